@@ -1,0 +1,193 @@
+import { at, listAt, mapAt, numberAt, textAt, textsAt } from '../json.ts';
+import { mask } from '../mask.ts';
+import type { Body } from '../schema/body.ts';
+import type { KubeObject } from '../schema/object.ts';
+import { isBuiltInGroup, splitTypeKey, Types } from '../types.ts';
+import { distilPolicy, distilPolicyBinding, distilWebhooks, namedAt, selectorOf } from './admission.ts';
+import { conditionsOf, distilAnyKind } from './any-kind.ts';
+import { distilMetadata } from './metadata.ts';
+import { distilPod, distilWorkload } from './workloads.ts';
+
+/**
+ * Reduces a whole object to what the rules read. This is the only way into a snapshot or a journal, and it
+ * is an allowlist, since specs, env and args hold passwords too.
+ */
+export function distil(type: string, raw: unknown): KubeObject {
+  const object = distilMetadata(type, at(raw, 'metadata'));
+  object.body = isBuiltInGroup(splitTypeKey(type).group)
+    ? { conditions: conditionsOf(raw), ...BUILT_IN.get(type)?.(raw) }
+    : distilAnyKind(raw);
+  return object;
+}
+
+const role = (raw: unknown): Body => ({
+  role: {
+    rules: listAt(raw, 'rules').map((rule) => ({
+      groups: textsAt(rule, 'apiGroups'),
+      resources: textsAt(rule, 'resources'),
+      verbs: textsAt(rule, 'verbs'),
+      names: textsAt(rule, 'resourceNames'),
+    })),
+  },
+});
+
+const binding = (raw: unknown): Body => ({
+  binding: {
+    roleKind: textAt(raw, 'roleRef', 'kind') ?? '',
+    roleName: textAt(raw, 'roleRef', 'name') ?? '',
+    subjects: listAt(raw, 'subjects').map((subject) => ({
+      kind: textAt(subject, 'kind') ?? '',
+      namespace: textAt(subject, 'namespace'),
+      name: textAt(subject, 'name') ?? '',
+    })),
+  },
+});
+
+const lease = (raw: unknown): Body => ({
+  lease: {
+    holder: textAt(raw, 'spec', 'holderIdentity'),
+    renewedAt: textAt(raw, 'spec', 'renewTime'),
+    seconds: numberAt(raw, 'spec', 'leaseDurationSeconds') ?? 15,
+  },
+});
+
+function event(raw: unknown): Body {
+  // The second name of each pair is that of events.k8s.io, which dumps may hold.
+  const about = at(raw, 'involvedObject') ?? at(raw, 'regarding');
+  return {
+    event: {
+      about: {
+        kind: textAt(about, 'kind') ?? '',
+        namespace: textAt(about, 'namespace'),
+        name: textAt(about, 'name') ?? '',
+        uid: textAt(about, 'uid'),
+      },
+      warning: ['Warning', 'Error'].includes(textAt(raw, 'type') ?? ''),
+      reason: textAt(raw, 'reason') ?? '',
+      message: mask(textAt(raw, 'message') ?? textAt(raw, 'note') ?? ''),
+      reporter:
+        textAt(raw, 'source', 'component') ??
+        textAt(raw, 'reportingComponent') ??
+        textAt(raw, 'reportingController'),
+      time:
+        textAt(raw, 'series', 'lastObservedTime') ??
+        textAt(raw, 'lastTimestamp') ??
+        textAt(raw, 'deprecatedLastTimestamp') ??
+        textAt(raw, 'eventTime') ??
+        textAt(raw, 'metadata', 'creationTimestamp'),
+      count: numberAt(raw, 'series', 'count') ?? numberAt(raw, 'count') ?? 1,
+    },
+  };
+}
+
+function volume(raw: unknown): Body {
+  const spec = at(raw, 'spec');
+  const claim = namedAt(spec, 'claimRef');
+  return {
+    volume: {
+      phase: textAt(raw, 'status', 'phase') ?? '',
+      reclaimPolicy: textAt(spec, 'persistentVolumeReclaimPolicy') ?? 'Retain',
+      driver: textAt(spec, 'csi', 'driver'),
+      handle:
+        textAt(spec, 'csi', 'volumeHandle') ??
+        textAt(spec, 'awsElasticBlockStore', 'volumeID') ??
+        textAt(spec, 'gcePersistentDisk', 'pdName') ??
+        textAt(spec, 'azureDisk', 'diskURI') ??
+        ['local', 'hostPath', 'nfs'].map((source) => textAt(spec, source, 'path')).find(Boolean),
+      claim: claim && { ...claim, uid: textAt(spec, 'claimRef', 'uid') },
+    },
+  };
+}
+
+function attachment(raw: unknown): Body {
+  const error = textAt(raw, 'status', 'detachError', 'message');
+  const time = textAt(raw, 'status', 'detachError', 'time');
+  return {
+    conditions: error ? [{ type: 'DetachError', status: 'True', message: mask(error), time }] : undefined,
+    attachment: {
+      driver: textAt(raw, 'spec', 'attacher') ?? '',
+      node: textAt(raw, 'spec', 'nodeName') ?? '',
+      volume: textAt(raw, 'spec', 'source', 'persistentVolumeName'),
+    },
+  };
+}
+
+function crd(raw: unknown): Body {
+  const versions = (flag: string): string[] =>
+    listAt(raw, 'spec', 'versions').flatMap((version) =>
+      at(version, flag) ? (textAt(version, 'name') ?? []) : [],
+    );
+  const conversion = at(raw, 'spec', 'conversion');
+  return {
+    crd: {
+      served: versions('served'),
+      storage: versions('storage')[0] ?? '',
+      stored: textsAt(raw, 'status', 'storedVersions'),
+      conversion:
+        textAt(conversion, 'strategy') === 'Webhook'
+          ? { service: namedAt(conversion, 'webhook', 'clientConfig', 'service') }
+          : undefined,
+    },
+  };
+}
+
+const BUILT_IN = new Map<string, (raw: unknown) => Body>([
+  [Types.pod, distilPod],
+  [Types.deployment, (raw) => distilWorkload(raw, true)],
+  [Types.statefulSet, (raw) => distilWorkload(raw, true)],
+  [Types.daemonSet, (raw) => distilWorkload(raw, false)],
+  [Types.cronJob, (raw) => distilWorkload(raw, false)],
+  [Types.role, role],
+  [Types.clusterRole, role],
+  [Types.roleBinding, binding],
+  [Types.clusterRoleBinding, binding],
+  [Types.lease, lease],
+  [Types.event, event],
+  [Types.volume, volume],
+  [Types.attachment, attachment],
+  [Types.crd, crd],
+  [Types.mutatingWebhooks, distilWebhooks],
+  [Types.validatingWebhooks, distilWebhooks],
+  [Types.policy, distilPolicy],
+  [Types.policyBinding, distilPolicyBinding],
+  ['ingresses.networking.k8s.io', (raw) => ({ switches: distilAnyKind(raw).switches })],
+  [
+    Types.node,
+    (raw) => ({ node: { taints: listAt(raw, 'spec', 'taints').flatMap((t) => textAt(t, 'key') ?? []) } }),
+  ],
+  [
+    Types.claim,
+    (raw) => ({
+      claim: { volume: textAt(raw, 'spec', 'volumeName') },
+      references: distilAnyKind(raw).references,
+    }),
+  ],
+  [Types.namespace, (raw) => ({ namespace: { finalizers: textsAt(raw, 'spec', 'finalizers') } })],
+  [Types.apiService, (raw) => ({ apiService: { service: namedAt(raw, 'spec', 'service') } })],
+  [
+    Types.service,
+    (raw) => ({
+      service: {
+        selector: mapAt(raw, 'spec', 'selector'),
+        external: textAt(raw, 'spec', 'type') === 'ExternalName',
+      },
+    }),
+  ],
+  [
+    Types.endpointSlice,
+    (raw) => ({
+      endpoints: {
+        ready: listAt(raw, 'endpoints').filter((e) => at(e, 'conditions', 'ready') !== false).length,
+      },
+    }),
+  ],
+  [
+    Types.budget,
+    (raw) => ({
+      budget: {
+        selector: selectorOf(at(raw, 'spec', 'selector')),
+        allowed: numberAt(raw, 'status', 'disruptionsAllowed') ?? 0,
+      },
+    }),
+  ],
+]);

@@ -1,0 +1,105 @@
+import { at, listAt, mapAt, numberAt, textAt, textsAt } from '../json.ts';
+import { mask } from '../mask.ts';
+import type { Body, ContainerState, Limit, Template } from '../schema/body.ts';
+
+const NAMESPACE_ENV = /^(\w+_)?(WATCH(ED)?_NAMESPACES?|NAMESPACES?_TO_WATCH)$/;
+const CLASS_ENV = /^(\w+_)?(INGRESS|CONTROLLER|OPERATOR|WATCH)_CLASS(_NAME)?$/;
+const NAMESPACE_ARG = /^--?(watch(ed)?-namespaces?|namespaces?)$/;
+const CLASS_ARG = /^--?([a-z]+-)*class(-name)?$/;
+const NAMES = /^[a-z0-9./, -]{1,1000}$/i;
+
+export function distilPod(raw: unknown): Body {
+  const name = textAt(raw, 'metadata', 'name');
+  const volumes = listAt(raw, 'spec', 'volumes');
+  const statuses = [
+    ...listAt(raw, 'status', 'initContainerStatuses').filter((status) => at(status, 'state', 'waiting')),
+    ...listAt(raw, 'status', 'containerStatuses'),
+  ];
+  return {
+    pod: {
+      template: templateOf(raw, textAt(raw, 'metadata', 'namespace')),
+      node: textAt(raw, 'spec', 'nodeName'),
+      phase: textAt(raw, 'status', 'phase') ?? 'Pending',
+      claims: volumes.flatMap((volume) => textAt(volume, 'persistentVolumeClaim', 'claimName') ?? []),
+      ephemeralClaims: volumes
+        .filter((volume) => at(volume, 'ephemeral'))
+        .map((volume) => `${name}-${textAt(volume, 'name')}`),
+      containers: statuses.map(stateOf),
+    },
+  };
+}
+
+export function distilWorkload(raw: unknown, scalable: boolean): Body {
+  const template = at(raw, 'spec', 'template') ?? at(raw, 'spec', 'jobTemplate', 'spec', 'template');
+  return {
+    workload: {
+      template: templateOf(template, textAt(raw, 'metadata', 'namespace')),
+      replicas: scalable ? (numberAt(raw, 'spec', 'replicas') ?? 1) : undefined,
+      ready: numberAt(raw, 'status', 'readyReplicas') ?? numberAt(raw, 'status', 'numberReady') ?? 0,
+    },
+  };
+}
+
+function stateOf(status: unknown): ContainerState {
+  const state = (['waiting', 'terminated'] as const).find((key) => at(status, 'state', key)) ?? 'running';
+  const message = textAt(status, 'state', state, 'message');
+  return {
+    name: textAt(status, 'name') ?? '',
+    state,
+    reason: textAt(status, 'state', state, 'reason'),
+    message: message && mask(message),
+    restarts: numberAt(status, 'restartCount') ?? 0,
+    startedAt: textAt(status, 'state', state, 'startedAt'),
+  };
+}
+
+function templateOf(pod: unknown, namespace: string | undefined): Template {
+  const containers = listAt(pod, 'spec', 'containers');
+  return {
+    serviceAccount:
+      textAt(pod, 'spec', 'serviceAccountName') ?? textAt(pod, 'spec', 'serviceAccount') ?? 'default',
+    labels: mapAt(pod, 'metadata', 'labels') ?? {},
+    containers: containers.map((container) => ({
+      name: textAt(container, 'name') ?? '',
+      image: textAt(container, 'image') ?? '',
+      program: /^(?:[\w./-]{0,200}\/)?([\w.-]{1,60})$/.exec(textsAt(container, 'command')[0] ?? '')?.[1],
+    })),
+    limits: containers.flatMap((container) => limitsOf(container, pod, namespace)),
+  };
+}
+
+function limitsOf(container: unknown, pod: unknown, namespace: string | undefined): Limit[] {
+  const env = new Map<string, string | undefined>();
+  for (const variable of listAt(container, 'env')) {
+    env.set(textAt(variable, 'name') ?? '', envValue(variable, pod, namespace));
+  }
+  const limits: Limit[] = [];
+  const add = (on: Limit['on'], setting: string, value: string | undefined): void => {
+    if (!value || !NAMES.test(value)) return;
+    limits.push({ on, setting, values: value.split(/[, ]+/).filter(Boolean) });
+  };
+  for (const [name, value] of env) {
+    if (NAMESPACE_ENV.test(name)) add('namespace', name, value);
+    else if (CLASS_ENV.test(name)) add('class', name, value);
+  }
+  const args = [...textsAt(container, 'command'), ...textsAt(container, 'args')];
+  args.forEach((arg, index) => {
+    const [flag = '', inline] = arg.split('=', 2);
+    const given = inline ?? args[index + 1];
+    if (given?.startsWith('-')) return;
+    // Only a variable that itself names a namespace is expanded, since any other may hold a password.
+    const value = given?.replace(/^\$\((\w*NAMESPACES?)\)$/, (_, name: string) => env.get(name) ?? '');
+    if (NAMESPACE_ARG.test(flag)) add('namespace', flag, value);
+    else if (CLASS_ARG.test(flag)) add('class', flag, value);
+    else if (arg === '--watch-all-namespaces=false') add('namespace', arg, namespace);
+  });
+  return limits;
+}
+
+function envValue(variable: unknown, pod: unknown, namespace: string | undefined): string | undefined {
+  const field = textAt(variable, 'valueFrom', 'fieldRef', 'fieldPath');
+  if (field === 'metadata.namespace') return namespace;
+  if (field?.includes('olm.targetNamespaces'))
+    return textAt(pod, 'metadata', 'annotations', 'olm.targetNamespaces');
+  return textAt(variable, 'value');
+}

@@ -1,0 +1,66 @@
+import type { Answers } from './schema/snapshot.ts';
+
+export interface Place {
+  type: string;
+  namespace?: string;
+  name: string;
+}
+
+/** One right, as an access review or a denial spells it. `resource` may hold a subresource. */
+export interface Access {
+  user: string;
+  verb: string;
+  group: string;
+  resource: string;
+  namespace?: string;
+  name?: string;
+}
+
+/** What a rule may want to know beyond the census. Rules ask, and the collector answers. */
+export type Question =
+  | { ask: 'bodies'; type: string; namespace?: string; fieldSelector?: string }
+  | ({ ask: 'object' } & Place)
+  | ({ ask: 'access' } & Access)
+  | { ask: 'logs'; namespace: string; pod: string; container: string; previous: boolean }
+  /** Removes `finalizer`, or deletes the object when there is none. */
+  | ({ ask: 'dryRun'; finalizer?: string; as?: string } & Place)
+  | ({ ask: 'proof' } & Place)
+  | { ask: 'ghosts'; type: string; namespace?: string }
+  | ({ ask: 'secondLook' } & Place);
+
+export type QuestionOf<K extends Question['ask']> = Extract<Question, { ask: K }>;
+export type AnswerTo<K extends Question['ask']> = Answers[K][string];
+
+/** Keys are stored in snapshots, so changing one changes the file format. */
+export function keyOf(question: Question): string {
+  return [question.ask, ...partsOf(question)].map((part) => part ?? '').join('|');
+}
+
+function partsOf(question: Question): (string | undefined)[] {
+  switch (question.ask) {
+    case 'bodies':
+      return [question.type, question.namespace, question.fieldSelector];
+    case 'ghosts':
+      return [question.type, question.namespace];
+    case 'access':
+      return [
+        question.user,
+        question.verb,
+        question.group,
+        question.resource,
+        question.namespace,
+        question.name,
+      ];
+    case 'logs':
+      return [question.namespace, question.pod, question.container, question.previous ? 'previous' : ''];
+    case 'dryRun':
+      // Without `as`, so that a better guess at the controller does not orphan a stored answer.
+      return [question.type, question.namespace, question.name, question.finalizer];
+    default:
+      return [question.type, question.namespace, question.name];
+  }
+}
+
+export function noAnswers(): Answers {
+  return { bodies: {}, object: {}, access: {}, logs: {}, dryRun: {}, proof: {}, ghosts: {}, secondLook: {} };
+}

@@ -1,0 +1,139 @@
+import { z } from 'zod';
+
+// What the rules read from an object's body. Nothing else of a body is kept: see ../distil/.
+
+const text = z.string();
+const optional = text.optional();
+const strings = z.array(text);
+export const labelMap = z.record(text, text);
+const named = z.object({ namespace: text, name: text });
+
+const selector = z.object({
+  matchLabels: labelMap.optional(),
+  matchExpressions: z.array(z.object({ key: text, operator: text, values: strings })).optional(),
+});
+
+const condition = z.object({ type: text, status: text, reason: optional, message: optional, time: optional });
+
+/** A field that names another object. `kind` is a guess from the field's name unless `typed`. */
+const reference = z.object({
+  path: text,
+  kind: text,
+  typed: z.boolean(),
+  group: optional,
+  namespace: optional,
+  name: text,
+});
+
+/** An env variable or argument that limits what a controller handles. */
+const limit = z.object({ on: z.enum(['namespace', 'class']), setting: text, values: strings });
+
+const template = z.object({
+  serviceAccount: text,
+  labels: labelMap,
+  containers: z.array(z.object({ name: text, image: text, program: optional })),
+  limits: z.array(limit),
+});
+
+const containerState = z.object({
+  name: text,
+  state: z.enum(['running', 'waiting', 'terminated']),
+  reason: optional,
+  message: optional,
+  restarts: z.number(),
+  startedAt: optional,
+});
+
+const pod = z.object({
+  template,
+  node: optional,
+  phase: text,
+  claims: strings,
+  ephemeralClaims: strings,
+  containers: z.array(containerState),
+});
+
+const roleRule = z.object({ groups: strings, resources: strings, verbs: strings, names: strings });
+const subject = z.object({ kind: text, namespace: optional, name: text });
+
+const admissionMatch = z.object({
+  rules: z.array(z.object({ operations: strings, groups: strings, resources: strings, scope: optional })),
+  namespaceSelector: selector.optional(),
+  objectSelector: selector.optional(),
+  /** It also has conditions or exclusions that only the server can evaluate. */
+  conditional: z.boolean(),
+});
+
+const webhook = z.object({
+  name: text,
+  failsClosed: z.boolean(),
+  service: named.optional(),
+  match: admissionMatch,
+});
+
+const event = z.object({
+  about: z.object({ kind: text, namespace: optional, name: text, uid: optional }),
+  warning: z.boolean(),
+  reason: text,
+  message: text,
+  reporter: optional,
+  time: optional,
+  count: z.number(),
+});
+
+export const body = z.object({
+  conditions: z.array(condition).optional(),
+  /** Free-text status fields, such as status.message. */
+  messages: z.array(z.object({ path: text, text })).optional(),
+  references: z.array(reference).optional(),
+  /** Boolean and policy fields of the spec, by dotted path. */
+  switches: z.record(text, z.union([text, z.boolean()])).optional(),
+  pod: pod.optional(),
+  /** `replicas` is absent for kinds that cannot be scaled. */
+  workload: z.object({ template, replicas: z.number().optional(), ready: z.number() }).optional(),
+  role: z.object({ rules: z.array(roleRule) }).optional(),
+  binding: z.object({ roleKind: text, roleName: text, subjects: z.array(subject) }).optional(),
+  lease: z.object({ holder: optional, renewedAt: optional, seconds: z.number() }).optional(),
+  event: event.optional(),
+  node: z.object({ taints: strings }).optional(),
+  claim: z.object({ volume: optional }).optional(),
+  volume: z
+    .object({
+      phase: text,
+      reclaimPolicy: text,
+      driver: optional,
+      handle: optional,
+      claim: named.extend({ uid: optional }).optional(),
+    })
+    .optional(),
+  attachment: z.object({ driver: text, node: text, volume: optional }).optional(),
+  namespace: z.object({ finalizers: strings }).optional(),
+  crd: z
+    .object({
+      served: strings,
+      storage: text,
+      stored: strings,
+      conversion: z.object({ service: named.optional() }).optional(),
+    })
+    .optional(),
+  apiService: z.object({ service: named.optional() }).optional(),
+  webhooks: z.array(webhook).optional(),
+  policy: z.object({ match: admissionMatch }).optional(),
+  policyBinding: z.object({ policy: text, denies: z.boolean(), match: admissionMatch }).optional(),
+  service: z.object({ selector: labelMap.optional(), external: z.boolean() }).optional(),
+  endpoints: z.object({ ready: z.number() }).optional(),
+  budget: z.object({ selector: selector.optional(), allowed: z.number() }).optional(),
+});
+
+export type Body = z.infer<typeof body>;
+export type Selector = z.infer<typeof selector>;
+export type Condition = z.infer<typeof condition>;
+export type Reference = z.infer<typeof reference>;
+export type Limit = z.infer<typeof limit>;
+export type Template = z.infer<typeof template>;
+export type ContainerState = z.infer<typeof containerState>;
+export type RoleRule = z.infer<typeof roleRule>;
+export type Subject = z.infer<typeof subject>;
+export type AdmissionMatch = z.infer<typeof admissionMatch>;
+export type Webhook = z.infer<typeof webhook>;
+export type Named = z.infer<typeof named>;

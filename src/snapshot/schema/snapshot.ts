@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import { kubeObject } from './object.ts';
+
+const text = z.string();
+
+const source = z.object({
+  type: z.enum(['cluster', 'dump']),
+  context: text.optional(),
+  server: text.optional(),
+  serverVersion: text.optional(),
+  /** For a dump: which kind it is. */
+  layout: text.optional(),
+  /** Every age is counted from this moment. */
+  observedAt: z.iso.datetime({ offset: true }),
+});
+
+const objectType = z.object({
+  group: text,
+  /** The version that it was read through. */
+  version: text,
+  resource: text,
+  singular: text,
+  kind: text,
+  namespaced: z.boolean(),
+  shortNames: z.array(text),
+  /** The server's error, when the preferred version could not be read for want of conversion. */
+  conversionFailure: z.object({ version: text, message: text }).optional(),
+});
+
+/** A list that succeeded: what it does not hold is absent. */
+const read = z.object({
+  type: text,
+  /** Absent for the whole cluster. */
+  namespace: text.optional(),
+  /** Whether the bodies were read too. */
+  bodies: z.boolean(),
+  /** A dump's list that may have been filtered. It suggests absence, but does not prove it. */
+  assumed: z.boolean().optional(),
+});
+
+const gap = z.object({
+  resource: text,
+  /** forbidden, unavailable, timeout, error, not-collected or unreadable */
+  reason: text,
+  message: text,
+  /** The right that would close it, as in `list secrets`. */
+  needs: text.optional(),
+});
+
+const logLine = z.object({
+  time: text.optional(),
+  error: z.boolean(),
+  text,
+  /** The object being reconciled, when the line says. */
+  subject: z.object({ kind: text.optional(), namespace: text.optional(), name: text }).optional(),
+});
+
+const dryRun = z.object({
+  /** `undone`: accepted, but the finalizer was still there in the reply. */
+  outcome: z.enum(['accepted', 'undone', 'refused']),
+  message: text.optional(),
+  /** The impersonated user, when it was not the caller. */
+  as: text.optional(),
+});
+
+const proof = z.object({ verdict: z.enum(['stale', 'fresh', 'inconclusive']), detail: text.optional() });
+
+/** Answers to the questions in ../question.ts, by their key. */
+const answers = z.object({
+  bodies: z.record(text, z.literal(true)),
+  object: z.record(text, z.enum(['found', 'absent'])),
+  access: z.record(text, z.object({ allowed: z.boolean(), reason: text.optional() })),
+  logs: z.record(text, z.array(logLine)),
+  dryRun: z.record(text, dryRun),
+  proof: z.record(text, proof),
+  ghosts: z.record(text, z.array(z.object({ object: kubeObject, detail: text }))),
+  secondLook: z.record(text, z.object({ changed: z.boolean() })),
+});
+
+export const snapshot = z.object({
+  source,
+  types: z.array(objectType),
+  /** Whether `types` is all that the server serves. A type that is not there is then known not to exist. */
+  discovered: z.boolean(),
+  reads: z.array(read),
+  /** What the census could not read. */
+  gaps: z.array(gap),
+  objects: z.array(kubeObject),
+  answers,
+  /** Questions that could not be answered, by their key. One is reported only if a rule needed it. */
+  failures: z.record(text, gap),
+});
+
+export type Snapshot = z.infer<typeof snapshot>;
+export type Source = z.infer<typeof source>;
+export type ObjectType = z.infer<typeof objectType>;
+export type Read = z.infer<typeof read>;
+export type Gap = z.infer<typeof gap>;
+export type LogLine = z.infer<typeof logLine>;
+export type DryRun = z.infer<typeof dryRun>;
+export type Proof = z.infer<typeof proof>;
+export type Answers = z.infer<typeof answers>;

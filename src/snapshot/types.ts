@@ -1,0 +1,61 @@
+/** The built-in types that rules know by name. */
+export const Types = {
+  apiService: 'apiservices.apiregistration.k8s.io',
+  attachment: 'volumeattachments.storage.k8s.io',
+  budget: 'poddisruptionbudgets.policy',
+  claim: 'persistentvolumeclaims',
+  clusterRole: 'clusterroles.rbac.authorization.k8s.io',
+  clusterRoleBinding: 'clusterrolebindings.rbac.authorization.k8s.io',
+  crd: 'customresourcedefinitions.apiextensions.k8s.io',
+  cronJob: 'cronjobs.batch',
+  daemonSet: 'daemonsets.apps',
+  deployment: 'deployments.apps',
+  endpointSlice: 'endpointslices.discovery.k8s.io',
+  event: 'events',
+  lease: 'leases.coordination.k8s.io',
+  mutatingWebhooks: 'mutatingwebhookconfigurations.admissionregistration.k8s.io',
+  namespace: 'namespaces',
+  node: 'nodes',
+  pod: 'pods',
+  policy: 'validatingadmissionpolicies.admissionregistration.k8s.io',
+  policyBinding: 'validatingadmissionpolicybindings.admissionregistration.k8s.io',
+  replicaSet: 'replicasets.apps',
+  role: 'roles.rbac.authorization.k8s.io',
+  roleBinding: 'rolebindings.rbac.authorization.k8s.io',
+  service: 'services',
+  serviceAccount: 'serviceaccounts',
+  statefulSet: 'statefulsets.apps',
+  validatingWebhooks: 'validatingwebhookconfigurations.admissionregistration.k8s.io',
+  volume: 'persistentvolumes',
+} as const;
+
+export function typeKey({ resource, group }: { resource: string; group: string }): string {
+  return group === '' ? resource : `${resource}.${group}`;
+}
+
+export function splitTypeKey(key: string): { resource: string; group: string } {
+  const dot = key.indexOf('.');
+  return dot < 0 ? { resource: key, group: '' } : { resource: key.slice(0, dot), group: key.slice(dot + 1) };
+}
+
+export function apiVersionOf({ group, version }: { group: string; version: string }): string {
+  return group === '' ? version : `${group}/${version}`;
+}
+
+export function groupOf(apiVersion: string): string {
+  const slash = apiVersion.indexOf('/');
+  return slash < 0 ? '' : apiVersion.slice(0, slash);
+}
+
+const BUILT_IN_GROUPS = new Set(
+  `admissionregistration apiextensions apiregistration authentication authorization certificates coordination
+  discovery events flowcontrol.apiserver internal.apiserver networking node rbac.authorization resource
+  scheduling storage storagemigration`
+    .split(/\s+/)
+    .map((name) => `${name}.k8s.io`),
+);
+
+/** A CRD's group must hold a dot, so those without one are built in. */
+export function isBuiltInGroup(group: string): boolean {
+  return !group.includes('.') || BUILT_IN_GROUPS.has(group);
+}
