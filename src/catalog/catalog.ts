@@ -1,0 +1,40 @@
+import { kubernetes } from './entries/kubernetes.ts';
+import type { CatalogEntry } from './entry.ts';
+
+export type Catalog = readonly CatalogEntry[];
+
+export const builtInCatalog: Catalog = [...kubernetes];
+
+const builtIn: ReadonlySet<CatalogEntry> = new Set(builtInCatalog);
+
+function covers(entry: CatalogEntry, finalizer: string): boolean {
+  return entry.finalizer.endsWith('*')
+    ? finalizer.startsWith(entry.finalizer.slice(0, -1))
+    : entry.finalizer === finalizer;
+}
+
+function precision(entry: CatalogEntry): number {
+  return entry.finalizer.endsWith('*') ? entry.finalizer.length : Number.MAX_SAFE_INTEGER;
+}
+
+/**
+ * Every entry that covers the finalizer, best first: a team's before a built-in one, then an exact name
+ * before the longest prefix, then one that names kinds before one that does not, then the earlier.
+ */
+export function entriesFor(catalog: Catalog, finalizer: string): CatalogEntry[] {
+  return catalog
+    .filter((entry) => covers(entry, finalizer))
+    .sort(
+      (a, b) =>
+        Number(builtIn.has(a)) - Number(builtIn.has(b)) ||
+        precision(b) - precision(a) ||
+        Number(!a.kinds) - Number(!b.kinds),
+    );
+}
+
+/** Without a kind, an entry for any kind is preferred to a guess among those for particular kinds. */
+export function lookUp(catalog: Catalog, finalizer: string, kind?: string): CatalogEntry | undefined {
+  const entries = entriesFor(catalog, finalizer);
+  if (kind === undefined) return entries.find((entry) => !entry.kinds) ?? entries[0];
+  return entries.find((entry) => !entry.kinds || entry.kinds.includes(kind));
+}

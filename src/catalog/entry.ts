@@ -1,0 +1,62 @@
+/** Something set on the object that carries the finalizer. Without `value`, any value counts. */
+export type Setting =
+  | { annotation: string; value?: string }
+  | { annotationPrefix: string }
+  | { label: string; value?: string }
+  | { field: string; value: string | boolean };
+
+export const placements = ['control-plane', 'in-cluster', 'maybe-outside', 'outside', 'unknown'] as const;
+/** Only for `in-cluster` does the lack of a pod suggest that the controller is gone. */
+export type Placement = (typeof placements)[number];
+
+export const losses = ['none', 'in-cluster', 'external', 'data', 'unknown'] as const;
+/** What stripping the finalizer costs. `data` raises the step to the data-loss risk level. */
+export type Loss = (typeof losses)[number];
+
+export interface CatalogController {
+  description: string;
+  runs: Placement;
+  /** Usual workload names; a `*` matches anything. */
+  workloads?: string[];
+  /** Pod labels, all of which must match; `*` stands for any value. */
+  labels?: Record<string, string>;
+  /** For a controller that is a sidecar in someone else's pod. */
+  containers?: string[];
+  namespaces?: string[];
+}
+
+/** A setting that holds the deletion. */
+export interface Blocker {
+  code: 'paused' | 'deletion-protected';
+  setting: Setting;
+  /** The annotation's value must contain this. */
+  contains?: string;
+  note: string;
+}
+
+/** The project's own retain, orphan or skip switch, which is offered before any strip. */
+export interface Release {
+  setting: Setting;
+  effect: string;
+  destroys?: boolean;
+}
+
+export interface CatalogEntry {
+  /** Exact, or ending in `*` for a prefix. */
+  finalizer: string;
+  project: string;
+  /** Only where it is needed to tell apart entries with the same finalizer. */
+  kinds?: string[];
+  controller: CatalogController;
+  /** A short phrase. */
+  cleansUp?: string;
+  loss: Loss;
+  /** One sentence: what is lost if the finalizer is stripped. */
+  loses?: string;
+  blockers?: Blocker[];
+  /** Settings that look like a pause, but do not hold a deletion in this project. */
+  harmless?: Setting[];
+  releases?: Release[];
+  /** A safer way out that is no single setting. */
+  advice?: string;
+}
