@@ -1,9 +1,35 @@
+import { aws } from './entries/aws.ts';
+import { azure } from './entries/azure.ts';
+import { clusterApi } from './entries/cluster-api.ts';
+import { crossplane } from './entries/crossplane.ts';
+import { csi } from './entries/csi.ts';
+import { gitops } from './entries/gitops.ts';
+import { google } from './entries/google.ts';
 import { kubernetes } from './entries/kubernetes.ts';
+import { networking } from './entries/networking.ts';
+import { platforms } from './entries/platforms.ts';
+import { secrets } from './entries/secrets.ts';
+import { storage } from './entries/storage.ts';
+import { workloads } from './entries/workloads.ts';
 import type { CatalogEntry } from './entry.ts';
 
 export type Catalog = readonly CatalogEntry[];
 
-export const builtInCatalog: Catalog = [...kubernetes];
+export const builtInCatalog: Catalog = [
+  ...kubernetes,
+  ...csi,
+  ...storage,
+  ...gitops,
+  ...crossplane,
+  ...clusterApi,
+  ...aws,
+  ...azure,
+  ...google,
+  ...networking,
+  ...platforms,
+  ...secrets,
+  ...workloads,
+];
 
 const builtIn: ReadonlySet<CatalogEntry> = new Set(builtInCatalog);
 

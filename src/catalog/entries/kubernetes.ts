@@ -94,6 +94,15 @@ export const kubernetes: CatalogEntry[] = [
     loss: 'unknown',
   },
   {
+    finalizer: 'networking.k8s.io/service-cidr-finalizer',
+    project: 'Kubernetes',
+    controller: controllerManager('ServiceCIDR controller'),
+    cleansUp: 'nothing; it waits while Services have addresses in the range',
+    loss: 'in-cluster',
+    loses: 'Services keep addresses that belong to no range.',
+    advice: 'Delete the Services that use the range first.',
+  },
+  {
     finalizer: 'service.kubernetes.io/load-balancer-cleanup',
     project: 'Kubernetes',
     controller: {

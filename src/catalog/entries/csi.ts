@@ -1,0 +1,101 @@
+import type { CatalogController, CatalogEntry } from '../entry.ts';
+
+// Managed clusters often run the controller half of their own CSI drivers beside the API server.
+const provisioner: CatalogController = {
+  description: "the provisioner sidecar of the CSI driver's controller",
+  runs: 'maybe-outside',
+  containers: ['csi-provisioner', 'external-provisioner'],
+};
+
+const snapshotController: CatalogController = {
+  description: 'snapshot-controller',
+  runs: 'maybe-outside',
+  workloads: ['*snapshot-controller'],
+  namespaces: ['kube-system'],
+};
+
+export const csi: CatalogEntry[] = [
+  {
+    finalizer: 'external-provisioner.volume.kubernetes.io/finalizer',
+    project: 'CSI',
+    controller: provisioner,
+    cleansUp: 'the disk behind the volume',
+    loss: 'external',
+    loses: 'The disk stays at the storage provider.',
+    releases: [
+      {
+        setting: { field: 'spec.persistentVolumeReclaimPolicy', value: 'Retain' },
+        effect: 'Keeps the disk, and a running provisioner releases the volume.',
+      },
+    ],
+  },
+  {
+    finalizer: 'provisioner.storage.kubernetes.io/cloning-protection',
+    project: 'CSI',
+    controller: provisioner,
+    cleansUp: 'nothing; it waits while the claim is being cloned',
+    loss: 'data',
+    loses: 'The clone in progress may fail, and its source is gone.',
+    advice: 'Let the Pending claim that clones it bind, or delete that claim.',
+  },
+  {
+    finalizer: 'provisioner.storage.kubernetes.io/volumesnapshot-as-source-protection',
+    project: 'CSI',
+    controller: provisioner,
+    cleansUp: 'nothing; it waits while a volume is provisioned from the snapshot',
+    loss: 'data',
+    loses: 'The restore in progress may fail, and its source is gone.',
+    advice: 'Let the Pending claim that restores it bind, or delete that claim.',
+  },
+  {
+    finalizer: 'external-attacher/*',
+    project: 'CSI',
+    controller: {
+      description: 'the attacher sidecar of the CSI driver that the suffix names, with dashes for dots',
+      runs: 'maybe-outside',
+      containers: ['csi-attacher', 'external-attacher'],
+    },
+    cleansUp: "the disk's attachment to a node",
+    loss: 'external',
+    loses: 'The disk stays attached, which can block attaching it elsewhere or deleting it.',
+    advice: "Read the VolumeAttachment's status.detachError. A detach needs the volume, but not the Node.",
+  },
+  {
+    finalizer: 'snapshot.storage.kubernetes.io/volumesnapshotcontent-bound-protection',
+    project: 'CSI',
+    controller: {
+      ...snapshotController,
+      description: "snapshot-controller, with the CSI driver's snapshotter sidecar",
+      containers: ['csi-snapshotter', 'external-snapshotter'],
+    },
+    cleansUp: 'the snapshot at the storage provider, under deletion policy Delete',
+    loss: 'external',
+    loses: 'The snapshot stays at the storage provider.',
+  },
+  {
+    finalizer: 'snapshot.storage.kubernetes.io/volumesnapshot-bound-protection',
+    project: 'CSI',
+    controller: snapshotController,
+    cleansUp: 'its VolumeSnapshotContent, under deletion policy Delete',
+    loss: 'external',
+    loses: 'The VolumeSnapshotContent and the snapshot at the storage provider may be left behind.',
+  },
+  {
+    finalizer: 'snapshot.storage.kubernetes.io/volumesnapshot-as-source-protection',
+    project: 'CSI',
+    controller: snapshotController,
+    cleansUp: 'nothing; it waits while a claim is being created from the snapshot',
+    loss: 'data',
+    loses: 'The restore in progress may fail, and its source is gone.',
+    advice: 'Let the Pending claim that restores it bind, or delete that claim.',
+  },
+  {
+    finalizer: 'snapshot.storage.kubernetes.io/pvc-as-source-protection',
+    project: 'CSI',
+    controller: snapshotController,
+    cleansUp: 'nothing; it waits while a snapshot of the claim is not ready',
+    loss: 'data',
+    loses: 'The snapshot in progress may fail, and its source is gone.',
+    advice: 'Let the VolumeSnapshot become ready, or delete it.',
+  },
+];

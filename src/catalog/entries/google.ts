@@ -1,0 +1,56 @@
+import type { CatalogEntry, Release } from '../entry.ts';
+
+function gke(finalizer: string, cleansUp: string): CatalogEntry {
+  return {
+    finalizer,
+    project: 'GKE',
+    controller: { description: "GKE's load balancer controller", runs: 'outside' },
+    cleansUp,
+    loss: 'external',
+    loses: `Google Cloud keeps ${cleansUp}.`,
+  };
+}
+
+const abandon: Release = {
+  setting: { annotation: 'cnrm.cloud.google.com/deletion-policy', value: 'abandon' },
+  effect: 'Keeps the cloud resource and releases the object.',
+};
+
+export const google: CatalogEntry[] = [
+  {
+    ...gke('networking.gke.io/neg-finalizer', 'the network endpoint groups'),
+    advice: 'Wait a few minutes first: by default the groups are collected every 120 seconds.',
+  },
+  gke('networking.gke.io/ingress-finalizer*', 'the HTTP load balancer'),
+  gke('gke.networking.io/l4-ilb-*', 'the internal load balancer'),
+  gke('gke.networking.io/l4-netlb-*', 'the external network load balancer'),
+  {
+    finalizer: 'cnrm.cloud.google.com/finalizer',
+    project: 'Config Connector',
+    controller: {
+      description: 'cnrm-controller-manager, of which namespaced mode runs one for each namespace',
+      runs: 'in-cluster',
+      workloads: ['cnrm-controller-manager*'],
+      namespaces: ['cnrm-system'],
+    },
+    cleansUp: 'the cloud resource',
+    loss: 'external',
+    loses: 'The resource stays in Google Cloud.',
+    releases: [abandon],
+    advice: 'Check the ConfigConnector and ConfigConnectorContext for actuationMode: Paused.',
+  },
+  {
+    finalizer: 'cnrm.cloud.google.com/deletion-defender',
+    project: 'Config Connector',
+    controller: {
+      description: 'cnrm-deletiondefender',
+      runs: 'in-cluster',
+      workloads: ['cnrm-deletiondefender'],
+      namespaces: ['cnrm-system'],
+    },
+    cleansUp: 'nothing; it keeps the cloud resource from being deleted along with its CRD',
+    loss: 'data',
+    loses: 'Removing only this finalizer lets the deletion of the cloud resource go ahead.',
+    releases: [abandon],
+  },
+];

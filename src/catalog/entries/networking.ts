@@ -1,0 +1,48 @@
+import type { CatalogController, CatalogEntry } from '../entry.ts';
+
+const tigera: CatalogController = {
+  description: 'the Tigera operator',
+  runs: 'in-cluster',
+  workloads: ['tigera-operator'],
+  namespaces: ['tigera-operator'],
+};
+
+export const networking: CatalogEntry[] = [
+  {
+    finalizer: 'istio-finalizer.install.istio.io',
+    project: 'Istio',
+    controller: {
+      description: 'the in-cluster operator of older Istio releases',
+      runs: 'in-cluster',
+      workloads: ['istio-operator*'],
+      namespaces: ['istio-operator'],
+    },
+    cleansUp: 'the installed mesh components',
+    loss: 'in-cluster',
+    loses: 'The mesh components stay installed.',
+    blockers: [
+      {
+        code: 'paused',
+        setting: { annotation: 'install.istio.io/ignoreReconcile', value: 'true' },
+        note: 'The operator skips this object, and its deletion too.',
+      },
+    ],
+    advice: 'The operator also skips an object whose spec.revision differs from its own.',
+  },
+  {
+    finalizer: 'tigera.io/operator-cleanup',
+    project: 'Calico',
+    controller: tigera,
+    cleansUp: "Calico's components, in order",
+    loss: 'in-cluster',
+    loses: 'Calico is torn down out of order, and parts of it may stay behind.',
+  },
+  {
+    finalizer: 'tigera.io/cni-protector',
+    project: 'Calico',
+    controller: tigera,
+    cleansUp: "nothing; it keeps the CNI plugin's access until the plugin is removed",
+    loss: 'in-cluster',
+    loses: 'The CNI plugin loses its access, and pod teardown starts to fail.',
+  },
+];

@@ -1,0 +1,109 @@
+import type { CatalogController, CatalogEntry } from '../entry.ts';
+
+const knativeServing: CatalogController = {
+  description: "Knative Serving's controller",
+  runs: 'in-cluster',
+  // Its Deployment is called `controller`, like too many others to go by.
+  labels: { app: 'controller', 'app.kubernetes.io/name': 'knative-serving' },
+  namespaces: ['knative-serving'],
+};
+
+const kueue: CatalogController = {
+  description: 'Kueue',
+  runs: 'in-cluster',
+  workloads: ['*kueue-controller-manager'],
+  namespaces: ['kueue-system'],
+};
+
+const signing: Omit<CatalogEntry, 'finalizer'> = {
+  project: 'Tekton Chains',
+  controller: {
+    description: 'the Tekton Chains controller',
+    runs: 'in-cluster',
+    workloads: ['tekton-chains-controller'],
+    namespaces: ['tekton-chains'],
+  },
+  cleansUp: 'nothing; it holds the run until it is signed',
+  loss: 'data',
+  loses: 'A run that is not yet signed never gets its provenance.',
+};
+
+export const workloads: CatalogEntry[] = [
+  {
+    finalizer: 'routes.serving.knative.dev',
+    project: 'Knative',
+    controller: knativeServing,
+    cleansUp: 'the routing metadata on its targets',
+    loss: 'in-cluster',
+    loses: 'Its targets are still marked as routed.',
+  },
+  {
+    finalizer: 'domainmappings.serving.knative.dev',
+    project: 'Knative',
+    controller: knativeServing,
+    cleansUp: 'a ClusterDomainClaim that was created automatically',
+    loss: 'in-cluster',
+    loses: 'The ClusterDomainClaim stays, so the domain remains claimed.',
+  },
+  {
+    finalizer: 'ingresses.networking.internal.knative.dev',
+    project: 'Knative',
+    controller: { description: 'the controller of the installed networking layer', runs: 'unknown' },
+    loss: 'unknown',
+  },
+  {
+    finalizer: 'brokers.eventing.knative.dev',
+    project: 'Knative',
+    controller: {
+      description: 'the controller of the broker class; for Kafka, kafka-controller',
+      runs: 'unknown',
+      workloads: ['kafka-controller'],
+      namespaces: ['knative-eventing'],
+    },
+    cleansUp: "the broker's backing resources; for Kafka, its topic",
+    loss: 'external',
+    loses: "A Kafka broker's topic stays in Kafka.",
+  },
+  {
+    finalizer: 'finalizer.keda.sh',
+    project: 'KEDA',
+    controller: {
+      description: 'the KEDA operator',
+      runs: 'in-cluster',
+      workloads: ['keda-operator'],
+      labels: { app: 'keda-operator' },
+      namespaces: ['keda'],
+    },
+    cleansUp: 'the scaling loop; with restoreToOriginalReplicaCount, it also restores the replicas',
+    loss: 'none',
+    loses: 'Nothing, but the target keeps its last replica count.',
+    harmless: [{ annotationPrefix: 'autoscaling.keda.sh/paused' }],
+  },
+  { finalizer: 'chains.tekton.dev', ...signing },
+  { finalizer: 'chains.tekton.dev/taskrun', ...signing },
+  { finalizer: 'chains.tekton.dev/pipelinerun', ...signing },
+  {
+    finalizer: 'results.tekton.dev/*',
+    project: 'Tekton Results',
+    controller: {
+      description: 'the Tekton Results watcher',
+      runs: 'in-cluster',
+      workloads: ['tekton-results-watcher'],
+      labels: { 'app.kubernetes.io/name': 'tekton-results-watcher' },
+      namespaces: ['tekton-pipelines'],
+    },
+    cleansUp: 'nothing; it holds the run until it is stored',
+    loss: 'data',
+    loses: 'The record of a run that is not yet stored is lost.',
+    advice: 'A running watcher gives up after store_deadline, which is 10 minutes by default.',
+  },
+  {
+    finalizer: 'kueue.x-k8s.io/resource-in-use',
+    project: 'Kueue',
+    controller: kueue,
+    cleansUp: 'nothing; it waits while the object is in use',
+    loss: 'in-cluster',
+    loses: 'Queues and workloads are left referring to an object that is gone.',
+  },
+  { finalizer: 'kueue.x-k8s.io/managed', project: 'Kueue', controller: kueue, loss: 'unknown' },
+];
