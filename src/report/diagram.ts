@@ -1,0 +1,110 @@
+import type { Cause, Report, ReportObject } from '../diagnosis/report.ts';
+import { clipped } from './document-text.ts';
+import { fold, type Group } from './folding.ts';
+import { verdict } from './overview.ts';
+import { count, qualifiedName } from './phrases.ts';
+
+// With these, the worst case is within Mermaid's default limits of 500 edges and 50,000 characters.
+const MAX_CAUSES = 10;
+const MAX_LINKS = 100;
+const LINE_WIDTH = 56;
+
+export type Look = ReportObject['state'] | 'cause' | 'note';
+
+/** Every look sets its own fill and text colour, so that it reads on light and dark pages. */
+export const palette: Record<Look, { fill: string; stroke: string }> = {
+  stuck: { fill: '#fff3cd', stroke: '#9a6700' },
+  progressing: { fill: '#ddf4ff', stroke: '#0969da' },
+  live: { fill: '#dafbe1', stroke: '#1a7f37' },
+  cause: { fill: '#ffdcd7', stroke: '#cf222e' },
+  note: { fill: '#f6f8fa', stroke: '#6e7781' },
+};
+export const INK = '#1f2328';
+
+export interface Box {
+  /** Made here, so it needs no escaping. */
+  id: string;
+  look: Look;
+  /** Printable, but not escaped for any format. */
+  lines: string[];
+}
+
+export interface Link {
+  from: string;
+  to: string;
+  label: string;
+  inferred: boolean;
+}
+
+export interface Diagram {
+  boxes: Box[];
+  links: Link[];
+}
+
+/** What Mermaid and DOT both draw: who waits on whom, down to the causes, at a size that can be read. */
+export function diagram(report: Report): Diagram {
+  const drawn = report.causes.slice(0, MAX_CAUSES);
+  const groups = fold(report, drawn);
+  const boxOf = new Map<string, string>();
+  groups.forEach(({ members }, index) => {
+    for (const { id } of members) boxOf.set(id, `n${index + 1}`);
+  });
+
+  const links = new Map<string, Link>();
+  const link = (from: string | undefined, to: string | undefined, label: string, inferred = false): void => {
+    if (from && to) links.set(`${from} ${to} ${label}`, { from, to, label, inferred });
+  };
+  drawn.forEach((cause, index) => {
+    for (const id of cause.holds) link(boxOf.get(id), `c${index + 1}`, 'held by');
+  });
+  const causeLinks = links.size;
+  const chained = new Set<string>();
+  for (const edge of report.edges) {
+    const [from, to] = [boxOf.get(edge.from), boxOf.get(edge.to)];
+    // Drawn as a loop, a folded chain would look like a cycle.
+    if (from && from === to && edge.from !== edge.to) chained.add(from);
+    else link(from, to, `${edge.type.replace('-', ' ')}${edge.inferred ? ' (inferred)' : ''}`, edge.inferred);
+  }
+  const kept = [...links.values()].slice(0, MAX_LINKS);
+
+  const notes = [
+    report.causes.length === 0 && verdict(report),
+    report.causes.length > 0 && !report.coverage.complete && 'Not everything could be read',
+    report.causes.length > drawn.length &&
+      `Not drawn: ${count(report.causes.length - drawn.length, 'cause')}`,
+    links.size > kept.length && `Not drawn: ${count(links.size - kept.length, 'link')}`,
+  ].filter((note) => note !== false);
+  const boxes: Box[] = [
+    ...groups.map((group, index) => groupBox(`n${index + 1}`, group, chained)),
+    ...drawn.map(causeBox),
+    ...(notes.length > 0 ? [{ id: 'note', look: 'note' as const, lines: notes }] : []),
+  ];
+  return {
+    boxes: boxes.map((box) => ({ ...box, lines: box.lines.map((line) => clipped(line, LINE_WIDTH)) })),
+    // Links to causes are the last to be dropped, but read best at the end.
+    links: [...kept.slice(causeLinks), ...kept.slice(0, causeLinks)],
+  };
+}
+
+function groupBox(id: string, { members, remainder }: Group, chained: ReadonlySet<string>): Box {
+  const [first] = members;
+  if (remainder || !first) return { id, look: 'note', lines: [count(members.length, 'other object')] };
+  const lines = [
+    first.state === 'stuck' ? first.kind : `${first.kind} (${first.state})`,
+    qualifiedName(first),
+  ];
+  if (members.length > 1) {
+    const namespaces = new Set(members.map((member) => member.namespace)).size;
+    const where = namespaces > 1 ? `, in ${count(namespaces, 'namespace')}` : '';
+    lines.push(`and ${count(members.length - 1, 'more', 'more')}${where}`);
+  }
+  if (chained.has(id)) lines.push('that wait on one another');
+  return { id, look: first.state, lines };
+}
+
+function causeBox({ code, confidence, subject, finalizers }: Cause, index: number): Box {
+  const lines = [`Cause ${index + 1}, ${code} (${confidence})`, `${subject.kind} ${qualifiedName(subject)}`];
+  const [finalizer, ...others] = finalizers;
+  if (finalizer) lines.push(`keeps ${finalizer}${others.length > 0 ? ` and ${others.length} more` : ''}`);
+  return { id: `c${index + 1}`, look: 'cause', lines };
+}

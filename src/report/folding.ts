@@ -1,0 +1,84 @@
+import type { Cause, Report, ReportObject } from '../diagnosis/report.ts';
+
+/** Up to this many objects are drawn one by one. */
+const FEW = 12;
+export const MAX_GROUPS = 30;
+
+export interface Group {
+  /** Never empty. */
+  members: ReportObject[];
+  /** The objects that did not fit, which need not be alike. */
+  remainder: boolean;
+}
+
+/**
+ * Sorts objects into at most MAX_GROUPS groups of like ones, giving up as few distinctions as it can.
+ * Both ends of a chain stay apart from its middle: they are what was deleted, and what holds it.
+ */
+export function fold(report: Report, drawn: readonly Cause[]): Group[] {
+  const waitedOn = new Set(report.edges.map((edge) => edge.to));
+  const holders = new Map<string, string[]>();
+  for (const cause of drawn) for (const id of cause.holds) append(holders, id, cause.id);
+
+  const place = (object: ReportObject): unknown[] => [
+    object.apiVersion,
+    object.kind,
+    object.state,
+    waitedOn.has(object.id),
+    holders.get(object.id),
+  ];
+  const likenesses: ((object: ReportObject) => unknown)[] = [
+    // A top-level object is usually the one that somebody deleted, and will look for.
+    (object) => (waitedOn.has(object.id) ? [place(object), object.causes, object.namespace] : object.id),
+    (object) => [place(object), object.causes, object.namespace],
+    (object) => [place(object), object.causes],
+    place,
+  ];
+
+  let groups = report.objects.map((object) => [object]);
+  for (const likeness of likenesses) {
+    if (groups.length <= FEW) break;
+    const byKey = new Map<string, ReportObject[]>();
+    for (const object of report.objects) append(byKey, JSON.stringify(likeness(object)), object);
+    groups = [...byKey.values()];
+    if (groups.length <= MAX_GROUPS && !crowded(groups)) break;
+  }
+  if (groups.length <= MAX_GROUPS) return groups.map((members) => ({ members, remainder: false }));
+
+  const distance = distances(report, [...holders.keys()]);
+  const ranked = groups
+    .map((members) => ({
+      members,
+      rank: members.reduce((least, { id }) => Math.min(least, distance.get(id) ?? least), distance.size),
+    }))
+    .sort((a, b) => a.rank - b.rank);
+  return [
+    ...ranked.slice(0, MAX_GROUPS - 1).map(({ members }) => ({ members, remainder: false })),
+    { members: ranked.slice(MAX_GROUPS - 1).flatMap(({ members }) => members), remainder: true },
+  ];
+}
+
+/** Whether one kind alone would fill a row too wide to read. */
+function crowded(groups: readonly ReportObject[][]): boolean {
+  const byKind = new Map<string, ReportObject[][]>();
+  for (const members of groups) append(byKind, members[0]?.kind ?? '', members);
+  return [...byKind.values()].some((ofKind) => ofKind.length > FEW / 2);
+}
+
+/** How many edges each object is from one that a cause holds. Breadth first, so depth costs no stack. */
+function distances(report: Report, held: readonly string[]): Map<string, number> {
+  const waiters = new Map<string, string[]>();
+  for (const edge of report.edges) append(waiters, edge.to, edge.from);
+  const distance = new Map(held.map((id) => [id, 0]));
+  // A Map's iterator visits the entries that are added on the way.
+  for (const [id, steps] of distance) {
+    for (const waiter of waiters.get(id) ?? []) if (!distance.has(waiter)) distance.set(waiter, steps + 1);
+  }
+  return distance;
+}
+
+function append<T>(lists: Map<string, T[]>, key: string, item: T): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
+}

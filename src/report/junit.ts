@@ -1,0 +1,105 @@
+import type { Cause, Report, ReportObject } from '../diagnosis/report.ts';
+import { clipped, documentText } from './document-text.ts';
+import { changeSentence, gapSentence, provenance, verdict } from './overview.ts';
+import { count, label } from './phrases.ts';
+
+const MAX_OBJECTS = 20;
+const NAME_WIDTH = 200;
+
+interface TestCase {
+  name: string;
+  /** The XML inside the element. Empty for a pass. */
+  outcome: string;
+}
+
+/** A failure for each cause and a skipped case for each gap. A clean scan is one pass. */
+export function junit(report: Report): string {
+  const objects = new Map(report.objects.map((object) => [object.id, object]));
+  const failures = report.causes.map((cause) => ({
+    name: `${cause.code}: ${label(cause.subject)}`,
+    outcome:
+      `<failure type="${cause.code}" message="${escaped(cause.summary)}">` +
+      `${explanation(cause, objects).map(escaped).join('\n')}</failure>`,
+  }));
+  const skips = report.coverage.gaps.map((gap) => skip(`read ${gap.resource}`, gapSentence(gap)));
+  if (skips.length === 0 && !report.coverage.complete) {
+    skips.push(skip('read everything', 'Not everything could be read.'));
+  }
+  const cases: TestCase[] = [...failures, ...skips];
+  // Jenkins fails a build whose report has no cases.
+  if (cases.length === 0) cases.push({ name: 'nothing is stuck', outcome: '' });
+
+  const totals = `tests="${cases.length}" failures="${failures.length}" errors="0"`;
+  const log = [`${verdict(report)}.`, provenance(report), ...report.temporaryChanges.map(changeSentence)];
+  // The JUnit schema wants a timestamp with no zone.
+  const timestamp = new Date(report.source.observedAt).toISOString().slice(0, 19);
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    `<testsuites name="stuckctl" ${totals}>`,
+    `  <testsuite name="stuckctl" ${totals} skipped="${skips.length}" time="0" timestamp="${timestamp}">`,
+    ...withUniqueNames(cases).map(({ name, outcome }) => {
+      const open = `    <testcase classname="stuckctl" name="${escaped(name)}" time="0"`;
+      return outcome === '' ? `${open}/>` : `${open}>\n      ${outcome}\n    </testcase>`;
+    }),
+    `    <system-out>${log.map(escaped).join('\n')}</system-out>`,
+    '  </testsuite>',
+    '</testsuites>\n',
+  ].join('\n');
+}
+
+function skip(name: string, message: string): TestCase {
+  return { name, outcome: `<skipped message="${escaped(message)}"/>` };
+}
+
+/** GitLab shows only the body of a failure, so the summary is repeated there. */
+function explanation(cause: Cause, objects: ReadonlyMap<string, ReportObject>): string[] {
+  const section = (title: string, lines: readonly string[]): string[] =>
+    lines.length > 0 ? ['', `${title}:`, ...lines.map((line) => `  ${line}`)] : [];
+  const held = cause.holds.flatMap((id) => objects.get(id) ?? []);
+  const rest = held.length > MAX_OBJECTS ? [`and ${count(held.length - MAX_OBJECTS, 'more', 'more')}`] : [];
+  return [
+    cause.summary,
+    `Confidence: ${cause.confidence}. Blocks ${count(cause.blocks.length, 'object')}.`,
+    ...section('Holds', [...held.slice(0, MAX_OBJECTS).map(label), ...rest]),
+    ...section('Finalizers', cause.finalizers),
+    ...section(
+      'Why',
+      cause.evidence.map(({ text, source }) => (source ? `${text} (${source})` : text)),
+    ),
+    ...section('Ruled out', cause.ruledOut),
+    ...cause.remedies.flatMap(({ summary, risk, loses, command }, index) =>
+      section(`${index === 0 ? 'Best fix' : 'Otherwise'} (${risk})`, [
+        summary,
+        ...(loses ? [`What is lost: ${loses}`] : []),
+        ...(command?.split('\n').map((line) => `  ${line}`) ?? []),
+      ]),
+    ),
+  ];
+}
+
+/** GitLab drops a case whose name it has seen. Cause ids would do, but they change from run to run. */
+function withUniqueNames(cases: readonly TestCase[]): TestCase[] {
+  const taken = new Set<string>();
+  const repeats = new Map<string, number>();
+  return cases.map((testCase) => {
+    const base = clipped(testCase.name, NAME_WIDTH);
+    let name = base;
+    while (taken.has(name)) {
+      repeats.set(base, (repeats.get(base) ?? 1) + 1);
+      name = `${base} (${repeats.get(base)})`;
+    }
+    taken.add(name);
+    return { ...testCase, name };
+  });
+}
+
+const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
+
+function escaped(text: string): string {
+  return (
+    documentText(text)
+      // Jenkins and GitLab would attach the file that such a marker names.
+      .replace(/\[\[(?=ATTACHMENT\|)/g, '[[ ')
+      .replace(/[&<>"]/g, (char) => ENTITIES[char] ?? char)
+  );
+}

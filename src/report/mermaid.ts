@@ -1,0 +1,41 @@
+import type { Report } from '../diagnosis/report.ts';
+import { diagram, INK, palette } from './diagram.ts';
+
+/** Quotes do not protect a label: Mermaid finds directives, HTML, Markdown, icons and maths inside them. */
+const SYNTAX = new RegExp(
+  [
+    /[^A-Za-z0-9 ,./()-]/,
+    // A Markdown list, rule or code block.
+    /^[ -]|(?<=^\d+)[.)]/,
+    // A link.
+    /(?<=www)\./,
+    // The lexer takes any line with `direction TB` in it for a statement.
+    /(?<=direction) /,
+  ]
+    .map((pattern) => pattern.source)
+    .join('|'),
+  'giu',
+);
+
+/** The graph as a Mermaid flowchart. */
+export function mermaid(report: Report): string {
+  const { boxes, links } = diagram(report);
+  return [
+    'flowchart TD',
+    ...boxes.map(({ id, look, lines }) => {
+      const text = `"${lines.map(escaped).join('<br>') || ' '}"`;
+      return `  ${id}${look === 'cause' ? `(${text})` : `[${text}]`}:::${look}`;
+    }),
+    ...links.map(
+      ({ from, to, label, inferred }) => `  ${from} ${inferred ? '-.->' : '-->'}|"${escaped(label)}"| ${to}`,
+    ),
+    ...[...new Set(boxes.map((box) => box.look))].map(
+      (look) => `  classDef ${look} fill:${palette[look].fill},stroke:${palette[look].stroke},color:${INK}`,
+    ),
+    '',
+  ].join('\n');
+}
+
+function escaped(text: string): string {
+  return text.replace(SYNTAX, (char) => `#${char.codePointAt(0)};`);
+}

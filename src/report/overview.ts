@@ -1,0 +1,34 @@
+import type { Report, TemporaryChange } from '../diagnosis/report.ts';
+import type { Gap } from '../snapshot/schema/snapshot.ts';
+import { count, label } from './phrases.ts';
+
+/** The verdict in one sentence. It holds no text from the cluster. */
+export function verdict({ objects, causes, coverage }: Report): string {
+  const stuck = objects.filter((object) => object.state === 'stuck').length;
+  if (stuck > 0 || causes.length > 0) {
+    return `${count(stuck, 'object is', 'objects are')} stuck, from ${count(causes.length, 'cause')}`;
+  }
+  return coverage.complete ? 'Nothing is stuck' : 'Nothing stuck was seen, but not everything could be read';
+}
+
+/** What was looked at, and when. */
+export function provenance({ source, scope, coverage, objects }: Report): string {
+  const dump = source.layout ? `dump (${source.layout})` : 'dump';
+  const cluster = source.context ? `context ${source.context}` : 'cluster';
+  const read = `${coverage.typesRead} of ${count(coverage.typesTotal, 'type')} read`;
+  const progressing = objects.filter((object) => object.state === 'progressing').length;
+  return [
+    `Source: ${source.type === 'dump' ? dump : cluster}, at ${source.observedAt}.`,
+    `Scope: ${scope.description}, ${read}.`,
+    ...(progressing > 0 ? [`${count(progressing, 'deletion is', 'deletions are')} still in progress.`] : []),
+  ].join(' ');
+}
+
+export function gapSentence({ resource, reason, message, needs }: Gap): string {
+  return `${resource} (${reason}${needs ? `, needs ${needs}` : ''}): ${message}`;
+}
+
+export function changeSentence({ object, summary, run, expiresAt, abandoned }: TemporaryChange): string {
+  const status = abandoned ? `left behind by run ${run}` : `run ${run}, until ${expiresAt}`;
+  return `${label(object)} (${status}): ${summary}`;
+}
