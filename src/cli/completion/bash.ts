@@ -1,0 +1,52 @@
+import { quote } from '../../report/shell.ts';
+import type { Flag, Value, Vocabulary } from './vocabulary.ts';
+
+/** Needs neither the bash-completion package nor a bash newer than the 3.2 of macOS. */
+export function bash({ flags, commands }: Vocabulary): string {
+  const names = commands.map((command) => command.name);
+  const branches = [
+    ...commands.map((command) => branch(quote(command.name), command.flags, command.operands)),
+    branch('*', flags, { choices: names, files: false }),
+  ];
+  return `# Load with: eval "$(stuckctl completion bash)"
+_stuckctl() {
+  local current=\${COMP_WORDS[COMP_CWORD]} previous=\${COMP_WORDS[COMP_CWORD-1]}
+  local command= choices= files= word
+  # Bash splits --flag=value into three words.
+  if [[ $current == = ]]; then
+    current=
+  elif [[ $previous == = ]]; then
+    previous=\${COMP_WORDS[COMP_CWORD-2]}
+  fi
+  for word in "\${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
+    case $word in ${names.map(quote).join('|')}) command=$word; break ;; esac
+  done
+  case $command in
+${branches.join('\n')}
+  esac
+  COMPREPLY=()
+  while IFS= read -r word; do COMPREPLY+=("$word"); done < <(
+    compgen -W "$choices" -- "$current"
+    [[ -z $files ]] || compgen -f -- "$current"
+  )
+  [[ -z $files ]] || compopt -o filenames 2>/dev/null
+  return 0
+}
+complete -F _stuckctl stuckctl
+`;
+}
+
+function branch(pattern: string, flags: readonly Flag[], operands: Value): string {
+  const flagNames = { choices: flags.flatMap((flag) => flag.names), files: false };
+  return [
+    `    ${pattern})`,
+    '      case $previous in',
+    ...flags.flatMap(({ names, value }) => (value ? `        ${names.join('|')}) ${offer(value)} ;;` : [])),
+    `        *) if [[ $current == -* ]]; then ${offer(flagNames)}; else ${offer(operands)}; fi ;;`,
+    '      esac ;;',
+  ].join('\n');
+}
+
+function offer({ choices, files }: Value): string {
+  return `choices=${quote(choices.join(' '))}${files ? ' files=1' : ''}`;
+}
