@@ -1,0 +1,81 @@
+import { createCredentials } from './credentials.ts';
+import { endpointOf } from './endpoint.ts';
+import { impersonationOf } from './impersonation.ts';
+import { selectContext } from './kubeconfig.ts';
+import { createTransport, type Transport } from './transport.ts';
+
+export { explainFailure } from './failure.ts';
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+/** A longer timer overflows, and fires at once. */
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
+export interface ConnectOptions {
+  kubeconfig?: string;
+  context?: string;
+  cluster?: string;
+  user?: string;
+  as?: string;
+  asGroups?: string[];
+  asUid?: string;
+  /** For each attempt, body included. 0 means the default: no request goes without a deadline. */
+  requestTimeoutMs?: number;
+  env: NodeJS.ProcessEnv;
+  userAgent: string;
+  /** Gets each request and its outcome, without credentials or bodies. */
+  trace?: (line: string) => void;
+  /** Reads reject with its reason. Writes go on, so that clean-up works after Ctrl-C. */
+  signal?: AbortSignal;
+}
+
+export interface Connection {
+  context: string;
+  /** Safe to print. */
+  server: string;
+  /** The context's namespace. */
+  namespace: string | undefined;
+  impersonating: boolean;
+  /** Epoch milliseconds, by the server's clock when the local one is more than 2 s off. */
+  now(): number;
+  /** Ends every request, socket and credential plugin. */
+  close(): void;
+  /** For createReader and createWriter only. */
+  transport: Transport;
+}
+
+/** Reads the configuration. Nothing is dialled, and no plugin runs, before the first request. */
+export async function connect(options: ConnectOptions): Promise<Connection> {
+  const { env, signal } = options;
+  const selection = await selectContext(options);
+  const endpoint = endpointOf(selection, env);
+  const impersonation = impersonationOf(selection.user, options);
+  const closed = new AbortController();
+  const interrupted = new AbortController();
+  const transport = createTransport({
+    endpoint,
+    credentials: createCredentials(selection, endpoint, env, closed.signal),
+    impersonation,
+    userAgent: options.userAgent,
+    timeoutMs: Math.min(options.requestTimeoutMs || DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS),
+    trace: options.trace,
+    interrupted: interrupted.signal,
+    closed: closed.signal,
+  });
+  const interrupt = (): void => interrupted.abort(signal?.reason);
+  if (signal?.aborted) interrupt();
+  signal?.addEventListener('abort', interrupt);
+
+  return {
+    context: selection.context,
+    server: endpoint.server,
+    namespace: selection.namespace,
+    impersonating: impersonation !== undefined,
+    now: transport.now,
+    close() {
+      signal?.removeEventListener('abort', interrupt);
+      interrupted.abort();
+      closed.abort();
+    },
+    transport,
+  };
+}

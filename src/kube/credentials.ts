@@ -1,0 +1,154 @@
+import { readFile } from 'node:fs/promises';
+import { UserError } from '../errors.ts';
+import type { Endpoint } from './endpoint.ts';
+import { fieldsOf, isFields, textOf } from './fields.ts';
+import { pathIn, readMaterial, type Selection } from './kubeconfig.ts';
+import { type Entry, whyUnreadable } from './kubeconfig-files.ts';
+
+export interface Credential {
+  authorization?: string;
+  cert?: string;
+  key?: string;
+  /** Epoch milliseconds. Without it, the credential serves until the server refuses it. */
+  expiresAt?: number;
+}
+
+export interface Credentials {
+  current(): Promise<Credential>;
+  /** Call after a 401. Resolves to whether there is now something different to try. */
+  renew(refused: Credential): Promise<boolean>;
+}
+
+type Source = () => Promise<Credential>;
+
+/** Keeps a failing plugin, or one whose clock is wrong, from being run once per request. */
+const MIN_REUSE_MS = 10_000;
+/** The kubelet rotates projected tokens; client-go reads them again this often. */
+const TOKEN_FILE_REUSE_MS = 60_000;
+
+export function createCredentials(
+  selection: Selection,
+  endpoint: Endpoint,
+  env: NodeJS.ProcessEnv,
+  closed: AbortSignal,
+): Credentials {
+  // Like kubectl, never send credentials in the clear.
+  const source: Source = endpoint.secure ? sourceOf(selection, endpoint, env, closed) : async () => ({});
+  let shared: Promise<Credential> | undefined;
+  let latest: Credential | undefined;
+  let reloadAt = 0;
+
+  function current(): Promise<Credential> {
+    if (shared && Date.now() < reloadAt) return shared;
+    reloadAt = Number.POSITIVE_INFINITY;
+    latest = undefined;
+    shared = source().then(
+      (credential) => {
+        latest = credential;
+        reloadAt = Math.max(credential.expiresAt ?? reloadAt, Date.now() + MIN_REUSE_MS);
+        return credential;
+      },
+      (error: unknown) => {
+        reloadAt = Date.now() + MIN_REUSE_MS;
+        throw error;
+      },
+    );
+    return shared;
+  }
+
+  return {
+    current,
+    async renew(refused) {
+      // Of all the requests refused with one credential, only the first causes a reload.
+      if (refused === latest) reloadAt = 0;
+      const next = await current();
+      return next.authorization !== refused.authorization || next.cert !== refused.cert;
+    },
+  };
+}
+
+function sourceOf(
+  selection: Selection,
+  endpoint: Endpoint,
+  env: NodeJS.ProcessEnv,
+  closed: AbortSignal,
+): Source {
+  const { user } = selection;
+  const cert = readMaterial(user, 'client-certificate')?.toString();
+  const key = readMaterial(user, 'client-key')?.toString();
+  if (cert && !key) {
+    throw new UserError(
+      `User "${user.name}" has a client certificate but no key.`,
+      `Add it in ${user.file}.`,
+    );
+  }
+  const fixed: Credential = cert ? { cert, key } : {};
+  const token = textOf(user.fields.token);
+  const tokenFile = textOf(user.fields.tokenFile);
+  const username = textOf(user.fields.username);
+
+  if (tokenFile) {
+    return async () => ({
+      ...fixed,
+      authorization: bearer(user, await readToken(user, tokenFile, token)),
+      expiresAt: Date.now() + TOKEN_FILE_REUSE_MS,
+    });
+  }
+  if (token) return async () => ({ ...fixed, authorization: bearer(user, token) });
+  if (username) {
+    const pair = Buffer.from(`${username}:${textOf(user.fields.password) ?? ''}`);
+    return async () => ({ ...fixed, authorization: `Basic ${pair.toString('base64')}` });
+  }
+  if (isFields(user.fields['auth-provider'])) {
+    requireOidc(user);
+    return async () => {
+      const { oidcToken } = await import('./oidc.ts');
+      const issued = await oidcToken(user, env, closed);
+      return { ...fixed, authorization: bearer(user, issued.token), expiresAt: issued.expiresAt };
+    };
+  }
+  // kubectl runs a plugin only for a user that has no other credential.
+  if (isFields(user.fields.exec) && !cert) {
+    return async () => {
+      const { runExecPlugin } = await import('./exec-plugin.ts');
+      const { token: issued, ...rest } = await runExecPlugin(selection, endpoint, env, closed);
+      return { ...rest, authorization: issued && bearer(user, issued) };
+    };
+  }
+  return async () => ({ ...fixed });
+}
+
+function requireOidc(user: Entry): void {
+  const name = textOf(fieldsOf(user.fields['auth-provider']).name);
+  if (name === 'oidc') return;
+  const plugin =
+    name === 'gcp' ? 'gke-gcloud-auth-plugin' : name === 'azure' ? 'kubelogin' : 'an exec plugin';
+  throw new UserError(
+    `User "${user.name}" has the auth-provider "${name ?? ''}", which kubectl no longer supports either.`,
+    `Switch it to ${plugin}.`,
+  );
+}
+
+async function readToken(user: Entry, tokenFile: string, fallback: string | undefined): Promise<string> {
+  const path = pathIn(user, tokenFile);
+  let problem = 'it is empty';
+  try {
+    const token = (await readFile(path, 'utf8')).trim();
+    if (token) return token;
+  } catch (error) {
+    problem = whyUnreadable(error);
+  }
+  if (fallback) return fallback;
+  throw new UserError(
+    `Cannot read the token file ${path}: ${problem}.`,
+    `Check tokenFile of user "${user.name}".`,
+  );
+}
+
+function bearer(user: Entry, token: string): string {
+  if (/^[ -~]+$/.test(token.trim())) return `Bearer ${token.trim()}`;
+  throw new UserError(
+    `The token of user "${user.name}" holds characters that cannot be sent.`,
+    'Check it for line breaks, or log in to the cluster again.',
+  );
+}

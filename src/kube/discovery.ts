@@ -1,0 +1,159 @@
+import { ApiError } from './api-error.ts';
+import { type Fields, fieldsOf, listOf, textOf, textsOf } from './fields.ts';
+import type { Reader } from './reader.ts';
+import type { ResourceType } from './resource.ts';
+
+const AGGREGATED_ACCEPT = [
+  'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList',
+  'application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList',
+  'application/json',
+].join(',');
+
+export interface Discovery {
+  serverVersion: string | undefined;
+  /** One per group and resource, whatever its verbs: the core group, then the server's order. */
+  types: ResourceType[];
+  /** Group versions that are stale or do not answer. Their types may be missing above. */
+  failures: { group: string; version: string; message: string }[];
+}
+
+type Resource = Omit<ResourceType, 'group' | 'version' | 'versions'>;
+
+interface GroupVersion {
+  group: string;
+  version: string;
+  resources: Resource[];
+  failure?: string;
+}
+
+export async function discover(reader: Reader): Promise<Discovery> {
+  const [core, named, serverVersion] = await Promise.all([
+    readRoot(reader, '/api'),
+    readRoot(reader, '/apis'),
+    reader.getPath('/version').then(
+      (version) => textOf(fieldsOf(version).gitVersion),
+      () => undefined,
+    ),
+  ]);
+  const types = new Map<string, ResourceType>();
+  const failures: Discovery['failures'] = [];
+  for (const { group, version, resources, failure } of [...core, ...named]) {
+    if (failure !== undefined) failures.push({ group, version, message: failure });
+    // It serves the core group's Events a second time.
+    if (group === 'events.k8s.io') continue;
+    for (const resource of resources) {
+      const key = `${group}/${resource.resource}`;
+      const known = types.get(key);
+      if (known) known.versions.push(version);
+      else types.set(key, { group, version, versions: [version], ...resource });
+    }
+  }
+  // Otherwise a scan of no types would find nothing stuck.
+  if (types.size === 0) throw notKubernetes('it serves no resource types', 200);
+  return { serverVersion, types: [...types.values()], failures };
+}
+
+function notKubernetes(message: string, status: number): ApiError {
+  return new ApiError(message, { status, reason: 'NotKubernetes' });
+}
+
+async function readRoot(reader: Reader, path: '/api' | '/apis'): Promise<GroupVersion[]> {
+  const root = fieldsOf(
+    await reader.getPath(path, AGGREGATED_ACCEPT).catch((error: unknown) => {
+      const isForeign =
+        error instanceof ApiError && error.status > 0 && (error.status <= 400 || error.status === 404);
+      throw isForeign ? notKubernetes(`GET ${path}: ${error.message}`, error.status) : error;
+    }),
+  );
+  if (root.kind === 'APIGroupDiscoveryList') return listOf(root.items).map(fieldsOf).flatMap(aggregatedGroup);
+  if (!Array.isArray(path === '/api' ? root.versions : root.groups)) {
+    throw notKubernetes(`GET ${path}: the answer is not a list of APIs`, 200);
+  }
+  const served =
+    path === '/api' ? textsOf(root.versions).map((version) => ({ group: '', version })) : legacyGroups(root);
+  const versions = await Promise.all(
+    served.map(({ group, version }) => legacyVersion(reader, group, version)),
+  );
+  if (path === '/api' || versions.every(({ failure }) => failure === undefined)) return versions;
+
+  // A group whose last CRD was deleted a moment ago is gone, not broken.
+  const still = await reader.getPath(path).then(
+    (again) => legacyGroups(fieldsOf(again)),
+    () => [],
+  );
+  return versions.filter(
+    ({ group, version, failure }) =>
+      failure === undefined ||
+      still.length === 0 ||
+      still.some((now) => now.group === group && now.version === version),
+  );
+}
+
+/** The server lists a group's versions in order of preference. */
+function aggregatedGroup({ metadata, versions }: Fields): GroupVersion[] {
+  const group = textOf(fieldsOf(metadata).name) ?? '';
+  return listOf(versions)
+    .map(fieldsOf)
+    .map(({ version, resources, freshness }) => ({
+      group,
+      version: textOf(version) ?? '',
+      failure:
+        freshness === 'Stale' ? 'discovery is stale: the server behind this API does not answer' : undefined,
+      resources: listOf(resources)
+        .map(fieldsOf)
+        .flatMap((entry) =>
+          resourceOf({
+            ...entry,
+            name: entry.resource,
+            singularName: entry.singularResource,
+            kind: fieldsOf(entry.responseKind).kind,
+            namespaced: entry.scope === 'Namespaced',
+          }),
+        ),
+    }));
+}
+
+function legacyGroups(root: Fields): { group: string; version: string }[] {
+  return listOf(root.groups)
+    .map(fieldsOf)
+    .flatMap(({ name, preferredVersion, versions }) => {
+      const ordered = textsOf(
+        [preferredVersion, ...listOf(versions)].map((entry) => fieldsOf(entry).version),
+      );
+      return [...new Set(ordered)].map((version) => ({ group: textOf(name) ?? '', version }));
+    });
+}
+
+async function legacyVersion(reader: Reader, group: string, version: string): Promise<GroupVersion> {
+  const segments = group === '' ? ['api', version] : ['apis', group, version];
+  try {
+    const { kind, resources } = fieldsOf(
+      await reader.getPath(`/${segments.map(encodeURIComponent).join('/')}`),
+    );
+    if (kind !== 'APIResourceList' && !Array.isArray(resources)) {
+      return { group, version, resources: [], failure: 'the answer is not a list of resources' };
+    }
+    return { group, version, resources: listOf(resources).map(fieldsOf).flatMap(resourceOf) };
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    return { group, version, resources: [], failure: error.message };
+  }
+}
+
+/** Empty for a subresource, and for an entry with no kind, which is there only to carry subresources. */
+function resourceOf(entry: Fields): Resource[] {
+  const resource = textOf(entry.name);
+  const kind = textOf(entry.kind);
+  if (!resource || resource.includes('/') || !kind) return [];
+  return [
+    {
+      resource,
+      // Before 1.27, built-in types left it empty.
+      singular: textOf(entry.singularName) ?? kind.toLowerCase(),
+      kind,
+      namespaced: entry.namespaced === true,
+      shortNames: textsOf(entry.shortNames),
+      verbs: textsOf(entry.verbs),
+    },
+  ];
+}

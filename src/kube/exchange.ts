@@ -1,0 +1,126 @@
+import { type Agent, type IncomingMessage, type OutgoingHttpHeaders, request } from 'node:http';
+import type { Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { ApiError } from './api-error.ts';
+import { type BodySink, MalformedBody } from './body.ts';
+import type { Endpoint } from './endpoint.ts';
+import { errorSink } from './status.ts';
+
+export interface Exchange<T> {
+  endpoint: Endpoint;
+  agent: Agent;
+  method: string;
+  path: string;
+  headers: OutgoingHttpHeaders;
+  body: string | undefined;
+  timeoutMs: number;
+  signal: AbortSignal;
+  sink(contentType: string): BodySink<T>;
+  onAnswer?(response: IncomingMessage): void;
+}
+
+export interface Failure {
+  error: ApiError;
+  /** False when no connection was made, so the server cannot have seen the request. */
+  sent: boolean;
+  /** The system's name for a network error, such as ECONNRESET. */
+  code?: string;
+  contentType?: string;
+  retryAfterMs?: number;
+}
+
+/** One attempt. What the server or the network did wrong is a value; only cancellation and bugs reject. */
+export function exchange<T>(options: Exchange<T>): Promise<{ value: T } | Failure> {
+  const { endpoint, agent, method, path, timeoutMs, signal } = options;
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    // A string would be joined to the headers and make Node encode those as UTF-8 a second time.
+    const body = options.body === undefined ? undefined : Buffer.from(options.body);
+    // Node sends a DELETE's body with no framing unless it is given the length.
+    const headers = body ? { ...options.headers, 'content-length': body.length } : options.headers;
+    const outgoing = request({ host: endpoint.host, port: endpoint.port, agent, method, path, headers });
+    let sent = false;
+    let settled = false;
+    let unzip: Readable | undefined;
+
+    const release = (): void => {
+      settled = true;
+      clearTimeout(timer);
+      signal.removeEventListener('abort', cancel);
+    };
+    const abandon = (): void => {
+      release();
+      outgoing.destroy();
+      unzip?.destroy();
+    };
+    const fail = (error: ApiError, rest?: Partial<Failure>): void => {
+      if (settled) return;
+      abandon();
+      resolve({ error, sent, ...rest });
+    };
+    const lose = (error: NodeJS.ErrnoException): void => fail(networkError(error), { code: error.code });
+    const cancel = (): void => {
+      abandon();
+      reject(signal.reason);
+    };
+    const timer = setTimeout(() => {
+      fail(new ApiError(`no complete answer in ${timeoutMs / 1000}s`, { status: 0, reason: 'Timeout' }));
+    }, timeoutMs);
+    signal.addEventListener('abort', cancel);
+
+    function receive(response: IncomingMessage): void {
+      options.onAnswer?.(response);
+      const status = response.statusCode ?? 0;
+      const contentType = response.headers['content-type'] ?? '';
+      const accepted = status >= 200 && status < 300 ? options.sink(contentType) : undefined;
+      const refused = errorSink(status, response.statusMessage ?? '');
+      const guard = (step: () => void): void => {
+        if (settled) return;
+        try {
+          step();
+        } catch (error) {
+          if (error instanceof MalformedBody) fail(new ApiError(error.message, { status }), { contentType });
+          else {
+            abandon();
+            reject(error);
+          }
+        }
+      };
+      response.on('error', lose);
+      if (response.headers['content-encoding'] === 'gzip') {
+        unzip = response.pipe(createGunzip({ chunkSize: 1 << 16 })).on('error', lose);
+      }
+      (unzip ?? response)
+        .on('data', (chunk: Buffer) => guard(() => (accepted ?? refused).write(chunk)))
+        .on('end', () =>
+          guard(() => {
+            const retryAfterMs = parseRetryAfter(response.headers['retry-after']);
+            resolve(accepted ? { value: accepted.end() } : { error: refused.end(), sent, retryAfterMs });
+            release();
+          }),
+        );
+    }
+
+    outgoing.once('socket', () => {
+      sent = true;
+    });
+    outgoing.on('error', lose).once('response', receive).end(body);
+  });
+}
+
+function parseRetryAfter(header: string | undefined): number | undefined {
+  if (!header) return undefined;
+  const wait = /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return wait >= 0 ? wait : undefined;
+}
+
+function networkError({ code = '', message }: NodeJS.ErrnoException): ApiError {
+  if (/CERT|SSL|TLS|UNABLE_TO_|EPROTO|INVALID_CA|INVALID_PURPOSE/.test(code)) {
+    // OpenSSL's own lines read `thread:error:number:library:function:reason:file:line`.
+    const why = /:SSL routines:[^:]*:([^:]+)/.exec(message)?.[1] ?? message;
+    return new ApiError(why.trim(), { status: 0, reason: 'Tls' });
+  }
+  // When every address of a name fails, Node reports an AggregateError with no message.
+  const text = message === 'aborted' ? 'the connection closed in mid-answer' : message || code;
+  return new ApiError(text, { status: 0, reason: code === 'ETIMEDOUT' ? 'Timeout' : 'Network' });
+}

@@ -1,0 +1,159 @@
+import { spawn } from 'node:child_process';
+import { sep } from 'node:path';
+import { isatty } from 'node:tty';
+import { UserError } from '../errors.ts';
+import type { Endpoint } from './endpoint.ts';
+import { type Fields, fieldsOf, listOf, textOf } from './fields.ts';
+import { pathIn, type Selection } from './kubeconfig.ts';
+import { type Entry, isTrue, whyUnreadable } from './kubeconfig-files.ts';
+
+const API_VERSIONS = ['client.authentication.k8s.io/v1', 'client.authentication.k8s.io/v1beta1'];
+/** A person may have to log in through a browser. */
+const ATTENDED_TIMEOUT_MS = 300_000;
+const UNATTENDED_TIMEOUT_MS = 60_000;
+const MAX_OUTPUT_BYTES = 1 << 20;
+const LOG_IN = 'Log in to the cluster again, and check that kubectl can connect.';
+
+export interface Issued {
+  token?: string;
+  cert?: string;
+  key?: string;
+  expiresAt?: number;
+}
+
+/** Mirrors plugin/pkg/client/auth/exec in client-go. */
+export async function runExecPlugin(
+  { user, cluster }: Selection,
+  endpoint: Endpoint,
+  env: NodeJS.ProcessEnv,
+  closed: AbortSignal,
+): Promise<Issued> {
+  const exec = fieldsOf(user.fields.exec);
+  const name = textOf(exec.command);
+  const apiVersion = textOf(exec.apiVersion) ?? '';
+  if (!name || !API_VERSIONS.includes(apiVersion)) {
+    throw new UserError(
+      `The exec plugin of user "${user.name}" needs a command, and apiVersion ${API_VERSIONS.join(' or ')}.`,
+      `Fetch the credentials from your provider again, or correct ${user.file}.`,
+    );
+  }
+  const interactive = exec.interactiveMode !== 'Never' && isatty(0);
+  if (exec.interactiveMode === 'Always' && !interactive) {
+    throw new UserError(
+      `The credential plugin ${name} needs a terminal.`,
+      'Run at one, or choose another --user.',
+    );
+  }
+  const spec = {
+    interactive,
+    cluster: isTrue(exec.provideClusterInfo) ? infoOf(cluster, endpoint) : undefined,
+  };
+  const variables = listOf(exec.env).map(fieldsOf);
+  const output = await run(name, {
+    command: name.includes('/') || name.includes(sep) ? pathIn(user, name) : name,
+    args: listOf(exec.args).map(String),
+    env: {
+      ...env,
+      ...Object.fromEntries(variables.map((variable) => [variable.name, String(variable.value ?? '')])),
+      KUBERNETES_EXEC_INFO: JSON.stringify({ kind: 'ExecCredential', apiVersion, spec }),
+    },
+    interactive,
+    installHint: textOf(exec.installHint),
+    closed,
+  });
+  return parseCredential(name, apiVersion, output);
+}
+
+function infoOf({ fields }: Entry, endpoint: Endpoint): Fields {
+  const extensions = listOf(fields.extensions).map(fieldsOf);
+  return {
+    server: endpoint.server,
+    'tls-server-name': endpoint.serverName,
+    'insecure-skip-tls-verify': endpoint.insecure || undefined,
+    'certificate-authority-data': endpoint.ca?.toString('base64'),
+    'proxy-url': textOf(fields['proxy-url']),
+    'disable-compression': isTrue(fields['disable-compression']) || undefined,
+    config: extensions.find(({ name }) => name === 'client.authentication.k8s.io/exec')?.extension,
+  };
+}
+
+interface Invocation {
+  command: string;
+  args: string[];
+  env: NodeJS.ProcessEnv;
+  interactive: boolean;
+  installHint: string | undefined;
+  closed: AbortSignal;
+}
+
+function run(
+  name: string,
+  { command, args, env, interactive, installHint, closed }: Invocation,
+): Promise<string> {
+  return new Promise((resolve, reject) => {
+    closed.throwIfAborted();
+    // Login prompts and the plugin's own errors go to stderr.
+    const child = spawn(command, args, {
+      env,
+      stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
+    });
+    const chunks: Buffer[] = [];
+    let size = 0;
+    const release = (): void => {
+      clearTimeout(timer);
+      closed.removeEventListener('abort', abandon);
+    };
+    const fail = (problem: string, hint: string = LOG_IN): void => {
+      release();
+      if (child.pid !== undefined) child.kill('SIGKILL');
+      // A process that the plugin started may still hold the pipe.
+      child.stdout.destroy();
+      reject(new UserError(`The credential plugin ${name} ${problem}.`, hint));
+    };
+    const abandon = (): void => fail('was stopped');
+    const limit = isatty(2) ? ATTENDED_TIMEOUT_MS : UNATTENDED_TIMEOUT_MS;
+    const timer = setTimeout(() => fail(`did not finish in ${limit / 1000}s`), limit);
+    closed.addEventListener('abort', abandon);
+
+    child.stdout.on('data', (chunk: Buffer) => {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > MAX_OUTPUT_BYTES) fail('printed too much to be a credential');
+    });
+    child.on('error', (error: NodeJS.ErrnoException) => {
+      if (error.code === 'ENOENT')
+        fail('was not found', installHint?.trim() ?? 'Install it, or add it to PATH.');
+      else fail(`cannot be run: ${whyUnreadable(error)}`, 'Check that it is an executable file.');
+    });
+    child.on('close', (code, signal) => {
+      release();
+      if (code === 0) resolve(Buffer.concat(chunks).toString());
+      else fail(signal ? `was ended by ${signal}` : `failed with exit code ${code}`);
+    });
+  });
+}
+
+/** The output is the secret, so no message quotes it. */
+async function parseCredential(name: string, apiVersion: string, output: string): Promise<Issued> {
+  const invalid = (problem: string): UserError =>
+    new UserError(`The credential plugin ${name} ${problem}.`, LOG_IN);
+  const document = fieldsOf(await parseOutput(output));
+  if (document.kind !== 'ExecCredential') throw invalid('did not print an ExecCredential');
+  if (document.apiVersion !== apiVersion) throw invalid(`did not answer in ${apiVersion}`);
+  const status = fieldsOf(document.status);
+  const token = textOf(status.token);
+  const cert = textOf(status.clientCertificateData);
+  const key = textOf(status.clientKeyData);
+  if (Boolean(cert) !== Boolean(key)) throw invalid('gave only one of a certificate and its key');
+  if (!token && !cert) throw invalid('gave neither a token nor a certificate');
+  return { token, cert, key, expiresAt: Date.parse(textOf(status.expirationTimestamp) ?? '') || undefined };
+}
+
+async function parseOutput(output: string): Promise<unknown> {
+  try {
+    return JSON.parse(output);
+  } catch {
+    // kubectl accepts YAML here too.
+    return import('yaml').then(({ parse }) => parse(output, { logLevel: 'error' })).catch(() => undefined);
+  }
+}

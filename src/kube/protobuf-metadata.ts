@@ -1,0 +1,166 @@
+import { LAST_APPLIED, type RawManagedFields, type RawMetadata, type RawOwnerReference } from './metadata.ts';
+import { BYTES, Cursor, malformed, VARINT } from './protobuf.ts';
+
+// Field numbers are those of k8s.io/apimachinery, pkg/apis/meta/v1/generated.proto.
+const NAME = (1 << 3) | BYTES;
+const NAMESPACE = (3 << 3) | BYTES;
+const UID = (5 << 3) | BYTES;
+const RESOURCE_VERSION = (6 << 3) | BYTES;
+const CREATION_TIMESTAMP = (8 << 3) | BYTES;
+const DELETION_TIMESTAMP = (9 << 3) | BYTES;
+const DELETION_GRACE_PERIOD = (10 << 3) | VARINT;
+const LABEL = (11 << 3) | BYTES;
+const ANNOTATION = (12 << 3) | BYTES;
+const OWNER_REFERENCE = (13 << 3) | BYTES;
+const FINALIZER = (14 << 3) | BYTES;
+const MANAGED_FIELDS = (17 << 3) | BYTES;
+
+/** Decodes an ObjectMeta. Most of its bytes are details, which are stepped over unless they are wanted. */
+export function decodeMetadata(cursor: Cursor, details: boolean): RawMetadata {
+  const start = cursor.at;
+  // Every key from the start, so that all items share one hidden class.
+  const metadata: RawMetadata = {
+    name: '',
+    namespace: undefined,
+    uid: '',
+    resourceVersion: undefined,
+    creationTimestamp: undefined,
+    deletionTimestamp: undefined,
+    deletionGracePeriodSeconds: undefined,
+    finalizers: undefined,
+    ownerReferences: undefined,
+  };
+  while (cursor.at < cursor.end) {
+    const tag = cursor.varint();
+    switch (tag) {
+      case NAME:
+        metadata.name = cursor.string();
+        break;
+      case NAMESPACE:
+        metadata.namespace = decodeNamespace(cursor) || undefined;
+        break;
+      case UID:
+        metadata.uid = cursor.string();
+        break;
+      case RESOURCE_VERSION:
+        metadata.resourceVersion = cursor.string() || undefined;
+        break;
+      case CREATION_TIMESTAMP:
+        metadata.creationTimestamp = decodeTime(cursor.message());
+        break;
+      case DELETION_TIMESTAMP:
+        metadata.deletionTimestamp = decodeTime(cursor.message());
+        break;
+      case DELETION_GRACE_PERIOD:
+        metadata.deletionGracePeriodSeconds = cursor.int64();
+        break;
+      case OWNER_REFERENCE:
+        metadata.ownerReferences = append(metadata.ownerReferences, decodeOwner(cursor.message()));
+        break;
+      case FINALIZER:
+        metadata.finalizers = append(metadata.finalizers, cursor.string());
+        break;
+      default:
+        cursor.skip(tag);
+    }
+  }
+  if (details || metadata.deletionTimestamp)
+    addDetails(metadata, new Cursor(cursor.bytes, start, cursor.end));
+  return metadata;
+}
+
+/** A push onto an empty array reserves 17 slots, and most of these lists hold one entry. */
+function append<T>(list: T[] | undefined, entry: T): T[] {
+  if (!list) return [entry];
+  list.push(entry);
+  return list;
+}
+
+let lastNamespace = '';
+
+/** Lists are sorted by namespace, so neighbours can share one string. */
+function decodeNamespace(cursor: Cursor): string {
+  const start = cursor.span();
+  let same = cursor.at - start === lastNamespace.length;
+  for (let i = 0; same && i < lastNamespace.length; i++) {
+    same = cursor.bytes[start + i] === lastNamespace.charCodeAt(i);
+  }
+  if (!same) lastNamespace = cursor.bytes.toString(undefined, start, cursor.at);
+  return lastNamespace;
+}
+
+const MAX_CACHED_TIMES = 20_000;
+/** Formatting a date costs more than the rest of an item, and objects are created in bursts. */
+const formattedTimes = new Map<number, string>();
+
+function decodeTime(cursor: Cursor): string | undefined {
+  if (cursor.at === cursor.end) return undefined;
+  const seconds = cursor.varint() === ((1 << 3) | VARINT) ? cursor.int64() : 0;
+  let text = formattedTimes.get(seconds);
+  if (text === undefined) {
+    const date = new Date(seconds * 1000);
+    // A huge grace period puts a deletionTimestamp far ahead, but never beyond what a Date holds.
+    if (Number.isNaN(date.getTime())) throw malformed();
+    text = `${date.toISOString().slice(0, -5)}Z`;
+    if (formattedTimes.size === MAX_CACHED_TIMES) formattedTimes.clear();
+    formattedTimes.set(seconds, text);
+  }
+  return text;
+}
+
+function decodeOwner(cursor: Cursor): RawOwnerReference {
+  const owner: RawOwnerReference = { apiVersion: '', kind: '', name: '', uid: '' };
+  while (cursor.at < cursor.end) {
+    const tag = cursor.varint();
+    if (tag === ((1 << 3) | BYTES)) owner.kind = cursor.string();
+    else if (tag === ((3 << 3) | BYTES)) owner.name = cursor.string();
+    else if (tag === ((4 << 3) | BYTES)) owner.uid = cursor.string();
+    else if (tag === ((5 << 3) | BYTES)) owner.apiVersion = cursor.string();
+    else if (tag === ((6 << 3) | VARINT)) owner.controller = cursor.varint() !== 0;
+    else if (tag === ((7 << 3) | VARINT)) owner.blockOwnerDeletion = cursor.varint() !== 0;
+    else cursor.skip(tag);
+  }
+  return owner;
+}
+
+function addDetails(metadata: RawMetadata, cursor: Cursor): void {
+  while (cursor.at < cursor.end) {
+    const tag = cursor.varint();
+    if (tag === MANAGED_FIELDS) {
+      metadata.managedFields = append(metadata.managedFields, decodeManagedFields(cursor.message()));
+    } else if (tag === LABEL || tag === ANNOTATION) {
+      const entry = cursor.message();
+      const key = entry.find(1)?.rest() ?? '';
+      if (key === LAST_APPLIED) continue;
+      const map = tag === LABEL ? 'labels' : 'annotations';
+      metadata[map] ??= {};
+      metadata[map][key] = entry.find(2)?.rest() ?? '';
+    } else {
+      cursor.skip(tag);
+    }
+  }
+}
+
+function decodeManagedFields(cursor: Cursor): RawManagedFields {
+  const entry: RawManagedFields = {};
+  while (cursor.at < cursor.end) {
+    const tag = cursor.varint();
+    if (tag === ((1 << 3) | BYTES)) entry.manager = cursor.string() || undefined;
+    else if (tag === ((2 << 3) | BYTES)) entry.operation = cursor.string() || undefined;
+    else if (tag === ((4 << 3) | BYTES)) entry.time = decodeTime(cursor.message());
+    else if (tag === ((7 << 3) | BYTES)) entry.fieldsV1 = decodeFieldSet(cursor.message());
+    else if (tag === ((8 << 3) | BYTES)) entry.subresource = cursor.string() || undefined;
+    else cursor.skip(tag);
+  }
+  return entry;
+}
+
+function decodeFieldSet(cursor: Cursor): unknown {
+  const json = cursor.find(1)?.rest();
+  try {
+    return json ? JSON.parse(json) : undefined;
+  } catch {
+    // Attribution is a hint. Losing it is better than losing the whole type.
+    return undefined;
+  }
+}

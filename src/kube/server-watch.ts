@@ -1,0 +1,55 @@
+import type { Failure } from './exchange.ts';
+import { isOutage, type ServerState } from './retry.ts';
+
+const TOLERATED_SKEW_MS = 2000;
+/** An outage shorter than this was a stray fault, not a restart. */
+const MIN_RESTART_MS = 1500;
+const START_UP_MS = 5000;
+
+/** Learns the server's clock and health from the answers that pass by. */
+export interface ServerWatch {
+  answered(dateHeader: string | undefined, roundTripMs: number): void;
+  settled(failure: Failure | undefined): void;
+  state(): ServerState;
+  now(): number;
+}
+
+export function watchServer(): ServerWatch {
+  let hasAnswered = false;
+  let skewMs = 0;
+  let bestRoundTripMs = Number.POSITIVE_INFINITY;
+  let downSince: number | undefined;
+  let wasRefused = false;
+  let lastOutageAt = 0;
+  let startingUntil = 0;
+
+  return {
+    answered(dateHeader, roundTripMs) {
+      hasAnswered = true;
+      // The quickest answer says most precisely when its date was stamped.
+      if (roundTripMs >= bestRoundTripMs) return;
+      // The header is cut to the second, so it is half a second behind on average.
+      const skew = Date.parse(dateHeader ?? '') + 500 - Date.now();
+      if (Number.isNaN(skew)) return;
+      bestRoundTripMs = roundTripMs;
+      skewMs = Math.abs(skew) > TOLERATED_SKEW_MS ? skew : 0;
+    },
+    settled(failure) {
+      const at = performance.now();
+      if (failure && isOutage(failure.error)) {
+        downSince ??= at;
+        lastOutageAt = at;
+        wasRefused ||= failure.code === 'ECONNREFUSED';
+      } else if (downSince !== undefined && failure?.error.status !== 0) {
+        if (wasRefused || lastOutageAt - downSince > MIN_RESTART_MS) startingUntil = at + START_UP_MS;
+        downSince = undefined;
+        wasRefused = false;
+      }
+    },
+    state() {
+      const at = performance.now();
+      return { hasAnswered, downForMs: at - (downSince ?? at), justRestarted: at < startingUntil };
+    },
+    now: () => Date.now() + skewMs,
+  };
+}

@@ -1,0 +1,69 @@
+import { ApiError } from './api-error.ts';
+import type { BodySink } from './body.ts';
+import { type Fields, fieldsOf, textOf } from './fields.ts';
+import { Cursor, PROTOBUF_MAGIC } from './protobuf.ts';
+
+const MAX_ERROR_BYTES = 1 << 20;
+const MAX_ERROR_CHARACTERS = 200;
+
+/** Flow control, the aggregator and gateways answer in plain text or HTML instead of a Status. */
+export function errorSink(status: number, statusText: string): BodySink<ApiError> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  return {
+    write(chunk) {
+      if (size < MAX_ERROR_BYTES) chunks.push(chunk);
+      size += chunk.length;
+    },
+    end() {
+      const bytes = Buffer.concat(chunks);
+      const fallback = `${status} ${statusText}`.trim();
+      const fields = bytes.subarray(0, 4).equals(PROTOBUF_MAGIC) ? protobufStatus(bytes) : jsonStatus(bytes);
+      if (!fields) return new ApiError(oneLine(bytes.toString('utf8', 0, 8192)) || fallback, { status });
+      const { kind, name, group } = fieldsOf(fields.details);
+      return new ApiError(textOf(fields.message) ?? fallback, {
+        status,
+        reason: textOf(fields.reason),
+        details: fields.details
+          ? { kind: textOf(kind), name: textOf(name), group: textOf(group) }
+          : undefined,
+      });
+    },
+  };
+}
+
+function jsonStatus(bytes: Buffer): Fields | undefined {
+  try {
+    const fields = fieldsOf(JSON.parse(bytes.toString()));
+    return fields.kind === 'Status' || textOf(fields.message) ? fields : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A request that prefers protobuf gets its errors in protobuf too. */
+function protobufStatus(bytes: Buffer): Fields {
+  try {
+    const status = new Cursor(bytes, PROTOBUF_MAGIC.length, bytes.length).find(2);
+    const details = status?.find(5);
+    return {
+      message: status?.find(3)?.rest(),
+      reason: status?.find(4)?.rest(),
+      details: details && {
+        name: details.find(1)?.rest(),
+        group: details.find(2)?.rest(),
+        kind: details.find(3)?.rest(),
+      },
+    };
+  } catch {
+    return {};
+  }
+}
+
+function oneLine(body: string): string {
+  const text = body.trimStart().startsWith('<')
+    ? (/<title>([^<]+)/i.exec(body)?.[1] ?? body.replace(/<[^<>]*>/g, ' '))
+    : body;
+  const line = text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
+  return line.length > MAX_ERROR_CHARACTERS ? `${line.slice(0, MAX_ERROR_CHARACTERS)}...` : line;
+}

@@ -1,0 +1,177 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ApiError } from './api-error.ts';
+import type { BodySink } from './body.ts';
+import type { Credential, Credentials } from './credentials.ts';
+import type { Endpoint } from './endpoint.ts';
+import { exchange, type Failure } from './exchange.ts';
+import type { Headers } from './impersonation.ts';
+import { type History, isThrottled, mayHaveApplied, type RetryPolicy, retryDelay } from './retry.ts';
+import { watchServer } from './server-watch.ts';
+import { createSockets } from './sockets.ts';
+import { createThrottle } from './throttle.ts';
+
+/** A failure that took this long was somebody else's timeout, and is as costly to repeat as our own. */
+const SLOW_FAILURE_MS = 5000;
+
+export interface Request<T> {
+  method: string;
+  path: string;
+  query?: Record<string, string | undefined>;
+  accept?: string;
+  body?: unknown;
+  /** Replaces the connection's own impersonation. */
+  impersonation?: Headers;
+  policy: RetryPolicy;
+  /** Can only shorten the connection's deadline. */
+  timeoutMs?: number;
+  freshConnection?: boolean;
+  /** Goes on after the caller's signal has fired. */
+  uninterruptible?: boolean;
+  sink(contentType: string): BodySink<T>;
+}
+
+export interface Transport {
+  send<T>(request: Request<T>): Promise<T>;
+  now(): number;
+}
+
+export interface TransportOptions {
+  endpoint: Endpoint;
+  credentials: Credentials;
+  impersonation: Headers | undefined;
+  userAgent: string;
+  timeoutMs: number;
+  trace: ((line: string) => void) | undefined;
+  /** Fires on the caller's signal, and on close. */
+  interrupted: AbortSignal;
+  closed: AbortSignal;
+}
+
+export function createTransport(options: TransportOptions): Transport {
+  const { endpoint, credentials, trace, interrupted, closed } = options;
+  const sockets = createSockets(endpoint);
+  const throttle = createThrottle();
+  const server = watchServer();
+  setMaxListeners(0, interrupted, closed);
+  interrupted.addEventListener('abort', throttle.resume);
+  closed.addEventListener('abort', throttle.resume);
+  closed.addEventListener('abort', sockets.close);
+
+  function headersOf<T>(request: Request<T>, { authorization }: Credential): Headers {
+    const contentType = request.method === 'PATCH' ? 'application/json-patch+json' : 'application/json';
+    return {
+      accept: request.accept ?? 'application/json',
+      'user-agent': options.userAgent,
+      ...(endpoint.gzip && { 'accept-encoding': 'gzip' }),
+      ...(authorization && { authorization }),
+      ...(request.body !== undefined && { 'content-type': contentType }),
+      ...(request.impersonation ?? options.impersonation),
+    };
+  }
+
+  async function attempt<T>(request: Request<T>, signal: AbortSignal): Promise<Attempt<T>> {
+    await throttle.acquire();
+    let succeeded = false;
+    try {
+      signal.throwIfAborted();
+      // Fetched after queueing, when it is least likely to have expired.
+      const credential = await unlessAborted(credentials.current(), signal);
+      const target = request.path + queryOf(request.query);
+      const started = performance.now();
+      let status = 0;
+      const outcome = await exchange({
+        endpoint,
+        agent: sockets.agentFor(credential, request.freshConnection ?? false),
+        method: request.method,
+        path: endpoint.prefix + target,
+        headers: headersOf(request, credential),
+        body: request.body === undefined ? undefined : JSON.stringify(request.body),
+        timeoutMs: Math.min(request.timeoutMs ?? options.timeoutMs, options.timeoutMs),
+        signal,
+        sink: request.sink,
+        onAnswer(response) {
+          status = response.statusCode ?? 0;
+          server.answered(response.headers.date, performance.now() - started);
+        },
+      });
+      const tookMs = performance.now() - started;
+      const failure = 'error' in outcome ? outcome : undefined;
+      succeeded = !failure;
+      server.settled(failure);
+      trace?.(`${request.method} ${shorten(target)} ${describe(status, failure)} ${Math.round(tookMs)}ms`);
+      return { outcome, credential, tookMs };
+    } finally {
+      // A turn later, so that the socket is back in the pool and a 429 has paused the queue.
+      setImmediate(throttle.release, succeeded);
+    }
+  }
+
+  async function send<T>(request: Request<T>): Promise<T> {
+    const signal = request.uninterruptible ? closed : interrupted;
+    const history: History = { failures: 0, timeouts: 0, waitedMs: 0 };
+    let renewed = false;
+    let slowedDown = false;
+    for (;;) {
+      signal.throwIfAborted();
+      const { outcome, credential, tookMs } = await attempt(request, signal);
+      if ('value' in outcome) return outcome.value;
+      const { error } = outcome;
+      if (error.status === 401 && !renewed) {
+        renewed = true;
+        if (await unlessAborted(credentials.renew(credential), signal)) continue;
+      }
+      history.failures++;
+      if ((error.status === 0 && error.reason === 'Timeout') || tookMs > SLOW_FAILURE_MS) history.timeouts++;
+      const delay = retryDelay(request.policy, outcome, history, server.state());
+      if (delay === undefined) {
+        const uncertain = request.policy === 'write' && mayHaveApplied(outcome);
+        throw uncertain ? new ApiError(error.message, { ...error, uncertain }) : error;
+      }
+      // Once per request, or one aggregated API that always says 429 would hold up all the rest.
+      if (isThrottled(error) && !slowedDown) {
+        slowedDown = true;
+        throttle.slowDown(outcome.retryAfterMs ?? delay);
+      }
+      history.waitedMs += delay;
+      await sleep(delay, undefined, { signal }).catch(() => signal.throwIfAborted());
+    }
+  }
+
+  return { send, now: server.now };
+}
+
+interface Attempt<T> {
+  outcome: { value: T } | Failure;
+  credential: Credential;
+  tookMs: number;
+}
+
+function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const cancel = (): void => reject(signal.reason);
+    signal.addEventListener('abort', cancel);
+    promise
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener('abort', cancel))
+      .catch(reject);
+  });
+}
+
+function queryOf(query: Record<string, string | undefined> = {}): string {
+  const pairs = Object.entries(query).flatMap(([key, value]) =>
+    value ? `${key}=${encodeURIComponent(value)}` : [],
+  );
+  return pairs.length > 0 ? `?${pairs.join('&')}` : '';
+}
+
+function shorten(target: string): string {
+  return target.replace(/([?&]continue=)[^&]+/, '$1...');
+}
+
+/** Only fixed words: a server's message can quote an object. */
+function describe(status: number, failure: Failure | undefined): string {
+  if (!failure) return String(status);
+  if (failure.error.status === 0) return failure.code ?? failure.error.reason;
+  return status < 300 ? `${status} malformed` : String(status);
+}

@@ -1,0 +1,19 @@
+import type { Connection } from './connection.ts';
+import { requestFor, type Write } from './mutation.ts';
+
+export type { Write };
+
+export interface Writer {
+  /**
+   * A real write is repeated only when it provably was not applied. When that cannot be known, the
+   * ApiError is `uncertain`. The connection's signal does not cancel it.
+   */
+  send(write: Write, options: { dryRun: boolean }): Promise<unknown>;
+}
+
+export function createWriter({ transport }: Connection): Writer {
+  return {
+    send: async (write, { dryRun }) =>
+      transport.send({ ...requestFor(write, dryRun), uninterruptible: true }),
+  };
+}
