@@ -1,0 +1,71 @@
+import { UserError } from '../errors.ts';
+import { noAnswers } from '../snapshot/question.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { Gap, Snapshot } from '../snapshot/schema/snapshot.ts';
+import { isBuiltInGroup, typeKey } from '../snapshot/types.ts';
+import { captureTime } from './capture-time.ts';
+import type { Contents } from './contents.ts';
+import { collectionGaps, fileGaps } from './gaps.ts';
+import { logAnswers } from './logs.ts';
+import { readsOf } from './reads.ts';
+import { retyped, type Sighting } from './sighting.ts';
+import { isFullyDiscovered, kindKey, resolveTypes } from './types/resolve.ts';
+
+export const WHAT_IS_READ =
+  'Name a stuckctl snapshot, the output of `kubectl get -o yaml` or `-o json`, a must-gather, a support bundle or a `kubectl cluster-info dump`.';
+
+/** Turns all that the files gave into a Snapshot. `label` names the dump in messages. */
+export function assemble(contents: Contents, label: string): Snapshot {
+  const sightings = realSightings(contents);
+  const broken = fileGaps(contents);
+  // An empty list is a true answer, where a broken or foreign file is none.
+  if (sightings.length === 0 && (broken.length > 0 || !contents.hasList)) throw unusable(label, broken);
+
+  const byKind = resolveTypes(contents, sightings);
+  const types = [...byKind.values()];
+  const objects: KubeObject[] = [];
+  const loose: KubeObject[] = [];
+  for (const sighting of sightings) {
+    const type = byKind.get(kindKey(sighting));
+    const object = type ? retyped(sighting, typeKey(type)) : sighting.object;
+    objects.push(object);
+    if (sighting.loose) loose.push(object);
+  }
+  const reads = readsOf(contents, types, objects, loose);
+  const observedAt = captureTime(contents, objects);
+  return {
+    source: {
+      type: 'dump',
+      layout: [...contents.layouts].sort().join(', ') || 'kubectl',
+      serverVersion: contents.serverVersion,
+      observedAt,
+    },
+    types,
+    discovered: isFullyDiscovered(contents),
+    reads,
+    gaps: [...broken, ...collectionGaps(contents, types, reads)],
+    objects,
+    answers: { ...noAnswers(), logs: logAnswers(contents.logs, objects, observedAt) },
+    failures: {},
+  };
+}
+
+/** The objects that the cluster held, each once and in a fixed order. */
+function realSightings({ sightings, layouts }: Contents): Sighting[] {
+  const all = [...sightings].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, sighting]) => sighting);
+  const identity = ({ object }: Sighting): string => `${object.uid} ${object.name}`;
+  const builtIn = new Set(all.filter(({ group }) => isBuiltInGroup(group)).map(identity));
+  return all.filter((sighting) => {
+    // Collectors also pick up manifests and configuration files, which were never stored.
+    if (sighting.loose && !sighting.stored && layouts.size > 0) return false;
+    // OpenShift serves a Namespace again as a Project, and RBAC again in a group of its own.
+    return !sighting.group.endsWith('.openshift.io') || !builtIn.has(identity(sighting));
+  });
+}
+
+function unusable(label: string, [first, ...others]: Gap[]): UserError {
+  if (!first) return new UserError(`there are no Kubernetes objects in ${label}`, WHAT_IS_READ);
+  const more = others.length > 0 ? ` (and ${others.length} more)` : '';
+  const within = first.message.startsWith(label) ? '' : `${label}: `;
+  return new UserError(`cannot read ${within}${first.message}${more}`, WHAT_IS_READ);
+}

@@ -1,0 +1,77 @@
+import { pipeline, Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { Flaw } from '../flaw.ts';
+import { Limits, sizeText } from '../limits.ts';
+
+export type Bytes = AsyncIterable<Buffer>;
+
+const TAR_HEADER = 512;
+const OTHER_PACKINGS = { zip: '504b0304', xz: 'fd377a585a', bzip2: '425a68', zstd: '28b52ffd' };
+
+export async function* bytesOf(stream: NodeJS.ReadableStream): Bytes {
+  for await (const chunk of stream) yield typeof chunk === 'string' ? Buffer.from(chunk) : chunk;
+}
+
+/** Undoes gzip, and tells by content whether a tar archive follows. */
+export async function unwrap(source: Bytes): Promise<{ bytes: Bytes; archive: boolean }> {
+  let [head, bytes] = await peek(source);
+  if (head.toString('hex', 0, 2) === '1f8b') {
+    // The failure of either stream reaches whoever reads the last one.
+    const gunzip = pipeline(Readable.from(bytes), createGunzip({ chunkSize: 256 * 1024 }), () => undefined);
+    [head, bytes] = await peek(gunzip);
+  }
+  for (const [name, magic] of Object.entries(OTHER_PACKINGS)) {
+    if (head.toString('hex', 0, 8).startsWith(magic)) {
+      throw new Flaw(`${name} is not supported, so unpack it and name the result`);
+    }
+  }
+  return { bytes, archive: head.toString('latin1', 257, 262) === 'ustar' && head.includes(0) };
+}
+
+async function peek(source: Bytes): Promise<[Buffer, Bytes]> {
+  const iterator = source[Symbol.asyncIterator]();
+  let head = Buffer.alloc(0);
+  while (head.length < TAR_HEADER) {
+    const next = await iterator.next();
+    if (next.done) break;
+    head = Buffer.concat([head, next.value]);
+  }
+  async function* all(): Bytes {
+    try {
+      yield head;
+      yield* { [Symbol.asyncIterator]: () => iterator };
+    } finally {
+      await iterator.return?.();
+    }
+  }
+  return [head.subarray(0, TAR_HEADER), all()];
+}
+
+export function checkSize(size: number): void {
+  if (size > Limits.fileBytes) {
+    throw new Flaw(`it is larger than the limit of ${sizeText(Limits.fileBytes)} for one file`);
+  }
+}
+
+export async function whole(bytes: Bytes): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of bytes) {
+    size += chunk.length;
+    checkSize(size);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+/** The last chunks, which together exceed `size` unless they are all there is. */
+export async function lastChunks(bytes: Bytes, size: number): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let held = 0;
+  for await (const chunk of bytes) {
+    chunks.push(chunk);
+    held += chunk.length;
+    while (held - (chunks[0]?.length ?? 0) > size) held -= chunks.shift()?.length ?? 0;
+  }
+  return Buffer.concat(chunks);
+}

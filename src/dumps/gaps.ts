@@ -1,0 +1,65 @@
+import type { Gap, ObjectType, Read } from '../snapshot/schema/snapshot.ts';
+import { splitTypeKey, Types, typeKey } from '../snapshot/types.ts';
+import type { Contents } from './contents.ts';
+
+/** What says most about a controller comes first, since only the first few are named. */
+const TELLING: string[] = [
+  Types.pod,
+  Types.deployment,
+  Types.clusterRole,
+  Types.clusterRoleBinding,
+  Types.role,
+  Types.roleBinding,
+  Types.serviceAccount,
+  Types.lease,
+  Types.event,
+  Types.crd,
+  Types.namespace,
+  Types.validatingWebhooks,
+  Types.mutatingWebhooks,
+  Types.apiService,
+];
+const NAMED = 6;
+
+/** The files that could not be read. */
+export function fileGaps({ gaps, layouts }: Contents): Gap[] {
+  return gaps
+    .filter(({ foreign }) => !foreign || layouts.size === 0)
+    .map(({ resource, reason, message }) => ({ resource, reason, message }))
+    .sort((a, b) => (`${a.resource} ${a.message}` < `${b.resource} ${b.message}` ? -1 : 1));
+}
+
+/** Sums up what the dump leaves out. There is always something, since no dump can answer a probe. */
+export function collectionGaps({ logs }: Contents, types: ObjectType[], reads: Read[]): Gap[] {
+  const gaps: Gap[] = [];
+  const add = (resource: string, message: string): void => {
+    gaps.push({ resource, reason: 'not-collected', message });
+  };
+  const typesOf = (some: Read[]): Set<string> => new Set(some.map(({ type }) => type));
+  const read = typesOf(reads);
+  const everywhere = typesOf(reads.filter(({ namespace }) => !namespace));
+  const partial = reads.filter(({ type }) => !everywhere.has(type));
+  const assumed = typesOf(reads.filter((one) => one.assumed));
+  const unread = types.map(typeKey).filter((type) => !read.has(type));
+
+  if (unread.length > 0) add('other types', `the dump has no list of ${naming(unread)}`);
+  if (partial.length > 0) {
+    const namespaces = [...new Set(partial.flatMap(({ namespace }) => namespace ?? []))].sort();
+    add('other namespaces', `the dump has ${naming([...typesOf(partial)])} only for ${some(namespaces)}`);
+  }
+  if (assumed.size > 0) add('other objects', `the dump may hold only some of the ${naming([...assumed])}`);
+  if (logs.dropped > 0) add('pods/log', `${logs.dropped} logs were passed over, as there are too many`);
+  else if (logs.tails.size === 0) add('pods/log', 'the dump has no pod logs');
+  if (gaps.length === 0) add('live checks', 'a dump cannot answer dry runs or show a stale cache');
+  return gaps;
+}
+
+function naming(types: string[]): string {
+  const rank = (type: string): number => (TELLING.includes(type) ? TELLING.indexOf(type) : TELLING.length);
+  return some(types.toSorted((a, b) => rank(a) - rank(b)).map((type) => splitTypeKey(type).resource));
+}
+
+function some(names: string[]): string {
+  const more = names.length > NAMED ? ` and ${names.length - NAMED} more` : '';
+  return names.slice(0, NAMED).join(', ') + more;
+}

@@ -1,0 +1,115 @@
+import { decodeText } from '../encoding.ts';
+import { UserError } from '../errors.ts';
+import { textAt } from '../snapshot/json.ts';
+import { type Contents, unreadable } from './contents.ts';
+import { checkSize, lastChunks, unwrap, whole } from './files/bytes.ts';
+import type { DumpFile, Unlisted } from './files/file.ts';
+import { flawOf } from './flaw.ts';
+import { clusterInfoRole, splitLogs } from './layouts/cluster-info.ts';
+import { latestTimestamp, mustGatherRole } from './layouts/must-gather.ts';
+import type { Role } from './layouts/role.ts';
+import { collectorGap, DISCOVERY_ERRORS, supportBundleRole, timeInName } from './layouts/support-bundle.ts';
+import { Limits } from './limits.ts';
+import { keepTail } from './logs.ts';
+import { addObjects } from './objects.ts';
+import { detached } from './sighting.ts';
+import type { Parsed } from './text/document.ts';
+import { parseText } from './text/parse.ts';
+import { discoveryIn } from './types/discovery.ts';
+
+const OBJECT_FILE = /\.(json|ya?ml)(\.gz)?$/i;
+const TEXT_FILE = /\.(txt|out)$/i;
+/** macOS puts a `._` twin with extended attributes beside each file of an archive. */
+const TWIN = /(?:^|\/)\._[^/]*$/;
+const MAX_PATH = 4096;
+
+export async function addFiles(contents: Contents, files: AsyncIterable<DumpFile | Unlisted>): Promise<void> {
+  let count = 0;
+  for await (const file of files) {
+    if (++count > Limits.files) {
+      throw new UserError(
+        `the dump holds more than the limit of ${Limits.files.toLocaleString('en')} files`,
+        "Name the dump's own directory.",
+      );
+    }
+    if ('flaw' in file) contents.gaps.push(unreadable(file.label, file.flaw));
+    else if (file.path.length <= MAX_PATH && !TWIN.test(file.path)) {
+      const role = supportBundleRole(file.path) ?? mustGatherRole(file.path) ?? clusterInfoRole(file.path);
+      try {
+        await (role ? addLayoutFile(contents, file, role) : addLooseFile(contents, file));
+      } catch (error) {
+        contents.gaps.push({ ...unreadable(file.label, flawOf(error)), foreign: !role });
+        if (role?.holds === 'discovery') contents.discovery.partial = true;
+      }
+    }
+  }
+}
+
+/** Parses kubectl's output, and keeps the logs that `cluster-info dump` prints between its lists. */
+export function parseOutput(contents: Contents, text: string): Promise<Parsed> {
+  return parseText(takeLogs(contents, text), true);
+}
+
+function takeLogs(contents: Contents, text: string): string {
+  const { rest, logs } = splitLogs(text);
+  for (const [container, log] of logs) keepTail(contents.logs, container, Buffer.from(log));
+  return rest;
+}
+
+async function textOf(file: DumpFile): Promise<string> {
+  checkSize(file.size);
+  const bytes = file.path.endsWith('.gz') ? (await unwrap(file.open())).bytes : file.open();
+  return decodeText(await whole(bytes));
+}
+
+async function addLooseFile(contents: Contents, file: DumpFile): Promise<void> {
+  const expected = OBJECT_FILE.test(file.path);
+  if (!expected && !TEXT_FILE.test(file.path)) return;
+  const text = await textOf(file);
+  const foreign = !/^(?:- | {0,8}")?apiVersion"?:|"apiVersion":/m.test(text);
+  if (expected || !foreign) addObjects(contents, await parseOutput(contents, text), { ...file, foreign });
+}
+
+async function addLayoutFile(contents: Contents, file: DumpFile, role: Role): Promise<void> {
+  if (role.layout === 'support-bundle') contents.namedAt ??= timeInName(file.path);
+  if (!role.ambiguous && role.holds !== 'objects') contents.layouts.add(role.layout);
+  switch (role.holds) {
+    case 'objects': {
+      const text = await textOf(file);
+      // Go writes null for a list that it failed to get, and the bundle's errors file then says why.
+      if (!/^null\s*$/.test(text)) addObjects(contents, await parseText(text, true), { ...file, role });
+      return;
+    }
+    case 'log':
+      return keepTail(contents.logs, role, await lastChunks(file.open(), Limits.logTailBytes));
+    case 'marked-logs':
+      takeLogs(contents, await textOf(file));
+      return;
+    case 'timestamp':
+      contents.statedAt = Math.max(contents.statedAt ?? 0, latestTimestamp(await textOf(file)) ?? 0);
+      return;
+    case 'version':
+      contents.serverVersion = textAt(await documentOf(file), 'string');
+      return;
+    case 'discovery': {
+      const { types, partial } = detached(discoveryIn(await documentOf(file)));
+      contents.discovery.types = contents.discovery.types.concat(types);
+      contents.discovery.partial ||= partial;
+      return;
+    }
+    case 'errors': {
+      const gap = collectorGap(role.about, await documentOf(file));
+      if (gap) contents.gaps.push(gap);
+      if (gap && role.about === DISCOVERY_ERRORS) contents.discovery.partial = true;
+      return;
+    }
+    case 'nothing':
+      return;
+  }
+}
+
+async function documentOf(file: DumpFile): Promise<unknown> {
+  const { documents, flaws } = await parseText(await textOf(file), false);
+  if (flaws[0]) throw flaws[0];
+  return documents[0]?.value;
+}

@@ -1,0 +1,46 @@
+import { at, isRecord, listAt, textAt } from '../snapshot/json.ts';
+
+export interface Kind {
+  apiVersion: string;
+  kind: string;
+}
+
+/** A Kubernetes object, as it was written. */
+export interface Item extends Kind {
+  namespace?: string;
+  name: string;
+  raw: unknown;
+}
+
+export function isList(value: unknown): boolean {
+  if (Array.isArray(value)) return true;
+  // A custom resource may have a field called items, but it also has a name.
+  if (!isRecord(value) || textAt(value, 'metadata', 'name')) return false;
+  return Array.isArray(value.items) || (textAt(value, 'kind')?.endsWith('List') ?? false);
+}
+
+/** The kind of a typed list's items, which the API server leaves out of the items themselves. */
+export function listedKind(list: unknown): Kind | undefined {
+  const kind = /^(.+)List$/.exec(textAt(list, 'kind') ?? '')?.[1];
+  const apiVersion = textAt(list, 'apiVersion');
+  return kind && apiVersion ? { apiVersion, kind } : undefined;
+}
+
+/** The objects in a document. For a value that is no object, it gives the field that is missing. */
+export function* itemsIn(value: unknown, implied?: Kind): Generator<Item | { lacks: string }> {
+  if (isList(value)) {
+    const items: unknown[] = Array.isArray(value) ? value : listAt(value, 'items');
+    const kind = listedKind(value) ?? implied;
+    for (const item of items) if (item !== null) yield* itemsIn(item, kind);
+    return;
+  }
+  const kind = textAt(value, 'kind') ?? implied?.kind;
+  const apiVersion =
+    textAt(value, 'apiVersion') ?? (kind === implied?.kind ? implied?.apiVersion : undefined);
+  const metadata = at(value, 'metadata');
+  const name = textAt(metadata, 'name');
+  if (!kind) yield { lacks: 'kind' };
+  else if (!apiVersion) yield { lacks: 'apiVersion' };
+  else if (!name) yield { lacks: 'metadata.name' };
+  else yield { apiVersion, kind, namespace: textAt(metadata, 'namespace'), name, raw: value };
+}

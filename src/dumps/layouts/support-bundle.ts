@@ -1,0 +1,71 @@
+// Paths are those of replicatedhq/troubleshoot, pkg/collect/cluster_resources.go.
+import { isRecord } from '../../snapshot/json.ts';
+import { mask } from '../../snapshot/mask.ts';
+import type { Gap } from '../../snapshot/schema/snapshot.ts';
+import { Types, typeKey } from '../../snapshot/types.ts';
+import { BUILT_IN_TYPES } from '../types/built-in.ts';
+import type { Role } from './role.ts';
+
+const layout = 'support-bundle';
+export const DISCOVERY_ERRORS = 'groups-resources';
+export const CUSTOM_RESOURCES = 'custom-resources';
+
+/** Most files are named for a plural, with or without dashes. */
+const TYPES = new Map([
+  ...BUILT_IN_TYPES.map((type): [string, string] => [type.resource, typeKey(type)]),
+  ['pvs', Types.volume],
+  ['pvcs', Types.claim],
+  ['ingress', 'ingresses.networking.k8s.io'],
+  ['networkpolicy', 'networkpolicies.networking.k8s.io'],
+  ['resourcequota', 'resourcequotas'],
+  ['storage', 'storageclasses.storage.k8s.io'],
+]);
+
+export function supportBundleRole(path: string): Role | undefined {
+  if (/(?:^|\/)cluster-info\/cluster_version\.json$/.test(path)) return { layout, holds: 'version' };
+  const inner = /(?:^|\/)cluster-resources\/(.+)$/.exec(path)?.[1];
+  if (!inner) return undefined;
+
+  const log = /^pods\/logs\/([^/]+)\/([^/]+)\/([^/]+?)(-previous)?(?<!-logs-errors)\.log$/.exec(inner);
+  if (log) {
+    const [, namespace = '', pod = '', container = '', previous] = log;
+    return { layout, holds: 'log', namespace, pod, container, previous: previous !== undefined };
+  }
+  if (inner === 'resources.json') return { layout, holds: 'discovery' };
+  // Deeper down, such a name belongs to a namespace that ends in "-errors".
+  const failed = /^(?:custom-resources\/)?([^/]+)-errors\.json$/.exec(inner)?.[1];
+  if (failed) return { layout, holds: 'errors', about: typeNamed(failed) ?? failed };
+
+  const custom = /^custom-resources\/([^/]+\.[^/]+?)(?:\/([^/]+))?\.(?:json|yaml)$/.exec(inner);
+  if (custom) return { layout, holds: 'objects', type: custom[1], namespace: custom[2], covers: 'all' };
+  const [, name = '', namespace] = /^([^/]+?)(?:\/([^/]+))?\.json$/.exec(inner) ?? [];
+  const type = typeNamed(name);
+  if (!type)
+    return /^(groups\.json|auth-cani-list\/|image-pull-secrets\/)/.test(inner)
+      ? { layout, holds: 'nothing' }
+      : undefined;
+  // Namespaces come as an array when the collector was given their names.
+  return { layout, holds: 'objects', type, namespace, covers: type === Types.namespace ? 'list' : 'all' };
+}
+
+function typeNamed(name: string): string | undefined {
+  return TYPES.get(name.replaceAll('-', ''));
+}
+
+/** An errors file holds the server's messages: in an array, or by namespace or type. */
+export function collectorGap(about: string, errors: unknown): Gap | undefined {
+  const values: unknown[] = Array.isArray(errors) || isRecord(errors) ? Object.values(errors) : [];
+  const [first, ...others] = values.filter((value) => typeof value === 'string');
+  if (first === undefined) return undefined;
+  const more = others.length > 0 ? ` (and ${others.length} more)` : '';
+  return {
+    resource: about,
+    reason: /\bforbidden\b/i.test(first) ? 'forbidden' : 'error',
+    message: `the bundle's collector failed: ${mask(first).slice(0, 300)}${more}`,
+  };
+}
+
+export function timeInName(path: string): number | undefined {
+  const match = /support-bundle-(\d{4}-\d\d-\d\dT\d\d)[_:-](\d\d)[_:-](\d\d)/.exec(path);
+  return (match && Date.parse(`${match[1]}:${match[2]}:${match[3]}Z`)) || undefined;
+}

@@ -1,0 +1,22 @@
+// docs/dumps.md states these.
+const KIB = 1024;
+const MIB = 1024 * KIB;
+const GIB = 1024 * MIB;
+
+export const Limits = {
+  /** One file of objects, after decompression. It is parsed whole. */
+  fileBytes: 256 * MIB,
+  archiveBytes: 32 * GIB,
+  files: 1_000_000,
+  objects: 1_000_000,
+  nesting: 200,
+  /** How many characters YAML aliases may add to a file. */
+  aliasGrowth: 16 * MIB,
+  logTailBytes: 256 * KIB,
+  /** The tails of all logs together, compressed. */
+  logBytes: 256 * MIB,
+} as const;
+
+export function sizeText(bytes: number): string {
+  return bytes >= GIB ? `${bytes / GIB} GiB` : `${bytes / MIB} MiB`;
+}

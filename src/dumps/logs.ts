@@ -1,0 +1,64 @@
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { evidenceLines } from '../logs/evidence.ts';
+import { keyOf } from '../snapshot/question.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { Answers } from '../snapshot/schema/snapshot.ts';
+import { Types } from '../snapshot/types.ts';
+import type { Container } from './layouts/role.ts';
+import { Limits } from './limits.ts';
+import { detached } from './sighting.ts';
+
+/**
+ * Which lines matter is known only once every object is read, and a piped archive cannot be read twice.
+ * So the end of each log waits here, compressed.
+ */
+export interface LogTails {
+  tails: Map<string, Container & { packed: Buffer }>;
+  bytes: number;
+  /** How many logs did not fit. */
+  dropped: number;
+}
+
+export function keepTail(logs: LogTails, container: Container, log: Buffer): void {
+  const key = keyOf({ ask: 'logs', ...container });
+  // must-gather leaves an empty file beside the copy that it fetched without TLS verification.
+  if (log.length === 0 && logs.tails.has(key)) return;
+  if (logs.bytes > Limits.logBytes) {
+    logs.dropped++;
+    return;
+  }
+  const excess = log.length - Limits.logTailBytes;
+  // Half a line could hold a secret without the key that gets it masked.
+  const start = excess > 0 ? log.indexOf('\n', excess - 1) + 1 || log.length : 0;
+  // The copy sheds the spare room of zlib's buffer.
+  const packed = Buffer.from(deflateRawSync(log.subarray(start), { level: 1 }));
+  logs.bytes += packed.length;
+  logs.tails.set(key, { ...detached(container), packed });
+}
+
+export function logAnswers({ tails }: LogTails, objects: KubeObject[], observedAt: string): Answers['logs'] {
+  const names = new Set(objects.filter((object) => object.deletionTimestamp).map(({ name }) => name));
+  if (names.size === 0) return {};
+  const crashing = new Set(objects.filter(({ type }) => type === Types.pod).flatMap(stoppedContainers));
+  const telling = tellingPattern(names);
+  const answers: Answers['logs'] = {};
+  for (const [key, tail] of [...tails].sort(([a], [b]) => (a < b ? -1 : 1))) {
+    const log = inflateRawSync(tail.packed).toString().replaceAll('\r', '');
+    const crashed = tail.previous || crashing.has(`${tail.namespace}/${tail.pod}/${tail.container}`);
+    answers[key] =
+      crashed || telling.test(log) ? detached(evidenceLines(log, names, observedAt, crashed)) : [];
+  }
+  return answers;
+}
+
+function stoppedContainers({ namespace, name, body }: KubeObject): string[] {
+  const stopped = body?.pod?.containers.filter(({ state }) => state !== 'running') ?? [];
+  return stopped.map((container) => `${namespace}/${name}/${container.name}`);
+}
+
+/** Most logs hold nothing that `evidenceLines` keeps, and one search is far cheaper than parsing them. */
+function tellingPattern(names: ReadonlySet<string>): RegExp {
+  if (names.size > 1000) return /^/;
+  const escaped = [...names].map((name) => name.slice(0, 253).replace(/[^\w-]/g, '.'));
+  return new RegExp(['is forbidden: User', 'Unauthorized', ...escaped].join('|'));
+}

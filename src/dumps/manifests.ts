@@ -1,0 +1,80 @@
+import { createReadStream } from 'node:fs';
+import { readdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { decodeText } from '../encoding.ts';
+import { UserError } from '../errors.ts';
+import { type Bytes, bytesOf, whole } from './files/bytes.ts';
+import { describeFlaw, Flaw, flawOf } from './flaw.ts';
+import { itemsIn } from './items.ts';
+import { parseText } from './text/parse.ts';
+
+export interface Manifest {
+  apiVersion: string;
+  kind: string;
+  namespace?: string;
+  name: string;
+}
+
+const HINT = 'Give -f the YAML or JSON files that you would give to `kubectl delete -f`.';
+
+/** What `kubectl delete -f` would delete, in its order. Each path is a file, a directory or `-`. */
+export async function readManifests(
+  paths: string[],
+  stdin: NodeJS.ReadableStream,
+  recursive: boolean,
+): Promise<Manifest[]> {
+  const found: Manifest[][] = [];
+  for (const path of paths) {
+    if (/^https?:\/\//.test(path)) {
+      throw new UserError('-f does not fetch URLs', 'Download the file, or pipe it to `-f -`.');
+    }
+    if (path === '-') found.push(await naming('standard input', () => manifestsIn(bytesOf(stdin))));
+    else {
+      for (const file of await naming(path, () => filesAt(path, recursive))) {
+        found.push(await naming(file, () => manifestsIn(createReadStream(file))));
+      }
+    }
+  }
+  const manifests = found.flat();
+  if (manifests.length > 0) return manifests;
+  const labels = paths.map((path) => (path === '-' ? 'standard input' : path));
+  throw new UserError(`there are no Kubernetes objects in ${labels.join(', ')}`, HINT);
+}
+
+async function naming<T>(label: string, read: () => Promise<T>): Promise<T> {
+  try {
+    return await read();
+  } catch (error) {
+    throw new UserError(`cannot read ${describeFlaw(label, flawOf(error))}`, HINT);
+  }
+}
+
+/** As in kubectl (ExpandPathsToFileVisitors), a link to a file is read and a link to a directory is not. */
+async function filesAt(path: string, recursive: boolean): Promise<string[]> {
+  if (!(await stat(path)).isDirectory()) return [path];
+  const entries = await readdir(path, { withFileTypes: true });
+  const files: string[][] = [];
+  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    const child = join(path, entry.name);
+    if (entry.isDirectory()) files.push(recursive ? await filesAt(child, true) : []);
+    else if (/\.(json|ya?ml)$/.test(entry.name)) files.push([child]);
+  }
+  return files.flat();
+}
+
+async function manifestsIn(bytes: Bytes): Promise<Manifest[]> {
+  const text = decodeText(await whole(bytes));
+  const { documents, flaws } = await parseText(text, false);
+  if (flaws[0]) throw flaws[0];
+  if (documents.length === 0) {
+    const stray = text.split('\n').findIndex((line) => !/^\s*(#|---|\.\.\.|null\s*$|$)/.test(line));
+    if (stray >= 0) throw new Flaw('it is not a Kubernetes object', stray + 1);
+  }
+  return documents.flatMap(({ value, line }) =>
+    [...itemsIn(value)].map((item) => {
+      if ('lacks' in item) throw new Flaw(`an object has no ${item.lacks}`, line);
+      const { apiVersion, kind, namespace, name } = item;
+      return { apiVersion, kind, ...(namespace && { namespace }), name };
+    }),
+  );
+}

@@ -1,0 +1,91 @@
+import { UserError } from '../errors.ts';
+import { at, textAt } from '../snapshot/json.ts';
+import { apiVersionOf, splitTypeKey, Types } from '../snapshot/types.ts';
+import { type Contents, unreadable } from './contents.ts';
+import { Flaw } from './flaw.ts';
+import { type Item, isList, itemsIn, listedKind } from './items.ts';
+import { streamedReads } from './layouts/cluster-info.ts';
+import type { ObjectsRole, Role } from './layouts/role.ts';
+import { Limits } from './limits.ts';
+import { detached, type Sighting, sightingOf, supersedes } from './sighting.ts';
+import type { Document, Parsed } from './text/document.ts';
+import { builtInType } from './types/built-in.ts';
+import { typeDefinedBy } from './types/discovery.ts';
+import { kindKey } from './types/resolve.ts';
+
+export interface Origin {
+  label: string;
+  modifiedAt: number;
+  role?: Role & ObjectsRole;
+  /** Nothing in its path or text says that it is about Kubernetes. */
+  foreign?: boolean;
+}
+
+/** Takes in a file's objects, what it proves about absent ones, and its first flaw. */
+export function addObjects(contents: Contents, { documents, flaws }: Parsed, origin: Origin): void {
+  const { role } = origin;
+  const named = role?.type ? splitTypeKey(role.type) : undefined;
+  const builtIn = builtInType(role?.type ?? '');
+  const implied = builtIn && { apiVersion: apiVersionOf(builtIn), kind: builtIn.kind };
+  const trusted = role !== undefined && isTrusted(role, documents);
+  let flaw = flaws[0];
+  let fitsPath = true;
+  for (const { value, line } of documents) {
+    if (isList(value) && textAt(value, 'kind')) contents.hasList = true;
+    for (const item of itemsIn(value, implied)) {
+      if ('lacks' in item) {
+        flaw ??= new Flaw(`an object has no ${item.lacks}`, line);
+        continue;
+      }
+      const sighting = addItem(contents, item, !trusted);
+      const fits =
+        sighting.group === named?.group &&
+        (!builtIn || builtIn.kind === item.kind) &&
+        (!role?.namespace || role.namespace === item.namespace);
+      if (fits && trusted) contents.plurals.set(kindKey(sighting), named.resource);
+      fitsPath &&= fits;
+      contents.modifiedAt = Math.max(contents.modifiedAt, origin.modifiedAt);
+    }
+  }
+  if (documents.length === 0) flaw ??= new Flaw('it holds no Kubernetes objects as YAML or JSON');
+  if (trusted && !role.ambiguous) contents.layouts.add(role.layout);
+
+  if (flaw) contents.gaps.push({ ...unreadable(origin.label, flaw), foreign: origin.foreign });
+  else if (trusted && fitsPath && role.type && role.covers && documents.every(isLastPage)) {
+    const { layout, type, namespace } = role;
+    contents.reads.push({ layout, type, namespace, bodies: true, assumed: role.covers === 'some' });
+  }
+  const streamed = streamedReads(documents.map(({ value }) => value));
+  if (streamed) contents.layouts.add('cluster-info');
+  for (const read of detached(streamed ?? [])) contents.reads.push({ ...read, layout: 'cluster-info' });
+}
+
+/** Whether the file has the shape that its layout writes at this path. */
+function isTrusted({ covers }: ObjectsRole, documents: Document[]): boolean {
+  const value = documents[0]?.value;
+  if (documents.length !== 1) return false;
+  if (covers === 'typed-list') return listedKind(value) !== undefined;
+  if (covers === 'list') return isList(value) && !Array.isArray(value);
+  return covers === 'all' ? isList(value) : true;
+}
+
+function isLastPage({ value }: Document): boolean {
+  return !textAt(value, 'metadata', 'continue') && !at(value, 'metadata', 'remainingItemCount');
+}
+
+function addItem(contents: Contents, item: Item, loose: boolean): Sighting {
+  const sighting = sightingOf(item, loose);
+  const { type, namespace, name } = sighting.object;
+  const key = JSON.stringify([kindKey(sighting), namespace, name]);
+  const known = contents.sightings.get(key);
+  if (!known || supersedes(sighting, known)) contents.sightings.set(key, sighting);
+  const defined = type === Types.crd ? typeDefinedBy(item.raw) : undefined;
+  if (defined) contents.definedTypes.push(detached(defined));
+  if (contents.sightings.size > Limits.objects) {
+    throw new UserError(
+      `the dump holds more than the limit of ${Limits.objects.toLocaleString('en')} objects`,
+      'Leave out the most numerous type, which is usually events.',
+    );
+  }
+  return sighting;
+}

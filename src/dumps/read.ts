@@ -1,0 +1,61 @@
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { decodeText } from '../encoding.ts';
+import { UserError } from '../errors.ts';
+import { isSnapshotDocument, parseSnapshot, SNAPSHOT_FORMAT } from '../snapshot/file.ts';
+import type { Snapshot } from '../snapshot/schema/snapshot.ts';
+import { assemble, WHAT_IS_READ } from './assemble.ts';
+import { noContents } from './contents.ts';
+import { type Bytes, bytesOf, unwrap, whole } from './files/bytes.ts';
+import { filesUnder } from './files/directory.ts';
+import type { DumpFile, Unlisted } from './files/file.ts';
+import { describeFlaw, Flaw, flawOf } from './flaw.ts';
+import { addFiles, parseOutput } from './intake.ts';
+import { addObjects } from './objects.ts';
+
+const SNAPSHOT_START = new RegExp(`^\\s*\\{\\s*"format":\\s*"${SNAPSHOT_FORMAT}"`);
+
+/** Reads a snapshot or any kind of dump, telling them apart by content. The path `-` is standard input. */
+export async function readSource(path: string, stdin: NodeJS.ReadableStream): Promise<Snapshot> {
+  const label = path === '-' ? 'standard input' : path;
+  try {
+    // What is piped in is taken to come straight from kubectl.
+    if (path === '-') return await readStream(bytesOf(stdin), label, Date.now());
+    const stats = await stat(path);
+    if (stats.isDirectory()) return await readFiles(filesUnder(path), label);
+    return await readStream(createReadStream(path), label, stats.mtimeMs);
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    const flaw = flawOf(error);
+    const hint = /cut short|damaged/.test(flaw.message) ? 'Copy it again, or take it again.' : WHAT_IS_READ;
+    throw new UserError(`cannot read ${describeFlaw(label, flaw)}`, hint);
+  }
+}
+
+async function readFiles(files: AsyncIterable<DumpFile | Unlisted>, label: string): Promise<Snapshot> {
+  const contents = noContents();
+  await addFiles(contents, files);
+  return assemble(contents, label);
+}
+
+async function readStream(source: Bytes, label: string, modifiedAt: number): Promise<Snapshot> {
+  const { bytes, archive } = await unwrap(source);
+  if (archive) {
+    const { filesIn } = await import('./files/archive.ts');
+    return readFiles(filesIn(bytes, label), label);
+  }
+  const text = decodeText(await whole(bytes));
+  if (!/\S/.test(text)) throw new Flaw('it is empty');
+  const contents = noContents();
+  const parsed = await parseOutput(contents, text);
+  const first = parsed.documents[0]?.value;
+  if (isSnapshotDocument(first)) return parseSnapshot(first, label);
+  if (SNAPSHOT_START.test(text)) {
+    throw new UserError(
+      `${label} is a damaged snapshot: ${parsed.flaws[0]?.message ?? 'it is not valid JSON'}`,
+      'Copy it again, or take it again with `stuckctl snapshot FILE`.',
+    );
+  }
+  addObjects(contents, parsed, { label, modifiedAt });
+  return assemble(contents, label);
+}

@@ -1,0 +1,73 @@
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { ObjectType, Read } from '../snapshot/schema/snapshot.ts';
+import { isBuiltInGroup, splitTypeKey, Types, typeKey } from '../snapshot/types.ts';
+import type { Contents } from './contents.ts';
+import { CUSTOM_RESOURCES } from './layouts/support-bundle.ts';
+
+const CLUSTER = '';
+
+/** For each type and namespace that was read, whether that is only assumed. */
+type Scopes = Map<string, Map<string, boolean>>;
+
+/** Where the dump's silence means absence. `loose` are the objects that no layout vouches for. */
+export function readsOf(
+  contents: Contents,
+  types: ObjectType[],
+  objects: KubeObject[],
+  loose: KubeObject[],
+): Read[] {
+  const scopes: Scopes = new Map();
+  for (const { layout, type, namespace, assumed = false } of contents.reads) {
+    if (contents.layouts.has(layout)) note(scopes, type, namespace, assumed);
+  }
+  const spansNamespaces = new Set(loose.flatMap(({ namespace }) => namespace ?? [])).size > 1;
+  for (const { type, namespace } of loose) {
+    // A layout picks some namespaces, so its stray files are no sign of `-A`.
+    note(scopes, type, spansNamespaces && contents.layouts.size === 0 ? undefined : namespace, true);
+  }
+
+  if (scopes.get(Types.namespace)?.get(CLUSTER) === false) {
+    const namespaces = objects.filter(({ type }) => type === Types.namespace).map(({ name }) => name);
+    for (const [type, read] of scopes) {
+      if (namespaces.length === 0 || !namespaces.every((name) => read.has(name))) continue;
+      note(
+        scopes,
+        type,
+        undefined,
+        namespaces.some((name) => read.get(name)),
+      );
+    }
+    if (hasAllCustomResources(contents)) {
+      for (const type of contents.definedTypes) note(scopes, typeKey(type), undefined, true);
+    }
+  }
+  return types.map(typeKey).flatMap((type) => listed(type, scopes.get(type) ?? new Map()));
+}
+
+function note(scopes: Scopes, type: string, namespace: string | undefined, assumed: boolean): void {
+  const read = scopes.get(type) ?? new Map<string, boolean>();
+  read.set(namespace ?? CLUSTER, assumed && read.get(namespace ?? CLUSTER) !== false);
+  scopes.set(type, read);
+}
+
+/** A bundle lists the objects of every CRD, but writes no file where there are none. */
+function hasAllCustomResources({ reads, gaps }: Contents): boolean {
+  return (
+    reads.some(
+      ({ layout, type }) => layout === 'support-bundle' && !isBuiltInGroup(splitTypeKey(type).group),
+    ) && !gaps.some(({ resource, reason }) => resource === CUSTOM_RESOURCES || reason === 'unreadable')
+  );
+}
+
+function listed(type: string, read: Map<string, boolean>): Read[] {
+  const cluster = read.get(CLUSTER);
+  return [...read]
+    .filter(([scope, assumed]) => scope === CLUSTER || cluster === undefined || (cluster && !assumed))
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([namespace, assumed]) => ({
+      type,
+      ...(namespace !== CLUSTER && { namespace }),
+      bodies: true,
+      ...(assumed && { assumed }),
+    }));
+}

@@ -1,0 +1,77 @@
+import { messageOf } from '../../errors.ts';
+import { Flaw } from '../flaw.ts';
+import { Limits } from '../limits.ts';
+import { lineCounter, type Parsed } from './document.ts';
+
+/** Parses JSON values that follow each other. Nothing after a broken one can be told apart. */
+export function parseJson(text: string): Parsed {
+  const parsed: Parsed = { documents: [], flaws: [] };
+  const lineAt = lineCounter(text);
+  const fail = (message: string, offset: number): Parsed => {
+    parsed.flaws.push(new Flaw(message, lineAt(offset)));
+    return parsed;
+  };
+  const content = /\S/g;
+  for (let match = content.exec(text); match; match = content.exec(text)) {
+    const start = match.index;
+    if (!'{['.includes(match[0])) return fail('text follows the JSON', start);
+    const { end, tooDeep } = extentOf(text, start);
+    if (tooDeep) return fail(`it is nested deeper than the limit of ${Limits.nesting} levels`, end);
+    const source = text.slice(start, end);
+    try {
+      parsed.documents.push({ value: JSON.parse(source), line: lineAt(start) });
+    } catch (error) {
+      const length = source.trimEnd().length;
+      const offset = faultIn(source, messageOf(error));
+      return offset >= length
+        ? fail('the JSON is cut short', start + length)
+        : fail('it is not valid JSON', start + offset);
+    }
+    content.lastIndex = end;
+  }
+  return parsed;
+}
+
+function extentOf(text: string, start: number): { end: number; tooDeep?: boolean } {
+  let depth = 0;
+  for (let index = start; index < text.length; index++) {
+    const character = text[index];
+    if (character === '"') index = closingQuote(text, index);
+    else if (character === '{' || character === '[') {
+      if (++depth > Limits.nesting) return { end: index, tooDeep: true };
+    } else if ((character === '}' || character === ']') && --depth === 0) return { end: index + 1 };
+  }
+  return { end: text.length };
+}
+
+function closingQuote(text: string, opening: number): number {
+  for (let quote = text.indexOf('"', opening + 1); quote >= 0; quote = text.indexOf('"', quote + 1)) {
+    let backslashes = 0;
+    while (text[quote - backslashes - 1] === '\\') backslashes++;
+    if (backslashes % 2 === 0) return quote;
+  }
+  return text.length;
+}
+
+const STRAY_TOKEN = /^Unexpected token/;
+
+function faultIn(source: string, message: string): number {
+  if (!STRAY_TOKEN.test(message)) return Number(/at position (\d+)/.exec(message)?.[1] ?? source.length);
+  // V8 gives no position for a stray token, so find the shortest start of the text that has one.
+  let [clean, faulty] = [0, source.length];
+  while (faulty - clean > 1) {
+    const middle = (clean + faulty) >>> 1;
+    if (hasStrayToken(source.slice(0, middle))) faulty = middle;
+    else clean = middle;
+  }
+  return clean;
+}
+
+function hasStrayToken(source: string): boolean {
+  try {
+    JSON.parse(source);
+    return false;
+  } catch (error) {
+    return STRAY_TOKEN.test(messageOf(error));
+  }
+}

@@ -1,0 +1,35 @@
+import type { Parsed } from './document.ts';
+import { parseJson } from './json.ts';
+
+/** The first line that is JSON or YAML. A prompt such as `[me@host ~]$` is neither. */
+const START =
+  /^[ \t]*(?:\{(?=\s*(?:["}#]|\w+:))|\[(?=\s*["{\]])|---(?:\s|$)|- |%YAML|(?!error:|warning:)["']?[a-z]\w{0,62}["']? ?:(?:\s|$))/m;
+const JSON_START = /^\s*(?:\{\s*["}]|\[\s*(?:["\]]|\{\s*["}]))/;
+/** What kubectl writes to stderr. It is never indented, while the values in its output always are. */
+const MESSAGE =
+  /^(?:[Ww]arning:|WARNING|[IWE]\d{4} \d\d:|Error from server|error:|No resources found|Cluster info dumped).*/gm;
+/** A prompt with a command or with nothing after it, on a line that does not start like YAML or JSON. */
+const PROMPT =
+  /^(?![\s{"'-]|[\w./-]{1,253}:\s)(?:.{0,200}[$#%>❯+] ?(?:(?:sudo )?(?:kubectl|oc|k|cat|echo) .*)?|```\w*)$/gm;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a saved terminal holds colour codes
+const COLOUR = /\x1b\[[0-9;?]{0,20}[a-zA-Z]/g;
+
+/**
+ * Parses JSON or YAML with any number of documents, amid what a terminal adds. With `appended`, YAML
+ * documents may follow each other without a separator, as `>>` leaves them.
+ */
+export async function parseText(saved: string, appended: boolean): Promise<Parsed> {
+  // Lines are emptied and never removed, so that line numbers stay those of the file.
+  const quiet = saved
+    .replace(COLOUR, '')
+    .replace(/^\uFEFF/gm, '')
+    .replace(MESSAGE, '')
+    .replace(PROMPT, '');
+  const start = quiet.search(START);
+  if (start < 0) return { documents: [], flaws: [] };
+  const text = quiet.slice(0, start).replace(/[^\n]+/g, '') + quiet.slice(start);
+  const json = JSON_START.test(text) ? parseJson(text) : undefined;
+  if (json && (json.flaws.length === 0 || !/^---/m.test(text))) return json;
+  const { parseYaml } = await import('./yaml.ts');
+  return parseYaml(text, appended);
+}

@@ -1,0 +1,90 @@
+// js-yaml, because it parses kubectl's output nine times as fast as the yaml package.
+import { CORE_SCHEMA, type LoadOptions, load, Type, YAMLException } from 'js-yaml';
+import { at, listAt } from '../../snapshot/json.ts';
+import { Flaw } from '../flaw.ts';
+import { Limits, sizeText } from '../limits.ts';
+import { lineCounter, type Parsed } from './document.ts';
+
+const merge = new Type('tag:yaml.org,2002:merge', { kind: 'scalar', resolve: (text) => text === '<<' });
+const OPTIONS: LoadOptions & { maxDepth: number } = {
+  // The default schema would turn timestamps into dates.
+  schema: CORE_SCHEMA.extend({ implicit: [merge] }),
+  maxDepth: Limits.nesting,
+};
+const TOO_DEEP = `it is nested deeper than the limit of ${Limits.nesting} levels`;
+const REDACTED = '***HIDDEN***';
+const MAX_FLAWS = 100;
+
+export function parseYaml(text: string, appended: boolean): Parsed {
+  const parsed: Parsed = { documents: [], flaws: [] };
+  const lineAt = lineCounter(text);
+  const budget = { left: text.length + Limits.aliasGrowth };
+  for (const [start, end] of documentRanges(text, appended)) {
+    const source = text.slice(start, end);
+    const content = source.search(/^[ \t]*[^\s#%]/m);
+    if (content < 0) continue;
+    const firstLine = lineAt(start);
+    const line = lineAt(start + content);
+    try {
+      const value = loadRedacted(source);
+      if (source.includes('*')) spend(value, budget, 0, line);
+      if (isCutList(value)) {
+        parsed.documents.push({ value: { items: listAt(value, 'items').slice(0, -1) }, line });
+        parsed.flaws.push(new Flaw('the list is cut short', lineAt(end - 1)));
+      } else if (value !== null && value !== undefined) parsed.documents.push({ value, line });
+    } catch (error) {
+      parsed.flaws.push(flawIn(error, firstLine, lineAt(end - 1)));
+      if (budget.left < 0 || parsed.flaws.length >= MAX_FLAWS) break;
+    }
+  }
+  return parsed;
+}
+
+/** A support bundle's redactor edits text blindly. Its mark reads as an alias, and makes some keys equal. */
+function loadRedacted(source: string): unknown {
+  if (!source.includes(REDACTED)) return load(source, OPTIONS);
+  return load(source.replaceAll(REDACTED, '(hidden)'), { ...OPTIONS, json: true });
+}
+
+function* documentRanges(text: string, appended: boolean): Generator<[number, number]> {
+  let start = 0;
+  let versioned = false;
+  for (const { 0: mark, index } of text.matchAll(/^(?:(?:---|\.\.\.)(?=\s|$)|apiVersion:)/gm)) {
+    const separator = mark !== 'apiVersion:';
+    // kubectl sorts keys, so a second apiVersion is where its next output begins.
+    if (separator || (versioned && appended)) {
+      yield [start, index];
+      start = separator ? index + mark.length : index;
+    }
+    versioned = !separator;
+  }
+  yield [start, text.length];
+}
+
+/** YAML that is cut short often still parses. But kubectl writes a list's kind after its items. */
+function isCutList(value: unknown): boolean {
+  const has = (key: string): boolean => at(value, key) !== undefined;
+  return has('apiVersion') && has('items') && !has('metadata') && !/List$/.test(String(at(value, 'kind')));
+}
+
+/** Aliases share their value, so parsing them is cheap. It is walking the result that could take for ever. */
+function spend(value: unknown, budget: { left: number }, depth: number, line: number): void {
+  budget.left -= typeof value === 'string' ? value.length + 1 : 1;
+  if (budget.left < 0) {
+    throw new Flaw(`its aliases add more than the limit of ${sizeText(Limits.aliasGrowth)}`, line);
+  }
+  if (depth > Limits.nesting) throw new Flaw(TOO_DEEP, line);
+  if (typeof value !== 'object' || value === null) return;
+  if (!Array.isArray(value)) for (const key of Object.keys(value)) budget.left -= key.length;
+  for (const child of Object.values(value)) spend(child, budget, depth + 1, line);
+}
+
+function flawIn(error: unknown, firstLine: number, lastLine: number): Flaw {
+  if (error instanceof Flaw) return error;
+  if (!(error instanceof YAMLException)) return new Flaw('it is not valid YAML', firstLine);
+  const line = Math.min(firstLine + (error.mark?.line ?? 0), lastLine);
+  if (error.reason.includes('maxDepth')) return new Flaw(TOO_DEEP, line);
+  // A reason that repeats a tag or an alias from the file sets it off with punctuation.
+  const reason = /^[a-z ,;-]+$/.test(error.reason) ? ` (${error.reason})` : '';
+  return new Flaw(`it is not valid YAML${reason}`, line);
+}

@@ -1,0 +1,57 @@
+import type { ObjectType } from '../../snapshot/schema/snapshot.ts';
+import { typeKey } from '../../snapshot/types.ts';
+import type { Contents } from '../contents.ts';
+import type { Sighting } from '../sighting.ts';
+import { BUILT_IN_TYPES, homeGroup } from './built-in.ts';
+import { pluralAmong } from './plural.ts';
+
+export function kindKey({ group, kind }: { group: string; kind: string }): string {
+  return `${group}/${kind}`;
+}
+
+export function isFullyDiscovered({ discovery }: Contents): boolean {
+  // must-gather keeps the core group and the others in two files.
+  const has = (group: string): boolean => discovery.types.some((type) => type.group === group);
+  return !discovery.partial && has('') && has('apps');
+}
+
+/** Every type that the dump knows or holds, by `kindKey`. The best source of its names wins. */
+export function resolveTypes(contents: Contents, sightings: Sighting[]): Map<string, ObjectType> {
+  const types = new Map<string, ObjectType>();
+  const seen = new Map(sightings.map((sighting) => [kindKey(sighting), sighting]));
+  const builtIn = BUILT_IN_TYPES.filter((type) => !isFullyDiscovered(contents) || seen.has(kindKey(type)));
+  for (const type of [...contents.discovery.types, ...contents.definedTypes, ...builtIn]) {
+    if (homeGroup(type.group, type.kind) !== type.group || types.has(kindKey(type))) continue;
+    const sighting = seen.get(kindKey(type));
+    types.set(kindKey(type), { ...type, version: sighting?.version ?? type.version });
+  }
+  const granted = grantedResources(sightings);
+  const namespaced = new Set(sightings.filter(({ object }) => object.namespace).map(kindKey));
+  for (const [key, { group, version = 'v1', kind }] of seen) {
+    if (types.has(key)) continue;
+    const resource = contents.plurals.get(key) ?? pluralAmong(kind, granted.get(group) ?? new Set());
+    const singular = kind.toLowerCase();
+    types.set(key, {
+      group,
+      version,
+      resource,
+      singular,
+      kind,
+      namespaced: namespaced.has(key),
+      shortNames: [],
+    });
+  }
+  return new Map([...types].sort(([, a], [, b]) => (typeKey(a) < typeKey(b) ? -1 : 1)));
+}
+
+function grantedResources(sightings: Sighting[]): Map<string, Set<string>> {
+  const byGroup = new Map<string, Set<string>>();
+  for (const rule of sightings.flatMap(({ object }) => object.body?.role?.rules ?? [])) {
+    for (const group of rule.groups) {
+      const resources = byGroup.get(group) ?? new Set();
+      for (const resource of rule.resources) resources.add(resource.replace(/\/.*/, ''));
+      byGroup.set(group, resources);
+    }
+  }
+  return byGroup;
+}
