@@ -1,5 +1,14 @@
 import { readFile } from 'node:fs/promises';
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from 'yaml';
+import {
+  type Document,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseAllDocuments,
+  type YAMLError,
+} from 'yaml';
 import type { z } from 'zod';
 import { decodeText } from '../encoding.ts';
 import { messageOf, UserError } from '../errors.ts';
@@ -54,7 +63,7 @@ function parseCatalog(text: string, file: string): CatalogEntry[] {
   const firstSeen = new Map<string, number>();
 
   for (const document of parseAllDocuments(text, { lineCounter, merge: true, prettyErrors: false })) {
-    for (const [path, value] of itemsOf(document, problems)) {
+    for (const [path, value] of itemsOf(document, text, problems)) {
       const result = entrySchema.safeParse(value, { error: wording });
       if (!result.success) {
         problems.push(...result.error.issues.flatMap((issue) => problemsOf(issue, document, path)));
@@ -84,11 +93,11 @@ function parseCatalog(text: string, file: string): CatalogEntry[] {
 }
 
 /** A document is a list of entries, one entry, or empty. */
-function itemsOf(document: Document.Parsed, problems: Problem[]): [Path, unknown][] {
+function itemsOf(document: Document.Parsed, text: string, problems: Problem[]): [Path, unknown][] {
   // Later syntax errors mostly follow from the first.
   const [syntax] = document.errors;
   if (syntax) {
-    problems.push({ offset: syntax.pos[0], message: `not valid YAML: ${syntax.message}` });
+    problems.push(syntaxProblem(syntax, text));
     return [];
   }
   try {
@@ -99,6 +108,19 @@ function itemsOf(document: Document.Parsed, problems: Problem[]): [Path, unknown
     problems.push({ offset: offsetOf(document, []), message: `not valid YAML: ${messageOf(error)}` });
     return [];
   }
+}
+
+/** Causes that the eye misses, and that the parser reports only by what follows from them. */
+const HIDDEN_CAUSES: [RegExp, string][] = [
+  [/^ *\t/, 'indent with spaces, not tabs'],
+  [/\u00a0/, 'the line has a no-break space; type a plain one'],
+  [/^```/, 'remove the Markdown code fence'],
+];
+
+function syntaxProblem({ pos: [offset], message }: YAMLError, text: string): Problem {
+  const [line = ''] = text.slice(text.slice(0, offset).lastIndexOf('\n') + 1).split('\n', 1);
+  const cause = HIDDEN_CAUSES.find(([pattern]) => pattern.test(line))?.[1];
+  return { offset, message: `not valid YAML: ${cause ?? message}` };
 }
 
 function wording(issue: z.core.$ZodRawIssue): string | undefined {

@@ -1,0 +1,110 @@
+import type { CatalogEntry, Placement, Release, Setting } from '../catalog/entry.ts';
+import { quote } from '../report/shell.ts';
+import type { Fix, Guide, Step } from './article.ts';
+import { showEvents, showObject } from './steps.ts';
+
+const RUNS: Record<Placement, string> = {
+  'control-plane': 'In the control plane, which a managed cluster does not show.',
+  'in-cluster': 'In the cluster.',
+  'maybe-outside': 'In the cluster or outside it, so finding no pod proves nothing.',
+  outside: 'Outside the cluster, so there is no pod to find.',
+  unknown: 'Not known from the name of the finalizer.',
+};
+
+/** Their content would stay in etcd, so `unblock` keeps them while any remains, even when forced. */
+const NEVER_STRIPPED = ['kubernetes', 'customresourcecleanup.apiextensions.k8s.io'];
+
+const RISK_ORDER = ['repair', 'skip-cleanup', 'data-loss'];
+
+function describeSetting(setting: Setting): string {
+  if ('field' in setting) return `${setting.field}: ${setting.value}`;
+  if ('annotationPrefix' in setting) return `an annotation that starts with ${setting.annotationPrefix}`;
+  const name = 'label' in setting ? `label ${setting.label}` : `annotation ${setting.annotation}`;
+  return `the ${name}${setting.value === undefined ? '' : `=${setting.value}`}`;
+}
+
+/** Label and text, for what the entry knows. */
+export function factsOf(entry: CatalogEntry): [string, string][] {
+  const { controller, blockers = [], harmless = [] } = entry;
+  const labels = Object.entries(controller.labels ?? {}).map(([key, value]) => `${key}=${value}`);
+  const facts: [string, string | undefined][] = [
+    ['Kinds', entry.kinds?.join(', ')],
+    ['Controller', controller.description],
+    ['Runs', RUNS[controller.runs]],
+    ['Workloads', controller.workloads?.join(', ')],
+    ['Pod labels', labels.join(', ')],
+    ['Containers', controller.containers?.join(', ')],
+    ['Namespaces', controller.namespaces?.join(', ')],
+    ['Cleans up', entry.cleansUp],
+    ['If stripped', `Loss: ${entry.loss}. ${entry.loses ?? ''}`],
+    ...blockers.map(({ setting, contains, note }): [string, string] => [
+      'Held by',
+      `${describeSetting(setting)}${contains ? `, containing ${contains}` : ''}. ${note} Lifting it lets the cleanup go ahead, which is a data-loss step.`,
+    ]),
+    ['Not held by', harmless.map(describeSetting).join(', ')],
+    ['Advice', entry.advice],
+  ];
+  return facts.flatMap(([label, text]) => (text ? [[label, text]] : []));
+}
+
+function findController({ controller }: CatalogEntry): Step[] {
+  if (controller.runs !== 'in-cluster' && controller.runs !== 'maybe-outside') return [];
+  const selector = Object.entries(controller.labels ?? {})
+    .map(([key, value]) => (value === '*' ? key : `${key}=${value}`))
+    .join(',');
+  const command = selector
+    ? `kubectl get pods -A -l ${quote(selector)}`
+    : 'kubectl get deployments,statefulsets,daemonsets -A';
+  return [{ text: 'Look for the controller.', commands: [command] }];
+}
+
+function commandsToSet(setting: Setting): string[] {
+  const object = 'TYPE NAME -n NAMESPACE';
+  if ('annotationPrefix' in setting) return [];
+  if ('field' in setting) {
+    const patch = setting.field
+      .split('.')
+      .reduceRight<unknown>((value, key) => ({ [key]: value }), setting.value);
+    return [`kubectl patch ${object} --type=merge -p ${quote(JSON.stringify(patch))}`];
+  }
+  const [verb, key] = 'label' in setting ? ['label', setting.label] : ['annotate', setting.annotation];
+  return [`kubectl ${verb} ${object} --overwrite ${quote(`${key}=${setting.value ?? 'true'}`)}`];
+}
+
+function releaseFix({ setting, effect, destroys }: Release): Fix {
+  return {
+    risk: destroys ? 'data-loss' : 'skip-cleanup',
+    text: `Set ${describeSetting(setting)}. ${effect}`,
+    commands: commandsToSet(setting),
+  };
+}
+
+function stripFix(entry: CatalogEntry, finalizer: string): Fix {
+  const risk = entry.loss === 'data' ? 'data-loss' : 'skip-cleanup';
+  const name = finalizer.endsWith('*') ? 'FINALIZER' : quote(finalizer);
+  return {
+    risk,
+    text: `Remove the finalizer. ${entry.loses ?? 'Its cleanup is skipped.'}`,
+    commands: [`stuckctl unblock TYPE/NAME -n NAMESPACE --force-finalizer ${name} --max-risk ${risk}`],
+  };
+}
+
+/** `finalizer` is the name that was asked about, which a prefix entry does not hold. */
+export function guideTo(entry: CatalogEntry, finalizer: string): Guide {
+  const fixes: Fix[] = [
+    {
+      risk: 'repair',
+      text: 'Find out what the controller waits for, and mend that, so that its cleanup runs.',
+      commands: ['stuckctl diagnose TYPE/NAME -n NAMESPACE'],
+    },
+    ...(entry.releases ?? []).map(releaseFix),
+    ...(NEVER_STRIPPED.includes(finalizer) ? [] : [stripFix(entry, finalizer)]),
+  ];
+  return {
+    confirm: [
+      { text: 'Read the object and its events.', commands: [showObject, showEvents] },
+      ...findController(entry),
+    ],
+    fixes: fixes.sort((a, b) => RISK_ORDER.indexOf(a.risk) - RISK_ORDER.indexOf(b.risk)),
+  };
+}

@@ -1,0 +1,78 @@
+import type { Catalog } from '../catalog/catalog.ts';
+import type { CatalogEntry } from '../catalog/entry.ts';
+import { type CauseCode, causeCodes } from '../causes/code.ts';
+import { printable, wrap } from '../report/terminal.ts';
+import type { Guide, Step } from './article.ts';
+import { causeArticles } from './articles.ts';
+import { factsOf, guideTo } from './finalizer.ts';
+
+const WIDTH = 80;
+const FILL_IN = 'Fill in the words in capitals.';
+
+function hanging(lead: string, text: string): string[] {
+  return wrap(text, WIDTH - lead.length).map(
+    (line, index) => (index ? ' '.repeat(lead.length) : lead) + line,
+  );
+}
+
+/** Commands are never wrapped, so that they can be copied. */
+function numbered(steps: Step[]): string[] {
+  return steps.flatMap(({ text, commands = [] }, index) => [
+    ...hanging(`  ${index + 1}. `, text),
+    ...commands.map((command) => `       $ ${printable(command)}`),
+  ]);
+}
+
+function guideLines({ confirm, fixes }: Guide): string[] {
+  return [
+    'Confirm it by hand',
+    ...numbered(confirm),
+    '',
+    'Fixes, from safest to last resort',
+    ...numbered(fixes.map((fix) => ({ ...fix, text: `[${fix.risk}] ${fix.text}` }))),
+    '',
+  ];
+}
+
+export function causeText(code: CauseCode): string[] {
+  const article = causeArticles[code];
+  const guide = guideLines(article);
+  const footer = guide.some((line) => line.includes('INDEX'))
+    ? `${FILL_IN} INDEX is a position in the list, from 0.`
+    : FILL_IN;
+  return [`${code}: ${article.title}`, '', ...wrap(article.meaning, WIDTH), '', ...guide, footer];
+}
+
+export function finalizerText(finalizer: string, entries: CatalogEntry[]): string[] {
+  return [
+    ...entries.flatMap((entry) => [
+      ...wrap(`${entry.finalizer} (${entry.project})`, WIDTH),
+      '',
+      ...factsOf(entry).flatMap(([label, text]) => hanging(`  ${label.padEnd(13)}`, text)),
+      '',
+      ...guideLines(guideTo(entry, finalizer)),
+    ]),
+    FILL_IN,
+  ];
+}
+
+export function listText(catalog: Catalog): string[] {
+  const column = Math.max(...causeCodes.map((code) => code.length)) + 2;
+  const projects = [...new Set(catalog.map((entry) => entry.project))].sort((a, b) =>
+    a.localeCompare(b, 'en'),
+  );
+  const namesOf = (project: string): string[] =>
+    [...new Set(catalog.filter((entry) => entry.project === project).map((entry) => entry.finalizer))].sort();
+  return [
+    'Causes',
+    ...causeCodes.flatMap((code) => hanging(`  ${code.padEnd(column)}`, causeArticles[code].title)),
+    '',
+    'Finalizers (* stands for any ending)',
+    ...projects.flatMap((project) => [
+      ...hanging('  ', project),
+      ...namesOf(project).flatMap((name) => hanging('    ', name)),
+    ]),
+    '',
+    'Next: stuckctl explain CAUSE, or stuckctl explain FINALIZER',
+  ];
+}
