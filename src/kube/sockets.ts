@@ -1,6 +1,7 @@
 import { Agent } from 'node:http';
 import { connect, isIP, type Socket } from 'node:net';
 import {
+  type ConnectionOptions,
   checkServerIdentity,
   connect as connectTls,
   createSecureContext,
