@@ -14,6 +14,8 @@ import { openTunnel } from './tunnel.ts';
 
 /** client-go's limit for a TLS handshake. Without it, a firewall that drops packets costs a whole deadline. */
 const CONNECT_TIMEOUT_MS = 10_000;
+/** Balancers drop idle connections silently, and a write sent into one after a long prompt would be in doubt. */
+const IDLE_TIMEOUT_MS = 20_000;
 
 export interface Sockets {
   /** Its sockets reach a request only once connected and verified: a request without one was not sent. */
@@ -73,7 +75,7 @@ export function createSockets(endpoint: Endpoint): Sockets {
   }
 
   function createAgent(secureContext: SecureContext | undefined, keepAlive: boolean): Agent {
-    return Object.assign(new Agent({ keepAlive }), {
+    return Object.assign(new Agent({ keepAlive, timeout: IDLE_TIMEOUT_MS }), {
       defaultPort: endpoint.secure ? 443 : 80,
       createConnection(_options: unknown, done: (error: Error | null, socket?: Socket) => void): void {
         dial(secureContext).then((socket) => done(null, socket), done);
