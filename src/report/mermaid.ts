@@ -17,6 +17,10 @@ const SYNTAX = new RegExp(
   'giu',
 );
 
+/** Mermaid 11 looks for these after decoding entities: maths, icons, `\n`, and its own entity markers. */
+const SEQUENCE = /\$(?=\$)|:(?=fa-)|\\(?=n)|\ufb02(?=\u00b0)|\u00b6(?=\u00df)/g;
+const ZERO_WIDTH_SPACE = '\u200b';
+
 /** The graph as a Mermaid flowchart. */
 export function mermaid(report: Report): string {
   const { boxes, links } = diagram(report);
@@ -37,5 +41,7 @@ export function mermaid(report: Report): string {
 }
 
 function escaped(text: string): string {
-  return text.replace(SYNTAX, (char) => `#${char.codePointAt(0)};`);
+  return text
+    .replace(SEQUENCE, `$&${ZERO_WIDTH_SPACE}`)
+    .replace(SYNTAX, (char) => `#${char.codePointAt(0)};`);
 }
