@@ -12,7 +12,7 @@ export interface Contents {
   sightings: Map<string, Sighting>;
   /** Each holds only if the dump proves to have that layout. */
   reads: (Read & { layout: Layout })[];
-  /** A `foreign` file shows no trace of Kubernetes. Within a layout that is normal, and no gap. */
+  /** A `foreign` file shows no trace of a stored object. Within a layout that is normal, and no gap. */
   gaps: (Gap & { foreign?: boolean })[];
   discovery: Discovery;
   definedTypes: ObjectType[];

@@ -1,5 +1,5 @@
 import type { Gap, ObjectType, Read } from '../snapshot/schema/snapshot.ts';
-import { splitTypeKey, Types, typeKey } from '../snapshot/types.ts';
+import { isBuiltInGroup, splitTypeKey, Types, typeKey } from '../snapshot/types.ts';
 import type { Contents } from './contents.ts';
 
 /** What says most about a controller comes first, since only the first few are named. */
@@ -35,7 +35,7 @@ export function collectionGaps({ logs }: Contents, types: ObjectType[], reads: R
   const add = (resource: string, message: string): void => {
     gaps.push({ resource, reason: 'not-collected', message });
   };
-  const typesOf = (some: Read[]): Set<string> => new Set(some.map(({ type }) => type));
+  const typesOf = (listed: Read[]): Set<string> => new Set(listed.map(({ type }) => type));
   const read = typesOf(reads);
   const everywhere = typesOf(reads.filter(({ namespace }) => !namespace));
   const partial = reads.filter(({ type }) => !everywhere.has(type));
@@ -56,7 +56,12 @@ export function collectionGaps({ logs }: Contents, types: ObjectType[], reads: R
 
 function naming(types: string[]): string {
   const rank = (type: string): number => (TELLING.includes(type) ? TELLING.indexOf(type) : TELLING.length);
-  return some(types.toSorted((a, b) => rank(a) - rank(b)).map((type) => splitTypeKey(type).resource));
+  return some(types.toSorted((a, b) => rank(a) - rank(b)).map(shortName));
+}
+
+function shortName(type: string): string {
+  const { resource, group } = splitTypeKey(type);
+  return isBuiltInGroup(group) ? resource : type;
 }
 
 function some(names: string[]): string {

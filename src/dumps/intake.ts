@@ -66,8 +66,10 @@ async function addLooseFile(contents: Contents, file: DumpFile): Promise<void> {
   const expected = OBJECT_FILE.test(file.path);
   if (!expected && !TEXT_FILE.test(file.path)) return;
   const text = await textOf(file);
-  const foreign = !/^(?:- | {0,8}")?apiVersion"?:|"apiVersion":/m.test(text);
-  if (expected || !foreign) addObjects(contents, await parseOutput(contents, text), { ...file, foreign });
+  const versioned = text.includes('apiVersion');
+  const foreign = !versioned || !/\buid"?:/.test(text);
+  if ((foreign && contents.layouts.size > 0) || !(expected || versioned)) return;
+  addObjects(contents, await parseOutput(contents, text), { ...file, foreign });
 }
 
 async function addLayoutFile(contents: Contents, file: DumpFile, role: Role): Promise<void> {

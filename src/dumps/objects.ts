@@ -17,7 +17,7 @@ export interface Origin {
   label: string;
   modifiedAt: number;
   role?: Role & ObjectsRole;
-  /** Nothing in its path or text says that it is about Kubernetes. */
+  /** Nothing in its path or text says that it holds objects from a cluster. */
   foreign?: boolean;
 }
 
@@ -37,23 +37,25 @@ export function addObjects(contents: Contents, { documents, flaws }: Parsed, ori
         flaw ??= new Flaw(`an object has no ${item.lacks}`, line);
         continue;
       }
-      const sighting = addItem(contents, item, !trusted);
+      const sighting = addItem(contents, item, !trusted || role.ambiguous === true);
       const fits =
         sighting.group === named?.group &&
         (!builtIn || builtIn.kind === item.kind) &&
         (!role?.namespace || role.namespace === item.namespace);
       if (fits && trusted) contents.plurals.set(kindKey(sighting), named.resource);
       fitsPath &&= fits;
-      contents.modifiedAt = Math.max(contents.modifiedAt, origin.modifiedAt);
     }
   }
+  if (documents.length > 0) contents.modifiedAt = Math.max(contents.modifiedAt, origin.modifiedAt);
   if (documents.length === 0) flaw ??= new Flaw('it holds no Kubernetes objects as YAML or JSON');
   if (trusted && !role.ambiguous) contents.layouts.add(role.layout);
 
   if (flaw) contents.gaps.push({ ...unreadable(origin.label, flaw), foreign: origin.foreign });
   else if (trusted && fitsPath && role.type && role.covers && documents.every(isLastPage)) {
     const { layout, type, namespace } = role;
-    contents.reads.push({ layout, type, namespace, bodies: true, assumed: role.covers === 'some' });
+    // A plain List comes from `kubectl get`, whose selectors leave no trace.
+    const assumed = role.covers === 'some' || textAt(documents[0]?.value, 'kind') === 'List';
+    contents.reads.push({ layout, type, namespace, bodies: true, assumed });
   }
   const streamed = streamedReads(documents.map(({ value }) => value));
   if (streamed) contents.layouts.add('cluster-info');

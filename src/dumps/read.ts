@@ -12,6 +12,7 @@ import type { DumpFile, Unlisted } from './files/file.ts';
 import { describeFlaw, Flaw, flawOf } from './flaw.ts';
 import { addFiles, parseOutput } from './intake.ts';
 import { addObjects } from './objects.ts';
+import { parseJson } from './text/json.ts';
 
 const SNAPSHOT_START = new RegExp(`^\\s*\\{\\s*"format":\\s*"${SNAPSHOT_FORMAT}"`);
 
@@ -46,16 +47,21 @@ async function readStream(source: Bytes, label: string, modifiedAt: number): Pro
   }
   const text = decodeText(await whole(bytes));
   if (!/\S/.test(text)) throw new Flaw('it is empty');
+  if (SNAPSHOT_START.test(text)) return snapshotIn(text, label);
   const contents = noContents();
   const parsed = await parseOutput(contents, text);
+  // A snapshot that went through `jq -S`, or has a prompt above it, starts otherwise.
   const first = parsed.documents[0]?.value;
   if (isSnapshotDocument(first)) return parseSnapshot(first, label);
-  if (SNAPSHOT_START.test(text)) {
-    throw new UserError(
-      `${label} is a damaged snapshot: ${parsed.flaws[0]?.message ?? 'it is not valid JSON'}`,
-      'Copy it again, or take it again with `stuckctl snapshot FILE`.',
-    );
-  }
   addObjects(contents, parsed, { label, modifiedAt });
   return assemble(contents, label);
+}
+
+function snapshotIn(text: string, label: string): Promise<Snapshot> {
+  const { documents, flaws } = parseJson(text);
+  if (!flaws[0]) return parseSnapshot(documents[0]?.value, label);
+  throw new UserError(
+    `${label} is a damaged snapshot: ${flaws[0].message}`,
+    'Copy it again, or take it again with `stuckctl snapshot FILE`.',
+  );
 }

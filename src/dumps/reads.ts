@@ -55,7 +55,8 @@ function hasAllCustomResources({ reads, gaps }: Contents): boolean {
   return (
     reads.some(
       ({ layout, type }) => layout === 'support-bundle' && !isBuiltInGroup(splitTypeKey(type).group),
-    ) && !gaps.some(({ resource, reason }) => resource === CUSTOM_RESOURCES || reason === 'unreadable')
+    ) &&
+    !gaps.some((gap) => gap.resource === CUSTOM_RESOURCES || (gap.reason === 'unreadable' && !gap.foreign))
   );
 }
 

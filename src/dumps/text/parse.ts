@@ -3,14 +3,15 @@ import { parseJson } from './json.ts';
 
 /** The first line that is JSON or YAML. A prompt such as `[me@host ~]$` is neither. */
 const START =
-  /^[ \t]*(?:\{(?=\s*(?:["}#]|\w+:))|\[(?=\s*["{\]])|---(?:\s|$)|- |%YAML|(?!error:|warning:)["']?[a-z]\w{0,62}["']? ?:(?:\s|$))/m;
+  /^[ \t]*(?:\{(?=\s*(?:["}#]|\w+:))|\[(?=\s*["{\]])|---(?:\s|$)|- |%YAML|(?!error:|warning:)["']?[a-z][\w./-]{0,62}["']? ?:(?:\s|$))/m;
 const JSON_START = /^\s*(?:\{\s*["}]|\[\s*(?:["\]]|\{\s*["}]))/;
+// The look-behinds keep U+2028, which may stand in a string, from starting a line.
 /** What kubectl writes to stderr. It is never indented, while the values in its output always are. */
 const MESSAGE =
-  /^(?:[Ww]arning:|WARNING|[IWE]\d{4} \d\d:|Error from server|error:|No resources found|Cluster info dumped).*/gm;
+  /^(?<![^\n])(?:[Ww]arning:|WARNING|[IWE]\d{4} \d\d:|Error from server|error:|No resources found|Cluster info dumped).*/gm;
 /** A prompt with a command or with nothing after it, on a line that does not start like YAML or JSON. */
 const PROMPT =
-  /^(?![\s{"'-]|[\w./-]{1,253}:\s)(?:.{0,200}[$#%>❯+] ?(?:(?:sudo )?(?:kubectl|oc|k|cat|echo) .*)?|```\w*)$/gm;
+  /^(?<![^\n])(?![\s{"'-]|[\w./-]{1,253}:\s)(?:.{0,200}[$#%>❯+] ?(?:(?:sudo )?(?:kubectl|oc|k|cat|echo) .*)?|```\w*)$/gm;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a saved terminal holds colour codes
 const COLOUR = /\x1b\[[0-9;?]{0,20}[a-zA-Z]/g;
 

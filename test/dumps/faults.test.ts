@@ -1,0 +1,148 @@
+import { readFileSync, symlinkSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { Limits } from '../../src/dumps/limits.ts';
+import { UserError } from '../../src/errors.ts';
+import { writeSnapshot } from '../../src/snapshot/file.ts';
+import {
+  directory,
+  faultsIn,
+  json,
+  list,
+  placesIn,
+  pod,
+  read,
+  readDirectory,
+  readFile,
+  readPiped,
+  tar,
+  widget,
+  yaml,
+} from './samples.ts';
+
+const good = widget('shop/w1');
+const GOOD = ['widgets.example.com/shop/w1'];
+
+async function refusal(reading) {
+  const error = await reading.catch((thrown) => thrown);
+  expect(error).toBeInstanceOf(UserError);
+  return error.message;
+}
+
+describe.each([
+  ['bad indentation', 'kind: Secret\ndata:\n  a: b\n c: hunter2\n', /line 4: it is not valid YAML/],
+  ['an unknown alias', 'kind: Secret\ndata:\n  a: *hunter2\n', /line 3: it is not valid YAML/],
+  ['an unknown tag', 'kind: Secret\na: !hunter2 b\nc: d\n', /line 2: it is not valid YAML/],
+  ['a stray JSON token', '{\n"kind": "Secret",\n"a": hunter2\n}', /line 3: it is not valid JSON/],
+  ['a missing comma', '{\n"kind": "Secret"\n"a": "hunter2"\n}', /line 3: it is not valid JSON/],
+  ['cut JSON', '{\n"kind": "Secret",\n"a": "hunter2', /line 3: the JSON is cut short/],
+  ['no name', '\napiVersion: v1\nkind: Secret\na: hunter2\n', /line 2: an object has no metadata.name/],
+  ["kubectl's table", 'NAME      STATUS\nhunter2   Terminating\n', /holds no Kubernetes objects/],
+  ['deep JSON', `${'{"a":'.repeat(100_000)}`, /nested deeper than the limit of 200/],
+  ['deep YAML', `a: ${'['.repeat(100_000)}`, /nested deeper than the limit of 200/],
+  ['an alias to itself', 'a: &a\n  b: *a\n', /nested deeper than the limit of 200/],
+  [
+    'aliases that multiply',
+    Array.from({ length: 30 }, (_, n) => `a${n}: &a${n} [${Array(9).fill(n ? `*a${n - 1}` : 'x')}]`).join(
+      '\n',
+    ),
+    /aliases add more than the limit of 16 MiB/,
+  ],
+])('a file with %s', (_, content, cause) => {
+  test('is refused alone, and not quoted', async () => {
+    const message = await refusal(readFile(content));
+    expect(message).toMatch(cause);
+    expect(message).not.toContain('hunter2');
+  });
+
+  test('is a gap in a directory', async () => {
+    const snapshot = await readDirectory({ 'bad.yaml': content, 'good.yaml': good });
+    expect(placesIn(snapshot)).toEqual(GOOD);
+    expect(snapshot.gaps[0]).toMatchObject({ reason: 'unreadable', message: expect.stringMatching(cause) });
+    expect(snapshot.gaps[0].message).toContain('bad.yaml');
+  });
+});
+
+test('a broken document spares the others in its file', async () => {
+  const snapshot = await readFile(`Warning: old\na: [\n---\n${yaml(good)}`);
+  expect(placesIn(snapshot)).toEqual(GOOD);
+  expect(faultsIn(snapshot)).toEqual([expect.stringContaining('line 2')]);
+});
+
+test('a YAML list that is cut short loses its last item, and says so', async () => {
+  const text = yaml(list([good, pod('shop/web')]));
+  const snapshot = await readFile(text.slice(0, text.lastIndexOf('    uid')));
+  expect(placesIn(snapshot)).toEqual(GOOD);
+  expect(faultsIn(snapshot)).toEqual([expect.stringContaining('the list is cut short')]);
+});
+
+test('input that holds nothing is refused with the cause', async () => {
+  expect(await refusal(readPiped())).toBe('cannot read standard input: it is empty');
+  expect(await refusal(read(join(directory({}), 'gone')))).toMatch(/gone: no such file or directory/);
+  expect(await refusal(readDirectory({ 'kubelet.log': 'x' }))).toMatch(/no Kubernetes objects in/);
+  expect(await refusal(readPiped(Buffer.from('PK\x03\x04')))).toMatch(/zip is not supported/);
+});
+
+test('a file past the size limit is refused', async () => {
+  const root = directory({ 'big.yaml': '', 'good.yaml': good });
+  truncateSync(join(root, 'big.yaml'), Limits.fileBytes + 1);
+  expect(faultsIn(await read(root))).toEqual([expect.stringContaining('limit of 256 MiB')]);
+  const member = gzipSync(Buffer.alloc(2 ** 24, ' '));
+  expect(await refusal(readPiped(...Array(1000).fill(member)))).toContain('limit of 256 MiB');
+});
+
+test('an archive that announces too much is refused at its header', async () => {
+  const header = (await tar({ 'a.log': '' })).subarray(0, 512);
+  header.write('777777777777', 124);
+  header.fill(' ', 148, 156);
+  header.write(
+    `${header
+      .reduce((sum, byte) => sum + byte)
+      .toString(8)
+      .padStart(6, '0')}\0`,
+    148,
+  );
+  expect(await refusal(readPiped(header))).toContain('limit of 32 GiB');
+});
+
+test('an archive that is cut short gives what came before, and a gap', async () => {
+  const numbers = Array.from({ length: 300_000 }, (_, n) => n).join('\n');
+  const whole = await tar({ 'a.yaml': good, 'b.log': numbers, 'c.yaml': pod('shop/web') });
+  for (const bytes of [whole, gzipSync(whole)]) {
+    const snapshot = await readFile(bytes.subarray(0, bytes.length / 2));
+    expect(placesIn(snapshot)).toEqual(GOOD);
+    expect(faultsIn(snapshot)).toEqual([expect.stringContaining('cut short')]);
+  }
+});
+
+test('links are not followed, and macOS twins are passed over', async () => {
+  const outside = directory({ 'pod.yaml': pod('shop/web') });
+  const root = directory({ 'good.yaml': good, '._good.yaml': '\0\x05' });
+  symlinkSync(join(outside, 'pod.yaml'), join(root, 'file.yaml'));
+  symlinkSync(outside, join(root, 'directory'));
+  const archive = await tar({ 'good.yaml': good }, { links: { 'file.yaml': join(outside, 'pod.yaml') } });
+  for (const snapshot of [await read(root), await readFile(archive)]) {
+    expect([placesIn(snapshot), faultsIn(snapshot)]).toEqual([GOOD, []]);
+  }
+});
+
+describe.each(['saved.json', 'saved.json.gz'])('the snapshot %s', (name) => {
+  async function saved() {
+    const snapshot = await readFile(json(good));
+    const path = join(directory({}), name);
+    await writeSnapshot(path, snapshot);
+    return { snapshot, bytes: readFileSync(path) };
+  }
+
+  test('is known by its content', async () => {
+    const { snapshot, bytes } = await saved();
+    expect(await readFile(bytes)).toEqual(snapshot);
+    expect(await readPiped(bytes)).toEqual(snapshot);
+  });
+
+  test('is refused when cut short', async () => {
+    const { bytes } = await saved();
+    expect(await refusal(readFile(bytes.subarray(0, -40)))).toContain('cut short');
+  });
+});
