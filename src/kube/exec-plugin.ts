@@ -154,6 +154,8 @@ async function parseOutput(output: string): Promise<unknown> {
     return JSON.parse(output);
   } catch {
     // kubectl accepts YAML here too.
-    return import('yaml').then(({ parse }) => parse(output, { logLevel: 'error' })).catch(() => undefined);
+    return import('yaml')
+      .then(({ default: yaml }) => yaml.parse(output, { logLevel: 'error' }))
+      .catch(() => undefined);
   }
 }

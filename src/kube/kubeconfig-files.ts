@@ -81,9 +81,10 @@ async function parse(path: string, text: string): Promise<Fields> {
   try {
     document = JSON.parse(text);
   } catch {
-    const { parse: parseYaml } = await import('yaml');
+    // In the bundle, a CommonJS package that is imported lazily has only its default export.
+    const { default: yaml } = await import('yaml');
     try {
-      document = parseYaml(text, { merge: true, uniqueKeys: false, logLevel: 'error' });
+      document = yaml.parse(text, { merge: true, uniqueKeys: false, logLevel: 'error' });
     } catch (error) {
       // The parser's message quotes the line, which may hold a token or a key.
       const line = (error as { linePos?: { line: number }[] }).linePos?.[0]?.line;

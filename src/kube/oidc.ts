@@ -107,11 +107,11 @@ async function refresh(provider: Entry, env: NodeJS.ProcessEnv, closed: AbortSig
 
 /** Providers revoke a refresh token once it is used. Dropping its successor would log kubectl out. */
 async function save(user: Entry, tokens: Tokens): Promise<void> {
-  const { parseDocument } = await import('yaml');
+  const { default: yaml } = await import('yaml');
   let draft: string | undefined;
   try {
     const file = await realpath(user.file);
-    const document = parseDocument(decodeText(await readFile(file)), { uniqueKeys: false });
+    const document = yaml.parseDocument(decodeText(await readFile(file)), { uniqueKeys: false });
     const index = listOf(document.toJS().users).findIndex(
       (item) => textOf(fieldsOf(item).name) === user.name,
     );
