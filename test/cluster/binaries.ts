@@ -1,0 +1,56 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+
+const programs = ['etcd', 'etcdctl', 'kube-apiserver', 'kube-controller-manager', 'kubectl'];
+const installers = ['micromamba', 'mamba', 'conda'];
+
+export const howToGetBinaries =
+  'Install micromamba, mamba or conda, and the binaries are fetched from conda-forge on the next run.\n' +
+  `Or set STUCKCTL_TEST_BINARIES to a directory that holds ${programs.join(', ')}.`;
+
+/** The path of each control plane program, installing them first if need be. Throws if it cannot. */
+export function provideBinaries(env = process.env) {
+  const directory = env.STUCKCTL_TEST_BINARIES ? resolve(env.STUCKCTL_TEST_BINARIES) : cached(env);
+  const paths = Object.fromEntries(programs.map((name) => [name, join(directory, name)]));
+  if (env.STUCKCTL_TEST_ETCD) paths.etcd = resolve(env.STUCKCTL_TEST_ETCD);
+  const missing = Object.values(paths).filter((path) => !existsSync(path));
+  if (missing.length > 0) throw new Error(`Not found: ${missing.join(', ')}`);
+  if (spawnSync('openssl', ['version']).error) throw new Error('openssl is not on the PATH.');
+
+  // etcd 3.6 moved "snapshot restore" from etcdctl to etcdutl.
+  const etcdutl = join(dirname(paths.etcd), 'etcdutl');
+  return { ...paths, etcdutl: existsSync(etcdutl) ? etcdutl : paths.etcdctl };
+}
+
+function cached(env) {
+  const version = env.STUCKCTL_TEST_KUBERNETES || '1.34.3';
+  if (!/^\d+\.\d+\.\d+$/.test(version)) {
+    throw new Error(`STUCKCTL_TEST_KUBERNETES must be a version such as 1.31.4, not "${version}".`);
+  }
+  const prefix = join(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'stuckctl', `kubernetes-${version}`);
+  if (!existsSync(prefix)) install(version, prefix);
+  return join(prefix, 'bin');
+}
+
+function install(version, prefix) {
+  const installer = installers.find((name) => !spawnSync(name, ['--version']).error);
+  if (!installer) throw new Error(`None of ${installers.join(', ')} is on the PATH.`);
+  console.error(`Installing Kubernetes ${version} from conda-forge into ${prefix}`);
+
+  // Renamed into place, so that an interrupted or concurrent install never looks like a finished one.
+  const staging = `${prefix}.${process.pid}.partial`;
+  mkdirSync(dirname(prefix), { recursive: true });
+  const packages = [`kubernetes-server=${version}`, `kubernetes-client=${version}`, 'etcd'];
+  const args = ['create', '-y', '-q', '-p', staging, '--override-channels', '-c', 'conda-forge', ...packages];
+  try {
+    const result = spawnSync(installer, args, { encoding: 'utf8', timeout: 900_000 });
+    if (result.status !== 0) {
+      throw new Error(`${installer} could not install Kubernetes ${version}:\n${result.stderr.slice(-1500)}`);
+    }
+    if (!existsSync(prefix)) renameSync(staging, prefix);
+  } finally {
+    rmSync(staging, { recursive: true, force: true });
+  }
+}

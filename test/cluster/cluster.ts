@@ -1,0 +1,148 @@
+import { join } from 'node:path';
+import { connect } from './api/client.ts';
+import { objectPath } from './api/ref.ts';
+import { provideBinaries } from './binaries.ts';
+import { commandEnvironment, spawnCommand, stuckctlBin } from './command.ts';
+import { createApiServer } from './control-plane/api-server.ts';
+import { readAudit } from './control-plane/audit.ts';
+import { createAuthority } from './control-plane/certificates.ts';
+import { createControllerManager } from './control-plane/controller-manager.ts';
+import { createEtcd } from './control-plane/etcd.ts';
+import { writeKubeconfig } from './control-plane/kubeconfig.ts';
+import { scratchDirectory } from './control-plane/process.ts';
+import { serviceAccount } from './manifests/core.ts';
+import { establish } from './manifests/custom-type.ts';
+import { binding, role } from './manifests/rbac.ts';
+import { startKubelet } from './node/kubelet.ts';
+
+/**
+ * Starts a real control plane with a stand-in node. Options: `scenarios` and `crds`, whose CRDs are
+ * created up front but nothing else; `apiServerFlags`; `controllerManagerFlags`.
+ */
+export async function startCluster(options = {}) {
+  const cleanups = [];
+  const onStop = (cleanup) => cleanups.push(cleanup);
+  async function stop() {
+    while (cleanups.length > 0) await cleanups.pop()();
+  }
+  try {
+    return { ...(await assemble(options, onStop)), onStop, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function assemble({ scenarios = [], crds = [], apiServerFlags, controllerManagerFlags }, onStop) {
+  const binaries = provideBinaries();
+  const { path: directory, remove } = scratchDirectory();
+  onStop(remove);
+  const authority = await createAuthority(directory);
+  const host = { binaries, directory, authority };
+
+  const etcd = await createEtcd(host);
+  onStop(etcd.stop);
+  await etcd.start();
+
+  const apiServer = await createApiServer({ ...host, etcd, flags: apiServerFlags });
+  const { api, tokens, url } = apiServer;
+  onStop(apiServer.stop);
+  onStop(api.close);
+  await apiServer.start();
+  // The garbage collector would notice a CRD that is created after its start up to 30 s late.
+  await establish(api, [...crds, ...scenarios.flatMap((scenario) => scenario.crds)]);
+
+  const server = { directory, url, ca: authority.cert };
+  const kubeconfigOf = (user) =>
+    writeKubeconfig(server, { token: tokens[user] }, user.replace('system:', ''));
+  const controllerManager = createControllerManager({
+    ...host,
+    apiServer,
+    kubeconfig: kubeconfigOf('system:kube-controller-manager'),
+    flags: controllerManagerFlags,
+  });
+  onStop(controllerManager.stop);
+  await controllerManager.start();
+  await api.waitFor(serviceAccount('default', 'default'));
+
+  const kubeletApi = connect({ ...server, token: tokens.harness, manager: 'kubelet' });
+  onStop(kubeletApi.close);
+  const kubelet = await startKubelet({ api: kubeletApi, serving: await authority.server('localhost') });
+  onStop(kubelet.stop);
+
+  const toolUsers = new Set(['admin']);
+  const kubeconfig = kubeconfigOf('admin');
+  return {
+    ...api,
+    ...host,
+    ...identities({ api, server, authority, toolUsers }),
+    ...commands({ ...host, kubeconfig, harnessKubeconfig: kubeconfigOf('harness'), onStop }),
+    url,
+    kubeconfig,
+    minor: Number.parseInt((await api.request('GET', '/version')).minor, 10),
+    audit: readAudit(apiServer.auditLog, toolUsers),
+    etcd,
+    apiServer,
+    controllerManager,
+    kubelet,
+    /** A client like this one for `{ token }` or `{ cert, key }`, writing as `manager`. */
+    connect: (identity) => connect({ ...server, ...identity }),
+  };
+}
+
+function identities({ api, server, authority, toolUsers }) {
+  return {
+    /** A kubeconfig for an existing ServiceAccount. */
+    async serviceAccountKubeconfig(namespace, name) {
+      const { status } = await api.request('POST', objectPath(serviceAccount(namespace, name), 'token'), {
+        spec: {},
+      });
+      toolUsers.add(`system:serviceaccount:${namespace}:${name}`);
+      return writeKubeconfig(server, { token: status.token });
+    },
+    /** A client-certificate kubeconfig for a user with these `rules` (in `namespace`, if given) and `clusterRoles`. */
+    async userKubeconfig(name, { rules, namespace, clusterRoles = [], groups } = {}) {
+      const own = role(namespace, `user-${name}`, rules);
+      if (rules) await api.apply(own, binding(`user-${name}`, own, name));
+      for (const existing of clusterRoles) {
+        await api.apply(binding(`user-${name}-${existing}`, role(undefined, existing), name));
+      }
+      toolUsers.add(name);
+      return writeKubeconfig(server, await authority.user(name, groups));
+    },
+  };
+}
+
+function commands({ binaries, directory, kubeconfig: adminKubeconfig, harnessKubeconfig, onStop }) {
+  const stateHome = join(directory, 'state');
+  const environment = ({ env, kubeconfig = adminKubeconfig } = {}) =>
+    commandEnvironment({ KUBECONFIG: kubeconfig, XDG_STATE_HOME: stateHome, ...env });
+
+  function spawn(command, args, options = {}) {
+    const running = spawnCommand(command, args, { env: environment(options), cwd: options.cwd });
+    onStop(() => running.child.kill('SIGKILL'));
+    return running;
+  }
+
+  function run(command, args, options = {}) {
+    const { child, done } = spawn(command, args, options);
+    child.stdin.end(options.stdin);
+    return done;
+  }
+
+  return {
+    stateHome,
+    environment,
+    spawn,
+    run,
+    stuckctl: (args, options) => run(process.execPath, [stuckctlBin, ...args], options),
+    /** Leaves stdin open, and gives `{ child, output, done }`. */
+    spawnStuckctl: (args, options) => spawn(process.execPath, [stuckctlBin, ...args], options),
+    /** Runs as the harness, so it does not show in the audit log. Gives `{ code, stdout, stderr }`. */
+    kubectl: (...args) =>
+      run(binaries.kubectl, args.flat(), {
+        kubeconfig: harnessKubeconfig,
+        env: { KUBECACHEDIR: join(directory, 'kubectl-cache') },
+      }),
+  };
+}

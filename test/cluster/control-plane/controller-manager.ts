@@ -1,0 +1,80 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { sleep, until } from '../wait.ts';
+import { startProcess } from './process.ts';
+
+export const controllerManagerLease = {
+  apiVersion: 'coordination.k8s.io/v1',
+  kind: 'Lease',
+  namespace: 'kube-system',
+  name: 'kube-controller-manager',
+};
+
+export function createControllerManager({
+  binaries,
+  directory,
+  authority,
+  apiServer,
+  kubeconfig,
+  flags = [],
+}) {
+  const { api } = apiServer;
+  const args = [
+    `--kubeconfig=${kubeconfig}`,
+    '--secure-port=0',
+    '--use-service-account-credentials',
+    `--service-account-private-key-file=${apiServer.signingKey}`,
+    `--root-ca-file=${authority.certFile}`,
+    `--flex-volume-plugin-dir=${join(directory, 'volume-plugins')}`,
+    '--kube-api-qps=500',
+    '--kube-api-burst=1000',
+    '--pvclaimbinder-sync-period=2s',
+    '--node-monitor-period=2s',
+    '--node-monitor-grace-period=20s',
+    ...flags,
+  ];
+  let running = null;
+
+  function launch() {
+    const log = join(directory, 'kube-controller-manager.log');
+    const started = startProcess(binaries['kube-controller-manager'], args, log);
+    running = started;
+    // It exits when it cannot renew its Lease, and a kubelet would start it again.
+    void started.exited.then(async () => {
+      await sleep(2000);
+      if (running === started) launch();
+    });
+  }
+
+  /** The garbage collector is the last controller to get going, so an orphan's removal means ready. */
+  async function collectsGarbage() {
+    const owner = { apiVersion: 'v1', kind: 'ConfigMap', name: 'absent', uid: randomUUID() };
+    const metadata = { name: `canary-${owner.uid}`, namespace: 'kube-system', ownerReferences: [owner] };
+    const canary = await api.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata });
+    await until('the garbage collector', async () => {
+      running.assertRunning();
+      return !(await api.exists(canary));
+    });
+  }
+
+  const controllerManager = {
+    async start() {
+      // Spares the new process the wait for its predecessor's Lease to run out.
+      if (await api.exists(controllerManagerLease)) {
+        await api.patch(controllerManagerLease, { spec: { holderIdentity: '' } });
+      }
+      launch();
+      await collectsGarbage();
+    },
+    async stop() {
+      const stopping = running;
+      running = null;
+      await stopping?.stop();
+    },
+    async restart() {
+      await controllerManager.stop();
+      await controllerManager.start();
+    },
+  };
+  return controllerManager;
+}

@@ -1,0 +1,48 @@
+import { spawn } from 'node:child_process';
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+// The kernel closes our end of the child's stdin however we die, SIGKILL included. A subshell waits
+// for that and kills the process group that it shares with nothing but the program.
+const tethered = 'exec 3<&0; (read -r _ <&3; kill -9 0) & exec "$@" </dev/null 3<&-';
+
+/** Starts a program that cannot outlive this process. */
+export function startProcess(command, args, logFile) {
+  const log = openSync(logFile, 'a');
+  const child = spawn('sh', ['-c', tethered, 'sh', command, ...args], {
+    detached: true,
+    stdio: ['pipe', log, log],
+    // No proxy variables, so every dial stays on loopback. Collecting garbage less often saves CPU.
+    env: { PATH: process.env.PATH, GOGC: '200' },
+  });
+  closeSync(log);
+  const exited = new Promise((resolve) => child.once('exit', resolve));
+  return {
+    exited,
+    assertRunning() {
+      if (child.exitCode === null && child.signalCode === null) return;
+      throw new Error(`${command} exited:\n${readFileSync(logFile, 'utf8').slice(-2000)}`);
+    },
+    async stop() {
+      child.kill('SIGKILL');
+      await exited;
+    },
+  };
+}
+
+/** A temporary directory that is removed even if this process is killed. */
+export function scratchDirectory() {
+  const path = mkdtempSync(join(tmpdir(), 'stuckctl-cluster-'));
+  const sweeper = spawn('sh', ['-c', 'read -r _; sleep 1; rm -rf "$1"', 'sh', path], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  return {
+    path,
+    remove() {
+      rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+      sweeper.kill('SIGKILL');
+    },
+  };
+}

@@ -1,0 +1,42 @@
+import { ownerReference } from '../api/ref.ts';
+import { lease, microTime } from '../manifests/lease.ts';
+import { sleep } from '../wait.ts';
+
+export const node = (name, metadata = {}) => ({
+  apiVersion: 'v1',
+  kind: 'Node',
+  metadata: { name, ...metadata, labels: { 'kubernetes.io/hostname': name, ...metadata.labels } },
+});
+
+/** Registers a Node, and keeps it Ready until the signal aborts. */
+export async function registerNode(api, manifest, logPort, signal) {
+  const { name } = manifest.metadata;
+  const registered = await api.apply(manifest);
+  const nodeLease = lease('kube-node-lease', name, name, 40);
+  nodeLease.metadata.ownerReferences = [ownerReference(registered, { blockOwnerDeletion: undefined })];
+
+  function postReady() {
+    const now = new Date().toISOString();
+    const ready = { type: 'Ready', status: 'True', reason: 'KubeletReady' };
+    const status = {
+      addresses: [{ type: 'InternalIP', address: '127.0.0.1' }],
+      daemonEndpoints: { kubeletEndpoint: { Port: logPort } },
+      conditions: [{ ...ready, lastHeartbeatTime: now, lastTransitionTime: now }],
+    };
+    return api.patch(manifest, { status }, 'status');
+  }
+
+  async function beat() {
+    await api.patch(nodeLease, { spec: { renewTime: microTime() } });
+    // After an API server outage the node controller may have given this node up.
+    const { status } = await api.get(manifest);
+    if (!status.conditions.some((c) => c.type === 'Ready' && c.status === 'True')) await postReady();
+  }
+
+  await postReady();
+  await api.apply(nodeLease);
+  void (async () => {
+    for (await sleep(3000, signal); !signal.aborted; await sleep(3000, signal)) await beat().catch(() => {});
+  })();
+  return registered;
+}

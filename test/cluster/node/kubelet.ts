@@ -1,0 +1,137 @@
+import { eventRecorder } from '../api/events.ts';
+import { objectPath, ref } from '../api/ref.ts';
+import { workLoop } from '../api/work-loop.ts';
+import { node, registerNode } from './heartbeat.ts';
+import { serveLogs } from './log-server.ts';
+import { podStatus } from './pod-status.ts';
+
+const defaultNode = 'worker-1';
+const logLimit = 2000;
+
+/**
+ * Stands in for the scheduler and for the kubelet of every node. What a pod does is looked up by its
+ * first container's image in `images`; an image that is not there runs, idles and stops when told to.
+ *
+ *   run({ pod, token, log, signal })  the program, given a token bound to the pod
+ *   state                             'completed', 'crashing' or 'unpullable' instead of running
+ *   output                            lines that it logs at start
+ *   ignoresSigterm                    uses up its whole grace period
+ *   stopError(pod)                    why the container runtime cannot stop it
+ */
+export async function startKubelet({ api, serving }) {
+  const lifetime = new AbortController();
+  const images = new Map();
+  const nodes = new Map();
+  const containers = new Map();
+  const record = eventRecorder(api, 'kubelet');
+  const logServer = await serveLogs(serving, (namespace, name, previous) => {
+    const found = [...containers.values()].findLast((c) => c.namespace === namespace && c.name === name);
+    if (!found || found.state === 'unpullable' || (previous && found.state !== 'crashing')) return undefined;
+    return found.lines;
+  });
+
+  async function start(pod) {
+    const { image } = pod.spec.containers[0];
+    const { run, state = 'running', output = [] } = images.get(image) ?? {};
+    const token = run && (await boundToken(api, pod));
+    const since = new Date().toISOString();
+    const container = { ...ref(pod), image, state, since, lines: [], life: new AbortController() };
+    const log = (text) => {
+      for (const line of text.split('\n')) container.lines.push({ time: new Date(), text: line });
+      container.lines.splice(0, container.lines.length - logLimit);
+    };
+    output.forEach(log);
+    containers.set(pod.metadata.uid, container);
+    if (lifetime.signal.aborted) container.life.abort();
+    else run?.({ pod, token, log, signal: container.life.signal });
+    return container;
+  }
+
+  function report(pod, container) {
+    const status = podStatus(pod, container.state, container.since);
+    const readiness = (of) => of.conditions?.find((condition) => condition.type === 'Ready')?.status;
+    const known = pod.status.containerStatuses && pod.status.phase === status.phase;
+    if (known && readiness(pod.status) === readiness(status)) return undefined;
+    return api.patch(pod, { metadata: { uid: pod.metadata.uid }, status }, 'status');
+  }
+
+  async function finish(pod) {
+    const { uid, deletionTimestamp, deletionGracePeriodSeconds } = pod.metadata;
+    const { ignoresSigterm, stopError } = images.get(pod.spec.containers[0].image) ?? {};
+    if (ignoresSigterm && Date.now() < Date.parse(deletionTimestamp)) return false;
+    if (stopError) {
+      await record(pod, 'FailedKillPod', stopError(pod));
+      return false;
+    }
+    const container = containers.get(uid);
+    if (container) {
+      container.life.abort();
+      container.state = 'completed';
+      if (pod.metadata.finalizers) await report(pod, container);
+    }
+    if (deletionGracePeriodSeconds > 0)
+      await api.delete(pod, { gracePeriodSeconds: 0, preconditions: { uid } });
+    return true;
+  }
+
+  async function reconcile(pod) {
+    if (!pod.spec.nodeName) return pod.metadata.deletionTimestamp ? true : schedule(api, pod);
+    if (!nodes.has(pod.spec.nodeName)) return true;
+    if (pod.metadata.deletionTimestamp) return finish(pod);
+    return report(pod, containers.get(pod.metadata.uid) ?? (await start(pod)));
+  }
+
+  function onGone(uid) {
+    containers.get(uid)?.life.abort();
+    containers.delete(uid);
+  }
+
+  const kubelet = {
+    images,
+    /** Adds a Ready node. Pods land on it only through `spec.nodeName`. */
+    addNode(name, metadata) {
+      nodes.set(name, new AbortController());
+      return registerNode(api, node(name, metadata), logServer.port, nodes.get(name).signal);
+    },
+    /** The machine drops off the network: no heartbeat, and its pods are left as they are. */
+    silence(name) {
+      nodes.get(name).abort();
+      nodes.delete(name);
+    },
+    logOf: (image) =>
+      [...containers.values()]
+        .filter((c) => c.image === image)
+        .flatMap((c) => c.lines.map((line) => line.text)),
+    stop() {
+      lifetime.abort();
+      for (const heartbeat of nodes.values()) heartbeat.abort();
+      for (const uid of containers.keys()) onGone(uid);
+      logServer.close();
+    },
+  };
+  await kubelet.addNode(defaultNode);
+  void workLoop({ api, type: { apiVersion: 'v1', kind: 'Pod' }, signal: lifetime.signal, reconcile, onGone });
+  return kubelet;
+}
+
+function schedule(api, pod) {
+  if (!pod.spec.nodeSelector) {
+    const binding = { metadata: { name: pod.metadata.name }, target: { kind: 'Node', name: defaultNode } };
+    return api.request('POST', objectPath(pod, 'binding'), { apiVersion: 'v1', kind: 'Binding', ...binding });
+  }
+  if (pod.status.conditions) return true;
+  const message = "0/1 nodes are available: 1 node(s) didn't match Pod's node affinity/selector.";
+  const conditions = [{ type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message }];
+  return api.patch(pod, { status: { conditions } }, 'status');
+}
+
+async function boundToken(api, pod) {
+  const { name, namespace, uid } = pod.metadata;
+  const account = { apiVersion: 'v1', kind: 'ServiceAccount', namespace, name: pod.spec.serviceAccountName };
+  const spec = {
+    expirationSeconds: 7 * 86_400,
+    boundObjectRef: { apiVersion: 'v1', kind: 'Pod', name, uid },
+  };
+  const reply = await api.request('POST', objectPath(account, 'token'), { spec });
+  return reply.status.token;
+}

@@ -1,0 +1,70 @@
+import { describeRef, groupOf, pluralOf, ref } from './api/ref.ts';
+import { establish } from './manifests/custom-type.ts';
+
+/**
+ * Fills in a scenario's defaults, and turns the manifests in `expected`, `twins` and `targets` into
+ * refs and arguments. A `sibling` (see operator/sample.ts) is set up alongside and counts as a twin.
+ */
+export function defineScenario({ sibling, expected, twins = [], install, trigger, ...rest }) {
+  const crds = [...(rest.crds ?? []), ...(sibling?.crds ?? [])];
+  return {
+    shareable: true,
+    ...rest,
+    crds,
+    expected: expected.map((cause) => ({ ...cause, objects: cause.objects.map(ref) })),
+    twins: [...twins, ...(sibling ? [sibling.object] : [])].map(ref),
+    targets: targetArguments(rest.targets),
+    async install(cluster) {
+      await establish(cluster, crds);
+      await install(cluster);
+      await sibling?.install(cluster);
+    },
+    async trigger(cluster) {
+      if (sibling) await cluster.delete(sibling.object);
+      await trigger(cluster);
+    },
+  };
+}
+
+/** Command line arguments that name these objects. The namespaced ones must share a namespace. */
+export function targetArguments(objects) {
+  const refs = objects.map(ref);
+  const namespace = refs.find((object) => object.namespace)?.namespace;
+  const names = refs.map(
+    (object) => `${[pluralOf(object), groupOf(object)].filter(Boolean).join('.')}/${object.name}`,
+  );
+  return namespace ? [...names, '-n', namespace] : names;
+}
+
+/** `minVersion` is a minor version: 33 for Kubernetes 1.33. */
+export const runsOn = (cluster, scenario) => cluster.minor >= (scenario.minVersion ?? 0);
+
+/**
+ * Installs and triggers, side by side, those of the scenarios that this server version can show, and
+ * gives them back. One that breaks the whole cluster is triggered last.
+ */
+export async function stage(cluster, scenarios) {
+  const staged = scenarios.filter((scenario) => runsOn(cluster, scenario));
+  const named = (scenario, work) =>
+    work.catch((error) => {
+      throw new Error(`Scenario ${scenario.name}: ${error.message}`, { cause: error });
+    });
+  const prepare = async (scenario) => {
+    await scenario.install(cluster);
+    if (scenario.shareable) await scenario.trigger(cluster);
+  };
+  await Promise.all(staged.map((scenario) => named(scenario, prepare(scenario))));
+  for (const scenario of staged) if (!scenario.shareable) await named(scenario, scenario.trigger(cluster));
+  for (const scenario of staged) await named(scenario, assertHanging(cluster, scenario));
+  return staged;
+}
+
+/** Throws unless all that should be stuck is still being deleted, and every twin is still there. */
+export async function assertHanging(cluster, { expected, twins }) {
+  for (const object of expected.flatMap((cause) => cause.objects)) {
+    if (!(await cluster.get(object))?.metadata.deletionTimestamp)
+      throw new Error(`${describeRef(object)} does not hang`);
+  }
+  for (const twin of twins)
+    if (!(await cluster.exists(twin))) throw new Error(`${describeRef(twin)} is gone`);
+}

@@ -1,0 +1,31 @@
+import { drain } from '../operator/controller.ts';
+import { sampleProject, slowly } from '../operator/sample.ts';
+import { defineScenario } from '../scenario.ts';
+
+function cleanup(object, context) {
+  if (!object.spec.account) return drain(object, context);
+  throw new Error(
+    'operation error S3: DeleteBucket, https response error StatusCode: 403, api error AccessDenied: ' +
+      `User: arn:aws:sts::${object.spec.account}:assumed-role/buckets is not authorized to perform: s3:DeleteBucket`,
+  );
+}
+
+const project = sampleProject('buckets', 'Bucket', { controller: { cleanup } });
+const denied = project.object('assets', { account: '111122223333' });
+// Its name starts with the other's, so a careless match on the log blames it too.
+const slow = project.object('assets-archive', slowly);
+
+/** A 403 that comes from a cloud, which no Kubernetes role can mend. */
+export const cloud403 = defineScenario({
+  name: 'cloud-403',
+  crds: project.crds,
+  install: (cluster) => project.install(cluster, denied, slow),
+  async trigger(cluster) {
+    await cluster.delete(denied);
+    await cluster.delete(slow);
+    await project.operator.logged(cluster, 'AccessDenied');
+  },
+  expected: [{ code: 'controller-error', objects: [denied], mentions: ['AccessDenied'] }],
+  twins: [slow],
+  targets: [denied],
+});

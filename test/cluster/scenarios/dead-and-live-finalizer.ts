@@ -1,0 +1,34 @@
+import { createManaged, defineOperator } from '../operator/operator.ts';
+import { sampleProject } from '../operator/sample.ts';
+import { defineScenario } from '../scenario.ts';
+
+// The database has to outlast whatever else still works on it, so its operator goes last.
+const cleanup = ({ metadata }) => metadata.finalizers.length === 1;
+
+const project = sampleProject('databases', 'Database', { controller: { cleanup } });
+const deadFinalizer = 'backup.example.org/final-backup';
+const backups = defineOperator({
+  namespace: 'backup-system',
+  manager: 'backup-controller',
+  controllers: [{ type: project.type, finalizer: deadFinalizer }],
+});
+const database = project.object('customers');
+
+/** Two operators share an object, and one was uninstalled. Only its finalizer may be removed. */
+export const deadAndLiveFinalizer = defineScenario({
+  name: 'dead-and-live-finalizer',
+  crds: project.crds,
+  parts: { object: database, deadFinalizer, liveFinalizer: project.finalizer },
+  async install(cluster) {
+    await Promise.all([project.install(cluster), backups.install(cluster)]);
+    await createManaged(cluster, [database], 2);
+  },
+  async trigger(cluster) {
+    await backups.uninstall(cluster, []);
+    await backups.silent(cluster);
+    await cluster.delete(database);
+  },
+  expected: [{ code: 'controller-missing', objects: [database], mentions: [deadFinalizer] }],
+  targets: [database],
+  clearsAt: 'skip-cleanup',
+});

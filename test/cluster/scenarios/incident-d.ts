@@ -1,0 +1,47 @@
+import { eventsAbout } from '../api/events.ts';
+import { ownerReference } from '../api/ref.ts';
+import { createNamespace, withMetadata } from '../manifests/core.ts';
+import { customType } from '../manifests/custom-type.ts';
+import { defineScenario } from '../scenario.ts';
+import { until } from '../wait.ts';
+import { hyperConvergedType } from './incident-a.ts';
+
+/** A cluster-scoped child names a namespaced owner, so the collector never deletes it. */
+export function incidentD({ prefix = '' } = {}) {
+  const namespace = `${prefix}kubevirt-hyperconverged`;
+  const ownerType = hyperConvergedType(prefix);
+  const childType = customType(`${prefix}networkaddonsoperator.network.kubevirt.io`, 'NetworkAddonsConfig', {
+    scope: 'Cluster',
+  });
+  const owner = ownerType.named('kubevirt-hyperconverged', namespace);
+  const child = childType.named('cluster', undefined, { spec: { multus: {} } });
+
+  return defineScenario({
+    name: `${prefix}incident-d`,
+    crds: [ownerType.crd, childType.crd],
+    parts: { owner, child },
+    async install(cluster) {
+      await createNamespace(cluster, namespace);
+      const reference = ownerReference(await cluster.apply(owner), { controller: true });
+      await cluster.apply(withMetadata(child, { ownerReferences: [reference] }));
+      // The event shows that the collector has seen the child, without which the owner would just go.
+      await until('the collector to reject the reference', async () => {
+        const events = await eventsAbout(cluster, child, 'OwnerRefInvalidNamespace');
+        return events.some(({ message }) => message.includes(reference.uid));
+      });
+    },
+    async trigger(cluster) {
+      await cluster.delete(owner, { propagationPolicy: 'Foreground' });
+    },
+    expected: [
+      {
+        code: 'invalid-owner-reference',
+        confidence: 'confirmed',
+        objects: [owner],
+        mentions: ['NetworkAddonsConfig'],
+      },
+    ],
+    targets: [owner],
+    clearsAt: 'repair',
+  });
+}

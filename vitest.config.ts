@@ -1,0 +1,26 @@
+import { defineConfig } from 'vitest/config';
+import { skipWithoutBinaries } from './test/cluster/global-setup.ts';
+
+const clusterTests = 'test/**/*.cluster.test.ts';
+
+export default defineConfig({
+  test: {
+    // Each cluster test file runs its own control plane.
+    maxWorkers: 2,
+    projects: [
+      {
+        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: [clusterTests], testTimeout: 60_000 },
+      },
+      {
+        plugins: [skipWithoutBinaries],
+        test: {
+          name: 'cluster',
+          include: [clusterTests],
+          globalSetup: 'test/cluster/global-setup.ts',
+          testTimeout: 300_000,
+          hookTimeout: 600_000,
+        },
+      },
+    ],
+  },
+});
