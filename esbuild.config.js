@@ -7,6 +7,8 @@ const root = import.meta.dirname;
 const dist = join(root, 'dist');
 const ENTRY = 'cli.js';
 const HOUR = 3_600_000;
+/** Packages that reach us already bundled inside another, where the metafile cannot see them. */
+const INLINED = { 'jsonpath-plus': ['jsep', '@jsep-plugin/assignment', '@jsep-plugin/regex'] };
 
 const { outputFiles, metafile } = await build({
   absWorkingDir: root,
@@ -62,8 +64,9 @@ async function notices() {
   const directories = new Set();
   for (const output of Object.values(metafile.outputs)) {
     for (const [path, { bytesInOutput }] of Object.entries(output.inputs)) {
-      const directory = /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0];
-      if (directory && bytesInOutput > 0) directories.add(join(root, directory));
+      const [, modules, name] = /^(.*node_modules)\/((?:@[^/]+\/)?[^/]+)/.exec(path) ?? [];
+      if (!name || bytesInOutput === 0) continue;
+      for (const bundled of [name, ...(INLINED[name] ?? [])]) directories.add(join(root, modules, bundled));
     }
   }
   const entries = new Set(await Promise.all([...directories].map(notice)));
@@ -74,7 +77,7 @@ async function notices() {
 async function notice(directory) {
   const read = async (name) => (await readFile(join(directory, name), 'utf8')).trim();
   const { name, version, license, author } = JSON.parse(await read('package.json'));
-  const paths = (await readdir(directory)).filter((file) => /^(licen[sc]e|copying|notice)/i.test(file));
+  const paths = (await readdir(directory)).filter((file) => /^((un)?licen[sc]e|copying|notice)/i.test(file));
   const texts = await Promise.all(paths.sort().map(read));
   if (texts.length === 0) {
     if (!license) throw new Error(`${name} would be bundled, but states no licence.`);
