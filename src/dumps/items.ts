@@ -26,12 +26,18 @@ export function listedKind(list: unknown): Kind | undefined {
   return kind && apiVersion ? { apiVersion, kind } : undefined;
 }
 
-/** The objects in a document. For a value that is no object, it gives the field that is missing. */
-export function* itemsIn(value: unknown, implied?: Kind): Generator<Item | { lacks: string }> {
+/** The objects in a document. For a value that is no object, it says what is missing. */
+export function* itemsIn(
+  value: unknown,
+  implied?: Kind,
+  label = 'an object',
+): Generator<Item | { problem: string }> {
   if (isList(value)) {
     const items: unknown[] = Array.isArray(value) ? value : listAt(value, 'items');
     const kind = listedKind(value) ?? implied;
-    for (const item of items) if (item !== null) yield* itemsIn(item, kind);
+    for (const [index, item] of items.entries()) {
+      if (item !== null) yield* itemsIn(item, kind, `item ${index + 1} of the list`);
+    }
     return;
   }
   const kind = textAt(value, 'kind') ?? implied?.kind;
@@ -39,8 +45,8 @@ export function* itemsIn(value: unknown, implied?: Kind): Generator<Item | { lac
     textAt(value, 'apiVersion') ?? (kind === implied?.kind ? implied?.apiVersion : undefined);
   const metadata = at(value, 'metadata');
   const name = textAt(metadata, 'name');
-  if (!kind) yield { lacks: 'kind' };
-  else if (!apiVersion) yield { lacks: 'apiVersion' };
-  else if (!name) yield { lacks: 'metadata.name' };
+  if (!kind) yield { problem: `${label} has no kind` };
+  else if (!apiVersion) yield { problem: `${label} has no apiVersion` };
+  else if (!name) yield { problem: `${label} has no metadata.name` };
   else yield { apiVersion, kind, namespace: textAt(metadata, 'namespace'), name, raw: value };
 }

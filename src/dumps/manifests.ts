@@ -72,7 +72,7 @@ async function manifestsIn(bytes: Bytes): Promise<Manifest[]> {
   }
   return documents.flatMap(({ value, line }) =>
     [...itemsIn(value)].map((item) => {
-      if ('lacks' in item) throw new Flaw(`an object has no ${item.lacks}`, line);
+      if ('problem' in item) throw new Flaw(item.problem, line);
       const { apiVersion, kind, namespace, name } = item;
       return { apiVersion, kind, ...(namespace && { namespace }), name };
     }),

@@ -33,8 +33,8 @@ export function addObjects(contents: Contents, { documents, flaws }: Parsed, ori
   for (const { value, line } of documents) {
     if (isList(value) && textAt(value, 'kind')) contents.hasList = true;
     for (const item of itemsIn(value, implied)) {
-      if ('lacks' in item) {
-        flaw ??= new Flaw(`an object has no ${item.lacks}`, line);
+      if ('problem' in item) {
+        flaw ??= new Flaw(item.problem, line);
         continue;
       }
       const sighting = addItem(contents, item, !trusted || role.ambiguous === true);

@@ -38,6 +38,7 @@ describe.each([
   ['a missing comma', '{\n"kind": "Secret"\n"a": "hunter2"\n}', /line 3: it is not valid JSON/],
   ['cut JSON', '{\n"kind": "Secret",\n"a": "hunter2', /line 3: the JSON is cut short/],
   ['no name', '\napiVersion: v1\nkind: Secret\na: hunter2\n', /line 2: an object has no metadata.name/],
+  ['an item without a kind', 'kind: List\nitems:\n- a: hunter2\n', /line 1: item 1 of the list has no kind/],
   ["kubectl's table", 'NAME      STATUS\nhunter2   Terminating\n', /holds no Kubernetes objects/],
   ['deep JSON', `${'{"a":'.repeat(100_000)}`, /nested deeper than the limit of 200/],
   ['deep YAML', `a: ${'['.repeat(100_000)}`, /nested deeper than the limit of 200/],

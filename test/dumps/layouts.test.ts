@@ -18,13 +18,12 @@ import {
   readsIn,
   tar,
   tarGz,
+  under,
   widget,
   yaml,
 } from './samples.ts';
 
 const LOG = 'level=info msg="started"\nlevel=error msg="cannot clean up w1" token=hunter2hunter2\n';
-const under = (root, files) =>
-  Object.fromEntries(Object.entries(files).map(([path, content]) => [`${root}/${path}`, content]));
 const logOf = ({ answers }, previous = false) =>
   answers.logs[keyOf({ ask: 'logs', namespace: 'ops', pod: 'ctl', container: 'manager', previous })]?.map(
     ({ text }) => text,

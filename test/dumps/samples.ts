@@ -42,7 +42,10 @@ export const json = (value) => `${JSON.stringify(value, null, 4)}\n`;
 export const yaml = (value) =>
   stringify(value, { sortMapEntries: true, indentSeq: false, aliasDuplicateObjects: false, version: '1.1' });
 
-export function contentOf(path, content) {
+export const under = (root, files) =>
+  Object.fromEntries(Object.entries(files).map(([path, content]) => [`${root}/${path}`, content]));
+
+function contentOf(path, content) {
   if (typeof content === 'string' || Buffer.isBuffer(content)) return content;
   return path.endsWith('.json') ? json(content) : yaml(content);
 }
