@@ -22,8 +22,8 @@ export type Question =
   | ({ ask: 'object' } & Place)
   | ({ ask: 'access' } & Access)
   | { ask: 'logs'; namespace: string; pod: string; container: string; previous: boolean }
-  /** Removes `finalizer`, or deletes the object when there is none. */
-  | ({ ask: 'dryRun'; finalizer?: string; as?: string } & Place)
+  /** Removes `finalizer` or the reference to `ownerUid`, or else deletes the object. */
+  | ({ ask: 'dryRun'; finalizer?: string; ownerUid?: string; as?: string } & Place)
   | ({ ask: 'proof' } & Place)
   | { ask: 'ghosts'; type: string; namespace?: string }
   | ({ ask: 'secondLook' } & Place);
@@ -55,7 +55,7 @@ function partsOf(question: Question): (string | undefined)[] {
       return [question.namespace, question.pod, question.container, question.previous ? 'previous' : ''];
     case 'dryRun':
       // Without `as`, so that a better guess at the controller does not orphan a stored answer.
-      return [question.type, question.namespace, question.name, question.finalizer];
+      return [question.type, question.namespace, question.name, question.finalizer, question.ownerUid];
     default:
       return [question.type, question.namespace, question.name];
   }

@@ -35,7 +35,7 @@ export function distilAnyKind(raw: unknown): Body {
         if (!OPAQUE_KEY.test(child)) visit(item, `${path}.${child}`, child, depth + 1);
       }
     } else if (typeof value === 'boolean') {
-      if (inSpec && depth <= 3) switches[path] = value;
+      if ((inSpec && depth <= 3) || path === 'status.readyToUse') switches[path] = value;
     } else if (typeof value === 'string') {
       const kind = POINTER_KEY.exec(key)?.[1];
       if (inSpec && POLICY_KEY.test(key) && WORDS.test(value)) switches[path] = value;

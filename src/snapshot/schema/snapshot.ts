@@ -86,6 +86,8 @@ export const snapshot = z.object({
   /** What the census could not read. */
   gaps: z.array(gap),
   objects: z.array(kubeObject),
+  /** Listed by the census, and gone by the time that they were read. They show that a deletion is moving. */
+  vanished: z.array(kubeObject).optional(),
   answers,
   /** Questions that could not be answered, by their key. One is reported only if a rule needed it. */
   failures: z.record(text, gap),

@@ -1,0 +1,64 @@
+import { conditionOf } from '../controllers/health.ts';
+import { templateOf } from '../controllers/runner.ts';
+import type { Evidence } from '../diagnosis/report.ts';
+import { qualifiedName } from '../report/phrases.ts';
+import type { Named } from '../snapshot/schema/body.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { selects } from '../snapshot/selector.ts';
+import { Types } from '../snapshot/types.ts';
+import { type View, weakest } from '../snapshot/view.ts';
+
+/** What stands behind a webhook or an aggregated API. */
+export interface Backend {
+  /** `gone`: it no longer exists. `down`: it exists, and has no ready pod. */
+  state: 'up' | 'down' | 'gone' | 'unknown';
+  workloads: KubeObject[];
+  evidence: Evidence[];
+}
+
+export function backendOf(view: View, service: Named | undefined): Backend {
+  if (!service) return { state: 'unknown', workloads: [], evidence: [] };
+  return view.memo(`backend|${qualifiedName(service)}`, () => {
+    const { namespace } = service;
+    const place = { type: Types.service, ...service };
+    const name = `Service ${qualifiedName(service)}`;
+    const result = (state: Backend['state'], text?: string, workloads: KubeObject[] = []): Backend => ({
+      state,
+      workloads,
+      evidence: text ? [{ text, source: name }] : [],
+    });
+    if (view.isAbsent(place)) return result('gone', `Its ${name} does not exist.`);
+    const facts = view.fetch(place)?.body?.service;
+    if (!facts || facts.external) return result('unknown');
+    if (!facts.selector) {
+      const slices = view.bodies(Types.endpointSlice, namespace);
+      const ready = slices.items.some(
+        (slice) =>
+          slice.labels?.['kubernetes.io/service-name'] === service.name && slice.body?.endpoints?.ready,
+      );
+      return ready || slices.coverage !== 'whole'
+        ? result('unknown')
+        : result('down', `Its ${name} has no endpoints.`);
+    }
+
+    const selector = { matchLabels: facts.selector };
+    const lists = [Types.pod, Types.deployment, Types.statefulSet, Types.daemonSet].map((type) =>
+      view.bodies(type, namespace),
+    );
+    const selected = lists
+      .flatMap(({ items }) => items)
+      .filter((object) => selects(selector, templateOf(object)?.labels));
+    const workloads = selected.filter(
+      ({ type, deletionTimestamp }) => type !== Types.pod && !deletionTimestamp,
+    );
+    if (
+      selected.some((object) => object.type === Types.pod && conditionOf(object, 'Ready')?.status === 'True')
+    )
+      return result('up', undefined, workloads);
+    if (weakest(...lists.map(({ coverage }) => coverage)) !== 'whole')
+      return result('unknown', undefined, workloads);
+    return selected.length === 0
+      ? result('gone', `Its ${name} selects no pod and no workload.`)
+      : result('down', `Its ${name} has no ready pod.`, workloads);
+  });
+}

@@ -1,0 +1,94 @@
+import type { Candidate } from '../controllers/candidates.ts';
+import type { Health, Outage } from '../controllers/health.ts';
+import { describeLease, isRenewing } from '../controllers/lease.ts';
+import { electionLeases } from '../controllers/runner.ts';
+import { asEvidence, logsOf } from '../controllers/statements.ts';
+import { kubectl } from '../remedies/command.ts';
+import { restartFixes, scaleFix } from '../remedies/workload.ts';
+import { commandLine } from '../report/shell.ts';
+import { placeOf } from '../snapshot/object-index.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import type { Finding, Fix } from './finding.ts';
+import type { Hold } from './hold.ts';
+
+const ADVICE: Record<Outage, string> = {
+  'scaled-to-zero': 'Scale it back up.',
+  'no-pods': 'Find out why it has no pod.',
+  crashing: 'Fix what makes it crash.',
+  image: 'Correct its image, or its pull secret.',
+  unschedulable: 'Give it a node that it fits on.',
+  'not-started': 'Find out why its pod is not ready.',
+  'dead-leader': 'Restart it.',
+};
+
+export function controllerDown(
+  { view, attribution }: Hold,
+  { runner }: Candidate,
+  health: Extract<Health, { state: 'down' }>,
+): Finding {
+  const { workload } = runner;
+  const [pod] = health.pods;
+  const subject = workload ?? pod ?? { type: Types.serviceAccount, ...runner.account };
+  const lastWords =
+    health.outage === 'crashing' ? logsOf(view, runner).findLast((line) => line.error) : undefined;
+  const inspect: Fix = {
+    summary: ADVICE[health.outage],
+    risk: 'repair',
+    command:
+      health.outage === 'crashing' && pod
+        ? kubectl('logs', pod, '--all-containers', '--previous')
+        : kubectl('describe', pod ?? subject),
+  };
+  let fixes = [inspect];
+  if (health.outage === 'scaled-to-zero' && workload) fixes = [scaleFix(view, workload)];
+  if (health.outage === 'dead-leader') fixes = restartFixes(view, workload, 'so that it elects a leader');
+  return {
+    code: 'controller-down',
+    key: view.label(subject),
+    confidence: attribution.state === 'present' ? attribution.confidence : 'possible',
+    summary: `${view.label(subject)} ${health.phrase}.`,
+    subject: view.nameOf(subject),
+    evidence: [
+      ...health.evidence,
+      ...(lastWords ? [asEvidence(view, lastWords)] : []),
+      ...attribution.evidence,
+    ],
+    fixes,
+  };
+}
+
+const NAME = 'kube-controller-manager';
+
+export function controllerManagerLease(view: View): KubeObject | undefined {
+  return view.memo(NAME, () =>
+    electionLeases(view).items.find(({ namespace, name }) => namespace === 'kube-system' && name === NAME),
+  );
+}
+
+/** Managed control planes hide its pod, so its Lease is the one sign that every cluster has. */
+export function controllerManagerDown(view: View): Finding | undefined {
+  const lease = controllerManagerLease(view);
+  if (!lease) return undefined;
+  // With its default settings it renews every two seconds, so a missed round is worth a second look.
+  const late = view.since(lease.body?.lease?.renewedAt) > 3500 && lease.body?.lease?.seconds === 15;
+  const renewing = isRenewing(view, lease);
+  if (renewing && !(late && view.ask({ ask: 'secondLook', ...placeOf(lease) })?.changed === false))
+    return undefined;
+  return {
+    code: 'controller-down',
+    key: NAME,
+    confidence: renewing ? 'likely' : 'confirmed',
+    summary: `${NAME} has no live leader, so no built-in controller is at work.`,
+    subject: { kind: 'Lease', namespace: 'kube-system', name: NAME },
+    evidence: [{ text: describeLease(view, lease), source: view.label(lease) }],
+    fixes: [
+      {
+        summary: `Start ${NAME} on the control plane, or ask your provider to.`,
+        risk: 'repair',
+        command: commandLine('kubectl', 'get', 'pods', '-n', 'kube-system', '-l', `component=${NAME}`),
+      },
+    ],
+  };
+}

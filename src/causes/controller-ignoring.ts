@@ -1,0 +1,114 @@
+import type { Candidate } from '../controllers/candidates.ts';
+import { areRelated, domainOf, sharedWord, wordsOf } from '../controllers/likeness.ts';
+import { allRunners, templateOf } from '../controllers/runner.ts';
+import type { Confidence, Evidence } from '../diagnosis/report.ts';
+import { kubectl } from '../remedies/command.ts';
+import { listOf } from '../report/phrases.ts';
+import type { Limit } from '../snapshot/schema/body.ts';
+import { lastResorts, nameOfController, subjectOf } from './failing-controller.ts';
+import type { Finding } from './finding.ts';
+import type { Hold } from './hold.ts';
+
+interface Exclusion {
+  what: string;
+  confidence: Confidence;
+  evidence: Evidence;
+  advice: string;
+}
+
+export function controllerIgnoring(hold: Hold, controller: Candidate): Finding | undefined {
+  // A controller that talks about the object covers it, whatever its settings seem to say.
+  const silent = hold.statements.every(
+    ({ medium, text }) => medium !== 'log' || /ignor|skip|not (managed|watched|responsible)/i.test(text),
+  );
+  const exclusion = silent ? (outOfScope(hold, controller) ?? retiredName(hold)) : undefined;
+  if (!exclusion) return undefined;
+  const { workload } = controller.runner;
+  return {
+    code: 'controller-ignoring',
+    key: `${nameOfController(hold)}|${exclusion.what}`,
+    confidence: exclusion.confidence,
+    summary: `${nameOfController(hold)} runs, but does not cover ${exclusion.what}.`,
+    subject: subjectOf(hold),
+    evidence: [exclusion.evidence, ...controller.evidence],
+    fixes: [
+      { summary: exclusion.advice, risk: 'repair', command: workload && kubectl('edit', workload) },
+      ...lastResorts(hold),
+    ],
+  };
+}
+
+function outOfScope(hold: Hold, { runner, health }: Candidate): Exclusion | undefined {
+  const { view, object } = hold;
+  const classes = [
+    ...Object.entries(object.body?.switches ?? {}),
+    ...Object.entries(object.annotations ?? {}),
+    ...Object.entries(object.labels ?? {}),
+  ];
+  const values: Record<Limit['on'], string | undefined> = {
+    namespace: object.namespace,
+    class: classes.flatMap(([key, value]) =>
+      /(?<!storage|priority|runtime|instance)[-.]?class(name)?$/i.test(key) &&
+      !/storage|priority|runtime|instance/i.test(key)
+        ? String(value)
+        : [],
+    )[0],
+  };
+  // One operator is often run once for each namespace or class, under one account.
+  const twins = allRunners(view)
+    .filter((other) => other.user === runner.user)
+    .map((other) => templateOf(other.workload ?? health.pods[0])?.limits ?? []);
+  for (const on of ['namespace', 'class'] as const) {
+    const value = values[on];
+    const excludes = (limits: Limit[]): boolean => {
+      const relevant = limits.filter((limit) => limit.on === on);
+      return relevant.length > 0 && !relevant.some((limit) => limit.values.includes(value ?? ''));
+    };
+    const limit = twins.flat().find((each) => each.on === on);
+    if (!value || !limit || !twins.every(excludes)) continue;
+    const setting = limit.setting.includes('=') ? limit.setting : `${limit.setting}=${limit.values.join()}`;
+    return {
+      what: `${on} ${value}`,
+      // `--namespace` can also mean where the controller keeps its own things.
+      confidence: /watch/i.test(limit.setting) ? 'confirmed' : on === 'class' ? 'likely' : 'possible',
+      evidence: {
+        text: `It runs with ${setting}, and the object's ${on} is ${value}.`,
+        source: nameOfController(hold),
+      },
+      advice: `Let a controller cover ${on} ${value} until the object is gone.`,
+    };
+  }
+  return undefined;
+}
+
+/** After an upgrade that renamed the finalizer, live objects carry the new name and nothing removes the old. */
+function retiredName({ view, object, finalizer }: Hold): Exclusion | undefined {
+  const current = view.memo(`current finalizers|${object.type}|${finalizer}`, () => {
+    const live = view.objects.select(
+      object.type,
+      undefined,
+      (other) => !other.deletionTimestamp && !!other.finalizers,
+    );
+    const kin = (name: string): boolean =>
+      name !== finalizer &&
+      (areRelated(domainOf(name), domainOf(finalizer)) ||
+        sharedWord(wordsOf(name), wordsOf(finalizer)) !== undefined);
+    // Objects from before the upgrade may carry both names, so the newest tells what is added today.
+    const newest = live.reduce(
+      (a, b) => (view.since(b.createdAt) < view.since(a?.createdAt) ? b : a),
+      live[0],
+    );
+    return newest && !newest.finalizers?.includes(finalizer) ? newest.finalizers?.filter(kin) : undefined;
+  });
+  if (!current?.length || current.some((name) => object.finalizers?.includes(name))) return undefined;
+  return {
+    what: `the finalizer ${finalizer}, which looks retired`,
+    confidence: 'possible',
+    evidence: {
+      text: `The newest live ${view.nameOf(object).kind} carries ${listOf(current)} instead.`,
+      source: object.type,
+    },
+    advice:
+      'Check its release notes for a renamed finalizer, and for the cleanup that the old one stood for.',
+  };
+}

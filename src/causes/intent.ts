@@ -1,0 +1,122 @@
+import { lookUp } from '../catalog/catalog.ts';
+import type { Blocker, Setting } from '../catalog/entry.ts';
+import { domainOf } from '../controllers/likeness.ts';
+import { targetOf } from '../remedies/action.ts';
+import { revertWarning } from '../remedies/workload.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { splitTypeKey } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import type { Finding } from './finding.ts';
+
+/** A setting by which someone asked that the object be left alone. */
+export interface Intent {
+  code: Blocker['code'];
+  setting: Setting;
+  description: string;
+  /** From the catalog, which knows that it holds a deletion. Otherwise only its name suggests so. */
+  note?: string;
+  /** Removing it lifts the hold and nothing else. */
+  liftable: boolean;
+}
+
+const PAUSE =
+  /^(is)?(paused?|suspend(ed)?|(pause|suspend|skip|ignore|disable|stop)reconcil\w*|reconcil\w*(paused?|suspended|disabled))$/;
+const PROTECTION =
+  /^(enable)?((deletion|delete|termination)protect(ion|ed)(enabled)?|prevent(deletion|delete|destroy)|donotdelete|protect(ed)?|protect(from)?deletion)$/;
+const YES = /^(true|yes|on|enabled|1|)$/i;
+
+export function intentsOn(view: View, object: KubeObject, finalizer: string): Intent[] {
+  if (!object.annotations && !object.labels && !object.body?.switches) return [];
+  const entry = view.memo(`entry|${object.type}|${finalizer}`, () =>
+    lookUp(view.catalog, finalizer, view.nameOf(object).kind),
+  );
+  const known = (entry?.blockers ?? []).flatMap(({ code, setting, contains, note }) =>
+    matches(object, setting, contains).map(
+      (found): Intent => ({ code, setting: found, description: describe(found), note, liftable: !contains }),
+    ),
+  );
+  const settled = [
+    ...known.map(({ setting }) => setting),
+    ...(entry?.harmless ?? []),
+    ...(entry?.releases ?? []).map(({ setting }) => setting),
+  ].map(keyOf);
+  const vendors = [domainOf(finalizer), splitTypeKey(object.type).group].map(vendorOf);
+  const guessed = settingsOf(object).flatMap((setting): Intent[] => {
+    const key = keyOf(setting);
+    const word = (key.split('field' in setting ? '.' : '/').at(-1) ?? '').replace(/[-_.]/g, '').toLowerCase();
+    const code = PAUSE.test(word) ? 'paused' : PROTECTION.test(word) && 'deletion-protected';
+    // Another project's annotation means nothing to this finalizer's controller.
+    const ours =
+      'field' in setting
+        ? key.split('.').length <= (code === 'paused' ? 2 : 3)
+        : !key.includes('/') || vendors.includes(vendorOf(domainOf(key)));
+    return code && ours && !settled.includes(key)
+      ? [{ code, setting, description: describe(setting), liftable: true }]
+      : [];
+  });
+  return [...known, ...guessed];
+}
+
+function vendorOf(domain: string): string {
+  return domain.split('.').slice(-2).join('.');
+}
+
+function keyOf(setting: Setting): string {
+  if ('field' in setting) return setting.field;
+  if ('label' in setting) return setting.label;
+  return 'annotation' in setting ? setting.annotation : setting.annotationPrefix;
+}
+
+function describe(setting: Setting): string {
+  if ('field' in setting) return `${setting.field}: ${setting.value}`;
+  return `the ${'label' in setting ? 'label' : 'annotation'} ${keyOf(setting)}`;
+}
+
+function settingsOf({ annotations = {}, labels = {}, body }: KubeObject): Setting[] {
+  const on = <T>(map: Record<string, T>): [string, T][] =>
+    Object.entries(map).filter(([, value]) => YES.test(String(value)));
+  return [
+    ...on(annotations).map(([annotation, value]) => ({ annotation, value })),
+    ...on(labels).map(([label, value]) => ({ label, value })),
+    ...on(body?.switches ?? {}).flatMap(([field, value]) => (value === '' ? [] : { field, value })),
+  ];
+}
+
+function matches(object: KubeObject, setting: Setting, contains = ''): Setting[] {
+  if ('field' in setting) return object.body?.switches?.[setting.field] === setting.value ? [setting] : [];
+  if ('annotationPrefix' in setting) {
+    return Object.keys(object.annotations ?? {}).flatMap((annotation) =>
+      annotation.startsWith(setting.annotationPrefix) ? { annotation } : [],
+    );
+  }
+  const value = ('label' in setting ? object.labels : object.annotations)?.[keyOf(setting)];
+  return value?.includes(contains) && (setting.value ?? value).toLowerCase() === value.toLowerCase()
+    ? [setting]
+    : [];
+}
+
+/** `paused` and `deletion-protected`. With `echoed`, the controller itself gives that as its reason. */
+export function intentFinding(view: View, object: KubeObject, intent: Intent, echoed: boolean): Finding {
+  const { code, setting, description, note, liftable } = intent;
+  const paused = code === 'paused';
+  return {
+    code,
+    key: `${object.type}|${description}`,
+    confidence: note || echoed ? 'confirmed' : 'likely',
+    summary: `Someone ${paused ? 'paused' : 'protected'} this ${view.nameOf(object).kind} with ${description}.`,
+    subject: view.nameOf(object),
+    evidence: [
+      { text: `${view.label(object)} has ${description}.`, source: view.label(object) },
+      ...(note ? [{ text: note, source: 'catalog' }] : []),
+    ],
+    fixes: [
+      {
+        summary: `Ask whoever set it, then lift the ${paused ? 'pause' : 'protection'}.`,
+        risk: 'data-loss',
+        loses: 'The controller then deletes what the object stands for, which someone wanted to prevent.',
+        actions: liftable ? [{ do: 'lift', target: targetOf(view, object), setting }] : undefined,
+        warning: revertWarning(view, object),
+      },
+    ],
+  };
+}

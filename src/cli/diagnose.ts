@@ -1,0 +1,111 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { snapshotOf } from '../collect/collect.ts';
+import { censusAfterWaiting, completeSnapshot, diagnoseLive } from '../collect/live.ts';
+import { diagnose } from '../diagnosis/diagnose.ts';
+import type { Report } from '../diagnosis/report.ts';
+import { scopeOf } from '../diagnosis/scope.ts';
+import { messageOf, UserError } from '../errors.ts';
+import { type Format, formats, render } from '../report/formats.ts';
+import { printable } from '../report/terminal.ts';
+import { writeSnapshot } from '../snapshot/file.ts';
+import type { Snapshot } from '../snapshot/schema/snapshot.ts';
+import type { ClusterFlags, SourceFlags } from './flags.ts';
+import { Exit, type ExitCode, type Io } from './io.ts';
+import { catalogFor, inContext, loadSnapshot, originOf, styleFor, viewOf, withCluster } from './session.ts';
+
+export interface DiagnoseFlags extends ClusterFlags, SourceFlags {
+  selector?: string;
+  stuckAfter: number;
+  output: Format;
+  probe: boolean;
+  wait?: number;
+  report?: string[];
+  exitZero?: boolean;
+}
+
+interface Destination {
+  format: Format | 'snapshot';
+  path: string;
+}
+
+export async function runDiagnose(words: string[], flags: DiagnoseFlags, io: Io): Promise<ExitCode> {
+  const destinations = (flags.report ?? []).map(parseDestination);
+  const { report, snapshot } = await gather(
+    words,
+    flags,
+    io,
+    destinations.some(({ format }) => format === 'snapshot'),
+  );
+  io.stdout.write(await render(flags.output, report, styleFor(flags, io, io.stdout), originOf(flags)));
+  if (io.env.GITHUB_ACTIONS === 'true') await reportToGitHub(report, io);
+
+  // The cluster may be destroyed in a minute, so one bad path must not cost the other files.
+  const failures: string[] = [];
+  for (const { format, path } of destinations) {
+    try {
+      await mkdir(dirname(path), { recursive: true });
+      if (format !== 'snapshot')
+        await writeFile(path, await render(format, report, styleFor(flags, io, undefined), originOf(flags)));
+      else if (snapshot) await writeSnapshot(path, snapshot);
+    } catch (error) {
+      failures.push(
+        error instanceof UserError
+          ? error.message
+          : `cannot write the ${format} report to ${path}: ${messageOf(error)}`,
+      );
+    }
+  }
+  if (failures.length > 0)
+    throw new UserError(failures.join('\n'), 'Name a file in a directory that you can write to.');
+
+  if (flags.exitZero) return Exit.clean;
+  if (report.objects.some(({ state }) => state === 'stuck')) return Exit.stuck;
+  return report.coverage.complete ? Exit.clean : Exit.incomplete;
+}
+
+function parseDestination(text: string): Destination {
+  const known = [...formats, 'snapshot' as const];
+  const format = known.find((name) => text.startsWith(`${name}=`) && text.length > name.length + 1);
+  if (!format)
+    throw new UserError(`--report takes FORMAT=FILE, not "${text}"`, `The formats are ${known.join(', ')}.`);
+  return { format, path: text.slice(format.length + 1) };
+}
+
+async function gather(
+  words: string[],
+  flags: DiagnoseFlags,
+  io: Io,
+  keepSnapshot: boolean,
+): Promise<{ report: Report; snapshot?: Snapshot }> {
+  const waits = flags.wait !== undefined;
+  const given = scopeOf(words, flags, waits);
+  const stuckAfter = waits ? 0 : flags.stuckAfter;
+  const catalog = await catalogFor(flags);
+  if (originOf(flags).length > 0) {
+    const snapshot = await loadSnapshot(flags, io);
+    return { snapshot, report: diagnose(viewOf(snapshot, catalog), { scope: given, stuckAfter }).report };
+  }
+  return withCluster(flags, io, async (connection, progress) => {
+    const scope = inContext(given, flags, connection);
+    const options = { scope, catalog, probe: flags.probe, progress: progress.update };
+    const collection = await censusAfterWaiting(connection, options, flags.wait ?? 0);
+    if (keepSnapshot) await completeSnapshot(collection, options);
+    // A target that the census saw, and that has gone since, has simply finished.
+    const { report } = await diagnoseLive(collection, options, {
+      scope: { ...scope, mayBeGone: true },
+      stuckAfter,
+    });
+    return { report, snapshot: keepSnapshot ? snapshotOf(collection) : undefined };
+  });
+}
+
+async function reportToGitHub(report: Report, io: Io): Promise<void> {
+  const { annotations, appendJobSummary } = await import('../report/github.ts');
+  // The runner reads stderr too, and stdout has to stay parseable.
+  io.stderr.write(annotations(report));
+  if (!io.env.GITHUB_STEP_SUMMARY) return;
+  await appendJobSummary(report, io.env.GITHUB_STEP_SUMMARY).catch((error: unknown) => {
+    io.stderr.write(`warning: no job summary was written: ${printable(messageOf(error))}\n`);
+  });
+}

@@ -1,0 +1,86 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { parseDuration } from './duration.ts';
+
+export interface ClusterFlags {
+  kubeconfig?: string;
+  context?: string;
+  cluster?: string;
+  user?: string;
+  as?: string;
+  asGroup?: string[];
+  asUid?: string;
+  requestTimeout?: number;
+  namespace?: string;
+  allNamespaces?: boolean;
+  catalog?: string[];
+  verbose?: boolean;
+}
+
+export interface SourceFlags {
+  from?: string;
+  demo?: boolean;
+}
+
+/** Timers overflow past 2^31 milliseconds. */
+const LONGEST = 24 * 86_400_000;
+
+export function duration(text: string): number {
+  const milliseconds = parseDuration(text);
+  if (milliseconds === undefined)
+    throw new InvalidArgumentError('Give a duration with a unit, such as 30s or 2m.');
+  return milliseconds;
+}
+
+export function timeout(text: string): number {
+  return Math.min(duration(text), LONGEST);
+}
+
+export function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** An empty value, as from an unset shell variable, would silently mean the current cluster. */
+function filled(value: string): string {
+  if (value === '') throw new InvalidArgumentError('It must not be empty.');
+  return value;
+}
+
+export function outputOption(formats: readonly string[]): Option {
+  return new Option('-o, --output <format>', 'output format').choices(formats).default('text');
+}
+
+export function addCommonFlags(command: Command): Command {
+  return command
+    .option('--catalog <file>', 'add your own finalizers, from a YAML file (repeats)', repeated)
+    .option('--verbose', 'print each request and its outcome on stderr');
+}
+
+export function addClusterFlags(command: Command): Command {
+  return addCommonFlags(command)
+    .optionsGroup('Connection, as in kubectl:')
+    .option('-n, --namespace <name>', 'the namespace of the scope or the targets')
+    .option('-A, --all-namespaces', 'all namespaces')
+    .option('--kubeconfig <file>', 'the kubeconfig to use', filled)
+    .option('--context <name>', 'the context to use', filled)
+    .option('--cluster <name>', 'the cluster entry to use', filled)
+    .option('--user <name>', 'the user entry to use', filled)
+    .option('--as <user>', 'impersonate a user', filled)
+    .option('--as-group <group>', 'impersonate a group (repeats)', repeated)
+    .option('--as-uid <uid>', 'impersonate a UID', filled)
+    .option('--request-timeout <duration>', 'the deadline of each request (default: 30s)', (text) =>
+      timeout(/^\d+$/.test(text) ? `${text}s` : text),
+    );
+}
+
+export function addScopeFlags(command: Command): Command {
+  return command
+    .argument('[target...]', 'TYPE/NAME, or TYPE and names, as for kubectl')
+    .option('-l, --selector <labels>', 'narrow the scope by label')
+    .addOption(
+      new Option('--stuck-after <duration>', 'what has been terminating for less is only progressing')
+        .argParser(duration)
+        .default(60_000, '60s'),
+    )
+    .option('--from <path>', 'read a snapshot or a dump instead of a cluster; - is stdin', filled)
+    .addOption(new Option('--demo', 'read the bundled recording').conflicts('from'));
+}

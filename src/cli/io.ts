@@ -1,0 +1,13 @@
+/** All that a command may touch of its process. */
+export interface Io {
+  program: string;
+  env: NodeJS.ProcessEnv;
+  stdin: NodeJS.ReadableStream & { isTTY?: boolean };
+  stdout: NodeJS.WritableStream & { isTTY?: boolean };
+  stderr: NodeJS.WritableStream & { isTTY?: boolean };
+  /** Replaces the default of dying on Ctrl-C, SIGTERM or a hang-up. */
+  onInterrupt(handler: () => void): void;
+}
+
+export const Exit = { clean: 0, couldNotRun: 1, stuck: 2, incomplete: 3 } as const;
+export type ExitCode = (typeof Exit)[keyof typeof Exit];

@@ -1,0 +1,52 @@
+import { CommanderError } from 'commander';
+import { messageOf, UserError } from '../errors.ts';
+import { printable } from '../report/terminal.ts';
+import { Exit, type ExitCode, type Io } from './io.ts';
+import { createProgram } from './program.ts';
+
+export async function main(argv: string[], io: Io): Promise<ExitCode> {
+  let code: ExitCode = Exit.clean;
+  const program = createProgram(io, (result) => {
+    code = result;
+  });
+  try {
+    await program.parseAsync(
+      asKubectlReads(
+        argv,
+        program.commands.map((command) => command.name()),
+      ),
+      { from: 'user' },
+    );
+    return code;
+  } catch (error) {
+    // Commander has printed its own message.
+    if (error instanceof CommanderError) return error.exitCode === 0 ? Exit.clean : Exit.couldNotRun;
+    const hint =
+      error instanceof UserError
+        ? error.hint
+        : 'This is a fault in stuckctl. --verbose shows where it arose.';
+    const trace =
+      !(error instanceof UserError) && argv.includes('--verbose') && error instanceof Error
+        ? error.stack
+        : undefined;
+    const lines = [`error: ${messageOf(error)}`, trace ?? hint].flatMap((text) => text?.split('\n') ?? []);
+    io.stderr.write(`${lines.map(printable).join('\n')}\n`);
+    return Exit.couldNotRun;
+  }
+}
+
+const VALUED_FLAG =
+  /^(-[nol]|--(kubeconfig|context|cluster|user|namespace|as|as-group|as-uid|request-timeout|output|selector))$/;
+
+/** kubectl takes `-n=x`, and flags before the command. Commander takes neither. */
+function asKubectlReads(argv: string[], commands: string[]): string[] {
+  const end = argv.includes('--') ? argv.indexOf('--') : argv.length;
+  const words = argv.flatMap((word, index) =>
+    index < end && /^-[nolf]=/.test(word) ? [word.slice(0, 2), word.slice(3)] : word,
+  );
+  const at = words.findIndex(
+    (word, index) => !word.startsWith('-') && !VALUED_FLAG.test(words[index - 1] ?? ''),
+  );
+  const command = words[at];
+  return at > 0 && command && commands.includes(command) ? [command, ...words.toSpliced(at, 1)] : words;
+}

@@ -1,0 +1,42 @@
+import { takeCensus } from '../collect/collect.ts';
+import { completeSnapshot } from '../collect/live.ts';
+import { scopeOf } from '../diagnosis/scope.ts';
+import { UserError } from '../errors.ts';
+import { json } from '../report/formats.ts';
+import { count } from '../report/phrases.ts';
+import { commandLine } from '../report/shell.ts';
+import { printable } from '../report/terminal.ts';
+import { writeSnapshot } from '../snapshot/file.ts';
+import type { ClusterFlags } from './flags.ts';
+import { Exit, type ExitCode, type Io } from './io.ts';
+import { catalogFor, withCluster } from './session.ts';
+
+export async function runSnapshot(
+  file: string,
+  flags: ClusterFlags & { output: 'text' | 'json'; probe: boolean },
+  io: Io,
+): Promise<ExitCode> {
+  if (file === '-' || file === '')
+    throw new UserError('a snapshot is written to a file', 'Name one, such as stuck.json.gz.');
+  const scope = scopeOf([], flags);
+  const catalog = await catalogFor(flags);
+  const snapshot = await withCluster(flags, io, async (connection, progress) => {
+    const options = { scope, catalog, probe: flags.probe, progress: progress.update };
+    return completeSnapshot(await takeCensus(connection, options), options);
+  });
+  await writeSnapshot(file, snapshot);
+
+  const { objects, gaps, source } = snapshot;
+  const terminating = objects.filter((object) => object.deletionTimestamp).length;
+  const lines = [
+    `Saved ${count(objects.length, 'object')} of context ${source.context}, ${terminating} of them terminating.`,
+    ...(gaps.length > 0 ? [`${count(gaps.length, 'type')} could not be read.`] : []),
+    `Next: ${io.program} ${commandLine('diagnose', '--from', file)}`,
+  ];
+  io.stdout.write(
+    flags.output === 'json'
+      ? json({ schemaVersion: 1, file, source, objects: objects.length, terminating, gaps })
+      : `${lines.map(printable).join('\n')}\n`,
+  );
+  return Exit.clean;
+}

@@ -1,0 +1,3 @@
+export async function runUnblock(..._: unknown[]): Promise<1> {
+  return 1;
+}

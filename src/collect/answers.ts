@@ -1,0 +1,197 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Reader } from '../kube/reader.ts';
+import type { Address } from '../kube/resource.ts';
+import { evidenceLines } from '../logs/evidence.ts';
+import { distil } from '../snapshot/distil/object.ts';
+import { idOf, type ObjectIndex, placeOf } from '../snapshot/object-index.ts';
+import { type AnswerTo, keyOf, type Place, type Question, type QuestionOf } from '../snapshot/question.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { Snapshot } from '../snapshot/schema/snapshot.ts';
+import { splitTypeKey, typeKey } from '../snapshot/types.ts';
+import { reviewAccess } from './access.ts';
+import { byName, CONNECTIONS_TRIED, proveCache } from './cache-proof.ts';
+import { probeAdmission } from './dry-run.ts';
+import { gapFrom, hasStatus } from './gap.ts';
+
+/** A snapshot in the making. */
+export interface Collection {
+  reader: Reader;
+  snapshot: Omit<Snapshot, 'objects'>;
+  objects: ObjectIndex;
+  mayImpersonate: boolean;
+  signal: AbortSignal | undefined;
+}
+
+const LOG_TAIL = 3000;
+/** Longer than the two seconds at which leaders renew their Leases. */
+const SECOND_LOOK_AFTER = 3000;
+const MOST_SUSPECTS = 30;
+
+/** Stores the answer, or why there is none. */
+export async function answer(collection: Collection, question: Question): Promise<void> {
+  const { snapshot } = collection;
+  try {
+    const value = await fetchAnswer(collection, question);
+    if (value !== undefined) Object.assign(snapshot.answers[question.ask], { [keyOf(question)]: value });
+  } catch (error) {
+    snapshot.failures[keyOf(question)] = gapFrom(error, ...rightFor(question));
+  }
+}
+
+function rightFor(question: Question): [resource: string, right: string] {
+  switch (question.ask) {
+    case 'logs':
+      return ['pods/log', 'get pods/log'];
+    case 'access':
+      return ['subjectaccessreviews', 'create subjectaccessreviews'];
+    case 'dryRun':
+      return [
+        `${question.type} (dry run)`,
+        `${(question.finalizer ?? question.ownerUid) ? 'patch' : 'delete'} ${question.type}`,
+      ];
+    default:
+      return [
+        question.type,
+        `${question.ask === 'object' || question.ask === 'secondLook' ? 'get' : 'list'} ${question.type}`,
+      ];
+  }
+}
+
+export function addressOf(
+  { snapshot }: Collection,
+  { type, namespace }: Omit<Place, 'name'>,
+  name?: string,
+): Address {
+  const version = snapshot.types.find((each) => typeKey(each) === type)?.version ?? 'v1';
+  return { ...splitTypeKey(type), version, namespace, name };
+}
+
+async function fetchAnswer(
+  collection: Collection,
+  question: Question,
+): Promise<AnswerTo<Question['ask']> | undefined> {
+  const { reader, objects, snapshot } = collection;
+  switch (question.ask) {
+    case 'bodies':
+      return readBodies(collection, question);
+    case 'object': {
+      const object = await read(collection, question);
+      if (object) objects.put(object);
+      return object ? 'found' : 'absent';
+    }
+    case 'access':
+      return reviewAccess(reader, question);
+    case 'logs': {
+      const { namespace, pod: name, container, previous } = question;
+      const log = await reader.logs({ namespace, name, container, previous, tailLines: LOG_TAIL });
+      const names = objects
+        .select(undefined, undefined, (object) => !!object.deletionTimestamp)
+        .map((object) => object.name);
+      return evidenceLines(log, new Set(names), snapshot.source.observedAt, previous);
+    }
+    case 'dryRun': {
+      const object = objects.get(question);
+      return (
+        object &&
+        probeAdmission(
+          reader,
+          addressOf(collection, question, question.name),
+          object,
+          question,
+          collection.mayImpersonate,
+        )
+      );
+    }
+    case 'proof':
+      return proveCache(reader, addressOf(collection, question), question.name);
+    case 'ghosts':
+      return findGhosts(collection, question);
+    case 'secondLook': {
+      const before = objects.get(question);
+      await sleep(SECOND_LOOK_AFTER, undefined, { signal: collection.signal });
+      const after = await read(collection, question);
+      // A blocker that has only now begun to terminate is making progress.
+      if (after?.deletionTimestamp && !before?.deletionTimestamp) objects.put(after);
+      const pulse = (object?: KubeObject): string =>
+        JSON.stringify([object?.uid, object?.managers, object?.body?.lease]);
+      return { changed: pulse(before) !== pulse(after) };
+    }
+  }
+}
+
+/** A GET always reaches etcd. What the census listed and a GET cannot find has just gone, or is a ghost. */
+async function read(collection: Collection, place: Place): Promise<KubeObject | undefined> {
+  const { reader, objects, snapshot } = collection;
+  try {
+    return distil(place.type, await reader.get(addressOf(collection, place, place.name)));
+  } catch (error) {
+    if (!hasStatus(error, 404)) throw error;
+  }
+  const listed = objects.get(place);
+  if (!listed) return undefined;
+  const proof = { ask: 'proof', ...placeOf(place) } as const;
+  await answer(collection, proof);
+  if (snapshot.answers.proof[keyOf(proof)]?.verdict !== 'stale') vanish(collection, listed);
+  return undefined;
+}
+
+function vanish({ objects, snapshot }: Collection, object: KubeObject): void {
+  objects.remove(object);
+  snapshot.vanished ??= [];
+  snapshot.vanished.push(object);
+}
+
+async function readBodies(collection: Collection, question: QuestionOf<'bodies'>): Promise<true> {
+  const { reader, objects, snapshot } = collection;
+  const { type, namespace, fieldSelector } = question;
+  const { items } = await reader.list(addressOf(collection, question), { fieldSelector });
+  const listed = items.map((raw) => distil(type, raw));
+  const directly = (object: KubeObject): string | undefined =>
+    snapshot.answers.object[keyOf({ ask: 'object', ...placeOf(object) })];
+  for (const object of listed) {
+    // A list may come from a stale cache, so it never overrules a GET.
+    const known = objects.get(object);
+    if (!directly(object) || (known && !known.body)) objects.put(object);
+  }
+  if (fieldSelector) return true;
+  const present = new Set(listed.map(idOf));
+  for (const object of objects.select(type, namespace))
+    if (!object.body && !present.has(idOf(object))) vanish(collection, object);
+  snapshot.reads.push({ type, namespace, bodies: true });
+  return true;
+}
+
+/** Objects that a cache serves and the census did not see, each put to the proof. */
+async function findGhosts(
+  collection: Collection,
+  question: QuestionOf<'ghosts'>,
+): Promise<AnswerTo<'ghosts'>> {
+  const { reader, objects } = collection;
+  const { type } = question;
+  const ghosts = new Map<string, AnswerTo<'ghosts'>[number]>();
+  for (let attempt = 0; attempt < CONNECTIONS_TRIED && ghosts.size === 0; attempt++) {
+    const cached = { resourceVersion: '0', freshConnection: attempt > 0 };
+    const { items } = await reader.listMetadata(
+      addressOf(collection, question),
+      ({ namespace, name, uid }) => ({ type, namespace, name, uid }),
+      cached,
+    );
+    const suspects = items.filter((item) => objects.get(item)?.uid !== item.uid).slice(0, MOST_SUSPECTS);
+    const prove = async (suspect: Place): Promise<void> => {
+      const address = addressOf(collection, suspect);
+      const { verdict, detail = '' } = await proveCache(
+        reader,
+        address,
+        suspect.name,
+        cached.freshConnection,
+      );
+      const [raw] =
+        verdict === 'stale'
+          ? (await reader.list(address, { ...cached, fieldSelector: byName(suspect.name) })).items
+          : [];
+      if (raw) ghosts.set(idOf(suspect), { object: distil(type, raw), detail });
+    };
+    await Promise.all(suspects.map(prove));
+  }
+  return [...ghosts.keys()].sort().flatMap((id) => ghosts.get(id) ?? []);
+}

@@ -1,0 +1,101 @@
+import { ApiError } from '../kube/api-error.ts';
+import type { Discovery } from '../kube/discovery.ts';
+import type { RawMetadata, Reader } from '../kube/reader.ts';
+import type { ResourceType } from '../kube/resource.ts';
+import { distilMetadata } from '../snapshot/distil/metadata.ts';
+import { mask } from '../snapshot/mask.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { Gap, ObjectType, Read } from '../snapshot/schema/snapshot.ts';
+import { isBuiltInGroup, typeKey } from '../snapshot/types.ts';
+import { MARKED_TYPES } from '../unblock/marker.ts';
+import { gapFrom, hasStatus } from './gap.ts';
+
+export interface TypeCensus {
+  /** Absent when the type went away during the scan. */
+  type: ObjectType | undefined;
+  objects: KubeObject[];
+  reads: Read[];
+  gaps: Gap[];
+}
+
+/** A terminating CRD drops its write verbs from discovery, but never these two. */
+export function scannedTypes({ types }: Discovery): ResourceType[] {
+  return types.filter(({ verbs }) => verbs.includes('list') && verbs.includes('delete'));
+}
+
+export function objectTypeOf({
+  group,
+  version,
+  resource,
+  singular,
+  kind,
+  namespaced,
+  shortNames,
+}: ResourceType): ObjectType {
+  return { group, version, resource, singular, kind, namespaced, shortNames };
+}
+
+function isConversionError(error: unknown): error is ApiError {
+  return error instanceof ApiError && error.message.includes('conversion webhook for');
+}
+
+/** Lists one type's metadata. `namespaces` are tried if the whole cluster is forbidden. */
+export async function censusOf(
+  reader: Reader,
+  resourceType: ResourceType,
+  namespaces: string[],
+): Promise<TypeCensus> {
+  const key = typeKey(resourceType);
+  const type = objectTypeOf(resourceType);
+  // Labels and annotations are skipped on live objects, except on the few types where rules read them.
+  const details = MARKED_TYPES.includes(key);
+  const list = async (version: string, namespace?: string): Promise<KubeObject[]> =>
+    (
+      await reader.listMetadata(
+        { ...type, version, namespace },
+        (metadata: RawMetadata) => distilMetadata(key, metadata),
+        { details },
+      )
+    ).items;
+
+  try {
+    return { type, objects: await list(type.version), reads: [{ type: key, bodies: false }], gaps: [] };
+  } catch (error) {
+    if (hasStatus(error, 404) && (await isGone(reader, resourceType)))
+      return { type: undefined, objects: [], reads: [], gaps: [] };
+    const result: TypeCensus = { type, objects: [], reads: [], gaps: [gapFrom(error, key, `list ${key}`)] };
+
+    if (isConversionError(error)) {
+      type.conversionFailure = { version: type.version, message: mask(error.message) };
+      for (const version of resourceType.versions.filter((other) => other !== type.version)) {
+        const objects = await list(version).catch(() => undefined);
+        if (objects)
+          return { type: { ...type, version }, objects, reads: [{ type: key, bodies: false }], gaps: [] };
+      }
+    }
+    for (const namespace of hasStatus(error, 403) && type.namespaced ? namespaces : []) {
+      const objects = await list(type.version, namespace).catch(() => undefined);
+      if (!objects) continue;
+      result.objects = result.objects.concat(objects);
+      result.reads.push({ type: key, namespace, bodies: false });
+    }
+    return result;
+  }
+}
+
+/** A 404 may also come from a proxy or a restarting server, so the CRD itself has to be gone. */
+async function isGone(reader: Reader, type: ResourceType): Promise<boolean> {
+  const crd = {
+    group: 'apiextensions.k8s.io',
+    version: 'v1',
+    resource: 'customresourcedefinitions',
+    name: typeKey(type),
+  };
+  return (
+    !isBuiltInGroup(type.group) &&
+    reader.get(crd).then(
+      () => false,
+      (error: unknown) => hasStatus(error, 404) && error.reason === 'NotFound',
+    )
+  );
+}

@@ -1,0 +1,136 @@
+import type { Catalog } from '../catalog/catalog.ts';
+import { resolveTargets, type Scope } from '../diagnosis/scope.ts';
+import { UserError } from '../errors.ts';
+import type { Connection } from '../kube/connection.ts';
+import { discover } from '../kube/discovery.ts';
+import { createReader } from '../kube/reader.ts';
+import { mask } from '../snapshot/mask.ts';
+import { ObjectIndex } from '../snapshot/object-index.ts';
+import { keyOf, noAnswers } from '../snapshot/question.ts';
+import type { Snapshot } from '../snapshot/schema/snapshot.ts';
+import { View } from '../snapshot/view.ts';
+import { answer, type Collection } from './answers.ts';
+import { censusOf, objectTypeOf, scannedTypes } from './census.ts';
+
+export interface CollectOptions {
+  scope: Scope;
+  catalog: Catalog;
+  /** Whether dry-run requests may be sent. */
+  probe: boolean;
+  progress(text: string): void;
+  signal?: AbortSignal;
+}
+
+/** Each round can only follow from the last one's answers, and no rule needs nearly this many. */
+const MOST_ROUNDS = 20;
+
+/** Reads the metadata of every type, and each named target by a GET, which no cache can mislead. */
+export async function takeCensus(
+  connection: Connection,
+  { scope, progress, signal }: CollectOptions,
+): Promise<Collection> {
+  const reader = createReader(connection);
+  progress('Discovering types');
+  const discovery = await discover(reader);
+  const scanned = scannedTypes(discovery);
+  const targets = resolveTargets(scope, scanned.map(objectTypeOf));
+  const ownNamespaces = [scope.namespace ?? connection.namespace ?? 'default'];
+
+  const done = { types: 0, objects: 0 };
+  const results = await Promise.all(
+    scanned.map(async (type) => {
+      const result = await censusOf(reader, type, ownNamespaces);
+      done.objects += result.objects.length;
+      progress(`Scanning: ${++done.types} of ${scanned.length} types, ${done.objects} objects`);
+      return result;
+    }),
+  );
+  const objects = new ObjectIndex();
+  for (const result of results) for (const object of result.objects) objects.put(object);
+
+  const { context, server } = connection;
+  const snapshot: Collection['snapshot'] = {
+    source: {
+      type: 'cluster',
+      context,
+      server,
+      serverVersion: discovery.serverVersion,
+      observedAt: new Date(connection.now()).toISOString(),
+    },
+    types: results.flatMap(({ type }) => type ?? []),
+    discovered: true,
+    reads: results.flatMap(({ reads }) => reads),
+    gaps: [
+      ...discovery.failures.map(({ group, version, message }) => ({
+        resource: `${group}/${version}`,
+        reason: 'unavailable',
+        message: mask(message),
+      })),
+      ...results.flatMap(({ gaps }) => gaps),
+    ],
+    answers: noAnswers(),
+    failures: {},
+  };
+  const collection = { reader, snapshot, objects, mayImpersonate: !connection.impersonating, signal };
+
+  await Promise.all(
+    targets.map(async ({ type, namespace, name, namespaced }) => {
+      if (!name || (namespaced && !namespace)) return;
+      const question = { ask: 'object', type, namespace, name } as const;
+      await answer(collection, question);
+      const failure = snapshot.failures[keyOf(question)];
+      if (failure && !objects.get(question)) {
+        throw new UserError(
+          `cannot read ${type}/${name}: ${failure.message}`,
+          failure.needs ? `You need the right to ${failure.needs}.` : 'Try again.',
+        );
+      }
+    }),
+  );
+  return collection;
+}
+
+/**
+ * Runs `rules` until they ask for nothing new, and returns their last result. `rehearsal` is a quicker
+ * stand-in for the early rounds.
+ */
+export async function inquire<T>(
+  collection: Collection,
+  options: CollectOptions,
+  rules: (view: View) => T,
+  rehearsal?: (view: View) => void,
+): Promise<T> {
+  const { snapshot, objects } = collection;
+  const asked = new Set<string>();
+  const ask = async (view: View): Promise<boolean> => {
+    const open = [...view.wanted].filter(
+      ([key, { ask }]) => !asked.has(key) && (options.probe || ask !== 'dryRun'),
+    );
+    // A second look takes seconds, and other answers may yet make it needless.
+    const quick = open.filter(([, { ask }]) => ask !== 'secondLook');
+    const batch = quick.length > 0 ? quick : open;
+    if (batch.length > 0)
+      options.progress(
+        quick.length > 0
+          ? `Looking closer: ${asked.size + batch.length} questions`
+          : 'Watching for signs of life',
+      );
+    for (const [key] of batch) asked.add(key);
+    await Promise.all(batch.map(([, question]) => answer(collection, question)));
+    return batch.length > 0;
+  };
+  for (let round = 1; ; round++) {
+    if (rehearsal && round < MOST_ROUNDS) {
+      const view = new View(snapshot, objects, options.catalog);
+      rehearsal(view);
+      if (await ask(view)) continue;
+    }
+    const view = new View(snapshot, objects, options.catalog);
+    const result = rules(view);
+    if (round > MOST_ROUNDS || !(await ask(view))) return result;
+  }
+}
+
+export function snapshotOf({ snapshot, objects }: Collection): Snapshot {
+  return { ...snapshot, objects: objects.select() };
+}

@@ -1,0 +1,64 @@
+import { ApiError } from '../kube/api-error.ts';
+import type { Identity, Reader } from '../kube/reader.ts';
+import type { Address } from '../kube/resource.ts';
+import { denialsIn } from '../logs/denial.ts';
+import { groupsOf } from '../rbac/identity.ts';
+import { type PatchOp, pointer, removeFinalizerPatch, testUid } from '../remedies/patches.ts';
+import { textsAt } from '../snapshot/json.ts';
+import { mask } from '../snapshot/mask.ts';
+import type { QuestionOf } from '../snapshot/question.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { DryRun } from '../snapshot/schema/snapshot.ts';
+
+const REFUSAL = /webhook|ValidatingAdmissionPolicy|is invalid: /;
+
+/** Undefined when the object has changed, so that the answer would say nothing about admission. */
+export async function probeAdmission(
+  reader: Reader,
+  address: Address,
+  object: KubeObject,
+  question: QuestionOf<'dryRun'>,
+  mayImpersonate: boolean,
+): Promise<DryRun | undefined> {
+  const { finalizer, as } = question;
+  const patch = patchFor(object, question);
+  const attempt = async (identity?: Identity): Promise<DryRun | undefined> => {
+    try {
+      const reply = patch
+        ? await reader.dryRunPatch(address, patch, identity)
+        : await reader.dryRunDelete(address, object.uid, identity);
+      const copies = (names: string[] = []): number => names.filter((name) => name === finalizer).length;
+      const undone =
+        finalizer !== undefined &&
+        copies(textsAt(reply, 'metadata', 'finalizers')) >= copies(object.finalizers);
+      return { outcome: undone ? 'undone' : 'accepted', as: identity?.user };
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      // A webhook that refuses dry runs as such would let the real request through.
+      if (error.message.includes('does not support dry run')) return undefined;
+      if (REFUSAL.test(error.message) && denialsIn(error.message).length === 0)
+        return { outcome: 'refused', message: mask(withoutValues(error.message)), as: identity?.user };
+      if ([404, 409, 422].includes(error.status)) return undefined;
+      // Either the caller may not impersonate, or the controller updates with PUT and may not patch.
+      if (identity && error.status === 403) return attempt();
+      throw error;
+    }
+  };
+  return attempt(as && mayImpersonate ? { user: as, groups: groupsOf(as) } : undefined);
+}
+
+/** A validation error quotes the offending value, or a diff of the whole spec. */
+function withoutValues(message: string): string {
+  return (message.split('\n')[0] ?? '').replace(
+    /((?:Invalid|Unsupported) value: )"(?:[^"\\]|\\.)*"/g,
+    '$1(withheld)',
+  );
+}
+
+function patchFor(object: KubeObject, { finalizer, ownerUid }: QuestionOf<'dryRun'>): PatchOp[] | undefined {
+  if (finalizer !== undefined)
+    return removeFinalizerPatch(object.uid, finalizer, object.finalizers?.indexOf(finalizer) ?? 0);
+  if (ownerUid === undefined) return undefined;
+  const index = object.owners?.findIndex(({ uid }) => uid === ownerUid) ?? 0;
+  return [testUid(object.uid), { op: 'remove', path: pointer('metadata', 'ownerReferences', index) }];
+}

@@ -1,0 +1,137 @@
+import { grantsBySubject, rbacCoverage } from '../rbac/grants.ts';
+import { accountOf } from '../rbac/identity.ts';
+import { qualifiedName } from '../report/phrases.ts';
+import { Types } from '../snapshot/types.ts';
+import { type View, weakest } from '../snapshot/view.ts';
+import type { Attribution } from './attribution.ts';
+import type { Candidate } from './candidates.ts';
+import type { Inquiry } from './inquiry.ts';
+import { rightsOf } from './rights.ts';
+import { describeRunner, electionLeases, runnerCoverage } from './runner.ts';
+import { signOfLife } from './signs-of-life.ts';
+import { eventsIn } from './statements.ts';
+import type { Trace } from './traces.ts';
+
+/** No workload answers for the finalizer. This says how sure it is that nothing else does. */
+export function absence(
+  view: View,
+  inquiry: Inquiry,
+  leftover: Candidate | undefined,
+  rival: Candidate | undefined,
+  present: Candidate[],
+  traces: Trace[],
+): Attribution {
+  const { type, entry, builtIn } = inquiry;
+  const account = leftover?.runner.account;
+  const ruledOut = present
+    .filter(
+      ({ rights, alike, affinity }) =>
+        alike || affinity > 0 || rights.watch || (rights.update === 'specific' && !builtIn),
+    )
+    .slice(0, 3)
+    .map(
+      ({ runner, rights, health }) =>
+        `${describeRunner(view, runner)} ${health.state === 'running' ? 'is running' : 'exists'}, but ${rights.update === 'none' ? `may not update ${type.kind} objects` : 'less ties it to this finalizer'}.`,
+    );
+  const unseen = (text: string, source: string): Attribution => ({
+    state: 'unseen',
+    inquiry,
+    evidence: [{ text, source }],
+    ruledOut,
+  });
+
+  const sign = signOfLife(view, inquiry, leftover?.runner, present, traces);
+  if (sign) return unseen(`No pod was found for it, yet a controller is at work. ${sign.text}`, sign.source);
+  const workloads = runnerCoverage(view, account);
+  const rbac = rbacCoverage(view, inquiry.namespace);
+  // What was not read is never a reason to say that a controller is missing.
+  if (workloads === 'none' || (rbac === 'none' && !leftover && !traces.some(({ ran }) => ran))) {
+    return unseen(
+      `Its controller cannot be identified, as ${workloads === 'none' ? 'workloads' : 'roles and bindings'} could not all be read.`,
+      'coverage',
+    );
+  }
+
+  const evidence = [...(leftover?.evidence ?? [])];
+  if (leftover && account) {
+    const exists = view.objects.get({ type: Types.serviceAccount, ...account });
+    const text = leftover.runner.workload
+      ? `${describeRunner(view, leftover.runner)} is being deleted, and has no pod left.`
+      : `No workload or pod runs as ${qualifiedName(account)}${exists || view.coverage(Types.serviceAccount, account.namespace) === 'none' ? '' : ', and the account itself is gone'}.`;
+    evidence.push({ text, source: 'workloads and pods' });
+  }
+  const specific = present.some(({ rights }) => rights.update === 'specific');
+  if (!leftover && !builtIn && !specific)
+    evidence.push({
+      text: `No ServiceAccount has a specific right to update ${type.kind} objects.`,
+      source: 'RBAC',
+    });
+  evidence.push(...traces.map((trace) => trace.evidence));
+  if (entry)
+    evidence.push({
+      text: `${entry.project} handles this finalizer in ${entry.controller.description}, which was not found.`,
+      source: 'catalog',
+    });
+  else if (!leftover && inquiry.manager)
+    evidence.push({ text: `The finalizer was added by "${inquiry.manager}".`, source: 'managedFields' });
+
+  const ran = traces.some((trace) => trace.ran);
+  const outsider = outsiderOf(view, inquiry);
+  const twin =
+    !leftover &&
+    !ran &&
+    present.find(
+      ({ rights, runner, health }) =>
+        health.state === 'running' &&
+        rights.update === 'wildcard' &&
+        runner.aliases.has(inquiry.manager ?? ''),
+    );
+  const positive = leftover || ran || entry?.controller.runs === 'in-cluster' || (!builtIn && !specific);
+  const doubts = [
+    !positive && 'Nothing in the cluster shows that its controller ever ran here.',
+    entry &&
+      ['maybe-outside', 'outside', 'control-plane'].includes(entry.controller.runs) &&
+      'That controller may run outside the cluster.',
+    outsider && `${outsider} may update these objects, and may run outside the cluster.`,
+    rival &&
+      leftover &&
+      leftover.score - rival.score < 2 &&
+      `${describeRunner(view, rival.runner)} may update them too, and could have taken over.`,
+    !leftover && specific && !builtIn && 'Another controller may update them, and could be the one.',
+    twin &&
+      `${describeRunner(view, twin.runner)} may update anything, and goes by the name of the finalizer's manager.`,
+    weakest(
+      workloads,
+      rbac,
+      electionLeases(view).coverage,
+      eventsIn(view, inquiry.namespace ?? 'default').coverage,
+    ) !== 'whole' && 'Not all that could contradict this was read.',
+  ].filter((doubt) => typeof doubt === 'string');
+  evidence.push(...doubts.map((text) => ({ text, source: 'doubt' })));
+
+  const named = traces.find((trace) => trace.workload)?.workload;
+  const workload = leftover?.runner.workload && view.nameOf(leftover.runner.workload);
+  const subject = workload ?? (account ? { kind: 'ServiceAccount', ...account } : named);
+  return {
+    state: 'missing',
+    subject,
+    home: subject?.namespace,
+    confidence: doubts.length > 0 ? 'possible' : 'likely',
+    inquiry,
+    evidence,
+    ruledOut,
+  };
+}
+
+/** A User or Group with a specific right is how a controller outside the cluster looks from within. */
+function outsiderOf(view: View, inquiry: Inquiry): string | undefined {
+  for (const [subject, grants] of grantsBySubject(view)) {
+    if (accountOf(subject) || /^(Group )?system:(kube-|node|masters|serviceaccounts:)/.test(subject))
+      continue;
+    const rights = rightsOf(grants, inquiry);
+    const ours = !inquiry.builtIn || !grants.every(({ binding }) => binding.name.startsWith('system:'));
+    if (rights.update === 'specific' && ours)
+      return subject.startsWith('Group ') ? subject : `User ${subject}`;
+  }
+  return undefined;
+}

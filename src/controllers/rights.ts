@@ -1,0 +1,67 @@
+import { appliesIn, type Grant, ruleAllows } from '../rbac/grants.ts';
+import type { RoleRule } from '../snapshot/schema/body.ts';
+import type { Inquiry } from './inquiry.ts';
+import { areRelated } from './likeness.ts';
+
+/** What some grants allow on the objects of an inquiry. */
+export interface Rights {
+  /** `specific`: by a rule that names the API group. A wildcard says little about who the controller is. */
+  update: 'specific' | 'wildcard' | 'none';
+  /** The grants behind `update`, or failing that, behind `watch`. */
+  through: Grant[];
+  watch: boolean;
+  /** It may write the status or finalizers subresource, as only the type's own controller needs to. */
+  reconcile: boolean;
+  create: boolean;
+  /** It may update the type by a specific rule, but only in other namespaces. */
+  elsewhere: boolean;
+  /** It manages the API group that the finalizer is named after, and that is not the type's own. */
+  finalizerGroup: string | undefined;
+}
+
+/** Roles for people, into which operators aggregate their types. */
+const FOR_PEOPLE = new Set(['cluster-admin', 'admin', 'edit', 'view']);
+
+export function rightsOf(
+  grants: Grant[],
+  { type, namespace, name: finalizerName, objects }: Inquiry,
+): Rights {
+  const { group, resource } = type;
+  const here = grants.filter((grant) => appliesIn(grant, namespace));
+  const allows = (rule: RoleRule, verbs: string[], what: string): boolean =>
+    verbs.some((verb) => ruleAllows(rule, { verb, group, resource: what, name: objects[0]?.name }));
+  const specifically = (among: Grant[], verbs: string[], what = resource): Grant[] =>
+    among.filter(
+      (grant) =>
+        !FOR_PEOPLE.has(grant.role?.name ?? '') &&
+        grant.rules.some((rule) => rule.groups.includes(group) && allows(rule, verbs, what)),
+    );
+
+  const writes = ['update', 'patch'];
+  const updating = specifically(here, writes);
+  const wildcard = here.filter((grant) => grant.rules.some((rule) => allows(rule, writes, resource)));
+  const watching = specifically(here, ['watch', 'list']);
+  const managed = grants
+    .filter((grant) => !FOR_PEOPLE.has(grant.role?.name ?? ''))
+    .flatMap((grant) => grant.rules)
+    .filter((rule) => rule.verbs.some((verb) => verb === '*' || writes.includes(verb)))
+    .flatMap((rule) => rule.groups);
+  return {
+    update: updating.length > 0 ? 'specific' : wildcard.length > 0 ? 'wildcard' : 'none',
+    through: [updating, wildcard, watching].find((found) => found.length > 0) ?? [],
+    watch: watching.length > 0,
+    reconcile: ['status', 'finalizers'].some(
+      (sub) => specifically(here, writes, `${resource}/${sub}`).length > 0,
+    ),
+    create: specifically(here, ['create']).length > 0,
+    elsewhere: updating.length === 0 && specifically(grants, writes).length > 0,
+    finalizerGroup: finalizerName.foreign
+      ? managed.find(
+          (other) =>
+            other !== group &&
+            areRelated(other, finalizerName.domain) &&
+            !/^(k8s|kubernetes)\.io$/.test(finalizerName.domain),
+        )
+      : undefined,
+  };
+}

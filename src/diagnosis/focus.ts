@@ -1,0 +1,55 @@
+import { honoursDryRun } from '../admission/dry-run.ts';
+import { allWebhooks } from '../admission/matching.ts';
+import { allRunners, electionLeases } from '../controllers/runner.ts';
+import { eventsIn } from '../controllers/statements.ts';
+import { groupBy } from '../group-by.ts';
+import { finalizersOf, likenessOf } from '../snapshot/finalizers.ts';
+import { comparePlaces, compareText } from '../snapshot/object-index.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { Types } from '../snapshot/types.ts';
+import { SAMPLE_SIZE, type View } from '../snapshot/view.ts';
+import { isBuiltInFinalizer } from './built-in.ts';
+
+/** Each of these has its own node, volume or finalizer list, so no sample can stand for another. */
+const ALWAYS_READ: string[] = [Types.pod, Types.claim, Types.volume, Types.attachment, Types.namespace];
+/** No rule reads their bodies. */
+const NEVER_LISTED = ['secrets', 'configmaps'];
+const MOST_LISTED = 500;
+
+/** Asks, all in one round, for what nearly every rule goes on to read. */
+export function focus(view: View): void {
+  const terminating = view.terminating();
+  for (const [type, objects] of groupBy(terminating, (object) => object.type)) {
+    readBodies(view, type, objects);
+    honoursDryRun(view, type);
+  }
+  for (const namespace of new Set(terminating.map((object) => object.namespace ?? 'default')))
+    eventsIn(view, namespace);
+  electionLeases(view);
+  allWebhooks(view);
+  view.bodies(Types.policy);
+  view.bodies(Types.policyBinding);
+  if (terminating.some((object) => finalizersOf(object).some((name) => !isBuiltInFinalizer(name))))
+    allRunners(view);
+}
+
+function readBodies(view: View, type: string, objects: KubeObject[]): void {
+  const listable =
+    !NEVER_LISTED.includes(type) && (objects.length <= MOST_LISTED || ALWAYS_READ.includes(type));
+  if (objects.length > SAMPLE_SIZE && listable) {
+    const namespaces = new Set(objects.map(({ namespace }) => namespace));
+    for (const namespace of namespaces.size <= 3 ? namespaces : [undefined]) view.bodies(type, namespace);
+  } else if (type !== 'secrets') {
+    const samples = [...groupBy(oldestFirst(objects), likenessOf).values()].flatMap((like) =>
+      like.slice(0, SAMPLE_SIZE),
+    );
+    for (const object of samples.slice(0, 5 * SAMPLE_SIZE)) view.fetch(object);
+  }
+}
+
+/** So that the same objects are the samples, whatever `--stuck-after` is. */
+export function oldestFirst(objects: KubeObject[]): KubeObject[] {
+  return objects.toSorted(
+    (a, b) => compareText(a.deletionTimestamp ?? '', b.deletionTimestamp ?? '') || comparePlaces(a, b),
+  );
+}

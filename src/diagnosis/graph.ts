@@ -1,0 +1,142 @@
+import { ownershipCycle } from '../causes/ownership.ts';
+import { cyclesIn, reachable } from '../graph/traversal.ts';
+import type { Wait } from '../graph/wait.ts';
+import { likenessOf } from '../snapshot/finalizers.ts';
+import { comparePlaces } from '../snapshot/object-index.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { SAMPLE_SIZE, type View } from '../snapshot/view.ts';
+import { definite, examine } from './examine.ts';
+import type { Outcome, Pin } from './outcome.ts';
+
+/** Who waits on whom, from the roots down, with a finding pinned to the end of each chain. */
+export interface Graph {
+  waits: Map<KubeObject, Wait[]>;
+  pins: Pin[];
+}
+
+const TIERS = 5;
+/** Past this many like objects, the tail of a log no longer has a line for each. */
+const CROWD = 100;
+
+/** With `samplesOnly`, most like objects are skipped: enough to learn what to ask, and much quicker. */
+export function buildGraph(
+  view: View,
+  roots: KubeObject[],
+  isOld: (object: KubeObject) => boolean,
+  samplesOnly: boolean,
+): Graph {
+  const outcomes = new Map<KubeObject, Outcome[]>();
+  const crowds = new Map<string, KubeObject[]>();
+  reachable(roots, (object) => {
+    if (!object.deletionTimestamp) return [];
+    const crowd = crowds.get(likenessOf(object)) ?? [];
+    if (crowd.push(object) === 1) crowds.set(likenessOf(object), crowd);
+    if (samplesOnly && crowd.length > CROWD) return [];
+    // A young object has had no time to finish, so only what is certain to stop it counts.
+    const found = isOld(object) ? examine(view, object) : examine(view, object).map(definite);
+    outcomes.set(object, found);
+    return found
+      .flatMap(({ waits, open }) => [...waits, ...(open?.guesses.flat().filter(({ on }) => isOld(on)) ?? [])])
+      .map(({ on }) => on);
+  });
+
+  const waits = new Map(
+    [...outcomes].map(([object, found]) => [object, found.flatMap((outcome) => outcome.waits)]),
+  );
+  const pins = new Map(
+    [...outcomes].map(([object, found]) => [object, found.flatMap((outcome) => outcome.pins)]),
+  );
+  const unexplained = settleGuesses(outcomes, waits, isOld);
+  for (const pin of unexplained) {
+    const crowd = crowds.get(likenessOf(pin.holder)) ?? [];
+    pins
+      .get(pin.holder)
+      ?.push(crowd.length > CROWD || !pin.holder.body ? likeItsSamples(pin, crowd, pins) : pin);
+  }
+
+  const inScope = reachable(roots, (object) => waits.get(object)?.map(({ on }) => on) ?? []);
+  const graph = {
+    waits: new Map([...inScope].map((object) => [object, distinct(waits.get(object) ?? [])])),
+    pins: [...inScope].flatMap((object) => pins.get(object) ?? []),
+  };
+  return { ...graph, pins: [...graph.pins, ...pinCycles(view, graph.waits)] };
+}
+
+/** Adds the surest guesses that close no cycle, and returns the fallbacks of the holds left without one. */
+function settleGuesses(
+  outcomes: Map<KubeObject, Outcome[]>,
+  waits: Map<KubeObject, Wait[]>,
+  isOld: (object: KubeObject) => boolean,
+): Pin[] {
+  let open = [...outcomes.values()].flat().flatMap((outcome) => outcome.open ?? []);
+  for (let tier = 0; tier < TIERS; tier++) {
+    const guessed = new Map<KubeObject, Wait[]>();
+    const guessesOf = (hold: (typeof open)[number]): Wait[] =>
+      hold.guesses[tier]?.filter(({ on }) => isOld(on)) ?? [];
+    for (const hold of open) {
+      const guesses = guessesOf(hold);
+      if (guesses.length > 0)
+        guessed.set(hold.fallback.holder, guesses.concat(guessed.get(hold.fallback.holder) ?? []));
+    }
+    if (guessed.size === 0) continue;
+    const cycles = cyclesIn(guessed.keys(), (object) =>
+      [...(waits.get(object) ?? []), ...(guessed.get(object) ?? [])].map(({ on }) => on),
+    );
+    const cycleOf = new Map(cycles.flatMap((members) => members.map((member) => [member, members] as const)));
+    open = open.filter((hold) => {
+      const { holder } = hold.fallback;
+      const kept = guessesOf(hold).filter(
+        ({ on }) => !cycleOf.has(on) || cycleOf.get(on) !== cycleOf.get(holder),
+      );
+      waits.set(holder, (waits.get(holder) ?? []).concat(kept));
+      return kept.length === 0;
+    });
+  }
+  return open.map(({ fallback }) => fallback);
+}
+
+/** Where every sample of a crowd has the same cause, so have those that were not looked at as closely. */
+function likeItsSamples(pin: Pin, crowd: KubeObject[], pins: Map<KubeObject, Pin[]>): Pin {
+  const samples = crowd.slice(0, SAMPLE_SIZE);
+  if (pin.finding.code !== 'unknown' || samples.includes(pin.holder)) return pin;
+  const findings = samples.map(
+    (sample) => pins.get(sample)?.find(({ finalizer }) => finalizer === pin.finalizer)?.finding,
+  );
+  const [first] = findings;
+  const agreed =
+    first &&
+    first.code !== 'unknown' &&
+    findings.every((each) => each?.code === first.code && each.key === first.key);
+  const details = [
+    {
+      text: 'Not every one of these like objects was examined, but all those that were have this cause.',
+      source: 'sampling',
+    },
+  ];
+  return agreed ? { ...pin, finding: { ...first, details, fixes: [] } } : pin;
+}
+
+function distinct(waits: Wait[]): Wait[] {
+  if (waits.length < 2) return waits;
+  const byTarget = new Map<KubeObject, Wait>();
+  for (const wait of waits) if (!byTarget.has(wait.on) || wait.via === undefined) byTarget.set(wait.on, wait);
+  return [...byTarget.values()];
+}
+
+function pinCycles(view: View, waits: Map<KubeObject, Wait[]>): Pin[] {
+  const waiting = [...waits].flatMap(([object, list]) => (list.length > 0 ? object : []));
+  return cyclesIn(waiting, (object) => waits.get(object)?.map(({ on }) => on) ?? []).flatMap((cycle) => {
+    const members = new Set(cycle.sort(comparePlaces));
+    const inner = cycle.flatMap((owner) =>
+      (waits.get(owner) ?? []).filter(({ on }) => members.has(on)).map((wait) => ({ owner, wait })),
+    );
+    const link = inner.find(({ wait }) => wait.type === 'owns' && wait.via === undefined);
+    const finding = ownershipCycle(
+      view,
+      cycle,
+      link && { owner: link.owner, dependent: link.wait.on },
+      inner.every(({ wait }) => wait.via === undefined),
+    );
+    return cycle.slice(0, 1).map((holder) => ({ finding, holder: link?.owner ?? holder }));
+  });
+}

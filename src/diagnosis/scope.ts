@@ -1,0 +1,130 @@
+import { UserError } from '../errors.ts';
+import { listOf } from '../report/phrases.ts';
+import type { Place } from '../snapshot/question.ts';
+import type { Selector } from '../snapshot/schema/body.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { ObjectType } from '../snapshot/schema/snapshot.ts';
+import { parseSelector, selects } from '../snapshot/selector.ts';
+import { Types, typeKey } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { parseTargets, resolveType, type TargetWords, UnknownType } from './targets.ts';
+
+/** What is reported. The chain from there is followed wherever it leads. */
+export interface Scope {
+  targets: TargetWords[];
+  namespace: string | undefined;
+  /** Where a namespaced target is looked for without `-n`. Undefined for anywhere. */
+  defaultNamespace: string | undefined;
+  selector: Selector | undefined;
+  /** A target that is gone, even with its whole type, is then no error: its deletion has finished. */
+  mayBeGone: boolean;
+  description: string;
+  arguments: string[];
+}
+
+export interface ScopeFlags {
+  namespace?: string;
+  allNamespaces?: boolean;
+  selector?: string;
+}
+
+export function scopeOf(
+  words: string[],
+  { namespace: given, allNamespaces, selector }: ScopeFlags,
+  mayBeGone = false,
+): Scope {
+  if (given !== undefined && !/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(given)) {
+    throw new UserError(
+      `"${given}" is not a namespace name`,
+      'Give -n a name, or use -A for all namespaces.',
+    );
+  }
+  const targets = parseTargets(words);
+  if (selector !== undefined && targets.some(({ name }) => name)) {
+    throw new UserError(
+      'a name cannot be combined with -l',
+      'Give a type and a selector, as in `ns -l team=qa`.',
+    );
+  }
+  const namespace = allNamespaces ? undefined : given;
+  const where = namespace
+    ? `namespace ${namespace}`
+    : targets.length === 0 || allNamespaces
+      ? 'all namespaces'
+      : undefined;
+  const what = listOf(targets.map(({ type, name }) => (name ? `${type}/${name}` : type)));
+  return {
+    targets,
+    namespace,
+    defaultNamespace: undefined,
+    selector: selector === undefined ? undefined : parseSelector(selector),
+    mayBeGone,
+    description: [what, what && where && 'in', where, selector && `with ${selector}`]
+      .filter(Boolean)
+      .join(' '),
+    arguments: [
+      ...words,
+      ...(allNamespaces ? ['-A'] : namespace ? ['-n', namespace] : []),
+      ...(selector ? ['-l', selector] : []),
+    ],
+  };
+}
+
+export const everything: Scope = scopeOf([], {});
+
+export function resolveTargets(
+  scope: Scope,
+  types: ObjectType[],
+): (Partial<Place> & { type: string; namespaced: boolean })[] {
+  return scope.targets.flatMap(({ type: word, name }) => {
+    try {
+      const type = resolveType(types, word);
+      return {
+        type: typeKey(type),
+        name,
+        namespaced: type.namespaced,
+        namespace: type.namespaced ? (scope.namespace ?? scope.defaultNamespace) : undefined,
+      };
+    } catch (error) {
+      // Only a full name can be that of a deleted CRD's type. A bare word is more likely a typing error.
+      if (error instanceof UnknownType && scope.mayBeGone && word.includes('.')) return [];
+      throw error;
+    }
+  });
+}
+
+/** The terminating objects in scope, and the named targets even if they are live. */
+export function objectsInScope(view: View, scope: Scope): KubeObject[] {
+  const wanted = (object: KubeObject): boolean =>
+    !!object.deletionTimestamp && selects(scope.selector, object.labels);
+  if (scope.targets.length === 0) {
+    const { namespace } = scope;
+    const inside = (object: KubeObject): boolean =>
+      (object.type === Types.namespace ? object.name : object.namespace) === namespace;
+    return view.terminating().filter((object) => wanted(object) && (!namespace || inside(object)));
+  }
+  const found = resolveTargets(scope, view.snapshot.types).flatMap(({ type, namespace, name }) => {
+    const matches = view.objects.select(type, namespace, name ? (object) => object.name === name : wanted);
+    if (name && matches.length === 0) reportMissing(view, scope, { type, namespace, name });
+    return matches;
+  });
+  return [...new Set(found)];
+}
+
+function reportMissing(view: View, scope: Scope, place: Place): void {
+  const namesakes = view.objects.select(
+    place.type,
+    undefined,
+    ({ name, deletionTimestamp }) => name === place.name && (!scope.mayBeGone || !!deletionTimestamp),
+  );
+  // Without -n, a terminating namesake is surely what was meant, and "it is gone" would be false comfort.
+  if (scope.mayBeGone && (scope.namespace || namesakes.length === 0)) return;
+  const source = view.snapshot.source.type === 'dump' ? ' in the dump' : '';
+  const spaces = namesakes.flatMap(({ namespace }) => namespace ?? []);
+  throw new UserError(
+    `${view.label(place)} was not found${source}`,
+    spaces.length > 0
+      ? `There is one in namespace ${listOf(spaces)}: add -n ${spaces[0]}.`
+      : 'It may be gone already. Leave out the target to see all that is stuck.',
+  );
+}

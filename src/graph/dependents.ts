@@ -1,0 +1,44 @@
+import { groupBy } from '../group-by.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { View } from '../snapshot/view.ts';
+
+function byOwner(
+  objects: KubeObject[],
+  wanted: ReadonlySet<string>,
+): Map<string, { dependent: KubeObject }[]> {
+  const pairs = objects.flatMap((dependent) =>
+    [...new Set(dependent.owners?.map(({ uid }) => uid))].flatMap((uid) =>
+      wanted.has(uid) ? { uid, dependent } : [],
+    ),
+  );
+  return groupBy(pairs, ({ uid }) => uid);
+}
+
+function terminatingUids(view: View): Set<string> {
+  return view.memo('terminating uids', () => new Set(view.terminating().map(({ uid }) => uid)));
+}
+
+/** The dependents of a terminating object. Like the garbage collector, it joins by UID across namespaces. */
+export function dependentsOf(view: View, owner: KubeObject): KubeObject[] {
+  const index = view.memo('dependents', () => {
+    const wanted = terminatingUids(view);
+    return byOwner(
+      view.objects.select(undefined, undefined, (o) => !!o.owners?.some(({ uid }) => wanted.has(uid))),
+      wanted,
+    );
+  });
+  return index.get(owner.uid)?.map(({ dependent }) => dependent) ?? [];
+}
+
+/** Its dependents that went while the cluster was being read. */
+export function vanishedDependentsOf(view: View, owner: KubeObject): KubeObject[] {
+  const index = view.memo('vanished dependents', () =>
+    byOwner(view.snapshot.vanished ?? [], terminatingUids(view)),
+  );
+  return index.get(owner.uid)?.map(({ dependent }) => dependent) ?? [];
+}
+
+/** Mirrors blockingDependents in the garbage collector. */
+export function blocks(dependent: KubeObject, owner: KubeObject): boolean {
+  return !!dependent.owners?.some(({ uid, blockOwnerDeletion }) => uid === owner.uid && blockOwnerDeletion);
+}

@@ -1,0 +1,126 @@
+import type { Statement } from '../controllers/statements.ts';
+import { groupBy } from '../group-by.ts';
+import type { Reference } from '../snapshot/schema/body.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { dependentsOf } from './dependents.ts';
+import { mentionsIn, resolve, terminatingNamed } from './mentions.ts';
+import type { Wait } from './wait.ts';
+
+// An operator's own wait has no API edge, so it is inferred from one terminating object naming another.
+
+/** What an object lives in goes after it, however often it names that. */
+function isAbove(other: KubeObject, object: KubeObject): boolean {
+  return (
+    other === object ||
+    (other.type === Types.namespace && other.name === object.namespace) ||
+    (other.type === Types.crd && other.name === object.type) ||
+    !!object.owners?.some(({ uid }) => uid === other.uid)
+  );
+}
+
+/** The terminating objects that a controller's messages name. */
+export function statedWaits(view: View, object: KubeObject, statements: Statement[]): Wait[] {
+  return statements.flatMap(({ text, medium, source }) =>
+    mentionsIn(view, text, [object.namespace]).flatMap((mention): Wait[] => {
+      const other = resolve(view, mention);
+      if (!other?.deletionTimestamp || isAbove(other, object)) return [];
+      // An operator that lists the instances of a CRD that it deleted is waiting for that CRD.
+      const crd =
+        other.type === object.type ? undefined : view.objects.get({ type: Types.crd, name: other.type });
+      return [
+        {
+          on: crd?.deletionTimestamp ? crd : other,
+          type: 'refers-to',
+          via: medium === 'log' ? "its controller's log" : source,
+        },
+      ];
+    }),
+  );
+}
+
+export function refersTo(view: View, from: KubeObject, reference: Reference, to: KubeObject): boolean {
+  const type = view.type(to.type);
+  if (
+    !type ||
+    reference.name !== to.name ||
+    (reference.group !== undefined && reference.group !== type.group)
+  )
+    return false;
+  const namespace = reference.namespace ?? from.namespace;
+  if (to.namespace !== undefined && namespace !== undefined && namespace !== to.namespace) return false;
+  const [hint, kind] = [reference.kind.toLowerCase(), type.kind.toLowerCase()];
+  return reference.typed
+    ? hint === kind || hint === type.resource
+    : hint.endsWith(kind) || kind.endsWith(hint);
+}
+
+function referenced(view: View, object: KubeObject, section: string): Wait[] {
+  return (object.body?.references ?? [])
+    .filter(({ path }) => path.startsWith(section))
+    .flatMap((reference) =>
+      terminatingNamed(view, reference.name)
+        .filter((other) => !isAbove(other, object) && refersTo(view, object, reference, other))
+        .map((on): Wait => ({ on, type: 'refers-to', via: reference.path })),
+    );
+}
+
+/** Annotations stand in for owner references where those cannot cross a namespace. */
+function annotatedOwners(object: KubeObject): { name: string; via: string; value: string }[] {
+  return [...Object.entries(object.annotations ?? {}), ...Object.entries(object.labels ?? {})]
+    .filter(([key]) => /owner|primary-resource$|tracking-id$|toolkit\.fluxcd\.io\/name$/i.test(key))
+    .map(([via, value]) => ({ name: (value.split(':')[0] ?? '').split('/').at(-1) ?? '', via, value }));
+}
+
+function referrers(view: View, object: KubeObject): { owned: Wait[]; users: Wait[] } {
+  const index = view.memo('referrers', () => {
+    const all = view.terminating();
+    return {
+      byReference: groupBy(
+        all.flatMap((from) => (from.body?.references ?? []).map((reference) => ({ from, reference }))),
+        ({ reference }) => reference.name,
+      ),
+      byAnnotation: groupBy(
+        all.flatMap((from) => annotatedOwners(from).map((owner) => ({ from, ...owner }))),
+        ({ name }) => name,
+      ),
+    };
+  });
+  const owned = (index.byAnnotation.get(object.name) ?? [])
+    .filter(
+      ({ from, value }) =>
+        !isAbove(from, object) &&
+        (!value.includes('/') ||
+          !object.namespace ||
+          value.includes(object.namespace) ||
+          value.includes(':')),
+    )
+    .map(({ from, via }): Wait => ({ on: from, type: 'owns', via }));
+  const users = (index.byReference.get(object.name) ?? [])
+    .filter(
+      ({ from, reference }) =>
+        reference.path.startsWith('spec') &&
+        !isAbove(from, object) &&
+        refersTo(view, from, reference, object),
+    )
+    .map(({ from, reference }): Wait => ({ on: from, type: 'used-by', via: `its ${reference.path}` }));
+  return { owned, users };
+}
+
+/**
+ * The terminating objects that it may be waiting for, from the surest sign to the least. A reference in a
+ * spec can point either way (to a child, or to a configuration that outlives its users), so it comes last.
+ */
+export function guessedWaits(view: View, object: KubeObject): Wait[][] {
+  const { owned, users } = referrers(view, object);
+  const dependents = dependentsOf(view, object)
+    .filter((dependent) => dependent.deletionTimestamp && dependent !== object)
+    .map((on): Wait => ({ on, type: 'owns', via: 'an owner reference' }));
+  return [
+    [...dependents, ...owned],
+    referenced(view, object, 'status'),
+    referenced(view, object, 'spec'),
+    users,
+  ];
+}

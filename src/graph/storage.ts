@@ -1,0 +1,80 @@
+import { groupBy } from '../group-by.ts';
+import { Finalizers } from '../snapshot/finalizers.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { type Wait, waitsOn } from './wait.ts';
+
+const SNAPSHOTS = 'volumesnapshots.snapshot.storage.k8s.io';
+
+/** Mirrors podUsesPVC in the claim protection controller: a scheduled pod counts, even a finished one. */
+export function claimsHeldBy(pod: KubeObject): string[] {
+  const facts = pod.body?.pod;
+  if (!facts?.node) return [];
+  const shutDown = !!pod.deletionTimestamp && pod.gracePeriodSeconds === 0;
+  return shutDown ? facts.claims : [...facts.claims, ...facts.ephemeralClaims];
+}
+
+export function usersOf(view: View, claim: { namespace?: string; name: string }): KubeObject[] {
+  const byClaim = view.memo(`claim users|${claim.namespace}`, () => {
+    const pairs = view
+      .bodies(Types.pod, claim.namespace)
+      .items.flatMap((pod) => claimsHeldBy(pod).map((name) => ({ name, pod })));
+    return groupBy(pairs, ({ name }) => name);
+  });
+  return byClaim.get(claim.name)?.map(({ pod }) => pod) ?? [];
+}
+
+function attachmentsOf(view: View, volume: KubeObject): Wait[] {
+  const byVolume = view.memo('attachments', () =>
+    groupBy(view.bodies(Types.attachment).items, (a) => a.body?.attachment?.volume),
+  );
+  return waitsOn(byVolume.get(volume.name) ?? [], 'attached-by');
+}
+
+function boundClaimOf(view: View, volume: KubeObject): Wait[] {
+  const reference = volume.body?.volume?.claim;
+  const claim = reference && view.objects.get({ type: Types.claim, ...reference });
+  return claim && (!reference.uid || reference.uid === claim.uid) ? waitsOn([claim], 'bound-to') : [];
+}
+
+function naming(view: View, type: string, source: KubeObject, path: RegExp): KubeObject[] {
+  const kind = view.nameOf(source).kind.toLowerCase();
+  return view
+    .bodies(type, source.namespace)
+    .items.filter((object) =>
+      object.body?.references?.some(
+        (ref) => ref.name === source.name && path.test(ref.path) && ref.kind.toLowerCase() === kind,
+      ),
+    );
+}
+
+/** What a storage finalizer waits for before its controller acts. Undefined for any other finalizer. */
+export function storageWaits(view: View, object: KubeObject, finalizer: string): Wait[] | undefined {
+  if (finalizer === Finalizers.claim) return waitsOn(usersOf(view, object), 'used-by');
+  if (finalizer === Finalizers.volume) return boundClaimOf(view, object);
+  if (object.type === Types.volume) {
+    if (finalizer.startsWith('external-attacher/')) return attachmentsOf(view, object);
+    const deletesDisk = [
+      'external-provisioner.volume.kubernetes.io/finalizer',
+      'kubernetes.io/pv-controller',
+    ];
+    if (deletesDisk.includes(finalizer))
+      return [...boundClaimOf(view, object), ...attachmentsOf(view, object)];
+  }
+  if (finalizer.endsWith('.storage.kubernetes.io/pvc-as-source-protection')) {
+    const snapshots = naming(view, SNAPSHOTS, object, /^spec\.source/);
+    return waitsOn(
+      snapshots.filter((snapshot) => snapshot.body?.switches?.['status.readyToUse'] !== true),
+      'used-by',
+    );
+  }
+  if (/\.storage\.kubernetes\.io\/(cloning|volumesnapshot-as-source)-protection$/.test(finalizer)) {
+    const copies = naming(view, Types.claim, object, /^spec\.dataSource/);
+    return waitsOn(
+      copies.filter((claim) => !claim.body?.claim?.volume),
+      'used-by',
+    );
+  }
+  return undefined;
+}

@@ -1,0 +1,44 @@
+/**
+ * The strongly connected components that hold a cycle (Tarjan). It keeps its own stack, since an owner chain
+ * can be deeper than the call stack.
+ */
+export function cyclesIn<T>(nodes: Iterable<T>, next: (node: T) => T[]): T[][] {
+  const marks = new Map<T, { order: number; low: number; open: boolean }>();
+  const open: T[] = [];
+  const cycles: T[][] = [];
+  const enter = (node: T): { node: T; rest: T[]; mark: { order: number; low: number }; loops: boolean } => {
+    const mark = { order: marks.size, low: marks.size, open: true };
+    marks.set(node, mark);
+    open.push(node);
+    const rest = [...next(node)];
+    return { node, rest, mark, loops: rest.includes(node) };
+  };
+  for (const start of nodes) {
+    const path = marks.has(start) ? [] : [enter(start)];
+    for (let frame = path.at(-1); frame; frame = path.at(-1)) {
+      const other = frame.rest.pop();
+      if (other !== undefined) {
+        const mark = marks.get(other);
+        if (!mark) path.push(enter(other));
+        else if (mark.open) frame.mark.low = Math.min(frame.mark.low, mark.order);
+        continue;
+      }
+      path.pop();
+      const parent = path.at(-1);
+      if (parent) parent.mark.low = Math.min(parent.mark.low, frame.mark.low);
+      if (frame.mark.low !== frame.mark.order) continue;
+      const component = open.splice(open.lastIndexOf(frame.node));
+      for (const member of component) marks.set(member, { order: 0, low: 0, open: false });
+      if (component.length > 1 || frame.loops) cycles.push(component);
+    }
+  }
+  return cycles;
+}
+
+/** The nodes that can be reached from `starts`, these included, nearest first. */
+export function reachable<T>(starts: Iterable<T>, next: (node: T) => Iterable<T>): Set<T> {
+  const seen = new Set(starts);
+  // A Set's iterator also visits what is added on the way.
+  for (const node of seen) for (const other of next(node)) seen.add(other);
+  return seen;
+}

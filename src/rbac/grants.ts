@@ -1,0 +1,83 @@
+import { groupBy } from '../group-by.ts';
+import type { Access } from '../snapshot/question.ts';
+import type { RoleRule } from '../snapshot/schema/body.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { Types } from '../snapshot/types.ts';
+import { type Coverage, type View, weakest } from '../snapshot/view.ts';
+import { groupKey, groupsOf, subjectKey } from './identity.ts';
+
+/** A role, as one binding gives it to one subject. */
+export interface Grant {
+  subject: string;
+  binding: KubeObject;
+  /** Absent when the binding names a role that does not exist, or was not read. */
+  role: KubeObject | undefined;
+  rules: RoleRule[];
+}
+
+export function grantsBySubject(view: View): Map<string, Grant[]> {
+  return view.memo('grants', () => {
+    view.bodies(Types.clusterRole);
+    view.bodies(Types.role);
+    const bindings = [
+      ...view.bodies(Types.clusterRoleBinding).items,
+      ...view.bodies(Types.roleBinding).items,
+    ];
+    const grants = bindings.flatMap((binding) => {
+      const { roleKind, roleName: name = '', subjects = [] } = binding.body?.binding ?? {};
+      const role = view.objects.get(
+        roleKind === 'Role'
+          ? { type: Types.role, namespace: binding.namespace, name }
+          : { type: Types.clusterRole, name },
+      );
+      const rules = role?.body?.role?.rules ?? [];
+      return subjects.map((subject) => ({
+        subject: subjectKey(subject, binding.namespace),
+        binding,
+        role,
+        rules,
+      }));
+    });
+    return groupBy(grants, (grant) => grant.subject);
+  });
+}
+
+/** Whether every role and binding that bears on a namespace, or on the cluster scope, was read. */
+export function rbacCoverage(view: View, namespace: string | undefined): Coverage {
+  const inNamespace = (type: string): Coverage =>
+    view.bodies(type).coverage === 'whole' ? 'whole' : view.bodies(type, namespace).coverage;
+  return weakest(
+    view.bodies(Types.clusterRole).coverage,
+    view.bodies(Types.clusterRoleBinding).coverage,
+    ...(namespace ? [inNamespace(Types.role), inNamespace(Types.roleBinding)] : []),
+  );
+}
+
+/** The grants of a user and its groups, in every namespace. */
+export function grantsOf(view: View, user: string): Grant[] {
+  const all = grantsBySubject(view);
+  return [user, ...groupsOf(user).map(groupKey)].flatMap((subject) => all.get(subject) ?? []);
+}
+
+export function appliesIn(grant: Grant, namespace: string | undefined): boolean {
+  return grant.binding.namespace === undefined || grant.binding.namespace === namespace;
+}
+
+/** Mirrors RuleAllows in the RBAC authorizer. */
+export function ruleAllows(rule: RoleRule, { verb, group, resource, name }: Omit<Access, 'user'>): boolean {
+  const subresource = resource.split('/')[1];
+  return (
+    rule.verbs.some((item) => item === '*' || item === verb) &&
+    rule.groups.some((item) => item === '*' || item === group) &&
+    rule.resources.some(
+      (item) => item === '*' || item === resource || (!!subresource && item === `*/${subresource}`),
+    ) &&
+    (rule.names.length === 0 || rule.names.includes(name ?? ''))
+  );
+}
+
+export function rolesAllow(view: View, access: Access): boolean {
+  return grantsOf(view, access.user).some(
+    (grant) => appliesIn(grant, access.namespace) && grant.rules.some((rule) => ruleAllows(rule, access)),
+  );
+}

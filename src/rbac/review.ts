@@ -1,0 +1,31 @@
+import type { Access } from '../snapshot/question.ts';
+import { typeKey } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { rbacCoverage, rolesAllow } from './grants.ts';
+
+export interface Verdict {
+  allowed: boolean;
+  /** Other authorizers than RBAC can allow what no role does, so only the server's review is proof. */
+  by: 'review' | 'roles' | 'some-roles';
+  reason?: string;
+}
+
+/** Undefined when neither the server nor the roles can tell. */
+export function review(view: View, access: Access, want: boolean): Verdict | undefined {
+  const answer = view.ask({ ask: 'access', ...access }, want);
+  if (answer) return { ...answer, by: 'review' };
+  if (rolesAllow(view, access)) return { allowed: true, by: 'roles' };
+  const coverage = rbacCoverage(view, access.namespace);
+  return coverage === 'none'
+    ? undefined
+    : { allowed: false, by: coverage === 'whole' ? 'roles' : 'some-roles' };
+}
+
+/** As in `delete widgets.example.com "w1" in namespace shop`. */
+export function describeAccess({ verb, group, resource, namespace, name }: Access): string {
+  const [base = '', subresource] = resource.split('/');
+  const what = typeKey({ resource: base, group }) + (subresource ? `/${subresource}` : '');
+  return [verb, what, name && `"${name}"`, namespace && `in namespace ${namespace}`]
+    .filter(Boolean)
+    .join(' ');
+}

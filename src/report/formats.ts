@@ -1,0 +1,35 @@
+import type { Report } from '../diagnosis/report.ts';
+import type { Style } from './style.ts';
+
+export const formats = ['text', 'json', 'yaml', 'markdown', 'junit', 'mermaid', 'dot'] as const;
+export type Format = (typeof formats)[number];
+
+/** JSON.stringify leaves C1 controls and the runner's `##[` as they are, and a terminal or CI log obeys both. */
+export function json(value: unknown): string {
+  const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return `${JSON.stringify(value, null, 2).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|#(?=#(vso)?\[)/gi, escaped)}\n`;
+}
+
+export async function render(
+  format: Format,
+  report: Report,
+  style: Style,
+  origin: string[],
+): Promise<string> {
+  switch (format) {
+    case 'text':
+      return (await import('./text.ts')).text(report, style, origin);
+    case 'json':
+      return json(report);
+    case 'yaml':
+      return (await import('./yaml.ts')).yaml(report);
+    case 'markdown':
+      return (await import('./markdown.ts')).markdown(report);
+    case 'junit':
+      return (await import('./junit.ts')).junit(report);
+    case 'mermaid':
+      return (await import('./mermaid.ts')).mermaid(report);
+    case 'dot':
+      return (await import('./dot.ts')).dot(report);
+  }
+}

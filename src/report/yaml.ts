@@ -1,0 +1,17 @@
+import { dump } from 'js-yaml';
+import type { Report } from '../diagnosis/report.ts';
+
+/** Every string is in double quotes on one line, so that none can start a line of a CI log. */
+export function yaml(report: Report): string {
+  const document = dump(report, {
+    skipInvalid: true,
+    noRefs: true,
+    lineWidth: -1,
+    forceQuotes: true,
+    quotingType: '"',
+  });
+  return document.replace(
+    /[\u202a-\u202e\u2066-\u2069]|#(?=#(vso)?\[)/gi,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}

@@ -1,0 +1,32 @@
+import type { KubeObject } from './schema/object.ts';
+import { Types } from './types.ts';
+
+/** The finalizers that Kubernetes itself removes. */
+export const Finalizers = {
+  namespace: 'kubernetes',
+  foreground: 'foregroundDeletion',
+  orphan: 'orphan',
+  crd: 'customresourcecleanup.apiextensions.k8s.io',
+  claim: 'kubernetes.io/pvc-protection',
+  volume: 'kubernetes.io/pv-protection',
+} as const;
+
+/** A namespace has a second list, in its spec. Unread, it is taken to hold the usual entry. */
+export function specFinalizersOf(object: KubeObject): string[] {
+  if (object.type !== Types.namespace) return [];
+  return object.body?.namespace?.finalizers ?? [Finalizers.namespace];
+}
+
+export function finalizersOf(object: KubeObject): string[] {
+  const all =
+    object.type === Types.namespace
+      ? [...specFinalizersOf(object), ...(object.finalizers ?? [])]
+      : (object.finalizers ?? []);
+  return all.length > 1 ? [...new Set(all)] : all;
+}
+
+/** Objects with the same likeness probably share a cause, so a few of them stand for all. */
+export function likenessOf(object: KubeObject): string {
+  const annotations = Object.keys(object.annotations ?? {}).filter((key) => !key.startsWith('stuckctl.io/'));
+  return `${object.type}|${object.finalizers?.join() ?? ''}|${object.owners?.[0]?.kind ?? ''}|${annotations.join()}|${!object.deletionTimestamp}`;
+}

@@ -1,0 +1,69 @@
+import type { Place } from './question.ts';
+import type { KubeObject } from './schema/object.ts';
+
+/** Objects by type, namespace and name. It outlives a round of collection, so that none rebuilds it. */
+export class ObjectIndex {
+  readonly #types = new Map<string, Map<string, Map<string, KubeObject>>>();
+
+  constructor(objects: Iterable<KubeObject> = []) {
+    for (const object of objects) this.put(object);
+  }
+
+  put(object: KubeObject): void {
+    let namespaces = this.#types.get(object.type);
+    if (!namespaces) {
+      namespaces = new Map();
+      this.#types.set(object.type, namespaces);
+    }
+    const names = namespaces.get(object.namespace ?? '');
+    if (names) names.set(object.name, object);
+    else namespaces.set(object.namespace ?? '', new Map([[object.name, object]]));
+  }
+
+  remove({ type, namespace, name }: Place): void {
+    this.#types
+      .get(type)
+      ?.get(namespace ?? '')
+      ?.delete(name);
+  }
+
+  get({ type, namespace, name }: Place): KubeObject | undefined {
+    return this.#types
+      .get(type)
+      ?.get(namespace ?? '')
+      ?.get(name);
+  }
+
+  /** Leave out the type or the namespace to match any. */
+  select(type?: string, namespace?: string, keep?: (object: KubeObject) => boolean): KubeObject[] {
+    const found: KubeObject[] = [];
+    for (const namespaces of type === undefined ? this.#types.values() : [this.#types.get(type)]) {
+      for (const names of namespace === undefined
+        ? (namespaces?.values() ?? [])
+        : [namespaces?.get(namespace)]) {
+        for (const object of names?.values() ?? []) if (!keep || keep(object)) found.push(object);
+      }
+    }
+    return found;
+  }
+}
+
+export function idOf({ type, namespace, name }: Place): string {
+  return namespace ? `${type}/${namespace}/${name}` : `${type}/${name}`;
+}
+
+export function placeOf({ type, namespace, name }: Place): Place {
+  return { type, namespace, name };
+}
+
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}
+
+export function comparePlaces(a: Place, b: Place): number {
+  return (
+    compareText(a.type, b.type) ||
+    compareText(a.namespace ?? '', b.namespace ?? '') ||
+    compareText(a.name, b.name)
+  );
+}
