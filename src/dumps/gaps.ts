@@ -1,5 +1,5 @@
 import type { Gap, ObjectType, Read } from '../snapshot/schema/snapshot.ts';
-import { isBuiltInGroup, splitTypeKey, Types, typeKey } from '../snapshot/types.ts';
+import { splitTypeKey, Types, typeKey } from '../snapshot/types.ts';
 import type { Contents } from './contents.ts';
 
 /** What says most about a controller comes first, since only the first few are named. */
@@ -19,7 +19,7 @@ const TELLING: string[] = [
   Types.mutatingWebhooks,
   Types.apiService,
 ];
-const NAMED = 6;
+const NAMED = 4;
 
 /** The files that could not be read. */
 export function fileGaps({ gaps, layouts }: Contents): Gap[] {
@@ -56,15 +56,10 @@ export function collectionGaps({ logs }: Contents, types: ObjectType[], reads: R
 
 function naming(types: string[]): string {
   const rank = (type: string): number => (TELLING.includes(type) ? TELLING.indexOf(type) : TELLING.length);
-  return some(types.toSorted((a, b) => rank(a) - rank(b)).map(shortName));
-}
-
-function shortName(type: string): string {
-  const { resource, group } = splitTypeKey(type);
-  return isBuiltInGroup(group) ? resource : type;
+  return some(types.toSorted((a, b) => rank(a) - rank(b)).map((type) => splitTypeKey(type).resource));
 }
 
 function some(names: string[]): string {
-  const more = names.length > NAMED ? ` and ${names.length - NAMED} more` : '';
-  return names.slice(0, NAMED).join(', ') + more;
+  const shown = [...new Set(names)].slice(0, NAMED);
+  return shown.join(', ') + (names.length > shown.length ? ` and ${names.length - shown.length} more` : '');
 }
