@@ -1,6 +1,6 @@
-import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { sleep, until } from '../wait.ts';
+import { sleep } from '../wait.ts';
+import { collectorCaughtUp } from './collector.ts';
 import { startProcess } from './process.ts';
 
 export const controllerManagerLease = {
@@ -46,17 +46,6 @@ export function createControllerManager({
     });
   }
 
-  /** The garbage collector is the last controller to get going, so an orphan's removal means ready. */
-  async function collectsGarbage() {
-    const owner = { apiVersion: 'v1', kind: 'ConfigMap', name: 'absent', uid: randomUUID() };
-    const metadata = { name: `canary-${owner.uid}`, namespace: 'kube-system', ownerReferences: [owner] };
-    const canary = await api.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata });
-    await until('the garbage collector', async () => {
-      running.assertRunning();
-      return !(await api.exists(canary));
-    });
-  }
-
   const controllerManager = {
     async start() {
       // Spares the new process the wait for its predecessor's Lease to run out.
@@ -64,7 +53,9 @@ export function createControllerManager({
         await api.patch(controllerManagerLease, { spec: { holderIdentity: '' } });
       }
       launch();
-      await collectsGarbage();
+      const { exited, assertRunning } = running;
+      // The garbage collector is the last controller to get going.
+      await Promise.race([collectorCaughtUp(api), exited.then(assertRunning)]);
     },
     async stop() {
       const stopping = running;

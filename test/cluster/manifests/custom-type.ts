@@ -6,7 +6,7 @@ const anything = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true 
 export const openSchema = { type: 'object', properties: { spec: anything, status: anything } };
 
 /** A custom resource type: its CRD, and `named(name, namespace, fields)` for its objects. */
-export function customType(group, kind, { version = 'v1', scope = 'Namespaced', labels } = {}) {
+export function customType(group, kind, { version = 'v1', scope = 'Namespaced', annotations } = {}) {
   const plural = pluralOf({ kind });
   const apiVersion = `${group}/${version}`;
   const served = { name: version, served: true, storage: true, subresources: { status: {} } };
@@ -16,7 +16,7 @@ export function customType(group, kind, { version = 'v1', scope = 'Namespaced', 
     undefined,
     `${plural}.${group}`,
     {
-      metadata: { labels },
+      metadata: { annotations },
       spec: {
         group,
         scope,

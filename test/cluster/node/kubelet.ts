@@ -98,6 +98,10 @@ export async function startKubelet({ api, serving }) {
       nodes.get(name).abort();
       nodes.delete(name);
     },
+    /** The program deadlocks: it does nothing more, while its pod stays Ready. */
+    freeze(image) {
+      for (const container of containers.values()) if (container.image === image) container.life.abort();
+    },
     logOf: (image) =>
       [...containers.values()]
         .filter((c) => c.image === image)

@@ -18,7 +18,8 @@ const leaseRule = { apiGroups: ['coordination.k8s.io'], resources: ['leases'], v
  *   namespaced                 a Role instead of a ClusterRole
  *   clusterRole                an existing role to bind instead
  *   elects                     false for no leader Lease
- *   manager, logShape, env, args
+ *   webhook                    a server from webhook.ts that runs in the same pod
+ *   manager, version, logShape, env, args
  */
 export function defineOperator(options) {
   const {
@@ -29,7 +30,7 @@ export function defineOperator(options) {
     env = {},
     args = [],
   } = options;
-  const image = `registry.example/${namespace}/${name}:v1.4.2`;
+  const image = `registry.example/${namespace}/${name}:${options.version ?? 'v1.4.2'}`;
   const leaseName = elects ? leaseNameOf(options, name) : undefined;
   const account = serviceAccount(namespace, options.account ?? name);
   const rights = rbacOf({ ...options, name, controllers, elects }, account);
@@ -100,6 +101,14 @@ export function defineOperator(options) {
       const spec = { containers: [{ ...container, ...changes }], ...podSpec };
       await cluster.patch(workload, { spec: { template: { spec } } });
     },
+    /** Resolves once the only pod left is a Ready one from the Deployment's latest template. */
+    rolledOut: (cluster) =>
+      cluster.waitFor(
+        workload,
+        ({ metadata, status }) =>
+          status.observedGeneration === metadata.generation &&
+          [status.replicas, status.updatedReplicas, status.readyReplicas].every((count) => count === 1),
+      ),
   };
   return operator;
 }

@@ -17,6 +17,7 @@ export function operatorProgram(cluster, options) {
     const record = eventRecorder(api, options.component ?? name);
     const context = { api, log, record, signal, pod, cluster };
     log({ message: 'starting manager' });
+    options.webhook?.run({ signal });
 
     if (leaseName) {
       // A successor takes over as soon as the old pod stops, which spares tests the 15 s wait.

@@ -1,23 +1,60 @@
 import { claimInUse } from './claim-in-use.ts';
+import { cleanupNeedsCreate } from './cleanup-needs-create.ts';
 import { cloud403 } from './cloud-403.ts';
+import { clusterAdminOperator } from './cluster-admin-operator.ts';
+import { controllerError } from './controller-error.ts';
 import { controllerManagerDown } from './controller-manager-down.ts';
 import { crashLoop } from './crash-loop.ts';
 import { deadAndLiveFinalizer } from './dead-and-live-finalizer.ts';
+import { deadApiService } from './dead-apiservice.ts';
+import { deadConversion } from './dead-conversion.ts';
+import { deadWebhook } from './dead-webhook.ts';
+import { deletionProtected } from './deletion-protected.ts';
+import { denialShapes } from './denial-shapes.ts';
+import { denyingWebhook } from './denying-webhook.ts';
+import { drainBlockedMachine } from './drain-blocked-machine.ts';
+import { drainBlockedNode } from './drain-blocked-node.ts';
 import { finalizerUpdateDenied } from './finalizer-update-denied.ts';
+import { finishedPod } from './finished-pod.ts';
 import { fixedDenial } from './fixed-denial.ts';
 import { gracePeriod } from './grace-period.ts';
 import { healthyOperators } from './healthy-operators.ts';
+import { hungLeader } from './hung-leader.ts';
 import { imagePull } from './image-pull.ts';
 import { incidentA } from './incident-a.ts';
 import { incidentB } from './incident-b.ts';
 import { incidentC, incidentCSlow } from './incident-c.ts';
 import { incidentD } from './incident-d.ts';
 import { incidentE } from './incident-e.ts';
+import { kubeletError } from './kubelet-error.ts';
+import { leftoverWebhook } from './leftover-webhook.ts';
+import { loadBalancer } from './load-balancer.ts';
+import { namespaceFinalizers } from './namespace-finalizers.ts';
+import { namespaceGone } from './namespace-gone.ts';
+import { namespaceHeldByPod } from './namespace-held-by-pod.ts';
+import { operatorInNamespace } from './operator-in-namespace.ts';
+import { orphanedAttachment } from './orphaned-attachment.ts';
+import { otherClass } from './other-class.ts';
+import { outsideUser } from './outside-user.ts';
+import { ownershipCycle } from './ownership-cycle.ts';
+import { paused } from './paused.ts';
+import { policyDeniesCollector } from './policy-denies-collector.ts';
+import { prerequisiteMissing } from './prerequisite-missing.ts';
+import { recreateLoop } from './recreate-loop.ts';
+import { restoredFinalizer } from './restored-finalizer.ts';
+import { retiredFinalizer } from './retired-finalizer.ts';
 import { scaledToZero } from './scaled-to-zero.ts';
 import { serviceAccountGone } from './service-account-gone.ts';
+import { sidecarInjector } from './sidecar-injector.ts';
 import { silentNode } from './silent-node.ts';
 import { staleInformer } from './stale-informer.ts';
+import { storageChain } from './storage-chain.ts';
+import { stuckOrphan } from './stuck-orphan.ts';
+import { tightenedSchema } from './tightened-schema.ts';
 import { unschedulable } from './unschedulable.ts';
+import { unservedOwnerKind } from './unserved-owner-kind.ts';
+import { watchNamespace } from './watch-namespace.ts';
+import { webhookScaledToZero } from './webhook-scaled-to-zero.ts';
 
 /** The founding incidents that can share a cluster. */
 export const incidents = [
@@ -33,19 +70,56 @@ export const scenarios = [
   ...incidents,
   incidentE(),
   claimInUse,
+  cleanupNeedsCreate,
   cloud403,
+  clusterAdminOperator,
+  controllerError,
   controllerManagerDown,
   crashLoop,
   deadAndLiveFinalizer,
+  deadApiService,
+  deadConversion,
+  deadWebhook,
+  deletionProtected,
+  denialShapes,
+  denyingWebhook,
+  drainBlockedMachine,
+  drainBlockedNode,
   finalizerUpdateDenied,
+  finishedPod,
   fixedDenial,
   gracePeriod,
+  hungLeader,
   imagePull,
+  kubeletError,
+  leftoverWebhook,
+  loadBalancer,
+  namespaceFinalizers,
+  namespaceGone,
+  namespaceHeldByPod,
+  operatorInNamespace,
+  orphanedAttachment,
+  otherClass,
+  outsideUser,
+  ownershipCycle,
+  paused,
+  policyDeniesCollector,
+  prerequisiteMissing,
+  recreateLoop,
+  restoredFinalizer,
+  retiredFinalizer,
   scaledToZero,
   serviceAccountGone,
+  sidecarInjector,
   silentNode,
   staleInformer,
+  storageChain,
+  stuckOrphan,
+  tightenedSchema,
   unschedulable,
+  unservedOwnerKind,
+  watchNamespace,
+  webhookScaledToZero,
 ];
 
 export const shareable = scenarios.filter((scenario) => scenario.shareable);

@@ -1,0 +1,30 @@
+import { drain } from '../operator/controller.ts';
+import { sampleProject, slowly } from '../operator/sample.ts';
+import { defineScenario } from '../scenario.ts';
+
+function cleanup(object, context) {
+  if (object.spec.locked) throw new Error('uninstall failed: another operation is in progress');
+  return drain(object, context);
+}
+
+const project = sampleProject('charts', 'Release', { clusterRole: 'cluster-admin', controller: { cleanup } });
+const failing = project.object('ingress', { locked: true });
+const slow = project.object('monitoring', slowly);
+
+/** No rule names this operator's type, and it may update every other one. It is neither missing nor theirs. */
+export const clusterAdminOperator = defineScenario({
+  name: 'cluster-admin-operator',
+  crds: project.crds,
+  install: (cluster) => project.install(cluster, failing, slow),
+  async trigger(cluster) {
+    await cluster.delete(failing);
+    await cluster.delete(slow);
+    await project.operator.logged(cluster, 'another operation');
+    await project.operator.logged(cluster, 'Draining');
+  },
+  expected: [
+    { code: 'controller-error', objects: [failing], mentions: ['another operation is in progress'] },
+  ],
+  twins: [slow],
+  targets: [failing],
+});

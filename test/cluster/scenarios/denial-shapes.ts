@@ -1,0 +1,73 @@
+import { eventsAbout } from '../api/events.ts';
+import { configMap, createNamespace } from '../manifests/core.ts';
+import { customType } from '../manifests/custom-type.ts';
+import { read, rule } from '../manifests/rbac.ts';
+import { createManaged, defineOperator } from '../operator/operator.ts';
+import { defineScenario } from '../scenario.ts';
+import { until } from '../wait.ts';
+
+const namespace = 'addons';
+
+function deniedCleanup(kind, { reports = ['log'], ...options }) {
+  const stem = kind.toLowerCase();
+  const type = customType(`${stem}.example.com`, kind);
+  const operand = configMap(namespace, `${stem}-config`);
+  const cleanup = ({ metadata }, { api }) => api.delete(configMap(metadata.namespace, `${stem}-config`));
+  const operator = defineOperator({
+    namespace: `${stem}-system`,
+    elects: false,
+    extraRules: [rule(operand, [...read, 'create'])],
+    controllers: [{ type, finalizer: `${type.group}/finalizer`, cleanup, reports }],
+    ...options,
+  });
+  const object = type.named('main', namespace);
+  const evidence = {
+    log: (cluster) => operator.logged(cluster, 'cannot delete resource'),
+    condition: (cluster) => cluster.waitCondition(object, 'Ready', 'False'),
+    event: (cluster) =>
+      until('the event', async () => (await eventsAbout(cluster, object, 'CleanupFailed')).length),
+  };
+  return { type, operator, object, operand, reported: evidence[reports[0]] };
+}
+
+const cases = [
+  deniedCleanup('Proxy', { logShape: 'klog' }),
+  deniedCleanup('Exporter', { logShape: 'klog-keyed' }),
+  deniedCleanup('Scanner', { logShape: 'logrus' }),
+  deniedCleanup('Scheduler', { logShape: 'kopf', manager: 'kopf' }),
+  deniedCleanup('Forum', { logShape: 'ansible', manager: 'ansible-operator' }),
+  deniedCleanup('Broker', { logShape: 'java', manager: 'fabric8-kubernetes-client' }),
+  deniedCleanup('Filestore', { logShape: 'rook', manager: 'rook' }),
+  deniedCleanup('Profiler', { reports: ['condition'] }),
+  deniedCleanup('Archiver', { reports: ['event'] }),
+];
+
+/** The same 403 from nine operators, each of which reports it in its own way. All objects share a name. */
+export const denialShapes = defineScenario({
+  name: 'denial-shapes',
+  crds: cases.map(({ type }) => type.crd),
+  async install(cluster) {
+    await Promise.all([
+      createNamespace(cluster, namespace),
+      ...cases.map(({ operator }) => operator.install(cluster)),
+    ]);
+    await cluster.apply(cases.map(({ operand }) => operand));
+    await createManaged(
+      cluster,
+      cases.map(({ object }) => object),
+    );
+  },
+  async trigger(cluster) {
+    for (const { object } of cases) await cluster.delete(object);
+    for (const { reported } of cases) await reported(cluster);
+  },
+  expected: cases.map(({ object, operand, operator }) => ({
+    code: 'rbac-gap',
+    confidence: 'confirmed',
+    objects: [object],
+    mentions: [operator.namespace, operand.metadata.name],
+  })),
+  targets: cases.map(({ object }) => object),
+  clearsAt: 'repair',
+  unblockFlags: ['--allow-grants'],
+});

@@ -1,0 +1,52 @@
+import { pod, runPod } from '../manifests/core.ts';
+import { node } from '../node/heartbeat.ts';
+import { drainNode, drainRules, runUnevictable } from '../operator/node-drain.ts';
+import { defineOperator } from '../operator/operator.ts';
+import { defineScenario } from '../scenario.ts';
+
+const labels = { 'karpenter.sh/nodepool': 'default' };
+const [blocked, draining] = [node('spot-1'), node('spot-2')];
+const image = 'registry.example/quorum/compactor:v1';
+const compactor = pod('quorum', 'compactor', {
+  image,
+  nodeName: 'spot-2',
+  terminationGracePeriodSeconds: 86_400,
+});
+const karpenter = defineOperator({
+  namespace: 'karpenter',
+  name: 'karpenter',
+  manager: 'karpenter',
+  leaseName: 'karpenter-leader-election',
+  extraRules: drainRules,
+  controllers: [
+    {
+      type: blocked,
+      finalizer: 'karpenter.sh/termination',
+      covers: ({ metadata }) => metadata.labels?.['karpenter.sh/nodepool'],
+      cleanup: ({ metadata }, { api }) => drainNode(api, metadata.name),
+      reports: ['log', 'event'],
+    },
+  ],
+});
+
+/** A Node's finalizer waits for a drain that a disruption budget forbids. The twin's drain is only slow. */
+export const drainBlockedNode = defineScenario({
+  name: 'drain-blocked-node',
+  async install(cluster) {
+    cluster.kubelet.images.set(image, { ignoresSigterm: true });
+    for (const name of ['spot-1', 'spot-2']) await cluster.kubelet.addNode(name, { labels });
+    await Promise.all([karpenter.install(cluster), runUnevictable(cluster, 'quorum', 'zookeeper', 'spot-1')]);
+    await runPod(cluster, compactor);
+    for (const managed of [blocked, draining])
+      await cluster.waitFor(managed, ({ metadata }) => metadata.finalizers);
+  },
+  async trigger(cluster) {
+    await cluster.delete(blocked);
+    await cluster.delete(draining);
+    await karpenter.logged(cluster, 'disruption budget');
+    await cluster.waitTerminating(compactor);
+  },
+  expected: [{ code: 'drain-blocked', objects: [blocked], mentions: ['zookeeper-budget'] }],
+  twins: [draining, compactor],
+  targets: [blocked],
+});

@@ -1,0 +1,53 @@
+import { ownerReference } from '../api/ref.ts';
+import { pod } from '../manifests/core.ts';
+import { read, rule } from '../manifests/rbac.ts';
+import { sampleProject } from '../operator/sample.ts';
+import { defineScenario } from '../scenario.ts';
+import { until } from '../wait.ts';
+
+const namespace = 'runners';
+const image = 'registry.example/runners/runner:v1';
+const podType = { apiVersion: 'v1', kind: 'Pod' };
+
+// The bug: it never looks at the pool's deletionTimestamp.
+async function background({ api, log }) {
+  const owner = await api.get(pool);
+  const pods = await api.list(podType, { namespace });
+  if (!owner || pods.some(({ metadata }) => !metadata.deletionTimestamp)) return;
+  const metadata = { generateName: 'linux-', ownerReferences: [ownerReference(owner, { controller: true })] };
+  // Each pod is still stopping when the next arrives, so the collector never finds the pool empty.
+  const spec = { image, nodeName: 'worker-1', terminationGracePeriodSeconds: 15 };
+  const created = await api.create(pod(namespace, undefined, { metadata, ...spec }));
+  log({ object: owner, message: `Created runner pod ${created.metadata.name}` });
+}
+
+const project = sampleProject(namespace, 'RunnerPool', {
+  controller: { finalizer: undefined },
+  extraRules: [rule(podType, [...read, 'create', 'delete'])],
+  background,
+});
+const pool = project.object('linux');
+
+/** An operator replaces each dependent that a foreground deletion collects. */
+export const recreateLoop = defineScenario({
+  name: 'recreate-loop',
+  crds: project.crds,
+  async install(cluster) {
+    cluster.kubelet.images.set(image, { ignoresSigterm: true });
+    await project.install(cluster);
+    await cluster.apply(pool);
+    await until('a runner', async () =>
+      (await cluster.list(podType, { namespace })).some(({ status }) => status.phase === 'Running'),
+    );
+  },
+  async trigger(cluster) {
+    await cluster.delete(pool, { propagationPolicy: 'Foreground' });
+    const { deletionTimestamp } = (await cluster.get(pool)).metadata;
+    await until('a replacement to be collected and replaced in its turn', async () => {
+      const pods = await cluster.list(podType, { namespace });
+      return pods.filter(({ metadata }) => metadata.creationTimestamp >= deletionTimestamp).length >= 2;
+    });
+  },
+  expected: [{ code: 'recreate-loop', objects: [pool], mentions: ['Pod'] }],
+  targets: [pool],
+});

@@ -1,0 +1,77 @@
+import { createNamespace, pod, runPod } from '../manifests/core.ts';
+import { customType } from '../manifests/custom-type.ts';
+import { read, rule } from '../manifests/rbac.ts';
+import { csiDriver } from '../operator/csi-driver.ts';
+import { createManaged, defineOperator } from '../operator/operator.ts';
+import { defineScenario } from '../scenario.ts';
+
+const namespace = 'warehouse';
+const csi = csiDriver('san');
+const disk = csi.attachedVolume(namespace, 'facts', 'retired-2');
+const { claim, volume } = disk;
+const loader = pod(namespace, 'loader', { volumes: [disk.mount] });
+
+const annotations = { 'api-approved.kubernetes.io': 'unapproved, a stand-in for tests' };
+const snapshotType = customType('snapshot.storage.k8s.io', 'VolumeSnapshot', { annotations });
+const snapshot = snapshotType.named('before-upgrade', namespace, {
+  spec: { source: { persistentVolumeClaimName: 'facts' } },
+});
+
+async function noSnapshotPending({ metadata }, { api }) {
+  const snapshots = await api.list(snapshotType, { namespace: metadata.namespace });
+  return snapshots.every(
+    ({ spec, status }) => status?.readyToUse || spec.source.persistentVolumeClaimName !== metadata.name,
+  );
+}
+
+const snapshotter = defineOperator({
+  namespace: 'snapshots',
+  name: 'snapshot-controller',
+  manager: 'snapshot-controller',
+  logShape: 'klog',
+  leaseName: 'snapshot-controller-leader',
+  rules: [snapshotType, claim].map((type) => rule(type, [...read, 'update', 'patch'])),
+  controllers: [
+    {
+      type: snapshotType,
+      namespace,
+      finalizer: 'snapshot.storage.kubernetes.io/volumesnapshot-as-source-protection',
+    },
+    {
+      type: claim,
+      namespace,
+      finalizer: 'snapshot.storage.kubernetes.io/pvc-as-source-protection',
+      cleanup: noSnapshotPending,
+    },
+  ],
+});
+
+/** A volume waits on its claim and on an attachment to a missing Node; the claim, on a pod and a snapshot. */
+export const storageChain = defineScenario({
+  name: 'storage-chain',
+  crds: [snapshotType.crd],
+  parts: { claim, volume, attachment: disk.attachment, handle: disk.handle, pod: loader, snapshot },
+  async install(cluster) {
+    await Promise.all([
+      csi.operator.install(cluster),
+      snapshotter.install(cluster),
+      createNamespace(cluster, namespace),
+    ]);
+    await disk.install(cluster);
+    await runPod(cluster, loader);
+    await createManaged(cluster, [snapshot]);
+    await cluster.patch(snapshot, { status: { readyToUse: false } }, 'status');
+    await cluster.waitFor(claim, ({ metadata }) => metadata.finalizers.length === 2);
+  },
+  async trigger(cluster) {
+    await cluster.delete(claim);
+    await cluster.delete(volume);
+  },
+  expected: [
+    { code: 'in-use', objects: [claim, volume], mentions: ['loader'] },
+    { code: 'in-use', objects: [claim, volume], mentions: ['before-upgrade'] },
+    { code: 'node-unreachable', objects: [volume], mentions: ['retired-2'] },
+  ],
+  targets: [claim, volume],
+  clearsAt: 'data-loss',
+});

@@ -1,0 +1,36 @@
+import { randomUUID } from 'node:crypto';
+import { ownerReference } from '../api/ref.ts';
+import { collectorCaughtUp } from '../control-plane/collector.ts';
+import { configMap, createNamespace } from '../manifests/core.ts';
+import { defineScenario } from '../scenario.ts';
+
+const owner = configMap('portal', 'theme');
+const live = configMap('portal', 'layout');
+const unserved = {
+  apiVersion: 'apps.retired.example.org/v1beta1',
+  kind: 'Application',
+  name: 'portal',
+  uid: randomUUID(),
+};
+
+/** A blocking dependent also names an owner whose kind is no longer served, so the collector cannot judge it. */
+export const unservedOwnerKind = defineScenario({
+  name: 'unserved-owner-kind',
+  async install(cluster) {
+    await createNamespace(cluster, 'portal');
+    for (const parent of [owner, live]) {
+      const ownerReferences = [ownerReference(await cluster.apply(parent)), unserved];
+      await cluster.apply(
+        configMap('portal', `${parent.metadata.name}-assets`, { metadata: { ownerReferences } }),
+      );
+    }
+    await collectorCaughtUp(cluster);
+  },
+  trigger: (cluster) => cluster.delete(owner, { propagationPolicy: 'Foreground' }),
+  expected: [
+    { code: 'invalid-owner-reference', objects: [owner], mentions: ['theme-assets', 'Application'] },
+  ],
+  twins: [live],
+  targets: [owner],
+  clearsAt: 'repair',
+});
