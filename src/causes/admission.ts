@@ -14,6 +14,8 @@ import type { Finding } from './finding.ts';
 import type { Hold } from './hold.ts';
 import { webhookUnavailable } from './webhook-unavailable.ts';
 
+const EXEMPT = 'Have its owner make it leave alone objects that are being deleted.';
+
 function deed({ finalizer, ownerUid }: Attempt): string {
   if (ownerUid) return 'owner reference update';
   return finalizer === undefined ? 'delete' : 'finalizer update';
@@ -148,7 +150,7 @@ function explain(
     summary,
     confidence,
     evidence,
-    crd && 'Correct the fields that the message names, or relax the schema.',
+    crd ? 'Correct the fields that the message names, or relax the schema.' : EXEMPT,
   );
 }
 
@@ -165,7 +167,7 @@ function undone(view: View, attempt: Attempt, source: string): Finding {
   );
   const summary = `${mutators.length === 1 ? `Webhook ${who}` : `A mutating webhook${who && ` (one of ${who})`}`} puts the finalizer back.`;
   const evidence = { text: `The update was accepted, but the reply still has ${attempt.finalizer}.`, source };
-  return denied(view, mutators[0]?.configuration ?? attempt.object, summary, 'confirmed', evidence);
+  return denied(view, mutators[0]?.configuration ?? attempt.object, summary, 'confirmed', evidence, EXEMPT);
 }
 
 /** A live webhook or policy is someone's decision, so stepping around it is left to a person. */

@@ -14,7 +14,7 @@ export function controllerMissing(
   const shared = view.memo(`missing|${inquiry.objects[0]?.uid}|${finalizer}`, () => {
     const name = subject ? qualifiedName(subject) : inquiry.entry?.controller.description;
     // Nothing can be created in a terminating namespace, so an operator cannot go back there.
-    const closed = [home, object.namespace].find(
+    const closed = [home ?? object.namespace].find(
       (space) => space && view.objects.get({ type: Types.namespace, name: space })?.deletionTimestamp,
     );
     const again = `${sure ? 'Run' : 'See whether it runs elsewhere. If not, run'} ${name ?? 'its controller'} again`;
@@ -24,7 +24,7 @@ export function controllerMissing(
       summary: name
         ? `${name}, which handles ${finalizer}, ${sure ? 'no longer runs' : 'was not found'} in the cluster.`
         : `${sure ? 'Nothing in the cluster handles' : 'No controller was found for'} the finalizer ${finalizer}.`,
-      revive: `${again}${closed ? `, in another namespace than the terminating ${closed}` : ''}, so that it can clean up.`,
+      revive: `${again}${closed ? `, outside the terminating namespace ${closed}` : ''}, so that it can clean up.`,
     };
   });
   return {

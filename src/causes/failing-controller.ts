@@ -146,6 +146,7 @@ function absentObject({ view, object, controller, sampled }: Hold, text: string)
   const isAbsent = (place: Place): boolean =>
     sampled ? view.isAbsent(place) : view.coverage(place.type, place.namespace) === 'whole';
   const [place] = places;
+  if (place?.type === Types.namespace && place.name === object.namespace) return undefined;
   return (
     place && {
       subject: view.nameOf(place),

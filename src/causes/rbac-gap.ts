@@ -175,7 +175,7 @@ function quotedDenials(hold: Hold): { access: Access; finding: Finding }[] {
   );
   collect(
     logs,
-    'likely',
+    hold.attribution.inquiry.objects.length === 1 ? 'confirmed' : 'likely',
     (access, line) =>
       own(access) && !onType(access) && access.verb === 'delete' && isSinceDeletion(line, object),
   );

@@ -26,12 +26,13 @@ export function absence(
   const ruledOut = present
     .filter(
       ({ rights, alike, affinity }) =>
-        alike || affinity > 0 || rights.watch || (rights.update === 'specific' && !builtIn),
+        rbacCoverage(view, inquiry.namespace) !== 'none' &&
+        (affinity > 0 || (!builtIn && (alike || rights.watch || rights.update === 'specific'))),
     )
     .slice(0, 3)
     .map(
-      ({ runner, rights, health }) =>
-        `${describeRunner(view, runner)} ${health.state === 'running' ? 'is running' : 'exists'}, but ${rights.update === 'none' ? `may not update ${type.kind} objects` : 'less ties it to this finalizer'}.`,
+      ({ runner, rights, health, confined }) =>
+        `${describeRunner(view, runner)} ${health.state === 'running' ? 'is running' : 'exists'}, but ${confined ? 'covers other namespaces' : rights.update === 'none' ? `may not update ${type.kind} objects` : 'less ties it to this finalizer'}.`,
     );
   const unseen = (text: string, source: string): Attribution => ({
     state: 'unseen',
@@ -60,7 +61,7 @@ export function absence(
       : `No workload or pod runs as ${qualifiedName(account)}${exists || view.coverage(Types.serviceAccount, account.namespace) === 'none' ? '' : ', and the account itself is gone'}.`;
     evidence.push({ text, source: 'workloads and pods' });
   }
-  const specific = present.some(({ rights }) => rights.update === 'specific');
+  const specific = present.some(({ rights, confined }) => rights.update === 'specific' && !confined);
   if (!leftover && !builtIn && !specific)
     evidence.push({
       text: `No ServiceAccount has a specific right to update ${type.kind} objects.`,

@@ -57,7 +57,11 @@ function decide(view: View, inquiry: Inquiry): Attribution {
       (rights.update === 'specific' || affinity > 0) &&
       fitsFinalizer(view, inquiry, affinity, rights.reconcile),
   );
-  const able = present.filter((candidate) => couldAnswer(view, inquiry, candidate));
+  const capable = present.filter((candidate) => couldAnswer(view, inquiry, candidate));
+  // An install of the same operator for other namespaces does not stand in for one that has left a trace here.
+  const departed =
+    capable[0]?.confined && (leftover || tracesOf(view, inquiry, undefined).some(({ ran }) => ran));
+  const able = departed ? [] : capable;
   // One that is at work on these very objects outweighs a leftover that nothing ties to the finalizer.
   const rival = (leftover?.affinity === 0 ? able.find(({ active }) => active) : undefined) ?? able[0];
   const successor =
@@ -67,6 +71,7 @@ function decide(view: View, inquiry: Inquiry): Attribution {
     const contested = able.some(
       (other) =>
         other.runner.user !== rival.runner.user &&
+        !other.confined &&
         other.health.state !== rival.health.state &&
         rival.score - other.score < 2,
     );

@@ -22,6 +22,8 @@ export interface Candidate {
   affinity: number;
   /** Its name is like the type's. */
   alike: boolean;
+  /** It is confined to other namespaces, by its rights or its settings. */
+  confined: boolean;
   /** It has lately logged about the objects, and not just to complain that they are still there. */
   active: boolean;
   evidence: Evidence[];
@@ -69,7 +71,12 @@ export function candidatesFor(view: View, inquiry: Inquiry): Candidate[] {
   const standing = { running: 2, down: 1, gone: 0 };
   return [...shortlist, ...longShots]
     .map((weighed) => observe(view, weighed, inquiry))
-    .sort((a, b) => b.score - a.score || standing[b.health.state] - standing[a.health.state]);
+    .sort(
+      (a, b) =>
+        Number(a.confined) - Number(b.confined) ||
+        b.score - a.score ||
+        standing[b.health.state] - standing[a.health.state],
+    );
 }
 
 type Weighed = Omit<Candidate, 'health' | 'active'>;
@@ -150,7 +157,14 @@ function weigh(view: View, runner: Runner, inquiry: Inquiry): Weighed {
       Number(rights.create && !rights.reconcile);
   // On another project's finalizer, being the type's own controller is no argument.
   const score = affinity + (name.foreign && !builtIn ? Math.min(typeScore, 3) : typeScore);
-  return { runner, rights, score, affinity, alike, evidence };
+  const watched = (templateOf(runner.workload)?.limits ?? []).filter(
+    ({ on, setting }) => on === 'namespace' && /watch/i.test(setting),
+  );
+  const confined =
+    !!inquiry.namespace &&
+    ((rights.elsewhere && rights.update === 'none') ||
+      (watched.length > 0 && !watched.some(({ values }) => values.includes(inquiry.namespace ?? ''))));
+  return { runner, rights, score, affinity, alike, confined, evidence };
 }
 
 /** Everything in the objects' own namespace shares its words, so there they tell nothing apart. */

@@ -5,7 +5,7 @@ const COMMON = new Set(
   `io com org net dev sh co ai app apps k8s kubernetes kube api apis sigs github finalizer finalizers finalize
   cleanup clean delete deletion protect protection resource resources operator operators controller controllers
   manager system sa service serviceaccount account deployment default cluster role binding leader election lock
-  the main latest`.split(/\s+/),
+  the main latest example domain test local`.split(/\s+/),
 );
 
 /** What a binary or client library calls itself unless it is told otherwise. */

@@ -1,3 +1,4 @@
+import { groupBy } from '../group-by.ts';
 import { grantsBySubject } from '../rbac/grants.ts';
 import { accountOf, userOf } from '../rbac/identity.ts';
 import { compareText } from '../snapshot/object-index.ts';
@@ -43,10 +44,23 @@ export function allRunners(view: View): Runner[] {
       if (account && !used.has(user) && !isControlPlane(view, user))
         runners.push(runner(view, account, undefined));
     }
+    forgetCommonWords(runners);
     return runners.sort((a, b) =>
       compareText(`${a.user} ${a.workload?.name}`, `${b.user} ${b.workload?.name}`),
     );
   });
+}
+
+/** A word that turns up all over the cluster, such as the company's name, points at nobody. */
+function forgetCommonWords(runners: Runner[]): void {
+  const uses = groupBy(
+    runners.flatMap((each) => [...each.words].map((word) => ({ word, each }))),
+    ({ word }) => word,
+  );
+  for (const [word, users] of uses) {
+    if (new Set(users.map(({ each }) => each.account.namespace)).size > 6)
+      for (const { each } of users) each.words.delete(word);
+  }
 }
 
 /** The built-in controllers have accounts but no workload, and remove only their own finalizers. */

@@ -28,7 +28,8 @@ const FAILURE = /fail|error|cannot|could not|unable|denied|forbidden|refused|tim
 const EVENT_NAMESPACES = 6;
 
 export function asEvidence(view: View, { text, source, time }: Statement): Evidence {
-  const quoted = text.length > 400 ? `${text.slice(0, 400)}...` : text;
+  // Errors nest from the outside in, so the end tells most.
+  const quoted = text.length > 420 ? `${text.slice(0, 100)} ... ${text.slice(-320)}` : text;
   return { text: `"${quoted}"`, source: time ? `${source}, ${age(view.since(time))} ago` : source };
 }
 

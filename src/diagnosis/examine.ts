@@ -1,3 +1,4 @@
+import type { CauseCode } from '../causes/code.ts';
 import { namespaceGone } from '../causes/namespace-gone.ts';
 import { nodeUnreachable } from '../causes/node-unreachable.ts';
 import { staleItself } from '../causes/stale-cache.ts';
@@ -58,7 +59,14 @@ export function examine(view: View, object: KubeObject): Outcome[] {
       },
     ];
   }
-  return first.length > 0 ? [...first, ...finalizers.map(definite)] : finalizers;
+  return first.length > 0
+    ? [
+        ...first,
+        ...finalizers
+          .map(definite)
+          .map((outcome) => (gone ? without(outcome, ['controller-error']) : outcome)),
+      ]
+    : finalizers;
 }
 
 function examineFinalizer(view: View, object: KubeObject, finalizer: string, sampled: boolean): Outcome {
@@ -74,10 +82,12 @@ function examineFinalizer(view: View, object: KubeObject, finalizer: string, sam
     return { pins: [...pinned([stranded], object, finalizer), ...definite(operator).pins], waits };
   if (waits.length === 0) return operator;
   // While it waits on others its controller has nothing to do, so only a fault in plain sight counts.
-  const faults = definite(operator).pins.filter(
-    ({ finding }) => !['controller-missing', 'controller-error'].includes(finding.code),
-  );
+  const faults = without(definite(operator), ['controller-missing', 'controller-error']).pins;
   return { pins: [...examineBlockers(view, object, waits, finalizer), ...faults], waits };
+}
+
+function without({ pins, waits }: Outcome, codes: CauseCode[]): Outcome {
+  return { pins: pins.filter(({ finding }) => !codes.includes(finding.code)), waits };
 }
 
 /** Beside a cause that explains the wait, a guess is only noise. */

@@ -48,6 +48,12 @@ export function buildGraph(
   );
   const unexplained = settleGuesses(outcomes, waits, isOld);
   for (const pin of unexplained) {
+    // Operators often wait for the other finalizers to go first, so beside a known cause this is no second one.
+    if (
+      pin.finding.code === 'unknown' &&
+      pins.get(pin.holder)?.some(({ finding }) => finding.confidence !== 'possible')
+    )
+      continue;
     const crowd = crowds.get(likenessOf(pin.holder)) ?? [];
     pins
       .get(pin.holder)

@@ -1,7 +1,7 @@
 import { accountOf } from '../rbac/identity.ts';
 import { commandLine, quote } from '../report/shell.ts';
 import type { Place } from '../snapshot/question.ts';
-import { splitTypeKey, typeKey } from '../snapshot/types.ts';
+import { isBuiltInGroup, splitTypeKey, typeKey } from '../snapshot/types.ts';
 import type { Action, ActionOf, Target } from './action.ts';
 import {
   exemption,
@@ -20,7 +20,11 @@ import {
 /** `TYPE/NAME` is one word, so that no name can be taken for a flag. */
 export function objectWords(place: Place & Partial<Target>): string[] {
   const { resource, group } = splitTypeKey(place.type);
-  const type = place.pinned ? `${resource}.${place.version}.${group}` : place.type;
+  const type = place.pinned
+    ? `${resource}.${place.version}.${group}`
+    : isBuiltInGroup(group)
+      ? resource
+      : place.type;
   return [`${type}/${place.name}`, ...(place.namespace ? ['-n', place.namespace] : [])];
 }
 

@@ -52,10 +52,13 @@ export function commandLines(
         ? program
         : word;
   });
+  const all = own ? [...connected, ...(connection.match(WORD) ?? [])] : connected;
   const lines: string[] = [];
   let line = ' '.repeat(indent - 1);
-  for (const word of own ? [...connected, ...(connection.match(WORD) ?? [])] : connected) {
-    if (line.trim() !== '' && line.length + word.length + 3 > WIDTH) {
+  for (const [index, word] of all.entries()) {
+    // A short flag stays with its value.
+    const value = /^-[nol]$/.test(word) ? (all[index + 1]?.length ?? 0) + 1 : 0;
+    if (line.trim() !== '' && line.length + word.length + value + 3 > WIDTH) {
       lines.push(`${line} \\`);
       line = ' '.repeat(indent + 1);
     }

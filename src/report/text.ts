@@ -37,7 +37,7 @@ const TITLES: Record<CauseCode, string> = {
 };
 
 const MOST_LINKS = 12;
-const MOST_CAUSES = 40;
+const MOST_CAUSES = 99;
 
 /** `origin` holds the flags that read the same file again, when the report is not of a live cluster. */
 export function text(report: Report, style: Style, origin: string[] = []): string {

@@ -3,7 +3,7 @@ import type { KubeObject, Manager, Owner } from '../schema/object.ts';
 
 /** Annotations whose value rules read. Of any other, only the key is kept, or a plain yes or no. */
 const TELLING_KEY =
-  /pause|suspend|protect|prevent|skip|ignore|retain|polic|delet|reconcile|class$|sync-options|owner|primary-resource|release-name|managed-by|tracking-id|targetNamespaces/i;
+  /pause|suspend|protect|prevent|skip|ignore|retain|polic|delet|reconcile|class$|attributes$|sync-options|owner|primary-resource|release-name|managed-by|tracking-id|targetNamespaces/i;
 const PLAIN_VALUE = /^[\w./:,= -]{0,200}$/;
 const FLAG_VALUE = /^(true|false|yes|no|on|off|enabled|disabled|)$/i;
 const SECRET_KEY = /secret|token|password|credential/i;

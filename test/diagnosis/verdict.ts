@@ -1,0 +1,57 @@
+import { describeRef } from '../cluster/api/ref.ts';
+
+export function entryFor(report, { apiVersion, kind, namespace, name }) {
+  const group = (version) => version.split('/').slice(0, -1).join();
+  return report.objects.find(
+    (object) =>
+      object.kind === kind &&
+      object.namespace === namespace &&
+      object.name === name &&
+      group(object.apiVersion) === group(apiVersion),
+  );
+}
+
+export function causesOf(report, object) {
+  return report.causes.filter(({ id }) => entryFor(report, object)?.causes.includes(id));
+}
+
+/** Where a report departs from what a scenario expects. Empty when it is right. */
+export function mistakes(report, { expected, twins }) {
+  const found = [];
+  const objects = new Map(
+    expected.flatMap((cause) => cause.objects).map((object) => [describeRef(object), object]),
+  );
+  for (const [name, object] of objects) {
+    const wanted = expected.filter((cause) => cause.objects.some((each) => describeRef(each) === name));
+    const causes = causesOf(report, object);
+    const codes = (list) => [...new Set(list.map(({ code }) => code))].sort().join(' + ') || 'no cause';
+    if (codes(causes) !== codes(wanted)) {
+      found.push(
+        `${name}: ${codes(causes)} instead of ${codes(wanted)} (${causes.map(({ summary }) => summary)})`,
+      );
+      continue;
+    }
+    if (entryFor(report, object).state !== 'stuck') found.push(`${name} is not stuck`);
+    for (const { code, confidence, mentions = [] } of wanted) {
+      const alike = causes.filter((cause) => cause.code === code);
+      if (confidence && !alike.some((cause) => cause.confidence === confidence))
+        found.push(`${name}: ${code} is ${alike[0].confidence}, not ${confidence}`);
+      const said = JSON.stringify(
+        alike.map(({ summary, subject, evidence, remedies }) => [
+          summary,
+          subject,
+          evidence,
+          remedies.map(({ loses }) => loses),
+        ]),
+      );
+      for (const word of mentions)
+        if (!said.includes(word)) found.push(`${name}: ${code} does not mention ${word}`);
+    }
+  }
+  for (const twin of twins) {
+    const accusations = causesOf(report, twin).filter(({ code }) => code !== 'unknown');
+    for (const { code, summary } of accusations)
+      found.push(`the healthy ${describeRef(twin)} is accused of ${code} (${summary})`);
+  }
+  return found;
+}
