@@ -2,7 +2,7 @@ import type { Cause, Report, ReportObject } from '../diagnosis/report.ts';
 import { clipped } from './document-text.ts';
 import { fold, type Group } from './folding.ts';
 import { verdict } from './overview.ts';
-import { count, qualifiedName } from './phrases.ts';
+import { count, label, qualifiedName } from './phrases.ts';
 
 // With these, the worst case is within Mermaid's default limits of 500 edges and 50,000 characters.
 const MAX_CAUSES = 10;
@@ -103,7 +103,9 @@ function groupBox(id: string, { members, remainder }: Group, chained: ReadonlySe
 }
 
 function causeBox({ code, confidence, subject, finalizers }: Cause, index: number): Box {
-  const lines = [`Cause ${index + 1}, ${code} (${confidence})`, `${subject.kind} ${qualifiedName(subject)}`];
+  const culprit =
+    label(subject).length <= LINE_WIDTH ? [label(subject)] : [subject.kind, qualifiedName(subject)];
+  const lines = [`Cause ${index + 1}, ${code} (${confidence})`, ...culprit];
   const [finalizer, ...others] = finalizers;
   if (finalizer) lines.push(`keeps ${finalizer}${others.length > 0 ? ` and ${others.length} more` : ''}`);
   return { id: `c${index + 1}`, look: 'cause', lines };

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Argument, Command, Option } from 'commander';
@@ -43,15 +43,33 @@ const drivers = {
     zpty editor $SHELL -f -i
     zpty -w editor 'autoload compinit; compinit -u -D; source ./.script; bindkey -e; : > .offers'
     zpty -w editor 'compadd() { local -a m; [[ \${@[1,(i)(-|--)]} == *-[OAD]\\ * ]] || { builtin compadd -O m "$@"; print -l -- $m >> .offers }; builtin compadd "$@" }'
-    zpty -w editor "$LINE"$'\\t\\C-aexit; : '
+    zpty -w editor "$LINE"$'\\t\\C-aecho > .line '
+    zpty -w editor exit
     while zpty -r editor line; do :; done
     cat .offers`,
 };
 
-describe.each(['bash', 'zsh', 'fish'] as const)('%s', (shell) => {
+function complete(shell: keyof typeof shells, line: string): string {
   const path = shells[shell] ?? '';
+  writeFileSync(join(home, '.script'), completionScript(shell, program));
+  const env = {
+    PATH: process.env.PATH,
+    HOME: home,
+    XDG_DATA_HOME: join(home, '.data'),
+    TERM: 'dumb',
+    SHELL: path,
+    LINE: line,
+  };
+  return execFileSync(path, ['-c', drivers[shell]], {
+    cwd: home,
+    env,
+    encoding: 'utf8',
+    timeout: 30_000,
+  });
+}
 
-  test.skipIf(!path).each([
+describe.each(['bash', 'zsh', 'fish'] as const)('%s', (shell) => {
+  test.skipIf(!shells[shell]).each([
     ['stuckctl ', ['completion', 'diagnose', 'help', 'snapshot']],
     ['stuckctl --verbose d', ['diagnose']],
     ['stuckctl diagnose --n', ['--namespace', '--no-probe']],
@@ -64,21 +82,7 @@ describe.each(['bash', 'zsh', 'fish'] as const)('%s', (shell) => {
     ['stuckctl snapshot d', ['dump.yaml']],
     ['stuckctl completion ', ['bash', 'fish', 'zsh']],
   ])('completes "%s"', (line, expected) => {
-    writeFileSync(join(home, '.script'), completionScript(shell, program));
-    const env = {
-      PATH: process.env.PATH,
-      HOME: home,
-      XDG_DATA_HOME: join(home, '.data'),
-      TERM: 'dumb',
-      SHELL: path,
-      LINE: line,
-    };
-    const output = execFileSync(path, ['-c', drivers[shell]], {
-      cwd: home,
-      env,
-      encoding: 'utf8',
-      timeout: 30_000,
-    });
+    const output = complete(shell, line);
     // Fish adds a description, and falls back on loose matches.
     const typed = line.split(/[ =]/).at(-1) ?? '';
     const offers = output.split('\n').map((offer) => offer.split('\t')[0] ?? '');
@@ -86,4 +90,9 @@ describe.each(['bash', 'zsh', 'fish'] as const)('%s', (shell) => {
       expected,
     );
   });
+});
+
+test.skipIf(!shells.zsh)('zsh inserts the only flag that fits', () => {
+  complete('zsh', 'stuckctl diagnose --no');
+  expect(readFileSync(join(home, '.line'), 'utf8')).toBe('stuckctl diagnose --no-probe\n');
 });

@@ -37,8 +37,8 @@ function flagSpecs({ names, description, value }: Flag): string[] {
 }
 
 function action({ choices, files }: Value): string {
-  if (files) return '_files';
-  return choices.length > 0 ? `(${choices.join(' ')})` : ' ';
+  // With a blank action in place of an empty list, zsh would list a flag but not insert it.
+  return files ? '_files' : `(${choices.join(' ')})`;
 }
 
 function continued(specs: readonly string[], indent: number): string {
