@@ -22,7 +22,7 @@ export function namespaceGone(view: View, object: KubeObject): Finding | undefin
     ],
     fixes: [
       {
-        summary: 'Create the namespace again until its leftovers are gone, then delete it.',
+        summary: 'Create the namespace and delete it again, so that its leftovers can be cleaned up.',
         risk: 'skip-cleanup',
         loses: 'Everything else that was left in it is deleted with it, as was first asked.',
         actions: [{ do: 'recreate-namespace', name }],

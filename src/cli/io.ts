@@ -9,5 +9,5 @@ export interface Io {
   onInterrupt(handler: () => void): void;
 }
 
-export const Exit = { clean: 0, couldNotRun: 1, stuck: 2, incomplete: 3 } as const;
+export const Exit = { clean: 0, couldNotRun: 1, stuck: 2, incomplete: 3, interrupted: 130 } as const;
 export type ExitCode = (typeof Exit)[keyof typeof Exit];

@@ -1,3 +1,121 @@
-export async function runUnblock(..._: unknown[]): Promise<1> {
-  return 1;
+import type { Catalog } from '../catalog/catalog.ts';
+import { diagnose, type Query } from '../diagnosis/diagnose.ts';
+import type { Risk } from '../diagnosis/report.ts';
+import { scopeOf } from '../diagnosis/scope.ts';
+import { UserError } from '../errors.ts';
+import { json } from '../report/formats.ts';
+import { clusterLine, endingText, instructionsText, stepsText } from '../report/plan.ts';
+import { journalDirectory, stateOfRun } from '../unblock/journal.ts';
+import type { Outcome } from '../unblock/outcome.ts';
+import type { Policy } from '../unblock/policy.ts';
+import type { ClusterFlags, SourceFlags } from './flags.ts';
+import { Exit, type ExitCode, type Io } from './io.ts';
+import { catalogFor, inContext, loadSnapshot, originOf, styleFor, viewOf, withCluster } from './session.ts';
+
+import { dryRun, onCluster } from './unblock-session.ts';
+
+export interface UnblockFlags extends ClusterFlags, SourceFlags {
+  selector?: string;
+  stuckAfter: number;
+  output: 'text' | 'json';
+  dryRun?: boolean;
+  yes?: boolean;
+  maxRisk: Risk;
+  allowGrants?: boolean;
+  forceFinalizer?: string[];
+  retainVolumes?: boolean;
+  timeout: number;
+}
+
+export interface Request {
+  flags: UnblockFlags;
+  io: Io;
+  query: Query;
+  policy: Policy;
+  catalog: Catalog;
+}
+
+export async function runUnblock(words: string[], flags: UnblockFlags, io: Io): Promise<ExitCode> {
+  const request = await resolveRequest(words, flags, io);
+  const outcome =
+    originOf(flags).length > 0
+      ? await dryRun(request, diagnose(viewOf(await loadSnapshot(flags, io), request.catalog), request.query))
+      : await withCluster(flags, io, (connection, progress) =>
+          onCluster(
+            {
+              ...request,
+              query: { ...request.query, scope: inContext(request.query.scope, flags, connection) },
+            },
+            connection,
+            progress,
+          ),
+        );
+
+  const style = styleFor(flags, io, io.stdout);
+  const plan = outcome.dryRun
+    ? clusterLine(outcome, style) + stepsText(outcome.steps, style)
+    : outcome.steps.length > 0
+      ? '\n'
+      : '';
+  io.stdout.write(
+    flags.output === 'json'
+      ? json(outcome)
+      : plan + instructionsText(outcome.manual, outcome.refusals, style) + endingText(outcome, style),
+  );
+  if (outcome.ended === 'unconfirmed')
+    throw new UserError(
+      'there is no terminal to confirm at',
+      'Add --yes and a scope to confirm the steps up to --max-risk, or --dry-run to see them.',
+    );
+  return exitCodeOf(outcome, request.query);
+}
+
+async function resolveRequest(words: string[], flags: UnblockFlags, io: Io): Promise<Request> {
+  const offline = originOf(flags).length > 0;
+  const scope = scopeOf(words, flags, !offline);
+  const force = flags.forceFinalizer ?? [];
+  if (offline && !flags.dryRun)
+    throw new UserError('a file cannot be unblocked', 'Add --dry-run to see the plan for it.');
+  if (flags.yes && !flags.dryRun && scope.arguments.length === 0)
+    throw new UserError('--yes needs an explicit scope', 'Name a target, or add -n, -l or -A.');
+  if (force.length > 0 && (scope.targets.length === 0 || scope.targets.some(({ name }) => !name))) {
+    throw new UserError(
+      '--force-finalizer needs a named target',
+      'Name the object, as in `pvc/data -n shop`.',
+    );
+  }
+  if (flags.allNamespaces && scope.targets.some(({ name }) => name))
+    throw new UserError('a name cannot be combined with -A', 'Give the namespace of the object with -n.');
+  const policy = {
+    maxRisk: flags.maxRisk,
+    force,
+    retainVolumes: !!flags.retainVolumes,
+    grants: !flags.yes || !!flags.allowGrants,
+    actOnGuesses: true,
+    hasEnded: (run: string) => stateOfRun(journalDirectory(io.env), run) === 'ended',
+  };
+  return {
+    flags,
+    io,
+    policy,
+    query: { scope, stuckAfter: flags.stuckAfter },
+    catalog: await catalogFor(flags),
+  };
+}
+
+function exitCodeOf(
+  { ended, steps, manual, refusals, takenBack, coverage }: Outcome,
+  { scope }: Query,
+): ExitCode {
+  if (ended === 'interrupted') return Exit.interrupted;
+  if (takenBack.some(({ failure }) => failure)) return Exit.couldNotRun;
+  const wouldStay =
+    manual.length + refusals.length > 0 ||
+    steps.some(({ status }) => status === 'held-back' || status === 'refused');
+  if (ended === 'dry-run' ? wouldStay : ended !== 'cleared' && ended !== 'nothing-to-do') return Exit.stuck;
+  // A named target was read directly, so no gap elsewhere can hide anything in scope.
+  const named = scope.targets.length > 0 && scope.targets.every(({ name }) => name);
+  return coverage.complete || named || (ended === 'dry-run' && steps.length > 0)
+    ? Exit.clean
+    : Exit.incomplete;
 }

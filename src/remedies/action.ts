@@ -29,7 +29,7 @@ export type Action =
   | { do: 'bypass-webhook'; target: Target; webhook: string; index: number; uids: string[] | 'all' }
   | { do: 'unserve'; target: Target; version: string }
   | { do: 'recreate-namespace'; name: string }
-  | { do: 'take-back'; target: Target; run: string };
+  | { do: 'take-back'; target: Target; run: string; expiresAt: string };
 
 export type ActionOf<K extends Action['do']> = Extract<Action, { do: K }>;
 
@@ -67,11 +67,6 @@ export function actionKey(action: Action): string {
     default:
       return base;
   }
-}
-
-/** It is undone when the run ends. */
-export function isTemporary(action: Action): boolean {
-  return ['grant', 'bypass-webhook', 'unserve', 'recreate-namespace'].includes(action.do);
 }
 
 export function isIrreversible(action: Action): boolean {

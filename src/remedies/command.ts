@@ -77,7 +77,10 @@ export function commandFor(action: Action): string {
     case 'unserve':
       return `${kubectl('get', action.target, '-o', 'json')} | jq --arg v ${quote(action.version)} '(.spec.versions[] | select(.name == $v)).served = false' | kubectl replace -f -`;
     case 'recreate-namespace':
-      return commandLine('kubectl', 'create', 'namespace', action.name);
+      return [
+        commandLine('kubectl', 'create', 'namespace', action.name),
+        commandLine('kubectl', 'delete', 'namespace', action.name, '--wait=false'),
+      ].join('\n');
     case 'take-back':
       return kubectl(
         action.target.type.includes('webhook') || action.target.type.startsWith('customresource')

@@ -187,7 +187,7 @@ function linkLines({ siblingsFollow, objects, via, held }: Link, cause: Cause, {
   ];
 }
 
-function remedyLines(
+export function remedyLines(
   { summary, risk, loses, command, automatic }: Remedy,
   heading: string,
   style: Style,

@@ -1,0 +1,81 @@
+import { createInterface, type Interface } from 'node:readline';
+import { describeDisk } from '../remedies/disks.ts';
+import { listOf } from '../report/phrases.ts';
+import { resultLine, stepsText } from '../report/plan.ts';
+import { type Style, WIDTH } from '../report/style.ts';
+import { wrap } from '../report/terminal.ts';
+import type { Dialogue } from '../unblock/run.ts';
+import type { Io } from './io.ts';
+import type { Progress } from './progress.ts';
+
+export interface Setting {
+  io: Io;
+  /** Where the plan is shown. */
+  out: Io['stdout'];
+  style: Style;
+  progress: Progress;
+  yes: boolean;
+  signal: AbortSignal;
+  beforeWriting(): Promise<void>;
+}
+
+export class NobodyToConfirm extends Error {}
+
+export function createDialogue({
+  io,
+  out,
+  style,
+  progress,
+  yes,
+  signal,
+  beforeWriting,
+}: Setting): Dialogue & { close(): void } {
+  let input: { reader: Interface; lines: AsyncIterator<string> } | undefined;
+  const print = (text: string, stream = out): void => {
+    progress.stop();
+    stream.write(text);
+  };
+  /** Anything but a yes is a no, and so is the end of the input. */
+  const ask = async (question: string): Promise<boolean> => {
+    if (!input) {
+      // Without line editing the terminal stays in its normal mode, where Ctrl-C is a signal.
+      const reader = createInterface({ input: io.stdin, terminal: false, signal });
+      input = { reader, lines: reader[Symbol.asyncIterator]() };
+    }
+    print(`${wrap(`${question} [y/N]`, WIDTH - 4).join('\n')} `, io.stderr);
+    const { value, done } = await input.lines.next();
+    if (done) io.stderr.write('\n');
+    signal.throwIfAborted();
+    return !done && /^y(es)?$/i.test(value.trim());
+  };
+
+  return {
+    show(records, round) {
+      const text = `${round > 1 ? '\n' : ''}${stepsText(records, style)}`;
+      print(text);
+      // Nobody may be asked to confirm what went into a pipe.
+      if (!yes && io.stdin.isTTY && out !== io.stderr && !out.isTTY && io.stderr.isTTY)
+        print(text, io.stderr);
+    },
+    async confirm({ id, risk }) {
+      if (yes) return true;
+      if (!io.stdin.isTTY) throw new NobodyToConfirm();
+      return ask(`Apply step ${id} (${risk})?`);
+    },
+    async wantsRetain({ steps }) {
+      const volumes = steps.flatMap(({ destroys, heldBack }) => (heldBack ? [] : destroys));
+      return (
+        !yes &&
+        !!io.stdin.isTTY &&
+        volumes.length > 0 &&
+        ask(
+          `The plan destroys the disk of ${listOf(volumes.map(describeDisk))}. Switch to reclaim policy Retain first?`,
+        )
+      );
+    },
+    beforeWriting,
+    report: (record) => print(resultLine(record, style)),
+    progress: progress.update,
+    close: () => input?.reader.close(),
+  };
+}

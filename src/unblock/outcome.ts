@@ -1,0 +1,127 @@
+import type { Cause, ObjectName, Report, Risk } from '../diagnosis/report.ts';
+import { describeAccess } from '../rbac/review.ts';
+import type { Action } from '../remedies/action.ts';
+import { commandFor } from '../remedies/command.ts';
+import { settingPath } from '../remedies/patches.ts';
+import { count, label } from '../report/phrases.ts';
+import { idOf } from '../snapshot/object-index.ts';
+import type { Verdict } from './executor.ts';
+import type { Step } from './step.ts';
+
+export type StepStatus =
+  | 'planned'
+  | 'held-back'
+  /** By a dry run. */
+  | 'accepted'
+  | 'refused'
+  | 'unchecked'
+  /** By the user. */
+  | 'declined'
+  /** The diagnosis changed, or an earlier step did not succeed. */
+  | 'cancelled'
+  | 'applied'
+  | 'skipped'
+  | 'failed';
+
+export interface StepRecord {
+  id: number;
+  summary: string;
+  /** The code of the cause that it is for. */
+  cause?: Cause['code'];
+  reason: string;
+  risk: Risk;
+  loses?: string;
+  warning?: string;
+  changes: ({ action: Action['do']; description: string; command: string } & Partial<Verdict>)[];
+  /** Object ids, as in the report of `diagnose`. */
+  frees: string[];
+  after: number[];
+  status: StepStatus;
+  detail?: string;
+  /** For a step that is held back: the flags that would allow it. */
+  allowedBy?: string;
+}
+
+/** The document of `unblock -o json`. Scripts depend on it: add fields, never rename or drop one. */
+export interface Outcome {
+  schemaVersion: 1;
+  source: Report['source'];
+  scope: Report['scope'];
+  coverage: Report['coverage'];
+  dryRun: boolean;
+  run?: string;
+  journal?: string;
+  steps: StepRecord[];
+  /** Causes with no automatic step. Their remedies are the instructions. */
+  manual: Cause[];
+  refusals: string[];
+  /** Why the run ended. */
+  ended:
+    | 'nothing-to-do'
+    | 'dry-run'
+    | 'cleared'
+    | 'no-more-steps'
+    | 'timeout'
+    | 'interrupted'
+    | 'unconfirmed';
+  gone: (ObjectName & { id: string })[];
+  remaining: (ObjectName & { id: string; causes: Pick<Cause, 'code' | 'summary'>[] })[];
+  /** What may have been left or lost, and where to look. */
+  leaks: { objects: string[]; text: string }[];
+  takenBack: (ObjectName & { failure?: string })[];
+}
+
+export function recordOf(step: Step, id: number, after: number[]): StepRecord {
+  const { summary, reason, risk, loses, warning, heldBack } = step;
+  return {
+    id,
+    summary,
+    cause: step.cause?.code,
+    reason,
+    risk,
+    loses,
+    warning,
+    changes: step.actions.map((action) => ({
+      action: action.do,
+      description: describeAction(action),
+      command: commandFor(action),
+    })),
+    frees: step.frees.map(idOf).sort(),
+    after,
+    status: heldBack ? 'held-back' : 'planned',
+    detail: heldBack?.reason,
+    allowedBy: heldBack?.flags,
+  };
+}
+
+function describeAction(action: Action): string {
+  if (action.do === 'grant')
+    return `let ${action.access.user} ${describeAccess(action.access)}${action.clusterWide && action.access.namespace ? ', and in every other' : ''}`;
+  if (action.do === 'recreate-namespace')
+    return `create Namespace ${action.name}, and delete it again at once`;
+  const target = label(action.target);
+  switch (action.do) {
+    case 'scale':
+      return `${target}: replicas 0 -> ${action.replicas}`;
+    case 'restart':
+      return `${target}: restart its pods`;
+    case 'wake':
+      return `${target}: add an annotation, so that it is looked at again`;
+    case 'release-owner':
+      return `${target}: blockOwnerDeletion true -> false`;
+    case 'remove-finalizer':
+      return `${target}: remove ${action.finalizer} from ${action.list}.finalizers`;
+    case 'delete':
+      return `${target}: ${action.force ? 'delete with no grace period' : 'delete'}`;
+    case 'retain':
+      return `${target}: reclaim policy -> Retain`;
+    case 'lift':
+      return `${target}: clear ${settingPath(action.setting).join('.')}`;
+    case 'bypass-webhook':
+      return `${target}: ${action.uids === 'all' ? `failurePolicy of ${action.webhook} Fail -> Ignore` : `exempt ${count(action.uids.length, 'object')} from ${action.webhook}`}, until this run ends`;
+    case 'unserve':
+      return `${target}: stop serving ${action.version}, until this run ends`;
+    case 'take-back':
+      return `${target}: undo the change of run ${action.run}`;
+  }
+}

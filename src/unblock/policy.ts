@@ -1,0 +1,55 @@
+import type { Move } from '../diagnosis/causes.ts';
+import type { Diagnosis } from '../diagnosis/diagnose.ts';
+import type { Cause, Risk } from '../diagnosis/report.ts';
+import { type Action, isIrreversible } from '../remedies/action.ts';
+import { exceeds } from '../remedies/risk.ts';
+
+/** What the user has allowed. */
+export interface Policy {
+  maxRisk: Risk;
+  /** The finalizers of --force-finalizer. */
+  force: string[];
+  retainVolumes: boolean;
+  grants: boolean;
+  /** Whether causes that are only possible get their repairs. */
+  actOnGuesses: boolean;
+  /** Whether the run that made a temporary change is known to have ended before that expired. */
+  hasEnded(run: string): boolean;
+}
+
+/** A fix for one object, before like ones are merged into a step. */
+export interface Offer {
+  summary: string;
+  cause: Cause | undefined;
+  reason: string;
+  moves: Move[];
+  forced?: boolean;
+}
+
+export interface HeldBack {
+  reason: string;
+  /** The flags that would allow it, if any would. */
+  flags?: string;
+}
+
+export function whyHeldBack(
+  { causes }: Diagnosis,
+  policy: Policy,
+  step: { actions: Action[]; risk: Risk; forced: boolean },
+): HeldBack | undefined {
+  const stale = causes.some(({ cause }) => cause.code === 'stale-cache' && cause.confidence === 'confirmed');
+  if (stale && step.actions.some((action) => isIrreversible(action) || action.do === 'recreate-namespace')) {
+    return {
+      reason:
+        'A cache is proven stale, so nothing that was read is sure enough for this. Restart the API servers first.',
+    };
+  }
+  // Naming a finalizer is consent to skip its cleanup, but not to lose data.
+  const tooRisky = exceeds(step.risk, policy.maxRisk) && !(step.forced && step.risk === 'skip-cleanup');
+  const ungranted = !policy.grants && step.actions.some((action) => action.do === 'grant');
+  if (!tooRisky && !ungranted) return undefined;
+  return {
+    reason: tooRisky ? `It is riskier than ${policy.maxRisk}.` : '--yes alone grants no rights.',
+    flags: [tooRisky && `--max-risk ${step.risk}`, ungranted && '--allow-grants'].filter(Boolean).join(' '),
+  };
+}

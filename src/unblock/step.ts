@@ -1,0 +1,25 @@
+import type { Cause, Risk } from '../diagnosis/report.ts';
+import type { Action } from '../remedies/action.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { HeldBack } from './policy.ts';
+
+/** Like changes for one cause: the unit that is shown, confirmed and applied. */
+export interface Step {
+  summary: string;
+  /** Absent for a step that follows from a flag, or takes back a temporary change. */
+  cause: Cause | undefined;
+  reason: string;
+  actions: Action[];
+  risk: Risk;
+  loses: string | undefined;
+  warning: string | undefined;
+  /** The objects at the ends of the chains that it acts for. */
+  holders: KubeObject[];
+  /** What should go once it, and the other steps, have run. */
+  frees: KubeObject[];
+  /** The volumes whose disks it destroys. */
+  destroys: KubeObject[];
+  /** Steps that must succeed first. */
+  after: Step[];
+  heldBack: HeldBack | undefined;
+}
