@@ -4,8 +4,8 @@ import { workLoop } from '../api/work-loop.ts';
 import { node, registerNode } from './heartbeat.ts';
 import { serveLogs } from './log-server.ts';
 import { podStatus } from './pod-status.ts';
+import { defaultNode, schedule } from './scheduler.ts';
 
-const defaultNode = 'worker-1';
 const logLimit = 2000;
 
 /**
@@ -88,7 +88,7 @@ export async function startKubelet({ api, serving }) {
 
   const kubelet = {
     images,
-    /** Adds a Ready node. Pods land on it only through `spec.nodeName`. */
+    /** Adds a Ready node. Pods land on it only through `spec.nodeName` or `preferNode`. */
     addNode(name, metadata) {
       nodes.set(name, new AbortController());
       return registerNode(api, node(name, metadata), logServer.port, nodes.get(name).signal);
@@ -116,17 +116,6 @@ export async function startKubelet({ api, serving }) {
   await kubelet.addNode(defaultNode);
   void workLoop({ api, type: { apiVersion: 'v1', kind: 'Pod' }, signal: lifetime.signal, reconcile, onGone });
   return kubelet;
-}
-
-function schedule(api, pod) {
-  if (!pod.spec.nodeSelector) {
-    const binding = { metadata: { name: pod.metadata.name }, target: { kind: 'Node', name: defaultNode } };
-    return api.request('POST', objectPath(pod, 'binding'), { apiVersion: 'v1', kind: 'Binding', ...binding });
-  }
-  if (pod.status.conditions) return true;
-  const message = "0/1 nodes are available: 1 node(s) didn't match Pod's node affinity/selector.";
-  const conditions = [{ type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message }];
-  return api.patch(pod, { status: { conditions } }, 'status');
 }
 
 async function boundToken(api, pod) {

@@ -2,6 +2,7 @@ import { objectPath } from '../api/ref.ts';
 import { createNamespace, deployment, manifest } from '../manifests/core.ts';
 import { read, rule } from '../manifests/rbac.ts';
 import { node } from '../node/heartbeat.ts';
+import { preferNode } from '../node/scheduler.ts';
 
 const podType = { apiVersion: 'v1', kind: 'Pod' };
 
@@ -30,7 +31,7 @@ export async function drainNode(api, name) {
 export async function runUnevictable(cluster, namespace, name, nodeName) {
   const workload = deployment(namespace, name, {
     container: { name, image: 'registry.example/app:v1' },
-    nodeName,
+    affinity: preferNode(nodeName),
   });
   const budget = manifest('policy/v1', 'PodDisruptionBudget', namespace, `${name}-budget`, {
     spec: { minAvailable: 1, selector: workload.spec.selector },

@@ -45,7 +45,13 @@ export function webhookServer(namespace, name, selector, answer) {
       // A new pod can start a moment before the old one lets go of the port.
       server.on('error', () => setTimeout(() => signal.aborted || server.listen(port, host), 500).unref());
       server.listen(port, host);
-      signal.addEventListener('abort', () => server.close().closeAllConnections());
+      // closeAllConnections() would miss one that is still in its TLS handshake, which then serves on.
+      const sockets = new Set();
+      server.on('connection', (socket) => sockets.add(socket));
+      signal.addEventListener('abort', () => {
+        server.close();
+        for (const socket of sockets) socket.destroy();
+      });
     },
   };
 }

@@ -29,8 +29,8 @@ export const deadApiService = defineScenario({
   async trigger(cluster) {
     await cluster.apply(apiService);
     await cluster.waitCondition(apiService, 'Available', 'False');
-    await until('discovery to fail', async () =>
-      (await cluster.kubectl('api-resources')).stderr.includes(group),
+    await until('discovery to fail', () =>
+      cluster.request('GET', `/apis/${group}/v1beta1`).catch((error) => error.code === 503),
     );
     await cluster.delete(preview);
     await cluster.waitCondition(preview, 'NamespaceDeletionDiscoveryFailure');
