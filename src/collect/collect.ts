@@ -42,11 +42,12 @@ export async function takeCensus(
       const result = await censusOf(reader, type, ownNamespaces);
       done.objects += result.objects.length;
       progress(`Scanning: ${++done.types} of ${scanned.length} types, ${done.objects} objects`);
-      return result;
+      // Indexed now, while the server is busy with other types, and joined below in a fixed order.
+      return { ...result, objects: new ObjectIndex(result.objects) };
     }),
   );
   const objects = new ObjectIndex();
-  for (const result of results) for (const object of result.objects) objects.put(object);
+  for (const result of results) objects.adopt(result.objects);
 
   const { context, server } = connection;
   const snapshot: Collection['snapshot'] = {

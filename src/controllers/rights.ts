@@ -21,13 +21,32 @@ export interface Rights {
 
 /** Roles for people, into which operators aggregate their types. */
 const FOR_PEOPLE = new Set(['cluster-admin', 'admin', 'edit', 'view']);
+const WRITES = ['update', 'patch'];
+const NO_RIGHTS: Rights = {
+  update: 'none',
+  through: [],
+  watch: false,
+  reconcile: false,
+  create: false,
+  elsewhere: false,
+  finalizerGroup: undefined,
+};
 
 export function rightsOf(
   grants: Grant[],
   { type, namespace, name: finalizerName, objects }: Inquiry,
 ): Rights {
   const { group, resource } = type;
-  const here = grants.filter((grant) => appliesIn(grant, namespace));
+  const finalizerGroup = finalizerName.foreign
+    ? groupNamedBy(finalizerName.domain, grants, group)
+    : undefined;
+  // Every runner is weighed for every inquiry, and nearly all have no rule about the API group.
+  const relevant = grants.filter(({ rules }) =>
+    rules.some(({ groups }) => groups.includes(group) || groups.includes('*')),
+  );
+  if (relevant.length === 0) return { ...NO_RIGHTS, finalizerGroup };
+
+  const here = relevant.filter((grant) => appliesIn(grant, namespace));
   const allows = (rule: RoleRule, verbs: string[], what: string): boolean =>
     verbs.some((verb) => ruleAllows(rule, { verb, group, resource: what, name: objects[0]?.name }));
   const specifically = (among: Grant[], verbs: string[], what = resource): Grant[] =>
@@ -37,31 +56,30 @@ export function rightsOf(
         grant.rules.some((rule) => rule.groups.includes(group) && allows(rule, verbs, what)),
     );
 
-  const writes = ['update', 'patch'];
-  const updating = specifically(here, writes);
-  const wildcard = here.filter((grant) => grant.rules.some((rule) => allows(rule, writes, resource)));
+  const updating = specifically(here, WRITES);
+  const wildcard = here.filter((grant) => grant.rules.some((rule) => allows(rule, WRITES, resource)));
   const watching = specifically(here, ['watch', 'list']);
-  const managed = grants
-    .filter((grant) => !FOR_PEOPLE.has(grant.role?.name ?? ''))
-    .flatMap((grant) => grant.rules)
-    .filter((rule) => rule.verbs.some((verb) => verb === '*' || writes.includes(verb)))
-    .flatMap((rule) => rule.groups);
   return {
     update: updating.length > 0 ? 'specific' : wildcard.length > 0 ? 'wildcard' : 'none',
     through: [updating, wildcard, watching].find((found) => found.length > 0) ?? [],
     watch: watching.length > 0,
     reconcile: ['status', 'finalizers'].some(
-      (sub) => specifically(here, writes, `${resource}/${sub}`).length > 0,
+      (sub) => specifically(here, WRITES, `${resource}/${sub}`).length > 0,
     ),
     create: specifically(here, ['create']).length > 0,
-    elsewhere: updating.length === 0 && specifically(grants, writes).length > 0,
-    finalizerGroup: finalizerName.foreign
-      ? managed.find(
-          (other) =>
-            other !== group &&
-            areRelated(other, finalizerName.domain) &&
-            !/^(k8s|kubernetes)\.io$/.test(finalizerName.domain),
-        )
-      : undefined,
+    elsewhere: updating.length === 0 && specifically(relevant, WRITES).length > 0,
+    finalizerGroup,
   };
+}
+
+function groupNamedBy(domain: string, grants: Grant[], ownGroup: string): string | undefined {
+  if (/^(k8s|kubernetes)\.io$/.test(domain)) return undefined;
+  for (const { role, rules } of grants) {
+    if (FOR_PEOPLE.has(role?.name ?? '')) continue;
+    for (const { groups, verbs } of rules) {
+      const named = groups.find((group) => group !== ownGroup && areRelated(group, domain));
+      if (named && verbs.some((verb) => verb === '*' || WRITES.includes(verb))) return named;
+    }
+  }
+  return undefined;
 }

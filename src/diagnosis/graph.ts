@@ -29,8 +29,9 @@ export function buildGraph(
   const crowds = new Map<string, KubeObject[]>();
   reachable(roots, (object) => {
     if (!object.deletionTimestamp) return [];
-    const crowd = crowds.get(likenessOf(object)) ?? [];
-    if (crowd.push(object) === 1) crowds.set(likenessOf(object), crowd);
+    const likeness = likenessOf(object);
+    const crowd = crowds.get(likeness) ?? [];
+    if (crowd.push(object) === 1) crowds.set(likeness, crowd);
     if (samplesOnly && crowd.length > CROWD) return [];
     // A young object has had no time to finish, so only what is certain to stop it counts.
     const found = isOld(object) ? examine(view, object) : examine(view, object).map(definite);

@@ -155,10 +155,20 @@ function decodeManagedFields(cursor: Cursor): RawManagedFields {
   return entry;
 }
 
+const MAX_CACHED_FIELD_SETS = 200;
+/** One manager writes the same fields on all its objects, so they share one parsed copy. */
+const parsedFieldSets = new Map<string, unknown>();
+
 function decodeFieldSet(cursor: Cursor): unknown {
   const json = cursor.find(1)?.rest();
+  if (!json) return undefined;
+  const known = parsedFieldSets.get(json);
+  if (known !== undefined) return known;
   try {
-    return json ? JSON.parse(json) : undefined;
+    const fields: unknown = JSON.parse(json);
+    if (parsedFieldSets.size === MAX_CACHED_FIELD_SETS) parsedFieldSets.clear();
+    parsedFieldSets.set(json, fields);
+    return fields;
   } catch {
     // Attribution is a hint. Losing it is better than losing the whole type.
     return undefined;

@@ -25,8 +25,20 @@ export function finalizersOf(object: KubeObject): string[] {
   return all.length > 1 ? [...new Set(all)] : all;
 }
 
+/** A dozen rules ask in every round, and a string that is used again need not be hashed again. */
+const likenesses = new WeakMap<KubeObject, string>();
+
 /** Objects with the same likeness probably share a cause, so a few of them stand for all. */
 export function likenessOf(object: KubeObject): string {
+  let likeness = likenesses.get(object);
+  if (likeness === undefined) {
+    likeness = describeLikeness(object);
+    likenesses.set(object, likeness);
+  }
+  return likeness;
+}
+
+function describeLikeness(object: KubeObject): string {
   const annotations = Object.keys(object.annotations ?? {}).filter((key) => !key.startsWith('stuckctl.io/'));
   return `${object.type}|${object.finalizers?.join() ?? ''}|${object.owners?.[0]?.kind ?? ''}|${annotations.join()}|${!object.deletionTimestamp}`;
 }

@@ -4,12 +4,15 @@ import type { KubeObject } from './schema/object.ts';
 /** Objects by type, namespace and name. It outlives a round of collection, so that none rebuilds it. */
 export class ObjectIndex {
   readonly #types = new Map<string, Map<string, Map<string, KubeObject>>>();
+  /** Most objects are of types in which nothing is being deleted, and no round need go through those. */
+  readonly #typesWithDeletions = new Set<string>();
 
   constructor(objects: Iterable<KubeObject> = []) {
     for (const object of objects) this.put(object);
   }
 
   put(object: KubeObject): void {
+    if (object.deletionTimestamp) this.#typesWithDeletions.add(object.type);
     let namespaces = this.#types.get(object.type);
     if (!namespaces) {
       namespaces = new Map();
@@ -18,6 +21,12 @@ export class ObjectIndex {
     const names = namespaces.get(object.namespace ?? '');
     if (names) names.set(object.name, object);
     else namespaces.set(object.namespace ?? '', new Map([[object.name, object]]));
+  }
+
+  /** Takes over whole types from another index, without going through their objects. */
+  adopt(other: ObjectIndex): void {
+    for (const [type, namespaces] of other.#types) this.#types.set(type, namespaces);
+    for (const type of other.#typesWithDeletions) this.#typesWithDeletions.add(type);
   }
 
   remove({ type, namespace, name }: Place): void {
@@ -45,6 +54,12 @@ export class ObjectIndex {
       }
     }
     return found;
+  }
+
+  terminating(): KubeObject[] {
+    return [...this.#types.keys()]
+      .filter((type) => this.#typesWithDeletions.has(type))
+      .flatMap((type) => this.select(type, undefined, (object) => !!object.deletionTimestamp));
   }
 }
 

@@ -38,6 +38,8 @@ export class View {
   readonly #types: Map<string, ObjectType>;
   readonly #reads: Map<string, Read[]>;
   readonly #memos = new Map<string, unknown>();
+  readonly #samples = new Map<string, Set<KubeObject>>();
+  readonly #times = new Map<string | undefined, number>();
 
   constructor(snapshot: Omit<Snapshot, 'objects'>, objects: ObjectIndex, catalog: Catalog) {
     this.snapshot = snapshot;
@@ -49,8 +51,11 @@ export class View {
   }
 
   memo<T>(key: string, compute: () => T): T {
-    if (!this.#memos.has(key)) this.#memos.set(key, compute());
-    return this.#memos.get(key) as T;
+    const known = this.#memos.get(key);
+    if (known !== undefined || this.#memos.has(key)) return known as T;
+    const value = compute();
+    this.#memos.set(key, value);
+    return value;
   }
 
   /**
@@ -58,8 +63,8 @@ export class View {
    * 10,000 objects with one cause cost about what ten do.
    */
   isSample(group: string, object: KubeObject, size = SAMPLE_SIZE): boolean {
-    const samples = this.memo(`samples|${group}`, () => new Set<KubeObject>());
-    if (samples.size < size) samples.add(object);
+    const samples = this.#samples.get(group) ?? new Set();
+    if (samples.size < size) this.#samples.set(group, samples.add(object));
     return samples.has(object);
   }
 
@@ -109,13 +114,16 @@ export class View {
 
   /** How long ago, in milliseconds. NaN for no time, which fails every comparison. */
   since(time: string | undefined): number {
-    return this.now - Date.parse(time ?? '');
+    let parsed = this.#times.get(time);
+    if (parsed === undefined) {
+      parsed = Date.parse(time ?? '');
+      this.#times.set(time, parsed);
+    }
+    return this.now - parsed;
   }
 
   terminating(): KubeObject[] {
-    return this.memo('terminating', () =>
-      this.objects.select(undefined, undefined, (o) => !!o.deletionTimestamp),
-    );
+    return this.memo('terminating', () => this.objects.terminating());
   }
 
   /** Whether the server is at least Kubernetes 1.`minor`. An unknown version counts as recent. */

@@ -1,4 +1,4 @@
-import { at, isRecord, listAt, mapAt, nonEmpty, numberAt, textAt, textsAt } from '../json.ts';
+import { at, isRecord, type Json, mapAt, nonEmpty, numberAt, textsAt } from '../json.ts';
 import type { KubeObject, Manager, Owner } from '../schema/object.ts';
 
 /** Annotations whose value rules read. Of any other, only the key is kept, or a plain yes or no. */
@@ -10,39 +10,58 @@ const SECRET_KEY = /secret|token|password|credential/i;
 export const OWN_PREFIX = 'stuckctl.io/';
 const WITHHELD = '(withheld)';
 
-export function distilMetadata(type: string, metadata: unknown): KubeObject {
-  const name = textAt(metadata, 'name') ?? '';
-  const namespace = textAt(metadata, 'namespace');
+/** It runs on every object of a cluster, so it reads fields by name, which is far quicker than by path. */
+export function distilMetadata(type: string, raw: unknown): KubeObject {
+  const metadata = isRecord(raw) ? raw : {};
+  const name = textOf(metadata.name) ?? '';
+  const namespace = textOf(metadata.namespace);
   return {
     type,
     namespace,
     name,
     // Manifests, and some aggregated APIs, have no UID.
-    uid: textAt(metadata, 'uid') ?? `${type}/${namespace ?? ''}/${name}`,
-    createdAt: textAt(metadata, 'creationTimestamp'),
-    deletionTimestamp: textAt(metadata, 'deletionTimestamp'),
-    gracePeriodSeconds: numberAt(metadata, 'deletionGracePeriodSeconds'),
-    finalizers: nonEmpty(textsAt(metadata, 'finalizers')),
-    owners: nonEmpty(listAt(metadata, 'ownerReferences').map(ownerOf)),
-    labels: mapAt(metadata, 'labels'),
-    annotations: annotationsOf(metadata),
-    managers: nonEmpty(listAt(metadata, 'managedFields').map(managerOf)),
+    uid: textOf(metadata.uid) ?? `${type}/${namespace ?? ''}/${name}`,
+    createdAt: textOf(metadata.creationTimestamp),
+    deletionTimestamp: textOf(metadata.deletionTimestamp),
+    gracePeriodSeconds: numberAt(metadata.deletionGracePeriodSeconds),
+    finalizers: metadata.finalizers ? nonEmpty(textsAt(metadata.finalizers)) : undefined,
+    owners: eachOf(metadata.ownerReferences, ownerOf),
+    labels: textMapOf(metadata.labels),
+    annotations: annotationsOf(textMapOf(metadata.annotations)),
+    managers: eachOf(metadata.managedFields, managerOf),
     body: undefined,
   };
 }
 
-function ownerOf(raw: unknown): Owner {
+function textOf(value: unknown): string | undefined {
+  return typeof value === 'string' && value !== '' ? value : undefined;
+}
+
+function eachOf<T>(list: unknown, distil: (entry: Json) => T): T[] | undefined {
+  return Array.isArray(list)
+    ? nonEmpty(list.map((entry) => distil(isRecord(entry) ? entry : {})))
+    : undefined;
+}
+
+/** Only a hand-written file has values that are not text, so the rest need no copy. */
+function textMapOf(map: unknown): Record<string, string> | undefined {
+  if (!isRecord(map)) return undefined;
+  return Object.values(map).every((value) => typeof value === 'string')
+    ? (map as Record<string, string>)
+    : mapAt(map);
+}
+
+function ownerOf(raw: Json): Owner {
   return {
-    apiVersion: textAt(raw, 'apiVersion') ?? '',
-    kind: textAt(raw, 'kind') ?? '',
-    name: textAt(raw, 'name') ?? '',
-    uid: textAt(raw, 'uid') ?? '',
-    blockOwnerDeletion: at(raw, 'blockOwnerDeletion') === true || undefined,
+    apiVersion: textOf(raw.apiVersion) ?? '',
+    kind: textOf(raw.kind) ?? '',
+    name: textOf(raw.name) ?? '',
+    uid: textOf(raw.uid) ?? '',
+    blockOwnerDeletion: raw.blockOwnerDeletion === true || undefined,
   };
 }
 
-function annotationsOf(metadata: unknown): Record<string, string> | undefined {
-  const all = mapAt(metadata, 'annotations');
+function annotationsOf(all: Record<string, string> | undefined): Record<string, string> | undefined {
   if (!all) return undefined;
   // last-applied-configuration repeats the whole body, a Secret's data included.
   const entries = Object.entries(all).filter(([key]) => !key.endsWith('last-applied-configuration'));
@@ -56,13 +75,13 @@ function isTelling(key: string, value: string): boolean {
   return TELLING_KEY.test(name) && !SECRET_KEY.test(name) && PLAIN_VALUE.test(value);
 }
 
-function managerOf(raw: unknown): Manager {
-  const fields = at(raw, 'fieldsV1');
+function managerOf(raw: Json): Manager {
+  const fields = raw.fieldsV1;
   const owned = at(fields, 'f:metadata', 'f:finalizers');
   const keys = isRecord(owned) ? Object.keys(owned) : [];
   return {
-    name: textAt(raw, 'manager') ?? '',
-    time: textAt(raw, 'time'),
+    name: textOf(raw.manager) ?? '',
+    time: textOf(raw.time),
     finalizers: nonEmpty(keys.filter((key) => key.startsWith('v:"')).map((key) => key.slice(3, -1))),
     author: ['f:spec', 'f:data'].some((key) => at(fields, key, '.') !== undefined) || undefined,
   };
