@@ -1,0 +1,102 @@
+import assert from 'node:assert/strict';
+import { stuckctlBin } from '../cluster/command.ts';
+import { contestantsFor } from './contestants.ts';
+import { startDelayProxy } from './delay-proxy.ts';
+import { race } from './measure.ts';
+import { populations } from './populations.ts';
+import { mostListsOfOneType, SCREEN_LINES } from './shape.ts';
+
+const atMost = (what, value, limit) => ({ what, value, target: `<= ${limit}`, met: value <= limit });
+const atLeast = (what, value, limit) => ({ what, value, target: `>= ${limit}`, met: value >= limit });
+const overFloor = ({ stuckctl, floor }, limit) =>
+  atMost('times the floor', stuckctl.wall / floor.wall, limit);
+
+async function compare(cluster, { runs, kubectl: withKubectl }, url = cluster.url) {
+  const { report, stuckctl, floor, kubectl } = await contestantsFor(cluster, url);
+  const results = await race(cluster, [stuckctl, floor, ...(withKubectl ? [kubectl] : [])], runs);
+  return { report, results };
+}
+
+/** In order of running. Neighbours with one population share a cluster. `earlier` holds the results so far. */
+export const cases = {
+  typical: {
+    title: '100 CRDs, 30,000 objects of realistic size, 50 stuck',
+    population: populations.typical,
+    async run(cluster, options) {
+      const { results } = await compare(cluster, options);
+      const { stuckctl, kubectl } = results;
+      const targets = [overFloor(results, 2), atMost('peak MiB', stuckctl.mebibytes, 200)];
+      if (kubectl) targets.push(atLeast('times as fast as kubectl', kubectl.wall / stuckctl.wall, 8));
+      return { results, targets };
+    },
+  },
+  latency: {
+    title: 'the same, with 50 ms added to each round trip',
+    population: populations.typical,
+    async run(cluster, options) {
+      const proxy = await startDelayProxy(cluster.url, 50);
+      const { results } = await compare(cluster, options, proxy.url).finally(proxy.stop);
+      return { results, targets: [overFloor(results, 3)] };
+    },
+  },
+  huge: {
+    title: '100 CRDs, 300,000 small objects, 50 stuck',
+    population: populations.huge,
+    async run(cluster, options, earlier) {
+      const { results } = await compare(cluster, options);
+      const targets = [atMost('peak MiB', results.stuckctl.mebibytes, 500)];
+      if (earlier.typical) {
+        const each = results.stuckctl.wall / populations.huge.objects;
+        const usual = earlier.typical.stuckctl.wall / populations.typical.objects;
+        targets.push(atMost('times the time per object of "typical"', each / usual, 1));
+      }
+      return { results, targets };
+    },
+  },
+  types: {
+    title: '500 CRDs, 2,550 objects, 50 stuck',
+    population: populations.types,
+    async run(cluster, options) {
+      const { results } = await compare(cluster, options);
+      const lists = mostListsOfOneType(results.stuckctl.last.requests);
+      return { results, targets: [atMost('scans of any one type', lists, 1)] };
+    },
+  },
+  crowd: {
+    title: '10,000 stuck objects with one cause',
+    population: populations.crowd,
+    async run(cluster, options) {
+      const { report, results } = await compare(cluster, options);
+      const targets = [
+        overFloor(results, 3),
+        atMost('causes', report.causes.length, 1),
+        atMost('lines of text', results.stuckctl.last.stdout.trimEnd().split('\n').length, SCREEN_LINES),
+      ];
+      return { results, targets };
+    },
+  },
+  unblock: {
+    title: 'clearing those 10,000',
+    population: populations.crowd,
+    async run(cluster) {
+      const flags = ['-n', cluster.namespaces[0], '--yes', '--max-risk', 'skip-cleanup'];
+      const unblock = {
+        name: 'unblock',
+        command: process.execPath,
+        args: [stuckctlBin, 'unblock', ...flags],
+        check: ({ code, stdout, stderr }) => assert.equal(code, 0, (stdout + stderr).slice(-2000)),
+      };
+      const results = await race(cluster, [unblock], 1);
+      const writes = results.unblock.last.requests.filter(({ write }) => write);
+      const isGuarded = ({ body }) =>
+        body?.some?.(({ op, path }) => op === 'test' && path === '/metadata/uid');
+      const left = await cluster.list(cluster.types[0]);
+      const targets = [
+        atMost('objects left', left.length, 0),
+        atMost('writes per object', writes.length / cluster.stuck.length, 1),
+        atMost('writes with no test of the UID', writes.filter((write) => !isGuarded(write)).length, 0),
+      ];
+      return { results, targets };
+    },
+  },
+};

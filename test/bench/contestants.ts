@@ -1,0 +1,68 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { stuckctlBin } from '../cluster/command.ts';
+import { writeKubeconfig } from '../cluster/control-plane/kubeconfig.ts';
+
+const TERMINATING = '{range .items[?(@.metadata.deletionTimestamp)]}{.metadata.uid}{"\\n"}{end}';
+const lines = (text) => text.split('\n').filter(Boolean);
+
+/** The three ways to find what is terminating, each reaching the cluster at `url`. */
+export async function contestantsFor(cluster, url) {
+  const server = { directory: cluster.directory, url, ca: cluster.authority.cert };
+  const { admin: token } = cluster.apiServer.tokens;
+  const env = {
+    KUBECONFIG: writeKubeconfig(server, { token }),
+    KUBECACHEDIR: join(cluster.directory, 'kubectl-cache'),
+  };
+  const assertFinds = (name, uids) =>
+    assert.deepEqual(uids.toSorted(), cluster.stuck.toSorted(), `${name} found other objects`);
+
+  // Untimed. It also makes the server fill the caches that it only fills on demand.
+  const first = await cluster.stuckctl(['diagnose', '-o', 'json'], { env });
+  assert.equal(first.code, 1, first.stderr);
+  const report = JSON.parse(first.stdout);
+  assert.deepEqual(report.coverage.gaps, []);
+  assertFinds(
+    'stuckctl',
+    report.objects.filter(({ state }) => state === 'stuck').map(({ uid }) => uid),
+  );
+
+  // Untimed too, so kubectl starts with its discovery cache full.
+  const listing = ['api-resources', '--verbs=list,delete', '-o', 'name'];
+  const { stdout: names } = await cluster.run(cluster.binaries.kubectl, listing, { env });
+  const types = lines(names).filter((type) => type !== 'events.events.k8s.io');
+  assert.equal(types.length, report.coverage.typesRead);
+
+  const stuckctl = {
+    name: 'stuckctl',
+    command: process.execPath,
+    args: [stuckctlBin, 'diagnose'],
+    env,
+    check({ code, stdout, stderr }) {
+      assert.equal(code, 1, stderr);
+      assert.equal(Number.parseInt(stdout.replaceAll(',', ''), 10), cluster.stuck.length, stdout);
+    },
+  };
+  const floor = {
+    name: 'floor',
+    command: process.execPath,
+    args: [join(import.meta.dirname, 'floor.js')],
+    env: { FLOOR_SERVER: JSON.stringify({ ...server, token }) },
+    check({ code, stdout, stderr }) {
+      assert.equal(code, 0, stderr);
+      assert.equal(JSON.parse(stdout).types, types.length);
+    },
+  };
+  const kubectl = {
+    name: 'kubectl',
+    once: true,
+    command: cluster.binaries.kubectl,
+    args: ['get', types.join(), '-A', '--chunk-size=0', '-o', `jsonpath=${TERMINATING}`],
+    env,
+    check({ code, stdout, stderr }) {
+      assert.equal(code, 0, stderr);
+      assertFinds('kubectl', lines(stdout));
+    },
+  };
+  return { report, stuckctl, floor, kubectl };
+}

@@ -1,0 +1,72 @@
+import { readFileSync } from 'node:fs';
+import { loadavg } from 'node:os';
+import { sleep } from '../cluster/wait.ts';
+
+const TICKS_PER_SECOND = 100;
+
+function fromProc(path) {
+  try {
+    return readFileSync(`/proc/${path}`, 'utf8');
+  } catch {
+    // The process has just ended, or this is not Linux. Either way the figure stays as it was.
+    return '';
+  }
+}
+
+/** The CPU seconds of all our children that have ended: cutime and cstime in proc(5). */
+function childCpu() {
+  const fields = fromProc('self/stat').split(') ').at(-1).split(' ');
+  return (Number(fields[13]) + Number(fields[14])) / TICKS_PER_SECOND;
+}
+
+/** Runs one whole process, from its start to its exit. */
+export async function measure(cluster, { command, args, env }) {
+  const mark = cluster.audit.mark();
+  const [load] = loadavg();
+  const cpuBefore = childCpu();
+  const started = performance.now();
+  // Loading a CA bundle would add the same 0.1 s to both sides, and flatter the ratio.
+  const { child, done } = cluster.spawn(command, args, { env: { NODE_EXTRA_CA_CERTS: undefined, ...env } });
+  child.stdin.end();
+  let peakKiB = Number.NaN;
+  const sampler = setInterval(() => {
+    peakKiB = Number(/VmHWM:\s*(\d+)/.exec(fromProc(`${child.pid}/status`))?.[1] ?? peakKiB);
+  }, 10);
+  const output = await done.finally(() => clearInterval(sampler));
+  const wall = (performance.now() - started) / 1000;
+  const cpu = childCpu() - cpuBefore;
+  // The server logs a request after it has answered it.
+  await sleep(100);
+  return { ...output, wall, cpu, load, mebibytes: peakKiB / 1024, requests: cluster.audit.requests(mark) };
+}
+
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+export function summarise(runs) {
+  const all = (key) => runs.map((run) => run[key]);
+  return {
+    runs: runs.length,
+    wall: median(all('wall')),
+    fastest: Math.min(...all('wall')),
+    slowest: Math.max(...all('wall')),
+    cpu: median(all('cpu')),
+    load: median(all('load')),
+    mebibytes: Math.max(...all('mebibytes')),
+    requests: median(all('requests').map(({ length }) => length)),
+    last: runs.at(-1),
+  };
+}
+
+/** Takes turns, so that a busy moment on the machine hits all alike. Every run's result is checked. */
+export async function race(cluster, contestants, rounds) {
+  const runs = new Map(contestants.map((contestant) => [contestant, []]));
+  for (let round = 0; round < rounds; round++) {
+    for (const contestant of round % 2 === 0 ? contestants : contestants.toReversed()) {
+      if (contestant.once && round > 0) continue;
+      const run = await measure(cluster, contestant);
+      contestant.check(run);
+      runs.get(contestant).push(run);
+    }
+  }
+  return Object.fromEntries([...runs].map(([{ name }, own]) => [name, summarise(own)]));
+}

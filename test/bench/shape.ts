@@ -1,0 +1,14 @@
+import { groupBy } from '../../src/group-by.ts';
+
+/** The height of a default terminal. */
+export const SCREEN_LINES = 24;
+
+/** The census's first page of a type. Lists of bodies have smaller pages, and probes have selectors. */
+export const isScan = ({ verb, uri }) => verb === 'list' && uri.endsWith('?limit=5000');
+
+/** A refused request is retried, so only the answered ones count. */
+export function mostListsOfOneType(requests) {
+  const scans = requests.filter((request) => isScan(request) && request.code === 200);
+  const byType = groupBy(scans, ({ group, resource }) => `${resource}.${group}`);
+  return Math.max(...[...byType.values()].map(({ length }) => length));
+}
