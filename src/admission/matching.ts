@@ -36,8 +36,11 @@ export function webhooksFor(view: View, request: Request): ConfiguredWebhook[] {
 
 /** The denying policies that would be evaluated. What they would decide is known only to the server. */
 export function policiesFor(view: View, request: Request): { policy: KubeObject; binding: KubeObject }[] {
-  view.bodies(Types.policy);
-  return view.bodies(Types.policyBinding).items.flatMap((binding) => {
+  const bindings = view.memo('policy bindings', () => {
+    view.bodies(Types.policy);
+    return view.bodies(Types.policyBinding).items;
+  });
+  return bindings.flatMap((binding) => {
     const bound = binding.body?.policyBinding;
     const policy = view.objects.get({ type: Types.policy, name: bound?.policy ?? '' });
     const match = policy?.body?.policy?.match;

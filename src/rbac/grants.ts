@@ -55,8 +55,12 @@ export function rbacCoverage(view: View, namespace: string | undefined): Coverag
 
 /** The grants of a user and its groups, in every namespace. */
 export function grantsOf(view: View, user: string): Grant[] {
-  const all = grantsBySubject(view);
-  return [user, ...groupsOf(user).map(groupKey)].flatMap((subject) => all.get(subject) ?? []);
+  const known = view.memo('grants by user', () => new Map<string, Grant[]>());
+  const grants =
+    known.get(user) ??
+    [user, ...groupsOf(user).map(groupKey)].flatMap((subject) => grantsBySubject(view).get(subject) ?? []);
+  known.set(user, grants);
+  return grants;
 }
 
 export function appliesIn(grant: Grant, namespace: string | undefined): boolean {
