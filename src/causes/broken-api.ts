@@ -36,7 +36,14 @@ export function apiServicesUnavailable(view: View, namespace: KubeObject): Findi
         ]
       : [];
   }
-  return items.flatMap((apiService): Finding[] => {
+  return deadApiServices(view, namespace).map((finding) => ({
+    ...finding,
+    evidence: [...finding.evidence, said],
+  }));
+}
+
+export function deadApiServices(view: View, namespace: KubeObject): Finding[] {
+  return view.bodies(Types.apiService).items.flatMap((apiService): Finding[] => {
     const available = conditionOf(apiService, 'Available');
     const service = apiService.body?.apiService?.service;
     if (!service || !available || available.status === 'True') return [];
@@ -65,7 +72,6 @@ export function apiServicesUnavailable(view: View, namespace: KubeObject): Findi
             source: view.label(apiService),
           },
           ...backend.evidence,
-          said,
         ],
         // An API whose backend still exists is to be mended, and never deleted automatically.
         fixes: [

@@ -15,8 +15,8 @@ export interface Intent {
   description: string;
   /** From the catalog, which knows that it holds a deletion. Otherwise only its name suggests so. */
   note?: string;
-  /** Removing it lifts the hold and nothing else. */
-  liftable: boolean;
+  /** For a setting that is one entry of a list: the list with the hold lifted. */
+  lifted?: string;
 }
 
 const PAUSE =
@@ -32,7 +32,13 @@ export function intentsOn(view: View, object: KubeObject, finalizer: string): In
   );
   const known = (entry?.blockers ?? []).flatMap(({ code, setting, contains, note }) =>
     matches(object, setting, contains).map(
-      (found): Intent => ({ code, setting: found, description: describe(found), note, liftable: !contains }),
+      (found): Intent => ({
+        code,
+        setting: found,
+        description: describe(found) + (contains ? ` (${contains})` : ''),
+        note,
+        lifted: contains && without(object.annotations?.[keyOf(found)] ?? '', contains),
+      }),
     ),
   );
   const settled = [
@@ -50,11 +56,18 @@ export function intentsOn(view: View, object: KubeObject, finalizer: string): In
       'field' in setting
         ? key.split('.').length <= (code === 'paused' ? 2 : 3)
         : !key.includes('/') || vendors.includes(vendorOf(domainOf(key)));
-    return code && ours && !settled.includes(key)
-      ? [{ code, setting, description: describe(setting), liftable: true }]
-      : [];
+    return code && ours && !settled.includes(key) ? [{ code, setting, description: describe(setting) }] : [];
   });
   return [...known, ...guessed];
+}
+
+/** A switch is turned off rather than dropped, since a controller may leave an attribute that is not named as it is. */
+function without(list: string, entry: string): string {
+  if (entry.endsWith('=true')) return list.replace(entry, entry.replace(/true$/, 'false'));
+  return list
+    .split(',')
+    .filter((each) => !each.includes(entry))
+    .join();
 }
 
 function vendorOf(domain: string): string {
@@ -97,7 +110,7 @@ function matches(object: KubeObject, setting: Setting, contains = ''): Setting[]
 
 /** `paused` and `deletion-protected`. With `echoed`, the controller itself gives that as its reason. */
 export function intentFinding(view: View, object: KubeObject, intent: Intent, echoed: boolean): Finding {
-  const { code, setting, description, note, liftable } = intent;
+  const { code, setting, description, note, lifted } = intent;
   const paused = code === 'paused';
   return {
     code,
@@ -114,7 +127,17 @@ export function intentFinding(view: View, object: KubeObject, intent: Intent, ec
         summary: `Ask whoever set it, then lift the ${paused ? 'pause' : 'protection'}.`,
         risk: 'data-loss',
         loses: 'The controller then deletes what the object stands for, which someone wanted to prevent.',
-        actions: liftable ? [{ do: 'lift', target: targetOf(view, object), setting }] : undefined,
+        actions: [
+          {
+            do: 'lift',
+            target: targetOf(view, object),
+            setting:
+              lifted === undefined
+                ? setting
+                : { ...setting, value: object.annotations?.[keyOf(setting)] ?? '' },
+            to: lifted,
+          },
+        ],
         warning: revertWarning(view, object),
       },
     ],

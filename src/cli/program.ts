@@ -108,6 +108,34 @@ export function createProgram(io: Io, finish: (code: ExitCode) => void): Command
       finish(await (await import('./unblock.ts')).runUnblock(words, flags, io)),
     );
 
+  const preflight = program
+    .command('preflight')
+    .summary('say whether a delete would hang')
+    .description(
+      'Say what a delete would take with it, what would hang, and in which order to delete instead. Changes nothing.',
+    )
+    .argument('[target...]', 'TYPE/NAME, or TYPE and names, as for kubectl delete')
+    .option('-f, --filename <path>', 'manifests, as for kubectl delete; - is stdin (repeats)', repeated)
+    .option('-R, --recursive', 'read the directories of -f recursively')
+    .addOption(
+      new Option('--cascade <policy>', 'as for kubectl delete')
+        .choices(['background', 'foreground', 'orphan'])
+        .default('background'),
+    )
+    .addOption(outputOption(['text', 'json']))
+    .option('--no-probe', 'send no dry-run requests');
+  addClusterFlags(preflight)
+    .addHelpText(
+      'after',
+      examples(
+        ['A namespace', '$0 preflight ns/shop'],
+        ['A Helm release', 'helm get manifest shop -n shop | $0 preflight -n shop -f -'],
+      ),
+    )
+    .action(async (words, flags) =>
+      finish(await (await import('./preflight.ts')).runPreflight(words, flags, io)),
+    );
+
   const snapshot = program
     .command('snapshot')
     .summary('save what diagnose would read')

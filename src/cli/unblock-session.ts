@@ -161,6 +161,7 @@ export async function onCluster(
   await journal
     ?.append({
       type: 'end',
+      leftBehind: takenBack.some(({ failure }) => failure),
       at: new Date().toISOString(),
       steps: ledger.records.map(({ id, summary, status, detail }) => ({ id, summary, status, detail })),
     })

@@ -92,7 +92,7 @@ async function resolveRequest(words: string[], flags: UnblockFlags, io: Io): Pro
     retainVolumes: !!flags.retainVolumes,
     grants: !flags.yes || !!flags.allowGrants,
     actOnGuesses: true,
-    hasEnded: (run: string) => stateOfRun(journalDirectory(io.env), run) === 'ended',
+    isDead: (run: string) => stateOfRun(journalDirectory(io.env), run) === 'dead',
   };
   return {
     flags,

@@ -4,7 +4,7 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { describeLease, isRenewing } from './lease.ts';
-import { podsOf, type Runner, runnerCoverage } from './runner.ts';
+import { holderOf, podsOf, type Runner, runnerCoverage } from './runner.ts';
 
 export type Outage =
   'scaled-to-zero' | 'no-pods' | 'crashing' | 'image' | 'unschedulable' | 'not-started' | 'dead-leader';
@@ -45,7 +45,8 @@ function judge(view: View, runner: Runner): Health {
     const settled = working.every(
       (pod) => view.since(pod.createdAt) > view.since(lease?.body?.lease?.renewedAt),
     );
-    const lapsed = view.since(lease?.body?.lease?.renewedAt) > ELECTION;
+    const hung = working.length === 1 && !!lease && holderOf(lease) === working[0]?.name;
+    const lapsed = hung || view.since(lease?.body?.lease?.renewedAt) > ELECTION;
     if (lease && settled && lapsed && !runner.leases.some((held) => isRenewing(view, held))) {
       return down('dead-leader', 'runs, but its leader has stopped renewing its Lease', {
         text: describeLease(view, lease),

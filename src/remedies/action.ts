@@ -23,7 +23,7 @@ export type Action =
   | { do: 'remove-finalizer'; target: Target; finalizer: string; list: 'metadata' | 'spec'; index: number }
   | { do: 'delete'; target: Target; force: boolean }
   | { do: 'retain'; target: Target }
-  | { do: 'lift'; target: Target; setting: Setting }
+  | { do: 'lift'; target: Target; setting: Setting; to?: string }
   | { do: 'grant'; access: Access; clusterWide: boolean }
   /** Exempts the objects with these UIDs. A server without match conditions can only fail open for all. */
   | { do: 'bypass-webhook'; target: Target; webhook: string; index: number; uids: string[] | 'all' }

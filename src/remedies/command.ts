@@ -68,7 +68,7 @@ export function commandFor(action: Action): string {
       return mergePatch(
         action.target,
         settingPath(action.setting),
-        'field' in action.setting && action.setting.value === true ? false : null,
+        action.to ?? ('field' in action.setting && action.setting.value === true ? false : null),
       );
     case 'grant':
       return grantCommands(action);

@@ -60,7 +60,9 @@ export function commandLines(
     const value = /^-[nol]$/.test(word) ? (all[index + 1]?.length ?? 0) + 1 : 0;
     if (line.trim() !== '' && line.length + word.length + value + 3 > WIDTH) {
       lines.push(`${line} \\`);
-      line = ' '.repeat(indent + 1);
+      line = ' '.repeat(
+        word.startsWith("'") ? indent + 1 : Math.max(0, Math.min(indent + 1, WIDTH - 3 - word.length)),
+      );
     }
     line += ` ${word}`;
     // A long quoted word, such as a patch, is closed and opened again around a break, with no indent between.

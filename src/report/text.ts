@@ -1,6 +1,6 @@
 import Table from 'cli-table3';
 import type { CauseCode } from '../causes/code.ts';
-import type { Cause, Remedy, Report } from '../diagnosis/report.ts';
+import type { Cause, Evidence, Remedy, Report } from '../diagnosis/report.ts';
 import { groupBy } from '../group-by.ts';
 import { exceeds, highest } from '../remedies/risk.ts';
 import { chainsOf, type Link } from './chain.ts';
@@ -142,9 +142,7 @@ function describe(cause: Cause, number: number, waited: string, chain: Link[], s
     chain.length > MOST_LINKS
       ? [...chain.slice(0, MOST_LINKS / 2), undefined, ...chain.slice(-MOST_LINKS / 2)]
       : chain;
-  const evidence = cause.evidence.map(({ text: seen, source }) =>
-    seen.startsWith('"') && seen.endsWith('"') ? `${seen} (${source})` : seen,
-  );
+
   return [
     `${chalk.bold(title)}${' '.repeat(Math.max(1, WIDTH - title.length - tag.length))}${chalk.dim(tag)}`,
     ...wrap(cause.summary, WIDTH - 3).map((line) => `   ${line}`),
@@ -153,12 +151,19 @@ function describe(cause: Cause, number: number, waited: string, chain: Link[], s
       link ? linkLines(link, cause, style) : `   ... ${chain.length - MOST_LINKS} more levels`,
     ),
     '',
-    ...block(style, 'Why', evidence),
+    ...block(style, 'Why', evidenceTexts(cause.evidence)),
     ...block(style, 'Ruled out', cause.ruledOut),
     ...cause.remedies.flatMap((remedy, index) =>
       remedyLines(remedy, index === 0 ? 'Best fix' : 'Otherwise', style),
     ),
   ];
+}
+
+/** A quotation is followed by where it was said. Any other evidence names its source itself. */
+export function evidenceTexts(evidence: Evidence[]): string[] {
+  return evidence.map(({ text: seen, source }) =>
+    seen.startsWith('"') && seen.endsWith('"') ? `${seen} (${source})` : seen,
+  );
 }
 
 function linkLines({ siblingsFollow, objects, via, held }: Link, cause: Cause, { chalk }: Style): string[] {

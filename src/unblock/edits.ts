@@ -101,7 +101,7 @@ export function prepareEdit(action: LastingAction, raw: unknown, stamp: string):
       if (value === undefined || String(value).toLowerCase() !== String(expected ?? value).toLowerCase())
         return ALREADY;
       // Removing a boolean would let the schema default it back to true.
-      return patch(raw, swap(path, value, value === true ? false : undefined));
+      return patch(raw, swap(path, value, action.to ?? (value === true ? false : undefined)));
     }
   }
 }

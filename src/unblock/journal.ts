@@ -87,17 +87,17 @@ export function readJournal(path: string): { header: Json; entries: Json[] } {
 }
 
 /** Known only for a run of this machine. Any other is believed until its changes expire. */
-export function stateOfRun(directory: string, run: string): 'going' | 'ended' | 'unknown' {
+export function stateOfRun(directory: string, run: string): 'going' | 'finished' | 'dead' | 'unknown' {
   try {
     const name = readdirSync(directory).find((each) => each.endsWith(`-${run}.jsonl`));
     if (!name) return 'unknown';
     const { header, entries } = readJournal(join(directory, name));
-    if (at(entries.at(-1), 'type') === 'end') return 'ended';
+    if (at(entries.at(-1), 'type') === 'end') return at(entries.at(-1), 'leftBehind') ? 'dead' : 'finished';
     const pid = numberAt(header, 'pid');
     if (!pid || textAt(header, 'host') !== hostname()) return 'unknown';
     process.kill(pid, 0);
     return 'going';
   } catch (error) {
-    return at(error, 'code') === 'ESRCH' ? 'ended' : 'unknown';
+    return at(error, 'code') === 'ESRCH' ? 'dead' : 'unknown';
   }
 }

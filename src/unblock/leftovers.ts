@@ -11,12 +11,12 @@ import type { Offer, Policy } from './policy.ts';
 export function takeBackOffers({ view }: Diagnosis, policy: Policy): Offer[] {
   return MARKED_TYPES.flatMap((type) => view.objects.select(type)).flatMap((object) =>
     markersOn(object).flatMap(({ run, marker }): Offer[] => {
-      if (view.since(marker.expiresAt) <= 0 && !policy.hasEnded(run)) return [];
+      if (view.since(marker.expiresAt) <= 0 && !policy.isDead(run)) return [];
       const isNamespace = object.type === Types.namespace;
       const adopted = isNamespace && isInUseAgain(view, object);
       return [
         {
-          summary: `Take back ${describeMarker(object, marker)}.`,
+          summary: `Take back what an earlier run left behind: ${describeMarker(object, marker)}.`,
           cause: undefined,
           reason: `Run ${run} of unblock ended without taking it back.`,
           moves: [

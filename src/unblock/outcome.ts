@@ -116,7 +116,7 @@ function describeAction(action: Action): string {
     case 'retain':
       return `${target}: reclaim policy -> Retain`;
     case 'lift':
-      return `${target}: clear ${settingPath(action.setting).join('.')}`;
+      return `${target}: ${settingPath(action.setting).join('.')} -> ${action.to ?? 'off'}`;
     case 'bypass-webhook':
       return `${target}: ${action.uids === 'all' ? `failurePolicy of ${action.webhook} Fail -> Ignore` : `exempt ${count(action.uids.length, 'object')} from ${action.webhook}`}, until this run ends`;
     case 'unserve':

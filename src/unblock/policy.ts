@@ -13,8 +13,8 @@ export interface Policy {
   grants: boolean;
   /** Whether causes that are only possible get their repairs. */
   actOnGuesses: boolean;
-  /** Whether the run that made a temporary change is known to have ended before that expired. */
-  hasEnded(run: string): boolean;
+  /** Whether the run that made a temporary change is known to have died, before that expires. */
+  isDead(run: string): boolean;
 }
 
 /** A fix for one object, before like ones are merged into a step. */

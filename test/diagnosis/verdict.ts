@@ -1,6 +1,7 @@
-import { describeRef } from '../cluster/api/ref.ts';
+import { describeRef, ref } from '../cluster/api/ref.ts';
 
-export function entryFor(report, { apiVersion, kind, namespace, name }) {
+export function entryFor(report, wanted) {
+  const { apiVersion, kind, namespace, name } = ref(wanted);
   const group = (version) => version.split('/').slice(0, -1).join();
   return report.objects.find(
     (object) =>
@@ -37,7 +38,8 @@ export function mistakes(report, { expected, twins }) {
       if (confidence && !alike.some((cause) => cause.confidence === confidence))
         found.push(`${name}: ${code} is ${alike[0].confidence}, not ${confidence}`);
       const said = JSON.stringify(
-        alike.map(({ summary, subject, evidence, remedies }) => [
+        alike.map(({ summary, subject, evidence, remedies, finalizers }) => [
+          finalizers,
           summary,
           subject,
           evidence,

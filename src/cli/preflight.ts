@@ -1,0 +1,92 @@
+import { inquire, takeCensus } from '../collect/collect.ts';
+import type { ObjectName } from '../diagnosis/report.ts';
+import { resolveTargets, type Scope, scopeOf } from '../diagnosis/scope.ts';
+import type { Manifest } from '../dumps/manifests.ts';
+import { UserError } from '../errors.ts';
+import type { Cascade } from '../preflight/doom.ts';
+import { forecast } from '../preflight/forecast.ts';
+import { forecastText } from '../report/forecast.ts';
+import { json } from '../report/formats.ts';
+import { label, listOf } from '../report/phrases.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { groupOf, typeKey } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import type { ClusterFlags } from './flags.ts';
+import { Exit, type ExitCode, type Io } from './io.ts';
+import { catalogFor, inContext, styleFor, withCluster } from './session.ts';
+
+export interface PreflightFlags extends ClusterFlags {
+  filename?: string[];
+  recursive?: boolean;
+  cascade: Cascade;
+  probe: boolean;
+  output: 'text' | 'json';
+}
+
+export async function runPreflight(words: string[], flags: PreflightFlags, io: Io): Promise<ExitCode> {
+  const given = scopeOf(words, flags);
+  const named = given.targets.length > 0 && given.targets.every(({ name }) => name);
+  if (flags.filename ? words.length > 0 : !named) {
+    throw new UserError(
+      'preflight takes either named objects or -f',
+      'Give it what you would give to `kubectl delete`, such as `ns/shop` or `-f app.yaml`.',
+    );
+  }
+  const manifests =
+    flags.filename &&
+    (await (
+      await import('../dumps/manifests.ts')
+    ).readManifests(flags.filename, io.stdin, !!flags.recursive));
+  const catalog = await catalogFor(flags);
+  const result = await withCluster(flags, io, async (connection, progress) => {
+    const scope = inContext(given, flags, connection);
+    const options = { scope, catalog, probe: flags.probe, progress: progress.update };
+    return inquire(await takeCensus(connection, options), options, (view) => {
+      const { roots, absent } = manifests
+        ? findManifests(view, manifests, scope.namespace ?? connection.namespace ?? 'default')
+        : findTargets(view, scope);
+      return forecast(view, roots, absent, flags.cascade);
+    });
+  });
+  io.stdout.write(
+    flags.output === 'json' ? json(result) : forecastText(result, styleFor(flags, io, io.stdout)),
+  );
+  return result.hazards.length > 0 ? Exit.stuck : result.coverage.complete ? Exit.clean : Exit.incomplete;
+}
+
+interface Found {
+  roots: KubeObject[];
+  absent: ObjectName[];
+}
+
+function findTargets(view: View, scope: Scope): Found {
+  const roots = resolveTargets(scope, view.snapshot.types).flatMap(({ type, namespace, name = '' }) => {
+    const found = view.objects.select(type, namespace, (object) => object.name === name);
+    if (found.length === 0)
+      throw new UserError(
+        `${view.label({ type, namespace, name })} was not found`,
+        'Check its name, and its namespace (-n).',
+      );
+    return found;
+  });
+  return { roots, absent: [] };
+}
+
+function findManifests(view: View, manifests: Manifest[], defaultNamespace: string): Found {
+  const found: Found = { roots: [], absent: [] };
+  for (const { apiVersion, kind, name, namespace: stated } of manifests) {
+    const [type] = view.typesNamed(kind, groupOf(apiVersion));
+    const namespace = type?.namespaced === false ? undefined : (stated ?? defaultNamespace);
+    const object = type && view.objects.get({ type: typeKey(type), namespace, name });
+    if (object) found.roots.push(object);
+    else found.absent.push({ kind, namespace, name });
+  }
+  // "No hazard" would be false comfort for what is most likely the wrong cluster or namespace.
+  if (found.roots.length === 0) {
+    throw new UserError(
+      `none of the manifests' objects was found: ${listOf(found.absent.map(label))}`,
+      'Check the context, and give -n for manifests that name no namespace.',
+    );
+  }
+  return found;
+}

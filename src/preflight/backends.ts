@@ -1,0 +1,102 @@
+import { backendOf } from '../admission/backend.ts';
+import { allWebhooks } from '../admission/matching.ts';
+import { instancesOf } from '../graph/content.ts';
+import type { Named } from '../snapshot/schema/body.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { type Doom, describeFate } from './doom.ts';
+import type { Threat } from './hazard.ts';
+
+/** Webhooks, conversion webhooks and APIServices that would be left pointing at nothing. */
+export function backendThreats(view: View, doom: Doom): Threat[] {
+  const { fates } = doom;
+  const backends: string[] = [Types.service, Types.deployment, Types.statefulSet, Types.daemonSet];
+  const touched = new Set(
+    [...fates.keys()].flatMap(({ type, namespace }) => (backends.includes(type) ? [namespace] : [])),
+  );
+  if (touched.size === 0) return [];
+
+  const threat = (front: KubeObject, service: Named | undefined, what: string, harm: string): Threat[] => {
+    const object =
+      service && touched.has(service.namespace)
+        ? view.objects.get({ type: Types.service, ...service })
+        : undefined;
+    if (!object) return [];
+    const { workloads } = backendOf(view, service);
+    const needs = fates.has(object)
+      ? [object]
+      : workloads.every((workload) => fates.has(workload))
+        ? workloads
+        : [];
+    if (needs.length === 0) return [];
+    return [
+      {
+        code: 'outlives-backend',
+        key: front.uid,
+        confidence: 'confirmed',
+        summary: `${what} would outlive its backend, and ${harm}.`,
+        subject: view.nameOf(front),
+        evidence: [
+          { text: `It is served by ${view.label(object)}.`, source: view.label(front) },
+          ...needs.map((each) => ({ text: describeFate(view, doom, each), source: 'the delete' })),
+        ],
+        fixes: [
+          front.type === Types.crd && !fates.has(front)
+            ? {
+                summary: 'Keep the backend while the type is needed. If it is not, delete the CRD first.',
+                risk: 'data-loss',
+                loses: 'Every instance of it, though they are no part of this delete.',
+              }
+            : { summary: `Delete the ${view.nameOf(front).kind} first.`, risk: 'repair' },
+        ],
+        object: front,
+        first: front,
+        needs,
+      },
+    ];
+  };
+
+  return [
+    ...allWebhooks(view)
+      .filter(
+        ({ configuration, webhook }) =>
+          webhook.failsClosed && webhook.match.rules.length > 0 && !fates.has(configuration),
+      )
+      .flatMap(({ configuration, webhook }) =>
+        threat(
+          configuration,
+          webhook.service,
+          view.label(configuration),
+          'then refuse every request that it matches',
+        ),
+      ),
+    ...view
+      .bodies(Types.apiService)
+      .items.filter((apiService) => !fates.has(apiService))
+      .flatMap((apiService) =>
+        threat(
+          apiService,
+          apiService.body?.apiService?.service,
+          view.label(apiService),
+          'then no namespace could finish deleting',
+        ),
+      ),
+    ...view.bodies(Types.crd).items.flatMap((crd) => {
+      const facts = crd.body?.crd;
+      // A CRD that goes too still needs conversion for as long as it has instances.
+      const converts =
+        facts &&
+        new Set([...facts.served, ...facts.stored]).size > 1 &&
+        (!fates.has(crd) || instancesOf(view, crd).length > 0);
+      return converts
+        ? threat(
+            crd,
+            facts.conversion?.service,
+            `The conversion webhook of ${crd.name}`,
+            'its objects could then not be read or deleted',
+          )
+        : [];
+    }),
+  ];
+}

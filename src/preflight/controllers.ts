@@ -1,0 +1,128 @@
+import { attribute } from '../controllers/attribution.ts';
+import type { Candidate } from '../controllers/candidates.ts';
+import { allRunners, describeRunner } from '../controllers/runner.ts';
+import { isBuiltInFinalizer } from '../diagnosis/built-in.ts';
+import { groupBy } from '../group-by.ts';
+import { appliesIn, type Grant, grantsOf, ruleAllows } from '../rbac/grants.ts';
+import { finalizersOf } from '../snapshot/finalizers.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { splitTypeKey, Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { type Doom, describeFate, goesBefore } from './doom.ts';
+import type { Threat } from './hazard.ts';
+
+export function operatorFinalizersOf(object: KubeObject): string[] {
+  return finalizersOf(object).filter((name) => !isBuiltInFinalizer(name));
+}
+
+/** The census skips the annotations and managers of live objects, and the rules need both. */
+export function readBodies(view: View, objects: KubeObject[]): void {
+  for (const [type, alike] of groupBy(objects, (object) => object.type)) {
+    const namespaces = new Set(alike.map(({ namespace }) => namespace));
+    if (type === 'secrets') continue;
+    if (alike.length <= 3) for (const object of alike) view.fetch(object);
+    else
+      for (const namespace of namespaces.size <= 3 ? namespaces : [undefined]) view.bodies(type, namespace);
+  }
+}
+
+function letsUpdate(grant: Grant, { type, namespace, name }: KubeObject): boolean {
+  return (
+    appliesIn(grant, namespace) &&
+    grant.rules.some((rule) =>
+      ['update', 'patch'].some((verb) => ruleAllows(rule, { ...splitTypeKey(type), verb, name })),
+    )
+  );
+}
+
+/** The parts of a controller that `lost` picks, if it cannot release the object without them. */
+function partsLost(
+  view: View,
+  { runner, health }: Candidate,
+  object: KubeObject,
+  lost: (part: KubeObject) => boolean,
+): KubeObject[] {
+  const account = view.objects.get({ type: Types.serviceAccount, ...runner.account });
+  // A workload replaces its pods, so they count only where there is none.
+  const body = runner.workload ? [runner.workload] : health.pods.every(lost) ? health.pods : [];
+  const grants = grantsOf(view, runner.user)
+    .filter((grant) => letsUpdate(grant, object))
+    .map(({ binding, role }) => [binding, ...(role ? [role] : [])].filter(lost));
+  return [...body, ...(account ? [account] : [])]
+    .filter(lost)
+    .concat(grants.every((parts) => parts.length > 0) ? grants.flat() : []);
+}
+
+/** Controllers that the delete would take away from objects that still need them. */
+export function controllerThreats(view: View, doom: Doom): Threat[] {
+  const doomed = (object: KubeObject | undefined): boolean => !!object && doom.fates.has(object);
+  const harmed = allRunners(view).flatMap((runner) => {
+    const grants = grantsOf(view, runner.user);
+    const hit =
+      doomed(runner.workload) || doomed(view.objects.get({ type: Types.serviceAccount, ...runner.account }));
+    return grants.filter(({ binding, role }) => hit || doomed(binding) || doomed(role));
+  });
+  // Of the objects that stay, only those that a harmed account may update are worth a look.
+  const staying = view.objects.select(
+    undefined,
+    undefined,
+    (object) =>
+      !!object.finalizers &&
+      !doomed(object) &&
+      operatorFinalizersOf(object).length > 0 &&
+      harmed.some((grant) => letsUpdate(grant, object)),
+  );
+  readBodies(view, staying);
+
+  return [...doom.fates.keys(), ...staying].flatMap((object) =>
+    operatorFinalizersOf(object).flatMap((finalizer): Threat[] => {
+      const attribution = attribute(view, object, finalizer);
+      if (attribution.state !== 'present') return [];
+      const { controller, confidence } = attribution;
+      const goes = doomed(object);
+      const needs = partsLost(
+        view,
+        controller,
+        object,
+        (part) => doomed(part) && part !== object && !(goes && goesBefore(doom, object, part)),
+      );
+      const [part] = needs;
+      if (!part) return [];
+      const who = describeRunner(view, controller.runner);
+      const what =
+        part === controller.runner.workload || part.type === Types.pod
+          ? who
+          : `${view.label(part)}, which ${who} needs,`;
+      return [
+        {
+          code: goes ? 'controller-goes-first' : 'strands-objects',
+          key: who,
+          confidence: confidence === 'confirmed' ? 'confirmed' : 'likely',
+          summary: goes
+            ? `${what} would go before, or together with, objects that carry its finalizer.`
+            : `${what} would go while objects elsewhere still carry its finalizer.`,
+          subject: view.nameOf(part),
+          evidence: [
+            { text: `${view.label(object)} carries ${finalizer}.`, source: view.label(object) },
+            ...attribution.evidence,
+            ...[...(goes ? [object] : []), ...needs.slice(0, 3)].map((each) => ({
+              text: describeFate(view, doom, each),
+              source: 'the delete',
+            })),
+          ],
+          fixes: [
+            {
+              summary: goes
+                ? 'Delete those objects first, and wait for them.'
+                : 'Keep the controller while they are needed. If they are not, delete them first: they are no part of this delete, and could never be deleted after it.',
+              risk: goes ? 'repair' : 'data-loss',
+            },
+          ],
+          object,
+          first: object,
+          needs,
+        },
+      ];
+    }),
+  );
+}

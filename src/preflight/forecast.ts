@@ -1,0 +1,136 @@
+import { confidences } from '../causes/finding.ts';
+import { coverageOf } from '../diagnosis/diagnose.ts';
+import type { Confidence, Evidence, ObjectName, Remedy, Report } from '../diagnosis/report.ts';
+import { groupBy } from '../group-by.ts';
+import { commandFor } from '../remedies/command.ts';
+import { describeDestruction, diskDestroyedWith } from '../remedies/disks.ts';
+import { comparePlaces, compareText, idOf } from '../snapshot/object-index.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { backendThreats } from './backends.ts';
+import { controllerThreats, operatorFinalizersOf, readBodies } from './controllers.ts';
+import { type Cascade, doomOf, type Fate } from './doom.ts';
+import type { HazardCode, Threat } from './hazard.ts';
+import { causesInWait } from './lying-in-wait.ts';
+import { deleteCommands, firstsOf, safeOrder } from './order.ts';
+
+export interface Hazard {
+  code: HazardCode;
+  confidence: Confidence;
+  summary: string;
+  subject: ObjectName;
+  evidence: Evidence[];
+  /** What would hang, or be harmed. */
+  objects: (ObjectName & { id: string })[];
+  /** The deletes that avert it, if they are run first. Empty where no order can. */
+  deleteFirst: string[];
+  remedies: Omit<Remedy, 'automatic'>[];
+}
+
+/** The document of `preflight -o json`. Scripts depend on it: add fields, never rename or drop one. */
+export interface Forecast {
+  schemaVersion: 1;
+  source: Report['source'];
+  coverage: Report['coverage'];
+  cascade: Cascade;
+  /** All that would go. `through` is the id of the object that takes it along. */
+  objects: (ObjectName & { id: string; as: Fate['as']; through?: string })[];
+  /** In the manifests, but not in the cluster. */
+  absent: ObjectName[];
+  hazards: Hazard[];
+  /** Hazards that are only possible. They do not change the exit code. */
+  doubts: Hazard[];
+  destroyedVolumes: { claim: ObjectName; volume?: string; driver?: string; handle?: string; text: string }[];
+  /** The whole delete, reordered. Empty if no hazard calls for that. */
+  safeOrder: string[];
+}
+
+/** Pure, like `diagnose`: what it needs and lacks is left in `view.wanted`. */
+export function forecast(view: View, roots: KubeObject[], absent: ObjectName[], cascade: Cascade): Forecast {
+  const doom = doomOf(view, roots, cascade);
+  const doomed = [...doom.fates.keys()].sort(comparePlaces);
+  const telling: string[] = [Types.pod, Types.claim, Types.volume, Types.namespace];
+  readBodies(
+    view,
+    doomed.filter((object) => telling.includes(object.type) || operatorFinalizersOf(object).length > 0),
+  );
+
+  const threats = [
+    ...controllerThreats(view, doom),
+    ...backendThreats(view, doom),
+    ...causesInWait(view, doom),
+  ];
+  const sure = threats.filter(({ confidence }) => confidence !== 'possible');
+  const disks = doomed.flatMap((object) =>
+    object.type === Types.claim ? diskDestroyedWith(view, object) : [],
+  );
+  return {
+    schemaVersion: 1,
+    source: view.snapshot.source,
+    cascade,
+    objects: doomed.map((object) => {
+      const { as = 'named', through } = doom.fates.get(object) ?? {};
+      return { id: idOf(object), ...view.nameOf(object), as, through: through && idOf(through) };
+    }),
+    absent,
+    hazards: merged(view, sure),
+    doubts: merged(
+      view,
+      threats.filter(({ confidence }) => confidence === 'possible'),
+    ),
+    destroyedVolumes: disks.map((disk) => {
+      const { driver, handle } = disk.volume?.body?.volume ?? {};
+      return {
+        claim: view.nameOf(disk.claim),
+        volume: disk.volume?.name,
+        driver,
+        handle,
+        text: describeDestruction(view, disk),
+      };
+    }),
+    safeOrder: safeOrder(view, doom, sure, cascade),
+    coverage: coverageOf(view),
+  };
+}
+
+function merged(view: View, threats: Threat[]): Hazard[] {
+  const hazards = [...groupBy(threats, ({ code, key }) => `${code}|${key}`).values()].flatMap(
+    (alike): Hazard[] => {
+      const best = confidences
+        .map((level) => alike.find(({ confidence }) => confidence === level))
+        .find(Boolean);
+      if (!best) return [];
+      // Removing a finalizer, or stepping around a webhook, is for after a delete has hung.
+      const early = best.fixes.filter(
+        ({ actions = [], command }) =>
+          !command?.startsWith('stuckctl') &&
+          actions.every((action) => !['remove-finalizer', 'bypass-webhook', 'unserve'].includes(action.do)),
+      );
+      return [
+        {
+          code: best.code,
+          confidence: best.confidence,
+          summary: best.summary,
+          subject: best.subject,
+          evidence: [...best.evidence, ...(best.details ?? [])],
+          objects: [...new Set(alike.map(({ object }) => object))]
+            .sort(comparePlaces)
+            .map((object) => ({ id: idOf(object), ...view.nameOf(object) })),
+          deleteFirst: deleteCommands(firstsOf(alike)),
+          remedies: early.map(({ summary, risk, loses, command, actions }) => ({
+            summary,
+            risk,
+            loses,
+            command:
+              actions
+                ?.filter((action) => action.do !== 'wake')
+                .map(commandFor)
+                .join('\n') || command,
+          })),
+        },
+      ];
+    },
+  );
+  return hazards.sort((a, b) => b.objects.length - a.objects.length || compareText(a.summary, b.summary));
+}

@@ -1,0 +1,76 @@
+import { groupBy } from '../group-by.ts';
+import type { Forecast, Hazard } from '../preflight/forecast.ts';
+
+import { count, label, listOf } from './phrases.ts';
+import { block, commandLines, type Style, WIDTH } from './style.ts';
+import { wrap } from './terminal.ts';
+import { evidenceTexts, remedyLines } from './text.ts';
+
+export function forecastText(forecast: Forecast, style: Style): string {
+  const { chalk } = style;
+  const { hazards, doubts, objects, absent, destroyedVolumes, safeOrder, coverage, source } = forecast;
+  const verdict =
+    hazards.length > 0
+      ? chalk.bold.red(`This delete has ${count(hazards.length, 'hazard')}. Nothing was changed.`)
+      : coverage.complete
+        ? chalk.bold.green('This delete has no hazard. Nothing was changed.')
+        : chalk.bold.yellow('No hazard was seen, but not everything could be read.');
+  const kinds = [...groupBy(objects, ({ kind }) => kind)]
+    .sort(([, a], [, b]) => b.length - a.length)
+    .map(([kind, alike]) => `${alike.length} ${kind}`);
+  const unordered = hazards.filter(({ deleteFirst }) => deleteFirst.length === 0).length;
+  const sections = [
+    [
+      verdict,
+      ...wrap(`context ${source.context}, cascade ${forecast.cascade}`, WIDTH).map((line) => chalk.dim(line)),
+    ],
+    [
+      ...block(style, 'Would go', [`${count(objects.length, 'object')}: ${listOf(kinds, 12)}.`]),
+      ...block(style, 'Disks', [
+        ...destroyedVolumes.slice(0, 10).map(({ text }) => text),
+        destroyedVolumes.length > 10 ? `And ${destroyedVolumes.length - 10} more.` : undefined,
+      ]),
+      ...block(style, 'Not read', [listOf([...new Set(coverage.gaps.map(({ resource }) => resource))], 6)]),
+      ...block(style, 'Not found', [listOf(absent.map(label))]),
+      ...block(
+        style,
+        'In doubt',
+        doubts.map(({ summary, objects: held }) => `${summary} That concerns ${listOf(held.map(label), 2)}.`),
+      ),
+    ],
+    ...hazards.map((hazard, index) => hazardLines(hazard, index + 1, style)),
+
+    safeOrder.length > 0
+      ? [
+          chalk.bold(
+            unordered > 0
+              ? 'Once the hazards that no order avoids are fixed, delete in this order:'
+              : 'Delete in this order instead:',
+          ),
+          ...safeOrder.flatMap((command) => commandLines(style, command, 3)),
+        ]
+      : [],
+  ];
+  return `${sections
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n')}\n`;
+}
+
+function hazardLines(
+  { code, confidence, summary, objects, evidence, remedies }: Hazard,
+  number: number,
+  style: Style,
+): string[] {
+  const heading =
+    code === 'strands-objects' ? 'Strands' : code === 'outlives-backend' ? 'Breaks' : 'Would hang';
+  return [
+    `${style.chalk.bold(`${number}. ${code}`)}${style.chalk.dim(`, ${confidence}`)}`,
+    ...wrap(summary, WIDTH - 3).map((line) => `   ${line}`),
+    ...block(style, heading, [listOf(objects.map(label))]),
+    ...block(style, 'Why', evidenceTexts(evidence)),
+    ...remedies.flatMap((remedy, index) =>
+      remedyLines({ ...remedy, automatic: false }, index === 0 ? 'Best fix' : 'Otherwise', style),
+    ),
+  ];
+}

@@ -1,0 +1,149 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { risks } from '../../src/remedies/risk.ts';
+import { startCluster } from '../cluster/cluster.ts';
+import { assertHanging, runsOn, stage } from '../cluster/scenario.ts';
+import { scenarioNamed, shareable } from '../cluster/scenarios/all.ts';
+import { diagnose, grantsIn, unblock } from './commands.ts';
+import { causesOf, entryFor, mistakes } from './verdict.ts';
+
+let cluster = null;
+let report = null;
+let mark = 0;
+
+beforeAll(async () => {
+  cluster = await startCluster({ scenarios: shareable });
+  await stage(cluster, shareable);
+  mark = cluster.audit.mark();
+  report = await diagnose(cluster);
+});
+afterAll(() => cluster?.stop());
+
+const gist = ({ objects, causes }) =>
+  causes
+    .filter(({ code }) => code !== 'recreate-loop' && code !== 'unknown')
+    .map(({ code, confidence, subject, holds }) =>
+      JSON.stringify([
+        code,
+        confidence,
+        subject,
+        holds.filter((id) => objects.some((object) => object.id === id)),
+      ]),
+    )
+    .sort();
+
+describe('with every scenario in one cluster', () => {
+  test.for(shareable)('$name gets its cause, and its twins get none', (scenario, { skip }) => {
+    skip(!runsOn(cluster, scenario), 'needs a newer Kubernetes');
+    expect(mistakes(report, scenario)).toEqual([]);
+  });
+
+  test('everything was read, and the exit code says that something is stuck', () => {
+    expect(report.coverage.gaps).toEqual([]);
+    expect(report.code).toBe(2);
+  });
+
+  test('incident A is one chain, whose first link is inferred', () => {
+    const { hyperConverged, cdi, crd, crons } = scenarioNamed('incident-a').parts;
+    const chain = [hyperConverged, cdi, crd, crons[0]].map((object) => entryFor(report, object).id);
+    const edges = chain
+      .slice(1)
+      .map((to, index) => report.edges.find((edge) => edge.from === chain[index] && edge.to === to));
+    expect(edges.map((edge) => edge?.inferred)).toEqual([true, false, false]);
+    const [cause] = causesOf(report, hyperConverged);
+    expect(cause.subject.name).toBe('cdi-deployment');
+    expect(cause.ruledOut.join()).toContain('cdi-operator');
+  });
+
+  test('a target narrows the report, and its chain is followed out of its namespace', async () => {
+    const { causes, objects } = await diagnose(cluster, scenarioNamed('incident-a').targets);
+    expect(causes.map(({ code }) => code)).toEqual(['controller-missing']);
+    expect(objects).toHaveLength(5);
+  });
+
+  test('the text fits 80 columns, and has no colour in a pipe', async () => {
+    const { stdout } = await cluster.stuckctl(['diagnose', '--stuck-after=0s']);
+    expect(stdout).not.toContain('\x1b');
+    expect(stdout.split('\n').filter((line) => line.length > 80)).toEqual([]);
+  });
+
+  test('a snapshot gives the very report that its scan gave', async () => {
+    const file = join(cluster.directory, 'with-report.json');
+    const live = await diagnose(cluster, [`--report=snapshot=${file}`]);
+    expect(await diagnose(cluster, ['--from', file])).toEqual(live);
+  });
+
+  test('the snapshot command keeps every cause, in a file that only its owner can read', async () => {
+    const file = join(cluster.directory, 'snapshot.json.gz');
+    expect((await cluster.stuckctl(['snapshot', file])).code).toBe(0);
+    expect(statSync(file).mode & 0o777).toBe(0o600);
+    expect(gist(await diagnose(cluster, ['--from', file]))).toEqual(gist(report));
+  });
+
+  test('with --no-probe no dry run is sent, and a dead webhook is found by its rules', async () => {
+    const before = cluster.audit.mark();
+    const unprobed = await diagnose(cluster, ['--no-probe']);
+    expect(cluster.audit.requests(before).filter(({ dryRun }) => dryRun)).toEqual([]);
+    const [object] = scenarioNamed('dead-webhook').expected[0].objects;
+    expect(causesOf(unprobed, object)).toMatchObject([{ code: 'webhook-unavailable', confidence: 'likely' }]);
+    const accused = shareable.flatMap(({ twins }) => mistakes(unprobed, { expected: [], twins }));
+    expect(accused).toEqual([]);
+  });
+
+  test('a dry run of unblock has the server check its steps', async () => {
+    const { steps } = await unblock(cluster, ['--dry-run', '--max-risk=data-loss']);
+    expect(steps.filter(({ status }) => status === 'refused')).toEqual([]);
+    expect(steps.filter(({ status }) => status === 'accepted').length).toBeGreaterThan(20);
+    expect(steps.some(({ status, after }) => status === 'unchecked' && after.length > 0)).toBe(true);
+  });
+
+  test('none of that changed anything', () => {
+    expect(cluster.audit.requests(mark).some(({ dryRun }) => dryRun)).toBe(true);
+    expect(cluster.audit.writes(mark)).toEqual([]);
+  });
+});
+
+describe('unblock', () => {
+  test.concurrent.for(shareable.filter(({ clearsAt }) => clearsAt))(
+    'clears $name at $clearsAt, and not below',
+    async (scenario, { expect, skip }) => {
+      skip(!runsOn(cluster, scenario), 'needs a newer Kubernetes');
+      const run = (risk) =>
+        unblock(cluster, [
+          ...scenario.targets,
+          '--yes',
+          `--max-risk=${risk}`,
+          '--timeout=3m',
+          ...(scenario.unblockFlags ?? []),
+        ]);
+      const below = risks[risks.indexOf(scenario.clearsAt) - 1];
+      if (below) {
+        const { code, steps, stderr } = await run(below);
+        expect(code, stderr).toBe(2);
+        expect(
+          steps.filter(({ status }) => status !== 'held-back'),
+          stderr,
+        ).toEqual([]);
+        await assertHanging(cluster, { expected: scenario.expected, twins: [] });
+      }
+      const { code, stderr, remaining } = await run(scenario.clearsAt);
+      expect(code, stderr + JSON.stringify(remaining)).toBe(0);
+      await cluster.waitGone(
+        scenario.expected.flatMap(({ objects }) => objects),
+        30_000,
+      );
+    },
+  );
+
+  test('removes no finalizer of the others, at any level, and leaves nothing temporary', async () => {
+    const others = shareable.filter((scenario) => !scenario.clearsAt && runsOn(cluster, scenario));
+    const { steps } = await unblock(cluster, ['--dry-run', '--max-risk=data-loss']);
+    expect(
+      steps.flatMap(({ changes }) => changes).filter(({ action }) => action === 'remove-finalizer'),
+    ).toEqual([]);
+    for (const scenario of others) await assertHanging(cluster, scenario);
+    expect(await grantsIn(cluster)).toEqual([]);
+    expect((await diagnose(cluster)).temporaryChanges).toEqual([]);
+  });
+});

@@ -1,0 +1,165 @@
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startCluster } from '../cluster/cluster.ts';
+import { withMetadata } from '../cluster/manifests/core.ts';
+import { read, rule } from '../cluster/manifests/rbac.ts';
+import { drain } from '../cluster/operator/controller.ts';
+import { sampleProject, slowly } from '../cluster/operator/sample.ts';
+import { targetArguments } from '../cluster/scenario.ts';
+import { until } from '../cluster/wait.ts';
+import { diagnose, finalizersOf, grantsIn, unblock } from '../diagnosis/commands.ts';
+import { atTerminal } from './terminal.ts';
+
+const gone = sampleProject('relics', 'Relic', { elects: false });
+const returning = sampleProject('comets', 'Comet', { elects: false });
+const settings = { apiVersion: 'v1', kind: 'ConfigMap' };
+// Once it is let past its denial it is slow, so that its grant stays in place for as long as a test needs.
+async function cleanup(object, context) {
+  const { namespace, name } = object.metadata;
+  await context.api.delete(
+    object.spec.wants ? { ...object.spec.wants, name } : { ...settings, namespace, name },
+  );
+  return drain(object, context);
+}
+const denied = sampleProject('vaults', 'Vault', {
+  elects: false,
+  controller: { cleanup },
+  extraRules: [rule(settings, read)],
+});
+
+const relics = ['reborn', 'shuffled', ...Array.from({ length: 12 }, (_, index) => `shared-${index}`)].map(
+  (name) => gone.object(name, {}, { labels: { batch: name.split('-')[0] } }),
+);
+const comet = returning.object('halley', slowly);
+const vaults = Object.fromEntries(
+  ['interrupted', 'killed', 'remote', 'busy', 'timed'].map((name) => [name, denied.object(name, slowly)]),
+);
+const greedy = denied.object('default', { wants: { apiVersion: 'v1', kind: 'Namespace' } });
+const strip = ['unblock', '--stuck-after=0s', '--max-risk=skip-cleanup', '--timeout=5s'];
+let cluster = null;
+
+beforeAll(async () => {
+  cluster = await startCluster({ crds: [...gone.crds, ...returning.crds, ...denied.crds] });
+  await Promise.all([
+    gone.install(cluster, ...relics),
+    returning.install(cluster, comet),
+    denied.install(cluster, ...Object.values(vaults), greedy),
+  ]);
+  await Promise.all([gone.operator.uninstall(cluster, []), returning.operator.uninstall(cluster, [])]);
+  await cluster.patch(relics[1], {
+    metadata: { finalizers: ['other.example.net/first', gone.finalizer, 'other.example.net/last'] },
+  });
+  for (const object of [...relics, comet, ...Object.values(vaults), greedy]) await cluster.delete(object);
+  for (const name of [...Object.keys(vaults), 'default'])
+    await denied.operator.logged(cluster, name, 'cannot delete');
+});
+afterAll(() => cluster?.stop());
+
+async function whilePrompted(object, change) {
+  const mark = cluster.audit.mark();
+  const terminal = atTerminal(cluster, [...strip, ...targetArguments([object])]);
+  await terminal.prompted();
+  await change();
+  await terminal.answer('y\n');
+  const { code, stdout } = await terminal.done;
+  return { code, stdout, writes: cluster.audit.writes(mark) };
+}
+
+test('a controller that comes back while the prompt is open cancels the step', async () => {
+  const { code, stdout, writes } = await whilePrompted(comet, () => returning.operator.install(cluster));
+  expect(stdout).toContain('Step 1 cancelled');
+  expect({ code, writes }).toEqual({ code: 2, writes: [] });
+});
+
+test('an object that is recreated under the same name is left alone', async () => {
+  const [relic] = relics;
+  const { writes } = await whilePrompted(relic, async () => {
+    await cluster.patch(relic, { metadata: { finalizers: [] } });
+    await cluster.create(withMetadata(relic, { finalizers: [gone.finalizer] }));
+  });
+  expect(writes).toEqual([]);
+  expect(await finalizersOf(cluster, [relic])).toEqual([[gone.finalizer]]);
+});
+
+test('when the finalizer list shifts, only the confirmed finalizer goes', async () => {
+  await whilePrompted(relics[1], () =>
+    cluster.patch(relics[1], [{ op: 'remove', path: '/metadata/finalizers/0' }]),
+  );
+  expect(await finalizersOf(cluster, [relics[1]])).toEqual([['other.example.net/last']]);
+});
+
+test('two runs at once both succeed, and each object is changed once', async () => {
+  const mark = cluster.audit.mark();
+  const args = ['-n', 'relics', '-l', 'batch=shared', '--yes', '--max-risk=skip-cleanup'];
+  const outcomes = await Promise.all([unblock(cluster, args), unblock(cluster, args)]);
+  expect(outcomes.map(({ code }) => code)).toEqual([0, 0]);
+  expect(cluster.audit.writes(mark).filter(({ code }) => code === 200)).toHaveLength(12);
+});
+
+test('a right that leads to more power is never granted, whatever the log asks for', async () => {
+  const outcome = await unblock(cluster, [
+    ...targetArguments([greedy]),
+    '--yes',
+    '--allow-grants',
+    '--max-risk=data-loss',
+  ]);
+  expect(outcome).toMatchObject({ code: 2, writes: [], manual: [{ code: 'rbac-gap' }] });
+  expect(outcome.manual[0].remedies[0].summary).toContain('deleting namespaces');
+});
+
+const granting = (name, ...flags) => [
+  ...targetArguments([vaults[name]]),
+  '--yes',
+  '--allow-grants',
+  ...flags,
+];
+const elsewhere = () => ({ env: { XDG_STATE_HOME: join(cluster.directory, 'another-machine') } });
+
+async function startGranting(name) {
+  const running = cluster.spawnStuckctl(['unblock', '--stuck-after=0s', ...granting(name, '--timeout=5m')]);
+  await until('the grant', async () => (await grantsIn(cluster)).length === 2);
+  return running;
+}
+
+test('a grant is taken back when the time is up', async () => {
+  const outcome = await unblock(cluster, granting('timed', '--timeout=2s'));
+  expect(outcome).toMatchObject({
+    code: 2,
+    ended: 'timeout',
+    takenBack: [{ kind: 'RoleBinding' }, { kind: 'Role' }],
+  });
+  expect(await grantsIn(cluster)).toEqual([]);
+});
+
+test.for(['SIGINT', 'SIGTERM'])('a grant is taken back on %s', async (signal) => {
+  const { child, done } = await startGranting('interrupted');
+  child.kill(signal);
+  expect((await done).code).toBe(130);
+  expect(await grantsIn(cluster)).toEqual([]);
+});
+
+test('no run takes back the grant of one that is still going, on this machine or another', async () => {
+  const { child, done } = await startGranting('busy');
+  for (const options of [{}, elsewhere()]) {
+    const { code, steps } = await unblock(cluster, ['-n', 'default', '--yes'], options);
+    expect({ code, steps }).toEqual({ code: 0, steps: [] });
+  }
+  expect(await grantsIn(cluster)).toHaveLength(2);
+  child.kill('SIGINT');
+  await done;
+});
+
+test.for([
+  ['killed', 'this machine', () => ({})],
+  ['remote', 'another machine', elsewhere],
+])(
+  'after kill -9 (%s), diagnose reports the grant and unblock on %s takes it back',
+  async ([name, , options]) => {
+    const { child, done } = await startGranting(name);
+    child.kill('SIGKILL');
+    await done;
+    expect((await diagnose(cluster, ['-n', 'default'], options())).temporaryChanges).toHaveLength(2);
+    expect((await unblock(cluster, ['-n', 'default', '--yes'], options())).code).toBe(0);
+    expect(await grantsIn(cluster)).toEqual([]);
+  },
+);
