@@ -1,4 +1,5 @@
 import { at, isRecord, type Json, numberAt, textAt } from '../snapshot/json.ts';
+import { cutAtWord } from '../snapshot/mask.ts';
 import type { LogLine } from '../snapshot/schema/snapshot.ts';
 import { unescapeQuotes } from './denial.ts';
 
@@ -12,6 +13,7 @@ const LEVEL =
   /^(?:[\w.]{1,30} {1,20})?(?:level=|\[)?(error|fatal|panic|critical|warn|warning|info|debug|[EWID](?= \|))\b *[\]|:]?\s*/i;
 /** A Java exception, or a line of a trace, belongs to the line before it. */
 const CONTINUATION = /^\s*(?:Caused by: )?(?:[a-z]\w{0,40}\.){2,12}\w{1,80}(?:Exception|Error)\b/;
+const DENIED_OBJECT = /(?:[\w.-]+ )?(?:\\*"[^\s"]+" )?$/;
 const FAILING = /\b(error|failed|failure|cannot|unable|forbidden|exception)\b/i;
 
 /** Parses a container's log. The text is not masked yet. `observedAt` supplies the year that klog omits. */
@@ -36,10 +38,10 @@ export function parseLog(log: string, observedAt: string): LogLine[] {
 function shorten(text: string, limit: number): string {
   if (text.length <= limit) return text;
   const denial = text.indexOf('is forbidden: User');
-  if (denial < limit - 700) return text.slice(0, limit);
-  // Starting at a space keeps the cut from parting a secret from the key that gets it masked.
-  const from = text.indexOf(' ', denial - 300);
-  return `${text.slice(0, limit - 1000)} ...${text.slice(from, denial + 690)}`;
+  if (denial < limit - 700) return cutAtWord(text, limit);
+  // Starting any earlier could part a secret from the key that gets it masked.
+  const subject = DENIED_OBJECT.exec(text.slice(denial - 300, denial))?.[0] ?? '';
+  return `${cutAtWord(text, limit - 1000)} ... ${subject}${cutAtWord(text.slice(denial), 690)}`;
 }
 
 function takeStamp(text: string): [string | undefined, string] {

@@ -1,6 +1,11 @@
 const MASK = '***';
 const SECRET_KEY =
   'pass(?:word|wd|phrase)?|pwd|token|secret|credentials?|(?:api|access|private|secret|account|license)[-_ ]?key|signature|sig|cookie';
+/** `system:serviceaccount:vault-token:ctl` is a name, and a denial is of no use without it. */
+const NOT_IN_ACCOUNT = '(?<!serviceaccount:[\\w-]{0,63})';
+/** How the next error of a chain starts: with a kind and a quoted name, or with one of these words. */
+const NEXT_ERROR =
+  '[a-z]{1,63}(?:\\.[\\w.-]{1,253})? \\\\{0,8}"|(?:failed|unable|cannot|could|context|not|no|error|invalid|timed|dial|rpc) ';
 
 // Every repetition is bounded or cannot overlap the next, so that no line makes these backtrack far.
 const RULES: [RegExp, string][] = [
@@ -18,10 +23,10 @@ const RULES: [RegExp, string][] = [
     ),
     `$1$2${MASK}$2`,
   ],
-  [new RegExp(`((?:${SECRET_KEY})=)[^\\s"'&\\\\]+`, 'gi'), `$1${MASK}`],
+  [new RegExp(`((?:${SECRET_KEY})(?:=| = ))[^\\s"'&\\\\]+`, 'gi'), `$1${MASK}`],
   // In `cannot read token: secrets "x" not found` the colon only chains two errors.
   [
-    new RegExp(`((?:${SECRET_KEY})["']?: ?)[^\\s"'\\\\]{1,2000}(?![^\\s"'\\\\])(?! \\\\{0,8}")`, 'gi'),
+    new RegExp(`((?:${SECRET_KEY})${NOT_IN_ACCOUNT}["']?: ?)(?!${NEXT_ERROR})[^\\s"'\\\\]+`, 'gi'),
     `$1${MASK}`,
   ],
   [new RegExp(`(--[a-z-]{0,40}(?:${SECRET_KEY}) )[^\\s-]\\S*`, 'gi'), `$1${MASK}`],
@@ -41,11 +46,18 @@ function looksRandom(word: string): boolean {
 }
 
 const MAX_TEXT = 1500;
+const MAX_WORD = 250;
+
+/** Drops the word that the limit falls in, since half of a secret may no longer look like one. */
+export function cutAtWord(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  return text.slice(0, Math.max(text.lastIndexOf(' ', limit), limit - MAX_WORD));
+}
 
 /** Shortens free text from a cluster, and hides what looks like a token or a password in it. */
 export function mask(text: string): string {
   // Masking comes before the final cut, which could otherwise halve a secret past recognition.
-  let masked = text.slice(0, MAX_TEXT * 2);
+  let masked = cutAtWord(text, MAX_TEXT * 2);
   for (const [pattern, replacement] of RULES) masked = masked.replace(pattern, replacement);
   masked = masked.replace(/[A-Za-z0-9+_=]{28,}/g, (word) => (looksRandom(word) ? MASK : word));
   return masked.length > MAX_TEXT ? `${masked.slice(0, MAX_TEXT)}...` : masked;
