@@ -11,7 +11,9 @@ import { splitTypeKey, typeKey } from '../snapshot/types.ts';
 import { reviewAccess } from './access.ts';
 import { byName, CONNECTIONS_TRIED, proveCache } from './cache-proof.ts';
 import { probeAdmission } from './dry-run.ts';
-import { gapFrom, hasStatus } from './gap.ts';
+import { gapFrom } from './gap.ts';
+import { isObjectNotFound, isTypeGone } from './not-found.ts';
+import { readStored } from './stored.ts';
 
 /** A snapshot in the making. */
 export interface Collection {
@@ -29,11 +31,17 @@ const MOST_SUSPECTS = 30;
 
 /** Stores the answer, or why there is none. */
 export async function answer(collection: Collection, question: Question): Promise<void> {
-  const { snapshot } = collection;
+  const { reader, snapshot, objects } = collection;
   try {
     const value = await fetchAnswer(collection, question);
     if (value !== undefined) Object.assign(snapshot.answers[question.ask], { [keyOf(question)]: value });
   } catch (error) {
+    // What has gone since the census leaves nothing unread.
+    if (question.ask === 'logs' && isObjectNotFound(error)) return;
+    if ('type' in question && (await isTypeGone(reader, question.type, error))) {
+      for (const object of objects.select(question.type)) vanish(collection, object);
+      return;
+    }
     snapshot.failures[keyOf(question)] = gapFrom(error, ...rightFor(question));
   }
 }
@@ -110,8 +118,10 @@ async function fetchAnswer(
       const before = objects.get(question);
       await sleep(SECOND_LOOK_AFTER, undefined, { signal: collection.signal });
       const after = await read(collection, question);
-      // A blocker that has only now begun to terminate is making progress.
-      if (after?.deletionTimestamp && !before?.deletionTimestamp) objects.put(after);
+      // A namesake in its place, a deletion that has begun or a finalizer that has gone is progress.
+      const stage = (object?: KubeObject): string =>
+        JSON.stringify([object?.uid, !object?.deletionTimestamp, object?.finalizers]);
+      if (after && stage(after) !== stage(before)) objects.put(after);
       const pulse = (object?: KubeObject): string =>
         JSON.stringify([object?.uid, object?.managers, object?.body?.lease]);
       return { changed: pulse(before) !== pulse(after) };
@@ -119,14 +129,11 @@ async function fetchAnswer(
   }
 }
 
-/** A GET always reaches etcd. What the census listed and a GET cannot find has just gone, or is a ghost. */
+/** What the census listed and etcd does not have has just gone, or is a ghost. */
 async function read(collection: Collection, place: Place): Promise<KubeObject | undefined> {
   const { reader, objects, snapshot } = collection;
-  try {
-    return distil(place.type, await reader.get(addressOf(collection, place, place.name)));
-  } catch (error) {
-    if (!hasStatus(error, 404)) throw error;
-  }
+  const raw = await readStored(reader, addressOf(collection, place, place.name));
+  if (raw !== undefined) return distil(place.type, raw);
   const listed = objects.get(place);
   if (!listed) return undefined;
   const proof = { ask: 'proof', ...placeOf(place) } as const;

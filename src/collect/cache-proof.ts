@@ -2,6 +2,7 @@ import { ApiError } from '../kube/api-error.ts';
 import type { ListOptions, Reader } from '../kube/reader.ts';
 import type { Address } from '../kube/resource.ts';
 import type { Proof } from '../snapshot/schema/snapshot.ts';
+import { isObjectNotFound } from './not-found.ts';
 
 /** Each API server has its own cache, and a new connection may reach another server. */
 export const CONNECTIONS_TRIED = 3;
@@ -47,7 +48,7 @@ export async function proveCache(
     if (error instanceof ApiError && /Too large resource version|future revision/.test(error.message)) {
       const stored = await reader.get({ ...collection, name }).then(
         () => true,
-        (failure: unknown) => !(failure instanceof ApiError && failure.status === 404),
+        (failure: unknown) => !isObjectNotFound(failure),
       );
       const ghost = cached.uid && !stored ? 'the cache holds it, and etcd does not. The' : 'the';
       return {

@@ -6,7 +6,9 @@ import type { Gap } from '../snapshot/schema/snapshot.ts';
 export function gapFrom(error: unknown, resource: string, right: string): Gap {
   if (!(error instanceof ApiError) || error.status === 401) throw error;
   const message = mask(error.message);
-  if (error.status === 403) return { resource, reason: 'forbidden', message, needs: right };
+  // No right would help against the 403 of a firewall, which has no Status.
+  if (error.status === 403 && error.reason !== '')
+    return { resource, reason: 'forbidden', message, needs: right };
   if (error.reason === 'Timeout' || error.status === 504) return { resource, reason: 'timeout', message };
   return { resource, reason: [0, 429, 502, 503].includes(error.status) ? 'unavailable' : 'error', message };
 }

@@ -9,7 +9,7 @@ import type { Snapshot } from '../snapshot/schema/snapshot.ts';
 import { View } from '../snapshot/view.ts';
 import { addressOf, type Collection } from './answers.ts';
 import { type CollectOptions, inquire, snapshotOf, takeCensus } from './collect.ts';
-import { hasStatus } from './gap.ts';
+import { readStored } from './stored.ts';
 
 export function diagnoseLive(
   collection: Collection,
@@ -32,14 +32,10 @@ export async function completeSnapshot(collection: Collection, options: CollectO
 
 /** Only a 404 for the object itself, or a namesake in its place, shows that it is gone. */
 export async function isGone(collection: Collection, object: KubeObject): Promise<boolean> {
-  try {
-    return (
-      textAt(await collection.reader.get(addressOf(collection, object, object.name)), 'metadata', 'uid') !==
-      object.uid
-    );
-  } catch (error) {
-    return hasStatus(error, 404);
-  }
+  return readStored(collection.reader, addressOf(collection, object, object.name)).then(
+    (raw) => textAt(raw, 'metadata', 'uid') !== object.uid,
+    () => false,
+  );
 }
 
 const POLL = 1000;

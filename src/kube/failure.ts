@@ -41,6 +41,12 @@ export function explainFailure(error: unknown, { server, context, impersonating 
       "Check the cluster's server in the kubeconfig, including its port and path.",
     );
   }
+  if (error.status === 429 || error.status >= 500) {
+    return new UserError(
+      `${where} answered ${error.status}: ${why}.`,
+      "The API server is overloaded or unwell. Try again, or check it with: kubectl get --raw '/readyz?verbose'",
+    );
+  }
   return error;
 }
 

@@ -1,6 +1,6 @@
 import { documentSink, jsonSink, MalformedBody, tailSink } from './body.ts';
 import type { Connection } from './connection.ts';
-import { fieldsOf, textOf } from './fields.ts';
+import { fieldsOf, isFields, textOf } from './fields.ts';
 import { type Identity, impersonate } from './impersonation.ts';
 import { jsonListSink, metadataOf } from './json-list.ts';
 import type { RawMetadata } from './metadata.ts';
@@ -68,7 +68,13 @@ export function createReader({ transport }: Connection): Reader {
 
   return {
     getPath,
-    get: (address) => getPath(pathOf(address)),
+    get: (address) =>
+      transport.send({
+        method: 'GET',
+        path: pathOf(address),
+        policy: 'read',
+        sink: () => jsonSink(objectOf),
+      }),
     list: (address, options = {}) =>
       listAll(transport, address, options, {
         accept: 'application/json',
@@ -118,6 +124,12 @@ export function createReader({ transport }: Connection): Reader {
     dryRunDelete: (address, uid, as) =>
       dryRun({ method: 'DELETE', address, body: { preconditions: { uid } } }, as),
   };
+}
+
+function objectOf(document: unknown): unknown {
+  // Read as an object, any other JSON would have no UID, and so look like a namesake of one that is gone.
+  if (!isFields(fieldsOf(document).metadata)) throw new MalformedBody('the answer is not an object');
+  return document;
 }
 
 function verdictOf(review: unknown): Verdict {

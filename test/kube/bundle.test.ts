@@ -27,5 +27,5 @@ test('bundled, it reads a YAML kubeconfig, sends a request, and lets the process
   });
   const args = [join(directory, 'stdin.mjs'), write('config', kubeconfig({ server: url }))];
   const { stdout } = await promisify(execFile)(process.execPath, args, { timeout: 9000 });
-  expect(stdout).toBe('{}\n');
+  expect(stdout).toBe('{ metadata: {} }\n');
 });

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { explainFailure } from '../../src/kube/connection.ts';
 import { createAuthority } from '../cluster/control-plane/certificates.ts';
-import { failureOf, json, kubeconfig, open, pod, scratch, serve, status } from './mock-server.ts';
+import { anObject, failureOf, json, kubeconfig, open, pod, scratch, serve, status } from './mock-server.ts';
 
 const apiVersion = 'client.authentication.k8s.io/v1';
 const times = (count, action) => Promise.all(Array.from({ length: count }, action));
@@ -40,7 +40,9 @@ async function secure(handle) {
 
 function acceptOnly(token) {
   return (response, { headers }) =>
-    headers.authorization === `Bearer ${token}` ? json(response, {}) : status(response, 401, 'Unauthorized');
+    headers.authorization === `Bearer ${token}`
+      ? json(response, anObject)
+      : status(response, 401, 'Unauthorized');
 }
 
 test('a token, a path prefix and impersonation reach the server, and the trace has no secret', async () => {
@@ -137,14 +139,14 @@ test('a plugin runs once for many requests, and once more when its token is refu
 
 test('a renewed certificate from a plugin gets new connections', async () => {
   const { as, plugin, authority } = await secure((response, { peer }) =>
-    json(response, {}, peer === 'new' ? 200 : 401),
+    json(response, anObject, peer === 'new' ? 200 : 401),
   );
   const pairs = [await authority.user('old'), await authority.user('new')].map(({ cert, key }) => ({
     clientCertificateData: cert,
     clientKeyData: key,
   }));
   const { reader } = await as({ exec: plugin(`${JSON.stringify(pairs)}[run - 1]`) });
-  await expect(reader.get(pod)).resolves.toEqual({});
+  await expect(reader.get(pod)).resolves.toEqual(anObject);
 });
 
 test.each([

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { explainFailure } from '../../src/kube/connection.ts';
 import { discover } from '../../src/kube/discovery.ts';
-import { failureOf, json, mock, pod, pods, status } from './mock-server.ts';
+import { anObject, failureOf, json, mock, pod, pods, status } from './mock-server.ts';
 
 const page = (names, next) => ({
   metadata: { resourceVersion: '7', continue: next },
@@ -40,7 +40,7 @@ test('with 15% of requests failing, 200 lists lose and repeat nothing', async ()
 });
 
 test('connections are reused and bounded, and time in the queue is not on the deadline', async () => {
-  const slow = (response) => setTimeout(() => json(response, {}), 250);
+  const slow = (response) => setTimeout(() => json(response, anObject), 250);
   const { reader, requests, sockets } = await mock(slow, { requestTimeoutMs: 1500 });
   await times(24 * 7, () => reader.get(pod));
   expect(requests).toHaveLength(24 * 7);
@@ -49,7 +49,7 @@ test('connections are reused and bounded, and time in the queue is not on the de
 
 test('Retry-After holds back other requests too', async () => {
   const { reader, requests } = await mock((response, _, n) =>
-    json(response, {}, n ? 200 : 429, { 'retry-after': 1 }),
+    json(response, anObject, n ? 200 : 429, { 'retry-after': 1 }),
   );
   await Promise.all([reader.get(pod), sleep(400).then(() => reader.get(pods))]);
   for (const { at } of requests.slice(1)) expect(at - requests[0].at).toBeGreaterThan(950);
@@ -137,7 +137,7 @@ test.each([
 });
 
 test('a write is repeated after a 429, and needs a name', async () => {
-  const { writer, requests } = await mock((response, _, n) => json(response, {}, n ? 200 : 429));
+  const { writer, requests } = await mock((response, _, n) => json(response, anObject, n ? 200 : 429));
   await writer.send(removal, { dryRun: false });
   await expect(writer.send({ ...removal, address: pods }, { dryRun: false })).rejects.toThrow(
     'names no object',
@@ -147,7 +147,7 @@ test('a write is repeated after a 429, and needs a name', async () => {
 
 test('the signal cancels reads, queued ones too, but not writes', async () => {
   const controller = new AbortController();
-  const answerWrites = (response, { method }) => method === 'DELETE' && json(response, {});
+  const answerWrites = (response, { method }) => method === 'DELETE' && json(response, anObject);
   const { reader, writer } = await mock(answerWrites, { signal: controller.signal });
   const reads = times(50, () => failureOf(reader.get(pod)));
   await sleep(100);
@@ -159,7 +159,7 @@ test('the signal cancels reads, queued ones too, but not writes', async () => {
 test('the clock follows the server only when they differ', async () => {
   for (const skew of [0, 600_000]) {
     const date = () => new Date(Date.now() + skew).toUTCString();
-    const { reader, connection } = await mock((response) => json(response, {}, 200, { date: date() }));
+    const { reader, connection } = await mock((response) => json(response, anObject, 200, { date: date() }));
     await reader.get(pod);
     expect(Math.abs(connection.now() - Date.now() - skew)).toBeLessThan(skew ? 2000 : 100);
   }

@@ -10,6 +10,7 @@ import { connect } from '../../src/kube/connection.ts';
 import { createReader } from '../../src/kube/reader.ts';
 import { createWriter } from '../../src/kube/writer.ts';
 
+export const anObject = { metadata: {} };
 export const pods = { group: '', version: 'v1', resource: 'pods' };
 export const pod = { ...pods, namespace: 'shop', name: 'web' };
 
@@ -50,7 +51,7 @@ export async function listen(server) {
 }
 
 /** Records each request, then calls `handle(response, request, howManyCameBefore)`. */
-export async function serve(handle = (response) => json(response, {}), tls = undefined) {
+export async function serve(handle = (response) => json(response, anObject), tls = undefined) {
   const requests = [];
   const server = tls ? https.createServer(tls) : http.createServer();
   server.on('request', async (incoming, response) => {

@@ -5,7 +5,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { chooseProxy } from '../../src/kube/proxy.ts';
 import { createAuthority } from '../cluster/control-plane/certificates.ts';
-import { failureOf, kubeconfig, listen, open, pod, scratch, serve } from './mock-server.ts';
+import { anObject, failureOf, kubeconfig, listen, open, pod, scratch, serve } from './mock-server.ts';
 
 test.each([
   ['https://api.corp.test', '', true],
@@ -32,7 +32,7 @@ async function behindProxy() {
   const { directory, write } = scratch();
   const { cert, key } = await (await createAuthority(directory)).server('api.test');
   const reply = (response) =>
-    response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync('{"ok":true}'));
+    response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync(JSON.stringify(anObject)));
   const server = await serve(reply, { cert, key });
   const cluster = { server: server.url, 'certificate-authority': 'ca.crt', 'tls-server-name': 'api.test' };
   return {
@@ -58,7 +58,7 @@ test('an HTTP proxy gets its password and one tunnel, which carries gzip', async
     }),
   );
   const reader = await through(`http://me:p%40ss@127.0.0.1:${proxy.port}`);
-  expect([await reader.get(pod), await reader.get(pod)]).toEqual([{ ok: true }, { ok: true }]);
+  expect([await reader.get(pod), await reader.get(pod)]).toEqual([anObject, anObject]);
   expect(targets).toEqual([`127.0.0.1:${port}`]);
   expect(requests[0].headers['accept-encoding']).toBe('gzip');
 
@@ -77,7 +77,7 @@ test('a SOCKS5 proxy works', async () => {
       splice(socket);
     }),
   );
-  expect(await (await through(`socks5://127.0.0.1:${proxy.port}`)).get(pod)).toEqual({ ok: true });
+  expect(await (await through(`socks5://127.0.0.1:${proxy.port}`)).get(pod)).toEqual(anObject);
 });
 
 test('a silent proxy meets the deadline', async () => {
