@@ -1,50 +1,39 @@
 import type { Report } from '../diagnosis/report.ts';
 import { groupBy } from '../group-by.ts';
-import { Types } from '../snapshot/types.ts';
+import type { Gap } from '../snapshot/schema/snapshot.ts';
+import { splitTypeKey, Types } from '../snapshot/types.ts';
 import { count, listOf } from './phrases.ts';
 import { block, type Style } from './style.ts';
 
-/** The types that causes are read from, as opposed to merely being scanned for stuck objects. */
-const TELLING: string[] = [
+const MOST_GAPS = 6;
+const MOST_RIGHTS = 6;
+/** Where a deletion most often hangs unseen, so these are the examples to give. */
+const OFTEN_STUCK: string[] = ['secrets', Types.namespace, Types.volume, Types.crd];
+const CONTROLLER_TYPES = [
   Types.deployment,
   Types.pod,
-  Types.clusterRoleBinding,
-  Types.clusterRole,
-  Types.roleBinding,
-  Types.role,
   Types.lease,
-  Types.event,
-  Types.validatingWebhooks,
-  Types.mutatingWebhooks,
+  Types.role,
+  Types.roleBinding,
+  Types.clusterRole,
+  Types.clusterRoleBinding,
 ];
-const MOST_GAPS = 6;
 
 /** What could not be read, in a few lines however many denials there were. */
-export function coverageLines({ coverage: { gaps }, causes }: Report, style: Style): string[] {
+export function coverageLines(report: Report, style: Style): string[] {
+  const { gaps } = report.coverage;
   if (gaps.length === 0) return [];
-  const forbidden = gaps.filter(({ reason }) => reason === 'forbidden');
-  const unlisted = [
-    ...new Set(forbidden.filter(({ needs }) => needs?.startsWith('list ')).map(({ resource }) => resource)),
-  ];
+  const isDenial = ({ reason, needs }: Gap): boolean => reason === 'forbidden' && needs !== undefined;
+  const needs = new Set(gaps.filter(isDenial).flatMap((gap) => gap.needs ?? []));
   const others = [
     ...groupBy(
-      gaps.filter(({ reason }) => reason !== 'forbidden'),
+      gaps.filter((gap) => !isDenial(gap)),
       ({ reason, message }) => `${reason}|${message}`,
     ).values(),
   ];
-  const short = (resource: string): string => resource.split('.')[0] ?? '';
-  const telling = TELLING.filter((type) => unlisted.includes(type)).map(short);
-  const rights = [
-    ...(telling.length > 0 ? [`list ${telling.join(', ')}`] : []),
-    ...new Set(forbidden.flatMap(({ needs }) => (needs && !needs.startsWith('list ') ? needs : []))),
-  ];
   return [
     style.chalk.bold.yellow('Not everything could be read'),
-    ...block(style, 'Forbidden', [
-      unlisted.length > 0
-        ? `${count(unlisted.length, 'type')} may not be listed across the cluster: ${listOf(unlisted.map(short), 4)}.`
-        : undefined,
-    ]),
+    ...block(style, 'Forbidden', [unlistedText(report, typesNeeding('list', needs))]),
     ...block(style, 'Not read', [
       ...others
         .slice(0, MOST_GAPS)
@@ -53,8 +42,61 @@ export function coverageLines({ coverage: { gaps }, causes }: Report, style: Sty
         ),
       others.length > MOST_GAPS ? `And ${others.length - MOST_GAPS} more, which -o json lists.` : undefined,
     ]),
-    ...block(style, 'Would help', [
-      causes.length > 0 && rights.length > 0 ? `The rights to ${rights.slice(0, 6).join('; ')}.` : undefined,
-    ]),
+    ...block(style, 'Would help', helpfulRights(report, needs)),
   ];
+}
+
+function typesNeeding(verb: string, needs: Set<string>): string[] {
+  return [...needs].flatMap((need) => (need.startsWith(`${verb} `) ? need.slice(verb.length + 1) : []));
+}
+
+function short(type: string): string {
+  return splitTypeKey(type).resource;
+}
+
+function unlistedText({ coverage, scope, source }: Report, unlisted: string[]): string | undefined {
+  if (unlisted.length === 0) return undefined;
+  const flag = scope.arguments.indexOf('-n');
+  const namespace = flag < 0 ? "the context's namespace" : `namespace ${scope.arguments[flag + 1]}`;
+  const types = count(unlisted.length, 'type');
+  if (source.type === 'cluster') {
+    if (coverage.typesRead === 0)
+      return `Nothing may be listed, across the cluster or in ${namespace}. Name a namespace of yours with -n.`;
+    // A type that was read although the whole cluster is forbidden was read in that one namespace.
+    if (coverage.typesRead + unlisted.length > coverage.typesTotal)
+      return `${types} may not be listed across the cluster. Of those, only what you may list in ${namespace} was read.`;
+  }
+  const examples = new Set([...OFTEN_STUCK.filter((type) => unlisted.includes(type)), ...unlisted]);
+  return `${types} may not be listed, so anything stuck there is not shown: ${listOf([...examples].map(short))}.`;
+}
+
+/** Only the rights that bear on this report, each under what it is for. */
+function helpfulRights({ causes, objects }: Report, needs: Set<string>): (string | undefined)[] {
+  const unsure = causes.some(({ confidence }) => confidence !== 'confirmed');
+  const holds = (...kinds: string[]): boolean =>
+    objects.some(({ kind, state }) => state === 'stuck' && kinds.includes(kind));
+  const list = (types: string[]): string[] => {
+    const missing = types.filter((type) => needs.has(`list ${type}`)).map(short);
+    return missing.length > 0 ? [`list ${missing.join(', ')}`] : [];
+  };
+  const among = (...rights: string[]): string[] => rights.filter((right) => needs.has(right));
+  const on = (verb: string, types = typesNeeding(verb, needs)): string[] =>
+    types.length > 0 ? [`${verb} ${listOf(types.map(short), MOST_RIGHTS)}`] : [];
+  const unread = typesNeeding('get', needs).filter(
+    (type) => type !== 'pods/log' && !needs.has(`list ${type}`),
+  );
+
+  const purposes: [relevant: boolean, purpose: string, rights: string[]][] = [
+    [unsure, 'find the controller', list(CONTROLLER_TYPES)],
+    [unsure, 'see its errors', [...among('get pods/log'), ...list([Types.event])]],
+    [unsure, 'check its rights', among('create subjectaccessreviews')],
+    [unsure, 'see webhooks', list([Types.validatingWebhooks, Types.mutatingWebhooks])],
+    [unsure, 'try admission by a dry run', [...on('patch'), ...on('delete')]],
+    [holds('PersistentVolumeClaim'), 'see whether a disk is at risk', list([Types.volume])],
+    [holds('Pod'), 'see whether a node is down', list([Types.node])],
+    [true, 'read the objects', on('get', unread)],
+  ];
+  return purposes.map(([relevant, purpose, rights]) =>
+    relevant && rights.length > 0 ? `To ${purpose}: ${rights.join('; ')}.` : undefined,
+  );
 }
