@@ -8,7 +8,8 @@ export interface Progress {
 
 /** A spinner on stderr, at a terminal only. */
 export async function createProgress(io: Io, verbose: boolean | undefined): Promise<Progress> {
-  if (!io.stderr.isTTY || verbose || io.env.TERM === 'dumb')
+  // A pseudo-terminal may report no width, and ora then never finishes clearing its line.
+  if (!io.stderr.isTTY || !io.stderr.columns || verbose || io.env.TERM === 'dumb')
     return { update: () => undefined, stop: () => undefined };
   const { default: ora } = await import('ora');
   // stdin is left alone, for the prompt and for credential plugins.

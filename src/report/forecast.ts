@@ -2,7 +2,7 @@ import { groupBy } from '../group-by.ts';
 import type { Forecast, Hazard } from '../preflight/forecast.ts';
 
 import { count, label, listOf } from './phrases.ts';
-import { block, commandLines, type Style, WIDTH } from './style.ts';
+import { block, bullets, commandLines, type Style, WIDTH } from './style.ts';
 import { wrap } from './terminal.ts';
 import { evidenceTexts, remedyLines } from './text.ts';
 
@@ -68,7 +68,7 @@ function hazardLines(
     `${style.chalk.bold(`${number}. ${code}`)}${style.chalk.dim(`, ${confidence}`)}`,
     ...wrap(summary, WIDTH - 3).map((line) => `   ${line}`),
     ...block(style, heading, [listOf(objects.map(label))]),
-    ...block(style, 'Why', evidenceTexts(evidence)),
+    ...bullets(style, 'Why', evidenceTexts(evidence)),
     ...remedies.flatMap((remedy, index) =>
       remedyLines({ ...remedy, automatic: false }, index === 0 ? 'Best fix' : 'Otherwise', style),
     ),

@@ -2,7 +2,7 @@ import type { Cause } from '../diagnosis/report.ts';
 import { groupBy } from '../group-by.ts';
 import type { Outcome, StepRecord } from '../unblock/outcome.ts';
 import { count, label, listOf } from './phrases.ts';
-import { block, commandLines, riskTag, type Style, WIDTH } from './style.ts';
+import { block, bullets, commandLines, riskTag, type Style, WIDTH } from './style.ts';
 import { printable, wrap } from './terminal.ts';
 import { remedyLines } from './text.ts';
 
@@ -51,7 +51,7 @@ function stepLines(step: StepRecord, style: Style): string[] {
     ...block(style, 'Warning', [step.warning]),
     ...block(style, 'Frees', [
       step.frees.length > 0
-        ? `${count(step.frees.length, 'object')}: ${listOf(step.frees.map(shortId))}`
+        ? `${count(step.frees.length, 'object')}: ${listOf(step.frees.map(label))}`
         : undefined,
     ]),
     ...block(style, 'Held back', [
@@ -61,7 +61,7 @@ function stepLines(step: StepRecord, style: Style): string[] {
   ];
 }
 
-/** Drops the API group, which the steps above have spelled out. */
+/** An object's id without its API group. */
 function shortId(id: string): string {
   return id.replace(/^([^./]+)[^/]*/, '$1');
 }
@@ -128,10 +128,10 @@ export function endingText(outcome: Outcome, style: Style): string {
       'Stays',
       [...byReason].slice(0, 20).map(([reason, objects]) => `${listOf(objects.map(label))}: ${reason}`),
     ),
-    ...block(
+    ...bullets(
       style,
-      'Look after',
-      leaks.map(({ objects, text }) => `${listOf(objects.map(shortId))}: ${text}`),
+      'May remain',
+      leaks.map(({ objects, text }) => `${listOf(objects.map(label))}: ${text}`),
     ),
     ...block(style, 'Taken back', [undone.length > 0 ? listOf(undone.map(label), 2) : undefined]),
     ...block(

@@ -25,8 +25,21 @@ const LABEL = 11;
 const MARGIN = '   ';
 
 /** A label, and beside it paragraphs of untrusted text. */
-export function block({ chalk }: Style, label: string, paragraphs: (string | undefined)[]): string[] {
+export function block(style: Style, label: string, paragraphs: (string | undefined)[]): string[] {
   const lines = paragraphs.flatMap((text) => (text ? wrap(text, WIDTH - MARGIN.length - LABEL) : []));
+  return labelled(style, label, lines);
+}
+
+/** Like `block`, for items that would run together if nothing marked where each begins. */
+export function bullets(style: Style, label: string, items: string[]): string[] {
+  if (items.length < 2) return block(style, label, items);
+  const lines = items.flatMap((item) =>
+    wrap(item, WIDTH - MARGIN.length - LABEL - 2).map((line, index) => `${index === 0 ? '-' : ' '} ${line}`),
+  );
+  return labelled(style, label, lines);
+}
+
+function labelled({ chalk }: Style, label: string, lines: string[]): string[] {
   return lines.map(
     (line, index) =>
       `${MARGIN}${index === 0 && label ? chalk.dim(label.padEnd(LABEL)) : ' '.repeat(LABEL)}${line}`,
@@ -35,6 +48,12 @@ export function block({ chalk }: Style, label: string, paragraphs: (string | und
 
 /** A shell word, quoted or not. */
 const WORD = /(?:\$'(?:[^'\\]|\\.)*'|'[^']*'|"[^"]*"|\\.|[^\s'"\\])+/g;
+
+/** JSON may break after any comma outside a string, and the shell's quotes keep the lines one word. */
+function piecesOf(word: string): string[] {
+  const isLongJson = word.length > 50 && /^'[[{][^']*[\]}]'$/.test(word);
+  return (isLongJson && word.match(/(?:"(?:[^"\\]|\\.)*"|[^",])+,?/g)) || [word];
+}
 
 /** Breaks a command with backslashes, so that it fits the width and can still be pasted. */
 export function commandLines(
@@ -57,20 +76,21 @@ export function commandLines(
   let line = ' '.repeat(indent - 1);
   for (const [index, word] of all.entries()) {
     // A short flag stays with its value.
-    const value = /^-[nol]$/.test(word) ? (all[index + 1]?.length ?? 0) + 1 : 0;
-    if (line.trim() !== '' && line.length + word.length + value + 3 > WIDTH) {
+    const value = /^-[nolp]$/.test(word) ? (all[index + 1]?.length ?? 0) + 1 : 0;
+    if (line.trim() !== '' && all[index - 1] !== '-p' && line.length + word.length + value + 3 > WIDTH) {
       lines.push(`${line} \\`);
       line = ' '.repeat(
         word.startsWith("'") ? indent + 1 : Math.max(0, Math.min(indent + 1, WIDTH - 3 - word.length)),
       );
     }
-    line += ` ${word}`;
-    // A long quoted word, such as a patch, is closed and opened again around a break, with no indent between.
-    while (line.length > WIDTH - 2 && /^'[^']*'$/.test(word)) {
-      const cut = line.lastIndexOf(',', WIDTH - 5) + 1;
-      const at = cut > 40 ? cut : WIDTH - 4;
-      lines.push(`${line.slice(0, at)}'\\`);
-      line = `'${line.slice(at)}`;
+    const [first = '', ...rest] = piecesOf(word);
+    line += ` ${first}`;
+    for (const piece of rest) {
+      if (line.length + piece.length > WIDTH - 2 || piece.startsWith('{')) {
+        lines.push(line);
+        line = ' '.repeat(indent + (piece.startsWith('{') ? 7 : 8));
+      }
+      line += piece;
     }
   }
   return [...lines, line].map((each) => chalk.cyan(printable(each)));

@@ -30,8 +30,10 @@ export function wrap(text: string, width: number): string[] {
     }
     if (line !== '') lines.push(line);
     while (word.length > width) {
-      lines.push(word.slice(0, width));
-      word = word.slice(width);
+      const cut = word.slice(0, width).search(/[/:.,-][^/:.,-]*$/) + 1;
+      const at = cut > width / 2 ? cut : width;
+      lines.push(word.slice(0, at));
+      word = word.slice(at);
     }
     line = word;
   }

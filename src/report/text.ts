@@ -7,7 +7,7 @@ import { chainsOf, type Link } from './chain.ts';
 import { coverageLines } from './coverage.ts';
 import { age, count, label, listOf, qualifiedName } from './phrases.ts';
 import { commandLine } from './shell.ts';
-import { block, commandLines, type Style, WIDTH } from './style.ts';
+import { block, bullets, commandLines, type Style, WIDTH } from './style.ts';
 import { printable, wrap } from './terminal.ts';
 
 const TITLES: Record<CauseCode, string> = {
@@ -151,8 +151,8 @@ function describe(cause: Cause, number: number, waited: string, chain: Link[], s
       link ? linkLines(link, cause, style) : `   ... ${chain.length - MOST_LINKS} more levels`,
     ),
     '',
-    ...block(style, 'Why', evidenceTexts(cause.evidence)),
-    ...block(style, 'Ruled out', cause.ruledOut),
+    ...bullets(style, 'Why', evidenceTexts(cause.evidence)),
+    ...bullets(style, 'Ruled out', cause.ruledOut),
     ...cause.remedies.flatMap((remedy, index) =>
       remedyLines(remedy, index === 0 ? 'Best fix' : 'Otherwise', style),
     ),

@@ -1,9 +1,10 @@
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
 import { type Action, actionKey } from '../remedies/action.ts';
 import { idOf } from '../snapshot/object-index.ts';
+import type { Place } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { typeKey } from '../snapshot/types.ts';
-import { type Outcome, recordOf, type StepRecord } from './outcome.ts';
+import { type Named, type Outcome, recordOf, type StepRecord } from './outcome.ts';
 import type { Plan } from './plan.ts';
 import type { Step } from './step.ts';
 
@@ -17,6 +18,13 @@ export class Ledger {
   readonly #owed = new Set<string>();
   readonly #offered = new Map<string, StepRecord>();
   readonly #leaks = new Map<StepRecord, Step>();
+
+  readonly #named = (place: Place): Named => ({
+    id: idOf(place),
+    kind: this.#kinds.get(place.type) ?? place.type,
+    namespace: place.namespace,
+    name: place.name,
+  });
 
   /** Deletions that begin during the run are not waited for, or on a busy cluster it would never end. */
   track({ view, inScope, graph }: Diagnosis): void {
@@ -63,6 +71,7 @@ export class Ledger {
         copy,
         this.records.length + 1,
         copy.after.flatMap((earlier) => this.recordFor(earlier)?.id ?? []),
+        this.#named,
       );
       for (const action of actions)
         if (action.do !== 'wake' || actions[0]?.do === 'wake') this.#offered.set(actionKey(action), record);
@@ -81,12 +90,7 @@ export class Ledger {
   tally(diagnosis: Diagnosis): Pick<Outcome, 'gone' | 'remaining' | 'leaks'> {
     const { report } = diagnosis;
     const entries = new Map(report.objects.map((entry) => [entry.uid, entry]));
-    const named = (object: KubeObject): Outcome['gone'][number] => ({
-      id: idOf(object),
-      kind: this.#kinds.get(object.type) ?? object.type,
-      namespace: object.namespace,
-      name: object.name,
-    });
+    const named = this.#named;
     const objects = [...this.#tracked.values()];
     return {
       gone: objects.filter((object) => !this.#isThere(diagnosis, object)).map(named),
@@ -103,7 +107,7 @@ export class Ledger {
           record.changes[index]?.status === 'done' &&
           'target' in action &&
           !['wake', 'bypass-webhook', 'unserve'].includes(action.do)
-            ? idOf(action.target)
+            ? named(action.target)
             : [],
         );
         return objects.length > 0 ? { objects, text: step.loses ?? '' } : [];

@@ -1,10 +1,11 @@
 import type { Cause, ObjectName, Report, Risk } from '../diagnosis/report.ts';
+import { accountOf } from '../rbac/identity.ts';
 import { describeAccess } from '../rbac/review.ts';
 import type { Action } from '../remedies/action.ts';
 import { commandFor } from '../remedies/command.ts';
 import { settingPath } from '../remedies/patches.ts';
-import { count, label } from '../report/phrases.ts';
-import { idOf } from '../snapshot/object-index.ts';
+import { count, label, qualifiedName } from '../report/phrases.ts';
+import type { Place } from '../snapshot/question.ts';
 import type { Verdict } from './executor.ts';
 import type { Step } from './step.ts';
 
@@ -23,6 +24,9 @@ export type StepStatus =
   | 'skipped'
   | 'failed';
 
+/** `id` is as in the report of `diagnose`. */
+export type Named = ObjectName & { id: string };
+
 export interface StepRecord {
   id: number;
   summary: string;
@@ -33,8 +37,7 @@ export interface StepRecord {
   loses?: string;
   warning?: string;
   changes: ({ action: Action['do']; description: string; command: string } & Partial<Verdict>)[];
-  /** Object ids, as in the report of `diagnose`. */
-  frees: string[];
+  frees: Named[];
   after: number[];
   status: StepStatus;
   detail?: string;
@@ -64,14 +67,19 @@ export interface Outcome {
     | 'timeout'
     | 'interrupted'
     | 'unconfirmed';
-  gone: (ObjectName & { id: string })[];
-  remaining: (ObjectName & { id: string; causes: Pick<Cause, 'code' | 'summary'>[] })[];
+  gone: Named[];
+  remaining: (Named & { causes: Pick<Cause, 'code' | 'summary'>[] })[];
   /** What may have been left or lost, and where to look. */
-  leaks: { objects: string[]; text: string }[];
+  leaks: { objects: Named[]; text: string }[];
   takenBack: (ObjectName & { failure?: string })[];
 }
 
-export function recordOf(step: Step, id: number, after: number[]): StepRecord {
+export function recordOf(
+  step: Step,
+  id: number,
+  after: number[],
+  named: (place: Place) => Named,
+): StepRecord {
   const { summary, reason, risk, loses, warning, heldBack } = step;
   return {
     id,
@@ -86,7 +94,7 @@ export function recordOf(step: Step, id: number, after: number[]): StepRecord {
       description: describeAction(action),
       command: commandFor(action),
     })),
-    frees: step.frees.map(idOf).sort(),
+    frees: step.frees.map(named),
     after,
     status: heldBack ? 'held-back' : 'planned',
     detail: heldBack?.reason,
@@ -96,7 +104,7 @@ export function recordOf(step: Step, id: number, after: number[]): StepRecord {
 
 function describeAction(action: Action): string {
   if (action.do === 'grant')
-    return `let ${action.access.user} ${describeAccess(action.access)}${action.clusterWide && action.access.namespace ? ', and in every other' : ''}`;
+    return `let ${qualifiedName(accountOf(action.access.user) ?? { name: action.access.user })} ${describeAccess(action.access)}${action.clusterWide && action.access.namespace ? ', and in every other' : ''}`;
   if (action.do === 'recreate-namespace')
     return `create Namespace ${action.name}, and delete it again at once`;
   const target = label(action.target);

@@ -223,7 +223,7 @@ describe('the incidents', () => {
       '--stuck-after=0s',
       ...pasted.targets,
     ]);
-    const [command] = /^ +kubectl (?:.*\\\n)*.*$/m.exec(stdout);
+    const [command] = /^ +kubectl .*?\]'$/ms.exec(stdout);
     expect(command).toContain('\n');
     const shell = await cluster.run(
       'bash',
