@@ -58,7 +58,7 @@ export function decodeMetadata(cursor: Cursor, details: boolean): RawMetadata {
         metadata.ownerReferences = append(metadata.ownerReferences, decodeOwner(cursor.message()));
         break;
       case FINALIZER:
-        metadata.finalizers = append(metadata.finalizers, cursor.string());
+        metadata.finalizers = append(metadata.finalizers, decodeFinalizer(cursor));
         break;
       default:
         cursor.skip(tag);
@@ -76,18 +76,25 @@ function append<T>(list: T[] | undefined, entry: T): T[] {
   return list;
 }
 
-let lastNamespace = '';
-
-/** Lists are sorted by namespace, so neighbours can share one string. */
-function decodeNamespace(cursor: Cursor): string {
-  const start = cursor.span();
-  let same = cursor.at - start === lastNamespace.length;
-  for (let i = 0; same && i < lastNamespace.length; i++) {
-    same = cursor.bytes[start + i] === lastNamespace.charCodeAt(i);
-  }
-  if (!same) lastNamespace = cursor.bytes.toString(undefined, start, cursor.at);
-  return lastNamespace;
+/** A reader for a field that mostly repeats from item to item, so that neighbours share one string. */
+function repeating(): (cursor: Cursor) => string {
+  let last = '';
+  return (cursor) => {
+    const start = cursor.span();
+    let same = cursor.at - start === last.length;
+    for (let i = 0; same && i < last.length; i++) {
+      const byte = cursor.bytes[start + i] as number;
+      same = byte < 0x80 && byte === last.charCodeAt(i);
+    }
+    if (!same) last = cursor.bytes.toString(undefined, start, cursor.at);
+    return last;
+  };
 }
+
+const decodeNamespace = repeating();
+const decodeFinalizer = repeating();
+const decodeOwnerKind = repeating();
+const decodeOwnerVersion = repeating();
 
 const MAX_CACHED_TIMES = 20_000;
 /** Formatting a date costs more than the rest of an item, and objects are created in bursts. */
@@ -112,10 +119,10 @@ function decodeOwner(cursor: Cursor): RawOwnerReference {
   const owner: RawOwnerReference = { apiVersion: '', kind: '', name: '', uid: '' };
   while (cursor.at < cursor.end) {
     const tag = cursor.varint();
-    if (tag === ((1 << 3) | BYTES)) owner.kind = cursor.string();
+    if (tag === ((1 << 3) | BYTES)) owner.kind = decodeOwnerKind(cursor);
     else if (tag === ((3 << 3) | BYTES)) owner.name = cursor.string();
     else if (tag === ((4 << 3) | BYTES)) owner.uid = cursor.string();
-    else if (tag === ((5 << 3) | BYTES)) owner.apiVersion = cursor.string();
+    else if (tag === ((5 << 3) | BYTES)) owner.apiVersion = decodeOwnerVersion(cursor);
     else if (tag === ((6 << 3) | VARINT)) owner.controller = cursor.varint() !== 0;
     else if (tag === ((7 << 3) | VARINT)) owner.blockOwnerDeletion = cursor.varint() !== 0;
     else cursor.skip(tag);

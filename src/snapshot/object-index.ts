@@ -57,9 +57,11 @@ export class ObjectIndex {
   }
 
   terminating(): KubeObject[] {
-    return [...this.#types.keys()]
+    const lists = [...this.#types.keys()]
       .filter((type) => this.#typesWithDeletions.has(type))
-      .flatMap((type) => this.select(type, undefined, (object) => !!object.deletionTimestamp));
+      .map((type) => this.select(type, undefined, (object) => !!object.deletionTimestamp));
+    // flat() copies one element at a time, and is many times slower.
+    return ([] as KubeObject[]).concat(...lists);
   }
 }
 

@@ -70,6 +70,7 @@ export class View {
 
   /** With `want` false, an answer is used if it is there, but not asked for. */
   ask<Q extends Question>(question: Q, want = true): AnswerTo<Q['ask']> | undefined {
+    if (!want && !this.#mayBeAnswered(question)) return undefined;
     const key = keyOf(question);
     const answer = this.snapshot.answers[question.ask][key];
     if (answer === undefined && want) {
@@ -78,6 +79,17 @@ export class View {
       else this.wanted.set(key, question);
     }
     return answer as AnswerTo<Q['ask']> | undefined;
+  }
+
+  /** Every object of a crowd is looked up and few have an answer, which its name shows sooner than its key. */
+  #mayBeAnswered(question: Question): boolean {
+    const name = 'name' in question ? question.name : undefined;
+    if (!name || name.includes('|')) return true;
+    const parts = this.memo('parts of answered keys', () => {
+      const keys = Object.values(this.snapshot.answers).flatMap((answers) => Object.keys(answers));
+      return new Set(keys.flatMap((key) => key.split('|')));
+    });
+    return parts.has(name);
   }
 
   type(key: string): ObjectType | undefined {
