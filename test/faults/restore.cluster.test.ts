@@ -1,0 +1,49 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { startCluster } from '../cluster/cluster.ts';
+import { configMap } from '../cluster/manifests/core.ts';
+import { stage } from '../cluster/scenario.ts';
+import { incidentE } from '../cluster/scenarios/incident-e.ts';
+import { causesOf, entryFor, mistakes } from '../diagnosis/verdict.ts';
+import { diagnose } from './run.ts';
+
+// What a list shows of a stale cache depends on etcd: STUCKCTL_TEST_ETCD runs this on another version.
+async function restored(etcdCatchesUp, ...objects) {
+  const scenario = incidentE({ etcdCatchesUp });
+  const cluster = await startCluster();
+  onTestFinished(cluster.stop);
+  await cluster.apply(objects);
+  await stage(cluster, [scenario]);
+  for (const targets of [[], scenario.targets]) {
+    const { report, stderr } = await diagnose(cluster.kubeconfig, ...targets);
+    expect(stderr).toBe('');
+    expect(mistakes(report, scenario)).toEqual([]);
+  }
+  return cluster;
+}
+
+test('a ghost is proven once etcd has caught up with the cache', async () => {
+  await restored(true);
+});
+
+test('a ghost is proven while etcd is behind, and a named target shows a deletion that the cache hides', async () => {
+  const hidden = configMap('default', 'hidden', { metadata: { finalizers: ['example.com/hold'] } });
+  const cluster = await restored(false, hidden);
+  // The cache skips every write until etcd's revision passes its own, and never learns of those.
+  await cluster.delete(hidden);
+  const expectFound = async () => {
+    const cached = await cluster.list(hidden, { namespace: 'default', resourceVersion: '0' });
+    expect(
+      cached.find(({ metadata }) => metadata.name === 'hidden').metadata.deletionTimestamp,
+    ).toBeUndefined();
+    const { report } = await diagnose(cluster.kubeconfig, 'configmap/hidden');
+    expect(entryFor(report, { ...hidden, ...hidden.metadata }).state).toBe('stuck');
+    expect(causesOf(report, { ...hidden, ...hidden.metadata })).toMatchObject([
+      { code: 'stale-cache', confidence: 'confirmed' },
+    ]);
+  };
+  await expectFound();
+
+  const counter = await cluster.apply(configMap('default', 'counter'));
+  for (let step = 0; step < 400; step++) await cluster.patch(counter, { data: { step: String(step) } });
+  await expectFound();
+});
