@@ -4,8 +4,7 @@ import { MalformedBody, tailSink } from '../../src/kube/body.ts';
 import { jsonListSink, metadataOf } from '../../src/kube/json-list.ts';
 import { LAST_APPLIED } from '../../src/kube/metadata.ts';
 import { protobufListSink } from '../../src/kube/protobuf-list.ts';
-
-const runs = { seed: 1, numRuns: 200 };
+import { runs } from '../fuzz/runs.ts';
 
 function varint(number) {
   const bytes = [];
@@ -162,7 +161,7 @@ test('a corrupt byte gives a page or MalformedBody, and nothing else', () => {
       expect(error).toBeInstanceOf(MalformedBody);
     }
   });
-  fc.assert(property, { ...runs, numRuns: 500 });
+  fc.assert(property, { ...runs, numRuns: runs.numRuns * 3 });
 });
 
 test('a body that is not a list is an error', () => {
