@@ -1,0 +1,15 @@
+import { readFileSync } from 'node:fs';
+import { parse } from 'yaml';
+
+const page = readFileSync(new URL('../../docs/permissions.md', import.meta.url), 'utf8');
+
+const blocks = (language) =>
+  [...page.matchAll(/^```(\w+)\n(.*?)^```/gms)]
+    .filter((match) => match[1] === language)
+    .map((match) => match[2]);
+
+/** The page's ClusterRoles, with `groups` in place of the one that it tells the reader to fill in. */
+export const documentedRoles = (groups) =>
+  blocks('yaml').map((text) => parse(text.replace('widgets.example.com', groups.join(', '))));
+
+export const documentedCommand = (start) => blocks('sh').find((text) => text.startsWith(start));
