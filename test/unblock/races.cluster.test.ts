@@ -47,7 +47,7 @@ beforeAll(async () => {
   ]);
   await Promise.all([gone.operator.uninstall(cluster, []), returning.operator.uninstall(cluster, [])]);
   await cluster.patch(relics[1], {
-    metadata: { finalizers: ['other.example.net/first', gone.finalizer, 'other.example.net/last'] },
+    metadata: { finalizers: ['controller.cattle.io/first', gone.finalizer, 'controller.cattle.io/last'] },
   });
   for (const object of [...relics, comet, ...Object.values(vaults), greedy]) await cluster.delete(object);
   for (const name of [...Object.keys(vaults), 'default'])
@@ -85,7 +85,7 @@ test('when the finalizer list shifts, only the confirmed finalizer goes', async 
   await whilePrompted(relics[1], () =>
     cluster.patch(relics[1], [{ op: 'remove', path: '/metadata/finalizers/0' }]),
   );
-  expect(await finalizersOf(cluster, [relics[1]])).toEqual([['other.example.net/last']]);
+  expect(await finalizersOf(cluster, [relics[1]])).toEqual([['controller.cattle.io/last']]);
 });
 
 test('two runs at once both succeed, and each object is changed once', async () => {

@@ -47,6 +47,7 @@ import { scaledToZero } from './scaled-to-zero.ts';
 import { serviceAccountGone } from './service-account-gone.ts';
 import { sidecarInjector } from './sidecar-injector.ts';
 import { silentNode } from './silent-node.ts';
+import { silentOperator } from './silent-operator.ts';
 import { staleInformer } from './stale-informer.ts';
 import { storageChain } from './storage-chain.ts';
 import { stuckOrphan } from './stuck-orphan.ts';
@@ -112,6 +113,7 @@ export const scenarios = [
   serviceAccountGone,
   sidecarInjector,
   silentNode,
+  silentOperator,
   staleInformer,
   storageChain,
   stuckOrphan,

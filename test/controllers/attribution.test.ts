@@ -1,0 +1,149 @@
+import { expect, test } from 'vitest';
+import {
+  addedBy,
+  ago,
+  diagnosisOf,
+  object,
+  operator,
+  rule,
+  snapshotOf,
+  terminating,
+} from '../snapshot/build.ts';
+
+const finalizer = 'acme.io/cleanup';
+const widget = (finalizers = [finalizer], metadata = {}) =>
+  terminating(object('acme.io/v1', 'Widget', 'shop/w-1'), finalizers, metadata);
+const manages = [rule('acme.io', ['widgets', 'widgets/status'], ['get', 'list', 'watch', 'update', 'patch'])];
+const watches = [rule('acme.io', ['widgets'], ['get', 'list', 'watch'])];
+const anything = [rule('*', ['*'], ['*'])];
+const lease = (path, holder, seconds) =>
+  object('coordination.k8s.io/v1', 'Lease', path, {
+    spec: { holderIdentity: `${holder}_1`, renewTime: ago(seconds), leaseDurationSeconds: 15 },
+  });
+const rbac = 'rbac.authorization.k8s.io/v1';
+const outsider = [
+  object(rbac, 'ClusterRole', 'remote', { rules: manages }),
+  object(rbac, 'ClusterRoleBinding', 'remote', {
+    roleRef: { kind: 'ClusterRole', name: 'remote' },
+    subjects: [{ kind: 'User', name: 'hub' }],
+  }),
+];
+const gone = operator('ops/manager', manages, { gone: true });
+const running = operator('ops/manager', manages);
+const failure = (seconds, name = 'w-1') =>
+  `${ago(seconds)} level=error msg="bucket is not empty" widget=shop/${name}`;
+
+const cases = [
+  ['an account with no workload', [widget(), ...gone], 'controller-missing likely'],
+  ['no identity with a right', [widget()], 'controller-missing likely'],
+  [
+    'only a monitor that watches',
+    [widget(), ...operator('monitoring/state-metrics', watches)],
+    'controller-missing likely',
+  ],
+  [
+    'an unrelated cluster-admin',
+    [widget(), ...gone, ...operator('gitops/syncer', anything)],
+    'controller-missing likely',
+  ],
+  ['a User with the right', [widget(), ...outsider], 'controller-missing possible'],
+  [
+    'a built-in kind with no trace',
+    [terminating(object('v1', 'ConfigMap', 'shop/c'), [finalizer])],
+    'controller-missing possible',
+  ],
+  [
+    'a load balancer',
+    [terminating(object('v1', 'Service', 'shop/s'), ['service.kubernetes.io/load-balancer-cleanup'])],
+    'controller-missing possible',
+  ],
+  [
+    'a Lease renewed from outside',
+    [widget(), ...gone, lease('ops/1a2b.acme.io', 'laptop', 2)],
+    'unknown possible',
+  ],
+  [
+    'a recent write that no pod accounts for',
+    [widget([finalizer], { managedFields: [addedBy('hub', finalizer, ago(20))] }), ...gone],
+    'unknown possible',
+  ],
+  [
+    'a write from before the Lease lapsed',
+    [
+      widget([finalizer], { managedFields: [addedBy('hub', finalizer, ago(200))] }),
+      ...gone,
+      lease('ops/lock', 'manager-5d9c7b6f4-x2k8p', 190),
+    ],
+    'controller-missing likely',
+  ],
+  [
+    'a leftover beside its running successor',
+    [widget(), ...gone, ...operator('platform/controller-manager', manages)],
+    'unknown possible',
+  ],
+  [
+    'a cluster-admin that is named after the type',
+    [widget(), ...operator('ops/widget-operator', anything)],
+    'unknown possible',
+  ],
+  [
+    'workloads that could not be read',
+    [widget(), ...running],
+    'unknown possible',
+    { unread: ['deployments.apps', 'pods'] },
+  ],
+  [
+    'bindings that could not be read',
+    [widget(), ...running],
+    'unknown possible',
+    { unread: ['clusterrolebindings.rbac.authorization.k8s.io'] },
+  ],
+  [
+    'zero replicas',
+    [widget(), ...operator('ops/manager', manages, { replicas: 0 })],
+    'controller-down confirmed',
+  ],
+  [
+    'a watcher that is named after the type',
+    [widget(), ...operator('ops/widget-operator', watches)],
+    'rbac-gap possible',
+  ],
+  [
+    'another namespace being watched',
+    [widget(), ...operator('ops/manager', manages, { env: [{ name: 'WATCH_NAMESPACE', value: 'ops' }] })],
+    'controller-ignoring confirmed',
+  ],
+  [
+    'an error about the object',
+    [widget(), ...running],
+    'controller-error confirmed',
+    { logs: { 'ops/manager': failure(5) } },
+  ],
+  [
+    'an error from before the deletion',
+    [widget(), ...running],
+    'unknown possible',
+    { logs: { 'ops/manager': failure(700) } },
+  ],
+  [
+    'an error about another object',
+    [widget(), ...running],
+    'unknown possible',
+    { logs: { 'ops/manager': failure(5, 'w-2') } },
+  ],
+];
+
+test.for(cases)('%s', ([, manifests, verdict, options]) => {
+  const { causes } = diagnosisOf(snapshotOf(manifests, options)).report;
+  expect(causes.map(({ code, confidence }) => `${code} ${confidence}`)).toEqual([verdict]);
+});
+
+test('of two finalizers on one object, only that of the departed operator is called missing', () => {
+  const both = widget([finalizer, 'acme.io/backup']);
+  const { causes } = diagnosisOf(
+    snapshotOf([both, ...running, ...operator('ops/backup-operator', manages, { gone: true })]),
+  ).report;
+  expect(causes).toMatchObject([
+    { code: 'controller-missing', confidence: 'likely', finalizers: ['acme.io/backup'] },
+  ]);
+});

@@ -1,0 +1,78 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startCluster } from '../cluster/cluster.ts';
+import { sampleProject } from '../cluster/operator/sample.ts';
+import { diagnose, unblock } from '../diagnosis/commands.ts';
+
+const SECRET = 'hunter2-c0rrect-h0rse';
+const forms = [SECRET, Buffer.from(SECRET).toString('base64')];
+
+function cleanup(_, { log }) {
+  log({
+    object: { metadata: { name: 'unrelated', namespace: 'bank' } },
+    message: `customer ${SECRET} signed in`,
+  });
+  throw new Error(`cannot reach postgres://admin:${SECRET}@db/ledger with password=${SECRET}`);
+}
+const project = sampleProject('bank', 'Account', {
+  elects: false,
+  controller: { cleanup },
+  env: { DB_PASSWORD: SECRET },
+  args: [`--api-key=${SECRET}`],
+});
+const account = project.object(
+  'savings',
+  { pin: SECRET, passwordRef: SECRET },
+  { annotations: { 'bank.example.com/note': SECRET } },
+);
+let cluster = null;
+
+beforeAll(async () => {
+  cluster = await startCluster({ crds: project.crds });
+  await project.install(cluster, account);
+  const metadata = { namespace: 'bank', name: 'login', finalizers: ['elsewhere.example.net/keep'] };
+  const held = [
+    { apiVersion: 'v1', kind: 'Secret', metadata, stringData: { password: SECRET } },
+    { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { password: SECRET } },
+  ];
+  // A client-side apply copies the data into an annotation, which even a metadata-only list returns.
+  const file = join(cluster.directory, 'held.json');
+  writeFileSync(file, JSON.stringify({ apiVersion: 'v1', kind: 'List', items: held }));
+  await cluster.kubectl('apply', '-f', file);
+  for (const object of [account, ...held]) await cluster.delete(object);
+  await project.operator.logged(cluster, 'postgres://');
+});
+afterAll(() => cluster?.stop());
+
+function expectNoSecret(text) {
+  for (const form of forms) expect(text).not.toContain(form);
+  expect(text).not.toContain('last-applied-configuration');
+}
+
+test('a snapshot, the report and --verbose hold no secret, and the error is still quoted', async () => {
+  const file = join(cluster.directory, 'snapshot.json');
+  const { stdout, stderr } = await cluster.stuckctl([
+    'diagnose',
+    '--stuck-after=0s',
+    '--verbose',
+    '-oyaml',
+    `--report=snapshot=${file}`,
+  ]);
+  expect(stdout).toContain('postgres://admin:***@db');
+  expect(stderr).toContain('GET /api/v1/secrets');
+  expectNoSecret(stdout + stderr + readFileSync(file, 'utf8'));
+  expect((await diagnose(cluster, ['--from', file])).objects).toHaveLength(3);
+});
+
+test('nor does the journal', async () => {
+  const { code, journal } = await unblock(cluster, [
+    'secret/login',
+    'cm/login',
+    '-n=bank',
+    '--yes',
+    '--force-finalizer=elsewhere.example.net/keep',
+  ]);
+  expect(code).toBe(0);
+  expectNoSecret(readFileSync(journal, 'utf8'));
+});
