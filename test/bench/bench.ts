@@ -29,7 +29,7 @@ function table(results) {
     result.load.toFixed(1),
   ]);
   return [['', 'runs', 'wall s', 'range', 'CPU s', 'peak MiB', 'requests', 'load'], ...rows]
-    .map(([name, ...cells]) => `  ${name.padEnd(9)}${cells.map((cell) => `${cell}`.padStart(12)).join('')}`)
+    .map(([name, ...cells]) => `  ${name.padEnd(9)}${cells.map((cell) => ` ${cell}`.padStart(12)).join('')}`)
     .join('\n');
 }
 

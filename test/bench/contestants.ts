@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import { Exit } from '../../src/cli/io.ts';
 import { stuckctlBin } from '../cluster/command.ts';
 import { writeKubeconfig } from '../cluster/control-plane/kubeconfig.ts';
 
@@ -19,7 +20,7 @@ export async function contestantsFor(cluster, url) {
 
   // Untimed. It also makes the server fill the caches that it only fills on demand.
   const first = await cluster.stuckctl(['diagnose', '-o', 'json'], { env });
-  assert.equal(first.code, 1, first.stderr);
+  assert.equal(first.code, Exit.stuck, first.stderr);
   const report = JSON.parse(first.stdout);
   assert.deepEqual(report.coverage.gaps, []);
   assertFinds(
@@ -39,7 +40,7 @@ export async function contestantsFor(cluster, url) {
     args: [stuckctlBin, 'diagnose'],
     env,
     check({ code, stdout, stderr }) {
-      assert.equal(code, 1, stderr);
+      assert.equal(code, Exit.stuck, stderr);
       assert.equal(Number.parseInt(stdout.replaceAll(',', ''), 10), cluster.stuck.length, stdout);
     },
   };
