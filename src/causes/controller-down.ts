@@ -3,7 +3,7 @@ import type { Health, Outage } from '../controllers/health.ts';
 import { describeLease, isRenewing } from '../controllers/lease.ts';
 import { electionLeases } from '../controllers/runner.ts';
 import { asEvidence, logsOf } from '../controllers/statements.ts';
-import { kubectl } from '../remedies/command.ts';
+import { commandFor, kubectl } from '../remedies/command.ts';
 import { restartFixes, scaleFix } from '../remedies/workload.ts';
 import { commandLine } from '../report/shell.ts';
 import { placeOf } from '../snapshot/object-index.ts';
@@ -44,10 +44,17 @@ export function controllerDown(
   let fixes = [inspect];
   if (health.outage === 'scaled-to-zero' && workload) fixes = [scaleFix(view, workload)];
   if (health.outage === 'dead-leader') fixes = restartFixes(view, workload, 'so that it elects a leader');
+  const confidence = attribution.state === 'present' ? attribution.confidence : 'possible';
+  // It may have been stopped on purpose, in favour of the other that runs.
+  if (confidence === 'possible')
+    fixes = fixes.map(({ actions, command, ...fix }) => ({
+      ...fix,
+      command: actions?.map(commandFor).join('\n') ?? command,
+    }));
   return {
     code: 'controller-down',
     key: view.label(subject),
-    confidence: attribution.state === 'present' ? attribution.confidence : 'possible',
+    confidence,
     summary: `${view.label(subject)} ${health.phrase}.`,
     subject: view.nameOf(subject),
     evidence: [

@@ -143,6 +143,12 @@ function absentObject({ view, object, controller, sampled }: Hold, text: string)
     return undefined;
   const { places } =
     mentions.find((each) => each.qualified && each.places[0]?.name === mention.places[0]?.name) ?? mention;
+  // A database has roles too, and a vault has secrets. Only Kubernetes' own wording, or a reference, says that ours are meant.
+  const ours =
+    mentions.some(({ quoted, after }) => quoted && after.startsWith('" not found')) ||
+    referred.length > 0 ||
+    (mention.qualified && namespaces.includes(mention.places[0]?.namespace));
+  if (!ours) return undefined;
   const isAbsent = (place: Place): boolean =>
     sampled ? view.isAbsent(place) : view.coverage(place.type, place.namespace) === 'whole';
   const [place] = places;

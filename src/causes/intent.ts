@@ -1,6 +1,6 @@
 import { lookUp } from '../catalog/catalog.ts';
 import type { Blocker, Setting } from '../catalog/entry.ts';
-import { domainOf } from '../controllers/likeness.ts';
+import { domainOf, vendorOf } from '../controllers/likeness.ts';
 import { targetOf } from '../remedies/action.ts';
 import { revertWarning } from '../remedies/workload.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -68,10 +68,6 @@ function without(list: string, entry: string): string {
     .split(',')
     .filter((each) => !each.includes(entry))
     .join();
-}
-
-function vendorOf(domain: string): string {
-  return domain.split('.').slice(-2).join('.');
 }
 
 function keyOf(setting: Setting): string {

@@ -162,6 +162,8 @@ function quotedDenials(hold: Hold): { access: Access; finding: Finding }[] {
     ({ verb }, { medium }) => medium === 'condition' && CLEANUP_VERBS.includes(verb),
   );
   const logs = controller ? unattributedLines(hold, controller) : [];
+  // The object's own error outranks a denial that may be a background task's.
+  const explained = !!hold.error && denialsIn(hold.error.text).length === 0;
   const own = (access: Access): boolean => access.user === controller?.runner.user;
   const onType = (access: Access): boolean => access.group === group && access.resource === resource;
   collect(
@@ -177,7 +179,11 @@ function quotedDenials(hold: Hold): { access: Access; finding: Finding }[] {
     logs,
     hold.attribution.inquiry.objects.length === 1 ? 'confirmed' : 'likely',
     (access, line) =>
-      own(access) && !onType(access) && access.verb === 'delete' && isSinceDeletion(line, object),
+      !explained &&
+      own(access) &&
+      !onType(access) &&
+      access.verb === 'delete' &&
+      isSinceDeletion(line, object),
   );
 
   return [...claims.values()].flatMap(({ access, line, confidence }) => {
@@ -187,7 +193,32 @@ function quotedDenials(hold: Hold): { access: Access; finding: Finding }[] {
       view.isSample(`denials|${access.user}|${access.verb}|${access.resource}`, object),
     );
     if (verdict?.allowed) return [];
-    return { access, finding: gap(hold, access, verdict, confidence, [asEvidence(view, line)]) };
+    const finding = gap(hold, access, verdict, confidence, [asEvidence(view, line)]);
+    // Anyone may post an event, so one alone orders nothing beyond the object's own namespace.
+    const logged = (): boolean =>
+      !!controller &&
+      logsOf(view, controller.runner).some(({ text }) =>
+        denialsIn(text).some((other) => JSON.stringify(other) === JSON.stringify(access)),
+      );
+    const hearsay =
+      line.medium === 'event' && (!access.namespace || access.namespace !== object.namespace) && !logged();
+    return {
+      access,
+      finding: hearsay
+        ? {
+            ...finding,
+            fixes: [
+              grantFix(
+                hold,
+                [access],
+                verdict,
+                finding.confidence,
+                'only an event, which anyone may post, asks for it',
+              ),
+            ],
+          }
+        : finding,
+    };
   });
 }
 
@@ -237,7 +268,13 @@ function gap(
   };
 }
 
-function grantFix(hold: Hold, accesses: Access[], verdict: Verdict | undefined, confidence: Confidence): Fix {
+function grantFix(
+  hold: Hold,
+  accesses: Access[],
+  verdict: Verdict | undefined,
+  confidence: Confidence,
+  objection?: string,
+): Fix {
   const { view, object, controller } = hold;
   const [access] = accesses;
   // A terminating namespace takes no new RoleBinding.
@@ -253,20 +290,23 @@ function grantFix(hold: Hold, accesses: Access[], verdict: Verdict | undefined, 
     (!hold.sampled &&
       verdict?.by === 'roles' &&
       view.memo('reviews', () => Object.keys(view.snapshot.answers.access).length > 0));
-  const refusal = accesses
-    .map((each) => {
-      const target = each.name
-        ? view.objects.get({ type: typeKey(each), namespace: each.namespace, name: each.name })
-        : undefined;
-      // Logs are written by the workload, so they are a claim and not an order.
-      if (each.user !== controller?.runner.user) return "it is not for the controller's own account";
-      if (confidence === 'possible') return 'it may have nothing to do with this deletion';
-      return (
-        whyNotGranted(each, target?.labels?.['kubernetes.io/bootstrapping'] === 'rbac-defaults') ??
-        (reviewed ? undefined : 'no access review has confirmed it')
-      );
-    })
-    .find(Boolean);
+  const refusal =
+    objection ??
+    accesses
+      .map((each) => {
+        const target = each.name
+          ? view.objects.get({ type: typeKey(each), namespace: each.namespace, name: each.name })
+          : undefined;
+        // Logs are written by the workload, so they are a claim and not an order.
+        if (each.user !== controller?.runner.user) return "it is not for the controller's own account";
+        if (closed && each.verb === 'create') return 'it would let the controller create those anywhere';
+        if (confidence === 'possible') return 'it may have nothing to do with this deletion';
+        return (
+          whyNotGranted(each, target?.labels?.['kubernetes.io/bootstrapping'] === 'rbac-defaults') ??
+          (reviewed ? undefined : 'no access review has confirmed it')
+        );
+      })
+      .find(Boolean);
   const warning = closed
     ? `Namespace ${access?.namespace} is terminating and takes no new RoleBinding, so the grant has to be cluster-wide.`
     : undefined;

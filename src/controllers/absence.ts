@@ -1,26 +1,15 @@
-import { grantsBySubject, rbacCoverage } from '../rbac/grants.ts';
-import { accountOf } from '../rbac/identity.ts';
+import { rbacCoverage } from '../rbac/grants.ts';
 import { qualifiedName } from '../report/phrases.ts';
 import { Types } from '../snapshot/types.ts';
-import { type View, weakest } from '../snapshot/view.ts';
+import type { View } from '../snapshot/view.ts';
 import type { Attribution } from './attribution.ts';
-import type { Candidate } from './candidates.ts';
-import type { Inquiry } from './inquiry.ts';
-import { rightsOf } from './rights.ts';
-import { describeRunner, electionLeases, runnerCoverage } from './runner.ts';
+import { doubtsAbout, type Vacancy } from './doubts.ts';
+import { describeRunner, runnerCoverage } from './runner.ts';
 import { signOfLife } from './signs-of-life.ts';
-import { eventsIn } from './statements.ts';
-import type { Trace } from './traces.ts';
 
 /** No workload answers for the finalizer. This says how sure it is that nothing else does. */
-export function absence(
-  view: View,
-  inquiry: Inquiry,
-  leftover: Candidate | undefined,
-  rival: Candidate | undefined,
-  present: Candidate[],
-  traces: Trace[],
-): Attribution {
+export function absence(view: View, vacancy: Vacancy): Attribution {
+  const { inquiry, leftover, present, traces } = vacancy;
   const { type, entry, builtIn } = inquiry;
   const account = leftover?.runner.account;
   const ruledOut = present
@@ -76,38 +65,7 @@ export function absence(
   else if (!leftover && inquiry.manager)
     evidence.push({ text: `The finalizer was added by "${inquiry.manager}".`, source: 'managedFields' });
 
-  const ran = traces.some((trace) => trace.ran);
-  const outsider = outsiderOf(view, inquiry);
-  const twin =
-    !leftover &&
-    !ran &&
-    present.find(
-      ({ rights, runner, health }) =>
-        health.state === 'running' &&
-        rights.update === 'wildcard' &&
-        runner.aliases.has(inquiry.manager ?? ''),
-    );
-  const positive = leftover || ran || entry?.controller.runs === 'in-cluster' || (!builtIn && !specific);
-  const doubts = [
-    !positive && 'Nothing in the cluster shows that its controller ever ran here.',
-    entry &&
-      ['maybe-outside', 'outside', 'control-plane'].includes(entry.controller.runs) &&
-      'That controller may run outside the cluster.',
-    outsider && `${outsider} may update these objects, and may run outside the cluster.`,
-    rival &&
-      leftover &&
-      leftover.score - rival.score < 2 &&
-      `${describeRunner(view, rival.runner)} may update them too, and could have taken over.`,
-    !leftover && specific && !builtIn && 'Another controller may update them, and could be the one.',
-    twin &&
-      `${describeRunner(view, twin.runner)} may update anything, and goes by the name of the finalizer's manager.`,
-    weakest(
-      workloads,
-      rbac,
-      electionLeases(view).coverage,
-      eventsIn(view, inquiry.namespace ?? 'default').coverage,
-    ) !== 'whole' && 'Not all that could contradict this was read.',
-  ].filter((doubt) => typeof doubt === 'string');
+  const doubts = doubtsAbout(view, vacancy);
   evidence.push(...doubts.map((text) => ({ text, source: 'doubt' })));
 
   const named = traces.find((trace) => trace.workload)?.workload;
@@ -122,17 +80,4 @@ export function absence(
     evidence,
     ruledOut,
   };
-}
-
-/** A User or Group with a specific right is how a controller outside the cluster looks from within. */
-function outsiderOf(view: View, inquiry: Inquiry): string | undefined {
-  for (const [subject, grants] of grantsBySubject(view)) {
-    if (accountOf(subject) || /^(Group )?system:(kube-|node|masters|serviceaccounts:)/.test(subject))
-      continue;
-    const rights = rightsOf(grants, inquiry);
-    const ours = !inquiry.builtIn || !grants.every(({ binding }) => binding.name.startsWith('system:'));
-    if (rights.update === 'specific' && ours)
-      return subject.startsWith('Group ') ? subject : `User ${subject}`;
-  }
-  return undefined;
 }

@@ -1,14 +1,15 @@
 import type { Confidence, Evidence, ObjectName } from '../diagnosis/report.ts';
 import { groupBy } from '../group-by.ts';
-import { rbacCoverage } from '../rbac/grants.ts';
+import { grantsOf, rbacCoverage } from '../rbac/grants.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
+import { isBuiltInGroup } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { absence } from './absence.ts';
 import { type Candidate, candidatesFor } from './candidates.ts';
-import { type Inquiry, inquiryInto, managerOf } from './inquiry.ts';
-import { isDistinctive, readFinalizerName } from './likeness.ts';
+import { type Inquiry, inquiryInto, managerOf, siblingFinalizers } from './inquiry.ts';
+import { CONTROLLER_LIKE, isDistinctive, OBSERVER, readFinalizerName, vendorOf } from './likeness.ts';
 import { describeRunner } from './runner.ts';
-import { tracesOf } from './traces.ts';
+import { type Trace, tracesOf } from './traces.ts';
 
 interface Reasoned {
   inquiry: Inquiry;
@@ -24,9 +25,6 @@ export type Attribution = Reasoned &
     /** It is at work out of sight, or too little could be read to say. */
     | { state: 'unseen' }
   );
-
-/** Names that suggest a workload only watches a type. */
-const OBSERVER = /exporter|metrics|monitor|dashboard|viewer|console|audit|backup|webhook|-ui\b/;
 
 /** Who answers for one finalizer. Like objects share one answer, so a sign of life on any counts for all. */
 export function attribute(view: View, object: KubeObject, finalizer: string): Attribution {
@@ -67,16 +65,22 @@ function decide(view: View, inquiry: Inquiry): Attribution {
   const successor =
     leftover && rival && (isSuccessor(rival, leftover) || (rival.active && leftover.affinity === 0));
 
-  if (rival && (!leftover || successor || rival.score >= leftover.score)) {
+  // An idle account, such as a pipeline's, is no departed controller unless something more speaks for it.
+  const shaped = leftover?.named && leftover.rights.reconcile && !rival?.rights.reconcile;
+  const idle =
+    leftover &&
+    leftover.affinity === 0 &&
+    !shaped &&
+    !tracesOf(view, inquiry, leftover.runner).some(({ ran }) => ran);
+  if (rival && (!leftover || successor || idle || rival.score >= leftover.score)) {
     const contested = able.some(
       (other) =>
-        other.runner.user !== rival.runner.user &&
-        !other.confined &&
-        other.health.state !== rival.health.state &&
-        rival.score - other.score < 2,
+        !other.confined && other.health.state !== rival.health.state && rival.score - other.score < 2,
     );
     const sure = rival.affinity >= 3 || (rival.rights.update === 'specific' && !inquiry.name.foreign);
-    const confidence = contested ? 'possible' : sure ? 'confirmed' : 'likely';
+    // The same operator in another tenant's namespace has the same name, and no business here.
+    const stranger = rival.confined && rival.rights.update === 'none' && !rival.denied;
+    const confidence = contested || stranger ? 'possible' : sure ? 'confirmed' : 'likely';
     return {
       state: 'present',
       controller: rival,
@@ -89,41 +93,62 @@ function decide(view: View, inquiry: Inquiry): Attribution {
 
   const traces = tracesOf(view, inquiry, leftover?.runner);
   const traced = leftover !== undefined || traces.some(({ ran }) => ran);
-  if (!traced && !inquiry.name.foreign) {
-    // With no trace of another, a workload that watches the type and is named after it has lost its right.
-    const watcher = present.find(
-      ({ rights, alike, runner }) =>
-        (rights.watch || rights.elsewhere) &&
-        (alike || rights.elsewhere) &&
-        !OBSERVER.test(runner.workload?.name ?? ''),
+  const suspects =
+    traced || inquiry.name.foreign
+      ? []
+      : present.filter((candidate) => mayHaveLostItsRight(view, inquiry, candidate, traces));
+  const [suspect] = suspects;
+  if (!suspect) return absence(view, { inquiry, leftover, rival, present, traces });
+  const text = `${describeRunner(view, suspect.runner)} looks like the controller of ${inquiry.type.kind} objects, and no other has left a trace.`;
+  const plain =
+    suspects.length === 1 &&
+    suspect.rights.watch &&
+    !suspect.confined &&
+    !managesOthers(view, inquiry, suspect);
+  return {
+    state: 'present',
+    controller: suspect,
+    confidence: plain ? 'likely' : 'possible',
+    inquiry,
+    evidence: [{ text, source: 'RBAC' }],
+    ruledOut: [],
+  };
+}
+
+function managesOthers(view: View, { type }: Inquiry, { runner }: Candidate): boolean {
+  return grantsOf(view, runner.user).some(({ rules }) =>
+    rules.some(
+      ({ groups, resources, verbs }) =>
+        groups.some((group) => !isBuiltInGroup(group)) &&
+        resources.some((resource) => resource.split('/')[0] !== type.resource) &&
+        verbs.some((verb) => ['*', 'update', 'patch'].includes(verb)),
+    ),
+  );
+}
+
+/** It may not update the objects and logs no denial, yet all else says that it is their controller. */
+function mayHaveLostItsRight(view: View, inquiry: Inquiry, candidate: Candidate, traces: Trace[]): boolean {
+  const { rights, alike, runner } = candidate;
+  if (OBSERVER.test(runner.workload?.name ?? '')) return false;
+  if (rights.elsewhere || (rights.watch && alike)) return true;
+  if (managesOthers(view, inquiry, candidate)) return false;
+  if (rights.watch)
+    return (
+      runner.leases.length > 0 ||
+      runner.aliases.has(inquiry.manager ?? '') ||
+      CONTROLLER_LIKE.test(runner.workload?.name ?? '')
     );
-    if (watcher) {
-      const text = `${describeRunner(view, watcher.runner)} deals with ${inquiry.type.kind} objects, and no other controller has left a trace.`;
-      return {
-        state: 'present',
-        controller: watcher,
-        confidence: watcher.rights.elsewhere ? 'likely' : 'possible',
-        inquiry,
-        evidence: [{ text, source: 'RBAC' }],
-        ruledOut: [],
-      };
-    }
-  }
-  return absence(view, inquiry, leftover, rival, present, traces);
+  return alike && traces.some(({ unboundRole }) => unboundRole);
 }
 
 /** On another project's finalizer, the type's own controller is innocent if it has a finalizer of its own. */
 function fitsFinalizer(view: View, inquiry: Inquiry, affinity: number, reconciles: boolean): boolean {
   if (!inquiry.name.foreign || affinity > 0) return true;
-  if (inquiry.manager && isDistinctive(inquiry.manager) && reconciles) return false;
-  const hasOwn = view.memo(`own finalizer|${inquiry.typeKey}`, () => {
-    const finalizers = new Set(
-      view.objects.select(inquiry.typeKey).flatMap((object) => object.finalizers ?? []),
-    );
-    return [...finalizers].some(
-      (name) => name.includes('.') && !readFinalizerName(name, inquiry.type).foreign,
-    );
-  });
+  const sameVendor = vendorOf(inquiry.name.domain) === vendorOf(inquiry.type.group);
+  if (!sameVendor && inquiry.manager && isDistinctive(inquiry.manager) && reconciles) return false;
+  const hasOwn = siblingFinalizers(view, inquiry).some(
+    (name) => !readFinalizerName(name, inquiry.type).foreign,
+  );
   return !(hasOwn && reconciles);
 }
 

@@ -1,6 +1,7 @@
 import type { Evidence } from '../diagnosis/report.ts';
-import type { Condition } from '../snapshot/schema/body.ts';
+import type { Condition, Named } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
+import { selects } from '../snapshot/selector.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { describeLease, isRenewing } from './lease.ts';
@@ -28,7 +29,11 @@ export function healthOf(view: View, runner: Runner): Health {
 
 function judge(view: View, runner: Runner): Health {
   const { workload, account } = runner;
-  const pods = podsOf(view, runner);
+  // A pod with no owner, such as one for debugging, is the workload's only if it looks like it.
+  const selector = { matchLabels: workload?.body?.workload?.template.labels };
+  const pods = podsOf(view, runner).filter(
+    (pod) => pod.owners || (selects(selector, pod.labels) && workload?.body?.workload?.replicas !== 0),
+  );
   const source = view.label(workload ?? pods[0] ?? { type: Types.serviceAccount, ...account });
   const down = (outage: Outage, phrase: string, ...evidence: Evidence[]): Health => ({
     state: 'down',
@@ -40,7 +45,7 @@ function judge(view: View, runner: Runner): Health {
 
   const working = pods.filter((pod) => !troubleOf(pod));
   if (working.length > 0) {
-    const [lease] = runner.leases;
+    const lease = runner.leases.find(isElection);
     // A Lease from before the pod was made may be left from a time when it still held elections.
     const settled = working.every(
       (pod) => view.since(pod.createdAt) > view.since(lease?.body?.lease?.renewedAt),
@@ -64,6 +69,18 @@ function judge(view: View, runner: Runner): Health {
     });
   }
 
+  const failed = workload ? undefined : failedPodOf(view, account);
+  if (failed) {
+    const evidence = [{ text: `${view.label(failed)} is in phase Failed.`, source: view.label(failed) }];
+    return {
+      state: 'down',
+      outage: 'no-pods',
+      phrase: 'has failed, and nothing replaces it',
+      evidence,
+      pods: [failed],
+    };
+  }
+
   const facts = workload?.body?.workload;
   const namespace = view.objects.get({ type: Types.namespace, name: account.namespace });
   if (!workload || !facts || workload.deletionTimestamp || namespace?.deletionTimestamp)
@@ -77,6 +94,26 @@ function judge(view: View, runner: Runner): Health {
     text: `${source} has no running pod${failure ? `: ${failure}` : '.'}`,
     source,
   });
+}
+
+/** A Lease is also used as a plain lock, which nobody has to renew. */
+function isElection({ name, body }: KubeObject): boolean {
+  return (
+    !!body?.lease?.holder?.includes('_') &&
+    /leader|election|^[0-9a-f]{6,}\.|operator|controller|manager|\./.test(name)
+  );
+}
+
+function failedPodOf(view: View, { namespace, name }: Named): KubeObject | undefined {
+  return view.objects.select(
+    Types.pod,
+    namespace,
+    ({ body, owners, deletionTimestamp }) =>
+      !owners &&
+      !deletionTimestamp &&
+      body?.pod?.phase === 'Failed' &&
+      body.pod.template.serviceAccount === name,
+  )[0];
 }
 
 function troubleOf(pod: KubeObject): { outage: Outage; phrase: string; detail?: string } | undefined {

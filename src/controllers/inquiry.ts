@@ -48,3 +48,12 @@ export function inquiryInto(
     entry,
   };
 }
+
+/** The other operators' finalizers that any object of the type carries. */
+export function siblingFinalizers(view: View, { typeKey, finalizer }: Inquiry): string[] {
+  const all = view.memo(
+    `finalizers of|${typeKey}`,
+    () => new Set(view.objects.select(typeKey).flatMap((object) => object.finalizers ?? [])),
+  );
+  return [...all].filter((name) => name !== finalizer && name.includes('.'));
+}

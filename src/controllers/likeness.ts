@@ -79,3 +79,12 @@ export function readFinalizerName(
     domain.includes('.') && !areRelated(domain, type.group) && !(namesKind && type.group.includes('.'));
   return { domain, typeWords, ownWords, foreign };
 }
+
+export const CONTROLLER_LIKE = /operator|controller|manager|provider/;
+/** Names of workloads that stand beside a controller, or only watch what it does. */
+export const OBSERVER = /exporter|metrics|monitor|dashboard|viewer|console|webhook|migrat|-ui\b/;
+
+/** The last two labels of a domain or API group. */
+export function vendorOf(domain: string): string {
+  return domain.split('.').slice(-2).join('.');
+}

@@ -5,7 +5,7 @@ import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import type { Inquiry } from './inquiry.ts';
 import { describeLease, isRenewing } from './lease.ts';
-import { areRelated, isDistinctive, sharedWord, wordsOf } from './likeness.ts';
+import { areRelated, CONTROLLER_LIKE, isDistinctive, sharedWord, wordsOf } from './likeness.ts';
 import { allRunners, electionLeases, holderOf, isPodOf, type Runner, workloadBehind } from './runner.ts';
 
 /** Something that a departed controller left behind. */
@@ -15,6 +15,7 @@ export interface Trace {
   workload?: ObjectName;
   /** It shows that a pod once ran, which accounts for writes up to `until`, or at any time without it. */
   ran?: { until: string | undefined };
+  unboundRole?: boolean;
 }
 
 function wordsFor({ name, type, builtIn, manager }: Inquiry): Set<string> {
@@ -103,7 +104,7 @@ function departedWorkloads(
   const found =
     gone.find(({ namespace, name }) => fits(namespace, name)) ??
     (new Set(nearby.map(({ name }) => name)).size === 1 &&
-    (home || /operator|controller|manager/.test(nearby[0]?.name ?? ''))
+    (home || (!inquiry.builtIn && CONTROLLER_LIKE.test(nearby[0]?.name ?? '')))
       ? nearby[0]
       : undefined);
   if (!found) return [];
@@ -142,6 +143,7 @@ function unboundRoles(view: View, { type, builtIn, name }: Inquiry): Trace[] {
             text: `${view.label(role)} is a controller's role for this type, and is bound to nobody.`,
             source: 'RBAC',
           },
+          unboundRole: true,
         },
       ]
     : [];

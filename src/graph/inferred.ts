@@ -10,6 +10,9 @@ import type { Wait } from './wait.ts';
 
 // An operator's own wait has no API edge, so it is inferred from one terminating object naming another.
 
+const ABOUT_WAITING =
+  /wait|finalizer|terminating|being deleted|still|not yet|remain|in use|used by|pending|blocked/i;
+
 /** What an object lives in goes after it, however often it names that. */
 function isAbove(other: KubeObject, object: KubeObject): boolean {
   return (
@@ -22,22 +25,25 @@ function isAbove(other: KubeObject, object: KubeObject): boolean {
 
 /** The terminating objects that a controller's messages name. */
 export function statedWaits(view: View, object: KubeObject, statements: Statement[]): Wait[] {
-  return statements.flatMap(({ text, medium, source }) =>
-    mentionsIn(view, text, [object.namespace]).flatMap((mention): Wait[] => {
-      const other = resolve(view, mention);
-      if (!other?.deletionTimestamp || isAbove(other, object)) return [];
-      // An operator that lists the instances of a CRD that it deleted is waiting for that CRD.
-      const crd =
-        other.type === object.type ? undefined : view.objects.get({ type: Types.crd, name: other.type });
-      return [
-        {
-          on: crd?.deletionTimestamp ? crd : other,
-          type: 'refers-to',
-          via: medium === 'log' ? "its controller's log" : source,
-        },
-      ];
-    }),
-  );
+  // A failure that merely names another object, such as a cleanup pod, is no wait for it.
+  return statements
+    .filter(({ error, text }) => !error || ABOUT_WAITING.test(text))
+    .flatMap(({ text, medium, source }) =>
+      mentionsIn(view, text, [object.namespace]).flatMap((mention): Wait[] => {
+        const other = resolve(view, mention);
+        if (!other?.deletionTimestamp || isAbove(other, object)) return [];
+        // An operator that lists the instances of a CRD that it deleted is waiting for that CRD.
+        const crd =
+          other.type === object.type ? undefined : view.objects.get({ type: Types.crd, name: other.type });
+        return [
+          {
+            on: crd?.deletionTimestamp ? crd : other,
+            type: 'refers-to',
+            via: medium === 'log' ? "its controller's log" : source,
+          },
+        ];
+      }),
+    );
 }
 
 export function refersTo(view: View, from: KubeObject, reference: Reference, to: KubeObject): boolean {

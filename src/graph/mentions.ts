@@ -10,6 +10,8 @@ export interface Mention {
   places: Place[];
   /** The message gave the namespace. */
   qualified: boolean;
+  /** The name is in double quotes, as the API server writes it. */
+  quoted: boolean;
   /** The text that follows the name. */
   after: string;
 }
@@ -38,7 +40,12 @@ export function mentionsIn(view: View, text: string, namespaces: (string | undef
         name,
         match.index + word.length + separator.length + opening.length + (stated?.length ?? 0),
       ) + name.length;
-    mentions.push({ places, qualified: stated !== undefined, after: text.slice(end, end + 80) });
+    mentions.push({
+      places,
+      qualified: stated !== undefined,
+      quoted: opening === '"',
+      after: text.slice(end, end + 80),
+    });
   }
   return mentions;
 }

@@ -44,6 +44,8 @@ export interface Forecast {
   destroyedVolumes: { claim: ObjectName; volume?: string; driver?: string; handle?: string; text: string }[];
   /** The whole delete, reordered. Empty if no hazard calls for that. */
   safeOrder: string[];
+  /** What that order deletes although the delete itself would not. */
+  alsoDeleted: (ObjectName & { id: string })[];
 }
 
 /** Pure, like `diagnose`: what it needs and lacks is left in `view.wanted`. */
@@ -90,6 +92,9 @@ export function forecast(view: View, roots: KubeObject[], absent: ObjectName[], 
       };
     }),
     safeOrder: safeOrder(view, doom, sure, cascade),
+    alsoDeleted: firstsOf(sure)
+      .filter((object) => !doom.fates.has(object))
+      .map((object) => ({ id: idOf(object), ...view.nameOf(object) })),
     coverage: coverageOf(view),
   };
 }

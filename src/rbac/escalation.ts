@@ -1,4 +1,5 @@
 import type { Access } from '../snapshot/question.ts';
+import { isBuiltInGroup } from '../snapshot/types.ts';
 
 const READS = ['get', 'list', 'watch'];
 const ORDINARY_VERBS = [...READS, 'create', 'update', 'patch', 'delete'];
@@ -34,12 +35,18 @@ const NEVER_DELETED = [
   'nodes',
   'persistentvolumes',
   'persistentvolumeclaims',
+  'volumes',
+  'volumesnapshots',
+  'volumesnapshotcontents',
 ];
+/** Custom types that run code or apply manifests. */
+const RUNS_CODE =
+  /^(rollouts|workflows|cronworkflows|services|kustomizations|helmreleases|applications|applicationsets|taskruns|pipelineruns|virtualmachines|scaledjobs|clonesets)$/;
 const BUILT_IN_ROLE = /^(system:|kubeadm:|(cluster-admin|admin|edit|view)$)/;
 
 /** Why a right must not be granted automatically. Undefined when it may be. */
 export function whyNotGranted(
-  { verb, group, resource, name }: Access,
+  { verb, group, resource, namespace, name }: Access,
   isBuiltInRole: boolean,
 ): string | undefined {
   const [base = '', subresource] = resource.split('/');
@@ -58,6 +65,11 @@ export function whyNotGranted(
   }
   if (READS.includes(verb))
     return base === 'secrets' || base.endsWith('tokens') ? `it reveals ${base}` : undefined;
-  const powerful = group === '' ? POWERFUL_CORE.includes(base) : POWERFUL_GROUPS.includes(group);
+  if (namespace === 'kube-system' || (verb === 'create' ? !isBuiltInGroup(group) : !name))
+    return 'nothing shows what that would let it do';
+  const powerful =
+    group === ''
+      ? POWERFUL_CORE.includes(base)
+      : POWERFUL_GROUPS.includes(group) || (!subresource && RUNS_CODE.test(base));
   return powerful || base.endsWith('tokens') ? `writing to ${base} leads to more power` : undefined;
 }

@@ -1,6 +1,8 @@
-import { dependentsOf } from '../graph/dependents.ts';
+import { reachable } from '../graph/traversal.ts';
+import { groupBy } from '../group-by.ts';
+import { Finalizers } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { Types } from '../snapshot/types.ts';
+import { groupOf, Types, typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 
 /** A disk that goes with its claim. Without `volume`, the reclaim policy could not be read. */
@@ -46,10 +48,35 @@ export function disksFreedBy(view: View, object: KubeObject): Disk[] {
   });
 }
 
-/** The disks of claims that the garbage collector deletes after this object. */
+/** The disks of the claims that go after this object: its dependents, theirs, and what is in those. */
 export function disksOwnedBy(view: View, object: KubeObject): Disk[] {
-  return dependentsOf(view, object).flatMap((dependent) =>
-    dependent.type === Types.claim ? diskDestroyedWith(view, dependent) : [],
+  const claims = view.memo('claims by ancestor', () => {
+    const pairs = view.objects
+      .select(Types.claim)
+      .flatMap((claim) =>
+        [...reachable([claim], (each) => parentsOf(view, each))]
+          .slice(1)
+          .map((ancestor) => ({ ancestor, claim })),
+      );
+    return groupBy(pairs, ({ ancestor }) => ancestor);
+  });
+  // A namespace's content is gone before the namespace, whatever becomes of its other finalizers.
+  const collected = object.type !== Types.namespace && !object.finalizers?.includes(Finalizers.orphan);
+  return collected
+    ? (claims.get(object) ?? []).flatMap(({ claim }) =>
+        claim.deletionTimestamp ? [] : diskDestroyedWith(view, claim),
+      )
+    : [];
+}
+
+function parentsOf(view: View, { owners = [], namespace }: KubeObject): KubeObject[] {
+  const places = owners.flatMap(({ apiVersion, kind, name }) =>
+    view
+      .typesNamed(kind, groupOf(apiVersion))
+      .map((type) => ({ type: typeKey(type), namespace: type.namespaced ? namespace : undefined, name })),
+  );
+  return [...places, ...(namespace ? [{ type: Types.namespace, name: namespace }] : [])].flatMap(
+    (place) => view.objects.get(place) ?? [],
   );
 }
 

@@ -19,6 +19,9 @@ export function forecastText(forecast: Forecast, style: Style): string {
     .sort(([, a], [, b]) => b.length - a.length)
     .map(([kind, alike]) => `${alike.length} ${kind}`);
   const unordered = hazards.filter(({ deleteFirst }) => deleteFirst.length === 0).length;
+  const warning =
+    forecast.alsoDeleted.length > 0 &&
+    `WARNING: this also deletes ${listOf(forecast.alsoDeleted.map(label))}, which your own command would not.`;
   const sections = [
     [
       verdict,
@@ -47,6 +50,7 @@ export function forecastText(forecast: Forecast, style: Style): string {
               ? 'Once the hazards that no order avoids are fixed, delete in this order:'
               : 'Delete in this order instead:',
           ),
+          ...(warning ? wrap(warning, WIDTH - 5).map((line) => chalk.yellow(`   # ${line}`)) : []),
           ...safeOrder.flatMap((command) => commandLines(style, command, 3)),
         ]
       : [],

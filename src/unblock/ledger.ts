@@ -4,9 +4,11 @@ import { idOf } from '../snapshot/object-index.ts';
 import type { Place } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { typeKey } from '../snapshot/types.ts';
-import { type Named, type Outcome, recordOf, type StepRecord } from './outcome.ts';
+import { CHANGED, type Named, type Outcome, recordOf, type StepRecord } from './outcome.ts';
 import type { Plan } from './plan.ts';
 import type { Step } from './step.ts';
+
+const MOST_OFFERS = 3;
 
 /** What a run has seen and done over its rounds. */
 export class Ledger {
@@ -17,6 +19,7 @@ export class Ledger {
   readonly #kinds = new Map<string, string>();
   readonly #owed = new Set<string>();
   readonly #offered = new Map<string, StepRecord>();
+  readonly #changes = new Map<string, { record: StepRecord['changes'][number]; offers: number }>();
   readonly #leaks = new Map<StepRecord, Step>();
 
   readonly #named = (place: Place): Named => ({
@@ -50,14 +53,21 @@ export class Ledger {
     );
   }
 
-  /** The plan's steps, less the changes that were offered before. No change is offered twice. */
+  /** The plan's steps, less the changes that were offered before. */
   admit({ steps }: Plan): Map<Step, StepRecord> {
     const admitted = new Map<Step, StepRecord>();
     const copies = new Map<Step, Step>();
     for (const step of steps) {
       const isNew = (action: Action): boolean => {
         const earlier = this.#offered.get(actionKey(action));
-        return !earlier || (earlier.status === 'held-back' && !step.heldBack);
+        if (!earlier || step.heldBack) return !earlier;
+        // A refusal or a changed diagnosis may have passed. A no at the prompt has not.
+        const change = this.#changes.get(actionKey(action));
+        const passing =
+          change &&
+          (change.record.status === 'failed' || change.record.detail === CHANGED) &&
+          change.offers < MOST_OFFERS;
+        return earlier.status === 'held-back' || !!passing;
       };
       const fresh = step.actions.filter(
         (action) => (action.do !== 'wake' || step.actions[0] === action) && isNew(action),
@@ -73,8 +83,15 @@ export class Ledger {
         copy.after.flatMap((earlier) => this.recordFor(earlier)?.id ?? []),
         this.#named,
       );
-      for (const action of actions)
-        if (action.do !== 'wake' || actions[0]?.do === 'wake') this.#offered.set(actionKey(action), record);
+      record.changes.forEach((change, index) => {
+        const action = actions[index];
+        if (!action || (action.do === 'wake' && actions[0]?.do !== 'wake')) return;
+        this.#offered.set(actionKey(action), record);
+        this.#changes.set(actionKey(action), {
+          record: change,
+          offers: (this.#changes.get(actionKey(action))?.offers ?? 0) + 1,
+        });
+      });
       copies.set(step, copy);
       admitted.set(copy, record);
       this.records.push(record);

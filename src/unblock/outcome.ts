@@ -74,6 +74,8 @@ export interface Outcome {
   takenBack: (ObjectName & { failure?: string })[];
 }
 
+export const CHANGED = 'the diagnosis has changed since it was planned';
+
 export function recordOf(
   step: Step,
   id: number,

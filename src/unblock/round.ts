@@ -1,7 +1,7 @@
 import { type Action, actionKey, isIrreversible } from '../remedies/action.ts';
 import { exceeds } from '../remedies/risk.ts';
 import { applyActions, summarise } from './apply.ts';
-import type { StepRecord } from './outcome.ts';
+import { CHANGED, type StepRecord } from './outcome.ts';
 import { planFor } from './plan.ts';
 import type { Run } from './run.ts';
 import type { Step } from './step.ts';
@@ -67,8 +67,6 @@ export async function applyRound(
   }
   return applied;
 }
-
-const CHANGED = 'the diagnosis has changed since it was planned';
 
 /** Before anything irreversible the cluster is diagnosed again: a controller that came back cancels it. */
 function recheck(run: Run, step: Step, settled: boolean): (action: Action) => Promise<string | undefined> {

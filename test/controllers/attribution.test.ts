@@ -99,6 +99,58 @@ const cases = [
     { unread: ['clusterrolebindings.rbac.authorization.k8s.io'] },
   ],
   [
+    'an idle pipeline account beside the running operator',
+    [
+      widget(),
+      ...operator('ops/manager', [rule('acme.io', ['widgets'], ['watch', 'update'])]),
+      ...operator('ci/deployer', [rule('acme.io', ['*'], ['*'])], { gone: true }),
+    ],
+    'unknown possible',
+  ],
+  [
+    'a silent cluster-admin that holds a Lease',
+    [
+      widget(),
+      ...operator('platform/reconciler', anything),
+      lease('platform/lock', 'reconciler-5d9c7b6f4-x2k8p', 1),
+    ],
+    'controller-missing possible',
+  ],
+  [
+    'a replica set that no Deployment owns',
+    [widget(), ...gone, object('apps/v1', 'ReplicaSet', 'ops/manager-1')],
+    'controller-missing possible',
+  ],
+  [
+    'an old Lease with a like name, on a built-in kind that a running workload may update',
+    [
+      terminating(object('v1', 'ConfigMap', 'shop/c'), ['corp.io/backup']),
+      ...operator('ops/manager', [rule('', ['configmaps'], ['update'])]),
+      lease('db/backup-lock', 'job-x2k8p', 900_000),
+    ],
+    'controller-missing possible',
+  ],
+  [
+    'a stale lock that is no election',
+    [widget(), ...running, lease('ops/migration-lock', 'manager-5d9c7b6f4-x2k8p', 900)],
+    'unknown possible',
+  ],
+  [
+    'a retired operator beside its running successor',
+    [widget(), ...running, ...operator('old/widget-operator', manages, { replicas: 0 })],
+    'controller-down possible',
+  ],
+  [
+    "a database's role that does not exist",
+    [widget(), ...running],
+    'controller-error confirmed',
+    {
+      logs: {
+        'ops/manager': `${ago(5)} level=error msg="drop shop/w-1: secret \\"app-user\\" does not exist"`,
+      },
+    },
+  ],
+  [
     'zero replicas',
     [widget(), ...operator('ops/manager', manages, { replicas: 0 })],
     'controller-down confirmed',
@@ -106,7 +158,7 @@ const cases = [
   [
     'a watcher that is named after the type',
     [widget(), ...operator('ops/widget-operator', watches)],
-    'rbac-gap possible',
+    'rbac-gap likely',
   ],
   [
     'another namespace being watched',
