@@ -91,7 +91,7 @@ export function diagnose(view: View, query: Query): Diagnosis {
   return { view, inScope, graph, causes, report };
 }
 
-function coverageOf(view: View): Report['coverage'] {
+export function coverageOf(view: View): Report['coverage'] {
   const { types, reads, gaps: census } = view.snapshot;
   const missed = new Map([...view.missed].map((gap) => [`${gap.resource}|${gap.reason}`, gap]));
   const gaps = [...census, ...missed.values()].sort(
