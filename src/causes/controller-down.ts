@@ -3,8 +3,10 @@ import type { Health, Outage } from '../controllers/health.ts';
 import { describeLease, isRenewing } from '../controllers/lease.ts';
 import { electionLeases } from '../controllers/runner.ts';
 import { asEvidence, logsOf } from '../controllers/statements.ts';
+import type { Confidence, Evidence } from '../diagnosis/report.ts';
 import { commandFor, kubectl } from '../remedies/command.ts';
 import { restartFixes, scaleFix } from '../remedies/workload.ts';
+import { age } from '../report/phrases.ts';
 import { commandLine } from '../report/shell.ts';
 import { placeOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -74,6 +76,23 @@ export function controllerManagerLease(view: View): KubeObject | undefined {
   );
 }
 
+/** It sets a namespace's conditions within seconds, so their absence tells where there is no Lease to ask. */
+export function namespaceUntouched(view: View, namespace: KubeObject): Finding | undefined {
+  const waited = view.since(namespace.deletionTimestamp);
+  if (
+    namespace.type !== Types.namespace ||
+    !namespace.body ||
+    namespace.body.conditions ||
+    waited < 30_000 ||
+    controllerManagerLease(view)
+  )
+    return undefined;
+  return managerDown('possible', 'does not seem to be running', {
+    text: `${view.label(namespace)} has no conditions, ${age(waited)} after its deletion.`,
+    source: view.label(namespace),
+  });
+}
+
 /** Managed control planes hide its pod, so its Lease is the one sign that every cluster has. */
 export function controllerManagerDown(view: View): Finding | undefined {
   const lease = controllerManagerLease(view);
@@ -83,13 +102,20 @@ export function controllerManagerDown(view: View): Finding | undefined {
   const renewing = isRenewing(view, lease);
   if (renewing && !(late && view.ask({ ask: 'secondLook', ...placeOf(lease) })?.changed === false))
     return undefined;
+  return managerDown(renewing ? 'likely' : 'confirmed', 'has no live leader', {
+    text: describeLease(view, lease),
+    source: view.label(lease),
+  });
+}
+
+function managerDown(confidence: Confidence, how: string, evidence: Evidence): Finding {
   return {
     code: 'controller-down',
     key: NAME,
-    confidence: renewing ? 'likely' : 'confirmed',
-    summary: `${NAME} has no live leader, so no built-in controller is at work.`,
+    confidence,
+    summary: `${NAME} ${how}, so no built-in controller is at work.`,
     subject: { kind: 'Lease', namespace: 'kube-system', name: NAME },
-    evidence: [{ text: describeLease(view, lease), source: view.label(lease) }],
+    evidence: [evidence],
     fixes: [
       {
         summary: `Start ${NAME} on the control plane, or ask your provider to.`,

@@ -6,27 +6,17 @@ import {
   type Statement,
   statementsOn,
 } from '../controllers/statements.ts';
-import type { Confidence, Evidence } from '../diagnosis/report.ts';
+import type { Confidence } from '../diagnosis/report.ts';
 import { denialsIn } from '../logs/denial.ts';
-import { whyNotGranted } from '../rbac/escalation.ts';
-import { accountOf } from '../rbac/identity.ts';
-import { describeAccess, review, type Verdict } from '../rbac/review.ts';
-import type { Action } from '../remedies/action.ts';
-import { commandFor } from '../remedies/command.ts';
-import { restartFixes, wake } from '../remedies/workload.ts';
-import { qualifiedName } from '../report/phrases.ts';
-import { commandLine } from '../report/shell.ts';
+import { review } from '../rbac/review.ts';
 import { specFinalizersOf } from '../snapshot/finalizers.ts';
 import type { Access } from '../snapshot/question.ts';
-import { splitTypeKey, Types, typeKey } from '../snapshot/types.ts';
-import { type Finding, type Fix, leastOf } from './finding.ts';
+import { splitTypeKey } from '../snapshot/types.ts';
+import { accountGone } from './account-gone.ts';
+import { deniedRight, grantFix } from './denied-right.ts';
+import type { Finding } from './finding.ts';
 import type { Hold } from './hold.ts';
 
-const CERTAINTY: Record<Verdict['by'], Confidence> = {
-  review: 'confirmed',
-  roles: 'likely',
-  'some-roles': 'possible',
-};
 const CLEANUP_VERBS = ['delete', 'deletecollection', 'update', 'patch'];
 
 export function rbacGaps(hold: Hold): Finding[] {
@@ -53,59 +43,10 @@ export function suspectedRbacGap(hold: Hold): Finding | undefined {
       continue;
     const access = denialsIn(line.text).find(({ user }) => user === controller?.runner.user);
     const verdict = access && review(view, access, hold.sampled);
-    if (verdict && !verdict.allowed) return gap(hold, access, verdict, 'possible', [asEvidence(view, line)]);
+    if (verdict && !verdict.allowed)
+      return deniedRight(hold, access, verdict, 'possible', [asEvidence(view, line)]);
   }
   return undefined;
-}
-
-/** An access review still says "allowed" for an account that is gone, but its tokens are dead. */
-function accountGone(hold: Hold, { runner, health }: Candidate): Finding | undefined {
-  const { view } = hold;
-  const place = { type: Types.serviceAccount, ...runner.account };
-  const name = qualifiedName(runner.account);
-  const createdAt = view.objects.get(place)?.createdAt;
-  const refused = logsOf(view, runner).findLast(
-    (line) => /\bUnauthorized\b/.test(line.text) && view.since(line.time) < view.since(createdAt),
-  );
-  const recreated =
-    refused &&
-    health.pods.length > 0 &&
-    health.pods.every((pod) => view.since(pod.createdAt) > view.since(createdAt));
-  if (!recreated && !view.isAbsent(place)) return undefined;
-  const restart = restartFixes(view, runner.workload, 'since its old token stays dead');
-  const create = commandLine(
-    'kubectl',
-    'create',
-    'serviceaccount',
-    runner.account.name,
-    '-n',
-    runner.account.namespace,
-  );
-  return {
-    code: 'rbac-gap',
-    key: `${runner.user}|account`,
-    confidence: hold.attribution.state === 'present' ? hold.attribution.confidence : 'possible',
-    summary: `ServiceAccount ${name} ${recreated ? 'was recreated, so its controller holds a dead token' : 'is gone, so its controller cannot sign in'}.`,
-    subject: view.nameOf(place),
-    evidence: [
-      refused && recreated
-        ? asEvidence(view, refused)
-        : {
-            text: `${view.label(runner.workload ?? health.pods[0] ?? place)} runs as ${name}, which does not exist.`,
-            source: 'serviceaccounts',
-          },
-      ...hold.attribution.evidence,
-    ],
-    fixes: recreated
-      ? restart
-      : [
-          {
-            summary: 'Create the account again, then restart the controller, since its old token stays dead.',
-            risk: 'repair',
-            command: [create, ...(restart[0]?.actions ?? []).map(commandFor)].join('\n'),
-          },
-        ],
-  };
 }
 
 /** A controller may use either verb, so only the lack of both is a certain gap. */
@@ -125,7 +66,7 @@ function finalizerUpdateDenied(hold: Hold, { runner }: Candidate): Finding[] {
   const [access, verdict] = [accesses[0], verdicts[0]];
   if (!access || !verdict || verdicts.some((each) => !each || each.allowed)) return [];
   return [
-    gap(
+    deniedRight(
       hold,
       access,
       verdict,
@@ -193,7 +134,7 @@ function quotedDenials(hold: Hold): { access: Access; finding: Finding }[] {
       view.isSample(`denials|${access.user}|${access.verb}|${access.resource}`, object),
     );
     if (verdict?.allowed) return [];
-    const finding = gap(hold, access, verdict, confidence, [asEvidence(view, line)]);
+    const finding = deniedRight(hold, access, verdict, confidence, [asEvidence(view, line)]);
     // Anyone may post an event, so one alone orders nothing beyond the object's own namespace.
     const logged = (): boolean =>
       !!controller &&
@@ -234,94 +175,4 @@ function unattributedLines({ view, object }: Hold, { runner }: Candidate): State
       .filter(({ text, subject }) => !subject && text.includes('is forbidden: User') && !namesOne(text))
       .reverse();
   });
-}
-
-function gap(
-  hold: Hold,
-  access: Access,
-  verdict: Verdict | undefined,
-  relevance: Confidence,
-  evidence: Evidence[],
-  also: Access[] = [],
-): Finding {
-  const account = accountOf(access.user);
-  const who = account ? `ServiceAccount ${qualifiedName(account)}` : `User ${access.user}`;
-  const confidence = leastOf(relevance, verdict ? CERTAINTY[verdict.by] : 'possible');
-  const verbs = [access, ...also].map(({ verb }) => verb).join(' or ');
-  const what = describeAccess({ ...access, verb: verbs });
-  const check: Evidence = !verdict
-    ? { text: 'No access review could be made to confirm it.', source: 'coverage' }
-    : verdict.by === 'review'
-      ? {
-          text: `The API server confirms that it may not ${what}.${verdict.reason ? ` ${verdict.reason}` : ''}`,
-          source: 'access review',
-        }
-      : { text: `No role that was read lets it ${what}.`, source: 'RBAC' };
-  return {
-    code: 'rbac-gap',
-    key: `${access.user}|${access.verb}|${access.group}|${access.resource}`,
-    confidence,
-    summary: `${who} may not ${what}.`,
-    subject: account ? { kind: 'ServiceAccount', ...account } : { kind: 'User', name: access.user },
-    evidence: [...evidence, check],
-    fixes: [grantFix(hold, [access, ...also], verdict, confidence)],
-  };
-}
-
-function grantFix(
-  hold: Hold,
-  accesses: Access[],
-  verdict: Verdict | undefined,
-  confidence: Confidence,
-  objection?: string,
-): Fix {
-  const { view, object, controller } = hold;
-  const [access] = accesses;
-  // A terminating namespace takes no new RoleBinding.
-  const closed =
-    !!access?.namespace &&
-    !!view.objects.get({ type: Types.namespace, name: access.namespace })?.deletionTimestamp;
-  const grants = accesses.map(
-    (each): Action => ({ do: 'grant', access: each, clusterWide: closed || !each.namespace }),
-  );
-  // Like objects are reviewed by sample here, and each once more just before its grant.
-  const reviewed =
-    verdict?.by === 'review' ||
-    (!hold.sampled &&
-      verdict?.by === 'roles' &&
-      view.memo('reviews', () => Object.keys(view.snapshot.answers.access).length > 0));
-  const refusal =
-    objection ??
-    accesses
-      .map((each) => {
-        const target = each.name
-          ? view.objects.get({ type: typeKey(each), namespace: each.namespace, name: each.name })
-          : undefined;
-        // Logs are written by the workload, so they are a claim and not an order.
-        if (each.user !== controller?.runner.user) return "it is not for the controller's own account";
-        if (closed && each.verb === 'create') return 'it would let the controller create those anywhere';
-        if (confidence === 'possible') return 'it may have nothing to do with this deletion';
-        return (
-          whyNotGranted(each, target?.labels?.['kubernetes.io/bootstrapping'] === 'rbac-defaults') ??
-          (reviewed ? undefined : 'no access review has confirmed it')
-        );
-      })
-      .find(Boolean);
-  const warning = closed
-    ? `Namespace ${access?.namespace} is terminating and takes no new RoleBinding, so the grant has to be cluster-wide.`
-    : undefined;
-  if (refusal) {
-    return {
-      summary: `Grant that right yourself if you trust the controller with it. stuckctl will not, as ${refusal}.`,
-      risk: 'repair',
-      command: grants.map(commandFor).join('\n'),
-      warning,
-    };
-  }
-  return {
-    summary: 'Grant just that right until the deletion ends.',
-    risk: 'repair',
-    actions: [...grants, wake(view, object)],
-    warning,
-  };
 }

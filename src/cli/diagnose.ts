@@ -10,7 +10,7 @@ import { type Format, formats, render } from '../report/formats.ts';
 import { printable } from '../report/terminal.ts';
 import { writeSnapshot } from '../snapshot/file.ts';
 import type { Snapshot } from '../snapshot/schema/snapshot.ts';
-import type { ClusterFlags, SourceFlags } from './flags.ts';
+import { type ClusterFlags, DEFAULT_STUCK_AFTER, type SourceFlags } from './flags.ts';
 import { Exit, type ExitCode, type Io } from './io.ts';
 import { catalogFor, inContext, loadSnapshot, originOf, styleFor, viewOf, withCluster } from './session.ts';
 
@@ -37,7 +37,13 @@ export async function runDiagnose(words: string[], flags: DiagnoseFlags, io: Io)
     io,
     destinations.some(({ format }) => format === 'snapshot'),
   );
-  io.stdout.write(await render(flags.output, report, styleFor(flags, io, io.stdout), originOf(flags)));
+  const patience = flags.wait === undefined ? flags.stuckAfter : 0;
+  const origin = [
+    ...originOf(flags),
+    ...(flags.catalog ?? []).map((path) => `--catalog=${path}`),
+    ...(patience === DEFAULT_STUCK_AFTER ? [] : [`--stuck-after=${patience / 1000}s`]),
+  ];
+  io.stdout.write(await render(flags.output, report, styleFor(flags, io, io.stdout), origin));
   if (io.env.GITHUB_ACTIONS === 'true') await reportToGitHub(report, io);
 
   // The cluster may be destroyed in a minute, so one bad path must not cost the other files.
@@ -46,7 +52,7 @@ export async function runDiagnose(words: string[], flags: DiagnoseFlags, io: Io)
     try {
       await mkdir(dirname(path), { recursive: true });
       if (format !== 'snapshot')
-        await writeFile(path, await render(format, report, styleFor(flags, io, undefined), originOf(flags)));
+        await writeFile(path, await render(format, report, styleFor(flags, io, undefined), origin));
       else if (snapshot) await writeSnapshot(path, snapshot);
     } catch (error) {
       failures.push(

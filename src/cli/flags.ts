@@ -21,6 +21,9 @@ export interface SourceFlags {
   demo?: boolean;
 }
 
+/** The garbage collector can take 30 seconds to notice a new CRD. */
+export const DEFAULT_STUCK_AFTER = 60_000;
+
 /** Timers overflow past 2^31 milliseconds. */
 const LONGEST = 24 * 86_400_000;
 
@@ -79,7 +82,7 @@ export function addScopeFlags(command: Command): Command {
     .addOption(
       new Option('--stuck-after <duration>', 'what has been terminating for less is only progressing')
         .argParser(duration)
-        .default(60_000, '60s'),
+        .default(DEFAULT_STUCK_AFTER, '60s'),
     )
     .option('--from <path>', 'read a snapshot or a dump instead of a cluster; - is stdin', filled)
     .addOption(new Option('--demo', 'read the bundled recording').conflicts('from'));

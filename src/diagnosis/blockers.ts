@@ -1,7 +1,7 @@
 import { type Attempt, honoursDryRun } from '../admission/dry-run.ts';
 import { admissionFindings, suspectedDenial } from '../causes/admission.ts';
 import { conversionUnavailable } from '../causes/broken-api.ts';
-import { controllerManagerDown } from '../causes/controller-down.ts';
+import { controllerManagerDown, namespaceUntouched } from '../causes/controller-down.ts';
 import type { Finding } from '../causes/finding.ts';
 import { inUse } from '../causes/in-use.ts';
 import { nodeUnreachable } from '../causes/node-unreachable.ts';
@@ -78,7 +78,11 @@ export function examineBlocker(view: View, waiter: KubeObject, { on: blocker, ty
   const refusals = type === 'defines' ? [] : admissionFindings(view, attempt);
   if (refusals.length > 0) return refusals;
   const suspect =
-    type === 'defines' ? undefined : (controllerManagerDown(view) ?? suspectedDenial(view, attempt, true));
+    type === 'defines'
+      ? undefined
+      : (controllerManagerDown(view) ??
+        namespaceUntouched(view, waiter) ??
+        suspectedDenial(view, attempt, true));
   if (suspect) return [suspect];
 
   view.ask(

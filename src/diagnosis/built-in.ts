@@ -1,12 +1,10 @@
 import { admissionFindings, suspectedDenial } from '../causes/admission.ts';
 import { apiServicesUnavailable, conversionUnavailable } from '../causes/broken-api.ts';
-import { controllerManagerDown } from '../causes/controller-down.ts';
+import { controllerManagerDown, namespaceUntouched } from '../causes/controller-down.ts';
 import type { Finding, Fix } from '../causes/finding.ts';
-import { kubeletError } from '../causes/kubelet-error.ts';
-import { nodeUnreachable } from '../causes/node-unreachable.ts';
 import { invalidOwnerReference } from '../causes/ownership.ts';
 import { recreateLoop } from '../causes/recreate-loop.ts';
-import { heldByGhost, missedByControllerManager } from '../causes/stale-cache.ts';
+import { missedByControllerManager } from '../causes/stale-cache.ts';
 import { unknownForControlPlane } from '../causes/unknown.ts';
 import { conditionOf } from '../controllers/health.ts';
 import { asEvidence, isSinceDeletion, statementsOn } from '../controllers/statements.ts';
@@ -19,9 +17,10 @@ import { wake } from '../remedies/workload.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
 import { placeOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { splitTypeKey, Types, typeKey } from '../snapshot/types.ts';
+import { Types, typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { builtInUser, conversionFindings, examineBlocker } from './blockers.ts';
+import { ghostFor } from './ghosts.ts';
 import { type Outcome, type Pin, pinned } from './outcome.ts';
 
 /** The finalizers of Kubernetes itself: who removes each, and under which account. */
@@ -94,7 +93,7 @@ export function examineBuiltIn(
     ...(actor === 'garbage collector' ? conversionFindings(view, object) : []),
     ...(finalizer === Finalizers.namespace ? apiServicesUnavailable(view, object) : []),
     ...(object.type === Types.namespace || object.type === Types.crd ? unlistable(view, object) : []),
-    byManager ? controllerManagerDown(view) : undefined,
+    byManager ? (controllerManagerDown(view) ?? namespaceUntouched(view, object)) : undefined,
   ];
   const pins = [...pinned(own, object, finalizer), ...examineBlockers(view, object, waits, finalizer)];
   if (pins.length > 0 || waits.length > 0 || isMoving(view, object)) return { pins, waits };
@@ -143,40 +142,6 @@ function unlistable(view: View, object: KubeObject): Finding[] {
   );
 }
 
-export function ghostFor(view: View, object: KubeObject, finalizer: string): Finding | undefined {
-  if (finalizer === Finalizers.claim) {
-    return heldByGhost(view, object, Types.pod, object.namespace, (pod) =>
-      claimsHeldBy(pod).includes(object.name),
-    );
-  }
-  if (object.type === Types.volume) {
-    const claim = object.body?.volume?.claim;
-    return (
-      heldByGhost(
-        view,
-        object,
-        Types.attachment,
-        undefined,
-        (ghost) => ghost.body?.attachment?.volume === object.name,
-      ) ??
-      (claim && heldByGhost(view, object, Types.claim, claim.namespace, ({ name }) => name === claim.name))
-    );
-  }
-  if (finalizer !== Finalizers.foreground) return undefined;
-  const { group } = splitTypeKey(object.type);
-  const kin = view.snapshot.types
-    .filter((type) => type.group === group && group.includes('.'))
-    .slice(0, 10)
-    .map(typeKey);
-  return [Types.pod, Types.replicaSet, Types.deployment, 'configmaps', ...kin]
-    .map((type) =>
-      heldByGhost(view, object, type, view.type(type)?.namespaced ? object.namespace : undefined, (ghost) =>
-        blocks(ghost, object),
-      ),
-    )
-    .find(Boolean);
-}
-
 function idle(view: View, object: KubeObject, finalizer: string, actor: string): Finding {
   const live = view.snapshot.source.type === 'cluster';
   if (
@@ -218,18 +183,4 @@ function idle(view: View, object: KubeObject, finalizer: string, actor: string):
     [...said.slice(0, 3).map((each) => asEvidence(view, each)), ...unread],
     fixes,
   );
-}
-
-/** A scheduled pod needs no finalizer to be stuck: its kubelet has to finish it. */
-export function examineKubeletHold(view: View, pod: KubeObject, sampled: boolean): Outcome | undefined {
-  if (pod.type !== Types.pod || (!pod.gracePeriodSeconds && pod.finalizers)) return undefined;
-  const refusals = admissionFindings(view, { object: pod });
-  const unreachable = nodeUnreachable(view, pod);
-  if (unreachable || refusals.length > 0) return { pins: pinned([unreachable, ...refusals], pod), waits: [] };
-  const error = kubeletError(view, pod);
-  if (!error) view.ask({ ask: 'secondLook', ...placeOf(pod) }, sampled);
-  return {
-    pins: pinned([error ?? unknownForControlPlane(view, pod, 'kubelet', 'finished the pod', [], [])], pod),
-    waits: [],
-  };
 }

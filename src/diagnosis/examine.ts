@@ -10,13 +10,9 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { wantsProof } from './blockers.ts';
-import {
-  examineBlockers,
-  examineBuiltIn,
-  examineKubeletHold,
-  ghostFor,
-  isBuiltInFinalizer,
-} from './built-in.ts';
+import { examineBlockers, examineBuiltIn, isBuiltInFinalizer } from './built-in.ts';
+import { ghostFor } from './ghosts.ts';
+import { examineKubeletHold } from './kubelet.ts';
 import { examineOperator, holdOf } from './operator.ts';
 import { type Outcome, pinned } from './outcome.ts';
 

@@ -1,10 +1,9 @@
 import { groupBy } from '../group-by.ts';
 import type { Forecast, Hazard } from '../preflight/forecast.ts';
-
+import { evidenceTexts, remedyLines } from './cause-text.ts';
 import { count, label, listOf } from './phrases.ts';
 import { block, bullets, commandLines, type Style, WIDTH } from './style.ts';
 import { wrap } from './terminal.ts';
-import { evidenceTexts, remedyLines } from './text.ts';
 
 export function forecastText(forecast: Forecast, style: Style): string {
   const { chalk } = style;

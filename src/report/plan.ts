@@ -1,10 +1,10 @@
 import type { Cause } from '../diagnosis/report.ts';
 import { groupBy } from '../group-by.ts';
 import type { Outcome, StepRecord } from '../unblock/outcome.ts';
+import { remedyLines } from './cause-text.ts';
 import { count, label, listOf } from './phrases.ts';
 import { block, bullets, commandLines, riskTag, type Style, WIDTH } from './style.ts';
 import { printable, wrap } from './terminal.ts';
-import { remedyLines } from './text.ts';
 
 const MOST_CHANGES = 4;
 

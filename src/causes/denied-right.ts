@@ -1,0 +1,108 @@
+import type { Confidence, Evidence } from '../diagnosis/report.ts';
+import { whyNotGranted } from '../rbac/escalation.ts';
+import { accountOf } from '../rbac/identity.ts';
+import { describeAccess, type Verdict } from '../rbac/review.ts';
+import type { Action } from '../remedies/action.ts';
+import { commandFor } from '../remedies/command.ts';
+import { wake } from '../remedies/workload.ts';
+import { qualifiedName } from '../report/phrases.ts';
+import type { Access } from '../snapshot/question.ts';
+import { Types, typeKey } from '../snapshot/types.ts';
+import { type Finding, type Fix, leastOf } from './finding.ts';
+import type { Hold } from './hold.ts';
+
+const CERTAINTY: Record<Verdict['by'], Confidence> = {
+  review: 'confirmed',
+  roles: 'likely',
+  'some-roles': 'possible',
+};
+
+export function deniedRight(
+  hold: Hold,
+  access: Access,
+  verdict: Verdict | undefined,
+  relevance: Confidence,
+  evidence: Evidence[],
+  also: Access[] = [],
+): Finding {
+  const account = accountOf(access.user);
+  const who = account ? `ServiceAccount ${qualifiedName(account)}` : `User ${access.user}`;
+  const confidence = leastOf(relevance, verdict ? CERTAINTY[verdict.by] : 'possible');
+  const verbs = [access, ...also].map(({ verb }) => verb).join(' or ');
+  const what = describeAccess({ ...access, verb: verbs });
+  const check: Evidence = !verdict
+    ? { text: 'No access review could be made to confirm it.', source: 'coverage' }
+    : verdict.by === 'review'
+      ? {
+          text: `The API server confirms that it may not ${what}.${verdict.reason ? ` ${verdict.reason}` : ''}`,
+          source: 'access review',
+        }
+      : { text: `No role that was read lets it ${what}.`, source: 'RBAC' };
+  return {
+    code: 'rbac-gap',
+    key: `${access.user}|${access.verb}|${access.group}|${access.resource}`,
+    confidence,
+    summary: `${who} may not ${what}.`,
+    subject: account ? { kind: 'ServiceAccount', ...account } : { kind: 'User', name: access.user },
+    evidence: [...evidence, check],
+    fixes: [grantFix(hold, [access, ...also], verdict, confidence)],
+  };
+}
+
+export function grantFix(
+  hold: Hold,
+  accesses: Access[],
+  verdict: Verdict | undefined,
+  confidence: Confidence,
+  objection?: string,
+): Fix {
+  const { view, object, controller } = hold;
+  const [access] = accesses;
+  // A terminating namespace takes no new RoleBinding.
+  const closed =
+    !!access?.namespace &&
+    !!view.objects.get({ type: Types.namespace, name: access.namespace })?.deletionTimestamp;
+  const grants = accesses.map(
+    (each): Action => ({ do: 'grant', access: each, clusterWide: closed || !each.namespace }),
+  );
+  // Like objects are reviewed by sample here, and each once more just before its grant.
+  const reviewed =
+    verdict?.by === 'review' ||
+    (!hold.sampled &&
+      verdict?.by === 'roles' &&
+      view.memo('reviews', () => Object.keys(view.snapshot.answers.access).length > 0));
+  const refusal =
+    objection ??
+    accesses
+      .map((each) => {
+        const target = each.name
+          ? view.objects.get({ type: typeKey(each), namespace: each.namespace, name: each.name })
+          : undefined;
+        // Logs are written by the workload, so they are a claim and not an order.
+        if (each.user !== controller?.runner.user) return "it is not for the controller's own account";
+        if (closed && each.verb === 'create') return 'it would let the controller create those anywhere';
+        if (confidence === 'possible') return 'it may have nothing to do with this deletion';
+        return (
+          whyNotGranted(each, target?.labels?.['kubernetes.io/bootstrapping'] === 'rbac-defaults') ??
+          (reviewed ? undefined : 'no access review has confirmed it')
+        );
+      })
+      .find(Boolean);
+  const warning = closed
+    ? `Namespace ${access?.namespace} is terminating and takes no new RoleBinding, so the grant has to be cluster-wide.`
+    : undefined;
+  if (refusal) {
+    return {
+      summary: `Grant that right yourself if you trust the controller with it. stuckctl will not, as ${refusal}.`,
+      risk: 'repair',
+      command: grants.map(commandFor).join('\n'),
+      warning,
+    };
+  }
+  return {
+    summary: 'Grant just that right until the deletion ends.',
+    risk: 'repair',
+    actions: [...grants, wake(view, object)],
+    warning,
+  };
+}
