@@ -46,8 +46,9 @@ const lives = {
     await cluster.apply(namespace(`brief-${round}`), configMap(`brief-${round}`, 'settings'));
     await remove(namespace(`brief-${round}`));
   },
-  async type() {
-    const type = customType('brief.example.com', 'Whim');
+  async type(round) {
+    // A CRD that is back just after its list got a 404 is rightly a gap, so these names are never reused.
+    const type = customType(`brief-${round}.example.com`, 'Whim');
     await establish(cluster, [type.crd]);
     await cluster.create(type.named('only', 'busy'));
     await remove(type.crd);
