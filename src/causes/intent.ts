@@ -41,13 +41,15 @@ export function intentsOn(view: View, object: KubeObject, finalizer: string): In
       }),
     ),
   );
+  const settings = settingsOf(object);
+  if (settings.length === 0) return known;
   const settled = [
     ...known.map(({ setting }) => setting),
     ...(entry?.harmless ?? []),
     ...(entry?.releases ?? []).map(({ setting }) => setting),
   ].map(keyOf);
   const vendors = [domainOf(finalizer), splitTypeKey(object.type).group].map(vendorOf);
-  const guessed = settingsOf(object).flatMap((setting): Intent[] => {
+  const guessed = settings.flatMap((setting): Intent[] => {
     const key = keyOf(setting);
     const word = (key.split('field' in setting ? '.' : '/').at(-1) ?? '').replace(/[-_.]/g, '').toLowerCase();
     const code = PAUSE.test(word) ? 'paused' : PROTECTION.test(word) && 'deletion-protected';

@@ -77,7 +77,12 @@ function flawOf(
         long: `A cluster-scoped object cannot have a namespaced ${kind} as an owner, so the garbage collector leaves it alone.`,
       };
     }
-    if (!type && view.coverage(`${kind.toLowerCase()}.${group}`) === 'whole') {
+    // The collector maps a reference by its version too.
+    const version = apiVersion.split('/').at(-1) ?? '';
+    const unserved = type
+      ? type.versions?.includes(version) === false
+      : view.coverage(`${kind.toLowerCase()}.${group}`) === 'whole';
+    if (unserved) {
       return {
         short: 'can never be collected',
         long: `It also names an owner of kind ${kind} (${apiVersion}), which the cluster no longer serves, so the garbage collector cannot decide on it.`,

@@ -103,8 +103,12 @@ function quotedDenials(hold: Hold): { access: Access; finding: Finding }[] {
     ({ verb }, { medium }) => medium === 'condition' && CLEANUP_VERBS.includes(verb),
   );
   const logs = controller ? unattributedLines(hold, controller) : [];
-  // The object's own error outranks a denial that may be a background task's.
-  const explained = !!hold.error && denialsIn(hold.error.text).length === 0;
+  // The object's own error outranks a denial that may be a background task's, unless it only says that a
+  // playbook or script failed, whose output is on other lines.
+  const explained =
+    !!hold.error &&
+    denialsIn(hold.error.text).length === 0 &&
+    !/runner|ansible|playbook|exit (status|code)/i.test(hold.error.text);
   const own = (access: Access): boolean => access.user === controller?.runner.user;
   const onType = (access: Access): boolean => access.group === group && access.resource === resource;
   collect(

@@ -26,13 +26,14 @@ export function scannedTypes({ types }: Discovery): ResourceType[] {
 export function objectTypeOf({
   group,
   version,
+  versions,
   resource,
   singular,
   kind,
   namespaced,
   shortNames,
 }: ResourceType): ObjectType {
-  return { group, version, resource, singular, kind, namespaced, shortNames };
+  return { group, version, versions, resource, singular, kind, namespaced, shortNames };
 }
 
 function isConversionError(error: unknown): error is ApiError {

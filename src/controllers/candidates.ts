@@ -5,7 +5,7 @@ import { type Health, healthOf } from './health.ts';
 import type { Inquiry } from './inquiry.ts';
 import { CONTROLLER_LIKE } from './likeness.ts';
 import { allRunners } from './runner.ts';
-import { type Weighed, weigh } from './signals.ts';
+import { cluesOf, type Weighed, weigh } from './signals.ts';
 import { isSinceDeletion, logsAbout, logsOf } from './statements.ts';
 
 /** A runner that may answer for a finalizer, after a look at its pods and its log. */
@@ -23,7 +23,8 @@ const COMPLAINT = /create not allowed|already exists|object is being deleted|has
 const LONG_SHOTS = 20;
 
 export function candidatesFor(view: View, inquiry: Inquiry): Candidate[] {
-  const all = allRunners(view).map((runner) => weigh(view, runner, inquiry));
+  const clues = cluesOf(view, inquiry);
+  const all = allRunners(view).map((runner) => weigh(view, runner, inquiry, clues));
   const plausible = ({ rights, affinity, alike, runner }: Weighed): boolean => {
     if (affinity > 0) return rights.update !== 'none' || !!runner.workload || affinity >= 4;
     // Hundreds of accounts may update a ConfigMap, so on a built-in kind a right alone means nothing.

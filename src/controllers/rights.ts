@@ -19,8 +19,8 @@ export interface Rights {
   finalizerGroup: string | undefined;
 }
 
-/** Roles for people, into which operators aggregate their types. */
-const FOR_PEOPLE = new Set(['cluster-admin', 'admin', 'edit', 'view']);
+/** Roles for people, into which operators aggregate their types, and the documented one for unblock. */
+const FOR_PEOPLE = new Set(['cluster-admin', 'admin', 'edit', 'view', 'stuckctl-unblock']);
 const WRITES = ['update', 'patch'];
 const NO_RIGHTS: Rights = {
   update: 'none',

@@ -35,13 +35,32 @@ export interface Weighed {
   evidence: Evidence[];
 }
 
-/** The signals that cost no request. */
-export function weigh(view: View, runner: Runner, inquiry: Inquiry): Weighed {
-  const { name, manager, entry, type, builtIn } = inquiry;
-  const rights = rightsOf(
-    view.memo(`grants of|${runner.user}`, () => grantsOf(view, runner.user)),
-    inquiry,
+/** The names that every runner is compared with. */
+export interface Clues {
+  finalizerWords: Set<string>;
+  groupWords: Set<string>;
+  reporters: string[];
+}
+
+export function cluesOf(view: View, inquiry: Inquiry): Clues {
+  const { name, manager, type } = inquiry;
+  const managerWords =
+    manager && isDistinctive(manager)
+      ? [...wordsOf(manager)].filter((word) => !name.typeWords.has(word))
+      : [];
+  const groupWords = wordsOf(
+    type.group.split('.').slice(0, -2).join('.') || type.group,
+    type.kind,
+    type.kind.toLowerCase(),
   );
+  const finalizerWords = new Set([...name.ownWords, ...managerWords]);
+  return { finalizerWords, groupWords, reporters: reportersOf(view, inquiry) };
+}
+
+/** The signals that cost no request. */
+export function weigh(view: View, runner: Runner, inquiry: Inquiry, clues: Clues): Weighed {
+  const { name, manager, entry, type, builtIn } = inquiry;
+  const rights = rightsOf(grantsOf(view, runner.user), inquiry);
   const evidence: Evidence[] = [];
   let affinity = 0;
   const signal = (weight: number, text: string, source: string): void => {
@@ -66,14 +85,12 @@ export function weigh(view: View, runner: Runner, inquiry: Inquiry): Weighed {
   if (manager && isDistinctive(manager) && runner.aliases.has(manager)) {
     signal(4, `The finalizer was added by "${manager}".`, 'managedFields');
   }
-  if (rights.finalizerGroup) {
-    signal(3, `It manages ${rights.finalizerGroup}, after which the finalizer is named.`, 'RBAC');
+  const exact = rights.finalizerGroup === name.domain;
+  // A finalizer that bears only the company's domain fits every one of that company's operators.
+  if (rights.finalizerGroup && (rights.update !== 'none' || (exact && rights.watch))) {
+    signal(exact ? 3 : 2, `It manages ${rights.finalizerGroup}, after which the finalizer is named.`, 'RBAC');
   }
-  const managerWords =
-    manager && isDistinctive(manager)
-      ? [...wordsOf(manager)].filter((word) => !name.typeWords.has(word))
-      : [];
-  const word = sharedWord(new Set([...name.ownWords, ...managerWords]), withoutHome(runner, inquiry));
+  const word = sharedWord(clues.finalizerWords, withoutHome(runner, inquiry));
   // A name alone is the weakest signal, so it counts only beside a right, or where rights cannot be seen.
   if (
     word &&
@@ -85,18 +102,13 @@ export function weigh(view: View, runner: Runner, inquiry: Inquiry): Weighed {
       'names',
     );
   }
-  const reporter = reportersOf(view, inquiry).find((by) => runner.aliases.has(by));
+  const reporter = clues.reporters.find((by) => runner.aliases.has(by));
   if (reporter && !name.foreign && rights.update !== 'none')
     signal(1, `"${reporter}" reports events on these objects.`, 'events');
 
-  const groupWords = wordsOf(
-    type.group.split('.').slice(0, -2).join('.') || type.group,
-    type.kind,
-    type.kind.toLowerCase(),
-  );
   const alike =
     !builtIn &&
-    (sharedWord(groupWords, withoutHome(runner, inquiry)) !== undefined ||
+    (sharedWord(clues.groupWords, withoutHome(runner, inquiry)) !== undefined ||
       runner.leases.some(
         (lease) =>
           lease.name.endsWith(`.${type.group}`) ||

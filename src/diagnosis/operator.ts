@@ -36,12 +36,12 @@ const BYSTANDER = /^(kubelet|default-scheduler|garbage-collector-controller|node
 export function holdOf(view: View, object: KubeObject, finalizer: string, sampled: boolean): Hold {
   const attribution = attribute(view, object, finalizer);
   const controller = attribution.state === 'present' ? attribution.controller : undefined;
-  const others = wordsOf(...(object.finalizers ?? []).filter((name) => name !== finalizer));
-  const own = wordsOf(finalizer, ...(controller?.runner.aliases ?? []));
   const isOurs = ({ reporter = '', medium }: Statement): boolean => {
     // The conditions of a pod or a namespace are written by Kubernetes, and not by an operator.
     if (medium === 'condition')
       return object.type !== Types.pod && object.type !== Types.namespace && object.type !== Types.node;
+    const others = wordsOf(...(object.finalizers ?? []).filter((name) => name !== finalizer));
+    const own = wordsOf(finalizer, ...(controller?.runner.aliases ?? []));
     const words = isDistinctive(reporter) ? wordsOf(reporter) : new Set<string>();
     return !BYSTANDER.test(reporter) && (!sharedWord(words, others) || sharedWord(words, own) !== undefined);
   };

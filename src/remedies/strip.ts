@@ -44,10 +44,7 @@ export function stripCost(view: View, object: KubeObject, finalizer: string): { 
       'Its cleanup is skipped, so whatever it would have removed stays, in the cluster or outside it.',
     volume && object.type !== Types.claim && `That concerns ${describeDisk(volume)}.`,
     intent && `It overrules ${intent.description}.`,
-    ...disksOwnedBy(view, object).map(
-      (disk) =>
-        `It owns ${view.label(disk.claim)}, which is then collected. ${describeDestruction(view, disk)}`,
-    ),
+    ...disksOwnedBy(view, object).map(({ claim }) => `${view.label(claim)} is collected after it.`),
   ];
   return {
     risk: storage || intent || entry?.loss === 'data' ? 'data-loss' : 'skip-cleanup',
@@ -66,10 +63,11 @@ export function stripFix(view: View, object: KubeObject, finalizer: string): Fix
 /** The way out where stuckctl will not remove a finalizer on its own judgement. */
 export function forceFix(view: View, object: KubeObject, finalizer: string): Fix {
   const cost = stripCost(view, object, finalizer);
-  const risk = disksFreedBy(view, object).length > 0 ? 'data-loss' : cost.risk;
+  const disks = [...disksFreedBy(view, object), ...disksOwnedBy(view, object)];
+  const risk = disks.length > 0 ? 'data-loss' : cost.risk;
   return {
     summary: 'If you are sure that no cleanup is owed, overrule this diagnosis.',
-    loses: cost.loses,
+    loses: [cost.loses, ...disks.map((disk) => describeDestruction(view, disk))].join(' '),
     risk,
     command: commandLine(
       'stuckctl',

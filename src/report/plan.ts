@@ -123,15 +123,19 @@ export function endingText(outcome: Outcome, style: Style): string {
     ...block(style, 'Gone', [
       gone.length > 0 ? `${count(gone.length, 'object')}: ${listOf(gone.map(label), 5)}` : undefined,
     ]),
-    ...block(
+    ...bullets(
       style,
       'Stays',
-      [...byReason].slice(0, 20).map(([reason, objects]) => `${listOf(objects.map(label))}: ${reason}`),
+      [...byReason].map(([reason, objects]) => `${listOf(objects.map(label))}: ${reason}`),
     ),
     ...bullets(
       style,
       'May remain',
-      leaks.map(({ objects, text }) => `${listOf(objects.map(label))}: ${text}`),
+      leaks.map(({ objects, text }) =>
+        objects.every((object) => text.includes(label(object)))
+          ? text
+          : `${listOf(objects.map(label))}: ${text}`,
+      ),
     ),
     ...block(style, 'Taken back', [undone.length > 0 ? listOf(undone.map(label), 2) : undefined]),
     ...block(

@@ -13,7 +13,29 @@ const RULES: [RegExp, string][] = [
   [/\b(authorization\\{0,8}["']?\s?[:=]\s?\[?\\{0,8}["']?)[a-z]{0,12} ?[^\s"'\\\]]+/gi, `$1${MASK}`],
   [/\b(Bearer|Basic) (?=[a-z]{0,40}[A-Z0-9._=-])[\w.~+/=-]{6,}/g, `$1 ${MASK}`],
   [/\beyJ[\w-]{8,}(?:\.[\w-]*){0,2}/g, MASK],
-  [/(:\/\/[^\s/:@]{0,200}:)[^\s/]{1,200}@/g, `$1${MASK}@`],
+  // A password may hold a slash. Digits and then a slash are a port, and an @ further on is in the path.
+  [/(:\/\/[^\s/:@]{0,200}:)(?!\d{1,5}\/)[^\s"']{1,200}@/g, `$1${MASK}@`],
+  [/(:\/\/)[\w.~-]{20,200}@/g, `$1${MASK}@`],
+  [/([?&](?:key|code|auth|apikey|jwt)=)[^\s"'&\\]+/gi, `$1${MASK}`],
+  [
+    /(\/\/(?:hooks\.slack\.com|discord(?:app)?\.com\/api\/webhooks|[\w-]{1,63}\.webhook\.office\.com)\/)[^\s"'\\]+/g,
+    `$1${MASK}`,
+  ],
+  // An env variable, as JSON or as Go prints it.
+  [
+    new RegExp(
+      `((?:${SECRET_KEY}|_key)\\w{0,40}\\\\{0,8}["']?, ?\\\\{0,8}["']?value\\\\{0,8}["']?: ?\\\\{0,8}["']?)[^"'\\\\,}]+`,
+      'gi',
+    ),
+    `$1${MASK}`,
+  ],
+  [/(["'](?:auth|[\w-]{1,40}\.key|\.dockerconfigjson)\\{0,8}["']: ?\\{0,8}["'])[^"'\\]+/gi, `$1${MASK}`],
+  [/(identified (?:with \w{1,40} )?by (["']))[^"']{1,200}/gi, `$1${MASK}`],
+  [/( (?:-u|--user)[ =][\w.@-]{1,100}:)\S+/g, `$1${MASK}`],
+  [
+    /(\b(?:mysql\w{0,10}|mariadb)(?: \S{1,100}){0,8}? -p|\bredis-cli(?: \S{1,100}){0,8}? -a )\S+/g,
+    `$1${MASK}`,
+  ],
   [/(\b\w{1,64}:)[^\s/@]{1,200}(@(?:tcp|unix)\()/g, `$1${MASK}$2`],
   // A quoted value. `secret "name"` names an object, so a separator is required.
   [

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasStatus } from '../collect/gap.ts';
+import { readStored } from '../collect/stored.ts';
 import { ApiError } from '../kube/api-error.ts';
 import type { Reader } from '../kube/reader.ts';
 import { type Address, pathOf } from '../kube/resource.ts';
@@ -49,9 +50,7 @@ export async function guardedWrite(
   };
   let unanswered = false;
   for (let attempt = 1; ; attempt++) {
-    const raw = await channel.reader.get(address).catch((error: unknown) => {
-      if (!hasStatus(error, 404)) throw error;
-    });
+    const raw = await readStored(channel.reader, address);
     const vanished = place.uid !== undefined && textAt(raw, 'metadata', 'uid') !== place.uid;
     const edit = vanished ? { skip: raw ? 'another object has taken its name' : 'it is gone' } : prepare(raw);
     if ('skip' in edit)

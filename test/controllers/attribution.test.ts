@@ -53,6 +53,14 @@ const cases = [
     'controller-missing possible',
   ],
   [
+    'an operator of the same company that has nothing to do with the kind',
+    [
+      terminating(object('v1', 'ConfigMap', 'shop/c'), ['acme.io/hold']),
+      ...operator('ops/manager', [rule('queues.acme.io', ['queues'], ['watch', 'update'])]),
+    ],
+    'controller-missing possible',
+  ],
+  [
     'a load balancer',
     [terminating(object('v1', 'Service', 'shop/s'), ['service.kubernetes.io/load-balancer-cleanup'])],
     'controller-missing possible',

@@ -93,7 +93,7 @@ test.concurrent('a grant is made and taken back, though no write is ever answere
   expect(left).toMatchObject({ code: 0, stdout: '' });
 });
 
-test.concurrent.each(['plainError'])(
+test.concurrent.each(['plainError', 'noRoute'])(
   'a write that never arrived is not called done when the read back gets %s',
   async (name) => {
     const { object, args } = await held(`unread-${name.toLowerCase()}`);

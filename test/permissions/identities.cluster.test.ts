@@ -161,7 +161,7 @@ describe.concurrent('the documented roles for unblock', () => {
       expect(await cluster.exists(object)).toBe(false);
   }
 
-  test.each([scaledToZero, invalidOwner])('clear $name', async (scenario) => {
+  test.each([scaledToZero, invalidOwner, operatorInNamespace])('clear $name', async (scenario) => {
     await expectCleared(await user(scenario.name, { clusterRoles: base }, 'patch', 'deployments'), scenario);
   });
 
@@ -174,7 +174,16 @@ describe.concurrent('the documented roles for unblock', () => {
     );
   });
 
-  test('grant with stuckctl-grants, and take the grant back', async () => {
+  test('grant only with stuckctl-grants, and take the grant back', async () => {
+    const refused = await unblock(
+      await user('plain', { clusterRoles: base }, 'patch', 'deployments'),
+      rbacGap,
+    );
+    expect([refused.code, refused.stdout + refused.stderr]).toEqual([
+      2,
+      expect.stringContaining('forbidden'),
+    ]);
+
     const clusterRoles = [...base, 'stuckctl-grants'];
     await expectCleared(await user('granter', { clusterRoles }, 'create', 'clusterroles'), rbacGap);
     const left = await cluster.kubectl(

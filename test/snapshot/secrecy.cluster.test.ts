@@ -8,9 +8,9 @@ import { diagnose, unblock } from '../diagnosis/commands.ts';
 const SECRET = 'hunter2-c0rrect-h0rse';
 const forms = [SECRET, Buffer.from(SECRET).toString('base64')];
 
-function cleanup(_, { log }) {
+function cleanup(object, { log }) {
   log({
-    object: { metadata: { name: 'unrelated', namespace: 'bank' } },
+    object: { ...object, metadata: { name: 'unrelated', namespace: 'bank' } },
     message: `customer ${SECRET} signed in`,
   });
   throw new Error(`cannot reach postgres://admin:${SECRET}@db/ledger with password=${SECRET}`);

@@ -18,6 +18,8 @@ const objectType = z.object({
   group: text,
   /** The version that it was read through. */
   version: text,
+  /** All that are served, where that is known. */
+  versions: z.array(text).optional(),
   resource: text,
   singular: text,
   kind: text,

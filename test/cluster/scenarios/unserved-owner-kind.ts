@@ -5,6 +5,7 @@ import { configMap, createNamespace } from '../manifests/core.ts';
 import { defineScenario } from '../scenario.ts';
 
 const owner = configMap('portal', 'theme');
+const upgraded = configMap('portal', 'fonts');
 const live = configMap('portal', 'layout');
 const unserved = {
   apiVersion: 'apps.retired.example.org/v1beta1',
@@ -13,24 +14,29 @@ const unserved = {
   uid: randomUUID(),
 };
 
-/** A blocking dependent also names an owner whose kind is no longer served, so the collector cannot judge it. */
+/** A blocking dependent also names an owner whose kind or version is no longer served, so the collector cannot judge it. */
 export const unservedOwnerKind = defineScenario({
   name: 'unserved-owner-kind',
   async install(cluster) {
     await createNamespace(cluster, 'portal');
-    for (const parent of [owner, live]) {
-      const ownerReferences = [ownerReference(await cluster.apply(parent)), unserved];
+    for (const parent of [owner, upgraded, live]) {
+      const second =
+        parent === upgraded ? { ...unserved, apiVersion: 'apps/v1beta2', kind: 'Deployment' } : unserved;
+      const ownerReferences = [ownerReference(await cluster.apply(parent)), second];
       await cluster.apply(
         configMap('portal', `${parent.metadata.name}-assets`, { metadata: { ownerReferences } }),
       );
     }
     await collectorCaughtUp(cluster);
   },
-  trigger: (cluster) => cluster.delete(owner, { propagationPolicy: 'Foreground' }),
+  async trigger(cluster) {
+    for (const parent of [owner, upgraded]) await cluster.delete(parent, { propagationPolicy: 'Foreground' });
+  },
   expected: [
     { code: 'invalid-owner-reference', objects: [owner], mentions: ['theme-assets', 'Application'] },
+    { code: 'invalid-owner-reference', objects: [upgraded], mentions: ['apps/v1beta2'] },
   ],
   twins: [live],
-  targets: [owner],
+  targets: [owner, upgraded],
   clearsAt: 'repair',
 });
