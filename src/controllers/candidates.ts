@@ -98,7 +98,7 @@ function observe(view: View, weighed: Weighed, inquiry: Inquiry): Candidate {
   }
   const line = inquiry.objects
     .flatMap((object) => logsAbout(view, runner, object).filter((about) => isSinceDeletion(about, object)))
-    .find(({ text, time }) => view.since(time) < RECENT && !COMPLAINT.test(text));
+    .find(({ text, time }) => (!time || view.since(time) < RECENT) && !COMPLAINT.test(text));
   if (line && rights.update !== 'none' && health.state === 'running') {
     candidate.active = true;
     candidate.score += 1;

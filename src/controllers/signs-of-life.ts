@@ -8,7 +8,7 @@ import { type Candidate, RECENT } from './candidates.ts';
 import type { Inquiry } from './inquiry.ts';
 import { describeLease, isRenewing } from './lease.ts';
 import { isDistinctive, isTool } from './likeness.ts';
-import { holderOf, type Runner, workloadBehind } from './runner.ts';
+import { allRunners, holderOf, type Runner, workloadBehind } from './runner.ts';
 import { statementsOn } from './statements.ts';
 import { type Trace, unclaimedLeases } from './traces.ts';
 
@@ -39,7 +39,10 @@ export function signOfLife(
   }
 
   const running = others.filter(({ health }) => health.state === 'running');
+  // What an existing workload says or writes is its own, and no sign of the one that is sought.
   const isOthers = (name: string): boolean =>
+    (name !== inquiry.manager &&
+      allRunners(view).some(({ workload, aliases }) => workload && aliases.has(name))) ||
     running.some(
       ({ runner, rights }) =>
         runner.aliases.has(name) ||

@@ -37,8 +37,9 @@ export function newestFirst(a: Statement, b: Statement): number {
   return (Date.parse(b.time ?? '') || 0) - (Date.parse(a.time ?? '') || 0);
 }
 
-/** What was said before the deletion is not about the cleanup. */
+/** What was said before the deletion is not about the cleanup. A log with no times is taken to be current. */
 export function isSinceDeletion(statement: Statement, object: KubeObject): boolean {
+  if (statement.medium === 'log' && !statement.time) return !!object.deletionTimestamp;
   const requested = Date.parse(object.deletionTimestamp ?? '') - (object.gracePeriodSeconds ?? 0) * 1000;
   return Date.parse(statement.time ?? '') >= requested;
 }

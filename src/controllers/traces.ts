@@ -41,6 +41,12 @@ export function unclaimedLeases(view: View, inquiry: Inquiry, leftover: Runner |
     if (claimed.has(lease) || (lease.namespace === 'kube-system' && /^(kube-|apiserver-)/.test(lease.name)))
       return false;
     const holder = holderOf(lease);
+    // Not every library names the holder after its pod, but a neighbour's Lease still bears its name.
+    const bears = (name: string): boolean => holder.startsWith(name) || lease.name.startsWith(name);
+    const neighbour = allRunners(view).some(
+      ({ workload }) => !!workload && workload.namespace === lease.namespace && bears(workload.name),
+    );
+    if (neighbour && !(leftover && bears(leftover.account.name)) && isRenewing(view, lease)) return false;
     const home = lease.namespace === leftover?.account.namespace;
     const fits =
       sharedWord(words, wordsOf(lease.name, workloadBehind(holder) ?? holder, lease.namespace)) !==

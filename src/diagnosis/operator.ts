@@ -47,7 +47,7 @@ export function holdOf(view: View, object: KubeObject, finalizer: string, sample
   };
   const statements = [
     ...statementsOn(view, object).filter(isOurs),
-    ...(controller ? logsAbout(view, controller.runner, object) : []),
+    ...(controller ? logsAbout(view, controller.runner, object).reverse() : []),
   ]
     .filter((statement) => isSinceDeletion(statement, object))
     .sort(newestFirst);
@@ -150,7 +150,7 @@ export function examineOperator(hold: Hold): Outcome {
 function current(view: View, statements: Statement[]): Statement[] {
   return statements.filter(
     ({ medium, time }) =>
-      medium === 'condition' || view.since(time) - view.since(statements[0]?.time) <= OVERTAKEN,
+      medium === 'condition' || !(view.since(time) - view.since(statements[0]?.time) > OVERTAKEN),
   );
 }
 

@@ -3,7 +3,7 @@ import { movesOf } from '../diagnosis/causes.ts';
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
 import { contentOf, instancesOf } from '../graph/content.ts';
 import { reachable } from '../graph/traversal.ts';
-import { stripFix } from '../remedies/strip.ts';
+import { releaseFixes, stripFix } from '../remedies/strip.ts';
 import { count, listOf } from '../report/phrases.ts';
 import { Finalizers, finalizersOf } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -40,6 +40,7 @@ export function forcedOffers(
         reason: 'You overruled the diagnosis with --force-finalizer.',
         moves: movesOf(view, fix, object),
         forced: true,
+        safer: releaseFixes(view, object, finalizer).map(({ summary }) => summary),
       });
     }
   }

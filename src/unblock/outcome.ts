@@ -36,6 +36,7 @@ export interface StepRecord {
   risk: Risk;
   loses?: string;
   warning?: string;
+  safer: string[];
   changes: ({ action: Action['do']; description: string; command: string } & Partial<Verdict>)[];
   frees: Named[];
   after: number[];
@@ -91,6 +92,7 @@ export function recordOf(
     risk,
     loses,
     warning,
+    safer: step.safer,
     changes: step.actions.map((action) => ({
       action: action.do,
       description: describeAction(action),

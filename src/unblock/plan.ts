@@ -73,7 +73,7 @@ function bestOffer(
 ): Offer | undefined {
   // Just after a write, a deletion that is under way looks like an unknown cause or a stale cache.
   if (finding.confidence === 'possible' && !policy.actOnGuesses) return undefined;
-  const offers = finding.fixes.flatMap((fix): Offer[] => {
+  const offers = finding.fixes.flatMap((fix, index): Offer[] => {
     const moves = movesOf(view, fix, holder).map((move) =>
       move.action.do === 'recreate-namespace'
         ? {
@@ -89,7 +89,15 @@ function bestOffer(
     const mayStrip = finding.code === 'controller-missing' && finding.confidence !== 'possible';
     return moves.length === 0 || (strips && !mayStrip)
       ? []
-      : [{ summary: fix.summary, cause, reason: cause.summary, moves }];
+      : [
+          {
+            summary: fix.summary,
+            cause,
+            reason: cause.summary,
+            moves,
+            safer: finding.fixes.slice(0, index).flatMap(({ summary, actions }) => (actions ? [] : summary)),
+          },
+        ];
   });
   return (
     offers.find(({ moves }) => moves.every((move) => !exceeds(riskOf(move, policy), policy.maxRisk))) ??
@@ -137,6 +145,7 @@ function toSteps(diagnosis: Diagnosis, offers: Offer[], policy: Policy): (Step &
         ...new Set(moves.map(({ warning }) => warning)),
         disks.some(({ volume }) => volume) ? 'To keep the data, add --retain-volumes.' : undefined,
       ]),
+      safer: offer.safer ?? [],
       holders: [...new Set(moves.map(({ holder }) => holder))],
       frees: [],
       destroys: [...new Set(disks.flatMap(({ volume }) => volume ?? []))],
@@ -184,6 +193,7 @@ function retainSteps({ view }: Diagnosis, steps: (Step & { moves: Move[] })[]): 
       20,
     ),
     warning: undefined,
+    safer: [],
     holders: [],
     frees: [],
     destroys: [],

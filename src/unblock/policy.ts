@@ -24,6 +24,7 @@ export interface Offer {
   reason: string;
   moves: Move[];
   forced?: boolean;
+  safer?: string[];
 }
 
 export interface HeldBack {

@@ -13,6 +13,8 @@ export interface Step {
   risk: Risk;
   loses: string | undefined;
   warning: string | undefined;
+  /** The safer fixes for the same cause, which only a person can apply. */
+  safer: string[];
   /** The objects at the ends of the chains that it acts for. */
   holders: KubeObject[];
   /** What should go once it, and the other steps, have run. */

@@ -180,6 +180,17 @@ const cases = [
     { logs: { 'ops/manager': failure(5) } },
   ],
   [
+    'an error in a log with no times',
+    [widget(), ...running],
+    'controller-error likely',
+    { logs: { 'ops/manager': '[ERROR][shop/w-1] bucket is not empty' } },
+  ],
+  [
+    "a neighbour's Lease with an odd holder",
+    [widget(), ...gone, ...operator('ops/billing', []), lease('ops/billing-leader', 'f81d4fae', 1)],
+    'controller-missing likely',
+  ],
+  [
     'an error from before the deletion',
     [widget(), ...running],
     'unknown possible',
