@@ -1,5 +1,6 @@
 import type { Confidence, Evidence, ObjectName, Risk } from '../diagnosis/report.ts';
 import type { Action } from '../remedies/action.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { CauseCode } from './code.ts';
 
 /** A way to end a cause, for one object. Fixes with the same summary merge into one remedy. */
@@ -9,6 +10,8 @@ export interface Fix {
   loses?: string;
   /** What `unblock` would do. Absent for a fix that is left to a person. */
   actions?: Action[];
+  /** The claim or volume that it lets go, when that is not the object that it is pinned to. */
+  frees?: KubeObject;
   /** For a fix that is left to a person. */
   command?: string;
   /** Something that may undo it, or that makes it wider than one would expect. */

@@ -42,6 +42,7 @@ export function nodeUnreachable(view: View, object: KubeObject): Finding | undef
       'Once you know that the machine is off, delete the attachment, so that the driver detaches the disk.',
     risk: 'data-loss',
     loses: `If the machine still runs, ${volume ? describeDisk(volume) : 'the disk'} is pulled from under it.`,
+    frees: volume,
     actions: [{ do: 'delete', target: targetOf(view, object), force: false }],
   };
   const last = object.body?.pod

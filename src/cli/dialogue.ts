@@ -1,6 +1,6 @@
 import { createInterface, type Interface } from 'node:readline';
 import { describeDisk } from '../remedies/disks.ts';
-import { listOf } from '../report/phrases.ts';
+import { count, listOf } from '../report/phrases.ts';
 import { resultLine, stepsText } from '../report/plan.ts';
 import { type Style, WIDTH } from '../report/style.ts';
 import { wrap } from '../report/terminal.ts';
@@ -57,10 +57,11 @@ export function createDialogue({
       if (!yes && io.stdin.isTTY && out !== io.stderr && !out.isTTY && io.stderr.isTTY)
         print(text, io.stderr);
     },
-    async confirm({ id, risk }) {
+    async confirm({ id, risk, summary, changes }) {
       if (yes) return true;
       if (!io.stdin.isTTY) throw new NobodyToConfirm();
-      return ask(`Apply step ${id} (${risk})?`);
+      // In a long plan the step itself has scrolled away by now.
+      return ask(`Step ${id} (${risk}, ${count(changes.length, 'change')}): ${summary} Apply it?`);
     },
     async wantsRetain({ steps }) {
       const volumes = steps.flatMap(({ destroys, heldBack }) => (heldBack ? [] : destroys));

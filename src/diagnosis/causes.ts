@@ -3,7 +3,7 @@ import { reachable } from '../graph/traversal.ts';
 import { groupBy } from '../group-by.ts';
 import { type Action, actionKey } from '../remedies/action.ts';
 import { commandFor } from '../remedies/command.ts';
-import { type Disk, describeDestruction, disksFreedBy, disksOwnedBy } from '../remedies/disks.ts';
+import { type Disk, describeDestruction, disksFreedBy, disksLetGo, disksOwnedBy } from '../remedies/disks.ts';
 import { highest } from '../remedies/risk.ts';
 import { compareText, idOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -98,7 +98,9 @@ function merge(view: View, pins: Pin[], waiting: Set<KubeObject>): RootCause | u
 }
 
 export function movesOf(view: View, fix: Fix, holder: KubeObject): Move[] {
-  const disks = fix.actions ? disksFreedBy(view, holder) : [];
+  const disks = fix.actions
+    ? [...disksFreedBy(view, holder), ...(fix.frees ? disksLetGo(view, fix.frees) : [])]
+    : [];
   // A controller that is let finish decides for itself what becomes of the claims that its object owns.
   const owned = fix.actions?.some((action) => action.do === 'remove-finalizer')
     ? disksOwnedBy(view, holder)

@@ -34,6 +34,15 @@ export function diskDestroyedWith(view: View, claim: KubeObject): Disk[] {
   return name && !volume && view.coverage(Types.volume) === 'whole' ? [] : [{ claim, volume: undefined }];
 }
 
+/** The disk of a claim, or of a volume that has lost its claim or is about to. */
+export function disksLetGo(view: View, object: KubeObject): Disk[] {
+  if (object.type === Types.claim) return diskDestroyedWith(view, object);
+  const doomed =
+    object.body?.volume?.reclaimPolicy !== 'Retain' &&
+    (object.deletionTimestamp || object.body?.volume?.phase !== 'Bound');
+  return doomed ? [{ claim: object, volume: object }] : [];
+}
+
 /** The disks that are destroyed once this claim, or this pod that holds doomed claims, is gone. */
 export function disksFreedBy(view: View, object: KubeObject): Disk[] {
   if (object.type === Types.claim) return diskDestroyedWith(view, object);

@@ -10,7 +10,8 @@ export function label(object: ObjectName): string {
 }
 
 export function count(amount: number, singular: string, plural = `${singular}s`): string {
-  return `${amount.toLocaleString('en-US')} ${amount === 1 ? singular : plural}`;
+  // toLocaleString would load ICU's data, which costs more than the rest of a small report.
+  return `${String(amount).replace(/\B(?=(\d{3})+$)/g, ',')} ${amount === 1 ? singular : plural}`;
 }
 
 /** As in `a, b and 3 more`. */

@@ -185,7 +185,7 @@ function retainSteps({ view }: Diagnosis, steps: (Step & { moves: Move[] })[]): 
   const retain: Step = {
     summary: 'Switch the volumes to reclaim policy Retain.',
     cause: undefined,
-    reason: 'Their claims are about to be freed, and --retain-volumes asks to keep the data.',
+    reason: 'Their claims are about to be freed, and you asked to keep the data.',
     actions: volumes.map((volume) => ({ do: 'retain', target: targetOf(view, volume) })),
     risk: 'repair',
     loses: sentences(

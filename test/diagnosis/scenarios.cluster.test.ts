@@ -95,6 +95,10 @@ describe('with every scenario in one cluster', () => {
     const { steps } = await unblock(cluster, ['--dry-run', '--max-risk=data-loss']);
     expect(steps.filter(({ status }) => status === 'refused')).toEqual([]);
     expect(steps.filter(({ status }) => status === 'accepted').length).toBeGreaterThan(20);
+    const freeing = steps.filter(({ frees }) => frees.some(({ name }) => name === 'pvc-warehouse-facts'));
+    expect(freeing.map(({ loses }) => loses)).toEqual(
+      Array(3).fill(expect.stringContaining('will be destroyed')),
+    );
     expect(steps.some(({ status, after }) => status === 'unchecked' && after.length > 0)).toBe(true);
   });
 
