@@ -153,7 +153,8 @@ export async function onCluster(
   const [result] = await Promise.allSettled([converge(run)]);
   dialogue.close();
   progress.update('Taking back temporary changes');
-  const takenBack = (await executor.takeBackAll()).map(({ place, failure }) => ({
+  await executor.keeper.releaseAll();
+  const takenBack = executor.keeper.takenBack.map(({ place, failure }) => ({
     ...first.view.nameOf(place),
     failure,
   }));

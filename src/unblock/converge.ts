@@ -1,7 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError } from '../kube/api-error.ts';
+import { isIrreversible } from '../remedies/action.ts';
 import { count } from '../report/phrases.ts';
-import { EXPIRY } from './executor.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { EXPIRY } from './keeper.ts';
+import { isThere } from './ledger.ts';
 import type { Outcome, StepRecord } from './outcome.ts';
 import { type Plan, planFor } from './plan.ts';
 import { applyRound } from './round.ts';
@@ -17,12 +20,14 @@ export async function converge(run: Run): Promise<Outcome['ended']> {
   const clock = { deadline: Date.now() + run.timeout, lastChange: 0 };
   const hoped = new Set<string>();
   const firstExpiry = new Map<string, string>();
+  let mending = false;
   let owedBefore = Number.POSITIVE_INFINITY;
   for (let round = 1, idle = 0; ; round++) {
     ledger.track(run.latest);
     const owed = ledger.owed(run.latest);
     if (owed.length < owedBefore && round > 1) clock.lastChange = Date.now();
     owedBefore = owed.length;
+    await run.executor.keeper.release((object) => !isThere(run.latest, object));
     const settled = Date.now() - clock.lastChange > SETTLING;
     const timeIsUp = round > 1 && Date.now() > clock.deadline;
 
@@ -42,8 +47,12 @@ export async function converge(run: Run): Promise<Outcome['ended']> {
         );
     if (round === 1 || steps.size > 0) dialogue.show([...steps.values()], round);
     const applied = await applyRound(run, steps, clock, settled);
-    for (const step of applied)
-      for (const object of step.cause || step.frees.length > 0 ? step.frees : owed) hoped.add(object.uid);
+    for (const { frees, actions } of applied) {
+      for (const object of frees) hoped.add(object.uid);
+      // A repair needs its time even where another cause will keep the object.
+      mending ||=
+        frees.length === 0 && !actions.some((action) => isIrreversible(action) || action.do === 'retain');
+    }
 
     if (applied.length > 0) {
       clock.lastChange = Date.now();
@@ -52,16 +61,8 @@ export async function converge(run: Run): Promise<Outcome['ended']> {
       const watching = !timeIsUp && mayBeDead(run, firstExpiry);
       if (owed.length === 0 && !watching) return round === 1 ? 'nothing-to-do' : 'cleared';
       if (timeIsUp) return 'timeout';
-      if (
-        !watching &&
-        !isWorthWaiting(
-          run,
-          owed.map(({ uid }) => uid),
-          hoped,
-          settled,
-        )
-      )
-        return 'no-more-steps';
+      const patient = watching || (mending && !settled);
+      if (!patient && !isWorthWaiting(run, owed, hoped, settled)) return 'no-more-steps';
     }
     dialogue.progress(
       owed.length > 0
@@ -90,7 +91,7 @@ async function refresh(run: Run, deadline: number): Promise<void> {
 
 function isWorthWaiting(
   { latest: { report } }: Run,
-  owed: string[],
+  owed: KubeObject[],
   hoped: Set<string>,
   settled: boolean,
 ): boolean {
@@ -101,7 +102,7 @@ function isWorthWaiting(
       .filter(({ code, confidence }) => code === 'controller-down' || confidence === 'possible')
       .map(({ id }) => id),
   );
-  return owed.some((uid) => {
+  return owed.some(({ uid }) => {
     const entry = entries.get(uid);
     return (
       entry?.state !== 'stuck' ||
@@ -113,7 +114,7 @@ function isWorthWaiting(
 /** Another machine's run shows that it lives only by renewing its changes, so that is waited for. */
 function mayBeDead({ latest, executor, isGoing }: Run, firstExpiry: Map<string, string>): boolean {
   const others = latest.report.temporaryChanges.filter(
-    ({ run, abandoned }) => run !== executor.run && !abandoned && !isGoing(run),
+    ({ run, abandoned }) => run !== executor.keeper.run && !abandoned && !isGoing(run),
   );
   const expiries = new Map(
     others

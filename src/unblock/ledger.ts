@@ -10,6 +10,12 @@ import type { Step } from './step.ts';
 
 const MOST_OFFERS = 3;
 
+/** Only absence counts as gone, and a list that failed shows no absence. */
+export function isThere({ view }: Diagnosis, object: KubeObject): boolean {
+  const found = view.objects.get(object);
+  return found ? found.uid === object.uid : !view.isAbsent(object);
+}
+
 /** What a run has seen and done over its rounds. */
 export class Ledger {
   readonly records: StepRecord[] = [];
@@ -38,18 +44,10 @@ export class Ledger {
     if (first) for (const object of inScope) if (object.deletionTimestamp) this.#owed.add(object.uid);
   }
 
-  /** Only absence counts as gone, and a list that failed shows no absence. */
-  #isThere({ view }: Diagnosis, object: KubeObject): boolean {
-    const found = view.objects.get(object);
-    return found
-      ? found.uid === object.uid
-      : view.coverage(object.type, object.namespace) !== 'whole' && !view.isAbsent(object);
-  }
-
   /** What was in scope and is still there. */
   owed(diagnosis: Diagnosis): KubeObject[] {
     return [...this.#tracked.values()].filter(
-      (object) => this.#owed.has(object.uid) && this.#isThere(diagnosis, object),
+      (object) => this.#owed.has(object.uid) && isThere(diagnosis, object),
     );
   }
 
@@ -110,9 +108,9 @@ export class Ledger {
     const named = this.#named;
     const objects = [...this.#tracked.values()];
     return {
-      gone: objects.filter((object) => !this.#isThere(diagnosis, object)).map(named),
+      gone: objects.filter((object) => !isThere(diagnosis, object)).map(named),
       remaining: objects
-        .filter((object) => this.#isThere(diagnosis, object))
+        .filter((object) => isThere(diagnosis, object))
         .map((object) => ({
           ...named(object),
           causes: report.causes
