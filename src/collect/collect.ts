@@ -2,7 +2,7 @@ import type { Catalog } from '../catalog/catalog.ts';
 import { resolveTargets, type Scope } from '../diagnosis/scope.ts';
 import { UserError } from '../errors.ts';
 import type { Connection } from '../kube/connection.ts';
-import { discover } from '../kube/discovery.ts';
+import { type Discovery, discover } from '../kube/discovery.ts';
 import { createReader } from '../kube/reader.ts';
 import { mask } from '../snapshot/mask.ts';
 import { ObjectIndex } from '../snapshot/object-index.ts';
@@ -24,6 +24,20 @@ export interface CollectOptions {
 /** Each round can only follow from the last one's answers, and no rule needs nearly this many. */
 const MOST_ROUNDS = 20;
 
+/** Any other group that fails is a gap. Without these two, every answer would be a guess. */
+function checkDiscovery({ failures, types }: Discovery, { targets }: Scope): void {
+  const isTargeted = (group: string): boolean => targets.some(({ type }) => type.endsWith(`.${group}`));
+  const failure = failures.find(
+    ({ group }) => (group === '' || isTargeted(group)) && !types.some((type) => type.group === group),
+  );
+  if (failure) {
+    throw new UserError(
+      `cannot discover the types of ${failure.group || 'the core API'}: ${mask(failure.message)}`,
+      'Try again once that API answers.',
+    );
+  }
+}
+
 /** Reads the metadata of every type, and each named target by a GET, which no cache can mislead. */
 export async function takeCensus(
   connection: Connection,
@@ -32,6 +46,7 @@ export async function takeCensus(
   const reader = createReader(connection);
   progress('Discovering types');
   const discovery = await discover(reader);
+  checkDiscovery(discovery, scope);
   const scanned = scannedTypes(discovery);
   const targets = resolveTargets(scope, scanned.map(objectTypeOf));
   const ownNamespaces = [scope.namespace ?? connection.namespace ?? 'default'];

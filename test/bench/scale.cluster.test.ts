@@ -32,7 +32,9 @@ test('a healthy cluster costs discovery and one list of each type', async () => 
   expect(requests.filter(isScan)).toHaveLength(JSON.parse(stdout).coverage.typesTotal);
   expect(mostListsOfOneType(requests)).toBe(1);
   const others = requests.filter((request) => !isScan(request)).map(({ uri }) => uri);
-  expect(others.sort()).toEqual(['/api', '/apis', '/version']);
+  // Before aggregated discovery, each group and version takes a request of its own.
+  const legacy = (uri) => cluster.minor < 27 && /^\/(api|apis\/[^/]+)\/v\w+$/.test(uri);
+  expect(others.filter((uri) => !legacy(uri)).sort()).toEqual(['/api', '/apis', '/version']);
 });
 
 test('600 like objects cost no more requests than 30, and make one cause on one screen', async () => {

@@ -53,6 +53,10 @@ test('a dead APIService is a gap, is blamed only for namespaces, and goes at ski
   expect(report.coverage.gaps).toMatchObject([{ reason: 'unavailable' }]);
   expect((await diagnose(cluster, ['-n', 'default'])).code).toBe(3);
 
+  // An object of the dead API may well exist, so it must not pass for gone.
+  const [group] = report.coverage.gaps[0].resource.split('/');
+  expect(await unblock(cluster, [`things.${group}/x`, '--yes'])).toMatchObject({ code: 1, writes: [] });
+
   const { targets } = scenarios[0];
   expect(await unblock(cluster, [...targets, '--yes'])).toMatchObject({ code: 2, writes: [] });
   expect(await unblock(cluster, [...targets, '--yes', '--max-risk=skip-cleanup'])).toMatchObject({

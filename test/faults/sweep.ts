@@ -46,7 +46,10 @@ export function untruths({ code, report, stderr }, clean, twins) {
     ...report.causes.filter((cause) => ['controller-missing', 'stale-cache'].includes(cause.code)),
     ...twins.flatMap((twin) => causesOf(report, twin)).filter((cause) => cause.code !== 'unknown'),
   ];
-  const isExcused = (id) => report.coverage.gaps.some(({ resource }) => id.startsWith(`${resource}/`));
+  // A gap is of a type, or with legacy discovery of a whole group and version.
+  const covers = (resource, type) =>
+    type === resource || (resource.includes('/') && type.endsWith(`.${resource.split('/')[0]}`));
+  const isExcused = (id) => report.coverage.gaps.some(({ resource }) => covers(resource, id.split('/')[0]));
   const lost = stuckIn(clean).filter((id) => !stuckIn(report).includes(id) && !isExcused(id));
   return [
     ...accusations.map((cause) => `${cause.code} (${cause.confidence}): ${cause.summary}`),

@@ -81,7 +81,8 @@ describe.each(Object.keys(routes))('installed from %s', (route) => {
     expect(stdout).not.toContain('stuckctl diagnose');
   });
 
-  test('kubectl completes the plugin', async () => {
+  test('kubectl completes the plugin', async ({ skip }) => {
+    skip(cluster.minor < 26, 'kubectl completes plugins from 1.26');
     const offers = async (...words: string[]) =>
       (await run('kubectl', '__complete', 'stuck', ...words)).stdout;
     expect(await offers('dia')).toBe('diagnose\n:4\n');
