@@ -146,7 +146,8 @@ describe.concurrent('limited rights', () => {
   });
 });
 
-describe.concurrent('the documented roles for unblock', () => {
+// Not concurrent with the suites above, which need the objects that these clear.
+describe('the documented roles for unblock', () => {
   const base = ['stuckctl-diagnose', 'stuckctl-unblock'];
   const unblock = (kubeconfig, { targets, clearsAt, unblockFlags = [] }) =>
     run(
@@ -161,11 +162,11 @@ describe.concurrent('the documented roles for unblock', () => {
       expect(await cluster.exists(object)).toBe(false);
   }
 
-  test.each([scaledToZero, invalidOwner, operatorInNamespace])('clear $name', async (scenario) => {
+  test.concurrent.each([scaledToZero, invalidOwner, operatorInNamespace])('clear $name', async (scenario) => {
     await expectCleared(await user(scenario.name, { clusterRoles: base }, 'patch', 'deployments'), scenario);
   });
 
-  test('step around a webhook with the right that the table names', async () => {
+  test.concurrent('step around a webhook with the right that the table names', async () => {
     const resources = ['validatingwebhookconfigurations'];
     const rules = [{ apiGroups: ['admissionregistration.k8s.io'], resources, verbs: ['get', 'patch'] }];
     await expectCleared(
@@ -174,7 +175,7 @@ describe.concurrent('the documented roles for unblock', () => {
     );
   });
 
-  test('grant only with stuckctl-grants, and take the grant back', async () => {
+  test.concurrent('grant only with stuckctl-grants, and take the grant back', async () => {
     const refused = await unblock(
       await user('plain', { clusterRoles: base }, 'patch', 'deployments'),
       rbacGap,
