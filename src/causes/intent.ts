@@ -1,4 +1,3 @@
-import { lookUp } from '../catalog/catalog.ts';
 import type { Blocker, Setting } from '../catalog/entry.ts';
 import { domainOf, vendorOf } from '../controllers/likeness.ts';
 import { targetOf } from '../remedies/action.ts';
@@ -27,9 +26,7 @@ const YES = /^(true|yes|on|enabled|1|)$/i;
 
 export function intentsOn(view: View, object: KubeObject, finalizer: string): Intent[] {
   if (!object.annotations && !object.labels && !object.body?.switches) return [];
-  const entry = view.memo(`entry|${object.type}|${finalizer}`, () =>
-    lookUp(view.catalog, finalizer, view.nameOf(object).kind),
-  );
+  const entry = view.catalogEntry(object, finalizer);
   const known = (entry?.blockers ?? []).flatMap(({ code, setting, contains, note }) =>
     matches(object, setting, contains).map(
       (found): Intent => ({

@@ -1,4 +1,3 @@
-import { lookUp } from '../catalog/catalog.ts';
 import type { CatalogEntry } from '../catalog/entry.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { ObjectType } from '../snapshot/schema/snapshot.ts';
@@ -33,7 +32,7 @@ export function inquiryInto(
   objects: KubeObject[],
 ): Inquiry {
   const type = view.type(object.type) ?? { ...splitTypeKey(object.type), kind: view.nameOf(object).kind };
-  const entry = lookUp(view.catalog, finalizer, type.kind);
+  const entry = view.catalogEntry(object, finalizer);
   const name = readFinalizerName(finalizer, type);
   return {
     finalizer,

@@ -14,6 +14,7 @@ import { userOf } from '../rbac/identity.ts';
 import { targetOf } from '../remedies/action.ts';
 import { wakeNamespace } from '../remedies/workload.ts';
 import { likenessOf } from '../snapshot/finalizers.ts';
+import { placeOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
@@ -46,11 +47,7 @@ export function conversionFindings(view: View, object: KubeObject): Finding[] {
 export function examineBlocker(view: View, waiter: KubeObject, { on: blocker, type }: Wait): Finding[] {
   const sampled = view.isSample(likenessOf(blocker), blocker);
   // Asking for the object also shows whether it has gone since the census.
-  if (blocker.type !== 'secrets')
-    view.ask(
-      { ask: 'object', type: blocker.type, namespace: blocker.namespace, name: blocker.name },
-      sampled,
-    );
+  if (blocker.type !== 'secrets') view.ask({ ask: 'object', ...placeOf(blocker) }, sampled);
   const stale = staleItself(view, blocker, sampled && wantsProof(view, blocker), waiter);
   if (stale) return [stale];
 
@@ -85,10 +82,7 @@ export function examineBlocker(view: View, waiter: KubeObject, { on: blocker, ty
         suspectedDenial(view, attempt, true));
   if (suspect) return [suspect];
 
-  view.ask(
-    { ask: 'secondLook', type: blocker.type, namespace: blocker.namespace, name: blocker.name },
-    sampled,
-  );
+  view.ask({ ask: 'secondLook', ...placeOf(blocker) }, sampled);
   const wakes = type === 'contains' ? wakeNamespace(view, waiter) : [];
   return [
     unknownForControlPlane(

@@ -1,5 +1,5 @@
 import { confidences, type Fix } from '../causes/finding.ts';
-import { reachable } from '../graph/traversal.ts';
+
 import { groupBy } from '../group-by.ts';
 import { type Action, actionKey } from '../remedies/action.ts';
 import { commandFor } from '../remedies/command.ts';
@@ -8,7 +8,7 @@ import { highest } from '../remedies/risk.ts';
 import { compareText, idOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
-import type { Graph } from './graph.ts';
+import { type Graph, waitersIn } from './graph.ts';
 import type { Pin } from './outcome.ts';
 import type { Cause, Remedy, Risk } from './report.ts';
 
@@ -23,28 +23,22 @@ export interface Move {
   disks: Disk[];
 }
 
-/** A cause of the report, with the objects and actions behind it. */
+/** A cause of the report, with the objects behind it. */
 export interface RootCause {
   cause: Cause;
   pins: Pin[];
   /** The objects that wait on it, the ends of the chains included. */
   waiting: Set<KubeObject>;
-  /** For each of its remedies. Empty for one that is left to a person. */
-  moves: Move[][];
 }
 
 const MOST_COMMANDS = 20;
 
 /** Merges the findings that share a culprit, and ranks them. */
 export function rootCauses(view: View, graph: Graph): RootCause[] {
-  const edges = [...graph.waits].flatMap(([from, waits]) => waits.map(({ on }) => ({ from, on })));
-  const waiters = groupBy(edges, ({ on }) => on);
+  const above = waitersIn(graph);
   const merged = [...groupBy(graph.pins, ({ finding }) => `${finding.code}|${finding.key}`).values()].flatMap(
     (pins) => {
-      const waiting = reachable(
-        pins.map(({ holder }) => holder),
-        (object) => waiters.get(object)?.map(({ from }) => from) ?? [],
-      );
+      const waiting = above(pins.map(({ holder }) => holder));
       return merge(view, pins, waiting) ?? [];
     },
   );
@@ -80,7 +74,7 @@ function merge(view: View, pins: Pin[], waiting: Set<KubeObject>): RootCause | u
   return {
     pins,
     waiting,
-    moves: remedies.map(({ moves }) => moves),
+
     cause: {
       id: '',
       code: best.code,
@@ -92,7 +86,7 @@ function merge(view: View, pins: Pin[], waiting: Set<KubeObject>): RootCause | u
       finalizers: [...new Set(pins.flatMap(({ finalizer }) => finalizer ?? []))].sort(),
       holds: ids(pins.map(({ holder }) => holder)),
       blocks: ids([...waiting].filter((object) => object.deletionTimestamp)),
-      remedies: remedies.map(({ remedy }) => remedy),
+      remedies,
     },
   };
 }
@@ -153,10 +147,7 @@ export function sentences(texts: (string | undefined)[], limit = 4): string | un
   return [...distinct.slice(0, limit), ...more].join(' ') || undefined;
 }
 
-function remedyFrom(
-  view: View,
-  offers: { fix: Fix; holder: KubeObject }[],
-): { remedy: Remedy; moves: Move[] } {
+function remedyFrom(view: View, offers: { fix: Fix; holder: KubeObject }[]): Remedy {
   const moves = mergeBypasses(offers.flatMap(({ fix, holder }) => movesOf(view, fix, holder)));
   const disks = moves.flatMap((move) => move.disks);
   const automatic = moves.length > 0;
@@ -170,21 +161,17 @@ function remedyFrom(
     commands.push(`# and ${changes.length - MOST_COMMANDS} more like these`);
   const distinct = (texts: (string | undefined)[]): (string | undefined)[] => [...new Set(texts)];
   return {
-    moves,
-    remedy: {
-      summary:
-        sentences([offers[0]?.fix.summary, ...distinct(offers.map(({ fix }) => fix.warning))], 6) ?? '',
-      risk: disks.length > 0 ? 'data-loss' : highest(offers.map(({ fix }) => fix.risk)),
-      loses: sentences(
-        [
-          disks.length > 0 ? 'Use --retain-volumes to keep the data.' : undefined,
-          ...disks.map((disk) => describeDestruction(view, disk)),
-          ...distinct(offers.map(({ fix }) => fix.loses)),
-        ],
-        6,
-      ),
-      command: commands.join('\n') || undefined,
-      automatic,
-    },
+    summary: sentences([offers[0]?.fix.summary, ...distinct(offers.map(({ fix }) => fix.warning))], 6) ?? '',
+    risk: disks.length > 0 ? 'data-loss' : highest(offers.map(({ fix }) => fix.risk)),
+    loses: sentences(
+      [
+        disks.length > 0 ? 'Use --retain-volumes to keep the data.' : undefined,
+        ...disks.map((disk) => describeDestruction(view, disk)),
+        ...distinct(offers.map(({ fix }) => fix.loses)),
+      ],
+      6,
+    ),
+    command: commands.join('\n') || undefined,
+    automatic,
   };
 }

@@ -1,6 +1,7 @@
 import { ownershipCycle } from '../causes/ownership.ts';
 import { cyclesIn, reachable } from '../graph/traversal.ts';
 import type { Wait } from '../graph/wait.ts';
+import { groupBy } from '../group-by.ts';
 import { likenessOf } from '../snapshot/finalizers.ts';
 import { comparePlaces } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -67,6 +68,13 @@ export function buildGraph(
     pins: [...inScope].flatMap((object) => pins.get(object) ?? []),
   };
   return { ...graph, pins: [...graph.pins, ...pinCycles(view, graph.waits)] };
+}
+
+/** Gives a function from some objects to all that waits on them, themselves included. */
+export function waitersIn({ waits }: Graph): (objects: KubeObject[]) => Set<KubeObject> {
+  const edges = [...waits].flatMap(([from, list]) => list.map(({ on }) => ({ from, on })));
+  const waiters = groupBy(edges, ({ on }) => on);
+  return (objects) => reachable(objects, (object) => waiters.get(object)?.map(({ from }) => from) ?? []);
 }
 
 /** Adds the surest guesses that close no cycle, and returns the fallbacks of the holds left without one. */

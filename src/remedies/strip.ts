@@ -1,4 +1,3 @@
-import { lookUp } from '../catalog/catalog.ts';
 import type { Fix } from '../causes/finding.ts';
 import { intentsOn } from '../causes/intent.ts';
 import type { Risk } from '../diagnosis/report.ts';
@@ -29,9 +28,7 @@ export function stripAction(view: View, object: KubeObject, finalizer: string): 
 
 /** What removing a finalizer by hand costs. */
 export function stripCost(view: View, object: KubeObject, finalizer: string): { risk: Risk; loses: string } {
-  const entry = view.memo(`entry|${object.type}|${finalizer}`, () =>
-    lookUp(view.catalog, finalizer, view.nameOf(object).kind),
-  );
+  const entry = view.catalogEntry(object, finalizer);
   const storage =
     STORAGE_FINALIZER.test(finalizer) ||
     object.type === Types.volume ||
@@ -81,9 +78,7 @@ export function forceFix(view: View, object: KubeObject, finalizer: string): Fix
 
 /** The project's own ways to let go of an object. They need its controller to run. */
 export function releaseFixes(view: View, object: KubeObject, finalizer: string): Fix[] {
-  const entry = view.memo(`entry|${object.type}|${finalizer}`, () =>
-    lookUp(view.catalog, finalizer, view.nameOf(object).kind),
-  );
+  const entry = view.catalogEntry(object, finalizer);
   const switches = (entry?.releases ?? []).map(({ setting, effect, destroys }): Fix => {
     const path = settingPath(setting);
     const value = 'value' in setting ? setting.value : undefined;

@@ -1,4 +1,5 @@
-import type { Catalog } from '../catalog/catalog.ts';
+import { type Catalog, lookUp } from '../catalog/catalog.ts';
+import type { CatalogEntry } from '../catalog/entry.ts';
 import type { ObjectName } from '../diagnosis/report.ts';
 import { groupBy } from '../group-by.ts';
 import { label } from '../report/phrases.ts';
@@ -122,6 +123,12 @@ export class View {
 
   label(place: Place): string {
     return label(this.nameOf(place));
+  }
+
+  catalogEntry(place: Place, finalizer: string): CatalogEntry | undefined {
+    return this.memo(`entry|${place.type}|${finalizer}`, () =>
+      lookUp(this.catalog, finalizer, this.nameOf(place).kind),
+    );
   }
 
   /** How long ago, in milliseconds. NaN for no time, which fails every comparison. */

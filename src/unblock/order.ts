@@ -1,8 +1,7 @@
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
+import { waitersIn } from '../diagnosis/graph.ts';
 import { reachable } from '../graph/traversal.ts';
-import { groupBy } from '../group-by.ts';
 import type { Action } from '../remedies/action.ts';
-import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { Step } from './step.ts';
 
 /** Doors are opened first, then things are mended, and what cannot be undone comes last. */
@@ -45,12 +44,7 @@ export function ordered({ graph }: Diagnosis, steps: Step[]): Step[] {
 
 /** An object goes only if every cause that it waits on has a step. */
 export function settleFrees({ graph, causes }: Diagnosis, steps: Step[]): void {
-  const waiters = groupBy(
-    [...graph.waits].flatMap(([from, waits]) => waits.map(({ on }) => ({ from, on }))),
-    ({ on }) => on,
-  );
-  const above = (holders: KubeObject[]): Set<KubeObject> =>
-    reachable(holders, (object) => waiters.get(object)?.map(({ from }) => from) ?? []);
+  const above = waitersIn(graph);
   const unserved = causes.flatMap(({ cause, pins }) => {
     const served = new Set(
       steps.filter((step) => step.cause === cause || !step.cause).flatMap(({ holders }) => holders),
