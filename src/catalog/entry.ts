@@ -38,15 +38,29 @@ export interface Blocker {
   note: string;
 }
 
-/** The project's own retain, orphan or skip switch, which is offered before any strip. */
-export interface Release {
+/** A setting that changes what the controller does, with the conditions under which it works. */
+export interface Switch {
   setting: Setting;
-  effect: string;
-  destroys?: boolean;
   /** It only works on an object that has this. */
   onlyIf?: Setting;
   /** Any of these overrules it. A field that is a list matches if it holds the value. */
   unless?: Setting[];
+}
+
+/** The project's own retain, orphan or skip switch, which is offered before any strip. */
+export interface Release extends Switch {
+  effect: string;
+  destroys?: boolean;
+}
+
+/** A cleanup that cannot be undone. A step that lets it run is `data-loss`. */
+export interface Cleanup {
+  /** `destroys` data, or `prunes` the objects that it manages in a cluster. */
+  does: 'destroys' | 'prunes';
+  /** A noun phrase, as in "the Kafka topic and its messages". */
+  what: string;
+  /** With any of these on the object, the cleanup keeps the data. */
+  keptBy?: Switch[];
 }
 
 export interface Source {
@@ -64,6 +78,7 @@ export interface CatalogEntry {
   controller: CatalogController;
   /** A short phrase. */
   cleansUp?: string;
+  cleanup?: Cleanup;
   loss: Loss;
   /** One sentence: what is lost if the finalizer is stripped. */
   loses?: string;
