@@ -1,3 +1,4 @@
+import type { Command } from '../model/command.ts';
 import { at } from '../model/json.ts';
 import { CREATED_TYPES, MARKER_PREFIX } from '../snapshot/marker.ts';
 import { idOf } from '../snapshot/object-index.ts';
@@ -83,7 +84,7 @@ export function describeAction(action: Action): string {
   return `${'target' in action ? `${label(action.target)}: ` : ''}${definitionOf(action).describe(action)}`;
 }
 
-export const commandFor = (action: Action): string => definitionOf(action).command(action);
+export const commandFor = (action: Action): Command => definitionOf(action).command(action);
 export const isIrreversible = (action: Action): boolean => definitionOf(action).undo === 'impossible';
 export const isTemporary = (action: Action): boolean =>
   !isIrreversible(action) && definitionOf(action).undo !== 'by-hand';

@@ -1,6 +1,6 @@
+import { type Command, invoke, type Word } from '../model/command.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import { isBuiltInGroup, splitTypeKey } from '../snapshot/types.ts';
-import { commandLine } from '../text/shell.ts';
 import type { Target } from './definition.ts';
 import type { PatchOp } from './patches.ts';
 
@@ -15,15 +15,15 @@ export function objectWords(ref: ObjectRef & Partial<Target>): string[] {
   return [`${type}/${ref.name}`, ...(ref.namespace ? ['-n', ref.namespace] : [])];
 }
 
-export function kubectl(verb: string, ref: ObjectRef, ...rest: (string | undefined)[]): string {
-  return commandLine('kubectl', ...verb.split(' '), ...objectWords(ref), ...rest);
+export function kubectl(verb: string, ref: ObjectRef, ...rest: (Word | undefined)[]): Command {
+  return invoke('kubectl', ...verb.split(' '), ...objectWords(ref), ...rest);
 }
 
-export function jsonPatch(target: Target, patch: PatchOp[]): string {
+export function jsonPatch(target: Target, patch: PatchOp[]): Command {
   return kubectl('patch', target, '--type=json', '-p', JSON.stringify(patch));
 }
 
-export function mergePatch(ref: ObjectRef, path: string[], value: unknown): string {
+export function mergePatch(ref: ObjectRef, path: string[], value: unknown): Command {
   const nested = path.reduceRight((inner, key) => ({ [key]: inner }), value);
   return kubectl('patch', ref, '--type=merge', '-p', JSON.stringify(nested));
 }

@@ -1,3 +1,4 @@
+import type { Command } from '../model/command.ts';
 import type { Json } from '../model/json.ts';
 import type { Risk } from '../model/report.ts';
 import type { Marker } from '../snapshot/marker.ts';
@@ -28,7 +29,7 @@ interface Definition<A> {
   identity: (keyof A)[];
   describe(action: A): string;
   /** The kubectl commands that make the same change, one to a line. */
-  command(action: A): string;
+  command(action: A): Command;
   /** Makes one action of those with the same `key`. */
   merge?: { key(action: A): string; into(first: A, alike: A[]): A };
 }

@@ -40,7 +40,7 @@ export function diskRecord({ lostWith, claim, volume }: Disk): DiskAtRisk {
     driver,
     handle,
     reclaimPolicy,
-    command: name && retainCommand({ type: Types.volume, name }),
+    command: name ? retainCommand({ type: Types.volume, name }) : undefined,
   };
 }
 

@@ -1,3 +1,4 @@
+import type { Command } from '../model/command.ts';
 import type { Risk } from '../model/report.ts';
 import { exceeds } from '../model/risk.ts';
 import type { Action } from './action.ts';
@@ -12,7 +13,7 @@ export interface Fix {
   /** Its actions are out of bounds for `unblock`. They stay, for their commands and their risk. */
   withheld?: boolean;
   /** For a fix that is left to a person. */
-  command?: string;
+  command?: Command;
   /** It only makes another fix safe, and ends no wait by itself. */
   prepares?: boolean;
   /** What that command does, if it is an `unblock` that overrules the diagnosis. */

@@ -1,4 +1,5 @@
 import type { Disk } from '../graph/disks.ts';
+import { type Command, comment, keyOf, script, withArguments } from '../model/command.ts';
 import type { Remedy } from '../model/report.ts';
 import { highest } from '../model/risk.ts';
 import { listOf, sentences } from '../text/phrases.ts';
@@ -10,9 +11,10 @@ import type { Fix } from './fix.ts';
 
 const MOST_COMMANDS = 20;
 
-function script<T>(steps: T[], commandOf: (step: T) => string): string | undefined {
-  const more = steps.length > MOST_COMMANDS ? [`# and ${steps.length - MOST_COMMANDS} more like these`] : [];
-  return [...steps.slice(0, MOST_COMMANDS).map(commandOf), ...more].join('\n') || undefined;
+function shortScript<T>(steps: T[], commandOf: (step: T) => Command): Command | undefined {
+  const more = steps.length - MOST_COMMANDS;
+  const shown = steps.slice(0, MOST_COMMANDS).map(commandOf);
+  return script(more > 0 ? [...shown, comment(`and ${more} more like these`)] : shown);
 }
 
 /** What follows once a cause has ended, by whatever means. */
@@ -40,14 +42,16 @@ export function remedyFrom(
   );
   const motions = [...changes, ...forced.values()];
   const follows = motions.length > 0 ? consequencesOf(scene, motions) : ending;
-  const commandOf = (fix: Fix): string => {
+  const commandOf = ({ fix, command }: { fix: Fix; command: Command }): Command => {
     const motion = forced.get(fix);
     const grave =
       motion && (fix.risk === 'data-loss' || losesData(view, consequencesOf(scene, [motion]), false));
-    return `${fix.command}${grave ? ' --max-risk data-loss' : ''}`;
+    return grave ? withArguments(command, '--max-risk', 'data-loss') : command;
   };
   const fixes = proposals.map(({ fix }) => fix);
-  const byCommand = new Map(fixes.flatMap((fix) => (fix.command ? [[fix.command, fix]] : [])));
+  const byCommand = new Map(
+    fixes.flatMap((fix) => (fix.command ? [[keyOf(fix.command), { fix, command: fix.command }]] : [])),
+  );
   const remedy: Remedy = {
     summary: sentences([fixes[0]?.summary, ...new Set(fixes.map(({ warning }) => warning))], 6) ?? '',
     risk: follows && losesData(view, follows, false) ? 'data-loss' : highest(fixes.map(({ risk }) => risk)),
@@ -57,8 +61,8 @@ export function remedyFrom(
     ),
     command:
       changes.length > 0
-        ? script(distinctActions(changes), commandFor)
-        : script([...byCommand.values()], commandOf),
+        ? shortScript(distinctActions(changes), commandFor)
+        : shortScript([...byCommand.values()], commandOf),
     automatic: changes.length > 0 && !fixes.some(({ withheld }) => withheld),
   };
   return { remedy, disks: follows?.disks ?? [] };
@@ -79,9 +83,9 @@ export function retainRemedies({ view }: Scene, disks: Disk[]): Remedy[] {
     {
       summary: `If the data matters, first switch ${what} to reclaim policy Retain. Otherwise the ${records.length > 1 ? 'disks' : 'disk'} ${sure ? 'will' : 'may'} be destroyed when the deletion ends.`,
       risk: 'repair',
-      command: script(
+      command: shortScript(
         records.flatMap(({ command }) => command ?? []),
-        String,
+        (command) => command,
       ),
       automatic,
       flag: automatic ? '--retain-volumes' : undefined,

@@ -1,5 +1,6 @@
 import { adviceRisk, releaseRisk, removalRisk } from '../catalog/risk.ts';
 import { volumeOf } from '../graph/disks.ts';
+import { invoke } from '../model/command.ts';
 import type { Risk } from '../model/report.ts';
 import { specFinalizersOf } from '../snapshot/finalizers.ts';
 import { intentsOn } from '../snapshot/intent.ts';
@@ -7,7 +8,6 @@ import { workingReleases } from '../snapshot/releases.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { commandLine } from '../text/shell.ts';
 import { type ActionOf, targetOf } from './action.ts';
 import { mergePatch, objectWords } from './command.ts';
 import { describeDisk } from './disks.ts';
@@ -57,7 +57,7 @@ export function forceFix(view: View, object: KubeObject, finalizer: string): Fix
   return {
     summary: 'Force-remove the finalizer, if nothing is left to clean up.',
     ...stripCost(view, object, finalizer),
-    command: commandLine('stuckctl', 'unblock', ...objectWords(object), `--force-finalizer=${finalizer}`),
+    command: invoke('stuckctl', 'unblock', ...objectWords(object), `--force-finalizer=${finalizer}`),
     forces: stripAction(view, object, finalizer),
   };
 }

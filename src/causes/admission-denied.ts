@@ -3,6 +3,7 @@ import { backendOf } from '../admission/backend.ts';
 import { dryRunOf, requestOf } from '../admission/dry-run.ts';
 import { policiesFor, webhooksFor } from '../admission/matching.ts';
 import { deedOf, type Refusal } from '../admission/refusals.ts';
+import { script } from '../model/command.ts';
 import type { ObjectName } from '../model/report.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -11,7 +12,7 @@ import type { View } from '../snapshot/view.ts';
 import { count, listOf } from '../text/phrases.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
-import { dryRunDelete, dryRunRemoval, listWebhooks } from './parts/guide-steps.ts';
+import { dryRunDelete, dryRunRemoval, listWebhooks, webhooksCommand } from './parts/guide-steps.ts';
 import { refusalRules } from './parts/refused.ts';
 import { lookAgain, type Subject } from './subjects.ts';
 
@@ -131,7 +132,7 @@ function altered(view: View, refusal: Refusal): Draft {
       {
         summary: `Find out which, in their logs or the mutation annotations of the audit log. ${advice}`,
         risk: 'repair',
-        command: suspects.map((each) => kubectl('get', each, '-o', 'yaml')).join('\n') || listWebhooks,
+        command: script(suspects.map((each) => kubectl('get', each, '-o', 'yaml'))) ?? webhooksCommand,
       },
     ],
   };

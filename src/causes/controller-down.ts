@@ -6,6 +6,7 @@ import type { Candidate } from '../attribution/candidates.ts';
 import type { Health, Outage } from '../attribution/health.ts';
 import { logsOf } from '../attribution/logs.ts';
 import { asEvidence } from '../messages/statements.ts';
+import { script } from '../model/command.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
 import { Types } from '../snapshot/types.ts';
 import { defineCause } from './cause.ts';
@@ -107,7 +108,7 @@ function down(
   if (confidence === 'possible')
     fixes = fixes.map(({ actions, command, ...fix }) => ({
       ...fix,
-      command: actions?.map(commandFor).join('\n') ?? command,
+      command: actions ? script(actions.map(commandFor)) : command,
     }));
   return {
     key: view.label(subject),

@@ -7,6 +7,7 @@ import { dryRunOf } from '../admission/dry-run.ts';
 import { denialsIn } from '../messages/denial.ts';
 import { asEvidence, isSinceDeletion, statementsOn } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
+import { script } from '../model/command.ts';
 import type { Evidence } from '../model/report.ts';
 import { describeAccess } from '../rbac/review.ts';
 import { conditionOf } from '../snapshot/facts.ts';
@@ -139,7 +140,7 @@ function inquiriesOf(hold: Hold): Fix[] {
     {
       ...read,
       summary: 'Trigger a reconcile, and read what it logs about the object then.',
-      command: `${commandFor(wake(view, object))}\n${read.command}`,
+      command: script([commandFor(wake(view, object)), logCommand(hold)]),
     },
   ];
 }
@@ -270,6 +271,6 @@ function nextLook(subject: Subject | LiveBlocker, actor: string): Fix {
       ? `Give it time, as it backs off after errors, or read the log of the ${actor}.`
       : `Read its events, and search the log of the ${actor} for its name.`,
     risk: 'repair',
-    command: [...(command && !recent ? [command] : []), kubectl('describe', object)].join('\n'),
+    command: script([...(command && !recent ? [command] : []), kubectl('describe', object)]),
   };
 }

@@ -8,9 +8,9 @@ import { whyFailed } from '../files/system-error.ts';
 import { messageOf, UserError } from '../model/errors.ts';
 import { type Report, stuckIn } from '../model/report.ts';
 import { besideRows } from '../report/asides.ts';
-import { connected } from '../report/connection.ts';
 import { type Format, formats, json, ROW_FORMATS, render } from '../report/formats.ts';
 import type { Style } from '../report/style.ts';
+import type { Route } from '../text/command.ts';
 import { printable, wrap } from '../text/terminal.ts';
 import type { ContextsFlags } from './contexts.ts';
 import { DEFAULT_STUCK_AFTER } from './flags.ts';
@@ -43,7 +43,7 @@ export async function runDiagnose(words: string[], flags: DiagnoseFlags, io: Io)
   if (ROW_FORMATS.includes(flags.output))
     for (const line of besideRows(report, flags.output === 'table'))
       io.stderr.write(`${wrap(line, style.width).join('\n')}\n`);
-  if (io.env.GITHUB_ACTIONS === 'true') await reportToGitHub(connected(report, style), io);
+  if (io.env.GITHUB_ACTIONS === 'true') await reportToGitHub(report, style, io);
   await writeReports(destinations, async ({ format, path }) => {
     if (format !== 'snapshot')
       await writeOutput(path, await render(format, report, styleFor(flags, io, undefined), originFor(flags)));
@@ -158,13 +158,13 @@ function parseDestination(text: string): Destination {
   return { format, path: text.slice(format.length + 1) };
 }
 
-async function reportToGitHub(report: Report, io: Io): Promise<void> {
+async function reportToGitHub(report: Report, route: Route, io: Io): Promise<void> {
   const { annotations } = await import('../report/github.ts');
   const { appendJobSummary } = await import('../files/job-summary.ts');
   // The runner reads stderr too, and stdout has to stay parseable.
-  io.stderr.write(annotations(report));
+  io.stderr.write(annotations(report, route));
   if (!io.env.GITHUB_STEP_SUMMARY) return;
-  await appendJobSummary(report, io.env.GITHUB_STEP_SUMMARY).catch((error: unknown) => {
+  await appendJobSummary(report, route, io.env.GITHUB_STEP_SUMMARY).catch((error: unknown) => {
     io.stderr.write(`warning: no job summary was written: ${printable(messageOf(error))}\n`);
   });
 }

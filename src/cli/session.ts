@@ -7,7 +7,7 @@ import { type Style, styleOf, WIDTH } from '../report/style.ts';
 import { ObjectIndex } from '../snapshot/object-index.ts';
 import type { Snapshot } from '../snapshot/schema/snapshot.ts';
 import { View } from '../snapshot/view.ts';
-import { commandLine } from '../text/shell.ts';
+import type { Route } from '../text/command.ts';
 import { printable, wantsColour } from '../text/terminal.ts';
 import type { ClusterFlags, SourceFlags } from './flags.ts';
 import type { Io, Screen } from './io.ts';
@@ -21,17 +21,20 @@ export async function catalogFor({ catalog }: Pick<ClusterFlags, 'catalog'>): Pr
 const WIDTHS = { least: 40, most: 120 };
 
 /** Printed commands repeat the connection flags, or pasting one would reach another cluster. */
-export function styleFor(flags: ClusterFlags, io: Io, stream: Screen | undefined): Style {
+function routeFor(flags: ClusterFlags, { program }: Io): Route {
   const given = (['kubeconfig', 'context', 'cluster', 'user', 'as'] as const).flatMap((name) =>
-    flags[name] ? `--${name}=${flags[name]}` : [],
+    flags[name] ? [[name, flags[name]] as const] : [],
   );
-  const connection = commandLine(...given, ...(flags.asGroup ?? []).map((group) => `--as-group=${group}`));
+  const groups = (flags.asGroup ?? []).map((group) => ['as-group', group] as const);
+  return { program, connection: [...given, ...groups] };
+}
+
+export function styleFor(flags: ClusterFlags, io: Io, stream: Screen | undefined): Style {
   // A terminal that nobody has sized reports 0.
   const columns = (stream && (stream.columns || Number.parseInt(io.env.COLUMNS ?? '', 10))) || WIDTH;
   const style = styleOf(
     stream !== undefined && wantsColour(io.env, !!stream.isTTY),
-    io.program,
-    connection && ` ${connection}`,
+    routeFor(flags, io),
     Math.max(WIDTHS.least, Math.min(WIDTHS.most, columns)),
   );
   return { ...style, height: stream?.rows || undefined };
@@ -73,7 +76,7 @@ export async function withCluster<T>(
     }
     return await work(connection, progress);
   } catch (error) {
-    throw (await import('../kube/failure.ts')).explainFailure(error, connection);
+    throw (await import('../kube/failure.ts')).explainFailure(error, connection, routeFor(flags, io));
   } finally {
     clearTimeout(timer);
     unattended?.signal?.removeEventListener('abort', connection.close);

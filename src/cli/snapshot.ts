@@ -2,10 +2,11 @@ import { takeCensus } from '../collect/collect.ts';
 import { completeSnapshot } from '../collect/live.ts';
 import { scopeOf } from '../diagnosis/scope.ts';
 import { writeSnapshot } from '../files/snapshot.ts';
+import { invoke } from '../model/command.ts';
 import { UserError } from '../model/errors.ts';
 import { json } from '../report/formats.ts';
+import { NO_ROUTE, shellText } from '../text/command.ts';
 import { count } from '../text/phrases.ts';
-import { commandLine } from '../text/shell.ts';
 import { printable } from '../text/terminal.ts';
 import type { ClusterFlags } from './flags.ts';
 import { Exit, type ExitCode, type Io } from './io.ts';
@@ -31,7 +32,7 @@ export async function runSnapshot(
   const lines = [
     `Saved ${count(objects.length, 'object')} of context ${source.context}, ${terminating} of them terminating.`,
     ...(gaps.length > 0 ? [`${count(gaps.length, 'type')} could not be read.`] : []),
-    `Next: ${io.program} ${commandLine('diagnose', '--from', file)}`,
+    `Next: ${shellText(invoke('stuckctl', 'diagnose', '--from', file), { ...NO_ROUTE, program: io.program })}`,
   ];
   io.stdout.write(
     flags.output === 'json'

@@ -99,7 +99,7 @@ export async function runUnblock(words: string[], flags: UnblockFlags, io: Io): 
     flags.output === 'json'
       ? json(connected(outcome, style))
       : flags.output === 'markdown'
-        ? unblockNote(connected(outcome, style))
+        ? unblockNote(outcome, style)
         : plan + instructionsText(outcome, style) + endingText(outcome, style),
   );
   if (outcome.ended === 'unconfirmed')

@@ -1,10 +1,10 @@
 import { objectWords } from '../actions/command.ts';
 import type { Finding } from '../causes/finding.ts';
+import { invoke, Message } from '../model/command.ts';
 import type { Remedy } from '../model/report.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { age } from '../text/phrases.ts';
-import { commandLine } from '../text/shell.ts';
 import { isForbidden } from './notes.ts';
 import type { Blockage } from './outcome.ts';
 
@@ -24,11 +24,13 @@ export function referral(view: View, { attribution }: Finding, blockages: Blocka
       summary: "You may not see its controller. Send this to the cluster's admin:",
       risk: 'repair',
       automatic: false,
-      message: [
-        `${view.label(holder)}${server ? ` on ${server}` : ''} has been Terminating for ${age(view.since(holder.deletionTimestamp))}, held by the finalizer ${finalizer}${more > 0 ? `, with ${more} more like it` : ''}.`,
-        'I lack the permissions to see its controller. Could you check that it runs? This shows the cause:',
-        commandLine('stuckctl', 'diagnose', ...objectWords(holder)),
-      ].join('\n'),
+      message: new Message(
+        [
+          `${view.label(holder)}${server ? ` on ${server}` : ''} has been Terminating for ${age(view.since(holder.deletionTimestamp))}, held by the finalizer ${finalizer}${more > 0 ? `, with ${more} more like it` : ''}.`,
+          'I lack the permissions to see its controller. Could you check that it runs? This shows the cause:',
+        ],
+        invoke('stuckctl', 'diagnose', ...objectWords(holder)),
+      ),
     },
   ];
 }

@@ -1,9 +1,15 @@
+import { invoke } from '../model/command.ts';
 import { UserError } from '../model/errors.ts';
+import { type Route, shellText } from '../text/command.ts';
 import { ApiError } from './api-error.ts';
 import type { Connection } from './connection.ts';
 
 /** Turns a failure to reach or enter the cluster into a message with the next step. Others pass unchanged. */
-export function explainFailure(error: unknown, { server, context, impersonating }: Connection): unknown {
+export function explainFailure(
+  error: unknown,
+  { server, context, impersonating }: Connection,
+  route: Route,
+): unknown {
   if (!(error instanceof ApiError)) return error;
   const where = `${server} (context ${context})`;
   const why = error.message.replace(/\.$/, '');
@@ -16,7 +22,7 @@ export function explainFailure(error: unknown, { server, context, impersonating 
     );
   }
   if (error.status === 403)
-    return new UserError(`${where} denied access: ${why}.`, denialHint(why, impersonating));
+    return new UserError(`${where} denied access: ${why}.`, denialHint(why, impersonating, route));
   if (error.reason === 'Tls') {
     return new UserError(
       `Cannot make a trusted TLS connection to ${where}: ${why}.`,
@@ -44,17 +50,17 @@ export function explainFailure(error: unknown, { server, context, impersonating 
   if (error.status === 429 || error.status >= 500) {
     return new UserError(
       `${where} answered ${error.status}: ${why}.`,
-      "The API server is overloaded or unwell. Try again, or check it with: kubectl get --raw '/readyz?verbose'",
+      `The API server is overloaded or unwell. Try again, or check it with: ${shellText(invoke('kubectl', 'get', '--raw', '/readyz?verbose'), route)}`,
     );
   }
   return error;
 }
 
-function denialHint(message: string, impersonating: boolean): string {
+function denialHint(message: string, impersonating: boolean, route: Route): string {
   if (message.includes('"system:anonymous"')) {
     return 'The request was anonymous. Log in to the cluster, or choose a --context that has a user.';
   }
   return impersonating
     ? 'Check that you may impersonate that identity, and that it has the permission itself.'
-    : 'See your permissions with: kubectl auth can-i --list';
+    : `See your permissions with: ${shellText(invoke('kubectl', 'auth', 'can-i', '--list'), route)}`;
 }

@@ -1,3 +1,4 @@
+import type { Command, Message } from './command.ts';
 /** The document of `diagnose -o json`. Scripts depend on it: add fields, never rename or drop one. */
 export interface Report {
   schemaVersion: 1;
@@ -31,7 +32,7 @@ export interface Report {
 export interface Teardown {
   /** The ids of the causes that it averts. */
   averts: string[];
-  commands: string[];
+  commands: Command[];
   risk: Risk;
   loses?: string;
 }
@@ -101,7 +102,7 @@ export interface DiskAtRisk {
   /** Absent if it could not be read. The disk may then be safe. */
   reclaimPolicy?: string;
   /** Switches the volume to Retain. */
-  command?: string;
+  command?: Command;
 }
 
 export type EdgeType = 'contains' | 'defines' | 'owns' | 'used-by' | 'bound-to' | 'attached-by' | 'refers-to';
@@ -131,10 +132,10 @@ export interface Remedy {
   summary: string;
   risk: Risk;
   loses?: string;
-  /** Shell commands, one to a line. Absent when the fix lies outside kubectl's reach. */
-  command?: string;
-  /** A text to send to someone who can do more. Its last line is a command for them. */
-  message?: string;
+  /** Absent when the fix lies outside kubectl's reach. */
+  command?: Command;
+  /** A text to send to someone who can do more. */
+  message?: Message;
   /** Whether `unblock` can apply it. */
   automatic: boolean;
   /** The flag without which `unblock` does not. */

@@ -5,6 +5,7 @@ import { releaseFixes, stripFix } from '../actions/strip.ts';
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
 import { contentOf, instancesOf } from '../graph/content.ts';
 import { reachable } from '../graph/traversal.ts';
+import { invoke } from '../model/command.ts';
 import { UserError } from '../model/errors.ts';
 import { conditionOf } from '../snapshot/facts.ts';
 import { Finalizers, finalizersOf } from '../snapshot/finalizers.ts';
@@ -12,7 +13,6 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types, typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { count, listOf } from '../text/phrases.ts';
-import { commandLine } from '../text/shell.ts';
 import type { Policy } from './policy.ts';
 import type { Proposal, Refused } from './step.ts';
 
@@ -35,7 +35,7 @@ export function forcedProposals(
       if (content) {
         refusals.push({
           reason: `${finalizer} stays on ${view.label(object)}, because ${content}. Removing it would strand that in etcd. Clear the content first: stuckctl diagnose shows what holds it.`,
-          command: commandLine('stuckctl', 'diagnose', ...objectWords(object)),
+          command: invoke('stuckctl', 'diagnose', ...objectWords(object)),
         });
         continue;
       }

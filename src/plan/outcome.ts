@@ -1,4 +1,5 @@
 import { type Action, commandFor, describeAction } from '../actions/action.ts';
+import type { Command } from '../model/command.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Cause, DiskAtRisk, ObjectName, Report } from '../model/report.ts';
 import { idOf } from '../snapshot/object-index.ts';
@@ -14,6 +15,9 @@ import type { Briefing, Refused, Step } from './step.ts';
 /** `id` is as in the report of `diagnose`. */
 export type Named = ObjectName & { id: string };
 
+/** A symbol, so that it stays out of the documents. */
+const TARGET = Symbol('target');
+
 export interface StepRecord
   extends Briefing,
     Pick<Entry, 'id' | 'after' | 'status' | 'detail'>,
@@ -21,9 +25,13 @@ export interface StepRecord
     Pick<Step, 'goes' | 'disks' | 'unread' | 'rebind'> {
   /** The code of the cause that it is for. */
   cause?: string;
-  changes: ({ action: Action['do']; description: string; command: string; outsideScope?: true } & Partial<
-    Pick<WriteResult, 'status' | 'detail'>
-  >)[];
+  changes: ({
+    action: Action['do'];
+    description: string;
+    command: Command;
+    outsideScope?: true;
+    [TARGET]?: ObjectRef;
+  } & Partial<Pick<WriteResult, 'status' | 'detail'>>)[];
   frees: Named[];
   /** For a step that is held back: the flags that would allow it. */
   allowedBy?: string;
@@ -67,6 +75,7 @@ export function recordOf(
     action: action.do,
     description: describeAction(action),
     command: commandFor(action),
+    [TARGET]: 'target' in action ? action.target : undefined,
     outsideScope: step.writesOutside?.has(action) || undefined,
     status: results.get(action)?.status,
     detail: results.get(action)?.detail,
@@ -142,8 +151,8 @@ export function disksLeft({ disksAtRisk, steps, dryRun }: Outcome): DiskAtRisk[]
         .filter((change) =>
           dryRun ? status !== 'held-back' && change.status !== 'failed' : change.status === 'done',
         )
-        .map(({ command }) => command),
+        .flatMap((change) => (change.action === 'retain' && change[TARGET]?.name) || []),
     ),
   );
-  return disksAtRisk.filter(({ command }) => !kept.has(command ?? ''));
+  return disksAtRisk.filter(({ volume }) => !volume || !kept.has(volume));
 }

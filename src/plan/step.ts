@@ -3,6 +3,7 @@ import type { Change } from '../actions/change.ts';
 import type { Fix } from '../actions/fix.ts';
 import type { Deletion } from '../graph/cascade.ts';
 import { PRECIOUS_TYPES } from '../graph/unread.ts';
+import type { Command } from '../model/command.ts';
 import type { Cause, DiskAtRisk, ObjectName, Risk } from '../model/report.ts';
 import type { ExternalId } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -47,7 +48,7 @@ export type Step = Readonly<{
   /** The types that could not be listed, and may hide more. */
   unread: readonly string[];
   /** For a retention: the commands that make its volumes ready for new claims. */
-  rebind?: readonly string[];
+  rebind?: readonly Command[];
   /** The volumes whose disks it destroys, and those that have to be retained so that it does not. */
   destroys: readonly KubeObject[];
   retains: readonly KubeObject[];
@@ -100,5 +101,5 @@ export function isWeighty({ id }: { id: string }): boolean {
 /** Why --force-finalizer or --retain-volumes is not obeyed for some object, and the way forward. */
 export interface Refused {
   reason: string;
-  command?: string;
+  command?: Command;
 }

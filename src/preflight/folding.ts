@@ -1,4 +1,5 @@
 import { commandFor, definitionOf, isFollowUp } from '../actions/action.ts';
+import { type Command, distinctCommands, script } from '../model/command.ts';
 import { surest } from '../model/confidence.ts';
 import { groupBy } from '../model/group-by.ts';
 import { compareRefs, compareText } from '../snapshot/object-index.ts';
@@ -14,9 +15,8 @@ export function hazardsOf(view: View, threats: Threat[]): Hazard[] {
       if (!best) return [];
       // Removing a finalizer, or stepping around a webhook, is for after a delete has hung.
       const early = best.fixes.filter(
-        ({ actions = [], command }) =>
-          !command?.startsWith('stuckctl') &&
-          actions.every((action) => definitionOf(action).use !== 'once-stuck'),
+        ({ actions = [], forces }) =>
+          !forces && actions.every((action) => definitionOf(action).use !== 'once-stuck'),
       );
       return [
         {
@@ -33,7 +33,7 @@ export function hazardsOf(view: View, threats: Threat[]): Hazard[] {
             summary,
             risk,
             loses,
-            command: commandsFor(alike, summary) || command,
+            command: commandsFor(alike, summary) ?? command,
           })),
         },
       ];
@@ -43,8 +43,8 @@ export function hazardsOf(view: View, threats: Threat[]): Hazard[] {
 }
 
 /** A fix that is made on each object takes a command for each. */
-function commandsFor(threats: Threat[], summary: string): string {
+function commandsFor(threats: Threat[], summary: string): Command | undefined {
   const fixes = new Set(threats.flatMap((threat) => threat.fixes.filter((fix) => fix.summary === summary)));
   const actions = [...fixes].flatMap((fix) => fix.actions ?? []).filter((action) => !isFollowUp(action));
-  return [...new Set(actions.map(commandFor))].join('\n');
+  return script(distinctCommands(actions.map(commandFor)));
 }

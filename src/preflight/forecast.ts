@@ -1,6 +1,7 @@
 import { describeDestruction, diskRecord } from '../actions/disks.ts';
 import { coverageOf } from '../diagnosis/diagnose.ts';
 import { cascadeOf, type Deletion, deleting, type Propagation } from '../graph/cascade.ts';
+import type { Command } from '../model/command.ts';
 import type { DiskAtRisk, ObjectName, Report } from '../model/report.ts';
 import { readBodies } from '../snapshot/bodies.ts';
 import { compareRefs, idOf } from '../snapshot/object-index.ts';
@@ -39,7 +40,7 @@ export interface Forecast {
   keptDisks: number;
   destroyedVolumes: (DiskAtRisk & { text: string })[];
   /** The whole delete, reordered. Empty if no hazard calls for that, but with --release it ends in `helm uninstall`. */
-  safeOrder: string[];
+  safeOrder: Command[];
   /** What that order deletes although the delete itself would not. */
   alsoDeleted: Named[];
   /** What that order leaves out of the delete, because it is marked for Helm to keep, or holds what is. */

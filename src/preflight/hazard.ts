@@ -1,4 +1,5 @@
 import type { Finding } from '../causes/finding.ts';
+import type { Command } from '../model/command.ts';
 import type { CauseCode, Confidence, Evidence, ObjectName, Remedy } from '../model/report.ts';
 import { idOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -34,6 +35,6 @@ export interface Hazard {
   /** What would hang, or be harmed. */
   objects: Named[];
   /** The deletes that avert it, if they are run first. Empty where no order can. */
-  deleteFirst: string[];
+  deleteFirst: Command[];
   remedies: Omit<Remedy, 'automatic'>[];
 }

@@ -1,11 +1,11 @@
 import { objectWords } from '../actions/command.ts';
 import { cascadeOf, deleting, type Propagation } from '../graph/cascade.ts';
+import { type Command, invoke } from '../model/command.ts';
 import { groupBy } from '../model/group-by.ts';
 import { compareRefs } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { commandLine } from '../text/shell.ts';
 import type { Threat } from './hazard.ts';
 
 export const NAMES_PER_COMMAND = 20;
@@ -13,12 +13,12 @@ export const NAMES_PER_COMMAND = 20;
 export const cascadeFlag = (propagation: Propagation): string | undefined =>
   propagation === 'background' ? undefined : `--cascade=${propagation}`;
 
-export function deleteCommands(objects: KubeObject[], propagation: Propagation = 'background'): string[] {
+export function deleteCommands(objects: KubeObject[], propagation: Propagation = 'background'): Command[] {
   const flags = [cascadeFlag(propagation), '--ignore-not-found', '--wait'];
   return [...groupBy(objects, ({ namespace }) => namespace)].flatMap(([namespace, alike]) => {
     const words = alike.map((object) => objectWords(object)[0]);
     return Array.from({ length: Math.ceil(words.length / NAMES_PER_COMMAND) }, (_, index) =>
-      commandLine(
+      invoke(
         'kubectl',
         'delete',
         ...words.slice(index * NAMES_PER_COMMAND, (index + 1) * NAMES_PER_COMMAND),
@@ -35,7 +35,7 @@ export function safeOrder(
   named: KubeObject[],
   threats: Threat[],
   propagation: Propagation,
-): string[] {
+): Command[] {
   const fronts = threats.filter(({ first, code }) => first && code === 'outlives-backend');
   const stages = [
     ...inStages(

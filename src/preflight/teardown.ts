@@ -7,6 +7,7 @@ import { waitersIn } from '../diagnosis/graph.ts';
 import type { Blockage } from '../diagnosis/outcome.ts';
 import { directWaitersIn } from '../graph/wait.ts';
 import { lateCreateIn } from '../messages/kubernetes.ts';
+import { type Command, distinctCommands, invoke } from '../model/command.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Cause, ManagedBy, Teardown } from '../model/report.ts';
 import { uninstalledRelease } from '../snapshot/managed-by.ts';
@@ -16,7 +17,6 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types, typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { label, listOf } from '../text/phrases.ts';
-import { commandLine } from '../text/shell.ts';
 import { deleteCommands, NAMES_PER_COMMAND } from './order.ts';
 
 /** What should have been deleted first, and what went too early for it, if that has a name. */
@@ -66,7 +66,7 @@ export function teardownOf({ view, graph, causes }: Diagnosis): Teardown | undef
 }
 
 /** A crowd that is all there is of its type in a namespace needs no names, which would differ in the next run. */
-function stageCommands(view: View, stage: KubeObject[]): string[] {
+function stageCommands(view: View, stage: KubeObject[]): Command[] {
   const crowds = [...groupBy(stage, ({ type, namespace }) => `${type}|${namespace}`).values()].filter(
     ([first, ...others]) =>
       first?.namespace &&
@@ -76,7 +76,7 @@ function stageCommands(view: View, stage: KubeObject[]): string[] {
   const unnamed = new Set(crowds.flat());
   return [
     ...crowds.flatMap(([first]) =>
-      first ? commandLine('kubectl', 'delete', first.type, '--all', '-n', first.namespace, '--wait') : [],
+      first ? invoke('kubectl', 'delete', first.type, '--all', '-n', first.namespace, '--wait') : [],
     ),
     ...deleteCommands(stage.filter((object) => !unnamed.has(object))),
   ];
@@ -87,20 +87,19 @@ function lastDeletes(
   view: View,
   learnt: (RootCause & { lessons: Lesson[] })[],
   isInside: (ref: { namespace?: string }) => boolean,
-): Record<'inside' | 'outside', string[]> {
-  const [inside, outside] = [new Set<string>(), new Set<string>()];
+): Record<'inside' | 'outside', Command[]> {
+  const [inside, outside]: [Command[], Command[]] = [[], []];
   for (const { cause, lessons } of learnt) {
     const last = lessons.find((lesson) => lesson.last)?.last;
     const { tool, name, namespace } =
       (traitsOf(cause).permitsRemoval && releaseBehind(view, cause, lessons)) || {};
     if (tool === 'helm' && namespace)
-      (isInside({ namespace }) ? inside : outside).add(
-        commandLine('helm', 'uninstall', name, '-n', namespace, '--wait'),
+      (isInside({ namespace }) ? inside : outside).push(
+        invoke('helm', 'uninstall', name, '-n', namespace, '--wait'),
       );
-    else if (last && !isInside(last))
-      for (const each of deleteCommands([{ ...last, uid: '' }])) outside.add(each);
+    else if (last && !isInside(last)) outside.push(...deleteCommands([{ ...last, uid: '' }]));
   }
-  return { inside: [...inside], outside: [...outside] };
+  return { inside: distinctCommands(inside), outside: distinctCommands(outside) };
 }
 
 /** `helm uninstall` leaves nothing of a controller, so its release shows only on the objects or on their CRD. */

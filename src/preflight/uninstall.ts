@@ -1,6 +1,7 @@
 import { bearsRelease, hasRecord, releaseNotFound } from '../diagnosis/release.ts';
 import { cascadeOf, deleting, describeDeletion, type Propagation } from '../graph/cascade.ts';
 import { ownersOf } from '../graph/links.ts';
+import { type Command, invoke } from '../model/command.ts';
 import { UserError } from '../model/errors.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import type { Named } from '../snapshot/schema/body.ts';
@@ -21,7 +22,7 @@ export interface Installed {
 /** What `helm uninstall` would do. */
 export interface Uninstall {
   release: Named;
-  command: string;
+  command: Command;
   roots: KubeObject[];
   kept: KubeObject[];
   /** Marked for Helm to keep, and deleted all the same. */
@@ -60,7 +61,7 @@ export function uninstallOf(
   const marked = members.filter((each) => each.marked);
   return {
     release,
-    command: commandLine(
+    command: invoke(
       'helm',
       'uninstall',
       release.name,

@@ -1,8 +1,8 @@
 import { traitsOf } from '../causes/registry.ts';
+import { invoke } from '../model/command.ts';
 import type { Audit } from '../preflight/audit.ts';
 import type { Hazard } from '../preflight/hazard.ts';
 import { count, label } from '../text/phrases.ts';
-import { commandLine } from '../text/shell.ts';
 import { printable, wrap } from '../text/terminal.ts';
 import { doubtTexts, hazardLines, paragraphs, unreadLines } from './hazards.ts';
 import { bullets, commandLines, type Style } from './style.ts';
@@ -27,7 +27,7 @@ export function auditText(audit: Audit, style: Style): string {
     terminating > 0
       ? [
           `Left out: ${count(terminating, 'object')} already being deleted. To see what is stuck:`,
-          ...commandLines(style, commandLine('stuckctl', 'diagnose', ...scope.arguments), 3),
+          ...commandLines(style, invoke('stuckctl', 'diagnose', ...scope.arguments), 3),
         ]
       : [],
   ]);

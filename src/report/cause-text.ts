@@ -1,7 +1,9 @@
 import { causeNamed } from '../causes/registry.ts';
+import type { Message } from '../model/command.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Cause, Evidence, Remedy, ReportObject } from '../model/report.ts';
 import { describeManager } from '../snapshot/managed-by.ts';
+import { NO_ROUTE, shellWords } from '../text/command.ts';
 import { count, label, listOf } from '../text/phrases.ts';
 import { printable, wrap } from '../text/terminal.ts';
 import type { Link } from './chain.ts';
@@ -105,27 +107,24 @@ export function remedyLines(
   style: Style,
 ): string[] {
   // The commands of an automatic remedy are long and guarded, and `unblock --dry-run` shows them.
-  const commands = command?.split('\n') ?? [];
+  const commands = command?.lines ?? [];
   const shown =
-    automatic && commands.some((line) => line.length > 140) ? [] : commands.slice(0, automatic ? 3 : 2);
+    automatic && commands.some((line) => shellWords(line, NO_ROUTE).join(' ').length > 140)
+      ? []
+      : commands.slice(0, automatic ? 3 : 2);
   return [
     ...block(style, heading, [risk === 'repair' && !automatic ? summary : `${summary} [${risk}]`, loses]),
-    ...messageLines(message?.split('\n') ?? [], style),
-    ...shown.flatMap((line) => commandLines(style, line, 14)),
+    ...(message ? messageLines(message, style) : []),
+    ...commandLines(style, { lines: shown }, 14),
     ...(shown.length > 0 && shown.length < commands.length
       ? block(style, '', ['(-o json has the commands for the others)'])
       : []),
   ];
 }
 
-/** Its command is for someone else, whose kubeconfig is another. */
-function messageLines(lines: string[], style: Style): string[] {
+function messageLines({ text, command }: Message, style: Style): string[] {
   return [
-    ...lines
-      .slice(0, -1)
-      .flatMap((line) => wrap(line, style.width - 16).map((each) => `${' '.repeat(16)}${each}`)),
-    ...lines
-      .slice(-1)
-      .flatMap((line) => commandLines({ ...style, program: 'stuckctl', connection: '' }, line, 16)),
+    ...text.flatMap((line) => wrap(line, style.width - 16).map((each) => `${' '.repeat(16)}${each}`)),
+    ...commandLines({ ...style, ...NO_ROUTE }, command, 16),
   ];
 }

@@ -1,9 +1,9 @@
+import { invoke } from '../model/command.ts';
 import { groupBy } from '../model/group-by.ts';
 import { changesIn, type Provenance, type StepAccount } from '../plan/account.ts';
 import type { Leak } from '../plan/leaks.ts';
 import type { Outcome } from '../plan/outcome.ts';
 import { count, label, listOf } from '../text/phrases.ts';
-import { commandLine } from '../text/shell.ts';
 import { printable } from '../text/terminal.ts';
 import { disksLeftLines } from './goes.ts';
 import { externalLines } from './plan.ts';
@@ -81,7 +81,7 @@ function leftOverLines({ takenBack, scope }: Outcome, style: Style): string[] {
   return [
     ...bullets(style, 'To revert', left),
     ...block(style, '', ['The next unblock reverts that first, whatever its scope:']),
-    ...commandLines(style, commandLine('stuckctl', 'unblock', ...scope.arguments), 16),
+    ...commandLines(style, invoke('stuckctl', 'unblock', ...scope.arguments), 16),
   ];
 }
 

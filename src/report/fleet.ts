@@ -1,8 +1,9 @@
 import { type Report, stuckIn } from '../model/report.ts';
 import type { Audit } from '../preflight/audit.ts';
+import type { Route } from '../text/command.ts';
 import { count, listOf } from '../text/phrases.ts';
 import { wrap } from '../text/terminal.ts';
-import { connected, type Route } from './connection.ts';
+import { connected } from './connection.ts';
 import type { Style } from './style.ts';
 import { aligned } from './table.ts';
 

@@ -26,9 +26,12 @@ export function json(value: unknown): string {
 /** These hold rows and nothing else, so that they can be piped. */
 export const ROW_FORMATS: readonly Format[] = ['table', 'wide', 'name'];
 
-export async function render(format: Format, given: Report, style: Style, origin: string[]): Promise<string> {
-  // Text adds the connection flags itself, as it breaks each command into lines.
-  const report = format === 'text' ? given : connected(given, style);
+export async function render(
+  format: Format,
+  report: Report,
+  style: Style,
+  origin: string[],
+): Promise<string> {
   const rows = (lines: string[]): string => (report.causes.length > 0 ? `${lines.join('\n')}\n` : '');
   switch (format) {
     case 'text':
@@ -40,13 +43,13 @@ export async function render(format: Format, given: Report, style: Style, origin
     case 'name':
       return rows((await import('./table.ts')).nameLines(report));
     case 'json':
-      return json(report);
+      return json(connected(report, style));
     case 'yaml':
-      return (await import('./yaml.ts')).yaml(report);
+      return (await import('./yaml.ts')).yaml(connected(report, style));
     case 'markdown':
-      return (await import('./markdown.ts')).markdown(report);
+      return (await import('./markdown.ts')).markdown(report, style);
     case 'junit':
-      return (await import('./junit.ts')).junit(report);
+      return (await import('./junit.ts')).junit(report, style);
     case 'mermaid':
       return (await import('./mermaid.ts')).mermaid(report);
     case 'dot':

@@ -1,4 +1,5 @@
 import type { Cause, Report } from '../model/report.ts';
+import { messageText, type Route, shellText } from '../text/command.ts';
 import { count, label, listOf } from '../text/phrases.ts';
 import { DISKS_ADVICE, diskSentence, disksVerdict } from './disks.ts';
 import { clipped } from './document-text.ts';
@@ -12,13 +13,19 @@ const TITLE_WIDTH = 200;
 const LINE_WIDTH = 1000;
 
 /** Workflow commands: an error for each root cause, and warnings for what else needs attention. */
-export function annotations(report: Report): string {
+export function annotations(report: Report, route: Route): string {
   const { coverage, temporaryChanges, disksAtRisk } = report;
   const causes = report.causes.filter(({ ignored }) => !ignored);
   const [headlineOf, teardown] = [headlinesOf(report), teardownTold(report)];
   const shown = causes.length > MAX_ANNOTATIONS ? causes.slice(0, MAX_ANNOTATIONS - 1) : causes;
   const commands = shown.map((cause) => causeAnnotation(cause, headlineOf(cause)));
-  if (teardown) commands.unshift(command('notice', TEARDOWN_TITLE, [teardown.advice, ...teardown.commands]));
+  if (teardown)
+    commands.unshift(
+      command('notice', TEARDOWN_TITLE, [
+        teardown.advice,
+        ...teardown.commands.map((each) => shellText(each, route)),
+      ]),
+    );
   if (shown.length < causes.length) {
     const title = count(causes.length - shown.length, 'more cause');
     commands.push(command('error', title, ['See the job summary.']));
@@ -47,7 +54,12 @@ function causeAnnotation(
   return command('error', `${label(top)} is stuck (${code})`, [
     summary,
     `Confidence: ${confidence}. Blocks ${count(blocks.length, 'object')}.`,
-    ...(best ? [`Best fix (${best.risk}): ${best.summary}`, ...(best.message?.split('\n') ?? [])] : []),
+    ...(best
+      ? [
+          `Best fix (${best.risk}): ${best.summary}`,
+          ...(best.message ? messageText(best.message).split('\n') : []),
+        ]
+      : []),
   ]);
 }
 

@@ -1,5 +1,6 @@
 import { accountOf, changesIn, type RunAccount, type StepAccount } from '../plan/account.ts';
 import { disksLeft, type Outcome } from '../plan/outcome.ts';
+import { type Route, shellText } from '../text/command.ts';
 import { label } from '../text/phrases.ts';
 import { diskSentence } from './disks.ts';
 import { leakText, verdictOf } from './ending.ts';
@@ -70,7 +71,7 @@ export function incidentNote(run: RunAccount, verdict?: string, more: Section[] 
   ].join('\n\n')}\n`;
 }
 
-export function unblockNote(outcome: Outcome): string {
+export function unblockNote(outcome: Outcome, route: Route): string {
   const { run, startedAt, user = null, reason, journal, backups, source, scope, coverage } = outcome;
   const { context, server } = source;
   const about = { run, startedAt, user, reason, journal, backups, context, server };
@@ -80,7 +81,9 @@ export function unblockNote(outcome: Outcome): string {
     [
       [
         'Refused',
-        outcome.refused.map(({ reason, command }) => `${prose(reason)}${command ? ` ${code(command)}` : ''}`),
+        outcome.refused.map(
+          ({ reason, command }) => `${prose(reason)}${command ? ` ${code(shellText(command, route))}` : ''}`,
+        ),
       ],
       [
         'No automatic step',

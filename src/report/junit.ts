@@ -1,4 +1,5 @@
 import type { Cause, Report, ReportObject } from '../model/report.ts';
+import { messageText, type Route, shellText } from '../text/command.ts';
 import { count, label } from '../text/phrases.ts';
 import { managerTexts } from './cause-text.ts';
 import { DISKS_ADVICE, diskSentence } from './disks.ts';
@@ -16,11 +17,15 @@ interface TestCase {
 }
 
 /** A failure for each cause and a skipped case for each gap or disk at risk. A clean scan is one pass. */
-export function junit(report: Report): string {
+export function junit(report: Report, route: Route): string {
   const objects = new Map(report.objects.map((object) => [object.id, object]));
   const teardown = teardownTold(report);
   const lesson = teardown
-    ? [`${TEARDOWN_TITLE}. ${teardown.advice}`, ...teardown.commands.map((line) => `  ${line}`), '']
+    ? [
+        `${TEARDOWN_TITLE}. ${teardown.advice}`,
+        ...teardown.commands.map((command) => `  ${shellText(command, route)}`),
+        '',
+      ]
     : [];
   const averted = new Set(report.teardown?.averts);
   const failures = report.causes
@@ -29,7 +34,7 @@ export function junit(report: Report): string {
       name: `${cause.code}: ${label(cause.subject)}`,
       outcome:
         `<failure type="${cause.code}" message="${escaped(cause.summary)}">` +
-        `${[...(averted.has(cause.id) ? lesson : []), ...explanation(cause, objects)].map(escaped).join('\n')}</failure>`,
+        `${[...(averted.has(cause.id) ? lesson : []), ...explanation(cause, objects, route)].map(escaped).join('\n')}</failure>`,
     }));
   const skips = report.coverage.gaps.map((gap) => skip(`read ${gap.resource}`, gapSentence(gap)));
   if (skips.length === 0 && !report.coverage.complete) {
@@ -69,7 +74,7 @@ function skip(name: string, message: string): TestCase {
 }
 
 /** GitLab shows only the body of a failure, so the summary is repeated there. */
-function explanation(cause: Cause, objects: ReadonlyMap<string, ReportObject>): string[] {
+function explanation(cause: Cause, objects: ReadonlyMap<string, ReportObject>, route: Route): string[] {
   const section = (title: string, lines: readonly string[]): string[] =>
     lines.length > 0 ? ['', `${title}:`, ...lines.map((line) => `  ${line}`)] : [];
   const held = cause.holds.flatMap((id) => objects.get(id) ?? []);
@@ -95,7 +100,9 @@ function explanation(cause: Cause, objects: ReadonlyMap<string, ReportObject>): 
       section(`${index === 0 ? 'Best fix' : 'Otherwise'} (${risk})`, [
         summary,
         ...(loses ? [`What is lost: ${loses}`] : []),
-        ...((command ?? message)?.split('\n').map((line) => `  ${line}`) ?? []),
+        ...((command ? shellText(command, route) : message && messageText(message))
+          ?.split('\n')
+          .map((line) => `  ${line}`) ?? []),
       ]),
     ),
   ];

@@ -1,4 +1,5 @@
 import type { Cause, Remedy, Report, ReportObject } from '../model/report.ts';
+import { messageText, type Route, shellText } from '../text/command.ts';
 import { age, count, label } from '../text/phrases.ts';
 import { managerTexts } from './cause-text.ts';
 import { DISKS_ADVICE, diskSentence, disksVerdict } from './disks.ts';
@@ -11,15 +12,15 @@ const MAX_OBJECTS = 10;
 const MAX_NOTES = 30;
 
 /** The report for a job summary, a ticket or a pull request. */
-export function markdown(report: Report): string {
-  return markdownWithin(report, Number.POSITIVE_INFINITY);
+export function markdown(report: Report, route: Route): string {
+  return markdownWithin(report, route, Number.POSITIVE_INFINITY);
 }
 
 /**
  * Leaves out whole sections until the report fits, and says so. The worst causes are the last to go.
  * Empty when not even the verdict fits.
  */
-export function markdownWithin(report: Report, maxBytes: number): string {
+export function markdownWithin(report: Report, route: Route, maxBytes: number): string {
   const objects = new Map(report.objects.map((object) => [object.id, object]));
   const heading = block(
     `## stuckctl: ${verdict(report)}${report.disksAtRisk.length > 0 ? `; ${disksVerdict(report.disksAtRisk)}` : ''}`,
@@ -29,10 +30,10 @@ export function markdownWithin(report: Report, maxBytes: number): string {
   const teardown = told
     ? block(`### ${TEARDOWN_TITLE}`) +
       block(prose(told.advice)) +
-      block(codeBlock('sh', told.commands.join('\n')))
+      block(codeBlock('sh', told.commands.map((command) => shellText(command, route)).join('\n')))
     : '';
   const graph = report.causes.length > 0 ? block(codeBlock('mermaid', mermaid(report))) : '';
-  const causes = report.causes.map((cause, index) => causeSection(cause, index, objects, report));
+  const causes = report.causes.map((cause, index) => causeSection(cause, index, objects, report, route));
   const gaps = notes('Not read', report.coverage.gaps.map(gapSentence));
   const changes = notes(
     'Temporary changes still in the cluster',
@@ -89,6 +90,7 @@ function causeSection(
   index: number,
   objects: ReadonlyMap<string, ReportObject>,
   { source }: Report,
+  route: Route,
 ): string {
   const held = cause.holds.flatMap((id) => objects.get(id) ?? []);
   const heldLine = (object: ReportObject): string => {
@@ -115,17 +117,21 @@ function causeSection(
       cause.evidence.map(({ text, source }) => prose(source ? `${text} (${source})` : text)),
     ),
     list('**Ruled out**', cause.ruledOut.map(prose)),
-    ...cause.remedies.map(remedySection),
+    ...cause.remedies.map((remedy, place) => remedySection(remedy, place, route)),
   ].join('');
 }
 
-function remedySection({ summary, risk, loses, command, message, automatic }: Remedy, index: number): string {
+function remedySection(
+  { summary, risk, loses, command, message, automatic }: Remedy,
+  index: number,
+  route: Route,
+): string {
   const how = automatic ? `${risk}, \`stuckctl unblock\` can apply it` : risk;
   return [
     block(`**${index === 0 ? 'Best fix' : 'Otherwise'}** (${how}): ${prose(summary)}`),
     loses ? block(`What is lost: ${prose(loses)}`) : '',
-    message ? block(codeBlock('text', message)) : '',
-    command ? block(codeBlock('sh', command)) : '',
+    message ? block(codeBlock('text', messageText(message))) : '',
+    command ? block(codeBlock('sh', shellText(command, route))) : '',
   ].join('');
 }
 

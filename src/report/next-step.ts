@@ -1,10 +1,10 @@
+import { invoke } from '../model/command.ts';
 import type { Report } from '../model/report.ts';
 import { exceeds, highest } from '../model/risk.ts';
-import { commandLine } from '../text/shell.ts';
 import { commandLines, type Style } from './style.ts';
 
 function labelled(style: Style, label: string, ...words: (string | undefined)[]): string[] {
-  const [line = '', ...rest] = commandLines(style, commandLine('stuckctl', ...words), label.length + 1);
+  const [line = '', ...rest] = commandLines(style, invoke('stuckctl', ...words), label.length + 1);
   return [`${style.chalk.bold(label)}${line.replace(' '.repeat(label.length), '')}`, ...rest];
 }
 
@@ -22,7 +22,7 @@ export function nextStep({ causes, scope, disksAtRisk }: Report, style: Style, o
   if (disksAtRisk.some(({ reclaimPolicy }) => reclaimPolicy)) flags.add('--retain-volumes');
   const [first] = causes;
   if (risks.length + flags.size === 0)
-    return first ? labelled({ ...style, connection: '' }, 'Next:', 'explain', first.code) : [];
+    return first ? labelled({ ...style, connection: [] }, 'Next:', 'explain', first.code) : [];
   // Nobody is nudged toward data-loss: the dry run lists such steps as skipped.
   const risk = highest(risks.filter((each) => !exceeds(each, 'skip-cleanup')));
   // To unblock, a target is only ever the object to be rid of.

@@ -113,7 +113,7 @@ function changeLines(step: StepRecord, style: Style, most: number): string[] {
   return [
     ...shown.flatMap(({ description, command }, index) => [
       ...block(style, index === 0 ? 'Change' : '', [description]),
-      ...command.split('\n').flatMap((line) => commandLines(style, line, 16)),
+      ...commandLines(style, command, 16),
     ]),
     ...block(style, '', [
       shown.length < step.changes.length

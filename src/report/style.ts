@@ -1,7 +1,8 @@
 import { Chalk, type ChalkInstance } from 'chalk';
+import type { Command, Line } from '../model/command.ts';
 import type { Risk } from '../model/report.ts';
+import { NO_ROUTE, type Route, shellWords } from '../text/command.ts';
 import { printable, wrap } from '../text/terminal.ts';
-import { connectedWords, type Route } from './connection.ts';
 
 export const WIDTH = 80;
 
@@ -16,8 +17,8 @@ export interface Style extends Route {
   why?: boolean;
 }
 
-export function styleOf(colour: boolean, program = 'stuckctl', connection = '', width = WIDTH): Style {
-  return { chalk: new Chalk({ level: colour ? 1 : 0 }), program, connection, width };
+export function styleOf(colour: boolean, route = NO_ROUTE, width = WIDTH): Style {
+  return { chalk: new Chalk({ level: colour ? 1 : 0 }), ...route, width };
 }
 
 export function riskTag({ chalk }: Style, risk: Risk): string {
@@ -58,9 +59,13 @@ function piecesOf(word: string): string[] {
 }
 
 /** Breaks a command with backslashes, so that it fits the width and can still be pasted. */
-export function commandLines(style: Style, command: string, indent: number): string[] {
+export function commandLines(style: Style, { lines }: Pick<Command, 'lines'>, indent: number): string[] {
+  return lines.flatMap((line) => broken(style, line, indent));
+}
+
+function broken(style: Style, whole: Line, indent: number): string[] {
   const { chalk, width } = style;
-  const all = connectedWords(style, command);
+  const all = shellWords(whole, style);
   const lines: string[] = [];
   let line = ' '.repeat(indent - 1);
   for (const [index, word] of all.entries()) {

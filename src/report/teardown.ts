@@ -1,3 +1,4 @@
+import { type Command, callsOf, comment } from '../model/command.ts';
 import type { Report } from '../model/report.ts';
 import { count } from '../text/phrases.ts';
 
@@ -10,20 +11,18 @@ export const TEARDOWN_TITLE = 'The teardown order that would have worked';
 export function teardownTold({
   teardown,
   causes,
-}: Report): { advice: string; commands: string[] } | undefined {
+}: Report): { advice: string; commands: Command[] } | undefined {
   if (!teardown) return undefined;
   const { averts, commands, risk, loses } = teardown;
   const share =
     averts.length < causes.length ? ` They avert ${averts.length} of the ${causes.length} causes.` : '';
-  const fitting = (some: string[]): number => {
-    const ends = some.slice(0, MOST_WORDS).map(
-      (_, index) =>
-        some
-          .slice(0, index + 1)
-          .join(' ')
-          .split(' ').length,
-    );
-    return Math.max(1, ends.filter((words) => words <= MOST_WORDS / 2).length);
+  const fitting = (some: Command[]): number => {
+    let words = 0;
+    const tooMany = some.findIndex((command) => {
+      for (const { args } of callsOf(command)) words += 1 + args.length;
+      return words > MOST_WORDS / 2;
+    });
+    return Math.max(1, tooMany < 0 ? some.length : tooMany);
   };
   const head = fitting(commands);
   const omitted = commands.length - head - fitting(commands.toReversed());
@@ -31,7 +30,7 @@ export function teardownTold({
     advice: `These are for the teardown script, and no fix for this cluster. Remove an operator or a webhook's backend only after its objects.${share} [${risk}]${loses ? ` ${loses}` : ''}`,
     commands:
       omitted > 1
-        ? commands.toSpliced(head, omitted, `# ${count(omitted, 'more command')}: see -o json`)
+        ? commands.toSpliced(head, omitted, comment(`${count(omitted, 'more command')}: see -o json`))
         : commands,
   };
 }

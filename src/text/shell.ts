@@ -10,6 +10,7 @@ export function quote(word: string): string {
   return `$'${word.replace(/['\\]/g, '\\$&').replace(ESCAPED, bytes)}'`;
 }
 
+/** Arguments to name in a sentence. A whole command is a `Command`, which keeps its connection flags. */
 export function commandLine(...words: (string | undefined)[]): string {
   return words.flatMap((word) => (word === undefined ? [] : quote(word))).join(' ');
 }

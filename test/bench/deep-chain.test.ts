@@ -43,7 +43,7 @@ async function diagnoseAndPrint(objects) {
   };
   const view = new View(snapshot, new ObjectIndex(snapshot.objects), builtInCatalog);
   const { report } = diagnose(view, { scope: everything, stuckAfter: 0 });
-  return { report, text: await render('text', report, styleOf(false, 'stuckctl', ''), []) };
+  return { report, text: await render('text', report, styleOf(false), []) };
 }
 
 test('an owner chain 10,000 deep is followed to its end', async () => {

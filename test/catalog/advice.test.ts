@@ -9,6 +9,7 @@ import { explain } from '../../src/explain/explain.ts';
 import { guideTo } from '../../src/explain/finalizer.ts';
 import { intentsOn } from '../../src/snapshot/intent.ts';
 import { run } from '../cli/run.ts';
+import { printed } from '../report/printed.ts';
 import { diagnosisOf, object, snapshotOf, terminating } from '../snapshot/build.ts';
 
 const stuck = (kind, finalizer, rest = {}) =>
@@ -19,7 +20,7 @@ function about(manifest, others = [], catalog = builtInCatalog) {
   return [view, view.terminating()[0], manifest.metadata.finalizers[0]];
 }
 const offered = (...args) =>
-  releaseFixes(...about(...args))
+  printed(releaseFixes(...about(...args)))
     .flatMap(({ command }) => command ?? [])
     .join('\n');
 

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { printed } from '../report/printed.ts';
 import { ago, diagnosisOf, object, operator, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 
 const kind = (name) => (path, fields) => object('farm.io/v1', name, path, fields);
@@ -264,7 +265,7 @@ test.for([
   [7200, false],
 ])('after %i seconds, advice to wait is %s', ([seconds, patient]) => {
   const old = terminating(barn('farm/red'), ['farm.io/sweep'], { deletionTimestamp: ago(seconds) });
-  const [cause] = diagnose([old]).report.causes;
+  const [cause] = printed(diagnose([old]).report.causes);
   expect(/Give it time|just be slow/.test(JSON.stringify(cause))).toBe(patient);
   expect(cause.remedies[0].command).toContain('kubectl logs');
 });

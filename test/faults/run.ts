@@ -1,6 +1,7 @@
 import { Readable, Writable } from 'node:stream';
 import { systemClock } from '../../src/apply/clock.ts';
 import { main } from '../../src/cli/main.ts';
+import { printed } from '../report/printed.ts';
 
 /** Runs a command line in this process, since a sweep of many runs would be mostly start-up time. */
 export async function run(kubeconfig, args, env = {}) {
@@ -36,6 +37,6 @@ export const stuckIn = (report) =>
 
 /** A report without what changes as time passes: ages, and the times of log lines. */
 export function timeless({ source, ...report }) {
-  const text = JSON.stringify(report).replace(/\b\d+[smh]\b|\d{4}-\d\d-\d\dT[\d:.]+Z/g, '<time>');
+  const text = JSON.stringify(printed(report)).replace(/\b\d+[smh]\b|\d{4}-\d\d-\d\dT[\d:.]+Z/g, '<time>');
   return { ...JSON.parse(text), serverVersion: source.serverVersion };
 }

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { discover } from '../../src/kube/discovery.ts';
 import { explainFailure } from '../../src/kube/failure.ts';
+import { NO_ROUTE } from '../../src/text/command.ts';
 import { anObject, failureOf, json, mock, pod, pods, status } from './mock-server.ts';
 
 const page = (names, next) => ({
@@ -90,7 +91,7 @@ test('a server that never answered fails at once, and one that restarts is waite
     trace: (l) => lines.push(l),
   });
   stop();
-  expect(explainFailure(await failureOf(reader.get(pod)), connection).message).toContain(
+  expect(explainFailure(await failureOf(reader.get(pod)), connection, NO_ROUTE).message).toContain(
     `Cannot reach ${url}`,
   );
   expect(lines).toHaveLength(1);
@@ -178,6 +179,6 @@ test.each([
   [302, ''],
 ])('discovery refuses a web server that answers %i %j', async (code, body) => {
   const { reader, connection } = await mock((response) => response.writeHead(code).end(body));
-  const { message } = explainFailure(await failureOf(discover(reader)), connection);
+  const { message } = explainFailure(await failureOf(discover(reader)), connection, NO_ROUTE);
   expect(message).toMatch(/^[^<\n]+does not answer like a Kubernetes API server[^<\n]+$/);
 });

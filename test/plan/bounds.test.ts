@@ -3,6 +3,7 @@ import { scopeOf } from '../../src/diagnosis/scope.ts';
 import { withResults } from '../../src/plan/ledger.ts';
 import { admitWithin } from '../../src/plan/limit.ts';
 import { planFor } from '../../src/plan/plan.ts';
+import { printed } from '../report/printed.ts';
 import { ago, diagnosisOf, object, operator, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 
 const policy = { maxRisk: 'data-loss', force: [], retainVolumes: false, grants: true, actOnGuesses: true };
@@ -30,7 +31,12 @@ function plan(manifests, namespace, more = {}) {
   const diagnosis = diagnosisOf(snapshotOf([...manager, ...manifests]), scopeOf([], { namespace }));
   const { steps, manual, refusals } = planFor(diagnosis, { ...policy, ...more });
   const targets = steps.flatMap(({ actions }) => actions.map(({ target }) => target?.namespace));
-  return { steps, targets, advice: JSON.stringify([manual, refusals]), edges: diagnosis.report.edges };
+  return {
+    steps,
+    targets,
+    advice: JSON.stringify(printed([manual, refusals])),
+    edges: diagnosis.report.edges,
+  };
 }
 
 describe('a link that rests on a message', () => {

@@ -9,6 +9,7 @@ import { formats, ROW_FORMATS, render } from '../../src/report/formats.ts';
 import { stepsText } from '../../src/report/plan.ts';
 import { styleOf } from '../../src/report/style.ts';
 import { ownerReference } from '../cluster/api/ref.ts';
+import { printed } from '../report/printed.ts';
 import { expectValidReport } from '../report/schema.ts';
 import { ago, diagnosisOf, object, operator, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 
@@ -127,7 +128,7 @@ test.for(formats.filter((format) => ![...ROW_FORMATS, 'prometheus'].includes(for
   async (format) => {
     const space = terminating(object('v1', 'Namespace', 'shop'), [], { deletionTimestamp: ago(1) });
     const { report } = diagnosisOf(snapshotOf([space, ...disk('shop/ledger')]));
-    expectValidReport(JSON.parse(JSON.stringify(report)));
+    expectValidReport(JSON.parse(JSON.stringify(printed(report))));
     expect(report.causes).toEqual([]);
     expect(await render(format, report, style, [])).toContain('ledger');
   },

@@ -4,12 +4,13 @@ import { rescuePlan } from '../../src/plan/rescue/rescue.ts';
 import { ObjectIndex } from '../../src/snapshot/object-index.ts';
 import { View } from '../../src/snapshot/view.ts';
 import { anything, counted, edits, manages, operator, sceneOf, widget } from '../attribution/parts.ts';
+import { printed } from '../report/printed.ts';
 import { ago, object, snapshotOf, terminating } from '../snapshot/build.ts';
 
 function planOf(snapshot, ref) {
   const view = new View(snapshot, new ObjectIndex(snapshot.objects), builtInCatalog);
   const { tasks, verdicts } = rescuePlan({ view, unfinished: () => undefined }, [ref]);
-  const advice = verdicts.flatMap((verdict) => verdict.advice);
+  const advice = printed(verdicts).flatMap((verdict) => verdict.advice);
   return {
     tasks,
     result: verdicts[0].result,

@@ -10,6 +10,7 @@ import { styleOf } from '../../src/report/style.ts';
 import { policy as defaults, rigFor } from '../apply/rig.ts';
 import { ownerReference } from '../cluster/api/ref.ts';
 import { accessOf } from '../rbac/claims.ts';
+import { printed } from '../report/printed.ts';
 import { ago, diagnosisOf, object, operator, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 
 const HOLD = 'example.com/hold';
@@ -50,7 +51,7 @@ describe('--retain-volumes', () => {
   test('does not call a hands-off volume kept', async () => {
     const disks = [...disk('shop/marked', under(thing), handsOff), ...disk('shop/plain', under(thing))];
     const outcome = await planned([thing, ...down, ...disks]);
-    expect(JSON.stringify(outcome.steps[0])).not.toContain('marked');
+    expect(JSON.stringify(printed(outcome.steps[0]))).not.toContain('marked');
     expect(outcome.steps[1]).toMatchObject({
       status: 'held-back',
       loses: expect.stringMatching(/v-marked .* will be destroyed/),

@@ -8,6 +8,7 @@ import { styleOf } from '../../src/report/style.ts';
 import { ObjectIndex } from '../../src/snapshot/object-index.ts';
 import { View } from '../../src/snapshot/view.ts';
 import { ownerReference } from '../cluster/api/ref.ts';
+import { printed } from '../report/printed.ts';
 import { addedBy, ago, object, operator, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 
 const nodeWith = (name, status) =>
@@ -67,7 +68,7 @@ describe("an operator's objects", () => {
     );
     const { hazards, doubts } = auditOf([...widgets, ...confined]);
     expect(brief([...hazards, ...doubts])).toEqual(['rbac-gap w2']);
-    expect(JSON.stringify([hazards, doubts])).not.toContain('until the deletion ends');
+    expect(JSON.stringify(printed([hazards, doubts]))).not.toContain('until the deletion ends');
   });
 
   test('are only a doubt where nothing shows that it has left', () => {
@@ -137,7 +138,7 @@ test('invalid owner references of one kind are one hazard, and one that does not
   ];
   const { hazards } = auditOf(manifests);
   expect(brief(hazards)).toEqual(['invalid-owner-reference w1,w2']);
-  expect(hazards[0].remedies[0].command.match(/gizmos\S+/g)).toEqual([
+  expect(printed(hazards[0].remedies[0].command).match(/gizmos\S+/g)).toEqual([
     'gizmos.example.com/g1',
     'gizmos.example.com/g2',
   ]);

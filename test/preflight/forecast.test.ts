@@ -4,6 +4,7 @@ import { forecast } from '../../src/preflight/forecast.ts';
 import { ObjectIndex } from '../../src/snapshot/object-index.ts';
 import { View } from '../../src/snapshot/view.ts';
 import { ownerReference } from '../cluster/api/ref.ts';
+import { printed } from '../report/printed.ts';
 import { addedBy, object, operator, rule, snapshotOf } from '../snapshot/build.ts';
 
 const node = object('v1', 'Node', 'node', { status: { conditions: [{ type: 'Ready', status: 'True' }] } });
@@ -13,7 +14,7 @@ function forecastOf(manifests, targets, { cascade = 'background', ...options } =
   const snapshot = snapshotOf([node, ...manifests], options);
   const view = new View(snapshot, new ObjectIndex(snapshot.objects), builtInCatalog);
   const roots = targets.map((target) => snapshot.objects.find(({ uid }) => uid === target));
-  return forecast(view, roots, [], cascade);
+  return printed(forecast(view, roots, [], cascade));
 }
 
 const names = (objects) => objects.map(({ name }) => name);

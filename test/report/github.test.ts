@@ -7,6 +7,7 @@ import type { Report } from '../../src/model/report.ts';
 import { clipped } from '../../src/report/document-text.ts';
 import { annotations } from '../../src/report/github.ts';
 import { markdown } from '../../src/report/markdown.ts';
+import { NO_ROUTE } from '../../src/text/command.ts';
 import { expectInertInLogs, forHostileText, reportSaying } from './hostile.ts';
 import { clean, manyCauses, shop } from './samples.ts';
 
@@ -14,7 +15,7 @@ const MIB = 1024 * 1024;
 
 /** Reads the lines as the runner does: properties end at the first `::`, and are split at commas. */
 function commands(report: Report): { level: string; title: string; message: string }[] {
-  return annotations(report)
+  return annotations(report, NO_ROUTE)
     .split('\n')
     .slice(0, -1)
     .map((line) => {
@@ -30,7 +31,7 @@ async function summaryAfter(report: Report, before?: string): Promise<string> {
   onTestFinished(() => rm(directory, { recursive: true }));
   const path = join(directory, 'summary.md');
   if (before !== undefined) await writeFile(path, before);
-  await appendJobSummary(report, path);
+  await appendJobSummary(report, NO_ROUTE, path);
   return readFile(path, 'utf8');
 }
 
@@ -41,7 +42,7 @@ test('root causes are errors; gaps and abandoned changes are warnings', () => {
     'warning stuckctl: the scan is incomplete',
     'warning stuckctl: 1 temporary change left behind',
   ]);
-  expect(annotations(clean)).toBe('');
+  expect(annotations(clean, NO_ROUTE)).toBe('');
 });
 
 test('the tenth annotation counts the causes that GitHub would drop', () => {
@@ -58,8 +59,8 @@ test('hostile text adds no command and no property', () =>
   }));
 
 test('the summary is the Markdown report, after what was there', async () => {
-  expect(await summaryAfter(shop)).toBe(markdown(shop));
-  expect(await summaryAfter(shop, 'Earlier')).toBe(`Earlier\n\n${markdown(shop)}`);
+  expect(await summaryAfter(shop)).toBe(markdown(shop, NO_ROUTE));
+  expect(await summaryAfter(shop, 'Earlier')).toBe(`Earlier\n\n${markdown(shop, NO_ROUTE)}`);
 });
 
 test.each([0, MIB - 5000])('the summary fits in 1 MiB after %i bytes', async (bytes) => {

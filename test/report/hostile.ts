@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
+import { comment } from '../../src/model/command.ts';
 import type { Report } from '../../src/model/report.ts';
 import { cause, object, report } from './samples.ts';
 
@@ -94,11 +95,11 @@ export function reportSaying(text: string): Report {
         evidence: [{ text, source: text }],
         ruledOut: [text],
         finalizers: [text, text],
-        remedies: [{ summary: text, risk: 'repair', loses: text, command: text, automatic: true }],
+        remedies: [{ summary: text, risk: 'repair', loses: text, command: comment(text), automatic: true }],
       }),
     ],
     disksAtRisk: [
-      { claim: name, volume: text, driver: text, handle: text, reclaimPolicy: text, command: text },
+      { claim: name, volume: text, driver: text, handle: text, reclaimPolicy: text, command: comment(text) },
     ],
     temporaryChanges: [{ object: name, summary: text, run: text, expiresAt: text, abandoned: true }],
   });

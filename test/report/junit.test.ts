@@ -2,12 +2,13 @@ import { expect, test } from 'vitest';
 import type { Report } from '../../src/model/report.ts';
 import { documentText } from '../../src/report/document-text.ts';
 import { junit } from '../../src/report/junit.ts';
+import { NO_ROUTE } from '../../src/text/command.ts';
 import { expectInertInLogs, forHostileText, reportSaying, withoutBlanks } from './hostile.ts';
 import { clean, incomplete, manyCauses, shop, wide } from './samples.ts';
 import { parseXml } from './xml.ts';
 
 function outcomes(report: Report): [string | undefined, string][] {
-  return parseXml(junit(report))
+  return parseXml(junit(report, NO_ROUTE))
     .filter((element) => element.name === 'testcase')
     .map(({ attributes, descendants }) => [attributes.name, descendants[0]?.name ?? 'pass']);
 }
@@ -18,8 +19,12 @@ test('each cause fails and each gap is skipped', async () => {
     ['in-use: Pod shop/db-0', 'failure'],
     ['read secrets', 'skipped'],
   ]);
-  expect(parseXml(junit(shop))[1]?.attributes).toMatchObject({ tests: '3', failures: '2', skipped: '1' });
-  await expect(junit(shop)).toMatchFileSnapshot('golden/shop.xml');
+  expect(parseXml(junit(shop, NO_ROUTE))[1]?.attributes).toMatchObject({
+    tests: '3',
+    failures: '2',
+    skipped: '1',
+  });
+  await expect(junit(shop, NO_ROUTE)).toMatchFileSnapshot('golden/shop.xml');
 });
 
 test('a clean scan is one pass, and an incomplete one has none', () => {
@@ -35,7 +40,7 @@ test('causes with one subject get different names', () => {
 });
 
 test('10,000 objects with one cause make a short file', () => {
-  const xml = junit(wide(10_000));
+  const xml = junit(wide(10_000), NO_ROUTE);
   expect(xml).toContain('and 9,980 more');
   expect(xml.length).toBeLessThan(3000);
 });
@@ -43,9 +48,9 @@ test('10,000 objects with one cause make a short file', () => {
 test('hostile text stays text', async () => {
   const shape = (xml: string): unknown =>
     parseXml(xml).map(({ name, attributes }) => [name, Object.keys(attributes)]);
-  const harmless = shape(junit(reportSaying('word')));
+  const harmless = shape(junit(reportSaying('word'), NO_ROUTE));
   await forHostileText((text) => {
-    const xml = junit(reportSaying(text));
+    const xml = junit(reportSaying(text), NO_ROUTE);
     expectInertInLogs(xml);
     expect(xml).not.toContain('[[ATTACHMENT|');
     expect(shape(xml)).toEqual(harmless);

@@ -4,6 +4,7 @@ import { documentText } from '../../src/report/document-text.ts';
 import { markdown, markdownWithin } from '../../src/report/markdown.ts';
 import { prose } from '../../src/report/markdown-text.ts';
 import { mermaid } from '../../src/report/mermaid.ts';
+import { NO_ROUTE } from '../../src/text/command.ts';
 import { expectInertInLogs, forHostileText, reportSaying, withoutBlanks } from './hostile.ts';
 import { chain, clean, incomplete, manyCauses, shop, wide } from './samples.ts';
 
@@ -23,29 +24,31 @@ function tokens(text: string): Token[] {
 }
 
 test('a report reads as the golden file does, with its graph as Mermaid', async () => {
-  await expect(markdown(shop)).toMatchFileSnapshot('golden/shop.md');
-  expect(tokens(markdown(shop)).find((token) => token.info === 'mermaid')?.content).toBe(mermaid(shop));
+  await expect(markdown(shop, NO_ROUTE)).toMatchFileSnapshot('golden/shop.md');
+  expect(tokens(markdown(shop, NO_ROUTE)).find((token) => token.info === 'mermaid')?.content).toBe(
+    mermaid(shop),
+  );
 });
 
 test('an incomplete scan does not read as a clean one', () => {
-  expect(markdown(clean)).toMatch(/^## stuckctl: Nothing is stuck\n/);
-  expect(markdown(incomplete)).toMatch(/^## .*not everything could be read\n.*needs list secrets/s);
+  expect(markdown(clean, NO_ROUTE)).toMatch(/^## stuckctl: Nothing is stuck\n/);
+  expect(markdown(incomplete, NO_ROUTE)).toMatch(/^## .*not everything could be read\n.*needs list secrets/s);
 });
 
 test('10,000 objects with one cause make a short page', () => {
-  expect(markdown(wide(10_000))).toContain('- and 9,990 more');
-  expect(markdown(wide(10_000)).length).toBeLessThan(3000);
-  expect(markdown(chain(10_000)).length).toBeLessThan(3000);
+  expect(markdown(wide(10_000), NO_ROUTE)).toContain('- and 9,990 more');
+  expect(markdown(wide(10_000), NO_ROUTE).length).toBeLessThan(3000);
+  expect(markdown(chain(10_000), NO_ROUTE).length).toBeLessThan(3000);
 });
 
 test('hostile text adds no markup', async () => {
   const markup = (text: string): string[] =>
-    tokens(markdown(reportSaying(text)))
+    tokens(markdown(reportSaying(text), NO_ROUTE))
       .map((token) => token.type + token.info)
       .filter((type) => !/^(text|code_inline|paragraph_)/.test(type));
   const harmless = markup('word');
   await forHostileText((text) => {
-    expectInertInLogs(markdown(reportSaying(text)));
+    expectInertInLogs(markdown(reportSaying(text), NO_ROUTE));
     expect(markup(text)).toEqual(harmless);
   });
 });
@@ -62,9 +65,9 @@ test('hostile text is all still there, with mentions, emoji and maths only insid
 test('a cut report fits, keeps the worst causes and the gaps, and counts the rest', () => {
   const report = { ...manyCauses(50), coverage: incomplete.coverage };
   for (let limit = 0; limit < 8000; limit += 97) {
-    expect(Buffer.byteLength(markdownWithin(report, limit))).toBeLessThanOrEqual(limit);
+    expect(Buffer.byteLength(markdownWithin(report, NO_ROUTE, limit))).toBeLessThanOrEqual(limit);
   }
-  const cut = markdownWithin(report, 8000);
+  const cut = markdownWithin(report, NO_ROUTE, 8000);
   const shown = cut.match(/^### \d+\./gm) ?? [];
   expect(shown.slice(0, 2)).toEqual(['### 1.', '### 2.']);
   expect(cut).toContain('### Not read');

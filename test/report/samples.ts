@@ -1,3 +1,4 @@
+import { invoke } from '../../src/model/command.ts';
 import type { Cause, Edge, Report, ReportObject } from '../../src/model/report.ts';
 
 export function object(kind: string, name: string, rest: Partial<ReportObject> = {}): ReportObject {
@@ -39,7 +40,11 @@ export function cause(holds: string[], rest: Partial<Cause> = {}): Cause {
         summary: 'Remove the finalizer.',
         risk: 'skip-cleanup',
         loses: 'Whatever the operator would have cleaned up.',
-        command: `kubectl -n shop patch widget w1 --type json -p '[{"op":"remove","path":"/metadata/finalizers/0"}]'`,
+        command: invoke(
+          'kubectl',
+          ...'-n shop patch widget w1 --type json -p'.split(' '),
+          '[{"op":"remove","path":"/metadata/finalizers/0"}]',
+        ),
         automatic: true,
       },
     ],
@@ -108,7 +113,7 @@ export const shop = report({
         {
           summary: 'Delete the pod.',
           risk: 'data-loss',
-          command: 'kubectl -n shop delete pod db-0',
+          command: invoke('kubectl', '-n', 'shop', 'delete', 'pod', 'db-0'),
           automatic: true,
         },
       ],

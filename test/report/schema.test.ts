@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { causes } from '../../src/causes/registry.ts';
+import { printed } from './printed.ts';
 import { cause, clean, shop } from './samples.ts';
 import { expectValidReport } from './schema.ts';
 
@@ -18,13 +19,13 @@ test('the schema lists exactly the cause codes', async () => {
 
 test('reports are valid, parsed or as text', () => {
   expectValidReport(clean);
-  expectValidReport(JSON.stringify(shop));
+  expectValidReport(JSON.stringify(printed(shop)));
 });
 
 test('a later release may add keys anywhere', () => {
   const extend = (_key: string, value: unknown): unknown =>
     value?.constructor === Object ? { ...value, addedLater: 1 } : value;
-  expectValidReport(JSON.stringify(shop, extend));
+  expectValidReport(JSON.stringify(printed(shop), extend));
 });
 
 test.each([

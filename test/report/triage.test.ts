@@ -3,7 +3,7 @@ import { styleFor } from '../../src/cli/session.ts';
 import { suspectsIn } from '../../src/diagnosis/culprits.ts';
 import { diagnose } from '../../src/diagnosis/diagnose.ts';
 import { scopeOf } from '../../src/diagnosis/scope.ts';
-import { connectedWords } from '../../src/report/connection.ts';
+import { invoke } from '../../src/model/command.ts';
 import { render } from '../../src/report/formats.ts';
 import { styleOf } from '../../src/report/style.ts';
 import { run } from '../cli/run.ts';
@@ -11,6 +11,7 @@ import { scenarios } from '../cluster/scenarios/all.ts';
 import { recordingOf } from '../recordings/recording.ts';
 import { ago, diagnosisOf, object, operator, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 import { expectInertInLogs, forHostileText, reportSaying } from './hostile.ts';
+import { printed } from './printed.ts';
 import { manyCauses } from './samples.ts';
 
 const replay = async (command, name, ...args) =>
@@ -86,8 +87,8 @@ test.for(['text', 'json', 'yaml', 'markdown', 'junit'])('commands carry --contex
 });
 
 test("Helm's commands get Helm's flags", () => {
-  const style = styleOf(false, 'stuckctl', " '--context=a b' --as=kim --kubeconfig=k");
-  expect(connectedWords(style, 'helm uninstall x').join(' ')).toBe(
+  const connection = Object.entries({ context: 'a b', as: 'kim', kubeconfig: 'k' });
+  expect(printed(invoke('helm', 'uninstall', 'x'), { connection })).toBe(
     "helm uninstall x '--kube-context=a b' --kube-as-user=kim --kubeconfig=k",
   );
 });
@@ -114,7 +115,7 @@ test.for(['table', 'wide', 'name'])('hostile text stays on its row in %s', (form
 test('an object that is marked hands-off gets a manual step, and no --force-finalizer', () => {
   const remediesWith = (annotations) => {
     const held = terminating(object('v1', 'ConfigMap', 'shop/held'), ['example.net/keep'], { annotations });
-    return diagnosisOf(snapshotOf([held])).report.causes[0].remedies;
+    return printed(diagnosisOf(snapshotOf([held])).report).causes[0].remedies;
   };
   expect(remediesWith({}).at(-1).command).toContain('--force-finalizer');
   expect(remediesWith({ 'stuckctl.io/hands-off': 'ask Kim' }).at(-1)).toMatchObject({

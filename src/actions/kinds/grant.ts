@@ -1,3 +1,4 @@
+import { type Command, invoke, script } from '../../model/command.ts';
 import { digest } from '../../model/digest.ts';
 import { nameInRule } from '../../rbac/escalation.ts';
 import { accountOf } from '../../rbac/identity.ts';
@@ -5,7 +6,6 @@ import { describeAccess } from '../../rbac/review.ts';
 import type { Access } from '../../snapshot/question.ts';
 import { typeKey } from '../../snapshot/types.ts';
 import { qualifiedName } from '../../text/phrases.ts';
-import { commandLine } from '../../text/shell.ts';
 import type { Creating } from '../definition.ts';
 
 const apiGroup = 'rbac.authorization.k8s.io';
@@ -27,19 +27,12 @@ export const grant: Creating<{ access: Access; clusterWide: boolean }> = {
     const [name, only, account] = [nameFor(access), nameInRule(access), accountOf(access.user)];
     const role = clusterWide ? 'clusterrole' : 'role';
     const who = account ? `--serviceaccount=${account.namespace}:${account.name}` : `--user=${access.user}`;
-    const create = (kind: string, ...flags: (string | undefined)[]): string =>
-      commandLine(
-        'kubectl',
-        'create',
-        kind,
-        name,
-        ...(clusterWide ? [] : ['-n', access.namespace]),
-        ...flags,
-      );
-    return [
+    const create = (kind: string, ...flags: (string | undefined)[]): Command =>
+      invoke('kubectl', 'create', kind, name, ...(clusterWide ? [] : ['-n', access.namespace]), ...flags);
+    return script([
       create(role, `--verb=${access.verb}`, `--resource=${what}`, only && `--resource-name=${only}`),
       create(`${role}binding`, `--${role}=${name}`, who),
-    ].join('\n');
+    ]);
   },
   creates({ access, clusterWide }, run) {
     const { group, resource, verb, user } = access;

@@ -1,5 +1,5 @@
+import { invoke, script } from '../../model/command.ts';
 import { Types } from '../../snapshot/types.ts';
-import { quote } from '../../text/shell.ts';
 import type { Creating } from '../definition.ts';
 
 export const recreateNamespace: Creating<{ name: string }> = {
@@ -12,6 +12,9 @@ export const recreateNamespace: Creating<{ name: string }> = {
   identity: ['name'],
   describe: ({ name }) => `create Namespace ${name}, and delete it again at once`,
   command: ({ name }) =>
-    `kubectl create namespace ${quote(name)}\nkubectl delete namespace ${quote(name)} --wait=false`,
+    script([
+      invoke('kubectl', 'create', 'namespace', name),
+      invoke('kubectl', 'delete', 'namespace', name, '--wait=false'),
+    ]),
   creates: ({ name }) => [{ type: Types.namespace, name, manifest: { apiVersion: 'v1', kind: 'Namespace' } }],
 };

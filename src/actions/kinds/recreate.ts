@@ -1,3 +1,4 @@
+import { invoke } from '../../model/command.ts';
 import { textAt } from '../../model/json.ts';
 import type { Editing } from '../definition.ts';
 import { ALREADY, Refused } from '../patches.ts';
@@ -17,7 +18,7 @@ export const recreate: Editing = {
   byName: true,
   identity: [],
   describe: () => 'create it again',
-  command: () => 'kubectl create -f BACKUP',
+  command: () => invoke('kubectl', 'create', '-f', 'BACKUP'),
   request({ target }, raw, occasion) {
     if (succeeds(raw, target)) return ALREADY;
     if (raw && textAt(raw, 'metadata', 'uid') !== target.uid)

@@ -1,7 +1,7 @@
+import { invoke, pipe } from '../../model/command.ts';
 import { textAt, textsAt } from '../../model/json.ts';
 import { distil } from '../../snapshot/distil/object.ts';
 import { intentsOn } from '../../snapshot/intent.ts';
-import { quote } from '../../text/shell.ts';
 import { jsonPatch, kubectl } from '../command.ts';
 import type { Editing } from '../definition.ts';
 import { ALREADY, patch, removeFinalizerPatch } from '../patches.ts';
@@ -17,8 +17,11 @@ export const removeFinalizer: Editing<{ finalizer: string; list: 'metadata' | 's
   command({ target, finalizer, list, index }) {
     if (list === 'metadata') return jsonPatch(target, removeFinalizerPatch(target.uid, finalizer, index));
     // A patch of spec.finalizers is accepted and ignored. Only the finalize subresource changes them.
-    const path = quote(`/api/v1/namespaces/${target.name}/finalize`);
-    return `${kubectl('get', target, '-o', 'json')} | jq --arg f ${quote(finalizer)} '.spec.finalizers -= [$f]' | kubectl replace --raw ${path} -f -`;
+    return pipe(
+      kubectl('get', target, '-o', 'json'),
+      invoke('jq', '--arg', 'f', finalizer, '.spec.finalizers -= [$f]'),
+      invoke('kubectl', 'replace', '--raw', `/api/v1/namespaces/${target.name}/finalize`, '-f', '-'),
+    );
   },
   request({ target, finalizer, list }, raw, { view, risk }) {
     // Among many like objects, this may be the first time that this one's body is read.

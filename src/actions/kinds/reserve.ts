@@ -1,3 +1,4 @@
+import type { Command } from '../../model/command.ts';
 import { recordAt, textAt } from '../../model/json.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import { label } from '../../text/phrases.ts';
@@ -8,7 +9,7 @@ import { ALREADY, patch, Refused, replace, unchanged } from '../patches.ts';
 const PATH = ['spec', 'claimRef'];
 
 /** Without the old claim's UID, the volume is reserved for a new claim of the same name, and for no other. */
-export const rebindCommand = (volume: ObjectRef): string =>
+export const rebindCommand = (volume: ObjectRef): Command =>
   mergePatch(volume, PATH, { uid: null, resourceVersion: null });
 
 /**

@@ -1,3 +1,4 @@
+import type { Command } from '../../model/command.ts';
 import { at } from '../../model/json.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import { mergePatch } from '../command.ts';
@@ -6,7 +7,7 @@ import { ALREADY, swap } from '../patches.ts';
 
 export const RECLAIM_POLICY = ['spec', 'persistentVolumeReclaimPolicy'];
 
-export const retainCommand = (volume: ObjectRef): string => mergePatch(volume, RECLAIM_POLICY, 'Retain');
+export const retainCommand = (volume: ObjectRef): Command => mergePatch(volume, RECLAIM_POLICY, 'Retain');
 
 export const retain: Editing = {
   order: 20,

@@ -1,5 +1,5 @@
+import { invoke, pipe } from '../../model/command.ts';
 import { at, listAt, textAt } from '../../model/json.ts';
-import { quote } from '../../text/shell.ts';
 import { kubectl } from '../command.ts';
 import type { Editing } from '../definition.ts';
 import { ALREADY, marked, type PatchOp, replace } from '../patches.ts';
@@ -16,7 +16,11 @@ export const unserve: Editing<{ version: string }> = {
   identity: ['version'],
   describe: ({ version }) => `stop serving ${version}, until this run ends`,
   command: ({ target, version }) =>
-    `${kubectl('get', target, '-o', 'json')} | jq --arg v ${quote(version)} '(.spec.versions[] | select(.name == $v)).served = false' | kubectl replace -f -`,
+    pipe(
+      kubectl('get', target, '-o', 'json'),
+      invoke('jq', '--arg', 'v', version, '(.spec.versions[] | select(.name == $v)).served = false'),
+      invoke('kubectl', 'replace', '-f', '-'),
+    ),
   request({ version }, raw, { tenure }) {
     const index = listAt(raw, 'spec', 'versions').findIndex(
       (each) => textAt(each, 'name') === version && at(each, 'served'),

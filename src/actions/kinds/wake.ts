@@ -1,3 +1,4 @@
+import { invoke, outputOf } from '../../model/command.ts';
 import { kubectl } from '../command.ts';
 import type { Editing } from '../definition.ts';
 import { stampOnce } from '../patches.ts';
@@ -12,6 +13,7 @@ export const wakeUp: Editing = {
   use: 'follow-up',
   identity: [],
   describe: () => 'trigger a reconcile, with an annotation',
-  command: ({ target }) => `${kubectl('annotate', target, '--overwrite')} ${ANNOTATION}="$(date -u +%FT%TZ)"`,
+  command: ({ target }) =>
+    kubectl('annotate', target, '--overwrite', outputOf(invoke('date', '-u', '+%FT%TZ'), `${ANNOTATION}=`)),
   request: (_, raw, { stamp }) => stampOnce(raw, [], ANNOTATION, stamp),
 };

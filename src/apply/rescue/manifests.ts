@@ -5,13 +5,13 @@ import type { Target } from '../../actions/definition.ts';
 import { readStored } from '../../collect/stored.ts';
 import { ApiError } from '../../kube/api-error.ts';
 import type { Reader } from '../../kube/reader.ts';
+import { type Command, invoke } from '../../model/command.ts';
 import { groupBy } from '../../model/group-by.ts';
 import { at, listAt, textAt } from '../../model/json.ts';
 import type { Advice, Salvage } from '../../plan/rescue/task.ts';
 import { idOf } from '../../snapshot/object-index.ts';
 import { Types } from '../../snapshot/types.ts';
 import { count, label, listOf } from '../../text/phrases.ts';
-import { commandLine } from '../../text/shell.ts';
 import { fileNameFor, saveManifest } from '../backup.ts';
 import { addressOf } from '../guarded-write.ts';
 
@@ -72,8 +72,8 @@ export function restoreAdvice(
   unread: string[],
 ): Advice[] {
   const hasSecrets = objects.some(({ type }) => type === 'secrets');
-  const apply = (path: string): string => commandLine('kubectl', 'apply', '--server-side', '-f', path);
-  const secrets = commandLine('kubectl', 'get', 'secrets', '-n', container.name, '-o', 'yaml');
+  const apply = (path: string): Command => invoke('kubectl', 'apply', '--server-side', '-f', path);
+  const secrets = invoke('kubectl', 'get', 'secrets', '-n', container.name, '-o', 'yaml');
   return [
     ...(unread.length > 0 ? [{ text: `${listOf(unread)} could not be read, and are not saved.` }] : []),
     ...(hasSecrets

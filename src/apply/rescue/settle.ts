@@ -2,6 +2,7 @@ import type { Action } from '../../actions/action.ts';
 import { kubectl } from '../../actions/command.ts';
 import { succeeds } from '../../actions/successor.ts';
 import { readStored } from '../../collect/stored.ts';
+import type { Command } from '../../model/command.ts';
 import { textAt } from '../../model/json.ts';
 import type { Advice, Replacement, Result } from '../../plan/rescue/task.ts';
 import type { Step } from '../../plan/step.ts';
@@ -55,7 +56,7 @@ export async function settle(
   created: string | undefined,
 ): Promise<Conclusion> {
   const { target, binding } = replacement;
-  const told = (result: Result, text: string, commands?: string[]): Conclusion => ({
+  const told = (result: Result, text: string, commands?: Command[]): Conclusion => ({
     result,
     advice: [{ text, commands }, ...ownerless(replacement)],
   });

@@ -4,9 +4,9 @@ import type { Candidate } from '../../attribution/candidates.ts';
 import { logsOf } from '../../attribution/logs.ts';
 import { asEvidence } from '../../messages/statements.ts';
 import { speaksOf } from '../../messages/topics.ts';
+import { invoke, script } from '../../model/command.ts';
 import { Types } from '../../snapshot/types.ts';
 import { qualifiedName } from '../../text/phrases.ts';
-import { commandLine } from '../../text/shell.ts';
 import type { Draft } from '../finding.ts';
 import type { Hold } from '../subjects.ts';
 
@@ -25,7 +25,7 @@ export function accountGone(hold: Hold, { principal, health }: Candidate): Draft
     health.pods.every((pod) => view.since(pod.createdAt) > view.since(createdAt));
   if (!recreated && !view.isAbsent(ref)) return undefined;
   const restart = restartFixes(view, principal.workload, 'since its old token stays dead');
-  const create = commandLine(
+  const create = invoke(
     'kubectl',
     'create',
     'serviceaccount',
@@ -54,7 +54,7 @@ export function accountGone(hold: Hold, { principal, health }: Candidate): Draft
             summary:
               'Create the ServiceAccount again, then restart the controller, since its old token stays dead.',
             risk: 'repair',
-            command: [create, ...(restart[0]?.actions ?? []).map(commandFor)].join('\n'),
+            command: script([create, ...(restart[0]?.actions ?? []).map(commandFor)]),
           },
         ],
   };

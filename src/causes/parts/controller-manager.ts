@@ -1,11 +1,11 @@
 import { describeLease, electionLeases, isRenewing, mayBeListedEarly } from '../../attribution/leases.ts';
+import { invoke } from '../../model/command.ts';
 import type { Confidence, Evidence } from '../../model/report.ts';
 import { refOf } from '../../snapshot/object-index.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { age } from '../../text/phrases.ts';
-import { commandLine } from '../../text/shell.ts';
 import type { Draft } from '../finding.ts';
 
 const NAME = 'kube-controller-manager';
@@ -66,7 +66,7 @@ function managerDown(confidence: Confidence, how: string, evidence: Evidence): D
       {
         summary: `Start ${NAME} on the control plane, or ask your provider to.`,
         risk: 'repair',
-        command: commandLine('kubectl', 'get', 'pods', '-n', 'kube-system', '-l', `component=${NAME}`),
+        command: invoke('kubectl', 'get', 'pods', '-n', 'kube-system', '-l', `component=${NAME}`),
       },
     ],
   };

@@ -5,6 +5,7 @@ import type { Inquiry } from '../../attribution/inquiry.ts';
 import { isDistinctive } from '../../attribution/names.ts';
 import { describePrincipal } from '../../attribution/principals.ts';
 import { asEvidence, type Statement } from '../../messages/statements.ts';
+import type { Command } from '../../model/command.ts';
 import type { Confidence, ObjectName } from '../../model/report.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { Draft } from '../finding.ts';
@@ -37,7 +38,7 @@ export function lastResorts({ view, object, finalizer }: Hold): Fix[] {
 }
 
 /** Its log, or else what leads to that. */
-export function logCommand({ view, controller, object, attribution }: Hold): string {
+export function logCommand({ view, controller, object, attribution }: Hold): Command {
   const source = controller?.health.pods[0];
   if (source) return kubectl('logs', source, '--all-containers', '--tail=200');
   return findPodCommand(attribution.inquiry) ?? fetchCommand(view, object) ?? kubectl('describe', object);

@@ -1,6 +1,7 @@
 import { type Action, commandFor } from '../../actions/action.ts';
 import type { Fix } from '../../actions/fix.ts';
 import { wake } from '../../actions/workload.ts';
+import { script } from '../../model/command.ts';
 import { leastOf } from '../../model/confidence.ts';
 import type { Confidence, Evidence } from '../../model/report.ts';
 import { isRead, isWidened, whyNotGranted } from '../../rbac/escalation.ts';
@@ -86,7 +87,7 @@ export function grantFix(
       summary: `Grant that permission yourself if you trust the controller with it. stuckctl will not: ${refusal}.`,
       risk: harmful ? 'data-loss' : 'repair',
       loses: harmful ? 'Whatever the controller changes or deletes with it.' : undefined,
-      command: grants.map(commandFor).join('\n'),
+      command: script(grants.map(commandFor)),
       warning,
     };
   }

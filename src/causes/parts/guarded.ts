@@ -1,6 +1,7 @@
 import { kubectl } from '../../actions/command.ts';
 import type { Fix } from '../../actions/fix.ts';
 import { guardOf } from '../../graph/guards.ts';
+import { script } from '../../model/command.ts';
 import { Finalizers } from '../../snapshot/finalizers.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
@@ -97,10 +98,10 @@ export function guardedForUnseen({ view, object, finalizer }: BuiltInHold): Draf
         summary: `Find that ${kind}${finalizer === Finalizers.claim ? ' under "Used By"' : ''}, or fetch them all and diagnose those together with this object.`,
         risk: 'repair',
         prepares: true,
-        command: [
+        command: script([
           ...(object.namespace ? [kubectl('describe', object)] : []),
           listCommand(view, guard.reads, object.namespace),
-        ].join('\n'),
+        ]),
       },
     ],
   };

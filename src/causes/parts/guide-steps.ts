@@ -1,3 +1,5 @@
+import { invoke } from '../../model/command.ts';
+import { NO_ROUTE, shellText } from '../../text/command.ts';
 import type { GuideFix, GuideStep } from '../article.ts';
 
 export const showObject = 'kubectl get TYPE NAME -n NAMESPACE -o yaml --show-managed-fields';
@@ -34,8 +36,17 @@ export const findDependents: GuideStep = {
   commands: [showObject, listDependents],
 };
 
-export const listWebhooks =
-  "kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations -o custom-columns='KIND:.kind,CONFIG:.metadata.name,WEBHOOKS:.webhooks[*].name,SERVICES:.webhooks[*].clientConfig.service.name'";
+export const webhooksCommand = invoke(
+  'kubectl',
+  'get',
+  'validatingwebhookconfigurations,mutatingwebhookconfigurations',
+  '-o',
+  [
+    'custom-columns=',
+    'KIND:.kind,CONFIG:.metadata.name,WEBHOOKS:.webhooks[*].name,SERVICES:.webhooks[*].clientConfig.service.name',
+  ],
+);
+export const listWebhooks = shellText(webhooksCommand, NO_ROUTE);
 
 export const showBackend = [
   'kubectl get service SERVICE -n SERVICE_NAMESPACE',

@@ -1,6 +1,7 @@
 import { kubectl } from '../../actions/command.ts';
 import type { Wait } from '../../graph/wait.ts';
 import { asEvidence, isCurrent, type Statement } from '../../messages/statements.ts';
+import { script } from '../../model/command.ts';
 import { listOf } from '../../text/phrases.ts';
 import type { Draft } from '../finding.ts';
 import type { Hold } from '../subjects.ts';
@@ -70,14 +71,14 @@ function usedBy(hold: Hold, users: User[], said?: Statement): (Draft | Wait)[] {
         {
           summary: `Point ${many ? 'them' : 'it'} at another ${view.nameOf(object).kind}, or leave the deletion to end with the last user.`,
           risk: 'repair',
-          command: named.map((user) => kubectl('get', user.object, '-o', 'yaml')).join('\n'),
+          command: script(named.map((user) => kubectl('get', user.object, '-o', 'yaml'))),
         },
         {
           summary:
             'Delete what uses it, if that is no longer needed. `stuckctl preflight` shows what would go with it.',
           risk: 'data-loss',
           loses: 'A live object is deleted, with all that it manages.',
-          command: named.map((user) => kubectl('delete', user.object)).join('\n'),
+          command: script(named.map((user) => kubectl('delete', user.object))),
         },
         ...lastResorts(hold),
       ],

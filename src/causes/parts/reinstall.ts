@@ -3,6 +3,7 @@ import { isPodOf } from '../../attribution/holders.ts';
 import { crdOf } from '../../attribution/identity.ts';
 import type { Case } from '../../attribution/verdict.ts';
 import { pulledImageIn } from '../../messages/images.ts';
+import { invoke } from '../../model/command.ts';
 import type { ManagedBy, ObjectName } from '../../model/report.ts';
 import { templateOf } from '../../snapshot/facts.ts';
 import { describeManager, managedBy, revisionOf, uninstalledRelease } from '../../snapshot/managed-by.ts';
@@ -10,7 +11,6 @@ import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
-import { commandLine } from '../../text/shell.ts';
 
 type Way = Pick<Fix, 'summary' | 'loses' | 'command'>;
 
@@ -59,7 +59,7 @@ function installation(view: View, witness: KubeObject, isOwn: boolean, homeIsOpe
   return {
     summary: `${origin}: if revision ${revision} has it, a rollback to that creates it again.`,
     loses: 'The rollback restores all else in the release too, and undoes manual changes to it.',
-    command: commandLine('helm', 'rollback', manager.name, String(revision), '-n', manager.namespace),
+    command: invoke('helm', 'rollback', manager.name, String(revision), '-n', manager.namespace),
   };
 }
 

@@ -1,5 +1,6 @@
 import { lookUp } from '../../catalog/catalog.ts';
 import { remaindersIn } from '../../messages/kubernetes.ts';
+import type { Command } from '../../model/command.ts';
 import type { Evidence } from '../../model/report.ts';
 import { conditionOf } from '../../snapshot/facts.ts';
 import { Finalizers } from '../../snapshot/finalizers.ts';
@@ -63,7 +64,7 @@ function ofNamespace(hold: BuiltInHold): Draft | undefined {
   );
 }
 
-function unseen({ view, object }: BuiltInHold, what: string, evidence: Evidence[], command: string): Draft {
+function unseen({ view, object }: BuiltInHold, what: string, evidence: Evidence[], command: Command): Draft {
   return {
     key: object.uid,
     confidence: 'possible',

@@ -1,4 +1,5 @@
-import { commandLine } from '../../text/shell.ts';
+import { invoke } from '../../model/command.ts';
+import { NO_ROUTE, shellText } from '../../text/command.ts';
 import { Altered } from '../flaw.ts';
 import { lineCounter } from './document.ts';
 
@@ -89,5 +90,8 @@ function commandFor(text: string): string {
     field('kind')?.toLowerCase() ?? Object.entries(HEADINGS).find(([, heading]) => heading.test(head))?.[0];
   const namespace = field('namespace');
   const what = kind === 'list' ? ['TYPE', 'NAME'] : [kind ?? 'TYPE', field('name') ?? 'NAME'];
-  return commandLine('kubectl', 'get', ...what, ...(namespace ? ['-n', namespace] : []), '-o', 'yaml');
+  return shellText(
+    invoke('kubectl', 'get', ...what, ...(namespace ? ['-n', namespace] : []), '-o', 'yaml'),
+    NO_ROUTE,
+  );
 }

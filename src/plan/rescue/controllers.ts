@@ -9,11 +9,11 @@ import { presentSign } from '../../attribution/life.ts';
 import { describePrincipal } from '../../attribution/principals.ts';
 import { isNewcomer } from '../../attribution/timeline.ts';
 import { isBuiltInFinalizer } from '../../diagnosis/built-in.ts';
+import { invoke } from '../../model/command.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { splitTypeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
-import { commandLine } from '../../text/shell.ts';
 import type { Advice } from './task.ts';
 
 /** A pod that crashes, or is on its way out, can still run the cleanup. */
@@ -38,7 +38,7 @@ function suspectsOf(attribution: Attribution): Candidate[] {
 function mayBeIt(view: View, object: KubeObject, { principal }: Candidate): Advice {
   return {
     text: `${describePrincipal(view, principal)} could be its controller, and is not stopped. If it is the controller, stop it. If it is not, name the real one in a --catalog entry. This shows the evidence:`,
-    commands: [commandLine('stuckctl', 'diagnose', ...objectWords(object), '--stuck-after=0s', '--why')],
+    commands: [invoke('stuckctl', 'diagnose', ...objectWords(object), '--stuck-after=0s', '--why')],
   };
 }
 

@@ -5,6 +5,7 @@ import { cascadeOf, deleting, doomedIn } from '../../graph/cascade.ts';
 import { awaitsReclaim } from '../../graph/disks.ts';
 import { ownedBy } from '../../graph/links.ts';
 import { reachable } from '../../graph/traversal.ts';
+import type { Command } from '../../model/command.ts';
 import { groupBy } from '../../model/group-by.ts';
 import { whyHandsOff } from '../../snapshot/hands-off.ts';
 import { idOf } from '../../snapshot/object-index.ts';
@@ -123,7 +124,7 @@ export function withDisks(
 }
 
 /** Of two volumes that are reserved for one name, a new PVC may bind either. So only the last PVC's own is. */
-export function rebinding(view: View, volumes: KubeObject[]): { commands: string[]; doubts: Advice[] } {
+export function rebinding(view: View, volumes: KubeObject[]): { commands: Command[]; doubts: Advice[] } {
   const claimOf = ({ body }: KubeObject): ObjectRef & { uid?: string } => ({
     type: Types.claim,
     name: '',

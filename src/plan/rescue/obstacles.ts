@@ -3,12 +3,12 @@ import { honoursDryRun } from '../../admission/dry-run.ts';
 import { doomedIn } from '../../graph/cascade.ts';
 import { ownersOf } from '../../graph/links.ts';
 import { reachable } from '../../graph/traversal.ts';
+import { type Command, invoke } from '../../model/command.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { isBuiltInGroup, splitTypeKey, Types, typeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
-import { commandLine } from '../../text/shell.ts';
 import type { Advice } from './task.ts';
 
 export const isStorage = ({ type }: ObjectRef): boolean => type === Types.claim || type === Types.volume;
@@ -17,8 +17,7 @@ export const isContainer = ({ type }: ObjectRef): boolean => type === Types.name
 export const isCustom = (view: View, { type }: ObjectRef): boolean =>
   !isBuiltInGroup(splitTypeKey(type).group) && honoursDryRun(view, type);
 
-export const rescueCommand = (ref: ObjectRef): string =>
-  commandLine('stuckctl', 'rescue', ...objectWords(ref));
+export const rescueCommand = (ref: ObjectRef): Command => invoke('stuckctl', 'rescue', ...objectWords(ref));
 
 function containersOf(view: View, { type, namespace }: ObjectRef): KubeObject[] {
   const around = namespace ? view.fetch({ type: Types.namespace, name: namespace }) : undefined;

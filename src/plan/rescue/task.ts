@@ -1,4 +1,5 @@
 import type { Target } from '../../actions/definition.ts';
+import type { Command } from '../../model/command.ts';
 import type { ObjectName, Report } from '../../model/report.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
@@ -45,7 +46,7 @@ export interface Salvage {
   container: Target;
   objects: Target[];
   /** The commands that make its volumes ready for new PVCs. */
-  rebind: string[];
+  rebind: Command[];
   /** What has to be decided before it is restored. */
   doubts: Advice[];
 }
@@ -60,7 +61,7 @@ export interface Task {
 
 export interface Advice {
   text: string;
-  commands?: string[];
+  commands?: Command[];
 }
 
 /** `saved` is all that can be done for a namespace or CRD. `lost`: another object has its name. `altered`: it is back, with other values. */

@@ -1,0 +1,52 @@
+import type { Call, Command, Line, Message, Word } from '../model/command.ts';
+import { quote } from './shell.ts';
+
+/** How a printed command gets back to the same cluster. */
+export interface Route {
+  /** `stuckctl`, or `kubectl stuck`. */
+  program: string;
+  /** The connection flags that were given, by kubectl's names. */
+  connection: readonly (readonly [name: string, value: string])[];
+}
+
+/** For a command that someone else will run, or that concerns no cluster in particular. */
+export const NO_ROUTE: Route = { program: 'stuckctl', connection: [] };
+
+/** Helm's names for kubectl's flags. It has none for --cluster and --user, and rightly refuses to run with those. */
+const HELM_FLAGS: Record<string, string> = {
+  context: 'kube-context',
+  as: 'kube-as-user',
+  'as-group': 'kube-as-group',
+};
+
+function wordText(word: Word, route: Route): string {
+  if (typeof word === 'string') return quote(word);
+  return word
+    .map((part) =>
+      typeof part === 'string' ? quote(part) : `"$(${shellText({ lines: part.outputOf }, route)})"`,
+    )
+    .join('');
+}
+
+function callWords({ program, args }: Call, route: Route): string[] {
+  const words = args.map((word) => wordText(word, route));
+  const flags = route.connection.map(([name, value]) =>
+    quote(`--${(program === 'helm' && HELM_FLAGS[name]) || name}=${value}`),
+  );
+  if (program === 'kubectl') return [program, ...flags, ...words];
+  if (program === 'stuckctl') return [route.program, ...words, ...flags];
+  return [program, ...words, ...(program === 'helm' ? flags : [])];
+}
+
+/** The quoted words of a line, with the flags that lead it to the cluster that was diagnosed. */
+export function shellWords({ calls, comment }: Line, route: Route): string[] {
+  if (comment !== undefined) return [`# ${comment}`];
+  return calls.flatMap((call, index) => [...(index > 0 ? ['|'] : []), ...callWords(call, route)]);
+}
+
+export function shellText({ lines }: Pick<Command, 'lines'>, route: Route): string {
+  return lines.map((line) => shellWords(line, route).join(' ')).join('\n');
+}
+
+export const messageText = ({ text, command }: Message): string =>
+  [...text, shellText(command, NO_ROUTE)].join('\n');
