@@ -1,6 +1,7 @@
 import type { Command } from '../model/command.ts';
 import type { Json } from '../model/json.ts';
 import type { Risk } from '../model/report.ts';
+import type { Effect } from '../safety/effect.ts';
 import type { Marker } from '../snapshot/marker.ts';
 import type { Access, ObjectRef } from '../snapshot/question.ts';
 import type { View } from '../snapshot/view.ts';
@@ -19,8 +20,10 @@ export interface Target extends ObjectRef {
 interface Definition<A> {
   /** Doors are opened first, then things are mended, and what cannot be undone comes last. */
   order: number;
-  /** What it takes away by itself: a finalizer, its target, a namespace's content, or what stops a controller. */
-  removes: 'nothing' | 'finalizer' | 'target' | 'content' | 'outage';
+  /** What it takes away by itself: a finalizer, its target, or a namespace's content. */
+  removes: 'nothing' | 'finalizer' | 'target' | 'content';
+  /** What it sets in motion directly. That it changes the objects that it writes to goes without saying. */
+  effects(action: A, view: View): Effect[];
   /** The permission that it hands out, which takes --allow-grants. */
   grants: false | ((action: A) => Access);
   /** A `follow-up` only hastens the rest of its step. preflight suggests only what is for `any-time`. */
@@ -36,7 +39,7 @@ interface Definition<A> {
 
 /** An action on an object that exists. */
 export interface Editing<Fields = unknown, A = Fields & { target: Target }> extends Definition<A> {
-  /** `impossible` has the cluster diagnosed again before the write. A function makes it temporary. */
+  /** `impossible` has the object backed up before the write. A function makes it temporary. */
   undo: 'impossible' | 'by-hand' | ((raw: unknown, marker: Marker, run: string) => PatchOp[]);
   /** It is given whatever bears the target's name, or nothing, and has to tell for itself what that is. */
   byName?: true;

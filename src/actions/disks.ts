@@ -1,30 +1,35 @@
-import type { Disk } from '../graph/disks.ts';
 import type { DiskAtRisk } from '../model/report.ts';
-import { whyHandsOff } from '../snapshot/hands-off.ts';
+import type { Disk } from '../safety/disks.ts';
+import { isVolume, policyOf } from '../safety/disks.ts';
+import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Action, targetOf } from './action.ts';
 import { retainCommand } from './kinds/retain.ts';
 
+function storageOf({ type, body }: KubeObject): { driver?: string; handle?: string } {
+  if (type === Types.volume) return { driver: body?.volume?.driver, handle: body?.volume?.handle };
+  return { handle: body?.externalIds?.find(({ path }) => path.endsWith('.snapshotHandle'))?.value };
+}
+
+const isSnapshot = ({ type }: ObjectRef): boolean => type !== Types.volume && type !== Types.claim;
+
 export function describeDisk(volume: KubeObject): string {
-  const { driver, handle } = volume.body?.volume ?? {};
-  return `volume ${volume.name}${handle ? ` (${driver ? `${driver} ` : ''}${handle})` : ''}`;
+  const { driver, handle } = storageOf(volume);
+  return `${isSnapshot(volume) ? 'VolumeSnapshotContent' : 'volume'} ${volume.name}${handle ? ` (${driver ? `${driver} ` : ''}${handle})` : ''}`;
 }
 
 export function describeDestruction(view: View, { lostWith, volume }: Disk): string {
+  const [thing, policy] = isSnapshot(lostWith) ? ['snapshot', 'deletion policy'] : ['disk', 'reclaim policy'];
   return volume
-    ? `The disk of ${describeDisk(volume)} will be destroyed, as its reclaim policy is ${volume.body?.volume?.reclaimPolicy}.`
-    : `The disk of ${view.label(lostWith)} may be destroyed: its reclaim policy could not be read.`;
+    ? `The ${thing} of ${describeDisk(volume)} will be destroyed, as its ${policy} is ${policyOf(volume)}.`
+    : `The ${thing} of ${view.label(lostWith)} may be destroyed: its ${policy} could not be read.`;
 }
 
 export const volumesOf = (disks: readonly Disk[]): KubeObject[] => [
   ...new Set(disks.flatMap(({ volume }) => volume ?? [])),
 ];
-
-/** A volume that could not be read, or that may not be written to, cannot be retained. */
-export const isRetainable = (view: View, { volume, hearsay }: Disk): boolean =>
-  !!volume && !hearsay && !whyHandsOff(view, volume);
 
 export const retainAction = (view: View, volume: KubeObject): Action => ({
   do: 'retain',
@@ -32,15 +37,18 @@ export const retainAction = (view: View, volume: KubeObject): Action => ({
 });
 
 export function diskRecord({ lostWith, claim, volume }: Disk): DiskAtRisk {
-  const { driver, handle, reclaimPolicy } = volume?.body?.volume ?? {};
-  const name = lostWith.type === Types.volume ? lostWith.name : lostWith.body?.claim?.volume;
+  const name = isVolume(lostWith) ? lostWith.name : lostWith.body?.claim?.volume;
+  const snapshot = isSnapshot(lostWith);
+  const kind = snapshot ? 'VolumeSnapshot' : 'PersistentVolumeClaim';
   return {
-    claim: claim && { kind: 'PersistentVolumeClaim', namespace: claim.namespace, name: claim.name },
+    claim: claim && { kind, namespace: claim.namespace, name: claim.name },
     volume: name,
-    driver,
-    handle,
-    reclaimPolicy,
-    command: name ? retainCommand({ type: Types.volume, name }) : undefined,
+    ...(volume && storageOf(volume)),
+    reclaimPolicy: volume && policyOf(volume),
+    snapshot: snapshot || undefined,
+    command: name
+      ? retainCommand({ type: snapshot ? Types.volumeSnapshotContent : Types.volume, name })
+      : undefined,
   };
 }
 

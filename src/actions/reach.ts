@@ -1,35 +1,30 @@
-import { HANDS_OFF, whyHandsOff } from '../snapshot/hands-off.ts';
+import { objectOfAccess } from '../rbac/review.ts';
+import type { Effect } from '../safety/effect.ts';
+import { whyHandsOff } from '../snapshot/hands-off.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
-import { typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Action, definitionOf } from './action.ts';
 
-/** The objects that an action writes to or creates. */
-export function writtenBy(action: Action): ObjectRef[] {
+/** The objects that an action writes to or creates. The run's id only tells its objects from those of another run. */
+export function writtenBy(action: Action, run = 'RUN'): ObjectRef[] {
   const definition = definitionOf(action);
-  // The run's id only tells its objects from those of another run.
-  if ('creates' in definition) return definition.creates(action, 'RUN');
+  if ('creates' in definition) return definition.creates(action, run);
   return 'target' in action ? [action.target] : [];
 }
 
 /** What a grant opens to a controller: one object, or all in a namespace. */
 export function openedBy(action: Action): ObjectRef[] {
   const { grants } = definitionOf(action);
-  if (!grants) return [];
-  const { group, resource, namespace, name = '' } = grants(action);
-  return [{ type: typeKey({ group, resource: resource.split('/')[0] ?? '' }), namespace, name }];
+  return grants ? [objectOfAccess(grants(action))] : [];
 }
 
-/** Why `stuckctl.io/hands-off` forbids an action, as far as the snapshot shows. */
+export function effectsOf(view: View, action: Action, run?: string): Effect[] {
+  const declared = definitionOf(action).effects(action, view);
+  const changes = declared.some((effect) => 'changes' in effect) ? [] : writtenBy(action, run);
+  return [...changes.map((ref) => ({ changes: ref })), ...declared];
+}
+
+/** Why `stuckctl.io/hands-off` forbids the write itself, whatever would follow from it. */
 export function whyUntouchable(view: View, action: Action): string | undefined {
-  const written = writtenBy(action);
-  const emptied =
-    definitionOf(action).removes === 'content'
-      ? written.flatMap(({ name }) =>
-          view.memo(`hands-off in|${name}`, () =>
-            view.objects.select(undefined, name, ({ annotations }) => annotations?.[HANDS_OFF] !== undefined),
-          ),
-        )
-      : [];
-  return [...written, ...openedBy(action), ...emptied].map((ref) => whyHandsOff(view, ref)).find(Boolean);
+  return [...writtenBy(action), ...openedBy(action)].map((ref) => whyHandsOff(view, ref)).find(Boolean);
 }

@@ -1,7 +1,7 @@
 import { adviceRisk, releaseRisk, removalRisk } from '../catalog/risk.ts';
-import { volumeOf } from '../graph/disks.ts';
 import { invoke } from '../model/command.ts';
 import type { Risk } from '../model/report.ts';
+import { volumeOf } from '../safety/disks.ts';
 import { specFinalizersOf } from '../snapshot/finalizers.ts';
 import { intentsOn } from '../snapshot/intent.ts';
 import { workingReleases } from '../snapshot/releases.ts';
@@ -58,7 +58,7 @@ export function forceFix(view: View, object: KubeObject, finalizer: string): Fix
     summary: 'Force-remove the finalizer, if nothing is left to clean up.',
     ...stripCost(view, object, finalizer),
     command: invoke('stuckctl', 'unblock', ...objectWords(object), `--force-finalizer=${finalizer}`),
-    forces: stripAction(view, object, finalizer),
+    forces: { ...stripAction(view, object, finalizer), forced: true },
   };
 }
 
@@ -74,6 +74,9 @@ export function releaseFixes(view: View, object: KubeObject, finalizer: string):
       summary: `With its controller running, set ${'field' in setting ? setting.field : path.at(-1)} to ${value ?? 'true'}. ${effect}`,
       risk: releaseRisk(release),
       command: mergePatch(object, path, value ?? 'true'),
+      effects: entry.cleanup?.keptBy?.some((each) => JSON.stringify(each.setting) === JSON.stringify(setting))
+        ? [{ strips: object, finalizer, controller: 'told' }]
+        : undefined,
       // The disk that the end of the wait would destroy is the one that this keeps.
       prepares: path.join() === RECLAIM_POLICY.join() && value === 'Retain',
     };

@@ -1,10 +1,11 @@
+import type { Request } from '../snapshot/admission.ts';
+import { policiesFor, webhooksFor } from '../snapshot/admission.ts';
 import { likenessOf } from '../snapshot/finalizers.ts';
 import { refOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { DryRun } from '../snapshot/schema/snapshot.ts';
 import { isBuiltInGroup, Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { policiesFor, type Request, webhooksFor } from './matching.ts';
 
 /** What has to happen to an object: the removal of a finalizer or an owner reference, or else a delete. */
 export interface Attempt {

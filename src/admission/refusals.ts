@@ -2,6 +2,8 @@ import { failuresIn, refusalIn } from '../messages/kubernetes.ts';
 import { asEvidence, type Statement, statementOf } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
 import type { Confidence, Evidence } from '../model/report.ts';
+import type { ConfiguredWebhook, Request } from '../snapshot/admission.ts';
+import { allWebhooks, coversType, webhooksFor } from '../snapshot/admission.ts';
 import { conditionOf } from '../snapshot/facts.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { DryRun } from '../snapshot/schema/snapshot.ts';
@@ -9,7 +11,6 @@ import { Types, typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { backendOf } from './backend.ts';
 import { type Attempt, dryRunOf, requestOf } from './dry-run.ts';
-import { allWebhooks, type ConfiguredWebhook, coversType, type Request, webhooksFor } from './matching.ts';
 
 type Gate =
   | { by: 'conversion'; type: string }

@@ -1,6 +1,7 @@
 import { type Action, definitionOf, isIrreversible, isTemporary } from '../actions/action.ts';
 import type { Succession } from '../actions/definition.ts';
 import { ALREADY, creation, type Prepared, Refused } from '../actions/patches.ts';
+import { effectsOf } from '../actions/reach.ts';
 import { honoursDryRun } from '../admission/dry-run.ts';
 import { reviewAccess } from '../collect/access.ts';
 import { ApiError } from '../kube/api-error.ts';
@@ -8,6 +9,8 @@ import { refusalIn } from '../messages/kubernetes.ts';
 import { textAt } from '../model/json.ts';
 import type { WriteResult } from '../plan/ledger.ts';
 import type { Step } from '../plan/step.ts';
+import type { Permit } from '../safety/authorize.ts';
+import { dryRunPermit } from '../safety/authorize.ts';
 import { distil } from '../snapshot/distil/object.ts';
 import { mask } from '../snapshot/mask.ts';
 import type { ExternalId } from '../snapshot/schema/body.ts';
@@ -16,10 +19,20 @@ import { type Addressed, guardedWrite, type Result } from './guarded-write.ts';
 import { checkHandsOff, checkNamespaces } from './hands-off.ts';
 import type { Keeper } from './keeper.ts';
 
+/** A permit, and the reading that it was given on. */
+export interface Pass {
+  permit: Permit;
+  view: View;
+}
+
+export function dryRunPass(view: View, { actions }: Step, run: string): Pass {
+  return { view, permit: dryRunPermit(actions.flatMap((action) => effectsOf(view, action, run))) };
+}
+
 /** Turns one action into guarded writes. */
 export async function perform(
   keeper: Keeper,
-  view: View,
+  { permit, view }: Pass,
   step: Step,
   action: Action,
   succession?: Succession,
@@ -39,12 +52,17 @@ export async function perform(
   try {
     if (definition.grants && (await reviewAccess(reader, definition.grants(action))).allowed)
       return { status: 'skipped', detail: 'it has that permission now' };
-    const result = await write(keeper, view, step, action, backUp, succession);
-    if ('skip' in result) return { status: 'skipped', detail: result.skip };
+    const result = await write(keeper, { permit, view }, step, action, backUp, succession);
+    if ('skip' in result)
+      return {
+        status: 'skipped',
+        reason: result === ALREADY ? 'done-already' : undefined,
+        detail: result.skip,
+      };
     const failure = 'failure' in definition && definition.failure?.(action, result.reply);
     return failure
       ? { status: 'failed', detail: failure }
-      : { status: 'done', externalIds, uid: textAt(result.reply, 'metadata', 'uid') };
+      : { status: dryRun ? 'accepted' : 'done', externalIds, uid: textAt(result.reply, 'metadata', 'uid') };
   } catch (error) {
     if (error instanceof Refused) return { status: 'failed', detail: error.message };
     if (!(error instanceof ApiError)) throw error;
@@ -63,7 +81,7 @@ export async function perform(
 
 async function write(
   keeper: Keeper,
-  view: View,
+  { permit, view }: Pass,
   step: Step,
   action: Action,
   backUp: (raw: unknown) => Promise<string | undefined>,
@@ -83,13 +101,14 @@ async function write(
     };
     const go = (): Promise<Result> =>
       guardedWrite(
+        permit,
         channel,
         ref,
         { step: summary, risk, reason, loses: isIrreversible(action) ? loses : undefined, action },
         prepare,
         backUp,
       );
-    return isTemporary(action) ? keeper.hold(ref, step.holders, go) : go();
+    return isTemporary(action) ? keeper.hold(permit, ref, step.holders, go) : go();
   };
   const stamp = new Date(channel.serverTime()).toISOString();
   if ('request' in definition && 'target' in action)
@@ -100,7 +119,7 @@ async function write(
   for (const { manifest, ...ref } of 'creates' in definition ? definition.creates(action, channel.run) : []) {
     result = await send(ref, (raw) => (raw ? ALREADY : creation(ref, manifest, tenure())));
     if ('reply' in result && definition.undo === 'delete-at-once' && !channel.dryRun)
-      await keeper.takeBack(ref);
+      await keeper.takeBack(permit, ref);
   }
   return result;
 }

@@ -5,10 +5,13 @@ import { ApiError } from '../kube/api-error.ts';
 import type { Reader } from '../kube/reader.ts';
 import { type Address, pathOf } from '../kube/resource.ts';
 import type { Writer } from '../kube/writer.ts';
+import { createWriter } from '../kube/writer.ts';
 import { speaksOf } from '../messages/topics.ts';
 import { messageOf } from '../model/errors.ts';
 import { type Json, textAt } from '../model/json.ts';
+import type { Permit } from '../safety/authorize.ts';
 import { distil } from '../snapshot/distil/object.ts';
+import { idOf } from '../snapshot/object-index.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import { splitTypeKey } from '../snapshot/types.ts';
 import type { Edit } from './backup.ts';
@@ -48,12 +51,15 @@ function isRace(error: ApiError): boolean {
  * undefined for an object that does not exist. `backUp` has to succeed before each attempt.
  */
 export async function guardedWrite(
+  permit: Permit,
   channel: Channel,
   ref: Addressed,
   about: Json,
   prepare: (raw: unknown) => Prepared,
   backUp?: (raw: unknown) => Promise<string | undefined>,
 ): Promise<Result> {
+  if (!permit.allows(ref) || permit.dryRun !== channel.dryRun)
+    throw new Error(`a write to ${idOf(ref)} was attempted without a permit`);
   const address = addressOf(ref);
   let unanswered = false;
   for (let attempt = 1; ; attempt++) {
@@ -76,7 +82,7 @@ export async function guardedWrite(
     const backup = await backUp?.(raw);
     await channel.record({ type: 'write', ...about, request, backup, prior: raw && distil(ref.type, raw) });
     try {
-      return { reply: await channel.writer.send(write, { dryRun: channel.dryRun }) };
+      return { reply: await channel.writer.send(write, permit) };
     } catch (error) {
       // The name is the last thing that the server checks, so the rest of a dry create has passed.
       if (channel.dryRun && hasStatus(error, 409) && error.reason === 'AlreadyExists') return { reply: raw };
@@ -93,3 +99,6 @@ export async function guardedWrite(
     }
   }
 }
+
+/** The linter lets no other file import the writer. */
+export const writerFor = createWriter;

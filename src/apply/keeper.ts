@@ -3,7 +3,8 @@ import { renewal, type Tenure } from '../actions/patches.ts';
 import { ApiError } from '../kube/api-error.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Json } from '../model/json.ts';
-import { EXPIRY } from '../plan/next.ts';
+import { EXPIRY } from '../plan/unblocking.ts';
+import type { Permit } from '../safety/authorize.ts';
 import { mask } from '../snapshot/mask.ts';
 import { idOf } from '../snapshot/object-index.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
@@ -16,7 +17,7 @@ const RENEW_EVERY = 18_000;
 export class Keeper {
   readonly takenBack: { ref: ObjectRef; failure?: string }[] = [];
   readonly channel: Channel;
-  readonly #held = new Map<string, { ref: Addressed; serves: readonly KubeObject[] }>();
+  readonly #held = new Map<string, { permit: Permit; ref: Addressed; serves: readonly KubeObject[] }>();
   #stopRenewing: (() => void) | undefined;
   #renewing: Promise<unknown> = Promise.resolve();
 
@@ -30,10 +31,15 @@ export class Keeper {
   });
 
   /** The change is entered before its write, so that one whose reply was lost is taken back too. */
-  async hold(ref: Addressed, serves: readonly KubeObject[], write: () => Promise<Result>): Promise<Result> {
+  async hold(
+    permit: Permit,
+    ref: Addressed,
+    serves: readonly KubeObject[],
+    write: () => Promise<Result>,
+  ): Promise<Result> {
     if (this.channel.dryRun) return write();
     const earlier = this.#held.get(idOf(ref));
-    this.#held.set(idOf(ref), { ref, serves: serves.concat(earlier?.serves ?? []) });
+    this.#held.set(idOf(ref), { permit, ref, serves: serves.concat(earlier?.serves ?? []) });
     this.#stopRenewing ??= this.channel.clock.every(RENEW_EVERY, () => this.#renew());
     try {
       return await write();
@@ -53,24 +59,31 @@ export class Keeper {
     const tenure = this.tenure();
     const about = { step: 'Renew a temporary change.' };
     this.#renewing = Promise.allSettled(
-      [...this.#held.values()].map(({ ref }) =>
-        guardedWrite(this.channel, ref, about, (raw) => renewal(raw, tenure)),
+      [...this.#held.values()].map(({ permit, ref }) =>
+        guardedWrite(permit, this.channel, ref, about, (raw) => renewal(raw, tenure)),
       ),
     );
   }
 
-  takeBack(ref: Addressed): Promise<Result> {
+  /** The permit for a temporary change covers its renewal and its end. */
+  takeBack(permit: Permit, ref: Addressed): Promise<Result> {
     // A full disk must not leave a grant in place, so this write alone goes ahead without the journal.
     const record = (entry: Json): Promise<void> => this.channel.record(entry).catch(() => undefined);
-    return guardedWrite({ ...this.channel, record }, ref, { step: 'Revert a temporary change.' }, (raw) =>
-      reversal(ref.type, raw, this.channel.run),
+    return guardedWrite(
+      permit,
+      { ...this.channel, record },
+      ref,
+      { step: 'Revert a temporary change.' },
+      (raw) => reversal(ref.type, raw, this.channel.run),
     );
   }
 
   /** Takes back what only served objects that have gone. One that fails is tried again at the end. */
   async release(isGone: (object: KubeObject) => boolean): Promise<void> {
-    for (const [id, { ref, serves }] of [...this.#held].reverse()) {
-      const result = serves.every(isGone) ? await this.takeBack(ref).catch(() => undefined) : undefined;
+    for (const [id, { permit, ref, serves }] of [...this.#held].reverse()) {
+      const result = serves.every(isGone)
+        ? await this.takeBack(permit, ref).catch(() => undefined)
+        : undefined;
       if (result) this.#held.delete(id);
       if (result && 'reply' in result) this.takenBack.push({ ref });
     }
@@ -80,9 +93,9 @@ export class Keeper {
   async releaseAll(): Promise<void> {
     this.#stopRenewing?.();
     await this.#renewing;
-    for (const { ref } of [...this.#held.values()].reverse()) {
+    for (const { permit, ref } of [...this.#held.values()].reverse()) {
       try {
-        if ('reply' in (await this.takeBack(ref))) this.takenBack.push({ ref });
+        if ('reply' in (await this.takeBack(permit, ref))) this.takenBack.push({ ref });
       } catch (error) {
         this.takenBack.push({ ref, failure: mask(messageOf(error)) });
       }

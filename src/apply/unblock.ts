@@ -1,80 +1,66 @@
 import type { Action } from '../actions/action.ts';
-import { accountOf } from '../plan/account.ts';
 import { agendaFor } from '../plan/agenda.ts';
 import { type Entry, succeeded, type WriteResult, withResults } from '../plan/ledger.ts';
 import { admitWithin } from '../plan/limit.ts';
-import { type Outcome, outcomeOf } from '../plan/outcome.ts';
+import type { Ending } from '../plan/next.ts';
+import { type Outcome, outcomeOf, recordOf } from '../plan/outcome.ts';
 import { planFor } from '../plan/plan.ts';
 import type { Observation, Policy } from '../plan/policy.ts';
-import { type Ending, startRun, withEntry } from '../plan/state.ts';
+import type { UnblockState } from '../plan/state.ts';
+import { startRun } from '../plan/state.ts';
+import type { Step } from '../plan/step.ts';
 import { mainActions } from '../plan/step.ts';
+import { unblocking } from '../plan/unblocking.ts';
 import { inBatches } from './batch.ts';
-import { drive, type Run, type Surroundings } from './driver.ts';
-import { perform } from './executor.ts';
+import type { Clock } from './clock.ts';
+import type { Cluster } from './cluster.ts';
+import { runToEnd } from './driver.ts';
+import { dryRunPass, perform } from './executor.ts';
 import { Keeper } from './keeper.ts';
 import { dryChannel, newRunId, recorderFor } from './recorder.ts';
+import type { Job, Surroundings } from './run.ts';
+import { Run } from './run.ts';
 
 const MOST_CHECKED = 20;
 
-/** However the run ends, its temporary changes are reverted and its journal is closed. */
-export async function unblock(
+export function unblock(
   first: Observation,
   policy: Policy,
   timeout: number,
-  around: Surroundings,
+  around: Surroundings<Outcome> & { cluster: Cluster },
 ): Promise<Outcome> {
-  const { cluster, clock, dialogue, signal } = around;
+  const { cluster, clock, dialogue } = around;
   const recorder = recorderFor(cluster, clock, dialogue.journalAt);
-  const keeper = new Keeper(recorder.channel);
-  const run: Run = {
-    ...around,
-    keeper,
-    beforeWriting: recorder.beforeWriting,
-    latest: first,
-    lookedAt: clock.now(),
-    plannedAt: clock.now(),
-    state: startRun(recorder.channel.run, first, policy, 0),
+  const job: Job<UnblockState, Observation> = {
+    goal: unblocking,
+    read: () => cluster.look(),
+    termsOf: (state) => state.policy,
+    recordOf,
   };
-
-  const sumUp = (ending: Ending): Outcome => {
-    const state = run.underWay ? withEntry(run.state, run.underWay()) : run.state;
-    const takenBack = [
-      ...keeper.takenBack,
-      ...keeper.held.map((ref) => ({ ref, failure: 'the run was ended first' })),
-    ].map(({ ref, failure }) => ({ ...first.view.nameOf(ref), failure }));
-    return {
-      ...outcomeOf(state, run.latest, ending, run.glimpse),
-      ...recorder.provenance(),
-      takenBack,
-    };
-  };
-  signal.addEventListener('abort', () => (run.underWay || keeper.held.length > 0) && dialogue.stopping());
-  around.abandon.addEventListener('abort', () => dialogue.brokeOff(sumUp('interrupted')));
-
+  const run = new Run(job, around, recorder, startRun(recorder.channel.run, first, policy, 0), first);
+  const sumUp = (state: UnblockState, ending: Ending): Outcome => ({
+    ...outcomeOf(state, run.seen, ending),
+    takenBack: [
+      ...run.keeper.takenBack,
+      ...run.keeper.held.map((ref) => ({ ref, failure: 'the run was ended first' })),
+    ].map(({ ref, failure }) => ({ ...first.view.nameOf(ref), failure })),
+  });
   dialogue.begin(first.report);
-  const [result] = await Promise.allSettled([
-    dialogue.wantsRetain(planFor(first, policy)).then((answer) => {
-      const retainVolumes = answer === 'yes' || policy.retainVolumes;
-      run.state = { ...run.state, policy: { ...policy, retainVolumes }, deadline: clock.now() + timeout };
-      return answer === 'stop' ? 'stopped' : drive(run);
-    }),
-  ]);
-  if (keeper.held.length > 0) dialogue.progress('Reverting temporary changes');
-  await keeper.releaseAll();
-  const outcome = sumUp(result.status === 'fulfilled' ? result.value : 'interrupted');
-  await recorder.close(accountOf(outcome));
-
-  if (result.status === 'fulfilled' || signal.aborted) return outcome;
-  if (outcome.journal) dialogue.brokeOff(outcome);
-  throw result.reason;
+  return runToEnd(run, around, sumUp, async () => {
+    // A saved plan has settled that already.
+    const answer = policy.saved ? 'no' : await dialogue.wantsRetain(planFor(first, policy));
+    const retainVolumes = answer === 'yes' || policy.retainVolumes;
+    run.state = { ...run.state, policy: { ...policy, retainVolumes }, deadline: clock.now() + timeout };
+    return answer === 'stop' ? 'stopped' : undefined;
+  });
 }
 
 /** With a cluster, the server judges each step, or a sample of a large one, without changing anything. */
 export async function dryRun(
   first: Observation,
   policy: Policy,
-  live?: Pick<Surroundings, 'cluster' | 'clock'>,
-): Promise<Outcome> {
+  live?: { cluster: Cluster; clock: Clock },
+): Promise<{ outcome: Outcome; steps: Step[] }> {
   const state = startRun(newRunId(), first, policy, 0);
   const entries = admitWithin([], agendaFor(first, policy), policy);
   const keeper = live && new Keeper(dryChannel(live.cluster, live.clock, state.run));
@@ -88,12 +74,9 @@ export async function dryRun(
         detail: `It cannot be checked until step ${waitsFor} has run.`,
       };
     const results = new Map<Action, WriteResult>();
+    const pass = dryRunPass(first.view, entry.step, state.run);
     const sample = mainActions(entry.step).slice(0, MOST_CHECKED);
-    await inBatches(
-      sample,
-      (action) => perform(keeper, first.view, entry.step, action),
-      results.set.bind(results),
-    );
+    await inBatches(sample, (action) => perform(keeper, pass, entry.step, action), results.set.bind(results));
     const tried = withResults(entry, results);
     return {
       ...tried,
@@ -107,5 +90,8 @@ export async function dryRun(
       tried.status === 'refused' ? `${entry.detail} A dry run was refused: ${tried.detail}` : entry.detail;
     checked.push(entry.step.heldBack ? { ...tried, status: entry.status, detail } : tried);
   }
-  return outcomeOf({ ...state, entries: checked }, first, 'dry-run');
+  return {
+    outcome: outcomeOf({ ...state, entries: checked }, first, 'dry-run'),
+    steps: entries.map(({ step }) => step),
+  };
 }

@@ -1,10 +1,10 @@
 import { kubectl } from '../actions/command.ts';
 import { backendOf } from '../admission/backend.ts';
 import { dryRunOf, requestOf } from '../admission/dry-run.ts';
-import { policiesFor, webhooksFor } from '../admission/matching.ts';
 import { deedOf, type Refusal } from '../admission/refusals.ts';
 import { script } from '../model/command.ts';
 import type { ObjectName } from '../model/report.ts';
+import { policiesFor, webhooksFor } from '../snapshot/admission.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';

@@ -1,6 +1,6 @@
 import { targetOf } from '../actions/action.ts';
-import { kubectl } from '../actions/command.ts';
 import type { Fix } from '../actions/fix.ts';
+import { deleteByHand } from '../actions/fix.ts';
 import { revertWarning, wakeNamespace } from '../actions/workload.ts';
 import { backendOf } from '../admission/backend.ts';
 import { failedApiIn } from '../messages/kubernetes.ts';
@@ -120,7 +120,7 @@ function deadApiServices(view: View, namespace: KubeObject): Draft[] {
           restore,
           backend.state === 'gone'
             ? remove
-            : { ...remove, actions: undefined, command: kubectl('delete', apiService) },
+            : { ...remove, actions: undefined, ...deleteByHand([apiService]) },
         ],
       },
     ];

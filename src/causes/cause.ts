@@ -19,8 +19,8 @@ export interface Traits {
   onlyWhenDue?: boolean;
   /** It is what a controller reports when the API server refuses all writes, and then no cause of its own. */
   symptom?: boolean;
-  /** It may be how a running controller words a wait for something else. */
-  mayBeWait?: boolean;
+  /** It keeps a controller from its work, so a repair sets that to work on every deletion that it answers for. */
+  stopsController?: boolean;
   /** It may hold a live object only, and let go once that is being deleted. */
   mayLiftOnDeletion?: boolean;
   /** Someone asked for it, so on a live object it is no fault. */

@@ -1,12 +1,11 @@
-import { commandFor } from '../actions/action.ts';
 import { kubectl } from '../actions/command.ts';
 import type { Fix } from '../actions/fix.ts';
+import { byHand } from '../actions/fix.ts';
 import { restartFixes, scaleFix } from '../actions/workload.ts';
 import type { Candidate } from '../attribution/candidates.ts';
 import type { Health, Outage } from '../attribution/health.ts';
 import { logsOf } from '../attribution/logs.ts';
 import { asEvidence } from '../messages/statements.ts';
-import { script } from '../model/command.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
 import { Types } from '../snapshot/types.ts';
 import { defineCause } from './cause.ts';
@@ -18,7 +17,7 @@ import type { Hold } from './subjects.ts';
 export const controllerDown = defineCause({
   code: 'controller-down',
   title: 'Controller is down',
-  traits: { mayPass: true },
+  traits: { mayPass: true, stopsController: true },
   rules: {
     operator: {
       examines: 'operator',
@@ -99,6 +98,7 @@ function down(
       health.outage === 'crashing' && pod
         ? kubectl('logs', pod, '--all-containers', '--previous')
         : kubectl('describe', pod ?? subject),
+    effects: workload && [{ starts: workload }],
   };
   let fixes = [inspect];
   if (health.outage === 'scaled-to-zero' && workload) fixes = [scaleFix(view, workload)];
@@ -106,10 +106,7 @@ function down(
   const confidence = attribution.state === 'present' ? attribution.confidence : 'possible';
   // It may have been stopped on purpose, in favour of the other that runs.
   if (confidence === 'possible')
-    fixes = fixes.map(({ actions, command, ...fix }) => ({
-      ...fix,
-      command: actions ? script(actions.map(commandFor)) : command,
-    }));
+    fixes = fixes.map(({ actions, ...fix }) => ({ ...fix, ...(actions && byHand(view, actions)) }));
   return {
     key: view.label(subject),
     confidence,

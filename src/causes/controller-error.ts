@@ -16,7 +16,7 @@ const PASSES: Evidence = { text: 'The finalizer update passes admission now.', s
 export const controllerError = defineCause({
   code: 'controller-error',
   title: 'Cleanup fails',
-  traits: { onlyWhenDue: true, symptom: true, mayBeWait: true },
+  traits: { onlyWhenDue: true, symptom: true },
   rules: {
     /** A denial that gets this far has been fixed, and the controller has yet to try again. */
     failed: {

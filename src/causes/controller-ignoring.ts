@@ -34,6 +34,7 @@ export const controllerIgnoring = defineCause({
     deaf: { examines: 'operator', role: 'guess', find: notListening },
     misplaced: { examines: 'finalizer', role: 'decides', find: misplaced },
   },
+  traits: { stopsController: true },
   article: {
     title: 'Its controller runs but does not cover it',
     meaning:

@@ -13,7 +13,7 @@ import type { Hold } from './subjects.ts';
 export const controllerMissing = defineCause({
   code: 'controller-missing',
   title: 'Controller is missing',
-  traits: { permitsRemoval: true, onlyWhenDue: true },
+  traits: { permitsRemoval: true, onlyWhenDue: true, stopsController: true },
   rules: {
     proven: {
       examines: 'operator',

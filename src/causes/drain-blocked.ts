@@ -1,4 +1,5 @@
 import { kubectl } from '../actions/command.ts';
+import { deleteByHand } from '../actions/fix.ts';
 import { asEvidence } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
 import { conditionOf, nodeNamed } from '../snapshot/facts.ts';
@@ -87,7 +88,7 @@ function blockedEvictions(hold: Hold): Draft[] {
               culprit === pod
                 ? 'The work that it was protected for.'
                 : 'The availability that the budget guards.',
-            command: kubectl('delete', pod),
+            ...deleteByHand([pod]),
           },
         ],
       },

@@ -1,12 +1,12 @@
 import { targetOf } from '../actions/action.ts';
-import { kubectl } from '../actions/command.ts';
 import type { Fix } from '../actions/fix.ts';
-import { usersOf } from '../graph/storage.ts';
+import { deleteByHand } from '../actions/fix.ts';
 import type { Wait } from '../graph/wait.ts';
 import { mentionsIn, resolve } from '../messages/mentions.ts';
 import { asEvidence } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
+import { usersOf } from '../snapshot/storage.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { defineCause } from './cause.ts';
@@ -139,7 +139,7 @@ function saidToBeInUse({ view, object, statements }: Hold): (Draft | Wait)[] | u
           summary: 'Delete what uses it, if that is no longer needed.',
           risk: 'data-loss',
           loses: 'A live object is deleted.',
-          command: kubectl('delete', user),
+          ...deleteByHand([user]),
         },
       ],
     },

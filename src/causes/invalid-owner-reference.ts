@@ -1,4 +1,4 @@
-import { referenceFlawOf } from '../graph/dependents.ts';
+import { referenceFlawOf } from '../safety/ownership.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';

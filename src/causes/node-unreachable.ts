@@ -1,7 +1,7 @@
 import { targetOf } from '../actions/action.ts';
 import { describeDisk } from '../actions/disks.ts';
 import type { Fix } from '../actions/fix.ts';
-import { volumeOf } from '../graph/disks.ts';
+import { volumeOf } from '../safety/disks.ts';
 import { conditionOf, nodeNamed } from '../snapshot/facts.ts';
 import { Types } from '../snapshot/types.ts';
 import { age } from '../text/phrases.ts';

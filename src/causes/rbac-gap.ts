@@ -37,6 +37,7 @@ export const rbacGap = defineCause({
     },
     suspected: { examines: 'operator', role: 'guess', find: suspectedRbacGap },
   },
+  traits: { stopsController: true },
   article: {
     title: 'Its controller is denied something',
     meaning:

@@ -1,4 +1,4 @@
-import { kubectl } from '../actions/command.ts';
+import { deleteByHand } from '../actions/fix.ts';
 import { recreatedDependentsOf } from '../graph/recreated.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -72,7 +72,7 @@ function loop(view: View, owner: KubeObject): Draft | undefined {
         summary: 'Delete the owner again in the background, so that it stops waiting for its dependents.',
         risk: 'repair',
         loses: 'Only the order: the dependents are collected after their owner.',
-        command: kubectl('delete', owner, '--cascade=background', '--wait=false'),
+        ...deleteByHand([owner], '--cascade=background', '--wait=false'),
       },
     ],
   };

@@ -15,7 +15,7 @@ import { type BuiltInHold, type Hold, lookAgain } from './subjects.ts';
 export const staleCache = defineCause({
   code: 'stale-cache',
   title: 'A cache is stale',
-  traits: { taintsReads: true },
+  traits: { taintsReads: true, stopsController: true },
   rules: {
     itself: { examines: 'object', role: 'decides', find: staleItself },
     blocker: {

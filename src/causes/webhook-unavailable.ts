@@ -3,9 +3,9 @@ import { kubectl } from '../actions/command.ts';
 import type { Fix } from '../actions/fix.ts';
 import { revertWarning, wakeNamespace } from '../actions/workload.ts';
 import { backendOf } from '../admission/backend.ts';
-import type { ConfiguredWebhook } from '../admission/matching.ts';
 import type { Refusal } from '../admission/refusals.ts';
 import type { Confidence, Evidence } from '../model/report.ts';
+import type { ConfiguredWebhook } from '../snapshot/admission.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import { defineCause } from './cause.ts';
@@ -106,6 +106,7 @@ function deadWebhook(
     risk: 'skip-cleanup',
     loses: 'Every webhook in that configuration, for good.',
     command: kubectl('delete', configuration),
+    effects: (configuration.body?.webhooks ?? []).map((each) => ({ unblocks: each })),
   };
   return {
     key: `${configuration.uid}|${webhook.name}`,
@@ -114,7 +115,7 @@ function deadWebhook(
     subject: view.nameOf(configuration),
     evidence: [evidence, ...backend.evidence],
     fixes: [
-      restoreBackendFix(view, backend, 'the webhook'),
+      { ...restoreBackendFix(view, backend, 'the webhook'), effects: [{ unblocks: webhook }] },
       ...(object && confidence !== 'possible' ? [bypass] : []),
       ...(gone ? [remove] : []),
     ],

@@ -1,7 +1,6 @@
 import { describeDisk } from '../actions/disks.ts';
-import type { Answer, Dialogue } from '../apply/driver.ts';
+import type { Answer, Dialogue } from '../apply/run.ts';
 import type { Source } from '../model/report.ts';
-import { endingText } from '../report/ending.ts';
 import { clusterLine, overviewText, resultLine, stepsText } from '../report/plan.ts';
 import { type Question, retainQuestion, stepQuestion } from '../report/question.ts';
 import { count, label, listOf } from '../text/phrases.ts';
@@ -12,6 +11,8 @@ import { answerTo } from './keyboard.ts';
 import type { Progress } from './progress.ts';
 import { styleFor } from './session.ts';
 
+export const isAsked = ({ yes }: { yes?: boolean }, io: Io): boolean => !yes && !!io.stdin.isTTY;
+
 export function createDialogue(
   flags: ClusterFlags & { yes?: boolean; output: string; outline?: boolean },
   io: Io,
@@ -19,7 +20,7 @@ export function createDialogue(
   interrupt: AbortController,
   source: Source,
 ): Dialogue {
-  const asks = !flags.yes && !!io.stdin.isTTY;
+  const asks = isAsked(flags, io);
   const out = flags.output === 'text' ? io.stdout : io.stderr;
   const [style, promptStyle] = [styleFor(flags, io, out), styleFor(flags, io, io.stderr)];
   const print = (text: string, stream = out): void => {
@@ -45,6 +46,7 @@ export function createDialogue(
   };
 
   return {
+    asks,
     begin: (report) => print(clusterLine(report, style)),
     show(records, round) {
       // Each step that is asked about is shown in its turn, where it cannot scroll away.
@@ -80,7 +82,7 @@ export function createDialogue(
     },
     note: say,
     progress: progress.update,
-    stopping: () => say('Stopping, and reverting temporary changes. Ctrl-C again ends the run at once.'),
-    brokeOff: (outcome) => print(endingText(outcome, promptStyle), io.stderr),
+    stopping: () =>
+      say('Stopping once it is safe to, and reverting temporary changes. Ctrl-C again ends the run at once.'),
   };
 }

@@ -9,6 +9,7 @@ import { connected } from '../report/connection.ts';
 import { json } from '../report/formats.ts';
 import { clusterLine, stepsText } from '../report/plan.ts';
 import { isGood, rescueText } from '../report/rescue.ts';
+import { tellingOfBreaks } from './broken-run.ts';
 import { createDialogue } from './dialogue.ts';
 import type { ClusterFlags } from './flags.ts';
 import { interruptions } from './interruptions.ts';
@@ -37,31 +38,37 @@ export async function runRescue(words: string[], flags: RescueFlags, io: Io): Pr
   const journals = journalDirectory(io.env);
   const { reason } = flags;
 
-  const result = await withCluster(flags, io, async (connection, progress) => {
-    const scope = inContext(given, flags, connection);
-    const writable = writableAt(connection, journals, { command: 'rescue', scope: scope.arguments, reason });
-    const site = siteAt(connection, writable, scope, catalog, journals);
-    if (flags.dryRun) return rescueDryRun(site, io.clock, await site.look(progress.update));
-    const first = (await site.glance()) ?? (await site.look(progress.update));
-    const { interrupt, abandon } = interruptions(io);
-    return rescue(first, flags.timeout, {
-      site,
-      clock: io.clock,
-      dialogue: createDialogue(
-        { ...flags, outline: true },
-        io,
-        progress,
-        interrupt,
-        first.view.snapshot.source,
-      ),
-      signal: interrupt.signal,
-      abandon,
-      brokeOff(outcome) {
-        progress.stop();
-        io.stderr.write(rescueText(outcome, styleFor(flags, io, io.stderr)));
-      },
-    });
-  });
+  const result = await tellingOfBreaks(flags, io, rescueText, (brokeOff) =>
+    withCluster(flags, io, async (connection, progress) => {
+      const scope = inContext(given, flags, connection);
+      const writable = writableAt(connection, journals, {
+        command: 'rescue',
+        scope: scope.arguments,
+        reason,
+      });
+      const site = siteAt(connection, writable, scope, catalog, journals);
+      if (flags.dryRun) return rescueDryRun(site, io.clock, await site.look(progress.update));
+      const first = (await site.glance()) ?? (await site.look(progress.update));
+      const { interrupt, abandon } = interruptions(io);
+      return rescue(first, flags.timeout, {
+        site,
+        clock: io.clock,
+        dialogue: createDialogue(
+          { ...flags, outline: true },
+          io,
+          progress,
+          interrupt,
+          first.view.snapshot.source,
+        ),
+        signal: interrupt.signal,
+        abandon,
+        brokeOff(outcome) {
+          progress.stop();
+          brokeOff(outcome);
+        },
+      });
+    }),
+  );
 
   const outcome = { ...result, reason };
   const style = styleFor(flags, io, io.stdout);

@@ -1,51 +1,43 @@
+import type { Clock } from '../apply/clock.ts';
+import type { Cluster } from '../apply/cluster.ts';
 import { clusterAt } from '../apply/cluster.ts';
 import { journalDirectory, observe } from '../apply/journal.ts';
 import { dryRun, unblock } from '../apply/unblock.ts';
 import { diagnose, type Query } from '../diagnosis/diagnose.ts';
 import { picking } from '../diagnosis/picking.ts';
 import { missingRelease, type Scope, scopeOf } from '../diagnosis/scope.ts';
+import { readPlan, writePlan } from '../files/plan.ts';
 import type { Connection } from '../kube/connection.ts';
 import { UserError } from '../model/errors.ts';
-import type { Risk } from '../model/report.ts';
 import { checkForcedNames } from '../plan/force.ts';
 import { disksLeft, type Outcome } from '../plan/outcome.ts';
-import type { Policy } from '../plan/policy.ts';
+import type { Observation, Policy } from '../plan/policy.ts';
+import { SavedSteps } from '../plan/saved.ts';
 import { connected } from '../report/connection.ts';
 import { endingText } from '../report/ending.ts';
 import { json } from '../report/formats.ts';
 import { unblockNote } from '../report/incident-note.ts';
 import { clusterLine, instructionsText, stepsText } from '../report/plan.ts';
+import { tellingOfBreaks } from './broken-run.ts';
 import { createDialogue } from './dialogue.ts';
 import { checkExplicitScope } from './explicit-scope.ts';
-import type { ClusterFlags, SourceFlags } from './flags.ts';
 import { interruptions } from './interruptions.ts';
 import { Exit, type ExitCode, type Io } from './io.ts';
 import type { Progress } from './progress.ts';
+import { checkCluster, planToSave, savedNote, withPlan } from './saved-plan.ts';
 import { catalogFor, inContext, loadSnapshot, originOf, styleFor, viewOf, withCluster } from './session.ts';
+import type { GivenFlags, UnblockFlags } from './unblock-flags.ts';
+import { withDefaults } from './unblock-flags.ts';
 
-export interface UnblockFlags extends ClusterFlags, SourceFlags {
-  selector?: string;
-  cause?: string[];
-  stuckAfter: number;
-  output: 'text' | 'json' | 'markdown';
-  reason?: string;
-  exitZero?: boolean;
-  dryRun?: boolean;
-  yes?: boolean;
-  maxRisk: Risk;
-  allowGrants?: boolean;
-  forceFinalizer?: string[];
-  retainVolumes?: boolean;
-  maxChanges?: number;
-  timeout: number;
-}
-
-export async function runUnblock(words: string[], flags: UnblockFlags, io: Io): Promise<ExitCode> {
+export async function runUnblock(typed: string[], given: GivenFlags, io: Io): Promise<ExitCode> {
+  const saved = given.plan === undefined ? undefined : await readPlan(given.plan);
+  const { words, flags } = saved
+    ? withPlan(typed, given, saved)
+    : { words: typed, flags: withDefaults(given, io) };
   const query = {
     ...picking(validScope(words, flags), flags.cause),
     stuckAfter: flags.stuckAfter,
     heedsIgnore: true,
-    forced: flags.forceFinalizer,
   };
   const policy: Policy = {
     maxRisk: flags.maxRisk,
@@ -54,39 +46,63 @@ export async function runUnblock(words: string[], flags: UnblockFlags, io: Io): 
     grants: !flags.yes || !!flags.allowGrants,
     maxChanges: flags.maxChanges,
     actOnGuesses: true,
+    saved: saved && new SavedSteps(saved),
   };
   const catalog = await catalogFor(flags);
   const journals = journalDirectory(io.env);
+  const preview = async (
+    first: Observation,
+    scope: Scope,
+    live?: { cluster: Cluster; clock: Clock },
+  ): Promise<Outcome> => {
+    const { outcome, steps } = await dryRun(first, policy, live);
+    if (flags.savePlan !== undefined)
+      await writePlan(flags.savePlan, planToSave(words, flags, scope, first.view, steps));
+    return outcome;
+  };
   // --cause matched nothing, while a named target is stuck for another cause.
   let missedNamed = false;
-  const onCluster = async (connection: Connection, progress: Progress): Promise<Outcome> => {
-    const scope = inContext(query.scope, flags, connection);
+
+  const onCluster = async (
+    connection: Connection,
+    progress: Progress,
+    brokeOff: (outcome: Outcome) => void,
+  ): Promise<Outcome> => {
+    const here = inContext(query.scope, flags, connection);
+    const scope = saved ? { ...here, defaultNamespace: saved.scope.defaultNamespace } : here;
     const cluster = clusterAt(connection, { ...query, scope }, catalog, policy, journals, flags.reason);
+    if (saved) await checkCluster(saved, connection, cluster.reader);
     const first = await cluster.look(progress.update);
-    if (flags.yes && !flags.dryRun) checkExplicitScope(scope, flags, first.view.snapshot.types);
+    if (flags.yes && !flags.dryRun && !saved) checkExplicitScope(scope, flags, first.view.snapshot.types);
     const missing = missingRelease(first.view, scope);
     if (missing) throw missing;
-    checkForcedNames(first, policy);
+    if (!saved) checkForcedNames(first, policy);
     missedNamed = first.causes.length === 0 && first.unpicked.length > 0 && isNamed(scope);
     progress.stop();
-    if (flags.dryRun) return dryRun(first, policy, { cluster, clock: io.clock });
+    if (flags.dryRun) return preview(first, scope, { cluster, clock: io.clock });
     const { interrupt, abandon } = interruptions(io);
-    const dialogue = createDialogue(flags, io, progress, interrupt, first.report.source);
     return unblock(first, policy, flags.timeout, {
       cluster,
       clock: io.clock,
-      dialogue,
+      dialogue: createDialogue(flags, io, progress, interrupt, first.report.source),
       signal: interrupt.signal,
       abandon,
+      brokeOff(outcome) {
+        progress.stop();
+        brokeOff(outcome);
+      },
     });
   };
   const result =
     originOf(flags).length > 0
-      ? await dryRun(
+      ? await preview(
           observe(diagnose(viewOf(await loadSnapshot(flags, io, catalog), catalog), query), journals),
-          policy,
+          query.scope,
         )
-      : await withCluster(flags, io, onCluster);
+      : await tellingOfBreaks(flags, io, endingText, (brokeOff) =>
+          withCluster(flags, io, (connection, progress) => onCluster(connection, progress, brokeOff)),
+        );
+
   const outcome = { ...result, reason: flags.reason };
 
   const style = styleFor(flags, io, io.stdout);
@@ -102,12 +118,18 @@ export async function runUnblock(words: string[], flags: UnblockFlags, io: Io): 
         ? unblockNote(outcome, style)
         : plan + instructionsText(outcome, style) + endingText(outcome, style),
   );
+  if (flags.savePlan !== undefined)
+    io.stderr.write(savedNote(flags.savePlan, outcome, styleFor(flags, io, io.stderr)));
   if (outcome.ended === 'unconfirmed')
     throw new UserError(
       'there is no terminal to confirm at',
       'Add --yes and a scope to confirm the steps up to --max-risk, or --dry-run to see them.',
     );
-  return flags.exitZero ? Exit.clean : missedNamed ? Exit.stuck : exitCodeOf(outcome, query);
+  if (flags.exitZero) return Exit.clean;
+  const code = exitCodeOf(outcome, query);
+  const skippedSaved =
+    saved && code === Exit.clean && outcome.steps.some(({ status }) => status === 'held-back');
+  return missedNamed || skippedSaved ? Exit.stuck : code;
 }
 
 const isNamed = ({ targets }: Scope): boolean => targets.length > 0 && targets.every(({ name }) => name);
@@ -121,7 +143,12 @@ function validScope(words: string[], flags: UnblockFlags): Scope {
   // After real writes, a pipeline has to hear that something is still stuck.
   if (flags.exitZero && !flags.dryRun)
     throw new UserError('--exit-zero is for a dry run', 'Add --dry-run, or leave --exit-zero out.');
-  if (flags.yes && !flags.dryRun) checkExplicitScope(scope, flags);
+  if (flags.savePlan !== undefined && !flags.dryRun)
+    throw new UserError(
+      '--save-plan is for a dry run',
+      'Add --dry-run. Then apply the saved plan with --plan.',
+    );
+  if (flags.yes && !flags.dryRun && flags.plan === undefined) checkExplicitScope(scope, flags);
   if (force.length > 0 && (scope.targets.length === 0 || scope.targets.some(({ name }) => !name))) {
     throw new UserError(
       '--force-finalizer needs a named target',

@@ -4,6 +4,7 @@ import type { Reader } from '../kube/reader.ts';
 import type { Address } from '../kube/resource.ts';
 import { evidenceLines } from '../messages/log-evidence.ts';
 import { distil } from '../snapshot/distil/object.ts';
+import { namesAmong, wordsInFields } from '../snapshot/names.ts';
 import { idOf, type ObjectIndex, refOf } from '../snapshot/object-index.ts';
 import {
   type AnswerTo,
@@ -156,13 +157,20 @@ async function lookAgain(collection: Collection, ref: ObjectRef, looks = 1): Pro
 async function read(collection: Collection, ref: ObjectRef): Promise<KubeObject | undefined> {
   const { reader, objects, snapshot } = collection;
   const raw = await readStored(reader, addressOf(collection, ref, ref.name));
-  if (raw !== undefined) return distil(ref.type, raw, collection.catalog, collection.snapshot.types);
+  if (raw !== undefined) return distilBody(collection, ref.type, raw);
   const listed = objects.get(ref);
   if (!listed) return undefined;
   const proof = { ask: 'proof', ...refOf(ref) } as const;
   await answer(collection, proof);
   if (snapshot.answers.proof[keyOf(proof)]?.verdict !== 'stale') vanish(collection, listed);
   return undefined;
+}
+
+function distilBody({ catalog, snapshot, objects }: Collection, type: string, raw: unknown): KubeObject {
+  const object = distil(type, raw, catalog, snapshot.types);
+  const words = wordsInFields(type, raw);
+  if (object.body && words.length > 0) object.body.names = namesAmong(words, objects.names());
+  return object;
 }
 
 function vanish({ objects, snapshot }: Collection, object: KubeObject): void {
@@ -175,7 +183,7 @@ async function readBodies(collection: Collection, question: QuestionOf<'bodies'>
   const { reader, objects, snapshot } = collection;
   const { type, namespace, fieldSelector } = question;
   const { items } = await reader.list(addressOf(collection, question), { fieldSelector });
-  const listed = items.map((raw) => distil(type, raw, collection.catalog, collection.snapshot.types));
+  const listed = items.map((raw) => distilBody(collection, type, raw));
   const directly = (object: KubeObject): string | undefined =>
     snapshot.answers.object[keyOf({ ask: 'object', ...refOf(object) })];
   for (const object of listed) {

@@ -11,7 +11,6 @@ import { mask } from '../snapshot/mask.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { ObjectType, Read } from '../snapshot/schema/snapshot.ts';
 import { isBuiltInGroup, typeKey } from '../snapshot/types.ts';
-import type { View } from '../snapshot/view.ts';
 import { gapFrom, hasStatus } from './gap.ts';
 
 export interface TypeCensus {
@@ -87,19 +86,6 @@ export async function censusOf(
     }
     return result;
   }
-}
-
-/** What a view has of the types other than `stale`. One that could not be read as usual is left to be tried again. */
-export function carriedFrom(view: View, stale: ReadonlySet<string>): Map<string, TypeCensus> {
-  return new Map(
-    view.snapshot.types.flatMap((type): [string, TypeCensus][] => {
-      const key = typeKey(type);
-      if (stale.has(key) || type.conversionFailure || view.coverage(key) !== 'whole') return [];
-      return [
-        [key, { type, objects: view.objects.select(key), reads: [{ type: key, bodies: false }], gaps: [] }],
-      ];
-    }),
-  );
 }
 
 /** A 404 may also come from a proxy or a restarting server, so the CRD itself has to be gone. */

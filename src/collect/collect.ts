@@ -9,10 +9,9 @@ import { mask } from '../snapshot/mask.ts';
 import { ObjectIndex } from '../snapshot/object-index.ts';
 import { keyOf, noAnswers } from '../snapshot/question.ts';
 import type { Snapshot } from '../snapshot/schema/snapshot.ts';
-import { typeKey } from '../snapshot/types.ts';
 import { View } from '../snapshot/view.ts';
 import { answer, type Collection } from './answers.ts';
-import { censusOf, objectTypeOf, scannedTypes, type TypeCensus } from './census.ts';
+import { censusOf, objectTypeOf, scannedTypes } from './census.ts';
 
 export interface CollectOptions {
   scope: Scope;
@@ -40,14 +39,10 @@ function checkDiscovery({ failures, types }: Discovery, { targets }: Scope): voi
   }
 }
 
-/**
- * Reads the metadata of every type, and each named target by a GET, which no cache can mislead. The types in
- * `carried` are taken as they are.
- */
+/** Reads the metadata of every type, and each named target by a GET, which no cache can mislead. */
 export async function takeCensus(
   connection: Connection,
   { scope, catalog, progress, signal }: CollectOptions,
-  carried: ReadonlyMap<string, TypeCensus> = new Map(),
 ): Promise<Collection> {
   const reader = createReader(connection);
   progress('Discovering types');
@@ -60,7 +55,7 @@ export async function takeCensus(
   const done = { types: 0, objects: 0 };
   const results = await Promise.all(
     scanned.map(async (type) => {
-      const result = carried.get(typeKey(type)) ?? (await censusOf(reader, type, ownNamespaces, catalog));
+      const result = await censusOf(reader, type, ownNamespaces, catalog);
       done.objects += result.objects.length;
       progress(`Scanning: ${++done.types} of ${scanned.length} types, ${done.objects} objects`);
       // Indexed now, while the server is busy with other types, and joined below in a fixed order.
@@ -106,7 +101,7 @@ export async function takeCensus(
 
   await Promise.all(
     targets.map(async ({ type, namespace, name, namespaced }) => {
-      if (!name || (namespaced && !namespace) || carried.has(type)) return;
+      if (!name || (namespaced && !namespace)) return;
       const question = { ask: 'object', type, namespace, name } as const;
       await answer(collection, question);
       const failure = snapshot.failures[keyOf(question)];

@@ -1,19 +1,22 @@
 import { type Action, isFollowUp } from '../actions/action.ts';
+import type { Held, Scene } from '../actions/change.ts';
+import { effectsOfFix } from '../actions/change.ts';
 import { objectWords } from '../actions/command.ts';
 import type { Fix } from '../actions/fix.ts';
 import { whyUntouchable, writtenBy } from '../actions/reach.ts';
 import type { Finding } from '../causes/finding.ts';
-import { reachable } from '../graph/traversal.ts';
 import type { Wait } from '../graph/wait.ts';
+import { reachable } from '../model/traversal.ts';
+import { footprint } from '../safety/footprint.ts';
+import { hasHandsOff } from '../snapshot/hands-off.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import type { View } from '../snapshot/view.ts';
 import { label, sentences } from '../text/phrases.ts';
 import { commandLine } from '../text/shell.ts';
 import type { Graph } from './graph.ts';
 import { behindIgnored, IGNORE } from './ignored.ts';
 import type { Blockage } from './outcome.ts';
-import { coverOf, type Scope } from './scope.ts';
+import type { Scope } from './scope.ts';
 
 /** Where the writes for a diagnosis may go. */
 export interface Bounds {
@@ -23,10 +26,17 @@ export interface Bounds {
   whyHearsay(object: KubeObject): string | undefined;
   /** Why an action for the sake of `holder` is left to a person, with the way forward. */
   whyWithheld(action: Action, holder: KubeObject, finding?: Finding): string | undefined;
+  /** Why stuckctl.io/hands-off leaves a whole fix to a person: for what it would let go. */
+  whyHandsOff(fix: Fix, held: Held): string | undefined;
 }
 
-export function boundsOf(view: View, scope: Scope, inScope: KubeObject[], graph: Graph): Bounds {
-  const covers = coverOf(scope, inScope);
+export function boundsOf(
+  { view, premises }: Scene,
+  scope: Scope,
+  inScope: KubeObject[],
+  graph: Graph,
+): Bounds {
+  const { covers } = premises;
   const rumours = rumoursIn(graph, inScope);
   const whyHearsay = (holder: KubeObject, finding?: Finding): string | undefined => {
     const link = rumours.get(holder);
@@ -49,6 +59,12 @@ export function boundsOf(view: View, scope: Scope, inScope: KubeObject[], graph:
   return {
     covers,
     whyHearsay,
+    whyHandsOff(fix, held) {
+      // A follow-up that may not be written is left out by itself.
+      const actions = fix.actions?.filter((action) => !isFollowUp(action));
+      const effects = hasHandsOff(view) ? effectsOfFix(view, { ...fix, actions }, held) : [];
+      return effects.length > 0 ? footprint(view, effects, premises).handsOff : undefined;
+    },
     whyWithheld: (action, holder, finding) =>
       whyUntouchable(view, action) ??
       whyPassedOver(holder) ??
@@ -72,33 +88,32 @@ function rumoursIn({ waits }: Graph, inScope: KubeObject[]): Map<KubeObject, Wai
 }
 
 /** The graph, with each fix that `unblock` may not apply turned into one for a person. */
-export function withinBounds(view: View, graph: Graph, { whyWithheld }: Bounds): Graph {
-  // unblock would refuse the command that such a fix prints, so it is told like any other withheld write.
-  const unforced = ({ forces, ...fix }: Fix): Fix =>
-    forces && whyUntouchable(view, forces)
-      ? { ...fix, command: undefined, actions: [forces] }
-      : { ...fix, forces };
-  const bounded = (fix: Fix, { holder, finding }: Blockage): Fix => {
-    const { actions = [] } = fix;
-    const reasons = actions.map((action) => whyWithheld(action, holder, finding));
+export function withinBounds(graph: Graph, { whyWithheld, whyHandsOff }: Bounds): Graph {
+  const withheld = (fix: Fix, reason: string | undefined): Fix => ({
+    ...fix,
+    withheld: true,
+    summary: `${fix.summary} stuckctl will not do this.`,
+    warning: sentences([reason, fix.warning]),
+  });
+  const bounded = (fix: Fix, blockage: Blockage): Fix => {
+    const { actions = [], forces } = fix;
+    const handsOff = (forces || actions.length > 0) && whyHandsOff(fix, blockage);
+    // unblock would refuse the command that such a fix prints, so it is told like any other withheld write.
+    if (handsOff && forces)
+      return withheld({ ...fix, forces: undefined, command: undefined, actions: [forces] }, handsOff);
+    if (handsOff) return withheld(fix, handsOff);
+    const reasons = actions.map((action) => whyWithheld(action, blockage.holder, blockage.finding));
     if (!reasons.some(Boolean)) return fix;
     const allowed = actions.filter((_, index) => !reasons[index]);
     // A follow-up only hastens the rest, which can go ahead without it.
     const barred = actions.findIndex((action, index) => reasons[index] && !isFollowUp(action));
-    if (barred < 0 && allowed.length > 0) return { ...fix, actions: allowed };
-    return {
-      ...fix,
-      withheld: true,
-      summary: `${fix.summary} stuckctl will not do this.`,
-      warning: sentences([reasons[barred] ?? reasons[0], fix.warning]),
-    };
+    return barred < 0 && allowed.length > 0
+      ? { ...fix, actions: allowed }
+      : withheld(fix, reasons[barred] ?? reasons[0]);
   };
   const blockages = graph.blockages.map((blockage) => ({
     ...blockage,
-    finding: {
-      ...blockage.finding,
-      fixes: blockage.finding.fixes.map((fix) => bounded(unforced(fix), blockage)),
-    },
+    finding: { ...blockage.finding, fixes: blockage.finding.fixes.map((fix) => bounded(fix, blockage)) },
   }));
   return { ...graph, blockages };
 }

@@ -1,12 +1,13 @@
 import type { BuiltInHold, FinalizerSubject } from '../causes/subjects.ts';
-import { awaitedContentOf, instancesOf } from '../graph/content.ts';
-import { blocks, dependentsOf, vanishedDependentsOf } from '../graph/dependents.ts';
+import { dependentsOf, vanishedDependentsOf } from '../graph/dependents.ts';
 import { guardOf } from '../graph/guards.ts';
 import { recreatedDependentsOf } from '../graph/recreated.ts';
-import { claimsHeldBy } from '../graph/storage.ts';
 import { type Wait, waitsOn } from '../graph/wait.ts';
+import { blocks } from '../safety/ownership.ts';
+import { awaitedContentOf, instancesOf } from '../snapshot/content.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
+import { claimsHeldBy } from '../snapshot/storage.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { builtInUser, examineBlockers } from './blockers.ts';
@@ -20,16 +21,12 @@ const ACTORS = new Map<string, [actor: string, account: string]>([
   [Finalizers.crd, ['API server', '']],
   [Finalizers.claim, ['PVC protection controller', 'pvc-protection-controller']],
   [Finalizers.volume, ['volume protection controller', 'pv-protection-controller']],
-  ['kubernetes.io/pv-controller', ['volume controller', 'persistent-volume-binder']],
+  [Finalizers.reclaim, ['volume controller', 'persistent-volume-binder']],
   [Finalizers.attributesClass, ['controller manager', 'volumeattributesclass-protection-controller']],
-  ['batch.kubernetes.io/job-tracking', ['Job controller', 'job-controller']],
+  [Finalizers.job, ['Job controller', 'job-controller']],
   [Finalizers.serviceCidr, ['controller manager', 'service-cidrs-controller']],
   [Finalizers.resourceClaim, ['controller manager', 'resource-claim-controller']],
 ]);
-
-export function isBuiltInFinalizer(finalizer: string): boolean {
-  return ACTORS.has(finalizer);
-}
 
 function waitsOf(view: View, object: KubeObject, finalizer: string): Wait[] {
   switch (finalizer) {

@@ -1,5 +1,4 @@
 import type { Scene } from '../actions/change.ts';
-import { endingOf } from '../actions/remedy.ts';
 import { type Finding, mergeKey } from '../causes/finding.ts';
 import { traitsOf } from '../causes/registry.ts';
 import { surest } from '../model/confidence.ts';
@@ -8,6 +7,8 @@ import { groupBy } from '../model/group-by.ts';
 import type { Cause, ManagedBy } from '../model/report.ts';
 import { grantsOf } from '../rbac/grants.ts';
 import { userOf } from '../rbac/identity.ts';
+import { reachOf } from '../safety/reach.ts';
+import { Tie } from '../safety/ties.ts';
 import { managedBy } from '../snapshot/managed-by.ts';
 import { compareText, idOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -65,8 +66,9 @@ function merge(scene: Scene, blockages: Blockage[], waiting: Set<KubeObject>): R
   const details = new Map(
     blockages.flatMap(({ finding }) => finding.details ?? []).map((detail) => [detail.text, detail]),
   );
-  const ending = endingOf(scene, blockages);
-  const remedies = remediesFor(scene, best, blockages, ending);
+  // The likeliest story, where a remedy's risk counts all that may happen.
+  const ending = [...waiting].map((object) => ({ releases: object }));
+  const remedies = remediesFor(scene, best, blockages);
   const ids = (objects: KubeObject[]): string[] => [...new Set(objects)].map(idOf).sort();
   return {
     blockages,
@@ -86,7 +88,7 @@ function merge(scene: Scene, blockages: Blockage[], waiting: Set<KubeObject>): R
       finalizers: [...new Set(blockages.flatMap(({ finalizer }) => finalizer ?? []))].sort(),
       holds: ids(blockages.map(({ holder }) => holder)),
       blocks: ids([...waiting].filter((object) => object.deletionTimestamp)),
-      disksAtRisk: ending.disks.length,
+      disksAtRisk: reachOf(scene.view, ending, scene.premises, Tie.field).disks.length,
       ignored:
         [...waiting].every((object) => !object.deletionTimestamp || whyIgnored(scene.view, object)) ||
         undefined,

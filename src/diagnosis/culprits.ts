@@ -2,8 +2,8 @@ import { writtenBy } from '../actions/reach.ts';
 import { departuresIn } from '../attribution/departures.ts';
 import type { Finding } from '../causes/finding.ts';
 import { traitsOf } from '../causes/registry.ts';
-import { reachable } from '../graph/traversal.ts';
 import type { ObjectName } from '../model/report.ts';
+import { reachable } from '../model/traversal.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
@@ -55,7 +55,9 @@ function partiesTo(view: View, { finding, holder }: Blockage): ObjectName[] {
     departedBehind(view, finding) ?? finding.subject,
     view.nameOf(holder),
     ...(finding.attribution?.candidates ?? []).filter(({ standing }) => standing === 'controller'),
-    ...finding.fixes.flatMap(({ actions = [] }) => actions.flatMap(writtenBy)).map((ref) => view.nameOf(ref)),
+    ...finding.fixes
+      .flatMap(({ actions = [] }) => actions.flatMap((each) => writtenBy(each)))
+      .map((ref) => view.nameOf(ref)),
   ];
 }
 

@@ -1,5 +1,6 @@
 import type { Scene } from '../actions/change.ts';
 import { diskRecord } from '../actions/disks.ts';
+import { directWaitersIn } from '../graph/wait.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Edge, Report, ReportObject, TemporaryChange } from '../model/report.ts';
 import { finalizersOf } from '../snapshot/finalizers.ts';
@@ -14,12 +15,11 @@ import { type RootCause, rootCauses } from './causes.ts';
 import { heldBy, partOf, type Suspect } from './culprits.ts';
 import { focus, oldestFirst } from './focus.ts';
 import { buildGraph, type Graph } from './graph.ts';
-import { holdsIn } from './holds.ts';
 import { noteOnAccepted, passedOverIn, whyIgnored } from './ignored.ts';
 import { noteOnUnjudged, notesOn } from './notes.ts';
 import { noteOnUnmatched, pickedAmong } from './picking.ts';
 import { awaitedBy } from './progress.ts';
-import { objectsInScope, type Scope } from './scope.ts';
+import { coverOf, objectsInScope, type Scope } from './scope.ts';
 import { type Stakes, stakesOf } from './stakes.ts';
 
 export interface Query {
@@ -32,10 +32,6 @@ export interface Query {
   suspects?: Suspect[];
   /** Leaves out what is accepted as stuck, unless it is named. */
   heedsIgnore?: boolean;
-  /** The finalizers to force-remove. What waits on their objects matters even if nothing is stuck. */
-  forced?: string[];
-  /** The UIDs of deletions that are not examined. The diagnosis then says nothing of their causes. */
-  leftOut?: ReadonlySet<string>;
 }
 
 /** With `picks`, all is about those causes, but for the report's objects, edges and causes: a run needs to know why an object stays. */
@@ -55,8 +51,8 @@ export interface Diagnosis extends Scene {
   report: Report;
 }
 
-function askedAbout(view: View, { scope, heedsIgnore, leftOut }: Query): KubeObject[] {
-  const objects = objectsInScope(view, scope).filter(({ uid }) => !leftOut?.has(uid));
+function askedAbout(view: View, { scope, heedsIgnore }: Query): KubeObject[] {
+  const objects = objectsInScope(view, scope);
   if (!heedsIgnore) return objects;
   const isPassedOver = passedOverIn(view, scope);
   return objects.filter((object) => !isPassedOver(object));
@@ -67,12 +63,12 @@ function oldIn(view: View, { stuckAfter }: Query): (object: KubeObject) => boole
 }
 
 function graphFor(view: View, inScope: KubeObject[], query: Query, samplesOnly: boolean): Graph {
-  const { suspects = [], leftOut } = query;
+  const { suspects = [] } = query;
   const isOld = oldIn(view, query);
   const roots = oldestFirst((suspects.length > 0 ? view.terminating() : inScope).filter(isOld));
   // A healthy cluster ends with the census.
-  if (roots.length > 0 || query.forced?.length) focus(view, roots, leftOut);
-  return buildGraph(view, samplesOnly && view.wanted.size > 0 ? [] : roots, isOld, { samplesOnly, leftOut });
+  if (roots.length > 0) focus(view, roots);
+  return buildGraph(view, samplesOnly && view.wanted.size > 0 ? [] : roots, isOld, samplesOnly);
 }
 
 /** Runs the rules on samples only, to fill `view.wanted`. */
@@ -109,10 +105,10 @@ function narrowed(
 export function diagnose(view: View, query: Query): Diagnosis {
   const { scope, stuckAfter, picks, suspects = [] } = query;
   const { inScope, found, culprits } = survey(view, query);
-  const bounds = boundsOf(view, scope, inScope, found);
-  const graph = withinBounds(view, found, bounds);
-  const narrowing = { isOld: oldIn(view, query), bounds, forced: query.forced, leftOut: query.leftOut };
-  const scene = { view, holds: holdsIn(view, graph, narrowing) };
+  const premises = { covers: coverOf(scope, inScope), suspectedWaitersOf: directWaitersIn(found) };
+  const scene = { view, premises };
+  const bounds = boundsOf(scene, scope, inScope, found);
+  const graph = withinBounds(found, bounds);
   const all = rootCauses(scene, graph);
   // Causes are picked only now, so that each is judged with all that it sets in motion.
   const causes = picks ? pickedAmong(all, picks) : all;

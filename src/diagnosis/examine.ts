@@ -1,11 +1,11 @@
 import type { FinalizerSubject } from '../causes/subjects.ts';
-import { storageWaits } from '../graph/storage.ts';
-import { finalizersOf, likenessOf } from '../snapshot/finalizers.ts';
+import { finalizersOf, isBuiltInFinalizer, likenessOf } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
+import { storageWaits } from '../snapshot/storage.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { examineBlockers } from './blockers.ts';
-import { examineBuiltIn, isBuiltInFinalizer } from './built-in.ts';
+import { examineBuiltIn } from './built-in.ts';
 import { examineOperator, holdOf } from './operator.ts';
 import { applyRules, definite, type Outcome, without } from './outcome.ts';
 

@@ -1,16 +1,15 @@
 import { honoursDryRun } from '../admission/dry-run.ts';
-import { allWebhooks } from '../admission/matching.ts';
 import { electionLeases } from '../attribution/leases.ts';
 import { allPrincipals } from '../attribution/principals.ts';
 import { groupBy } from '../model/group-by.ts';
+import { allWebhooks } from '../snapshot/admission.ts';
 import { readBodies } from '../snapshot/bodies.ts';
 import { readEventsOfAll } from '../snapshot/events.ts';
-import { finalizersOf, likenessOf } from '../snapshot/finalizers.ts';
+import { finalizersOf, isBuiltInFinalizer, likenessOf } from '../snapshot/finalizers.ts';
 import { compareRefs, compareText } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import { SAMPLE_SIZE, type View } from '../snapshot/view.ts';
-import { isBuiltInFinalizer } from './built-in.ts';
 
 /** Each of these has its own node, volume or finalizer list, so no sample can stand for another. */
 const ALWAYS_READ: string[] = [Types.pod, Types.claim, Types.volume, Types.attachment, Types.namespace];
@@ -19,8 +18,8 @@ const NEVER_LISTED = ['secrets', 'configmaps'];
 const MOST_LISTED = 500;
 
 /** Asks, all in one round, for what nearly every rule goes on to read. */
-export function focus(view: View, roots: KubeObject[], leftOut?: ReadonlySet<string>): void {
-  const terminating = view.terminating().filter(({ uid }) => !leftOut?.has(uid));
+export function focus(view: View, roots: KubeObject[]): void {
+  const terminating = view.terminating();
   for (const [type, objects] of groupBy(terminating, (object) => object.type)) {
     readTerminating(view, type, objects);
     honoursDryRun(view, type);

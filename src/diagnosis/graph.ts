@@ -1,13 +1,12 @@
 import { mergeKey } from '../causes/finding.ts';
 import { traitsOf } from '../causes/registry.ts';
-import { cyclesIn, onOneCycle, reachable } from '../graph/traversal.ts';
 import { directWaitersIn, type Wait } from '../graph/wait.ts';
+import { cyclesIn, onOneCycle, reachable } from '../model/traversal.ts';
 import { likenessOf } from '../snapshot/finalizers.ts';
 import { compareRefs } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { SAMPLE_SIZE, type View } from '../snapshot/view.ts';
 import { examine } from './examine.ts';
-import { lesserGuesses, withLesserGuesses } from './lesser-guesses.ts';
 import { applyRules, type Blockage, definite, type Outcome } from './outcome.ts';
 
 /** Who waits on whom, from the roots down, with a finding pinned to the end of each chain. */
@@ -20,25 +19,17 @@ const TIERS = 5;
 /** Past this many like objects, the tail of a log no longer has a line for each. */
 const CROWD = 100;
 
-interface GraphOptions {
-  /** Skips most like objects: enough to learn what to ask, and much quicker. */
-  samplesOnly?: boolean;
-  /** An operator may wait for several things, whichever it names or is likeliest, so each counts as a wait. */
-  everyGuess?: { isForced(object: KubeObject): boolean };
-  leftOut?: ReadonlySet<string>;
-}
-
+/** `samplesOnly` skips most like objects: enough to learn what to ask, and much quicker. */
 export function buildGraph(
   view: View,
   roots: KubeObject[],
   isOld: (object: KubeObject) => boolean,
-  { samplesOnly, everyGuess, leftOut }: GraphOptions = {},
+  samplesOnly: boolean,
 ): Graph {
   const outcomes = new Map<KubeObject, Outcome[]>();
   const crowds = new Map<string, KubeObject[]>();
-  const lesser = new Map<KubeObject, Wait[][]>();
   reachable(roots, (object) => {
-    if (!object.deletionTimestamp || leftOut?.has(object.uid)) return [];
+    if (!object.deletionTimestamp) return [];
     const likeness = likenessOf(object);
     const crowd = crowds.get(likeness) ?? [];
     if (crowd.push(object) === 1) crowds.set(likeness, crowd);
@@ -46,10 +37,8 @@ export function buildGraph(
     // A young object has had no time to finish, so only what is certain to stop it counts.
     const found = isOld(object) ? examine(view, object) : examine(view, object).map(definite);
     outcomes.set(object, found);
-    if (everyGuess) lesser.set(object, lesserGuesses(view, object, found));
     return found
       .flatMap(({ waits, open }) => [...waits, ...(open?.guesses.flat().filter(({ on }) => isOld(on)) ?? [])])
-      .concat(lesser.get(object)?.flat() ?? [])
       .map(({ on }) => on);
   });
 
@@ -75,12 +64,10 @@ export function buildGraph(
       );
   }
 
-  const all = everyGuess ? withLesserGuesses(waits, lesser, everyGuess.isForced) : waits;
-  const waitsOf = (object: KubeObject): Wait[] => all.get(object) ?? [];
-  const inScope = [...reachable(roots, (object) => waitsOf(object).map(({ on }) => on))];
+  const inScope = [...reachable(roots, (object) => waits.get(object)?.map(({ on }) => on) ?? [])];
   const settled = new Map(inScope.map((object) => [object, distinct(waits.get(object) ?? [])]));
   return {
-    waits: everyGuess ? new Map(inScope.map((object) => [object, distinct(waitsOf(object))])) : settled,
+    waits: settled,
     blockages: [
       ...inScope.flatMap((object) => blockages.get(object) ?? []),
       ...cycleBlockages(view, settled),

@@ -1,4 +1,4 @@
-import { reachable } from '../graph/traversal.ts';
+import { reachable } from '../model/traversal.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';

@@ -19,9 +19,9 @@ import {
 } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
 import { rolesAllow } from '../rbac/grants.ts';
+import { isBuiltInFinalizer } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { splitTypeKey, Types } from '../snapshot/types.ts';
-import { isBuiltInFinalizer } from './built-in.ts';
 import { applyRules, type Outcome } from './outcome.ts';
 
 export function holdOf(subject: FinalizerSubject): Hold {

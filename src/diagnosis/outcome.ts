@@ -1,14 +1,12 @@
+import type { Held } from '../actions/change.ts';
 import { listed, type Traits } from '../causes/cause.ts';
 import type { Finding } from '../causes/finding.ts';
 import { type Ranked, ranking, traitsOf } from '../causes/registry.ts';
 import type { Wait } from '../graph/wait.ts';
-import type { KubeObject } from '../snapshot/schema/object.ts';
 
 /** A finding, pinned to the object at the end of the chain. */
-export interface Blockage {
+export interface Blockage extends Held {
   finding: Finding;
-  holder: KubeObject;
-  finalizer?: string;
 }
 
 /** What keeps one finalizer, or a pod's kubelet, from finishing. */
@@ -37,7 +35,8 @@ export function applyRules<S extends keyof Ranked>(name: S, subject: Ranked[S], 
         continue;
       }
       const finalizer = 'finalizer' in subject && !each.holder ? subject.finalizer : undefined;
-      const blockage = { finding: each, holder: each.holder ?? subject.object, finalizer };
+      const { stopsController } = traitsOf(each);
+      const blockage = { finding: each, holder: each.holder ?? subject.object, finalizer, stopsController };
       if (role === 'guess') return { ...outcome, open: { guesses: [], fallback: blockage } };
       findings.push(each);
       outcome.blockages.push(blockage);

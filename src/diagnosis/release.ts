@@ -1,8 +1,8 @@
 import { releaseOf } from '../attribution/identity.ts';
-import { ownersOf } from '../graph/links.ts';
-import { reachable } from '../graph/traversal.ts';
 import { UserError } from '../model/errors.ts';
 import { groupBy } from '../model/group-by.ts';
+import { reachable } from '../model/traversal.ts';
+import { ownersOf } from '../safety/ownership.ts';
 import { readBodies } from '../snapshot/bodies.ts';
 import { managedBy } from '../snapshot/managed-by.ts';
 import type { Named } from '../snapshot/schema/body.ts';

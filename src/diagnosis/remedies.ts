@@ -1,33 +1,33 @@
 import type { Scene } from '../actions/change.ts';
-import type { Consequences } from '../actions/consequences.ts';
 import type { Fix } from '../actions/fix.ts';
 import { remedyFrom, retainRemedies } from '../actions/remedy.ts';
 import type { Finding } from '../causes/finding.ts';
 import { traitsOf } from '../causes/registry.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Remedy } from '../model/report.ts';
+import { footprint } from '../safety/footprint.ts';
 import type { Blockage } from './outcome.ts';
 import { referral } from './referral.ts';
 
 /** The fixes of one cause, best first, each at the risk of all that follows from it. */
-export function remediesFor(
-  scene: Scene,
-  best: Finding,
-  blockages: Blockage[],
-  ending: Consequences,
-): Remedy[] {
+export function remediesFor(scene: Scene, best: Finding, blockages: Blockage[]): Remedy[] {
   // Where to look next ends nothing. Nor is a stale cache a thing to live with, whatever waits behind it.
   const { unexplained, taintsReads } = traitsOf(best);
-  const proposals = blockages.flatMap(({ finding, holder, finalizer }) =>
-    finding.fixes.map((fix) => ({ fix, holder, finalizer })),
+  const proposals = blockages.flatMap(({ finding, ...held }) =>
+    finding.fixes.map((fix) => ({ fix, ...held })),
   );
   const endsNothing = ({ fix }: { fix: Fix }): boolean =>
     !!fix.prepares || (fix.risk === 'repair' && !!(unexplained || taintsReads));
   const judged = [...groupBy(proposals, ({ fix }) => fix.summary).values()].map((alike) =>
-    remedyFrom(scene, alike, alike.every(endsNothing) ? undefined : ending),
+    remedyFrom(scene, alike, alike.every(endsNothing)),
+  );
+  const ending = footprint(
+    scene.view,
+    blockages.map(({ holder }) => ({ releases: holder })),
+    scene.premises,
   );
   return [
-    ...retainRemedies(scene, [...ending.disks, ...judged.flatMap(({ disks }) => disks)]),
+    ...retainRemedies([...ending.disks, ...judged.flatMap(({ disks }) => disks)]),
     ...(best.fixes.some(({ forces }) => forces) ? referral(scene.view, best, blockages) : []),
     ...judged.map(({ remedy }) => remedy),
   ];

@@ -1,6 +1,11 @@
 import type { Scene } from '../actions/change.ts';
-import { cascadeOf, doomedIn, type Start } from '../graph/cascade.ts';
-import { awaitsReclaim, type Disk } from '../graph/disks.ts';
+import type { Cascade } from '../safety/cascade.ts';
+import { doomedIn } from '../safety/cascade.ts';
+import type { Disk } from '../safety/disks.ts';
+import { awaitsReclaim, claimOf, isVolume } from '../safety/disks.ts';
+import { reachOf } from '../safety/reach.ts';
+import { isInScope } from '../safety/scope.ts';
+import { Tie } from '../safety/ties.ts';
 import { compareRefs } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
@@ -18,7 +23,7 @@ export interface Stakes {
 }
 
 export function stakesOf(
-  { view, holds }: Scene,
+  { view, premises }: Scene,
   scope: Scope,
   inScope: KubeObject[],
   graph: Graph,
@@ -32,30 +37,36 @@ export function stakesOf(
     going.flatMap((object) => (object.type === Types.namespace ? [[object.name, object]] : [])),
   );
   // A claim may have gone already while its provisioner has yet to act.
-  const released = (emptied.size > 0 ? view.bodies(Types.volume).items : []).flatMap((volume): Start[] => {
+  const released = (emptied.size > 0 ? view.bodies(Types.volume).items : []).flatMap((volume) => {
     const namespace = awaitsReclaim(volume) && emptied.get(volume.body?.volume?.claim?.namespace ?? '');
-    return namespace ? [{ object: volume, as: 'named', hearsay: !!bounds.whyHearsay(namespace) }] : [];
+    return namespace ? { object: volume, hearsay: bounds.whyHearsay(namespace) } : [];
   });
-  const starts = [...new Set(going)].map(
-    (object): Start => ({ object, as: 'named', hearsay: !!bounds.whyHearsay(object) }),
-  );
-  const { deletions, disks, leadingTo } = cascadeOf(view, [...starts, ...released], holds);
-  const sure = new Set(disks.flatMap(({ volume, hearsay }) => (hearsay ? [] : volume)));
+  const starts = [
+    ...[...new Set(going)].map((object) => ({ object, hearsay: bounds.whyHearsay(object) })),
+    ...released,
+  ];
+  const reach = (some: typeof starts): Cascade =>
+    reachOf(
+      view,
+      some.map(({ object }) => ({ deletes: object })),
+      premises,
+      Tie.field,
+    );
+  const { deletions, disks, leadingTo } = reach(starts);
+  const sure = disks.length > 0 ? reach(starts.filter(({ hearsay }) => !hearsay)).deletions : deletions;
   const whyHearsay = (volume: KubeObject): string | undefined =>
-    sure.has(volume)
+    sure.has(volume) || isInScope(view, premises.covers, volume)
       ? undefined
       : ([...leadingTo([volume])].map((each) => bounds.whyHearsay(each)).find(Boolean) ??
         `Only a message links ${view.label(volume)} to the scope.`);
-
   const asked = new Set(inScope);
   const unnarrowed = scope.targets.length === 0 && !scope.selector;
   const homes = new Set(inScope.map(homeOf));
   const covers = (object: KubeObject): boolean => {
     if (asked.has(object) || (unnarrowed && (!scope.namespace || homeOf(object) === scope.namespace)))
       return true;
-    const named = object.body?.volume?.claim;
-    const claim =
-      named && view.objects.get({ type: Types.claim, namespace: named.namespace, name: named.name });
+    const named = isVolume(object) ? claimOf(object) : undefined;
+    const claim = named && view.objects.get(named);
     if (claim && covers(claim)) return true;
     const deletion = deletions.get(object);
     if (deletion?.as === 'volume' && deletion.through) return covers(deletion.through);

@@ -1,5 +1,6 @@
 import { UserError } from '../model/errors.ts';
 import type { Gap } from '../model/report.ts';
+import { namesAmong } from '../snapshot/names.ts';
 import { noAnswers } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { Snapshot } from '../snapshot/schema/snapshot.ts';
@@ -26,9 +27,12 @@ export function assemble(contents: Contents, label: string): Snapshot {
   const types = [...byKind.values()];
   const objects: KubeObject[] = [];
   const loose: KubeObject[] = [];
+  const names = new Set(dumpedObjects.map(({ object }) => object.name));
   for (const dumped of dumpedObjects) {
     const type = byKind.get(kindKey(dumped));
     const object = type ? retyped(dumped, typeKey(type)) : dumped.object;
+    const named = namesAmong(dumped.words, names);
+    if (object.body && named) object.body.names = named;
     objects.push(object);
     if (dumped.loose) loose.push(object);
   }

@@ -1,6 +1,7 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import { textAt } from '../model/json.ts';
 import { distil } from '../snapshot/distil/object.ts';
+import { wordsInFields } from '../snapshot/names.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { groupOf, Types, typeKey } from '../snapshot/types.ts';
 import type { Item } from './items.ts';
@@ -19,6 +20,8 @@ export interface DumpedObject {
   /** It lay outside the paths of any layout. */
   loose: boolean;
   object: KubeObject;
+  /** Of a terminating object. Which of them are names is known once the whole dump is read. */
+  words: string[];
 }
 
 export function dumpedObjectOf(item: Item, loose: boolean, catalog?: Catalog): DumpedObject {
@@ -27,6 +30,7 @@ export function dumpedObjectOf(item: Item, loose: boolean, catalog?: Catalog): D
     typeKey({ group: groupOf(item.apiVersion), resource: guessPlural(item.kind) }) === Types.project;
   const { apiVersion, kind, raw } = isProject ? { ...item, apiVersion: 'v1', kind: 'Namespace' } : item;
   const group = homeGroup(groupOf(apiVersion), kind);
+  const type = typeKey({ group, resource: guessPlural(kind) });
   return detached({
     group,
     version: group === groupOf(apiVersion) ? versionOf(apiVersion) : undefined,
@@ -34,7 +38,8 @@ export function dumpedObjectOf(item: Item, loose: boolean, catalog?: Catalog): D
     resourceVersion: textAt(raw, 'metadata', 'resourceVersion') ?? '',
     stored: textAt(raw, 'metadata', 'uid') !== undefined,
     loose,
-    object: distil(typeKey({ group, resource: guessPlural(kind) }), raw, catalog),
+    object: distil(type, raw, catalog),
+    words: textAt(raw, 'metadata', 'deletionTimestamp') ? wordsInFields(type, raw) : [],
   });
 }
 

@@ -1,10 +1,10 @@
 import ipaddr from 'ipaddr.js';
 import { Finalizers } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
+import { usersOf } from '../snapshot/storage.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { referrersIn } from './references.ts';
-import { usersOf } from './storage.ts';
 
 /** A finalizer with which Kubernetes keeps an object for as long as others use it. */
 export interface Guard {

@@ -1,6 +1,7 @@
+import { blocks } from '../safety/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
-import { blocks, dependentsOf, vanishedDependentsOf } from './dependents.ts';
+import { dependentsOf, vanishedDependentsOf } from './dependents.ts';
 
 /** Creation times have a resolution of one second. */
 const CLEARLY_AFTER = 2000;

@@ -1,3 +1,4 @@
+import { MARK_KEYS } from '../catalog/marks.ts';
 import { at, isRecord, listAt, nonEmpty, recordAt, textAt, textsAt } from '../model/json.ts';
 import { HANDS_OFF } from '../snapshot/hands-off.ts';
 import { type BodySink, jsonSink, MalformedBody } from './body.ts';
@@ -43,6 +44,10 @@ export function metadataOf(item: unknown, details: boolean): RawMetadata {
     metadata.labels = mapOf(fields.labels);
     metadata.annotations = mapOf(fields.annotations);
     metadata.managedFields = nonEmpty(listAt(fields.managedFields).map(managedFieldsOf));
+  } else if (fields.labels || fields.annotations) {
+    const all = Object.entries({ ...mapOf(fields.labels), ...mapOf(fields.annotations) });
+    const marks = all.filter(([key]) => MARK_KEYS.has(key));
+    if (marks.length > 0) metadata.marks = Object.fromEntries(marks);
   }
   return metadata;
 }

@@ -10,6 +10,8 @@ export interface RawMetadata extends Sent<Omit<V1ObjectMeta, 'managedFields'>> {
   name: string;
   uid: string;
   managedFields?: RawManagedFields[];
+  /** Where the details are left out: the labels and annotations that say what manages it. */
+  marks?: Record<string, string>;
 }
 
 export interface Page<T> {

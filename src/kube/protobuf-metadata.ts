@@ -1,3 +1,4 @@
+import { MARK_KEYS } from '../catalog/marks.ts';
 import { HANDS_OFF } from '../snapshot/hands-off.ts';
 import { LAST_APPLIED, type RawManagedFields, type RawMetadata, type RawOwnerReference } from './metadata.ts';
 import { BYTES, Cursor, malformed, VARINT } from './protobuf.ts';
@@ -20,6 +21,7 @@ const MANAGED_FIELDS = (17 << 3) | BYTES;
 export function decodeMetadata(cursor: Cursor, details: boolean): RawMetadata {
   const start = cursor.at;
   let handsOff = false;
+  let marks: RawMetadata['marks'];
   // Every key from the start, so that all items share one hidden class.
   const metadata: RawMetadata = {
     name: '',
@@ -62,22 +64,30 @@ export function decodeMetadata(cursor: Cursor, details: boolean): RawMetadata {
       case FINALIZER:
         metadata.finalizers = append(metadata.finalizers, decodeFinalizer(cursor));
         break;
-      case ANNOTATION:
-        if (isHandsOff(cursor.message())) handsOff = true;
+      case LABEL:
+      case ANNOTATION: {
+        const entry = cursor.message();
+        const key = wantedKeyOf(entry);
+        if (key === HANDS_OFF) handsOff ||= tag === ANNOTATION;
+        else if (MARK_KEYS.has(key)) marks = { ...marks, [key]: entry.find(2)?.rest() ?? '' };
         break;
+      }
       default:
         cursor.skip(tag);
     }
   }
   if (details || handsOff || metadata.deletionTimestamp)
     addDetails(metadata, new Cursor(cursor.bytes, start, cursor.end));
+  else if (marks) metadata.marks = marks;
   return metadata;
 }
 
-/** The length rules out nearly every other key before it is decoded. */
-function isHandsOff(entry: Cursor): boolean {
+const WANTED_LENGTHS = new Set([HANDS_OFF, ...MARK_KEYS].map(({ length }) => length));
+
+/** The length rules out most other keys before they are decoded. */
+function wantedKeyOf(entry: Cursor): string {
   const key = entry.find(1);
-  return !!key && key.end - key.at === HANDS_OFF.length && key.rest() === HANDS_OFF;
+  return key && WANTED_LENGTHS.has(key.end - key.at) ? key.rest() : '';
 }
 
 /** A push onto an empty array reserves 17 slots, and most of these lists hold one entry. */

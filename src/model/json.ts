@@ -51,3 +51,10 @@ export function mapAt(value: unknown, ...path: string[]): Record<string, string>
 export function nonEmpty<T>(items: T[]): T[] | undefined {
   return items.length > 0 ? items : undefined;
 }
+
+/** The same text for the same value, in whatever order its keys stand. */
+export function canonicalJson(value: unknown): string {
+  return JSON.stringify(value, (_, item: unknown) =>
+    isRecord(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
+  );
+}

@@ -101,6 +101,8 @@ export interface DiskAtRisk {
   handle?: string;
   /** Absent if it could not be read. The disk may then be safe. */
   reclaimPolicy?: string;
+  /** It is a snapshot: `claim` is a VolumeSnapshot, and `volume` its VolumeSnapshotContent. */
+  snapshot?: true;
   /** Switches the volume to Retain. */
   command?: Command;
 }

@@ -8,9 +8,10 @@ const MOST_FETCHED = 20;
 
 export function briefingFor({ view, causes }: Diagnosis, step: Step): Briefing {
   const edits = mainActions(step).flatMap((action) => ('target' in action ? action : []));
-  const removed = edits
-    .filter((action) => definitionOf(action).removes !== 'nothing' && mayNameExternals(action.target.type))
-    .map(({ target }, index) => ({ target, body: view.fetch(target, index < MOST_FETCHED)?.body }));
+  const taken = edits.flatMap((action) => (definitionOf(action).removes === 'nothing' ? [] : action.target));
+  const removed = [...new Map([...taken, ...step.cleans].map((target) => [target.uid, target])).values()]
+    .filter(({ type }) => mayNameExternals(type))
+    .map((target, index) => ({ target, body: view.fetch(target, index < MOST_FETCHED)?.body }));
   const externalIds = removed.flatMap(({ target, body }) =>
     (body?.externalIds ?? []).map((id) => ({ object: view.nameOf(target), ...id })),
   );

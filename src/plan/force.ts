@@ -1,12 +1,12 @@
 import { changesOf } from '../actions/change.ts';
 import { objectWords } from '../actions/command.ts';
 import { saferThan } from '../actions/fix.ts';
-import { releaseFixes, stripFix } from '../actions/strip.ts';
+import { releaseFixes, stripAction, stripFix } from '../actions/strip.ts';
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
-import { contentOf, instancesOf } from '../graph/content.ts';
-import { reachable } from '../graph/traversal.ts';
 import { invoke } from '../model/command.ts';
 import { UserError } from '../model/errors.ts';
+import { reachable } from '../model/traversal.ts';
+import { contentOf, instancesOf } from '../snapshot/content.ts';
 import { conditionOf } from '../snapshot/facts.ts';
 import { Finalizers, finalizersOf } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -18,7 +18,7 @@ import type { Proposal, Refused } from './step.ts';
 
 /** The removals that --force-finalizer asks for, on the targets and their chains. */
 export function forcedProposals(
-  { view, holds, graph, inScope, bounds }: Diagnosis,
+  { view, graph, inScope, bounds }: Diagnosis,
   { force }: Policy,
 ): { proposals: Proposal[]; refusals: Refused[] } {
   const forcedOn = (object: KubeObject): string[] =>
@@ -39,8 +39,12 @@ export function forcedProposals(
         });
         continue;
       }
-      const fix = stripFix(view, object, finalizer);
-      const withheld = fix.actions?.map((action) => bounds.whyWithheld(action, object)).find(Boolean);
+      const action = { ...stripAction(view, object, finalizer), forced: true } as const;
+      const [fix, held] = [
+        { ...stripFix(view, object, finalizer), actions: [action] },
+        { holder: object, finalizer },
+      ];
+      const withheld = bounds.whyHandsOff(fix, held) ?? bounds.whyWithheld(action, object);
       if (withheld) {
         refusals.push({ reason: `${finalizer} stays on ${view.label(object)}. ${withheld}` });
         continue;
@@ -49,7 +53,7 @@ export function forcedProposals(
         summary: fix.summary,
         origin: 'force',
         reason: 'You asked to force-remove the finalizer.',
-        changes: changesOf({ view, holds }, fix, { holder: object, finalizer }),
+        changes: changesOf(fix, held),
         safer: saferThan(fix, releaseFixes(view, object, finalizer)),
       });
     }

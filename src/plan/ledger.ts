@@ -2,12 +2,13 @@ import { type Action, actionKey, describeAction } from '../actions/action.ts';
 import type { ExternalId } from '../snapshot/schema/body.ts';
 import { mainActions, type Step } from './step.ts';
 
-const MOST_TRIES = 3;
+export const MOST_TRIES = 3;
 
 export interface WriteResult {
-  status: 'done' | 'skipped' | 'failed' | 'uncertain' | 'unchecked';
+  /** `accepted`: by a dry run. */
+  status: 'done' | 'accepted' | 'skipped' | 'failed' | 'uncertain' | 'unchecked';
   /** What the run acts on. `detail` is only for people. */
-  reason?: 'outdated' | 'gate-closed';
+  reason?: 'outdated' | 'gate-closed' | 'done-already';
   detail?: string;
   /** Of the object as it was last read before a removal. */
   externalIds?: ExternalId[];
@@ -49,6 +50,10 @@ export type Entry = Readonly<{
   status: StepStatus;
   detail?: string;
   results: ReadonlyMap<Action, WriteResult>;
+  /** When it was last tried. */
+  endedAt?: number;
+  /** It gave way to a safer step, and may be taken up again. */
+  postponed?: true;
 }>;
 
 /** The ledger with these steps added, less the changes that it has had before. */
@@ -57,6 +62,7 @@ export function admit(ledger: readonly Entry[], steps: readonly Step[]): Entry[]
   const history = new Map<string, { entry: Entry; result?: WriteResult; tries: number }>();
   const enter = (entry: Entry): void => {
     entries.push(entry);
+    if (entry.postponed) return;
     for (const action of mainActions(entry.step)) {
       const key = actionKey(action);
       history.set(key, {
@@ -97,11 +103,11 @@ export function admit(ledger: readonly Entry[], steps: readonly Step[]): Entry[]
 /** The entry once its main actions have been tried. */
 export function withResults(entry: Entry, results: Entry['results']): Entry {
   const main = mainActions(entry.step);
-  const [uncertain, failed, unchecked, done, skipped] = (
-    ['uncertain', 'failed', 'unchecked', 'done', 'skipped'] as const
+  const [uncertain, failed, unchecked, done, accepted, skipped] = (
+    ['uncertain', 'failed', 'unchecked', 'done', 'accepted', 'skipped'] as const
   ).map((status) => main.find((action) => results.get(action)?.status === status));
   if (skipped && [...results.values()].every(({ reason }) => reason === 'outdated'))
-    return { ...entry, results, status: 'cancelled', detail: OUTDATED.detail };
+    return { ...entry, results, status: 'cancelled', detail: results.get(skipped)?.detail };
   const telling = uncertain ?? failed ?? unchecked ?? skipped;
   const detail =
     telling && `${main.length > 1 ? `${describeAction(telling)}: ` : ''}${results.get(telling)?.detail}`;
@@ -111,7 +117,7 @@ export function withResults(entry: Entry, results: Entry['results']): Entry {
       ? 'failed'
       : unchecked
         ? 'unchecked'
-        : done
+        : (done ?? accepted)
           ? 'applied'
           : 'skipped';
   return { ...entry, results, status, detail };

@@ -1,7 +1,6 @@
 import { targetOf } from '../actions/action.ts';
 import type { Change } from '../actions/change.ts';
-import { deleting } from '../graph/cascade.ts';
-import { contentOf } from '../graph/content.ts';
+import { contentOf } from '../snapshot/content.ts';
 import { describeMarker, MARKED_TYPES, markersOn } from '../snapshot/marker.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
@@ -23,7 +22,7 @@ export function takeBackProposals({ view, runs }: Observation): Proposal[] {
         loses: isNamespace
           ? `The namespace is deleted with all that it holds${adopted ? ', and someone has put new objects in it' : ''}.`
           : undefined,
-        starts: [deleting(isNamespace && !object.deletionTimestamp ? [object] : [], 'background')],
+        intended: [],
       };
       const summary = `Revert what an earlier run left behind: ${describeMarker(object, marker)}.`;
       const reason = `Run ${run} of unblock ended without reverting it.`;

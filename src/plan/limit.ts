@@ -22,11 +22,11 @@ export function admitWithin(
   const tried = ledger.flatMap(({ results }) =>
     [...results].flatMap(([action, { status }]) => (status === 'skipped' ? [] : action)),
   );
-  const changed = new Set(tried.flatMap(writtenBy).map(idOf));
+  const changed = new Set(tried.flatMap((each) => writtenBy(each)).map(idOf));
   const beyond = new Set<string>();
   for (const { step } of admitted.slice(ledger.length)) {
     if (step.heldBack) continue;
-    for (const ref of step.actions.flatMap(writtenBy)) changed.add(idOf(ref));
+    for (const ref of step.actions.flatMap((each) => writtenBy(each))) changed.add(idOf(ref));
     if (changed.size > maxChanges) beyond.add(step.key);
   }
   const heldBack = {
@@ -36,8 +36,10 @@ export function admitWithin(
   // The flags that allow one step let others in too, and all of those have to fit.
   const needed = (risk: Risk): number => {
     const allowed = steps.filter((step) => step.heldBack?.flags && !exceeds(step.risk, risk));
-    return new Set([...changed, ...allowed.flatMap(({ actions }) => actions.flatMap(writtenBy).map(idOf))])
-      .size;
+    return new Set([
+      ...changed,
+      ...allowed.flatMap(({ actions }) => actions.flatMap((each) => writtenBy(each)).map(idOf)),
+    ]).size;
   };
   const sizes = new Map(
     [...new Set(steps.map(({ risk }) => risk))].map((risk) => [risk, needed(highest([risk, maxRisk]))]),

@@ -1,20 +1,31 @@
-import { type Action, actionKey } from '../actions/action.ts';
-import { exceeds } from '../model/risk.ts';
+import type { Action } from '../actions/action.ts';
+import type { Refusal } from '../safety/authorize.ts';
+import type { Effect } from '../safety/effect.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { absencesIn, waitBefore } from './absence.ts';
-import { agendaFor } from './agenda.ts';
-import { type Entry, sawChange, succeeded } from './ledger.ts';
-import { admitWithin } from './limit.ts';
-import { planFor } from './plan.ts';
-import type { Observation } from './policy.ts';
-import { type Ending, type RunState, track, withEntry } from './state.ts';
-import { isWeighty, mainActions, type Step } from './step.ts';
-import { awaited, overdue } from './waiting.ts';
+import { type Entry, succeeded } from './ledger.ts';
+import { mainActions, type Step } from './step.ts';
 
-/** How long after a write a repair may still be taking effect unseen. */
-const SETTLING = 30_000;
-/** Of a temporary change. Short, so that another machine soon knows a dead run for dead. */
-export const EXPIRY = 45_000;
+export type Ending =
+  | 'nothing-to-do'
+  | 'dry-run'
+  | 'cleared'
+  | 'progressing'
+  | 'no-more-steps'
+  | 'timeout'
+  | 'stopped'
+  | 'interrupted'
+  | 'unconfirmed'
+  | 'failed';
+
+/** What every run keeps, whatever its command. */
+export type RunState = Readonly<{
+  run: string;
+  entries: readonly Entry[];
+  deadline: number;
+  rounds: number;
+  /** The round under way, whose entries start at `from`. Those up to `followedUp` need no more writes. */
+  round?: Readonly<{ from: number; followedUp: number }>;
+}>;
 
 export type Turn =
   | { to: 'show'; entries: Entry[] }
@@ -23,105 +34,67 @@ export type Turn =
   | { to: 'look'; after: number; awaited: KubeObject[] }
   | { to: 'end'; ending: Ending };
 
-/** Plan, confirm, apply and diagnose again, until all is gone, nothing more is allowed, or time is up. */
-export function next(state: RunState, latest: Observation, now: number): [RunState, Turn] {
+/** What a fresh reading says of a confirmed step, before the kernel judges it. */
+export type Review =
+  { actions: readonly Action[]; effects: Effect[] } | { wait: number; why: string } | Refusal;
+
+/** What a command is after. It is pure, and all that tells one command's run from another's. */
+export interface Goal<State extends RunState, Seen> {
+  /** The state with the entries of a new round added. */
+  plan(state: State, seen: Seen, now: number): State;
+  /** Why a planned step has to give way for now. */
+  whyLater(state: State, seen: Seen, step: Step, now: number): string | undefined;
+  review(state: State, seen: Seen, step: Step): [State, Review];
+  /** Once no entry of the round is left: look again, or end. */
+  afterRound(state: State, seen: Seen, now: number): [State, Extract<Turn, { to: 'look' | 'end' }>];
+}
+
+/** Plan, confirm, apply and read again, until the goal says that the run has ended. */
+export function next<State extends RunState, Seen>(
+  goal: Goal<State, Seen>,
+  state: State,
+  seen: Seen,
+  now: number,
+): [State, Turn] {
   const { round } = state;
-  if (!round) return beginRound(state, latest, now);
+  if (!round) {
+    const from = state.entries.length;
+    const planned = goal.plan(state, seen, now);
+    return [
+      { ...planned, round: { from, followedUp: 0 }, rounds: state.rounds + 1 },
+      { to: 'show', entries: planned.entries.slice(from) },
+    ];
+  }
   const entries = state.entries.slice(round.from);
   const pending = entries.find(({ status }) => status === 'planned');
   if (pending) {
     const unmet = pending.after.flatMap((id) => state.entries[id - 1] ?? []).find((each) => !succeeded(each));
-    if (!unmet) return [state, { to: 'apply', entry: pending }];
-    const entry: Entry = { ...pending, status: 'cancelled', detail: `It needs step ${unmet.id}.` };
+    const later = unmet ? undefined : goal.whyLater(state, seen, pending.step, now);
+    if (!unmet && !later) return [state, { to: 'apply', entry: pending }];
+    const detail = later ?? `It needs step ${unmet?.id}.`;
+    const entry: Entry = {
+      ...pending,
+      status: 'cancelled',
+      detail,
+      postponed: later ? true : unmet?.postponed,
+    };
     return [withEntry(state, entry), { to: 'report', entry }];
   }
   // Follow-ups come last, when the way is clear.
-  const entry = entries.find(({ id, status }) => status === 'applied' && id > round.followedUp);
-  if (entry) {
-    const actions = entry.step.actions.slice(mainActions(entry.step).length);
+  const followUpsOf = ({ step }: Entry): Action[] => step.actions.slice(mainActions(step).length);
+  const entry = entries.find(
+    (each) => each.status === 'applied' && each.id > round.followedUp && followUpsOf(each).length > 0,
+  );
+  if (entry)
     return [
       { ...state, round: { ...round, followedUp: entry.id } },
-      { to: 'follow-up', entry, actions },
+      { to: 'follow-up', entry, actions: followUpsOf(entry) },
     ];
-  }
-  if (entries.some(sawChange))
-    return lookAgain({ ...state, lastChange: now, idle: 0 }, now, awaited(state, latest, false));
-
-  const expiries = expiriesOfOthers(state, latest);
-  const firstExpiry = new Map([...expiries, ...state.firstExpiry]);
-  // Another machine's run shows that it lives only by renewing its changes, so that is waited for.
-  const watching =
-    !round.timeIsUp &&
-    [...expiries].some(
-      ([run, time]) => firstExpiry.get(run) === time && -latest.view.since(time) <= EXPIRY + 5000,
-    );
-  const end = (ending: Ending): [RunState, Turn] => [state, { to: 'end', ending }];
-  // A named target that is live has not gone, whatever was written for it.
-  const untouched = state.rounds === 1 || (state.inScope.length === 0 && latest.inScope.length > 0);
-  if (state.owed.length === 0 && !watching) return end(untouched ? 'nothing-to-do' : 'cleared');
-  if (!watching && overdue(state, latest).length === 0) return end('progressing');
-  if (round.timeIsUp) return end('timeout');
-  const objects = awaited(state, latest, round.settled);
-  if (!watching && objects.length === 0) return end('no-more-steps');
-  return lookAgain({ ...state, firstExpiry }, now, objects);
+  const [after, turn] = goal.afterRound(state, seen, now);
+  return [turn.to === 'look' ? { ...after, round: undefined } : after, turn];
 }
 
-function beginRound(before: RunState, latest: Observation, now: number): [RunState, Turn] {
-  const state = track(before, latest);
-  const lastChange = state.owed.length < before.owed.length ? now : state.lastChange;
-  const settled = now - lastChange > SETTLING;
-  const timeIsUp = state.rounds > 0 && now > state.deadline;
-  const steps = timeIsUp ? [] : agendaFor(latest, { ...state.policy, actOnGuesses: settled });
-  // Once all that was asked for has gone, only what a dead run left is still reverted, and disks are kept.
-  const entries = admitWithin(
-    state.entries,
-    steps.filter(({ origin }) => state.owed.length > 0 || origin === 'leftover' || origin === 'retention'),
-    state.policy,
-  );
-  const round = { from: state.entries.length, followedUp: 0, settled, timeIsUp };
-  return [
-    { ...state, lastChange, entries, round, rounds: state.rounds + 1 },
-    { to: 'show', entries: entries.slice(round.from) },
-  ];
-}
-
-function lookAgain(state: RunState, now: number, objects: KubeObject[]): [RunState, Turn] {
-  const after = Math.max(200, Math.min(500 * 2 ** state.idle, 4000, state.deadline - now));
-  return [
-    { ...state, round: undefined, idle: state.idle + 1 },
-    { to: 'look', after, awaited: objects },
-  ];
-}
-
-/** The soonest of each run that may or may not be alive. */
-function expiriesOfOthers(state: RunState, { report, runs }: Observation): Map<string, string> {
-  return new Map(
-    report.temporaryChanges
-      .filter(({ run, abandoned }) => run !== state.run && !abandoned && runs?.get(run) !== 'going')
-      .sort((a, b) => Date.parse(b.expiresAt) - Date.parse(a.expiresAt))
-      .map(({ run, expiresAt }) => [run, expiresAt]),
-  );
-}
-
-/** The keys of the actions that a fresh diagnosis still calls for, at no more cost than was confirmed. */
-export function stillAllowed(
-  { policy, round, absences }: RunState,
-  fresh: Observation,
-  confirmed: Step,
-): Set<string> {
-  const named = new Set(confirmed.goes.map(({ id }) => id));
-  // A step that would now need a volume retained first has lost the retention that it was confirmed with.
-  const usable = planFor(fresh, { ...policy, actOnGuesses: !!round?.settled }).steps.filter(
-    ({ heldBack, risk, retains, goes }) =>
-      !heldBack &&
-      !exceeds(risk, confirmed.risk) &&
-      goes.every((each) => !isWeighty(each) || named.has(each.id)) &&
-      retains.length === 0,
-  );
-  const since = absencesIn(fresh, absences);
-  return new Set(
-    usable
-      .filter((step) => waitBefore(step, since, fresh) === 0)
-      .flatMap(({ actions }) => actions.map(actionKey)),
-  );
+/** The time is for the cluster, so what was `spent` at the prompt or on the writes is given back. */
+export function withEntry<State extends RunState>(state: State, entry: Entry, spent = 0): State {
+  return { ...state, entries: state.entries.with(entry.id - 1, entry), deadline: state.deadline + spent };
 }

@@ -3,9 +3,9 @@ import { traitsOf } from '../causes/registry.ts';
 import type { RootCause } from '../diagnosis/causes.ts';
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
 import { waitersIn } from '../diagnosis/graph.ts';
-import { reachable } from '../graph/traversal.ts';
 import { groupBy } from '../model/group-by.ts';
 import { exceeds } from '../model/risk.ts';
+import { reachable } from '../model/traversal.ts';
 import type { Step } from './step.ts';
 
 export const orderOf = ([first]: readonly Action[]): number => (first ? definitionOf(first).order : 0);

@@ -7,9 +7,10 @@ import type { ObjectRef } from '../snapshot/question.ts';
 import type { Provenance } from './account.ts';
 import { type Leak, leaksOf } from './leaks.ts';
 import type { Entry, WriteResult } from './ledger.ts';
+import type { Ending } from './next.ts';
 import { planFor } from './plan.ts';
 import type { Observation } from './policy.ts';
-import { type Ending, isThere, type RunState } from './state.ts';
+import { isThere, type UnblockState } from './state.ts';
 import type { Briefing, Refused, Step } from './step.ts';
 
 /** `id` is as in the report of `diagnose`. */
@@ -33,6 +34,8 @@ export interface StepRecord
     [TARGET]?: ObjectRef;
   } & Partial<Pick<WriteResult, 'status' | 'detail'>>)[];
   frees: Named[];
+  /** The id of an earlier step with the same large footprint, whose `goes` stands for this one's too. */
+  sameFootprintAs?: number;
   /** For a step that is held back: the flags that would allow it. */
   allowedBy?: string;
 }
@@ -62,12 +65,12 @@ export interface Outcome
   takenBack: (ObjectName & { failure?: string })[];
 }
 
-function named({ kinds }: Pick<RunState, 'kinds'>, ref: ObjectRef): Named {
+function named({ kinds }: Pick<UnblockState, 'kinds'>, ref: ObjectRef): Named {
   return { id: idOf(ref), kind: kinds.get(ref.type) ?? ref.type, namespace: ref.namespace, name: ref.name };
 }
 
 export function recordOf(
-  state: Pick<RunState, 'kinds'>,
+  state: Pick<UnblockState, 'kinds'>,
   { id, step, after, status, detail, results }: Entry,
 ): StepRecord {
   const { summary, cause, reason, risk, loses, warning, safer, goes, disks, unread, rebind } = step;
@@ -98,18 +101,23 @@ export function recordOf(
   };
 }
 
-/** `newest` may have examined less than `latest`, and so tells only what has gone. */
-export function outcomeOf(
-  state: RunState,
-  latest: Observation,
-  ended: Ending,
-  newest: Observation = latest,
-): Outcome {
+/** Causes in one tangle share a footprint, and to repeat it for each of n steps would take n² lines. */
+function withSharedFootprintsOnce(records: StepRecord[]): StepRecord[] {
+  const firsts = new Map(records.toReversed().map(({ goes, id }) => [goes, id]));
+  return records.map((record) => {
+    const first = firsts.get(record.goes);
+    return first === record.id || record.goes.length === 0
+      ? record
+      : { ...record, goes: [], sameFootprintAs: first };
+  });
+}
+
+export function outcomeOf(state: UnblockState, latest: Observation, ended: Ending): Outcome {
   const { source, scope, coverage, objects, causes, disksAtRisk } = latest.report;
   const { manual, refusals } =
     ended === 'cleared' ? { manual: [], refusals: [] } : planFor(latest, state.policy);
   const causeIds = new Map(objects.map((object) => [object.uid, object.causes]));
-  const tracked = groupBy(state.tracked.values(), (object) => isThere(newest, object));
+  const tracked = groupBy(state.tracked.values(), (object) => isThere(latest, object));
   const remnants = state.entries
     .flatMap(({ step, status }) => (ended === 'dry-run' || status === 'applied' ? (step.remnants ?? []) : []))
     .filter((object) => latest.view.objects.get(object));
@@ -124,7 +132,7 @@ export function outcomeOf(
     notes: ended === 'dry-run' || ended === 'nothing-to-do' ? latest.report.notes : undefined,
     dryRun: ended === 'dry-run',
     retainVolumes: state.policy.retainVolumes,
-    steps: state.entries.map((entry) => recordOf(state, entry)),
+    steps: withSharedFootprintsOnce(state.entries.map((entry) => recordOf(state, entry))),
     manual,
     refusals: refusals.map(({ reason }) => reason),
     refused: refusals,

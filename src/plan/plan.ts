@@ -1,30 +1,27 @@
 import { actionKey, definitionOf } from '../actions/action.ts';
-import { changesOf, distinctActions, type Scene } from '../actions/change.ts';
-import {
-  consequencesOf,
-  describeLosses,
-  disksLost,
-  losesData,
-  losesDataAmong,
-  lossesOf,
-} from '../actions/consequences.ts';
-import { diskRecord, isRetainable, volumesOf } from '../actions/disks.ts';
+import { changesOf, effectsOfChanges, type Scene } from '../actions/change.ts';
 import { saferThan } from '../actions/fix.ts';
 import { traitsOf } from '../causes/registry.ts';
-import type { Diagnosis } from '../diagnosis/diagnose.ts';
 import type { Blockage } from '../diagnosis/outcome.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Cause, Risk } from '../model/report.ts';
 import { exceeds, highest } from '../model/risk.ts';
-import { idOf } from '../snapshot/object-index.ts';
-import { sentences } from '../text/phrases.ts';
+import type { Start } from '../safety/cascade.ts';
+import type { Effect } from '../safety/effect.ts';
+import { footprint, lossesOf, mayHideMore, riskOf } from '../safety/footprint.ts';
+import { startsOf, workOf } from '../safety/reach.ts';
+import { Tie } from '../safety/ties.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { View } from '../snapshot/view.ts';
+import { listOf } from '../text/phrases.ts';
 import { withOutsideWritesMarked } from './confine.ts';
 import { forcedProposals } from './force.ts';
 import { takeBackProposals } from './leftovers.ts';
-import { behindGate, ordered, orderOf, withFrees } from './order.ts';
-import { type Observation, type Policy, whyHeldBack } from './policy.ts';
-import { whyNotKept, withRetention } from './retention.ts';
+import { behindGate, ordered, withFrees } from './order.ts';
+import type { Observation, Policy } from './policy.ts';
+import { withRetention } from './retention.ts';
 import type { Proposal, Refused, Step } from './step.ts';
+import { stepOf } from './step-of.ts';
 
 /** One value stands behind the dry run, the prompt and the apply. */
 export interface Plan {
@@ -36,6 +33,8 @@ export interface Plan {
 
 export function planFor(diagnosis: Observation, policy: Policy): Plan {
   const { causes } = diagnosis;
+  const allowed = (proposals: Proposal[]): Proposal[] =>
+    proposals.flatMap((proposal) => policy.saved?.narrow(proposal) ?? proposal);
   const { proposals: forced, refusals } = forcedProposals(diagnosis, policy);
   const overruled = new Set(forced.flatMap(({ changes }) => changes.map(({ holder }) => holder)));
   const options = causes.flatMap(({ cause, blockages }) =>
@@ -44,24 +43,24 @@ export function planFor(diagnosis: Observation, policy: Policy): Plan {
         ({ holder, finalizer = '' }) =>
           !overruled.has(holder) || !policy.force.includes(finalizer) || traitsOf(cause).refusesWrites,
       )
-      .map((blockage) => ({ cause, proposals: proposalsFor(diagnosis, cause, blockage, policy) })),
+      .map((blockage) => {
+        const proposals = proposalsFor(cause, blockage, policy);
+        return { cause, holder: blockage.holder, proposals, allowed: allowed(proposals) };
+      }),
   );
-  const leftovers = takeBackProposals(diagnosis);
-  const candidates = [...leftovers, ...options.flatMap(({ proposals }) => proposals), ...forced];
-  const loses = losesDataAmong(
+  const [leftovers, removals] = [allowed(takeBackProposals(diagnosis)), allowed(forced)];
+  const risks = risksAmong(
     diagnosis,
-    candidates.flatMap(({ changes }) => changes),
-    policy.retainVolumes,
+    [...leftovers, ...options.flatMap((each) => each.allowed), ...removals],
+    policy,
   );
-  const riskOf = ({ changes }: Proposal): Risk =>
-    highest(changes.map((change) => (loses(change) ? 'data-loss' : change.risk)));
   // The best fix that is allowed, or failing that the best one, to be listed as held back.
   const chosen = options.flatMap(
-    ({ proposals }) =>
-      proposals.find((each) => !exceeds(riskOf(each), policy.maxRisk)) ?? proposals.slice(0, 1),
+    (each) =>
+      each.allowed.find((proposal) => !exceeds(risks(proposal), policy.maxRisk)) ?? each.allowed.slice(0, 1),
   );
   const manual = new Set(options.flatMap(({ cause, proposals }) => (proposals.length > 0 ? [] : cause)));
-  const proposed = alikeAmong([...leftovers, ...chosen, ...forced], riskOf).flatMap(([key, alike]) =>
+  const proposed = alikeAmong([...leftovers, ...chosen, ...removals], risks, policy).flatMap(([key, alike]) =>
     stepOf(diagnosis, policy, key, alike),
   );
   const gated = [...causes, ...diagnosis.unpicked]
@@ -71,20 +70,34 @@ export function planFor(diagnosis: Observation, policy: Policy): Plan {
   const steps = withFrees(diagnosis, ordered(diagnosis, retention.steps)).map((step) =>
     withOutsideWritesMarked(diagnosis, step),
   );
+  const unsaved = options.flatMap((each) =>
+    each.proposals.length > 0 && each.allowed.length === 0 ? each.holder : [],
+  );
   return {
     steps,
     manual: [...manual],
-    refusals: [...refusals, ...retention.refusals],
+    refusals: [...refusals, ...retention.refusals, ...notInSavedPlan(diagnosis.view, unsaved)],
   };
 }
 
+function notInSavedPlan(view: View, objects: KubeObject[]): Refused[] {
+  const names = listOf([...new Set(objects)].map((object) => view.label(object)));
+  return names
+    ? [
+        {
+          reason: `The saved plan does not have the fix that ${names} needs. Save a new plan with --dry-run --save-plan.`,
+        },
+      ]
+    : [];
+}
+
 /** The fixes that `unblock` may apply, best first. */
-function proposalsFor(scene: Scene, cause: Cause, blockage: Blockage, policy: Policy): Proposal[] {
+function proposalsFor(cause: Cause, blockage: Blockage, policy: Policy): Proposal[] {
   const { finding } = blockage;
   // Just after a write, a deletion that is under way looks like an unknown cause or a stale cache.
   if (finding.confidence === 'possible' && !policy.actOnGuesses) return [];
   return finding.fixes.flatMap((fix, index): Proposal[] => {
-    const changes = changesOf(scene, fix, blockage);
+    const changes = changesOf(fix, blockage);
     // Whatever a rule proposes, nothing but a controller that is surely missing loses its finalizer.
     const strips = changes.some(({ action }) => definitionOf(action).removes === 'finalizer');
     const mayStrip = traitsOf(finding).permitsRemoval && finding.confidence !== 'possible';
@@ -94,79 +107,53 @@ function proposalsFor(scene: Scene, cause: Cause, blockage: Blockage, policy: Po
   });
 }
 
-/** The proposals that make one step, by its key. */
-function alikeAmong(proposals: Proposal[], riskOf: (proposal: Proposal) => Risk): [string, Proposal[]][] {
-  // One change can serve several objects, and is as risky as it is for any of them.
-  const main = ({ changes }: Proposal): string => (changes[0] ? actionKey(changes[0].action) : '');
-  const keys = new Map(
-    [...groupBy(proposals, main)].map(([change, alike]) => [
-      change,
-      `${alike[0]?.cause?.id}|${alike[0]?.summary}|${highest(alike.map(riskOf))}`,
-    ]),
-  );
-  return [...groupBy(proposals, (proposal) => keys.get(main(proposal)) ?? '')];
+const kindOf = ({ cause, summary }: Proposal): string => `${cause?.id}|${summary}`;
+
+/**
+ * Tells which proposals lose data, at the cost of one footprint for all of a kind. It only sorts them into steps:
+ * each step is then judged by its own footprint.
+ */
+function risksAmong(
+  { view, premises }: Scene,
+  proposals: Proposal[],
+  policy: Policy,
+): (proposal: Proposal) => Risk {
+  const risks = new Map<Proposal, Risk>();
+  for (const alike of groupBy(proposals, kindOf).values()) {
+    const effectsFor = (some: Proposal[]): Effect[] =>
+      effectsOfChanges(
+        view,
+        some.flatMap(({ changes }) => changes),
+      );
+    const print = footprint(view, effectsFor(alike), premises);
+    const loses = riskOf(view, { ...print, leastRisk: 'repair' }, policy.retainVolumes) === 'data-loss';
+    const isMixed = loses && alike.length > 1 && print.stopped.length === 0 && !mayHideMore(view, print);
+    const grave = isMixed ? print.leadingTo(lossesOf(print, policy.retainVolumes)) : undefined;
+    const reaches = (starts: Start[]): boolean => starts.some(({ object }) => grave?.has(object));
+    const leadsToLoss = (effect: Effect): boolean =>
+      reaches(startsOf(view, effect, premises, Tie.message)) ||
+      view.memoFor(print, workOf(view, effect), () => reaches(workOf(view, effect)));
+    for (const proposal of alike) {
+      const isGrave = grave ? effectsFor([proposal]).some(leadsToLoss) : loses;
+      risks.set(proposal, isGrave ? 'data-loss' : highest(proposal.changes.map(({ risk }) => risk)));
+    }
+  }
+  return (proposal) => risks.get(proposal) ?? 'data-loss';
 }
 
-function stepOf(diagnosis: Diagnosis, policy: Policy, key: string, alike: Proposal[]): Step[] {
-  const [proposal] = alike;
-  if (!proposal) return [];
-  const { view, stakes } = diagnosis;
-  const { retainVolumes } = policy;
-  const { origin, summary, cause, reason, safer = [] } = proposal;
-  const changes = alike.flatMap((each) => each.changes);
-  const actions = distinctActions(changes).sort((a, b) => orderOf([a]) - orderOf([b]));
-  const follows = consequencesOf(diagnosis, changes);
-  const risk = losesData(view, follows, retainVolumes)
-    ? 'data-loss'
-    : highest(changes.map((each) => each.risk));
-  const isLossless = lossesOf(view, follows, retainVolumes).length === 0;
-  const lost = new Set(disksLost(view, follows, retainVolumes));
-  const destroys = volumesOf([...lost]);
-  const retains = new Set(volumesOf(follows.disks.filter((disk) => !lost.has(disk))));
-  const goes = [...follows.deletions]
-    .filter(([object, { as }]) => !retains.has(object) || as !== 'volume' || object.deletionTimestamp)
-    .map(([object, { as, through }]) => ({
-      id: idOf(object),
-      ...view.nameOf(object),
-      as,
-      through: through && idOf(through),
-      live: !object.deletionTimestamp,
-      outsideScope: !stakes.covers(object),
-    }));
-  return [
-    {
-      key,
-      origin,
-      summary,
-      cause,
-      reason,
-      actions,
-      risk,
-      // Whatever else ends the same wait loses the same.
-      safer: safer.flatMap((fix) => (isLossless || fix.prepares ? fix.summary : [])),
-      loses: sentences(
-        [...describeLosses(view, follows, retainVolumes), ...new Set(changes.map(({ loses }) => loses))],
-        10,
-      ),
-      warning: sentences([
-        ...new Set(changes.map(({ warning }) => warning)),
-        !retainVolumes && follows.disks.some((disk) => isRetainable(view, disk))
-          ? 'To keep the data, add --retain-volumes.'
-          : undefined,
-      ]),
-      holders: [...new Set(changes.map(({ holder }) => holder))],
-      frees: [],
-      goes,
-      disks: follows.disks.map((disk) => ({
-        ...diskRecord(disk),
-        retained: !lost.has(disk),
-      })),
-      unread: follows.unread,
-      destroys,
-      retains: [...retains],
-      after: [],
-      heldBack:
-        whyNotKept(view, policy, follows) ?? whyHeldBack(diagnosis, policy, { actions, risk, origin }),
-    },
-  ];
+/** The proposals that make one step, by its key. */
+function alikeAmong(
+  proposals: Proposal[],
+  risks: (proposal: Proposal) => Risk,
+  { saved }: Policy,
+): [string, Proposal[]][] {
+  // One change can serve several objects, and is as risky as it is for any of them.
+  const main = ({ changes }: Proposal): string => (changes[0] ? actionKey(changes[0].action) : '');
+  const keyFor = (alike: Proposal[]): string => {
+    const [first] = alike;
+    const inPlan = first?.changes[0] && saved?.stepWith(first.changes[0].action);
+    return `${first && kindOf(first)}|${inPlan ? inPlan.index : highest(alike.map(risks))}`;
+  };
+  const keys = new Map([...groupBy(proposals, main)].map(([change, alike]) => [change, keyFor(alike)]));
+  return [...groupBy(proposals, (proposal) => keys.get(main(proposal)) ?? '')];
 }

@@ -3,6 +3,7 @@ import { traitsOf } from '../causes/registry.ts';
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
 import type { Risk } from '../model/report.ts';
 import { exceeds } from '../model/risk.ts';
+import type { SavedSteps } from './saved.ts';
 import type { Step } from './step.ts';
 
 /** What the user has allowed. */
@@ -16,6 +17,8 @@ export interface Policy {
   maxChanges?: number;
   /** Whether causes that are only possible get their repairs. */
   actOnGuesses: boolean;
+  /** With --plan: the only steps that may run. */
+  saved?: SavedSteps;
 }
 
 /** A diagnosis, and what this machine's journals say of the runs whose temporary changes it shows. */

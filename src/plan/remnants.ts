@@ -1,5 +1,4 @@
 import { backendOf } from '../admission/backend.ts';
-import { allWebhooks } from '../admission/matching.ts';
 import { type Attribution, attribute } from '../attribution/attribution.ts';
 import { departedOf } from '../attribution/grounds.ts';
 import { crdOf } from '../attribution/identity.ts';
@@ -7,6 +6,7 @@ import { traitsOf } from '../causes/registry.ts';
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
 import { grantsBySubject } from '../rbac/grants.ts';
 import { userOf } from '../rbac/identity.ts';
+import { allWebhooks } from '../snapshot/admission.ts';
 import type { Named } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';

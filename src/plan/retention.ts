@@ -1,18 +1,20 @@
-import { type Consequences, disksLost, mayHideMore } from '../actions/consequences.ts';
 import { describeDisk, rebindCommand, retainAction, volumesOf } from '../actions/disks.ts';
 import { retainCommand } from '../actions/kinds/retain.ts';
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
+import type { Footprint } from '../safety/footprint.ts';
+import { disksLost, mayHideMore } from '../safety/footprint.ts';
 import { whyHandsOff } from '../snapshot/hands-off.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
+import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { count, listOf, sentences } from '../text/phrases.ts';
 import { type Policy, whyHeldBack } from './policy.ts';
 import { plainStep, type Refused, type Step } from './step.ts';
 
 /** --retain-volumes is a promise that no --max-risk overrules, so a step that may break it does not run. */
-export function whyNotKept(view: View, { retainVolumes }: Policy, follows: Consequences): Step['heldBack'] {
+export function whyNotKept(view: View, { retainVolumes }: Policy, follows: Footprint): Step['heldBack'] {
   if (!retainVolumes) return undefined;
-  const lost = disksLost(view, follows, true).map(({ lostWith }) => view.label(lostWith));
+  const lost = disksLost(follows, true).map(({ lostWith }) => view.label(lostWith));
   if (lost.length === 0 && !mayHideMore(view, follows)) return undefined;
   const danger =
     lost.length > 0
@@ -39,7 +41,12 @@ export function withRetention(
   ]);
   const refusals = unreadRefusals(diagnosis);
   const volumes = [...atRisk].filter((volume) => {
-    const reason = whyHandsOff(view, volume) ?? (relied.has(volume) ? undefined : stakes.whyHearsay(volume));
+    const reason =
+      whyHandsOff(view, volume) ??
+      (relied.has(volume) ? undefined : stakes.whyHearsay(volume)) ??
+      (policy.saved && !policy.saved.stepWith(retainAction(view, volume))
+        ? 'It is not in the saved plan.'
+        : undefined);
     if (reason)
       refusals.push({
         reason: `Volume ${volume.name} is not switched to Retain. ${reason} This command keeps its data.`,
@@ -57,18 +64,22 @@ export function withRetention(
 
 export function retentionOf(view: View, volumes: KubeObject[]): Step {
   const one = volumes.length === 1;
+  const disks = volumes.filter(({ type }) => type === Types.volume).length;
   return plainStep({
     origin: 'retention',
     actions: volumes.map((volume) => retainAction(view, volume)),
     risk: 'repair',
     key: 'retention',
-    summary: `Switch ${count(volumes.length, 'volume')} to reclaim policy Retain.`,
+    summary: `Switch ${listOf([disks > 0 && count(disks, 'volume'), disks < volumes.length && count(volumes.length - disks, 'VolumeSnapshotContent')].filter((text) => text !== false))} to ${disks > 0 ? 'reclaim' : 'deletion'} policy Retain.`,
     reason: `${one ? 'Its disk' : 'Their disks'} would be destroyed, and you asked to keep the data.`,
     loses: sentences(
-      volumes.map((volume) => `The disk of ${describeDisk(volume)} stays until you delete it yourself.`),
+      volumes.map(
+        (volume) =>
+          `The ${volume.type === Types.volume ? 'disk' : 'snapshot'} of ${describeDisk(volume)} stays until you delete it yourself.`,
+      ),
       20,
     ),
-    rebind: volumes.map(rebindCommand),
+    rebind: volumes.filter(({ type }) => type === Types.volume).map(rebindCommand),
   });
 }
 

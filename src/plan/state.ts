@@ -1,49 +1,41 @@
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { typeKey } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
 import { type Absences, absencesIn } from './absence.ts';
-import type { Entry } from './ledger.ts';
+import type { RunState } from './next.ts';
 import type { Policy } from './policy.ts';
 
-export type Ending =
-  | 'nothing-to-do'
-  | 'dry-run'
-  | 'cleared'
-  | 'progressing'
-  | 'no-more-steps'
-  | 'timeout'
-  | 'stopped'
-  | 'interrupted'
-  | 'unconfirmed';
+/** All that a run of `unblock` has seen and done. */
+export type UnblockState = RunState &
+  Readonly<{
+    policy: Policy;
+    /** Deletions that begin during the run are not waited for, or on a busy cluster it would never end. */
+    inScope: readonly KubeObject[];
+    /** The UIDs of those that were not stuck when the run began. */
+    progressing: ReadonlySet<string>;
+    /** Every terminating object that was in scope or on a chain, by UID. */
+    tracked: ReadonlyMap<string, KubeObject>;
+    /** Kept apart, since a type goes with its CRD. */
+    kinds: ReadonlyMap<string, string>;
+    /** When the changes of each other run were first seen to expire. */
+    firstExpiry: ReadonlyMap<string, string>;
+    absences: Absences;
+    lastChange: number;
+    /** Rounds since the last write. */
+    idle: number;
+    /** What is in scope and was still there when the last round began. */
+    owed: readonly KubeObject[];
+    /** When the workload of each applied step was last seen not to be ready, by the step's id. */
+    unready: ReadonlyMap<number, number>;
+    /** The objects of the steps that the last round left for later. */
+    postponed: readonly KubeObject[];
+    /** As the last round began: nothing had changed for a while, and the deadline had passed. */
+    settled: boolean;
+    timeIsUp: boolean;
+  }>;
 
-/** All that a run has seen and done. */
-export type RunState = Readonly<{
-  run: string;
-  policy: Policy;
-  entries: readonly Entry[];
-  /** Deletions that begin during the run are not waited for, or on a busy cluster it would never end. */
-  inScope: readonly KubeObject[];
-  /** The UIDs of those that were not stuck when the run began. */
-  progressing: ReadonlySet<string>;
-  /** Every terminating object that was in scope or on a chain, by UID. */
-  tracked: ReadonlyMap<string, KubeObject>;
-  /** Kept apart, since a type goes with its CRD. */
-  kinds: ReadonlyMap<string, string>;
-  /** When the changes of each other run were first seen to expire. */
-  firstExpiry: ReadonlyMap<string, string>;
-  absences: Absences;
-  deadline: number;
-  lastChange: number;
-  /** Rounds since the last write. */
-  idle: number;
-  rounds: number;
-  /** What is in scope and was still there when the last round began. */
-  owed: readonly KubeObject[];
-  /** The round under way, whose entries start at `from`. Those up to `followedUp` need no more writes. */
-  round?: Readonly<{ from: number; followedUp: number; settled: boolean; timeIsUp: boolean }>;
-}>;
-
-export function startRun(run: string, first: Diagnosis, policy: Policy, deadline: number): RunState {
+export function startRun(run: string, first: Diagnosis, policy: Policy, deadline: number): UnblockState {
   const inScope = first.inScope.filter((object) => object.deletionTimestamp);
   const seen = {
     progressing: new Set(
@@ -53,12 +45,21 @@ export function startRun(run: string, first: Diagnosis, policy: Policy, deadline
     kinds: new Map(),
     firstExpiry: new Map(),
     absences: new Map(),
+    unready: new Map(),
+    postponed: [],
   };
-  const timing = { deadline, lastChange: Number.NEGATIVE_INFINITY, idle: 0, rounds: 0 };
+  const timing = {
+    deadline,
+    lastChange: Number.NEGATIVE_INFINITY,
+    idle: 0,
+    rounds: 0,
+    settled: true,
+    timeIsUp: false,
+  };
   return track({ run, policy, entries: [], inScope, owed: inScope, ...seen, ...timing }, first);
 }
 
-export function track(state: RunState, diagnosis: Diagnosis): RunState {
+export function track(state: UnblockState, diagnosis: Diagnosis): UnblockState {
   const [tracked, kinds] = [new Map(state.tracked), new Map(state.kinds)];
   for (const type of diagnosis.view.snapshot.types) kinds.set(typeKey(type), type.kind);
   for (const object of diagnosis.graph.waits.keys())
@@ -72,13 +73,8 @@ export function track(state: RunState, diagnosis: Diagnosis): RunState {
   };
 }
 
-/** The time is for the cluster, so what was `spent` at the prompt or on the writes is given back. */
-export function withEntry(state: RunState, entry: Entry, spent = 0): RunState {
-  return { ...state, entries: state.entries.with(entry.id - 1, entry), deadline: state.deadline + spent };
-}
-
 /** Only absence counts as gone, and a list that failed shows no absence. */
-export function isThere({ view }: Diagnosis, object: KubeObject): boolean {
+export function isThere({ view }: { view: View }, object: KubeObject): boolean {
   const found = view.objects.get(object);
   return found ? found.uid === object.uid : !view.isAbsent(object);
 }

@@ -1,10 +1,11 @@
 import { type Action, isFollowUp } from '../actions/action.ts';
 import type { Change } from '../actions/change.ts';
 import type { Fix } from '../actions/fix.ts';
-import type { Deletion } from '../graph/cascade.ts';
-import { PRECIOUS_TYPES } from '../graph/unread.ts';
 import type { Command } from '../model/command.ts';
 import type { Cause, DiskAtRisk, ObjectName, Risk } from '../model/report.ts';
+import type { Approval } from '../safety/authorize.ts';
+import type { Deletion } from '../safety/cascade.ts';
+import { PRECIOUS_TYPES } from '../safety/unread.ts';
 import type { ExternalId } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
@@ -12,6 +13,7 @@ import { Types } from '../snapshot/types.ts';
 /** An object that a step lets go. */
 export interface Going extends ObjectName {
   id: string;
+  uid: string;
   as: Deletion['as'];
   /** The id of the object that takes it along. */
   through?: string;
@@ -30,9 +32,15 @@ export type Step = Readonly<{
   cause?: Cause;
   reason: string;
   actions: readonly Action[];
+  /** Its actions before like ones were merged, each with what it is meant to bring about. */
+  changes: readonly Change[];
+  /** What consent to it covers. It runs only if its footprint still lies within that. */
+  approval: Approval;
   /** Those of its actions that write outside the scope. */
   writesOutside?: ReadonlySet<Action>;
   risk: Risk;
+  /** Before its footprint is counted. */
+  ownRisk: Risk;
   loses?: string;
   warning?: string;
   /** The safer fixes for the same cause, which only a person can apply. */
@@ -43,6 +51,8 @@ export type Step = Readonly<{
   frees: readonly KubeObject[];
   /** All that it sets in motion, in any namespace. */
   goes: readonly Going[];
+  /** The objects whose operator it sets to work, and those whose cleanup makes it riskier. */
+  cleans: readonly KubeObject[];
   /** The disks that it lets go, be they retained first or not. */
   disks: readonly (DiskAtRisk & { retained: boolean })[];
   /** The types that could not be listed, and may hide more. */
@@ -68,7 +78,7 @@ export interface Briefing {
   targets?: ObjectName[];
   /** For --force-finalizer: what the diagnosis says. Empty where it has found no cause. */
   overrules?: Pick<Cause, 'code' | 'confidence' | 'summary'>[];
-  /** Of the objects that it removes, or takes a finalizer from. */
+  /** Of the objects that it removes, takes a finalizer from, or lets an operator clean up. */
   externalIds?: (ExternalId & { object: ObjectName })[];
   /** How many of those objects were not read, so that their identifiers are not known yet. */
   externalIdsUnread?: number;
@@ -85,7 +95,8 @@ export function plainStep(
   own: Pick<Step, 'key' | 'origin' | 'summary' | 'reason' | 'actions' | 'risk'> & Partial<Step>,
 ): Step {
   const goes = { holders: [], frees: [], goes: [], disks: [], unread: [], destroys: [], retains: [] };
-  return { safer: [], after: [], ...goes, ...own };
+  const approval = { risk: own.risk, objects: new Set<string>(), losses: new Set<string>(), unread: [] };
+  return { safer: [], after: [], changes: [], cleans: [], ownRisk: own.risk, approval, ...goes, ...own };
 }
 
 /** Follow-ups count only where they stand alone. */
@@ -93,12 +104,14 @@ export function mainActions({ actions }: Step): readonly Action[] {
   return actions.every(isFollowUp) ? actions : actions.filter((action) => !isFollowUp(action));
 }
 
-/** A Namespace, CRD, claim or volume: never folded away, and never lost without having been named. */
+/** A Namespace, CRD, claim, snapshot or volume, which is never folded away. */
 export function isWeighty({ id }: { id: string }): boolean {
-  return [...PRECIOUS_TYPES, Types.volume].some((type) => id.startsWith(`${type}/`));
+  return [...PRECIOUS_TYPES, Types.volume, Types.volumeSnapshot, Types.volumeSnapshotContent].some((type) =>
+    id.startsWith(`${type}/`),
+  );
 }
 
-/** Why --force-finalizer or --retain-volumes is not obeyed for some object, and the way forward. */
+/** Why --force-finalizer, --retain-volumes or --plan is not obeyed for some object, and the way forward. */
 export interface Refused {
   reason: string;
   command?: Command;

@@ -3,7 +3,7 @@ import { traitsOf } from '../causes/registry.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { sawChange } from './ledger.ts';
 import type { Observation } from './policy.ts';
-import type { RunState } from './state.ts';
+import type { UnblockState } from './state.ts';
 import type { Step } from './step.ts';
 
 /** The ids of the causes of each stuck object, by UID. */
@@ -17,13 +17,13 @@ const freedBy = (steps: Step[]): Set<string> =>
   new Set(steps.flatMap(({ frees }) => frees.map(({ uid }) => uid)));
 
 /** What is still there and counts against the run: not a deletion that has only been taking its course. */
-export function overdue({ owed, progressing, entries }: RunState, latest: Observation): KubeObject[] {
+export function overdue({ owed, progressing, entries }: UnblockState, latest: Observation): KubeObject[] {
   const [stuck, planned] = [stuckIn(latest), freedBy(entries.map(({ step }) => step))];
   return owed.filter(({ uid }) => !progressing.has(uid) || stuck.has(uid) || planned.has(uid));
 }
 
 /** The objects that the steps taken so far may yet free. */
-export function awaited(state: RunState, latest: Observation, settled: boolean): KubeObject[] {
+export function awaited(state: UnblockState, latest: Observation, settled: boolean): KubeObject[] {
   const taken = state.entries.filter(sawChange).map(({ step }) => step);
   if (taken.length === 0) return [];
   const [stuck, hoped] = [stuckIn(latest), freedBy(taken)];

@@ -1,12 +1,13 @@
 import { backendOf } from '../admission/backend.ts';
-import { allWebhooks } from '../admission/matching.ts';
-import { type Cascade, describeDeletion } from '../graph/cascade.ts';
-import { instancesOf } from '../graph/content.ts';
+import type { Cascade } from '../safety/cascade.ts';
+import { allWebhooks } from '../snapshot/admission.ts';
+import { instancesOf } from '../snapshot/content.ts';
 import type { Named } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import type { Threat } from './hazard.ts';
+import { describeDeletion } from './lineage.ts';
 
 /** Webhooks, conversion webhooks and APIServices that would be left pointing at nothing. */
 export function backendThreats(view: View, cascade: Cascade): Threat[] {

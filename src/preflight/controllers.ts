@@ -2,20 +2,16 @@ import { attribute } from '../attribution/attribution.ts';
 import type { Candidate } from '../attribution/candidates.ts';
 import { likeliestOf } from '../attribution/choice.ts';
 import { allPrincipals, describePrincipal } from '../attribution/principals.ts';
-import { isBuiltInFinalizer } from '../diagnosis/built-in.ts';
-import { type Cascade, describeDeletion, goesBefore } from '../graph/cascade.ts';
 import { groupBy } from '../model/group-by.ts';
 import { appliesIn, type Grant, grantsOf, ruleAllows } from '../rbac/grants.ts';
+import type { Cascade } from '../safety/cascade.ts';
 import { readBodies } from '../snapshot/bodies.ts';
-import { finalizersOf } from '../snapshot/finalizers.ts';
+import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { splitTypeKey, Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import type { Threat } from './hazard.ts';
-
-export function operatorFinalizersOf(object: KubeObject): string[] {
-  return finalizersOf(object).filter((name) => !isBuiltInFinalizer(name));
-}
+import { describeDeletion, goesBefore } from './lineage.ts';
 
 function letsUpdate(grant: Grant, { type, namespace, name }: KubeObject): boolean {
   return (

@@ -1,5 +1,6 @@
 import type { Fix } from '../actions/fix.ts';
-import { cascadeOf, type Start } from '../graph/cascade.ts';
+import type { Start } from '../safety/cascade.ts';
+import { cascadeOf } from '../safety/cascade.ts';
 import { readBodies } from '../snapshot/bodies.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';

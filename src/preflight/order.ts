@@ -1,7 +1,8 @@
 import { objectWords } from '../actions/command.ts';
-import { cascadeOf, deleting, type Propagation } from '../graph/cascade.ts';
 import { type Command, invoke } from '../model/command.ts';
 import { groupBy } from '../model/group-by.ts';
+import type { Propagation } from '../safety/cascade.ts';
+import { cascadeOf, deleting } from '../safety/cascade.ts';
 import { compareRefs } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';

@@ -1,10 +1,10 @@
 import { requestOf } from '../admission/dry-run.ts';
-import { allWebhooks, coversType, webhooksFor } from '../admission/matching.ts';
 import { inquiryInto, managerOf } from '../attribution/inquiry.ts';
 import { subjectsWithRules } from '../attribution/permissions.ts';
 import { allPrincipals } from '../attribution/principals.ts';
 import { groupBy } from '../model/group-by.ts';
 import { grantsBySubject } from '../rbac/grants.ts';
+import { allWebhooks, coversType, webhooksFor } from '../snapshot/admission.ts';
 import { readBodies } from '../snapshot/bodies.ts';
 import { templateOf } from '../snapshot/facts.ts';
 import { likenessOf } from '../snapshot/finalizers.ts';

@@ -1,23 +1,26 @@
-import { allWebhooks } from '../admission/matching.ts';
 import { attribute } from '../attribution/attribution.ts';
 import { readEventsOfWorkloads } from '../attribution/departures.ts';
 import { groupsWrittenBy } from '../attribution/permissions.ts';
 import { allPrincipals, podsOf } from '../attribution/principals.ts';
 import type { Finding } from '../causes/finding.ts';
-import { builtInHoldOf, isBuiltInFinalizer } from '../diagnosis/built-in.ts';
-import { blocks, referenceFlawOf } from '../graph/dependents.ts';
-import { ownersOf } from '../graph/links.ts';
+import { builtInHoldOf } from '../diagnosis/built-in.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Gap } from '../model/report.ts';
 import { grantsOf } from '../rbac/grants.ts';
+import { blocks, ownersOf, referenceFlawOf } from '../safety/ownership.ts';
+import { allWebhooks } from '../snapshot/admission.ts';
 import { readBodies } from '../snapshot/bodies.ts';
 import { conditionOf } from '../snapshot/facts.ts';
-import { Finalizers, finalizersOf } from '../snapshot/finalizers.ts';
+import {
+  Finalizers,
+  finalizersOf,
+  isBuiltInFinalizer,
+  operatorFinalizersOf,
+} from '../snapshot/finalizers.ts';
 import type { Question } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { splitTypeKey, Types, typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { operatorFinalizersOf } from './controllers.ts';
 import { awaitsKubelet, foresee, forOperator } from './lying-in-wait.ts';
 import { peersByController, peersByWebhooks } from './peers.ts';
 

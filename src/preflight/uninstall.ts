@@ -1,8 +1,9 @@
 import { bearsRelease, hasRecord, releaseNotFound } from '../diagnosis/release.ts';
-import { cascadeOf, deleting, describeDeletion, type Propagation } from '../graph/cascade.ts';
-import { ownersOf } from '../graph/links.ts';
 import { type Command, invoke } from '../model/command.ts';
 import { UserError } from '../model/errors.ts';
+import type { Propagation } from '../safety/cascade.ts';
+import { cascadeOf, deleting } from '../safety/cascade.ts';
+import { ownersOf } from '../safety/ownership.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import type { Named } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -10,6 +11,7 @@ import type { View } from '../snapshot/view.ts';
 import { count, listOf } from '../text/phrases.ts';
 import { commandLine } from '../text/shell.ts';
 import { KEEP, saysKeep } from './kept.ts';
+import { describeDeletion } from './lineage.ts';
 import { cascadeFlag } from './order.ts';
 
 /** An object that bears a release's annotations. */

@@ -1,4 +1,4 @@
-import type { Access } from '../snapshot/question.ts';
+import type { Access, ObjectRef } from '../snapshot/question.ts';
 import { typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { rbacCoverage, rolesAllow } from './grants.ts';
@@ -28,4 +28,9 @@ export function describeAccess({ verb, group, resource, namespace, name }: Acces
   return [verb, what, name && `"${name}"`, namespace && `in namespace ${namespace}`]
     .filter(Boolean)
     .join(' ');
+}
+
+/** The one object that an access is about, or with an empty name all in its namespace. */
+export function objectOfAccess({ group, resource, namespace, name = '' }: Access): ObjectRef {
+  return { type: typeKey({ group, resource: resource.split('/')[0] ?? '' }), namespace, name };
 }

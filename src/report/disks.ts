@@ -14,9 +14,12 @@ export const DISK_LEGEND = `${DISK_MARK} marks a cause with a disk at risk.`;
 export const DISKS_ADVICE =
   'To keep the data, switch each volume to reclaim policy Retain before the deletion ends, as unblock --retain-volumes does.';
 
-export function diskSentence({ claim, volume, driver, handle, reclaimPolicy }: DiskAtRisk): string {
+export function diskSentence({ claim, volume, driver, handle, reclaimPolicy, snapshot }: DiskAtRisk): string {
   const where = handle ? ` (${driver ? `${driver} ` : ''}${handle})` : '';
-  const names = [claim && `PVC ${qualifiedName(claim)}`, volume && `volume ${volume}${where}`];
+  const names = [
+    claim && `${snapshot ? claim.kind : 'PVC'} ${qualifiedName(claim)}`,
+    volume && `${snapshot ? 'VolumeSnapshotContent' : 'volume'} ${volume}${where}`,
+  ];
   return `${names.filter(Boolean).join(', ')}${reclaimPolicy ? '' : ': its reclaim policy could not be read'}`;
 }
 

@@ -18,6 +18,7 @@ const ENDINGS: Record<Outcome['ended'], string> = {
   timeout: 'Not all is gone, and the time is up.',
   stopped: 'Stopped, as you asked.',
   interrupted: 'Interrupted.',
+  failed: 'The run ended with an error.',
   unconfirmed: 'Nothing was changed.',
 };
 const GOOD: Outcome['ended'][] = ['cleared', 'nothing-to-do', 'dry-run', 'progressing'];

@@ -13,7 +13,7 @@ const NAMED = 3;
 
 /** All that a step lets go beyond the first few that it frees. Only ordinary objects are folded. */
 export function goesSections(
-  { goes, disks, frees, unread, rebind = [] }: StepRecord,
+  { goes, disks, frees, unread, rebind = [], sameFootprintAs }: StepRecord,
   style: Style,
 ): string[][] {
   const freed = new Map(frees.map(({ id }, index) => [id, index]));
@@ -28,9 +28,19 @@ export function goesSections(
     ...objects.filter(isWeighty).map(describe),
     ...folded(objects.filter((each) => !isWeighty(each))),
   ];
-  const outside = items(goes.filter(({ outsideScope }) => outsideScope));
+  const isNeighbour = ({ as }: Going): boolean => as === 'neighbour';
+  const untold = goes.filter((each) => each.outsideScope || !isTold(each));
+  const outside = items(untold.filter((each) => each.outsideScope && !isNeighbour(each)));
   return [
-    bullets(style, 'Also goes', items(goes.filter((each) => !each.outsideScope && !isTold(each)))),
+    block(style, 'Also goes', [
+      sameFootprintAs ? `The same objects as in step ${sameFootprintAs}.` : undefined,
+    ]),
+    bullets(style, 'Also goes', items(untold.filter((each) => !each.outsideScope && !isNeighbour(each)))),
+    bullets(
+      style,
+      'May go too',
+      items(untold.filter(isNeighbour)).map((item) => `${item}, terminating in the same namespace`),
+    ),
     [
       ...(outside.length > 0 ? block(style, 'Beyond', ['This goes too, outside the scope:']) : []),
       ...bullets(style, '', outside),

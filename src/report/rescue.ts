@@ -22,6 +22,7 @@ const ENDINGS: Record<RescueOutcome['ended'], string | undefined> = {
   finished: undefined,
   stopped: 'Stopped, as you asked.',
   interrupted: 'Interrupted. The same command finishes the job.',
+  failed: 'The run ended with an error. The same command finishes the job.',
   unconfirmed: 'Nothing was changed.',
 };
 

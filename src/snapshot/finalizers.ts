@@ -12,7 +12,17 @@ export const Finalizers = {
   attributesClass: 'kubernetes.io/vac-protection',
   resourceClaim: 'resource.kubernetes.io/delete-protection',
   serviceCidr: 'networking.k8s.io/service-cidr-finalizer',
+  reclaim: 'kubernetes.io/pv-controller',
+  job: 'batch.kubernetes.io/job-tracking',
 } as const;
+
+const BUILT_IN: ReadonlySet<string> = new Set(Object.values(Finalizers));
+
+export const isBuiltInFinalizer = (finalizer: string): boolean => BUILT_IN.has(finalizer);
+
+export function operatorFinalizersOf(object: KubeObject): string[] {
+  return finalizersOf(object).filter((name) => !isBuiltInFinalizer(name));
+}
 
 /** A namespace has a second list, in its spec. Unread, it is taken to hold the usual entry. */
 export function specFinalizersOf(object: KubeObject): string[] {

@@ -23,3 +23,12 @@ export function whyHandsOff(view: View, ref: ObjectRef): string | undefined {
   }
   return undefined;
 }
+
+export function hasHandsOff(view: View): boolean {
+  return view.memo(
+    'any hands-off',
+    () =>
+      view.objects.select(undefined, undefined, ({ annotations }) => annotations?.[HANDS_OFF] !== undefined)
+        .length > 0,
+  );
+}

@@ -1,5 +1,6 @@
 import type { ObjectRef } from './question.ts';
 import type { KubeObject } from './schema/object.ts';
+import { Types } from './types.ts';
 
 /** Objects by type, namespace and name. It outlives a round of collection, so that none rebuilds it. */
 export class ObjectIndex {
@@ -7,7 +8,7 @@ export class ObjectIndex {
   /** Most objects are of types in which nothing is being deleted, and no round need go through those. */
   readonly #typesWithDeletions = new Set<string>();
 
-  #noted: Set<string> | undefined;
+  #names: Set<string> | undefined;
 
   constructor(objects: Iterable<KubeObject> = []) {
     for (const object of objects) this.put(object);
@@ -15,6 +16,7 @@ export class ObjectIndex {
 
   put(object: KubeObject): void {
     if (object.deletionTimestamp) this.#typesWithDeletions.add(object.type);
+    this.#names?.add(object.name);
     let namespaces = this.#types.get(object.type);
     if (!namespaces) {
       namespaces = new Map();
@@ -38,20 +40,16 @@ export class ObjectIndex {
       ?.delete(name);
   }
 
-  /** The types that `read` asks for by name. To go through all types is to name none. */
-  typesNamedBy(read: () => void): Set<string> {
-    const noted = new Set<string>();
-    this.#noted = noted;
-    try {
-      read();
-    } finally {
-      this.#noted = undefined;
-    }
-    return noted;
+  /** What the objects are called. Events are most of a cluster, and nothing refers to one. */
+  names(): ReadonlySet<string> {
+    const types = [...this.#types].filter(([type]) => type !== Types.event);
+    this.#names ??= new Set(
+      types.flatMap(([, homes]) => [...homes.values()].flatMap((home) => [...home.keys()])),
+    );
+    return this.#names;
   }
 
   get({ type, namespace, name }: ObjectRef): KubeObject | undefined {
-    this.#noted?.add(type);
     return this.#types
       .get(type)
       ?.get(namespace ?? '')
@@ -60,7 +58,6 @@ export class ObjectIndex {
 
   /** Leave out the type or the namespace to match any. */
   select(type?: string, namespace?: string, keep?: (object: KubeObject) => boolean): KubeObject[] {
-    if (type !== undefined) this.#noted?.add(type);
     return this.#among(type === undefined ? this.#types.keys() : [type], namespace, keep);
   }
 

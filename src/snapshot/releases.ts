@@ -1,4 +1,4 @@
-import type { CatalogEntry, Release, Setting } from '../catalog/entry.ts';
+import type { CatalogEntry, Release, Setting, Switch } from '../catalog/entry.ts';
 import { matches } from './intent.ts';
 import type { KubeObject } from './schema/object.ts';
 import { isBuiltInGroup, splitTypeKey, Types } from './types.ts';
@@ -6,15 +6,26 @@ import type { View } from './view.ts';
 
 /** The entry's switches that would work on this object. */
 export function workingReleases(view: View, object: KubeObject, entry: CatalogEntry): Release[] {
-  return (entry.releases ?? []).filter(({ setting, onlyIf, unless = [] }) => {
-    // Without the body, a field that overrules the switch would go unseen.
-    if (!object.body && unless.some((other) => 'field' in other)) return false;
-    return (
-      (!onlyIf || isSet(object, onlyIf)) &&
-      !unless.some((other) => isSet(object, other)) &&
-      (!('field' in setting) || isWritable(view, object, setting.field, entry))
-    );
-  });
+  return (entry.releases ?? []).filter(
+    (release) =>
+      wouldWork(object, release) &&
+      (!('field' in release.setting) || isWritable(view, object, release.setting.field, entry)),
+  );
+}
+
+/** Whether the switch is seen to be set, and to be overruled by nothing. */
+export function isSwitchedOn(object: KubeObject, each: Switch): boolean {
+  const { setting } = each;
+  // A project may read another spelling of the value as no switch at all.
+  const isExact =
+    !('annotation' in setting && setting.value) || object.annotations?.[setting.annotation] === setting.value;
+  return isExact && isSet(object, setting) && wouldWork(object, each);
+}
+
+function wouldWork(object: KubeObject, { onlyIf, unless = [] }: Switch): boolean {
+  // Without the body, a field that overrules the switch would go unseen.
+  if (!object.body && unless.some((other) => 'field' in other)) return false;
+  return (!onlyIf || isSet(object, onlyIf)) && !unless.some((other) => isSet(object, other));
 }
 
 function isSet(object: KubeObject, setting: Setting): boolean {

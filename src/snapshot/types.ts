@@ -32,6 +32,8 @@ export const Types = {
   statefulSet: 'statefulsets.apps',
   validatingWebhooks: 'validatingwebhookconfigurations.admissionregistration.k8s.io',
   volume: 'persistentvolumes',
+  volumeSnapshot: 'volumesnapshots.snapshot.storage.k8s.io',
+  volumeSnapshotContent: 'volumesnapshotcontents.snapshot.storage.k8s.io',
 } as const;
 
 export function typeKey({ resource, group }: { resource: string; group: string }): string {

@@ -39,6 +39,7 @@ export class View {
   readonly #types: Map<string, ObjectType>;
   readonly #reads: Map<string, Read[]>;
   readonly #memos = new Map<string, unknown>();
+  readonly #memosByOwner = new WeakMap<object, Map<unknown, unknown>>();
   readonly #samples = new Map<string, Set<KubeObject>>();
   readonly #times = new Map<string | undefined, number>();
 
@@ -57,6 +58,14 @@ export class View {
     const value = compute();
     this.#memos.set(key, value);
     return value;
+  }
+
+  /** As `memo`, for a key that is not text. `owner` is whatever keeps the keys apart, such as the function that asks. */
+  memoFor<T>(owner: object, key: unknown, compute: () => T): T {
+    const known = this.#memosByOwner.get(owner) ?? new Map<unknown, unknown>();
+    this.#memosByOwner.set(owner, known);
+    if (!known.has(key)) known.set(key, compute());
+    return known.get(key) as T;
   }
 
   /**

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { admit, OUTDATED, withResults } from '../../src/plan/ledger.ts';
-import { next } from '../../src/plan/next.ts';
+import { next, withEntry } from '../../src/plan/next.ts';
 import { planFor } from '../../src/plan/plan.ts';
-import { startRun, withEntry } from '../../src/plan/state.ts';
+import { startRun } from '../../src/plan/state.ts';
 import { policy } from '../apply/rig.ts';
 import { ago, diagnosisOf, object, snapshotOf, terminating } from '../snapshot/build.ts';
 

@@ -12,6 +12,7 @@ export const attach: Editing<{ owner: Target }> = {
   order: 124,
   undo: 'by-hand',
   removes: 'nothing',
+  effects: () => [],
   grants: false,
   use: 'once-stuck',
   identity: ['owner'],

@@ -1,4 +1,5 @@
 import { at, listAt, textAt } from '../../model/json.ts';
+import { dueWithUid } from '../../safety/controllers.ts';
 import { count } from '../../text/phrases.ts';
 import { jsonPatch, kubectl } from '../command.ts';
 import type { Editing } from '../definition.ts';
@@ -18,6 +19,12 @@ const setPolicy = (index: number, value: string): PatchOp =>
 export const bypassWebhook: Editing<{ webhook: string; index: number; uids: string[] | 'all' }> = {
   order: 40,
   removes: 'nothing',
+  effects: ({ target, webhook, uids }, view) =>
+    uids === 'all'
+      ? (view.fetch(target)?.body?.webhooks ?? []).flatMap((each) =>
+          each.name === webhook ? { unblocks: each } : [],
+        )
+      : uids.flatMap((uid) => dueWithUid(view, uid) ?? []).map((object) => ({ releases: object })),
   grants: false,
   use: 'once-stuck',
   identity: ['webhook', 'uids'],

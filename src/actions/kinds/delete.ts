@@ -7,9 +7,10 @@ export const deleteObject: Editing<{ force: boolean }> = {
   order: 110,
   undo: 'impossible',
   removes: 'target',
+  effects: ({ target }) => [{ deletes: target, propagation: 'background' }],
   grants: false,
   use: 'any-time',
-  identity: [],
+  identity: ['force'],
   describe: ({ force }) => (force ? 'delete with no grace period' : 'delete'),
   command: ({ target, force }) =>
     kubectl('delete', target, '--wait=false', ...(force ? ['--grace-period=0', '--force'] : [])),

@@ -23,6 +23,7 @@ export const detach: Editing<{ owner: Target; index: number }> = {
   order: 112,
   undo: 'by-hand',
   removes: 'nothing',
+  effects: () => [],
   grants: false,
   use: 'once-stuck',
   identity: ['owner'],

@@ -6,16 +6,17 @@ import { describeAccess } from '../../rbac/review.ts';
 import type { Access } from '../../snapshot/question.ts';
 import { typeKey } from '../../snapshot/types.ts';
 import { qualifiedName } from '../../text/phrases.ts';
-import type { Creating } from '../definition.ts';
+import type { Creating, Target } from '../definition.ts';
 
 const apiGroup = 'rbac.authorization.k8s.io';
 const nameFor = (access: Access): string => `stuckctl-grant-${digest(access)}`;
 
 /** A grant is its own role and binding, so that no existing one is ever edited. */
-export const grant: Creating<{ access: Access; clusterWide: boolean }> = {
+export const grant: Creating<{ access: Access; clusterWide: boolean; stuck: Target }> = {
   order: 60,
   undo: 'delete',
-  removes: 'outage',
+  removes: 'nothing',
+  effects: ({ access, stuck }) => [{ grants: access, for: stuck }],
   grants: ({ access }) => access,
   use: 'any-time',
   identity: ['access', 'clusterWide'],

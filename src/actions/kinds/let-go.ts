@@ -11,6 +11,8 @@ export const letGo: Editing<{ finalizers: string[]; volume?: string }> = {
   order: 120,
   undo: 'impossible',
   removes: 'finalizer',
+  effects: ({ target, finalizers }) =>
+    finalizers.map((finalizer) => ({ strips: target, finalizer, controller: 'absent' })),
   grants: false,
   use: 'once-stuck',
   identity: [],

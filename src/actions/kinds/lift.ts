@@ -9,6 +9,7 @@ export const lift: Editing<{ setting: Setting; to?: string }> = {
   order: 90,
   undo: 'impossible',
   removes: 'nothing',
+  effects: ({ target }) => [{ releases: target }],
   grants: false,
   use: 'any-time',
   identity: ['setting'],

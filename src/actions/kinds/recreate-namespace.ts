@@ -7,6 +7,12 @@ export const recreateNamespace: Creating<{ name: string }> = {
   // A terminating namespace already takes updates, and nobody can move into it.
   undo: 'delete-at-once',
   removes: 'content',
+  effects: ({ name }, view) =>
+    view.memo(`leftovers|${name}`, () =>
+      view.objects
+        .select(undefined, name, ({ type }) => type !== Types.event)
+        .map((object) => ({ deletes: object, propagation: 'background' })),
+    ),
   grants: false,
   use: 'any-time',
   identity: ['name'],

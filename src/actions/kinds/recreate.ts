@@ -13,6 +13,7 @@ export const recreate: Editing = {
   order: 122,
   undo: 'by-hand',
   removes: 'nothing',
+  effects: () => [],
   grants: false,
   use: 'once-stuck',
   byName: true,

@@ -1,4 +1,5 @@
 import { at, listAt } from '../../model/json.ts';
+import { ownersOf } from '../../safety/ownership.ts';
 import { jsonPatch } from '../command.ts';
 import type { Editing } from '../definition.ts';
 import { ALREADY, type PatchOp, patch, pointer, replace, testUid } from '../patches.ts';
@@ -13,6 +14,10 @@ export const releaseOwner: Editing<{ ownerUid: string; index: number }> = {
   order: 100,
   undo: 'by-hand',
   removes: 'nothing',
+  effects: ({ target, ownerUid }, view) =>
+    ownersOf(view, view.objects.get(target) ?? target).flatMap((owner) =>
+      owner.uid === ownerUid ? { releases: owner } : [],
+    ),
   grants: false,
   use: 'any-time',
   identity: ['ownerUid'],

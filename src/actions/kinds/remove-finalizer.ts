@@ -6,10 +6,18 @@ import { jsonPatch, kubectl } from '../command.ts';
 import type { Editing } from '../definition.ts';
 import { ALREADY, patch, removeFinalizerPatch } from '../patches.ts';
 
-export const removeFinalizer: Editing<{ finalizer: string; list: 'metadata' | 'spec'; index: number }> = {
+export const removeFinalizer: Editing<{
+  finalizer: string;
+  list: 'metadata' | 'spec';
+  index: number;
+  forced?: true;
+}> = {
   order: 120,
   undo: 'impossible',
   removes: 'finalizer',
+  effects: ({ target, finalizer, forced }) => [
+    { strips: target, finalizer, controller: forced ? 'overruled' : 'absent' },
+  ],
   grants: false,
   use: 'once-stuck',
   identity: ['list', 'finalizer'],

@@ -20,6 +20,7 @@ export const reserve: Editing<{ claim: Target }> = {
   order: 114,
   undo: 'by-hand',
   removes: 'nothing',
+  effects: () => [],
   grants: false,
   use: 'once-stuck',
   // The volume may itself have just been rescued. The UID of its claim tells it from a namesake.

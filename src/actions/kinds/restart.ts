@@ -5,7 +5,8 @@ import { stampOnce } from '../patches.ts';
 export const restart: Editing = {
   order: 80,
   undo: 'by-hand',
-  removes: 'outage',
+  removes: 'nothing',
+  effects: ({ target }) => [{ starts: target }],
   grants: false,
   use: 'any-time',
   identity: [],

@@ -42,6 +42,7 @@ export const restore: Editing<{ part: keyof typeof PARTS }> = {
   order: 126,
   undo: 'by-hand',
   removes: 'nothing',
+  effects: () => [],
   grants: false,
   use: 'once-stuck',
   byName: true,

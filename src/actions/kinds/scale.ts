@@ -1,18 +1,24 @@
 import { at } from '../../model/json.ts';
 import { kubectl } from '../command.ts';
 import type { Editing } from '../definition.ts';
-import { ALREADY, swap } from '../patches.ts';
+import { ALREADY, patch, unchanged } from '../patches.ts';
 
+/** Through the subresource, as kubectl does: a webhook on Deployments may be served by the very workload that is down. */
 export const scale: Editing<{ replicas: number }> = {
   order: 70,
   undo: 'by-hand',
-  removes: 'outage',
+  removes: 'nothing',
+  effects: ({ target }) => [{ starts: target }],
   grants: false,
   use: 'any-time',
   identity: [],
   describe: ({ replicas }) => `replicas 0 -> ${replicas}`,
   command: ({ target, replicas }) =>
     kubectl('scale', target, '--current-replicas=0', `--replicas=${replicas}`),
-  request: ({ replicas }, raw) =>
-    at(raw, 'spec', 'replicas') === 0 ? swap(raw, ['spec', 'replicas'], replicas) : ALREADY,
+  request({ replicas }, raw) {
+    if (at(raw, 'spec', 'replicas') !== 0) return ALREADY;
+    // A Scale omits a count of zero, so the workload's version stands in for a test of it.
+    const write = patch(raw, [unchanged(raw), { op: 'add', path: '/spec/replicas', value: replicas }]);
+    return { ...write, subresource: 'scale' };
+  },
 };

@@ -1,4 +1,5 @@
 import { CREATED_TYPES } from '../../snapshot/marker.ts';
+import { Types } from '../../snapshot/types.ts';
 import { kubectl } from '../command.ts';
 import type { Editing } from '../definition.ts';
 import { ALREADY, markerIn, type Prepared, type Tenure } from '../patches.ts';
@@ -10,6 +11,10 @@ export const takeBack = (
   order: 10,
   undo: 'by-hand',
   removes: 'target',
+  effects: ({ target }) => [
+    { changes: target, reverts: true },
+    ...(target.type === Types.namespace ? [{ deletes: target, propagation: 'background' } as const] : []),
+  ],
   grants: false,
   use: 'any-time',
   identity: ['run'],

@@ -1,5 +1,6 @@
 import { invoke, pipe } from '../../model/command.ts';
 import { at, listAt, textAt } from '../../model/json.ts';
+import { blockedByConversion } from '../../safety/controllers.ts';
 import { kubectl } from '../command.ts';
 import type { Editing } from '../definition.ts';
 import { ALREADY, marked, type PatchOp, replace } from '../patches.ts';
@@ -11,6 +12,8 @@ const serve = (index: number, value: boolean): PatchOp[] => [
 export const unserve: Editing<{ version: string }> = {
   order: 50,
   removes: 'nothing',
+  effects: ({ target }, view) =>
+    blockedByConversion(view, target.name).map((object) => ({ releases: object })),
   grants: false,
   use: 'once-stuck',
   identity: ['version'],

@@ -9,6 +9,7 @@ export const wakeUp: Editing = {
   order: 130,
   undo: 'by-hand',
   removes: 'nothing',
+  effects: ({ target }) => [{ releases: target }],
   grants: false,
   use: 'follow-up',
   identity: [],

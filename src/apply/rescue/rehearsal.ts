@@ -8,7 +8,7 @@ import { homeOf, type Replacement } from '../../plan/rescue/task.ts';
 import type { Step } from '../../plan/step.ts';
 import type { View } from '../../snapshot/view.ts';
 import { inBatches } from '../batch.ts';
-import { perform } from '../executor.ts';
+import { dryRunPass, perform } from '../executor.ts';
 import { addressOf, type Channel } from '../guarded-write.ts';
 import { Keeper } from '../keeper.ts';
 import { successorOf } from '../restorable.ts';
@@ -51,9 +51,9 @@ export async function rehearse(
   const { object } = await lastState(site, view, replacement);
   if (!object) return;
   const succession = successionFrom(replacement, { object, references: {} });
-  const keeper = new Keeper(channel);
+  const [keeper, pass] = [new Keeper(channel), dryRunPass(view, step, channel.run)];
   const actions = ofKind(step, 'detach', 'reserve', 'let-go', 'recreate');
-  await inBatches(actions, (action) => perform(keeper, view, step, action, succession), note);
+  await inBatches(actions, (action) => perform(keeper, pass, step, action, succession), note);
 }
 
 export async function referencesOf({ reader }: Site, detaches: Action[]): Promise<Json> {

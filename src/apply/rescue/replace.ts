@@ -1,44 +1,23 @@
-import { type Action, describeAction } from '../../actions/action.ts';
+import type { Action } from '../../actions/action.ts';
 import { readStored } from '../../collect/stored.ts';
 import { recordAt } from '../../model/json.ts';
 import { wentWrong } from '../../plan/ledger.ts';
 import { isStorage } from '../../plan/rescue/obstacles.ts';
 import { WENT_BY_ITSELF } from '../../plan/rescue/replacement.ts';
+import type { Conclusion } from '../../plan/rescue/task.ts';
 import { homeOf, type Replacement, type Task } from '../../plan/rescue/task.ts';
-import { idOf } from '../../snapshot/object-index.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
 import { inBatches } from '../batch.ts';
 import { perform } from '../executor.ts';
+import type { Passed } from '../gate.ts';
 import { addressOf, type Channel } from '../guarded-write.ts';
 import { Keeper } from '../keeper.ts';
 import { alterations } from './alterations.ts';
 import { forget, type Memo, remember } from './memory.ts';
 import { lastState, type Note, ofKind, referencesOf, successionFrom } from './rehearsal.ts';
 import { ownerless, settle } from './settle.ts';
-import type { Conclusion, Workplace } from './site.ts';
-
-const STALE_AFTER = 5000;
-
-/** Why the task as confirmed is no longer what a fresh look calls for. Otherwise, what is still attached. */
-async function recheck(
-  { site, progress }: Workplace,
-  { step, replacement }: Task,
-): Promise<string | Action[]> {
-  progress('Checking the cluster again');
-  const { tasks, verdicts } = await site.look();
-  const fresh = tasks.find((each) => each.step.key === step.key);
-  const verdict = verdicts.find(({ ref }) => replacement && idOf(ref) === idOf(replacement.target));
-  if (!fresh || fresh.replacement?.target.uid !== replacement?.target.uid)
-    return verdict?.advice[0]?.text.replace(/:$/, '.') ?? 'It is no longer the object that was planned for.';
-  if (fresh.step.after.length > 0) return 'Its volume is not retained, or is being deleted.';
-  const confirmed = new Set(step.actions.map(describeAction));
-  // The finalizers can only have become fewer.
-  const added = fresh.step.actions.find(
-    (action) => action.do !== 'let-go' && !confirmed.has(describeAction(action)),
-  );
-  return added ? `It now also takes this: ${describeAction(added)}.` : ofKind(fresh.step, 'detach');
-}
+import type { Workplace } from './site.ts';
 
 /** Every write recognises its own effect, and the memo outlives a kill, so the same command picks up anywhere. */
 export async function replace(
@@ -65,14 +44,13 @@ export async function replace(
     references: { ...earlier?.references, ...(await referencesOf(site, detaches)) },
   };
   await remember(site.journals, memo);
-  // The look that counts is the last before letting go. After a prompt, one more may spare the dependents.
-  const isStale = site.serverTime() - view.now > STALE_AFTER;
-  const before = letGo && (detaches.length === 0 || isStale) ? await recheck(place, task) : [];
-  if (typeof before === 'string') {
+  const pass = await place.passGate(false);
+  if ('refused' in pass) {
     // Nothing was changed, so whatever an earlier run had to remember still holds.
     await (earlier ? remember(site.journals, earlier) : forget(site.journals, memo));
-    return cancel(before);
+    return cancel(pass.refused);
   }
+  let passed: Passed = pass;
 
   const backUp: Channel['backUp'] = async (action, raw) => {
     const path = await recorder.channel.backUp(action, raw);
@@ -87,7 +65,7 @@ export async function replace(
     let whole = true;
     await inBatches(
       actions,
-      (action) => perform(keeper, view, step, action, succession),
+      (action) => perform(keeper, passed, step, action, succession),
       (action, result) => {
         whole &&= !wentWrong(result);
         if (action.do === 'recreate') created = result.uid;
@@ -103,10 +81,14 @@ export async function replace(
 
   signal.throwIfAborted();
   if (!(await write(detaches))) return unfinished;
-  const attached = letGo && detaches.length > 0 ? await recheck(place, task) : [];
-  if (typeof attached === 'string') return { ...unfinished, cancelled: attached };
-  if (attached.length > 0)
-    return { ...unfinished, cancelled: 'Something has attached a dependent to it again.' };
+  if (letGo && detaches.length > 0) {
+    // The footprint that counts is the one without the dependents.
+    const detached = await place.passGate(true);
+    if ('refused' in detached) return { ...unfinished, cancelled: detached.refused };
+    if (detached.actions.some((action) => action.do === 'detach'))
+      return { ...unfinished, cancelled: 'Something has attached a dependent to it again.' };
+    passed = detached;
+  }
   // From here a Ctrl-C waits, since nothing is worse than to stop between letting go and creating.
   signal.throwIfAborted();
   for (const action of ofKind(step, 'reserve', 'let-go', 'recreate'))

@@ -1,31 +1,26 @@
 import type { Action } from '../../actions/action.ts';
-import { ALREADY } from '../../actions/patches.ts';
 import { refusalIn } from '../../messages/kubernetes.ts';
-import { accountOf } from '../../plan/account.ts';
 import { type Entry, succeeded, type WriteResult, wentWrong, withResults } from '../../plan/ledger.ts';
-import { entriesFor, outcomeOf, told, verdictsOf } from '../../plan/rescue/outcome.ts';
-import type { RescueOutcome, Task, Verdict } from '../../plan/rescue/task.ts';
+import type { Ending } from '../../plan/next.ts';
+import { withEntry } from '../../plan/next.ts';
+import { outcomeOf, told, verdictsOf } from '../../plan/rescue/outcome.ts';
+import type { RescueState } from '../../plan/rescue/rescuing.ts';
+import { rescuing, startRescue } from '../../plan/rescue/rescuing.ts';
+import type { Conclusion, RescueOutcome, Sight, Task, Verdict } from '../../plan/rescue/task.ts';
 import { idOf } from '../../snapshot/object-index.ts';
 import { inBatches } from '../batch.ts';
 import type { Clock } from '../clock.ts';
-import type { Dialogue } from '../driver.ts';
-import { perform } from '../executor.ts';
+import { runToEnd } from '../driver.ts';
+import { dryRunPass, perform } from '../executor.ts';
+import { applyStep, passGate } from '../gate.ts';
 import { Keeper } from '../keeper.ts';
 import { dryChannel, newRunId, recorderFor } from '../recorder.ts';
+import type { Job, Surroundings } from '../run.ts';
+import { Run } from '../run.ts';
 import { manifestsFolder, restoreAdvice, saveManifests } from './manifests.ts';
 import { rehearse } from './rehearsal.ts';
 import { replace } from './replace.ts';
-import type { Conclusion, Sight, Site, Workplace } from './site.ts';
-
-export interface Surroundings {
-  site: Site;
-  clock: Clock;
-  dialogue: Pick<Dialogue, 'begin' | 'show' | 'confirm' | 'journalAt' | 'report' | 'progress' | 'note'>;
-  signal: AbortSignal;
-  abandon: AbortSignal;
-  /** What was changed before an error or a second Ctrl-C still has to be told. */
-  brokeOff(outcome: RescueOutcome): void;
-}
+import type { Site, Workplace } from './site.ts';
 
 /** What the server says of a task, with nothing changed. */
 async function check(
@@ -39,7 +34,10 @@ async function check(
   const results = new Map<Action, WriteResult>();
   const note = results.set.bind(results);
   if (replacement) await rehearse(site, channel, view, step, replacement, note);
-  else await inBatches(step.actions, (action) => perform(new Keeper(channel), view, step, action), note);
+  else {
+    const pass = dryRunPass(view, step, channel.run);
+    await inBatches(step.actions, (action) => perform(new Keeper(channel), pass, step, action), note);
+  }
   const { status, detail } = withResults(entry, results);
   const hint =
     refusalIn(detail ?? '')?.by === 'unreachable'
@@ -52,7 +50,10 @@ async function check(
 export async function rescueDryRun(site: Site, clock: Clock, sight: Sight): Promise<RescueOutcome> {
   const entries: Entry[] = [];
   const refused = new Set<string>();
-  for (const [task, entry] of entriesFor(sight.tasks, [])) {
+  const planned = rescuing.plan(startRescue('', 0), sight, 0);
+  for (const entry of planned.entries) {
+    const task = planned.tasks.get(entry.step.key);
+    if (!task) continue;
     entries.push(await check(site, clock, sight, task, entry));
     if (entries.at(-1)?.status === 'refused') for (const ref of task.serves) refused.add(idOf(ref));
   }
@@ -69,138 +70,101 @@ export async function rescueDryRun(site: Site, clock: Clock, sight: Sight): Prom
   return outcomeOf(site.scope, sight.view, entries, verdicts, 'dry-run');
 }
 
+type RescueRun = Run<RescueState, Sight>;
+
 async function carryOut(
-  place: Workplace,
-  sight: Sight,
+  run: RescueRun,
+  site: Site,
+  timeout: number,
   task: Task,
-  note: (action: Action, result: WriteResult) => void,
-): Promise<Conclusion | undefined> {
-  const { site, recorder, signal } = place;
+  entry: Entry,
+): Promise<Entry> {
+  const { recorder, around } = run;
   const { step, replacement, salvage } = task;
-  if (replacement) return replace(place, sight.view, task, replacement, note);
+  const results = new Map<Action, WriteResult>();
+  const conclude = (conclusion: Conclusion): Entry => {
+    run.state = { ...run.state, conclusions: new Map([...run.state.conclusions, [step.key, conclusion]]) };
+    if (conclusion.cancelled) return { ...entry, results, status: 'cancelled', detail: conclusion.cancelled };
+    if ([...results.values()].some(wentWrong)) return withResults(entry, results);
+    return { ...entry, results, status: conclusion.result === 'lost' ? 'failed' : 'applied' };
+  };
   if (salvage) {
+    await recorder.beforeWriting();
     const folder = manifestsFolder(site.journals, salvage.container);
     await recorder.saved(folder);
     const { saved, unread } = await saveManifests(site.reader, folder, salvage);
-    return {
+    return conclude({
       result: unread.length > 0 ? 'unfinished' : 'saved',
       advice: restoreAdvice(folder, salvage, saved, unread),
-    };
+    });
   }
-  const keeper = new Keeper(recorder.channel);
-  const attempt = async (action: Action): Promise<WriteResult> => {
-    const result = await perform(keeper, sight.view, step, action);
+  if (!replacement) {
+    const applied = await applyStep(run, entry);
     // A volume that has vanished was not retained in time.
-    return result.status === 'skipped' && result.detail !== ALREADY.skip
-      ? { ...result, status: 'failed' }
-      : result;
+    const judged = [...applied.results].map(([action, result]): [Action, WriteResult] => [
+      action,
+      result.status === 'skipped' && result.reason !== 'done-already'
+        ? { status: 'failed', detail: result.detail }
+        : result,
+    ]);
+    const after = withResults(entry, new Map(judged));
+    return succeeded(after) ? { ...after, status: 'applied', detail: undefined } : after;
+  }
+  const checked = await check(site, around.clock, run.seen, task, entry);
+  if (checked.status === 'refused')
+    return {
+      ...checked,
+      status: 'failed',
+      detail: `Nothing of it was done, since a dry run was refused. ${checked.detail}`,
+    };
+  await recorder.beforeWriting();
+  const place: Workplace = {
+    ...{ site, recorder, timeout, signal: around.signal, progress: around.dialogue.progress },
+    passGate(again) {
+      if (again) run.outdateReading();
+      return passGate(run, step);
+    },
   };
-  await inBatches(step.actions, attempt, note, signal);
-  return undefined;
+  const soFar = (): Entry => (results.size > 0 ? { ...entry, results, status: 'uncertain' } : entry);
+  run.underWay = soFar;
+  try {
+    return conclude(await replace(place, run.seen.view, task, replacement, results.set.bind(results)));
+  } finally {
+    run.underWay = undefined;
+    run.state = withEntry(run.state, soFar());
+  }
 }
 
-/** Confirms and applies each task once. */
-export async function rescue(first: Sight, timeout: number, around: Surroundings): Promise<RescueOutcome> {
-  const { site, clock, dialogue, signal } = around;
+export function rescue(
+  first: Sight,
+  timeout: number,
+  around: Surroundings<RescueOutcome> & { site: Site },
+): Promise<RescueOutcome> {
+  const { site, clock, dialogue } = around;
   const recorder = recorderFor(site, clock, dialogue.journalAt);
-  const place = { site, recorder, signal, timeout, progress: dialogue.progress };
-  const entries: Entry[] = [];
-  const conclusions = new Map<string, Verdict>();
-  let sight = first;
-
-  const conclude = ({ serves }: Task, { result, advice }: Conclusion): void => {
-    for (const ref of serves) {
-      // Saved manifests do not make up for a disk that was not kept.
-      const earlier = conclusions.get(idOf(ref));
-      conclusions.set(idOf(ref), {
-        ref,
-        result: earlier?.result ?? result,
-        advice: [...(earlier?.advice ?? []), ...advice],
-      });
-    }
+  const job: Job<RescueState, Sight> = {
+    goal: rescuing,
+    read: async (step) => (step && run.state.verdicts.length === 0 && (await site.glance())) || site.look(),
+    termsOf: () => ({ retainVolumes: false, grants: false }),
+    recordOf: (_, entry) => told(entry),
+    carryOut(_, entry) {
+      const task = run.state.tasks.get(entry.step.key);
+      return task && carryOut(run, site, timeout, task, entry);
+    },
   };
-  const sumUp = (ended: RescueOutcome['ended']): RescueOutcome => ({
-    ...outcomeOf(site.scope, sight.view, entries, verdictsOf(conclusions, sight.verdicts), ended),
-    ...recorder.provenance(),
-  });
-
-  const apply = async (task: Task, planned: Entry): Promise<Entry> => {
-    const checked = task.replacement ? await check(site, clock, sight, task, planned) : planned;
-    if (checked.status === 'refused')
-      return {
-        ...checked,
-        status: 'failed',
-        detail: `Nothing of it was done, since a dry run was refused. ${checked.detail}`,
-      };
-    await recorder.beforeWriting();
-    const results = new Map<Action, WriteResult>();
-    const conclusion = await carryOut(place, sight, task, (action, result) => {
-      entries[planned.id - 1] = { ...planned, status: 'uncertain', results: results.set(action, result) };
-    });
-    if (conclusion) conclude(task, conclusion);
-    if (conclusion?.cancelled)
-      return { ...planned, results, status: 'cancelled', detail: conclusion.cancelled };
-    if ([...results.values()].some(wentWrong)) return withResults(planned, results);
-    return { ...planned, results, status: conclusion?.result === 'lost' ? 'failed' : 'applied' };
-  };
-
-  const drive = async (): Promise<RescueOutcome['ended']> => {
-    for (let round = 1; ; round++) {
-      const tasks = sight.tasks.filter(({ step }) => !entries.some((entry) => entry.step.key === step.key));
-      if (tasks.length === 0) return 'finished';
-      const planned = entriesFor(tasks, entries);
-      entries.push(...planned.map(([, entry]) => entry));
-      dialogue.show(
-        planned.map(([, entry]) => told(entry)),
-        round,
-      );
-      for (const [task, entry] of planned) {
-        const unmet = entry.after.flatMap((id) => entries[id - 1] ?? []).find((each) => !succeeded(each));
-        const answer = unmet ? 'no' : await dialogue.confirm(told(entry));
-        if (answer === 'nobody') return 'unconfirmed';
-        const after: Entry =
-          answer === 'yes'
-            ? await apply(task, entry)
-            : {
-                ...entry,
-                status: unmet ? 'cancelled' : 'declined',
-                detail: unmet && `It needs step ${unmet.id}.`,
-              };
-        entries[entry.id - 1] = after;
-        dialogue.report(told(after));
-        if (
-          !succeeded(after) &&
-          !unmet &&
-          !task.serves.some((ref) => conclusions.get(idOf(ref))?.advice.length)
-        )
-          conclude(task, {
-            result: 'unfinished',
-            advice: [{ text: `Step ${after.id} ${after.status}${after.detail ? `: ${after.detail}` : '.'}` }],
-          });
-        if (answer === 'stop') return 'stopped';
-        signal.throwIfAborted();
-      }
-      // After a glance the rest is still to be read, and an object may have been refused for an owner that is back.
-      const isOpen = ({ result }: Verdict): boolean => result === 'refused';
-      const helped = [...conclusions.values()].some(({ result }) => result === 'rescued');
-      if (sight.verdicts.length > 0 && !(helped && sight.verdicts.some(isOpen))) return 'finished';
-      dialogue.progress('Checking the cluster again');
-      sight = await site.look();
-    }
-  };
-
-  signal.addEventListener(
-    'abort',
-    () =>
-      recorder.provenance().journal &&
-      dialogue.note('Stopping once it is safe to. Ctrl-C again ends the run at once.'),
+  const run: RescueRun = new Run(
+    job,
+    around,
+    recorder,
+    startRescue(recorder.channel.run, clock.now() + timeout),
+    first,
   );
-  around.abandon.addEventListener('abort', () => around.brokeOff(sumUp('interrupted')));
-  dialogue.begin(sumUp('finished'));
-  const [result] = await Promise.allSettled([drive()]);
-  const outcome = sumUp(result.status === 'fulfilled' ? result.value : 'interrupted');
-  await recorder.close(accountOf(outcome));
-  if (result.status === 'fulfilled' || signal.aborted) return outcome;
-  if (outcome.journal) around.brokeOff(outcome);
-  throw result.reason;
+  const sumUp = (state: RescueState, ending: Ending): RescueOutcome => {
+    const ended = (['stopped', 'interrupted', 'unconfirmed', 'failed'] as const).find(
+      (each) => each === ending,
+    );
+    return outcomeOf(site.scope, run.seen.view, state.entries, verdictsOf(state), ended ?? 'finished');
+  };
+  dialogue.begin(sumUp(run.state, 'no-more-steps'));
+  return runToEnd(run, around, sumUp);
 }

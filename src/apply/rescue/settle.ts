@@ -4,13 +4,13 @@ import { succeeds } from '../../actions/successor.ts';
 import { readStored } from '../../collect/stored.ts';
 import type { Command } from '../../model/command.ts';
 import { textAt } from '../../model/json.ts';
-import type { Advice, Replacement, Result } from '../../plan/rescue/task.ts';
+import type { Advice, Conclusion, Replacement, Result } from '../../plan/rescue/task.ts';
 import type { Step } from '../../plan/step.ts';
 import { Types } from '../../snapshot/types.ts';
 import { label, listOf, qualifiedName } from '../../text/phrases.ts';
 import { addressOf } from '../guarded-write.ts';
 import { ofKind } from './rehearsal.ts';
-import type { Conclusion, Workplace } from './site.ts';
+import type { Workplace } from './site.ts';
 
 const BETWEEN_READS = 250;
 

@@ -6,26 +6,27 @@ import type { Connection } from '../../kube/connection.ts';
 import { discover } from '../../kube/discovery.ts';
 import { rescuePlan } from '../../plan/rescue/rescue.ts';
 import { urgentTasks } from '../../plan/rescue/salvage.ts';
-import type { Advice, Result } from '../../plan/rescue/task.ts';
-import { homeOf, type RescuePlan, type Unfinished } from '../../plan/rescue/task.ts';
+import type { Sight } from '../../plan/rescue/task.ts';
+import { homeOf, type Unfinished } from '../../plan/rescue/task.ts';
+import type { Refusal } from '../../safety/authorize.ts';
 import { distil } from '../../snapshot/distil/object.ts';
 import { ObjectIndex } from '../../snapshot/object-index.ts';
 import { noAnswers, type ObjectRef } from '../../snapshot/question.ts';
 import { Types, typeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import type { Writable } from '../cluster.ts';
+import type { Passed } from '../gate.ts';
 import type { Recorder } from '../recorder.ts';
 import { pathOf, recall } from './memory.ts';
-
-export interface Sight extends RescuePlan {
-  view: View;
-}
 
 /** All that a run of `rescue` asks of one cluster. */
 export interface Site extends Writable {
   journals: string;
   scope: Scope;
-  /** Reads only what it takes to keep the disks of a namespace. Undefined if there is none to keep. */
+  /**
+   * Reads only what it takes to keep the disks of a namespace, since seconds count. The kernel lets nothing go on such
+   * a reading. Undefined if there is no disk to keep.
+   */
   glance(): Promise<Sight | undefined>;
   look(progress?: (text: string) => void): Promise<Sight>;
 }
@@ -36,13 +37,8 @@ export interface Workplace {
   signal: AbortSignal;
   timeout: number;
   progress(text: string): void;
-}
-
-/** How a task ended for the objects that it serves. `cancelled` says why it was broken off. */
-export interface Conclusion {
-  result: Result;
-  advice: Advice[];
-  cancelled?: string;
+  /** With `again`, on a reading that begins now. */
+  passGate(again: boolean): Promise<Passed | Refusal>;
 }
 
 export function siteAt(
@@ -102,6 +98,7 @@ export function siteAt(
       const collection = { reader, catalog, snapshot, objects, mayImpersonate: false, signal: undefined };
       const sight = await inquire(collection, options, (view) => ({
         view,
+        premises: { covers: () => true },
         tasks: urgentTasks(view, refs),
         verdicts: [],
       }));

@@ -1,4 +1,5 @@
 import { commandFor } from '../../actions/action.ts';
+import { byHand } from '../../actions/fix.ts';
 import { restartFixes } from '../../actions/workload.ts';
 import type { Candidate } from '../../attribution/candidates.ts';
 import { logsOf } from '../../attribution/logs.ts';
@@ -54,6 +55,7 @@ export function accountGone(hold: Hold, { principal, health }: Candidate): Draft
             summary:
               'Create the ServiceAccount again, then restart the controller, since its old token stays dead.',
             risk: 'repair',
+            effects: byHand(hold.view, restart[0]?.actions ?? []).effects,
             command: script([create, ...(restart[0]?.actions ?? []).map(commandFor)]),
           },
         ],

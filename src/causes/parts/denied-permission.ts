@@ -1,7 +1,7 @@
-import { type Action, commandFor } from '../../actions/action.ts';
+import { type Action, targetOf } from '../../actions/action.ts';
 import type { Fix } from '../../actions/fix.ts';
+import { byHand } from '../../actions/fix.ts';
 import { wake } from '../../actions/workload.ts';
-import { script } from '../../model/command.ts';
 import { leastOf } from '../../model/confidence.ts';
 import type { Confidence, Evidence } from '../../model/report.ts';
 import { isRead, isWidened, whyNotGranted } from '../../rbac/escalation.ts';
@@ -60,7 +60,12 @@ export function grantFix(
   const [access] = accesses;
   const closed = !!access && isWidened(view, access);
   const grants = accesses.map(
-    (each): Action => ({ do: 'grant', access: each, clusterWide: closed || !each.namespace }),
+    (each): Action => ({
+      do: 'grant',
+      access: each,
+      clusterWide: closed || !each.namespace,
+      stuck: targetOf(view, object),
+    }),
   );
   // Like objects are reviewed by sample here, and each once more just before its grant.
   const reviewed =
@@ -87,7 +92,7 @@ export function grantFix(
       summary: `Grant that permission yourself if you trust the controller with it. stuckctl will not: ${refusal}.`,
       risk: harmful ? 'data-loss' : 'repair',
       loses: harmful ? 'Whatever the controller changes or deletes with it.' : undefined,
-      command: script(grants.map(commandFor)),
+      ...byHand(view, grants),
       warning,
     };
   }

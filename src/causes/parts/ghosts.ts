@@ -1,9 +1,9 @@
 import { honoursDryRun } from '../../admission/dry-run.ts';
-import { blocks } from '../../graph/dependents.ts';
-import { claimsHeldBy } from '../../graph/storage.ts';
+import { blocks } from '../../safety/ownership.ts';
 import { Finalizers, likenessOf } from '../../snapshot/finalizers.ts';
 import { refOf } from '../../snapshot/object-index.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
+import { claimsHeldBy } from '../../snapshot/storage.ts';
 import { splitTypeKey, Types, typeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import type { Draft } from '../finding.ts';

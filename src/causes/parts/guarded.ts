@@ -1,5 +1,6 @@
 import { kubectl } from '../../actions/command.ts';
 import type { Fix } from '../../actions/fix.ts';
+import { deleteByHand } from '../../actions/fix.ts';
 import { guardOf } from '../../graph/guards.ts';
 import { script } from '../../model/command.ts';
 import { Finalizers } from '../../snapshot/finalizers.ts';
@@ -50,7 +51,7 @@ const WAYS_OUT = new Map<string, { how: string; fixes: (user: KubeObject) => Fix
           summary: 'Delete the consumer if it is no longer needed.',
           risk: 'data-loss',
           loses: 'The work that it does with the device.',
-          command: kubectl('delete', user),
+          ...deleteByHand([user]),
         },
       ],
     },

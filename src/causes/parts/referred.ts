@@ -1,4 +1,5 @@
 import { kubectl } from '../../actions/command.ts';
+import { deleteByHand } from '../../actions/fix.ts';
 import type { Wait } from '../../graph/wait.ts';
 import { asEvidence, isCurrent, type Statement } from '../../messages/statements.ts';
 import { script } from '../../model/command.ts';
@@ -78,7 +79,7 @@ function usedBy(hold: Hold, users: User[], said?: Statement): (Draft | Wait)[] {
             'Delete what uses it, if that is no longer needed. `stuckctl preflight` shows what would go with it.',
           risk: 'data-loss',
           loses: 'A live object is deleted, with all that it manages.',
-          command: script(named.map((user) => kubectl('delete', user.object))),
+          ...deleteByHand(named.map((user) => user.object)),
         },
         ...lastResorts(hold),
       ],

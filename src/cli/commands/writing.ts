@@ -26,11 +26,16 @@ export function declareWriting({ program, io, examples, finish }: Wiring): void 
     .option('--exit-zero', 'with --dry-run, exit with 0 instead of 2 or 3')
     .option(
       '-y, --yes',
-      "confirm the steps up to --max-risk; needs a named target, a cause's key, --release, -n, -l or -A",
+      "confirm the steps up to --max-risk; needs a named target, a cause's key, --plan, --release, -n, -l or -A",
     )
     .addOption(
-      new Option('--max-risk <level>', 'the riskiest steps to allow').choices(risks).default('repair'),
+      new Option(
+        '--max-risk <level>',
+        'the riskiest steps to allow (default: repair; at a prompt, all)',
+      ).choices(risks),
     )
+    .option('--save-plan <file>', 'with --dry-run, save the plan for someone to review')
+    .option('--plan <file>', 'apply just that saved plan')
     .option('--max-changes <count>', 'stop before the run would change more objects than this', wholeNumber)
     .option('--allow-grants', 'with --yes, also confirm temporary RBAC grants')
     .option('--force-finalizer <name>', 'force-remove this finalizer from the target and its chain', repeated)
@@ -42,16 +47,18 @@ export function declareWriting({ program, io, examples, finish }: Wiring): void 
       'after',
       examples(
         ['See the plan', '$0 unblock ns/shop --dry-run'],
-        ['Repair, confirming each step', '$0 unblock ns/shop'],
+        ['Confirm each step', '$0 unblock ns/shop'],
+        ['Save a plan for review', '$0 unblock ns/shop --dry-run --save-plan plan.json'],
         [
           'Unattended, giving up on controllers that are gone',
           '$0 unblock ns -l ci=true --yes --max-risk skip-cleanup',
         ],
       ),
     )
-    .action(async (words, flags) =>
-      finish(await (await import('../unblock.ts')).runUnblock(words, flags, io)),
-    );
+    .action(async (words, flags) => {
+      const stuckAfterGiven = unblock.getOptionValueSource('stuckAfter') === 'cli';
+      finish(await (await import('../unblock.ts')).runUnblock(words, { ...flags, stuckAfterGiven }, io));
+    });
 
   const rescue = program
     .command('rescue')

@@ -8,8 +8,8 @@ import { isMismatch } from '../../attribution/identity.ts';
 import { presentSign } from '../../attribution/life.ts';
 import { describePrincipal } from '../../attribution/principals.ts';
 import { isNewcomer } from '../../attribution/timeline.ts';
-import { isBuiltInFinalizer } from '../../diagnosis/built-in.ts';
 import { invoke } from '../../model/command.ts';
+import { isBuiltInFinalizer } from '../../snapshot/finalizers.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { splitTypeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
@@ -106,10 +106,12 @@ function restartAdvice(view: View, suspects: Candidate[], expected: number): Adv
     return [
       {
         text: `${listOf(stopped.map((each) => view.label(each)))} are stopped. Start again those that ran before.`,
+        effects: stopped.map((workload) => ({ starts: workload })),
       },
     ];
   return stopped.map((workload) => ({
     text: 'Start its controller again:',
+    effects: [{ starts: workload }],
     commands: [commandFor({ do: 'scale', target: targetOf(view, workload), replicas: 1 })],
   }));
 }

@@ -1,12 +1,12 @@
 import { describeDisk, volumesOf } from '../../actions/disks.ts';
 import { rebindCommand } from '../../actions/kinds/reserve.ts';
 import { retainCommand } from '../../actions/kinds/retain.ts';
-import { cascadeOf, deleting, doomedIn } from '../../graph/cascade.ts';
-import { awaitsReclaim } from '../../graph/disks.ts';
-import { ownedBy } from '../../graph/links.ts';
-import { reachable } from '../../graph/traversal.ts';
 import type { Command } from '../../model/command.ts';
 import { groupBy } from '../../model/group-by.ts';
+import { reachable } from '../../model/traversal.ts';
+import { cascadeOf, deleting, doomedIn } from '../../safety/cascade.ts';
+import { awaitsReclaim, isRetained } from '../../safety/disks.ts';
+import { ownedBy } from '../../safety/ownership.ts';
 import { whyHandsOff } from '../../snapshot/hands-off.ts';
 import { idOf } from '../../snapshot/object-index.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
@@ -18,10 +18,8 @@ import { retentionOf } from '../retention.ts';
 import { canRescue, doomOf, isContainer, rescueCommand } from './obstacles.ts';
 import type { Advice, RescuePlan, Task } from './task.ts';
 
-export const isKept = (volume: KubeObject): boolean => volume.body?.volume?.reclaimPolicy === 'Retain';
-
 export const retainable = (view: View, volumes: KubeObject[]): KubeObject[] =>
-  volumes.filter((volume) => !isKept(volume) && !whyHandsOff(view, volume));
+  volumes.filter((volume) => !isRetained(volume) && !whyHandsOff(view, volume));
 
 export function retentionTask(view: View, volumes: KubeObject[], serves: ObjectRef[]): Task[] {
   if (volumes.length === 0) return [];

@@ -1,9 +1,9 @@
 import { objectWords } from '../../actions/command.ts';
 import { honoursDryRun } from '../../admission/dry-run.ts';
-import { doomedIn } from '../../graph/cascade.ts';
-import { ownersOf } from '../../graph/links.ts';
-import { reachable } from '../../graph/traversal.ts';
 import { type Command, invoke } from '../../model/command.ts';
+import { reachable } from '../../model/traversal.ts';
+import { doomedIn } from '../../safety/cascade.ts';
+import { ownersOf } from '../../safety/ownership.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { isBuiltInGroup, splitTypeKey, Types, typeKey } from '../../snapshot/types.ts';

@@ -4,29 +4,17 @@ import { idOf } from '../../snapshot/object-index.ts';
 import type { View } from '../../snapshot/view.ts';
 import type { Entry } from '../ledger.ts';
 import { recordOf, type StepRecord } from '../outcome.ts';
-import type { RescueOutcome, Task, Verdict } from './task.ts';
+import type { RescueState } from './rescuing.ts';
+import { conclusionsOf } from './rescuing.ts';
+import type { RescueOutcome, Verdict } from './task.ts';
 
 /** The steps of a rescue free nothing, so no kind has to be looked up for them. */
 export const told = (entry: Entry): StepRecord => recordOf({ kinds: new Map() }, entry);
 
-export function entriesFor(tasks: Task[], earlier: readonly Entry[]): [Task, Entry][] {
-  const keys = [...earlier, ...tasks].map(({ step }) => step.key);
-  return tasks.map((task, index) => [
-    task,
-    {
-      id: earlier.length + index + 1,
-      step: task.step,
-      after: task.step.after.map((key) => keys.indexOf(key) + 1),
-      status: 'planned',
-      results: new Map(),
-    },
-  ]);
-}
-
 export function outcomeOf(
   scope: Scope,
   view: View,
-  entries: Entry[],
+  entries: readonly Entry[],
   verdicts: Verdict[],
   ended: RescueOutcome['ended'],
 ): RescueOutcome {
@@ -43,9 +31,10 @@ export function outcomeOf(
 }
 
 /** What the tasks concluded, with what the plan holds against it, such as a disk that it could not keep. */
-export function verdictsOf(conclusions: ReadonlyMap<string, Verdict>, seen: Verdict[]): Verdict[] {
+export function verdictsOf(state: RescueState): Verdict[] {
+  const conclusions = conclusionsOf(state);
   const verdicts = new Map(conclusions);
-  for (const { ref, result, advice } of seen) {
+  for (const { ref, result, advice } of state.verdicts) {
     const known = conclusions.get(idOf(ref));
     const held = known && result !== 'refused' ? known.result : result;
     verdicts.set(idOf(ref), {

@@ -1,7 +1,9 @@
 import { kubectl } from '../../actions/command.ts';
+import type { Premises } from '../../safety/reach.ts';
 import { idOf } from '../../snapshot/object-index.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import { withDisks } from './disks.ts';
+import { premisesFor, withinFootprint } from './footprint.ts';
 import { isContainer, isCustom, isStorage, whyDoomed } from './obstacles.ts';
 import { patientAt, replacementPlan, withoutPatient } from './replacement.ts';
 import { salvagePlan } from './salvage.ts';
@@ -28,14 +30,27 @@ function planAt(situation: Situation, ref: ObjectRef): RescuePlan {
 const rankOf = ({ salvage, replacement }: Task): number => (replacement ? 2 : salvage ? 1 : 0);
 
 /** Pure: what is still to do for these objects, from where any earlier run has left them. */
-export function rescuePlan(situation: Situation, refs: readonly ObjectRef[]): RescuePlan {
-  const plans = refs.map((ref) => withDisks(situation.view, ref, planAt(situation, ref), refs));
+export function rescuePlan(
+  situation: Situation,
+  refs: readonly ObjectRef[],
+): RescuePlan & { premises: Premises } {
+  const { view } = situation;
+  const proposed = refs.map((ref) => ({ ref, plan: planAt(situation, ref) }));
+  const premises = premisesFor(
+    view,
+    refs,
+    proposed.flatMap(({ plan }) => plan.tasks),
+  );
+  const plans = proposed.map(({ ref, plan }) =>
+    withDisks(view, ref, withinFootprint({ view, premises }, plan, refs), refs),
+  );
   // A PVC and its volume, if both are named, have the same plan.
   const tasks = new Map(plans.flatMap(({ tasks }) => tasks.map((task) => [task.step.key, task] as const)));
   const verdicts = new Map(
     plans.flatMap(({ verdicts }) => verdicts.map((each) => [idOf(each.ref), each] as const)),
   );
   return {
+    premises,
     tasks: [...tasks.values()].sort((a, b) => rankOf(a) - rankOf(b)),
     verdicts: [...verdicts.values()],
   };

@@ -1,9 +1,10 @@
 import { targetOf } from '../../actions/action.ts';
 import { volumesOf } from '../../actions/disks.ts';
 import { retainCommand } from '../../actions/kinds/retain.ts';
-import { cascadeOf, deleting } from '../../graph/cascade.ts';
-import { awaitsReclaim, volumeOf } from '../../graph/disks.ts';
-import { heldIn, ownersOf } from '../../graph/links.ts';
+import { cascadeOf, deleting } from '../../safety/cascade.ts';
+import { awaitsReclaim, isRetained, volumeOf } from '../../safety/disks.ts';
+import { heldIn } from '../../safety/links.ts';
+import { ownersOf } from '../../safety/ownership.ts';
 import { whyHandsOff } from '../../snapshot/hands-off.ts';
 import { compareRefs, idOf } from '../../snapshot/object-index.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
@@ -12,7 +13,7 @@ import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { count } from '../../text/phrases.ts';
 import { plainStep } from '../step.ts';
-import { dependentsByName, isKept, rebinding, retainable, retentionTask, VOLUMES_UNREAD } from './disks.ts';
+import { dependentsByName, rebinding, retainable, retentionTask, VOLUMES_UNREAD } from './disks.ts';
 import { withoutPatient } from './replacement.ts';
 import { type Advice, type RescuePlan, refusal, type Task } from './task.ts';
 
@@ -53,14 +54,17 @@ export function salvagePlan(view: View, ref: ObjectRef): RescuePlan {
   const retention = retentionTask(view, retainable(view, volumes), [ref]);
   const unkept: Advice[] = [
     ...volumes.flatMap((volume) => {
-      const text = !isKept(volume) && whyHandsOff(view, volume);
+      const text = !isRetained(volume) && whyHandsOff(view, volume);
       return text ? { text, commands: [retainCommand(volume)] } : [];
     }),
     ...(cascade.disks.some(({ volume }) => !volume) || view.coverage(Types.volume) === 'none'
       ? [VOLUMES_UNREAD]
       : []),
   ];
-  const { commands: rebind, doubts } = rebinding(view, volumes);
+  const { commands: rebind, doubts } = rebinding(
+    view,
+    volumes.filter(({ type }) => type === Types.volume),
+  );
   if (!container) {
     const text = `${successor ? 'It is not being deleted, and may have been made anew' : 'It has gone'}, but ${count(volumes.length, 'volume')} that it left can be kept. Run this, and create each PVC again with spec.volumeName set to its volume:`;
     return { ...refusal(ref, { text, commands: rebind }, ...doubts, ...unkept), tasks: retention };

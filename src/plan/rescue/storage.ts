@@ -2,7 +2,7 @@ import { targetOf } from '../../actions/action.ts';
 import { mergePatch } from '../../actions/command.ts';
 import { describeDisk } from '../../actions/disks.ts';
 import { RECLAIM_POLICY, retainCommand } from '../../actions/kinds/retain.ts';
-import { awaitsReclaim } from '../../graph/disks.ts';
+import { awaitsReclaim, isRetained, policyOf } from '../../safety/disks.ts';
 import { Finalizers } from '../../snapshot/finalizers.ts';
 import { whyHandsOff } from '../../snapshot/hands-off.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
@@ -10,12 +10,10 @@ import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
-import { isKept, rebinding, retainable, retentionTask } from './disks.ts';
+import { rebinding, retainable, retentionTask } from './disks.ts';
 import { whyDoomed } from './obstacles.ts';
 import { type Particulars, type Patient, patientAt, replacementPlan, withoutPatient } from './replacement.ts';
 import { type Advice, type RescuePlan, refusal, type Situation } from './task.ts';
-
-const policyOf = (volume: KubeObject): string | undefined => volume.body?.volume?.reclaimPolicy;
 
 /** A PVC and its volume are rescued as a pair, whichever was named: neither is of use without the other. */
 export function storagePlan(situation: Situation, ref: ObjectRef): RescuePlan {
@@ -32,7 +30,7 @@ export function storagePlan(situation: Situation, ref: ObjectRef): RescuePlan {
   const current = volumeRef && view.objects.get(volumeRef);
   const retention = retentionTask(
     view,
-    current && !isKept(current) ? [current] : [],
+    current && !isRetained(current) ? [current] : [],
     [claim, volume].flatMap((each) => each?.object ?? []),
   );
   const binding =
@@ -85,7 +83,7 @@ function whyNoVolume(view: View, volume: ObjectRef): Advice {
 
 function keptAdvice(volume: KubeObject): Advice[] {
   const text = `The disk of ${describeDisk(volume)} is kept, with reclaim policy Retain.`;
-  if (isKept(volume)) return [{ text }];
+  if (isRetained(volume)) return [{ text }];
   const back = mergePatch(volume, RECLAIM_POLICY, policyOf(volume));
   return [{ text: `${text} To have it destroyed with its PVC again, as before:`, commands: [back] }];
 }

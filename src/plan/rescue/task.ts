@@ -1,6 +1,8 @@
+import type { Scene } from '../../actions/change.ts';
 import type { Target } from '../../actions/definition.ts';
 import type { Command } from '../../model/command.ts';
 import type { ObjectName, Report } from '../../model/report.ts';
+import type { Effect } from '../../safety/effect.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
@@ -62,6 +64,8 @@ export interface Task {
 export interface Advice {
   text: string;
   commands?: Command[];
+  /** What those commands set in motion, until that has been put into the text. */
+  effects?: Effect[];
 }
 
 /** `saved` is all that can be done for a namespace or CRD. `lost`: another object has its name. `altered`: it is back, with other values. */
@@ -84,7 +88,7 @@ export interface RescueOutcome extends Provenance, Pick<Report, 'source' | 'scop
   schemaVersion: 1;
   dryRun: boolean;
   steps: StepRecord[];
-  ended: 'dry-run' | 'finished' | 'stopped' | 'interrupted' | 'unconfirmed';
+  ended: 'dry-run' | 'finished' | 'stopped' | 'interrupted' | 'unconfirmed' | 'failed';
   objects: (ObjectName & Omit<Verdict, 'ref'> & { id: string })[];
 }
 
@@ -99,4 +103,14 @@ export const refusal = (ref: ObjectRef, ...advice: Advice[]): RescuePlan => ({
  */
 export function homeOf(view: View, { namespace = 'default' }: ObjectRef): string {
   return view.fetch({ type: Types.namespace, name: namespace })?.uid ?? view.snapshot.source.server ?? '';
+}
+
+/** A plan, with the reading that it was made from. */
+export type Sight = RescuePlan & Scene;
+
+/** How a task ended for the objects that it serves. `cancelled` says why it was broken off. */
+export interface Conclusion {
+  result: Result;
+  advice: Advice[];
+  cancelled?: string;
 }

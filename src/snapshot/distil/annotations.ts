@@ -1,5 +1,6 @@
 import { builtInCatalog, type Catalog } from '../../catalog/catalog.ts';
 import type { Setting } from '../../catalog/entry.ts';
+import { MARK_KEYS } from '../../catalog/marks.ts';
 import { groupBy } from '../../model/group-by.ts';
 import { MARKER_PREFIX } from '../marker.ts';
 import { mask } from '../mask.ts';
@@ -8,6 +9,7 @@ import { isSecretKey } from '../secrets/keys.ts';
 export const WITHHELD = '(withheld)';
 const OWN_PREFIX = 'stuckctl.io/';
 const FLAG = /^(true|false|yes|no|on|off|enabled|disabled|0|1|)$/i;
+const MARK = /^[\w.-]{1,317}$/;
 const NAME = /^[a-z0-9][a-z0-9./-]{0,252}$/;
 
 /** The annotations that rules read, each with the form that they can read. */
@@ -53,7 +55,9 @@ function storedValue(key: string, value: string, catalog: Catalog): string {
   // Lifting one entry of a list writes the others back, so they are needed, unless one may be a secret.
   const held = switches.flatMap(({ contains }) => (contains && value.includes(contains) ? contains : []));
   if (held.length > 0) return mask(value) === value ? value : [WITHHELD, ...new Set(held)].join(' ');
-  const understood = UNDERSTOOD.some(([name, form]) => name.test(key) && form.test(value));
+  const understood =
+    UNDERSTOOD.some(([name, form]) => name.test(key) && form.test(value)) ||
+    (MARK_KEYS.has(key) && MARK.test(value));
   return understood && !isSecretKey(key.slice(key.indexOf('/') + 1)) && mask(value) === value
     ? value
     : WITHHELD;

@@ -21,6 +21,7 @@ export function distilMetadata(type: string, raw: unknown, catalog?: Catalog): K
     owners: eachOf(metadata.ownerReferences, ownerOf),
     labels: textMapOf(metadata.labels),
     annotations: distilAnnotations(textMapOf(metadata.annotations), catalog),
+    marks: distilAnnotations(textMapOf(metadata.marks), catalog),
     managers: eachOf(metadata.managedFields, managerOf),
     body: undefined,
   };

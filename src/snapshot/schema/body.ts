@@ -108,6 +108,8 @@ export const body = z.object({
     .array(z.object({ path: text, text, time: optional, failed: z.boolean().optional() }))
     .optional(),
   references: z.array(reference).optional(),
+  /** The values in a custom resource that are the name of some object. */
+  names: strings.optional(),
   externalIds: z.array(externalId).optional(),
   /** Boolean and policy fields of the spec, by dotted path. */
   switches: z.record(text, z.union([text, z.boolean()])).optional(),

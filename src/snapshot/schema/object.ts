@@ -31,6 +31,8 @@ export const kubeObject = z.object({
   owners: z.array(owner).optional(),
   labels: labelMap.optional(),
   annotations: labelMap.optional(),
+  /** Of a live object whose labels and annotations were skipped: those that say what manages it. */
+  marks: labelMap.optional(),
   managers: z.array(manager).optional(),
   /** Absent when only the metadata was read. */
   body: body.optional(),

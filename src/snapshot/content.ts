@@ -1,6 +1,6 @@
-import type { KubeObject } from '../snapshot/schema/object.ts';
-import { Types } from '../snapshot/types.ts';
-import type { View } from '../snapshot/view.ts';
+import type { KubeObject } from './schema/object.ts';
+import { Types } from './types.ts';
+import type { View } from './view.ts';
 
 /** What a namespace holds. Events never hold one up, unless someone put a finalizer on one. */
 export function contentOf(view: View, namespace: KubeObject): KubeObject[] {

@@ -1,13 +1,12 @@
 import { groupBy } from '../model/group-by.ts';
+import { reachable } from '../model/traversal.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
-import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
+import { DISK_DELETERS } from '../snapshot/storage.ts';
 import type { View } from '../snapshot/view.ts';
-import { referenceFlawOf } from './dependents.ts';
 import { type Disk, diskLostWith } from './disks.ts';
-import { dependentLinks, heldIn, type Link, ownersOf, releasedBy, untouchedBelow } from './links.ts';
-import { DISK_DELETERS } from './storage.ts';
-import { reachable } from './traversal.ts';
+import { dependentLinks, heldIn, type Link, releasedBy, untouchedBelow } from './links.ts';
+import { ownersOf, referenceFlawOf } from './ownership.ts';
 
 export const propagations = ['background', 'foreground', 'orphan'] as const;
 export type Propagation = (typeof propagations)[number];
@@ -21,8 +20,6 @@ export interface Start {
   propagation?: Propagation;
   /** A finalizer that is removed, so that its work is not done. */
   without?: string;
-  /** It lies outside the scope, and only a message makes it a start. */
-  hearsay?: boolean;
 }
 
 /** How the cascade reaches an object. */
@@ -44,17 +41,9 @@ export interface Cascade {
   leadingTo(objects: KubeObject[]): Set<KubeObject>;
 }
 
-/** Tells which disks are reached without taking the word of a message about something outside the scope. */
-export interface Trust {
-  /** Absent if every waiter is sure. */
-  sureWaitersOf?: (object: KubeObject) => KubeObject[];
-  covers(ref: ObjectRef): boolean;
-}
-
 export interface CascadeOptions {
-  /** Who waits on an object beyond what Kubernetes enforces, as a diagnosis infers it. */
-  waitersOf?: (object: KubeObject) => KubeObject[];
-  trust?: Trust;
+  /** Where an object's going leads beyond what Kubernetes enforces. */
+  further?: (object: KubeObject) => Link[];
   /** Whether an owner is on its way out, whatever this cascade does. */
   isDoomed?: (owner: KubeObject) => boolean;
 }
@@ -68,7 +57,7 @@ export function deleting(objects: KubeObject[], propagation?: Propagation): Star
  * step or a controller may see to that at any moment.
  */
 export function cascadeOf(view: View, starts: Start[], options: CascadeOptions = {}): Cascade {
-  const { waitersOf, isDoomed = (owner: KubeObject): boolean => doomedIn(view).has(owner) } = options;
+  const { further, isDoomed = (owner: KubeObject): boolean => doomedIn(view).has(owner) } = options;
   const deletions = new Map<KubeObject, Deletion>();
   const causes = new Map<KubeObject, KubeObject[]>();
   const startsOf = groupBy(starts, ({ object }) => object);
@@ -81,7 +70,7 @@ export function cascadeOf(view: View, starts: Start[], options: CascadeOptions =
     const known = causes.get(object);
     if (known) known.push(...after);
     else {
-      causes.set(object, after);
+      causes.set(object, [...after]);
       deletions.set(object, { through: how.through, as: how.as, foreground: how.foreground, direct });
       queue.push(object);
     }
@@ -121,8 +110,7 @@ export function cascadeOf(view: View, starts: Start[], options: CascadeOptions =
   collectAll();
   direct = false;
   for (const through of queue) {
-    const inferred = (waitersOf?.(through) ?? []).map((object): Link => ({ object, as: 'waiter' }));
-    for (const { object, as } of [...releasedBy(view, through), ...inferred])
+    for (const { object, as } of [...releasedBy(view, through), ...(further?.(through) ?? [])])
       if (enter(object, { through, as, foreground: false }, [through])) enterContent(object);
     collectAll();
   }
@@ -132,29 +120,9 @@ export function cascadeOf(view: View, starts: Start[], options: CascadeOptions =
   const disks = queue.flatMap((object) => (spared(object) ? [] : (diskLostWith(view, object) ?? [])));
   return {
     deletions,
-    disks: withHearsayMarked(view, disks, starts, options),
+    disks,
     leadingTo: (objects) => reachable(objects, (object) => causes.get(object) ?? []),
   };
-}
-
-function withHearsayMarked(
-  view: View,
-  disks: Disk[],
-  starts: Start[],
-  { trust, ...options }: CascadeOptions,
-): Disk[] {
-  if (!trust || disks.length === 0) return disks;
-  const sureStarts = starts.filter(({ hearsay }) => !hearsay);
-  if (!trust.sureWaitersOf && sureStarts.length === starts.length) return disks;
-  const { deletions } = cascadeOf(view, sureStarts, {
-    ...options,
-    waitersOf: trust.sureWaitersOf ?? options.waitersOf,
-  });
-  return disks.map((disk) =>
-    deletions.has(disk.lostWith) || trust.covers(disk.claim ?? disk.lostWith)
-      ? disk
-      : { ...disk, hearsay: true },
-  );
 }
 
 function orphans(owner: KubeObject, starts: Start[] = [{ object: owner, as: 'freed' }]): boolean {
@@ -171,42 +139,4 @@ export function doomedIn(view: View): Cascade['deletions'] {
     'doomed',
     () => cascadeOf(view, deleting(view.terminating(), 'background'), { isDoomed: () => false }).deletions,
   );
-}
-
-/** The object, and those through which the delete reaches it, up to the one that it names. */
-export function lineageOf({ deletions }: Cascade, object: KubeObject): KubeObject[] {
-  const lineage: KubeObject[] = [];
-  for (let each: KubeObject | undefined = object; each; each = deletions.get(each)?.through)
-    lineage.push(each);
-  return lineage;
-}
-
-/** Whether `first` is sure to be gone before the deletion of `second` begins. */
-export function goesBefore(cascade: Cascade, first: KubeObject, second: KubeObject): boolean {
-  const deletionOf = (object: KubeObject): Deletion | undefined => cascade.deletions.get(object);
-  // In the background, a dependent is left alone until its owner has gone.
-  const awaited = lineageOf(cascade, second).flatMap((object) => {
-    const deletion = deletionOf(object);
-    return deletion?.as === 'dependent' && !deletion.foreground && deletion.through ? deletion.through : [];
-  });
-  for (const object of lineageOf(cascade, first)) {
-    if (awaited.includes(object)) return true;
-    // A container outlasts its content, but an owner need not outlast its dependents.
-    if (deletionOf(object)?.as === 'dependent') return false;
-  }
-  return false;
-}
-
-export function describeDeletion(view: View, { deletions }: Cascade, object: KubeObject): string {
-  const { through, as } = deletions.get(object) ?? {};
-  const how = {
-    content: 'is in',
-    instance: 'is defined by',
-    dependent: 'is a dependent of',
-    volume: 'is released by',
-    waiter: 'waits on',
-  };
-  return through && as && as !== 'named' && as !== 'freed'
-    ? `${view.label(object)} ${how[as]} ${view.label(through)}.`
-    : `${view.label(object)} is named by the delete.`;
 }

@@ -1,8 +1,8 @@
-import type { AdmissionMatch, Webhook } from '../snapshot/schema/body.ts';
-import type { KubeObject } from '../snapshot/schema/object.ts';
-import { selects } from '../snapshot/selector.ts';
-import { splitTypeKey, Types } from '../snapshot/types.ts';
-import type { View } from '../snapshot/view.ts';
+import type { AdmissionMatch, Webhook } from './schema/body.ts';
+import type { KubeObject } from './schema/object.ts';
+import { selects } from './selector.ts';
+import { splitTypeKey, Types } from './types.ts';
+import type { View } from './view.ts';
 
 export interface Request {
   object: KubeObject;
@@ -76,7 +76,7 @@ export function coversType(
   );
 }
 
-function coversObject(
+export function coversObject(
   view: View,
   { namespaceSelector, objectSelector }: AdmissionMatch,
   object: KubeObject,

@@ -1,16 +1,22 @@
 import { groupBy } from '../model/group-by.ts';
-import { Finalizers } from '../snapshot/finalizers.ts';
-import type { KubeObject } from '../snapshot/schema/object.ts';
-import { Types } from '../snapshot/types.ts';
-import type { View } from '../snapshot/view.ts';
-import { type Wait, waitsOn } from './wait.ts';
+import type { EdgeType } from '../model/report.ts';
+import { Finalizers } from './finalizers.ts';
+import type { KubeObject } from './schema/object.ts';
+import { Types } from './types.ts';
+import type { View } from './view.ts';
 
-const SNAPSHOTS = 'volumesnapshots.snapshot.storage.k8s.io';
+interface Wait {
+  on: KubeObject;
+  type: EdgeType;
+}
+
+const waitsOn = (objects: KubeObject[], type: EdgeType): Wait[] => objects.map((on) => ({ on, type }));
 
 /** The finalizers under which a volume's disk is deleted. */
 export const DISK_DELETERS = [
   'external-provisioner.volume.kubernetes.io/finalizer',
-  'kubernetes.io/pv-controller',
+  Finalizers.reclaim,
+  'snapshot.storage.kubernetes.io/volumesnapshotcontent-bound-protection',
 ];
 
 /** Mirrors podUsesPVC in the claim protection controller: a scheduled pod counts, even a finished one. */
@@ -65,7 +71,7 @@ export function storageWaits(view: View, object: KubeObject, finalizer: string):
       return [...boundClaimOf(view, object), ...attachmentsOf(view, object)];
   }
   if (finalizer.endsWith('.storage.kubernetes.io/pvc-as-source-protection')) {
-    const snapshots = naming(view, SNAPSHOTS, object, /^spec\.source/);
+    const snapshots = naming(view, Types.volumeSnapshot, object, /^spec\.source/);
     return waitsOn(
       snapshots.filter((snapshot) => snapshot.body?.switches?.['status.readyToUse'] !== true),
       'used-by',

@@ -11,26 +11,24 @@ export const isPrecious = (object: KubeObject): boolean =>
   !object.deletionTimestamp && PRECIOUS_TYPES.includes(object.type);
 
 /** Those of its deletions that a disk or something precious goes with. */
-export function leadingToLoss({ deletions, disks, leadingTo }: Cascade): Set<KubeObject> {
+function leadingToLoss({ deletions, disks, leadingTo }: Cascade): Set<KubeObject> {
   return leadingTo([...[...deletions.keys()].filter(isPrecious), ...disks.map(({ lostWith }) => lostWith)]);
 }
 
 /** Every dump leaves types out, and nothing is applied from one: `unblock` judges again on the cluster. */
 export const gapsCount = (view: View): boolean => view.snapshot.source.type === 'cluster';
 
-/** Those of its deletions that something precious may go with unseen. */
-export function blindIn(view: View, { deletions }: Cascade): KubeObject[] {
-  return gapsCount(view) ? [...deletions.keys()].filter((each) => unreadBelow(view, each).length > 0) : [];
-}
-
 /**
  * The types that were not listed, and could hide a precious dependent of this object. A dependent names its
  * owner, so a type that is not precious itself hides one only if something that was seen points into it.
  */
-export function unreadBelow(view: View, { namespace }: KubeObject): string[] {
+export function unreadBelow(view: View, { namespace }: { namespace?: string }): string[] {
   return view.memo(`unread below|${namespace}`, () => {
     // A namespaced owner has dependents in its own namespace only.
-    const types = namespace ? [Types.claim] : [...PRECIOUS_TYPES, Types.volume];
+    const types = [
+      ...[Types.claim, Types.volumeSnapshot],
+      ...(namespace ? [] : [Types.namespace, Types.crd, Types.volume, Types.volumeSnapshotContent]),
+    ];
     const links = hiddenLinks(view);
     return [
       ...types.filter((type) => view.coverage(type, namespace) === 'none'),

@@ -1,0 +1,75 @@
+import type { HarmfulCleanup } from '../safety/cleanups.ts';
+import type { Footprint } from '../safety/footprint.ts';
+import { disksLost, mayHideMore } from '../safety/footprint.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { View } from '../snapshot/view.ts';
+import { count, listOf } from '../text/phrases.ts';
+import { describeDestruction } from './disks.ts';
+
+const MOST_NAMED = 3;
+
+/** The first few, and how many more there are. A footprint may hold thousands. */
+function some<T>(items: readonly T[], tell: (item: T) => string, more: (rest: number) => string): string[] {
+  const rest = items.length - MOST_NAMED;
+  return [...items.slice(0, MOST_NAMED).map(tell), ...(rest > 0 ? [more(rest)] : [])];
+}
+
+function named(view: View, objects: readonly KubeObject[]): string {
+  const first = objects.slice(0, MOST_NAMED).map((object) => view.label(object));
+  return objects.length > MOST_NAMED
+    ? `${first.join(', ')} and ${objects.length - MOST_NAMED} more`
+    : listOf(first);
+}
+
+function withIdentifier(view: View, object: KubeObject): string {
+  const [id] = object.body?.externalIds ?? [];
+  return `${view.label(object)}${id ? ` (${id.value})` : ''}`;
+}
+
+/** The object in the same namespace through which the step is taken to reach this one, if nothing else links them. */
+function neighbourOnTheWay({ deletions }: Footprint, object: KubeObject): KubeObject | undefined {
+  for (let each: KubeObject | undefined = object; each; each = deletions.get(each)?.through)
+    if (deletions.get(each)?.as === 'neighbour') return each;
+  return undefined;
+}
+
+/** In a few sentences. The plan lists every object beside them. */
+export function describeLosses(view: View, print: Footprint, retaining: boolean): string[] {
+  const { collected, harms, outside, stopped, unread } = print;
+  const hedged = (object: KubeObject, text: string): string => {
+    const neighbour = neighbourOnTheWay(print, object);
+    return neighbour
+      ? `If ${view.label(neighbour)} is waiting for this, ${text.replace(/^The /, 'the ')}`
+      : text;
+  };
+  const harmText = ({ object, known, managed }: HarmfulCleanup): string => {
+    const deeds = [
+      ...new Set(known.map(({ does, what }) => `${does} ${what}`)),
+      ...(managed.length > 0 ? [`may delete ${named(view, managed)}`] : []),
+    ];
+    return hedged(object, `The cleanup of ${withIdentifier(view, object)} ${deeds.join(', and ')}.`);
+  };
+  return [
+    ...stopped.map(
+      ({ workload, deletion, at }) =>
+        `${view.label(workload)} was stopped at ${at}, after ${withIdentifier(view, deletion)} was deleted. Someone may have done that to save it.`,
+    ),
+    ...some(
+      disksLost(print, retaining),
+      (disk) => hedged(disk.lostWith, describeDestruction(view, disk)),
+      (rest) => `${count(rest, 'more disk')} will be destroyed.`,
+    ),
+    ...some(harms, harmText, (rest) => `${count(rest, 'more cleanup')} may destroy data.`),
+    ...(collected.length > 0 ? [`${named(view, collected)} will be deleted too.`] : []),
+    ...some(
+      outside,
+      (object) => `The cleanup of ${withIdentifier(view, object)}, which is outside the scope, may run too.`,
+      (rest) => `${count(rest, 'more cleanup')} outside the scope may run.`,
+    ),
+    ...(mayHideMore(view, print)
+      ? [
+          `More may go with it, since ${listOf(unread)} could not be listed. With permission to list ${unread.length > 1 ? 'those' : 'them'}, the risk may be lower.`,
+        ]
+      : []),
+  ];
+}

@@ -1,0 +1,134 @@
+// The one way from a confirmed step to its writes.
+
+import type { Action } from '../actions/action.ts';
+import { isIrreversible } from '../actions/action.ts';
+import type { Scene } from '../actions/change.ts';
+import { effectsOf } from '../actions/reach.ts';
+import type { Entry, WriteResult } from '../plan/ledger.ts';
+import { OUTDATED, withResults } from '../plan/ledger.ts';
+import type { RunState } from '../plan/next.ts';
+import { withEntry } from '../plan/next.ts';
+import type { Step } from '../plan/step.ts';
+import { mainActions } from '../plan/step.ts';
+import type { Refusal } from '../safety/authorize.ts';
+import { authorize, isFresh } from '../safety/authorize.ts';
+import { inBatches } from './batch.ts';
+import type { Pass } from './executor.ts';
+import { perform } from './executor.ts';
+import type { Run } from './run.ts';
+
+const BETWEEN_READINGS = 5000;
+/** A step that takes longer than this passes the gate again. */
+const PASS_LASTS = 20_000;
+/** The API server takes a moment to notice a changed webhook, and a scaled-up backend longer to start. */
+const WEBHOOK_PATIENCE = 20_000;
+
+export type Passed = Pass & { actions: readonly Action[] };
+
+/**
+ * Reads the cluster again unless the last reading will do, asks the goal what it still calls for, and has the kernel
+ * judge that. `followUps` are judged in place of the step's main actions.
+ */
+export async function passGate<State extends RunState, Seen extends Scene>(
+  run: Run<State, Seen>,
+  step: Step,
+  followUps?: readonly Action[],
+): Promise<Passed | (Refusal & { final?: true })> {
+  const { clock, dialogue } = run.around;
+  for (let waits = 0; ; waits++) {
+    if (!isFresh(...run.standing())) {
+      const began = clock.now();
+      dialogue.progress('Checking the cluster again');
+      await run.read(0, step);
+      run.state = { ...run.state, deadline: run.state.deadline + clock.now() - began };
+    }
+    const [reading, terms] = run.standing();
+    const { view } = reading;
+    const effects = followUps?.flatMap((action) => effectsOf(view, action));
+    const [state, review] =
+      followUps && effects
+        ? [run.state, { actions: followUps, effects }]
+        : run.job.goal.review(run.state, run.seen, step);
+    run.state = state;
+    if ('refused' in review) return review;
+    if ('effects' in review) {
+      const permit = authorize(reading, review.effects, step.approval, terms);
+      return 'refused' in permit ? permit : { permit, view, actions: review.actions };
+    }
+    // The first reading may be some seconds old, so only a later one can say that time is short.
+    if (waits > 0 && clock.now() + review.wait > state.deadline)
+      return { refused: `${review.why} Run it again with a longer --timeout.`, final: true };
+    if (waits === 1) dialogue.note(`Waiting. ${review.why}`);
+    await run.read(waits === 0 ? 0 : Math.min(review.wait, BETWEEN_READINGS), step);
+  }
+}
+
+/** Applies a step's main actions, or else its `followUps`, side by side. */
+export async function applyStep<State extends RunState, Seen extends Scene>(
+  run: Run<State, Seen>,
+  entry: Entry,
+  followUps?: readonly Action[],
+): Promise<Entry> {
+  const { clock, signal, dialogue } = run.around;
+  const { step } = entry;
+  const actions = followUps ?? mainActions(step);
+  const first = await passGate(run, step, followUps);
+  if ('final' in first) return { ...entry, status: 'cancelled', detail: first.refused };
+  if ('permit' in first) await run.recorder.beforeWriting();
+
+  const began = clock.now();
+  const { deadline } = run.state;
+  const withSet = (passed: Passed | Refusal): (Pass & { allowed: Set<Action> }) | Refusal =>
+    'permit' in passed ? { ...passed, allowed: new Set(passed.actions) } : passed;
+  let pass = Promise.resolve(withSet(first));
+  let lastsUntil = began + PASS_LASTS;
+  const currentPass = (): typeof pass => {
+    if (clock.now() <= lastsUntil) return pass;
+    lastsUntil = Number.POSITIVE_INFINITY;
+    pass = passGate(run, step, followUps).then((passed) => {
+      lastsUntil = clock.now() + PASS_LASTS;
+      return withSet(passed);
+    });
+    return pass;
+  };
+  const patience = began + (step.after.length > 0 ? WEBHOOK_PATIENCE : 0);
+  const inFlight = new Set<Action>();
+  const attempt = async (action: Action): Promise<WriteResult> => {
+    const passed = await currentPass();
+    if ('refused' in passed) return { ...OUTDATED, detail: passed.refused };
+    if (!passed.allowed.has(action)) return OUTDATED;
+    if (signal.aborted) return { status: 'skipped', detail: 'the run was interrupted' };
+    inFlight.add(action);
+    const result = await perform(run.keeper, passed, step, action).finally(() => inFlight.delete(action));
+    if (result.reason !== 'gate-closed' || clock.now() >= patience) return result;
+    await clock.sleep(1000);
+    return attempt(action);
+  };
+
+  const results = new Map(entry.results);
+  const sumUp = (all: Entry['results']): Entry =>
+    followUps ? { ...entry, results: all } : withResults(entry, all);
+  const note = (action: Action, result: WriteResult): void => {
+    const done = results.set(action, result).size - entry.results.size;
+    const bar = '#'.repeat(Math.floor((done / actions.length) * 30)).padEnd(30, '-');
+    dialogue.progress(`Step ${entry.id} [${bar}] ${done} of ${actions.length}`);
+  };
+  run.underWay = () => {
+    const unanswered = [...inFlight].map((action): [Action, WriteResult] => {
+      const object =
+        'target' in action && isIrreversible(action) ? run.seen.view.objects.get(action.target) : undefined;
+      return [
+        action,
+        { status: 'uncertain', detail: 'the run was ended first', externalIds: object?.body?.externalIds },
+      ];
+    });
+    return sumUp(new Map([...results, ...unanswered]));
+  };
+  try {
+    await inBatches(actions, attempt, note, signal);
+  } finally {
+    run.underWay = undefined;
+    run.state = withEntry({ ...run.state, deadline }, sumUp(results), clock.now() - began);
+  }
+  return sumUp(results);
+}

@@ -1,0 +1,37 @@
+/** The label or annotation by which a tool records which of its own objects manages another. */
+export interface Mark {
+  /** The key whose value names the manager. */
+  name: string;
+  /** The key whose value is the manager's namespace. */
+  namespace?: string;
+  /** The manager's kind, where the tool has only one. */
+  kind?: string;
+  /** The value names a Helm release, which an object of any kind may have installed. */
+  release?: true;
+}
+
+const flux = (group: string, kind: string): Mark => ({
+  name: `${group}.toolkit.fluxcd.io/name`,
+  namespace: `${group}.toolkit.fluxcd.io/namespace`,
+  kind,
+});
+
+export const marks: readonly Mark[] = [
+  { name: 'argocd.argoproj.io/tracking-id', kind: 'Application' },
+  { name: 'argocd.argoproj.io/instance', kind: 'Application' },
+  // Argo CD's default before 3.0.
+  { name: 'app.kubernetes.io/instance', kind: 'Application' },
+  flux('kustomize', 'Kustomization'),
+  flux('helm', 'HelmRelease'),
+  { name: 'meta.helm.sh/release-name', namespace: 'meta.helm.sh/release-namespace', release: true },
+  { name: 'olm.owner', namespace: 'olm.owner.namespace' },
+  { name: 'olm.operatorframework.io/owner-name' },
+  { name: 'objectset.rio.cattle.io/owner-name', namespace: 'objectset.rio.cattle.io/owner-namespace' },
+  { name: 'operator-sdk/primary-resource' },
+  { name: 'crossplane.io/claim-name', namespace: 'crossplane.io/claim-namespace' },
+  { name: 'app.oam.dev/name', namespace: 'app.oam.dev/namespace', kind: 'Application' },
+];
+
+export const MARK_KEYS: ReadonlySet<string> = new Set(
+  marks.flatMap(({ name, namespace }) => (namespace ? [name, namespace] : name)),
+);

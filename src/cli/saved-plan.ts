@@ -1,0 +1,122 @@
+// --save-plan and --plan.
+
+import { hasStatus } from '../collect/gap.ts';
+import { readStored } from '../collect/stored.ts';
+import type { Scope } from '../diagnosis/scope.ts';
+import type { Connection } from '../kube/connection.ts';
+import type { Reader } from '../kube/reader.ts';
+import { invoke } from '../model/command.ts';
+import { UserError } from '../model/errors.ts';
+import { at, canonicalJson, textAt } from '../model/json.ts';
+import { exceeds } from '../model/risk.ts';
+import type { Outcome } from '../plan/outcome.ts';
+import type { SavedPlan } from '../plan/saved.ts';
+import { clusterOf, isSameCluster, PLAN_FORMAT, PLAN_VERSION, savedStepsOf } from '../plan/saved.ts';
+import type { Step } from '../plan/step.ts';
+import type { Style } from '../report/style.ts';
+import { commandLines } from '../report/style.ts';
+import { Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { count } from '../text/phrases.ts';
+import { wrap } from '../text/terminal.ts';
+import { originOf } from './session.ts';
+import type { GivenFlags, UnblockFlags } from './unblock-flags.ts';
+
+export function planToSave(
+  words: string[],
+  flags: UnblockFlags,
+  scope: Scope,
+  view: View,
+  steps: Step[],
+): SavedPlan {
+  const { namespace, allNamespaces, selector, release, cause } = flags;
+  const cluster = clusterOf(view);
+  if (!cluster.id && !cluster.server)
+    throw new UserError(
+      'this file does not show which cluster it is of',
+      'Save the plan from the cluster itself, without --from.',
+    );
+  return {
+    format: PLAN_FORMAT,
+    version: PLAN_VERSION,
+    createdAt: view.snapshot.source.observedAt,
+    cluster,
+    scope: {
+      targets: words,
+      namespace,
+      allNamespaces,
+      defaultNamespace: scope.defaultNamespace,
+      selector,
+      release,
+      cause,
+    },
+    maxRisk: flags.maxRisk,
+    stuckAfterSeconds: flags.stuckAfter / 1000,
+    retainVolumes: !!flags.retainVolumes,
+    forceFinalizers: flags.forceFinalizer ?? [],
+    steps: savedStepsOf(view, steps),
+  };
+}
+
+export function savedNote(file: string, { steps }: Outcome, style: Style): string {
+  const saved = steps.filter(({ status }) => status !== 'held-back').length;
+  const skipped = saved < steps.length ? `, without the ${count(steps.length - saved, 'skipped step')}` : '';
+  const lines = [
+    ...wrap(
+      `Saved a plan of ${count(saved, 'step')}${skipped}. Once it is reviewed, apply it with:`,
+      style.width,
+    ),
+    ...commandLines(style, invoke('stuckctl', 'unblock', `--plan=${file}`), 3),
+  ];
+  return `${lines.join('\n')}\n`;
+}
+
+/** The plan brings its scope and its limits. A flag may repeat or tighten those, and nothing widens them. */
+export function withPlan(
+  typed: string[],
+  given: GivenFlags,
+  plan: SavedPlan,
+): { words: string[]; flags: UnblockFlags } {
+  const { targets, defaultNamespace: _, ...scope } = plan.scope;
+  const own = { ...scope, retainVolumes: plan.retainVolumes, forceFinalizer: plan.forceFinalizers };
+  const names = {
+    ...{ namespace: '-n', allNamespaces: '-A', selector: '-l', release: '--release', cause: '--cause' },
+    ...{ retainVolumes: '--retain-volumes', forceFinalizer: '--force-finalizer' },
+  };
+  const differs = (a: unknown, b: unknown): boolean =>
+    a !== undefined && canonicalJson(a) !== canonicalJson(b);
+  const [, flag] = Object.entries(names).find(([key]) => differs(at(given, key), at(own, key))) ?? [];
+  const conflict = flag ?? (typed.length > 0 && differs(typed, targets) ? 'this target' : undefined);
+  if (conflict)
+    throw new UserError(
+      `the plan was not saved with ${conflict}`,
+      'A plan brings its own scope and options. Leave that out, or save a new plan.',
+    );
+  if (originOf(given).length > 0 || given.savePlan !== undefined)
+    throw new UserError(
+      '--plan cannot be combined with --from, --demo or --save-plan',
+      'It applies a plan to the cluster that it was saved for.',
+    );
+  const maxRisk = given.maxRisk && exceeds(plan.maxRisk, given.maxRisk) ? given.maxRisk : plan.maxRisk;
+  const stuckAfter = Math.max(plan.stuckAfterSeconds * 1000, given.stuckAfterGiven ? given.stuckAfter : 0);
+  return { words: targets, flags: { ...given, ...own, maxRisk, stuckAfter } };
+}
+
+/** Before the scan, in which a target of another cluster's plan would only seem to be gone. */
+export async function checkCluster(
+  { cluster }: SavedPlan,
+  { server, context }: Connection,
+  reader: Reader,
+): Promise<void> {
+  const raw = await readStored(reader, {
+    group: '',
+    version: 'v1',
+    resource: Types.namespace,
+    name: 'kube-system',
+  }).catch((error: unknown) => (hasStatus(error, 403) ? undefined : Promise.reject(error)));
+  if (!isSameCluster(cluster, { id: textAt(raw, 'metadata', 'uid'), server }))
+    throw new UserError(
+      `the plan is for another cluster: it was saved in context ${cluster.context ?? 'unknown'} (${cluster.server ?? 'no server'}), and this is context ${context} (${server})`,
+      'Pick that cluster with --context, or save a new plan here with --dry-run --save-plan.',
+    );
+}

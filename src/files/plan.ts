@@ -1,0 +1,50 @@
+import { createHash } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { legacyHookDecode as decode } from '@exodus/bytes/encoding-lite.js';
+import { UserError } from '../model/errors.ts';
+import type { Json } from '../model/json.ts';
+import { canonicalJson, recordAt } from '../model/json.ts';
+import type { SavedPlan } from '../plan/saved.ts';
+import { PLAN_FORMAT, PLAN_VERSION, savedPlan } from '../plan/saved.ts';
+import { json } from '../report/formats.ts';
+import { writeAtomically } from './atomic-write.ts';
+import { whyFailed } from './system-error.ts';
+
+/** It shows damage and edits by hand. It is no signature: whoever can write the file can write another. */
+const checksumOf = (plan: Json): string => createHash('sha256').update(canonicalJson(plan)).digest('hex');
+
+export async function writePlan(path: string, plan: SavedPlan): Promise<void> {
+  try {
+    await writeAtomically(path, json({ ...plan, checksum: checksumOf(plan) }), 0o666);
+  } catch (error) {
+    throw new UserError(`cannot write the plan to ${path}: ${whyFailed(error)}`);
+  }
+}
+
+export async function readPlan(path: string): Promise<SavedPlan> {
+  const bytes = await readFile(path).catch((error: unknown) => {
+    throw new UserError(`cannot read the plan ${path}: ${whyFailed(error)}`);
+  });
+  const again = 'Nothing was changed. Save it again with unblock --dry-run --save-plan.';
+  let document: unknown;
+  try {
+    document = JSON.parse(decode(bytes));
+  } catch {
+    throw new UserError(`the plan ${path} is damaged: it is not whole JSON`, again);
+  }
+  const { checksum, ...content } = recordAt(document);
+  if (content.format !== PLAN_FORMAT)
+    throw new UserError(
+      `${path} is not a stuckctl plan`,
+      'A plan is made by unblock --dry-run --save-plan FILE, and not by -o json.',
+    );
+  if (typeof content.version === 'number' && content.version > PLAN_VERSION)
+    throw new UserError(
+      `${path} is a plan of format version ${content.version}`,
+      'Upgrade stuckctl to apply it.',
+    );
+  const { data } = savedPlan.safeParse(content);
+  if (!data || checksum !== checksumOf(content))
+    throw new UserError(`the plan ${path} is damaged, or was edited after it was saved`, again);
+  return data;
+}

@@ -1,0 +1,93 @@
+// A run waits for its own repairs before it tries anything riskier, or anything again.
+
+import { actionKey, isIrreversible } from '../actions/action.ts';
+import type { Scene } from '../actions/change.ts';
+import { effectsOfChanges } from '../actions/change.ts';
+import { effectsOf } from '../actions/reach.ts';
+import { exceeds } from '../model/risk.ts';
+import type { Effect, Identity } from '../safety/effect.ts';
+import { workOf } from '../safety/reach.ts';
+import type { View } from '../snapshot/view.ts';
+import type { Entry } from './ledger.ts';
+import { MOST_TRIES } from './ledger.ts';
+import type { UnblockState } from './state.ts';
+import type { Step } from './step.ts';
+import { mainActions } from './step.ts';
+
+/** How long after a write, or after its workload became ready, a repair may still be taking effect unseen. */
+export const SETTLING = 30_000;
+const BETWEEN_TRIES = 10_000;
+
+const effectsIn = (view: View, { step }: Entry): Effect[] =>
+  step.actions.flatMap((action) => effectsOf(view, action));
+
+/** The applied steps that mend something, where the others take something away. */
+function repairsIn({ entries }: UnblockState): Entry[] {
+  return entries.filter(
+    ({ status, step }) =>
+      status === 'applied' && step.origin === 'cause' && !step.actions.some(isIrreversible),
+  );
+}
+
+const workloadsOf = (view: View, entry: Entry): Identity[] =>
+  effectsIn(view, entry).flatMap((effect) => ('starts' in effect ? effect.starts : []));
+
+const isStarting = (view: View, entry: Entry): boolean =>
+  workloadsOf(view, entry).some((workload) => view.fetch(workload)?.body?.workload?.ready === 0);
+
+export function withReadiness(state: UnblockState, view: View, now: number): UnblockState {
+  const starting = repairsIn(state).filter((entry) => isStarting(view, entry));
+  return { ...state, unready: new Map([...state.unready, ...starting.map(({ id }) => [id, now] as const)]) };
+}
+
+/** The repairs whose workload has yet to start, or that have not had their time since. */
+function stillWorking(state: UnblockState, view: View, now: number): Entry[] {
+  return repairsIn(state).filter(
+    (entry) =>
+      isStarting(view, entry) ||
+      now - Math.max(entry.endedAt ?? 0, state.unready.get(entry.id) ?? 0) < SETTLING,
+  );
+}
+
+/** The UIDs of the objects that a repair may free. */
+function reachedBy(view: View, entry: Entry): Set<string> {
+  return view.memoFor(reachedBy, entry, () => {
+    const { holders, changes } = entry.step;
+    const lists = new Set(effectsOfChanges(view, changes).map((effect) => workOf(view, effect)));
+    return new Set([...holders, ...[...lists].flat().map(({ object }) => object)].map(({ uid }) => uid));
+  });
+}
+
+/** Why a step has to wait: a safer one that may free the same object is still taking effect. */
+export function whyLater(state: UnblockState, { view }: Scene, step: Step, now: number): string | undefined {
+  if (step.heldBack || step.ownRisk === 'repair') return undefined;
+  const safer = view
+    .memoFor(state.entries, now, () => stillWorking(state, view, now))
+    .find((entry) => {
+      // A step that only opens the way for this one has done its work, once its workload is up.
+      const opensWay = step.after.includes(entry.step.key) && !isStarting(view, entry);
+      return (
+        exceeds(step.ownRisk, entry.step.ownRisk) &&
+        !opensWay &&
+        step.holders.some(({ uid }) => reachedBy(view, entry).has(uid))
+      );
+    });
+  return safer && `Step ${safer.id} is safer, and may still work. This step is offered again if it does not.`;
+}
+
+/** A write may be refused for as long as a workload that the run has started is not serving, so tries are spaced. */
+export function isTooSoonToRetry(state: UnblockState, { view }: Scene, step: Step, now: number): boolean {
+  const started = repairsIn(state).filter((entry) => workloadsOf(view, entry).length > 0);
+  const [first] = mainActions(step);
+  if (started.length === 0 || !first || step.heldBack) return false;
+  const failures = state.entries.filter(
+    (entry) =>
+      entry.status === 'failed' && entry.step.actions.some((each) => actionKey(each) === actionKey(first)),
+  );
+  const last = failures.at(-1);
+  if (!last || failures.length >= MOST_TRIES) return false;
+  return (
+    started.some((entry) => isStarting(view, entry)) ||
+    now - (last.endedAt ?? 0) < BETWEEN_TRIES * failures.length
+  );
+}

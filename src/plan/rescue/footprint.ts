@@ -1,0 +1,111 @@
+// A rescue may let nothing go but what it creates again.
+
+import type { Scene } from '../../actions/change.ts';
+import { objectWords } from '../../actions/command.ts';
+import { describeLosses } from '../../actions/losses.ts';
+import { effectsOf } from '../../actions/reach.ts';
+import { invoke } from '../../model/command.ts';
+import { reachable } from '../../model/traversal.ts';
+import type { Footprint } from '../../safety/footprint.ts';
+import { footprint } from '../../safety/footprint.ts';
+import { ownedBy } from '../../safety/ownership.ts';
+import type { Premises } from '../../safety/reach.ts';
+import { workOf } from '../../safety/reach.ts';
+import { idOf } from '../../snapshot/object-index.ts';
+import type { ObjectRef } from '../../snapshot/question.ts';
+import type { KubeObject } from '../../snapshot/schema/object.ts';
+import type { View } from '../../snapshot/view.ts';
+import { listOf } from '../../text/phrases.ts';
+import { canRescue } from './obstacles.ts';
+import type { Advice, RescuePlan, Task } from './task.ts';
+import { refusal } from './task.ts';
+
+export function premisesFor(view: View, refs: readonly ObjectRef[], tasks: Task[]): Premises {
+  const targets = tasks.flatMap(({ replacement }) => replacement?.target ?? []);
+  const named = new Set([...refs, ...targets].map(idOf));
+  // A dependent is rescued in a later round, once its owner is back.
+  const dependents = reachable(
+    targets.flatMap((target) => view.objects.get(target) ?? []),
+    (object) => ownedBy(view, object).filter((each) => named.has(idOf(each))),
+  );
+  return {
+    covers: (ref) => named.has(idOf(ref)),
+    replaced: new Set([...targets, ...dependents].map(({ uid }) => uid)),
+  };
+}
+
+/** The plan with the footprint of each replacement approved, or a refusal if one holds more than it may. */
+export function withinFootprint(
+  { view, premises }: Scene,
+  plan: RescuePlan,
+  refs: readonly ObjectRef[],
+): RescuePlan {
+  const retained = plan.tasks.flatMap(({ step }) =>
+    step.actions.flatMap((each) => (each.do === 'retain' ? each.target.uid : [])),
+  );
+  const tasks: Task[] = [];
+  for (const task of plan.tasks) {
+    const { step, replacement } = task;
+    const print = footprint(
+      view,
+      step.actions.flatMap((action) => effectsOf(view, action)),
+      premises,
+    );
+    const others = [...print.deletions.keys()].filter(
+      ({ uid }) => !premises.replaced?.has(uid) && !retained.includes(uid),
+    );
+    if (replacement && others.length > 0)
+      return refusal(replacement.target, whyTooMuch(view, print, others, refs));
+    const objects = premises.replaced ?? new Set();
+    const approval = { risk: 'data-loss', objects, losses: objects, unread: print.unread } as const;
+    const afterwards = replacement?.afterwards.map((advice) => withWork(view, premises, advice));
+    tasks.push(
+      replacement && afterwards
+        ? { ...task, step: { ...step, approval }, replacement: { ...replacement, afterwards } }
+        : task,
+    );
+  }
+  return { ...plan, tasks };
+}
+
+function whyTooMuch(
+  view: View,
+  { deletions }: Footprint,
+  others: KubeObject[],
+  refs: readonly ObjectRef[],
+): Advice {
+  const waiters = others.filter((object) => deletions.get(object)?.as === 'waiter');
+  const text = `${listOf((waiters.length > 0 ? waiters : others).map((each) => view.label(each)))} may be waiting for it to go, and could finish deleting while it is created again.`;
+  const named = [...refs, ...waiters];
+  const homes = new Set(named.flatMap(({ namespace }) => namespace ?? []));
+  if (waiters.length === 0 || homes.size > 1 || !waiters.every((each) => canRescue(view, each)))
+    return { text: `${text} Rescue or unblock that first.` };
+  const words = named.flatMap((ref) => objectWords(ref).slice(0, 1));
+  return {
+    text: `${text} Rescue them together:`,
+    commands: [invoke('stuckctl', 'rescue', ...words, ...[...homes].flatMap((home) => ['-n', home]))],
+  };
+}
+
+/** To start a controller again also finishes every other deletion that it answers for. */
+function withWork(view: View, { replaced }: Premises, advice: Advice): Advice {
+  const work = (advice.effects ?? []).flatMap((effect) => workOf(view, effect));
+  const others = work.flatMap(({ object }) => (replaced?.has(object.uid) ? [] : object));
+  const { effects: _, ...told } = advice;
+  if (others.length === 0) return told;
+  const print = footprint(
+    view,
+    others.map((object) => ({ releases: object })),
+    { covers: () => true, replaced },
+  );
+  const finishes = `Once its controller runs, it may finish deleting ${listOf(others.map((each) => view.label(each)))}.`;
+  return {
+    ...told,
+    text: [
+      finishes,
+      ...describeLosses(view, print, false),
+      'Rescue first what you want to keep.',
+      told.text,
+    ].join(' '),
+  };
+}

@@ -1,0 +1,112 @@
+import type { Action } from '../../actions/action.ts';
+import { describeAction } from '../../actions/action.ts';
+import { effectsOf, writtenBy } from '../../actions/reach.ts';
+import { idOf } from '../../snapshot/object-index.ts';
+import type { ObjectRef } from '../../snapshot/question.ts';
+import type { Entry } from '../ledger.ts';
+import { succeeded } from '../ledger.ts';
+import type { Goal, Review, RunState } from '../next.ts';
+import type { Step } from '../step.ts';
+import type { Conclusion, Sight, Task, Verdict } from './task.ts';
+
+/** All that a run of `rescue` has planned and done. Tasks and conclusions are by the key of their step. */
+export type RescueState = RunState &
+  Readonly<{
+    tasks: ReadonlyMap<string, Task>;
+    conclusions: ReadonlyMap<string, Conclusion>;
+    /** Those of the last plan. None after a reading of the disks alone. */
+    verdicts: Verdict[];
+  }>;
+
+export const startRescue = (run: string, deadline: number): RescueState => ({
+  ...{ run, deadline, entries: [], rounds: 0 },
+  ...{ tasks: new Map(), conclusions: new Map(), verdicts: [] },
+});
+
+/** Each task is confirmed and applied once. */
+export const rescuing: Goal<RescueState, Sight> = {
+  plan(state, { tasks: all, verdicts }) {
+    const tasks = all.filter(({ step }) => !state.tasks.has(step.key));
+    const keys = [...state.entries, ...tasks].map(({ step }) => step.key);
+    const entries = tasks.map(
+      ({ step }, index): Entry => ({
+        id: state.entries.length + index + 1,
+        step,
+        after: step.after.map((key) => keys.indexOf(key) + 1),
+        status: 'planned',
+        results: new Map(),
+      }),
+    );
+    return {
+      ...state,
+      verdicts,
+      entries: [...state.entries, ...entries],
+      tasks: new Map([...state.tasks, ...tasks.map((task) => [task.step.key, task] as const)]),
+    };
+  },
+  whyLater: () => undefined,
+  review: (state, fresh, step) => [state, review(state, fresh, step)],
+  afterRound(state) {
+    // After the disks the rest is still to be read, and an object may have been refused for an owner that is back.
+    const helped = [...state.conclusions.values()].some(({ result }) => result === 'rescued');
+    const isOpen =
+      state.verdicts.length === 0 || (helped && state.verdicts.some(({ result }) => result === 'refused'));
+    return state.entries.length > (state.round?.from ?? 0) && isOpen
+      ? [state, { to: 'look', after: 0, awaited: [] }]
+      : [state, { to: 'end', ending: 'no-more-steps' }];
+  },
+};
+
+/** For a replacement, the actions are those of the fresh plan, so a dependent that is still attached shows. */
+function review({ tasks, run }: RescueState, { view, ...fresh }: Sight, step: Step): Review {
+  const target = tasks.get(step.key)?.replacement?.target;
+  const allowing = (actions: readonly Action[]): Review => ({
+    actions,
+    effects: actions.flatMap((action) => effectsOf(view, action, run)),
+  });
+  if (!target) return allowing(step.actions);
+  const task = fresh.tasks.find((each) => each.step.key === step.key);
+  if (task?.replacement?.target.uid !== target.uid) {
+    const verdict = fresh.verdicts.find(({ ref }) => idOf(ref) === idOf(target));
+    return {
+      refused:
+        verdict?.advice[0]?.text.replace(/:$/, '.') ?? 'It is no longer the object that was planned for.',
+    };
+  }
+  if (task.step.after.length > 0) return { refused: 'Its volume is not retained, or is being deleted.' };
+  const shapeOf = (action: Action): string => `${action.do}|${writtenBy(action).map(idOf)}`;
+  const confirmed = new Set(step.actions.map(shapeOf));
+  const added = task.step.actions.find((action) => !confirmed.has(shapeOf(action)));
+  if (added) return { refused: `It now also takes this: ${describeAction(added)}.` };
+  // The confirmed writes are the ones that are made, and each recognises what has been done already.
+  const effects = [...step.actions, ...task.step.actions].flatMap((action) => effectsOf(view, action, run));
+  return { actions: task.step.actions, effects };
+}
+
+/** What has become of each object that a task serves. */
+export function conclusionsOf({ entries, tasks, conclusions }: RescueState): Map<string, Verdict> {
+  const verdicts = new Map<string, Verdict>();
+  const conclude = (serves: ObjectRef[], { result, advice }: Conclusion): void => {
+    for (const ref of serves) {
+      // Saved manifests do not make up for a disk that was not kept.
+      const earlier = verdicts.get(idOf(ref));
+      verdicts.set(idOf(ref), {
+        ref,
+        result: earlier?.result ?? result,
+        advice: [...(earlier?.advice ?? []), ...advice],
+      });
+    }
+  };
+  for (const entry of entries) {
+    const { id, status, detail, step, endedAt } = entry;
+    const [serves = [], conclusion] = [tasks.get(step.key)?.serves, conclusions.get(step.key)];
+    if (conclusion) conclude(serves, conclusion);
+    const isExplained = serves.some((ref) => verdicts.get(idOf(ref))?.advice.length);
+    if (endedAt !== undefined && !succeeded(entry) && !isExplained)
+      conclude(serves, {
+        result: 'unfinished',
+        advice: [{ text: `Step ${id} ${status}${detail ? `: ${detail}` : '.'}` }],
+      });
+  }
+  return verdicts;
+}

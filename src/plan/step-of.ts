@@ -1,0 +1,92 @@
+import { distinctActions, effectsOfChanges } from '../actions/change.ts';
+import { diskRecord, volumesOf } from '../actions/disks.ts';
+import { describeLosses } from '../actions/losses.ts';
+import type { Diagnosis } from '../diagnosis/diagnose.ts';
+import { exceeds, highest } from '../model/risk.ts';
+import { approvalOf, whyBeyond } from '../safety/authorize.ts';
+import type { Footprint } from '../safety/footprint.ts';
+import { disksLost, footprint, lossesOf, riskOf } from '../safety/footprint.ts';
+import { workOf } from '../safety/reach.ts';
+import { isOperatorWaiter } from '../safety/ties.ts';
+import { idOf } from '../snapshot/object-index.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { sentences } from '../text/phrases.ts';
+import { orderOf } from './order.ts';
+import type { Policy } from './policy.ts';
+import { whyHeldBack } from './policy.ts';
+import { whyNotKept } from './retention.ts';
+import type { Going, Proposal, Step } from './step.ts';
+
+/** The step that some like proposals make, at the risk of its footprint. */
+export function stepOf(diagnosis: Diagnosis, policy: Policy, key: string, alike: Proposal[]): Step[] {
+  const [proposal] = alike;
+  if (!proposal) return [];
+  const { view, premises } = diagnosis;
+  const { retainVolumes } = policy;
+  const { origin, summary, cause, reason, safer = [] } = proposal;
+  const changes = alike.flatMap((each) => each.changes);
+  const actions = distinctActions(changes).sort((a, b) => orderOf([a]) - orderOf([b]));
+  const effects = effectsOfChanges(view, changes);
+  const print = footprint(view, effects, premises);
+  const ownRisk = highest([print.leastRisk, ...changes.map((each) => each.risk)]);
+  const risk = highest([ownRisk, riskOf(view, print, retainVolumes)]);
+  const lost = new Set(disksLost(print, retainVolumes));
+  const retains = volumesOf(print.disks.filter((disk) => !lost.has(disk)));
+  const saved = changes[0] && policy.saved?.stepWith(changes[0].action)?.approval;
+  const beyond =
+    saved &&
+    (whyBeyond(view, print, saved, retainVolumes) ??
+      (exceeds(risk, saved.risk) && `Its risk is now ${risk}.`));
+  const worked = [...new Set(effects.map((effect) => workOf(view, effect)))]
+    .flat()
+    .map(({ object }) => object);
+  const refusal =
+    print.handsOff ??
+    (beyond && `It has grown since the plan was saved. ${beyond} Save a new plan, and have that reviewed.`);
+  // Whatever else ends the same wait loses the same.
+  const isLossless = lossesOf(print, retainVolumes).length === 0;
+  return [
+    {
+      ...{ key, origin, summary, cause, reason, actions, changes, risk, ownRisk, retains },
+      approval: saved ?? approvalOf(view, print, risk, retainVolumes),
+      safer: safer.flatMap((fix) => (isLossless || fix.prepares ? fix.summary : [])),
+      loses: sentences(
+        [...describeLosses(view, print, retainVolumes), ...new Set(changes.map(({ loses }) => loses))],
+        14,
+      ),
+      warning: sentences([
+        ...new Set(changes.map(({ warning }) => warning)),
+        !retainVolumes && print.disks.some(({ retainable }) => retainable)
+          ? 'To keep the data, add --retain-volumes.'
+          : undefined,
+      ]),
+      holders: [...new Set(changes.map(({ holder }) => holder))],
+      frees: [],
+      goes: view.memoFor(print.deletions, retainVolumes, () => goesOf(diagnosis, print, new Set(retains))),
+      cleans: [...new Set([...print.harms.map(({ object }) => object), ...print.outside, ...worked])].filter(
+        isOperatorWaiter,
+      ),
+      disks: print.disks.map((disk) => ({ ...diskRecord(disk), retained: !lost.has(disk) })),
+      unread: print.unread,
+      destroys: volumesOf([...lost]),
+      after: [],
+      heldBack: refusal
+        ? { reason: refusal }
+        : (whyNotKept(view, policy, print) ?? whyHeldBack(diagnosis, policy, { actions, risk, origin })),
+    },
+  ];
+}
+
+function goesOf({ view, stakes }: Diagnosis, { deletions }: Footprint, retained: Set<KubeObject>): Going[] {
+  return [...deletions]
+    .filter(([object]) => !retained.has(object) || object.deletionTimestamp)
+    .map(([object, { as, through }]) => ({
+      id: idOf(object),
+      ...view.nameOf(object),
+      uid: object.uid,
+      as,
+      through: through && idOf(through),
+      live: !object.deletionTimestamp,
+      outsideScope: !stakes.covers(object),
+    }));
+}

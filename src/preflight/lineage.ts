@@ -1,0 +1,44 @@
+import type { Cascade, Deletion } from '../safety/cascade.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { View } from '../snapshot/view.ts';
+
+/** The object, and those through which the delete reaches it, up to the one that it names. */
+function lineageOf({ deletions }: Cascade, object: KubeObject): KubeObject[] {
+  const lineage: KubeObject[] = [];
+  for (let each: KubeObject | undefined = object; each; each = deletions.get(each)?.through)
+    lineage.push(each);
+  return lineage;
+}
+
+/** Whether `first` is sure to be gone before the deletion of `second` begins. */
+export function goesBefore(cascade: Cascade, first: KubeObject, second: KubeObject): boolean {
+  const deletionOf = (object: KubeObject): Deletion | undefined => cascade.deletions.get(object);
+  // In the background, a dependent is left alone until its owner has gone.
+  const awaited = lineageOf(cascade, second).flatMap((object) => {
+    const deletion = deletionOf(object);
+    return deletion?.as === 'dependent' && !deletion.foreground && deletion.through ? deletion.through : [];
+  });
+  for (const object of lineageOf(cascade, first)) {
+    if (awaited.includes(object)) return true;
+    // A container outlasts its content, but an owner need not outlast its dependents.
+    if (deletionOf(object)?.as === 'dependent') return false;
+  }
+  return false;
+}
+
+export function describeDeletion(view: View, { deletions }: Cascade, object: KubeObject): string {
+  const { through, as } = deletions.get(object) ?? {};
+  const how = {
+    content: 'is in',
+    instance: 'is defined by',
+    dependent: 'is a dependent of',
+    volume: 'is released by',
+    pod: 'runs on',
+    managed: 'is managed by',
+    waiter: 'waits on',
+    neighbour: 'shares a namespace with',
+  };
+  return through && as && as !== 'named' && as !== 'freed'
+    ? `${view.label(object)} ${how[as]} ${view.label(through)}.`
+    : `${view.label(object)} is named by the delete.`;
+}

@@ -1,0 +1,57 @@
+// What an operator's cleanup is known to do beyond its own object.
+import { entriesFor } from '../catalog/catalog.ts';
+import type { Cleanup } from '../catalog/entry.ts';
+import { groupBy } from '../model/group-by.ts';
+import { managersNamedBy } from '../snapshot/names.ts';
+import { isSwitchedOn } from '../snapshot/releases.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { View } from '../snapshot/view.ts';
+
+/** A cleanup that destroys data, or deletes live objects that it manages. */
+export interface HarmfulCleanup {
+  object: KubeObject;
+  /** What the catalog says of it. Empty if only the marks on other objects tell. */
+  known: Cleanup[];
+  managed: KubeObject[];
+}
+
+/** Every entry counts, so that a team's own cannot hide what a built-in one knows. */
+function knownCleanups(view: View, object: KubeObject, finalizer: string): Cleanup[] {
+  return view.memo(`cleanups|${object.type}|${finalizer}`, () =>
+    entriesFor(view.catalog, finalizer).flatMap(({ kinds, cleanup }) =>
+      cleanup && (!kinds || kinds.includes(view.nameOf(object).kind)) ? cleanup : [],
+    ),
+  );
+}
+
+function markedFor(view: View, manager: KubeObject, prunes: boolean): KubeObject[] {
+  const index = view.memo('marked objects', () => {
+    const marks = view.objects
+      .select(undefined, undefined, (each) => !!(each.marks ?? each.labels ?? each.annotations))
+      .flatMap((object) => managersNamedBy(object).map((named) => ({ ...named, object })));
+    return groupBy(marks, ({ mark, name }) => `${mark.kind ?? ''}/${name}`);
+  });
+  // A chart often names a resource after its release. That resource is then a part of the release, and not its installer.
+  const isPart = managersNamedBy(manager).some(({ mark, name }) => mark.release && name === manager.name);
+  return [view.nameOf(manager).kind, '']
+    .flatMap((kind) => index.get(`${kind}/${manager.name}`) ?? [])
+    .filter(({ mark, namespace, object }) => {
+      if (object === manager || object.deletionTimestamp) return false;
+      // A release may be installed in any namespace.
+      if (mark.release && (prunes || isPart)) return prunes;
+      return !namespace || !manager.namespace || namespace === manager.namespace;
+    })
+    .map(({ object }) => object);
+}
+
+/** What the cleanup of these finalizers would do. Only a switch that the catalog names takes anything out. */
+export function harmOf(view: View, object: KubeObject, finalizers: string[]): HarmfulCleanup | undefined {
+  if (finalizers.length === 0) return undefined;
+  const isKept = ({ keptBy = [] }: Cleanup): boolean => keptBy.some((each) => isSwitchedOn(object, each));
+  const each = finalizers.map((finalizer) => knownCleanups(view, object, finalizer));
+  const known = each.flat().filter((cleanup) => !isKept(cleanup));
+  const isSwitchedOff = known.length === 0 && each.every(({ length }) => length > 0);
+  const prunes = known.some(({ does }) => does === 'prunes');
+  const managed = isSwitchedOff ? [] : [...new Set(markedFor(view, object, prunes))];
+  return known.length + managed.length > 0 ? { object, known, managed } : undefined;
+}

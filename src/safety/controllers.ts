@@ -1,0 +1,159 @@
+// The deletions that a workload may finish once it runs. Whether it is their controller is not asked, only whether it could be.
+import { tools } from '../catalog/tools.ts';
+import { groupBy } from '../model/group-by.ts';
+import { appliesIn, grantsOf, ruleAllows } from '../rbac/grants.ts';
+import { userOf } from '../rbac/identity.ts';
+import { allWebhooks, coversObject, coversType } from '../snapshot/admission.ts';
+import { templateOf } from '../snapshot/facts.ts';
+import { Finalizers, operatorFinalizersOf } from '../snapshot/finalizers.ts';
+import { isCustomType } from '../snapshot/names.ts';
+import type { Named, RoleRule, Webhook } from '../snapshot/schema/body.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { selects } from '../snapshot/selector.ts';
+import { splitTypeKey, Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { doomedIn } from './cascade.ts';
+import { awaitsReclaim } from './disks.ts';
+import { terminatingContainersOf } from './links.ts';
+import { ownersOf } from './ownership.ts';
+import { gapsCount } from './unread.ts';
+
+const RBAC_TYPES = [Types.clusterRole, Types.clusterRoleBinding, Types.role, Types.roleBinding];
+const groupOf = ({ type }: { type: string }): string => splitTypeKey(type).group;
+
+/** It is being deleted, or Kubernetes is trying to delete it now. */
+export function isDue(view: View, object: KubeObject): boolean {
+  if (object.deletionTimestamp || terminatingContainersOf(view, object).length > 0) return true;
+  return (
+    ownersOf(view, object).some(({ finalizers }) => finalizers?.includes(Finalizers.foreground)) &&
+    doomedIn(view).has(object)
+  );
+}
+
+function dueByGroup(view: View): Map<string, KubeObject[]> {
+  return view.memo('due by group', () =>
+    groupBy(
+      [...doomedIn(view).keys()].filter((object) => isDue(view, object)),
+      groupOf,
+    ),
+  );
+}
+
+const allDue = (view: View): KubeObject[] => [...dueByGroup(view).values()].flat();
+export const dueWithUid = (view: View, uid: string): KubeObject | undefined =>
+  view.memo('due by UID', () => new Map(allDue(view).map((object) => [object.uid, object]))).get(uid);
+const hasOperator = (object: KubeObject): boolean => operatorFinalizersOf(object).length > 0;
+const releasedVolumes = (view: View): KubeObject[] => view.bodies(Types.volume).items.filter(awaitsReclaim);
+
+/** What an account may finish, by those of its rules that `counts`. With RBAC unread, that is everything. */
+export function finishedBy(view: View, user: string, counts = (_: RoleRule): boolean => true): KubeObject[] {
+  if (gapsCount(view) && RBAC_TYPES.some((type) => view.bodies(type).coverage !== 'whole'))
+    return [...allDue(view).filter(hasOperator), ...releasedVolumes(view)];
+  return grantsOf(view, user).flatMap((grant) =>
+    grant.rules.filter(counts).flatMap((rule) => {
+      const allows = (verb: string, { type, name }: { type: string; name?: string }): boolean =>
+        ruleAllows(rule, { verb, ...splitTypeKey(type), name });
+      const due = rule.groups.includes('*')
+        ? allDue(view)
+        : rule.groups.flatMap((group) => dueByGroup(view).get(group) ?? []);
+      return [
+        ...due.filter(
+          (each) =>
+            hasOperator(each) &&
+            appliesIn(grant, each.namespace) &&
+            (allows('update', each) || allows('patch', each)),
+        ),
+        ...(appliesIn(grant, undefined) && allows('delete', { type: Types.volume })
+          ? releasedVolumes(view)
+          : []),
+      ];
+    }),
+  );
+}
+
+export function accountUserOf(workload: KubeObject): string {
+  return userOf({
+    namespace: workload.namespace ?? '',
+    name: templateOf(workload)?.serviceAccount ?? 'default',
+  });
+}
+
+export const namesItsGroups = ({ groups }: RoleRule): boolean => !groups.includes('*');
+
+/** All that may go once a workload runs: what it may finish, and what waits for a webhook or an API that it serves. */
+export function freedByStarting(view: View, workload: KubeObject): KubeObject[] {
+  const { containers = [], labels } = templateOf(view.fetch(workload)) ?? {};
+  // The catalog's general tools may write to everything, and remove only the finalizers of their own project.
+  const isTool =
+    containers.length > 0 &&
+    containers.every(({ image }) =>
+      tools.some(({ images }) =>
+        images.some((end) => `/${image.replace(/(:[^/]*)?(@.*)?$/, '')}`.endsWith(`/${end}`)),
+      ),
+    );
+  const serves = (service: Named | undefined): boolean => {
+    if (!service || service.namespace !== workload.namespace) return false;
+    const found = view.fetch({ type: Types.service, ...service });
+    return !!found && selects({ matchLabels: found.body?.service?.selector }, labels);
+  };
+  const due = allDue(view);
+  const convertible = [...new Set(due.map(({ type }) => type))].filter(
+    (name) => isCustomType(name) && (view.type(name)?.versions?.length ?? 2) > 1,
+  );
+  const unlisted = view.snapshot.types.flatMap((type) =>
+    type.conversionFailure ? `${type.resource}.${type.group}` : [],
+  );
+  const namespaces = due.filter(({ type }) => type === Types.namespace);
+  return [
+    ...finishedBy(view, accountUserOf(workload), isTool ? namesItsGroups : undefined),
+    ...allWebhooks(view).flatMap(({ webhook }) =>
+      serves(webhook.service) ? blockedByWebhook(view, webhook) : [],
+    ),
+    ...[...convertible, ...unlisted].flatMap((name) =>
+      serves(view.fetch({ type: Types.crd, name })?.body?.crd?.conversion?.service)
+        ? blockedByConversion(view, name)
+        : [],
+    ),
+    ...(namespaces.length > 0 &&
+    view.bodies(Types.apiService).items.some(({ body }) => serves(body?.apiService?.service))
+      ? namespaces
+      : []),
+  ];
+}
+
+/** What the controller of a finalizer may finish. One operator serves all the kinds of its API group. */
+export function freedByResuming(view: View, type: string, finalizer: string): KubeObject[] {
+  const kin = isCustomType(type) ? (dueByGroup(view).get(groupOf({ type })) ?? []).filter(hasOperator) : [];
+  const carriers = view.memo('due by finalizer', () =>
+    groupBy(
+      allDue(view).flatMap((object) => (object.finalizers ?? []).map((name) => ({ name, object }))),
+      ({ name }) => name,
+    ),
+  );
+  const same = (carriers.get(finalizer) ?? []).map(({ object }) => object);
+  // A CSI driver's attacher and provisioner share a pod.
+  const drivers = new Set(same.flatMap(({ body }) => body?.attachment?.driver ?? body?.volume?.driver ?? []));
+  const volumes = drivers.size > 0 ? releasedVolumes(view) : [];
+  return [...kin, ...same, ...volumes.filter(({ body }) => drivers.has(body?.volume?.driver ?? ''))];
+}
+
+export function blockedByWebhook(view: View, { match, failsClosed }: Webhook): KubeObject[] {
+  return allDue(view).filter(
+    (object) =>
+      failsClosed &&
+      (['UPDATE', 'DELETE'] as const).some((operation) => coversType(match, { object, operation })) &&
+      // The labels of a live object may not have been read.
+      coversObject(view, object.deletionTimestamp ? match : { ...match, objectSelector: undefined }, object),
+  );
+}
+
+/** Where the instances of a type cannot be listed, any terminating namespace may hold one. */
+export function blockedByConversion(view: View, type: string): KubeObject[] {
+  const isUnlisted = view.coverage(type) === 'none';
+  return allDue(view).filter(
+    (each) =>
+      each.type === type ||
+      (each.type === Types.crd && each.name === type) ||
+      (isUnlisted && each.type === Types.namespace),
+  );
+}

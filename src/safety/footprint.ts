@@ -1,0 +1,161 @@
+import { removalRisk } from '../catalog/risk.ts';
+import type { Risk } from '../model/report.ts';
+import { highest } from '../model/risk.ts';
+import { objectOfAccess } from '../rbac/review.ts';
+import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
+import { whyHandsOff } from '../snapshot/hands-off.ts';
+import { intentsOn } from '../snapshot/intent.ts';
+import { markersOn } from '../snapshot/marker.ts';
+import { isCustomType } from '../snapshot/names.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { stoppedAt } from '../snapshot/stopped.ts';
+import type { View } from '../snapshot/view.ts';
+import type { Cascade } from './cascade.ts';
+import { type HarmfulCleanup, harmOf } from './cleanups.ts';
+import { accountUserOf, finishedBy, namesItsGroups } from './controllers.ts';
+import { type Disk, isVolume } from './disks.ts';
+import type { Effect } from './effect.ts';
+import { type Premises, reachOf, resolve, workOf } from './reach.ts';
+import { Removals } from './removals.ts';
+import { isInScope } from './scope.ts';
+import { Tie } from './ties.ts';
+import { gapsCount, isPrecious, unreadBelow } from './unread.ts';
+
+/** All that some effects may let go, and what of it cannot be had back. */
+export interface Footprint extends Omit<Cascade, 'disks'> {
+  /** `retainable`: its policy was read, it may be written to, and more than a message ties it to the step or the scope. */
+  disks: (Disk & { retainable: boolean })[];
+  /** The live objects that go: Namespaces, CRDs, PVCs, and those that an operator would then clean up. */
+  collected: KubeObject[];
+  harms: HarmfulCleanup[];
+  /** The objects outside the scope whose operator's cleanup may run. */
+  outside: KubeObject[];
+  /** The workloads that were scaled to zero after a deletion that they answer for began. */
+  stopped: { workload: KubeObject; deletion: KubeObject; at: string }[];
+  /** The types that were not listed, and may hide a loss. */
+  unread: string[];
+  /** Why only a person may do it. */
+  handsOff: string | undefined;
+  /** Of the finalizers that it removes, before anything follows. */
+  leastRisk: Risk;
+}
+
+export function footprint(view: View, effects: readonly Effect[], premises: Premises): Footprint {
+  const reach = (tie: Tie): Cascade => reachOf(view, effects, premises, tie);
+  const removals = new Removals(view, effects);
+  const all = reach(Tie.message);
+  const losses = view.memoFor(all, footprint, () => lossesIn(view, all, premises, removals, reach));
+  const strangers = losses.strangers.filter((object) => removals.cleanupsOf(object).length > 0);
+  const byField = strangers.length > 0 ? reach(Tie.field).deletions : undefined;
+  const unlisted = effects.flatMap((effect) =>
+    'resumes' in effect && view.coverage(effect.resumes) === 'none' ? effect.resumes : [],
+  );
+  return {
+    ...all,
+    ...losses,
+    outside: strangers.filter((object) => byField?.has(object)),
+    stopped: stoppedBy(view, effects),
+    unread: [...new Set([...losses.unread, ...unlisted])].sort(),
+    handsOff: effects.map((effect) => whyNotTouched(view, effect)).find(Boolean) ?? losses.handsOff,
+    leastRisk: highest(effects.map((effect) => leastRiskOf(view, effect))),
+  };
+}
+
+function lossesIn(
+  view: View,
+  { deletions, disks }: Cascade,
+  { covers }: Premises,
+  removals: Removals,
+  reach: (tie: Tie) => Cascade,
+): Pick<Footprint, 'disks' | 'collected' | 'harms' | 'unread' | 'handsOff'> & { strangers: KubeObject[] } {
+  const going = [...deletions.keys()];
+  // A live volume's only cleanup is its disk, which its policy decides on.
+  const cleaned = going.filter(
+    (object) => operatorFinalizersOf(object).length > 0 && (object.deletionTimestamp || !isVolume(object)),
+  );
+  // stuckctl deletes a namespace that it created itself, and its content is judged like any other.
+  const isOurs = (object: KubeObject): boolean =>
+    deletions.get(object)?.as === 'named' && markersOn(object).length > 0;
+  const harms = cleaned.flatMap((object) => harmOf(view, object, removals.cleanupsOf(object)) ?? []);
+  const isForeign = ({ lostWith }: Disk): boolean => !isInScope(view, covers, lostWith);
+  const firm = disks.some(isForeign) ? reach(Tie.labelOrNamespace).deletions : deletions;
+  const places = new Set(going.map(({ namespace }) => namespace));
+  if (harms.some(({ known }) => known.some(({ does }) => does === 'prunes'))) places.add(undefined);
+  return {
+    disks: disks.map((disk) => ({
+      ...disk,
+      retainable:
+        !!disk.volume && !whyHandsOff(view, disk.volume) && (firm.has(disk.lostWith) || !isForeign(disk)),
+    })),
+    collected: [...new Set([...going.filter(isPrecious), ...cleaned])].filter(
+      (object) => !object.deletionTimestamp && !isOurs(object),
+    ),
+    harms,
+    strangers: cleaned.filter((object) => object.deletionTimestamp && !isInScope(view, covers, object)),
+    unread: [...places].flatMap((namespace) => unreadBelow(view, { namespace })),
+    handsOff: going.map((object) => whyHandsOff(view, object)).find(Boolean),
+  };
+}
+
+function whyNotTouched(view: View, effect: Effect): string | undefined {
+  if ('changes' in effect) return effect.reverts ? undefined : whyHandsOff(view, effect.changes);
+  return 'grants' in effect ? whyHandsOff(view, objectOfAccess(effect.grants)) : undefined;
+}
+
+function leastRiskOf(view: View, effect: Effect): Risk {
+  if (!('strips' in effect) || effect.controller === 'told') return 'repair';
+  const { strips, finalizer } = effect;
+  const object = resolve(view, strips);
+  if (object && intentsOn(view, object, finalizer).length > 0) return 'data-loss';
+  return removalRisk(finalizer, view.catalogEntry(strips, finalizer), [view.nameOf(strips).kind]);
+}
+
+/** To stop an operator is how people save what was deleted by accident. */
+function stoppedBy(view: View, effects: readonly Effect[]): Footprint['stopped'] {
+  const workloads = new Set(
+    effects.flatMap((effect) => ('starts' in effect && resolve(view, effect.starts)) || []),
+  );
+  const resumed = new Set(effects.flatMap((effect) => ('resumes' in effect ? [workOf(view, effect)] : [])));
+  return [...workloads].flatMap((workload) => {
+    const at = view.memoFor(stoppedAt, workload, () => stoppedAt(view, workload));
+    if (!at) return [];
+    const firstIn = (objects: KubeObject[]): KubeObject | undefined =>
+      objects.find(({ deletionTimestamp }) => view.since(deletionTimestamp) > view.since(at));
+    // A wildcard, or a right on a built-in type, is no sign that the workload answers for a deletion.
+    const deletion = [
+      ...[...resumed].map((list) => view.memoFor(list, at, () => firstIn(list.map(({ object }) => object)))),
+      view.memoFor(stoppedBy, workload, () =>
+        firstIn(
+          finishedBy(view, accountUserOf(workload), namesItsGroups).filter(({ type }) => isCustomType(type)),
+        ),
+      ),
+    ].find(Boolean);
+    return deletion ? { workload, deletion, at } : [];
+  });
+}
+
+/** The disks that are destroyed, given whether those that can be are retained first. */
+export const disksLost = ({ disks }: Footprint, retaining: boolean): Footprint['disks'] =>
+  retaining ? disks.filter(({ retainable }) => !retainable) : disks;
+
+export const mayHideMore = (view: View, { unread }: Footprint): boolean =>
+  gapsCount(view) && unread.length > 0;
+
+/** The objects through which something is seen to be lost. */
+export function lossesOf(print: Footprint, retaining: boolean): KubeObject[] {
+  return [
+    ...disksLost(print, retaining).map(({ lostWith }) => lostWith),
+    ...print.collected,
+    ...print.harms.map(({ object }) => object),
+    ...print.outside,
+    ...print.stopped.map(({ workload }) => workload),
+  ];
+}
+
+export function riskOf(view: View, print: Footprint, retaining: boolean): Risk {
+  const { collected, harms, outside, stopped } = print;
+  const loses = [disksLost(print, retaining), collected, harms, outside, stopped].some(
+    ({ length }) => length > 0,
+  );
+  return loses || mayHideMore(view, print) ? 'data-loss' : print.leastRisk;
+}

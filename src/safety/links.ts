@@ -1,0 +1,99 @@
+// The single steps by which Kubernetes itself carries a deletion from one object to another.
+import { groupBy } from '../model/group-by.ts';
+import { contentOf, instancesOf } from '../snapshot/content.ts';
+import { Finalizers } from '../snapshot/finalizers.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { storageWaits } from '../snapshot/storage.ts';
+import { Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { volumesReleasedBy } from './disks.ts';
+import { blocks, ownedBy, ownersOf } from './ownership.ts';
+
+export interface Link {
+  object: KubeObject;
+  as: 'content' | 'instance' | 'dependent' | 'pod' | 'volume' | 'managed' | 'waiter' | 'neighbour';
+}
+
+export const linked = (objects: readonly KubeObject[], as: Link['as']): Link[] =>
+  objects.map((object) => ({ object, as }));
+
+export function heldIn(view: View, object: KubeObject): Link[] {
+  if (object.type === Types.namespace) return linked(contentOf(view, object), 'content');
+  return object.type === Types.crd ? linked(instancesOf(view, object), 'instance') : [];
+}
+
+/** Its Namespace and its CRD, if they are being deleted. */
+export function terminatingContainersOf(view: View, { type, namespace = '' }: KubeObject): KubeObject[] {
+  return [
+    view.objects.get({ type: Types.namespace, name: namespace }),
+    view.objects.get({ type: Types.crd, name: type }),
+  ].flatMap((each) => (each?.deletionTimestamp ? each : []));
+}
+
+/** The terminating objects that Kubernetes keeps for as long as this one is there. */
+export function builtInWaitersOf(view: View, object: KubeObject): KubeObject[] {
+  const owners = ownersOf(view, object).filter(
+    (owner) =>
+      owner.deletionTimestamp &&
+      (owner.finalizers?.includes(Finalizers.orphan) ||
+        (owner.finalizers?.includes(Finalizers.foreground) && blocks(object, owner))),
+  );
+  // While an aggregated API is down, no namespace can be proven empty.
+  const namespaces =
+    object.type === Types.apiService ? view.terminating().filter(({ type }) => type === Types.namespace) : [];
+  return [
+    ...terminatingContainersOf(view, object),
+    ...owners,
+    ...namespaces,
+    ...storageWaitersOf(view, object),
+  ];
+}
+
+/** What Kubernetes lets go once this object has gone, other than its content and its dependents. */
+export function releasedBy(view: View, object: KubeObject): Link[] {
+  return [
+    ...linked(builtInWaitersOf(view, object), 'waiter'),
+    ...linked(volumesReleasedBy(view, object), 'volume'),
+    ...linked(object.type === Types.node ? podsOn(view, object) : [], 'pod'),
+  ];
+}
+
+/** The pod garbage collector force-deletes the pods of a Node that has gone. */
+function podsOn(view: View, { name }: KubeObject): KubeObject[] {
+  view.bodies(Types.pod, undefined, `spec.nodeName=${name}`);
+  const byNode = view.memo('pods by node', () =>
+    groupBy(view.objects.select(Types.pod), ({ body }) => body?.pod?.node),
+  );
+  return byNode.get(name) ?? [];
+}
+
+function storageWaitersOf(view: View, object: KubeObject): KubeObject[] {
+  const { namespace } = object;
+  if (!namespace) return [];
+  const index = view.memo(`storage waiters|${namespace}`, () => {
+    const byNamespace = view.memo('terminating by namespace', () =>
+      groupBy(view.terminating(), (each) => each.namespace),
+    );
+    const pairs = (byNamespace.get(namespace) ?? []).flatMap((waiter) =>
+      (waiter.finalizers ?? [])
+        .flatMap((finalizer) => storageWaits(view, waiter, finalizer) ?? [])
+        .map(({ on }) => ({ on, waiter })),
+    );
+    return groupBy(pairs, ({ on }) => on);
+  });
+  return index.get(object)?.map(({ waiter }) => waiter) ?? [];
+}
+
+export const dependentLinks = (view: View, owner: KubeObject): Link[] =>
+  linked(ownedBy(view, owner), 'dependent');
+
+/** What a deletion under way has yet to act on. Many causes can lead to one namespace, so it is kept. */
+export function untouchedBelow(view: View, above: KubeObject, linksOf: typeof heldIn): Link[] {
+  // The namespace controller deletes in the background, which ends any wait for dependents.
+  const isOverruled = ({ object: { finalizers = [] }, as }: Link): boolean =>
+    as === 'content' &&
+    (finalizers.includes(Finalizers.foreground) || finalizers.includes(Finalizers.orphan));
+  return view.memoFor(linksOf, above, () =>
+    linksOf(view, above).filter((link) => !link.object.deletionTimestamp || isOverruled(link)),
+  );
+}

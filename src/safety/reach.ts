@@ -1,0 +1,163 @@
+// Follows effects through the cluster: by the rules of Kubernetes, and wherever an operator may carry them further.
+
+import { groupBy } from '../model/group-by.ts';
+import { objectOfAccess } from '../rbac/review.ts';
+import { readBodies } from '../snapshot/bodies.ts';
+import { readEventsOfAll } from '../snapshot/events.ts';
+import { Finalizers } from '../snapshot/finalizers.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { DISK_DELETERS } from '../snapshot/storage.ts';
+import type { View } from '../snapshot/view.ts';
+import { type Cascade, cascadeOf, deleting, type Start } from './cascade.ts';
+import { harmOf } from './cleanups.ts';
+import { blockedByWebhook, finishedBy, freedByResuming, freedByStarting, isDue } from './controllers.ts';
+import type { Effect, Identity } from './effect.ts';
+import { builtInWaitersOf, type Link, linked } from './links.ts';
+import { ownedBy, ownersOf } from './ownership.ts';
+import { Removals } from './removals.ts';
+import type { Covers } from './scope.ts';
+import { isOperatorWaiter, isUnread, namedBy, naming, operatorWaiters, Tie } from './ties.ts';
+
+/** What the caller brings to a footprint. */
+export interface Premises {
+  /** Whether the user asked about an object. */
+  covers: Covers;
+  /** Further waiters, such as those that a diagnosis guesses. They can only add to a footprint. */
+  suspectedWaitersOf?(object: KubeObject): KubeObject[];
+  /**
+   * The UIDs of the objects that `rescue` creates again. It detaches their dependents first, and an object that only
+   * shares their namespace does not count.
+   */
+  replaced?: ReadonlySet<string>;
+}
+
+/** Past this size, causes that lead into one tangle share its cascade. Otherwise n of them would cost n². */
+const SHARED_FROM = 50;
+
+export function resolve(view: View, identity: Identity): KubeObject | undefined {
+  const object = view.objects.get(identity);
+  return object?.uid === identity.uid ? object : undefined;
+}
+
+const freed = (objects: KubeObject[]): Start[] =>
+  [...new Set(objects)].map((object) => ({ object, as: 'freed' }));
+
+/** Equal for effects that set the same controller to work. Undefined for those about one object. */
+function controllerKeyOf(effect: Effect): unknown {
+  if ('unblocks' in effect) return effect.unblocks;
+  if ('starts' in effect) return effect.starts.uid;
+  if ('grants' in effect) return effect.grants.user;
+  return 'resumes' in effect ? `${effect.resumes}|${effect.finalizer}` : undefined;
+}
+
+/** What a controller may finish once this effect has set it to work. */
+export function workOf(view: View, effect: Effect): Start[] {
+  return view.memoFor(workOf, controllerKeyOf(effect), () => {
+    if ('grants' in effect) return freed(finishedBy(view, effect.grants.user));
+    if ('unblocks' in effect) return freed(blockedByWebhook(view, effect.unblocks));
+    if ('resumes' in effect) return freed(freedByResuming(view, effect.resumes, effect.finalizer));
+    const workload = 'starts' in effect ? resolve(view, effect.starts) : undefined;
+    return freed(workload ? freedByStarting(view, workload) : []);
+  });
+}
+
+/** The objects that an effect is about by name. */
+export function startsOf(view: View, effect: Effect, premises: Premises, tie: Tie): Start[] {
+  if ('grants' in effect) {
+    const object = view.objects.get(objectOfAccess(effect.grants));
+    if (object && effect.grants.verb === 'delete') return deleting([object], 'background');
+    return freed(object?.deletionTimestamp ? [object] : []);
+  }
+  const identity = 'deletes' in effect ? effect.deletes : 'strips' in effect ? effect.strips : undefined;
+  const object = 'releases' in effect ? resolve(view, effect.releases) : identity && resolve(view, identity);
+  if (!object) return [];
+  if ('deletes' in effect) return deleting([object], effect.propagation);
+  if ('strips' in effect)
+    return [
+      {
+        object,
+        as: 'freed',
+        without: effect.finalizer,
+        propagation: premises.replaced ? 'orphan' : undefined,
+      },
+    ];
+  if (isDue(view, object)) return freed([object]);
+  return freed([...builtInWaitersOf(view, object), ...tiedTo(view, object, premises, tie)]);
+}
+
+/** Every terminating object that may wait on this one, as far as a link between the two shows. */
+function tiedTo(view: View, object: KubeObject, premises: Premises, tie: Tie): KubeObject[] {
+  const waiters = operatorWaiters(view);
+  const owned = premises.replaced ? [] : ownedBy(view, object);
+  const unread = view.memo('unread waiters', () => waiters.filter(isUnread));
+  // One whose fields are unknown is tied to everything. The first stands for them all.
+  const unknown = object === unread[0] ? waiters : unread.slice(0, 1);
+  const named = [...namedBy(view, object, tie), ...naming(view, object, tie)];
+  return [
+    ...[...named, ...ownersOf(view, object), ...owned].filter(isOperatorWaiter),
+    ...unknown,
+    ...((tie === Tie.message && premises.suspectedWaitersOf?.(object)) || []),
+  ];
+}
+
+/** All that may go, by ties up to `tie`. It is an upper bound: whatever else holds an object is taken to let go. */
+export function reachOf(view: View, effects: readonly Effect[], premises: Premises, tie: Tie): Cascade {
+  const removals = new Removals(view, effects);
+  const follow = (from: Start[]): Cascade => cascadeFrom(view, from, premises, removals, tie);
+  const starts = effects.flatMap((effect) => startsOf(view, effect, premises, tie));
+  const work = [...new Set(effects.map((effect) => workOf(view, effect)))].filter(({ length }) => length > 0);
+  const isPlain = ({ object, as, propagation, without }: Start): boolean =>
+    as === 'freed' &&
+    !propagation &&
+    (!without ||
+      (![Finalizers.orphan, ...DISK_DELETERS].includes(without) && !harmOf(view, object, [without])));
+  if (!starts.every(isPlain)) return follow([...starts, ...work.flat()]);
+
+  // The cascade of some of the starts is that of them all, if it holds them all.
+  const known = view.memoFor(premises, `${tie}|${removals.key}`, () => new Map<unknown, Cascade>());
+  const holds = ({ deletions }: Cascade, list: Start[]): boolean =>
+    list.every(({ object }) => deletions.has(object));
+  for (const some of [freed(starts.slice(0, 1).map(({ object }) => object)), ...work]) {
+    const key = work.includes(some) ? some : some[0]?.object;
+    const cascade = known.get(key) ?? follow(some);
+    if (cascade.deletions.size < SHARED_FROM) continue;
+    // Whatever leads back to a single start reaches just what that does.
+    const alike = known.has(key) || !some[0] || some.length > 1 ? [] : cascade.leadingTo([some[0].object]);
+    for (const each of [key, ...alike]) known.set(each, cascade);
+    if (
+      holds(cascade, starts) &&
+      work.every((list) => view.memoFor(cascade, list, () => holds(cascade, list)))
+    )
+      return cascade;
+  }
+  return follow([...starts, ...work.flat()]);
+}
+
+function cascadeFrom(view: View, starts: Start[], premises: Premises, removals: Removals, tie: Tie): Cascade {
+  const waiters = operatorWaiters(view);
+  if (tie === Tie.message) view.memo('events of waiters', () => readEventsOfAll(view, waiters));
+  // The first stands for them all, so that n neighbours take 2n links and not n².
+  const neighboursOf = (object: KubeObject): KubeObject[] => {
+    if (!object.namespace || tie === Tie.field || premises.replaced) return [];
+    const byNamespace = view.memo('waiters by namespace', () =>
+      groupBy(waiters, ({ namespace }) => namespace),
+    );
+    const all = view.memo(`neighbours|${object.namespace}|${removals.key}`, () =>
+      (byNamespace.get(object.namespace) ?? []).filter((each) => removals.mayWaitOnNeighbour(each)),
+    );
+    return object === all[0] ? all : all.slice(0, 1);
+  };
+  const further = (object: KubeObject): Link[] => [
+    ...linked(harmOf(view, object, removals.cleanupsOf(object))?.managed ?? [], 'managed'),
+    ...linked(
+      tiedTo(view, object, premises, tie).filter(
+        (each) => !premises.replaced?.has(each.uid) && (isUnread(each) || removals.mayWait(each)),
+      ),
+      'waiter',
+    ),
+    ...linked(neighboursOf(object), 'neighbour'),
+  ];
+  const cascade = cascadeOf(view, starts, { further });
+  if (waiters.length > 0) readBodies(view, [...cascade.deletions.keys()].filter(isUnread));
+  return cascade;
+}

@@ -1,0 +1,93 @@
+// An operator's own waits cannot be seen. These are the objects that one may wait on, told by their names.
+import { groupBy } from '../model/group-by.ts';
+import { readBodies } from '../snapshot/bodies.ts';
+import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
+import { isCustomType, managersNamedBy, wordsSaidOf } from '../snapshot/names.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { terminatingContainersOf } from './links.ts';
+
+/** What may tie two objects, each with all that comes before it. */
+export const Tie = { field: 0, labelOrNamespace: 1, message: 2 } as const;
+export type Tie = (typeof Tie)[keyof typeof Tie];
+
+const ANYWHERE = '*';
+const address = (namespace: string | undefined, name: string): string => `${namespace ?? ''}/${name}`;
+const addressesOf = ({ namespace, name }: KubeObject): string[] => [
+  address(namespace, name),
+  address(ANYWHERE, name),
+];
+
+/** The terminating objects that an operator may be keeping until some other object has gone. */
+export function operatorWaiters(view: View): KubeObject[] {
+  return view.memo('operator waiters', () => {
+    const waiters = view.terminating().filter(isOperatorWaiter);
+    readBodies(view, waiters.filter(isUnread));
+    return waiters;
+  });
+}
+
+/** A custom resource whose fields were not read may name anything. */
+export const isUnread = ({ type, body }: KubeObject): boolean => !body && isCustomType(type);
+
+/** A bare name means an object in the same namespace, in one that is named beside it, or in none. */
+function addressesAmong(view: View, from: KubeObject, words: string[], anywhere: boolean): string[] {
+  const named = words.filter((name) => view.objects.get({ type: Types.namespace, name }));
+  const homes = new Set([from.namespace, undefined, ...named]);
+  if (anywhere && !from.namespace && from.type !== Types.namespace) homes.add(ANYWHERE);
+  return [...homes].flatMap((home) => words.map((word) => address(home, word)));
+}
+
+function addressesIn(view: View, from: KubeObject, tie: Tie): string[] {
+  const { body, labels = {} } = from;
+  const references = [
+    ...(body?.references ?? []),
+    ...managersNamedBy(from).filter(({ mark }) => !mark.release),
+  ];
+  const fields = [body?.names, body?.pod?.node, body?.attachment?.node, body?.attachment?.volume].flat();
+  const words = [
+    ...fields.flatMap((word) => word ?? []),
+    ...(tie >= Tie.labelOrNamespace ? Object.values(labels) : []),
+    ...(tie >= Tie.message && isOperatorWaiter(from) ? wordsSaidOf(view, from) : []),
+  ];
+  return [
+    ...references.flatMap(({ namespace, name }) => [
+      address(namespace ?? from.namespace ?? ANYWHERE, name),
+      address(undefined, name),
+    ]),
+    ...addressesAmong(view, from, words, tie > Tie.field),
+  ];
+}
+
+export const isOperatorWaiter = (object: KubeObject): boolean =>
+  !!object.deletionTimestamp && operatorFinalizersOf(object).length > 0;
+
+type Index = Map<string, { object: KubeObject }[]>;
+
+function indexed(objects: KubeObject[], keysOf: (object: KubeObject) => string[]): Index {
+  const pairs = objects.flatMap((object) => [...new Set(keysOf(object))].map((key) => ({ key, object })));
+  return groupBy(pairs, ({ key }) => key);
+}
+
+/** Labels often repeat the name of a namespace, and what an object lies in is followed as such. */
+function found(view: View, from: KubeObject, index: Index, keys: string[]): KubeObject[] {
+  const isIn = (a: KubeObject, b: KubeObject): boolean => terminatingContainersOf(view, a).includes(b);
+  return keys
+    .flatMap((key) => index.get(key) ?? [])
+    .flatMap(({ object }) => (object === from || isIn(from, object) || isIn(object, from) ? [] : object));
+}
+
+/** The terminating objects that it names. */
+export function namedBy(view: View, object: KubeObject, tie: Tie): KubeObject[] {
+  const index = view.memo('terminating by address', () => indexed(view.terminating(), addressesOf));
+  return found(view, object, index, addressesIn(view, object, tie));
+}
+
+/** The terminating objects that name it. */
+export function naming(view: View, object: KubeObject, tie: Tie): KubeObject[] {
+  const index = view.memoFor(naming, tie, () =>
+    indexed(view.terminating(), (each) => addressesIn(view, each, tie)),
+  );
+  return found(view, object, index, addressesOf(object));
+}
