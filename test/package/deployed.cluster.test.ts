@@ -123,10 +123,12 @@ describe('the commands for other tools exit with 0 on a stuck object', () => {
     [{ NAMESPACE: '-', NAME: 'default', RESOURCE_NAME: 'namespaces', RESOURCE_GROUP: '' }],
   ])('k9s, on %j', async ([selected]) => {
     for (const { command, args } of Object.values(parse(text('packaging/integrations/k9s.yaml')).plugins)) {
-      const filled = args.map((arg) =>
-        arg.replace(/\$(\w+)/g, (_, key) => ({ CONTEXT: 'lab', ...selected })[key]),
-      );
+      const [{ name, context }] = parse(readFileSync(cluster.kubeconfig, 'utf8')).contexts;
+      const shown = { KUBECONFIG: cluster.kubeconfig, CONTEXT: name, CLUSTER: context.cluster, ...selected };
+      const filled = args.map((arg) => arg.replace(/\$([\w-]+)/g, (all, key) => shown[key] ?? all));
+      // As under `k9s --kubeconfig`, the environment does not name the cluster.
       const { code, stdout, stderr } = await cluster.run(command, filled, {
+        kubeconfig: '',
         env: { PATH: `${build}:${process.env.PATH}` },
       });
       expect({ code, stderr: /error: (?!there is no terminal)/.test(stderr) }, stderr).toEqual({
