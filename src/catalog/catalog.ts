@@ -4,6 +4,7 @@ import { azure } from './entries/azure.ts';
 import { clusterApi } from './entries/cluster-api.ts';
 import { crossplane } from './entries/crossplane.ts';
 import { csi } from './entries/csi.ts';
+import { databases } from './entries/databases.ts';
 import { flux } from './entries/flux.ts';
 import { google } from './entries/google.ts';
 import { karpenter } from './entries/karpenter.ts';
@@ -24,6 +25,7 @@ export const builtInCatalog: Catalog = [
   ...csi,
   ...storage,
   ...rook,
+  ...databases,
   ...argoCd,
   ...flux,
   ...crossplane,

@@ -56,12 +56,18 @@ const blocker = z
     message: 'only works with an annotationPrefix setting',
   });
 
-const release = z.strictObject({
+const conditional = z.strictObject({
   setting,
-  effect: text,
-  destroys: z.boolean().optional(),
   onlyIf: setting.optional(),
   unless: z.array(setting).optional(),
+});
+
+const release = conditional.extend({ effect: text, destroys: z.boolean().optional() });
+
+const cleanup = z.strictObject({
+  does: z.enum(['destroys', 'prunes']),
+  what: text.regex(/(?<!\.)$/, 'must be a phrase with no full stop, such as "the database and its backups"'),
+  keptBy: z.array(conditional).optional(),
 });
 
 export const entrySchema: z.ZodType<CatalogEntry> = z.strictObject({
@@ -84,6 +90,7 @@ export const entrySchema: z.ZodType<CatalogEntry> = z.strictObject({
     namespaces: z.array(word).optional(),
   }),
   cleansUp: text.optional(),
+  cleanup: cleanup.optional(),
   loss: z.enum(losses),
   loses: text.optional(),
   blockers: z.array(blocker).optional(),

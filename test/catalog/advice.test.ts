@@ -50,6 +50,7 @@ describe('the risk of a removal', () => {
     ['CompositeResourceDefinition', 'defined.apiextensions.crossplane.io', /CRD is collected/],
     ['Machine', 'machine.cluster.x-k8s.io', /without a drain/],
     ['VMSingle', 'apps.victoriametrics.com/finalizer', /PVC/],
+    ['VirtualMachineInstance', 'kubevirt.io/foregroundDeleteVirtualMachine', /still be running/],
     ['VirtualMachineInstance', 'foregroundDeleteVirtualMachine', /still be running/],
   ])('is data-loss on a %s', (kind, finalizer, loses) => {
     expect(stripFix(...about(stuck(kind, finalizer)))).toMatchObject({

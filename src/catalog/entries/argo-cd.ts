@@ -1,4 +1,5 @@
 import { cite, UNSOURCED } from '../cite.ts';
+import { prunes } from '../cleanup.ts';
 import type { Blocker, CatalogController, CatalogEntry, Source } from '../entry.ts';
 
 const ARGO = 'argoproj/argo-cd';
@@ -24,6 +25,7 @@ function application(finalizer: string, cleansUp: string): CatalogEntry {
     project: 'Argo CD',
     controller: argo,
     cleansUp,
+    cleanup: prunes('the resources that it deployed'),
     loss: 'in-cluster',
     loses: 'What the Application deployed stays in the destination cluster.',
     blockers: [skipReconcile],
@@ -71,6 +73,8 @@ export const argoCd: CatalogEntry[] = [
       namespaces: ['argocd'],
     },
     cleansUp: 'nothing; under a policy that forbids deletion, it is what keeps the Applications',
+    // The policy may be set on the controller, where the ApplicationSet does not show it.
+    cleanup: prunes('its Applications and what they deployed, unless its policy forbids deletion'),
     loss: 'data',
     loses: 'Its Applications are collected, and with them the workloads that they deployed.',
     sources: cite(

@@ -1,5 +1,6 @@
 import { cite, UNSOURCED } from '../cite.ts';
-import type { Blocker, CatalogController, CatalogEntry } from '../entry.ts';
+import { destroys } from '../cleanup.ts';
+import type { Blocker, CatalogController, CatalogEntry, Setting } from '../entry.ts';
 
 const loadBalancers: CatalogController = {
   description: 'the AWS Load Balancer Controller',
@@ -24,6 +25,51 @@ const REPOSITORY = 'kubernetes-sigs/aws-load-balancer-controller';
 const finalizerNames = cite(REPOSITORY, 'pkg/shared_constants/finalizers.go');
 
 const autoMode: CatalogController = { description: 'EKS Auto Mode', runs: 'outside' };
+
+const ackRuntime = [
+  ...cite('aws-controllers-k8s/runtime', 'pkg/runtime/reconciler.go'),
+  ...cite('aws-controllers-k8s/code-generator', 'templates/pkg/resource/descriptor.go.tpl'),
+];
+const retain: Setting = { annotation: 'services.k8s.aws/deletion-policy', value: 'retain' };
+
+/** The services whose resources may hold data, by the name that their finalizers bear. */
+const STATEFUL_SERVICES = {
+  documentdb: 'DocumentDB',
+  dynamodb: 'DynamoDB',
+  ecr: 'ECR',
+  efs: 'EFS',
+  eks: 'EKS',
+  elasticache: 'ElastiCache',
+  kafka: 'MSK',
+  kinesis: 'Kinesis',
+  kms: 'KMS',
+  memorydb: 'MemoryDB',
+  opensearchservice: 'OpenSearch',
+  rds: 'RDS',
+  secretsmanager: 'Secrets Manager',
+  sqs: 'SQS',
+};
+
+function ack(service: string, kind: string, resource: string): CatalogEntry {
+  return {
+    finalizer: `finalizers.${service}.services.k8s.aws/${kind}`,
+    project: 'AWS Controllers for Kubernetes',
+    controller: {
+      description: `the ACK controller for ${service}`,
+      // EKS can run it outside the cluster.
+      runs: 'maybe-outside',
+      workloads: [`ack-${service}-controller*`],
+      labels: { 'app.kubernetes.io/name': `ack-${service}-controller` },
+      namespaces: ['ack-system'],
+    },
+    cleansUp: resource,
+    cleanup: destroys(`${resource} and any data in it`, retain),
+    loss: 'external',
+    loses: `AWS keeps ${resource}.`,
+    releases: [{ setting: retain, effect: `Keeps ${resource} and releases the object.` }],
+    sources: ackRuntime,
+  };
+}
 
 export const aws: CatalogEntry[] = [
   {
@@ -65,31 +111,9 @@ export const aws: CatalogEntry[] = [
     loses: 'The targets stay registered, and the security group rules stay open.',
     sources: cite(REPOSITORY, 'controllers/elbv2/targetgroupbinding_controller.go'),
   },
-  {
-    finalizer: 'finalizers.s3.services.k8s.aws/Bucket',
-    project: 'AWS Controllers for Kubernetes',
-    controller: {
-      // EKS can run it outside the cluster.
-      description: 'the ACK controller for S3',
-      runs: 'maybe-outside',
-      workloads: ['ack-s3-controller*'],
-      labels: { 'app.kubernetes.io/name': 'ack-s3-controller' },
-      namespaces: ['ack-system'],
-    },
-    cleansUp: 'the S3 bucket',
-    loss: 'external',
-    loses: 'The bucket stays in AWS.',
-    releases: [
-      {
-        setting: { annotation: 'services.k8s.aws/deletion-policy', value: 'retain' },
-        effect: 'Keeps the bucket and releases the object.',
-      },
-    ],
-    sources: [
-      ...cite('aws-controllers-k8s/s3-controller', 'pkg/resource/bucket/descriptor.go'),
-      ...cite('aws-controllers-k8s/community', 'docs/content/docs/user-docs/deletion-policy.md'),
-    ],
-  },
+  ack('s3', 'Bucket', 'the S3 bucket'),
+  ack('ec2', 'Instance', 'the EC2 instance'),
+  ...Object.entries(STATEFUL_SERVICES).map(([service, name]) => ack(service, '*', `the ${name} resource`)),
   {
     finalizer: 'service.eks.amazonaws.com/resources',
     project: 'EKS Auto Mode',

@@ -1,5 +1,11 @@
 import { cite } from '../cite.ts';
-import type { CatalogEntry } from '../entry.ts';
+import { destroys } from '../cleanup.ts';
+import type { CatalogEntry, Setting } from '../entry.ts';
+
+const policy = (value: string): Setting => ({
+  annotation: 'serviceoperator.azure.com/reconcile-policy',
+  value,
+});
 
 export const azure: CatalogEntry[] = [
   {
@@ -12,11 +18,12 @@ export const azure: CatalogEntry[] = [
       namespaces: ['azureserviceoperator-system'],
     },
     cleansUp: 'the Azure resource',
+    cleanup: destroys('the Azure resource and any data in it', policy('detach-on-delete'), policy('skip')),
     loss: 'external',
     loses: 'The resource stays in Azure.',
     releases: [
       {
-        setting: { annotation: 'serviceoperator.azure.com/reconcile-policy', value: 'detach-on-delete' },
+        setting: policy('detach-on-delete'),
         effect: 'Keeps the Azure resource and releases the object, as the value skip also does.',
       },
     ],

@@ -1,4 +1,5 @@
 import { cite } from '../cite.ts';
+import { destroys } from '../cleanup.ts';
 import type { Blocker, CatalogController, CatalogEntry } from '../entry.ts';
 
 function provider(name: string, description: string, prefix: string): CatalogController {
@@ -34,12 +35,16 @@ function hook(phase: string, ...own: string[]): Blocker {
   };
 }
 
+const machines = destroys('its machines and their local disks');
+const instance = destroys('the instance and its local disks');
+
 export const clusterApi: CatalogEntry[] = [
   {
     finalizer: 'cluster.cluster.x-k8s.io',
     project: 'Cluster API',
     controller: core,
     cleansUp: "the cluster's machines, control plane and infrastructure",
+    cleanup: destroys('the whole cluster, with its machines and their local disks'),
     loss: 'external',
     loses:
       "The cluster's parts are collected out of order, so its machines and infrastructure may keep running.",
@@ -51,6 +56,7 @@ export const clusterApi: CatalogEntry[] = [
     project: 'Cluster API',
     controller: core,
     cleansUp: 'the infrastructure machine, after draining its node',
+    cleanup: instance,
     loss: 'data',
     loses:
       'Its infrastructure machine is collected, so the instance goes without a drain, and a control plane node without leaving etcd.',
@@ -84,6 +90,7 @@ export const clusterApi: CatalogEntry[] = [
     project: 'Cluster API',
     controller: core,
     cleansUp: 'its MachineSets',
+    cleanup: machines,
     loss: 'none',
     loses: 'Only the order is lost: it goes before its MachineSets.',
     blockers: [paused],
@@ -94,10 +101,22 @@ export const clusterApi: CatalogEntry[] = [
     project: 'Cluster API',
     controller: core,
     cleansUp: 'its Machines',
+    cleanup: machines,
     loss: 'none',
     loses: 'Only the order is lost: it goes before its Machines.',
     blockers: [paused],
     sources: cite(CORE, 'api/core/v1beta2/machineset_types.go'),
+  },
+  {
+    finalizer: 'machinepool.cluster.x-k8s.io',
+    project: 'Cluster API',
+    controller: core,
+    cleansUp: "the pool's infrastructure and its Nodes",
+    cleanup: machines,
+    loss: 'data',
+    loses: 'Its infrastructure is collected, so the instances still go, and their Nodes may stay.',
+    blockers: [paused],
+    sources: cite(CORE, 'api/core/v1beta2/machinepool_types.go'),
   },
   {
     finalizer: 'kubeadm.controlplane.cluster.x-k8s.io',
@@ -108,6 +127,7 @@ export const clusterApi: CatalogEntry[] = [
       'capi-kubeadm-control-plane',
     ),
     cleansUp: 'the control plane Machines',
+    cleanup: destroys("the control plane's machines, and etcd's data on them"),
     loss: 'data',
     loses:
       'The control plane Machines are all collected at once, with nothing left to take them out of etcd.',
@@ -119,6 +139,7 @@ export const clusterApi: CatalogEntry[] = [
     project: 'Cluster API AWS',
     controller: aws,
     cleansUp: "the cluster's infrastructure",
+    cleanup: destroys("the cluster's infrastructure in AWS, with any bastion host and S3 bucket"),
     loss: 'external',
     loses: "The cluster's infrastructure stays in AWS.",
     blockers: [paused],
@@ -129,6 +150,7 @@ export const clusterApi: CatalogEntry[] = [
     project: 'Cluster API AWS',
     controller: aws,
     cleansUp: 'the instance',
+    cleanup: instance,
     loss: 'external',
     loses: 'The instance keeps running.',
     blockers: [paused],

@@ -1,5 +1,6 @@
 import { cite } from '../cite.ts';
-import type { Blocker, CatalogController, CatalogEntry, Source } from '../entry.ts';
+import { destroys, prunes } from '../cleanup.ts';
+import type { Blocker, CatalogController, CatalogEntry, Setting, Source, Switch } from '../entry.ts';
 
 const core: CatalogController = {
   description: 'Crossplane',
@@ -22,6 +23,15 @@ const paused: Blocker = {
   note: 'Crossplane checks for the pause first, so it holds the deletion too.',
 };
 
+const may = (value: string): Setting => ({ field: 'spec.managementPolicies', value });
+
+const orphan: Switch = {
+  setting: { field: 'spec.deletionPolicy', value: 'Orphan' },
+  unless: [may('Delete')],
+};
+// A list that names its actions one by one has Observe among them.
+const neverDeletes: Switch = { setting: may('Observe'), unless: [may('Delete'), may('*')] };
+
 const RUNTIME = 'crossplane/crossplane-runtime';
 
 function reconciler(directory: string): Source[] {
@@ -34,16 +44,16 @@ export const crossplane: CatalogEntry[] = [
     project: 'Crossplane',
     controller: provider,
     cleansUp: 'the external resource',
+    cleanup: destroys('the external resource and any data in it', orphan, neverDeletes),
     loss: 'external',
     loses: 'The external resource stays at the provider.',
     blockers: [paused],
     releases: [
       {
-        setting: { field: 'spec.deletionPolicy', value: 'Orphan' },
+        ...orphan,
         effect: 'Keeps the external resource and releases the object, without connecting to the provider.',
         // Where the field exists it has a default, and namespaced resources lack it.
         onlyIf: { field: 'spec.deletionPolicy', value: 'Delete' },
-        unless: [{ field: 'spec.managementPolicies', value: 'Delete' }],
       },
     ],
     // The pending annotation stays after a successful create, so its presence alone is no blocker.
@@ -68,6 +78,7 @@ export const crossplane: CatalogEntry[] = [
     project: 'Crossplane',
     controller: core,
     cleansUp: "the claim's composite resource",
+    cleanup: prunes('its composite, and the resources that this composed'),
     loss: 'external',
     loses: 'The composite stays, and with it the external resources.',
     blockers: [paused],
@@ -78,6 +89,7 @@ export const crossplane: CatalogEntry[] = [
     project: 'Crossplane',
     controller: core,
     cleansUp: 'nothing but its connection details; its composed resources are collected after it',
+    cleanup: prunes('the resources that it composed'),
     loss: 'data',
     loses: 'Its composed resources are collected, and their providers delete the external resources.',
     blockers: [paused],
@@ -88,6 +100,7 @@ export const crossplane: CatalogEntry[] = [
     project: 'Crossplane',
     controller: core,
     cleansUp: 'the composites of this definition, and their CRD',
+    cleanup: prunes('every composite of its kind, and what they composed'),
     loss: 'data',
     loses: 'The CRD is collected, and with it every composite and what it composed.',
     sources: reconciler('apiextensions/definition'),
@@ -97,6 +110,7 @@ export const crossplane: CatalogEntry[] = [
     project: 'Crossplane',
     controller: core,
     cleansUp: 'the claims of this definition, and their CRD',
+    cleanup: prunes('every claim of its kind, and what they composed'),
     loss: 'data',
     loses: 'The CRD is collected, and with it every claim, in every namespace.',
     sources: reconciler('apiextensions/offered'),
@@ -106,6 +120,7 @@ export const crossplane: CatalogEntry[] = [
     project: 'Crossplane',
     controller: core,
     cleansUp: "the cached package, and Crossplane's records of it",
+    cleanup: prunes('what the package installed, including its CRDs and all their objects'),
     loss: 'data',
     loses: 'The CRDs that only this revision owns are collected, and with them all their objects.',
     blockers: [paused],

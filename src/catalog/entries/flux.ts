@@ -1,5 +1,6 @@
 import { cite } from '../cite.ts';
-import type { CatalogController, CatalogEntry, Setting } from '../entry.ts';
+import { prunes } from '../cleanup.ts';
+import type { CatalogController, CatalogEntry, Setting, Switch } from '../entry.ts';
 
 function controller(name: string): CatalogController {
   return {
@@ -13,6 +14,12 @@ function controller(name: string): CatalogController {
 
 const suspend: Setting = { field: 'spec.suspend', value: true };
 
+const policy = (value: string): Setting => ({ field: 'spec.deletionPolicy', value });
+const noPrune: Switch = {
+  setting: { field: 'spec.prune', value: false },
+  unless: [policy('Delete'), policy('WaitForTermination')],
+};
+
 export const flux: CatalogEntry[] = [
   {
     finalizer: 'finalizers.fluxcd.io',
@@ -20,19 +27,13 @@ export const flux: CatalogEntry[] = [
     kinds: ['Kustomization'],
     controller: controller('kustomize-controller'),
     cleansUp: 'the objects in its inventory',
+    cleanup: prunes('the objects that it applied', suspend, noPrune, policy('Orphan')),
     loss: 'in-cluster',
     loses: 'The objects that it applied stay in the cluster.',
     harmless: [suspend],
     releases: [
       { setting: suspend, effect: 'Skips pruning and releases the Kustomization.' },
-      {
-        setting: { field: 'spec.prune', value: false },
-        effect: 'Skips pruning and releases the Kustomization.',
-        unless: [
-          { field: 'spec.deletionPolicy', value: 'Delete' },
-          { field: 'spec.deletionPolicy', value: 'WaitForTermination' },
-        ],
-      },
+      { ...noPrune, effect: 'Skips pruning and releases the Kustomization.' },
     ],
     sources: cite('fluxcd/kustomize-controller', 'internal/controller/kustomization_controller.go'),
   },
@@ -42,6 +43,7 @@ export const flux: CatalogEntry[] = [
     kinds: ['HelmRelease'],
     controller: controller('helm-controller'),
     cleansUp: 'the Helm release and its HelmChart',
+    cleanup: prunes('the objects of its Helm release', suspend),
     loss: 'in-cluster',
     loses: 'The release stays installed.',
     harmless: [suspend],

@@ -1,4 +1,5 @@
 import { cite } from '../cite.ts';
+import { destroys } from '../cleanup.ts';
 import type { CatalogController, CatalogEntry, Release } from '../entry.ts';
 
 function gke(finalizer: string, cleansUp: string): CatalogEntry {
@@ -20,15 +21,18 @@ const cloudController: CatalogController = {
   workloads: ['*cloud-controller-manager*'],
 };
 
-const defender = cite(
+const connector = cite(
   'GoogleCloudPlatform/k8s-config-connector',
   'pkg/controller/deletiondefender/controller.go',
+  'pkg/controller/tf/controller.go',
 );
 
 const abandon: Release = {
   setting: { annotation: 'cnrm.cloud.google.com/deletion-policy', value: 'abandon' },
   effect: 'Keeps the cloud resource and releases the object.',
 };
+
+const cloudResource = destroys('the Google Cloud resource and any data in it', abandon.setting);
 
 export const google: CatalogEntry[] = [
   {
@@ -58,13 +62,14 @@ export const google: CatalogEntry[] = [
       namespaces: ['cnrm-system'],
     },
     cleansUp: 'the cloud resource',
+    cleanup: cloudResource,
     loss: 'external',
     loses: 'The resource stays in Google Cloud.',
     releases: [abandon],
     advice:
       'If the ConfigConnector or ConfigConnectorContext has actuationMode: Paused, lifting that lets the cloud resource be deleted.',
     adviceRisk: 'data-loss',
-    sources: defender,
+    sources: connector,
   },
   {
     finalizer: 'cnrm.cloud.google.com/deletion-defender',
@@ -76,9 +81,10 @@ export const google: CatalogEntry[] = [
       namespaces: ['cnrm-system'],
     },
     cleansUp: 'nothing; it keeps the cloud resource from being deleted along with its CRD',
+    cleanup: cloudResource,
     loss: 'data',
     loses: 'Removing only this finalizer lets the deletion of the cloud resource go ahead.',
     releases: [abandon],
-    sources: defender,
+    sources: connector,
   },
 ];

@@ -1,4 +1,5 @@
 import { cite } from '../cite.ts';
+import { destroys } from '../cleanup.ts';
 import type { CatalogController, CatalogEntry } from '../entry.ts';
 
 const AWS = 'aws/karpenter-provider-aws';
@@ -17,6 +18,7 @@ export const karpenter: CatalogEntry[] = [
     project: 'Karpenter',
     controller,
     cleansUp: 'the instance, after draining the node and waiting for its volumes',
+    cleanup: destroys('the instance and its local disks'),
     loss: 'data',
     loses:
       'A running Karpenter terminates the instance without draining it. With none, the instance keeps running.',

@@ -1,4 +1,5 @@
 import { cite } from '../cite.ts';
+import { prunes } from '../cleanup.ts';
 import type { CatalogController, CatalogEntry } from '../entry.ts';
 
 const tigera: CatalogController = {
@@ -19,6 +20,7 @@ export const networking: CatalogEntry[] = [
       namespaces: ['istio-operator'],
     },
     cleansUp: 'the installed mesh components',
+    cleanup: prunes('the mesh components that it installed'),
     loss: 'in-cluster',
     loses: 'The mesh components stay installed.',
     blockers: [
@@ -38,6 +40,7 @@ export const networking: CatalogEntry[] = [
     project: 'Calico',
     controller: tigera,
     cleansUp: "Calico's components, in order",
+    cleanup: prunes("Calico's components, which run the pod network"),
     loss: 'in-cluster',
     loses: 'Calico is torn down out of order, and parts of it may stay behind.',
     sources: cite('tigera/operator', 'pkg/render/finalizers.go'),

@@ -1,4 +1,5 @@
 import { cite } from '../cite.ts';
+import { prunes } from '../cleanup.ts';
 import type { CatalogController, CatalogEntry } from '../entry.ts';
 
 const rancher: CatalogController = {
@@ -16,6 +17,38 @@ const openShift: CatalogController = {
   description: 'openshift-controller-manager',
   runs: 'maybe-outside',
   namespaces: ['openshift-controller-manager'],
+};
+
+// keepResources is no switch: the agent reads it from the installed release, which may be older than the spec.
+function fleet(name: string, workload: string): CatalogEntry {
+  return {
+    finalizer: `fleet.cattle.io/${name}-finalizer`,
+    project: 'Fleet',
+    controller: {
+      description: `Fleet's ${workload}`,
+      runs: 'maybe-outside',
+      workloads: [workload],
+      namespaces: ['cattle-fleet-system'],
+    },
+    cleansUp: 'what it deployed to its target clusters',
+    cleanup: prunes('what it deployed to its target clusters'),
+    loss: 'unknown',
+    sources: cite(
+      'rancher/fleet',
+      'internal/cmd/controller/finalize/finalize.go',
+      'internal/helmdeployer/delete.go',
+    ),
+  };
+}
+
+const helmOperator: Omit<CatalogEntry, 'finalizer'> = {
+  project: 'Operator SDK',
+  controller: { description: 'any Helm-based operator; the name does not say which', runs: 'unknown' },
+  cleansUp: 'the Helm release',
+  cleanup: prunes('the objects of its Helm release'),
+  loss: 'in-cluster',
+  loses: 'The release is not uninstalled, so what the object does not own stays.',
+  sources: cite('operator-framework/operator-sdk', 'internal/helm/controller/reconcile.go'),
 };
 
 export const platforms: CatalogEntry[] = [
@@ -71,6 +104,7 @@ export const platforms: CatalogEntry[] = [
       namespaces: ['olm', 'openshift-operator-lifecycle-manager'],
     },
     cleansUp: "the operator's ClusterRoles, their bindings and its webhook configurations",
+    cleanup: prunes("the operator's ClusterRoles, their bindings and its webhook configurations"),
     loss: 'in-cluster',
     loses: 'RBAC objects and webhooks stay behind, and a dead webhook can block other deletions.',
     sources: cite(
@@ -86,15 +120,23 @@ export const platforms: CatalogEntry[] = [
       runs: 'maybe-outside',
     },
     cleansUp: 'the Helm release, through an uninstall Job',
+    cleanup: prunes('the objects of its Helm release', { annotation: 'helmcharts.helm.cattle.io/unmanaged' }),
     loss: 'in-cluster',
     loses: 'The release stays installed.',
     sources: cite('k3s-io/helm-controller', 'pkg/controllers/chart/chart.go'),
   },
+  fleet('gitrepo', 'gitjob'),
+  fleet('helmop', 'helmops'),
+  fleet('bundle', 'fleet-controller'),
+  fleet('bundle-deployment', 'fleet-controller'),
+  { finalizer: 'helm.sdk.operatorframework.io/uninstall-release', ...helmOperator },
+  { finalizer: 'uninstall-helm-release', ...helmOperator },
   {
     finalizer: 'template.openshift.io/finalizer',
     project: 'OpenShift',
     controller: openShift,
     cleansUp: 'the objects that the TemplateInstance created',
+    cleanup: prunes('the objects that it created'),
     loss: 'in-cluster',
     loses: 'The objects that it created stay in the cluster.',
     sources: cite(OPENSHIFT, 'pkg/template/controller/templateinstance_finalizer.go'),

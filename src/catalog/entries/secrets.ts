@@ -1,5 +1,6 @@
-import { cite, UNSOURCED } from '../cite.ts';
-import type { CatalogController, CatalogEntry } from '../entry.ts';
+import { cite } from '../cite.ts';
+import { destroys, prunes } from '../cleanup.ts';
+import type { CatalogController, CatalogEntry, Setting } from '../entry.ts';
 
 const challenge: Omit<CatalogEntry, 'finalizer'> = {
   project: 'cert-manager',
@@ -22,6 +23,9 @@ const externalSecrets: CatalogController = {
   workloads: ['*external-secrets'],
 };
 
+const targetPolicy = (value: string): Setting => ({ field: 'spec.target.deletionPolicy', value });
+const keepPushed: Setting = { field: 'spec.deletionPolicy', value: 'None' };
+
 export const secrets: CatalogEntry[] = [
   { finalizer: 'acme.cert-manager.io/finalizer', ...challenge },
   { finalizer: 'finalizer.acme.cert-manager.io', ...challenge },
@@ -30,9 +34,17 @@ export const secrets: CatalogEntry[] = [
     project: 'External Secrets',
     controller: { ...externalSecrets, runs: 'maybe-outside' },
     cleansUp: 'the target, if spec.target.deletionPolicy is Delete',
+    cleanup: prunes(
+      'the Secret or other target that it wrote',
+      targetPolicy('Retain'),
+      targetPolicy('Merge'),
+    ),
     loss: 'in-cluster',
     loses: 'The target may stay in the cluster.',
-    sources: UNSOURCED,
+    sources: cite(
+      'external-secrets/external-secrets',
+      'pkg/controllers/externalsecret/externalsecret_controller.go',
+    ),
   },
   {
     finalizer: 'externalsecrets.external-secrets.io/ces-*',
@@ -50,11 +62,12 @@ export const secrets: CatalogEntry[] = [
     project: 'External Secrets',
     controller: externalSecrets,
     cleansUp: 'the value that was pushed to the provider',
+    cleanup: destroys('the value that it pushed to the provider', keepPushed),
     loss: 'external',
     loses: 'The pushed value stays at the provider.',
     releases: [
       {
-        setting: { field: 'spec.deletionPolicy', value: 'None' },
+        setting: keepPushed,
         effect: 'Keeps the pushed value and releases the PushSecret.',
       },
     ],

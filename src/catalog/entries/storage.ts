@@ -1,23 +1,41 @@
 import { cite } from '../cite.ts';
-import type { CatalogEntry } from '../entry.ts';
+import { destroys } from '../cleanup.ts';
+import type { CatalogEntry, Setting } from '../entry.ts';
+
+const longhorn: CatalogEntry = {
+  finalizer: 'longhorn.io',
+  project: 'Longhorn',
+  controller: {
+    description: 'the longhorn-manager DaemonSet',
+    runs: 'in-cluster',
+    workloads: ['longhorn-manager'],
+    namespaces: ['longhorn-system'],
+  },
+  cleansUp: 'the processes and data behind each volume, replica, engine or backup',
+  loss: 'data',
+  loses: 'Files stay on the nodes or in the backup store, and Longhorn no longer knows of them.',
+  advice:
+    'To remove all of Longhorn and its data, set deleting-confirmation-flag to true and run its uninstall Job.',
+  adviceRisk: 'data-loss',
+  sources: cite('longhorn/longhorn-manager', 'controller/volume_controller.go'),
+};
+
+const unmanaged: Setting = { annotation: 'strimzi.io/managed', value: 'false' };
 
 export const storage: CatalogEntry[] = [
+  { ...longhorn, cleanup: destroys('the volume, replica, snapshot, image or backup data behind it') },
+  // These stand for processes and tickets, which hold no data.
+  { ...longhorn, kinds: ['Engine', 'EngineImage', 'ShareManager', 'SupportBundle', 'VolumeAttachment'] },
   {
-    finalizer: 'longhorn.io',
-    project: 'Longhorn',
-    controller: {
-      description: 'the longhorn-manager DaemonSet',
-      runs: 'in-cluster',
-      workloads: ['longhorn-manager'],
-      namespaces: ['longhorn-system'],
-    },
-    cleansUp: 'the processes and data behind each volume, replica, engine or backup',
-    loss: 'data',
-    loses: 'Files stay on the nodes or in the backup store, and Longhorn no longer knows of them.',
-    advice:
-      'To remove all of Longhorn and its data, set deleting-confirmation-flag to true and run its uninstall Job.',
-    adviceRisk: 'data-loss',
-    sources: cite('longhorn/longhorn-manager', 'controller/volume_controller.go'),
+    finalizer: 'objectbucket.io/finalizer',
+    project: 'Object bucket claims',
+    kinds: ['ObjectBucketClaim'],
+    controller: { description: 'the provisioner of its StorageClass, such as Rook', runs: 'unknown' },
+    cleansUp: 'the bucket under reclaim policy Delete, and otherwise the access to it',
+    cleanup: destroys('the bucket and its objects, unless its reclaim policy is Retain'),
+    loss: 'external',
+    loses: 'The bucket and the access to it stay in the object store.',
+    sources: cite('kube-object-storage/lib-bucket-provisioner', 'pkg/provisioner/controller.go'),
   },
   {
     finalizer: 'strimzi.io/topic-operator',
@@ -29,11 +47,12 @@ export const storage: CatalogEntry[] = [
       containers: ['topic-operator'],
     },
     cleansUp: 'the Kafka topic',
+    cleanup: destroys('the Kafka topic and its messages', unmanaged),
     loss: 'external',
     loses: 'The topic stays in Kafka.',
     releases: [
       {
-        setting: { annotation: 'strimzi.io/managed', value: 'false' },
+        setting: unmanaged,
         effect: 'Keeps the topic in Kafka and releases the KafkaTopic.',
       },
     ],

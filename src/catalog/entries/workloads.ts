@@ -1,4 +1,5 @@
 import { cite, UNSOURCED } from '../cite.ts';
+import { destroys } from '../cleanup.ts';
 import type { CatalogController, CatalogEntry } from '../entry.ts';
 
 const knativeServing: CatalogController = {
@@ -32,6 +33,20 @@ const signing: Omit<CatalogEntry, 'finalizer'> = {
     'pkg/reconciler/taskrun/taskrun.go',
     'pkg/reconciler/pipelinerun/pipelinerun.go',
   ),
+};
+
+const guest: Omit<CatalogEntry, 'finalizer'> = {
+  project: 'KubeVirt',
+  controller: {
+    description: "KubeVirt's virt-controller",
+    runs: 'in-cluster',
+    workloads: ['virt-controller'],
+    namespaces: ['kubevirt', 'openshift-cnv'],
+  },
+  cleansUp: 'the pod that runs the virtual machine',
+  loss: 'data',
+  loses: 'The guest may still be running when its disks are released, or given to a second instance.',
+  sources: cite('kubevirt/kubevirt', 'staging/src/kubevirt.io/api/core/v1/types.go'),
 };
 
 export const workloads: CatalogEntry[] = [
@@ -70,6 +85,7 @@ export const workloads: CatalogEntry[] = [
       namespaces: ['knative-eventing'],
     },
     cleansUp: "the broker's backing resources; for Kafka, its topic",
+    cleanup: destroys("the broker's undelivered events; for Kafka, its topic"),
     loss: 'external',
     loses: "A Kafka broker's topic stays in Kafka.",
     sources: cite(
@@ -127,18 +143,7 @@ export const workloads: CatalogEntry[] = [
     loss: 'unknown',
     sources: cite('kubernetes-sigs/kueue', 'pkg/controller/jobs/pod/constants/constants.go'),
   },
-  {
-    finalizer: 'foregroundDeleteVirtualMachine',
-    project: 'KubeVirt',
-    controller: {
-      description: "KubeVirt's virt-controller",
-      runs: 'in-cluster',
-      workloads: ['virt-controller'],
-      namespaces: ['kubevirt', 'openshift-cnv'],
-    },
-    cleansUp: 'the pod that runs the virtual machine',
-    loss: 'data',
-    loses: 'The guest may still be running when its disks are released, or given to a second instance.',
-    sources: cite('kubevirt/kubevirt', 'staging/src/kubevirt.io/api/core/v1/types.go'),
-  },
+  { finalizer: 'kubevirt.io/foregroundDeleteVirtualMachine', ...guest },
+  // Its name before KubeVirt 1.7.
+  { finalizer: 'foregroundDeleteVirtualMachine', ...guest },
 ];

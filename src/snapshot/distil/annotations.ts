@@ -33,9 +33,9 @@ function switchesOf(catalog: Catalog): Map<string, Switch[]> {
   const known =
     switchesByCatalog.get(catalog) ??
     groupBy(
-      catalog.flatMap(({ blockers = [], releases = [] }) => [
+      catalog.flatMap(({ blockers = [], releases = [], cleanup }) => [
         ...blockers.flatMap(({ setting, contains }) => asSwitch(setting, contains)),
-        ...releases
+        ...[...releases, ...(cleanup?.keptBy ?? [])]
           .flatMap(({ setting, onlyIf, unless = [] }) => [setting, onlyIf, ...unless])
           .flatMap((setting) => asSwitch(setting)),
       ]),

@@ -1,0 +1,12 @@
+import type { Cleanup, Setting, Switch } from './entry.ts';
+
+/** Each further argument is a switch that keeps the data. A bare setting is one that nothing overrules. */
+function cleanupThat(does: Cleanup['does']) {
+  return (what: string, ...switches: (Switch | Setting)[]): Cleanup => {
+    const keptBy = switches.map((each) => ('setting' in each ? each : { setting: each }));
+    return keptBy.length > 0 ? { does, what, keptBy } : { does, what };
+  };
+}
+
+export const destroys = cleanupThat('destroys');
+export const prunes = cleanupThat('prunes');
