@@ -1,4 +1,4 @@
-import type { CatalogEntry, Placement, Release, Setting } from '../catalog/entry.ts';
+import type { CatalogEntry, Placement, Release, Setting, Switch } from '../catalog/entry.ts';
 import { adviceRisk, releaseRisk, removalRisk } from '../catalog/risk.ts';
 import type { Guide, GuideFix, GuideStep } from '../causes/article.ts';
 import { showEvents, showObject } from '../causes/parts/guide-steps.ts';
@@ -23,6 +23,20 @@ function describeSetting(setting: Setting): string {
   return `the ${name}${setting.value === undefined ? '' : `=${setting.value}`}`;
 }
 
+function describeSwitch({ setting, onlyIf, unless = [] }: Switch): string {
+  const needs = onlyIf ? `, with ${describeSetting(onlyIf)}` : '';
+  const overruled = unless.length > 0 ? `, unless it has ${unless.map(describeSetting).join(' or ')}` : '';
+  return describeSetting(setting) + needs + overruled;
+}
+
+function cleanupFacts({ cleanup }: CatalogEntry): [string, string][] {
+  if (!cleanup) return [];
+  return [
+    ['If it runs', `The cleanup ${cleanup.does} ${cleanup.what}. A step that lets it do so is data-loss.`],
+    ...(cleanup.keptBy ?? []).map((each): [string, string] => ['Kept by', describeSwitch(each)]),
+  ];
+}
+
 function sourcesOf({ sources }: CatalogEntry): string[] {
   return sources?.length === 0
     ? ['None was found, so this entry is unchecked and errs on the side of caution.']
@@ -42,6 +56,7 @@ export function factsOf(entry: CatalogEntry): [string, string][] {
     ['Containers', controller.containers?.join(', ')],
     ['Namespaces', controller.namespaces?.join(', ')],
     ['Cleans up', entry.cleansUp],
+    ...cleanupFacts(entry),
     ['If stripped', `Loss: ${entry.loss}. ${entry.loses ?? ''}`],
     ...blockers.map(({ setting, contains, except, note }): [string, string] => [
       'Held by',
@@ -107,7 +122,9 @@ export function guideTo(entry: CatalogEntry, finalizer: string): Guide {
   const fixes: GuideFix[] = [
     {
       risk: 'repair',
-      text: 'Find out what the controller waits for, and mend that, so that its cleanup runs.',
+      text: entry.cleanup
+        ? 'Find out what the controller waits for. Mending that lets the cleanup run, so first see what it would take.'
+        : 'Find out what the controller waits for, and mend that, so that its cleanup runs.',
       commands: ['stuckctl diagnose TYPE/NAME -n NAMESPACE'],
     },
     ...(entry.releases ?? []).map(releaseFix),

@@ -3,9 +3,10 @@ import { legacyHookDecode as decode } from '@exodus/bytes/encoding-lite.js';
 import { YAMLException } from 'js-yaml';
 import type { z } from 'zod';
 import { builtInCatalog, type Catalog } from '../catalog/catalog.ts';
-import type { CatalogEntry } from '../catalog/entry.ts';
+import type { CatalogEntry, Setting } from '../catalog/entry.ts';
 import { entrySchema } from '../catalog/schema.ts';
 import { UserError } from '../model/errors.ts';
+import { distilAnyKind } from '../snapshot/distil/any-kind.ts';
 import { printable } from '../text/terminal.ts';
 import { whyFailed } from './system-error.ts';
 import { lineOf, loadWithLines, type YamlNode } from './yaml-lines.ts';
@@ -51,6 +52,7 @@ function parseCatalog(text: string, file: string): CatalogEntry[] {
       problems.push(...result.error.issues.flatMap((issue) => problemsOf(issue, item)));
       continue;
     }
+    problems.push(...unreadFields(result.data, item));
     // The second of two like entries would never be used, though it may be the more cautious one.
     const { finalizer, kinds = [] } = result.data;
     const key = [finalizer, ...kinds.toSorted()].join(' ');
@@ -61,6 +63,25 @@ function parseCatalog(text: string, file: string): CatalogEntry[] {
   }
   if (problems.length > 0) throw refusal(file, problems);
   return entries;
+}
+
+/** A snapshot holds few of an object's fields. An `unless` that is never seen would pass a cleanup as harmless. */
+function unreadFields({ cleanup }: CatalogEntry, item: YamlNode): Problem[] {
+  return (cleanup?.keptBy ?? []).flatMap(({ setting, onlyIf, unless = [] }, index) =>
+    [setting, onlyIf, ...unless].flatMap((each) =>
+      each && 'field' in each && !isRead(each)
+        ? {
+            line: lineOf(item, ['cleanup', 'keptBy', index]),
+            message: `cleanup.keptBy names ${each.field}, which stuckctl does not read; use an annotation, a label, or a boolean or policy field of the spec`,
+          }
+        : [],
+    ),
+  );
+}
+
+function isRead({ field, value }: Extract<Setting, { field: string }>): boolean {
+  const object = field.split('.').reduceRight<unknown>((inner, key) => ({ [key]: inner }), value);
+  return distilAnyKind(object).switches?.[field] === value;
 }
 
 function refusal(file: string, problems: Problem[]): UserError {

@@ -57,6 +57,18 @@ describe('explain', () => {
     await expect(text('finalizer.managedresource.crossplane.io')).toMatchFileSnapshot('finalizer.golden');
   });
 
+  it('says what a cleanup takes, and what keeps it', () => {
+    const flowing = (topic: string) => text(topic).replace(/\s+/g, ' ');
+    expect(flowing('strimzi.io/topic-operator')).toMatch(
+      /destroys the Kafka topic.* Kept by the annotation strimzi.io\/managed=false/,
+    );
+    expect(flowing('finalizers.fluxcd.io')).toContain(
+      'Kept by spec.prune: false, unless it has spec.deletionPolicy: Delete or',
+    );
+    expect(text('service.k8s.aws/resources')).not.toContain('If it runs');
+    expect(json('cephfilesystem.ceph.rook.io').entries).toMatchObject([{ cleanup: { does: 'destroys' } }]);
+  });
+
   it('shows every entry that shares a name, but none that is outranked', () => {
     expect(json('finalizers.fluxcd.io').entries).toHaveLength(3);
     expect(json('controller.cattle.io/namespace-auth').entries).toHaveLength(1);

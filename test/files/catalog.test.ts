@@ -26,6 +26,12 @@ const ENTRY = `- finalizer: example.com/cleanup
   loss: data
 `;
 
+const KEPT_BY = `${ENTRY}  cleanup:
+    does: destroys
+    what: the database
+    keptBy:
+`;
+
 const parsed = {
   finalizer: 'example.com/cleanup',
   project: 'Café',
@@ -38,6 +44,7 @@ describe('loadCatalog', () => {
     const page = readFileSync(new URL('../../docs/catalog.md', import.meta.url), 'utf8');
     const catalog = await ownEntries(page.match(/```yaml(.*?)```/s)?.[1] ?? '');
     expect(lookUp(catalog, 'databases.example.com/cleanup')?.blockers?.[0]?.code).toBe('deletion-protected');
+    expect(lookUp(catalog, 'databases.example.com/cleanup')?.cleanup?.keptBy).toHaveLength(1);
     expect(lookUp(catalog, 'dns.example.com/record')?.controller.runs).toBe('outside');
   });
 
@@ -84,6 +91,16 @@ describe('loadCatalog', () => {
     [`${ENTRY}  kinds:\n  - Widget\n  - gadgets\n`, '9: kinds must be spelled as in a manifest'],
     [`${ENTRY}  harmless:\n  - {label: a, annotation: b}\n`, '8: harmless needs exactly one of'],
     [`${ENTRY}  harmless:\n  - field: spec.a\n`, '8: harmless needs a value'],
+    [`${ENTRY}  cleanup: destroys\n`, '7: cleanup must be a mapping'],
+    [`${ENTRY}  cleanup: {does: drops, what: it}\n`, '7: cleanup.does must be one of destroys, prunes'],
+    [`${ENTRY}  cleanup: {does: prunes}\n`, '7: cleanup.what is missing'],
+    [`${ENTRY}  cleanup: {does: prunes, what: It all goes.}\n`, '7: cleanup.what must be a phrase'],
+    [`${KEPT_BY}    - annotation: a\n`, '11: cleanup.keptBy.setting is missing'],
+    [`${KEPT_BY}    - setting: {field: spec.mode, value: keep}\n`, '11: cleanup.keptBy names spec.mode'],
+    [
+      `${KEPT_BY}    - setting: {label: a}\n    - setting: {label: b}\n      unless: [{field: spec.mode, value: purge}]\n`,
+      '12: cleanup.keptBy names spec.mode',
+    ],
     [`${ENTRY}---\n${ENTRY}`, '8: example.com/cleanup already has an entry on line 1'],
     [`${ENTRY}  loss: none\n`, '7: not valid YAML'],
     [ENTRY.replace('  project', '\tproject'), '2: not valid YAML: indent with spaces'],
