@@ -26,7 +26,7 @@ function fleet(name: string, workload: string): CatalogEntry {
     project: 'Fleet',
     controller: {
       description: `Fleet's ${workload}`,
-      runs: 'maybe-outside',
+      runs: 'in-cluster',
       workloads: [workload],
       namespaces: ['cattle-fleet-system'],
     },
