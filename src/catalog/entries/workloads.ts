@@ -1,5 +1,5 @@
 import { cite, UNSOURCED } from '../cite.ts';
-import { destroys } from '../cleanup.ts';
+import { destroys, prunes } from '../cleanup.ts';
 import type { CatalogController, CatalogEntry } from '../entry.ts';
 
 const knativeServing: CatalogController = {
@@ -47,6 +47,20 @@ const guest: Omit<CatalogEntry, 'finalizer'> = {
   loss: 'data',
   loses: 'The guest may still be running when its disks are released, or given to a second instance.',
   sources: cite('kubevirt/kubevirt', 'staging/src/kubevirt.io/api/core/v1/types.go'),
+};
+
+const installation: Omit<CatalogEntry, 'finalizer'> = {
+  project: 'KubeVirt',
+  controller: { ...guest.controller, description: "KubeVirt's virt-operator", workloads: ['virt-operator'] },
+  cleansUp: "KubeVirt's CRDs, and then its components",
+  cleanup: prunes('all of KubeVirt, including its CRDs and so every virtual machine'),
+  loss: 'in-cluster',
+  loses: "KubeVirt's CRDs, webhooks and components stay installed.",
+  sources: cite(
+    'kubevirt/kubevirt',
+    'pkg/virt-operator/util/client.go',
+    'pkg/virt-operator/resource/apply/delete.go',
+  ),
 };
 
 export const workloads: CatalogEntry[] = [
@@ -146,4 +160,6 @@ export const workloads: CatalogEntry[] = [
   { finalizer: 'kubevirt.io/foregroundDeleteVirtualMachine', ...guest },
   // Its name before KubeVirt 1.7.
   { finalizer: 'foregroundDeleteVirtualMachine', ...guest },
+  { finalizer: 'kubevirt.io/foregroundDeleteKubeVirt', ...installation },
+  { finalizer: 'foregroundDeleteKubeVirt', ...installation },
 ];
