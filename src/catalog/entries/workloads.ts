@@ -1,4 +1,5 @@
 import { cite, UNSOURCED } from '../cite.ts';
+import { destroys, prunes } from '../cleanup.ts';
 import type { CatalogController, CatalogEntry } from '../entry.ts';
 
 const knativeServing: CatalogController = {
@@ -31,6 +32,34 @@ const signing: Omit<CatalogEntry, 'finalizer'> = {
     'tektoncd/chains',
     'pkg/reconciler/taskrun/taskrun.go',
     'pkg/reconciler/pipelinerun/pipelinerun.go',
+  ),
+};
+
+const guest: Omit<CatalogEntry, 'finalizer'> = {
+  project: 'KubeVirt',
+  controller: {
+    description: "KubeVirt's virt-controller",
+    runs: 'in-cluster',
+    workloads: ['virt-controller'],
+    namespaces: ['kubevirt', 'openshift-cnv'],
+  },
+  cleansUp: 'the pod that runs the virtual machine',
+  loss: 'data',
+  loses: 'The guest may still be running when its disks are released, or given to a second instance.',
+  sources: cite('kubevirt/kubevirt', 'staging/src/kubevirt.io/api/core/v1/types.go'),
+};
+
+const installation: Omit<CatalogEntry, 'finalizer'> = {
+  project: 'KubeVirt',
+  controller: { ...guest.controller, description: "KubeVirt's virt-operator", workloads: ['virt-operator'] },
+  cleansUp: "KubeVirt's CRDs, and then its components",
+  cleanup: prunes('all of KubeVirt, including its CRDs and so every virtual machine'),
+  loss: 'in-cluster',
+  loses: "KubeVirt's CRDs, webhooks and components stay installed.",
+  sources: cite(
+    'kubevirt/kubevirt',
+    'pkg/virt-operator/util/client.go',
+    'pkg/virt-operator/resource/apply/delete.go',
   ),
 };
 
@@ -70,6 +99,7 @@ export const workloads: CatalogEntry[] = [
       namespaces: ['knative-eventing'],
     },
     cleansUp: "the broker's backing resources; for Kafka, its topic",
+    cleanup: destroys("the broker's undelivered events; for Kafka, its topic"),
     loss: 'external',
     loses: "A Kafka broker's topic stays in Kafka.",
     sources: cite(
@@ -127,18 +157,9 @@ export const workloads: CatalogEntry[] = [
     loss: 'unknown',
     sources: cite('kubernetes-sigs/kueue', 'pkg/controller/jobs/pod/constants/constants.go'),
   },
-  {
-    finalizer: 'foregroundDeleteVirtualMachine',
-    project: 'KubeVirt',
-    controller: {
-      description: "KubeVirt's virt-controller",
-      runs: 'in-cluster',
-      workloads: ['virt-controller'],
-      namespaces: ['kubevirt', 'openshift-cnv'],
-    },
-    cleansUp: 'the pod that runs the virtual machine',
-    loss: 'data',
-    loses: 'The guest may still be running when its disks are released, or given to a second instance.',
-    sources: cite('kubevirt/kubevirt', 'staging/src/kubevirt.io/api/core/v1/types.go'),
-  },
+  { finalizer: 'kubevirt.io/foregroundDeleteVirtualMachine', ...guest },
+  // Its name before KubeVirt 1.7.
+  { finalizer: 'foregroundDeleteVirtualMachine', ...guest },
+  { finalizer: 'kubevirt.io/foregroundDeleteKubeVirt', ...installation },
+  { finalizer: 'foregroundDeleteKubeVirt', ...installation },
 ];
