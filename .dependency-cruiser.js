@@ -34,10 +34,15 @@ export default {
     })),
     {
       name: 'safety-reads-no-prose',
-      comment: 'What authorises a write must not depend on a guess, so it can reach no rule and no parser of messages.',
+      comment:
+        'What authorises a write must not depend on a guess, so it can reach no rule and no parser of messages.',
       severity: 'error',
       from: { path: inside(['safety']) },
-      to: { path: '^src/', pathNot: inside(['model', 'text', 'catalog', 'snapshot', 'rbac', 'safety']), reachable: true },
+      to: {
+        path: '^src/',
+        pathNot: inside(['model', 'text', 'catalog', 'snapshot', 'rbac', 'safety']),
+        reachable: true,
+      },
     },
     {
       name: 'one-caller-of-the-writer',
