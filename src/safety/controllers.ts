@@ -1,16 +1,17 @@
 // The deletions that a workload may finish once it runs. Whether it is their controller is not asked, only whether it could be.
+
 import { tools } from '../catalog/tools.ts';
 import { groupBy } from '../model/group-by.ts';
 import { appliesIn, grantsOf, ruleAllows } from '../rbac/grants.ts';
 import { userOf } from '../rbac/identity.ts';
 import { allWebhooks, coversObject, coversType } from '../snapshot/admission.ts';
 import { templateOf } from '../snapshot/facts.ts';
-import { Finalizers, operatorFinalizersOf } from '../snapshot/finalizers.ts';
+import { domainOf, Finalizers, operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import { isCustomType } from '../snapshot/names.ts';
 import type { Named, RoleRule, Webhook } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { selects } from '../snapshot/selector.ts';
-import { splitTypeKey, Types } from '../snapshot/types.ts';
+import { isBuiltInGroup, splitTypeKey, Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { doomedIn } from './cascade.ts';
 import { awaitsReclaim } from './disks.ts';
@@ -42,6 +43,11 @@ function dueByGroup(view: View): Map<string, KubeObject[]> {
 const allDue = (view: View): KubeObject[] => [...dueByGroup(view).values()].flat();
 export const dueWithUid = (view: View, uid: string): KubeObject | undefined =>
   view.memo('due by UID', () => new Map(allDue(view).map((object) => [object.uid, object]))).get(uid);
+const customGroups = (view: View): Set<string> =>
+  view.memo(
+    'custom groups',
+    () => new Set(view.snapshot.types.flatMap(({ group }) => (isBuiltInGroup(group) ? [] : group))),
+  );
 const hasOperator = (object: KubeObject): boolean => operatorFinalizersOf(object).length > 0;
 const releasedVolumes = (view: View): KubeObject[] => view.bodies(Types.volume).items.filter(awaitsReclaim);
 
@@ -49,7 +55,12 @@ const releasedVolumes = (view: View): KubeObject[] => view.bodies(Types.volume).
 export function finishedBy(view: View, user: string, counts = (_: RoleRule): boolean => true): KubeObject[] {
   if (gapsCount(view) && RBAC_TYPES.some((type) => view.bodies(type).coverage !== 'whole'))
     return [...allDue(view).filter(hasOperator), ...releasedVolumes(view)];
-  return grantsOf(view, user).flatMap((grant) =>
+  const grants = grantsOf(view, user);
+  const groups = new Set(grants.flatMap(({ rules }) => rules.flatMap((rule) => rule.groups)));
+  // Most operators may update Pods and Services. A project's finalizer on those is not for one that may not touch its API.
+  const isForeign = (finalizer: string): boolean =>
+    customGroups(view).has(domainOf(finalizer)) && !groups.has(domainOf(finalizer)) && !groups.has('*');
+  return grants.flatMap((grant) =>
     grant.rules.filter(counts).flatMap((rule) => {
       const allows = (verb: string, { type, name }: { type: string; name?: string }): boolean =>
         ruleAllows(rule, { verb, ...splitTypeKey(type), name });
@@ -59,7 +70,7 @@ export function finishedBy(view: View, user: string, counts = (_: RoleRule): boo
       return [
         ...due.filter(
           (each) =>
-            hasOperator(each) &&
+            operatorFinalizersOf(each).some((name) => !isForeign(name)) &&
             appliesIn(grant, each.namespace) &&
             (allows('update', each) || allows('patch', each)),
         ),

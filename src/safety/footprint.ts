@@ -9,6 +9,7 @@ import { markersOn } from '../snapshot/marker.ts';
 import { isCustomType } from '../snapshot/names.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { stoppedAt } from '../snapshot/stopped.ts';
+import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import type { Cascade } from './cascade.ts';
 import { type HarmfulCleanup, harmOf } from './cleanups.ts';
@@ -25,7 +26,7 @@ import { gapsCount, isPrecious, unreadBelow } from './unread.ts';
 export interface Footprint extends Omit<Cascade, 'disks'> {
   /** `retainable`: its policy was read, it may be written to, and more than a message ties it to the step or the scope. */
   disks: (Disk & { retainable: boolean })[];
-  /** The live objects that go: Namespaces, CRDs, PVCs, and those that an operator would then clean up. */
+  /** The live objects that go: Namespaces, CRDs, PVCs, those that an operator would then clean up, and a Node's pods with a disk. */
   collected: KubeObject[];
   harms: HarmfulCleanup[];
   /** The objects outside the scope whose operator's cleanup may run. */
@@ -76,6 +77,10 @@ function lossesIn(
   // stuckctl deletes a namespace that it created itself, and its content is judged like any other.
   const isOurs = (object: KubeObject): boolean =>
     deletions.get(object)?.as === 'named' && markersOn(object).length > 0;
+  // The pod of a Node that has gone is force-deleted, though it may still be writing to its disk.
+  const nodes = new Set<unknown>(going.flatMap(({ type, name }) => (type === Types.node ? name : [])));
+  const isTornFromDisk = ({ body }: KubeObject): boolean =>
+    !!body?.pod?.claims.length && nodes.has(body.pod.node);
   const harms = cleaned.flatMap((object) => harmOf(view, object, removals.cleanupsOf(object)) ?? []);
   const isForeign = ({ lostWith }: Disk): boolean => !isInScope(view, covers, lostWith);
   const firm = disks.some(isForeign) ? reach(Tie.labelOrNamespace).deletions : deletions;
@@ -87,9 +92,9 @@ function lossesIn(
       retainable:
         !!disk.volume && !whyHandsOff(view, disk.volume) && (firm.has(disk.lostWith) || !isForeign(disk)),
     })),
-    collected: [...new Set([...going.filter(isPrecious), ...cleaned])].filter(
-      (object) => !object.deletionTimestamp && !isOurs(object),
-    ),
+    collected: [
+      ...new Set([...going.filter(isPrecious), ...cleaned, ...going.filter(isTornFromDisk)]),
+    ].filter((object) => !object.deletionTimestamp && !isOurs(object)),
     harms,
     strangers: cleaned.filter((object) => object.deletionTimestamp && !isInScope(view, covers, object)),
     unread: [...places].flatMap((namespace) => unreadBelow(view, { namespace })),

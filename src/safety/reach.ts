@@ -11,6 +11,7 @@ import type { View } from '../snapshot/view.ts';
 import { type Cascade, cascadeOf, deleting, type Start } from './cascade.ts';
 import { harmOf } from './cleanups.ts';
 import { blockedByWebhook, finishedBy, freedByResuming, freedByStarting, isDue } from './controllers.ts';
+import { isVolume } from './disks.ts';
 import type { Effect, Identity } from './effect.ts';
 import { builtInWaitersOf, type Link, linked } from './links.ts';
 import { ownedBy, ownersOf } from './ownership.ts';
@@ -53,9 +54,12 @@ function controllerKeyOf(effect: Effect): unknown {
 /** What a controller may finish once this effect has set it to work. */
 export function workOf(view: View, effect: Effect): Start[] {
   return view.memoFor(workOf, controllerKeyOf(effect), () => {
-    if ('grants' in effect) return freed(finishedBy(view, effect.grants.user));
+    // A controller that runs already would clean up what is yet to be deleted, with or without this effect.
+    const begun = (objects: KubeObject[]): Start[] =>
+      freed(objects.filter((each) => each.deletionTimestamp || isVolume(each)));
+    if ('grants' in effect) return begun(finishedBy(view, effect.grants.user));
     if ('unblocks' in effect) return freed(blockedByWebhook(view, effect.unblocks));
-    if ('resumes' in effect) return freed(freedByResuming(view, effect.resumes, effect.finalizer));
+    if ('resumes' in effect) return begun(freedByResuming(view, effect.resumes, effect.finalizer));
     const workload = 'starts' in effect ? resolve(view, effect.starts) : undefined;
     return freed(workload ? freedByStarting(view, workload) : []);
   });
