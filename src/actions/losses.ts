@@ -35,7 +35,8 @@ function neighbourOnTheWay({ deletions }: Footprint, object: KubeObject): KubeOb
 
 /** In a few sentences. The plan lists every object beside them. */
 export function describeLosses(view: View, print: Footprint, retaining: boolean): string[] {
-  const { collected, harms, outside, stopped, unread } = print;
+  const { harms, outside, stopped, unread } = print;
+  const collected = print.collected.filter((object) => print.deletions.get(object)?.as !== 'named');
   const hedged = (object: KubeObject, text: string): string => {
     const neighbour = neighbourOnTheWay(print, object);
     return neighbour

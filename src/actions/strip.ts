@@ -2,6 +2,7 @@ import { adviceRisk, releaseRisk, removalRisk } from '../catalog/risk.ts';
 import { invoke } from '../model/command.ts';
 import type { Risk } from '../model/report.ts';
 import { volumeOf } from '../safety/disks.ts';
+import type { Effect } from '../safety/effect.ts';
 import { specFinalizersOf } from '../snapshot/finalizers.ts';
 import { intentsOn } from '../snapshot/intent.ts';
 import { workingReleases } from '../snapshot/releases.ts';
@@ -66,6 +67,7 @@ export function forceFix(view: View, object: KubeObject, finalizer: string): Fix
 export function releaseFixes(view: View, object: KubeObject, finalizer: string): Fix[] {
   const entry = view.catalogEntry(object, finalizer);
   if (!entry) return [];
+  const skipsCleanup: Effect[] = [{ strips: object, finalizer, controller: 'told' }];
   const switches = workingReleases(view, object, entry).map((release): Fix => {
     const { setting, effect } = release;
     const path = settingPath(setting);
@@ -75,11 +77,13 @@ export function releaseFixes(view: View, object: KubeObject, finalizer: string):
       risk: releaseRisk(release),
       command: mergePatch(object, path, value ?? 'true'),
       effects: entry.cleanup?.keptBy?.some((each) => JSON.stringify(each.setting) === JSON.stringify(setting))
-        ? [{ strips: object, finalizer, controller: 'told' }]
+        ? skipsCleanup
         : undefined,
       // The disk that the end of the wait would destroy is the one that this keeps.
       prepares: path.join() === RECLAIM_POLICY.join() && value === 'Retain',
     };
   });
-  return entry.advice ? [...switches, { summary: entry.advice, risk: adviceRisk(entry) }] : switches;
+  const risk = adviceRisk(entry);
+  const effects = risk === 'skip-cleanup' ? skipsCleanup : undefined;
+  return entry.advice ? [...switches, { summary: entry.advice, risk, effects }] : switches;
 }

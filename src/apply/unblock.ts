@@ -8,7 +8,6 @@ import { planFor } from '../plan/plan.ts';
 import type { Observation, Policy } from '../plan/policy.ts';
 import type { UnblockState } from '../plan/state.ts';
 import { startRun } from '../plan/state.ts';
-import type { Step } from '../plan/step.ts';
 import { mainActions } from '../plan/step.ts';
 import { unblocking } from '../plan/unblocking.ts';
 import { inBatches } from './batch.ts';
@@ -60,7 +59,7 @@ export async function dryRun(
   first: Observation,
   policy: Policy,
   live?: { cluster: Cluster; clock: Clock },
-): Promise<{ outcome: Outcome; steps: Step[] }> {
+): Promise<Outcome> {
   const state = startRun(newRunId(), first, policy, 0);
   const entries = admitWithin([], agendaFor(first, policy), policy);
   const keeper = live && new Keeper(dryChannel(live.cluster, live.clock, state.run));
@@ -90,8 +89,5 @@ export async function dryRun(
       tried.status === 'refused' ? `${entry.detail} A dry run was refused: ${tried.detail}` : entry.detail;
     checked.push(entry.step.heldBack ? { ...tried, status: entry.status, detail } : tried);
   }
-  return {
-    outcome: outcomeOf({ ...state, entries: checked }, first, 'dry-run'),
-    steps: entries.map(({ step }) => step),
-  };
+  return outcomeOf({ ...state, entries: checked }, first, 'dry-run');
 }

@@ -9,14 +9,15 @@ import { invoke } from '../model/command.ts';
 import { UserError } from '../model/errors.ts';
 import { at, canonicalJson, textAt } from '../model/json.ts';
 import { exceeds } from '../model/risk.ts';
+import { agendaFor } from '../plan/agenda.ts';
+import { admitWithin } from '../plan/limit.ts';
 import type { Outcome } from '../plan/outcome.ts';
+import type { Observation, Policy } from '../plan/policy.ts';
 import type { SavedPlan } from '../plan/saved.ts';
 import { clusterOf, isSameCluster, PLAN_FORMAT, PLAN_VERSION, savedStepsOf } from '../plan/saved.ts';
-import type { Step } from '../plan/step.ts';
 import type { Style } from '../report/style.ts';
 import { commandLines } from '../report/style.ts';
 import { Types } from '../snapshot/types.ts';
-import type { View } from '../snapshot/view.ts';
 import { count } from '../text/phrases.ts';
 import { wrap } from '../text/terminal.ts';
 import { originOf } from './session.ts';
@@ -26,10 +27,12 @@ export function planToSave(
   words: string[],
   flags: UnblockFlags,
   scope: Scope,
-  view: View,
-  steps: Step[],
+  first: Observation,
+  policy: Policy,
 ): SavedPlan {
   const { namespace, allNamespaces, selector, release, cause } = flags;
+  const { view } = first;
+  const steps = admitWithin([], agendaFor(first, policy), policy).map(({ step }) => step);
   const cluster = clusterOf(view);
   if (!cluster.id && !cluster.server)
     throw new UserError(

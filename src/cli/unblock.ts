@@ -55,9 +55,9 @@ export async function runUnblock(typed: string[], given: GivenFlags, io: Io): Pr
     scope: Scope,
     live?: { cluster: Cluster; clock: Clock },
   ): Promise<Outcome> => {
-    const { outcome, steps } = await dryRun(first, policy, live);
+    const outcome = await dryRun(first, policy, live);
     if (flags.savePlan !== undefined)
-      await writePlan(flags.savePlan, planToSave(words, flags, scope, first.view, steps));
+      await writePlan(flags.savePlan, planToSave(words, flags, scope, first, policy));
     return outcome;
   };
   // --cause matched nothing, while a named target is stuck for another cause.

@@ -7,8 +7,13 @@ import { groupBy } from '../model/group-by.ts';
 import type { Cause, ManagedBy } from '../model/report.ts';
 import { grantsOf } from '../rbac/grants.ts';
 import { userOf } from '../rbac/identity.ts';
-import { reachOf } from '../safety/reach.ts';
-import { Tie } from '../safety/ties.ts';
+import type { Start } from '../safety/cascade.ts';
+import { cascadeOf } from '../safety/cascade.ts';
+import { harmOf } from '../safety/cleanups.ts';
+import { isDue } from '../safety/controllers.ts';
+import type { Link } from '../safety/links.ts';
+import { linked } from '../safety/links.ts';
+import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import { managedBy } from '../snapshot/managed-by.ts';
 import { compareText, idOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -66,8 +71,6 @@ function merge(scene: Scene, blockages: Blockage[], waiting: Set<KubeObject>): R
   const details = new Map(
     blockages.flatMap(({ finding }) => finding.details ?? []).map((detail) => [detail.text, detail]),
   );
-  // The likeliest story, where a remedy's risk counts all that may happen.
-  const ending = [...waiting].map((object) => ({ releases: object }));
   const remedies = remediesFor(scene, best, blockages);
   const ids = (objects: KubeObject[]): string[] => [...new Set(objects)].map(idOf).sort();
   return {
@@ -88,7 +91,7 @@ function merge(scene: Scene, blockages: Blockage[], waiting: Set<KubeObject>): R
       finalizers: [...new Set(blockages.flatMap(({ finalizer }) => finalizer ?? []))].sort(),
       holds: ids(blockages.map(({ holder }) => holder)),
       blocks: ids([...waiting].filter((object) => object.deletionTimestamp)),
-      disksAtRisk: reachOf(scene.view, ending, scene.premises, Tie.field).disks.length,
+      disksAtRisk: disksBehind(scene.view, waiting),
       ignored:
         [...waiting].every((object) => !object.deletionTimestamp || whyIgnored(scene.view, object)) ||
         undefined,
@@ -112,4 +115,14 @@ function managerOfSubject(view: View, { subject }: Finding): ManagedBy | undefin
   return [...objects, ...bindings.map(({ binding }) => binding)]
     .map((object) => managedBy(view, object))
     .find(Boolean);
+}
+
+/** By the chain that the report shows. A remedy's risk counts all else that may wait on it too. */
+function disksBehind(view: View, waiting: Set<KubeObject>): number {
+  const starts = [...waiting].flatMap((object): Start[] =>
+    isDue(view, object) ? [{ object, as: 'freed' }] : [],
+  );
+  const further = (object: KubeObject): Link[] =>
+    linked(harmOf(view, object, operatorFinalizersOf(object))?.managed ?? [], 'managed');
+  return cascadeOf(view, starts, { further }).disks.length;
 }

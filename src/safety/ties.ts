@@ -1,8 +1,9 @@
 // An operator's own waits cannot be seen. These are the objects that one may wait on, told by their names.
+
 import { groupBy } from '../model/group-by.ts';
 import { readBodies } from '../snapshot/bodies.ts';
 import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
-import { isCustomType, managersNamedBy, wordsSaidOf } from '../snapshot/names.ts';
+import { annotatedOwnersOf, isCustomType, managersNamedBy, wordsSaidOf } from '../snapshot/names.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
@@ -44,6 +45,10 @@ function addressesIn(view: View, from: KubeObject, tie: Tie): string[] {
   const references = [
     ...(body?.references ?? []),
     ...managersNamedBy(from).filter(({ mark }) => !mark.release),
+    ...annotatedOwnersOf(from).map(({ name, namespace, anywhere }) => ({
+      name,
+      namespace: anywhere && tie > Tie.field ? ANYWHERE : namespace,
+    })),
   ];
   const fields = [body?.names, body?.pod?.node, body?.attachment?.node, body?.attachment?.volume].flat();
   const words = [

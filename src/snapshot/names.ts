@@ -49,6 +49,24 @@ export function managersNamedBy(object: KubeObject): { mark: Mark; name: string;
   );
 }
 
+/**
+ * The owners that its labels and annotations name, as they do where an owner reference cannot cross a namespace.
+ * `anywhere`: the key says that the value is an object, and nothing that could be read says where.
+ */
+export function annotatedOwnersOf(
+  object: KubeObject,
+): { name: string; namespace?: string; anywhere: boolean }[] {
+  const entries = [object.labels, object.annotations].flatMap((map) => Object.entries(map ?? {}));
+  const beside = entries.find(([key]) => /owner.?(namespace|ns)$/i.test(key))?.[1];
+  return entries
+    .filter(([key]) => /owner(.?(name|ref|reference)s?)?$/i.test(key))
+    .map(([key, value]) => {
+      const [name = '', namespace = beside] = value.split('/').reverse();
+      const anywhere = namespace === WITHHELD || (!namespace && !/owner$/i.test(key));
+      return { name, namespace: anywhere ? undefined : namespace, anywhere };
+    });
+}
+
 /** Every word that was said of it, in its status, an event or a log, whether or not that still holds. */
 export function wordsSaidOf(view: View, object: KubeObject): string[] {
   const texts = [

@@ -30,15 +30,7 @@ function simulatedClock() {
 }
 
 /** Each hook is given the rig. What the run creates is kept; a patch changes only what `onWrite` does. */
-export function rigFor({
-  look,
-  glance,
-  stored = () => undefined,
-  onWrite,
-  confirm = () => 'yes',
-  onRecord,
-  onBackup,
-}) {
+export function rigFor({ look, stored = () => undefined, onWrite, confirm, onRecord, onBackup }) {
   const created = new Map();
   const interrupt = new AbortController();
   const abandon = new AbortController();
@@ -54,7 +46,6 @@ export function rigFor({
   const cluster = {
     serverTime: rig.clock.now,
     look: async () => look(rig),
-    glance: async (...asked) => glance?.(rig, ...asked),
     reader: {
       get: async (address) => created.get(address.resource) ?? stored(address),
       review: async () => ({ allowed: false }),
@@ -86,8 +77,8 @@ export function rigFor({
     ...Object.fromEntries(quiet),
     wantsRetain: async () => 'no',
     waiting: (objects) => rig.awaited.push(objects.map(({ name }) => name)),
-    confirm: async () => confirm(rig),
-    brokeOff: (outcome) => Object.assign(rig, { brokeOff: outcome }),
+    asks: !!confirm,
+    confirm: async () => confirm?.(rig) ?? 'yes',
   };
   rig.run = async (timeout = 120_000, allowed = policy) =>
     unblock(await look(rig), allowed, timeout, {
@@ -96,6 +87,7 @@ export function rigFor({
       dialogue,
       signal: interrupt.signal,
       abandon: abandon.signal,
+      brokeOff: (outcome) => Object.assign(rig, { brokeOff: outcome }),
     });
   return rig;
 }

@@ -1,13 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { scopeOf } from '../../src/diagnosis/scope.ts';
 import { admit } from '../../src/plan/ledger.ts';
-import { stillAllowed } from '../../src/plan/next.ts';
 import { recordOf } from '../../src/plan/outcome.ts';
 import { planFor } from '../../src/plan/plan.ts';
 import { startRun } from '../../src/plan/state.ts';
 import { formats, ROW_FORMATS, render } from '../../src/report/formats.ts';
 import { stepsText } from '../../src/report/plan.ts';
 import { styleOf } from '../../src/report/style.ts';
+import { rigFor } from '../apply/rig.ts';
 import { ownerReference } from '../cluster/api/ref.ts';
 import { printed } from '../report/printed.ts';
 import { expectValidReport } from '../report/schema.ts';
@@ -99,13 +99,19 @@ test('a scale-up counts the young deletions that its controller holds under anot
   ]);
 });
 
-test('a confirmed step is cancelled once it would take a claim that it did not name', () => {
+test('a confirmed step is cancelled once it would take a claim that it did not name', async () => {
   const before = [thing, ...disk('shop/data', under(thing))];
-  const first = diagnosisOf(snapshotOf(before));
-  const [step] = planFor(first, policy).steps;
-  const allowed = (manifests) =>
-    stillAllowed(startRun('me', first, policy, 0), diagnosisOf(snapshotOf(manifests)), step).size;
-  expect([allowed(before), allowed([thing, ...disk('shop/other', under(thing))])]).toEqual([1, 0]);
+  const writesAfter = async (manifests) => {
+    const rig = rigFor({
+      look: ({ asked }) => diagnosisOf(snapshotOf(asked ? manifests : before)),
+      stored: () => thing,
+      confirm: (rig) => (rig.asked ? 'no' : Object.assign(rig, { asked: true }) && 'yes'),
+    });
+    await rig.run(0, policy);
+    return rig.writes.length;
+  };
+  expect(await writesAfter(before)).toBe(1);
+  expect(await writesAfter([thing, ...disk('shop/other', under(thing))])).toBe(0);
 });
 
 test('the text folds ordinary objects, and no claim or disk', () => {

@@ -36,7 +36,7 @@ export const disk = (namespace, metadata) => [
 export const shop = scopeOf([], { namespace: 'shop' });
 export const FINALIZER = 'cranes.example.com/cleanup';
 export const planOf = (manifests, { scope, unread, ...more } = {}) =>
-  planFor(diagnosisOf(snapshotOf([...operators, ...manifests], { unread }), scope, { forced: more.force }), {
+  planFor(diagnosisOf(snapshotOf([...operators, ...manifests], { unread }), scope), {
     ...policy,
     ...more,
   });

@@ -28,61 +28,40 @@ const liveConfig = [object('docks.example.com/v1', 'ProviderConfig', 'default'),
 const goesOf = ({ steps }) => steps.flatMap(({ goes }) => goes.map(({ name }) => name));
 
 describe.for([
-  ['control: live', liveConfig],
-  ['terminating', config],
-])('two tenants that share a configuration: %s', ([, shared]) => {
+  ['live, which ties them in no way', liveConfig, false],
+  ['terminating, so that either may wait on the other through it', config, true],
+])('two tenants share a configuration that is %s', ([, shared, tied]) => {
   const pier = dock('bank/pier', {}, uses);
   const bank = [...shared, pier, dock('bank/child', under(pier))];
-  const claim = disk('bank', under(pier));
-  const user = { ...crane(), ...uses };
+  const manifests = [{ ...crane(), ...uses }, ...bank, ...disk('bank', under(pier))];
 
-  test("a removal in one does not risk the other's disk", () => {
-    expect(riskOf([user, ...bank, ...claim], { scope: shop })).toEqual(['skip-cleanup']);
+  test("the risk to the other's disk of a removal in one", () => {
+    expect(riskOf(manifests, { scope: shop })).toEqual([tied ? 'data-loss' : 'skip-cleanup']);
+    expect(switched(planOf(manifests, keeping))).toEqual(tied ? ['v-data'] : []);
   });
 
-  test("the other's volume is not switched", () => {
-    expect(switched(planOf([user, ...bank, ...claim], keeping))).toEqual([]);
-  });
-
-  test("the other's volume is not switched where there is no step at all", () => {
-    const quay = dock('shop/quay', {}, uses);
-    expect(switched(planOf([quay, dock('shop/kid', under(quay)), ...bank, ...claim], keeping))).toEqual([]);
-  });
-
-  test('a scale-up does not claim the other, where no data is at stake', () => {
+  test('what a scale-up for one names of the other', () => {
     const down = operator('lift-system/lifts', roleFor('lifts'), { replicas: 0 });
     const lift = terminating(object('lifts.example.com/v1', 'Lift', 'shop/up', uses), [
       'lifts.example.com/cleanup',
     ]);
     const plan = planOf([...down, lift, ...bank], { scope: shop });
     expect(plan.steps.map(({ actions }) => actions[0].do)).toEqual(['scale']);
-    expect(goesOf(plan)).not.toContain('pier');
+    expect(goesOf(plan).includes('pier')).toBe(tied);
   });
 });
 
-describe.for([
-  ['control: without spec.clusterName', {}],
-  ['with spec.clusterName', { spec: { clusterName: 'prod' } }],
-])('two machines of a terminating cluster, %s', ([, fields]) => {
+test("a removal below one machine of a terminating cluster counts the other's disk", () => {
   const cluster = going('Cluster', 'shop/prod');
-  const set = going('MachineSet', 'shop/set', under(cluster), fields);
-  const [first, second] = ['m1', 'm2'].map((name) => going('Machine', `shop/${name}`, under(set), fields));
+  const [first, second] = ['m1', 'm2'].map((name) => going('Machine', `shop/${name}`, under(cluster)));
   const manifests = [
-    ...manager('capi', 'clusters', 'machinesets', 'machines'),
-    ...[cluster, set, first, second],
-    crane(under(first)),
-    dock('shop/vm2', under(second)),
+    ...manager('capi', 'clusters', 'machines'),
+    ...[cluster, first, second, crane(under(first))],
     ...disk('shop', under(second)),
   ];
-
-  test("a removal below one does not risk the other's disk", () => {
-    expect(riskOf(manifests, { scope: shop })).toEqual(['skip-cleanup']);
-  });
-
-  test("the other's volume is not switched when only the one is named", () => {
-    const scope = scopeOf(['machine/m1'], { namespace: 'shop' });
-    expect(switched(planOf(manifests, { ...keeping, scope }))).toEqual([]);
-  });
+  expect(riskOf(manifests, { scope: shop })).toEqual(['data-loss']);
+  const scope = scopeOf(['machine/m1'], { namespace: 'shop' });
+  expect(switched(planOf(manifests, { ...keeping, scope }))).toEqual(['v-data']);
 });
 
 describe('many causes below one terminating configuration', () => {
@@ -112,11 +91,10 @@ describe('many causes below one terminating configuration', () => {
     return report.causes.reduce((sum, { disksAtRisk }) => sum + disksAtRisk, 0);
   };
 
-  // The sum is also the work, since each cause has a cascade of its own.
   test.for([
     ['control: live', liveConfig],
     ['terminating', config],
-  ])('each risk their own disk only: %s', ([, shared]) => {
+  ])('each are reported with their own disk only: %s', ([, shared]) => {
     expect(claimed(shared, 50)).toBe(50);
   });
 });

@@ -1,11 +1,13 @@
 import { expect, test } from 'vitest';
 import { admit, OUTDATED, withResults } from '../../src/plan/ledger.ts';
-import { next, withEntry } from '../../src/plan/next.ts';
+import { next as nextFor, withEntry } from '../../src/plan/next.ts';
 import { planFor } from '../../src/plan/plan.ts';
 import { startRun } from '../../src/plan/state.ts';
+import { unblocking } from '../../src/plan/unblocking.ts';
 import { policy } from '../apply/rig.ts';
 import { ago, diagnosisOf, object, snapshotOf, terminating } from '../snapshot/build.ts';
 
+const next = (...args) => nextFor(unblocking, ...args);
 const claim = terminating(object('v1', 'PersistentVolumeClaim', 'shop/data', { spec: { volumeName: 'v' } }), [
   'departed.dev/hold',
 ]);

@@ -1,12 +1,12 @@
 import { describe, expect, test } from 'vitest';
-import { motionOf } from '../../src/actions/change.ts';
-import { consequencesOf } from '../../src/actions/consequences.ts';
+import { effectsOf } from '../../src/actions/reach.ts';
 import { dryRun } from '../../src/apply/unblock.ts';
 import { scopeOf } from '../../src/diagnosis/scope.ts';
 import { ApiError } from '../../src/kube/api-error.ts';
 import { disksLeft } from '../../src/plan/outcome.ts';
 import { stepQuestion } from '../../src/report/question.ts';
 import { styleOf } from '../../src/report/style.ts';
+import { footprint } from '../../src/safety/footprint.ts';
 import { policy as defaults, rigFor } from '../apply/rig.ts';
 import { ownerReference } from '../cluster/api/ref.ts';
 import { accessOf } from '../rbac/claims.ts';
@@ -148,12 +148,10 @@ test('a granted delete takes what hangs on its object, though the holder does no
   const namesake = object('apps/v1', 'StatefulSet', 'shop/db');
   const diagnosis = diagnosisOf(snapshotOf([thing, namesake, ...disk('shop/data', under(namesake))]));
   const access = accessOf('system:serviceaccount:ops:manager', 'delete statefulsets.apps shop/db');
-  const motion = motionOf(
-    diagnosis,
-    { do: 'grant', access },
-    { holder: diagnosis.inScope[0], finalizer: HOLD },
-  );
-  expect(consequencesOf(diagnosis, [motion]).disks).toMatchObject([{ volume: { name: 'v-data' } }]);
+  const effects = effectsOf(diagnosis.view, { do: 'grant', access, stuck: diagnosis.inScope[0] });
+  expect(footprint(diagnosis.view, effects, diagnosis.premises).disks).toMatchObject([
+    { volume: { name: 'v-data' } },
+  ]);
 });
 
 test('the flags that a held-back step names allow it under --max-changes too', async () => {

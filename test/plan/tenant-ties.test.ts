@@ -1,26 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { diagnosisOf, object, snapshotOf, terminating } from '../snapshot/build.ts';
-import {
-  crane,
-  disk,
-  dock,
-  going,
-  keeping,
-  manager,
-  operators,
-  planOf,
-  riskOf,
-  says,
-  shop,
-  switched,
-  under,
-} from './harbour.ts';
-
-const provider = manager('provider', 'providerconfigs');
-const config = going('ProviderConfig', 'default');
-const named = { providerConfigRef: { name: 'default' } };
-const uses = { spec: named };
-const user = { ...crane(), ...uses };
+import { crane, disk, dock, keeping, operators, planOf, riskOf, shop, switched, under } from './harbour.ts';
 
 const leavesTheBankAlone = (manifests) => {
   test("a removal in the shop does not risk the bank's disk", () => {
@@ -31,30 +11,6 @@ const leavesTheBankAlone = (manifests) => {
     expect(switched(planOf(manifests, keeping))).toEqual([]);
   });
 };
-const bank = (fields) => {
-  const pier = dock('bank/pier', {}, fields);
-  return [pier, dock('bank/child', under(pier)), ...disk('bank', under(pier))];
-};
-const ownChild = dock('provider-system/credentials', under(config));
-
-// The crane has no running controller and so no guesses, which makes the pier seem the only user.
-describe.for([
-  ['control: waits for its users', []],
-  ['control: has a child and a third user', [ownChild, dock('mill/wheel', {}, uses)]],
-  ['has a terminating child', [ownChild]],
-  ['says that it waits for the crane', [says(config, 'waiting for Crane shop/one to be deleted')]],
-])('two tenants share a terminating configuration that %s', ([, more]) => {
-  leavesTheBankAlone([...provider, config, ...more, user, ...bank(uses)]);
-});
-
-describe.for([
-  ['control: in its spec', uses],
-  ['in its spec and its status', { ...uses, status: named }],
-])('a tenant names a shared configuration with a child %s', ([, fields]) => {
-  const third = dock('mill/wheel', {}, uses);
-  leavesTheBankAlone([...provider, config, ownChild, third, user, ...bank(fields)]);
-});
-
 describe.for([
   ['control: owner', { labels: { owner: 'payments' } }],
   ['owner-team', { labels: { 'example.com/owner-team': 'payments' } }],
