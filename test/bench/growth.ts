@@ -63,11 +63,38 @@ function eventful(count) {
   return [...objects, ...events];
 }
 
+/** Deletions that each fail in their own way, and all name one terminating object that takes a disk with it. */
+function aroundOneNeighbour(count) {
+  const { group, plural, apiVersion, kind } = customType('docks.example.com', 'Dock');
+  const dock = (name, fields) =>
+    terminating(object(apiVersion, kind, `team-0/${name}`, fields), [`${group}/moor`]);
+  const neighbour = dock('pier');
+  const [claim, volume] = claimInUse(0);
+  const failing = times(count, (index) => {
+    const word = index.toString(26).replace(/\d/g, (digit) => 'qrstuvwxyz'[digit]);
+    const message = `failed to delete ${word}store: refused`;
+    const conditions = [{ type: 'Ready', status: 'False', message, lastTransitionTime: ago(10) }];
+    return dock(`d${index}`, { spec: { dockRef: { name: 'pier' } }, status: { conditions } });
+  });
+  const owned = object('v1', claim.kind, 'team-0/data-0', {
+    spec: claim.spec,
+    metadata: { ownerReferences: [ownerReference(neighbour)] },
+  });
+  return [
+    ...operator('operators/docks', [rule(group, [plural], VERBS)]),
+    neighbour,
+    owned,
+    volume,
+    ...failing,
+  ];
+}
+
 /** Each gives the smaller dump for 1, and the larger for 10. */
 export const axes = {
   workloads: (scale) => [...abandoned('store', teams(50 * scale)), ...workloads(500 * scale, 50 * scale)],
   namespaces: (scale) => [...abandoned('store', teams(200 * scale)), ...workloads(500, 50)],
   causes: (scale) => times(50 * scale, (index) => abandoned(`store${index}`, teams(1))),
+  neighbour: (scale) => aroundOneNeighbour(100 * scale),
   volumes: (scale) => times(500 * scale, claimInUse),
   events: (scale) => eventful(10_000 * scale),
 };

@@ -52,11 +52,14 @@ describe('--retain-volumes', () => {
     const disks = [...disk('shop/marked', under(thing), handsOff), ...disk('shop/plain', under(thing))];
     const outcome = await planned([thing, ...down, ...disks]);
     expect(JSON.stringify(printed(outcome.steps[0]))).not.toContain('marked');
-    expect(outcome.steps[1]).toMatchObject({
-      status: 'held-back',
-      loses: expect.stringMatching(/v-marked .* will be destroyed/),
-      disks: [{ retained: false }, { retained: true }],
-    });
+    expect(outcome.steps).toHaveLength(1);
+    expect(outcome.manual[0].remedies).toContainEqual(
+      expect.objectContaining({
+        automatic: false,
+        summary: expect.stringContaining('v-marked is marked stuckctl.io/hands-off'),
+        loses: expect.stringMatching(/v-marked .* will be destroyed/),
+      }),
+    );
     expect(left(outcome)).toEqual(['v-marked']);
   });
 
