@@ -26,8 +26,13 @@ export function remediesFor(scene: Scene, best: Finding, blockages: Blockage[]):
     blockages.map(({ holder }) => ({ releases: holder })),
     scene.premises,
   );
+  const [first = [], ...others] = [...new Set([ending, ...judged].map(({ disks }) => disks))].filter(
+    ({ length }) => length > 0,
+  );
+  // Causes in one tangle share their lists of disks, and so their remedy for those.
+  const disks = others.reduce((all, more) => scene.view.memoFor(more, all, () => all.concat(more)), first);
   return [
-    ...retainRemedies([...ending.disks, ...judged.flatMap(({ disks }) => disks)]),
+    ...scene.view.memoFor(disks, retainRemedies, () => retainRemedies(disks)),
     ...(best.fixes.some(({ forces }) => forces) ? referral(scene.view, best, blockages) : []),
     ...judged.map(({ remedy }) => remedy),
   ];

@@ -63,30 +63,21 @@ function eventful(count) {
   return [...objects, ...events];
 }
 
-/** Deletions that each fail in their own way, and all name one terminating object that takes a disk with it. */
+/** Deletions that each fail in their own way, each take a disk along, and all name one terminating object. */
 function aroundOneNeighbour(count) {
   const { group, plural, apiVersion, kind } = customType('docks.example.com', 'Dock');
   const dock = (name, fields) =>
     terminating(object(apiVersion, kind, `team-0/${name}`, fields), [`${group}/moor`]);
-  const neighbour = dock('pier');
-  const [claim, volume] = claimInUse(0);
   const failing = times(count, (index) => {
     const word = index.toString(26).replace(/\d/g, (digit) => 'qrstuvwxyz'[digit]);
     const message = `failed to delete ${word}store: refused`;
     const conditions = [{ type: 'Ready', status: 'False', message, lastTransitionTime: ago(10) }];
-    return dock(`d${index}`, { spec: { dockRef: { name: 'pier' } }, status: { conditions } });
+    const owner = dock(`d${index}`, { spec: { dockRef: { name: 'pier' } }, status: { conditions } });
+    const [{ kind, spec }, volume] = claimInUse(index);
+    const metadata = { ownerReferences: [ownerReference(owner)] };
+    return [owner, object('v1', kind, `team-0/data-${index}`, { spec, metadata }), volume];
   });
-  const owned = object('v1', claim.kind, 'team-0/data-0', {
-    spec: claim.spec,
-    metadata: { ownerReferences: [ownerReference(neighbour)] },
-  });
-  return [
-    ...operator('operators/docks', [rule(group, [plural], VERBS)]),
-    neighbour,
-    owned,
-    volume,
-    ...failing,
-  ];
+  return [...operator('operators/docks', [rule(group, [plural], VERBS)]), dock('pier'), ...failing];
 }
 
 /** Each gives the smaller dump for 1, and the larger for 10. */
