@@ -1,10 +1,11 @@
 import { definitionOf } from '../actions/action.ts';
-import type { Fix } from '../actions/fix.ts';
+import { byHand, type Fix } from '../actions/fix.ts';
 import { type Finding, mergeKey } from '../causes/finding.ts';
 import { traitsOf } from '../causes/registry.ts';
 import { coverageOf } from '../diagnosis/diagnose.ts';
 import type { Scope } from '../diagnosis/scope.ts';
 import type { Report } from '../model/report.ts';
+import type { Covers } from '../safety/scope.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
@@ -34,6 +35,8 @@ export function audit(view: View, scope: Scope, { leads, live, missed }: Screeni
   const { namespace } = scope;
   const found = leads.flatMap((lead) => follow(view, lead));
   const isSure = (each: Found): boolean => each.confidence !== 'possible' && !traitsOf(each).deliberate;
+  const covers: Covers = (ref) => isIn(namespace, ref);
+  const scene = { view, premises: { covers } };
   const missing =
     namespace &&
     view.coverage(Types.namespace) === 'whole' &&
@@ -50,21 +53,25 @@ export function audit(view: View, scope: Scope, { leads, live, missed }: Screeni
       arguments: scope.arguments,
       missing: missing ? true : undefined,
     },
-    coverage: coverageOf(view),
     live,
     terminating: view.terminating().filter((object) => isIn(namespace, object)).length,
-    hazards: hazardsOf(view, found.filter(isSure)),
+    hazards: hazardsOf(scene, found.filter(isSure)),
     doubts: hazardsOf(
-      view,
+      scene,
       found.filter((each) => !isSure(each)),
     ),
+    coverage: coverageOf(view),
   };
 }
 
 /** A grant is for one object and one deletion, and no deletion is planned. */
-function lasting(fix: Fix): Fix {
+function lasting(view: View, fix: Fix): Fix {
   return fix.actions?.some((action) => definitionOf(action).grants)
-    ? { summary: "Add that permission to the controller's own role.", risk: 'repair' }
+    ? {
+        summary: "Add that permission to the controller's own role.",
+        risk: 'repair',
+        effects: byHand(view, fix.actions).effects,
+      }
     : fix;
 }
 
@@ -82,7 +89,7 @@ function follow(view: View, { objects: screened, examine }: Lead): Found[] {
     (agree ? shared : findingsOn(object)).map((finding) => ({
       ...finding,
       object,
-      fixes: finding.fixes.map(lasting),
+      fixes: finding.fixes.map((fix) => lasting(view, fix)),
     })),
   );
 }

@@ -42,15 +42,11 @@ export function backendThreats(view: View, cascade: Cascade): Threat[] {
           { text: `It is served by ${view.label(object)}.`, source: view.label(front) },
           ...needs.map((each) => ({ text: describeDeletion(view, cascade, each), source: 'the delete' })),
         ],
-        fixes: [
+        fixes: [],
+        advice:
           front.type === Types.crd && !deletions.has(front)
-            ? {
-                summary: 'Keep the backend while the type is needed. If it is not, delete the CRD first.',
-                risk: 'data-loss',
-                loses: 'Every instance of it, though they are no part of this delete.',
-              }
-            : { summary: `Delete the ${view.nameOf(front).kind} first.`, risk: 'repair' },
-        ],
+            ? 'Keep the backend while the type is needed. If it is not, delete the CRD first.'
+            : `Delete the ${view.nameOf(front).kind} first.`,
         object: front,
         first: front,
         needs,

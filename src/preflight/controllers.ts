@@ -105,14 +105,10 @@ export function controllerThreats(view: View, cascade: Cascade): Threat[] {
               source: 'the delete',
             })),
           ],
-          fixes: [
-            {
-              summary: goes
-                ? 'Delete those objects first, and wait for them.'
-                : 'Keep the controller while they are needed. If they are not, delete them first: they are no part of this delete, and could never be deleted after it.',
-              risk: goes ? 'repair' : 'data-loss',
-            },
-          ],
+          fixes: [],
+          advice: goes
+            ? 'Delete those objects first, and wait for them.'
+            : 'Keep the controller while they are needed. If they are not, delete them first: they are no part of this delete, and could never be deleted after it.',
           object,
           first: object,
           needs,

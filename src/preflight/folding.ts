@@ -1,23 +1,40 @@
-import { commandFor, definitionOf, isFollowUp } from '../actions/action.ts';
-import { type Command, distinctCommands, script } from '../model/command.ts';
+import { definitionOf } from '../actions/action.ts';
+import type { Scene } from '../actions/change.ts';
+import type { Fix } from '../actions/fix.ts';
+import { remedyFrom } from '../actions/remedy.ts';
+import { traitsOf } from '../causes/registry.ts';
 import { surest } from '../model/confidence.ts';
 import { groupBy } from '../model/group-by.ts';
 import { compareRefs, compareText } from '../snapshot/object-index.ts';
-import type { View } from '../snapshot/view.ts';
 import { type Hazard, named, type Threat } from './hazard.ts';
-import { deleteCommands, firstsOf } from './order.ts';
+
+/** What an order of deletes does about like threats. */
+export type Averting = (alike: Threat[]) => Pick<Hazard, 'deleteFirst' | 'remedies'>;
+
+/** Removing a finalizer, or stepping around a webhook, is for after a delete has hung. */
+const isEarly = ({ actions = [], forces }: Fix): boolean =>
+  !forces && actions.every((action) => definitionOf(action).use !== 'once-stuck');
 
 /** Folds the threats that share a culprit, and ranks them by how much they hold. */
-export function hazardsOf(view: View, threats: Threat[]): Hazard[] {
+export function hazardsOf(scene: Scene, threats: Threat[], averting?: Averting): Hazard[] {
   const hazards = [...groupBy(threats, ({ code, key }) => `${code}|${key}`).values()].flatMap(
     (alike): Hazard[] => {
       const best = surest(alike);
       if (!best) return [];
-      // Removing a finalizer, or stepping around a webhook, is for after a delete has hung.
-      const early = best.fixes.filter(
-        ({ actions = [], forces }) =>
-          !forces && actions.every((action) => definitionOf(action).use !== 'once-stuck'),
+      const { stopsController, unexplained } = traitsOf(best);
+      const proposals = alike.flatMap(({ fixes, object, finalizer }) =>
+        fixes.filter(isEarly).map((fix) => ({ fix, holder: object, finalizer, stopsController })),
       );
+      const remedies = best.fixes.filter(isEarly).map(({ summary, risk, prepares }) => {
+        const like = proposals.filter(({ fix }) => fix.summary === summary);
+        const { automatic: _, ...remedy } = remedyFrom(
+          scene,
+          like,
+          !!prepares || (!!unexplained && risk === 'repair'),
+        ).remedy;
+        return remedy;
+      });
+      const ordered = averting?.(alike);
       return [
         {
           code: best.code,
@@ -27,24 +44,12 @@ export function hazardsOf(view: View, threats: Threat[]): Hazard[] {
           evidence: [...best.evidence, ...(best.details ?? [])],
           objects: [...new Set(alike.map(({ object }) => object))]
             .sort(compareRefs)
-            .map((object) => named(view, object)),
-          deleteFirst: deleteCommands(firstsOf(alike)),
-          remedies: early.map(({ summary, risk, loses, command }) => ({
-            summary,
-            risk,
-            loses,
-            command: commandsFor(alike, summary) ?? command,
-          })),
+            .map((object) => named(scene.view, object)),
+          deleteFirst: ordered?.deleteFirst ?? [],
+          remedies: [...(ordered?.remedies ?? []), ...remedies],
         },
       ];
     },
   );
   return hazards.sort((a, b) => b.objects.length - a.objects.length || compareText(a.summary, b.summary));
-}
-
-/** A fix that is made on each object takes a command for each. */
-function commandsFor(threats: Threat[], summary: string): Command | undefined {
-  const fixes = new Set(threats.flatMap((threat) => threat.fixes.filter((fix) => fix.summary === summary)));
-  const actions = [...fixes].flatMap((fix) => fix.actions ?? []).filter((action) => !isFollowUp(action));
-  return script(distinctCommands(actions.map(commandFor)));
 }

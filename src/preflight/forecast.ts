@@ -1,22 +1,19 @@
 import { describeDestruction, diskRecord } from '../actions/disks.ts';
 import { coverageOf } from '../diagnosis/diagnose.ts';
 import type { Command } from '../model/command.ts';
-import type { DiskAtRisk, ObjectName, Report } from '../model/report.ts';
-import type { Deletion, Propagation } from '../safety/cascade.ts';
-import { cascadeOf, deleting } from '../safety/cascade.ts';
-import { readBodies } from '../snapshot/bodies.ts';
-import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
+import type { DiskAtRisk, ObjectName, Report, Risk } from '../model/report.ts';
+import { cascadeOf, type Deletion, deleting, type Propagation } from '../safety/cascade.ts';
+import type { Disk } from '../safety/disks.ts';
+import { reachOf } from '../safety/reach.ts';
+import type { Covers } from '../safety/scope.ts';
+import { Tie } from '../safety/ties.ts';
 import { compareRefs, idOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { backendThreats } from './backends.ts';
-import { controllerThreats } from './controllers.ts';
-import { hazardsOf } from './folding.ts';
-import { type Hazard, type Named, named, type Threat } from './hazard.ts';
-import { harmingKept, sparing } from './kept.ts';
-import { causesInWait } from './lying-in-wait.ts';
-import { firstsOf, safeOrder } from './order.ts';
+import { type Averting, hazardsOf } from './folding.ts';
+import { type Hazard, isSure, type Named, named } from './hazard.ts';
+import { deleteCommands, effectsOfStages } from './order.ts';
+import { costOf, type Order, type Request, safeOrder, stagesUpTo, threatsOf } from './safe-order.ts';
 import type { Uninstall } from './uninstall.ts';
 
 /** The document of `preflight -o json`. Scripts depend on it: add fields, never rename or drop one. */
@@ -41,8 +38,14 @@ export interface Forecast {
   /** How many more disks `kubectl delete -f` would destroy, since it deletes those too. */
   keptDisks: number;
   destroyedVolumes: (DiskAtRisk & { text: string })[];
-  /** The whole delete, reordered. Empty if no hazard calls for that, but with --release it ends in `helm uninstall`. */
+  /** The whole delete, reordered. With --release it ends in `helm uninstall`. Empty if none is called for, or none is safe. */
   safeOrder: Command[];
+  /** Why none is safe, and the way forward. */
+  noSafeOrder?: string;
+  /** Of what that order does beyond the delete itself. */
+  orderRisk?: Risk;
+  orderLoses?: string;
+  orderDestroys: Forecast['destroyedVolumes'];
   /** What that order deletes although the delete itself would not. */
   alsoDeleted: Named[];
   /** What that order leaves out of the delete, because it is marked for Helm to keep, or holds what is. */
@@ -59,40 +62,22 @@ export function forecast(
   uninstall?: Uninstall,
 ): Forecast {
   const all = cascadeOf(view, deleting(roots, propagation));
-  // No order of deletes reaches a volume or a deletion that was only waiting, so those are no hazards.
-  const cascade = { ...all, deletions: new Map([...all.deletions].filter(([, { direct }]) => direct)) };
   const going = [...all.deletions.keys()].sort(compareRefs);
-  const telling: string[] = [Types.pod, Types.claim, Types.volume, Types.namespace];
-  readBodies(
-    view,
-    going.filter((object) => telling.includes(object.type) || operatorFinalizersOf(object).length > 0),
-  );
-
-  const found = [
-    ...controllerThreats(view, cascade),
-    ...backendThreats(view, cascade),
-    ...causesInWait(view, cascade),
-  ];
-  const isSure = ({ confidence }: Threat): boolean => confidence !== 'possible';
-  const firsts = deleting(firstsOf(found), 'background');
-  const harming = harmingKept(
-    view,
-    firsts.length > 0 ? [...firsts, ...deleting(roots, propagation)] : [],
-    kept,
-  );
-  const threats = sparing(found, harming);
+  const ids = new Set(going.map(idOf));
+  const covers: Covers = (ref) => ids.has(idOf(ref));
+  const own = { objects: roots, propagation };
+  const request = { view, premises: { covers }, own, kept, indivisible: !!uninstall };
+  const threats = threatsOf(view, deleting(roots, propagation));
   const sure = threats.filter(isSure);
-  // Helm deletes all of a release or nothing, so no root can be left out of its command.
-  const spared = new Set(uninstall ? [] : roots.filter((root) => harming.has(root)));
-  const order = uninstall
-    ? [...safeOrder(view, [], sure, propagation), uninstall.command]
-    : safeOrder(
-        view,
-        roots.filter((root) => !spared.has(root)),
-        sure,
-        propagation,
-      );
-  const withKept = kept.length > 0 ? cascadeOf(view, deleting([...roots, ...kept], propagation)) : all;
+  const outcome = uninstall || sure.some(({ first }) => first) ? safeOrder(request, sure) : undefined;
+  const order = typeof outcome === 'string' ? undefined : outcome;
+  const disksOf = (objects: KubeObject[]): Disk[] =>
+    reachOf(view, effectsOfStages([{ objects, propagation }]), request.premises, Tie.field).disks;
+  const disks = disksOf(roots);
+  const told = (disk: Disk): DiskAtRisk & { text: string } => ({
+    ...diskRecord(disk),
+    text: describeDestruction(view, disk),
+  });
   return {
     schemaVersion: 1,
     source: view.snapshot.source,
@@ -103,23 +88,44 @@ export function forecast(
       return { ...named(view, object), as, through: through && idOf(through) };
     }),
     absent,
-    hazards: hazardsOf(view, sure),
+    hazards: hazardsOf(request, sure, avertingBy(request, order)),
     doubts: hazardsOf(
-      view,
+      request,
       threats.filter((threat) => !isSure(threat)),
     ),
     kept: kept.map((object) => named(view, object)),
     notKept: uninstall?.notKept.map(({ object, reason }) => ({ ...named(view, object), reason })) ?? [],
-    keptDisks: withKept.disks.length - all.disks.length,
-    destroyedVolumes: all.disks.map((disk) => ({
-      ...diskRecord(disk),
-      text: describeDestruction(view, disk),
-    })),
-    safeOrder: order,
-    leftOut: (order.length > 0 ? [...spared] : []).map((root) => named(view, root)),
-    alsoDeleted: firstsOf(sure)
-      .filter((object) => !cascade.deletions.has(object))
-      .map((object) => named(view, object)),
+    keptDisks: kept.length > 0 ? disksOf([...roots, ...kept]).length - disks.length : 0,
+    destroyedVolumes: disks.map(told),
+    safeOrder: order
+      ? [
+          ...order.early.flatMap((stage) => deleteCommands(stage)),
+          ...(uninstall ? [uninstall.command] : deleteCommands(order.rest)),
+        ]
+      : [],
+    noSafeOrder: typeof outcome === 'string' ? outcome : undefined,
+    orderRisk: order?.cost.risk,
+    orderLoses: order?.cost.loses,
+    orderDestroys: order?.cost.disks.map(told) ?? [],
+    leftOut: order?.leftOut.map((root) => named(view, root)) ?? [],
+    alsoDeleted: order?.cost.alsoDeleted.toSorted(compareRefs).map((object) => named(view, object)) ?? [],
     coverage: coverageOf(view),
+  };
+}
+
+function avertingBy(request: Request, order: Order | undefined): Averting {
+  return (alike) => {
+    const advice = alike[0]?.advice;
+    const stages = order
+      ? stagesUpTo(
+          order,
+          alike.flatMap(({ first }) => first ?? []),
+        )
+      : [];
+    const deleteFirst = stages.flatMap((stage) => deleteCommands(stage));
+    if (!advice) return { deleteFirst, remedies: [] };
+    const { risk, loses } = costOf(request, stages);
+    const summary = order ? advice : 'Leave what they need out of the delete, since no order is safe yet.';
+    return { deleteFirst, remedies: [{ summary, risk, loses }] };
   };
 }

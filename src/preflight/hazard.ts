@@ -13,11 +13,17 @@ export interface Threat extends Omit<Finding, 'code'> {
   code: HazardCode;
   /** What would hang, or be harmed. */
   object: KubeObject;
+  /** The operator's finalizer that would keep it. */
+  finalizer?: string;
   /** Deleting this first, and waiting for it, averts the threat. */
   first?: KubeObject;
   /** What has to be there until `first` is gone. */
   needs?: KubeObject[];
+  /** The remedy that this is, if an order is safe. Its risk is that of the order. */
+  advice?: string;
 }
+
+export const isSure = ({ confidence }: Threat): boolean => confidence !== 'possible';
 
 export type Named = ObjectName & { id: string };
 
@@ -34,7 +40,7 @@ export interface Hazard {
   evidence: Evidence[];
   /** What would hang, or be harmed. */
   objects: Named[];
-  /** The deletes that avert it, if they are run first. Empty where no order can. */
+  /** The deletes that avert it, if they are run first. Empty where no order is safe. */
   deleteFirst: Command[];
   remedies: Omit<Remedy, 'automatic'>[];
 }

@@ -75,6 +75,7 @@ function forForeground(subject: Subject, cascade: Cascade, { as }: Deletion): Th
         ...finding,
         object,
         first,
+        needs: [object],
       })),
     ),
   ];
@@ -96,13 +97,13 @@ function forFinalizer(subject: FinalizerSubject, cascade: Cascade): Finding[] {
   ];
 }
 
-export function forOperator(subject: FinalizerSubject): Finding[] {
+export function forOperator(subject: FinalizerSubject): (Finding & { finalizer: string })[] {
   const hold = holdOf(subject);
   const { blockages, open } = applyRules('operator', hold);
   return [
     ...blockages.map(({ finding }) => finding),
     ...(open ? earlyGuess(hold, open.fallback.finding) : []),
-  ];
+  ].map((finding) => ({ ...finding, finalizer: subject.finalizer }));
 }
 
 /** Of all guesses, only that nobody is there to remove the finalizer holds before the deletion too. */

@@ -17,7 +17,7 @@ import {
   isBuiltInFinalizer,
   operatorFinalizersOf,
 } from '../snapshot/finalizers.ts';
-import type { Question } from '../snapshot/question.ts';
+import type { ObjectRef, Question } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { splitTypeKey, Types, typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
@@ -37,7 +37,7 @@ export interface Screening {
   missed: Gap[];
 }
 
-export function isIn(namespace: string | undefined, object: KubeObject): boolean {
+export function isIn(namespace: string | undefined, object: ObjectRef): boolean {
   return !namespace || (object.type === Types.namespace ? object.name : object.namespace) === namespace;
 }
 

@@ -1,4 +1,6 @@
 import { definitionOf } from '../actions/action.ts';
+import { describeLosses } from '../actions/losses.ts';
+import { cleanupNeedsCreate } from '../causes/cleanup-needs-create.ts';
 import { traitsOf } from '../causes/registry.ts';
 import type { RootCause } from '../diagnosis/causes.ts';
 import { departedBehind } from '../diagnosis/culprits.ts';
@@ -6,18 +8,18 @@ import type { Diagnosis } from '../diagnosis/diagnose.ts';
 import { waitersIn } from '../diagnosis/graph.ts';
 import type { Blockage } from '../diagnosis/outcome.ts';
 import { directWaitersIn } from '../graph/wait.ts';
-import { lateCreateIn } from '../messages/kubernetes.ts';
 import { type Command, distinctCommands, invoke } from '../model/command.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Cause, ManagedBy, Teardown } from '../model/report.ts';
+import { footprint, riskOf } from '../safety/footprint.ts';
 import { uninstalledRelease } from '../snapshot/managed-by.ts';
 import { compareRefs } from '../snapshot/object-index.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types, typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { label, listOf } from '../text/phrases.ts';
-import { deleteCommands, NAMES_PER_COMMAND } from './order.ts';
+import { label } from '../text/phrases.ts';
+import { deleteCommands, effectsOfStages, NAMES_PER_COMMAND } from './order.ts';
 
 /** What should have been deleted first, and what went too early for it, if that has a name. */
 interface Lesson {
@@ -26,7 +28,7 @@ interface Lesson {
 }
 
 /** Hindsight: the order of deletes that would have averted those causes that an order can. */
-export function teardownOf({ view, graph, causes }: Diagnosis): Teardown | undefined {
+export function teardownOf({ view, premises, graph, causes }: Diagnosis): Teardown | undefined {
   const learnt = causes.flatMap((root) => {
     const lessons = root.blockages.flatMap((blockage) => lessonOf(view, blockage) ?? []);
     return lessons.length > 0 ? { ...root, lessons } : [];
@@ -47,21 +49,23 @@ export function teardownOf({ view, graph, causes }: Diagnosis): Teardown | undef
     [...firsts].filter((object) => above.has(object) && !later.includes(object)),
     later.filter(({ type }) => type !== Types.namespace),
   ];
-  const live = [...firsts].filter((object) => !object.deletionTimestamp).map((object) => view.label(object));
-  const losses = [
-    live.length > 0 && `They also delete ${listOf(live)}, which the teardown left.`,
-    learnt.some(({ cause }) => cause.disksAtRisk > 0) && 'They let disks be destroyed.',
-  ].filter(Boolean);
+  const effects = effectsOfStages([
+    { objects: [...stages.flat(), ...namespaces], propagation: 'background' },
+  ]);
+  const found = footprint(view, effects, premises);
+  const live = [...firsts].filter((object) => !object.deletionTimestamp);
+  // A gap is the reader's, and says nothing against a script that someone else will run.
+  const print = { ...found, collected: [...new Set([...live, ...found.collected])], unread: [] };
   return {
     averts: learnt.map(({ cause }) => cause.id),
     commands: [
-      ...stages.flatMap((stage) => stageCommands(view, stage.toSorted(compareRefs))),
+      ...stages.flatMap((stage) => stageCommands(view, stage)),
       ...lasts.inside,
-      ...deleteCommands(namespaces.toSorted(compareRefs)),
+      ...stageCommands(view, namespaces),
       ...lasts.outside,
     ],
-    risk: losses.length > 0 ? 'data-loss' : 'repair',
-    loses: losses.join(' ') || undefined,
+    risk: riskOf(view, print, false),
+    loses: [...describeLosses(view, print, false), print.handsOff].filter(Boolean).join(' ') || undefined,
   };
 }
 
@@ -74,12 +78,10 @@ function stageCommands(view: View, stage: KubeObject[]): Command[] {
       view.objects.select(first.type, first.namespace).length === others.length + 1,
   );
   const unnamed = new Set(crowds.flat());
-  return [
-    ...crowds.flatMap(([first]) =>
-      first ? invoke('kubectl', 'delete', first.type, '--all', '-n', first.namespace, '--wait') : [],
-    ),
-    ...deleteCommands(stage.filter((object) => !unnamed.has(object))),
-  ];
+  return deleteCommands(
+    { objects: stage.filter((object) => !unnamed.has(object)).sort(compareRefs), propagation: 'background' },
+    crowds.flatMap(([first]) => (first?.namespace ? [[first.type, '--all', '-n', first.namespace]] : [])),
+  );
 }
 
 /** An operator goes after the namespaces that it serves, unless it lives in one, where Helm keeps its records too. */
@@ -97,7 +99,7 @@ function lastDeletes(
       (isInside({ namespace }) ? inside : outside).push(
         invoke('helm', 'uninstall', name, '-n', namespace, '--wait'),
       );
-    else if (last && !isInside(last)) outside.push(...deleteCommands([{ ...last, uid: '' }]));
+    else if (last && !isInside(last)) outside.push(...stageCommands(view, [{ ...last, uid: '' }]));
   }
   return { inside: distinctCommands(inside), outside: distinctCommands(outside) };
 }
@@ -136,7 +138,7 @@ function lessonOf(view: View, { finding, holder }: Blockage): Lesson | undefined
     traits.permitsRemoval ||
     // By its definition, a step of this risk gives up on something that is gone.
     changes.some(({ risk }) => risk === 'skip-cleanup') ||
-    finding.evidence.some(({ text }) => lateCreateIn(text));
+    finding.code === cleanupNeedsCreate.code;
   // A CRD that is gone is known only by its kind, which is not its name.
   return cameTooLate
     ? { first: holder, last: isGone && ref.type !== Types.crd ? ref : undefined }

@@ -90,26 +90,34 @@ function keptText({ kept, keptDisks, release }: Forecast): string {
 }
 
 function orderLines(forecast: Forecast, style: Style): string[] {
-  const { hazards, safeOrder, alsoDeleted, leftOut, notKept, release } = forecast;
+  const { hazards, safeOrder, noSafeOrder, orderRisk, orderLoses, orderDestroys } = forecast;
+  const { alsoDeleted, leftOut, notKept, release } = forecast;
+  if (noSafeOrder)
+    return [
+      style.chalk.bold('No order is safe.'),
+      ...wrap(noSafeOrder, style.width - 3).map((line) => `   ${line}`),
+    ];
   if (safeOrder.length === 0) return [];
   const notes = [
     alsoDeleted.length > 0 &&
       `WARNING: this also deletes ${listOf(alsoDeleted.map(label))}, which ${release ? 'Helm' : 'your own command'} would not.`,
+    orderLoses && `[${orderRisk}] ${orderLoses}`,
     notKept.length > 0 && `WARNING: this deletes ${listOf(notKept.map(label))}, despite ${KEEP}: keep.`,
     leftOut.length > 0 &&
       `This leaves out ${listOf(leftOut.map(label), leftOut.length)}, whose deletion would take what bears ${KEEP}: keep. If that may go, remove the annotation and run preflight again.`,
   ];
-  const unordered = hazards.flatMap(({ deleteFirst }, index) =>
-    deleteFirst.length === 0 ? `${index + 1}` : [],
-  );
+  const more =
+    orderDestroys.length > 0
+      ? `, which destroys ${count(orderDestroys.length, 'disk')} that your own delete does not`
+      : '';
   const heading =
-    unordered.length > 0
-      ? `No order avoids hazard ${listOf(unordered, 6)}. Fix that first, and then run:`
-      : hazards.length > 0
-        ? 'Delete in this order instead:'
-        : 'To uninstall:';
+    hazards.length === 0
+      ? 'To uninstall:'
+      : orderLoses
+        ? `If what it loses may go, use this order${more}:`
+        : 'Delete in this order instead:';
   return [
-    style.chalk.bold(heading),
+    ...wrap(heading, style.width).map((line) => style.chalk.bold(line)),
     ...notes
       .flatMap((text) => (text ? wrap(text, style.width - 5) : []))
       .map((line) => style.chalk.yellow(`   # ${line}`)),

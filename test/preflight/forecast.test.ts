@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { builtInCatalog } from '../../src/catalog/catalog.ts';
 import { forecast } from '../../src/preflight/forecast.ts';
+import { namesAmong, wordsInFields } from '../../src/snapshot/names.ts';
 import { ObjectIndex } from '../../src/snapshot/object-index.ts';
 import { View } from '../../src/snapshot/view.ts';
 import { ownerReference } from '../cluster/api/ref.ts';
@@ -13,6 +14,10 @@ const node = object('v1', 'Node', 'node', { status: { conditions: [{ type: 'Read
 function forecastOf(manifests, targets, { cascade = 'background', ...options } = {}) {
   const snapshot = snapshotOf([node, ...manifests], options);
   const view = new View(snapshot, new ObjectIndex(snapshot.objects), builtInCatalog);
+  for (const { uid, type, body } of snapshot.objects) {
+    const raw = manifests.find(({ metadata }) => metadata.uid === uid);
+    if (body) body.names = namesAmong(wordsInFields(type, raw), view.objects.names());
+  }
   const roots = targets.map((target) => snapshot.objects.find(({ uid }) => uid === target));
   return printed(forecast(view, roots, [], cascade));
 }
@@ -173,5 +178,123 @@ describe('an owner', () => {
   test('would hang on a cluster-scoped dependent, but only in the foreground', () => {
     expect(hazardsIn(withChild('child', 'foreground'))).toEqual(['invalid-owner-reference owner']);
     expect(hazardsIn(withChild('child', 'background'))).toEqual([]);
+  });
+});
+
+describe('the order', () => {
+  const OPERATOR = 'Deployment:ops/widget-operator';
+  const controller = operator('ops/widget-operator', [
+    rule('example.com', ['widgets'], ['get', 'list', 'watch', 'update']),
+  ]);
+  const held = (path, spec = {}, metadata = {}) =>
+    object('example.com/v1', 'Widget', path, {
+      spec,
+      metadata: { ...metadata, finalizers: [FINALIZER], managedFields: widget.metadata.managedFields },
+    });
+  const ownedBy = (owner) => ({ ownerReferences: [ownerReference(owner)] });
+  const disk = (metadata) => [
+    object('v1', 'PersistentVolumeClaim', 'shop/data', { metadata, spec: { volumeName: 'disk' } }),
+    object('v1', 'PersistentVolume', 'disk', {
+      spec: { persistentVolumeReclaimPolicy: 'Delete', claimRef: { namespace: 'shop', name: 'data' } },
+    }),
+  ];
+  const orderOf = (manifests, targets = [], options = {}) =>
+    forecastOf([...controller, ...manifests], [OPERATOR, ...targets], options);
+  /** The names in each command, with `&` where it does not wait. */
+  const steps = ({ safeOrder }) =>
+    safeOrder.map((command) => command.match(/(?<=\/)\S+/g).join() + (command.endsWith('=false') ? '&' : ''));
+  const refusalOf = ({ safeOrder, hazards, noSafeOrder }) => {
+    expect([...safeOrder, ...hazards.flatMap(({ deleteFirst }) => deleteFirst)]).toEqual([]);
+    return noSafeOrder;
+  };
+
+  test('deletes users first, whatever the field, and what has no tie as late as it can', () => {
+    const result = orderOf([
+      held('shop/a'),
+      held('shop/b', { x: ['a'] }),
+      held('shop/c', { y: 'b' }),
+      held('shop/d'),
+    ]);
+    expect(steps(result)).toEqual(['c', 'b', 'a,d', 'widget-operator']);
+    expect(result.hazards[0].deleteFirst).toEqual(result.safeOrder.slice(0, -1));
+  });
+
+  test('deletes together what names each other, and owners before their dependents', () => {
+    const owner = held('shop/z');
+    const result = orderOf([held('shop/a', { x: 'b' }, ownedBy(owner)), held('shop/b', { x: 'a' }), owner]);
+    expect(steps(result)).toEqual(['z', 'a,b', 'widget-operator']);
+  });
+
+  test('waits for nothing until all of a stage is deleted', () => {
+    expect(steps(orderOf([held('east/a'), held('west/b')]))).toEqual(['a&', 'b', 'a', 'widget-operator']);
+  });
+
+  test('deletes an owner first if that goes anyway, and is withheld if it stays', () => {
+    const owner = object('batch/v1', 'Job', 'shop/job');
+    const manifests = [owner, held('shop/a', {}, ownedBy(owner))];
+    expect(steps(orderOf(manifests, ['Job:shop/job']))).toEqual(['job', 'a', 'widget-operator']);
+    expect(refusalOf(orderOf(manifests))).toContain('Job shop/job stays');
+  });
+
+  test('keeps an owner that takes the controller along until its dependents have gone', () => {
+    const owner = object('example.com/v1', 'Suite', 'ops/suite');
+    const owned = controller.map((each) =>
+      each.kind === 'Deployment' ? { ...each, metadata: { ...each.metadata, ...ownedBy(owner) } } : each,
+    );
+    const result = forecastOf([owner, ...owned, held('ops/a', {}, ownedBy(owner))], ['Suite:ops/suite']);
+    expect(steps(result)).toEqual(['a', 'suite']);
+  });
+
+  test('orphans a named instance itself, which its CRD would not', () => {
+    const gadget = object('other.io/v1', 'Gadget', 'shop/g');
+    const crd = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'gadgets.other.io');
+    const result = orderOf(
+      [widget, gadget, crd, ...disk(ownedBy(gadget))],
+      [gadget, crd].map(({ metadata }) => metadata.uid),
+      { cascade: 'orphan' },
+    );
+    expect(result.safeOrder[0]).toMatch(/gadgets.other.io\/g .*--cascade=orphan/);
+    expect(result).toMatchObject({ destroyedVolumes: [], orderDestroys: [] });
+  });
+
+  test('names a disk that a cleanup prunes, and is withheld if the cascade policy keeps that', () => {
+    const manifests = [widget, ...disk({ labels: { 'olm.owner': 'w1' } })];
+    expect(orderOf(manifests)).toMatchObject({
+      orderRisk: 'data-loss',
+      orderDestroys: [{ volume: 'disk' }],
+      destroyedVolumes: [],
+    });
+    expect(orderOf(manifests, ['Widget:shop/w1'])).toMatchObject({
+      orderRisk: 'repair',
+      destroyedVolumes: [{ volume: 'disk' }],
+    });
+    expect(refusalOf(orderOf(manifests, [], { cascade: 'orphan' }))).toContain('--cascade=orphan keeps');
+  });
+
+  test('is withheld if it reaches what is hands-off', () => {
+    const metadata = { ...ownedBy(widget), annotations: { 'stuckctl.io/hands-off': 'audit' } };
+    expect(refusalOf(orderOf([widget, ...disk(metadata)]))).toContain(
+      'shop/data is marked stuckctl.io/hands-off',
+    );
+  });
+
+  test('is withheld if it would wait on a controller that is down', () => {
+    const result = forecastOf([widget, ...operatorIn('ops', { replicas: 0 })], [OPERATOR]);
+    expect(refusalOf(result)).toContain('Widget shop/w1 would be left to hang');
+  });
+
+  test('is withheld if it cannot tell whether a pod uses an attachment', () => {
+    const finalizer = 'external-attacher/disk-example-com';
+    const attachment = object('storage.k8s.io/v1', 'VolumeAttachment', 'csi-1', {
+      metadata: { finalizers: [finalizer], managedFields: [addedBy('attacher', finalizer)] },
+      spec: { attacher: 'disk.example.com', nodeName: 'node', source: { persistentVolumeName: 'disk' } },
+    });
+    const attacher = operator('ops/attacher', [
+      rule('storage.k8s.io', ['volumeattachments'], ['get', 'list', 'watch', 'patch']),
+    ]);
+    const without = (...unread) =>
+      forecastOf([attachment, ...attacher, ...disk()], ['Deployment:ops/attacher'], { unread });
+    expect(steps(without())).toEqual(['csi-1', 'attacher']);
+    expect(refusalOf(without('persistentvolumes'))).toContain('may be in use');
   });
 });

@@ -18,6 +18,7 @@ const replay = async (...args) =>
 function preflight() {
   const metadata = { finalizers: ['acme.io/keep'], managedFields: [addedBy('widgets', 'acme.io/keep')] };
   const snapshot = snapshotOf([
+    object('v1', 'Node', 'node', { status: { conditions: [{ type: 'Ready', status: 'True' }] } }),
     object('acme.io/v1', 'Widget', 'shop/w1', { metadata }),
     ...operator('shop/widgets', [rule('acme.io', ['widgets'], ['get', 'list', 'watch', 'update'])]),
   ]);

@@ -1,0 +1,64 @@
+// Who may keep an object from going, for as long as they are there themselves.
+import { groupBy } from '../model/group-by.ts';
+import { claimOf, volumeOf } from '../safety/disks.ts';
+import { readBodies } from '../snapshot/bodies.ts';
+import { Finalizers, finalizersOf } from '../snapshot/finalizers.ts';
+import { isCustomType } from '../snapshot/names.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { storageWaits, usersOf } from '../snapshot/storage.ts';
+import { splitTypeKey, Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+
+/** Undefined if they could not be read. Nothing holds an attachment for its pod: to delete it detaches the disk. */
+export function storageUsersOf(view: View, object: KubeObject): KubeObject[] | undefined {
+  const holding = (held: KubeObject, finalizers: string[]): KubeObject[] =>
+    finalizers.flatMap((name) => storageWaits(view, held, name) ?? []).map(({ on }) => on);
+  if (object.type === Types.volumeSnapshotContent) {
+    const snapshot = claimOf(object);
+    return object.body && [snapshot && view.objects.get(snapshot)].flatMap((each) => each ?? []);
+  }
+  if (object.type !== Types.volume && object.type !== Types.attachment)
+    return holding(object, finalizersOf(object));
+  const volume = volumeOf(view, object);
+  const claim = volume && claimOf(volume);
+  if (!volume?.body) return undefined;
+  if (
+    claim &&
+    [Types.claim, Types.pod].some((type) => view.bodies(type, claim.namespace).coverage === 'none')
+  )
+    return undefined;
+  if (volume === object) return holding(volume, [Finalizers.volume, ...finalizersOf(volume)]);
+  return claim ? usersOf(view, claim) : [];
+}
+
+/** Gives the objects that name one in any field: those of `known`, and those of its own API group. */
+export function namersAmong(view: View, known: KubeObject[]): (object: KubeObject) => KubeObject[] {
+  const groupOf = ({ type }: KubeObject): string => splitTypeKey(type).group;
+  const homes = new Set(known.map((each) => `${groupOf(each)}|${each.namespace}`));
+  const kin = view.objects.select(
+    undefined,
+    undefined,
+    (each) =>
+      isCustomType(each.type) &&
+      [each.namespace, undefined].some((home) => homes.has(`${groupOf(each)}|${home}`)),
+  );
+  readBodies(view, kin);
+  const mentions = [...new Set([...known, ...kin])].flatMap((from) => {
+    const { names = [], references = [] } = from.body ?? {};
+    // A bare name lies beside the object, in a namespace that it names too, or in none.
+    const places = [
+      from.namespace,
+      '',
+      ...names.filter((name) => view.objects.get({ type: Types.namespace, name })),
+    ];
+    return [...references, ...names.map((name) => ({ name, namespace: undefined }))].flatMap(
+      ({ name, namespace }) =>
+        (namespace ? [namespace, ''] : places).map((place) => ({ from, to: `${place ?? '*'}/${name}` })),
+    );
+  });
+  const index = groupBy(mentions, ({ to }) => to);
+  return (object) =>
+    [object.namespace ?? '', '*']
+      .flatMap((place) => index.get(`${place}/${object.name}`) ?? [])
+      .flatMap(({ from }) => (from === object ? [] : from));
+}
