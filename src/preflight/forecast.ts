@@ -89,10 +89,7 @@ export function forecast(
     }),
     absent,
     hazards: hazardsOf(request, sure, avertingBy(request, order)),
-    doubts: hazardsOf(
-      request,
-      threats.filter((threat) => !isSure(threat)),
-    ),
+    doubts: hazardsOf(request, [...threats.filter((threat) => !isSure(threat)), ...(order?.doubts ?? [])]),
     kept: kept.map((object) => named(view, object)),
     notKept: uninstall?.notKept.map(({ object, reason }) => ({ ...named(view, object), reason })) ?? [],
     keptDisks: kept.length > 0 ? disksOf([...roots, ...kept]).length - disks.length : 0,

@@ -8,6 +8,8 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 /** Objects that are deleted together. The next stage begins once all of them have gone. */
 export interface Stage {
   objects: KubeObject[];
+  /** These are deleted too, and waited for in a later stage. */
+  started?: KubeObject[];
   propagation: Propagation;
 }
 
@@ -20,21 +22,27 @@ export const effectsOfStages = (stages: Stage[]): Effect[] =>
   stages.flatMap(({ objects, propagation }) => objects.map((deletes) => ({ deletes, propagation })));
 
 /** Any of them may wait on any other, so none is waited for until all are deleted. `crowds` select further objects. */
-export function deleteCommands({ objects, propagation }: Stage, crowds: string[][] = []): Command[] {
-  const named = [...groupBy(objects, ({ namespace }) => namespace)].flatMap(([namespace, alike]) =>
-    Array.from({ length: Math.ceil(alike.length / NAMES_PER_COMMAND) }, (_, index) => [
-      ...alike
-        .slice(index * NAMES_PER_COMMAND, (index + 1) * NAMES_PER_COMMAND)
-        .map((each) => objectWords(each)[0]),
-      ...(namespace ? ['-n', namespace] : []),
-      cascadeFlag(propagation),
-      '--ignore-not-found',
-    ]),
-  );
-  const all = [...crowds, ...named];
-  const unawaited = all.slice(0, -1);
+export function deleteCommands(
+  { objects, started = [], propagation }: Stage,
+  crowds: string[][] = [],
+): Command[] {
+  const selecting = (some: KubeObject[]): (string | undefined)[][] =>
+    [...groupBy(some, ({ namespace }) => namespace)].flatMap(([namespace, alike]) =>
+      Array.from({ length: Math.ceil(alike.length / NAMES_PER_COMMAND) }, (_, index) => [
+        ...alike
+          .slice(index * NAMES_PER_COMMAND, (index + 1) * NAMES_PER_COMMAND)
+          .map((each) => objectWords(each)[0]),
+        ...(namespace ? ['-n', namespace] : []),
+        cascadeFlag(propagation),
+        '--ignore-not-found',
+      ]),
+    );
+  const all = [...crowds, ...selecting(objects)];
+  const leading = all.slice(0, -1);
   return [
-    ...unawaited.map((words) => invoke('kubectl', 'delete', ...words, '--wait=false')),
-    ...[...all.slice(-1), ...unawaited].map((words) => invoke('kubectl', 'delete', ...words, '--wait')),
+    ...[...selecting(started), ...leading].map((words) =>
+      invoke('kubectl', 'delete', ...words, '--wait=false'),
+    ),
+    ...[...all.slice(-1), ...leading].map((words) => invoke('kubectl', 'delete', ...words, '--wait')),
   ];
 }

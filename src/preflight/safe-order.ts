@@ -32,6 +32,8 @@ export interface Order extends Omit<Staging, 'flaw'> {
   /** The roots that it spares, for the sake of what Helm keeps. */
   leftOut: KubeObject[];
   cost: Cost;
+  /** The threats to it that are only possible. */
+  doubts: Threat[];
 }
 
 /** The user's own delete. */
@@ -44,7 +46,7 @@ export interface Request extends Scene {
 }
 
 const startsOf = (stages: Stage[]): Start[] =>
-  stages.flatMap(({ objects, propagation }) => deleting(objects, propagation));
+  stages.flatMap(({ objects, started = [], propagation }) => deleting([...objects, ...started], propagation));
 
 export function threatsOf(view: View, starts: Start[]): Threat[] {
   const all = cascadeOf(view, starts);
@@ -87,7 +89,8 @@ function orderWith(request: Request, threats: Threat[], propagation: Propagation
   if (flaw) return flaw;
 
   const stages = [...staging.early, staging.rest];
-  const found = reorders ? rehearse(view, stages) : threats;
+  const foreseen = reorders ? rehearse(view, stages) : threats;
+  const found = foreseen.filter(isSure);
   const keyOf = ({ first, key }: Threat): string => `${first?.uid}|${key}`;
   const known = new Set(threats.map(keyOf));
   const more = found.filter((threat) => threat.first && !known.has(keyOf(threat)));
@@ -100,7 +103,8 @@ function orderWith(request: Request, threats: Threat[], propagation: Propagation
   const [disk] = own.propagation === 'orphan' ? cost.disks : [];
   if (disk)
     return `It would destroy the disk of ${view.label(disk.claim ?? disk.lostWith)}, which your delete with --cascade=orphan keeps. Switch its volume to reclaim policy Retain, and run preflight again.`;
-  return cost.handsOff ?? { ...staging, leftOut: own.objects.filter((root) => holding.has(root)), cost };
+  const leftOut = own.objects.filter((root) => holding.has(root));
+  return cost.handsOff ?? { ...staging, leftOut, cost, doubts: foreseen.filter((threat) => !isSure(threat)) };
 }
 
 /** The threats to each stage, given what the stages before it have removed. */
@@ -113,7 +117,7 @@ function rehearse(view: View, stages: Stage[]): Threat[] {
       .flatMap((each) => prunedBy(view, each))
       .filter((each) => !deletions.has(each));
     const found = threatsOf(view, [...starts, ...deleting(pruned, 'background')]).filter(
-      (threat) => isSure(threat) && !gone.has(threat.object),
+      (threat) => !gone.has(threat.object),
     );
     // A wait covers what an object holds, but its dependents may outlast it.
     for (const each of reachable(objects, (object) => heldIn(view, object).map((link) => link.object)))
@@ -159,8 +163,9 @@ export function costOf(request: Request, stages: Stage[]): Cost {
 
 /** The part of an order that these objects need. */
 export function stagesUpTo({ early, before }: Order, firsts: KubeObject[]): Stage[] {
-  const needed = reachable(firsts, before);
+  const all = reachable(firsts, before);
+  const needed = (objects: KubeObject[] = []): KubeObject[] => objects.filter((each) => all.has(each));
   return early
-    .map((stage) => ({ ...stage, objects: stage.objects.filter((object) => needed.has(object)) }))
-    .filter(({ objects }) => objects.length > 0);
+    .map((stage) => ({ ...stage, objects: needed(stage.objects), started: needed(stage.started) }))
+    .filter(({ objects, started }) => objects.length + started.length > 0);
 }

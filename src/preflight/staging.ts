@@ -4,6 +4,7 @@ import { cascadeOf, deleting, type Propagation } from '../safety/cascade.ts';
 import { harmOf } from '../safety/cleanups.ts';
 import { ownersOf } from '../safety/ownership.ts';
 import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
+import { isCustomType } from '../snapshot/names.ts';
 import { compareRefs } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
@@ -33,7 +34,6 @@ export const prunedBy = (view: View, object: KubeObject): KubeObject[] =>
 export function stagesFor(view: View, own: Stage, threats: Threat[], propagation: Propagation): Staging {
   const byFirst = groupBy(threats, ({ first }) => first);
   const firsts = [...byFirst.keys()].flatMap((first) => first ?? []);
-  const asked = cascadeOf(view, deleting(own.objects, own.propagation)).deletions;
   const going = cascadeOf(view, deleting([...own.objects, ...firsts], own.propagation)).deletions;
   // kubectl cannot name an instance once its CRD has gone. The CRD takes it along, but orphans nothing.
   const crds = new Set(
@@ -45,7 +45,9 @@ export function stagesFor(view: View, own: Stage, threats: Threat[], propagation
   const lineOf = (object: KubeObject): Set<KubeObject> => reachable([object], (each) => ownersOf(view, each));
   // An operator takes its own dependents down, whatever they name.
   const strangersTo = (object: KubeObject): KubeObject[] =>
-    (isHeld(object) ? namersOf(object) : []).filter((each) => !lineOf(each).has(object));
+    (isHeld(object) || isCustomType(object.type) ? namersOf(object) : []).filter(
+      (each) => !lineOf(each).has(object),
+    );
   const members = reachable([...firsts, ...orphaning], (object) => [
     ...[...ownersOf(view, object), ...strangersTo(object)].filter((each) => going.has(each)),
     ...(storageUsersOf(view, object) ?? []).filter((each) => going.has(each) || each.deletionTimestamp),
@@ -66,7 +68,7 @@ export function stagesFor(view: View, own: Stage, threats: Threat[], propagation
   const wishes = [...members].flatMap((object) => [
     ...[
       ...ownersOf(view, object),
-      ...(isHeld(object) ? namersOf(object) : []),
+      ...namersOf(object),
       ...(storageUsersOf(view, object) ?? []),
       ...(object.type === Types.crd ? view.objects.select(object.name) : []),
     ].map((first) => ({ first, last: object })),
@@ -97,17 +99,22 @@ export function stagesFor(view: View, own: Stage, threats: Threat[], propagation
     if (user)
       return `${name} would be deleted while ${view.label(user)} still uses it. Move or remove what uses that storage first, and run preflight again.`;
     const stays = (each: KubeObject): boolean => !going.has(each) && !each.deletionTimestamp;
-    const owner = asked.has(object) ? undefined : ownersOf(view, object).find(stays);
+    const owner = ownersOf(view, object).find(stays);
     if (owner)
       return `${view.label(owner)} stays, and may create ${name} again. If it may go, add it to the delete.`;
-    const namer = strangersTo(object).find(stays);
+    const namer = isHeld(object) ? strangersTo(object).find(stays) : undefined;
     return (
       namer &&
       `${name} may be held for as long as ${view.label(namer)} names it, and that stays. If it may go, add it to the delete. Otherwise delete ${name} yourself, see that it goes, and run preflight again.`
     );
   };
+  // Another object may wait on these by a tie that no field shows.
+  const started = early
+    .slice(1)
+    .flat()
+    .filter((object) => before(object).length === 0 && !isFront(object));
   return {
-    early: early.map((objects) => ({ objects, propagation })),
+    early: early.map((objects, index) => ({ objects, started: index === 0 ? started : [], propagation })),
     rest: { ...own, objects: own.objects.filter((object) => !members.has(object) && !crds.has(object.type)) },
     before,
     flaw: early.flat().map(flawOf).find(Boolean),
@@ -115,7 +122,7 @@ export function stagesFor(view: View, own: Stage, threats: Threat[], propagation
 }
 
 /**
- * Each object goes as late as it can, since it may wait on another by a tie that no field shows. Objects that each
+ * Each object is waited for as late as it can be, since it may wait on another by a tie that no field shows. Objects that each
  * have to go before the other go together. Webhooks and the like go last, as a cleanup may need them.
  */
 function layersOf(

@@ -31,7 +31,10 @@ export function storageUsersOf(view: View, object: KubeObject): KubeObject[] | u
   return claim ? usersOf(view, claim) : [];
 }
 
-/** Gives the objects that name one in any field: those of `known`, and those of its own API group. */
+/**
+ * Gives the objects that name one in any field: those of `known`, and those of their API groups. A volume names
+ * its claim, but is no user of it.
+ */
 export function namersAmong(view: View, known: KubeObject[]): (object: KubeObject) => KubeObject[] {
   const groupOf = ({ type }: KubeObject): string => splitTypeKey(type).group;
   const homes = new Set(known.map((each) => `${groupOf(each)}|${each.namespace}`));
@@ -60,5 +63,5 @@ export function namersAmong(view: View, known: KubeObject[]): (object: KubeObjec
   return (object) =>
     [object.namespace ?? '', '*']
       .flatMap((place) => index.get(`${place}/${object.name}`) ?? [])
-      .flatMap(({ from }) => (from === object ? [] : from));
+      .flatMap(({ from }) => (from === object || storageUsersOf(view, from)?.includes(object) ? [] : from));
 }

@@ -208,15 +208,21 @@ describe('the order', () => {
     return noSafeOrder;
   };
 
-  test('deletes users first, whatever the field, and what has no tie as late as it can', () => {
+  test('deletes users first, whatever the field, and what shows no tie at once, to wait for it last', () => {
     const result = orderOf([
       held('shop/a'),
       held('shop/b', { x: ['a'] }),
       held('shop/c', { y: 'b' }),
       held('shop/d'),
     ]);
-    expect(steps(result)).toEqual(['c', 'b', 'a,d', 'widget-operator']);
+    expect(steps(result)).toEqual(['d&', 'c', 'b', 'a,d', 'widget-operator']);
     expect(result.hazards[0].deleteFirst).toEqual(result.safeOrder.slice(0, -1));
+  });
+
+  test('follows a chain of users through one that has no finalizer', () => {
+    const link = object('example.com/v1', 'Link', 'shop/b', { spec: { to: 'a' } });
+    const result = orderOf([held('shop/a'), link, held('shop/c', { via: 'b' })], ['Link:shop/b']);
+    expect(steps(result)).toEqual(['c', 'b', 'a', 'widget-operator']);
   });
 
   test('deletes together what names each other, and owners before their dependents', () => {
@@ -233,7 +239,8 @@ describe('the order', () => {
     const owner = object('batch/v1', 'Job', 'shop/job');
     const manifests = [owner, held('shop/a', {}, ownedBy(owner))];
     expect(steps(orderOf(manifests, ['Job:shop/job']))).toEqual(['job', 'a', 'widget-operator']);
-    expect(refusalOf(orderOf(manifests))).toContain('Job shop/job stays');
+    for (const targets of [[], ['Widget:shop/a']])
+      expect(refusalOf(orderOf(manifests, targets))).toContain('Job shop/job stays');
   });
 
   test('keeps an owner that takes the controller along until its dependents have gone', () => {

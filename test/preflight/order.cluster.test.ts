@@ -14,7 +14,10 @@ const stores = Object.fromEntries(
   ['vault', 'cellar', 'ledger'].map((name) => [name, sampleProject(name, 'Store', { elects: false })]),
 );
 
-/** By their names, what is used sorts before its users. A Ticket has no finalizer, and holds a Lane all the same. */
+/**
+ * By their names, what is used sorts before its users. A Lane is held by a Ticket, which has no finalizer, and by
+ * a Voyage, which names it in no field.
+ */
 function harbour() {
   const group = 'harbour.example.com';
   const [berths, lanes] = ['Berth', 'Lane'].map((kind) => customType(group, kind, { scope: 'Cluster' }));
@@ -22,9 +25,9 @@ function harbour() {
   const heldBy = (type, ...users) => ({
     type,
     finalizer: `${group}/in-use`,
-    async cleanup({ metadata }, { api }) {
+    async cleanup(_, { api }) {
       const all = await Promise.all(users.map((user) => api.list(user)));
-      return !all.flat().some(({ spec }) => Object.values(spec).includes(metadata.name));
+      return all.flat().length === 0;
     },
   });
   const operator = defineOperator({
@@ -36,7 +39,7 @@ function harbour() {
   const held = [
     berths.named('north'),
     lanes.named('deep', undefined, { spec: { endsAt: 'north' } }),
-    voyages.named('maiden', 'harbour', { spec: { via: 'deep' } }),
+    voyages.named('maiden', 'harbour'),
   ];
   const ticket = tickets.named('season', 'harbour', { spec: { goodFor: 'deep' } });
   return { operator, held, ticket, crds: [berths, lanes, tickets, voyages].map(({ crd }) => crd) };
