@@ -6,7 +6,7 @@ import { ObjectIndex } from '../../src/snapshot/object-index.ts';
 import { View } from '../../src/snapshot/view.ts';
 import { ownerReference } from '../cluster/api/ref.ts';
 import { printed } from '../report/printed.ts';
-import { addedBy, object, operator, rule, snapshotOf } from '../snapshot/build.ts';
+import { addedBy, object, operator, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 
 const node = object('v1', 'Node', 'node', { status: { conditions: [{ type: 'Ready', status: 'True' }] } });
 
@@ -76,6 +76,18 @@ describe("an object with an operator's finalizer", () => {
     expect(hazardsIn(result)).toEqual(['controller-down w1']);
     expect(result.hazards[0].remedies[0].command).toContain('replicas');
     expect(result.safeOrder).toEqual([]);
+  });
+
+  test('is told what else a scale-up would let go', () => {
+    const other = terminating(object('example.com/v1', 'Widget', 'far/w2'), [FINALIZER]);
+    const remedyBeside = (...more) =>
+      forecastOf([widget, ...more, ...operatorIn('ops', { replicas: 0 })], ['Widget:shop/w1']).hazards[0]
+        .remedies[0];
+    expect(remedyBeside().risk).toBe('repair');
+    expect(remedyBeside(other)).toMatchObject({
+      risk: 'data-loss',
+      loses: expect.stringContaining('far/w2'),
+    });
   });
 
   test('would hang on an operator that is gone, and removing the finalizer is not advised yet', () => {
@@ -250,6 +262,18 @@ describe('the order', () => {
     );
     const result = forecastOf([owner, ...owned, held('ops/a', {}, ownedBy(owner))], ['Suite:ops/suite']);
     expect(steps(result)).toEqual(['a', 'suite']);
+  });
+
+  test('leaves the foreground only where that would take the controller too soon', () => {
+    const owner = held('ops/a');
+    const owned = controller.map((each) =>
+      each.kind === 'Deployment' ? { ...each, metadata: { ...each.metadata, ...ownedBy(owner) } } : each,
+    );
+    const options = { cascade: 'foreground' };
+    expect(forecastOf([owner, ...owned], ['Widget:ops/a'], options).safeOrder).toEqual([
+      deleting('widgets.example.com/a -n ops'),
+    ]);
+    expect(orderOf([owner], [], options).safeOrder[0]).toContain('--cascade=foreground');
   });
 
   test('orphans a named instance itself, which its CRD would not', () => {
