@@ -77,7 +77,7 @@ describe('after a scale-up whose pod is ready 50 s later', () => {
     deployment.status = { readyReplicas: scaled && clock >= 50_000 ? 1 : 0 };
     return manifests;
   }
-  const run = (manifests, onWrite) => {
+  const run = (manifests, onWrite, force = []) => {
     const world = { scaled: false };
     const { rig, trace } = traced((clock) => [...manifests, ...starting('slow', { clock, ...world })], {
       onWrite(write, rig) {
@@ -86,18 +86,13 @@ describe('after a scale-up whose pod is ready 50 s later', () => {
       },
     });
     const timesOf = (what) => trace.flatMap((each) => (each.what === what ? each.at : []));
-    return rig.run(300_000, policy).then(() => timesOf);
+    return rig.run(300_000, { ...policy, force }).then(() => timesOf);
   };
   const departed = operatorOf('gone', { gone: true });
 
   test('a removal from the same object waits until the controller has had 30 s', async () => {
     const shared = thing('slow', 'a', ['slow.dev/hold', 'gone.dev/hold']);
-    const rights = operator(
-      'gone/manager',
-      [rule('gone.dev', ['gadgets'], ['update']), rule('slow.dev', ['things'], ['watch', 'update'])],
-      { gone: true },
-    );
-    const timesOf = await run([shared, ...rights]);
+    const timesOf = await run([shared], undefined, ['gone.dev/hold']);
     expect(timesOf('things shop')[0]).toBeGreaterThanOrEqual(75_000);
   });
 

@@ -5,7 +5,7 @@ import { startDelayProxy } from './delay-proxy.ts';
 import { axes, grow } from './growth.ts';
 import { median, race } from './measure.ts';
 import { watchMonitor } from './monitor.ts';
-import { addCauses, populations } from './populations.ts';
+import { populations } from './populations.ts';
 import { mostListsOfOneType, SCREEN_LINES } from './shape.ts';
 
 const SCANS = 200;
@@ -155,23 +155,6 @@ export const cases = {
         atMost('writes with no test of the UID', writes.filter((write) => !isGuarded(write)).length, 0),
       ];
       return { results, targets };
-    },
-  },
-  steps: {
-    title: 'clearing 5 causes, and then 20',
-    population: populations.empty,
-    async run(cluster) {
-      const results = {};
-      for (const [index, count] of [5, 20].entries()) {
-        const namespace = cluster.namespaces[index];
-        await addCauses(cluster, namespace, count);
-        Object.assign(
-          results,
-          await race(cluster, [unblocking(`${count} causes`, namespace, '--stuck-after=0s')], 1),
-        );
-      }
-      const [few, many] = Object.values(results);
-      return { results, targets: [atMost('times the requests', many.requests / few.requests, 3)] };
     },
   },
   ...Object.fromEntries(

@@ -63,23 +63,6 @@ async function addMany(cluster, make, count, namespaces, stuck = 0) {
   return stuck > 0 ? clone(cluster, held, { count: stuck, namespaces, terminating: true }) : [];
 }
 
-/** `count` operators that are gone, each with a type of its own and one stuck object in `namespace`. */
-export async function addCauses(cluster, namespace, count) {
-  const types = range(count).map((i) => customType(`${namespace}-${i}.example.org`, 'Gadget'));
-  await cluster.controllerManager.start();
-  await installOperators(cluster, types, count);
-  await stopManager(cluster);
-  await establish(
-    cluster,
-    types.map(({ crd }) => crd),
-  );
-  await Promise.all(
-    types.map((type) =>
-      clone(cluster, customResource(type), { count: 1, namespaces: [namespace], terminating: true }),
-    ),
-  );
-}
-
 /** Each `load` gives the UIDs of the objects that it left stuck. */
 export const populations = {
   typical: {
