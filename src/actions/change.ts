@@ -2,6 +2,7 @@ import { groupBy } from '../model/group-by.ts';
 import type { Risk } from '../model/report.ts';
 import type { Effect } from '../safety/effect.ts';
 import type { Premises } from '../safety/reach.ts';
+import { workOf } from '../safety/reach.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Action, actionKey, definitionOf, isFollowUp } from './action.ts';
@@ -34,14 +35,26 @@ export interface Change {
 }
 
 /** A fix that removes the finalizer ends the wait without the cleanup. Any other lets the cleanup run. */
-export function intendedBy({ actions = [], forces, effects = [], risk }: Fix, held: Held): Effect[] {
+export function intendedBy(
+  view: View,
+  { actions = [], forces, effects = [], risk }: Fix,
+  held: Held,
+): Effect[] {
   const { holder, finalizer, stopsController } = held;
   const strips = forces || effects.some((each) => 'strips' in each);
   if (strips || actions.some((action) => definitionOf(action).removes === 'finalizer')) return [];
   const repairs = risk === 'repair' && (actions.length === 0 || !actions.every(isFollowUp));
+  // Where RBAC shows that it is this workload or account that frees the object, it shows what else that frees.
+  const isBounded = [...actions.flatMap((action) => effectsOf(view, action)), ...effects].some((effect) => {
+    const work = workOf(view, effect);
+    return (
+      'grants' in effect ||
+      view.memoFor(intendedBy, work, () => new Set(work.map(({ object }) => object))).has(holder)
+    );
+  });
   return [
     { releases: holder },
-    ...(stopsController && repairs && finalizer ? [{ resumes: holder.type, finalizer }] : []),
+    ...(stopsController && repairs && finalizer && !isBounded ? [{ resumes: holder.type, finalizer }] : []),
   ];
 }
 
@@ -51,13 +64,13 @@ export function effectsOfFix(view: View, fix: Fix, held: Held): Effect[] {
   return [
     ...actions.flatMap((action) => effectsOf(view, action)),
     ...(fix.effects ?? []),
-    ...intendedBy(fix, held),
+    ...intendedBy(view, fix, held),
   ];
 }
 
-export function changesOf(fix: Fix, held: Held): Change[] {
+export function changesOf(view: View, fix: Fix, held: Held): Change[] {
   const { actions = [], risk, loses, warning } = fix;
-  const intended = intendedBy(fix, held);
+  const intended = intendedBy(view, fix, held);
   return actions.map((action) => ({ action, holder: held.holder, intended, risk, loses, warning }));
 }
 

@@ -25,7 +25,7 @@ export function remedyFrom(
   proposals: (Held & { fix: Fix })[],
   endsNothing: boolean,
 ): { remedy: Remedy; disks: Footprint['disks'] } {
-  const changes = proposals.flatMap((each) => changesOf(each.fix, each));
+  const changes = proposals.flatMap((each) => changesOf(view, each.fix, each));
   const writes = changes.length > 0 || proposals.some(({ fix }) => fix.forces);
   const effects =
     writes || !endsNothing ? proposals.flatMap((each) => effectsOfFix(view, each.fix, each)) : [];

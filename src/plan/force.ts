@@ -53,7 +53,7 @@ export function forcedProposals(
         summary: fix.summary,
         origin: 'force',
         reason: 'You asked to force-remove the finalizer.',
-        changes: changesOf(fix, held),
+        changes: changesOf(view, fix, held),
         safer: saferThan(fix, releaseFixes(view, object, finalizer)),
       });
     }

@@ -44,7 +44,7 @@ export function planFor(diagnosis: Observation, policy: Policy): Plan {
           !overruled.has(holder) || !policy.force.includes(finalizer) || traitsOf(cause).refusesWrites,
       )
       .map((blockage) => {
-        const proposals = proposalsFor(cause, blockage, policy);
+        const proposals = proposalsFor(diagnosis.view, cause, blockage, policy);
         return { cause, holder: blockage.holder, proposals, allowed: allowed(proposals) };
       }),
   );
@@ -92,12 +92,12 @@ function notInSavedPlan(view: View, objects: KubeObject[]): Refused[] {
 }
 
 /** The fixes that `unblock` may apply, best first. */
-function proposalsFor(cause: Cause, blockage: Blockage, policy: Policy): Proposal[] {
+function proposalsFor(view: View, cause: Cause, blockage: Blockage, policy: Policy): Proposal[] {
   const { finding } = blockage;
   // Just after a write, a deletion that is under way looks like an unknown cause or a stale cache.
   if (finding.confidence === 'possible' && !policy.actOnGuesses) return [];
   return finding.fixes.flatMap((fix, index): Proposal[] => {
-    const changes = changesOf(fix, blockage);
+    const changes = changesOf(view, fix, blockage);
     // Whatever a rule proposes, nothing but a controller that is surely missing loses its finalizer.
     const strips = changes.some(({ action }) => definitionOf(action).removes === 'finalizer');
     const mayStrip = traitsOf(finding).permitsRemoval && finding.confidence !== 'possible';

@@ -51,8 +51,15 @@ const customGroups = (view: View): Set<string> =>
 const hasOperator = (object: KubeObject): boolean => operatorFinalizersOf(object).length > 0;
 const releasedVolumes = (view: View): KubeObject[] => view.bodies(Types.volume).items.filter(awaitsReclaim);
 
-/** What an account may finish, by those of its rules that `counts`. With RBAC unread, that is everything. */
-export function finishedBy(view: View, user: string, counts = (_: RoleRule): boolean => true): KubeObject[] {
+/**
+ * What an account may finish, by those of its rules that `counts` for a finalizer. With RBAC unread, that is
+ * everything.
+ */
+export function finishedBy(
+  view: View,
+  user: string,
+  counts: (rule: RoleRule, object: KubeObject, finalizer: string) => boolean = () => true,
+): KubeObject[] {
   if (gapsCount(view) && RBAC_TYPES.some((type) => view.bodies(type).coverage !== 'whole'))
     return [...allDue(view).filter(hasOperator), ...releasedVolumes(view)];
   const grants = grantsOf(view, user);
@@ -61,22 +68,21 @@ export function finishedBy(view: View, user: string, counts = (_: RoleRule): boo
   const isForeign = (finalizer: string): boolean =>
     customGroups(view).has(domainOf(finalizer)) && !groups.has(domainOf(finalizer)) && !groups.has('*');
   return grants.flatMap((grant) =>
-    grant.rules.filter(counts).flatMap((rule) => {
+    grant.rules.flatMap((rule) => {
       const allows = (verb: string, { type, name }: { type: string; name?: string }): boolean =>
         ruleAllows(rule, { verb, ...splitTypeKey(type), name });
       const due = rule.groups.includes('*')
         ? allDue(view)
         : rule.groups.flatMap((group) => dueByGroup(view).get(group) ?? []);
+      const reclaims = appliesIn(grant, undefined) && allows('delete', { type: Types.volume });
       return [
         ...due.filter(
           (each) =>
-            operatorFinalizersOf(each).some((name) => !isForeign(name)) &&
             appliesIn(grant, each.namespace) &&
-            (allows('update', each) || allows('patch', each)),
+            (allows('update', each) || allows('patch', each)) &&
+            operatorFinalizersOf(each).some((name) => !isForeign(name) && counts(rule, each, name)),
         ),
-        ...(appliesIn(grant, undefined) && allows('delete', { type: Types.volume })
-          ? releasedVolumes(view)
-          : []),
+        ...(reclaims ? releasedVolumes(view).filter((each) => counts(rule, each, '')) : []),
       ];
     }),
   );
@@ -95,13 +101,13 @@ export const namesItsGroups = ({ groups }: RoleRule): boolean => !groups.include
 export function freedByStarting(view: View, workload: KubeObject): KubeObject[] {
   const { containers = [], labels } = templateOf(view.fetch(workload)) ?? {};
   // The catalog's general tools may write to everything, and remove only the finalizers of their own project.
-  const isTool =
-    containers.length > 0 &&
-    containers.every(({ image }) =>
-      tools.some(({ images }) =>
-        images.some((end) => `/${image.replace(/(:[^/]*)?(@.*)?$/, '')}`.endsWith(`/${end}`)),
-      ),
-    );
+  const repositories = containers.map(({ image }) => `/${image.replace(/(:[^/]*)?(@.*)?$/, '')}`);
+  const tool = tools.find(
+    ({ images }) =>
+      containers.length > 0 && repositories.every((each) => images.some((end) => each.endsWith(`/${end}`))),
+  );
+  const counts = (rule: RoleRule, object: KubeObject, finalizer: string): boolean =>
+    !tool || namesItsGroups(rule) || view.catalogEntry(object, finalizer)?.project === tool.name;
   const serves = (service: Named | undefined): boolean => {
     if (!service || service.namespace !== workload.namespace) return false;
     const found = view.fetch({ type: Types.service, ...service });
@@ -116,7 +122,7 @@ export function freedByStarting(view: View, workload: KubeObject): KubeObject[] 
   );
   const namespaces = due.filter(({ type }) => type === Types.namespace);
   return [
-    ...finishedBy(view, accountUserOf(workload), isTool ? namesItsGroups : undefined),
+    ...finishedBy(view, accountUserOf(workload), counts),
     ...allWebhooks(view).flatMap(({ webhook }) =>
       serves(webhook.service) ? blockedByWebhook(view, webhook) : [],
     ),
@@ -141,7 +147,10 @@ export function freedByResuming(view: View, type: string, finalizer: string): Ku
       ({ name }) => name,
     ),
   );
-  const same = (carriers.get(finalizer) ?? []).map(({ object }) => object);
+  // Several operators may use one name for their finalizer, each in its own API group.
+  const same = (carriers.get(finalizer) ?? []).flatMap(({ object }) =>
+    isCustomType(object.type) && isCustomType(type) ? [] : object,
+  );
   // A CSI driver's attacher and provisioner share a pod.
   const drivers = new Set(same.flatMap(({ body }) => body?.attachment?.driver ?? body?.volume?.driver ?? []));
   const volumes = drivers.size > 0 ? releasedVolumes(view) : [];

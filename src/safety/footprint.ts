@@ -7,6 +7,7 @@ import { whyHandsOff } from '../snapshot/hands-off.ts';
 import { intentsOn } from '../snapshot/intent.ts';
 import { markersOn } from '../snapshot/marker.ts';
 import { isCustomType } from '../snapshot/names.ts';
+import type { RoleRule } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { stoppedAt } from '../snapshot/stopped.ts';
 import { Types } from '../snapshot/types.ts';
@@ -16,7 +17,7 @@ import { type HarmfulCleanup, harmOf } from './cleanups.ts';
 import { accountUserOf, finishedBy, namesItsGroups } from './controllers.ts';
 import { type Disk, isVolume } from './disks.ts';
 import type { Effect } from './effect.ts';
-import { type Premises, reachOf, resolve, workOf } from './reach.ts';
+import { type Premises, reachOf, resolve } from './reach.ts';
 import { Removals } from './removals.ts';
 import { isInScope } from './scope.ts';
 import { Tie } from './ties.ts';
@@ -48,8 +49,10 @@ export function footprint(view: View, effects: readonly Effect[], premises: Prem
   const losses = view.memoFor(all, footprint, () => lossesIn(view, all, premises, removals, reach));
   const strangers = losses.strangers.filter((object) => removals.cleanupsOf(object).length > 0);
   const byField = strangers.length > 0 ? reach(Tie.field).deletions : undefined;
-  const unlisted = effects.flatMap((effect) =>
-    'resumes' in effect && view.coverage(effect.resumes) === 'none' ? effect.resumes : [],
+  // A controller that is set to work may finish deletions of its type that could not be listed.
+  const isSetToWork = effects.some((effect) => 'starts' in effect || 'resumes' in effect);
+  const unlisted = (isSetToWork ? releasedBy(view, effects) : []).flatMap(({ type }) =>
+    view.coverage(type) === 'none' ? type : [],
   );
   return {
     ...all,
@@ -115,28 +118,28 @@ function leastRiskOf(view: View, effect: Effect): Risk {
   return removalRisk(finalizer, view.catalogEntry(strips, finalizer), [view.nameOf(strips).kind]);
 }
 
+const releasedBy = (view: View, effects: readonly Effect[]): KubeObject[] =>
+  effects.flatMap((effect) => ('releases' in effect && resolve(view, effect.releases)) || []);
+
 /** To stop an operator is how people save what was deleted by accident. */
 function stoppedBy(view: View, effects: readonly Effect[]): Footprint['stopped'] {
   const workloads = new Set(
     effects.flatMap((effect) => ('starts' in effect && resolve(view, effect.starts)) || []),
   );
-  const resumed = new Set(effects.flatMap((effect) => ('resumes' in effect ? [workOf(view, effect)] : [])));
-  return [...workloads].flatMap((workload) => {
-    const at = view.memoFor(stoppedAt, workload, () => stoppedAt(view, workload));
-    if (!at) return [];
-    const firstIn = (objects: KubeObject[]): KubeObject | undefined =>
-      objects.find(({ deletionTimestamp }) => view.since(deletionTimestamp) > view.since(at));
-    // A wildcard, or a right on a built-in type, is no sign that the workload answers for a deletion.
-    const deletion = [
-      ...[...resumed].map((list) => view.memoFor(list, at, () => firstIn(list.map(({ object }) => object)))),
-      view.memoFor(stoppedBy, workload, () =>
-        firstIn(
-          finishedBy(view, accountUserOf(workload), namesItsGroups).filter(({ type }) => isCustomType(type)),
-        ),
-      ),
-    ].find(Boolean);
-    return deletion ? { workload, deletion, at } : [];
-  });
+  const finalizers =
+    workloads.size > 0 ? [...new Set(releasedBy(view, effects).flatMap(operatorFinalizersOf))] : [];
+  // A wildcard, or a right on a built-in type, is by itself no sign that the workload answers for a deletion.
+  const answers = (rule: RoleRule, { type }: KubeObject, finalizer: string): boolean =>
+    finalizers.includes(finalizer) || (namesItsGroups(rule) && isCustomType(type));
+  return [...workloads].flatMap((workload) =>
+    view.memoFor(workload, `stopped|${finalizers}`, () => {
+      const at = stoppedAt(view, workload);
+      const deletion = (at ? finishedBy(view, accountUserOf(workload), answers) : []).find(
+        ({ deletionTimestamp }) => view.since(deletionTimestamp) > view.since(at),
+      );
+      return at && deletion ? [{ workload, deletion, at }] : [];
+    }),
+  );
 }
 
 /** The disks that are destroyed, given whether those that can be are retained first. */

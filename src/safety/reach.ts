@@ -1,6 +1,7 @@
 // Follows effects through the cluster: by the rules of Kubernetes, and wherever an operator may carry them further.
 
 import { groupBy } from '../model/group-by.ts';
+import { isRead, isWidened } from '../rbac/escalation.ts';
 import { objectOfAccess } from '../rbac/review.ts';
 import { readBodies } from '../snapshot/bodies.ts';
 import { readEventsOfAll } from '../snapshot/events.ts';
@@ -43,17 +44,27 @@ export function resolve(view: View, identity: Identity): KubeObject | undefined 
 const freed = (objects: KubeObject[]): Start[] =>
   [...new Set(objects)].map((object) => ({ object, as: 'freed' }));
 
+/** To update the stuck object, or to delete one of its parts, is no step in the cleanup of another. */
+function isForOneObject({ grants, for: stuck }: Extract<Effect, { grants: unknown }>): boolean {
+  return (
+    !!grants.name &&
+    (grants.verb === 'delete' || (!isRead(grants) && objectOfAccess(grants).type === stuck.type))
+  );
+}
+
 /** Equal for effects that set the same controller to work. Undefined for those about one object. */
 function controllerKeyOf(effect: Effect): unknown {
   if ('unblocks' in effect) return effect.unblocks;
   if ('starts' in effect) return effect.starts.uid;
-  if ('grants' in effect) return effect.grants.user;
+  if ('grants' in effect) return isForOneObject(effect) ? undefined : effect.grants.user;
   return 'resumes' in effect ? `${effect.resumes}|${effect.finalizer}` : undefined;
 }
 
 /** What a controller may finish once this effect has set it to work. */
 export function workOf(view: View, effect: Effect): Start[] {
-  return view.memoFor(workOf, controllerKeyOf(effect), () => {
+  const key = controllerKeyOf(effect);
+  return view.memoFor(workOf, key, () => {
+    if (key === undefined) return [];
     // A controller that runs already would clean up what is yet to be deleted, with or without this effect.
     const begun = (objects: KubeObject[]): Start[] =>
       freed(objects.filter((each) => each.deletionTimestamp || isVolume(each)));
@@ -68,9 +79,18 @@ export function workOf(view: View, effect: Effect): Start[] {
 /** The objects that an effect is about by name. */
 export function startsOf(view: View, effect: Effect, premises: Premises, tie: Tie): Start[] {
   if ('grants' in effect) {
-    const object = view.objects.get(objectOfAccess(effect.grants));
+    const { type, namespace, name } = objectOfAccess(effect.grants);
+    const object = view.objects.get({ type, namespace, name });
     if (object && effect.grants.verb === 'delete') return deleting([object], 'background');
-    return freed(object?.deletionTimestamp ? [object] : []);
+    // A grant for a terminating namespace applies to that name in every namespace.
+    const byName = view.memo(`terminating by name|${type}`, () =>
+      groupBy(
+        view.terminating().filter((each) => each.type === type),
+        (each) => each.name,
+      ),
+    );
+    const isWide = isWidened(view, effect.grants);
+    return freed((byName.get(name) ?? []).filter((each) => each === object || isWide));
   }
   const identity = 'deletes' in effect ? effect.deletes : 'strips' in effect ? effect.strips : undefined;
   const object = 'releases' in effect ? resolve(view, effect.releases) : identity && resolve(view, identity);

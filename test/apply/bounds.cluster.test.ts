@@ -157,7 +157,7 @@ describe('hands-off', () => {
     expect(await whileMarked(disk.volume, [...claimInB, '--retain-volumes', ...ALL_OUT])).toMatchObject({
       code: 2,
       writes: [],
-      steps: [{ status: 'held-back' }],
+      steps: [],
       refusals: [expect.stringContaining('ask the DBA')],
     });
   });
