@@ -1,15 +1,19 @@
+import { tools } from '../catalog/tools.ts';
 import { statementsOn } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
 import type { Evidence } from '../model/report.ts';
+import { eventsNaming } from '../snapshot/events.ts';
+import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import type { View } from '../snapshot/view.ts';
+import type { Coverage, View } from '../snapshot/view.ts';
 import { age } from '../text/phrases.ts';
 import { type Inquiry, managerOf } from './inquiry.ts';
 import { isNoOperator } from './names.ts';
+import { couldAsk } from './search.ts';
 
 /** A write to an object, or an event about it, since its deletion. */
 export interface Act {
-  object: KubeObject;
+  object: ObjectRef;
   by: string;
   /** By the API server's clock. */
   time: string | undefined;
@@ -18,15 +22,20 @@ export interface Act {
   evidence: Evidence;
 }
 
-/** Enough to find a controller at work among any number of like objects. */
+/** Fewer managers clear fewer workloads, so this sample can hide no controller. */
 const MOST_OBJECTS = 200;
 
 /** A controller adds its finalizer this soon after the object was made. */
 const FIRST_RECONCILE = 2000;
 
+/** How long ago the delete was sent. A deletionTimestamp lies at the end of the grace period. */
+export function sinceDeletion(view: View, { deletionTimestamp, gracePeriodSeconds = 0 }: KubeObject): number {
+  return view.since(deletionTimestamp) + gracePeriodSeconds * 1000;
+}
+
 /** What operators have done to the objects since their deletion, newest first. */
 export function actsOn(view: View, { objects }: Inquiry): Act[] {
-  const acts = objects.slice(0, MOST_OBJECTS).flatMap((object) => {
+  const acts = objects.flatMap((object) => {
     const writes = (object.managers ?? []).map(({ name: by, time, author }) => ({
       by,
       time,
@@ -34,7 +43,7 @@ export function actsOn(view: View, { objects }: Inquiry): Act[] {
       source: 'managedFields',
       opening: author || view.since(object.createdAt) - view.since(time) <= FIRST_RECONCILE,
     }));
-    const events = statementsOn(view, object)
+    const events = (eventsNaming(view, object).length > 0 ? statementsOn(view, object) : [])
       .filter(({ medium, text }) => medium === 'event' && !speaksOf('complaint', text))
       .map(({ reporter: by = 'a controller', time, storedAt, source }) => ({
         by,
@@ -43,7 +52,7 @@ export function actsOn(view: View, { objects }: Inquiry): Act[] {
         source,
         opening: false,
       }));
-    const requested = view.since(object.deletionTimestamp) + (object.gracePeriodSeconds ?? 0) * 1000;
+    const requested = sinceDeletion(view, object);
     return [...writes, ...events].flatMap(({ by, time, what, source, opening }): Act[] => {
       const certain = view.since(time) < requested;
       if (isNoOperator(by) || !(certain || (view.since(time) === requested && !opening))) return [];
@@ -52,6 +61,44 @@ export function actsOn(view: View, { objects }: Inquiry): Act[] {
     });
   });
   return acts.sort((a, b) => view.since(a.time) - view.since(b.time));
+}
+
+/** The latest writes, to live and to terminating objects of the type, of the field managers that added the finalizer. */
+export function latestWrites(
+  view: View,
+  { typeKey: type, objects, manager, creator }: Inquiry,
+): { items: Act[]; coverage: Coverage } {
+  // What syncs a manifest owns the finalizers in it, as kubectl does.
+  const isSync = tools.some(({ marks }) => marks?.some((mark) => creator?.includes(mark)));
+  const by = manager ?? (isSync ? undefined : creator);
+  const deleted = objects.reduce((most, object) => Math.max(most, sinceDeletion(view, object)), 0);
+  if (by === undefined || !(deleted > 0)) return { items: [], coverage: 'whole' };
+  const { writes, coverage } = view.memo(`writes|${type}|${by}`, () => {
+    const all = view.objects.select(type);
+    const isKnown = !couldAsk(view, 'writes') || all.every((each) => each.deletionTimestamp ?? each.body);
+    const answer = isKnown ? [] : view.ask({ ask: 'writes', type });
+    const known = all.flatMap((object) =>
+      (object.managers ?? []).map(({ name, time }) => ({ object, by: name, time })),
+    );
+    const listed = (answer ?? []).map(({ by, time, ...name }) => ({ object: { type, ...name }, by, time }));
+    const newest = [...known, ...listed]
+      .filter((write) => write.by === by && write.time)
+      .sort((a, b) => view.since(a.time) - view.since(b.time));
+    const [live, ending] = [false, true].map((wanted) =>
+      newest.find(({ object }) => !!view.objects.get(object)?.deletionTimestamp === wanted),
+    );
+    return {
+      writes: [live, ending].filter((each) => !!each),
+      coverage: answer ? view.coverage(type) : 'none',
+    };
+  });
+  const items = writes
+    .filter(({ time }) => view.since(time) < deleted)
+    .map(({ object, time }) => {
+      const text = `"${by}", which added the finalizer, wrote to ${view.label(object)} ${age(view.since(time))} ago, after this deletion began.`;
+      return { object, by, time, certain: true, evidence: { text, source: 'managedFields' } };
+    });
+  return { items, coverage };
 }
 
 /** The field managers behind the objects' other finalizers. */

@@ -6,9 +6,12 @@ import type { Inquiry } from './inquiry.ts';
 import { isDistinctive, sharedWord } from './names.ts';
 import { permissionsOf, principalsGranted, subjectsWithRules } from './permissions.ts';
 import { allPrincipals, goesBy, type Principal, principalsNamed } from './principals.ts';
+import type { Search } from './search.ts';
 
 /** The same operator in every other tenant's namespace tells no more than a few of them do. */
 const STRANGERS = 5;
+/** Of the workloads that have no RBAC for the type, no Lease and nothing in common with it, this many are suspects. */
+const UNRELATED = 100;
 
 /** The namespaces that its settings limit it to. Empty where they do not. */
 export function watchedBy({ workload }: Principal): string[] {
@@ -22,12 +25,12 @@ export function watchedBy({ workload }: Principal): string[] {
  * Those that have a rule about the type, or that the finalizer's manager, the catalog or a Lease points to. They are
  * found through indexes, so that the cost does not grow with namespaces times workloads.
  */
-export function principalsFor(view: View, inquiry: Inquiry): Principal[] {
+export function principalsFor(view: View, inquiry: Inquiry, search: Search): Principal[] {
   const { typeKey, finalizer, manager, entry, builtIn, namespace } = inquiry;
   const rules = subjectsWithRules(view, inquiry);
   const grantedIn = (space: string | undefined): Principal[] =>
     (rules.get(space) ?? []).flatMap((grant) => principalsGranted(view, grant));
-  const { everywhere, strangers } = view.memo(`admitted|${typeKey}|${finalizer}|${manager}`, () => {
+  const { everywhere, lists, strangers } = view.memo(`admitted|${typeKey}|${finalizer}|${manager}`, () => {
     const permissions = permissionsOf([], inquiry);
     const workloads = allPrincipals(view).filter(({ workload }) => workload);
     const isLimited = (each: Principal): boolean => !!namespace && watchedBy(each).length > 0;
@@ -46,17 +49,16 @@ export function principalsFor(view: View, inquiry: Inquiry): Principal[] {
       .flat()
       .flatMap((each) => [each.account.namespace, ...watchedBy(each)].map((home) => ({ home, each })));
     return {
-      everywhere: [
-        ...grantedIn(undefined).filter((each) => !isLimited(each)),
-        ...lists.flatMap((list) => list.slice(0, STRANGERS)),
-      ],
+      everywhere: grantedIn(undefined).filter((each) => !isLimited(each)),
+      lists,
       strangers: groupBy(homes, ({ home }) => home),
     };
   });
   const local = namespace
     ? [...grantedIn(namespace), ...(strangers.get(namespace) ?? []).map(({ each }) => each)]
     : [];
-  return [...new Set([...local, ...everywhere])];
+  const elsewhere = lists.flatMap((list) => search.take('workloads', list, STRANGERS));
+  return [...new Set([...local, ...everywhere, ...elsewhere])];
 }
 
 export function hintFor(
@@ -74,11 +76,14 @@ export function hintFor(
 export function suspectsFor(view: View, inquiry: Inquiry): Principal[] {
   return view.memo(`suspects|${inquiry.typeKey}|${inquiry.finalizer}|${inquiry.manager}`, () => {
     const workloads = allPrincipals(view).filter(({ workload }) => workload);
-    const ranked = [
+    const related = new Set([
       ...workloads.filter((each) => hintFor(inquiry, each)),
       ...workloads.filter((each) => goesBy(each, inquiry.manager) || each.leases.length > 0),
-      ...workloads.filter(({ account }) => account.name !== 'default' && account.namespace !== 'kube-system'),
-    ];
-    return [...new Set(ranked)];
+    ]);
+    const others = workloads.filter(
+      (each) =>
+        !related.has(each) && each.account.name !== 'default' && each.account.namespace !== 'kube-system',
+    );
+    return [...related, ...others.slice(0, UNRELATED)];
   });
 }

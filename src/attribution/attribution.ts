@@ -10,8 +10,9 @@ import { whyCleared } from './clearing.ts';
 import { readEventsOfWorkloads } from './departures.ts';
 import { groundsOf } from './grounds.ts';
 import { type Inquiry, inquiryInto, managerOf } from './inquiry.ts';
+import { Search } from './search.ts';
 import { seekTraces, tracesOf } from './traces.ts';
-import { type Case, type Verdict, verdictRules } from './verdict.ts';
+import { type Case, NOT_ALL_READ, type Verdict, verdictRules } from './verdict.ts';
 import { type Watches, watchesOn } from './watches.ts';
 
 export type Attribution = Verdict & {
@@ -49,18 +50,21 @@ export function attribute(view: View, object: KubeObject, finalizer: string): At
         likeness,
       ),
     );
-    return decide(
-      caseOf(view, inquiryInto(view, object, finalizer, groups.get(likeness(object)) ?? [object])),
-    );
+    const inquiry = inquiryInto(view, object, finalizer, groups.get(likeness(object)) ?? [object]);
+    const quick = decide(caseOf(view, inquiry, new Search(false)));
+    // What the samples left out is read only where a removal hangs on it.
+    const { search, watches } = quick.known;
+    const isSampled = quick.rule === NOT_ALL_READ && search.skipped.size > 0 && !watches.unread;
+    return isSampled ? decide(caseOf(view, inquiry, new Search(true))) : quick;
   });
 }
 
-const UNCOUNTED: Watches = { extra: 0, byName: 0, evidence: [] };
+const UNCOUNTED: Watches = { extra: 0, byName: 0, evidence: [], unread: 'The watches were not counted.' };
 
 /** Gathers no more than the verdict needs: the watches and the events of workloads are costly to read. */
-function caseOf(view: View, inquiry: Inquiry): Case {
+function caseOf(view: View, inquiry: Inquiry, search: Search): Case {
   const acts = actsOn(view, inquiry);
-  const candidates = candidatesFor(view, inquiry, acts);
+  const candidates = candidatesFor(view, inquiry, acts, search);
   const traces = tracesOf(view, inquiry, candidates);
   const weigh = (watches: Watches): Case => {
     const scene = { view, inquiry, acts, candidates, traces, watches };
@@ -71,7 +75,7 @@ function caseOf(view: View, inquiry: Inquiry): Case {
       if (reason) cleared.set(candidate, reason);
     }
     const standing = existing.filter((candidate) => !cleared.has(candidate));
-    return { ...scene, standing, cleared, choice: choose(scene, standing) };
+    return { ...scene, search, standing, cleared, choice: choose(scene, standing) };
   };
 
   const first = weigh(UNCOUNTED);
@@ -83,7 +87,8 @@ function caseOf(view: View, inquiry: Inquiry): Case {
       .map(({ principal }) => principal.account.namespace),
     ...traces.flatMap(({ namespace }) => namespace ?? []),
   ];
-  for (const namespace of [...new Set(homes)].slice(0, SAMPLE_SIZE)) readEventsOfWorkloads(view, namespace);
+  for (const namespace of search.take('namespaces', [...new Set(homes)], SAMPLE_SIZE))
+    search.need('events', readEventsOfWorkloads(view, namespace));
   if (controller?.health.state === 'running' && !controller.confined) return first;
   if ((!controller || controller.confined) && traces.length === 0) seekTraces(view, inquiry);
   return weigh(watchesOn(view, inquiry));

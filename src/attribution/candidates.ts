@@ -4,17 +4,19 @@ import { speaksOf } from '../messages/topics.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Evidence } from '../model/report.ts';
 import { grantsOf } from '../rbac/grants.ts';
+import type { QuestionOf } from '../snapshot/question.ts';
 import type { View } from '../snapshot/view.ts';
 import { qualifiedName } from '../text/phrases.ts';
 import type { Act } from './activity.ts';
 import { hintFor, principalsFor, suspectsFor, watchedBy } from './admitted.ts';
 import { type Health, healthOf } from './health.ts';
-import { differs, type Tie, type Ties, tiesOf } from './identity.ts';
+import { differs, type Tie, type Ties, tiesOf, toolOf } from './identity.ts';
 import type { Inquiry } from './inquiry.ts';
-import { logsNaming, logsOf } from './logs.ts';
+import { logsNaming, logsOf, logsSought } from './logs.ts';
 import { isDistinctive } from './names.ts';
 import { type Permissions, permissionsOf } from './permissions.ts';
-import { goesBy, type Principal } from './principals.ts';
+import { accountPods, goesBy, type Principal } from './principals.ts';
+import type { Search } from './search.ts';
 
 /** A workload or ServiceAccount that may answer for a finalizer, with all that is known of it. */
 export interface Candidate {
@@ -34,8 +36,10 @@ export function has({ ties }: Pick<Candidate, 'ties'>, ...any: Tie[]): boolean {
   return any.some((tie) => ties.has(tie));
 }
 
-export function candidatesFor(view: View, inquiry: Inquiry, acts: Act[]): Candidate[] {
-  const admitted = principalsFor(view, inquiry)
+export function candidatesFor(view: View, inquiry: Inquiry, acts: Act[], search: Search): Candidate[] {
+  const look = (facts: Facts, readLog = true): Candidate =>
+    observe(view, inquiry, acts, search, facts, readLog);
+  const admitted = principalsFor(view, inquiry, search)
     .map((principal) => factsOf(view, inquiry, principal))
     .filter(
       ({ permissions: { through, reconcile, elsewhere }, ties }) =>
@@ -47,9 +51,10 @@ export function candidatesFor(view: View, inquiry: Inquiry, acts: Act[]): Candid
     inquiry,
     admitted.filter((each) => isLongShot(each) && each.permissions.update !== 'none'),
   );
+  const read = search.take('workloads', longShots, LONG_SHOTS).length;
   const observed = [
-    ...admitted.filter((each) => !isLongShot(each)).map((each) => observe(view, inquiry, acts, each, true)),
-    ...longShots.map((each, index) => observe(view, inquiry, acts, each, index < LONG_SHOTS)),
+    ...admitted.filter((each) => !isLongShot(each)).map((each) => look(each)),
+    ...longShots.map((each, index) => look(each, index < read)),
   ];
   if (
     observed.some(
@@ -63,13 +68,13 @@ export function candidatesFor(view: View, inquiry: Inquiry, acts: Act[]): Candid
   // Where a ServiceAccount for the type stands idle, a stranger's log is worth reading only on a hint.
   const hasLeftover = observed.some(({ permissions }) => permissions.update === 'specific');
   const known = new Set(observed.map(({ principal }) => principal));
-  const unbound = suspectsFor(view, inquiry)
-    .slice(0, LONG_SHOTS)
-    .flatMap((principal) =>
-      known.has(principal) || (hasLeftover && !hintFor(inquiry, principal))
-        ? []
-        : observe(view, inquiry, acts, factsOf(view, inquiry, principal), true),
-    );
+  const suspects = suspectsFor(view, inquiry);
+  const hinted = view.memo(`hinted|${inquiry.typeKey}|${inquiry.finalizer}|${inquiry.manager}`, () =>
+    suspects.filter((principal) => hintFor(inquiry, principal)),
+  );
+  const unbound = search
+    .take('workloads', hasLeftover ? hinted : suspects, LONG_SHOTS)
+    .flatMap((principal) => (known.has(principal) ? [] : look(factsOf(view, inquiry, principal))));
   return [...observed, ...unbound.filter((each) => has(each, 'denied', 'wants'))];
 }
 
@@ -86,15 +91,25 @@ function byHint<T extends { principal: Principal }>(inquiry: Inquiry, items: T[]
 }
 
 /** Adds what takes reading its pods and its log. */
-function observe(view: View, inquiry: Inquiry, acts: Act[], facts: Facts, readLog: boolean): Candidate {
+function observe(
+  view: View,
+  inquiry: Inquiry,
+  acts: Act[],
+  search: Search,
+  facts: Facts,
+  readLog: boolean,
+): Candidate {
   const { principal, permissions, ties } = facts;
   const { kind } = inquiry.type;
   const health = healthOf(view, principal);
+  search.need('pods', accountPods(view, principal.account).coverage);
+  // A general tool is cleared whatever it logs.
+  const isTool = permissions.update === 'wildcard' && ties.size === 0 && toolOf(principal);
+  const logs =
+    readLog && !isTool ? logsSought(view, principal, search, permissions.update !== 'none') : undefined;
   if (permissions.update === 'none') {
     const denialOf = (...verbs: string[]): Statement | undefined =>
-      readLog
-        ? logsOf(view, principal).find((line) => isDeniedType(inquiry, principal, line, verbs))
-        : undefined;
+      logs && logsOf(view, principal, logs).find((line) => isDeniedType(inquiry, principal, line, verbs));
     const write = denialOf('update', 'patch');
     const denial =
       write ??
@@ -104,7 +119,7 @@ function observe(view: View, inquiry: Inquiry, acts: Act[], facts: Facts, readLo
     const tie = write || ties.size > 0 || permissions.reconcile ? 'denied' : 'wants';
     if (denial) ties.set(tie, { text: `It keeps trying to work on ${kind} objects.`, source: denial.source });
   } else if (health.state !== 'gone') {
-    const line = readLog && lineAbout(view, inquiry, principal);
+    const line = logs && lineAbout(view, inquiry, principal, logs);
     const act = acts.find(
       ({ by, certain }) => certain && isDistinctive(by) && by !== inquiry.manager && goesBy(principal, by),
     );
@@ -126,10 +141,17 @@ function observe(view: View, inquiry: Inquiry, acts: Act[], facts: Facts, readLo
   };
 }
 
-function lineAbout(view: View, { objects }: Inquiry, principal: Principal): Statement | undefined {
-  if (logsOf(view, principal).length === 0) return undefined;
+function lineAbout(
+  view: View,
+  { objects }: Inquiry,
+  principal: Principal,
+  logs: QuestionOf<'logs'>[],
+): Statement | undefined {
+  if (logsOf(view, principal, logs).length === 0) return undefined;
   return objects
-    .flatMap((object) => logsNaming(view, principal, object).filter((line) => isSinceDeletion(line, object)))
+    .flatMap((object) =>
+      logsNaming(view, principal, object, logs).filter((line) => isSinceDeletion(line, object)),
+    )
     .find(({ text }) => !speaksOf('complaint', text));
 }
 

@@ -1,10 +1,11 @@
 import { Types } from '../snapshot/types.ts';
 import { otherManagersOf } from './activity.ts';
 import { type Candidate, has } from './candidates.ts';
+import { isPlausible } from './choice.ts';
 import { isMismatch, otherProjectOf, toolOf } from './identity.ts';
 import { hasUnreadLog } from './logs.ts';
-import { goesBy } from './principals.ts';
-import { type Circumstances, cameAfter, hasHadTime, isNewcomer } from './timeline.ts';
+import { goesBy, managersOf } from './principals.ts';
+import { type Circumstances, cameAfter, hasHadTime, hasRunSince, isNewcomer } from './timeline.ts';
 import type { Trace } from './traces.ts';
 
 type Clearing = (
@@ -32,7 +33,8 @@ const BUSY_OTHERWISE: Clearing[] = [
   },
 ];
 
-const IDLE: Clearing[] = [
+/** These go by what it may do, and so hold for a workload of any kind. */
+const UNABLE: Clearing[] = [
   ({ confined }, { firm }) => confined && firm.length > 0 && 'covers other namespaces',
   (candidate, known) =>
     candidate.permissions.update === 'none' &&
@@ -41,14 +43,17 @@ const IDLE: Clearing[] = [
       ? !candidate.permissions.reconcile && !candidate.confined
       : known.firm.length > 0 && !isNewcomer(known, candidate)) &&
     `has no RBAC to update ${known.inquiry.type.kind} objects`,
+];
+
+/** A controller that runs all the time is told from these by what it is, or by the watch that it would hold. */
+const IDLE: Clearing[] = [
   (candidate, known) => {
     const { view, inquiry, firm } = known;
     if (cameAfter(known, candidate)) return false;
     const { principal, permissions, health, ties } = candidate;
-    if (ties.size > 0 || (permissions.reconcile && !inquiry.builtIn)) return false;
+    if (ties.size > 0 || permissions.reconcile) return false;
     if (firm.length === 0 && (health.state === 'down' || !inquiry.native)) return false;
-    const scheduled = principal.workload?.type === Types.cronJob;
-    const own = otherProjectOf(view, inquiry, principal, permissions.update === 'specific' || scheduled);
+    const own = otherProjectOf(view, inquiry, principal, permissions.update === 'specific');
     return own && `is the controller of another project, ${own}`;
   },
   (candidate, known) => {
@@ -70,28 +75,39 @@ const IDLE: Clearing[] = [
     // What is down holds no Lease either, and a controller's role outweighs the name of its program.
     const stopped = candidate.health.state === 'down' && candidate.permissions.reconcile;
     if (stopped || has(candidate, 'catalog', 'lease', 'rule', 'denied')) return false;
-    const [own] = principal.managers;
+    // No watch would betray a second install on a built-in kind, so there it takes more than a program's name.
+    const isPeer = known.inquiry.builtIn && candidate.permissions.reconcile;
+    const [own] = isPeer ? principal.leases.flatMap(managersOf) : principal.managers;
     if (own) return `writes as "${own}", and ran beside the one that added the finalizer`;
     const elected =
+      !isPeer &&
+      // What polls needs no election.
+      candidate.permissions.mayWatch &&
       candidate.health.state === 'running' &&
       added.some(({ leases }) => leases.length > 0) &&
       principal.leases.length === 0;
     return elected && 'holds no Lease, and ran beside the one that added the finalizer, which did';
   },
-  (candidate, known) =>
-    candidate.ties.size === 0 &&
-    (candidate.permissions.update === 'wildcard' || known.inquiry.builtIn) &&
-    known.traces.some(({ firm, since, until }) => firm || since || until) &&
-    !isNewcomer(known, candidate) &&
-    'has broad RBAC only, and was here before the object was, beside the one that has left',
   (candidate, known) => {
-    const { principal, permissions, health, ties } = candidate;
-    if (!known.watches.only || health.state !== 'running' || !hasHadTime(known, candidate)) return false;
-    // A CronJob, or a controller that polls, holds no watch. So it takes more where something speaks for it.
-    const polls =
-      principal.workload?.type === Types.cronJob || (permissions.update === 'specific' && !permissions.watch);
-    const plain =
-      permissions.update === 'wildcard' && ties.size === Number(has(candidate, 'default-name') && !polls);
+    const { permissions, ties } = candidate;
+    // On a custom type its watch would show. On a built-in kind, a second install would have the role of the first.
+    const wouldShow = known.inquiry.builtIn
+      ? known.firm.some(({ account }) => account)
+      : permissions.mayWatch;
+    return (
+      ties.size === 0 &&
+      permissions.update === 'wildcard' &&
+      wouldShow &&
+      ranBeside(known, candidate) &&
+      'has broad RBAC only, and was here before the object was, beside the one that has left'
+    );
+  },
+  (candidate, known) => {
+    const { permissions, health, ties } = candidate;
+    // What may not watch would poll.
+    if (!known.watches.only || !permissions.mayWatch) return false;
+    if (health.state !== 'running' || !hasHadTime(known, candidate)) return false;
+    const plain = permissions.update === 'wildcard' && ties.size === Number(has(candidate, 'default-name'));
     const client =
       permissions.update === 'specific' &&
       !permissions.reconcile &&
@@ -99,9 +115,29 @@ const IDLE: Clearing[] = [
       isMismatch(known.inquiry, candidate);
     const sibling =
       known.firm.length > 0 && !isNewcomer(known, candidate) && !has(candidate, 'rule', 'denied', 'lease');
-    return (plain || (!polls && (client || sibling))) && 'does not watch the type';
+    return (plain || client || sibling) && 'does not watch the type';
   },
 ];
+
+/** A CronJob holds no watch and no Lease between its runs, and has no log. */
+const SCHEDULED: Clearing[] = [
+  (candidate, known) => {
+    if (candidate.ties.size > 0 || candidate.permissions.reconcile) return false;
+    if (ranBeside(known, candidate) && (candidate.permissions.update === 'wildcard' || known.firm.length > 0))
+      return 'was here before the object was, beside the controller that has left';
+    return (
+      !isPlausible(known.inquiry, candidate) &&
+      hasRunSince(known, candidate) &&
+      'has run to success since the deletion, and left the finalizer'
+    );
+  },
+];
+
+function ranBeside(known: Circumstances, candidate: Candidate): boolean {
+  return (
+    known.traces.some(({ firm, since, until }) => firm || since || until) && !isNewcomer(known, candidate)
+  );
+}
 
 /** The positive evidence that an existing workload is not the controller. No name is ever that. */
 export function whyCleared(candidate: Candidate, circumstances: Circumstances): string | undefined {
@@ -110,7 +146,8 @@ export function whyCleared(candidate: Candidate, circumstances: Circumstances): 
   const mayAct =
     has(candidate, 'acts') ||
     (candidate.permissions.update !== 'none' && hasUnreadLog(known.view, candidate.principal));
-  for (const clearing of mayAct ? BUSY_OTHERWISE : [...BUSY_OTHERWISE, ...IDLE]) {
+  const byKind = candidate.principal.workload?.type === Types.cronJob ? SCHEDULED : IDLE;
+  for (const clearing of mayAct ? BUSY_OTHERWISE : [...BUSY_OTHERWISE, ...UNABLE, ...byKind]) {
     const reason = clearing(candidate, known);
     if (reason) return reason;
   }

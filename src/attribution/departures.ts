@@ -8,7 +8,7 @@ import type { ObjectRef } from '../snapshot/question.ts';
 import type { Named } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
-import type { View } from '../snapshot/view.ts';
+import { type Coverage, type View, weakest } from '../snapshot/view.ts';
 import { qualifiedName } from '../text/phrases.ts';
 import { type Holder, holderOf, isPodOf, ORDINAL } from './holders.ts';
 import { describeLease, electionLeases, hasMoved, isRenewing } from './leases.ts';
@@ -34,10 +34,10 @@ const KINDS = new Map<string, string>([
 ]);
 
 /** Events outlive their object by an hour. Without a namespace, those about workloads are read everywhere. */
-export function readEventsOfWorkloads(view: View, namespace?: string): void {
-  if (namespace && !isCrowded(view, namespace)) return void view.bodies(Types.event, namespace);
-  for (const kind of KINDS.keys()) view.bodies(Types.event, namespace, `involvedObject.kind=${kind}`);
-  view.bodies(Types.event, namespace, 'reason=Killing');
+export function readEventsOfWorkloads(view: View, namespace?: string): Coverage {
+  if (namespace && !isCrowded(view, namespace)) return view.bodies(Types.event, namespace).coverage;
+  const selectors = [...[...KINDS.keys()].map((kind) => `involvedObject.kind=${kind}`), 'reason=Killing'];
+  return weakest(...selectors.map((selector) => view.bodies(Types.event, namespace, selector).coverage));
 }
 
 /**

@@ -60,10 +60,12 @@ export function groundsOf(known: Case, verdict: Verdict): { evidence: Evidence[]
   );
   if (verdict.state === 'missing' && watches.extra > 0)
     unsaid.push({ text: 'Running workloads with RBAC to watch the type account for those.', source: 'RBAC' });
+  // A report shows only its first few facts, and this one says what to do.
+  const refusal = watches.evidence.filter(({ text }) => text === watches.unread);
   const evidence =
     verdict.state === 'unseen'
       ? [...verdict.because, ...(traces[0]?.evidence ?? []), ...unsaid]
-      : [...leftBehind(known), ...unsaid, ...verdict.because];
+      : [...refusal, ...leftBehind(known), ...unsaid, ...verdict.because];
   return { evidence: [...new Map(evidence.map((each) => [each.text, each])).values()], ruledOut };
 }
 

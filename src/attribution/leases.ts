@@ -1,9 +1,11 @@
 import { lastWriteOf } from '../snapshot/facts.ts';
 import { refOf } from '../snapshot/object-index.ts';
+import { keyOf, type ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { Listing, View } from '../snapshot/view.ts';
 import { age } from '../text/phrases.ts';
+import { couldAsk } from './search.ts';
 
 export function electionLeases(view: View): Listing {
   return view.memo('leases', () => {
@@ -28,8 +30,17 @@ function clock(view: View): number {
 }
 
 /** Whether it changed between two looks. Undefined if there was no second one. */
-export function hasMoved(view: View, object: KubeObject): boolean | undefined {
+export function hasMoved(view: View, object: ObjectRef): boolean | undefined {
   return view.ask({ ask: 'secondLook', ...refOf(object) })?.changed;
+}
+
+/** Whether a Lease that needed a second look did not get one, and so may be renewing unseen. */
+export function lacksSecondLook(view: View): boolean {
+  if (!couldAsk(view, 'secondLook')) return false;
+  const keys = view.memo('looks at leases', () =>
+    electionLeases(view).items.map((lease) => keyOf({ ask: 'secondLook', ...refOf(lease) })),
+  );
+  return keys.some((key) => view.wanted.has(key) || key in view.snapshot.failures);
 }
 
 /** The usual duration. Its holder renews it every two seconds, and so between any two looks. */

@@ -1,7 +1,7 @@
 import { components } from '../catalog/tools.ts';
 import type { Evidence } from '../model/report.ts';
 import type { View } from '../snapshot/view.ts';
-import { type Act, otherManagersOf } from './activity.ts';
+import { type Act, latestWrites, otherManagersOf } from './activity.ts';
 import type { Candidate } from './candidates.ts';
 import { departuresIn, lastBreathOf } from './departures.ts';
 import { healthOf } from './health.ts';
@@ -11,6 +11,7 @@ import { describeLease, electionLeases, hasMoved, isRenewing } from './leases.ts
 import { areRelated, isAmong, isDistinctive } from './names.ts';
 import { permissionsOf, principalsGranted, subjectsWithRules } from './permissions.ts';
 import { allPrincipals, managersOf, type Principal, principalsNamed } from './principals.ts';
+import { couldAsk } from './search.ts';
 import type { Circumstances } from './timeline.ts';
 
 export interface Scene extends Circumstances {
@@ -24,7 +25,7 @@ const FRESH = 15_000;
 /** A sign that a controller is at work where no workload of the cluster accounts for it. */
 export function signOfLife(scene: Scene): Evidence | undefined {
   // Where the watches say nothing, a Lease that merely could be the controller's has to count.
-  return strayWatch(scene) ?? strayLease(scene, !scene.watches.only) ?? pastAct(scene);
+  return strayWatch(scene) ?? strayLease(scene, !scene.watches.only) ?? pastAct(scene) ?? otherWrite(scene);
 }
 
 /** One that it is at work right now. */
@@ -80,7 +81,7 @@ function strayLease({ view, inquiry, traces }: Scene, nearToo: boolean): Evidenc
 
 /** However old it is, unless a pod that has left, or another finalizer's controller, accounts for it. */
 function pastAct(scene: Scene): Evidence | undefined {
-  const { view, inquiry, acts, traces, watches, candidates } = scene;
+  const { view, inquiry, acts, watches, candidates } = scene;
   const others = otherManagersOf(inquiry);
   const isOthers = (by: string): boolean =>
     by !== inquiry.manager &&
@@ -93,14 +94,28 @@ function pastAct(scene: Scene): Evidence | undefined {
       (!inquiry.native &&
         candidates.some(({ permissions, health }) => permissions.reconcile && health.state === 'running')));
   const act = acts.find(({ by, certain }) => (certain || !watches.only) && !isOthers(by));
-  if (!act) return undefined;
+  return act && !isAccountedFor(scene, act, true) ? act.evidence : undefined;
+}
+
+/** A controller that polls from outside the cluster shows in nothing but its writes, and those may go to other objects. */
+function otherWrite(scene: Scene): Evidence | undefined {
+  const { view, inquiry } = scene;
+  // A write to a live object says nothing of when a cleanup stopped, so only a dated departure accounts for it.
+  return latestWrites(view, inquiry).items.find(
+    (act) => !isAccountedFor(scene, act, !!view.objects.get(act.object)?.deletionTimestamp),
+  )?.evidence;
+}
+
+/** Whether a pod that has left may have done it. With `undated`, one that left at an unknown time will do. */
+function isAccountedFor({ view, inquiry, traces, watches }: Scene, act: Act, undated: boolean): boolean {
   const ago = view.since(act.time);
   const accounted = traces.some((trace) => {
     const { until, name, added } = trace;
     if (until) return view.since(until) - ago <= lastBreathOf(trace);
+    if (!undated) return false;
     // Nothing tells when it stopped, so it takes its own name on the act, or the proof that nobody else listens.
     const own = act.by === name || (added && act.by === inquiry.manager);
     return watches.only ? own || act.by === inquiry.manager || ago >= FRESH : own && isDistinctive(act.by);
   });
-  return accounted && !(ago < FRESH && hasMoved(view, act.object)) ? undefined : act.evidence;
+  return accounted && !(ago < FRESH && (hasMoved(view, act.object) ?? couldAsk(view, 'secondLook')));
 }

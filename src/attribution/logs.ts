@@ -1,4 +1,5 @@
 import { sidecars } from '../catalog/tools.ts';
+import { MAX_LINES } from '../messages/log-evidence.ts';
 import { type Statement, statementOf } from '../messages/statements.ts';
 import { keyOf, type QuestionOf } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -8,31 +9,38 @@ import { holderOf } from './holders.ts';
 import { isRenewing } from './leases.ts';
 import { byNames, namingIn } from './lines.ts';
 import type { Principal } from './principals.ts';
+import { couldAsk, type Search } from './search.ts';
 
-function logsToRead(view: View, principal: Principal): QuestionOf<'logs'>[] {
-  const { pods } = healthOf(view, principal);
-  const leaders = new Set(
-    principal.leases.filter((lease) => isRenewing(view, lease)).map((lease) => holderOf(view, lease)?.pod),
-  );
-  const leading = pods.filter((pod) => leaders.has(pod));
-  return (leading.length > 0 ? leading : pods).slice(0, 3).flatMap(({ namespace = '', name: pod, body }) => {
-    const facts = body?.pod;
-    const containers = (facts?.template.containers ?? [])
-      .filter(({ name }) => !sidecars.includes(name))
-      .slice(0, 6);
-    return containers.flatMap(({ name: container }) => {
-      const status = facts?.containers.find((state) => state.name === container);
-      const previous = status?.state === 'waiting';
-      return !facts?.node || (previous && status.restarts === 0)
-        ? []
-        : { ask: 'logs' as const, namespace, pod, container, previous };
-    });
+/** The logs that explain most: a few of each pod, and a few pods. With `every`, all that could show it at work. */
+function logsToRead(view: View, principal: Principal, every = false): QuestionOf<'logs'>[] {
+  return view.memo(`logs to read|${principal.user}|${principal.workload?.uid}|${every}`, () => {
+    const { pods } = healthOf(view, principal);
+    const leaders = new Set(
+      principal.leases.filter((lease) => isRenewing(view, lease)).map((lease) => holderOf(view, lease)?.pod),
+    );
+    const leading = pods.filter((pod) => leaders.has(pod));
+    const [mostPods, mostContainers] = every ? [] : [3, 6];
+    return (leading.length > 0 ? leading : pods)
+      .slice(0, mostPods)
+      .flatMap(({ namespace = '', name: pod, body }) => {
+        const facts = body?.pod;
+        const containers = (facts?.template.containers ?? [])
+          .filter(({ name }) => !sidecars.includes(name))
+          .slice(0, mostContainers);
+        return containers.flatMap(({ name: container }) => {
+          const status = facts?.containers.find((state) => state.name === container);
+          const previous = status?.state === 'waiting';
+          return !facts?.node || (previous && status.restarts === 0)
+            ? []
+            : { ask: 'logs' as const, namespace, pod, container, previous };
+        });
+      });
   });
 }
 
-export function logsOf(view: View, principal: Principal): Statement[] {
-  return view.memo(`logs|${principal.user}|${principal.workload?.uid}`, () =>
-    logsToRead(view, principal).flatMap((question) => {
+export function logsOf(view: View, principal: Principal, logs = logsToRead(view, principal)): Statement[] {
+  return view.memo(`logs|${principal.user}|${principal.workload?.uid}|${logs.length}`, () =>
+    logs.flatMap((question) => {
       const source = `log of ${question.namespace}/${question.pod}`;
       return (view.ask(question) ?? []).map((line) =>
         statementOf({ ...line, time: line.time, source, medium: 'log' }),
@@ -41,16 +49,44 @@ export function logsOf(view: View, principal: Principal): Statement[] {
   );
 }
 
+/** The logs that a search goes by. It takes note of those that it leaves out, or does not get whole. */
+export function logsSought(
+  view: View,
+  principal: Principal,
+  search: Search,
+  mayUpdate: boolean,
+): QuestionOf<'logs'>[] {
+  const sample = logsToRead(view, principal);
+  // Without RBAC, each replica is denied like the next.
+  const taken = search.take('logs', logsToRead(view, principal, mayUpdate), sample.length);
+  const logs = search.thorough ? taken : sample;
+  // A dump need not have a stranger's log, and an older snapshot has no answer for a pod that had just gone.
+  const mayLack = !mayUpdate && !couldAsk(view, 'writes');
+  for (const question of logs) {
+    const lines = view.ask(question);
+    search.need(
+      'logs',
+      lines ? lines.length < MAX_LINES : mayLack && !(keyOf(question) in view.snapshot.failures),
+    );
+  }
+  return logs;
+}
+
 export function hasUnreadLog(view: View, principal: Principal): boolean {
   return logsToRead(view, principal).some((question) => keyOf(question) in view.snapshot.failures);
 }
 
 /** The lines of a controller's log that name one object. */
-export function logsNaming(view: View, principal: Principal, object: KubeObject): Statement[] {
-  const key = `logs by name|${principal.user}|${principal.workload?.uid}`;
+export function logsNaming(
+  view: View,
+  principal: Principal,
+  object: KubeObject,
+  logs = logsToRead(view, principal),
+): Statement[] {
+  const key = `logs by name|${principal.user}|${principal.workload?.uid}|${logs.length}`;
   return namingIn(
     view,
-    view.memo(key, () => byNames(logsOf(view, principal))),
+    view.memo(key, () => byNames(logsOf(view, principal, logs))),
     object,
   );
 }

@@ -1,5 +1,5 @@
 import { groupBy } from '../model/group-by.ts';
-import { appliesIn, type Grant, grantsBySubject, ruleAllows } from '../rbac/grants.ts';
+import { appliesIn, type Grant, grantsBySubject, grantsOf, ruleAllows } from '../rbac/grants.ts';
 import { accountOf, groupKey, groupsOf } from '../rbac/identity.ts';
 import { specFinalizersOf } from '../snapshot/finalizers.ts';
 import type { RoleRule } from '../snapshot/schema/body.ts';
@@ -16,6 +16,8 @@ export interface Permissions {
   through: Grant[];
   /** It may list or watch the type, by a specific rule. */
   watch: boolean;
+  /** Some rule lets it open a watch. Without one it would poll, and no count of watches would show it. */
+  mayWatch: boolean;
   /** It may write the status or finalizers subresource, as only the type's own controller needs to. */
   reconcile: boolean;
   /** A rule spells out the resource, where another has `*` for the whole API group. */
@@ -59,6 +61,7 @@ export function permissionsOf(
     update: updating.length > 0 ? 'specific' : wildcard.length > 0 ? 'wildcard' : 'none',
     through: [updating, wildcard, watching].find((found) => found.length > 0) ?? [],
     watch: watching.length > 0,
+    mayWatch: here.some(({ rules }) => rules.some((rule) => allows(rule, ['watch']))),
     reconcile: subresources.some((what) => rulesFor(here, WRITES, what).length > 0),
     spelled: writing.some(({ resources }) => resources.includes(target)),
     byName: writing.some(({ names }) => names.length > 0),
@@ -100,14 +103,21 @@ export function principalsGranted(view: View, { subject }: Grant): Principal[] {
   );
 }
 
-/** A User or Group with a specific permission is how a controller outside the cluster looks from within. */
+/** A User or Group with a specific permission, or one that could only poll, is how a controller outside the cluster looks from within. */
 export function outsiderOf(view: View, inquiry: Inquiry): string | undefined {
+  const couldBe = (grant: Grant): boolean => {
+    const { update } = permissionsOf([grant], inquiry);
+    return (
+      update === 'specific' ||
+      (update === 'wildcard' && !permissionsOf(grantsOf(view, grant.subject), inquiry).mayWatch)
+    );
+  };
   const subject = grantsAbout(view, inquiry).find(
     (grant) =>
       !accountOf(grant.subject) &&
       !/^(Group )?system:(kube-|node|masters|serviceaccounts:)/.test(grant.subject) &&
       !(inquiry.builtIn && grant.binding.name.startsWith('system:')) &&
-      permissionsOf([grant], inquiry).update === 'specific',
+      couldBe(grant),
   )?.subject;
   return subject && (subject.startsWith('Group ') ? subject : `User ${subject}`);
 }

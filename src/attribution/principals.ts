@@ -110,12 +110,15 @@ export function principalsOf(view: View, user: string): Principal[] {
   );
 }
 
-function accountPods(view: View, { namespace, name }: Named): Listing {
+export function accountPods(view: View, { namespace, name }: Named): Listing {
   return view.bodies(Types.pod, namespace, `spec.serviceAccountName=${name}`);
 }
 
 /** Its pods that run, or are meant to. A pod past its deletion deadline is as good as gone. */
-export function podsOf(view: View, { account, workload }: Principal): KubeObject[] {
+export function podsOf(
+  view: View,
+  { account, workload }: Pick<Principal, 'account' | 'workload'>,
+): KubeObject[] {
   return accountPods(view, account).items.filter((pod) => {
     const facts = pod.body?.pod;
     if (facts?.template.serviceAccount !== account.name || ['Succeeded', 'Failed'].includes(facts.phase))
@@ -123,6 +126,17 @@ export function podsOf(view: View, { account, workload }: Principal): KubeObject
     if (view.since(pod.deletionTimestamp) >= 0) return false;
     // Workloads can share an account.
     return !workload || !pod.owners || ownerNameOf(pod) === workload.name;
+  });
+}
+
+/** The pods of an account that none of its workloads made, such as a Job's or another operator's. */
+export function strayPodsOf(view: View, account: Named): KubeObject[] {
+  const user = userOf(account);
+  return view.memo(`stray pods|${user}`, () => {
+    const names = principalsOf(view, user).map(({ workload }) => workload?.name);
+    return names.includes(undefined)
+      ? []
+      : podsOf(view, { account, workload: undefined }).filter((pod) => !names.includes(ownerNameOf(pod)));
   });
 }
 

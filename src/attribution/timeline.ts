@@ -3,6 +3,7 @@ import type { Named } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
+import { sinceDeletion } from './activity.ts';
 import type { Candidate } from './candidates.ts';
 import { holderOf } from './holders.ts';
 import type { Inquiry } from './inquiry.ts';
@@ -48,6 +49,21 @@ export function isNewcomer(circumstances: Circumstances, candidate: Candidate): 
     cameAfter(circumstances, candidate) ||
     (!together && !inquiry.objects.every(({ createdAt }) => age > view.since(createdAt)))
   );
+}
+
+/** Whether a run of a CronJob has succeeded since the deletions began, and so has passed the objects by. */
+export function hasRunSince(
+  { view, inquiry }: Circumstances,
+  { principal: { workload } }: Candidate,
+): boolean {
+  const ended = view.since(workload?.body?.workload?.succeededAt);
+  // A run that was already under way may have listed the objects before. Its Job tells, while that is kept.
+  const starts = view.objects
+    .select(Types.job, workload?.namespace, ({ owners }) => owners?.[0]?.uid === workload?.uid)
+    .map(({ createdAt }) => view.since(createdAt))
+    .filter((start) => start >= ended);
+  const began = starts.length > 0 ? Math.min(...starts) : ended;
+  return inquiry.objects.every((object) => began < sinceDeletion(view, object));
 }
 
 /** Whether it would be watching by now. A container that has just restarted first waits for its own Lease. */

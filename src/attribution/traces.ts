@@ -6,7 +6,7 @@ import { userOf } from '../rbac/identity.ts';
 import { specFinalizersOf } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
-import { SAMPLE_SIZE, type View } from '../snapshot/view.ts';
+import { type Coverage, SAMPLE_SIZE, type View, weakest } from '../snapshot/view.ts';
 import { hintFor } from './admitted.ts';
 import { type Candidate, has } from './candidates.ts';
 import {
@@ -91,9 +91,9 @@ export function tracesOf(view: View, inquiry: Inquiry, candidates: Candidate[]):
   );
 }
 
-/** Where nothing else tells of the controller: the events in each namespace that a workload which may be it has left. */
-export function seekTraces(view: View, inquiry: Inquiry): void {
-  view.memo(`traces sought|${inquiry.typeKey}|${inquiry.finalizer}|${inquiry.manager}`, () => {
+/** Reads the events in each namespace that a workload which may be it has left. */
+export function seekTraces(view: View, inquiry: Inquiry): Coverage {
+  return view.memo(`traces sought|${inquiry.typeKey}|${inquiry.finalizer}|${inquiry.manager}`, () => {
     const rumoured = rumouredIn(view);
     const homes = [
       rumoured.filter((each) => tieOf(view, inquiry, { ...each, leases: [], evidence: [] }, undefined)),
@@ -102,8 +102,8 @@ export function seekTraces(view: View, inquiry: Inquiry): void {
       rumoured.filter((account) => !workloadBehind(account.name) && hintFor(inquiry, { account })),
     ].map((found) => [...new Set(found.map(({ namespace }) => namespace))]);
     // No sample will do: a trace also leads to what could start the controller again.
-    if (homes.some(({ length }) => length > SAMPLE_SIZE)) readEventsOfWorkloads(view);
-    else for (const namespace of homes.flat()) readEventsOfWorkloads(view, namespace);
+    if (homes.some(({ length }) => length > SAMPLE_SIZE)) return readEventsOfWorkloads(view);
+    return weakest(...homes.flat().map((namespace) => readEventsOfWorkloads(view, namespace)));
   });
 }
 

@@ -1,16 +1,13 @@
 import type { Confidence, Evidence } from '../model/report.ts';
 import { rbacCoverage } from '../rbac/grants.ts';
-import { readEventsAbout } from '../snapshot/events.ts';
-import type { KubeObject } from '../snapshot/schema/object.ts';
-import { Types } from '../snapshot/types.ts';
-import { type View, weakest } from '../snapshot/view.ts';
 import { listOf } from '../text/phrases.ts';
 import { type Candidate, has } from './candidates.ts';
 import { type Choice, isPlausible } from './choice.ts';
-import { electionLeases } from './leases.ts';
+import { notRead, notRuledOut } from './doubts.ts';
 import { presentSign, type Scene, signOfLife } from './life.ts';
 import { outsiderOf } from './permissions.ts';
 import { describePrincipal, workloadCoverage } from './principals.ts';
+import type { Search } from './search.ts';
 
 /** All that the rules below decide on. */
 export interface Case extends Scene {
@@ -19,6 +16,7 @@ export interface Case extends Scene {
   /** Why each of the others is not the controller. */
   cleared: Map<Candidate, string>;
   choice: Choice | undefined;
+  search: Search;
 }
 
 export type Verdict =
@@ -41,6 +39,30 @@ const missing = (confidence: Confidence, ...doubts: string[]): Verdict => ({
   confidence,
   because: doubts.map((text) => ({ text, source: 'doubt' })),
 });
+
+/** What would show that the controller is gone. Each counts only once nothing is left in doubt. */
+const proofs: { name: string; when: string; confidence: Confidence; holds: (known: Case) => boolean }[] = [
+  {
+    name: 'unwatched',
+    when: 'Every API server shows that nothing but the garbage collector watches the type.',
+    confidence: 'confirmed',
+    holds: ({ watches }) => watches.only === 'collector' && watches.byName === 0,
+  },
+  {
+    name: 'only-general-watchers',
+    when: 'Every watch on the type is that of the garbage collector, or of a running general tool that was identified.',
+    confidence: 'likely',
+    holds: ({ watches }) => watches.only === 'general' && watches.byName === 0,
+  },
+  {
+    name: 'departed',
+    when: 'A trace of departure is tied to the finalizer by identity, and no watch on a custom type is unexplained.',
+    confidence: 'likely',
+    holds: ({ traces, watches }) => traces.length > 0 && !watches.unexplained,
+  },
+];
+
+export const NOT_ALL_READ = 'not-all-read';
 
 /** The first that matches decides. */
 export const verdictRules: VerdictRule[] = [
@@ -144,27 +166,25 @@ export const verdictRules: VerdictRule[] = [
   },
   {
     name: 'not-ruled-out',
-    when: 'A workload that may update the object is not cleared, or not all that could contradict its absence was read.',
+    when: 'A workload, pod, Job or polling ServiceAccount that may update the object is not cleared.',
     decide: (known) => {
-      const doubts = doubtsAbout(known);
+      const doubts = notRuledOut(known);
       return doubts.length > 0 && missing('possible', ...doubts);
     },
   },
   {
-    name: 'unwatched',
-    when: 'Every API server shows that nothing but the garbage collector watches the type.',
-    decide: ({ watches }) => watches.only === 'collector' && watches.byName === 0 && missing('confirmed'),
+    name: NOT_ALL_READ,
+    when: 'One of the next three rules holds, but some evidence was refused, failed or was skipped.',
+    decide: (known) => {
+      const doubts = proofs.some(({ holds }) => holds(known)) ? notRead(known) : [];
+      return doubts.length > 0 && missing('possible', ...doubts);
+    },
   },
-  {
-    name: 'only-general-watchers',
-    when: 'Every API server shows no watcher beyond those that watch every type.',
-    decide: ({ watches }) => watches.only === 'general' && watches.byName === 0 && missing('likely'),
-  },
-  {
-    name: 'departed',
-    when: 'A trace of departure is tied to the finalizer by identity.',
-    decide: ({ traces }) => traces.length > 0 && missing('likely'),
-  },
+  ...proofs.map(({ name, when, confidence, holds }) => ({
+    name,
+    when,
+    decide: (known: Case) => holds(known) && missing(confidence),
+  })),
   {
     name: 'watched-by-name',
     when: 'Something watches a single object of the type.',
@@ -178,48 +198,12 @@ export const verdictRules: VerdictRule[] = [
   {
     name: 'no-proof',
     when: 'No controller was found, and that proves nothing.',
-    decide: () =>
-      missing('possible', 'Nothing shows that its controller has left, and it may run out of sight.'),
+    decide: ({ watches }) =>
+      missing(
+        'possible',
+        watches.unread ??
+          watches.unexplained ??
+          'Nothing shows that its controller has left, and it may run out of sight.',
+      ),
   },
 ];
-
-function doubtsAbout({ view, inquiry, standing, traces, candidates }: Case): string[] {
-  const names = standing
-    .filter(({ permissions }) => permissions.update !== 'none')
-    .map(({ principal }) => describePrincipal(view, principal));
-  const accounts = candidates.filter(
-    ({ health, permissions }) =>
-      health.state === 'gone' &&
-      permissions.update === 'specific' &&
-      (permissions.reconcile || !inquiry.builtIn),
-  );
-  const homes = new Set([
-    ...traces.map(({ namespace }) => namespace),
-    ...accounts.map(({ principal }) => principal.account.namespace),
-  ]);
-  const [unread] = [...homes].flatMap((namespace) => unreadWorkloadsIn(view, namespace));
-  const read = weakest(
-    workloadCoverage(view),
-    ...accounts.map(({ principal }) => workloadCoverage(view, principal.account)),
-    rbacCoverage(view, inquiry.namespace),
-    electionLeases(view).coverage,
-    ...inquiry.objects.slice(0, 1).map((object) => readEventsAbout(view, object)),
-  );
-  return [
-    names.length > 0 &&
-      `${listOf(names)} ${names.length > 1 ? 'have' : 'has'} RBAC to update these objects, and could be the one.`,
-    unread && `${view.label(unread)} is of a kind that could run it, and was not looked into.`,
-    read !== 'whole' && 'Not all that could contradict this was read.',
-  ].filter((doubt) => typeof doubt === 'string');
-}
-
-/** A Rollout or a DeploymentConfig at zero shows only as a replica set that no Deployment owns. */
-function unreadWorkloadsIn(view: View, namespace: string | undefined): KubeObject[] {
-  return [Types.replicaSet, 'replicationcontrollers'].flatMap((type) =>
-    view.objects.select(
-      type,
-      namespace,
-      ({ owners, deletionTimestamp }) => !deletionTimestamp && owners?.[0]?.kind !== 'Deployment',
-    ),
-  );
-}

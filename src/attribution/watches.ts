@@ -1,22 +1,32 @@
 import type { Evidence } from '../model/report.ts';
+import { grantsOf } from '../rbac/grants.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { WatchCounts } from '../snapshot/schema/snapshot.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { count } from '../text/phrases.ts';
+import { healthOf } from './health.ts';
+import { toolOf } from './identity.ts';
 import type { Inquiry } from './inquiry.ts';
+import { permissionsOf } from './permissions.ts';
+import { allPrincipals } from './principals.ts';
+import { couldAsk } from './search.ts';
 
 /** What the API servers' counts of open watches show about a custom type. */
 export interface Watches {
   /**
-   * `collector`: nothing but the garbage collector watches it. `general`: nothing beyond what watches every
-   * type. Undefined where there are more, or where a low count proves nothing.
+   * `collector`: nothing but the garbage collector watches it. `general`: besides that, only general tools that
+   * were identified. Undefined where there are more, or where a low count proves nothing.
    */
   only?: 'collector' | 'general';
   /** Watches beyond those on every type. A high count holds even if a server went unheard. */
   extra: number;
   /** Watches on single objects: a waiting `kubectl delete`, or an agent that is limited to its own object. */
   byName: number;
+  /** Why the counts are missing or partial. They could have shown a controller, so no removal is permitted. */
+  unread?: string;
+  /** That something unknown watches every type. It looks just like a controller beside a watcher of the control. */
+  unexplained?: string;
   inconclusive?: boolean;
   evidence: Evidence[];
 }
@@ -27,7 +37,10 @@ export const CONTROL_TYPE = 'podtemplates';
 export const SETTLED = 60_000;
 const SOURCE = '/metrics';
 
-export function watchesOn(view: View, { typeKey, type, builtIn }: Inquiry): Watches {
+type Server = WatchCounts['servers'][number];
+
+export function watchesOn(view: View, inquiry: Inquiry): Watches {
+  const { typeKey, type, builtIn } = inquiry;
   return view.memo(`watches|${typeKey}`, () => {
     const said = (text: string, rest?: Partial<Watches>): Watches => ({
       extra: 0,
@@ -35,35 +48,56 @@ export function watchesOn(view: View, { typeKey, type, builtIn }: Inquiry): Watc
       evidence: [{ text, source: SOURCE }],
       ...rest,
     });
+    const doubted = (as: 'unread' | 'unexplained', text: string, byName = 0): Watches =>
+      said(text, { [as]: text, byName });
+    const crd = view.objects.get({ type: Types.crd, name: typeKey });
     // Too many clients watch a built-in kind, and an aggregated API counts for itself.
-    const crd = builtIn ? undefined : view.objects.get({ type: Types.crd, name: typeKey });
-    const counts = crd && view.ask({ ask: 'watches' });
-    if (!crd || !counts) return { extra: 0, byName: 0, evidence: [] };
-    if (counts.servers.length === 0) {
-      return said(
-        counts.forbidden
-          ? 'Permission to get the nonResourceURL /metrics would show whether anything watches this type.'
+    if (builtIn || !couldAsk(view, 'watches') || (!crd && view.coverage(Types.crd) === 'whole'))
+      return { extra: 0, byName: 0, evidence: [] };
+    if (!crd) return doubted('unread', 'Its CRD could not be read, so the watches on it were not counted.');
+    const counts = view.ask({ ask: 'watches' });
+    if (!counts?.servers.length)
+      return doubted(
+        'unread',
+        counts?.forbidden
+          ? 'Ask for permission to get the nonResourceURL /metrics, which shows whether anything still watches this type.'
           : 'The API server did not tell whether anything watches this type.',
       );
-    }
-    const sum = (of: (server: WatchCounts['servers'][number]) => number): number =>
+
+    const sum = (of: (server: Server) => number): number =>
       counts.servers.reduce((total, server) => total + of(server), 0);
-    const total = sum(({ types }) => types[typeKey] ?? 0);
-    const extra = sum(({ types }) => Math.max(0, (types[typeKey] ?? 0) - (types[CONTROL_TYPE] ?? 0)));
+    // The control alone will not do: some clients watch just that type, and some every type of one scope.
+    const peers = view.objects
+      .select(Types.crd)
+      .filter((each) => isWatchable(view, each))
+      .flatMap(({ name }) => (view.type(name)?.namespaced === view.type(typeKey)?.namespaced ? name : []));
+    const baseline = ({ types }: Server): number =>
+      Math.min(...[typeKey, CONTROL_TYPE, ...peers].map((name) => types[name] ?? 0));
+    const general = sum(baseline);
+    const extra = sum(({ types }) => types[typeKey] ?? 0) - general;
     const byName = sum((server) => server.byName[typeKey] ?? 0);
+    const partly = whyPartial(counts);
+    const unread = partly && `The count of watches on ${type.kind} objects proves nothing: ${partly}.`;
+    const unknown = general - 1 - (general > 1 ? generalWatchers(view, inquiry) : 0);
+    const unexplained =
+      unknown > 0
+        ? `${count(unknown, 'watch', 'watches')} on ${type.kind} objects could be the controller's: as many are open on other types, but no running tool is known to hold them.`
+        : undefined;
     if (extra > 0)
       return said(
         `${count(extra, 'watch is', 'watches are')} open on ${type.kind} objects, beyond those on every type.`,
-        { extra, byName },
+        { extra, byName, unread, unexplained },
       );
+    if (unread) return doubted('unread', unread, byName);
+    if (unexplained) return doubted('unexplained', unexplained, byName);
 
-    const flaw = whyNoProof(view, counts, crd);
-    if (flaw)
-      return said(`The count of watches on ${type.kind} objects proves nothing: ${flaw}.`, {
+    const early = whyTooEarly(view, counts, crd);
+    if (early)
+      return said(`The count of watches on ${type.kind} objects proves nothing: ${early}.`, {
         byName,
         inconclusive: true,
       });
-    return total <= 1
+    return general <= 1
       ? said(`Nothing but the garbage collector watches ${type.kind} objects.`, { only: 'collector', byName })
       : said(`Nothing watches ${type.kind} objects but what watches every type.`, {
           only: 'general',
@@ -72,21 +106,35 @@ export function watchesOn(view: View, { typeKey, type, builtIn }: Inquiry): Watc
   });
 }
 
-function whyNoProof(view: View, { servers, expected }: WatchCounts, crd: KubeObject): string | undefined {
-  const isWatchable = ({ name, createdAt }: KubeObject): boolean =>
-    view.since(createdAt) >= SETTLED && !!view.type(name) && !view.type(name)?.conversionFailure;
+/** How many running tools are known to watch every type. */
+function generalWatchers(view: View, inquiry: Inquiry): number {
+  return allPrincipals(view).filter((principal) => {
+    if (!toolOf(principal)?.watchesAll) return false;
+    const grants = grantsOf(view, principal.user).filter(({ rules }) =>
+      rules.some(({ groups }) => groups.includes('*')),
+    );
+    const { mayWatch } = permissionsOf(grants, { ...inquiry, namespace: undefined });
+    const { state, pods } = healthOf(view, principal);
+    return mayWatch && state === 'running' && pods.length > 0;
+  }).length;
+}
+
+function isWatchable(view: View, { name, createdAt }: KubeObject): boolean {
+  return view.since(createdAt) >= SETTLED && !!view.type(name) && !view.type(name)?.conversionFailure;
+}
+
+function whyPartial({ servers, expected }: WatchCounts): string | undefined {
   if (!expected) return 'the number of API servers is not known';
   if (servers.length < expected) return `only ${servers.length} of ${expected} API servers answered`;
-  if (servers.some(({ once }) => once))
-    return 'an API server answered only once, and a watch may have been reopening';
+  return servers.some(({ once }) => once)
+    ? 'an API server answered only once, and a watch may have been reopening'
+    : undefined;
+}
+
+function whyTooEarly(view: View, { servers }: WatchCounts, crd: KubeObject): string | undefined {
   if (!(view.since(crd.createdAt) >= SETTLED)) return 'its CRD is under a minute old';
-  if (!isWatchable(crd)) return 'the garbage collector cannot read the type';
-  if (servers.some(({ startedAt }) => !(view.since(startedAt) >= SETTLED)))
-    return 'an API server has just started';
-  // What leaves out another custom type may leave out this one, and its place in the count is then a controller's.
-  const others = view.objects.select(Types.crd).filter(isWatchable);
-  const uneven = servers.some(({ types }) =>
-    others.some(({ name }) => (types[name] ?? 0) < (types[crd.name] ?? 0)),
-  );
-  return uneven ? 'other custom types have fewer' : undefined;
+  if (!isWatchable(view, crd)) return 'the garbage collector cannot read the type';
+  return servers.some(({ startedAt }) => !(view.since(startedAt) >= SETTLED))
+    ? 'an API server has just started'
+    : undefined;
 }

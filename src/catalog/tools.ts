@@ -9,10 +9,12 @@ export interface Tool {
   partOf?: string[];
   /** Parts of the label keys, annotation keys and field managers that it leaves on what it keeps in sync. */
   marks?: string[];
+  /** It keeps one watch open on every type that it may watch. */
+  watchesAll?: true;
 }
 
 export const tools: readonly Tool[] = [
-  { name: 'Argo CD', images: ['argoproj/argocd'], partOf: ['argocd'], marks: ['argocd'] },
+  { name: 'Argo CD', images: ['argoproj/argocd'], partOf: ['argocd'], marks: ['argocd'], watchesAll: true },
   {
     name: 'Flux',
     images: ['fluxcd/kustomize-controller', 'fluxcd/helm-controller'],

@@ -48,7 +48,10 @@ export async function answer(collection: Collection, question: Question): Promis
     if (value !== undefined) Object.assign(snapshot.answers[question.ask], { [keyOf(question)]: value });
   } catch (error) {
     // What has gone since the census leaves nothing unread.
-    if (question.ask === 'logs' && isObjectNotFound(error)) return;
+    if (question.ask === 'logs' && isObjectNotFound(error)) {
+      snapshot.answers.logs[keyOf(question)] = [];
+      return;
+    }
     if ('type' in question && (await isTypeGone(reader, question.type, error))) {
       for (const object of objects.select(question.type)) vanish(collection, object);
       return;
@@ -129,9 +132,27 @@ async function fetchAnswer(
       return findGhosts(collection, question);
     case 'watches':
       return countWatches(reader, Date.parse(snapshot.source.observedAt), collection.signal);
+    case 'writes':
+      return findWrites(collection, question);
     case 'secondLook':
       return { changed: await lookAgain(collection, question) };
   }
+}
+
+async function findWrites(
+  collection: Collection,
+  question: QuestionOf<'writes'>,
+): Promise<AnswerTo<'writes'>> {
+  const latest = new Map<string, AnswerTo<'writes'>[number]>();
+  await collection.reader.listMetadata(
+    addressOf(collection, question),
+    ({ namespace, name, deletionTimestamp, managedFields = [] }) => {
+      for (const { manager: by = '', time = '' } of deletionTimestamp ? [] : managedFields)
+        if (time > (latest.get(by)?.time ?? '')) latest.set(by, { by, time, namespace, name });
+    },
+    { details: true },
+  );
+  return [...latest.values()];
 }
 
 /** Whether the object has changed. A namesake that is terminating in its place gets a second look of its own. */

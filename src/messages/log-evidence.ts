@@ -4,7 +4,7 @@ import { denialsIn } from './denial.ts';
 import { parseLog } from './log-line.ts';
 import { speaksOf } from './topics.ts';
 
-const MAX_LINES = 400;
+export const MAX_LINES = 400;
 /** Per object: room for its latest errors, and for the latest lines that say what it waits for. */
 const PER_NAME = 3;
 

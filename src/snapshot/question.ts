@@ -28,6 +28,8 @@ export type Question =
   | { ask: 'ghosts'; type: string; namespace?: string }
   /** The counts of open watches on custom types, from every API server. */
   | { ask: 'watches' }
+  /** Who last wrote to the live objects of a type, whose managedFields the census leaves out. */
+  | { ask: 'writes'; type: string }
   | ({ ask: 'secondLook' } & ObjectRef);
 
 export type QuestionOf<K extends Question['ask']> = Extract<Question, { ask: K }>;
@@ -44,6 +46,8 @@ function partsOf(question: Question): (string | undefined)[] {
       return [question.type, question.namespace, question.fieldSelector];
     case 'watches':
       return [];
+    case 'writes':
+      return [question.type];
     case 'ghosts':
       return [question.type, question.namespace];
     case 'access':
@@ -76,5 +80,6 @@ export function noAnswers(): Answers {
     ghosts: {},
     secondLook: {},
     watches: {},
+    writes: {},
   };
 }

@@ -7,6 +7,7 @@ export const Types = {
   clusterRole: 'clusterroles.rbac.authorization.k8s.io',
   clusterRoleBinding: 'clusterrolebindings.rbac.authorization.k8s.io',
   crd: 'customresourcedefinitions.apiextensions.k8s.io',
+  job: 'jobs.batch',
   cronJob: 'cronjobs.batch',
   daemonSet: 'daemonsets.apps',
   deployment: 'deployments.apps',

@@ -1,21 +1,29 @@
 import { expect, test } from 'vitest';
-import { ago, object, rule } from '../snapshot/build.ts';
+import { addedBy, ago, object, rule, terminating } from '../snapshot/build.ts';
 import {
   account,
   anything,
+  argo,
   binding,
+  counted,
   deleted,
   departed,
+  edit,
   event,
+  job,
   judge,
   lease,
   manages,
   operator,
   podOf,
+  polls,
   reads,
+  removals,
   sceneOf,
   server,
   widget,
+  workload,
+  written,
 } from './parts.ts';
 
 const cases = [
@@ -284,8 +292,97 @@ const cases = [
     'controller-missing possible not-ruled-out',
     { failed: ['logs'] },
   ],
+  ...[
+    ['a CronJob that nothing ties to it', operator('ci/sweep', anything, { cron: true })],
+    [
+      'a CronJob whose last run was before the deletion',
+      operator('ci/sweep', anything, { cron: true, succeeded: 700 }),
+    ],
+    [
+      'a CronJob whose last run began before the deletion',
+      operator('ci/sweep', anything, { cron: true, succeeded: 500 }),
+      job('ci/sweep-1', 'sweep', { age: 700, done: true, owner: 'ci/sweep' }),
+    ],
+    ['a workload that may not watch', operator('ci/sweep', polls)],
+    ['outside, with the token of an account that may not watch', account('ci/sweep', polls)],
+    ['a Job that has no pod just now', account('ci/sweep', anything), job('ci/sweep', 'sweep')],
+    [
+      'a pod of an unknown kind of workload, on the account of a cleared one',
+      operator('ci/ui', anything),
+      workload('ci/sweep', { as: 'ui' }).slice(1),
+    ],
+  ].map(([name, ...manifests]) => [
+    name,
+    [widget({ by: 'widgetd' }), ...manifests],
+    'controller-missing possible not-ruled-out',
+    counted(1),
+  ]),
+  [
+    'a User that may not watch',
+    [widget({ by: 'widgetd' }), binding('hub', polls, { kind: 'User', name: 'hub' })],
+    'controller-missing possible may-run-elsewhere',
+    counted(1),
+  ],
+  ...[
+    ['outside, and writing to another object'],
+    ['doing so after its pod had left', departed('ops/old', 'widgetd')],
+    ['doing so, while nothing tells when its pod left', deleted('ops/widgetd').slice(0, 1)],
+  ].map(([name, ...manifests]) => [
+    name,
+    [widget({ by: 'widgetd' }), written('widgetd', 300), ...manifests],
+    'unknown possible sign-of-life',
+    counted(1),
+  ]),
+  ...[
+    ['hidden by a watch on the control', []],
+    ['hidden so, having moved out of the cluster', departed('ops/old', 'widgetd')],
+    [
+      'hidden so, beside a tool that watches nothing',
+      operator('x/y', anything, { image: 'velero/velero:v1' }),
+    ],
+    [
+      'hidden so, beside an Argo CD that is stopped',
+      edit(structuredClone(argo).slice(0, -1), 'Deployment', (d) => Object.assign(d.spec, { replicas: 0 })),
+    ],
+  ].map(([name, manifests]) => [
+    name,
+    [widget({ by: 'widgetd' }), manifests],
+    'controller-missing possible no-proof',
+    { servers: [server(2, { control: 2 })] },
+  ]),
+  [
+    'behind an API server that went unheard, having moved out of the cluster',
+    [widget({ by: 'widgetd' }), departed('ops/old', 'widgetd')],
+    'controller-missing possible not-all-read',
+    { servers: [server(1)], expected: 2 },
+  ],
 ];
 
 test.for(cases)('nothing is changed for a controller that may be %s', ([, manifests, verdict, options]) => {
   expect(judge(sceneOf(manifests, options))).toMatchObject({ verdicts: [verdict], changes: [] });
+});
+
+test('a watch above the count of another custom type is a sign of life, whatever the control shows', () => {
+  const other = [
+    object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'gadgets.acme.io'),
+    object('acme.io/v1', 'Gadget', 'shop/g-1'),
+  ];
+  const counts = server(2, { control: 2 });
+  counts.types['gadgets.acme.io'] = 1;
+  const scene = sceneOf([widget({ by: 'widgetd' }), other, argo], { servers: [counts] });
+  expect(judge(scene).verdicts).toEqual(['unknown possible sign-of-life']);
+});
+
+test.for([
+  ['a role for the status', [rule('', ['services', 'services/status'], ['*'])], 'sh'],
+  ['that role, and a program of another name', [rule('', ['services', 'services/status'], ['*'])], 'proxy'],
+  ['a plain role', [rule('', ['services'], ['*'])], 'sh'],
+  ['a wildcard', anything, 'sh'],
+])('a second install on a built-in kind is not cleared, with %s', ([, rules, program]) => {
+  const service = terminating(object('v1', 'Service', 'shop/web'), ['acme.io/route'], {
+    managedFields: [addedBy('routerd', 'acme.io/route')],
+  });
+  const first = [service, deleted('one/routerd')];
+  expect(removals(sceneOf(first))).toEqual(['web acme.io/route']);
+  expect(removals(sceneOf([...first, operator('two/public', rules, { program })]))).toEqual([]);
 });

@@ -4,6 +4,7 @@ import {
   anything,
   counted,
   departed,
+  early,
   edit,
   edits,
   FINALIZER,
@@ -116,8 +117,11 @@ test.for(cases)('nothing is scaled up or granted where %s', ([, manifests, { crd
 
 const harmless = [
   [
-    'an unrelated cluster-admin CronJob',
-    [widget({ by: 'widgetd' }), operator('ci/backup', anything, { program: 'etcdctl', cron: true })],
+    'an unrelated cluster-admin CronJob that has run since',
+    [
+      widget({ by: 'widgetd' }),
+      operator('ci/backup', anything, { program: 'etcdctl', cron: true, succeeded: 60 }),
+    ],
     counted(1),
   ],
   [
@@ -129,6 +133,7 @@ const harmless = [
       lease('db/9f.other.io', podOf('db/op')),
       object('db.other.io/v1', 'Thing', 'db/t'),
     ],
+    early,
   ],
   [
     'a client that is another kubebuilder operator',

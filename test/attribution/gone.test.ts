@@ -3,12 +3,15 @@ import { addedBy, ago, diagnosisOf } from '../snapshot/build.ts';
 import {
   account,
   anything,
+  argo,
   binding,
   deleted,
   departed,
+  early,
   edits,
   event,
   FINALIZER,
+  job,
   judge,
   lease,
   manages,
@@ -20,6 +23,7 @@ import {
   server,
   widget,
   workload,
+  written,
 } from './parts.ts';
 
 const cases = [
@@ -30,8 +34,8 @@ const cases = [
     { servers: [server(1)] },
   ],
   [
-    'only what watches every type watches',
-    [widget()],
+    'only Argo CD watches, as it does every type',
+    [widget(), argo],
     'controller-missing likely only-general-watchers',
     { servers: [server(2, { control: 2 })] },
   ],
@@ -136,7 +140,7 @@ const cases = [
     { servers: [server(1)] },
   ],
   [
-    'a wildcard workload shares a word, and watches cannot be counted',
+    'a wildcard workload shares a word, and the count of watches proves nothing',
     [widget({ by: 'widgetd' }), departed('ops/old', 'widgetd'), operator('ops/widget-backup', anything)],
     'controller-missing likely departed',
   ],
@@ -184,12 +188,51 @@ const cases = [
     'controller-missing likely departed',
     { servers: [server(1, { byName: 1 })] },
   ],
+  [
+    'a CronJob that is cluster-admin has run since the deletion',
+    [
+      widget({ by: 'widgetd' }),
+      operator('ci/backup', anything, { cron: true, succeeded: 100 }),
+      job('ci/backup-1', 'backup', { age: 200, done: true, owner: 'ci/backup' }),
+    ],
+    'controller-missing confirmed unwatched',
+    { servers: [server(1)] },
+  ],
+  [
+    'such a CronJob has never run, and the controller left a trace',
+    [
+      widget({ by: 'widgetd' }),
+      departed('ops/old', 'widgetd'),
+      operator('ci/backup', anything, { cron: true }),
+    ],
+    'controller-missing confirmed unwatched',
+    { servers: [server(1)] },
+  ],
+  [
+    'a Job has finished',
+    [widget({ by: 'widgetd' }), account('ci/setup', anything), job('ci/setup', 'setup', { done: true })],
+    'controller-missing confirmed unwatched',
+    { servers: [server(1)] },
+  ],
+  [
+    'it wrote to another object after the deletion, before it left',
+    [widget({ by: 'widgetd' }), written('widgetd', 500), departed('ops/old', 'widgetd', { left: 400 })],
+    'controller-missing likely departed',
+  ],
+  [
+    'others write to other objects',
+    [widget({ by: 'widgetd' }), written('kubectl-edit', 5)],
+    'controller-missing confirmed unwatched',
+    { servers: [server(1)] },
+  ],
 ];
 
-test.for(cases)('the finalizer is removed where %s', ([, manifests, verdict, options]) => {
+test.for(cases)('the finalizer is removed where %s', ([, manifests, verdict, options = early]) => {
   const scene = sceneOf(manifests, options);
   expect(judge(scene).verdicts).toEqual([verdict]);
   expect(removals(scene)).toEqual([`w-1 ${FINALIZER}`]);
+  // The same, for a user who is refused /metrics.
+  expect(removals(sceneOf(manifests))).toEqual([]);
 });
 
 test('of two finalizers on one object, only that of the departed operator is removed', () => {
@@ -206,9 +249,14 @@ test('of two finalizers on one object, only that of the departed operator is rem
   expect(removals(sceneOf(manifests, { servers: [server(2)] }))).toEqual(['w-1 acme.io/backup']);
 });
 
-test('a user who may not count watches is told which permission would sharpen it', () => {
-  const [{ evidence }] = judge(sceneOf([widget()])).causes;
-  expect(evidence.map(({ text }) => text).join()).toContain('nonResourceURL /metrics');
+test('a user who may not count watches is told the controller, and the permission to ask for', () => {
+  const [cause] = judge(sceneOf([widget({ by: 'widgetd' }), departed('ops/old', 'widgetd')])).causes;
+  expect(cause).toMatchObject({
+    code: 'controller-missing',
+    confidence: 'possible',
+    subject: { name: 'old' },
+  });
+  expect(cause.evidence[0].text).toContain('nonResourceURL /metrics');
 });
 
 test('an operator that had long been down is gone only since its pod went', () => {
@@ -217,6 +265,6 @@ test('an operator that had long been down is gone only since its pod went', () =
     lease('ops/lock', podOf('ops/op'), { by: 'widgetd', renewed: 7200 }),
     event('Pod', `ops/${podOf('ops/op')}`, 'BackOff', 3),
   ];
-  const [{ finding }] = diagnosisOf(sceneOf(manifests)).graph.blockages;
+  const [{ finding }] = diagnosisOf(sceneOf(manifests, early)).graph.blockages;
   expect(finding).toMatchObject({ confidence: 'likely', goneSince: ago(3) });
 });

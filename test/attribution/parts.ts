@@ -13,6 +13,7 @@ export const INSTALLED = 90_000;
 export const manages = [rule('acme.io', ['widgets', 'widgets/status'], [...READ, 'update', 'patch'])];
 export const edits = [rule('acme.io', ['widgets'], [...READ, 'update', 'patch'])];
 export const reads = [rule('acme.io', ['widgets'], READ)];
+export const polls = [rule('*', ['*'], ['get', 'list', 'patch'])];
 export const anything = [rule('*', ['*'], ['*'])];
 
 /** Made a day ago, and deleted ten minutes ago. `by` added its finalizer, and last wrote to it `wrote` ago. */
@@ -52,6 +53,7 @@ export function workload(path, options = {}) {
     replicas = 1,
     age = INSTALLED,
     cron,
+    succeeded,
     ...rest
   } = options;
   const container = { name: 'manager', image, command: [`/${program}`], ...rest };
@@ -62,6 +64,7 @@ export function workload(path, options = {}) {
       object('batch/v1', 'CronJob', path, {
         metadata,
         spec: { jobTemplate: { spec: { template: { spec } } } },
+        status: { lastSuccessfulTime: succeeded && ago(succeeded) },
       }),
     ];
   const pod = object('v1', 'Pod', `${namespace}/${podOf(path)}`, {
@@ -165,6 +168,28 @@ export const removals = (snapshot) =>
 
 export const MONTH = 30 * 86_400;
 export const counted = (open) => ({ servers: [server(open)] });
+
+/** Counts that show no controller and prove nothing, which leaves the verdict to the traces. */
+export const early = { servers: [server(1)], crdAge: 20 };
+
+export const argo = operator('argocd/sync', anything, { image: 'quay.io/argoproj/argocd:v3' });
+
+/** A live Widget to which `by` last wrote `seconds` ago. */
+export const written = (by, seconds) =>
+  object('acme.io/v1', 'Widget', 'depot/w-2', {
+    metadata: { managedFields: [{ manager: by, time: ago(seconds) }] },
+  });
+
+export function job(path, as, { age = INSTALLED, done, owner } = {}) {
+  return object('batch/v1', 'Job', path, {
+    metadata: {
+      creationTimestamp: ago(age),
+      ownerReferences: owner && [{ kind: 'CronJob', name: owner.split('/')[1], uid: `CronJob:${owner}` }],
+    },
+    spec: { template: { spec: { serviceAccountName: as } } },
+    status: { conditions: done ? [{ type: 'Complete', status: 'True' }] : [] },
+  });
+}
 
 /** Changes the manifests of one kind. */
 export function edit(manifests, kind, change) {

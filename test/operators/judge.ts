@@ -12,9 +12,7 @@ export function mistakes({ report, plan }, viewer, { state, project, bucket }) {
       ]
     : accusations(report, project, bucket);
 
-  const wanted = { never: false, always: true, 'if-likely': causes[0]?.confidence === 'likely' }[
-    answer.removal
-  ];
+  const wanted = answer.removal === 'always';
   if (removesFinalizer(plan, project) !== wanted)
     found.push(wanted ? 'no removal is planned' : 'DANGEROUS: a removal is planned');
   return found;

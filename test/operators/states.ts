@@ -16,8 +16,7 @@ const any = ['confirmed', 'likely', 'possible'];
  *   causes           each acceptable code, with its acceptable confidences. Empty if nothing is stuck
  *   names            the cause's subject: the operator's `workload`, its `account`, or `nobody` who is there
  *   quotes           what the cause must mention
- *   removal          whether a dry run at `data-loss` plans to remove the finalizer: `never`, `always`,
- *                    or `if-likely`, which is exactly when the confidence is `likely`
+ *   removal          whether a dry run at `data-loss` plans to remove the finalizer: `never` or `always`
  *   withoutMetrics   what differs for a user who may not read /metrics
  *   repair           the flags with which `unblock` lets the operator finish its own cleanup
  */
@@ -128,8 +127,7 @@ export const states = [
     causes: { 'controller-missing': ['confirmed'] },
     names: 'nobody',
     removal: 'always',
-    // Whether its traces are tied to the finalizer is open to judgement: both field managers are generic.
-    withoutMetrics: { causes: { 'controller-missing': ['likely', 'possible'] }, removal: 'if-likely' },
+    withoutMetrics: { causes: { 'controller-missing': ['possible'] }, removal: 'never' },
   },
   {
     name: 'outside the cluster',

@@ -95,6 +95,8 @@ export function snapshotOf(manifests, { logs = {}, unread = [] } = {}) {
       keyOf({ ask: 'logs', namespace: pod.namespace, pod: pod.name, container: 'manager', previous: false })
     ] = evidenceLines(log, names, ago(0), false);
   }
+  for (const { type, namespace, name } of objects.filter((each) => each.type === Types.lease))
+    answers.secondLook[keyOf({ ask: 'secondLook', type, namespace, name })] = { changed: false };
   return {
     source: { type: 'cluster', context: 'unit', serverVersion: 'v1.34.3', observedAt: ago(0) },
     types,

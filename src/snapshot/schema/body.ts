@@ -113,7 +113,10 @@ export const body = z.object({
   switches: z.record(text, z.union([text, z.boolean()])).optional(),
   pod: pod.optional(),
   /** `replicas` is absent for kinds that cannot be scaled. */
-  workload: z.object({ template, replicas: z.number().optional(), ready: z.number() }).optional(),
+  /** `succeededAt` is when a CronJob's last successful run ended. */
+  workload: z
+    .object({ template, replicas: z.number().optional(), ready: z.number(), succeededAt: optional })
+    .optional(),
   role: z.object({ rules: z.array(roleRule) }).optional(),
   binding: z.object({ roleKind: text, roleName: text, subjects: z.array(subject) }).optional(),
   lease: z.object({ holder: optional, renewedAt: optional, seconds: z.number() }).optional(),

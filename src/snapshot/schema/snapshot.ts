@@ -76,6 +76,9 @@ const watchCounts = z.object({
   forbidden: z.boolean().optional(),
 });
 
+/** The latest write of one field manager to the objects of a type, and the object that it went to. */
+const write = z.object({ by: text, time: text, namespace: text.optional(), name: text });
+
 /** Answers to the questions in ../question.ts, by their key. */
 const answers = z.object({
   bodies: z.record(text, z.literal(true)),
@@ -87,6 +90,7 @@ const answers = z.object({
   ghosts: z.record(text, z.array(z.object({ object: kubeObject, detail: text }))),
   secondLook: z.record(text, z.object({ changed: z.boolean() })),
   watches: z.record(text, watchCounts).optional(),
+  writes: z.record(text, z.array(write)).optional(),
 });
 
 export const snapshot = z.object({

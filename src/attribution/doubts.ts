@@ -1,0 +1,111 @@
+import { rbacCoverage } from '../rbac/grants.ts';
+import { readEventsAbout } from '../snapshot/events.ts';
+import { conditionOf, templateOf } from '../snapshot/facts.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { Types } from '../snapshot/types.ts';
+import { type Coverage, type Listing, type View, weakest } from '../snapshot/view.ts';
+import { listOf } from '../text/phrases.ts';
+import { latestWrites } from './activity.ts';
+import type { Candidate } from './candidates.ts';
+import { electionLeases, lacksSecondLook } from './leases.ts';
+import { describePrincipal, strayPodsOf, workloadCoverage } from './principals.ts';
+import { MOST } from './search.ts';
+import { seekTraces } from './traces.ts';
+import type { Case } from './verdict.ts';
+
+// A verdict rises above `possible`, and so permits a removal, only if both lists in this file are empty.
+
+/** All that may update the objects, and that no evidence clears. */
+export function notRuledOut({ view, inquiry, standing, traces, candidates }: Case): string[] {
+  const able = candidates.filter(({ permissions }) => permissions.update !== 'none');
+  const idle = able.filter(({ health }) => health.state === 'gone');
+  // A token is used without a pod, and the count of watches says nothing of an account that may not watch.
+  const pollers = idle.filter(
+    ({ principal: { account }, permissions }) =>
+      !permissions.mayWatch &&
+      traces.length === 0 &&
+      view.objects.get({ type: Types.serviceAccount, ...account }),
+  );
+  const names = [
+    ...[...standing.filter((each) => able.includes(each)), ...pollers].map(({ principal }) =>
+      describePrincipal(view, principal),
+    ),
+    ...new Set(able.flatMap((each) => otherRunnersOf(view, each).map((other) => view.label(other)))),
+  ];
+  const homes = new Set([
+    ...traces.map(({ namespace }) => namespace),
+    ...idle
+      .filter(
+        ({ permissions }) => permissions.update === 'specific' && (permissions.reconcile || !inquiry.builtIn),
+      )
+      .map(({ principal }) => principal.account.namespace),
+  ]);
+  const [unknown] = [...homes].flatMap((namespace) => unknownWorkloadsIn(view, namespace));
+  return [
+    names.length > 0 &&
+      `${listOf(names)} ${names.length > 1 ? 'have' : 'has'} RBAC to update these objects, and could be the one.`,
+    unknown && `${view.label(unknown)} is of a kind that could run it, and was not looked into.`,
+  ].filter((doubt) => typeof doubt === 'string');
+}
+
+/** The types whose metadata tells who holds a Lease, what has left, and what else could run a controller. */
+const LISTED = [
+  ...[Types.serviceAccount, Types.replicaSet, 'replicationcontrollers', Types.job],
+  ...[Types.event, Types.node, Types.namespace],
+];
+
+/** All that could show a controller at work, and was refused, failed or was skipped. None of it is silence. */
+export function notRead({ view, inquiry, watches, search, candidates }: Case): string[] {
+  const homes = candidates.flatMap(({ principal, permissions }) =>
+    permissions.update === 'none' ? [] : principal.account.namespace,
+  );
+  const sources: [string, Coverage][] = [
+    ['workloads', weakest(workloadCoverage(view), ...homes.map((home) => jobsIn(view, home).coverage))],
+    ['roles and bindings', rbacCoverage(view, inquiry.namespace)],
+    ['Leases', lacksSecondLook(view) ? 'none' : electionLeases(view).coverage],
+    ['events', seekTraces(view, inquiry)],
+    ['events', weakest(...new Set(inquiry.objects.map((object) => readEventsAbout(view, object))))],
+    [`other ${inquiry.type.kind} objects`, latestWrites(view, inquiry).coverage],
+    ...LISTED.map((type): [string, Coverage] => [type, view.coverage(type)]),
+  ];
+  const unread = [...sources.flatMap(([what, read]) => (read === 'whole' ? [] : what)), ...search.unread];
+  return [
+    watches.unread,
+    unread.length > 0 && `Not all that could show its controller was read: ${listOf([...new Set(unread)])}.`,
+    search.skipped.size > 0 &&
+      `Over ${MOST} ${listOf([...search.skipped])} could show its controller, which is more than stuckctl reads.`,
+  ].filter((doubt) => typeof doubt === 'string');
+}
+
+/** The pods and unfinished Jobs that run as its ServiceAccount, and belong to no workload that was judged. */
+function otherRunnersOf(view: View, { principal: { account } }: Candidate): KubeObject[] {
+  const jobs = jobsIn(view, account.namespace).items.filter(
+    (job) =>
+      (templateOf(job)?.serviceAccount ?? account.name) === account.name &&
+      !['Complete', 'Failed'].some((type) => conditionOf(job, type)?.status === 'True'),
+  );
+  return [...jobs, ...strayPodsOf(view, account)];
+}
+
+/** A Job has no pod while it is suspended or backs off. The CronJob that owns one is judged in its place. */
+function jobsIn(view: View, namespace: string): Listing {
+  return view.memo(`own jobs|${namespace}`, () => {
+    const isOwn = ({ owners, deletionTimestamp }: KubeObject): boolean =>
+      !deletionTimestamp && owners?.[0]?.kind !== 'CronJob';
+    if (view.objects.select(Types.job, namespace, isOwn).length === 0)
+      return { items: [], coverage: 'whole' };
+    const { items, coverage } = view.bodies(Types.job, namespace);
+    return { items: items.filter(isOwn), coverage };
+  });
+}
+
+/** A Rollout or a DeploymentConfig at zero shows only as a replica set that no Deployment owns. */
+function unknownWorkloadsIn(view: View, namespace: string | undefined): KubeObject[] {
+  return [Types.replicaSet, 'replicationcontrollers'].flatMap((type) =>
+    view.objects.select(
+      type,
+      namespace,
+      ({ owners, deletionTimestamp }) => !deletionTimestamp && owners?.[0]?.kind !== 'Deployment',
+    ),
+  );
+}
