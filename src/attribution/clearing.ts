@@ -6,7 +6,7 @@ import { isMismatch, otherProjectOf, toolOf } from './identity.ts';
 import { hasUnreadLog } from './logs.ts';
 import { goesBy, managersOf } from './principals.ts';
 import { type Circumstances, cameAfter, hasHadTime, hasRunSince, isNewcomer } from './timeline.ts';
-import type { Trace } from './traces.ts';
+import { isCurrent, type Trace } from './traces.ts';
 
 type Clearing = (
   candidate: Candidate,
@@ -134,9 +134,7 @@ const SCHEDULED: Clearing[] = [
 ];
 
 function ranBeside(known: Circumstances, candidate: Candidate): boolean {
-  return (
-    known.traces.some(({ firm, since, until }) => firm || since || until) && !isNewcomer(known, candidate)
-  );
+  return known.traces.some(isCurrent) && !isNewcomer(known, candidate);
 }
 
 /** The positive evidence that an existing workload is not the controller. No name is ever that. */

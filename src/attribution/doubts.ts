@@ -10,7 +10,7 @@ import type { Candidate } from './candidates.ts';
 import { electionLeases, lacksSecondLook } from './leases.ts';
 import { describePrincipal, strayPodsOf, workloadCoverage } from './principals.ts';
 import { MOST } from './search.ts';
-import { seekTraces } from './traces.ts';
+import { isCurrent, seekTraces } from './traces.ts';
 import type { Case } from './verdict.ts';
 
 // A verdict rises above `possible`, and so permits a removal, only if both lists in this file are empty.
@@ -23,7 +23,7 @@ export function notRuledOut({ view, inquiry, standing, traces, candidates }: Cas
   const pollers = idle.filter(
     ({ principal: { account }, permissions }) =>
       !permissions.mayWatch &&
-      traces.length === 0 &&
+      !traces.some(isCurrent) &&
       view.objects.get({ type: Types.serviceAccount, ...account }),
   );
   const names = [

@@ -117,5 +117,8 @@ function isAccountedFor({ view, inquiry, traces, watches }: Scene, act: Act, und
     const own = act.by === name || (added && act.by === inquiry.manager);
     return watches.only ? own || act.by === inquiry.manager || ago >= FRESH : own && isDistinctive(act.by);
   });
-  return accounted && !(ago < FRESH && (hasMoved(view, act.object) ?? couldAsk(view, 'secondLook')));
+  if (!accounted || !(ago < FRESH)) return accounted;
+  // The second look compares field managers, which the census leaves out of a live object.
+  view.fetch(act.object);
+  return !(hasMoved(view, act.object) ?? couldAsk(view, 'secondLook'));
 }

@@ -34,6 +34,11 @@ export interface Trace extends Departure {
   tie: Evidence;
 }
 
+/** It is known to have run while the objects existed, and so tells of those that ran beside it. */
+export function isCurrent({ firm, since, until }: Trace): boolean {
+  return firm || !!since || !!until;
+}
+
 /** The labels by which a CRD names the application that it belongs to. */
 const APPLICATION = ['name', 'component', 'part-of'].map((key) => `app.kubernetes.io/${key}`);
 

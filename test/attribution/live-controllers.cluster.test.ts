@@ -49,11 +49,18 @@ function routeIn(namespace) {
 async function accountFor(name, rules, ...sides) {
   const account = serviceAccount(sides[0].namespace, name);
   const roles = sides.map(({ namespace }) => role(namespace, name, rules));
-  await cluster.apply(account, roles, roles.map((each) => binding(name, each, account)));
+  await cluster.apply(
+    account,
+    roles,
+    roles.map((each) => binding(name, each, account)),
+  );
 }
 
 async function run({ namespace }, name, { account = name, kind = 'Deployment' } = {}) {
-  const workload = { ...deployment(namespace, name, { container: container(name), serviceAccountName: account }), kind };
+  const workload = {
+    ...deployment(namespace, name, { container: container(name), serviceAccountName: account }),
+    kind,
+  };
   await cluster.apply(workload);
   await cluster.waitFor(workload, ({ status }) => status.readyReplicas > 0);
   return workload;
@@ -95,7 +102,11 @@ const kinds = [
       // The twin has such a CronJob too, which runs and leaves the finalizer.
       await secondAfterDeletion(twin);
       const other = await schedule(twin, '* * * * *');
-      await until('a run to succeed', async () => (await cluster.get(other)).status?.lastSuccessfulTime, 80_000);
+      await until(
+        'a run to succeed',
+        async () => (await cluster.get(other)).status?.lastSuccessfulTime,
+        80_000,
+      );
       await cluster.patch(other, { spec: { suspend: true } });
     },
   },
@@ -114,7 +125,8 @@ const kinds = [
     rule: 'sign-of-life',
     ...pairOf('Buoy', 'Beacon'),
     async install({ live, twin }) {
-      for (const { type, namespace, manager } of [live, twin]) await writer(manager).create(type.named('other', namespace));
+      for (const { type, namespace, manager } of [live, twin])
+        await writer(manager).create(type.named('other', namespace));
     },
     async act({ live, twin }) {
       await secondAfterDeletion(live);
@@ -140,7 +152,10 @@ const kinds = [
       for (const { first, namespace, manager } of [live, twin]) {
         await cluster.delete(first);
         const query = { namespace, labelSelector: `app=${manager}` };
-        await until('its pod to go', async () => (await cluster.list({ apiVersion: 'v1', kind: 'Pod' }, query)).length === 0);
+        await until(
+          'its pod to go',
+          async () => (await cluster.list({ apiVersion: 'v1', kind: 'Pod' }, query)).length === 0,
+        );
       }
     },
   },
@@ -158,7 +173,9 @@ const kinds = [
     rule: 'workload-found',
     ...pairOf('Quern', 'Mortar'),
     async install(kind) {
-      cluster.kubelet.images.set(container('worker-30').image, { run: ({ log }) => Object.assign(kind, { log }) });
+      cluster.kubelet.images.set(container('worker-30').image, {
+        run: ({ log }) => Object.assign(kind, { log }),
+      });
       await accountFor('worker', everything('*'), kind.live, kind.twin);
       const names = Array.from({ length: 21 }, (_, index) => `worker-${10 + index}`);
       await Promise.all(names.map((name) => run(kind.live, name, { account: 'worker' })));
@@ -206,7 +223,7 @@ beforeAll(async () => {
     }),
   );
   await until('the counts of watches to be proof', () => Date.now() > started + SETTLED, 2 * SETTLED);
-}, 180_000);
+});
 afterAll(() => cluster?.stop());
 
 const writesTo = ({ writes }, { namespace }) => writes.filter((write) => write.namespace === namespace);
@@ -216,7 +233,9 @@ test('a user who is refused /metrics removes nothing from a custom type, and is 
   const report = await diagnose(cluster, [], { kubeconfig });
   for (const { object, manager, namespace } of [moved.live, moved.twin]) {
     const causes = causesOf(report, object);
-    expect(causes).toMatchObject([{ code: 'controller-missing', confidence: 'possible', subject: { name: manager } }]);
+    expect(causes).toMatchObject([
+      { code: 'controller-missing', confidence: 'possible', subject: { name: manager } },
+    ]);
     expect(causes[0].evidence[0].text).toContain('/metrics');
     expect((await unblock(cluster, ['-n', namespace, ...FLAGS.slice(1)], { kubeconfig })).writes).toEqual([]);
   }
@@ -238,7 +257,9 @@ describe('after one run of unblock', () => {
     });
 
     test('and its twin, whose controller is gone, loses it', async () => {
-      expect(writesTo(outcome, twin), JSON.stringify(causesOf(report, twin.object))).toMatchObject([{ verb: 'patch', name: 'one' }]);
+      expect(writesTo(outcome, twin), JSON.stringify(causesOf(report, twin.object))).toMatchObject([
+        { verb: 'patch', name: 'one' },
+      ]);
       expect(await cluster.exists(twin.object)).toBe(false);
     });
   });
