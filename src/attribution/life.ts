@@ -94,30 +94,30 @@ function pastAct(scene: Scene): Evidence | undefined {
       (!inquiry.native &&
         candidates.some(({ permissions, health }) => permissions.reconcile && health.state === 'running')));
   const act = acts.find(({ by, certain }) => (certain || !watches.only) && !isOthers(by));
-  return act && !isAccountedFor(scene, act, true) ? act.evidence : undefined;
+  return act && !isAccountedFor(scene, act) ? act.evidence : undefined;
 }
 
 /** A controller that polls from outside the cluster shows in nothing but its writes, and those may go to other objects. */
 function otherWrite(scene: Scene): Evidence | undefined {
-  const { view, inquiry } = scene;
-  // A write to a live object says nothing of when a cleanup stopped, so only a dated departure accounts for it.
-  return latestWrites(view, inquiry).items.find(
-    (act) => !isAccountedFor(scene, act, !!view.objects.get(act.object)?.deletionTimestamp),
-  )?.evidence;
+  return latestWrites(scene.view, scene.inquiry).items.find((act) => !isAccountedFor(scene, act))?.evidence;
 }
 
-/** Whether a pod that has left may have done it. With `undated`, one that left at an unknown time will do. */
-function isAccountedFor({ view, inquiry, traces, watches }: Scene, act: Act, undated: boolean): boolean {
+/** Whether a pod that has left may have done it. */
+function isAccountedFor({ view, inquiry, traces, watches }: Scene, act: Act): boolean {
+  const isLive = !view.objects.get(act.object)?.deletionTimestamp;
   const ago = view.since(act.time);
   const accounted = traces.some((trace) => {
     const { until, name, added } = trace;
     if (until) return view.since(until) - ago <= lastBreathOf(trace);
-    if (!undated) return false;
+    // Live objects are written to all the time, so only a departure with a date accounts for that.
+    if (isLive) return false;
     // Nothing tells when it stopped, so it takes its own name on the act, or the proof that nobody else listens.
     const own = act.by === name || (added && act.by === inquiry.manager);
     return watches.only ? own || act.by === inquiry.manager || ago >= FRESH : own && isDistinctive(act.by);
   });
   if (!accounted || !(ago < FRESH)) return accounted;
+  // A live Secret is never read.
+  if (isLive && act.object.type === 'secrets') return false;
   // The second look compares field managers, which the census leaves out of a live object.
   view.fetch(act.object);
   return !(hasMoved(view, act.object) ?? couldAsk(view, 'secondLook'));

@@ -131,6 +131,13 @@ const hidings = {
     sign: () => lease('default/dev', 'laptop', { by: BY, skew: 600 }),
     moved: ['dev'],
   },
+  'such a Lease, with no stamp of the API server': {
+    sign() {
+      const held = lease('default/1a2b.acme.io', 'laptop', { skew: 600 });
+      return { ...held, metadata: { ...held.metadata, managedFields: undefined } };
+    },
+    moved: ['1a2b.acme.io'],
+  },
   'a Lease of a pod that seems to have left': {
     sign: () => lease('ops/lock', podOf('ops/agent'), { by: BY, skew: 600 }),
     moved: ['lock'],

@@ -136,7 +136,7 @@ describe('behind two API servers', () => {
     const { verdict, report } = await verdictOn(skewed, blind).finally(() => clearInterval(timer));
     expect(verdict).toBe('unknown possible sign-of-life');
     expect(report.coverage.complete).toBe(true);
-    expect((await verdictOn(skewed, blind)).verdict).toBe('controller-missing likely departed');
+    expect((await verdictOn(skewed, blind)).verdict).toBe('controller-missing possible not-all-read');
     outside.close();
   });
 
