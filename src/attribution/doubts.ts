@@ -8,15 +8,21 @@ import { listOf } from '../text/phrases.ts';
 import { latestWrites } from './activity.ts';
 import type { Candidate } from './candidates.ts';
 import { electionLeases, lacksSecondLook } from './leases.ts';
+import type { Scene } from './life.ts';
 import { describePrincipal, strayPodsOf, workloadCoverage } from './principals.ts';
-import { MOST } from './search.ts';
+import { MOST, type Search } from './search.ts';
 import { isCurrent, seekTraces } from './traces.ts';
-import type { Case } from './verdict.ts';
 
 // A verdict rises above `possible`, and so permits a removal, only if both lists in this file are empty.
 
 /** All that may update the objects, and that no evidence clears. */
-export function notRuledOut({ view, inquiry, standing, traces, candidates }: Case): string[] {
+export function notRuledOut({
+  view,
+  inquiry,
+  standing,
+  traces,
+  candidates,
+}: Scene & { standing: Candidate[] }): string[] {
   const able = candidates.filter(({ permissions }) => permissions.update !== 'none');
   const idle = able.filter(({ health }) => health.state === 'gone');
   // A token is used without a pod, and the count of watches says nothing of an account that may not watch.
@@ -55,7 +61,13 @@ const LISTED = [
 ];
 
 /** All that could show a controller at work, and was refused, failed or was skipped. None of it is silence. */
-export function notRead({ view, inquiry, watches, search, candidates }: Case): string[] {
+export function notRead({
+  view,
+  inquiry,
+  watches,
+  search,
+  candidates,
+}: Scene & { search: Search }): string[] {
   const homes = candidates.flatMap(({ principal, permissions }) =>
     permissions.update === 'none' ? [] : principal.account.namespace,
   );
