@@ -1,7 +1,7 @@
 import { components } from '../catalog/tools.ts';
 import type { Evidence } from '../model/report.ts';
 import type { View } from '../snapshot/view.ts';
-import { type Act, otherManagersOf } from './activity.ts';
+import { type Act, latestWrites, otherManagersOf } from './activity.ts';
 import type { Candidate } from './candidates.ts';
 import { departuresIn, lastBreathOf } from './departures.ts';
 import { healthOf } from './health.ts';
@@ -11,6 +11,7 @@ import { describeLease, electionLeases, hasMoved, isRenewing } from './leases.ts
 import { areRelated, isAmong, isDistinctive } from './names.ts';
 import { permissionsOf, principalsGranted, subjectsWithRules } from './permissions.ts';
 import { allPrincipals, managersOf, type Principal, principalsNamed } from './principals.ts';
+import { couldAsk } from './search.ts';
 import type { Circumstances } from './timeline.ts';
 
 export interface Scene extends Circumstances {
@@ -24,7 +25,7 @@ const FRESH = 15_000;
 /** A sign that a controller is at work where no workload of the cluster accounts for it. */
 export function signOfLife(scene: Scene): Evidence | undefined {
   // Where the watches say nothing, a Lease that merely could be the controller's has to count.
-  return strayWatch(scene) ?? strayLease(scene, !scene.watches.only) ?? pastAct(scene);
+  return strayWatch(scene) ?? strayLease(scene, !scene.watches.only) ?? pastAct(scene) ?? otherWrite(scene);
 }
 
 /** One that it is at work right now. */
@@ -80,7 +81,7 @@ function strayLease({ view, inquiry, traces }: Scene, nearToo: boolean): Evidenc
 
 /** However old it is, unless a pod that has left, or another finalizer's controller, accounts for it. */
 function pastAct(scene: Scene): Evidence | undefined {
-  const { view, inquiry, acts, traces, watches, candidates } = scene;
+  const { view, inquiry, acts, watches, candidates } = scene;
   const others = otherManagersOf(inquiry);
   const isOthers = (by: string): boolean =>
     by !== inquiry.manager &&
@@ -93,14 +94,31 @@ function pastAct(scene: Scene): Evidence | undefined {
       (!inquiry.native &&
         candidates.some(({ permissions, health }) => permissions.reconcile && health.state === 'running')));
   const act = acts.find(({ by, certain }) => (certain || !watches.only) && !isOthers(by));
-  if (!act) return undefined;
+  return act && !isAccountedFor(scene, act) ? act.evidence : undefined;
+}
+
+/** A controller that polls from outside the cluster shows in nothing but its writes, and those may go to other objects. */
+function otherWrite(scene: Scene): Evidence | undefined {
+  return latestWrites(scene.view, scene.inquiry).items.find((act) => !isAccountedFor(scene, act))?.evidence;
+}
+
+/** Whether a pod that has left may have done it. */
+function isAccountedFor({ view, inquiry, traces, watches }: Scene, act: Act): boolean {
+  const isLive = !view.objects.get(act.object)?.deletionTimestamp;
   const ago = view.since(act.time);
   const accounted = traces.some((trace) => {
     const { until, name, added } = trace;
     if (until) return view.since(until) - ago <= lastBreathOf(trace);
+    // Live objects are written to all the time, so only a departure with a date accounts for that.
+    if (isLive) return false;
     // Nothing tells when it stopped, so it takes its own name on the act, or the proof that nobody else listens.
     const own = act.by === name || (added && act.by === inquiry.manager);
     return watches.only ? own || act.by === inquiry.manager || ago >= FRESH : own && isDistinctive(act.by);
   });
-  return accounted && !(ago < FRESH && hasMoved(view, act.object)) ? undefined : act.evidence;
+  if (!accounted || !(ago < FRESH)) return accounted;
+  // A live Secret is never read.
+  if (isLive && act.object.type === 'secrets') return false;
+  // The second look compares field managers, which the census leaves out of a live object.
+  view.fetch(act.object);
+  return !(hasMoved(view, act.object) ?? couldAsk(view, 'secondLook'));
 }
