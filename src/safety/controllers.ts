@@ -14,6 +14,7 @@ import { selects } from '../snapshot/selector.ts';
 import { isBuiltInGroup, splitTypeKey, Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { doomedIn } from './cascade.ts';
+import { type HarmfulCleanup, harmOf } from './cleanups.ts';
 import { awaitsReclaim } from './disks.ts';
 import { terminatingContainersOf } from './links.ts';
 import { ownersOf } from './ownership.ts';
@@ -49,6 +50,8 @@ const customGroups = (view: View): Set<string> =>
     () => new Set(view.snapshot.types.flatMap(({ group }) => (isBuiltInGroup(group) ? [] : group))),
   );
 const hasOperator = (object: KubeObject): boolean => operatorFinalizersOf(object).length > 0;
+const harmOfAll = (view: View, object: KubeObject): HarmfulCleanup | undefined =>
+  harmOf(view, object, operatorFinalizersOf(object));
 const releasedVolumes = (view: View): KubeObject[] => view.bodies(Types.volume).items.filter(awaitsReclaim);
 
 /** What an account may finish, by those of its rules that `counts`. With RBAC unread, that is everything. */
@@ -72,7 +75,10 @@ export function finishedBy(view: View, user: string, counts = (_: RoleRule): boo
           (each) =>
             operatorFinalizersOf(each).some((name) => !isForeign(name)) &&
             appliesIn(grant, each.namespace) &&
-            (allows('update', each) || allows('patch', each)),
+            (allows('update', each) ||
+              allows('patch', each) ||
+              // An operator finds out that it may not remove its finalizer only after the cleanup.
+              (namesItsGroups(rule) && allows('watch', each) && harmOfAll(view, each))),
         ),
         ...(appliesIn(grant, undefined) && allows('delete', { type: Types.volume })
           ? releasedVolumes(view)
