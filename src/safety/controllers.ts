@@ -17,14 +17,14 @@ import { doomedIn } from './cascade.ts';
 import { type HarmfulCleanup, harmOf } from './cleanups.ts';
 import { awaitsReclaim } from './disks.ts';
 import { terminatingContainersOf } from './links.ts';
-import { ownersOf } from './ownership.ts';
+import { ownerless, ownersOf } from './ownership.ts';
 import { gapsCount } from './unread.ts';
 
 const RBAC_TYPES = [Types.clusterRole, Types.clusterRoleBinding, Types.role, Types.roleBinding];
 const groupOf = ({ type }: { type: string }): string => splitTypeKey(type).group;
 
 /** It is being deleted, or Kubernetes is trying to delete it now. */
-export function isDue(view: View, object: KubeObject): boolean {
+function isDue(view: View, object: KubeObject): boolean {
   if (object.deletionTimestamp || terminatingContainersOf(view, object).length > 0) return true;
   return (
     ownersOf(view, object).some(({ finalizers }) => finalizers?.includes(Finalizers.foreground)) &&
@@ -42,8 +42,21 @@ function dueByGroup(view: View): Map<string, KubeObject[]> {
 }
 
 const allDue = (view: View): KubeObject[] => [...dueByGroup(view).values()].flat();
+
+/** The live objects that the garbage collector or an operator may be trying to delete, with nothing above them to show it. */
+function refusedDeletes(view: View): Set<KubeObject> {
+  return view.memo('refused deletes', () => {
+    const pruned = view.terminating().flatMap((each) => harmOfAll(view, each)?.managed ?? []);
+    return new Set([...ownerless(view), ...pruned]);
+  });
+}
+
+/** All that a webhook may be holding up. */
+const allPending = (view: View): KubeObject[] => [...new Set([...allDue(view), ...refusedDeletes(view)])];
+export const isPending = (view: View, object: KubeObject): boolean =>
+  isDue(view, object) || refusedDeletes(view).has(object);
 export const dueWithUid = (view: View, uid: string): KubeObject | undefined =>
-  view.memo('due by UID', () => new Map(allDue(view).map((object) => [object.uid, object]))).get(uid);
+  view.memo('due by UID', () => new Map(allPending(view).map((object) => [object.uid, object]))).get(uid);
 const customGroups = (view: View): Set<string> =>
   view.memo(
     'custom groups',
@@ -113,7 +126,7 @@ export function freedByStarting(view: View, workload: KubeObject): KubeObject[] 
     const found = view.fetch({ type: Types.service, ...service });
     return !!found && selects({ matchLabels: found.body?.service?.selector }, labels);
   };
-  const due = allDue(view);
+  const due = allPending(view);
   const convertible = [...new Set(due.map(({ type }) => type))].filter(
     (name) => isCustomType(name) && (view.type(name)?.versions?.length ?? 2) > 1,
   );
@@ -155,7 +168,7 @@ export function freedByResuming(view: View, type: string, finalizer: string): Ku
 }
 
 export function blockedByWebhook(view: View, { match, failsClosed }: Webhook): KubeObject[] {
-  return allDue(view).filter(
+  return allPending(view).filter(
     (object) =>
       failsClosed &&
       (['UPDATE', 'DELETE'] as const).some((operation) => coversType(match, { object, operation })) &&
@@ -167,7 +180,7 @@ export function blockedByWebhook(view: View, { match, failsClosed }: Webhook): K
 /** Where the instances of a type cannot be listed, any terminating namespace may hold one. */
 export function blockedByConversion(view: View, type: string): KubeObject[] {
   const isUnlisted = view.coverage(type) === 'none';
-  return allDue(view).filter(
+  return allPending(view).filter(
     (each) =>
       each.type === type ||
       (each.type === Types.crd && each.name === type) ||

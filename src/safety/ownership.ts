@@ -1,6 +1,6 @@
 import { groupBy } from '../model/group-by.ts';
-import type { KubeObject } from '../snapshot/schema/object.ts';
-import { groupOf } from '../snapshot/types.ts';
+import type { KubeObject, Owner } from '../snapshot/schema/object.ts';
+import { groupOf, typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 
 function ownership(view: View): {
@@ -29,6 +29,26 @@ export function ownedBy(view: View, owner: KubeObject): KubeObject[] {
 /** Those of its owners that were seen. */
 export function ownersOf(view: View, object: KubeObject): KubeObject[] {
   return object.owners?.flatMap(({ uid }) => ownership(view).owners.get(uid) ?? []) ?? [];
+}
+
+/** The type that an owner reference points into. */
+export function ownerTypeOf(view: View, { apiVersion, kind }: Owner): string {
+  const [type] = view.typesNamed(kind, groupOf(apiVersion));
+  return typeKey(type ?? { resource: kind.toLowerCase(), group: groupOf(apiVersion) });
+}
+
+/** The live objects whose owners have all gone, which the garbage collector deletes as soon as it is let. */
+export function ownerless(view: View): KubeObject[] {
+  const isGone = (owner: Owner, { namespace }: KubeObject): boolean =>
+    !ownership(view).owners.has(owner.uid) && view.coverage(ownerTypeOf(view, owner), namespace) === 'whole';
+  return view.objects.select(
+    undefined,
+    undefined,
+    (each) =>
+      !each.deletionTimestamp &&
+      !!each.owners?.every((owner) => isGone(owner, each)) &&
+      !referenceFlawOf(view, each, each),
+  );
 }
 
 /** Mirrors blockingDependents in the garbage collector. */

@@ -10,7 +10,7 @@ import { DISK_DELETERS } from '../snapshot/storage.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Cascade, cascadeOf, deleting, type Start } from './cascade.ts';
 import { harmOf } from './cleanups.ts';
-import { blockedByWebhook, finishedBy, freedByResuming, freedByStarting, isDue } from './controllers.ts';
+import { blockedByWebhook, finishedBy, freedByResuming, freedByStarting, isPending } from './controllers.ts';
 import { isVolume } from './disks.ts';
 import type { Effect, Identity } from './effect.ts';
 import { builtInWaitersOf, type Link, linked } from './links.ts';
@@ -85,7 +85,7 @@ export function startsOf(view: View, effect: Effect, premises: Premises, tie: Ti
         propagation: premises.replaced ? 'orphan' : undefined,
       },
     ];
-  if (isDue(view, object)) return freed([object]);
+  if (isPending(view, object)) return freed([object]);
   return freed([...builtInWaitersOf(view, object), ...tiedTo(view, object, premises, tie)]);
 }
 

@@ -1,8 +1,9 @@
 import { groupBy } from '../model/group-by.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { groupOf, Types, typeKey } from '../snapshot/types.ts';
+import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Cascade, cascadeOf, deleting } from './cascade.ts';
+import { ownerTypeOf } from './ownership.ts';
 
 /** To collect a live one of these is to lose data. */
 export const PRECIOUS_TYPES: string[] = [Types.namespace, Types.crd, Types.claim];
@@ -59,9 +60,6 @@ function unlistedHoldersOf(view: View, object: KubeObject): string[] {
     ? object.type === Types.claim
       ? [Types.pod]
       : []
-    : (object.owners ?? []).map(({ apiVersion, kind }) => {
-        const [type] = view.typesNamed(kind, groupOf(apiVersion));
-        return typeKey(type ?? { resource: kind.toLowerCase(), group: groupOf(apiVersion) });
-      });
+    : (object.owners ?? []).map((owner) => ownerTypeOf(view, owner));
   return types.filter((type) => view.coverage(type, object.namespace) === 'none');
 }
