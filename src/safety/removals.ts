@@ -34,7 +34,10 @@ export class Removals {
   }
 
   #attended(object: KubeObject): string[] {
-    return operatorFinalizersOf(object).filter((name) => !this.#absent.has(controllerOf(object, name)));
+    // A live object always counts, or a second terminating one would take its cleanup out of a footprint.
+    const isAbsent = (name: string): boolean =>
+      !!object.deletionTimestamp && this.#absent.has(controllerOf(object, name));
+    return operatorFinalizersOf(object).filter((name) => !isAbsent(name));
   }
 
   /** The finalizers whose cleanup may run when the object goes. */
