@@ -126,8 +126,11 @@ export function reachOf(view: View, effects: readonly Effect[], premises: Premis
     const cascade = known.get(key) ?? follow(some);
     if (cascade.deletions.size < SHARED_FROM) continue;
     // Whatever leads back to a single start reaches just what that does.
-    const alike = known.has(key) || !some[0] || some.length > 1 ? [] : cascade.leadingTo([some[0].object]);
-    for (const each of [key, ...alike]) known.set(each, cascade);
+    const alike =
+      known.has(key) || !some[0] || some.length > 1 ? [] : [...cascade.leadingTo([some[0].object])];
+    // One of several owners may take nothing with it alone.
+    const isExact = alike.every((each) => ownersOf(view, each).length < 2);
+    for (const each of [key, ...(isExact ? alike : [])]) known.set(each, cascade);
     if (
       holds(cascade, starts) &&
       work.every((list) => view.memoFor(cascade, list, () => holds(cascade, list)))
