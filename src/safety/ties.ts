@@ -7,6 +7,7 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { terminatingContainersOf } from './links.ts';
+import { gapsCount } from './unread.ts';
 
 /** What may tie two objects, each with all that comes before it. */
 export const Tie = { field: 0, labelOrNamespace: 1, message: 2 } as const;
@@ -14,10 +15,14 @@ export type Tie = (typeof Tie)[keyof typeof Tie];
 
 const ANYWHERE = '*';
 const address = (namespace: string | undefined, name: string): string => `${namespace ?? ''}/${name}`;
-const addressesOf = ({ namespace, name }: KubeObject): string[] => [
-  address(namespace, name),
-  address(ANYWHERE, name),
-];
+
+/** A word is known for a namespace only if that was seen. Otherwise a bare name has to do. */
+function addressesOf(view: View, { namespace, name }: KubeObject): string[] {
+  const isHomeless = gapsCount(view) && !view.objects.get({ type: Types.namespace, name: namespace ?? '' });
+  return [namespace, ANYWHERE, ...(namespace && isHomeless ? [undefined] : [])].map((home) =>
+    address(home, name),
+  );
+}
 
 /** The terminating objects that an operator may be keeping until some other object has gone. */
 export function operatorWaiters(view: View): KubeObject[] {
@@ -80,7 +85,9 @@ function found(view: View, from: KubeObject, index: Index, keys: string[]): Kube
 
 /** The terminating objects that it names. */
 export function namedBy(view: View, object: KubeObject, tie: Tie): KubeObject[] {
-  const index = view.memo('terminating by address', () => indexed(view.terminating(), addressesOf));
+  const index = view.memo('terminating by address', () =>
+    indexed(view.terminating(), (each) => addressesOf(view, each)),
+  );
   return found(view, object, index, addressesIn(view, object, tie));
 }
 
@@ -89,5 +96,5 @@ export function naming(view: View, object: KubeObject, tie: Tie): KubeObject[] {
   const index = view.memoFor(naming, tie, () =>
     indexed(view.terminating(), (each) => addressesIn(view, each, tie)),
   );
-  return found(view, object, index, addressesOf(object));
+  return found(view, object, index, addressesOf(view, object));
 }
