@@ -18,7 +18,7 @@ import { type HarmfulCleanup, harmOf } from './cleanups.ts';
 import { awaitsReclaim } from './disks.ts';
 import { terminatingContainersOf } from './links.ts';
 import { ownerless, ownersOf } from './ownership.ts';
-import { gapsCount } from './unread.ts';
+import { allUnseen, gapsCount, isSeen, isUnreadable, unseen } from './unread.ts';
 
 const RBAC_TYPES = [Types.clusterRole, Types.clusterRoleBinding, Types.role, Types.roleBinding];
 const groupOf = ({ type }: { type: string }): string => splitTypeKey(type).group;
@@ -35,7 +35,7 @@ function isDue(view: View, object: KubeObject): boolean {
 function dueByGroup(view: View): Map<string, KubeObject[]> {
   return view.memo('due by group', () =>
     groupBy(
-      [...doomedIn(view).keys()].filter((object) => isDue(view, object)),
+      [...doomedIn(view).keys(), ...allUnseen(view)].filter((object) => isDue(view, object)),
       groupOf,
     ),
   );
@@ -65,12 +65,16 @@ const customGroups = (view: View): Set<string> =>
 const hasOperator = (object: KubeObject): boolean => operatorFinalizersOf(object).length > 0;
 const harmOfAll = (view: View, object: KubeObject): HarmfulCleanup | undefined =>
   harmOf(view, object, operatorFinalizersOf(object));
-const releasedVolumes = (view: View): KubeObject[] => view.bodies(Types.volume).items.filter(awaitsReclaim);
+
+function releasedVolumes(view: View): KubeObject[] {
+  const released = view.bodies(Types.volume).items.filter(awaitsReclaim);
+  return isUnreadable(view, Types.volume) ? [...released, unseen(view, Types.volume)] : released;
+}
 
 /** What an account may finish, by those of its rules that `counts`. With RBAC unread, that is everything. */
 export function finishedBy(view: View, user: string, counts = (_: RoleRule): boolean => true): KubeObject[] {
   if (gapsCount(view) && RBAC_TYPES.some((type) => view.bodies(type).coverage !== 'whole'))
-    return [...allDue(view).filter(hasOperator), ...releasedVolumes(view)];
+    return [...allDue(view).filter(hasOperator), ...releasedVolumes(view)].filter(isSeen);
   const grants = grantsOf(view, user);
   const groups = new Set(grants.flatMap(({ rules }) => rules.flatMap((rule) => rule.groups)));
   // Most operators may update Pods and Services. A project's finalizer on those is not for one that may not touch its API.
@@ -113,6 +117,10 @@ export const namesItsGroups = ({ groups }: RoleRule): boolean => !groups.include
 /** All that may go once a workload runs: what it may finish, and what waits for a webhook or an API that it serves. */
 export function freedByStarting(view: View, workload: KubeObject): KubeObject[] {
   const { containers = [], labels } = templateOf(view.fetch(workload)) ?? {};
+  // With its account or the webhooks unknown, it may answer for anything.
+  if (!workload.body && isUnreadable(view, workload.type))
+    return [...allPending(view), ...releasedVolumes(view)].filter(isSeen);
+  const isBlind = [Types.mutatingWebhooks, Types.validatingWebhooks].some((type) => isUnreadable(view, type));
   // The catalog's general tools may write to everything, and remove only the finalizers of their own project.
   const isTool =
     containers.length > 0 &&
@@ -124,7 +132,8 @@ export function freedByStarting(view: View, workload: KubeObject): KubeObject[] 
   const serves = (service: Named | undefined): boolean => {
     if (!service || service.namespace !== workload.namespace) return false;
     const found = view.fetch({ type: Types.service, ...service });
-    return !!found && selects({ matchLabels: found.body?.service?.selector }, labels);
+    if (!found) return isUnreadable(view, Types.service, service.namespace);
+    return selects({ matchLabels: found.body?.service?.selector }, labels);
   };
   const due = allPending(view);
   const convertible = [...new Set(due.map(({ type }) => type))].filter(
@@ -136,11 +145,13 @@ export function freedByStarting(view: View, workload: KubeObject): KubeObject[] 
   const namespaces = due.filter(({ type }) => type === Types.namespace);
   return [
     ...finishedBy(view, accountUserOf(workload), isTool ? namesItsGroups : undefined),
+    ...(isBlind ? due.filter(isSeen) : []),
     ...allWebhooks(view).flatMap(({ webhook }) =>
       serves(webhook.service) ? blockedByWebhook(view, webhook) : [],
     ),
     ...[...convertible, ...unlisted].flatMap((name) =>
-      serves(view.fetch({ type: Types.crd, name })?.body?.crd?.conversion?.service)
+      serves(view.fetch({ type: Types.crd, name })?.body?.crd?.conversion?.service) ||
+      isUnreadable(view, Types.crd)
         ? blockedByConversion(view, name)
         : [],
     ),

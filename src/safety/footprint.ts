@@ -16,7 +16,7 @@ import { type HarmfulCleanup, harmOf } from './cleanups.ts';
 import { accountUserOf, finishedBy, namesItsGroups } from './controllers.ts';
 import { type Disk, isVolume } from './disks.ts';
 import type { Effect } from './effect.ts';
-import { type Premises, reachOf, resolve, workOf } from './reach.ts';
+import { type Premises, reachOf, resolve, unseenWorkOf, workOf } from './reach.ts';
 import { Removals } from './removals.ts';
 import { isInScope } from './scope.ts';
 import { Tie } from './ties.ts';
@@ -48,9 +48,7 @@ export function footprint(view: View, effects: readonly Effect[], premises: Prem
   const losses = view.memoFor(all, footprint, () => lossesIn(view, all, premises, removals, reach));
   const strangers = losses.strangers.filter((object) => removals.cleanupsOf(object).length > 0);
   const byField = strangers.length > 0 ? reach(Tie.field).deletions : undefined;
-  const unlisted = effects.flatMap((effect) =>
-    'resumes' in effect && view.coverage(effect.resumes) === 'none' ? effect.resumes : [],
-  );
+  const unlisted = effects.flatMap((effect) => unseenWorkOf(view, effect));
   return {
     ...all,
     ...losses,

@@ -18,6 +18,7 @@ import { ownedBy, ownersOf } from './ownership.ts';
 import { Removals } from './removals.ts';
 import type { Covers } from './scope.ts';
 import { isOperatorWaiter, isUnread, namedBy, naming, operatorWaiters, Tie } from './ties.ts';
+import { isSeen, isUnreadable } from './unread.ts';
 
 /** What the caller brings to a footprint. */
 export interface Premises {
@@ -53,7 +54,22 @@ function controllerKeyOf(effect: Effect): unknown {
 
 /** What a controller may finish once this effect has set it to work. */
 export function workOf(view: View, effect: Effect): Start[] {
-  return view.memoFor(workOf, controllerKeyOf(effect), () => {
+  const all = allWorkOf(view, effect);
+  return view.memoFor(workOf, all, () => all.filter(({ object }) => isSeen(object)));
+}
+
+/** The types that could not be read, and in which the effect may let a deletion end. */
+export function unseenWorkOf(view: View, effect: Effect): string[] {
+  if ('releases' in effect) return isSeen(effect.releases) ? [] : [effect.releases.type];
+  if ('resumes' in effect && view.coverage(effect.resumes) === 'none') return [effect.resumes];
+  const all = allWorkOf(view, effect);
+  return view.memoFor(unseenWorkOf, all, () =>
+    all.flatMap(({ object }) => (isSeen(object) ? [] : object.type)),
+  );
+}
+
+function allWorkOf(view: View, effect: Effect): Start[] {
+  return view.memoFor(allWorkOf, controllerKeyOf(effect), () => {
     // A controller that runs already would clean up what is yet to be deleted, with or without this effect.
     const begun = (objects: KubeObject[]): Start[] =>
       freed(objects.filter((each) => each.deletionTimestamp || isVolume(each)));
@@ -95,7 +111,9 @@ function tiedTo(view: View, object: KubeObject, premises: Premises, tie: Tie): K
   const owned = premises.replaced ? [] : ownedBy(view, object);
   const unread = view.memo('unread waiters', () => waiters.filter(isUnread));
   // One whose fields are unknown is tied to everything. The first stands for them all.
-  const unknown = object === unread[0] ? waiters : unread.slice(0, 1);
+  const isOpen =
+    object === unread[0] || (isUnread(object) && isUnreadable(view, object.type, object.namespace));
+  const unknown = isOpen ? waiters : unread.slice(0, 1);
   const named = [...namedBy(view, object, tie), ...naming(view, object, tie)];
   return [
     ...[...named, ...ownersOf(view, object), ...owned].filter(isOperatorWaiter),

@@ -1,4 +1,5 @@
 import { groupBy } from '../model/group-by.ts';
+import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
@@ -18,6 +19,33 @@ function leadingToLoss({ deletions, disks, leadingTo }: Cascade): Set<KubeObject
 
 /** Every dump leaves types out, and nothing is applied from one: `unblock` judges again on the cluster. */
 export const gapsCount = (view: View): boolean => view.snapshot.source.type === 'cluster';
+
+/** Some of its objects could not be listed or read. A body that has yet to be asked for is no such gap. */
+export function isUnreadable(view: View, type: string, namespace?: string): boolean {
+  return gapsCount(view) && (view.coverage(type, namespace) === 'none' || failedTypes(view).has(type));
+}
+
+const failedTypes = (view: View): Set<string> =>
+  view.memo(
+    'failed types',
+    () => new Set(Object.values(view.snapshot.failures).map(({ resource }) => resource)),
+  );
+
+/** Stands for the deletions of a type that could not be read. No snapshot holds it. */
+export function unseen(view: View, type: string, namespace?: string): KubeObject {
+  const deletionTimestamp = view.snapshot.source.observedAt;
+  return { type, namespace, name: '', uid: '', deletionTimestamp, finalizers: ['unknown'] };
+}
+
+export const isSeen = ({ name }: ObjectRef): boolean => name !== '';
+
+/** One for each unlisted type that may hide a loss, in each place. */
+export function allUnseen(view: View): KubeObject[] {
+  if (!gapsCount(view) || view.snapshot.gaps.length === 0) return [];
+  return [undefined, ...view.objects.select(Types.namespace).map(({ name }) => name)].flatMap((namespace) =>
+    unreadBelow(view, { namespace }).map((type) => unseen(view, type, namespace)),
+  );
+}
 
 /**
  * The types that were not listed, and could hide a precious dependent of this object. A dependent names its
@@ -43,7 +71,7 @@ export function unreadBelow(view: View, { namespace }: { namespace?: string }): 
 /** By namespace, the unlisted types on which something precious hangs. */
 function hiddenLinks(view: View): Map<string | undefined, { type: string }[]> {
   return view.memo('hidden links', () => {
-    if (view.snapshot.gaps.length === 0) return new Map();
+    if (view.snapshot.gaps.length === 0 && !failedTypes(view).has(Types.pod)) return new Map();
     const links = view.objects
       .select(undefined, undefined, (object) => !!object.owners || object.type === Types.claim)
       .flatMap((object) => unlistedHoldersOf(view, object).map((type) => ({ object, type })));
@@ -56,10 +84,11 @@ function hiddenLinks(view: View): Map<string | undefined, { type: string }[]> {
 }
 
 function unlistedHoldersOf(view: View, object: KubeObject): string[] {
-  const types = object.deletionTimestamp
-    ? object.type === Types.claim
-      ? [Types.pod]
-      : []
-    : (object.owners ?? []).map((owner) => ownerTypeOf(view, owner));
-  return types.filter((type) => view.coverage(type, object.namespace) === 'none');
+  const isUnlisted = (type: string): boolean => view.coverage(type, object.namespace) === 'none';
+  if (!object.deletionTimestamp)
+    return (object.owners ?? []).map((owner) => ownerTypeOf(view, owner)).filter(isUnlisted);
+  // Only its body tells which claims a pod holds.
+  const isUnknown =
+    object.type === Types.claim && view.bodies(Types.pod, object.namespace).coverage === 'none';
+  return isUnknown ? [Types.pod] : [];
 }
