@@ -21,7 +21,8 @@ export function isInScope(view: View, covers: Covers, object: KubeObject): boole
     const asked = view.terminating().filter((each) => covers(each));
     const below = reachable(asked, (each) => [
       ...ownedBy(view, each),
-      ...heldIn(view, each).map((link) => link.object),
+      // Nothing waits on the content of a Namespace or CRD that nobody has deleted.
+      ...(each.deletionTimestamp ? heldIn(view, each) : []).map((link) => link.object),
       ...namedBy(view, each, Tie.field),
       ...finalizersOf(each).flatMap((name) => storageWaits(view, each, name)?.map(({ on }) => on) ?? []),
     ]);
