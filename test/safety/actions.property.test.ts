@@ -1,0 +1,80 @@
+import { readdirSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { lossesOf } from '../../src/safety/footprint.ts';
+import { judged, movesIn } from './moves.ts';
+import { isBeyondContract, outcomeOf } from './outcome.ts';
+import { forAll } from './property.ts';
+import { read } from './reading.ts';
+import { Tally } from './tally.ts';
+import { crowded, MESSAGES, modelOf, SPELLINGS, world } from './worlds.ts';
+
+function checkEveryMove(given, tally, reading) {
+  const { scope } = given;
+  const first = modelOf(given);
+  const moves = movesIn(first);
+  const verdicts = read(first, (view) => moves.map((move) => judged(view, move, scope)), reading);
+  for (const [position, { actions, replaced }] of moves.entries()) {
+    const { goes, risk, print } = verdicts[position];
+    // `rescue` refuses a footprint that holds more than it creates again, and a volume that it has retained.
+    if (isBeyondContract(first, actions) || (replaced && goes.size > 1)) continue;
+    const { went, losses, disks, handsOff, overrules, cases } = outcomeOf(modelOf(given), actions, scope);
+    const move = JSON.stringify(actions[0]);
+    const named = new Set(lossesOf(print, false).map(({ uid }) => uid));
+    const faults = [
+      ...went.flatMap(({ uid }) => (goes.has(uid) ? [] : `${uid} went unnamed`)),
+      ...(risk === 'data-loss' ? [] : losses.map(([{ uid }, loss]) => `${uid}: ${loss} at ${risk}`)),
+      ...disks.flatMap(({ uid }) => (named.has(uid) ? [] : `${uid} is not named as a loss`)),
+      ...(print.handsOff ? [] : handsOff.map(({ uid }) => `${uid} is hands-off`)),
+      ...(overrules && risk !== 'data-loss' ? ['it was stopped on purpose'] : []),
+    ];
+    if (faults.length > 0) expect.fail(`${faults.join(', ')} after ${move}`);
+    tally.add(...cases, risk, ...actions.map((action) => action.do));
+    if (went.length > 0) tally.add(`${actions[0].do} let something go`);
+    if (went.length > 500) tally.add('a crowd went');
+  }
+}
+
+test('whatever action is applied, nothing goes that its footprint does not name at its risk', () => {
+  const tally = new Tally();
+  forAll([world], 500, (given) => checkEveryMove(given, tally, { whole: given.parts.length % 4 > 0 }));
+  // There is one file an action, so a new one fails here until the model applies it.
+  const kinds = readdirSync(new URL('../../src/actions/kinds', import.meta.url)).map((file) =>
+    file.replace('.ts', ''),
+  );
+  tally.expectAtLeast(3, [
+    ...kinds,
+    ...[
+      'scale',
+      'restart',
+      'grant',
+      'bypass-webhook',
+      'unserve',
+      'lift',
+      'wake',
+      'release-owner',
+      'recreate-namespace',
+      'take-back',
+    ].map((kind) => `${kind} let something go`),
+    ...['nothing', 'label', ...SPELLINGS, ...MESSAGES].map((by) => `tie by ${by}`),
+    ...['owner', 'namespace', 'CRD', 'pod GC', 'provisioner', 'snapshot', 'pruned'].map(
+      (by) => `deleted by ${by}`,
+    ),
+    ...['PersistentVolume', 'VolumeSnapshotContent', 'Database'].map((kind) => `destroyed ${kind}`),
+    ...['Namespace', 'CustomResourceDefinition', 'PersistentVolumeClaim'].map((kind) => `collected ${kind}`),
+    ...[
+      'cleaned up alive',
+      'outside the scope',
+      'stopped on purpose',
+      'hands-off',
+      'repair',
+      'skip-cleanup',
+      'data-loss',
+    ],
+  ]);
+});
+
+test('nor does the last of a crowd, whose body no sample has read', () => {
+  const tally = new Tally();
+  forAll([crowded(12, 60, 110, 520)], 6, (given) => checkEveryMove(given, tally));
+  tally.expectAtLeast(1, ['a crowd went', 'destroyed PersistentVolume']);
+});
