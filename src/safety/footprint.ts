@@ -47,12 +47,12 @@ export function footprint(view: View, effects: readonly Effect[], premises: Prem
   const all = reach(Tie.message);
   const losses = view.memoFor(all, footprint, () => lossesIn(view, all, premises, removals, reach));
   const strangers = losses.strangers.filter((object) => removals.cleanupsOf(object).length > 0);
-  const byField = strangers.length > 0 ? reach(Tie.field).deletions : undefined;
+  const linked = strangers.length > 0 ? reach(Tie.named).deletions : undefined;
   const unlisted = effects.flatMap((effect) => unseenWorkOf(view, effect));
   return {
     ...all,
     ...losses,
-    outside: strangers.filter((object) => byField?.has(object)),
+    outside: strangers.filter((object) => linked?.has(object)),
     stopped: stoppedBy(view, effects),
     unread: [...new Set([...losses.unread, ...unlisted])].sort(),
     handsOff: effects.map((effect) => whyNotTouched(view, effect)).find(Boolean) ?? losses.handsOff,

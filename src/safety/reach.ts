@@ -163,7 +163,7 @@ function cascadeFrom(view: View, starts: Start[], premises: Premises, removals: 
   if (tie === Tie.message) view.memo('events of waiters', () => readEventsOfAll(view, waiters));
   // The first stands for them all, so that n neighbours take 2n links and not n².
   const neighboursOf = (object: KubeObject): KubeObject[] => {
-    if (!object.namespace || tie === Tie.field || premises.replaced) return [];
+    if (!object.namespace || tie === Tie.field || tie === Tie.named || premises.replaced) return [];
     const byNamespace = view.memo('waiters by namespace', () =>
       groupBy(waiters, ({ namespace }) => namespace),
     );

@@ -10,8 +10,8 @@ import type { View } from '../snapshot/view.ts';
 import { terminatingContainersOf } from './links.ts';
 import { gapsCount } from './unread.ts';
 
-/** What may tie two objects, each with all that comes before it. */
-export const Tie = { field: 0, labelOrNamespace: 1, message: 2 } as const;
+/** What may tie two objects, each with all that comes before it. `named` is all but a shared namespace. */
+export const Tie = { field: 0, labelOrNamespace: 1, message: 2, named: 3 } as const;
 export type Tie = (typeof Tie)[keyof typeof Tie];
 
 const ANYWHERE = '*';
