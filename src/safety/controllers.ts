@@ -24,7 +24,7 @@ const RBAC_TYPES = [Types.clusterRole, Types.clusterRoleBinding, Types.role, Typ
 const groupOf = ({ type }: { type: string }): string => splitTypeKey(type).group;
 
 /** It is being deleted, or Kubernetes is trying to delete it now. */
-function isDue(view: View, object: KubeObject): boolean {
+export function isDue(view: View, object: KubeObject): boolean {
   if (object.deletionTimestamp || terminatingContainersOf(view, object).length > 0) return true;
   return (
     ownersOf(view, object).some(({ finalizers }) => finalizers?.includes(Finalizers.foreground)) &&
