@@ -18,9 +18,10 @@ const ANYWHERE = '*';
 const address = (namespace: string | undefined, name: string): string => `${namespace ?? ''}/${name}`;
 
 /** A word is known for a namespace only if that was seen. Otherwise a bare name has to do. */
-function addressesOf(view: View, { namespace, name }: KubeObject): string[] {
+function addressesOf(view: View, object: KubeObject): string[] {
+  const { kind, namespace, name } = view.nameOf(object);
   const isHomeless = gapsCount(view) && !view.objects.get({ type: Types.namespace, name: namespace ?? '' });
-  return [namespace, ANYWHERE, ...(namespace && isHomeless ? [undefined] : [])].map((home) =>
+  return [namespace, ANYWHERE, kind, ...(namespace && isHomeless ? [undefined] : [])].map((home) =>
     address(home, name),
   );
 }
@@ -47,9 +48,10 @@ function addressesAmong(view: View, from: KubeObject, words: string[], anywhere:
 
 function addressesIn(view: View, from: KubeObject, tie: Tie): string[] {
   const { body, labels = {} } = from;
+  const managers = managersNamedBy(from).filter(({ mark }) => !mark.release);
   const references = [
     ...(body?.references ?? []),
-    ...managersNamedBy(from).filter(({ mark }) => !mark.release),
+    ...managers,
     ...annotatedOwnersOf(from).map(({ name, namespace, anywhere }) => ({
       name,
       namespace: anywhere && tie > Tie.field ? ANYWHERE : namespace,
@@ -66,6 +68,10 @@ function addressesIn(view: View, from: KubeObject, tie: Tie): string[] {
       address(namespace ?? from.namespace ?? ANYWHERE, name),
       address(undefined, name),
     ]),
+    // Argo CD's marks give no namespace, and an Application waits for what it manages in any.
+    ...(tie > Tie.field ? managers : []).flatMap(({ mark, namespace, name }) =>
+      mark.kind && !namespace ? address(mark.kind, name) : [],
+    ),
     ...addressesAmong(view, from, words, tie > Tie.field),
   ];
 }

@@ -118,6 +118,12 @@ test('one of two owners does not get the cascade of the other, whichever is judg
   expect(after).toEqual(alone);
 });
 
+test('an Application finishes once what it manages in another namespace has gone', () => {
+  const manager = stuck('Application', 'alpha', 'b/shop');
+  const model = cluster([manager, stuck('Thing', 'gamma', 'a/part', { manager })]);
+  expect(verdictOn(model, 'remove-finalizer', 'part').goes).toContain('Application:b/shop');
+});
+
 test('a field of any spelling leads into a namespace that was forced', () => {
   const crane = stuck('Thing', 'gamma', 'forced/crane');
   const model = cluster([crane, waiting(stuck('Database', 'alpha', 'a/db'), crane, 'path')]);
