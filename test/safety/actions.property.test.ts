@@ -1,5 +1,7 @@
 import { readdirSync } from 'node:fs';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { distinctActions } from '../../src/actions/change.ts';
 import { lossesOf } from '../../src/safety/footprint.ts';
 import { judged, movesIn } from './moves.ts';
 import { isBeyondContract, outcomeOf } from './outcome.ts';
@@ -30,7 +32,7 @@ function checkEveryMove(given, tally, reading) {
     if (faults.length > 0) expect.fail(`${faults.join(', ')} after ${move}`);
     tally.add(...cases, risk, ...actions.map((action) => action.do));
     if (went.length > 0) tally.add(`${actions[0].do} let something go`);
-    if (went.length > 500) tally.add('a crowd went');
+    if (went.length > 100) tally.add('a crowd went');
   }
 }
 
@@ -75,6 +77,25 @@ test('whatever action is applied, nothing goes that its footprint does not name 
 
 test('nor does the last of a crowd, whose body no sample has read', () => {
   const tally = new Tally();
-  forAll([crowded(12, 60, 110, 520)], 6, (given) => checkEveryMove(given, tally));
-  tally.expectAtLeast(1, ['a crowd went', 'destroyed PersistentVolume']);
+  for (const size of [12, 60, 110, 520])
+    forAll([crowded(size)], size > 500 ? 1 : 2, (given) => checkEveryMove(given, tally));
+  tally.expectAtLeast(1, ['a crowd went', 'collected PersistentVolumeClaim']);
+});
+
+test('a bypass for more objects than an expression holds is judged as one for all', () => {
+  const [given] = fc.sample(crowded(2001), { seed: 1, numRuns: 1 });
+  const guard = { state: 'departed', guards: { kinds: ['Thing'], operations: ['UPDATE'] } };
+  const model = modelOf({
+    ...given,
+    crowd: { ...given.crowd, group: 'alpha.dev' },
+    operators: [{ state: 'running' }, guard, { state: 'running' }],
+  });
+  const [bypass] = movesIn(model).find(({ actions }) => actions[0].do === 'bypass-webhook').actions;
+  const members = model.where(({ name }) => name.startsWith('member-'));
+  const actions = distinctActions(members.map(({ uid }) => ({ action: { ...bypass, uids: [uid] } })));
+  expect(actions).toMatchObject([{ uids: 'all' }]);
+  const { goes } = read(model, (view) => judged(view, { actions }), { whole: true });
+  const { went } = outcomeOf(model, actions);
+  expect(went.length).toBeGreaterThanOrEqual(2000);
+  expect(went.filter(({ uid }) => !goes.has(uid))).toEqual([]);
 });

@@ -212,9 +212,9 @@ export class Model {
   #cleanUp(object) {
     if (object.keeps) return true;
     if (object.kind === 'Database') this.destroyed.add(object);
-    return this.where(({ manager, deleted }) => manager === object && !deleted)
-      .map((each) => this.#tryDelete(each, undefined, 'pruned'))
-      .every(Boolean);
+    const managed = this.where(({ manager }) => manager === object);
+    for (const each of managed) if (!each.deleted) this.#tryDelete(each, undefined, 'pruned');
+    return managed.length === 0;
   }
 }
 
