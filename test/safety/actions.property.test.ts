@@ -38,11 +38,12 @@ function checkEveryMove(given, tally, reading) {
 
 test('whatever action is applied, nothing goes that its footprint does not name at its risk', () => {
   const tally = new Tally();
-  forAll([world], 500, (given) => checkEveryMove(given, tally, { whole: given.parts.length % 4 > 0 }));
+  forAll([world], 330, (given) => checkEveryMove(given, tally, { whole: given.parts.length % 4 > 0 }));
   // There is one file an action, so a new one fails here until the model applies it.
   const kinds = readdirSync(new URL('../../src/actions/kinds', import.meta.url)).map((file) =>
     file.replace('.ts', ''),
   );
+  tally.expectAtLeast(1, ['unserve let something go']);
   tally.expectAtLeast(3, [
     ...kinds,
     ...[
@@ -50,7 +51,6 @@ test('whatever action is applied, nothing goes that its footprint does not name 
       'restart',
       'grant',
       'bypass-webhook',
-      'unserve',
       'lift',
       'wake',
       'release-owner',

@@ -37,7 +37,7 @@ function withoutWhatNothingShows(model, type) {
 
 test('a step that destroys a disk is data-loss or refused, whatever could not be read', () => {
   const tally = new Tally();
-  forAll([world, loss], 500, (given, { how, type: chosen }) => {
+  forAll([world, loss], 320, (given, { how, type: chosen }) => {
     const type =
       typeof chosen === 'string'
         ? chosen

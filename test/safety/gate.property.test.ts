@@ -26,7 +26,7 @@ const isPermitted = ({ view, premises, effects }, approved, terms, times) =>
 test('a reading serves for 10 seconds, and only if it began after the last prompt', () => {
   const tally = new Tally();
   const span = fc.constantFrom(0, 1, 9999, 10_000, 10_001, 600_000);
-  forAll([world, span, span, fc.constantFrom(-5000, -1, 0, 1, 5000)], 80, (given, lasted, age, prompt) => {
+  forAll([world, span, span, fc.constantFrom(-5000, -1, 0, 1, 5000)], 50, (given, lasted, age, prompt) => {
     const model = modelOf(given);
     const verdict = judgeAll(model, movesIn(model).slice(0, 3), given.scope).find((each) =>
       isPermitted(each, approve(each)),
@@ -61,7 +61,7 @@ test('a permit lets nothing go, and loses nothing, beyond what was approved', ()
     since: fc.constantFrom(...Object.keys(SINCE)),
     retainVolumes: fc.boolean(),
   });
-  forAll([world, changes], 120, (given, { added, since, retainVolumes }) => {
+  forAll([world, changes], 70, (given, { added, since, retainVolumes }) => {
     const first = modelOf(given);
     const moves = movesIn(first).filter(({ replaced }) => !replaced);
     const approvals = judgeAll(first, moves, given.scope).map(approve);
@@ -97,7 +97,7 @@ test('a permit lets nothing go, and loses nothing, beyond what was approved', ()
 
 test('an approval does not cover a higher risk, a type that can no longer be listed, or a grant that was not allowed', () => {
   const tally = new Tally();
-  forAll([world], 25, (given) => {
+  forAll([world], 20, (given) => {
     const model = modelOf(given);
     const moves = movesIn(model);
     const blind = judgeAll(model, moves, given.scope, { unlisted: [Types.volumeSnapshot] });

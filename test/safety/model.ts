@@ -141,6 +141,7 @@ export class Model {
   #reclaim(volume) {
     if (volume.policy !== 'Delete' || !this.isReleased(volume) || this.#isAttached(volume)) return;
     if (this.operatorOf(PROVISIONER).state !== 'running') return;
+    if (!this.destroyed.has(volume)) this.#changes++;
     this.destroyed.add(volume);
     this.delete(volume, undefined, 'provisioner');
   }

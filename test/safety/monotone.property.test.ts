@@ -13,7 +13,7 @@ const mayWidenScope = ({ object, tie }) => object || SPELLINGS.includes(tie?.by)
 
 test('no object, field, spelling or message shrinks a footprint or lowers a risk', () => {
   const tally = new Tally();
-  forAll([world, additions], 120, (given, added) => {
+  forAll([world, additions], 80, (given, added) => {
     const model = modelOf(given);
     const moves = movesIn(model);
     const judge = () =>

@@ -74,7 +74,8 @@ export function outcomeOf(model, actions, scope) {
       ? 'outside the scope'
       : undefined;
   };
-  const isHandsOff = (each) => each.handsOff || model.namespaces.get(each.namespace)?.handsOff;
+  const isHandsOff = (each) =>
+    [each, model.namespaces.get(each.namespace)].some((one) => one?.handsOff && before.includes(one));
   return {
     went,
     overrules,
