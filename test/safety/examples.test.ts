@@ -101,8 +101,13 @@ test('one of two owners does not get the cascade of the other, whichever is judg
   const crowd = Array.from({ length: 60 }, (_, n) =>
     make('ConfigMap', undefined, 'a', `map-${n}`, { owners: [{ of: shared }] }),
   );
-  const model = cluster([waiting(first, crowd[0], 'ref'), second, shared, ...crowd]);
-  first.finalizers.push('alpha.dev/hold');
+  const model = cluster([
+    waiting(first, crowd[0], 'ref'),
+    waiting(second, crowd[1], 'ref'),
+    shared,
+    ...crowd,
+  ]);
+  for (const each of [first, second]) each.finalizers.push('alpha.dev/hold');
   const premises = premisesFor();
   const [after, alone] = read(
     model,

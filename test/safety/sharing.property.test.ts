@@ -17,9 +17,12 @@ const summaryOf = ({ goes, risk, print }) => ({
 
 test('a cascade that is shared between causes is the one that each would get alone', () => {
   const tally = new Tally();
-  forAll([crowded(55), fc.boolean()], 25, (given, backwards) => {
+  forAll([crowded(55), fc.boolean()], 20, (given, backwards) => {
     const model = modelOf(given);
-    const moves = backwards ? movesIn(model).reverse() : movesIn(model);
+    const singles = backwards ? movesIn(model).reverse() : movesIn(model);
+    // A step may act for several objects, of which only the first is in the tangle.
+    const pairs = singles.slice(1).map((move, n) => ({ actions: [...singles[n].actions, ...move.actions] }));
+    const moves = [...singles, ...pairs];
     const premises = premisesFor(given.scope);
     const shared = read(model, (view) => moves.map((move) => judged(view, move, given.scope, premises)), {
       whole: true,

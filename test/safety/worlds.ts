@@ -81,7 +81,7 @@ const operator = (...states) =>
         operations: pick(['UPDATE'], ['DELETE'], ['UPDATE', 'DELETE']),
       }),
     ),
-    converts: oneIn(6),
+    converts: oneIn(2),
   });
 
 export const world = fc.record({
