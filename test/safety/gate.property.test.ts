@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { approvalOf, authorize } from '../../src/safety/authorize.ts';
+import { lossesOf } from '../../src/safety/footprint.ts';
 import { Types } from '../../src/snapshot/types.ts';
 import { additions, extend } from './additions.ts';
 import { judged, movesIn } from './moves.ts';
@@ -87,6 +88,9 @@ test('a permit lets nothing go, and loses nothing, beyond what was approved', ()
       if (!permitted || isBeyondContract(model, actions)) continue;
       const { went, losses, disks, handsOff } = outcomeOf(later(), actions, given.scope);
       const faults = [
+        ...lossesOf(verdict.print, false).flatMap(({ uid }) =>
+          approved.losses.has(uid) ? [] : `${uid} is a new loss`,
+        ),
         ...went.flatMap(({ uid }) => (approved.objects.has(uid) ? [] : `${uid} went`)),
         ...losses.flatMap(([{ uid }, loss]) =>
           loss === 'pruned' || approved.losses.has(uid) ? [] : `${uid}: ${loss}`,

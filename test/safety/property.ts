@@ -3,7 +3,7 @@ import { describeWorld } from './describe.ts';
 
 /**
  * Runs a property of a world and some further values, from a fixed seed. To search further, set MODEL_SEED, or
- * MODEL_RUNS to multiply the number of worlds.
+ * MODEL_RUNS to multiply the number of worlds. MODEL_SHRINK bounds the tries at a smaller world.
  */
 export function forAll(arbitraries, runs, check) {
   const { MODEL_SEED = 20_260_102, MODEL_RUNS = 1, MODEL_SHRINK = 2000 } = process.env;

@@ -32,6 +32,9 @@ test('a cascade that is shared between causes is the one that each would get alo
       const { snapshot, objects } = verdict.view;
       const alone = judged(new View(snapshot, objects, catalog), moves[position], given.scope);
       expect(summaryOf(verdict), JSON.stringify(moves[position].actions[0])).toEqual(summaryOf(alone));
+      // A fresh View shares within one step too.
+      for (const { finalizer, target } of moves[position].actions)
+        if (finalizer) expect(verdict.goes).toContain(target.uid);
       if (cascades.has(verdict.print.deletions)) tally.add('shared');
       cascades.add(verdict.print.deletions);
     }

@@ -9,7 +9,6 @@ export class Tally {
   }
 
   expectAtLeast(floor, cases) {
-    if (process.env.MODEL_COUNTS) console.log(JSON.stringify(Object.fromEntries(this.#counts)));
     const rare = cases
       .map((each) => [each, this.#counts.get(each) ?? 0])
       .filter(([, count]) => count < floor);
