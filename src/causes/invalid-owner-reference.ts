@@ -1,5 +1,5 @@
-import { referenceFlawOf } from '../safety/ownership.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
+import { referenceFlawOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import { defineCause } from './cause.ts';

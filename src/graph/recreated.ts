@@ -1,4 +1,4 @@
-import { blocks } from '../safety/ownership.ts';
+import { blocks } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import { dependentsOf, vanishedDependentsOf } from './dependents.ts';

@@ -7,7 +7,6 @@ import { builtInHoldOf } from '../diagnosis/built-in.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Gap } from '../model/report.ts';
 import { grantsOf } from '../rbac/grants.ts';
-import { blocks, ownersOf, referenceFlawOf } from '../safety/ownership.ts';
 import { allWebhooks } from '../snapshot/admission.ts';
 import { readBodies } from '../snapshot/bodies.ts';
 import { conditionOf } from '../snapshot/facts.ts';
@@ -17,6 +16,7 @@ import {
   isBuiltInFinalizer,
   operatorFinalizersOf,
 } from '../snapshot/finalizers.ts';
+import { blocks, ownersOf, referenceFlawOf } from '../snapshot/ownership.ts';
 import type { ObjectRef, Question } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { splitTypeKey, Types, typeKey } from '../snapshot/types.ts';

@@ -3,7 +3,7 @@ import { type Command, invoke } from '../model/command.ts';
 import { UserError } from '../model/errors.ts';
 import type { Propagation } from '../safety/cascade.ts';
 import { cascadeOf, deleting } from '../safety/cascade.ts';
-import { ownersOf } from '../safety/ownership.ts';
+import { ownersOf } from '../snapshot/ownership.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import type { Named } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';

@@ -1,12 +1,12 @@
 import { groupBy } from '../model/group-by.ts';
 import { reachable } from '../model/traversal.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
+import { ownersOf, referenceFlawOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { DISK_DELETERS } from '../snapshot/storage.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Disk, diskLostWith } from './disks.ts';
 import { dependentLinks, heldIn, type Link, releasedBy, untouchedBelow } from './links.ts';
-import { ownersOf, referenceFlawOf } from './ownership.ts';
 
 export const propagations = ['background', 'foreground', 'orphan'] as const;
 export type Propagation = (typeof propagations)[number];

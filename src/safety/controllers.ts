@@ -8,16 +8,17 @@ import { allWebhooks, coversObject, coversType } from '../snapshot/admission.ts'
 import { templateOf } from '../snapshot/facts.ts';
 import { domainOf, Finalizers, operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import { isCustomType } from '../snapshot/names.ts';
+import { ownerless, ownersOf } from '../snapshot/ownership.ts';
 import type { Named, RoleRule, Webhook } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { selects } from '../snapshot/selector.ts';
 import { isBuiltInGroup, splitTypeKey, Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { doomedIn } from './cascade.ts';
+import { type HarmfulCleanup, harmOf } from './cleanups.ts';
 import { awaitsReclaim } from './disks.ts';
 import { terminatingContainersOf } from './links.ts';
-import { ownersOf } from './ownership.ts';
-import { gapsCount } from './unread.ts';
+import { allUnseen, gapsCount, isSeen, isUnreadable, unseen } from './unread.ts';
 
 const RBAC_TYPES = [Types.clusterRole, Types.clusterRoleBinding, Types.role, Types.roleBinding];
 const groupOf = ({ type }: { type: string }): string => splitTypeKey(type).group;
@@ -34,22 +35,41 @@ export function isDue(view: View, object: KubeObject): boolean {
 function dueByGroup(view: View): Map<string, KubeObject[]> {
   return view.memo('due by group', () =>
     groupBy(
-      [...doomedIn(view).keys()].filter((object) => isDue(view, object)),
+      [...doomedIn(view).keys(), ...allUnseen(view)].filter((object) => isDue(view, object)),
       groupOf,
     ),
   );
 }
 
 const allDue = (view: View): KubeObject[] => [...dueByGroup(view).values()].flat();
+
+/** The live objects that the garbage collector or an operator may be trying to delete, with nothing above them to show it. */
+function refusedDeletes(view: View): Set<KubeObject> {
+  return view.memo('refused deletes', () => {
+    const pruned = view.terminating().flatMap((each) => harmOfAll(view, each)?.managed ?? []);
+    return new Set([...ownerless(view), ...pruned]);
+  });
+}
+
+/** All that a webhook may be holding up. */
+const allPending = (view: View): KubeObject[] => [...new Set([...allDue(view), ...refusedDeletes(view)])];
+export const isPending = (view: View, object: KubeObject): boolean =>
+  isDue(view, object) || refusedDeletes(view).has(object);
 export const dueWithUid = (view: View, uid: string): KubeObject | undefined =>
-  view.memo('due by UID', () => new Map(allDue(view).map((object) => [object.uid, object]))).get(uid);
+  view.memo('due by UID', () => new Map(allPending(view).map((object) => [object.uid, object]))).get(uid);
 const customGroups = (view: View): Set<string> =>
   view.memo(
     'custom groups',
     () => new Set(view.snapshot.types.flatMap(({ group }) => (isBuiltInGroup(group) ? [] : group))),
   );
 const hasOperator = (object: KubeObject): boolean => operatorFinalizersOf(object).length > 0;
-const releasedVolumes = (view: View): KubeObject[] => view.bodies(Types.volume).items.filter(awaitsReclaim);
+const harmOfAll = (view: View, object: KubeObject): HarmfulCleanup | undefined =>
+  harmOf(view, object, operatorFinalizersOf(object));
+
+function releasedVolumes(view: View): KubeObject[] {
+  const released = view.bodies(Types.volume).items.filter(awaitsReclaim);
+  return isUnreadable(view, Types.volume) ? [...released, unseen(view, Types.volume)] : released;
+}
 
 /**
  * What an account may finish, by those of its rules that `counts` for a finalizer. With RBAC unread, that is
@@ -61,7 +81,7 @@ export function finishedBy(
   counts: (rule: RoleRule, object: KubeObject, finalizer: string) => boolean = () => true,
 ): KubeObject[] {
   if (gapsCount(view) && RBAC_TYPES.some((type) => view.bodies(type).coverage !== 'whole'))
-    return [...allDue(view).filter(hasOperator), ...releasedVolumes(view)];
+    return [...allDue(view).filter(hasOperator), ...releasedVolumes(view)].filter(isSeen);
   const grants = grantsOf(view, user);
   const groups = new Set(grants.flatMap(({ rules }) => rules.flatMap((rule) => rule.groups)));
   // Most operators may update Pods and Services. A project's finalizer on those is not for one that may not touch its API.
@@ -79,7 +99,10 @@ export function finishedBy(
         ...due.filter(
           (each) =>
             appliesIn(grant, each.namespace) &&
-            (allows('update', each) || allows('patch', each)) &&
+            (allows('update', each) ||
+              allows('patch', each) ||
+              // An operator finds out that it may not remove its finalizer only after the cleanup.
+              (namesItsGroups(rule) && allows('watch', each) && harmOfAll(view, each))) &&
             operatorFinalizersOf(each).some((name) => !isForeign(name) && counts(rule, each, name)),
         ),
         ...(reclaims ? releasedVolumes(view).filter((each) => counts(rule, each, '')) : []),
@@ -100,6 +123,10 @@ export const namesItsGroups = ({ groups }: RoleRule): boolean => !groups.include
 /** All that may go once a workload runs: what it may finish, and what waits for a webhook or an API that it serves. */
 export function freedByStarting(view: View, workload: KubeObject): KubeObject[] {
   const { containers = [], labels } = templateOf(view.fetch(workload)) ?? {};
+  // With its account or the webhooks unknown, it may answer for anything.
+  if (!workload.body && isUnreadable(view, workload.type))
+    return [...allPending(view), ...releasedVolumes(view)].filter(isSeen);
+  const isBlind = [Types.mutatingWebhooks, Types.validatingWebhooks].some((type) => isUnreadable(view, type));
   // The catalog's general tools may write to everything, and remove only the finalizers of their own project.
   const repositories = containers.map(({ image }) => `/${image.replace(/(:[^/]*)?(@.*)?$/, '')}`);
   const tool = tools.find(
@@ -111,9 +138,10 @@ export function freedByStarting(view: View, workload: KubeObject): KubeObject[] 
   const serves = (service: Named | undefined): boolean => {
     if (!service || service.namespace !== workload.namespace) return false;
     const found = view.fetch({ type: Types.service, ...service });
-    return !!found && selects({ matchLabels: found.body?.service?.selector }, labels);
+    if (!found) return isUnreadable(view, Types.service, service.namespace);
+    return selects({ matchLabels: found.body?.service?.selector }, labels);
   };
-  const due = allDue(view);
+  const due = allPending(view);
   const convertible = [...new Set(due.map(({ type }) => type))].filter(
     (name) => isCustomType(name) && (view.type(name)?.versions?.length ?? 2) > 1,
   );
@@ -123,11 +151,13 @@ export function freedByStarting(view: View, workload: KubeObject): KubeObject[] 
   const namespaces = due.filter(({ type }) => type === Types.namespace);
   return [
     ...finishedBy(view, accountUserOf(workload), counts),
+    ...(isBlind ? due.filter(isSeen) : []),
     ...allWebhooks(view).flatMap(({ webhook }) =>
       serves(webhook.service) ? blockedByWebhook(view, webhook) : [],
     ),
     ...[...convertible, ...unlisted].flatMap((name) =>
-      serves(view.fetch({ type: Types.crd, name })?.body?.crd?.conversion?.service)
+      serves(view.fetch({ type: Types.crd, name })?.body?.crd?.conversion?.service) ||
+      isUnreadable(view, Types.crd)
         ? blockedByConversion(view, name)
         : [],
     ),
@@ -158,7 +188,7 @@ export function freedByResuming(view: View, type: string, finalizer: string): Ku
 }
 
 export function blockedByWebhook(view: View, { match, failsClosed }: Webhook): KubeObject[] {
-  return allDue(view).filter(
+  return allPending(view).filter(
     (object) =>
       failsClosed &&
       (['UPDATE', 'DELETE'] as const).some((operation) => coversType(match, { object, operation })) &&
@@ -170,7 +200,7 @@ export function blockedByWebhook(view: View, { match, failsClosed }: Webhook): K
 /** Where the instances of a type cannot be listed, any terminating namespace may hold one. */
 export function blockedByConversion(view: View, type: string): KubeObject[] {
   const isUnlisted = view.coverage(type) === 'none';
-  return allDue(view).filter(
+  return allPending(view).filter(
     (each) =>
       each.type === type ||
       (each.type === Types.crd && each.name === type) ||

@@ -17,7 +17,7 @@ import { type HarmfulCleanup, harmOf } from './cleanups.ts';
 import { accountUserOf, finishedBy, namesItsGroups } from './controllers.ts';
 import { type Disk, isVolume } from './disks.ts';
 import type { Effect } from './effect.ts';
-import { type Premises, reachOf, resolve } from './reach.ts';
+import { type Premises, reachOf, resolve, unseenWorkOf } from './reach.ts';
 import { Removals } from './removals.ts';
 import { isInScope } from './scope.ts';
 import { Tie } from './ties.ts';
@@ -48,16 +48,19 @@ export function footprint(view: View, effects: readonly Effect[], premises: Prem
   const all = reach(Tie.message);
   const losses = view.memoFor(all, footprint, () => lossesIn(view, all, premises, removals, reach));
   const strangers = losses.strangers.filter((object) => removals.cleanupsOf(object).length > 0);
-  const byField = strangers.length > 0 ? reach(Tie.field).deletions : undefined;
+  const linked = strangers.length > 0 ? reach(Tie.named).deletions : undefined;
   // A controller that is set to work may finish deletions of its type that could not be listed.
   const isSetToWork = effects.some((effect) => 'starts' in effect || 'resumes' in effect);
-  const unlisted = (isSetToWork ? releasedBy(view, effects) : []).flatMap(({ type }) =>
-    view.coverage(type) === 'none' ? type : [],
-  );
+  const unlisted = [
+    ...(isSetToWork ? releasedBy(view, effects) : []).flatMap(({ type }) =>
+      view.coverage(type) === 'none' ? type : [],
+    ),
+    ...effects.flatMap((effect) => unseenWorkOf(view, effect)),
+  ];
   return {
     ...all,
     ...losses,
-    outside: strangers.filter((object) => byField?.has(object)),
+    outside: strangers.filter((object) => linked?.has(object)),
     stopped: stoppedBy(view, effects),
     unread: [...new Set([...losses.unread, ...unlisted])].sort(),
     handsOff: effects.map((effect) => whyNotTouched(view, effect)).find(Boolean) ?? losses.handsOff,

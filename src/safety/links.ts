@@ -2,12 +2,12 @@
 import { groupBy } from '../model/group-by.ts';
 import { contentOf, instancesOf } from '../snapshot/content.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
+import { blocks, ownedBy, ownersOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { storageWaits } from '../snapshot/storage.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { volumesReleasedBy } from './disks.ts';
-import { blocks, ownedBy, ownersOf } from './ownership.ts';
 
 export interface Link {
   object: KubeObject;

@@ -6,19 +6,20 @@ import { objectOfAccess } from '../rbac/review.ts';
 import { readBodies } from '../snapshot/bodies.ts';
 import { readEventsOfAll } from '../snapshot/events.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
+import { ownedBy, ownersOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { DISK_DELETERS } from '../snapshot/storage.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Cascade, cascadeOf, deleting, type Start } from './cascade.ts';
 import { harmOf } from './cleanups.ts';
-import { blockedByWebhook, finishedBy, freedByResuming, freedByStarting, isDue } from './controllers.ts';
+import { blockedByWebhook, finishedBy, freedByResuming, freedByStarting, isPending } from './controllers.ts';
 import { isVolume } from './disks.ts';
 import type { Effect, Identity } from './effect.ts';
 import { builtInWaitersOf, type Link, linked } from './links.ts';
-import { ownedBy, ownersOf } from './ownership.ts';
 import { Removals } from './removals.ts';
 import type { Covers } from './scope.ts';
 import { isOperatorWaiter, isUnread, namedBy, naming, operatorWaiters, Tie } from './ties.ts';
+import { isSeen, isUnreadable } from './unread.ts';
 
 /** What the caller brings to a footprint. */
 export interface Premises {
@@ -62,8 +63,23 @@ function controllerKeyOf(effect: Effect): unknown {
 
 /** What a controller may finish once this effect has set it to work. */
 export function workOf(view: View, effect: Effect): Start[] {
+  const all = allWorkOf(view, effect);
+  return view.memoFor(workOf, all, () => all.filter(({ object }) => isSeen(object)));
+}
+
+/** The types that could not be read, and in which the effect may let a deletion end. */
+export function unseenWorkOf(view: View, effect: Effect): string[] {
+  if ('releases' in effect) return isSeen(effect.releases) ? [] : [effect.releases.type];
+  if ('resumes' in effect && view.coverage(effect.resumes) === 'none') return [effect.resumes];
+  const all = allWorkOf(view, effect);
+  return view.memoFor(unseenWorkOf, all, () =>
+    all.flatMap(({ object }) => (isSeen(object) ? [] : object.type)),
+  );
+}
+
+function allWorkOf(view: View, effect: Effect): Start[] {
   const key = controllerKeyOf(effect);
-  return view.memoFor(workOf, key, () => {
+  return view.memoFor(allWorkOf, key, () => {
     if (key === undefined) return [];
     // A controller that runs already would clean up what is yet to be deleted, with or without this effect.
     const begun = (objects: KubeObject[]): Start[] =>
@@ -105,7 +121,7 @@ export function startsOf(view: View, effect: Effect, premises: Premises, tie: Ti
         propagation: premises.replaced ? 'orphan' : undefined,
       },
     ];
-  if (isDue(view, object)) return freed([object]);
+  if (isPending(view, object)) return freed([object]);
   return freed([...builtInWaitersOf(view, object), ...tiedTo(view, object, premises, tie)]);
 }
 
@@ -115,7 +131,9 @@ function tiedTo(view: View, object: KubeObject, premises: Premises, tie: Tie): K
   const owned = premises.replaced ? [] : ownedBy(view, object);
   const unread = view.memo('unread waiters', () => waiters.filter(isUnread));
   // One whose fields are unknown is tied to everything. The first stands for them all.
-  const unknown = object === unread[0] ? waiters : unread.slice(0, 1);
+  const isOpen =
+    object === unread[0] || (isUnread(object) && isUnreadable(view, object.type, object.namespace));
+  const unknown = isOpen ? waiters : unread.slice(0, 1);
   const named = [...namedBy(view, object, tie), ...naming(view, object, tie)];
   return [
     ...[...named, ...ownersOf(view, object), ...owned].filter(isOperatorWaiter),
@@ -146,8 +164,11 @@ export function reachOf(view: View, effects: readonly Effect[], premises: Premis
     const cascade = known.get(key) ?? follow(some);
     if (cascade.deletions.size < SHARED_FROM) continue;
     // Whatever leads back to a single start reaches just what that does.
-    const alike = known.has(key) || !some[0] || some.length > 1 ? [] : cascade.leadingTo([some[0].object]);
-    for (const each of [key, ...alike]) known.set(each, cascade);
+    const alike =
+      known.has(key) || !some[0] || some.length > 1 ? [] : [...cascade.leadingTo([some[0].object])];
+    // One of several owners may take nothing with it alone.
+    const isExact = alike.every((each) => ownersOf(view, each).length < 2);
+    for (const each of [key, ...(isExact ? alike : [])]) known.set(each, cascade);
     if (
       holds(cascade, starts) &&
       work.every((list) => view.memoFor(cascade, list, () => holds(cascade, list)))
@@ -162,7 +183,7 @@ function cascadeFrom(view: View, starts: Start[], premises: Premises, removals: 
   if (tie === Tie.message) view.memo('events of waiters', () => readEventsOfAll(view, waiters));
   // The first stands for them all, so that n neighbours take 2n links and not n².
   const neighboursOf = (object: KubeObject): KubeObject[] => {
-    if (!object.namespace || tie === Tie.field || premises.replaced) return [];
+    if (!object.namespace || tie === Tie.field || tie === Tie.named || premises.replaced) return [];
     const byNamespace = view.memo('waiters by namespace', () =>
       groupBy(waiters, ({ namespace }) => namespace),
     );

@@ -1,12 +1,12 @@
 import { reachable } from '../model/traversal.ts';
 import { finalizersOf } from '../snapshot/finalizers.ts';
+import { ownedBy, ownersOf } from '../snapshot/ownership.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { storageWaits } from '../snapshot/storage.ts';
 import type { View } from '../snapshot/view.ts';
 import { claimOf, isVolume } from './disks.ts';
 import { builtInWaitersOf, heldIn } from './links.ts';
-import { ownedBy, ownersOf } from './ownership.ts';
 import { namedBy, naming, Tie } from './ties.ts';
 
 export type Covers = (ref: ObjectRef) => boolean;
@@ -21,7 +21,8 @@ export function isInScope(view: View, covers: Covers, object: KubeObject): boole
     const asked = view.terminating().filter((each) => covers(each));
     const below = reachable(asked, (each) => [
       ...ownedBy(view, each),
-      ...heldIn(view, each).map((link) => link.object),
+      // Nothing waits on the content of a Namespace or CRD that nobody has deleted.
+      ...(each.deletionTimestamp ? heldIn(view, each) : []).map((link) => link.object),
       ...namedBy(view, each, Tie.field),
       ...finalizersOf(each).flatMap((name) => storageWaits(view, each, name)?.map(({ on }) => on) ?? []),
     ]);

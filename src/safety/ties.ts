@@ -8,17 +8,23 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { terminatingContainersOf } from './links.ts';
+import { gapsCount } from './unread.ts';
 
-/** What may tie two objects, each with all that comes before it. */
-export const Tie = { field: 0, labelOrNamespace: 1, message: 2 } as const;
+/** What may tie two objects, each with all that comes before it. `named` is all but a shared namespace. */
+export const Tie = { field: 0, labelOrNamespace: 1, message: 2, named: 3 } as const;
 export type Tie = (typeof Tie)[keyof typeof Tie];
 
 const ANYWHERE = '*';
 const address = (namespace: string | undefined, name: string): string => `${namespace ?? ''}/${name}`;
-const addressesOf = ({ namespace, name }: KubeObject): string[] => [
-  address(namespace, name),
-  address(ANYWHERE, name),
-];
+
+/** A word is known for a namespace only if that was seen. Otherwise a bare name has to do. */
+function addressesOf(view: View, object: KubeObject): string[] {
+  const { kind, namespace, name } = view.nameOf(object);
+  const isHomeless = gapsCount(view) && !view.objects.get({ type: Types.namespace, name: namespace ?? '' });
+  return [namespace, ANYWHERE, kind, ...(namespace && isHomeless ? [undefined] : [])].map((home) =>
+    address(home, name),
+  );
+}
 
 /** The terminating objects that an operator may be keeping until some other object has gone. */
 export function operatorWaiters(view: View): KubeObject[] {
@@ -42,9 +48,10 @@ function addressesAmong(view: View, from: KubeObject, words: string[], anywhere:
 
 function addressesIn(view: View, from: KubeObject, tie: Tie): string[] {
   const { body, labels = {} } = from;
+  const managers = managersNamedBy(from).filter(({ mark }) => !mark.release);
   const references = [
     ...(body?.references ?? []),
-    ...managersNamedBy(from).filter(({ mark }) => !mark.release),
+    ...managers,
     ...annotatedOwnersOf(from).map(({ name, namespace, anywhere }) => ({
       name,
       namespace: anywhere && tie > Tie.field ? ANYWHERE : namespace,
@@ -61,6 +68,10 @@ function addressesIn(view: View, from: KubeObject, tie: Tie): string[] {
       address(namespace ?? from.namespace ?? ANYWHERE, name),
       address(undefined, name),
     ]),
+    // Argo CD's marks give no namespace, and an Application waits for what it manages in any.
+    ...(tie > Tie.field ? managers : []).flatMap(({ mark, namespace, name }) =>
+      mark.kind && !namespace ? address(mark.kind, name) : [],
+    ),
     ...addressesAmong(view, from, words, tie > Tie.field),
   ];
 }
@@ -85,7 +96,9 @@ function found(view: View, from: KubeObject, index: Index, keys: string[]): Kube
 
 /** The terminating objects that it names. */
 export function namedBy(view: View, object: KubeObject, tie: Tie): KubeObject[] {
-  const index = view.memo('terminating by address', () => indexed(view.terminating(), addressesOf));
+  const index = view.memo('terminating by address', () =>
+    indexed(view.terminating(), (each) => addressesOf(view, each)),
+  );
   return found(view, object, index, addressesIn(view, object, tie));
 }
 
@@ -94,5 +107,5 @@ export function naming(view: View, object: KubeObject, tie: Tie): KubeObject[] {
   const index = view.memoFor(naming, tie, () =>
     indexed(view.terminating(), (each) => addressesIn(view, each, tie)),
   );
-  return found(view, object, index, addressesOf(object));
+  return found(view, object, index, addressesOf(view, object));
 }

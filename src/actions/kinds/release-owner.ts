@@ -1,5 +1,5 @@
 import { at, listAt } from '../../model/json.ts';
-import { ownersOf } from '../../safety/ownership.ts';
+import { ownersOf } from '../../snapshot/ownership.ts';
 import { jsonPatch } from '../command.ts';
 import type { Editing } from '../definition.ts';
 import { ALREADY, type PatchOp, patch, pointer, replace, testUid } from '../patches.ts';

@@ -1,7 +1,7 @@
 import { honoursDryRun } from '../../admission/dry-run.ts';
-import { blocks } from '../../safety/ownership.ts';
 import { Finalizers, likenessOf } from '../../snapshot/finalizers.ts';
 import { refOf } from '../../snapshot/object-index.ts';
+import { blocks } from '../../snapshot/ownership.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { claimsHeldBy } from '../../snapshot/storage.ts';
 import { splitTypeKey, Types, typeKey } from '../../snapshot/types.ts';

@@ -3,7 +3,7 @@ import { honoursDryRun } from '../../admission/dry-run.ts';
 import { type Command, invoke } from '../../model/command.ts';
 import { reachable } from '../../model/traversal.ts';
 import { doomedIn } from '../../safety/cascade.ts';
-import { ownersOf } from '../../safety/ownership.ts';
+import { ownersOf } from '../../snapshot/ownership.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { isBuiltInGroup, splitTypeKey, Types, typeKey } from '../../snapshot/types.ts';
