@@ -4,7 +4,7 @@ import type { Reader } from '../kube/reader.ts';
 import type { Address } from '../kube/resource.ts';
 import { evidenceLines } from '../messages/log-evidence.ts';
 import { distil } from '../snapshot/distil/object.ts';
-import { namesAmong, wordsInFields } from '../snapshot/names.ts';
+import { namesAmong, wordsIn } from '../snapshot/names.ts';
 import { idOf, type ObjectIndex, refOf } from '../snapshot/object-index.ts';
 import {
   type AnswerTo,
@@ -189,8 +189,8 @@ async function read(collection: Collection, ref: ObjectRef): Promise<KubeObject 
 
 function distilBody({ catalog, snapshot, objects }: Collection, type: string, raw: unknown): KubeObject {
   const object = distil(type, raw, catalog, snapshot.types);
-  const words = wordsInFields(type, raw);
-  if (object.body && words.length > 0) object.body.names = namesAmong(words, objects.names());
+  const words = wordsIn(type, raw);
+  if (object.body && words) Object.assign(object.body, namesAmong(words, objects.names()));
   return object;
 }
 

@@ -1,7 +1,7 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import { textAt } from '../model/json.ts';
 import { distil } from '../snapshot/distil/object.ts';
-import { wordsInFields } from '../snapshot/names.ts';
+import { type Words, wordsIn } from '../snapshot/names.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { groupOf, Types, typeKey } from '../snapshot/types.ts';
 import type { Item } from './items.ts';
@@ -21,7 +21,7 @@ export interface DumpedObject {
   loose: boolean;
   object: KubeObject;
   /** Of a terminating object. Which of them are names is known once the whole dump is read. */
-  words: string[];
+  words?: Words;
 }
 
 export function dumpedObjectOf(item: Item, loose: boolean, catalog?: Catalog): DumpedObject {
@@ -39,7 +39,7 @@ export function dumpedObjectOf(item: Item, loose: boolean, catalog?: Catalog): D
     stored: textAt(raw, 'metadata', 'uid') !== undefined,
     loose,
     object: distil(type, raw, catalog),
-    words: textAt(raw, 'metadata', 'deletionTimestamp') ? wordsInFields(type, raw) : [],
+    words: textAt(raw, 'metadata', 'deletionTimestamp') ? wordsIn(type, raw) : undefined,
   });
 }
 

@@ -13,23 +13,35 @@ const LONGEST_REFERENCE = 600;
 
 export const isCustomType = (type: string): boolean => !isBuiltInGroup(splitTypeKey(type).group);
 
-/** Every word in the fields of a custom resource. It may hold a password, so keep only what `namesAmong` returns. */
-export function wordsInFields(type: string, raw: unknown): string[] {
-  if (!isCustomType(type) || !isRecord(raw)) return [];
-  const words = new Set<string>();
+/** `names` stand in a field by themselves, and `said` anywhere in the status. */
+export type Words = Record<'names' | 'said', string[]>;
+
+/** Every word in a custom resource. It may hold a password, so keep only what `namesAmong` returns. */
+export function wordsIn(type: string, raw: unknown): Words | undefined {
+  if (!isCustomType(type) || !isRecord(raw)) return undefined;
   const { metadata: _, apiVersion: __, kind: ___, ...fields } = raw;
-  const pending: unknown[] = [fields, at(raw, 'metadata', 'annotations')];
-  for (const value of pending) {
-    if (typeof value === 'object') for (const item of Object.values(value ?? {})) pending.push(item);
-    else if (typeof value === 'string' && value.length <= LONGEST_REFERENCE && !/\s/.test(value))
-      for (const word of value.split(/[/:,]/)) words.add(word);
-  }
-  return [...words];
+  const isReference = (text: string): boolean => text.length <= LONGEST_REFERENCE && !/\s/.test(text);
+  return {
+    names: stringsIn([fields, at(raw, 'metadata', 'annotations')])
+      .filter(isReference)
+      .flatMap((text) => text.split(/[/:,]/)),
+    // A body keeps only a few messages, and cuts them short.
+    said: stringsIn(raw.status).flatMap((text) => (isReference(text) ? [] : (text.match(NAME) ?? []))),
+  };
+}
+
+function stringsIn(value: unknown): string[] {
+  const all = [value];
+  for (const each of all)
+    if (typeof each === 'object') for (const item of Object.values(each ?? {})) all.push(item);
+  return all.filter((each) => typeof each === 'string');
 }
 
 /** Those of the words that some object is called, which the snapshot holds anyway. */
-export function namesAmong(words: string[], names: ReadonlySet<string>): string[] | undefined {
-  return nonEmpty(words.filter((word) => names.has(word)).sort());
+export function namesAmong({ names, said }: Words, known: ReadonlySet<string>): Partial<Words> {
+  const among = (words: string[]): string[] | undefined =>
+    nonEmpty([...new Set(words.filter((word) => known.has(word)))].sort());
+  return { names: among(names), said: among(said) };
 }
 
 /** The objects that its marks say manage it. */
@@ -77,7 +89,7 @@ export function wordsSaidOf(view: View, object: KubeObject): string[] {
       !namespace || namespace === object.namespace ? text : [],
     ),
   ];
-  return [...new Set(texts.flatMap((text) => text?.match(NAME) ?? []))];
+  return [...new Set([...(object.body?.said ?? []), ...texts.flatMap((text) => text?.match(NAME) ?? [])])];
 }
 
 function loggedAbout(view: View): Map<string, { namespace?: string; text: string }[]> {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { builtInCatalog } from '../../src/catalog/catalog.ts';
 import { forecast } from '../../src/preflight/forecast.ts';
-import { namesAmong, wordsInFields } from '../../src/snapshot/names.ts';
+import { namesAmong, wordsIn } from '../../src/snapshot/names.ts';
 import { ObjectIndex } from '../../src/snapshot/object-index.ts';
 import { View } from '../../src/snapshot/view.ts';
 import { ownerReference } from '../cluster/api/ref.ts';
@@ -16,7 +16,8 @@ function forecastOf(manifests, targets, { cascade = 'background', ...options } =
   const view = new View(snapshot, new ObjectIndex(snapshot.objects), builtInCatalog);
   for (const { uid, type, body } of snapshot.objects) {
     const raw = manifests.find(({ metadata }) => metadata.uid === uid);
-    if (body) body.names = namesAmong(wordsInFields(type, raw), view.objects.names());
+    const words = wordsIn(type, raw);
+    if (body && words) Object.assign(body, namesAmong(words, view.objects.names()));
   }
   const roots = targets.map((target) => snapshot.objects.find(({ uid }) => uid === target));
   return printed(forecast(view, roots, [], cascade));

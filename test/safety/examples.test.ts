@@ -154,6 +154,19 @@ test.each(['label', 'event', 'condition', 'log'])(
   },
 );
 
+test('a name at the end of a long message still leads to its waiter', () => {
+  const crane = stuck('Thing', 'gamma', 'a/crane', { preamble: 'Still trying. '.repeat(200) });
+  const model = cluster([crane, waiting(stuck('Thing', 'alpha', 'b/other'), crane, 'condition')]);
+  expect(verdictOn(model, 'remove-finalizer', 'crane').goes).toContain('Thing:b/other');
+});
+
+test('to detach a dependent that only an invalid reference keeps lets it go', () => {
+  const owner = stuck('Thing', 'gamma', 'a/owner');
+  const owners = [{ of: owner }, { of: stuck('Fleet', 'gamma', 'gone') }];
+  const model = cluster([owner, namespace('kept', { owners })]);
+  expect(verdictOn(model, 'detach', 'kept').goes).toContain('Namespace:kept');
+});
+
 describe('a disk that cannot be seen still makes it data-loss', () => {
   test.each(['unlisted', 'unread'])('to start a provisioner, with the volumes %s', (how) => {
     const [, released] = claim('a');

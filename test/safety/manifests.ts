@@ -95,7 +95,7 @@ function bodyOf(model, each) {
   }
 }
 
-const saying = ({ to }) => `waiting for ${to.kind} ${pathOf(to)} to be deleted`;
+const saying = ({ to }) => `${to.preamble ?? ''}waiting for ${to.kind} ${pathOf(to)} to be deleted`;
 
 function manifestOf(model, each, signs) {
   const by = (...ways) => signs.filter((sign) => ways.includes(sign.by));

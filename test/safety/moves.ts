@@ -102,10 +102,7 @@ function objectMoves(model, object) {
     object.policy === 'Delete' && object.deleted && { do: 'retain', target },
     object.leftByRun && { do: 'take-back', target, run: 'dead', expiresAt: '' },
   ];
-  // `detach` declares no effect, though an invalid reference may be all that keeps a dependent whose other owner has gone.
-  const keepsOne = dependentsOf(model, object).some((each) => !each.namespace && each.owners.length > 1);
-  const isRescuable =
-    !keepsOne && deleted && object.namespace && finalizers.length > 0 && isUnattended && kind !== 'Pod';
+  const isRescuable = deleted && object.namespace && finalizers.length > 0 && isUnattended && kind !== 'Pod';
   return [...actions.filter(Boolean).map(one), ...(isRescuable ? [rescueOf(model, object)] : [])];
 }
 

@@ -5,7 +5,7 @@ import { coverOf, scopeOf } from '../../src/diagnosis/scope.ts';
 import { rolesAllow } from '../../src/rbac/grants.ts';
 import { distilMetadata } from '../../src/snapshot/distil/metadata.ts';
 import { distil } from '../../src/snapshot/distil/object.ts';
-import { namesAmong, wordsInFields } from '../../src/snapshot/names.ts';
+import { namesAmong, wordsIn } from '../../src/snapshot/names.ts';
 import { ObjectIndex } from '../../src/snapshot/object-index.ts';
 import { noAnswers } from '../../src/snapshot/question.ts';
 import { typeKey } from '../../src/snapshot/types.ts';
@@ -92,7 +92,8 @@ export function read(source, judge, { unlisted = [], unread = [], whole = false 
   const objects = new ObjectIndex(stored.map(({ type, raw }) => distilMetadata(type, raw.metadata, catalog)));
   const readBody = ({ type, raw }) => {
     const object = distil(type, raw, catalog, types);
-    object.body.names = namesAmong(wordsInFields(type, raw), objects.names());
+    const words = wordsIn(type, raw);
+    if (words) Object.assign(object.body, namesAmong(words, objects.names()));
     objects.put(object);
   };
   if (whole) for (const each of stored) if (!unread.includes(each.type)) readBody(each);

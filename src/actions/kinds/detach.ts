@@ -1,4 +1,5 @@
 import { at, listAt } from '../../model/json.ts';
+import { ownersOf, referenceFlawOf } from '../../snapshot/ownership.ts';
 import { label } from '../../text/phrases.ts';
 import { jsonPatch } from '../command.ts';
 import type { Editing, Target } from '../definition.ts';
@@ -23,7 +24,17 @@ export const detach: Editing<{ owner: Target; index: number }> = {
   order: 112,
   undo: 'by-hand',
   removes: 'nothing',
-  effects: () => [],
+  // An invalid reference may be all that keeps a dependent whose other owners have gone.
+  effects({ target, owner }, view) {
+    const object = view.objects.get(target);
+    const others = object?.owners?.filter(({ uid }) => uid !== owner.uid) ?? [];
+    const isLeftOwnerless =
+      !!object &&
+      others.length > 0 &&
+      !!referenceFlawOf(view, object, object) &&
+      ownersOf(view, object).every(({ uid, deletionTimestamp }) => uid === owner.uid || deletionTimestamp);
+    return isLeftOwnerless ? [{ deletes: target }] : [];
+  },
   grants: false,
   use: 'once-stuck',
   identity: ['owner'],

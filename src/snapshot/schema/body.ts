@@ -110,12 +110,13 @@ export const body = z.object({
   references: z.array(reference).optional(),
   /** The values in a custom resource that are the name of some object. */
   names: strings.optional(),
+  /** The same of the words in the sentences of its status. */
+  said: strings.optional(),
   externalIds: z.array(externalId).optional(),
   /** Boolean and policy fields of the spec, by dotted path. */
   switches: z.record(text, z.union([text, z.boolean()])).optional(),
   pod: pod.optional(),
-  /** `replicas` is absent for kinds that cannot be scaled. */
-  /** `succeededAt` is when a CronJob's last successful run ended. */
+  /** `replicas` is absent for kinds that cannot be scaled. `succeededAt` is when a CronJob's last successful run ended. */
   workload: z
     .object({ template, replicas: z.number().optional(), ready: z.number(), succeededAt: optional })
     .optional(),
