@@ -93,6 +93,7 @@ describe.each(Object.keys(routes))('installed from %s', (route) => {
 
   test('it is the bundle, the schema and the licences, with no dependencies', () => {
     expect(readdirSync(installed).sort()).toEqual([
+      'CHANGELOG.md',
       'LICENSE',
       'README.md',
       'bin',
