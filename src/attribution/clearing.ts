@@ -1,5 +1,6 @@
 import { Types } from '../snapshot/types.ts';
 import { otherManagersOf } from './activity.ts';
+import { hintFor } from './admitted.ts';
 import { type Candidate, has } from './candidates.ts';
 import { isPlausible } from './choice.ts';
 import { isMismatch, otherProjectOf, toolOf } from './identity.ts';
@@ -18,7 +19,7 @@ const BUSY_OTHERWISE: Clearing[] = [
   (candidate) => {
     const tool =
       candidate.permissions.update !== 'specific' &&
-      !has(candidate, 'catalog', 'manager', 'denied') &&
+      !has(candidate, 'catalog', 'manager', 'default-name', 'denied') &&
       toolOf(candidate.principal);
     return tool && `is ${tool.name}, which removes no finalizers but its own`;
   },
@@ -59,7 +60,8 @@ const IDLE: Clearing[] = [
   (candidate, known) => {
     const { inquiry, firm } = known;
     const { permissions, ties } = candidate;
-    if (permissions.watch && cameAfter(known, candidate)) return false;
+    // These rights are all that a controller needs, and only the count of watches tells that it does not use them.
+    if (permissions.watch && (cameAfter(known, candidate) || candidate.health.state === 'down')) return false;
     if (ties.size > 0 || permissions.update !== 'specific' || permissions.reconcile || inquiry.builtIn)
       return false;
     const lesser =
@@ -98,6 +100,7 @@ const IDLE: Clearing[] = [
       ties.size === 0 &&
       permissions.update === 'wildcard' &&
       wouldShow &&
+      !maySucceedUnseen(known, candidate) &&
       ranBeside(known, candidate) &&
       'has broad RBAC only, and was here before the object was, beside the one that has left'
     );
@@ -132,6 +135,17 @@ const SCHEDULED: Clearing[] = [
     );
   },
 ];
+
+/** It is down, so that no watch or log would show that it has taken over, and it is not plainly a bystander. */
+function maySucceedUnseen(
+  { view, inquiry }: Circumstances,
+  { health, principal, permissions }: Candidate,
+): boolean {
+  const isGrantedLater = permissions.through.every(({ binding }) =>
+    inquiry.objects.some(({ createdAt }) => view.since(binding.createdAt) < view.since(createdAt)),
+  );
+  return health.state === 'down' && (isGrantedLater || !!hintFor(inquiry, principal));
+}
 
 function ranBeside(known: Circumstances, candidate: Candidate): boolean {
   return known.traces.some(isCurrent) && !isNewcomer(known, candidate);

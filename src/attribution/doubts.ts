@@ -1,4 +1,5 @@
-import { rbacCoverage } from '../rbac/grants.ts';
+import { groupBy } from '../model/group-by.ts';
+import { grantsOf, rbacCoverage } from '../rbac/grants.ts';
 import { readEventsAbout } from '../snapshot/events.ts';
 import { conditionOf, templateOf } from '../snapshot/facts.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -7,9 +8,12 @@ import { type Coverage, type Listing, type View, weakest } from '../snapshot/vie
 import { listOf } from '../text/phrases.ts';
 import { latestWrites } from './activity.ts';
 import type { Candidate } from './candidates.ts';
+import { bearsOtherGroup, otherProjectOf } from './identity.ts';
+import type { Inquiry } from './inquiry.ts';
 import { electionLeases, lacksSecondLook } from './leases.ts';
 import type { Scene } from './life.ts';
-import { describePrincipal, strayPodsOf, workloadCoverage } from './principals.ts';
+import { permissionsOf } from './permissions.ts';
+import { allPrincipals, describePrincipal, goesBy, strayPodsOf, workloadCoverage } from './principals.ts';
 import { MOST, type Search } from './search.ts';
 import { isCurrent, seekTraces } from './traces.ts';
 
@@ -46,12 +50,56 @@ export function notRuledOut({
       )
       .map(({ principal }) => principal.account.namespace),
   ]);
-  const [unknown] = [...homes].flatMap((namespace) => unknownWorkloadsIn(view, namespace));
+  const [unknown] = [
+    ...[...homes].flatMap((namespace) => unknownWorkloadsIn(view, namespace)),
+    ...idle.flatMap(({ principal: { account } }) =>
+      unknownWorkloadsIn(view, account.namespace).filter(
+        (each) => (templateOf(view.fetch(each))?.serviceAccount ?? account.name) === account.name,
+      ),
+    ),
+  ];
+  const unbound = traces.some(({ firm }) => firm) ? [] : downAndUnbound(view, inquiry, candidates, homes);
   return [
+    unbound.length > 0 &&
+      `${listOf(unbound)} ${unbound.length > 1 ? 'have' : 'has'} no ready pod, and could be the one, with its RBAC lost. Check its serviceAccountName and its bindings.`,
     names.length > 0 &&
       `${listOf(names)} ${names.length > 1 ? 'have' : 'has'} RBAC to update these objects, and could be the one.`,
     unknown && `${view.label(unknown)} is of a kind that could run it, and was not looked into.`,
   ].filter((doubt) => typeof doubt === 'string');
+}
+
+/**
+ * A controller that has lost its RBAC shows by the denials in its log, which one that is down does not write. These
+ * go by the name that added the finalizer, or stand beside a controller's idle ServiceAccount.
+ */
+function downAndUnbound(
+  view: View,
+  inquiry: Inquiry,
+  candidates: Candidate[],
+  homes: Set<string | undefined>,
+): string[] {
+  const down = view.memo('workloads with no ready pod', () =>
+    allPrincipals(view).filter(
+      ({ workload }) =>
+        workload?.body?.workload?.ready === 0 &&
+        workload.type !== Types.cronJob &&
+        !workload.deletionTimestamp,
+    ),
+  );
+  const near = view.memo('the same by namespace', () => groupBy(down, ({ account }) => account.namespace));
+  const named = view.memo(`down namesakes|${inquiry.manager}`, () =>
+    down.filter((each) => goesBy(each, inquiry.manager)),
+  );
+  return [...new Set([...named, ...[...homes].flatMap((home) => near.get(home ?? '') ?? [])])]
+    .filter((principal) => !candidates.some((each) => each.principal === principal))
+    .filter((principal) => {
+      const { update, elsewhere } = permissionsOf(grantsOf(view, principal.user), inquiry);
+      const isOthers =
+        otherProjectOf(view, inquiry, principal, false) ||
+        principal.leases.some((lease) => bearsOtherGroup(view, lease, inquiry));
+      return update === 'none' && !elsewhere && !isOthers;
+    })
+    .map((principal) => describePrincipal(view, principal));
 }
 
 /** The types whose metadata tells who holds a Lease, what has left, and what else could run a controller. */

@@ -159,6 +159,8 @@ export function isCatalogued(inquiry: Inquiry, { principal, permissions }: Known
 }
 
 export function toolOf({ workload }: Pick<Principal, 'workload'>): Tool | undefined {
+  // A CronJob borrows a tool's image for a script of its own.
+  if (workload?.type === Types.cronJob) return undefined;
   const { containers = [], labels } = templateOf(workload) ?? {};
   return tools.find(
     ({ images, partOf }) =>

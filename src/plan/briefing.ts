@@ -6,7 +6,7 @@ import { type Briefing, mainActions, type Step } from './step.ts';
 /** A crowd is diagnosed from samples. The rest of it is read only just before each write. */
 const MOST_FETCHED = 20;
 
-export function briefingFor({ view, causes }: Diagnosis, step: Step): Briefing {
+export function briefingFor({ view }: Diagnosis, step: Step): Briefing {
   const edits = mainActions(step).flatMap((action) => ('target' in action ? action : []));
   const taken = edits.flatMap((action) => (definitionOf(action).removes === 'nothing' ? [] : action.target));
   const removed = [...new Map([...taken, ...step.cleans].map((target) => [target.uid, target])).values()]
@@ -17,12 +17,7 @@ export function briefingFor({ view, causes }: Diagnosis, step: Step): Briefing {
   );
   return {
     targets: [...new Map(edits.map(({ target }) => [target.uid, view.nameOf(target)])).values()],
-    overrules:
-      step.origin === 'force'
-        ? causes
-            .filter(({ waiting }) => step.holders.some((holder) => waiting.has(holder)))
-            .map(({ cause: { code, confidence, summary } }) => ({ code, confidence, summary }))
-        : undefined,
+    overrules: step.overrules?.map(({ code, confidence, summary }) => ({ code, confidence, summary })),
     externalIds: externalIds.length > 0 ? externalIds : undefined,
     externalIdsUnread: removed.filter(({ body }) => !body).length || undefined,
   };

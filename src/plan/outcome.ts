@@ -6,7 +6,7 @@ import { idOf } from '../snapshot/object-index.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import type { Provenance } from './account.ts';
 import { type Leak, leaksOf } from './leaks.ts';
-import type { Entry, WriteResult } from './ledger.ts';
+import { type Entry, sawChange, type WriteResult } from './ledger.ts';
 import type { Ending } from './next.ts';
 import { planFor } from './plan.ts';
 import type { Observation } from './policy.ts';
@@ -56,7 +56,8 @@ export interface Outcome
   refused: Refused[];
   ended: Ending;
   gone: Named[];
-  remaining: (Named & { causes: Pick<Cause, 'code' | 'summary'>[] })[];
+  /** `unchecked`: the run broke off after a write for it, so it may have gone. */
+  remaining: (Named & { causes: Pick<Cause, 'code' | 'summary'>[]; unchecked?: true })[];
   /** What stays because it is accepted as stuck. */
   ignored?: Named[];
   leaks: Leak<Named>[];
@@ -122,6 +123,10 @@ export function outcomeOf(state: UnblockState, latest: Observation, ended: Endin
     .flatMap(({ step, status }) => (ended === 'dry-run' || status === 'applied' ? (step.remnants ?? []) : []))
     .filter((object) => latest.view.objects.get(object));
   const ignored = latest.accepted.map((object) => ({ id: idOf(object), ...latest.view.nameOf(object) }));
+  const written = ended === 'failed' || ended === 'interrupted' ? state.entries.filter(sawChange) : [];
+  const unchecked = new Set(
+    written.flatMap(({ step }) => [...step.holders, ...step.frees].map(({ uid }) => uid)),
+  );
   return {
     schemaVersion: 1,
     source,
@@ -143,6 +148,7 @@ export function outcomeOf(state: UnblockState, latest: Observation, ended: Endin
       causes: causes
         .filter(({ id }) => causeIds.get(object.uid)?.includes(id))
         .map(({ code, summary }) => ({ code, summary })),
+      unchecked: unchecked.has(object.uid) || undefined,
     })),
     ignored: ignored.length > 0 ? ignored : undefined,
     leaks: leaksOf(ended === 'dry-run' ? [] : state.entries, (ref) => named(state, ref)),

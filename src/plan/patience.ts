@@ -9,7 +9,7 @@ import type { Effect, Identity } from '../safety/effect.ts';
 import { workOf } from '../safety/reach.ts';
 import type { View } from '../snapshot/view.ts';
 import type { Entry } from './ledger.ts';
-import { MOST_TRIES } from './ledger.ts';
+import { MOST_TRIES, succeeded } from './ledger.ts';
 import type { UnblockState } from './state.ts';
 import type { Step } from './step.ts';
 import { mainActions } from './step.ts';
@@ -21,11 +21,13 @@ const BETWEEN_TRIES = 10_000;
 const effectsIn = (view: View, { step }: Entry): Effect[] =>
   step.actions.flatMap((action) => effectsOf(view, action));
 
-/** The applied steps that mend something, where the others take something away. */
+/** The steps that mend something, where the others take something away. Someone else may have made the write. */
 function repairsIn({ entries }: UnblockState): Entry[] {
   return entries.filter(
-    ({ status, step }) =>
-      status === 'applied' && step.origin === 'cause' && !step.actions.some(isIrreversible),
+    (entry) =>
+      (succeeded(entry) || entry.status === 'uncertain') &&
+      entry.step.origin === 'cause' &&
+      !entry.step.actions.some(isIrreversible),
   );
 }
 

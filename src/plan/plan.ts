@@ -70,9 +70,10 @@ export function planFor(diagnosis: Observation, policy: Policy): Plan {
   const steps = withFrees(diagnosis, ordered(diagnosis, retention.steps)).map((step) =>
     withOutsideWritesMarked(diagnosis, step),
   );
-  const unsaved = options.flatMap((each) =>
-    each.proposals.length > 0 && each.allowed.length === 0 ? each.holder : [],
-  );
+  const unsaved = [
+    ...options.flatMap((each) => (each.proposals.length > 0 && each.allowed.length === 0 ? each.holder : [])),
+    ...forced.flatMap((each) => (allowed([each]).length > 0 ? [] : each.changes.map(({ holder }) => holder))),
+  ];
   return {
     steps,
     manual: [...manual],

@@ -9,6 +9,7 @@ import type { Approval } from '../safety/authorize.ts';
 import { refOf } from '../snapshot/object-index.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
+import { overruledIn } from './overruled.ts';
 import type { Proposal, Step } from './step.ts';
 
 export const PLAN_FORMAT = 'stuckctl-plan';
@@ -48,6 +49,9 @@ export const savedPlan = z.object({
       summary: text,
       risk,
       loses: text.optional(),
+      overrules: z
+        .array(z.object({ code: text, confidence: text, summary: text, rule: text.optional() }))
+        .optional(),
       changes: z.array(savedChange),
       goes: z.array(z.object({ kind: text, namespace: text.optional(), name: text, uid: text })),
       /** The UIDs of the objects through which it loses something. */
@@ -81,8 +85,9 @@ export function savedStepsOf(view: View, steps: readonly Step[]): SavedPlan['ste
   const byUid = new Map(view.objects.select().map((object) => [object.uid, object]));
   return steps
     .filter(({ heldBack }) => !heldBack)
-    .map(({ summary, risk, loses, changes, actions, approval }) => ({
+    .map(({ summary, risk, loses, overrules, changes, actions, approval }) => ({
       ...{ summary, risk, loses },
+      overrules: overrules && overruledIn(overrules),
       changes: (changes.length > 0 ? changes.map(({ action }) => action) : actions)
         .map(savedChangeOf)
         .filter(firstOfEach(canonicalJson)),

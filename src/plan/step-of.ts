@@ -12,6 +12,7 @@ import { idOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { sentences } from '../text/phrases.ts';
 import { orderOf } from './order.ts';
+import { causesBehind, whyNotAgreed } from './overruled.ts';
 import type { Policy } from './policy.ts';
 import { whyHeldBack } from './policy.ts';
 import { whyNotKept } from './retention.ts';
@@ -32,10 +33,14 @@ export function stepOf(diagnosis: Diagnosis, policy: Policy, key: string, alike:
   const risk = highest([ownRisk, riskOf(view, print, retainVolumes)]);
   const lost = new Set(disksLost(print, retainVolumes));
   const retains = volumesOf(print.disks.filter((disk) => !lost.has(disk)));
-  const saved = changes[0] && policy.saved?.stepWith(changes[0].action)?.approval;
+  const holders = [...new Set(changes.map(({ holder }) => holder))];
+  const overrules = origin === 'force' ? causesBehind(diagnosis, holders) : undefined;
+  const inPlan = changes[0] && policy.saved?.stepWith(changes[0].action);
+  const saved = inPlan?.approval;
   const beyond =
     saved &&
     (whyBeyond(view, print, saved, retainVolumes) ??
+      whyNotAgreed(overrules ?? [], policy.saved?.steps[inPlan.index]?.overrules ?? []) ??
       (exceeds(risk, saved.risk) && `Its risk is now ${risk}.`));
   const worked = [...new Set(effects.map((effect) => workOf(view, effect)))]
     .flat()
@@ -60,7 +65,8 @@ export function stepOf(diagnosis: Diagnosis, policy: Policy, key: string, alike:
           ? 'To keep the data, add --retain-volumes.'
           : undefined,
       ]),
-      holders: [...new Set(changes.map(({ holder }) => holder))],
+      holders,
+      overrules,
       frees: [],
       goes: view.memoFor(print.deletions, retainVolumes, () => goesOf(diagnosis, print, new Set(retains))),
       cleans: [...new Set([...print.harms.map(({ object }) => object), ...print.outside, ...worked])].filter(

@@ -36,6 +36,8 @@ export type Step = Readonly<{
   changes: readonly Change[];
   /** What consent to it covers. It runs only if its footprint still lies within that. */
   approval: Approval;
+  /** For --force-finalizer: the causes that it overrules. */
+  overrules?: readonly Cause[];
   /** Those of its actions that write outside the scope. */
   writesOutside?: ReadonlySet<Action>;
   risk: Risk;

@@ -6,20 +6,21 @@ import { readPlan, writePlan } from '../../src/files/plan.ts';
 import { startCluster } from '../cluster/cluster.ts';
 import { configMap, createNamespace } from '../cluster/manifests/core.ts';
 import { createManaged } from '../cluster/operator/operator.ts';
-import { sampleProject } from '../cluster/operator/sample.ts';
+import { sampleProject, slowly } from '../cluster/operator/sample.ts';
 import { unblock } from '../diagnosis/commands.ts';
 import { withProxy } from '../faults/proxy.ts';
 import { own, unattended, writesSince } from '../safety/stand-ins.ts';
 import { atTerminal } from './terminal.ts';
 
 const crates = sampleProject('crates', 'Crate', { elects: false });
+const pallets = sampleProject('pallets', 'Pallet', { elects: false });
 const homes = ['later', 'grown', 'foreign', 'asked', 'changed', 'broken'];
 const crate = (home, name = 'first') => crates.type.named(name, home);
 const folder = mkdtempSync(join(tmpdir(), 'stuckctl-plans-'));
 let cluster = null;
 
 beforeAll(async () => {
-  cluster = await startCluster({ crds: crates.crds });
+  cluster = await startCluster({ crds: [...crates.crds, ...pallets.crds] });
   await crates.install(cluster);
   for (const home of homes) await createNamespace(cluster, home);
   await createManaged(cluster, [...homes.map((home) => crate(home)), crate('later', 'second')]);
@@ -139,5 +140,31 @@ test('an error after a write still prints the steps and the leaks as JSON', asyn
     error: expect.any(String),
     steps: [{ status: 'applied' }],
     leaks: [{ objects: [{ name: 'first' }] }],
+    remaining: [{ name: 'first', unchecked: true }],
+  });
+});
+
+test('a forced removal that was approved for a missing controller does not overrule one that is back', async () => {
+  const pallet = pallets.object('first', slowly);
+  await pallets.install(cluster, pallet);
+  await pallets.operator.uninstall(cluster, []);
+  await cluster.delete(pallet);
+  const file = join(folder, 'forced.json');
+  const forced = [
+    'pallet/first',
+    '-n',
+    'pallets',
+    '--force-finalizer',
+    pallets.finalizer,
+    '--max-risk=skip-cleanup',
+  ];
+  await unblock(cluster, [...forced, '--dry-run', '--save-plan', file]);
+  expect((await readPlan(file)).steps).toMatchObject([{ overrules: [{ code: 'controller-missing' }] }]);
+  await pallets.operator.install(cluster);
+  await pallets.operator.logged(cluster, 'Draining');
+  expect(await unattended(cluster, '--plan', file, '--timeout=5s')).toMatchObject({
+    code: 2,
+    writes: [],
+    steps: [{ status: 'held-back', detail: expect.stringContaining('another diagnosis') }],
   });
 });

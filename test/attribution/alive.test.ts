@@ -9,10 +9,12 @@ import {
   deleted,
   departed,
   edit,
+  edits,
   event,
   job,
   judge,
   lease,
+  MONTH,
   manages,
   operator,
   podOf,
@@ -360,6 +362,78 @@ const cases = [
 
 test.for(cases)('nothing is changed for a controller that may be %s', ([, manifests, verdict, options]) => {
   expect(judge(sceneOf(manifests, options))).toMatchObject({ verdicts: [verdict], changes: [] });
+});
+
+const stopped = { replicas: 0 };
+const rollout = (as) =>
+  object('apps/v1', 'ReplicaSet', 'ops/agent-1', {
+    spec: { replicas: 0, template: { spec: { serviceAccountName: as } } },
+  });
+const grantedAgo = (seconds, manifests) =>
+  edit(manifests, 'ClusterRoleBinding', ({ metadata }) =>
+    Object.assign(metadata, { creationTimestamp: ago(seconds) }),
+  );
+const left = [widget({ by: 'widgetd' }), departed('ops/old', 'widgetd')];
+const byDefault = widget({ by: 'manager' });
+
+test.for([
+  [
+    'has lost its binding',
+    [byDefault, workload('ops/op', stopped)],
+    [byDefault, workload('ops/op', { ...stopped, program: 'web' })],
+  ],
+  [
+    'names a ServiceAccount that does not exist',
+    [
+      byDefault,
+      account('ops/op', manages),
+      workload('ops/op', { ...stopped, as: 'typo', program: 'sh', name: 'main' }),
+    ],
+    [
+      byDefault,
+      account('ops/op', manages),
+      workload('shop/op', { ...stopped, as: 'typo', program: 'sh', name: 'main' }),
+    ],
+  ],
+  [
+    'succeeded another, with a plain role',
+    [left, operator('new/op', edits, { ...stopped, program: 'sh' })],
+    [left, operator('new/op', reads, { ...stopped, program: 'sh' })],
+  ],
+  [
+    'succeeded another, with a wildcard that it got later',
+    [left, grantedAgo(800, operator('new/op', anything, { ...stopped, program: 'sh' }))],
+    [left, grantedAgo(MONTH, operator('new/op', anything, { ...stopped, program: 'sh' }))],
+  ],
+  [
+    'is a bare ReplicaSet with a wildcard',
+    [byDefault, account('ops/agent', anything), rollout('agent')],
+    [byDefault, account('ops/agent', anything), rollout('web')],
+  ],
+  [
+    'is a CronJob on the image of a general tool',
+    [
+      byDefault,
+      operator('ops/sweep', anything, {
+        cron: true,
+        program: 'sh',
+        name: 'main',
+        image: 'argoproj/argocd:v3',
+      }),
+    ],
+    [
+      byDefault,
+      operator('ops/sweep', anything, {
+        ...stopped,
+        program: 'sh',
+        name: 'main',
+        image: 'argoproj/argocd:v3',
+      }),
+    ],
+  ],
+])('a controller that is down and %s keeps its finalizer, and a bystander does not', ([, down, twin]) => {
+  expect(removals(sceneOf(down, counted(1)))).toEqual([]);
+  expect(removals(sceneOf(twin, counted(1)))).toHaveLength(1);
 });
 
 test('a watch above the count of another custom type is a sign of life, whatever the control shows', () => {

@@ -146,6 +146,8 @@ const BUILT_IN = new Map<string, (raw: unknown) => Body>([
   [Types.deployment, (raw) => distilWorkload(raw, true)],
   [Types.statefulSet, (raw) => distilWorkload(raw, true)],
   [Types.daemonSet, (raw) => distilWorkload(raw, false)],
+  [Types.replicaSet, (raw) => distilWorkload(raw, false)],
+  ['replicationcontrollers', (raw) => distilWorkload(raw, false)],
   [Types.job, (raw) => distilWorkload(raw, false)],
   [Types.cronJob, (raw) => distilWorkload(raw, false)],
   [Types.role, role],
