@@ -1,6 +1,6 @@
 import { targetOf } from '../actions/action.ts';
 import type { Change } from '../actions/change.ts';
-import { contentOf } from '../snapshot/content.ts';
+import { contentOf, isInEveryNamespace } from '../snapshot/content.ts';
 import { describeMarker, MARKED_TYPES, markersOn } from '../snapshot/marker.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
@@ -33,8 +33,7 @@ export function takeBackProposals({ view, runs }: Observation): Proposal[] {
 
 /** Every new namespace is given a ServiceAccount and a ConfigMap. Anything else is somebody's. */
 function isInUseAgain(view: View, namespace: KubeObject): boolean {
-  const isNew = ({ createdAt, name }: KubeObject): boolean =>
-    view.since(createdAt) <= view.since(namespace.createdAt) &&
-    !['default', 'kube-root-ca.crt'].includes(name);
+  const isNew = (object: KubeObject): boolean =>
+    view.since(object.createdAt) <= view.since(namespace.createdAt) && !isInEveryNamespace(object);
   return view.snapshot.gaps.length > 0 || contentOf(view, namespace).some(isNew);
 }

@@ -2,15 +2,23 @@
 
 import { groupBy } from '../model/group-by.ts';
 import { readBodies } from '../snapshot/bodies.ts';
+import { isInEveryNamespace } from '../snapshot/content.ts';
 import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
-import { annotatedOwnersOf, isCustomType, managersNamedBy, wordsSaidOf } from '../snapshot/names.ts';
+import {
+  annotatedOwnersOf,
+  isCustomType,
+  type Mention,
+  managersNamedBy,
+  mentionsInLabels,
+  mentionsSaidOf,
+} from '../snapshot/names.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { Types } from '../snapshot/types.ts';
+import { splitTypeKey, Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { terminatingContainersOf } from './links.ts';
 import { gapsCount } from './unread.ts';
 
-/** What may tie two objects, each with all that comes before it. `named` is all but a shared namespace. */
+/** What may tie two objects, each with all that comes before it. `named` leaves out what may be chance. */
 export const Tie = { field: 0, labelOrNamespace: 1, message: 2, named: 3 } as const;
 export type Tie = (typeof Tie)[keyof typeof Tie];
 
@@ -21,9 +29,17 @@ const address = (namespace: string | undefined, name: string): string => `${name
 function addressesOf(view: View, object: KubeObject): string[] {
   const { kind, namespace, name } = view.nameOf(object);
   const isHomeless = gapsCount(view) && !view.objects.get({ type: Types.namespace, name: namespace ?? '' });
-  return [namespace, ANYWHERE, kind, ...(namespace && isHomeless ? [undefined] : [])].map((home) =>
-    address(home, name),
-  );
+  const homes = [
+    namespace,
+    ...(isInEveryNamespace(object) ? [] : [ANYWHERE]),
+    ...(namespace && isHomeless ? [undefined] : []),
+  ];
+  const { resource, group } = splitTypeKey(object.type);
+  const names = [
+    name,
+    ...[kind.toLowerCase(), resource, group, namespace].flatMap((each) => (each ? `${name} ${each}` : [])),
+  ];
+  return [address(kind, name), ...homes.flatMap((home) => names.map((each) => address(home, each)))];
 }
 
 /** The terminating objects that an operator may be keeping until some other object has gone. */
@@ -38,16 +54,38 @@ export function operatorWaiters(view: View): KubeObject[] {
 /** A custom resource whose fields were not read may name anything. */
 export const isUnread = ({ type, body }: KubeObject): boolean => !body && isCustomType(type);
 
-/** A bare name means an object in the same namespace, in one that is named beside it, or in none. */
-function addressesAmong(view: View, from: KubeObject, words: string[], anywhere: boolean): string[] {
-  const named = words.filter((name) => view.objects.get({ type: Types.namespace, name }));
-  const homes = new Set([from.namespace, undefined, ...named]);
-  if (anywhere && !from.namespace && from.type !== Types.namespace) homes.add(ANYWHERE);
-  return [...homes].flatMap((home) => words.map((word) => address(home, word)));
+/**
+ * A bare name means an object in the same namespace, in one that is named beside it, or in none. Labels and messages
+ * are full of words such as `cluster` and `default`, so beyond the namespace such a word needs its kind beside it.
+ */
+function addressesAmong(
+  view: View,
+  from: KubeObject,
+  fields: string[],
+  mentions: Mention[],
+  tie: Tie,
+): string[] {
+  const words = [...new Set([...fields, ...mentions.map(({ name }) => name)])];
+  const named = words.filter(
+    (name) => name !== from.namespace && view.objects.get({ type: Types.namespace, name }),
+  );
+  const isAnywhere = tie > Tie.field && !from.namespace && from.type !== Types.namespace;
+  const typed = mentions.flatMap(({ name, beside }) => beside.map((type) => `${name} ${type}`));
+  const sure = [...fields, ...typed];
+  const loose = tie === Tie.named ? [] : words;
+  const at = (home: string | undefined, names: string[]): string[] =>
+    names.map((name) => address(home, name));
+  return [
+    ...named.flatMap((home) => at(home, words)),
+    ...(from.namespace ? at(from.namespace, [...sure, ...loose]) : []),
+    ...[undefined, ...(isAnywhere ? [ANYWHERE] : [])].flatMap((home) =>
+      at(home, [...sure, ...loose.filter((word) => /[^a-z]/.test(word))]),
+    ),
+  ];
 }
 
 function addressesIn(view: View, from: KubeObject, tie: Tie): string[] {
-  const { body, labels = {} } = from;
+  const { body } = from;
   const managers = managersNamedBy(from).filter(({ mark }) => !mark.release);
   const references = [
     ...(body?.references ?? []),
@@ -58,10 +96,9 @@ function addressesIn(view: View, from: KubeObject, tie: Tie): string[] {
     })),
   ];
   const fields = [body?.names, body?.pod?.node, body?.attachment?.node, body?.attachment?.volume].flat();
-  const words = [
-    ...fields.flatMap((word) => word ?? []),
-    ...(tie >= Tie.labelOrNamespace ? Object.values(labels) : []),
-    ...(tie >= Tie.message && isOperatorWaiter(from) ? wordsSaidOf(view, from) : []),
+  const mentions = [
+    ...(tie >= Tie.labelOrNamespace ? mentionsInLabels(from) : []),
+    ...(tie >= Tie.message && isOperatorWaiter(from) ? mentionsSaidOf(view, from) : []),
   ];
   return [
     ...references.flatMap(({ namespace, name }) => [
@@ -72,7 +109,13 @@ function addressesIn(view: View, from: KubeObject, tie: Tie): string[] {
     ...(tie > Tie.field ? managers : []).flatMap(({ mark, namespace, name }) =>
       mark.kind && !namespace ? address(mark.kind, name) : [],
     ),
-    ...addressesAmong(view, from, words, tie > Tie.field),
+    ...addressesAmong(
+      view,
+      from,
+      fields.flatMap((word) => word ?? []),
+      mentions,
+      tie,
+    ),
   ];
 }
 

@@ -2,6 +2,11 @@ import type { KubeObject } from './schema/object.ts';
 import { Types } from './types.ts';
 import type { View } from './view.ts';
 
+/** Kubernetes makes it in each new namespace. */
+export const isInEveryNamespace = ({ type, name }: KubeObject): boolean =>
+  (type === Types.serviceAccount && name === 'default') ||
+  (type === 'configmaps' && name === 'kube-root-ca.crt');
+
 /** What a namespace holds. Events never hold one up, unless someone put a finalizer on one. */
 export function contentOf(view: View, namespace: KubeObject): KubeObject[] {
   return view.objects.select(

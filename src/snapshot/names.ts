@@ -7,7 +7,7 @@ import type { KubeObject } from './schema/object.ts';
 import { isBuiltInGroup, splitTypeKey } from './types.ts';
 import type { View } from './view.ts';
 
-const NAME = /[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?/g;
+const NAME = /[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?/gi;
 /** A longer value is a document or a sentence, and no reference. */
 const LONGEST_REFERENCE = 600;
 
@@ -79,22 +79,54 @@ export function annotatedOwnersOf(
     });
 }
 
-/** Every word that was said of it, in its status, an event or a log, whether or not that still holds. */
-export function wordsSaidOf(view: View, object: KubeObject): string[] {
-  const texts = [
-    ...(object.body?.conditions ?? []).map(({ message }) => message),
-    ...(object.body?.messages ?? []).map(({ text }) => text),
-    ...eventsNaming(view, object).map(({ body }) => body?.event?.message),
-    ...(loggedAbout(view).get(object.name) ?? []).flatMap(({ namespace, text }) =>
-      !namespace || namespace === object.namespace ? text : [],
-    ),
-  ];
-  return [...new Set([...(object.body?.said ?? []), ...texts.flatMap((text) => text?.match(NAME) ?? [])])];
+/** A word that may be a name, with the words beside it, which may give its kind, API group or namespace. */
+export interface Mention {
+  name: string;
+  beside: string[];
 }
 
-function loggedAbout(view: View): Map<string, { namespace?: string; text: string }[]> {
+export function mentionsInLabels({ labels = {} }: KubeObject): Mention[] {
+  return Object.entries(labels).map(([key, name]) => {
+    const [last = '', ...domain] = key.toLowerCase().split('/').reverse();
+    return { name, beside: [...domain, last.replace(/[-_.]|name$/g, ''), ...last.split(/[-_.]/)] };
+  });
+}
+
+function mentionsIn(text: string | undefined): Mention[] {
+  const words = text?.match(NAME) ?? [];
+  // As in `Crane yard/big`, `cranes.acme.io "big"` or `the big Crane`.
+  const kinds = words.map((word) => word.toLowerCase().replace(/\..*/, ''));
+  return words.map((name, at) => ({
+    name,
+    beside: [at - 2, at - 1, at + 1].flatMap((each) => kinds[each] ?? []),
+  }));
+}
+
+/** Every word that was said of it, in its status, an event or a log, whether or not that still holds. */
+export function mentionsSaidOf(view: View, object: KubeObject): Mention[] {
+  const { kind } = view.nameOf(object);
+  const lines = (loggedAbout(view).get(object.name) ?? []).filter(
+    ({ namespace }) => !namespace || namespace === object.namespace,
+  );
+  const texts = [
+    ...(object.body?.said ?? []),
+    ...(object.body?.conditions ?? []).map(({ message }) => message),
+    ...(object.body?.messages ?? []).map(({ text }) => text),
+    ...eventsNaming(view, object).map(({ body }) =>
+      [kind, ''].includes(body?.event?.about.kind ?? '') ? body?.event?.message : '',
+    ),
+    ...lines.map((line) => (line.kind?.toLowerCase() === kind.toLowerCase() ? line.text : '')),
+  ];
+  // A line that gives no kind may be about a namesake, so nothing in it is sure.
+  const unsure = lines.flatMap((line) => (line.kind ? [] : (line.text.match(NAME) ?? [])));
+  return [...new Set([...texts, ...unsure])].flatMap(mentionsIn);
+}
+
+type Logged = { kind?: string; namespace?: string; text: string };
+
+function loggedAbout(view: View): Map<string, Logged[]> {
   return view.memo('log lines by subject', () => {
-    const lines = new Map<string, { namespace?: string; text: string }[]>();
+    const lines = new Map<string, Logged[]>();
     for (const { subject, text } of Object.values(view.snapshot.answers.logs).flat())
       if (subject && !lines.get(subject.name)?.push({ ...subject, text }))
         lines.set(subject.name, [{ ...subject, text }]);

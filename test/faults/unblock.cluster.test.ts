@@ -76,7 +76,7 @@ test.concurrent('a namesake that appears while the reply is lost keeps its final
 
 test.concurrent('a controller is scaled up once, though no write is ever answered', async () => {
   const { code, writes } = await unblock(loseEveryReply, ...scaledToZero.targets);
-  expect([code, writes.map(({ kind }) => kind)]).toEqual([0, ['write deployments.apps']]);
+  expect([code, writes.map(({ kind }) => kind)]).toEqual([0, ['write deployments.apps/scale']]);
 });
 
 test.concurrent('a grant is made and taken back, though no write is ever answered', async () => {

@@ -154,6 +154,35 @@ test.each(['label', 'event', 'condition', 'log'])(
   },
 );
 
+describe('a plain word ties a cluster-scoped waiter to an object', () => {
+  const goesWith = (name, change) => {
+    const model = cluster([stuck('Thing', 'gamma', `a/${name}`), stuck('Fleet', 'alpha', 'far')]);
+    const judge = (view) => {
+      change(view.objects.get({ type: 'fleets.alpha.dev', name: 'far' }));
+      return judged(view, moveOf(model, 'remove-finalizer', name)).goes.has('Fleet:far');
+    };
+    return read(model, judge, { whole: true });
+  };
+  const labelled = (labels) => (fleet) => Object.assign(fleet, { labels });
+  const saying = (text) => (fleet) =>
+    Object.assign(fleet.body, { messages: [{ path: 'status.message', text }] });
+
+  test.each([
+    ['default', labelled({ 'pools.dev/thing': 'default' })],
+    ['pool-7', labelled({ 'pools.dev/pool': 'pool-7' })],
+    ['cluster', saying('waiting for Thing "cluster"')],
+  ])('beside its kind, or if it is no everyday word: %s', (name, change) => {
+    expect(goesWith(name, change)).toBe(true);
+  });
+
+  test.each([
+    ['default', labelled({ 'pools.dev/pool': 'default' })],
+    ['cluster', saying('cannot list pods at the cluster scope')],
+  ])('and not by chance: %s', (name, change) => {
+    expect(goesWith(name, change)).toBe(false);
+  });
+});
+
 test('a name at the end of a long message still leads to its waiter', () => {
   const crane = stuck('Thing', 'gamma', 'a/crane', { preamble: 'Still trying. '.repeat(200) });
   const model = cluster([crane, waiting(stuck('Thing', 'alpha', 'b/other'), crane, 'condition')]);

@@ -48,5 +48,6 @@ export const notListening = defineScenario({
   ],
   twins: [watched],
   targets: [unheard],
-  clearsAt: 'repair',
+  // The restart also lets the twin's cleanup run, which lies outside the scope.
+  clearsAt: 'data-loss',
 });

@@ -42,5 +42,6 @@ export const staleInformer = defineScenario({
   expected: [{ code: 'stale-cache', confidence: 'possible', objects: [ledger], mentions: ['payments-0'] }],
   twins: [slow],
   targets: [ledger],
-  clearsAt: 'repair',
+  // The restart also lets the twin's cleanup run, which lies outside the scope.
+  clearsAt: 'data-loss',
 });
