@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { readJournal } from '../../src/apply/journal.ts';
+import { readPlan } from '../../src/files/plan.ts';
 import { parseSnapshot } from '../../src/files/snapshot.ts';
 import { run } from '../cli/run.ts';
 
@@ -46,4 +47,10 @@ test('a version 1 journal opens whole, and one cut off in mid-line loses only th
   onTestFinished(() => rmSync(directory, { recursive: true }));
   writeFileSync(join(directory, 'cut.jsonl'), text.slice(0, -10));
   expect(readJournal(join(directory, 'cut.jsonl')).entries).toEqual(entries.slice(0, -1));
+});
+
+test('a version 1 saved plan opens whole', async () => {
+  const plan = 'fixtures/formats/plan-v1.json';
+  const { checksum: _, ...content } = JSON.parse(readFileSync(plan, 'utf8'));
+  expect(await readPlan(plan)).toEqual(content);
 });
