@@ -19,8 +19,8 @@ const BUSY_OTHERWISE: Clearing[] = [
   (candidate) => {
     const tool =
       candidate.permissions.update !== 'specific' &&
-      !has(candidate, 'catalog', 'manager', 'default-name', 'denied') &&
-      toolOf(candidate.principal);
+      !has(candidate, 'catalog', 'manager', 'denied') &&
+      toolOf(candidate.principal, has(candidate, 'default-name'));
     return tool && `is ${tool.name}, which removes no finalizers but its own`;
   },
   (candidate, { inquiry, firm }) => {
@@ -60,8 +60,8 @@ const IDLE: Clearing[] = [
   (candidate, known) => {
     const { inquiry, firm } = known;
     const { permissions, ties } = candidate;
-    // These rights are all that a controller needs, and only the count of watches tells that it does not use them.
-    if (permissions.watch && (cameAfter(known, candidate) || candidate.health.state === 'down')) return false;
+    if (permissions.watch && (cameAfter(known, candidate) || maySucceedUnseen(known, candidate)))
+      return false;
     if (ties.size > 0 || permissions.update !== 'specific' || permissions.reconcile || inquiry.builtIn)
       return false;
     const lesser =
@@ -76,7 +76,8 @@ const IDLE: Clearing[] = [
       return false;
     // What is down holds no Lease either, and a controller's role outweighs the name of its program.
     const stopped = candidate.health.state === 'down' && candidate.permissions.reconcile;
-    if (stopped || has(candidate, 'catalog', 'lease', 'rule', 'denied')) return false;
+    if (stopped || maySucceedUnseen(known, candidate) || has(candidate, 'catalog', 'lease', 'rule', 'denied'))
+      return false;
     // No watch would betray a second install on a built-in kind, so there it takes more than a program's name.
     const isPeer = known.inquiry.builtIn && candidate.permissions.reconcile;
     const [own] = isPeer ? principal.leases.flatMap(managersOf) : principal.managers;
@@ -144,7 +145,11 @@ function maySucceedUnseen(
   const isGrantedLater = permissions.through.every(({ binding }) =>
     inquiry.objects.some(({ createdAt }) => view.since(binding.createdAt) < view.since(createdAt)),
   );
-  return health.state === 'down' && (isGrantedLater || !!hintFor(inquiry, principal));
+  const isAble =
+    permissions.update === 'specific'
+      ? permissions.watch
+      : permissions.update === 'wildcard' && (isGrantedLater || !!hintFor(inquiry, principal));
+  return health.state === 'down' && isAble;
 }
 
 function ranBeside(known: Circumstances, candidate: Candidate): boolean {

@@ -158,13 +158,14 @@ export function isCatalogued(inquiry: Inquiry, { principal, permissions }: Known
   return hasCataloguedName(inquiry, workload ?? account) || (byLabels && permissions.through.length > 0);
 }
 
-export function toolOf({ workload }: Pick<Principal, 'workload'>): Tool | undefined {
+/** Anything that is installed along with a tool may bear its label, so where it matters only the image tells. */
+export function toolOf({ workload }: Pick<Principal, 'workload'>, byImage = false): Tool | undefined {
   // A CronJob borrows a tool's image for a script of its own.
   if (workload?.type === Types.cronJob) return undefined;
   const { containers = [], labels } = templateOf(workload) ?? {};
   return tools.find(
     ({ images, partOf }) =>
-      partOf?.includes(labels?.['app.kubernetes.io/part-of'] ?? '') ||
+      (!byImage && partOf?.includes(labels?.['app.kubernetes.io/part-of'] ?? '')) ||
       containers.some(({ image }) => images.some((end) => `/${repositoryOf(image)}`.endsWith(`/${end}`))),
   );
 }

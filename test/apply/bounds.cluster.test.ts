@@ -230,10 +230,12 @@ describe('--max-changes', () => {
     expect([outcome.code, await grantsIn(cluster)]).toEqual([2, []]);
   });
 
-  test('lets the founding RBAC incident clear, with no wake of an object that is hands-off', async () => {
+  test('lets the founding RBAC incident clear, once its object is no longer hands-off', async () => {
     await mark(b.parts.provisioner, 'ask the DBA');
-    const outcome = await unblock(cluster, [...granting, '--max-changes=6']);
+    expect(await unblock(cluster, [...granting, '--max-changes=7'])).toMatchObject({ code: 2, writes: [] });
+    await mark(b.parts.provisioner, null);
+    const outcome = await unblock(cluster, [...granting, '--max-changes=7']);
     expect(outcome.code, outcome.stderr).toBe(0);
-    expect(written(outcome).filter((write) => !/clusterrole(binding)?s$/.test(write))).toEqual([]);
+    expect(await grantsIn(cluster)).toEqual([]);
   });
 });

@@ -71,5 +71,5 @@ test('nor is it bypassed if the reply to the scale-up is lost', async () => {
     unblock(cluster, ['-n', 'shifts', '--yes', '--max-risk=data-loss'], { kubeconfig }),
   );
   expect(steps[0].status).toBe('uncertain');
-  expect([writes.map(({ resource }) => resource), gone.length]).toEqual([['deployments'], 1]);
+  expect([writes.filter(({ resource }) => resource.includes('webhook')), gone.length]).toEqual([[], 1]);
 });

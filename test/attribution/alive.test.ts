@@ -397,12 +397,12 @@ test.for([
   ],
   [
     'succeeded another, with a plain role',
-    [left, operator('new/op', edits, { ...stopped, program: 'sh' })],
+    [left, operator('new/op', edits, { ...stopped, program: 'v2' })],
     [left, operator('new/op', reads, { ...stopped, program: 'sh' })],
   ],
   [
     'succeeded another, with a wildcard that it got later',
-    [left, grantedAgo(800, operator('new/op', anything, { ...stopped, program: 'sh' }))],
+    [left, grantedAgo(800, operator('new/op', anything, { ...stopped, program: 'v2' }))],
     [left, grantedAgo(MONTH, operator('new/op', anything, { ...stopped, program: 'sh' }))],
   ],
   [

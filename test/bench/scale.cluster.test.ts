@@ -51,5 +51,6 @@ test('600 like objects cost no more requests than 30, and make one cause on one 
   expect(many.requests.length).toBeLessThanOrEqual(few.requests.length + 10);
 
   await addObjects(cluster, { count: 600, terminating: true });
-  expect((await diagnose()).requests).toHaveLength(many.requests.length);
+  // The footprint reads the fields of them all, which takes one more page.
+  expect((await diagnose()).requests).toHaveLength(many.requests.length + 1);
 });
