@@ -48,6 +48,13 @@ const previews = Array.from({ length: 11 }, (_, index) =>
 );
 let cluster = null;
 
+function replicaSetOf({ operator }) {
+  const { selector, template } = operator.deployment.spec;
+  return manifest('apps/v1', 'ReplicaSet', operator.namespace, `${operator.name}-7c9d5b6f4`, {
+    spec: { replicas: 0, selector, template },
+  });
+}
+
 /** A real kubelet posts this event as it stops a pod, and the stand-in does not. */
 async function runAndStop(operator) {
   const { namespace } = operator;
@@ -74,13 +81,8 @@ beforeAll(async () => {
     await project.install(cluster, project.object('one', slowly));
     await project.operator.uninstall(cluster, []);
     const rollout = await cluster.create(rollouts.named(name, namespace));
-    const { selector, template } = project.operator.deployment.spec;
-    await cluster.create(
-      manifest('apps/v1', 'ReplicaSet', namespace, `${name}-7c9d5b6f4`, {
-        metadata: { ownerReferences: [ownerReference(rollout, { controller: true })] },
-        spec: { replicas: 0, selector, template },
-      }),
-    );
+    const ownerReferences = [ownerReference(rollout, { controller: true })];
+    await cluster.create(withMetadata(replicaSetOf(project), { ownerReferences }));
     await cluster.delete(project.object('one'));
   }
   // Ten tenants have a pending claim that bears the operator's name, of which Kubernetes itself posts events.
@@ -134,6 +136,8 @@ test.for([
 
 test('copies that had left before the object was made are no trace, however many', async () => {
   const [{ namespace, object, finalizer, operator }] = previews;
+  // The stopped operators may update everything, so each would be a doubt of its own here.
+  for (const project of projects) await cluster.delete(replicaSetOf(project));
   await createNamespace(cluster, namespace);
   await cluster.create(object('one', slowly));
   // The operator now runs outside the cluster, and adds its finalizer from there.
