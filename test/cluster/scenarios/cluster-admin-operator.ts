@@ -15,6 +15,7 @@ const slow = project.object('monitoring', slowly);
 export const clusterAdminOperator = defineScenario({
   name: 'cluster-admin-operator',
   crds: project.crds,
+  broadRbac: true,
   install: (cluster) => project.install(cluster, failing, slow),
   async trigger(cluster) {
     await cluster.delete(failing);
