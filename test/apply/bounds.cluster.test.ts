@@ -73,7 +73,6 @@ const advice = ({ manual }) =>
   manual
     .flatMap(({ remedies }) => remedies.flatMap(({ summary, automatic }) => (automatic ? [] : summary)))
     .join(' ');
-const written = ({ writes }) => writes.map(({ verb, resource }) => `${verb} ${resource}`);
 
 async function whileMarked(object, args) {
   await mark(object, 'ask the DBA');
