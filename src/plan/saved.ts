@@ -9,7 +9,6 @@ import type { Approval } from '../safety/authorize.ts';
 import { refOf } from '../snapshot/object-index.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { overruledIn } from './overruled.ts';
 import type { Proposal, Step } from './step.ts';
 
 export const PLAN_FORMAT = 'stuckctl-plan';
@@ -50,7 +49,15 @@ export const savedPlan = z.object({
       risk,
       loses: text.optional(),
       overrules: z
-        .array(z.object({ code: text, confidence: text, summary: text, rule: text.optional() }))
+        .array(
+          z.object({
+            code: text,
+            confidence: text,
+            summary: text,
+            rule: text.optional(),
+            objects: z.array(text),
+          }),
+        )
         .optional(),
       changes: z.array(savedChange),
       goes: z.array(z.object({ kind: text, namespace: text.optional(), name: text, uid: text })),
@@ -86,8 +93,7 @@ export function savedStepsOf(view: View, steps: readonly Step[]): SavedPlan['ste
   return steps
     .filter(({ heldBack }) => !heldBack)
     .map(({ summary, risk, loses, overrules, changes, actions, approval }) => ({
-      ...{ summary, risk, loses },
-      overrules: overrules && overruledIn(overrules),
+      ...{ summary, risk, loses, overrules },
       changes: (changes.length > 0 ? changes.map(({ action }) => action) : actions)
         .map(savedChangeOf)
         .filter(firstOfEach(canonicalJson)),

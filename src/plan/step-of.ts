@@ -12,7 +12,7 @@ import { idOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { sentences } from '../text/phrases.ts';
 import { orderOf } from './order.ts';
-import { causesBehind, whyNotAgreed } from './overruled.ts';
+import { overruledBy, whyNotAgreed } from './overruled.ts';
 import type { Policy } from './policy.ts';
 import { whyHeldBack } from './policy.ts';
 import { whyNotKept } from './retention.ts';
@@ -34,13 +34,13 @@ export function stepOf(diagnosis: Diagnosis, policy: Policy, key: string, alike:
   const lost = new Set(disksLost(print, retainVolumes));
   const retains = volumesOf(print.disks.filter((disk) => !lost.has(disk)));
   const holders = [...new Set(changes.map(({ holder }) => holder))];
-  const overrules = origin === 'force' ? causesBehind(diagnosis, holders) : undefined;
+  const overrules = origin === 'force' ? overruledBy(diagnosis, holders) : undefined;
   const inPlan = changes[0] && policy.saved?.stepWith(changes[0].action);
   const saved = inPlan?.approval;
   const beyond =
     saved &&
     (whyBeyond(view, print, saved, retainVolumes) ??
-      whyNotAgreed(overrules ?? [], policy.saved?.steps[inPlan.index]?.overrules ?? []) ??
+      (overrules && whyNotAgreed(diagnosis, holders, policy.saved?.steps[inPlan.index]?.overrules ?? [])) ??
       (exceeds(risk, saved.risk) && `Its risk is now ${risk}.`));
   const worked = [...new Set(effects.map((effect) => workOf(view, effect)))]
     .flat()

@@ -9,6 +9,7 @@ import { PRECIOUS_TYPES } from '../safety/unread.ts';
 import type { ExternalId } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
+import type { Overruled } from './overruled.ts';
 
 /** An object that a step lets go. */
 export interface Going extends ObjectName {
@@ -37,7 +38,7 @@ export type Step = Readonly<{
   /** What consent to it covers. It runs only if its footprint still lies within that. */
   approval: Approval;
   /** For --force-finalizer: the causes that it overrules. */
-  overrules?: readonly Cause[];
+  overrules?: Overruled[];
   /** Those of its actions that write outside the scope. */
   writesOutside?: ReadonlySet<Action>;
   risk: Risk;

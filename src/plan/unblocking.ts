@@ -7,7 +7,7 @@ import { agendaFor } from './agenda.ts';
 import { OUTDATED, sawChange } from './ledger.ts';
 import { admitWithin } from './limit.ts';
 import type { Ending, Goal, Review } from './next.ts';
-import { overruledIn, whyNotAgreed } from './overruled.ts';
+import { whyNotAgreed } from './overruled.ts';
 import { isTooSoonToRetry, SETTLING, whyLater, withReadiness } from './patience.ts';
 import { planFor } from './plan.ts';
 import type { Observation } from './policy.ts';
@@ -127,10 +127,12 @@ function review(before: UnblockState, fresh: Observation, step: Step): [UnblockS
     return [state, { refused: [OUTDATED.detail, heldBack].filter(Boolean).join('. ') }];
   // What the step is now meant to bring about counts too, for whichever objects it has come to serve.
   const serving = new Set(actions.flatMap((action) => current.get(actionKey(action)) ?? []));
-  const overruled = [...serving].flatMap(({ overrules = [] }) => overrules);
-  const news = whyNotAgreed(overruled, overruledIn(step.overrules ?? []));
-  if (news) return [state, { refused: news }];
   const keys = new Set(actions.map(actionKey));
+  const forced = [...serving]
+    .flatMap(({ origin, changes }) => (origin === 'force' ? changes : []))
+    .flatMap(({ action, holder }) => (keys.has(actionKey(action)) ? holder : []));
+  const news = whyNotAgreed(fresh, forced, step.overrules ?? []);
+  if (news) return [state, { refused: news }];
   const intended = [...serving].flatMap(({ changes }) =>
     changes.flatMap(({ action, intended }) =>
       keys.has(actionKey(action)) || definitionOf(action).merge ? intended : [],

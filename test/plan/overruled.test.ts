@@ -1,0 +1,52 @@
+import { expect, test } from 'vitest';
+import { everything } from '../../src/diagnosis/scope.ts';
+import { planFor } from '../../src/plan/plan.ts';
+import { SavedSteps, savedStepsOf } from '../../src/plan/saved.ts';
+import { anything, counted, FINALIZER, manages, operator, sceneOf, widget } from '../attribution/parts.ts';
+import { diagnosisOf } from '../snapshot/build.ts';
+
+const policy = {
+  maxRisk: 'skip-cleanup',
+  force: [FINALIZER],
+  retainVolumes: false,
+  grants: false,
+  actOnGuesses: true,
+};
+
+/** For each step of a plan that was saved in one cluster and applied in the other, why it is held back. */
+function refusals(before, after, query) {
+  const first = diagnosisOf(before);
+  const saved = new SavedSteps({ steps: savedStepsOf(first.view, planFor(first, policy).steps) });
+  const { steps } = planFor(diagnosisOf(after, everything, query), { ...policy, saved });
+  return steps.map(({ heldBack }) => heldBack?.reason);
+}
+
+const stuck = widget({ by: 'widgetd' });
+const missing = sceneOf([stuck], counted(1));
+const back = sceneOf([stuck, operator('ops/op', manages, { program: 'widgetd', age: 100 })], counted(2));
+const another = [expect.stringContaining('another diagnosis')];
+
+test('a forced removal runs while its diagnosis stands, or once the controller is surely missing', () => {
+  expect(refusals(back, back)).toEqual([undefined]);
+  expect(refusals(back, missing)).toEqual([undefined]);
+});
+
+test('it is held back if the controller is back, or may be', () => {
+  const newcomer = operator('ops/op', anything, { program: 'v2', age: 10 });
+  expect(refusals(missing, back)).toEqual(another);
+  expect(refusals(missing, sceneOf([stuck, newcomer], counted(1)))).toEqual(another);
+});
+
+test('a longer --stuck-after does not hide a controller that is back', () => {
+  expect(refusals(missing, back, { stuckAfter: 3_600_000 })).toEqual([
+    expect.stringContaining('no longer counts as stuck'),
+  ]);
+});
+
+test('what was agreed for one object does not cover another', () => {
+  const widgets = ['a', 'b'].map((tenant) => widget({ by: 'widgetd', path: `${tenant}/w-${tenant}` }));
+  const [a, b] = ['a', 'b'].map((tenant) =>
+    operator(`${tenant}/op`, manages, { program: 'widgetd', boundIn: tenant }),
+  );
+  expect(refusals(sceneOf([widgets, a], counted(2)), sceneOf([widgets, a, b], counted(3)))).toEqual(another);
+});
