@@ -54,13 +54,14 @@ const IDLE: Clearing[] = [
     const { principal, permissions, health, ties } = candidate;
     if (ties.size > 0 || permissions.reconcile) return false;
     if (firm.length === 0 && (health.state === 'down' || !inquiry.native)) return false;
-    const own = otherProjectOf(view, inquiry, principal, permissions.update === 'specific');
+    const needsControllerRole = permissions.update === 'specific' || maySucceedUnseen(known, candidate);
+    const own = otherProjectOf(view, inquiry, principal, needsControllerRole);
     return own && `is the controller of another project, ${own}`;
   },
   (candidate, known) => {
     const { inquiry, firm } = known;
     const { permissions, ties } = candidate;
-    if (permissions.watch && (cameAfter(known, candidate) || maySucceedUnseen(known, candidate)))
+    if ((permissions.watch && cameAfter(known, candidate)) || maySucceedUnseen(known, candidate))
       return false;
     if (ties.size > 0 || permissions.update !== 'specific' || permissions.reconcile || inquiry.builtIn)
       return false;
@@ -147,7 +148,7 @@ function maySucceedUnseen(
   );
   const isAble =
     permissions.update === 'specific'
-      ? permissions.watch
+      ? permissions.mayWatch
       : permissions.update === 'wildcard' && (isGrantedLater || !!hintFor(inquiry, principal));
   return health.state === 'down' && isAble;
 }

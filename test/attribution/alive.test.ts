@@ -375,12 +375,73 @@ const grantedAgo = (seconds, manifests) =>
   );
 const left = [widget({ by: 'widgetd' }), departed('ops/old', 'widgetd')];
 const byDefault = widget({ by: 'manager' });
+const released = lease('ops/1a2b3c4d.acme.io', '', { renewed: 900, seconds: 1 });
+const successor = grantedAgo(800, operator('new/op', anything, { ...stopped, program: 'v2' }));
+const mayWriteMonitors = (namespace, ...resources) =>
+  binding(
+    'metrics',
+    [rule('monitoring.coreos.com', ['servicemonitors', ...resources], ['watch', 'update'])],
+    {
+      kind: 'ServiceAccount',
+      namespace,
+      name: 'op',
+    },
+  );
+const byEntryPoint = { ...stopped, command: undefined, name: 'operator', image: 'acme/op:1' };
+const patchesByRule = (...verbs) => [
+  rule('acme.io', ['widgets'], ['patch', 'update']),
+  rule('*', ['*'], verbs),
+];
+const agent = (kind) =>
+  object('apps/v1', kind, 'ops/agent', {
+    spec: { template: { spec: { containers: [{ name: 'agent', image: 'agent:1', command: ['/agent'] }] } } },
+  });
 
 test.for([
   [
     'has lost its binding',
     [byDefault, workload('ops/op', stopped)],
     [byDefault, workload('ops/op', { ...stopped, program: 'web' })],
+  ],
+  [
+    'has lost its binding and released its Lease',
+    [byDefault, released, workload('ops/op', stopped)],
+    [byDefault, released, workload('shop/op', stopped)],
+  ],
+  [
+    'has lost its binding, but not a second role',
+    [byDefault, workload('ops/op', stopped), mayWriteMonitors('ops')],
+    [byDefault, workload('ops/op', stopped), mayWriteMonitors('ops', 'servicemonitors/status')],
+  ],
+  [
+    'has lost its binding, and is started by its entry point',
+    [widget({ by: 'kopf' }), workload('ops/widget-operator', byEntryPoint)],
+    [widget({ by: 'kopf' }), workload('ops/widget-ui', { ...stopped, program: 'nginx' })],
+  ],
+  [
+    'is a CronJob that has lost its binding',
+    [byDefault, workload('ops/op', { cron: true })],
+    [byDefault, account('ops/old', manages), workload('ops/op', { cron: true, program: 'backup' })],
+  ],
+  [
+    'was installed again elsewhere, without its binding',
+    [byDefault, departed('ops/op', 'manager'), workload('new/op', { ...stopped, age: 700 })],
+    [byDefault, departed('ops/op', 'manager'), workload('new/op', stopped)],
+  ],
+  [
+    'stands beside its ServiceAccount',
+    [byDefault, account('ops/op', manages), agent('Deployment')],
+    [byDefault, account('ops/op', manages), agent('DaemonSet')],
+  ],
+  [
+    'succeeded another, with a wildcard and a second role',
+    [left, successor, mayWriteMonitors('new')],
+    [left, successor, mayWriteMonitors('new', 'servicemonitors/status')],
+  ],
+  [
+    'succeeded another, and watches by a wildcard',
+    [left, operator('new/op', patchesByRule('list', 'watch'), { ...stopped, program: 'v2' })],
+    [left, operator('new/op', patchesByRule('get'), { ...stopped, program: 'v2' })],
   ],
   [
     'names a ServiceAccount that does not exist',
@@ -402,7 +463,7 @@ test.for([
   ],
   [
     'succeeded another, with a wildcard that it got later',
-    [left, grantedAgo(800, operator('new/op', anything, { ...stopped, program: 'v2' }))],
+    [left, successor],
     [left, grantedAgo(MONTH, operator('new/op', anything, { ...stopped, program: 'sh' }))],
   ],
   [
