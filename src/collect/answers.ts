@@ -190,7 +190,7 @@ async function read(collection: Collection, ref: ObjectRef): Promise<KubeObject 
 function distilBody({ catalog, snapshot, objects }: Collection, type: string, raw: unknown): KubeObject {
   const object = distil(type, raw, catalog, snapshot.types);
   const words = wordsIn(type, raw);
-  if (object.body && words) Object.assign(object.body, namesAmong(words, objects.names()));
+  if (object.body && words) Object.assign(object.body, namesAmong(words, objects.names(), snapshot.types));
   return object;
 }
 

@@ -31,7 +31,7 @@ export function assemble(contents: Contents, label: string): Snapshot {
   for (const dumped of dumpedObjects) {
     const type = byKind.get(kindKey(dumped));
     const object = type ? retyped(dumped, typeKey(type)) : dumped.object;
-    if (object.body && dumped.words) Object.assign(object.body, namesAmong(dumped.words, names));
+    if (object.body && dumped.words) Object.assign(object.body, namesAmong(dumped.words, names, types));
     objects.push(object);
     if (dumped.loose) loose.push(object);
   }

@@ -56,7 +56,7 @@ export const isUnread = ({ type, body }: KubeObject): boolean => !body && isCust
 
 /**
  * A bare name means an object in the same namespace, in one that is named beside it, or in none. Labels and messages
- * are full of words such as `cluster` and `default`, so beyond the namespace such a word needs its kind beside it.
+ * are full of words such as `cluster` and `default`, so beyond the namespace such a word needs its kind with it.
  */
 function addressesAmong(
   view: View,
@@ -70,7 +70,9 @@ function addressesAmong(
     (name) => name !== from.namespace && view.objects.get({ type: Types.namespace, name }),
   );
   const isAnywhere = tie > Tie.field && !from.namespace && from.type !== Types.namespace;
-  const typed = mentions.flatMap(({ name, beside }) => beside.map((type) => `${name} ${type}`));
+  const typed = mentions.flatMap(({ name, beside, unsure }) =>
+    unsure && tie === Tie.named ? [] : beside.map((type) => `${name} ${type}`),
+  );
   const sure = [...fields, ...typed];
   const loose = tie === Tie.named ? [] : words;
   const at = (home: string | undefined, names: string[]): string[] =>

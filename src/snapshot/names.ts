@@ -37,11 +37,24 @@ function stringsIn(value: unknown): string[] {
   return all.filter((each) => typeof each === 'string');
 }
 
-/** Those of the words that some object is called, which the snapshot holds anyway. */
-export function namesAmong({ names, said }: Words, known: ReadonlySet<string>): Partial<Words> {
-  const among = (words: string[]): string[] | undefined =>
-    nonEmpty([...new Set(words.filter((word) => known.has(word)))].sort());
-  return { names: among(names), said: among(said) };
+type Kinds = readonly { kind: string; resource: string }[];
+
+const kindWords = (types: Kinds): Set<string> =>
+  new Set(types.flatMap(({ kind, resource }) => [kind.toLowerCase(), resource]));
+
+/** As in `Crane` or `cranes.acme.io`. */
+const asKind = (word: string): string => word.toLowerCase().replace(/\..*/, '');
+
+/** Those of the words that some object or kind is called, which the snapshot holds anyway. */
+export function namesAmong({ names, said }: Words, known: ReadonlySet<string>, types: Kinds): Partial<Words> {
+  const isKnown = (word: string): boolean => known.has(word);
+  const sorted = (words: string[]): string[] | undefined => nonEmpty([...new Set(words)].sort());
+  const named = said.filter(isKnown);
+  const kinds = kindWords(named.length > 0 ? types : []);
+  return {
+    names: sorted(names.filter(isKnown)),
+    said: sorted([...named, ...said.map(asKind).filter((word) => kinds.has(word))]),
+  };
 }
 
 /** The objects that its marks say manage it. */
@@ -79,26 +92,35 @@ export function annotatedOwnersOf(
     });
 }
 
-/** A word that may be a name, with the words beside it, which may give its kind, API group or namespace. */
+/** A word that may be a name, with the words around it that may give its kind, API group or namespace. */
 export interface Mention {
   name: string;
   beside: string[];
+  /** The words may be about a namesake, or come from several messages. */
+  unsure?: boolean;
 }
 
 export function mentionsInLabels({ labels = {} }: KubeObject): Mention[] {
   return Object.entries(labels).map(([key, name]) => {
     const [last = '', ...domain] = key.toLowerCase().split('/').reverse();
-    return { name, beside: [...domain, last.replace(/[-_.]|name$/g, ''), ...last.split(/[-_.]/)] };
+    // As `source-namespace` does for `source-name`.
+    const namespace = labels[`${key}space`] ?? [];
+    return {
+      name,
+      beside: [domain, last.replace(/[-_.]|name$/g, ''), last.split(/[-_.]/), namespace].flat(),
+    };
   });
 }
 
-function mentionsIn(text: string | undefined): Mention[] {
+/** A message gives the kind or namespace of a name anywhere, as in `Cranes in namespace yard: big, small`. */
+function mentionsIn(view: View, text: string | undefined): Mention[] {
+  const kinds = view.memo('words for kinds', () => kindWords(view.snapshot.types));
   const words = text?.match(NAME) ?? [];
-  // As in `Crane yard/big`, `cranes.acme.io "big"` or `the big Crane`.
-  const kinds = words.map((word) => word.toLowerCase().replace(/\..*/, ''));
+  const plain = words.map(asKind);
+  const telling = plain.flatMap((word, at) => (kinds.has(word) || plain[at - 1] === 'namespace' ? at : []));
   return words.map((name, at) => ({
     name,
-    beside: [at - 2, at - 1, at + 1].flatMap((each) => kinds[each] ?? []),
+    beside: [at - 2, at - 1, at + 1, ...telling].flatMap((each) => (each === at ? [] : (plain[each] ?? []))),
   }));
 }
 
@@ -109,7 +131,6 @@ export function mentionsSaidOf(view: View, object: KubeObject): Mention[] {
     ({ namespace }) => !namespace || namespace === object.namespace,
   );
   const texts = [
-    ...(object.body?.said ?? []),
     ...(object.body?.conditions ?? []).map(({ message }) => message),
     ...(object.body?.messages ?? []).map(({ text }) => text),
     ...eventsNaming(view, object).map(({ body }) =>
@@ -117,9 +138,10 @@ export function mentionsSaidOf(view: View, object: KubeObject): Mention[] {
     ),
     ...lines.map((line) => (line.kind?.toLowerCase() === kind.toLowerCase() ? line.text : '')),
   ];
-  // A line that gives no kind may be about a namesake, so nothing in it is sure.
-  const unsure = lines.flatMap((line) => (line.kind ? [] : (line.text.match(NAME) ?? [])));
-  return [...new Set([...texts, ...unsure])].flatMap(mentionsIn);
+  const unsure = [object.body?.said?.join(' '), ...lines.map((line) => (line.kind ? '' : line.text))];
+  const mentions = (all: (string | undefined)[]): Mention[] =>
+    [...new Set(all)].flatMap((text) => mentionsIn(view, text));
+  return [...mentions(texts), ...mentions(unsure).map((mention) => ({ ...mention, unsure: true }))];
 }
 
 type Logged = { kind?: string; namespace?: string; text: string };

@@ -17,7 +17,7 @@ function forecastOf(manifests, targets, { cascade = 'background', ...options } =
   for (const { uid, type, body } of snapshot.objects) {
     const raw = manifests.find(({ metadata }) => metadata.uid === uid);
     const words = wordsIn(type, raw);
-    if (body && words) Object.assign(body, namesAmong(words, view.objects.names()));
+    if (body && words) Object.assign(body, namesAmong(words, view.objects.names(), view.snapshot.types));
   }
   const roots = targets.map((target) => snapshot.objects.find(({ uid }) => uid === target));
   return printed(forecast(view, roots, [], cascade));

@@ -171,7 +171,9 @@ describe('a plain word ties a cluster-scoped waiter to an object', () => {
     ['default', labelled({ 'pools.dev/thing': 'default' })],
     ['pool-7', labelled({ 'pools.dev/pool': 'pool-7' })],
     ['cluster', saying('waiting for Thing "cluster"')],
-  ])('beside its kind, or if it is no everyday word: %s', (name, change) => {
+    ['gamma', saying('waiting for Things: alpha, beta, gamma')],
+    ['gamma', saying('Thing is still being deleted: gamma')],
+  ])('with its kind, or if it is no everyday word: %s', (name, change) => {
     expect(goesWith(name, change)).toBe(true);
   });
 
@@ -183,8 +185,11 @@ describe('a plain word ties a cluster-scoped waiter to an object', () => {
   });
 });
 
-test('a name at the end of a long message still leads to its waiter', () => {
-  const crane = stuck('Thing', 'gamma', 'a/crane', { preamble: 'Still trying. '.repeat(200) });
+test.each([
+  ['Thing', 'a/crane'],
+  ['Fleet', 'crane'],
+])('the name of %s %s at the end of a long message still leads to its waiter', (kind, path) => {
+  const crane = stuck(kind, 'gamma', path, { preamble: 'Still trying. '.repeat(200) });
   const model = cluster([crane, waiting(stuck('Thing', 'alpha', 'b/other'), crane, 'condition')]);
   expect(verdictOn(model, 'remove-finalizer', 'crane').goes).toContain('Thing:b/other');
 });

@@ -93,7 +93,7 @@ export function read(source, judge, { unlisted = [], unread = [], whole = false 
   const readBody = ({ type, raw }) => {
     const object = distil(type, raw, catalog, types);
     const words = wordsIn(type, raw);
-    if (words) Object.assign(object.body, namesAmong(words, objects.names()));
+    if (words) Object.assign(object.body, namesAmong(words, objects.names(), types));
     objects.put(object);
   };
   if (whole) for (const each of stored) if (!unread.includes(each.type)) readBody(each);

@@ -110,7 +110,7 @@ export const body = z.object({
   references: z.array(reference).optional(),
   /** The values in a custom resource that are the name of some object. */
   names: strings.optional(),
-  /** The same of the words in the sentences of its status. */
+  /** The same of the words in the sentences of its status, with the kinds that those mention. */
   said: strings.optional(),
   externalIds: z.array(externalId).optional(),
   /** Boolean and policy fields of the spec, by dotted path. */
