@@ -3,7 +3,7 @@ import { everything } from '../../src/diagnosis/scope.ts';
 import { planFor } from '../../src/plan/plan.ts';
 import { SavedSteps, savedStepsOf } from '../../src/plan/saved.ts';
 import { anything, counted, FINALIZER, manages, operator, sceneOf, widget } from '../attribution/parts.ts';
-import { diagnosisOf } from '../snapshot/build.ts';
+import { ago, diagnosisOf } from '../snapshot/build.ts';
 
 const policy = {
   maxRisk: 'skip-cleanup',
@@ -49,4 +49,15 @@ test('what was agreed for one object does not cover another', () => {
     operator(`${tenant}/op`, manages, { program: 'widgetd', boundIn: tenant }),
   );
   expect(refusals(sceneOf([widgets, a], counted(2)), sceneOf([widgets, a, b], counted(3)))).toEqual(another);
+});
+
+test('an object that was young may come to share the diagnosis of its step', () => {
+  const deleted = (name, seconds) => {
+    const each = widget({ by: 'widgetd', path: `shop/${name}` });
+    return { ...each, metadata: { ...each.metadata, deletionTimestamp: ago(seconds) } };
+  };
+  const running = operator('ops/op', manages, { program: 'widgetd' });
+  const after = (seconds) =>
+    sceneOf([deleted('old', 600 + seconds), deleted('young', 30 + seconds), running], counted(2));
+  expect(refusals(after(0), after(120))).toEqual([undefined]);
 });
