@@ -148,7 +148,7 @@ function maySucceedUnseen(
   );
   const isAble =
     permissions.update === 'specific'
-      ? permissions.mayWatch
+      ? permissions.watch || permissions.mayWatch
       : permissions.update === 'wildcard' && (isGrantedLater || !!hintFor(inquiry, principal));
   return health.state === 'down' && isAble;
 }

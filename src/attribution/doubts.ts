@@ -1,5 +1,4 @@
-import { groupBy } from '../model/group-by.ts';
-import { grantsOf, rbacCoverage } from '../rbac/grants.ts';
+import { rbacCoverage } from '../rbac/grants.ts';
 import { readEventsAbout } from '../snapshot/events.ts';
 import { conditionOf, templateOf } from '../snapshot/facts.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -7,24 +6,13 @@ import { Types } from '../snapshot/types.ts';
 import { type Coverage, type Listing, type View, weakest } from '../snapshot/view.ts';
 import { listOf } from '../text/phrases.ts';
 import { latestWrites } from './activity.ts';
-import { hintFor } from './admitted.ts';
 import type { Candidate } from './candidates.ts';
-import { bearsOtherGroup, otherProjectOf } from './identity.ts';
-import type { Inquiry } from './inquiry.ts';
 import { electionLeases, lacksSecondLook } from './leases.ts';
 import type { Scene } from './life.ts';
-import { isDistinctive } from './names.ts';
-import { permissionsOf } from './permissions.ts';
-import {
-  allPrincipals,
-  describePrincipal,
-  goesBy,
-  type Principal,
-  strayPodsOf,
-  workloadCoverage,
-} from './principals.ts';
+import { describePrincipal, strayPodsOf, workloadCoverage } from './principals.ts';
 import { MOST, type Search } from './search.ts';
-import { isCurrent, seekTraces, type Trace } from './traces.ts';
+import { isCurrent, seekTraces } from './traces.ts';
+import { downAndUnbound, isOfAnother } from './unbound.ts';
 
 // A verdict rises above `possible`, and so permits a removal, only if both lists in this file are empty.
 
@@ -77,59 +65,6 @@ export function notRuledOut({
       `${listOf(names)} ${names.length > 1 ? 'have' : 'has'} RBAC to update these objects, and could be the one.`,
     unknown && `${view.label(unknown)} is of a kind that could run it, and was not looked into.`,
   ].filter((doubt) => typeof doubt === 'string');
-}
-
-/**
- * A controller that has lost its RBAC shows by the denials in its log, which one that is down does not write. These
- * may go by the name that added the finalizer, or stand beside a controller's idle ServiceAccount.
- */
-function downAndUnbound(
-  view: View,
-  inquiry: Inquiry,
-  candidates: Candidate[],
-  homes: Set<string | undefined>,
-): Principal[] {
-  const down = view.memo('workloads with no ready pod', () =>
-    allPrincipals(view).filter(
-      ({ workload }) =>
-        (workload?.body?.workload?.ready === 0 || workload?.type === Types.cronJob) &&
-        !workload.deletionTimestamp,
-    ),
-  );
-  // A CronJob, or a DaemonSet that fits no node, has no pod when all is well.
-  const isScalable = ({ workload }: Principal): boolean => workload?.body?.workload?.replicas !== undefined;
-  const near = view.memo('the same by namespace', () =>
-    groupBy(down.filter(isScalable), ({ account }) => account.namespace),
-  );
-  // An image's entry point is not in the pod's spec, so such a program may well write under a default name.
-  const mayGoBy = (each: Principal): boolean =>
-    !isDistinctive(inquiry.manager ?? '') &&
-    isScalable(each) &&
-    each.managers.length === 0 &&
-    each.account.name !== 'default' &&
-    !!hintFor(inquiry, each);
-  const named = view.memo(`down namesakes|${inquiry.typeKey}|${inquiry.finalizer}|${inquiry.manager}`, () =>
-    down.filter((each) => goesBy(each, inquiry.manager) || mayGoBy(each)),
-  );
-  return [...new Set([...named, ...[...homes].flatMap((home) => near.get(home ?? '') ?? [])])]
-    .filter((principal) => !candidates.some((each) => each.principal === principal))
-    .filter((principal) => {
-      const { update, elsewhere } = permissionsOf(grantsOf(view, principal.user), inquiry);
-      const isOthers =
-        otherProjectOf(view, inquiry, principal, true) ||
-        principal.leases.some((lease) => bearsOtherGroup(view, lease, inquiry));
-      return update === 'none' && !elsewhere && !isOthers;
-    });
-}
-
-/** A released Lease names nobody and may be this workload's own, and what was installed later may be a reinstall. */
-function isOfAnother(
-  view: View,
-  { firm, name, namespace, until }: Trace,
-  { account, workload }: Principal,
-): boolean {
-  const cameLater = view.since(workload?.createdAt) < view.since(until);
-  return firm && (!!name || namespace !== account.namespace) && !cameLater;
 }
 
 /** The types whose metadata tells who holds a Lease, what has left, and what else could run a controller. */

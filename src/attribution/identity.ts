@@ -187,6 +187,7 @@ export function otherProjectOf(
   { type, domain }: Inquiry,
   { user }: Principal,
   reconciled: boolean,
+  among?: ReadonlySet<string>,
 ): string | undefined {
   const grants = grantsOf(view, user);
   const watches = (group: string): boolean =>
@@ -197,7 +198,11 @@ export function otherProjectOf(
       ),
     );
   return groupsWrittenBy(grants, reconciled).find(
-    (group) => !areRelated(group, type.group) && !areRelated(group, domain) && watches(group),
+    (group) =>
+      (among?.has(group) ?? true) &&
+      !areRelated(group, type.group) &&
+      !areRelated(group, domain) &&
+      watches(group),
   );
 }
 

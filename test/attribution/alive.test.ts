@@ -387,13 +387,16 @@ const mayWriteMonitors = (namespace, ...resources) =>
       name: 'op',
     },
   );
+const monitor = (finalizers) =>
+  object('monitoring.coreos.com/v1', 'ServiceMonitor', 'ops/op', { metadata: { finalizers } });
 const byEntryPoint = { ...stopped, command: undefined, name: 'operator', image: 'acme/op:1' };
 const patchesByRule = (...verbs) => [
   rule('acme.io', ['widgets'], ['patch', 'update']),
   rule('*', ['*'], verbs),
 ];
-const agent = (kind) =>
-  object('apps/v1', kind, 'ops/agent', {
+const agent = (desiredNumberScheduled) =>
+  object('apps/v1', 'DaemonSet', 'ops/agent', {
+    status: { desiredNumberScheduled },
     spec: { template: { spec: { containers: [{ name: 'agent', image: 'agent:1', command: ['/agent'] }] } } },
   });
 
@@ -429,14 +432,50 @@ test.for([
     [byDefault, departed('ops/op', 'manager'), workload('new/op', stopped)],
   ],
   [
-    'stands beside its ServiceAccount',
-    [byDefault, account('ops/op', manages), agent('Deployment')],
-    [byDefault, account('ops/op', manages), agent('DaemonSet')],
+    'is a DaemonSet beside its ServiceAccount',
+    [byDefault, account('ops/op', manages), agent(3)],
+    [byDefault, account('ops/op', manages), agent(0)],
   ],
   [
     'succeeded another, with a wildcard and a second role',
     [left, successor, mayWriteMonitors('new')],
     [left, successor, mayWriteMonitors('new', 'servicemonitors/status')],
+  ],
+  [
+    'may write a group in which nothing has a finalizer',
+    [byDefault, workload('ops/op', stopped), mayWriteMonitors('ops'), monitor([])],
+    [
+      byDefault,
+      workload('ops/op', stopped),
+      mayWriteMonitors('ops'),
+      monitor(['monitoring.coreos.com/cleanup']),
+    ],
+  ],
+  [
+    'bears the name of the kind',
+    [byDefault, workload('shop/widget-db', byEntryPoint)],
+    [
+      byDefault,
+      edit([workload('shop/widget-db', byEntryPoint)], 'Deployment', ({ metadata }) =>
+        Object.assign(metadata, {
+          ownerReferences: [{ apiVersion: 'acme.io/v1', kind: 'Widget', name: 'other', uid: 'other' }],
+        }),
+      ),
+    ],
+  ],
+  [
+    'succeeded another, and polls',
+    [
+      left,
+      operator('new/op', [rule('acme.io', ['widgets'], ['get', 'list', 'patch'])], {
+        ...stopped,
+        program: 'v2',
+      }),
+    ],
+    [
+      left,
+      operator('new/op', [rule('acme.io', ['widgets'], ['get', 'patch'])], { ...stopped, program: 'v2' }),
+    ],
   ],
   [
     'succeeded another, and watches by a wildcard',

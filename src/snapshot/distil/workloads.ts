@@ -45,6 +45,7 @@ export function distilWorkload(raw: unknown, scalable: boolean): Body {
       template: templateOf(template, textAt(raw, 'metadata', 'namespace')),
       replicas: scalable ? (numberAt(raw, 'spec', 'replicas') ?? 1) : undefined,
       ready: numberAt(raw, 'status', 'readyReplicas') ?? numberAt(raw, 'status', 'numberReady') ?? 0,
+      nodes: numberAt(raw, 'status', 'desiredNumberScheduled'),
       succeededAt: textAt(raw, 'status', 'lastSuccessfulTime'),
     },
   };

@@ -110,15 +110,24 @@ export const body = z.object({
   references: z.array(reference).optional(),
   /** The values in a custom resource that are the name of some object. */
   names: strings.optional(),
-  /** The same of the words in the sentences of its status, with the kinds that those mention. */
+  /** The same of the words in the sentences of its status, each followed by the kinds that it may be of. */
   said: strings.optional(),
   externalIds: z.array(externalId).optional(),
   /** Boolean and policy fields of the spec, by dotted path. */
   switches: z.record(text, z.union([text, z.boolean()])).optional(),
   pod: pod.optional(),
-  /** `replicas` is absent for kinds that cannot be scaled. `succeededAt` is when a CronJob's last successful run ended. */
+  /**
+   * `replicas` is absent for kinds that cannot be scaled. `nodes` is how many a DaemonSet fits. `succeededAt` is when a
+   * CronJob's last successful run ended.
+   */
   workload: z
-    .object({ template, replicas: z.number().optional(), ready: z.number(), succeededAt: optional })
+    .object({
+      template,
+      replicas: z.number().optional(),
+      nodes: z.number().optional(),
+      ready: z.number(),
+      succeededAt: optional,
+    })
     .optional(),
   role: z.object({ rules: z.array(roleRule) }).optional(),
   binding: z.object({ roleKind: text, roleName: text, subjects: z.array(subject) }).optional(),

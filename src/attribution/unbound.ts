@@ -1,0 +1,82 @@
+import { groupBy } from '../model/group-by.ts';
+import { grantsOf } from '../rbac/grants.ts';
+import { splitTypeKey, Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { hintFor } from './admitted.ts';
+import type { Candidate } from './candidates.ts';
+import { bearsOtherGroup, otherProjectOf } from './identity.ts';
+import type { Inquiry } from './inquiry.ts';
+import { isDistinctive } from './names.ts';
+import { permissionsOf } from './permissions.ts';
+import { allPrincipals, goesBy, type Principal } from './principals.ts';
+import type { Trace } from './traces.ts';
+
+/**
+ * A controller that has lost its RBAC shows by the denials in its log, which one that is down does not write. These
+ * may go by the name that added the finalizer, or stand beside a controller's idle ServiceAccount.
+ */
+export function downAndUnbound(
+  view: View,
+  inquiry: Inquiry,
+  candidates: Candidate[],
+  homes: Set<string | undefined>,
+): Principal[] {
+  const down = view.memo('workloads with no ready pod', () =>
+    allPrincipals(view).filter(
+      ({ workload }) =>
+        (workload?.body?.workload?.ready === 0 || workload?.type === Types.cronJob) &&
+        !workload.deletionTimestamp,
+    ),
+  );
+  // A CronJob, or a DaemonSet that fits no node, has no pod when all is well.
+  const lacksPod = ({ workload }: Principal): boolean =>
+    workload?.type !== Types.cronJob && workload?.body?.workload?.nodes !== 0;
+  const near = view.memo('the same by namespace', () =>
+    groupBy(down.filter(lacksPod), ({ account }) => account.namespace),
+  );
+  const { manager = '' } = inquiry;
+  const mayGoBy = (each: Principal): boolean => {
+    const { account, workload, managers } = each;
+    if (isDistinctive(manager)) return goesBy(each, manager);
+    if (!lacksPod(each)) return managers.includes(manager);
+    // An image's entry point is not in the pod's spec, so an operator that was installed by itself may have any name.
+    const isUnnamed = managers.length === 0 && account.name !== 'default' && !workload?.owners;
+    return (
+      goesBy(each, manager) ||
+      (isUnnamed && !!hintFor(inquiry, { account: { ...account, namespace: '' }, workload }))
+    );
+  };
+  const named = view.memo(`down namesakes|${inquiry.typeKey}|${inquiry.finalizer}|${manager}`, () =>
+    down.filter(mayGoBy),
+  );
+  // Many operators may write a second group, as for ServiceMonitors. One whose objects have finalizers is a job of its own.
+  const finalized = view.memo(
+    'groups with finalizers',
+    () =>
+      new Set(
+        view.objects
+          .select(undefined, undefined, ({ finalizers }) => !!finalizers?.length)
+          .map(({ type }) => splitTypeKey(type).group),
+      ),
+  );
+  return [...new Set([...named, ...[...homes].flatMap((home) => near.get(home ?? '') ?? [])])]
+    .filter((principal) => !candidates.some((each) => each.principal === principal))
+    .filter((principal) => {
+      const { update, elsewhere } = permissionsOf(grantsOf(view, principal.user), inquiry);
+      const isOthers =
+        otherProjectOf(view, inquiry, principal, true) ||
+        otherProjectOf(view, inquiry, principal, false, finalized) ||
+        principal.leases.some((lease) => bearsOtherGroup(view, lease, inquiry));
+      return update === 'none' && !elsewhere && !isOthers;
+    });
+}
+
+/** A released Lease names nobody and may be this workload's own, and what was installed later may be a reinstall. */
+export function isOfAnother(
+  view: View,
+  { firm, name, namespace, until }: Trace,
+  { account, workload }: Principal,
+): boolean {
+  const cameLater = view.since(workload?.createdAt) < view.since(until);
+  return firm && (!!name || namespace !== account.namespace) && !cameLater;
+}
