@@ -13,7 +13,7 @@ const LONGEST_REFERENCE = 600;
 
 export const isCustomType = (type: string): boolean => !isBuiltInGroup(splitTypeKey(type).group);
 
-/** `names` stand in a field by themselves, and `said` anywhere in the status. */
+/** `names` stand in a field by themselves, and `said` are the sentences of the status. */
 export type Words = Record<'names' | 'said', string[]>;
 
 /** Every word in a custom resource. It may hold a password, so keep only what `namesAmong` returns. */
@@ -26,7 +26,7 @@ export function wordsIn(type: string, raw: unknown): Words | undefined {
       .filter(isReference)
       .flatMap((text) => text.split(/[/:,]/)),
     // A body keeps only a few messages, and cuts them short.
-    said: stringsIn(raw.status).flatMap((text) => (isReference(text) ? [] : (text.match(NAME) ?? []))),
+    said: stringsIn(raw.status).filter((text) => !isReference(text)),
   };
 }
 
@@ -45,15 +45,16 @@ const kindWords = (types: Kinds): Set<string> =>
 /** As in `Crane` or `cranes.acme.io`. */
 const asKind = (word: string): string => word.toLowerCase().replace(/\..*/, '');
 
-/** Those of the words that some object or kind is called, which the snapshot holds anyway. */
+/** Those of the words that some object is called, each with its kind if that is given. The snapshot holds both anyway. */
 export function namesAmong({ names, said }: Words, known: ReadonlySet<string>, types: Kinds): Partial<Words> {
-  const isKnown = (word: string): boolean => known.has(word);
   const sorted = (words: string[]): string[] | undefined => nonEmpty([...new Set(words)].sort());
-  const named = said.filter(isKnown);
-  const kinds = kindWords(named.length > 0 ? types : []);
+  const kinds = kindWords(said.length > 0 ? types : []);
+  const mentions = said.flatMap((text) => mentionsIn(text, kinds)).filter(({ name }) => known.has(name));
   return {
-    names: sorted(names.filter(isKnown)),
-    said: sorted([...named, ...said.map(asKind).filter((word) => kinds.has(word))]),
+    names: sorted(names.filter((word) => known.has(word))),
+    said: sorted(
+      mentions.map(({ name, beside }) => [name, ...beside.filter((word) => kinds.has(word))].join(' ')),
+    ),
   };
 }
 
@@ -96,7 +97,7 @@ export function annotatedOwnersOf(
 export interface Mention {
   name: string;
   beside: string[];
-  /** The words may be about a namesake, or come from several messages. */
+  /** The words may be about a namesake. */
   unsure?: boolean;
 }
 
@@ -112,16 +113,19 @@ export function mentionsInLabels({ labels = {} }: KubeObject): Mention[] {
   });
 }
 
-/** A message gives the kind or namespace of a name anywhere, as in `Cranes in namespace yard: big, small`. */
-function mentionsIn(view: View, text: string | undefined): Mention[] {
-  const kinds = view.memo('words for kinds', () => kindWords(view.snapshot.types));
+/** A word with no kind just before it may be of any that the message gives, as in `Cranes left: big, small`. */
+function mentionsIn(text: string | undefined, kinds: ReadonlySet<string>): Mention[] {
   const words = text?.match(NAME) ?? [];
   const plain = words.map(asKind);
-  const telling = plain.flatMap((word, at) => (kinds.has(word) || plain[at - 1] === 'namespace' ? at : []));
-  return words.map((name, at) => ({
-    name,
-    beside: [at - 2, at - 1, at + 1, ...telling].flatMap((each) => (each === at ? [] : (plain[each] ?? []))),
-  }));
+  // Most messages give a namespace, and only as a place.
+  const given = [...new Set(plain)].filter((word) => kinds.has(word) && !/^namespaces?$/.test(word));
+  return words.map((name, at) => {
+    // As in `Crane yard/big`, `cranes.acme.io "big"` or `the big Crane`.
+    const beside = [at - 2, at - 1, at + 1].flatMap((each) => plain[each] ?? []);
+    if (kinds.has(plain[at - 1] ?? '')) return { name, beside };
+    const home = plain[at + 1] === 'in' && plain[at + 2] === 'namespace' ? words.slice(at + 3, at + 4) : [];
+    return { name, beside: [...beside, ...home, ...given.filter((word) => word !== plain[at])] };
+  });
 }
 
 /** Every word that was said of it, in its status, an event or a log, whether or not that still holds. */
@@ -138,10 +142,14 @@ export function mentionsSaidOf(view: View, object: KubeObject): Mention[] {
     ),
     ...lines.map((line) => (line.kind?.toLowerCase() === kind.toLowerCase() ? line.text : '')),
   ];
-  const unsure = [object.body?.said?.join(' '), ...lines.map((line) => (line.kind ? '' : line.text))];
+  const kinds = view.memo('words for kinds', () => kindWords(view.snapshot.types));
   const mentions = (all: (string | undefined)[]): Mention[] =>
-    [...new Set(all)].flatMap((text) => mentionsIn(view, text));
-  return [...mentions(texts), ...mentions(unsure).map((mention) => ({ ...mention, unsure: true }))];
+    [...new Set(all)].flatMap((text) => mentionsIn(text, kinds));
+  const kept = (object.body?.said ?? [])
+    .map((each) => each.split(' '))
+    .map(([name = '', ...beside]) => ({ name, beside }));
+  const unsure = mentions(lines.map((line) => (line.kind ? '' : line.text)));
+  return [...kept, ...mentions(texts), ...unsure.map((mention) => ({ ...mention, unsure: true }))];
 }
 
 type Logged = { kind?: string; namespace?: string; text: string };

@@ -37,6 +37,11 @@ test.for([
 test.for([
   ['labels', [labelled('shop')], [labelled('bank')]],
   ['a message', [{}, saying('waiting for "one" in namespace "shop"')], [{}, saying('waiting for one more')]],
+  [
+    'a message that gives no other kind',
+    [{}, saying('deleting one in namespace shop')],
+    [{}, saying('deleting Dock one in namespace shop')],
+  ],
 ])(
   'a neighbour that gives the name and namespace in %s is a waiter outside the scope',
   ([, waiter, twin]) => {

@@ -180,6 +180,7 @@ describe('a plain word ties a cluster-scoped waiter to an object', () => {
   test.each([
     ['default', labelled({ 'pools.dev/pool': 'default' })],
     ['cluster', saying('cannot list pods at the cluster scope')],
+    ['gamma', saying('no Thing is left, but Fleet gamma is')],
   ])('and not by chance: %s', (name, change) => {
     expect(goesWith(name, change)).toBe(false);
   });
