@@ -111,36 +111,40 @@ describe('with every scenario in one cluster', () => {
 });
 
 describe('unblock', () => {
-  test.concurrent.for(shareable.filter(({ clearsAt }) => clearsAt))(
-    'clears $name at $clearsAt, and not below',
-    async (scenario, { expect, skip }) => {
-      skip(!runsOn(cluster, scenario), 'needs a newer Kubernetes');
-      const run = (risk) =>
-        unblock(cluster, [
-          ...scenario.targets,
-          '--yes',
-          `--max-risk=${risk}`,
-          '--timeout=3m',
-          ...(scenario.unblockFlags ?? []),
-        ]);
-      const below = risks[risks.indexOf(scenario.clearsAt) - 1];
-      if (below) {
-        const { code, steps, stderr } = await run(below);
-        expect(code, stderr).toBe(2);
-        expect(
-          steps.filter(({ status }) => status !== 'held-back'),
-          stderr,
-        ).toEqual([]);
-        await assertHanging(cluster, { expected: scenario.expected, twins: [] });
-      }
-      const { code, stderr, remaining } = await run(scenario.clearsAt);
-      expect(code, stderr + JSON.stringify(remaining)).toBe(0);
-      await cluster.waitGone(
-        scenario.expected.flatMap(({ objects }) => objects),
-        30_000,
-      );
-    },
-  );
+  async function clears(scenario, { expect, skip }) {
+    skip(!runsOn(cluster, scenario), 'needs a newer Kubernetes');
+    const run = (risk) =>
+      unblock(cluster, [
+        ...scenario.targets,
+        '--yes',
+        `--max-risk=${risk}`,
+        '--timeout=3m',
+        ...(scenario.unblockFlags ?? []),
+      ]);
+    const below = risks[risks.indexOf(scenario.clearsAt) - 1];
+    if (below) {
+      const { code, steps, stderr } = await run(below);
+      expect(code, stderr).toBe(2);
+      expect(
+        steps.filter(({ status }) => status !== 'held-back'),
+        stderr,
+      ).toEqual([]);
+      await assertHanging(cluster, { expected: scenario.expected, twins: [] });
+    }
+    const { code, stderr, remaining } = await run(scenario.clearsAt);
+    expect(code, stderr + JSON.stringify(remaining)).toBe(0);
+    await cluster.waitGone(
+      scenario.expected.flatMap(({ objects }) => objects),
+      30_000,
+    );
+  }
+
+  // A type that has just become readable has no watch yet, so the collector's watch on any other looks like a controller's.
+  const changesWatches = ({ expected }) => expected.some(({ code }) => code === 'conversion-unavailable');
+  const clearable = shareable.filter(({ clearsAt }) => clearsAt);
+  const title = 'clears $name at $clearsAt, and not below';
+  test.concurrent.for(clearable.filter((each) => !changesWatches(each)))(title, clears);
+  test.for(clearable.filter(changesWatches))(title, clears);
 
   test('removes no finalizer of the others, at any level, and leaves nothing temporary', async () => {
     const others = shareable.filter((scenario) => !scenario.clearsAt && runsOn(cluster, scenario));
