@@ -55,12 +55,10 @@ export async function stage(cluster, scenarios) {
     });
   const install = (some) => Promise.all(some.map((scenario) => named(scenario, scenario.install(cluster))));
   // An operator that may update everything is cleared only if it is older than the object, and times are in seconds.
-  const [broad, narrow] = [true, false].map((is) =>
-    staged.filter(({ broadRbac = false }) => broadRbac === is),
-  );
+  const broad = staged.filter(({ broadRbac }) => broadRbac);
   await install(broad);
   if (broad.length > 0) await sleep(1000);
-  await install(narrow);
+  await install(staged.filter(({ broadRbac }) => !broadRbac));
   // An operator that is installed after another's last sign of life is rightly taken for a possible successor.
   if (staged.length > 1) await sleep(SIGN_OF_LIFE);
   const together = staged.filter(({ shareable }) => shareable);
