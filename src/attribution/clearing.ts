@@ -143,14 +143,12 @@ function maySucceedUnseen(
   { view, inquiry }: Circumstances,
   { health, principal, permissions }: Candidate,
 ): boolean {
+  if (health.state !== 'down' || permissions.update === 'none') return false;
+  if (permissions.update === 'specific') return permissions.watch || permissions.mayWatch;
   const isGrantedLater = permissions.through.every(({ binding }) =>
     inquiry.objects.some(({ createdAt }) => view.since(binding.createdAt) < view.since(createdAt)),
   );
-  const isAble =
-    permissions.update === 'specific'
-      ? permissions.watch || permissions.mayWatch
-      : permissions.update === 'wildcard' && (isGrantedLater || !!hintFor(inquiry, principal));
-  return health.state === 'down' && isAble;
+  return isGrantedLater || !!hintFor(inquiry, principal);
 }
 
 function ranBeside(known: Circumstances, candidate: Candidate): boolean {

@@ -12,7 +12,7 @@ import type { Scene } from './life.ts';
 import { describePrincipal, strayPodsOf, workloadCoverage } from './principals.ts';
 import { MOST, type Search } from './search.ts';
 import { isCurrent, seekTraces } from './traces.ts';
-import { downAndUnbound, isOfAnother } from './unbound.ts';
+import { downAndUnbound } from './unbound.ts';
 
 // A verdict rises above `possible`, and so permits a removal, only if both lists in this file are empty.
 
@@ -50,14 +50,12 @@ export function notRuledOut({
   const [unknown] = [
     ...[...homes].flatMap((namespace) => unknownWorkloadsIn(view, namespace)),
     ...idle.flatMap(({ principal: { account } }) =>
-      unknownWorkloadsIn(view, account.namespace).filter(
-        (each) => (templateOf(view.fetch(each))?.serviceAccount ?? account.name) === account.name,
-      ),
+      unknownWorkloadsIn(view, account.namespace).filter((each) => mayRunAs(view.fetch(each), account)),
     ),
   ];
-  const unbound = downAndUnbound(view, inquiry, candidates, homes)
-    .filter((principal) => !traces.some((trace) => isOfAnother(view, trace, principal)))
-    .map((principal) => describePrincipal(view, principal));
+  const unbound = downAndUnbound({ view, inquiry, candidates, traces }, homes).map((principal) =>
+    describePrincipal(view, principal),
+  );
   return [
     unbound.length > 0 &&
       `${listOf(unbound)} ${unbound.length > 1 ? 'have' : 'has'} no ready pod, and could be the one, with its RBAC lost. Check its serviceAccountName and its bindings.`,
@@ -102,11 +100,16 @@ export function notRead({
   ].filter((doubt) => typeof doubt === 'string');
 }
 
+/** A workload whose template was not read may run as any ServiceAccount. */
+function mayRunAs(workload: KubeObject | undefined, { name }: { name: string }): boolean {
+  return (templateOf(workload)?.serviceAccount ?? name) === name;
+}
+
 /** The pods and unfinished Jobs that run as its ServiceAccount, and belong to no workload that was judged. */
 function otherRunnersOf(view: View, { principal: { account } }: Candidate): KubeObject[] {
   const jobs = jobsIn(view, account.namespace).items.filter(
     (job) =>
-      (templateOf(job)?.serviceAccount ?? account.name) === account.name &&
+      mayRunAs(job, account) &&
       !['Complete', 'Failed'].some((type) => conditionOf(job, type)?.status === 'True'),
   );
   return [...jobs, ...strayPodsOf(view, account)];

@@ -3,9 +3,8 @@ import { grantsOf } from '../rbac/grants.ts';
 import { splitTypeKey, Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { hintFor } from './admitted.ts';
-import type { Candidate } from './candidates.ts';
 import { bearsOtherGroup, otherProjectOf } from './identity.ts';
-import type { Inquiry } from './inquiry.ts';
+import type { Scene } from './life.ts';
 import { isDistinctive } from './names.ts';
 import { permissionsOf } from './permissions.ts';
 import { allPrincipals, goesBy, type Principal } from './principals.ts';
@@ -16,9 +15,7 @@ import type { Trace } from './traces.ts';
  * may go by the name that added the finalizer, or stand beside a controller's idle ServiceAccount.
  */
 export function downAndUnbound(
-  view: View,
-  inquiry: Inquiry,
-  candidates: Candidate[],
+  { view, inquiry, candidates, traces }: Pick<Scene, 'view' | 'inquiry' | 'candidates' | 'traces'>,
   homes: Set<string | undefined>,
 ): Principal[] {
   const down = view.memo('workloads with no ready pod', () =>
@@ -49,30 +46,29 @@ export function downAndUnbound(
   const named = view.memo(`down namesakes|${inquiry.typeKey}|${inquiry.finalizer}|${manager}`, () =>
     down.filter(mayGoBy),
   );
-  // Many operators may write a second group, as for ServiceMonitors. One whose objects have finalizers is a job of its own.
-  const finalized = view.memo(
-    'groups with finalizers',
-    () =>
-      new Set(
-        view.objects
-          .select(undefined, undefined, ({ finalizers }) => !!finalizers?.length)
-          .map(({ type }) => splitTypeKey(type).group),
-      ),
-  );
   return [...new Set([...named, ...[...homes].flatMap((home) => near.get(home ?? '') ?? [])])]
     .filter((principal) => !candidates.some((each) => each.principal === principal))
     .filter((principal) => {
       const { update, elsewhere } = permissionsOf(grantsOf(view, principal.user), inquiry);
       const isOthers =
         otherProjectOf(view, inquiry, principal, true) ||
-        otherProjectOf(view, inquiry, principal, false, finalized) ||
+        otherProjectOf(view, inquiry, principal, false, groupsWithFinalizers(view)) ||
         principal.leases.some((lease) => bearsOtherGroup(view, lease, inquiry));
       return update === 'none' && !elsewhere && !isOthers;
-    });
+    })
+    .filter((principal) => !traces.some((trace) => isOfAnother(view, trace, principal)));
+}
+
+/** A role for one of these API groups marks its controller. A role for another, as for ServiceMonitors, does not. */
+function groupsWithFinalizers(view: View): Set<string> {
+  return view.memo('groups with finalizers', () => {
+    const objects = view.objects.select(undefined, undefined, ({ finalizers }) => !!finalizers?.length);
+    return new Set(objects.map(({ type }) => splitTypeKey(type).group));
+  });
 }
 
 /** A released Lease names nobody and may be this workload's own, and what was installed later may be a reinstall. */
-export function isOfAnother(
+function isOfAnother(
   view: View,
   { firm, name, namespace, until }: Trace,
   { account, workload }: Principal,
