@@ -39,8 +39,16 @@ function stringsIn(value: unknown): string[] {
 
 type Kinds = readonly { kind: string; resource: string }[];
 
-const kindWords = (types: Kinds): Set<string> =>
-  new Set(types.flatMap(({ kind, resource }) => [kind.toLowerCase(), resource]));
+/** Every object of a scan is read against the same list of types. */
+const kindWordsByTypes = new WeakMap<Kinds, Set<string>>();
+
+function kindWords(types: Kinds): Set<string> {
+  const words =
+    kindWordsByTypes.get(types) ??
+    new Set(types.flatMap(({ kind, resource }) => [kind.toLowerCase(), resource]));
+  kindWordsByTypes.set(types, words);
+  return words;
+}
 
 /** As in `Crane` or `cranes.acme.io`. */
 const asKind = (word: string): string => word.toLowerCase().replace(/\..*/, '');
@@ -48,7 +56,7 @@ const asKind = (word: string): string => word.toLowerCase().replace(/\..*/, '');
 /** Those of the words that some object is called, each with its kind if that is given. The snapshot holds both anyway. */
 export function namesAmong({ names, said }: Words, known: ReadonlySet<string>, types: Kinds): Partial<Words> {
   const sorted = (words: string[]): string[] | undefined => nonEmpty([...new Set(words)].sort());
-  const kinds = kindWords(said.length > 0 ? types : []);
+  const kinds = kindWords(types);
   const mentions = said.flatMap((text) => mentionsIn(text, kinds)).filter(({ name }) => known.has(name));
   return {
     names: sorted(names.filter((word) => known.has(word))),
@@ -142,7 +150,7 @@ export function mentionsSaidOf(view: View, object: KubeObject): Mention[] {
     ),
     ...lines.map((line) => (line.kind?.toLowerCase() === kind.toLowerCase() ? line.text : '')),
   ];
-  const kinds = view.memo('words for kinds', () => kindWords(view.snapshot.types));
+  const kinds = kindWords(view.snapshot.types);
   const mentions = (all: (string | undefined)[]): Mention[] =>
     [...new Set(all)].flatMap((text) => mentionsIn(text, kinds));
   const kept = (object.body?.said ?? [])
