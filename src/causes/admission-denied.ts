@@ -10,10 +10,10 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { count, listOf } from '../text/phrases.ts';
+import { dryRunDelete, dryRunRemoval, listWebhooks, webhooksCommand } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
-import { dryRunDelete, dryRunRemoval, listWebhooks, webhooksCommand } from './parts/guide-steps.ts';
-import { refusalRules } from './parts/refused.ts';
+import { refusalRules } from './refused.ts';
 import { lookAgain, type Subject } from './subjects.ts';
 
 export const admissionDenied = defineCause({

@@ -1,4 +1,5 @@
 import { targetOf } from '../actions/action.ts';
+import { restoreBackendFix } from '../actions/backend.ts';
 import type { Fix } from '../actions/fix.ts';
 import { deleteByHand } from '../actions/fix.ts';
 import { revertWarning, wakeNamespace } from '../actions/workload.ts';
@@ -10,10 +11,9 @@ import { Finalizers } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
+import { showBackend } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
-import { restoreBackendFix } from './parts/backend.ts';
-import { showBackend } from './parts/guide-steps.ts';
 
 export const apiserviceUnavailable = defineCause({
   code: 'apiservice-unavailable',

@@ -1,10 +1,10 @@
 import { lateCreateIn } from '../messages/kubernetes.ts';
 import type { Statement } from '../messages/statements.ts';
 import { Types } from '../snapshot/types.ts';
+import { forceFinalizer, showLogs, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
+import { failing, logCommand, nameOfController } from './controller.ts';
 import type { Draft } from './finding.ts';
-import { failing, logCommand, nameOfController } from './parts/controller.ts';
-import { forceFinalizer, showLogs, showObject } from './parts/guide-steps.ts';
 import type { Hold } from './subjects.ts';
 
 export const cleanupNeedsCreate = defineCause({

@@ -8,10 +8,10 @@ import { logsOf } from '../attribution/logs.ts';
 import { asEvidence } from '../messages/statements.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
 import { Types } from '../snapshot/types.ts';
+import { forceFinalizer, restartController } from './article-steps.ts';
 import { defineCause } from './cause.ts';
+import { controllerManagerFault } from './controller-down/controller-manager.ts';
 import type { Draft } from './finding.ts';
-import { controllerManagerFault } from './parts/controller-manager.ts';
-import { forceFinalizer, restartController } from './parts/guide-steps.ts';
 import type { Hold } from './subjects.ts';
 
 export const controllerDown = defineCause({

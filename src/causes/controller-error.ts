@@ -3,10 +3,10 @@ import { hasPassed } from '../admission/refusals.ts';
 import type { Statement } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
 import type { Evidence } from '../model/report.ts';
+import { forceFinalizer, restartController, showEvents, showLogs, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
+import { failing, logCommand, nameOfController } from './controller.ts';
 import type { Draft } from './finding.ts';
-import { failing, logCommand, nameOfController } from './parts/controller.ts';
-import { forceFinalizer, restartController, showEvents, showLogs, showObject } from './parts/guide-steps.ts';
 import type { Hold } from './subjects.ts';
 
 /** client-go's work queue waits at most 1,000 seconds before it tries again. */

@@ -10,11 +10,11 @@ import { speaksOf } from '../messages/topics.ts';
 import { rolesAllow } from '../rbac/grants.ts';
 import { Finalizers, specFinalizersOf } from '../snapshot/finalizers.ts';
 import { Types } from '../snapshot/types.ts';
+import { forceFinalizer, showLogs, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
+import { lastResorts, logCommand, nameOfController, subjectOf } from './controller.ts';
+import { type Exclusion, outOfScope, retired } from './controller-ignoring/exclusions.ts';
 import type { Draft } from './finding.ts';
-import { lastResorts, logCommand, nameOfController, subjectOf } from './parts/controller.ts';
-import { type Exclusion, outOfScope, retired } from './parts/exclusions.ts';
-import { forceFinalizer, showLogs, showObject } from './parts/guide-steps.ts';
 import type { FinalizerSubject, Hold } from './subjects.ts';
 
 export const controllerIgnoring = defineCause({

@@ -4,10 +4,10 @@ import { departedOf, goneSince } from '../attribution/grounds.ts';
 import { asEvidence } from '../messages/statements.ts';
 import { Types } from '../snapshot/types.ts';
 import { qualifiedName } from '../text/phrases.ts';
+import { removeFinalizer, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
+import { wayBack } from './controller-missing/reinstall.ts';
 import type { Draft } from './finding.ts';
-import { removeFinalizer, showObject } from './parts/guide-steps.ts';
-import { wayBack } from './parts/reinstall.ts';
 import type { Hold } from './subjects.ts';
 
 export const controllerMissing = defineCause({

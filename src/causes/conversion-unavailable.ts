@@ -1,4 +1,5 @@
 import { targetOf } from '../actions/action.ts';
+import { restoreBackendFix } from '../actions/backend.ts';
 import { kubectl } from '../actions/command.ts';
 import type { Fix } from '../actions/fix.ts';
 import { revertWarning, wakeNamespace } from '../actions/workload.ts';
@@ -10,11 +11,10 @@ import { conditionOf } from '../snapshot/facts.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types, typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
+import { showBackend } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
-import { restoreBackendFix } from './parts/backend.ts';
-import { showBackend } from './parts/guide-steps.ts';
-import { refusalRules } from './parts/refused.ts';
+import { refusalRules } from './refused.ts';
 import type { Subject } from './subjects.ts';
 
 export const conversionUnavailable = defineCause({

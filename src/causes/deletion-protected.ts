@@ -1,6 +1,6 @@
+import { showEvents, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
-import { showEvents, showObject } from './parts/guide-steps.ts';
-import { intentFindings } from './parts/intent.ts';
+import { intentFindings } from './intent.ts';
 
 export const deletionProtected = defineCause({
   code: 'deletion-protected',

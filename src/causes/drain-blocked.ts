@@ -9,8 +9,8 @@ import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { listOf } from '../text/phrases.ts';
 import { defineCause } from './cause.ts';
+import { drainedNode, podsToEvict } from './drain-blocked/drain.ts';
 import type { Draft } from './finding.ts';
-import { drainedNode, podsToEvict } from './parts/drain.ts';
 import type { Hold } from './subjects.ts';
 
 export const drainBlocked = defineCause({

@@ -11,8 +11,8 @@ import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
-import { guardedFor, guardedForUnseen } from './parts/guarded.ts';
-import { referredAndSaid, referredOnly } from './parts/referred.ts';
+import { guardedFor, guardedForUnseen } from './in-use/guarded.ts';
+import { referredAndSaid, referredOnly } from './in-use/referred.ts';
 import type { Hold, LiveBlocker } from './subjects.ts';
 
 export const inUse = defineCause({

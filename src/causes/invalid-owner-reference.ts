@@ -1,11 +1,11 @@
+import { releaseOwnerFix } from '../actions/unblock-owner.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
 import { referenceFlawOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
+import { findDependents, stopBlocking } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
-import { findDependents, stopBlocking } from './parts/guide-steps.ts';
-import { releaseOwnerFix } from './parts/release-owner.ts';
 
 export const invalidOwnerReference = defineCause({
   code: 'invalid-owner-reference',

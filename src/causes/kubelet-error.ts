@@ -1,11 +1,11 @@
+import { forceDeleteFix } from '../actions/force-delete.ts';
 import { asEvidence, isSinceDeletion, newestFirst, statementsOn } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
 import { conditionOf, nodeNamed } from '../snapshot/facts.ts';
 import { age } from '../text/phrases.ts';
+import { forceDeletePod, showNode } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
-import { forceDeleteFix } from './parts/force-delete.ts';
-import { forceDeletePod, showNode } from './parts/guide-steps.ts';
 import type { Subject } from './subjects.ts';
 
 export const kubeletError = defineCause({

@@ -1,14 +1,14 @@
 import { targetOf } from '../actions/action.ts';
 import { describeDisk } from '../actions/disks.ts';
 import type { Fix } from '../actions/fix.ts';
+import { forceDeleteFix } from '../actions/force-delete.ts';
 import { volumeOf } from '../safety/disks.ts';
 import { conditionOf, nodeNamed } from '../snapshot/facts.ts';
 import { Types } from '../snapshot/types.ts';
 import { age } from '../text/phrases.ts';
+import { forceDeletePod, showNode } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
-import { forceDeleteFix } from './parts/force-delete.ts';
-import { forceDeletePod, showNode } from './parts/guide-steps.ts';
 import type { Subject } from './subjects.ts';
 
 export const nodeUnreachable = defineCause({

@@ -1,8 +1,8 @@
+import { releaseOwnerFix } from '../actions/unblock-owner.ts';
 import { listOf } from '../text/phrases.ts';
+import { findDependents, forceFinalizer, stopBlocking } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
-import { findDependents, forceFinalizer, stopBlocking } from './parts/guide-steps.ts';
-import { releaseOwnerFix } from './parts/release-owner.ts';
 import type { Cycle } from './subjects.ts';
 
 export const ownershipCycle = defineCause({

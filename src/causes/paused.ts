@@ -1,6 +1,6 @@
+import { showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
-import { showObject } from './parts/guide-steps.ts';
-import { intentFindings, pausedParents } from './parts/intent.ts';
+import { intentFindings, pausedParents } from './intent.ts';
 
 export const paused = defineCause({
   code: 'paused',

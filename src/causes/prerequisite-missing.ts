@@ -9,12 +9,12 @@ import type { Confidence, ObjectName } from '../model/report.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import { Types } from '../snapshot/types.ts';
 import { listOf } from '../text/phrases.ts';
+import { forceFinalizer, showEvents, showLogs, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
+import { failing, lastResorts, nameOfController } from './controller.ts';
 import type { Draft } from './finding.ts';
-import { failing, lastResorts, nameOfController } from './parts/controller.ts';
-import { danglingIn } from './parts/dangling.ts';
-import { forceFinalizer, showEvents, showLogs, showObject } from './parts/guide-steps.ts';
-import { isUnderWay } from './parts/patience.ts';
+import { isUnderWay } from './patience.ts';
+import { danglingIn } from './prerequisite-missing/dangling.ts';
 import type { Hold } from './subjects.ts';
 
 export const prerequisiteMissing = defineCause({

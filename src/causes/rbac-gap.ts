@@ -7,12 +7,12 @@ import { speaksOf } from '../messages/topics.ts';
 import { review } from '../rbac/review.ts';
 import { specFinalizersOf } from '../snapshot/finalizers.ts';
 import { splitTypeKey } from '../snapshot/types.ts';
+import { forceFinalizer, restartController, showLogs } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
-import { accountGone } from './parts/account-gone.ts';
-import { deniedPermission } from './parts/denied-permission.ts';
-import { forceFinalizer, restartController, showLogs } from './parts/guide-steps.ts';
-import { quotedDenials } from './parts/quoted-denials.ts';
+import { accountGone } from './rbac-gap/account-gone.ts';
+import { deniedPermission } from './rbac-gap/denied-permission.ts';
+import { quotedDenials } from './rbac-gap/quoted-denials.ts';
 import type { Hold } from './subjects.ts';
 
 /** A controller that cannot sign in or list its type crashes, and then that is the root cause. */

@@ -4,9 +4,9 @@ import { Finalizers } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import { age, count } from '../text/phrases.ts';
+import { listDependents, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
-import { listDependents, showObject } from './parts/guide-steps.ts';
 
 export const recreateLoop = defineCause({
   code: 'recreate-loop',

@@ -6,10 +6,10 @@ import { asEvidence } from '../messages/statements.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
 import { Types } from '../snapshot/types.ts';
 import { defineCause } from './cause.ts';
+import { nameOfController } from './controller.ts';
+import { controllerManagerLease } from './controller-down/controller-manager.ts';
 import type { Draft } from './finding.ts';
-import { nameOfController } from './parts/controller.ts';
-import { controllerManagerLease } from './parts/controller-manager.ts';
-import { ghostFor, heldByGhost, staleItself } from './parts/ghosts.ts';
+import { ghostFor, heldByGhost, staleItself } from './stale-cache/ghosts.ts';
 import { type BuiltInHold, type Hold, lookAgain } from './subjects.ts';
 
 export const staleCache = defineCause({

@@ -1,5 +1,6 @@
 import { commandFor, targetOf } from '../actions/action.ts';
 import { kubectl } from '../actions/command.ts';
+import { everythingCommand, fetchCommand, findPodCommand, ownerCommand } from '../actions/fetching.ts';
 import type { Fix } from '../actions/fix.ts';
 import { forceFix } from '../actions/strip.ts';
 import { wake } from '../actions/workload.ts';
@@ -16,10 +17,6 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { count } from '../text/phrases.ts';
-import { defineCause } from './cause.ts';
-import type { Draft } from './finding.ts';
-import { lastResorts, logCommand, nameOfController, reputeOf, subjectOf } from './parts/controller.ts';
-import { everythingCommand, fetchCommand, findPodCommand, ownerCommand } from './parts/fetching.ts';
 import {
   dryRunRemoval,
   forceFinalizer,
@@ -27,11 +24,14 @@ import {
   showEvents,
   showLogs,
   showObject,
-} from './parts/guide-steps.ts';
-import { areRecent, isRecent } from './parts/patience.ts';
-import { unseenContent } from './parts/unseen-content.ts';
-import { unsought } from './parts/user-search.ts';
+} from './article-steps.ts';
+import { defineCause } from './cause.ts';
+import { lastResorts, logCommand, nameOfController, reputeOf, subjectOf } from './controller.ts';
+import type { Draft } from './finding.ts';
+import { unsought } from './in-use/user-search.ts';
+import { areRecent, isRecent } from './patience.ts';
 import { type BuiltInHold, type Hold, type LiveBlocker, lookAgain, type Subject } from './subjects.ts';
+import { unseenContent } from './unknown/unseen-content.ts';
 
 export const unknown = defineCause({
   code: 'unknown',

@@ -1,4 +1,5 @@
 import { targetOf } from '../actions/action.ts';
+import { restoreBackendFix } from '../actions/backend.ts';
 import { kubectl } from '../actions/command.ts';
 import type { Fix } from '../actions/fix.ts';
 import { revertWarning, wakeNamespace } from '../actions/workload.ts';
@@ -8,11 +9,10 @@ import type { Confidence, Evidence } from '../model/report.ts';
 import type { ConfiguredWebhook } from '../snapshot/admission.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
+import { dryRunDelete, dryRunRemoval, listWebhooks, showBackend } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
-import { restoreBackendFix } from './parts/backend.ts';
-import { dryRunDelete, dryRunRemoval, listWebhooks, showBackend } from './parts/guide-steps.ts';
-import { refusalRules } from './parts/refused.ts';
+import { refusalRules } from './refused.ts';
 
 export const webhookUnavailable = defineCause({
   code: 'webhook-unavailable',

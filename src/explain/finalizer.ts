@@ -1,7 +1,7 @@
 import type { CatalogEntry, Placement, Release, Setting, Switch } from '../catalog/entry.ts';
 import { adviceRisk, releaseRisk, removalRisk } from '../catalog/risk.ts';
 import type { Guide, GuideFix, GuideStep } from '../causes/article.ts';
-import { showEvents, showObject } from '../causes/parts/guide-steps.ts';
+import { showEvents, showObject } from '../causes/article-steps.ts';
 import { risks } from '../model/risk.ts';
 import { quote } from '../text/shell.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { everythingCommand } from '../../src/actions/fetching.ts';
 import { builtInCatalog } from '../../src/catalog/catalog.ts';
-import { everythingCommand } from '../../src/causes/parts/fetching.ts';
 import { viewOf } from '../../src/cli/session.ts';
 import { invoke } from '../../src/model/command.ts';
 import { rescuePlan } from '../../src/plan/rescue/rescue.ts';

@@ -4,10 +4,10 @@ import type { Wait } from '../../graph/wait.ts';
 import { asEvidence, isCurrent, type Statement } from '../../messages/statements.ts';
 import { script } from '../../model/command.ts';
 import { listOf } from '../../text/phrases.ts';
+import { lastResorts } from '../controller.ts';
 import type { Draft } from '../finding.ts';
+import { isUnderWay } from '../patience.ts';
 import type { Hold } from '../subjects.ts';
-import { lastResorts } from './controller.ts';
-import { isUnderWay } from './patience.ts';
 import { unsought } from './user-search.ts';
 import { type User, usersMeant, usersOf } from './users.ts';
 

@@ -1,9 +1,9 @@
-import type { Inquiry } from '../../attribution/inquiry.ts';
-import { isDistinctive } from '../../attribution/names.ts';
-import { type Command, invoke, outputOf, pipe, withArguments } from '../../model/command.ts';
-import type { KubeObject, Owner } from '../../snapshot/schema/object.ts';
-import { groupOf, isBuiltInGroup, splitTypeKey, Types } from '../../snapshot/types.ts';
-import type { View } from '../../snapshot/view.ts';
+import type { Inquiry } from '../attribution/inquiry.ts';
+import { isDistinctive } from '../attribution/names.ts';
+import { type Command, invoke, outputOf, pipe, withArguments } from '../model/command.ts';
+import type { KubeObject, Owner } from '../snapshot/schema/object.ts';
+import { groupOf, isBuiltInGroup, splitTypeKey, Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
 
 // The commands that fetch what a small dump, or a narrow role, has left out.
 

@@ -1,7 +1,7 @@
-import { quotedRefusalsOf, type Refusal, refusalsOf, reportedRefusalsOf } from '../../admission/refusals.ts';
-import type { View } from '../../snapshot/view.ts';
-import type { Rule } from '../cause.ts';
-import type { Draft } from '../finding.ts';
+import { quotedRefusalsOf, type Refusal, refusalsOf, reportedRefusalsOf } from '../admission/refusals.ts';
+import type { View } from '../snapshot/view.ts';
+import type { Rule } from './cause.ts';
+import type { Draft } from './finding.ts';
 
 /** The rules of a cause that lies in admission: for what the server does, and for what Kubernetes or a controller quotes. */
 export function refusalRules(draft: (view: View, refusal: Refusal) => Draft | undefined): {

@@ -1,6 +1,6 @@
-import { invoke } from '../../model/command.ts';
-import { NO_ROUTE, shellText } from '../../text/command.ts';
-import type { GuideFix, GuideStep } from '../article.ts';
+import { invoke } from '../model/command.ts';
+import { NO_ROUTE, shellText } from '../text/command.ts';
+import type { GuideFix, GuideStep } from './article.ts';
 
 export const showObject = 'kubectl get TYPE NAME -n NAMESPACE -o yaml --show-managed-fields';
 export const showEvents = 'kubectl get events -n NAMESPACE --field-selector involvedObject.name=NAME';

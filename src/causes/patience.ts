@@ -1,7 +1,7 @@
-import { speaksOf } from '../../messages/topics.ts';
-import type { KubeObject } from '../../snapshot/schema/object.ts';
-import type { View } from '../../snapshot/view.ts';
-import type { Hold } from '../subjects.ts';
+import { speaksOf } from '../messages/topics.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { View } from '../snapshot/view.ts';
+import type { Hold } from './subjects.ts';
 
 /** No backoff, and hardly any cleanup, takes longer. */
 const PATIENCE = 30 * 60_000;

@@ -1,8 +1,8 @@
-import type { Fix } from '../../actions/fix.ts';
-import { scaleFix } from '../../actions/workload.ts';
-import type { Backend } from '../../admission/backend.ts';
-import { Types } from '../../snapshot/types.ts';
-import type { View } from '../../snapshot/view.ts';
+import type { Backend } from '../admission/backend.ts';
+import { Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import type { Fix } from './fix.ts';
+import { scaleFix } from './workload.ts';
 
 export function restoreBackendFix(view: View, backend: Backend, what: string): Fix {
   const idle = backend.workloads.find((workload) => workload.body?.workload?.replicas === 0);

@@ -8,8 +8,8 @@ import { domainOf } from '../../snapshot/finalizers.ts';
 import type { Limit } from '../../snapshot/schema/body.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { count, listOf } from '../../text/phrases.ts';
+import { nameOfController } from '../controller.ts';
 import type { Hold } from '../subjects.ts';
-import { nameOfController } from './controller.ts';
 
 /** Why a running controller passes an object by. */
 export interface Exclusion {

@@ -8,8 +8,8 @@ import type { ObjectRef } from '../../snapshot/question.ts';
 import type { Reference } from '../../snapshot/schema/body.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { splitTypeKey } from '../../snapshot/types.ts';
+import { list } from '../in-use/user-search.ts';
 import type { Hold } from '../subjects.ts';
-import { list } from './user-search.ts';
 
 /** Each takes a GET to confirm. */
 const MOST_CONFIRMED = 3;

@@ -1,16 +1,16 @@
-import { kubectl } from '../../actions/command.ts';
-import type { Fix } from '../../actions/fix.ts';
-import { forceFix, releaseFixes } from '../../actions/strip.ts';
-import type { Inquiry } from '../../attribution/inquiry.ts';
-import { isDistinctive } from '../../attribution/names.ts';
-import { describePrincipal } from '../../attribution/principals.ts';
-import { asEvidence, type Statement } from '../../messages/statements.ts';
-import type { Command } from '../../model/command.ts';
-import type { Confidence, ObjectName } from '../../model/report.ts';
-import { Types } from '../../snapshot/types.ts';
-import type { Draft } from '../finding.ts';
-import type { Hold } from '../subjects.ts';
-import { fetchCommand, findPodCommand } from './fetching.ts';
+import { kubectl } from '../actions/command.ts';
+import { fetchCommand, findPodCommand } from '../actions/fetching.ts';
+import type { Fix } from '../actions/fix.ts';
+import { forceFix, releaseFixes } from '../actions/strip.ts';
+import type { Inquiry } from '../attribution/inquiry.ts';
+import { isDistinctive } from '../attribution/names.ts';
+import { describePrincipal } from '../attribution/principals.ts';
+import { asEvidence, type Statement } from '../messages/statements.ts';
+import type { Command } from '../model/command.ts';
+import type { Confidence, ObjectName } from '../model/report.ts';
+import { Types } from '../snapshot/types.ts';
+import type { Draft } from './finding.ts';
+import type { Hold } from './subjects.ts';
 
 export function nameOfController({ view, controller, attribution }: Hold): string {
   if (controller) return describePrincipal(view, controller.principal);

@@ -1,8 +1,8 @@
-import { targetOf } from '../../actions/action.ts';
-import type { Fix } from '../../actions/fix.ts';
-import { wakeNamespace } from '../../actions/workload.ts';
-import type { KubeObject } from '../../snapshot/schema/object.ts';
-import type { View } from '../../snapshot/view.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { View } from '../snapshot/view.ts';
+import { targetOf } from './action.ts';
+import type { Fix } from './fix.ts';
+import { wakeNamespace } from './workload.ts';
 
 export function forceDeleteFix(view: View, pod: KubeObject, summary: string): Fix {
   return {

@@ -1,7 +1,7 @@
-import { targetOf } from '../../actions/action.ts';
-import type { Fix } from '../../actions/fix.ts';
-import type { KubeObject } from '../../snapshot/schema/object.ts';
-import type { View } from '../../snapshot/view.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { View } from '../snapshot/view.ts';
+import { targetOf } from './action.ts';
+import type { Fix } from './fix.ts';
 
 export function releaseOwnerFix(
   view: View,

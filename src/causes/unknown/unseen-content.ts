@@ -1,3 +1,4 @@
+import { everythingCommand, listCommand } from '../../actions/fetching.ts';
 import { lookUp } from '../../catalog/catalog.ts';
 import { remaindersIn } from '../../messages/kubernetes.ts';
 import type { Command } from '../../model/command.ts';
@@ -7,7 +8,6 @@ import { Finalizers } from '../../snapshot/finalizers.ts';
 import { count, listOf } from '../../text/phrases.ts';
 import type { Draft } from '../finding.ts';
 import type { BuiltInHold } from '../subjects.ts';
-import { everythingCommand, listCommand } from './fetching.ts';
 
 /** A namespace or a CRD waits for objects that were not read. Their cause shows once they are. */
 export function unseenContent(hold: BuiltInHold): Draft | undefined {

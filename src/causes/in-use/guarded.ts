@@ -1,4 +1,5 @@
 import { kubectl } from '../../actions/command.ts';
+import { listCommand } from '../../actions/fetching.ts';
 import type { Fix } from '../../actions/fix.ts';
 import { deleteByHand } from '../../actions/fix.ts';
 import { guardOf } from '../../graph/guards.ts';
@@ -9,7 +10,6 @@ import { Types } from '../../snapshot/types.ts';
 import { listOf } from '../../text/phrases.ts';
 import type { Draft } from '../finding.ts';
 import type { BuiltInHold, LiveBlocker } from '../subjects.ts';
-import { listCommand } from './fetching.ts';
 
 /** None of them deletes a claim or a Service: a disk, or an address that clients know, would go with it. */
 const WAYS_OUT = new Map<string, { how: string; fixes: (user: KubeObject) => Fix[] }>([

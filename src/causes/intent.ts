@@ -1,15 +1,15 @@
-import { targetOf } from '../../actions/action.ts';
-import { revertWarning } from '../../actions/workload.ts';
-import { isAbove, targetsOf } from '../../graph/references.ts';
-import { statementsOn } from '../../messages/statements.ts';
-import { speaksOf } from '../../messages/topics.ts';
-import { type Intent, intentsOn, settingKey } from '../../snapshot/intent.ts';
-import { distance } from '../../snapshot/kinds.ts';
-import type { KubeObject } from '../../snapshot/schema/object.ts';
-import { splitTypeKey } from '../../snapshot/types.ts';
-import type { View } from '../../snapshot/view.ts';
-import type { Draft } from '../finding.ts';
-import type { Hold } from '../subjects.ts';
+import { targetOf } from '../actions/action.ts';
+import { revertWarning } from '../actions/workload.ts';
+import { isAbove, targetsOf } from '../graph/references.ts';
+import { statementsOn } from '../messages/statements.ts';
+import { speaksOf } from '../messages/topics.ts';
+import { type Intent, intentsOn, settingKey } from '../snapshot/intent.ts';
+import { distance } from '../snapshot/kinds.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { splitTypeKey } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import type { Draft } from './finding.ts';
+import type { Hold } from './subjects.ts';
 
 /** The settings of one kind that hold the object. A catalog entry, or the controller's own words, make one certain. */
 export function intentFindings(hold: Hold, kind: Intent['code']): Draft[] {
