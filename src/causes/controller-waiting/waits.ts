@@ -13,3 +13,28 @@ export const waitsOnOthers: RankedRule<Hold> = {
     return [...statedWaits(view, object, current), ...drainWaits(hold)];
   },
 };
+
+/** The terminating objects that a controller's messages name. */
+export function statedWaits(view: View, object: KubeObject, statements: Statement[]): Wait[] {
+  let linked: Set<KubeObject> | undefined;
+  const isLinkedByField = (other: KubeObject): boolean => {
+    linked ??= new Set(guessedWaits(view, object).flatMap((waits) => waits.map(({ on }) => on)));
+    return linked.has(other);
+  };
+  // A failure that merely names another object, such as a cleanup pod, is no wait for it.
+  return statements
+    .filter(({ error, text }) => !error || speaksOf('unfinished', text))
+    .flatMap(({ text, medium, source }) =>
+      mentionsIn(view, text, [object.namespace]).flatMap((mention): Wait[] => {
+        const other = resolve(view, mention);
+        if (!other?.deletionTimestamp || isAbove(other, object)) return [];
+        // An operator that lists the instances of a CRD that it deleted is waiting for that CRD.
+        const crd =
+          other.type === object.type ? undefined : view.objects.get({ type: Types.crd, name: other.type });
+        const on = crd?.deletionTimestamp ? crd : other;
+        const via = medium === 'log' ? "its controller's log" : source;
+        return [{ on, type: 'refers-to', via, messageOnly: !isLinkedByField(on) }];
+      }),
+    );
+}
+
