@@ -6,8 +6,9 @@ import { overheard } from '../attribution/overheard.ts';
 import type { Principal } from '../attribution/principals.ts';
 import { reasoningOf } from '../attribution/reasoning.ts';
 import { components } from '../catalog/tools.ts';
+import { statedWaits } from '../causes/controller-waiting/waits.ts';
 import type { FinalizerSubject, Hold } from '../causes/subjects.ts';
-import { guessedWaits, statedWaits } from '../graph/inferred.ts';
+import { guessedWaits } from '../graph/inferred.ts';
 import type { Wait } from '../graph/wait.ts';
 import { mentionsIn, resolve } from '../messages/mentions.ts';
 import {

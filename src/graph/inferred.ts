@@ -1,10 +1,6 @@
-import { mentionsIn, resolve } from '../messages/mentions.ts';
-import type { Statement } from '../messages/statements.ts';
-import { speaksOf } from '../messages/topics.ts';
 import { groupBy } from '../model/group-by.ts';
 import { WITHHELD } from '../snapshot/distil/annotations.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { dependentsOf } from './dependents.ts';
 import { namesakesAmong } from './namesakes.ts';

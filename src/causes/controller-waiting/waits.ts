@@ -1,5 +1,13 @@
-import { statedWaits } from '../../graph/inferred.ts';
+import { guessedWaits } from '../../graph/inferred.ts';
+import { isAbove } from '../../graph/references.ts';
+import type { Wait } from '../../graph/wait.ts';
+import { mentionsIn } from '../../messages/mentions.ts';
+import type { Statement } from '../../messages/statements.ts';
 import { isCurrent } from '../../messages/statements.ts';
+import { speaksOf } from '../../messages/topics.ts';
+import type { KubeObject } from '../../snapshot/schema/object.ts';
+import { Types } from '../../snapshot/types.ts';
+import type { View } from '../../snapshot/view.ts';
 import type { RankedRule } from '../cause.ts';
 import { drainWaits } from '../drain-blocked/drain.ts';
 import type { Hold } from '../subjects.ts';
@@ -37,4 +45,3 @@ export function statedWaits(view: View, object: KubeObject, statements: Statemen
       }),
     );
 }
-
