@@ -1,7 +1,7 @@
 import { guessedWaits } from '../../graph/inferred.ts';
 import { isAbove } from '../../graph/references.ts';
 import type { Wait } from '../../graph/wait.ts';
-import { mentionsIn } from '../../messages/mentions.ts';
+import { mentionsIn, resolve } from '../../messages/mentions.ts';
 import type { Statement } from '../../messages/statements.ts';
 import { isCurrent } from '../../messages/statements.ts';
 import { speaksOf } from '../../messages/topics.ts';
