@@ -45,6 +45,11 @@ export function byHand(view: View, actions: Action[]): Pick<Fix, 'command' | 'ef
   };
 }
 
+/** The same fix, left to a person. */
+export function asAdvice(view: View, { actions, ...fix }: Fix): Fix {
+  return { ...fix, ...(actions && byHand(view, actions)) };
+}
+
 export function deleteByHand(objects: KubeObject[], ...flags: string[]): Pick<Fix, 'command' | 'effects'> {
   return {
     command: script(objects.map((object) => kubectl('delete', object, ...flags))),

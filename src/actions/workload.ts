@@ -3,7 +3,7 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Action, targetOf } from './action.ts';
-import type { Fix } from './fix.ts';
+import { asAdvice, type Fix } from './fix.ts';
 
 /** Who would put a changed object back as it was. */
 export function revertWarning(view: View, object: KubeObject): string | undefined {
@@ -16,6 +16,11 @@ export function revertWarning(view: View, object: KubeObject): string | undefine
   const tool = tools.find(({ marks }) => marks?.some((mark) => keys.includes(mark)));
   const keeper = tool?.name ?? (owner && `${owner.kind} ${owner.name}`);
   return keeper ? `${view.label(object)} is managed by ${keeper}, which may undo this.` : undefined;
+}
+
+/** For a running controller that may have missed a deletion. A restart is a guess, so it is left to a person. */
+export function restartAdvice(view: View, workload: KubeObject | undefined, purpose: string): Fix[] {
+  return restartFixes(view, workload, purpose).map((fix) => asAdvice(view, fix));
 }
 
 export function scaleFix(view: View, workload: KubeObject): Fix {
@@ -39,9 +44,12 @@ export function restartFixes(view: View, workload: KubeObject | undefined, purpo
   ];
 }
 
-/** Any write makes a controller look at an object again, however long it had backed off. */
+/** A write makes most controllers look at an object again, however long they had backed off. */
 export function wake(view: View, object: KubeObject): Action {
-  return { do: 'wake', target: targetOf(view, object) };
+  const annotation = object.finalizers
+    ?.map((finalizer) => view.catalogEntry(object, finalizer)?.controller.trigger)
+    .find(Boolean);
+  return { do: 'wake', target: targetOf(view, object), ...(annotation && { annotation }) };
 }
 
 /** Wakes the terminating namespace that an object is, or is in. */

@@ -25,6 +25,10 @@ export interface CatalogController {
   /** For a controller that is a sidecar in someone else's pod. */
   containers?: string[];
   namespaces?: string[];
+  /** The annotation whose change makes it reconcile, for a controller that ignores any other. */
+  trigger?: string;
+  /** Once started, it does not serve a type whose CRD is already terminating. */
+  skipsTerminatingCrd?: boolean;
 }
 
 /** A setting that holds the deletion. */

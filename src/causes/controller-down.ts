@@ -1,6 +1,6 @@
 import { kubectl } from '../actions/command.ts';
 import type { Fix } from '../actions/fix.ts';
-import { byHand } from '../actions/fix.ts';
+import { asAdvice } from '../actions/fix.ts';
 import { restartFixes, scaleFix } from '../actions/workload.ts';
 import type { Candidate } from '../attribution/candidates.ts';
 import type { Health, Outage } from '../attribution/health.ts';
@@ -105,8 +105,7 @@ function down(
   if (health.outage === 'dead-leader') fixes = restartFixes(view, workload, 'so that it elects a leader');
   const confidence = attribution.state === 'present' ? attribution.confidence : 'possible';
   // It may have been stopped on purpose, in favour of the other that runs.
-  if (confidence === 'possible')
-    fixes = fixes.map(({ actions, ...fix }) => ({ ...fix, ...(actions && byHand(view, actions)) }));
+  if (confidence === 'possible') fixes = fixes.map((fix) => asAdvice(view, fix));
   return {
     key: view.label(subject),
     confidence,

@@ -5,7 +5,7 @@ import { stampOnce } from '../patches.ts';
 
 const ANNOTATION = 'stuckctl.io/woken-at';
 
-export const wakeUp: Editing = {
+export const wakeUp: Editing<{ annotation?: string }> = {
   order: 130,
   undo: 'by-hand',
   removes: 'nothing',
@@ -14,7 +14,7 @@ export const wakeUp: Editing = {
   use: 'follow-up',
   identity: [],
   describe: () => 'trigger a reconcile, with an annotation',
-  command: ({ target }) =>
-    kubectl('annotate', target, '--overwrite', outputOf(invoke('date', '-u', '+%FT%TZ'), `${ANNOTATION}=`)),
-  request: (_, raw, { stamp }) => stampOnce(raw, [], ANNOTATION, stamp),
+  command: ({ target, annotation = ANNOTATION }) =>
+    kubectl('annotate', target, '--overwrite', outputOf(invoke('date', '-u', '+%FT%TZ'), `${annotation}=`)),
+  request: ({ annotation = ANNOTATION }, raw, { stamp }) => stampOnce(raw, [], annotation, stamp),
 };

@@ -9,6 +9,7 @@ function controller(name: string): CatalogController {
     workloads: [name],
     labels: { app: name },
     namespaces: ['flux-system'],
+    trigger: 'reconcile.fluxcd.io/requestedAt',
   };
 }
 

@@ -88,7 +88,11 @@ export const platforms: CatalogEntry[] = [
   {
     finalizer: 'kopf.zalando.org/KopfFinalizerMarker',
     project: 'kopf',
-    controller: { description: 'any operator built on kopf; the name does not say which', runs: 'unknown' },
+    controller: {
+      description: 'any operator built on kopf; the name does not say which',
+      runs: 'unknown',
+      skipsTerminatingCrd: true,
+    },
     cleansUp: "whatever the operator's delete handlers do",
     loss: 'unknown',
     sources: cite('nolar/kopf', 'docs/troubleshooting.rst'),
