@@ -190,7 +190,10 @@ async function read(collection: Collection, ref: ObjectRef): Promise<KubeObject 
 function distilBody({ catalog, snapshot, objects }: Collection, type: string, raw: unknown): KubeObject {
   const object = distil(type, raw, catalog, snapshot.types);
   const words = wordsIn(type, raw);
-  if (object.body && words) Object.assign(object.body, namesAmong(words, objects.names(), snapshot.types));
+  const hasSecret = (name: string, namespace = object.namespace): boolean =>
+    !!objects.get({ type: 'secrets', namespace, name });
+  if (object.body && words)
+    Object.assign(object.body, namesAmong(words, objects.names(), snapshot.types, hasSecret));
   return object;
 }
 

@@ -20,7 +20,7 @@ export interface DumpedObject {
   /** It lay outside the paths of any layout. */
   loose: boolean;
   object: KubeObject;
-  /** Of a terminating object. Which of them are names is known once the whole dump is read. */
+  /** Of a live object, only its `values`. Which of them are names is known once the whole dump is read. */
   words?: Words;
 }
 
@@ -31,6 +31,7 @@ export function dumpedObjectOf(item: Item, loose: boolean, catalog?: Catalog): D
   const { apiVersion, kind, raw } = isProject ? { ...item, apiVersion: 'v1', kind: 'Namespace' } : item;
   const group = homeGroup(groupOf(apiVersion), kind);
   const type = typeKey({ group, resource: guessPlural(kind) });
+  const words = wordsIn(type, raw);
   return detached({
     group,
     version: group === groupOf(apiVersion) ? versionOf(apiVersion) : undefined,
@@ -39,7 +40,7 @@ export function dumpedObjectOf(item: Item, loose: boolean, catalog?: Catalog): D
     stored: textAt(raw, 'metadata', 'uid') !== undefined,
     loose,
     object: distil(type, raw, catalog),
-    words: textAt(raw, 'metadata', 'deletionTimestamp') ? wordsIn(type, raw) : undefined,
+    words: textAt(raw, 'metadata', 'deletionTimestamp') ? words : words && { ...words, names: [], said: [] },
   });
 }
 

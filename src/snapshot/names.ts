@@ -2,7 +2,9 @@
 import { type Mark, marks } from '../catalog/marks.ts';
 import { at, isRecord, nonEmpty } from '../model/json.ts';
 import { WITHHELD } from './distil/annotations.ts';
+import { type Known, valuesAmong, valuesIn } from './distil/values.ts';
 import { eventsNaming } from './events.ts';
+import type { FieldValue } from './schema/body.ts';
 import type { KubeObject } from './schema/object.ts';
 import { isBuiltInGroup, splitTypeKey } from './types.ts';
 import type { View } from './view.ts';
@@ -13,8 +15,8 @@ const LONGEST_REFERENCE = 600;
 
 export const isCustomType = (type: string): boolean => !isBuiltInGroup(splitTypeKey(type).group);
 
-/** `names` stand in a field by themselves, and `said` are the sentences of the status. */
-export type Words = Record<'names' | 'said', string[]>;
+/** `names` stand in a field by themselves, `said` are the sentences of the status, and `values` have their paths. */
+export type Words = Record<'names' | 'said', string[]> & { values: FieldValue[] };
 
 /** Every word in a custom resource. It may hold a password, so keep only what `namesAmong` returns. */
 export function wordsIn(type: string, raw: unknown): Words | undefined {
@@ -27,6 +29,7 @@ export function wordsIn(type: string, raw: unknown): Words | undefined {
       .flatMap((text) => text.split(/[/:,]/)),
     // A body keeps only a few messages, and cuts them short.
     said: stringsIn(raw.status).filter((text) => !isReference(text)),
+    values: valuesIn(raw),
   };
 }
 
@@ -54,7 +57,12 @@ function kindWords(types: Kinds): Set<string> {
 const asKind = (word: string): string => word.toLowerCase().replace(/\..*/, '');
 
 /** Those of the words that some object is called, each with its kind if that is given. The snapshot holds both anyway. */
-export function namesAmong({ names, said }: Words, known: ReadonlySet<string>, types: Kinds): Partial<Words> {
+export function namesAmong(
+  { names, said, values }: Words,
+  known: ReadonlySet<string>,
+  types: Kinds,
+  hasSecret: Known['hasSecret'] = () => false,
+): Partial<Words> {
   const sorted = (words: string[]): string[] | undefined => nonEmpty([...new Set(words)].sort());
   const kinds = kindWords(types);
   const mentions = said.flatMap((text) => mentionsIn(text, kinds)).filter(({ name }) => known.has(name));
@@ -63,6 +71,7 @@ export function namesAmong({ names, said }: Words, known: ReadonlySet<string>, t
     said: sorted(
       mentions.map(({ name, beside }) => [name, ...beside.filter((word) => kinds.has(word))].join(' ')),
     ),
+    values: valuesAmong(values, { names: known, kinds, hasSecret }),
   };
 }
 

@@ -3,6 +3,7 @@ import { diagnose } from '../../src/diagnosis/diagnose.ts';
 import { everything } from '../../src/diagnosis/scope.ts';
 import { evidenceLines } from '../../src/messages/log-evidence.ts';
 import { distil } from '../../src/snapshot/distil/object.ts';
+import { namesAmong, wordsIn } from '../../src/snapshot/names.ts';
 import { ObjectIndex } from '../../src/snapshot/object-index.ts';
 import { keyOf, noAnswers } from '../../src/snapshot/question.ts';
 import { Types, typeKey } from '../../src/snapshot/types.ts';
@@ -84,8 +85,15 @@ export function snapshotOf(manifests, { logs = {}, unread = [] } = {}) {
     object('apps/v1', 'Deployment', 'a/b'),
   ];
   const types = [...new Map([...kept, ...all].map(typeOf).map((type) => [typeKey(type), type])).values()];
+  const known = new Set(all.map(({ metadata }) => metadata.name));
+  const hasSecret = (name) => all.some(({ kind, metadata }) => kind === 'Secret' && metadata.name === name);
   const objects = all
-    .map((manifest) => distil(typeKey(typeOf(manifest)), manifest, undefined, types))
+    .map((manifest) => {
+      const distilled = distil(typeKey(typeOf(manifest)), manifest, undefined, types);
+      const words = wordsIn(distilled.type, manifest);
+      if (words) distilled.body.values = namesAmong(words, known, types, hasSecret).values;
+      return distilled;
+    })
     .filter(({ type }) => !unread.includes(type));
   const answers = noAnswers();
   const names = new Set(objects.filter((each) => each.deletionTimestamp).map(({ name }) => name));

@@ -6,9 +6,9 @@ import { groupOf } from '../types.ts';
 const MAX_DEPTH = 6;
 const MAX_KEPT = 200;
 const NAME = /^[a-z0-9]([a-z0-9.:-]{0,251}[a-z0-9])?$/;
-const POINTER_KEY = /^(.+?)(Ref|Reference|Name)s?$/;
+export const POINTER_KEY = /^(.+?)(Ref|Reference|Name)s?$/;
 /** Its value may be the credential itself, unless the key goes on to say that it names a Secret. */
-const PERSONAL_KEY = /^(?!.*secret(ref|reference|name)s?$).*(user|login|pass|token|credential|key)/i;
+export const PERSONAL_KEY = /^(?!.*secret(ref|reference|name)s?$).*(user|login|pass|token|credential|key)/i;
 const POLICY_KEY = /(polic(y|ies)|class(name)?|protection|actuationMode|managementState)$/i;
 const WORDS = /^[\w.,*/-]{0,100}$/;
 const MESSAGE_PATH =

@@ -33,6 +33,9 @@ const reference = z.object({
   name: text,
 });
 
+/** A plain field that holds the name of some object. Without `name`, it is named after a kind and names nothing. */
+const fieldValue = z.object({ path: text, namespace: optional, name: optional });
+
 /** An env variable or argument that limits what a controller handles. */
 const limit = z.object({ on: z.enum(['namespace', 'class']), setting: text, values: strings });
 
@@ -108,6 +111,7 @@ export const body = z.object({
     .array(z.object({ path: text, text, time: optional, failed: z.boolean().optional() }))
     .optional(),
   references: z.array(reference).optional(),
+  values: z.array(fieldValue).optional(),
   /** The values in a custom resource that are the name of some object. */
   names: strings.optional(),
   /** The same of the words in the sentences of its status, each followed by the kinds that it may be of. */
@@ -175,6 +179,7 @@ export type Body = z.infer<typeof body>;
 export type Selector = z.infer<typeof selector>;
 export type Condition = z.infer<typeof condition>;
 export type Reference = z.infer<typeof reference>;
+export type FieldValue = z.infer<typeof fieldValue>;
 export type ExternalId = z.infer<typeof externalId>;
 export type Limit = z.infer<typeof limit>;
 export type Template = z.infer<typeof template>;

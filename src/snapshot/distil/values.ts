@@ -1,0 +1,71 @@
+// The plain fields that may be references, such as `status.admission.queue` or `spec.flavors[].name`.
+import { at, isRecord, nonEmpty, textAt } from '../../model/json.ts';
+import { endingsOf } from '../kinds.ts';
+import { mask } from '../mask.ts';
+import type { FieldValue } from '../schema/body.ts';
+import { isSecretKey } from '../secrets/keys.ts';
+import { OPAQUE_KEY, PERSONAL_KEY, POINTER_KEY } from './any-kind.ts';
+
+const MAX_KEYS = 8;
+const MAX_ITEMS = 200;
+const MAX_KEPT = 100;
+const ADDRESS = /^(?:([a-z0-9-]{1,63})\/)?([a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?)$/;
+
+/** Every value with the form of a name. It may be a password, so store only what `valuesAmong` returns. */
+export function valuesIn(raw: unknown): FieldValue[] {
+  const found: FieldValue[] = [];
+  const visit = (value: unknown, path: string, depth: number, beside?: string): void => {
+    if (Array.isArray(value)) for (const item of value.slice(0, MAX_ITEMS)) visit(item, path, depth + 1);
+    else if (typeof value === 'string') {
+      const [, namespace = beside, name] = ADDRESS.exec(value) ?? [];
+      if (name) found.push({ path, namespace, name });
+    } else if (isRecord(value) && depth < MAX_KEYS) {
+      // What states its kind, or is spelled `xRef` or `xName`, is among the references already.
+      const isTyped = textAt(value, 'kind') ?? textAt(value, 'resource');
+      for (const [key, item] of Object.entries(value)) {
+        if (OPAQUE_KEY.test(key) || POINTER_KEY.test(key) || /namespaces?$/i.test(key)) continue;
+        const namespace = textAt(value, key === 'name' ? 'namespace' : `${key}Namespace`);
+        if (key !== 'name' || !isTyped) visit(item, `${path}.${key}`, depth + 1, namespace);
+      }
+    }
+  };
+  for (const part of ['spec', 'status']) visit(at(raw, part), part, 0);
+  return found;
+}
+
+/** The keys of a path, from the last, that may say what it names. */
+export function keysOf(path: string): string[] {
+  return path
+    .replace(/\.name$/, '')
+    .split('.')
+    .slice(1)
+    .reverse();
+}
+
+export interface Known {
+  names: ReadonlySet<string>;
+  /** In lower case. */
+  kinds: ReadonlySet<string>;
+  hasSecret(name: string, namespace?: string): boolean;
+}
+
+/**
+ * The values that are the name of an object. Of a field that is named after a kind and names nothing, only the path
+ * is kept: `spec.clientSecret` may be the name of a Secret that is gone, or the secret itself.
+ */
+export function valuesAmong(values: FieldValue[], known: Known): FieldValue[] | undefined {
+  const kept = values.flatMap(({ path, namespace, name = '' }): FieldValue[] => {
+    const keys = keysOf(path);
+    const [key = ''] = keys;
+    const isName =
+      known.names.has(name) &&
+      (!namespace || known.names.has(namespace)) &&
+      (PERSONAL_KEY.test(key) || keys.some(isSecretKey)
+        ? /secrets?$/i.test(key) && known.hasSecret(name, namespace)
+        : true);
+    if (isName) return [{ path: mask(path), namespace, name }];
+    const endsInKind = path.startsWith('spec') && endingsOf(key).some((word) => known.kinds.has(word));
+    return endsInKind ? [{ path: mask(path) }] : [];
+  });
+  return nonEmpty([...new Map(kept.map((each) => [JSON.stringify(each), each])).values()].slice(0, MAX_KEPT));
+}
