@@ -4,6 +4,7 @@ import type { Reader } from '../kube/reader.ts';
 import type { Address } from '../kube/resource.ts';
 import { evidenceLines } from '../messages/log-evidence.ts';
 import { distil } from '../snapshot/distil/object.ts';
+import { maskTexts } from '../snapshot/mask.ts';
 import { namesAmong, wordsIn } from '../snapshot/names.ts';
 import { idOf, type ObjectIndex, refOf } from '../snapshot/object-index.ts';
 import {
@@ -45,7 +46,7 @@ const MOST_SUSPECTS = 30;
 export async function answer(collection: Collection, question: Question): Promise<void> {
   const { reader, snapshot, objects } = collection;
   try {
-    const value = await fetchAnswer(collection, question);
+    const value = maskTexts(await fetchAnswer(collection, question), (word) => objects.isName(word));
     if (value !== undefined) Object.assign(snapshot.answers[question.ask], { [keyOf(question)]: value });
   } catch (error) {
     // What has gone since the census leaves nothing unread.
@@ -57,7 +58,7 @@ export async function answer(collection: Collection, question: Question): Promis
       for (const object of objects.select(question.type)) vanish(collection, object);
       return;
     }
-    snapshot.failures[keyOf(question)] = gapFrom(error, ...rightFor(question));
+    snapshot.failures[keyOf(question)] = maskTexts(gapFrom(error, ...rightFor(question)));
   }
 }
 
@@ -188,7 +189,7 @@ async function read(collection: Collection, ref: ObjectRef): Promise<KubeObject 
 }
 
 function distilBody({ catalog, snapshot, objects }: Collection, type: string, raw: unknown): KubeObject {
-  const object = distil(type, raw, catalog, snapshot.types);
+  const object = distil(type, raw, catalog, snapshot.types, (word) => objects.isName(word));
   const words = wordsIn(type, raw);
   const hasSecret = (name: string, namespace = object.namespace): boolean =>
     !!objects.get({ type: 'secrets', namespace, name });

@@ -7,7 +7,6 @@ import { speaksOf } from '../messages/topics.ts';
 import type { Gap } from '../model/report.ts';
 import { distilMetadata } from '../snapshot/distil/metadata.ts';
 import { MARKED_TYPES } from '../snapshot/marker.ts';
-import { mask } from '../snapshot/mask.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { ObjectType, Read } from '../snapshot/schema/snapshot.ts';
 import { isBuiltInGroup, typeKey } from '../snapshot/types.ts';
@@ -71,7 +70,7 @@ export async function censusOf(
     const result: TypeCensus = { type, objects: [], reads: [], gaps: [gapFrom(error, key, `list ${key}`)] };
 
     if (isConversionError(error)) {
-      type.conversionFailure = { version: type.version, message: mask(error.message) };
+      type.conversionFailure = { version: type.version, message: error.message };
       for (const version of resourceType.versions.filter((other) => other !== type.version)) {
         const objects = await list(version).catch(() => undefined);
         if (objects)

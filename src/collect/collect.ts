@@ -5,7 +5,7 @@ import { type Discovery, discover } from '../kube/discovery.ts';
 import { createReader, type Reader } from '../kube/reader.ts';
 import { UserError } from '../model/errors.ts';
 import { preferring } from '../model/preferring.ts';
-import { mask } from '../snapshot/mask.ts';
+import { mask, maskTexts } from '../snapshot/mask.ts';
 import { ObjectIndex } from '../snapshot/object-index.ts';
 import { keyOf, noAnswers } from '../snapshot/question.ts';
 import type { Snapshot } from '../snapshot/schema/snapshot.ts';
@@ -83,7 +83,7 @@ export async function takeCensus(
       ...discovery.failures.map(({ group, version, message }) => ({
         resource: `${group}/${version}`,
         reason: 'unavailable',
-        message: mask(message),
+        message,
       })),
       ...results.flatMap(({ gaps }) => gaps),
     ],
@@ -93,7 +93,7 @@ export async function takeCensus(
   const collection = {
     reader,
     catalog,
-    snapshot,
+    snapshot: maskTexts(snapshot),
     objects,
     mayImpersonate: !connection.impersonating,
     signal,

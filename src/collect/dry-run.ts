@@ -8,7 +8,6 @@ import { refusalIn, withoutValues } from '../messages/kubernetes.ts';
 import { speaksOf } from '../messages/topics.ts';
 import { textsAt } from '../model/json.ts';
 import { groupsOf } from '../rbac/identity.ts';
-import { mask } from '../snapshot/mask.ts';
 import type { QuestionOf } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { DryRun } from '../snapshot/schema/snapshot.ts';
@@ -40,7 +39,7 @@ export async function probeAdmission(
       // A webhook that refuses dry runs as such would let the real request through.
       if (speaksOf('noDryRun', error.message)) return undefined;
       if (speaksOf('admission', error.message) && denialsIn(error.message).length === 0)
-        return { outcome: 'refused', message: mask(withoutValues(error.message)), as: identity?.user };
+        return { outcome: 'refused', message: withoutValues(error.message), as: identity?.user };
       if ([404, 409, 422].includes(error.status)) return undefined;
       // Either the caller may not impersonate, or the controller updates with PUT and may not patch.
       if (identity && error.status === 403) return attempt();

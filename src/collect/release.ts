@@ -4,6 +4,7 @@ import { at } from '../model/json.ts';
 import { KEEP } from '../preflight/kept.ts';
 import type { Installed } from '../preflight/uninstall.ts';
 import { distilMetadata } from '../snapshot/distil/metadata.ts';
+import { maskTexts } from '../snapshot/mask.ts';
 import { refOf } from '../snapshot/object-index.ts';
 import type { Named } from '../snapshot/schema/body.ts';
 import type { Read } from '../snapshot/schema/snapshot.ts';
@@ -31,7 +32,7 @@ export async function findInstalled(collection: Collection, release: Named): Pro
   const lists = snapshot.reads.map((read) =>
     list(read).catch(async (error: unknown) => {
       if (!(await isTypeGone(reader, read.type, error)))
-        snapshot.gaps.push(gapFrom(error, read.type, `list ${read.type}`));
+        snapshot.gaps.push(maskTexts(gapFrom(error, read.type, `list ${read.type}`)));
       return [];
     }),
   );

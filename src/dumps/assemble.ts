@@ -1,5 +1,6 @@
 import { UserError } from '../model/errors.ts';
 import type { Gap } from '../model/report.ts';
+import { maskSnapshot } from '../snapshot/mask.ts';
 import { namesAmong } from '../snapshot/names.ts';
 import { noAnswers } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -38,7 +39,7 @@ export function assemble(contents: Contents, label: string): Snapshot {
   const reads = readsOf(contents, types, objects, loose);
   const failures = logFailures(contents.logs);
   const observedAt = captureTime(contents, objects);
-  return {
+  const snapshot: Snapshot = {
     source: {
       type: 'dump',
       layout: [...contents.layouts].sort().join(', ') || 'kubectl',
@@ -53,6 +54,7 @@ export function assemble(contents: Contents, label: string): Snapshot {
     answers: { ...noAnswers(), logs: logAnswers(contents.logs, objects, observedAt) },
     failures,
   };
+  return maskSnapshot(snapshot);
 }
 
 /** The objects that the cluster held, each once and in a fixed order. */

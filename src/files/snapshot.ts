@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { UserError } from '../model/errors.ts';
 import { at, numberAt } from '../model/json.ts';
+import { maskSnapshot } from '../snapshot/mask.ts';
 import type { Snapshot } from '../snapshot/schema/snapshot.ts';
 import { writeOutput } from './output.ts';
 import { whyFailed } from './system-error.ts';
@@ -25,7 +26,7 @@ export function isSnapshotDocument(document: unknown): boolean {
   return at(document, 'format') === SNAPSHOT_FORMAT;
 }
 
-/** Validates the parsed content of a snapshot file. `path` is for messages. */
+/** Validates the parsed content of a snapshot file. An older release may have masked less. `path` is for messages. */
 export async function parseSnapshot(document: unknown, path: string): Promise<Snapshot> {
   const version = numberAt(document, 'version');
   if (version !== undefined && version > SNAPSHOT_VERSION) {
@@ -36,7 +37,7 @@ export async function parseSnapshot(document: unknown, path: string): Promise<Sn
   }
   const { snapshot } = await import('../snapshot/schema/snapshot.ts');
   const result = snapshot.safeParse(document);
-  if (result.success && version === SNAPSHOT_VERSION) return result.data;
+  if (result.success && version === SNAPSHOT_VERSION) return maskSnapshot(result.data);
   const issue = result.error?.issues[0];
   const cause = issue ? `${issue.path.join('.')}: ${issue.message}` : 'it has no valid format version';
   throw new UserError(

@@ -1,9 +1,14 @@
+import type { Snapshot } from './schema/snapshot.ts';
+import { loginsIn } from './secrets/logins.ts';
 import { secretValues } from './secrets/pairs.ts';
-import { secretShapes } from './secrets/shapes.ts';
+import { tokensIn } from './secrets/tokens.ts';
+import type { IsName } from './secrets/values.ts';
 
 const MASK = '***';
 const MAX_TEXT = 1500;
 const MAX_WORD = 250;
+/** Too short for a token, and with no room for a key and its value. Most strings of a snapshot are such. */
+const PLAIN_WORD = /^[\w./-]{0,15}$/;
 
 /** Drops the word that the limit falls in, since half of a secret may no longer look like one. */
 export function cutAtWord(text: string, limit: number): string {
@@ -12,20 +17,72 @@ export function cutAtWord(text: string, limit: number): string {
 }
 
 /** All is found before anything is replaced, so that hiding one secret cannot disguise another. */
-function hide(text: string): string {
-  const spans = [...secretValues(text), ...secretShapes(text)].sort((a, b) => a.start - b.start);
+function hide(text: string, isName: IsName): string {
+  const spans = [...secretValues(text, isName), ...loginsIn(text), ...tokensIn(text, isName)];
   let result = '';
   let copied = -1;
-  for (const { start, end } of spans) {
+  for (const { start, end } of spans.sort((a, b) => a.start - b.start)) {
     if (start > copied) result += text.slice(Math.max(copied, 0), start) + MASK;
     copied = Math.max(copied, end);
   }
   return result + text.slice(Math.max(copied, 0));
 }
 
-/** Shortens free text from a cluster, and hides what looks like a token or a password in it. */
-export function mask(text: string): string {
+/** Shortens free text, and hides the values of secret-like keys, logins and random-looking tokens in it. */
+export function mask(text: string, isName: IsName = () => false): string {
+  if (PLAIN_WORD.test(text)) return text;
   // The first cut bounds the work. The final one comes last, as it could halve a secret past recognition.
-  const masked = hide(cutAtWord(text, MAX_TEXT * 2));
+  const masked = hide(cutAtWord(text, MAX_TEXT * 2), isName);
   return masked.length > MAX_TEXT ? `${masked.slice(0, MAX_TEXT)}...` : masked;
+}
+
+/** For a field that should hold one identifier: it may well look random, as the ID of a disk does. */
+export function maskIdentifier(value: string): string {
+  return mask(value, (word) => word === value);
+}
+
+/** Fields of a snapshot that hold only names, times and the like, which rules compare exactly. */
+const NOT_TEXT = new Set([
+  ...['type', 'kind', 'namespace', 'name', 'names', 'said', 'uid', 'time', 'path', 'as', 'by', 'resource'],
+  ...['source', 'reads', 'object', 'about', 'subject', 'references', 'externalIds', 'switches', 'template'],
+  ...[
+    'node',
+    'claim',
+    'claims',
+    'ephemeralClaims',
+    'volume',
+    'attachment',
+    'role',
+    'binding',
+    'lease',
+    'crd',
+  ],
+  ...['webhooks', 'policy', 'policyBinding', 'service', 'selector'],
+]);
+
+/**
+ * The one way for text into a snapshot: masks every string in a part of one, in place. A field that is added later is
+ * masked unless it is listed above.
+ */
+export function maskTexts<T>(part: T, isName?: IsName): T {
+  if (typeof part === 'string') return mask(part, isName) as T;
+  if (typeof part !== 'object' || part === null) return part;
+  for (const key in part) if (!NOT_TEXT.has(key)) part[key] = maskTexts(part[key], isName);
+  return part;
+}
+
+/** For a snapshot that comes from files. */
+export function maskSnapshot(snapshot: Snapshot): Snapshot {
+  const { objects, vanished = [], ...rest } = snapshot;
+  const ghosts = Object.values(rest.answers.ghosts).flatMap((all) => all.map(({ object }) => object));
+  const all = [...objects, ...vanished, ...ghosts];
+  let names: Set<string> | undefined;
+  const isName: IsName = (word) => {
+    names ??= new Set(
+      all.flatMap((object) => [object, ...(object.body?.references ?? [])]).map(({ name }) => name),
+    );
+    return names.has(word);
+  };
+  for (const part of [rest, ...all.map(({ body }) => body)]) maskTexts(part, isName);
+  return snapshot;
 }

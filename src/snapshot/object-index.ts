@@ -49,6 +49,12 @@ export class ObjectIndex {
     return this.#names;
   }
 
+  /** Whether an object has that name, or a terminating one refers to it. */
+  isName(word: string): boolean {
+    const refers = ({ body }: KubeObject): boolean => !!body?.references?.some(({ name }) => name === word);
+    return this.names().has(word) || this.terminating().some(refers);
+  }
+
   get({ type, namespace, name }: ObjectRef): KubeObject | undefined {
     return this.#types
       .get(type)

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { denialsIn } from '../../src/messages/denial.ts';
@@ -68,8 +69,11 @@ const many = { ...runs, numRuns: runs.numRuns * 20 };
 
 test('no value of a secret-like key survives, and the denial after it does', () => {
   const property = fc.property(pairOf(secretKey), (pair) => {
+    // That is how a reference is written.
+    fc.pre(!pair.includes('qz/qz') || !/secret|credentials|token|key/i.test(pair));
     const masked = mask(`request ${pair} gave ${message}`);
     expect(masked).not.toContain(MARK);
+    expect(mask(masked)).toBe(masked);
     expect(denialsIn(masked)).toEqual([denied]);
   });
   fc.assert(property, many);
@@ -100,4 +104,17 @@ test('a login in a connection string is hidden', () => {
     );
   });
   fc.assert(property, runs);
+});
+
+test('nearly every random token is hidden, in any common alphabet', () => {
+  const digests = Array.from({ length: 2000 }, (_, index) =>
+    createHash('sha256').update(`${index}`).digest(),
+  );
+  for (const encoding of ['hex', 'base64', 'base64url']) {
+    const tokens = digests.map((digest) => digest.toString(encoding));
+    const missed = tokens.filter(
+      (token) => mask(`rejected ${token} again`).length > 'rejected  again'.length + 20,
+    );
+    expect(missed.length, `${encoding}: ${missed.slice(0, 5)}`).toBeLessThan(20);
+  }
 });

@@ -63,10 +63,37 @@ test.each([
   ['dial app:%@db:5432', 'hunter'],
   [made('tls.key: -----BEGIN ', 'PRIVATE KEY-----\n%\n'), 'abcdef'],
   [made('-----BEGIN RSA ', 'PRIVATE KEY-----\n%\n'), 'abcdef'],
+  ['Safe.example.io "a" is invalid: spec.password: Invalid value: "%": too short', 'hunter'],
+  ['spec.users[0].tokens[1]: Invalid value: "%": must be of type integer: "%"', 'hunter'],
+  ['spec.containers[0].env[2].value: Invalid value: "%": bad', 'hunter'],
+  ['data[conn]: Invalid value: "%": immutable', 'hunter'],
+  ['parse "postgres://app:%/x@db/shop": invalid port ":%" after host', 'hunter'],
+  ['open: invalid port \\":%\\" after host', 'hunter'],
+  ['~ master_password = "before" -> "%" # forces replacement', 'hunter'],
+  ['+ token = null -> "%"', 'hunter'],
+  ['~ \\"apiKey\\" = \\"\\" -> \\"%\\"', 'hunter'],
+  ['clone https://%@git.example/x.git', 'hunter'],
+  ['clone https://%:x-oauth-basic@git.example/x.git', 'hunter'],
+  ['Post "https://chat.example/bot1234:%/send": EOF', 'AAHdqTcvCH1vGWJxfSeofSAs0K5PALDsaw'],
+  ['Get "https://ping.example/v1/%/fail": EOF', '5f4dcc3b5aa765d61d8327deb882cf99'],
+  ['Post "https://ci.example/hooks/%": EOF', 'q7w2k9x4m1z8c5v3b6n0j2h4'],
+  ['rejected %', 'wJalrXUtnFEMI/K7MDENG/bPxRfiCYzQ3kLm9Tx2'],
+  ['rejected %', 'c3VwZXIgc2VjcmV0IHZhbHVlIDEyMw=='],
+  ['rejected %', 'shop_5f4dcc3b5aa765d61d8327deb882cf99'],
+  ['registry login -u app -p % failed', 'hunter'],
+  ['exec ["dbtool","-P","%"]', 'hunter'],
+  ['CREATE USER app IDENTIFIED BY % failed', 'hunter'],
+  ['alter user app identified with sha2 by \\"%\\"', 'two words'],
+  ["CREATE ROLE app WITH PASSWORD '%'", 'two words'],
+  ['invalid API key "%"', 'hunter'],
+  ['could not use secret: %', 'hunter2'],
+  ['client_secret=%', 'correct-horse'],
+  ['password=%', 'correct/horse'],
 ])('hides the secret in %j', (text, secret) => {
-  const masked = mask(text.replace('%', secret));
+  const masked = mask(text.replaceAll('%', secret));
   expect(masked).toContain('***');
-  for (const word of secret.split(/[ @]/)) expect(masked.replace(/password/gi, '')).not.toContain(word);
+  for (const word of secret.split(/[ @]|(?<=\w{5})\//))
+    expect(masked.replace(/password/gi, '')).not.toContain(word);
 });
 
 test.each([
@@ -104,6 +131,23 @@ test.each([
   'arn:aws:secretsmanager:eu-west-1:1:secret:shop-db',
   'sigs.k8s.io/controller-runtime@v0.19.0/pkg/internal/controller.go:316',
   'AuthorizationFailed: client lacks a role',
+  'could not read secret: "depot/gate-login"',
+  'could not read secret: gate-login',
+  '"Reconciler error" Secret="depot/gate-login" tlsSecret=depot/gate-tls',
+  'failed to get token: Unauthorized',
+  'failed to refresh token: oauth2: cannot fetch token: 401 Unauthorized',
+  'failed to load credentials: NoCredentialProviders: no valid providers in chain',
+  'spec.storageClassName: Invalid value: "fast": field is immutable',
+  'kubectl patch -p \'{"spec":{}}\'; mkdir -p /data; ssh -p 2222 host',
+  'the volume identified by the claim is in use',
+  'FailedToDeleteEC2LaunchTemplateV2 InvalidDBClusterSnapshotStateFault DeleteIPv6CIDRBlockAssociation',
+  `failed to stop container "${'0a1b2c3d'.repeat(8)}": wait for "${'0a1b2c3d'.repeat(8)}": timeout`,
+  `applied revision main@sha1:${'0a1b2c3d'.repeat(5)}`,
+  `load balancer ${'a0b1c2d3'.repeat(4)} at ${'b0a1c2d3'.repeat(4)}-12.eu-west-1.elb.example.com`,
+  'arn:aws:iam::1:role/stack-NodeRole-1aB2cD3eF4gH5iJ6kL7m',
+  `arn:aws:ecs:eu-west-1:1:container-instance/shop/prod/${'a0b1c2d3'.repeat(4)}`,
+  'ocid1.volume.oc1.phx.abyhqljr7k2m4n6p8q1s3t5v7w9x2y4z6a8b1c3d5e7f9g2h4j6k',
+  `pull oci://registry.example:5000/charts/shop@sha256:${'0a1b2c3d'.repeat(8)}`,
 ])('keeps %j', (text) => {
   expect(mask(text)).toBe(text);
 });
@@ -119,4 +163,10 @@ test.each([
   'applying {"stringData":{"conn":"hunter2"}} failed',
 ])('the content of a quoted manifest is hidden in %s', (text) => {
   expect(mask(text)).not.toContain('hunter2');
+});
+
+test('the name of an object stays after a key that may name a Secret, and never after a password', () => {
+  const isName = (word) => word === 'postgres';
+  expect(mask('secret=postgres password=postgres', isName)).toBe('secret=postgres password=***');
+  expect(mask('secret=postgres')).toBe('secret=***');
 });

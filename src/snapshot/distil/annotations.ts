@@ -3,7 +3,7 @@ import type { Setting } from '../../catalog/entry.ts';
 import { MARK_KEYS } from '../../catalog/marks.ts';
 import { groupBy } from '../../model/group-by.ts';
 import { MARKER_PREFIX } from '../marker.ts';
-import { mask } from '../mask.ts';
+import { mask, maskIdentifier } from '../mask.ts';
 import { isSecretKey } from '../secrets/keys.ts';
 
 export const WITHHELD = '(withheld)';
@@ -58,7 +58,7 @@ function storedValue(key: string, value: string, catalog: Catalog): string {
   const understood =
     UNDERSTOOD.some(([name, form]) => name.test(key) && form.test(value)) ||
     (MARK_KEYS.has(key) && MARK.test(value));
-  return understood && !isSecretKey(key.slice(key.indexOf('/') + 1)) && mask(value) === value
+  return understood && !isSecretKey(key.slice(key.indexOf('/') + 1)) && maskIdentifier(value) === value
     ? value
     : WITHHELD;
 }

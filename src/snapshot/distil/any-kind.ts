@@ -1,5 +1,4 @@
 import { at, isRecord, type Json, listAt, nonEmpty, numberAt, textAt } from '../../model/json.ts';
-import { mask } from '../mask.ts';
 import type { Body, Condition, Reference } from '../schema/body.ts';
 import { groupOf } from '../types.ts';
 
@@ -74,7 +73,7 @@ export function distilAnyKind(raw: unknown, kinWords?: ReadonlySet<string>): Bod
     } else if (typeof value === 'string') {
       if (inSpec && POLICY_KEY.test(key) && WORDS.test(value)) switches[path] = value;
       if (!inSpec && MESSAGE_PATH.test(path) && value !== '')
-        messages.push({ path, text: mask(value), time, failed: hasFailed(holder) || undefined });
+        messages.push({ path, text: value, time, failed: hasFailed(holder) || undefined });
       const reference = pointerIn(value, path, key, holder);
       if (reference) references.push(reference);
     }
@@ -150,7 +149,6 @@ export function conditionsOf(raw: unknown): Condition[] | undefined {
     : undefined;
   return nonEmpty(
     listAt(raw, 'status', 'conditions').map((condition) => {
-      const message = textAt(condition, 'message');
       const times = ['lastTransitionTime', 'lastUpdateTime', 'lastHeartbeatTime'].flatMap(
         (key) => textAt(condition, key) ?? [],
       );
@@ -160,7 +158,7 @@ export function conditionsOf(raw: unknown): Condition[] | undefined {
         // Argo CD's conditions have no status, and hold by being there.
         status: textAt(condition, 'status') ?? (at(condition, 'status') === false ? 'False' : 'True'),
         reason: textAt(condition, 'reason'),
-        message: message && mask(message),
+        message: textAt(condition, 'message'),
         time: times.sort().at(-1),
         current:
           (generation !== undefined && numberAt(condition, 'observedGeneration') === generation) || undefined,

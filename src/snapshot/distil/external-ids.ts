@@ -1,5 +1,5 @@
 import { at, isRecord, nonEmpty } from '../../model/json.ts';
-import { mask } from '../mask.ts';
+import { mask, maskIdentifier } from '../mask.ts';
 import type { ExternalId } from '../schema/body.ts';
 import { isSecretKey, wordsOf } from '../secrets/keys.ts';
 import { OPAQUE_KEY } from './any-kind.ts';
@@ -43,7 +43,7 @@ export function externalIdsIn(raw: unknown): ExternalId[] | undefined {
       if (!hasShape && !hasRole) return;
       // `secretArn` holds an address and `secretId` may hold the secret, so there it takes both signs.
       if (!(hasShape && hasRole) && keys.some((key) => isSecretKey(key) || PERSONAL.test(key))) return;
-      (hasShape ? shaped : named).push({ path: mask(keys.join('.')), value: mask(text) });
+      (hasShape ? shaped : named).push({ path: mask(keys.join('.')), value: maskIdentifier(text) });
     }
   };
   for (const part of ['status', 'spec']) visit(at(raw, part), [part], 0);

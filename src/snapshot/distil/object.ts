@@ -1,10 +1,11 @@
 import type { Catalog } from '../../catalog/catalog.ts';
 import { at, listAt, mapAt, numberAt, textAt, textsAt } from '../../model/json.ts';
 import { kinWordsOf } from '../kinds.ts';
-import { mask } from '../mask.ts';
+import { maskTexts } from '../mask.ts';
 import type { Body } from '../schema/body.ts';
 import type { KubeObject } from '../schema/object.ts';
 import type { ObjectType } from '../schema/snapshot.ts';
+import type { IsName } from '../secrets/values.ts';
 import { isBuiltInGroup, splitTypeKey, Types } from '../types.ts';
 import { distilPolicy, distilPolicyBinding, distilWebhooks, namedAt, selectorOf } from './admission.ts';
 import { conditionsOf, distilAnyKind } from './any-kind.ts';
@@ -17,7 +18,13 @@ import { distilPod, distilWorkload } from './workloads.ts';
  * Reduces a whole object to what the rules read. This is the only way into a snapshot or a journal, and it
  * is an allowlist, since specs, env and args hold passwords too.
  */
-export function distil(type: string, raw: unknown, catalog?: Catalog, types?: ObjectType[]): KubeObject {
+export function distil(
+  type: string,
+  raw: unknown,
+  catalog?: Catalog,
+  types?: ObjectType[],
+  isName?: IsName,
+): KubeObject {
   const object = distilMetadata(type, at(raw, 'metadata'), catalog);
   object.body = isBuiltInGroup(splitTypeKey(type).group)
     ? { conditions: conditionsOf(raw), ...BUILT_IN.get(type)?.(raw) }
@@ -25,6 +32,8 @@ export function distil(type: string, raw: unknown, catalog?: Catalog, types?: Ob
   // An empty list tells such a body from that of an older snapshot, which did not keep them.
   if (REFERRING_TYPES.includes(type)) object.body.references = distilAnyKind(raw).references ?? [];
   if (mayNameExternals(type)) object.body.externalIds = externalIdsIn(raw);
+  const { references } = object.body;
+  maskTexts(object.body, (word) => !!(references?.some(({ name }) => name === word) || isName?.(word)));
   return object;
 }
 
@@ -88,7 +97,7 @@ function event(raw: unknown): Body {
       },
       warning: ['Warning', 'Error'].includes(textAt(raw, 'type') ?? ''),
       reason: textAt(raw, 'reason') ?? '',
-      message: mask(textAt(raw, 'message') ?? textAt(raw, 'note') ?? ''),
+      message: textAt(raw, 'message') ?? textAt(raw, 'note') ?? '',
       reporter:
         textAt(raw, 'source', 'component') ??
         textAt(raw, 'reportingComponent') ??
@@ -127,7 +136,7 @@ function attachment(raw: unknown): Body {
   const error = textAt(raw, 'status', 'detachError', 'message');
   const time = textAt(raw, 'status', 'detachError', 'time');
   return {
-    conditions: error ? [{ type: 'DetachError', status: 'True', message: mask(error), time }] : undefined,
+    conditions: error ? [{ type: 'DetachError', status: 'True', message: error, time }] : undefined,
     attachment: {
       driver: textAt(raw, 'spec', 'attacher') ?? '',
       node: textAt(raw, 'spec', 'nodeName') ?? '',

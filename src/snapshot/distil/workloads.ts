@@ -1,5 +1,4 @@
 import { at, listAt, mapAt, numberAt, textAt, textsAt } from '../../model/json.ts';
-import { mask } from '../mask.ts';
 import type { Body, ContainerState, Limit, Template } from '../schema/body.ts';
 import { distilAnyKind } from './any-kind.ts';
 
@@ -53,12 +52,11 @@ export function distilWorkload(raw: unknown, scalable: boolean): Body {
 
 function stateOf(status: unknown): ContainerState {
   const state = (['waiting', 'terminated'] as const).find((key) => at(status, 'state', key)) ?? 'running';
-  const message = textAt(status, 'state', state, 'message');
   return {
     name: textAt(status, 'name') ?? '',
     state,
     reason: textAt(status, 'state', state, 'reason'),
-    message: message && mask(message),
+    message: textAt(status, 'state', state, 'message'),
     restarts: numberAt(status, 'restartCount') ?? 0,
     startedAt: textAt(status, 'state', state, 'startedAt'),
   };

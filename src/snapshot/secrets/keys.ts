@@ -14,6 +14,11 @@ export function wordsOf(key: string): string[] {
   return (key.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? []).map((word) => word.toLowerCase());
 }
 
+/** Such a key is followed by a Secret's name as often as by a secret. A password is never a name. */
+export function mayNameSecret(key: string): boolean {
+  return /^(?:secrets?|credentials?|creds|token|key)$/.test(wordsOf(key).at(-1) ?? '');
+}
+
 /** Whether what is stored under this key may be a secret, however the key joins its words. */
 export function isSecretKey(key: string): boolean {
   const words = wordsOf(key);

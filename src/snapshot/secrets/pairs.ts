@@ -1,5 +1,5 @@
-import { isSecretKey } from './keys.ts';
-import { matchAt, type Span, valueAt } from './values.ts';
+import { isSecretKey, mayNameSecret } from './keys.ts';
+import { type IsName, matchAt, type Span, valueAt } from './values.ts';
 
 /** Users and ARNs are passed over whole: their colons join no key to a value, and a denial needs them. */
 const WORD =
@@ -12,6 +12,26 @@ const ASSIGNMENT = new RegExp(ASSIGNS, 'iy');
 const VALUE_FIELD = new RegExp(String.raw`(?:${QUOTE})?[,\s]\s{0,40}(?:${QUOTE})?value${ASSIGNS}`, 'iy');
 const NEXT_ITEM = new RegExp(`${QUOTE}, ?(?=${QUOTE})`, 'y');
 const NEXT_ARGUMENT = / (?!-)/y;
+/** How the API server quotes the field that it rejects, with the rest of that field's path. */
+const FIELD_ERROR = /[\w.[\]-]{0,100}: (?:Invalid|Unsupported|Duplicate) value: /y;
+/** A change, as Terraform and other diffs print it: `"old" -> "new"`. */
+const NEW_VALUE = new RegExp(`(?:${QUOTE})? [=-]> `, 'y');
+/** In a sentence or in SQL. `secret "name"` names an object, so that word is not among these. */
+const SPOKEN_KEY = /^(?:password|passphrase|token|\w+ key)$/i;
+const SPOKEN = new RegExp(String.raw`(?: is)? (?=${QUOTE}[^\s"']|(?=[^\s\d]{0,100}\d)[^\s"']{6})`, 'y');
+
+/** Words that are keys only with this after them. After `-p`, a port, a path or a patch is no password. */
+const OTHER_KEYS: [key: RegExp, separator: RegExp][] = [
+  [/^identified$/i, / (?:with \w{1,40} )?by (?:password )?(?=["'\\]|(?!(?:the|an?|its|their|name) )\S)/iy],
+  [
+    /^-p$/i,
+    new RegExp(
+      String.raw`(?:[ =]|${QUOTE}, ?)(?!(?:${QUOTE})?(?:[-/.{[]|\d{1,5}(?::\d+)?(?![^\s"'\\])))`,
+      'y',
+    ),
+  ],
+  [/(?:^|\.)(?:data|stringData|env)(?:\.|$)/, FIELD_ERROR],
+];
 const ELEMENT_TEXT = new RegExp(
   String.raw`((?:${QUOTE})?(?: [^<>]{0,200})?>)(?:<!\[CDATA\[.*?\]\]>|<value>)?.*?(?=<\\?/[\w:.-]{1,100}>)`,
   'sy',
@@ -22,6 +42,12 @@ const NEXT_ERROR =
   /[a-z]{1,63}(?:\.[\w.-]{1,253})? \\{0,8}"|(?:failed|unable|cannot|could|context|connection|not|no|error|invalid|timed|dial|rpc|the|waiting|operation) /iy;
 /** What follows the name of an object, a host or an image: a sentence, a port or a version. */
 const AFTER_NAME = /(?<= )[a-z]{1,20} [a-z]|(?<=:)(?:\d{2,5}|v?\d+\.[\d.]+)(?![\w@])/iy;
+
+/** How Kubernetes writes a reference. */
+const NAMESPACED_NAME = /^[a-z][a-z0-9-]{0,62}\/[a-z][a-z0-9.-]{0,252}$/;
+const HYPHENATED_WORDS = /^[a-z]+(?:[.-](?:[a-z]+|\d+))+$/;
+/** An error rather than a value: `Unauthorized`, `AccessDenied: ...`, `403 Forbidden`, or more of the sentence. */
+const MORE_PROSE = /(?:[A-Z][a-z]+){0,5}[A-Z][a-z]{3,}(?![^\s:,"])|EOF\b|[a-z]{1,20}\d?:? [A-Za-z"]|[45]\d\d /y;
 
 const SCHEME = /(?:Bearer|Basic|Digest|Negotiate|Token|ApiKey) /iy;
 const COOKIES = /(?:\S+; (?=[\w.-]+=))+/y;
@@ -37,7 +63,12 @@ interface Key {
   end: number;
 }
 
-function assigned(text: string, { before, end }: Key): Span | undefined {
+/** A word of a sentence, as in `cannot read the secret: `, rather than the name of a field. */
+function isNoun(word: string, before: string): boolean {
+  return /^(?:[Ss]ecrets?|credentials?|token|signature)$/.test(word) && /[A-Za-z] $/.test(before);
+}
+
+function assigned(text: string, { word, before, end }: Key): Span | undefined {
   const [separator, sign] = matchAt(ASSIGNMENT, text, end) ?? [];
   if (!separator) return undefined;
   const index = end + separator.length;
@@ -46,6 +77,7 @@ function assigned(text: string, { before, end }: Key): Span | undefined {
   const isName = /\/$|\w \\*"$/.test(before);
   if (matchAt(SCHEME, text, index)) return valueAt(text, index, SCHEME);
   if (matchAt(NEXT_ERROR, text, index) || (isName && matchAt(AFTER_NAME, text, index))) return undefined;
+  if (isNoun(word, before) && /\s$/.test(separator) && matchAt(MORE_PROSE, text, index)) return undefined;
   return valueAt(text, index, /\n *$/.test(before) ? REST_OF_LINE : COOKIES);
 }
 
@@ -64,22 +96,51 @@ function valueAfter(text: string, key: Key): Span | undefined {
   // A list of names, such as ["secrets", "pods"], is no pair.
   const isPair = isFlag || (/[[(]\\*["']$/.test(key.before) && !/^secrets$/.test(key.word));
   return (
+    following(FIELD_ERROR, text, key) ??
     following(VALUE_FIELD, text, key) ??
     assigned(text, key) ??
     enclosed(text, key) ??
     (isPair ? following(NEXT_ITEM, text, key) : undefined) ??
-    (isFlag ? following(NEXT_ARGUMENT, text, key) : undefined)
+    (isFlag ? following(NEXT_ARGUMENT, text, key) : undefined) ??
+    (SPOKEN_KEY.test(key.word) ? following(SPOKEN, text, key) : undefined)
   );
 }
 
+function isReference(value: string, { word, before }: Key, isName: IsName): boolean {
+  if (!mayNameSecret(word)) return false;
+  const isSecretItself = /^secret$/i.test(word) && isNoun(word, before);
+  return NAMESPACED_NAME.test(value) || isName(value) || (isSecretItself && HYPHENATED_WORDS.test(value));
+}
+
+/** A validator or a parser often quotes the value again, with no key before it. */
+function repeatsOf(text: string, { start, end }: Span): Span[] {
+  const value = text.slice(start, end);
+  const spans: Span[] = [];
+  for (
+    let at = value.length < 4 ? -1 : text.indexOf(value);
+    at >= 0;
+    at = text.indexOf(value, at + value.length)
+  )
+    if (/["']/.test(text[at - 1] ?? '') && /["'\\]/.test(text[at + value.length] ?? ''))
+      spans.push({ start: at, end: at + value.length });
+  return spans;
+}
+
 /** The value of every secret-like key. The key, the syntax and the value are each judged alone. */
-export function secretValues(text: string): Span[] {
+export function secretValues(text: string, isName: IsName): Span[] {
   const spans: Span[] = [];
   for (const { 0: all, 1: word, index } of text.matchAll(WORD)) {
-    if (!word || index < (spans.at(-1)?.end ?? 0) || !isSecretKey(word)) continue;
-    const before = text.slice(Math.max(0, index - 60), index);
-    const value = valueAfter(text, { word, before, end: index + all.length });
-    if (value && value.end > value.start) spans.push(value);
+    if (!word || index < (spans.at(-1)?.end ?? 0)) continue;
+    const separator = OTHER_KEYS.find(([pattern]) => pattern.test(word))?.[1];
+    const isSecret = isSecretKey(word);
+    if (!isSecret && !separator) continue;
+    const key = { word, before: text.slice(Math.max(0, index - 60), index), end: index + all.length };
+    const value =
+      (separator && following(separator, text, key)) ?? (isSecret ? valueAfter(text, key) : undefined);
+    if (!value) continue;
+    for (const each of [value, following(NEW_VALUE, text, { ...key, end: value.end })])
+      if (each && each.end > each.start && !isReference(text.slice(each.start, each.end), key, isName))
+        spans.push(each);
   }
-  return spans;
+  return spans.flatMap((span) => [span, ...repeatsOf(text, span)]);
 }

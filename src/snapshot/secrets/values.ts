@@ -4,6 +4,19 @@ export interface Span {
   end: number;
 }
 
+/** Whether a word is the name of an object, or of one that an object refers to. */
+export type IsName = (word: string) => boolean;
+
+/**
+ * A group at the start of a pattern is kept, and the rest of its match is hidden. Every repetition must be bounded, or
+ * unable to overlap the next, so that no line makes the pattern backtrack far.
+ */
+export function spansOf(patterns: RegExp[], text: string): Span[] {
+  return patterns
+    .flatMap((pattern) => [...text.matchAll(pattern)])
+    .map(({ 0: all, 1: kept = '', index }) => ({ start: index + kept.length, end: index + all.length }));
+}
+
 /** The match of a sticky pattern at exactly this place. */
 export function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
   pattern.lastIndex = index;

@@ -1,0 +1,26 @@
+import { type Span, spansOf } from './values.ts';
+
+/** What shows that the @ before it ends a login, and is not in an e-mail address or an image's digest. */
+const SERVER = String.raw`(?:tcp|unix)\(|//|\(|[A-Z][A-Z\d_]+(?![\w.])|(?!sha\d|v\d)[\w.-]{1,253}(?::\d|/\w)`;
+const USER = String.raw`[\w.$#-]{1,64}[:/]`;
+const PASSWORD = String.raw`(?!//)(?:"[^"]{1,200}"|\S{1,200})`;
+
+const LOGINS = [
+  // The user of a URL may be a token, and its password may hold a slash. Digits and then a slash are a port.
+  /(:\/\/)(?:[^\s/:"']{0,200}:(?!\d{1,5}\/)[^\s"']{1,200}|[^\s/"']{1,200})(?=@(?!sha\d+:))/g,
+  // Go takes a password with a slash for a port, and quotes it.
+  /(invalid port \\{0,15}":)[^"\\]+/g,
+  // Outside a URL. After a driver's or a client's name it is a login whatever follows.
+  new RegExp(
+    String.raw`\b((?:jdbc:(?:\w{1,20}:){1,3}|(?:sqlplus|expdp|impdp|rman target) )${USER})${PASSWORD}(?=@)`,
+    'g',
+  ),
+  new RegExp(String.raw`(?<![\w:/.$#-])(?!jdbc:)(${USER})${PASSWORD}(?=@(?:${SERVER}))`, 'g'),
+  /( (?:-u|--user)[ =][\w.@-]{1,100}:)\S+/g,
+  /(\b(?:mysql\w{0,10}|mariadb)(?: \S{1,100}){0,8}? -p(?=\S)|\bredis-cli(?: \S{1,100}){0,8}? -a )\S+/g,
+];
+
+/** The logins in URLs, connection strings and command lines. */
+export function loginsIn(text: string): Span[] {
+  return spansOf(LOGINS, text);
+}
