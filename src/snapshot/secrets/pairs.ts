@@ -47,7 +47,8 @@ const AFTER_NAME = /(?<= )[a-z]{1,20} [a-z]|(?<=:)(?:\d{2,5}|v?\d+\.[\d.]+)(?![\
 const NAMESPACED_NAME = /^[a-z][a-z0-9-]{0,62}\/[a-z][a-z0-9.-]{0,252}$/;
 const HYPHENATED_WORDS = /^[a-z]+(?:[.-](?:[a-z]+|\d+))+$/;
 /** An error rather than a value: `Unauthorized`, `AccessDenied: ...`, `oauth2: cannot ...` or `403 Forbidden`. */
-const MORE_PROSE = /(?:[A-Z][a-z]+){0,5}[A-Z][a-z]{3,}(?![^\s:,"])|EOF\b|[a-z]{1,20}\d?: [a-z]{1,20} |[45]\d\d /y;
+const MORE_PROSE =
+  /(?:[A-Z][a-z]+){0,5}[A-Z][a-z]{3,}(?![^\s:,"])|EOF\b|[a-z]{1,20}\d?: [a-z]{1,20} |[45]\d\d /y;
 
 const SCHEME = /(?:Bearer|Basic|Digest|Negotiate|Token|ApiKey) /iy;
 const COOKIES = /(?:\S+; (?=[\w.-]+=))+/y;
