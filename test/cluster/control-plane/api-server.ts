@@ -2,6 +2,7 @@ import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect } from '../api/client.ts';
+import { gateway } from '../node/pod-addresses.ts';
 import { until } from '../wait.ts';
 import { auditPolicy } from './audit.ts';
 import { freePort } from './ports.ts';
@@ -43,7 +44,7 @@ export async function createApiServer({
 }) {
   const port = await freePort();
   const url = `https://127.0.0.1:${port}`;
-  const serving = await authority.server('localhost');
+  const serving = await authority.server('localhost', gateway);
   const write = (name, text) => {
     writeFileSync(join(directory, name), text, { mode: 0o600 });
     return join(directory, name);

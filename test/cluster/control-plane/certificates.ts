@@ -50,7 +50,8 @@ export async function createAuthority(directory) {
   return {
     certFile,
     cert: readFileSync(certFile, 'utf8'),
-    server: (host) => issue('/CN=server', `subjectAltName=IP:127.0.0.1,DNS:${host}`),
+    server: (host, address = '127.0.0.1') =>
+      issue('/CN=server', `subjectAltName=IP:127.0.0.1,IP:${address},DNS:${host}`),
     user: (name, groups = []) =>
       issue(`${groups.map((group) => `/O=${group}`).join('')}/CN=${name}`, 'extendedKeyUsage=clientAuth'),
   };

@@ -24,6 +24,7 @@ export function startProcess(command, args, logFile, env) {
   closeSync(log);
   const exited = new Promise((resolve) => child.once('exit', resolve));
   return {
+    pid: child.pid,
     exited,
     assertRunning() {
       if (child.exitCode === null && child.signalCode === null) return;

@@ -13,12 +13,17 @@ export function assertHostNamesWork() {
   if (status !== 0) throw new Error(`Cannot give a process its own host name: ${error?.message ?? stderr}`);
 }
 
-/** Runs a real program under this host name, with no environment but `env`, and logs each line of its output. */
-export function runOnHost(hostname, [command, ...args], { env, log }) {
-  const child = spawnTethered('unshare', [...named, hostname, command, ...args], {
-    output: 'pipe',
+/** Runs a real program under this host name. */
+export function runOnHost(hostname, command, { env, log }) {
+  return runProcess(['unshare', ...named, hostname, ...command], {
     env: { HOSTNAME: hostname, ...env },
+    log,
   });
+}
+
+/** Runs a real program with no environment but `env`, and logs each line of its output. */
+export function runProcess([command, ...args], { env, log }) {
+  const child = spawnTethered(command, args, { output: 'pipe', env });
   for (const input of [child.stdout, child.stderr]) createInterface({ input }).on('line', log);
 
   /** The exit code, as a container runtime reports it. */
@@ -37,5 +42,5 @@ export function runOnHost(hostname, [command, ...args], { env, log }) {
     clearTimeout(timer);
   }
 
-  return { exited, kill, terminate };
+  return { pid: child.pid, exited, kill, terminate };
 }

@@ -2,19 +2,26 @@ import { eventRecorder } from '../api/events.ts';
 import { objectPath, ref } from '../api/ref.ts';
 import { workLoop } from '../api/work-loop.ts';
 import { node, registerNode } from './heartbeat.ts';
+import { repositoryOf } from './image.ts';
 import { serveLogs } from './log-server.ts';
 import { podStatus } from './pod-status.ts';
+import { keepRunning } from './restarts.ts';
 import { defaultNode, schedule } from './scheduler.ts';
 
 const logLimit = 2000;
+/** Real controllers log far more than stand-ins, and a kubelet keeps about 10 MiB of it. */
+const sandboxLogLimit = 20_000;
 
 /**
  * Stands in for the scheduler and for the kubelet of every node. What a pod does is looked up by its
- * first container's image in `images`; an image that is not there runs, idles and stops when told to.
+ * first container's image in `images`, with its tag and then without; an image that is not there runs,
+ * idles and stops when told to.
  *
  *   run({ pod, token, log, signal })  the program, given a token bound to the pod
  *   launch({ pod, token, log })       the same for a real process; gives what `runOnHost` does. One that
  *                                     exits is not restarted: its pod stays in CrashLoopBackOff
+ *   sandbox({ pod, spec, token })     a program that runs from its pod's spec, in any of its containers, and
+ *                                     is restarted; gives what `createSandbox` does
  *   state                             'completed', 'crashing' or 'unpullable' instead of running
  *   output                            lines that it logs at start
  *   ignoresSigterm                    uses up its whole grace period
@@ -26,26 +33,36 @@ export async function startKubelet({ api, serving }) {
   const nodes = new Map();
   const containers = new Map();
   const record = eventRecorder(api, 'kubelet');
-  const logServer = await serveLogs(serving, (namespace, name, previous) => {
-    const found = [...containers.values()].findLast((c) => c.namespace === namespace && c.name === name);
-    if (!found || found.state === 'unpullable' || (previous && found.state !== 'crashing')) return undefined;
-    return found.lines;
+  const logServer = await serveLogs(serving, ({ namespace, pod, container, previous }) => {
+    const found = [...containers.values()].findLast((c) => c.namespace === namespace && c.name === pod);
+    if (!found || found.state === 'unpullable' || found.state === 'creating') return undefined;
+    if (found.only && found.only !== container) return previous ? undefined : [];
+    return previous && found.state !== 'crashing' ? found.previousLines : found.lines;
   });
 
+  const behaviourOf = ({ image }) => images.get(image) ?? images.get(repositoryOf(image)) ?? {};
+  const mainContainer = ({ spec }) =>
+    spec.containers.find((c) => behaviourOf(c).sandbox) ?? spec.containers[0];
+
   async function start(pod) {
-    const { image } = pod.spec.containers[0];
-    const { run, launch, state = 'running', output = [] } = images.get(image) ?? {};
-    const token = (run || launch) && (await boundToken(api, pod));
+    const spec = mainContainer(pod);
+    const { image } = spec;
+    const { run, launch, sandbox, state = 'running', output = [] } = behaviourOf(spec);
+    const token = (run || launch || sandbox) && (await boundToken(api, pod));
     const since = new Date().toISOString();
     const container = { ...ref(pod), image, state, since, lines: [], life: new AbortController() };
     const log = (text) => {
       for (const line of text.split('\n')) container.lines.push({ time: new Date(), text: line });
-      container.lines.splice(0, container.lines.length - logLimit);
+      container.lines.splice(0, container.lines.length - (sandbox ? sandboxLogLimit : logLimit));
     };
     output.forEach(log);
     containers.set(pod.metadata.uid, container);
     if (lifetime.signal.aborted) container.life.abort();
-    else if (launch) supervise(pod, container, launch({ pod, token, log }));
+    else if (sandbox) {
+      container.only = spec.name;
+      const changed = () => reportChange(pod, container);
+      void keepRunning(pod, container, sandbox({ pod, spec, token }), { log, record, changed });
+    } else if (launch) supervise(pod, container, launch({ pod, token, log }));
     else run?.({ pod, token, log, signal: container.life.signal });
     return container;
   }
@@ -53,25 +70,33 @@ export async function startKubelet({ api, serving }) {
   function supervise(pod, container, process) {
     container.process = process;
     container.life.signal.addEventListener('abort', () => process.kill('SIGKILL'));
-    void process.exited.then(async (code) => {
+    void process.exited.then((code) => {
       Object.assign(container, { state: 'crashing', exit: { code, at: new Date().toISOString() } });
-      // An exit changes no object, so the work loop would not notice it.
-      const current = await api.get(pod).catch(() => undefined);
-      if (current && !current.metadata.deletionTimestamp) await report(current, container)?.catch(() => {});
+      return reportChange(pod, container);
     });
+  }
+
+  /** What a process does changes no object, so the work loop would not notice it. */
+  async function reportChange(pod, container) {
+    const current = await api.get(pod).catch(() => undefined);
+    if (current?.metadata.uid !== pod.metadata.uid || current.metadata.deletionTimestamp) return;
+    await report(current, container)?.catch(() => {});
   }
 
   function report(pod, container) {
     const status = podStatus(pod, container);
     const readiness = (of) => of.conditions?.find((condition) => condition.type === 'Ready')?.status;
     const known = pod.status.containerStatuses && pod.status.phase === status.phase;
-    if (known && readiness(pod.status) === readiness(status)) return undefined;
+    const progress = ({ containerStatuses }) =>
+      containerStatuses.map(({ state, restartCount }) => [state.waiting?.reason, restartCount]).join();
+    const progressed = known && container.only && progress(pod.status) !== progress(status);
+    if (known && !progressed && readiness(pod.status) === readiness(status)) return undefined;
     return api.patch(pod, { metadata: { uid: pod.metadata.uid }, status }, 'status');
   }
 
   async function finish(pod) {
     const { uid, deletionTimestamp, deletionGracePeriodSeconds } = pod.metadata;
-    const { ignoresSigterm, stopError } = images.get(pod.spec.containers[0].image) ?? {};
+    const { ignoresSigterm, stopError } = behaviourOf(mainContainer(pod));
     if (ignoresSigterm && Date.now() < Date.parse(deletionTimestamp)) return false;
     if (stopError) {
       await record(pod, 'FailedKillPod', stopError(pod));
@@ -79,9 +104,10 @@ export async function startKubelet({ api, serving }) {
     }
     const container = containers.get(uid);
     if (container) {
+      container.stopping = true;
       await container.process?.terminate(deletionGracePeriodSeconds);
       container.life.abort();
-      container.state = 'completed';
+      if (container.state !== 'failed') container.state = 'completed';
       if (pod.metadata.finalizers) await report(pod, container);
     }
     if (deletionGracePeriodSeconds > 0)

@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { createServer } from 'node:https';
 
-/** The kubelet endpoint behind `pods/log`. `linesOf(namespace, pod)` gives `{ time, text }` entries. */
+/** The kubelet endpoint behind `pods/log`. `linesOf(request)` gives `{ time, text }` entries. */
 export async function serveLogs({ cert, key }, linesOf) {
   const server = createServer({ cert, key }, (request, response) => {
     const { pathname, searchParams } = new URL(request.url, 'https://127.0.0.1');
     const [, endpoint, namespace, pod, container] = pathname.split('/');
-    const found =
-      endpoint === 'containerLogs' && linesOf(namespace, pod, searchParams.get('previous') === 'true');
+    const previous = searchParams.get('previous') === 'true';
+    const found = endpoint === 'containerLogs' && linesOf({ namespace, pod, container, previous });
     if (found) response.end(render(found, searchParams));
     else response.writeHead(400).end(`container "${container}" in pod "${pod}" has no such log`);
   });

@@ -1,18 +1,22 @@
+const phases = { creating: 'Pending', unpullable: 'Pending', completed: 'Succeeded', failed: 'Failed' };
+
 /**
- * The status that a kubelet would report for a pod in one of four states: running, completed,
- * crashing or unpullable. There is no pod IP: Endpoints reject loopback, and nothing else may be dialled.
+ * The status that a kubelet would report for a pod that is creating, running, completed, failed, crashing
+ * or unpullable. Only a pod on the pod network has an IP: Endpoints reject loopback, and nothing else may be dialled.
  */
-export function podStatus(pod, { state, since, exit }) {
-  const ready = state === 'running';
+export function podStatus(pod, container) {
+  const { state, since, exit, unready, readySince, ip, only } = container;
+  const ready = state === 'running' && !unready;
   const condition = (type, holds) => ({
     type,
     status: holds ? 'True' : 'False',
     reason: holds ? null : state === 'completed' ? 'PodCompleted' : 'ContainersNotReady',
-    lastTransitionTime: (!holds && exit?.at) || since,
+    lastTransitionTime: (holds ? type.endsWith('Ready') && readySince : exit?.at) || since,
   });
   return {
-    phase: { completed: 'Succeeded', unpullable: 'Pending' }[state] ?? 'Running',
+    phase: phases[state] ?? 'Running',
     hostIP: '127.0.0.1',
+    ...(ip && { podIP: ip, podIPs: [{ ip }] }),
     startTime: since,
     conditions: [
       condition('PodScheduled', true),
@@ -24,35 +28,55 @@ export function podStatus(pod, { state, since, exit }) {
       name,
       image,
       imageID: '',
-      ready,
-      started: ready,
       restartCount: 0,
-      ...containerState(state, { name, image, since, exit, pod }),
+      ...(only && only !== name
+        ? idleSidecar(container)
+        : { ready, started: state === 'running', ...containerState(pod, { ...container, name, image }) }),
     })),
   };
 }
 
-function containerState(state, { name, image, since, exit, pod }) {
+function idleSidecar({ state, since }) {
+  if (state === 'creating') return { ready: false, state: { waiting: { reason: 'ContainerCreating' } } };
+  if (!phases[state]) return { ready: true, started: true, state: { running: { startedAt: since } } };
+  return { ready: false, state: { terminated: { exitCode: 0, reason: 'Completed', startedAt: since } } };
+}
+
+function containerState(pod, container) {
+  const {
+    state,
+    name,
+    image,
+    since,
+    startedAt = since,
+    exit,
+    waiting,
+    restarts,
+    backOff = '2m40s',
+  } = container;
   const ended = (exitCode) => ({
     terminated: {
       exitCode,
       reason: exitCode === 0 ? 'Completed' : 'Error',
-      startedAt: since,
+      startedAt: exit?.startedAt ?? since,
       finishedAt: exit?.at ?? since,
     },
   });
-  if (state === 'running') return { state: { running: { startedAt: since } } };
-  if (state === 'completed') return { state: ended(0) };
+  const history = restarts > 0 && { restartCount: restarts, lastState: ended(exit.code) };
+  if (state === 'creating') return { state: { waiting } };
+  if (state === 'running') return { state: { running: { startedAt } }, ...history };
+  if (state === 'completed') return { state: ended(0), ...history };
+  if (state === 'failed') return { state: ended(exit.code) };
   if (state === 'unpullable') {
     return {
       state: { waiting: { reason: 'ImagePullBackOff', message: `Back-off pulling image "${image}"` } },
     };
   }
   const { name: podName, namespace, uid } = pod.metadata;
-  const message = `back-off 2m40s restarting failed container=${name} pod=${podName}_${namespace}(${uid})`;
+  const message = `back-off ${backOff} restarting failed container=${name} pod=${podName}_${namespace}(${uid})`;
   return {
     state: { waiting: { reason: 'CrashLoopBackOff', message } },
     lastState: ended(exit?.code ?? 2),
-    restartCount: 5,
+    restartCount: restarts ?? 5,
   };
 }

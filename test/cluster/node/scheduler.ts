@@ -12,9 +12,13 @@ export function preferNode(name) {
   return { nodeAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 100, preference }] } };
 }
 
-/** Binds a pod to the node it prefers, or else the default one. No node matches any `nodeSelector`. */
+const anyNodeMatches = ([label, value]) => label === 'kubernetes.io/os' && value === 'linux';
+
+/** Binds a pod to the node it prefers, or else the default one. A `nodeSelector` may ask only for Linux. */
 export async function schedule(api, pod) {
-  if (pod.spec.nodeSelector) return pod.status.conditions ? true : markUnschedulable(api, pod);
+  if (pod.spec.schedulingGates?.length > 0) return true;
+  if (!Object.entries(pod.spec.nodeSelector ?? {}).every(anyNodeMatches))
+    return pod.status.conditions ? true : markUnschedulable(api, pod);
 
   const [term] = pod.spec.affinity?.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution ?? [];
   const preferred = term && (await api.get(node(term.preference.matchExpressions[0].values[0])));
