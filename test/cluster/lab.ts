@@ -1,14 +1,15 @@
 import { parseArgs } from 'node:util';
 import { howToGetBinaries, provideBinaries } from './binaries.ts';
 import { startCluster } from './cluster.ts';
+import { parsePrograms, startClusterWithPrograms } from './programs.ts';
 import { stage } from './scenario.ts';
 import { incidents, scenarioNamed, scenarios, shareable } from './scenarios/all.ts';
 
-const usage = 'Usage: npm run lab -- [--all | --list | SCENARIO ...]';
+const usage = 'Usage: npm run lab -- [--program IMAGE=PATH ...] [--all | --list | SCENARIO ...]';
 
 function choose({ values, positionals }) {
   if (values.all) return shareable;
-  if (positionals.length === 0) return incidents;
+  if (positionals.length === 0) return values.program ? [] : incidents;
   return [...new Set(positionals)].map(scenarioNamed);
 }
 
@@ -21,10 +22,12 @@ function table(listed) {
 
 async function lab() {
   const flag = { type: 'boolean' };
-  const args = parseArgs({ options: { all: flag, list: flag, help: flag }, allowPositionals: true });
+  const options = { all: flag, list: flag, help: flag, program: { type: 'string', multiple: true } };
+  const args = parseArgs({ options, allowPositionals: true });
   if (args.values.help) return console.log(usage);
   if (args.values.list) return console.log(table(scenarios));
   const chosen = choose(args);
+  const programs = args.values.program && parsePrograms(args.values.program);
   try {
     provideBinaries();
   } catch (error) {
@@ -37,10 +40,14 @@ async function lab() {
     process.on(signal, () => void Promise.resolve(cluster?.stop()).finally(() => process.exit(0)));
   }
   console.error('Starting etcd, kube-apiserver and kube-controller-manager...');
-  cluster = await startCluster({ scenarios: chosen });
-  console.error('Deleting things, and waiting for them to hang...');
-  const staged = await stage(cluster, chosen);
-  console.error(`\n${table(staged)}\n\nKubernetes 1.${cluster.minor} is ready. In another terminal:\n`);
+  cluster = await (programs
+    ? startClusterWithPrograms(programs, { scenarios: chosen })
+    : startCluster({ scenarios: chosen }));
+  if (chosen.length > 0) {
+    console.error('Deleting things, and waiting for them to hang...');
+    console.error(`\n${table(await stage(cluster, chosen))}`);
+  }
+  console.error(`\nKubernetes 1.${cluster.minor} is ready. In another terminal:\n`);
   console.log(`export KUBECONFIG=${cluster.kubeconfig}`);
   console.error(`node bin/stuckctl.js diagnose --stuck-after 0s\n${cluster.binaries.kubectl} get namespaces`);
   console.error('\nCtrl-C stops the cluster and removes it.');
