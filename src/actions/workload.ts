@@ -1,7 +1,9 @@
+import { podRefusalOf } from '../admission/pods.ts';
 import { tools } from '../catalog/tools.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
+import { sentences } from '../text/phrases.ts';
 import { type Action, targetOf } from './action.ts';
 import { asAdvice, type Fix } from './fix.ts';
 
@@ -24,11 +26,15 @@ export function restartAdvice(view: View, workload: KubeObject | undefined, purp
 }
 
 export function scaleFix(view: View, workload: KubeObject): Fix {
+  const webhook = podRefusalOf(view, workload)?.hook.webhook.name;
   return {
     summary: `Scale ${view.label(workload)} back up.`,
     risk: 'repair',
     actions: [{ do: 'scale', target: targetOf(view, workload), replicas: 1 }],
-    warning: revertWarning(view, workload),
+    warning: sentences([
+      revertWarning(view, workload),
+      webhook && `It will get no pod while webhook ${webhook} cannot be reached.`,
+    ]),
   };
 }
 

@@ -13,7 +13,11 @@ export interface Backend {
   state: 'up' | 'down' | 'gone' | 'unknown';
   workloads: KubeObject[];
   evidence: Evidence[];
+  /** It is down, and has not even a pod that fails. */
+  podless?: boolean;
 }
+
+export const isDead = ({ state }: Backend): boolean => state === 'gone' || state === 'down';
 
 export function backendOf(view: View, service: Named | undefined): Backend {
   if (!service) return { state: 'unknown', workloads: [], evidence: [] };
@@ -58,6 +62,9 @@ export function backendOf(view: View, service: Named | undefined): Backend {
       return result('unknown', undefined, workloads);
     return selected.length === 0
       ? result('gone', `Its ${name} selects no pod and no workload.`)
-      : result('down', `Its ${name} has no ready pod.`, workloads);
+      : {
+          ...result('down', `Its ${name} has no ready pod.`, workloads),
+          podless: selected.every((object) => object.type !== Types.pod || !!object.deletionTimestamp),
+        };
   });
 }

@@ -9,8 +9,9 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { DryRun } from '../snapshot/schema/snapshot.ts';
 import { Types, typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { backendOf } from './backend.ts';
+import { backendOf, isDead } from './backend.ts';
 import { type Attempt, dryRunOf, requestOf } from './dry-run.ts';
+import { isMended } from './pods.ts';
 
 type Gate =
   | { by: 'conversion'; type: string }
@@ -49,7 +50,7 @@ function findRefusals(view: View, attempt: Attempt): Refusal[] {
     .filter(
       (hook) =>
         hook.webhook.failsClosed &&
-        ['gone', 'down'].includes(backendOf(view, hook.webhook.service).state) &&
+        isDead(backendOf(view, hook.webhook.service)) &&
         !(answer && hook.webhook.match.conditional) &&
         !(probed?.by === 'unreachable' && probed.hook === hook),
     )
@@ -135,7 +136,7 @@ function coversOthers(view: View, { hook }: { hook?: ConfiguredWebhook }, reques
   return (
     !!hook?.webhook.failsClosed &&
     !webhooksFor(view, request).includes(hook) &&
-    ['gone', 'down'].includes(backendOf(view, hook.webhook.service).state)
+    isDead(backendOf(view, hook.webhook.service))
   );
 }
 
@@ -164,10 +165,7 @@ export function reportedRefusalsOf(view: View, object: KubeObject): Refusal[] {
     if (!gate || gate.by === 'schema') return [];
     const refusal = { ...gate, attempt, confidence: 'likely' as const, evidence: asEvidence(view, said) };
     if (refusal.by !== 'unreachable') return [refusal];
-    const mended = refusal.hook
-      ? !refusal.hook.webhook.failsClosed || backendOf(view, refusal.hook.webhook.service).state === 'up'
-      : view.coverage(Types.validatingWebhooks) === 'whole';
-    return mended ? [] : [{ ...refusal, elsewhere: true }];
+    return isMended(view, refusal.name) ? [] : [{ ...refusal, elsewhere: true }];
   });
 }
 

@@ -1,9 +1,7 @@
 import { targetOf } from '../actions/action.ts';
-import { restoreBackendFix } from '../actions/backend.ts';
 import type { Fix } from '../actions/fix.ts';
 import { deleteByHand } from '../actions/fix.ts';
 import { revertWarning, wakeNamespace } from '../actions/workload.ts';
-import { backendOf } from '../admission/backend.ts';
 import { failedApiIn } from '../messages/kubernetes.ts';
 import type { Evidence } from '../model/report.ts';
 import { conditionOf } from '../snapshot/facts.ts';
@@ -14,6 +12,7 @@ import type { View } from '../snapshot/view.ts';
 import { showBackend } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
+import { outageOf } from './outage.ts';
 
 export const apiserviceUnavailable = defineCause({
   code: 'apiservice-unavailable',
@@ -90,11 +89,10 @@ function deadApiServices(view: View, namespace: KubeObject): Draft[] {
     const available = conditionOf(apiService, 'Available');
     const service = apiService.body?.apiService?.service;
     if (!service || !available || available.status === 'True') return [];
-    const backend = backendOf(view, service);
-    const restore = restoreBackendFix(view, backend, 'the API');
+    const outage = outageOf(view, service, 'the API');
     const remove: Fix = {
       summary: 'Delete the APIService.',
-      risk: backend.state === 'gone' ? 'skip-cleanup' : 'data-loss',
+      risk: outage.gone ? 'skip-cleanup' : 'data-loss',
       loses: 'That API goes for the whole cluster, and whatever its backend stored is never cleaned up.',
       actions: [
         { do: 'delete', target: targetOf(view, apiService), force: false },
@@ -104,23 +102,23 @@ function deadApiServices(view: View, namespace: KubeObject): Draft[] {
     };
     return [
       {
-        key: apiService.name,
+        key: outage.key ?? apiService.name,
+        partOf: outage.partOf,
+        part: view.label(apiService),
         confidence: 'confirmed',
-        summary: `${view.label(apiService)} is down, so no namespace can be proven empty.`,
+        summary: `${view.label(apiService)} is down, so no namespace can be proven empty${outage.because}.`,
         subject: view.nameOf(apiService),
         evidence: [
           {
             text: `Available is ${available.status}: ${available.message ?? available.reason}`,
             source: view.label(apiService),
           },
-          ...backend.evidence,
+          ...outage.evidence,
         ],
         // An API whose backend still exists is to be mended, and never deleted automatically.
         fixes: [
-          restore,
-          backend.state === 'gone'
-            ? remove
-            : { ...remove, actions: undefined, ...deleteByHand([apiService]) },
+          outage.restore,
+          outage.gone ? remove : { ...remove, actions: undefined, ...deleteByHand([apiService]) },
         ],
       },
     ];

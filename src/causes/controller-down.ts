@@ -2,6 +2,7 @@ import { kubectl } from '../actions/command.ts';
 import type { Fix } from '../actions/fix.ts';
 import { asAdvice } from '../actions/fix.ts';
 import { restartFixes, scaleFix } from '../actions/workload.ts';
+import { isMended, lastUnreachable } from '../admission/pods.ts';
 import type { Candidate } from '../attribution/candidates.ts';
 import type { Health, Outage } from '../attribution/health.ts';
 import { logsOf } from '../attribution/logs.ts';
@@ -103,6 +104,10 @@ function down(
   let fixes = [inspect];
   if (health.outage === 'scaled-to-zero' && workload) fixes = [scaleFix(view, workload)];
   if (health.outage === 'dead-leader') fixes = restartFixes(view, workload, 'so that it elects a leader');
+  // A ReplicaSet backs off for up to 17 minutes, and its last failure stays on show meanwhile.
+  const refuser = health.outage === 'no-pods' && workload && lastUnreachable(workload);
+  if (refuser && isMended(view, refuser))
+    fixes = restartFixes(view, workload, `since webhook ${refuser} no longer refuses its pod`);
   const confidence = attribution.state === 'present' ? attribution.confidence : 'possible';
   // It may have been stopped on purpose, in favour of the other that runs.
   if (confidence === 'possible') fixes = fixes.map((fix) => asAdvice(view, fix));

@@ -1,9 +1,8 @@
 import { targetOf } from '../actions/action.ts';
-import { restoreBackendFix } from '../actions/backend.ts';
 import { kubectl } from '../actions/command.ts';
 import type { Fix } from '../actions/fix.ts';
 import { revertWarning, wakeNamespace } from '../actions/workload.ts';
-import { backendOf } from '../admission/backend.ts';
+import { backendOf, isDead } from '../admission/backend.ts';
 import type { Refusal } from '../admission/refusals.ts';
 import { failedConversionsIn } from '../messages/kubernetes.ts';
 import type { Evidence } from '../model/report.ts';
@@ -14,6 +13,7 @@ import type { View } from '../snapshot/view.ts';
 import { showBackend } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
+import { outageOf } from './outage.ts';
 import { refusalRules } from './refused.ts';
 import type { Subject } from './subjects.ts';
 
@@ -109,8 +109,7 @@ function foreseen({ view, object }: Subject): Draft | undefined {
   if (object.type !== Types.crd || object.deletionTimestamp) return undefined;
   const failure = view.type(object.name)?.conversionFailure;
   if (failure) return failedList(view, object.name, object, failure);
-  const { state } = backendOf(view, view.fetch(object)?.body?.crd?.conversion?.service);
-  if (state !== 'gone' && state !== 'down') return undefined;
+  if (!isDead(backendOf(view, view.fetch(object)?.body?.crd?.conversion?.service))) return undefined;
   const text = 'Its objects can be read, but a controller that uses another version cannot release them.';
   return {
     ...deadConversion(view, object.name, object, { text, source: object.name }),
@@ -132,7 +131,7 @@ function deadConversion(view: View, typeName: string, held: KubeObject, evidence
   const ref = { type: Types.crd, name: typeName };
   const crd = view.fetch(ref);
   const facts = crd?.body?.crd;
-  const backend = backendOf(view, facts?.conversion?.service);
+  const outage = outageOf(view, facts?.conversion?.service, 'the conversion webhook');
   const broken = view.type(typeName)?.conversionFailure?.version;
   // With every object stored in one version, hiding the other makes all clients use the one that works.
   const avoidable =
@@ -146,7 +145,7 @@ function deadConversion(view: View, typeName: string, held: KubeObject, evidence
     ? [
         {
           summary: `Stop serving ${broken} until these objects are gone, so that ${facts.storage} is used.`,
-          risk: backend.state === 'gone' ? 'skip-cleanup' : 'data-loss',
+          risk: outage.gone ? 'skip-cleanup' : 'data-loss',
           loses: `Meanwhile clients of ${broken} get "not found" instead of an error. No object is rewritten.`,
           actions: [
             { do: 'unserve', target: targetOf(view, crd), version: broken },
@@ -157,13 +156,15 @@ function deadConversion(view: View, typeName: string, held: KubeObject, evidence
       ]
     : [];
   return {
-    key: typeName,
+    key: outage.key ?? typeName,
+    partOf: outage.partOf,
+    part: `the conversion webhook of ${typeName}`,
     confidence: 'confirmed',
-    summary: `The conversion webhook of ${typeName} cannot be reached.`,
+    summary: `The conversion webhook of ${typeName} cannot be reached${outage.because}.`,
     subject: view.nameOf(ref),
-    evidence: [evidence, ...backend.evidence],
+    evidence: [evidence, ...outage.evidence],
     fixes: [
-      restoreBackendFix(view, backend, 'the conversion webhook'),
+      outage.restore,
       ...unserve,
       {
         summary: 'Only if every instance is to be deleted, turn conversion off.',

@@ -1,4 +1,5 @@
 import type { Fix } from '../actions/fix.ts';
+import { surest } from '../model/confidence.ts';
 import type { CauseCode, Confidence, Evidence, ObjectName, Reasoning } from '../model/report.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 
@@ -6,6 +7,12 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 export interface Finding {
   code: CauseCode;
   key: string;
+  /** The merge key of another cause that has the same thing to fix. */
+  partOf?: string;
+  /** Its own share of a cause that may have several, as a noun phrase. */
+  part?: string;
+  /** The cause whose traits it has, where the subject holds the object by way of that one. */
+  actsAs?: CauseCode;
   confidence: Confidence;
   summary: string;
   subject: ObjectName;
@@ -28,6 +35,18 @@ export interface Draft extends Omit<Finding, 'code'> {
   holder?: KubeObject;
 }
 
-export function mergeKey({ code, key }: Pick<Finding, 'code' | 'key'>): string {
-  return `${code}|${key}`;
+type Mergeable = Pick<Finding, 'key' | 'partOf' | 'actsAs' | 'confidence'> & { code: string };
+
+export function mergeKey({ code, key, partOf }: Omit<Mergeable, 'confidence'>): string {
+  return partOf ?? `${code}|${key}`;
+}
+
+/** The finding that speaks for all that merge with it: the nearest to the thing to fix, unless it is only a guess. */
+export function leading<T extends Mergeable>(alike: T[]): T | undefined {
+  const sure = alike.filter(({ confidence }) => confidence !== 'possible');
+  return (
+    surest(sure.filter(({ partOf }) => !partOf)) ??
+    surest(sure.filter(({ actsAs }) => actsAs)) ??
+    surest(alike)
+  );
 }

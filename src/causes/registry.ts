@@ -128,6 +128,7 @@ export const ranking: { [S in keyof Ranked]: RankedRule<Ranked[S]>[] } = {
     controllerIgnoring.rules.proven,
     rbacGap.rules.behindCrash,
     rbacGap.rules.denied,
+    webhookUnavailable.rules.podRefused,
     controllerDown.rules.operator,
     drainBlocked.rules.budget,
     // What it says.
@@ -164,6 +165,6 @@ export function causeNamed(code: string): CauseRecord | undefined {
   return byCode.get(code);
 }
 
-export function traitsOf({ code }: { code: CauseCode }): Traits {
-  return causeNamed(code)?.traits ?? {};
+export function traitsOf({ code, actsAs }: { code: CauseCode; actsAs?: CauseCode }): Traits {
+  return causeNamed(actsAs ?? code)?.traits ?? {};
 }

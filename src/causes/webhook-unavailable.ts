@@ -1,18 +1,22 @@
-import { targetOf } from '../actions/action.ts';
-import { restoreBackendFix } from '../actions/backend.ts';
+import { type Action, targetOf } from '../actions/action.ts';
 import { kubectl } from '../actions/command.ts';
-import type { Fix } from '../actions/fix.ts';
+import { asAdvice, type Fix } from '../actions/fix.ts';
 import { revertWarning, wakeNamespace } from '../actions/workload.ts';
 import { backendOf } from '../admission/backend.ts';
+import { podRefusalOf } from '../admission/pods.ts';
 import type { Refusal } from '../admission/refusals.ts';
+import { leastOf } from '../model/confidence.ts';
 import type { Confidence, Evidence } from '../model/report.ts';
 import type { ConfiguredWebhook } from '../snapshot/admission.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import { dryRunDelete, dryRunRemoval, listWebhooks, showBackend } from './article-steps.ts';
 import { defineCause } from './cause.ts';
+import { controllerDown } from './controller-down.ts';
 import type { Draft } from './finding.ts';
+import { outageOf } from './outage.ts';
 import { refusalRules } from './refused.ts';
+import type { Hold } from './subjects.ts';
 
 export const webhookUnavailable = defineCause({
   code: 'webhook-unavailable',
@@ -20,6 +24,7 @@ export const webhookUnavailable = defineCause({
   traits: { refusesWrites: 'all' },
   rules: {
     ...refusalRules(unreachable),
+    podRefused: { examines: 'operator', role: 'decides', find: podRefused },
   },
   article: {
     title: 'A fail-closed admission webhook is unreachable',
@@ -69,16 +74,55 @@ function unreachable(view: View, refusal: Refusal): Draft | undefined {
   };
 }
 
+/** A controller that has no pod because a dead webhook refuses it is held by that webhook. */
+function podRefused({ view, controller, attribution }: Hold): Draft | undefined {
+  const workload = controller?.principal.workload;
+  const isPodless = controller?.health.state === 'down' && controller.health.outage === 'no-pods';
+  const refusal = workload && isPodless && attribution.state === 'present' && podRefusalOf(view, workload);
+  if (!refusal || attribution.confidence === 'possible') return undefined;
+  const { hook, confidence, evidence } = refusal;
+  const found = deadWebhook(view, hook, undefined, leastOf(confidence, attribution.confidence), evidence, [
+    workload,
+  ]);
+  const failOpen = asAdvice(view, {
+    summary: `Let webhook ${hook.webhook.name} fail open, and set it back to Fail once the pod is Ready.`,
+    risk: 'data-loss',
+    loses: 'Meanwhile no request is checked by it.',
+    actions: [bypassOf(view, hook, 'all')],
+  });
+  // Nothing else gets a pod past a webhook that this very pod would serve.
+  const servesItself = backendOf(view, hook.webhook.service).workloads.includes(workload);
+  return {
+    ...found,
+    actsAs: controllerDown.code,
+    summary: `${view.label(workload)} cannot create its pod. ${found.summary}`,
+    details: [evidence],
+    part: `the pods of ${view.label(workload)}`,
+    evidence: [...found.evidence, ...attribution.evidence],
+    fixes: servesItself ? [failOpen] : [...found.fixes, failOpen],
+  };
+}
+
+function bypassOf(
+  view: View,
+  { configuration, webhook, index }: ConfiguredWebhook,
+  uids: string[] | 'all',
+): Action {
+  return { do: 'bypass-webhook', target: targetOf(view, configuration), webhook: webhook.name, index, uids };
+}
+
 /** `object` is what the webhook holds, when that is known. */
 function deadWebhook(
   view: View,
-  { configuration, webhook, index }: ConfiguredWebhook,
+  hook: ConfiguredWebhook,
   object: KubeObject | undefined,
   confidence: Confidence,
   evidence: Evidence,
+  refused?: KubeObject[],
 ): Draft {
-  const backend = backendOf(view, webhook.service);
-  const gone = backend.state === 'gone';
+  const { configuration, webhook } = hook;
+  const outage = outageOf(view, webhook.service, 'the webhook', refused);
+  const { gone, partOf, restore } = outage;
   const narrow = view.isAtLeast(28);
   const bypass: Fix = {
     summary: narrow
@@ -89,16 +133,7 @@ function deadWebhook(
     loses: narrow
       ? 'Whatever the webhook would have checked on them.'
       : 'Meanwhile no request is checked by it: this server has no match conditions.',
-    actions: object && [
-      {
-        do: 'bypass-webhook',
-        target: targetOf(view, configuration),
-        webhook: webhook.name,
-        index,
-        uids: narrow ? [object.uid] : 'all',
-      },
-      ...wakeNamespace(view, object),
-    ],
+    actions: object && [bypassOf(view, hook, narrow ? [object.uid] : 'all'), ...wakeNamespace(view, object)],
     warning: revertWarning(view, configuration),
   };
   const remove: Fix = {
@@ -109,13 +144,15 @@ function deadWebhook(
     effects: (configuration.body?.webhooks ?? []).map((each) => ({ unblocks: each })),
   };
   return {
-    key: `${configuration.uid}|${webhook.name}`,
+    key: outage.key ?? `${configuration.uid}|${webhook.name}`,
+    partOf,
     confidence,
-    summary: `Webhook ${webhook.name} of ${view.label(configuration)} fails closed, and cannot be reached.`,
+    summary: `Webhook ${webhook.name} of ${view.label(configuration)} fails closed, and cannot be reached${outage.because}.`,
     subject: view.nameOf(configuration),
-    evidence: [evidence, ...backend.evidence],
+    part: `webhook ${webhook.name}`,
+    evidence: [evidence, ...outage.evidence],
     fixes: [
-      { ...restoreBackendFix(view, backend, 'the webhook'), effects: [{ unblocks: webhook }] },
+      { ...restore, effects: [...(restore.effects ?? []), { unblocks: webhook }] },
       ...(object && confidence !== 'possible' ? [bypass] : []),
       ...(gone ? [remove] : []),
     ],

@@ -1,7 +1,6 @@
 import type { Scene } from '../actions/change.ts';
-import { type Finding, mergeKey } from '../causes/finding.ts';
+import { type Finding, leading, mergeKey } from '../causes/finding.ts';
 import { traitsOf } from '../causes/registry.ts';
-import { surest } from '../model/confidence.ts';
 import { digest } from '../model/digest.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Cause, ManagedBy } from '../model/report.ts';
@@ -19,6 +18,7 @@ import { compareText, idOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
+import { listOf } from '../text/phrases.ts';
 import { type Graph, waitersIn } from './graph.ts';
 import { whyIgnored } from './ignored.ts';
 import type { Blockage } from './outcome.ts';
@@ -66,11 +66,18 @@ export function rootCauses(scene: Scene, graph: Graph): RootCause[] {
 }
 
 function merge(scene: Scene, blockages: Blockage[], waiting: Set<KubeObject>): RootCause | undefined {
-  const best = surest(blockages.map(({ finding }) => finding));
+  const findings = blockages.map(({ finding }) => finding);
+  const best = leading(findings);
   if (!best) return undefined;
   const details = new Map(
-    blockages.flatMap(({ finding }) => finding.details ?? []).map((detail) => [detail.text, detail]),
+    findings.flatMap((each) => each.details ?? []).map((detail) => [detail.text, detail]),
   );
+  for (const { text } of best.evidence) details.delete(text);
+  const parts = [...new Set(findings.flatMap(({ part }) => (part && part !== best.part ? part : [])))].sort();
+  const also =
+    parts.length > 0
+      ? [{ text: `The same fault affects ${listOf(parts, 2)}.`, source: 'merged findings' }]
+      : [];
   const remedies = remediesFor(scene, best, blockages);
   const ids = (objects: KubeObject[]): string[] => [...new Set(objects)].map(idOf).sort();
   return {
@@ -85,7 +92,7 @@ function merge(scene: Scene, blockages: Blockage[], waiting: Set<KubeObject>): R
       summary: best.summary,
       subject: best.subject,
       managedBy: managerOfSubject(scene.view, best),
-      evidence: [...best.evidence, ...[...details.values()].slice(0, 5)],
+      evidence: [...best.evidence, ...also, ...[...details.values()].slice(0, 5)],
       ruledOut: best.ruledOut ?? [],
       attribution: best.attribution,
       finalizers: [...new Set(blockages.flatMap(({ finalizer }) => finalizer ?? []))].sort(),

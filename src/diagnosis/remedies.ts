@@ -12,15 +12,19 @@ import { referral } from './referral.ts';
 /** The fixes of one cause, best first, each at the risk of all that follows from it. */
 export function remediesFor(scene: Scene, best: Finding, blockages: Blockage[]): Remedy[] {
   // Where to look next ends nothing. Nor is a stale cache a thing to live with, whatever waits behind it.
-  const { unexplained, taintsReads } = traitsOf(best);
-  const proposals = blockages.flatMap(({ finding, ...held }) =>
-    finding.fixes.map((fix) => ({ fix, ...held })),
-  );
+  const { unexplained, taintsReads, stopsController } = traitsOf(best);
+  const proposals = [...blockages]
+    .sort((a, b) => Number(b.finding === best) - Number(a.finding === best))
+    .flatMap(({ finding, ...held }) => finding.fixes.map((fix) => ({ fix, finding, ...held })));
+  // A part of another code adds only its way around the fault, which is of no use while a controller is stopped too.
+  const isOffered = ({ fix, finding }: (typeof proposals)[number]): boolean =>
+    (finding.code === best.code && finding.actsAs === best.actsAs) ||
+    (fix.risk !== 'repair' && !stopsController);
   const endsNothing = ({ fix }: { fix: Fix }): boolean =>
     !!fix.prepares || (fix.risk === 'repair' && !!(unexplained || taintsReads));
-  const judged = [...groupBy(proposals, ({ fix }) => fix.summary).values()].map((alike) =>
-    remedyFrom(scene, alike, alike.every(endsNothing)),
-  );
+  const judged = [...groupBy(proposals, ({ fix }) => fix.summary).values()]
+    .filter((alike) => alike.some(isOffered))
+    .map((alike) => remedyFrom(scene, alike, alike.every(endsNothing)));
   const ending = footprint(
     scene.view,
     blockages.map(({ holder }) => ({ releases: holder })),

@@ -51,11 +51,16 @@ export function withFrees({ graph, causes, unpicked }: Diagnosis, steps: Step[])
 
 /** A write to an object behind a gate waits for the step that opens it, and is pointless without one. */
 export function behindGate(steps: Step[], { cause, blockages }: RootCause): Step[] {
-  const gated = new Set(blockages.map(({ holder }) => holder.uid));
+  const gates = blockages.filter(({ finding }) => traitsOf(finding).refusesWrites);
+  if (gates.length === 0) return steps;
+  const gated = new Set(gates.map(({ holder }) => holder.uid));
   const openers = steps.filter((step) => step.cause === cause && !step.heldBack).map(({ key }) => key);
   // A refusal of the controller's own account need not apply to the caller.
   const shut =
-    openers.length === 0 && traitsOf(cause).refusesWrites === 'all' && cause.confidence === 'confirmed';
+    openers.length === 0 &&
+    gates.some(
+      ({ finding }) => traitsOf(finding).refusesWrites === 'all' && finding.confidence === 'confirmed',
+    );
   return steps.map((step) => {
     const behind = step.actions.filter(
       (action) => !isFollowUp(action) && 'target' in action && gated.has(action.target.uid),

@@ -40,8 +40,8 @@ export function planFor(diagnosis: Observation, policy: Policy): Plan {
   const options = causes.flatMap(({ cause, blockages }) =>
     blockages
       .filter(
-        ({ holder, finalizer = '' }) =>
-          !overruled.has(holder) || !policy.force.includes(finalizer) || traitsOf(cause).refusesWrites,
+        ({ holder, finding, finalizer = '' }) =>
+          !overruled.has(holder) || !policy.force.includes(finalizer) || traitsOf(finding).refusesWrites,
       )
       .map((blockage) => {
         const proposals = proposalsFor(diagnosis.view, cause, blockage, policy);
@@ -63,9 +63,7 @@ export function planFor(diagnosis: Observation, policy: Policy): Plan {
   const proposed = alikeAmong([...leftovers, ...chosen, ...removals], risks, policy).flatMap(([key, alike]) =>
     stepOf(diagnosis, policy, key, alike),
   );
-  const gated = [...causes, ...diagnosis.unpicked]
-    .filter(({ cause }) => traitsOf(cause).refusesWrites)
-    .reduce(behindGate, proposed);
+  const gated = [...causes, ...diagnosis.unpicked].reduce(behindGate, proposed);
   const retention = withRetention(diagnosis, policy, gated);
   const steps = withFrees(diagnosis, ordered(diagnosis, retention.steps)).map((step) =>
     withOutsideWritesMarked(diagnosis, step),

@@ -2,8 +2,8 @@ import { definitionOf } from '../actions/action.ts';
 import type { Scene } from '../actions/change.ts';
 import type { Fix } from '../actions/fix.ts';
 import { remedyFrom } from '../actions/remedy.ts';
+import { leading, mergeKey } from '../causes/finding.ts';
 import { traitsOf } from '../causes/registry.ts';
-import { surest } from '../model/confidence.ts';
 import { groupBy } from '../model/group-by.ts';
 import { compareRefs, compareText } from '../snapshot/object-index.ts';
 import { type Hazard, named, type Threat } from './hazard.ts';
@@ -17,39 +17,38 @@ const isEarly = ({ actions = [], forces }: Fix): boolean =>
 
 /** Folds the threats that share a culprit, and ranks them by how much they hold. */
 export function hazardsOf(scene: Scene, threats: Threat[], averting?: Averting): Hazard[] {
-  const hazards = [...groupBy(threats, ({ code, key }) => `${code}|${key}`).values()].flatMap(
-    (alike): Hazard[] => {
-      const best = surest(alike);
-      if (!best) return [];
-      const { stopsController, unexplained } = traitsOf(best);
-      const proposals = alike.flatMap(({ fixes, object, finalizer }) =>
-        fixes.filter(isEarly).map((fix) => ({ fix, holder: object, finalizer, stopsController })),
-      );
-      const remedies = best.fixes.filter(isEarly).map(({ summary, risk, prepares }) => {
-        const like = proposals.filter(({ fix }) => fix.summary === summary);
-        const { automatic: _, ...remedy } = remedyFrom(
-          scene,
-          like,
-          !!prepares || (!!unexplained && risk === 'repair'),
-        ).remedy;
-        return remedy;
-      });
-      const ordered = averting?.(alike);
-      return [
-        {
-          code: best.code,
-          confidence: best.confidence,
-          summary: best.summary,
-          subject: best.subject,
-          evidence: [...best.evidence, ...(best.details ?? [])],
-          objects: [...new Set(alike.map(({ object }) => object))]
-            .sort(compareRefs)
-            .map((object) => named(scene.view, object)),
-          deleteFirst: ordered?.deleteFirst ?? [],
-          remedies: [...(ordered?.remedies ?? []), ...remedies],
-        },
-      ];
-    },
-  );
+  const hazards = [...groupBy(threats, mergeKey).values()].flatMap((alike): Hazard[] => {
+    const best = leading(alike);
+    if (!best) return [];
+    const { unexplained } = traitsOf(best);
+    const stopsController = alike.some((each) => traitsOf(each).stopsController);
+    const proposals = alike.flatMap(({ fixes, object, finalizer }) =>
+      fixes.filter(isEarly).map((fix) => ({ fix, holder: object, finalizer, stopsController })),
+    );
+    const remedies = best.fixes.filter(isEarly).map(({ summary, risk, prepares }) => {
+      const like = proposals.filter(({ fix }) => fix.summary === summary);
+      const { automatic: _, ...remedy } = remedyFrom(
+        scene,
+        like,
+        !!prepares || (!!unexplained && risk === 'repair'),
+      ).remedy;
+      return remedy;
+    });
+    const ordered = averting?.(alike);
+    return [
+      {
+        code: best.code,
+        confidence: best.confidence,
+        summary: best.summary,
+        subject: best.subject,
+        evidence: [...best.evidence, ...(best.details ?? [])],
+        objects: [...new Set(alike.map(({ object }) => object))]
+          .sort(compareRefs)
+          .map((object) => named(scene.view, object)),
+        deleteFirst: ordered?.deleteFirst ?? [],
+        remedies: [...(ordered?.remedies ?? []), ...remedies],
+      },
+    ];
+  });
   return hazards.sort((a, b) => b.objects.length - a.objects.length || compareText(a.summary, b.summary));
 }

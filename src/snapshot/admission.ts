@@ -6,7 +6,7 @@ import type { View } from './view.ts';
 
 export interface Request {
   object: KubeObject;
-  operation: 'UPDATE' | 'DELETE';
+  operation: 'CREATE' | 'UPDATE' | 'DELETE';
   subresource?: string;
   /** The version that it goes through, if that is known. */
   version?: string;

@@ -1,3 +1,4 @@
+import { startedWith } from '../../admission/pods.ts';
 import { at } from '../../model/json.ts';
 import { kubectl } from '../command.ts';
 import type { Editing } from '../definition.ts';
@@ -8,7 +9,10 @@ export const scale: Editing<{ replicas: number }> = {
   order: 70,
   undo: 'by-hand',
   removes: 'nothing',
-  effects: ({ target }) => [{ starts: target }],
+  effects({ target }, view) {
+    const workload = view.objects.get(target);
+    return [target, ...(workload ? startedWith(view, workload) : [])].map((each) => ({ starts: each }));
+  },
   grants: false,
   use: 'any-time',
   identity: [],

@@ -1,0 +1,81 @@
+// A dead webhook on pods keeps workloads down that have nothing wrong with them.
+
+import { refusalIn } from '../messages/kubernetes.ts';
+import type { Confidence, Evidence } from '../model/report.ts';
+import { reachable } from '../model/traversal.ts';
+import { allWebhooks, type ConfiguredWebhook, coversType, webhooksFor } from '../snapshot/admission.ts';
+import { conditionOf, templateOf } from '../snapshot/facts.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { backendOf, isDead } from './backend.ts';
+
+export interface PodRefusal {
+  hook: ConfiguredWebhook;
+  confidence: Confidence;
+  evidence: Evidence;
+}
+
+const podCreation = (workload?: KubeObject) => ({
+  operation: 'CREATE' as const,
+  object: {
+    type: Types.pod,
+    namespace: workload?.namespace ?? 'default',
+    name: '',
+    uid: '',
+    labels: templateOf(workload)?.labels,
+  },
+});
+
+const refusesAll = (view: View, { webhook }: ConfiguredWebhook): boolean =>
+  webhook.failsClosed && isDead(backendOf(view, webhook.service));
+
+/** The webhook that could not be reached when the workload last tried to create a pod. */
+export function lastUnreachable(workload: KubeObject): string | undefined {
+  const refusal = refusalIn(conditionOf(workload, 'ReplicaFailure')?.message ?? '');
+  return refusal?.by === 'unreachable' ? refusal.name : undefined;
+}
+
+/** No webhook of this name stands in the way any more: it has gone, fails open, or has a Ready pod. */
+export function isMended(view: View, name: string): boolean {
+  const named = allWebhooks(view).filter(({ webhook }) => webhook.name === name);
+  return named.length > 0
+    ? named.every(({ webhook }) => !webhook.failsClosed || backendOf(view, webhook.service).state === 'up')
+    : [Types.mutatingWebhooks, Types.validatingWebhooks].every((type) => view.coverage(type) === 'whole');
+}
+
+/** The dead webhook that a new pod of the workload would have to pass. Its rules decide, and a message only confirms. */
+export function podRefusalOf(view: View, workload: KubeObject): PodRefusal | undefined {
+  const dead = webhooksFor(view, podCreation(workload)).filter((hook) => refusesAll(view, hook));
+  const named = dead.find(({ webhook }) => webhook.name === lastUnreachable(workload));
+  const hook = named ?? dead.find(({ webhook }) => !webhook.match.conditional);
+  if (!hook) return undefined;
+  const source = view.label(workload);
+  const text = named
+    ? `"${conditionOf(workload, 'ReplicaFailure')?.message}"`
+    : `The rules and selectors of webhook ${hook.webhook.name} match the pods of ${source}.`;
+  return { hook, confidence: named ? 'confirmed' : 'likely', evidence: { text, source } };
+}
+
+/** The workloads that may get their pods once this one serves its webhooks, and so on from those. */
+export function startedWith(view: View, workload: KubeObject): KubeObject[] {
+  const next = (started: KubeObject): KubeObject[] => {
+    const served = allWebhooks(view).filter(
+      (hook) =>
+        hook.webhook.service?.namespace === started.namespace &&
+        coversType(hook.webhook.match, podCreation()) &&
+        refusesAll(view, hook) &&
+        backendOf(view, hook.webhook.service).workloads.includes(started),
+    );
+    if (served.length === 0) return [];
+    return [Types.deployment, Types.statefulSet, Types.daemonSet]
+      .flatMap((type) => view.bodies(type).items)
+      .filter(
+        (each) =>
+          each.body?.workload?.replicas !== 0 &&
+          !each.body?.workload?.ready &&
+          webhooksFor(view, podCreation(each)).some((hook) => served.includes(hook)),
+      );
+  };
+  return [...reachable([workload], next)].filter((each) => each !== workload);
+}

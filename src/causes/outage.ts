@@ -1,0 +1,72 @@
+import { kubectl } from '../actions/command.ts';
+import type { Fix } from '../actions/fix.ts';
+import { scaleFix } from '../actions/workload.ts';
+import { backendOf } from '../admission/backend.ts';
+import { podRefusalOf } from '../admission/pods.ts';
+import type { Evidence } from '../model/report.ts';
+import type { Named } from '../snapshot/schema/body.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { qualifiedName } from '../text/phrases.ts';
+import { mergeKey } from './finding.ts';
+
+/** Why a Service does not answer, followed to the one thing to fix. */
+export interface ServiceOutage {
+  /** Its backend no longer exists. */
+  gone: boolean;
+  /** For findings of one code to merge by: each needs its own way around a Service that is gone. */
+  key?: string;
+  /** For findings of any code to merge by: one repair ends them all. */
+  partOf?: string;
+  /** The end of a sentence that says that it cannot be reached. */
+  because: string;
+  evidence: Evidence[];
+  restore: Fix;
+}
+
+/** `served` names what the Service is for. `refused` are the workloads that wait for it to admit their pods. */
+export function outageOf(
+  view: View,
+  service: Named | undefined,
+  served: string,
+  refused: KubeObject[] = [],
+): ServiceOutage {
+  const { state, workloads, evidence, podless } = backendOf(view, service);
+  const idle = workloads.find(({ body }) => body?.workload?.replicas === 0);
+  const workload = idle ?? (state === 'down' ? workloads[0] : undefined);
+  const home = view.objects.get({ type: Types.namespace, name: service?.namespace ?? '' });
+  const gone = state === 'gone';
+  if (!workload || home?.deletionTimestamp) {
+    const key = service && (gone || workload) ? `Service ${qualifiedName(service)}` : undefined;
+    const restore: Fix = { summary: `Bring the backend of ${served} back.`, risk: 'repair' };
+    return { gone, key, because: '', evidence, restore };
+  }
+
+  const name = view.label(workload);
+  const refusal = !idle && podless && !refused.includes(workload) && podRefusalOf(view, workload);
+  if (refusal) {
+    const { webhook } = refusal.hook;
+    const next = outageOf(view, webhook.service, `webhook ${webhook.name}`, [...refused, workload]);
+    return {
+      ...next,
+      gone,
+      partOf: next.partOf ?? (next.key && mergeKey({ code: 'webhook-unavailable', key: next.key })),
+      because: `: the pods of ${name} are refused by webhook ${webhook.name}${next.because}`,
+      evidence: [...evidence, refusal.evidence, ...next.evidence],
+    };
+  }
+  const inspect: Fix = {
+    summary: `Find out why ${name} has no ready pod.`,
+    risk: 'repair',
+    command: kubectl('describe', workload),
+    effects: [{ starts: workload }],
+  };
+  return {
+    gone,
+    partOf: state === 'down' ? mergeKey({ code: 'controller-down', key: name }) : undefined,
+    because: state === 'down' ? `: ${name} ${idle ? 'is scaled to zero' : 'has no ready pod'}` : '',
+    evidence,
+    restore: idle ? scaleFix(view, idle) : inspect,
+  };
+}

@@ -1,0 +1,136 @@
+import { describe, expect, test } from 'vitest';
+import { scopeOf } from '../../src/diagnosis/scope.ts';
+import { planFor } from '../../src/plan/plan.ts';
+import { keyOf } from '../../src/snapshot/question.ts';
+import { account, FINALIZER, manages, widget, workload } from '../attribution/parts.ts';
+import { policy } from '../plan/harbour.ts';
+import { diagnosisOf, object, rule, snapshotOf, terminating } from '../snapshot/build.ts';
+
+const WIDGETS = { apiGroups: ['acme.io'], resources: ['widgets'], operations: ['UPDATE'] };
+const PODS = { apiGroups: [''], resources: ['pods'], operations: ['CREATE'] };
+
+/** A workload behind a Service of its name. Without `ready`, it has no pod. */
+function server(path, replicas, ready = false) {
+  const labels = { app: path.split('/')[1] };
+  const [deployment, pod] = workload(path, { replicas });
+  deployment.spec.template.metadata = { labels };
+  if (pod) pod.metadata.labels = labels;
+  return [deployment, ...(ready ? [pod] : []), object('v1', 'Service', path, { spec: { selector: labels } })];
+}
+
+function webhook(name, path, match, more) {
+  const [namespace, service] = path.split('/');
+  return object('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', name, {
+    webhooks: [{ name, clientConfig: { service: { namespace, name: service } }, rules: [match], ...more }],
+  });
+}
+
+const acme = (replicas, ready) => [...account('ops/acme', manages), ...server('ops/acme', replicas, ready)];
+const guards = (path) => [webhook('a.example.org', path, WIDGETS), webhook('b.example.org', path, WIDGETS)];
+const diagnosed = (manifests, scope) => diagnosisOf(snapshotOf([widget(), ...manifests.flat()]), scope);
+const codes = ({ report }) => report.causes.map(({ code }) => code).sort();
+const changes = (diagnosis, more) =>
+  planFor(diagnosis, { ...policy, ...more }).steps.map(({ actions: [action], heldBack }) =>
+    [action.do, action.target.name, heldBack && 'held back'].filter(Boolean).join(' '),
+  );
+
+describe('one thing to fix is one cause', () => {
+  test('a controller at zero is one with the webhooks that it serves, under the same key', () => {
+    const diagnosis = diagnosed([acme(0), guards('ops/acme')]);
+    const [cause, ...others] = diagnosis.report.causes;
+    expect([cause.code, others]).toEqual(['controller-down', []]);
+    expect(cause.key).toBe(diagnosed([acme(0)]).report.causes[0].key);
+    expect(JSON.stringify(cause.evidence)).toContain('webhook a.example.org and webhook b.example.org');
+    expect(cause.remedies.map(({ summary }) => summary)).toEqual(['Scale Deployment ops/acme back up.']);
+    expect(changes(diagnosis)).toEqual(['scale acme']);
+  });
+
+  test('the webhooks of a workload that is no controller are one among themselves', () => {
+    const diagnosis = diagnosed([acme(1, true), server('gate/gate', 0), guards('gate/gate')]);
+    expect(codes(diagnosis)).toEqual(['webhook-unavailable']);
+    expect(diagnosis.report.causes[0].summary).toContain('Deployment gate/gate is scaled to zero');
+  });
+
+  test('so are the webhooks that one uninstall left behind', () => {
+    const diagnosis = diagnosed([acme(1, true), server('other/other', 1, true), guards('gate/gate')]);
+    expect(codes(diagnosis)).toEqual(['webhook-unavailable']);
+    expect(planFor(diagnosis, policy).steps.flatMap(({ actions }) => actions)).toHaveLength(2);
+  });
+
+  test('two workloads at zero are two', () => {
+    expect(codes(diagnosed([acme(0), server('gate/gate', 0), guards('gate/gate')]))).toEqual([
+      'controller-down',
+      'webhook-unavailable',
+    ]);
+  });
+
+  test('a forced removal still waits for the webhook that refuses it', () => {
+    const snapshot = snapshotOf([widget(), ...acme(0), ...guards('ops/acme')]);
+    const question = {
+      ask: 'dryRun',
+      type: 'widgets.acme.io',
+      namespace: 'shop',
+      name: 'w-1',
+      finalizer: FINALIZER,
+    };
+    snapshot.answers.dryRun[keyOf(question)] = {
+      outcome: 'refused',
+      message: 'failed calling webhook "a.example.org"',
+    };
+    const scope = scopeOf(['widget/w-1'], { namespace: 'shop' });
+    const [opener, removal] = planFor(diagnosisOf(snapshot, scope), { ...policy, force: [FINALIZER] }).steps;
+    expect(removal.actions[0].do).toBe('remove-finalizer');
+    expect(removal.after).toEqual([opener.key]);
+  });
+});
+
+describe('a controller whose pod a webhook refuses', () => {
+  const onPods = (path, more) => webhook('pods.example.org', path, PODS, more);
+
+  test('is held by the workload behind that webhook, and so are its own webhooks', () => {
+    const diagnosis = diagnosed([acme(1), guards('ops/acme'), server('gate/gate', 0), onPods('gate/gate')]);
+    expect(codes(diagnosis)).toEqual(['webhook-unavailable']);
+    expect(diagnosis.report.causes[0].summary).toMatch(
+      /ops\/acme cannot create its pod.*gate\/gate is scaled to zero/,
+    );
+    expect(changes(diagnosis)).toEqual(['scale gate']);
+  });
+
+  test.each([
+    ['is up', server('gate/gate', 1, true), {}],
+    ['fails open', server('gate/gate', 0), { failurePolicy: 'Ignore' }],
+    ['selects other pods', server('gate/gate', 0), { objectSelector: { matchLabels: { app: 'web' } } }],
+    ['may pass it over', server('gate/gate', 0), { matchConditions: [{ name: 'some' }] }],
+  ])('is not held by one that %s', (_, backend, more) => {
+    expect(codes(diagnosed([acme(1), backend, onPods('gate/gate', more)]))).toEqual(['controller-down']);
+  });
+
+  test('has to get around a webhook that it serves itself', () => {
+    const [{ remedies }] = diagnosed([acme(1), onPods('ops/acme')]).report.causes;
+    expect(remedies.map(({ summary }) => summary)).toEqual([expect.stringContaining('fail open')]);
+  });
+
+  test('is restarted once the webhook is back, since its ReplicaSet has backed off', () => {
+    const down = acme(1);
+    const message = 'Internal error occurred: failed calling webhook "pods.example.org": connection refused';
+    down.find(({ kind }) => kind === 'Deployment').status = {
+      conditions: [{ type: 'ReplicaFailure', status: 'True', message }],
+    };
+    expect(changes(diagnosed([down, server('gate/gate', 1, true), onPods('gate/gate')]))).toEqual([
+      'restart acme',
+    ]);
+  });
+
+  test('counts in the footprint of a scale-up of that webhook for another namespace', () => {
+    const gear = terminating(object('gears.io/v1', 'Gear', 'mill/g-1'), ['gears.io/cleanup']);
+    const gate = [
+      ...account('gate/gate', [rule('gears.io', ['gears', 'gears/status'], ['*'])]),
+      ...server('gate/gate', 0),
+    ];
+    const mill = scopeOf([], { namespace: 'mill' });
+    expect(changes(diagnosed([gear, gate, acme(1)], mill))).toEqual(['scale gate']);
+    expect(changes(diagnosed([gear, gate, acme(1), onPods('gate/gate')], mill))).toEqual([
+      'scale gate held back',
+    ]);
+  });
+});
