@@ -1,6 +1,7 @@
 import { ApiError } from '../kube/api-error.ts';
 import type { ListOptions, Reader } from '../kube/reader.ts';
 import type { Address } from '../kube/resource.ts';
+import type { Gap } from '../model/report.ts';
 import type { Proof } from '../snapshot/schema/snapshot.ts';
 import { isObjectNotFound } from './not-found.ts';
 
@@ -9,6 +10,34 @@ export const CONNECTIONS_TRIED = 3;
 
 export function byName(name: string): string {
   return `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
+}
+
+/** The status alone proves nothing. */
+function isFutureRevision(error: unknown): boolean {
+  return error instanceof ApiError && /Too large resource version|future revision/.test(error.message);
+}
+
+/** The revision at which a collection was listed. */
+export interface Listed {
+  address: Address;
+  revision: string;
+}
+
+/**
+ * After etcd is restored, a cache skips every write until etcd has caught up with it, and lists still come from that
+ * cache. A healthy etcd has reached any revision that was ever served, so no amount of churn looks like this.
+ */
+export async function cacheAheadOfEtcd(reader: Reader, lists: Listed[]): Promise<Gap[]> {
+  const [newest] = lists
+    .filter(({ revision }) => /^[1-9]\d*$/.test(revision))
+    .sort((a, b) => Number(b.revision) - Number(a.revision));
+  if (!newest) return [];
+  const exact = { resourceVersion: newest.revision, resourceVersionMatch: 'Exact' } as const;
+  const isAhead = await reader
+    .listMetadata(newest.address, () => true, { ...exact, fieldSelector: byName('stuckctl-revision-check') })
+    .then(() => false, isFutureRevision);
+  const message = `it is at revision ${newest.revision}, which etcd has not reached, as after a restore of etcd. Lists may hide deletions. Restart every API server. Until then, name the object to diagnose.`;
+  return isAhead ? [{ resource: "the API server's cache", reason: 'stale', message }] : [];
 }
 
 /**
@@ -44,8 +73,7 @@ export async function proveCache(
         : `the cache holds version ${cached.version}, and etcd ${stored.version}`;
     return { verdict: 'stale', detail: `at revision ${cached.at} ${difference}.` };
   } catch (error) {
-    // The status alone proves nothing.
-    if (error instanceof ApiError && /Too large resource version|future revision/.test(error.message)) {
+    if (isFutureRevision(error)) {
       const stored = await reader.get({ ...collection, name }).then(
         () => true,
         (failure: unknown) => !isObjectNotFound(failure),

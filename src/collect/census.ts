@@ -10,6 +10,7 @@ import { MARKED_TYPES } from '../snapshot/marker.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { ObjectType, Read } from '../snapshot/schema/snapshot.ts';
 import { isBuiltInGroup, typeKey } from '../snapshot/types.ts';
+import type { Listed } from './cache-proof.ts';
 import { gapFrom, hasStatus } from './gap.ts';
 
 export interface TypeCensus {
@@ -18,6 +19,7 @@ export interface TypeCensus {
   objects: KubeObject[];
   reads: Read[];
   gaps: Gap[];
+  listed?: Listed;
 }
 
 /** A terminating CRD drops its write verbs from discovery, but never these two. */
@@ -53,17 +55,27 @@ export async function censusOf(
   const type = objectTypeOf(resourceType);
   // Labels and annotations are skipped on live objects, except on the few types where rules read them.
   const details = MARKED_TYPES.includes(key);
-  const list = async (version: string, namespace?: string): Promise<KubeObject[]> =>
-    (
-      await reader.listMetadata(
-        { ...type, version, namespace },
-        (metadata: RawMetadata) => distilMetadata(key, metadata, catalog),
-        { details },
-      )
-    ).items;
+  let listed: Listed | undefined;
+  const list = async (version: string, namespace?: string): Promise<KubeObject[]> => {
+    const { items, resourceVersion } = await reader.listMetadata(
+      { ...type, version, namespace },
+      (metadata: RawMetadata) => distilMetadata(key, metadata, catalog),
+      { details },
+    );
+    // A list by one name reaches etcd only with a namespace.
+    const address = { ...type, version, namespace: type.namespaced ? (namespace ?? 'default') : undefined };
+    listed = { address, revision: resourceVersion };
+    return items;
+  };
 
   try {
-    return { type, objects: await list(type.version), reads: [{ type: key, bodies: false }], gaps: [] };
+    return {
+      type,
+      objects: await list(type.version),
+      reads: [{ type: key, bodies: false }],
+      gaps: [],
+      listed,
+    };
   } catch (error) {
     if (hasStatus(error, 404) && (await isGone(reader, resourceType)))
       return { type: undefined, objects: [], reads: [], gaps: [] };
@@ -83,7 +95,7 @@ export async function censusOf(
       result.objects = result.objects.concat(objects);
       result.reads.push({ type: key, namespace, bodies: false });
     }
-    return result;
+    return { ...result, listed };
   }
 }
 

@@ -8,9 +8,11 @@ import { preferring } from '../model/preferring.ts';
 import { mask, maskTexts } from '../snapshot/mask.ts';
 import { ObjectIndex } from '../snapshot/object-index.ts';
 import { keyOf, noAnswers } from '../snapshot/question.ts';
-import type { Snapshot } from '../snapshot/schema/snapshot.ts';
+import type { ObjectType, Snapshot } from '../snapshot/schema/snapshot.ts';
+import { isBuiltInGroup, Types, typeKey } from '../snapshot/types.ts';
 import { View } from '../snapshot/view.ts';
 import { answer, type Collection } from './answers.ts';
+import { cacheAheadOfEtcd } from './cache-proof.ts';
 import { censusOf, objectTypeOf, scannedTypes } from './census.ts';
 
 export interface CollectOptions {
@@ -65,6 +67,19 @@ export async function takeCensus(
   const objects = new ObjectIndex();
   for (const result of results) objects.adopt(result.objects);
 
+  // Events often have an etcd of their own, as aggregated APIs do, and its revisions say nothing of the rest.
+  const isInMainEtcd = (type: ObjectType): boolean =>
+    isBuiltInGroup(type.group)
+      ? type.resource !== 'events'
+      : !!objects.get({ type: Types.crd, name: typeKey(type) });
+  const [now, stale] = await Promise.all([
+    objects.terminating().length > 0 ? serverNow(connection, reader) : connection.now(),
+    cacheAheadOfEtcd(
+      reader,
+      results.flatMap(({ type, listed }) => (type && listed && isInMainEtcd(type) ? listed : [])),
+    ),
+  ]);
+
   const { context, server } = connection;
   const snapshot: Collection['snapshot'] = {
     source: {
@@ -72,14 +87,13 @@ export async function takeCensus(
       context,
       server,
       serverVersion: discovery.serverVersion,
-      observedAt: new Date(
-        objects.terminating().length > 0 ? await serverNow(connection, reader) : connection.now(),
-      ).toISOString(),
+      observedAt: new Date(now).toISOString(),
     },
     types: results.flatMap(({ type }) => type ?? []),
     discovered: true,
     reads: results.flatMap(({ reads }) => reads),
     gaps: [
+      ...stale,
       ...discovery.failures.map(({ group, version, message }) => ({
         resource: `${group}/${version}`,
         reason: 'unavailable',

@@ -1,8 +1,9 @@
+import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { count } from '../text/phrases.ts';
-import { missingRelease, type Scope } from './scope.ts';
+import { missingRelease, resolveTargets, type Scope } from './scope.ts';
 
 export function isForbidden(view: View, type: string): boolean {
   return view.snapshot.gaps.some(({ resource, reason }) => resource === type && reason === 'forbidden');
@@ -15,12 +16,17 @@ export function notesOn(view: View, scope: Scope, inScope: KubeObject[]): string
   const { namespace } = scope;
   const named = inScope.flatMap(({ type, name }) => (type === Types.namespace ? name : []));
   const homes = scope.targets.length > 0 && !namespace ? named : [namespace ?? scope.defaultNamespace];
-  const absent =
-    namespace &&
-    view.coverage(Types.namespace) === 'whole' &&
-    !view.objects.get({ type: Types.namespace, name: namespace });
-  return absent
-    ? [`Namespace ${namespace} does not exist. Its deletion has finished, or the name is wrong.`]
+  const isAbsent = (ref: ObjectRef): boolean =>
+    view.coverage(ref.type, ref.namespace) === 'whole' && !view.objects.get(ref);
+  const home = namespace ? { type: Types.namespace, name: namespace } : undefined;
+  const targets = resolveTargets(scope, view.snapshot.types).flatMap(({ type, namespace, name }) =>
+    name ? { type, namespace, name } : [],
+  );
+  const absent = home && isAbsent(home) ? [home] : targets.filter(isAbsent);
+  return absent.length > 0
+    ? absent.map(
+        (ref) => `${view.label(ref)} does not exist. Its deletion has finished, or the name is wrong.`,
+      )
     : homes.flatMap((name) => (name && lostAccess(view, name)) || []);
 }
 

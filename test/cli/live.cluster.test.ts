@@ -40,6 +40,12 @@ test('--wait diagnoses what is left, however young', async () => {
   expect(JSON.parse(stdout).objects).toMatchObject([{ state: 'stuck' }]);
 });
 
+test('--wait says that its target does not exist, which is no error', async () => {
+  const { code, stdout } = await cluster.stuckctl(['diagnose', 'ns/mistyped', '--wait=1h']);
+  expect(code).toBe(0);
+  expect(stdout).toContain('Namespace mistyped does not exist.');
+});
+
 test('--wait returns once its target has gone', async () => {
   const held = await hold('going');
   const mark = cluster.audit.mark();

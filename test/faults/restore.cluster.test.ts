@@ -43,6 +43,15 @@ test('a ghost is proven while etcd is behind, and a named target shows a deletio
   };
   await expectFound();
 
+  // From etcd 3.5 on, the list of a scan comes from that cache too. The scan then must not call itself complete.
+  const listed = (await cluster.list(hidden, { namespace: 'default' })).find(
+    ({ metadata }) => metadata.name === 'hidden',
+  );
+  const scan = await diagnose(cluster.kubeconfig, '-n', 'default');
+  expect({ code: scan.code, gaps: scan.report.coverage.gaps.map(({ reason }) => reason) }).toEqual(
+    listed.metadata.deletionTimestamp ? { code: 2, gaps: [] } : { code: 3, gaps: ['stale'] },
+  );
+
   const counter = await cluster.apply(configMap('default', 'counter'));
   for (let step = 0; step < 400; step++) await cluster.patch(counter, { data: { step: String(step) } });
   await expectFound();
