@@ -1,6 +1,7 @@
 import { likeliestOf } from '../attribution/choice.ts';
 import { departedOf } from '../attribution/grounds.ts';
 import { presentSign } from '../attribution/life.ts';
+import { outOfScope } from '../causes/controller-ignoring/exclusions.ts';
 import type { Finding } from '../causes/finding.ts';
 import { type Ranked, traitsOf } from '../causes/registry.ts';
 import type { FinalizerSubject, Hold, Subject } from '../causes/subjects.ts';
@@ -106,9 +107,11 @@ export function forOperator(subject: FinalizerSubject): (Finding & { finalizer: 
   ].map((finding) => ({ ...finding, finalizer: subject.finalizer }));
 }
 
-/** Of all guesses, only that nobody is there to remove the finalizer holds before the deletion too. */
-function earlyGuess({ view, attribution, finalizer }: Hold, guess: Finding): Finding[] {
-  if (traitsOf(guess).permitsRemoval) return [guess];
+/** Of all guesses, only that no controller will come to the object holds before the deletion too. */
+function earlyGuess(hold: Hold, guess: Finding): Finding[] {
+  const { view, attribution, finalizer, controller } = hold;
+  const isLeftOut = traitsOf(guess).stopsController && controller && outOfScope(hold, controller);
+  if (traitsOf(guess).permitsRemoval || isLeftOut) return [guess];
   const { state, known, evidence } = attribution;
   if (state !== 'unseen' || !traitsOf(guess).unexplained || presentSign(known)) return [];
   const departed = known.traces.length > 0 && departedOf(view, known);

@@ -58,6 +58,23 @@ describe("an operator's objects", () => {
     expect(hazardsIn([...widgets, ...operatorWith(options)])).toEqual(expected);
   });
 
+  const startedWith = (flag) =>
+    operatorWith().map((each) => {
+      const copy = structuredClone(each);
+      for (const container of (copy.spec?.template?.spec ?? copy.spec)?.containers ?? [])
+        container.args = [flag];
+      return copy;
+    });
+
+  test.each([
+    ['one where it has objects', 'a', ['controller-ignoring w2', 'controller-ignoring w3'], []],
+    ['one where it has none', 'd', [], ['w1', 'w2', 'w3'].map((name) => `controller-ignoring ${name}`)],
+    ['its own', 'ops', [], []],
+  ])('while its --namespace names %s', (_, namespace, hazards, doubts) => {
+    const found = auditOf([...widgets, ...startedWith(`--namespace=${namespace}`)]);
+    expect([brief(found.hazards), brief(found.doubts)]).toEqual([hazards, doubts]);
+  });
+
   test('hang only where it has no RBAC', () => {
     const boundIn = (manifest, namespace) => {
       const { apiVersion, roleRef, subjects } = manifest;

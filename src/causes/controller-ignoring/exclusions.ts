@@ -39,9 +39,12 @@ export function outOfScope(hold: Hold, { principal, health }: Candidate): Exclus
     if (!limit || covered) continue;
     const { value } = limit;
     const setting = limit.setting.includes('=') ? limit.setting : `${limit.setting}=${limit.values.join()}`;
+    // A bare --namespace could mean anything, unless the operator's objects are in that namespace too.
+    const isLimit =
+      on === 'class' || limit.values.some((each) => view.objects.select(hold.object.type, each).length > 0);
     return {
       what: `${on} ${value}`,
-      confidence: /watch/i.test(limit.setting) ? 'confirmed' : on === 'class' ? 'likely' : 'possible',
+      confidence: /watch/i.test(limit.setting) ? 'confirmed' : isLimit ? 'likely' : 'possible',
       evidence: {
         text: `It runs with ${setting}, and the object's ${on} is ${value}.`,
         source: nameOfController(hold),
