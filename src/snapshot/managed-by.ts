@@ -30,6 +30,11 @@ export function managedBy(view: View, object: KubeObject | undefined): ManagedBy
     },
     {
       tool: 'olm',
+      kind: labels['olm.operatorframework.io/owner-kind'] ?? 'ClusterExtension',
+      name: labels['olm.operatorframework.io/owner-name'],
+    },
+    {
+      tool: 'olm',
       kind: 'Operator',
       name: Object.keys(labels)
         .find((key) => key.startsWith(OLM_COMPONENT))

@@ -30,6 +30,16 @@ test.for([
     'OLM ClusterServiceVersion ops/web.v1.2.0',
     { labels: { 'olm.owner': 'web.v1.2.0', 'olm.owner.namespace': 'ops' } },
   ],
+  [
+    'OLM ClusterExtension web',
+    {
+      labels: {
+        'olm.operatorframework.io/owner-kind': 'ClusterExtension',
+        'olm.operatorframework.io/owner-name': 'web',
+      },
+      annotations: helm('web', 'shop'),
+    },
+  ],
   ['OLM Operator web.ops', { labels: { 'operators.coreos.com/web.ops': '' } }],
 ])('%s is named', async ([name, metadata]) => {
   const { report } = diagnosisOf(snapshotOf([widget(metadata)]));
