@@ -6,6 +6,7 @@ import type { Evidence } from '../model/report.ts';
 import { forceFinalizer, restartController, showEvents, showLogs, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import { failing, logCommand, nameOfController } from './controller.ts';
+import { corruptObject } from './controller-error/corrupt-object.ts';
 import type { Draft } from './finding.ts';
 import type { Hold } from './subjects.ts';
 
@@ -18,6 +19,7 @@ export const controllerError = defineCause({
   title: 'Cleanup fails',
   traits: { onlyWhenDue: true, symptom: true },
   rules: {
+    corruptObject: { examines: 'builtIn', role: 'beside', find: corruptObject },
     /** A denial that gets this far has been fixed, and the controller has yet to try again. */
     failed: {
       examines: 'operator',

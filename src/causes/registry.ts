@@ -97,6 +97,7 @@ export const ranking: { [S in keyof Ranked]: RankedRule<Ranked[S]>[] } = {
     webhookUnavailable.rules.reported,
     conversionUnavailable.rules.reported,
     admissionDenied.rules.reported,
+    controllerError.rules.corruptObject,
     unknown.rules.unseenContent,
     staleCache.rules.ghost,
     inUse.rules.unseen,

@@ -11,7 +11,7 @@ import { speaksOf } from '../messages/topics.ts';
 import { script } from '../model/command.ts';
 import type { Evidence } from '../model/report.ts';
 import { describeAccess } from '../rbac/review.ts';
-import { conditionOf } from '../snapshot/facts.ts';
+import { conditionOf, nodeNamed } from '../snapshot/facts.ts';
 import { Finalizers, finalizersOf } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
@@ -49,7 +49,7 @@ export const unknown = defineCause({
     kubelet: {
       examines: 'object',
       role: 'otherwise',
-      find: (pod) => idle(pod, 'kubelet', 'finished the pod'),
+      find: unfinishedPod,
     },
     bare: {
       examines: 'object',
@@ -216,6 +216,22 @@ function neglectedBlocker(blocker: LiveBlocker): Draft {
   return idle(blocker, 'garbage collector', deed, [], attempt?.ownerUid ? [] : [remove]);
 }
 
+function unfinishedPod(subject: Subject): Draft {
+  const { view, object } = subject;
+  const name = object.body?.pod?.node;
+  if (!name || nodeNamed(view, name)) return idle(subject, 'kubelet', 'finished the pod');
+  const unread = {
+    text: `The pod is on Node ${name}, which was not read. A pod stays for as long as its node is unreachable.`,
+    source: view.label(object),
+  };
+  const look: Fix = {
+    summary: `See whether Node ${name} is Ready, and diagnose it together with the pod.`,
+    risk: 'repair',
+    command: kubectl('get', { type: Types.node, name }, '-o', 'yaml'),
+  };
+  return idle(subject, `kubelet of Node ${name}`, 'finished the pod', [unread], [look]);
+}
+
 function wakeFixes(view: View, namespace: KubeObject): Fix[] {
   return [
     { summary: 'Trigger a reconcile of the namespace.', risk: 'repair', actions: [wake(view, namespace)] },
@@ -242,8 +258,11 @@ function idle(
         ? evidence
         : [
             {
-              text: `No admission, ownership or cache fault was found for ${view.label(object)}.`,
-              source: 'probes',
+              text:
+                view.snapshot.source.type === 'dump'
+                  ? `The dump shows no error for ${view.label(object)}.`
+                  : `No admission, ownership or cache fault was found for ${view.label(object)}.`,
+              source: view.snapshot.source.type === 'dump' ? 'the dump' : 'probes',
             },
           ],
     fixes: [

@@ -20,7 +20,8 @@ export const WHAT_IS_READ =
 /** Turns all that the files gave into a Snapshot. `label` names the dump in messages. */
 export function assemble(contents: Contents, label: string): Snapshot {
   const dumpedObjects = objectsOfCluster(contents);
-  const broken = fileGaps(contents);
+  const inFiles = fileGaps(contents);
+  const broken = inFiles.filter(({ reason }) => reason !== 'not-collected');
   // An empty list is a true answer, where a broken or foreign file is none.
   if (dumpedObjects.length === 0 && (broken.length > 0 || !contents.hasList)) throw unusable(label, broken);
 
@@ -49,7 +50,7 @@ export function assemble(contents: Contents, label: string): Snapshot {
     types,
     discovered: isFullyDiscovered(contents),
     reads,
-    gaps: [...broken, ...Object.values(failures).slice(0, 1), ...collectionGaps(contents, types, reads)],
+    gaps: [...inFiles, ...Object.values(failures).slice(0, 1), ...collectionGaps(contents, types, reads)],
     objects,
     answers: { ...noAnswers(), logs: logAnswers(contents.logs, objects, observedAt) },
     failures,

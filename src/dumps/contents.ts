@@ -44,7 +44,7 @@ export function noContents(catalog?: Catalog): Contents {
     discovery: { types: [], partial: false },
     definedTypes: [],
     plurals: new Map(),
-    logs: { tails: new Map(), bytes: 0, dropped: 0, pages: [] },
+    logs: { tails: new Map(), bytes: 0, dropped: 0, unplaced: 0, pages: [] },
     modifiedAt: 0,
   };
 }

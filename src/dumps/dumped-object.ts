@@ -1,5 +1,5 @@
 import type { Catalog } from '../catalog/catalog.ts';
-import { textAt } from '../model/json.ts';
+import { at, textAt } from '../model/json.ts';
 import { distil } from '../snapshot/distil/object.ts';
 import { type Words, wordsIn } from '../snapshot/names.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -32,6 +32,9 @@ export function dumpedObjectOf(item: Item, loose: boolean, catalog?: Catalog): D
   const group = homeGroup(groupOf(apiVersion), kind);
   const type = typeKey({ group, resource: guessPlural(kind) });
   const words = wordsIn(type, raw);
+  const object = distil(type, raw, catalog);
+  // A server always prints a Namespace's spec. Without one it was cut off, and its finalizers are unknown.
+  if (object.body?.namespace && at(raw, 'spec') === undefined) object.body.namespace = undefined;
   return detached({
     group,
     version: group === groupOf(apiVersion) ? versionOf(apiVersion) : undefined,
@@ -39,7 +42,7 @@ export function dumpedObjectOf(item: Item, loose: boolean, catalog?: Catalog): D
     resourceVersion: textAt(raw, 'metadata', 'resourceVersion') ?? '',
     stored: textAt(raw, 'metadata', 'uid') !== undefined,
     loose,
-    object: distil(type, raw, catalog),
+    object,
     words: textAt(raw, 'metadata', 'deletionTimestamp') ? words : words && { ...words, names: [], said: [] },
   });
 }

@@ -50,6 +50,11 @@ export function collectionGaps({ logs }: Contents, types: ObjectType[], reads: R
   }
   if (assumed.size > 0) add('other objects', `the dump may hold only some of the ${naming([...assumed])}`);
   if (logs.dropped > 0) add('pods/log', `${logs.dropped} logs were passed over, as there are too many`);
+  else if (logs.tails.size === 0 && logs.unplaced > 0)
+    add(
+      'pods/log',
+      'no log was read, since only the path in a must-gather or a bundle says which pod wrote one',
+    );
   else if (logs.tails.size === 0) add('pods/log', 'the dump has no pod logs');
   if (gaps.length === 0) add('live checks', 'a dump cannot answer dry runs or show a stale cache');
   return gaps;

@@ -8,6 +8,7 @@ import type { DumpFile, Unlisted } from './files/file.ts';
 import { flawOf } from './flaw.ts';
 import { clusterInfoRole, splitLogs, withOpening } from './layouts/cluster-info.ts';
 import { latestTimestamp, mustGatherRole } from './layouts/must-gather.ts';
+import { bundleTimeIn, rancherBundleRole } from './layouts/rancher-bundle.ts';
 import type { Role } from './layouts/role.ts';
 import { collectorGap, DISCOVERY_ERRORS, supportBundleRole, timeInName } from './layouts/support-bundle.ts';
 import { Limits } from './limits.ts';
@@ -19,6 +20,7 @@ import { discoveryIn } from './types/discovery.ts';
 
 const OBJECT_FILE = /\.(json|ya?ml)(\.gz)?$/i;
 const TEXT_FILE = /\.(txt|out)$/i;
+const LOG_FILE = /\.log(\.\d+)?(\.gz)?$/i;
 /** macOS puts a `._` twin with extended attributes beside each file of an archive. */
 const TWIN = /(?:^|\/)\._[^/]*$/;
 const MAX_PATH = 4096;
@@ -34,7 +36,11 @@ export async function addFiles(contents: Contents, files: AsyncIterable<DumpFile
     }
     if ('flaw' in file) contents.gaps.push(unreadable(file.label, file.flaw));
     else if (file.path.length <= MAX_PATH && !TWIN.test(file.path)) {
-      const role = supportBundleRole(file.path) ?? mustGatherRole(file.path) ?? clusterInfoRole(file.path);
+      const role =
+        supportBundleRole(file.path) ??
+        mustGatherRole(file.path) ??
+        rancherBundleRole(file.path) ??
+        clusterInfoRole(file.path);
       try {
         await (role ? addLayoutFile(contents, file, role) : addLooseFile(contents, file));
       } catch (error) {
@@ -63,9 +69,11 @@ async function textOf(file: DumpFile): Promise<string> {
 }
 
 async function addLooseFile(contents: Contents, file: DumpFile): Promise<void> {
+  if (LOG_FILE.test(file.path)) contents.logs.unplaced++;
   const expected = OBJECT_FILE.test(file.path);
   if (!expected && !TEXT_FILE.test(file.path)) return;
   const text = await textOf(file);
+  contents.statedAt ??= bundleTimeIn(text);
   const versioned = text.includes('apiVersion');
   const foreign = !versioned || !/\buid"?:/.test(text);
   if ((foreign && contents.layouts.size > 0) || !(expected || versioned)) return;

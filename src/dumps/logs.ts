@@ -18,6 +18,8 @@ export interface LogTails {
   bytes: number;
   /** How many logs did not fit. */
   dropped: number;
+  /** How many files or pastes may be logs, with nothing to say of which pod. */
+  unplaced: number;
   /** Those whose file holds a web page instead. */
   pages: Container[];
 }

@@ -1,6 +1,7 @@
 import { UserError } from '../model/errors.ts';
 import { at, textAt } from '../model/json.ts';
 import { apiVersionOf, splitTypeKey, Types } from '../snapshot/types.ts';
+import { listOf } from '../text/phrases.ts';
 import { type Contents, unreadable } from './contents.ts';
 import { type DumpedObject, detached, dumpedObjectOf, supersedes } from './dumped-object.ts';
 import { Flaw } from './flaw.ts';
@@ -24,7 +25,11 @@ export interface Origin {
 const NO_OBJECTS = 'it holds no Kubernetes objects as YAML or JSON, in UTF-8 or in UTF-16 with a BOM';
 
 /** Takes in a file's objects, what it proves about absent ones, and its first flaw. */
-export function addObjects(contents: Contents, { documents, flaws }: Parsed, origin: Origin): void {
+export function addObjects(
+  contents: Contents,
+  { documents, flaws, skipped = [] }: Parsed,
+  origin: Origin,
+): void {
   const role = origin.role && isTrusted(origin.role, documents) ? origin.role : undefined;
   const loose = !role || role.ambiguous === true;
   const { items, flaw } = itemsOf(documents, origin.role?.type);
@@ -39,6 +44,17 @@ export function addObjects(contents: Contents, { documents, flaws }: Parsed, ori
   if (first) contents.gaps.push({ ...unreadable(origin.label, first), foreign: origin.foreign });
   else if (fitsPath) addRead(contents, documents, role);
   addStreamedReads(contents, documents);
+
+  // Prose and kubectl's own messages are no loss, unless they name what is stuck.
+  const stuck =
+    skipped.length > 0 ? added.filter(({ object }) => object.deletionTimestamp).slice(0, 100) : [];
+  const unread = skipped.filter(
+    ({ text, fenced }) => fenced || stuck.some(({ object }) => text.includes(object.name)),
+  );
+  if (unread.length === 0) return;
+  contents.logs.unplaced++;
+  const message = `the text at ${unread.length > 1 ? 'lines' : 'line'} ${listOf(unread.map(({ line }) => `${line}`))} is no Kubernetes object, and was not read`;
+  contents.gaps.push({ resource: origin.label, reason: 'not-collected', message, foreign: origin.foreign });
 }
 
 /** `type` is the one that the file's path names. It gives a kind to items that have none. */

@@ -7,6 +7,8 @@ const TOPICS = {
   complaint: /create not allowed|already exists|object is being deleted|has finalizers/i,
   conflict: /the object has been modified/,
   conversion: /conversion webhook for/,
+  corruptObject:
+    /StorageError: corrupt object|failed to read one or more \S+ from the storage|no matching (prefix|key was) found/,
   deadToken: /\bUnauthorized\b/,
   deletion: /delet|remov|clean ?up|finaliz|destroy|tear ?down|terminat/i,
   /** Of any words about the objects that depend on one. Looser than `use`, so a field has to show them too. */

@@ -294,6 +294,12 @@ describe('text that a person has changed', () => {
     ],
     ['a masked value', `${whole}  uid: *****\n${rest}`, /line 6: a value was masked/],
     ['a quoted reply', (whole + rest).replace(/^(?=.)/gm, '> '), /line 1: it is quoted/],
+    ['no-break spaces', (whole + rest).replace(/^ {2}/gm, '\u00a0\u00a0'), /line 4: .* no-break space/],
+    [
+      'describe below a prompt',
+      '[me@desk mill] 09:15\n# kubectl describe loom\nName:         jacquard\nNamespace:    mill\nKind:         Loom\n',
+      /line 3: .*kubectl describe/,
+    ],
     [
       'describe',
       'Name:         jacquard\nNamespace:    mill\nAPI Version:  mill.example.org/v1\nKind:         Loom\n',
@@ -310,8 +316,93 @@ describe('text that a person has changed', () => {
 
   test.for([
     ["YAML's own end of a document", `${whole}${rest}...\n---\n${whole.replace('jacquard', 'dobby')}...\n`],
+    ['a no-break space within a text', `${whole}${rest}spec:\n  by: A\u00a0B\n  notes: |\n    \u00a0warp\n`],
     ['marks within a text', `${whole}${rest}spec:\n  notes: |\n    warp:\n      ...\n    code: *****\n`],
   ])('%s is no change', async ([, text]) => {
     expect((await paste(text)).code).toBe(2);
   });
+});
+
+describe('text beside a pasted object', () => {
+  const fenced = (...blocks) => blocks.map((block) => `\`\`\`\n${block}\`\`\`\n`).join('\n');
+  const failed = {
+    type: 'Ready',
+    status: 'False',
+    message: 'cleanup failed: no shuttle',
+    lastTransitionTime: later,
+  };
+  const table = 'NAME   READY   AGE\nw-0    1/1     4d\n';
+  const log = 'E0501 08:00:09.000000       1 loom.go:12] unthreading mill/jacquard failed\n';
+  const gapsIn = ({ coverage }) => coverage.gaps.map(({ message }) => message).join('\n');
+
+  test.for([yaml, json])('a fence ends a document', async (format) => {
+    const report = await paste(fenced(table, format(loom({ conditions: [failed] })), table));
+    expect(report.causes).toMatchObject([{ code: 'controller-error' }]);
+    expect(gapsIn(report)).toMatch(/lines 2 and \d+ is no Kubernetes object/);
+  });
+
+  test.for([fenced(yaml(loom({})), log), yaml(loom({})) + log])(
+    'a log is said not to have been read',
+    async (text) => {
+      const gaps = gapsIn(await paste(text));
+      expect(gaps).toContain(`line ${text.split('\n').indexOf(log.trim()) + 1} is no Kubernetes object`);
+      expect(gaps).not.toContain('has no pod logs');
+    },
+  );
+
+  test("kubectl's own messages and a lone fenced object leave nothing unread", async () => {
+    const throttled = 'I0501 08:00:09.000000       1 request.go:12] Waited for 1s due to throttling\n';
+    expect(gapsIn(await paste(fenced(throttled + yaml(loom({})))))).not.toContain('was not read');
+  });
+});
+
+describe("a bundle of one of Rancher's projects", () => {
+  const spec = { nodeName: 'n', containers: [{ name: 'c', image: 'weaver:1' }] };
+  const bundle = (logPath) =>
+    paste({
+      'metadata.yaml': 'bundlecreatedat: "2024-05-01T08:10:00Z"\n',
+      'yamls/namespaced/mill/mill.example.org/v1/looms.yaml': list([loom({})]),
+      'yamls/namespaced/mill/v1/pods.yaml': list([
+        { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'w-0', namespace: 'mill', uid: 'p' }, spec },
+      ]),
+      [logPath]: '2024-05-01T08:05:00.000000000Z unthreading mill/jacquard failed: the shuttle is wedged\n',
+    });
+
+  test('has its logs read', async () => {
+    const { source, causes, coverage } = await bundle('logs/mill/w-0/c.log');
+    expect(source).toMatchObject({ layout: 'rancher-bundle', observedAt: '2024-05-01T08:10:00.000Z' });
+    expect(causes).toMatchObject([{ code: 'controller-error' }]);
+    expect(coverage.gaps.filter(({ reason }) => reason === 'unreadable')).toEqual([]);
+  });
+
+  test('a log in another place is not said not to exist', async () => {
+    const { coverage } = await bundle('weaver.log');
+    expect(coverage.gaps.find(({ resource }) => resource === 'pods/log').message).toContain(
+      'no log was read',
+    );
+  });
+});
+
+test('a Namespace that was cut off before its spec waits for its content', async () => {
+  const [cause] = (await paste(yaml(stuck('v1', 'Namespace', { name: 'mill' })))).causes;
+  expect(cause.summary).toContain('Namespace mill waits for the objects in it');
+  expect(cause.remedies[0].command).toMatch(/api-resources.* -n mill -o yaml/);
+});
+
+test('a pod whose node is not in the dump names that node, and claims no check', async () => {
+  const metadata = { name: 'w-0', namespace: 'mill', deletionGracePeriodSeconds: 30 };
+  const [cause] = (await paste(yaml(stuck('v1', 'Pod', metadata, { spec: { nodeName: 'loft-1' } })))).causes;
+  expect(cause.remedies[0].command).toBe('kubectl get nodes/loft-1 -o yaml');
+  expect(JSON.stringify(cause)).not.toContain('admission');
+});
+
+test.for([
+  ['Internal error occurred: StorageError: corrupt object, Code: 7, Key: /secrets/mill/dye', true],
+  ['failed to read one or more secrets from the storage', true],
+  ['the server was unable to return a response in the time allotted', false],
+])('a namespace whose content fails with "%s"', async ([text, isCorrupt]) => {
+  const [cause] = (await paste(yaml(namespace(failure(text))))).causes;
+  const unsafe = cause.remedies.find(({ summary }) => summary.includes('ignoreStoreReadError'));
+  expect(cause.evidence[0].text).toContain(text);
+  expect(unsafe?.risk).toBe(isCorrupt ? 'data-loss' : undefined);
 });

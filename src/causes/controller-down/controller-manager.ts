@@ -26,7 +26,8 @@ function namespaceUntouched(view: View, namespace: KubeObject): Draft | undefine
   const waited = view.since(namespace.deletionTimestamp);
   if (
     namespace.type !== Types.namespace ||
-    !namespace.body ||
+    // A paste that was cut off before its spec has lost its conditions too.
+    !namespace.body?.namespace ||
     namespace.body.conditions ||
     !(waited >= 30_000) ||
     controllerManagerLease(view)

@@ -24,6 +24,13 @@ export function unseenContent(hold: BuiltInHold): Draft | undefined {
 
 function ofNamespace(hold: BuiltInHold): Draft | undefined {
   const { view, object, waits } = hold;
+  const isCutOff =
+    view.snapshot.source.type === 'dump' && !object.body?.namespace && !object.body?.conditions;
+  if (isCutOff && waits.length === 0) {
+    const text =
+      'A namespace goes only after all that is in it. The dump lacks its spec and status, which tell what is left.';
+    return unseen(hold, 'the objects in it', [{ text, source: 'the dump' }], everythingCommand(object.name));
+  }
   const [content, held] = ['NamespaceContentRemaining', 'NamespaceFinalizersRemaining'].map((type) => {
     const condition = conditionOf(object, type);
     const message = condition?.status === 'True' ? (condition.message ?? '') : '';

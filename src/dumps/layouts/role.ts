@@ -1,4 +1,4 @@
-export type Layout = 'must-gather' | 'support-bundle' | 'cluster-info';
+export type Layout = 'must-gather' | 'support-bundle' | 'rancher-bundle' | 'cluster-info';
 
 export interface Container {
   namespace: string;

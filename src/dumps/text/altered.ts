@@ -15,13 +15,15 @@ const CUT = new RegExp(
 const DOCUMENT_END = /^\.\.\.\s*(?:#.*\n\s*)*(?:---|apiVersion:|kind:|%YAML|$)/;
 /** YAML takes a leading asterisk for an alias. A support bundle's `***HIDDEN***` is read as a value. */
 const STARS = /^ *(?:- |(?:- )?[\w./-]{1,320}: )\*\*(?!\*HIDDEN)/gm;
+/** In the indentation, or after a key or a dash. YAML takes it for a letter. */
+const NO_BREAK_SPACE = /^ *(?:- )?(?:-|[\w./-]{1,320}:)?\u00a0/gm;
 const QUOTED = /^(?:> ?){1,5} {0,8}(?:- )?"?apiVersion"?:/m;
 const DESCRIBED = /^Name: {2,}(\S+)\r?\n(?:.*\r?\n){0,3}?(?:Namespace|Labels|Annotations): {2,}/m;
 const MOST_MARKS = 100;
 
 /** `describe` prints no kind for a built-in type, but each has a heading of its own. */
 const HEADINGS = {
-  pvc: /^(Used|Mounted) By:/m,
+  pvc: /^(Used By|Mounted By|Volume):/m,
   pv: /^Reclaim Policy:/m,
   pod: /^Containers:/m,
   node: /^Taints:/m,
@@ -33,7 +35,8 @@ const HEADINGS = {
 export function alterationIn(text: string): Altered | undefined {
   const flaw = (message: string, offset: number): Altered =>
     new Altered(message, lineCounter(text)(offset), commandFor(text));
-  if (!/^[ -]{0,8}"?apiVersion"?:|^[{[]/m.test(text)) {
+  // A prompt such as `[me@host ~]$` is no JSON.
+  if (!/^[ -]{0,8}"?apiVersion"?:|^(?:\{|\[\s*["{\]])/m.test(text)) {
     const quoted = text.search(QUOTED);
     if (quoted >= 0) return flaw('it is quoted with ">", as in a reply, and is no longer YAML', quoted);
     const described = text.search(DESCRIBED);
@@ -42,6 +45,12 @@ export function alterationIn(text: string): Altered | undefined {
   }
   const cut = firstOutsideText(text, CUT, (offset) => !DOCUMENT_END.test(text.slice(offset, offset + 2000)));
   if (cut !== undefined) return flaw('a part was cut out there, so it is no longer the whole object', cut);
+  const space = text.includes('\u00a0') ? firstOutsideText(text, NO_BREAK_SPACE, () => true) : undefined;
+  if (space !== undefined)
+    return flaw(
+      'the line has a no-break space, as a web page or a chat leaves it, and is no longer YAML',
+      space,
+    );
   const stars = text.includes('**') ? firstOutsideText(text, STARS, () => true) : undefined;
   return stars === undefined ? undefined : flaw('a value was masked there, so it is no longer YAML', stars);
 }
@@ -83,7 +92,7 @@ function commandFor(text: string): string {
   const head = text.slice(0, 100_000);
   const field = (key: string): string | undefined =>
     new RegExp(
-      `^[> ]{0,4}(?:metadata: \\{(?:.{0,300}, )?)?${key}: +([a-z0-9][a-z0-9.-]{0,252})[,}\\s]`,
+      `^[> \u00a0]{0,4}(?:metadata: \\{(?:.{0,300}, )?)?${key}: +([a-z0-9][a-z0-9.-]{0,252})[,}\\s]`,
       'im',
     ).exec(head)?.[1];
   const kind =

@@ -9,6 +9,8 @@ export interface Document {
 export interface Parsed {
   documents: Document[];
   flaws: Flaw[];
+  /** Pasted text beside the objects, which was not read. `fenced`: it is a block of its own in Markdown. */
+  skipped?: { line: number; text: string; fenced: boolean }[];
 }
 
 /** Gives the line of each offset. Offsets must not decrease, which keeps the count linear. */

@@ -1,6 +1,6 @@
 import { withoutColour } from '../../text/terminal.ts';
 import { alterationIn } from './altered.ts';
-import type { Parsed } from './document.ts';
+import { lineCounter, type Parsed } from './document.ts';
 import { parseJson } from './json.ts';
 
 /** The first line that is JSON or YAML. A prompt such as `[me@host ~]$` is neither. */
@@ -13,7 +13,15 @@ const MESSAGE =
   /^(?<![^\n])(?:[Ww]arning:|WARNING|[IWE]\d{4} \d\d:|Error from server|error:|No resources found|Cluster info dumped).*/gm;
 /** A prompt with a command or with nothing after it, on a line that does not start like YAML or JSON. */
 const PROMPT =
-  /^(?<![^\n])(?![\s{"'-]|[\w./-]{1,253}:\s)(?:.{0,200}[$#%>❯+] ?(?:(?:sudo )?(?:kubectl|oc|k|cat|echo) .*)?|```\w*)$/gm;
+  /^(?<![^\n])(?![\s{"'-]|[\w./-]{1,253}:\s).{0,200}[$#%>❯+] ?(?:(?:sudo )?(?:kubectl|oc|k|cat|echo) .*)?$/gm;
+const FENCE = /^(?<![^\n])```[\w ]*$/m;
+const OBJECT = /\b(?:apiVersion|kind|metadata)"?:/;
+/** Bounds the work, since each part is parsed behind the line breaks of those above it. */
+const MOST_PARTS = 100;
+const KLOG = /^[IWE]\d{4} \d\d:.*/gm;
+
+/** Lines are emptied and never removed, so that line numbers stay those of the file. */
+const emptied = (text: string): string => text.replace(/[^\n]+/g, '');
 
 /**
  * Parses JSON or YAML with any number of documents, amid what a terminal adds. With `appended`, YAML
@@ -23,14 +31,33 @@ export async function parseText(saved: string, appended: boolean): Promise<Parse
   const plain = withoutColour(saved);
   const altered = alterationIn(plain);
   if (altered) return { documents: [], flaws: [altered] };
-  // Lines are emptied and never removed, so that line numbers stay those of the file.
-  const quiet = plain
-    .replace(/^\uFEFF/gm, '')
-    .replace(MESSAGE, '')
-    .replace(PROMPT, '');
+  const parts = plain.replace(/^\uFEFF/gm, '').split(FENCE);
+  if (parts.length > MOST_PARTS) parts.push(parts.splice(MOST_PARTS).join(''));
+  const parsed: Required<Parsed> = { documents: [], flaws: [], skipped: [] };
+  let above = '';
+  // A Markdown fence ends a document.
+  for (const [at, part] of parts.entries()) {
+    const text = above + part;
+    const lineAt = lineCounter(text);
+    if (parts.length === 1 || OBJECT.test(part)) {
+      const { documents, flaws } = await parseBlock(text, appended);
+      parsed.documents = parsed.documents.concat(documents);
+      parsed.flaws.push(...flaws);
+      for (const { 0: line, index } of text.matchAll(KLOG))
+        parsed.skipped.push({ line: lineAt(index), text: line, fenced: false });
+    } else if (/\S/.test(part.replace(PROMPT, ''))) {
+      parsed.skipped.push({ line: lineAt(text.search(/\S/)), text: part, fenced: at % 2 === 1 });
+    }
+    if (parts.length > 1) above += emptied(part);
+  }
+  return parsed;
+}
+
+async function parseBlock(block: string, appended: boolean): Promise<Parsed> {
+  const quiet = block.replace(MESSAGE, '').replace(PROMPT, '');
   const start = quiet.search(START);
   if (start < 0) return { documents: [], flaws: [] };
-  const text = quiet.slice(0, start).replace(/[^\n]+/g, '') + quiet.slice(start);
+  const text = emptied(quiet.slice(0, start)) + quiet.slice(start);
   // JSON is YAML too, but parses many times faster. Only YAML has a separator between documents.
   if (JSON_START.test(text) && !text.includes('\n---')) return parseJson(text);
   const { parseYaml } = await import('./yaml.ts');
