@@ -4,12 +4,13 @@ import { grantsBySubject } from '../rbac/grants.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { SAMPLE_SIZE, type View } from '../snapshot/view.ts';
 import { actsOn } from './activity.ts';
-import { type Candidate, candidatesFor, has } from './candidates.ts';
+import { type Candidate, candidatesFor, has, type Ruling } from './candidates.ts';
 import { choose, isPlausible } from './choice.ts';
 import { whyCleared } from './clearing.ts';
 import { readEventsOfWorkloads } from './departures.ts';
 import { groundsOf } from './grounds.ts';
 import { type Inquiry, inquiryInto, managerOf } from './inquiry.ts';
+import { whyPassedOver } from './objections.ts';
 import { Search } from './search.ts';
 import { seekTraces, tracesOf } from './traces.ts';
 import { type Case, NOT_ALL_READ, type Verdict, verdictRules } from './verdict.ts';
@@ -69,13 +70,11 @@ function caseOf(view: View, inquiry: Inquiry, search: Search): Case {
   const weigh = (watches: Watches): Case => {
     const scene = { view, inquiry, acts, candidates, traces, watches };
     const existing = candidates.filter(({ health }) => health.state !== 'gone');
-    const cleared = new Map<Candidate, string>();
-    for (const candidate of existing) {
-      const reason = whyCleared(candidate, scene);
-      if (reason) cleared.set(candidate, reason);
-    }
-    const standing = existing.filter((candidate) => !cleared.has(candidate));
-    return { ...scene, search, standing, cleared, choice: choose(scene, standing) };
+    const cleared = rulingsOn(existing, (each) => whyCleared(each, scene));
+    const standing = existing.filter((each) => !cleared.has(each));
+    const passedOver = rulingsOn(standing, (each) => whyPassedOver(each, scene));
+    const contenders = standing.filter((each) => !passedOver.has(each));
+    return { ...scene, search, standing, cleared, passedOver, choice: choose(scene, contenders) };
   };
 
   const first = weigh(UNCOUNTED);
@@ -92,6 +91,18 @@ function caseOf(view: View, inquiry: Inquiry, search: Search): Case {
   if (controller?.health.state === 'running' && !controller.confined) return first;
   if ((!controller || controller.confined) && traces.length === 0) seekTraces(view, inquiry);
   return weigh(watchesOn(view, inquiry));
+}
+
+function rulingsOn(
+  candidates: Candidate[],
+  rule: (each: Candidate) => Ruling | undefined,
+): Map<Candidate, Ruling> {
+  const rulings = new Map<Candidate, Ruling>();
+  for (const candidate of candidates) {
+    const ruling = rule(candidate);
+    if (ruling) rulings.set(candidate, ruling);
+  }
+  return rulings;
 }
 
 function decide(known: Case): Attribution {

@@ -5,6 +5,7 @@ import { groupBy } from '../model/group-by.ts';
 import type { Evidence } from '../model/report.ts';
 import { grantsOf } from '../rbac/grants.ts';
 import type { QuestionOf } from '../snapshot/question.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import { qualifiedName } from '../text/phrases.ts';
 import type { Act } from './activity.ts';
@@ -12,6 +13,7 @@ import { hintFor, principalsFor, suspectsFor, watchedBy } from './admitted.ts';
 import { type Health, healthOf } from './health.ts';
 import { differs, type Tie, type Ties, tiesOf, toolOf } from './identity.ts';
 import type { Inquiry } from './inquiry.ts';
+import { isAbout } from './lines.ts';
 import { logsNaming, logsOf, logsSought } from './logs.ts';
 import { isDistinctive } from './names.ts';
 import { type Permissions, permissionsOf } from './permissions.ts';
@@ -26,8 +28,16 @@ export interface Candidate {
   ties: Ties;
   /** It covers other namespaces only, by its permissions or its settings. */
   confined: boolean;
+  /** Its log has an error about one of the objects since their deletion. */
+  logsError: boolean;
   /** What speaks for it. */
   evidence: Evidence[];
+}
+
+/** A named rule's finding about a candidate. The reason follows "It". */
+export interface Ruling {
+  rule: string;
+  reason: string;
 }
 
 /** Bounds the logs that are read of workloads for which nothing speaks but a wildcard, or a hint. */
@@ -107,6 +117,8 @@ function observe(
   const isTool = permissions.update === 'wildcard' && ties.size === 0 && toolOf(principal);
   const logs =
     readLog && !isTool ? logsSought(view, principal, search, permissions.update !== 'none') : undefined;
+  const lines = logs && permissions.update !== 'none' ? linesNaming(view, inquiry, principal, logs) : [];
+  const own = lines.filter(({ line, object }) => isAbout(view, line, object)).map(({ line }) => line);
   if (permissions.update === 'none') {
     const denialOf = (...verbs: string[]): Statement | undefined =>
       logs && logsOf(view, principal, logs).find((line) => isDeniedType(inquiry, principal, line, verbs));
@@ -119,7 +131,7 @@ function observe(
     const tie = write || ties.size > 0 || permissions.reconcile ? 'denied' : 'wants';
     if (denial) ties.set(tie, { text: `It keeps trying to work on ${kind} objects.`, source: denial.source });
   } else if (health.state !== 'gone') {
-    const line = logs && lineAbout(view, inquiry, principal, logs);
+    const [line] = own;
     const act = acts.find(
       ({ by, certain }) => certain && isDistinctive(by) && by !== inquiry.manager && goesBy(principal, by),
     );
@@ -127,6 +139,11 @@ function observe(
       ? { text: 'Its log names these objects since their deletion.', source: line.source }
       : act?.evidence;
     if (sign) ties.set('acts', sign);
+    else if (lines[0])
+      ties.set('mentions', {
+        text: 'Its log names these objects in lines about others.',
+        source: lines[0].line.source,
+      });
   }
   const [grant] = permissions.update === 'specific' ? permissions.through : [];
   const capability = grant && {
@@ -136,23 +153,24 @@ function observe(
   return {
     ...facts,
     health,
+    logsError: own.some(({ error }) => error),
     confined: isConfined(inquiry, facts),
     evidence: [...(capability ? [capability] : []), ...ties.values()],
   };
 }
 
-function lineAbout(
+function linesNaming(
   view: View,
   { objects }: Inquiry,
   principal: Principal,
   logs: QuestionOf<'logs'>[],
-): Statement | undefined {
-  if (logsOf(view, principal, logs).length === 0) return undefined;
-  return objects
-    .flatMap((object) =>
-      logsNaming(view, principal, object, logs).filter((line) => isSinceDeletion(line, object)),
-    )
-    .find(({ text }) => !speaksOf('complaint', text));
+): { line: Statement; object: KubeObject }[] {
+  if (logsOf(view, principal, logs).length === 0) return [];
+  return objects.flatMap((object) =>
+    logsNaming(view, principal, object, logs)
+      .filter((line) => isSinceDeletion(line, object) && !speaksOf('complaint', line.text))
+      .map((line) => ({ line, object })),
+  );
 }
 
 function isDeniedType(

@@ -1,14 +1,16 @@
 import { preferring } from '../model/preferring.ts';
 import type { Confidence } from '../model/report.ts';
-import { type Candidate, has } from './candidates.ts';
+import { type Candidate, has, type Ruling } from './candidates.ts';
 import { differs, isMismatch, type Tie } from './identity.ts';
 import type { Inquiry } from './inquiry.ts';
+import { goesBy } from './principals.ts';
 import { ageOf, type Circumstances, isNewcomer, ONE_INSTALL } from './timeline.ts';
 
-/** The workload that the evidence names, and how surely. */
+/** The workload that the evidence names, how surely, and by which rule. */
 export interface Choice {
   controller: Candidate;
   confidence: Confidence;
+  chosen: Ruling;
 }
 
 const IDENTITY: Tie[] = ['manager', 'lease', 'rule', 'denied'];
@@ -24,33 +26,88 @@ export function isPlausible(inquiry: Inquiry, candidate: Candidate): boolean {
   return update === 'wildcard' ? has(candidate, 'release') : watch && has(candidate, 'default-name');
 }
 
-/** The first question that tells two candidates apart decides between them. */
-export function orderFor({ manager, creator, native }: Inquiry): (a: Candidate, b: Candidate) => number {
-  return preferring<Candidate>(
-    ({ confined }) => !confined,
+type Preference = [name: string, reason: string, holds: (each: Candidate, inquiry: Inquiry) => boolean];
+
+/** The first that tells two plausible candidates apart decides between them. */
+export const preferences: Preference[] = [
+  ['covers-namespace', "covers the object's namespace", ({ confined }) => !confined],
+  [
+    'may-update',
+    'may update the object, or is denied that',
     (each) => each.permissions.update !== 'none' || has(each, 'denied'),
-    (each) => has(each, 'catalog'),
+  ],
+  ['catalog', 'is the workload that the catalog names', (each) => has(each, 'catalog')],
+  [
+    'identity',
+    'is named by the field manager, a Lease, its role or a denial',
     (each) => has(each, ...IDENTITY),
-    (each) => has(each, 'domain'),
-    ({ permissions }) => native && permissions.reconcile,
-    (each) => has(each, 'acts'),
-    ({ permissions }) => permissions.update === 'specific',
-    (each) => has(each, 'default-name'),
-    ({ permissions }) => permissions.spelled,
-    (each) => has(each, 'release'),
-    ({ principal }) => principal.managers.includes(manager ?? ''),
-    (each) => has(each, 'manager') && each.principal.workload?.name === (manager ?? creator),
+  ],
+  ['domain', 'manages the API group that the finalizer is named after', (each) => has(each, 'domain')],
+  [
+    'more-than-wildcard',
+    "has a role that names the type's status, or is at work on the object",
+    (each, inquiry) => inquiry.native && (each.permissions.namesStatus || isAtWork(inquiry, each)),
+  ],
+  [
+    'controller-role',
+    "may write the type's status or finalizers",
+    ({ permissions }, { native }) => native && permissions.reconcile,
+  ],
+  ['acts', 'has acted on the object since its deletion', (each) => has(each, 'acts')],
+  ['own-rule', 'has a rule for the API group', ({ permissions }) => permissions.update === 'specific'],
+  ['default-name', 'goes by the default name that added the finalizer', (each) => has(each, 'default-name')],
+  ['names-resource', 'has a rule that names the resource', ({ permissions }) => permissions.spelled],
+  ['release', 'was installed with the CRD', (each) => has(each, 'release')],
+  [
+    'same-program',
+    'runs the program that added the finalizer',
+    ({ principal }, { manager = '' }) => principal.managers.includes(manager),
+  ],
+  [
+    'same-name',
+    'has the name of the field manager',
+    (each, { manager, creator }) =>
+      has(each, 'manager') && each.principal.workload?.name === (manager ?? creator),
+  ],
+];
+
+/** A backup or a policy engine logs about objects too, so it takes the right role or name, or an error. */
+function isAtWork(inquiry: Inquiry, candidate: Candidate): boolean {
+  const { principal, permissions, logsError } = candidate;
+  return (
+    has(candidate, 'acts') &&
+    (permissions.reconcile ||
+      goesBy(principal, inquiry.manager ?? inquiry.creator) ||
+      (logsError && !differs(inquiry, candidate)))
   );
 }
 
-/** `standing` are the existing workloads that nothing clears. */
+export function orderFor(inquiry: Inquiry): (a: Candidate, b: Candidate) => number {
+  return preferring<Candidate>(
+    ...preferences.map(
+      ([, , holds]) =>
+        (each: Candidate) =>
+          holds(each, inquiry),
+    ),
+  );
+}
+
+function whyChosen(inquiry: Inquiry, controller: Candidate, [first, second]: Candidate[]): Ruling {
+  if (controller !== first) return { rule: 'took-over', reason: 'is at work, while a likelier one is down' };
+  if (!second) return { rule: 'only-one', reason: 'is the only workload that the evidence points to' };
+  const [rule = 'first-of-equals', reason = 'comes first among workloads with the same evidence'] =
+    preferences.find(([, , holds]) => holds(controller, inquiry) !== holds(second, inquiry)) ?? [];
+  return { rule, reason };
+}
+
+/** `contenders` are the existing workloads that are neither cleared nor passed over. */
 export function choose(
   circumstances: Circumstances & { candidates: Candidate[] },
-  standing: Candidate[],
+  contenders: Candidate[],
 ): Choice | undefined {
   const { view, inquiry, traces } = circumstances;
   const order = orderFor(inquiry);
-  const plausible = standing.filter((each) => isPlausible(inquiry, each)).sort(order);
+  const plausible = contenders.filter((each) => isPlausible(inquiry, each)).sort(order);
   const running = plausible.filter(({ health }) => health.state === 'running');
   // One that is stopped may have been retired in favour of one that is at work.
   const actor = running.find(
@@ -64,8 +121,7 @@ export function choose(
   const busy = has(controller, 'acts', 'denied');
   if (!busy && !confined && peers.some((other) => running.includes(other) || running.includes(controller)))
     return undefined;
-  // What is left of an install is not its controller for being the last one standing.
-  // Nor is a newer part of it that writes under another name, and has only the RBAC that all parts share.
+  // Do not pick a surviving sibling, nor a newer one that writes under another name and has only the shared RBAC.
   const succeeds =
     isNewcomer(circumstances, controller) &&
     (has(controller, 'catalog', ...IDENTITY) ||
@@ -85,11 +141,11 @@ export function choose(
     );
   // The same operator in another tenant's namespace has the same name, and no business here.
   const stranger = confined && permissions.update === 'none' && !busy;
-  if (replaced || stranger || isDoubtful(inquiry, controller) || (peers.length > 0 && !busy))
-    return { controller, confidence: 'possible' };
+  const doubtful = replaced || stranger || isDoubtful(inquiry, controller) || (peers.length > 0 && !busy);
   const sure =
     has(controller, 'catalog', ...IDENTITY) || (permissions.update === 'specific' && !inquiry.foreign);
-  return { controller, confidence: sure ? 'confirmed' : 'likely' };
+  const confidence = doubtful ? 'possible' : sure ? 'confirmed' : 'likely';
+  return { controller, confidence, chosen: whyChosen(inquiry, controller, plausible) };
 }
 
 /** It is the best there is, and yet fits a mere client or monitor of the type as well. */

@@ -8,7 +8,7 @@ import { listOf } from '../text/phrases.ts';
 import { latestWrites } from './activity.ts';
 import type { Candidate } from './candidates.ts';
 import { electionLeases, lacksSecondLook } from './leases.ts';
-import type { Scene } from './life.ts';
+import type { Scene, Weighed } from './life.ts';
 import { describePrincipal, strayPodsOf, workloadCoverage } from './principals.ts';
 import { MOST, type Search } from './search.ts';
 import { isCurrent, seekTraces } from './traces.ts';
@@ -17,13 +17,7 @@ import { downAndUnbound } from './unbound.ts';
 // A verdict rises above `possible`, and so permits a removal, only if both lists in this file are empty.
 
 /** All that may update the objects, and that no evidence clears. */
-export function notRuledOut({
-  view,
-  inquiry,
-  standing,
-  traces,
-  candidates,
-}: Scene & { standing: Candidate[] }): string[] {
+export function notRuledOut({ view, inquiry, standing, traces, candidates, passedOver }: Weighed): string[] {
   const able = candidates.filter(({ permissions }) => permissions.update !== 'none');
   const idle = able.filter(({ health }) => health.state === 'gone');
   // A token is used without a pod, and the count of watches says nothing of an account that may not watch.
@@ -34,8 +28,8 @@ export function notRuledOut({
       view.objects.get({ type: Types.serviceAccount, ...account }),
   );
   const names = [
-    ...[...standing.filter((each) => able.includes(each)), ...pollers].map(({ principal }) =>
-      describePrincipal(view, principal),
+    ...[...standing.filter((each) => able.includes(each) && !passedOver.has(each)), ...pollers].map(
+      ({ principal }) => describePrincipal(view, principal),
     ),
     ...new Set(able.flatMap((each) => otherRunnersOf(view, each).map((other) => view.label(other)))),
   ];
@@ -57,6 +51,10 @@ export function notRuledOut({
     describePrincipal(view, principal),
   );
   return [
+    ...[...passedOver].map(
+      ([{ principal }, { reason }]) =>
+        `${describePrincipal(view, principal)} is probably not its controller: it ${reason}.`,
+    ),
     unbound.length > 0 &&
       `${listOf(unbound)} ${unbound.length > 1 ? 'have' : 'has'} no ready pod, and could be the one, with its RBAC lost. Check its serviceAccountName and its bindings.`,
     names.length > 0 &&

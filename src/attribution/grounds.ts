@@ -2,15 +2,16 @@ import type { Evidence, ObjectName } from '../model/report.ts';
 import { lastWriteOf } from '../snapshot/facts.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { qualifiedName } from '../text/phrases.ts';
+import { listOf, qualifiedName } from '../text/phrases.ts';
 import { hintFor } from './admitted.ts';
 import type { Candidate } from './candidates.ts';
 import { isPlausible } from './choice.ts';
 import { type Departure, departuresIn, latestOf } from './departures.ts';
 import { isPodOf } from './holders.ts';
 import { crdOf, installerOf } from './identity.ts';
-import type { Inquiry } from './inquiry.ts';
+import { orphanedWebhookOf } from './installs.ts';
 import { describePrincipal, type Principal } from './principals.ts';
+import { departedNamesakes } from './traces.ts';
 import type { Case, Verdict } from './verdict.ts';
 
 const MOST_RULED_OUT = 3;
@@ -35,8 +36,8 @@ export function departedOf(view: View, known: Case): ObjectName | undefined {
     const { workload, account } = leftover.principal;
     return view.nameOf(workload ?? { type: Types.serviceAccount, ...account });
   }
-  const { kind = 'Deployment', namespace, name, firm } = known.traces[0] ?? {};
-  return name && firm ? { kind, namespace, name } : undefined;
+  const { kind = 'Deployment', namespace, name, firm, added } = known.traces[0] ?? {};
+  return name && (firm || added) ? { kind, namespace, name } : undefined;
 }
 
 /** The evidence for a verdict, as a report gives it. */
@@ -50,7 +51,7 @@ export function groundsOf(known: Case, verdict: Verdict): { evidence: Evidence[]
     )
     .slice(0, MOST_RULED_OUT)
     .map(
-      ([{ principal, health }, reason]) =>
+      ([{ principal, health }, { reason }]) =>
         `${describePrincipal(view, principal)} ${health.state === 'running' ? 'is running' : 'exists'}, but ${reason}.`,
     );
   // Beside a trace that decides, a count that proves nothing is only noise.
@@ -75,6 +76,7 @@ function leftBehind(known: Case): Evidence[] {
   const leftover = leftoverOf(known);
   const [trace] = traces;
   const installer = installerOf(crdOf(view, inquiry));
+  const usual = entry?.controller.workloads?.find((name) => !name.includes('*'));
   const nobody =
     !builtIn &&
     !candidates.some(({ permissions, confined }) => permissions.update === 'specific' && !confined);
@@ -86,11 +88,12 @@ function leftBehind(known: Case): Evidence[] {
       text: `No ServiceAccount has RBAC of its own to update ${type.kind} objects.`,
       source: 'RBAC',
     },
-    ...(trace ? [trace.tie, ...trace.evidence.slice(0, 2)] : hinted(view, inquiry)),
+    ...(trace ? [trace.tie, ...trace.evidence.slice(0, 2)] : hinted(known)),
+    !trace && orphanedWebhookOf(view, inquiry)?.evidence,
     !trace &&
       entry &&
       entry.controller.runs !== 'unknown' && {
-        text: `${entry.project} handles this finalizer in ${entry.controller.description}, which was not found.`,
+        text: `${entry.project} handles this finalizer in ${entry.controller.description}${usual ? ` (usually named ${usual})` : ''}, which was not found.`,
         source: 'catalog',
       },
     !trace && manager && { text: `The finalizer was added by "${manager}".`, source: 'managedFields' },
@@ -100,10 +103,21 @@ function leftBehind(known: Case): Evidence[] {
 }
 
 /** Nothing ties it to the finalizer, so it decides nothing, but a person will want to know of it. */
-function hinted(view: View, inquiry: Inquiry): Evidence[] {
+function hinted({ view, inquiry, passedOver }: Case): Evidence[] {
+  const isHinted = ({ namespace = '', name }: Departure): boolean =>
+ !!name && !!hintFor(inquiry, { account: { namespace, name } });
+  const namesakes =
+    passedOver.size > 0 && !inquiry.entry?.controller.workloads ? departedNamesakes(view, inquiry) : [];
+  const alike = namesakes.filter(isHinted);
+  const names = (alike.length > 0 ? alike : namesakes).map(({ namespace, name = '' }) => qualifiedName({ namespace, name }));
+  if (names.length > 0)
+    return [
+      {
+        text: `${listOf(names)} also wrote as "${inquiry.manager}", and no longer ${names.length > 1 ? 'run' : 'runs'}.`,
+        source: 'leases',
+      },
+    ];
   return view.memo(`hinted departure|${inquiry.typeKey}|${inquiry.finalizer}`, () => {
-    const isHinted = ({ namespace = '', name }: Departure): boolean =>
-      !!name && !!hintFor(inquiry, { account: { namespace, name } });
     return departuresIn(view).find(isHinted)?.evidence.slice(0, 1) ?? [];
   });
 }

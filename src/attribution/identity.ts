@@ -13,27 +13,32 @@ import { areRelated, isDistinctive, matchesGlob } from './names.ts';
 import { groupsWrittenBy, type Permissions } from './permissions.ts';
 import { describePrincipal, goesBy, type Principal, repositoryOf } from './principals.ts';
 
-/**
- * What ties a workload to a finalizer.
- *
- * `catalog`: the catalog names it. `manager`: it goes by the distinctive name that added the finalizer.
- * `lease`: its Lease is named after the API group. `rule`: its role names this very object.
- * `denied`: its log shows it being denied the type. `wants`: the same, but only for
- * reading, as a monitor might be. `acts`: it logs about the objects, or writes to them.
- * `domain`: it manages the API group that the finalizer is named after.
- * `release`: it was installed with the CRD. `default-name`: as `manager`, but many programs go by that name.
- */
-export type Tie =
-  | 'catalog'
-  | 'manager'
-  | 'lease'
-  | 'rule'
-  | 'denied'
-  | 'wants'
-  | 'acts'
-  | 'domain'
-  | 'release'
-  | 'default-name';
+/** What may tie a workload to a finalizer, and the class of each. Only identity keeps it from being passed over. */
+export const TIE_CLASSES = {
+  /** The catalog names it. */
+  catalog: 'identity',
+  /** It goes by the distinctive name that added the finalizer. */
+  manager: 'identity',
+  /** Its Lease is named after the API group. */
+  lease: 'identity',
+  /** Its role names this very object. */
+  rule: 'identity',
+  /** Its log shows it being denied the type. */
+  denied: 'identity',
+  /** The same, but only for reading, as a monitor might be. */
+  wants: 'identity',
+  /** It writes to the objects, or logs its work on them. */
+  acts: 'identity',
+  /** It manages the API group that the finalizer is named after. */
+  domain: 'identity',
+  /** It was installed with the CRD. */
+  release: 'identity',
+  /** As `manager`, but many programs go by that name. */
+  'default-name': 'hint',
+  /** Its log names the objects in lines about others, as one that waits for them does. */
+  mentions: 'hint',
+} as const;
+export type Tie = keyof typeof TIE_CLASSES;
 export type Ties = Map<Tie, Evidence>;
 
 export interface Known {

@@ -1,16 +1,18 @@
 import { components } from '../catalog/tools.ts';
 import type { Evidence } from '../model/report.ts';
+import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Act, latestWrites, otherManagersOf } from './activity.ts';
-import type { Candidate } from './candidates.ts';
+import type { Candidate, Ruling } from './candidates.ts';
 import { departuresIn, lastBreathOf } from './departures.ts';
 import { healthOf } from './health.ts';
 import { holderOf } from './holders.ts';
 import { bearsGroup, bearsOtherGroup } from './identity.ts';
+import { orphanedWebhookOf } from './installs.ts';
 import { describeLease, electionLeases, hasMoved, isRenewing } from './leases.ts';
 import { areRelated, isAmong, isDistinctive } from './names.ts';
 import { permissionsOf, principalsGranted, subjectsWithRules } from './permissions.ts';
-import { allPrincipals, managersOf, type Principal, principalsNamed } from './principals.ts';
+import { allPrincipals, goesBy, managersOf, type Principal, principalsNamed } from './principals.ts';
 import { couldAsk } from './search.ts';
 import type { Circumstances } from './timeline.ts';
 
@@ -19,11 +21,20 @@ export interface Scene extends Circumstances {
   acts: Act[];
 }
 
+export interface Weighed extends Scene {
+  /** The existing workloads that nothing clears. */
+  standing: Candidate[];
+  /** Those among them that are not named as the controller, and why. */
+  passedOver: Map<Candidate, Ruling>;
+}
+
 /** A write this fresh is looked at twice, which tells a controller that just left from one out of sight. */
 const FRESH = 15_000;
+/** The pods of a deleted namespace have stopped by then, with the default grace period. */
+const NAMESPACE_SHUTDOWN = 60_000;
 
 /** A sign that a controller is at work where no workload of the cluster accounts for it. */
-export function signOfLife(scene: Scene): Evidence | undefined {
+export function signOfLife(scene: Weighed): Evidence | undefined {
   // Where the watches say nothing, a Lease that merely could be the controller's has to count.
   return strayWatch(scene) ?? strayLease(scene, !scene.watches.only) ?? pastAct(scene) ?? otherWrite(scene);
 }
@@ -80,7 +91,7 @@ function strayLease({ view, inquiry, traces }: Scene, nearToo: boolean): Evidenc
 }
 
 /** However old it is, unless a pod that has left, or another finalizer's controller, accounts for it. */
-function pastAct(scene: Scene): Evidence | undefined {
+function pastAct(scene: Weighed): Evidence | undefined {
   const { view, inquiry, acts, watches, candidates } = scene;
   const others = otherManagersOf(inquiry);
   const isOthers = (by: string): boolean =>
@@ -98,15 +109,27 @@ function pastAct(scene: Scene): Evidence | undefined {
 }
 
 /** A controller that polls from outside the cluster shows in nothing but its writes, and those may go to other objects. */
-function otherWrite(scene: Scene): Evidence | undefined {
+function otherWrite(scene: Weighed): Evidence | undefined {
   return latestWrites(scene.view, scene.inquiry).items.find((act) => !isAccountedFor(scene, act))?.evidence;
 }
 
-/** Whether a pod that has left may have done it. */
-function isAccountedFor({ view, inquiry, traces, watches }: Scene, act: Act): boolean {
+/** The last write of an operator that left nothing but its webhook. Beside others' watches, that proves no absence. */
+function isLastWrite({ view, inquiry, watches }: Scene, { by, time }: Act): boolean {
+  const webhook = (watches.only ? by === inquiry.manager : watches.extra > 0) && orphanedWebhookOf(view, inquiry);
+  if (!webhook) return false;
+  const home = view.objects.get({ type: Types.namespace, name: webhook.service.namespace });
+  return !(view.since(home?.deletionTimestamp) - view.since(time) > NAMESPACE_SHUTDOWN);
+}
+
+/** Whether a pod that has left may have done it, or a workload that was passed over, and so forbids a removal. */
+function isAccountedFor(scene: Weighed, act: Act): boolean {
+  const { view, inquiry, traces, watches, passedOver } = scene;
+  const mayHaveWritten = ({ principal, permissions }: Candidate): boolean =>
+    permissions.update !== 'none' && goesBy(principal, act.by);
+  if ([...passedOver.keys()].some(mayHaveWritten)) return true;
   const isLive = !view.objects.get(act.object)?.deletionTimestamp;
   const ago = view.since(act.time);
-  const accounted = traces.some((trace) => {
+  const byTrace = traces.some((trace) => {
     const { until, name, added } = trace;
     if (until) return view.since(until) - ago <= lastBreathOf(trace);
     // Live objects are written to all the time, so only a departure with a date accounts for that.
@@ -115,6 +138,7 @@ function isAccountedFor({ view, inquiry, traces, watches }: Scene, act: Act): bo
     const own = act.by === name || (added && act.by === inquiry.manager);
     return watches.only ? own || act.by === inquiry.manager || ago >= FRESH : own && isDistinctive(act.by);
   });
+  const accounted = byTrace || (traces.length === 0 && !isLive && isLastWrite(scene, act));
   if (!accounted || !(ago < FRESH)) return accounted;
   // A live Secret is never read.
   if (isLive && act.object.type === 'secrets') return false;

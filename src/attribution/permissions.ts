@@ -20,6 +20,8 @@ export interface Permissions {
   mayWatch: boolean;
   /** It may write the status or finalizers subresource, as only the type's own controller needs to. */
   reconcile: boolean;
+  /** A rule names one of those subresources. A client of the API group often has them too, by `*`. */
+  namesStatus: boolean;
   /** A rule spells out the resource, where another has `*` for the whole API group. */
   spelled: boolean;
   /** A rule names this very object. */
@@ -63,6 +65,9 @@ export function permissionsOf(
     watch: watching.length > 0,
     mayWatch: here.some(({ rules }) => rules.some((rule) => allows(rule, ['watch']))),
     reconcile: subresources.some((what) => rulesFor(here, WRITES, what).length > 0),
+    namesStatus: subresources.some((what) =>
+      rulesFor(here, WRITES, what).some(({ resources }) => resources.some((name) => name.includes('/'))),
+    ),
     spelled: writing.some(({ resources }) => resources.includes(target)),
     byName: writing.some(({ names }) => names.length > 0),
     elsewhere: updating.length === 0 && rulesFor(grants, WRITES).length > 0,

@@ -1,14 +1,10 @@
 import { preferring } from '../model/preferring.ts';
 import type { Reasoning } from '../model/report.ts';
 import { Types } from '../snapshot/types.ts';
-import { count } from '../text/phrases.ts';
-import { hintFor } from './admitted.ts';
 import type { Attribution } from './attribution.ts';
-import type { Candidate } from './candidates.ts';
+import type { Candidate, Ruling } from './candidates.ts';
 import { orderFor } from './choice.ts';
-import { isMismatch } from './identity.ts';
-import { describeLease, isRenewing } from './leases.ts';
-import type { Permissions } from './permissions.ts';
+import { factsOn } from './facts.ts';
 import { type Case, verdictRules } from './verdict.ts';
 
 /** A cluster can have hundreds of workloads that may update a ConfigMap. */
@@ -48,12 +44,16 @@ function reason(attribution: Attribution): Reasoning {
         state: 'gone',
         standing: 'departed',
         evidence: [
-          { class: 'identity', ...tie },
-          ...evidence.map((each) => ({ class: 'departure' as const, ...each })),
+          { class: 'identity', fact: 'tied', ...tie },
+          ...evidence.map((each) => ({ class: 'departure' as const, fact: 'trace', ...each })),
         ],
       }),
     ),
-    ...listed.slice(0, MOST_CANDIDATES).map((candidate) => describe(known, candidate, candidate === chosen)),
+    ...listed
+      .slice(0, MOST_CANDIDATES)
+      .map((candidate) =>
+        describe(known, candidate, candidate === chosen ? known.choice?.chosen : undefined),
+      ),
   ];
   return {
     finalizer: inquiry.finalizer,
@@ -66,69 +66,21 @@ function reason(attribution: Attribution): Reasoning {
 }
 
 function describe(
-  { view, inquiry, cleared }: Case,
+  known: Case,
   candidate: Candidate,
-  chosen: boolean,
+  chosen: Ruling | undefined,
 ): Reasoning['candidates'][number] {
-  const { principal, permissions, health, ties } = candidate;
-  const { workload, account, leases, managers } = principal;
-  const evidence: Reasoning['candidates'][number]['evidence'] = [...ties.values()].map((each) => ({
-    class: 'identity',
-    ...each,
-  }));
-  if (isMismatch(inquiry, candidate))
-    evidence.push({
-      class: 'identity',
-      text: `It writes as "${managers[0]}", and not as "${inquiry.manager}".`,
-      source: 'managedFields',
-    });
-  const [grant] = permissions.through;
-  evidence.push({
-    class: 'capability',
-    text: capabilityOf(permissions),
-    source: grant ? view.label(grant.binding) : 'RBAC',
-  });
-  if (health.state === 'gone')
-    evidence.push({ class: 'departure', text: 'No pod runs as it.', source: 'pods' });
-  else
-    evidence.push({
-      class: 'presence',
-      text: `It ${presenceOf(candidate)}.`,
-      source: 'pods',
-    });
-  for (const lease of leases.slice(0, 1))
-    evidence.push({
-      class: isRenewing(view, lease) ? 'presence' : 'departure',
-      text: describeLease(view, lease),
-      source: view.label(lease),
-    });
-  const word = hintFor(inquiry, principal);
-  if (word)
-    evidence.push({
-      class: 'hint',
-      text: `Its name shares "${word}" with the finalizer or its type.`,
-      source: 'names',
-    });
-  const reason = cleared.get(candidate);
+  const { principal, health } = candidate;
+  const cleared = known.cleared.get(candidate);
+  const ruling = chosen ?? cleared ?? known.passedOver.get(candidate);
+  const because = ruling && `It ${ruling.reason}.`;
   return {
-    ...view.nameOf(workload ?? { type: Types.serviceAccount, ...account }),
+    ...known.view.nameOf(principal.workload ?? { type: Types.serviceAccount, ...principal.account }),
     state: health.state,
-    standing: chosen ? 'controller' : reason ? 'cleared' : health.state === 'gone' ? 'idle' : 'not-cleared',
-    clearedBecause: reason && `It ${reason}.`,
-    evidence,
+    standing: chosen ? 'controller' : cleared ? 'cleared' : health.state === 'gone' ? 'idle' : 'not-cleared',
+    rule: ruling?.rule,
+    because,
+    clearedBecause: cleared && because,
+    evidence: factsOn(known, candidate),
   };
-}
-
-function capabilityOf({ update, reconcile, elsewhere }: Permissions): string {
-  if (update === 'specific')
-    return `It has RBAC to update the object${reconcile ? ', and its status or finalizers' : ''}.`;
-  if (update === 'wildcard') return 'It has RBAC to update the object, by a wildcard or a role for people.';
-  return `It has no RBAC to update the object${elsewhere ? ', but has it in other namespaces' : ''}.`;
-}
-
-function presenceOf({ health, principal }: Candidate): string {
-  if (health.state === 'down') return health.phrase;
-  return principal.workload?.type === Types.cronJob
-    ? 'runs on a schedule'
-    : `has ${count(health.pods.length, 'ready pod')}`;
 }

@@ -17,10 +17,11 @@ import {
   rumouredIn,
 } from './departures.ts';
 import { workloadBehind } from './holders.ts';
-import { bearsGroup, crdOf, hasCataloguedName, installerOf, releaseOf } from './identity.ts';
+import { bearsGroup, bearsOtherGroup, crdOf, hasCataloguedName, installerOf, releaseOf } from './identity.ts';
 import type { Inquiry } from './inquiry.ts';
+import { compareInstalls, orphanedWebhookOf } from './installs.ts';
 import { isDistinctive } from './names.ts';
-import { permissionsOf } from './permissions.ts';
+import { groupsWrittenBy, permissionsOf } from './permissions.ts';
 import { managersOf } from './principals.ts';
 
 /** A departure that is tied to the finalizer by identity. */
@@ -112,6 +113,22 @@ export function seekTraces(view: View, inquiry: Inquiry): Coverage {
   });
 }
 
+/** The workloads that have left, and went by the name that added the finalizer. For a default name that is a hint. */
+export function departedNamesakes(view: View, inquiry: Inquiry): Departure[] {
+  return departuresIn(view)
+    .filter(({ namespace = '', name, leases }) => {
+      if (!name || !leases.some((lease) => managersOf(lease).includes(inquiry.manager ?? ''))) return false;
+      const grants = grantsOf(view, userOf({ namespace, name }));
+      const isOthers =
+        leases.some((lease) => bearsOtherGroup(view, lease, inquiry)) ||
+        compareInstalls(view, inquiry, view.objects.get({ type: Types.namespace, name: namespace })) ===
+          'apart' ||
+        (groupsWrittenBy(grants).length > 0 && permissionsOf(grants, inquiry).update === 'none');
+      return !isOthers;
+    })
+    .filter((departure) => !leftBefore(view, inquiry, departure));
+}
+
 function leftBefore(view: View, { objects }: Inquiry, departure: Departure): boolean {
   return objects.some(
     ({ createdAt }) => view.since(departure.until) - view.since(createdAt) > lastBreathOf(departure),
@@ -189,6 +206,14 @@ function tieOf(
   )
     return tied(true, `Its role is that of the controller of ${type.kind} objects.`, 'RBAC');
 
+  if (added && namespace) {
+    const home = view.objects.get({ type: Types.namespace, name: namespace });
+    const by = `It wrote as "${manager}", which added the finalizer, and its namespace`;
+    if (compareInstalls(view, inquiry, home) === 'together')
+      return tied(false, `${by} was installed with the CRD.`, 'labels and annotations');
+    if (orphanedWebhookOf(view, inquiry)?.service.namespace === namespace)
+      return tied(false, `${by} served the webhook for ${type.kind} objects.`, 'webhooks');
+  }
   const crd = crdOf(view, inquiry);
   const release = releaseOf(crd);
   const inRelease =

@@ -1,20 +1,18 @@
 import type { Confidence, Evidence } from '../model/report.ts';
 import { rbacCoverage } from '../rbac/grants.ts';
 import { listOf } from '../text/phrases.ts';
-import { type Candidate, has } from './candidates.ts';
+import { type Candidate, has, type Ruling } from './candidates.ts';
 import { type Choice, isPlausible } from './choice.ts';
 import { notRead, notRuledOut } from './doubts.ts';
-import { presentSign, type Scene, signOfLife } from './life.ts';
+import { presentSign, signOfLife, type Weighed } from './life.ts';
 import { outsiderOf } from './permissions.ts';
 import { describePrincipal, workloadCoverage } from './principals.ts';
 import type { Search } from './search.ts';
 
 /** All that the rules below decide on. */
-export interface Case extends Scene {
-  /** The existing workloads that nothing clears. */
-  standing: Candidate[];
+export interface Case extends Weighed {
   /** Why each of the others is not the controller. */
-  cleared: Map<Candidate, string>;
+  cleared: Map<Candidate, Ruling>;
   choice: Choice | undefined;
   search: Search;
 }
@@ -131,8 +129,9 @@ export const verdictRules: VerdictRule[] = [
   {
     name: 'several-could-be',
     when: 'A workload exists that something ties to the finalizer and nothing clears, but the evidence does not single it out.',
-    decide: ({ view, inquiry, standing }) => {
+    decide: ({ view, inquiry, standing, passedOver }) => {
       const names = standing
+        .filter((each) => !passedOver.has(each))
         .filter((each) => isPlausible(inquiry, each) || (each.ties.size > 0 && !inquiry.builtIn))
         .map(
           ({ principal, health }) =>
@@ -166,7 +165,7 @@ export const verdictRules: VerdictRule[] = [
   },
   {
     name: 'not-ruled-out',
-    when: 'A workload, pod, Job or polling ServiceAccount that may update the object is not cleared.',
+    when: 'A workload, pod, Job or polling ServiceAccount that may update the object is not cleared, or a workload was passed over.',
     decide: (known) => {
       const doubts = notRuledOut(known);
       return doubts.length > 0 && missing('possible', ...doubts);

@@ -7,9 +7,11 @@ import { awaitsLog } from '../attribution/logs.ts';
 import { hasHadTime } from '../attribution/timeline.ts';
 import { watchesOn } from '../attribution/watches.ts';
 import { speaksOf } from '../messages/topics.ts';
+import type { Evidence } from '../model/report.ts';
 import { rolesAllow } from '../rbac/grants.ts';
 import { Finalizers, specFinalizersOf } from '../snapshot/finalizers.ts';
-import { Types } from '../snapshot/types.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { Types, typeKey } from '../snapshot/types.ts';
 import { forceFinalizer, showLogs, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import { lastResorts, logCommand, nameOfController, subjectOf } from './controller.ts';
@@ -38,7 +40,7 @@ export const controllerIgnoring = defineCause({
   article: {
     title: 'Its controller runs but does not cover it',
     meaning:
-      'The controller is healthy but never looks at this object. It watches other namespaces, another class or other labels, it has no watch on the type at all, or an upgrade retired the finalizer.',
+      'The controller is healthy but never looks at this object. It watches other namespaces, another class or other labels, it has no watch on the type at all, or an upgrade retired the finalizer. Some controllers also drop a type whose CRD is terminating.',
     confirm: [
       {
         text: "Compare the controller's arguments and environment, such as WATCH_NAMESPACE, with the object's namespace, class and labels. Compare the finalizer with that of a newer object of the same kind.",
@@ -107,6 +109,9 @@ function notListening(hold: Hold): Draft | undefined {
     return undefined;
   const watches = watchesOn(view, attribution.inquiry);
   if (!watches.only || watches.byName > 0) return undefined;
+  const crd = view.objects.get({ type: Types.crd, name: attribution.inquiry.typeKey });
+  if (crd?.deletionTimestamp && !isMismatch(attribution.inquiry, controller))
+    return skipsTerminatingType(hold, controller, crd, watches.evidence);
   // A dashboard or a webhook that outlived the controller watches nothing either.
   if (
     controller.ties.size === 0 &&
@@ -128,6 +133,44 @@ function notListening(hold: Hold): Draft | undefined {
           'If that does not help, see in its log whether this version, as it is configured, still handles the type.',
         risk: 'repair',
         command: logCommand(hold),
+      },
+      ...lastResorts(hold),
+    ],
+  };
+}
+
+/** A controller that picks its types by their verbs in discovery drops this one, and no restart changes that. */
+function skipsTerminatingType(
+  hold: Hold,
+  controller: Candidate,
+  crd: KubeObject,
+  unwatched: Evidence[],
+): Draft {
+  const {
+    view,
+    attribution: { inquiry },
+  } = hold;
+  const { kind, group } = inquiry.type;
+  const watchesOthers = view.snapshot.types.some(
+    (type) => type.group === group && watchesOn(view, { ...inquiry, type, typeKey: typeKey(type) }).extra > 0,
+  );
+  return {
+    key: `${nameOfController(hold)}|${crd.name}`,
+    confidence: watchesOthers || controller.ties.size > 0 ? 'likely' : 'possible',
+    summary: `${nameOfController(hold)} runs, but does not watch ${kind} objects while their CRD is terminating.`,
+    subject: subjectOf(hold),
+    evidence: [
+      ...unwatched,
+      {
+        text: `${view.label(crd)} is terminating, so API discovery no longer lists create, update or patch for it. Some controllers skip such a type.`,
+        source: view.label(crd),
+      },
+      ...controller.evidence,
+    ],
+    fixes: [
+      {
+        summary: `Clean up by hand what each ${kind} manages, then remove its finalizer. The deletion of a CRD cannot be undone, so a restart or reinstall is unlikely to help.`,
+        risk: 'skip-cleanup',
       },
       ...lastResorts(hold),
     ],

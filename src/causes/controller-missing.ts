@@ -1,11 +1,15 @@
+import { kubectl } from '../actions/command.ts';
 import { forceFix, releaseFixes, stripFix } from '../actions/strip.ts';
+import { stoppedAgentOf } from '../attribution/agents.ts';
 import type { Attribution } from '../attribution/attribution.ts';
 import { departedOf, goneSince } from '../attribution/grounds.ts';
+import { describeLease } from '../attribution/leases.ts';
 import { asEvidence } from '../messages/statements.ts';
 import { Types } from '../snapshot/types.ts';
 import { qualifiedName } from '../text/phrases.ts';
 import { removeFinalizer, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
+import { lastResorts } from './controller.ts';
 import { wayBack } from './controller-missing/reinstall.ts';
 import type { Draft } from './finding.ts';
 import type { Hold } from './subjects.ts';
@@ -38,6 +42,7 @@ export const controllerMissing = defineCause({
       role: 'guess',
       find: (hold) => hold.attribution.state === 'missing' && missing(hold, hold.attribution),
     },
+    agent: { examines: 'operator', role: 'guess', find: agentStopped },
   },
   article: {
     title: 'Nothing handles the finalizer any more',
@@ -115,6 +120,36 @@ function missing(
       { ...revive, risk: 'repair' },
       ...releaseFixes(view, object, finalizer),
       (sure ? stripFix : forceFix)(view, object, finalizer),
+    ],
+  };
+}
+
+/** The hub's watch, pod or Lease shows life, while the agent that would remove the finalizer has stopped. */
+function agentStopped(hold: Hold): Draft | undefined {
+  const { view, object, attribution, controller, error } = hold;
+  const agent = !error && stoppedAgentOf(view, attribution.inquiry, object, controller);
+  if (!agent) return undefined;
+  const { name, lease } = agent;
+  return {
+    key: `agent|${lease.uid}`,
+    subject: view.nameOf(lease),
+    summary: `"${name}", which reported on this ${attribution.inquiry.type.kind}, has stopped. It may be the agent that has to clean up.`,
+    confidence: 'possible',
+    evidence: [
+      { text: describeLease(view, lease), source: view.label(lease) },
+      {
+        text: `"${name}" wrote that Lease and ${view.label(object)}, and has written to neither since.`,
+        source: 'managedFields',
+      },
+      ...attribution.evidence,
+    ],
+    fixes: [
+      {
+        summary: `Start "${name}" again, or restore its connection to this cluster. The holder of its Lease says where it ran.`,
+        risk: 'repair',
+        command: kubectl('describe', lease),
+      },
+      ...lastResorts(hold),
     ],
   };
 }

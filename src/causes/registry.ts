@@ -150,6 +150,7 @@ export const ranking: { [S in keyof Ranked]: RankedRule<Ranked[S]>[] } = {
     controllerIgnoring.rules.suspected,
     rbacGap.rules.suspected,
     controllerIgnoring.rules.deaf,
+    controllerMissing.rules.agent,
     paused.rules.silentParent,
     inUse.rules.referred,
     controllerIgnoring.rules.retired,

@@ -155,8 +155,14 @@ export interface Reasoning {
   candidates: (ObjectName & {
     state: 'running' | 'down' | 'gone';
     standing: 'controller' | 'not-cleared' | 'cleared' | 'departed' | 'idle';
+    /** The rule that chose it, cleared it or passed it over, and that rule's reason. */
+    rule?: string;
+    because?: string;
     clearedBecause?: string;
-    evidence: (Evidence & { class: 'identity' | 'capability' | 'presence' | 'departure' | 'hint' })[];
+    evidence: (Evidence & {
+      class: 'identity' | 'capability' | 'presence' | 'departure' | 'hint';
+      fact: string;
+    })[];
   })[];
   /** How many more candidates there are. */
   omitted?: number;

@@ -20,12 +20,13 @@ export function reasoningLines({ attribution }: Cause, style: Style): string[] {
     ...block(style, 'Watches', [watches]),
     ...candidates.flatMap((candidate) => [
       ...block(style, 'Candidate', [
-        `${label(candidate)}: ${STANDINGS[candidate.standing]}. ${candidate.clearedBecause ?? ''}`.trim(),
+        `${label(candidate)}: ${STANDINGS[candidate.standing]}.`,
+        candidate.rule && `${candidate.rule}: ${candidate.because}`,
       ]),
       ...bullets(
         style,
         '',
-        candidate.evidence.map((each) => `${each.class}: ${each.text}`),
+        candidate.evidence.map((each) => `${each.class} (${each.fact}): ${each.text}`),
       ),
     ]),
     ...block(style, 'Candidates', [

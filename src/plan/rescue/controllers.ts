@@ -22,14 +22,16 @@ const isStopped = ({ health }: Candidate): boolean =>
 
 /** Who is to blame is one question, and whether all are stopped another: a successor may run beside the one named. */
 function suspectsOf(attribution: Attribution): Candidate[] {
-  if (attribution.state === 'missing') return [];
   const { known, inquiry } = attribution;
+  if (attribution.state === 'missing') return [...known.passedOver.keys()];
   if (attribution.state !== 'present')
     return known.standing.filter((each) => isPlausible(inquiry, each) || each.ties.size > 0);
   const { controller } = attribution;
   const isRival = (each: Candidate): boolean => {
     if (each.confined || (isSibling(each, controller) && isMismatch(inquiry, each))) return false;
-    if (has(controller, 'catalog')) return each.permissions.reconcile || has(each, 'acts', 'catalog');
+    if (has(controller, 'catalog'))
+      return each.permissions.reconcile || has(each, 'acts', 'mentions', 'catalog');
+    if (has(each, 'mentions')) return true;
     return isPlausible(inquiry, each) || (each.permissions.update !== 'none' && isNewcomer(known, each));
   };
   return [...new Set([controller, ...known.standing.filter(isRival)])];

@@ -1,0 +1,53 @@
+import { groupBy } from '../model/group-by.ts';
+import { lastWriteOf } from '../snapshot/facts.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { View } from '../snapshot/view.ts';
+import type { Candidate } from './candidates.ts';
+import type { Inquiry } from './inquiry.ts';
+import { electionLeases, isRenewing } from './leases.ts';
+import { isDistinctive, sharedWord } from './names.ts';
+import { managersOf, principalsNamed } from './principals.ts';
+import { ageOf } from './timeline.ts';
+
+/**
+ * A hub adds a finalizer that an agent elsewhere removes. The agent shows as a second field manager of the object,
+ * with a Lease of its own. This finds one whose Lease has lapsed, and that has not written to the object since.
+ */
+export function stoppedAgentOf(
+  view: View,
+  { manager, native }: Inquiry,
+  object: KubeObject,
+  hub: Candidate | undefined,
+): { name: string; lease: KubeObject } | undefined {
+  const writers = groupBy(native ? (object.managers ?? []) : [], ({ name }) => name);
+  for (const [name, writes] of writers) {
+    // The author of the spec, and the controller of another finalizer, are no agents for this one.
+    if (
+      name === manager ||
+      !isDistinctive(name) ||
+      writes.some((each) => each.author || each.finalizers?.length)
+    )
+      continue;
+    const leases = leasesFor(view, name, object);
+    if (principalsNamed(view, name).length > 0 || leases.some((each) => isRenewing(view, each))) continue;
+    const lease = leases.find((each) => {
+      const silence = view.since(lastWriteOf(each));
+      const expired = silence - (each.body?.lease?.seconds ?? 0) * 1000;
+      // What stopped before the controller was installed is its predecessor.
+      return writes.every(({ time }) => view.since(time) >= expired) && !(hub && ageOf(view, hub) < silence);
+    });
+    if (lease) return { name, lease };
+  }
+  return undefined;
+}
+
+/** The agents of a fleet share a field manager. An object's own is in its namespace, or is named like it. */
+function leasesFor(view: View, manager: string, { namespace, name }: KubeObject): KubeObject[] {
+  const all = view.memoFor(leasesFor, manager, () =>
+    electionLeases(view).items.filter((lease) => managersOf(lease).includes(manager)),
+  );
+  const local = all.filter((lease) => lease.namespace === namespace);
+  const near = local.length > 0 ? local : all;
+  const named = near.filter((lease) => sharedWord(lease.name.replace(manager, ''), name));
+  return named.length > 0 ? named : near;
+}

@@ -1,0 +1,85 @@
+import type { Evidence, Reasoning } from '../model/report.ts';
+import { Types } from '../snapshot/types.ts';
+import { count } from '../text/phrases.ts';
+import { hintFor } from './admitted.ts';
+import type { Candidate } from './candidates.ts';
+import { isMismatch, TIE_CLASSES } from './identity.ts';
+import { describeLease, isRenewing } from './leases.ts';
+import type { Permissions } from './permissions.ts';
+import type { Circumstances } from './timeline.ts';
+
+export type Fact = Reasoning['candidates'][number]['evidence'][number];
+
+type FactRule = [
+  name: string,
+  kind: Fact['class'],
+  find: (candidate: Candidate, known: Circumstances) => Evidence | false | undefined,
+];
+
+const said = (text: string, source: string): Evidence => ({ text, source });
+
+const leaseThat =
+  (renews: boolean): FactRule[2] =>
+  ({ principal: { leases } }, { view }) =>
+    leases[0] &&
+    isRenewing(view, leases[0]) === renews &&
+    said(describeLease(view, leases[0]), view.label(leases[0]));
+
+/** What is known of a candidate besides its ties. */
+const factRules: FactRule[] = [
+  [
+    'other-manager',
+    'identity',
+    (each, { inquiry }) =>
+      isMismatch(inquiry, each) &&
+      said(`It writes as "${each.principal.managers[0]}", and not as "${inquiry.manager}".`, 'managedFields'),
+  ],
+  [
+    'rbac',
+    'capability',
+    ({ permissions }, { view }) =>
+      said(
+        capabilityOf(permissions),
+        permissions.through[0] ? view.label(permissions.through[0].binding) : 'RBAC',
+      ),
+  ],
+  ['workload', 'presence', (each) => each.health.state !== 'gone' && said(`It ${presenceOf(each)}.`, 'pods')],
+  ['no-pod', 'departure', ({ health }) => health.state === 'gone' && said('No pod runs as it.', 'pods')],
+  ['lease-renews', 'presence', leaseThat(true)],
+  ['lease-lapsed', 'departure', leaseThat(false)],
+  [
+    'shared-word',
+    'hint',
+    ({ principal }, { inquiry }) => {
+      const word = hintFor(inquiry, principal);
+      return !!word && said(`Its name shares "${word}" with the finalizer or its type.`, 'names');
+    },
+  ],
+];
+
+/** The facts that hold of a candidate, each with its name and class. */
+export function factsOn(known: Circumstances, candidate: Candidate): Fact[] {
+  return [
+    ...[...candidate.ties].map(([fact, evidence]) => ({ class: TIE_CLASSES[fact], fact, ...evidence })),
+    ...factRules.flatMap(([fact, kind, find]) => {
+      const evidence = find(candidate, known);
+      return evidence ? { class: kind, fact, ...evidence } : [];
+    }),
+  ];
+}
+
+function capabilityOf({ update, reconcile, spelled, namesStatus, elsewhere }: Permissions): string {
+  if (update === 'specific' && !spelled && !namesStatus)
+    return 'It has RBAC to update the object, by a wildcard for its API group.';
+  if (update === 'specific')
+    return `It has RBAC to update the object${reconcile ? ', and its status or finalizers' : ''}.`;
+  if (update === 'wildcard') return 'It has RBAC to update the object, by a wildcard or a role for people.';
+  return `It has no RBAC to update the object${elsewhere ? ', but has it in other namespaces' : ''}.`;
+}
+
+function presenceOf({ health, principal }: Candidate): string {
+  if (health.state === 'down') return health.phrase;
+  return principal.workload?.type === Types.cronJob
+    ? 'runs on a schedule'
+    : `has ${count(health.pods.length, 'ready pod')}`;
+}

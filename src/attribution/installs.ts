@@ -1,0 +1,68 @@
+import type { Evidence } from '../model/report.ts';
+import { allWebhooks } from '../snapshot/admission.ts';
+import type { Named } from '../snapshot/schema/body.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { qualifiedName } from '../text/phrases.ts';
+import { crdOf, installerOf } from './identity.ts';
+import type { Inquiry } from './inquiry.ts';
+import { areRelated } from './names.ts';
+
+/** The labels by which a project tells its parts apart. A version tells only when one was last upgraded. */
+function partLabelsOf({ type }: Inquiry, object: KubeObject | undefined): [string, string][] {
+  return Object.entries(object?.labels ?? {}).filter(
+    ([key, value]) => areRelated(key.split('/')[0] ?? '', type.group) && !/^v?\d/.test(value),
+  );
+}
+
+/** Whether an object came with the type's CRD, or with other CRDs, by its installer or its project's own labels. */
+export function compareInstalls(
+  view: View,
+  inquiry: Inquiry,
+  object: KubeObject | undefined,
+): 'together' | 'apart' | undefined {
+  const crd = crdOf(view, inquiry);
+  const marks = [
+    installerOf,
+    ...partLabelsOf(inquiry, crd).map(
+      ([key]) =>
+        (each: KubeObject | undefined) =>
+          each?.labels?.[key],
+    ),
+  ].filter((markOf) => markOf(crd) && markOf(object));
+  const differing = marks.filter((markOf) => markOf(crd) !== markOf(object));
+  // CRDs often have a release to themselves, so another value counts only if other CRDs have it.
+  if (
+    differing.some((markOf) =>
+      view.objects.select(Types.crd).some((other) => markOf(other) === markOf(object)),
+    )
+  )
+    return 'apart';
+  return marks.length > differing.length ? 'together' : undefined;
+}
+
+/** A webhook for this API group alone is served by the operator, and its Service goes when that is uninstalled. */
+export function orphanedWebhookOf(
+  view: View,
+  inquiry: Inquiry,
+): { service: Named; evidence: Evidence } | undefined {
+  const { native, foreign, type, typeKey } = inquiry;
+  if (!native || foreign) return undefined;
+  return view.memoFor(orphanedWebhookOf, typeKey, () => {
+    const own = allWebhooks(view).filter(
+      ({ webhook: { match } }) =>
+        match.rules.every(({ groups }) => groups.every((group) => group === type.group)) &&
+        match.rules.some(({ resources }) => resources.includes(type.resource) || resources.includes('*')),
+    );
+    const services = [
+      ...own.map(({ webhook }) => webhook.service),
+      ...[crdOf(view, inquiry)?.body?.crd?.conversion?.service].filter((each) => !!each),
+    ];
+    const [service] = services;
+    if (!service || !services.every((each) => each && view.isAbsent({ type: Types.service, ...each })))
+      return undefined;
+    const text = `The webhook for ${type.kind} objects was left behind: its Service ${qualifiedName(service)} is gone.`;
+    return { service, evidence: { text, source: own[0] ? view.label(own[0].configuration) : 'its CRD' } };
+  });
+}

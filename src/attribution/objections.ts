@@ -1,0 +1,86 @@
+import { grantsOf } from '../rbac/grants.ts';
+import { type Candidate, has, type Ruling } from './candidates.ts';
+import { isPlausible } from './choice.ts';
+import { isMismatch, TIE_CLASSES } from './identity.ts';
+import { compareInstalls } from './installs.ts';
+import type { Scene } from './life.ts';
+import { areRelated } from './names.ts';
+import { groupsWrittenBy } from './permissions.ts';
+import { departedNamesakes } from './traces.ts';
+
+// A project's controllers share a field manager, have RBAC for each other's types and log each other's objects.
+// These rules keep the one that is left from being named for the one that has gone. They clear nothing: a workload
+// that is passed over keeps the verdict at `possible`.
+
+interface Objection {
+  name: string;
+  /** `own` are the API groups of the types that it is the controller of. Empty if this type may be among them. */
+  because: (candidate: Candidate, scene: Scene, own: string[]) => string | false;
+}
+
+export const objections: Objection[] = [
+  {
+    name: 'installed-apart',
+    because: ({ principal }, { view, inquiry }, own) =>
+      own.length > 0 &&
+      compareInstalls(view, inquiry, principal.workload) === 'apart' &&
+      'is the controller of other types, and was installed with other CRDs',
+  },
+  {
+    name: 'reads-only',
+    because: ({ permissions: { update, reconcile } }, { inquiry: { objects, type } }, own) =>
+      own.length > 0 &&
+      !own.includes(type.group) &&
+      !reconcile &&
+      (update === 'none' || objects.some(({ body }) => body?.conditions?.length)) &&
+      `is the controller of ${own[0]}, and may not write the status of ${type.kind} objects`,
+  },
+  {
+    name: 'outlived-controller',
+    because: (candidate, scene, own) => {
+      const { view, inquiry, traces, acts } = scene;
+      if (own.length === 0 || own.includes(inquiry.type.group)) return false;
+      // Any scaffolded operator may have left, so a namesake counts only against a silent part of the same project.
+      const isSilentSibling =
+        candidate.health.state === 'running' &&
+        acts.length === 0 &&
+        own.some((group) => areRelated(group, inquiry.type.group));
+      return (
+        (traces.length > 0 ||
+          (isSilentSibling &&
+            (isMismatch(inquiry, candidate) || departedNamesakes(view, inquiry).length > 0))) &&
+        `is the controller of ${own[0]}, and its role does not name the status of ${inquiry.type.kind} objects`
+      );
+    },
+  },
+  {
+    name: 'only-waits',
+    because: (candidate, { inquiry }) =>
+      has(candidate, 'mentions') &&
+      !isPlausible(inquiry, candidate) &&
+      'names the object in its log only while it works on another',
+  },
+];
+
+/** A role that names the status of some types, and not of this one, is that of the controller of those. */
+function ownGroupsOf({ view, inquiry }: Scene, { principal, permissions }: Candidate): string[] {
+  if (!inquiry.native || inquiry.foreign || permissions.namesStatus) return [];
+  if (compareInstalls(view, inquiry, principal.workload) === 'together') return [];
+  const own = [...new Set(groupsWrittenBy(grantsOf(view, principal.user), true))];
+  // A controller may put a finalizer that is named after its own API group on a sibling's type.
+  const [namedAfter = inquiry.type.group] = [inquiry.type.group, ...own]
+    .filter((group) => `.${inquiry.domain}`.endsWith(`.${group}`))
+    .sort((a, b) => b.length - a.length);
+  return namedAfter === inquiry.type.group ? own : [];
+}
+
+export function whyPassedOver(candidate: Candidate, scene: Scene): Ruling | undefined {
+  if ([...candidate.ties.keys()].some((tie) => TIE_CLASSES[tie] === 'identity')) return undefined;
+  const own =
+    candidate.ties.size > 0 || isPlausible(scene.inquiry, candidate) ? ownGroupsOf(scene, candidate) : [];
+  for (const { name, because } of objections) {
+    const reason = because(candidate, scene, own);
+    if (reason) return { rule: name, reason };
+  }
+  return undefined;
+}

@@ -1,0 +1,152 @@
+import { describe, expect, test } from 'vitest';
+import { addedBy, ago, object, rule } from '../snapshot/build.ts';
+import {
+  account,
+  anything,
+  counted,
+  deleted,
+  early,
+  FINALIZER,
+  judge,
+  lease,
+  manages,
+  operator,
+  podOf,
+  reads,
+  removals,
+  sceneOf,
+  widget,
+} from './parts.ts';
+
+// Projects with several controllers, of which one has left or stopped.
+
+const ALL = ['get', 'list', 'watch', 'update', 'patch'];
+const ownTypes = rule('core.acme.io', ['gears', 'gears/status'], ALL);
+const wholeGroup = rule('acme.io', ['*'], ALL);
+const sibling = (rules = [wholeGroup]) => operator('core/gears', [ownTypes, ...rules]);
+const namesake = [...deleted('parts/maker'), lease('parts/lock', podOf('parts/maker'), { renewed: 900 })];
+const line = (kind, name, fields) =>
+  JSON.stringify({ ts: ago(30), controllerKind: kind, namespace: 'shop', name, ...fields });
+const rulings = ({ causes }) => causes[0].attribution.candidates.map(({ name, rule }) => `${name} ${rule}`);
+const named = (snapshot, name) => snapshot.objects.find((each) => each.name === name);
+
+/** Widget's CRD, another CRD and the sibling, each with a value of the project's own label. */
+function labelled(ofCrd, ofSibling) {
+  const other = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'gears.core.acme.io');
+  const scene = sceneOf([widget({ by: 'manager' }), sibling(), other], counted(2));
+  named(scene, 'widgets.acme.io').labels = { 'acme.io/part': ofCrd };
+  for (const name of ['gears.core.acme.io', 'gears']) named(scene, name).labels = { 'acme.io/part': ofSibling };
+  return scene;
+}
+
+describe('a surviving sibling', () => {
+  test.for([
+    ['installed-apart', () => labelled('parts', 'core')],
+    ['reads-only', () => sceneOf([widget({ by: 'manager' }), sibling(reads)], counted(2))],
+    ['outlived-controller', () => sceneOf([widget({ by: 'manager' }), sibling(), namesake], counted(2))],
+  ])('is passed over as %s, and permits no removal', ([name, scene]) => {
+    const result = judge(scene());
+    expect(result.verdicts).toEqual(['controller-missing possible not-ruled-out']);
+    expect(rulings(result)).toEqual([`gears ${name}`]);
+    expect(result.changes).toEqual([]);
+  });
+
+  test('keeps the finalizer beside a trace that would permit its removal', () => {
+    const scene = sceneOf([widget({ by: 'manager' }), sibling(), namesake, account('parts/maker', manages)], early);
+    expect(judge(scene).causes).toMatchObject([{ confidence: 'possible', subject: { name: 'maker' } }]);
+    expect(removals(scene)).toEqual([]);
+  });
+
+  test.for([
+    ['nothing has left', () => sceneOf([widget({ by: 'manager' }), sibling()], counted(2))],
+    ['it has the label of the CRD', () => labelled('core', 'core')],
+    ['the labels differ by a version', () => labelled('v1.2', 'v1.3')],
+    [
+      'its role names the status of the type',
+      () => sceneOf([widget({ by: 'manager' }), sibling(manages), namesake], counted(2)),
+    ],
+    [
+      'the finalizer is named after its own API group',
+      () => sceneOf([widget({ by: 'manager', finalizers: ['core.acme.io/hold'] }), sibling(), namesake], counted(2)),
+    ],
+    [
+      'it logs its work on the object',
+      () => {
+        const logs = { 'core/gears': line('Widget', 'w-1', { level: 'info', msg: 'Reconciling' }) };
+        return sceneOf([widget({ by: 'manager' }), sibling(), namesake], { ...counted(2), logs });
+      },
+    ],
+  ])('is the controller if %s', ([, scene]) => {
+    expect(judge(scene()).causes).toMatchObject([{ subject: { name: 'gears' }, attribution: { rule: 'workload-found' } }]);
+  });
+});
+
+test('a workload that logs the error comes before a client with a wildcard for the API group', () => {
+  const manifests = [widget(), operator('ui/board', [wholeGroup]), operator('ops/keeper', anything)];
+  const logs = { 'ops/keeper': line('Widget', 'w-1', { level: 'error', msg: 'Reconciler error', error: 'jammed' }) };
+  const result = judge(sceneOf(manifests, { ...counted(3), logs }));
+  expect(result.causes).toMatchObject([{ code: 'controller-error', subject: { name: 'keeper' } }]);
+  expect(rulings(result)[0]).toBe('keeper more-than-wildcard');
+  expect(judge(sceneOf(manifests, counted(3))).causes).toMatchObject([{ subject: { name: 'board' } }]);
+});
+
+describe('a write since the deletion, beside a webhook', () => {
+  const webhook = (apiGroups) =>
+    object('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', 'checks', {
+      webhooks: [
+        {
+          name: 'checks.acme.io',
+          failurePolicy: 'Ignore',
+          clientConfig: { service: { namespace: 'ops', name: 'checks' } },
+          rules: [{ apiGroups, operations: ['CREATE'], resources: ['widgets'] }],
+        },
+      ],
+    });
+  const removed = (manifests, counts = counted(1)) =>
+    removals(sceneOf([widget({ by: 'widgetd', wrote: 500 }), ...manifests], counts));
+
+  test('is the last of an operator whose Service is gone', () => {
+    expect(removed([webhook(['acme.io'])])).toEqual([`w-1 ${FINALIZER}`]);
+  });
+
+  test.for([
+    ['the Service exists', [webhook(['acme.io']), object('v1', 'Service', 'ops/checks')]],
+    ['the webhook is for other API groups too', [webhook(['*'])]],
+    ['something watches the type', [webhook(['acme.io']), operator('ui/board', reads)], counted(2)],
+    ['the watches prove nothing', [webhook(['acme.io'])], early],
+  ])('keeps the finalizer if %s', ([, manifests, counts]) => {
+    expect(removed(manifests, counts)).toEqual([]);
+  });
+});
+
+describe('an agent beside a hub that runs elsewhere', () => {
+  const agent = (path, renewed) => lease(path, 'edge-host', { by: 'field-agent', renewed });
+  const causesWith = (leases, wrote = { manager: 'field-agent', time: ago(5000) }) =>
+    judge(sceneOf([widget({ by: 'hubd', others: [wrote] }), leases], counted(2))).causes;
+
+  test('is missing if its Lease has lapsed, although the agents of other namespaces run', () => {
+    expect(causesWith([agent('shop/agent', 4000), agent('depot/agent', 1)])).toMatchObject([
+      { code: 'controller-missing', confidence: 'possible', subject: { kind: 'Lease', namespace: 'shop' } },
+    ]);
+  });
+
+  test.for([
+    ['it renews its Lease', [agent('shop/agent', 1), agent('depot/agent', 4000)]],
+    ['it has written since its Lease lapsed', [agent('shop/agent', 9000)]],
+    ['it has another finalizer', [agent('shop/agent', 4000)], addedBy('field-agent', 'other.io/x', ago(5000))],
+  ])('is not accused if %s', ([, leases, wrote]) => {
+    expect(causesWith(leases, wrote)).toMatchObject([{ code: 'unknown' }]);
+  });
+});
+
+test.for([
+  [1, 'controller-ignoring'],
+  [2, 'unknown'],
+])('with %i watches on a type whose CRD is terminating, a running controller gets %s', ([open, code]) => {
+  const scene = sceneOf([widget({ by: 'manager' }), operator('ops/maker', manages)], counted(open));
+  named(scene, 'widgets.acme.io').deletionTimestamp = ago(600);
+  const cause = judge(scene).causes.find(({ finalizers }) => finalizers.includes(FINALIZER));
+  expect(cause.code).toBe(code);
+  expect(cause.summary.includes('CRD is terminating')).toBe(open === 1);
+  expect(judge(scene).changes).toEqual([]);
+});
