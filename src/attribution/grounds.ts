@@ -66,7 +66,7 @@ export function groundsOf(known: Case, verdict: Verdict): { evidence: Evidence[]
   const evidence =
     verdict.state === 'unseen'
       ? [...verdict.because, ...(traces[0]?.evidence ?? []), ...unsaid]
-      : [...refusal, ...leftBehind(known), ...unsaid, ...verdict.because];
+      : [...refusal, ...leftBehind(known), ...verdict.because.slice(0, known.passedOver.size), ...unsaid, ...verdict.because];
   return { evidence: [...new Map(evidence.map((each) => [each.text, each])).values()], ruledOut };
 }
 
@@ -105,11 +105,13 @@ function leftBehind(known: Case): Evidence[] {
 /** Nothing ties it to the finalizer, so it decides nothing, but a person will want to know of it. */
 function hinted({ view, inquiry, passedOver }: Case): Evidence[] {
   const isHinted = ({ namespace = '', name }: Departure): boolean =>
- !!name && !!hintFor(inquiry, { account: { namespace, name } });
+    !!name && !!hintFor(inquiry, { account: { namespace, name } });
   const namesakes =
     passedOver.size > 0 && !inquiry.entry?.controller.workloads ? departedNamesakes(view, inquiry) : [];
   const alike = namesakes.filter(isHinted);
-  const names = (alike.length > 0 ? alike : namesakes).map(({ namespace, name = '' }) => qualifiedName({ namespace, name }));
+  const names = (alike.length > 0 ? alike : namesakes).map(({ namespace, name = '' }) =>
+    qualifiedName({ namespace, name }),
+  );
   if (names.length > 0)
     return [
       {

@@ -115,7 +115,8 @@ function otherWrite(scene: Weighed): Evidence | undefined {
 
 /** The last write of an operator that left nothing but its webhook. Beside others' watches, that proves no absence. */
 function isLastWrite({ view, inquiry, watches }: Scene, { by, time }: Act): boolean {
-  const webhook = (watches.only ? by === inquiry.manager : watches.extra > 0) && orphanedWebhookOf(view, inquiry);
+  const webhook =
+    (watches.only ? by === inquiry.manager : watches.extra > 0) && orphanedWebhookOf(view, inquiry);
   if (!webhook) return false;
   const home = view.objects.get({ type: Types.namespace, name: webhook.service.namespace });
   return !(view.since(home?.deletionTimestamp) - view.since(time) > NAMESPACE_SHUTDOWN);

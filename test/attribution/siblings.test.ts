@@ -1,10 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { addedBy, ago, object, rule } from '../snapshot/build.ts';
+import { addedBy, ago, object, rule, terminating } from '../snapshot/build.ts';
 import {
   account,
   anything,
   counted,
   deleted,
+  departed,
   early,
   FINALIZER,
   judge,
@@ -28,14 +29,15 @@ const namesake = [...deleted('parts/maker'), lease('parts/lock', podOf('parts/ma
 const line = (kind, name, fields) =>
   JSON.stringify({ ts: ago(30), controllerKind: kind, namespace: 'shop', name, ...fields });
 const rulings = ({ causes }) => causes[0].attribution.candidates.map(({ name, rule }) => `${name} ${rule}`);
-const named = (snapshot, name) => snapshot.objects.find((each) => each.name === name);
+const named = (snapshot, name) => snapshot.objects.findLast((each) => each.name === name);
 
 /** Widget's CRD, another CRD and the sibling, each with a value of the project's own label. */
 function labelled(ofCrd, ofSibling) {
   const other = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'gears.core.acme.io');
   const scene = sceneOf([widget({ by: 'manager' }), sibling(), other], counted(2));
   named(scene, 'widgets.acme.io').labels = { 'acme.io/part': ofCrd };
-  for (const name of ['gears.core.acme.io', 'gears']) named(scene, name).labels = { 'acme.io/part': ofSibling };
+  for (const name of ['gears.core.acme.io', 'gears'])
+    named(scene, name).labels = { 'acme.io/part': ofSibling };
   return scene;
 }
 
@@ -52,7 +54,10 @@ describe('a surviving sibling', () => {
   });
 
   test('keeps the finalizer beside a trace that would permit its removal', () => {
-    const scene = sceneOf([widget({ by: 'manager' }), sibling(), namesake, account('parts/maker', manages)], early);
+    const scene = sceneOf(
+      [widget({ by: 'manager' }), sibling(), namesake, account('parts/maker', manages)],
+      early,
+    );
     expect(judge(scene).causes).toMatchObject([{ confidence: 'possible', subject: { name: 'maker' } }]);
     expect(removals(scene)).toEqual([]);
   });
@@ -67,7 +72,11 @@ describe('a surviving sibling', () => {
     ],
     [
       'the finalizer is named after its own API group',
-      () => sceneOf([widget({ by: 'manager', finalizers: ['core.acme.io/hold'] }), sibling(), namesake], counted(2)),
+      () =>
+        sceneOf(
+          [widget({ by: 'manager', finalizers: ['core.acme.io/hold'] }), sibling(), namesake],
+          counted(2),
+        ),
     ],
     [
       'it logs its work on the object',
@@ -77,13 +86,28 @@ describe('a surviving sibling', () => {
       },
     ],
   ])('is the controller if %s', ([, scene]) => {
-    expect(judge(scene()).causes).toMatchObject([{ subject: { name: 'gears' }, attribution: { rule: 'workload-found' } }]);
+    expect(judge(scene()).causes).toMatchObject([
+      { subject: { name: 'gears' }, attribution: { rule: 'workload-found' } },
+    ]);
   });
+});
+
+test('a log line that only waits for the object names no controller, and permits no removal', () => {
+  const gear = terminating(object('core.acme.io/v1', 'Gear', 'shop/g-1'), ['core.acme.io/cleanup']);
+  const manifests = [widget({ by: 'widgetd' }), gear, operator('core/gears', anything), departed('parts/maker', 'widgetd')];
+  const logs = { 'core/gears': `${ago(30)} Gear shop/g-1 is waiting for Widget shop/w-1 to be deleted` };
+  const scene = sceneOf(manifests, { ...counted(1), logs });
+  const cause = judge(scene).causes.find(({ finalizers }) => finalizers.includes(FINALIZER));
+  expect(cause).toMatchObject({ code: 'controller-missing', confidence: 'possible', subject: { name: 'maker' } });
+  expect(rulings({ causes: [cause] })).toContain('gears only-waits');
+  expect(removals(scene)).toEqual([]);
 });
 
 test('a workload that logs the error comes before a client with a wildcard for the API group', () => {
   const manifests = [widget(), operator('ui/board', [wholeGroup]), operator('ops/keeper', anything)];
-  const logs = { 'ops/keeper': line('Widget', 'w-1', { level: 'error', msg: 'Reconciler error', error: 'jammed' }) };
+  const logs = {
+    'ops/keeper': line('Widget', 'w-1', { level: 'error', msg: 'Reconciler error', error: 'jammed' }),
+  };
   const result = judge(sceneOf(manifests, { ...counted(3), logs }));
   expect(result.causes).toMatchObject([{ code: 'controller-error', subject: { name: 'keeper' } }]);
   expect(rulings(result)[0]).toBe('keeper more-than-wildcard');
@@ -133,7 +157,11 @@ describe('an agent beside a hub that runs elsewhere', () => {
   test.for([
     ['it renews its Lease', [agent('shop/agent', 1), agent('depot/agent', 4000)]],
     ['it has written since its Lease lapsed', [agent('shop/agent', 9000)]],
-    ['it has another finalizer', [agent('shop/agent', 4000)], addedBy('field-agent', 'other.io/x', ago(5000))],
+    [
+      'it has another finalizer',
+      [agent('shop/agent', 4000)],
+      addedBy('field-agent', 'other.io/x', ago(5000)),
+    ],
   ])('is not accused if %s', ([, leases, wrote]) => {
     expect(causesWith(leases, wrote)).toMatchObject([{ code: 'unknown' }]);
   });

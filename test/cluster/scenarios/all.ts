@@ -48,6 +48,7 @@ import { policyDeniesCollector } from './policy-denies-collector.ts';
 import { prerequisiteMissing } from './prerequisite-missing.ts';
 import { recreateLoop } from './recreate-loop.ts';
 import { referenced } from './referenced.ts';
+import { remoteAgent } from './remote-agent.ts';
 import { restoredFinalizer } from './restored-finalizer.ts';
 import { retiredFinalizer } from './retired-finalizer.ts';
 import { scaledToZero } from './scaled-to-zero.ts';
@@ -55,6 +56,7 @@ import { serviceAccountGone } from './service-account-gone.ts';
 import { sidecarInjector } from './sidecar-injector.ts';
 import { silentNode } from './silent-node.ts';
 import { silentOperator } from './silent-operator.ts';
+import { splitProjects } from './split-project.ts';
 import { staleInformer } from './stale-informer.ts';
 import { statusError } from './status-error.ts';
 import { storageChain } from './storage-chain.ts';
@@ -123,6 +125,7 @@ export const scenarios = [
   prerequisiteMissing,
   recreateLoop,
   referenced,
+  remoteAgent,
   restoredFinalizer,
   retiredFinalizer,
   scaledToZero,
@@ -130,6 +133,7 @@ export const scenarios = [
   sidecarInjector,
   silentNode,
   silentOperator,
+  ...splitProjects,
   staleInformer,
   statusError,
   storageChain,

@@ -53,7 +53,12 @@ export const remoteAgent = defineScenario({
     for (const { object } of [stopped, working]) await cluster.delete(object);
   },
   expected: [
-    { code: 'controller-missing', confidence: 'possible', objects: [stopped.object], mentions: ['shore-agent'] },
+    {
+      code: 'controller-missing',
+      confidence: 'possible',
+      objects: [stopped.object],
+      mentions: ['shore-agent'],
+    },
   ],
   twins: [working.object],
   targets: [stopped.object],

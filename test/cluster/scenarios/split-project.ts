@@ -15,7 +15,8 @@ function project(name, coreKind, providedKinds) {
   const provided = providedKinds.map((kind) => customType(`infra.${type.group}`, kind));
   async function awaitPart(object, { api, log }) {
     const part = provided[0].named(object.metadata.name, name);
-    if (await api.get(part)) log({ object, message: `Waiting for ${part.kind} ${name}/${part.metadata.name} to be deleted` });
+    if (await api.get(part))
+      log({ object, message: `Waiting for ${part.kind} ${name}/${part.metadata.name} to be deleted` });
     return false;
   }
   const core = defineOperator({
@@ -35,10 +36,15 @@ function project(name, coreKind, providedKinds) {
 }
 
 function providerGone() {
-  const { type, provided, core, providerOf, crds } = project('orchard', 'Grove', ['Sprinkler', 'Ladder', 'Trellis']);
+  const { type, provided, core, providerOf, crds } = project('orchard', 'Grove', [
+    'Sprinkler',
+    'Ladder',
+    'Trellis',
+  ]);
   const [sprinkler, ladder, trellis] = provided;
   const [leaving, staying] = [sprinkler, ladder].map(providerOf);
-  for (const { metadata } of [type.crd, core.deployment]) metadata.labels = { [`${type.group}/part`]: 'core' };
+  for (const { metadata } of [type.crd, core.deployment])
+    metadata.labels = { [`${type.group}/part`]: 'core' };
   trellis.crd.metadata.labels = { [`${type.group}/part`]: 'trellis' };
   const [grove, part] = [type, sprinkler].map((each) => each.named('east-1', 'orchard'));
   const unserved = trellis.named('wall-1', 'orchard', { metadata: { finalizers: [finalizerOf(trellis)] } });
@@ -47,7 +53,10 @@ function providerGone() {
     name: 'provider-gone',
     crds,
     async install(cluster) {
-      await Promise.all([createNamespace(cluster, 'orchard'), ...[core, leaving, staying].map((each) => each.install(cluster))]);
+      await Promise.all([
+        createNamespace(cluster, 'orchard'),
+        ...[core, leaving, staying].map((each) => each.install(cluster)),
+      ]);
       await createManaged(cluster, [grove, part, unserved, twin]);
     },
     async trigger(cluster) {
@@ -57,7 +66,12 @@ function providerGone() {
       await core.logged(cluster, 'Waiting for Sprinkler');
     },
     expected: [
-      { code: 'controller-missing', confidence: 'possible', objects: [part, grove], mentions: ['sprinkler-provider'] },
+      {
+        code: 'controller-missing',
+        confidence: 'possible',
+        objects: [part, grove],
+        mentions: ['sprinkler-provider'],
+      },
       { code: 'controller-missing', confidence: 'possible', objects: [unserved], mentions: ['other CRDs'] },
     ],
     twins: [twin],
@@ -73,7 +87,11 @@ function coreGone() {
     name: 'core-gone',
     crds,
     async install(cluster) {
-      await Promise.all([createNamespace(cluster, 'apiary'), core.install(cluster), provider.install(cluster)]);
+      await Promise.all([
+        createNamespace(cluster, 'apiary'),
+        core.install(cluster),
+        provider.install(cluster),
+      ]);
       await createManaged(cluster, [colony, twin]);
     },
     async trigger(cluster) {
@@ -81,7 +99,9 @@ function coreGone() {
       await core.silent(cluster);
       for (const object of [colony, twin]) await cluster.delete(object);
     },
-    expected: [{ code: 'controller-missing', confidence: 'possible', objects: [colony], mentions: ['apiary-core'] }],
+    expected: [
+      { code: 'controller-missing', confidence: 'possible', objects: [colony], mentions: ['apiary-core'] },
+    ],
     twins: [twin],
     targets: [colony],
   });
