@@ -66,7 +66,13 @@ export function groundsOf(known: Case, verdict: Verdict): { evidence: Evidence[]
   const evidence =
     verdict.state === 'unseen'
       ? [...verdict.because, ...(traces[0]?.evidence ?? []), ...unsaid]
-      : [...refusal, ...leftBehind(known), ...verdict.because.slice(0, known.passedOver.size), ...unsaid, ...verdict.because];
+      : [
+          ...refusal,
+          ...leftBehind(known),
+          ...verdict.because.slice(0, known.passedOver.size),
+          ...unsaid,
+          ...verdict.because,
+        ];
   return { evidence: [...new Map(evidence.map((each) => [each.text, each])).values()], ruledOut };
 }
 

@@ -94,11 +94,20 @@ describe('a surviving sibling', () => {
 
 test('a log line that only waits for the object names no controller, and permits no removal', () => {
   const gear = terminating(object('core.acme.io/v1', 'Gear', 'shop/g-1'), ['core.acme.io/cleanup']);
-  const manifests = [widget({ by: 'widgetd' }), gear, operator('core/gears', anything), departed('parts/maker', 'widgetd')];
+  const manifests = [
+    widget({ by: 'widgetd' }),
+    gear,
+    operator('core/gears', anything),
+    departed('parts/maker', 'widgetd'),
+  ];
   const logs = { 'core/gears': `${ago(30)} Gear shop/g-1 is waiting for Widget shop/w-1 to be deleted` };
   const scene = sceneOf(manifests, { ...counted(1), logs });
   const cause = judge(scene).causes.find(({ finalizers }) => finalizers.includes(FINALIZER));
-  expect(cause).toMatchObject({ code: 'controller-missing', confidence: 'possible', subject: { name: 'maker' } });
+  expect(cause).toMatchObject({
+    code: 'controller-missing',
+    confidence: 'possible',
+    subject: { name: 'maker' },
+  });
   expect(rulings({ causes: [cause] })).toContain('gears only-waits');
   expect(removals(scene)).toEqual([]);
 });

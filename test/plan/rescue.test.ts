@@ -31,6 +31,13 @@ test('a stopped controller allows a rescue, but not beside another that could be
   expect(refused.commands).not.toContain('scale');
 });
 
+test('a running sibling that was passed over as the controller still stands against it', () => {
+  const own = { apiGroups: ['core.acme.io'], resources: ['gears/status'], verbs: ['update'] };
+  const group = { apiGroups: ['acme.io'], resources: ['*'], verbs: ['*'] };
+  const scene = sceneOf([widget({ by: 'widgetd' }), operator('core/gears', [own, group])], counted(2));
+  expect(planOf(scene, W1).said).toContain('core/gears could be its controller');
+});
+
 test('without watch counts, a cluster-admin that came after the object stands against it', () => {
   const beside = (age) =>
     sceneOf([
