@@ -8,6 +8,7 @@ export class ObjectIndex {
   /** Most objects are of types in which nothing is being deleted, and no round need go through those. */
   readonly #typesWithDeletions = new Set<string>();
 
+  readonly #referred = new Set<string>();
   #names: Set<string> | undefined;
 
   constructor(objects: Iterable<KubeObject> = []) {
@@ -15,7 +16,10 @@ export class ObjectIndex {
   }
 
   put(object: KubeObject): void {
-    if (object.deletionTimestamp) this.#typesWithDeletions.add(object.type);
+    if (object.deletionTimestamp) {
+      this.#typesWithDeletions.add(object.type);
+      for (const { name } of object.body?.references ?? []) this.#referred.add(name);
+    }
     this.#names?.add(object.name);
     let namespaces = this.#types.get(object.type);
     if (!namespaces) {
@@ -51,8 +55,7 @@ export class ObjectIndex {
 
   /** Whether an object has that name, or a terminating one refers to it. */
   isName(word: string): boolean {
-    const refers = ({ body }: KubeObject): boolean => !!body?.references?.some(({ name }) => name === word);
-    return this.names().has(word) || this.terminating().some(refers);
+    return this.#referred.has(word) || this.names().has(word);
   }
 
   get({ type, namespace, name }: ObjectRef): KubeObject | undefined {
