@@ -1,4 +1,3 @@
-import { mask } from '../snapshot/mask.ts';
 import type { LogLine } from '../snapshot/schema/snapshot.ts';
 import { denialsIn } from './denial.ts';
 import { parseLog } from './log-line.ts';
@@ -14,7 +13,7 @@ export function namesIn(text: string): string[] {
 }
 
 /**
- * Keeps only the lines that can serve as evidence, masked: the latest of each RBAC denial, the latest about
+ * Keeps only the lines that can serve as evidence, unmasked: the latest of each RBAC denial, the latest about
  * each terminating object, and with `crashed` the last error, which tells why.
  */
 export function evidenceLines(
@@ -45,7 +44,7 @@ export function evidenceLines(
       ...names.map((name) => admit(`${about}|${name}|${line.error}`, PER_NAME)),
       ...denials.map((denial) => admit(`${about}|${names.join()}|${JSON.stringify(denial)}`, 1)),
     ];
-    if (lastWords || unauthorized || reasons.includes(true)) kept.push({ ...line, text: mask(line.text) });
+    if (lastWords || unauthorized || reasons.includes(true)) kept.push(line);
   }
   return kept.reverse();
 }

@@ -25,7 +25,7 @@ async function diagnose(...flags) {
   return { ...result, requests: cluster.audit.requests(mark).filter(({ code }) => code !== 429) };
 }
 
-test('a healthy cluster costs discovery and one list of each type', async () => {
+test('a healthy cluster costs discovery, one list of each type and one check of the revision', async () => {
   const { code, stdout, requests } = await diagnose('-o', 'json');
 
   expect(code).toBe(0);
@@ -34,7 +34,9 @@ test('a healthy cluster costs discovery and one list of each type', async () => 
   const others = requests.filter((request) => !isScan(request)).map(({ uri }) => uri);
   // Before aggregated discovery, each group and version takes a request of its own.
   const legacy = (uri) => cluster.minor < 27 && /^\/(api|apis\/[^/]+)\/v\w+$/.test(uri);
-  expect(others.filter((uri) => !legacy(uri)).sort()).toEqual(['/api', '/apis', '/version']);
+  const isCheck = (uri) => uri.includes('resourceVersionMatch=Exact');
+  expect(others.filter(isCheck)).toHaveLength(1);
+  expect(others.filter((uri) => !legacy(uri) && !isCheck(uri)).sort()).toEqual(['/api', '/apis', '/version']);
 });
 
 test('600 like objects cost no more requests than 30, and make one cause on one screen', async () => {

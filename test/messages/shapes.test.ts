@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { denialsIn } from '../../src/messages/denial.ts';
 import { evidenceLines } from '../../src/messages/log-evidence.ts';
 import { parseLog } from '../../src/messages/log-line.ts';
+import { maskTexts } from '../../src/snapshot/mask.ts';
 import { denied, message, observedAt, shapes } from './samples.ts';
 
 const time = '2025-01-02T03:04:05.000Z';
@@ -85,8 +86,11 @@ test('evidence is masked, and leaves out other lines and other fields', () => {
     '{"level":"error","msg":"login failed: password=hunter2","name":"w1","spec":{"dsn":"private"}}',
     'panic: out of luck',
   ].join('\n');
-  expect(JSON.stringify(evidence(log))).not.toMatch(/hunter2|private|synced|luck/);
-  expect(evidence(log, true).map(({ text }) => text)).toEqual(['login failed: password=***', 'out of luck']);
+  expect(JSON.stringify(maskTexts(evidence(log)))).not.toMatch(/hunter2|private|synced|luck/);
+  expect(maskTexts(evidence(log, true)).map(({ text }) => text)).toEqual([
+    'login failed: password=***',
+    'out of luck',
+  ]);
 });
 
 test('a trace ends at the next line with a heading, and a plain line after an error is no trace', () => {

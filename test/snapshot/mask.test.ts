@@ -144,6 +144,7 @@ test.each([
   `failed to stop container "${'0a1b2c3d'.repeat(8)}": wait for "${'0a1b2c3d'.repeat(8)}": timeout`,
   `applied revision main@sha1:${'0a1b2c3d'.repeat(5)}`,
   `load balancer ${'a0b1c2d3'.repeat(4)} at ${'b0a1c2d3'.repeat(4)}-12.eu-west-1.elb.example.com`,
+  `umount /var/lib/kubelet/plugins/kubernetes.io/csi/disk.example.io/${'0a1b2c3d'.repeat(8)}/globalmount: busy`,
   'arn:aws:iam::1:role/stack-NodeRole-1aB2cD3eF4gH5iJ6kL7m',
   `arn:aws:ecs:eu-west-1:1:container-instance/shop/prod/${'a0b1c2d3'.repeat(4)}`,
   'ocid1.volume.oc1.phx.abyhqljr7k2m4n6p8q1s3t5v7w9x2y4z6a8b1c3d5e7f9g2h4j6k',

@@ -4,7 +4,8 @@ import { parseSnapshot, SNAPSHOT_FORMAT } from '../../src/files/snapshot.ts';
 import { distil } from '../../src/snapshot/distil/object.ts';
 import { maskTexts } from '../../src/snapshot/mask.ts';
 import { snapshot } from '../../src/snapshot/schema/snapshot.ts';
-import { object } from './build.ts';
+import { list, readDirectory } from '../dumps/samples.ts';
+import { object, terminating } from './build.ts';
 
 const LEAK = 'login failed with password=hunter2';
 
@@ -35,6 +36,20 @@ test('no field of text in the schema escapes masking, even in a snapshot that wa
   const isText = (path) => /(message|reason|\.text|detail|error|description)s?$/i.test(path);
   expect(leaksIn(saved).filter(isText).length).toBeGreaterThan(20);
   expect(leaksIn(await parseSnapshot(saved, 'a file')).filter(isText)).toEqual([]);
+});
+
+test('a log keeps the name of a Secret that exists, and loses any other value', async () => {
+  const pod = object('v1', 'Pod', 'depot/op', { spec: { containers: [{ name: 'c' }] } });
+  const items = [
+    pod,
+    object('v1', 'Secret', 'depot/gate1'),
+    terminating(object('example.io/v1', 'Safe', 'depot/s1'), ['a/b']),
+  ];
+  const { answers } = await readDirectory({
+    'all.json': list(items),
+    'logs/depot/op/c.log': 'cannot open depot/s1 with secret=gate1 or secret=gate2\n',
+  });
+  expect(JSON.stringify(answers.logs)).toContain('secret=gate1 or secret=***');
 });
 
 test('a field that is added later is masked by default', () => {

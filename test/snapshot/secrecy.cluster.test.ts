@@ -86,7 +86,7 @@ test('a snapshot, the report and --verbose hold no secret, and the error is stil
     '-oyaml',
     `--report=snapshot=${file}`,
   ]);
-  expect(stdout).toContain('postgres://admin:***@db');
+  expect(stdout).toContain('postgres://***@db');
   expect(stderr).toContain('GET /api/v1/secrets');
   expectNoSecret(stdout + stderr + readFileSync(file, 'utf8'));
   const { objects, causes } = await diagnose(cluster, ['--from', file]);

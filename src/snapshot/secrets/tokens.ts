@@ -13,8 +13,8 @@ const DECLARED = [
   /(map\[string\](?:interface ?\{\}|string|\[\]uint8)\{|"(?:data|stringData)\\{0,8}":\s?\{).+/gs,
 ];
 
-/** An ARN is passed over whole, since generated names in it look random. */
-const LONG_WORD = /\barn:[\w:./@+=-]+|([\w+/-]{20,}={0,2})/g;
+/** An ARN and a path on a node are passed over whole, since generated names in them look random. */
+const LONG_WORD = /(?:\barn:|(?<![\w/])\/(?:var\/lib|dev)\/)[\w:./@+=~-]+|([\w+/-]{20,}={0,2})/g;
 const LEAST_RANDOM = 16;
 /** What stands just before the ID of something that the user may have to look up. */
 const ID_LABEL =
@@ -54,12 +54,13 @@ function oneCaseTokens(text: string, isName: IsName): Span[] {
 /** Secrets that no key announces. */
 export function tokensIn(text: string, isName: IsName): Span[] {
   const spans = spansOf(DECLARED, text);
-  const arns: Span[] = [];
+  const passed: Span[] = [];
   for (const { 0: all, 1: word, index } of text.matchAll(LONG_WORD)) {
     const token = word && mixedCaseToken(word);
     if (token) spans.push({ start: index + token.start, end: index + token.end });
-    if (!word) arns.push({ start: index, end: index + all.length });
+    if (!word) passed.push({ start: index, end: index + all.length });
   }
-  const isInArn = ({ start }: Span): boolean => arns.some((arn) => arn.start < start && start < arn.end);
-  return [...spans, ...oneCaseTokens(text, isName).filter((span) => !isInArn(span))];
+  const isPassed = ({ start }: Span): boolean =>
+    passed.some((each) => each.start < start && start < each.end);
+  return [...spans, ...oneCaseTokens(text, isName).filter((span) => !isPassed(span))];
 }
