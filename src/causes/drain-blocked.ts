@@ -87,7 +87,7 @@ function blockedEvictions(hold: Hold): Draft[] {
             loses:
               culprit === pod
                 ? 'The work that it was protected for.'
-                : 'The availability that the budget guards.',
+                : 'This bypasses the PodDisruptionBudget.',
             ...deleteByHand([pod]),
           },
         ],

@@ -1,6 +1,6 @@
 import { targetOf } from '../actions/action.ts';
 import type { Fix } from '../actions/fix.ts';
-import { deleteByHand } from '../actions/fix.ts';
+import { hasFinished } from '../graph/guards.ts';
 import type { Wait } from '../graph/wait.ts';
 import { mentionsIn, resolve } from '../messages/mentions.ts';
 import { asEvidence } from '../messages/statements.ts';
@@ -11,8 +11,9 @@ import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
-import { guardedFor, guardedForUnseen } from './in-use/guarded.ts';
-import { referredAndSaid, referredOnly } from './in-use/referred.ts';
+import { failureOf, unmountFix, waitOrFix } from './in-use/blocker.ts';
+import { boundToUnseen, guardedFor, guardedForUnseen } from './in-use/guarded.ts';
+import { deleteFix, referredAndSaid, referredOnly } from './in-use/referred.ts';
 import type { Hold, LiveBlocker } from './subjects.ts';
 
 export const inUse = defineCause({
@@ -25,7 +26,11 @@ export const inUse = defineCause({
       find: keptFor,
     },
     guarded: { examines: 'blocker', role: 'decides', find: guardedFor },
-    unseen: { examines: 'builtIn', role: 'otherwise', find: guardedForUnseen },
+    unseen: {
+      examines: 'builtIn',
+      role: 'otherwise',
+      find: (hold) => boundToUnseen(hold) ?? guardedForUnseen(hold),
+    },
     explained: { examines: 'operator', role: 'otherwise', find: referredAndSaid },
     said: { examines: 'operator', role: 'otherwise', find: saidToBeInUse },
     referred: { examines: 'operator', role: 'guess', find: referredOnly },
@@ -33,7 +38,7 @@ export const inUse = defineCause({
   article: {
     title: 'A live object still uses it',
     meaning:
-      'A protection finalizer is doing its job. A PVC waits for every scheduled pod that names it, finished pods included, and for a snapshot or clone in progress. A volume waits for its PVC and its attachments. A ServiceCIDR, a ResourceClaim and a VolumeAttributesClass wait for their users, and many operators keep an object while another refers to it.',
+      'A protection finalizer is doing its job. A PVC waits for every scheduled pod that names it, finished pods included, and for a snapshot or clone in progress. A volume waits for its PVC and its attachments. A ServiceCIDR, a ResourceClaim, a PodGroup and a VolumeAttributesClass wait for their users, and many operators keep an object while another refers to it.',
     confirm: [
       {
         text: 'For a PVC, read "Used By", and look for a snapshot of it that is not ready.',
@@ -82,7 +87,7 @@ function mounterOf(view: View, { body }: KubeObject): KubeObject | undefined {
 /** `user` is live, and Kubernetes keeps `used` for its sake. An attachment is in turn kept for `mounter`. */
 function uses(view: View, user: KubeObject, used: KubeObject, mounter?: KubeObject): Draft {
   const pod = user.body?.pod;
-  const finished = ['Succeeded', 'Failed'].includes(pod?.phase ?? '');
+  const finished = hasFinished(user);
   const owner = user.owners?.[0];
   const kind = view.nameOf(user).kind;
   const remove: Fix = {
@@ -99,7 +104,10 @@ function uses(view: View, user: KubeObject, used: KubeObject, mounter?: KubeObje
         ? `${owner.kind} ${owner.name} will make a new one. Scale it down or delete it to be rid of that.`
         : undefined,
   };
-  const leave: Fix = { summary: `Leave it: the deletion ends when the ${kind} lets go.`, risk: 'repair' };
+  const advice =
+    user.type === Types.attachment && !mounter
+      ? (failureOf(view, user) ?? { evidence: [], fix: unmountFix(user) })
+      : !finished && waitOrFix(view, mounter ?? user);
   const how = pod
     ? `is ${pod.phase} on node ${pod.node} and names the PVC${finished ? '. A finished pod holds a PVC too' : ''}`
     : used.type === Types.volume
@@ -110,8 +118,11 @@ function uses(view: View, user: KubeObject, used: KubeObject, mounter?: KubeObje
     confidence: 'confirmed',
     summary: `${view.label(user)} still uses ${view.label(used)}.`,
     subject: view.nameOf(user),
-    evidence: [{ text: `${view.label(user)} ${how}.`, source: view.label(user) }],
-    fixes: [...(finished ? [] : [leave]), ...(mounter ? [] : [remove])],
+    evidence: [
+      { text: `${view.label(user)} ${how}.`, source: view.label(user) },
+      ...(advice ? advice.evidence : []),
+    ],
+    fixes: [...(advice ? [advice.fix] : []), ...(mounter ? [] : [remove])],
   };
 }
 
@@ -124,6 +135,7 @@ function saidToBeInUse({ view, object, statements }: Hold): (Draft | Wait)[] | u
       .map((mention) => resolve(view, mention))
       .find((other) => other && other !== object && other.type !== Types.namespace);
   if (!user || user.deletionTimestamp) return undefined;
+  const failure = failureOf(view, user);
   return [
     { on: user, type: 'used-by', via: statement.source, messageOnly: true },
     {
@@ -132,16 +144,9 @@ function saidToBeInUse({ view, object, statements }: Hold): (Draft | Wait)[] | u
       confidence: 'likely',
       summary: `${view.label(user)} still uses ${view.label(object)}.`,
       subject: view.nameOf(user),
-      evidence: [asEvidence(view, statement)],
+      evidence: [asEvidence(view, statement), ...(failure?.evidence ?? [])],
       // Only a message says so, and no message is reason enough to delete something automatically.
-      fixes: [
-        {
-          summary: 'Delete what uses it, if that is no longer needed.',
-          risk: 'data-loss',
-          loses: 'A live object is deleted.',
-          ...deleteByHand([user]),
-        },
-      ],
+      fixes: [...(failure ? [failure.fix] : []), deleteFix([user])],
     },
   ];
 }

@@ -25,6 +25,7 @@ const ACTORS = new Map<string, [actor: string, account: string]>([
   [Finalizers.attributesClass, ['controller manager', 'volumeattributesclass-protection-controller']],
   [Finalizers.job, ['Job controller', 'job-controller']],
   [Finalizers.serviceCidr, ['controller manager', 'service-cidrs-controller']],
+  [Finalizers.podGroup, ['controller manager', 'podgroup-protection-controller']],
   [Finalizers.resourceClaim, ['controller manager', 'resource-claim-controller']],
 ]);
 

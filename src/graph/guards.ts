@@ -4,7 +4,7 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { usersOf } from '../snapshot/storage.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { referrersIn } from './references.ts';
+import { referrersOf } from './links.ts';
 
 /** A finalizer with which Kubernetes keeps an object for as long as others use it. */
 export interface Guard {
@@ -25,6 +25,7 @@ const GUARDS = new Map<string, Guard>([
   ],
   [Finalizers.attributesClass, { reads: [Types.claim, Types.volume], users: volumesOfClass }],
   [Finalizers.resourceClaim, { reads: [Types.pod], users: consumersOf }],
+  [Finalizers.podGroup, { reads: [Types.pod], users: activePodsOf }],
   [Finalizers.serviceCidr, { reads: [Types.service, Types.ipAddress, Types.serviceCidr], users: servicesIn }],
 ]);
 
@@ -40,9 +41,20 @@ function known(users: KubeObject[], complete: boolean): KubeObject[] | undefined
 function volumesOfClass(view: View, attributesClass: KubeObject): KubeObject[] | undefined {
   const types = [Types.claim, Types.volume];
   const read = types.map((type) => view.bodies(type).coverage !== 'none');
-  const users = types.flatMap((type) => referrersIn(view, type, attributesClass).map(({ from }) => from));
-  return known([...new Set(users)], read.every(Boolean));
+  return known(referrersOf(view, attributesClass, ...types), read.every(Boolean));
 }
+
+function activePodsOf(view: View, group: KubeObject): KubeObject[] | undefined {
+  const { coverage } = view.bodies(Types.pod, group.namespace);
+  const pods = referrersOf(view, group, Types.pod);
+  return known(
+    pods.filter((pod) => !hasFinished(pod)),
+    coverage !== 'none',
+  );
+}
+
+export const hasFinished = ({ body }: KubeObject): boolean =>
+  ['Succeeded', 'Failed'].includes(body?.pod?.phase ?? '');
 
 function consumersOf(view: View, claim: KubeObject): KubeObject[] | undefined {
   const reserved = claim.body?.references?.filter(({ path }) => path === 'status.reservedFor');

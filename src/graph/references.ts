@@ -1,17 +1,17 @@
 import { groupBy } from '../model/group-by.ts';
+import { keysOf } from '../snapshot/distil/values.ts';
 import { distance, endingsOf } from '../snapshot/kinds.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
-import type { Reference } from '../snapshot/schema/body.ts';
+import type { FieldValue, Reference } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { ObjectType } from '../snapshot/schema/snapshot.ts';
 import { isBuiltInGroup, Types, typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { namesakesAmong } from './namesakes.ts';
 
 // What a field such as `poolRef` or `gatewayClassName` points at, by the types that the server has.
 
 /** The types that a reference can mean. Where several kinds fit, a project means its own. */
-export function typesMeant(view: View, fromType: string, { kind, typed, group }: Reference): ObjectType[] {
+function typesMeant(view: View, fromType: string, { kind, typed, group }: Reference): ObjectType[] {
   return view.memo(`types meant|${fromType}|${kind}|${typed}|${group}`, () => {
     const nearest = (types: ObjectType[]): ObjectType[] => {
       const fitting = types.filter((type) => group === undefined || type.group === group);
@@ -45,13 +45,28 @@ export function targetsOf(view: View, from: KubeObject, reference: Reference): O
   }));
 }
 
-export function refersTo(view: View, from: KubeObject, reference: Reference, to: KubeObject): boolean {
-  return (
-    reference.name === to.name &&
-    targetsOf(view, from, reference).some(
-      ({ type, namespace }) => type === to.type && (namespace ?? to.namespace) === to.namespace,
-    )
+/** The fields that are known to be references by their spelling or their type. */
+export function referencesOf({ body }: KubeObject): Reference[] {
+  const node = body?.attachment?.node;
+  return node
+    ? [{ path: 'spec.nodeName', kind: 'Node', typed: true, group: '', name: node }]
+    : (body?.references ?? []);
+}
+
+/** Its kind is told by its key, as in `flavors[].name`, or by the key of its map, as in `flavors.cpu`. */
+export function asReference(
+  view: View,
+  { type }: KubeObject,
+  { path, namespace, name = '' }: FieldValue,
+): Reference {
+  const reference = { path, typed: false, namespace, name };
+  const kind = view.memo(`kind by path|${type}|${path}`, () =>
+    keysOf(path)
+      .slice(0, 2)
+      .flatMap((key) => [key, key.replace(/s$/, ''), key.replace(/es$/, ''), key.replace(/ies$/, 'y')])
+      .find((word) => typesMeant(view, type, { ...reference, kind: word }).length > 0),
   );
+  return { ...reference, kind: kind ?? '' };
 }
 
 /** What an object lives in goes after it, however often it names that. */
@@ -62,27 +77,4 @@ export function isAbove(other: KubeObject, object: KubeObject): boolean {
     (other.type === Types.crd && other.name === object.type) ||
     !!object.owners?.some(({ uid }) => uid === other.uid)
   );
-}
-
-export interface Referrer {
-  from: KubeObject;
-  reference: Reference;
-}
-
-/** Gives a function from an object to those of `objects` that refer to it. */
-export function referrersAmong(
-  view: View,
-  objects: readonly KubeObject[],
-): (object: KubeObject) => Referrer[] {
-  const named = namesakesAmong(
-    objects.flatMap((from) => (from.body?.references ?? []).map((reference) => ({ from, reference }))),
-    ({ from, reference }) => ({ name: reference.name, namespace: reference.namespace ?? from.namespace }),
-  );
-  return (object) =>
-    named(object).filter(({ from, reference }) => from !== object && refersTo(view, from, reference, object));
-}
-
-/** The objects of a type, among those whose bodies were read, that refer to this one. */
-export function referrersIn(view: View, type: string, object: KubeObject): Referrer[] {
-  return view.memo(`references in|${type}`, () => referrersAmong(view, view.objects.select(type)))(object);
 }

@@ -1,5 +1,5 @@
 // Who may keep an object from going, for as long as they are there themselves.
-import { groupBy } from '../model/group-by.ts';
+import { linksTo } from '../graph/links.ts';
 import { claimOf, volumeOf } from '../safety/disks.ts';
 import { readBodies } from '../snapshot/bodies.ts';
 import { Finalizers, finalizersOf } from '../snapshot/finalizers.ts';
@@ -46,22 +46,11 @@ export function namersAmong(view: View, known: KubeObject[]): (object: KubeObjec
       [each.namespace, undefined].some((home) => homes.has(`${groupOf(each)}|${home}`)),
   );
   readBodies(view, kin);
-  const mentions = [...new Set([...known, ...kin])].flatMap((from) => {
-    const { names = [], references = [] } = from.body ?? {};
-    // A bare name lies beside the object, in a namespace that it names too, or in none.
-    const places = [
-      from.namespace,
-      '',
-      ...names.filter((name) => view.objects.get({ type: Types.namespace, name })),
-    ];
-    return [...references, ...names.map((name) => ({ name, namespace: undefined }))].flatMap(
-      ({ name, namespace }) =>
-        (namespace ? [namespace, ''] : places).map((place) => ({ from, to: `${place ?? '*'}/${name}` })),
-    );
-  });
-  const index = groupBy(mentions, ({ to }) => to);
+  const among = new Set([...known, ...kin]);
   return (object) =>
-    [object.namespace ?? '', '*']
-      .flatMap((place) => index.get(`${place}/${object.name}`) ?? [])
-      .flatMap(({ from }) => (from === object || storageUsersOf(view, from)?.includes(object) ? [] : from));
+    linksTo(view, object).flatMap(({ from, by }) =>
+      by === 'owner' || by === 'mark' || !among.has(from) || storageUsersOf(view, from)?.includes(object)
+        ? []
+        : from,
+    );
 }

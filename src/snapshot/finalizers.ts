@@ -11,6 +11,7 @@ export const Finalizers = {
   volume: 'kubernetes.io/pv-protection',
   attributesClass: 'kubernetes.io/vac-protection',
   resourceClaim: 'resource.kubernetes.io/delete-protection',
+  podGroup: 'scheduling.k8s.io/podgroup-protection',
   serviceCidr: 'networking.k8s.io/service-cidr-finalizer',
   reclaim: 'kubernetes.io/pv-controller',
   job: 'batch.kubernetes.io/job-tracking',

@@ -124,6 +124,15 @@ export const kubernetes: CatalogEntry[] = [
     sources: cite(REPOSITORY, 'staging/src/k8s.io/api/resource/v1/types.go'),
   },
   {
+    finalizer: 'scheduling.k8s.io/podgroup-protection',
+    project: 'Kubernetes',
+    controller: controllerManager('PodGroup protection controller'),
+    cleansUp: 'nothing; it waits while unfinished pods name the PodGroup',
+    loss: 'in-cluster',
+    loses: 'Pods are left naming a PodGroup that is gone.',
+    sources: cite(REPOSITORY, 'pkg/apis/scheduling/types.go'),
+  },
+  {
     finalizer: 'networking.k8s.io/service-cidr-finalizer',
     project: 'Kubernetes',
     controller: controllerManager('ServiceCIDR controller'),

@@ -1,7 +1,9 @@
+import { type Link, linksTo } from '../../graph/links.ts';
 import type { Wait } from '../../graph/wait.ts';
 import { speaksOf } from '../../messages/topics.ts';
+import { rolesAllow } from '../../rbac/grants.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
-import { Types } from '../../snapshot/types.ts';
+import { splitTypeKey, Types } from '../../snapshot/types.ts';
 import type { Hold } from '../subjects.ts';
 
 /** The node that goes with this object: itself, or that of a Machine or the like. */
@@ -24,7 +26,19 @@ export function podsToEvict(hold: Hold, node: string): KubeObject[] {
     );
 }
 
-/** A drain also waits for the pods that it has already evicted, unless its controller gives up on those. */
+/** Once its pods have gone, a controller that may read attachments waits for the node's disks to be detached. */
+export function attachmentsToDetach(hold: Hold): Link[] {
+  const { view, controller } = hold;
+  const node = view.objects.get({ type: Types.node, name: drainedNode(hold) ?? '' });
+  const user = controller?.principal.user;
+  if (!node || (user && !rolesAllow(view, { user, verb: 'list', ...splitTypeKey(Types.attachment) })))
+    return [];
+  if (podsToEvict(hold, node.name).length > 0) return [];
+  view.bodies(Types.attachment);
+  return linksTo(view, node).filter(({ from }) => from.type === Types.attachment);
+}
+
+/** A drain waits for the pods that it has evicted, unless its controller gives up on those, and then for detachments. */
 export function drainWaits(hold: Hold): Wait[] {
   const node = drainedNode(hold);
   const { view, object, finalizer } = hold;
@@ -33,5 +47,11 @@ export function drainWaits(hold: Hold): Wait[] {
     ? podsToEvict(hold, node).filter((pod) => view.since(pod.deletionTimestamp) <= patience)
     : [];
   const messageOnly = drainedNode({ ...hold, statements: [] }) !== node;
-  return evicted.map((on) => ({ on, type: 'refers-to', via: `the drain of ${node}`, messageOnly }));
+  const detaching = attachmentsToDetach(hold).flatMap(({ from }) => (from.deletionTimestamp ? from : []));
+  return [...evicted, ...detaching].map((on) => ({
+    on,
+    type: 'refers-to',
+    via: `the drain of ${node}`,
+    messageOnly,
+  }));
 }

@@ -1,18 +1,22 @@
 import { kubectl } from '../../actions/command.ts';
 import { listCommand } from '../../actions/fetching.ts';
 import type { Fix } from '../../actions/fix.ts';
-import { deleteByHand } from '../../actions/fix.ts';
 import { guardOf } from '../../graph/guards.ts';
 import { script } from '../../model/command.ts';
 import { Finalizers } from '../../snapshot/finalizers.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
-import { listOf } from '../../text/phrases.ts';
+import { label, listOf } from '../../text/phrases.ts';
 import type { Draft } from '../finding.ts';
 import type { BuiltInHold, LiveBlocker } from '../subjects.ts';
+import { waitOrFix } from './blocker.ts';
+import { deleteFix } from './referred.ts';
 
-/** None of them deletes a claim or a Service: a disk, or an address that clients know, would go with it. */
-const WAYS_OUT = new Map<string, { how: string; fixes: (user: KubeObject) => Fix[] }>([
+/**
+ * None of them deletes a claim or a Service: a disk, or an address that clients know, would go with it. Without
+ * `fixes`, the user is a pod that ends by itself.
+ */
+const WAYS_OUT = new Map<string, { how: string; fixes?: (user: KubeObject) => Fix[] }>([
   [
     Finalizers.attributesClass,
     {
@@ -41,34 +45,48 @@ const WAYS_OUT = new Map<string, { how: string; fixes: (user: KubeObject) => Fix
       ],
     },
   ],
-  [
-    Finalizers.resourceClaim,
-    {
-      how: 'is in its status.reservedFor',
-      fixes: (user) => [
-        { summary: 'Leave it: the deletion ends when its consumers do.', risk: 'repair' },
-        {
-          summary: 'Delete the consumer if it is no longer needed.',
-          risk: 'data-loss',
-          loses: 'The work that it does with the device.',
-          ...deleteByHand([user]),
-        },
-      ],
-    },
-  ],
+  [Finalizers.resourceClaim, { how: 'is in its status.reservedFor' }],
+  [Finalizers.podGroup, { how: 'names the group, and has not finished' }],
 ]);
 
 export function guardedFor({ view, object: user, waiter, edge }: LiveBlocker): Draft | undefined {
   const way = edge === 'used-by' && waiter.finalizers?.map((name) => WAYS_OUT.get(name)).find(Boolean);
   if (!way) return undefined;
+  const advice = way.fixes ? undefined : waitOrFix(view, user);
   return {
     key: waiter.uid,
     confidence: 'confirmed',
     summary: `${view.label(user)} still uses ${view.label(waiter)}.`,
     subject: view.nameOf(user),
     evidence: [],
-    details: [{ text: `${view.label(user)} ${way.how}.`, source: view.label(user) }],
-    fixes: way.fixes(user),
+    details: [
+      { text: `${view.label(user)} ${way.how}.`, source: view.label(user) },
+      ...(advice?.evidence ?? []),
+    ],
+    fixes: advice ? [advice.fix, deleteFix([user])] : (way.fixes?.(user) ?? []),
+  };
+}
+
+/** A volume's own phase shows that its PVC exists, even where PVCs were not read. */
+export function boundToUnseen({ view, object, finalizer }: BuiltInHold): Draft | undefined {
+  const { phase, claim } = object.body?.volume ?? {};
+  if (finalizer !== Finalizers.volume || phase !== 'Bound' || !claim) return undefined;
+  if (view.coverage(Types.claim, claim.namespace) === 'whole') return undefined;
+  const subject = { kind: 'PersistentVolumeClaim', namespace: claim.namespace, name: claim.name };
+  return {
+    key: object.uid,
+    confidence: 'likely',
+    summary: `${label(subject)} still uses ${view.label(object)}.`,
+    subject,
+    evidence: [{ text: 'The volume is Bound to that PVC, which was not read.', source: view.label(object) }],
+    fixes: [
+      {
+        summary: 'The volume goes after its PVC. See what uses that PVC, under "Used By".',
+        risk: 'repair',
+        prepares: true,
+        command: kubectl('describe', { type: Types.claim, ...claim }),
+      },
+    ],
   };
 }
 

@@ -1,13 +1,20 @@
 import { kubectl } from '../../actions/command.ts';
-import { deleteByHand } from '../../actions/fix.ts';
+import { deleteByHand, type Fix } from '../../actions/fix.ts';
+import { releaseFixes } from '../../actions/strip.ts';
+import type { Link } from '../../graph/links.ts';
 import type { Wait } from '../../graph/wait.ts';
 import { asEvidence, isCurrent, type Statement } from '../../messages/statements.ts';
 import { script } from '../../model/command.ts';
+import { groupBy } from '../../model/group-by.ts';
+import { finalizersOf } from '../../snapshot/finalizers.ts';
+import type { KubeObject } from '../../snapshot/schema/object.ts';
+import { storageWaits } from '../../snapshot/storage.ts';
+import { Types } from '../../snapshot/types.ts';
 import { listOf } from '../../text/phrases.ts';
-import { lastResorts } from '../controller.ts';
 import type { Draft } from '../finding.ts';
 import { isUnderWay } from '../patience.ts';
 import type { Hold } from '../subjects.ts';
+import { failureOf, unmountFix } from './blocker.ts';
 import { unsought } from './user-search.ts';
 import { type User, usersMeant, usersOf } from './users.ts';
 
@@ -24,7 +31,7 @@ export function referredAndSaid(hold: Hold): (Draft | Wait)[] | undefined {
   const users = telling.length > 0 ? usersOf(hold) : [];
   for (const statement of telling) {
     const meant = usersMeant(hold, users, statement);
-    if (meant.length > 0) return usedBy(hold, meant, statement);
+    if (meant.length > 0) return usedBy(hold, users, meant, statement);
   }
   return undefined;
 }
@@ -34,30 +41,39 @@ export function referredOnly(hold: Hold): (Draft | Wait)[] | undefined {
   // Before the deletion there is no wait to explain, and the search would cost lists for every type.
   if (!hold.object.deletionTimestamp) return undefined;
   const users = isUnderWay(hold) ? [] : usersOf(hold).filter(({ incidental }) => !incidental);
-  return users.length > 0 ? usedBy(hold, users) : undefined;
+  return users.length > 0 ? usedBy(hold, users, users) : undefined;
 }
 
-function usedBy(hold: Hold, users: User[], said?: Statement): (Draft | Wait)[] {
+/** `meant` are those of `all` that `said` points to. */
+function usedBy(hold: Hold, all: User[], meant: User[], said?: Statement): (Draft | Wait)[] {
   const { view, object, statements } = hold;
-  const named = users.slice(0, MOST_NAMED);
-  const labels = listOf(users.map((user) => view.label(user.object)));
-  const many = users.length > 1;
+  // Kubernetes itself keeps it for these, and that is reported as their cause.
+  const enforced = finalizersOf(object).flatMap((name) => storageWaits(view, object, name) ?? []);
+  if (meant.some((user) => enforced.some(({ on }) => on === user.object))) return enforced;
+
+  const named = sampleOf(meant);
+  const kinds = new Set(meant.map((user) => user.object.type));
+  const others = sampleOf(all.filter((user) => !user.incidental && !kinds.has(user.object.type)));
+  const labels = listOf([...new Set([...named, ...meant])].map((user) => view.label(user.object)));
+  const many = meant.length > 1;
   const heard = said ?? statements[0];
+  const failure = named.map((user) => failureOf(view, user.object)).find((each) => each?.evidence.length);
+  // With several kinds, or some unread, to delete these may free nothing.
+  const isSure = said && kinds.size === 1 && others.length === 0 && unsought(hold).length === 0;
+  const attachment = named.find((user) => user.object.type === Types.attachment)?.object;
   return [
-    ...users.map(({ object: on, via }): Wait => ({ on, type: 'used-by', via })),
+    ...meant.map(({ object: on, link }): Wait => ({ on, type: 'used-by', via: viaOf(on, link) })),
     {
       key: object.uid,
       confidence: said ? 'likely' : 'possible',
       summary: said
         ? `${labels} still ${many ? 'use' : 'uses'} ${view.label(object)}.`
         : `${labels} still ${many ? 'refer' : 'refers'} to ${view.label(object)}, which its controller may be keeping for that reason.`,
-      subject: view.nameOf(users[0]?.object ?? object),
+      subject: view.nameOf(meant[0]?.object ?? object),
       evidence: [
-        ...named.map(({ object: user, via }) => ({
-          text: via.startsWith('its ')
-            ? `${view.label(user)} is live, and names it in ${via}.`
-            : `Its ${via} names ${view.label(user)}, which is live.`,
-          source: view.label(user),
+        ...[...named, ...others].map((user) => ({
+          text: describe(hold, user),
+          source: view.label(user.object),
         })),
         heard
           ? asEvidence(view, heard)
@@ -65,24 +81,60 @@ function usedBy(hold: Hold, users: User[], said?: Statement): (Draft | Wait)[] {
               text: 'Its controller has said nothing about it since the deletion.',
               source: 'conditions, events and logs',
             },
+        ...(failure?.evidence ?? []),
       ],
       details: unsought(hold),
       // A reference shows a tie, and not that the user can be spared, so no fix here is automatic.
       fixes: [
-        {
-          summary: `Point ${many ? 'them' : 'it'} at another ${view.nameOf(object).kind}, or leave the deletion to end with the last user.`,
-          risk: 'repair',
-          command: script(named.map((user) => kubectl('get', user.object, '-o', 'yaml'))),
-        },
-        {
-          summary:
-            'Delete what uses it, if that is no longer needed. `stuckctl preflight` shows what would go with it.',
-          risk: 'data-loss',
-          loses: 'A live object is deleted, with all that it manages.',
-          ...deleteByHand(named.map((user) => user.object)),
-        },
-        ...lastResorts(hold),
+        ...(failure ? [failure.fix] : []),
+        attachment ? unmountFix(attachment) : letGoFix(hold, [...named, ...others]),
+        ...(isSure && !attachment ? [deleteFix(named.map((user) => user.object))] : []),
+        ...releaseFixes(view, object, hold.finalizer),
       ],
     },
   ];
+}
+
+/** A few, with at least one of each kind. */
+function sampleOf(users: User[]): User[] {
+  const firsts = [...groupBy(users, ({ object }) => object.type).values()].flatMap((alike) =>
+    alike.slice(0, 1),
+  );
+  return [...new Set([...firsts, ...users])].slice(0, Math.max(MOST_NAMED, firsts.length));
+}
+
+function viaOf(user: KubeObject, { from, by, path }: Link): string {
+  if (by === 'owner') return 'an owner reference';
+  return from === user ? `its ${path}` : path;
+}
+
+function describe({ view, object }: Hold, { object: user, link: { from, to, by, path } }: User): string {
+  const label = view.label(user);
+  if (by === 'owner')
+    return `${label} is live, and ${view.label(object)} is one of its ${user.owners?.length} owners.`;
+  if (from !== user) return `Its ${path} names ${label}, which is live.`;
+  return `${label} is live, and names ${to === object ? 'it' : view.label(to)} in its ${path}.`;
+}
+
+function letGoFix({ view, object }: Hold, users: User[]): Fix {
+  const kinds = [...new Set(users.map((user) => view.nameOf(user.object).kind))];
+  const elsewhere = users.every(({ link }) => link.by === 'owner')
+    ? ''
+    : `, or point it at another ${view.nameOf(object).kind}`;
+  const doubt = kinds.length > 1 ? ` Not every kind may count, so start with the ${kinds[0]}.` : '';
+  return {
+    summary: `Let each ${kinds.join(' and ')} that uses it finish${elsewhere}.${doubt}`,
+    risk: 'repair',
+    command: script(users.map((user) => kubectl('get', user.object, '-o', 'yaml'))),
+  };
+}
+
+export function deleteFix(users: KubeObject[]): Fix {
+  return {
+    summary:
+      'Delete what uses it, if that is no longer needed. `stuckctl preflight` shows what would go with it.',
+    risk: 'data-loss',
+    loses: 'A live object is deleted, with all that it manages.',
+    ...deleteByHand(users),
+  };
 }

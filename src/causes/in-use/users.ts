@@ -1,52 +1,101 @@
-import { isAbove, referrersIn, targetsOf } from '../../graph/references.ts';
+import { type Link, linksFrom, linksTo } from '../../graph/links.ts';
+import { isAbove } from '../../graph/references.ts';
 import { namesIn } from '../../messages/log-evidence.ts';
 import type { Statement } from '../../messages/statements.ts';
 import { speaksOf } from '../../messages/topics.ts';
+import { preferring } from '../../model/preferring.ts';
+import { domainOf, operatorFinalizersOf, vendorOf } from '../../snapshot/finalizers.ts';
 import { distance, endingsOf } from '../../snapshot/kinds.ts';
 import { compareRefs } from '../../snapshot/object-index.ts';
+import { ownersOf } from '../../snapshot/ownership.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
+import { splitTypeKey, Types, typeKey } from '../../snapshot/types.ts';
+import { attachmentsToDetach } from '../drain-blocked/drain.ts';
 import type { Hold } from '../subjects.ts';
 import { refusedFor, searchedTypes } from './user-search.ts';
 
-/** A live object that a field ties to the stuck one. */
+/** A live object that is linked to the stuck one. */
 export interface User {
   object: KubeObject;
-  /** The field, and whose it is. */
-  via: string;
-  /** It is an owner or a dependent, or only keeps a record, and so as a rule holds nothing up. */
+  link: Link;
+  /** It is an owner or a dependent, only keeps a record, or may mean a namesake. As a rule that holds nothing up. */
   incidental: boolean;
 }
 
+/** The likeliest first. */
 export function usersOf(hold: Hold): User[] {
   const { view, object } = hold;
-  const referring = searchedTypes(hold).flatMap((type) =>
-    referrersIn(view, type, object).map(({ from, reference: { path } }) => ({
-      object: from,
-      via: `its ${path}`,
-      incidental:
-        isAbove(from, object) ||
-        isAbove(object, from) ||
-        (path.startsWith('status') && distance(from.type, view.type(object.type)?.group ?? '') > 1),
-    })),
-  );
-  const listed = (object.body?.references ?? [])
+  const searched = searchedTypes(hold);
+  const referring = linksTo(view, object).flatMap((link): User[] => {
+    const { from, by } = link;
+    if (by === 'owner') return isSharedWork(hold, from) ? [{ object: from, link, incidental: false }] : [];
+    const counts = (by === 'field' || by === 'value') && searched.includes(from.type);
+    return counts ? [{ object: from, link, incidental: isIncidental(hold, link) }] : [];
+  });
+  const listed = linksFrom(view, object)
     .filter(({ path }) => speaksOf('userList', path))
-    .flatMap((reference) =>
-      targetsOf(view, object, reference).flatMap((ref) => {
-        const user = view.objects.get(ref);
-        return user ? { object: user, via: reference.path, incidental: false } : [];
-      }),
+    .map((link) => ({ object: link.to, link, incidental: false }));
+  const attached = attachmentsToDetach(hold).map((link) => ({ object: link.from, link, incidental: false }));
+  const users = [...referring, ...listed, ...attached]
+    .filter((user) => !user.object.deletionTimestamp)
+    .sort((a, b) => compareRefs(a.object, b.object))
+    .sort(
+      preferring<User>(
+        ({ incidental }) => !incidental,
+        ({ link }) => link.by !== 'value',
+        // A spec says what someone wants, and a status what the controller has granted.
+        ({ link }) => link.path.startsWith('status'),
+      ),
     );
-  const users = [...listed, ...referring]
-    .filter((user) => !user.object.deletionTimestamp && user.object !== object)
-    .sort((a, b) => Number(b.incidental) - Number(a.incidental));
-  return [...new Map(users.map((user) => [user.object, user])).values()].sort((a, b) =>
-    compareRefs(a.object, b.object),
+  const seen = new Set<KubeObject>();
+  return users.filter((user) => !seen.has(user.object) && seen.add(user.object));
+}
+
+function isIncidental(hold: Hold, { from, to, by, path }: Link): boolean {
+  return (
+    isAbove(from, to) ||
+    isAbove(to, from) ||
+    (path.startsWith('status') && distance(from.type, splitTypeKey(to.type).group) > 1) ||
+    (by === 'value' && !isOnlyOneSoNamed(hold, from.namespace))
+  );
+}
+
+/** Where no key gives the kind, the name has to: it is no plain word, and nothing else there has it but its own parts. */
+function isOnlyOneSoNamed({ view, object }: Hold, home: string | undefined): boolean {
+  const { name } = object;
+  const isNamesake = (other?: KubeObject): boolean => !!other && !isAbove(object, other);
+  return view.memo(
+    `only one so named|${object.uid}|${home}`,
+    () =>
+      /[a-z]/.test(name) &&
+      /[^a-z]/.test(name) &&
+      !view.snapshot.types.some(
+        (type) =>
+          typeKey(type) !== Types.event &&
+          isNamesake(
+            view.objects.get({ type: typeKey(type), namespace: type.namespaced ? home : undefined, name }),
+          ),
+      ),
+  );
+}
+
+/**
+ * A dependent that it owns together with others of its kind, and that the finalizer's project holds too. Nothing
+ * collects that while the others live, and the project keeps every member until the work of the group is done.
+ */
+function isSharedWork({ view, object, finalizer }: Hold, dependent: KubeObject): boolean {
+  return (
+    (dependent.owners?.length ?? 0) > 1 &&
+    vendorOf(splitTypeKey(dependent.type).group) === vendorOf(domainOf(finalizer)) &&
+    operatorFinalizersOf(dependent).length > 0 &&
+    ownersOf(view, dependent).some(
+      ({ type, deletionTimestamp }) => type === object.type && !deletionTimestamp,
+    )
   );
 }
 
 /** Those that the words point to, by name, by kind, or as the dependents that they speak of. */
-export function usersMeant({ view, object }: Hold, users: User[], { text, kind }: Statement): User[] {
+export function usersMeant({ view, object }: Hold, users: User[], { text, kind, medium }: Statement): User[] {
   // A denial or a refusal names kinds too, and has a cause of its own.
   if (kind === 'denial' || kind === 'refusal') return [];
   const words = new Set(namesIn(text.toLowerCase()));
@@ -73,10 +122,8 @@ export function usersMeant({ view, object }: Hold, users: User[], { text, kind }
     });
     return dependents && !elsewhere ? users.filter(({ incidental }) => !incidental) : [];
   }
-  return [
-    ...new Set([
-      ...named,
-      ...ofKind.filter(({ incidental }) => dependents || kind !== 'routine' || !incidental),
-    ]),
-  ];
+  // A busy controller logs the kinds around an object all day, so there a kind alone points to nothing.
+  const isMeant = ({ incidental, link }: User): boolean =>
+    dependents || (kind === 'routine' ? medium !== 'log' && !incidental : !incidental || link.by !== 'value');
+  return [...new Set([...named, ...ofKind.filter(isMeant)])];
 }

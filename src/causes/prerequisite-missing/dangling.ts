@@ -1,5 +1,7 @@
-import { targetsOf } from '../../graph/references.ts';
+import { linksFrom } from '../../graph/links.ts';
+import { asReference, isAbove, referencesOf, targetsOf } from '../../graph/references.ts';
 import { namesIn } from '../../messages/log-evidence.ts';
+import { mentionsIn } from '../../messages/mentions.ts';
 import type { Statement } from '../../messages/statements.ts';
 import { speaksOf } from '../../messages/topics.ts';
 import { rbacCoverage, rolesAllow } from '../../rbac/grants.ts';
@@ -25,12 +27,10 @@ export interface Dangling {
 /** With `said`, only those that these words are about. */
 export function danglingIn(hold: Hold, said?: Statement): Dangling[] {
   const { view, object, sampled } = hold;
-  const referred = (object.body?.references ?? []).flatMap((reference) => targetsOf(view, object, reference));
   // Where a spec names the object's own parts, the cleanup deletes them one by one.
-  if (!said && referred.some((ref) => view.objects.get(ref)?.owners?.some(({ uid }) => uid === object.uid)))
-    return [];
+  if (!said && linksFrom(view, object).some(({ to }) => isAbove(object, to))) return [];
   // What the status names is what the controller made, and its cleanup has rightly deleted.
-  return (object.body?.references ?? [])
+  return [...referencesOf(object), ...(said ? namedByError(hold, said) : [])]
     .filter(({ path }) => path.startsWith('spec') && !speaksOf('userList', path))
     .flatMap((reference) => {
       const targets = targetsOf(view, object, reference);
@@ -41,7 +41,7 @@ export function danglingIn(hold: Hold, said?: Statement): Dangling[] {
         isPointer(object, reference, target) &&
         (said ? isSpokenOf(hold, reference, target, said) : !isBare(reference)) &&
         mayRead(hold, target) &&
-        !(isBelied(hold, reference) ?? !said);
+        !(isNotAReference(hold, reference) ?? !said);
       return found ? { path: reference.path, target, targets } : [];
     })
     .slice(0, MOST_CONFIRMED)
@@ -51,6 +51,18 @@ export function danglingIn(hold: Hold, said?: Statement): Dangling[] {
         return !sampled || !placed || view.isAbsent(each);
       }),
     );
+}
+
+/** A plain value that names nothing is not kept, so the name comes from the controller, which gives the same kind. */
+function namedByError({ view, object }: Hold, { text }: Statement): Reference[] {
+  const named = mentionsIn(view, text, [object.namespace]).flatMap(({ refs }) => refs);
+  return (object.body?.values ?? []).flatMap((value) => {
+    const reference = asReference(view, object, value);
+    const types = targetsOf(view, object, reference).map(({ type }) => type);
+    const ref = named.findLast(({ type, name }) => types.includes(type) && (value.name ?? name) === name);
+    const isKept = referencesOf(object).some(({ path }) => path === value.path);
+    return ref && !isKept ? { ...reference, namespace: ref.namespace, name: ref.name } : [];
+  });
 }
 
 /** Where the field gives no namespace, the controller's own may be meant, or from a cluster-scoped object any. */
@@ -119,10 +131,10 @@ function mayRead({ view, controller }: Hold, { type, namespace, name }: ObjectRe
  * The live objects of its kind show what the field is: one that points at nothing, or at what the object itself makes.
  * Undefined if those that were read show neither, and the budget left some unread.
  */
-function isBelied(hold: Hold, { path, name }: Reference): boolean | undefined {
+function isNotAReference(hold: Hold, { path, name }: Reference): boolean | undefined {
   const { view, object } = hold;
   return view.memo(
-    `belied|${object.type}|${path}|${view.isSample(`belied|${object.type}|${path}`, object) && name}`,
+    `not a reference|${object.type}|${path}|${view.isSample(`not a reference|${object.type}|${path}`, object) && name}`,
     () => {
       const read = list(view, object.type, object);
       const targets = view.objects
@@ -140,8 +152,8 @@ function isBelied(hold: Hold, { path, name }: Reference): boolean | undefined {
         );
       const made = targets.some(({ from, found }) => found?.owners?.some(({ uid }) => uid === from.uid));
       const others = targets.filter(({ reference }) => reference.name !== name);
-      const belied = made || (!/Ref/.test(path) && others.length > 0 && others.every(({ found }) => !found));
-      return belied || read ? belied : undefined;
+      const isNone = made || (!/Ref/.test(path) && others.length > 0 && others.every(({ found }) => !found));
+      return isNone || read ? isNone : undefined;
     },
   );
 }

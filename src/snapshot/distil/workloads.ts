@@ -20,6 +20,7 @@ export function distilPod(raw: unknown): Body {
     volumes: volumes.filter((volume) => at(volume, 'secret') ?? at(volume, 'csi')),
     envFrom: listAt(raw, 'spec', 'containers').flatMap((container) => listAt(container, 'envFrom')),
     runtimeClassName: at(raw, 'spec', 'runtimeClassName'),
+    schedulingGroup: at(raw, 'spec', 'schedulingGroup'),
     resourceClaims: at(raw, 'spec', 'resourceClaims'),
   };
   return {
