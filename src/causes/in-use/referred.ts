@@ -49,7 +49,7 @@ function usedBy(hold: Hold, all: User[], meant: User[], said?: Statement): (Draf
   const { view, object, statements } = hold;
   // Kubernetes itself keeps it for these, and that is reported as their cause.
   const enforced = finalizersOf(object).flatMap((name) => storageWaits(view, object, name) ?? []);
-  if (meant.some((user) => enforced.some(({ on }) => on === user.object))) return enforced;
+  if (all.some((user) => enforced.some(({ on }) => on === user.object))) return enforced;
 
   const named = sampleOf(meant);
   const kinds = new Set(meant.map((user) => user.object.type));
