@@ -1,5 +1,8 @@
 import { podRefusalOf } from '../admission/pods.ts';
 import { tools } from '../catalog/tools.ts';
+import { invoke } from '../model/command.ts';
+import type { ManagedBy } from '../model/report.ts';
+import { revisionOf } from '../snapshot/managed-by.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
@@ -18,6 +21,20 @@ export function revertWarning(view: View, object: KubeObject): string | undefine
   const tool = tools.find(({ marks }) => marks?.some((mark) => keys.includes(mark)));
   const keeper = tool?.name ?? (owner && `${owner.kind} ${owner.name}`);
   return keeper ? `${view.label(object)} is managed by ${keeper}, which may undo this.` : undefined;
+}
+
+/** A rollback to the latest revision creates again whatever was deleted from a Helm release. */
+export function rollbackOf(
+  view: View,
+  release: ManagedBy | undefined,
+): Pick<Fix, 'summary' | 'loses' | 'command'> | undefined {
+  const revision = release && revisionOf(view, release);
+  if (!release || !revision) return undefined;
+  return {
+    summary: `if revision ${revision} has it, a rollback to that creates it again.`,
+    loses: 'The rollback restores all else in the release too, and undoes manual changes to it.',
+    command: invoke('helm', 'rollback', release.name, String(revision), '-n', release.namespace),
+  };
 }
 
 /** For a running controller that may have missed a deletion. A restart is a guess, so it is left to a person. */

@@ -1,6 +1,7 @@
 import { kubectl } from '../actions/command.ts';
 import type { Fix } from '../actions/fix.ts';
 import { asAdvice } from '../actions/fix.ts';
+import { forceFix } from '../actions/strip.ts';
 import { restartFixes, scaleFix } from '../actions/workload.ts';
 import { isMended, lastUnreachable } from '../admission/pods.ts';
 import type { Candidate } from '../attribution/candidates.ts';
@@ -13,6 +14,7 @@ import { forceFinalizer, restartController } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import { controllerManagerFault } from './controller-down/controller-manager.ts';
 import type { Draft } from './finding.ts';
+import { whyStartFails } from './outage.ts';
 import type { Hold } from './subjects.ts';
 
 export const controllerDown = defineCause({
@@ -82,11 +84,8 @@ const ADVICE: Record<Outage, string> = {
   'dead-leader': 'Restart it.',
 };
 
-function down(
-  { view, attribution }: Hold,
-  { principal }: Candidate,
-  health: Extract<Health, { state: 'down' }>,
-): Draft {
+function down(hold: Hold, { principal }: Candidate, health: Extract<Health, { state: 'down' }>): Draft {
+  const { view, object, finalizer, attribution } = hold;
   const { workload } = principal;
   const [pod] = health.pods;
   const subject = workload ?? pod ?? { type: Types.serviceAccount, ...principal.account };
@@ -111,6 +110,7 @@ function down(
   const confidence = attribution.state === 'present' ? attribution.confidence : 'possible';
   // It may have been stopped on purpose, in favour of the other that runs.
   if (confidence === 'possible') fixes = fixes.map((fix) => asAdvice(view, fix));
+  const futile = whyStartFails(hold);
   return {
     key: view.label(subject),
     confidence,
@@ -118,9 +118,10 @@ function down(
     subject: view.nameOf(subject),
     evidence: [
       ...health.evidence,
+      ...(futile ? [futile] : []),
       ...(lastWords ? [asEvidence(view, lastWords)] : []),
       ...attribution.evidence,
     ],
-    fixes,
+    fixes: futile ? [forceFix(view, object, finalizer)] : fixes,
   };
 }

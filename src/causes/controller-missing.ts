@@ -5,13 +5,13 @@ import type { Attribution } from '../attribution/attribution.ts';
 import { departedOf, goneSince } from '../attribution/grounds.ts';
 import { describeLease } from '../attribution/leases.ts';
 import { asEvidence } from '../messages/statements.ts';
-import { Types } from '../snapshot/types.ts';
 import { qualifiedName } from '../text/phrases.ts';
 import { removeFinalizer, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import { lastResorts } from './controller.ts';
-import { wayBack } from './controller-missing/reinstall.ts';
+import { reinstallFix } from './controller-missing/reinstall.ts';
 import type { Draft } from './finding.ts';
+import { whyStartFails } from './outage.ts';
 import type { Hold } from './subjects.ts';
 
 export const controllerMissing = defineCause({
@@ -85,17 +85,9 @@ function missing(
   const shared = view.memo(`missing|${inquiry.objects[0]?.uid}|${finalizer}`, () => {
     const subject = departedOf(view, known);
     const name = subject && qualifiedName(subject);
-    // Nothing can be created in a terminating namespace, so an operator cannot go back there.
-    const home = view.objects.get({
-      type: Types.namespace,
-      name: subject?.namespace ?? object.namespace ?? '',
-    });
-    const again = `${sure ? 'Run' : 'See whether it runs elsewhere. If not, run'} ${name ?? 'its controller'} again`;
     // A library's finalizer is shared by operators that have nothing to do with each other.
     const whose =
       name ?? `${finalizer}|${inquiry.entry?.controller.runs === 'unknown' ? inquiry.type.group : ''}`;
-    const way = wayBack(known, subject, !home?.deletionTimestamp);
-    const revive = `${again}${home?.deletionTimestamp ? `, outside the terminating namespace ${home.name}` : ''}, so that it can clean up.`;
     return {
       // A controller's finalizers are one cause, but what may be removed never merges with what may not.
       key: `${whose}|${sure}`,
@@ -104,20 +96,21 @@ function missing(
         ? `${name}, which handles ${finalizer}, ${sure ? 'no longer runs' : 'was not found'} in the cluster.`
         : `${sure ? 'Nothing in the cluster handles' : 'No controller was found for'} the finalizer ${finalizer}.`,
       since: goneSince(known),
-      revive: { ...way, summary: `${revive} ${way.summary}`.trim() },
+      revive: reinstallFix(known, subject, sure),
     };
   });
   const { key, subject, summary, revive, since } = shared;
+  const futile = whyStartFails({ view, object, finalizer });
   return {
     key,
     subject,
     summary,
     confidence,
-    evidence: error ? [...evidence, asEvidence(view, error)] : evidence,
+    evidence: [...evidence, ...(error ? [asEvidence(view, error)] : []), ...(futile ? [futile] : [])],
     ruledOut,
     goneSince: since,
     fixes: [
-      { ...revive, risk: 'repair' },
+      ...(futile ? [] : [revive]),
       ...releaseFixes(view, object, finalizer),
       (sure ? stripFix : forceFix)(view, object, finalizer),
     ],

@@ -10,6 +10,7 @@ import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { qualifiedName } from '../text/phrases.ts';
 import { mergeKey } from './finding.ts';
+import type { FinalizerSubject } from './subjects.ts';
 
 /** Why a Service does not answer, followed to the one thing to fix. */
 export interface ServiceOutage {
@@ -68,5 +69,20 @@ export function outageOf(
     because: state === 'down' ? `: ${name} ${idle ? 'is scaled to zero' : 'has no ready pod'}` : '',
     evidence,
     restore: idle ? scaleFix(view, idle) : inspect,
+  };
+}
+
+/** Why starting the controller of a finalizer would not end the wait. */
+export function whyStartFails({
+  view,
+  object,
+  finalizer,
+}: Omit<FinalizerSubject, 'sampled'>): Evidence | undefined {
+  const entry = view.catalogEntry(object, finalizer);
+  const crd = view.objects.get({ type: Types.crd, name: object.type });
+  if (!entry?.controller.skipsTerminatingCrd || !crd?.deletionTimestamp) return undefined;
+  return {
+    text: `Starting its controller will not help: ${entry.project} does not serve a type whose CRD is terminating.`,
+    source: view.label(crd),
   };
 }

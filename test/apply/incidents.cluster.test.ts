@@ -5,6 +5,7 @@ import { startCluster } from '../cluster/cluster.ts';
 import { assertHanging, stage, targetArguments } from '../cluster/scenario.ts';
 import { scenarioNamed } from '../cluster/scenarios/all.ts';
 import { incidentD } from '../cluster/scenarios/incident-d.ts';
+import { lostRights } from '../cluster/scenarios/lost-rights.ts';
 import { diagnose, finalizersOf, grantsIn, unblock } from '../diagnosis/commands.ts';
 import { atTerminal } from './terminal.ts';
 
@@ -22,7 +23,7 @@ const names = [
 ];
 const [a, b, c, slow, d, scaled, inUse, finished, tracing, balancer] = names.map(scenarioNamed);
 const pasted = incidentD({ prefix: 'pasted-' });
-const all = [...names.map(scenarioNamed), pasted];
+const all = [...names.map(scenarioNamed), pasted, ...lostRights];
 let cluster = null;
 
 beforeAll(async () => {
@@ -32,6 +33,15 @@ beforeAll(async () => {
 afterAll(() => cluster?.stop());
 
 const changes = (writes) => writes.map(({ verb, resource, name }) => `${verb} ${resource}/${name}`).sort();
+
+async function paste(command) {
+  const shell = await cluster.run(
+    'bash',
+    ['-ec', `kubectl() { '${cluster.binaries.kubectl}' "$@"; }\n${command}`],
+    { env: { KUBECACHEDIR: cluster.directory } },
+  );
+  expect(shell.code, shell.stderr).toBe(0);
+}
 
 describe('nothing is written', () => {
   test('by a dry run, at any level', async () => {
@@ -225,14 +235,21 @@ describe('the incidents', () => {
     ]);
     const [command] = /^ +kubectl .*?\]'$/ms.exec(stdout);
     expect(command).toContain('\n');
-    const shell = await cluster.run(
-      'bash',
-      ['-c', `kubectl() { '${cluster.binaries.kubectl}' "$@"; }\n${command}`],
-      { env: { KUBECACHEDIR: cluster.directory } },
-    );
-    expect(shell.code, shell.stderr).toBe(0);
+    await paste(command);
     await cluster.waitGone(pasted.parts.owner);
   });
+
+  test.concurrent.for(lostRights)(
+    'the lasting fix for $name frees the object',
+    async ({ targets, parts }) => {
+      const { causes } = await diagnose(cluster, targets);
+      expect(causes.map(({ code }) => code)).toEqual(['rbac-gap']);
+      const { summary, command } = causes[0].remedies[parts.rank];
+      expect(summary).toContain(parts.advice);
+      await paste(command);
+      await cluster.waitGone(parts.object, 60_000);
+    },
+  );
 
   test('a controller scaled to zero is scaled up, with a warning if GitOps will undo that', async () => {
     await cluster.patch(scaled.parts.operator.deployment, {

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { render } from '../../src/report/formats.ts';
 import { styleOf } from '../../src/report/style.ts';
-import { addedBy, diagnosisOf, object, operator, rule, snapshotOf, terminating } from './build.ts';
+import { NO_ROUTE, shellText } from '../../src/text/command.ts';
+import { addedBy, ago, diagnosisOf, object, operator, rule, snapshotOf, terminating } from './build.ts';
 
 const FINALIZER = 'example.com/cleanup';
 const widget = (metadata) =>
@@ -63,7 +64,9 @@ test('a release that was uninstalled is to be installed again', () => {
   );
   const [{ summary, command }] = report.causes[0].remedies;
   expect(summary).toContain('Helm release ops/widgets (chart widgets-1.2.0): install that again');
-  expect(command).toBeUndefined();
+  expect(shellText(command, NO_ROUTE)).toBe(
+    'helm install widgets CHART --version=1.2.0 -n ops --create-namespace',
+  );
 });
 
 test("the object's own release is not taken for its operator's", () => {
@@ -71,4 +74,44 @@ test("the object's own release is not taken for its operator's", () => {
   expect(report.causes[0].remedies[0].summary).toBe(
     'Run ops/widget-operator again, so that it can clean up.',
   );
+});
+
+const bestFix = (manifests) => {
+  const [{ summary, command }] = diagnosisOf(snapshotOf(manifests)).report.causes[0].remedies;
+  return { summary, command: command && shellText(command, NO_ROUTE) };
+};
+
+test('a release whose namespace is terminating goes into another, and takes its leftovers over', () => {
+  const marked = departed.map((each) => ({
+    ...each,
+    metadata: { ...each.metadata, annotations: helm('widgets', 'ops') },
+  }));
+  const closed = terminating(object('v1', 'Namespace', 'ops'), []);
+  const { causes } = diagnosisOf(snapshotOf([...marked, closed, widget({})])).report;
+  const [{ summary, command }] = causes.find(({ code }) => code === 'controller-missing').remedies;
+  expect(summary).toContain('ClusterRole ops-widget-operator and ClusterRoleBinding ops-widget-operator');
+  expect(shellText(command, NO_ROUTE)).toBe(
+    'helm install widgets CHART -n ops-restored --create-namespace --take-ownership',
+  );
+});
+
+test.each([
+  ['widget', 'helm rollback widget 2 -n ops'],
+  ['wid', undefined],
+])('an operator that left no marks is tied to the release %s only by its name', (name, command) => {
+  const record = object('v1', 'Secret', `ops/sh.helm.release.v1.${name}.v2`);
+  expect(bestFix([...departed, record, widget({})]).command).toBe(command);
+});
+
+test.each([
+  [{}, true],
+  [{ deletionTimestamp: ago(600) }, false],
+])('a kopf operator is started again only while its CRD is not terminating', (metadata, isOffered) => {
+  const crd = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'widgets.example.com', {
+    metadata,
+  });
+  const held = widget({ finalizers: ['kopf.zalando.org/KopfFinalizerMarker'] });
+  const { causes } = diagnosisOf(snapshotOf([...departed, crd, held])).report;
+  const [{ summary }] = causes.find(({ code }) => code === 'controller-missing').remedies;
+  expect(/ again/.test(summary)).toBe(isOffered);
 });

@@ -1,4 +1,5 @@
 import type { Fix } from '../../actions/fix.ts';
+import { rollbackOf } from '../../actions/workload.ts';
 import { isPodOf } from '../../attribution/holders.ts';
 import { crdOf } from '../../attribution/identity.ts';
 import type { Case } from '../../attribution/verdict.ts';
@@ -6,61 +7,134 @@ import { pulledImageIn } from '../../messages/images.ts';
 import { invoke } from '../../model/command.ts';
 import type { ManagedBy, ObjectName } from '../../model/report.ts';
 import { templateOf } from '../../snapshot/facts.ts';
-import { describeManager, managedBy, revisionOf, uninstalledRelease } from '../../snapshot/managed-by.ts';
+import {
+  describeManager,
+  managedBy,
+  releaseNamedIn,
+  revisionOf,
+  uninstalledRelease,
+} from '../../snapshot/managed-by.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
-import { listOf } from '../../text/phrases.ts';
+import { label, listOf, qualifiedName } from '../../text/phrases.ts';
 
 type Way = Pick<Fix, 'summary' | 'loses' | 'command'>;
 
-/** Only Helm's way is a command: the others act on what their source holds, which the cluster does not show. */
-const WAYS: Record<ManagedBy['tool'], string> = {
-  helm: 'install that again, under the same name',
+/** These act on what their source holds, which the cluster does not show, so they get no command. */
+const WAYS: Record<Exclude<ManagedBy['tool'], 'helm'>, string> = {
   argocd: 'restore it in the source, and sync',
   flux: 'restore it in the source, and reconcile',
   olm: 'subscribe to that operator again',
 };
 
+const isTerminating = (view: View, name = ''): boolean =>
+  !!view.objects.get({ type: Types.namespace, name })?.deletionTimestamp;
+
 /** How to run a departed controller again, as far as what it left behind shows. It asks the cluster nothing. */
-export function wayBack(known: Case, departed: ObjectName | undefined, homeIsOpen: boolean): Way {
+export function reinstallFix(known: Case, departed: ObjectName | undefined, sure: boolean): Fix {
   const { view, inquiry, traces, candidates } = known;
+  const [trace] = traces;
+  const traced = trace?.name
+    ? { kind: trace.kind ?? 'Deployment', namespace: trace.namespace, name: trace.name }
+    : undefined;
+  const ran = traced ?? departed;
   const leftover =
-    traces[0]?.account ??
+    trace?.account ??
     candidates.find(
       ({ principal: { account } }) =>
         account.namespace === departed?.namespace && account.name === departed.name,
     );
   // A ServiceAccount that another workload has taken over says nothing of the one that left.
   const { principal, permissions } = (leftover?.health.state === 'gone' && leftover) || {};
-  const own = [principal?.workload, ...(permissions?.through ?? []).map(({ binding }) => binding)];
+  const own = [
+    principal?.workload,
+    ...(permissions?.through ?? []).flatMap(({ binding, role }) => [binding, role]),
+  ];
   const witness =
     [...own, crdOf(view, inquiry)].find((object) => managedBy(view, object)) ??
-    inquiry.objects.slice(0, 1).find((object) => uninstalledRelease(view, object, departed?.namespace));
-  const installed = witness && installation(view, witness, own.includes(witness), homeIsOpen);
-  const programs = programsOf(view, principal?.workload, traces[0]?.name ? traces[0] : departed);
+    inquiry.objects.slice(0, 1).find((object) => uninstalledRelease(view, object, ran?.namespace));
+  const home = (departed ?? ran)?.namespace;
+  const isClosed = isTerminating(view, home);
+  const namesake = !isClosed && ran ? releaseNamedIn(view, ran) : undefined;
+  const rollback = rollbackOf(view, namesake);
+  const isOwn = !!witness && own.includes(witness);
+  const installed = witness && installation(view, witness, isOwn, isClosed);
+  const way =
+    namesake && rollback && !isOwn
+      ? { ...rollback, summary: `It is named after ${describeManager(namesake)}: ${rollback.summary}` }
+      : installed;
+  const programs = programsOf(view, principal?.workload, ran);
+  const [usual] = inquiry.entry?.controller.workloads?.filter((each) => !each.includes('*')) ?? [];
+  const name = departed
+    ? qualifiedName(departed)
+    : `its controller${usual && !traced ? ` (usually ${usual})` : ''}`;
   return {
-    ...installed,
-    summary: [installed?.summary, programs.length > 0 && `It ran ${listOf(programs)}.`]
+    ...way,
+    risk: 'repair',
+    summary: [
+      `${sure ? 'Run' : 'See whether it runs elsewhere. If not, run'} ${name} again${isClosed ? `, outside the terminating namespace ${home}` : ''}, so that it can clean up.`,
+      traced && !departed && `It may have been ${label(traced)}.`,
+      way?.summary,
+      programs.length > 0 && `It ran ${listOf(programs)}.`,
+    ]
       .filter(Boolean)
       .join(' '),
   };
 }
 
-function installation(view: View, witness: KubeObject, isOwn: boolean, homeIsOpen: boolean): Way | undefined {
+function installation(view: View, witness: KubeObject, isOwn: boolean, isClosed: boolean): Way | undefined {
   const manager = managedBy(view, witness);
   if (!manager) return undefined;
   const chart = witness.labels?.['helm.sh/chart'];
-  const origin = `${isOwn ? 'It' : witness.type === Types.crd ? 'Its CRD' : 'The object'} came from ${describeManager(manager)}${chart ? ` (chart ${chart})` : ''}`;
-  const revision = revisionOf(view, manager);
+  const source = isOwn ? 'It' : witness.type === Types.crd ? 'Its CRD' : 'The object';
+  const origin = `${source} came from ${describeManager(manager)}${chart ? ` (chart ${chart})` : ''}`;
+  if (manager.tool !== 'helm') return { summary: `${origin}${isClosed ? '' : `: ${WAYS[manager.tool]}`}.` };
   // CRDs often have a release to themselves, which would bring no controller back.
-  if (!homeIsOpen || (!isOwn && revision)) return { summary: `${origin}.` };
-  if (!revision) return { summary: `${origin}: ${WAYS[manager.tool]}.` };
+  if (!manager.namespace || (!isOwn && revisionOf(view, manager))) return { summary: `${origin}.` };
+  const mustMove = isClosed || isTerminating(view, manager.namespace);
+  const rollback = !mustMove && rollbackOf(view, manager);
+  if (rollback) return { ...rollback, summary: `${origin}: ${rollback.summary}` };
+
+  // Helm adopts only what is marked for the same release in the same namespace.
+  const leftovers = listOf(leftoversOf(view, manager).map((object) => view.label(object)));
+  const version = /-(v?\d+\.\d+\.\d+[\w.-]*)$/.exec(chart ?? '')?.[1];
+  const conflict = mustMove
+    ? `Helm refuses its leftovers (${leftovers}) without --take-ownership, which needs Helm 3.17.`
+    : `Under another name or namespace, Helm refuses its leftovers (${leftovers}).`;
   return {
-    summary: `${origin}: if revision ${revision} has it, a rollback to that creates it again.`,
-    loses: 'The rollback restores all else in the release too, and undoes manual changes to it.',
-    command: invoke('helm', 'rollback', manager.name, String(revision), '-n', manager.namespace),
+    summary: `${origin}: install that again, with your chart for CHART and your values.${leftovers ? ` ${conflict}` : ''}`,
+    command: invoke(
+      'helm',
+      'install',
+      manager.name,
+      'CHART',
+      version && `--version=${version.replace('_', '+')}`,
+      ...[
+        '-n',
+        mustMove ? `${manager.namespace.slice(0, 54)}-restored` : manager.namespace,
+        '--create-namespace',
+      ],
+      mustMove && leftovers ? '--take-ownership' : undefined,
+    ),
   };
+}
+
+/** What outlasts the namespace of a release. */
+function leftoversOf(view: View, release: ManagedBy): KubeObject[] {
+  const types = [
+    Types.clusterRole,
+    Types.clusterRoleBinding,
+    Types.mutatingWebhooks,
+    Types.validatingWebhooks,
+    Types.crd,
+  ];
+  return types.flatMap((type) =>
+    view.objects.select(type, undefined, (object) => {
+      const manager = managedBy(view, object);
+      return !!manager && describeManager(manager) === describeManager(release);
+    }),
+  );
 }
 
 function programsOf(view: View, workload: KubeObject | undefined, trace?: Partial<ObjectName>): string[] {

@@ -8,9 +8,10 @@ import { isRead, isWidened, whyNotGranted } from '../../rbac/escalation.ts';
 import { accountOf } from '../../rbac/identity.ts';
 import { type AccessDecision, describeAccess } from '../../rbac/review.ts';
 import type { Access } from '../../snapshot/question.ts';
-import { qualifiedName } from '../../text/phrases.ts';
+import { qualifiedName, sentences } from '../../text/phrases.ts';
 import type { Draft } from '../finding.ts';
 import type { Hold } from '../subjects.ts';
+import { gapBehind } from './lasting-fix.ts';
 
 const CERTAINTY: Record<AccessDecision['by'], Confidence> = {
   review: 'confirmed',
@@ -39,14 +40,43 @@ export function deniedPermission(
           source: 'access review',
         }
       : { text: `No role that was read lets it ${what}.`, source: 'RBAC' };
+  const accesses = [access, ...also];
+  const gap = confidence === 'possible' ? undefined : gapBehind(hold, access);
+  const temporary = grantFix(hold, accesses, decision, confidence);
+  const lasting: Fix[] = gap
+    ? [
+        {
+          ...harmOf(hold, accesses),
+          ...gap.fix,
+          // A log is only a claim, and what stuckctl would not grant for a while needs more thought for good.
+          warning: sentences([
+            gap.fix.warning,
+            temporary.actions ? undefined : 'Do this only if you trust it with those rights.',
+          ]),
+          effects: [
+            { grants: access, for: hold.object },
+            { resumes: hold.object.type, finalizer: hold.finalizer },
+          ],
+        },
+      ]
+    : [];
+  const fixes = { right: [temporary, ...lasting], role: [...lasting, temporary], many: lasting };
   return {
-    key: `${access.user}|${access.verb}|${access.group}|${access.resource}`,
+    key: `${access.user}|${gap?.key ?? `${access.verb}|${access.group}|${access.resource}`}`,
     confidence,
     summary: `${who} may not ${what}.`,
     subject: account ? { kind: 'ServiceAccount', ...account } : { kind: 'User', name: access.user },
-    evidence: [...evidence, check],
-    fixes: [grantFix(hold, [access, ...also], decision, confidence)],
+    part: `its right to ${describeAccess({ ...access, verb: verbs, name: undefined, namespace: undefined })}`,
+    evidence: [...evidence, check, ...(gap?.seen ? [{ text: gap.seen, source: 'RBAC' }] : [])],
+    fixes: fixes[gap?.extent ?? 'right'],
   };
+}
+
+/** A write that stuckctl would not grant may do anything. */
+function harmOf({ view, object }: Hold, accesses: Access[]): Pick<Fix, 'risk' | 'loses'> {
+  return accesses.some((each) => !isRead(each) && whyNotGranted(view, object, each))
+    ? { risk: 'data-loss', loses: 'Whatever the controller changes or deletes with it.' }
+    : { risk: 'repair' };
 }
 
 export function grantFix(
@@ -87,11 +117,9 @@ export function grantFix(
     ? `Namespace ${access?.namespace} is terminating and takes no new RoleBinding, so the grant has to be cluster-wide.`
     : undefined;
   if (refusal) {
-    const harmful = !!unlisted && !accesses.every(isRead);
     return {
       summary: `Grant that permission yourself if you trust the controller with it. stuckctl will not: ${refusal}.`,
-      risk: harmful ? 'data-loss' : 'repair',
-      loses: harmful ? 'Whatever the controller changes or deletes with it.' : undefined,
+      ...harmOf(hold, accesses),
       ...byHand(view, grants),
       warning,
     };

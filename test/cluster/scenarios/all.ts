@@ -44,6 +44,7 @@ import { outsideUser } from './outside-user.ts';
 import { ownershipCycle } from './ownership-cycle.ts';
 import { passedRefusal } from './passed-refusal.ts';
 import { paused } from './paused.ts';
+import { podRefused } from './pod-refused.ts';
 import { policyDeniesCollector } from './policy-denies-collector.ts';
 import { prerequisiteMissing } from './prerequisite-missing.ts';
 import { recreateLoop } from './recreate-loop.ts';
@@ -121,6 +122,7 @@ export const scenarios = [
   ownershipCycle,
   passedRefusal,
   paused,
+  podRefused,
   policyDeniesCollector,
   prerequisiteMissing,
   recreateLoop,

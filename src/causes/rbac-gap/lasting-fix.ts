@@ -1,0 +1,232 @@
+import { kubectl } from '../../actions/command.ts';
+import type { Fix } from '../../actions/fix.ts';
+import { revertWarning, rollbackOf } from '../../actions/workload.ts';
+import { type Command, invoke, script } from '../../model/command.ts';
+import { groupBy } from '../../model/group-by.ts';
+import { isWidened } from '../../rbac/escalation.ts';
+import { appliesIn, type Grant, grantsBySubject, rbacCoverage, ruleAllows } from '../../rbac/grants.ts';
+import { accountOf } from '../../rbac/identity.ts';
+import { objectOfAccess } from '../../rbac/review.ts';
+import { describeManager, managedBy } from '../../snapshot/managed-by.ts';
+import type { Access } from '../../snapshot/question.ts';
+import type { Named, RoleRule } from '../../snapshot/schema/body.ts';
+import type { KubeObject } from '../../snapshot/schema/object.ts';
+import { splitTypeKey, Types } from '../../snapshot/types.ts';
+import type { View } from '../../snapshot/view.ts';
+import { listOf, qualifiedName } from '../../text/phrases.ts';
+import type { Hold } from '../subjects.ts';
+
+/** Why an account lacks a right, as far as its roles and bindings show, and how to mend that for good. */
+export interface Gap {
+  /** Equal for the rights that are lacking for one reason. */
+  key: string;
+  seen?: string;
+  fix: Pick<Fix, 'summary' | 'command' | 'warning' | 'loses'>;
+  /** What is lost: this right alone, a whole role, or the rights to so many objects that no single grant helps. */
+  extent: 'right' | 'role' | 'many';
+}
+
+const VERBS = ['get', 'list', 'watch', 'update', 'patch', 'delete'];
+const rulesOf = (role: KubeObject | undefined): RoleRule[] => role?.body?.role?.rules ?? [];
+const allows = (role: KubeObject | undefined, access: Omit<Access, 'user'>): boolean =>
+  rulesOf(role).some((rule) => ruleAllows(rule, access));
+const grantsOfRole = (view: View, role: KubeObject | undefined): Grant[] =>
+  view
+    .memoFor(grantsOfRole, '', () => groupBy([...grantsBySubject(view).values()].flat(), (each) => each.role))
+    .get(role) ?? [];
+
+/** Kubernetes rewrites its default roles, and those that it aggregates. */
+const isRewritten = ({ labels, managers }: KubeObject): boolean =>
+  !!labels?.['kubernetes.io/bootstrapping'] ||
+  !!managers?.some(({ name }) => name === 'clusterrole-aggregation-controller');
+
+export function gapBehind(hold: Hold, access: Access): Gap | undefined {
+  const { view, object, finalizer } = hold;
+  const account = accountOf(access.user);
+  const { type } = objectOfAccess(access);
+  if (!account || !view.type(type) || access.verb === '*' || rbacCoverage(view, access.namespace) !== 'whole')
+    return undefined;
+  const own = (grantsBySubject(view).get(access.user) ?? []).filter(
+    (grant) =>
+      appliesIn(grant, access.namespace) &&
+      !(grant.role && grant.rules.every(({ names }) => names.length > 0)),
+  );
+  const rolesOn = (key: string): KubeObject[] =>
+    own.flatMap(({ role }) =>
+      role && ['get', 'watch'].some((verb) => allows(role, { verb, ...splitTypeKey(key) })) ? role : [],
+    );
+  const [role] = [...rolesOn(type), ...rolesOn(object.type)];
+  const isPruned =
+    type !== object.type &&
+    !!access.name &&
+    ['get', 'delete'].includes(access.verb) &&
+    view.catalogEntry(object, finalizer)?.cleanup?.does === 'prunes';
+  // Charts often bind roles that they do not ship, so one of several such bindings shows nothing.
+  const [dangling, another] = role ? [] : own.filter((grant) => !grant.role);
+  // A cleanup reads an object in order to delete it, so a grant to read it only moves the denial on.
+  const isFirstOfMany = isPruned || (own.length === 0 && access.verb === 'get' && type !== object.type);
+  const further = type === object.type ? ['update', 'patch'] : isFirstOfMany ? ['delete'] : [];
+  const verbs = [...new Set(['get', 'list', 'watch', access.verb, ...further])];
+  const gap =
+    bindingGone(hold, access, account) ??
+    (dangling && !another ? roleGone(view, dangling.binding, type, verbs) : undefined) ??
+    (role && !isPruned
+      ? ruleLacking(view, access, account, role)
+      : noRole(view, access, account, own, verbs, isPruned));
+  return gap && isFirstOfMany ? { ...gap, extent: 'many' } : gap;
+}
+
+function create(kind: string, name: string, namespace: string | undefined, ...flags: string[]): Command {
+  const where = namespace ? [kind, name, '-n', namespace] : [`cluster${kind}`, name];
+  return invoke('kubectl', 'create', ...where, ...flags);
+}
+
+function bind(
+  role: { name: string; namespace?: string },
+  account: Named,
+  namespace: string | undefined,
+): Command {
+  const ref = `--${role.namespace ? 'role' : 'clusterrole'}=${role.name}`;
+  const name = role.name.startsWith(account.name)
+    ? role.name
+    : `${account.namespace}-${account.name}-${role.name}`;
+  return create('rolebinding', name, namespace, ref, `--serviceaccount=${account.namespace}:${account.name}`);
+}
+
+function roleGone(view: View, binding: KubeObject, type: string, verbs: string[]): Gap {
+  const { roleKind, roleName = '' } = binding.body?.binding ?? {};
+  const namespace = roleKind === 'Role' ? binding.namespace : undefined;
+  const role = `${roleKind} ${qualifiedName({ namespace, name: roleName })}`;
+  const release = managedBy(view, binding);
+  const rollback = rollbackOf(view, release);
+  return {
+    key: role,
+    extent: 'role',
+    seen: `${view.label(binding)} names ${role}, which does not exist.`,
+    fix:
+      release && rollback
+        ? { ...rollback, summary: `Restore ${role} from ${describeManager(release)}: ${rollback.summary}` }
+        : {
+            summary: `Restore ${role} from its manifest. Without that, create it with the rights on ${type} only.`,
+            command: create('role', roleName, namespace, `--verb=${verbs}`, `--resource=${type}`),
+          },
+  };
+}
+
+/** Operators also ship roles for people, which nothing binds either. Those write no status and keep to one API group. */
+function bindingGone({ view, object }: Hold, access: Access, account: Named): Gap | undefined {
+  const { group, resource } = splitTypeKey(object.type);
+  const isForController = (role: KubeObject): boolean =>
+    allows(role, { verb: 'watch', group, resource }) &&
+    (new Set(rulesOf(role).flatMap(({ groups }) => groups)).size > 1 ||
+      ['status', 'finalizers'].some((part) =>
+        allows(role, { verb: 'update', group, resource: `${resource}/${part}` }),
+      ));
+  const unbound = view.memoFor(bindingGone, `${object.type}|${account.namespace}`, () =>
+    [
+      ...view.objects.select(Types.role, account.namespace),
+      ...view.objects.select(Types.clusterRole).filter(isForController),
+    ].filter(
+      (role) =>
+        !isRewritten(role) &&
+        !Object.keys(role.labels ?? {}).some((key) => key.includes('aggregate-to-')) &&
+        grantsOfRole(view, role).length === 0,
+    ),
+  );
+  const roles = unbound.filter(
+    (role) =>
+      allows(role, access) &&
+      (!role.namespace || (role.namespace === access.namespace && !isWidened(view, access))),
+  );
+  const breadth = (role: KubeObject): number =>
+    VERBS.filter((verb) => allows(role, { ...access, verb })).length;
+  const [role] = roles.sort((a, b) => breadth(b) - breadth(a));
+  return (
+    role && {
+      key: 'binding',
+      extent: 'role',
+      seen: `${view.label(role)} allows that, and no binding uses it.`,
+      fix: {
+        summary: `Bind ServiceAccount ${qualifiedName(account)} to ${view.label(role)} again, if that is its role.`,
+        command: bind(role, account, role.namespace),
+      },
+    }
+  );
+}
+
+function ruleLacking(view: View, access: Access, account: Named, role: KubeObject): Gap | undefined {
+  const isShared = grantsOfRole(view, role).some(({ subject }) => subject !== access.user);
+  if (isShared || isRewritten(role)) return ownRole(view, access, account, [access.verb]);
+  const value = { apiGroups: [access.group], resources: [access.resource], verbs: [access.verb] };
+  return {
+    key: view.label(role),
+    extent: 'right',
+    fix: {
+      summary: `To fix it for good, add that permission to ${view.label(role)}.`,
+      command: kubectl(
+        'patch',
+        role,
+        '--type=json',
+        '-p',
+        JSON.stringify([{ op: 'add', path: '/rules/-', value }]),
+      ),
+      warning: revertWarning(view, role),
+    },
+  };
+}
+
+/** No RoleBinding can be created in a terminating namespace, and a lasting grant is not widened past it. */
+function ownRole(view: View, access: Access, account: Named, verbs: string[]): Gap | undefined {
+  if (isWidened(view, access)) return undefined;
+  const { namespace, verb, resource } = access;
+  const what = objectOfAccess(access).type + resource.replace(/^[^/]*/, '');
+  const name = `${account.name}-${verb}-${what.replace('/', '-')}`;
+  return {
+    key: `${verb}|${what}`,
+    extent: 'right',
+    fix: {
+      summary: `To fix it for good, give ServiceAccount ${qualifiedName(account)} a role for that.`,
+      command: script([
+        create('role', name, namespace, `--verb=${verbs}`, `--resource=${what}`),
+        bind({ name, namespace }, account, namespace),
+      ]),
+    },
+  };
+}
+
+/** A binding to a shared role leaves no trace, so the nearest default role stands in for it. */
+function noRole(
+  view: View,
+  access: Access,
+  account: Named,
+  own: Grant[],
+  verbs: string[],
+  isPruned: boolean,
+): Gap | undefined {
+  const { namespace } = access;
+  const who = `ServiceAccount ${qualifiedName(account)}`;
+  const where = namespace ? `in namespace ${namespace}` : 'cluster-wide';
+  const seen =
+    own.length > 0
+      ? `${who} is bound ${where} only by ${listOf(own.map(({ binding }) => view.label(binding)))}.`
+      : `No binding gives ${who} a role ${where}.`;
+  const fallback = ownRole(view, access, account, verbs);
+  const edit = view.objects.get({ type: Types.clusterRole, name: 'edit' });
+  const isEnough = isPruned && fallback && namespace && allows(edit, access);
+  const restore = `Restore the RoleBinding or ClusterRoleBinding that gave ${who} its rights.`;
+  return {
+    key: 'binding',
+    extent: 'role',
+    seen,
+    fix: isEnough
+      ? {
+          summary: `${restore} If its manifest is lost, bind ClusterRole edit in the namespace.`,
+          loses: 'It may then change and delete most objects there, and read Secrets.',
+          command: bind({ name: 'edit' }, account, namespace),
+        }
+      : {
+          summary: `${restore} ${fallback ? 'If its manifest is lost, give it a role for the type that it is denied.' : 'A terminating namespace takes no new RoleBinding.'}`,
+          command: fallback?.fix.command,
+        },
+  };
+}
