@@ -108,13 +108,22 @@ function leftBehind(known: Case): Evidence[] {
   ].filter((each) => !!each);
 }
 
+const isHintedFor = ({ inquiry }: Case, { namespace = '', name }: Departure): boolean =>
+  !!name && !!hintFor(inquiry, { account: { namespace, name } });
+
 /** Nothing ties it to the finalizer, so it decides nothing, but a person will want to know of it. */
-function hinted({ view, inquiry, passedOver }: Case): Evidence[] {
-  const isHinted = ({ namespace = '', name }: Departure): boolean =>
-    !!name && !!hintFor(inquiry, { account: { namespace, name } });
+export function hintedDeparture(known: Case): Departure | undefined {
+  const { view, inquiry } = known;
+  return view.memo(`hinted departure|${inquiry.typeKey}|${inquiry.finalizer}`, () =>
+    departuresIn(view).find((each) => isHintedFor(known, each)),
+  );
+}
+
+function hinted(known: Case): Evidence[] {
+  const { view, inquiry, passedOver } = known;
   const namesakes =
     passedOver.size > 0 && !inquiry.entry?.controller.workloads ? departedNamesakes(view, inquiry) : [];
-  const alike = namesakes.filter(isHinted);
+  const alike = namesakes.filter((each) => isHintedFor(known, each));
   const names = (alike.length > 0 ? alike : namesakes).map(({ namespace, name = '' }) =>
     qualifiedName({ namespace, name }),
   );
@@ -125,9 +134,7 @@ function hinted({ view, inquiry, passedOver }: Case): Evidence[] {
         source: 'leases',
       },
     ];
-  return view.memo(`hinted departure|${inquiry.typeKey}|${inquiry.finalizer}`, () => {
-    return departuresIn(view).find(isHinted)?.evidence.slice(0, 1) ?? [];
-  });
+  return hintedDeparture(known)?.evidence.slice(0, 1) ?? [];
 }
 
 function idleness(view: View, principal: Principal): Evidence {

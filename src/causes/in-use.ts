@@ -5,6 +5,7 @@ import type { Wait } from '../graph/wait.ts';
 import { mentionsIn, resolve } from '../messages/mentions.ts';
 import { asEvidence } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
+import { ownersOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { usersOf } from '../snapshot/storage.ts';
 import { Types } from '../snapshot/types.ts';
@@ -88,7 +89,9 @@ function mounterOf(view: View, { body }: KubeObject): KubeObject | undefined {
 function uses(view: View, user: KubeObject, used: KubeObject, mounter?: KubeObject): Draft {
   const pod = user.body?.pod;
   const finished = hasFinished(user);
-  const owner = user.owners?.[0];
+  const [direct] = user.owners ?? [];
+  // A Deployment would undo a change to its ReplicaSet.
+  const owner = (direct?.kind === 'ReplicaSet' && ownersOf(view, user)[0]?.owners?.[0]) || direct;
   const kind = view.nameOf(user).kind;
   const remove: Fix = {
     summary: `Delete the ${kind} if it is no longer needed.`,

@@ -1,5 +1,6 @@
 import type { Fix } from '../../actions/fix.ts';
 import { rollbackOf } from '../../actions/workload.ts';
+import { hintedDeparture } from '../../attribution/grounds.ts';
 import { isPodOf } from '../../attribution/holders.ts';
 import { crdOf } from '../../attribution/identity.ts';
 import type { Case } from '../../attribution/verdict.ts';
@@ -35,9 +36,13 @@ const isTerminating = (view: View, name = ''): boolean =>
 export function reinstallFix(known: Case, departed: ObjectName | undefined, sure: boolean): Fix {
   const { view, inquiry, traces, candidates } = known;
   const [trace] = traces;
-  const traced = trace?.name
-    ? { kind: trace.kind ?? 'Deployment', namespace: trace.namespace, name: trace.name }
-    : undefined;
+  // Beside a surviving sibling, a shared word may as well point to another part of the project.
+  const {
+    kind = 'Deployment',
+    namespace,
+    name: last,
+  } = trace ?? (departed || known.passedOver.size > 0 ? undefined : hintedDeparture(known)) ?? {};
+  const traced = last ? { kind, namespace, name: last } : undefined;
   const ran = traced ?? departed;
   const leftover =
     trace?.account ??
