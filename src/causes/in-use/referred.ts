@@ -117,13 +117,13 @@ function describe({ view, object }: Hold, { object: user, link: { from, to, by, 
 }
 
 function letGoFix({ view, object }: Hold, users: User[]): Fix {
-  const kinds = [...new Set(users.map((user) => view.nameOf(user.object).kind))];
+  const [first, ...rest] = new Set(users.map((user) => view.nameOf(user.object).kind));
   const elsewhere = users.every(({ link }) => link.by === 'owner')
     ? ''
     : `, or point it at another ${view.nameOf(object).kind}`;
-  const doubt = kinds.length > 1 ? ` Not every kind may count, so start with the ${kinds[0]}.` : '';
+  const then = rest.length > 0 ? ` If the deletion still waits, look at each ${rest.join(' and ')}.` : '';
   return {
-    summary: `Let each ${kinds.join(' and ')} that uses it finish${elsewhere}.${doubt}`,
+    summary: `Let each ${first} that uses it finish${elsewhere}.${then}`,
     risk: 'repair',
     command: script(users.map((user) => kubectl('get', user.object, '-o', 'yaml'))),
   };

@@ -20,6 +20,7 @@ const INPUTS = ['secrets', 'configmaps'];
 
 /** A field of the spec that names an object which does not exist. */
 export interface Dangling {
+  /** The field, as the report shows it. */
   path: string;
   target: ObjectRef;
 }
@@ -42,7 +43,9 @@ export function danglingIn(hold: Hold, said?: Statement): Dangling[] {
         (said ? isSpokenOf(hold, reference, target, said) : !isBare(reference)) &&
         mayRead(hold, target) &&
         !(isNotAReference(hold, reference) ?? !said);
-      return found ? { path: reference.path, target, targets } : [];
+      const isWithheld = object.body?.values?.some(({ path, name }) => path === reference.path && !name);
+      const note = isWithheld && !referencesOf(object).includes(reference) ? ' (going by the message)' : '';
+      return found ? { path: reference.path + note, target, targets } : [];
     })
     .slice(0, MOST_CONFIRMED)
     .filter(({ targets }) =>
