@@ -29,21 +29,26 @@ interface Pointer extends Omit<Link, 'to'> {
 }
 
 function pointersOf(view: View, from: KubeObject): Pointer[] {
-  const { values = [], names = [] } = from.body ?? {};
+  const { values = [] } = from.body ?? {};
   const pointer = (by: Link['by'], reference: Reference): Pointer => {
     const { path, name, namespace: home = from.namespace } = reference;
     return { from, by, path, name, home, reference };
   };
-  const homes = [
-    from.namespace,
-    ...names.filter((name) => view.objects.get({ type: Types.namespace, name })),
-  ];
   return [
     ...referencesOf(from).map((reference) => pointer('field', reference)),
     ...values.flatMap((value) => (value.name ? pointer('value', asReference(view, from, value)) : [])),
     ...(from.deletionTimestamp ? marksOf(from) : []),
-    ...names.flatMap((name) => homes.map((home): Pointer => ({ from, by: 'word', path: '', name, home }))),
   ];
+}
+
+/** A bare name lies beside the object, in a namespace that it names too, or in none. */
+function wordsOf(view: View, from: KubeObject): Pointer[] {
+  const names = from.body?.names ?? [];
+  const homes = [
+    from.namespace,
+    ...names.filter((name) => view.objects.get({ type: Types.namespace, name })),
+  ];
+  return names.flatMap((name) => homes.map((home): Pointer => ({ from, by: 'word', path: '', name, home })));
 }
 
 /** Annotations stand in for owner references where those cannot cross a namespace. */
@@ -70,8 +75,8 @@ function homesOfOwner(from: KubeObject, key: string, value: string): (string | u
 }
 
 /** Tenants often use the same names, so a search by name alone would hold each against all. */
-function pointersAt(view: View, { namespace, name }: KubeObject): Pointer[] {
-  const byName = view.memoFor(pointersOf, undefined, () => {
+function pointersAt(view: View, { namespace, name }: KubeObject, heldBy = pointersOf): Pointer[] {
+  const byName = view.memoFor(pointersAt, heldBy, () => {
     const read = view.objects.select(
       undefined,
       undefined,
@@ -79,13 +84,13 @@ function pointersAt(view: View, { namespace, name }: KubeObject): Pointer[] {
         !!(deletionTimestamp || body?.references || body?.values || body?.names || body?.attachment),
     );
     return groupBy(
-      read.flatMap((from) => pointersOf(view, from)),
+      read.flatMap((from) => heldBy(view, from)),
       (pointer) => pointer.name,
     );
   });
   const all = byName.get(name) ?? [];
   if (!namespace) return all;
-  const byHome = view.memoFor(pointersAt, name, () => groupBy(all, ({ home }) => home));
+  const byHome = view.memoFor(heldBy, name, () => groupBy(all, ({ home }) => home));
   return [namespace, undefined].flatMap((home) => byHome.get(home) ?? []);
 }
 
@@ -134,4 +139,11 @@ export function linksFrom(view: View, from: KubeObject): Link[] {
 export function referrersOf(view: View, object: KubeObject, ...types: string[]): KubeObject[] {
   const links = linksTo(view, object).filter(({ from, by }) => by === 'field' && types.includes(from.type));
   return [...new Set(links.map(({ from }) => from))];
+}
+
+/** An upper bound on its users: the objects that hold its name in any field, whatever they mean by it. */
+export function namersOf(view: View, object: KubeObject): KubeObject[] {
+  return [...pointersAt(view, object), ...pointersAt(view, object, wordsOf)].flatMap(({ from, by }) =>
+    by === 'mark' || from === object ? [] : from,
+  );
 }

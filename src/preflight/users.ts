@@ -1,5 +1,5 @@
 // Who may keep an object from going, for as long as they are there themselves.
-import { linksTo } from '../graph/links.ts';
+import { namersOf } from '../graph/links.ts';
 import { claimOf, volumeOf } from '../safety/disks.ts';
 import { readBodies } from '../snapshot/bodies.ts';
 import { Finalizers, finalizersOf } from '../snapshot/finalizers.ts';
@@ -48,9 +48,5 @@ export function namersAmong(view: View, known: KubeObject[]): (object: KubeObjec
   readBodies(view, kin);
   const among = new Set([...known, ...kin]);
   return (object) =>
-    linksTo(view, object).flatMap(({ from, by }) =>
-      by === 'owner' || by === 'mark' || !among.has(from) || storageUsersOf(view, from)?.includes(object)
-        ? []
-        : from,
-    );
+    namersOf(view, object).filter((from) => among.has(from) && !storageUsersOf(view, from)?.includes(object));
 }
