@@ -15,10 +15,14 @@ const NEXT_ARGUMENT = / (?!-)/y;
 /** How the API server quotes the field that it rejects, with the rest of that field's path. */
 const FIELD_ERROR = /[\w.[\]-]{0,100}: (?:Invalid|Unsupported|Duplicate) value: /y;
 /** A change, as Terraform and other diffs print it: `"old" -> "new"`. */
-const NEW_VALUE = new RegExp(`(?:${QUOTE})? [=-]> `, 'y');
+const NEW_VALUE = new RegExp(`(?:${QUOTE}|[)\\]}])? [=-]> `, 'y');
+const OLD_VALUE = / {1,60}= (?=\\{0,15}"[^\n]{0,500}?" -> )/y;
 /** In a sentence or in SQL. `secret "name"` names an object, so that word is not among these. */
 const SPOKEN_KEY = /^(?:password|passphrase|token|\w+ key)$/i;
-const SPOKEN = new RegExp(String.raw`(?: is)? (?=${QUOTE}[^\s"']|(?=[^\s\d]{0,100}\d)[^\s"']{6})`, 'y');
+const SPOKEN = new RegExp(
+  String.raw`(?:(?: is)? |\()(?=${QUOTE}[^\s"']|(?=[^\s\d]{0,100}\d)[^\s"']{6})`,
+  'y',
+);
 
 /** Words that are keys only with this after them. After `-p`, a port, a path or a patch is no password. */
 const OTHER_KEYS: [key: RegExp, separator: RegExp][] = [
@@ -30,7 +34,9 @@ const OTHER_KEYS: [key: RegExp, separator: RegExp][] = [
       'y',
     ),
   ],
-  [/(?:^|\.)(?:data|stringData|env)(?:\.|$)/, FIELD_ERROR],
+  // Whatever a diff or a validation error quotes is a part of a spec, and any field of that may hold a secret.
+  [/./, OLD_VALUE],
+  [/^(?!metadata\.|.*name$)/i, new RegExp(`${FIELD_ERROR.source}(?=${QUOTE})`, 'y')],
 ];
 const ELEMENT_TEXT = new RegExp(
   String.raw`((?:${QUOTE})?(?: [^<>]{0,200})?>)(?:<!\[CDATA\[.*?\]\]>|<value>)?.*?(?=<\\?/[\w:.-]{1,100}>)`,
@@ -39,12 +45,13 @@ const ELEMENT_TEXT = new RegExp(
 
 /** How the next error of a chain starts: with a kind and a quoted name, or with one of these words. */
 const NEXT_ERROR =
-  /[a-z]{1,63}(?:\.[\w.-]{1,253})? \\{0,8}"|(?:failed|unable|cannot|could|context|connection|not|no|error|invalid|timed|dial|rpc|the|waiting|operation) /iy;
+  /[a-z]{1,63}(?:\.[\w.-]{1,253})? \\{0,8}"|(?:failed|unable|cannot|could|context|connection|not|no|error|invalid|timed|dial|rpc|the|waiting|still|operation) /iy;
 /** What follows the name of an object, a host or an image: a sentence, a port or a version. */
-const AFTER_NAME = /(?<= )[a-z]{1,20} [a-z]|(?<=:)(?:\d{2,5}|v?\d+\.[\d.]+)(?![\w@])/iy;
+const AFTER_NAME = /(?<= )[a-z]{1,20} [a-z(]|(?<=:)(?:\d{2,5}|v?\d+\.[\d.]+)(?![\w@])/iy;
 
 /** How Kubernetes writes a reference. */
-const NAMESPACED_NAME = /^[a-z][a-z0-9-]{0,62}\/[a-z][a-z0-9.-]{0,252}$/;
+const NAMESPACED_NAME =
+  /^(?:[a-z][a-z0-9-]{0,62}\/[a-z][a-z0-9.-]{0,252}|(?:\\*"name(?:space)?\\*": ?\\*"[a-z0-9.-]+\\*",? ?){1,2})$/;
 const HYPHENATED_WORDS = /^[a-z]+(?:[.-](?:[a-z]+|\d+))+$/;
 /** An error rather than a value: `Unauthorized`, `AccessDenied: ...`, `oauth2: cannot ...` or `403 Forbidden`. */
 const MORE_PROSE =
@@ -75,10 +82,11 @@ function assigned(text: string, { word, before, end }: Key): Span | undefined {
   const index = end + separator.length;
   if (sign !== ':') return valueAt(text, index, matchAt(SCHEME, text, index) ? SCHEME : TO_SEMICOLON);
   // In `cannot read token: secrets "x" not found` the colon only chains two errors.
-  const isName = /\/$|\w \\*"$/.test(before);
+  const isName = /\/$|\w \\*"$/.test(before) || /^(?:v1\.Secret|secrets)$/.test(word);
   if (matchAt(SCHEME, text, index)) return valueAt(text, index, SCHEME);
   if (matchAt(NEXT_ERROR, text, index) || (isName && matchAt(AFTER_NAME, text, index))) return undefined;
-  if (isNoun(word, before) && /\s$/.test(separator) && matchAt(MORE_PROSE, text, index)) return undefined;
+  if ((isName || isNoun(word, before)) && /\s$/.test(separator) && matchAt(MORE_PROSE, text, index))
+    return undefined;
   return valueAt(text, index, /\n *$/.test(before) ? REST_OF_LINE : COOKIES);
 }
 
@@ -107,15 +115,17 @@ function valueAfter(text: string, key: Key): Span | undefined {
   );
 }
 
-function isReference(value: string, { word, before }: Key, isName: IsName): boolean {
+function isReference(text: string, { start, end }: Span, { word, before }: Key, isName: IsName): boolean {
   if (!mayNameSecret(word)) return false;
+  const value = text.slice(start, end);
+  // As the API server names one, in the same message.
+  if (text.replaceAll('\\', '').includes(`secrets "${value}"`)) return true;
   const isSecretItself = /^secret$/i.test(word) && isNoun(word, before);
   return NAMESPACED_NAME.test(value) || isName(value) || (isSecretItself && HYPHENATED_WORDS.test(value));
 }
 
 /** A validator or a parser often quotes the value again, with no key before it. */
-function repeatsOf(text: string, { start, end }: Span): Span[] {
-  const value = text.slice(start, end);
+function repeatsOf(text: string, value: string): Span[] {
   const spans: Span[] = [];
   for (
     let at = value.length < 4 ? -1 : text.indexOf(value);
@@ -132,16 +142,17 @@ export function secretValues(text: string, isName: IsName): Span[] {
   const spans: Span[] = [];
   for (const { 0: all, 1: word, index } of text.matchAll(WORD)) {
     if (!word || index < (spans.at(-1)?.end ?? 0)) continue;
-    const separator = OTHER_KEYS.find(([pattern]) => pattern.test(word))?.[1];
+    const end = index + all.length;
+    const separator = OTHER_KEYS.find(([name, after]) => matchAt(after, text, end) && name.test(word))?.[1];
     const isSecret = isSecretKey(word);
     if (!isSecret && !separator) continue;
-    const key = { word, before: text.slice(Math.max(0, index - 60), index), end: index + all.length };
+    const key = { word, before: text.slice(Math.max(0, index - 60), index), end };
     const value =
       (separator && following(separator, text, key)) ?? (isSecret ? valueAfter(text, key) : undefined);
     if (!value) continue;
     for (const each of [value, following(NEW_VALUE, text, { ...key, end: value.end })])
-      if (each && each.end > each.start && !isReference(text.slice(each.start, each.end), key, isName))
-        spans.push(each);
+      if (each && each.end > each.start && !isReference(text, each, key, isName)) spans.push(each);
   }
-  return spans.flatMap((span) => [span, ...repeatsOf(text, span)]);
+  const values = new Set(spans.map(({ start, end }) => text.slice(start, end)));
+  return [...spans, ...[...values].flatMap((value) => repeatsOf(text, value))];
 }

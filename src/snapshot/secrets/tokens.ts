@@ -4,9 +4,10 @@ import { type IsName, type Span, spansOf } from './values.ts';
 /** Credentials that say what they are, and so are hidden however few random characters they have. */
 const DECLARED = [
   /-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----.*/gs,
-  /\b((?:Bearer|Basic) )(?=[a-z]{0,40}[A-Z0-9._=-])[\w.~+/=-]{6,}/g,
+  /\b((?:[Bb]earer|Basic) )(?=[a-z]{0,40}[A-Z0-9._=-])[\w.~+/=-]{6,}/g,
   /\beyJ[\w-]{8,}(?:\.[\w-]*){0,2}/g,
   /\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk[-_]live[-_]|AIza|ya29\.|hvs\.)[\w-]{10,})/g,
+  /(:\/\/\S{1,200}\/(?:token|key|apikey|password)\/)(?=[a-z_-]{0,100}[A-Z\d])[^\s"'\\/]{8,}/g,
   /([?&](?:key|code)=)[^\s"'&\\]+/gi,
   /(\/\/(?:hooks\.slack\.com|discord(?:app)?\.com\/api\/webhooks|[\w-]{1,63}\.webhook\.office\.com)\/)[^\s"'\\]+/g,
   // A quoted manifest or patch, as Go or JSON prints it. What follows may be the content of a Secret under any key.
