@@ -158,7 +158,7 @@ export function reportedRefusalsOf(view: View, object: KubeObject): Refusal[] {
     time: condition.time,
     source: `condition ${condition.type}`,
     medium: 'condition',
-    error: true,
+    flagged: true,
   });
   return failuresIn(said.text).flatMap((text): Refusal[] => {
     const gate = gateIn(view, attempt, text);

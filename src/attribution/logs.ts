@@ -1,6 +1,6 @@
 import { sidecars } from '../catalog/tools.ts';
 import { MAX_LINES } from '../messages/log-evidence.ts';
-import { type Statement, statementOf } from '../messages/statements.ts';
+import { type Statement, statementInLog } from '../messages/statements.ts';
 import { keyOf, type QuestionOf } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
@@ -42,9 +42,7 @@ export function logsOf(view: View, principal: Principal, logs = logsToRead(view,
   return view.memo(`logs|${principal.user}|${principal.workload?.uid}|${logs.length}`, () =>
     logs.flatMap((question) => {
       const source = `log of ${question.namespace}/${question.pod}`;
-      return (view.ask(question) ?? []).map((line) =>
-        statementOf({ ...line, time: line.time, source, medium: 'log' }),
-      );
+      return (view.ask(question) ?? []).map((line) => statementInLog(line, source));
     }),
   );
 }

@@ -1,5 +1,5 @@
 import { components, sidecars } from '../catalog/tools.ts';
-import { type Statement, statementOf } from '../messages/statements.ts';
+import { type Statement, statementInLog } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
 import { rbacCoverage } from '../rbac/grants.ts';
 import { keyOf } from '../snapshot/question.ts';
@@ -33,7 +33,5 @@ function linesOf(view: View, pod: KubeObject): Statement[] {
           keyOf({ ask: 'logs', namespace, pod: name, container, previous: false })
         ] ?? [],
     )
-    .map((line) =>
-      statementOf({ ...line, time: line.time, source: `log of ${namespace}/${name}`, medium: 'log' }),
-    );
+    .map((line) => statementInLog(line, `log of ${namespace}/${name}`));
 }

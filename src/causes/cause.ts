@@ -15,6 +15,8 @@ export interface Traits {
   taintsReads?: boolean;
   /** It names no culprit, so it ranks last among equals, and yields to any cause that does. */
   unexplained?: boolean;
+  /** Operators often wait for the other finalizers to go first, so beside a known cause it is no second one. */
+  yieldsToOtherFinalizers?: boolean;
   /** It counts only once the object waits on nothing else, since until then its controller has nothing to do. */
   onlyWhenDue?: boolean;
   /** It is what a controller reports when the API server refuses all writes, and then no cause of its own. */

@@ -14,7 +14,7 @@ export const cleanupNeedsCreate = defineCause({
     quoted: {
       examines: 'operator',
       role: 'otherwise',
-      find: (hold) => hold.error && needsCreate(hold, hold.error),
+      find: (hold) => hold.errors.map((error) => needsCreate(hold, error)).find(Boolean),
     },
   },
   article: {

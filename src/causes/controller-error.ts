@@ -1,12 +1,26 @@
+import { commandFor } from '../actions/action.ts';
+import { kubectl } from '../actions/command.ts';
+import type { Fix } from '../actions/fix.ts';
 import { wake } from '../actions/workload.ts';
 import { hasPassed } from '../admission/refusals.ts';
+import type { Reason } from '../messages/bearing.ts';
 import type { Statement } from '../messages/statements.ts';
+import { asEvidence } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
 import type { Evidence } from '../model/report.ts';
+import { age } from '../text/phrases.ts';
 import { forceFinalizer, restartController, showEvents, showLogs, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
-import { failing, logCommand, nameOfController } from './controller.ts';
+
+
+
 import { corruptObject } from './controller-error/corrupt-object.ts';
+
+
+import { cleanupRunOf } from './cleanup-pods.ts';
+import { failing, gistOf, lastResorts, logCommand, nameOfController } from './controller.ts';
+
+
 import type { Draft } from './finding.ts';
 import type { Hold } from './subjects.ts';
 
@@ -30,21 +44,28 @@ export const controllerError = defineCause({
         const [latest] = hold.statements;
         if (latest && speaksOf('conflict', latest.text) && view.since(latest.time) > LONGEST_BACKOFF)
           return notRetried(hold, latest);
-        return (error?.kind === 'error' || error?.kind === 'refusal') && quoted(hold, error);
+        const specific = hold.errors.find(
+          ({ kind, text }) => (kind === 'error' || kind === 'refusal') && !speaksOf('timeout', text),
+        );
+        return error?.kind !== 'denial' && specific && quoted(hold, specific);
       },
     },
+    cleanupRun: { examines: 'operator', role: 'otherwise', find: failedCleanupRun },
     standing: {
       examines: 'operator',
       role: 'guess',
       find: (hold) => hold.standing?.error && quoted(hold, hold.standing),
     },
-    failedWait: {
+    /** A timeout is often only the echo of a wait for something that is stuck itself. */
+    timedOut: {
       examines: 'operator',
       role: 'guess',
       find: (hold) => {
-        const { error, standing } = hold;
+        const { error, standing, wait } = hold;
         if (error?.kind === 'wait') return quoted(hold, error);
+        if (error?.kind === 'error') return { ...quoted(hold, error), yieldsTo: 'dependents' };
         return (
+          !wait &&
           standing?.error &&
           speaksOf('deletion', standing.text) &&
           speaksOf('fault', standing.text) &&
@@ -66,7 +87,7 @@ export const controllerError = defineCause({
     fixes: [
       {
         risk: 'repair',
-        text: 'Fix what the error names. The controller retries with a growing delay, which a restart cuts short.',
+        text: 'Fix what the error names. Some controllers retry with a growing delay and some not at all, so then restart it.',
         commands: [restartController],
       },
       {
@@ -92,25 +113,64 @@ function notRetried(hold: Hold, refusal: Statement, ...proof: Evidence[]): Draft
   return { ...finding, evidence: [...finding.evidence, ...proof] };
 }
 
-function quoted(hold: Hold, error: Statement): Draft {
-  const { object } = hold;
-  // Like objects fail with the same words around their own names and ids.
-  const gist = error.text
-    .replaceAll(object.name, '')
-    .replaceAll(object.namespace ?? '\0', '')
-    .replace(/[\w-]*\d[\w-]*/g, '')
-    .slice(0, 200);
-  const lately = hold.view.since(error.time) < 30 * 60_000 || error.medium === 'condition';
+function quoted(hold: Hold, error: Reason): Draft {
+  const { view, object, finalizer, controller, errors, wait } = hold;
+  const lately = view.since(error.time) < 30 * 60_000 || error.medium === 'condition';
+  const contradicted = wait?.bearing === 'status' && error.bearing !== 'status' ? wait : undefined;
   // A log that was only overheard may be a bystander's.
-  const sure = lately && (!!hold.controller || error.medium !== 'log');
-  const old = error === hold.standing;
+  const sure = lately && !contradicted && (!!controller || error.medium !== 'log');
   const who = nameOfController(hold);
-  const summary = old
-    ? `${who} has left an error in the object's status, which may be what holds up ${hold.finalizer}.`
-    : `${who} ${hold.controller ? 'runs, but its cleanup fails' : `fails to clean up for ${hold.finalizer}`}.`;
-  return failing(hold, error, `${gist}|${old}`, old ? 'possible' : sure ? 'confirmed' : 'likely', summary, {
-    summary: 'Fix what the error names. The controller then tries again by itself.',
+  const aside = error === hold.standing;
+  const summary = aside
+    ? `${who} has reported an error, which may be what holds up ${finalizer}.`
+    : `${who} ${controller ? 'runs, but its cleanup fails' : `fails to clean up for ${finalizer}`}.`;
+  const confidence = error.confidence === 'confirmed' && !sure ? 'likely' : error.confidence;
+  const finding = failing(hold, error, `${gistOf(object, error)}|${aside}`, confidence, summary, {
+    summary: 'Fix what the error names. Then trigger a reconcile, as it may not try again by itself.',
+    risk: 'repair',
+    command: commandFor(wake(view, object)),
+  });
+  // A status often sums up an error that the log gives in full.
+  const fuller = errors.find(({ text }) => !error.text.includes(text) && !text.includes(error.text));
+  const more = [fuller, contradicted].flatMap((each) => (each ? asEvidence(view, each) : []));
+  const log: Fix = {
+    summary: 'For more about the error, read its log.',
     risk: 'repair',
     command: logCommand(hold),
-  });
+  };
+  return { ...finding, evidence: [...finding.evidence, ...more], fixes: finding.fixes.toSpliced(1, 0, log) };
+}
+
+function failedCleanupRun(hold: Hold): Draft | undefined {
+  const { view, object, error } = hold;
+  const { run, pod, owned, failure } = cleanupRunOf(hold) ?? {};
+  if (!run || !failure) return undefined;
+  const [reason] = failure;
+  const started = pod?.body?.pod?.containers.some(
+    ({ state, restarts }) => state === 'terminated' || restarts > 0,
+  );
+  return {
+    key: `${nameOfController(hold)}|run|${reason ? gistOf(object, reason) : run.uid}`,
+    confidence: owned ? 'confirmed' : 'likely',
+    summary: `${nameOfController(hold)} started ${view.label(run)} after the deletion, and it ${started || !pod ? 'has failed' : 'cannot start'}.`,
+    subject: view.nameOf(run),
+    evidence: [
+      {
+        text: `${view.label(run)} was created ${age(view.since(run.createdAt))} ago.`,
+        source: view.label(run),
+      },
+      ...[...failure.slice(0, 2), error ?? []].flat().map((each) => asEvidence(view, each)),
+    ],
+    fixes: [
+      {
+        summary: `Fix what ${view.label(run)} failed on. A ${view.nameOf(run).kind} that has ended does not run again, so then delete it, for the controller to start another if it will.`,
+        risk: 'repair',
+        command:
+          pod && started
+            ? kubectl('logs', pod, '--all-containers', '--tail=200')
+            : kubectl('describe', pod ?? run),
+      },
+      ...lastResorts(hold),
+    ],
+  };
 }

@@ -8,6 +8,7 @@ import { describePrincipal } from '../attribution/principals.ts';
 import { asEvidence, type Statement } from '../messages/statements.ts';
 import type { Command } from '../model/command.ts';
 import type { Confidence, ObjectName } from '../model/report.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { Draft } from './finding.ts';
 import type { Hold } from './subjects.ts';
@@ -61,4 +62,13 @@ export function failing(
     evidence: [asEvidence(hold.view, error)],
     fixes: [fix, ...lastResorts(hold)],
   };
+}
+
+/** Like objects fail, or wait, in the same words around their own names and ids. */
+export function gistOf({ name, namespace = '\0' }: KubeObject, { text }: Statement): string {
+  return text
+    .replaceAll(name, '')
+    .replaceAll(namespace, '')
+    .replace(/[\w-]*\d[\w-]*/g, '')
+    .slice(0, 200);
 }

@@ -25,6 +25,8 @@ export interface Finding {
   goneSince?: string;
   /** Only the text of a message ties the subject to the object. */
   messageOnly?: boolean;
+  /** For a guess: which terminating objects explain the wait better, if they are stuck too. By default, any relative. */
+  yieldsTo?: 'dependents' | 'relatives';
   /** Best first. */
   fixes: Fix[];
 }

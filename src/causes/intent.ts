@@ -1,5 +1,6 @@
 import { targetOf } from '../actions/action.ts';
 import { revertWarning } from '../actions/workload.ts';
+import { dependentsOf } from '../graph/dependents.ts';
 import { isAbove, targetsOf } from '../graph/references.ts';
 import { statementsOn } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
@@ -13,12 +14,24 @@ import type { Hold } from './subjects.ts';
 
 /** The settings of one kind that hold the object. A catalog entry, or the controller's own words, make one certain. */
 export function intentFindings(hold: Hold, kind: Intent['code']): Draft[] {
-  const { view, object, finalizer, statements, error } = hold;
-  const intents = intentsOn(view, object, finalizer).filter(({ code }) => code === kind);
-  const echoed = intents.length > 0 && statements.some(({ text }) => speaksOf('intent', text));
-  return intents.flatMap((intent) =>
-    intent.note || echoed || !error ? intentFinding(view, object, intent, echoed) : [],
-  );
+  const { view, object, finalizer, statements, error, wait } = hold;
+  return intentsOn(view, object, finalizer)
+    .filter(({ code }) => code === kind)
+    .flatMap((intent) => {
+      // `pre-drain.hook.example.com/backup` may be called by its stage or by its name.
+      const names = /^([\w-]+)\..*\/(.+)/.exec(settingKey(intent.setting))?.slice(1) ?? [];
+      const echoed = statements.some(
+        ({ text }) =>
+          speaksOf('intent', text) ||
+          (intent.note && names.some((name) => name.includes('-') && text.includes(name))),
+      );
+      // A paused controller leaves its last status standing, so only what it says aloud shows that it is at work.
+      const waitsForMore =
+        kind === 'paused' ? !intent.note && wait?.medium === 'log' : wait?.confidence === 'confirmed';
+      return echoed || !(waitsForMore || (error && !intent.note))
+        ? intentFinding(view, object, intent, echoed)
+        : [];
+    });
 }
 
 /**
@@ -62,7 +75,8 @@ function intentFinding(view: View, object: KubeObject, intent: Intent, echoed: b
   const { code, setting, description, note, lifted } = intent;
   const paused = code === 'paused';
   return {
-    key: `${object.type}|${description}`,
+    // What it owns waits on this very setting, and joins its cause.
+    key: paused && dependentsOf(view, object).length > 0 ? object.uid : `${object.type}|${description}`,
     confidence: note || echoed ? 'confirmed' : 'likely',
     summary: `Someone ${paused ? 'paused' : 'protected'} this ${view.nameOf(object).kind} with ${description}.`,
     subject: view.nameOf(object),

@@ -26,6 +26,7 @@ export function areRecent({ view, object, finalizer }: Hold): boolean {
 }
 
 /** Its controller tells of work on the cleanup, so a mere reference is no reason to think that it waits. */
-export function isUnderWay({ view, object, statements: [latest] }: Hold): boolean {
+export function isUnderWay({ view, object, statements, current }: Hold): boolean {
+  const latest = statements.find(({ text }) => current.some((each) => each.text === text));
   return latest?.kind === 'routine' && speaksOf('progress', latest.text) && isRecent(view, object);
 }

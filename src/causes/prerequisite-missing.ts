@@ -1,13 +1,18 @@
 import { commandFor } from '../actions/action.ts';
 import type { Fix } from '../actions/fix.ts';
 import { wake } from '../actions/workload.ts';
+import { targetsOf } from '../graph/references.ts';
+import type { Reason } from '../messages/bearing.ts';
 import { namespaceIn, unservedKindIn } from '../messages/kubernetes.ts';
-import { mentionsIn, resolve } from '../messages/mentions.ts';
+import { mentionsIn, namesKind, resolve } from '../messages/mentions.ts';
 import { asEvidence, type Statement } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
 import type { Confidence, ObjectName } from '../model/report.ts';
+import { distance } from '../snapshot/kinds.ts';
+import { ownersOf } from '../snapshot/ownership.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
-import { Types } from '../snapshot/types.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { splitTypeKey, Types } from '../snapshot/types.ts';
 import { listOf } from '../text/phrases.ts';
 import { forceFinalizer, showEvents, showLogs, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
@@ -24,16 +29,22 @@ export const prerequisiteMissing = defineCause({
     quoted: {
       examines: 'operator',
       role: 'otherwise',
-      find: (hold) => hold.error && (needsAbsent(hold, hold.error) ?? refersToAbsent(hold, hold.error)),
+      find: (hold) =>
+        hold.errors.map((error) => needsAbsent(hold, error) ?? refersToAbsent(hold, error)).find(Boolean),
+    },
+    awaited: {
+      examines: 'operator',
+      role: 'guess',
+      find: (hold) => hold.wait && (refersToAbsent(hold, hold.wait) ?? awaitsAbsentRelative(hold, hold.wait)),
     },
     referred: {
       examines: 'operator',
       role: 'guess',
       find: (hold) => {
-        const said = hold.statements.find(({ kind }) => kind === 'wait') ?? hold.standing;
+        const { standing } = hold;
         return (
-          (said && refersToAbsent(hold, said)) ??
-          (said?.kind !== 'wait' && !isUnderWay(hold) && refersToAbsent(hold))
+          (standing && (refersToAbsent(hold, standing) ?? needsAbsent(hold, standing))) ??
+          (standing?.kind !== 'wait' && !isUnderWay(hold) && refersToAbsent(hold))
         );
       },
     },
@@ -67,12 +78,19 @@ export const prerequisiteMissing = defineCause({
   },
 });
 
-function needsAbsent(hold: Hold, error: Statement): Draft | undefined {
+function needsAbsent(hold: Hold, error: Reason): Draft | undefined {
   const missing = absentObject(hold, error.text) ?? absentKind(hold, error.text);
   if (!missing) return undefined;
   const summary = `${nameOfController(hold)} needs ${missing.label} to clean up, and that is gone.`;
   const fix = restoreFix(hold, missing.label, missing.subject.namespace);
-  const finding = failing(hold, error, missing.label, missing.confidence, summary, fix);
+  const finding = failing(
+    hold,
+    error,
+    missing.label,
+    missing.confidence === 'confirmed' ? error.confidence : missing.confidence,
+    summary,
+    fix,
+  );
   const check =
     missing.confidence === 'confirmed'
       ? { text: `${missing.label} does not exist.`, source: 'API server' }
@@ -102,6 +120,52 @@ function refersToAbsent(hold: Hold, said?: Statement): Draft | undefined {
     ],
     fixes: [restoreFix(hold, labels, first.target.namespace), ...lastResorts(hold)],
   };
+}
+
+/** A machine belongs to a cluster through its owner, and a cluster names its infrastructure. */
+const MOST_STEPS = 3;
+
+/** It waits for a kind, and the one object of that kind that its owners and parents refer to does not exist. */
+function awaitsAbsentRelative(hold: Hold, wait: Reason): Draft | undefined {
+  const { view, object, sampled } = hold;
+  // That is a wait for it to go, and not for it to be there.
+  if (speaksOf('deletion', wait.text)) return undefined;
+  const pointers = (from: KubeObject): { from: KubeObject; path: string; target: ObjectRef }[] =>
+    (view.fetch(from, sampled)?.body?.references ?? [])
+      .filter(({ path }) => path.startsWith('spec'))
+      .flatMap((reference) =>
+        targetsOf(view, from, reference).map((target) => ({ from, path: reference.path, target })),
+      )
+      .filter(({ target }) => distance(object.type, splitTypeKey(target.type).group) <= 1);
+  let relatives = [object];
+  for (let step = 0; step < MOST_STEPS; step++) {
+    const links = relatives.flatMap(pointers);
+    const meant = links.filter(
+      ({ target }) => target.type !== object.type && namesKind(view, wait.text, target.type),
+    );
+    const [first] = meant;
+    if (first) {
+      if (!meant.every(({ target }) => view.isAbsent(target))) return undefined;
+      const label = view.label(first.target);
+      return {
+        key: `${nameOfController(hold)}|${label}`,
+        confidence: 'likely',
+        summary: `${nameOfController(hold)} waits for ${label}, and that is gone.`,
+        subject: view.nameOf(first.target),
+        evidence: [
+          asEvidence(view, wait),
+          {
+            text: `The ${first.path} of ${view.label(first.from)} names ${label}, which does not exist.`,
+            source: 'API server',
+          },
+        ],
+        fixes: [restoreFix(hold, label, first.target.namespace), ...lastResorts(hold)],
+      };
+    }
+    const owners = relatives.flatMap((each) => ownersOf(view, each));
+    relatives = [...new Set([...owners, ...links.flatMap(({ target }) => view.objects.get(target) ?? [])])];
+  }
+  return undefined;
 }
 
 function restoreFix({ view, object }: Hold, label: string, namespace = ''): Fix {

@@ -7,10 +7,11 @@ import { controllerDown } from './controller-down.ts';
 import { controllerError } from './controller-error.ts';
 import { controllerIgnoring } from './controller-ignoring.ts';
 import { controllerMissing } from './controller-missing.ts';
-import { waitsOnOthers } from './controller-waiting/waits.ts';
+import { controllerWaiting } from './controller-waiting.ts';
 import { conversionUnavailable } from './conversion-unavailable.ts';
 import { deletionProtected } from './deletion-protected.ts';
 import { drainBlocked } from './drain-blocked.ts';
+import { gracePeriod } from './grace-period.ts';
 import { inUse } from './in-use.ts';
 import { invalidOwnerReference } from './invalid-owner-reference.ts';
 import { kubeletError } from './kubelet-error.ts';
@@ -37,6 +38,7 @@ export const causes: readonly CauseRecord[] = [
   inUse,
   nodeUnreachable,
   kubeletError,
+  gracePeriod,
   drainBlocked,
   webhookUnavailable,
   admissionDenied,
@@ -45,6 +47,7 @@ export const causes: readonly CauseRecord[] = [
   prerequisiteMissing,
   cleanupNeedsCreate,
   controllerError,
+  controllerWaiting,
   controllerIgnoring,
   paused,
   deletionProtected,
@@ -61,6 +64,8 @@ export interface Ranked {
   request: Subject;
   /** A pod that its kubelet has to finish. */
   pod: Subject;
+  /** A pod whose grace period has not ended. */
+  stopping: Subject;
   /** A VolumeAttachment that its driver has to detach. */
   attachment: Subject;
   /** A driver's finalizer on a volume or claim that nothing uses any more. */
@@ -84,6 +89,7 @@ export const ranking: { [S in keyof Ranked]: RankedRule<Ranked[S]>[] } = {
   object: [staleCache.rules.itself, namespaceGone.rules.leftover, unknown.rules.bare],
   request: admission,
   pod: [nodeUnreachable.rules.onNode, ...admission, kubeletError.rules.teardown, unknown.rules.kubelet],
+  stopping: [nodeUnreachable.rules.onNode, gracePeriod.rules.long],
   attachment: [nodeUnreachable.rules.onNode],
   storage: [staleCache.rules.ghost],
   placement: [controllerIgnoring.rules.misplaced],
@@ -139,14 +145,18 @@ export const ranking: { [S in keyof Ranked]: RankedRule<Ranked[S]>[] } = {
     cleanupNeedsCreate.rules.quoted,
     prerequisiteMissing.rules.quoted,
     paused.rules.parent,
-    waitsOnOthers,
+    controllerWaiting.rules.onOthers,
+    controllerError.rules.cleanupRun,
     inUse.rules.explained,
     inUse.rules.said,
     staleCache.rules.informer,
     controllerError.rules.failed,
+    controllerWaiting.rules.cleanupRun,
     // What is left to suspect.
     controllerMissing.rules.suspected,
-    controllerError.rules.failedWait,
+    controllerError.rules.timedOut,
+    prerequisiteMissing.rules.awaited,
+    controllerWaiting.rules.stated,
     controllerIgnoring.rules.suspected,
     rbacGap.rules.suspected,
     controllerIgnoring.rules.deaf,

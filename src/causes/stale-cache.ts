@@ -64,7 +64,7 @@ export const staleCache = defineCause({
 /** A client cannot see into a controller's informer, so this is never more than possible. */
 function waitsOnNothing(hold: Hold): Draft | undefined {
   const { view, object, controller, finalizer } = hold;
-  const statement = hold.statements.find(({ kind }) => kind === 'wait');
+  const statement = hold.current.find(({ kind }) => kind === 'wait');
   if (!statement || view.since(statement.time) - view.since(hold.statements[0]?.time) > 60_000)
     return undefined;
   const others = mentionsIn(view, statement.text, [

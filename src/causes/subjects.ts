@@ -2,7 +2,7 @@ import type { Attempt } from '../admission/dry-run.ts';
 import type { Attribution } from '../attribution/attribution.ts';
 import type { Candidate } from '../attribution/candidates.ts';
 import type { Wait } from '../graph/wait.ts';
-import type { Statement } from '../messages/statements.ts';
+import type { Said } from '../messages/bearing.ts';
 import type { EdgeType } from '../model/report.ts';
 import { refOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -22,17 +22,11 @@ export interface FinalizerSubject extends Subject {
 }
 
 /** A finalizer of an operator. */
-export interface Hold extends FinalizerSubject {
+export interface Hold extends FinalizerSubject, Said {
   attempt: Attempt;
   attribution: Attribution;
   /** Absent when the controller is out of sight. */
   controller: Candidate | undefined;
-  /** What was said about the object since its deletion, newest first. */
-  statements: Statement[];
-  /** The latest of them that is an error, unless it has been overtaken. */
-  error: Statement | undefined;
-  /** An error or wait in its status that is older than the deletion, or has no time, and may hold still. */
-  standing?: Statement;
 }
 
 /** A finalizer that `actor`, a part of Kubernetes, removes once `waits` have ended. */

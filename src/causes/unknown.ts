@@ -2,8 +2,9 @@ import { commandFor, targetOf } from '../actions/action.ts';
 import { kubectl } from '../actions/command.ts';
 import { everythingCommand, fetchCommand, findPodCommand, ownerCommand } from '../actions/fetching.ts';
 import type { Fix } from '../actions/fix.ts';
-import { forceFix } from '../actions/strip.ts';
-import { wake } from '../actions/workload.ts';
+import { asAdvice } from '../actions/fix.ts';
+import { forceFix, releaseFixes } from '../actions/strip.ts';
+import { restartFixes, wake } from '../actions/workload.ts';
 import { dryRunOf } from '../admission/dry-run.ts';
 import { denialsIn } from '../messages/denial.ts';
 import { asEvidence, isSinceDeletion, statementsOn } from '../messages/statements.ts';
@@ -36,7 +37,7 @@ import { unseenContent } from './unknown/unseen-content.ts';
 export const unknown = defineCause({
   code: 'unknown',
   title: 'Cause is unknown',
-  traits: { unexplained: true },
+  traits: { unexplained: true, yieldsToOtherFinalizers: true },
   rules: {
     operator: { examines: 'operator', role: 'guess', find: slowOperator },
     unseenContent: {
@@ -88,7 +89,7 @@ const RETRIED_WITHIN = 60_000;
 function slowOperator(hold: Hold): Draft {
   const { view, object, finalizer, controller, attribution, statements, standing } = hold;
   const sure = attribution.state === 'present' && attribution.confidence === 'confirmed';
-  const [latest] = statements;
+  const [latest] = hold.current;
   const fixed = statements.flatMap(({ text }) => denialsIn(text))[0];
   const ruledOut = [
     controller && `It is not missing or down: it has ${count(controller.health.pods.length, 'ready pod')}.`,
@@ -99,18 +100,18 @@ function slowOperator(hold: Hold): Draft {
     ...attribution.ruledOut,
   ].filter((reason) => typeof reason === 'string');
   const silence: Evidence = {
-    text: 'Nothing that was read tells of an error since the deletion.',
+    text: 'No error about the deletion was found.',
     source: 'conditions, events and logs',
   };
   const repute = attribution.known.standing.length === 0 && reputeOf(attribution.inquiry);
+  const silent = statements.length === 0;
   const slow = areRecent(hold) ? ' It may just be slow.' : '';
-  const waiting = (latest ?? standing)?.kind === 'wait';
   const quotes = [latest, standing].flatMap((said) => (said ? asEvidence(view, said) : []));
   return {
     key: `${controller ? nameOfController(hold) : `${object.type}|${attribution.rule}`}|${finalizer}`,
     confidence: 'possible',
     summary: controller
-      ? `${nameOfController(hold)} ${sure ? 'handles' : 'probably handles'} ${finalizer} and is running.${waiting ? ' It says what it waits for, but names no object that was read.' : slow || ' Nothing that was read shows what it waits for.'}`
+      ? `${nameOfController(hold)} ${sure ? 'handles' : 'probably handles'} ${finalizer} and is running.${silent ? ' It has said nothing about the object since the deletion.' : slow || ' Nothing that was read shows what it waits for.'}`
       : repute
         ? `${finalizer} stays. Its controller (${repute}) is out of sight.`
         : `${finalizer} stays, and no workload can be named as its controller.`,
@@ -118,13 +119,17 @@ function slowOperator(hold: Hold): Draft {
     evidence: [...(quotes.length > 0 ? quotes : [silence]), ...attribution.evidence],
     details: unsought(hold),
     ruledOut,
-    fixes: [...(controller ? inquiriesOf(hold) : searchesFor(hold)), ...lastResorts(hold)],
+    fixes: [
+      ...(controller ? inquiriesOf(hold) : searchesFor(hold)),
+      // Force is no answer to what may merely be slow.
+      ...(controller && slow ? releaseFixes(view, object, finalizer) : lastResorts(hold)),
+    ],
   };
 }
 
 /** Whether it still works on the object shows in its log, and all the more after a write. */
 function inquiriesOf(hold: Hold): Fix[] {
-  const { view, object, statements } = hold;
+  const { view, object, statements, controller } = hold;
   const [latest] = statements;
   const read: Fix = { summary: 'Give it time, or read its log.', risk: 'repair', command: logCommand(hold) };
   if (latest?.kind === 'denial' && view.since(latest.time) > RETRIED_WITHIN)
@@ -135,14 +140,21 @@ function inquiriesOf(hold: Hold): Fix[] {
         actions: [wake(view, object)],
       },
     ];
-  if (areRecent(hold)) return [read];
-  return [
-    {
-      ...read,
-      summary: 'Trigger a reconcile, and read what it logs about the object then.',
-      command: script([commandFor(wake(view, object)), logCommand(hold)]),
-    },
-  ];
+  if (latest && areRecent(hold)) return [read];
+  const reconcile: Fix = {
+    ...read,
+    summary: 'Trigger a reconcile, and read what it logs about the object then.',
+    command: script([commandFor(wake(view, object)), logCommand(hold)]),
+  };
+  // It may have missed the deletion, or filter out the changes that would tell it. Nothing shows that, so a person decides.
+  const restarts = latest
+    ? []
+    : restartFixes(
+        view,
+        controller?.principal.workload,
+        'if it still says nothing. That makes it look at every object again',
+      );
+  return [reconcile, ...restarts.map((fix) => asAdvice(view, fix))];
 }
 
 function searchesFor({ view, object, attribution }: Hold): Fix[] {

@@ -113,7 +113,7 @@ async function fetchAnswer(
       const names = objects
         .select(undefined, undefined, (object) => !!object.deletionTimestamp)
         .map((object) => object.name);
-      return evidenceLines(log, new Set(names), snapshot.source.observedAt, previous);
+      return evidenceLines(log, new Set(names), snapshot.source.observedAt, previous || !!question.ended);
     }
     case 'dryRun': {
       const object = objects.get(question);

@@ -1,5 +1,6 @@
 import type { Scene } from '../actions/change.ts';
 import { diskRecord } from '../actions/disks.ts';
+import { hasLongGrace } from '../causes/grace-period.ts';
 import { directWaitersIn } from '../graph/wait.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Edge, Report, ReportObject, TemporaryChange } from '../model/report.ts';
@@ -58,8 +59,11 @@ function askedAbout(view: View, { scope, heedsIgnore }: Query): KubeObject[] {
   return objects.filter((object) => !isPassedOver(object));
 }
 
-function oldIn(view: View, { stuckAfter }: Query): (object: KubeObject) => boolean {
-  return (object) => view.waited(object) >= stuckAfter;
+/** A pod's time counts from the end of its grace period, unless that is too far off to wait for. */
+function oldIn(view: View, { stuckAfter }: Pick<Query, 'stuckAfter'>): (object: KubeObject) => boolean {
+  return (object) =>
+    view.waited(object) + (hasLongGrace({ view, object }) ? (object.gracePeriodSeconds ?? 0) * 1000 : 0) >=
+    stuckAfter;
 }
 
 function graphFor(view: View, inScope: KubeObject[], query: Query, samplesOnly: boolean): Graph {
@@ -165,7 +169,7 @@ function objectsOf(
   return [...new Set([...inScope, ...graph.waits.keys()])].sort(compareRefs).map((object) => {
     const ids = causesOf.get(object)?.map(({ id }) => id) ?? [];
     // However old, an object that waits only on what is still making progress is not stuck.
-    const stuck = ids.length > 0 && view.waited(object) >= stuckAfter;
+    const stuck = ids.length > 0 && oldIn(view, { stuckAfter })(object);
     const type = view.type(object.type);
     return {
       id: idOf(object),

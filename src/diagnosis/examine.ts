@@ -1,3 +1,4 @@
+import { hasLongGrace } from '../causes/grace-period.ts';
 import type { FinalizerSubject } from '../causes/subjects.ts';
 import { finalizersOf, isBuiltInFinalizer, likenessOf } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -12,7 +13,10 @@ import { applyRules, definite, type Outcome, without } from './outcome.ts';
 /** All that holds one terminating object. Each finalizer is judged on its own. */
 export function examine(view: View, object: KubeObject): Outcome[] {
   // A pod's deletionTimestamp is the end of its grace period.
-  if (view.waited(object) < 0) return [];
+  if (view.waited(object) < 0)
+    return hasLongGrace({ view, object })
+      ? [applyRules('stopping', { view, object, sampled: view.isSample(likenessOf(object), object) })]
+      : [];
   const twin = object.type === Types.project && view.fetch({ type: Types.namespace, name: object.name });
   if (twin && twin.uid === object.uid)
     return [{ blockages: [], waits: [{ on: twin, type: 'refers-to', via: 'the UID that they share' }] }];

@@ -15,7 +15,6 @@ export interface Graph {
   blockages: Blockage[];
 }
 
-const TIERS = 5;
 /** Past this many like objects, the tail of a log no longer has a line for each. */
 const CROWD = 100;
 
@@ -48,11 +47,9 @@ export function buildGraph(
   const blockages = new Map(
     [...outcomes].map(([object, found]) => [object, found.flatMap((outcome) => outcome.blockages)]),
   );
-  const unexplained = settleGuesses(outcomes, waits, isOld);
-  for (const blockage of unexplained) {
-    // Operators often wait for the other finalizers to go first, so beside a known cause this is no second one.
+  for (const blockage of settleGuesses(outcomes, waits, isOld)) {
     if (
-      traitsOf(blockage.finding).unexplained &&
+      traitsOf(blockage.finding).yieldsToOtherFinalizers &&
       blockages.get(blockage.holder)?.some(({ finding }) => finding.confidence !== 'possible')
     )
       continue;
@@ -81,14 +78,18 @@ export function waitersIn(graph: Graph): (objects: KubeObject[]) => Set<KubeObje
   return (objects) => reachable(objects, waitersOf);
 }
 
-/** Adds the surest guesses that close no cycle, and returns the fallbacks of the holds left without one. */
+/**
+ * Adds the surest guesses that close no cycle. Returns the fallbacks of the holds left without one, and of those whose
+ * own error or wait says more than anything that the guess leads to.
+ */
 function settleGuesses(
   outcomes: Map<KubeObject, Outcome[]>,
   waits: Map<KubeObject, Wait[]>,
   isOld: (object: KubeObject) => boolean,
 ): Blockage[] {
-  let open = [...outcomes.values()].flat().flatMap((outcome) => outcome.open ?? []);
-  for (let tier = 0; tier < TIERS; tier++) {
+  const all = [...outcomes.values()].flat().flatMap((outcome) => outcome.open ?? []);
+  let open = all;
+  for (let tier = 0; open.some(({ guesses }) => tier < guesses.length); tier++) {
     const guessed = new Map<KubeObject, Wait[]>();
     const guessesOf = (hold: (typeof open)[number]): Wait[] =>
       hold.guesses[tier]?.filter(({ on }) => isOld(on)) ?? [];
@@ -108,7 +109,18 @@ function settleGuesses(
       return kept.length === 0;
     });
   }
-  return open.map(({ fallback }) => fallback);
+  const ends = new Set(open);
+  const hasCause = ({ finding }: Blockage): boolean => !traitsOf(finding).unexplained;
+  const causes = [
+    ...[...outcomes].flatMap(([object, found]) =>
+      found.some(({ blockages }) => blockages.some(hasCause)) ? object : [],
+    ),
+    ...open.flatMap(({ fallback }) => (hasCause(fallback) ? fallback.holder : [])),
+  ];
+  const explained = reachable(causes, directWaitersIn({ waits }));
+  return all
+    .filter((hold) => ends.has(hold) || (hasCause(hold.fallback) && !explained.has(hold.fallback.holder)))
+    .map(({ fallback }) => fallback);
 }
 
 /** Where every sample of a crowd has the same cause, so have those that were not looked at as closely. */

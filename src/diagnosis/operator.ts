@@ -7,22 +7,18 @@ import type { Principal } from '../attribution/principals.ts';
 import { reasoningOf } from '../attribution/reasoning.ts';
 import { components } from '../catalog/tools.ts';
 import { statedWaits } from '../causes/controller-waiting/waits.ts';
+import { traitsOf } from '../causes/registry.ts';
 import type { FinalizerSubject, Hold } from '../causes/subjects.ts';
 import { guessedWaits } from '../graph/inferred.ts';
 import type { Wait } from '../graph/wait.ts';
+import { weigh } from '../messages/bearing.ts';
 import { mentionsIn, resolve } from '../messages/mentions.ts';
-import {
-  isCurrent,
-  isSinceDeletion,
-  newestFirst,
-  type Statement,
-  statementsOn,
-} from '../messages/statements.ts';
-import { speaksOf } from '../messages/topics.ts';
+import { isSinceDeletion, type Statement, statementsOn } from '../messages/statements.ts';
+import { groupBy } from '../model/group-by.ts';
 import { rolesAllow } from '../rbac/grants.ts';
-import { isBuiltInFinalizer } from '../snapshot/finalizers.ts';
+import { domainOf, isBuiltInFinalizer } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { splitTypeKey, Types } from '../snapshot/types.ts';
+import { isBuiltInGroup, splitTypeKey, Types } from '../snapshot/types.ts';
 import { applyRules, type Outcome } from './outcome.ts';
 
 export function holdOf(subject: FinalizerSubject): Hold {
@@ -42,26 +38,20 @@ export function holdOf(subject: FinalizerSubject): Hold {
     const others = (object.finalizers ?? []).filter((name) => name !== finalizer).join(' ');
     return !sharedWord(reporter, others) || !!sharedWord(reporter, own);
   };
-  const said = [
+  const said = weigh(view, object, finalizer, [
     ...statementsOn(view, object).filter(isOurs),
     ...(controller ? logsNaming(view, controller.principal, object) : overheard(view, object))
       .filter((line) => isAbout(view, line, object))
       .reverse(),
-  ].sort(newestFirst);
-  const statements = said.filter((statement) => isSinceDeletion(statement, object));
-  const latest = statements.find(({ error }) => error);
-  const error = latest && isCurrent(view, latest, statements) ? latest : undefined;
-  const attempt = { object, finalizer, as: controller?.principal.user };
-  const standing = object.deletionTimestamp ? standingTrouble(said, statements) : undefined;
-  return { view, object, finalizer, sampled, attempt, attribution, controller, statements, error, standing };
-}
-
-/** A condition keeps its time when only its message changes, and one that is not rewritten may still be true. */
-function standingTrouble(said: Statement[], since: Statement[]): Statement | undefined {
-  const older = said.filter(
-    (each) => each.medium === 'condition' && each.kind !== 'routine' && !since.includes(each),
+  ]);
+  // A status that names a terminating object as what the deletion waits for outranks the errors of other steps.
+  const isHeldUp = said.wait?.bearing === 'status' && statedWaits(view, object, [said.wait]).length > 0;
+  const errors = said.errors.filter(
+    ({ bearing, kind }) => !isHeldUp || bearing === 'status' || kind === 'denial' || kind === 'refusal',
   );
-  return older.find(({ text }) => speaksOf('deletion', text)) ?? (since.length === 0 ? older[0] : undefined);
+  const error = errors.find((each) => each === said.error);
+  const attempt = { object, finalizer, as: controller?.principal.user };
+  return { view, object, finalizer, sampled, attempt, attribution, controller, ...said, errors, error };
 }
 
 /** A finalizer that Kubernetes itself does not remove. */
@@ -71,8 +61,37 @@ export function examineOperator(hold: Hold): Outcome {
   for (const { finding } of open ? [open.fallback] : blockages)
     finding.attribution = reasoningOf(hold.attribution);
   if (!open) return outcome;
-  const guesses = guessedWaits(hold.view, hold.object).toSpliced(2, 0, unaddressedWaits(hold));
+  const [dependents = [], ...others] = guessedWaits(hold.view, hold.object).toSpliced(
+    2,
+    0,
+    unaddressedWaits(hold),
+  );
+  const { finding } = open.fallback;
+  const guesses = [
+    dependents,
+    ...others.map((waits) => (finding.yieldsTo === 'dependents' ? [] : waits)),
+    traitsOf(finding).unexplained ? guardedFor(hold) : [],
+  ];
   return { ...outcome, open: { ...open, guesses } };
+}
+
+/** With more than this many to choose from, the guess would say nothing. */
+const MOST_GUARDED_FOR = 5;
+
+/**
+ * An operator puts its finalizer on a ConfigMap or an account to keep it until its own objects have gone. No field
+ * need tie them, so a silent hold on a built-in kind is taken to wait for those that are terminating beside it.
+ */
+function guardedFor({ view, object, finalizer, controller }: Hold): Wait[] {
+  if (!controller || !object.namespace || !isBuiltInGroup(splitTypeKey(object.type).group)) return [];
+  const byGroup = view.memoFor(guardedFor, undefined, () =>
+    groupBy(view.terminating(), ({ type, namespace }) => `${namespace}|${splitTypeKey(type).group}`),
+  );
+  const own = byGroup.get(`${object.namespace}|${domainOf(finalizer)}`) ?? [];
+  const via = `the finalizer ${finalizer}, which is of its API group`;
+  return own.length > MOST_GUARDED_FOR
+    ? []
+    : own.map((on) => ({ on, type: 'used-by', via, messageOnly: true }));
 }
 
 /** Lines that name no object being reconciled are, from an operator with one deletion, all about that. */

@@ -31,12 +31,12 @@ export function evidenceLines(
   };
   for (const line of parseLog(log, observedAt).reverse()) {
     if (kept.length >= MAX_LINES) break;
-    const about = `${line.subject?.kind}/${line.subject?.namespace}/${line.subject?.name}`;
+    const about = `${line.subject?.kind}/${line.subject?.namespace}/${line.subject?.name}/${line.subject?.controller}`;
     const names = [line.subject?.name ?? '', ...namesIn(line.text)].filter((name) =>
       terminatingNames.has(name),
     );
     const denials = denialsIn(line.text);
-    const lastWords = crashed && line.error && admit('last error', 1);
+    const lastWords = crashed && [admit('last line', 1), line.error && admit('last error', 1)].includes(true);
     const unauthorized = speaksOf('deadToken', line.text) && admit('unauthorized', 1);
     if (names.length + denials.length === 0 && !lastWords && !unauthorized) continue;
     if (!admit(`${about}|${line.text}`, 1)) continue;

@@ -2,9 +2,10 @@ import { isRecord, type Json, numberAt, textAt } from '../model/json.ts';
 import { cutAtWord } from '../snapshot/mask.ts';
 import type { LogLine } from '../snapshot/schema/snapshot.ts';
 import { withoutColour } from '../text/terminal.ts';
-import { isFailure } from './classify.ts';
+import { classify, isFailure } from './classify.ts';
 import { unescapeQuotes } from './denial.ts';
-import { keyedObjectsIn, subjectInFields, subjectInText } from './log-subject.ts';
+import { pairsIn, parseJson } from './log-pairs.ts';
+import { keyedObjectsIn, subjectInFields, subjectInText, valueIn } from './log-subject.ts';
 
 /** Longer lines are cut before any pattern sees them. */
 const MAX_LINE = 16_384;
@@ -19,11 +20,15 @@ const LEVEL =
   /^(?:[\w.]{1,30} {1,20})?(?:level=|\[)?(error|fatal|panic|critical|warn|warning|info|debug|[EWID](?= \|))\b *[\]|:]?\s*/i;
 /** Logback and Spring put a time of day, a process or a thread first, in an order that each project picks. */
 const LATE_LEVEL = /^(?:(?:[\d:.,-]{1,30}|\[[^\]]{1,120}\]) {1,9}){1,4}(ERROR|FATAL|WARN|INFO|DEBUG) +/;
+const HEADINGS = [STAMP, KLOG, /^(?:\{"|(?:ERROR|FATAL|WARN|INFO|DEBUG)\b)/];
 /** How a stack trace begins, in Java and in Python. */
 const TRACE =
   /^\s*(?:(?:Caused by: )?(?:[a-z]\w{0,40}\.){2,12}\w{1,80}(?:Exception|Error)\b|Traceback \(most)/;
-/** The lines of a trace that say where, and not what. */
-const FRAME = /^(?:\s|Traceback|During handling of|The above exception|HTTP response headers)/;
+/** The lines of a trace that say where, and not what: in Java, JavaScript, Python and Go. */
+const FRAME =
+  /^\s+(?:at |\.\.\. \d|File ")|\.go:\d+(?: \+0x\w+)?$|^[\w.-]+\/\S+\.\S+(?:\(.*\))?$|^(?:Traceback|During handling of|The above exception|HTTP response headers)/;
+/** Enough for a joined error, and for the trace of an exception with its causes. */
+const MOST_JOINED = 400;
 const DENIED_OBJECT = /(?:[\w.-]+ )?(?:\\*"[^\s"]+" )?$/;
 
 /** Parses a container's log. The text is not masked yet. `observedAt` supplies the year that klog omits. */
@@ -31,19 +36,46 @@ export function parseLog(log: string, observedAt: string): LogLine[] {
   const lines: LogLine[] = [];
   /** The record whose trace is being read. It runs on to the next line that has a heading of its own. */
   let traced: LogLine | undefined;
-  for (const raw of withoutColour(log).split('\n')) {
-    // The kubelet's own timestamp comes first, and is the one to trust.
-    const [time, rest] = takeStamp(shorten(raw, MAX_LINE).trimEnd());
-    if (rest.trim() === '') continue;
-    const { headed, ...line } = parseLine(rest, observedAt);
+  for (const { time, text } of recordsIn(log)) {
+    const { headed, ...line } = parseLine(text, observedAt);
     const late = Date.parse(time ?? '') - Date.parse(traced?.time ?? '') > 1000;
-    traced = TRACE.test(rest) ? lines.at(-1) : headed || late ? undefined : traced;
+    traced = TRACE.test(text) ? lines.at(-1) : headed || late ? undefined : traced;
     if (traced) {
-      traced.text = shorten([traced.text, ...gistOf(unescapeQuotes(rest))].join(' '), KEPT);
+      traced.text = shorten(`${traced.text} ${withoutFrames(unescapeQuotes(text))}`.trimEnd(), KEPT);
       traced.error = true;
-    } else lines.push({ ...line, time: time ?? line.time, text: shorten(unescapeQuotes(line.text), KEPT) });
+    } else
+      lines.push({
+        ...line,
+        time: time ?? line.time,
+        error: line.error || text.split('\n').some((each) => TRACE.test(each)),
+        text: shorten(withoutFrames(unescapeQuotes(line.text)), KEPT),
+      });
   }
   return lines;
+}
+
+/** An indented line goes on with the one before it, unless it has a heading of its own. */
+function recordsIn(log: string): { time: string | undefined; text: string }[] {
+  const records: { time: string | undefined; lines: string[] }[] = [];
+  for (const raw of withoutColour(log).split('\n')) {
+    // The kubelet's own timestamp comes first, and is the one to trust.
+    const [time, line] = takeStamp(shorten(raw, MAX_LINE).trimEnd());
+    if (line.trim() === '') continue;
+    const open = records.at(-1)?.lines ?? [];
+    const goesOn =
+      /^\s/.test(line) && (open[0]?.endsWith('=<') || !HEADINGS.some((each) => each.test(line.trim())));
+    if (!goesOn || open.length === 0) records.push({ time, lines: [line] });
+    else if (open.length < MOST_JOINED) open.push(line);
+  }
+  return records.map(({ time, lines }) => ({ time, text: shorten(lines.join('\n'), MAX_LINE) }));
+}
+
+/** Snapshots may hold a record of klog or logfmt with all its keys. One that is reduced already stays as it is. */
+export function reduced(line: LogLine): LogLine {
+  const fields = pairsIn(line.text);
+  if (!fields) return line;
+  const { text, subject } = structured(fields, true);
+  return { ...line, text, subject: subject ?? line.subject };
 }
 
 /** A proxy in front of the API server may answer with its sign-in page, and call that a success. */
@@ -51,8 +83,16 @@ export function isWebPage(log: string): boolean {
   return /^\s*<(?:!doctype html|html|head|\?xml)\b/i.test(log.slice(0, 1000));
 }
 
-function gistOf(trace: string): string[] {
-  return trace.split('\n').filter((line) => line !== '' && (!FRAME.test(line) || /^\s+Caused by/.test(line)));
+/** What is left is the error, with each of those that it joins. Python quotes a line of source under each frame. */
+function withoutFrames(text: string): string {
+  if (!text.includes('\n')) return FRAME.test(text) && TRACE.test(text) ? '' : text;
+  const quotesSource = /^\s+File "/m.test(text);
+  return text
+    .split('\n')
+    .filter((line) => !FRAME.test(line) && !(quotesSource && /^\s/.test(line)))
+    .map((line) => line.trim())
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** Keeps the start of a long line, and the denial in it wherever that lies. */
@@ -80,7 +120,7 @@ function isoTime(value: string | number): string | undefined {
 /** `headed`: it has a level or a time, as only the first line of a record does. */
 function parseLine(given: string, observedAt: string): LogLine & { headed: boolean } {
   const raw = given.trimStart();
-  const json = raw.startsWith('{') ? parseJson(raw) : undefined;
+  const json = parseJson(raw);
   if (json) return { ...structured(json), headed: true };
 
   const klog = KLOG.exec(raw);
@@ -97,8 +137,11 @@ function parseLine(given: string, observedAt: string): LogLine & { headed: boole
   // zap's console form ends in a tab and the fields as JSON.
   const tab = text.indexOf('\t{');
   const fields = tab < 0 ? undefined : parseJson(text.slice(tab + 1));
-  if (!fields) return { ...heading, text, subject: subjectInText(text) };
-  return { ...structured({ ...fields, msg: text.slice(0, tab).split('\t').at(-1) }), ...heading };
+  if (fields) return { ...structured({ ...fields, msg: text.slice(0, tab).split('\t').at(-1) }), ...heading };
+  const pairs = pairsIn(text);
+  if (!pairs) return { ...heading, text, subject: subjectInText(text) };
+  const record = structured(pairs, true);
+  return { ...record, time: time ?? record.time, error: heading.error || record.error, headed: true };
 }
 
 function isErrorLevel(level: string | undefined): boolean {
@@ -114,25 +157,20 @@ function klogTime([, , month, day, clock]: RegExpExecArray, observedAt: string):
     : time;
 }
 
-function parseJson(text: string): Json | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isRecord(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-/** Only the message and the error are kept: other fields may hold anything. */
-function structured(record: Json): LogLine {
+/** Only the message, the error and what they speak of are kept: other fields may hold anything. */
+function structured(record: Json, bareNames = false): LogLine {
   // Rust's tracing nests what the program logged.
   const fields = isRecord(record.fields) ? { ...record, ...record.fields } : record;
   const first = (...keys: string[]): string | undefined =>
     keys.map((key) => textAt(fields, key) ?? textAt(fields, key, 'message')).find(Boolean);
   const message = first('msg', 'message');
-  const failure = first('error', 'err', 'exception', 'exc_info', 'stack_trace');
+  const failure = first('error', 'err', 'exception', 'exc_info', 'stack_trace')?.replace(
+    /^(?:<nil>|null)$/,
+    '',
+  );
   const subject = subjectInFields(fields) ?? subjectInText(message ?? '');
-  const keys = subject ? '' : keyedObjectsIn(fields).join(' ');
+  const keys = subject ? '' : keyedObjectsIn(fields, bareNames).join(' ');
+  const gist = failure ? withoutFrames(failure.trimStart()) : detailsOf(message ?? '', fields, subject);
   const epoch = numberAt(fields, 'ts') ?? numberAt(fields, 'time');
   return {
     time: isoTime(
@@ -141,10 +179,19 @@ function structured(record: Json): LogLine {
         : epoch * (epoch < SECONDS_BELOW ? 1000 : 1),
     ),
     error:
-      failure !== undefined ||
-      isErrorLevel(first('level', 'severity')) ||
-      (numberAt(fields, 'level') ?? 0) >= PINO_WARN,
-    text: [keys, message, failure && gistOf(failure.trimStart()).join(' ')].filter(Boolean).join(': '),
+      !!failure || isErrorLevel(first('level', 'severity')) || (numberAt(fields, 'level') ?? 0) >= PINO_WARN,
+    text: [keys, message, gist].filter(Boolean).join(': '),
     subject,
   };
+}
+
+/** A message such as "waiting for volume" leaves it to a field of that name, or to `reason`, to say which or why. */
+function detailsOf(message: string, fields: Json, subject: LogLine['subject']): string {
+  if (classify(message) === 'routine') return '';
+  const words = new Set([...message.toLowerCase().split(/\W+/), 'reason']);
+  return Object.entries(fields)
+    .filter(([key]) => words.has(key.toLowerCase()) && !/^(?:msg|message|controller|level)$/.test(key))
+    .filter(([key]) => key.toLowerCase() !== subject?.kind?.toLowerCase())
+    .flatMap(([key, value]) => (valueIn(value) ? `${key}=${cutAtWord(valueIn(value), 300)}` : []))
+    .join(' ');
 }

@@ -13,45 +13,51 @@ const KEY_PAIRS = [
   ['application', 'app-namespace'],
 ] as const;
 const KIND_KEYS = ['controllerKind', 'reconciler kind', 'resource_kind'];
+const LOGGER_KEY = /^(?:caller|logger|level|controller\w*|reconcileID|msg|message|err|error)$/;
+const KEYED_NAME = /^(?:([a-z0-9-]{0,63})\/)?([a-z0-9][a-z0-9.:-]{0,252})$/;
 
 export function subjectInFields(fields: Json): Subject {
   const kind = KIND_KEYS.map((key) => textAt(fields, key)).find(Boolean) ?? textAt(fields, 'object', 'kind');
-  // Unless it was told otherwise, controller-runtime names a controller after its kind.
-  const controller = kind ? undefined : /^[a-z]{1,63}$/.exec(textAt(fields, 'controller') ?? '')?.[0];
+  const controller = /^[\w./-]{1,120}$/.exec(textAt(fields, 'controller') ?? '')?.[0];
+  const under = (key: string | undefined, bare = false): Subject => {
+    const [, namespace, name] = KEYED_NAME.exec(valueIn(at(fields, key ?? ''))) ?? [];
+    return name && (bare || namespace !== undefined)
+      ? { kind, namespace: namespace || undefined, name, controller }
+      : undefined;
+  };
+  // controller-runtime logs the object under its kind. A reconciler may add a `name` of its own, for something else.
+  const own = under(kind, true);
+  if (own) return own;
   // In pino and bunyan, whose levels are numbers, `name` is the logger's.
-  const own = numberAt(fields, 'level') === undefined || 'namespace' in fields ? fields : undefined;
-  for (const holder of [own, at(fields, 'object'), at(fields, kind ?? ''), at(fields, 'request')]) {
+  const top = numberAt(fields, 'level') === undefined || 'namespace' in fields ? fields : undefined;
+  for (const holder of [top, at(fields, 'object'), at(fields, 'request')]) {
     for (const [nameKey, namespaceKey] of KEY_PAIRS) {
       const name = textAt(holder, nameKey);
-      if (name) return { kind, namespace: textAt(holder, namespaceKey), name, controller };
+      if (name && !name.includes('/'))
+        return { kind, namespace: textAt(holder, namespaceKey), name, controller };
     }
   }
-  for (const key of [
-    'knative.dev/key',
-    'key',
-    'object',
-    'resource',
-    'request',
-    textAt(fields, 'controller'),
-  ]) {
-    const [, namespace, name] =
-      /^([a-z0-9-]{0,63})\/([a-z0-9.-]{1,253})$/.exec(textAt(fields, key ?? '') ?? '') ?? [];
-    if (name) return { kind, namespace: namespace || undefined, name };
-  }
-  return kubeRsReference(textAt(fields, 'span', 'object.ref'));
+  return (
+    ['knative.dev/key', 'key', 'object', 'resource', 'request', 'name', controller]
+      .map((key) => under(key))
+      .find(Boolean) ?? kubeRsReference(textAt(fields, 'span', 'object.ref'))
+  );
 }
 
-/** Fields such as `"widget": "shop/w1"`, whose key only the controller's author knows, as klog would print them. */
-export function keyedObjectsIn(fields: Json): string[] {
+/** A field's text. An object's name is spelled `namespace/name`, as klog prints it. */
+export function valueIn(value: unknown): string {
+  return textAt(value) ?? [textAt(value, 'namespace'), textAt(value, 'name')].filter(Boolean).join('/');
+}
+
+/** Fields such as `"widget": "shop/w1"`, whose key only the controller's author knows. With `bare`, `widget=w1` too. */
+export function keyedObjectsIn(fields: Json, bare: boolean): string[] {
   return Object.entries(fields)
-    .map(
-      ([key, value]) =>
-        `${key}=${textAt(value) ?? `${textAt(value, 'namespace') ?? ''}/${textAt(value, 'name') ?? ''}`}`,
-    )
-    .filter((pair) =>
-      /^(?!caller=|logger=|controller=|msg=|message=)\w{1,40}=[a-z0-9-]{1,63}\/[a-z0-9.-]{1,253}$/.test(pair),
-    )
-    .slice(0, 2);
+    .filter(([key, value]) => {
+      const [, namespace, name = ''] = KEYED_NAME.exec(valueIn(value)) ?? [];
+      return !LOGGER_KEY.test(key) && /^\w{1,40}$/.test(key) && (namespace || (bare && /^[a-z]/.test(name)));
+    })
+    .map(([key, value]) => `${key}=${valueIn(value)}`)
+    .slice(0, bare ? 4 : 2);
 }
 
 export function subjectInText(text: string): Subject {

@@ -64,3 +64,12 @@ export function terminatingNamed(view: View, name: string): KubeObject[] {
   const byName = view.memo('terminating by name', () => groupBy(view.terminating(), (object) => object.name));
   return byName.get(name) ?? [];
 }
+
+/** Whether the text has the kind of a type as a word, in the singular or the plural. */
+export function namesKind(view: View, text: string, type: string): boolean {
+  const { kind, resource } = view.type(type) ?? {};
+  return text
+    .toLowerCase()
+    .split(/\W+/)
+    .some((word) => word === kind?.toLowerCase() || word === resource);
+}

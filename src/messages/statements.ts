@@ -7,6 +7,7 @@ import type { LogLine } from '../snapshot/schema/snapshot.ts';
 import type { View } from '../snapshot/view.ts';
 import { age } from '../text/phrases.ts';
 import { classify, isFailure, type MessageKind } from './classify.ts';
+import { reduced } from './log-line.ts';
 import { speaksOf } from './topics.ts';
 
 /** Something said in a condition, an event or a log. Whoever said it may be wrong, or lying. */
@@ -20,9 +21,13 @@ export interface Statement {
   kind: MessageKind;
   /** Whether it tells of something that went wrong. */
   error: boolean;
+  /** Whether its speaker marked it as a problem: by a log level, an event's type or a condition's reason. */
+  flagged: boolean;
   subject?: LogLine['subject'];
   reporter?: string;
-  /** For a condition: whatever its time, it was written for the deletion. */
+  /** A condition's type and reason, or an event's reason, as words. */
+  heading?: string;
+  /** For a condition: whatever its time, it was written after the deletion began. */
   ofDeletion?: boolean;
 }
 
@@ -44,12 +49,24 @@ export function isSinceDeletion(statement: Statement, object: KubeObject): boole
   return Date.parse(statement.time ?? '') >= requested;
 }
 
-/** `said.error` is how its speaker marked it: by a log level, an event's type or a condition's reason. */
-export function statementOf(said: Omit<Statement, 'kind'>): Statement {
+export function statementOf(said: Omit<Statement, 'kind' | 'error'>): Statement {
   // Folding a long line, as YAML and people do, leaves runs of white space.
   const text = said.text.replace(/\s+/g, ' ');
-  const kind = classify(text, said.error);
-  return { ...said, text, kind, error: isFailure(text, kind) };
+  const spoken = classify(text, said.flagged);
+  // A message may only list what its reason, such as WaitingForWorkers, is about.
+  const kind = spoken === 'routine' && classify(said.heading ?? '') === 'wait' ? 'wait' : spoken;
+  return { ...said, text, kind, error: isFailure(text, spoken) };
+}
+
+export function statementInLog(stored: LogLine, source: string): Statement {
+  const { text, time, subject, error: flagged } = reduced(stored);
+  // The heading is controller-runtime's, and the same for every error.
+  const said = text.replace(/^Reconciler error: /, '');
+  return statementOf({ text: said, time, subject, flagged, source, medium: 'log' });
+}
+
+function wordsOf(...camelCase: string[]): string {
+  return camelCase.join(' ').replace(/(?<=[a-z])(?=[A-Z])/g, ' ');
 }
 
 /** The object's own conditions and status messages, and the events about it. */
@@ -64,7 +81,7 @@ export function statementsOn(view: View, object: KubeObject): Statement[] {
         source: path,
         medium: 'condition',
         time,
-        error: !!failed || NAMES_FAILURE.test(path),
+        flagged: !!failed || NAMES_FAILURE.test(path),
       }),
     ),
   ];
@@ -74,14 +91,15 @@ function eventsAbout(view: View, object: KubeObject): Statement[] {
   return eventsNaming(view, object)
     .flatMap((each) => (each.body?.event ? { ...each.body.event, storedAt: lastWriteOf(each) } : []))
     .filter(({ about }) => (about.uid ? about.uid === object.uid : about.kind === view.nameOf(object).kind))
-    .map(({ message: text, time, warning: error, reporter, reason, storedAt }) =>
+    .map(({ message: text, time, warning, reporter, reason, storedAt }) =>
       statementOf({
         text,
         source: `event ${reason}${reporter ? ` from ${reporter}` : ''}`,
         medium: 'event',
         storedAt,
         time,
-        error,
+        flagged: warning || NAMES_FAILURE.test(reason),
+        heading: wordsOf(reason),
         reporter,
       }),
     );
@@ -93,22 +111,11 @@ const NAMES_TROUBLE = /fail|error|degraded|stalled|blocked|terminal\b|recoverabl
 function fromCondition({ type, status, reason = '', message: text, time, current }: Condition): Statement[] {
   if (!text) return [];
   const said = { text, time, source: `condition ${type}`, medium: 'condition', ofDeletion: current } as const;
-  if (!NAMES_TROUBLE.test(type)) return [statementOf({ ...said, error: NAMES_FAILURE.test(reason) })];
-  // `Failed=False` takes back whatever its message says.
+  const troubled = NAMES_TROUBLE.test(type);
+  // `Failed=False` and `Deleting=False` take back whatever their messages say.
+  if (status !== 'True' && (troubled || (/ing$/.test(type) && speaksOf('deletion', type))))
+    return [{ ...said, kind: 'routine', error: false, flagged: false }];
   return [
-    status === 'True' ? statementOf({ ...said, error: true }) : { ...said, kind: 'routine', error: false },
+    statementOf({ ...said, heading: wordsOf(type, reason), flagged: troubled || NAMES_FAILURE.test(reason) }),
   ];
-}
-
-/** The lines that close one attempt follow its error at once. */
-const SAME_ATTEMPT = 2000;
-
-/** What a controller has moved on from is no longer its reason. A condition stands until it is changed. */
-export function isCurrent(view: View, statement: Statement, all: Statement[]): boolean {
-  const { medium, time, kind, text } = statement;
-  if (medium === 'condition') return true;
-  const newest = all.find((each) => each.kind !== 'routine' || !speaksOf('attempt', each.text));
-  // Only its level made it an error, as with a warning about a deprecated field.
-  const slight = kind === 'error' && medium === 'log' && newest?.medium === 'log' && !isFailure(text);
-  return !(view.since(time) - view.since(newest?.time) > (slight ? SAME_ATTEMPT : 2 * 60_000));
 }

@@ -34,8 +34,12 @@ const TOPICS = {
   scalingDown: /^Scaled down|^delete Pod|^Deleted pod/,
   /** A playbook or script, whose own output is on other lines. */
   script: /runner|ansible|playbook|exit (status|code)/i,
+  /** A message that only says where to look. */
+  seeLog: /^(please )?(check|see)\b[\w ]{0,30}\blogs?\b[\w ]{0,30}\.?$/i,
   skipping: /ignor|skip|not (managed|watched|responsible)/i,
   teardown: /FailedKillPod|FailedPreStopHook|ExceededGracePeriod|Unmount|error killing|KillPodSandbox/i,
+  /** An error that says only that time ran out, and not at what. */
+  timeout: /^[\w ]{0,40}:? ?(context deadline exceeded|timed out( waiting for the condition)?|timeout)\W*$/i,
   unfinished:
     /wait|finalizer|terminating|being deleted|still|not yet|remain|in use|used by|dependents|pending|blocked/i,
   /** Of the path of a field. */

@@ -21,7 +21,8 @@ export type Question =
   | { ask: 'bodies'; type: string; namespace?: string; fieldSelector?: string }
   | ({ ask: 'object' } & ObjectRef)
   | ({ ask: 'access' } & Access)
-  | { ask: 'logs'; namespace: string; pod: string; container: string; previous: boolean }
+  /** With `ended`, as with `previous`, the container has stopped, and its last lines tell why. */
+  | { ask: 'logs'; namespace: string; pod: string; container: string; previous: boolean; ended?: boolean }
   /** Removes `finalizer` or the reference to `ownerUid`, or else deletes the object. */
   | ({ ask: 'dryRun'; finalizer?: string; ownerUid?: string; as?: string } & ObjectRef)
   | ({ ask: 'proof' } & ObjectRef)

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { classify } from '../../src/messages/classify.ts';
 import { parseLog } from '../../src/messages/log-line.ts';
-import { statementOf, statementsOn } from '../../src/messages/statements.ts';
+import { statementInLog, statementsOn } from '../../src/messages/statements.ts';
 import { diagnosisOf, object, snapshotOf } from '../snapshot/build.ts';
 
 const denial = (resource) =>
@@ -49,7 +49,7 @@ test.for(sentences)('%s, in a condition, an event and a log: %s', ([kind, text])
   const log = [text, `INFO ${text}`, JSON.stringify({ level: 'info', msg: text })].join('\n');
   const said = [
     ...statementsOn(view, view.objects.select('widgets.example.com')[0]),
-    ...parseLog(log, view.snapshot.source.observedAt).map((line) => statementOf({ ...line, medium: 'log' })),
+    ...parseLog(log, view.snapshot.source.observedAt).map((line) => statementInLog(line, 'log')),
   ];
   expect(said.map((each) => each.kind)).toEqual(Array(6).fill(kind));
   expect(new Set(said.map(({ error }) => error)).size).toBe(1);

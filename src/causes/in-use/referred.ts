@@ -3,7 +3,7 @@ import { deleteByHand, type Fix } from '../../actions/fix.ts';
 import { releaseFixes } from '../../actions/strip.ts';
 import type { Link } from '../../graph/links.ts';
 import type { Wait } from '../../graph/wait.ts';
-import { asEvidence, isCurrent, type Statement } from '../../messages/statements.ts';
+import { asEvidence, type Statement } from '../../messages/statements.ts';
 import { script } from '../../model/command.ts';
 import { groupBy } from '../../model/group-by.ts';
 import { finalizersOf } from '../../snapshot/finalizers.ts';
@@ -22,11 +22,9 @@ const MOST_NAMED = 5;
 
 /** Live objects refer to it, and its controller's own words point to them. */
 export function referredAndSaid(hold: Hold): (Draft | Wait)[] | undefined {
-  const { view, statements, error, standing } = hold;
+  const { current, error, standing } = hold;
   // An error that is about something else is the reason, whatever else has been said.
-  const said = error
-    ? [error]
-    : [...statements.filter((each) => isCurrent(view, each, statements)), standing ?? []].flat();
+  const said = error ? [error] : [...current, standing ?? []].flat();
   const telling = said.filter(({ kind }) => kind !== 'denial' && kind !== 'refusal');
   const users = telling.length > 0 ? usersOf(hold) : [];
   for (const statement of telling) {

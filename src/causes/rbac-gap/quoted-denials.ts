@@ -32,7 +32,9 @@ export function quotedDenials(hold: Hold): { access: Access; finding: Draft }[] 
       }
     }
   };
-  collect(hold.statements, 'confirmed', () => true);
+  collect(hold.current, 'confirmed', () => true);
+  // A denial that still stands may be what the controller's later words come from.
+  collect(hold.statements, hold.error || hold.wait ? 'possible' : 'likely', () => true);
   // A condition keeps its old time when only its message changes.
   collect(
     statementsOn(view, object),

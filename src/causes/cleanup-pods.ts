@@ -1,0 +1,73 @@
+import { dependentsOf } from '../graph/dependents.ts';
+import { mentionsIn, resolve } from '../messages/mentions.ts';
+import { newestFirst, type Statement, statementInLog, statementsOn } from '../messages/statements.ts';
+import { conditionOf } from '../snapshot/facts.ts';
+import { ownedBy } from '../snapshot/ownership.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import type { Hold } from './subjects.ts';
+
+/** A Job or a pod that a controller started for a deletion, and that has not succeeded. */
+export interface CleanupRun {
+  run: KubeObject;
+  /** The pod, or the Job's newest. */
+  pod: KubeObject | undefined;
+  /** The object owns it. Otherwise only a message ties the two. */
+  owned: boolean;
+  /** Why it failed or cannot start, most telling first. Undefined while it is at work. */
+  failure: Statement[] | undefined;
+}
+
+export function cleanupRunOf({ view, object, current, sampled }: Hold): CleanupRun | undefined {
+  const isRun = ({ type, createdAt, deletionTimestamp }: KubeObject): boolean =>
+    (type === Types.job || type === Types.pod) &&
+    !deletionTimestamp &&
+    view.since(createdAt) <= view.since(object.deletionTimestamp);
+  const owned = dependentsOf(view, object).filter(isRun);
+  const named = current
+    .flatMap(({ text }) => mentionsIn(view, text, [object.namespace]))
+    .flatMap((mention) => resolve(view, mention) ?? [])
+    .filter(isRun);
+  const run = newest(view, owned) ?? newest(view, named);
+  if (!run) return undefined;
+  const pods = run.type === Types.pod ? [run] : ownedBy(view, run).filter(({ type }) => type === Types.pod);
+  const latest = newest(view, pods);
+  const pod = latest && view.fetch(latest, sampled);
+  if (!view.fetch(run, sampled)?.body && !pod?.body) return undefined;
+  if (pod?.body?.pod?.phase === 'Succeeded' || conditionOf(run, 'Complete')?.status === 'True')
+    return undefined;
+  return { run, pod, owned: owned.includes(run), failure: failureOf(view, run, pod, sampled) };
+}
+
+function newest(view: View, objects: KubeObject[]): KubeObject | undefined {
+  return objects.toSorted((a, b) => view.since(a.createdAt) - view.since(b.createdAt))[0];
+}
+
+function failureOf(
+  view: View,
+  run: KubeObject,
+  pod: KubeObject | undefined,
+  sampled: boolean,
+): Statement[] | undefined {
+  const { phase, containers = [] } = pod?.body?.pod ?? {};
+  const ended = containers.filter(({ state, reason, restarts }) =>
+    state === 'terminated' ? reason !== 'Completed' : state === 'waiting' && restarts > 0,
+  );
+  // The warnings of a pod that runs, and of the Job that has one, are about what it has got past.
+  const warnings = (phase === 'Running' && ended.length === 0 ? [] : [pod ?? [], run].flat()).flatMap(
+    (each) =>
+      statementsOn(view, each)
+        .filter(({ flagged }) => flagged)
+        .sort(newestFirst),
+  );
+  if (phase !== 'Failed' && ended.length + warnings.length === 0) return undefined;
+  const lastLines = ended.flatMap(({ name: container, state }) => {
+    const { namespace = '', name } = pod ?? run;
+    const question = { namespace, pod: name, container, previous: state === 'waiting', ended: true };
+    const lines = view.ask({ ask: 'logs', ...question }, sampled) ?? [];
+    const last = lines.findLast(({ error }) => error) ?? lines.at(-1);
+    return last ? statementInLog(last, `log of ${namespace}/${name}`) : [];
+  });
+  return [...lastLines, ...new Set(warnings)];
+}
