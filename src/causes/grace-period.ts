@@ -18,7 +18,7 @@ export const gracePeriod = defineCause({
   traits: { deliberate: true },
   rules: { long: { examines: 'object', role: 'otherwise', find: stillStopping } },
   article: {
-    title: 'A pod is still stopping, and has over two hours of its grace period left',
+    title: 'A pod has over two hours of its grace period left',
     meaning:
       'The kubelet waits for the preStop hook and then for the process to exit, and kills them only when the grace period ends. Databases and brokers set one of days, so that they can hand their data over first.',
     confirm: [

@@ -265,7 +265,7 @@ test.for([
   [7200, false],
 ])('after %i seconds, advice to wait is %s', ([seconds, patient]) => {
   const old = terminating(barn('farm/red'), ['farm.io/sweep'], { deletionTimestamp: ago(seconds) });
-  const [cause] = printed(diagnose([old]).report.causes);
+  const [cause] = printed(diagnose([old], said('INFO', 'reconciling farm/red')).report.causes);
   expect(/Give it time|just be slow/.test(JSON.stringify(cause))).toBe(patient);
   expect(cause.remedies[0].command).toContain('kubectl logs');
 });

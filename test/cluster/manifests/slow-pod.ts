@@ -4,7 +4,7 @@ const image = 'registry.example/slow-to-stop:v1';
 
 /** A healthy pod that, once deleted, stays for longer than any test inside its grace period. */
 export const slowPod = (namespace, name, fields) =>
-  pod(namespace, name, { image, terminationGracePeriodSeconds: 86_400, ...fields });
+  pod(namespace, name, { image, terminationGracePeriodSeconds: 7000, ...fields });
 
 export function runSlowPod(cluster, manifest) {
   cluster.kubelet.images.set(image, { ignoresSigterm: true });

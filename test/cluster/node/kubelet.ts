@@ -22,7 +22,7 @@ const sandboxLogLimit = 20_000;
  *                                     exits is not restarted: its pod stays in CrashLoopBackOff
  *   sandbox({ pod, spec, token })     a program that runs from its pod's spec, in any of its containers, and
  *                                     is restarted; gives what `createSandbox` does
- *   state                             'completed', 'crashing' or 'unpullable' instead of running
+ *   state                             'completed', 'failed', 'crashing' or 'unpullable' instead of running
  *   output                            lines that it logs at start
  *   ignoresSigterm                    uses up its whole grace period
  *   stopError(pod)                    why the container runtime cannot stop it

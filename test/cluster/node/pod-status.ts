@@ -62,11 +62,11 @@ function containerState(pod, container) {
       finishedAt: exit?.at ?? since,
     },
   });
-  const history = restarts > 0 && { restartCount: restarts, lastState: ended(exit.code) };
+  const history = restarts > 0 && { restartCount: restarts, lastState: ended(exit?.code ?? 1) };
   if (state === 'creating') return { state: { waiting } };
   if (state === 'running') return { state: { running: { startedAt } }, ...history };
   if (state === 'completed') return { state: ended(0), ...history };
-  if (state === 'failed') return { state: ended(exit.code) };
+  if (state === 'failed') return { state: ended(exit?.code ?? 1) };
   if (state === 'unpullable') {
     return {
       state: { waiting: { reason: 'ImagePullBackOff', message: `Back-off pulling image "${image}"` } },

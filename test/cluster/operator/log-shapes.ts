@@ -53,6 +53,19 @@ export const logShapes = {
       .filter(Boolean)
       .join(' '),
 
+  /** controller-runtime through klog, which prints an error of several lines as a block. */
+  'klog-runtime': ({ object, message, error, time, reconciler }) =>
+    [
+      klogHeader({ time, error }),
+      quote(message),
+      error &&
+        `err=${error.includes('\n') ? `<\n${error.trimEnd().replace(/^/gm, '\t')}\n >` : quote(error)}`,
+      object &&
+        `controller="${reconciler ?? object.kind.toLowerCase()}" controllerKind="${object.kind}" ${object.kind}="${keyOf(object)}"`,
+    ]
+      .filter(Boolean)
+      .join(' '),
+
   logrus: ({ object, message, error, time }) =>
     [
       `time="${secondsTime(time)}" level=${error ? 'error' : 'info'} msg=${quote(message)}`,

@@ -1,9 +1,11 @@
+import { chatter } from './chatter.ts';
 import { claimInUse } from './claim-in-use.ts';
 import { cleanupNeedsCreate } from './cleanup-needs-create.ts';
 import { cloud403 } from './cloud-403.ts';
 import { clusterAdminOperator } from './cluster-admin-operator.ts';
 import { controllerError } from './controller-error.ts';
 import { controllerManagerDown } from './controller-manager-down.ts';
+import { controllerWaiting } from './controller-waiting.ts';
 import { crashLoop } from './crash-loop.ts';
 import { crossedWires } from './crossed-wires.ts';
 import { danglingReference } from './dangling-reference.ts';
@@ -82,12 +84,14 @@ export const incidents = [
 export const scenarios = [
   ...incidents,
   incidentE(),
+  chatter,
   claimInUse,
   cleanupNeedsCreate,
   cloud403,
   clusterAdminOperator,
   controllerError,
   controllerManagerDown,
+  controllerWaiting,
   crashLoop,
   crossedWires,
   danglingReference,

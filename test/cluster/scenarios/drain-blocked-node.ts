@@ -10,7 +10,7 @@ const image = 'registry.example/quorum/compactor:v1';
 const compactor = pod('quorum', 'compactor', {
   image,
   nodeName: 'spot-2',
-  terminationGracePeriodSeconds: 86_400,
+  terminationGracePeriodSeconds: 7000,
 });
 const relay = pod('quorum', 'relay', { nodeName: 'spot-3' });
 relay.metadata.labels = { app: 'relay' };

@@ -1,19 +1,19 @@
-import { createNamespace, pod, runPod } from '../manifests/core.ts';
+import { createNamespace } from '../manifests/core.ts';
+import { runSlowPod, slowPod } from '../manifests/slow-pod.ts';
 import { defineScenario } from '../scenario.ts';
 
-const image = 'registry.example/transcoder:v3';
-const worker = pod('video', 'transcoder', { image, terminationGracePeriodSeconds: 86_400 });
+const broker = slowPod('video', 'broker-0', { terminationGracePeriodSeconds: 7 * 86_400 });
+const worker = slowPod('video', 'transcoder');
 
-/** Nothing is wrong: the pod finishes its work inside a long grace period. */
+/** One pod may take a week to stop. Its twin finishes its work within two hours, which is nobody's fault. */
 export const gracePeriod = defineScenario({
   name: 'grace-period',
   async install(cluster) {
-    cluster.kubelet.images.set(image, { ignoresSigterm: true });
     await createNamespace(cluster, 'video');
-    await runPod(cluster, worker);
+    for (const pod of [broker, worker]) await runSlowPod(cluster, pod);
   },
-  trigger: (cluster) => cluster.delete(worker),
-  expected: [],
+  trigger: (cluster) => Promise.all([broker, worker].map((pod) => cluster.delete(pod))),
+  expected: [{ code: 'grace-period', confidence: 'confirmed', objects: [broker], mentions: ['6d'] }],
   twins: [worker],
-  targets: [worker],
+  targets: [broker],
 });

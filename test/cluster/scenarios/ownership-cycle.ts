@@ -11,7 +11,7 @@ const [primary, replica, own] = ['primary', 'replica', 'self-owned'].map((name) 
 const members = [primary, replica, own];
 const patient = configMap(namespace, 'rollout');
 const image = 'registry.example/topology/agent:v1';
-const agent = pod(namespace, 'agent', { image, terminationGracePeriodSeconds: 86_400 });
+const agent = pod(namespace, 'agent', { image, terminationGracePeriodSeconds: 7000 });
 
 async function setOwner(cluster, dependent, owner) {
   await cluster.patch(dependent, {

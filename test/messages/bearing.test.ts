@@ -1,0 +1,177 @@
+import { describe, expect, test } from 'vitest';
+import { parseLog } from '../../src/messages/log-line.ts';
+import { statementInLog } from '../../src/messages/statements.ts';
+import { printed } from '../report/printed.ts';
+import { ago, diagnosisOf, object, operator, rule, snapshotOf, terminating } from '../snapshot/build.ts';
+
+const miller = operator('ops/miller', [rule('mills.io', ['*'], ['*']), rule('', ['secrets'], ['get'])]);
+const mill = (conditions = [], path = 'river/upper', metadata = {}) =>
+  terminating(object('mills.io/v1', 'Mill', path, { status: { conditions }, metadata }), ['mills.io/grind'], {
+    deletionTimestamp: ago(600),
+  });
+const condition = (type, status, reason, message, seconds = 300) => ({
+  type,
+  status,
+  reason,
+  message,
+  lastTransitionTime: ago(seconds),
+});
+
+function klog(seconds, message, { error, reconciler = 'mill', key = 'river/upper', more = '' } = {}) {
+  const head = `${ago(seconds)} ${error ? 'E' : 'I'}0101 00:00:00.000000       1 controller.go:1]`;
+  const pairs = `controller="${reconciler}" controllerKind="Mill" Mill="${key}" reconcileID="5e0c"${more}`;
+  return `${head} "${message}" ${error ? `err=${JSON.stringify(error)} ` : ''}${pairs}`;
+}
+
+const causes = (manifests, ...log) =>
+  printed(
+    diagnosisOf(snapshotOf([...manifests, ...miller], { logs: { 'ops/miller': log.join('\n') } })).report
+      .causes,
+  );
+const verdicts = (...args) =>
+  causes(...args).map(({ code, confidence, evidence }) => `${code} ${confidence} ${evidence[0].text}`);
+
+const noise = klog(1, 'Connect failed', { error: 'Secret "upper-radio" not found', reconciler: 'radio' });
+
+describe('the reason is what bears most on the deletion', () => {
+  test("another reconciler's newer error does not replace the error of the object's own", () => {
+    const own = klog(40, 'Reconciler error', { error: 'the sluice returned 503' });
+    expect(verdicts([mill()], own, noise)).toEqual(['controller-error confirmed "the sluice returned 503"']);
+  });
+
+  test('nor its wait, nor its silence', () => {
+    expect(verdicts([mill()], klog(40, 'Waiting for the wheel to stop'), noise)).toEqual([
+      'controller-waiting confirmed "Waiting for the wheel to stop"',
+    ]);
+    expect(causes([mill()], klog(900, 'Mill is set up'), noise)).toMatchObject([{ code: 'unknown' }]);
+  });
+
+  test('a reconciler of unknown standing is not grounds for confirmed', () => {
+    expect(causes([mill()], noise)).toMatchObject([{ code: 'prerequisite-missing', confidence: 'likely' }]);
+  });
+
+  test('a condition for the deletion outranks those that sum up health', () => {
+    const conditions = [
+      condition('Deleting', 'True', 'WaitingForSacks', '3 sacks', 500),
+      condition('Ready', 'False', 'NotReady', 'Waiting for the first harvest', 10),
+    ];
+    expect(verdicts([mill(conditions)], noise)).toEqual(['controller-waiting confirmed "3 sacks"']);
+  });
+
+  test('an error beside a stated wait is likely, and both are quoted', () => {
+    const waiting = mill([condition('Deleting', 'True', 'Waiting', 'Waiting for the pond to drain')]);
+    const [{ code, confidence, evidence }] = causes(
+      [waiting],
+      klog(5, 'Reconciler error', { error: 'pump returned 403' }),
+    );
+    expect([code, confidence, ...evidence.map(({ text }) => text)]).toEqual([
+      'controller-error',
+      'likely',
+      '"pump returned 403"',
+      '"Waiting for the pond to drain"',
+    ]);
+  });
+
+  test.for([
+    [30, 5, 'controller-waiting'],
+    [5, 30, 'controller-error'],
+  ])('an error %i seconds ago and a wait %i seconds ago give %s', ([failed, waited, code]) => {
+    const lines = [
+      klog(failed, 'Reconciler error', { error: 'pump returned 500' }),
+      klog(waited, 'Waiting for the pond'),
+    ];
+    expect(causes([mill()], ...(failed > waited ? lines : lines.reverse()))).toMatchObject([{ code }]);
+  });
+
+  test('an old wait that is not about the deletion is no cause', () => {
+    expect(
+      causes([mill([condition('Ready', 'False', 'Pending', 'Waiting for the first harvest', 9000)])]),
+    ).toMatchObject([{ code: 'unknown' }]);
+  });
+
+  test('a denial in one namespace is not given for a namesake in another', () => {
+    const error =
+      'configmaps "upper" is forbidden: User "system:serviceaccount:ops:miller" cannot delete resource "configmaps" in API group "" in the namespace "lake"';
+    const found = causes(
+      [mill(), mill([], 'lake/upper')],
+      klog(5, 'Reconciler error', { error, key: 'lake/upper' }),
+    );
+    expect(found.map(({ code, holds }) => `${code} ${holds}`)).toEqual([
+      'rbac-gap mills.mills.io/lake/upper',
+      'unknown mills.mills.io/river/upper',
+    ]);
+  });
+
+  test.for([
+    ['Waiting for the pond to drain', 'controller-waiting'],
+    ['Waiting for deletion protection to be lifted', 'deletion-protected'],
+  ])('a protection beside "%s" gives %s', ([message, code]) => {
+    const annotations = { 'mills.io/prevent-deletion': 'true' };
+    expect(
+      causes([mill([condition('Deleting', 'True', 'Waiting', message)], undefined, { annotations })]),
+    ).toMatchObject([{ code }]);
+  });
+});
+
+describe('fixes', () => {
+  const commands = ([{ remedies }]) => remedies.map(({ command }) => command).join('\n');
+
+  test('force is offered for an error, and neither for a wait nor for slow work', () => {
+    expect(commands(causes([mill()], klog(5, 'Reconciler error', { error: 'pump returned 500' })))).toContain(
+      '--force-finalizer',
+    );
+    expect(commands(causes([mill()], klog(5, 'Waiting for the pond')))).not.toContain('--force-finalizer');
+    expect(commands(causes([mill()], klog(5, 'Draining the pond')))).not.toContain('--force-finalizer');
+  });
+
+  test('a controller that has never mentioned the deletion is offered a reconcile and a restart, as advice', () => {
+    const found = causes([mill()], klog(900, 'Mill is set up'));
+    expect(commands(found)).toMatch(/kubectl annotate.*rollout restart/s);
+    expect(found[0].remedies.filter(({ automatic }) => automatic)).toEqual([]);
+  });
+});
+
+describe('a record is quoted as its message and its error', () => {
+  const quote = (log) => parseLog(log, ago(0)).map((line) => statementInLog(line, 'log').text);
+  const joined = '2 errors occurred:\n\t* gate is open\n\t* permit 77 is held\n\n';
+  const flat = '2 errors occurred: * gate is open * permit 77 is held';
+
+  test.for([
+    ['JSON', JSON.stringify({ level: 'error', msg: 'Reconciler error', name: 'upper', error: joined }), flat],
+    ['plain text', `2026-01-01T00:00:00Z ERROR ${joined}`, flat],
+    [
+      'klog',
+      `E0101 00:00:00.000000       1 c.go:1] "Reconciler error" err=<\n${joined.replace(/^/gm, '\t')}\n > controllerKind="Mill" Mill="river/upper"`,
+      flat,
+    ],
+    [
+      'logfmt',
+      `level=error msg="teardown failed" name=upper error=${JSON.stringify(joined)} attempt=4`,
+      `teardown failed: ${flat}`,
+    ],
+    [
+      'a field that the message speaks of',
+      klog(1, 'Waiting for volume', { more: ' volume="vol-12" Farm="river/a"' }),
+      'Waiting for volume: volume=vol-12',
+    ],
+    [
+      'a Go trace',
+      JSON.stringify({
+        level: 'error',
+        error: 'gate is open\nexample.com/mill/pkg.(*R).Run\n\t/src/pkg/r.go:12 +0x1d',
+      }),
+      'gate is open',
+    ],
+  ])('%s', ([, log, text]) => {
+    expect(quote(log)).toEqual([text]);
+  });
+
+  test('a record that a snapshot holds whole is read the same way', () => {
+    const text =
+      '"Connect failed" err="Secret "upper-radio" not found" controller="radio" controllerKind="Mill" Mill="river/upper"';
+    expect(statementInLog({ text, error: true }, 'log')).toMatchObject({
+      text: 'Connect failed: Secret "upper-radio" not found',
+      subject: { kind: 'Mill', namespace: 'river', name: 'upper', controller: 'radio' },
+    });
+  });
+});
