@@ -11,16 +11,9 @@ import type { Evidence } from '../model/report.ts';
 import { age } from '../text/phrases.ts';
 import { forceFinalizer, restartController, showEvents, showLogs, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
-
-
-
-import { corruptObject } from './controller-error/corrupt-object.ts';
-
-
 import { cleanupRunOf } from './cleanup-pods.ts';
 import { failing, gistOf, lastResorts, logCommand, nameOfController } from './controller.ts';
-
-
+import { corruptObject } from './controller-error/corrupt-object.ts';
 import type { Draft } from './finding.ts';
 import type { Hold } from './subjects.ts';
 

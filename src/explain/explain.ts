@@ -1,10 +1,8 @@
 import { type Catalog, entriesFor } from '../catalog/catalog.ts';
 import type { CatalogEntry } from '../catalog/entry.ts';
 import { causeNamed, causes } from '../causes/registry.ts';
-
 import { UserError } from '../model/errors.ts';
 import { printable } from '../text/terminal.ts';
-
 import { guideTo } from './finalizer.ts';
 import { nearMatches } from './near.ts';
 import { causeText, finalizerText, listText } from './text.ts';

@@ -4,7 +4,6 @@ import type { Guide, GuideStep } from '../causes/article.ts';
 import type { CauseRecord } from '../causes/cause.ts';
 import { causes } from '../causes/registry.ts';
 import { printable, wrap } from '../text/terminal.ts';
-
 import { factsOf, guideTo } from './finalizer.ts';
 
 const WIDTH = 80;

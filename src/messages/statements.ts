@@ -31,7 +31,9 @@ export interface Statement {
   ofDeletion?: boolean;
 }
 
-export function asEvidence(view: View, { text, source, time }: Statement): Evidence {
+export function asEvidence(view: View, { text: whole, source, time }: Statement): Evidence {
+  // The keys in front only tie a record to its object.
+  const text = whole.replace(/^\w+=\S+(?: \w+=\S+)*: /, '');
   // Errors nest from the outside in, so the end tells most.
   const quoted = text.length > 420 ? `${text.slice(0, 100)} ... ${text.slice(-320)}` : text;
   return { text: `"${quoted}"`, source: time ? `${source}, ${age(view.since(time))} ago` : source };

@@ -30,7 +30,7 @@ const logOf = ({ answers }, previous = false) =>
   answers.logs[keyOf({ ask: 'logs', namespace: 'ops', pod: 'ctl', container: 'manager', previous })]?.map(
     ({ text }) => text,
   );
-const EVIDENCE = ['msg="cannot clean up w1" token=***'];
+const EVIDENCE = ['token=***: cannot clean up w1'];
 
 describe('must-gather', () => {
   const discovered = (name, resource, kind) => ({

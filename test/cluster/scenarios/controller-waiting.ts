@@ -1,5 +1,5 @@
 import { manifest, pod } from '../manifests/core.ts';
-import { manage, rule } from '../manifests/rbac.ts';
+import { rule } from '../manifests/rbac.ts';
 import { drain, setCondition } from '../operator/controller.ts';
 import { sampleProject, slowly } from '../operator/sample.ts';
 import { defineScenario } from '../scenario.ts';
@@ -54,7 +54,7 @@ async function cleanup(oven, context) {
 }
 
 const project = sampleProject('bakery', 'Oven', {
-  extraRules: [jobFor(), podFor()].map((type) => rule(type, manage)),
+  extraRules: [jobFor(), podFor()].map((type) => rule(type, ['get', 'create'])),
   controller: { cleanup, sync: (oven, { api }) => oven.spec.held && setCondition(api, oven, hold) },
 });
 const ovens = [

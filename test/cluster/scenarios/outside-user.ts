@@ -57,7 +57,12 @@ export const outsideUser = defineScenario({
   },
   expected: [
     { code: 'controller-missing', confidence: 'possible', objects: [silent.object], mentions: ['hub-agent'] },
+    {
+      code: 'controller-waiting',
+      confidence: 'likely',
+      objects: [working.object],
+      mentions: ['remote side'],
+    },
   ],
-  twins: [working.object],
   targets: [silent.object],
 });
