@@ -149,7 +149,7 @@ const SAME_ATTEMPT = 1000;
 const REPEATED_WITHIN = 2 * 60_000;
 
 /** What a controller has moved on from is no longer its reason. A condition stands until it is changed. */
-function isOutdated(view: View, statement: Statement, all: Statement[]): boolean {
+export function isOutdated(view: View, statement: Statement, all: Statement[]): boolean {
   const { medium, time, kind, text, error } = statement;
   if (medium === 'condition') return false;
   const laterBy = (span: number): Statement[] =>

@@ -196,7 +196,7 @@ test.for([
       { generation: 4 },
     ),
     'controller-error',
-    ['confirmed'],
+    ['likely'],
   ],
   [
     'a condition with no status',

@@ -1,8 +1,10 @@
 // What to say of a live object that holds up a deletion.
+
 import { kubectl } from '../../actions/command.ts';
 import type { Fix } from '../../actions/fix.ts';
 import { referencesOf, targetsOf } from '../../graph/references.ts';
-import { asEvidence, isCurrent, newestFirst, statementsOn } from '../../messages/statements.ts';
+import { isOutdated } from '../../messages/bearing.ts';
+import { asEvidence, newestFirst, statementsOn } from '../../messages/statements.ts';
 import type { Evidence } from '../../model/report.ts';
 import { conditionOf } from '../../snapshot/facts.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
@@ -30,7 +32,7 @@ export function failureOf(view: View, blocker: KubeObject): Advice | undefined {
   if (!view.isSample(`blockers|${blocker.type}`, blocker, MOST_CHECKED))
     return advise(`Check that the ${kind} makes progress. Its events were not read.`);
   const said = statementsOn(view, blocker).sort(newestFirst);
-  const errors = said.filter((each) => each.error && isCurrent(view, each, said));
+  const errors = said.filter((each) => each.error && !isOutdated(view, each, said));
   if (errors.length === 0) return undefined;
   const label = view.label(blocker);
   const absent = referencesOf(blocker)

@@ -29,7 +29,7 @@ function outsideOperator(user, kind, cleanup) {
 }
 
 async function reportProgress(object, { api, record }) {
-  await record(object, 'Deprovisioning', 'Waiting for the remote side to finish', 'Normal');
+  await record(object, 'Deprovisioning', 'Removing the remote side', 'Normal');
   const last = Date.parse(object.status?.lastSyncTime) || 0;
   if (Date.now() - last > 5000)
     await api.patch(object, { status: { lastSyncTime: new Date().toISOString() } }, 'status');
@@ -57,12 +57,7 @@ export const outsideUser = defineScenario({
   },
   expected: [
     { code: 'controller-missing', confidence: 'possible', objects: [silent.object], mentions: ['hub-agent'] },
-    {
-      code: 'controller-waiting',
-      confidence: 'likely',
-      objects: [working.object],
-      mentions: ['remote side'],
-    },
   ],
+  twins: [working.object],
   targets: [silent.object],
 });
