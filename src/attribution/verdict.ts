@@ -130,9 +130,12 @@ export const verdictRules: VerdictRule[] = [
     name: 'several-could-be',
     when: 'A workload exists that something ties to the finalizer and nothing clears, but the evidence does not single it out.',
     decide: ({ view, inquiry, standing, passedOver }) => {
+      // Where a sibling has outlived the controller, a stranger's default name is only a doubt.
+      const isTied = ({ ties }: Candidate): boolean =>
+        ties.size > 0 && !inquiry.builtIn && passedOver.size === 0;
       const names = standing
         .filter((each) => !passedOver.has(each))
-        .filter((each) => isPlausible(inquiry, each) || (each.ties.size > 0 && !inquiry.builtIn))
+        .filter((each) => isPlausible(inquiry, each) || isTied(each))
         .map(
           ({ principal, health }) =>
             `${describePrincipal(view, principal)}${health.state === 'down' ? `, which ${health.phrase},` : ''}`,

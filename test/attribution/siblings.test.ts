@@ -53,6 +53,13 @@ describe('a surviving sibling', () => {
     expect(result.changes).toEqual([]);
   });
 
+  test('is not hidden by a cluster-admin that has the same default name', () => {
+    const manifests = [widget({ by: 'manager' }), sibling(), namesake, operator('ops/charts', anything)];
+    const { causes, verdicts } = judge(sceneOf(manifests, counted(2)));
+    expect(verdicts).toEqual(['controller-missing possible not-ruled-out']);
+    expect(JSON.stringify(causes[0].evidence)).toContain('ops/charts has RBAC');
+  });
+
   test('keeps the finalizer beside a trace that would permit its removal', () => {
     const scene = sceneOf(
       [widget({ by: 'manager' }), sibling(), namesake, account('parts/maker', manages)],
