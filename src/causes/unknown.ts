@@ -89,7 +89,10 @@ const RETRIED_WITHIN = 60_000;
 function slowOperator(hold: Hold): Draft {
   const { view, object, finalizer, controller, attribution, statements, standing } = hold;
   const sure = attribution.state === 'present' && attribution.confidence === 'confirmed';
-  const [latest] = hold.current;
+  // A condition that tells of neither an error, a wait nor the deletion is no reason.
+  const latest = hold.current.find(
+    ({ medium, kind, bearing }) => medium !== 'condition' || kind !== 'routine' || bearing === 'status',
+  );
   const fixed = statements.flatMap(({ text }) => denialsIn(text))[0];
   const ruledOut = [
     controller && `It is not missing or down: it has ${count(controller.health.pods.length, 'ready pod')}.`,
@@ -202,12 +205,15 @@ function idleController(hold: BuiltInHold): Draft {
     command: everythingCommand(isNamespace ? object.name : object.namespace),
   };
   const dump = view.snapshot.source.type === 'dump';
-  return idle(hold, actor, `removed ${finalizer}`, evidence, [
+  const finding = idle(hold, actor, `removed ${finalizer}`, evidence, [
     ...(partial && awaitsOthers ? [fetch] : []),
     // A dump cannot show that nothing is left, and a write frees no namespace that has content.
     ...(isNamespace && !dump ? wakeFixes(view, object) : []),
     ...(mayHoldContent ? [] : [forceFix(view, object, finalizer)]),
   ]);
+  if (!said.some(({ error }) => error)) return finding;
+  const summary = `The ${actor} has not removed ${finalizer}, and has reported an error.`;
+  return { ...finding, key: `${finding.key}|error`, summary };
 }
 
 function neglectedBlocker(blocker: LiveBlocker): Draft {

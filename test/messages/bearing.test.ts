@@ -89,6 +89,23 @@ describe('the reason is what bears most on the deletion', () => {
     ).toMatchObject([{ code: 'unknown' }]);
   });
 
+  test('good news is no reason', () => {
+    expect(
+      verdicts([mill([condition('Finished', 'True', 'Done', 'The flour is fine')])]).join(),
+    ).not.toContain('flour');
+  });
+
+  test('the headline does not deny an error that is quoted below it', () => {
+    const status = {
+      conditions: [condition('NamespaceDeletionContentFailure', 'True', 'Failed', 'deleting sacks failed')],
+    };
+    const namespace = terminating(
+      object('v1', 'Namespace', 'river', { spec: { finalizers: ['kubernetes'] }, status }),
+      [],
+    );
+    expect(causes([namespace])[0].summary).toContain('has reported an error');
+  });
+
   test('a denial in one namespace is not given for a namesake in another', () => {
     const error =
       'configmaps "upper" is forbidden: User "system:serviceaccount:ops:miller" cannot delete resource "configmaps" in API group "" in the namespace "lake"';
