@@ -35,6 +35,7 @@ import { incidentE } from './incident-e.ts';
 import { kubeletError } from './kubelet-error.ts';
 import { leftoverWebhook } from './leftover-webhook.ts';
 import { loadBalancer } from './load-balancer.ts';
+import { namedByValue } from './named-by-value.ts';
 import { namespaceFinalizers } from './namespace-finalizers.ts';
 import { namespaceGone } from './namespace-gone.ts';
 import { namespaceHeldByPod } from './namespace-held-by-pod.ts';
@@ -62,6 +63,7 @@ import { silentOperator } from './silent-operator.ts';
 import { splitProjects } from './split-project.ts';
 import { staleInformer } from './stale-informer.ts';
 import { statusError } from './status-error.ts';
+import { storageBlockers } from './storage-blockers.ts';
 import { storageChain } from './storage-chain.ts';
 import { stuckOrphan } from './stuck-orphan.ts';
 import { tightenedSchema } from './tightened-schema.ts';
@@ -115,6 +117,7 @@ export const scenarios = [
   kubeletError,
   leftoverWebhook,
   loadBalancer,
+  namedByValue,
   namespaceFinalizers,
   namespaceGone,
   namespaceHeldByPod,
@@ -142,6 +145,7 @@ export const scenarios = [
   ...splitProjects,
   staleInformer,
   statusError,
+  storageBlockers,
   storageChain,
   stuckOrphan,
   tightenedSchema,
