@@ -84,6 +84,8 @@ const MOST_GUARDED_FOR = 5;
  */
 function guardedFor({ view, object, finalizer, controller }: Hold): Wait[] {
   if (!controller || !object.namespace || !isBuiltInGroup(splitTypeKey(object.type).group)) return [];
+  // A finalizer cannot keep a pod running, so there it guards nothing that a cleanup needs.
+  if (object.type === Types.pod) return [];
   const byGroup = view.memoFor(guardedFor, undefined, () =>
     groupBy(view.terminating(), ({ type, namespace }) => `${namespace}|${splitTypeKey(type).group}`),
   );
