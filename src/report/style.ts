@@ -53,9 +53,13 @@ function labelled({ chalk }: Style, label: string, lines: string[]): string[] {
 }
 
 /** JSON may break after any comma outside a string, and the shell's quotes keep the lines one word. */
-function piecesOf(word: string): string[] {
+function piecesOf(word: string, room: number): string[] {
   const isLongJson = word.length > 50 && /^'[[{][^']*[\]}]'$/.test(word);
-  return (isLongJson && word.match(/(?:"(?:[^"\\]|\\.)*"|[^",])+,?/g)) || [word];
+  const pieces = isLongJson && word.match(/(?:"(?:[^"\\]|\\.)*"|[^",])+,?/g);
+  // One that is still too long also breaks after the bracket that follows a key.
+  return pieces
+    ? pieces.flatMap((piece) => (piece.length > room ? piece.split(/(?<=\w":[[{])(?=")/) : piece))
+    : [word];
 }
 
 /** Breaks a command with backslashes, so that it fits the width and can still be pasted. */
@@ -77,7 +81,7 @@ function broken(style: Style, whole: Line, indent: number): string[] {
         word.startsWith("'") ? indent + 1 : Math.max(0, Math.min(indent + 1, width - 3 - word.length)),
       );
     }
-    const [first = '', ...rest] = piecesOf(word);
+    const [first = '', ...rest] = piecesOf(word, width - indent - 8);
     line += ` ${first}`;
     for (const piece of rest) {
       if (line.length + piece.length > width - 2 || piece.startsWith('{')) {
