@@ -3,7 +3,7 @@ import { namesIn } from '../messages/log-evidence.ts';
 import { mentionsIn, resolve, terminatingNamed } from '../messages/mentions.ts';
 import type { Statement } from '../messages/statements.ts';
 import { groupBy } from '../model/group-by.ts';
-import { distance } from '../snapshot/kinds.ts';
+import { distance, endingsOf } from '../snapshot/kinds.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { splitTypeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
@@ -50,6 +50,7 @@ function names(view: View, { subject, text }: Statement, { type, namespace, name
   return (
     /[\d-]/.test(name) ||
     text.toLowerCase().includes(kind) ||
+    endingsOf(view.type(type)?.kind ?? '').some((word) => text.toLowerCase().includes(`${word} ${name}`)) ||
     text.includes(`"${name}"`) ||
     text.includes(`/${name}`)
   );

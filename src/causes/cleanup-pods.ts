@@ -20,10 +20,13 @@ export interface CleanupRun {
 }
 
 export function cleanupRunOf({ view, object, current, sampled }: Hold): CleanupRun | undefined {
-  const isRun = ({ type, createdAt, deletionTimestamp }: KubeObject): boolean =>
-    (type === Types.job || type === Types.pod) &&
-    !deletionTimestamp &&
-    view.since(createdAt) <= view.since(object.deletionTimestamp);
+  // A serving pod may be replaced during a deletion too.
+  const isRun = (each: KubeObject): boolean => {
+    if (each.deletionTimestamp || !(view.since(each.createdAt) <= view.since(object.deletionTimestamp)))
+      return false;
+    const pod = each.type === Types.pod ? view.fetch(each, sampled)?.body?.pod : undefined;
+    return each.type === Types.job || !!pod?.runsOnce || pod?.phase === 'Failed';
+  };
   const owned = dependentsOf(view, object).filter(isRun);
   const named = current
     .flatMap(({ text }) => mentionsIn(view, text, [object.namespace]))
@@ -50,7 +53,7 @@ function failureOf(
   pod: KubeObject | undefined,
   sampled: boolean,
 ): Statement[] | undefined {
-  const { phase, containers = [] } = pod?.body?.pod ?? {};
+  const { phase, node, containers = [] } = pod?.body?.pod ?? {};
   const ended = containers.filter(({ state, reason, restarts }) =>
     state === 'terminated' ? reason !== 'Completed' : state === 'waiting' && restarts > 0,
   );
@@ -58,7 +61,7 @@ function failureOf(
   const warnings = (phase === 'Running' && ended.length === 0 ? [] : [pod ?? [], run].flat()).flatMap(
     (each) =>
       statementsOn(view, each)
-        .filter(({ flagged }) => flagged)
+        .filter(({ flagged, heading = '' }) => flagged && !(node && /schedul/i.test(heading)))
         .sort(newestFirst),
   );
   if (phase !== 'Failed' && ended.length + warnings.length === 0) return undefined;

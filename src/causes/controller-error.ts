@@ -4,6 +4,7 @@ import type { Fix } from '../actions/fix.ts';
 import { wake } from '../actions/workload.ts';
 import { hasPassed } from '../admission/refusals.ts';
 import type { Reason } from '../messages/bearing.ts';
+import { LONGEST_BACKOFF } from '../messages/bearing.ts';
 import type { Statement } from '../messages/statements.ts';
 import { asEvidence } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
@@ -17,8 +18,6 @@ import { corruptObject } from './controller-error/corrupt-object.ts';
 import type { Draft } from './finding.ts';
 import type { Hold } from './subjects.ts';
 
-/** client-go's work queue waits at most 1,000 seconds before it tries again. */
-const LONGEST_BACKOFF = 20 * 60_000;
 const PASSES: Evidence = { text: 'The finalizer update passes admission now.', source: 'a dry run' };
 
 export const controllerError = defineCause({
@@ -128,6 +127,7 @@ function quoted(hold: Hold, error: Reason): Draft {
   const more = [fuller, contradicted].flatMap((each) => (each ? asEvidence(view, each) : []));
   const log: Fix = {
     summary: 'For more about the error, read its log.',
+    prepares: true,
     risk: 'repair',
     command: logCommand(hold),
   };

@@ -57,7 +57,7 @@ export const controllerWaiting = defineCause({
 function waitsForCleanupRun(hold: Hold): Draft | undefined {
   const { view, wait } = hold;
   const { run, pod, owned, failure } = cleanupRunOf(hold) ?? {};
-  if (!run || failure) return undefined;
+  if (!run || failure || hold.error) return undefined;
   const state = pod?.body?.pod?.phase ?? 'not started';
   return {
     key: run.uid,

@@ -22,7 +22,7 @@ export function intentFindings(hold: Hold, kind: Intent['code']): Draft[] {
       const names = /^([\w-]+)\..*\/(.+)/.exec(settingKey(intent.setting))?.slice(1) ?? [];
       const echoed = statements.some(
         ({ text }) =>
-          speaksOf('intent', text) ||
+          (speaksOf('intent', text) && !speaksOf('fault', text)) ||
           (intent.note && names.some((name) => name.includes('-') && text.includes(name))),
       );
       // A paused controller leaves its last status standing, so only what it says aloud shows that it is at work.

@@ -17,7 +17,7 @@ import { isSinceDeletion, type Statement, statementsOn } from '../messages/state
 import { groupBy } from '../model/group-by.ts';
 import { rolesAllow } from '../rbac/grants.ts';
 import { domainOf, isBuiltInFinalizer } from '../snapshot/finalizers.ts';
-import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { KubeObject, Manager } from '../snapshot/schema/object.ts';
 import { isBuiltInGroup, splitTypeKey, Types } from '../snapshot/types.ts';
 import { applyRules, type Outcome } from './outcome.ts';
 
@@ -28,7 +28,12 @@ export function holdOf(subject: FinalizerSubject): Hold {
   const isOurs = ({ reporter = '', medium }: Statement): boolean => {
     // The conditions of a pod or a namespace are written by Kubernetes, and not by an operator.
     if (medium === 'condition')
-      return object.type !== Types.pod && object.type !== Types.namespace && object.type !== Types.node;
+      return (
+        !isOthersStatus(object, finalizer) &&
+        object.type !== Types.pod &&
+        object.type !== Types.namespace &&
+        object.type !== Types.node
+      );
     if (isAmong(components, reporter)) return false;
     const own = [
       finalizer,
@@ -52,6 +57,19 @@ export function holdOf(subject: FinalizerSubject): Hold {
   const error = errors.find((each) => each === said.error);
   const attempt = { object, finalizer, as: controller?.principal.user };
   return { view, object, finalizer, sampled, attempt, attribution, controller, ...said, errors, error };
+}
+
+/** The field manager of another finalizer writes the status, and that of this one does not. */
+function isOthersStatus({ managers = [] }: KubeObject, finalizer: string): boolean {
+  const statusWriters = managers.filter(({ name }) =>
+    managers.some((each) => each.name === name && !each.author && !each.finalizers?.length),
+  );
+  const isOwn = ({ finalizers }: Manager): boolean => !!finalizers?.includes(finalizer);
+  return (
+    managers.some(isOwn) &&
+    !statusWriters.some(isOwn) &&
+    statusWriters.some(({ finalizers }) => finalizers?.length)
+  );
 }
 
 /** A finalizer that Kubernetes itself does not remove. */
@@ -82,8 +100,14 @@ const MOST_GUARDED_FOR = 5;
  * An operator puts its finalizer on a ConfigMap or an account to keep it until its own objects have gone. No field
  * need tie them, so a silent hold on a built-in kind is taken to wait for those that are terminating beside it.
  */
-function guardedFor({ view, object, finalizer, controller }: Hold): Wait[] {
-  if (!controller || !object.namespace || !isBuiltInGroup(splitTypeKey(object.type).group)) return [];
+function guardedFor({ view, object, finalizer, controller, statements }: Hold): Wait[] {
+  if (
+    !controller ||
+    statements.length > 0 ||
+    !object.namespace ||
+    !isBuiltInGroup(splitTypeKey(object.type).group)
+  )
+    return [];
   // A finalizer cannot keep a pod running, so there it guards nothing that a cleanup needs.
   if (object.type === Types.pod) return [];
   const byGroup = view.memoFor(guardedFor, undefined, () =>

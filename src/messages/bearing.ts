@@ -52,6 +52,8 @@ interface Setting {
   bestFit: number;
   /** The status has a condition of its own for the deletion, such as `Deleting`. */
   hasDeletionCondition: boolean;
+  /** The controller also says what it waits for. */
+  hasWait: boolean;
   /** It was said, or last changed, since the deletion. */
   changed: boolean;
   ofDeletion: boolean;
@@ -66,6 +68,11 @@ const RULES: [Bearing, (statement: Statement, setting: Setting) => boolean][] = 
   ['status', ({ medium }, { ofDeletion }) => medium === 'condition' && ofDeletion],
   ['aside', ({ medium, error }, { changed }) => medium === 'condition' && !changed && !error],
   ['aside', ({ medium }, each) => medium === 'condition' && !each.changed && each.hasDeletionCondition],
+  [
+    'aside',
+    ({ kind, weak, text }, each) =>
+      kind === 'error' && !!weak && each.hasWait && !each.ofDeletion && !speaksOf('fault', text),
+  ],
   ['unsure', ({ medium }, { changed }) => medium === 'condition' && !changed],
   ['unsure', (_, { fit, bestFit, ofDeletion }) => fit < bestFit && ofDeletion],
   ['background', ({ medium }, { fit, bestFit }) => medium === 'log' && fit < bestFit],
@@ -92,7 +99,12 @@ function isStranger(subject: Statement['subject'], { fit, ofDeletion }: Setting)
 function fitOf(reconciler: string, kind: string, finalizer: string): number {
   const words = (name: string): string[] => name.toLowerCase().split(/[^a-z0-9]+/);
   const name = words(reconciler.replace(/controller|reconciler/gi, '')).join('');
-  if (name === kind || name === `${kind}s` || words(finalizer.split('/')[1] ?? '').join('') === name)
+  if (
+    speaksOf('deletion', reconciler) ||
+    name === kind ||
+    name === `${kind}s` ||
+    words(finalizer.split('/')[1] ?? '').join('') === name
+  )
     return 2;
   return Number(words(reconciler).includes(kind));
 }
@@ -108,6 +120,7 @@ export function weigh(view: View, object: KubeObject, finalizer: string, all: St
   });
   const statements = all.filter((each) => isSinceDeletion(each, object)).sort(newestFirst);
   const hasDeletionCondition = statements.some((each) => each.heading && isDeletionCondition(each));
+  const hasWait = statements.some(({ kind, error }) => kind === 'wait' && !error);
   const weighed = statements.map((statement): Reason => {
     const peers = fits.filter(({ medium }) => medium === statement.medium);
     const bestFit = Math.max(0, ...peers.map(({ fit }) => fit));
@@ -115,6 +128,7 @@ export function weigh(view: View, object: KubeObject, finalizer: string, all: St
       fit: peers.find(({ name }) => name === reconcilerOf(statement))?.fit ?? bestFit,
       bestFit,
       hasDeletionCondition,
+      hasWait,
       changed: isSinceDeletion({ ...statement, ofDeletion: false }, object),
       ofDeletion: speaksOf('deletion', `${statement.heading} ${statement.text}`),
     };
@@ -147,6 +161,8 @@ function withBearing(statement: Statement, bearing: Bearing): Reason {
 const SAME_ATTEMPT = 1000;
 /** A controller that still fails, or still waits, says so again within this time of saying anything else. */
 const REPEATED_WITHIN = 2 * 60_000;
+/** client-go's work queue waits at most 1,000 seconds before it tries again. */
+export const LONGEST_BACKOFF = 20 * 60_000;
 
 /** What a controller has moved on from is no longer its reason. A condition stands until it is changed. */
 export function isOutdated(view: View, statement: Statement, all: Statement[]): boolean {
@@ -155,10 +171,15 @@ export function isOutdated(view: View, statement: Statement, all: Statement[]): 
   const laterBy = (span: number): Statement[] =>
     all.filter((each) => view.since(time) - view.since(each.time) > span);
   const isNews = (each: Statement): boolean => each.kind !== 'routine' || !speaksOf('attempt', each.text);
-  if (laterBy(REPEATED_WITHIN).some(isNews)) return true;
+  const isStep = (each: Statement): boolean => each.kind !== 'routine' || speaksOf('progress', each.text);
+  if (
+    laterBy(REPEATED_WITHIN).some(isStep) ||
+    laterBy(error ? LONGEST_BACKOFF : REPEATED_WITHIN).some(isNews)
+  )
+    return true;
   if (medium !== 'log' || !error) return false;
   // Only its level made it an error, as with a warning about a deprecated field.
-  const slight = kind === 'error' && !isFailure(text);
+  const slight = kind === 'error' && statement.weak && !isFailure(text);
   return laterBy(SAME_ATTEMPT).some(
     (each) => each.medium === 'log' && (slight ? isNews(each) : each.kind === 'wait' && !each.error),
   );

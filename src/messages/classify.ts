@@ -19,12 +19,13 @@ const FAILURE = new RegExp(
 
 /** A failure that the speaker denies, or has shrugged off. */
 const BENIGN =
-  /\b(no|0|without) (error|fail)|\b(error|failed)"?[=:] ?"?(0\b|<nil>|null|false)|\b(cannot [\w ]{1,40} yet|ignoring|already (deleted|removed|gone))\b/i;
-/** A conflict is retried at once, and controller-runtime's heading says nothing without its error. */
-const ROUTINE = /the object has been modified|^Reconcil\w+ error$/i;
+  /\b(no|0|without) (error|fail)|\b(error|failed)"?[=:] ?"?(0\b|<nil>|null|false)|\b(cannot [\w ]{1,40} yet|ignoring|already (deleted|removed|gone)|in .?\w+ing.? state)\b/i;
+/** A conflict is retried at once. controller-runtime's heading, and word of the next try, say nothing of the error. */
+const ROUTINE =
+  /the object has been modified|^Reconcil\w+ error$|^wait\w* (for|until) (the )?next \w+$|^[^:]*already (deleted|removed|gone), (ignor|skipp)ing/i;
 const STEP = /^\w+ing [^:,;]{1,120}$/;
 const WAIT =
-  /\b(wait(ing|s)? (for|on|until)|still (in use|used|attached|exists?|present|referenced|bound|has|running)|in use by|used by|referenced by|blocked by|is not ready|(cannot|not) [\w ]{0,40}yet)\b/i;
+  /\b((?<!while )wait(ing|s)? (for|on|until)|still (in use|used|attached|exists?|present|referenced|bound|has|\w+ing)|\d+ \w+ remaining|in .?\w+ing.? state|in use by|used by|referenced by|blocked by|is not ready|(cannot|not) [\w ]{0,40}yet)\b/i;
 
 /** `flagged`: its speaker marked it as a problem. That counts only where the words themselves say nothing. */
 export function classify(text: string, flagged = false): MessageKind {
@@ -34,7 +35,10 @@ export function classify(text: string, flagged = false): MessageKind {
     return denials.every(({ resource }) => resource === 'events') ? 'routine' : 'denial';
   if (refusalIn(text)) return 'refusal';
   if (ROUTINE.test(text)) return 'routine';
-  if (WAIT.test(text)) return 'wait';
+  const wait = WAIT.exec(text);
+  // Errors nest from the outside in, so what follows a fault, as in "x509: not yet valid", only explains it.
+  const lead = text.slice(0, wait?.index);
+  if (wait && !(lead.includes(': ') && speaksOf('fault', lead.replace(/timed? ?out $/i, '')))) return 'wait';
   // Some controllers post every step of a deletion as a warning.
   if (flagged && STEP.test(text) && speaksOf('progress', text) && !soundsFailed(text)) return 'routine';
   return flagged || soundsFailed(text) ? 'error' : 'routine';

@@ -52,6 +52,9 @@ export function lateCreateIn(text: string): { namespace?: string } | undefined {
 }
 
 export function unservedKindIn(text: string): { kind: string; group: string } | undefined {
+  const [, resource, ofGroup = ''] =
+    /could not find the requested resource \(\w+ (\w+)\.([\w.-]+)/.exec(text) ?? [];
+  if (resource) return { kind: resource, group: ofGroup };
   const [, kind, where, value = ''] =
     /no matches for kind "(\w+)" in (version|group) "([\w./-]*)"/.exec(text) ?? [];
   return kind ? { kind, group: where === 'group' ? value : groupOf(value) } : undefined;

@@ -26,7 +26,7 @@ const TRACE =
   /^\s*(?:(?:Caused by: )?(?:[a-z]\w{0,40}\.){2,12}\w{1,80}(?:Exception|Error)\b|Traceback \(most)/;
 /** The lines of a trace that say where, and not what: in Java, JavaScript, Python and Go. */
 const FRAME =
-  /^\s+(?:at |\.\.\. \d|File ")|\.go:\d+(?: \+0x\w+)?$|^[\w.-]+\/\S+\.\S+(?:\(.*\))?$|^(?:Traceback|During handling of|The above exception|HTTP response headers)/;
+  /^\s+(?:at |\.\.\. \d|File ")|\.go:\d+(?: \+0x\w+)?$|^[\w.-]{1,99}\/[\w./-]{1,200}\.[\w(*][^\s:]{0,200}$|^(?:Traceback|During handling of|The above exception|HTTP response headers)/;
 /** Enough for a joined error, and for the trace of an exception with its causes. */
 const MOST_JOINED = 400;
 const DENIED_OBJECT = /(?:[\w.-]+ )?(?:\\*"[^\s"]+" )?$/;
@@ -131,6 +131,7 @@ function parseLine(given: string, observedAt: string): LogLine & { headed: boole
   const heading = {
     time,
     error: level ? isErrorLevel(level[1]) : isFailure(text),
+    ...(/^w/i.test(level?.[1] ?? '') && { warning: true }),
     headed: !!time || (!!level && raw === given),
   };
 
@@ -141,7 +142,13 @@ function parseLine(given: string, observedAt: string): LogLine & { headed: boole
   const pairs = pairsIn(text);
   if (!pairs) return { ...heading, text, subject: subjectInText(text) };
   const record = structured(pairs, true);
-  return { ...record, time: time ?? record.time, error: heading.error || record.error, headed: true };
+  return {
+    ...record,
+    ...heading,
+    time: time ?? record.time,
+    error: heading.error || record.error,
+    headed: true,
+  };
 }
 
 function isErrorLevel(level: string | undefined): boolean {
@@ -180,6 +187,7 @@ function structured(record: Json, bareNames = false): LogLine {
     ),
     error:
       !!failure || isErrorLevel(first('level', 'severity')) || (numberAt(fields, 'level') ?? 0) >= PINO_WARN,
+    ...(!failure && /^w/i.test(first('level', 'severity') ?? '') && { warning: true }),
     text: [keys, message, gist].filter(Boolean).join(': '),
     subject,
   };

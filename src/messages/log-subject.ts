@@ -12,12 +12,14 @@ const KEY_PAIRS = [
   ['resource_name', 'resource_namespace'],
   ['application', 'app-namespace'],
 ] as const;
-const KIND_KEYS = ['controllerKind', 'reconciler kind', 'resource_kind'];
+const KIND_KEYS = ['controllerKind', 'reconciler kind', 'resource_kind', 'knative.dev/kind'];
 const LOGGER_KEY = /^(?:caller|logger|level|controller\w*|reconcileID|msg|message|err|error)$/;
 const KEYED_NAME = /^(?:([a-z0-9-]{0,63})\/)?([a-z0-9][a-z0-9.:-]{0,252})$/;
 
 export function subjectInFields(fields: Json): Subject {
-  const kind = KIND_KEYS.map((key) => textAt(fields, key)).find(Boolean) ?? textAt(fields, 'object', 'kind');
+  const kind =
+    KIND_KEYS.map((key) => textAt(fields, key)?.split('.').at(-1)).find(Boolean) ??
+    textAt(fields, 'object', 'kind');
   const controller = /^[\w./-]{1,120}$/.exec(textAt(fields, 'controller') ?? '')?.[0];
   const under = (key: string | undefined, bare = false): Subject => {
     const [, namespace, name] = KEYED_NAME.exec(valueIn(at(fields, key ?? ''))) ?? [];

@@ -23,6 +23,8 @@ export interface Statement {
   error: boolean;
   /** Whether its speaker marked it as a problem: by a log level, an event's type or a condition's reason. */
   flagged: boolean;
+  /** It may well be beside the point: a mere warning, or a status field that has no time and may never be cleared. */
+  weak?: boolean;
   subject?: LogLine['subject'];
   reporter?: string;
   /** A condition's type and reason, or an event's reason, as words. */
@@ -64,7 +66,7 @@ export function statementInLog(stored: LogLine, source: string): Statement {
   const { text, time, subject, error: flagged } = reduced(stored);
   // The heading is controller-runtime's, and the same for every error.
   const said = text.replace(/^Reconciler error: /, '');
-  return statementOf({ text: said, time, subject, flagged, source, medium: 'log' });
+  return statementOf({ text: said, time, subject, flagged, weak: stored.warning, source, medium: 'log' });
 }
 
 function wordsOf(...camelCase: string[]): string {
@@ -77,12 +79,13 @@ export function statementsOn(view: View, object: KubeObject): Statement[] {
     ...eventsAbout(view, object),
     ...(object.body?.conditions ?? []).flatMap(fromCondition),
     // Most status fields have no time of their own, and the object's last write is the nearest to one.
-    ...(object.body?.messages ?? []).map(({ path, text, time = lastWriteOf(object), failed }) =>
+    ...(object.body?.messages ?? []).map(({ path, text, time, failed }) =>
       statementOf({
         text,
         source: path,
         medium: 'condition',
-        time,
+        time: time ?? lastWriteOf(object),
+        weak: !time && !failed,
         flagged: !!failed || NAMES_FAILURE.test(path),
       }),
     ),
@@ -101,6 +104,7 @@ function eventsAbout(view: View, object: KubeObject): Statement[] {
         storedAt,
         time,
         flagged: warning || NAMES_FAILURE.test(reason),
+        weak: !NAMES_FAILURE.test(reason),
         heading: wordsOf(reason),
         reporter,
       }),

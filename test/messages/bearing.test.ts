@@ -2,7 +2,16 @@ import { describe, expect, test } from 'vitest';
 import { parseLog } from '../../src/messages/log-line.ts';
 import { statementInLog } from '../../src/messages/statements.ts';
 import { printed } from '../report/printed.ts';
-import { ago, diagnosisOf, object, operator, rule, snapshotOf, terminating } from '../snapshot/build.ts';
+import {
+  addedBy,
+  ago,
+  diagnosisOf,
+  object,
+  operator,
+  rule,
+  snapshotOf,
+  terminating,
+} from '../snapshot/build.ts';
 
 const miller = operator('ops/miller', [rule('mills.io', ['*'], ['*']), rule('', ['secrets'], ['get'])]);
 const mill = (conditions = [], path = 'river/upper', metadata = {}) =>
@@ -87,6 +96,101 @@ describe('the reason is what bears most on the deletion', () => {
     expect(
       causes([mill([condition('Ready', 'False', 'Pending', 'Waiting for the first harvest', 9000)])]),
     ).toMatchObject([{ code: 'unknown' }]);
+  });
+
+  const waits = klog(5, 'Waiting for the pond to drain');
+  const fails = (error, seconds = 6, more = {}) => klog(seconds, 'Reconciler error', { error, ...more });
+  test.for([
+    [
+      'a certificate that is not yet valid',
+      [fails('Get "https://weir": x509: certificate is not yet valid')],
+      'controller-error',
+    ],
+    [
+      'a request that ended while waiting',
+      [fails('request canceled while waiting for connection')],
+      'controller-error',
+    ],
+    [
+      'an error and word of the next try',
+      [fails('AccessDenied', 9), klog(5, 'Waiting for next retry')],
+      'controller-error',
+    ],
+    [
+      'an error in a long backoff',
+      [fails('AccessDenied', 400), klog(5, 'Counted the sacks')],
+      'controller-error',
+    ],
+    [
+      'an error that progress has overtaken',
+      [fails('AccessDenied', 400), klog(5, 'Draining the pond')],
+      'unknown',
+    ],
+    [
+      'a reconciler for the finalizer',
+      [fails('AccessDenied', 6, { reconciler: 'mill-finalizer' }), klog(5, 'Reconciling')],
+      'controller-error',
+    ],
+    [
+      'a warning beside a wait',
+      [waits, klog(4, 'spec.stone is deprecated').replace(' I0101', ' W0101')],
+      'controller-waiting',
+    ],
+    [
+      'an error that is shrugged off',
+      [waits, klog(4, 'Secret already deleted, ignoring', { error: 'secrets "key" not found' })],
+      'controller-waiting',
+    ],
+    ['a count of what remains', [klog(5, '2 sacks remaining')], 'controller-waiting'],
+    [
+      'a type that is no longer served',
+      [fails('the server could not find the requested resource (get sacks.mills.io)')],
+      'prerequisite-missing',
+    ],
+  ])('%s', ([, log, code]) => {
+    expect(causes([mill()], ...log)).toMatchObject([{ code }]);
+  });
+
+  test('an error that says "suspended" confirms no protection', () => {
+    const annotations = { 'mills.io/prevent-deletion': 'true' };
+    expect(
+      causes([mill([], undefined, { annotations })], fails('403 the account is suspended')),
+    ).toMatchObject([{ code: 'controller-error' }]);
+  });
+
+  test("a status that only another finalizer's controller writes is not this one's", () => {
+    const status = {
+      manager: 'carter',
+      operation: 'Update',
+      subresource: 'status',
+      time: ago(300),
+      fieldsV1: { 'f:status': {} },
+    };
+    const managedFields = [addedBy('miller', 'mills.io/grind'), addedBy('carter', 'carts.io/load'), status];
+    const failing = mill([condition('Ready', 'False', 'DeleteFailed', 'the cart returned 503')], undefined, {
+      managedFields,
+    });
+    failing.metadata.finalizers.push('carts.io/load');
+    expect(
+      causes([failing])
+        .filter(({ code }) => code === 'controller-error')
+        .flatMap(({ finalizers }) => finalizers),
+    ).toEqual(['carts.io/load']);
+  });
+
+  test.for([
+    ['Never', 'controller-waiting'],
+    ['Always', 'unknown'],
+  ])('a new pod that it owns, with restartPolicy %s, gives %s', ([restartPolicy, code]) => {
+    const ownerReferences = [
+      { apiVersion: 'mills.io/v1', kind: 'Mill', name: 'upper', uid: mill().metadata.uid },
+    ];
+    const pod = object('v1', 'Pod', 'river/sweeper', {
+      metadata: { creationTimestamp: ago(100), ownerReferences },
+      spec: { restartPolicy, nodeName: 'node', containers: [{ name: 'main', image: 'broom' }] },
+      status: { phase: 'Running' },
+    });
+    expect(causes([mill(), pod])).toMatchObject([{ code }]);
   });
 
   test('good news is no reason', () => {

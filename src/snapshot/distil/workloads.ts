@@ -29,6 +29,7 @@ export function distilPod(raw: unknown): Body {
       template: templateOf(raw, textAt(raw, 'metadata', 'namespace')),
       node: textAt(raw, 'spec', 'nodeName'),
       phase: textAt(raw, 'status', 'phase') ?? 'Pending',
+      runsOnce: (textAt(raw, 'spec', 'restartPolicy') ?? 'Always') !== 'Always' || undefined,
       claims: volumes.flatMap((volume) => textAt(volume, 'persistentVolumeClaim', 'claimName') ?? []),
       ephemeralClaims: volumes
         .filter((volume) => at(volume, 'ephemeral'))

@@ -59,6 +59,8 @@ const pod = z.object({
   template,
   node: optional,
   phase: text,
+  /** Its containers are not started again once they have succeeded. */
+  runsOnce: z.boolean().optional(),
   claims: strings,
   ephemeralClaims: strings,
   containers: z.array(containerState),

@@ -44,6 +44,8 @@ const gap: z.ZodType<Gap> = z.object({ resource: text, reason: text, message: te
 const logLine = z.object({
   time: text.optional(),
   error: z.boolean(),
+  /** It is an error only by the level of a warning. */
+  warning: z.boolean().optional(),
   text,
   /** The object being reconciled, when the line says. */
   subject: z
