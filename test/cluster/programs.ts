@@ -45,7 +45,8 @@ export async function startClusterWithPrograms(programs, options = {}) {
     scratch.remove();
   };
   try {
-    const flags = await clusterTrafficFlags(scratch.path, socket);
+    // Real manifests may ask for privilege, which kubeadm's clusters accept. No pod here is given any.
+    const flags = ['--allow-privileged', ...(await clusterTrafficFlags(scratch.path, socket))];
     cluster = await startCluster({
       ...options,
       apiServerFlags: [...flags, ...(options.apiServerFlags ?? [])],
