@@ -15,6 +15,8 @@ export interface Backend {
   evidence: Evidence[];
   /** It is down, and has not even a pod that fails. */
   podless?: boolean;
+  /** When each of its Ready pods became so. */
+  readyAt?: (string | undefined)[];
 }
 
 export const isDead = ({ state }: Backend): boolean => state === 'gone' || state === 'down';
@@ -54,10 +56,11 @@ export function backendOf(view: View, service: Named | undefined): Backend {
     const workloads = selected.filter(
       ({ type, deletionTimestamp }) => type !== Types.pod && !deletionTimestamp,
     );
-    if (
-      selected.some((object) => object.type === Types.pod && conditionOf(object, 'Ready')?.status === 'True')
-    )
-      return result('up', undefined, workloads);
+    const readyAt = selected.flatMap((object) => {
+      const ready = conditionOf(object, 'Ready');
+      return object.type === Types.pod && ready?.status === 'True' ? [ready.time] : [];
+    });
+    if (readyAt.length > 0) return { ...result('up', undefined, workloads), readyAt };
     if (weakest(...lists.map(({ coverage }) => coverage)) !== 'whole')
       return result('unknown', undefined, workloads);
     return selected.length === 0

@@ -14,6 +14,8 @@ export interface PodRefusal {
   hook: ConfiguredWebhook;
   confidence: Confidence;
   evidence: Evidence;
+  /** The workload's last attempt failed for another reason, which has its own fix. */
+  failsOtherwise: boolean;
 }
 
 const podCreation = (workload?: KubeObject) => ({
@@ -36,11 +38,17 @@ export function lastUnreachable(workload: KubeObject): string | undefined {
   return refusal?.by === 'unreachable' ? refusal.name : undefined;
 }
 
-/** No webhook of this name stands in the way any more: it has gone, fails open, or has a Ready pod. */
-export function isMended(view: View, name: string): boolean {
+/**
+ * No webhook of this name stands in the way any more: it has gone, fails open, or has become Ready since it failed.
+ * A pod that was Ready at the time shows nothing, as with an expired certificate.
+ */
+export function isMended(view: View, name: string, failedAt: string | undefined): boolean {
   const named = allWebhooks(view).filter(({ webhook }) => webhook.name === name);
+  const isSince = (time: string | undefined): boolean => view.since(time) <= view.since(failedAt);
   return named.length > 0
-    ? named.every(({ webhook }) => !webhook.failsClosed || backendOf(view, webhook.service).state === 'up')
+    ? named.every(
+        ({ webhook }) => !webhook.failsClosed || backendOf(view, webhook.service).readyAt?.every(isSince),
+      )
     : [Types.mutatingWebhooks, Types.validatingWebhooks].every((type) => view.coverage(type) === 'whole');
 }
 
@@ -51,10 +59,17 @@ export function podRefusalOf(view: View, workload: KubeObject): PodRefusal | und
   const hook = named ?? dead.find(({ webhook }) => !webhook.match.conditional);
   if (!hook) return undefined;
   const source = view.label(workload);
+  const failure = conditionOf(workload, 'ReplicaFailure')?.message;
+  const other = failure ? ` Its last attempt failed for another reason: "${failure}"` : '';
   const text = named
-    ? `"${conditionOf(workload, 'ReplicaFailure')?.message}"`
-    : `The rules and selectors of webhook ${hook.webhook.name} match the pods of ${source}.`;
-  return { hook, confidence: named ? 'confirmed' : 'likely', evidence: { text, source } };
+    ? `"${failure}"`
+    : `The rules and selectors of webhook ${hook.webhook.name} match the pods of ${source}.${other}`;
+  return {
+    hook,
+    confidence: named ? 'confirmed' : 'likely',
+    evidence: { text, source },
+    failsOtherwise: !named && !!failure,
+  };
 }
 
 /** The workloads that may get their pods once this one serves its webhooks, and so on from those. */

@@ -165,7 +165,7 @@ export function reportedRefusalsOf(view: View, object: KubeObject): Refusal[] {
     if (!gate || gate.by === 'schema') return [];
     const refusal = { ...gate, attempt, confidence: 'likely' as const, evidence: asEvidence(view, said) };
     if (refusal.by !== 'unreachable') return [refusal];
-    return isMended(view, refusal.name) ? [] : [{ ...refusal, elsewhere: true }];
+    return isMended(view, refusal.name, condition.time) ? [] : [{ ...refusal, elsewhere: true }];
   });
 }
 

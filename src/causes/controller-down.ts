@@ -8,6 +8,7 @@ import type { Candidate } from '../attribution/candidates.ts';
 import type { Health, Outage } from '../attribution/health.ts';
 import { logsOf } from '../attribution/logs.ts';
 import { asEvidence } from '../messages/statements.ts';
+import { conditionOf } from '../snapshot/facts.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
 import { Types } from '../snapshot/types.ts';
 import { forceFinalizer, restartController } from './article-steps.ts';
@@ -105,7 +106,7 @@ function down(hold: Hold, { principal }: Candidate, health: Extract<Health, { st
   if (health.outage === 'dead-leader') fixes = restartFixes(view, workload, 'so that it elects a leader');
   // A ReplicaSet backs off for up to 17 minutes, and its last failure stays on show meanwhile.
   const refuser = health.outage === 'no-pods' && workload && lastUnreachable(workload);
-  if (refuser && isMended(view, refuser))
+  if (refuser && isMended(view, refuser, conditionOf(workload, 'ReplicaFailure')?.time))
     fixes = restartFixes(view, workload, `since webhook ${refuser} no longer refuses its pod`);
   const confidence = attribution.state === 'present' ? attribution.confidence : 'possible';
   // It may have been stopped on purpose, in favour of the other that runs.

@@ -1,5 +1,5 @@
 import { kubectl } from '../actions/command.ts';
-import type { Fix } from '../actions/fix.ts';
+import { asAdvice, type Fix } from '../actions/fix.ts';
 import { scaleFix } from '../actions/workload.ts';
 import { backendOf } from '../admission/backend.ts';
 import { podRefusalOf } from '../admission/pods.ts';
@@ -34,8 +34,13 @@ export function outageOf(
   refused: KubeObject[] = [],
 ): ServiceOutage {
   const { state, workloads, evidence, podless } = backendOf(view, service);
-  const idle = workloads.find(({ body }) => body?.workload?.replicas === 0);
-  const workload = idle ?? (state === 'down' ? workloads[0] : undefined);
+  // Beside one that should run, a workload at zero is retired. Of several, the newest is the best guess.
+  const wanted = workloads.filter(({ body }) => body?.workload?.replicas !== 0);
+  const [newest] = (wanted.length > 0 ? wanted : workloads).toSorted(
+    (a, b) => view.since(a.createdAt) - view.since(b.createdAt),
+  );
+  const idle = wanted.length === 0 ? newest : undefined;
+  const workload = idle ?? (state === 'down' ? newest : undefined);
   const home = view.objects.get({ type: Types.namespace, name: service?.namespace ?? '' });
   const gone = state === 'gone';
   if (!workload || home?.deletionTimestamp) {
@@ -46,7 +51,8 @@ export function outageOf(
 
   const name = view.label(workload);
   const refusal = !idle && podless && !refused.includes(workload) && podRefusalOf(view, workload);
-  if (refusal) {
+  // A workload that also fails for a reason of its own is a second thing to fix.
+  if (refusal && !refusal.failsOtherwise) {
     const { webhook } = refusal.hook;
     const next = outageOf(view, webhook.service, `webhook ${webhook.name}`, [...refused, workload]);
     return {
@@ -63,12 +69,13 @@ export function outageOf(
     command: kubectl('describe', workload),
     effects: [{ starts: workload }],
   };
+  const restore = idle ? scaleFix(view, idle) : inspect;
   return {
     gone,
     partOf: state === 'down' ? mergeKey({ code: 'controller-down', key: name }) : undefined,
     because: state === 'down' ? `: ${name} ${idle ? 'is scaled to zero' : 'has no ready pod'}` : '',
-    evidence,
-    restore: idle ? scaleFix(view, idle) : inspect,
+    evidence: refusal ? [...evidence, refusal.evidence] : evidence,
+    restore: workloads.length > 1 ? asAdvice(view, restore) : restore,
   };
 }
 

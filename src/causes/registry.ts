@@ -136,6 +136,7 @@ export const ranking: { [S in keyof Ranked]: RankedRule<Ranked[S]>[] } = {
     rbacGap.rules.behindCrash,
     rbacGap.rules.denied,
     webhookUnavailable.rules.podRefused,
+    webhookUnavailable.rules.podRefusedToo,
     controllerDown.rules.operator,
     drainBlocked.rules.budget,
     // What it says.

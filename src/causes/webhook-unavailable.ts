@@ -24,7 +24,8 @@ export const webhookUnavailable = defineCause({
   traits: { refusesWrites: 'all' },
   rules: {
     ...refusalRules(unreachable),
-    podRefused: { examines: 'operator', role: 'decides', find: podRefused },
+    podRefused: { examines: 'operator', role: 'decides', find: (hold) => podRefused(hold, false) },
+    podRefusedToo: { examines: 'operator', role: 'beside', find: (hold) => podRefused(hold, true) },
   },
   article: {
     title: 'A fail-closed admission webhook is unreachable',
@@ -74,12 +75,13 @@ function unreachable(view: View, refusal: Refusal): Draft | undefined {
   };
 }
 
-/** A controller that has no pod because a dead webhook refuses it is held by that webhook. */
-function podRefused({ view, controller, attribution }: Hold): Draft | undefined {
+/** A controller that has no pod because a dead webhook refuses it is held by that webhook, and by any failure of its own. */
+function podRefused({ view, controller, attribution }: Hold, failsOtherwise: boolean): Draft | undefined {
   const workload = controller?.principal.workload;
   const isPodless = controller?.health.state === 'down' && controller.health.outage === 'no-pods';
   const refusal = workload && isPodless && attribution.state === 'present' && podRefusalOf(view, workload);
-  if (!refusal || attribution.confidence === 'possible') return undefined;
+  if (!refusal || refusal.failsOtherwise !== failsOtherwise || attribution.confidence === 'possible')
+    return undefined;
   const { hook, confidence, evidence } = refusal;
   const found = deadWebhook(view, hook, undefined, leastOf(confidence, attribution.confidence), evidence, [
     workload,

@@ -17,9 +17,11 @@ export function remediesFor(scene: Scene, best: Finding, blockages: Blockage[]):
     .sort((a, b) => Number(b.finding === best) - Number(a.finding === best))
     .flatMap(({ finding, ...held }) => finding.fixes.map((fix) => ({ fix, finding, ...held })));
   // A part of another code adds only its way around the fault, which is of no use while a controller is stopped too.
+  // Its repair still counts where starting the controller is of no use to the leading finding.
+  const isForced = best.fixes.some(({ forces }) => forces);
   const isOffered = ({ fix, finding }: (typeof proposals)[number]): boolean =>
     (finding.code === best.code && finding.actsAs === best.actsAs) ||
-    (fix.risk !== 'repair' && !stopsController);
+    (fix.risk === 'repair' ? isForced : !stopsController);
   const endsNothing = ({ fix }: { fix: Fix }): boolean =>
     !!fix.prepares || (fix.risk === 'repair' && !!(unexplained || taintsReads));
   const judged = [...groupBy(proposals, ({ fix }) => fix.summary).values()]
@@ -37,7 +39,7 @@ export function remediesFor(scene: Scene, best: Finding, blockages: Blockage[]):
   const disks = others.reduce((all, more) => scene.view.memoFor(more, all, () => all.concat(more)), first);
   return [
     ...scene.view.memoFor(disks, retainRemedies, () => retainRemedies(disks)),
-    ...(best.fixes.some(({ forces }) => forces) ? referral(scene.view, best, blockages) : []),
+    ...(isForced ? referral(scene.view, best, blockages) : []),
     ...judged.map(({ remedy }) => remedy),
   ];
 }

@@ -35,6 +35,16 @@ export function isWidened(view: View, { namespace }: Access): boolean {
 
 export const isRead = ({ verb }: Access): boolean => READS.includes(verb);
 
+/** With this right an account can take others: it is a wildcard, lends an identity, or changes who may do what. */
+export function mayEscalate({ verb, group, resource }: Omit<Access, 'user'>): boolean {
+  return (
+    [verb, group, resource].some((part) => part.includes('*')) ||
+    ['bind', 'escalate', 'impersonate', 'approve', 'sign'].includes(verb) ||
+    /\/(token|exec|attach|proxy|ephemeralcontainers)$/.test(resource) ||
+    (['create', ...UPDATES].includes(verb) && ['rbac.authorization.k8s.io', ADMISSION].includes(group))
+  );
+}
+
 /** The rule that would really be created. `namespace` is the one that was asked for, even if `widened`. */
 interface Rule extends Access {
   type: string;

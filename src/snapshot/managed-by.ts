@@ -1,4 +1,4 @@
-import type { ManagedBy, ObjectName } from '../model/report.ts';
+import type { ManagedBy } from '../model/report.ts';
 import { qualifiedName } from '../text/phrases.ts';
 import type { KubeObject } from './schema/object.ts';
 import { splitTypeKey } from './types.ts';
@@ -87,15 +87,6 @@ export function revisionOf(view: View, { tool, name, namespace }: ManagedBy): nu
     .map((secret) => Number(secret.name.slice(prefix.length)))
     .filter(Number.isSafeInteger);
   return revisions.sort((a, b) => a - b).at(-1);
-}
-
-/** The release in a workload's namespace that it is named after, as charts name their workloads. */
-export function releaseNamedIn(view: View, { namespace, name }: ObjectName): ManagedBy | undefined {
-  const [release] = (namespace ? view.objects.select('secrets', namespace) : [])
-    .flatMap((secret) => /^sh\.helm\.release\.v1\.(\w.*)\.v\d+$/.exec(secret.name)?.[1] ?? [])
-    .filter((each) => `${name}-`.startsWith(`${each}-`))
-    .sort((a, b) => b.length - a.length);
-  return release ? { tool: 'helm', name: release, namespace } : undefined;
 }
 
 /** The Helm release of an object, if that has been uninstalled from `namespace` and has left the object behind. */

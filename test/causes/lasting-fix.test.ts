@@ -1,6 +1,7 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { NO_ROUTE, shellText } from '../../src/text/command.ts';
-import { account, binding, manages, operator, widget } from '../attribution/parts.ts';
+import { account, anything, binding, event, manages, operator, widget } from '../attribution/parts.ts';
+import { printed } from '../report/printed.ts';
 import { ago, diagnosisOf, object, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 
 const RBAC = 'rbac.authorization.k8s.io/v1';
@@ -26,9 +27,12 @@ function causesOf(held, manifests, ...denials) {
   }));
 }
 
-const bundle = terminating(object('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', 'shop/web'), [
-  'finalizers.fluxcd.io',
-]);
+const bundle = terminating(
+  object('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', 'shop/web', {
+    spec: { serviceAccountName: 'tenant' },
+  }),
+  ['finalizers.fluxcd.io'],
+);
 const pruner = operator('flux-system/kustomize-controller', [
   rule('kustomize.toolkit.fluxcd.io', ['kustomizations', 'kustomizations/status'], ['*']),
 ]);
@@ -39,19 +43,17 @@ const edit = object(RBAC, 'ClusterRole', 'edit', {
 const reads = ['configmaps', 'services'].map((resource) => denial('shop:tenant', 'get', resource, 'menu'));
 
 test('a tenant that lost its binding is one cause, and gets no grant to read one object', () => {
-  expect(causesOf(bundle, [pruner, edit], ...reads)).toEqual([
-    {
-      code: 'rbac-gap',
-      commands: [
-        'kubectl create rolebinding shop-tenant-edit -n shop --clusterrole=edit --serviceaccount=shop:tenant',
-      ],
-    },
+  const [{ code, commands }, ...others] = causesOf(bundle, [pruner, edit], ...reads);
+  expect([code, commands.length, others]).toEqual(['rbac-gap', 1, []]);
+  expect(commands[0].match(/--verb=\S+ --resource=\S+/g)).toEqual([
+    '--verb=get,list,watch,delete --resource=configmaps',
+    '--verb=get,list,watch,delete --resource=services',
   ]);
 });
 
 test('a Role in its namespace that nothing binds comes before a default role', () => {
   const role = object(RBAC, 'Role', 'shop/deployer', {
-    rules: [rule('', ['configmaps', 'services'], ['*'])],
+    rules: [rule('', ['configmaps', 'services'], ['get', 'delete'])],
   });
   expect(causesOf(bundle, [pruner, edit, role], ...reads)[0].commands).toEqual([
     'kubectl create rolebinding shop-tenant-deployer -n shop --role=deployer --serviceaccount=shop:tenant',
@@ -75,7 +77,68 @@ test('a role that others are bound to as well is not widened', () => {
 });
 
 test('an unbound role for people is not taken for that of the controller', () => {
-  const [, editor] = account('ops/editor', [rule('', ['configmaps'], ['*'])]);
+  const [, editor] = account('ops/editor', [rule('', ['configmaps'], ['get', 'delete'])]);
   const [{ commands }] = causesOf(widget(), [operator('ops/acme', manages), editor], deletes[0]);
   expect(commands.join()).not.toContain('ops-editor');
+});
+
+describe('a lasting fix', () => {
+  const role = (name, ...rules) => object(RBAC, 'ClusterRole', name, { rules: [...manages, ...rules] });
+  const readsMenu = rule('', ['configmaps'], ['get']);
+  const denied = (verb, resource, user = 'ops:acme') => denial(user, verb, resource, 'menu');
+
+  /** All remedies but the grant for one object, where a condition or an event quotes the denial. */
+  function lasting(message, manifests = [], medium = 'condition') {
+    const conditions = [{ type: 'Ready', status: 'False', message, lastTransitionTime: ago(10) }];
+    const said =
+      medium === 'condition'
+        ? [{ ...widget(), status: { conditions } }]
+        : [widget(), event('Widget', 'shop/w-1', 'CleanupFailed', 10, { type: 'Warning', message })];
+    const snapshot = snapshotOf([...said, ...types, ...operator('ops/acme', manages), ...manifests]);
+    const [{ code, remedies }] = printed(diagnosisOf(snapshot).report.causes);
+    expect(code).toBe('rbac-gap');
+    return remedies.filter(({ command }) => !command.includes('stuckctl-grant-'));
+  }
+
+  test.each([
+    ['everything', anything],
+    ['every verb', [rule('', ['configmaps'], ['*'])]],
+    ['impersonation', [readsMenu, rule('', ['serviceaccounts'], ['impersonate'])]],
+    ['new bindings', [readsMenu, rule('rbac.authorization.k8s.io', ['rolebindings'], ['create'])]],
+  ])('binds no unused role that allows %s', (_, rules) => {
+    expect(lasting(denied('get', 'configmaps'), [role('spare', ...rules)])).toMatchObject([
+      { summary: expect.stringContaining('add that permission to ClusterRole ops-acme') },
+    ]);
+  });
+
+  test('binds the narrowest unused role', () => {
+    const roles = [role('broad', rule('', ['configmaps'], ['get', 'delete'])), role('narrow', readsMenu)];
+    expect(lasting(denied('get', 'configmaps'), roles)[0].command).toContain('--clusterrole=narrow');
+  });
+
+  test('is not given on the word of an event', () => {
+    expect(lasting(denied('get', 'configmaps'), [role('spare', readsMenu)], 'event')).toEqual([]);
+  });
+
+  test("is not given to an account that is neither the controller's nor named by the object", () => {
+    expect(lasting(denied('get', 'configmaps', 'shop:intern'), [role('spare', readsMenu)])).toEqual([]);
+  });
+
+  test('adds no rule that leads to further rights', () => {
+    expect(lasting(denied('impersonate', 'serviceaccounts'))).toEqual([]);
+  });
+
+  test.each([
+    ['get', 'configmaps', 'repair'],
+    ['get', 'secrets', 'data-loss'],
+    ['delete', 'configmaps', 'data-loss'],
+  ])('to %s all %s says so, and is %s', (verb, resource, risk) => {
+    const ownerReferences = [
+      { apiVersion: 'acme.io/v1', kind: 'Widget', name: 'w-1', uid: 'Widget:shop/w-1' },
+    ];
+    const owned = object('v1', 'ConfigMap', 'shop/part', { metadata: { ownerReferences } });
+    expect(lasting(denial('ops:acme', verb, resource, 'part'), [owned])).toMatchObject([
+      { risk, summary: expect.stringContaining(`That lets it ${verb} all ${resource} cluster-wide.`) },
+    ]);
+  });
 });

@@ -4,7 +4,8 @@ import { planFor } from '../../src/plan/plan.ts';
 import { keyOf } from '../../src/snapshot/question.ts';
 import { account, FINALIZER, manages, widget, workload } from '../attribution/parts.ts';
 import { policy } from '../plan/harbour.ts';
-import { diagnosisOf, object, rule, snapshotOf, terminating } from '../snapshot/build.ts';
+import { printed } from '../report/printed.ts';
+import { ago, diagnosisOf, object, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 
 const WIDGETS = { apiGroups: ['acme.io'], resources: ['widgets'], operations: ['UPDATE'] };
 const PODS = { apiGroups: [''], resources: ['pods'], operations: ['CREATE'] };
@@ -34,7 +35,51 @@ const changes = (diagnosis, more) =>
     [action.do, action.target.name, heldBack && 'held back'].filter(Boolean).join(' '),
   );
 
+/** Its last attempt to create a pod failed a minute ago. */
+function failing(manifests, message) {
+  manifests.find(({ kind }) => kind === 'Deployment').status = {
+    conditions: [{ type: 'ReplicaFailure', status: 'True', message, lastTransitionTime: ago(60) }],
+  };
+  return manifests;
+}
+const QUOTA = 'pods "acme-5d9c7b6f4-" is forbidden: exceeded quota: compute';
+
+describe('a Service that selects two workloads', () => {
+  const retired = () => {
+    const [deployment] = workload('gate/gate-v1', { replicas: 0, age: 900_000 });
+    deployment.spec.template.metadata = { labels: { app: 'gate' } };
+    return deployment;
+  };
+
+  test.each([
+    [1, 'has no ready pod'],
+    [0, 'is scaled to zero'],
+  ])('names the newer one, with %i replicas, and scales neither', (replicas, fault) => {
+    const diagnosis = diagnosed([
+      acme(1, true),
+      retired(),
+      server('gate/gate', replicas),
+      guards('gate/gate'),
+    ]);
+    expect(diagnosis.report.causes[0].summary).toContain(`Deployment gate/gate ${fault}`);
+    expect(JSON.stringify(printed(diagnosis.report.causes))).not.toContain('gate-v1');
+    expect(changes(diagnosis).join()).not.toContain('scale');
+  });
+});
+
 describe('one thing to fix is one cause', () => {
+  test('the scale-up for its webhooks is still offered where it would not help the controller', () => {
+    const crd = terminating(
+      object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'widgets.acme.io'),
+      [],
+    );
+    const held = widget({ finalizers: ['kopf.zalando.org/KopfFinalizerMarker'] });
+    const { causes } = diagnosisOf(snapshotOf([held, crd, ...acme(0), ...guards('ops/acme')])).report;
+    const { evidence, remedies } = causes.find(({ code }) => code === 'controller-down');
+    expect(JSON.stringify(evidence)).toContain('will not help');
+    expect(remedies.map(({ summary }) => summary)).toContain('Scale Deployment ops/acme back up.');
+  });
+
   test('a controller at zero is one with the webhooks that it serves, under the same key', () => {
     const diagnosis = diagnosed([acme(0), guards('ops/acme')]);
     const [cause, ...others] = diagnosis.report.causes;
@@ -110,15 +155,51 @@ describe('a controller whose pod a webhook refuses', () => {
     expect(remedies.map(({ summary }) => summary)).toEqual([expect.stringContaining('fail open')]);
   });
 
-  test('is restarted once the webhook is back, since its ReplicaSet has backed off', () => {
-    const down = acme(1);
-    const message = 'Internal error occurred: failed calling webhook "pods.example.org": connection refused';
-    down.find(({ kind }) => kind === 'Deployment').status = {
-      conditions: [{ type: 'ReplicaFailure', status: 'True', message }],
-    };
-    expect(changes(diagnosed([down, server('gate/gate', 1, true), onPods('gate/gate')]))).toEqual([
-      'restart acme',
-    ]);
+  test.each([
+    [
+      'is restarted if the webhook became Ready after that, since its ReplicaSet has backed off',
+      10,
+      ['restart acme'],
+    ],
+    ['is not restarted if the webhook was Ready all along', 9000, []],
+  ])('%s', (_, readyFor, expected) => {
+    const down = failing(acme(1), 'failed calling webhook "pods.example.org": x509: certificate has expired');
+    const gate = server('gate/gate', 1, true);
+    gate[1].status.conditions[0].lastTransitionTime = ago(readyFor);
+    const diagnosis = diagnosed([down, gate, onPods('gate/gate')]);
+    expect(changes(diagnosis)).toEqual(expected);
+    expect(JSON.stringify(diagnosis.report.causes[0].evidence)).toContain('certificate has expired');
+  });
+
+  test('has a second cause if its last attempt failed for another reason', () => {
+    const diagnosis = diagnosed([failing(acme(1), QUOTA), server('gate/gate', 0), onPods('gate/gate')]);
+    expect(codes(diagnosis)).toEqual(['controller-down', 'webhook-unavailable']);
+    for (const { evidence } of diagnosis.report.causes)
+      expect(JSON.stringify(evidence)).toContain('exceeded quota');
+  });
+
+  test("does not hide the own failure of another webhook's backend", () => {
+    const backend = failing(server('audit/audit', 1), QUOTA);
+    const { causes } = diagnosed([acme(0), onPods('ops/acme'), backend, guards('audit/audit')]).report;
+    expect(JSON.stringify(printed(causes))).toContain('exceeded quota');
+  });
+
+  test('puts its own disks in the risk of a scale-up of that webhook', () => {
+    const ownerReferences = [
+      { apiVersion: 'acme.io/v1', kind: 'Widget', name: 'w-1', uid: 'Widget:shop/w-1' },
+    ];
+    const disk = [
+      object('v1', 'PersistentVolumeClaim', 'shop/data', {
+        metadata: { ownerReferences },
+        spec: { volumeName: 'v' },
+      }),
+      object('v1', 'PersistentVolume', 'v', {
+        spec: { persistentVolumeReclaimPolicy: 'Delete', claimRef: { namespace: 'shop', name: 'data' } },
+      }),
+    ];
+    const [{ remedies }] = diagnosed([acme(1), disk, server('gate/gate', 0), onPods('gate/gate')]).report
+      .causes;
+    expect(remedies.find(({ summary }) => summary.startsWith('Scale')).risk).toBe('data-loss');
   });
 
   test('counts in the footprint of a scale-up of that webhook for another namespace', () => {

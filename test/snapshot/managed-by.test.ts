@@ -95,12 +95,9 @@ test('a release whose namespace is terminating goes into another, and takes its 
   );
 });
 
-test.each([
-  ['widget', 'helm rollback widget 2 -n ops'],
-  ['wid', undefined],
-])('an operator that left no marks is tied to the release %s only by its name', (name, command) => {
-  const record = object('v1', 'Secret', `ops/sh.helm.release.v1.${name}.v2`);
-  expect(bestFix([...departed, record, widget({})]).command).toBe(command);
+test('an operator that is only named after a release does not get that rolled back', () => {
+  const record = object('v1', 'Secret', 'ops/sh.helm.release.v1.widget.v2');
+  expect(bestFix([...departed, record, widget({})]).command).toBeUndefined();
 });
 
 test.each([

@@ -8,13 +8,7 @@ import { pulledImageIn } from '../../messages/images.ts';
 import { invoke } from '../../model/command.ts';
 import type { ManagedBy, ObjectName } from '../../model/report.ts';
 import { templateOf } from '../../snapshot/facts.ts';
-import {
-  describeManager,
-  managedBy,
-  releaseNamedIn,
-  revisionOf,
-  uninstalledRelease,
-} from '../../snapshot/managed-by.ts';
+import { describeManager, managedBy, revisionOf, uninstalledRelease } from '../../snapshot/managed-by.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
@@ -44,6 +38,8 @@ export function reinstallFix(known: Case, departed: ObjectName | undefined, sure
   } = trace ?? (departed || known.passedOver.size > 0 ? undefined : hintedDeparture(known)) ?? {};
   const traced = last ? { kind, namespace, name: last } : undefined;
   const ran = traced ?? departed;
+  // A hint is named, and shapes no command.
+  const seen = trace ? ran : departed;
   const leftover =
     trace?.account ??
     candidates.find(
@@ -58,17 +54,10 @@ export function reinstallFix(known: Case, departed: ObjectName | undefined, sure
   ];
   const witness =
     [...own, crdOf(view, inquiry)].find((object) => managedBy(view, object)) ??
-    inquiry.objects.slice(0, 1).find((object) => uninstalledRelease(view, object, ran?.namespace));
-  const home = (departed ?? ran)?.namespace;
+    inquiry.objects.slice(0, 1).find((object) => uninstalledRelease(view, object, seen?.namespace));
+  const home = (departed ?? seen)?.namespace;
   const isClosed = isTerminating(view, home);
-  const namesake = !isClosed && ran ? releaseNamedIn(view, ran) : undefined;
-  const rollback = rollbackOf(view, namesake);
-  const isOwn = !!witness && own.includes(witness);
-  const installed = witness && installation(view, witness, isOwn, isClosed);
-  const way =
-    namesake && rollback && !isOwn
-      ? { ...rollback, summary: `It is named after ${describeManager(namesake)}: ${rollback.summary}` }
-      : installed;
+  const way = witness && installation(view, witness, own.includes(witness), isClosed);
   const programs = programsOf(view, principal?.workload, ran);
   const [usual] = inquiry.entry?.controller.workloads?.filter((each) => !each.includes('*')) ?? [];
   const name = departed

@@ -3,15 +3,16 @@ import type { Fix } from '../../actions/fix.ts';
 import { byHand } from '../../actions/fix.ts';
 import { wake } from '../../actions/workload.ts';
 import { leastOf } from '../../model/confidence.ts';
+import { groupBy } from '../../model/group-by.ts';
 import type { Confidence, Evidence } from '../../model/report.ts';
-import { isRead, isWidened, whyNotGranted } from '../../rbac/escalation.ts';
+import { isRead, isWidened, mayEscalate, nameInRule, whyNotGranted } from '../../rbac/escalation.ts';
 import { accountOf } from '../../rbac/identity.ts';
 import { type AccessDecision, describeAccess } from '../../rbac/review.ts';
 import type { Access } from '../../snapshot/question.ts';
-import { qualifiedName, sentences } from '../../text/phrases.ts';
+import { count, listOf, qualifiedName, sentences } from '../../text/phrases.ts';
 import type { Draft } from '../finding.ts';
 import type { Hold } from '../subjects.ts';
-import { gapBehind } from './lasting-fix.ts';
+import { type Gap, gapBehind } from './lasting-fix.ts';
 
 const CERTAINTY: Record<AccessDecision['by'], Confidence> = {
   review: 'confirmed',
@@ -43,24 +44,10 @@ export function deniedPermission(
   const accesses = [access, ...also];
   const gap = confidence === 'possible' ? undefined : gapBehind(hold, access);
   const temporary = grantFix(hold, accesses, decision, confidence);
-  const lasting: Fix[] = gap
-    ? [
-        {
-          ...harmOf(hold, accesses),
-          ...gap.fix,
-          // A log is only a claim, and what stuckctl would not grant for a while needs more thought for good.
-          warning: sentences([
-            gap.fix.warning,
-            temporary.actions ? undefined : 'Do this only if you trust it with those rights.',
-          ]),
-          effects: [
-            { grants: access, for: hold.object },
-            { resumes: hold.object.type, finalizer: hold.finalizer },
-          ],
-        },
-      ]
-    : [];
-  const fixes = { right: [temporary, ...lasting], role: [...lasting, temporary], many: lasting };
+  const lasting = gap && lastingFix(hold, access, gap);
+  const fixes = lasting
+    ? { right: [temporary, lasting], role: [lasting, temporary], many: [lasting] }[gap.extent]
+    : [temporary];
   return {
     key: `${access.user}|${gap?.key ?? `${access.verb}|${access.group}|${access.resource}`}`,
     confidence,
@@ -68,15 +55,63 @@ export function deniedPermission(
     subject: account ? { kind: 'ServiceAccount', ...account } : { kind: 'User', name: access.user },
     part: `its right to ${describeAccess({ ...access, verb: verbs, name: undefined, namespace: undefined })}`,
     evidence: [...evidence, check, ...(gap?.seen ? [{ text: gap.seen, source: 'RBAC' }] : [])],
-    fixes: fixes[gap?.extent ?? 'right'],
+    fixes,
   };
 }
 
-/** A write that stuckctl would not grant may do anything. */
-function harmOf({ view, object }: Hold, accesses: Access[]): Pick<Fix, 'risk' | 'loses'> {
-  return accesses.some((each) => !isRead(each) && whyNotGranted(view, object, each))
-    ? { risk: 'data-loss', loses: 'Whatever the controller changes or deletes with it.' }
-    : { risk: 'repair' };
+/** A denial is only a claim, so it gets nothing for good for a stranger, and nobody a way to further rights. */
+function lastingFix(hold: Hold, access: Access, { fix, rights }: Gap): Fix | undefined {
+  if (!actsFor(hold, access.user) || rights.some(mayEscalate)) return undefined;
+  const accesses = rights.map((right) => ({ ...right, user: access.user }));
+  const { risk, loses } = harmOf(hold, accesses);
+  return {
+    ...fix,
+    risk,
+    loses: loses ?? fix.loses,
+    warning: sentences([fix.warning, describeRights(hold, accesses)]),
+    effects: [
+      { grants: { ...access, name: undefined }, for: hold.object },
+      { grants: access, for: hold.object },
+      { resumes: hold.object.type, finalizer: hold.finalizer },
+    ],
+  };
+}
+
+/** It is the controller's account, or one that the object names for the controller to act as. */
+function actsFor({ object, controller }: Hold, user: string): boolean {
+  const account = accountOf(user);
+  return (
+    user === controller?.principal.user ||
+    !!object.body?.references?.some(
+      ({ kind, name, namespace = object.namespace }) =>
+        /serviceaccount$/i.test(kind ?? '') && name === account?.name && namespace === account.namespace,
+    )
+  );
+}
+
+/** A role may have many rules, so those that stuckctl would not grant come first. */
+function describeRights(hold: Hold, accesses: Access[]): string | undefined {
+  const graveFirst = new Set([...accesses.filter((each) => isGrave(hold, each)), ...accesses]);
+  const rules = groupBy([...graveFirst], (each) => describeAccess({ ...each, verb: '' }));
+  const phrases = [...rules].map(([what, alike]) => {
+    const verbs = listOf([...new Set(alike.map(({ verb }) => verb))], 8);
+    return `${verbs} ${alike[0]?.name || verbs === 'create' ? '' : 'all '}${what}${alike[0]?.namespace ? '' : ' cluster-wide'}`;
+  });
+  const more = phrases.length > 3 ? `; and more, on ${count(phrases.length - 3, 'other resource')}` : '';
+  return phrases.length > 0 ? `That lets it ${phrases.slice(0, 3).join('; ')}${more}.` : undefined;
+}
+
+/** A right that stuckctl would not grant may do anything, unless it only reads one object. */
+const isGrave = ({ view, object }: Hold, access: Access): boolean =>
+  !(isRead(access) && nameInRule(access)) && !!whyNotGranted(view, object, access);
+
+function harmOf(hold: Hold, accesses: Access[]): Pick<Fix, 'risk' | 'loses'> {
+  const grave = accesses.filter((each) => isGrave(hold, each));
+  if (grave.length === 0) return { risk: 'repair' };
+  return {
+    risk: 'data-loss',
+    loses: `Whatever the controller ${grave.every(isRead) ? 'does with what it reads' : 'changes or deletes with it'}.`,
+  };
 }
 
 export function grantFix(

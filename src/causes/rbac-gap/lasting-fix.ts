@@ -3,7 +3,7 @@ import type { Fix } from '../../actions/fix.ts';
 import { revertWarning, rollbackOf } from '../../actions/workload.ts';
 import { type Command, invoke, script } from '../../model/command.ts';
 import { groupBy } from '../../model/group-by.ts';
-import { isWidened } from '../../rbac/escalation.ts';
+import { isWidened, mayEscalate } from '../../rbac/escalation.ts';
 import { appliesIn, type Grant, grantsBySubject, rbacCoverage, ruleAllows } from '../../rbac/grants.ts';
 import { accountOf } from '../../rbac/identity.ts';
 import { objectOfAccess } from '../../rbac/review.ts';
@@ -22,18 +22,42 @@ export interface Gap {
   key: string;
   seen?: string;
   fix: Pick<Fix, 'summary' | 'command' | 'warning' | 'loses'>;
+  /** All that the command allows, which is more than was denied. */
+  rights: Right[];
   /** What is lost: this right alone, a whole role, or the rights to so many objects that no single grant helps. */
   extent: 'right' | 'role' | 'many';
 }
 
-const VERBS = ['get', 'list', 'watch', 'update', 'patch', 'delete'];
+type Right = Omit<Access, 'user'>;
+
 const rulesOf = (role: KubeObject | undefined): RoleRule[] => role?.body?.role?.rules ?? [];
-const allows = (role: KubeObject | undefined, access: Omit<Access, 'user'>): boolean =>
+const allows = (role: KubeObject | undefined, access: Right): boolean =>
   rulesOf(role).some((rule) => ruleAllows(rule, access));
 const grantsOfRole = (view: View, role: KubeObject | undefined): Grant[] =>
   view
     .memoFor(grantsOfRole, '', () => groupBy([...grantsBySubject(view).values()].flat(), (each) => each.role))
     .get(role) ?? [];
+
+function rightsIn(role: KubeObject): Right[] {
+  return rulesOf(role).flatMap(({ groups, resources, verbs, names }) =>
+    groups.flatMap((group) =>
+      resources.flatMap((resource) =>
+        (names.length > 0 ? names : [undefined]).flatMap((name) =>
+          verbs.map((verb) => ({ verb, group, resource, name, namespace: role.namespace })),
+        ),
+      ),
+    ),
+  );
+}
+
+/** The rights of a rule without names, wherever these bindings make it apply. */
+function rightsOn(
+  { group, resource }: Pick<Access, 'group' | 'resource'>,
+  verbs: string[],
+  bindings: { namespace?: string }[],
+): Right[] {
+  return bindings.flatMap(({ namespace }) => verbs.map((verb) => ({ verb, group, resource, namespace })));
+}
 
 /** Kubernetes rewrites its default roles, and those that it aggregates. */
 const isRewritten = ({ labels, managers }: KubeObject): boolean =>
@@ -72,7 +96,7 @@ export function gapBehind(hold: Hold, access: Access): Gap | undefined {
     (dangling && !another ? roleGone(view, dangling.binding, type, verbs) : undefined) ??
     (role && !isPruned
       ? ruleLacking(view, access, account, role)
-      : noRole(view, access, account, own, verbs, isPruned));
+      : noRole(view, access, account, own, verbs));
   return gap && isFirstOfMany ? { ...gap, extent: 'many' } : gap;
 }
 
@@ -103,6 +127,8 @@ function roleGone(view: View, binding: KubeObject, type: string, verbs: string[]
     key: role,
     extent: 'role',
     seen: `${view.label(binding)} names ${role}, which does not exist.`,
+    // Any binding may name a ClusterRole. What a release restores is not for a denial to choose.
+    rights: rollback ? [] : rightsOn(splitTypeKey(type), verbs, [{ namespace }]),
     fix:
       release && rollback
         ? { ...rollback, summary: `Restore ${role} from ${describeManager(release)}: ${rollback.summary}` }
@@ -114,7 +140,7 @@ function roleGone(view: View, binding: KubeObject, type: string, verbs: string[]
 }
 
 /** Operators also ship roles for people, which nothing binds either. Those write no status and keep to one API group. */
-function bindingGone({ view, object }: Hold, access: Access, account: Named): Gap | undefined {
+function bindingGone({ view, object, controller }: Hold, access: Access, account: Named): Gap | undefined {
   const { group, resource } = splitTypeKey(object.type);
   const isForController = (role: KubeObject): boolean =>
     allows(role, { verb: 'watch', group, resource }) &&
@@ -130,22 +156,24 @@ function bindingGone({ view, object }: Hold, access: Access, account: Named): Ga
       (role) =>
         !isRewritten(role) &&
         !Object.keys(role.labels ?? {}).some((key) => key.includes('aggregate-to-')) &&
-        grantsOfRole(view, role).length === 0,
+        grantsOfRole(view, role).length === 0 &&
+        !rightsIn(role).some(mayEscalate),
     ),
   );
   const roles = unbound.filter(
     (role) =>
       allows(role, access) &&
-      (!role.namespace || (role.namespace === access.namespace && !isWidened(view, access))),
+      (role.namespace
+        ? role.namespace === access.namespace && !isWidened(view, access)
+        : access.user === controller?.principal.user),
   );
-  const breadth = (role: KubeObject): number =>
-    VERBS.filter((verb) => allows(role, { ...access, verb })).length;
-  const [role] = roles.sort((a, b) => breadth(b) - breadth(a));
+  const [role] = roles.sort((a, b) => rightsIn(a).length - rightsIn(b).length);
   return (
     role && {
       key: 'binding',
       extent: 'role',
       seen: `${view.label(role)} allows that, and no binding uses it.`,
+      rights: rightsIn(role),
       fix: {
         summary: `Bind ServiceAccount ${qualifiedName(account)} to ${view.label(role)} again, if that is its role.`,
         command: bind(role, account, role.namespace),
@@ -155,12 +183,18 @@ function bindingGone({ view, object }: Hold, access: Access, account: Named): Ga
 }
 
 function ruleLacking(view: View, access: Access, account: Named, role: KubeObject): Gap | undefined {
-  const isShared = grantsOfRole(view, role).some(({ subject }) => subject !== access.user);
+  const grants = grantsOfRole(view, role);
+  const isShared = grants.some(({ subject }) => subject !== access.user);
   if (isShared || isRewritten(role)) return ownRole(view, access, account, [access.verb]);
   const value = { apiGroups: [access.group], resources: [access.resource], verbs: [access.verb] };
   return {
     key: view.label(role),
     extent: 'right',
+    rights: rightsOn(
+      access,
+      [access.verb],
+      grants.map(({ binding }) => binding),
+    ),
     fix: {
       summary: `To fix it for good, add that permission to ${view.label(role)}.`,
       command: kubectl(
@@ -184,6 +218,7 @@ function ownRole(view: View, access: Access, account: Named, verbs: string[]): G
   return {
     key: `${verb}|${what}`,
     extent: 'right',
+    rights: rightsOn(access, verbs, [{ namespace }]),
     fix: {
       summary: `To fix it for good, give ServiceAccount ${qualifiedName(account)} a role for that.`,
       command: script([
@@ -194,15 +229,8 @@ function ownRole(view: View, access: Access, account: Named, verbs: string[]): G
   };
 }
 
-/** A binding to a shared role leaves no trace, so the nearest default role stands in for it. */
-function noRole(
-  view: View,
-  access: Access,
-  account: Named,
-  own: Grant[],
-  verbs: string[],
-  isPruned: boolean,
-): Gap | undefined {
+/** A binding to a shared role leaves no trace. No default role stands in for it: even `edit` may impersonate. */
+function noRole(view: View, access: Access, account: Named, own: Grant[], verbs: string[]): Gap | undefined {
   const { namespace } = access;
   const who = `ServiceAccount ${qualifiedName(account)}`;
   const where = namespace ? `in namespace ${namespace}` : 'cluster-wide';
@@ -211,22 +239,15 @@ function noRole(
       ? `${who} is bound ${where} only by ${listOf(own.map(({ binding }) => view.label(binding)))}.`
       : `No binding gives ${who} a role ${where}.`;
   const fallback = ownRole(view, access, account, verbs);
-  const edit = view.objects.get({ type: Types.clusterRole, name: 'edit' });
-  const isEnough = isPruned && fallback && namespace && allows(edit, access);
   const restore = `Restore the RoleBinding or ClusterRoleBinding that gave ${who} its rights.`;
   return {
     key: 'binding',
     extent: 'role',
     seen,
-    fix: isEnough
-      ? {
-          summary: `${restore} If its manifest is lost, bind ClusterRole edit in the namespace.`,
-          loses: 'It may then change and delete most objects there, and read Secrets.',
-          command: bind({ name: 'edit' }, account, namespace),
-        }
-      : {
-          summary: `${restore} ${fallback ? 'If its manifest is lost, give it a role for the type that it is denied.' : 'A terminating namespace takes no new RoleBinding.'}`,
-          command: fallback?.fix.command,
-        },
+    rights: fallback?.rights ?? [],
+    fix: {
+      summary: `${restore} ${fallback ? 'If its manifest is lost, give it a role for each type that it is denied.' : 'A terminating namespace takes no new RoleBinding.'}`,
+      command: fallback?.fix.command,
+    },
   };
 }

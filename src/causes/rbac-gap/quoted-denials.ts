@@ -75,7 +75,7 @@ export function quotedDenials(hold: Hold): { access: Access; finding: Draft }[] 
     );
     if (decision?.allowed) return [];
     const finding = deniedPermission(hold, access, decision, confidence, [asEvidence(view, line)]);
-    // Anyone may post an event, so one alone orders nothing beyond the object's own namespace.
+    // Anyone may post an event, so one alone orders nothing for good, or beyond the object's own namespace.
     const logged = (): boolean =>
       !!controller &&
       logsOf(view, controller.principal).some(({ text }) =>
@@ -85,7 +85,7 @@ export function quotedDenials(hold: Hold): { access: Access; finding: Draft }[] 
       !!access.namespace &&
       access.namespace === object.namespace &&
       (onType(access) || !isWidened(view, access));
-    const hearsay = line.medium === 'event' && !confined && !logged();
+    const hearsay = line.medium === 'event' && !logged();
     return {
       access,
       finding: hearsay
@@ -97,7 +97,7 @@ export function quotedDenials(hold: Hold): { access: Access; finding: Draft }[] 
                 [access],
                 decision,
                 finding.confidence,
-                'only an event, which anyone may post, asks for it',
+                confined ? undefined : 'only an event, which anyone may post, asks for it',
               ),
             ],
           }
