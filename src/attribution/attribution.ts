@@ -60,6 +60,11 @@ export function attribute(view: View, object: KubeObject, finalizer: string): At
   });
 }
 
+/** The verdict if no workload is passed over, and no write is put down to a guess. A change has to suit both. */
+export function withoutGuesses({ known }: Attribution): Attribution {
+  return decide({ ...known, guesses: false, passedOver: new Map(), choice: choose(known, known.standing) });
+}
+
 const UNCOUNTED: Watches = { extra: 0, byName: 0, evidence: [], unread: 'The watches were not counted.' };
 
 /** Gathers no more than the verdict needs: the watches and the events of workloads are costly to read. */
@@ -74,7 +79,8 @@ function caseOf(view: View, inquiry: Inquiry, search: Search): Case {
     const standing = existing.filter((each) => !cleared.has(each));
     const passedOver = rulingsOn(standing, (each) => whyPassedOver(each, scene));
     const contenders = standing.filter((each) => !passedOver.has(each));
-    return { ...scene, search, standing, cleared, passedOver, choice: choose(scene, contenders) };
+    const choice = choose(scene, contenders);
+    return { ...scene, search, standing, cleared, passedOver, choice, guesses: true };
   };
 
   const first = weigh(UNCOUNTED);

@@ -11,7 +11,7 @@ import { isPodOf } from './holders.ts';
 import { crdOf, installerOf } from './identity.ts';
 import { orphanedWebhookOf } from './installs.ts';
 import { describePrincipal, type Principal } from './principals.ts';
-import { departedNamesakes } from './traces.ts';
+import { departedNamesakes, likelyNamesake } from './traces.ts';
 import type { Case, Verdict } from './verdict.ts';
 
 const MOST_RULED_OUT = 3;
@@ -36,8 +36,9 @@ export function departedOf(view: View, known: Case): ObjectName | undefined {
     const { workload, account } = leftover.principal;
     return view.nameOf(workload ?? { type: Types.serviceAccount, ...account });
   }
-  const { kind = 'Deployment', namespace, name, firm, added } = known.traces[0] ?? {};
-  return name && (firm || added) ? { kind, namespace, name } : undefined;
+  const [trace] = known.traces;
+  const { kind = 'Deployment', namespace, name } = trace ?? likelyNamesake(view, known.inquiry) ?? {};
+  return name && (!trace || trace.firm || trace.added) ? { kind, namespace, name } : undefined;
 }
 
 /** The evidence for a verdict, as a report gives it. */
@@ -123,7 +124,8 @@ function hinted(known: Case): Evidence[] {
   const { view, inquiry, passedOver } = known;
   const namesakes =
     passedOver.size > 0 && !inquiry.entry?.controller.workloads ? departedNamesakes(view, inquiry) : [];
-  const alike = namesakes.filter((each) => isHintedFor(known, each));
+  const likely = likelyNamesake(view, inquiry);
+  const alike = likely ? [likely] : namesakes.filter((each) => isHintedFor(known, each));
   const names = (alike.length > 0 ? alike : namesakes).map(({ namespace, name = '' }) =>
     qualifiedName({ namespace, name }),
   );

@@ -21,10 +21,11 @@ export function compareInstalls(
   view: View,
   inquiry: Inquiry,
   object: KubeObject | undefined,
+  byInstaller = true,
 ): 'together' | 'apart' | undefined {
   const crd = crdOf(view, inquiry);
   const marks = [
-    installerOf,
+    ...(byInstaller ? [installerOf] : []),
     ...partLabelsOf(inquiry, crd).map(
       ([key]) =>
         (each: KubeObject | undefined) =>

@@ -26,6 +26,8 @@ export interface Weighed extends Scene {
   standing: Candidate[];
   /** Those among them that are not named as the controller, and why. */
   passedOver: Map<Candidate, Ruling>;
+  /** Whether a write may be put down to a mere guess. That will do for a diagnosis, and never for a change. */
+  guesses: boolean;
 }
 
 /** A write this fresh is looked at twice, which tells a controller that just left from one out of sight. */
@@ -113,7 +115,7 @@ function otherWrite(scene: Weighed): Evidence | undefined {
   return latestWrites(scene.view, scene.inquiry).items.find((act) => !isAccountedFor(scene, act))?.evidence;
 }
 
-/** The last write of an operator that left nothing but its webhook. Beside others' watches, that proves no absence. */
+/** It may be the last write of an operator that left nothing but its webhook. */
 function isLastWrite({ view, inquiry, watches }: Scene, { by, time }: Act): boolean {
   const webhook =
     (watches.only ? by === inquiry.manager : watches.extra > 0) && orphanedWebhookOf(view, inquiry);
@@ -122,9 +124,9 @@ function isLastWrite({ view, inquiry, watches }: Scene, { by, time }: Act): bool
   return !(view.since(home?.deletionTimestamp) - view.since(time) > NAMESPACE_SHUTDOWN);
 }
 
-/** Whether a pod that has left may have done it, or a workload that was passed over, and so forbids a removal. */
+/** Whether a pod that has left may have done it, or one that is guessed at. */
 function isAccountedFor(scene: Weighed, act: Act): boolean {
-  const { view, inquiry, traces, watches, passedOver } = scene;
+  const { view, inquiry, traces, watches, passedOver, guesses } = scene;
   const mayHaveWritten = ({ principal, permissions }: Candidate): boolean =>
     permissions.update !== 'none' && goesBy(principal, act.by);
   if ([...passedOver.keys()].some(mayHaveWritten)) return true;
@@ -139,7 +141,7 @@ function isAccountedFor(scene: Weighed, act: Act): boolean {
     const own = act.by === name || (added && act.by === inquiry.manager);
     return watches.only ? own || act.by === inquiry.manager || ago >= FRESH : own && isDistinctive(act.by);
   });
-  const accounted = byTrace || (traces.length === 0 && !isLive && isLastWrite(scene, act));
+  const accounted = byTrace || (guesses && traces.length === 0 && !isLive && isLastWrite(scene, act));
   if (!accounted || !(ago < FRESH)) return accounted;
   // A live Secret is never read.
   if (isLive && act.object.type === 'secrets') return false;

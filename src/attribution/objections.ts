@@ -6,7 +6,7 @@ import { compareInstalls } from './installs.ts';
 import type { Scene } from './life.ts';
 import { areRelated } from './names.ts';
 import { groupsWrittenBy } from './permissions.ts';
-import { departedNamesakes } from './traces.ts';
+import { departedNamesakes, likelyNamesake } from './traces.ts';
 
 // A project's controllers share a field manager, have RBAC for each other's types and log each other's objects.
 // These rules keep the one that is left from being named for the one that has gone. They clear nothing: a workload
@@ -21,19 +21,29 @@ interface Objection {
 export const objections: Objection[] = [
   {
     name: 'installed-apart',
-    because: ({ principal }, { view, inquiry }, own) =>
+    // One operator's CRDs may come in several releases, while a project's own label says that it has another part.
+    because: (candidate, scene, own) =>
       own.length > 0 &&
-      compareInstalls(view, inquiry, principal.workload) === 'apart' &&
+      compareInstalls(
+        scene.view,
+        scene.inquiry,
+        candidate.principal.workload,
+        hadAnother(candidate, scene),
+      ) === 'apart' &&
       'is the controller of other types, and was installed with other CRDs',
   },
   {
     name: 'reads-only',
-    because: ({ permissions: { update, reconcile } }, { inquiry: { objects, type } }, own) =>
-      own.length > 0 &&
-      !own.includes(type.group) &&
-      !reconcile &&
-      (update === 'none' || objects.some(({ body }) => body?.conditions?.length)) &&
-      `is the controller of ${own[0]}, and may not write the status of ${type.kind} objects`,
+    because: (candidate, scene, own) => {
+      const { objects, type } = scene.inquiry;
+      const { update, reconcile } = candidate.permissions;
+      if (own.length === 0 || own.includes(type.group) || reconcile) return false;
+      return (
+        (update === 'none' ||
+          (objects.some(({ body }) => body?.conditions?.length) && hadAnother(candidate, scene))) &&
+        `is the controller of ${own[0]}, and may not write the status of ${type.kind} objects`
+      );
+    },
   },
   {
     name: 'outlived-controller',
@@ -47,6 +57,7 @@ export const objections: Objection[] = [
         own.some((group) => areRelated(group, inquiry.type.group));
       return (
         (traces.length > 0 ||
+          !!likelyNamesake(view, inquiry) ||
           (isSilentSibling &&
             (isMismatch(inquiry, candidate) || departedNamesakes(view, inquiry).length > 0))) &&
         `is the controller of ${own[0]}, and its role does not name the status of ${inquiry.type.kind} objects`
@@ -61,6 +72,16 @@ export const objections: Objection[] = [
       'names the object in its log only while it works on another',
   },
 ];
+
+/** Whether anything shows that the type had a controller other than this workload. */
+function hadAnother(candidate: Candidate, { view, inquiry, traces, candidates }: Scene): boolean {
+  return (
+    traces.length > 0 ||
+    isMismatch(inquiry, candidate) ||
+    candidates.some((other) => other !== candidate && other.permissions.namesStatus) ||
+    !!likelyNamesake(view, inquiry)
+  );
+}
 
 /** A role that names the status of some types, and not of this one, is that of the controller of those. */
 function ownGroupsOf({ view, inquiry }: Scene, { principal, permissions }: Candidate): string[] {

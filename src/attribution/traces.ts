@@ -129,6 +129,15 @@ export function departedNamesakes(view: View, inquiry: Inquiry): Departure[] {
     .filter((departure) => !leftBefore(view, inquiry, departure));
 }
 
+/** The namesake whose namespace came with the CRD or served its webhook. Others may live there, so it is no trace. */
+export function likelyNamesake(view: View, inquiry: Inquiry): Departure | undefined {
+  return departedNamesakes(view, inquiry).find(
+    ({ namespace: name = '' }) =>
+      compareInstalls(view, inquiry, view.objects.get({ type: Types.namespace, name })) === 'together' ||
+      orphanedWebhookOf(view, inquiry)?.service.namespace === name,
+  );
+}
+
 function leftBefore(view: View, { objects }: Inquiry, departure: Departure): boolean {
   return objects.some(
     ({ createdAt }) => view.since(departure.until) - view.since(createdAt) > lastBreathOf(departure),
@@ -206,14 +215,6 @@ function tieOf(
   )
     return tied(true, `Its role is that of the controller of ${type.kind} objects.`, 'RBAC');
 
-  if (added && namespace) {
-    const home = view.objects.get({ type: Types.namespace, name: namespace });
-    const by = `It wrote as "${manager}", which added the finalizer, and its namespace`;
-    if (compareInstalls(view, inquiry, home) === 'together')
-      return tied(false, `${by} was installed with the CRD.`, 'labels and annotations');
-    if (orphanedWebhookOf(view, inquiry)?.service.namespace === namespace)
-      return tied(false, `${by} served the webhook for ${type.kind} objects.`, 'webhooks');
-  }
   const crd = crdOf(view, inquiry);
   const release = releaseOf(crd);
   const inRelease =

@@ -175,6 +175,14 @@ export const verdictRules: VerdictRule[] = [
     },
   },
   {
+    name: 'maybe-last-write',
+    when: 'Only a webhook that was left behind suggests that a write since the deletion was the last.',
+    decide: (known) => {
+      const sign = signOfLife({ ...known, guesses: false });
+      return sign && missing('possible', `${sign.text} Nothing shows that the writer has stopped since.`);
+    },
+  },
+  {
     name: NOT_ALL_READ,
     when: 'One of the next three rules holds, but some evidence was refused, failed or was skipped.',
     decide: (known) => {

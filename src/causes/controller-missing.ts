@@ -3,6 +3,7 @@ import { forceFix, releaseFixes, stripFix } from '../actions/strip.ts';
 import { stoppedAgentOf } from '../attribution/agents.ts';
 import type { Attribution } from '../attribution/attribution.ts';
 import { departedOf, goneSince } from '../attribution/grounds.ts';
+import { orphanedWebhookOf } from '../attribution/installs.ts';
 import { describeLease } from '../attribution/leases.ts';
 import { asEvidence } from '../messages/statements.ts';
 import { qualifiedName } from '../text/phrases.ts';
@@ -27,14 +28,17 @@ export const controllerMissing = defineCause({
         hold.attribution.confidence !== 'possible' &&
         missing(hold, hold.attribution),
     },
-    /** Beside another cause, a mere doubt is worth telling only if it has a name. */
+    /** Beside another cause, a mere doubt is worth telling only if it has a name, or has left its webhook behind. */
     traced: {
       examines: 'operator',
       role: 'beside',
       find: (hold, earlier) =>
         earlier.length > 0 &&
         hold.attribution.state === 'missing' &&
-        !!departedOf(hold.view, hold.attribution.known) &&
+        !!(
+          departedOf(hold.view, hold.attribution.known) ??
+          orphanedWebhookOf(hold.view, hold.attribution.inquiry)
+        ) &&
         missing(hold, hold.attribution),
     },
     suspected: {

@@ -7,6 +7,8 @@ import {
   deleted,
   departed,
   early,
+  edit,
+  edits,
   FINALIZER,
   judge,
   lease,
@@ -99,6 +101,40 @@ describe('a surviving sibling', () => {
   });
 });
 
+describe('the only workload that may update the type', () => {
+  const status = { conditions: [{ type: 'Ready', status: 'True' }] };
+  const stopped = (...others) =>
+    sceneOf(
+      [
+        { ...widget({ by: 'manager' }), status },
+        operator('ops/maker', [ownTypes, ...edits], { replicas: 0 }),
+        others,
+      ],
+      counted(1),
+    );
+
+  test('is down, although it may not write the status, unless another account may', () => {
+    expect(judge(stopped()).causes).toMatchObject([{ code: 'controller-down' }]);
+    expect(rulings(judge(stopped(account('parts/maker', manages))))).toContain('maker reads-only');
+  });
+
+  test('is not missing because its CRDs come in two releases', () => {
+    const release = (name) => ({
+      'meta.helm.sh/release-name': name,
+      'meta.helm.sh/release-namespace': 'core',
+    });
+    const other = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'gears.core.acme.io', {
+      metadata: { annotations: release('acme') },
+    });
+    const running = edit(sibling(), 'Deployment', ({ metadata }) => {
+      metadata.annotations = release('acme');
+    });
+    const scene = sceneOf([widget({ by: 'manager' }), running, other], counted(2));
+    named(scene, 'widgets.acme.io').annotations = release('more-crds');
+    expect(judge(scene).causes).toMatchObject([{ attribution: { rule: 'workload-found' } }]);
+  });
+});
+
 test('a log line that only waits for the object names no controller, and permits no removal', () => {
   const gear = terminating(object('core.acme.io/v1', 'Gear', 'shop/g-1'), ['core.acme.io/cleanup']);
   const manifests = [
@@ -145,8 +181,10 @@ describe('a write since the deletion, beside a webhook', () => {
   const removed = (manifests, counts = counted(1)) =>
     removals(sceneOf([widget({ by: 'widgetd', wrote: 500 }), ...manifests], counts));
 
-  test('is the last of an operator whose Service is gone', () => {
-    expect(removed([webhook(['acme.io'])])).toEqual([`w-1 ${FINALIZER}`]);
+  test('may be the last of an operator whose Service is gone, and keeps the finalizer', () => {
+    const scene = sceneOf([widget({ by: 'widgetd', wrote: 500 }), webhook(['acme.io'])], counted(1));
+    expect(judge(scene).verdicts).toEqual(['controller-missing possible maybe-last-write']);
+    expect(removals(scene)).toEqual([]);
   });
 
   test.for([

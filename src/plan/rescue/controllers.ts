@@ -1,7 +1,7 @@
 import { commandFor, targetOf } from '../../actions/action.ts';
 import { kubectl, objectWords } from '../../actions/command.ts';
 import { revertWarning } from '../../actions/workload.ts';
-import { type Attribution, attribute } from '../../attribution/attribution.ts';
+import { type Attribution, attribute, withoutGuesses } from '../../attribution/attribution.ts';
 import { type Candidate, has } from '../../attribution/candidates.ts';
 import { isPlausible, isSibling } from '../../attribution/choice.ts';
 import { isMismatch } from '../../attribution/identity.ts';
@@ -75,13 +75,12 @@ export function controllersOf(
   const named = new Set(
     attributions.flatMap((each) => (each.state === 'present' ? each.controller.principal : [])),
   );
-  const suspects = [
-    ...new Map(attributions.flatMap(suspectsOf).map((each) => [each.principal, each])).values(),
-  ];
+  const readings = attributions.flatMap((each) => [each, withoutGuesses(each)]);
+  const suspects = [...new Map(readings.flatMap(suspectsOf).map((each) => [each.principal, each])).values()];
   const running = suspects
     .filter((each) => !isStopped(each))
     .map((each) => (named.has(each.principal) ? howToStop(view, each) : mayBeIt(view, object, each)));
-  const unseen = attributions.flatMap((each) =>
+  const unseen = readings.flatMap((each) =>
     each.state === 'unseen' && (suspectsOf(each).length === 0 || presentSign(each.known))
       ? {
           text: `The controller of ${each.inquiry.finalizer} is not known to be stopped. ${each.because[0]?.text ?? ''} Stop it wherever it runs, then run this again as someone who may read workloads and RBAC.`,
@@ -89,7 +88,7 @@ export function controllersOf(
       : [],
   );
   return {
-    against: running.length > 0 ? running : unseen,
+    against: running.length > 0 ? running : [...new Map(unseen.map((each) => [each.text, each])).values()],
     doubts: attributions.flatMap((each) =>
       each.state === 'missing' && each.confidence === 'possible'
         ? `No controller was found for ${each.inquiry.finalizer}. If it runs outside the cluster, stop it first.`
