@@ -54,7 +54,17 @@ describe('a field whose value is the name of the stuck object', () => {
     const all = [stuck('yard/east'), train('yard/express', { spec: { via: 'east' } })];
     const [cause] = causesOf(all, 'ERROR cannot delete yard/east: still in use by 1 Train');
     expect(cause).toMatchObject({ code: 'in-use', confidence: 'likely', subject: { name: 'express' } });
-    expect(advice(cause)).toContain('Delete what uses it');
+    expect(advice(cause)).not.toMatch(/delete/i);
+  });
+
+  test.for([
+    [{ region: 'east-1' }, 'possible', false],
+    [{ track: 'east-1' }, 'likely', true],
+  ])('%j is a %s user if the controller says only that there is one', ([spec, confidence, deletes]) => {
+    const all = [stuck('yard/east-1'), train('yard/express', { spec })];
+    const [cause] = causesOf(all, 'ERROR cannot delete yard/east-1: it is still in use');
+    expect(cause).toMatchObject({ code: 'in-use', confidence, subject: { name: 'express' } });
+    expect(advice(cause).includes('Delete what uses it')).toBe(deletes);
   });
 
   test.for([

@@ -16,7 +16,7 @@ import { isUnderWay } from '../patience.ts';
 import type { Hold } from '../subjects.ts';
 import { failureOf, unmountFix } from './blocker.ts';
 import { unsought } from './user-search.ts';
-import { type User, usersMeant, usersOf } from './users.ts';
+import { isByValue, type User, usersMeant, usersNamed, usersOf } from './users.ts';
 
 const MOST_NAMED = 5;
 
@@ -56,15 +56,17 @@ function usedBy(hold: Hold, all: User[], meant: User[], said?: Statement): (Draf
   const many = meant.length > 1;
   const heard = said ?? statements[0];
   const failure = named.map((user) => failureOf(view, user.object)).find((each) => each?.evidence.length);
+  const isLikely = said && (!meant.some(isByValue) || usersNamed(hold, meant, said.text).flat().length > 0);
   // With several kinds, or some unread, to delete these may free nothing.
-  const isSure = said && kinds.size === 1 && others.length === 0 && unsought(hold).length === 0;
+  const isSure =
+    said && !meant.some(isByValue) && kinds.size === 1 && others.length === 0 && unsought(hold).length === 0;
   const attachment = named.find((user) => user.object.type === Types.attachment)?.object;
   return [
     ...meant.map(({ object: on, link }): Wait => ({ on, type: 'used-by', via: viaOf(on, link) })),
     {
       key: object.uid,
-      confidence: said ? 'likely' : 'possible',
-      summary: said
+      confidence: isLikely ? 'likely' : 'possible',
+      summary: isLikely
         ? `${labels} still ${many ? 'use' : 'uses'} ${view.label(object)}.`
         : `${labels} still ${many ? 'refer' : 'refers'} to ${view.label(object)}, which its controller may be keeping for that reason.`,
       subject: view.nameOf(meant[0]?.object ?? object),

@@ -22,6 +22,9 @@ export interface User {
   incidental: boolean;
 }
 
+/** Any field may hold the same word by chance. */
+export const isByValue = ({ link }: User): boolean => link.by === 'value';
+
 /** The likeliest first. */
 export function usersOf(hold: Hold): User[] {
   const { view, object } = hold;
@@ -94,10 +97,8 @@ function isSharedWork({ view, object, finalizer }: Hold, dependent: KubeObject):
   );
 }
 
-/** Those that the words point to, by name, by kind, or as the dependents that they speak of. */
-export function usersMeant({ view, object }: Hold, users: User[], { text, kind, medium }: Statement): User[] {
-  // A denial or a refusal names kinds too, and has a cause of its own.
-  if (kind === 'denial' || kind === 'refusal') return [];
+/** Those whose name is in the text, and those whose kind is. */
+export function usersNamed({ view, object }: Hold, users: User[], text: string): [User[], User[]] {
   const words = new Set(namesIn(text.toLowerCase()));
   const own = endingsOf(view.nameOf(object).kind);
   const named = users.filter((user) => user.object.name !== object.name && words.has(user.object.name));
@@ -109,18 +110,29 @@ export function usersMeant({ view, object }: Hold, users: User[], { text, kind, 
       (type && user.object.type !== object.type && words.has(type.resource))
     );
   });
+  return [named, ofKind];
+}
+
+/** Those that the words point to, by name, by kind, or as the dependents that they speak of. */
+export function usersMeant(hold: Hold, users: User[], { text, kind, medium }: Statement): User[] {
+  const { view, object } = hold;
+  // A denial or a refusal names kinds too, and has a cause of its own.
+  if (kind === 'denial' || kind === 'refusal') return [];
+  const [named, ofKind] = usersNamed(hold, users, text);
   const outright = speaksOf('use', text);
   // "Failed to delete member m-1: timeout" names a user, and is an error of its own.
   if (!outright && kind === 'error' && (speaksOf('fault', text) || speaksOf('lack', text))) return [];
   const dependents = outright || speaksOf('dependents', text);
   if (!dependents && kind === 'routine' && speaksOf('progress', text)) return [];
   if (named.length + ofKind.length === 0) {
+    const words = new Set(namesIn(text.toLowerCase()));
     // Users of another kind do not stand in for a kind that the words name and that was not read.
     const elsewhere = [...refusedFor(view, object)].some((key) => {
       const type = key === object.type ? undefined : view.type(key);
       return type && (words.has(type.kind.toLowerCase()) || words.has(type.resource));
     });
-    return dependents && !elsewhere ? users.filter(({ incidental }) => !incidental) : [];
+    const likely = dependents && !elsewhere ? users.filter(({ incidental }) => !incidental) : [];
+    return likely.every(isByValue) ? likely : likely.filter((user) => !isByValue(user));
   }
   // A busy controller logs the kinds around an object all day, so there a kind alone points to nothing.
   const isMeant = ({ incidental, link }: User): boolean =>
