@@ -3,6 +3,7 @@ import { at, textAt } from '../model/json.ts';
 import { distil } from '../snapshot/distil/object.ts';
 import { type Words, wordsIn } from '../snapshot/names.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
+import { namespaceIn } from '../snapshot/secrets/values.ts';
 import { groupOf, Types, typeKey } from '../snapshot/types.ts';
 import type { Item } from './items.ts';
 import { homeGroup, versionOf } from './types/built-in.ts';
@@ -32,7 +33,8 @@ export function dumpedObjectOf(item: Item, loose: boolean, catalog?: Catalog): D
   const group = homeGroup(groupOf(apiVersion), kind);
   const type = typeKey({ group, resource: guessPlural(kind) });
   const words = wordsIn(type, raw);
-  const object = distil(type, raw, catalog);
+  // Which namespaces exist is known once all files are read, and the whole snapshot is masked again then.
+  const object = distil(type, raw, catalog, undefined, (word) => !!namespaceIn(word));
   // A server always prints a Namespace's spec. Without one it was cut off, and its finalizers are unknown.
   if (object.body?.namespace && at(raw, 'spec') === undefined) object.body.namespace = undefined;
   return detached({

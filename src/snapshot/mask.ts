@@ -1,8 +1,10 @@
+import type { KubeObject } from './schema/object.ts';
 import type { Snapshot } from './schema/snapshot.ts';
 import { loginsIn } from './secrets/logins.ts';
 import { secretValues } from './secrets/pairs.ts';
 import { tokensIn } from './secrets/tokens.ts';
-import type { IsName } from './secrets/values.ts';
+import { type IsName, namespaceIn } from './secrets/values.ts';
+import { Types } from './types.ts';
 
 const MASK = '***';
 const MAX_TEXT = 1500;
@@ -71,18 +73,29 @@ export function maskTexts<T>(part: T, isName?: IsName): T {
   return part;
 }
 
+/** The names and namespaces of these objects, and of those that they refer to. */
+export function namesOf(objects: KubeObject[]): IsName {
+  let names: Set<string> | undefined;
+  return (word) => {
+    names ??= new Set(
+      objects.flatMap((object) => [
+        ...[object, ...(object.body?.references ?? [])].flatMap(({ namespace, name }) =>
+          namespace ? [name, `${namespace}/`] : name,
+        ),
+        ...(object.type === Types.namespace ? [`${object.name}/`] : []),
+      ]),
+    );
+    const namespace = namespaceIn(word);
+    return names.has(namespace ? `${namespace}/` : word);
+  };
+}
+
 /** For a snapshot that comes from files. */
 export function maskSnapshot(snapshot: Snapshot): Snapshot {
   const { objects, vanished = [], ...rest } = snapshot;
   const ghosts = Object.values(rest.answers.ghosts).flatMap((all) => all.map(({ object }) => object));
   const all = [...objects, ...vanished, ...ghosts];
-  let names: Set<string> | undefined;
-  const isName: IsName = (word) => {
-    names ??= new Set(
-      all.flatMap((object) => [object, ...(object.body?.references ?? [])]).map(({ name }) => name),
-    );
-    return names.has(word);
-  };
+  const isName = namesOf(all);
   for (const part of [rest, ...all.map(({ body }) => body)]) maskTexts(part, isName);
   return snapshot;
 }

@@ -1,5 +1,6 @@
 import type { ObjectRef } from './question.ts';
 import type { KubeObject } from './schema/object.ts';
+import { namespaceIn } from './secrets/values.ts';
 import { Types } from './types.ts';
 
 /** Objects by type, namespace and name. It outlives a round of collection, so that none rebuilds it. */
@@ -53,8 +54,14 @@ export class ObjectIndex {
     return this.#names;
   }
 
-  /** Whether an object has that name, or a terminating one refers to it. */
+  /** Whether an object has that name, or a terminating one refers to it, or it lies in a namespace that exists. */
   isName(word: string): boolean {
+    const name = namespaceIn(word);
+    if (name)
+      return (
+        !!this.get({ type: Types.namespace, name }) ||
+        [...this.#types.values()].some((homes) => homes.has(name))
+      );
     return this.#referred.has(word) || this.names().has(word);
   }
 

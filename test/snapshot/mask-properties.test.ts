@@ -69,8 +69,6 @@ const many = { ...runs, numRuns: runs.numRuns * 20 };
 
 test('no value of a secret-like key survives, and the denial after it does', () => {
   const property = fc.property(pairOf(secretKey), (pair) => {
-    // That is how a reference is written.
-    fc.pre(!pair.includes('qz/qz') || !/secret|credentials|token|key/i.test(pair));
     const masked = mask(`request ${pair} gave ${message}`);
     expect(masked).not.toContain(MARK);
     expect(mask(masked)).toBe(masked);

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { parseSnapshot, SNAPSHOT_FORMAT } from '../../src/files/snapshot.ts';
 import { distil } from '../../src/snapshot/distil/object.ts';
 import { maskTexts } from '../../src/snapshot/mask.ts';
+import { ObjectIndex } from '../../src/snapshot/object-index.ts';
 import { snapshot } from '../../src/snapshot/schema/snapshot.ts';
 import { list, readDirectory } from '../dumps/samples.ts';
 import { object, terminating } from './build.ts';
@@ -50,6 +51,21 @@ test('a log keeps the name of a Secret that exists, and loses any other value', 
     'logs/depot/op/c.log': 'cannot open depot/s1 with secret=gate1 or secret=gate2\n',
   });
   expect(JSON.stringify(answers.logs)).toContain('secret=gate1 or secret=***');
+});
+
+test('the name of an absent Secret stays if its namespace exists, and a login of the same form goes', async () => {
+  const message =
+    'could not read secret: "depot/gate-login", tlsSecret=depot/gate-tls credentials=admin/hunter2';
+  const masked = message.replace('admin/hunter2', '***');
+  const safe = terminating(object('example.io/v1', 'Safe', 'shop/s1', { status: { message } }), ['a/b']);
+  const others = [
+    object('v1', 'Namespace', 'depot'),
+    object('rbac.authorization.k8s.io/v1', 'ClusterRole', 'admin'),
+  ];
+  const { objects } = await readDirectory({ 'all.json': list([safe, ...others]) });
+  expect(objects.find(({ name }) => name === 's1').body.messages[0].text).toBe(masked);
+  const index = new ObjectIndex(objects);
+  expect(maskTexts(message, (word) => index.isName(word))).toBe(masked);
 });
 
 test('a field that is added later is masked by default', () => {

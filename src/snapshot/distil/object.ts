@@ -1,7 +1,7 @@
 import type { Catalog } from '../../catalog/catalog.ts';
 import { at, listAt, mapAt, numberAt, textAt, textsAt } from '../../model/json.ts';
 import { kinWordsOf } from '../kinds.ts';
-import { maskTexts } from '../mask.ts';
+import { maskTexts, namesOf } from '../mask.ts';
 import type { Body } from '../schema/body.ts';
 import type { KubeObject } from '../schema/object.ts';
 import type { ObjectType } from '../schema/snapshot.ts';
@@ -32,8 +32,8 @@ export function distil(
   // An empty list tells such a body from that of an older snapshot, which did not keep them.
   if (REFERRING_TYPES.includes(type)) object.body.references = distilAnyKind(raw).references ?? [];
   if (mayNameExternals(type)) object.body.externalIds = externalIdsIn(raw);
-  const { references } = object.body;
-  maskTexts(object.body, (word) => !!(references?.some(({ name }) => name === word) || isName?.(word)));
+  const isOwn = namesOf([object]);
+  maskTexts(object.body, (word) => isOwn(word) || !!isName?.(word));
   return object;
 }
 

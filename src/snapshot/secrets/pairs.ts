@@ -35,8 +35,12 @@ const OTHER_KEYS: [key: RegExp, separator: RegExp][] = [
     ),
   ],
   // Whatever a diff or a validation error quotes is a part of a spec, and any field of that may hold a secret.
+  // An unsupported value is that of a field with a few fixed choices.
   [/./, OLD_VALUE],
-  [/^(?!metadata\.|.*name$)/i, new RegExp(`${FIELD_ERROR.source}(?=${QUOTE})`, 'y')],
+  [
+    /^(?!metadata\.|.*name$)/i,
+    new RegExp(`(?!\\S{0,100}: Unsupported)${FIELD_ERROR.source}(?=${QUOTE})`, 'y'),
+  ],
 ];
 const ELEMENT_TEXT = new RegExp(
   String.raw`((?:${QUOTE})?(?: [^<>]{0,200})?>)(?:<!\[CDATA\[.*?\]\]>|<value>)?.*?(?=<\\?/[\w:.-]{1,100}>)`,
@@ -45,17 +49,15 @@ const ELEMENT_TEXT = new RegExp(
 
 /** How the next error of a chain starts: with a kind and a quoted name, or with one of these words. */
 const NEXT_ERROR =
-  /[a-z]{1,63}(?:\.[\w.-]{1,253})? \\{0,8}"|(?:failed|unable|cannot|could|context|connection|not|no|error|invalid|timed|dial|rpc|the|waiting|still|operation) /iy;
+  /[a-z]{1,63}(?:\.[\w.-]{1,253})? \\{0,8}"|(?:failed|unable|cannot|could|context|connection|not|no|error|invalid|timed|dial|rpc|the|waiting|still|operation|admission) /iy;
 /** What follows the name of an object, a host or an image: a sentence, a port or a version. */
 const AFTER_NAME = /(?<= )[a-z]{1,20} [a-z(]|(?<=:)(?:\d{2,5}|v?\d+\.[\d.]+)(?![\w@])/iy;
 
-/** How Kubernetes writes a reference. */
-const NAMESPACED_NAME =
-  /^(?:[a-z][a-z0-9-]{0,62}\/[a-z][a-z0-9.-]{0,252}|(?:\\*"name(?:space)?\\*": ?\\*"[a-z0-9.-]+\\*",? ?){1,2})$/;
-const HYPHENATED_WORDS = /^[a-z]+(?:[.-](?:[a-z]+|\d+))+$/;
-/** An error rather than a value: `Unauthorized`, `AccessDenied: ...`, `oauth2: cannot ...` or `403 Forbidden`. */
+/** How a structured log writes a reference. */
+const REFERENCE = /^(?:\\*"name(?:space)?\\*": ?\\*"[a-z0-9.-]+\\*",? ?){1,2}$/;
+/** It says that it is an error: `Unauthorized`, `AccessDenied`, `oauth2: cannot ...` or `403 Forbidden`. */
 const MORE_PROSE =
-  /(?:[A-Z][a-z]+){0,5}[A-Z][a-z]{3,}(?![^\s:,"])|EOF\b|[a-z]{1,20}\d?: [a-z]{1,20} |[45]\d\d /y;
+  /(?:Unauthorized|Forbidden|(?:No|Invalid|Expired)[A-Z][A-Za-z]{1,40}(?=: )|[A-Za-z]{1,40}(?:Error|Exception|Denied|NotFound))(?![^\s:,"])|EOF\b|(?:oauth2|x509|tls|http): |[45]\d\d [A-Z]/y;
 
 const SCHEME = /(?:Bearer|Basic|Digest|Negotiate|Token|ApiKey) /iy;
 const COOKIES = /(?:\S+; (?=[\w.-]+=))+/y;
@@ -115,13 +117,12 @@ function valueAfter(text: string, key: Key): Span | undefined {
   );
 }
 
-function isReference(text: string, { start, end }: Span, { word, before }: Key, isName: IsName): boolean {
+function isReference(text: string, { start, end }: Span, { word }: Key, isName: IsName): boolean {
   if (!mayNameSecret(word)) return false;
   const value = text.slice(start, end);
   // As the API server names one, in the same message.
   if (text.replaceAll('\\', '').includes(`secrets "${value}"`)) return true;
-  const isSecretItself = /^secret$/i.test(word) && isNoun(word, before);
-  return NAMESPACED_NAME.test(value) || isName(value) || (isSecretItself && HYPHENATED_WORDS.test(value));
+  return REFERENCE.test(value) || isName(value);
 }
 
 /** A validator or a parser often quotes the value again, with no key before it. */

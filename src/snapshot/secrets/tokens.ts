@@ -19,7 +19,7 @@ const LONG_WORD = /(?:\barn:|(?<![\w/])\/(?:var\/lib|dev)\/)[\w:./@+=~-]+|([\w+/
 const LEAST_RANDOM = 16;
 /** What stands just before the ID of something that the user may have to look up. */
 const ID_LABEL =
-  /^(?:u?u?ids?|sha|digest|hash|checksum|commit|revision|container|containerd|cri|docker|sandbox|task|volume|disk|snapshot|balancer|zone|hostedzone|name)s?$/;
+  /^(?:u?u?ids?|sha|digest|hash|checksum|commit|revision|container|containerd|cri|docker|sandbox|task|volume|disk|snapshot|bucket|balancer|zone|hostedzone|name)s?$/;
 
 /** In a name such as CreateLaunchTemplateV2, most letters belong to words. In base64, few do. */
 function isRandomMixedCase(part: string): boolean {

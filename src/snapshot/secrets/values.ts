@@ -4,8 +4,13 @@ export interface Span {
   end: number;
 }
 
-/** Whether a word is the name of an object, or of one that an object refers to. */
+/** Whether a word is the name of an object, of one that an object refers to, or of one in a known namespace. */
 export type IsName = (word: string) => boolean;
+
+/** The namespace in `namespace/name`. A login has the same form, so it is a name only if that namespace is known. */
+export function namespaceIn(word: string): string | undefined {
+  return /^([a-z0-9-]{1,63})\/[a-z0-9][a-z0-9.-]{0,252}$/.exec(word)?.[1];
+}
 
 /**
  * A group at the start of a pattern is kept, and the rest of its match is hidden. Every repetition must be bounded, or
