@@ -17,6 +17,17 @@ function isFutureRevision(error: unknown): boolean {
   return error instanceof ApiError && /Too large resource version|future revision/.test(error.message);
 }
 
+/** A cache that lags behind another API server's refuses a revision in the same words as etcd, but catches up. */
+async function pastLag<T>(list: (freshConnection: boolean) => Promise<T>): Promise<T> {
+  for (let tried = 1; ; tried++) {
+    try {
+      return await list(tried > 1);
+    } catch (error) {
+      if (tried === CONNECTIONS_TRIED || !isFutureRevision(error)) throw error;
+    }
+  }
+}
+
 /** The revision at which a collection was listed. */
 export interface Listed {
   address: Address;
@@ -33,9 +44,10 @@ export async function cacheAheadOfEtcd(reader: Reader, lists: Listed[]): Promise
     .sort((a, b) => Number(b.revision) - Number(a.revision));
   if (!newest) return [];
   const exact = { resourceVersion: newest.revision, resourceVersionMatch: 'Exact' } as const;
-  const isAhead = await reader
-    .listMetadata(newest.address, () => true, { ...exact, fieldSelector: byName('stuckctl-revision-check') })
-    .then(() => false, isFutureRevision);
+  const fieldSelector = byName('stuckctl-revision-check');
+  const isAhead = await pastLag((freshConnection) =>
+    reader.listMetadata(newest.address, () => true, { ...exact, fieldSelector, freshConnection }),
+  ).then(() => false, isFutureRevision);
   const message = `it is at revision ${newest.revision}, which etcd has not reached, as after a restore of etcd. Lists may hide deletions. Restart every API server. Until then, name the object to diagnose.`;
   return isAhead ? [{ resource: "the API server's cache", reason: 'stale', message }] : [];
 }
@@ -64,7 +76,9 @@ export async function proveCache(
   const cached = await list({ resourceVersion: '0', freshConnection });
   if (!/^[1-9]\d*$/.test(cached.at)) return { verdict: 'inconclusive' };
   try {
-    const stored = await list({ resourceVersion: cached.at, resourceVersionMatch: 'Exact' });
+    const stored = await pastLag((fresh) =>
+      list({ resourceVersion: cached.at, resourceVersionMatch: 'Exact', freshConnection: fresh }),
+    );
     if (stored.uid === cached.uid && stored.version === cached.version) return { verdict: 'fresh' };
     const difference = !stored.uid
       ? 'the cache holds it, and etcd does not'
