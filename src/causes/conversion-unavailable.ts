@@ -104,16 +104,21 @@ function unlistable({ view, object }: Subject): Draft[] {
   });
 }
 
-/** For a live CRD. While its objects can be listed, only a client of another version is held up. */
+/** For a live CRD. A list proves nothing, as it may come from a cache that was filled while the webhook worked. */
 function foreseen({ view, object }: Subject): Draft | undefined {
   if (object.type !== Types.crd || object.deletionTimestamp) return undefined;
   const failure = view.type(object.name)?.conversionFailure;
   if (failure) return failedList(view, object.name, object, failure);
-  if (!isDead(backendOf(view, view.fetch(object)?.body?.crd?.conversion?.service))) return undefined;
-  const text = 'Its objects can be read, but a controller that uses another version cannot release them.';
+  const facts = view.fetch(object)?.body?.crd;
+  if (!isDead(backendOf(view, facts?.conversion?.service))) return undefined;
+  const preferred = view.type(object.name)?.version;
+  const converts = facts?.storage && preferred && facts.storage !== preferred;
+  const text = converts
+    ? `Its objects are stored as ${facts.storage}, and Kubernetes deletes them through ${preferred}.`
+    : 'Its objects can be read, but a controller that uses another version cannot release them.';
   return {
     ...deadConversion(view, object.name, object, { text, source: object.name }),
-    confidence: 'possible',
+    confidence: converts ? 'likely' : 'possible',
   };
 }
 
