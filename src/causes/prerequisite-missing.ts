@@ -3,11 +3,9 @@ import type { Fix } from '../actions/fix.ts';
 import { wake } from '../actions/workload.ts';
 import { targetsOf } from '../graph/references.ts';
 import type { Reason } from '../messages/bearing.ts';
-import { namespaceIn, unservedKindIn } from '../messages/kubernetes.ts';
-import { mentionsIn, namesKind, resolve } from '../messages/mentions.ts';
+import { namesKind } from '../messages/mentions.ts';
 import { asEvidence, type Statement } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
-import type { Confidence, ObjectName } from '../model/report.ts';
 import { distance } from '../snapshot/kinds.ts';
 import { ownersOf } from '../snapshot/ownership.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
@@ -20,6 +18,7 @@ import { failing, lastResorts, nameOfController } from './controller.ts';
 import type { Draft } from './finding.ts';
 import { isUnderWay } from './patience.ts';
 import { danglingIn } from './prerequisite-missing/dangling.ts';
+import { absentKind, absentObject } from './prerequisite-missing/named.ts';
 import type { Hold } from './subjects.ts';
 
 export const prerequisiteMissing = defineCause({
@@ -177,61 +176,5 @@ function restoreFix({ view, object }: Hold, label: string, namespace = ''): Fix 
     summary: `Restore ${label}, then trigger a reconcile.`,
     risk: 'repair',
     command: commandFor(wake(view, object)),
-  };
-}
-
-interface Missing {
-  subject: ObjectName;
-  label: string;
-  confidence: Confidence;
-}
-
-function absentObject({ view, object, controller, sampled }: Hold, text: string): Missing | undefined {
-  const referred = (object.body?.references ?? [])
-    .filter(({ name }) => text.includes(name))
-    .map(({ namespace }) => namespace);
-  const stated = namespaceIn(text);
-  const namespaces = [stated, ...referred, object.namespace, controller?.principal.account.namespace].filter(
-    Boolean,
-  );
-  const mentions = mentionsIn(view, text, namespaces.length > 0 ? namespaces : [undefined]).filter(
-    ({ after }) => speaksOf('notFound', after),
-  );
-  // Errors nest from the outside in, so the last name is the one that was not found.
-  const mention = mentions.at(-1);
-  if (
-    !mention ||
-    mentions.some((each) => each.refs[0]?.name === mention.refs[0]?.name && resolve(view, each))
-  )
-    return undefined;
-  const { refs } =
-    mentions.find((each) => each.qualified && each.refs[0]?.name === mention.refs[0]?.name) ?? mention;
-  // A database has roles too, and a vault has secrets. Only Kubernetes' own wording, or a reference, says that ours are meant.
-  const ours =
-    mentions.some(({ quoted, after }) => quoted && after.startsWith('" not found')) ||
-    referred.length > 0 ||
-    (mention.qualified && namespaces.includes(mention.refs[0]?.namespace));
-  if (!ours) return undefined;
-  const isAbsent = (ref: ObjectRef): boolean =>
-    sampled ? view.isAbsent(ref) : view.coverage(ref.type, ref.namespace) === 'whole';
-  const [ref] = refs;
-  if (ref?.type === Types.namespace && ref.name === object.namespace) return undefined;
-  return (
-    ref && {
-      subject: view.nameOf(ref),
-      label: view.label(ref),
-      confidence: refs.every(isAbsent) ? 'confirmed' : 'possible',
-    }
-  );
-}
-
-function absentKind({ view }: Hold, text: string): Missing | undefined {
-  const { kind, group } = unservedKindIn(text) ?? {};
-  if (!kind || view.typesNamed(kind, group).length > 0) return undefined;
-  const known = view.coverage(`${kind.toLowerCase()}.${group}`) === 'whole';
-  return {
-    subject: { kind: 'CustomResourceDefinition', name: `${kind}.${group}` },
-    label: `the CRD of ${kind} (${group})`,
-    confidence: known ? 'confirmed' : 'possible',
   };
 }

@@ -179,10 +179,10 @@ export function isOutdated(view: View, statement: Statement, all: Statement[]): 
     return true;
   if (medium !== 'log' || !error) return false;
   // Only its level made it an error, as with a warning about a deprecated field.
-  const slight = kind === 'error' && statement.weak && !isFailure(text);
-  return laterBy(SAME_ATTEMPT).some(
-    (each) => each.medium === 'log' && (slight ? isNews(each) : each.kind === 'wait' && !each.error),
-  );
+  const slight = kind === 'error' && !isFailure(text) && !speaksOf('fault', text);
+  const overtakes = (each: Statement): boolean =>
+    (each.kind === 'wait' && !each.error) || (slight && (statement.weak ? isNews(each) : isStep(each)));
+  return laterBy(SAME_ATTEMPT).some((each) => each.medium === 'log' && overtakes(each));
 }
 
 /** A condition keeps its time when only its message changes, and one that is not rewritten may still be true. */

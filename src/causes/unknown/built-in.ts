@@ -1,0 +1,153 @@
+// What to say, when no cause can be shown, of work that Kubernetes itself should have done.
+
+import { targetOf } from '../../actions/action.ts';
+import { kubectl } from '../../actions/command.ts';
+import { everythingCommand, ownerCommand } from '../../actions/fetching.ts';
+import type { Fix } from '../../actions/fix.ts';
+import { forceFix } from '../../actions/strip.ts';
+import { wake } from '../../actions/workload.ts';
+import { asEvidence, isSinceDeletion, statementsOn } from '../../messages/statements.ts';
+import { speaksOf } from '../../messages/topics.ts';
+import { script } from '../../model/command.ts';
+import type { Evidence } from '../../model/report.ts';
+import { conditionOf, nodeNamed } from '../../snapshot/facts.ts';
+import { Finalizers } from '../../snapshot/finalizers.ts';
+import type { KubeObject } from '../../snapshot/schema/object.ts';
+import { Types } from '../../snapshot/types.ts';
+import type { View } from '../../snapshot/view.ts';
+import type { Draft } from '../finding.ts';
+import { isRecent } from '../patience.ts';
+import type { BuiltInHold, LiveBlocker, Subject } from '../subjects.ts';
+import { lookAgain } from '../subjects.ts';
+
+export function idleController(hold: BuiltInHold): Draft {
+  const { view, object, finalizer, actor } = hold;
+  const isNamespace = object.type === Types.namespace;
+  const said = statementsOn(view, object)
+    .filter(
+      (statement) =>
+        isSinceDeletion(statement, object) && (statement.error || speaksOf('remainder', statement.text)),
+    )
+    .filter(
+      ({ source }) =>
+        !isNamespace || conditionOf(object, source.replace('condition ', ''))?.status === 'True',
+    );
+  const evidence = said.slice(0, 3).map((each) => asEvidence(view, each));
+  const partial = view.snapshot.gaps.length > 0;
+  if (partial)
+    evidence.push({ text: 'It may wait on something of a type that could not be read.', source: 'coverage' });
+  const mayHoldContent =
+    (finalizer === Finalizers.namespace || finalizer === Finalizers.crd) && evidence.length > 0;
+  const awaitsOthers = isNamespace || finalizer === Finalizers.foreground || finalizer === Finalizers.orphan;
+  const fetch: Fix = {
+    summary: 'Fetch what it may wait for, and diagnose that together with it.',
+    risk: 'repair',
+    command: everythingCommand(isNamespace ? object.name : object.namespace),
+  };
+  const dump = view.snapshot.source.type === 'dump';
+  const finding = idle(hold, actor, `removed ${finalizer}`, evidence, [
+    ...(partial && awaitsOthers ? [fetch] : []),
+    // A dump cannot show that nothing is left, and a write frees no namespace that has content.
+    ...(isNamespace && !dump ? wakeFixes(view, object) : []),
+    ...(mayHoldContent ? [] : [forceFix(view, object, finalizer)]),
+  ]);
+  if (!said.some(({ error }) => error)) return finding;
+  const summary = `The ${actor} has not removed ${finalizer}, and has reported an error.`;
+  return { ...finding, key: `${finding.key}|error`, summary };
+}
+
+export function neglectedBlocker(blocker: LiveBlocker): Draft {
+  const { view, object, waiter, edge, attempt } = blocker;
+  if (edge === 'contains')
+    return idle(blocker, 'namespace controller', 'deleted what is left', [], wakeFixes(view, waiter));
+  if (edge !== 'owns') return idle(blocker, 'API server', 'deleted what is left');
+  const deed = waiter.finalizers?.includes(Finalizers.orphan)
+    ? 'released the dependents'
+    : 'deleted what is left';
+  // The collector backs off for many minutes, and no write to either object wakes it.
+  const remove: Fix = {
+    summary: 'Delete the dependent in its place.',
+    risk: 'data-loss',
+    loses: 'A live object, which its owner was to take with it.',
+    actions: [{ do: 'delete', target: targetOf(view, object), force: false }],
+  };
+  return idle(blocker, 'garbage collector', deed, [], attempt?.ownerUid ? [] : [remove]);
+}
+
+function _unfinishedPod(subject: Subject): Draft {
+  const { view, object } = subject;
+  const name = object.body?.pod?.node;
+  if (!name || nodeNamed(view, name)) return idle(subject, 'kubelet', 'finished the pod');
+  const unread = {
+    text: `The pod is on Node ${name}, which was not read. A pod stays for as long as its node is unreachable.`,
+    source: view.label(object),
+  };
+  const look: Fix = {
+    summary: `See whether Node ${name} is Ready, and diagnose it together with the pod.`,
+    risk: 'repair',
+    command: kubectl('get', { type: Types.node, name }, '-o', 'yaml'),
+  };
+  return idle(subject, `kubelet of Node ${name}`, 'finished the pod', [unread], [look]);
+}
+
+function wakeFixes(view: View, namespace: KubeObject): Fix[] {
+  return [
+    { summary: 'Trigger a reconcile of the namespace.', risk: 'repair', actions: [wake(view, namespace)] },
+  ];
+}
+
+/** A part of Kubernetes itself should have acted on the object by now. */
+export function idle(
+  subject: Subject,
+  actor: string,
+  deed: string,
+  evidence: Evidence[] = [],
+  fixes: Fix[] = [],
+): Draft {
+  const { view, object } = subject;
+  lookAgain(subject);
+  return {
+    key: `${actor}|${deed}`,
+    confidence: 'possible',
+    summary: `The ${actor} has not yet ${deed}, and nothing that was read shows why.`,
+    subject: view.nameOf(object),
+    evidence:
+      evidence.length > 0
+        ? evidence
+        : [
+            {
+              text:
+                view.snapshot.source.type === 'dump'
+                  ? `The dump shows no error for ${view.label(object)}.`
+                  : `No admission, ownership or cache fault was found for ${view.label(object)}.`,
+              source: view.snapshot.source.type === 'dump' ? 'the dump' : 'probes',
+            },
+          ],
+    fixes: [
+      ...fixes.filter(({ risk }) => risk === 'repair'),
+      ...(fixes.some(({ command, risk }) => command && risk === 'repair') ? [] : [nextLook(subject, actor)]),
+      ...fixes.filter(({ risk }) => risk !== 'repair'),
+    ],
+  };
+}
+
+/** What Kubernetes does for an object often hangs on its owner, as a finished pod's finalizer does on its Job. */
+function nextLook(subject: Subject | LiveBlocker, actor: string): Fix {
+  const { view, object } = subject;
+  const [owner] = 'waiter' in subject ? [] : (object.owners ?? []);
+  const command = owner && ownerCommand(object, owner);
+  if (command && view.snapshot.source.type === 'dump')
+    return {
+      summary: `See whether its ${owner.kind} still exists, and in what state.`,
+      risk: 'repair',
+      command,
+    };
+  const recent = isRecent(view, 'waiter' in subject ? subject.waiter : object);
+  return {
+    summary: recent
+      ? `Give it time, as it backs off after errors, or read the log of the ${actor}.`
+      : `Read its events, and search the log of the ${actor} for its name.`,
+    risk: 'repair',
+    command: script([...(command && !recent ? [command] : []), kubectl('describe', object)]),
+  };
+}
