@@ -9,7 +9,7 @@ import {
   showObject,
 } from './article-steps.ts';
 import { defineCause } from './cause.ts';
-import { idle, idleController, neglectedBlocker } from './unknown/built-in.ts';
+import { idle, idleController, neglectedBlocker, unfinishedPod } from './unknown/built-in.ts';
 import { slowOperator } from './unknown/operator.ts';
 import { unseenContent } from './unknown/unseen-content.ts';
 

@@ -7,8 +7,9 @@ import { groupBy } from '../../model/group-by.ts';
 import type { Confidence, Evidence } from '../../model/report.ts';
 import { isRead, isWidened, mayEscalate, nameInRule, whyNotGranted } from '../../rbac/escalation.ts';
 import { accountOf } from '../../rbac/identity.ts';
-import { type AccessDecision, describeAccess } from '../../rbac/review.ts';
+import { type AccessDecision, describeAccess, objectOfAccess } from '../../rbac/review.ts';
 import type { Access } from '../../snapshot/question.ts';
+import { isBuiltInGroup } from '../../snapshot/types.ts';
 import { count, listOf, qualifiedName, sentences } from '../../text/phrases.ts';
 import type { Draft } from '../finding.ts';
 import type { Hold } from '../subjects.ts';
@@ -101,9 +102,15 @@ function describeRights(hold: Hold, accesses: Access[]): string | undefined {
   return phrases.length > 0 ? `That lets it ${phrases.slice(0, 3).join('; ')}${more}.` : undefined;
 }
 
-/** A right that stuckctl would not grant may do anything, unless it only reads one object. */
-const isGrave = ({ view, object }: Hold, access: Access): boolean =>
-  !(isRead(access) && nameInRule(access)) && !!whyNotGranted(view, object, access);
+/** A right that stuckctl would not grant may do anything, unless it only reads one object or is any controller's due. */
+function isGrave({ view, object, controller }: Hold, access: Access): boolean {
+  const isDue =
+    access.user === controller?.principal.user &&
+    !isBuiltInGroup(access.group) &&
+    objectOfAccess(access).type === object.type &&
+    ['update', 'patch'].includes(access.verb);
+  return !isDue && !(isRead(access) && nameInRule(access)) && !!whyNotGranted(view, object, access);
+}
 
 function harmOf(hold: Hold, accesses: Access[]): Pick<Fix, 'risk' | 'loses'> {
   const grave = accesses.filter((each) => isGrave(hold, each));

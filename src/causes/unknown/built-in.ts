@@ -74,7 +74,7 @@ export function neglectedBlocker(blocker: LiveBlocker): Draft {
   return idle(blocker, 'garbage collector', deed, [], attempt?.ownerUid ? [] : [remove]);
 }
 
-function _unfinishedPod(subject: Subject): Draft {
+export function unfinishedPod(subject: Subject): Draft {
   const { view, object } = subject;
   const name = object.body?.pod?.node;
   if (!name || nodeNamed(view, name)) return idle(subject, 'kubelet', 'finished the pod');
