@@ -1,3 +1,4 @@
+import { isAbout } from '../messages/about.ts';
 import { denialsIn } from '../messages/denial.ts';
 import { isSinceDeletion, type Statement } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
@@ -13,7 +14,6 @@ import { hintFor, principalsFor, suspectsFor, watchedBy } from './admitted.ts';
 import { type Health, healthOf } from './health.ts';
 import { differs, type Tie, type Ties, tiesOf, toolOf } from './identity.ts';
 import type { Inquiry } from './inquiry.ts';
-import { isAbout } from './lines.ts';
 import { logsNaming, logsOf, logsSought } from './logs.ts';
 import { isDistinctive } from './names.ts';
 import { type Permissions, permissionsOf } from './permissions.ts';

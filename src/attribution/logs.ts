@@ -1,4 +1,5 @@
 import { sidecars } from '../catalog/tools.ts';
+import { byNames, namingIn } from '../messages/about.ts';
 import { MAX_LINES } from '../messages/log-evidence.ts';
 import { type Statement, statementInLog } from '../messages/statements.ts';
 import { keyOf, type QuestionOf } from '../snapshot/question.ts';
@@ -7,7 +8,6 @@ import type { View } from '../snapshot/view.ts';
 import { healthOf } from './health.ts';
 import { holderOf } from './holders.ts';
 import { isRenewing } from './leases.ts';
-import { byNames, namingIn } from './lines.ts';
 import type { Principal } from './principals.ts';
 import { couldAsk, type Search } from './search.ts';
 

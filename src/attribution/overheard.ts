@@ -1,4 +1,5 @@
 import { components, sidecars } from '../catalog/tools.ts';
+import { byNames, namingIn } from '../messages/about.ts';
 import { type Statement, statementInLog } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
 import { rbacCoverage } from '../rbac/grants.ts';
@@ -7,7 +8,6 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { toolOf } from './identity.ts';
-import { byNames, namingIn } from './lines.ts';
 import { isAmong } from './names.ts';
 
 /**

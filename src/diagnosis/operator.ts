@@ -1,5 +1,4 @@
 import { attribute } from '../attribution/attribution.ts';
-import { isAbout } from '../attribution/lines.ts';
 import { logsNaming, logsOf } from '../attribution/logs.ts';
 import { isAmong, sharedWord } from '../attribution/names.ts';
 import { overheard } from '../attribution/overheard.ts';
@@ -11,6 +10,7 @@ import { traitsOf } from '../causes/registry.ts';
 import type { FinalizerSubject, Hold } from '../causes/subjects.ts';
 import { guessedWaits } from '../graph/inferred.ts';
 import type { Wait } from '../graph/wait.ts';
+import { isAbout } from '../messages/about.ts';
 import { weigh } from '../messages/bearing.ts';
 import { mentionsIn, resolve } from '../messages/mentions.ts';
 import { isSinceDeletion, type Statement, statementsOn } from '../messages/statements.ts';

@@ -42,7 +42,7 @@ const never = () => false;
 
 async function lockBooth({ spec }, api) {
   if (await api.get(door(spec.doorSecret))) return false;
-  throw new Error(`locking up: could not read secret ${namespace}/${spec.doorSecret}`);
+  throw new Error(`locking up: could not read secret: "${namespace}/${spec.doorSecret}"`);
 }
 
 const operator = defineOperator({

@@ -1,12 +1,12 @@
-import { namespaceIn } from '../messages/kubernetes.ts';
-import { namesIn } from '../messages/log-evidence.ts';
-import { mentionsIn, resolve, terminatingNamed } from '../messages/mentions.ts';
-import type { Statement } from '../messages/statements.ts';
 import { groupBy } from '../model/group-by.ts';
 import { distance, endingsOf } from '../snapshot/kinds.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { splitTypeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
+import { namespaceIn } from './kubernetes.ts';
+import { namesIn } from './log-evidence.ts';
+import { mentionsIn, resolve, terminatingNamed } from './mentions.ts';
+import type { Statement } from './statements.ts';
 
 // A line that names an object shows a controller at work. It takes more to make its error that object's.
 
