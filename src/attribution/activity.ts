@@ -1,4 +1,3 @@
-import { tools } from '../catalog/tools.ts';
 import { statementsOn } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
 import type { Evidence } from '../model/report.ts';
@@ -68,9 +67,7 @@ export function latestWrites(
   view: View,
   { typeKey: type, objects, manager, creator }: Inquiry,
 ): { items: Act[]; coverage: Coverage } {
-  // What syncs a manifest owns the finalizers in it, as kubectl does.
-  const isSync = tools.some(({ marks }) => marks?.some((mark) => creator?.includes(mark)));
-  const by = manager ?? (isSync ? undefined : creator);
+  const by = manager ?? creator;
   const deleted = objects.reduce((most, object) => Math.max(most, sinceDeletion(view, object)), 0);
   if (by === undefined || !(deleted > 0)) return { items: [], coverage: 'whole' };
   const { writes, coverage } = view.memo(`writes|${type}|${by}`, () => {

@@ -79,7 +79,7 @@ function caseOf(view: View, inquiry: Inquiry, search: Search): Case {
     const standing = existing.filter((each) => !cleared.has(each));
     const passedOver = rulingsOn(standing, (each) => whyPassedOver(each, scene));
     const contenders = standing.filter((each) => !passedOver.has(each));
-    const choice = choose(scene, contenders);
+    const choice = choose(scene, contenders, [...passedOver.keys()]);
     return { ...scene, search, standing, cleared, passedOver, choice, guesses: true };
   };
 

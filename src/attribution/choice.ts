@@ -104,6 +104,7 @@ function whyChosen(inquiry: Inquiry, controller: Candidate, [first, second]: Can
 export function choose(
   circumstances: Circumstances & { candidates: Candidate[] },
   contenders: Candidate[],
+  passedOver: Candidate[] = [],
 ): Choice | undefined {
   const { view, inquiry, traces } = circumstances;
   const order = orderFor(inquiry);
@@ -129,9 +130,13 @@ export function choose(
       !circumstances.candidates.some((other) => other !== controller && isSibling(controller, other)));
   if (!busy && traces.some(({ firm }) => firm) && !succeeds) return undefined;
 
+  // Passing over is a guess, and no reason to start a workload beside one that came after it.
+  const newcomers = passedOver.filter(
+    (each) => each.health.state === 'running' && isNewcomer(circumstances, each),
+  );
   const replaced =
     health.state === 'down' &&
-    running.some(
+    [...running, ...newcomers].some(
       (other) =>
         !other.confined &&
         (other.permissions.reconcile || has(other, 'catalog', ...IDENTITY)) &&

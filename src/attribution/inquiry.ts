@@ -1,4 +1,5 @@
 import type { CatalogEntry } from '../catalog/entry.ts';
+import { tools } from '../catalog/tools.ts';
 import { domainOf } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { ObjectType } from '../snapshot/schema/snapshot.ts';
@@ -50,6 +51,9 @@ export function inquiryInto(
       .select(object.type)
       .some(({ finalizers }) => finalizers?.some((name) => name.includes('.') && !isForeign(name, type))),
   );
+  const creator = managerOf(object, finalizer, true);
+  // What syncs a manifest owns the finalizers in it, as kubectl does.
+  const isSync = tools.some(({ marks }) => marks?.some((mark) => creator?.includes(mark)));
   return {
     finalizer,
     typeKey: object.type,
@@ -61,7 +65,7 @@ export function inquiryInto(
     foreign,
     native: !builtIn && !(foreign && hasOwn),
     manager: managerOf(object, finalizer),
-    creator: managerOf(object, finalizer, true),
+    creator: isSync ? undefined : creator,
     entry,
   };
 }

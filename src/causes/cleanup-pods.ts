@@ -19,7 +19,15 @@ export interface CleanupRun {
   failure: Statement[] | undefined;
 }
 
-export function cleanupRunOf({ view, object, current, sampled }: Hold): CleanupRun | undefined {
+export function cleanupRunOf({
+  view,
+  object,
+  current,
+  sampled,
+  attribution,
+  controller,
+}: Hold): CleanupRun | undefined {
+  if (attribution.state === 'missing') return undefined;
   // A serving pod may be replaced during a deletion too.
   const isRun = (each: KubeObject): boolean => {
     if (each.deletionTimestamp || !(view.since(each.createdAt) <= view.since(object.deletionTimestamp)))
@@ -28,10 +36,13 @@ export function cleanupRunOf({ view, object, current, sampled }: Hold): CleanupR
     return each.type === Types.job || !!pod?.runsOnce || pod?.phase === 'Failed';
   };
   const owned = dependentsOf(view, object).filter(isRun);
+  // Anyone may post an event, and a run that has another owner or lies elsewhere is someone else's.
+  const homes = [object.namespace, controller?.principal.account.namespace];
   const named = current
+    .filter(({ medium }) => medium !== 'event')
     .flatMap(({ text }) => mentionsIn(view, text, [object.namespace]))
     .flatMap((mention) => resolve(view, mention) ?? [])
-    .filter(isRun);
+    .filter((each) => homes.includes(each.namespace) && !each.owners && isRun(each));
   const run = newest(view, owned) ?? newest(view, named);
   if (!run) return undefined;
   const pods = run.type === Types.pod ? [run] : ownedBy(view, run).filter(({ type }) => type === Types.pod);
@@ -69,7 +80,7 @@ function failureOf(
     const { namespace = '', name } = pod ?? run;
     const question = { namespace, pod: name, container, previous: state === 'waiting', ended: true };
     const lines = view.ask({ ask: 'logs', ...question }, sampled) ?? [];
-    const last = lines.findLast(({ error }) => error) ?? lines.at(-1);
+    const last = lines.findLast(({ error }) => error);
     return last ? statementInLog(last, `log of ${namespace}/${name}`) : [];
   });
   return [...lastLines, ...new Set(warnings)];

@@ -6,6 +6,8 @@ import { statementsOn } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
 import { type Intent, intentsOn, settingKey } from '../snapshot/intent.ts';
 import { distance } from '../snapshot/kinds.ts';
+import { ownersOf } from '../snapshot/ownership.ts';
+import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { splitTypeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
@@ -49,9 +51,13 @@ export function pausedParents(
   );
   const known = view.catalogEntry(object, finalizer)?.blockers?.some(({ code }) => code === 'paused');
   if (!echoed && !known && !unheard) return [];
-  return (object.body?.references ?? [])
-    .filter(({ path }) => path.startsWith('spec'))
-    .flatMap((reference) => targetsOf(view, object, reference))
+  const namedBy = (from: KubeObject): ObjectRef[] =>
+    (view.fetch(from, sampled)?.body?.references ?? [])
+      .filter(({ path }) => path.startsWith('spec'))
+      .flatMap((reference) => targetsOf(view, from, reference));
+  // A part that says it is paused may belong to the parent only through its owner.
+  const owners = echoed ? ownersOf(view, object) : [];
+  return [...owners, ...[object, ...owners].flatMap(namedBy)]
     .filter(({ type }) => distance(object.type, splitTypeKey(type).group) <= 1)
     .flatMap((ref) => {
       const parent = view.fetch(ref, sampled);

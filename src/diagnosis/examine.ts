@@ -1,3 +1,4 @@
+import { asAdvice } from '../actions/fix.ts';
 import { hasLongGrace } from '../causes/grace-period.ts';
 import type { FinalizerSubject } from '../causes/subjects.ts';
 import { finalizersOf, isBuiltInFinalizer, likenessOf } from '../snapshot/finalizers.ts';
@@ -13,10 +14,7 @@ import { applyRules, definite, type Outcome, without } from './outcome.ts';
 /** All that holds one terminating object. Each finalizer is judged on its own. */
 export function examine(view: View, object: KubeObject): Outcome[] {
   // A pod's deletionTimestamp is the end of its grace period.
-  if (view.waited(object) < 0)
-    return hasLongGrace({ view, object })
-      ? [applyRules('stopping', { view, object, sampled: view.isSample(likenessOf(object), object) })]
-      : [];
+  if (view.waited(object) < 0) return hasLongGrace({ view, object }) ? [examineStopping(view, object)] : [];
   const twin = object.type === Types.project && view.fetch({ type: Types.namespace, name: object.name });
   if (twin && twin.uid === object.uid)
     return [{ blockages: [], waits: [{ on: twin, type: 'refers-to', via: 'the UID that they share' }] }];
@@ -48,4 +46,16 @@ function examineFinalizer(subject: FinalizerSubject): Outcome {
   if (!waits?.length) return operator;
   const faults = without(definite(operator), 'onlyWhenDue').blockages;
   return { blockages: [...examineBlockers(subject, waits), ...faults], waits };
+}
+
+/** Nothing is done to a pod within its grace period, so every fix is advice. */
+function examineStopping(view: View, object: KubeObject): Outcome {
+  const outcome = applyRules('stopping', {
+    view,
+    object,
+    sampled: view.isSample(likenessOf(object), object),
+  });
+  for (const { finding } of outcome.blockages)
+    finding.fixes = finding.fixes.map((fix) => asAdvice(view, fix));
+  return outcome;
 }

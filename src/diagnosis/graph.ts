@@ -111,15 +111,23 @@ function settleGuesses(
   }
   const ends = new Set(open);
   const hasCause = ({ finding }: Blockage): boolean => !traitsOf(finding).unexplained;
-  const causes = [
-    ...[...outcomes].flatMap(([object, found]) =>
-      found.some(({ blockages }) => blockages.some(hasCause)) ? object : [],
-    ),
-    ...open.flatMap(({ fallback }) => (hasCause(fallback) ? fallback.holder : [])),
-  ];
-  const explained = reachable(causes, directWaitersIn({ waits }));
+  const pinned = [
+    ...[...outcomes.values()].flat().flatMap(({ blockages }) => blockages),
+    ...open.map(({ fallback }) => fallback),
+  ].filter(hasCause);
+  const waitersOf = directWaitersIn({ waits });
+  const above = (blockages: Blockage[]): Set<KubeObject> =>
+    reachable(
+      blockages.map(({ holder }) => holder),
+      waitersOf,
+    );
+  const explained = above(pinned);
+  // A wait that someone asked for says nothing of whether the controller above it is there.
+  const broken = above(pinned.filter(({ finding }) => !traitsOf(finding).deliberate));
+  const isExplained = ({ finding, holder }: Blockage): boolean =>
+    (traitsOf(finding).permitsRemoval ? broken : explained).has(holder);
   return all
-    .filter((hold) => ends.has(hold) || (hasCause(hold.fallback) && !explained.has(hold.fallback.holder)))
+    .filter((hold) => ends.has(hold) || (hasCause(hold.fallback) && !isExplained(hold.fallback)))
     .map(({ fallback }) => fallback);
 }
 

@@ -119,7 +119,7 @@ export function linksTo(view: View, to: KubeObject): Link[] {
   );
 }
 
-/** The `field` links from an object. From a cluster-scoped one, a bare name may lie in any namespace. */
+/** The `field` links from an object. From a cluster-scoped one, a bare name may lie in any namespace, but only in one. */
 export function linksFrom(view: View, from: KubeObject): Link[] {
   const namesakes = (type: string, name: string): KubeObject[] =>
     view.memoFor(linksFrom, type, () => groupBy(view.objects.select(type), (each) => each.name)).get(name) ??
@@ -129,7 +129,7 @@ export function linksFrom(view: View, from: KubeObject): Link[] {
       .flatMap((ref) =>
         ref.namespace || !view.type(ref.type)?.namespaced
           ? (view.objects.get(ref) ?? [])
-          : namesakes(ref.type, ref.name),
+          : namesakes(ref.type, ref.name).filter((_, __, all) => all.length === 1),
       )
       .flatMap((to): Link[] => (to === from ? [] : [{ from, to, by: 'field', path }])),
   );

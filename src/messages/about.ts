@@ -14,21 +14,33 @@ type LinesByName = Map<string, { line: Statement }[]>;
 
 export function byNames(lines: Statement[]): LinesByName {
   const pairs = lines.flatMap((line) =>
-    [...new Set(line.subject ? [line.subject.name] : namesIn(line.text))].map((name) => ({ name, line })),
+    [
+      ...new Set([
+        ...(line.subject ? [line.subject.name] : namesIn(line.text)),
+        ...namesIn(`${line.alsoNames ?? ''}`),
+      ]),
+    ].map((name) => ({ name, line })),
   );
   return groupBy(pairs, (pair) => pair.name);
 }
 
 export function namingIn(view: View, lines: LinesByName, object: KubeObject): Statement[] {
-  return (lines.get(object.name) ?? []).map(({ line }) => line).filter((line) => names(view, line, object));
+  return (lines.get(object.name) ?? [])
+    .map(({ line }) => line)
+    .filter((line) => names(view, line, object) || namesInField(line, object));
+}
+
+function namesInField({ alsoNames = [], subject }: Statement, { namespace, name }: KubeObject): boolean {
+  return alsoNames.includes(`${namespace}/${name}`) || (subject?.name !== name && alsoNames.includes(name));
 }
 
 function names(view: View, { subject, text }: Statement, { type, namespace, name }: KubeObject): boolean {
   const kind = view.type(type)?.kind.toLowerCase() ?? '';
   if (subject) {
     const sameKind = !subject.kind || subject.kind.toLowerCase() === kind;
-    return sameKind && (!subject.namespace || subject.namespace === namespace);
+    return subject.name === name && sameKind && (!subject.namespace || subject.namespace === namespace);
   }
+  if (!namesIn(text).includes(name)) return false;
   const keys: string[] =
     text.match(/(?<![\w./-])[a-z0-9-]{1,63}\/[a-z0-9.-]{0,252}[a-z0-9](?![\w/-])/g) ?? [];
   if (
@@ -57,7 +69,9 @@ function names(view: View, { subject, text }: Statement, { type, namespace, name
 }
 
 /** Of a line that names it. One is about the first of a project's objects in it, which waits for those that follow. */
-export function isAbout(view: View, { subject, text }: Statement, object: KubeObject): boolean {
+export function isAbout(view: View, line: Statement, object: KubeObject): boolean {
+  if (!names(view, line, object)) return false;
+  const { subject, text } = line;
   const isKin = (type: string): boolean =>
     type === object.type || (type.includes('.') && distance(object.type, splitTypeKey(type).group) <= 1);
   if (subject) {

@@ -138,7 +138,14 @@ export function weigh(view: View, object: KubeObject, finalizer: string, all: St
   const fresh = relevant
     .filter((each) => !isOutdated(view, each, relevant))
     .sort((a, b) => ORDER.indexOf(a.bearing) - ORDER.indexOf(b.bearing));
-  const current = fresh.filter(({ bearing }) => bearing !== 'aside');
+  // Work that goes on after an error may have got past it, or be the next try on its way to the same.
+  const isPassed = ({ error, medium, time }: Reason): boolean =>
+    error &&
+    medium === 'log' &&
+    fresh.some((each) => isProgress(each) && view.since(time) - view.since(each.time) > SAME_ATTEMPT);
+  const current = fresh
+    .filter(({ bearing }) => bearing !== 'aside')
+    .map((each): Reason => (isPassed(each) ? { ...each, confidence: 'possible' } : each));
   const failures = current.filter(({ error }) => error);
   const errors = failures.filter((each) => failures.find(({ medium }) => medium === each.medium) === each);
   const older = object.deletionTimestamp ? all.filter((each) => !statements.includes(each)) : [];
@@ -152,6 +159,8 @@ export function weigh(view: View, object: KubeObject, finalizer: string, all: St
     standing: standingAmong(older, fresh),
   };
 }
+
+const isProgress = ({ kind, text }: Statement): boolean => kind === 'routine' && speaksOf('progress', text);
 
 function withBearing(statement: Statement, bearing: Bearing): Reason {
   return { ...statement, bearing, confidence: BEARINGS[bearing] };
@@ -171,7 +180,7 @@ export function isOutdated(view: View, statement: Statement, all: Statement[]): 
   const laterBy = (span: number): Statement[] =>
     all.filter((each) => view.since(time) - view.since(each.time) > span);
   const isNews = (each: Statement): boolean => each.kind !== 'routine' || !speaksOf('attempt', each.text);
-  const isStep = (each: Statement): boolean => each.kind !== 'routine' || speaksOf('progress', each.text);
+  const isStep = (each: Statement): boolean => each.kind !== 'routine' || isProgress(each);
   if (
     laterBy(REPEATED_WITHIN).some(isStep) ||
     laterBy(error ? LONGEST_BACKOFF : REPEATED_WITHIN).some(isNews)

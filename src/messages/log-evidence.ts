@@ -29,17 +29,26 @@ export function evidenceLines(
     counts.set(key, count + 1);
     return count < limit;
   };
-  for (const line of parseLog(log, observedAt).reverse()) {
+  for (const { raw, ...line } of parseLog(log, observedAt).reverse()) {
     if (kept.length >= MAX_LINES) break;
     const about = `${line.subject?.kind}/${line.subject?.namespace}/${line.subject?.name}/${line.subject?.controller}`;
-    const names = [line.subject?.name ?? '', ...namesIn(line.text)].filter((name) =>
+    const own = [line.subject?.name ?? '', ...namesIn(line.text)].filter((name) =>
       terminatingNames.has(name),
     );
+    // Whatever field names an object shows a workload at work, and that forbids the removal of a finalizer.
+    const alsoNames = [...new Set(raw.match(/(?:(?<![\w./-])[a-z0-9-]{1,63}\/)?\w[\w.-]*\w/g))].filter(
+      (key) => {
+        const name = key.slice(key.indexOf('/') + 1);
+        return terminatingNames.has(name) && !own.includes(name) && (key !== name || /[\d-]/.test(name));
+      },
+    );
+    if (alsoNames.length > 0) line.alsoNames = alsoNames;
+    const names = [...own, ...alsoNames];
     const denials = denialsIn(line.text);
-    const lastWords = crashed && [admit('last line', 1), line.error && admit('last error', 1)].includes(true);
+    const lastWords = crashed && line.error && admit('last error', 1);
     const unauthorized = speaksOf('deadToken', line.text) && admit('unauthorized', 1);
     if (names.length + denials.length === 0 && !lastWords && !unauthorized) continue;
-    if (!admit(`${about}|${line.text}`, 1)) continue;
+    if (!admit(`${about}|${line.text}|${alsoNames}`, 1)) continue;
     const reasons = [
       ...names.map((name) => admit(`${about}|${name}|${line.error}`, PER_NAME)),
       ...denials.map((denial) => admit(`${about}|${names.join()}|${JSON.stringify(denial)}`, 1)),

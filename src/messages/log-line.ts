@@ -3,9 +3,9 @@ import { cutAtWord } from '../snapshot/mask.ts';
 import type { LogLine } from '../snapshot/schema/snapshot.ts';
 import { withoutColour } from '../text/terminal.ts';
 import { classify, isFailure } from './classify.ts';
-import { unescapeQuotes } from './denial.ts';
+import { denialsIn, unescapeQuotes } from './denial.ts';
 import { pairsIn, parseJson } from './log-pairs.ts';
-import { keyedObjectsIn, subjectInFields, subjectInText, valueIn } from './log-subject.ts';
+import { isNameField, keyedObjectsIn, subjectInFields, subjectInText, valueIn } from './log-subject.ts';
 
 /** Longer lines are cut before any pattern sees them. */
 const MAX_LINE = 16_384;
@@ -20,54 +20,55 @@ const LEVEL =
   /^(?:[\w.]{1,30} {1,20})?(?:level=|\[)?(error|fatal|panic|critical|warn|warning|info|debug|[EWID](?= \|))\b *[\]|:]?\s*/i;
 /** Logback and Spring put a time of day, a process or a thread first, in an order that each project picks. */
 const LATE_LEVEL = /^(?:(?:[\d:.,-]{1,30}|\[[^\]]{1,120}\]) {1,9}){1,4}(ERROR|FATAL|WARN|INFO|DEBUG) +/;
-const HEADINGS = [STAMP, KLOG, /^(?:\{"|(?:ERROR|FATAL|WARN|INFO|DEBUG)\b)/];
 /** How a stack trace begins, in Java and in Python. */
 const TRACE =
   /^\s*(?:(?:Caused by: )?(?:[a-z]\w{0,40}\.){2,12}\w{1,80}(?:Exception|Error)\b|Traceback \(most)/;
-/** The lines of a trace that say where, and not what: in Java, JavaScript, Python and Go. */
+/** The lines of a trace that say where, and not what, and are not indented. */
 const FRAME =
-  /^\s+(?:at |\.\.\. \d|File ")|\.go:\d+(?: \+0x\w+)?$|^[\w.-]{1,99}\/[\w./-]{1,200}\.[\w(*][^\s:]{0,200}$|^(?:Traceback|During handling of|The above exception|HTTP response headers)/;
-/** Enough for a joined error, and for the trace of an exception with its causes. */
-const MOST_JOINED = 400;
+  /^[\w.-]{1,99}\/[\w./-]{1,200}\.[\w(*][^\s:]{0,200}$|^(?:Traceback|During handling of|The above exception|HTTP response headers)/;
+/** How a joined error begins. Other indented lines are frames, or a manifest that may hold anything. */
+const JOINED = /\berrors\b[\w ]{0,20}:$/m;
+const MOST_JOINED = 40;
 const DENIED_OBJECT = /(?:[\w.-]+ )?(?:\\*"[^\s"]+" )?$/;
 
+/** `raw` is the record as it was printed. It may hold anything, and is never stored. */
+type LogRecord = LogLine & { raw: string };
+
 /** Parses a container's log. The text is not masked yet. `observedAt` supplies the year that klog omits. */
-export function parseLog(log: string, observedAt: string): LogLine[] {
-  const lines: LogLine[] = [];
+export function parseLog(log: string, observedAt: string): LogRecord[] {
+  const lines: LogRecord[] = [];
   /** The record whose trace is being read. It runs on to the next line that has a heading of its own. */
   let traced: LogLine | undefined;
-  for (const { time, text } of recordsIn(log)) {
-    const { headed, ...line } = parseLine(text, observedAt);
+  for (const { time, raw } of recordsIn(log)) {
+    const { headed, ...line } = parseLine(raw, observedAt);
     const late = Date.parse(time ?? '') - Date.parse(traced?.time ?? '') > 1000;
-    traced = TRACE.test(text) ? lines.at(-1) : headed || late ? undefined : traced;
+    traced = TRACE.test(raw) ? lines.at(-1) : headed || late ? undefined : traced;
     if (traced) {
-      traced.text = shorten(`${traced.text} ${withoutFrames(unescapeQuotes(text))}`.trimEnd(), KEPT);
+      traced.text = shorten(`${traced.text} ${withoutFrames(unescapeQuotes(raw))}`.trimEnd(), KEPT);
       traced.error = true;
     } else
-      lines.push({
-        ...line,
-        time: time ?? line.time,
-        error: line.error || text.split('\n').some((each) => TRACE.test(each)),
-        text: shorten(withoutFrames(unescapeQuotes(line.text)), KEPT),
-      });
+      lines.push({ ...line, raw, time: time ?? line.time, text: shorten(unescapeQuotes(line.text), KEPT) });
   }
   return lines;
 }
 
-/** An indented line goes on with the one before it, unless it has a heading of its own. */
-function recordsIn(log: string): { time: string | undefined; text: string }[] {
+/** A record is one line, but for a joined error and for klog's block, which go on over indented lines. */
+function recordsIn(log: string): { time: string | undefined; raw: string }[] {
   const records: { time: string | undefined; lines: string[] }[] = [];
   for (const raw of withoutColour(log).split('\n')) {
     // The kubelet's own timestamp comes first, and is the one to trust.
     const [time, line] = takeStamp(shorten(raw, MAX_LINE).trimEnd());
     if (line.trim() === '') continue;
-    const open = records.at(-1)?.lines ?? [];
-    const goesOn =
-      /^\s/.test(line) && (open[0]?.endsWith('=<') || !HEADINGS.some((each) => each.test(line.trim())));
-    if (!goesOn || open.length === 0) records.push({ time, lines: [line] });
-    else if (open.length < MOST_JOINED) open.push(line);
+    const { time: began = '', lines = [] } = records.at(-1) ?? {};
+    const [first = ''] = lines;
+    const isOpen =
+      (first.endsWith('=<') || JOINED.test(first)) &&
+      lines.length < MOST_JOINED &&
+      !(Date.parse(time ?? '') - Date.parse(began) > 1000);
+    if (isOpen && /^\s/.test(line)) lines.push(line);
+    else records.push({ time, lines: [line] });
   }
-  return records.map(({ time, lines }) => ({ time, text: shorten(lines.join('\n'), MAX_LINE) }));
+  return records.map(({ time, lines }) => ({ time, raw: shorten(lines.join('\n'), MAX_LINE) }));
 }
 
 /** Snapshots may hold a record of klog or logfmt with all its keys. One that is reduced already stays as it is. */
@@ -75,7 +76,10 @@ export function reduced(line: LogLine): LogLine {
   const fields = pairsIn(line.text);
   if (!fields) return line;
   const { text, subject } = structured(fields, true);
-  return { ...line, text, subject: subject ?? line.subject };
+  const alsoNames = [...line.text.matchAll(/=\W{0,2}((?:[a-z0-9-]+\/)?[a-z0-9][a-z0-9.-]*)/g)].map(
+    ([, name = '']) => name,
+  );
+  return { ...line, text, subject: subject ?? line.subject, alsoNames };
 }
 
 /** A proxy in front of the API server may answer with its sign-in page, and call that a success. */
@@ -83,16 +87,14 @@ export function isWebPage(log: string): boolean {
   return /^\s*<(?:!doctype html|html|head|\?xml)\b/i.test(log.slice(0, 1000));
 }
 
-/** What is left is the error, with each of those that it joins. Python quotes a line of source under each frame. */
+/** What is left is the error, with each of those that it joins. Lines stay apart, since masking goes by them. */
 function withoutFrames(text: string): string {
-  if (!text.includes('\n')) return FRAME.test(text) && TRACE.test(text) ? '' : text;
-  const quotesSource = /^\s+File "/m.test(text);
+  const isJoined = JOINED.test(text);
   return text
     .split('\n')
-    .filter((line) => !FRAME.test(line) && !(quotesSource && /^\s/.test(line)))
-    .map((line) => line.trim())
-    .filter(Boolean)
-    .join(' ');
+    .filter((line) => line.trim() !== '' && !FRAME.test(line))
+    .filter((line) => isJoined || !/^\s/.test(line) || /^\s+(?:Caused by|\* )/.test(line))
+    .join('\n');
 }
 
 /** Keeps the start of a long line, and the denial in it wherever that lies. */
@@ -193,13 +195,16 @@ function structured(record: Json, bareNames = false): LogLine {
   };
 }
 
-/** A message such as "waiting for volume" leaves it to a field of that name, or to `reason`, to say which or why. */
+/** A message such as "waiting for volume" leaves it to a field of that name to say which, or to another to say why. */
 function detailsOf(message: string, fields: Json, subject: LogLine['subject']): string {
-  if (classify(message) === 'routine') return '';
-  const words = new Set([...message.toLowerCase().split(/\W+/), 'reason']);
+  const words = new Set(classify(message) === 'routine' ? [] : message.toLowerCase().split(/\W+/));
+  words.delete(subject?.kind?.toLowerCase() ?? '');
   return Object.entries(fields)
-    .filter(([key]) => words.has(key.toLowerCase()) && !/^(?:msg|message|controller|level)$/.test(key))
-    .filter(([key]) => key.toLowerCase() !== subject?.kind?.toLowerCase())
-    .flatMap(([key, value]) => (valueIn(value) ? `${key}=${cutAtWord(valueIn(value), 300)}` : []))
+    .flatMap(([key, field]) => {
+      const value = valueIn(field);
+      const isWhy =
+        value !== message && ((key === 'reason' && words.size > 0) || denialsIn(value).length > 0);
+      return isWhy ? value : words.has(key.toLowerCase()) && isNameField(key, value) ? `${key}=${value}` : [];
+    })
     .join(' ');
 }

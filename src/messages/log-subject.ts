@@ -39,11 +39,17 @@ export function subjectInFields(fields: Json): Subject {
         return { kind, namespace: textAt(holder, namespaceKey), name, controller };
     }
   }
+  // A key that any program may use is the subject only where no other field could be.
+  const keys =
+    keyedObjectsIn(fields, false).length > 1 ? [] : ['key', 'object', 'resource', 'request', 'name'];
   return (
-    ['knative.dev/key', 'key', 'object', 'resource', 'request', 'name', controller]
-      .map((key) => under(key))
-      .find(Boolean) ?? kubeRsReference(textAt(fields, 'span', 'object.ref'))
+    ['knative.dev/key', controller, ...keys].map((key) => under(key)).find(Boolean) ??
+    kubeRsReference(textAt(fields, 'span', 'object.ref'))
   );
+}
+
+export function isNameField(key: string, value: string): boolean {
+  return /^[\w.-]{1,40}$/.test(key) && !LOGGER_KEY.test(key) && KEYED_NAME.test(value);
 }
 
 /** A field's text. An object's name is spelled `namespace/name`, as klog prints it. */
@@ -53,13 +59,11 @@ export function valueIn(value: unknown): string {
 
 /** Fields such as `"widget": "shop/w1"`, whose key only the controller's author knows. With `bare`, `widget=w1` too. */
 export function keyedObjectsIn(fields: Json, bare: boolean): string[] {
-  return Object.entries(fields)
-    .filter(([key, value]) => {
-      const [, namespace, name = ''] = KEYED_NAME.exec(valueIn(value)) ?? [];
-      return !LOGGER_KEY.test(key) && /^\w{1,40}$/.test(key) && (namespace || (bare && /^[a-z]/.test(name)));
-    })
-    .map(([key, value]) => `${key}=${valueIn(value)}`)
-    .slice(0, bare ? 4 : 2);
+  const pairs = Object.entries(fields)
+    .filter(([key, value]) => isNameField(key, valueIn(value)))
+    .map(([key, value]) => `${key}=${valueIn(value)}`);
+  const qualified = pairs.filter((pair) => /=.+\//.test(pair));
+  return [...qualified, ...pairs.filter((pair) => bare && /=[a-z][^/]*$/.test(pair))].slice(0, bare ? 4 : 2);
 }
 
 export function subjectInText(text: string): Subject {

@@ -26,6 +26,7 @@ export interface Statement {
   /** It may well be beside the point: a mere warning, or a status field that has no time and may never be cleared. */
   weak?: boolean;
   subject?: LogLine['subject'];
+  alsoNames?: LogLine['alsoNames'];
   reporter?: string;
   /** A condition's type and reason, or an event's reason, as words. */
   heading?: string;
@@ -35,7 +36,7 @@ export interface Statement {
 
 export function asEvidence(view: View, { text: whole, source, time }: Statement): Evidence {
   // The keys in front only tie a record to its object.
-  const text = whole.replace(/^\w+=\S+(?: \w+=\S+)*: /, '');
+  const text = whole.replace(/^[\w.-]+=\S+(?: [\w.-]+=\S+)*: /, '');
   // Errors nest from the outside in, so the end tells most.
   const quoted = text.length > 420 ? `${text.slice(0, 100)} ... ${text.slice(-320)}` : text;
   return { text: `"${quoted}"`, source: time ? `${source}, ${age(view.since(time))} ago` : source };
@@ -63,10 +64,19 @@ export function statementOf(said: Omit<Statement, 'kind' | 'error'>): Statement 
 }
 
 export function statementInLog(stored: LogLine, source: string): Statement {
-  const { text, time, subject, error: flagged } = reduced(stored);
+  const { text, time, subject, alsoNames, error: flagged } = reduced(stored);
   // The heading is controller-runtime's, and the same for every error.
   const said = text.replace(/^Reconciler error: /, '');
-  return statementOf({ text: said, time, subject, flagged, weak: stored.warning, source, medium: 'log' });
+  return statementOf({
+    text: said,
+    time,
+    subject,
+    alsoNames,
+    flagged,
+    weak: stored.warning,
+    source,
+    medium: 'log',
+  });
 }
 
 function wordsOf(...camelCase: string[]): string {

@@ -193,6 +193,30 @@ describe('the reason is what bears most on the deletion', () => {
     expect(causes([mill(), pod])).toMatchObject([{ code }]);
   });
 
+  test('an error that progress has followed is only possible', () => {
+    expect(causes([mill()], fails('429 Throttling', 60), klog(5, 'Draining the pond'))).toMatchObject([
+      { code: 'controller-error', confidence: 'possible' },
+    ]);
+  });
+
+  test('a part that says it is paused joins the pause of its owner', () => {
+    const parent = mill([], 'river/upper');
+    parent.spec = { paused: true };
+    const ownerReferences = [
+      { apiVersion: 'mills.io/v1', kind: 'Mill', name: 'upper', uid: parent.metadata.uid },
+    ];
+    const status = {
+      conditions: [condition('Paused', 'True', 'Paused', 'Mill spec.paused is set to true', 900)],
+    };
+    const wheel = terminating(
+      object('mills.io/v1', 'Wheel', 'river/big', { metadata: { ownerReferences }, status }),
+      ['mills.io/stop'],
+    );
+    expect(causes([parent, wheel])).toMatchObject([
+      { code: 'paused', holds: ['mills.mills.io/river/upper', 'wheels.mills.io/river/big'] },
+    ]);
+  });
+
   test('good news is no reason', () => {
     expect(
       verdicts([mill([condition('Finished', 'True', 'Done', 'The flour is fine')])]).join(),

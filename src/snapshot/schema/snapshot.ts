@@ -47,6 +47,8 @@ const logLine = z.object({
   /** It is an error only by the level of a warning. */
   warning: z.boolean().optional(),
   text,
+  /** The terminating objects that its other fields name, as `name` or `namespace/name`. */
+  alsoNames: z.array(text).optional(),
   /** The object being reconciled, when the line says. */
   subject: z
     .object({ kind: text.optional(), namespace: text.optional(), name: text, controller: text.optional() })
