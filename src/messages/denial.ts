@@ -1,9 +1,10 @@
 import type { Access } from '../snapshot/question.ts';
 
 // The authorizer's own words (apiserver, responsewriters.Forbidden). A cloud's 403, a validation error and
-// "namespace is being terminated" are all worded otherwise.
+// "namespace is being terminated" are all worded otherwise. A denial that was cut off before its scope is none: it would
+// pass for a cluster-wide one.
 const DENIAL =
-  /(?:"([^"]{1,253})" )?is forbidden: User "([^"]{1,300})" cannot ([a-z]{1,30}) resource "([\w./-]{1,130})" in API group "([\w.-]{0,253})"(?: in the namespace "([\w-]{1,63})")?/g;
+  /(?:"([^"]{1,253})" )?is forbidden: User "([^"]{1,300})" cannot ([a-z]{1,30}) resource "([\w./-]{1,130})" in API group "([\w.-]{0,253})"(?: in the namespace "([\w-]{1,63})"| at the cluster)/g;
 
 /** Loggers escape quotes once for each layer of JSON or repr around the message. */
 export function unescapeQuotes(text: string): string {

@@ -5,7 +5,7 @@ import { statementInLog, statementsOn } from '../../src/messages/statements.ts';
 import { diagnosisOf, object, snapshotOf } from '../snapshot/build.ts';
 
 const denial = (resource) =>
-  `${resource} "a" is forbidden: User "system:serviceaccount:ops:op" cannot delete resource "${resource}" in API group ""`;
+  `${resource} "a" is forbidden: User "system:serviceaccount:ops:op" cannot delete resource "${resource}" in API group "" at the cluster scope`;
 
 const sentences = [
   ['error', 'cleanup timed out'],

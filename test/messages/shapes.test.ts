@@ -48,6 +48,7 @@ test.each([
 test.each([
   'pods "p" is forbidden: unable to create new content in namespace shop because it is being terminated',
   'pods "p" is forbidden: exceeded quota: compute',
+  'pods "p" is forbidden: User "tenant" cannot get resource "pods" in API group "" in the',
   'AccessDenied: User: arn:aws:iam::1:user/ctl is not authorized to perform: s3:DeleteBucket, status code: 403',
   'Widget.example.io "w1" is invalid: metadata.finalizers: Forbidden: no new finalizers can be added',
 ])('%s is no RBAC denial', (text) => {

@@ -69,7 +69,8 @@ export function reinstallFix(known: Case, departed: ObjectName | undefined, sure
     summary: [
       `${sure ? 'Run' : 'See whether it runs elsewhere. If not, run'} ${name} again${isClosed ? `, outside the terminating namespace ${home}` : ''}, so that it can clean up.`,
       traced && !departed && `It may have been ${label(traced)}.`,
-      way?.summary,
+      way?.summary ??
+        (sure && 'Nothing that is left says how it was installed: apply its own manifest or chart.'),
       programs.length > 0 && `It ran ${listOf(programs)}.`,
     ]
       .filter(Boolean)

@@ -63,6 +63,9 @@ export function deniedPermission(
 /** A denial is only a claim, so it gets nothing for good for a stranger, and nobody a way to further rights. */
 function lastingFix(hold: Hold, access: Access, { fix, rights }: Gap): Fix | undefined {
   if (!actsFor(hold, access.user) || rights.some(mayEscalate)) return undefined;
+  // The account that a tenant's object names stays within a namespace.
+  if (access.user !== hold.controller?.principal.user && rights.some(({ namespace }) => !namespace))
+    return undefined;
   const accesses = rights.map((right) => ({ ...right, user: access.user }));
   const { risk, loses } = harmOf(hold, accesses);
   return {
