@@ -15,7 +15,7 @@ import type { Hold } from './subjects.ts';
 export const controllerWaiting = defineCause({
   code: 'controller-waiting',
   title: 'Controller is waiting',
-  traits: { onlyWhenDue: true, symptom: true, yieldsToOtherFinalizers: true },
+  traits: { mayPass: true, onlyWhenDue: true, symptom: true, yieldsToOtherFinalizers: true },
   rules: {
     /** No cause, but ranked among them: a wait for a terminating object sends the diagnosis there. */
     onOthers: {

@@ -1,4 +1,5 @@
 import { isIrreversible } from '../actions/action.ts';
+import { effectsOf } from '../actions/reach.ts';
 import { traitsOf } from '../causes/registry.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { sawChange } from './ledger.ts';
@@ -33,9 +34,20 @@ export function awaited(state: UnblockState, latest: Observation, settled: boole
       .filter((cause) => traitsOf(cause).mayPass || cause.confidence === 'possible')
       .map(({ id }) => id),
   );
+  // A pod may be Ready before its webhooks answer, and those then hold objects that the step did not name.
+  const hasStarted =
+    !settled &&
+    taken.some(({ actions }) =>
+      actions.some((action) => effectsOf(latest.view, action).some((effect) => 'starts' in effect)),
+    );
+  const refusing = new Set(
+    latest.report.causes.filter((cause) => hasStarted && traitsOf(cause).refusesWrites).map(({ id }) => id),
+  );
   const going = overdue(state, latest).filter(
     ({ uid }) =>
-      !stuck.has(uid) || (hoped.has(uid) && (!settled || stuck.get(uid)?.every((id) => passing.has(id)))),
+      !stuck.has(uid) ||
+      stuck.get(uid)?.some((id) => refusing.has(id)) ||
+      (hoped.has(uid) && (!settled || stuck.get(uid)?.every((id) => passing.has(id)))),
   );
   if (going.length > 0 || settled) return going;
   // A repair needs its time even where another cause will keep the object.

@@ -147,10 +147,11 @@ describe('--force-finalizer', () => {
     expect(await unblock(cluster, [...slow.targets, ...force])).toMatchObject({ code: 1, writes: [] });
   });
 
-  test("frees a slow operator's object, by the very command that the report prints", async () => {
-    const { causes } = await diagnose(cluster, slow.targets);
-    const { command } = causes[0].remedies.at(-1);
-    const outcome = await unblock(cluster, [...command.split(' ').slice(2), '--yes']);
+  test("frees a slow operator's object on the user's word, though the report does not offer that", async () => {
+    const [{ finalizers, remedies }] = (await diagnose(cluster, slow.targets)).causes;
+    expect(JSON.stringify(remedies)).not.toContain('--force-finalizer');
+    const force = ['--yes', '--max-risk=skip-cleanup', `--force-finalizer=${finalizers[0]}`];
+    const outcome = await unblock(cluster, [...slow.targets, ...force]);
     expect(outcome.code).toBe(0);
     expect(changes(outcome.writes)).toEqual(['patch memcacheds/example-memcached']);
   });

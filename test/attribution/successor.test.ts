@@ -37,3 +37,15 @@ test('what syncs a manifest is not the controller of a finalizer in it', () => {
     { code: 'controller-missing', confidence: 'possible' },
   ]);
 });
+
+test('nor is what installs a Helm release, also on an object that has no spec', () => {
+  const applied = { ...addedBy('helm-controller', 'backup.example.com/protect'), operation: 'Apply' };
+  applied.fieldsV1['f:metadata']['f:annotations'] = { 'f:meta.helm.sh/release-name': {} };
+  const map = terminating(object('v1', 'ConfigMap', 'shop/ledger'), ['backup.example.com/protect'], {
+    managedFields: [applied],
+  });
+  const installer = operator('flux-system/helm-controller', anything, { program: 'helm-controller' });
+  expect(judge(sceneOf([map, installer])).causes).toMatchObject([
+    { code: 'controller-missing', confidence: 'possible' },
+  ]);
+});

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { scopeOf } from '../../src/diagnosis/scope.ts';
 import { planFor } from '../../src/plan/plan.ts';
+import { awaited } from '../../src/plan/waiting.ts';
 import { keyOf } from '../../src/snapshot/question.ts';
 import { account, FINALIZER, manages, widget, workload } from '../attribution/parts.ts';
 import { policy } from '../plan/harbour.ts';
@@ -214,4 +215,17 @@ describe('a controller whose pod a webhook refuses', () => {
       'scale gate held back',
     ]);
   });
+});
+
+test('after a scale-up, a run waits for an object that a webhook holds and that the step did not name', () => {
+  const [step] = planFor(diagnosed([acme(0)]), policy).steps;
+  const stuck = widget();
+  const latest = diagnosisOf(
+    snapshotOf([stuck, ...acme(1, true), ...server('gate/gate', 1), ...guards('gate/gate')]),
+  );
+  const entries = [{ step: { ...step, frees: [{ uid: 'another' }] }, status: 'applied', results: new Map() }];
+  const state = { owed: latest.inScope, progressing: new Set(), entries };
+  expect(codes(latest)).toContain('webhook-unavailable');
+  expect(awaited(state, latest, false).map(({ name }) => name)).toEqual([stuck.metadata.name]);
+  expect(awaited(state, latest, true)).toEqual([]);
 });

@@ -61,6 +61,8 @@ function managerOf(raw: Json): Manager {
     finalizers: nonEmpty(keys.filter((key) => key.startsWith('v:"')).map((key) => key.slice(3, -1))),
     author:
       ['f:spec', 'f:data'].some((key) => at(fields, ...(raw.operation === 'Apply' ? [key] : [key, '.']))) ||
+      // An object with no spec, such as a ServiceAccount, is still the work of whatever installed its release.
+      !!at(fields, 'f:metadata', 'f:annotations', 'f:meta.helm.sh/release-name') ||
       undefined,
   };
 }
