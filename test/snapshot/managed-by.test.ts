@@ -72,7 +72,7 @@ test('a release that was uninstalled is to be installed again', () => {
 test("the object's own release is not taken for its operator's", () => {
   const { report } = diagnosisOf(snapshotOf([...departed, widget({ annotations: helm('web', 'shop') })]));
   expect(report.causes[0].remedies[0].summary).toBe(
-    'Run ops/widget-operator again, so that it can clean up.',
+    'Run ops/widget-operator again, so that it can clean up. Nothing that is left says how it was installed: apply its own manifest or chart.',
   );
 });
 

@@ -5,8 +5,8 @@ import { controllerRules, read, rule } from '../manifests/rbac.ts';
 import { createManaged, defineOperator } from '../operator/operator.ts';
 import { defineScenario } from '../scenario.ts';
 
-const namespace = 'theatre';
-const group = 'theatre.example.com';
+const namespace = 'opera';
+const group = 'opera.example.com';
 const finalizer = `${group}/in-use`;
 const [stage, rig] = ['Stage', 'LightingRig'].map((kind) => customType(group, kind, { scope: 'Cluster' }));
 const [booking, show, booth] = ['Booking', 'Show', 'Booth'].map((kind) => customType(group, kind));
@@ -46,7 +46,7 @@ async function lockBooth({ spec }, api) {
 }
 
 const operator = defineOperator({
-  namespace: 'theatre-system',
+  namespace: 'opera-system',
   name: 'stage-manager',
   manager: 'stage-manager',
   rules: [
@@ -93,11 +93,11 @@ export const namedByValue = defineScenario({
       code: 'in-use',
       confidence: 'possible',
       objects: [grand],
-      mentions: ['Show theatre/tempest', 'status.granted.stage', 'Booking theatre/matinees'],
+      mentions: ['Show opera/tempest', 'status.granted.stage', 'Booking opera/matinees'],
     },
     { code: 'in-use', objects: [spot], mentions: ['Stage studio', 'spec.zones.rigs.name'] },
-    { code: 'in-use', objects: [alto], mentions: ['Show theatre/duet'] },
-    { code: 'prerequisite-missing', objects: [sound], mentions: ['Secret theatre/sound-door'] },
+    { code: 'in-use', objects: [alto], mentions: ['Show opera/duet'] },
+    { code: 'prerequisite-missing', objects: [sound], mentions: ['Secret opera/sound-door'] },
   ],
   twins: [attic, strobe, soloist, prompt],
   targets: [grand, spot, alto, sound],
