@@ -64,7 +64,12 @@ export default {
       severity: 'error',
       // digest.ts takes only a hash function from node:crypto.
       from: { path: inside(pure), pathNot: '^src/model/digest' },
-      to: { pathNot: ['^src/', 'node_modules/(zod|chalk|cli-table3|js-yaml|prom-client|ipaddr\\.js)/'] },
+      to: {
+        pathNot: [
+          '^src/',
+          'node_modules/(zod|chalk|cli-table3|js-yaml|lossless-json|prom-client|ipaddr\\.js)/',
+        ],
+      },
     },
   ],
   options: {

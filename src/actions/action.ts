@@ -3,6 +3,7 @@ import { at } from '../model/json.ts';
 import { CREATED_TYPES, MARKER_PREFIX } from '../snapshot/marker.ts';
 import { idOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
+import { wholeVersionOf } from '../snapshot/stored-version.ts';
 import { splitTypeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { label } from '../text/phrases.ts';
@@ -63,14 +64,15 @@ export function definitionOf(action: Action): Editing<unknown, Action> | Creatin
 
 export function targetOf(view: View, object: KubeObject): Target {
   const type = view.type(object.type);
+  const { version } = wholeVersionOf(view, object.type);
   return {
     type: object.type,
     namespace: object.namespace,
     name: object.name,
     kind: type?.kind ?? splitTypeKey(object.type).resource,
-    version: type?.version ?? 'v1',
+    version,
     uid: object.uid,
-    pinned: type?.conversionFailure ? true : undefined,
+    pinned: type && (type.conversionFailure || type.version !== version) ? true : undefined,
   };
 }
 

@@ -10,9 +10,10 @@ import type { PatchOp, Prepared, Tenure } from './patches.ts';
 /** One object, and no later one of the same name. */
 export interface Target extends ObjectRef {
   kind: string;
+  /** For a custom resource, the version that is stored, since any other may drop fields. */
   version: string;
   uid: string;
-  /** kubectl must be told the version too, because the preferred one does not work. */
+  /** kubectl must be told the version too, because the preferred one does not work or drops fields. */
   pinned?: boolean;
 }
 

@@ -6,6 +6,7 @@ import { writeAtomically } from '../files/atomic-write.ts';
 import { whyFailed } from '../files/system-error.ts';
 import { digest } from '../model/digest.ts';
 import { UserError } from '../model/errors.ts';
+import { stringifyExact } from '../model/exact-json.ts';
 import { label } from '../text/phrases.ts';
 import { restorable } from './restorable.ts';
 
@@ -34,7 +35,7 @@ export async function saveManifest(
   const path = join(folder, `${fileNameFor(label(target), key)}.json`);
   try {
     await mkdir(folder, { recursive: true, mode: 0o700 });
-    await writeAtomically(path, `${JSON.stringify(restorable(target, raw), null, 2)}\n`, 0o600);
+    await writeAtomically(path, `${stringifyExact(restorable(target, raw), 2)}\n`, 0o600);
   } catch (error) {
     throw new UserError(
       `cannot save a backup of ${label(target)} in ${folder}: ${whyFailed(error)}`,

@@ -24,7 +24,7 @@ export interface Cluster extends Writable {
 export function writableAt(
   connection: Connection,
   journals: string,
-  about: { command: string; scope: string[]; reason: string | undefined },
+  about: { command: string; scope: string[]; reason: string | undefined; controllerStopped?: boolean },
 ): Writable {
   const { context, server } = connection;
   return {

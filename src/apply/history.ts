@@ -61,6 +61,7 @@ export function readRun(path: string): RunAccount {
     startedAt: textAt(header, 'startedAt'),
     command,
     scope: textsAt(header, 'scope'),
+    controllerStopped: header.controllerStopped === true || undefined,
     context: textAt(header, 'context'),
     server: textAt(header, 'server'),
     user: textAt(header, 'user') ?? login ?? null,

@@ -5,6 +5,7 @@ import { isAbsolute, join } from 'node:path';
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
 import { whyFailed } from '../files/system-error.ts';
 import { messageOf, UserError } from '../model/errors.ts';
+import { stringifyExact } from '../model/exact-json.ts';
 import { at, isRecord, type Json, numberAt, textAt } from '../model/json.ts';
 import type { Liveness, Observation } from '../plan/policy.ts';
 import { type Edit, saveBackup } from './backup.ts';
@@ -68,7 +69,7 @@ export async function openJournal(
             .catch(failed),
         );
     }
-    pending.push(`${JSON.stringify(entry)}\n`);
+    pending.push(`${stringifyExact(entry)}\n`);
     return flushed;
   };
   await append({

@@ -1,5 +1,6 @@
 import type { Target } from '../actions/definition.ts';
 import { RESCUED_FROM } from '../actions/successor.ts';
+import { stringifyExact } from '../model/exact-json.ts';
 import {
   at,
   isRecord,
@@ -106,7 +107,7 @@ export function restorable(
     leftOut[path.join('.')] = parent[key];
     delete parent[key];
   }
-  metadata.annotations = { ...recordAt(metadata, 'annotations'), [LEFT_OUT]: JSON.stringify(leftOut) };
+  metadata.annotations = { ...recordAt(metadata, 'annotations'), [LEFT_OUT]: stringifyExact(leftOut) };
   return object;
 }
 

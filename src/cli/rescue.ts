@@ -20,6 +20,7 @@ export interface RescueFlags extends ClusterFlags {
   output: 'text' | 'json';
   dryRun?: boolean;
   yes?: boolean;
+  controllerStopped?: boolean;
   reason?: string;
   timeout: number;
 }
@@ -36,7 +37,7 @@ export async function runRescue(words: string[], flags: RescueFlags, io: Io): Pr
     throw new UserError('a name cannot be combined with -A', 'Give the namespace of the object with -n.');
   const catalog = await catalogFor(flags);
   const journals = journalDirectory(io.env);
-  const { reason } = flags;
+  const { reason, controllerStopped } = flags;
 
   const result = await tellingOfBreaks(flags, io, rescueText, (brokeOff) =>
     withCluster(flags, io, async (connection, progress) => {
@@ -45,8 +46,9 @@ export async function runRescue(words: string[], flags: RescueFlags, io: Io): Pr
         command: 'rescue',
         scope: scope.arguments,
         reason,
+        controllerStopped,
       });
-      const site = siteAt(connection, writable, scope, catalog, journals);
+      const site = siteAt(connection, writable, scope, catalog, journals, controllerStopped);
       if (flags.dryRun) return rescueDryRun(site, io.clock, await site.look(progress.update));
       const first = (await site.glance()) ?? (await site.look(progress.update));
       const { interrupt, abandon } = interruptions(io);

@@ -1,4 +1,5 @@
 import { isWebPage } from '../messages/log-line.ts';
+import { parseExact } from '../model/exact-json.ts';
 
 /** Takes a body as it arrives. Every attempt gets a new one, so a retry starts from nothing. */
 export interface BodySink<T> {
@@ -18,7 +19,7 @@ export function jsonSink<T>(convert: (document: unknown) => T): BodySink<T> {
     end() {
       let document: unknown;
       try {
-        document = JSON.parse(Buffer.concat(chunks).toString());
+        document = parseExact(Buffer.concat(chunks).toString());
       } catch {
         // The parser's own message quotes the body, which may be a Secret.
         throw new MalformedBody('the answer is not complete JSON');

@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { stringifyExact } from '../model/exact-json.ts';
 import { ApiError } from './api-error.ts';
 import type { BodySink } from './body.ts';
 import type { Credentials } from './credentials.ts';
@@ -90,7 +91,7 @@ export function createTransport(options: TransportOptions): Transport {
         method: request.method,
         path: endpoint.prefix + target,
         headers: headersOf(request, credential),
-        body: request.body === undefined ? undefined : JSON.stringify(request.body),
+        body: request.body === undefined ? undefined : stringifyExact(request.body),
         timeoutMs: Math.min(request.timeoutMs ?? options.timeoutMs, options.timeoutMs),
         signal,
         sink: request.sink,

@@ -42,6 +42,8 @@ export interface Account {
 export interface RunAccount extends Account, Omit<Provenance, 'user'> {
   command: string;
   scope: string[];
+  /** Whether --controller-stopped was given. */
+  controllerStopped?: true;
   context?: string;
   server?: string;
   /** The local login stands in where the server gave no name. Null if the journal has neither. */

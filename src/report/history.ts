@@ -11,7 +11,8 @@ const MOST_IN_LIST = 3;
 export const timeText = (time: string | undefined): string =>
   time?.replace(/^(\d{4}-\d\d-\d\d)T([\d:]{8}).*Z$/, '$1 $2 UTC') ?? 'at an unknown time';
 
-export const commandText = ({ command, scope }: RunAccount): string => commandLine(command, ...scope);
+export const commandText = ({ command, scope, controllerStopped }: RunAccount): string =>
+  commandLine(command, ...scope, ...(controllerStopped ? ['--controller-stopped'] : []));
 
 export function whoText({ user, login, host }: RunAccount): string {
   const local = login ? `${login}@${host}` : host;

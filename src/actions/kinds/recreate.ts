@@ -1,13 +1,8 @@
 import { invoke } from '../../model/command.ts';
 import { textAt } from '../../model/json.ts';
 import type { Editing } from '../definition.ts';
-import { ALREADY, Refused } from '../patches.ts';
+import { ALREADY } from '../patches.ts';
 import { succeeds, successionOf } from '../successor.ts';
-
-const holdsHugeInteger = (value: unknown): boolean =>
-  typeof value === 'object'
-    ? Object.values(value ?? {}).some(holdsHugeInteger)
-    : Number.isInteger(value) && !Number.isSafeInteger(value);
 
 export const recreate: Editing = {
   order: 122,
@@ -24,10 +19,7 @@ export const recreate: Editing = {
     if (succeeds(raw, target)) return ALREADY;
     if (raw && textAt(raw, 'metadata', 'uid') !== target.uid)
       return { skip: 'another object has taken its name' };
-    const { manifest } = successionOf(occasion);
-    if (raw && holdsHugeInteger(manifest))
-      throw new Refused('it holds an integer beyond 2^53, which would not come back exactly');
     // While the old object is there, as in a dry run, the server judges the new one and then refuses the name.
-    return { method: 'POST', body: manifest, unredacted: true };
+    return { method: 'POST', body: successionOf(occasion).manifest, unredacted: true };
   },
 };

@@ -1,3 +1,4 @@
+import { stringifyExact } from '../../model/exact-json.ts';
 import { at, type Json, recordsAt } from '../../model/json.ts';
 import { kubectl } from '../command.ts';
 import type { Editing, Succession } from '../definition.ts';
@@ -11,7 +12,7 @@ const keyOf = ({ manager, operation, subresource }: Json): string => `${manager}
 function status(raw: unknown, { manifest }: Succession): Prepared {
   const value = manifest.status;
   const written = managersOf(raw).some(({ subresource }) => subresource === 'status');
-  if (!value || written || JSON.stringify(at(raw, 'status')) === JSON.stringify(value)) return ALREADY;
+  if (!value || written || stringifyExact(at(raw, 'status')) === stringifyExact(value)) return ALREADY;
   return {
     ...patch(raw, [unchanged(raw), { op: 'add', path: '/status', value }]),
     subresource: 'status',

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { writeAtomically } from '../../files/atomic-write.ts';
 import { whyFailed } from '../../files/system-error.ts';
 import { UserError } from '../../model/errors.ts';
+import { parseExact, stringifyExact } from '../../model/exact-json.ts';
 import { at } from '../../model/json.ts';
 import { idOf } from '../../snapshot/object-index.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
@@ -42,7 +43,7 @@ export const pathOf = (journals: string, home: string, ref: ObjectRef): string =
 export function recall(journals: string, home: string, ref: ObjectRef): Memo | undefined {
   const path = pathOf(journals, home, ref);
   try {
-    const found = memo.parse(JSON.parse(readFileSync(path, 'utf8')));
+    const found = memo.parse(parseExact(readFileSync(path, 'utf8')));
     return found.home === home && idOf(found.target) === idOf(ref) ? found : undefined;
   } catch (error) {
     if (['ENOENT', 'ENOTDIR'].includes(String(at(error, 'code')))) return undefined;
@@ -57,7 +58,7 @@ export async function remember(journals: string, content: Memo): Promise<void> {
   const path = pathOf(journals, content.home, content.target);
   try {
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-    await writeAtomically(path, `${JSON.stringify(content)}\n`, 0o600);
+    await writeAtomically(path, `${stringifyExact(content)}\n`, 0o600);
   } catch (error) {
     throw new UserError(
       `cannot write ${path}: ${whyFailed(error)}`,

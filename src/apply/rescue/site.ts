@@ -47,6 +47,7 @@ export function siteAt(
   scope: Scope,
   catalog: Catalog,
   journals: string,
+  controllerStopped?: boolean,
 ): Site {
   const options = { scope, catalog, probe: false, progress: (): void => undefined };
   const refsIn = (types: View['snapshot']['types']): ObjectRef[] =>
@@ -62,7 +63,7 @@ export function siteAt(
         }
       );
     };
-    return { view, ...rescuePlan({ view, unfinished }, refsIn(view.snapshot.types)) };
+    return { view, ...rescuePlan({ view, unfinished, controllerStopped }, refsIn(view.snapshot.types)) };
   };
   return {
     ...writable,

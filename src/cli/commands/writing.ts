@@ -70,6 +70,10 @@ export function declareWriting({ program, io, examples, finish }: Wiring): void 
     .addOption(outputOption(['text', 'json']))
     .option('--dry-run', 'print the plan, and have the server check it; change nothing')
     .option('-y, --yes', 'confirm the steps')
+    .option(
+      '--controller-stopped',
+      "your word that the object's controller is stopped, where that cannot be shown",
+    )
     .addOption(reasonOption())
     .addOption(timeoutOption('how long to wait for a PVC to be bound again'));
   addClusterFlags(rescue)

@@ -6,6 +6,7 @@ import { doomedIn } from '../../safety/cascade.ts';
 import { ownersOf } from '../../snapshot/ownership.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
+import { wholeVersionOf } from '../../snapshot/stored-version.ts';
 import { isBuiltInGroup, splitTypeKey, Types, typeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
@@ -46,6 +47,15 @@ export function whyDoomed(view: View, object: KubeObject): Advice | undefined {
   return canRescue(view, root)
     ? { text: `${text} Rescue that instead:`, commands: [rescueCommand(root)] }
     : { text: `${text} rescue cannot keep a ${view.nameOf(root).kind}. Once that has gone, run this again.` };
+}
+
+/** Why fields of a custom resource may be hidden from a read, and so be missing from its backup. */
+export function whyNotWhole(view: View, { type }: ObjectRef): string | undefined {
+  if (!isCustom(view, { type, name: '' })) return undefined;
+  // With one version served, only the CRD shows that another is stored.
+  view.fetch({ type: Types.crd, name: type });
+  const { version, doubt } = wholeVersionOf(view, type);
+  return doubt && `${doubt} Fields that ${version} lacks cannot be read or saved.`;
 }
 
 /** The garbage collector would delete a dependent that was not seen, and so not detached. */

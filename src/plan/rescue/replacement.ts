@@ -12,7 +12,7 @@ import type { View } from '../../snapshot/view.ts';
 import { count, listOf, sentences } from '../../text/phrases.ts';
 import { plainStep } from '../step.ts';
 import { controllersOf } from './controllers.ts';
-import { isStorage, rescueCommand, whyDoomed, whyUnseen } from './obstacles.ts';
+import { isStorage, rescueCommand, whyDoomed, whyNotWhole, whyUnseen } from './obstacles.ts';
 import {
   type Advice,
   type Replacement,
@@ -97,6 +97,12 @@ export function replacementPlan(view: View, patient: Patient, particulars?: Part
   const attached = ownedBy(view, object).filter(
     (each) => each !== object && !referenceFlawOf(view, each, object),
   );
+  // A patch of a dependent drops its hidden fields too.
+  const partial = isThere && [object, ...attached].map((each) => whyNotWhole(view, each)).find(Boolean);
+  if (partial)
+    return refusal(object, {
+      text: `${partial} Run this again once the stored version is served, as someone who may read the CRD.`,
+    });
   const dependents = dependentsOf(view, attached, unfinished);
   const actions: Action[] = [
     ...attached.sort(compareRefs).map((each): Action => {

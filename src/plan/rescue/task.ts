@@ -27,6 +27,8 @@ export interface Unfinished {
 export interface Situation {
   view: View;
   unfinished(ref: ObjectRef): Unfinished | undefined;
+  /** The user's word that no controller is at work. */
+  controllerStopped?: boolean;
 }
 
 /** An object that goes and is created again. */

@@ -36,7 +36,10 @@ export function externalIdsIn(raw: unknown): ExternalId[] | undefined {
     else if (isRecord(value)) {
       for (const [key, item] of Object.entries(value))
         if (!OPAQUE_KEY.test(key) && !ELSEWHERE.test(key)) visit(item, [...keys, key], depth + 1);
-    } else if (typeof value === 'string' || (typeof value === 'number' && value > 0)) {
+    } else if (
+      typeof value === 'string' ||
+      ((typeof value === 'number' || typeof value === 'bigint') && value > 0)
+    ) {
       const text = withoutLogin(String(value));
       if (!ONE_WORD.test(text)) return;
       const [hasShape, hasRole] = [SHAPES.some((shape) => shape.test(text)), namesSomething(keys)];
