@@ -7,18 +7,9 @@ import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Action, targetOf } from './action.ts';
 import { retainCommand } from './kinds/retain.ts';
-
-function storageOf({ type, body }: KubeObject): { driver?: string; handle?: string } {
-  if (type === Types.volume) return { driver: body?.volume?.driver, handle: body?.volume?.handle };
-  return { handle: body?.externalIds?.find(({ path }) => path.endsWith('.snapshotHandle'))?.value };
-}
+import { describeDisk, storageOf } from './volume-data.ts';
 
 const isSnapshot = ({ type }: ObjectRef): boolean => type !== Types.volume && type !== Types.claim;
-
-export function describeDisk(volume: KubeObject): string {
-  const { driver, handle } = storageOf(volume);
-  return `${isSnapshot(volume) ? 'VolumeSnapshotContent' : 'volume'} ${volume.name}${handle ? ` (${driver ? `${driver} ` : ''}${handle})` : ''}`;
-}
 
 export function describeDestruction(view: View, { lostWith, volume }: Disk): string {
   const [thing, policy] = isSnapshot(lostWith) ? ['snapshot', 'deletion policy'] : ['disk', 'reclaim policy'];
@@ -52,4 +43,4 @@ export function diskRecord({ lostWith, claim, volume }: Disk): DiskAtRisk {
   };
 }
 
-export { rebindCommand } from './kinds/reserve.ts';
+export { describeDisk };

@@ -18,6 +18,7 @@ import { Finalizers } from '../snapshot/finalizers.ts';
 import { MARKER_PREFIX } from '../snapshot/marker.ts';
 import { isSecretKey } from '../snapshot/secrets/keys.ts';
 import { apiVersionOf, splitTypeKey, Types } from '../snapshot/types.ts';
+import { pointAtSameSnapshot } from './same-snapshot.ts';
 
 /** Holds, as JSON, each field that was left out, under its path. */
 const LEFT_OUT = 'stuckctl.io/left-out';
@@ -92,7 +93,7 @@ export function restorable(
   const metadata = recordAt(object, 'metadata');
   // The journal has the managers. Their field lists could outgrow an annotation.
   delete metadata.managedFields;
-  const leftOut: Json = type === 'secrets' ? withholdData(object) : {};
+  const leftOut: Json = type === 'secrets' ? withholdData(object) : pointAtSameSnapshot(type, object);
   // With a run's marker on it, the next unblock would revert the restored object.
   const markers = Object.keys(recordAt(metadata, 'annotations')).filter((key) =>
     key.startsWith(MARKER_PREFIX),

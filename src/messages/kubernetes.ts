@@ -70,6 +70,13 @@ export function namespaceIn(text: string): string | undefined {
   return /in (?:the )?namespace "?([a-z0-9-]+)/.exec(text)?.[1];
 }
 
+/** The CSI provisioner logs these only once its driver has deleted the disk: it updates the PersistentVolume last. */
+export function saysDiskDeleted(text: string): boolean {
+  return /(^|: |")volume deleted\b|failed to (delete|remove finalizer for) persistentvolume\b|error syncing volume .*cannot delete resource "persistentvolumes"/i.test(
+    text,
+  );
+}
+
 /** A validation error quotes the offending value, or a diff of the whole spec. */
 export function withoutValues(message: string): string {
   return (message.split('\n')[0] ?? '').replace(

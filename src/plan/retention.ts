@@ -1,5 +1,7 @@
-import { describeDisk, rebindCommand, retainAction, volumesOf } from '../actions/disks.ts';
+import { retainAction, volumesOf } from '../actions/disks.ts';
+import { rebindCommand } from '../actions/kinds/reserve.ts';
 import { retainCommand } from '../actions/kinds/retain.ts';
+import { dataOf, describeData } from '../actions/volume-data.ts';
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
 import type { Footprint } from '../safety/footprint.ts';
 import { disksLost, mayHideMore } from '../safety/footprint.ts';
@@ -71,12 +73,19 @@ export function retentionOf(view: View, volumes: KubeObject[]): Step {
     risk: 'repair',
     key: 'retention',
     summary: `Switch ${listOf([disks > 0 && count(disks, 'volume'), disks < volumes.length && count(volumes.length - disks, 'VolumeSnapshotContent')].filter((text) => text !== false))} to ${disks > 0 ? 'reclaim' : 'deletion'} policy Retain.`,
-    reason: `${one ? 'Its disk' : 'Their disks'} would be destroyed, and you asked to keep the data.`,
+    reason: `Otherwise ${one ? 'its' : 'their'} data is destroyed, and you asked to keep it.`,
+    warning: sentences(
+      volumes.map((volume) => dataOf(view, volume).text),
+      20,
+    ),
     loses: sentences(
-      volumes.map(
-        (volume) =>
-          `The ${volume.type === Types.volume ? 'disk' : 'snapshot'} of ${describeDisk(volume)} stays until you delete it yourself.`,
-      ),
+      volumes.flatMap((volume) => {
+        const { state } = dataOf(view, volume);
+        const hedge = state === 'exists' ? '' : ', if it still exists,';
+        return state === 'gone'
+          ? []
+          : `The ${describeData(volume)}${hedge} stays until you delete it yourself.`;
+      }),
       20,
     ),
     rebind: volumes.filter(({ type }) => type === Types.volume).map(rebindCommand),

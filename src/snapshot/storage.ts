@@ -12,9 +12,11 @@ interface Wait {
 
 const waitsOn = (objects: KubeObject[], type: EdgeType): Wait[] => objects.map((on) => ({ on, type }));
 
+export const PROVISIONER_FINALIZER = 'external-provisioner.volume.kubernetes.io/finalizer';
+
 /** The finalizers under which a volume's disk is deleted. */
 export const DISK_DELETERS = [
-  'external-provisioner.volume.kubernetes.io/finalizer',
+  PROVISIONER_FINALIZER,
   Finalizers.reclaim,
   'snapshot.storage.kubernetes.io/volumesnapshotcontent-bound-protection',
 ];

@@ -1,11 +1,12 @@
 import { describeDisk, volumesOf } from '../../actions/disks.ts';
 import { rebindCommand } from '../../actions/kinds/reserve.ts';
 import { retainCommand } from '../../actions/kinds/retain.ts';
+import { dataOf, storageOf } from '../../actions/volume-data.ts';
 import type { Command } from '../../model/command.ts';
 import { groupBy } from '../../model/group-by.ts';
 import { reachable } from '../../model/traversal.ts';
 import { cascadeOf, deleting, doomedIn } from '../../safety/cascade.ts';
-import { awaitsReclaim, isRetained } from '../../safety/disks.ts';
+import { claimOf, isRetained } from '../../safety/disks.ts';
 import { whyHandsOff } from '../../snapshot/hands-off.ts';
 import { idOf } from '../../snapshot/object-index.ts';
 import { ownedBy } from '../../snapshot/ownership.ts';
@@ -18,19 +19,28 @@ import { retentionOf } from '../retention.ts';
 import { canRescue, doomOf, isContainer, rescueCommand } from './obstacles.ts';
 import type { Advice, RescuePlan, Task } from './task.ts';
 
+/** The volumes and snapshot contents of a namespace. Found from their side, since a PVC may have gone already. */
+export function volumesIn(view: View, namespace: string): KubeObject[] {
+  return [Types.volume, Types.volumeSnapshotContent]
+    .flatMap((type) => view.bodies(type).items)
+    .filter((volume) => claimOf(volume)?.namespace === namespace);
+}
+
 export const retainable = (view: View, volumes: KubeObject[]): KubeObject[] =>
-  volumes.filter((volume) => !isRetained(volume) && !whyHandsOff(view, volume));
+  volumes.filter(
+    (volume) => !isRetained(volume) && !whyHandsOff(view, volume) && dataOf(view, volume).state !== 'gone',
+  );
+
+/** One sentence for each volume whose data is gone, or may be. Nothing may be called kept while there is one. */
+export const dataDoubts = (view: View, volumes: KubeObject[]): Advice[] =>
+  volumes.flatMap((volume) => dataOf(view, volume).text ?? []).map((text) => ({ text }));
 
 export function retentionTask(view: View, volumes: KubeObject[], serves: ObjectRef[]): Task[] {
   if (volumes.length === 0) return [];
-  const late = volumes.some(awaitsReclaim)
-    ? 'A volume that is Released may have lost its disk already.'
-    : undefined;
   const step = {
     ...retentionOf(view, volumes),
     key: `retain|${volumes.map(({ uid }) => uid).sort()}`,
     rebind: undefined,
-    warning: late,
     briefing: { targets: volumes.map((volume) => view.nameOf(volume)) },
   };
   return [{ step, serves }];
@@ -121,15 +131,29 @@ export function withDisks(
   };
 }
 
-/** Of two volumes that are reserved for one name, a new PVC may bind either. So only the last PVC's own is. */
-export function rebinding(view: View, volumes: KubeObject[]): { commands: Command[]; doubts: Advice[] } {
-  const claimOf = ({ body }: KubeObject): ObjectRef & { uid?: string } => ({
-    type: Types.claim,
-    name: '',
-    ...body?.volume?.claim,
+/** Of the contents that name one VolumeSnapshot, the one that is bound to it, or else the newest. */
+export function contentsToBind(view: View, volumes: KubeObject[]): KubeObject[] {
+  const contents = volumes
+    .filter((each) => each.type === Types.volumeSnapshotContent && storageOf(each).handle)
+    .sort((a, b) => view.since(a.createdAt) - view.since(b.createdAt));
+  return [...groupBy(contents, (each) => idOf(claimOf(each) ?? each)).values()].flatMap((namesakes) => {
+    const isBound = (each: KubeObject): boolean => {
+      const uid = each.body?.snapshotContent?.snapshotUid;
+      return !!uid && uid === view.objects.get(claimOf(each) ?? each)?.uid;
+    };
+    return namesakes.find(isBound) ?? namesakes.slice(0, 1);
   });
-  const choices = [...groupBy(volumes, (each) => view.label(claimOf(each))).values()].map((namesakes) => {
-    const own = namesakes.filter((each) => view.fetch(claimOf(each))?.body?.claim?.volume === each.name);
+}
+
+/**
+ * The commands that free PersistentVolumes for new PVCs. Of two that are reserved for one name, a new PVC may bind
+ * either, so only the last PVC's own is freed. A snapshot content takes no command, but a new manifest.
+ */
+export function rebinding(view: View, volumes: KubeObject[]): { commands: Command[]; doubts: Advice[] } {
+  const disks = volumes.filter((each) => each.type === Types.volume && dataOf(view, each).state !== 'gone');
+  const claim = (volume: KubeObject): ObjectRef => claimOf(volume) ?? volume;
+  const choices = [...groupBy(disks, (each) => idOf(claim(each))).values()].map((namesakes) => {
+    const own = namesakes.filter((each) => view.fetch(claim(each))?.body?.claim?.volume === each.name);
     return own.length > 0 ? own : namesakes;
   });
   return {
@@ -139,7 +163,7 @@ export function rebinding(view: View, volumes: KubeObject[]): { commands: Comman
     doubts: choices.flatMap(([first, ...others]) =>
       first && others.length > 0
         ? {
-            text: `${view.label(claimOf(first))} has had ${listOf(
+            text: `${view.label(claim(first))} has had ${listOf(
               [first, ...others].map((each) => `${describeDisk(each)}, made at ${each.createdAt}`),
               20,
             )}. Before the PVC is made again, remove spec.claimRef.uid from the one that you want, and from no other.`,

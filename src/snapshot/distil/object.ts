@@ -12,6 +12,7 @@ import { conditionsOf, distilAnyKind } from './any-kind.ts';
 import { distilCrd } from './crd.ts';
 import { externalIdsIn } from './external-ids.ts';
 import { distilMetadata } from './metadata.ts';
+import { distilVolumeData } from './volume-data.ts';
 import { distilPod, distilWorkload } from './workloads.ts';
 
 /**
@@ -29,6 +30,7 @@ export function distil(
   object.body = isBuiltInGroup(splitTypeKey(type).group)
     ? { conditions: conditionsOf(raw), ...BUILT_IN.get(type)?.(raw) }
     : distilAnyKind(raw, types && kinWordsOf(type, types));
+  Object.assign(object.body, distilVolumeData(type, raw));
   // An empty list tells such a body from that of an older snapshot, which did not keep them.
   if (REFERRING_TYPES.includes(type)) object.body.references = distilAnyKind(raw).references ?? [];
   if (mayNameExternals(type)) object.body.externalIds = externalIdsIn(raw);

@@ -152,6 +152,9 @@ export const body = z.object({
       claim: named.extend({ uid: optional }).optional(),
     })
     .optional(),
+  snapshotContent: z.object({ driver: optional, handle: optional, snapshotUid: optional }).optional(),
+  /** Someone patched a volume's policy after its last change of phase, or a content's after its deletion. */
+  policySetLate: z.boolean().optional(),
   attachment: z.object({ driver: text, node: text, volume: optional }).optional(),
   namespace: z.object({ finalizers: strings }).optional(),
   crd: z

@@ -1,0 +1,49 @@
+// A VolumeSnapshot that is applied again takes a new snapshot, and its old content can never be bound to another one,
+// since `spec.source` is immutable in both. So the same snapshot comes back as a new, pre-provisioned pair.
+import { at, isRecord, type Json, nonEmpty, recordAt, textAt, textsAt } from '../model/json.ts';
+import { BEING_CREATED, BEING_DELETED } from '../snapshot/reclaim.ts';
+import { Types } from '../snapshot/types.ts';
+
+/** Both halves know the UID of the old VolumeSnapshot, so their manifests fit even if they are saved apart. */
+export const contentNameFor = (snapshotUid: string): string => `rescued-${snapshotUid}`;
+
+/** Rewrites a copy of a VolumeSnapshot or a content in place, and gives the values that it replaced, by path. */
+export function pointAtSameSnapshot(type: string, object: Json): Json {
+  if (type !== Types.volumeSnapshot && type !== Types.volumeSnapshotContent) return {};
+  const [metadata, spec, status] = [recordAt(object, 'metadata'), recordAt(object, 'spec'), object.status];
+  const replaced = { 'spec.source': spec.source, 'metadata.name': metadata.name };
+  delete object.status;
+  // The snapshot controller and the sidecars add their own.
+  metadata.finalizers = nonEmpty(
+    textsAt(metadata, 'finalizers').filter((name) => !name.includes('.storage.kubernetes.io/')),
+  );
+  if (type === Types.volumeSnapshot) {
+    if (textAt(status, 'boundVolumeSnapshotContentName') || !at(spec, 'source', 'volumeSnapshotContentName'))
+      spec.source = { volumeSnapshotContentName: contentNameFor(textAt(metadata, 'uid') ?? '') };
+    return replaced;
+  }
+  const { uid, resourceVersion: _, ...reference } = recordAt(spec, 'volumeSnapshotRef');
+  if (typeof uid === 'string' && uid) metadata.name = contentNameFor(uid);
+  // Without a handle the server refuses the manifest. With the old source, it would take a new snapshot.
+  spec.source = {
+    snapshotHandle: textAt(status, 'snapshotHandle') ?? textAt(spec, 'source', 'snapshotHandle'),
+  };
+  Object.assign(spec, { volumeSnapshotRef: reference, deletionPolicy: 'Retain' });
+  if (isRecord(metadata.annotations))
+    for (const key of [BEING_DELETED, BEING_CREATED]) delete metadata.annotations[key];
+  return replaced;
+}
+
+/** The VolumeSnapshot that binds a content, given the content's manifest from `restorable`. */
+export function snapshotFor(content: Json): Json {
+  const { namespace, name } = recordAt(content, 'spec', 'volumeSnapshotRef');
+  return {
+    apiVersion: content.apiVersion,
+    kind: 'VolumeSnapshot',
+    metadata: { namespace, name },
+    spec: {
+      source: { volumeSnapshotContentName: textAt(content, 'metadata', 'name') },
+      volumeSnapshotClassName: textAt(content, 'spec', 'volumeSnapshotClassName'),
+    },
+  };
+}
