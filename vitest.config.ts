@@ -2,8 +2,8 @@ import { defineConfig } from 'vitest/config';
 import { skipWithoutBinaries } from './test/cluster/global-setup.ts';
 
 const clusterTests = 'test/**/*.cluster.test.ts';
-// They need Go and Python, so they have a configuration of their own.
-const operatorTests = 'test/operators/*.live.test.ts';
+// They need Go and Python, or root, so they have configurations of their own.
+const liveTests = 'test/{operators,node}/*.live.test.ts';
 
 export default defineConfig({
   test: {
@@ -14,7 +14,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: [clusterTests, operatorTests],
+          exclude: [clusterTests, liveTests],
           testTimeout: 60_000,
           // No test mocks a module, so the source is loaded once for each worker and not for each file.
           isolate: false,

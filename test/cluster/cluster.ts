@@ -19,6 +19,7 @@ import { startKubelet } from './node/kubelet.ts';
 /**
  * Starts a real control plane with a stand-in node. Options: `scenarios` and `crds`, whose CRDs are
  * created up front but nothing else; `apiServerFlags`; `controllerManagerFlags`; `goRuntime`.
+ * A real node passes `startNode` and `serviceAddress`.
  */
 export async function startCluster(options = {}) {
   const cleanups = [];
@@ -56,6 +57,8 @@ async function assemble(options, onStop) {
     apiServerFlags,
     controllerManagerFlags,
     goRuntime = FRUGAL_GO,
+    serviceAddress,
+    startNode = startStandInNode,
   } = options;
   const binaries = provideBinaries();
   const { path: directory, remove } = scratchDirectory();
@@ -67,7 +70,7 @@ async function assemble(options, onStop) {
   onStop(etcd.stop);
   await etcd.start();
 
-  const apiServer = await createApiServer({ ...host, etcd, flags: apiServerFlags });
+  const apiServer = await createApiServer({ ...host, etcd, flags: apiServerFlags, serviceAddress });
   const { api, tokens, url } = apiServer;
   onStop(apiServer.stop);
   onStop(api.close);
@@ -90,10 +93,7 @@ async function assemble(options, onStop) {
   const minor = Number.parseInt((await api.request('GET', '/version')).minor, 10);
   if (minor < 27) await api.create(OWN_ENDPOINTS);
 
-  const kubeletApi = connect({ ...server, token: tokens.harness, manager: 'kubelet' });
-  onStop(kubeletApi.close);
-  const kubelet = await startKubelet({ api: kubeletApi, serving: await authority.server('localhost') });
-  onStop(kubelet.stop);
+  const node = await startNode({ ...host, api, server, tokens, onStop });
 
   const toolUsers = new Set(['admin']);
   const kubeconfig = kubeconfigOf('admin');
@@ -109,10 +109,18 @@ async function assemble(options, onStop) {
     etcd,
     apiServer,
     controllerManager,
-    kubelet,
+    ...node,
     /** A client like this one for `{ token }` or `{ cert, key }`, writing as `manager`. */
     connect: (identity) => connect({ ...server, ...identity }),
   };
+}
+
+async function startStandInNode({ server, tokens, authority, onStop }) {
+  const api = connect({ ...server, token: tokens.harness, manager: 'kubelet' });
+  onStop(api.close);
+  const kubelet = await startKubelet({ api, serving: await authority.server('localhost') });
+  onStop(kubelet.stop);
+  return { kubelet };
 }
 
 function identities({ api, server, authority, toolUsers }) {

@@ -31,7 +31,8 @@ const newTokens = () => Object.fromEntries(Object.keys(staticUsers).map((user) =
 
 /**
  * With any `flags`, it keeps all its metrics. A second server for the same etcd takes the `tokens` of the first,
- * and a directory of its own.
+ * and a directory of its own. With a `serviceAddress`, the first of its range, it serves there on port 443, where
+ * real pods look for it.
  */
 export async function createApiServer({
   binaries,
@@ -41,10 +42,11 @@ export async function createApiServer({
   etcd,
   flags = [`--disabled-metrics=${HISTOGRAMS.join()}`],
   tokens = newTokens(),
+  serviceAddress,
 }) {
-  const port = await freePort();
-  const url = `https://127.0.0.1:${port}`;
-  const serving = await authority.server('localhost', gateway);
+  const [address, port] = serviceAddress ? [serviceAddress, 443] : ['127.0.0.1', await freePort()];
+  const url = `https://${address}:${port}`;
+  const serving = await authority.server('localhost', serviceAddress ?? gateway);
   const write = (name, text) => {
     writeFileSync(join(directory, name), text, { mode: 0o600 });
     return join(directory, name);
@@ -58,11 +60,11 @@ export async function createApiServer({
   const args = [
     `--etcd-servers=${etcd.url}`,
     `--secure-port=${port}`,
-    '--bind-address=127.0.0.1',
-    '--advertise-address=127.0.0.1',
+    `--bind-address=${address}`,
+    `--advertise-address=${address}`,
     '--endpoint-reconciler-type=none',
-    // The API server dials ClusterIPs for webhooks; this range keeps those dials on loopback.
-    '--service-cluster-ip-range=127.96.0.0/16',
+    // The API server dials ClusterIPs for webhooks; the default range keeps those dials on loopback.
+    `--service-cluster-ip-range=${serviceAddress ?? '127.96.0.0'}/16`,
     '--kubelet-preferred-address-types=InternalIP',
     '--authorization-mode=RBAC',
     `--tls-cert-file=${serving.certFile}`,

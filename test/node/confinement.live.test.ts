@@ -1,0 +1,92 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdtempSync, readFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { provideBinaries } from '../cluster/binaries.ts';
+import { commandEnvironment, spawnCommand } from '../cluster/command.ts';
+import { until } from '../cluster/wait.ts';
+import { BUSYBOX } from './parts/images.ts';
+
+// These runs are nested in the one that runs this file. That one is their machine, and nothing else changes it.
+
+const script = (file) => [process.execPath, '--import=tsx', `test/node/${file}`];
+const start = ([command, ...args], env) => spawnCommand(command, args, { env: commandEnvironment(env) });
+/** A whole run, which ends before it has started a node. */
+const shortRun = () => start([...script('run.ts'), '--help'], { CI: 'true' }).done;
+
+function machineState() {
+  const commands = [
+    // A new /proc shows the kernel's own values, where this run has files in their place.
+    'unshare --mount-proc sh -c "cd /proc/sys; grep . vm/overcommit_memory vm/panic* kernel/panic* kernel/keys/*"',
+    'cat /proc/self/mountinfo /proc/sys/net/ipv4/ip_forward',
+    'ip -brief address',
+    'find /sys/fs/cgroup -type d',
+    'find /var/lib /var/log /run /etc /opt -maxdepth 2',
+    'find "$TMPDIR" -maxdepth 1 -name "stuckctl-*"',
+  ];
+  return execFileSync('sh', ['-ec', commands.join('\n')], { encoding: 'utf8' }).split('\n');
+}
+
+test('a run leaves a live one alone, and clears all that a killed one left', async () => {
+  const before = machineState();
+  const lab = start(script('lab.ts'));
+  onTestFinished(() => {
+    lab.child.kill('SIGTERM');
+    return lab.done;
+  });
+  await until('the node', () => lab.output.stdout || lab.child.exitCode !== null, 600_000);
+  expect(lab.child.exitCode, lab.output.stderr).toBe(null);
+  const enter = lab.output.stdout.trim();
+  const inside = (command) => start([enter, 'sh', '-ec', command]).done;
+  const started = await inside(`kubectl run app --image=${BUSYBOX} -- sleep inf
+    kubectl wait --for=condition=Ready pod/app --timeout=10m`);
+  expect(started.code, started.stderr).toBe(0);
+
+  const notOfARun = (line) => !line.includes(`stuckctl-node-${lab.child.pid}-`);
+  expect(machineState().filter(notOfARun)).toEqual(before);
+  expect(await shortRun()).toMatchObject({ code: 0 });
+  expect(await inside('kubectl exec app -- echo alive')).toMatchObject({ stdout: 'alive\n' });
+
+  // A frozen pod outlives even the end of its PID namespace.
+  const cgroups = readFileSync(join(dirname(enter), 'cgroups'), 'utf8').split('\n');
+  expect(await inside('echo FROZEN >/sys/fs/cgroup/freezer/kubepods/freezer.state')).toMatchObject({
+    code: 0,
+  });
+  lab.child.kill('SIGKILL');
+  await until('the run to die', () => lab.child.signalCode);
+  expect([dirname(enter), ...cgroups].filter((path) => !existsSync(path))).toEqual([]);
+
+  expect(await shortRun()).toMatchObject({ code: 0 });
+  expect(machineState()).toEqual(before);
+});
+
+const withoutCgroupV1 = ['unshare', '--mount', 'sh', '-c', 'umount -R /sys/fs/cgroup && exec "$@"', 'sh'];
+
+test.for([
+  { reason: 'It needs root', prefix: ['unshare', '--user'] },
+  { reason: 'It needs cgroup v1', prefix: withoutCgroupV1 },
+  { reason: 'It needs namespaces', prefix: ['setpriv', '--bounding-set=-sys_admin'] },
+  { reason: 'Not on the PATH: unshare', env: { PATH: '' } },
+])('where it cannot run it says why, and in CI it fails: $reason', async ({ reason, prefix = [], env }) => {
+  const before = machineState();
+  for (const [CI, code] of [
+    ['', 0],
+    ['true', 1],
+  ]) {
+    const result = await start([...prefix, ...script('run.ts')], { ...env, CI }).done;
+    expect(result).toMatchObject({ code, stderr: expect.stringContaining(reason) });
+  }
+  expect(machineState()).toEqual(before);
+});
+
+test('it says so when there is no source for its packages', async () => {
+  const env = {
+    CI: 'true',
+    XDG_CACHE_HOME: mkdtempSync(join(tmpdir(), 'cache-')),
+    STUCKCTL_TEST_BINARIES: dirname(provideBinaries().kubectl),
+    STUCKCTL_TEST_DEBIAN_MIRROR: 'file:/nonexistent',
+  };
+  const { code, stderr } = await start(script('run.ts'), env).done;
+  expect([code, stderr]).toEqual([1, expect.stringContaining("Debian's packages could not be had")]);
+});

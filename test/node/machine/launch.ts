@@ -1,0 +1,41 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { confined } from './confine.ts';
+import { provideNodePrograms } from './packages.ts';
+import { checkKernel, checkMachine } from './requirements.ts';
+import { createRun, removeDeadRuns, removeRun } from './runs.ts';
+
+export class CannotRun extends Error {
+  constructor({ message }) {
+    super(`A real node cannot run here. ${message}`);
+  }
+}
+
+async function prepare() {
+  checkMachine();
+  await removeDeadRuns();
+  provideNodePrograms();
+  const run = await createRun();
+  try {
+    checkKernel(run);
+  } catch (error) {
+    await removeRun(run.directory);
+    throw error;
+  }
+  return run;
+}
+
+/** Runs a command where it may start a real node, clears up, and gives its exit code: 130 if it was interrupted. */
+export async function launch(command) {
+  const run = await prepare().catch((error) => Promise.reject(new CannotRun(error)));
+  try {
+    const [program, ...args] = confined(run, command);
+    // In a session of its own, so that Ctrl-C reaches only this process.
+    const child = spawn(program, args, { stdio: ['ignore', 'inherit', 'inherit'], detached: true });
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => child.kill('SIGKILL'));
+    const [code] = await once(child, 'exit');
+    return code ?? 130;
+  } finally {
+    await removeRun(run.directory);
+  }
+}

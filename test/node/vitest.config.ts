@@ -1,0 +1,13 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/node/*.live.test.ts'],
+    // A run has one set of namespaces, and so room for one node.
+    fileParallelism: false,
+    // The tests mostly wait for the kubelet.
+    maxConcurrency: 10,
+    testTimeout: 900_000,
+    hookTimeout: 900_000,
+  },
+});
