@@ -19,6 +19,7 @@ import { recreate } from './kinds/recreate.ts';
 import { recreateNamespace } from './kinds/recreate-namespace.ts';
 import { releaseOwner } from './kinds/release-owner.ts';
 import { removeFinalizer } from './kinds/remove-finalizer.ts';
+import { repoint } from './kinds/repoint.ts';
 import { reserve } from './kinds/reserve.ts';
 import { restart } from './kinds/restart.ts';
 import { restore } from './kinds/restore.ts';
@@ -50,6 +51,7 @@ const ACTIONS = {
   recreate,
   attach,
   restore,
+  repoint,
 };
 
 type Kind = keyof typeof ACTIONS;

@@ -6,6 +6,7 @@ import { honoursDryRun } from '../admission/dry-run.ts';
 import { reviewAccess } from '../collect/access.ts';
 import { ApiError } from '../kube/api-error.ts';
 import { refusalIn } from '../messages/kubernetes.ts';
+import { speaksOf } from '../messages/topics.ts';
 import { textAt } from '../model/json.ts';
 import type { WriteResult } from '../plan/ledger.ts';
 import type { Step } from '../plan/step.ts';
@@ -71,6 +72,8 @@ export async function perform(
       return { status: 'unchecked', detail: 'its binding cannot be checked until its role exists' };
     const message = mask(error.message.split('\n')[0] ?? '');
     if (error.uncertain && !dryRun) return { status: 'uncertain', detail: message, externalIds };
+    if (error.status === 403 && speaksOf('quota', message))
+      return { status: 'failed', reason: 'over-quota', detail: message };
     return {
       status: 'failed',
       reason: error.status === 404 || refusalIn(message) ? 'gate-closed' : undefined,

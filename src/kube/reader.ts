@@ -46,6 +46,8 @@ export interface Reader {
   getPath(path: string, accept?: string): Promise<unknown>;
   get(address: Address): Promise<unknown>;
   list(address: Address, options?: ListOptions): Promise<List<unknown>>;
+  /** Holds no more of a large list than `keep` returns. */
+  listEach<T>(address: Address, keep: (item: unknown) => T): Promise<List<T>>;
   /**
    * Labels, annotations and managedFields are present on terminating and hands-off items, or on all with `details`.
    * `keep` sees an item again when its page is retried, but the result holds it once.
@@ -78,6 +80,16 @@ export function createReader({ transport }: Connection): Reader {
     transport.send({ method: 'GET', path, accept, policy: 'read', sink: documentSink });
   const dryRun = async (write: Write, as: Identity | undefined): Promise<unknown> =>
     transport.send({ ...requestFor(write, true), impersonation: as && impersonate(as) });
+  const listEach = <T>(
+    address: Address,
+    keep: (item: unknown) => T,
+    options: ListOptions = {},
+  ): Promise<List<T>> =>
+    listAll(transport, address, options, {
+      accept: 'application/json',
+      pageSize: FULL_PAGE_SIZE,
+      sink: () => jsonListSink(keep),
+    });
 
   return {
     getPath,
@@ -88,12 +100,8 @@ export function createReader({ transport }: Connection): Reader {
         policy: 'read',
         sink: () => jsonSink(objectOf),
       }),
-    list: (address, options = {}) =>
-      listAll(transport, address, options, {
-        accept: 'application/json',
-        pageSize: FULL_PAGE_SIZE,
-        sink: () => jsonListSink((item) => item),
-      }),
+    list: (address, options) => listEach(address, (item) => item, options),
+    listEach,
     listMetadata: (address, keep, { details = false, ...options } = {}) =>
       listAll(transport, address, options, {
         accept: METADATA_ACCEPT,

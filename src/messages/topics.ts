@@ -30,6 +30,7 @@ const TOPICS = {
   otherRequest: /\b(delet|creat|evict)(e|ing)? (?!.{0,20}finalizer)\S/i,
   pause: /\b(paus|suspend)/i,
   progress: /\b(drain|delet|remov|clean|destroy|deprovision|flush|empty|purg|back)ing\b|in progress|\d ?%/i,
+  quota: /is forbidden: exceeded quota: /,
   remainder: /remain|still/i,
   scalingDown: /^Scaled down|^delete Pod|^Deleted pod/,
   /** A playbook or script, whose own output is on other lines. */

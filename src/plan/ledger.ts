@@ -8,7 +8,7 @@ export interface WriteResult {
   /** `accepted`: by a dry run. */
   status: 'done' | 'accepted' | 'skipped' | 'failed' | 'uncertain' | 'unchecked';
   /** What the run acts on. `detail` is only for people. */
-  reason?: 'outdated' | 'gate-closed' | 'done-already';
+  reason?: 'outdated' | 'gate-closed' | 'done-already' | 'over-quota';
   detail?: string;
   /** Of the object as it was last read before a removal. */
   externalIds?: ExternalId[];

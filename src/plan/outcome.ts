@@ -75,7 +75,8 @@ export function recordOf(
   { id, step, after, status, detail, results }: Entry,
 ): StepRecord {
   const { summary, cause, reason, risk, loses, warning, safer, goes, disks, unread, rebind } = step;
-  const changes = step.actions.map((action) => ({
+  // A rescue finds some of its changes only once the object exists again.
+  const changes = [...new Set([...step.actions, ...results.keys()])].map((action) => ({
     action: action.do,
     description: describeAction(action),
     command: commandFor(action),

@@ -3,13 +3,22 @@ import { builtInCatalog } from '../../src/catalog/catalog.ts';
 import { rescuePlan } from '../../src/plan/rescue/rescue.ts';
 import { ObjectIndex } from '../../src/snapshot/object-index.ts';
 import { View } from '../../src/snapshot/view.ts';
-import { anything, counted, edits, manages, operator, sceneOf, widget } from '../attribution/parts.ts';
+import {
+  anything,
+  counted,
+  edits,
+  manages,
+  operator,
+  sceneOf,
+  widget,
+  written,
+} from '../attribution/parts.ts';
 import { printed } from '../report/printed.ts';
 import { ago, object, snapshotOf, terminating } from '../snapshot/build.ts';
 
-function planOf(snapshot, ref) {
+function planOf(snapshot, ref, controllerStopped) {
   const view = new View(snapshot, new ObjectIndex(snapshot.objects), builtInCatalog);
-  const { tasks, verdicts } = rescuePlan({ view, unfinished: () => undefined }, [ref]);
+  const { tasks, verdicts } = rescuePlan({ view, unfinished: () => undefined, controllerStopped }, [ref]);
   const advice = printed(verdicts).flatMap((verdict) => verdict.advice);
   return {
     tasks,
@@ -38,14 +47,34 @@ test('a running sibling that was passed over as the controller still stands agai
   expect(planOf(scene, W1).said).toContain('core/gears could be its controller');
 });
 
-test('without watch counts, a cluster-admin that came after the object stands against it', () => {
-  const beside = (age) =>
-    sceneOf([
-      widget({ by: 'widgetd' }),
-      operator('ops/old', manages, { replicas: 0, program: 'widgetd' }),
-      operator('new/platform', anything, { program: 'platform', age }),
-    ]);
-  expect([3000, 400_000].map((age) => planOf(beside(age), W1).result)).toEqual(['refused', 'planned']);
+const known = operator('ops/old', manages, { replicas: 0, program: 'widgetd' });
+const admin = operator('new/platform', anything, { program: 'platform', age: 30 });
+const resultsOf = (scene) => [false, true].map((flag) => planOf(scene, W1, flag).result);
+
+test.for([
+  ['a cluster-admin beside the stopped operator', [known, admin], undefined, ['planned', 'planned']],
+  ['the same with watch counts', [known, admin], counted(1), ['planned', 'planned']],
+  ['the same while something watches the type', [known, admin], counted(2), ['refused', 'refused']],
+  ['no controller, and nothing watches', [], counted(1), ['planned', 'planned']],
+  ['no controller, and no watch counts', [], undefined, ['refused', 'planned']],
+  ['no controller, and a cluster-admin that may be it', [admin], undefined, ['refused', 'planned']],
+  ['no controller, and a watch', [], counted(2), ['refused', 'refused']],
+  ['no controller, and a write by its name', [written('widgetd', 5)], undefined, ['refused', 'refused']],
+  [
+    'a running operator',
+    [operator('ops/op', manages, { program: 'widgetd' })],
+    undefined,
+    ['refused', 'refused'],
+  ],
+])('without and with --controller-stopped: %s', ([, others, counts, results]) => {
+  expect(resultsOf(sceneOf([widget({ by: 'widgetd' }), ...others], counts))).toEqual(results);
+});
+
+test('the refusal names the flag, and the plan says that it relies on it', () => {
+  const scene = sceneOf([widget({ by: 'widgetd' })]);
+  expect(planOf(scene, W1).said).toContain('again with --controller-stopped');
+  expect(planOf(scene, W1, true).tasks[0].step.warning).toContain('relies on --controller-stopped');
+  expect(planOf(sceneOf([widget({ by: 'widgetd' }), known]), W1, true).tasks[0].step.warning).toBeUndefined();
 });
 
 test('a controller without a finalizer has to be stopped too', () => {

@@ -75,6 +75,7 @@ function rescueOf(model, object) {
       { do: 'recreate', target },
       ...dependents.map((each) => ({ do: 'attach', target: each, owner: target })),
       { do: 'restore', target, part: 'status' },
+      ...dependents.map((each) => ({ do: 'repoint', target: each, old: target, paths: [['spec', 'uid']] })),
     ],
   };
 }

@@ -18,6 +18,9 @@ const WRITES = {
   detach(_, target, { owner }) {
     target.owners = target.owners.filter(({ of }) => of.uid !== owner.uid);
   },
+  repoint(_, target, { old }) {
+    target.repointedFrom = old.uid;
+  },
   attach(model, target, { owner }) {
     for (const of of model.where(({ succeeds }) => succeeds === owner.uid)) target.owners.push({ of });
   },

@@ -4,7 +4,7 @@ import { referencesTo } from '../../actions/kinds/detach.ts';
 import { readStored } from '../../collect/stored.ts';
 import { type Json, listAt, recordAt, textAt } from '../../model/json.ts';
 import type { WriteResult } from '../../plan/ledger.ts';
-import { homeOf, type Replacement } from '../../plan/rescue/task.ts';
+import { type Advice, homeOf, type Replacement } from '../../plan/rescue/task.ts';
 import type { Step } from '../../plan/step.ts';
 import type { View } from '../../snapshot/view.ts';
 import { inBatches } from '../batch.ts';
@@ -13,6 +13,8 @@ import { addressOf, type Channel } from '../guarded-write.ts';
 import { Keeper } from '../keeper.ts';
 import { successorOf } from '../restorable.ts';
 import { type Memo, recall } from './memory.ts';
+import { whyNoRoom } from './quota.ts';
+import { mendReferences } from './references.ts';
 import type { Site } from './site.ts';
 
 export type Note = (action: Action, result: WriteResult) => void;
@@ -53,7 +55,25 @@ export async function rehearse(
   const succession = successionFrom(replacement, { object, references: {} });
   const [keeper, pass] = [new Keeper(channel), dryRunPass(view, step, channel.run)];
   const actions = ofKind(step, 'detach', 'reserve', 'let-go', 'recreate');
-  await inBatches(actions, (action) => perform(keeper, pass, step, action, succession), note);
+  const attempt = async (action: Action): Promise<WriteResult> => {
+    const result = await perform(keeper, pass, step, action, succession);
+    if (result.reason !== 'over-quota' || action.do !== 'recreate') return result;
+    // Quota is the last of the admission checks, so the create has passed all the others.
+    const detail = await whyNoRoom(site.reader, replacement.target, object);
+    return detail ? { status: 'failed', detail } : { status: 'accepted' };
+  };
+  await inBatches(actions, attempt, note);
+}
+
+/** For --dry-run: what would become of the fields that hold the old UID. */
+export async function forecast(
+  site: Site,
+  view: View,
+  step: Step,
+  replacement: Replacement,
+): Promise<Advice[]> {
+  const { object } = await lastState(site, view, replacement);
+  return (await mendReferences(site.reader, view, step, replacement, object)).advice;
 }
 
 export async function referencesOf({ reader }: Site, detaches: Action[]): Promise<Json> {

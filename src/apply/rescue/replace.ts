@@ -1,7 +1,9 @@
 import type { Action } from '../../actions/action.ts';
+import type { Succession } from '../../actions/definition.ts';
+import { succeeds } from '../../actions/successor.ts';
 import { readStored } from '../../collect/stored.ts';
-import { recordAt } from '../../model/json.ts';
-import { wentWrong } from '../../plan/ledger.ts';
+import { recordAt, textAt } from '../../model/json.ts';
+import { type WriteResult, wentWrong } from '../../plan/ledger.ts';
 import { isStorage } from '../../plan/rescue/obstacles.ts';
 import { WENT_BY_ITSELF } from '../../plan/rescue/replacement.ts';
 import type { Conclusion } from '../../plan/rescue/task.ts';
@@ -15,9 +17,13 @@ import { addressOf, type Channel } from '../guarded-write.ts';
 import { Keeper } from '../keeper.ts';
 import { alterations } from './alterations.ts';
 import { forget, type Memo, remember } from './memory.ts';
+import { mendReferences } from './references.ts';
 import { lastState, type Note, ofKind, referencesOf, successionFrom } from './rehearsal.ts';
 import { ownerless, settle } from './settle.ts';
 import type { Workplace } from './site.ts';
+
+/** The quota controller frees what the old object used only after that has gone. */
+const QUOTA_PATIENCE = 30_000;
 
 /** Every write recognises its own effect, and the memo outlives a kill, so the same command picks up anywhere. */
 export async function replace(
@@ -60,14 +66,27 @@ export async function replace(
   };
   const keeper = new Keeper({ ...recorder.channel, backUp });
   let created: string | undefined;
+  const attempt = async (action: Action, succession: Succession): Promise<WriteResult> => {
+    const { clock } = recorder.channel;
+    const deadline = clock.now() + Math.max(place.timeout, QUOTA_PATIENCE);
+    for (let pause = 250; ; pause = Math.min(pause * 2, 5000)) {
+      const result = await perform(keeper, passed, step, action, succession);
+      if (result.reason !== 'over-quota' || action.do !== 'recreate' || clock.now() >= deadline)
+        return result;
+      place.progress('Waiting for the quota to stop counting the old object');
+      await clock.sleep(pause);
+    }
+  };
+  const applied = new Set<Action>();
   const write = async (actions: Action[], uid?: string): Promise<boolean> => {
     const succession = { ...successionFrom(replacement, memo), uid };
     let whole = true;
     await inBatches(
       actions,
-      (action) => perform(keeper, passed, step, action, succession),
+      (action) => attempt(action, succession),
       (action, result) => {
         whole &&= !wentWrong(result);
+        if (!wentWrong(result)) applied.add(action);
         if (action.do === 'recreate') created = result.uid;
         note(action, result);
       },
@@ -96,17 +115,35 @@ export async function replace(
 
   const conclusion = await settle(place, step, replacement, write, created);
   if (conclusion.result !== 'rescued') return conclusion;
-  const changed = isStorage(target)
-    ? []
-    : alterations(
-        successionFrom(replacement, memo).manifest,
-        await readStored(site.reader, addressOf(target)),
-      );
+  const successor = await readStored(site.reader, addressOf(target));
+  const uid = textAt(successor, 'metadata', 'uid');
+  const changed = isStorage(target) ? [] : alterations(successionFrom(replacement, memo).manifest, successor);
+  const mend = async (actions: Action[]): Promise<Action[]> => {
+    const gate = await place.passGate(false, actions);
+    if ('refused' in gate) return actions;
+    passed = gate;
+    await write(actions, uid);
+    return actions.filter((action) => !applied.has(action));
+  };
+  place.progress('Searching for its old UID');
+  const references = await mendReferences(site.reader, view, step, replacement, memo.object, {
+    uid,
+    write: uid === created || succeeds(successor, target) ? mend : undefined,
+  });
+  signal.throwIfAborted();
   await forget(site.journals, memo);
-  if (changed.length > 0) {
-    const text = `A webhook or a controller has given it other values at ${listOf(changed, 8)}. The old ones are in the backup. Put back what matters before its controller acts on it.`;
-    return { result: 'altered', advice: [{ text }, ...replacement.afterwards] };
-  }
-  const doubt = replacement.hasCleanup && !memo.released ? [{ text: WENT_BY_ITSELF }] : [];
-  return { result: 'rescued', advice: [...conclusion.advice, ...doubt, ...replacement.afterwards] };
+  const texts = [
+    changed.length > 0 &&
+      `A webhook or a controller has given it other values at ${listOf(changed, 8)}. The old ones are in the backup. Put back what matters before its controller acts on it.`,
+    replacement.hasCleanup && !memo.released && WENT_BY_ITSELF,
+  ];
+  return {
+    result: changed.length > 0 ? 'altered' : references.isClean ? 'rescued' : 'stale-references',
+    advice: [
+      ...conclusion.advice,
+      ...texts.flatMap((text) => (text ? { text } : [])),
+      ...references.advice,
+      ...replacement.afterwards,
+    ],
+  };
 }

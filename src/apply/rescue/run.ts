@@ -6,7 +6,7 @@ import { withEntry } from '../../plan/next.ts';
 import { outcomeOf, told, verdictsOf } from '../../plan/rescue/outcome.ts';
 import type { RescueState } from '../../plan/rescue/rescuing.ts';
 import { rescuing, startRescue } from '../../plan/rescue/rescuing.ts';
-import type { Conclusion, RescueOutcome, Sight, Task, Verdict } from '../../plan/rescue/task.ts';
+import type { Advice, Conclusion, RescueOutcome, Sight, Task, Verdict } from '../../plan/rescue/task.ts';
 import { idOf } from '../../snapshot/object-index.ts';
 import { inBatches } from '../batch.ts';
 import type { Clock } from '../clock.ts';
@@ -18,7 +18,7 @@ import { dryChannel, newRunId, recorderFor } from '../recorder.ts';
 import type { Job, Surroundings } from '../run.ts';
 import { Run } from '../run.ts';
 import { manifestsFolder, restoreAdvice, saveManifests } from './manifests.ts';
-import { rehearse } from './rehearsal.ts';
+import { forecast, rehearse } from './rehearsal.ts';
 import { replace } from './replace.ts';
 import type { Site, Workplace } from './site.ts';
 
@@ -50,12 +50,15 @@ async function check(
 export async function rescueDryRun(site: Site, clock: Clock, sight: Sight): Promise<RescueOutcome> {
   const entries: Entry[] = [];
   const refused = new Set<string>();
+  const notes = new Map<string, Advice[]>();
   const planned = rescuing.plan(startRescue('', 0), sight, 0);
   for (const entry of planned.entries) {
     const task = planned.tasks.get(entry.step.key);
     if (!task) continue;
     entries.push(await check(site, clock, sight, task, entry));
     if (entries.at(-1)?.status === 'refused') for (const ref of task.serves) refused.add(idOf(ref));
+    else if (task.replacement)
+      notes.set(idOf(task.replacement.target), await forecast(site, sight.view, task.step, task.replacement));
   }
   const verdicts = sight.verdicts.map(
     (each): Verdict =>
@@ -65,7 +68,7 @@ export async function rescueDryRun(site: Site, clock: Clock, sight: Sight): Prom
             result: 'refused',
             advice: [...each.advice, { text: 'The server would refuse a step.' }],
           }
-        : each,
+        : { ...each, advice: [...each.advice, ...(notes.get(idOf(each.ref)) ?? [])] },
   );
   return outcomeOf(site.scope, sight.view, entries, verdicts, 'dry-run');
 }
@@ -120,9 +123,9 @@ async function carryOut(
   await recorder.beforeWriting();
   const place: Workplace = {
     ...{ site, recorder, timeout, signal: around.signal, progress: around.dialogue.progress },
-    passGate(again) {
+    passGate(again, followUps) {
       if (again) run.outdateReading();
-      return passGate(run, step);
+      return passGate(run, step, followUps);
     },
   };
   const soFar = (): Entry => (results.size > 0 ? { ...entry, results, status: 'uncertain' } : entry);

@@ -1,3 +1,4 @@
+import type { Action } from '../../actions/action.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import { censusOf, objectTypeOf, scannedTypes } from '../../collect/census.ts';
 import { inquire, takeCensus } from '../../collect/collect.ts';
@@ -37,8 +38,8 @@ export interface Workplace {
   signal: AbortSignal;
   timeout: number;
   progress(text: string): void;
-  /** With `again`, on a reading that begins now. */
-  passGate(again: boolean): Promise<Passed | Refusal>;
+  /** With `again`, on a reading that begins now. `followUps` are judged in place of the step's actions. */
+  passGate(again: boolean, followUps?: Action[]): Promise<Passed | Refusal>;
 }
 
 export function siteAt(

@@ -5,11 +5,11 @@ import { type Attribution, attribute, withoutGuesses } from '../../attribution/a
 import { type Candidate, has } from '../../attribution/candidates.ts';
 import { isPlausible, isSibling } from '../../attribution/choice.ts';
 import { isMismatch } from '../../attribution/identity.ts';
-import { presentSign } from '../../attribution/life.ts';
+import { isRenewing } from '../../attribution/leases.ts';
+import { presentSign, signOfLife } from '../../attribution/life.ts';
 import { describePrincipal } from '../../attribution/principals.ts';
-import { isNewcomer } from '../../attribution/timeline.ts';
 import { invoke } from '../../model/command.ts';
-import { isBuiltInFinalizer } from '../../snapshot/finalizers.ts';
+import { operatorFinalizersOf } from '../../snapshot/finalizers.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { splitTypeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
@@ -20,28 +20,37 @@ import type { Advice } from './task.ts';
 const isStopped = ({ health }: Candidate): boolean =>
   health.state === 'gone' || (health.state === 'down' && health.outage === 'scaled-to-zero');
 
-/** Who is to blame is one question, and whether all are stopped another: a successor may run beside the one named. */
+/** The workloads that the evidence points to. A successor may run beside the one named. Broad RBAC alone is no evidence. */
 function suspectsOf(attribution: Attribution): Candidate[] {
   const { known, inquiry } = attribution;
   if (attribution.state === 'missing') return [...known.passedOver.keys()];
-  if (attribution.state !== 'present')
+  if (attribution.state === 'unseen')
     return known.standing.filter((each) => isPlausible(inquiry, each) || each.ties.size > 0);
   const { controller } = attribution;
   const isRival = (each: Candidate): boolean => {
     if (each.confined || (isSibling(each, controller) && isMismatch(inquiry, each))) return false;
     if (has(controller, 'catalog'))
       return each.permissions.reconcile || has(each, 'acts', 'mentions', 'catalog');
-    if (has(each, 'mentions')) return true;
-    return isPlausible(inquiry, each) || (each.permissions.update !== 'none' && isNewcomer(known, each));
+    return has(each, 'mentions') || isPlausible(inquiry, each);
   };
   return [...new Set([controller, ...known.standing.filter(isRival)])];
 }
 
-function mayBeIt(view: View, object: KubeObject, { principal }: Candidate): Advice {
-  return {
-    text: `${describePrincipal(view, principal)} could be its controller, and is not stopped. If it is the controller, stop it. If it is not, name the real one in a --catalog entry. This shows the evidence:`,
-    commands: [invoke('stuckctl', 'diagnose', ...objectWords(object), '--stuck-after=0s', '--why')],
-  };
+/** Whether a suspect is seen at work, and does not merely exist. */
+function showsLife({ known: { view, watches } }: Attribution, candidate: Candidate): boolean {
+  return (
+    has(candidate, 'acts', 'denied', 'wants') ||
+    (candidate.permissions.mayWatch && watches.extra > 0) ||
+    candidate.principal.leases.some((lease) => isRenewing(view, lease))
+  );
+}
+
+/** Why the verdict is neither the proof that a removal needs, nor a controller that is known. */
+function doubtOf(attribution: Attribution): string | undefined {
+  if (attribution.state !== 'unseen' && attribution.confidence !== 'possible') return undefined;
+  return attribution.state === 'present'
+    ? `${describePrincipal(attribution.known.view, attribution.controller.principal)} is stopped, but may not be the controller.`
+    : (attribution.because[0]?.text ?? 'It was not found.');
 }
 
 function howToStop(view: View, { principal, health }: Candidate): Advice {
@@ -60,14 +69,56 @@ function howToStop(view: View, { principal, health }: Candidate): Advice {
     : { text: `${text.trim()} Stop all its pods, then run this again.` };
 }
 
+interface Objection extends Advice {
+  /** It is a lack of proof and no sign of life, so --controller-stopped overrules it. */
+  doubt?: string;
+}
+
+function objectionsOf(
+  view: View,
+  object: KubeObject,
+  reading: Attribution,
+  named: Set<unknown>,
+): Objection[] {
+  const why = invoke('stuckctl', 'diagnose', ...objectWords(object), '--stuck-after=0s', '--why');
+  const suspects = suspectsOf(reading);
+  const running = suspects.filter((each) => !isStopped(each));
+  const objections = running.map((each): Objection => {
+    if (named.has(each.principal)) return howToStop(view, each);
+    const text = `${describePrincipal(view, each.principal)} could be its controller, and is not stopped.`;
+    const doubt = showsLife(reading, each) ? undefined : text;
+    return {
+      text: `${text} If it is the controller, stop it. If it is not, ${doubt ? 'add --controller-stopped' : 'name the real one in a --catalog entry'}. This shows the evidence:`,
+      commands: [why],
+      doubt,
+    };
+  });
+  if (objections.some(({ doubt }) => !doubt)) return objections;
+
+  const whose = `The controller of ${reading.inquiry.finalizer}`;
+  // A workload that has been stopped since may have made a past write.
+  const sign = suspects.length > running.length ? presentSign(reading.known) : signOfLife(reading.known);
+  if (sign && reading.state !== 'present')
+    return [
+      {
+        text: `${whose} shows a sign of life, which --controller-stopped does not overrule. ${sign.text} Stop it wherever it runs. This shows the evidence:`,
+        commands: [why],
+      },
+    ];
+  const reason = running.length === 0 && doubtOf(reading);
+  if (!reason) return objections;
+  const doubt = `${whose} is not known to be stopped. ${reason}`;
+  const text = `${doubt} Make sure that it runs nowhere, in the cluster or outside it. Then run this again with --controller-stopped.`;
+  return [{ text, doubt }];
+}
+
 /** What stands against removing the finalizers of a custom resource, and what to know if nothing does. */
 export function controllersOf(
   view: View,
   object: KubeObject,
+  controllerStopped = false,
 ): { against: Advice[]; doubts: string[]; restart: Advice[] } {
-  const ofFinalizers = (object.finalizers ?? [])
-    .filter((finalizer) => !isBuiltInFinalizer(finalizer))
-    .map((finalizer) => attribute(view, object, finalizer));
+  const ofFinalizers = operatorFinalizersOf(object).map((finalizer) => attribute(view, object, finalizer));
   // The type's own controller need have no finalizer, and would take the new object for one to be provisioned.
   const attributions = ofFinalizers.some(({ inquiry }) => inquiry.native)
     ? ofFinalizers
@@ -76,34 +127,36 @@ export function controllersOf(
     attributions.flatMap((each) => (each.state === 'present' ? each.controller.principal : [])),
   );
   const readings = attributions.flatMap((each) => [each, withoutGuesses(each)]);
-  const suspects = [...new Map(readings.flatMap(suspectsOf).map((each) => [each.principal, each])).values()];
-  const running = suspects
-    .filter((each) => !isStopped(each))
-    .map((each) => (named.has(each.principal) ? howToStop(view, each) : mayBeIt(view, object, each)));
-  const unseen = readings.flatMap((each) =>
-    each.state === 'unseen' && (suspectsOf(each).length === 0 || presentSign(each.known))
-      ? {
-          text: `The controller of ${each.inquiry.finalizer} is not known to be stopped. ${each.because[0]?.text ?? ''} Stop it wherever it runs, then run this again as someone who may read workloads and RBAC.`,
-        }
-      : [],
-  );
+  const all = readings.flatMap((each) => objectionsOf(view, object, each, named));
+  const objections = [...new Map(all.map((each) => [each.text, each])).values()];
+  const firm = objections.filter(({ doubt }) => !doubt);
+  const doubts = objections.flatMap(({ doubt }) => doubt ?? []);
   return {
-    against: running.length > 0 ? running : [...new Map(unseen.map((each) => [each.text, each])).values()],
-    doubts: attributions.flatMap((each) =>
-      each.state === 'missing' && each.confidence === 'possible'
-        ? `No controller was found for ${each.inquiry.finalizer}. If it runs outside the cluster, stop it first.`
-        : [],
-    ),
-    restart: restartAdvice(view, suspects, attributions.length),
+    against:
+      firm.length > 0 || controllerStopped ? firm : objections.map(({ doubt: _, ...advice }) => advice),
+    doubts: doubts.length > 0 ? [...doubts, 'The rescue relies on --controller-stopped.'] : [],
+    restart: restartAdvice(view, readings.flatMap(suspectsOf), attributions, doubts.length > 0),
   };
 }
 
 /** One of the stopped may have been retired, and two controllers would fight. */
-function restartAdvice(view: View, suspects: Candidate[], expected: number): Advice[] {
-  const stopped = suspects.flatMap(({ principal: { workload } }) =>
-    workload?.body?.workload?.replicas === 0 ? workload : [],
+function restartAdvice(
+  view: View,
+  suspects: Candidate[],
+  attributions: Attribution[],
+  isOutOfSight: boolean,
+): Advice[] {
+  const stopped = [...new Set(suspects.flatMap(({ principal }) => principal.workload ?? []))].filter(
+    ({ body }) => body?.workload?.replicas === 0,
   );
-  if (stopped.length > expected)
+  if (stopped.length === 0 && isOutOfSight)
+    return [
+      {
+        text: 'Start its controller again, wherever you stopped it.',
+        effects: attributions.map(({ inquiry: { typeKey, finalizer } }) => ({ resumes: typeKey, finalizer })),
+      },
+    ];
+  if (stopped.length > attributions.length)
     return [
       {
         text: `${listOf(stopped.map((each) => view.label(each)))} are stopped. Start again those that ran before.`,

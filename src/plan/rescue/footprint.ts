@@ -9,16 +9,18 @@ import { reachable } from '../../model/traversal.ts';
 import type { Footprint } from '../../safety/footprint.ts';
 import { footprint } from '../../safety/footprint.ts';
 import type { Premises } from '../../safety/reach.ts';
-import { workOf } from '../../safety/reach.ts';
-import { idOf } from '../../snapshot/object-index.ts';
+import { unseenWorkOf, workOf } from '../../safety/reach.ts';
+import { compareRefs, idOf } from '../../snapshot/object-index.ts';
 import { ownedBy } from '../../snapshot/ownership.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
-import { canRescue } from './obstacles.ts';
+import { canRescue, rescueCommand } from './obstacles.ts';
 import type { Advice, RescuePlan, Task } from './task.ts';
 import { refusal } from './task.ts';
+
+const MOST_NAMED = 50;
 
 export function premisesFor(view: View, refs: readonly ObjectRef[], tasks: Task[]): Premises {
   const targets = tasks.flatMap(({ replacement }) => replacement?.target ?? []);
@@ -58,7 +60,7 @@ export function withinFootprint(
       return refusal(replacement.target, whyTooMuch(view, print, others, refs));
     const objects = premises.replaced ?? new Set();
     const approval = { risk: 'data-loss', objects, losses: objects, unread: print.unread } as const;
-    const afterwards = replacement?.afterwards.map((advice) => withWork(view, premises, advice));
+    const afterwards = replacement?.afterwards.flatMap((advice) => withWork(view, premises, advice));
     tasks.push(
       replacement && afterwards
         ? { ...task, step: { ...step, approval }, replacement: { ...replacement, afterwards } }
@@ -88,24 +90,29 @@ function whyTooMuch(
 }
 
 /** To start a controller again also finishes every other deletion that it answers for. */
-function withWork(view: View, { replaced }: Premises, advice: Advice): Advice {
-  const work = (advice.effects ?? []).flatMap((effect) => workOf(view, effect));
-  const others = work.flatMap(({ object }) => (replaced?.has(object.uid) ? [] : object));
-  const { effects: _, ...told } = advice;
-  if (others.length === 0) return told;
+function withWork(view: View, { replaced }: Premises, { effects = [], ...advice }: Advice): Advice[] {
+  const work = new Set(effects.flatMap((effect) => workOf(view, effect)).map(({ object }) => object));
+  const others = [...work].filter(({ uid }) => !replaced?.has(uid)).sort(compareRefs);
+  const unseen = [...new Set(effects.flatMap((effect) => unseenWorkOf(view, effect)))];
   const print = footprint(
     view,
     others.map((object) => ({ releases: object })),
     { covers: () => true, replaced },
   );
-  const finishes = `Once its controller runs, it may finish deleting ${listOf(others.map((each) => view.label(each)))}.`;
-  return {
-    ...told,
-    text: [
-      finishes,
-      ...describeLosses(view, print, false),
-      'Rescue first what you want to keep.',
-      told.text,
-    ].join(' '),
-  };
+  const commands = others
+    .filter((each) => each.deletionTimestamp && canRescue(view, each))
+    .slice(0, MOST_NAMED)
+    .map(rescueCommand);
+  const names = listOf(
+    others.map((each) => view.label(each)),
+    MOST_NAMED,
+  );
+  const texts = [
+    others.length > 0 && `Once its controller runs, it may finish deleting ${names}.`,
+    ...describeLosses(view, print, false),
+    unseen.length > 0 &&
+      `Its controller may also finish deletions among ${listOf(unseen)}, which could not be listed everywhere.`,
+    commands.length > 0 && 'First rescue those that you want to keep:',
+  ].filter(Boolean);
+  return texts.length > 0 ? [{ text: texts.join(' '), commands }, advice] : [advice];
 }

@@ -13,6 +13,7 @@ import { count, listOf, sentences } from '../../text/phrases.ts';
 import { plainStep } from '../step.ts';
 import { controllersOf } from './controllers.ts';
 import { isStorage, rescueCommand, whyDoomed, whyNotWhole, whyUnseen } from './obstacles.ts';
+import { pruneAdvice } from './pruning.ts';
 import {
   type Advice,
   type Replacement,
@@ -32,14 +33,23 @@ export interface Patient {
   unfinished?: Unfinished;
   /** The rescue of an earlier object of its name, which must not be forgotten for this one. */
   supersedes?: Unfinished;
+  controllerStopped?: boolean;
 }
 
-export function patientAt({ view, unfinished: recall }: Situation, ref: ObjectRef): Patient | undefined {
+export function patientAt(
+  { view, unfinished: recall, controllerStopped }: Situation,
+  ref: ObjectRef,
+): Patient | undefined {
   const [found, unfinished] = [view.fetch(ref), recall(ref)];
   // A later deletion, of the successor or of a namesake, is a rescue of its own.
   if (found?.deletionTimestamp) {
     const continues = [found.uid, found.annotations?.[RESCUED_FROM]].includes(unfinished?.was.uid ?? '');
-    return { object: found, isThere: true, ...(continues ? { unfinished } : { supersedes: unfinished }) };
+    return {
+      object: found,
+      isThere: true,
+      controllerStopped,
+      ...(continues ? { unfinished } : { supersedes: unfinished }),
+    };
   }
   return unfinished && { object: unfinished.was, isThere: false, unfinished };
 }
@@ -86,14 +96,15 @@ export function replacementPlan(view: View, patient: Patient, particulars?: Part
     return refusal(object, {
       text: `It is not the object that run ${supersedes.run} saved. To get that one back, let this one go, with unblock if it hangs, and run the same command. To give that one up and rescue this one, delete ${supersedes.file}.`,
     });
-  const controllers = isThere && !isStorage(object) ? controllersOf(view, object) : undefined;
-  if (controllers?.against.length) return refusal(object, ...controllers.against);
+  const controllers = isStorage(object) ? undefined : controllersOf(view, object, patient.controllerStopped);
+  if (isThere && controllers?.against.length) return refusal(object, ...controllers.against);
   // Hardly anything depends on a PVC, and its tenant is never able to list every type.
   const unseen = isThere ? whyUnseen(view, object) : undefined;
   if (unseen && !isStorage(object))
     return refusal(object, { text: `${unseen} Run this as someone who may list them.` });
 
-  const target = targetOf(view, object);
+  // An object that has gone is created at the version at which it was saved.
+  const target = (!isThere && unfinished?.target) || targetOf(view, object);
   const attached = ownedBy(view, object).filter(
     (each) => each !== object && !referenceFlawOf(view, each, object),
   );
@@ -126,9 +137,11 @@ export function replacementPlan(view: View, patient: Patient, particulars?: Part
   const ownerless = (object.owners ?? []).filter(({ uid }) => !owners.includes(uid));
   const going = attached.filter(({ deletionTimestamp }) => deletionTimestamp).map((each) => view.label(each));
   const hasCleanup = !isStorage(object) && !!object.finalizers?.some((name) => !isBuiltInFinalizer(name));
+  const pruning = pruneAdvice(view, object, target);
   const warnings = [
     ...(particulars?.warnings ?? []),
-    ...(controllers?.doubts ?? []),
+    ...((isThere && controllers?.doubts) || []),
+    pruning?.warning,
     unseen,
     hasCleanup && !isThere && !unfinished?.released ? WENT_BY_ITSELF : undefined,
     going.length > 0 ? `The deletion of ${listOf(going)} has begun, and goes on.` : undefined,
@@ -136,12 +149,13 @@ export function replacementPlan(view: View, patient: Patient, particulars?: Part
       ? `It loses its reference to ${listOf(ownerless.map(({ kind, name }) => `${kind} ${name}`))}, which was not found.`
       : undefined,
   ];
+  const summary =
+    particulars?.summary ??
+    `Recreate ${view.label(object)} without its cleanup${dependents.length > 0 ? `, and keep its ${count(dependents.length, 'dependent')}` : ''}.`;
   const step = plainStep({
     key: `replace|${idOf(object)}`,
     origin: 'rescue',
-    summary:
-      particulars?.summary ??
-      `Let ${view.label(object)} go without its cleanup, and create it again${dependents.length > 0 ? ` with its ${count(dependents.length, 'dependent')}` : ''}.`,
+    summary: `${summary} References to its old UID get the new one.`,
     reason: unfinished
       ? `Run ${unfinished.run} saved it at ${unfinished.savedAt}, and did not finish its rescue.`
       : `It was deleted at ${object.deletionTimestamp}, and Kubernetes has no undelete.`,
@@ -152,7 +166,10 @@ export function replacementPlan(view: View, patient: Patient, particulars?: Part
     after: particulars?.after ?? [],
     briefing: { targets: [view.nameOf(object), ...dependents.map((each) => view.nameOf(each))] },
   });
-  const afterwards = particulars?.afterwards ?? controllers?.restart ?? [];
+  const afterwards = [
+    ...(pruning ? [pruning.afterwards] : []),
+    ...(particulars?.afterwards ?? controllers?.restart ?? []),
+  ];
   return {
     tasks: [
       {

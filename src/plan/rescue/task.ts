@@ -19,6 +19,7 @@ export interface Unfinished {
   file: string;
   /** The object that is being replaced, with its body. */
   was: KubeObject;
+  target: Target;
   dependents: Target[];
   /** Whether it was rescue that removed the finalizers, and not a controller after its cleanup. */
   released: boolean;
@@ -70,8 +71,17 @@ export interface Advice {
   effects?: Effect[];
 }
 
-/** `saved` is all that can be done for a namespace or CRD. `lost`: another object has its name. `altered`: it is back, with other values. */
-export type Result = 'rescued' | 'saved' | 'live' | 'planned' | 'refused' | 'lost' | 'altered' | 'unfinished';
+/** `saved` is all that can be done for a namespace or CRD. `lost`: another object has its name. `altered`: it is back, with other values. `stale-references`: it is back, and its old UID is still named. */
+export type Result =
+  | 'stale-references'
+  | 'rescued'
+  | 'saved'
+  | 'live'
+  | 'planned'
+  | 'refused'
+  | 'lost'
+  | 'altered'
+  | 'unfinished';
 
 export interface Verdict {
   ref: ObjectRef;

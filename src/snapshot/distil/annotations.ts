@@ -17,6 +17,7 @@ const UNDERSTOOD: [key: RegExp, value: RegExp][] = [
   [/^meta\.helm\.sh\/release-name(space)?$/, NAME],
   [/^helm\.sh\/resource-policy$/, /^\s*keep\s*$/i],
   [/^argocd\.argoproj\.io\/tracking-id$/, /^[\w./-]{1,317}:[\w./-]{1,317}:[\w.:/-]{1,317}$/],
+  [/^argocd\.argoproj\.io\/sync-options$/, /^([a-z]{1,40}=[a-z]{1,12}[, ]*){1,12}$/i],
   [/(owner(-?(name|ref|reference)s?)?|primary-resource)$/i, /^[\w.-]{1,253}(\/[\w.-]{1,253}){0,3}$/],
   [/class(-?name)?$/i, NAME],
 ];

@@ -1,0 +1,9 @@
+const BINARY = ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
+const DECIMAL = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
+
+/** A Kubernetes quantity, such as `60Gi` or `1e3`, as a number. NaN if it is none. */
+export function amountOf(quantity: string): number {
+  const [, digits, suffix = ''] = /^(.*\d)([a-zA-Z]*)$/.exec(quantity) ?? [];
+  if (BINARY.includes(suffix)) return Number(digits) * 1024 ** (BINARY.indexOf(suffix) + 1);
+  return DECIMAL.includes(suffix) ? Number(digits) * 1000 ** (DECIMAL.indexOf(suffix) - 3) : Number.NaN;
+}

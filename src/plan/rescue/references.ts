@@ -1,0 +1,115 @@
+// What else names the UID of a rescued object, and which of that can safely be given the new one.
+
+import type { ActionOf } from '../../actions/action.ts';
+import { kubectl } from '../../actions/command.ts';
+import type { Target } from '../../actions/definition.ts';
+import { groupBy } from '../../model/group-by.ts';
+import { isRecord, type Json, recordAt, textAt } from '../../model/json.ts';
+import { mask } from '../../snapshot/mask.ts';
+import { idOf } from '../../snapshot/object-index.ts';
+import { count, label, listOf } from '../../text/phrases.ts';
+import type { Advice, Replacement } from './task.ts';
+
+export interface Mention {
+  holder: Target;
+  path: string[];
+  /**
+   * `reference`: the UID beside the object's name. `label` and `annotation`: the whole value, under a key that ends in
+   * `uid`. Any `other` may be the name of something that was made for the old object, and still goes by that name.
+   */
+  form: 'reference' | 'label' | 'annotation' | 'other';
+}
+
+export interface UidSearch extends Pick<Replacement, 'target' | 'dependents'> {
+  /** The volume, or snapshot content, that the new object is bound to. A provisioner names that after the old UID. */
+  bound: Target[];
+  /** Their names and handles. A field that holds one of these refers to them, and is still right. */
+  boundNames: string[];
+  deletedAt: string | undefined;
+}
+
+/** Fields that record the past. */
+const HISTORY = /^(managedFields|message|stuckctl\.io\/.*|.*last-applied-configuration)$/;
+const MOST_NAMED = 20;
+
+export function mentionsIn(search: UidSearch, holder: Target, raw: unknown): Mention[] {
+  const { target, dependents, bound, boundNames, deletedAt } = search;
+  const names = (text: string): boolean =>
+    text.includes(target.uid) &&
+    boundNames.reduce((rest, name) => rest.replaceAll(name, ''), text).includes(target.uid);
+  const isOwn = idOf(holder) === idOf(target);
+  // What is being deleted, or was made for the deletion, must not be aimed at the new object.
+  const isMendable =
+    !isOwn &&
+    !textAt(raw, 'metadata', 'deletionTimestamp') &&
+    !(deletedAt && (textAt(raw, 'metadata', 'creationTimestamp') ?? '') > deletedAt);
+  const formOf = (path: string[], parent: Json): Mention['form'] => {
+    const [part, map, key = ''] = [path[0], path[1], path.at(-1)];
+    if (!isMendable || parent[key] !== target.uid) return 'other';
+    if (key === 'uid' && parent.name === target.name) return 'reference';
+    if (part !== 'metadata' || !/uid$/i.test(key)) return 'other';
+    return map === 'labels' ? 'label' : map === 'annotations' ? 'annotation' : 'other';
+  };
+  const handled = [
+    ...(isOwn ? ['metadata.uid'] : []),
+    ...(dependents.some(({ uid }) => uid === holder.uid) ? ['metadata.ownerReferences'] : []),
+    ...(bound.some((each) => idOf(each) === idOf(holder)) ? ['spec', 'status'] : []),
+  ];
+  const found: Mention[] = [];
+  const visit = (parent: Json, above: string[]): void => {
+    for (const [key, value] of Object.entries(parent)) {
+      const path = [...above, key];
+      if (HISTORY.test(key) || (path.length <= 2 && handled.includes(path.join('.')))) continue;
+      if (names(key) || (typeof value === 'string' && names(value)))
+        found.push({ holder, path, form: formOf(path, parent) });
+      else if (isRecord(value) || Array.isArray(value)) visit({ ...value }, path);
+    }
+  };
+  visit(recordAt(raw), []);
+  return found;
+}
+
+/** A label is changed only if nothing is left, or unread, that could select by its old value. */
+export function mendsFor(mentions: Mention[], old: Target, allRead: boolean): ActionOf<'repoint'>[] {
+  const withLabels = allRead && mentions.every(({ form }) => form !== 'other');
+  const mendable = mentions.filter(({ form }) => form !== 'other' && (withLabels || form !== 'label'));
+  const byWrite = groupBy(mendable, ({ holder, path }) => `${holder.uid}|${path[0] === 'status'}`);
+  return [...byWrite.values()].flatMap((alike) =>
+    alike.slice(0, 1).map(({ holder }) => ({
+      do: 'repoint' as const,
+      target: holder,
+      old,
+      paths: alike.map(({ path }) => path),
+    })),
+  );
+}
+
+export const isMendedBy = ({ path }: Mention, mends: ActionOf<'repoint'>[]): boolean =>
+  mends.some(({ paths }) => paths.includes(path));
+
+export function describeMentions(mentions: Mention[]): string {
+  const byHolder = [...groupBy(mentions, ({ holder }) => label(holder))];
+  return listOf(
+    byHolder.map(([name, own]) => `${name} (${listOf(own.map(({ path }) => mask(path.join('.'))))})`),
+    MOST_NAMED,
+  );
+}
+
+/** `uid` is that of the new object, once there is one. */
+export function leftAdvice(left: Mention[], old: Target, uid: string | undefined): Advice[] {
+  if (left.length === 0) return [];
+  const holders = groupBy(left, ({ holder, path }) => `${holder.uid}|${path[0] === 'status'}`).values();
+  const edits = [...holders].flatMap((own) => {
+    const [{ holder, path } = {}] = own.filter((each) => each.path.join('.') !== 'metadata.name');
+    return holder ? kubectl('edit', holder, path?.[0] === 'status' ? '--subresource=status' : undefined) : [];
+  });
+  const text = [
+    `The old UID ${old.uid} ${uid ? 'is still' : 'would still be'} in ${count(left.length, 'field')}: ${describeMentions(left)}.`,
+    left.some(({ path }) => path.join('.') === 'metadata.name') &&
+      'A name cannot be changed. A controller that derives it from the UID will create a second, empty object, so copy the content to that.',
+    uid &&
+      edits.length > 0 &&
+      `Where a field has to identify this ${old.kind}, set it to the new UID ${uid} before a controller acts on it. Leave it where it names something that still goes by the old one:`,
+  ];
+  return [{ text: text.filter(Boolean).join(' '), commands: uid ? edits.slice(0, MOST_NAMED) : [] }];
+}
