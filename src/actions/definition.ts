@@ -46,6 +46,10 @@ export interface Editing<Fields = unknown, A = Fields & { target: Target }> exte
   byName?: true;
   /** `raw` is the target as it is now. After a lost reply, it has to recognise its own write. */
   request(action: A, raw: unknown, occasion: Occasion): Prepared;
+  /** For a write that can be undone, and may let its target go all the same: the object to back up before it. */
+  backupOf?(action: A, raw: unknown): unknown;
+  /** Why a write that succeeded may have come too late. */
+  doubt?(action: A, reply: unknown): string | undefined;
   /** Why a write that the server accepted has failed all the same. */
   failure?(action: A, reply: unknown): string | undefined;
 }

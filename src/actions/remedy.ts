@@ -3,10 +3,11 @@ import type { Remedy } from '../model/report.ts';
 import { highest } from '../model/risk.ts';
 import type { Footprint } from '../safety/footprint.ts';
 import { footprint, riskOf } from '../safety/footprint.ts';
+import type { View } from '../snapshot/view.ts';
 import { listOf, sentences } from '../text/phrases.ts';
 import { commandFor } from './action.ts';
 import { changesOf, distinctActions, effectsOfFix, type Held, type Scene } from './change.ts';
-import { diskRecord, volumesOf } from './disks.ts';
+import { diskRecord, isGone, volumesOf } from './disks.ts';
 import type { Fix } from './fix.ts';
 import { describeLosses } from './losses.ts';
 import { effectsOf } from './reach.ts';
@@ -58,19 +59,26 @@ export function remedyFrom(
 }
 
 /** It ends no wait, and comes before every fix that does. */
-export function retainRemedies(disks: Footprint['disks']): Remedy[] {
+export function retainRemedies(view: View, all: Footprint['disks']): Remedy[] {
+  const disks = all.filter((disk) => !isGone(view, disk));
   if (disks.length === 0) return [];
   const records = [...new Map(disks.map((disk) => [disk.lostWith, disk])).values()].map((disk) =>
-    diskRecord(disk),
+    diskRecord(view, disk),
   );
   const names = records.flatMap(({ volume }) => volume ?? []);
+  const [holder, policy, data] = records.every(({ snapshot }) => snapshot)
+    ? ['VolumeSnapshotContent', 'deletion', 'snapshot']
+    : ['volume', 'reclaim', 'disk'];
+  const plural = records.length > 1 ? 's' : '';
   const what =
-    names.length > 0 ? `${names.length > 1 ? 'volumes' : 'volume'} ${listOf(names)}` : 'its volume';
-  const sure = volumesOf(disks).length > 0;
+    names.length > 0 ? `${holder}${names.length > 1 ? 's' : ''} ${listOf(names)}` : `its ${holder}`;
   const automatic = disks.some(({ retainable }) => retainable);
+  const otherwise = records.some(({ state }) => state)
+    ? `The ${data}${plural} may be gone already: Retain keeps only what still exists.`
+    : `Otherwise the ${data}${plural} ${volumesOf(disks).length > 0 ? 'will' : 'may'} be destroyed when the deletion ends.`;
   return [
     {
-      summary: `If the data matters, first switch ${what} to reclaim policy Retain. Otherwise the ${records.length > 1 ? 'disks' : 'disk'} ${sure ? 'will' : 'may'} be destroyed when the deletion ends.`,
+      summary: `If the data matters, first switch ${what} to ${policy} policy Retain. ${otherwise}`,
       risk: 'repair',
       command: shortScript(
         records.flatMap(({ command }) => command ?? []),

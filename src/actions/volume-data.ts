@@ -42,10 +42,9 @@ export function dataByObject(volume: KubeObject): VolumeData {
       text: `The ${describeData(volume)} is gone, or was never taken: it has no snapshot handle.`,
     };
   const event = volume.type === Types.volume ? 'the volume was Released' : 'its deletion began';
-  const when = isRetained(volume) ? 'before it was switched to Retain' : 'with policy Delete';
   return {
     state: 'may-be-gone',
-    text: `The ${describeData(volume)} may be gone already: ${event} ${when}. Look for ${storageOf(volume).handle ? 'that handle' : 'it'} at the storage provider.`,
+    text: `The ${describeData(volume)} may be gone already: ${event} under policy Delete. Look for ${storageOf(volume).handle ? 'that handle' : 'it'} at the storage provider.`,
   };
 }
 

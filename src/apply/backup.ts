@@ -7,8 +7,11 @@ import { whyFailed } from '../files/system-error.ts';
 import { digest } from '../model/digest.ts';
 import { UserError } from '../model/errors.ts';
 import { stringifyExact } from '../model/exact-json.ts';
+import type { Json } from '../model/json.ts';
+import { Types } from '../snapshot/types.ts';
 import { label } from '../text/phrases.ts';
 import { restorable } from './restorable.ts';
+import { snapshotFor } from './same-snapshot.ts';
 
 export type Edit = Action & { target: Target };
 
@@ -22,20 +25,25 @@ export function fileNameFor(name: string, key: unknown): string {
 }
 
 /** A second attempt at one action replaces its file. */
-export const saveBackup = (folder: string, action: Edit, raw: unknown): Promise<string> =>
-  saveManifest(folder, action.target, actionKey(action), raw);
+export function saveBackup(folder: string, action: Edit, raw: unknown): Promise<string> {
+  const manifest = restorable(action.target, raw);
+  // A content is of no use without a VolumeSnapshot that names it.
+  const whole =
+    action.target.type === Types.volumeSnapshotContent
+      ? { apiVersion: 'v1', kind: 'List', items: [manifest, snapshotFor(manifest)] }
+      : manifest;
+  return save(folder, action.target, actionKey(action), whole);
+}
+
+export const saveManifest = (folder: string, target: Target, key: string, raw: unknown): Promise<string> =>
+  save(folder, target, key, restorable(target, raw));
 
 /** Resolves to the file's path once it is on disk. */
-export async function saveManifest(
-  folder: string,
-  target: Target,
-  key: string,
-  raw: unknown,
-): Promise<string> {
+async function save(folder: string, target: Target, key: string, manifest: Json): Promise<string> {
   const path = join(folder, `${fileNameFor(label(target), key)}.json`);
   try {
     await mkdir(folder, { recursive: true, mode: 0o700 });
-    await writeAtomically(path, `${stringifyExact(restorable(target, raw), 2)}\n`, 0o600);
+    await writeAtomically(path, `${stringifyExact(manifest, 2)}\n`, 0o600);
   } catch (error) {
     throw new UserError(
       `cannot save a backup of ${label(target)} in ${folder}: ${whyFailed(error)}`,

@@ -43,7 +43,12 @@ export async function perform(
   if (dryRun && 'target' in action && !honoursDryRun(view, action.target.type))
     return { status: 'unchecked', detail: 'an aggregated API may ignore a dry run, and really do it' };
   let externalIds: ExternalId[] | undefined;
+  let backup: string | undefined;
   const backUp = async (raw: unknown): Promise<string | undefined> => {
+    if ('backupOf' in definition && 'target' in action) {
+      backup = await keeper.channel.backUp(action, definition.backupOf?.(action, raw));
+      return backup;
+    }
     // Reverting a recreated namespace deletes it, which is for good once someone has moved in.
     const forGood = isIrreversible(action) || (definition.removes === 'target' && step.risk === 'data-loss');
     if (!forGood || !('target' in action)) return undefined;
@@ -61,9 +66,16 @@ export async function perform(
         detail: result.skip,
       };
     const failure = 'failure' in definition && definition.failure?.(action, result.reply);
+    const doubt = 'doubt' in definition ? definition.doubt?.(action, result.reply) : undefined;
     return failure
       ? { status: 'failed', detail: failure }
-      : { status: dryRun ? 'accepted' : 'done', externalIds, uid: textAt(result.reply, 'metadata', 'uid') };
+      : {
+          status: dryRun ? 'accepted' : 'done',
+          externalIds,
+          backup,
+          doubt,
+          uid: textAt(result.reply, 'metadata', 'uid'),
+        };
   } catch (error) {
     if (error instanceof Refused) return { status: 'failed', detail: error.message };
     if (!(error instanceof ApiError)) throw error;

@@ -24,6 +24,7 @@ const leak = z.object({
   objects: z.array(name),
   text: z.string(),
   externalIds: z.array(externalId.extend({ object: name })).optional(),
+  dataLoss: z.literal(true).optional(),
   uncertain: z.literal(true).optional(),
 });
 
@@ -137,6 +138,7 @@ function leaksIn(writes: Json[], statusOf: Map<Json, string>): Leak[] {
       objects: [object],
       text: textAt(write, 'loses') ?? 'Whatever its cleanup would have removed may remain.',
       externalIds: ids.length > 0 ? ids.map((id) => ({ object, ...id })) : undefined,
+      dataLoss: write.risk === 'data-loss' || undefined,
       uncertain: statusOf.get(write) !== 'done' || undefined,
     };
     return [[descriptionOf(write), found]];

@@ -1,4 +1,5 @@
 import type { Scene } from '../actions/change.ts';
+import { isGone } from '../actions/disks.ts';
 import { type Finding, leading, mergeKey } from '../causes/finding.ts';
 import { traitsOf } from '../causes/registry.ts';
 import { digest } from '../model/digest.ts';
@@ -131,5 +132,5 @@ function disksBehind(view: View, waiting: Set<KubeObject>): number {
   );
   const further = (object: KubeObject): Link[] =>
     linked(harmOf(view, object, operatorFinalizersOf(object))?.managed ?? [], 'managed');
-  return cascadeOf(view, starts, { further }).disks.length;
+  return cascadeOf(view, starts, { further }).disks.filter((disk) => !isGone(view, disk)).length;
 }

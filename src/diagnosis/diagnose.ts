@@ -20,6 +20,7 @@ import { noteOnAccepted, passedOverIn, whyIgnored } from './ignored.ts';
 import { noteOnUnjudged, notesOn } from './notes.ts';
 import { noteOnUnmatched, pickedAmong } from './picking.ts';
 import { awaitedBy } from './progress.ts';
+import { rescueOffers } from './rescue-offers.ts';
 import { coverOf, objectsInScope, type Scope } from './scope.ts';
 import { type Stakes, stakesOf } from './stakes.ts';
 
@@ -145,7 +146,8 @@ export function diagnose(view: View, query: Query): Diagnosis {
     notes: notes.length > 0 ? notes : undefined,
     coverage: coverageOf(view),
     objects: objectsOf(view, inScope, graph, all, stuckAfter),
-    disksAtRisk: stakes.disks.map(diskRecord),
+    disksAtRisk: stakes.disks.map((disk) => diskRecord(view, disk)),
+    rescues: rescueOffers(view, stakes, picked.inScope, stuckAfter),
     edges: edgesOf(graph),
     causes: all.map(({ cause }) => cause),
     temporaryChanges: temporaryChanges(view),

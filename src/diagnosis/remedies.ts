@@ -38,7 +38,7 @@ export function remediesFor(scene: Scene, best: Finding, blockages: Blockage[]):
   // Causes in one tangle share their lists of disks, and so their remedy for those.
   const disks = others.reduce((all, more) => scene.view.memoFor(more, all, () => all.concat(more)), first);
   return [
-    ...scene.view.memoFor(disks, retainRemedies, () => retainRemedies(disks)),
+    ...scene.view.memoFor(disks, retainRemedies, () => retainRemedies(scene.view, disks)),
     ...(isForced ? referral(scene.view, best, blockages) : []),
     ...judged.map(({ remedy }) => remedy),
   ];

@@ -2,11 +2,12 @@ import type { Scene } from '../actions/change.ts';
 import type { Cascade } from '../safety/cascade.ts';
 import { doomedIn } from '../safety/cascade.ts';
 import type { Disk } from '../safety/disks.ts';
-import { awaitsReclaim, claimOf, isVolume } from '../safety/disks.ts';
+import { claimOf, isRetained, isVolume } from '../safety/disks.ts';
 import { reachOf } from '../safety/reach.ts';
 import { isInScope } from '../safety/scope.ts';
 import { Tie } from '../safety/ties.ts';
 import { compareRefs } from '../snapshot/object-index.ts';
+import { isReleased } from '../snapshot/reclaim.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { Bounds } from './bounds.ts';
@@ -16,6 +17,7 @@ import type { Scope } from './scope.ts';
 /** What the deletions in scope take with them in the end, whether or not they are stuck. */
 export interface Stakes {
   disks: Disk[];
+  deletions: Cascade['deletions'];
   /** Whether the user asked about an object that goes, or can be taken to expect that it does. */
   covers(object: KubeObject): boolean;
   /** For a volume that is at risk: why it is not written to, if only a message ties it to the scope. */
@@ -36,11 +38,15 @@ export function stakesOf(
   const emptied = new Map(
     going.flatMap((object) => (object.type === Types.namespace ? [[object.name, object]] : [])),
   );
-  // A claim may have gone already while its provisioner has yet to act.
-  const released = (emptied.size > 0 ? view.bodies(Types.volume).items : []).flatMap((volume) => {
-    const namespace = awaitsReclaim(volume) && emptied.get(volume.body?.volume?.claim?.namespace ?? '');
-    return namespace ? { object: volume, hearsay: bounds.whyHearsay(namespace) } : [];
-  });
+  // A PVC or VolumeSnapshot may have gone already while its sidecar has yet to act.
+  const types = emptied.size > 0 ? [Types.volume, Types.volumeSnapshotContent] : [];
+  const released = types
+    .flatMap((type) => view.bodies(type).items)
+    .flatMap((volume) => {
+      const namespace =
+        isReleased(volume) && !isRetained(volume) && emptied.get(claimOf(volume)?.namespace ?? '');
+      return namespace ? { object: volume, hearsay: bounds.whyHearsay(namespace) } : [];
+    });
   const starts = [
     ...[...new Set(going)].map((object) => ({ object, hearsay: bounds.whyHearsay(object) })),
     ...released,
@@ -74,7 +80,12 @@ export function stakesOf(
       return asked.has(deletion.through) || homes.has(homeOf(object));
     return (!!deletion?.direct || graph.waits.has(object)) && homes.has(homeOf(object));
   };
-  return { disks: disks.toSorted((a, b) => compareRefs(a.lostWith, b.lostWith)), covers, whyHearsay };
+  return {
+    disks: disks.toSorted((a, b) => compareRefs(a.lostWith, b.lostWith)),
+    deletions,
+    covers,
+    whyHearsay,
+  };
 }
 
 function homeOf({ type, namespace, name }: KubeObject): string | undefined {

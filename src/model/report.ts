@@ -20,6 +20,8 @@ export interface Report {
   objects: ReportObject[];
   /** Destroyed once a deletion in scope ends, however young it is. */
   disksAtRisk: DiskAtRisk[];
+  /** The deletions in scope whose data `rescue` may still save. Absent for a dump. */
+  rescues?: { object: ObjectName; command: Command }[];
   edges: Edge[];
   /** Worst first. */
   causes: Cause[];
@@ -103,7 +105,10 @@ export interface DiskAtRisk {
   reclaimPolicy?: string;
   /** It is a snapshot: `claim` is a VolumeSnapshot, and `volume` its VolumeSnapshotContent. */
   snapshot?: true;
-  /** Switches the volume to Retain. */
+  /** Absent while the data is known to exist. `doubt` says why it is not. */
+  state?: 'may-be-gone' | 'gone';
+  doubt?: string;
+  /** Switches the volume to Retain. Absent if the data is gone. */
   command?: Command;
 }
 

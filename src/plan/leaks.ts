@@ -8,6 +8,8 @@ import type { Briefing } from './step.ts';
 export interface Leak<Name = ObjectName> extends Pick<Briefing, 'externalIds'> {
   objects: Name[];
   text: string;
+  /** Its step had risk data-loss, so the text tells of what was destroyed. */
+  dataLoss?: true;
   /** The write may have been applied: its reply was lost, and it could not be read back. */
   uncertain?: true;
 }
@@ -41,6 +43,7 @@ export function leaksOf<Name extends ObjectName>(
         {
           objects: writes.map(({ object }) => object),
           text,
+          dataLoss: step.risk === 'data-loss' || undefined,
           externalIds: externalIds.length > 0 ? externalIds : undefined,
           uncertain: status === 'uncertain' || undefined,
         },

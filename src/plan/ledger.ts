@@ -14,6 +14,10 @@ export interface WriteResult {
   externalIds?: ExternalId[];
   /** Of the object in the server's reply. */
   uid?: string;
+  /** The path of the backup that was saved before the write. */
+  backup?: string;
+  /** Why the write may have come too late. */
+  doubt?: string;
 }
 
 export const OUTDATED: WriteResult = {

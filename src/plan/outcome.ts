@@ -1,6 +1,7 @@
 import { type Action, commandFor, describeAction } from '../actions/action.ts';
 import type { Command } from '../model/command.ts';
 import { groupBy } from '../model/group-by.ts';
+import { nonEmpty } from '../model/json.ts';
 import type { Cause, DiskAtRisk, ObjectName, Report } from '../model/report.ts';
 import { idOf } from '../snapshot/object-index.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
@@ -10,6 +11,7 @@ import { type Entry, sawChange, type WriteResult } from './ledger.ts';
 import type { Ending } from './next.ts';
 import { planFor } from './plan.ts';
 import type { Observation } from './policy.ts';
+import { type Retained, retainedBy } from './retained.ts';
 import { isThere, type UnblockState } from './state.ts';
 import type { Briefing, Refused, Step } from './step.ts';
 
@@ -61,6 +63,7 @@ export interface Outcome
   /** What stays because it is accepted as stuck. */
   ignored?: Named[];
   leaks: Leak<Named>[];
+  retained?: Retained[];
   /** What is left of the operators whose finalizers were removed, or would be. */
   remnants: Named[];
   takenBack: (ObjectName & { failure?: string })[];
@@ -153,6 +156,7 @@ export function outcomeOf(state: UnblockState, latest: Observation, ended: Endin
     })),
     ignored: ignored.length > 0 ? ignored : undefined,
     leaks: leaksOf(ended === 'dry-run' ? [] : state.entries, (ref) => named(state, ref)),
+    retained: nonEmpty(retainedBy(latest.view, state.entries)),
     remnants: [...new Map(remnants.map((object) => [object.uid, named(state, object)])).values()],
     takenBack: [],
   };

@@ -73,7 +73,7 @@ export function retentionOf(view: View, volumes: KubeObject[]): Step {
     risk: 'repair',
     key: 'retention',
     summary: `Switch ${listOf([disks > 0 && count(disks, 'volume'), disks < volumes.length && count(volumes.length - disks, 'VolumeSnapshotContent')].filter((text) => text !== false))} to ${disks > 0 ? 'reclaim' : 'deletion'} policy Retain.`,
-    reason: `Otherwise ${one ? 'its' : 'their'} data is destroyed, and you asked to keep it.`,
+    reason: `Otherwise ${one ? 'its' : 'their'} data is destroyed, and you asked to keep it. ${one ? 'It' : 'Each'} is backed up, and the ending says how to bind it again.`,
     warning: sentences(
       volumes.map((volume) => dataOf(view, volume).text),
       20,
@@ -88,7 +88,9 @@ export function retentionOf(view: View, volumes: KubeObject[]): Step {
       }),
       20,
     ),
-    rebind: volumes.filter(({ type }) => type === Types.volume).map(rebindCommand),
+    rebind: volumes
+      .filter(({ type, deletionTimestamp }) => type === Types.volume && !deletionTimestamp)
+      .map(rebindCommand),
   });
 }
 

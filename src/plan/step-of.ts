@@ -1,6 +1,6 @@
 import { type Action, isIrreversible } from '../actions/action.ts';
 import { distinctActions, effectsOfChanges } from '../actions/change.ts';
-import { diskRecord, volumesOf } from '../actions/disks.ts';
+import { diskRecord, isGone, volumesOf } from '../actions/disks.ts';
 import { describeLosses } from '../actions/losses.ts';
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
 import { exceeds, highest } from '../model/risk.ts';
@@ -65,7 +65,7 @@ export function stepOf(diagnosis: Diagnosis, policy: Policy, key: string, alike:
       warning: sentences([
         ...new Set(changes.map(({ warning }) => warning)),
         ...new Set(actions.map((action) => backupWarning(view, action))),
-        !retainVolumes && print.disks.some(({ retainable }) => retainable)
+        !retainVolumes && print.disks.some((disk) => disk.retainable && !isGone(view, disk))
           ? 'To keep the data, add --retain-volumes.'
           : undefined,
       ]),
@@ -76,7 +76,7 @@ export function stepOf(diagnosis: Diagnosis, policy: Policy, key: string, alike:
       cleans: [...new Set([...print.harms.map(({ object }) => object), ...print.outside, ...worked])].filter(
         isOperatorWaiter,
       ),
-      disks: print.disks.map((disk) => ({ ...diskRecord(disk), retained: !lost.has(disk) })),
+      disks: print.disks.map((disk) => ({ ...diskRecord(view, disk), retained: !lost.has(disk) })),
       unread: print.unread,
       destroys: volumesOf([...lost]),
       after: [],

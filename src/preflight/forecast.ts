@@ -75,7 +75,7 @@ export function forecast(
     reachOf(view, effectsOfStages([{ objects, propagation }]), request.premises, Tie.field).disks;
   const disks = disksOf(roots);
   const told = (disk: Disk): DiskAtRisk & { text: string } => ({
-    ...diskRecord(disk),
+    ...diskRecord(view, disk),
     text: describeDestruction(view, disk),
   });
   return {

@@ -1,8 +1,8 @@
 import { groupBy } from '../model/group-by.ts';
 import type { Report } from '../model/report.ts';
-import { age, count, label, listOf, qualifiedName } from '../text/phrases.ts';
+import { age, count, label, listOf } from '../text/phrases.ts';
 import { wrap } from '../text/terminal.ts';
-import { DISK_LEGEND, disksVerdict } from './disks.ts';
+import { canKeep, DISK_LEGEND, diskName, disksVerdict } from './disks.ts';
 import { ignoredSentences, verdict } from './overview.ts';
 import type { Style } from './style.ts';
 
@@ -80,7 +80,9 @@ export function besideRows(report: Report, marked: boolean): string[] {
     causes.length === 0 ? `${verdict(report)}.` : !coverage.complete && 'Not everything could be read.',
     progressing > 0 && `${count(progressing, 'deletion is', 'deletions are')} not yet stuck.`,
     disksAtRisk.length > 0 &&
-      `${disksVerdict(disksAtRisk)}: ${listOf(disksAtRisk.map(({ claim, volume = '' }) => (claim ? `PVC ${qualifiedName(claim)}` : `volume ${volume}`)))}. -o text says how to keep the data.`,
+      `${disksVerdict(disksAtRisk)}: ${listOf(disksAtRisk.map(diskName))}.${canKeep(disksAtRisk) ? ' -o text says how to keep the data.' : ''}`,
+    report.rescues &&
+      `Deleted by accident? Run stuckctl rescue now, on ${listOf(report.rescues.map(({ object }) => label(object)))}.`,
     ...ignoredSentences(report),
     ...notes,
   ].filter((line) => typeof line === 'string');

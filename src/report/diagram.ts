@@ -1,6 +1,6 @@
 import type { Cause, Report, ReportObject } from '../model/report.ts';
 import { count, label, qualifiedName } from '../text/phrases.ts';
-import { disksVerdict } from './disks.ts';
+import { diskName, disksVerdict } from './disks.ts';
 import { clipped } from './document-text.ts';
 import { fold, type Group } from './folding.ts';
 import { verdict } from './overview.ts';
@@ -116,11 +116,13 @@ function causeBox({ code, confidence, subject, finalizers }: Cause, index: numbe
 
 function disksBoxes({ disksAtRisk }: Report): Box[] {
   if (disksAtRisk.length === 0) return [];
-  const names = disksAtRisk.map(({ claim, volume }) =>
-    claim ? `PVC ${qualifiedName(claim)}` : `volume ${volume}`,
-  );
+  const names = disksAtRisk.map(diskName);
   const more = names.length > MAX_DISKS ? [`and ${count(names.length - MAX_DISKS, 'more', 'more')}`] : [];
   return [
-    { id: 'disks', look: 'cause', lines: [disksVerdict(disksAtRisk), ...names.slice(0, MAX_DISKS), ...more] },
+    {
+      id: 'disks',
+      look: 'cause',
+      lines: [...disksVerdict(disksAtRisk).split('; '), ...names.slice(0, MAX_DISKS), ...more],
+    },
   ];
 }

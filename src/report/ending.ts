@@ -5,7 +5,7 @@ import type { Leak } from '../plan/leaks.ts';
 import type { Outcome } from '../plan/outcome.ts';
 import { count, label, listOf } from '../text/phrases.ts';
 import { printable } from '../text/terminal.ts';
-import { disksLeftLines } from './goes.ts';
+import { disksLeftLines, retainedLines } from './goes.ts';
 import { externalLines } from './plan.ts';
 import { block, bullets, commandLines, type Style } from './style.ts';
 
@@ -22,6 +22,8 @@ const ENDINGS: Record<Outcome['ended'], string> = {
   unconfirmed: 'Nothing was changed.',
 };
 const GOOD: Outcome['ended'][] = ['cleared', 'nothing-to-do', 'dry-run', 'progressing'];
+
+export const leakHeading = ({ dataLoss }: Leak): string => (dataLoss ? 'Data loss' : 'May remain');
 
 export function leakText({ objects, text, uncertain }: Leak, most?: number): string {
   const names = listOf(objects.map(label), most);
@@ -48,10 +50,12 @@ export function filesLines(
 export function leakLines(leaks: readonly Leak[], style: Style, mostIds = 20): string[] {
   const ids = leaks.flatMap(({ externalIds }) => externalIds ?? []);
   return [
-    ...bullets(
-      style,
-      'May remain',
-      leaks.map((leak) => leakText(leak)),
+    ...[...groupBy(leaks, leakHeading)].flatMap(([heading, alike]) =>
+      bullets(
+        style,
+        heading,
+        alike.map((leak) => leakText(leak)),
+      ),
     ),
     ...externalLines(style, ids, mostIds, `${style.program} history RUN`),
   ];
@@ -127,6 +131,7 @@ export function endingText(outcome: Outcome, style: Style): string {
     ...block(style, 'Not read', [
       coverage.complete ? undefined : `${listOf(coverage.gaps.map(({ resource }) => resource))}.`,
     ]),
+    ...retainedLines(outcome, style),
     ...disksLeftLines(outcome, style),
     ...filesLines(outcome, style),
     ...leftOverLines(outcome, style),

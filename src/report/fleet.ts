@@ -4,6 +4,7 @@ import type { Route } from '../text/command.ts';
 import { count, listOf } from '../text/phrases.ts';
 import { wrap } from '../text/terminal.ts';
 import { connected } from './connection.ts';
+import { countDisks } from './disks.ts';
 import type { Style } from './style.ts';
 import { aligned } from './table.ts';
 
@@ -38,7 +39,7 @@ export function diagnosisRow(report: Report): Row {
     objects: stuck,
     complete: coverage.complete,
     details: [
-      disksAtRisk.length > 0 && `${count(disksAtRisk.length, 'disk')} at risk`,
+      disksAtRisk.length > 0 && `${countDisks(disksAtRisk)} at risk`,
       codesOf(causes.filter((cause) => !cause.ignored)),
       ignored > 0 && `${ignored} ignored`,
     ],

@@ -3,7 +3,7 @@ import type { Forecast } from '../preflight/forecast.ts';
 import { KEEP } from '../preflight/kept.ts';
 import { count, label, listOf } from '../text/phrases.ts';
 import { wrap } from '../text/terminal.ts';
-import { diskSentence } from './disks.ts';
+import { countDisks, diskSentence, keepLines } from './disks.ts';
 import { doubtTexts, hazardLines, paragraphs, unreadLines } from './hazards.ts';
 import { block, bullets, commandLines, type Style } from './style.ts';
 
@@ -28,10 +28,9 @@ export function forecastText(forecast: Forecast, style: Style): string {
 
 function verdictLines(forecast: Forecast, style: Style, rider = ''): string[] {
   const { hazards, destroyedVolumes, coverage, release } = forecast;
-  const sure = destroyedVolumes.every(({ reclaimPolicy }) => reclaimPolicy);
+  const sure = destroyedVolumes.every(({ reclaimPolicy, state }) => reclaimPolicy && !state);
   const destroys =
-    destroyedVolumes.length > 0 &&
-    `${sure ? 'destroys' : 'may destroy'} ${count(destroyedVolumes.length, 'disk')}`;
+    destroyedVolumes.length > 0 && `${sure ? 'destroys' : 'may destroy'} ${countDisks(destroyedVolumes)}`;
   const what = release ? `helm uninstall ${release.name}` : 'This delete';
   if (hazards.length === 0 && !coverage.complete) {
     const text = `${destroys ? `${what} ${destroys}. ` : ''}No hazard was seen, but not everything could be read.`;
@@ -59,16 +58,10 @@ function summaryLines(forecast: Forecast, style: Style): string[] {
   const kinds = [...groupBy(objects, ({ kind }) => kind)]
     .sort(([, a], [, b]) => b.length - a.length)
     .map(([kind, alike]) => `${alike.length} ${kind}`);
-  const retain = destroyedVolumes.flatMap(({ command }) => command ?? []);
   return [
     ...block(style, 'Would go', [`${count(objects.length, 'object')}: ${listOf(kinds, 12) || 'none'}.`]),
     ...bullets(style, 'Disks', destroyedVolumes.map(diskSentence)),
-    ...block(style, 'To keep', [
-      destroyedVolumes.length > 0
-        ? `Switch each volume to reclaim policy Retain first${retain.length > 1 ? ', as in' : ''}:`
-        : undefined,
-    ]),
-    ...retain.slice(0, 1).flatMap((command) => commandLines(style, command, 14)),
+    ...keepLines(destroyedVolumes, style, 'first'),
     ...block(style, 'Kept', [kept.length > 0 ? keptText(forecast) : undefined]),
     ...bullets(
       style,
@@ -108,7 +101,7 @@ function orderLines(forecast: Forecast, style: Style): string[] {
   ];
   const more =
     orderDestroys.length > 0
-      ? `, which destroys ${count(orderDestroys.length, 'disk')} that your own delete does not`
+      ? `, which destroys ${countDisks(orderDestroys)} that your own delete does not`
       : '';
   const heading =
     hazards.length === 0

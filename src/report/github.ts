@@ -1,10 +1,11 @@
 import type { Cause, Report } from '../model/report.ts';
 import { messageText, type Route, shellText } from '../text/command.ts';
 import { count, label, listOf } from '../text/phrases.ts';
-import { DISKS_ADVICE, diskSentence, disksVerdict } from './disks.ts';
+import { diskSentence, disksAdvice, disksVerdict } from './disks.ts';
 import { clipped } from './document-text.ts';
 import { type Headline, headlinesOf } from './headline.ts';
 import { changeSentence } from './overview.ts';
+import { rescueOffer } from './rescue-offer.ts';
 import { TEARDOWN_TITLE, teardownTold } from './teardown.ts';
 
 /** GitHub shows this many annotations of one level for a step, and drops the rest. */
@@ -31,7 +32,11 @@ export function annotations(report: Report, route: Route): string {
     commands.push(command('error', title, ['See the job summary.']));
   }
   if (disksAtRisk.length > 0) {
-    const lines = [DISKS_ADVICE, ...disksAtRisk.slice(0, MAX_ANNOTATIONS).map(diskSentence)];
+    const lines = [
+      ...disksAdvice(disksAtRisk),
+      ...disksAtRisk.slice(0, MAX_ANNOTATIONS).map(diskSentence),
+      ...rescueOffer(report, route),
+    ];
     commands.push(command('warning', disksVerdict(disksAtRisk), lines));
   }
   if (!coverage.complete) {

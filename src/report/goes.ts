@@ -4,12 +4,15 @@ import { disksLeft, type Outcome, type StepRecord } from '../plan/outcome.ts';
 import { type Going, isWeighty } from '../plan/step.ts';
 import { idOf } from '../snapshot/object-index.ts';
 import { Types } from '../snapshot/types.ts';
-import { count, label, listOf } from '../text/phrases.ts';
-import { diskSentence, disksVerdict } from './disks.ts';
+import { label, listOf } from '../text/phrases.ts';
+import { canKeep, countDisks, diskSentence, disksVerdict } from './disks.ts';
 import { block, bullets, commandLines, type Style } from './style.ts';
 
 /** As many as `listOf` names before it folds. */
 const NAMED = 3;
+
+const volumeId = ({ snapshot, volume = '' }: DiskAtRisk): string =>
+  idOf({ type: snapshot ? Types.volumeSnapshotContent : Types.volume, name: volume });
 
 /** All that a step lets go beyond the first few that it frees. Only ordinary objects are folded. */
 export function goesSections(
@@ -19,10 +22,12 @@ export function goesSections(
   const freed = new Map(frees.map(({ id }, index) => [id, index]));
   const isTold = (each: Going): boolean =>
     isWeighty(each) ? (freed.get(each.id) ?? NAMED) < NAMED : freed.has(each.id) || each.as === 'named';
-  const destroyed = new Map(disks.flatMap((disk) => (disk.retained ? [] : [[disk.volume, disk]])));
+  const destroyed = new Map(
+    disks.flatMap((disk) => (disk.retained || disk.state === 'gone' ? [] : [[volumeId(disk), disk]])),
+  );
   const describe = (each: Going): string => {
-    const disk = each.id.startsWith(`${Types.volume}/`) ? destroyed.get(each.name) : undefined;
-    return `${label(each)}${disk ? `, and its disk${disk.handle ? ` ${disk.handle}` : ''}` : ''}`;
+    const disk = destroyed.get(each.id);
+    return `${label(each)}${disk ? `, and its ${disk.snapshot ? 'snapshot' : 'disk'}${disk.handle ? ` ${disk.handle}` : ''}` : ''}`;
   };
   const items = (objects: Going[]): string[] => [
     ...objects.filter(isWeighty).map(describe),
@@ -63,15 +68,14 @@ export function goesSections(
 /** The disks that a step destroys, in few words. Those that nobody would expect come first. */
 export function destroysLines({ goes, disks }: StepRecord, style: Style): string[] {
   const beyond = new Set(goes.flatMap(({ id, outsideScope }) => (outsideScope ? id : [])));
-  const isOutside = ({ claim, volume }: DiskAtRisk): boolean =>
-    beyond.has(idOf({ type: Types.volume, name: volume ?? '' })) ||
-    (!!claim && beyond.has(idOf({ ...claim, type: Types.claim })));
+  const isOutside = (disk: DiskAtRisk): boolean =>
+    beyond.has(volumeId(disk)) || (!!disk.claim && beyond.has(idOf({ ...disk.claim, type: Types.claim })));
   const lost = disks.filter(({ retained }) => !retained);
   const outside = lost.filter(isOutside);
   if (lost.length === 0) return [];
   return [
     ...block(style, 'Destroys', [
-      `${count(lost.length, 'disk')}${outside.length > 0 ? `, first the ${outside.length} outside the scope` : ''}:`,
+      `${countDisks(lost)}${outside.length > 0 ? `, first the ${outside.length} outside the scope` : ''}:`,
     ]),
     ...bullets(style, '', [...new Set([...outside, ...lost])].map(diskSentence)),
   ];
@@ -90,9 +94,17 @@ function folded(objects: Going[]): string[] {
 export function disksLeftLines(outcome: Outcome, style: Style): string[] {
   const left = disksLeft(outcome);
   if (left.length === 0) return [];
-  const advice = outcome.retainVolumes ? '' : ' To keep the data, add --retain-volumes.';
+  const advice = outcome.retainVolumes || !canKeep(left) ? '' : ' To keep the data, add --retain-volumes.';
   return [
-    ...block(style, 'At risk', [`${disksVerdict(left)} once the deletion ends.${advice}`]),
+    ...block(style, 'At risk', [`${disksVerdict(left, ' once the deletion ends')}.${advice}`]),
     ...bullets(style, '', left.map(diskSentence)),
   ];
+}
+
+/** How to use each volume that the run retained. None is left out, since a backup's path is told nowhere else. */
+export function retainedLines({ retained = [] }: Outcome, style: Style): string[] {
+  return retained.flatMap(({ text, command }, index) => [
+    ...block(style, index === 0 ? 'Bind again' : '', [text]),
+    ...commandLines(style, command, 16),
+  ]);
 }

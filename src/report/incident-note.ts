@@ -1,9 +1,10 @@
+import { groupBy } from '../model/group-by.ts';
 import { accountOf, changesIn, type RunAccount, type StepAccount } from '../plan/account.ts';
 import { disksLeft, type Outcome } from '../plan/outcome.ts';
 import { type Route, shellText } from '../text/command.ts';
 import { label } from '../text/phrases.ts';
 import { diskSentence } from './disks.ts';
-import { leakText, verdictOf } from './ending.ts';
+import { leakHeading, leakText, verdictOf } from './ending.ts';
 import { caveatsOf, commandText, timeText, whoText } from './history.ts';
 import { code, prose } from './markdown-text.ts';
 import { statusWords } from './plan.ts';
@@ -47,9 +48,9 @@ export function incidentNote(run: RunAccount, verdict?: string, more: Section[] 
           `${code(label(each))}: ${each.failure ? `**not reverted**: ${prose(each.failure)}` : 'reverted'}`,
       ),
     ],
-    [
-      'May remain',
-      run.leaks.map((leak) =>
+    ...[...groupBy(run.leaks, leakHeading)].map(([heading, leaks]): [string, string[]] => [
+      heading,
+      leaks.map((leak) =>
         [
           prose(leakText(leak, Number.POSITIVE_INFINITY)),
           ...(leak.externalIds ?? []).map(
@@ -57,7 +58,7 @@ export function incidentNote(run: RunAccount, verdict?: string, more: Section[] 
           ),
         ].join('\n'),
       ),
-    ],
+    ]),
     ['Left behind by the departed operator', run.remnants.map((each) => code(label(each)))],
     ['Not gone', planned ? [] : run.remaining.map((each) => code(label(each)))],
     ...more,

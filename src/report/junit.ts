@@ -2,9 +2,10 @@ import type { Cause, Report, ReportObject } from '../model/report.ts';
 import { messageText, type Route, shellText } from '../text/command.ts';
 import { count, label } from '../text/phrases.ts';
 import { managerTexts } from './cause-text.ts';
-import { DISKS_ADVICE, diskSentence } from './disks.ts';
+import { diskSentence, disksAdvice } from './disks.ts';
 import { clipped, documentText } from './document-text.ts';
 import { changeSentence, gapSentence, provenance, verdict } from './overview.ts';
+import { rescueOffer } from './rescue-offer.ts';
 import { TEARDOWN_TITLE, teardownTold } from './teardown.ts';
 
 const MAX_OBJECTS = 20;
@@ -45,14 +46,22 @@ export function junit(report: Report, route: Route): string {
   // A failure would fail the build, which a young deletion must not.
   for (const disk of report.disksAtRisk)
     skips.push(
-      skip(`disk at risk: ${disk.volume ?? disk.claim?.name}`, `${diskSentence(disk)}. ${DISKS_ADVICE}`),
+      skip(
+        `disk at risk: ${disk.volume ?? disk.claim?.name}`,
+        [`${diskSentence(disk)}.`, ...disksAdvice([disk])].join(' '),
+      ),
     );
   const cases: TestCase[] = [...failures, ...skips];
   // Jenkins fails a build whose report has no cases.
   if (cases.length === 0) cases.push({ name: 'nothing is stuck', outcome: '' });
 
   const totals = `tests="${cases.length}" failures="${failures.length}" errors="0"`;
-  const log = [`${verdict(report)}.`, provenance(report), ...report.temporaryChanges.map(changeSentence)];
+  const log = [
+    `${verdict(report)}.`,
+    provenance(report),
+    ...report.temporaryChanges.map(changeSentence),
+    ...rescueOffer(report, route),
+  ];
   // The JUnit schema wants a timestamp with no zone.
   const timestamp = new Date(report.source.observedAt).toISOString().slice(0, 19);
   return [

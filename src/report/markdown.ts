@@ -2,10 +2,11 @@ import type { Cause, Remedy, Report, ReportObject } from '../model/report.ts';
 import { messageText, type Route, shellText } from '../text/command.ts';
 import { age, count, label } from '../text/phrases.ts';
 import { managerTexts } from './cause-text.ts';
-import { DISKS_ADVICE, diskSentence, disksVerdict } from './disks.ts';
+import { diskSentence, disksAdvice, disksVerdict } from './disks.ts';
 import { code, codeBlock, prose } from './markdown-text.ts';
 import { mermaid } from './mermaid.ts';
 import { changeSentence, gapSentence, provenance, verdict } from './overview.ts';
+import { RESCUE_OFFER, rescueScript } from './rescue-offer.ts';
 import { TEARDOWN_TITLE, teardownTold } from './teardown.ts';
 
 const MAX_OBJECTS = 10;
@@ -40,11 +41,12 @@ export function markdownWithin(report: Report, route: Route, maxBytes: number): 
     report.temporaryChanges.map(changeSentence),
   );
   const { disksAtRisk } = report;
-  const disks =
-    disksAtRisk.length > 0
-      ? list(`### ${disksVerdict(disksAtRisk)}`, disksAtRisk.map(diskSentence).map(prose)) +
-        block(prose(DISKS_ADVICE))
-      : '';
+  const rescue = rescueScript(report);
+  const disks = [
+    list(`### ${disksVerdict(disksAtRisk)}`, disksAtRisk.map(diskSentence).map(prose)),
+    ...disksAdvice(disksAtRisk).map((advice) => block(prose(advice))),
+    rescue ? block(RESCUE_OFFER) + block(codeBlock('sh', shellText(rescue, route))) : '',
+  ].join('');
   const whole = [heading, source, teardown, disks, graph, ...causes, gaps, changes].join('');
   if (Buffer.byteLength(whole) <= maxBytes) return whole.slice(0, -1);
 

@@ -1,6 +1,8 @@
 import { invoke } from '../model/command.ts';
 import type { Report } from '../model/report.ts';
 import { exceeds, highest } from '../model/risk.ts';
+import { wrap } from '../text/terminal.ts';
+import { RESCUE_OFFER, rescueScript } from './rescue-offer.ts';
 import { commandLines, type Style } from './style.ts';
 
 function labelled(style: Style, label: string, ...words: (string | undefined)[]): string[] {
@@ -14,12 +16,27 @@ export function closerLook({ scope }: Report, key: string, style: Style, origin:
   return labelled(style, 'In full:', 'diagnose', ...unpicked, `--cause=${key}`, ...origin);
 }
 
-export function nextStep({ causes, scope, disksAtRisk }: Report, style: Style, origin: string[]): string[] {
+/** The offer of a rescue cannot wait, so it stays on the screen with the next command. */
+export function nextStep(report: Report, style: Style, origin: string[]): string[] {
+  const rescue = rescueScript(report);
+  const offer = origin.some((word) => /^--(from|demo)/.test(word))
+    ? 'Deleted by accident? If that is still under way, run this in that cluster:'
+    : RESCUE_OFFER;
+  return [
+    ...(rescue
+      ? [...wrap(offer, style.width).map((line) => style.chalk.bold(line)), ...commandLines(style, rescue, 6)]
+      : []),
+    ...unblockStep(report, style, origin),
+  ];
+}
+
+function unblockStep({ causes, scope, disksAtRisk }: Report, style: Style, origin: string[]): string[] {
   const risks = causes.flatMap(
     ({ remedies }) => remedies.find(({ automatic, flag }) => automatic && !flag)?.risk ?? [],
   );
   const flags = new Set(causes.flatMap(({ remedies }) => remedies.flatMap(({ flag }) => flag ?? [])));
-  if (disksAtRisk.some(({ reclaimPolicy }) => reclaimPolicy)) flags.add('--retain-volumes');
+  if (disksAtRisk.some(({ reclaimPolicy, command }) => reclaimPolicy && command))
+    flags.add('--retain-volumes');
   const [first] = causes;
   if (risks.length + flags.size === 0)
     return first ? labelled({ ...style, connection: [] }, 'Next:', 'explain', first.code) : [];

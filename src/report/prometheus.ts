@@ -21,7 +21,7 @@ export function registryOf(clusters: Scanned[]): Registry {
   );
   const ignored = gauge('ignored_objects', 'Stuck objects that are accepted by stuckctl.io/ignore.');
   const oldest = gauge('oldest_stuck_seconds', 'How long the oldest stuck object has been terminating.');
-  const disks = gauge('disks_at_risk', 'Disks that are destroyed once a deletion ends.');
+  const disks = gauge('disks_at_risk', 'Disks and snapshots that are destroyed once a deletion ends.');
   const complete = gauge(
     'scan_complete',
     '1 if the last scan read everything, and 0 if it did not or failed.',

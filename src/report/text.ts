@@ -52,7 +52,9 @@ function verdictLines(report: Report, { chalk, width }: Style): string[] {
   const colour = causes.length > 0 ? chalk.red : coverage.complete ? chalk.green : chalk.yellow;
   return [
     ...wrap(`${verdict(report)}.`, width).map((line) => colour.bold(line)),
-    ...(disksAtRisk.length > 0 ? [chalk.bold.red(`${disksVerdict(disksAtRisk)}.`)] : []),
+    ...(disksAtRisk.length > 0
+      ? wrap(`${disksVerdict(disksAtRisk)}.`, width).map((line) => chalk.bold.red(line))
+      : []),
   ];
 }
 

@@ -1,12 +1,14 @@
 import type { Command } from '../../model/command.ts';
-import { at } from '../../model/json.ts';
+import { at, recordAt, textsAt } from '../../model/json.ts';
 import { distil } from '../../snapshot/distil/object.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import { isReleased, RETAINED_LATE } from '../../snapshot/reclaim.ts';
+import { DISK_DELETERS } from '../../snapshot/storage.ts';
 import { Types } from '../../snapshot/types.ts';
 import { mergePatch } from '../command.ts';
 import type { Editing } from '../definition.ts';
 import { ALREADY, annotate, patch, replace, unchanged } from '../patches.ts';
+import { dataByObject } from '../volume-data.ts';
 
 export const RECLAIM_POLICY = ['spec', 'persistentVolumeReclaimPolicy'];
 
@@ -14,6 +16,12 @@ const policyPath = ({ type }: ObjectRef): string[] =>
   type === Types.volumeSnapshotContent ? ['spec', 'deletionPolicy'] : RECLAIM_POLICY;
 
 export const retainCommand = (volume: ObjectRef): Command => mergePatch(volume, policyPath(volume), 'Retain');
+
+/** Once the policy reads Retain, nothing else would show that the data may be gone. */
+function lateMark({ type }: ObjectRef, raw: unknown): string | undefined {
+  const volume = distil(type, raw);
+  return isReleased(volume) ? (volume.body?.volume?.claim?.uid ?? 'true') : undefined;
+}
 
 export const retain: Editing = {
   order: 20,
@@ -27,13 +35,26 @@ export const retain: Editing = {
   command: ({ target }) => retainCommand(target),
   request({ target }, raw) {
     if (at(raw, ...policyPath(target)) === 'Retain') return ALREADY;
-    const volume = distil(target.type, raw);
-    // Under Retain nothing else would show that the data may be gone. The version test makes the mark exact.
-    const mark = isReleased(volume)
-      ? annotate(raw, [], RETAINED_LATE, volume.body?.volume?.claim?.uid ?? 'true')
-      : [];
-    return patch(raw, [unchanged(raw), replace(policyPath(target), 'Retain'), ...mark]);
+    const mark = lateMark(target, raw);
+    // The version test makes the mark exact, however close the race with a release.
+    const ops = [unchanged(raw), replace(policyPath(target), 'Retain')];
+    return patch(raw, mark ? [...ops, ...annotate(raw, [], RETAINED_LATE, mark)] : ops);
   },
+  // Under Retain, the sidecar lets a terminating volume go at once, and only its backup still has the handle.
+  backupOf({ target }, raw) {
+    const [mark, [, policy = '']] = [lateMark(target, raw), policyPath(target)];
+    const metadata = recordAt(raw, 'metadata');
+    return {
+      ...recordAt(raw),
+      metadata: {
+        ...metadata,
+        annotations: { ...recordAt(metadata, 'annotations'), ...(mark && { [RETAINED_LATE]: mark }) },
+        finalizers: textsAt(metadata, 'finalizers').filter((name) => !DISK_DELETERS.includes(name)),
+      },
+      spec: { ...recordAt(raw, 'spec'), [policy]: 'Retain' },
+    };
+  },
+  doubt: ({ target }, reply) => dataByObject(distil(target.type, reply)).text,
   // A mutating webhook can change it back.
   failure: ({ target }, reply) =>
     (at(reply, ...policyPath(target)) ?? 'Retain') === 'Retain'

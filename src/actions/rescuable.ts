@@ -1,0 +1,39 @@
+// What `rescue` can be asked for. diagnose needs this too, to offer it.
+import { honoursDryRun } from '../admission/dry-run.ts';
+import { type Command, invoke } from '../model/command.ts';
+import { reachable } from '../model/traversal.ts';
+import { doomedIn } from '../safety/cascade.ts';
+import { ownersOf } from '../snapshot/ownership.ts';
+import type { ObjectRef } from '../snapshot/question.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { isBuiltInGroup, splitTypeKey, Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { objectWords } from './command.ts';
+
+export const isStorage = ({ type }: ObjectRef): boolean => type === Types.claim || type === Types.volume;
+export const isContainer = ({ type }: ObjectRef): boolean => type === Types.namespace || type === Types.crd;
+/** An aggregated API keeps its objects in its own way, and may not honour a dry run. */
+export const isCustom = (view: View, { type }: ObjectRef): boolean =>
+  !isBuiltInGroup(splitTypeKey(type).group) && honoursDryRun(view, type);
+
+export const rescueCommand = (ref: ObjectRef): Command => invoke('stuckctl', 'rescue', ...objectWords(ref));
+
+function containersOf(view: View, { type, namespace }: ObjectRef): KubeObject[] {
+  const around = namespace ? view.fetch({ type: Types.namespace, name: namespace }) : undefined;
+  return [around, view.objects.get({ type: Types.crd, name: type })].filter((each) => !!each);
+}
+
+/** Whatever takes the object along would take its successor too. */
+export function doomOf(view: View, object: KubeObject): KubeObject | undefined {
+  const goingAbove = (each: KubeObject): KubeObject[] =>
+    [...containersOf(view, each), ...ownersOf(view, each)].filter(
+      (above) => above.deletionTimestamp || doomedIn(view).has(above),
+    );
+  const going = [...reachable([object], goingAbove)].filter(
+    (each) => each !== object && each.deletionTimestamp,
+  );
+  return going.findLast((each) => goingAbove(each).length === 0) ?? going[0];
+}
+
+export const canRescue = (view: View, ref: ObjectRef): boolean =>
+  isContainer(ref) || isStorage(ref) || isCustom(view, ref);
