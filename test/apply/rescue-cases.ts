@@ -18,6 +18,8 @@ import { provisionedVolume } from '../cluster/manifests/storage.ts';
 
 export const databases = customType('rescue.example.com', 'Database');
 export const FINALIZER = 'rescue.example.com/cleanup';
+/** A Database has no controller, and nothing can prove that of a CRD under a minute old. */
+export const STOPPED = '--controller-stopped';
 export const PASSWORD = 'hunter2-not-for-files';
 
 const uidOf = (object) => object.metadata.uid;
@@ -95,7 +97,39 @@ export async function deleteWithDependents(cluster, object, options) {
 export async function customAccident(cluster, namespace) {
   await createNamespace(cluster, namespace);
   const fields = { spec: { size: 3, seed: 'only-in-backups' }, metadata: { finalizers: [FINALIZER] } };
-  return deleteWithDependents(cluster, await cluster.apply(databases.named('main', namespace, fields)));
+  const accident = await deleteWithDependents(
+    cluster,
+    await cluster.apply(databases.named('main', namespace, fields)),
+  );
+  return { ...accident, args: [...accident.args, STOPPED] };
+}
+
+/** `others(old)` gives the manifests that name the Database before it is deleted. */
+export async function deleteNamedBy(cluster, namespace, others) {
+  await createNamespace(cluster, namespace);
+  const old = await cluster.apply(
+    databases.named('main', namespace, { metadata: { finalizers: [FINALIZER] } }),
+  );
+  await cluster.apply(await others(old));
+  await cluster.delete(old);
+  return { old, args: ['database/main', '-n', namespace, STOPPED] };
+}
+
+export async function referencedAccident(cluster, namespace) {
+  const [replica, settings] = [databases.named('replica', namespace), configMap(namespace, 'settings')];
+  const { old, args } = await deleteNamedBy(cluster, namespace, ({ metadata: { name, uid } }) => [
+    { ...replica, spec: { sources: [{ name, uid }] } },
+    withMetadata(settings, { labels: { 'example.com/database-uid': uid } }),
+  ]);
+  return {
+    args,
+    async check() {
+      const uid = uidOf(await cluster.get(old));
+      expect(uid).not.toBe(uidOf(old));
+      expect((await cluster.get(replica)).spec.sources).toEqual([{ name: 'main', uid }]);
+      expect((await cluster.get(settings)).metadata.labels).toEqual({ 'example.com/database-uid': uid });
+    },
+  };
 }
 
 /** A pod with a finalizer holds the namespace, and from 1.33 all its content. Each object has one too. */

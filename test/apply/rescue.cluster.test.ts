@@ -1,9 +1,7 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { userInfo } from 'node:os';
-import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { ownerReference } from '../cluster/api/ref.ts';
-import { startCluster } from '../cluster/cluster.ts';
 import {
   configMap,
   createNamespace,
@@ -20,6 +18,21 @@ import { until } from '../cluster/wait.ts';
 import { pass, withProxy } from '../faults/proxy.ts';
 import { run } from '../faults/run.ts';
 import {
+  before,
+  cluster,
+  crds,
+  direct,
+  doneIn,
+  filesOf,
+  history,
+  podsGone,
+  policyOf,
+  rescue,
+  shell,
+  stateOf,
+  textOf,
+} from './rescue/rig.ts';
+import {
   claimAccident,
   customAccident,
   databases,
@@ -29,83 +42,25 @@ import {
   namespaceAccident,
   PASSWORD,
   pairAccident,
+  referencedAccident,
+  STOPPED,
   volumeAccident,
 } from './rescue-cases.ts';
 import { atTerminal } from './terminal.ts';
-
-// Most of a case is waiting, for a controller or for a second look at one.
-vi.setConfig({ maxConcurrency: 12 });
+import './rescue/controllers.ts';
+import './rescue/fields.ts';
+import './rescue/quotas.ts';
+import './rescue/references.ts';
 
 const slow = { drainSeconds: 86_400 };
 const queues = sampleProject('queues', 'Queue', { elects: false });
 const topics = sampleProject('topics', 'Topic', { elects: false });
 const caches = sampleProject('caches', 'Cache', { elects: false });
 const doomedType = customType('doomed.example.com', 'Relic');
-let cluster = null;
+crds.push(...[databases, doomedType, queues.type, topics.type, caches.type].map(({ crd }) => crd));
 
 /** An API server tells who is asking from 1.28. */
 const whoRan = () => (cluster.minor < 28 ? userInfo().username : 'admin');
-
-beforeAll(async () => {
-  const crds = [databases, doomedType, queues.type, topics.type, caches.type].map(({ crd }) => crd);
-  cluster = await startCluster({ crds });
-});
-afterAll(() => cluster?.stop());
-
-const stateOf = (name) => ({ XDG_STATE_HOME: join(cluster.stateHome, name) });
-const filesOf = (name) =>
-  readdirSync(stateOf(name).XDG_STATE_HOME, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map((entry) => join(entry.parentPath, entry.name));
-const textOf = (paths) => paths.map((path) => readFileSync(path, 'utf8')).join('\n');
-
-/** `inject` sees each call before the server does. */
-function rescue(name, args, inject = () => undefined) {
-  return withProxy(cluster, inject, async ({ kubeconfig, calls }) => {
-    const { code, stdout, stderr } = await run(kubeconfig, ['rescue', '-ojson', ...args], stateOf(name));
-    const outcome = stdout ? JSON.parse(stdout) : { objects: [] };
-    const advice = outcome.objects.flatMap((object) => object.advice);
-    return {
-      ...{ code, stderr, outcome },
-      results: outcome.objects.map(({ result }) => result),
-      said: advice.map(({ text }) => text).join(' '),
-      commands: advice.flatMap(({ commands = [] }) => commands),
-      writes: calls
-        .filter(({ verb, response }) => verb === 'write' && response.statusCode < 300)
-        .map(({ method, type }) => `${method} ${type}`),
-    };
-  });
-}
-
-/** Does `work` once, just before the server gets the first write that matches. */
-function before(method, type, work) {
-  let done = null;
-  return async (call) => {
-    if (call.verb !== 'write' || call.method !== method || !call.type.startsWith(type)) return;
-    done ??= work();
-    await done;
-  };
-}
-
-const direct = (name, args) => run(cluster.kubeconfig, ['rescue', '-ojson', ...args], stateOf(name));
-const doneIn = (steps) => steps.flatMap(({ changes }) => changes).filter(({ status }) => status === 'done');
-const podsGone = ({ operator }) =>
-  until(
-    'its pods to go',
-    async () =>
-      (await cluster.list({ apiVersion: 'v1', kind: 'Pod' }, { namespace: operator.namespace })).length === 0,
-  );
-const history = async (name, ...args) => (await run('', ['history', ...args], stateOf(name))).stdout;
-
-const policyOf = async (volume) => (await cluster.get(volume)).spec.persistentVolumeReclaimPolicy;
-
-async function shell(command) {
-  const env = {
-    PATH: `${join(cluster.binaries.kubectl, '..')}:${process.env.PATH}`,
-    KUBECACHEDIR: join(cluster.directory, 'cache'),
-  };
-  expect(await cluster.run('sh', ['-c', command], { env })).toMatchObject({ code: 0 });
-}
 
 describe.concurrent.for([
   { kind: 'claim', accident: claimAccident, writes: 5, result: 'rescued' },
@@ -113,6 +68,7 @@ describe.concurrent.for([
   { kind: 'volume', accident: volumeAccident, writes: 4, kills: 0, result: 'rescued' },
   { kind: 'pair', accident: pairAccident, writes: 8, result: 'rescued' },
   { kind: 'custom', accident: customAccident, writes: 8, result: 'rescued' },
+  { kind: 'referenced', accident: referencedAccident, writes: 5, result: 'rescued' },
   { kind: 'namespace', accident: namespaceAccident, writes: 2, result: 'saved' },
 ])('a deleted $kind', ({ kind, accident, writes, kills = writes, result }) => {
   test('is left alone by a dry run, and then rescued', async () => {
@@ -223,24 +179,6 @@ describe.concurrent('a PVC', () => {
     expect(await rescue('lost', [...args, '--yes'])).toMatchObject({ code: 0, results: ['rescued'] });
     await check();
     expect(await cluster.exists(user)).toBe(true);
-  });
-
-  test('is not let go if the server would refuse to create it again', async () => {
-    const { args, claim, volume } = await claimAccident(cluster, 'quota');
-    const quota = manifest('v1', 'ResourceQuota', 'quota', 'none', {
-      spec: { hard: { persistentvolumeclaims: '0' } },
-    });
-    await cluster.apply(quota);
-    const refused = async () => (await direct('quota', [...args, '--dry-run'])).code === 2;
-    await until('the quota to be enforced', refused);
-    const tried = await rescue('quota', [...args, '--yes']);
-    expect(tried).toMatchObject({
-      code: 2,
-      writes: ['PATCH persistentvolumes'],
-      said: expect.stringContaining('quota'),
-    });
-    expect((await cluster.get(claim)).status.phase).toBe('Bound');
-    expect((await cluster.get(volume)).spec.persistentVolumeReclaimPolicy).toBe('Retain');
   });
 
   test('comes back though its last pod ends in mid-run', async () => {
@@ -396,7 +334,7 @@ describe.concurrent('a custom resource', () => {
     expect(alone).toMatchObject({ code: 2, writes: [] });
     expect(alone.commands[0]).toBe('stuckctl rescue databases.rescue.example.com/main -n foreground');
 
-    const both = await rescue('foreground', ['pvc/data', 'database/main', '-n=foreground', '--yes']);
+    const both = await rescue('foreground', ['pvc/data', 'database/main', '-n=foreground', '--yes', STOPPED]);
     expect(both).toMatchObject({ code: 0, results: ['rescued', 'rescued'] });
     const [{ metadata }, successor] = [await cluster.get(claim), await cluster.get(owner)];
     expect([metadata.deletionTimestamp, metadata.ownerReferences]).toEqual([
@@ -414,7 +352,7 @@ describe.concurrent('a custom resource', () => {
     });
     await cluster.delete(owner, { propagationPolicy: 'Foreground' });
     await cluster.waitTerminating(claim);
-    const { code, commands } = await rescue('reached', ['database/main', '-n=reached', '--yes']);
+    const { code, commands } = await rescue('reached', ['database/main', '-n=reached', '--yes', STOPPED]);
     expect([code, commands]).toEqual([0, ['stuckctl rescue persistentvolumeclaims/data -n reached']]);
     expect(await policyOf(volume)).toBe('Retain');
   });
@@ -439,16 +377,6 @@ describe.concurrent('a custom resource', () => {
     expect((await cluster.get(dependents[0])).metadata.ownerReferences[0].uid).toBe(now.metadata.uid);
   });
 
-  test('with an integer that would come back rounded is not let go', async () => {
-    const { args, object } = await customAccident(cluster, 'huge');
-    await cluster.patch(object, { spec: { id: 2 ** 60 } });
-    expect(await rescue('huge', [...args, '--yes'])).toMatchObject({
-      code: 2,
-      writes: [],
-      said: expect.stringContaining('2^53'),
-    });
-  });
-
   test('does not keep a generation that the new object has yet to reach', async () => {
     await createNamespace(cluster, 'generations');
     const object = await cluster.apply(
@@ -457,7 +385,7 @@ describe.concurrent('a custom resource', () => {
     for (const size of [1, 2]) await cluster.patch(object, { spec: { size } });
     await cluster.patch(object, { status: { observedGeneration: 3 } }, 'status');
     await cluster.delete(object);
-    expect((await direct('generations', ['database/main', '-n=generations', '--yes'])).code).toBe(0);
+    expect((await direct('generations', ['database/main', '-n=generations', '--yes', STOPPED])).code).toBe(0);
     expect(await cluster.get(object)).toMatchObject({
       metadata: { generation: 1 },
       status: { observedGeneration: 1 },

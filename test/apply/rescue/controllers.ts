@@ -1,0 +1,112 @@
+import { describe, expect, test } from 'vitest';
+import { createNamespace, deployment, serviceAccount } from '../../cluster/manifests/core.ts';
+import { customType } from '../../cluster/manifests/custom-type.ts';
+import { binding, role } from '../../cluster/manifests/rbac.ts';
+import { createManaged } from '../../cluster/operator/operator.ts';
+import { sampleProject, slowly } from '../../cluster/operator/sample.ts';
+import { claimAccident, customAccident, STOPPED } from '../rescue-cases.ts';
+import { asNobody, cluster, crds, history, podsGone, rescue, shell } from './rig.ts';
+
+const mirrors = customType('streams.example.com', 'Mirror');
+const streams = sampleProject('streams', 'Stream', {
+  elects: false,
+  controllers: [{ type: mirrors, finalizer: 'streams.example.com/mirror' }],
+});
+crds.push(streams.type.crd, mirrors.crd);
+
+const refusing = (wanted) => (call) => wanted(call) && asNobody;
+const withoutMetrics = refusing(({ url, path }) => `${url}${path}`.includes('/metrics'));
+
+describe.concurrent('the controller of a custom resource', () => {
+  test('that was merely not found takes --controller-stopped, which is journalled', async () => {
+    const { args, check } = await customAccident(cluster, 'unfound');
+    const refused = await rescue(
+      'unfound',
+      [...args.filter((word) => word !== STOPPED), '--yes'],
+      withoutMetrics,
+    );
+    expect(refused).toMatchObject({ code: 2, writes: [], said: expect.stringContaining(STOPPED) });
+    const { code, said } = await rescue('unfound', [...args, '--yes'], withoutMetrics);
+    expect([code, said]).toEqual([0, expect.stringContaining('Start its controller again, wherever')]);
+    await check();
+    expect(await history('unfound')).toContain(STOPPED);
+  });
+
+  test('has to be stopped, a cluster-admin beside it need not be, and the ending names its other deletions', async () => {
+    const stream = streams.object('clicks', slowly);
+    await streams.install(cluster, stream);
+    await createNamespace(cluster, 'streams-far');
+    const others = [
+      ...['a', 'b', 'c'].map((name) => streams.type.named(name, 'streams-far', { spec: slowly })),
+      mirrors.named('copy', 'streams-far', { spec: slowly }),
+    ];
+    await createManaged(cluster, [...others, streams.object('kept')]);
+    for (const each of [stream, ...others]) await cluster.delete(each);
+    const args = ['stream/clicks', '-n=streams', '--yes'];
+    const running = await rescue('streams', [...args, STOPPED]);
+    expect(running).toMatchObject({ code: 2, writes: [] });
+    await shell(running.commands[0]);
+    await podsGone(streams);
+
+    // Its rights end at this namespace, or it would be a suspect in every other test.
+    const account = serviceAccount('streams', 'portal');
+    const admin = binding('portal', role('streams', 'cluster-admin'), account);
+    admin.roleRef.kind = 'ClusterRole';
+    const container = { name: 'portal', image: 'registry.example/portal:v1' };
+    const portal = await cluster.apply(
+      account,
+      admin,
+      deployment('streams', 'portal', { container, serviceAccountName: 'portal' }),
+    );
+    await cluster.waitFor(portal, ({ status }) => status.readyReplicas > 0);
+
+    const noCreate = refusing(({ verb, method }) => verb === 'write' && method === 'POST');
+    expect((await rescue('streams', args, noCreate)).results).toEqual(['unfinished']);
+    const { code, said, commands } = await rescue('streams', args);
+    expect([code, said]).toEqual([
+      0,
+      expect.stringContaining(
+        'deleting Mirror streams-far/copy, Stream streams-far/a, Stream streams-far/b and Stream streams-far/c.',
+      ),
+    ]);
+    expect(commands.at(-1)).toMatch(/^kubectl scale .*--replicas=1/);
+    const next = await rescue('streams', [...commands[0].split(' ').slice(2), '--yes']);
+    expect([next.code, next.said]).toEqual([0, expect.stringContaining('deleting Stream streams-far/a,')]);
+  });
+});
+
+test.concurrent.for([
+  [
+    'argo',
+    'Argo CD Application shop',
+    {
+      annotations: {
+        'argocd.argoproj.io/tracking-id': 'shop:/PersistentVolumeClaim:pruned-argo/data',
+        'argocd.argoproj.io/sync-options': 'Replace=true',
+      },
+    },
+    'Replace=true,Prune=false,Delete=false',
+  ],
+  [
+    'flux',
+    'Flux Kustomization flux/apps',
+    {
+      labels: { 'kustomize.toolkit.fluxcd.io/name': 'apps', 'kustomize.toolkit.fluxcd.io/namespace': 'flux' },
+    },
+    'disabled',
+  ],
+])(
+  'a PVC that %s may prune again has a warning, until the printed command has protected it',
+  async ([tool, manager, metadata, value]) => {
+    const { args, claim } = await claimAccident(cluster, `pruned-${tool}`);
+    await cluster.patch(claim, { metadata });
+    const { code, outcome, said, commands } = await rescue('pruned', [...args, '--yes']);
+    expect(code).toBe(0);
+    for (const text of [outcome.steps.at(-1).warning, said]) expect(text).toContain(`${manager} manages`);
+    await shell(commands[0]);
+    expect(Object.values((await cluster.get(claim)).metadata.annotations)).toContain(value);
+    await cluster.delete(claim);
+    const again = await rescue('pruned', [...args, '--yes']);
+    expect([again.code, again.said]).toEqual([0, expect.not.stringContaining('prune it')]);
+  },
+);

@@ -1,0 +1,143 @@
+import { describe, expect, test } from 'vitest';
+import { ownerReference } from '../../cluster/api/ref.ts';
+import {
+  configMap,
+  createNamespace,
+  deployment,
+  manifest,
+  pod,
+  runPod,
+  secret,
+  withMetadata,
+} from '../../cluster/manifests/core.ts';
+import { manage, read, role, rule } from '../../cluster/manifests/rbac.ts';
+import { provisionedVolume } from '../../cluster/manifests/storage.ts';
+import { sleep } from '../../cluster/wait.ts';
+import { run } from '../../faults/run.ts';
+import { databases, deleteNamedBy } from '../rescue-cases.ts';
+import { cluster, rescue, stateOf } from './rig.ts';
+
+const KEY = 'example.com/database-uid';
+const uidOf = async (object) => (await cluster.get(object)).metadata.uid;
+
+describe.concurrent('what names the old UID', () => {
+  test('is mended in a status, an annotation and an owner reference that was not detached, and an Event is left', async () => {
+    await createNamespace(cluster, 'mended-far');
+    const far = databases.named('far', 'mended-far');
+    const login = secret('mended', 'login', { password: 'x' });
+    const reader = role(undefined, 'mended-reader', []);
+    const event = manifest('v1', 'Event', 'mended', 'seen');
+    const { old, args } = await deleteNamedBy(cluster, 'mended', async (owner) => {
+      const { name, namespace, uid } = owner.metadata;
+      await cluster.apply(far);
+      const conditions = [{ type: 'Ready', status: 'True', message: `follows ${uid}` }];
+      await cluster.patch(far, { status: { source: { name, namespace, uid }, conditions } }, 'status');
+      return [
+        withMetadata(login, { annotations: { [KEY]: uid } }),
+        withMetadata(reader, { ownerReferences: [ownerReference(owner)] }),
+        { ...event, involvedObject: { name, namespace, uid } },
+      ];
+    });
+    const dry = await rescue('mended', [...args, '--dry-run']);
+    expect(dry).toMatchObject({
+      code: 0,
+      writes: [],
+      said: expect.stringContaining('Database mended-far/far (status.source.uid)'),
+    });
+    expect(await rescue('mended', [...args, '--yes'])).toMatchObject({ code: 0, results: ['rescued'] });
+    expect([
+      (await cluster.get(far)).status.source.uid,
+      (await cluster.get(login)).metadata.annotations[KEY],
+      (await cluster.get(reader)).metadata.ownerReferences[0].uid,
+    ]).toEqual(Array(3).fill(await uidOf(old)));
+    expect((await cluster.get(event)).involvedObject.uid).toBe(old.metadata.uid);
+  });
+
+  test('is named and left alone where a change could do harm, and the result is not rescued', async () => {
+    const { old, args } = await deleteNamedBy(cluster, 'left', async (owner) => {
+      const { name, uid } = owner.metadata;
+      const pointing = (which, metadata) =>
+        databases.named(which, 'left', { spec: { source: { name, uid } }, metadata });
+      await cluster.patch(owner, { status: { bucket: `data-${uid}` } }, 'status');
+      const workload = deployment('left', 'db', {
+        container: { name: 'db', image: 'registry.example/db:v1' },
+        labels: { [KEY]: uid },
+      });
+      return [
+        workload,
+        configMap('left', `state-${uid}`),
+        configMap('left', 'external', { metadata: { annotations: { 'example.com/external-name': uid } } }),
+        pointing('guarded', { annotations: { 'stuckctl.io/hands-off': 'ask first' } }),
+      ];
+    });
+    // Creation times are cut to the second.
+    await sleep(1100);
+    const source = { name: 'main', uid: old.metadata.uid };
+    await cluster.apply(databases.named('cleanup', 'left', { spec: { source } }));
+    const { code, results, said, writes, commands } = await rescue('left', [...args, '--yes']);
+    expect([code, results]).toEqual([2, ['stale-references']]);
+    expect(writes.filter((write) => !write.includes('databases'))).toEqual([]);
+    for (const text of [
+      'Database left/main (status.bucket)',
+      `ConfigMap left/state-${old.metadata.uid} (metadata.name)`,
+      'ConfigMap left/external (metadata.annotations.example.com/external-name)',
+      'Database left/cleanup (spec.source.uid)',
+      'Database left/guarded (spec.source.uid)',
+      `spec.selector.matchLabels.${KEY}`,
+      `new UID ${await uidOf(old)}`,
+    ])
+      expect(said).toContain(text);
+    expect(commands).toContain('kubectl edit databases.rescue.example.com/main -n left --subresource=status');
+  });
+
+  test('is named if the server refuses the change', async () => {
+    const frozen = configMap('frozen', 'settings');
+    const { args } = await deleteNamedBy(cluster, 'frozen', ({ metadata: { name, uid } }) => [
+      { ...frozen, immutable: true, data: { name, uid } },
+    ]);
+    expect(await rescue('frozen', [...args, '--yes'])).toMatchObject({
+      code: 2,
+      results: ['stale-references'],
+      said: expect.stringContaining('ConfigMap frozen/settings (data.uid)'),
+    });
+  });
+
+  test.for(['admin', 'tenant'])("is not the name of a PVC's volume, for the %s", async (user) => {
+    const namespace = `named-${user}`;
+    await createNamespace(cluster, namespace);
+    const { claim, volume, mount } = provisionedVolume(namespace, 'data');
+    const { uid } = (await cluster.apply({ ...claim, spec: { ...claim.spec, volumeName: undefined } }))
+      .metadata;
+    volume.metadata.name = `pvc-${uid}`;
+    volume.spec.csi.volumeHandle = `disks/${uid}`;
+    const source = { persistentVolumeName: volume.metadata.name };
+    await cluster.apply(
+      volume,
+      manifest('storage.k8s.io/v1', 'VolumeAttachment', undefined, namespace, {
+        spec: { attacher: 'elsewhere.example.com', nodeName: 'elsewhere', source },
+      }),
+    );
+    await cluster.patch(claim, { spec: { volumeName: volume.metadata.name } });
+    await cluster.waitFor(claim, ({ status }) => status.phase === 'Bound');
+    await runPod(cluster, pod(namespace, 'db-0', { volumes: [mount] }));
+    await cluster.delete(claim);
+    let { kubeconfig } = cluster;
+    if (user === 'tenant') {
+      await cluster.apply(
+        role(undefined, 'volumes', [
+          rule(volume, [...read, 'patch']),
+          rule({ apiVersion: 'v1', kind: 'Namespace' }, ['get']),
+        ]),
+      );
+      const rules = [{ apiGroups: ['', 'apps'], resources: ['*'], verbs: manage }];
+      kubeconfig = await cluster.userKubeconfig('tenant', { namespace, rules, clusterRoles: ['volumes'] });
+    }
+    const { code, stdout } = await run(
+      kubeconfig,
+      ['rescue', 'pvc/data', '-n', namespace, '--yes'],
+      stateOf(namespace),
+    );
+    expect(stdout).toContain('is rescued.');
+    expect([code, stdout.includes('Not searched')]).toEqual([0, user === 'tenant']);
+  });
+});
