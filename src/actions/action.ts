@@ -66,7 +66,7 @@ export function definitionOf(action: Action): Editing<unknown, Action> | Creatin
 
 export function targetOf(view: View, object: KubeObject): Target {
   const type = view.type(object.type);
-  const { version } = wholeVersionOf(view, object.type);
+  const version = wholeVersionOf(view, object.type);
   return {
     type: object.type,
     namespace: object.namespace,

@@ -1,4 +1,4 @@
-import { type Action, isIrreversible } from '../actions/action.ts';
+import { isIrreversible } from '../actions/action.ts';
 import { distinctActions, effectsOfChanges } from '../actions/change.ts';
 import { diskRecord, isGone, volumesOf } from '../actions/disks.ts';
 import { describeLosses } from '../actions/losses.ts';
@@ -11,8 +11,7 @@ import { workOf } from '../safety/reach.ts';
 import { isOperatorWaiter } from '../safety/ties.ts';
 import { idOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { wholeVersionOf } from '../snapshot/stored-version.ts';
-import type { View } from '../snapshot/view.ts';
+import { whyFieldsHidden } from '../snapshot/stored-version.ts';
 import { sentences } from '../text/phrases.ts';
 import { orderOf } from './order.ts';
 import { overruledBy, whyNotAgreed } from './overruled.ts';
@@ -64,7 +63,13 @@ export function stepOf(diagnosis: Diagnosis, policy: Policy, key: string, alike:
       ),
       warning: sentences([
         ...new Set(changes.map(({ warning }) => warning)),
-        ...new Set(actions.map((action) => backupWarning(view, action))),
+        ...new Set(
+          actions.map((action) =>
+            'target' in action && isIrreversible(action)
+              ? whyFieldsHidden(view, action.target.type)
+              : undefined,
+          ),
+        ),
         !retainVolumes && print.disks.some((disk) => disk.retainable && !isGone(view, disk))
           ? 'To keep the data, add --retain-volumes.'
           : undefined,
@@ -85,12 +90,6 @@ export function stepOf(diagnosis: Diagnosis, policy: Policy, key: string, alike:
         : (whyNotKept(view, policy, print) ?? whyHeldBack(diagnosis, policy, { actions, risk, origin })),
     },
   ];
-}
-
-function backupWarning(view: View, action: Action): string | undefined {
-  const doubt =
-    'target' in action && isIrreversible(action) && wholeVersionOf(view, action.target.type).doubt;
-  return doubt ? `${doubt} The backup may lack fields.` : undefined;
 }
 
 function goesOf({ view, stakes }: Diagnosis, { deletions }: Footprint, retained: Set<KubeObject>): Going[] {

@@ -121,6 +121,22 @@ const claim = (volumeName, metadata) =>
     metadata,
   );
 
+const release = { 'meta.helm.sh/release-name': 'db', 'meta.helm.sh/release-namespace': 'shop' };
+const instance = { labels: { 'app.kubernetes.io/instance': 'db' } };
+
+test.for([
+  ['Helm release shop/db', { annotations: release }, object('v1', 'Secret', 'shop/sh.helm.release.v1.db.v1')],
+  ['Argo CD Application argocd/db', instance, object('argoproj.io/v1alpha1', 'Application', 'argocd/db')],
+])('%s may delete a PVC again, but not once it has gone', ([manager, metadata, record]) => {
+  const ref = { type: 'persistentvolumeclaims', namespace: 'shop', name: 'data' };
+  const warningOf = (...others) =>
+    planOf(snapshotOf([claim(undefined, metadata), ...others]), ref).tasks[0].step.warning;
+  expect([warningOf(record), warningOf()]).toEqual([
+    expect.stringContaining(`${manager} manages`),
+    undefined,
+  ]);
+});
+
 test("an older volume is not reserved in place of the PVC's own, which is being deleted", () => {
   const space = terminating(object('v1', 'Namespace', 'shop'), []);
   const own = terminating(released('b', 'Delete', 30), ['kubernetes.io/pv-protection']);

@@ -17,7 +17,8 @@ import type { Advice, Replacement } from '../../plan/rescue/task.ts';
 import type { Step } from '../../plan/step.ts';
 import { distilCrd } from '../../snapshot/distil/crd.ts';
 import type { ObjectType } from '../../snapshot/schema/snapshot.ts';
-import { isBuiltInGroup, Types, typeKey } from '../../snapshot/types.ts';
+import { hasChoice } from '../../snapshot/stored-version.ts';
+import { Types, typeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
 import { addressOf } from '../guarded-write.ts';
@@ -30,8 +31,8 @@ const METADATA_ONLY = ['secrets', Types.crd];
 
 /** As `wholeVersionOf`, for a type whose CRD the plan had no reason to read. */
 async function storedVersionOf(reader: Reader, type: ObjectType): Promise<string> {
-  const { group, version, versions = [], conversionFailure } = type;
-  if (isBuiltInGroup(group) || versions.length < 2 || conversionFailure) return version;
+  const { version, versions = [] } = type;
+  if (!hasChoice(type)) return version;
   const crd = await readStored(reader, addressOf({ type: Types.crd, name: typeKey(type) }));
   return versions.find((each) => each === distilCrd(crd).crd?.storage) ?? version;
 }

@@ -2,6 +2,7 @@
 
 import type { Scene } from '../../actions/change.ts';
 import { objectWords } from '../../actions/command.ts';
+import type { Target } from '../../actions/definition.ts';
 import { describeLosses } from '../../actions/losses.ts';
 import { effectsOf } from '../../actions/reach.ts';
 import { invoke } from '../../model/command.ts';
@@ -60,7 +61,9 @@ export function withinFootprint(
       return refusal(replacement.target, whyTooMuch(view, print, others, refs));
     const objects = premises.replaced ?? new Set();
     const approval = { risk: 'data-loss', objects, losses: objects, unread: print.unread } as const;
-    const afterwards = replacement?.afterwards.flatMap((advice) => withWork(view, premises, advice));
+    const afterwards = replacement?.afterwards.flatMap((advice) =>
+      withWork(view, premises, replacement.target, advice),
+    );
     tasks.push(
       replacement && afterwards
         ? { ...task, step: { ...step, approval }, replacement: { ...replacement, afterwards } }
@@ -90,9 +93,15 @@ function whyTooMuch(
 }
 
 /** To start a controller again also finishes every other deletion that it answers for. */
-function withWork(view: View, { replaced }: Premises, { effects = [], ...advice }: Advice): Advice[] {
+function withWork(
+  view: View,
+  { replaced }: Premises,
+  own: Target,
+  { effects = [], ...advice }: Advice,
+): Advice[] {
   const work = new Set(effects.flatMap((effect) => workOf(view, effect)).map(({ object }) => object));
   const others = [...work].filter(({ uid }) => !replaced?.has(uid)).sort(compareRefs);
+  const pending = [...work].filter(({ uid }) => replaced?.has(uid) && uid !== own.uid);
   const unseen = [...new Set(effects.flatMap((effect) => unseenWorkOf(view, effect)))];
   const print = footprint(
     view,
@@ -103,12 +112,15 @@ function withWork(view: View, { replaced }: Premises, { effects = [], ...advice 
     .filter((each) => each.deletionTimestamp && canRescue(view, each))
     .slice(0, MOST_NAMED)
     .map(rescueCommand);
-  const names = listOf(
-    others.map((each) => view.label(each)),
-    MOST_NAMED,
-  );
+  const names = (objects: KubeObject[]): string =>
+    listOf(
+      objects.map((each) => view.label(each)),
+      MOST_NAMED,
+    );
   const texts = [
-    others.length > 0 && `Once its controller runs, it may finish deleting ${names}.`,
+    pending.length > 0 &&
+      `Keep its controller stopped unless the rescue of ${names(pending)} has succeeded too.`,
+    others.length > 0 && `Once its controller runs, it may finish deleting ${names(others)}.`,
     ...describeLosses(view, print, false),
     unseen.length > 0 &&
       `Its controller may also finish deletions among ${listOf(unseen)}, which could not be listed everywhere.`,

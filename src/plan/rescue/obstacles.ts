@@ -8,7 +8,7 @@ import {
 } from '../../actions/rescuable.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
-import { wholeVersionOf } from '../../snapshot/stored-version.ts';
+import { whyFieldsHidden } from '../../snapshot/stored-version.ts';
 import { Types, typeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
@@ -26,13 +26,8 @@ export function whyDoomed(view: View, object: KubeObject): Advice | undefined {
 }
 
 /** Why fields of a custom resource may be hidden from a read, and so be missing from its backup. */
-export function whyNotWhole(view: View, { type }: ObjectRef): string | undefined {
-  if (!isCustom(view, { type, name: '' })) return undefined;
-  // With one version served, only the CRD shows that another is stored.
-  view.fetch({ type: Types.crd, name: type });
-  const { version, doubt } = wholeVersionOf(view, type);
-  return doubt && `${doubt} Fields that ${version} lacks cannot be read or saved.`;
-}
+export const whyNotWhole = (view: View, { type }: ObjectRef): string | undefined =>
+  whyFieldsHidden(view, type);
 
 /** The garbage collector would delete a dependent that was not seen, and so not detached. */
 export function whyUnseen(view: View, { namespace }: ObjectRef): string | undefined {

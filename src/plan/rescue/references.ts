@@ -3,6 +3,7 @@
 import type { ActionOf } from '../../actions/action.ts';
 import { kubectl } from '../../actions/command.ts';
 import type { Target } from '../../actions/definition.ts';
+import { RESCUED_FROM } from '../../actions/successor.ts';
 import { groupBy } from '../../model/group-by.ts';
 import { isRecord, type Json, recordAt, textAt } from '../../model/json.ts';
 import { mask } from '../../snapshot/mask.ts';
@@ -42,7 +43,8 @@ export function mentionsIn(search: UidSearch, holder: Target, raw: unknown): Men
   const isMendable =
     !isOwn &&
     !textAt(raw, 'metadata', 'deletionTimestamp') &&
-    !(deletedAt && (textAt(raw, 'metadata', 'creationTimestamp') ?? '') > deletedAt);
+    (!!textAt(raw, 'metadata', 'annotations', RESCUED_FROM) ||
+      !(deletedAt && (textAt(raw, 'metadata', 'creationTimestamp') ?? '') > deletedAt));
   const formOf = (path: string[], parent: Json): Mention['form'] => {
     const [part, map, key = ''] = [path[0], path[1], path.at(-1)];
     if (!isMendable || parent[key] !== target.uid) return 'other';

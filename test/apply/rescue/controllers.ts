@@ -15,7 +15,7 @@ const streams = sampleProject('streams', 'Stream', {
 crds.push(streams.type.crd, mirrors.crd);
 
 const refusing = (wanted) => (call) => wanted(call) && asNobody;
-const withoutMetrics = refusing(({ url, path }) => `${url}${path}`.includes('/metrics'));
+const withoutMetrics = refusing(({ url }) => url.pathname === '/metrics');
 
 describe.concurrent('the controller of a custom resource', () => {
   test('that was merely not found takes --controller-stopped, which is journalled', async () => {
@@ -70,8 +70,13 @@ describe.concurrent('the controller of a custom resource', () => {
       ),
     ]);
     expect(commands.at(-1)).toMatch(/^kubectl scale .*--replicas=1/);
-    const next = await rescue('streams', [...commands[0].split(' ').slice(2), '--yes']);
-    expect([next.code, next.said]).toEqual([0, expect.stringContaining('deleting Stream streams-far/a,')]);
+    const next = await rescue('streams', [...commands[0].split(' ').slice(2), 'stream/c', '--yes']);
+    expect([next.code, next.said]).toEqual([
+      0,
+      expect.stringContaining(
+        'rescue of Stream streams-far/c has succeeded too. Once its controller runs, it may finish deleting Stream streams-far/a and',
+      ),
+    ]);
   });
 });
 

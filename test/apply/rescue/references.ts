@@ -35,7 +35,7 @@ describe.concurrent('what names the old UID', () => {
       return [
         withMetadata(login, { annotations: { [KEY]: uid } }),
         withMetadata(reader, { ownerReferences: [ownerReference(owner)] }),
-        { ...event, involvedObject: { name, namespace, uid } },
+        { ...event, involvedObject: { name: 'login', namespace }, related: { name, namespace, uid } },
       ];
     });
     const dry = await rescue('mended', [...args, '--dry-run']);
@@ -50,7 +50,7 @@ describe.concurrent('what names the old UID', () => {
       (await cluster.get(login)).metadata.annotations[KEY],
       (await cluster.get(reader)).metadata.ownerReferences[0].uid,
     ]).toEqual(Array(3).fill(await uidOf(old)));
-    expect((await cluster.get(event)).involvedObject.uid).toBe(old.metadata.uid);
+    expect((await cluster.get(event)).related.uid).toBe(old.metadata.uid);
   });
 
   test('is named and left alone where a change could do harm, and the result is not rescued', async () => {
