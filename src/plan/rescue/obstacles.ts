@@ -9,7 +9,7 @@ import {
 import type { ObjectRef } from '../../snapshot/question.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { whyFieldsHidden } from '../../snapshot/stored-version.ts';
-import { Types, typeKey } from '../../snapshot/types.ts';
+import { typeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
 import type { Advice } from './task.ts';

@@ -48,7 +48,9 @@ export function mentionsIn(search: UidSearch, holder: Target, raw: unknown): Men
   const formOf = (path: string[], parent: Json): Mention['form'] => {
     const [part, map, key = ''] = [path[0], path[1], path.at(-1)];
     if (!isMendable || parent[key] !== target.uid) return 'other';
-    if (key === 'uid' && parent.name === target.name) return 'reference';
+    // Among labels, or in a selector, `name` and `uid` are just two keys.
+    if (key === 'uid' && parent.name === target.name && !/(labels|selector)$/i.test(path.at(-2) ?? ''))
+      return 'reference';
     if (part !== 'metadata' || !/uid$/i.test(key)) return 'other';
     return map === 'labels' ? 'label' : map === 'annotations' ? 'annotation' : 'other';
   };
