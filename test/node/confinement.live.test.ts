@@ -13,7 +13,7 @@ import { BUSYBOX } from './parts/images.ts';
 const script = (file) => [process.execPath, '--import=tsx', `test/node/${file}`];
 const start = ([command, ...args], env) => spawnCommand(command, args, { env: commandEnvironment(env) });
 /** A whole run, which ends before it has started a node. */
-const shortRun = () => start([...script('run.ts'), '--help'], { CI: 'true' }).done;
+const shortRun = (...prefix) => start([...prefix, ...script('run.ts'), '--help'], { CI: 'true' }).done;
 
 function machineState() {
   const commands = [
@@ -46,6 +46,7 @@ test('a run leaves a live one alone, and clears all that a killed one left', asy
   const notOfARun = (line) => !line.includes(`stuckctl-node-${lab.child.pid}-`);
   expect(machineState().filter(notOfARun)).toEqual(before);
   expect(await shortRun()).toMatchObject({ code: 0 });
+  expect(await shortRun('unshare', '--pid', '--fork', '--mount-proc')).toMatchObject({ code: 0 });
   expect(await inside('kubectl exec app -- echo alive')).toMatchObject({ stdout: 'alive\n' });
 
   // A frozen pod outlives even the end of its PID namespace.

@@ -116,6 +116,9 @@ describe.concurrent('on a healthy node', () => {
     const rescue = await stuckctl('rescue', 'ns/books', '--yes');
     expect(rescue.code, rescue.output).toBe(0);
     await exec(cluster, ledger, '(sleep 2; touch /tmp/end) >/dev/null 2>&1 &');
+    await cluster.waitGone(ledger);
+    // Without a write, the namespace controller may sleep for half of the grace period.
+    await cluster.kubectl('annotate', 'namespace', 'books', 'example.com/wake=now');
     await cluster.waitGone(namespace('books'));
 
     const env = { PATH: `${dirname(cluster.binaries.kubectl)}:${process.env.PATH}`, KUBECACHEDIR: tmpdir() };

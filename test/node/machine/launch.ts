@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { addAbortListener, once } from 'node:events';
 import { confined } from './confine.ts';
 import { provideNodePrograms } from './packages.ts';
 import { checkKernel, checkMachine } from './requirements.ts';
@@ -11,10 +11,12 @@ export class CannotRun extends Error {
   }
 }
 
-async function prepare() {
+async function prepare(interruption) {
   checkMachine();
   await removeDeadRuns();
   provideNodePrograms();
+  // From here on there is something to clear up.
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => interruption.abort());
   const run = await createRun();
   try {
     checkKernel(run);
@@ -27,12 +29,13 @@ async function prepare() {
 
 /** Runs a command where it may start a real node, clears up, and gives its exit code: 130 if it was interrupted. */
 export async function launch(command) {
-  const run = await prepare().catch((error) => Promise.reject(new CannotRun(error)));
+  const interruption = new AbortController();
+  const run = await prepare(interruption).catch((error) => Promise.reject(new CannotRun(error)));
   try {
     const [program, ...args] = confined(run, command);
     // In a session of its own, so that Ctrl-C reaches only this process.
     const child = spawn(program, args, { stdio: ['ignore', 'inherit', 'inherit'], detached: true });
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => child.kill('SIGKILL'));
+    addAbortListener(interruption.signal, () => child.kill('SIGKILL'));
     const [code] = await once(child, 'exit');
     return code ?? 130;
   } finally {

@@ -1,6 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { cacheDirectory, provideBinaries } from '../../cluster/binaries.ts';
 
 const KEYRING = '/usr/share/keyrings/debian-archive-keyring.gpg';
@@ -31,11 +31,20 @@ export function provideNodePrograms() {
   return { kubelet, scheduler, containerd, ctr, runc, busybox, cniPlugins: join(root, 'usr/lib/cni') };
 }
 
+function removeKilledInstalls(root) {
+  for (const name of existsSync(dirname(root)) ? readdirSync(dirname(root)) : []) {
+    const [, pid] = name.match(`^${basename(root)}\\.(\\d+)\\.partial$`) ?? [];
+    if (pid && !existsSync(`/proc/${pid}`))
+      rmSync(join(dirname(root), name), { recursive: true, force: true });
+  }
+}
+
 function unpack(root) {
   if (spawnSync('apt-get', ['--version']).error || !existsSync(KEYRING)) {
     throw new Error(`containerd comes from Debian's packages, which takes apt-get and ${KEYRING}.`);
   }
   console.error(`Unpacking containerd, runc, the CNI plugins and busybox from Debian into ${root}`);
+  removeKilledInstalls(root);
   const mirror = process.env.STUCKCTL_TEST_DEBIAN_MIRROR || 'http://deb.debian.org/debian';
 
   // Renamed into place, so that an interrupted or concurrent install never looks like a finished one.

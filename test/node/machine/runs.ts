@@ -1,14 +1,25 @@
-import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { createCgroup, hierarchies, removeCgroups } from './cgroups.ts';
+
+const pidNamespace = () => statSync('/proc/self/ns/pid').ino;
 
 /** A PID is used again, but not with the same start time. Undefined once the process is dead. */
 function nameOfRun(pid) {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    return fields[0] === 'Z' ? undefined : `stuckctl-node-${pid}-${fields[19]}`;
+    return fields[0] === 'Z' ? undefined : `stuckctl-node-${pid}-${fields[19]}-${pidNamespace()}`;
   } catch (error) {
     if (error.code === 'ENOENT' || error.code === 'ESRCH') return undefined;
     throw error;
@@ -42,8 +53,9 @@ export async function removeRun(directory) {
 /** Removes what killed runs have left. */
 export async function removeDeadRuns() {
   for (const name of readdirSync(tmpdir())) {
-    const [, pid] = name.match(/^stuckctl-node-(\d+)-\d+$/) ?? [];
-    if (!pid || nameOfRun(pid) === name) continue;
+    const [, pid, namespace] = name.match(/^stuckctl-node-(\d+)-\d+-(\d+)$/) ?? [];
+    // Whether a run of another PID namespace is alive cannot be seen from this one.
+    if (Number(namespace) !== pidNamespace() || nameOfRun(pid) === name) continue;
     const directory = join(tmpdir(), name);
     const found = lstatSync(directory, { throwIfNoEntry: false });
     // Anyone may write to the temporary directory, and so name cgroups for root to empty.
