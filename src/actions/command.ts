@@ -19,6 +19,8 @@ export function kubectl(verb: string, ref: ObjectRef, ...rest: (Word | undefined
   return invoke('kubectl', ...verb.split(' '), ...objectWords(ref), ...rest);
 }
 
+export const podLogs = (pod: ObjectRef): Command => kubectl('logs', pod, '--all-containers', '--tail=200');
+
 export function jsonPatch(target: Target, patch: PatchOp[]): Command {
   return kubectl('patch', target, '--type=json', '-p', JSON.stringify(patch));
 }

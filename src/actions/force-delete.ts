@@ -1,3 +1,4 @@
+import { hasExited } from '../snapshot/facts.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import { targetOf } from './action.ts';
@@ -8,8 +9,9 @@ export function forceDeleteFix(view: View, pod: KubeObject, summary: string): Fi
   return {
     summary,
     risk: 'data-loss',
-    loses:
-      'Its containers are not stopped. If they still run, they keep writing to its volumes while a replacement starts.',
+    loses: hasExited(pod)
+      ? 'The kubelet reported that the containers have exited. The mounts and the IP address of the pod may stay on the node.'
+      : 'Its containers are not stopped. If they still run, they keep writing to its volumes while a replacement starts.',
     // The namespace controller sleeps for half the longest grace period that it has seen.
     actions: [{ do: 'delete', target: targetOf(view, pod), force: true }, ...wakeNamespace(view, pod)],
   };

@@ -2,8 +2,10 @@ import type { HarmfulCleanup } from '../safety/cleanups.ts';
 import type { Footprint } from '../safety/footprint.ts';
 import { disksLost, mayHideMore } from '../safety/footprint.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
+import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { count, listOf } from '../text/phrases.ts';
+import { mountWarning } from './detaching.ts';
 import { describeDestruction } from './disks.ts';
 
 const MOST_NAMED = 3;
@@ -50,7 +52,14 @@ export function describeLosses(view: View, print: Footprint, retaining: boolean)
     ];
     return hedged(object, `The cleanup of ${withIdentifier(view, object)} ${deeds.join(', and ')}.`);
   };
+  // A live attachment that goes after its pod is detached only once the volume is unmounted.
+  const mounts = [...print.deletions].flatMap(([object, { as }]) =>
+    object.type === Types.attachment && (as === 'named' || object.deletionTimestamp)
+      ? (mountWarning(view, object) ?? [])
+      : [],
+  );
   return [
+    ...some(mounts, String, (rest) => `${count(rest, 'more volume')} may still be mounted.`),
     ...stopped.map(
       ({ workload, deletion, at }) =>
         `${view.label(workload)} was stopped at ${at}, after ${withIdentifier(view, deletion)} was deleted. Someone may have done that to save it.`,

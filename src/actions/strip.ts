@@ -7,10 +7,12 @@ import { specFinalizersOf } from '../snapshot/finalizers.ts';
 import { intentsOn } from '../snapshot/intent.ts';
 import { workingReleases } from '../snapshot/releases.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
+import { attachmentsOf, storageWaits } from '../snapshot/storage.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { type ActionOf, targetOf } from './action.ts';
 import { mergePatch, objectWords } from './command.ts';
+import { mountWarning } from './detaching.ts';
 import { describeDisk } from './disks.ts';
 import type { Fix } from './fix.ts';
 import { RECLAIM_POLICY } from './kinds/retain.ts';
@@ -37,6 +39,10 @@ function stripCost(view: View, object: KubeObject, finalizer: string): { risk: R
     entry?.loses ??
       'Its cleanup is skipped, so whatever it would have removed stays, in the cluster or outside it.',
     volume && object.type !== Types.claim && `That concerns ${describeDisk(volume)}.`,
+    // The loss of an attachment itself is described with the step's footprint.
+    ...(volume === object
+      ? attachmentsOf(view, object).map(({ on }) => !on.deletionTimestamp && mountWarning(view, on))
+      : []),
     intent && `It overrules ${intent.description}.`,
   ];
   return {
@@ -85,5 +91,7 @@ export function releaseFixes(view: View, object: KubeObject, finalizer: string):
   });
   const risk = adviceRisk(entry);
   const effects = risk === 'skip-cleanup' ? skipsCleanup : undefined;
-  return entry.advice ? [...switches, { summary: entry.advice, risk, effects }] : switches;
+  // The advice for a source of a copy is to let that copy finish, and there may be none left.
+  const isMoot = entry.loss === 'data' && storageWaits(view, object, finalizer)?.length === 0;
+  return entry.advice && !isMoot ? [...switches, { summary: entry.advice, risk, effects }] : switches;
 }

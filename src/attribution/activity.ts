@@ -2,8 +2,8 @@ import { statementsOn } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
 import type { Evidence } from '../model/report.ts';
 import { eventsNaming } from '../snapshot/events.ts';
+import { sinceDeletion } from '../snapshot/facts.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
-import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { Coverage, View } from '../snapshot/view.ts';
 import { age } from '../text/phrases.ts';
 import { type Inquiry, managerOf } from './inquiry.ts';
@@ -26,11 +26,6 @@ const MOST_OBJECTS = 200;
 
 /** A controller adds its finalizer this soon after the object was made. */
 const FIRST_RECONCILE = 2000;
-
-/** How long ago the delete was sent. A deletionTimestamp lies at the end of the grace period. */
-export function sinceDeletion(view: View, { deletionTimestamp, gracePeriodSeconds = 0 }: KubeObject): number {
-  return view.since(deletionTimestamp) + gracePeriodSeconds * 1000;
-}
 
 /** What operators have done to the objects since their deletion, newest first. */
 export function actsOn(view: View, { objects }: Inquiry): Act[] {

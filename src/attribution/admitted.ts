@@ -30,30 +30,33 @@ export function principalsFor(view: View, inquiry: Inquiry, search: Search): Pri
   const rules = subjectsWithRules(view, inquiry);
   const grantedIn = (space: string | undefined): Principal[] =>
     (rules.get(space) ?? []).flatMap((grant) => principalsGranted(view, grant));
-  const { everywhere, lists, strangers } = view.memo(`admitted|${typeKey}|${finalizer}|${manager}`, () => {
-    const permissions = permissionsOf([], inquiry);
-    const workloads = allPrincipals(view).filter(({ workload }) => workload);
-    const isLimited = (each: Principal): boolean => !!namespace && watchedBy(each).length > 0;
-    const lists = [
-      grantedIn(undefined).filter(isLimited),
-      manager && isDistinctive(manager) ? principalsNamed(view, manager) : [],
-      entry ? workloads.filter((principal) => isCatalogued(inquiry, { principal, permissions })) : [],
-      workloads.filter(({ leases }) => leases.some((lease) => bearsGroup(lease, inquiry))),
-      builtIn
-        ? []
-        : [...rules.keys()]
-            .flatMap((space) => (space ? grantedIn(space) : []))
-            .filter(({ workload }) => workload),
-    ];
-    const homes = lists
-      .flat()
-      .flatMap((each) => [each.account.namespace, ...watchedBy(each)].map((home) => ({ home, each })));
-    return {
-      everywhere: grantedIn(undefined).filter((each) => !isLimited(each)),
-      lists,
-      strangers: groupBy(homes, ({ home }) => home),
-    };
-  });
+  const { everywhere, lists, strangers } = view.memo(
+    `admitted|${typeKey}|${finalizer}|${manager}|${inquiry.driver}`,
+    () => {
+      const permissions = permissionsOf([], inquiry);
+      const workloads = allPrincipals(view).filter(({ workload }) => workload);
+      const isLimited = (each: Principal): boolean => !!namespace && watchedBy(each).length > 0;
+      const lists = [
+        grantedIn(undefined).filter(isLimited),
+        manager && isDistinctive(manager) ? principalsNamed(view, manager) : [],
+        entry ? workloads.filter((principal) => isCatalogued(view, inquiry, { principal, permissions })) : [],
+        workloads.filter(({ leases }) => leases.some((lease) => bearsGroup(lease, inquiry))),
+        builtIn
+          ? []
+          : [...rules.keys()]
+              .flatMap((space) => (space ? grantedIn(space) : []))
+              .filter(({ workload }) => workload),
+      ];
+      const homes = lists
+        .flat()
+        .flatMap((each) => [each.account.namespace, ...watchedBy(each)].map((home) => ({ home, each })));
+      return {
+        everywhere: grantedIn(undefined).filter((each) => !isLimited(each)),
+        lists,
+        strangers: groupBy(homes, ({ home }) => home),
+      };
+    },
+  );
   const local = namespace
     ? [...grantedIn(namespace), ...(strangers.get(namespace) ?? []).map(({ each }) => each)]
     : [];

@@ -9,7 +9,7 @@ import { choose, isPlausible } from './choice.ts';
 import { whyCleared } from './clearing.ts';
 import { readEventsOfWorkloads } from './departures.ts';
 import { groundsOf } from './grounds.ts';
-import { type Inquiry, inquiryInto, managerOf } from './inquiry.ts';
+import { type Inquiry, inquiryInto, managerOf, sidecarDriverOf } from './inquiry.ts';
 import { whyPassedOver } from './objections.ts';
 import { Search } from './search.ts';
 import { seekTraces, tracesOf } from './traces.ts';
@@ -38,7 +38,7 @@ export function attribute(view: View, object: KubeObject, finalizer: string): At
   );
   // An object that a role names has permissions of its own.
   const likeness = (other: KubeObject): string =>
-    `${other.namespace}|${managerOf(other, finalizer)}|${other.body?.volume?.driver ?? ''}|${named.has(other.name) ? other.name : ''}`;
+    `${other.namespace}|${managerOf(other, finalizer)}|${sidecarDriverOf(view, other, finalizer) ?? other.body?.volume?.driver ?? ''}|${named.has(other.name) ? other.name : ''}`;
   const key = `${object.type}|${finalizer}`;
   return view.memo(`attribution|${key}|${likeness(object)}`, () => {
     const groups = view.memo(`carriers|${key}`, () =>

@@ -12,6 +12,7 @@ import type { Inquiry } from './inquiry.ts';
 import { areRelated, isDistinctive, matchesGlob } from './names.ts';
 import { groupsWrittenBy, type Permissions } from './permissions.ts';
 import { describePrincipal, goesBy, type Principal, repositoryOf } from './principals.ts';
+import { driverOfPrincipal, runsSidecar } from './sidecars.ts';
 
 /** What may tie a workload to a finalizer, and the class of each. Only identity keeps it from being passed over. */
 export const TIE_CLASSES = {
@@ -53,7 +54,7 @@ export function tiesOf(view: View, inquiry: Inquiry, known: Known): Ties {
   const ties: Ties = new Map();
   const tie = (name: Tie, text: string, source: string): unknown => ties.set(name, { text, source });
 
-  if (entry && isCatalogued(inquiry, known))
+  if (entry && isCatalogued(view, inquiry, known))
     tie(
       'catalog',
       `${describePrincipal(view, principal)} matches the controller of this finalizer in ${entry.project}.`,
@@ -132,28 +133,12 @@ export function hasCataloguedName(
   );
 }
 
-export function isCatalogued(inquiry: Inquiry, { principal, permissions }: Known): boolean {
-  const { entry, objects, finalizer } = inquiry;
-  const { labels = {}, containers: sidecars = [] } = entry?.controller ?? {};
-  const { workload, account, aliases } = principal;
+export function isCatalogued(view: View, inquiry: Inquiry, { principal, permissions }: Known): boolean {
+  if (runsSidecar(inquiry, principal))
+    return !inquiry.driver || !!driverOfPrincipal(view, inquiry, principal)?.own;
+  const { labels = {} } = inquiry.entry?.controller ?? {};
+  const { workload, account } = principal;
   const template = templateOf(workload);
-  if (
-    template?.containers.some(({ name, image }) =>
-      sidecars.some((each) => name === each || image.includes(each)),
-    )
-  ) {
-    // Every CSI driver has the same sidecars, so the driver's name has to fit too.
-    const { volume, attachment } = objects[0]?.body ?? {};
-    const driver = volume?.driver ?? attachment?.driver ?? finalizer.split('external-attacher/')[1];
-    const parts = [account.namespace, workload?.name, ...aliases].join('-').split(/[-.]/);
-    return (
-      !driver ||
-      driver
-        .split(/[-.]/)
-        .slice(0, -1)
-        .some((part) => part !== 'csi' && parts.includes(part))
-    );
-  }
   const wanted = Object.entries(labels);
   const byLabels =
     wanted.length > 0 &&

@@ -3,6 +3,7 @@ import { tools } from '../catalog/tools.ts';
 import { domainOf } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { ObjectType } from '../snapshot/schema/snapshot.ts';
+import { driverOf } from '../snapshot/storage.ts';
 import { isBuiltInGroup, splitTypeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { areRelated, isNoOperator } from './names.ts';
@@ -26,6 +27,8 @@ export interface Inquiry {
   /** Who created the object with the finalizer already on it. That need not be the one to remove it. */
   creator: string | undefined;
   entry: CatalogEntry | undefined;
+  /** For the finalizer of a CSI sidecar: the driver whose sidecar it is, if that is known. */
+  driver: string | undefined;
 }
 
 export function managerOf(object: KubeObject, finalizer: string, author = false): string | undefined {
@@ -33,6 +36,11 @@ export function managerOf(object: KubeObject, finalizer: string, author = false)
     (each) => each.finalizers?.includes(finalizer) && !!each.author === author,
   );
   return owners?.find(({ name }) => !isNoOperator(name))?.name;
+}
+
+export function sidecarDriverOf(view: View, object: KubeObject, finalizer: string): string | undefined {
+  if (!view.catalogEntry(object, finalizer)?.controller.containers) return undefined;
+  return driverOf(view, object) ?? finalizer.split('external-attacher/')[1];
 }
 
 export function inquiryInto(
@@ -51,7 +59,9 @@ export function inquiryInto(
       .select(object.type)
       .some(({ finalizers }) => finalizers?.some((name) => name.includes('.') && !isForeign(name, type))),
   );
-  const creator = managerOf(object, finalizer, true);
+  const addedBy = (author: boolean): string | undefined =>
+    entry?.controller.addedByAnother ? undefined : managerOf(object, finalizer, author);
+  const creator = addedBy(true);
   // What syncs a manifest owns the finalizers in it, as kubectl does.
   const isSync = tools.some(({ marks }) => marks?.some((mark) => creator?.includes(mark)));
   return {
@@ -64,9 +74,10 @@ export function inquiryInto(
     domain: domainOf(finalizer),
     foreign,
     native: !builtIn && !(foreign && hasOwn),
-    manager: managerOf(object, finalizer),
+    manager: addedBy(false),
     creator: isSync ? undefined : creator,
     entry,
+    driver: sidecarDriverOf(view, object, finalizer),
   };
 }
 

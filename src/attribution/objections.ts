@@ -1,4 +1,5 @@
 import { grantsOf } from '../rbac/grants.ts';
+import { Types } from '../snapshot/types.ts';
 import { type Candidate, has, type Ruling } from './candidates.ts';
 import { isPlausible } from './choice.ts';
 import { isMismatch, TIE_CLASSES } from './identity.ts';
@@ -6,6 +7,7 @@ import { compareInstalls } from './installs.ts';
 import type { Scene } from './life.ts';
 import { areRelated } from './names.ts';
 import { groupsWrittenBy } from './permissions.ts';
+import { driverOfPrincipal, runsSidecar } from './sidecars.ts';
 import { departedNamesakes, likelyNamesake } from './traces.ts';
 
 // A project's controllers share a field manager, have RBAC for each other's types and log each other's objects.
@@ -95,7 +97,26 @@ function ownGroupsOf({ view, inquiry }: Scene, { principal, permissions }: Candi
   return namedAfter === inquiry.type.group ? own : [];
 }
 
+/** These outrank identity: the sidecars of all drivers share a field manager, and snapshot-controller logs every snapshot. */
+function whyNotTheSidecar(candidate: Candidate, { view, inquiry }: Scene): Ruling | undefined {
+  const { principal, permissions, ties, logsError } = candidate;
+  const [sidecar] = inquiry.entry?.controller.containers ?? [];
+  // A provisioner that is no CSI driver puts the same finalizer on its volumes.
+  if (!sidecar || (inquiry.typeKey === Types.volume && !inquiry.driver)) return undefined;
+  const served = driverOfPrincipal(view, inquiry, principal);
+  if (served?.own && served.by === 'Lease') return undefined;
+  if (runsSidecar(inquiry, principal) || has(candidate, 'manager'))
+    return served && !served.own && (served.by === 'Lease' || !logsError)
+      ? { rule: 'other-driver', reason: `belongs to CSI driver ${served.driver}, going by its ${served.by}` }
+      : undefined;
+  return ties.size > 0 || permissions.update === 'specific'
+    ? { rule: 'no-sidecar', reason: `has no ${sidecar} container` }
+    : undefined;
+}
+
 export function whyPassedOver(candidate: Candidate, scene: Scene): Ruling | undefined {
+  const foreign = whyNotTheSidecar(candidate, scene);
+  if (foreign) return foreign;
   if ([...candidate.ties.keys()].some((tie) => TIE_CLASSES[tie] === 'identity')) return undefined;
   const own =
     candidate.ties.size > 0 || isPlausible(scene.inquiry, candidate) ? ownGroupsOf(scene, candidate) : [];

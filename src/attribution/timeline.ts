@@ -1,9 +1,8 @@
-import { lastWriteOf } from '../snapshot/facts.ts';
+import { lastWriteOf, sinceDeletion } from '../snapshot/facts.ts';
 import type { Named } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { sinceDeletion } from './activity.ts';
 import type { Candidate } from './candidates.ts';
 import { holderOf } from './holders.ts';
 import type { Inquiry } from './inquiry.ts';

@@ -23,6 +23,7 @@ import { compareInstalls, orphanedWebhookOf } from './installs.ts';
 import { isDistinctive } from './names.ts';
 import { groupsWrittenBy, permissionsOf } from './permissions.ts';
 import { managersOf } from './principals.ts';
+import { driverOfPrincipal, driverServed } from './sidecars.ts';
 
 /** A departure that is tied to the finalizer by identity. */
 export interface Trace extends Departure {
@@ -144,9 +145,10 @@ function leftBefore(view: View, { objects }: Inquiry, departure: Departure): boo
   );
 }
 
-/** It had left before the finalizer was added, or its ServiceAccount had RBAC in other namespaces only. */
+/** It was another CSI driver, it had left before the finalizer was added, or its ServiceAccount had RBAC in other namespaces only. */
 function isUnconcerned(view: View, inquiry: Inquiry, departure: Departure): boolean {
-  const { namespace = '', name = '' } = departure;
+  const { namespace = '', name = '', leases } = departure;
+  if (driverServed(view, inquiry, leases, [namespace, name])?.own === false) return true;
   if (inquiry.manager && leftBefore(view, inquiry, departure)) return true;
   const { elsewhere, update } = permissionsOf(grantsOf(view, userOf({ namespace, name })), inquiry);
   return elsewhere && update === 'none';
@@ -161,7 +163,9 @@ function deletedAccount(view: View, inquiry: Inquiry, account: Candidate): Trace
   if (health.state !== 'gone' || !isGone) return [];
   const departure = { ...view.nameOf(principal.workload ?? ref), leases: [], evidence: [] };
   const tied = tieOf(view, inquiry, departure, account);
-  return tied ? [{ ...departure, account, ...tied, firm: tied.firm && !!principal.workload }] : [];
+  return tied && driverOfPrincipal(view, inquiry, principal)?.own !== false
+    ? [{ ...departure, account, ...tied, firm: tied.firm && !!principal.workload }]
+    : [];
 }
 
 /** Nothing that is left of a workload says which ServiceAccount it ran as, but one is named after the other. */

@@ -24,6 +24,8 @@ export interface CatalogController {
   labels?: Record<string, string>;
   /** For a controller that is a sidecar in someone else's pod. */
   containers?: string[];
+  /** Another program adds the finalizer, so its field manager does not name the one that removes it. */
+  addedByAnother?: boolean;
   namespaces?: string[];
   /** The annotation whose change makes it reconcile, for a controller that ignores any other. */
   trigger?: string;

@@ -87,6 +87,7 @@ export const entrySchema: z.ZodType<CatalogEntry> = z.strictObject({
       .refine((labels) => Object.keys(labels).length > 0, 'must not be empty, which would match every pod')
       .optional(),
     containers: z.array(word).optional(),
+    addedByAnother: z.boolean().optional(),
     namespaces: z.array(word).optional(),
     trigger: text.regex(/^\w[\w./-]*$/, 'must be the key of an annotation').optional(),
     skipsTerminatingCrd: z.boolean().optional(),

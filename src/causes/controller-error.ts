@@ -1,5 +1,5 @@
 import { commandFor } from '../actions/action.ts';
-import { kubectl } from '../actions/command.ts';
+import { kubectl, podLogs } from '../actions/command.ts';
 import type { Fix } from '../actions/fix.ts';
 import { wake } from '../actions/workload.ts';
 import { hasPassed } from '../admission/refusals.ts';
@@ -158,10 +158,7 @@ function failedCleanupRun(hold: Hold): Draft | undefined {
       {
         summary: `Fix what ${view.label(run)} failed on. A ${view.nameOf(run).kind} that has ended does not run again, so then delete it, for the controller to start another if it will.`,
         risk: 'repair',
-        command:
-          pod && started
-            ? kubectl('logs', pod, '--all-containers', '--tail=200')
-            : kubectl('describe', pod ?? run),
+        command: pod && started ? podLogs(pod) : kubectl('describe', pod ?? run),
       },
       ...lastResorts(hold),
     ],

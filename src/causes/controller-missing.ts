@@ -5,6 +5,7 @@ import type { Attribution } from '../attribution/attribution.ts';
 import { departedOf, goneSince } from '../attribution/grounds.ts';
 import { orphanedWebhookOf } from '../attribution/installs.ts';
 import { describeLease } from '../attribution/leases.ts';
+import { describeSidecar } from '../attribution/sidecars.ts';
 import { asEvidence } from '../messages/statements.ts';
 import { qualifiedName } from '../text/phrases.ts';
 import { removeFinalizer, showObject } from './article-steps.ts';
@@ -86,19 +87,25 @@ function missing(
 ): Draft {
   const { confidence, evidence, ruledOut, inquiry, known } = attribution;
   const sure = confidence !== 'possible';
+  // A provisioner that is no CSI driver puts a sidecar's finalizer on its volumes too.
+  const sidecar = (inquiry.driver || !inquiry.builtIn) && describeSidecar(inquiry);
   const shared = view.memo(`missing|${inquiry.objects[0]?.uid}|${finalizer}`, () => {
     const subject = departedOf(view, known);
     const name = subject && qualifiedName(subject);
     // A library's finalizer is shared by operators that have nothing to do with each other.
     const whose =
-      name ?? `${finalizer}|${inquiry.entry?.controller.runs === 'unknown' ? inquiry.type.group : ''}`;
+      inquiry.driver ??
+      name ??
+      `${finalizer}|${inquiry.entry?.controller.runs === 'unknown' ? inquiry.type.group : ''}`;
     return {
       // A controller's finalizers are one cause, but what may be removed never merges with what may not.
       key: `${whose}|${sure}`,
       subject: subject ?? { kind: 'Finalizer', name: finalizer },
-      summary: name
-        ? `${name}, which handles ${finalizer}, ${sure ? 'no longer runs' : 'was not found'} in the cluster.`
-        : `${sure ? 'Nothing in the cluster handles' : 'No controller was found for'} the finalizer ${finalizer}.`,
+      summary: sidecar
+        ? `The ${sidecar}${name ? ` (${name})` : ''}, which removes ${finalizer}, ${sure ? 'no longer runs' : 'was not found'} in the cluster.`
+        : name
+          ? `${name}, which handles ${finalizer}, ${sure ? 'no longer runs' : 'was not found'} in the cluster.`
+          : `${sure ? 'Nothing in the cluster handles' : 'No controller was found for'} the finalizer ${finalizer}.`,
       since: goneSince(known),
       revive: reinstallFix(known, subject, sure),
     };
@@ -111,6 +118,8 @@ function missing(
     summary,
     confidence,
     evidence: [...evidence, ...(error ? [asEvidence(view, error)] : []), ...(futile ? [futile] : [])],
+    // The sidecars of one driver are one cause, whose summary names only the first.
+    part: sidecar ? `the ${sidecar}` : undefined,
     ruledOut,
     goneSince: since,
     fixes: [

@@ -1,4 +1,4 @@
-import { kubectl } from '../actions/command.ts';
+import { kubectl, podLogs } from '../actions/command.ts';
 import { releaseFixes } from '../actions/strip.ts';
 import { asEvidence } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
@@ -75,10 +75,7 @@ function waitsForCleanupRun(hold: Hold): Draft | undefined {
       {
         summary: `Let ${view.label(run)} finish. To see what it is doing:`,
         risk: 'repair',
-        command:
-          pod && state === 'Running'
-            ? kubectl('logs', pod, '--all-containers', '--tail=200')
-            : kubectl('describe', pod ?? run),
+        command: pod && state === 'Running' ? podLogs(pod) : kubectl('describe', pod ?? run),
       },
     ],
   };

@@ -1,4 +1,4 @@
-import { kubectl } from '../actions/command.ts';
+import { kubectl, podLogs } from '../actions/command.ts';
 import { fetchCommand, findPodCommand } from '../actions/fetching.ts';
 import type { Fix } from '../actions/fix.ts';
 import { forceFix, releaseFixes } from '../actions/strip.ts';
@@ -41,7 +41,7 @@ export function lastResorts({ view, object, finalizer }: Hold): Fix[] {
 /** Its log, or else what leads to that. */
 export function logCommand({ view, controller, object, attribution }: Hold): Command {
   const source = controller?.health.pods[0];
-  if (source) return kubectl('logs', source, '--all-containers', '--tail=200');
+  if (source) return podLogs(source);
   return findPodCommand(attribution.inquiry) ?? fetchCommand(view, object) ?? kubectl('describe', object);
 }
 

@@ -1,4 +1,5 @@
-import { kubectl } from '../actions/command.ts';
+import { kubectl, podLogs } from '../actions/command.ts';
+import { hasExited, sinceDeletion } from '../snapshot/facts.ts';
 import { age } from '../text/phrases.ts';
 import { forceDeletePod } from './article-steps.ts';
 import { defineCause } from './cause.ts';
@@ -7,10 +8,6 @@ import type { Subject } from './subjects.ts';
 
 /** A drain or a backup may take this long. With more left, nobody waits for the grace period to end. */
 const LONG_GRACE = 2 * 3_600_000;
-
-export function hasLongGrace({ view, object }: Pick<Subject, 'view' | 'object'>): boolean {
-  return view.waited(object) < -LONG_GRACE;
-}
 
 export const gracePeriod = defineCause({
   code: 'grace-period',
@@ -44,22 +41,25 @@ export const gracePeriod = defineCause({
   },
 });
 
-function stillStopping(subject: Subject): Draft | undefined {
-  const { view, object: pod } = subject;
-  if (!hasLongGrace(subject)) return undefined;
+function stillStopping({ view, object: pod }: Subject): Draft | undefined {
   const left = -view.waited(pod);
-  const spent = (pod.gracePeriodSeconds ?? 0) * 1000 - left;
+  if (left <= LONG_GRACE || hasExited(pod)) return undefined;
   return {
     key: pod.owners?.[0]?.uid ?? pod.uid,
     confidence: 'confirmed',
     summary: `${view.label(pod)} is still stopping, and has ${age(left)} of its grace period left.`,
     subject: view.nameOf(pod),
-    evidence: [{ text: `It was deleted ${age(spent)} ago, and has not exited.`, source: view.label(pod) }],
+    evidence: [
+      {
+        text: `It was deleted ${age(sinceDeletion(view, pod))} ago, and has not exited.`,
+        source: view.label(pod),
+      },
+    ],
     fixes: [
       {
         summary: 'See what its preStop hook or its process waits for, and bring that about.',
         risk: 'repair',
-        command: kubectl('logs', pod, '--all-containers', '--tail=200'),
+        command: podLogs(pod),
       },
       {
         summary: 'Shorten the grace period, so that the kubelet kills it.',

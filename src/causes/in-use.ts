@@ -1,18 +1,15 @@
-import { targetOf } from '../actions/action.ts';
-import type { Fix } from '../actions/fix.ts';
 import { hasFinished } from '../graph/guards.ts';
 import type { Wait } from '../graph/wait.ts';
 import { mentionsIn, resolve } from '../messages/mentions.ts';
 import { asEvidence } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
-import { ownersOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { usersOf } from '../snapshot/storage.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
-import { failureOf, unmountFix, waitOrFix } from './in-use/blocker.ts';
+import { deleteUserFix, detachAdvice, failureOf, mounterOf, waitOrFix } from './in-use/blocker.ts';
+import { copyAdvice } from './in-use/copies.ts';
 import { boundToUnseen, guardedFor, guardedForUnseen } from './in-use/guarded.ts';
 import { deleteFix, referredAndSaid, referredOnly } from './in-use/referred.ts';
 import type { Hold, LiveBlocker } from './subjects.ts';
@@ -79,43 +76,21 @@ function keptFor({ view, object, waiter, edge }: LiveBlocker): Draft | Wait | un
   return mounter?.deletionTimestamp ? { on: mounter, type: 'used-by' } : uses(view, object, waiter, mounter);
 }
 
-function mounterOf(view: View, { body }: KubeObject): KubeObject | undefined {
-  const claim = view.objects.get({ type: Types.volume, name: body?.attachment?.volume ?? '' })?.body?.volume
-    ?.claim;
-  return claim && usersOf(view, claim)[0];
-}
-
 /** `user` is live, and Kubernetes keeps `used` for its sake. An attachment is in turn kept for `mounter`. */
 function uses(view: View, user: KubeObject, used: KubeObject, mounter?: KubeObject): Draft {
   const pod = user.body?.pod;
   const finished = hasFinished(user);
-  const [direct] = user.owners ?? [];
-  // A Deployment would undo a change to its ReplicaSet.
-  const owner = (direct?.kind === 'ReplicaSet' && ownersOf(view, user)[0]?.owners?.[0]) || direct;
-  const kind = view.nameOf(user).kind;
-  const remove: Fix = {
-    summary: `Delete the ${kind} if it is no longer needed.`,
-    risk: 'data-loss',
-    loses: finished
-      ? 'The finished pod, with its logs.'
-      : pod
-        ? 'A running pod is stopped.'
-        : `A live ${kind} is deleted.`,
-    actions: [{ do: 'delete', target: targetOf(view, user), force: false }],
-    warning:
-      owner && !finished
-        ? `${owner.kind} ${owner.name} will make a new one. Scale it down or delete it to be rid of that.`
-        : undefined,
-  };
-  const advice =
-    user.type === Types.attachment && !mounter
-      ? (failureOf(view, user) ?? { evidence: [], fix: unmountFix(user) })
+  const isCopy = !pod && used.type !== Types.volume;
+  const advice = isCopy
+    ? copyAdvice(view, user, used)
+    : user.type === Types.attachment && !mounter
+      ? detachAdvice(view, user)
       : !finished && waitOrFix(view, mounter ?? user);
   const how = pod
     ? `is ${pod.phase} on node ${pod.node} and names the PVC${finished ? '. A finished pod holds a PVC too' : ''}`
-    : used.type === Types.volume
-      ? `holds the volume${mounter ? ` for ${view.label(mounter)}` : ''}`
-      : 'is being made from it';
+    : isCopy
+      ? `has ${view.label(used)} as its source, and is not ready`
+      : `holds the volume${mounter ? ` for ${view.label(mounter)}` : ''}`;
   return {
     key: user.uid,
     confidence: 'confirmed',
@@ -125,7 +100,7 @@ function uses(view: View, user: KubeObject, used: KubeObject, mounter?: KubeObje
       { text: `${view.label(user)} ${how}.`, source: view.label(user) },
       ...(advice ? advice.evidence : []),
     ],
-    fixes: [...(advice ? [advice.fix] : []), ...(mounter ? [] : [remove])],
+    fixes: [...(advice ? [advice.fix] : []), ...(mounter ? [] : [deleteUserFix(view, user)])],
   };
 }
 

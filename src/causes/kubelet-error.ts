@@ -1,27 +1,56 @@
+import { kubectl } from '../actions/command.ts';
+import type { Fix } from '../actions/fix.ts';
 import { forceDeleteFix } from '../actions/force-delete.ts';
-import { asEvidence, isSinceDeletion, newestFirst, statementsOn } from '../messages/statements.ts';
+import {
+  asEvidence,
+  isSinceDeletion,
+  newestFirst,
+  type Statement,
+  statementsOn,
+} from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
-import { conditionOf, nodeNamed } from '../snapshot/facts.ts';
-import { age } from '../text/phrases.ts';
+import { conditionOf, hasExited, lastWriteOf, nodeNamed, sinceDeletion } from '../snapshot/facts.ts';
+import { heartbeatOf, isKubeletAlive } from '../snapshot/nodes.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { age, listOf } from '../text/phrases.ts';
 import { forceDeletePod, showNode } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
+import {
+  csiDriversOf,
+  pluginMissingForAttachment,
+  pluginMissingForPod,
+} from './kubelet-error/node-plugin.ts';
 import type { Subject } from './subjects.ts';
 
 export const kubeletError = defineCause({
   code: 'kubelet-error',
   title: 'Kubelet cannot finish',
   rules: {
+    notReady: { examines: 'object', role: 'beside', find: onNotReadyNode },
+    // A node that is not ready may have lost its plugins for that very reason.
+    plugin: {
+      examines: 'object',
+      role: 'beside',
+      find: (subject, earlier) => earlier.length === 0 && pluginMissingForPod(subject),
+    },
+    attachment: { examines: 'blocker', role: 'decides', find: pluginMissingForAttachment },
     teardown: { examines: 'object', role: 'otherwise', find: failedTeardown },
   },
   article: {
-    title: 'The node is healthy but cannot tear the pod down',
+    title: 'The kubelet runs but cannot tear the pod down',
     meaning:
-      'The grace period is over and the kubelet is alive, but it cannot stop a container, remove the pod from the network or unmount a volume.',
+      "The kubelet is alive, but it cannot stop a container, remove the pod from the network or unmount a volume. The container runtime may be down, or a CSI driver's node plugin may be missing. The end of the grace period changes none of that.",
     confirm: [
       {
-        text: 'The node is Ready, and the pod may have events such as FailedKillPod.',
+        text: 'Read the Ready condition of the node. The pod may have events such as FailedKillPod.',
         commands: [showNode, 'kubectl describe pod POD -n NAMESPACE'],
+      },
+      {
+        text: "The CSINode has to list the driver of each of the pod's volumes.",
+        commands: ['kubectl get csinode NODE -o yaml'],
       },
       {
         text: "Unmount errors are often only in the kubelet's log. On the node:",
@@ -44,20 +73,74 @@ export const kubeletError = defineCause({
 
 /** A busy kubelet is often this late with nothing wrong. */
 const LATE = 60_000;
+/** A kubelet retries every 10 seconds, but after a burst of events it may report only one every five minutes. */
+const EVENT_BURST = 10;
+const THROTTLED = 6 * 60_000;
 
-function failedTeardown({ view, object: pod }: Subject): Draft | undefined {
-  const node = pod.body?.pod?.node ?? '';
-  if (conditionOf(nodeNamed(view, node), 'Ready')?.status !== 'True') return undefined;
-  const [error] = statementsOn(view, pod)
+const forceDelete = (view: View, pod: KubeObject): Fix =>
+  forceDeleteFix(view, pod, 'Force-delete the pod, and clean the node by hand.');
+
+/** Newest first, and dated by the API server, since the node's clock may be off. */
+function teardownErrors(view: View, pod: KubeObject): Statement[] {
+  return statementsOn(view, pod)
+    .map((each) => ({ ...each, time: each.storedAt ?? each.time }))
     .filter(
-      (statement) =>
-        statement.error &&
-        isSinceDeletion(statement, pod) &&
-        speaksOf('teardown', `${statement.source} ${statement.text}`),
+      (each) =>
+        each.error && isSinceDeletion(each, pod) && speaksOf('teardown', `${each.source} ${each.text}`),
     )
     .sort(newestFirst);
-  const overdue = view.since(pod.deletionTimestamp);
-  if (!error && overdue < LATE) return undefined;
+}
+
+function keepsFailing(view: View, errors: Statement[]): boolean {
+  const failures = errors.reduce((sum, { count = 1 }) => sum + count, 0);
+  return failures > 1 && view.since(errors[0]?.time) < (failures < EVENT_BURST ? LATE : THROTTLED);
+}
+
+function onNotReadyNode({ view, object: pod }: Subject): Draft | undefined {
+  const name = pod.body?.pod?.node;
+  const ready = name ? conditionOf(nodeNamed(view, name), 'Ready') : undefined;
+  if (!name || ready?.status !== 'False' || !isKubeletAlive(view, name)) return undefined;
+  const [error] = pod.deletionTimestamp ? teardownErrors(view, pod) : [];
+  const heartbeat = heartbeatOf(view, name);
+  return {
+    key: `${name}|not ready`,
+    // A node may be not ready for a reason that does not keep it from stopping a pod.
+    confidence: error ? 'confirmed' : 'likely',
+    summary: `The kubelet of Node ${name} runs, but reports that the node is not ready.`,
+    subject: { kind: 'Node', name },
+    evidence: [
+      { text: `Ready is False: "${ready.message ?? ready.reason ?? ''}"`, source: `Node ${name}` },
+      ...(error ? [asEvidence(view, error)] : []),
+      ...(heartbeat
+        ? [{ text: 'The kubelet still renews its Lease.', source: `Lease kube-node-lease/${name}` }]
+        : []),
+    ],
+    fixes: [
+      {
+        summary: `On ${name}, repair what the Ready condition names, such as the container runtime. The kubelet then finishes the pod.`,
+        risk: 'repair',
+        command: kubectl('describe', { type: Types.node, name }),
+      },
+      forceDelete(view, pod),
+    ],
+  };
+}
+
+function failedTeardown({ view, object: pod }: Subject): Draft | undefined {
+  const node = pod.body?.pod?.node;
+  if (!node || !isKubeletAlive(view, node)) return undefined;
+  const errors = teardownErrors(view, pod);
+  const overdue = view.waited(pod);
+  // Once the containers have exited, the kubelet does not wait for the grace period. It reported the exit no later
+  // than the pod's last write. A terminating namespace refuses new events, so this may be the only sign.
+  const exited = hasExited(pod)
+    ? Math.min(view.since(lastWriteOf(pod)), sinceDeletion(view, pod))
+    : Number.NaN;
+  const isLate = overdue >= LATE || exited >= LATE;
+  const error = isLate || overdue >= 0 || keepsFailing(view, errors) ? errors[0] : undefined;
+  if (!error && !isLate) return undefined;
+  const drivers = hasExited(pod) && !error ? csiDriversOf(view, pod) : [];
+  const grace = overdue < 0 ? `has ${age(-overdue)} left` : `ended ${age(overdue)} ago`;
   return {
     key: `${node}|${!!error}`,
     confidence: error ? 'confirmed' : 'possible',
@@ -66,16 +149,24 @@ function failedTeardown({ view, object: pod }: Subject): Draft | undefined {
     evidence: [
       ...(error ? [asEvidence(view, error)] : []),
       {
-        text: `The node is Ready, and the grace period of ${view.label(pod)} ended ${age(overdue)} ago.`,
+        text: `The node is Ready, and the grace period of ${view.label(pod)} ${grace}.`,
         source: `Node ${node}`,
       },
     ],
+    details: hasExited(pod)
+      ? [
+          {
+            text: `The containers of ${view.label(pod)} have exited, so only its network or its mounts are left${drivers.length > 0 ? `. It has volumes of CSI driver ${listOf(drivers)}` : ''}.`,
+            source: view.label(pod),
+          },
+        ]
+      : [],
     fixes: [
       {
-        summary: `On ${node}, read the kubelet's log and mend the container runtime, network plugin or mount that it names.`,
+        summary: `On ${node}, read the kubelet's log and repair the container runtime, network plugin or mount that it names.`,
         risk: 'repair',
       },
-      forceDeleteFix(view, pod, 'Force-delete the pod, and clean the node by hand.'),
+      forceDelete(view, pod),
     ],
   };
 }

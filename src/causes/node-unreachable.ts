@@ -1,9 +1,10 @@
 import { targetOf } from '../actions/action.ts';
 import { describeDisk } from '../actions/disks.ts';
-import type { Fix } from '../actions/fix.ts';
+import { asAdvice, type Fix } from '../actions/fix.ts';
 import { forceDeleteFix } from '../actions/force-delete.ts';
 import { volumeOf } from '../safety/disks.ts';
 import { conditionOf, nodeNamed } from '../snapshot/facts.ts';
+import { heartbeatOf, isKubeletAlive } from '../snapshot/nodes.ts';
 import { Types } from '../snapshot/types.ts';
 import { age } from '../text/phrases.ts';
 import { forceDeletePod, showNode } from './article-steps.ts';
@@ -28,7 +29,7 @@ export const nodeUnreachable = defineCause({
       'Only the kubelet can confirm that a pod has stopped and its volumes are unmounted, so a pod on a silent node stays even with no finalizers. Neither silence nor a missing Node object shows that the machine is off.',
     confirm: [
       {
-        text: "Find the pod's node. It is NotReady or not found, and its Lease no longer renews.",
+        text: "Find the pod's node. It is not found, or its Lease no longer renews. Ready turns Unknown about 50 seconds after the last renewal.",
         commands: [
           'kubectl get pod POD -n NAMESPACE -o wide',
           showNode,
@@ -63,7 +64,8 @@ function onLostNode({ view, object }: Subject): Draft | undefined {
   const node = nodeNamed(view, name);
   const ready = conditionOf(node, 'Ready');
   const gone = !node && view.isAbsent({ type: Types.node, name });
-  if (!gone && (!ready || ready.status === 'True')) return undefined;
+  if (!gone && (!ready || isKubeletAlive(view, name))) return undefined;
+  const heartbeat = gone || ready?.status === 'Unknown' ? undefined : heartbeatOf(view, name);
 
   const volume = volumeOf(view, object);
   const detach: Fix = {
@@ -81,16 +83,21 @@ function onLostNode({ view, object }: Subject): Draft | undefined {
   const since = ready?.time ? ` for ${age(view.since(ready.time))}` : '';
   return {
     key: name,
-    confidence: 'confirmed',
-    summary: `Node ${name} ${gone ? 'no longer exists' : ready?.status === 'Unknown' ? 'has gone silent' : 'is not ready'}.`,
+    confidence: heartbeat?.state === 'late' ? 'likely' : 'confirmed',
+    summary: `Node ${name} ${gone ? 'no longer exists' : 'has gone silent'}.`,
     subject: { kind: 'Node', name },
     evidence: [
       gone
         ? { text: `There is no Node ${name}. That does not show that the machine is off.`, source: 'nodes' }
-        : {
-            text: `Ready has been ${ready?.status}${since}: ${ready?.message ?? ready?.reason ?? 'no reason is given'}`,
-            source: `Node ${name}`,
-          },
+        : heartbeat
+          ? {
+              text: `The kubelet last renewed its Lease ${age(heartbeat.age)} ago, and has missed at least two renewals. The Node still shows Ready=${ready?.status}.`,
+              source: `Lease kube-node-lease/${name}`,
+            }
+          : {
+              text: `Ready has been ${ready?.status}${since}: ${ready?.message ?? ready?.reason ?? 'no reason is given'}`,
+              source: `Node ${name}`,
+            },
     ],
     details: [
       {
@@ -106,7 +113,8 @@ function onLostNode({ view, object }: Subject): Draft | undefined {
         risk: 'repair',
         prepares: gone,
       },
-      ...last,
+      // Until Kubernetes gives the node up, its kubelet may only be restarting.
+      ...(heartbeat ? last.map((fix) => asAdvice(view, fix)) : last),
     ],
   };
 }

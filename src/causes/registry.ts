@@ -78,6 +78,8 @@ export interface Ranked {
   operator: Hold;
 }
 
+const onNode = [nodeUnreachable.rules.onNode, kubeletError.rules.notReady, kubeletError.rules.plugin];
+
 const admission = [
   webhookUnavailable.rules.refused,
   conversionUnavailable.rules.refused,
@@ -88,8 +90,8 @@ const admission = [
 export const ranking: { [S in keyof Ranked]: RankedRule<Ranked[S]>[] } = {
   object: [staleCache.rules.itself, namespaceGone.rules.leftover, unknown.rules.bare],
   request: admission,
-  pod: [nodeUnreachable.rules.onNode, ...admission, kubeletError.rules.teardown, unknown.rules.kubelet],
-  stopping: [nodeUnreachable.rules.onNode, gracePeriod.rules.long],
+  pod: [...onNode, ...admission, kubeletError.rules.teardown, unknown.rules.kubelet],
+  stopping: [...onNode, kubeletError.rules.teardown, gracePeriod.rules.long],
   attachment: [nodeUnreachable.rules.onNode],
   storage: [staleCache.rules.ghost],
   placement: [controllerIgnoring.rules.misplaced],
@@ -114,6 +116,7 @@ export const ranking: { [S in keyof Ranked]: RankedRule<Ranked[S]>[] } = {
   blocker: [
     staleCache.rules.blocker,
     nodeUnreachable.rules.attachment,
+    kubeletError.rules.attachment,
     inUse.rules.guarded,
     inUse.rules.storage,
     invalidOwnerReference.rules.live,

@@ -1,9 +1,10 @@
 import type { Scene } from '../actions/change.ts';
 import { diskRecord } from '../actions/disks.ts';
-import { hasLongGrace } from '../causes/grace-period.ts';
 import { directWaitersIn } from '../graph/wait.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Edge, Report, ReportObject, TemporaryChange } from '../model/report.ts';
+import { readBodies } from '../snapshot/bodies.ts';
+import { hasExited } from '../snapshot/facts.ts';
 import { finalizersOf } from '../snapshot/finalizers.ts';
 import { managedBy } from '../snapshot/managed-by.ts';
 import { describeMarker, MARKED_TYPES, markersOn } from '../snapshot/marker.ts';
@@ -60,20 +61,24 @@ function askedAbout(view: View, { scope, heedsIgnore }: Query): KubeObject[] {
   return objects.filter((object) => !isPassedOver(object));
 }
 
-/** A pod's time counts from the end of its grace period, unless that is too far off to wait for. */
+/** A pod may be stuck within its grace period, so its time counts from the delete. */
 function oldIn(view: View, { stuckAfter }: Pick<Query, 'stuckAfter'>): (object: KubeObject) => boolean {
-  return (object) =>
-    view.waited(object) + (hasLongGrace({ view, object }) ? (object.gracePeriodSeconds ?? 0) * 1000 : 0) >=
-    stuckAfter;
+  return (object) => view.waited(object) + (object.gracePeriodSeconds ?? 0) * 1000 >= stuckAfter;
 }
 
 function graphFor(view: View, inScope: KubeObject[], query: Query, samplesOnly: boolean): Graph {
   const { suspects = [] } = query;
   const isOld = oldIn(view, query);
   const roots = oldestFirst((suspects.length > 0 ? view.terminating() : inScope).filter(isOld));
-  // A healthy cluster ends with the census.
-  if (roots.length > 0) focus(view, roots);
-  return buildGraph(view, samplesOnly && view.wanted.size > 0 ? [] : roots, isOld, samplesOnly);
+  // A healthy cluster ends with the census, and a look at the pods that are slow to stop.
+  if (roots.some((root) => view.waited(root) >= 0)) focus(view, roots);
+  else readBodies(view, roots);
+  // A pod whose grace period has only just ended may still be being killed.
+  const hadTime = (object: KubeObject): boolean =>
+    view.waited(object) < 0
+      ? isOld(object)
+      : view.waited(object) >= query.stuckAfter || (isOld(object) && hasExited(object));
+  return buildGraph(view, samplesOnly && view.wanted.size > 0 ? [] : roots, hadTime, samplesOnly);
 }
 
 /** Runs the rules on samples only, to fill `view.wanted`. */
@@ -180,6 +185,7 @@ function objectsOf(
       shortName: type?.shortNames[0],
       uid: object.uid,
       deletionTimestamp: object.deletionTimestamp,
+      deletionGracePeriodSeconds: object.gracePeriodSeconds || undefined,
       finalizers: finalizersOf(object),
       state: !object.deletionTimestamp ? 'live' : stuck ? 'stuck' : 'progressing',
       waitsFor: object.deletionTimestamp && ids.length === 0 ? awaitedBy(view, object, graph) : undefined,

@@ -1,5 +1,4 @@
 import { asAdvice } from '../actions/fix.ts';
-import { hasLongGrace } from '../causes/grace-period.ts';
 import type { FinalizerSubject } from '../causes/subjects.ts';
 import { finalizersOf, isBuiltInFinalizer, likenessOf } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -14,7 +13,7 @@ import { applyRules, definite, type Outcome, without } from './outcome.ts';
 /** All that holds one terminating object. Each finalizer is judged on its own. */
 export function examine(view: View, object: KubeObject): Outcome[] {
   // A pod's deletionTimestamp is the end of its grace period.
-  if (view.waited(object) < 0) return hasLongGrace({ view, object }) ? [examineStopping(view, object)] : [];
+  if (view.waited(object) < 0) return object.type === Types.pod ? [examineStopping(view, object)] : [];
   const twin = object.type === Types.project && view.fetch({ type: Types.namespace, name: object.name });
   if (twin && twin.uid === object.uid)
     return [{ blockages: [], waits: [{ on: twin, type: 'refers-to', via: 'the UID that they share' }] }];

@@ -2,8 +2,9 @@ import { attribute } from '../attribution/attribution.ts';
 import { logsNaming, logsOf } from '../attribution/logs.ts';
 import { isAmong, sharedWord } from '../attribution/names.ts';
 import { overheard } from '../attribution/overheard.ts';
-import type { Principal } from '../attribution/principals.ts';
+import { goesBy, type Principal } from '../attribution/principals.ts';
 import { reasoningOf } from '../attribution/reasoning.ts';
+import { runsSidecar } from '../attribution/sidecars.ts';
 import { components } from '../catalog/tools.ts';
 import { statedWaits } from '../causes/controller-waiting/waits.ts';
 import { traitsOf } from '../causes/registry.ts';
@@ -35,6 +36,15 @@ export function holdOf(subject: FinalizerSubject): Hold {
         object.type !== Types.node
       );
     if (isAmong(components, reporter)) return false;
+    // snapshot-controller reports on the objects that a sidecar holds, and speaks only of its own finalizers.
+    const { inquiry, known } = attribution;
+    if (
+      inquiry.entry?.controller.containers &&
+      [...known.passedOver.keys()].some(
+        ({ principal }) => goesBy(principal, reporter) && !runsSidecar(inquiry, principal),
+      )
+    )
+      return false;
     const own = [
       finalizer,
       controller?.principal.workload?.name,

@@ -1,3 +1,4 @@
+import { hasExited } from '../snapshot/facts.ts';
 import { Finalizers, finalizersOf } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
@@ -17,7 +18,7 @@ const AWAITED = new Map<string, string>([
 /** What a deletion that is not stuck waits for. A young one is not examined, so this rests on its metadata. */
 export function awaitedBy(view: View, object: KubeObject, graph: Graph): string {
   const waited = view.waited(object);
-  if (waited < 0) return `its grace period, which ends in ${age(-waited)}`;
+  if (waited < 0 && !hasExited(object)) return `its grace period, which ends in ${age(-waited)}`;
   const waits = graph.waits.get(object) ?? [];
   if (waits.length > 0) return listOf(waits.map(({ on }) => view.label(on)));
   const awaited = [

@@ -18,6 +18,8 @@ export interface Statement {
   time: string | undefined;
   /** For an event: when the API server stored it, which does not depend on the reporter's clock. */
   storedAt?: string;
+  /** For an event: how often it was reported. */
+  count?: number;
   kind: MessageKind;
   /** Whether it tells of something that went wrong. */
   error: boolean;
@@ -106,12 +108,13 @@ function eventsAbout(view: View, object: KubeObject): Statement[] {
   return eventsNaming(view, object)
     .flatMap((each) => (each.body?.event ? { ...each.body.event, storedAt: lastWriteOf(each) } : []))
     .filter(({ about }) => (about.uid ? about.uid === object.uid : about.kind === view.nameOf(object).kind))
-    .map(({ message: text, time, warning, reporter, reason, storedAt }) =>
+    .map(({ message: text, time, warning, reporter, reason, storedAt, count }) =>
       statementOf({
         text,
         source: `event ${reason}${reporter ? ` from ${reporter}` : ''}`,
         medium: 'event',
         storedAt,
+        count,
         time,
         flagged: warning || NAMES_FAILURE.test(reason),
         weak: !NAMES_FAILURE.test(reason),

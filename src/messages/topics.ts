@@ -38,7 +38,8 @@ const TOPICS = {
   /** A message that only says where to look. */
   seeLog: /^(please )?(check|see)\b[\w ]{0,30}\blogs?\b[\w ]{0,30}\.?$/i,
   skipping: /ignor|skip|not (managed|watched|responsible)/i,
-  teardown: /FailedKillPod|FailedPreStopHook|ExceededGracePeriod|Unmount|error killing|KillPodSandbox/i,
+  /** A failed preStop hook is not among these: the kubelet goes on to stop the container. */
+  teardown: /FailedKillPod|ExceededGracePeriod|Unmount|error killing|KillPodSandbox/i,
   /** An error that says only that time ran out, and not at what. */
   timeout: /^[\w ]{0,40}:? ?(context deadline exceeded|timed out( waiting for the condition)?|timeout)\W*$/i,
   unfinished:

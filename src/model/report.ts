@@ -85,6 +85,8 @@ export interface ReportObject extends ObjectName {
   shortName?: string;
   uid: string;
   deletionTimestamp?: string;
+  /** Of a pod. Its deletionTimestamp lies this long after the delete. */
+  deletionGracePeriodSeconds?: number;
   finalizers: string[];
   state: 'stuck' | 'progressing' | 'live';
   /** For one that is progressing and has no cause: what it waits for. */

@@ -90,6 +90,11 @@ function afterRound(
   const objects = new Set([
     ...awaited(state, latest, state.settled),
     ...state.postponed,
+    // No step is taken within a pod's grace period, so one that ends in time is waited out.
+    ...latest.graph.blockages.flatMap(({ holder }) => {
+      const left = -latest.view.waited(holder);
+      return left > 0 && left < state.deadline - now ? holder : [];
+    }),
     ...pending.flatMap(({ step }) => step.holders),
   ]);
   if (!watching && objects.size === 0) return end('no-more-steps');

@@ -10,16 +10,18 @@ export interface Headline {
   waited: string;
 }
 
+/** When the delete was sent, in milliseconds. NaN for a live object. */
+export function deletedAt({ deletionTimestamp = '', deletionGracePeriodSeconds = 0 }: ReportObject): number {
+  return Date.parse(deletionTimestamp) - deletionGracePeriodSeconds * 1000;
+}
+
 export function headlinesOf({ objects, edges, source }: Report): (cause: Cause) => Headline {
   const byId = new Map(objects.map((object) => [object.id, object]));
   const awaited = new Set(edges.map(({ to }) => to));
   const now = Date.parse(source.observedAt);
   return ({ blocks, subject }) => {
     const blocked = blocks.flatMap((id) => byId.get(id) ?? []);
-    const oldest = blocked.reduce(
-      (least, { deletionTimestamp = '' }) => Math.min(least, Date.parse(deletionTimestamp) || least),
-      now,
-    );
+    const oldest = blocked.reduce((least, object) => Math.min(least, deletedAt(object) || least), now);
     return {
       // A cycle has no top.
       top: blocked.find(({ id }) => !awaited.has(id)) ?? blocked[0] ?? subject,

@@ -3,6 +3,7 @@ import { messageText, type Route, shellText } from '../text/command.ts';
 import { age, count, label } from '../text/phrases.ts';
 import { managerTexts } from './cause-text.ts';
 import { diskSentence, disksAdvice, disksVerdict } from './disks.ts';
+import { deletedAt } from './headline.ts';
 import { code, codeBlock, prose } from './markdown-text.ts';
 import { mermaid } from './mermaid.ts';
 import { changeSentence, gapSentence, provenance, verdict } from './overview.ts';
@@ -96,7 +97,7 @@ function causeSection(
 ): string {
   const held = cause.holds.flatMap((id) => objects.get(id) ?? []);
   const heldLine = (object: ReportObject): string => {
-    const waited = Date.parse(source.observedAt) - Date.parse(object.deletionTimestamp ?? '');
+    const waited = Date.parse(source.observedAt) - deletedAt(object);
     return `${code(label(object))}${Number.isNaN(waited) ? '' : `, terminating for ${age(waited)}`}`;
   };
   const keeps = cause.finalizers.length > 0 ? ` Keeps ${cause.finalizers.map(code).join(', ')}.` : '';

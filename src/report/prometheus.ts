@@ -1,5 +1,6 @@
 import { Gauge, Registry } from 'prom-client';
 import { type Report, stuckIn } from '../model/report.ts';
+import { deletedAt } from './headline.ts';
 
 /** The last report of one cluster, if there is one. `failed`: a later scan gave none. */
 export interface Scanned {
@@ -41,10 +42,7 @@ export function registryOf(clusters: Scanned[]): Registry {
     } of objects)
       stuck.inc({ ...labels, code: codes.get(worst), namespace });
     ignored.set(labels, report.objects.filter(({ state }) => state === 'stuck').length - objects.length);
-    const since = objects.reduce(
-      (least, each) => Math.min(least, Date.parse(each.deletionTimestamp ?? '') || now),
-      now,
-    );
+    const since = objects.reduce((least, each) => Math.min(least, deletedAt(each) || now), now);
     oldest.set(labels, Math.floor((now - since) / 1000));
     disks.set(labels, report.disksAtRisk.length);
     scannedAt.set(labels, Math.floor(now / 1000));

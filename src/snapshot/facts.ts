@@ -1,3 +1,4 @@
+import type { ObjectRef } from './question.ts';
 import type { Condition, Template } from './schema/body.ts';
 import type { KubeObject } from './schema/object.ts';
 import { Types } from './types.ts';
@@ -12,11 +13,28 @@ export function templateOf(object: KubeObject | undefined): Template | undefined
 }
 
 export function nodeNamed(view: View, name: string): KubeObject | undefined {
-  const ref = { type: Types.node, name };
-  const asked = view.memo('nodes asked for', () => new Set<string>()).add(name);
-  // Node bodies are large, so they are listed only when many are needed.
-  if (asked.size > 10) view.bodies(Types.node);
+  return fetchPerNode(view, { type: Types.node, name });
+}
+
+/** A cluster has thousands of Nodes, CSINodes and node Leases, so they are listed only when many are needed. */
+export function fetchPerNode(view: View, ref: ObjectRef): KubeObject | undefined {
+  const asked = view.memoFor(fetchPerNode, ref.type, () => new Set<string>()).add(ref.name);
+  if (asked.size > 10) view.bodies(ref.type, ref.namespace);
   return view.fetch(ref, asked.size <= 10);
+}
+
+/** How long ago the delete was sent. A deletionTimestamp lies at the end of the grace period. */
+export function sinceDeletion(view: View, { deletionTimestamp, gracePeriodSeconds = 0 }: KubeObject): number {
+  return view.since(deletionTimestamp) + gracePeriodSeconds * 1000;
+}
+
+/** By the kubelet's last report, none of the pod's containers runs. */
+export function hasExited({ body }: KubeObject): boolean {
+  const { phase = '', containers = [] } = body?.pod ?? {};
+  return (
+    ['Succeeded', 'Failed'].includes(phase) ||
+    (containers.length > 0 && containers.every(({ state }) => state === 'terminated'))
+  );
 }
 
 /** When the API server, by its own clock, last stored a change to the object. */

@@ -51,6 +51,7 @@ const NOT_TEXT = new Set([
     'node',
     'claim',
     'claims',
+    'drivers',
     'ephemeralClaims',
     'volume',
     'attachment',

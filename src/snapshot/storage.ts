@@ -39,11 +39,27 @@ export function usersOf(view: View, claim: { namespace?: string; name: string })
   return byClaim.get(claim.name)?.map(({ pod }) => pod) ?? [];
 }
 
-function attachmentsOf(view: View, volume: KubeObject): Wait[] {
+export function attachmentsOf(view: View, volume: KubeObject): Wait[] {
   const byVolume = view.memo('attachments', () =>
     groupBy(view.bodies(Types.attachment).items, (a) => a.body?.attachment?.volume),
   );
   return waitsOn(byVolume.get(volume.name) ?? [], 'attached-by');
+}
+
+/** The VolumeSnapshotContent that a VolumeSnapshot is bound to. */
+export function boundContentOf(view: View, { body }: KubeObject): KubeObject | undefined {
+  const name = body?.references?.find(({ path }) => path === 'status.boundVolumeSnapshotContentName')?.name;
+  if (name) view.bodies(Types.volumeSnapshotContent);
+  return name ? view.objects.get({ type: Types.volumeSnapshotContent, name }) : undefined;
+}
+
+/** The CSI driver behind a volume, a PVC, an attachment, a snapshot or its content. */
+export function driverOf(view: View, object: KubeObject | undefined): string | undefined {
+  const { claim, volume, attachment, snapshotContent } = object?.body ?? {};
+  if (object?.type === Types.volumeSnapshot) return driverOf(view, boundContentOf(view, object));
+  if (!claim?.volume) return (volume ?? attachment ?? snapshotContent)?.driver;
+  view.bodies(Types.volume);
+  return driverOf(view, view.objects.get({ type: Types.volume, name: claim.volume }));
 }
 
 function boundClaimOf(view: View, volume: KubeObject): Wait[] {
@@ -79,12 +95,14 @@ export function storageWaits(view: View, object: KubeObject, finalizer: string):
       'used-by',
     );
   }
-  if (/\.storage\.kubernetes\.io\/(cloning|volumesnapshot-as-source)-protection$/.test(finalizer)) {
-    const copies = naming(view, Types.claim, object, /^spec\.dataSource/);
-    return waitsOn(
-      copies.filter((claim) => !claim.body?.claim?.volume),
-      'used-by',
-    );
-  }
-  return undefined;
+  const isSource = /\.storage\.kubernetes\.io\/(cloning|volumesnapshot-as-source)-protection$/.test(
+    finalizer,
+  );
+  // snapshot-controller does not touch the content while a restore is pending. After that it waits for the content.
+  if (!isSource && finalizer !== 'snapshot.storage.kubernetes.io/volumesnapshot-bound-protection')
+    return undefined;
+  const copies = naming(view, Types.claim, object, /^spec\.dataSource/).filter(
+    (claim) => !claim.body?.claim?.volume,
+  );
+  return isSource || copies.length > 0 ? waitsOn(copies, 'used-by') : undefined;
 }

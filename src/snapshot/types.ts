@@ -7,6 +7,8 @@ export const Types = {
   clusterRole: 'clusterroles.rbac.authorization.k8s.io',
   clusterRoleBinding: 'clusterrolebindings.rbac.authorization.k8s.io',
   crd: 'customresourcedefinitions.apiextensions.k8s.io',
+  csiDriver: 'csidrivers.storage.k8s.io',
+  csiNode: 'csinodes.storage.k8s.io',
   job: 'jobs.batch',
   cronJob: 'cronjobs.batch',
   daemonSet: 'daemonsets.apps',

@@ -33,7 +33,7 @@ export function mistakes(report, { expected, twins }) {
       continue;
     }
     if (entryFor(report, object).state !== 'stuck') found.push(`${name} is not stuck`);
-    for (const { code, confidence, mentions = [] } of wanted) {
+    for (const { code, confidence, mentions = [], omits = [] } of wanted) {
       const alike = causes.filter((cause) => cause.code === code);
       if (confidence && !alike.some((cause) => [confidence].flat().includes(cause.confidence)))
         found.push(`${name}: ${code} is ${alike[0].confidence}, not ${confidence}`);
@@ -46,6 +46,8 @@ export function mistakes(report, { expected, twins }) {
           remedies.map(({ loses }) => loses),
         ]),
       );
+      for (const word of omits)
+        if (JSON.stringify(alike).includes(word)) found.push(`${name}: ${code} mentions ${word}`);
       for (const word of mentions)
         if (!said.includes(word)) found.push(`${name}: ${code} does not mention ${word}`);
     }

@@ -75,14 +75,16 @@ export const csi: CatalogEntry[] = [
     finalizer: 'snapshot.storage.kubernetes.io/volumesnapshotcontent-bound-protection',
     project: 'CSI',
     controller: {
-      ...snapshotController,
-      description: "snapshot-controller, with the CSI driver's snapshotter sidecar",
+      description: "the snapshotter sidecar of the CSI driver's controller",
+      runs: 'maybe-outside',
       containers: ['csi-snapshotter', 'external-snapshotter'],
+      // snapshot-controller adds it, and never removes it.
+      addedByAnother: true,
     },
     cleansUp: 'the snapshot at the storage provider, under deletion policy Delete',
     loss: 'external',
     loses: 'The snapshot stays at the storage provider.',
-    sources: snapshotter,
+    sources: cite('kubernetes-csi/external-snapshotter', 'pkg/sidecar-controller/snapshot_controller.go'),
   },
   {
     finalizer: 'snapshot.storage.kubernetes.io/volumesnapshot-bound-protection',

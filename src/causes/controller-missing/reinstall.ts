@@ -62,7 +62,9 @@ export function reinstallFix(known: Case, departed: ObjectName | undefined, sure
   const [usual] = inquiry.entry?.controller.workloads?.filter((each) => !each.includes('*')) ?? [];
   const name = departed
     ? qualifiedName(departed)
-    : `its controller${usual && !traced ? ` (usually ${usual})` : ''}`;
+    : inquiry.driver
+      ? `the controller of CSI driver ${inquiry.driver}`
+      : `its controller${usual && !traced ? ` (usually ${usual})` : ''}`;
   return {
     ...way,
     risk: 'repair',

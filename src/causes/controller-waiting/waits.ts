@@ -10,9 +10,9 @@ import type { View } from '../../snapshot/view.ts';
 
 /** The terminating objects that a controller's messages name, or else the relatives whose kind a stated wait names. */
 export function statedWaits(view: View, object: KubeObject, statements: Statement[]): Wait[] {
-  let known: KubeObject[] | undefined;
-  const relatives = (): KubeObject[] => {
-    known ??= guessedWaits(view, object).flatMap((waits) => waits.map(({ on }) => on));
+  let known: Set<KubeObject> | undefined;
+  const relatives = (): Set<KubeObject> => {
+    known ??= new Set(guessedWaits(view, object).flatMap((waits) => waits.map(({ on }) => on)));
     return known;
   };
   // A failure that merely names another object, such as a cleanup pod, is no wait for it.
@@ -29,11 +29,9 @@ export function statedWaits(view: View, object: KubeObject, statements: Statemen
       });
       const meant =
         named.length === 0 && kind === 'wait' && !error
-          ? relatives().filter(({ type }) => type !== object.type && namesKind(view, text, type))
+          ? [...relatives()].filter(({ type }) => type !== object.type && namesKind(view, text, type))
           : named;
       const via = medium === 'log' ? "its controller's log" : source;
-      return meant.map(
-        (on): Wait => ({ on, type: 'refers-to', via, messageOnly: !relatives().includes(on) }),
-      );
+      return meant.map((on): Wait => ({ on, type: 'refers-to', via, messageOnly: !relatives().has(on) }));
     });
 }

@@ -1,13 +1,19 @@
 // What to say of a live object that holds up a deletion.
 
+import { targetOf } from '../../actions/action.ts';
 import { kubectl } from '../../actions/command.ts';
 import type { Fix } from '../../actions/fix.ts';
+import { hasFinished } from '../../graph/guards.ts';
 import { referencesOf, targetsOf } from '../../graph/references.ts';
 import { isOutdated } from '../../messages/bearing.ts';
 import { asEvidence, newestFirst, statementsOn } from '../../messages/statements.ts';
 import type { Evidence } from '../../model/report.ts';
-import { conditionOf } from '../../snapshot/facts.ts';
+import { volumeOf } from '../../safety/disks.ts';
+import { conditionOf, hasExited } from '../../snapshot/facts.ts';
+import { isMounted } from '../../snapshot/nodes.ts';
+import { ownersOf } from '../../snapshot/ownership.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
+import { usersOf } from '../../snapshot/storage.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 
@@ -32,7 +38,16 @@ export function failureOf(view: View, blocker: KubeObject): Advice | undefined {
   if (!view.isSample(`blockers|${blocker.type}`, blocker, MOST_CHECKED))
     return advise(`Check that the ${kind} makes progress. Its events were not read.`);
   const said = statementsOn(view, blocker).sort(newestFirst);
-  const errors = said.filter((each) => each.error && !isOutdated(view, each, said));
+  // The volume controller repeats that a PVC waits for its provisioner, whether or not that keeps failing.
+  const errors = said.filter(
+    (each) =>
+      each.error &&
+      !isOutdated(
+        view,
+        each,
+        said.filter(({ reporter }) => reporter === each.reporter || blocker.type !== Types.claim),
+      ),
+  );
   if (errors.length === 0) return undefined;
   const label = view.label(blocker);
   const absent = referencesOf(blocker)
@@ -50,13 +65,57 @@ export function failureOf(view: View, blocker: KubeObject): Advice | undefined {
   );
 }
 
-/** With no pod left to wait for, an attachment stays because its node has not reported the volume unmounted. */
-export function unmountFix({ body }: KubeObject): Fix {
-  const node = { type: Types.node, name: body?.attachment?.node ?? '' };
+/** The pod for which an attachment is kept. */
+export function mounterOf(view: View, attachment: KubeObject): KubeObject | undefined {
+  const claim = attachment.body?.attachment && volumeOf(view, attachment)?.body?.volume?.claim;
+  return claim && usersOf(view, claim)[0];
+}
+
+export function mountEvidence({ body }: KubeObject): Evidence {
+  const { node, volume } = body?.attachment ?? {};
   return {
-    summary: `Check whether the volume is still mounted on node ${node.name}. It is detached only after the kubelet and the CSI driver there have unmounted it.`,
-    risk: 'repair',
-    command: kubectl('get', node, '-o', 'jsonpath={.status.volumesInUse}'),
+    text: `Volume ${volume} is still mounted on Node ${node}, which lists it in status.volumesInUse. Its attachment stays until it is unmounted.`,
+    source: `Node ${node}`,
+  };
+}
+
+/** For an attachment with no pod left to wait for. */
+export function detachAdvice(view: View, attachment: KubeObject): Advice {
+  const node = { type: Types.node, name: attachment.body?.attachment?.node ?? '' };
+  const { driver } = attachment.body?.attachment ?? {};
+  const mounted = isMounted(view, attachment);
+  const summary = mounted
+    ? `On ${node.name}, search the logs of the kubelet and of the node plugin of ${driver} for the unmount error, and repair that.`
+    : mounted === false
+      ? `Node ${node.name} does not list the volume as in use, so kube-controller-manager should delete the attachment. If it stays, search that log for the attachment's name.`
+      : `Check whether the volume is still mounted on node ${node.name}. It is detached only after the kubelet and the CSI driver there have unmounted it.`;
+  const command = kubectl('get', node, '-o', 'jsonpath={.status.volumesInUse}');
+  const failure = failureOf(view, attachment);
+  return {
+    evidence: [...(mounted ? [mountEvidence(attachment)] : []), ...(failure?.evidence ?? [])],
+    fix: (!mounted && failure?.fix) || { summary, risk: 'repair', command },
+  };
+}
+
+export function deleteUserFix(view: View, user: KubeObject): Fix {
+  const finished = hasFinished(user);
+  const [direct] = user.owners ?? [];
+  // A Deployment would undo a change to its ReplicaSet.
+  const owner = (direct?.kind === 'ReplicaSet' && ownersOf(view, user)[0]?.owners?.[0]) || direct;
+  const { kind } = view.nameOf(user);
+  return {
+    summary: `Delete the ${kind} if it is no longer needed.`,
+    risk: 'data-loss',
+    loses: finished
+      ? 'The finished pod, with its logs.'
+      : user.body?.pod && !hasExited(user)
+        ? 'A running pod is stopped.'
+        : `A live ${kind} is deleted.`,
+    actions: [{ do: 'delete', target: targetOf(view, user), force: false }],
+    warning:
+      owner && !finished
+        ? `${owner.kind} ${owner.name} will make a new one. Scale it down or delete it to be rid of that.`
+        : undefined,
   };
 }
 

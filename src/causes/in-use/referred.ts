@@ -14,7 +14,7 @@ import { listOf } from '../../text/phrases.ts';
 import type { Draft } from '../finding.ts';
 import { isUnderWay } from '../patience.ts';
 import type { Hold } from '../subjects.ts';
-import { failureOf, unmountFix } from './blocker.ts';
+import { detachAdvice, failureOf } from './blocker.ts';
 import { unsought } from './user-search.ts';
 import { isByValue, type User, usersMeant, usersNamed, usersOf } from './users.ts';
 
@@ -38,6 +38,8 @@ export function referredAndSaid(hold: Hold): (Draft | Wait)[] | undefined {
 export function referredOnly(hold: Hold): (Draft | Wait)[] | undefined {
   // Before the deletion there is no wait to explain, and the search would cost lists for every type.
   if (!hold.object.deletionTimestamp) return undefined;
+  // What a storage finalizer waits for is known, and needs no guess.
+  if (storageWaits(hold.view, hold.object, hold.finalizer)) return undefined;
   const users = isUnderWay(hold) ? [] : usersOf(hold).filter(({ incidental }) => !incidental);
   return users.length > 0 ? usedBy(hold, users, users) : undefined;
 }
@@ -55,12 +57,14 @@ function usedBy(hold: Hold, all: User[], meant: User[], said?: Statement): (Draf
   const labels = listOf([...new Set([...named, ...meant])].map((user) => view.label(user.object)));
   const many = meant.length > 1;
   const heard = said ?? statements[0];
-  const failure = named.map((user) => failureOf(view, user.object)).find((each) => each?.evidence.length);
   const isLikely = said && (!meant.some(isByValue) || usersNamed(hold, meant, said.text).flat().length > 0);
   // With several kinds, or some unread, to delete these may free nothing.
   const isSure =
     said && !meant.some(isByValue) && kinds.size === 1 && others.length === 0 && unsought(hold).length === 0;
   const attachment = named.find((user) => user.object.type === Types.attachment)?.object;
+  const detach = attachment && detachAdvice(view, attachment);
+  const failure =
+    detach ?? named.map((user) => failureOf(view, user.object)).find((each) => each?.evidence.length);
   return [
     ...meant.map(({ object: on, link }): Wait => ({ on, type: 'used-by', via: viaOf(on, link) })),
     {
@@ -87,7 +91,7 @@ function usedBy(hold: Hold, all: User[], meant: User[], said?: Statement): (Draf
       // A reference shows a tie, and not that the user can be spared, so no fix here is automatic.
       fixes: [
         ...(failure ? [failure.fix] : []),
-        attachment ? unmountFix(attachment) : letGoFix(hold, [...named, ...others]),
+        ...(detach ? [] : [letGoFix(hold, [...named, ...others])]),
         ...(isSure && !attachment ? [deleteFix(named.map((user) => user.object))] : []),
         ...releaseFixes(view, object, hold.finalizer),
       ],

@@ -178,7 +178,16 @@ const BUILT_IN = new Map<string, (raw: unknown) => Body>([
   [Types.serviceCidr, (raw) => ({ cidrs: textsAt(raw, 'spec', 'cidrs') })],
   [
     Types.node,
-    (raw) => ({ node: { taints: listAt(raw, 'spec', 'taints').flatMap((t) => textAt(t, 'key') ?? []) } }),
+    (raw) => ({
+      node: {
+        taints: listAt(raw, 'spec', 'taints').flatMap((t) => textAt(t, 'key') ?? []),
+        volumesInUse: textsAt(raw, 'status', 'volumesInUse'),
+      },
+    }),
+  ],
+  [
+    Types.csiNode,
+    (raw) => ({ drivers: listAt(raw, 'spec', 'drivers').flatMap((d) => textAt(d, 'name') ?? []) }),
   ],
   [Types.claim, (raw) => ({ claim: { volume: textAt(raw, 'spec', 'volumeName') } })],
   [Types.namespace, (raw) => ({ namespace: { finalizers: textsAt(raw, 'spec', 'finalizers') } })],

@@ -1,4 +1,4 @@
-import { at, listAt, mapAt, numberAt, textAt, textsAt } from '../../model/json.ts';
+import { at, listAt, mapAt, nonEmpty, numberAt, textAt, textsAt } from '../../model/json.ts';
 import type { Body, ContainerState, Limit, Template } from '../schema/body.ts';
 import { distilAnyKind } from './any-kind.ts';
 
@@ -12,7 +12,7 @@ export function distilPod(raw: unknown): Body {
   const name = textAt(raw, 'metadata', 'name');
   const volumes = listAt(raw, 'spec', 'volumes');
   const statuses = [
-    ...listAt(raw, 'status', 'initContainerStatuses').filter((status) => at(status, 'state', 'waiting')),
+    ...listAt(raw, 'status', 'initContainerStatuses').filter((status) => !at(status, 'state', 'terminated')),
     ...listAt(raw, 'status', 'containerStatuses'),
   ];
   // Pods are many and their specs large, so only the parts that name other objects are walked.
@@ -25,6 +25,7 @@ export function distilPod(raw: unknown): Body {
   };
   return {
     references: distilAnyKind({ spec: naming }).references,
+    drivers: nonEmpty(volumes.flatMap((volume) => textAt(volume, 'csi', 'driver') ?? [])),
     pod: {
       template: templateOf(raw, textAt(raw, 'metadata', 'namespace')),
       node: textAt(raw, 'spec', 'nodeName'),

@@ -141,7 +141,9 @@ export const body = z.object({
   event: event.optional(),
   /** Of a ServiceCIDR. */
   cidrs: strings.optional(),
-  node: z.object({ taints: strings }).optional(),
+  node: z.object({ taints: strings, volumesInUse: strings.optional() }).optional(),
+  /** The CSI drivers that a CSINode lists, or that a pod's inline volumes use. */
+  drivers: strings.optional(),
   claim: z.object({ volume: optional }).optional(),
   volume: z
     .object({

@@ -8,16 +8,20 @@ export const node = (name, metadata = {}) => ({
   metadata: { name, ...metadata, labels: { 'kubernetes.io/hostname': name, ...metadata.labels } },
 });
 
-/** Registers a Node, and keeps it Ready until the signal aborts. */
-export async function registerNode(api, manifest, logPort, signal) {
+/**
+ * Registers a Node, and renews its Lease until the signal aborts. It is Ready unless `state.notReady` says why not.
+ */
+export async function registerNode(api, manifest, logPort, signal, state = {}) {
   const { name } = manifest.metadata;
   const registered = await api.apply(manifest);
-  const nodeLease = lease('kube-node-lease', name, name, 40);
+  const nodeLease = lease('kube-node-lease', name, name, state.leaseSeconds ?? 40);
   nodeLease.metadata.ownerReferences = [ownerReference(registered, { blockOwnerDeletion: undefined })];
 
-  function postReady() {
+  function postStatus() {
     const now = new Date().toISOString();
-    const ready = { type: 'Ready', status: 'True', reason: 'KubeletReady' };
+    const ready = state.notReady
+      ? { type: 'Ready', status: 'False', reason: 'KubeletNotReady', message: state.notReady }
+      : { type: 'Ready', status: 'True', reason: 'KubeletReady' };
     const status = {
       addresses: [{ type: 'InternalIP', address: '127.0.0.1' }],
       daemonEndpoints: { kubeletEndpoint: { Port: logPort } },
@@ -30,10 +34,13 @@ export async function registerNode(api, manifest, logPort, signal) {
     await api.patch(nodeLease, { spec: { renewTime: microTime() } });
     // After an API server outage the node controller may have given this node up.
     const { status } = await api.get(manifest);
-    if (!status.conditions.some((c) => c.type === 'Ready' && c.status === 'True')) await postReady();
+    if (
+      !status.conditions.some((c) => c.type === 'Ready' && c.status === (state.notReady ? 'False' : 'True'))
+    )
+      await postStatus();
   }
 
-  await postReady();
+  await postStatus();
   await api.apply(nodeLease);
   void (async () => {
     for (await sleep(3000, signal); !signal.aborted; await sleep(3000, signal)) await beat().catch(() => {});

@@ -25,7 +25,8 @@ const sandboxLogLimit = 20_000;
  *   state                             'completed', 'failed', 'crashing' or 'unpullable' instead of running
  *   output                            lines that it logs at start
  *   ignoresSigterm                    uses up its whole grace period
- *   stopError(pod)                    why the container runtime cannot stop it
+ *   stopError(pod)                    why the container runtime cannot stop it, if it cannot
+ *   unmounts(pod)                     resolves to false while its volumes cannot be unmounted, which makes no event
  */
 export async function startKubelet({ api, serving }) {
   const lifetime = new AbortController();
@@ -96,20 +97,22 @@ export async function startKubelet({ api, serving }) {
 
   async function finish(pod) {
     const { uid, deletionTimestamp, deletionGracePeriodSeconds } = pod.metadata;
-    const { ignoresSigterm, stopError } = behaviourOf(mainContainer(pod));
-    if (ignoresSigterm && Date.now() < Date.parse(deletionTimestamp)) return false;
-    if (stopError) {
-      await record(pod, 'FailedKillPod', stopError(pod));
+    const { ignoresSigterm, stopError, unmounts } = behaviourOf(mainContainer(pod));
+    const error = stopError?.(pod);
+    if (error) {
+      await record(pod, 'FailedKillPod', error);
       return false;
     }
+    if (ignoresSigterm && Date.now() < Date.parse(deletionTimestamp)) return false;
     const container = containers.get(uid);
     if (container) {
       container.stopping = true;
       await container.process?.terminate(deletionGracePeriodSeconds);
       container.life.abort();
       if (container.state !== 'failed') container.state = 'completed';
-      if (pod.metadata.finalizers) await report(pod, container);
+      if (pod.metadata.finalizers || unmounts) await report(pod, container);
     }
+    if (unmounts && !(await unmounts(pod))) return false;
     if (deletionGracePeriodSeconds > 0)
       await api.delete(pod, { gracePeriodSeconds: 0, preconditions: { uid } });
     return true;
@@ -129,10 +132,10 @@ export async function startKubelet({ api, serving }) {
 
   const kubelet = {
     images,
-    /** Adds a Ready node. Pods land on it only through `spec.nodeName` or `preferNode`. */
-    addNode(name, metadata) {
+    /** Adds a Ready node. Pods land on it only through `spec.nodeName` or `preferNode`. For `state`, see heartbeat.ts. */
+    addNode(name, metadata, state) {
       nodes.set(name, new AbortController());
-      return registerNode(api, node(name, metadata), logServer.port, nodes.get(name).signal);
+      return registerNode(api, node(name, metadata), logServer.port, nodes.get(name).signal, state);
     },
     /** The machine drops off the network: no heartbeat, and its pods are left as they are. */
     silence(name) {

@@ -8,6 +8,7 @@ import { controllerManagerDown } from './controller-manager-down.ts';
 import { controllerWaiting } from './controller-waiting.ts';
 import { crashLoop } from './crash-loop.ts';
 import { crossedWires } from './crossed-wires.ts';
+import { csiSidecars } from './csi-sidecars.ts';
 import { danglingReference } from './dangling-reference.ts';
 import { deadAndLiveFinalizer } from './dead-and-live-finalizer.ts';
 import { deadApiService } from './dead-apiservice.ts';
@@ -19,6 +20,7 @@ import { denyingWebhook } from './denying-webhook.ts';
 import { drainBlockedMachine } from './drain-blocked-machine.ts';
 import { drainBlockedNode } from './drain-blocked-node.ts';
 import { droppedFinalizer } from './dropped-finalizer.ts';
+import { failingTeardown } from './failing-teardown.ts';
 import { finalizerUpdateDenied } from './finalizer-update-denied.ts';
 import { finishedPod } from './finished-pod.ts';
 import { fixedDenial } from './fixed-denial.ts';
@@ -39,6 +41,7 @@ import { namedByValue } from './named-by-value.ts';
 import { namespaceFinalizers } from './namespace-finalizers.ts';
 import { namespaceGone } from './namespace-gone.ts';
 import { namespaceHeldByPod } from './namespace-held-by-pod.ts';
+import { nodePluginGone } from './node-plugin-gone.ts';
 import { notListening } from './not-listening.ts';
 import { operatorInNamespace } from './operator-in-namespace.ts';
 import { orphanedAttachment } from './orphaned-attachment.ts';
@@ -63,6 +66,7 @@ import { silentOperator } from './silent-operator.ts';
 import { splitProjects } from './split-project.ts';
 import { staleInformer } from './stale-informer.ts';
 import { statusError } from './status-error.ts';
+import { kubeletJustStopped, runtimeStopped } from './stopped-node-services.ts';
 import { storageBlockers } from './storage-blockers.ts';
 import { storageChain } from './storage-chain.ts';
 import { stuckOrphan } from './stuck-orphan.ts';
@@ -96,6 +100,7 @@ export const scenarios = [
   controllerWaiting,
   crashLoop,
   crossedWires,
+  csiSidecars,
   danglingReference,
   deadAndLiveFinalizer,
   deadApiService,
@@ -107,6 +112,7 @@ export const scenarios = [
   drainBlockedMachine,
   drainBlockedNode,
   droppedFinalizer,
+  failingTeardown,
   finalizerUpdateDenied,
   finishedPod,
   fixedDenial,
@@ -115,12 +121,14 @@ export const scenarios = [
   hungLeader,
   imagePull,
   kubeletError,
+  kubeletJustStopped,
   leftoverWebhook,
   loadBalancer,
   namedByValue,
   namespaceFinalizers,
   namespaceGone,
   namespaceHeldByPod,
+  nodePluginGone,
   notListening,
   operatorInNamespace,
   orphanedAttachment,
@@ -137,6 +145,7 @@ export const scenarios = [
   remoteAgent,
   restoredFinalizer,
   retiredFinalizer,
+  runtimeStopped,
   scaledToZero,
   serviceAccountGone,
   sidecarInjector,

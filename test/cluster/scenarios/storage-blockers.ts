@@ -86,6 +86,7 @@ export const storageBlockers = defineScenario({
     for (const each of [loaded, empty]) await cluster.waitFor(each, ({ metadata }) => metadata.finalizers);
   },
   async trigger(cluster) {
+    await until('the slow clone to start', async () => (await eventsAbout(cluster, slow, 'Provisioning'))[0]);
     for (const object of [negatives.claim, slides.claim, loaded, empty]) await cluster.delete(object);
     for (const { claim } of [negatives, slides])
       await cluster.waitFor(claim, ({ metadata }) => metadata.finalizers.length === 1);
