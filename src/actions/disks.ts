@@ -1,15 +1,13 @@
 import type { DiskAtRisk } from '../model/report.ts';
 import type { Disk } from '../safety/disks.ts';
 import { isVolume, policyOf } from '../safety/disks.ts';
-import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Action, targetOf } from './action.ts';
 import { retainCommand } from './kinds/retain.ts';
+import { isSnapshot } from './rescuable.ts';
 import { dataOf, describeData, describeDisk, storageOf } from './volume-data.ts';
-
-const isSnapshot = ({ type }: ObjectRef): boolean => type !== Types.volume && type !== Types.claim;
 
 export function describeDestruction(view: View, { lostWith, volume }: Disk): string {
   const [thing, policy] = isSnapshot(lostWith) ? ['snapshot', 'deletion policy'] : ['disk', 'reclaim policy'];

@@ -11,6 +11,8 @@ import type { View } from '../snapshot/view.ts';
 import { objectWords } from './command.ts';
 
 export const isStorage = ({ type }: ObjectRef): boolean => type === Types.claim || type === Types.volume;
+export const isSnapshot = ({ type }: ObjectRef): boolean =>
+  type === Types.volumeSnapshot || type === Types.volumeSnapshotContent;
 export const isContainer = ({ type }: ObjectRef): boolean => type === Types.namespace || type === Types.crd;
 /** An aggregated API keeps its objects in its own way, and may not honour a dry run. */
 export const isCustom = (view: View, { type }: ObjectRef): boolean =>

@@ -1,11 +1,8 @@
 // A VolumeSnapshot that is applied again takes a new snapshot, and its old content can never be bound to another one,
 // since `spec.source` is immutable in both. So the same snapshot comes back as a new, pre-provisioned pair.
 import { at, isRecord, type Json, nonEmpty, recordAt, textAt, textsAt } from '../model/json.ts';
-import { BEING_CREATED, BEING_DELETED } from '../snapshot/reclaim.ts';
+import { BEING_CREATED, BEING_DELETED, contentNameFor } from '../snapshot/reclaim.ts';
 import { Types } from '../snapshot/types.ts';
-
-/** Both halves know the UID of the old VolumeSnapshot, so their manifests fit even if they are saved apart. */
-export const contentNameFor = (snapshotUid: string): string => `rescued-${snapshotUid}`;
 
 /** Rewrites a copy of a VolumeSnapshot or a content in place, and gives the values that it replaced, by path. */
 export function pointAtSameSnapshot(type: string, object: Json): Json {

@@ -1,9 +1,9 @@
 import { isGone } from '../actions/disks.ts';
-import { canRescue, doomOf, isCustom, rescueCommand } from '../actions/rescuable.ts';
+import { canRescue, doomOf, isCustom, isSnapshot, rescueCommand } from '../actions/rescuable.ts';
 import { nonEmpty } from '../model/json.ts';
 import type { Report } from '../model/report.ts';
 import { harmOf } from '../safety/cleanups.ts';
-import { type Disk, isVolume } from '../safety/disks.ts';
+import type { Disk } from '../safety/disks.ts';
 import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
@@ -22,13 +22,7 @@ export function rescueOffers(
 ): Report['rescues'] {
   if (view.snapshot.source.type === 'dump') return undefined;
   const cleanups = inScope.filter((object) => {
-    if (
-      !object.deletionTimestamp ||
-      !isCustom(view, object) ||
-      isVolume(object) ||
-      object.type === Types.volumeSnapshot
-    )
-      return false;
+    if (!object.deletionTimestamp || !isCustom(view, object) || isSnapshot(object)) return false;
     const finalizers = operatorFinalizersOf(object);
     return (finalizers.length > 0 && view.waited(object) < stuckAfter) || !!harmOf(view, object, finalizers);
   });

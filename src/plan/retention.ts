@@ -58,7 +58,11 @@ export function withRetention(
   });
   if (volumes.length === 0) return { steps, refusals };
   const step = retentionOf(view, volumes);
-  const retention = { ...step, heldBack: whyHeldBack(diagnosis, policy, step) };
+  const retention = {
+    ...step,
+    reason: `${step.reason} The run ends with the commands that bind it again.`,
+    heldBack: whyHeldBack(diagnosis, policy, step),
+  };
   const behind = (each: Step): Step =>
     !each.heldBack && each.retains.length > 0 ? { ...each, after: [...each.after, retention.key] } : each;
   return { steps: [retention, ...steps.map(behind)], refusals };
@@ -73,7 +77,7 @@ export function retentionOf(view: View, volumes: KubeObject[]): Step {
     risk: 'repair',
     key: 'retention',
     summary: `Switch ${listOf([disks > 0 && count(disks, 'volume'), disks < volumes.length && count(volumes.length - disks, 'VolumeSnapshotContent')].filter((text) => text !== false))} to ${disks > 0 ? 'reclaim' : 'deletion'} policy Retain.`,
-    reason: `Otherwise ${one ? 'its' : 'their'} data is destroyed, and you asked to keep it. ${one ? 'It' : 'Each'} is backed up, and the ending says how to bind it again.`,
+    reason: `Otherwise ${one ? 'its' : 'their'} data is destroyed, and you asked to keep it.`,
     warning: sentences(
       volumes.map((volume) => dataOf(view, volume).text),
       20,

@@ -13,6 +13,7 @@ const RESULTS: Record<Result, { words: string; good: boolean }> = {
   lost: { words: 'is not rescued: its name was taken.', good: false },
   altered: { words: 'exists again, but not as it was.', good: false },
   'stale-references': { words: 'exists again, but its old UID is still in use.', good: false },
+  unverified: { words: 'is not known to be rescued: its data may be gone.', good: false },
   unfinished: { words: 'is not rescued yet.', good: false },
 };
 

@@ -1,5 +1,6 @@
 import type { Command } from '../../model/command.ts';
-import { at, recordAt, textsAt } from '../../model/json.ts';
+import { at, type Json, recordAt, textsAt } from '../../model/json.ts';
+import { isRetained } from '../../safety/disks.ts';
 import { distil } from '../../snapshot/distil/object.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import { isReleased, RETAINED_LATE } from '../../snapshot/reclaim.ts';
@@ -20,7 +21,24 @@ export const retainCommand = (volume: ObjectRef): Command => mergePatch(volume, 
 /** Once the policy reads Retain, nothing else would show that the data may be gone. */
 function lateMark({ type }: ObjectRef, raw: unknown): string | undefined {
   const volume = distil(type, raw);
-  return isReleased(volume) ? (volume.body?.volume?.claim?.uid ?? 'true') : undefined;
+  return isReleased(volume) && !isRetained(volume)
+    ? (volume.body?.volume?.claim?.uid ?? volume.uid)
+    : undefined;
+}
+
+/** The volume as it will be once it is retained. */
+export function asRetained(target: ObjectRef, raw: unknown): Json {
+  const [mark, [, policy = '']] = [lateMark(target, raw), policyPath(target)];
+  const metadata = recordAt(raw, 'metadata');
+  return {
+    ...recordAt(raw),
+    metadata: {
+      ...metadata,
+      annotations: { ...recordAt(metadata, 'annotations'), ...(mark && { [RETAINED_LATE]: mark }) },
+      finalizers: textsAt(metadata, 'finalizers').filter((name) => !DISK_DELETERS.includes(name)),
+    },
+    spec: { ...recordAt(raw, 'spec'), [policy]: 'Retain' },
+  };
 }
 
 export const retain: Editing = {
@@ -41,19 +59,7 @@ export const retain: Editing = {
     return patch(raw, mark ? [...ops, ...annotate(raw, [], RETAINED_LATE, mark)] : ops);
   },
   // Under Retain, the sidecar lets a terminating volume go at once, and only its backup still has the handle.
-  backupOf({ target }, raw) {
-    const [mark, [, policy = '']] = [lateMark(target, raw), policyPath(target)];
-    const metadata = recordAt(raw, 'metadata');
-    return {
-      ...recordAt(raw),
-      metadata: {
-        ...metadata,
-        annotations: { ...recordAt(metadata, 'annotations'), ...(mark && { [RETAINED_LATE]: mark }) },
-        finalizers: textsAt(metadata, 'finalizers').filter((name) => !DISK_DELETERS.includes(name)),
-      },
-      spec: { ...recordAt(raw, 'spec'), [policy]: 'Retain' },
-    };
-  },
+  backupOf: ({ target }, raw) => asRetained(target, raw),
   doubt: ({ target }, reply) => dataByObject(distil(target.type, reply)).text,
   // A mutating webhook can change it back.
   failure: ({ target }, reply) =>

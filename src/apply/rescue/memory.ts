@@ -67,5 +67,14 @@ export async function remember(journals: string, content: Memo): Promise<void> {
   }
 }
 
+/** The memo of an object that has no dependents. */
+export const plainMemo = (
+  fields: Pick<Memo, 'run' | 'home' | 'target' | 'object'>,
+  serverTime: number,
+): Memo => ({
+  ...{ format: 'stuckctl-rescue', version: 1, savedAt: new Date(serverTime).toISOString() },
+  ...{ dependents: [], references: {}, released: false, ...fields },
+});
+
 export const forget = (journals: string, { home, target }: Memo): Promise<void> =>
   rm(pathOf(journals, home, target), { force: true });

@@ -19,8 +19,10 @@ import type { Job, Surroundings } from '../run.ts';
 import { Run } from '../run.ts';
 import { manifestsFolder, restoreAdvice, saveManifests } from './manifests.ts';
 import { forecast, rehearse } from './rehearsal.ts';
+import { rememberReleased } from './released.ts';
 import { replace } from './replace.ts';
 import type { Site, Workplace } from './site.ts';
+import { isSnapshotPair, rehearseSnapshot, replaceSnapshot } from './snapshot.ts';
 
 /** What the server says of a task, with nothing changed. */
 async function check(
@@ -33,7 +35,8 @@ async function check(
   const channel = dryChannel(site, clock, newRunId());
   const results = new Map<Action, WriteResult>();
   const note = results.set.bind(results);
-  if (replacement) await rehearse(site, channel, view, step, replacement, note);
+  if (isSnapshotPair(replacement)) await rehearseSnapshot(site, channel, view, step, replacement, note);
+  else if (replacement) await rehearse(site, channel, view, step, replacement, note);
   else {
     const pass = dryRunPass(view, step, channel.run);
     await inBatches(step.actions, (action) => perform(new Keeper(channel), pass, step, action), note);
@@ -57,7 +60,7 @@ export async function rescueDryRun(site: Site, clock: Clock, sight: Sight): Prom
     if (!task) continue;
     entries.push(await check(site, clock, sight, task, entry));
     if (entries.at(-1)?.status === 'refused') for (const ref of task.serves) refused.add(idOf(ref));
-    else if (task.replacement)
+    else if (task.replacement && !task.replacement.content)
       notes.set(idOf(task.replacement.target), await forecast(site, sight.view, task.step, task.replacement));
   }
   const verdicts = sight.verdicts.map(
@@ -102,6 +105,7 @@ async function carryOut(
     });
   }
   if (!replacement) {
+    await rememberReleased(site, run.seen.view, recorder.channel.run, run.state.tasks.values(), step);
     const applied = await applyStep(run, entry);
     // A volume that has vanished was not retained in time.
     const judged = [...applied.results].map(([action, result]): [Action, WriteResult] => [
@@ -113,7 +117,8 @@ async function carryOut(
     const after = withResults(entry, new Map(judged));
     return succeeded(after) ? { ...after, status: 'applied', detail: undefined } : after;
   }
-  const checked = await check(site, around.clock, run.seen, task, entry);
+  // A snapshot is retained first, whatever the server would say of the rest.
+  const checked = replacement.content ? entry : await check(site, around.clock, run.seen, task, entry);
   if (checked.status === 'refused')
     return {
       ...checked,
@@ -131,7 +136,12 @@ async function carryOut(
   const soFar = (): Entry => (results.size > 0 ? { ...entry, results, status: 'uncertain' } : entry);
   run.underWay = soFar;
   try {
-    return conclude(await replace(place, run.seen.view, task, replacement, results.set.bind(results)));
+    const [{ view }, note] = [run.seen, results.set.bind(results)];
+    return conclude(
+      await (isSnapshotPair(replacement)
+        ? replaceSnapshot(place, view, task, replacement, note)
+        : replace(place, view, task, replacement, note)),
+    );
   } finally {
     run.underWay = undefined;
     run.state = withEntry(run.state, soFar());

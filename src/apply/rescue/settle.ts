@@ -22,7 +22,7 @@ async function awaitBinding(
   const { reader, clock } = recorder.channel;
   progress('Waiting for the PVC to be bound');
   const deadline = clock.now() + timeout;
-  const kept = `The disk of volume ${volume} is kept, with reclaim policy Retain.`;
+  const kept = `Volume ${volume} has reclaim policy Retain.`;
   for (;;) {
     const raw = await readStored(reader, addressOf(claim));
     const [named, phase] = [textAt(raw, 'spec', 'volumeName'), textAt(raw, 'status', 'phase')];

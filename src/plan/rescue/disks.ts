@@ -1,7 +1,7 @@
 import { describeDisk, volumesOf } from '../../actions/disks.ts';
 import { rebindCommand } from '../../actions/kinds/reserve.ts';
 import { retainCommand } from '../../actions/kinds/retain.ts';
-import { dataOf, storageOf } from '../../actions/volume-data.ts';
+import { dataOf, describeData, storageOf } from '../../actions/volume-data.ts';
 import type { Command } from '../../model/command.ts';
 import { groupBy } from '../../model/group-by.ts';
 import { reachable } from '../../model/traversal.ts';
@@ -34,6 +34,20 @@ export const retainable = (view: View, volumes: KubeObject[]): KubeObject[] =>
 /** One sentence for each volume whose data is gone, or may be. Nothing may be called kept while there is one. */
 export const dataDoubts = (view: View, volumes: KubeObject[]): Advice[] =>
   volumes.flatMap((volume) => dataOf(view, volume).text ?? []).map((text) => ({ text }));
+
+/** The plan, with nothing called rescued or in no need of a rescue while the data of these volumes is in doubt. */
+export function withDataDoubts(view: View, plan: RescuePlan, volumes: KubeObject[]): RescuePlan {
+  const doubts = dataDoubts(view, volumes);
+  if (doubts.length === 0) return plan;
+  return {
+    ...plan,
+    verdicts: plan.verdicts.map(({ ref, result, advice }) => ({
+      ref,
+      result: result === 'refused' ? result : 'unverified',
+      advice: [...doubts, ...advice],
+    })),
+  };
+}
 
 export function retentionTask(view: View, volumes: KubeObject[], serves: ObjectRef[]): Task[] {
   if (volumes.length === 0) return [];
@@ -93,7 +107,9 @@ export function withDisks(
   );
   const { disks } = cascadeOf(view, deleting(going));
   const unread = disks.some(({ volume, lostWith }) => !volume && lostWith !== object);
-  const volumes = volumesOf(disks).filter(({ uid }) => !planned.has(uid));
+  const volumes = volumesOf(disks)
+    .filter(({ uid }) => !planned.has(uid))
+    .filter((volume) => dataOf(view, volume).state !== 'gone');
   const doom = object && doomOf(view, object);
   const isLeftAlone =
     !!object && plan.verdicts.some(({ result }) => result === 'refused') && (!doom || canRescue(view, doom));
@@ -107,7 +123,7 @@ export function withDisks(
     ...(unkept.length > 0
       ? [
           {
-            text: `The disk of ${listOf(unkept.map(describeDisk))} is destroyed when the deletion ends. To keep that in any case:`,
+            text: `The ${listOf(unkept.map(describeData))} is destroyed when the deletion ends, if it still exists. To keep it in any case:`,
             commands: unkept.map(retainCommand),
           },
         ]

@@ -24,7 +24,9 @@ import { refusal } from './task.ts';
 const MOST_NAMED = 50;
 
 export function premisesFor(view: View, refs: readonly ObjectRef[], tasks: Task[]): Premises {
-  const targets = tasks.flatMap(({ replacement }) => replacement?.target ?? []);
+  const targets = tasks.flatMap(({ replacement }) =>
+    replacement ? [replacement.target, ...(replacement.content ? [replacement.content.source] : [])] : [],
+  );
   const named = new Set([...refs, ...targets].map(idOf));
   // A dependent is rescued in a later round, once its owner is back.
   const dependents = reachable(

@@ -36,11 +36,15 @@ export function verdictsOf(state: RescueState): Verdict[] {
   const verdicts = new Map(conclusions);
   for (const { ref, result, advice } of state.verdicts) {
     const known = conclusions.get(idOf(ref));
-    const held = known && result !== 'refused' ? known.result : result;
+    const held = known && result !== 'refused' && result !== 'unverified' ? known.result : result;
     verdicts.set(idOf(ref), {
       ref,
       result: held === 'planned' ? 'unfinished' : held,
-      advice: [...(known?.advice ?? []), ...advice],
+      // The plan and a write may have found the same.
+      advice: [
+        ...(known?.advice ?? []),
+        ...advice.filter(({ text }) => !known?.advice.some((each) => each.text === text)),
+      ],
     });
   }
   return [...verdicts.values()];

@@ -1,4 +1,5 @@
 import { kubectl } from '../../actions/command.ts';
+import { isSnapshot } from '../../actions/rescuable.ts';
 import type { Premises } from '../../safety/reach.ts';
 import { idOf } from '../../snapshot/object-index.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
@@ -7,6 +8,7 @@ import { premisesFor, withinFootprint } from './footprint.ts';
 import { isContainer, isCustom, isStorage, whyDoomed } from './obstacles.ts';
 import { patientAt, replacementPlan, withoutPatient } from './replacement.ts';
 import { salvagePlan } from './salvage.ts';
+import { snapshotPlan } from './snapshot.ts';
 import { storagePlan } from './storage.ts';
 import { type RescuePlan, refusal, type Situation, type Task } from './task.ts';
 
@@ -14,13 +16,14 @@ function planAt(situation: Situation, ref: ObjectRef): RescuePlan {
   const { view } = situation;
   if (isContainer(ref)) return salvagePlan(view, ref);
   if (isStorage(ref)) return storagePlan(situation, ref);
+  if (isSnapshot(ref)) return snapshotPlan(situation, ref);
   const patient = patientAt(situation, ref);
   if (!patient) return withoutPatient(view, ref);
   if (isCustom(view, ref)) return replacementPlan(view, patient);
   return refusal(
     ref,
     whyDoomed(view, patient.object) ?? {
-      text: 'rescue keeps PVCs, volumes and custom resources, and saves what it can of a namespace or CRD. Copy this one while it is there:',
+      text: 'rescue keeps PVCs, volumes, VolumeSnapshots and custom resources, and saves what it can of a namespace or CRD. Copy this one while it is there:',
       commands: [kubectl('get', ref, '-o', 'yaml')],
     },
   );

@@ -100,6 +100,11 @@ export function conclusionsOf({ entries, tasks, conclusions }: RescueState): Map
   for (const entry of entries) {
     const { id, status, detail, step, endedAt } = entry;
     const [serves = [], conclusion] = [tasks.get(step.key)?.serves, conclusions.get(step.key)];
+    // A volume may have been Released between the reading and its switch to Retain.
+    const doubts = [...entry.results.values()].flatMap(({ doubt }) =>
+      doubt && !conclusion ? { text: doubt } : [],
+    );
+    if (doubts.length > 0 && succeeded(entry)) conclude(serves, { result: 'unverified', advice: doubts });
     if (conclusion) conclude(serves, conclusion);
     const isExplained = serves.some((ref) => verdicts.get(idOf(ref))?.advice.length);
     if (endedAt !== undefined && !succeeded(entry) && !isExplained)

@@ -2,7 +2,8 @@ import { targetOf } from '../../actions/action.ts';
 import { mergePatch } from '../../actions/command.ts';
 import { describeDisk } from '../../actions/disks.ts';
 import { RECLAIM_POLICY, retainCommand } from '../../actions/kinds/retain.ts';
-import { awaitsReclaim, isRetained, policyOf } from '../../safety/disks.ts';
+import { dataOf } from '../../actions/volume-data.ts';
+import { awaitsReclaim, claimOf, isRetained, policyOf } from '../../safety/disks.ts';
 import { Finalizers } from '../../snapshot/finalizers.ts';
 import { whyHandsOff } from '../../snapshot/hands-off.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
@@ -10,7 +11,7 @@ import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
-import { rebinding, retainable, retentionTask } from './disks.ts';
+import { dataDoubts, rebinding, retainable, retentionTask, withDataDoubts } from './disks.ts';
 import { whyDoomed } from './obstacles.ts';
 import { type Particulars, type Patient, patientAt, replacementPlan, withoutPatient } from './replacement.ts';
 import { type Advice, type RescuePlan, refusal, type Situation } from './task.ts';
@@ -23,9 +24,14 @@ export function storagePlan(situation: Situation, ref: ObjectRef): RescuePlan {
   const [claimRef, volumeRef] = pairOf(ref, known);
   const [claim, volume] = [claimRef, volumeRef].map((each) => each && patientAt(situation, each));
   if (!claim && !volume)
-    return ref.type === Types.claim ? goneClaimPlan(view, ref) : liveVolumePlan(view, ref, claimRef);
+    return ref.type === Types.claim
+      ? goneClaimPlan(situation, ref)
+      : liveVolumePlan(situation, ref, claimRef);
   const disk = volumeRef && known(volumeRef);
   if (volumeRef && !disk?.body?.volume) return refusal(ref, whyNoVolume(view, volumeRef));
+
+  const data = disk && dataOf(view, disk);
+  if (data?.state === 'gone') return refusal(ref, { text: data.text });
 
   const current = volumeRef && view.objects.get(volumeRef);
   const retention = retentionTask(
@@ -52,10 +58,12 @@ export function storagePlan(situation: Situation, ref: ObjectRef): RescuePlan {
       : replacementPlan(view, claim, { ...common, after, ...forClaim(view, claim, disk) }));
 
   const tasks = [...(first?.tasks ?? []), ...(second?.tasks ?? [])];
-  return {
-    tasks: tasks.length > 0 ? [...retention, ...tasks] : [],
-    verdicts: [...(first?.verdicts ?? []), ...(second?.verdicts ?? [])],
-  };
+  const verdicts = [...(first?.verdicts ?? []), ...(second?.verdicts ?? [])];
+  return withDataDoubts(
+    view,
+    { tasks: tasks.length > 0 ? [...retention, ...tasks] : [], verdicts },
+    disk ? [disk] : [],
+  );
 }
 
 function pairOf(
@@ -82,10 +90,10 @@ function whyNoVolume(view: View, volume: ObjectRef): Advice {
 }
 
 function keptAdvice(volume: KubeObject): Advice[] {
-  const text = `The disk of ${describeDisk(volume)} is kept, with reclaim policy Retain.`;
+  const text = `The reclaim policy of ${describeDisk(volume)} is Retain.`;
   if (isRetained(volume)) return [{ text }];
   const back = mergePatch(volume, RECLAIM_POLICY, policyOf(volume));
-  return [{ text: `${text} To have it destroyed with its PVC again, as before:`, commands: [back] }];
+  return [{ text: `${text} To have its disk destroyed with its PVC again, as before:`, commands: [back] }];
 }
 
 type Own = Pick<Particulars, 'summary' | 'before' | 'warnings'> & Partial<Particulars>;
@@ -115,32 +123,48 @@ function forClaim(view: View, { object, isThere }: Patient, volume: KubeObject |
 }
 
 /** A PVC that has gone cannot come back without a backup, but its disk may still be there to keep. */
-function goneClaimPlan(view: View, ref: ObjectRef): RescuePlan {
+function goneClaimPlan(situation: Situation, ref: ObjectRef): RescuePlan {
+  const { view } = situation;
   const namesake = view.objects.get(ref);
   const volumes = view.bodies(Types.volume).items.filter((volume) => {
     const named = volume.body?.volume?.claim;
-    // A StatefulSet makes a new PVC at once. Beside that, only a disk that is about to be destroyed is news.
+    // A StatefulSet makes a new PVC at once. Beside that, only a disk that is being destroyed is news.
     return (
       named?.namespace === ref.namespace &&
       named?.name === ref.name &&
-      (!namesake || (named.uid !== namesake.uid && awaitsReclaim(volume)))
+      (!namesake || (named.uid !== namesake.uid && dataOf(view, volume).state !== 'exists'))
     );
   });
   if (volumes.length === 0) return withoutPatient(view, ref);
-  const text = `It has gone${namesake ? ', and a new PVC has its name' : ''}, but ${listOf(volumes.map(describeDisk))} is still there. Once that has reclaim policy Retain, run this, and create the PVC again with spec.volumeName set to it:`;
-  const { commands, doubts } = rebinding(view, volumes);
+  const gone = `It has gone${namesake ? ', and a new PVC has its name' : ''}.`;
+  const left = volumes.filter((volume) => dataOf(view, volume).state !== 'gone');
+  if (left.length === 0) return refusal(ref, { text: gone }, ...dataDoubts(view, volumes));
+  // Retain alone would let a terminating volume go.
+  const replaced = left.filter((each) => each.deletionTimestamp).map((each) => storagePlan(situation, each));
+  const staying = left.filter((each) => !each.deletionTimestamp);
+  const { commands, doubts } = rebinding(
+    view,
+    left.map((each) => (each.deletionTimestamp ? { ...each, deletionTimestamp: undefined } : each)),
+  );
+  const text = `${gone} Once ${listOf(left.map(describeDisk))} has reclaim policy Retain, run this, and create the PVC again with spec.volumeName set to it:`;
+  const { verdicts } = refusal(ref, ...dataDoubts(view, volumes), { text, commands }, ...doubts);
   return {
-    ...refusal(ref, { text, commands }, ...doubts),
-    tasks: retentionTask(view, retainable(view, volumes), []),
+    tasks: [
+      ...retentionTask(view, retainable(view, staying), [ref]),
+      ...replaced.flatMap(({ tasks }) => tasks),
+    ],
+    verdicts: [...replaced.flatMap((plan) => plan.verdicts), ...verdicts],
   };
 }
 
 /** A volume that nobody has deleted still loses its disk with its PVC. */
-function liveVolumePlan(view: View, ref: ObjectRef, claimRef: ObjectRef | undefined): RescuePlan {
+function liveVolumePlan(situation: Situation, ref: ObjectRef, claimRef: ObjectRef | undefined): RescuePlan {
+  const { view } = situation;
   const [volume, claim] = [ref, claimRef].map((each) => each && view.objects.get(each));
-  const named = volume?.body?.volume?.claim;
-  if (volume && named && awaitsReclaim(volume))
-    return goneClaimPlan(view, { type: Types.claim, namespace: named.namespace, name: named.name });
+  const named = volume && claimOf(volume);
+  if (volume && named && awaitsReclaim(volume)) return goneClaimPlan(situation, named);
   const doomed = claim && whyDoomed(view, claim);
-  return doomed ? refusal(claim, doomed) : withoutPatient(view, ref);
+  return doomed
+    ? refusal(claim, doomed)
+    : withDataDoubts(view, withoutPatient(view, ref), volume ? [volume] : []);
 }

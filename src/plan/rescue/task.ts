@@ -40,6 +40,8 @@ export interface Replacement {
   owners: string[];
   /** For a PVC or a volume: the pair that has to be bound in the end. */
   binding?: { claim: ObjectRef; volume: string };
+  /** For a VolumeSnapshot: the content that has its handle, and the new one that it is bound to. */
+  content?: { source: Target; copy: Target };
   /** A controller has a finalizer on it, and so a cleanup that may have run if it goes by itself. */
   hasCleanup: boolean;
   /** What to tell once it is done. */
@@ -74,6 +76,8 @@ export interface Advice {
 /** `saved` is all that can be done for a namespace or CRD. `lost`: another object has its name. `altered`: it is back, with other values. `stale-references`: it is back, and its old UID is still named. */
 export type Result =
   | 'stale-references'
+  /** Its volume or content is retained, but the data behind that may be gone. */
+  | 'unverified'
   | 'rescued'
   | 'saved'
   | 'live'

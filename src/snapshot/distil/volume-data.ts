@@ -15,6 +15,7 @@ export function distilVolumeData(type: string, raw: unknown): Body {
       driver: textAt(raw, 'spec', 'driver'),
       handle: textAt(raw, 'status', 'snapshotHandle') ?? textAt(raw, 'spec', 'source', 'snapshotHandle'),
       snapshotUid: textAt(raw, 'spec', 'volumeSnapshotRef', 'uid'),
+      found: (at(raw, 'status', 'readyToUse') === true && !!at(raw, 'status', 'restoreSize')) || undefined,
     },
   };
 }

@@ -154,7 +154,10 @@ export const body = z.object({
       claim: named.extend({ uid: optional }).optional(),
     })
     .optional(),
-  snapshotContent: z.object({ driver: optional, handle: optional, snapshotUid: optional }).optional(),
+  /** `found`: the driver has reported a size for the snapshot. One that cannot look a handle up says only "ready". */
+  snapshotContent: z
+    .object({ driver: optional, handle: optional, snapshotUid: optional, found: z.boolean().optional() })
+    .optional(),
   /** Someone patched a volume's policy after its last change of phase, or a content's after its deletion. */
   policySetLate: z.boolean().optional(),
   attachment: z.object({ driver: text, node: text, volume: optional }).optional(),

@@ -1,0 +1,30 @@
+import { asRetained } from '../../actions/kinds/retain.ts';
+import { readStored } from '../../collect/stored.ts';
+import { homeOf, type Task } from '../../plan/rescue/task.ts';
+import type { Step } from '../../plan/step.ts';
+import { distil } from '../../snapshot/distil/object.ts';
+import { isReleased } from '../../snapshot/reclaim.ts';
+import { Types } from '../../snapshot/types.ts';
+import type { View } from '../../snapshot/view.ts';
+import { addressOf } from '../guarded-write.ts';
+import { plainMemo, remember } from './memory.ts';
+import type { Site } from './site.ts';
+
+/** A provisioner lets a terminating, Released volume go as soon as it is retained. So its rescue begins before that. */
+export async function rememberReleased(
+  site: Site,
+  view: View,
+  run: string,
+  tasks: Iterable<Task>,
+  retention: Step,
+): Promise<void> {
+  for (const { step, replacement } of tasks) {
+    if (replacement?.target.type !== Types.volume || !step.after.includes(retention.key)) continue;
+    const { target } = replacement;
+    const raw = await readStored(site.reader, addressOf(target));
+    const volume = distil(target.type, raw);
+    if (volume.uid !== target.uid || !isReleased(volume)) continue;
+    const fields = { run, home: homeOf(view, target), target, object: asRetained(target, raw) };
+    await remember(site.journals, plainMemo(fields, site.serverTime()));
+  }
+}

@@ -1,0 +1,183 @@
+import type { Action } from '../../actions/action.ts';
+import { kubectl, mergePatch } from '../../actions/command.ts';
+import type { Target } from '../../actions/definition.ts';
+import { asRetained } from '../../actions/kinds/retain.ts';
+import { succeeds } from '../../actions/successor.ts';
+import { dataByObject, describeData } from '../../actions/volume-data.ts';
+import { readStored } from '../../collect/stored.ts';
+import { at, type Json, recordAt, textAt } from '../../model/json.ts';
+import { wentWrong } from '../../plan/ledger.ts';
+import { type Conclusion, homeOf, type Replacement, type Task } from '../../plan/rescue/task.ts';
+import type { Step } from '../../plan/step.ts';
+import { distil } from '../../snapshot/distil/object.ts';
+import { COPY_OF } from '../../snapshot/reclaim.ts';
+import type { View } from '../../snapshot/view.ts';
+import { dryRunPass, type Pass, perform } from '../executor.ts';
+import { addressOf, type Channel } from '../guarded-write.ts';
+import { Keeper } from '../keeper.ts';
+import { dryChannel } from '../recorder.ts';
+import { successorOf } from '../restorable.ts';
+import { snapshotFor } from '../same-snapshot.ts';
+import { forget, plainMemo, remember } from './memory.ts';
+import { lastState, type Note } from './rehearsal.ts';
+import type { Site, Workplace } from './site.ts';
+
+type Pair = Replacement & Required<Pick<Replacement, 'content'>>;
+type Write = (channel: Channel, pass: Pass, action: Action) => ReturnType<typeof perform>;
+
+const BETWEEN_READS = 250;
+
+export const isSnapshotPair = (replacement: Replacement | undefined): replacement is Pair =>
+  !!replacement?.content;
+
+/** Reads the pair, and gives the means to write it again. Undefined if the content has gone. */
+async function prepare(
+  site: Site,
+  view: View,
+  step: Step,
+  pair: Pair,
+): Promise<{ object: Json; write: Write } | undefined> {
+  const { target, content } = pair;
+  const [last, raw] = await Promise.all([
+    lastState(site, view, pair),
+    readStored(site.reader, addressOf(content.source)),
+  ]);
+  if (textAt(raw, 'metadata', 'uid') !== content.source.uid) return undefined;
+  const copy = successorOf({ ...pair, target: content.source, owners: [] }, asRetained(content.source, raw));
+  recordAt(copy, 'metadata', 'annotations')[COPY_OF] = content.source.name;
+  recordAt(copy, 'metadata').name = content.copy.name;
+  const object = last.object ?? snapshotFor(copy);
+  const snapshot = successorOf(pair, object);
+  recordAt(snapshot, 'spec').source = { volumeSnapshotContentName: content.copy.name };
+  const write: Write = (channel, pass, action) => {
+    const manifest = isOn(target, action) ? snapshot : copy;
+    return perform(new Keeper(channel), pass, step, action, { saved: object, references: {}, manifest });
+  };
+  return { object, write };
+}
+
+const isOn = ({ type }: Target, action: Action): boolean => 'target' in action && action.target.type === type;
+
+/** A finalizer can only be removed for a rescue from what is being deleted, which a dry run does not bring about. */
+const canBeTried = ({ actions }: Step, action: Action): boolean =>
+  action.do !== 'let-go' ||
+  !actions.some((each) => each.do === 'delete' && each.target.uid === action.target.uid);
+
+export async function rehearseSnapshot(
+  site: Site,
+  channel: Channel,
+  view: View,
+  step: Step,
+  pair: Pair,
+  note: Note,
+): Promise<void> {
+  const prepared = await prepare(site, view, step, pair);
+  for (const action of step.actions)
+    if (prepared && canBeTried(step, action))
+      note(action, await prepared.write(channel, dryRunPass(view, step, channel.run), action));
+}
+
+/**
+ * The snapshot controller and the sidecar may go on running: once the content is retained, all that they can do is
+ * to let the old pair go sooner. The copy of the content and the memo outlive a kill.
+ */
+export async function replaceSnapshot(
+  place: Workplace,
+  view: View,
+  { step }: Task,
+  pair: Pair,
+  note: Note,
+): Promise<Conclusion> {
+  const { site, recorder, signal } = place;
+  const { channel } = recorder;
+  const cancel = (cancelled: string): Conclusion => ({ result: 'unfinished', advice: [], cancelled });
+  const prepared = await prepare(site, view, step, pair);
+  if (!prepared)
+    return cancel(
+      'Its VolumeSnapshotContent has just gone. If this run retained it, kubectl create -f on its backup brings the snapshot back.',
+    );
+  const pass = await place.passGate(false);
+  if ('refused' in pass) return cancel(pass.refused);
+  const { object, write } = prepared;
+  const saved = { ...object, metadata: { ...recordAt(object, 'metadata'), uid: pair.target.uid } };
+  const memo = plainMemo(
+    { run: channel.run, home: homeOf(view, pair.target), target: pair.target, object: saved },
+    site.serverTime(),
+  );
+  await remember(site.journals, memo);
+  signal.throwIfAborted();
+
+  const writeAll = async (actions: Action[], through = channel, permit: Pass = pass): Promise<boolean> => {
+    for (const action of actions) {
+      const result = await write(through, permit, action);
+      if (!through.dryRun || wentWrong(result)) note(action, result);
+      if (wentWrong(result)) return false;
+    }
+    return true;
+  };
+  const first = step.actions.findIndex((action) => isOn(pair.target, action));
+  const create = step.actions.filter((action) => action.do === 'recreate' && isOn(pair.target, action));
+  const isDone =
+    (await writeAll(step.actions.slice(0, first))) &&
+    // The old VolumeSnapshot stays unless the server would accept the new one.
+    (await writeAll(
+      create,
+      dryChannel(site, channel.clock, channel.run),
+      dryRunPass(view, step, channel.run),
+    )) &&
+    (await writeAll(step.actions.slice(first)));
+  if (!isDone)
+    return {
+      result: 'unfinished',
+      advice: [{ text: 'A write failed. Once that is mended, the same command finishes the job.' }],
+    };
+  const conclusion = await awaitReady(place, pair);
+  if (conclusion.result === 'rescued') await forget(site.journals, memo);
+  return conclusion;
+}
+
+async function awaitReady(
+  { recorder, timeout, signal, progress }: Workplace,
+  { target, content }: Pair,
+): Promise<Conclusion> {
+  const { reader, clock } = recorder.channel;
+  progress('Waiting for the VolumeSnapshot to be ready');
+  for (const deadline = clock.now() + timeout; ; await clock.sleep(BETWEEN_READS, signal)) {
+    const [snapshot, raw] = await Promise.all(
+      [target, content.copy].map((each) => readStored(reader, addressOf(each))),
+    );
+    if (!raw || !snapshot || [raw, snapshot].some((each) => at(each, 'metadata', 'deletionTimestamp')))
+      return {
+        result: 'unfinished',
+        advice: [{ text: 'Something has deleted it again. Stop that, then run the same command.' }],
+      };
+    const copy = distil(content.copy.type, raw);
+    const { text: doubt } = dataByObject(copy);
+    const retained = doubt ?? `The ${describeData(copy)} has deletion policy Retain.`;
+    if (
+      !succeeds(snapshot, target) &&
+      textAt(snapshot, 'spec', 'source', 'volumeSnapshotContentName') !== copy.name
+    ) {
+      const text = `Something else has created a VolumeSnapshot of that name, which holds other data and was left alone. ${retained} To go back to it, delete the new VolumeSnapshot, wait until it has gone, and run the same command.`;
+      return { result: 'lost', advice: [{ text }] };
+    }
+    const isReady =
+      at(snapshot, 'status', 'readyToUse') === true &&
+      copy.body?.snapshotContent?.snapshotUid === textAt(snapshot, 'metadata', 'uid');
+    if (isReady && !doubt) {
+      const back = mergePatch(copy, ['spec', 'deletionPolicy'], 'Delete');
+      return {
+        result: 'rescued',
+        advice: [{ text: `${retained} To have it destroyed with its VolumeSnapshot:`, commands: [back] }],
+      };
+    }
+    if (isReady) return { result: 'unverified', advice: [{ text: retained }] };
+    if (clock.now() >= deadline) {
+      const text = `It exists again, but is not ready to use. ${retained} That takes snapshot-controller and the driver's csi-snapshotter. The same command waits again, and this tells why:`;
+      return {
+        result: doubt ? 'unverified' : 'unfinished',
+        advice: [{ text, commands: [kubectl('describe', target)] }],
+      };
+    }
+  }
+}
