@@ -66,9 +66,13 @@ export function retainRemedies(view: View, all: Footprint['disks']): Remedy[] {
     diskRecord(view, disk),
   );
   const names = records.flatMap(({ volume }) => volume ?? []);
-  const [holder, policy, data] = records.every(({ snapshot }) => snapshot)
-    ? ['VolumeSnapshotContent', 'deletion', 'snapshot']
-    : ['volume', 'reclaim', 'disk'];
+  const snapshots = records.filter(({ snapshot }) => snapshot).length;
+  const [holder, policy, data] =
+    snapshots === 0
+      ? ['volume', 'reclaim policy', 'disk']
+      : snapshots === records.length
+        ? ['VolumeSnapshotContent', 'deletion policy', 'snapshot']
+        : ['volumes and snapshot content', 'policy', 'disks and snapshot'];
   const plural = records.length > 1 ? 's' : '';
   const what =
     names.length > 0 ? `${holder}${names.length > 1 ? 's' : ''} ${listOf(names)}` : `its ${holder}`;
@@ -78,7 +82,7 @@ export function retainRemedies(view: View, all: Footprint['disks']): Remedy[] {
     : `Otherwise the ${data}${plural} ${volumesOf(disks).length > 0 ? 'will' : 'may'} be destroyed when the deletion ends.`;
   return [
     {
-      summary: `If the data matters, first switch ${what} to ${policy} policy Retain. ${otherwise}`,
+      summary: `If the data matters, first switch ${what} to ${policy} Retain. ${otherwise}`,
       risk: 'repair',
       command: shortScript(
         records.flatMap(({ command }) => command ?? []),

@@ -76,7 +76,7 @@ export function retentionOf(view: View, volumes: KubeObject[]): Step {
     actions: volumes.map((volume) => retainAction(view, volume)),
     risk: 'repair',
     key: 'retention',
-    summary: `Switch ${listOf([disks > 0 && count(disks, 'volume'), disks < volumes.length && count(volumes.length - disks, 'VolumeSnapshotContent')].filter((text) => text !== false))} to ${disks > 0 ? 'reclaim' : 'deletion'} policy Retain.`,
+    summary: `Switch ${listOf([disks > 0 && count(disks, 'volume'), disks < volumes.length && count(volumes.length - disks, 'VolumeSnapshotContent')].filter((text) => text !== false))} to ${disks === 0 ? 'deletion ' : disks === volumes.length ? 'reclaim ' : ''}policy Retain.`,
     reason: `Otherwise ${one ? 'its' : 'their'} data is destroyed, and you asked to keep it.`,
     warning: sentences(
       volumes.map((volume) => dataOf(view, volume).text),
