@@ -55,6 +55,7 @@ test.for([
   ['a cluster-admin beside the stopped operator', [known, admin], undefined, ['planned', 'planned']],
   ['the same with watch counts', [known, admin], counted(1), ['planned', 'planned']],
   ['the same while something watches the type', [known, admin], counted(2), ['refused', 'refused']],
+  ['a successor beside it', [known, operator('new/next', manages)], undefined, ['refused', 'refused']],
   ['no controller, and nothing watches', [], counted(1), ['planned', 'planned']],
   ['no controller, and no watch counts', [], undefined, ['refused', 'planned']],
   ['no controller, and a cluster-admin that may be it', [admin], undefined, ['refused', 'planned']],

@@ -36,10 +36,11 @@ function suspectsOf(attribution: Attribution): Candidate[] {
   return [...new Set([controller, ...known.standing.filter(isRival)])];
 }
 
-/** Whether a suspect is seen at work, and does not merely exist. */
-function showsLife({ known: { view, watches } }: Attribution, candidate: Candidate): boolean {
+/** Whether a suspect is seen at work, or has a controller's identity or role. Nobody's word outweighs that. */
+function isAtWork({ known: { view, watches } }: Attribution, candidate: Candidate): boolean {
   return (
-    has(candidate, 'acts', 'denied', 'wants') ||
+    has(candidate, 'acts', 'denied', 'wants', 'catalog', 'manager', 'lease', 'rule') ||
+    candidate.permissions.reconcile ||
     (candidate.permissions.mayWatch && watches.extra > 0) ||
     candidate.principal.leases.some((lease) => isRenewing(view, lease))
   );
@@ -86,7 +87,7 @@ function objectionsOf(
   const objections = running.map((each): Objection => {
     if (named.has(each.principal)) return howToStop(view, each);
     const text = `${describePrincipal(view, each.principal)} could be its controller, and is not stopped.`;
-    const doubt = showsLife(reading, each) ? undefined : text;
+    const doubt = isAtWork(reading, each) ? undefined : text;
     return {
       text: `${text} If it is the controller, stop it. If it is not, ${doubt ? 'add --controller-stopped' : 'name the real one in a --catalog entry'}. This shows the evidence:`,
       commands: [why],
@@ -98,13 +99,10 @@ function objectionsOf(
   const whose = `The controller of ${reading.inquiry.finalizer}`;
   // A workload that has been stopped since may have made a past write.
   const sign = suspects.length > running.length ? presentSign(reading.known) : signOfLife(reading.known);
-  if (sign && reading.state !== 'present')
-    return [
-      {
-        text: `${whose} shows a sign of life, which --controller-stopped does not overrule. ${sign.text} Stop it wherever it runs. This shows the evidence:`,
-        commands: [why],
-      },
-    ];
+  if (sign && reading.state !== 'present') {
+    const text = `${whose} shows a sign of life, which --controller-stopped does not overrule. ${sign.text} Stop it wherever it runs, then run this again. A write since the deletion goes on counting after that, so also copy the object while it is there:`;
+    return [{ text, commands: [kubectl('get', targetOf(view, object), '-o', 'yaml')] }];
+  }
   const reason = running.length === 0 && doubtOf(reading);
   if (!reason) return objections;
   const doubt = `${whose} is not known to be stopped. ${reason}`;
