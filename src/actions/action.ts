@@ -10,6 +10,7 @@ import { label } from '../text/phrases.ts';
 import type { Creating, Editing, Target } from './definition.ts';
 import { attach } from './kinds/attach.ts';
 import { bypassWebhook } from './kinds/bypass-webhook.ts';
+import { copy } from './kinds/copy.ts';
 import { deleteObject } from './kinds/delete.ts';
 import { detach } from './kinds/detach.ts';
 import { grant } from './kinds/grant.ts';
@@ -45,6 +46,7 @@ const ACTIONS = {
   'remove-finalizer': removeFinalizer,
   wake: wakeUp,
   // Only `rescue` plans these.
+  copy,
   detach,
   reserve,
   'let-go': letGo,

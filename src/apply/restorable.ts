@@ -113,7 +113,7 @@ export function restorable(
 }
 
 /** The backup, as the object that takes the place of the old one at once, among its living owners. */
-export function successorOf({ target, owners }: Replacement, raw: unknown): Json {
+export function successorOf({ target, owners }: Pick<Replacement, 'target' | 'owners'>, raw: unknown): Json {
   const object = restorable(target, raw);
   const metadata = recordAt(object, 'metadata');
   const { [LEFT_OUT]: _, ...annotations } = recordAt(metadata, 'annotations');

@@ -10,7 +10,7 @@ import { json } from '../report/formats.ts';
 import { clusterLine, stepsText } from '../report/plan.ts';
 import { isGood, rescueText } from '../report/rescue.ts';
 import { tellingOfBreaks } from './broken-run.ts';
-import { createDialogue } from './dialogue.ts';
+import { createDialogue, isAsked } from './dialogue.ts';
 import type { ClusterFlags } from './flags.ts';
 import { interruptions } from './interruptions.ts';
 import { Exit, type ExitCode, type Io } from './io.ts';
@@ -21,6 +21,7 @@ export interface RescueFlags extends ClusterFlags {
   dryRun?: boolean;
   yes?: boolean;
   controllerStopped?: boolean;
+  stopOperators?: boolean;
   reason?: string;
   timeout: number;
 }
@@ -38,6 +39,7 @@ export async function runRescue(words: string[], flags: RescueFlags, io: Io): Pr
   const catalog = await catalogFor(flags);
   const journals = journalDirectory(io.env);
   const { reason, controllerStopped } = flags;
+  const asks = isAsked(flags, io);
 
   const result = await tellingOfBreaks(flags, io, rescueText, (brokeOff) =>
     withCluster(flags, io, async (connection, progress) => {
@@ -48,7 +50,11 @@ export async function runRescue(words: string[], flags: RescueFlags, io: Io): Pr
         reason,
         controllerStopped,
       });
-      const site = siteAt(connection, writable, scope, catalog, journals, controllerStopped);
+      const site = siteAt(connection, writable, scope, catalog, journals, {
+        asks,
+        controllerStopped,
+        mayStopOperators: asks || flags.stopOperators,
+      });
       if (flags.dryRun) return rescueDryRun(site, io.clock, await site.look(progress.update));
       const first = (await site.glance()) ?? (await site.look(progress.update));
       const { interrupt, abandon } = interruptions(io);

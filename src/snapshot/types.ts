@@ -29,6 +29,7 @@ export const Types = {
   resourceClaim: 'resourceclaims.resource.k8s.io',
   role: 'roles.rbac.authorization.k8s.io',
   roleBinding: 'rolebindings.rbac.authorization.k8s.io',
+  secret: 'secrets',
   service: 'services',
   serviceAccount: 'serviceaccounts',
   serviceCidr: 'servicecidrs.networking.k8s.io',

@@ -164,6 +164,12 @@ export async function namespaceAccident(cluster, name) {
     async check() {
       for (const { volume } of [disk, second])
         expect((await cluster.get(volume)).spec.persistentVolumeReclaimPolicy).toBe('Retain');
+      const copies = (await cluster.list(secret(name, 'login'), {})).filter(
+        ({ metadata }) =>
+          metadata.namespace.startsWith(`rescue-${name}-`) &&
+          metadata.namespace.length === `rescue-${name}-`.length + 8,
+      );
+      expect(copies.map(({ data }) => data)).toEqual([{ password: btoa(PASSWORD) }]);
     },
   };
 }

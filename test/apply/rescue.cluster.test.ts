@@ -2,15 +2,7 @@ import { statSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { describe, expect, test } from 'vitest';
 import { ownerReference } from '../cluster/api/ref.ts';
-import {
-  configMap,
-  createNamespace,
-  manifest,
-  pod,
-  secret,
-  serviceAccount,
-  withMetadata,
-} from '../cluster/manifests/core.ts';
+import { configMap, createNamespace, manifest, secret, withMetadata } from '../cluster/manifests/core.ts';
 import { customType } from '../cluster/manifests/custom-type.ts';
 import { provisionedVolume } from '../cluster/manifests/storage.ts';
 import { sampleProject } from '../cluster/operator/sample.ts';
@@ -49,6 +41,7 @@ import {
 import { atTerminal } from './terminal.ts';
 import './rescue/controllers.ts';
 import './rescue/fields.ts';
+import './rescue/namespaces.ts';
 import './rescue/quotas.ts';
 import './rescue/references.ts';
 
@@ -69,7 +62,7 @@ describe.concurrent.for([
   { kind: 'pair', accident: pairAccident, writes: 8, result: 'rescued' },
   { kind: 'custom', accident: customAccident, writes: 8, result: 'rescued' },
   { kind: 'referenced', accident: referencedAccident, writes: 5, result: 'rescued' },
-  { kind: 'namespace', accident: namespaceAccident, writes: 2, result: 'saved' },
+  { kind: 'namespace', accident: namespaceAccident, writes: 4, result: 'saved' },
 ])('a deleted $kind', ({ kind, accident, writes, kills = writes, result }) => {
   test('is left alone by a dry run, and then rescued', async () => {
     const { args, check } = await accident(cluster, kind);
@@ -428,35 +421,6 @@ describe.concurrent('a custom resource', () => {
       expect.stringContaining('relic-relics-urn'),
     ]);
   });
-});
-
-test.concurrent('a namespace is restored by the printed commands, and its PVC is refused meanwhile', async () => {
-  const { args, namespace, held, claim, volume } = await namespaceAccident(cluster, 'shop');
-  const refused = await rescue('shop', ['pvc/data', '-n=shop', '--yes']);
-  expect(refused).toMatchObject({
-    code: 2,
-    writes: [],
-    commands: expect.arrayContaining(['stuckctl rescue namespaces/shop']),
-  });
-
-  const byVolume = await direct('shop', [`pv/${volume.metadata.name}`, '--yes']);
-  expect(byVolume).toMatchObject({ code: 2, stdout: expect.stringContaining('rescue namespaces/shop') });
-
-  const kinds = [];
-  const { commands } = await rescue('shop', [...args, '--yes'], ({ kind }) => void kinds.push(kind));
-  expect(kinds.lastIndexOf('write persistentvolumes')).toBeLessThan(kinds.indexOf('census pods'));
-  for (const each of held) await cluster.patch(each, { metadata: { finalizers: null } });
-  await cluster.waitGone(namespace);
-  await shell(commands.slice(0, -1).join(' && '));
-  await cluster.waitFor(serviceAccount('shop', 'default'));
-  await shell(commands.at(-1));
-  expect((await cluster.get(pod('shop', 'helper'))).spec.serviceAccountName).toBe('runner');
-  expect((await cluster.waitFor(claim, ({ status }) => status.phase === 'Bound')).spec.volumeName).toBe(
-    volume.metadata.name,
-  );
-  expect((await cluster.get(configMap('shop', 'settings'))).data).toEqual({ colour: 'blue' });
-  expect(await cluster.exists(secret('shop', 'login'))).toBe(false);
-  expect(await cluster.exists(manifest('batch/v1', 'Job', 'shop', 'reset'))).toBe(false);
 });
 
 test.concurrent('a Secret, a live object and an absent one are not written to', async () => {

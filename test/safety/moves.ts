@@ -98,6 +98,7 @@ function objectMoves(model, object) {
       target,
       force: kind === 'Pod',
     },
+    kind === 'Namespace' && deleted && { do: 'copy', target: { ...target, name: `holding-${object.name}` } },
     object.paused && { do: 'lift', target, setting: { annotation: PAUSED } },
     object.backedOff && { do: 'wake', target },
     object.policy === 'Delete' && object.deleted && { do: 'retain', target },

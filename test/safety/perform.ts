@@ -78,6 +78,8 @@ const OTHERS = {
       finalizers: [],
     });
   },
+  copy: (model, { target }) =>
+    model.objects.add({ ...target, uid: `copy:${target.uid}`, owners: [], finalizers: [] }),
   restore(model, { target }) {
     for (const each of model.where(({ succeeds }) => succeeds === target.uid)) each.restored = true;
   },

@@ -5,22 +5,23 @@ import type { Editing } from '../definition.ts';
 import { ALREADY, patch, unchanged } from '../patches.ts';
 
 /** Through the subresource, as kubectl does: a webhook on Deployments may be served by the very workload that is down. */
-export const scale: Editing<{ replicas: number }> = {
+export const scale: Editing<{ replicas: number; from?: number }> = {
   order: 70,
   undo: 'by-hand',
   removes: 'nothing',
-  effects({ target }, view) {
+  effects({ target, replicas }, view) {
+    if (replicas === 0) return [];
     const workload = view.objects.get(target);
     return [target, ...(workload ? startedWith(view, workload) : [])].map((each) => ({ starts: each }));
   },
   grants: false,
   use: 'any-time',
   identity: [],
-  describe: ({ replicas }) => `replicas 0 -> ${replicas}`,
-  command: ({ target, replicas }) =>
-    kubectl('scale', target, '--current-replicas=0', `--replicas=${replicas}`),
+  describe: ({ replicas, from = 0 }) => `replicas ${from} -> ${replicas}`,
+  command: ({ target, replicas, from = 0 }) =>
+    kubectl('scale', target, `--current-replicas=${from}`, `--replicas=${replicas}`),
   request({ replicas }, raw) {
-    if (at(raw, 'spec', 'replicas') !== 0) return ALREADY;
+    if ((at(raw, 'spec', 'replicas') === 0) === (replicas === 0)) return ALREADY;
     // A Scale omits a count of zero, so the workload's version stands in for a test of it.
     const write = patch(raw, [unchanged(raw), { op: 'add', path: '/spec/replicas', value: replicas }]);
     return { ...write, subresource: 'scale' };

@@ -1,105 +1,139 @@
-import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { kubectl } from '../../actions/command.ts';
+// The folder in which the manifests of one Namespace or CRD are saved, and its index.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { z } from 'zod';
 import type { Target } from '../../actions/definition.ts';
-import { readStored } from '../../collect/stored.ts';
-import { ApiError } from '../../kube/api-error.ts';
-import type { Reader } from '../../kube/reader.ts';
-import { type Command, invoke } from '../../model/command.ts';
-import { groupBy } from '../../model/group-by.ts';
-import { at, listAt, textAt } from '../../model/json.ts';
-import type { Advice, Salvage } from '../../plan/rescue/task.ts';
+import { writeAtomically } from '../../files/atomic-write.ts';
+import { whyFailed } from '../../files/system-error.ts';
+import { UserError } from '../../model/errors.ts';
+import { at, recordAt } from '../../model/json.ts';
+import {
+  type Item,
+  onShelf,
+  type Saved,
+  SECRETS_TEMPLATE,
+  shelves,
+} from '../../plan/rescue/salvage/inventory.ts';
 import { idOf } from '../../snapshot/object-index.ts';
+import type { ObjectRef } from '../../snapshot/question.ts';
 import { Types } from '../../snapshot/types.ts';
-import { count, label, listOf } from '../../text/phrases.ts';
+import { label } from '../../text/phrases.ts';
 import { fileNameFor, saveManifest } from '../backup.ts';
-import { addressOf } from '../guarded-write.ts';
+import { successorOf } from '../restorable.ts';
+import type { Capture } from './capture.ts';
+import { storedTarget } from './memory.ts';
+import { templateFor } from './secret-copies.ts';
+
+/** `kubectl apply` passes over a file without a manifest's extension. */
+const INDEX = 'index';
+
+const index = z.object({
+  format: z.literal('stuckctl-manifests'),
+  version: z.literal(1),
+  home: z.string(),
+  savedAt: z.string(),
+  holding: z.string(),
+  container: storedTarget,
+  items: z.array(
+    storedTarget.extend({
+      pinned: z.boolean().optional(),
+      shelf: z.enum(shelves),
+      finalizers: z.array(z.string()),
+      hasStatus: z.boolean(),
+      volume: z.string().optional(),
+      file: z.string(),
+    }),
+  ),
+});
+
+const rootOf = (journals: string): string => join(dirname(journals), 'manifests');
 
 /** One for each deletion, so that a second run adds to what the first saved and has vanished since. */
 export const manifestsFolder = (journals: string, container: Target): string =>
-  join(dirname(journals), 'manifests', fileNameFor(label(container), container.uid));
+  join(rootOf(journals), fileNameFor(label(container), container.uid));
 
-/** The top is applied first, then `content`, and no other. An empty Secret would pass for the real one, and an owner makes its own. */
-function shelfOf({ type }: Target, raw: unknown): string {
-  if (type === 'secrets') return 'secrets';
-  // Created again, it would run again, on the restored disks.
-  if (type === 'jobs.batch' || (type === Types.pod && at(raw, 'spec', 'restartPolicy') !== 'Always'))
-    return 'jobs';
-  const isMade = listAt(raw, 'metadata', 'ownerReferences').some((owner) => at(owner, 'controller'));
-  if (isMade && type !== Types.claim) return 'owned';
-  // kubectl goes by file name, and admission refuses a pod that comes before its account.
-  return type === Types.serviceAccount ? '' : 'content';
+export function savedIn(folder: string): (Saved & { home: string }) | undefined {
+  const path = join(folder, INDEX);
+  if (!existsSync(path)) return undefined;
+  try {
+    const found = index.parse(JSON.parse(readFileSync(path, 'utf8')));
+    return {
+      ...found,
+      folder,
+      items: found.items.map((item) => ({ ...item, file: join(folder, item.file) })),
+    };
+  } catch (error) {
+    throw new UserError(
+      `cannot read ${path}: ${at(error, 'errno') ? whyFailed(error) : 'it is damaged, or from a later release'}`,
+      'The manifests beside it can still be applied. To save what is left anew, move that folder away.',
+    );
+  }
 }
 
-/** All is read before anything is written, since the objects are vanishing. Gives the types that could not be. */
+/** For a Namespace or CRD that has gone, so that its UID is unknown. `home` tells the cluster. */
+export function lastSaved(
+  journals: string,
+  home: string,
+  ref: ObjectRef & { kind: string },
+): Saved | undefined {
+  const root = rootOf(journals);
+  const prefix = fileNameFor(label(ref), '').replace(/[^-]*$/, '');
+  return (existsSync(root) ? readdirSync(root) : [])
+    .flatMap((name) => (name.startsWith(prefix) && savedIn(join(root, name))) || [])
+    .filter((each) => each.home === home && idOf(each.container) === idOf(ref))
+    .sort((a, b) => a.savedAt.localeCompare(b.savedAt))
+    .at(-1);
+}
+
+function manifestOf(item: Item, raw: unknown): unknown {
+  // It was read before it was retained.
+  if (item.type === Types.volume && item.shelf === '')
+    return { ...recordAt(raw), spec: { ...recordAt(raw, 'spec'), persistentVolumeReclaimPolicy: 'Retain' } };
+  return item.hasStatus && item.finalizers.length > 0 && item.shelf === 'content'
+    ? successorOf({ target: item, owners: [] }, raw)
+    : raw;
+}
+
+/** An object that an earlier run saved stays as it was then, which is nearer to what it was before the deletion. */
 export async function saveManifests(
-  reader: Reader,
   folder: string,
-  { container, objects }: Salvage,
-): Promise<{ saved: number; unread: string[] }> {
-  const unread: string[] = [];
-  const read = async (alike: Target[]): Promise<[Target, unknown][]> => {
-    const [first] = alike;
-    if (!first) return [];
-    const namespace = container.type === Types.namespace ? first.namespace : undefined;
-    const byUid = new Map(alike.map((target) => [target.uid, target]));
-    try {
-      const { items } = await reader.list({ ...addressOf(first), namespace, name: undefined });
-      return items.flatMap((raw): [Target, unknown][] => {
-        const target = byUid.get(textAt(raw, 'metadata', 'uid') ?? '');
-        return target ? [[target, raw]] : [];
-      });
-    } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      unread.push(first.type);
-      return [];
-    }
+  { container, items, holding, bodies }: Capture,
+  about: { home: string; savedAt: string },
+): Promise<void> {
+  const earlier = savedIn(folder);
+  const known = new Set(earlier?.items.map(idOf));
+  const added = items.filter((item) => !known.has(idOf(item)));
+  if (!earlier) await saveManifest(folder, container, container.uid, bodies.get(container.uid));
+  const all = [...(earlier?.items ?? [])];
+  for (const item of added) {
+    const manifest = manifestOf(item, bodies.get(item.uid));
+    all.push({ ...item, file: await saveManifest(join(folder, item.shelf), item, idOf(item), manifest) });
+  }
+  const write = (name: string, text: string): Promise<void> =>
+    writeAtomically(join(folder, name), text, 0o600).catch((error: unknown) => {
+      throw new UserError(
+        `cannot write ${join(folder, name)}: ${whyFailed(error)}`,
+        'Free some space there, and run the same command again at once.',
+      );
+    });
+  const templates = onShelf(added, 'secrets').map((item) => templateFor(item, bodies.get(item.uid)));
+  if (templates.length > 0) {
+    const before =
+      earlier && onShelf(earlier.items, 'secrets').length > 0
+        ? readFileSync(join(folder, SECRETS_TEMPLATE), 'utf8')
+        : '';
+    await write(SECRETS_TEMPLATE, before + templates.join(''));
+  }
+  // The index comes last, so that it lists nothing that a kill has kept from the disk.
+  const listed = all.map((item) => ({ ...item, file: relative(folder, item.file) }));
+  const content = {
+    format: 'stuckctl-manifests',
+    version: 1,
+    ...about,
+    savedAt: earlier?.savedAt ?? about.savedAt,
+    holding,
+    container,
+    items: listed,
   };
-  const [own, ...lists] = await Promise.all([
-    readStored(reader, addressOf(container)),
-    ...[...groupBy(objects, ({ type }) => type).values()].map(read),
-  ]);
-  if (own) await saveManifest(folder, container, container.uid, own);
-  for (const [target, raw] of lists.flat())
-    await saveManifest(join(folder, shelfOf(target, raw)), target, idOf(target), raw);
-  return { saved: lists.flat().length, unread };
-}
-
-export function restoreAdvice(
-  folder: string,
-  { container, objects, rebind, doubts }: Salvage,
-  saved: number,
-  unread: string[],
-): Advice[] {
-  const hasSecrets = objects.some(({ type }) => type === 'secrets');
-  const apply = (path: string): Command => invoke('kubectl', 'apply', '--server-side', '-f', path);
-  const secrets = invoke('kubectl', 'get', 'secrets', '-n', container.name, '-o', 'yaml');
-  return [
-    ...(unread.length > 0 ? [{ text: `${listOf(unread)} could not be read, and are not saved.` }] : []),
-    ...(hasSecrets
-      ? [
-          {
-            text: 'The values of its Secrets are not saved. To copy them while they last:',
-            commands: [secrets],
-          },
-        ]
-      : []),
-    ...doubts,
-    {
-      text: `The manifests of ${count(saved, 'object')} are saved. To restore them${rebind.length > 0 ? ', with their disks' : ''}:`,
-      commands: [
-        kubectl('wait', container, '--for=delete', '--timeout=10m'),
-        ...rebind,
-        apply(folder),
-        ...(existsSync(join(folder, 'content')) ? [apply(join(folder, 'content'))] : []),
-      ],
-    },
-    ...(rebind.length > 0
-      ? [
-          {
-            text: 'A PVC that had gone already has no manifest. Create it with its old name, and with spec.volumeName set to its volume.',
-          },
-        ]
-      : []),
-  ];
+  await write(INDEX, `${JSON.stringify(content)}\n`);
 }

@@ -12,7 +12,7 @@ import type { ObjectRef } from '../../snapshot/question.ts';
 import { fileNameFor } from '../backup.ts';
 
 const text = z.string();
-const target = z.object({
+export const storedTarget = z.object({
   type: text,
   namespace: text.optional(),
   name: text,
@@ -26,9 +26,9 @@ const memo = z.object({
   run: text,
   savedAt: text,
   home: text,
-  target,
+  target: storedTarget,
   object: z.record(text, z.unknown()),
-  dependents: z.array(target),
+  dependents: z.array(storedTarget),
   /** Each dependent's owner reference as it was, by the dependent's UID. */
   references: z.record(text, z.unknown()),
   released: z.boolean(),

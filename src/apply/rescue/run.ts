@@ -7,6 +7,7 @@ import { outcomeOf, told, verdictsOf } from '../../plan/rescue/outcome.ts';
 import type { RescueState } from '../../plan/rescue/rescuing.ts';
 import { rescuing, startRescue } from '../../plan/rescue/rescuing.ts';
 import type { Advice, Conclusion, RescueOutcome, Sight, Task, Verdict } from '../../plan/rescue/task.ts';
+import { homeOf } from '../../plan/rescue/task.ts';
 import { idOf } from '../../snapshot/object-index.ts';
 import { inBatches } from '../batch.ts';
 import type { Clock } from '../clock.ts';
@@ -17,10 +18,11 @@ import { Keeper } from '../keeper.ts';
 import { dryChannel, newRunId, recorderFor } from '../recorder.ts';
 import type { Job, Surroundings } from '../run.ts';
 import { Run } from '../run.ts';
-import { manifestsFolder, restoreAdvice, saveManifests } from './manifests.ts';
+import { manifestsFolder, saveManifests } from './manifests.ts';
 import { forecast, rehearse } from './rehearsal.ts';
 import { rememberReleased } from './released.ts';
 import { replace } from './replace.ts';
+import { copySecrets } from './secret-copies.ts';
 import type { Site, Workplace } from './site.ts';
 import { isSnapshotPair, rehearseSnapshot, replaceSnapshot } from './snapshot.ts';
 
@@ -29,7 +31,7 @@ async function check(
   site: Site,
   clock: Clock,
   { view }: Sight,
-  { step, replacement }: Task,
+  { step, replacement, salvage }: Task,
   entry: Entry,
 ): Promise<Entry> {
   const channel = dryChannel(site, clock, newRunId());
@@ -39,7 +41,8 @@ async function check(
   else if (replacement) await rehearse(site, channel, view, step, replacement, note);
   else {
     const pass = dryRunPass(view, step, channel.run);
-    await inBatches(step.actions, (action) => perform(new Keeper(channel), pass, step, action), note);
+    if (salvage) await copySecrets(channel, pass, step, site.captureOf(salvage.container), note);
+    else await inBatches(step.actions, (action) => perform(new Keeper(channel), pass, step, action), note);
   }
   const { status, detail } = withResults(entry, results);
   const hint =
@@ -94,14 +97,40 @@ async function carryOut(
     if ([...results.values()].some(wentWrong)) return withResults(entry, results);
     return { ...entry, results, status: conclusion.result === 'lost' ? 'failed' : 'applied' };
   };
-  if (salvage) {
-    await recorder.beforeWriting();
+  const soFar = (): Entry => (results.size > 0 ? { ...entry, results, status: 'uncertain' } : entry);
+  const whileWriting = async (write: () => Promise<Entry>): Promise<Entry> => {
+    run.underWay = soFar;
+    try {
+      return await write();
+    } finally {
+      run.underWay = undefined;
+      run.state = withEntry(run.state, soFar());
+    }
+  };
+  if (salvage?.does === 'save') {
     const folder = manifestsFolder(site.journals, salvage.container);
+    const about = {
+      home: homeOf(run.seen.view, salvage.container),
+      savedAt: new Date(site.serverTime()).toISOString(),
+    };
+    await saveManifests(folder, site.captureOf(salvage.container), about);
+    await recorder.beforeWriting();
     await recorder.saved(folder);
-    const { saved, unread } = await saveManifests(site.reader, folder, salvage);
-    return conclude({
-      result: unread.length > 0 ? 'unfinished' : 'saved',
-      advice: restoreAdvice(folder, salvage, saved, unread),
+    return { ...entry, status: 'applied' };
+  }
+  if (salvage) {
+    const pass = await passGate(run, step);
+    if ('refused' in pass) return { ...entry, status: 'cancelled', detail: pass.refused };
+    await recorder.beforeWriting();
+    return whileWriting(async () => {
+      await copySecrets(
+        recorder.channel,
+        pass,
+        step,
+        site.captureOf(salvage.container),
+        results.set.bind(results),
+      );
+      return withResults(entry, results);
     });
   }
   if (!replacement) {
@@ -133,19 +162,14 @@ async function carryOut(
       return passGate(run, step, followUps);
     },
   };
-  const soFar = (): Entry => (results.size > 0 ? { ...entry, results, status: 'uncertain' } : entry);
-  run.underWay = soFar;
-  try {
-    const [{ view }, note] = [run.seen, results.set.bind(results)];
-    return conclude(
+  const [{ view }, note] = [run.seen, results.set.bind(results)];
+  return whileWriting(async () =>
+    conclude(
       await (isSnapshotPair(replacement)
         ? replaceSnapshot(place, view, task, replacement, note)
         : replace(place, view, task, replacement, note)),
-    );
-  } finally {
-    run.underWay = undefined;
-    run.state = withEntry(run.state, soFar());
-  }
+    ),
+  );
 }
 
 export function rescue(
@@ -157,7 +181,11 @@ export function rescue(
   const recorder = recorderFor(site, clock, dialogue.journalAt);
   const job: Job<RescueState, Sight> = {
     goal: rescuing,
-    read: async (step) => (step && run.state.verdicts.length === 0 && (await site.glance())) || site.look(),
+    async read(step) {
+      const { tasks, verdicts } = run.state;
+      const wanted = ({ step: { key } }: Task): boolean => (step ? key === step.key : !tasks.has(key));
+      return (verdicts.length === 0 && (await site.glance(wanted))) || site.look();
+    },
     termsOf: () => ({ retainVolumes: false, grants: false }),
     recordOf: (_, entry) => told(entry),
     carryOut(_, entry) {

@@ -1,34 +1,47 @@
 import type { Action } from '../../actions/action.ts';
+import { targetOf } from '../../actions/action.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
+import type { Collection } from '../../collect/answers.ts';
+import type { TypeCensus } from '../../collect/census.ts';
 import { censusOf, objectTypeOf, scannedTypes } from '../../collect/census.ts';
 import { inquire, takeCensus } from '../../collect/collect.ts';
 import { resolveTargets, type Scope } from '../../diagnosis/scope.ts';
 import type { Connection } from '../../kube/connection.ts';
+import type { Discovery } from '../../kube/discovery.ts';
 import { discover } from '../../kube/discovery.ts';
+import { isContainer } from '../../plan/rescue/obstacles.ts';
 import { rescuePlan } from '../../plan/rescue/rescue.ts';
-import { urgentTasks } from '../../plan/rescue/salvage.ts';
-import type { Sight } from '../../plan/rescue/task.ts';
+import type { Inventory } from '../../plan/rescue/salvage/inventory.ts';
+import { savingTasks, urgentRetention } from '../../plan/rescue/salvage/tasks.ts';
+import type { Sight, Situation, Task } from '../../plan/rescue/task.ts';
 import { homeOf, type Unfinished } from '../../plan/rescue/task.ts';
 import type { Refusal } from '../../safety/authorize.ts';
 import { distil } from '../../snapshot/distil/object.ts';
-import { ObjectIndex } from '../../snapshot/object-index.ts';
+import { idOf, ObjectIndex } from '../../snapshot/object-index.ts';
 import { noAnswers, type ObjectRef } from '../../snapshot/question.ts';
+import type { ObjectType } from '../../snapshot/schema/snapshot.ts';
 import { Types, typeKey } from '../../snapshot/types.ts';
-import type { View } from '../../snapshot/view.ts';
+import { View } from '../../snapshot/view.ts';
 import type { Writable } from '../cluster.ts';
 import type { Passed } from '../gate.ts';
 import type { Recorder } from '../recorder.ts';
+import { type Capture, capture } from './capture.ts';
+import { lastSaved, manifestsFolder, savedIn } from './manifests.ts';
 import { pathOf, recall } from './memory.ts';
+
+const GLANCED: string[] = [Types.namespace, Types.volume, Types.volumeSnapshotContent];
 
 /** All that a run of `rescue` asks of one cluster. */
 export interface Site extends Writable {
   journals: string;
   scope: Scope;
   /**
-   * Reads only what it takes to keep the disks of a namespace, since seconds count. The kernel lets nothing go on such
-   * a reading. Undefined if there is no disk to keep.
+   * Reads only what it takes to keep the disks and Secrets of a namespace, since seconds count. The kernel lets nothing
+   * go on such a reading. Undefined if it finds no task that is `wanted`.
    */
-  glance(): Promise<Sight | undefined>;
+  glance(wanted?: (task: Task) => boolean): Promise<Sight | undefined>;
+  /** What this run has read of a Namespace or CRD. */
+  captureOf(container: ObjectRef): Capture;
   look(progress?: (text: string) => void): Promise<Sight>;
 }
 
@@ -42,17 +55,61 @@ export interface Workplace {
   passGate(again: boolean, followUps?: Action[]): Promise<Passed | Refusal>;
 }
 
+export interface Consent extends Pick<Situation, 'controllerStopped' | 'mayStopOperators'> {
+  /** A person confirms each step. */
+  asks: boolean;
+}
+
 export function siteAt(
   connection: Connection,
   writable: Writable,
   scope: Scope,
   catalog: Catalog,
   journals: string,
-  controllerStopped?: boolean,
+  { asks, ...consent }: Consent,
 ): Site {
+  const { reader } = writable;
   const options = { scope, catalog, probe: false, progress: (): void => undefined };
-  const refsIn = (types: View['snapshot']['types']): ObjectRef[] =>
+  const refsIn = (types: ObjectType[]): ObjectRef[] =>
     resolveTargets(scope, types).map(({ type, namespace, name = '' }) => ({ type, namespace, name }));
+  const collectionOf = (types: ObjectType[], results: TypeCensus[] = []): Collection => {
+    const { context, server } = connection;
+    const source = {
+      type: 'cluster',
+      context,
+      server,
+      observedAt: new Date(connection.now()).toISOString(),
+    } as const;
+    const [reads, gaps] = [results.flatMap(({ reads }) => reads), results.flatMap(({ gaps }) => gaps)];
+    const snapshot = { source, types, discovered: true, reads, gaps, answers: noAnswers(), failures: {} };
+    const objects = new ObjectIndex(results.flatMap((result) => result.objects));
+    return { reader, catalog, snapshot, objects, mayImpersonate: false, signal: undefined };
+  };
+
+  const [reading, captures] = [new Map<string, Promise<unknown>>(), new Map<string, Capture>()];
+  /** Each container is read once, as soon as it is seen to be terminating. */
+  const captureAll = ({ snapshot, objects }: Collection): Promise<unknown> => {
+    const view = new View(snapshot, objects, catalog);
+    for (const ref of refsIn(snapshot.types).filter(isContainer)) {
+      const object = objects.get(ref);
+      if (!object?.deletionTimestamp || reading.has(idOf(ref))) continue;
+      const target = targetOf(view, object);
+      const { holding } = savedIn(manifestsFolder(journals, target)) ?? {};
+      const read = capture(collectionOf(snapshot.types), options, target, holding);
+      reading.set(
+        idOf(ref),
+        read.then((result) => captures.set(idOf(ref), result)),
+      );
+    }
+    return Promise.all(reading.values());
+  };
+  const inventoryOf = (view: View, ref: ObjectRef): Inventory => {
+    const own = captures.get(idOf(ref));
+    if (!own) return { saved: lastSaved(journals, homeOf(view, ref), { ...ref, ...view.nameOf(ref) }) };
+    const { bodies: _, ...captured } = own;
+    return { captured, saved: savedIn(manifestsFolder(journals, own.container)) };
+  };
+
   const rules = (view: View): Sight => {
     const unfinished = (ref: ObjectRef): Unfinished | undefined => {
       const memo = recall(journals, homeOf(view, ref), ref);
@@ -64,49 +121,53 @@ export function siteAt(
         }
       );
     };
-    return { view, ...rescuePlan({ view, unfinished, controllerStopped }, refsIn(view.snapshot.types)) };
+    const situation = { view, unfinished, inventory: (ref: ObjectRef) => inventoryOf(view, ref), ...consent };
+    return { view, ...rescuePlan(situation, refsIn(view.snapshot.types)) };
   };
+  let discovery: Promise<Discovery> | undefined;
   return {
     ...writable,
     journals,
     scope,
-    async glance() {
-      const { reader } = writable;
-      const all = scannedTypes(await discover(reader));
+    async glance(wanted = () => true) {
+      discovery ??= discover(reader);
+      const all = scannedTypes(await discovery);
       const types = all.map(objectTypeOf);
-      const needed = all.filter((type) =>
-        [Types.namespace, Types.volume].some((key) => key === typeKey(type)),
-      );
+      const needed = all.filter((type) => GLANCED.includes(typeKey(type)));
       // A discovery that failed is left for the full look to explain.
-      const refs = needed.length > 0 ? refsIn(types) : [];
-      if (!refs.some(({ type }) => type === Types.namespace)) return undefined;
-      const results = await Promise.all(needed.map((type) => censusOf(reader, type, [], catalog)));
-      const { context, server } = connection;
-      const snapshot = {
-        source: {
-          type: 'cluster',
-          context,
-          server,
-          observedAt: new Date(connection.now()).toISOString(),
-        } as const,
+      const refs = (needed.length > 0 ? refsIn(types) : []).filter(({ type }) => type === Types.namespace);
+      if (refs.length === 0) return undefined;
+      const collection = collectionOf(
         types,
-        discovered: true,
-        reads: results.flatMap(({ reads }) => reads),
-        gaps: results.flatMap(({ gaps }) => gaps),
-        answers: noAnswers(),
-        failures: {},
+        await Promise.all(needed.map((type) => censusOf(reader, type, [], catalog))),
+      );
+      const captured = captureAll(collection);
+      // The full look waits for the same reads, and reports their failure.
+      captured.catch(() => undefined);
+      const sightOf = async (
+        tasksFor: (view: View, ref: ObjectRef) => Task[],
+      ): Promise<Sight | undefined> => {
+        const sight = await inquire(collection, options, (view) => ({
+          ...{ view, premises: { covers: () => true }, verdicts: [] },
+          tasks: refs.flatMap((ref) => tasksFor(view, ref)).filter(wanted),
+        }));
+        return sight.tasks.length > 0 ? sight : undefined;
       };
-      const objects = new ObjectIndex(results.flatMap((result) => result.objects));
-      const collection = { reader, catalog, snapshot, objects, mayImpersonate: false, signal: undefined };
-      const sight = await inquire(collection, options, (view) => ({
-        view,
-        premises: { covers: () => true },
-        tasks: urgentTasks(view, refs),
-        verdicts: [],
-      }));
-      return sight.tasks.length > 0 ? sight : undefined;
+      const disks = await sightOf(urgentRetention);
+      // What was read is safe in memory, so a person is asked about the operators first, which takes the full look.
+      if (disks || asks) return disks;
+      await captured;
+      return sightOf((view, ref) => savingTasks(view, inventoryOf(view, ref)));
     },
-    look: async (progress = options.progress) =>
-      inquire(await takeCensus(connection, { ...options, progress }), { ...options, progress }, rules),
+    captureOf(container) {
+      const found = captures.get(idOf(container));
+      if (!found) throw new Error('a task was planned for a container that was not read');
+      return found;
+    },
+    async look(progress = options.progress) {
+      const collection = await takeCensus(connection, { ...options, progress });
+      await captureAll(collection);
+      return inquire(collection, { ...options, progress }, rules);
+    },
   };
 }

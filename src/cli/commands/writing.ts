@@ -64,18 +64,22 @@ export function declareWriting({ program, io, examples, finish }: Wiring): void 
     .command('rescue')
     .summary('keep what was deleted by accident')
     .description(
-      'Keep a PVC, volume or custom resource that is still Terminating: back it up, let it go, and create it again with its disk and its dependents. Of a namespace or CRD, keep the disks and save the manifests. If a run is cut short, the same command finishes it.',
+      'Keep a PVC, volume or custom resource that is still Terminating: back it up, let it go, and create it again with its disk and its dependents. Of a namespace or CRD, keep the disks and snapshots, copy the Secrets and save the manifests. If a run is cut short, the same command finishes it.',
     )
     .argument('<target...>', 'TYPE/NAME, or TYPE and names, as for kubectl')
     .addOption(outputOption(['text', 'json']))
     .option('--dry-run', 'print the plan, and have the server check it; change nothing')
     .option('-y, --yes', 'confirm the steps')
     .option(
+      '--stop-operators',
+      'with --yes, also scale to zero the operators that would clean up a namespace or CRD',
+    )
+    .option(
       '--controller-stopped',
       "your word that the object's controller is stopped, where that cannot be shown",
     )
     .addOption(reasonOption())
-    .addOption(timeoutOption('how long to wait for a PVC to be bound again'));
+    .addOption(timeoutOption('how long to wait for a PVC to be bound again, or an operator to stop'));
   addClusterFlags(rescue)
     .addHelpText(
       'after',

@@ -17,7 +17,7 @@ import { listOf } from '../../text/phrases.ts';
 import type { Advice } from './task.ts';
 
 /** A pod that crashes, or is on its way out, can still run the cleanup. */
-const isStopped = ({ health }: Candidate): boolean =>
+export const isStopped = ({ health }: Candidate): boolean =>
   health.state === 'gone' || (health.state === 'down' && health.outage === 'scaled-to-zero');
 
 /** The workloads that the evidence points to. A successor may run beside the one named. Broad RBAC alone is no evidence. */

@@ -2,7 +2,6 @@
 
 import type { Scene } from '../../actions/change.ts';
 import { objectWords } from '../../actions/command.ts';
-import type { Target } from '../../actions/definition.ts';
 import { describeLosses } from '../../actions/losses.ts';
 import { effectsOf } from '../../actions/reach.ts';
 import { invoke } from '../../model/command.ts';
@@ -64,7 +63,7 @@ export function withinFootprint(
     const objects = premises.replaced ?? new Set();
     const approval = { risk: 'data-loss', objects, losses: objects, unread: print.unread } as const;
     const afterwards = replacement?.afterwards.flatMap((advice) =>
-      withWork(view, premises, replacement.target, advice),
+      withWork(view, premises, new Set([replacement.target.uid]), advice),
     );
     tasks.push(
       replacement && afterwards
@@ -95,15 +94,15 @@ function whyTooMuch(
 }
 
 /** To start a controller again also finishes every other deletion that it answers for. */
-function withWork(
+export function withWork(
   view: View,
   { replaced }: Premises,
-  own: Target,
+  own: ReadonlySet<string>,
   { effects = [], ...advice }: Advice,
 ): Advice[] {
   const work = new Set(effects.flatMap((effect) => workOf(view, effect)).map(({ object }) => object));
   const others = [...work].filter(({ uid }) => !replaced?.has(uid)).sort(compareRefs);
-  const pending = [...work].filter(({ uid }) => replaced?.has(uid) && uid !== own.uid);
+  const pending = [...work].filter(({ uid }) => replaced?.has(uid) && !own.has(uid));
   const unseen = [...new Set(effects.flatMap((effect) => unseenWorkOf(view, effect)))];
   const print = footprint(
     view,

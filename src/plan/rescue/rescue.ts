@@ -7,14 +7,14 @@ import { withDisks } from './disks.ts';
 import { premisesFor, withinFootprint } from './footprint.ts';
 import { isContainer, isCustom, isStorage, whyDoomed } from './obstacles.ts';
 import { patientAt, replacementPlan, withoutPatient } from './replacement.ts';
-import { salvagePlan } from './salvage.ts';
+import { salvagePlan } from './salvage/salvage.ts';
 import { snapshotPlan } from './snapshot.ts';
 import { storagePlan } from './storage.ts';
 import { type RescuePlan, refusal, type Situation, type Task } from './task.ts';
 
 function planAt(situation: Situation, ref: ObjectRef): RescuePlan {
   const { view } = situation;
-  if (isContainer(ref)) return salvagePlan(view, ref);
+  if (isContainer(ref)) return salvagePlan(situation, ref);
   if (isStorage(ref)) return storagePlan(situation, ref);
   if (isSnapshot(ref)) return snapshotPlan(situation, ref);
   const patient = patientAt(situation, ref);
@@ -29,7 +29,7 @@ function planAt(situation: Situation, ref: ObjectRef): RescuePlan {
   );
 }
 
-/** Disks are kept first, and then the manifests that are vanishing. A replacement can wait. */
+/** Disks are kept and operators stopped first, and then what was read is saved. A replacement can wait. */
 const rankOf = ({ salvage, replacement }: Task): number => (replacement ? 2 : salvage ? 1 : 0);
 
 /** Pure: what is still to do for these objects, from where any earlier run has left them. */
@@ -54,6 +54,7 @@ export function rescuePlan(
   );
   return {
     premises,
+    awaited: proposed.flatMap(({ plan }) => plan.awaited ?? []),
     tasks: [...tasks.values()].sort((a, b) => rankOf(a) - rankOf(b)),
     verdicts: [...verdicts.values()],
   };

@@ -7,6 +7,7 @@ import type { Entry } from '../ledger.ts';
 import { succeeded } from '../ledger.ts';
 import type { Goal, Review, RunState } from '../next.ts';
 import type { Step } from '../step.ts';
+import { isContainer } from './obstacles.ts';
 import type { Conclusion, Sight, Task, Verdict } from './task.ts';
 
 /** All that a run of `rescue` has planned and done. Tasks and conclusions are by the key of their step. */
@@ -46,13 +47,18 @@ export const rescuing: Goal<RescueState, Sight> = {
   },
   whyLater: () => undefined,
   review: (state, fresh, step) => [state, review(state, fresh, step)],
-  afterRound(state) {
-    // After the disks the rest is still to be read, and an object may have been refused for an owner that is back.
+  afterRound(state, { awaited = [] }, now) {
+    const taken = state.entries.slice(state.round?.from);
+    // An object may have been refused for an owner that is back.
     const helped = [...state.conclusions.values()].some(({ result }) => result === 'rescued');
+    // The verdict on a Namespace or CRD needs a reading that shows what the steps have done.
     const isOpen =
-      state.verdicts.length === 0 || (helped && state.verdicts.some(({ result }) => result === 'refused'));
-    return state.entries.length > (state.round?.from ?? 0) && isOpen
-      ? [state, { to: 'look', after: 0, awaited: [] }]
+      state.verdicts.length === 0 ||
+      taken.some((entry) => succeeded(entry) && state.tasks.get(entry.step.key)?.serves.some(isContainer)) ||
+      (helped && state.verdicts.some(({ result }) => result === 'refused'));
+    if (taken.length > 0 && isOpen) return [state, { to: 'look', after: 0, awaited: [] }];
+    return awaited.length > 0 && now < state.deadline
+      ? [state, { to: 'look', after: 1000, awaited }]
       : [state, { to: 'end', ending: 'no-more-steps' }];
   },
 };

@@ -10,6 +10,7 @@ import type { View } from '../../snapshot/view.ts';
 import type { Provenance } from '../account.ts';
 import type { StepRecord } from '../outcome.ts';
 import type { Step } from '../step.ts';
+import type { Inventory } from './salvage/inventory.ts';
 
 /** A rescue that has begun and not ended, as the machine that began it remembers it. */
 export interface Unfinished {
@@ -30,6 +31,9 @@ export interface Situation {
   unfinished(ref: ObjectRef): Unfinished | undefined;
   /** The user's word that no controller is at work. */
   controllerStopped?: boolean;
+  /** Whether a step may scale an operator to zero. */
+  mayStopOperators?: boolean;
+  inventory?(container: ObjectRef): Inventory;
 }
 
 /** An object that goes and is created again. */
@@ -48,14 +52,10 @@ export interface Replacement {
   afterwards: Advice[];
 }
 
-/** A namespace or CRD, which cannot be kept, and the objects whose manifests are saved. */
+/** One of the two tasks that keep what this run has read of a Namespace or CRD. */
 export interface Salvage {
   container: Target;
-  objects: Target[];
-  /** The commands that make its volumes ready for new PVCs. */
-  rebind: Command[];
-  /** What has to be decided before it is restored. */
-  doubts: Advice[];
+  does: 'save' | 'copy';
 }
 
 export interface Task {
@@ -97,6 +97,8 @@ export interface RescuePlan {
   tasks: Task[];
   /** One for each object that was asked about, and for its PVC or volume. */
   verdicts: Verdict[];
+  /** The pods of stopped operators. The plan is made again once they have gone. */
+  awaited?: KubeObject[];
 }
 
 /** The document of `rescue -o json`. Scripts depend on it: add fields, never rename or drop one. */

@@ -1,0 +1,30 @@
+import { comment } from '../../model/command.ts';
+import { textAt } from '../../model/json.ts';
+import { Types } from '../../snapshot/types.ts';
+import type { Editing } from '../definition.ts';
+import { ALREADY, Refused } from '../patches.ts';
+import { successionOf } from '../successor.ts';
+
+/** On a holding namespace and on each Secret in it, with the UID of the original. */
+export const COPY_OF = 'stuckctl.io/copy-of';
+
+/** Creates a holding namespace, or the copy of a Secret in it. The target is the copy, with the original's UID. */
+export const copy: Editing = {
+  order: 25,
+  undo: 'by-hand',
+  removes: 'nothing',
+  effects: () => [],
+  grants: false,
+  use: 'once-stuck',
+  byName: true,
+  identity: [],
+  describe: ({ target }) => (target.type === Types.namespace ? 'create' : 'create as a copy'),
+  command: () =>
+    comment('No command is printed for this change, since the values of Secrets are never shown.'),
+  request({ target }, raw, occasion) {
+    if (!raw) return { method: 'POST', body: successionOf(occasion).manifest, unredacted: true };
+    if (textAt(raw, 'metadata', 'deletionTimestamp')) throw new Refused('it is being deleted');
+    if (textAt(raw, 'metadata', 'annotations', COPY_OF) === target.uid) return ALREADY;
+    throw new Refused('an object that stuckctl did not create has that name');
+  },
+};

@@ -1,0 +1,109 @@
+import { randomBytes } from 'node:crypto';
+import type { Target } from '../../actions/definition.ts';
+import type { Collection } from '../../collect/answers.ts';
+import { type CollectOptions, inquire } from '../../collect/collect.ts';
+import { readStored } from '../../collect/stored.ts';
+import { ApiError } from '../../kube/api-error.ts';
+import { textAt } from '../../model/json.ts';
+import { contentsToBind } from '../../plan/rescue/disks.ts';
+import type { Captured } from '../../plan/rescue/salvage/inventory.ts';
+import { itemsOf, type Stored } from '../../plan/rescue/salvage/shelves.ts';
+import { claimOf, isVolume } from '../../safety/disks.ts';
+import { distil } from '../../snapshot/distil/object.ts';
+import { idOf, ObjectIndex } from '../../snapshot/object-index.ts';
+import type { ObjectType } from '../../snapshot/schema/snapshot.ts';
+import { wholeVersionOf } from '../../snapshot/stored-version.ts';
+import { Types, typeKey } from '../../snapshot/types.ts';
+import { View } from '../../snapshot/view.ts';
+import { addressOf } from '../guarded-write.ts';
+import { restorable } from '../restorable.ts';
+import { snapshotFor } from '../same-snapshot.ts';
+
+/** It holds the values of Secrets, so it is never stored whole, nor handed to a plan. */
+export interface Capture extends Captured {
+  /** By UID, the container's included. */
+  bodies: Map<string, unknown>;
+}
+
+/** Pairs each VolumeSnapshot with one content. Gives the UIDs of those, and a VolumeSnapshot for each that has gone. */
+function snapshotPairs(
+  { snapshot, catalog }: Collection,
+  all: Stored[],
+): { paired: Set<string>; added: Stored[] } {
+  const halves = all.filter(({ target }) =>
+    [Types.volumeSnapshot, Types.volumeSnapshotContent].some((type) => type === target.type),
+  );
+  const objects = halves.map(({ target, raw }) => distil(target.type, raw));
+  const view = new View(snapshot, new ObjectIndex(objects), catalog);
+  const [paired, added] = [new Set<string>(), [] as Stored[]];
+  for (const content of contentsToBind(view, objects)) {
+    const [claim, stored] = [claimOf(content), halves[objects.indexOf(content)]];
+    if (!claim || !stored) continue;
+    const own = view.objects.get(claim);
+    const boundTo = content.body?.snapshotContent?.snapshotUid;
+    if (own && boundTo && own.uid !== boundTo) continue;
+    paired.add(content.uid).add(own?.uid ?? idOf(claim));
+    const target = { ...stored.target, ...claim, kind: 'VolumeSnapshot', uid: idOf(claim) };
+    if (!own) added.push({ target, raw: snapshotFor(restorable(stored.target, stored.raw)) });
+  }
+  return { paired, added };
+}
+
+/**
+ * Reads all that a Namespace or CRD still holds, and the volumes of a Namespace. That takes no consent, and cannot
+ * wait for a prompt or for the rest of the cluster. `holding` is the namespace that an earlier run has chosen.
+ */
+export async function capture(
+  collection: Collection,
+  options: CollectOptions,
+  container: Target,
+  // Nobody can foresee the name, and so create the namespace first to be given the Secrets.
+  holding = `rescue-${container.name.slice(0, 40)}-${randomBytes(4).toString('hex')}`,
+): Promise<Capture> {
+  const { reader, snapshot } = collection;
+  const namespace = container.type === Types.namespace ? container.name : undefined;
+  const types = snapshot.types.filter((each) =>
+    namespace
+      ? (each.namespaced && each.kind !== 'Event') || isVolume({ type: typeKey(each), name: '' })
+      : typeKey(each) === container.name,
+  );
+  const unread: string[] = [];
+  const read = async (each: ObjectType): Promise<Stored[]> => {
+    const type = typeKey(each);
+    const version = await inquire(collection, options, (view) => wholeVersionOf(view, type));
+    const pinned = version !== each.version || undefined;
+    try {
+      const { items } = await reader.list({
+        ...each,
+        version,
+        namespace: each.namespaced ? namespace : undefined,
+      });
+      return items
+        .filter((raw) => each.namespaced || !namespace || claimOf(distil(type, raw))?.namespace === namespace)
+        .map((raw) => {
+          const [name = '', uid = '', home] = ['name', 'uid', 'namespace'].map((key) =>
+            textAt(raw, 'metadata', key),
+          );
+          return { raw, target: { type, kind: each.kind, version, pinned, namespace: home, name, uid } };
+        });
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      unread.push(type);
+      return [];
+    }
+  };
+  const [own, ...lists] = await Promise.all([readStored(reader, addressOf(container)), ...types.map(read)]);
+  const { paired, added } = snapshotPairs(collection, lists.flat());
+  const all = [...lists.flat(), ...added];
+  const bare = { metadata: { name: container.name } };
+  return {
+    container,
+    items: itemsOf(all, paired),
+    unread: unread.sort(),
+    holding,
+    bodies: new Map([
+      [container.uid, own ?? bare],
+      ...all.map(({ target, raw }) => [target.uid, raw] as const),
+    ]),
+  };
+}

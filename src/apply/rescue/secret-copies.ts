@@ -1,0 +1,108 @@
+import type { Action } from '../../actions/action.ts';
+import type { Target } from '../../actions/definition.ts';
+import { COPY_OF } from '../../actions/kinds/copy.ts';
+import { digest } from '../../model/digest.ts';
+import { at, type Json, mapAt, recordAt } from '../../model/json.ts';
+import type { WriteResult } from '../../plan/ledger.ts';
+import { wentWrong } from '../../plan/ledger.ts';
+import type { Step } from '../../plan/step.ts';
+import { MARKER_PREFIX } from '../../snapshot/marker.ts';
+import { Types } from '../../snapshot/types.ts';
+import { inBatches } from '../batch.ts';
+import { type Pass, perform } from '../executor.ts';
+import type { Channel } from '../guarded-write.ts';
+import { Keeper } from '../keeper.ts';
+import { restorable } from '../restorable.ts';
+import type { Capture } from './capture.ts';
+
+/** It is a second copy of the data, and `kubectl apply` writes it anew. */
+const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
+/** The annotations that may hold a value, and so are in no file. The copy keeps each under a key of its data. */
+function withheldOf(target: Target, original: unknown): { key: string; slot: string; text: string }[] {
+  const onDisk = recordAt(restorable(target, original), 'metadata', 'annotations');
+  return Object.entries(mapAt(original, 'metadata', 'annotations') ?? {})
+    .filter(([key]) => !(key in onDisk) && key !== LAST_APPLIED && !key.startsWith(MARKER_PREFIX))
+    .map(([key, text]) => ({ key, text, slot: `stuckctl-annotation-${digest(key)}` }));
+}
+
+/**
+ * A copy has the original's name and data, and nothing else. With its type, labels or annotations, Helm, a GitOps
+ * tool or a replicator would take it for one of theirs.
+ */
+function copyOf(target: Target, original: unknown): Json {
+  const { type, kind, namespace, name, uid } = target;
+  const manifest = { apiVersion: 'v1', kind, metadata: { namespace, name, annotations: { [COPY_OF]: uid } } };
+  if (type !== Types.secret) return manifest;
+  const withheld = withheldOf(target, original).map(({ slot, text }) => [
+    slot,
+    Buffer.from(text).toString('base64'),
+  ]);
+  return {
+    ...manifest,
+    immutable: true,
+    data: { ...recordAt(original, 'data'), ...Object.fromEntries(withheld) },
+  };
+}
+
+/**
+ * The part of the go-template that prints one Secret again, as YAML. Only values come from the cluster, so whoever
+ * can write to the holding namespace cannot have the restore create anything else.
+ */
+export function templateFor(target: Target, original: unknown): string {
+  const { annotations, ...metadata } = recordAt(restorable(target, original), 'metadata');
+  const withheld = withheldOf(target, original);
+  const quoted = JSON.stringify;
+  const fields = (record: Json): string =>
+    Object.entries(record)
+      .flatMap(([key, value]) => (value === undefined ? [] : `${quoted(key)}: ${quoted(value)}, `))
+      .join('');
+  // As a string literal, no text of the Secret is read as an action of the template.
+  const literal = (text: string): string => `{{${quoted(text)}}}`;
+  const head = {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    type: at(original, 'type'),
+    immutable: at(original, 'immutable'),
+  };
+  return [
+    `{{range .items}}{{if eq .metadata.name ${quoted(target.name)}}}`,
+    literal(
+      `---\n{${fields(head)}metadata: {${fields(metadata)}annotations: {${fields(recordAt(annotations))}`,
+    ),
+    ...withheld.map(
+      ({ key, slot }) =>
+        `{{with index .data "${slot}"}}${quoted(key)}: {{base64decode . | printf "%q"}}, {{end}}`,
+    ),
+    literal('}}, data: {'),
+    `{{range $key, $value := .data}}{{if not (eq $key ""${withheld.map(({ slot }) => ` "${slot}"`).join('')})}}`,
+    '"{{$key}}": "{{$value}}", {{end}}{{end}}',
+    literal('}}\n'),
+    '{{end}}{{end}}',
+  ].join('');
+}
+
+/** The holding namespace comes first. A dry run cannot create it, so the copies are not checked until it exists. */
+export async function copySecrets(
+  channel: Channel,
+  pass: Pass,
+  step: Step,
+  { bodies }: Capture,
+  note: (action: Action, result: WriteResult) => void,
+): Promise<void> {
+  const keeper = new Keeper(channel);
+  const create = async (action: Action): Promise<WriteResult> => {
+    if (action.do !== 'copy') return { status: 'skipped' };
+    const saved = bodies.get(action.target.uid);
+    return perform(keeper, pass, step, action, {
+      saved,
+      manifest: copyOf(action.target, saved),
+      references: {},
+    });
+  };
+  const [home, ...copies] = step.actions;
+  if (!home) return;
+  const result = await create(home);
+  note(home, result);
+  if (!wentWrong(result) && result.status !== 'accepted') await inBatches(copies, create, note);
+}

@@ -1,0 +1,147 @@
+// Kubernetes deletes all that a Namespace or CRD holds, and an operator that runs then destroys what each object stands for.
+import { targetOf } from '../../../actions/action.ts';
+import { kubectl } from '../../../actions/command.ts';
+import { revertWarning } from '../../../actions/workload.ts';
+import { backendOf } from '../../../admission/backend.ts';
+import { attribute } from '../../../attribution/attribution.ts';
+import type { Candidate } from '../../../attribution/candidates.ts';
+import { describePrincipal } from '../../../attribution/principals.ts';
+import { groupBy } from '../../../model/group-by.ts';
+import { harmOf } from '../../../safety/cleanups.ts';
+import { allWebhooks } from '../../../snapshot/admission.ts';
+import { operatorFinalizersOf } from '../../../snapshot/finalizers.ts';
+import type { ObjectRef } from '../../../snapshot/question.ts';
+import type { KubeObject } from '../../../snapshot/schema/object.ts';
+import { Types } from '../../../snapshot/types.ts';
+import type { View } from '../../../snapshot/view.ts';
+import { listOf } from '../../../text/phrases.ts';
+import { plainStep } from '../../step.ts';
+import { controllersOf, isStopped } from '../controllers.ts';
+import { isCustom } from '../obstacles.ts';
+import type { Advice, Situation, Task } from '../task.ts';
+
+export interface Operators {
+  /** Why a cleanup may still run. Nothing is safe while there is any. */
+  threats: Advice[];
+  tasks: Task[];
+  /** The pods of operators that are scaled to zero. */
+  awaited: KubeObject[];
+  /** The custom resources whose cleanup cannot run, so that they keep their finalizers and stay. */
+  held: KubeObject[];
+  restart: Advice[];
+}
+
+/** Whether a finalizer's cleanup may destroy something that a manifest does not bring back. An unknown one may. */
+export function mayDestroy(view: View, ref: ObjectRef, finalizer: string): boolean {
+  const entry = view.catalogEntry(ref, finalizer);
+  if (!entry) return true;
+  if (entry.cleanup) {
+    const object = view.fetch(ref);
+    return !object || !!harmOf(view, object, [finalizer]);
+  }
+  // A load balancer is created again for its Service, and a snapshot is kept by its policy.
+  return (
+    isCustom(view, ref) && ref.type !== Types.volumeSnapshot && !['none', 'in-cluster'].includes(entry.loss)
+  );
+}
+
+const labelsOf = (view: View, objects: KubeObject[]): string =>
+  listOf(objects.map((each) => view.label(each)));
+
+function threatOf(view: View, { principal }: Candidate, objects: KubeObject[]): string {
+  const lost = objects.flatMap((each) => harmOf(view, each, operatorFinalizersOf(each))?.known ?? []);
+  const outside = objects.flatMap((each) => view.fetch(each, each === objects[0])?.body?.externalIds ?? []);
+  const what = [...new Set([...lost.map(({ what }) => what), ...outside.map(({ value }) => value)])];
+  return `${describePrincipal(view, principal)} is not stopped, and runs the cleanup of ${labelsOf(view, objects)}. That may destroy ${listOf(what) || 'data outside the cluster'}.`;
+}
+
+function costOfStopping(view: View, workload: KubeObject): string {
+  const hooks = allWebhooks(view).flatMap(({ webhook }) =>
+    webhook.failsClosed && backendOf(view, webhook.service).workloads.includes(workload) ? webhook.name : [],
+  );
+  return [
+    'While it is stopped, it serves no other namespace either.',
+    hooks.length > 0 && `Requests that go through its webhook ${listOf(hooks)} will be refused.`,
+    revertWarning(view, workload),
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function stopTask(
+  view: View,
+  container: ObjectRef,
+  workload: KubeObject,
+  from: number,
+  reason: string,
+): Task {
+  const action = { do: 'scale', target: targetOf(view, workload), from, replicas: 0 } as const;
+  const step = plainStep({
+    key: `stop|${workload.uid}`,
+    origin: 'rescue',
+    summary: `Stop ${view.label(workload)}.`,
+    reason,
+    actions: [action],
+    writesOutside: workload.namespace === container.name ? undefined : new Set([action]),
+    risk: 'skip-cleanup',
+    warning: costOfStopping(view, workload),
+    briefing: { targets: [view.nameOf(workload)] },
+  });
+  return { step, serves: [container] };
+}
+
+export function operatorsOf(
+  { view, controllerStopped, mayStopOperators }: Situation,
+  container: ObjectRef,
+  content: KubeObject[],
+): Operators {
+  const result: Operators = { threats: [], tasks: [], awaited: [], held: [], restart: [] };
+  const cleanups = content.flatMap((object) =>
+    operatorFinalizersOf(object)
+      .filter((finalizer) => mayDestroy(view, object, finalizer))
+      .map((finalizer) => ({ object, verdict: attribute(view, object, finalizer) })),
+  );
+  const running = cleanups.flatMap(({ object, verdict }) =>
+    verdict.state === 'present' && verdict.confidence !== 'possible' && !isStopped(verdict.controller)
+      ? { object, operator: verdict.controller }
+      : [],
+  );
+  for (const [{ workload }, own] of groupBy(running, ({ operator }) => operator.principal)) {
+    const operator = own[0]?.operator;
+    if (!operator) continue;
+    const threat = threatOf(view, operator, [...new Set(own.map(({ object }) => object))]);
+    const replicas = workload?.body?.workload?.replicas;
+    if (replicas === 0) result.awaited.push(...operator.health.pods);
+    if (!workload || !replicas) {
+      result.threats.push({
+        text: `${threat} ${replicas === 0 ? 'It is scaled to zero, but still has a pod.' : 'Stop all its pods.'}`,
+      });
+      continue;
+    }
+    if (mayStopOperators) result.tasks.push(stopTask(view, container, workload, replicas, threat));
+    result.threats.push({
+      text: `${threat} ${costOfStopping(view, workload)} Stop it now, with --stop-operators or by hand:`,
+      commands: [kubectl('scale', workload, '--replicas=0')],
+    });
+  }
+
+  // On a built-in kind no controller can be proven absent, so only one that was found counts.
+  const threatened = new Set(running.map(({ object }) => object));
+  const others = [...new Set(cleanups.map(({ object }) => object))].filter(
+    (object) => !threatened.has(object) && isCustom(view, object),
+  );
+  for (const alike of groupBy(
+    others,
+    (each) => `${each.type}|${each.namespace}|${each.finalizers}`,
+  ).values()) {
+    const [first] = alike;
+    if (!first) continue;
+    const { against, restart } = controllersOf(view, first, controllerStopped);
+    result.threats.push(
+      ...against.map((each) => ({ ...each, text: `${labelsOf(view, alike)}: ${each.text}` })),
+    );
+    if (against.length === 0) result.held.push(...alike);
+    result.restart.push(...restart);
+  }
+  return result;
+}

@@ -1,0 +1,63 @@
+import type { Action } from '../../../actions/action.ts';
+import type { ObjectRef } from '../../../snapshot/question.ts';
+import { Types } from '../../../snapshot/types.ts';
+import type { View } from '../../../snapshot/view.ts';
+import { count, label } from '../../../text/phrases.ts';
+import { plainStep } from '../../step.ts';
+import { retainable, retentionTask, volumesIn } from '../disks.ts';
+import type { Task } from '../task.ts';
+import { type Inventory, onShelf } from './inventory.ts';
+import { copiedSecrets } from './restore.ts';
+
+/** It needs only namespaces and volumes, and cannot wait for the rest of the cluster to be read. */
+export function urgentRetention(view: View, namespace: ObjectRef): Task[] {
+  if (!view.objects.get(namespace)?.deletionTimestamp) return [];
+  return retentionTask(view, retainable(view, volumesIn(view, namespace.name)), [namespace]);
+}
+
+/** What it takes to keep all that this run has read. It needs nothing of the rest of the cluster. */
+export function savingTasks(view: View, { captured, saved }: Inventory): Task[] {
+  if (!captured) return [];
+  const { container, items, holding } = captured;
+  const onDisk = new Set(saved?.items.map(({ uid }) => uid));
+  const save = plainStep({
+    key: `save|${container.uid}`,
+    origin: 'rescue',
+    summary: `Save the manifests of ${label(container)} and of the ${count(items.length, 'object')} left in it.`,
+    reason: `The deletion of a ${container.kind} cannot be stopped or undone. This step writes only to this machine, and no value of a Secret.`,
+    actions: [],
+    risk: 'repair',
+  });
+  const saves = saved && items.every(({ uid }) => onDisk.has(uid)) ? [] : [save];
+
+  const copied = new Set(copiedSecrets(view, captured));
+  const secrets = onShelf(items, 'secrets').filter((item) => !copied.has(item));
+  const actions = [
+    { ...container, name: holding },
+    ...secrets.map(({ kind, version, name, uid }) => ({
+      type: Types.secret,
+      kind,
+      version,
+      namespace: holding,
+      name,
+      uid,
+    })),
+  ].map((target): Action => ({ do: 'copy', target }));
+  const copy = plainStep({
+    key: `copy|${container.uid}`,
+    origin: 'rescue',
+    summary: `Copy ${count(secrets.length, 'Secret')} to the holding namespace ${holding}.`,
+    reason: `The Secrets go with ${label(container)}, and may hold the keys to its disks.`,
+    actions,
+    writesOutside: new Set(actions),
+    risk: 'repair',
+    // The saved manifests record the name of the holding namespace, by which a later run finds it.
+    after: saves.map(({ key }) => key),
+  });
+  return [
+    ...saves.map((step): Task => ({ step, serves: [container], salvage: { container, does: 'save' } })),
+    ...(secrets.length > 0
+      ? [{ step: copy, serves: [container], salvage: { container, does: 'copy' } } as Task]
+      : []),
+  ];
+}

@@ -1,0 +1,221 @@
+import { describe, expect, test } from 'vitest';
+import { ownerReference } from '../../cluster/api/ref.ts';
+import {
+  configMap,
+  createNamespace,
+  manifest,
+  pod,
+  runPod,
+  secret,
+  serviceAccount,
+  withMetadata,
+} from '../../cluster/manifests/core.ts';
+import { customType } from '../../cluster/manifests/custom-type.ts';
+import { provisionedVolume } from '../../cluster/manifests/storage.ts';
+import { sampleProject } from '../../cluster/operator/sample.ts';
+import { allow, webhookConfiguration, webhookServer } from '../../cluster/operator/webhook.ts';
+import { FINALIZER, namespaceAccident, PASSWORD } from '../rescue-cases.ts';
+import { atTerminal } from '../terminal.ts';
+import { asNobody, cluster, crds, direct, filesOf, rescue, shell, textOf } from './rig.ts';
+
+const imports = customType('imports.example.com', 'Import');
+const held = { finalizers: [FINALIZER] };
+const namespaceOf = (name) => manifest('v1', 'Namespace', undefined, name);
+
+/** Its cleanup takes until `finish`, and then drops the database. */
+function databaseProject(name, options) {
+  const state = { finish: false, dropped: [] };
+  const cleanup = (object) => state.finish && !!state.dropped.push(object.metadata.name);
+  const project = sampleProject(name, 'Ledger', { elects: false, controller: { cleanup }, ...options });
+  crds.push(project.type.crd);
+  return { ...project, state };
+}
+const hook = webhookServer('books-system', 'webhook', { 'control-plane': 'controller-manager' }, allow);
+const [books, tills] = [databaseProject('books', { webhook: hook }), databaseProject('tills')];
+crds.push(imports.crd);
+
+async function release(...objects) {
+  for (const each of objects) await cluster.patch(each, { metadata: { finalizers: null } });
+}
+
+describe.concurrent('a namespace', () => {
+  test('is restored by the printed commands, and its PVC is refused meanwhile', async () => {
+    const accident = await namespaceAccident(cluster, 'shop');
+    const { args, claim, volume } = accident;
+    const refused = await rescue('shop', ['pvc/data', '-n=shop', '--yes']);
+    expect(refused).toMatchObject({
+      code: 2,
+      writes: [],
+      commands: expect.arrayContaining(['stuckctl rescue namespaces/shop']),
+    });
+    const byVolume = await direct('shop', [`pv/${volume.metadata.name}`, '--yes']);
+    expect(byVolume).toMatchObject({ code: 2, stdout: expect.stringContaining('rescue namespaces/shop') });
+
+    const kinds = [];
+    const first = await rescue('shop', [...args, '--yes'], ({ kind }) => void kinds.push(kind));
+    expect(kinds.findLastIndex((kind) => kind.startsWith('write'))).toBeLessThan(
+      kinds.indexOf('census pods'),
+    );
+    await release(...accident.held);
+    await cluster.waitGone(accident.namespace);
+    // Whoever has lost the first run's output gets the commands again.
+    const late = await rescue('shop', [...args, '--yes']);
+    expect([late.code, late.commands]).toEqual([2, first.commands.slice(1)]);
+
+    await shell(first.commands.slice(0, -2).join(' && '));
+    await cluster.waitFor(serviceAccount('shop', 'default'));
+    await shell(first.commands.slice(-2).join(' && '));
+    expect((await cluster.get(pod('shop', 'helper'))).spec.serviceAccountName).toBe('runner');
+    const bound = await cluster.waitFor(claim, ({ status }) => status.phase === 'Bound');
+    expect(bound.spec.volumeName).toBe(volume.metadata.name);
+    expect((await cluster.get(configMap('shop', 'settings'))).data).toEqual({ colour: 'blue' });
+    expect((await cluster.get(secret('shop', 'login'))).data).toEqual({ password: btoa(PASSWORD) });
+    expect(await cluster.exists(manifest('batch/v1', 'Job', 'shop', 'reset'))).toBe(false);
+    await cluster.waitGone(namespaceOf(first.commands.at(-1).split(' ').at(-1)));
+  });
+
+  test('gets each Secret back as it was, and no value is in a file', async () => {
+    await createNamespace(cluster, 'keys');
+    const annotations = { note: 'a "b" }} {{.x}} ü\n', copy: `is ${PASSWORD}`, plain: 'x: y' };
+    const secrets = [
+      {
+        ...withMetadata(secret('keys', 'odd', { true: PASSWORD, '0.1': '' }), {
+          annotations,
+          labels: { a: '1' },
+        }),
+        immutable: true,
+      },
+      {
+        ...secret('keys', 'tls', { 'tls.crt': 'certificate', 'tls.key': PASSWORD }),
+        type: 'kubernetes.io/tls',
+      },
+      secret('keys', 'empty'),
+    ].map((each) => withMetadata(each, held));
+    const before = [];
+    for (const each of secrets) before.push(await cluster.apply(each));
+    await cluster.delete(namespaceOf('keys'));
+
+    const noCopy = ({ verb, type }) => verb === 'write' && type === 'secrets' && asNobody;
+    expect(await rescue('keys', ['ns/keys', '--yes'], noCopy)).toMatchObject({
+      code: 2,
+      results: ['unfinished'],
+    });
+    const { code, commands, outcome } = await rescue('keys', ['ns/keys', '--yes']);
+    expect(code).toBe(0);
+    for (const value of [PASSWORD, btoa(PASSWORD)])
+      expect(textOf(filesOf('keys')) + JSON.stringify(outcome)).not.toContain(value);
+    await release(...secrets);
+    await shell(commands.join(' && '));
+    for (const { data, type, immutable, metadata } of before) {
+      const now = await cluster.get(secret('keys', metadata.name));
+      expect([now.data, now.type, now.immutable]).toEqual([data, type, immutable]);
+      expect(now.metadata.labels).toEqual(metadata.labels);
+      expect(now.metadata.annotations).toMatchObject(metadata.annotations ?? {});
+    }
+  });
+
+  test('is not restored with what has run to an end, nor with the PVC of an ephemeral volume', async () => {
+    await createNamespace(cluster, 'lots');
+    const user = await runPod(cluster, pod('lots', 'app', { metadata: held }));
+    const disk = provisionedVolume('lots', 'app-scratch');
+    await disk.install(cluster);
+    const owned = { ownerReferences: [ownerReference(user, { controller: true })] };
+    await cluster.patch(disk.claim, { metadata: { ...owned, finalizers: [FINALIZER] } });
+    const [done, standing] = ['done', 'standing'].map((name) =>
+      imports.named(name, 'lots', { metadata: held }),
+    );
+    await cluster.apply(done, standing);
+    await cluster.patch(done, { status: { phase: 'Completed' } }, 'status');
+    await cluster.patch(standing, { status: { phase: 'Ready' } }, 'status');
+    await cluster.delete(namespaceOf('lots'));
+
+    const { code, said, commands } = await rescue('lots', ['ns/lots', '--yes', '--controller-stopped']);
+    expect([code, said]).toEqual([
+      0,
+      expect.stringMatching(/run again.*Import lots\/done\..*lots\/app-scratch/),
+    ]);
+    await release(user, disk.claim);
+    await shell(
+      commands
+        .slice(
+          0,
+          commands.findIndex((each) => each.endsWith('/content')),
+        )
+        .join(' && '),
+    );
+    await cluster.waitFor(serviceAccount('lots', 'default'));
+    await shell(commands.slice(commands.findIndex((each) => each.endsWith('/content'))).join(' && '));
+    expect((await cluster.get(standing)).status).toEqual({ phase: 'Ready' });
+    expect([await cluster.exists(done), await cluster.exists(disk.claim)]).toEqual([false, false]);
+    expect((await cluster.get(disk.volume)).spec.claimRef).toEqual(disk.volume.spec.claimRef);
+  });
+
+  test('is not safe while its operator runs, and comes back with its database once that is stopped', async () => {
+    const ledger = books.object('main', { size: 3 });
+    const clientConfig = await hook.expose(cluster);
+    await books.install(cluster, ledger);
+    const webhook = { name: 'check.books.example.com', type: books.type, clientConfig };
+    const configuration = await cluster.apply(webhookConfiguration('Validating', 'books', webhook));
+    await cluster.patch(ledger, { status: { instanceId: 'db-4711' } }, 'status');
+    await cluster.delete(namespaceOf('books'));
+
+    const running = await rescue('books', ['ns/books', '--yes']);
+    expect(running).toMatchObject({ code: 2, writes: [], results: ['unfinished'] });
+    expect(running.said).toMatch(
+      /^Deployment books-system\/controller-manager .*Ledger books\/main.*db-4711.*check\.books/,
+    );
+    expect(running.commands[0]).toBe(
+      'kubectl scale deployments/controller-manager -n books-system --replicas=0',
+    );
+
+    const { code, writes, commands } = await rescue('books', ['ns/books', '--yes', '--stop-operators']);
+    expect([code, writes.length]).toEqual([0, 1]);
+    books.state.finish = true;
+    await shell(commands.join(' && '));
+    await cluster.waitFor(books.operator.deployment, ({ status }) => status.readyReplicas > 0);
+    const now = await cluster.get(ledger);
+    expect([now.metadata.deletionTimestamp, now.spec, now.status.instanceId]).toEqual([
+      undefined,
+      { size: 3 },
+      'db-4711',
+    ]);
+    expect((await cluster.get(configuration)).webhooks[0].failurePolicy).toBe('Fail');
+    expect(books.state.dropped).toEqual([]);
+  });
+
+  test('asks first about its operator at a terminal, and owns up to a cleanup that ran', async () => {
+    const ledger = tills.object('main');
+    await tills.install(cluster, ledger);
+    const keeper = await cluster.apply(configMap('tills', 'settings', { metadata: held }));
+    await cluster.delete(namespaceOf('tills'));
+    const terminal = atTerminal(cluster, ['rescue', 'ns/tills']);
+    await terminal.prompted();
+    expect(terminal.screen()).toMatch(
+      /Stop Deployment tills-system\/controller-manager\..*Ledger tills\/main.*Apply step 1\?/,
+    );
+    await terminal.answer('n\n');
+    await terminal.answer('y\n');
+    expect((await terminal.done).code).toBe(2);
+
+    tills.state.finish = true;
+    await cluster.waitGone(ledger);
+    const { code, stdout } = await cluster.stuckctl(['rescue', 'ns/tills', '--yes', '-ojson']);
+    expect([code, stdout]).toEqual([
+      2,
+      expect.stringContaining('Ledger tills/main has gone since it was saved'),
+    ]);
+    await release(keeper);
+  });
+
+  test('that has nothing left is not called saved', async () => {
+    await cluster.apply(withMetadata(namespaceOf('late'), held));
+    const settings = await cluster.apply(configMap('late', 'settings'));
+    await cluster.delete(namespaceOf('late'));
+    await cluster.waitGone(settings);
+    expect(await rescue('late', ['ns/late', '--yes'])).toMatchObject({
+      code: 2,
+      results: ['refused'],
+      writes: [],
+    });
+  });
+});

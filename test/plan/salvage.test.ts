@@ -1,0 +1,57 @@
+import { expect, test } from 'vitest';
+import { itemsOf } from '../../src/plan/rescue/salvage/shelves.ts';
+
+const stored = (kind, raw = {}, type = `${kind.toLowerCase()}s.acme.io`) => ({
+  target: { type, kind, version: 'v1', namespace: 'shop', name: 'one', uid: kind },
+  raw,
+});
+const shelfOf = (...all) => itemsOf(all, new Set())[0].shelf;
+const condition = (type, status) => ({ conditions: [{ type, status }] });
+
+test.for([
+  { phase: 'Completed' },
+  { state: 'Succeeded' },
+  { phase: 'PartiallyFailed' },
+  { jobStatus: 'SUCCEEDED' },
+  { complete: true },
+  { completed: '2026-01-01T00:00:00Z' },
+  { completionTime: '2026-01-01T00:00:00Z' },
+  { finishedAt: '2026-01-01T00:00:00Z' },
+  condition('Complete', 'True'),
+  condition('Succeeded', 'False'),
+])('a custom resource with status %j is set aside', (status) => {
+  expect(shelfOf(stored('Task', { status }))).toBe('jobs');
+});
+
+test.for([
+  undefined,
+  { phase: 'Running' },
+  { state: 'ready', lastBackupTime: '2026-01-01T00:00:00Z' },
+  { provisioningState: 'Succeeded' },
+  { complete: false, failed: 0 },
+  { conditions: [{ type: 'Ready', status: 'True', reason: 'Succeeded' }] },
+  condition('LastBackupSucceeded', 'True'),
+  condition('Failed', 'False'),
+])('one with status %j is restored', (status) => {
+  expect(shelfOf(stored('Database', { status }))).toBe('content');
+});
+
+test('a restore is set aside though it has not ended', () => {
+  expect(shelfOf(stored('DatabaseRestore', { status: { phase: 'Running' } }))).toBe('jobs');
+});
+
+test('a database that reports a failure is restored, if it runs a StatefulSet', () => {
+  const ownerReferences = [{ uid: 'Database', controller: true }];
+  const set = stored('StatefulSet', { metadata: { ownerReferences } }, 'statefulsets.apps');
+  expect(shelfOf(stored('Database', { status: { phase: 'Failed' } }), set)).toBe('content');
+});
+
+test("an operator's Secret and PVC are restored, since it would make other ones", () => {
+  const raw = { metadata: { ownerReferences: [{ kind: 'Database', controller: true }] } };
+  const kinds = [
+    stored('Secret', raw, 'secrets'),
+    stored('PersistentVolumeClaim', raw, 'persistentvolumeclaims'),
+    stored('Service', raw, 'services'),
+  ];
+  expect(kinds.map((each) => shelfOf(each))).toEqual(['secrets', '', 'owned']);
+});
