@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { readJournal } from '../../src/apply/journal.ts';
+import { savedIn } from '../../src/apply/rescue/manifests.ts';
 import { readPlan } from '../../src/files/plan.ts';
 import { parseSnapshot } from '../../src/files/snapshot.ts';
 import { run } from '../cli/run.ts';
@@ -53,4 +54,11 @@ test('a version 1 saved plan opens whole', async () => {
   const plan = 'fixtures/formats/plan-v1.json';
   const { checksum: _, ...content } = JSON.parse(readFileSync(plan, 'utf8'));
   expect(await readPlan(plan)).toEqual(content);
+});
+
+test('the version 1 index of a folder of manifests opens whole', () => {
+  const folder = 'fixtures/formats/manifests-v1';
+  const { items, ...rest } = JSON.parse(readFileSync(join(folder, 'index'), 'utf8'));
+  const listed = items.map((item) => ({ ...item, file: join(folder, item.file) }));
+  expect(savedIn(folder)).toEqual({ ...rest, folder, items: listed });
 });

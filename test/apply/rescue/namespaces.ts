@@ -122,7 +122,7 @@ describe.concurrent('a namespace', () => {
     const owned = { ownerReferences: [ownerReference(user, { controller: true })] };
     await cluster.patch(disk.claim, { metadata: { ...owned, finalizers: [FINALIZER] } });
     const [done, standing] = ['done', 'standing'].map((name) =>
-      imports.named(name, 'lots', { metadata: held }),
+      imports.named(name, 'lots', { metadata: { finalizers: ['imports.example.com/cleanup'] } }),
     );
     await cluster.apply(done, standing);
     await cluster.patch(done, { status: { phase: 'Completed' } }, 'status');
@@ -207,11 +207,14 @@ describe.concurrent('a namespace', () => {
     await release(keeper);
   });
 
-  test('that has nothing left is not called saved', async () => {
-    await cluster.apply(withMetadata(namespaceOf('late'), held));
+  test('that has been emptied is not called saved', async () => {
+    await cluster.apply(namespaceOf('late'));
     const settings = await cluster.apply(configMap('late', 'settings'));
+    await cluster.apply(configMap('late', 'stray', { metadata: held }));
+    await cluster.waitFor(serviceAccount('late', 'default'));
     await cluster.delete(namespaceOf('late'));
     await cluster.waitGone(settings);
+    await cluster.waitGone(serviceAccount('late', 'default'));
     expect(await rescue('late', ['ns/late', '--yes'])).toMatchObject({
       code: 2,
       results: ['refused'],

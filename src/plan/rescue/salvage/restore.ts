@@ -106,7 +106,9 @@ export function restoreAdvice(view: View, saved: Saved, volumes: KubeObject[], h
   const commands = [
     ...setPolicy('Ignore'),
     ...held.map((object) => letGo(view, object)),
-    ...(view.objects.get(container) ? [kubectl('wait', container, '--for=delete', '--timeout=10m')] : []),
+    ...(view.objects.get(container)?.uid === container.uid
+      ? [kubectl('wait', container, '--for=delete', '--timeout=10m')]
+      : []),
     ...rebind,
     apply(folder),
     ...(container.type === Types.crd ? [kubectl('wait', container, '--for=condition=Established')] : []),
