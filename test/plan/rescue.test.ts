@@ -16,9 +16,12 @@ import {
 import { printed } from '../report/printed.ts';
 import { ago, object, snapshotOf, terminating } from '../snapshot/build.ts';
 
-function planOf(snapshot, ref, controllerStopped) {
+function planOf(snapshot, ref, controllerStopped, inventory) {
   const view = new View(snapshot, new ObjectIndex(snapshot.objects), builtInCatalog);
-  const { tasks, verdicts } = rescuePlan({ view, unfinished: () => undefined, controllerStopped }, [ref]);
+  const { tasks, verdicts } = rescuePlan(
+    { view, unfinished: () => undefined, controllerStopped, inventory },
+    [ref],
+  );
   const advice = printed(verdicts).flatMap((verdict) => verdict.advice);
   return {
     tasks,
@@ -103,16 +106,33 @@ test('a namespace that was made anew has the disks of its earlier life kept, and
   ]);
 });
 
+/** As after a run that has saved these objects of the namespace. */
+function savedWith(...items) {
+  const container = { ...SHOP, kind: 'Namespace', version: 'v1', uid: 'old' };
+  return () => ({ saved: { container, folder: '/saved', holding: 'holding', savedAt: ago(9), items } });
+}
+
 test('of two volumes for one PVC name, neither is reserved unasked', () => {
   const space = terminating(object('v1', 'Namespace', 'shop'), []);
-  const { tasks } = planOf(
-    snapshotOf([space, released('a', 'Retain', 900), released('b', 'Delete', 30)]),
-    SHOP,
-  );
-  expect(tasks.at(-1).salvage).toMatchObject({
-    rebind: [],
-    doubts: [{ text: expect.stringContaining('shop/data') }],
-  });
+  const volumes = [released('a', 'Retain', 900), released('b', 'Retain', 30)];
+  const { said, commands } = planOf(snapshotOf([space, ...volumes]), SHOP, false, savedWith());
+  expect(said).toContain('shop/data has had');
+  expect(commands).toBe('kubectl apply --server-side -f /saved');
+});
+
+test('but the saved PVC tells which is its own, after it has gone', () => {
+  const space = terminating(object('v1', 'Namespace', 'shop'), []);
+  const volumes = [released('a', 'Retain', 900), released('b', 'Retain', 30)];
+  const item = {
+    type: 'persistentvolumeclaims',
+    namespace: 'shop',
+    name: 'data',
+    shelf: '',
+    finalizers: [],
+    volume: 'a',
+  };
+  const { commands } = planOf(snapshotOf([space, ...volumes]), SHOP, false, savedWith(item));
+  expect(commands.match(/persistentvolumes\/\w+/g)).toEqual(['persistentvolumes/a']);
 });
 
 const claim = (volumeName, metadata) =>
@@ -141,8 +161,13 @@ test.for([
 test("an older volume is not reserved in place of the PVC's own, which is being deleted", () => {
   const space = terminating(object('v1', 'Namespace', 'shop'), []);
   const own = terminating(released('b', 'Delete', 30), ['kubernetes.io/pv-protection']);
-  const { tasks } = planOf(snapshotOf([space, claim('b'), released('a', 'Retain', 900), own]), SHOP);
-  expect(tasks.at(-1).salvage.rebind).toEqual([]);
+  const { commands } = planOf(
+    snapshotOf([space, claim('b'), released('a', 'Retain', 900), own]),
+    SHOP,
+    false,
+    savedWith(),
+  );
+  expect(commands).toBe('kubectl apply --server-side -f /saved');
 });
 
 test('a CRD that has gone has the disks kept that its instances took along', () => {
