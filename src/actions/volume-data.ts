@@ -61,7 +61,7 @@ export function dataOf(view: View, volume: KubeObject): VolumeData {
       .filter(
         (each) =>
           templateOf(each.workload)?.containers.some(({ name }) => containers.includes(name)) ||
-          managers.some(({ name }) => goesBy(each, name)),
+          [...containers, ...managers.map(({ name }) => name)].some((name) => goesBy(each, name)),
       )
       .flatMap((each) => logsNaming(view, each, volume))
       .findLast(

@@ -72,7 +72,7 @@ export function namespaceIn(text: string): string | undefined {
 
 /** The CSI provisioner logs these only once its driver has deleted the disk: it updates the PersistentVolume last. */
 export function saysDiskDeleted(text: string): boolean {
-  return /(^|: |")volume deleted\b|failed to (delete|remove finalizer for) persistentvolume\b|error syncing volume .*cannot delete resource "persistentvolumes"/i.test(
+  return /^("|delete "[^"]+": |[\w.-]+=\S+: )?(volume deleted|failed to (delete|remove finalizer for) persistentvolume)\b|error syncing volume .*cannot delete resource "persistentvolumes"/i.test(
     text,
   );
 }

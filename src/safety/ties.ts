@@ -69,7 +69,9 @@ function addressesAmong(
   const named = words.filter(
     (name) => name !== from.namespace && view.objects.get({ type: Types.namespace, name }),
   );
-  const isAnywhere = tie > Tie.field && !from.namespace && from.type !== Types.namespace;
+  // A snapshot content gives its VolumeSnapshot's namespace, so a namesake in another is not meant.
+  const knowsHome = from.type === Types.namespace || from.type === Types.volumeSnapshotContent;
+  const isAnywhere = tie > Tie.field && !from.namespace && !knowsHome;
   const typed = mentions.flatMap(({ name, beside, unsure }) =>
     unsure && tie === Tie.named ? [] : beside.map((type) => `${name} ${type}`),
   );

@@ -40,6 +40,7 @@ import {
 } from './rescue-cases.ts';
 import { atTerminal } from './terminal.ts';
 import './rescue/controllers.ts';
+import './rescue/disks.ts';
 import './rescue/fields.ts';
 import './rescue/namespaces.ts';
 import './rescue/quotas.ts';

@@ -91,7 +91,8 @@ function whyNoVolume(view: View, volume: ObjectRef): Advice {
 
 function keptAdvice(volume: KubeObject): Advice[] {
   const text = `The reclaim policy of ${describeDisk(volume)} is Retain.`;
-  if (isRetained(volume)) return [{ text }];
+  // Under Delete, a Released volume would lose its disk at once.
+  if (isRetained(volume) || awaitsReclaim(volume)) return [{ text }];
   const back = mergePatch(volume, RECLAIM_POLICY, policyOf(volume));
   return [{ text: `${text} To have its disk destroyed with its PVC again, as before:`, commands: [back] }];
 }

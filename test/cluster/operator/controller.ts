@@ -9,6 +9,7 @@ import { workLoop } from '../api/work-loop.ts';
  *   covers(object)            false leaves the object alone, in silence
  *   cleanup(object, context)  returns false to wait, throws to fail; the default is `drain`
  *   sync(object, context)     the same for an object that is not being deleted
+ *   step(object, context)     the whole reconcile, in place of the finalizer's
  *   retries                   false gives up after a failure, until the object changes
  *   reports                   where a failure shows: any of 'log' (the default), 'event', 'condition'
  */
@@ -34,7 +35,7 @@ export function runController(controller, context) {
   async function reconcile(object) {
     if (!covers(object, context)) return true;
     try {
-      return await step(object);
+      return await (controller.step ?? step)(object, context);
     } catch (error) {
       if (error.reason !== 'Conflict' && !signal.aborted)
         await reportFailure(controller, object, error, context);

@@ -1,0 +1,165 @@
+import { describe, expect, test } from 'vitest';
+import { dataByObject } from '../../src/actions/volume-data.ts';
+import { restorable } from '../../src/apply/restorable.ts';
+import { scopeOf } from '../../src/diagnosis/scope.ts';
+import { besideRows } from '../../src/report/asides.ts';
+import { formats, render } from '../../src/report/formats.ts';
+import { styleOf } from '../../src/report/style.ts';
+import { distil } from '../../src/snapshot/distil/object.ts';
+import { Types } from '../../src/snapshot/types.ts';
+import { ownerReference } from '../cluster/api/ref.ts';
+import { printed } from '../report/printed.ts';
+import { expectValidReport } from '../report/schema.ts';
+import {
+  addedBy,
+  ago,
+  diagnosisOf,
+  object,
+  operator,
+  rule,
+  snapshotOf,
+  terminating,
+} from '../snapshot/build.ts';
+import { disk, young } from './harbour.ts';
+
+const plain = styleOf(false);
+const API = 'snapshot.storage.k8s.io/v1';
+const PROVISIONER = 'external-provisioner.volume.kubernetes.io/finalizer';
+const BEING_DELETED = { 'snapshot.storage.kubernetes.io/volumesnapshot-being-deleted': 'yes' };
+
+const snapshot = object(API, 'VolumeSnapshot', 'shop/weekly', {
+  metadata: { uid: 'u-1' },
+  spec: { source: { persistentVolumeClaimName: 'data' } },
+  status: { boundVolumeSnapshotContentName: 'c-1' },
+});
+const content = (metadata, status = { snapshotHandle: 'snap-1' }) =>
+  object(API, 'VolumeSnapshotContent', 'c-1', {
+    metadata,
+    spec: {
+      ...{ driver: 'disk.dev', deletionPolicy: 'Delete', source: { volumeHandle: 'vol-1' } },
+      volumeSnapshotRef: { kind: 'VolumeSnapshot', namespace: 'shop', name: 'weekly', uid: 'u-1' },
+    },
+    status,
+  });
+const volume = (policy, phase, metadata) =>
+  object('v1', 'PersistentVolume', 'pvc-1', {
+    metadata,
+    spec: {
+      persistentVolumeReclaimPolicy: policy,
+      csi: { driver: 'disk.dev', volumeHandle: 'vol-1' },
+      claimRef: { namespace: 'shop', name: 'data', uid: 'claim-1' },
+    },
+    status: { phase, lastPhaseTransitionTime: ago(60) },
+  });
+const patchedBy = (manager, age, ...more) => {
+  const fields = Object.fromEntries(['f:persistentVolumeReclaimPolicy', ...more].map((key) => [key, {}]));
+  return { managedFields: [{ manager, time: ago(age), fieldsV1: { 'f:spec': fields } }] };
+};
+const marked = (uid) => ({ annotations: { 'stuckctl.io/retained-late': uid } });
+const shop = terminating(
+  object('v1', 'Namespace', 'shop', { spec: { finalizers: ['kubernetes'] } }),
+  [],
+  young,
+);
+const reportOf = (manifests, scope, options) => diagnosisOf(snapshotOf(manifests, options), scope).report;
+
+test.for([
+  ['Bound under Delete', volume('Delete', 'Bound'), 'exists'],
+  ['Released under Delete', volume('Delete', 'Released'), 'may-be-gone'],
+  ['Released under Retain', volume('Retain', 'Released'), 'exists'],
+  ['patched after its release', volume('Retain', 'Released', patchedBy('kubectl-patch', 30)), 'may-be-gone'],
+  ['patched before its release', volume('Retain', 'Released', patchedBy('kubectl-patch', 90)), 'exists'],
+  ['rewritten by its creator', volume('Retain', 'Released', patchedBy('helm', 30, 'f:capacity')), 'exists'],
+  ['marked as retained late', volume('Retain', 'Released', marked('claim-1')), 'may-be-gone'],
+  ['marked for an earlier PVC', volume('Retain', 'Released', marked('claim-0')), 'exists'],
+  ['a content deleted under its snapshot', content(young), 'exists'],
+  ['a content deleted with its snapshot', content({ ...young, annotations: BEING_DELETED }), 'may-be-gone'],
+  ['the same with its status cleared', content({ ...young, annotations: BEING_DELETED }, {}), 'gone'],
+])('the data of a volume: %s', ([, raw, state]) => {
+  const type = raw.kind === 'PersistentVolume' ? Types.volume : Types.volumeSnapshotContent;
+  expect(dataByObject(distil(type, raw)).state).toBe(state);
+});
+
+test.for([
+  ['"Failed to delete persistentvolume" PV="pvc-1" err="etcd is busy"', 'gone'],
+  ['delete "pvc-1": volume deleted', 'gone'],
+  ['"Failed to delete persistentvolume" PV="pvc-2" err="etcd is busy"', 'may-be-gone'],
+  [
+    '"Volume deletion failed" PV="pvc-1" err="persistentvolume pvc-1 is still attached to node n"',
+    'may-be-gone',
+  ],
+  [
+    '"Volume deletion failed" PV="pvc-1" err="rpc error: failed to delete persistentvolume pvc-1"',
+    'may-be-gone',
+  ],
+])("a provisioner's log of %s", ([line, state]) => {
+  const released = terminating(volume('Delete', 'Released'), [PROVISIONER], {
+    managedFields: [addedBy('manager', PROVISIONER)],
+  });
+  const csi = operator('csi/sidecars', [rule('', ['persistentvolumes'], ['*'])]);
+  const logs = { 'csi/sidecars': `I0101 11:59:00.000000       1 controller.go:1] ${line}` };
+  const { disksAtRisk, rescues } = reportOf([released, ...csi], undefined, { logs });
+  expect([disksAtRisk[0].state, !!disksAtRisk[0].command, !!rescues]).toEqual([
+    state,
+    state !== 'gone',
+    state !== 'gone',
+  ]);
+});
+
+test('the backups of a snapshot and of its content fit, and take no new snapshot', () => {
+  const saved = (type, raw) => restorable({ type, kind: raw.kind, version: 'v1' }, raw);
+  const copy = saved(Types.volumeSnapshotContent, content({ annotations: BEING_DELETED }));
+  expect(saved(Types.volumeSnapshot, snapshot).spec).toEqual({
+    source: { volumeSnapshotContentName: copy.metadata.name },
+  });
+  expect(copy.spec).toEqual({
+    ...{ driver: 'disk.dev', deletionPolicy: 'Retain', source: { snapshotHandle: 'snap-1' } },
+    volumeSnapshotRef: { kind: 'VolumeSnapshot', namespace: 'shop', name: 'weekly' },
+  });
+  expect(Object.keys(copy.metadata.annotations)).toEqual(['stuckctl.io/left-out']);
+});
+
+describe('a namespace that was deleted just now', () => {
+  const report = reportOf([shop, snapshot, content()], scopeOf(['namespace/shop'], {}));
+
+  test.for(formats)('has its snapshot at risk in %s', async (format) => {
+    const text = (await render(format, report, plain, [])) || besideRows(report, true).join('\n');
+    const told = { json: '"snapshot": true', yaml: 'snapshot: true', prometheus: 'disks_at_risk 1' };
+    expect(text).toContain(told[format] ?? 'VolumeSnapshot shop/weekly');
+    expect(text).not.toMatch(/PVC|reclaim policy/);
+  });
+
+  test.for(['text', 'json', 'markdown', 'junit'])('is offered a rescue in %s', async (format) => {
+    expect(await render(format, report, plain, [])).toContain('stuckctl rescue namespaces/shop');
+    expectValidReport(printed(report));
+  });
+});
+
+describe('rescue is offered', () => {
+  const offered = (manifests) => (reportOf(manifests).rescues ?? []).map((each) => each.object.kind);
+  const owner = (apiVersion, kind) =>
+    terminating(object(apiVersion, kind, 'shop/db'), ['foregroundDeletion']);
+  const ownedBy = (each) => [each, ...disk('shop', { ownerReferences: [ownerReference(each)] })];
+  const queue = (metadata) =>
+    terminating(object('acme.io/v1', 'Queue', 'shop/q'), ['acme.io/cleanup'], metadata);
+
+  test.for([
+    ['for a PVC', disk('shop', young), ['PersistentVolumeClaim']],
+    ['for its namespace instead', [shop, ...disk('shop', young)], ['Namespace']],
+    ['for its owner instead', ownedBy(owner('acme.io/v1', 'Database')), ['Database']],
+    [
+      'not for an owner that it cannot take',
+      ownedBy(owner('apps/v1', 'StatefulSet')),
+      ['PersistentVolumeClaim'],
+    ],
+    ["for a young deletion that waits for an operator's cleanup", [queue(young)], ['Queue']],
+    ['not for an old one that is known to lose nothing', [queue()], []],
+    ['not while nothing is deleted', [...disk('shop'), snapshot, content()], []],
+  ])('%s', ([, manifests, kinds]) => expect(offered(manifests)).toEqual(kinds));
+
+  test('not for a dump', () => {
+    const live = snapshotOf(disk('shop', young));
+    const { report } = diagnosisOf({ ...live, source: { ...live.source, type: 'dump' } });
+    expect([report.disksAtRisk.length, report.rescues]).toEqual([1, undefined]);
+  });
+});
