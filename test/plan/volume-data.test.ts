@@ -2,7 +2,9 @@ import { describe, expect, test } from 'vitest';
 import { dataByObject } from '../../src/actions/volume-data.ts';
 import { restorable } from '../../src/apply/restorable.ts';
 import { scopeOf } from '../../src/diagnosis/scope.ts';
+import { leaksOf } from '../../src/plan/leaks.ts';
 import { besideRows } from '../../src/report/asides.ts';
+import { leakLines } from '../../src/report/ending.ts';
 import { formats, render } from '../../src/report/formats.ts';
 import { styleOf } from '../../src/report/style.ts';
 import { distil } from '../../src/snapshot/distil/object.ts';
@@ -136,7 +138,11 @@ describe('a namespace that was deleted just now', () => {
 });
 
 describe('rescue is offered', () => {
-  const offered = (manifests) => (reportOf(manifests).rescues ?? []).map((each) => each.object.kind);
+  const crds = ['databases', 'queues'].map((name) =>
+    object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `${name}.acme.io`),
+  );
+  const offered = (manifests) =>
+    (reportOf([...crds, ...manifests]).rescues ?? []).map((each) => each.object.kind);
   const owner = (apiVersion, kind) =>
     terminating(object(apiVersion, kind, 'shop/db'), ['foregroundDeletion']);
   const ownedBy = (each) => [each, ...disk('shop', { ownerReferences: [ownerReference(each)] })];
@@ -162,4 +168,20 @@ describe('rescue is offered', () => {
     const { report } = diagnosisOf({ ...live, source: { ...live.source, type: 'dump' } });
     expect([report.disksAtRisk.length, report.rescues]).toEqual([1, undefined]);
   });
+});
+
+test.for([
+  ['data-loss', 'Data loss'],
+  ['skip-cleanup', 'May remain'],
+])('what a %s step cost is listed under "%s"', ([risk, heading]) => {
+  const action = {
+    do: 'scale',
+    target: { type: Types.deployment, namespace: 'csi', name: 'sidecars', uid: 'd' },
+  };
+  const entry = {
+    step: { risk, loses: 'The disk.', actions: [action] },
+    results: new Map([[action, { status: 'done' }]]),
+  };
+  const leaks = leaksOf([entry], ({ name }) => ({ kind: 'Deployment', name }));
+  expect(leakLines(leaks, plain)).toEqual([expect.stringMatching(new RegExp(`^ +${heading} .*The disk`))]);
 });
