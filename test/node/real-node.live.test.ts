@@ -147,10 +147,14 @@ describe.concurrent('on a healthy node', () => {
     await waitContainerExited(app.pod);
 
     // A failed unmount makes no Event, so only time tells it from a slow one.
-    const report = await until('a known cause', async () => {
-      const found = await diagnose('busy');
-      return codes(found).some((code) => code !== 'unknown') && found;
-    }).finally(() => closeSync(holder));
+    const report = await until(
+      'a known cause',
+      async () => {
+        const found = await diagnose('busy');
+        return codes(found).some((code) => code !== 'unknown') && found;
+      },
+      600_000,
+    ).finally(() => closeSync(holder));
     expect(codes(report), report.output).toEqual(['kubelet-error']);
     expect(report.output).not.toMatch(/still running/);
 
