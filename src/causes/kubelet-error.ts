@@ -17,6 +17,7 @@ import type { View } from '../snapshot/view.ts';
 import { age, listOf } from '../text/phrases.ts';
 import { forceDeletePod, showNode } from './article-steps.ts';
 import { defineCause } from './cause.ts';
+import { gistOf } from './controller.ts';
 import type { Draft } from './finding.ts';
 import {
   csiDriversOf,
@@ -142,7 +143,8 @@ function failedTeardown({ view, object: pod }: Subject): Draft | undefined {
   const drivers = hasExited(pod) && !error ? csiDriversOf(view, pod) : [];
   const grace = overdue < 0 ? `has ${age(-overdue)} left` : `ended ${age(overdue)} ago`;
   return {
-    key: `${node}|${!!error}`,
+    // One node may fail its pods for different reasons. The quoted words are names of containers and calls.
+    key: `${node}|${error ? gistOf(pod, { ...error, text: error.text.replace(/"[\w.-]+"/g, '') }) : false}`,
     confidence: error ? 'confirmed' : 'possible',
     summary: `Node ${node} is healthy, but its kubelet ${error ? 'cannot tear' : 'has not torn'} the pod down.`,
     subject: { kind: 'Node', name: node },

@@ -69,7 +69,10 @@ export function commandLines(style: Style, { lines }: Pick<Command, 'lines'>, in
 
 function broken(style: Style, whole: Line, indent: number): string[] {
   const { chalk, width } = style;
-  const all = shellWords(whole, style);
+  // A flag that is too long for a line of its own is parted from its value.
+  const all = shellWords(whole, style).flatMap(
+    (word) => (word.length > width - 3 && /^(--[\w-]+)=(.+)$/.exec(word)?.slice(1)) || word,
+  );
   const lines: string[] = [];
   let line = ' '.repeat(indent - 1);
   for (const [index, word] of all.entries()) {

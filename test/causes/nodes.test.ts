@@ -70,6 +70,19 @@ describe('a pod within its grace period', () => {
     expect(verdicts([node(), pod(), said])).toEqual(expected);
   });
 
+  test('shares a cause with the pods that fail in the same way, and with no others', () => {
+    const failing = (name, message) => [
+      { ...pod(), metadata: { ...pod().metadata, name, uid: name } },
+      event('Pod', `shop/${name}`, 'FailedKillPod', 8, { type: 'Warning', message, count: 3 }),
+    ];
+    const pods = [
+      failing('x1', 'failed to kill "app": no shim'),
+      failing('x2', 'failed to kill "db": no shim'),
+      failing('x3', 'failed to destroy network'),
+    ];
+    expect(causesOf([node(), ...pods.flat()]).map(({ holds }) => holds.length)).toEqual([2, 1]);
+  });
+
   test('is not waiting for its grace period once its containers have exited', () => {
     const grace = 6 * 86_400;
     expect(verdicts([node(), pod({ grace, exited: 5 })])).toEqual([]);

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { risks } from '../../src/model/risk.ts';
 import { startCluster } from '../cluster/cluster.ts';
+import { pod } from '../cluster/manifests/core.ts';
 import { assertHanging, runsOn, stage } from '../cluster/scenario.ts';
 import { scenarioNamed, shareable } from '../cluster/scenarios/all.ts';
 import { diagnose, grantsIn, unblock } from './commands.ts';
@@ -145,6 +146,20 @@ describe('unblock', () => {
   const title = 'clears $name at $clearsAt, and not below';
   test.concurrent.for(clearable.filter((each) => !changesWatches(each)))(title, clears);
   test.for(clearable.filter(changesWatches))(title, clears);
+
+  test('waits out a short grace period on a silent node, and then takes its step', async () => {
+    const late = pod('edge', 'broker-2', { nodeName: 'edge-1', terminationGracePeriodSeconds: 10 });
+    await cluster.apply(late);
+    await cluster.delete(late);
+    const { code, stderr } = await unblock(cluster, [
+      'pod/broker-2',
+      '-n',
+      'edge',
+      '--yes',
+      '--max-risk=data-loss',
+    ]);
+    expect(code, stderr).toBe(0);
+  });
 
   test('removes no finalizer of the others, at any level, and leaves nothing temporary', async () => {
     const others = shareable.filter((scenario) => !scenario.clearsAt && runsOn(cluster, scenario));
