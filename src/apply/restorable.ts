@@ -159,6 +159,10 @@ function withholdData(secret: Json): Json {
     )
     .map(([key]) => key);
   for (const key of copies) delete annotations[key];
+  // A short value, such as a user name, is often the name of the application too.
+  const labels = recordAt(secret, 'metadata', 'labels');
+  for (const [key, text] of Object.entries(mapAt(labels) ?? {}))
+    if (values.some((value) => value.length >= 12 && text.includes(value))) delete labels[key];
   const required = REQUIRED_KEYS.get(textAt(secret, 'type') ?? '');
   secret.data = required && Object.fromEntries(required.map((key) => [key, btoa('{}')]));
   return { dataKeys: Object.keys(data), annotationKeys: copies };

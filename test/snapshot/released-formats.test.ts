@@ -60,5 +60,5 @@ test('the version 1 index of a folder of manifests opens whole', () => {
   const folder = 'fixtures/formats/manifests-v1';
   const { items, ...rest } = JSON.parse(readFileSync(join(folder, 'index'), 'utf8'));
   const listed = items.map((item) => ({ ...item, file: join(folder, item.file) }));
-  expect(savedIn(folder)).toEqual({ ...rest, folder, items: listed });
+  expect(savedIn(folder)).toMatchObject({ ...rest, folder, items: listed });
 });

@@ -19,6 +19,9 @@ import { addressOf } from '../guarded-write.ts';
 import { restorable } from '../restorable.ts';
 import { snapshotFor } from '../same-snapshot.ts';
 
+/** The namespace controller waits this long before it deletes anything. */
+const UNTOUCHED_FOR = 5000;
+
 /** It holds the values of Secrets, so it is never stored whole, nor handed to a plan. */
 export interface Capture extends Captured {
   /** By UID, the container's included. */
@@ -95,10 +98,13 @@ export async function capture(
   const [own, ...lists] = await Promise.all([readStored(reader, addressOf(container)), ...types.map(read)]);
   const { paired, added } = snapshotPairs(collection, lists.flat());
   const all = [...lists.flat(), ...added];
+  const deletedAt = Date.parse(textAt(own, 'metadata', 'deletionTimestamp') ?? '') || 0;
   const bare = { metadata: { name: container.name } };
   return {
     container,
     items: itemsOf(all, paired),
+    // From 1.33 the pods go first, and leave no trace in the namespace's conditions.
+    wasLate: !namespace || Date.parse(snapshot.source.observedAt) - deletedAt >= UNTOUCHED_FOR,
     unread: unread.sort(),
     holding,
     bodies: new Map([

@@ -3,10 +3,11 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { z } from 'zod';
 import type { Target } from '../../actions/definition.ts';
+import { asRetained } from '../../actions/kinds/retain.ts';
 import { writeAtomically } from '../../files/atomic-write.ts';
 import { whyFailed } from '../../files/system-error.ts';
 import { UserError } from '../../model/errors.ts';
-import { at, recordAt } from '../../model/json.ts';
+import { at } from '../../model/json.ts';
 import {
   type Item,
   onShelf,
@@ -33,6 +34,7 @@ const index = z.object({
   home: z.string(),
   savedAt: z.string(),
   holding: z.string(),
+  wasLate: z.boolean().optional(),
   container: storedTarget,
   items: z.array(
     storedTarget.extend({
@@ -41,6 +43,8 @@ const index = z.object({
       finalizers: z.array(z.string()),
       hasStatus: z.boolean(),
       volume: z.string().optional(),
+      hadOwner: z.literal(true).optional(),
+      atZero: z.literal(true).optional(),
       file: z.string(),
     }),
   ),
@@ -60,6 +64,7 @@ export function savedIn(folder: string): (Saved & { home: string }) | undefined 
     return {
       ...found,
       folder,
+      file: join(folder, `${fileNameFor(label(found.container), found.container.uid)}.json`),
       items: found.items.map((item) => ({ ...item, file: join(folder, item.file) })),
     };
   } catch (error) {
@@ -87,8 +92,7 @@ export function lastSaved(
 
 function manifestOf(item: Item, raw: unknown): unknown {
   // It was read before it was retained.
-  if (item.type === Types.volume && item.shelf === '')
-    return { ...recordAt(raw), spec: { ...recordAt(raw, 'spec'), persistentVolumeReclaimPolicy: 'Retain' } };
+  if (item.type === Types.volume && item.shelf === '') return asRetained(item, raw);
   return item.hasStatus && item.finalizers.length > 0 && item.shelf === 'content'
     ? successorOf({ target: item, owners: [] }, raw)
     : raw;
@@ -97,13 +101,19 @@ function manifestOf(item: Item, raw: unknown): unknown {
 /** An object that an earlier run saved stays as it was then, which is nearer to what it was before the deletion. */
 export async function saveManifests(
   folder: string,
-  { container, items, holding, bodies }: Capture,
+  { container, items, holding, wasLate, bodies }: Capture,
   about: { home: string; savedAt: string },
 ): Promise<void> {
   const earlier = savedIn(folder);
   const known = new Set(earlier?.items.map(idOf));
   const added = items.filter((item) => !known.has(idOf(item)));
-  if (!earlier) await saveManifest(folder, container, container.uid, bodies.get(container.uid));
+  if (!earlier)
+    await saveManifest(
+      folder,
+      container,
+      container.uid,
+      successorOf({ target: container, owners: [] }, bodies.get(container.uid)),
+    );
   const all = [...(earlier?.items ?? [])];
   for (const item of added) {
     const manifest = manifestOf(item, bodies.get(item.uid));
@@ -132,6 +142,7 @@ export async function saveManifests(
     ...about,
     savedAt: earlier?.savedAt ?? about.savedAt,
     holding,
+    wasLate: earlier ? earlier.wasLate : wasLate,
     container,
     items: listed,
   };

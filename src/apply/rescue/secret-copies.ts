@@ -18,13 +18,30 @@ import type { Capture } from './capture.ts';
 /** It is a second copy of the data, and `kubectl apply` writes it anew. */
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
-/** The annotations that may hold a value, and so are in no file. The copy keeps each under a key of its data. */
-function withheldOf(target: Target, original: unknown): { key: string; slot: string; text: string }[] {
-  const onDisk = recordAt(restorable(target, original), 'metadata', 'annotations');
-  return Object.entries(mapAt(original, 'metadata', 'annotations') ?? {})
-    .filter(([key]) => !(key in onDisk) && key !== LAST_APPLIED && !key.startsWith(MARKER_PREFIX))
-    .map(([key, text]) => ({ key, text, slot: `stuckctl-annotation-${digest(key)}` }));
+const MAPS = ['labels', 'annotations'];
+
+/** The labels and annotations that may hold a value, and so are in no file. The copy keeps each under a key of its data. */
+function withheldOf(
+  target: Target,
+  original: unknown,
+): { map: string; key: string; slot: string; text: string }[] {
+  const { metadata } = restorable(target, original);
+  return MAPS.flatMap((map) =>
+    Object.entries(mapAt(original, 'metadata', map) ?? {})
+      .filter(
+        ([key]) =>
+          !(key in recordAt(metadata, map)) && key !== LAST_APPLIED && !key.startsWith(MARKER_PREFIX),
+      )
+      .map(([key, text]) => ({ map, key, text, slot: `stuckctl-${map}-${digest(key)}` })),
+  );
 }
+
+/** JSON is YAML, but for these characters. */
+const quoted = (value: unknown): string =>
+  JSON.stringify(value).replace(
+    /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
 
 /**
  * A copy has the original's name and data, and nothing else. With its type, labels or annotations, Helm, a GitOps
@@ -50,9 +67,8 @@ function copyOf(target: Target, original: unknown): Json {
  * can write to the holding namespace cannot have the restore create anything else.
  */
 export function templateFor(target: Target, original: unknown): string {
-  const { annotations, ...metadata } = recordAt(restorable(target, original), 'metadata');
+  const metadata = recordAt(restorable(target, original), 'metadata');
   const withheld = withheldOf(target, original);
-  const quoted = JSON.stringify;
   const fields = (record: Json): string =>
     Object.entries(record)
       .flatMap(([key, value]) => (value === undefined ? [] : `${quoted(key)}: ${quoted(value)}, `))
@@ -68,13 +84,19 @@ export function templateFor(target: Target, original: unknown): string {
   return [
     `{{range .items}}{{if eq .metadata.name ${quoted(target.name)}}}`,
     literal(
-      `---\n{${fields(head)}metadata: {${fields(metadata)}annotations: {${fields(recordAt(annotations))}`,
+      `---\n{${fields(head)}metadata: {${fields({ ...metadata, labels: undefined, annotations: undefined })}`,
     ),
-    ...withheld.map(
-      ({ key, slot }) =>
-        `{{with index .data "${slot}"}}${quoted(key)}: {{base64decode . | printf "%q"}}, {{end}}`,
-    ),
-    literal('}}, data: {'),
+    ...MAPS.flatMap((map) => [
+      literal(`${map}: {${fields(recordAt(metadata, map))}`),
+      ...withheld
+        .filter((each) => each.map === map)
+        .map(
+          ({ key, slot }) =>
+            `{{with index .data "${slot}"}}${quoted(key)}: {{base64decode . | printf "%q"}}, {{end}}`,
+        ),
+      literal('}, '),
+    ]),
+    literal('}, data: {'),
     `{{range $key, $value := .data}}{{if not (eq $key ""${withheld.map(({ slot }) => ` "${slot}"`).join('')})}}`,
     '"{{$key}}": "{{$value}}", {{end}}{{end}}',
     literal('}}\n'),

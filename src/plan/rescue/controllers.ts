@@ -138,7 +138,7 @@ export function controllersOf(
 }
 
 /** One of the stopped may have been retired, and two controllers would fight. */
-function restartAdvice(
+export function restartAdvice(
   view: View,
   suspects: Candidate[],
   attributions: Attribution[],

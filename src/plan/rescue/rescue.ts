@@ -7,7 +7,7 @@ import { withDisks } from './disks.ts';
 import { premisesFor, withinFootprint } from './footprint.ts';
 import { isContainer, isCustom, isStorage, whyDoomed } from './obstacles.ts';
 import { patientAt, replacementPlan, withoutPatient } from './replacement.ts';
-import { salvagePlan } from './salvage/salvage.ts';
+import { closingAdvice, salvagePlan } from './salvage/salvage.ts';
 import { snapshotPlan } from './snapshot.ts';
 import { storagePlan } from './storage.ts';
 import { type RescuePlan, refusal, type Situation, type Task } from './task.ts';
@@ -52,6 +52,13 @@ export function rescuePlan(
   const verdicts = new Map(
     plans.flatMap(({ verdicts }) => verdicts.map((each) => [idOf(each.ref), each] as const)),
   );
+  const containers = proposed.filter(({ ref }) => isContainer(ref));
+  const final = containers.map(({ ref }) => verdicts.get(idOf(ref))).at(-1);
+  if (final)
+    verdicts.set(idOf(final.ref), {
+      ...final,
+      advice: [...final.advice, ...closingAdvice(view, containers)],
+    });
   return {
     premises,
     awaited: proposed.flatMap(({ plan }) => plan.awaited ?? []),

@@ -99,6 +99,9 @@ export interface RescuePlan {
   verdicts: Verdict[];
   /** The pods of stopped operators. The plan is made again once they have gone. */
   awaited?: KubeObject[];
+  /** For a Namespace or CRD whose restore is printed: the operators to start, and what comes after that. */
+  restart?: Advice[];
+  last?: Advice[];
 }
 
 /** The document of `rescue -o json`. Scripts depend on it: add fields, never rename or drop one. */

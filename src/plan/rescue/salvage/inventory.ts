@@ -13,12 +13,17 @@ export interface Item extends Target {
   hasStatus: boolean;
   /** For a PVC. */
   volume?: string;
+  hadOwner?: true;
+  /** For a workload that was scaled to zero. */
+  atZero?: true;
 }
 
 /** What this run has read, and holds in memory. */
 export interface Captured {
   container: Target;
   items: Item[];
+  /** Kubernetes had begun to delete its content by then. */
+  wasLate?: boolean;
   /** The types whose list failed. */
   unread: string[];
   /** The namespace for the copies of its Secrets. */
@@ -26,8 +31,10 @@ export interface Captured {
 }
 
 /** What this run and earlier ones have put on disk. */
-export interface Saved extends Pick<Captured, 'container' | 'holding'> {
+export interface Saved extends Pick<Captured, 'container' | 'holding' | 'wasLate'> {
   folder: string;
+  /** The container's manifest. */
+  file: string;
   savedAt: string;
   items: (Item & { file: string })[];
 }

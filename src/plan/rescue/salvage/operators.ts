@@ -6,6 +6,7 @@ import { backendOf } from '../../../admission/backend.ts';
 import { attribute } from '../../../attribution/attribution.ts';
 import type { Candidate } from '../../../attribution/candidates.ts';
 import { describePrincipal } from '../../../attribution/principals.ts';
+import { removalRisk } from '../../../catalog/risk.ts';
 import { groupBy } from '../../../model/group-by.ts';
 import { harmOf } from '../../../safety/cleanups.ts';
 import { allWebhooks } from '../../../snapshot/admission.ts';
@@ -16,7 +17,7 @@ import { Types } from '../../../snapshot/types.ts';
 import type { View } from '../../../snapshot/view.ts';
 import { listOf } from '../../../text/phrases.ts';
 import { plainStep } from '../../step.ts';
-import { controllersOf, isStopped } from '../controllers.ts';
+import { controllersOf, isStopped, restartAdvice } from '../controllers.ts';
 import { isCustom } from '../obstacles.ts';
 import type { Advice, Situation, Task } from '../task.ts';
 
@@ -26,8 +27,8 @@ export interface Operators {
   tasks: Task[];
   /** The pods of operators that are scaled to zero. */
   awaited: KubeObject[];
-  /** The custom resources whose cleanup cannot run, so that they keep their finalizers and stay. */
-  held: KubeObject[];
+  /** The finalizers that no controller will remove, by their object. */
+  held: Map<KubeObject, Set<string>>;
   restart: Advice[];
 }
 
@@ -95,12 +96,22 @@ export function operatorsOf(
   container: ObjectRef,
   content: KubeObject[],
 ): Operators {
-  const result: Operators = { threats: [], tasks: [], awaited: [], held: [], restart: [] };
-  const cleanups = content.flatMap((object) =>
+  const result: Operators = { threats: [], tasks: [], awaited: [], held: new Map(), restart: [] };
+  const hold = (object: KubeObject, finalizers: string[]): unknown =>
+    result.held.set(object, new Set([...(result.held.get(object) ?? []), ...finalizers]));
+  const finalizers = content.flatMap((object) =>
     operatorFinalizersOf(object)
-      .filter((finalizer) => mayDestroy(view, object, finalizer))
-      .map((finalizer) => ({ object, verdict: attribute(view, object, finalizer) })),
+      // A stopped CSI driver is for diagnose to name, and its finalizers are never removed unseen.
+      .filter((finalizer) => removalRisk(finalizer, undefined, []) !== 'data-loss')
+      .map((finalizer) => ({ object, finalizer, verdict: attribute(view, object, finalizer) })),
   );
+  const cleanups = finalizers.filter(({ object, finalizer }) => mayDestroy(view, object, finalizer));
+  for (const { object, finalizer, verdict } of finalizers) {
+    if (verdict.state !== 'present' || verdict.confidence === 'possible' || !isStopped(verdict.controller))
+      continue;
+    hold(object, [finalizer]);
+    result.restart.push(...restartAdvice(view, [verdict.controller], [verdict], false));
+  }
   const running = cleanups.flatMap(({ object, verdict }) =>
     verdict.state === 'present' && verdict.confidence !== 'possible' && !isStopped(verdict.controller)
       ? { object, operator: verdict.controller }
@@ -140,7 +151,7 @@ export function operatorsOf(
     result.threats.push(
       ...against.map((each) => ({ ...each, text: `${labelsOf(view, alike)}: ${each.text}` })),
     );
-    if (against.length === 0) result.held.push(...alike);
+    for (const object of against.length === 0 ? alike : []) hold(object, operatorFinalizersOf(object));
     result.restart.push(...restart);
   }
   return result;

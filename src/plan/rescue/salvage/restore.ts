@@ -1,26 +1,23 @@
-// The commands that bring back what a rescue has saved. They are printed, since they can run only once the deletion has ended.
-import { targetOf } from '../../../actions/action.ts';
-import { jsonPatch, kubectl } from '../../../actions/command.ts';
-import { type PatchOp, pointer, testUid } from '../../../actions/patches.ts';
-import { backendOf, isDead } from '../../../admission/backend.ts';
+import { kubectl } from '../../../actions/command.ts';
 import { type Command, invoke, pipe } from '../../../model/command.ts';
+import { reachable } from '../../../model/traversal.ts';
 import { claimOf } from '../../../safety/disks.ts';
-import { webhooksFor } from '../../../snapshot/admission.ts';
-import { isBuiltInFinalizer } from '../../../snapshot/finalizers.ts';
 import { idOf } from '../../../snapshot/object-index.ts';
+import { ownedBy } from '../../../snapshot/ownership.ts';
 import type { KubeObject } from '../../../snapshot/schema/object.ts';
 import { Types } from '../../../snapshot/types.ts';
 import type { View } from '../../../snapshot/view.ts';
-import { count, label, listOf } from '../../../text/phrases.ts';
+import { count, listOf } from '../../../text/phrases.ts';
 import { rebinding } from '../disks.ts';
 import { isCustom } from '../obstacles.ts';
 import type { Advice } from '../task.ts';
+import { caveats, MOST_NAMED } from './caveats.ts';
 import { type Item, onShelf, type Saved, SECRETS_TEMPLATE } from './inventory.ts';
+import type { Operators } from './operators.ts';
+import { deadWebhooks, detaching, letGo, setPolicy } from './release.ts';
 
-const MOST_NAMED = 10;
-
-const apply = (path: string): Command => invoke('kubectl', 'apply', '--server-side', '-f', path);
-const namesOf = (items: Item[]): string => listOf(items.map(label), MOST_NAMED);
+const apply = (...paths: string[]): Command =>
+  invoke('kubectl', 'apply', '--server-side', ...paths.flatMap((path) => ['-f', path]));
 
 /** The Secrets whose copy is seen in the holding namespace. */
 export function copiedSecrets(
@@ -37,115 +34,81 @@ export function copiedSecrets(
   });
 }
 
-/** The webhooks of a stopped operator refuse both the removal of its finalizers and the new objects. */
-function webhookPolicies(view: View, held: KubeObject[]): (policy: string) => Command[] {
-  const hooks = new Set(
-    held.flatMap((object) =>
-      (['CREATE', 'UPDATE', 'DELETE'] as const).flatMap((operation) =>
-        webhooksFor(view, { object, operation }),
-      ),
-    ),
-  );
-  const dead = [...hooks].filter(
-    ({ webhook }) => webhook.failsClosed && isDead(backendOf(view, webhook.service)),
-  );
-  return (value) =>
-    dead.map(({ configuration, webhook, index }) =>
-      jsonPatch(targetOf(view, configuration), [
-        { op: 'test', path: pointer('webhooks', index, 'name'), value: webhook.name },
-        { op: 'replace', path: pointer('webhooks', index, 'failurePolicy'), value },
-      ]),
-    );
-}
-
-/** Kubernetes' own finalizers on a custom resource only order its deletion, so they stay. */
-function letGo(view: View, object: KubeObject): Command {
-  const value = (object.finalizers ?? []).filter(isBuiltInFinalizer);
-  const ops: PatchOp[] = [testUid(object.uid), { op: 'add', path: '/metadata/finalizers', value }];
-  return jsonPatch(targetOf(view, object), ops);
-}
-
-function notRestored(view: View, { folder, items }: Saved, volumes: KubeObject[]): Advice[] {
-  const restored = new Set(onShelf(items, '').map(idOf));
-  const claims = new Set(
-    volumes.flatMap((volume) => {
-      const claim = volume.type === Types.volume && claimOf(volume);
-      return claim && !restored.has(idOf(claim)) ? view.label(claim) : [];
-    }),
-  );
-  const oneShots = onShelf(items, 'jobs');
-  const owned = onShelf(items, 'owned').filter((item) => item.finalizers.length > 0 && isCustom(view, item));
-  const snapshots = onShelf(items, 'volumes').filter(({ type }) => type === Types.volumeSnapshot);
-  return [
-    oneShots.length > 0 &&
-      `Not restored, since they would run again, perhaps over the restored data: ${namesOf(oneShots)}. To apply one yourself, see ${folder}/jobs`,
-    owned.length > 0 &&
-      `Left for their owners to create again, without their status: ${namesOf(owned)}. See ${folder}/owned`,
-    snapshots.length > 0 && `Not restored, since no snapshot was found to bind: ${namesOf(snapshots)}.`,
-    claims.size > 0 &&
-      `Not restored, being ephemeral or gone already: ${listOf([...claims], MOST_NAMED)}. Each volume is reserved for the next PVC of that name, which a StatefulSet or a pod of the same name creates. Otherwise create a PVC with that name.`,
-  ].flatMap((text) => (text ? { text } : []));
-}
-
-/** `held` are the objects whose operator is stopped. */
-export function restoreAdvice(view: View, saved: Saved, volumes: KubeObject[], held: KubeObject[]): Advice[] {
+/** `held` has the finalizers whose operator is stopped. An earlier attempt may have let some of their objects go. */
+export function restoreAdvice(
+  view: View,
+  saved: Saved,
+  volumes: KubeObject[],
+  held: Operators['held'],
+): Advice[] {
   const { container, folder, holding, items } = saved;
+  const waiting = [...held].filter(([object]) => view.objects.get(object)?.uid === object.uid);
+  const detached = detaching(
+    view,
+    saved,
+    waiting.map(([object]) => object),
+  );
+  const staying = new Set([...reachable(detached.keys(), (each) => ownedBy(view, each))].map(idOf));
   // Of several volumes that name one PVC, its manifest tells the right one, even once the PVC has gone.
   const bound = new Map(items.flatMap((item) => (item.volume ? [[idOf(item), item.volume]] : [])));
-  const own = volumes.filter((each) => (bound.get(idOf(claimOf(each) ?? each)) ?? each.name) === each.name);
+  const own = volumes.filter((each) => {
+    const claim = idOf(claimOf(each) ?? each);
+    return !staying.has(claim) && (bound.get(claim) ?? each.name) === each.name;
+  });
   const { commands: rebind, doubts } = rebinding(view, own);
-  const copies = copiedSecrets(view, saved);
-  const content = onShelf(items, 'content');
-  const setPolicy = webhookPolicies(view, held);
-  const isHeld = new Set(held.map(({ uid }) => uid));
-  const preparation = [
-    setPolicy('Ignore').length > 0 && 'lets requests pass the webhooks that are down',
-    held.length > 0 &&
-      `removes the finalizers of ${listOf(held.map((each) => view.label(each)))}, so that no cleanup runs`,
-  ].filter((text) => text !== false);
+
+  const [all, content, copies] = [onShelf(items, ''), onShelf(items, 'content'), copiedSecrets(view, saved)];
+  const top = all.filter(
+    ({ volume: name }) =>
+      !name ||
+      all.some((each) => each.type === Types.volume && each.name === name) ||
+      !view.isAbsent({ type: Types.volume, name }),
+  );
+  // An operator finds what it has made by the status, so that is back before any workload. Where its cleanup may have
+  // run, the status would mislead it.
+  const isHeld = new Set([...held.keys()].map(({ uid }) => uid));
+  const withStatus = content.filter((item) => item.hasStatus && isHeld.has(item.uid) && isCustom(view, item));
+  const dead = deadWebhooks(view, [...held.keys()]);
+  const closed = dead.filter(({ webhook }) => webhook.failsClosed);
+  const open = dead.filter((each) => !closed.includes(each));
+  const template = ['-o=go-template-file', '--template', `${folder}/${SECRETS_TEMPLATE}`];
   const commands = [
-    ...setPolicy('Ignore'),
-    ...held.map((object) => letGo(view, object)),
-    ...(view.objects.get(container)?.uid === container.uid
-      ? [kubectl('wait', container, '--for=delete', '--timeout=10m')]
-      : []),
+    ...closed.map((hook) => setPolicy(view, hook, 'Ignore')),
+    ...detached.values(),
+    ...waiting.map(([object, finalizers]) => letGo(view, object, finalizers)),
+    view.objects.get(container)?.uid === container.uid &&
+      kubectl('wait', container, '--for=delete', '--timeout=10m'),
     ...rebind,
-    apply(folder),
-    ...(container.type === Types.crd ? [kubectl('wait', container, '--for=condition=Established')] : []),
-    ...(copies.length > 0
-      ? [
-          pipe(
-            invoke(
-              'kubectl',
-              'get',
-              'secrets',
-              '-n',
-              holding,
-              '-o=go-template-file',
-              '--template',
-              `${folder}/${SECRETS_TEMPLATE}`,
-            ),
-            apply('-'),
-          ),
-        ]
-      : []),
-    ...(content.length > 0 ? [apply(`${folder}/content`)] : []),
-    // An operator finds what it has made by the status. Where its cleanup may have run, that would mislead it.
-    ...content
-      .filter(({ uid, hasStatus }) => hasStatus && isHeld.has(uid))
-      .map((item) =>
-        kubectl('patch', item, '--subresource=status', '--type=merge', `--patch-file=${item.file}`),
-      ),
-    ...setPolicy('Fail'),
+    top.length < all.length ? apply(saved.file, ...top.map(({ file }) => file)) : apply(folder),
+    container.type === Types.crd && kubectl('wait', container, '--for=condition=Established'),
+    copies.length > 0 && pipe(invoke('kubectl', 'get', 'secrets', '-n', holding, ...template), apply('-')),
+    ...withStatus.flatMap((item) => [
+      apply(item.file),
+      kubectl('patch', item, '--subresource=status', '--type=merge', `--patch-file=${item.file}`),
+    ]),
+    content.length > withStatus.length && apply(`${folder}/content`),
+    ...closed.map((hook) => setPolicy(view, hook, 'Fail')),
+  ].filter((each) => each !== false);
+  const labelsOf = (objects: KubeObject[]): string =>
+    listOf(
+      objects.map((each) => view.label(each)),
+      MOST_NAMED,
+    );
+  const restored = [...top, ...content, ...copies];
+  const texts = [
+    `To restore it with ${count(restored.length, 'object')}, run these commands in order.`,
+    closed.length && 'They let requests pass the webhooks that are down, until the objects are back.',
+    open.length &&
+      `If an earlier attempt set failurePolicy to Ignore on webhook ${listOf(open.map(({ webhook }) => webhook.name))}, set it back to Fail afterwards.`,
+    detached.size &&
+      `They remove the owner reference from ${labelsOf([...detached.keys()])}, which then stay.`,
+    waiting.length &&
+      `They remove the operator's finalizers from ${labelsOf(waiting.map(([object]) => object))}, so that no cleanup runs.`,
   ];
-  const restored = count(onShelf(items, '').length + content.length + copies.length, 'object');
   return [
-    ...notRestored(view, saved, own),
+    ...caveats(view, saved, own, restored),
     ...doubts,
-    {
-      text: `To restore it with ${restored}, run these commands in order.${preparation.length > 0 ? ` This first ${listOf(preparation)}.` : ''}`,
-      commands,
-    },
+    { text: texts.filter(Boolean).join(' '), commands },
   ];
 }
 

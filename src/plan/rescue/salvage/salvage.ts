@@ -2,6 +2,7 @@
 // The verdict rests on what the last reading shows of each of those, and not on the steps that were taken.
 import { volumesOf } from '../../../actions/disks.ts';
 import { retainCommand } from '../../../actions/kinds/retain.ts';
+import { RESCUED_FROM } from '../../../actions/successor.ts';
 import { keyOf } from '../../../model/command.ts';
 import { cascadeOf, deleting } from '../../../safety/cascade.ts';
 import { awaitsReclaim, isRetained, volumeOf } from '../../../safety/disks.ts';
@@ -10,7 +11,7 @@ import { whyHandsOff } from '../../../snapshot/hands-off.ts';
 import { compareRefs } from '../../../snapshot/object-index.ts';
 import { ownersOf } from '../../../snapshot/ownership.ts';
 import type { ObjectRef } from '../../../snapshot/question.ts';
-import { isReleased, wasRetainedLate } from '../../../snapshot/reclaim.ts';
+import { wasRetainedLate } from '../../../snapshot/reclaim.ts';
 import type { KubeObject } from '../../../snapshot/schema/object.ts';
 import { Types } from '../../../snapshot/types.ts';
 import type { View } from '../../../snapshot/view.ts';
@@ -25,9 +26,10 @@ import {
   volumesIn,
 } from '../disks.ts';
 import { withWork } from '../footprint.ts';
-import { rescueCommand } from '../obstacles.ts';
+import { isCustom, rescueCommand } from '../obstacles.ts';
 import { withoutPatient } from '../replacement.ts';
 import { type Advice, type RescuePlan, type Result, refusal, type Situation } from '../task.ts';
+import type { Inventory, Saved } from './inventory.ts';
 import { operatorsOf } from './operators.ts';
 import { copiesAdvice, restoreAdvice } from './restore.ts';
 import { cameTooLate, lossesOf, notCopied, remarksOn, unsavedOf } from './shortfalls.ts';
@@ -66,88 +68,108 @@ function storageOf(
   };
 }
 
+/** The saved objects that have gone, as far as it takes to find their operators. */
+function goneOf(view: View, saved: Saved | undefined): KubeObject[] {
+  return (saved?.items ?? [])
+    .filter(
+      (item) =>
+        item.finalizers.length > 0 && !view.objects.get(item) && isCustom(view, item) && view.type(item.type),
+    )
+    .map(({ type, namespace, name, uid, finalizers }) => ({ type, namespace, name, uid, finalizers }));
+}
+
+/** For a Namespace or CRD that had gone, or had been created again, before this run. */
+function afterDeletion(situation: Situation, ref: ObjectRef, inventory: Inventory): RescuePlan {
+  const { view } = situation;
+  const { saved } = inventory;
+  const found = view.fetch(ref);
+  const { volumes, unkept } = storageOf(view, ref, found);
+  const tasks = retentionTask(view, retainable(view, volumes), [ref]);
+  const unbound = (saved?.items ?? [])
+    .flatMap(
+      ({ volume: name, shelf }) => (name && shelf === '' && view.fetch({ type: Types.volume, name })) || [],
+    )
+    .filter(({ body }) => body?.volume?.phase !== 'Bound');
+  const copies = saved ? copiesAdvice(view, saved) : [];
+  const isRestored = found?.annotations?.[RESCUED_FROM] === saved?.container.uid;
+  if (saved && (!found || unbound.length > 0 || (!isRestored && copies.length > 0))) {
+    // Nothing shows that those manifests are of the deletion that the user has in mind.
+    const text = `${found ? 'It has been created again, without all that was saved' : 'It has gone'}. A rescue saved a ${saved.container.kind} of this name at ${saved.savedAt}.`;
+    const { held, restart } = operatorsOf(situation, ref, goneOf(view, saved));
+    const restore = restoreAdvice(view, saved, found ? unbound : volumes, held);
+    const losses = found ? [] : lossesOf(view, inventory, saved);
+    return { ...refusal(ref, { text }, ...unkept, ...losses, ...restore), tasks, restart, last: copies };
+  }
+  if (volumes.length === 0) return { ...withoutPatient(view, ref), last: copies };
+  const { commands, doubts } = rebinding(view, volumes);
+  const text = `${found ? 'It is not being deleted, and may have been created again' : 'It has gone'}, but it left ${count(volumes.length, 'volume')}. To use one again, run its command, and create its PVC with spec.volumeName set to it:`;
+  return { ...refusal(ref, ...unkept, { text, commands }, ...doubts), tasks };
+}
+
 export function salvagePlan(situation: Situation, ref: ObjectRef): RescuePlan {
   const { view } = situation;
   const found = view.objects.get(ref);
   const inventory = situation.inventory?.(ref) ?? {};
   const { captured, saved } = inventory;
-  const container = found?.deletionTimestamp ? found : undefined;
-  const { volumes, unkept } = storageOf(view, ref, found);
-  const retention = retentionTask(view, retainable(view, volumes), [ref]);
-  if (!container && !captured) {
-    // GitOps may have created it again, without the volumes that the rescue kept.
-    const waiting = (saved?.items ?? [])
-      .flatMap((item) => (item.type === Types.volume && view.fetch(item)) || [])
-      .filter(isReleased);
-    if (saved && (!found || waiting.length > 0)) {
-      // Nothing shows that those manifests are of the deletion that the user has in mind.
-      const text = `${found ? 'It has been created again' : 'It has gone'}. A rescue saved a ${saved.container.kind} of this name at ${saved.savedAt}.`;
-      const restore = [
-        ...restoreAdvice(view, saved, found ? waiting : volumes, []),
-        ...copiesAdvice(view, saved),
-      ];
-      return {
-        ...refusal(ref, { text }, ...unkept, ...lossesOf(view, inventory, saved), ...restore),
-        tasks: retention,
-      };
-    }
-    if (volumes.length === 0) return withoutPatient(view, ref);
-    const { commands, doubts } = rebinding(view, volumes);
-    const text = `${found ? 'It is not being deleted, and may have been created again' : 'It has gone'}, but it left ${count(volumes.length, 'volume')}. To use one again, run its command, and create its PVC with spec.volumeName set to it:`;
-    return { ...refusal(ref, ...unkept, { text, commands }, ...doubts), tasks: retention };
-  }
+  if (!found?.deletionTimestamp && !captured) return afterDeletion(situation, ref, inventory);
 
-  const content = container ? heldIn(view, container).map(({ object }) => object) : [];
-  const { threats, tasks: stops, awaited, held, restart } = operatorsOf(situation, ref, content);
-  const tasks = [...retention, ...stops, ...savingTasks(view, inventory)];
-  const unsaved = unsavedOf(view, inventory);
+  const { volumes, unkept } = storageOf(view, ref, found);
+  const content = found?.deletionTimestamp ? heldIn(view, found).map(({ object }) => object) : [];
+  const { threats, tasks: stops, awaited, ...present } = operatorsOf(situation, ref, content);
+  const tasks = [
+    ...retentionTask(view, retainable(view, volumes), [ref]),
+    ...stops,
+    ...savingTasks(view, inventory),
+  ];
   const conclude = (result: Result, ...advice: Advice[]): RescuePlan => ({
     tasks,
     awaited,
     verdicts: [{ ref, result, advice }],
   });
+  const unsaved = unsavedOf(view, inventory);
   const losses = [...unkept, ...(saved ? lossesOf(view, inventory, saved) : [])];
   if (threats.length + unsaved.length + losses.length === 0 && cameTooLate(view, inventory, volumes)) {
     const text = `The rescue came too late: no volume, Secret or custom resource is left. Only a backup can bring back what has gone.${saved ? ` What was left is saved in ${saved.folder}` : ''}`;
     return conclude('refused', { text });
   }
   if (!saved) {
-    const isCovered = threats.length === stops.length && losses.length + unsaved.length === 0;
-    return conclude(
-      isCovered ? 'planned' : 'unfinished',
-      ...(stops.length < threats.length ? threats : []),
-      ...losses,
-      ...unsaved,
-    );
+    const unmet = [...(stops.length < threats.length ? threats : []), ...losses, ...unsaved];
+    return conclude(unmet.length > 0 ? 'unfinished' : 'planned', ...unmet);
   }
   const unsafe = [...unsaved, ...notCopied(view, inventory)];
   if (threats.length > 0) {
-    const again = {
-      text: 'Then run this again, which also prints the commands that restore it:',
-      commands: [rescueCommand(ref)],
-    };
-    return conclude('unfinished', ...threats, ...losses, ...unsafe, again);
+    const text = 'Then run this again, which also prints the commands that restore it:';
+    return conclude('unfinished', ...threats, ...losses, ...unsafe, { text, commands: [rescueCommand(ref)] });
   }
-  const replaced = new Set([container, ...content].flatMap((each) => each?.uid ?? []));
-  return conclude(
-    losses.length > 0
-      ? 'unverified'
-      : unsafe.length > 0
-        ? 'unfinished'
-        : tasks.length > 0
-          ? 'planned'
-          : 'saved',
-    ...losses,
-    ...unsafe,
-    ...remarksOn(view, inventory, volumes, held),
-    ...restoreAdvice(view, saved, volumes, held),
-    ...distinctAdvice(restart).flatMap((advice) =>
-      withWork(view, { covers: () => true, replaced }, replaced, advice),
+  const gone = operatorsOf(situation, ref, goneOf(view, saved));
+  const pending = tasks.length > 0 ? 'planned' : 'saved';
+  return {
+    ...conclude(
+      losses.length > 0 ? 'unverified' : unsafe.length > 0 ? 'unfinished' : pending,
+      ...losses,
+      ...unsafe,
+      ...remarksOn(view, inventory, volumes, [...present.held.keys()]),
+      ...restoreAdvice(view, saved, volumes, new Map([...present.held, ...gone.held])),
     ),
-    ...copiesAdvice(view, saved),
-  );
+    restart: [...present.restart, ...gone.restart],
+    last: copiesAdvice(view, saved),
+  };
 }
 
-const distinctAdvice = (all: Advice[]): Advice[] => [
-  ...new Map(all.map((each) => [each.commands?.map(keyOf).join() ?? each.text, each])).values(),
-];
+/** One operator may serve several of the containers, so it starts only after the last of their restores. */
+export function closingAdvice(view: View, containers: { ref: ObjectRef; plan: RescuePlan }[]): Advice[] {
+  const restored = containers.flatMap(({ ref, plan }) => (plan.restart && view.objects.get(ref)) || []);
+  const replaced = new Set(
+    restored
+      .flatMap((each) => [each, ...heldIn(view, each).map(({ object }) => object)])
+      .map(({ uid }) => uid),
+  );
+  const restarts = containers.flatMap(({ plan }) => plan.restart ?? []);
+  const distinct = new Map(restarts.map((each) => [each.commands?.map(keyOf).join() ?? each.text, each]));
+  return [
+    ...[...distinct.values()].flatMap((advice) =>
+      withWork(view, { covers: () => true, replaced }, replaced, advice),
+    ),
+    ...containers.flatMap(({ plan }) => plan.last ?? []),
+  ];
+}

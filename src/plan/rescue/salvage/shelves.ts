@@ -2,6 +2,7 @@
 // hand. One that is wrongly applied may overwrite the data that was just kept, so a doubt sets it aside.
 import type { Target } from '../../../actions/definition.ts';
 import { at, recordAt, recordsAt, textAt, textsAt } from '../../../model/json.ts';
+import { reachable } from '../../../model/traversal.ts';
 import { isBuiltInFinalizer } from '../../../snapshot/finalizers.ts';
 import { isBuiltInGroup, splitTypeKey, Types } from '../../../snapshot/types.ts';
 import type { Item, Shelf } from './inventory.ts';
@@ -14,6 +15,7 @@ const OUTCOME_FIELD = /^(job)?(phase|state|status|result)$/i;
 const END_TIME = /^(complet|finish|end|stop)[a-z]*(At|Time|Timestamp|Date)$/;
 /** A restore that is still running, or that reports nothing, would overwrite a disk as well. */
 const RESTORE = /Restore|Recover/;
+const SERVING = /^(ready|available|running|healthy)$/i;
 const SERVERS: string[] = [Types.statefulSet, Types.deployment, Types.daemonSet, Types.replicaSet];
 
 function hasEnded(raw: unknown): boolean {
@@ -23,9 +25,48 @@ function hasEnded(raw: unknown): boolean {
     Object.entries(recordAt(raw, 'status')).some(says) ||
     recordsAt(raw, 'status', 'conditions').some(
       ({ type, status }) =>
-        ENDED.test(String(type)) && (status === 'True' || (type === 'Succeeded' && status === 'False')),
+        /^(Completed?|Succeeded|Finished|Failed)$/.test(String(type)) &&
+        (status === 'True' || (type === 'Succeeded' && status === 'False')),
     )
   );
+}
+
+function isServing(raw: unknown): boolean {
+  return (
+    Object.entries(recordAt(raw, 'status')).some(([key, value]) =>
+      OUTCOME_FIELD.test(key) ? SERVING.test(String(value)) : !!value && SERVING.test(key),
+    ) ||
+    recordsAt(raw, 'status', 'conditions').some(
+      ({ type, status }) => SERVING.test(String(type)) && status === 'True',
+    )
+  );
+}
+
+const valuesIn = (value: unknown): unknown[] =>
+  value && typeof value === 'object' ? Object.values(value).flatMap(valuesIn) : [value];
+
+const finalizersOf = (raw: unknown): string[] =>
+  textsAt(raw, 'metadata', 'finalizers').filter((name) => !isBuiltInFinalizer(name));
+
+/** What the other objects tell of one. Objects are UIDs. */
+interface Context {
+  /** The VolumeSnapshots and contents that can be bound again. */
+  paired: Set<string>;
+  ownersOfServers: Set<unknown>;
+  /** The owners of each PVC, by its name. */
+  claims: Map<unknown, Set<unknown>>;
+}
+
+function runsOnce({ target: { kind, uid }, raw }: Stored, { ownersOfServers, claims }: Context): boolean {
+  // A database may report a failure while its pods are being deleted.
+  if (ownersOfServers.has(uid)) return false;
+  // Only its status tells its operator that the work on that PVC is done, and without a finalizer that is not restored.
+  const worksOnClaim =
+    Object.keys(recordAt(raw, 'status')).length > 0 &&
+    finalizersOf(raw).length === 0 &&
+    !isServing(raw) &&
+    valuesIn(at(raw, 'spec')).some((value) => claims.get(value)?.has(uid) === false);
+  return hasEnded(raw) || RESTORE.test(kind) || worksOnClaim;
 }
 
 const runsForEver = ({ target, raw }: Stored): boolean =>
@@ -35,13 +76,13 @@ const runsForEver = ({ target, raw }: Stored): boolean =>
 const controllerOf = (raw: unknown): unknown =>
   recordsAt(raw, 'metadata', 'ownerReferences').find(({ controller }) => controller);
 
-function shelfOf(stored: Stored, ownersOfServers: Set<unknown>, paired: Set<string>): Shelf {
+function shelfOf(stored: Stored, context: Context): Shelf {
   const { target, raw } = stored;
-  const { type, kind, uid } = target;
+  const { type, uid } = target;
   // A volume that is not being deleted stays, and its manifest only records its handle.
   if (type === Types.volume) return at(raw, 'metadata', 'deletionTimestamp') ? '' : 'volumes';
   if (type === Types.volumeSnapshot || type === Types.volumeSnapshotContent)
-    return paired.has(uid) ? '' : 'volumes';
+    return context.paired.has(uid) ? '' : 'volumes';
   // The token of a ServiceAccount that has gone is worthless, and Kubernetes fills in a new one.
   if (type === Types.secret)
     return at(raw, 'type') === 'kubernetes.io/service-account-token' ? 'content' : 'secrets';
@@ -54,21 +95,37 @@ function shelfOf(stored: Stored, ownersOfServers: Set<unknown>, paired: Set<stri
   if (controllerOf(raw) || isKubernetes) return 'owned';
   const isOneShot = isBuiltInGroup(splitTypeKey(type).group)
     ? type === Types.job || (type === Types.pod && !runsForEver(stored))
-    : // A database may report a failure while its pods are being deleted.
-      !ownersOfServers.has(uid) && (hasEnded(raw) || RESTORE.test(kind));
+    : runsOnce(stored, context);
   return isOneShot ? 'jobs' : 'content';
 }
 
-/** `paired` has the UIDs of the VolumeSnapshots and contents that can be bound again. */
-export function itemsOf(all: Stored[], paired: Set<string>): Item[] {
-  const ownersOfServers = new Set(all.filter(runsForEver).map(({ raw }) => at(controllerOf(raw), 'uid')));
-  return all.map((stored) => ({
-    ...stored.target,
-    shelf: shelfOf(stored, ownersOfServers, paired),
-    finalizers: textsAt(stored.raw, 'metadata', 'finalizers').filter((name) => !isBuiltInFinalizer(name)),
-    hasStatus: recordsAt(stored.raw, 'metadata', 'managedFields').some(
-      (each) => each.subresource === 'status',
-    ),
-    volume: stored.target.type === Types.claim ? textAt(stored.raw, 'spec', 'volumeName') : undefined,
-  }));
+export function itemsOf(all: Stored[], paired: Context['paired']): Item[] {
+  const byUid = new Map<unknown, unknown>(all.map(({ target, raw }) => [target.uid, raw]));
+  const ownersOf = (uid: unknown): unknown[] =>
+    recordsAt(byUid.get(uid), 'metadata', 'ownerReferences').map((owner) => owner.uid);
+  const above = (some: Stored[]): Set<unknown> =>
+    reachable<unknown>(
+      some.map(({ target }) => target.uid),
+      ownersOf,
+    );
+  const claims = all.filter(({ target }) => target.type === Types.claim);
+  const context = {
+    paired,
+    ownersOfServers: above(all.filter(runsForEver)),
+    claims: new Map(claims.map((each) => [each.target.name, above([each])])),
+  };
+  return all.map((stored) => {
+    const { target, raw } = stored;
+    return {
+      ...target,
+      shelf: shelfOf(stored, context),
+      finalizers: finalizersOf(raw),
+      hasStatus: recordsAt(raw, 'metadata', 'managedFields').some(
+        ({ subresource }) => subresource === 'status',
+      ),
+      volume: target.type === Types.claim ? textAt(raw, 'spec', 'volumeName') : undefined,
+      hadOwner: !!controllerOf(raw) || undefined,
+      atZero: (SERVERS.includes(target.type) && at(raw, 'spec', 'replicas') === 0) || undefined,
+    };
+  });
 }

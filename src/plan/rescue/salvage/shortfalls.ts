@@ -17,7 +17,8 @@ const said = (...texts: (string | false | undefined)[]): Advice[] =>
 export function lossesOf(view: View, { captured }: Inventory, saved: Saved): Advice[] {
   const gone = saved.items.filter((item) => view.objects.get(item)?.uid !== item.uid && view.isAbsent(item));
   const cleaned = gone.filter(
-    (item) => item.finalizers.some((name) => mayDestroy(view, item, name)) && isCustom(view, item),
+    (item) =>
+      item.finalizers.some((name) => mayDestroy(view, item, name)) && isCustom(view, item) && !isVolume(item),
   );
   const volumes = gone.filter(isVolume);
   const kept = new Set([...copiedSecrets(view, saved), ...(captured?.items ?? [])].map(({ uid }) => uid));
@@ -80,8 +81,8 @@ export function remarksOn(
   const retained = volumes.filter(isRetained);
   const begun = held.filter(({ deletionTimestamp }) => deletionTimestamp);
   return said(
-    wasSwept(inventory) &&
-      'Kubernetes had begun to delete its objects. Those that had gone before the rescue are not saved, nor are their disks.',
+    inventory.saved?.wasLate &&
+      'Kubernetes had begun to delete its objects. Any that had gone before the rescue are not saved, nor are their disks.',
     begun.length > 0 &&
       `If an operator ran after the deletion of ${listOf(begun.map((each) => view.label(each)))} began, what it cleaned up does not come back.`,
     retained.length > 0 &&

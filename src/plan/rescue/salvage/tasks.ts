@@ -2,7 +2,7 @@ import type { Action } from '../../../actions/action.ts';
 import type { ObjectRef } from '../../../snapshot/question.ts';
 import { Types } from '../../../snapshot/types.ts';
 import type { View } from '../../../snapshot/view.ts';
-import { count, label } from '../../../text/phrases.ts';
+import { count, label, sentences } from '../../../text/phrases.ts';
 import { plainStep } from '../../step.ts';
 import { retainable, retentionTask, volumesIn } from '../disks.ts';
 import type { Task } from '../task.ts';
@@ -12,7 +12,11 @@ import { copiedSecrets } from './restore.ts';
 /** It needs only namespaces and volumes, and cannot wait for the rest of the cluster to be read. */
 export function urgentRetention(view: View, namespace: ObjectRef): Task[] {
   if (!view.objects.get(namespace)?.deletionTimestamp) return [];
-  return retentionTask(view, retainable(view, volumesIn(view, namespace.name)), [namespace]);
+  const warning = 'Kubernetes is emptying the namespace now, and a disk may be destroyed within seconds.';
+  return retentionTask(view, retainable(view, volumesIn(view, namespace.name)), [namespace]).map((task) => ({
+    ...task,
+    step: { ...task.step, warning: sentences([warning, task.step.warning], 20) },
+  }));
 }
 
 /** What it takes to keep all that this run has read. It needs nothing of the rest of the cluster. */

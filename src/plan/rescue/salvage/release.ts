@@ -1,0 +1,68 @@
+// The commands that let a stopped operator's objects go without their cleanup.
+import { targetOf } from '../../../actions/action.ts';
+import { jsonPatch, kubectl } from '../../../actions/command.ts';
+import { type PatchOp, pointer, testUid } from '../../../actions/patches.ts';
+import { backendOf, isDead } from '../../../admission/backend.ts';
+import type { Command } from '../../../model/command.ts';
+import { type ConfiguredWebhook, webhooksFor } from '../../../snapshot/admission.ts';
+import { ownedBy } from '../../../snapshot/ownership.ts';
+import type { KubeObject } from '../../../snapshot/schema/object.ts';
+import { Types } from '../../../snapshot/types.ts';
+import type { View } from '../../../snapshot/view.ts';
+import { isCustom } from '../obstacles.ts';
+import type { Saved } from './inventory.ts';
+
+/** The webhooks of a stopped operator refuse both the removal of its finalizers and the new objects. */
+export function deadWebhooks(view: View, objects: KubeObject[]): ConfiguredWebhook[] {
+  const operations = ['CREATE', 'UPDATE', 'DELETE'] as const;
+  const hooks = objects.flatMap((object) =>
+    operations.flatMap((operation) => webhooksFor(view, { object, operation })),
+  );
+  return [...new Set(hooks)].filter(({ webhook }) => isDead(backendOf(view, webhook.service)));
+}
+
+export const setPolicy = (
+  view: View,
+  { configuration, webhook, index }: ConfiguredWebhook,
+  value: string,
+): Command =>
+  jsonPatch(targetOf(view, configuration), [
+    { op: 'test', path: pointer('webhooks', index, 'name'), value: webhook.name },
+    { op: 'replace', path: pointer('webhooks', index, 'failurePolicy'), value },
+  ]);
+
+/** Kubernetes removes its own finalizers from a built-in kind meanwhile, so there the list cannot be replaced. */
+export function letGo(view: View, object: KubeObject, finalizers: Set<string>): Command {
+  const [target, { uid }] = [targetOf(view, object), object];
+  if (!isCustom(view, object))
+    return kubectl(
+      'patch',
+      target,
+      '-p',
+      JSON.stringify({ metadata: { uid, '$deleteFromPrimitiveList/finalizers': [...finalizers] } }),
+    );
+  const value = (object.finalizers ?? []).filter((name) => !finalizers.has(name));
+  return jsonPatch(target, [testUid(uid), { op: 'add', path: '/metadata/finalizers', value }]);
+}
+
+/** The dependents of a CRD's instance are no part of the CRD, so they can stay. The garbage collector would delete them. */
+export function detaching(view: View, { container }: Saved, owners: KubeObject[]): Map<KubeObject, Command> {
+  const dependents = container.type === Types.crd ? owners.flatMap((owner) => ownedBy(view, owner)) : [];
+  return new Map(
+    dependents
+      .filter((each) => each.type !== container.name && !each.deletionTimestamp)
+      .map((each) => {
+        const ops = (each.owners ?? []).flatMap(({ uid }, index): PatchOp[] => {
+          const path = pointer('metadata', 'ownerReferences', index);
+          return owners.some((owner) => owner.uid === uid)
+            ? [
+                { op: 'remove', path },
+                { op: 'test', path: `${path}/uid`, value: uid },
+              ]
+            : [];
+        });
+        // From the back, so that a removal keeps the other indexes valid.
+        return [each, jsonPatch(targetOf(view, each), ops.reverse())];
+      }),
+  );
+}
