@@ -109,7 +109,16 @@ test('a namespace that was made anew has the disks of its earlier life kept, and
 /** As after a run that has saved these objects of the namespace. */
 function savedWith(...items) {
   const container = { ...SHOP, kind: 'Namespace', version: 'v1', uid: 'old' };
-  return () => ({ saved: { container, folder: '/saved', holding: 'holding', savedAt: ago(9), items } });
+  return () => ({
+    saved: {
+      container,
+      folder: '/saved',
+      file: '/saved/namespace.json',
+      holding: 'holding',
+      savedAt: ago(9),
+      items,
+    },
+  });
 }
 
 test('of two volumes for one PVC name, neither is reserved unasked', () => {
@@ -133,6 +142,27 @@ test('but the saved PVC tells which is its own, after it has gone', () => {
   };
   const { commands } = planOf(snapshotOf([space, ...volumes]), SHOP, false, savedWith(item));
   expect(commands.match(/persistentvolumes\/\w+/g)).toEqual(['persistentvolumes/a']);
+});
+
+test('a PVC whose volume has gone is not restored, since it would stay Pending', () => {
+  const space = terminating(object('v1', 'Namespace', 'shop'), []);
+  const item = {
+    type: 'persistentvolumeclaims',
+    kind: 'PersistentVolumeClaim',
+    namespace: 'shop',
+    name: 'data',
+    shelf: '',
+    finalizers: [],
+    volume: 'lost',
+  };
+  const { said, commands } = planOf(
+    snapshotOf([space, released('other', 'Retain', 900)]),
+    SHOP,
+    false,
+    savedWith(item),
+  );
+  expect(said).toContain('since the volume has gone: PersistentVolumeClaim shop/data');
+  expect(commands).toBe('kubectl apply --server-side -f /saved/namespace.json');
 });
 
 const claim = (volumeName, metadata) =>

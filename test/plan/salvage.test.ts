@@ -32,6 +32,7 @@ test.for([
   { conditions: [{ type: 'Ready', status: 'True', reason: 'Succeeded' }] },
   condition('LastBackupSucceeded', 'True'),
   condition('Failed', 'False'),
+  condition('Successful', 'True'),
 ])('one with status %j is restored', (status) => {
   expect(shelfOf(stored('Database', { status }))).toBe('content');
 });
@@ -54,4 +55,13 @@ test("an operator's Secret and PVC are restored, since it would make other ones"
     stored('Service', raw, 'services'),
   ];
   expect(kinds.map((each) => shelfOf(each))).toEqual(['secrets', '', 'owned']);
+});
+
+test('a custom resource that works on a PVC is set aside, unless it serves or owns that PVC', () => {
+  const claim = (ownerReferences) =>
+    stored('PersistentVolumeClaim', { metadata: { ownerReferences } }, 'persistentvolumeclaims');
+  const copier = (status) => stored('Copier', { spec: { into: { claim: 'one' } }, status });
+  expect(shelfOf(copier({ lastTrigger: 'a' }), claim())).toBe('jobs');
+  expect(shelfOf(copier({ phase: 'Ready' }), claim())).toBe('content');
+  expect(shelfOf(copier({ lastTrigger: 'a' }), claim([{ uid: 'Copier' }]))).toBe('content');
 });

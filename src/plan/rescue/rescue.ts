@@ -61,7 +61,7 @@ export function rescuePlan(
     });
   return {
     premises,
-    awaited: proposed.flatMap(({ plan }) => plan.awaited ?? []),
+    awaited: [...new Set(proposed.flatMap(({ plan }) => plan.awaited ?? []))],
     tasks: [...tasks.values()].sort((a, b) => rankOf(a) - rankOf(b)),
     verdicts: [...verdicts.values()],
   };

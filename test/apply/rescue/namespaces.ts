@@ -11,7 +11,9 @@ import {
   withMetadata,
 } from '../../cluster/manifests/core.ts';
 import { customType } from '../../cluster/manifests/custom-type.ts';
+import { manage } from '../../cluster/manifests/rbac.ts';
 import { provisionedVolume } from '../../cluster/manifests/storage.ts';
+import { createManaged } from '../../cluster/operator/operator.ts';
 import { sampleProject } from '../../cluster/operator/sample.ts';
 import { allow, webhookConfiguration, webhookServer } from '../../cluster/operator/webhook.ts';
 import { FINALIZER, namespaceAccident, PASSWORD } from '../rescue-cases.ts';
@@ -31,11 +33,26 @@ function databaseProject(name, options) {
   return { ...project, state };
 }
 const hook = webhookServer('books-system', 'webhook', { 'control-plane': 'controller-manager' }, allow);
-const [books, tills] = [databaseProject('books', { webhook: hook }), databaseProject('tills')];
-crds.push(imports.crd);
+const [books, tills] = [
+  databaseProject('books', {
+    webhook: hook,
+    extraRules: [{ apiGroups: [''], resources: ['configmaps'], verbs: manage }],
+  }),
+  databaseProject('tills'),
+];
+const vaults = customType('vaults.example.com', 'Vault');
+crds.push(imports.crd, vaults.crd);
 
 async function release(...objects) {
   for (const each of objects) await cluster.patch(each, { metadata: { finalizers: null } });
+}
+
+/** Before 1.33 the default ServiceAccount may have gone unsaved, and admission refuses a pod until it is back. */
+async function restore(name, commands) {
+  for (const command of commands) {
+    if (command.endsWith('/content')) await cluster.waitFor(serviceAccount(name, 'default'));
+    await shell(command);
+  }
 }
 
 describe.concurrent('a namespace', () => {
@@ -62,9 +79,7 @@ describe.concurrent('a namespace', () => {
     const late = await rescue('shop', [...args, '--yes']);
     expect([late.code, late.commands]).toEqual([2, first.commands.slice(1)]);
 
-    await shell(first.commands.slice(0, -2).join(' && '));
-    await cluster.waitFor(serviceAccount('shop', 'default'));
-    await shell(first.commands.slice(-2).join(' && '));
+    await restore('shop', first.commands);
     expect((await cluster.get(pod('shop', 'helper'))).spec.serviceAccountName).toBe('runner');
     const bound = await cluster.waitFor(claim, ({ status }) => status.phase === 'Bound');
     expect(bound.spec.volumeName).toBe(volume.metadata.name);
@@ -76,12 +91,12 @@ describe.concurrent('a namespace', () => {
 
   test('gets each Secret back as it was, and no value is in a file', async () => {
     await createNamespace(cluster, 'keys');
-    const annotations = { note: 'a "b" }} {{.x}} ü\n', copy: `is ${PASSWORD}`, plain: 'x: y' };
+    const annotations = { note: 'a "b" }} {{.x}} ü\u0080\u0099\n', copy: `is ${PASSWORD}`, plain: 'x: y' };
     const secrets = [
       {
         ...withMetadata(secret('keys', 'odd', { true: PASSWORD, '0.1': '' }), {
           annotations,
-          labels: { a: '1' },
+          labels: { a: '1', token: PASSWORD },
         }),
         immutable: true,
       },
@@ -135,16 +150,7 @@ describe.concurrent('a namespace', () => {
       expect.stringMatching(/run again.*Import lots\/done\..*lots\/app-scratch/),
     ]);
     await release(user, disk.claim);
-    await shell(
-      commands
-        .slice(
-          0,
-          commands.findIndex((each) => each.endsWith('/content')),
-        )
-        .join(' && '),
-    );
-    await cluster.waitFor(serviceAccount('lots', 'default'));
-    await shell(commands.slice(commands.findIndex((each) => each.endsWith('/content'))).join(' && '));
+    await restore('lots', commands);
     expect((await cluster.get(standing)).status).toEqual({ phase: 'Ready' });
     expect([await cluster.exists(done), await cluster.exists(disk.claim)]).toEqual([false, false]);
     expect((await cluster.get(disk.volume)).spec.claimRef).toEqual(disk.volume.spec.claimRef);
@@ -157,7 +163,11 @@ describe.concurrent('a namespace', () => {
     const webhook = { name: 'check.books.example.com', type: books.type, clientConfig };
     const configuration = await cluster.apply(webhookConfiguration('Validating', 'books', webhook));
     await cluster.patch(ledger, { status: { instanceId: 'db-4711' } }, 'status');
-    await cluster.delete(namespaceOf('books'));
+    await cluster.apply(configMap('books', 'login', { metadata: { finalizers: [books.finalizer] } }));
+    await createNamespace(cluster, 'books-too');
+    const other = books.type.named('main', 'books-too');
+    await createManaged(cluster, [other]);
+    for (const name of ['books', 'books-too']) await cluster.delete(namespaceOf(name));
 
     const running = await rescue('books', ['ns/books', '--yes']);
     expect(running).toMatchObject({ code: 2, writes: [], results: ['unfinished'] });
@@ -168,9 +178,15 @@ describe.concurrent('a namespace', () => {
       'kubectl scale deployments/controller-manager -n books-system --replicas=0',
     );
 
-    const { code, writes, commands } = await rescue('books', ['ns/books', '--yes', '--stop-operators']);
+    const { code, writes, commands } = await rescue('books', [
+      'ns/books',
+      'ns/books-too',
+      '--yes',
+      '--stop-operators',
+    ]);
     expect([code, writes.length]).toEqual([0, 1]);
     books.state.finish = true;
+    expect(commands.filter((each) => each.includes(' scale '))).toEqual([commands.at(-1)]);
     await shell(commands.join(' && '));
     await cluster.waitFor(books.operator.deployment, ({ status }) => status.readyReplicas > 0);
     const now = await cluster.get(ledger);
@@ -180,6 +196,7 @@ describe.concurrent('a namespace', () => {
       'db-4711',
     ]);
     expect((await cluster.get(configuration)).webhooks[0].failurePolicy).toBe('Fail');
+    expect((await cluster.get(other)).metadata.deletionTimestamp).toBeUndefined();
     expect(books.state.dropped).toEqual([]);
   });
 
@@ -207,6 +224,29 @@ describe.concurrent('a namespace', () => {
     await release(keeper);
   });
 
+  test('that was created again is not called live while its Secrets are only in the copy', async () => {
+    await createNamespace(cluster, 'again');
+    const login = await cluster.apply(withMetadata(secret('again', 'login', { password: PASSWORD }), held));
+    await cluster.delete(namespaceOf('again'));
+    expect((await rescue('again', ['ns/again', '--yes'])).code).toBe(0);
+    await release(login);
+    await cluster.waitGone(namespaceOf('again'));
+    await cluster.apply(namespaceOf('again'), secret('again', 'login', { password: 'new' }));
+
+    const taken = await rescue('again', ['ns/again', '--yes']);
+    expect(taken).toMatchObject({
+      code: 2,
+      said: expect.stringMatching(/names are taken.*Secret again\/login/),
+    });
+    await cluster.delete(login);
+    await shell(taken.commands.join(' && '));
+    expect((await cluster.get(login)).data).toEqual({ password: btoa(PASSWORD) });
+    expect(await rescue('again', ['ns/again', '--yes'])).toMatchObject({
+      code: 0,
+      commands: [expect.stringMatching(/^kubectl delete namespace rescue-again-/)],
+    });
+  });
+
   test('that has been emptied is not called saved', async () => {
     await cluster.apply(namespaceOf('late'));
     const settings = await cluster.apply(configMap('late', 'settings'));
@@ -221,4 +261,24 @@ describe.concurrent('a namespace', () => {
       writes: [],
     });
   });
+});
+
+test.concurrent("the restore of a CRD leaves its instances' dependents in place", async () => {
+  await createNamespace(cluster, 'vaults');
+  const finalizers = ['vaults.example.com/cleanup'];
+  const vault = await cluster.apply(vaults.named('main', 'vaults', { metadata: { finalizers } }));
+  const owned = { ownerReferences: [ownerReference(vault, { controller: true })] };
+  const key = await cluster.apply(withMetadata(secret('vaults', 'key', { password: PASSWORD }), owned));
+  await cluster.delete(vaults.crd);
+  await cluster.waitTerminating(vault);
+  const { code, commands } = await rescue('vaults', [
+    `crd/${vaults.crd.metadata.name}`,
+    '--yes',
+    '--controller-stopped',
+  ]);
+  expect(code).toBe(0);
+  await shell(commands.join(' && '));
+  expect((await cluster.get(vault)).metadata.deletionTimestamp).toBeUndefined();
+  const { uid, ownerReferences } = (await cluster.get(key)).metadata;
+  expect([uid, ownerReferences]).toEqual([key.metadata.uid, undefined]);
 });

@@ -98,7 +98,12 @@ function afterDeletion(situation: Situation, ref: ObjectRef, inventory: Inventor
     const { held, restart } = operatorsOf(situation, ref, goneOf(view, saved));
     const restore = restoreAdvice(view, saved, found ? unbound : volumes, held);
     const losses = found ? [] : lossesOf(view, inventory, saved);
-    return { ...refusal(ref, { text }, ...unkept, ...losses, ...restore), tasks, restart, last: copies };
+    return {
+      ...refusal(ref, { text }, ...unkept, ...losses, ...restore),
+      tasks,
+      restart, // The restore may not get past what has been created since, and the copies are the only ones.
+      last: found ? [] : copies,
+    };
   }
   if (volumes.length === 0) return { ...withoutPatient(view, ref), last: copies };
   const { commands, doubts } = rebinding(view, volumes);
