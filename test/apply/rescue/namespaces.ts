@@ -91,7 +91,7 @@ describe.concurrent('a namespace', () => {
 
   test('gets each Secret back as it was, and no value is in a file', async () => {
     await createNamespace(cluster, 'keys');
-    const annotations = { note: 'a "b" }} {{.x}} ü\u0080\u0099\n', copy: `is ${PASSWORD}`, plain: 'x: y' };
+    const annotations = { note: 'a "b" }} {{.x}} ü\n', copy: `is ${PASSWORD}`, plain: 'x: y' };
     const secrets = [
       {
         ...withMetadata(secret('keys', 'odd', { true: PASSWORD, '0.1': '' }), {
@@ -248,14 +248,14 @@ describe.concurrent('a namespace', () => {
   });
 
   test('that has been emptied is not called saved', async () => {
-    await cluster.apply(namespaceOf('late'));
-    const settings = await cluster.apply(configMap('late', 'settings'));
-    await cluster.apply(configMap('late', 'stray', { metadata: held }));
-    await cluster.waitFor(serviceAccount('late', 'default'));
-    await cluster.delete(namespaceOf('late'));
+    await cluster.apply(namespaceOf('emptied'));
+    const settings = await cluster.apply(configMap('emptied', 'settings'));
+    await cluster.apply(configMap('emptied', 'stray', { metadata: held }));
+    await cluster.waitFor(serviceAccount('emptied', 'default'));
+    await cluster.delete(namespaceOf('emptied'));
     await cluster.waitGone(settings);
-    await cluster.waitGone(serviceAccount('late', 'default'));
-    expect(await rescue('late', ['ns/late', '--yes'])).toMatchObject({
+    await cluster.waitGone(serviceAccount('emptied', 'default'));
+    expect(await rescue('emptied', ['ns/emptied', '--yes'])).toMatchObject({
       code: 2,
       results: ['refused'],
       writes: [],

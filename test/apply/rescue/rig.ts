@@ -73,7 +73,8 @@ export async function shell(command) {
     PATH: `${join(cluster.binaries.kubectl, '..')}:${process.env.PATH}`,
     KUBECACHEDIR: join(cluster.directory, 'cache'),
   };
-  expect(await cluster.run('sh', ['-c', command], { env })).toMatchObject({ code: 0 });
+  const { code, stderr } = await cluster.run('sh', ['-c', command], { env });
+  expect(code, stderr).toBe(0);
 }
 
 /** For `inject`: the server refuses the call. */

@@ -51,7 +51,10 @@ const labelsOf = (view: View, objects: KubeObject[]): string =>
 
 function threatOf(view: View, { principal }: Candidate, objects: KubeObject[]): string {
   const lost = objects.flatMap((each) => harmOf(view, each, operatorFinalizersOf(each))?.known ?? []);
-  const outside = objects.flatMap((each) => view.fetch(each, each === objects[0])?.body?.externalIds ?? []);
+  const outside = objects.flatMap(
+    (each) =>
+      view.fetch(each, isCustom(view, each) && view.isSample(each.type, each))?.body?.externalIds ?? [],
+  );
   const what = [...new Set([...lost.map(({ what }) => what), ...outside.map(({ value }) => value)])];
   return `${describePrincipal(view, principal)} is not stopped, and runs the cleanup of ${labelsOf(view, objects)}. That may destroy ${listOf(what) || 'data outside the cluster'}.`;
 }
