@@ -4,6 +4,7 @@ import { type Candidate, has, type Ruling } from './candidates.ts';
 import { differs, isMismatch, type Tie } from './identity.ts';
 import type { Inquiry } from './inquiry.ts';
 import { goesBy } from './principals.ts';
+import { isOfDriver } from './sidecars.ts';
 import { ageOf, type Circumstances, isNewcomer, ONE_INSTALL } from './timeline.ts';
 
 /** The workload that the evidence names, how surely, and by which rule. */
@@ -18,7 +19,7 @@ const IDENTITY: Tie[] = ['manager', 'lease', 'rule', 'denied'];
 /** Whether there is enough to call it the controller, if no other has more. */
 export function isPlausible(inquiry: Inquiry, candidate: Candidate): boolean {
   const { update, reconcile, watch, elsewhere } = candidate.permissions;
-  if (has(candidate, 'catalog', 'acts', 'wants', 'domain', ...IDENTITY)) return true;
+  if (has(candidate, 'catalog', 'acts', 'wants', 'domain', 'driver-word', ...IDENTITY)) return true;
   if (!inquiry.native) return update === 'specific' && has(candidate, 'default-name') && !inquiry.builtIn;
   if (inquiry.foreign && isMismatch(inquiry, candidate)) return false;
   if (reconcile || elsewhere) return true;
@@ -54,6 +55,7 @@ export const preferences: Preference[] = [
     ({ permissions }, { native }) => native && permissions.reconcile,
   ],
   ['acts', 'has acted on the object since its deletion', (each) => has(each, 'acts')],
+  ['driver-word', 'shares a word with the name of the CSI driver', (each) => has(each, 'driver-word')],
   ['own-rule', 'has a rule for the API group', ({ permissions }) => permissions.update === 'specific'],
   ['default-name', 'goes by the default name that added the finalizer', (each) => has(each, 'default-name')],
   ['names-resource', 'has a rule that names the resource', ({ permissions }) => permissions.spelled],
@@ -146,7 +148,10 @@ export function choose(
     );
   // The same operator in another tenant's namespace has the same name, and no business here.
   const stranger = confined && permissions.update === 'none' && !busy;
-  const doubtful = replaced || stranger || isDoubtful(inquiry, controller) || (peers.length > 0 && !busy);
+  // The sidecars of all CSI drivers share their RBAC and their field manager.
+  const anyDriver = !(busy && health.state === 'running') && !isOfDriver(view, inquiry, controller.principal);
+  const doubtful =
+    replaced || stranger || anyDriver || isDoubtful(inquiry, controller) || (peers.length > 0 && !busy);
   const sure =
     has(controller, 'catalog', ...IDENTITY) || (permissions.update === 'specific' && !inquiry.foreign);
   const confidence = doubtful ? 'possible' : sure ? 'confirmed' : 'likely';

@@ -9,24 +9,37 @@ import { isPlausible } from './choice.ts';
 import { type Departure, departuresIn, latestOf } from './departures.ts';
 import { isPodOf } from './holders.ts';
 import { crdOf, installerOf } from './identity.ts';
+import type { Inquiry } from './inquiry.ts';
 import { orphanedWebhookOf } from './installs.ts';
 import { describePrincipal, type Principal } from './principals.ts';
+import { areOfDriver, driverOfPrincipal } from './sidecars.ts';
 import { departedNamesakes, likelyNamesake } from './traces.ts';
 import type { Case, Verdict } from './verdict.ts';
 
 const MOST_RULED_OUT = 3;
 
 /** The ServiceAccount that the departed controller ran as, or that looks most like it. */
-function leftoverOf({ inquiry, traces, candidates }: Case): Candidate | undefined {
+function leftoverOf({ view, inquiry, traces, candidates }: Case): Candidate | undefined {
   if (traces.length > 0) return traces[0]?.account;
   const idle = candidates.filter(
     (each) =>
       each.health.state === 'gone' &&
       each.permissions.update === 'specific' &&
       (each.permissions.reconcile || each.ties.size > 0) &&
-      isPlausible(inquiry, each),
+      isPlausible(inquiry, each) &&
+      (!inquiry.driver || mayBeOfDriver(view, inquiry, each.principal)),
   );
   return idle.length === 1 ? idle[0] : undefined;
+}
+
+/** A Lease of this driver would have made a trace, so one that was left beside the account is another driver's. */
+function mayBeOfDriver(view: View, inquiry: Inquiry, principal: Principal): boolean {
+  return (
+    !!driverOfPrincipal(view, inquiry, principal)?.own &&
+    !departuresIn(view).some(
+      ({ namespace, leases }) => namespace === principal.account.namespace && leases.length > 0,
+    )
+  );
 }
 
 /** What to call a controller that has left. */
@@ -109,13 +122,15 @@ function leftBehind(known: Case): Evidence[] {
   ].filter((each) => !!each);
 }
 
-const isHintedFor = ({ inquiry }: Case, { namespace = '', name }: Departure): boolean =>
-  !!name && !!hintFor(inquiry, { account: { namespace, name } });
+const isHintedFor = ({ inquiry }: Case, { namespace = '', name, leases }: Departure): boolean =>
+  !!name &&
+  (leases.length === 0 || areOfDriver(inquiry, leases)) &&
+  !!hintFor(inquiry, { account: { namespace, name } });
 
 /** Nothing ties it to the finalizer, so it decides nothing, but a person will want to know of it. */
 export function hintedDeparture(known: Case): Departure | undefined {
   const { view, inquiry } = known;
-  return view.memo(`hinted departure|${inquiry.typeKey}|${inquiry.finalizer}`, () =>
+  return view.memo(`hinted departure|${inquiry.typeKey}|${inquiry.finalizer}|${inquiry.driver}`, () =>
     departuresIn(view).find((each) => isHintedFor(known, each)),
   );
 }

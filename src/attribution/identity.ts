@@ -12,7 +12,7 @@ import type { Inquiry } from './inquiry.ts';
 import { areRelated, isDistinctive, matchesGlob } from './names.ts';
 import { groupsWrittenBy, type Permissions } from './permissions.ts';
 import { describePrincipal, goesBy, type Principal, repositoryOf } from './principals.ts';
-import { driverOfPrincipal, runsSidecar } from './sidecars.ts';
+import { driverOfPrincipal, isOfDriver, runsSidecar } from './sidecars.ts';
 
 /** What may tie a workload to a finalizer, and the class of each. Only identity keeps it from being passed over. */
 export const TIE_CLASSES = {
@@ -36,6 +36,8 @@ export const TIE_CLASSES = {
   release: 'identity',
   /** As `manager`, but many programs go by that name. */
   'default-name': 'hint',
+  /** It runs the sidecar, and its name shares a word with this CSI driver. */
+  'driver-word': 'hint',
   /** Its log names the objects in lines about others, as one that waits for them does. */
   mentions: 'hint',
 } as const;
@@ -59,6 +61,12 @@ export function tiesOf(view: View, inquiry: Inquiry, known: Known): Ties {
       'catalog',
       `${describePrincipal(view, principal)} matches the controller of this finalizer in ${entry.project}.`,
       'catalog',
+    );
+  else if (runsSidecar(inquiry, principal) && driverOfPrincipal(view, inquiry, principal)?.own)
+    tie(
+      'driver-word',
+      `Its name shares a word with CSI driver ${inquiry.driver}, and nothing else ties it to that driver.`,
+      'names',
     );
   const manager = inquiry.manager ?? (permissions.reconcile ? creator : undefined);
   // A default name says nothing of one that plainly is another project's controller.
@@ -134,8 +142,7 @@ export function hasCataloguedName(
 }
 
 export function isCatalogued(view: View, inquiry: Inquiry, { principal, permissions }: Known): boolean {
-  if (runsSidecar(inquiry, principal))
-    return !inquiry.driver || !!driverOfPrincipal(view, inquiry, principal)?.own;
+  if (runsSidecar(inquiry, principal)) return isOfDriver(view, inquiry, principal);
   const { labels = {} } = inquiry.entry?.controller ?? {};
   const { workload, account } = principal;
   const template = templateOf(workload);

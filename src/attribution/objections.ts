@@ -106,7 +106,7 @@ function whyNotTheSidecar(candidate: Candidate, { view, inquiry }: Scene): Rulin
   const served = driverOfPrincipal(view, inquiry, principal);
   if (served?.own && served.by === 'Lease') return undefined;
   if (runsSidecar(inquiry, principal) || has(candidate, 'manager'))
-    return served && !served.own && (served.by === 'Lease' || !logsError)
+    return served && !served.own && (served.by !== 'name' || !logsError)
       ? { rule: 'other-driver', reason: `belongs to CSI driver ${served.driver}, going by its ${served.by}` }
       : undefined;
   return ties.size > 0 || permissions.update === 'specific'

@@ -4,7 +4,7 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import type { Inquiry } from './inquiry.ts';
-import { goesBy, type Principal } from './principals.ts';
+import { goesBy, type Principal, repositoryOf } from './principals.ts';
 
 /** As the sidecars spell a driver in the names of their Leases and finalizers. */
 const dashed = (driver: string): string => driver.toLowerCase().replace(/[^a-z0-9]/g, '-');
@@ -18,7 +18,10 @@ export function runsSidecar({ entry }: Inquiry, principal: Principal): boolean {
   const containers = templateOf(principal.workload)?.containers ?? [];
   return !!entry?.controller.containers?.some(
     (each) =>
-      goesBy(principal, each) || containers.some(({ name, image }) => name === each || image.includes(each)),
+      goesBy(principal, each) ||
+      containers.some(
+        ({ name, image }) => name === each || repositoryOf(image).split('/').at(-1)?.includes(each),
+      ),
   );
 }
 
@@ -31,47 +34,61 @@ function driversIn(view: View): string[] {
   ]);
 }
 
-/** `own`: it is the driver of the inquiry. `by`: a Lease is an identity, and a name only a hint. */
+/** `own`: it is the driver of the inquiry. A name is only a hint, and the rest is identity. */
 export interface Served {
   own: boolean;
   driver: string;
-  by: 'Lease' | 'name';
+  by: 'Lease' | 'pod template' | 'name';
 }
 
-/** The driver that a workload, or one that has left, belongs to. Undefined if nothing tells. */
-export function driverServed(
-  view: View,
-  { driver }: Inquiry,
-  leases: KubeObject[],
-  names: (string | undefined)[],
-): Served | undefined {
-  if (!driver) return undefined;
-  const others = driversIn(view).filter((each) => dashed(each) !== dashed(driver));
-  const known = [driver, ...others];
-  const elected = leases.flatMap(({ name }) => {
+const othersThan = (view: View, driver: string): string[] =>
+  driversIn(view).filter((each) => dashed(each) !== dashed(driver));
+
+/** The driver that one of these Leases is named after, as csi-provisioner or the other sidecars name theirs. */
+function electedFor(known: string[], leases: KubeObject[]): string[] {
+  return leases.flatMap(({ name }) => {
     const suffix = /^external-[a-z-]+?-leader-(.+)/.exec(name)?.[1];
     return known.find((each) => dashed(each) === dashed(suffix ?? name)) ?? suffix ?? [];
   });
-  if (elected[0]) return { own: elected.includes(driver), driver: elected[0], by: 'Lease' };
-
-  // Drivers of one vendor share most of their name, so the one with the most words in common is taken.
-  const text = `-${dashed(names.join('-'))}-`;
-  const score = (each: string): number =>
-    [...new Set(dashed(each).split('-').slice(0, -1))].filter(
-      (word) => word !== 'csi' && text.includes(word.length > 3 ? word : `-${word}-`),
-    ).length;
-  const best = known.reduce((a, b) => (score(b) > score(a) ? b : a));
-  return score(best) > 0 ? { own: best === driver, driver: best, by: 'name' } : undefined;
 }
 
-export function driverOfPrincipal(view: View, inquiry: Inquiry, principal: Principal): Served | undefined {
+/** Whether these Leases show that what held them was this driver's. True if the finalizer is no sidecar's. */
+export function areOfDriver({ driver }: Inquiry, leases: KubeObject[]): boolean {
+  return !driver || electedFor([driver], leases).includes(driver);
+}
+
+/** The driver that a workload belongs to. Undefined if nothing tells. */
+export function driverOfPrincipal(view: View, { driver }: Inquiry, principal: Principal): Served | undefined {
+  if (!driver) return undefined;
   const { account, workload, aliases, leases } = principal;
-  const labels = Object.values(templateOf(workload)?.labels ?? {});
-  return driverServed(view, inquiry, leases, [
-    account.namespace,
-    account.name,
-    workload?.name,
-    ...aliases,
-    ...labels,
-  ]);
+  const known = [driver, ...othersThan(view, driver)];
+  const served = (by: Served['by'], found: string[]): Served | undefined =>
+    found[0] ? { own: found.includes(driver), driver: found[0], by } : undefined;
+  const { labels = {}, driverNames = [] } = templateOf(workload) ?? {};
+  const declared = [...driverNames, ...Object.values(labels)].map(dashed);
+  const text = `-${dashed([account.namespace, account.name, workload?.name, ...aliases, ...declared].join('-'))}`;
+  // Only a word that no other driver has tells them apart, and every one of them is a "CSI driver".
+  const wordsOf = (each: string): string[] => dashed(each).split('-').slice(0, -1);
+  const isNamed = (each: string): boolean =>
+    wordsOf(each).some(
+      (word) =>
+        !['csi', 'driver'].includes(word) &&
+        text.includes(`-${word}`) &&
+        known.every((other) => other === each || !wordsOf(other).includes(word)),
+    );
+  return (
+    served('Lease', electedFor(known, leases)) ??
+    served(
+      'pod template',
+      known.filter((each) => declared.includes(dashed(each))),
+    ) ??
+    served('name', known.filter(isNamed))
+  );
+}
+
+/** Whether more than a word ties it to the driver, or the cluster has no other. True if the finalizer is no sidecar's. */
+export function isOfDriver(view: View, inquiry: Inquiry, principal: Principal): boolean {
+  const served = driverOfPrincipal(view, inquiry, principal);
+  if (served && served.by !== 'name') return served.own;
+  return !inquiry.driver || othersThan(view, inquiry.driver).length === 0;
 }

@@ -23,7 +23,7 @@ import { compareInstalls, orphanedWebhookOf } from './installs.ts';
 import { isDistinctive } from './names.ts';
 import { groupsWrittenBy, permissionsOf } from './permissions.ts';
 import { managersOf } from './principals.ts';
-import { driverOfPrincipal, driverServed } from './sidecars.ts';
+import { areOfDriver } from './sidecars.ts';
 
 /** A departure that is tied to the finalizer by identity. */
 export interface Trace extends Departure {
@@ -121,6 +121,7 @@ export function departedNamesakes(view: View, inquiry: Inquiry): Departure[] {
       if (!name || !leases.some((lease) => managersOf(lease).includes(inquiry.manager ?? ''))) return false;
       const grants = grantsOf(view, userOf({ namespace, name }));
       const isOthers =
+        !areOfDriver(inquiry, leases) ||
         leases.some((lease) => bearsOtherGroup(view, lease, inquiry)) ||
         compareInstalls(view, inquiry, view.objects.get({ type: Types.namespace, name: namespace })) ===
           'apart' ||
@@ -145,10 +146,10 @@ function leftBefore(view: View, { objects }: Inquiry, departure: Departure): boo
   );
 }
 
-/** It was another CSI driver, it had left before the finalizer was added, or its ServiceAccount had RBAC in other namespaces only. */
+/** No Lease ties it to this CSI driver, it had left before the finalizer was added, or its ServiceAccount had RBAC in other namespaces only. */
 function isUnconcerned(view: View, inquiry: Inquiry, departure: Departure): boolean {
   const { namespace = '', name = '', leases } = departure;
-  if (driverServed(view, inquiry, leases, [namespace, name])?.own === false) return true;
+  if (!areOfDriver(inquiry, leases)) return true;
   if (inquiry.manager && leftBefore(view, inquiry, departure)) return true;
   const { elsewhere, update } = permissionsOf(grantsOf(view, userOf({ namespace, name })), inquiry);
   return elsewhere && update === 'none';
@@ -163,7 +164,7 @@ function deletedAccount(view: View, inquiry: Inquiry, account: Candidate): Trace
   if (health.state !== 'gone' || !isGone) return [];
   const departure = { ...view.nameOf(principal.workload ?? ref), leases: [], evidence: [] };
   const tied = tieOf(view, inquiry, departure, account);
-  return tied && driverOfPrincipal(view, inquiry, principal)?.own !== false
+  return tied && areOfDriver(inquiry, principal.leases)
     ? [{ ...departure, account, ...tied, firm: tied.firm && !!principal.workload }]
     : [];
 }

@@ -26,6 +26,8 @@ export interface CatalogController {
   containers?: string[];
   /** Another program adds the finalizer, so its field manager does not name the one that removes it. */
   addedByAnother?: boolean;
+  /** It looks this often, by default, for finalizers that nothing needs any more. */
+  sweepSeconds?: number;
   namespaces?: string[];
   /** The annotation whose change makes it reconcile, for a controller that ignores any other. */
   trigger?: string;

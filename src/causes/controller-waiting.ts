@@ -6,10 +6,11 @@ import { age } from '../text/phrases.ts';
 import { showEvents, showLogs, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import { cleanupRunOf } from './cleanup-pods.ts';
-import { gistOf, logCommand, nameOfController, subjectOf } from './controller.ts';
+import { gistOf, lastResorts, logCommand, nameOfController, subjectOf } from './controller.ts';
 import { statedWaits } from './controller-waiting/waits.ts';
 import { drainWaits } from './drain-blocked/drain.ts';
 import type { Draft } from './finding.ts';
+import { isRecent } from './patience.ts';
 import type { Hold } from './subjects.ts';
 
 export const controllerWaiting = defineCause({
@@ -24,6 +25,7 @@ export const controllerWaiting = defineCause({
       find: (hold) => [...statedWaits(hold.view, hold.object, hold.current), ...drainWaits(hold)],
     },
     cleanupRun: { examines: 'operator', role: 'otherwise', find: waitsForCleanupRun },
+    sweep: { examines: 'operator', role: 'guess', find: waitsForSweep },
     stated: { examines: 'operator', role: 'guess', find: statesItsWait },
   },
   article: {
@@ -77,6 +79,35 @@ function waitsForCleanupRun(hold: Hold): Draft | undefined {
         risk: 'repair',
         command: pod && state === 'Running' ? podLogs(pod) : kubectl('describe', pod ?? run),
       },
+    ],
+  };
+}
+
+function waitsForSweep(hold: Hold): Draft | undefined {
+  const { view, object, finalizer, controller, attribution } = hold;
+  const seconds = attribution.inquiry.entry?.controller.sweepSeconds;
+  if (!seconds || controller?.health.state !== 'running' || hold.error) return undefined;
+  const interval = age(seconds * 1000);
+  const recent = isRecent(view, object);
+  return {
+    key: `${nameOfController(hold)}|sweep`,
+    confidence:
+      recent && attribution.state === 'present' && attribution.confidence !== 'possible'
+        ? 'likely'
+        : 'possible',
+    summary: `${nameOfController(hold)} runs, and removes a left-over ${finalizer} only in a periodic sweep.`,
+    subject: subjectOf(hold),
+    evidence: [
+      { text: `By default it sweeps every ${interval}.`, source: 'catalog' },
+      ...controller.evidence,
+    ],
+    fixes: [
+      {
+        summary: `Wait up to ${interval} after the last use of the object. If the finalizer stays longer, read the log:`,
+        risk: 'repair',
+        command: logCommand(hold),
+      },
+      ...(recent ? [] : lastResorts(hold)),
     ],
   };
 }

@@ -1,13 +1,12 @@
-import { kubectl, podLogs } from '../actions/command.ts';
-import { hasExited, sinceDeletion } from '../snapshot/facts.ts';
+import { podLogs } from '../actions/command.ts';
+import { graceLeft, sinceDeletion } from '../snapshot/facts.ts';
 import { age } from '../text/phrases.ts';
-import { forceDeletePod } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
-import type { Subject } from './subjects.ts';
+import { isLate, type Subject } from './subjects.ts';
 
 /** A drain or a backup may take this long. With more left, nobody waits for the grace period to end. */
-const LONG_GRACE = 2 * 3_600_000;
+export const LONG_GRACE = 2 * 3_600_000;
 
 export const gracePeriod = defineCause({
   code: 'grace-period',
@@ -34,26 +33,38 @@ export const gracePeriod = defineCause({
       },
       {
         risk: 'data-loss',
-        text: 'Shorten the grace period, so that the kubelet kills the pod. A forced delete would not wait for that.',
-        commands: [forceDeletePod.replace('=0 --force', '=1')],
+        text: 'Kill its containers, on the node. Another delete with a shorter grace period does not interrupt a stop that is under way, and a forced delete removes only the API object.',
+        commands: ['crictl ps --label io.kubernetes.pod.uid=POD_UID', 'crictl stop --timeout 0 CONTAINER_ID'],
       },
     ],
   },
 });
 
-function stillStopping({ view, object: pod }: Subject): Draft | undefined {
-  const left = -view.waited(pod);
-  if (left <= LONG_GRACE || hasExited(pod)) return undefined;
+function stillStopping(subject: Subject): Draft | undefined {
+  const { view, object: pod } = subject;
+  const left = graceLeft(view, pod);
+  const isShortened = view.waited(pod) >= 0;
+  if (!(isShortened ? left > 0 && isLate(subject) : -view.waited(pod) > LONG_GRACE && left > 0))
+    return undefined;
   return {
     key: pod.owners?.[0]?.uid ?? pod.uid,
-    confidence: 'confirmed',
-    summary: `${view.label(pod)} is still stopping, and has ${age(left)} of its grace period left.`,
+    // If its first delete had the shorter grace period already, the kubelet should have killed it.
+    confidence: !isShortened ? 'confirmed' : left > LONG_GRACE ? 'likely' : 'possible',
+    summary: `${view.label(pod)} is still stopping, and has ${age(left)} of its ${isShortened ? 'original ' : ''}grace period left.`,
     subject: view.nameOf(pod),
     evidence: [
       {
         text: `It was deleted ${age(sinceDeletion(view, pod))} ago, and has not exited.`,
         source: view.label(pod),
       },
+      ...(isShortened
+        ? [
+            {
+              text: 'It was deleted with less than its terminationGracePeriodSeconds. If an earlier delete had begun to stop it, the kubelet keeps to the first grace period.',
+              source: view.label(pod),
+            },
+          ]
+        : []),
     ],
     fixes: [
       {
@@ -62,10 +73,9 @@ function stillStopping({ view, object: pod }: Subject): Draft | undefined {
         command: podLogs(pod),
       },
       {
-        summary: 'Shorten the grace period, so that the kubelet kills it.',
+        summary: `Kill its containers, since a delete with a shorter grace period does not. On ${pod.body?.pod?.node ?? 'its node'}, list them with "crictl ps --label io.kubernetes.pod.uid=${pod.uid}", and run "crictl stop --timeout 0" on each.`,
         risk: 'data-loss',
         loses: 'Whatever the pod has not yet saved or handed over.',
-        command: kubectl('delete', pod, '--grace-period=1', '--wait=false'),
         effects: [{ releases: pod }],
       },
     ],

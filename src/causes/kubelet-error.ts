@@ -1,5 +1,5 @@
 import { kubectl } from '../actions/command.ts';
-import type { Fix } from '../actions/fix.ts';
+import { asAdvice, type Fix } from '../actions/fix.ts';
 import { forceDeleteFix } from '../actions/force-delete.ts';
 import {
   asEvidence,
@@ -9,7 +9,7 @@ import {
   statementsOn,
 } from '../messages/statements.ts';
 import { speaksOf } from '../messages/topics.ts';
-import { conditionOf, hasExited, lastWriteOf, nodeNamed, sinceDeletion } from '../snapshot/facts.ts';
+import { conditionOf, graceLeft, hasExited, lateBy, nodeNamed, sinceDeletion } from '../snapshot/facts.ts';
 import { heartbeatOf, isKubeletAlive } from '../snapshot/nodes.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
@@ -24,7 +24,7 @@ import {
   pluginMissingForAttachment,
   pluginMissingForPod,
 } from './kubelet-error/node-plugin.ts';
-import type { Subject } from './subjects.ts';
+import { isLate, type Subject } from './subjects.ts';
 
 export const kubeletError = defineCause({
   code: 'kubelet-error',
@@ -92,16 +92,25 @@ function teardownErrors(view: View, pod: KubeObject): Statement[] {
     .sort(newestFirst);
 }
 
-function keepsFailing(view: View, errors: Statement[]): boolean {
-  const failures = errors.reduce((sum, { count = 1 }) => sum + count, 0);
+function keepsFailing(view: View, pod: KubeObject, errors: Statement[]): boolean {
+  // Of an event that began before the delete, only the last failure is known to have come after it.
+  const failures = errors.reduce(
+    (sum, { count = 1, createdAt }) => sum + (view.since(createdAt) > sinceDeletion(view, pod) ? 1 : count),
+    0,
+  );
   return failures > 1 && view.since(errors[0]?.time) < (failures < EVENT_BURST ? LATE : THROTTLED);
 }
 
-function onNotReadyNode({ view, object: pod }: Subject): Draft | undefined {
+function onNotReadyNode(subject: Subject): Draft | undefined {
+  const { view, object: pod, stuckAfter = 0 } = subject;
   const name = pod.body?.pod?.node;
   const ready = name ? conditionOf(nodeNamed(view, name), 'Ready') : undefined;
   if (!name || ready?.status !== 'False' || !isKubeletAlive(view, name)) return undefined;
-  const [error] = pod.deletionTimestamp ? teardownErrors(view, pod) : [];
+  const errors = pod.deletionTimestamp ? teardownErrors(view, pod) : [];
+  const [error] = errors;
+  // A node that is shutting down, or whose network plugin is not ready, goes on stopping its pods.
+  const isHalted = speaksOf('runtimeDown', ready.message ?? '') && !(view.since(ready.time) < stuckAfter);
+  if (!isHalted && !isLate(subject) && !keepsFailing(view, pod, errors)) return undefined;
   const heartbeat = heartbeatOf(view, name);
   return {
     key: `${name}|not ready`,
@@ -127,31 +136,37 @@ function onNotReadyNode({ view, object: pod }: Subject): Draft | undefined {
   };
 }
 
-function failedTeardown({ view, object: pod }: Subject): Draft | undefined {
+function failedTeardown(subject: Subject): Draft | undefined {
+  const { view, object: pod } = subject;
   const node = pod.body?.pod?.node;
-  if (!node || !isKubeletAlive(view, node)) return undefined;
+  if (!node) return undefined;
+  const isSeen = !!conditionOf(nodeNamed(view, node), 'Ready');
+  if (isSeen && !isKubeletAlive(view, node)) return undefined;
   const errors = teardownErrors(view, pod);
   const overdue = view.waited(pod);
-  // Once the containers have exited, the kubelet does not wait for the grace period. It reported the exit no later
-  // than the pod's last write. A terminating namespace refuses new events, so this may be the only sign.
-  const exited = hasExited(pod)
-    ? Math.min(view.since(lastWriteOf(pod)), sinceDeletion(view, pod))
-    : Number.NaN;
-  const isLate = overdue >= LATE || exited >= LATE;
-  const error = isLate || overdue >= 0 || keepsFailing(view, errors) ? errors[0] : undefined;
-  if (!error && !isLate) return undefined;
+  // Where the Node was not read, a pod that is merely overdue may as well be on a silent one.
+  const mayBlame = isSeen || hasExited(pod);
+  // A terminating namespace refuses new events, so time may be the only sign.
+  const isSlow = mayBlame && lateBy(view, pod) >= LATE && graceLeft(view, pod) <= 0;
+  const isOverdue = mayBlame && overdue >= (subject.stuckAfter ?? 0);
+  const error = isSlow || isOverdue || keepsFailing(view, pod, errors) ? errors[0] : undefined;
+  if (!error && !isSlow) return undefined;
+  const failure = `${error ? 'cannot tear' : 'has not torn'} the pod down`;
+  const isReady = conditionOf(nodeNamed(view, node), 'Ready')?.status === 'True';
   const drivers = hasExited(pod) && !error ? csiDriversOf(view, pod) : [];
   const grace = overdue < 0 ? `has ${age(-overdue)} left` : `ended ${age(overdue)} ago`;
   return {
     // One node may fail its pods for different reasons. The quoted words are names of containers and calls.
     key: `${node}|${error ? gistOf(pod, { ...error, text: error.text.replace(/"[\w.-]+"/g, '') }) : false}`,
-    confidence: error ? 'confirmed' : 'possible',
-    summary: `Node ${node} is healthy, but its kubelet ${error ? 'cannot tear' : 'has not torn'} the pod down.`,
+    confidence: !error ? 'possible' : isSeen ? 'confirmed' : 'likely',
+    summary: isReady
+      ? `Node ${node} is healthy, but its kubelet ${failure}.`
+      : `The kubelet of Node ${node} ${failure}.`,
     subject: { kind: 'Node', name: node },
     evidence: [
       ...(error ? [asEvidence(view, error)] : []),
       {
-        text: `The node is Ready, and the grace period of ${view.label(pod)} ${grace}.`,
+        text: `The node ${isReady ? 'is Ready' : isSeen ? 'is not ready' : 'could not be read'}, and the grace period of ${view.label(pod)} ${grace}.`,
         source: `Node ${node}`,
       },
     ],
@@ -168,7 +183,7 @@ function failedTeardown({ view, object: pod }: Subject): Draft | undefined {
         summary: `On ${node}, read the kubelet's log and repair the container runtime, network plugin or mount that it names.`,
         risk: 'repair',
       },
-      forceDelete(view, pod),
+      isSeen ? forceDelete(view, pod) : asAdvice(view, forceDelete(view, pod)),
     ],
   };
 }

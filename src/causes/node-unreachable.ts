@@ -10,7 +10,7 @@ import { age } from '../text/phrases.ts';
 import { forceDeletePod, showNode } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
-import type { Subject } from './subjects.ts';
+import { isLate, type Subject } from './subjects.ts';
 
 export const nodeUnreachable = defineCause({
   code: 'node-unreachable',
@@ -58,7 +58,8 @@ export const nodeUnreachable = defineCause({
 });
 
 /** `object` is a pod or a VolumeAttachment. */
-function onLostNode({ view, object }: Subject): Draft | undefined {
+function onLostNode(subject: Subject): Draft | undefined {
+  const { view, object, stuckAfter = 0 } = subject;
   const name = object.body?.pod?.node ?? object.body?.attachment?.node;
   if (!name) return undefined;
   const node = nodeNamed(view, name);
@@ -66,6 +67,8 @@ function onLostNode({ view, object }: Subject): Draft | undefined {
   const gone = !node && view.isAbsent({ type: Types.node, name });
   if (!gone && (!ready || isKubeletAlive(view, name))) return undefined;
   const heartbeat = gone || ready?.status === 'Unknown' ? undefined : heartbeatOf(view, name);
+  // A kubelet that restarts misses a few renewals too.
+  if (heartbeat && heartbeat.age < stuckAfter && !isLate(subject)) return undefined;
 
   const volume = volumeOf(view, object);
   const detach: Fix = {

@@ -90,7 +90,7 @@ const admission = [
 export const ranking: { [S in keyof Ranked]: RankedRule<Ranked[S]>[] } = {
   object: [staleCache.rules.itself, namespaceGone.rules.leftover, unknown.rules.bare],
   request: admission,
-  pod: [...onNode, ...admission, kubeletError.rules.teardown, unknown.rules.kubelet],
+  pod: [...onNode, ...admission, kubeletError.rules.teardown, gracePeriod.rules.long, unknown.rules.kubelet],
   stopping: [...onNode, kubeletError.rules.teardown, gracePeriod.rules.long],
   attachment: [nodeUnreachable.rules.onNode],
   storage: [staleCache.rules.ghost],
@@ -164,6 +164,7 @@ export const ranking: { [S in keyof Ranked]: RankedRule<Ranked[S]>[] } = {
     controllerIgnoring.rules.suspected,
     rbacGap.rules.suspected,
     controllerIgnoring.rules.deaf,
+    controllerWaiting.rules.sweep,
     controllerMissing.rules.agent,
     paused.rules.silentParent,
     inUse.rules.referred,

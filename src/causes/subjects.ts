@@ -4,6 +4,7 @@ import type { Candidate } from '../attribution/candidates.ts';
 import type { Wait } from '../graph/wait.ts';
 import type { Said } from '../messages/bearing.ts';
 import type { EdgeType } from '../model/report.ts';
+import { lateBy } from '../snapshot/facts.ts';
 import { refOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
@@ -15,6 +16,8 @@ export interface Subject {
   sampled: boolean;
   /** What has to happen to it next, if admission has a say in that. */
   attempt?: Attempt;
+  /** --stuck-after, in milliseconds, for a pod that is being deleted. */
+  stuckAfter?: number;
 }
 
 export interface FinalizerSubject extends Subject {
@@ -55,6 +58,11 @@ export interface Subjects {
   builtIn: BuiltInHold;
   blocker: LiveBlocker;
   cycle: Cycle;
+}
+
+/** Whether a pod's kubelet has had --stuck-after to finish it. True of a pod whose delete is only foreseen. */
+export function isLate({ view, object, stuckAfter }: Subject): boolean {
+  return stuckAfter === undefined || lateBy(view, object) >= stuckAfter;
 }
 
 /** The object may be about to go, and a second look drops it if so. */

@@ -4,7 +4,7 @@ import { directWaitersIn } from '../graph/wait.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Edge, Report, ReportObject, TemporaryChange } from '../model/report.ts';
 import { readBodies } from '../snapshot/bodies.ts';
-import { hasExited } from '../snapshot/facts.ts';
+import { lateBy } from '../snapshot/facts.ts';
 import { finalizersOf } from '../snapshot/finalizers.ts';
 import { managedBy } from '../snapshot/managed-by.ts';
 import { describeMarker, MARKED_TYPES, markersOn } from '../snapshot/marker.ts';
@@ -15,10 +15,10 @@ import type { View } from '../snapshot/view.ts';
 import { type Bounds, boundsOf, withinBounds } from './bounds.ts';
 import { type RootCause, rootCauses } from './causes.ts';
 import { heldBy, partOf, type Suspect } from './culprits.ts';
-import { focus, oldestFirst } from './focus.ts';
+import { focus, oldestFirst, withFewStopping } from './focus.ts';
 import { buildGraph, type Graph } from './graph.ts';
 import { noteOnAccepted, passedOverIn, whyIgnored } from './ignored.ts';
-import { noteOnUnjudged, notesOn } from './notes.ts';
+import { noteOnUnexamined, noteOnUnjudged, notesOn } from './notes.ts';
 import { noteOnUnmatched, pickedAmong } from './picking.ts';
 import { awaitedBy } from './progress.ts';
 import { rescueOffers } from './rescue-offers.ts';
@@ -67,18 +67,19 @@ function oldIn(view: View, { stuckAfter }: Pick<Query, 'stuckAfter'>): (object: 
 }
 
 function graphFor(view: View, inScope: KubeObject[], query: Query, samplesOnly: boolean): Graph {
-  const { suspects = [] } = query;
+  const { suspects = [], stuckAfter } = query;
   const isOld = oldIn(view, query);
-  const roots = oldestFirst((suspects.length > 0 ? view.terminating() : inScope).filter(isOld));
+  const roots = withFewStopping(
+    view,
+    oldestFirst((suspects.length > 0 ? view.terminating() : inScope).filter(isOld)),
+  );
   // A healthy cluster ends with the census, and a look at the pods that are slow to stop.
   if (roots.some((root) => view.waited(root) >= 0)) focus(view, roots);
   else readBodies(view, roots);
   // A pod whose grace period has only just ended may still be being killed.
   const hadTime = (object: KubeObject): boolean =>
-    view.waited(object) < 0
-      ? isOld(object)
-      : view.waited(object) >= query.stuckAfter || (isOld(object) && hasExited(object));
-  return buildGraph(view, samplesOnly && view.wanted.size > 0 ? [] : roots, hadTime, samplesOnly);
+    view.waited(object) < 0 ? isOld(object) : lateBy(view, object) >= stuckAfter;
+  return buildGraph(view, samplesOnly && view.wanted.size > 0 ? [] : roots, hadTime, stuckAfter, samplesOnly);
 }
 
 /** Runs the rules on samples only, to fill `view.wanted`. */
@@ -134,6 +135,9 @@ export function diagnose(view: View, query: Query): Diagnosis {
   );
   const notes = [
     ...notesOn(view, scope, inScope),
+    ...noteOnUnexamined(
+      inScope.filter(oldIn(view, query)).filter((each) => view.waited(each) < 0 && !found.waits.has(each)),
+    ),
     ...noteOnUnmatched(all, picks ?? []),
     ...noteOnAccepted(view, accepted),
     ...(suspects.length > 0 ? noteOnUnjudged(view, stuckAfter) : []),

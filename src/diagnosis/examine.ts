@@ -11,9 +11,10 @@ import { examineOperator, holdOf } from './operator.ts';
 import { applyRules, definite, type Outcome, without } from './outcome.ts';
 
 /** All that holds one terminating object. Each finalizer is judged on its own. */
-export function examine(view: View, object: KubeObject): Outcome[] {
+export function examine(view: View, object: KubeObject, stuckAfter: number): Outcome[] {
   // A pod's deletionTimestamp is the end of its grace period.
-  if (view.waited(object) < 0) return object.type === Types.pod ? [examineStopping(view, object)] : [];
+  if (view.waited(object) < 0)
+    return object.type === Types.pod ? [examineKubelet(view, object, stuckAfter)] : [];
   const twin = object.type === Types.project && view.fetch({ type: Types.namespace, name: object.name });
   if (twin && twin.uid === object.uid)
     return [{ blockages: [], waits: [{ on: twin, type: 'refers-to', via: 'the UID that they share' }] }];
@@ -23,7 +24,7 @@ export function examine(view: View, object: KubeObject): Outcome[] {
 
   // A scheduled pod needs no finalizer to be stuck: its kubelet has to finish it.
   const awaitsKubelet = object.type === Types.pod && (!!object.gracePeriodSeconds || !object.finalizers);
-  const kubelet = awaitsKubelet ? [applyRules('pod', { ...subject, attempt: { object } })] : [];
+  const kubelet = awaitsKubelet ? [examineKubelet(view, object, stuckAfter)] : [];
   const finalizers = finalizersOf(object).map((finalizer) =>
     examineFinalizer({ view, object, sampled: subject.sampled, finalizer }),
   );
@@ -47,14 +48,14 @@ function examineFinalizer(subject: FinalizerSubject): Outcome {
   return { blockages: [...examineBlockers(subject, waits), ...faults], waits };
 }
 
-/** Nothing is done to a pod within its grace period, so every fix is advice. */
-function examineStopping(view: View, object: KubeObject): Outcome {
-  const outcome = applyRules('stopping', {
-    view,
-    object,
-    sampled: view.isSample(likenessOf(object), object),
-  });
-  for (const { finding } of outcome.blockages)
-    finding.fixes = finding.fixes.map((fix) => asAdvice(view, fix));
+/** The kubelet may still be killing a pod that is not yet overdue by `stuckAfter`, so until then every fix is advice. */
+function examineKubelet(view: View, object: KubeObject, stuckAfter: number): Outcome {
+  const subject = { view, object, stuckAfter, sampled: view.isSample(likenessOf(object), object) };
+  const overdue = view.waited(object);
+  const outcome =
+    overdue < 0 ? applyRules('stopping', subject) : applyRules('pod', { ...subject, attempt: { object } });
+  if (overdue < stuckAfter)
+    for (const { finding } of outcome.blockages)
+      finding.fixes = finding.fixes.map((fix) => asAdvice(view, fix));
   return outcome;
 }

@@ -1,7 +1,9 @@
 import { honoursDryRun } from '../admission/dry-run.ts';
 import { electionLeases } from '../attribution/leases.ts';
 import { allPrincipals } from '../attribution/principals.ts';
+import { LONG_GRACE } from '../causes/grace-period.ts';
 import { groupBy } from '../model/group-by.ts';
+import { preferring } from '../model/preferring.ts';
 import { allWebhooks } from '../snapshot/admission.ts';
 import { readBodies } from '../snapshot/bodies.ts';
 import { readEventsOfAll } from '../snapshot/events.ts';
@@ -16,6 +18,29 @@ const ALWAYS_READ: string[] = [Types.pod, Types.claim, Types.volume, Types.attac
 /** No rule reads their bodies. */
 const NEVER_LISTED = ['secrets', 'configmaps'];
 const MOST_LISTED = 500;
+const MOST_STOPPING = 50;
+
+/**
+ * A drain or a rollout leaves thousands of healthy pods within their grace periods, and each costs a read of its body
+ * and its events. Of those, only the first few are kept, and one list of events shows which should come first.
+ */
+export function withFewStopping(view: View, roots: KubeObject[]): KubeObject[] {
+  const stopping = roots.filter(
+    (each) => each.type === Types.pod && view.waited(each) < 0 && -view.waited(each) <= LONG_GRACE,
+  );
+  if (stopping.length <= MOST_STOPPING) return roots;
+  const failing = new Set(
+    view
+      .bodies(Types.event, undefined, 'reason=FailedKillPod')
+      .items.flatMap(({ body }) =>
+        body?.event?.reason === 'FailedKillPod' ? (body.event.about.uid ?? []) : [],
+      ),
+  );
+  const skipped = new Set(
+    stopping.sort(preferring<KubeObject>(({ uid }) => failing.has(uid))).slice(MOST_STOPPING),
+  );
+  return roots.filter((each) => !skipped.has(each));
+}
 
 /** Asks, all in one round, for what nearly every rule goes on to read. */
 export function focus(view: View, roots: KubeObject[]): void {

@@ -23,6 +23,7 @@ export function buildGraph(
   view: View,
   roots: KubeObject[],
   isOld: (object: KubeObject) => boolean,
+  stuckAfter: number,
   samplesOnly: boolean,
 ): Graph {
   const outcomes = new Map<KubeObject, Outcome[]>();
@@ -34,7 +35,8 @@ export function buildGraph(
     if (crowd.push(object) === 1) crowds.set(likeness, crowd);
     if (samplesOnly && crowd.length > CROWD) return [];
     // A young object has had no time to finish, so only what is certain to stop it counts.
-    const found = isOld(object) ? examine(view, object) : examine(view, object).map(definite);
+    const all = examine(view, object, stuckAfter);
+    const found = isOld(object) ? all : all.map(definite);
     outcomes.set(object, found);
     return found
       .flatMap(({ waits, open }) => [...waits, ...(open?.guesses.flat().filter(({ on }) => isOld(on)) ?? [])])

@@ -57,3 +57,12 @@ export function noteOnUnjudged(view: View, stuckAfter: number): string[] {
       ]
     : [];
 }
+
+export function noteOnUnexamined(stopping: KubeObject[]): string[] {
+  const pods = stopping.filter(({ type }) => type === Types.pod);
+  return pods.length > 0
+    ? [
+        `Too many pods are within their grace period to examine all. For the other ${pods.length}, narrow the scope with -n or a target.`,
+      ]
+    : [];
+}

@@ -18,8 +18,9 @@ export interface Statement {
   time: string | undefined;
   /** For an event: when the API server stored it, which does not depend on the reporter's clock. */
   storedAt?: string;
-  /** For an event: how often it was reported. */
+  /** For an event: how often it was reported, and when the API server first stored it. */
   count?: number;
+  createdAt?: string;
   kind: MessageKind;
   /** Whether it tells of something that went wrong. */
   error: boolean;
@@ -106,15 +107,18 @@ export function statementsOn(view: View, object: KubeObject): Statement[] {
 
 function eventsAbout(view: View, object: KubeObject): Statement[] {
   return eventsNaming(view, object)
-    .flatMap((each) => (each.body?.event ? { ...each.body.event, storedAt: lastWriteOf(each) } : []))
+    .flatMap((each) =>
+      each.body?.event ? { ...each.body.event, storedAt: lastWriteOf(each), createdAt: each.createdAt } : [],
+    )
     .filter(({ about }) => (about.uid ? about.uid === object.uid : about.kind === view.nameOf(object).kind))
-    .map(({ message: text, time, warning, reporter, reason, storedAt, count }) =>
+    .map(({ message: text, time, warning, reporter, reason, storedAt, count, createdAt }) =>
       statementOf({
         text,
         source: `event ${reason}${reporter ? ` from ${reporter}` : ''}`,
         medium: 'event',
         storedAt,
         count,
+        createdAt,
         time,
         flagged: warning || NAMES_FAILURE.test(reason),
         weak: !NAMES_FAILURE.test(reason),

@@ -32,6 +32,8 @@ const TOPICS = {
   progress: /\b(drain|delet|remov|clean|destroy|deprovision|flush|empty|purg|back)ing\b|in progress|\d ?%/i,
   quota: /is forbidden: exceeded quota: /,
   remainder: /remain|still/i,
+  /** Of a Node's Ready condition. The kubelet handles no pod at all meanwhile, and so reports no event. */
+  runtimeDown: /container runtime (is down|not ready)|PLEG is not healthy/,
   scalingDown: /^Scaled down|^delete Pod|^Deleted pod/,
   /** A playbook or script, whose own output is on other lines. */
   script: /runner|ansible|playbook|exit (status|code)/i,
@@ -39,7 +41,7 @@ const TOPICS = {
   seeLog: /^(please )?(check|see)\b[\w ]{0,30}\blogs?\b[\w ]{0,30}\.?$/i,
   skipping: /ignor|skip|not (managed|watched|responsible)/i,
   /** A failed preStop hook is not among these: the kubelet goes on to stop the container. */
-  teardown: /FailedKillPod|ExceededGracePeriod|Unmount|error killing|KillPodSandbox/i,
+  teardown: /FailedKillPod|ExceededGracePeriod|Unmount(?!ed)|error killing|KillPodSandbox/i,
   /** An error that says only that time ran out, and not at what. */
   timeout: /^[\w ]{0,40}:? ?(context deadline exceeded|timed out( waiting for the condition)?|timeout)\W*$/i,
   unfinished:

@@ -90,9 +90,9 @@ function afterRound(
   const objects = new Set([
     ...awaited(state, latest, state.settled),
     ...state.postponed,
-    // No step is taken within a pod's grace period, so one that ends in time is waited out.
+    // No step is taken until a pod is overdue by --stuck-after, so that is waited for if it comes in time.
     ...latest.graph.blockages.flatMap(({ holder }) => {
-      const left = -latest.view.waited(holder);
+      const left = (holder.gracePeriodSeconds ? latest.stuckAfter : 0) - latest.view.waited(holder);
       return left > 0 && left < state.deadline - now ? holder : [];
     }),
     ...pending.flatMap(({ step }) => step.holders),

@@ -18,6 +18,7 @@ import { controllerThreats } from './controllers.ts';
 import { isSure, type Threat } from './hazard.ts';
 import { harmingKept, KEEP } from './kept.ts';
 import { causesInWait } from './lying-in-wait.ts';
+import { mountThreats } from './mounts.ts';
 import { effectsOfStages, type Stage } from './order.ts';
 import { prunedBy, type Staging, stagesFor } from './staging.ts';
 
@@ -50,7 +51,7 @@ const startsOf = (stages: Stage[]): Start[] =>
 
 export function threatsOf(view: View, starts: Start[]): Threat[] {
   const all = cascadeOf(view, starts);
-  const telling: string[] = [Types.pod, Types.claim, Types.volume, Types.namespace];
+  const telling: string[] = [Types.pod, Types.claim, Types.volume, Types.attachment, Types.namespace];
   readBodies(
     view,
     [...all.deletions.keys()].filter(
@@ -62,6 +63,7 @@ export function threatsOf(view: View, starts: Start[]): Threat[] {
   return [
     ...controllerThreats(view, cascade),
     ...backendThreats(view, cascade),
+    ...mountThreats(view, cascade),
     ...causesInWait(view, cascade),
   ];
 }

@@ -28,12 +28,38 @@ export function sinceDeletion(view: View, { deletionTimestamp, gracePeriodSecond
   return view.since(deletionTimestamp) + gracePeriodSeconds * 1000;
 }
 
-/** By the kubelet's last report, none of the pod's containers runs. */
-export function hasExited({ body }: KubeObject): boolean {
+/** None of the pod's containers runs, or will run again. */
+export function hasExited({
+  body,
+  managers = [],
+  deletionTimestamp,
+  gracePeriodSeconds = 0,
+}: KubeObject): boolean {
   const { phase = '', containers = [] } = body?.pod ?? {};
+  if (['Succeeded', 'Failed'].includes(phase)) return true;
+  // A container is also `terminated` between restarts, and only the delete ends those.
+  const deleted = Date.parse(deletionTimestamp ?? '') - gracePeriodSeconds * 1000;
   return (
-    ['Succeeded', 'Failed'].includes(phase) ||
-    (containers.length > 0 && containers.every(({ state }) => state === 'terminated'))
+    containers.length > 0 &&
+    containers.every(({ state }) => state === 'terminated') &&
+    managers.some(({ name, time = '' }) => name === 'kubelet' && Date.parse(time) >= deleted)
+  );
+}
+
+/** How long ago the deletion could have finished: when the grace period ended, or earlier if a pod's containers exited. */
+export function lateBy(view: View, object: KubeObject): number {
+  if (!hasExited(object)) return view.waited(object);
+  // The kubelet reported the exit no later than the pod's last write.
+  const exited = Math.min(view.since(lastWriteOf(object)) || 0, sinceDeletion(view, object));
+  return Math.max(view.waited(object), exited, 0);
+}
+
+/** How much longer the kubelet may let the containers run. A second delete does not cut short a stop that is under way. */
+export function graceLeft(view: View, pod: KubeObject): number {
+  if (hasExited(pod)) return 0;
+  return Math.max(
+    -view.waited(pod),
+    (pod.body?.pod?.longerGraceSeconds ?? 0) * 1000 - sinceDeletion(view, pod),
   );
 }
 

@@ -27,7 +27,7 @@ const found = (...others) =>
 test("the sidecar of the vendor's other driver is not the controller", () => {
   expect(found(sidecar('csi/acme-nfs'))).toEqual([['controller-missing', 'possible', FINALIZER]]);
   expect(found(sidecar('csi/acme-nfs'), sidecar('csi/acme-blk', { replicas: 0 }))).toEqual([
-    ['controller-down', 'confirmed', 'acme-blk'],
+    ['controller-down', 'possible', 'acme-blk'],
   ]);
 });
 
@@ -46,4 +46,50 @@ test("only the departure of this driver's sidecar permits a removal", () => {
   ];
   expect(removals(scene(...left(BLOCK)))).toHaveLength(1);
   expect(removals(scene(...left(FILE)))).toEqual([]);
+});
+
+test("the Lease of a driver that has been uninstalled is no trace of this one's sidecar", () => {
+  const left = (driver) => [
+    account('csi/acme-blk-old', rules),
+    deleted('csi/acme-blk-old'),
+    lease(`csi/${driver.replaceAll('.', '-')}`, podOf('csi/acme-blk-old'), {
+      by: 'csi-provisioner',
+      renewed: 900,
+    }),
+  ];
+  expect(removals(scene(...left(BLOCK)))).toHaveLength(1);
+  expect(removals(scene(...left('blk.legacy.acme.io')))).toEqual([]);
+  expect(found(...left('blk.legacy.acme.io'))).toEqual([['controller-missing', 'possible', FINALIZER]]);
+});
+
+/** A sidecar beside one more container. */
+function withContainer(path, container, options) {
+  const parts = sidecar(path, options).flat();
+  parts.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers.push(container);
+  return parts;
+}
+
+test("among several drivers, only the driver's whole name confirms a sidecar", () => {
+  const stopped = (...args) =>
+    found(withContainer('csi/plugin', { name: 'plugin', image: 'plugin', args }, { replicas: 0 }));
+  expect(stopped()).toEqual([['controller-down', 'possible', 'plugin']]);
+  expect(stopped(`--drivername=${BLOCK}`)).toEqual([['controller-down', 'confirmed', 'plugin']]);
+  expect(stopped(`--drivername=${FILE}`)[0][0]).toBe('controller-missing');
+});
+
+test('a word that fits any driver does not give a running sidecar to another', () => {
+  const other = object('storage.k8s.io/v1', 'CSIDriver', 'driver.pebble.io');
+  expect(found(other, sidecar('csi/cloud-csi-driver'))).toEqual([
+    ['unknown', 'possible', 'cloud-csi-driver'],
+  ]);
+});
+
+test("a sidecar's name in the path of another image does not make that the sidecar", () => {
+  const stopped = (image) => {
+    const parts = operator('csi/blk-helper', rules, { replicas: 0 }).flat();
+    parts.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers[0].image = image;
+    return found(parts)[0][0];
+  };
+  expect(stopped('registry.example/external-provisioner/janitor:v1')).toBe('controller-missing');
+  expect(stopped('registry.example/mirror/external-provisioner:v1')).toBe('controller-down');
 });

@@ -47,7 +47,7 @@ export const csi: CatalogEntry[] = [
   {
     finalizer: 'provisioner.storage.kubernetes.io/volumesnapshot-as-source-protection',
     project: 'CSI',
-    controller: provisioner,
+    controller: { ...provisioner, sweepSeconds: 300 },
     cleansUp: 'nothing; it waits while a volume is provisioned from the snapshot',
     loss: 'data',
     loses: 'The restore in progress may fail, and its source is gone.',

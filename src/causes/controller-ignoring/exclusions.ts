@@ -7,6 +7,7 @@ import { templateOf } from '../../snapshot/facts.ts';
 import { domainOf } from '../../snapshot/finalizers.ts';
 import type { Limit } from '../../snapshot/schema/body.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
+import { storageWaits } from '../../snapshot/storage.ts';
 import { count, listOf } from '../../text/phrases.ts';
 import { nameOfController } from '../controller.ts';
 import type { Hold } from '../subjects.ts';
@@ -102,6 +103,8 @@ function namesHome({ on, setting, values }: Limit, { account }: Principal): bool
 /** After an upgrade that dropped or renamed the finalizer, new objects do not get it, and nothing removes it. */
 export function retired(hold: Hold, { health }: Candidate): Exclusion | undefined {
   const { view, object, finalizer } = hold;
+  // Such a finalizer is there only while the object is in use, so its absence from newer ones shows nothing.
+  if (storageWaits(view, object, finalizer)) return undefined;
   const { newer, older } = view.memo(`without|${object.type}|${finalizer}`, () => {
     const all = view.objects.select(object.type);
     const age = ({ createdAt }: KubeObject): number => view.since(createdAt);

@@ -12,6 +12,9 @@ import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { type Advice, failureOf, waitOrFix } from './blocker.ts';
 
+/** The API server's default. */
+const EVENT_TTL = 3_600_000;
+
 export function copyAdvice(view: View, copy: KubeObject, source: KubeObject): Advice {
   const label = view.label(copy);
   const isClaim = copy.type === Types.claim;
@@ -19,22 +22,36 @@ export function copyAdvice(view: View, copy: KubeObject, source: KubeObject): Ad
   // An unchecked copy has advice, but no evidence.
   if (failure?.evidence.length === 0) return failure;
   const stopped = stoppedSidecar(view, isClaim ? source : boundContentOf(view, copy));
-  const isKnown = readEventsAbout(view, copy) === 'whole';
-  const hasStarted = !isClaim || statementsOn(view, copy).some(({ heading }) => heading === 'Provisioning');
+  const said = statementsOn(view, copy);
+  const attempts = said.filter(({ heading }) => heading === 'Provisioning');
+  const hasStarted = !isClaim || attempts.length > 0;
+  // Events expire, so their absence says nothing of an old clone.
+  const isKnown =
+    readEventsAbout(view, copy) === 'whole' &&
+    (view.since(copy.createdAt) < EVENT_TTL ||
+      said.some(({ heading }) => heading === 'Wait For First Consumer'));
   const idle = isKnown && !hasStarted && `No provisioner has reported that it works on ${label}.`;
+  const isClone = isClaim && source.type === Types.claim && !!source.deletionTimestamp;
+  const refused =
+    isClone &&
+    attempts.some(
+      ({ storedAt, time }) => view.since(storedAt ?? time) < view.since(source.deletionTimestamp),
+    ) &&
+    `The last attempt to provision ${label} began after its source was deleted.`;
+  const halted = idle || refused;
   const evidence = [
     ...(failure?.evidence ?? []),
     ...(stopped ? [{ text: stopped, source: 'workloads' }] : []),
-    ...(idle && !failure ? [{ text: idle, source: 'events' }] : []),
+    ...(halted && !failure ? [{ text: halted, source: 'events' }] : []),
   ];
   const advise = (summary: string, command = kubectl('describe', copy)): Advice => ({
     evidence,
     fix: { summary, risk: 'repair', command },
   });
   // Only a call to the driver that is already running can finish such a clone: csi-provisioner refuses every new one.
-  if (isClaim && source.type === Types.claim && source.deletionTimestamp && (failure || idle)) {
+  if (isClone && (failure || halted)) {
     const { fix } = advise(
-      `A CSI provisioner refuses to clone a PVC that is being deleted, so ${label} cannot ${failure ? 'be retried' : 'start now'}. To keep the data, rescue the source. The clone can then go on${failure ? ', once its first error is fixed' : ''}.`,
+      `A CSI provisioner refuses to clone a PVC that is being deleted, so ${label} cannot ${failure || refused ? 'be retried' : 'start now'}. To keep the data, rescue the source. The clone can then go on${failure ? ', once its first error is fixed' : ''}.`,
       invoke('stuckctl', 'rescue', ...objectWords(source), '--dry-run'),
     );
     return { evidence, fix: { ...fix, prepares: true } };
@@ -43,6 +60,10 @@ export function copyAdvice(view: View, copy: KubeObject, source: KubeObject): Ad
   if (stopped)
     return advise(`Check that the controller of the CSI driver runs. ${label} cannot finish without it.`);
   if (hasStarted) return waitOrFix(view, copy);
+  if (isClone)
+    return advise(
+      `See at the storage provider whether ${label} is being cloned, since no event tells. A clone that is under way can finish, but a CSI provisioner starts none from a PVC that is being deleted.`,
+    );
   return advise(
     `See whether ${label} is being provisioned. Under WaitForFirstConsumer, that starts only once a pod uses it.`,
   );

@@ -11,7 +11,7 @@ import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import type { Draft } from '../finding.ts';
 import { deleteUserFix, mountEvidence, mounterOf } from '../in-use/blocker.ts';
-import type { LiveBlocker, Subject } from '../subjects.ts';
+import { isLate, type LiveBlocker, type Subject } from '../subjects.ts';
 
 export function csiDriversOf(view: View, { namespace, body }: KubeObject): string[] {
   const names = [...(body?.pod?.claims ?? []), ...(body?.pod?.ephemeralClaims ?? [])];
@@ -22,11 +22,11 @@ export function csiDriversOf(view: View, { namespace, body }: KubeObject): strin
   return [...new Set([...ofClaims, ...(body?.drivers ?? [])])];
 }
 
-export function pluginMissingForPod({ view, object: pod }: Subject): Draft[] {
+export function pluginMissingForPod(subject: Subject): Draft[] {
+  const { view, object: pod } = subject;
   const { node, phase } = pod.body?.pod ?? {};
-  // A Pending pod may have mounted nothing, and the plugin may be back by the time that a stopping pod exits.
-  const isStopping = view.waited(pod) < 0 && !hasExited(pod);
-  if (!node || isStopping || (phase === 'Pending' && !hasExited(pod))) return [];
+  // A Pending pod may have mounted nothing, and a plugin that is restarting may be back in time.
+  if (!node || !isLate(subject) || (phase === 'Pending' && !hasExited(pod))) return [];
   return csiDriversOf(view, pod)
     .filter((driver) => lacksPlugin(view, node, driver) && isKubeletAlive(view, node))
     .map((driver) => ({

@@ -6,6 +6,7 @@ const NAMESPACE_ENV = /^(\w+_)?(WATCH(ED)?_NAMESPACES?|NAMESPACES?_TO_WATCH)$/;
 const CLASS_ENV = /^(\w+_)?(INGRESS|CONTROLLER|OPERATOR|WATCH)_CLASS(_NAME)?$/;
 const NAMESPACE_ARG = /^--?(watch(ed)?-namespaces?|namespaces?)$/;
 const CLASS_ARG = /^--?([a-z]+-)*class(-name)?$/;
+const DRIVER_ARG = /^--?driver-?name=([\w.-]{1,63})$/;
 const NAMES = /^[a-z0-9./, -]{1,1000}$/i;
 
 export function distilPod(raw: unknown): Body {
@@ -15,6 +16,7 @@ export function distilPod(raw: unknown): Body {
     ...listAt(raw, 'status', 'initContainerStatuses').filter((status) => !at(status, 'state', 'terminated')),
     ...listAt(raw, 'status', 'containerStatuses'),
   ];
+  const grace = numberAt(raw, 'spec', 'terminationGracePeriodSeconds') ?? 0;
   // Pods are many and their specs large, so only the parts that name other objects are walked.
   const naming = {
     volumes: volumes.filter((volume) => at(volume, 'secret') ?? at(volume, 'csi')),
@@ -31,6 +33,8 @@ export function distilPod(raw: unknown): Body {
       node: textAt(raw, 'spec', 'nodeName'),
       phase: textAt(raw, 'status', 'phase') ?? 'Pending',
       runsOnce: (textAt(raw, 'spec', 'restartPolicy') ?? 'Always') !== 'Always' || undefined,
+      longerGraceSeconds:
+        grace > (numberAt(raw, 'metadata', 'deletionGracePeriodSeconds') || grace) ? grace : undefined,
       claims: volumes.flatMap((volume) => textAt(volume, 'persistentVolumeClaim', 'claimName') ?? []),
       ephemeralClaims: volumes
         .filter((volume) => at(volume, 'ephemeral'))
@@ -76,6 +80,9 @@ function templateOf(pod: unknown, namespace: string | undefined): Template {
       image: textAt(container, 'image') ?? '',
       program: /^(?:[\w./-]{0,200}\/)?([\w.-]{1,60})$/.exec(textsAt(container, 'command')[0] ?? '')?.[1],
     })),
+    driverNames: nonEmpty(
+      containers.flatMap((each) => textsAt(each, 'args').flatMap((arg) => DRIVER_ARG.exec(arg)?.[1] ?? [])),
+    ),
     limits: containers.flatMap((container) => limitsOf(container, pod, namespace)),
   };
 }

@@ -40,6 +40,8 @@ const fieldValue = z.object({ path: text, namespace: optional, name: optional })
 const limit = z.object({ on: z.enum(['namespace', 'class']), setting: text, values: strings });
 
 const template = z.object({
+  /** The CSI drivers that its containers are told to be, by a flag. */
+  driverNames: strings.optional(),
   serviceAccount: text,
   labels: labelMap,
   containers: z.array(z.object({ name: text, image: text, program: optional })),
@@ -61,6 +63,8 @@ const pod = z.object({
   phase: text,
   /** Its containers are not started again once they have succeeded. */
   runsOnce: z.boolean().optional(),
+  /** Its terminationGracePeriodSeconds, if it was deleted with a shorter grace period. */
+  longerGraceSeconds: z.number().optional(),
   claims: strings,
   ephemeralClaims: strings,
   containers: z.array(containerState),

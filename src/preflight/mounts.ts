@@ -1,0 +1,33 @@
+import { mountWarning } from '../actions/detaching.ts';
+import type { Cascade } from '../safety/cascade.ts';
+import { isMounted } from '../snapshot/nodes.ts';
+import { Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import type { Threat } from './hazard.ts';
+
+/** Such a delete does not hang. It detaches the disk from under whatever has it mounted. */
+export function mountThreats(view: View, { deletions }: Cascade): Threat[] {
+  return [...deletions.keys()].flatMap((object): Threat[] => {
+    const text = object.type === Types.attachment && mountWarning(view, object);
+    if (!text) return [];
+    const mounted = isMounted(view, object);
+    return [
+      {
+        code: 'in-use',
+        key: `mounted|${object.uid}`,
+        confidence: mounted ? 'confirmed' : 'possible',
+        summary: `Deleting ${view.label(object)} ${mounted ? 'detaches' : 'may detach'} a volume that is still mounted.`,
+        subject: view.nameOf(object),
+        evidence: [{ text, source: 'nodes' }],
+        object,
+        fixes: [
+          {
+            summary:
+              'Stop the pods that use the volume instead. Kubernetes deletes the attachment once it is unmounted.',
+            risk: 'repair',
+          },
+        ],
+      },
+    ];
+  });
+}
