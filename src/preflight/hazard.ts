@@ -5,8 +5,9 @@ import { idOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 
-/** The first three arise from the delete itself. Any other is a cause that already lies in wait. */
-export type HazardCode = 'controller-goes-first' | 'strands-objects' | 'outlives-backend' | CauseCode;
+/** The first four arise from the delete itself. Any other is a cause that already lies in wait. */
+export type HazardCode =
+  'controller-goes-first' | 'strands-objects' | 'outlives-backend' | 'detaches-mounted' | CauseCode;
 
 /** Something that would go wrong, for one object. Those with the same code and key merge. */
 export interface Threat extends Omit<Finding, 'code'> {

@@ -13,8 +13,8 @@ export function mountThreats(view: View, { deletions }: Cascade): Threat[] {
     const mounted = isMounted(view, object);
     return [
       {
-        code: 'in-use',
-        key: `mounted|${object.uid}`,
+        code: 'detaches-mounted',
+        key: object.uid,
         confidence: mounted ? 'confirmed' : 'possible',
         summary: `Deleting ${view.label(object)} ${mounted ? 'detaches' : 'may detach'} a volume that is still mounted.`,
         subject: view.nameOf(object),

@@ -8,14 +8,18 @@ import { block, bullets, type Style } from './style.ts';
 // What the texts of preflight and audit have in common.
 
 const MOST_DOUBTS = 6;
+const HEADINGS: Partial<Record<Hazard['code'], string>> = {
+  'strands-objects': 'Strands',
+  'outlives-backend': 'Breaks',
+  'detaches-mounted': 'Detaches',
+};
 
 export function hazardLines(
   { code, confidence, summary, objects, evidence, remedies }: Hazard,
   number: number,
   style: Style,
 ): string[] {
-  const heading =
-    code === 'strands-objects' ? 'Strands' : code === 'outlives-backend' ? 'Breaks' : 'Would hang';
+  const heading = HEADINGS[code] ?? 'Would hang';
   return [
     `${style.chalk.bold(`${number}. ${code}`)}${style.chalk.dim(`, ${confidence}`)}`,
     ...wrap(summary, style.width - 3).map((line) => `   ${line}`),

@@ -4,7 +4,7 @@ import { ApiError } from '../../src/kube/api-error.ts';
 import { verdictOf } from '../../src/report/ending.ts';
 import { recordingOf } from '../recordings/recording.ts';
 import { ago, diagnosisOf, object, operator, rule, snapshotOf, terminating } from '../snapshot/build.ts';
-import { rigFor } from './rig.ts';
+import { policy, rigFor } from './rig.ts';
 
 const statuses = ({ steps }) => steps.map(({ status }) => status);
 const refusal = (status, message = 'no') => new ApiError(message, { status });
@@ -242,4 +242,26 @@ describe('a grant that does not help', async () => {
     expect((await rig.run(1000)).takenBack.map(({ failure }) => failure)).toEqual(['no', 'no']);
     expect(rig.journal.at(-1)).toMatchObject({ type: 'end', leftBehind: true });
   });
+});
+
+test('a pod on a silent node is force-deleted once it is overdue by --stuck-after, and no sooner', async () => {
+  const node = object('v1', 'Node', 'n1', { status: { conditions: [{ type: 'Ready', status: 'Unknown' }] } });
+  const pod = terminating(object('v1', 'Pod', 'shop/web', { spec: { nodeName: 'n1' } }), undefined, {
+    deletionTimestamp: ago(10),
+    deletionGracePeriodSeconds: 300,
+  });
+  let wroteAt;
+  const rig = rigFor({
+    look({ clock }) {
+      const snapshot = snapshotOf(wroteAt === undefined ? [node, pod] : [node]);
+      snapshot.source.observedAt = ago(-clock.time / 1000);
+      return diagnosisOf(snapshot);
+    },
+    stored: () => pod,
+    onWrite(_, { clock }) {
+      wroteAt = clock.time;
+    },
+  });
+  expect(await rig.run(120_000, { ...policy, maxRisk: 'data-loss' })).toMatchObject({ ended: 'cleared' });
+  expect(wroteAt).toBeGreaterThanOrEqual(50_000);
 });

@@ -335,7 +335,7 @@ describe("removing an attachment's finalizer", () => {
         'background',
       ).hazards;
     };
-    expect(hazards('vol-1')).toMatchObject([{ code: 'in-use', confidence: 'confirmed' }]);
+    expect(hazards('vol-1')).toMatchObject([{ code: 'detaches-mounted', confidence: 'confirmed' }]);
     expect(hazards('vol-2')).toEqual([]);
   });
 
