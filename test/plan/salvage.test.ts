@@ -65,3 +65,23 @@ test('a custom resource that works on a PVC is set aside, unless it serves or ow
   expect(shelfOf(copier({ phase: 'Ready' }), claim())).toBe('content');
   expect(shelfOf(copier({ lastTrigger: 'a' }), claim([{ uid: 'Copier' }]))).toBe('content');
 });
+
+test('an owned custom resource with a finalizer is restored with its parts, and no other owned one', () => {
+  const under = (uid, finalizers, apiVersion = 'acme.io/v1') => ({
+    metadata: { finalizers, ownerReferences: [{ apiVersion, uid, controller: true }] },
+  });
+  const all = [
+    stored('Pool', { metadata: { finalizers: ['acme.io/pool'] } }),
+    stored('Machine', under('Pool', ['acme.io/machine'])),
+    stored('BootConfig', under('Machine')),
+    stored('Monitor', under('Pool')),
+    stored('Address', under('Pod', ['acme.io/address'], 'v1')),
+  ];
+  expect(itemsOf(all, new Set()).map(({ shelf }) => shelf)).toEqual([
+    'content',
+    'content',
+    'content',
+    'owned',
+    'owned',
+  ]);
+});

@@ -217,10 +217,7 @@ describe.concurrent('a namespace', () => {
     tills.state.finish = true;
     await cluster.waitGone(ledger);
     const { code, stdout } = await cluster.stuckctl(['rescue', 'ns/tills', '--yes', '-ojson']);
-    expect([code, stdout]).toEqual([
-      2,
-      expect.stringContaining('Ledger tills/main has gone since it was saved'),
-    ]);
+    expect([code, stdout]).toEqual([2, expect.stringContaining('Gone since the save: Ledger tills/main')]);
     await release(keeper);
   });
 

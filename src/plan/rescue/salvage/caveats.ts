@@ -53,7 +53,7 @@ export function caveats(
         `Not restored, being ephemeral or gone already: ${names}. The commands reserve each volume for the next PVC of that name, which a StatefulSet or a pod of the same name creates. Otherwise create a PVC with that name.`,
     ],
     [
-      restored.filter(({ hadOwner, shelf }) => hadOwner && shelf === 'secrets'),
+      restored.filter(({ hadOwner, shelf }) => hadOwner && shelf !== ''),
       (names) =>
         `Restored without their owners, whose operators may have to be told to adopt them: ${names}.`,
     ],

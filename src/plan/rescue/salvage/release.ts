@@ -2,8 +2,9 @@
 import { targetOf } from '../../../actions/action.ts';
 import { jsonPatch, kubectl } from '../../../actions/command.ts';
 import { type PatchOp, pointer, testUid } from '../../../actions/patches.ts';
-import { backendOf, isDead } from '../../../admission/backend.ts';
+import { backendOf } from '../../../admission/backend.ts';
 import type { Command } from '../../../model/command.ts';
+import { groupBy } from '../../../model/group-by.ts';
 import { type ConfiguredWebhook, webhooksFor } from '../../../snapshot/admission.ts';
 import { ownedBy } from '../../../snapshot/ownership.ts';
 import type { KubeObject } from '../../../snapshot/schema/object.ts';
@@ -12,24 +13,34 @@ import type { View } from '../../../snapshot/view.ts';
 import { isCustom } from '../obstacles.ts';
 import type { Saved } from './inventory.ts';
 
-/** The webhooks of a stopped operator refuse both the removal of its finalizers and the new objects. */
-export function deadWebhooks(view: View, objects: KubeObject[]): ConfiguredWebhook[] {
+/** A stopped operator's webhooks refuse both the removal of its finalizers and the new objects. */
+export function stoppedWebhooks(
+  view: View,
+  { container }: Saved,
+  objects: KubeObject[],
+): ConfiguredWebhook[] {
   const operations = ['CREATE', 'UPDATE', 'DELETE'] as const;
   const hooks = objects.flatMap((object) =>
     operations.flatMap((operation) => webhooksFor(view, { object, operation })),
   );
-  return [...new Set(hooks)].filter(({ webhook }) => isDead(backendOf(view, webhook.service)));
+  return [...new Set(hooks)].filter(({ webhook: { service } }) => {
+    const { state, workloads } = backendOf(view, service);
+    const isAtZero = workloads.length > 0 && workloads.every(({ body }) => body?.workload?.replicas === 0);
+    return state === 'gone' || isAtZero || service?.namespace === container.name;
+  });
 }
 
-export const setPolicy = (
-  view: View,
-  { configuration, webhook, index }: ConfiguredWebhook,
-  value: string,
-): Command =>
-  jsonPatch(targetOf(view, configuration), [
-    { op: 'test', path: pointer('webhooks', index, 'name'), value: webhook.name },
-    { op: 'replace', path: pointer('webhooks', index, 'failurePolicy'), value },
-  ]);
+export function setPolicy(view: View, hooks: ConfiguredWebhook[], value: string): Command[] {
+  return [...groupBy(hooks, ({ configuration }) => configuration)].map(([configuration, own]) =>
+    jsonPatch(
+      targetOf(view, configuration),
+      own.flatMap(({ webhook, index }): PatchOp[] => [
+        { op: 'test', path: pointer('webhooks', index, 'name'), value: webhook.name },
+        { op: 'replace', path: pointer('webhooks', index, 'failurePolicy'), value },
+      ]),
+    ),
+  );
+}
 
 /** Kubernetes removes its own finalizers from a built-in kind meanwhile, so there the list cannot be replaced. */
 export function letGo(view: View, object: KubeObject, finalizers: Set<string>): Command {

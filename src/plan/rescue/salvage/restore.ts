@@ -14,7 +14,7 @@ import type { Advice } from '../task.ts';
 import { caveats, MOST_NAMED } from './caveats.ts';
 import { type Item, onShelf, type Saved, SECRETS_TEMPLATE } from './inventory.ts';
 import type { Operators } from './operators.ts';
-import { deadWebhooks, detaching, letGo, setPolicy } from './release.ts';
+import { detaching, letGo, setPolicy, stoppedWebhooks } from './release.ts';
 
 const apply = (...paths: string[]): Command =>
   invoke('kubectl', 'apply', '--server-side', ...paths.flatMap((path) => ['-f', path]));
@@ -64,16 +64,20 @@ export function restoreAdvice(
       all.some((each) => each.type === Types.volume && each.name === name) ||
       !view.isAbsent({ type: Types.volume, name }),
   );
+  const restored = [...top, ...content, ...copies];
   // An operator finds what it has made by the status, so that is back before any workload. Where its cleanup may have
   // run, the status would mislead it.
   const isHeld = new Set([...held.keys()].map(({ uid }) => uid));
   const withStatus = content.filter((item) => item.hasStatus && isHeld.has(item.uid) && isCustom(view, item));
-  const dead = deadWebhooks(view, [...held.keys()]);
+  const dead = stoppedWebhooks(view, saved, [
+    ...held.keys(),
+    ...restored.map((item) => view.objects.get(item) ?? item),
+  ]);
   const closed = dead.filter(({ webhook }) => webhook.failsClosed);
   const open = dead.filter((each) => !closed.includes(each));
   const template = ['-o=go-template-file', '--template', `${folder}/${SECRETS_TEMPLATE}`];
   const commands = [
-    ...closed.map((hook) => setPolicy(view, hook, 'Ignore')),
+    ...setPolicy(view, closed, 'Ignore'),
     ...detached.values(),
     ...waiting.map(([object, finalizers]) => letGo(view, object, finalizers)),
     view.objects.get(container)?.uid === container.uid &&
@@ -87,14 +91,13 @@ export function restoreAdvice(
       kubectl('patch', item, '--subresource=status', '--type=merge', `--patch-file=${item.file}`),
     ]),
     content.length > withStatus.length && apply(`${folder}/content`),
-    ...closed.map((hook) => setPolicy(view, hook, 'Fail')),
+    ...setPolicy(view, closed, 'Fail'),
   ].filter((each) => each !== false);
   const labelsOf = (objects: KubeObject[]): string =>
     listOf(
       objects.map((each) => view.label(each)),
       MOST_NAMED,
     );
-  const restored = [...top, ...content, ...copies];
   const texts = [
     `To restore it with ${count(restored.length, 'object')}, run these commands in order.`,
     closed.length && 'They let requests pass the webhooks that are down, until the objects are back.',

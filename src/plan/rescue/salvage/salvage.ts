@@ -3,7 +3,7 @@
 import { volumesOf } from '../../../actions/disks.ts';
 import { retainCommand } from '../../../actions/kinds/retain.ts';
 import { RESCUED_FROM } from '../../../actions/successor.ts';
-import { keyOf } from '../../../model/command.ts';
+import { distinctCommands } from '../../../model/command.ts';
 import { cascadeOf, deleting } from '../../../safety/cascade.ts';
 import { awaitsReclaim, isRetained, volumeOf } from '../../../safety/disks.ts';
 import { heldIn } from '../../../safety/links.ts';
@@ -146,7 +146,13 @@ export function salvagePlan(situation: Situation, ref: ObjectRef): RescuePlan {
     const text = 'Then run this again, which also prints the commands that restore it:';
     return conclude('unfinished', ...threats, ...losses, ...unsafe, { text, commands: [rescueCommand(ref)] });
   }
-  const gone = operatorsOf(situation, ref, goneOf(view, saved));
+  // What went during this run was cleaned up by its operator, so its status is no longer true.
+  const seen = new Set(captured?.items.map(({ uid }) => uid));
+  const gone = operatorsOf(
+    situation,
+    ref,
+    goneOf(view, saved).filter(({ uid }) => !seen.has(uid)),
+  );
   const pending = tasks.length > 0 ? 'planned' : 'saved';
   return {
     ...conclude(
@@ -170,11 +176,16 @@ export function closingAdvice(view: View, containers: { ref: ObjectRef; plan: Re
       .map(({ uid }) => uid),
   );
   const restarts = containers.flatMap(({ plan }) => plan.restart ?? []);
-  const distinct = new Map(restarts.map((each) => [each.commands?.map(keyOf).join() ?? each.text, each]));
+  const commands = distinctCommands(restarts.flatMap((each) => each.commands ?? []));
+  const texts =
+    commands.length > 0 ? ['Then start the operators again:'] : new Set(restarts.map(({ text }) => text));
+  const restart = {
+    text: [...texts].join(' '),
+    commands,
+    effects: restarts.flatMap(({ effects }) => effects ?? []),
+  };
   return [
-    ...[...distinct.values()].flatMap((advice) =>
-      withWork(view, { covers: () => true, replaced }, replaced, advice),
-    ),
+    ...(restarts.length > 0 ? withWork(view, { covers: () => true, replaced }, replaced, restart) : []),
     ...containers.flatMap(({ plan }) => plan.last ?? []),
   ];
 }

@@ -4,7 +4,7 @@ import type { Target } from '../../../actions/definition.ts';
 import { at, recordAt, recordsAt, textAt, textsAt } from '../../../model/json.ts';
 import { reachable } from '../../../model/traversal.ts';
 import { isBuiltInFinalizer } from '../../../snapshot/finalizers.ts';
-import { isBuiltInGroup, splitTypeKey, Types } from '../../../snapshot/types.ts';
+import { groupOf, isBuiltInGroup, splitTypeKey, Types } from '../../../snapshot/types.ts';
 import type { Item, Shelf } from './inventory.ts';
 
 export type Stored = { target: Target; raw: unknown };
@@ -52,6 +52,7 @@ const finalizersOf = (raw: unknown): string[] =>
 interface Context {
   /** The VolumeSnapshots and contents that can be bound again. */
   paired: Set<string>;
+  byUid: Map<unknown, unknown>;
   ownersOfServers: Set<unknown>;
   /** The owners of each PVC, by its name. */
   claims: Map<unknown, Set<unknown>>;
@@ -76,6 +77,22 @@ const runsForEver = ({ target, raw }: Stored): boolean =>
 const controllerOf = (raw: unknown): unknown =>
   recordsAt(raw, 'metadata', 'ownerReferences').find(({ controller }) => controller);
 
+/**
+ * A custom resource that another one owns, and that has a finalizer, or is part of one that has. Its owner would
+ * create a new one, and what this one stands for would leak.
+ */
+function standsForSomething({ target, raw }: Stored, { byUid }: Context): boolean {
+  const isOwnedByCustom = (each: unknown): boolean => {
+    const apiVersion = textAt(controllerOf(each), 'apiVersion');
+    return !!apiVersion && !isBuiltInGroup(groupOf(apiVersion));
+  };
+  const owner = byUid.get(at(controllerOf(raw), 'uid'));
+  return (
+    !isBuiltInGroup(splitTypeKey(target.type).group) &&
+    [raw, owner].some((each) => isOwnedByCustom(each) && finalizersOf(each).length > 0)
+  );
+}
+
 function shelfOf(stored: Stored, context: Context): Shelf {
   const { target, raw } = stored;
   const { type, uid } = target;
@@ -92,7 +109,7 @@ function shelfOf(stored: Stored, context: Context): Shelf {
   const isKubernetes = managers.length > 0 && managers.every((name) => name === 'kube-controller-manager');
   // kubectl goes by file name, and admission refuses a pod that comes before its account.
   if (type === Types.serviceAccount && !controllerOf(raw)) return '';
-  if (controllerOf(raw) || isKubernetes) return 'owned';
+  if ((controllerOf(raw) && !standsForSomething(stored, context)) || isKubernetes) return 'owned';
   const isOneShot = isBuiltInGroup(splitTypeKey(type).group)
     ? type === Types.job || (type === Types.pod && !runsForEver(stored))
     : runsOnce(stored, context);
@@ -111,6 +128,7 @@ export function itemsOf(all: Stored[], paired: Context['paired']): Item[] {
   const claims = all.filter(({ target }) => target.type === Types.claim);
   const context = {
     paired,
+    byUid,
     ownersOfServers: above(all.filter(runsForEver)),
     claims: new Map(claims.map((each) => [each.target.name, above([each])])),
   };

@@ -25,10 +25,10 @@ export function lossesOf(view: View, { captured }: Inventory, saved: Saved): Adv
   const secrets = onShelf(saved.items, 'secrets').filter(({ uid }) => !kept.has(uid));
   return said(
     cleaned.length > 0 &&
-      `${listOf(cleaned.map(label))} has gone since it was saved. Unless its finalizers were removed, its operator has cleaned up, and its manifest does not bring that data back.`,
+      `Gone since the save: ${listOf(cleaned.map(label))}. Unless you removed the finalizers, the operator has cleaned up, and a manifest does not bring that data back.`,
     volumes.length > 0 &&
-      `${listOf(volumes.map(label))} has gone since it was read, and its data may have gone with it. Its handle is in its manifest, under ${saved.folder}`,
-    secrets.length > 0 && `${listOf(secrets.map(label))} has no copy, so its values are lost.`,
+      `Gone since the save, perhaps with the data: ${listOf(volumes.map(label))}. The handles are in the manifests under ${saved.folder}`,
+    secrets.length > 0 && `The values of ${listOf(secrets.map(label))} are lost: there is no copy.`,
   );
 }
 
