@@ -17,7 +17,10 @@ export interface HistoryFlags {
 
 export function runHistory(wanted: string | undefined, { output }: HistoryFlags, io: Io): ExitCode {
   const directory = journalDirectory(io.env);
-  const runs = wanted === undefined ? allRuns(directory, io) : [oneRun(directory, wanted, io)];
+  const runs =
+    wanted === undefined || wanted === 'last'
+      ? allRuns(directory, io).slice(0, wanted ? 1 : undefined)
+      : [oneRun(directory, wanted, io)];
   const style = styleFor({}, io, io.stdout);
   if (output === 'json') io.stdout.write(json({ schemaVersion: 1, runs }));
   else if (runs.length === 0)

@@ -81,6 +81,7 @@ test('JSON has the newest run first, and text has it last', async () => {
   });
   expect((await runs()).map(({ run }) => run)).toEqual(['newer', 'older']);
   expect((await history()).stdout).toMatch(/^older.*\nnewer/s);
+  expect((await runs('last')).map(({ run }) => run)).toEqual(['newer']);
 });
 
 test('a damaged line, an unknown action and an unreadable journal hide nothing else, and are told', async () => {

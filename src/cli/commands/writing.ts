@@ -96,7 +96,7 @@ export function declareWriting({ program, io, examples, finish }: Wiring): void 
     .description(
       'Show who changed what from this machine, when and why, what may have leaked, and where the backups are. It reads the journals, and no cluster.',
     )
-    .argument('[run]', 'the ID of one run, or its start')
+    .argument('[run]', 'the ID of one run, its start, or "last"')
     .addOption(outputOption(['text', 'json', 'markdown']))
     .option('--verbose', 'show where an unexpected error arose')
     .addHelpText(
