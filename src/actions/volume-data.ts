@@ -1,7 +1,10 @@
+import { inquiryInto } from '../attribution/inquiry.ts';
 import { logsNaming } from '../attribution/logs.ts';
 import { allPrincipals, goesBy } from '../attribution/principals.ts';
+import { driverOfPrincipal } from '../attribution/sidecars.ts';
 import { saysDiskDeleted } from '../messages/kubernetes.ts';
 import { asEvidence } from '../messages/statements.ts';
+import { rolesAllow } from '../rbac/grants.ts';
 import { isRetained } from '../safety/disks.ts';
 import { templateOf } from '../snapshot/facts.ts';
 import { BEING_CREATED, isReleased, wasRetainedLate } from '../snapshot/reclaim.ts';
@@ -53,7 +56,8 @@ export function dataOf(view: View, volume: KubeObject): VolumeData {
   return view.memoFor(dataOf, volume, (): VolumeData => {
     const known = dataByObject(volume);
     if (known.state !== 'may-be-gone' || !volume.body?.volume?.driver) return known;
-    const containers = view.catalogEntry(volume, PROVISIONER_FINALIZER)?.controller.containers ?? [];
+    const inquiry = inquiryInto(view, volume, PROVISIONER_FINALIZER, [volume]);
+    const containers = inquiry.entry?.controller.containers ?? [];
     const managers = (volume.managers ?? []).filter(({ finalizers }) =>
       finalizers?.includes(PROVISIONER_FINALIZER),
     );
@@ -63,6 +67,13 @@ export function dataOf(view: View, volume: KubeObject): VolumeData {
           templateOf(each.workload)?.containers.some(({ name }) => containers.includes(name)) ||
           [...containers, ...managers.map(({ name }) => name)].some((name) => goesBy(each, name)),
       )
+      // Any tenant can name a container so. The line is often there because the provisioner has lost `delete`.
+      .filter(({ user }) =>
+        ['delete', 'update', 'patch'].some((verb) =>
+          rolesAllow(view, { user, verb, group: '', resource: Types.volume }),
+        ),
+      )
+      .filter((each) => driverOfPrincipal(view, inquiry, each)?.own !== false)
       .flatMap((each) => logsNaming(view, each, volume))
       .findLast(
         ({ text, time }) => saysDiskDeleted(text) && !(view.since(time) > view.since(volume.createdAt)),

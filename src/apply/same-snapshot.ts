@@ -1,7 +1,7 @@
 // A VolumeSnapshot that is applied again takes a new snapshot, and its old content can never be bound to another one,
 // since `spec.source` is immutable in both. So the same snapshot comes back as a new, pre-provisioned pair.
 import { at, isRecord, type Json, nonEmpty, recordAt, textAt, textsAt } from '../model/json.ts';
-import { BEING_CREATED, BEING_DELETED, contentNameFor } from '../snapshot/reclaim.ts';
+import { BEING_CREATED, BEING_DELETED, contentNameFor, isCsiFinalizer } from '../snapshot/reclaim.ts';
 import { Types } from '../snapshot/types.ts';
 
 /** Rewrites a copy of a VolumeSnapshot or a content in place, and gives the values that it replaced, by path. */
@@ -10,10 +10,7 @@ export function pointAtSameSnapshot(type: string, object: Json): Json {
   const [metadata, spec, status] = [recordAt(object, 'metadata'), recordAt(object, 'spec'), object.status];
   const replaced = { 'spec.source': spec.source, 'metadata.name': metadata.name };
   delete object.status;
-  // The snapshot controller and the sidecars add their own.
-  metadata.finalizers = nonEmpty(
-    textsAt(metadata, 'finalizers').filter((name) => !name.includes('.storage.kubernetes.io/')),
-  );
+  metadata.finalizers = nonEmpty(textsAt(metadata, 'finalizers').filter((name) => !isCsiFinalizer(name)));
   if (type === Types.volumeSnapshot) {
     if (textAt(status, 'boundVolumeSnapshotContentName') || !at(spec, 'source', 'volumeSnapshotContentName'))
       spec.source = { volumeSnapshotContentName: contentNameFor(textAt(metadata, 'uid') ?? '') };

@@ -1,5 +1,7 @@
 import { components } from '../catalog/tools.ts';
 import type { Evidence } from '../model/report.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { stoppedAt } from '../snapshot/stopped.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Act, latestWrites, otherManagersOf } from './activity.ts';
@@ -28,12 +30,16 @@ export interface Weighed extends Scene {
   passedOver: Map<Candidate, Ruling>;
   /** Whether a write may be put down to a mere guess. That will do for a diagnosis, and never for a change. */
   guesses: boolean;
+  /** The workloads at zero that account for what was written while they had a pod. */
+  stopped?: KubeObject[];
 }
 
 /** A write this fresh is looked at twice, which tells a controller that just left from one out of sight. */
 const FRESH = 15_000;
 /** The pods of a deleted namespace have stopped by then, with the default grace period. */
 const NAMESPACE_SHUTDOWN = 60_000;
+/** A pod may still write for this long after its workload was scaled to zero, with the default grace period. */
+const POD_SHUTDOWN = 35_000;
 
 /** A sign that a controller is at work where no workload of the cluster accounts for it. */
 export function signOfLife(scene: Weighed): Evidence | undefined {
@@ -44,6 +50,25 @@ export function signOfLife(scene: Weighed): Evidence | undefined {
 /** One that it is at work right now. */
 export function presentSign(scene: Scene): Evidence | undefined {
   return strayWatch(scene) ?? strayLease(scene, false);
+}
+
+/** A write that came too late to be that of these workloads, which are scaled to zero. */
+export function writeSinceStop(known: Weighed, stopped: Candidate[]): Evidence | undefined {
+  const { view, inquiry, candidates } = known;
+  const scene = {
+    ...known,
+    passedOver: new Map([...known.passedOver].filter(([each]) => !stopped.includes(each))),
+    stopped: stopped.flatMap(({ principal }) => principal.workload ?? []),
+  };
+  // A second install serves other namespaces under the same name.
+  const isOfSibling = ({ object, by }: Act): boolean =>
+    object.namespace !== inquiry.namespace &&
+    candidates.some(({ principal, health }) => health.state === 'running' && goesBy(principal, by));
+  return (
+    pastAct(scene) ??
+    latestWrites(view, inquiry).items.find((act) => !isOfSibling(act) && !isAccountedFor(scene, act))
+      ?.evidence
+  );
 }
 
 /** A wildcard explains no watch: a workload that singles out this type by one may well be its controller. */
@@ -126,7 +151,7 @@ function isLastWrite({ view, inquiry, watches }: Scene, { by, time }: Act): bool
 
 /** Whether a pod that has left may have done it, or one that is guessed at. */
 function isAccountedFor(scene: Weighed, act: Act): boolean {
-  const { view, inquiry, traces, watches, passedOver, guesses } = scene;
+  const { view, inquiry, traces, watches, passedOver, guesses, stopped = [] } = scene;
   const mayHaveWritten = ({ principal, permissions }: Candidate): boolean =>
     permissions.update !== 'none' && goesBy(principal, act.by);
   if ([...passedOver.keys()].some(mayHaveWritten)) return true;
@@ -141,7 +166,9 @@ function isAccountedFor(scene: Weighed, act: Act): boolean {
     const own = act.by === name || (added && act.by === inquiry.manager);
     return watches.only ? own || act.by === inquiry.manager || ago >= FRESH : own && isDistinctive(act.by);
   });
-  const accounted = byTrace || (guesses && traces.length === 0 && !isLive && isLastWrite(scene, act));
+  const byStopped = stopped.some((each) => !(view.since(stoppedAt(view, each)) - ago > POD_SHUTDOWN));
+  const accounted =
+    byTrace || byStopped || (guesses && traces.length === 0 && !isLive && isLastWrite(scene, act));
   if (!accounted || !(ago < FRESH)) return accounted;
   // A live Secret is never read.
   if (isLive && act.object.type === 'secrets') return false;

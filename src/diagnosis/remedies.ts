@@ -6,6 +6,7 @@ import { traitsOf } from '../causes/registry.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Remedy } from '../model/report.ts';
 import { footprint } from '../safety/footprint.ts';
+import { isInScope } from '../safety/scope.ts';
 import type { Blockage } from './outcome.ts';
 import { referral } from './referral.ts';
 
@@ -32,9 +33,15 @@ export function remediesFor(scene: Scene, best: Finding, blockages: Blockage[]):
     blockages.map(({ holder }) => ({ releases: holder })),
     scene.premises,
   );
-  const [first = [], ...others] = [...new Set([ending, ...judged].map(({ disks }) => disks))].filter(
-    ({ length }) => length > 0,
+  // A disk that only one fix endangers, outside the scope, is named with that fix and is no advice for the cause.
+  const { view, premises } = scene;
+  const inScope = judged.map(({ disks }) =>
+    view.memoFor(disks, premises.covers, () => {
+      const own = disks.filter(({ lostWith }) => isInScope(view, premises.covers, lostWith));
+      return own.length === disks.length ? disks : own;
+    }),
   );
+  const [first = [], ...others] = [...new Set([ending.disks, ...inScope])].filter(({ length }) => length > 0);
   // Causes in one tangle share their lists of disks, and so their remedy for those.
   const disks = others.reduce((all, more) => scene.view.memoFor(more, all, () => all.concat(more)), first);
   return [

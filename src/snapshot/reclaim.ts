@@ -7,6 +7,9 @@ export const RETAINED_LATE = 'stuckctl.io/retained-late';
 export const BEING_DELETED = 'snapshot.storage.kubernetes.io/volumesnapshot-being-deleted';
 export const BEING_CREATED = 'snapshot.storage.kubernetes.io/volumesnapshot-being-created';
 
+/** One of snapshot-controller or a sidecar, which add their own again. */
+export const isCsiFinalizer = (name: string): boolean => /^[a-z]+\.storage\.kubernetes\.io\//.test(name);
+
 /** On a content that `rescue` created, with the name of the one that it stands in for. */
 export const COPY_OF = 'stuckctl.io/copy-of';
 

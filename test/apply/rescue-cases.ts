@@ -116,10 +116,10 @@ export async function deleteNamedBy(cluster, namespace, others) {
 }
 
 export async function referencedAccident(cluster, namespace) {
-  const [replica, settings] = [databases.named('replica', namespace), configMap(namespace, 'settings')];
+  const [replica, standby] = ['replica', 'standby'].map((name) => databases.named(name, namespace));
   const { old, args } = await deleteNamedBy(cluster, namespace, ({ metadata: { name, uid } }) => [
     { ...replica, spec: { sources: [{ name, uid }] } },
-    withMetadata(settings, { labels: { 'example.com/database-uid': uid } }),
+    { ...standby, spec: { source: { name, uid } } },
   ]);
   return {
     args,
@@ -127,7 +127,7 @@ export async function referencedAccident(cluster, namespace) {
       const uid = uidOf(await cluster.get(old));
       expect(uid).not.toBe(uidOf(old));
       expect((await cluster.get(replica)).spec.sources).toEqual([{ name: 'main', uid }]);
-      expect((await cluster.get(settings)).metadata.labels).toEqual({ 'example.com/database-uid': uid });
+      expect((await cluster.get(standby)).spec.source.uid).toBe(uid);
     },
   };
 }

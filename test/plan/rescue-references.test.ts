@@ -4,24 +4,34 @@ import { mendsFor, mentionsIn } from '../../src/plan/rescue/references.ts';
 const uid = '0b9f6c1e-old';
 const target = { type: 'widgets.acme.io', kind: 'Widget', version: 'v1', namespace: 'shop', name: 'w', uid };
 const search = { target, dependents: [], bound: [], boundNames: [], deletedAt: '2030-01-01T12:00:00Z' };
-const labelled = { metadata: { labels: { 'acme.io/widget-uid': uid } } };
-const pointing = (metadata) => ({ metadata, spec: { widget: { name: 'w', uid } } });
+const reference = { name: 'w', uid };
+const pointing = (metadata) => ({ metadata, spec: { widget: reference } });
 const later = { creationTimestamp: '2030-01-01T12:00:01Z' };
 
-function mended(objects, allRead = true) {
+function mended(objects, holder = {}) {
   const mentions = objects.flatMap((raw, index) =>
-    mentionsIn(search, { ...target, name: `other-${index}`, uid: `uid-${index}` }, raw),
+    mentionsIn(search, { ...target, name: `other-${index}`, uid: `uid-${index}`, ...holder }, raw),
   );
   expect(mentions.length).toBeGreaterThanOrEqual(objects.length);
-  return mendsFor(mentions, target, allRead).flatMap(({ paths }) => paths.map((path) => path.at(-1)));
+  return mendsFor(mentions, target).flatMap(({ paths }) => paths.map((path) => path.at(-1)));
 }
 
-test('a label is mended only if nothing could select by its old value', () => {
-  expect(mended([labelled])).toEqual(['acme.io/widget-uid']);
-  expect(mended([labelled], false)).toEqual([]);
-  expect(mended([labelled, { spec: { selector: `acme.io/widget-uid=${uid}` } }])).toEqual([]);
-  expect(mended([labelled, { spec: { selector: { name: 'w', uid } } }])).toEqual([]);
-});
+const owned = { metadata: { ownerReferences: [reference] } };
+const workload = { type: 'statefulsets.apps' };
+
+test.for([
+  ['the pod template of a workload', { spec: { template: owned } }, workload],
+  ['a template in a custom resource', { spec: { podTemplate: { spec: { source: reference } } } }],
+  ['an embedded object', { spec: { resources: [owned] } }],
+  ['a selector', { spec: { selector: reference } }],
+  ['a label', { metadata: { labels: { 'acme.io/widget-uid': uid } } }],
+  ['an annotation', { metadata: { annotations: { 'acme.io/previous-uid': uid } } }],
+  ['the spec of a built-in kind', pointing({}), workload],
+  ['another namespace', pointing({}), { namespace: 'depot' }],
+  ['a cluster-scoped object', owned, { namespace: undefined }],
+])('the UID is only named in %s', ([, raw, holder]) => expect(mended([raw], holder)).toEqual([]));
+
+test("an object's own owner reference is mended", () => expect(mended([owned], workload)).toEqual(['uid']));
 
 test('a reference is mended unless its object is being deleted, or was made after the deletion', () => {
   expect(mended([pointing({})])).toEqual(['uid']);

@@ -1,11 +1,14 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { builtInCatalog } from '../../src/catalog/catalog.ts';
 import { rescuePlan } from '../../src/plan/rescue/rescue.ts';
+import { distil } from '../../src/snapshot/distil/object.ts';
 import { ObjectIndex } from '../../src/snapshot/object-index.ts';
+import { Types } from '../../src/snapshot/types.ts';
 import { View } from '../../src/snapshot/view.ts';
 import {
   anything,
   counted,
+  edit,
   edits,
   manages,
   operator,
@@ -13,15 +16,15 @@ import {
   widget,
   written,
 } from '../attribution/parts.ts';
+import { ownerReference } from '../cluster/api/ref.ts';
 import { printed } from '../report/printed.ts';
-import { ago, object, snapshotOf, terminating } from '../snapshot/build.ts';
+import { addedBy, ago, object, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 
-function planOf(snapshot, ref, controllerStopped, inventory) {
+function planOf(snapshot, ref, controllerStopped, inventory, memo) {
   const view = new View(snapshot, new ObjectIndex(snapshot.objects), builtInCatalog);
-  const { tasks, verdicts } = rescuePlan(
-    { view, unfinished: () => undefined, controllerStopped, inventory },
-    [ref],
-  );
+  const { tasks, verdicts } = rescuePlan({ view, unfinished: () => memo, controllerStopped, inventory }, [
+    ref,
+  ]);
   const advice = printed(verdicts).flatMap((verdict) => verdict.advice);
   return {
     tasks,
@@ -72,6 +75,20 @@ test.for([
   ],
 ])('without and with --controller-stopped: %s', ([, others, counts, results]) => {
   expect(resultsOf(sceneOf([widget({ by: 'widgetd' }), ...others], counts))).toEqual(results);
+});
+
+test.for([
+  ['before it was stopped', 400, 300, [], 'planned'],
+  ['while its pod shut down', 280, 300, [], 'planned'],
+  ['just now, as it was stopped', 2, 3, [], 'planned'],
+  ['long after it was stopped', 100, 300, [], 'refused'],
+  ['just now, and again at a second look', 2, 3, ['w-1'], 'refused'],
+])("a write by the finalizer's manager %s", ([, wrote, since, moved, result]) => {
+  const atZero = edit(structuredClone(known), 'Deployment', ({ metadata }) => {
+    metadata.managedFields = [{ manager: 'kube-controller-manager', time: ago(since) }];
+  });
+  const scene = sceneOf([widget({ by: 'widgetd', wrote }), atZero], { ...counted(1), moved });
+  expect(resultsOf(scene)).toEqual([result, result]);
 });
 
 test('the refusal names the flag, and the plan says that it relies on it', () => {
@@ -208,4 +225,147 @@ test('a CRD that has gone has the disks kept that its instances took along', () 
     crd,
   );
   expect([result, tasks.flatMap(({ step }) => step.actions)]).toMatchObject(['refused', [{ do: 'retain' }]]);
+});
+
+const writesOf = ({ tasks }) =>
+  tasks.flatMap(({ step }) => step.actions.map((each) => `${each.do} ${each.target.name}`));
+
+test.for([
+  ['is retained', (volume) => volume, ['retain pvc-1'], /^$/],
+  [
+    'gets the command if it is terminating',
+    (volume) => terminating(volume, ['kubernetes.io/pv-protection']),
+    [],
+    /pvc-1 .*Retain/,
+  ],
+])('a volume whose disk a log calls deleted %s', ([, change, writes, command]) => {
+  const volume = released('pvc-1', 'Delete', 900);
+  volume.spec.csi = { driver: 'disk.dev', volumeHandle: 'vol-1' };
+  volume.metadata.managedFields = [addedBy('manager', 'external-provisioner.volume.kubernetes.io/finalizer')];
+  const csi = operator('csi/sidecars', [rule('', ['persistentvolumes'], ['*'])]);
+  const logs = {
+    'csi/sidecars': 'I0101 11:59:00.000000       1 controller.go:1] delete "pvc-1": volume deleted',
+  };
+  // Only the lines about a terminating object are kept.
+  const snapshot = snapshotOf([change(volume), ...csi], { logs });
+  snapshot.answers.logs = snapshotOf([terminating(volume, []), ...csi], { logs }).answers.logs;
+  const plan = planOf(snapshot, { type: Types.volume, name: 'pvc-1' });
+  expect(plan).toMatchObject({
+    result: 'refused',
+    said: expect.stringContaining('is gone'),
+    commands: expect.stringMatching(command),
+  });
+  expect(writesOf(plan)).toEqual(writes);
+});
+
+describe('a VolumeSnapshot', () => {
+  const API = 'snapshot.storage.k8s.io/v1';
+  const WEEKLY = { type: Types.volumeSnapshot, namespace: 'shop', name: 'weekly' };
+  const named = (name) => ({ type: Types.volumeSnapshotContent, name });
+  const snapshot = (uid, metadata) =>
+    object(API, 'VolumeSnapshot', 'shop/weekly', {
+      metadata: {
+        uid,
+        finalizers: ['snapshot.storage.kubernetes.io/volumesnapshot-bound-protection'],
+        ...metadata,
+      },
+    });
+  const content = (name, uid, deletionPolicy = 'Delete', namespace = 'shop') =>
+    object(API, 'VolumeSnapshotContent', name, {
+      spec: {
+        ...{ driver: 'disk.dev', deletionPolicy, source: { snapshotHandle: `of-${name}` } },
+        volumeSnapshotRef: { kind: 'VolumeSnapshot', namespace, name: 'weekly', uid },
+      },
+      status: { snapshotHandle: `of-${name}` },
+    });
+  const deleted = (each, metadata) =>
+    terminating(each, ['snapshot.storage.kubernetes.io/volumesnapshotcontent-bound-protection'], metadata);
+  const other = object(API, 'VolumeSnapshot', 'shop/other');
+  const memo = { run: 'r1', file: '/memo', was: distil(Types.volumeSnapshot, snapshot('u-1')) };
+  const planFor = (manifests, ref, unfinished) =>
+    planOf(sceneOf([other, manifests]), ref, false, undefined, unfinished);
+
+  test.for(['u-2', undefined])(
+    'comes back on the named content, whatever an earlier rescue left (bound to %s)',
+    (uid) => {
+      const { tasks } = planFor(
+        [content('rescued-u-1', uid, 'Retain'), content('second', 'u-3', 'Retain')],
+        named('second'),
+        memo,
+      );
+      expect(tasks.map(({ replacement }) => replacement.content.source.name)).toEqual(['second']);
+    },
+  );
+
+  test.for([
+    ['whose copy was used since', 'u-2', 'live'],
+    ['that is still open', undefined, 'refused'],
+  ])('that is new and live is not planned over for an earlier rescue %s', ([, uid, result]) => {
+    const manifests = [content('rescued-u-1', uid, 'Retain'), content('second', 'u-3'), snapshot('u-3')];
+    expect(planFor(manifests, WEEKLY, memo)).toMatchObject({ result, tasks: [] });
+  });
+
+  test.for([WEEKLY, named('first')])(
+    'whose name was taken has its old content retained, given $name',
+    (ref) => {
+      const annotations = { 'snapshot.storage.kubernetes.io/volumesnapshot-being-deleted': 'yes' };
+      const plan = planFor(
+        [deleted(content('first', 'u-1'), { annotations }), content('second', 'u-3'), snapshot('u-3')],
+        ref,
+      );
+      expect([plan.result, writesOf(plan)]).toEqual(['refused', ['retain first']]);
+      expect(plan.said).toMatch(/has taken the name.*may be gone/);
+    },
+  );
+
+  test.for([
+    [1, 'refused'],
+    [0, 'planned'],
+  ])(
+    'with the finalizer of an operator that has %i replicas is %s, and its content is retained',
+    ([replicas, result]) => {
+      const finalizer = 'backup.acme.io/purge';
+      const held = snapshot('u-1', {
+        finalizers: [finalizer],
+        managedFields: [addedBy('exporter', finalizer)],
+      });
+      const rules = [rule('snapshot.storage.k8s.io', ['volumesnapshots'], ['get', 'list', 'watch', 'patch'])];
+      const plan = planFor(
+        [
+          held,
+          deleted(content('first', 'u-1')),
+          operator('ops/exporter', rules, { program: 'exporter', replicas }),
+        ],
+        named('first'),
+      );
+      expect([plan.result, writesOf(plan)[0], plan.tasks.length]).toEqual([
+        result,
+        'retain first',
+        2 - replicas,
+      ]);
+    },
+  );
+
+  test('with a dependent is refused with the command that detaches that, and its content is retained', () => {
+    const dependent = object('v1', 'ConfigMap', 'shop/index', {
+      metadata: { ownerReferences: [ownerReference(snapshot('u-1'))] },
+    });
+    const plan = planFor([snapshot('u-1'), deleted(content('first', 'u-1')), dependent], named('first'));
+    expect([plan.result, writesOf(plan)]).toEqual(['refused', ['retain first']]);
+    expect(plan.commands).toMatch(/configmaps\/index .*ownerReferences/);
+  });
+
+  test('gets no second content while its namespace does not exist', () => {
+    const plan = planFor([content('first', 'u-1', 'Retain', 'gone')], named('first'));
+    expect(plan).toMatchObject({ result: 'refused', tasks: [], commands: 'kubectl create namespace gone' });
+  });
+
+  test('that Flux may prune again has a warning', () => {
+    const labels = {
+      'kustomize.toolkit.fluxcd.io/name': 'apps',
+      'kustomize.toolkit.fluxcd.io/namespace': 'flux',
+    };
+    const { tasks } = planFor([snapshot('u-1', { labels }), deleted(content('first', 'u-1'))], WEEKLY);
+    expect(tasks.at(-1).step.warning).toContain('Flux Kustomization flux/apps manages');
+  });
 });

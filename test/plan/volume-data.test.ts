@@ -82,6 +82,26 @@ test.for([
   expect(dataByObject(distil(type, raw)).state).toBe(state);
 });
 
+function reportWithLog(line, path = 'csi/sidecars', verbs = ['*'], others = []) {
+  const released = terminating(volume('Delete', 'Released'), [PROVISIONER], {
+    managedFields: [addedBy('manager', PROVISIONER)],
+  });
+  const csi = operator(path, [rule('', ['persistentvolumes'], verbs)]);
+  const logs = { [path]: `I0101 11:59:00.000000       1 controller.go:1] ${line}` };
+  return reportOf([released, ...csi, ...others], undefined, { logs });
+}
+
+test.for([
+  ['a provisioner that has lost the right to delete', 'csi/sidecars', ['patch'], 'gone'],
+  ['a pod that may not write volumes', 'shop/guest', ['get'], 'may-be-gone'],
+  ["another driver's provisioner", 'csi/tape-sidecars', ['*'], 'may-be-gone'],
+])('"volume deleted" in the log of %s', ([, path, verbs, state]) => {
+  const tape = object('storage.k8s.io/v1', 'CSIDriver', 'tape.dev');
+  expect(reportWithLog('delete "pvc-1": volume deleted', path, verbs, [tape]).disksAtRisk[0].state).toBe(
+    state,
+  );
+});
+
 test.for([
   ['"Failed to delete persistentvolume" PV="pvc-1" err="etcd is busy"', 'gone'],
   ['delete "pvc-1": volume deleted', 'gone'],
@@ -95,16 +115,31 @@ test.for([
     'may-be-gone',
   ],
 ])("a provisioner's log of %s", ([line, state]) => {
-  const released = terminating(volume('Delete', 'Released'), [PROVISIONER], {
-    managedFields: [addedBy('manager', PROVISIONER)],
-  });
-  const csi = operator('csi/sidecars', [rule('', ['persistentvolumes'], ['*'])]);
-  const logs = { 'csi/sidecars': `I0101 11:59:00.000000       1 controller.go:1] ${line}` };
-  const { disksAtRisk, rescues } = reportOf([released, ...csi], undefined, { logs });
+  const { disksAtRisk, rescues } = reportWithLog(line);
   expect([disksAtRisk[0].state, !!disksAtRisk[0].command, !!rescues]).toEqual([
     state,
     state !== 'gone',
     state !== 'gone',
+  ]);
+});
+
+test("the first remedy does not retain another namespace's snapshot, which only a restart would endanger", () => {
+  const finalizer = 'acme.io/cleanup';
+  const stuck = terminating(object('acme.io/v1', 'Queue', 'depot/q'), [finalizer]);
+  const stopped = operator(
+    'ops/queues',
+    [
+      rule('acme.io', ['queues', 'queues/status'], ['*']),
+      rule('snapshot.storage.k8s.io', ['volumesnapshotcontents'], ['*']),
+    ],
+    { replicas: 0 },
+  );
+  const ending = content({ ...young, finalizers: [finalizer], annotations: BEING_DELETED });
+  const [first] = reportOf([stuck, ...stopped, ending], scopeOf(['queue/q'], { namespace: 'depot' }))
+    .causes[0].remedies;
+  expect([printed(first).command, first.loses]).toEqual([
+    expect.stringContaining('scale'),
+    expect.stringContaining('snap-1'),
   ]);
 });
 

@@ -1,5 +1,6 @@
 import type { Action } from '../../actions/action.ts';
 import { whyUntouchable } from '../../actions/reach.ts';
+import { storageOf } from '../../actions/volume-data.ts';
 import { readStored } from '../../collect/stored.ts';
 import { ApiError } from '../../kube/api-error.ts';
 import type { Reader } from '../../kube/reader.ts';
@@ -84,18 +85,28 @@ async function findMentions(
   return { mentions: found.flat(), unread: unread.sort(), unreadElsewhere: unreadElsewhere.sort() };
 }
 
-function searchFor(view: View, step: Step, { target, dependents }: Replacement, saved: unknown): UidSearch {
-  const bound = step.actions.flatMap((action) => (action.do === 'reserve' ? action.target : []));
-  const boundNames = bound
-    .flatMap((each) => [view.objects.get(each)?.body?.volume?.handle ?? '', each.name])
-    .filter((name) => name.includes(target.uid));
+function searchFor(
+  view: View,
+  step: Step,
+  { target, dependents, content }: Replacement,
+  saved: unknown,
+): UidSearch {
+  const volumes = step.actions.flatMap((action) => (action.do === 'reserve' ? action.target : []));
+  const bound = content ? [content.source, content.copy] : volumes;
+  const handles = bound
+    .flatMap((each) => view.objects.get(each) ?? [])
+    .map((each) => storageOf(each).handle ?? '');
+  // The old content goes, so a field that holds its name is stale too.
+  const boundNames = [...handles, ...(content ? [content.copy] : volumes).map(({ name }) => name)].filter(
+    (name) => name.includes(target.uid),
+  );
   return { target, dependents, bound, boundNames, deletedAt: textAt(saved, 'metadata', 'deletionTimestamp') };
 }
 
 interface Mender {
   /** Of the new object. */
   uid: string | undefined;
-  /** Gives the actions that were not applied. Absent if someone else created the new object. */
+  /** Gives the actions that were not applied. Absent if nothing may be mended, as when someone else created the new object. */
   write?(actions: Action[]): Promise<Action[]>;
 }
 
@@ -117,7 +128,7 @@ export async function mendReferences(
     view,
     searchFor(view, step, replacement, saved),
   );
-  const proposed = mendsFor(mentions, target, unread.length + unreadElsewhere.length === 0).filter(
+  const proposed = mendsFor(mentions, target).filter(
     (action) => !whyUntouchable(view, action) && (!mender || mender.write),
   );
   const unapplied = (proposed.length > 0 && (await mender?.write?.(proposed))) || [];

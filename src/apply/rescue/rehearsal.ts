@@ -13,7 +13,7 @@ import { addressOf, type Channel } from '../guarded-write.ts';
 import { Keeper } from '../keeper.ts';
 import { successorOf } from '../restorable.ts';
 import { type Memo, recall } from './memory.ts';
-import { whyNoRoom } from './quota.ts';
+import { countedOnce } from './quota.ts';
 import { mendReferences } from './references.ts';
 import type { Site } from './site.ts';
 
@@ -55,13 +55,8 @@ export async function rehearse(
   const succession = successionFrom(replacement, { object, references: {} });
   const [keeper, pass] = [new Keeper(channel), dryRunPass(view, step, channel.run)];
   const actions = ofKind(step, 'detach', 'reserve', 'let-go', 'recreate');
-  const attempt = async (action: Action): Promise<WriteResult> => {
-    const result = await perform(keeper, pass, step, action, succession);
-    if (result.reason !== 'over-quota' || action.do !== 'recreate') return result;
-    // Quota is the last of the admission checks, so the create has passed all the others.
-    const detail = await whyNoRoom(site.reader, replacement.target, object);
-    return detail ? { status: 'failed', detail } : { status: 'accepted' };
-  };
+  const attempt = async (action: Action): Promise<WriteResult> =>
+    countedOnce(site.reader, action, object, await perform(keeper, pass, step, action, succession));
   await inBatches(actions, attempt, note);
 }
 

@@ -1,9 +1,8 @@
 import type { Action } from '../../actions/action.ts';
-import type { Succession } from '../../actions/definition.ts';
 import { succeeds } from '../../actions/successor.ts';
 import { readStored } from '../../collect/stored.ts';
 import { recordAt, textAt } from '../../model/json.ts';
-import { type WriteResult, wentWrong } from '../../plan/ledger.ts';
+import { wentWrong } from '../../plan/ledger.ts';
 import { isStorage } from '../../plan/rescue/obstacles.ts';
 import { WENT_BY_ITSELF } from '../../plan/rescue/replacement.ts';
 import type { Conclusion } from '../../plan/rescue/task.ts';
@@ -17,13 +16,11 @@ import { addressOf, type Channel } from '../guarded-write.ts';
 import { Keeper } from '../keeper.ts';
 import { alterations } from './alterations.ts';
 import { forget, type Memo, remember } from './memory.ts';
+import { onceThereIsRoom } from './quota.ts';
 import { mendReferences } from './references.ts';
 import { lastState, type Note, ofKind, referencesOf, successionFrom } from './rehearsal.ts';
 import { ownerless, settle } from './settle.ts';
 import type { Workplace } from './site.ts';
-
-/** The quota controller frees what the old object used only after that has gone. */
-const QUOTA_PATIENCE = 30_000;
 
 /** Every write recognises its own effect, and the memo outlives a kill, so the same command picks up anywhere. */
 export async function replace(
@@ -66,24 +63,13 @@ export async function replace(
   };
   const keeper = new Keeper({ ...recorder.channel, backUp });
   let created: string | undefined;
-  const attempt = async (action: Action, succession: Succession): Promise<WriteResult> => {
-    const { clock } = recorder.channel;
-    const deadline = clock.now() + Math.max(place.timeout, QUOTA_PATIENCE);
-    for (let pause = 250; ; pause = Math.min(pause * 2, 5000)) {
-      const result = await perform(keeper, passed, step, action, succession);
-      if (result.reason !== 'over-quota' || action.do !== 'recreate' || clock.now() >= deadline)
-        return result;
-      place.progress('Waiting for the quota to stop counting the old object');
-      await clock.sleep(pause);
-    }
-  };
   const applied = new Set<Action>();
   const write = async (actions: Action[], uid?: string): Promise<boolean> => {
     const succession = { ...successionFrom(replacement, memo), uid };
     let whole = true;
     await inBatches(
       actions,
-      (action) => attempt(action, succession),
+      (action) => onceThereIsRoom(place, action, () => perform(keeper, passed, step, action, succession)),
       (action, result) => {
         whole &&= !wentWrong(result);
         if (!wentWrong(result)) applied.add(action);

@@ -63,8 +63,11 @@ export async function rescueDryRun(site: Site, clock: Clock, sight: Sight): Prom
     if (!task) continue;
     entries.push(await check(site, clock, sight, task, entry));
     if (entries.at(-1)?.status === 'refused') for (const ref of task.serves) refused.add(idOf(ref));
-    else if (task.replacement && !task.replacement.content)
-      notes.set(idOf(task.replacement.target), await forecast(site, sight.view, task.step, task.replacement));
+    else if (task.replacement)
+      notes.set(
+        idOf(task.serves[0] ?? task.replacement.target),
+        await forecast(site, sight.view, task.step, task.replacement),
+      );
   }
   const verdicts = sight.verdicts.map(
     (each): Verdict =>

@@ -1,13 +1,14 @@
 import type { Action } from '../../actions/action.ts';
 import { kubectl, mergePatch } from '../../actions/command.ts';
 import type { Target } from '../../actions/definition.ts';
-import { asRetained } from '../../actions/kinds/retain.ts';
+import { asRetained, retainCommand } from '../../actions/kinds/retain.ts';
 import { succeeds } from '../../actions/successor.ts';
 import { dataByObject, describeData } from '../../actions/volume-data.ts';
 import { readStored } from '../../collect/stored.ts';
+import { invoke } from '../../model/command.ts';
 import { at, type Json, recordAt, textAt } from '../../model/json.ts';
-import { wentWrong } from '../../plan/ledger.ts';
-import { type Conclusion, homeOf, type Replacement, type Task } from '../../plan/rescue/task.ts';
+import { type WriteResult, wentWrong } from '../../plan/ledger.ts';
+import { type Advice, type Conclusion, homeOf, type Replacement, type Task } from '../../plan/rescue/task.ts';
 import type { Step } from '../../plan/step.ts';
 import { distil } from '../../snapshot/distil/object.ts';
 import { COPY_OF } from '../../snapshot/reclaim.ts';
@@ -19,7 +20,9 @@ import { dryChannel } from '../recorder.ts';
 import { successorOf } from '../restorable.ts';
 import { snapshotFor } from '../same-snapshot.ts';
 import { forget, plainMemo, remember } from './memory.ts';
-import { lastState, type Note } from './rehearsal.ts';
+import { countedOnce, onceThereIsRoom } from './quota.ts';
+import { mendReferences } from './references.ts';
+import { lastState, type Note, ofKind } from './rehearsal.ts';
 import type { Site, Workplace } from './site.ts';
 
 type Pair = Replacement & Required<Pick<Replacement, 'content'>>;
@@ -49,9 +52,17 @@ async function prepare(
   const object = last.object ?? snapshotFor(copy);
   const snapshot = successorOf(pair, object);
   recordAt(snapshot, 'spec').source = { volumeSnapshotContentName: content.copy.name };
-  const write: Write = (channel, pass, action) => {
+  const isReplaced = ofKind(step, 'delete', 'let-go').some((action) => isOn(target, action));
+  const write: Write = async (channel, pass, action) => {
     const manifest = isOn(target, action) ? snapshot : copy;
-    return perform(new Keeper(channel), pass, step, action, { saved: object, references: {}, manifest });
+    const result = await perform(new Keeper(channel), pass, step, action, {
+      saved: object,
+      references: {},
+      manifest,
+    });
+    return channel.dryRun && isReplaced && isOn(target, action)
+      ? countedOnce(site.reader, action, object, result)
+      : result;
   };
   return { object, write };
 }
@@ -90,14 +101,23 @@ export async function replaceSnapshot(
 ): Promise<Conclusion> {
   const { site, recorder, signal } = place;
   const { channel } = recorder;
-  const cancel = (cancelled: string): Conclusion => ({ result: 'unfinished', advice: [], cancelled });
+  const [retain] = ofKind(step, 'retain');
+  const danger: Advice = {
+    text: `VolumeSnapshotContent ${pair.content.source.name} still has deletion policy Delete, so its snapshot is being destroyed. Note its handle, then run this at once:`,
+    commands: [retainCommand(pair.content.source)],
+  };
+  const cancel = (cancelled: string, ...advice: Advice[]): Conclusion => ({
+    result: 'unfinished',
+    advice,
+    cancelled,
+  });
   const prepared = await prepare(site, view, step, pair);
   if (!prepared)
     return cancel(
       'Its VolumeSnapshotContent has just gone. If this run retained it, kubectl create -f on its backup brings the snapshot back.',
     );
   const pass = await place.passGate(false);
-  if ('refused' in pass) return cancel(pass.refused);
+  if ('refused' in pass) return cancel(pass.refused, ...(retain ? [{ text: pass.refused }, danger] : []));
   const { object, write } = prepared;
   const saved = { ...object, metadata: { ...recordAt(object, 'metadata'), uid: pair.target.uid } };
   const memo = plainMemo(
@@ -107,33 +127,56 @@ export async function replaceSnapshot(
   await remember(site.journals, memo);
   signal.throwIfAborted();
 
-  const writeAll = async (actions: Action[], through = channel, permit: Pass = pass): Promise<boolean> => {
-    for (const action of actions) {
-      const result = await write(through, permit, action);
-      if (!through.dryRun || wentWrong(result)) note(action, result);
-      if (wentWrong(result)) return false;
-    }
-    return true;
+  const attempt = async (action: Action): Promise<WriteResult> => {
+    const go = (): Promise<WriteResult> => write(channel, pass, action);
+    const result = await (isOn(pair.target, action) ? onceThereIsRoom(place, action, go) : go());
+    note(action, result);
+    return result;
   };
-  const first = step.actions.findIndex((action) => isOn(pair.target, action));
-  const create = step.actions.filter((action) => action.do === 'recreate' && isOn(pair.target, action));
-  const isDone =
-    (await writeAll(step.actions.slice(0, first))) &&
-    // The old VolumeSnapshot stays unless the server would accept the new one.
-    (await writeAll(
-      create,
+  const unfinished = (...advice: Advice[]): Conclusion => ({
+    result: 'unfinished',
+    advice:
+      advice.length > 0
+        ? advice
+        : [{ text: 'A write failed. Once that is mended, the same command finishes the job.' }],
+  });
+  const urgent = retain ? step.actions.slice(0, step.actions.indexOf(retain)) : [];
+  if (retain) {
+    // The snapshot is being destroyed, so it is retained even if its content could not be copied.
+    const copied = await Promise.all(urgent.map(attempt));
+    const retained = await attempt(retain);
+    if (wentWrong(retained)) return unfinished(danger);
+    if (copied.some(wentWrong))
+      return unfinished({
+        text: 'Its content could not be copied. It has deletion policy Retain now, so the driver lets it go and leaves the snapshot, if that still exists. While the content is there, someone who may create one can run the same command. Once it and the VolumeSnapshot have gone, this brings both back:',
+        commands: [invoke('kubectl', 'create', '-f', retained.backup ?? 'BACKUP')],
+      });
+  }
+  // The old VolumeSnapshot stays, and gets no second content, unless the server would accept the new one.
+  for (const action of ofKind(step, 'recreate').filter((each) => isOn(pair.target, each))) {
+    const result = await write(
       dryChannel(site, channel.clock, channel.run),
       dryRunPass(view, step, channel.run),
-    )) &&
-    (await writeAll(step.actions.slice(first)));
-  if (!isDone)
-    return {
-      result: 'unfinished',
-      advice: [{ text: 'A write failed. Once that is mended, the same command finishes the job.' }],
-    };
-  const conclusion = await awaitReady(place, pair);
-  if (conclusion.result === 'rescued') await forget(site.journals, memo);
-  return conclusion;
+      action,
+    );
+    if (!wentWrong(result)) continue;
+    note(action, result);
+    return unfinished();
+  }
+  for (const action of step.actions.filter((each) => each !== retain && !urgent.includes(each)))
+    if (wentWrong(await attempt(action))) return unfinished();
+
+  const { result, advice } = await awaitReady(place, pair);
+  const successor = await readStored(site.reader, addressOf(pair.target));
+  if (result === 'lost' || !successor) return { result, advice };
+  place.progress('Searching for its old UID');
+  const uid = textAt(successor, 'metadata', 'uid');
+  const references = await mendReferences(site.reader, view, step, pair, object, { uid });
+  if (result === 'rescued') await forget(site.journals, memo);
+  return {
+    result: result === 'rescued' && !references.isClean ? 'stale-references' : result,
+    advice: [...advice, ...references.advice, ...pair.afterwards],
+  };
 }
 
 async function awaitReady(

@@ -6,7 +6,7 @@ import { type Candidate, has } from '../../attribution/candidates.ts';
 import { isPlausible, isSibling } from '../../attribution/choice.ts';
 import { isMismatch } from '../../attribution/identity.ts';
 import { isRenewing } from '../../attribution/leases.ts';
-import { presentSign, signOfLife } from '../../attribution/life.ts';
+import { presentSign, signOfLife, writeSinceStop } from '../../attribution/life.ts';
 import { describePrincipal } from '../../attribution/principals.ts';
 import { invoke } from '../../model/command.ts';
 import { operatorFinalizersOf } from '../../snapshot/finalizers.ts';
@@ -97,9 +97,12 @@ function objectionsOf(
   if (objections.some(({ doubt }) => !doubt)) return objections;
 
   const whose = `The controller of ${reading.inquiry.finalizer}`;
-  // A workload that has been stopped since may have made a past write.
-  const sign = suspects.length > running.length ? presentSign(reading.known) : signOfLife(reading.known);
-  if (sign && reading.state !== 'present') {
+  const stopped = suspects.filter(isStopped);
+  const sign =
+    stopped.length > 0
+      ? (presentSign(reading.known) ?? writeSinceStop(reading.known, stopped))
+      : reading.state !== 'present' && signOfLife(reading.known);
+  if (sign) {
     const text = `${whose} shows a sign of life, which --controller-stopped does not overrule. ${sign.text} Stop it wherever it runs, then run this again. A write since the deletion goes on counting after that, so also copy the object while it is there:`;
     return [{ text, commands: [kubectl('get', targetOf(view, object), '-o', 'yaml')] }];
   }
@@ -110,17 +113,24 @@ function objectionsOf(
   return [{ text, doubt }];
 }
 
-/** What stands against removing the finalizers of a custom resource, and what to know if nothing does. */
+/**
+ * What stands against removing the finalizers of a custom resource, and what to know if nothing does. With `only`,
+ * the controllers of the type and of its other finalizers may go on running.
+ */
 export function controllersOf(
   view: View,
   object: KubeObject,
   controllerStopped = false,
+  only?: string[],
 ): { against: Advice[]; doubts: string[]; restart: Advice[] } {
-  const ofFinalizers = operatorFinalizersOf(object).map((finalizer) => attribute(view, object, finalizer));
+  const ofFinalizers = (only ?? operatorFinalizersOf(object)).map((finalizer) =>
+    attribute(view, object, finalizer),
+  );
   // The type's own controller need have no finalizer, and would take the new object for one to be provisioned.
-  const attributions = ofFinalizers.some(({ inquiry }) => inquiry.native)
-    ? ofFinalizers
-    : [...ofFinalizers, attribute(view, object, splitTypeKey(object.type).group)];
+  const attributions =
+    only || ofFinalizers.some(({ inquiry }) => inquiry.native)
+      ? ofFinalizers
+      : [...ofFinalizers, attribute(view, object, splitTypeKey(object.type).group)];
   const named = new Set(
     attributions.flatMap((each) => (each.state === 'present' ? each.controller.principal : [])),
   );

@@ -17,7 +17,7 @@ import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
 import { retentionOf } from '../retention.ts';
 import { canRescue, doomOf, isContainer, rescueCommand } from './obstacles.ts';
-import type { Advice, RescuePlan, Task } from './task.ts';
+import { type Advice, type RescuePlan, refusal, type Task } from './task.ts';
 
 /** The volumes and snapshot contents of a namespace. Found from their side, since a PVC may have gone already. */
 export function volumesIn(view: View, namespace: string): KubeObject[] {
@@ -26,14 +26,44 @@ export function volumesIn(view: View, namespace: string): KubeObject[] {
     .filter((volume) => claimOf(volume)?.namespace === namespace);
 }
 
+/** A log may be wrong, so a volume whose disk is said to be gone is retained too, unless that would let it go. */
 export const retainable = (view: View, volumes: KubeObject[]): KubeObject[] =>
   volumes.filter(
-    (volume) => !isRetained(volume) && !whyHandsOff(view, volume) && dataOf(view, volume).state !== 'gone',
+    (volume) =>
+      !isRetained(volume) &&
+      !whyHandsOff(view, volume) &&
+      !(volume.deletionTimestamp && dataOf(view, volume).state === 'gone'),
   );
 
 /** One sentence for each volume whose data is gone, or may be. Nothing may be called kept while there is one. */
 export const dataDoubts = (view: View, volumes: KubeObject[]): Advice[] =>
-  volumes.flatMap((volume) => dataOf(view, volume).text ?? []).map((text) => ({ text }));
+  volumes.flatMap((volume) => {
+    const { state, text } = dataOf(view, volume);
+    const isLeft =
+      state === 'gone' &&
+      volume.type === Types.volume &&
+      !isRetained(volume) &&
+      retainable(view, [volume]).length === 0;
+    return isLeft
+      ? {
+          text: `${text} If the storage provider still has it, this keeps it:`,
+          commands: [retainCommand(volume)],
+        }
+      : text
+        ? { text }
+        : [];
+  });
+
+/** The object is not rescued, but these volumes are retained all the same. */
+export const refusalRetaining = (
+  view: View,
+  ref: ObjectRef,
+  volumes: KubeObject[],
+  ...advice: Advice[]
+): RescuePlan => ({
+  ...refusal(ref, ...advice, ...dataDoubts(view, volumes)),
+  tasks: retentionTask(view, retainable(view, volumes), [ref]),
+});
 
 /** The plan, with nothing called rescued or in no need of a rescue while the data of these volumes is in doubt. */
 export function withDataDoubts(view: View, plan: RescuePlan, volumes: KubeObject[]): RescuePlan {

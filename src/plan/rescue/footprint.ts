@@ -59,7 +59,10 @@ export function withinFootprint(
       ({ uid }) => !premises.replaced?.has(uid) && !retained.includes(uid),
     );
     if (replacement && others.length > 0)
-      return refusal(replacement.target, whyTooMuch(view, print, others, refs));
+      return {
+        ...refusal(replacement.target, whyTooMuch(view, print, others, refs)),
+        tasks: plan.instead ?? [],
+      };
     const objects = premises.replaced ?? new Set();
     const approval = { risk: 'data-loss', objects, losses: objects, unread: print.unread } as const;
     const afterwards = replacement?.afterwards.flatMap((advice) =>

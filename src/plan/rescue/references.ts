@@ -8,17 +8,15 @@ import { groupBy } from '../../model/group-by.ts';
 import { isRecord, type Json, recordAt, textAt } from '../../model/json.ts';
 import { mask } from '../../snapshot/mask.ts';
 import { idOf } from '../../snapshot/object-index.ts';
+import { isBuiltInGroup, splitTypeKey, Types } from '../../snapshot/types.ts';
 import { count, label, listOf } from '../../text/phrases.ts';
 import type { Advice, Replacement } from './task.ts';
 
 export interface Mention {
   holder: Target;
   path: string[];
-  /**
-   * `reference`: the UID beside the object's name. `label` and `annotation`: the whole value, under a key that ends in
-   * `uid`. Any `other` may be the name of something that was made for the old object, and still goes by that name.
-   */
-  form: 'reference' | 'label' | 'annotation' | 'other';
+  /** It can only mean the object. Any other may name something that was made for the old one, and still goes by that. */
+  isMendable: boolean;
 }
 
 export interface UidSearch extends Pick<Replacement, 'target' | 'dependents'> {
@@ -31,6 +29,8 @@ export interface UidSearch extends Pick<Replacement, 'target' | 'dependents'> {
 
 /** Fields that record the past. */
 const HISTORY = /^(managedFields|message|stuckctl\.io\/.*|.*last-applied-configuration)$/;
+/** A controller copies these into other objects or selects by them, so a change there may replace pods. */
+const EMBEDDED = /template|metadata|ownerReferences|labels|annotations|selector/i;
 const MOST_NAMED = 20;
 
 export function mentionsIn(search: UidSearch, holder: Target, raw: unknown): Mention[] {
@@ -39,25 +39,31 @@ export function mentionsIn(search: UidSearch, holder: Target, raw: unknown): Men
     text.includes(target.uid) &&
     boundNames.reduce((rest, name) => rest.replaceAll(name, ''), text).includes(target.uid);
   const isOwn = idOf(holder) === idOf(target);
-  // What is being deleted, or was made for the deletion, must not be aimed at the new object.
-  const isMendable =
+  const mayBeWritten =
     !isOwn &&
+    // The step is confirmed for the object's own namespace alone. That of a VolumeSnapshot mends nothing.
+    !!target.namespace &&
+    holder.namespace === target.namespace &&
+    target.type !== Types.volumeSnapshot &&
+    // What is being deleted, or was made for the deletion, must not be aimed at the new object.
     !textAt(raw, 'metadata', 'deletionTimestamp') &&
     (!!textAt(raw, 'metadata', 'annotations', RESCUED_FROM) ||
       !(deletedAt && (textAt(raw, 'metadata', 'creationTimestamp') ?? '') > deletedAt));
-  const formOf = (path: string[], parent: Json): Mention['form'] => {
-    const [part, map, key = ''] = [path[0], path[1], path.at(-1)];
-    if (!isMendable || parent[key] !== target.uid) return 'other';
-    // Among labels, or in a selector, `name` and `uid` are just two keys.
-    if (key === 'uid' && parent.name === target.name && !/(labels|selector)$/i.test(path.at(-2) ?? ''))
-      return 'reference';
-    if (part !== 'metadata' || !/uid$/i.test(key)) return 'other';
-    return map === 'labels' ? 'label' : map === 'annotations' ? 'annotation' : 'other';
-  };
+  const isReference = (path: string[], { name, uid }: Json): boolean =>
+    path.at(-1) === 'uid' &&
+    uid === target.uid &&
+    name === target.name &&
+    (path.join('.').startsWith('metadata.ownerReferences.') ||
+      (!isBuiltInGroup(splitTypeKey(holder.type).group) &&
+        (path[0] === 'spec' || path[0] === 'status') &&
+        !path.some((key) => EMBEDDED.test(key))));
   const handled = [
     ...(isOwn ? ['metadata.uid'] : []),
+    ...(isOwn && target.type === Types.volumeSnapshot ? ['spec.source', 'status'] : []),
     ...(dependents.some(({ uid }) => uid === holder.uid) ? ['metadata.ownerReferences'] : []),
-    ...(bound.some((each) => idOf(each) === idOf(holder)) ? ['spec', 'status'] : []),
+    ...(bound.some((each) => idOf(each) === idOf(holder))
+      ? ['spec', 'status', 'metadata.name', 'metadata.uid']
+      : []),
   ];
   const found: Mention[] = [];
   const visit = (parent: Json, above: string[]): void => {
@@ -65,7 +71,7 @@ export function mentionsIn(search: UidSearch, holder: Target, raw: unknown): Men
       const path = [...above, key];
       if (HISTORY.test(key) || (path.length <= 2 && handled.includes(path.join('.')))) continue;
       if (names(key) || (typeof value === 'string' && names(value)))
-        found.push({ holder, path, form: formOf(path, parent) });
+        found.push({ holder, path, isMendable: mayBeWritten && isReference(path, parent) });
       else if (isRecord(value) || Array.isArray(value)) visit({ ...value }, path);
     }
   };
@@ -73,10 +79,8 @@ export function mentionsIn(search: UidSearch, holder: Target, raw: unknown): Men
   return found;
 }
 
-/** A label is changed only if nothing is left, or unread, that could select by its old value. */
-export function mendsFor(mentions: Mention[], old: Target, allRead: boolean): ActionOf<'repoint'>[] {
-  const withLabels = allRead && mentions.every(({ form }) => form !== 'other');
-  const mendable = mentions.filter(({ form }) => form !== 'other' && (withLabels || form !== 'label'));
+export function mendsFor(mentions: Mention[], old: Target): ActionOf<'repoint'>[] {
+  const mendable = mentions.filter(({ isMendable }) => isMendable);
   const byWrite = groupBy(mendable, ({ holder, path }) => `${holder.uid}|${path[0] === 'status'}`);
   return [...byWrite.values()].flatMap((alike) =>
     alike.slice(0, 1).map(({ holder }) => ({

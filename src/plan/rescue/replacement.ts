@@ -155,7 +155,9 @@ export function replacementPlan(view: View, patient: Patient, particulars?: Part
   const step = plainStep({
     key: `replace|${idOf(object)}`,
     origin: 'rescue',
-    summary: `${summary} References to its old UID get the new one.`,
+    summary: object.namespace
+      ? `${summary} Custom resources in its namespace that refer to it get its new UID.`
+      : summary,
     reason: unfinished
       ? `Run ${unfinished.run} saved it at ${unfinished.savedAt}, and did not finish its rescue.`
       : `It was deleted at ${object.deletionTimestamp}, and Kubernetes has no undelete.`,

@@ -1,26 +1,73 @@
-import { type Action, targetOf } from '../../actions/action.ts';
+import { type Action, commandFor, targetOf } from '../../actions/action.ts';
 import { retainAction } from '../../actions/disks.ts';
 import { whyUntouchable } from '../../actions/reach.ts';
+import { RESCUED_FROM } from '../../actions/successor.ts';
 import { dataOf, describeDisk, storageOf } from '../../actions/volume-data.ts';
+import { invoke } from '../../model/command.ts';
 import { claimOf, isRetained } from '../../safety/disks.ts';
+import { operatorFinalizersOf } from '../../snapshot/finalizers.ts';
 import { idOf } from '../../snapshot/object-index.ts';
+import { ownedBy } from '../../snapshot/ownership.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
-import { COPY_OF, contentNameFor, isReleased } from '../../snapshot/reclaim.ts';
+import { COPY_OF, contentNameFor, isCsiFinalizer, isReleased } from '../../snapshot/reclaim.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
-import { sentences } from '../../text/phrases.ts';
+import { listOf, sentences } from '../../text/phrases.ts';
 import { plainStep } from '../step.ts';
-import { contentsToBind, retainable, retentionTask, withDataDoubts } from './disks.ts';
-import { whyDoomed } from './obstacles.ts';
+import { controllersOf } from './controllers.ts';
+import { contentsToBind, refusalRetaining, retainable, retentionTask, withDataDoubts } from './disks.ts';
+import { whyDoomed, whyUnseen } from './obstacles.ts';
+import { pruneAdvice } from './pruning.ts';
 import { withoutPatient } from './replacement.ts';
-import { type RescuePlan, refusal, type Situation } from './task.ts';
+import { type Advice, type RescuePlan, refusal, type Situation, type Unfinished } from './task.ts';
 
 const snapshotUidOf = (content: KubeObject | undefined): string | undefined =>
   content?.body?.snapshotContent?.snapshotUid;
 
+/** A rescue that was begun counts only until its copy has been used up, and only for its own contents. */
+function stillOpen(
+  memo: Unfinished | undefined,
+  contents: KubeObject[],
+  found: KubeObject | undefined,
+  named: KubeObject | undefined,
+): Unfinished | undefined {
+  if (!memo || found?.deletionTimestamp) return undefined;
+  const { uid } = memo.was;
+  const copy = contents.find((each) => each.name === contentNameFor(uid) || each.uid === uid);
+  const isSpent = ![undefined, found?.uid].includes(snapshotUidOf(copy));
+  return !isSpent && (!named || named === copy || snapshotUidOf(named) === uid) ? memo : undefined;
+}
+
+/** The contents that can still be kept are retained, whatever stands against the rest. */
+function keeping(view: View, ref: ObjectRef, contents: KubeObject[], ...advice: Advice[]): RescuePlan {
+  const plan = refusalRetaining(view, ref, contents, ...advice);
+  const vanishing = retainable(view, contents).filter(isReleased);
+  if (vanishing.length > 0)
+    plan.verdicts[0]?.advice.push({
+      text: `Under Retain, the driver lets ${listOf(vanishing.map(describeDisk))} go and leaves the snapshot. If it has gone, kubectl create -f on this run's backup brings the snapshot back, once no VolumeSnapshot has its name.`,
+    });
+  return plan;
+}
+
+/** The garbage collector would delete them with the old object. */
+function whyDependedOn(view: View, owner: KubeObject): Advice[] {
+  const dependents = ownedBy(view, owner).filter(({ deletionTimestamp }) => !deletionTimestamp);
+  if (dependents.length === 0) return [];
+  const commands = dependents.map((each) =>
+    commandFor({
+      do: 'detach',
+      target: targetOf(view, each),
+      owner: targetOf(view, owner),
+      index: each.owners?.findIndex(({ uid }) => uid === owner.uid) ?? 0,
+    }),
+  );
+  const text = `${view.label(owner)} owns ${listOf(dependents.map((each) => view.label(each)))}, which would be deleted with it. Remove the owner reference, then run this again:`;
+  return [{ text, commands }];
+}
+
 /** A VolumeSnapshot and its content are rescued as a pair, whichever was named, and even if the first has gone. */
-export function snapshotPlan({ view, unfinished }: Situation, ref: ObjectRef): RescuePlan {
+export function snapshotPlan({ view, unfinished, controllerStopped }: Situation, ref: ObjectRef): RescuePlan {
   const { items, coverage } = view.bodies(Types.volumeSnapshotContent);
   if (coverage === 'none')
     return refusal(ref, {
@@ -34,7 +81,7 @@ export function snapshotPlan({ view, unfinished }: Situation, ref: ObjectRef): R
   if (!snapshotRef) return withoutPatient(view, ref);
   const contents = items.filter((each) => idOf(claimOf(each) ?? each) === idOf(snapshotRef));
   const found = view.fetch(snapshotRef);
-  const earlier = found?.deletionTimestamp ? undefined : unfinished(snapshotRef);
+  const earlier = stillOpen(unfinished(snapshotRef), contents, found, named);
   const [latest] = named ? [named] : contentsToBind(view, contents);
   // The UID of the deleted VolumeSnapshot ties the old content to its copy. An unbound content is its own copy.
   const first = earlier?.was.uid ?? found?.uid ?? snapshotUidOf(latest) ?? latest?.uid;
@@ -48,27 +95,70 @@ export function snapshotPlan({ view, unfinished }: Situation, ref: ObjectRef): R
   const copy = contents.find((each) => each.name === contentNameFor(uid) || each.uid === uid);
   const [content, snapshot] = [old ?? copy, found?.uid === uid ? found : undefined];
 
-  if (old && copy && storageOf(old).handle && storageOf(old).handle !== storageOf(copy).handle)
-    return refusal(ref, {
+  const isAnother = (each: KubeObject): boolean =>
+    !!content && storageOf(each).handle !== storageOf(content).handle;
+  // Those of an earlier VolumeSnapshot of that name. Beside a new one, only what is being destroyed is news.
+  const former = (named ? [named] : contents).filter(
+    (each) =>
+      each !== old &&
+      each !== copy &&
+      (named
+        ? each.deletionTimestamp || isAnother(each)
+        : each.deletionTimestamp && (!isRetained(each) || dataOf(view, each).state !== 'exists')),
+  );
+  const refuse = (...advice: Advice[]): RescuePlan =>
+    keeping(view, ref, [...(content ? [content] : []), ...former], ...advice);
+  const isLive = !!snapshot && !snapshot.deletionTimestamp && !old?.deletionTimestamp;
+  const taken = `A new ${view.label(snapshotRef)} has taken the name. To go back to the old snapshot, delete the new VolumeSnapshot, wait until it has gone, and rescue the old content.`;
+
+  if (former.length > 0 && (named || isLive))
+    return keeping(view, ref, former, {
+      text: found ? taken : `It is not the latest content of ${view.label(snapshotRef)}.`,
+    });
+  if (
+    earlier &&
+    found &&
+    !snapshot &&
+    found.annotations?.[RESCUED_FROM] !== uid &&
+    snapshotUidOf(copy) !== found.uid
+  )
+    return refuse({
+      text: `Run ${earlier.run} did not finish the rescue of ${content ? describeDisk(content) : 'its content'}. ${taken} To give that up, delete ${earlier.file}.`,
+    });
+  if (old && copy && storageOf(old).handle && isAnother(copy))
+    return refuse({
       text: `The name of its new content is taken by ${describeDisk(copy)}, which is another snapshot.`,
     });
-  if (named?.deletionTimestamp && named !== old)
-    return refusal(ref, { text: `It is not the content that ${view.label(snapshotRef)} is bound to.` });
-  if (snapshot && !snapshot.deletionTimestamp && !old?.deletionTimestamp)
-    return withDataDoubts(view, withoutPatient(view, named ?? ref), old ? [old] : []);
+  if (isLive) return withDataDoubts(view, withoutPatient(view, named ?? ref), old ? [old] : []);
   const doomed = whyDoomed(view, snapshot ?? { ...snapshotRef, uid });
   if (doomed) return refusal(ref, doomed);
-  if (!content)
-    return refusal(ref, { text: 'It has no VolumeSnapshotContent, so no snapshot is known to exist.' });
+  if (!content) return refuse({ text: 'It has no VolumeSnapshotContent, so no snapshot is known to exist.' });
   const data = dataOf(view, content);
-  if (data.state === 'gone') return refusal(ref, { text: data.text });
+  if (data.state === 'gone') return refuse();
   if (!storageOf(content).handle)
-    return {
-      ...refusal(ref, {
-        text: 'Its snapshot has not been taken yet. Run this again once its content has a handle.',
-      }),
-      tasks: retentionTask(view, retainable(view, [content]), []),
-    };
+    return refuse({
+      text: 'Its snapshot has not been taken yet. Run this again once its content has a handle.',
+    });
+  const home = { type: Types.namespace, name: snapshotRef.namespace ?? '' };
+  if (!view.fetch(home) && view.isAbsent(home))
+    return refuse({
+      text: `The namespace of ${view.label(snapshotRef)} does not exist. Create it, then run this again:`,
+      commands: [invoke('kubectl', 'create', 'namespace', home.name)],
+    });
+  const going = [snapshot, old].filter((each) => !!each);
+  const controllers = going.map((each) =>
+    controllersOf(
+      view,
+      each,
+      controllerStopped,
+      operatorFinalizersOf(each).filter((name) => !isCsiFinalizer(name)),
+    ),
+  );
+  const against = [
+    ...controllers.flatMap((each) => each.against),
+    ...going.flatMap((each) => whyDependedOn(view, each)),
+  ];
+  if (against.length > 0) return refuse(...against);
 
   const target = targetOf(view, snapshot ?? { ...snapshotRef, uid });
   const source = targetOf(view, content);
@@ -76,7 +166,11 @@ export function snapshotPlan({ view, unfinished }: Situation, ref: ObjectRef): R
   // Retain makes the sidecar release such a content at once, so it is copied first.
   const isVanishing = isReleased(content);
   const unretained = isRetained(content) ? [] : [content];
-  const retention = retentionTask(view, isVanishing ? [] : unretained, [ref]);
+  const retention = retentionTask(
+    view,
+    [...(isVanishing ? [] : unretained), ...retainable(view, former)],
+    [ref],
+  );
   const actions: Action[] = [
     ...(old && !copy ? [{ do: 'recreate', target: copyTarget } as const] : []),
     ...(isVanishing ? unretained.map((each) => retainAction(view, each)) : []),
@@ -86,6 +180,9 @@ export function snapshotPlan({ view, unfinished }: Situation, ref: ObjectRef): R
   ];
   const untouchable = actions.map((action) => whyUntouchable(view, action)).find(Boolean);
   if (untouchable) return refusal(ref, { text: untouchable });
+  const was = snapshot ?? earlier?.was;
+  const pruning = was && pruneAdvice(view, was, target);
+  const manifest = `Its original manifest no longer applies, since spec.source cannot be changed. Wherever you keep that, make its source volumeSnapshotContentName: ${copyTarget.name}.`;
   const step = plainStep({
     key: `replace|${idOf(target)}`,
     origin: 'rescue',
@@ -93,12 +190,16 @@ export function snapshotPlan({ view, unfinished }: Situation, ref: ObjectRef): R
     reason: `Kubernetes has no undelete, and a content cannot be bound twice. So the snapshot gets a new one, ${copyTarget.name}.`,
     actions,
     risk: 'skip-cleanup',
-    warning: sentences([
-      data.text,
-      !snapshot && !earlier
-        ? 'The VolumeSnapshot has gone, so its labels and annotations do not come back.'
-        : undefined,
-    ]),
+    warning: sentences(
+      [
+        data.text,
+        ...controllers.flatMap(({ doubts }) => doubts),
+        pruning?.warning,
+        snapshot && whyUnseen(view, snapshot),
+        !was ? 'The VolumeSnapshot has gone, so its labels and annotations do not come back.' : undefined,
+      ],
+      20,
+    ),
     after: retention.map(({ step }) => step.key),
     briefing: { targets: [view.nameOf(target), view.nameOf(content)] },
   });
@@ -106,9 +207,7 @@ export function snapshotPlan({ view, unfinished }: Situation, ref: ObjectRef): R
     .select(
       undefined,
       undefined,
-      (each) =>
-        !each.deletionTimestamp &&
-        !!(snapshot ?? earlier?.was)?.owners?.some((owner) => owner.uid === each.uid),
+      (each) => !each.deletionTimestamp && !!was?.owners?.some((owner) => owner.uid === each.uid),
     )
     .map((each) => each.uid);
   const replacement = {
@@ -116,11 +215,16 @@ export function snapshotPlan({ view, unfinished }: Situation, ref: ObjectRef): R
     dependents: [],
     owners,
     hasCleanup: false,
-    afterwards: [],
+    afterwards: [
+      { text: manifest },
+      ...(pruning ? [pruning.afterwards] : []),
+      ...controllers.flatMap(({ restart }) => restart),
+    ],
     content: { source, copy: copyTarget },
   };
   return {
     tasks: [...retention, { step, serves: [ref], replacement }],
+    instead: refuse().tasks,
     verdicts: [{ ref, result: 'planned', advice: [] }],
   };
 }

@@ -11,7 +11,14 @@ import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
-import { dataDoubts, rebinding, retainable, retentionTask, withDataDoubts } from './disks.ts';
+import {
+  dataDoubts,
+  rebinding,
+  refusalRetaining,
+  retainable,
+  retentionTask,
+  withDataDoubts,
+} from './disks.ts';
 import { whyDoomed } from './obstacles.ts';
 import { type Particulars, type Patient, patientAt, replacementPlan, withoutPatient } from './replacement.ts';
 import { type Advice, type RescuePlan, refusal, type Situation } from './task.ts';
@@ -30,8 +37,7 @@ export function storagePlan(situation: Situation, ref: ObjectRef): RescuePlan {
   const disk = volumeRef && known(volumeRef);
   if (volumeRef && !disk?.body?.volume) return refusal(ref, whyNoVolume(view, volumeRef));
 
-  const data = disk && dataOf(view, disk);
-  if (data?.state === 'gone') return refusal(ref, { text: data.text });
+  if (disk && dataOf(view, disk).state === 'gone') return refusalRetaining(view, ref, [disk]);
 
   const current = volumeRef && view.objects.get(volumeRef);
   const retention = retentionTask(
@@ -139,10 +145,10 @@ function goneClaimPlan(situation: Situation, ref: ObjectRef): RescuePlan {
   if (volumes.length === 0) return withoutPatient(view, ref);
   const gone = `It has gone${namesake ? ', and a new PVC has its name' : ''}.`;
   const left = volumes.filter((volume) => dataOf(view, volume).state !== 'gone');
-  if (left.length === 0) return refusal(ref, { text: gone }, ...dataDoubts(view, volumes));
+  if (left.length === 0) return refusalRetaining(view, ref, volumes, { text: gone });
   // Retain alone would let a terminating volume go.
   const replaced = left.filter((each) => each.deletionTimestamp).map((each) => storagePlan(situation, each));
-  const staying = left.filter((each) => !each.deletionTimestamp);
+  const staying = volumes.filter((each) => !each.deletionTimestamp);
   const { commands, doubts } = rebinding(
     view,
     left.map((each) => (each.deletionTimestamp ? { ...each, deletionTimestamp: undefined } : each)),

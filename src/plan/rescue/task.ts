@@ -97,6 +97,8 @@ export interface RescuePlan {
   tasks: Task[];
   /** One for each object that was asked about, and for its PVC or volume. */
   verdicts: Verdict[];
+  /** What is still done if a replacement is refused for its footprint. */
+  instead?: Task[];
   /** The pods of stopped operators. The plan is made again once they have gone. */
   awaited?: KubeObject[];
   /** For a Namespace or CRD whose restore is printed: the operators to start, and what comes after that. */

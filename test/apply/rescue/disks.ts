@@ -1,10 +1,10 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { createNamespace, manifest } from '../../cluster/manifests/core.ts';
+import { configMap, createNamespace, manifest } from '../../cluster/manifests/core.ts';
 import { snapshotContents, volumeSnapshots } from '../../cluster/manifests/snapshots.ts';
 import { csiStorage, snapshotController } from '../../cluster/operator/csi-storage.ts';
 import { withProxy } from '../../faults/proxy.ts';
 import { diagnose, run } from '../../faults/run.ts';
-import { before, cluster, crds, policyOf, rescue, shell, stateOf } from './rig.ts';
+import { asNobody, before, cluster, crds, limit, policyOf, rescue, shell, stateOf } from './rig.ts';
 
 const array = csiStorage('array');
 const hobbled = csiStorage('hobbled', { mayDelete: false, lists: false });
@@ -166,6 +166,37 @@ describe.concurrent('with a CSI driver', () => {
     expect((await cluster.get(snapshot)).spec).toEqual(snapshot.spec);
   });
 
+  test('a content that is being destroyed is retained though it cannot be copied, and the printed command finishes', async () => {
+    const { args, check, snapshot } = await ACCIDENTS.failing('snap-uncopied');
+    const noCreate = ({ verb, method }) => verb === 'write' && method === 'POST' && asNobody;
+    const { code, writes, commands } = await rescue('snap-uncopied', [...args, '--yes'], noCreate);
+    expect([code, writes]).toEqual([2, [expect.stringMatching(/^PATCH volumesnapshotcontents/)]]);
+    await cluster.waitGone(snapshot);
+    await shell(commands[0]);
+    await check();
+  });
+
+  test('a quota counts a VolumeSnapshot once, and what names its old UID is told', async () => {
+    const { args, check, snapshot } = await ACCIDENTS.content('snap-quota');
+    const { uid } = (await cluster.get(snapshot)).metadata;
+    await cluster.apply({ ...configMap('snap-quota', 'index'), data: { uid } });
+    const setLimit = (most) =>
+      limit('snap-quota', 'tight', { [`count/volumesnapshots.${volumeSnapshots.group}`]: most });
+    await setLimit('0');
+    const refused = await rescue('snap-quota', [...args, '--yes']);
+    expect([refused.code, refused.writes]).toEqual([
+      2,
+      [expect.stringMatching(/^PATCH volumesnapshotcontents/)],
+    ]);
+    await setLimit('1');
+    const named = expect.stringContaining('in 1 field: ConfigMap snap-quota/index (data.uid)');
+    expect(await rescue('snap-quota', [...args, '--dry-run'])).toMatchObject({ code: 0, said: named });
+    const { code, results, said } = await rescue('snap-quota', [...args, '--yes']);
+    expect([code, results, said]).toEqual([2, ['stale-references'], named]);
+    expect(said).toContain('original manifest no longer applies');
+    await check();
+  });
+
   test('--retain-volumes prints the command that brings the same snapshot back', async () => {
     const { args, check, content } = await ACCIDENTS.failing('snap-retained');
     const { retained } = await unblockRetaining('snap-retained', args);
@@ -197,7 +228,7 @@ describe.concurrent('with a CSI driver', () => {
     expect(await policyOf(volume)).toBe('Retain');
   });
 
-  test("a disk that the provisioner's log shows deleted gets no Retain and no rescue", async () => {
+  test("a disk that the provisioner's log shows deleted gets no rescue, and only the command for Retain", async () => {
     const { args, volume, handle } = await releasedIn('disk-gone', hobbled, { locked: false });
     await hobbled.operator.logged(cluster, 'Failed to delete persistentvolume', nameOf(volume));
     expect(hobbled.stored.has(handle)).toBe(false);
@@ -207,7 +238,12 @@ describe.concurrent('with a CSI driver', () => {
     expect(commands.join('\n')).not.toMatch(new RegExp(`${nameOf(volume)} .*Retain`));
     expect([report.disksAtRisk[0].command, report.rescues]).toEqual([undefined, undefined]);
     const refused = await rescue('disk-gone', [...args, '--yes']);
-    expect(refused).toMatchObject({ code: 2, results: ['refused'], writes: [], commands: [] });
+    expect(refused).toMatchObject({
+      code: 2,
+      results: ['refused'],
+      writes: [],
+      commands: [expect.stringContaining('Retain')],
+    });
     expect(refused.said).toContain('is gone');
   });
 

@@ -46,7 +46,7 @@ describe.concurrent('a field that only the stored version has', () => {
       { ...user, spec: { ...spec, source: { name: 'main', uid: owner.metadata.uid } } },
     ]);
     const { code, outcome } = await rescue('stored', [...args, STOPPED]);
-    expect([code, backupOf(outcome).spec]).toEqual([0, spec]);
+    expect([code, backupOf(outcome).spec], JSON.stringify(outcome.objects)).toEqual([0, spec]);
     const now = await cluster.get(old);
     expect([now.spec, (await cluster.get(part)).spec]).toEqual([spec, spec]);
     expect((await cluster.get(user)).spec).toEqual({

@@ -1,16 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { manifest } from '../../cluster/manifests/core.ts';
 import { sleep } from '../../cluster/wait.ts';
 import { claimAccident, customAccident } from '../rescue-cases.ts';
-import { before, cluster, policyOf, rescue } from './rig.ts';
-
-async function limit(namespace, name, hard) {
-  const quota = await cluster.apply(manifest('v1', 'ResourceQuota', namespace, name, { spec: { hard } }));
-  await cluster.waitFor(quota, ({ status }) => Object.keys(hard).every((key) => status.used?.[key]));
-  // The API server learns of it by a watch.
-  await sleep(300);
-  return quota;
-}
+import { before, cluster, limit, policyOf, rescue } from './rig.ts';
 
 describe.concurrent('under a quota', () => {
   test.for([

@@ -15,45 +15,35 @@ import { provisionedVolume } from '../../cluster/manifests/storage.ts';
 import { sleep } from '../../cluster/wait.ts';
 import { run } from '../../faults/run.ts';
 import { databases, deleteNamedBy } from '../rescue-cases.ts';
-import { cluster, rescue, stateOf } from './rig.ts';
+import { asNobody, cluster, rescue, stateOf } from './rig.ts';
 
 const KEY = 'example.com/database-uid';
 const uidOf = async (object) => (await cluster.get(object)).metadata.uid;
 
 describe.concurrent('what names the old UID', () => {
-  test('is mended in a status, an annotation and an owner reference that was not detached, and an Event is left', async () => {
-    await createNamespace(cluster, 'mended-far');
-    const far = databases.named('far', 'mended-far');
-    const login = secret('mended', 'login', { password: 'x' });
-    const reader = role(undefined, 'mended-reader', []);
+  test('is mended in the status of a custom resource beside it, and an Event is left', async () => {
+    const replica = databases.named('replica', 'mended');
     const event = manifest('v1', 'Event', 'mended', 'seen');
     const { old, args } = await deleteNamedBy(cluster, 'mended', async (owner) => {
       const { name, namespace, uid } = owner.metadata;
-      await cluster.apply(far);
+      await cluster.apply(replica);
       const conditions = [{ type: 'Ready', status: 'True', message: `follows ${uid}` }];
-      await cluster.patch(far, { status: { source: { name, namespace, uid }, conditions } }, 'status');
-      return [
-        withMetadata(login, { annotations: { [KEY]: uid } }),
-        withMetadata(reader, { ownerReferences: [ownerReference(owner)] }),
-        { ...event, involvedObject: { name: 'login', namespace }, related: { name, namespace, uid } },
-      ];
+      await cluster.patch(replica, { status: { source: { name, namespace, uid }, conditions } }, 'status');
+      return [{ ...event, involvedObject: { name: 'login', namespace }, related: { name, namespace, uid } }];
     });
     const dry = await rescue('mended', [...args, '--dry-run']);
     expect(dry).toMatchObject({
       code: 0,
       writes: [],
-      said: expect.stringContaining('Database mended-far/far (status.source.uid)'),
+      said: expect.stringContaining('Database mended/replica (status.source.uid)'),
     });
     expect(await rescue('mended', [...args, '--yes'])).toMatchObject({ code: 0, results: ['rescued'] });
-    expect([
-      (await cluster.get(far)).status.source.uid,
-      (await cluster.get(login)).metadata.annotations[KEY],
-      (await cluster.get(reader)).metadata.ownerReferences[0].uid,
-    ]).toEqual(Array(3).fill(await uidOf(old)));
+    expect((await cluster.get(replica)).status.source.uid).toBe(await uidOf(old));
     expect((await cluster.get(event)).related.uid).toBe(old.metadata.uid);
   });
 
   test('is named and left alone where a change could do harm, and the result is not rescued', async () => {
+    await createNamespace(cluster, 'left-far');
     const { old, args } = await deleteNamedBy(cluster, 'left', async (owner) => {
       const { name, uid } = owner.metadata;
       const pointing = (which, metadata) =>
@@ -63,8 +53,11 @@ describe.concurrent('what names the old UID', () => {
         container: { name: 'db', image: 'registry.example/db:v1' },
         labels: { [KEY]: uid },
       });
+      workload.spec.template.metadata.ownerReferences = [ownerReference(owner)];
       return [
         workload,
+        databases.named('far', 'left-far', { spec: { source: { name, uid } } }),
+        withMetadata(secret('left', 'login', { password: 'x' }), { annotations: { [KEY]: uid } }),
         configMap('left', `state-${uid}`),
         configMap('left', 'external', { metadata: { annotations: { 'example.com/external-name': uid } } }),
         pointing('guarded', { annotations: { 'stuckctl.io/hands-off': 'ask first' } }),
@@ -83,6 +76,8 @@ describe.concurrent('what names the old UID', () => {
       'ConfigMap left/external (metadata.annotations.example.com/external-name)',
       'Database left/cleanup (spec.source.uid)',
       'Database left/guarded (spec.source.uid)',
+      'Database left-far/far (spec.source.uid)',
+      `Secret left/login (metadata.annotations.${KEY})`,
       `spec.selector.matchLabels.${KEY}`,
       `new UID ${await uidOf(old)}`,
     ])
@@ -91,14 +86,14 @@ describe.concurrent('what names the old UID', () => {
   });
 
   test('is named if the server refuses the change', async () => {
-    const frozen = configMap('frozen', 'settings');
     const { args } = await deleteNamedBy(cluster, 'frozen', ({ metadata: { name, uid } }) => [
-      { ...frozen, immutable: true, data: { name, uid } },
+      databases.named('replica', 'frozen', { spec: { source: { name, uid } } }),
     ]);
-    expect(await rescue('frozen', [...args, '--yes'])).toMatchObject({
+    const refusing = ({ verb, url }) => verb === 'write' && url.pathname.endsWith('/replica') && asNobody;
+    expect(await rescue('frozen', [...args, '--yes'], refusing)).toMatchObject({
       code: 2,
       results: ['stale-references'],
-      said: expect.stringContaining('ConfigMap frozen/settings (data.uid)'),
+      said: expect.stringContaining('Database frozen/replica (spec.source.uid)'),
     });
   });
 

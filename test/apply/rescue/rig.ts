@@ -2,7 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, vi } from 'vitest';
 import { startCluster } from '../../cluster/cluster.ts';
-import { until } from '../../cluster/wait.ts';
+import { manifest } from '../../cluster/manifests/core.ts';
+import { sleep, until } from '../../cluster/wait.ts';
 import { pass, withProxy } from '../../faults/proxy.ts';
 import { run } from '../../faults/run.ts';
 
@@ -67,6 +68,16 @@ export const podsGone = ({ operator }) =>
 export const history = async (name, ...args) => (await run('', ['history', ...args], stateOf(name))).stdout;
 
 export const policyOf = async (volume) => (await cluster.get(volume)).spec.persistentVolumeReclaimPolicy;
+
+export async function limit(namespace, name, hard) {
+  const quota = await cluster.apply(manifest('v1', 'ResourceQuota', namespace, name, { spec: { hard } }));
+  await cluster.waitFor(quota, ({ spec, status }) =>
+    Object.keys(hard).every((key) => status.used?.[key] && status.hard[key] === spec.hard[key]),
+  );
+  // The API server learns of it by a watch.
+  await sleep(300);
+  return quota;
+}
 
 export async function shell(command) {
   const env = {
