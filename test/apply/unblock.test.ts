@@ -250,10 +250,10 @@ test('a pod on a silent node is force-deleted once it is overdue by --stuck-afte
     deletionTimestamp: ago(10),
     deletionGracePeriodSeconds: 300,
   });
-  let wroteAt;
+  let wroteAt = -1;
   const rig = rigFor({
     look({ clock }) {
-      const snapshot = snapshotOf(wroteAt === undefined ? [node, pod] : [node]);
+      const snapshot = snapshotOf(wroteAt < 0 ? [node, pod] : [node]);
       snapshot.source.observedAt = ago(-clock.time / 1000);
       return diagnosisOf(snapshot);
     },
