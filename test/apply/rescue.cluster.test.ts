@@ -41,8 +41,8 @@ import {
 import { atTerminal } from './terminal.ts';
 import './rescue/controllers.ts';
 import './rescue/disks.ts';
-import './rescue/fields.ts';
-import './rescue/namespaces.ts';
+import { unservedVersion } from './rescue/fields.ts';
+import { restoredCrd } from './rescue/namespaces.ts';
 import './rescue/quotas.ts';
 import './rescue/references.ts';
 
@@ -462,3 +462,7 @@ test.concurrent('the note of an unblock has its changes, and what the departed o
     );
   }
 });
+
+// While a type comes or goes, a scan cannot list it, and the rescue of any custom resource is refused. So these run alone.
+test('rescue refuses and unblock warns if the version that a CRD stores is not served', unservedVersion);
+test("the restore of a CRD leaves its instances' dependents in place", restoredCrd);

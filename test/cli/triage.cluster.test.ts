@@ -84,7 +84,7 @@ describe('reading', () => {
       ['Namespace traces +1', 'controller-missing', 'skip-cleanup'],
       ['Cart shop/basket', 'controller-down', 'repair'],
     ]);
-    expect(stderr).toContain('1 disk will be destroyed');
+    expect(stderr).toContain('1 disk may be gone already');
   });
 
   test.concurrent('-o name prints what kubectl does', async () => {

@@ -59,18 +59,6 @@ describe.concurrent('a field that only the stored version has', () => {
     const { args } = await deleteLedger(ledgers, 'stripped');
     expect(backupOf(await unblock(args))).toMatchObject({ apiVersion: ledgers.apiVersion, spec });
   });
-
-  test('cannot be seen if that version is not served, so rescue refuses and unblock warns', async () => {
-    const { args } = await deleteLedger(hidden, 'unserved');
-    await cluster.patch(hidden.crd, [{ op: 'replace', path: '/spec/versions/0/served', value: false }]);
-    await until(
-      'discovery to follow',
-      async () => (await direct('unserved', [...args, STOPPED, '--dry-run'])).code === 2,
-    );
-    const said = expect.stringContaining('stores version v1alpha1, which it does not serve');
-    expect(await rescue('unserved', [...args, STOPPED])).toMatchObject({ code: 2, writes: [], said });
-    expect((await unblock([...args, '--dry-run'])).steps).toMatchObject([{ warning: said }]);
-  });
 });
 
 test.concurrent('an integer beyond 2^53 is exact in the backup, and after a second run from the saved state', async () => {
@@ -88,3 +76,15 @@ test.concurrent('an integer beyond 2^53 is exact in the backup, and after a seco
   for (const text of [stdout, readFileSync(first.outcome.backups[0], 'utf8').replaceAll(' ', '')])
     for (const field of [`"id":${id}`, `"offset":${offset}`, '"ratio":0.1']) expect(text).toContain(field);
 });
+
+export async function unservedVersion() {
+  const { args } = await deleteLedger(hidden, 'unserved');
+  await cluster.patch(hidden.crd, [{ op: 'replace', path: '/spec/versions/0/served', value: false }]);
+  await until(
+    'discovery to follow',
+    async () => (await direct('unserved', [...args, STOPPED, '--dry-run'])).code === 2,
+  );
+  const said = expect.stringContaining('stores version v1alpha1, which it does not serve');
+  expect(await rescue('unserved', [...args, STOPPED])).toMatchObject({ code: 2, writes: [], said });
+  expect((await unblock([...args, '--dry-run'])).steps).toMatchObject([{ warning: said }]);
+}

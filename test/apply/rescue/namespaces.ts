@@ -260,7 +260,7 @@ describe.concurrent('a namespace', () => {
   });
 });
 
-test.concurrent("the restore of a CRD leaves its instances' dependents in place", async () => {
+export async function restoredCrd() {
   await createNamespace(cluster, 'vaults');
   const finalizers = ['vaults.example.com/cleanup'];
   const vault = await cluster.apply(vaults.named('main', 'vaults', { metadata: { finalizers } }));
@@ -278,4 +278,4 @@ test.concurrent("the restore of a CRD leaves its instances' dependents in place"
   expect((await cluster.get(vault)).metadata.deletionTimestamp).toBeUndefined();
   const { uid, ownerReferences } = (await cluster.get(key)).metadata;
   expect([uid, ownerReferences]).toEqual([key.metadata.uid, undefined]);
-});
+}
