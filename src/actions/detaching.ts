@@ -1,13 +1,12 @@
-import { isMounted } from '../snapshot/nodes.ts';
+import { isMounted, mayBeMounted } from '../snapshot/nodes.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 
 /** Nothing keeps a VolumeAttachment for a mounted volume: its attacher detaches the disk as soon as it is deleted. */
 export function mountWarning(view: View, attachment: KubeObject): string | undefined {
   const { node = '', volume = `of ${view.label(attachment)}` } = attachment.body?.attachment ?? {};
   const mounted = isMounted(view, attachment);
-  if (mounted === false || (node && view.isAbsent({ type: Types.node, name: node }))) return undefined;
+  if (!mayBeMounted(view, attachment)) return undefined;
   const where = node ? `Node ${node}` : 'its node';
   const state = mounted
     ? `is still mounted on ${where}, which lists it in status.volumesInUse`

@@ -2,7 +2,6 @@ import type { HarmfulCleanup } from '../safety/cleanups.ts';
 import type { Footprint } from '../safety/footprint.ts';
 import { disksLost, mayHideMore } from '../safety/footprint.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { count, listOf } from '../text/phrases.ts';
 import { mountWarning } from './detaching.ts';
@@ -52,12 +51,7 @@ export function describeLosses(view: View, print: Footprint, retaining: boolean)
     ];
     return hedged(object, `The cleanup of ${withIdentifier(view, object)} ${deeds.join(', and ')}.`);
   };
-  // A live attachment that goes after its pod is detached only once the volume is unmounted.
-  const mounts = [...print.deletions].flatMap(([object, { as }]) =>
-    object.type === Types.attachment && (as === 'named' || object.deletionTimestamp)
-      ? (mountWarning(view, object) ?? [])
-      : [],
-  );
+  const mounts = print.mounted.flatMap((attachment) => mountWarning(view, attachment) ?? []);
   return [
     ...some(mounts, String, (rest) => `${count(rest, 'more volume')} may still be mounted.`),
     ...stopped.map(

@@ -7,6 +7,7 @@ import { whyHandsOff } from '../snapshot/hands-off.ts';
 import { intentsOn } from '../snapshot/intent.ts';
 import { markersOn } from '../snapshot/marker.ts';
 import { isCustomType } from '../snapshot/names.ts';
+import { mayBeMounted } from '../snapshot/nodes.ts';
 import type { RoleRule } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { stoppedAt } from '../snapshot/stopped.ts';
@@ -30,6 +31,8 @@ export interface Footprint extends Omit<Cascade, 'disks'> {
   /** The live objects that go: Namespaces, CRDs, PVCs, those that an operator would then clean up, and a Node's pods with a disk. */
   collected: KubeObject[];
   harms: HarmfulCleanup[];
+  /** The VolumeAttachments that are detached at once, and whose volume may still be mounted. */
+  mounted: KubeObject[];
   /** The objects outside the scope whose operator's cleanup may run. */
   outside: KubeObject[];
   /** The workloads that were scaled to zero after a deletion that they answer for began. */
@@ -74,7 +77,9 @@ function lossesIn(
   { covers }: Premises,
   removals: Removals,
   reach: (tie: Tie) => Cascade,
-): Pick<Footprint, 'disks' | 'collected' | 'harms' | 'unread' | 'handsOff'> & { strangers: KubeObject[] } {
+): Pick<Footprint, 'disks' | 'collected' | 'harms' | 'mounted' | 'unread' | 'handsOff'> & {
+  strangers: KubeObject[];
+} {
   const going = [...deletions.keys()];
   // A live volume's only cleanup is its disk, which its policy decides on.
   const cleaned = going.filter(
@@ -102,6 +107,13 @@ function lossesIn(
       ...new Set([...going.filter(isPrecious), ...cleaned, ...going.filter(isTornFromDisk)]),
     ].filter((object) => !object.deletionTimestamp && !isOurs(object)),
     harms,
+    // A live attachment that goes after its pod is detached only once the volume is unmounted.
+    mounted: going.filter(
+      (each) =>
+        each.type === Types.attachment &&
+        (each.deletionTimestamp || deletions.get(each)?.as === 'named') &&
+        mayBeMounted(view, each),
+    ),
     strangers: cleaned.filter((object) => object.deletionTimestamp && !isInScope(view, covers, object)),
     unread: [...places].flatMap((namespace) => unreadBelow(view, { namespace })),
     handsOff: going.map((object) => whyHandsOff(view, object)).find(Boolean),
@@ -158,15 +170,12 @@ export function lossesOf(print: Footprint, retaining: boolean): KubeObject[] {
     ...disksLost(print, retaining).map(({ lostWith }) => lostWith),
     ...print.collected,
     ...print.harms.map(({ object }) => object),
+    ...print.mounted,
     ...print.outside,
     ...print.stopped.map(({ workload }) => workload),
   ];
 }
 
 export function riskOf(view: View, print: Footprint, retaining: boolean): Risk {
-  const { collected, harms, outside, stopped } = print;
-  const loses = [disksLost(print, retaining), collected, harms, outside, stopped].some(
-    ({ length }) => length > 0,
-  );
-  return loses || mayHideMore(view, print) ? 'data-loss' : print.leastRisk;
+  return lossesOf(print, retaining).length > 0 || mayHideMore(view, print) ? 'data-loss' : print.leastRisk;
 }

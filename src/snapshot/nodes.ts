@@ -54,3 +54,8 @@ export function isMounted(view: View, { body }: KubeObject): boolean | undefined
   // An in-tree volume that was migrated to CSI is listed under a translated handle.
   return volume?.driver ? inUse.includes(`${prefix}${volume.handle}`) : undefined;
 }
+
+export function mayBeMounted(view: View, attachment: KubeObject): boolean {
+  const name = attachment.body?.attachment?.node;
+  return isMounted(view, attachment) !== false && !(name && view.isAbsent({ type: Types.node, name }));
+}

@@ -316,8 +316,9 @@ describe("removing an attachment's finalizer", () => {
     expect(scaleUp('vol-1')).toMatchObject({
       summary: expect.stringContaining('Scale'),
       loses: expect.stringContaining('is still mounted'),
+      risk: 'data-loss',
     });
-    expect(scaleUp('vol-2').loses).toBeUndefined();
+    expect([scaleUp('vol-2').loses, scaleUp('vol-2').risk]).toEqual([undefined, 'repair']);
   });
 
   test('and deleting one that is mounted is a hazard', () => {
