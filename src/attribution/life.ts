@@ -57,6 +57,11 @@ export function writeSinceStop(known: Weighed, stopped: Candidate[]): Evidence |
   const { view, inquiry, candidates } = known;
   const scene = {
     ...known,
+    // Where the controller's name is known, an edit from a dashboard or a GitOps tool is none of its work.
+    acts: known.acts.filter(
+      ({ by }) =>
+        !inquiry.manager || by === inquiry.manager || stopped.some(({ principal }) => goesBy(principal, by)),
+    ),
     passedOver: new Map([...known.passedOver].filter(([each]) => !stopped.includes(each))),
     stopped: stopped.flatMap(({ principal }) => principal.workload ?? []),
   };

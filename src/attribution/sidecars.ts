@@ -90,5 +90,6 @@ export function driverOfPrincipal(view: View, { driver }: Inquiry, principal: Pr
 export function isOfDriver(view: View, inquiry: Inquiry, principal: Principal): boolean {
   const served = driverOfPrincipal(view, inquiry, principal);
   if (served && served.by !== 'name') return served.own;
-  return !inquiry.driver || othersThan(view, inquiry.driver).length === 0;
+  const isAllRead = [Types.csiDriver, Types.volume].every((type) => view.coverage(type) !== 'none');
+  return !inquiry.driver || (isAllRead && othersThan(view, inquiry.driver).length === 0);
 }

@@ -33,13 +33,15 @@ export function remediesFor(scene: Scene, best: Finding, blockages: Blockage[]):
     blockages.map(({ holder }) => ({ releases: holder })),
     scene.premises,
   );
-  // A disk that only one fix endangers, outside the scope, is named with that fix and is no advice for the cause.
+  // A disk that only a lesser fix endangers, outside the scope, is named with that fix and is no advice for the cause.
   const { view, premises } = scene;
-  const inScope = judged.map(({ disks }) =>
-    view.memoFor(disks, premises.covers, () => {
-      const own = disks.filter(({ lostWith }) => isInScope(view, premises.covers, lostWith));
-      return own.length === disks.length ? disks : own;
-    }),
+  const inScope = judged.map(({ disks }, index) =>
+    index === 0
+      ? disks
+      : view.memoFor(disks, premises.covers, () => {
+          const own = disks.filter(({ lostWith }) => isInScope(view, premises.covers, lostWith));
+          return own.length === disks.length ? disks : own;
+        }),
   );
   const [first = [], ...others] = [...new Set([ending.disks, ...inScope])].filter(({ length }) => length > 0);
   // Causes in one tangle share their lists of disks, and so their remedy for those.

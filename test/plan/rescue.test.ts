@@ -182,6 +182,15 @@ test('a PVC whose volume has gone is not restored, since it would stay Pending',
   expect(commands).toBe('kubectl apply --server-side -f /saved/namespace.json');
 });
 
+test('a restore that stopped halfway is printed again', () => {
+  const metadata = { creationTimestamp: ago(60), annotations: { 'stuckctl.io/rescued-from': 'old' } };
+  const space = object('v1', 'Namespace', 'shop', { metadata });
+  const item = { type: 'configmaps', namespace: 'shop', name: 'settings', shelf: 'content', finalizers: [] };
+  const after = (...objects) => planOf(snapshotOf([space, ...objects]), SHOP, false, savedWith(item));
+  expect(after()).toMatchObject({ result: 'refused', commands: expect.stringContaining('/saved/content') });
+  expect(after(object('v1', 'ConfigMap', 'shop/settings'))).toMatchObject({ result: 'live', commands: '' });
+});
+
 const claim = (volumeName, metadata) =>
   terminating(
     object('v1', 'PersistentVolumeClaim', 'shop/data', { spec: { volumeName } }),
@@ -368,4 +377,24 @@ describe('a VolumeSnapshot', () => {
     const { tasks } = planFor([snapshot('u-1', { labels }), deleted(content('first', 'u-1'))], WEEKLY);
     expect(tasks.at(-1).step.warning).toContain('Flux Kustomization flux/apps manages');
   });
+});
+
+test("an edit from a dashboard is no sign of life once the operator is stopped, and one in the operator's name is", () => {
+  const retired = edit(
+    operator('ops/op', manages, { replicas: 0, program: 'widgetd' }),
+    'Deployment',
+    ({ metadata }) => {
+      metadata.managedFields = [{ manager: 'kube-controller-manager', time: ago(300) }];
+    },
+  );
+  const resultAfter = (manager) => {
+    const write = {
+      manager,
+      operation: 'Update',
+      time: ago(100),
+      fieldsV1: { 'f:metadata': { 'f:annotations': {} } },
+    };
+    return planOf(sceneOf([widget({ by: 'widgetd', others: [write] }), retired], counted(1)), W1).result;
+  };
+  expect(['Mozilla', 'widgetd'].map(resultAfter)).toEqual(['planned', 'refused']);
 });

@@ -85,3 +85,16 @@ test('an owned custom resource with a finalizer is restored with its parts, and 
     'owned',
   ]);
 });
+
+test("a route to a Service that has its PVC's name is restored", () => {
+  const route = stored('Route', { spec: { to: { kind: 'Service', name: 'one' } }, status: { host: 'a' } });
+  expect(shelfOf(route, stored('PersistentVolumeClaim', {}, 'persistentvolumeclaims'))).toBe('content');
+});
+
+test('the parts of a restore are set aside with it, and so is a restore that runs a Deployment', () => {
+  const ownerReferences = [{ apiVersion: 'acme.io/v1', uid: 'Restore', controller: true }];
+  const part = stored('Copy', { metadata: { ownerReferences, finalizers: ['acme.io/copy'] } });
+  const mover = stored('Deployment', { metadata: { ownerReferences } }, 'deployments.apps');
+  const shelves = itemsOf([stored('Restore'), part, mover], new Set()).map(({ shelf }) => shelf);
+  expect(shelves).toEqual(['jobs', 'jobs', 'owned']);
+});

@@ -26,8 +26,9 @@ export function caveats(
   const namesakes = view.objects.get(container)?.deletionTimestamp
     ? []
     : restored.filter((item) => {
-        const found = view.objects.get(item);
-        return found && found.uid !== item.uid && holdsData(item);
+        const found = holdsData(item) && view.objects.get(item);
+        const isOwn = item.volume && view.fetch(item)?.body?.claim?.volume === item.volume;
+        return found && found.uid !== item.uid && !isOwn;
       });
   const notes: [ObjectName[], (names: string) => string][] = [
     [

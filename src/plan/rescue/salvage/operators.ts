@@ -112,7 +112,15 @@ export function operatorsOf(
   for (const { object, finalizer, verdict } of finalizers) {
     if (verdict.state !== 'present' || verdict.confidence === 'possible' || !isStopped(verdict.controller))
       continue;
-    hold(object, [finalizer]);
+    // It may have a successor, or run somewhere else now.
+    const { against } = view.memoFor(verdict, controllerStopped, () =>
+      controllersOf(view, object, controllerStopped, [finalizer]),
+    );
+    if (against.length === 0) hold(object, [finalizer]);
+    else if (!isCustom(view, object) && mayDestroy(view, object, finalizer))
+      result.threats.push(
+        ...against.map((each) => ({ ...each, text: `${view.label(object)}: ${each.text}` })),
+      );
     result.restart.push(...restartAdvice(view, [verdict.controller], [verdict], false));
   }
   const running = cleanups.flatMap(({ object, verdict }) =>

@@ -1,5 +1,5 @@
 import { kubectl } from '../../../actions/command.ts';
-import { type Command, invoke, pipe } from '../../../model/command.ts';
+import { type Command, invoke, pipe, withArguments } from '../../../model/command.ts';
 import { reachable } from '../../../model/traversal.ts';
 import { claimOf } from '../../../safety/disks.ts';
 import { idOf } from '../../../snapshot/object-index.ts';
@@ -15,6 +15,9 @@ import { caveats, MOST_NAMED } from './caveats.ts';
 import { type Item, onShelf, type Saved, SECRETS_TEMPLATE } from './inventory.ts';
 import type { Operators } from './operators.ts';
 import { detaching, letGo, setPolicy, stoppedWebhooks } from './release.ts';
+
+/** With kubectl's own name, an apply would overwrite a Secret that kubectl has created since, where this one conflicts. */
+const OWN_MANAGER = '--field-manager=stuckctl-restore';
 
 const apply = (...paths: string[]): Command =>
   invoke('kubectl', 'apply', '--server-side', ...paths.flatMap((path) => ['-f', path]));
@@ -85,7 +88,11 @@ export function restoreAdvice(
     ...rebind,
     top.length < all.length ? apply(saved.file, ...top.map(({ file }) => file)) : apply(folder),
     container.type === Types.crd && kubectl('wait', container, '--for=condition=Established'),
-    copies.length > 0 && pipe(invoke('kubectl', 'get', 'secrets', '-n', holding, ...template), apply('-')),
+    copies.length > 0 &&
+      pipe(
+        invoke('kubectl', 'get', 'secrets', '-n', holding, ...template),
+        withArguments(apply('-'), OWN_MANAGER),
+      ),
     ...withStatus.flatMap((item) => [
       apply(item.file),
       kubectl('patch', item, '--subresource=status', '--type=merge', `--patch-file=${item.file}`),
@@ -105,6 +112,8 @@ export function restoreAdvice(
       `If an earlier attempt set failurePolicy to Ignore on webhook ${listOf(open.map(({ webhook }) => webhook.name))}, set it back to Fail afterwards.`,
     detached.size &&
       `They remove the owner reference from ${labelsOf([...detached.keys()])}, which then stay.`,
+    withStatus.some((item) => !view.objects.get(item)) &&
+      'Skip the status patch of an object that its operator has cleaned up.',
     waiting.length &&
       `They remove the operator's finalizers from ${labelsOf(waiting.map(([object]) => object))}, so that no cleanup runs.`,
   ];

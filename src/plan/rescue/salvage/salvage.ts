@@ -35,6 +35,8 @@ import { copiesAdvice, restoreAdvice } from './restore.ts';
 import { cameTooLate, lossesOf, notCopied, remarksOn, unsavedOf } from './shortfalls.ts';
 import { savingTasks } from './tasks.ts';
 
+const RESTORE_WITHIN = 24 * 3_600_000;
+
 /** The volumes that the deletion reaches, and why one of them is not kept. */
 function storageOf(
   view: View,
@@ -91,8 +93,18 @@ function afterDeletion(situation: Situation, ref: ObjectRef, inventory: Inventor
     )
     .filter(({ body }) => body?.volume?.phase !== 'Bound');
   const copies = saved ? copiesAdvice(view, saved) : [];
+  // Objects come and go in a namespace that has long been in use again, unless its restore was never finished.
+  const isRecent = copies.length > 0 || view.since(found?.createdAt) < RESTORE_WITHIN;
+  const lacksSome =
+    isRecent &&
+    saved?.items.some(
+      (item) =>
+        ['', 'secrets', 'content'].includes(item.shelf) &&
+        item.type !== Types.volumeSnapshotContent &&
+        !view.objects.get(item),
+    );
   const isRestored = found?.annotations?.[RESCUED_FROM] === saved?.container.uid;
-  if (saved && (!found || unbound.length > 0 || (!isRestored && copies.length > 0))) {
+  if (saved && (!found || unbound.length > 0 || lacksSome || (!isRestored && copies.length > 0))) {
     // Nothing shows that those manifests are of the deletion that the user has in mind.
     const text = `${found ? 'It has been created again, without all that was saved' : 'It has gone'}. A rescue saved a ${saved.container.kind} of this name at ${saved.savedAt}.`;
     const { held, restart } = operatorsOf(situation, ref, goneOf(view, saved));
@@ -101,7 +113,8 @@ function afterDeletion(situation: Situation, ref: ObjectRef, inventory: Inventor
     return {
       ...refusal(ref, { text }, ...unkept, ...losses, ...restore),
       tasks,
-      restart, // The restore may not get past what has been created since, and the copies are the only ones.
+      restart,
+      // The restore may not get past what has been created since, and the copies are the only ones.
       last: found ? [] : copies,
     };
   }

@@ -42,8 +42,14 @@ function isServing(raw: unknown): boolean {
   );
 }
 
-const valuesIn = (value: unknown): unknown[] =>
-  value && typeof value === 'object' ? Object.values(value).flatMap(valuesIn) : [value];
+/** The values that a field calls a claim or a volume. A chart often gives its PVC, Service and labels one name. */
+function claimNamesIn(value: unknown, isClaim = false): unknown[] {
+  if (!value || typeof value !== 'object') return isClaim ? [value] : [];
+  const isReference = at(value, 'kind') === 'PersistentVolumeClaim';
+  return Object.entries(value).flatMap(([key, inner]) =>
+    claimNamesIn(inner, isClaim || isReference || /claim|pvc|volume/i.test(key)),
+  );
+}
 
 const finalizersOf = (raw: unknown): string[] =>
   textsAt(raw, 'metadata', 'finalizers').filter((name) => !isBuiltInFinalizer(name));
@@ -59,6 +65,7 @@ interface Context {
 }
 
 function runsOnce({ target: { kind, uid }, raw }: Stored, { ownersOfServers, claims }: Context): boolean {
+  if (RESTORE.test(kind)) return true;
   // A database may report a failure while its pods are being deleted.
   if (ownersOfServers.has(uid)) return false;
   // Only its status tells its operator that the work on that PVC is done, and without a finalizer that is not restored.
@@ -66,8 +73,8 @@ function runsOnce({ target: { kind, uid }, raw }: Stored, { ownersOfServers, cla
     Object.keys(recordAt(raw, 'status')).length > 0 &&
     finalizersOf(raw).length === 0 &&
     !isServing(raw) &&
-    valuesIn(at(raw, 'spec')).some((value) => claims.get(value)?.has(uid) === false);
-  return hasEnded(raw) || RESTORE.test(kind) || worksOnClaim;
+    claimNamesIn(at(raw, 'spec')).some((value) => claims.get(value)?.has(uid) === false);
+  return hasEnded(raw) || worksOnClaim;
 }
 
 const runsForEver = ({ target, raw }: Stored): boolean =>
@@ -132,11 +139,16 @@ export function itemsOf(all: Stored[], paired: Context['paired']): Item[] {
     ownersOfServers: above(all.filter(runsForEver)),
     claims: new Map(claims.map((each) => [each.target.name, above([each])])),
   };
+  const shelves = new Map<unknown, Shelf>(all.map((stored) => [stored.target.uid, shelfOf(stored, context)]));
   return all.map((stored) => {
     const { target, raw } = stored;
+    const shelf = shelves.get(target.uid) ?? 'owned';
+    // The parts of a restore do its work.
+    const isPartOfJob =
+      shelf === 'content' && [...above([stored])].some((uid) => shelves.get(uid) === 'jobs');
     return {
       ...target,
-      shelf: shelfOf(stored, context),
+      shelf: isPartOfJob ? 'jobs' : shelf,
       finalizers: finalizersOf(raw),
       hasStatus: recordsAt(raw, 'metadata', 'managedFields').some(
         ({ subresource }) => subresource === 'status',
