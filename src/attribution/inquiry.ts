@@ -39,7 +39,7 @@ export function managerOf(object: KubeObject, finalizer: string, author = false)
 }
 
 export function sidecarDriverOf(view: View, object: KubeObject, finalizer: string): string | undefined {
-  if (!view.catalogEntry(object, finalizer)?.controller.containers) return undefined;
+  if (!view.catalogEntry(object, finalizer)?.controller.perCsiDriver) return undefined;
   return driverOf(view, object) ?? finalizer.split('external-attacher/')[1];
 }
 

@@ -102,7 +102,8 @@ function whyNotTheSidecar(candidate: Candidate, { view, inquiry }: Scene): Rulin
   const { principal, permissions, ties, logsError } = candidate;
   const [sidecar] = inquiry.entry?.controller.containers ?? [];
   // A provisioner that is no CSI driver puts the same finalizer on its volumes.
-  if (!sidecar || (inquiry.typeKey === Types.volume && !inquiry.driver)) return undefined;
+  if (!inquiry.entry?.controller.perCsiDriver || (inquiry.typeKey === Types.volume && !inquiry.driver))
+    return undefined;
   const served = driverOfPrincipal(view, inquiry, principal);
   if (served?.own && served.by === 'Lease') return undefined;
   if (runsSidecar(inquiry, principal) || has(candidate, 'manager'))

@@ -10,7 +10,7 @@ import { goesBy, type Principal, repositoryOf } from './principals.ts';
 const dashed = (driver: string): string => driver.toLowerCase().replace(/[^a-z0-9]/g, '-');
 
 export function describeSidecar({ entry, driver }: Inquiry): string | undefined {
-  const [name] = entry?.controller.containers ?? [];
+  const [name] = (entry?.controller.perCsiDriver && entry.controller.containers) || [];
   return name && `${name} sidecar${driver ? ` of CSI driver ${driver}` : ''}`;
 }
 

@@ -24,6 +24,8 @@ export interface CatalogController {
   labels?: Record<string, string>;
   /** For a controller that is a sidecar in someone else's pod. */
   containers?: string[];
+  /** Every CSI driver runs its own, as one of `containers`. No other workload is the controller. */
+  perCsiDriver?: boolean;
   /** Another program adds the finalizer, so its field manager does not name the one that removes it. */
   addedByAnother?: boolean;
   /** It looks this often, by default, for finalizers that nothing needs any more. */

@@ -88,6 +88,7 @@ export const entrySchema: z.ZodType<CatalogEntry> = z.strictObject({
       .optional(),
     containers: z.array(word).optional(),
     addedByAnother: z.boolean().optional(),
+    perCsiDriver: z.boolean().optional(),
     sweepSeconds: z.number().positive().optional(),
     namespaces: z.array(word).optional(),
     trigger: text.regex(/^\w[\w./-]*$/, 'must be the key of an annotation').optional(),

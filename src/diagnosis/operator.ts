@@ -39,7 +39,7 @@ export function holdOf(subject: FinalizerSubject): Hold {
     // snapshot-controller reports on the objects that a sidecar holds, and speaks only of its own finalizers.
     const { inquiry, known } = attribution;
     if (
-      inquiry.entry?.controller.containers &&
+      inquiry.entry?.controller.perCsiDriver &&
       [...known.passedOver.keys()].some(
         ({ principal }) => goesBy(principal, reporter) && !runsSidecar(inquiry, principal),
       )

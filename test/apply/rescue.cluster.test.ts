@@ -416,7 +416,7 @@ describe.concurrent('a custom resource', () => {
     await cluster.waitTerminating(disk.claim);
     const refused = await rescue('relics', ['relic/urn', '-n=relics', '--yes']);
     expect(refused).toMatchObject({ code: 2, writes: [] });
-    const saved = await rescue('relics', [...refused.commands[0].split(' ').slice(2), '--yes']);
+    const saved = await rescue('relics', [...refused.commands[0].split(' ').slice(2), '--yes', STOPPED]);
     expect(saved).toMatchObject({ code: 0, results: ['saved'], writes: ['PATCH persistentvolumes'] });
     expect(filesOf('relics').filter((path) => path.includes('/content/'))).toEqual([
       expect.stringContaining('relic-relics-urn'),

@@ -123,7 +123,7 @@ test.for([
   ]);
 });
 
-test("the first remedy does not retain another namespace's snapshot, which only a restart would endanger", () => {
+test('a snapshot of another namespace that the best fix would endanger is retained first', () => {
   const finalizer = 'acme.io/cleanup';
   const stuck = terminating(object('acme.io/v1', 'Queue', 'depot/q'), [finalizer]);
   const stopped = operator(
@@ -135,10 +135,10 @@ test("the first remedy does not retain another namespace's snapshot, which only 
     { replicas: 0 },
   );
   const ending = content({ ...young, finalizers: [finalizer], annotations: BEING_DELETED });
-  const [first] = reportOf([stuck, ...stopped, ending], scopeOf(['queue/q'], { namespace: 'depot' }))
+  const [first, second] = reportOf([stuck, ...stopped, ending], scopeOf(['queue/q'], { namespace: 'depot' }))
     .causes[0].remedies;
-  expect([printed(first).command, first.loses]).toEqual([
-    expect.stringContaining('scale'),
+  expect([printed(first).command, second.loses]).toEqual([
+    expect.stringContaining('Retain'),
     expect.stringContaining('snap-1'),
   ]);
 });

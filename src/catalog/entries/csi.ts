@@ -6,6 +6,7 @@ const provisioner: CatalogController = {
   description: "the provisioner sidecar of the CSI driver's controller",
   runs: 'maybe-outside',
   containers: ['csi-provisioner', 'external-provisioner'],
+  perCsiDriver: true,
 };
 
 const snapshotController: CatalogController = {
@@ -62,6 +63,7 @@ export const csi: CatalogEntry[] = [
       description: 'the attacher sidecar of the CSI driver that the suffix names, with dashes for dots',
       runs: 'maybe-outside',
       containers: ['csi-attacher', 'external-attacher'],
+      perCsiDriver: true,
     },
     cleansUp: "the disk's attachment to a node",
     loss: 'external',
@@ -78,6 +80,7 @@ export const csi: CatalogEntry[] = [
       description: "the snapshotter sidecar of the CSI driver's controller",
       runs: 'maybe-outside',
       containers: ['csi-snapshotter', 'external-snapshotter'],
+      perCsiDriver: true,
       // snapshot-controller adds it, and never removes it.
       addedByAnother: true,
     },

@@ -72,7 +72,7 @@ export function copyAdvice(view: View, copy: KubeObject, source: KubeObject): Ad
 /** The sidecar that makes a copy keeps a finalizer on `object`, and so is found as the controller of that. */
 function stoppedSidecar(view: View, object: KubeObject | undefined): string | undefined {
   const finalizer = object?.finalizers?.find(
-    (name) => view.catalogEntry(object, name)?.controller.containers,
+    (name) => view.catalogEntry(object, name)?.controller.perCsiDriver,
   );
   if (!object || !finalizer) return undefined;
   const found = attribute(view, object, finalizer);

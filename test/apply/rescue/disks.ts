@@ -198,9 +198,9 @@ describe.concurrent('with a CSI driver', () => {
   });
 
   test('--retain-volumes prints the command that brings the same snapshot back', async () => {
-    const { args, check, content } = await ACCIDENTS.failing('snap-retained');
+    const { args, check, content, snapshot } = await ACCIDENTS.failing('snap-retained');
     const { retained } = await unblockRetaining('snap-retained', args);
-    await cluster.waitGone(content);
+    await Promise.all([content, snapshot].map((each) => cluster.waitGone(each)));
     await shell(retained[0].command);
     await check();
   });
