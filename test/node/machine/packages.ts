@@ -39,13 +39,21 @@ function removeKilledInstalls(root) {
   }
 }
 
+/** The archive from which this machine's apt takes its main suite. */
+function configuredMirror() {
+  const format = ['indextargets', '--no-release-info', '--format', '$(REPO_URI) $(RELEASE)'];
+  const [, mirror] = execFileSync('apt-get', format, { encoding: 'utf8' }).match(/^(\S+) [a-z]+$/m) ?? [];
+  if (!mirror) throw new Error('apt names no archive. Set STUCKCTL_TEST_DEBIAN_MIRROR to a Debian mirror.');
+  return mirror;
+}
+
 function unpack(root) {
   if (spawnSync('apt-get', ['--version']).error || !existsSync(KEYRING)) {
     throw new Error(`containerd comes from Debian's packages, which takes apt-get and ${KEYRING}.`);
   }
   console.error(`Unpacking containerd, runc, the CNI plugins and busybox from Debian into ${root}`);
   removeKilledInstalls(root);
-  const mirror = process.env.STUCKCTL_TEST_DEBIAN_MIRROR || 'http://deb.debian.org/debian';
+  const mirror = process.env.STUCKCTL_TEST_DEBIAN_MIRROR || configuredMirror();
 
   // Renamed into place, so that an interrupted or concurrent install never looks like a finished one.
   const staging = `${root}.${process.pid}.partial`;

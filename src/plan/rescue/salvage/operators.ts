@@ -158,11 +158,14 @@ export function operatorsOf(
   ).values()) {
     const [first] = alike;
     if (!first) continue;
-    const { against, restart } = controllersOf(view, first, controllerStopped);
+    const own = finalizers.flatMap(({ object, finalizer }) => (object === first ? finalizer : []));
+    // The CSI controllers of a VolumeSnapshot may go on running, since its content is retained.
+    const only = first.type === Types.volumeSnapshot ? own : undefined;
+    const { against, restart } = controllersOf(view, first, controllerStopped, only);
     result.threats.push(
       ...against.map((each) => ({ ...each, text: `${labelsOf(view, alike)}: ${each.text}` })),
     );
-    for (const object of against.length === 0 ? alike : []) hold(object, operatorFinalizersOf(object));
+    for (const object of against.length === 0 ? alike : []) hold(object, own);
     result.restart.push(...restart);
   }
   return result;

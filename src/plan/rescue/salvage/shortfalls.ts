@@ -1,3 +1,4 @@
+import { invoke } from '../../../model/command.ts';
 import { isRetained, isVolume } from '../../../safety/disks.ts';
 import { isInEveryNamespace } from '../../../snapshot/content.ts';
 import type { KubeObject } from '../../../snapshot/schema/object.ts';
@@ -46,10 +47,13 @@ export function unsavedOf(view: View, { captured }: Inventory): Advice[] {
 export function notCopied(view: View, { captured }: Inventory): Advice[] {
   const copied = new Set(captured && copiedSecrets(view, captured));
   const secrets = onShelf(captured?.items ?? [], 'secrets').filter((item) => !copied.has(item));
-  return said(
-    secrets.length > 0 &&
-      `The values of ${listOf(secrets.map(label))} are not copied. Have someone who may create namespaces and Secrets run this at once.`,
-  );
+  if (!captured || secrets.length === 0) return [];
+  return [
+    {
+      text: `The values of ${listOf(secrets.map(label))} are not copied. Have someone who may create namespaces and Secrets run this at once. Or read them yourself while they last:`,
+      commands: [invoke('kubectl', 'get', 'secrets', '-n', captured.container.name, '-o', 'yaml')],
+    },
+  ];
 }
 
 /** Kubernetes puts two objects in every namespace, and deletes them with the rest. A CRD's instances go at once. */
