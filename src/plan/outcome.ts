@@ -67,6 +67,14 @@ export interface Outcome
   /** What is left of the operators whose finalizers were removed, or would be. */
   remnants: Named[];
   takenBack: (ObjectName & { failure?: string })[];
+  /** Only for `delete`: what its target has left behind, or in a dry run would. */
+  leftovers?: Leftover[];
+}
+
+export interface Leftover extends Named {
+  reason: string;
+  /** It would remove the object. stuckctl never runs it. */
+  command: Command;
 }
 
 function named({ kinds }: Pick<UnblockState, 'kinds'>, ref: ObjectRef): Named {

@@ -13,7 +13,8 @@ import type { View } from '../snapshot/view.ts';
 import { type Averting, hazardsOf } from './folding.ts';
 import { type Hazard, isSure, type Named, named } from './hazard.ts';
 import { deleteCommands, effectsOfStages } from './order.ts';
-import { costOf, type Order, type Request, safeOrder, stagesUpTo, threatsOf } from './safe-order.ts';
+import { costOf, type Order, type Request, safeOrder, stagesUpTo } from './safe-order.ts';
+import { threatsOf } from './threats.ts';
 import type { Uninstall } from './uninstall.ts';
 
 /** The document of `preflight -o json`. Scripts depend on it: add fields, never rename or drop one. */

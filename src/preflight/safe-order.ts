@@ -8,19 +8,13 @@ import { type Footprint, footprint, riskOf } from '../safety/footprint.ts';
 import { heldIn } from '../safety/links.ts';
 import { reachOf } from '../safety/reach.ts';
 import { Tie } from '../safety/ties.ts';
-import { readBodies } from '../snapshot/bodies.ts';
-import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { backendThreats } from './backends.ts';
-import { controllerThreats } from './controllers.ts';
 import { isSure, type Threat } from './hazard.ts';
 import { harmingKept, KEEP } from './kept.ts';
-import { causesInWait } from './lying-in-wait.ts';
-import { mountThreats } from './mounts.ts';
 import { effectsOfStages, type Stage } from './order.ts';
 import { prunedBy, type Staging, stagesFor } from './staging.ts';
+import { threatsOf } from './threats.ts';
 
 /** What some stages cost beyond the user's own delete. */
 export interface Cost extends Pick<Footprint, 'disks' | 'handsOff'> {
@@ -48,25 +42,6 @@ export interface Request extends Scene {
 
 const startsOf = (stages: Stage[]): Start[] =>
   stages.flatMap(({ objects, started = [], propagation }) => deleting([...objects, ...started], propagation));
-
-export function threatsOf(view: View, starts: Start[]): Threat[] {
-  const all = cascadeOf(view, starts);
-  const telling: string[] = [Types.pod, Types.claim, Types.volume, Types.attachment, Types.namespace];
-  readBodies(
-    view,
-    [...all.deletions.keys()].filter(
-      (each) => telling.includes(each.type) || operatorFinalizersOf(each).length > 0,
-    ),
-  );
-  // A volume, or a deletion that was only waiting, is not deleted but goes in its own time.
-  const cascade = { ...all, deletions: new Map([...all.deletions].filter(([, { direct }]) => direct)) };
-  return [
-    ...controllerThreats(view, cascade),
-    ...backendThreats(view, cascade),
-    ...mountThreats(view, cascade),
-    ...causesInWait(view, cascade),
-  ];
-}
 
 /** The order that averts all of these threats, or else why there is none, with the way forward. */
 export function safeOrder(request: Request, threats: Threat[]): Order | string {

@@ -1,0 +1,30 @@
+import { cascadeOf, type Start } from '../safety/cascade.ts';
+import { readBodies } from '../snapshot/bodies.ts';
+import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
+import { Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { backendThreats } from './backends.ts';
+import { controllerThreats } from './controllers.ts';
+import type { Threat } from './hazard.ts';
+import { causesInWait } from './lying-in-wait.ts';
+import { mountThreats } from './mounts.ts';
+
+/** What would go wrong if all of these were deleted at once. */
+export function threatsOf(view: View, starts: Start[]): Threat[] {
+  const all = cascadeOf(view, starts);
+  const telling: string[] = [Types.pod, Types.claim, Types.volume, Types.attachment, Types.namespace];
+  readBodies(
+    view,
+    [...all.deletions.keys()].filter(
+      (each) => telling.includes(each.type) || operatorFinalizersOf(each).length > 0,
+    ),
+  );
+  // A volume, or a deletion that was only waiting, is not deleted but goes in its own time.
+  const cascade = { ...all, deletions: new Map([...all.deletions].filter(([, { direct }]) => direct)) };
+  return [
+    ...controllerThreats(view, cascade),
+    ...backendThreats(view, cascade),
+    ...mountThreats(view, cascade),
+    ...causesInWait(view, cascade),
+  ];
+}
