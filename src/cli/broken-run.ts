@@ -15,6 +15,7 @@ export async function tellingOfBreaks<Document extends { ended: string }>(
   io: Io,
   textOf: (document: Document, style: Style) => string,
   work: (brokeOff: (document: Document) => void) => Promise<Document>,
+  keep?: (document: Document) => void,
 ): Promise<Document> {
   const print = (document: Document, error?: unknown): void => {
     if (flags.output !== 'json') return;
@@ -29,6 +30,7 @@ export async function tellingOfBreaks<Document extends { ended: string }>(
   let failed: Document | undefined;
   try {
     return await work((document) => {
+      keep?.(document);
       io.stderr.write(textOf(document, styleFor(flags, io, io.stderr)));
       if (document.ended === 'failed') failed = document;
       else print(document);

@@ -1,18 +1,16 @@
-import { mkdir } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import { picking } from '../diagnosis/picking.ts';
 import { scopeOf } from '../diagnosis/scope.ts';
 import { writeOutput } from '../files/output.ts';
 import { writeSnapshot } from '../files/snapshot.ts';
-import { whyFailed } from '../files/system-error.ts';
-import { messageOf, UserError } from '../model/errors.ts';
+import { UserError } from '../model/errors.ts';
 import { type Report, stuckIn } from '../model/report.ts';
 import { besideRows } from '../report/asides.ts';
 import { type Format, formats, json, ROW_FORMATS, render } from '../report/formats.ts';
 import type { Style } from '../report/style.ts';
 import type { Route } from '../text/command.ts';
-import { printable, wrap } from '../text/terminal.ts';
+import { wrap } from '../text/terminal.ts';
 import type { ContextsFlags } from './contexts.ts';
+import { type Destination, destinationsOf, tellGitHub, writeReports } from './destinations.ts';
 import { DEFAULT_STUCK_AFTER } from './flags.ts';
 import { type GatherFlags, gather } from './gather.ts';
 import { Exit, type ExitCode, type Io, type Screen } from './io.ts';
@@ -24,13 +22,10 @@ export interface DiagnoseFlags extends GatherFlags, ContextsFlags {
   why?: boolean;
 }
 
-interface Destination {
-  format: Format | 'snapshot';
-  path: string;
-}
+type ReportFormat = Format | 'snapshot';
 
 export async function runDiagnose(words: string[], flags: DiagnoseFlags, io: Io): Promise<ExitCode> {
-  const destinations = (flags.report ?? []).map(parseDestination);
+  const destinations = destinationsOf<ReportFormat>(flags.report, [...formats, 'snapshot']);
   if (flags.contexts) return diagnoseEach(words, flags, io, destinations);
   const { report, snapshot } = await gather(
     words,
@@ -78,13 +73,13 @@ function shown(report: Report, flags: DiagnoseFlags, io: Io): Promise<string> {
   return render(flags.output, told, { ...styleFor(flags, io, io.stdout), why: flags.why }, originFor(flags));
 }
 
-const FLEET_FORMATS: Destination['format'][] = ['text', 'table', 'json', 'yaml', 'prometheus'];
+const FLEET_FORMATS: ReportFormat[] = ['text', 'table', 'json', 'yaml', 'prometheus'];
 
 async function diagnoseEach(
   words: string[],
   flags: DiagnoseFlags,
   io: Io,
-  destinations: Destination[],
+  destinations: Destination<ReportFormat>[],
 ): Promise<ExitCode> {
   const unfit = [flags.output, ...destinations.map(({ format }) => format)].find(
     (format) => !FLEET_FORMATS.includes(format),
@@ -103,7 +98,7 @@ async function diagnoseEach(
     io,
     async (own) => (await gather(words, own, io)).report,
   );
-  const rendered = async (format: Destination['format'], screen?: Screen): Promise<string> => {
+  const rendered = async (format: ReportFormat, screen?: Screen): Promise<string> => {
     const styleOf = (context?: string): Style => ({
       ...styleFor({ ...flags, context }, io, screen),
       why: flags.why,
@@ -127,44 +122,8 @@ async function diagnoseEach(
   return fleetExitCode(clusters, exitCodeOf, flags);
 }
 
-/** The cluster may be destroyed in a minute, so one bad path must not cost the other files. */
-async function writeReports(
-  destinations: Destination[],
-  write: (destination: Destination) => Promise<void>,
-): Promise<void> {
-  const failures: string[] = [];
-  for (const destination of destinations) {
-    const { format, path } = destination;
-    try {
-      await mkdir(dirname(path), { recursive: true });
-      await write(destination);
-    } catch (error) {
-      failures.push(
-        error instanceof UserError
-          ? error.message
-          : `cannot write the ${format} report to ${path}: ${whyFailed(error)}`,
-      );
-    }
-  }
-  if (failures.length > 0)
-    throw new UserError(failures.join('\n'), 'Name a file in a directory that you can write to.');
-}
-
-function parseDestination(text: string): Destination {
-  const known = [...formats, 'snapshot' as const];
-  const format = known.find((name) => text.startsWith(`${name}=`) && text.length > name.length + 1);
-  if (!format)
-    throw new UserError(`--report takes FORMAT=FILE, not "${text}"`, `The formats are ${known.join(', ')}.`);
-  return { format, path: text.slice(format.length + 1) };
-}
-
 async function reportToGitHub(report: Report, route: Route, io: Io): Promise<void> {
   const { annotations } = await import('../report/github.ts');
-  const { appendJobSummary } = await import('../files/job-summary.ts');
-  // The runner reads stderr too, and stdout has to stay parseable.
-  io.stderr.write(annotations(report, route));
-  if (!io.env.GITHUB_STEP_SUMMARY) return;
-  await appendJobSummary(report, route, io.env.GITHUB_STEP_SUMMARY).catch((error: unknown) => {
-    io.stderr.write(`warning: no job summary was written: ${printable(messageOf(error))}\n`);
-  });
+  const { markdownWithin } = await import('../report/markdown.ts');
+  await tellGitHub(io, annotations(report, route), (room) => markdownWithin(report, route, room));
 }

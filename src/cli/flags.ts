@@ -73,6 +73,17 @@ export function outputOption(formats: readonly string[]): Option {
   return new Option('-o, --output <format>', 'output format').choices(formats).default('text');
 }
 
+/** For the commands that `withReports` runs. */
+export function addReportFlags(command: Command): Command {
+  return command
+    .option(
+      '--report <format=file>',
+      'also write a report: junit, markdown, json or text (repeats)',
+      repeated,
+    )
+    .option('--exit-zero', 'exit with 0 instead of 2 or 3');
+}
+
 export function addCommonFlags(command: Command): Command {
   return command
     .option('--catalog <file>', 'add your own finalizers, from a YAML file (repeats)', repeated)

@@ -10,6 +10,7 @@ export interface UnblockFlags extends ClusterFlags, SourceFlags {
   stuckAfter: number;
   output: 'text' | 'json' | 'markdown';
   reason?: string;
+  report?: string[];
   exitZero?: boolean;
   dryRun?: boolean;
   yes?: boolean;

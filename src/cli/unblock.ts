@@ -13,23 +13,29 @@ import { checkForcedNames } from '../plan/force.ts';
 import { disksLeft, type Outcome } from '../plan/outcome.ts';
 import type { Observation, Policy } from '../plan/policy.ts';
 import { SavedSteps } from '../plan/saved.ts';
-import { connected } from '../report/connection.ts';
 import { endingText } from '../report/ending.ts';
-import { json } from '../report/formats.ts';
-import { unblockNote } from '../report/incident-note.ts';
-import { clusterLine, instructionsText, stepsText } from '../report/plan.ts';
 import { tellingOfBreaks } from './broken-run.ts';
 import { createDialogue } from './dialogue.ts';
 import { checkExplicitScope } from './explicit-scope.ts';
 import { interruptions } from './interruptions.ts';
 import { Exit, type ExitCode, type Io } from './io.ts';
 import type { Progress } from './progress.ts';
+import { printOutcome, withReports } from './run-reports.ts';
 import { checkCluster, planToSave, savedNote, withPlan } from './saved-plan.ts';
 import { catalogFor, inContext, loadSnapshot, originOf, styleFor, viewOf, withCluster } from './session.ts';
 import type { GivenFlags, UnblockFlags } from './unblock-flags.ts';
 import { withDefaults } from './unblock-flags.ts';
 
-export async function runUnblock(typed: string[], given: GivenFlags, io: Io): Promise<ExitCode> {
+export function runUnblock(typed: string[], given: GivenFlags, io: Io): Promise<ExitCode> {
+  return withReports('unblock', given, io, (keep) => unblockAndPrint(typed, given, io, keep));
+}
+
+async function unblockAndPrint(
+  typed: string[],
+  given: GivenFlags,
+  io: Io,
+  keep: (outcome: Outcome) => void,
+): Promise<ExitCode> {
   const saved = given.plan === undefined ? undefined : await readPlan(given.plan);
   const { words, flags } = saved
     ? withPlan(typed, given, saved)
@@ -99,25 +105,18 @@ export async function runUnblock(typed: string[], given: GivenFlags, io: Io): Pr
           observe(diagnose(viewOf(await loadSnapshot(flags, io, catalog), catalog), query), journals),
           query.scope,
         )
-      : await tellingOfBreaks(flags, io, endingText, (brokeOff) =>
-          withCluster(flags, io, (connection, progress) => onCluster(connection, progress, brokeOff)),
+      : await tellingOfBreaks(
+          flags,
+          io,
+          endingText,
+          (brokeOff) =>
+            withCluster(flags, io, (connection, progress) => onCluster(connection, progress, brokeOff)),
+          keep,
         );
 
   const outcome = { ...result, reason: flags.reason };
-
-  const style = styleFor(flags, io, io.stdout);
-  const plan = outcome.dryRun
-    ? clusterLine(outcome, style) + stepsText(outcome.steps, style)
-    : outcome.steps.length > 0
-      ? '\n'
-      : '';
-  io.stdout.write(
-    flags.output === 'json'
-      ? json(connected(outcome, style))
-      : flags.output === 'markdown'
-        ? unblockNote(outcome, style)
-        : plan + instructionsText(outcome, style) + endingText(outcome, style),
-  );
+  keep(outcome);
+  printOutcome('unblock', outcome, flags, io);
   if (flags.savePlan !== undefined)
     io.stderr.write(savedNote(flags.savePlan, outcome, styleFor(flags, io, io.stderr)));
   if (outcome.ended === 'unconfirmed')
@@ -125,7 +124,6 @@ export async function runUnblock(typed: string[], given: GivenFlags, io: Io): Pr
       'there is no terminal to confirm at',
       'Add --yes and a scope to confirm the steps up to --max-risk, or --dry-run to see them.',
     );
-  if (flags.exitZero) return Exit.clean;
   const code = exitCodeOf(outcome, query);
   const skippedSaved =
     saved && code === Exit.clean && outcome.steps.some(({ status }) => status === 'held-back');
@@ -140,9 +138,6 @@ function validScope(words: string[], flags: UnblockFlags): Scope {
   const force = flags.forceFinalizer ?? [];
   if (offline && !flags.dryRun)
     throw new UserError('a file cannot be unblocked', 'Add --dry-run to see the plan for it.');
-  // After real writes, a pipeline has to hear that something is still stuck.
-  if (flags.exitZero && !flags.dryRun)
-    throw new UserError('--exit-zero is for a dry run', 'Add --dry-run, or leave --exit-zero out.');
   if (flags.savePlan !== undefined && !flags.dryRun)
     throw new UserError(
       '--save-plan is for a dry run',

@@ -1,19 +1,16 @@
 import { open } from 'node:fs/promises';
-import type { Report } from '../model/report.ts';
-import { markdownWithin } from '../report/markdown.ts';
-import type { Route } from '../text/command.ts';
 
 /** GitHub refuses the whole summary of a step that is larger. */
 const MAX_SUMMARY_BYTES = 1024 * 1024;
 
 /** Appends the Markdown report, cut to the room that the step's earlier commands have left. */
-export async function appendJobSummary(report: Report, route: Route, path: string): Promise<void> {
+export async function appendJobSummary(path: string, within: (bytes: number) => string): Promise<void> {
   const file = await open(path, 'a');
   try {
     const { size } = await file.stat();
     // What is there may end in the middle of a line, or of an HTML block.
     const separator = size > 0 ? '\n\n' : '';
-    const summary = markdownWithin(report, route, MAX_SUMMARY_BYTES - size - separator.length);
+    const summary = within(MAX_SUMMARY_BYTES - size - separator.length);
     if (summary !== '') await file.appendFile(separator + summary);
   } finally {
     await file.close();

@@ -30,6 +30,12 @@ export async function writeOutput(path: string, data: string | Buffer, mode?: nu
   if (kept !== undefined) await chmod(target, kept);
 }
 
+/** Whether a second `writeOutput` takes the place of the first, as it does not in a FIFO, a device or a descriptor. */
+export async function isRewritable(path: string): Promise<boolean> {
+  const found = await stat(path).catch(() => undefined);
+  return !found || found.isDirectory() || (found.isFile() && !DESCRIPTOR.test(await endOfLinks(path)));
+}
+
 /** Unlike realpath, it follows a link to a file that does not exist yet. `stat` has ruled out a loop. */
 async function endOfLinks(path: string): Promise<string> {
   const folder = await realpath(dirname(path));

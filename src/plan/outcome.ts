@@ -20,6 +20,7 @@ export type Named = ObjectName & { id: string };
 
 /** A symbol, so that it stays out of the documents. */
 const TARGET = Symbol('target');
+const LAST_REPORT = Symbol('last report');
 
 export interface StepRecord
   extends Briefing,
@@ -69,6 +70,7 @@ export interface Outcome
   takenBack: (ObjectName & { failure?: string })[];
   /** Only for `delete`: what its target has left behind, or in a dry run would. */
   leftovers?: Leftover[];
+  [LAST_REPORT]?: Report;
 }
 
 export interface Leftover extends Named {
@@ -167,6 +169,22 @@ export function outcomeOf(state: UnblockState, latest: Observation, ended: Endin
     retained: nonEmpty(retainedBy(latest.view, state.entries)),
     remnants: [...new Map(remnants.map((object) => [object.uid, named(state, object)])).values()],
     takenBack: [],
+    [LAST_REPORT]: latest.report,
+  };
+}
+
+/** The last diagnosis, less what the run has dealt with, or may have since it looked. */
+export function diagnosisLeft(outcome: Outcome): Report | undefined {
+  const report = outcome[LAST_REPORT];
+  if (!report) return undefined;
+  const left = new Set(outcome.remaining.flatMap(({ id, unchecked }) => (unchecked ? [] : id)));
+  const holding = new Set(report.objects.flatMap(({ id, causes }) => (left.has(id) ? causes : [])));
+  return {
+    ...report,
+    causes: report.causes.filter(({ id }) => holding.has(id)),
+    disksAtRisk: disksLeft(outcome),
+    temporaryChanges: [],
+    teardown: undefined,
   };
 }
 

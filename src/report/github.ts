@@ -1,3 +1,4 @@
+import { groupBy } from '../model/group-by.ts';
 import type { Cause, Report } from '../model/report.ts';
 import { messageText, type Route, shellText } from '../text/command.ts';
 import { count, label, listOf } from '../text/phrases.ts';
@@ -6,6 +7,7 @@ import { clipped } from './document-text.ts';
 import { type Headline, headlinesOf } from './headline.ts';
 import { changeSentence } from './overview.ts';
 import { rescueOffer } from './rescue-offer.ts';
+import { type EndedRun, findingsOf } from './run-findings.ts';
 import { TEARDOWN_TITLE, teardownTold } from './teardown.ts';
 
 /** GitHub shows this many annotations of one level for a step, and drops the rest. */
@@ -14,11 +16,11 @@ const TITLE_WIDTH = 200;
 const LINE_WIDTH = 1000;
 
 /** Workflow commands: an error for each root cause, and warnings for what else needs attention. */
-export function annotations(report: Report, route: Route): string {
+export function annotations(report: Report, route: Route, most: number = MAX_ANNOTATIONS): string {
   const { coverage, temporaryChanges, disksAtRisk } = report;
   const causes = report.causes.filter(({ ignored }) => !ignored);
   const [headlineOf, teardown] = [headlinesOf(report), teardownTold(report)];
-  const shown = causes.length > MAX_ANNOTATIONS ? causes.slice(0, MAX_ANNOTATIONS - 1) : causes;
+  const shown = causes.length > most ? causes.slice(0, most - 1) : causes;
   const commands = shown.map((cause) => causeAnnotation(cause, headlineOf(cause)));
   if (teardown)
     commands.unshift(
@@ -50,6 +52,25 @@ export function annotations(report: Report, route: Route): string {
     commands.push(command('warning', title, abandoned.slice(0, 3).map(changeSentence)));
   }
   return commands.join('');
+}
+
+/** Findings of one type share an annotation, and come first, so that GitHub drops none of them. */
+export function runAnnotations(run: EndedRun, route: Route): string {
+  const { diagnosis, findings } = findingsOf(run, route);
+  const own = [...groupBy(findings, ({ level, type }) => `${level} ${type}`).values()].flatMap(
+    ([first, ...rest]) => {
+      if (!first) return [];
+      if (rest.length === 0) return command(first.level, first.title, first.lines);
+      const shown = [first, ...rest].slice(0, MAX_ANNOTATIONS);
+      return command(
+        first.level,
+        `${first.title}, and ${rest.length} more`,
+        shown.map(({ title, lines }) => `${title}. ${lines.join(' ')}`),
+      );
+    },
+  );
+  const errors = own.filter((line) => line.startsWith('::error')).length;
+  return own.join('') + (diagnosis ? annotations(diagnosis, route, MAX_ANNOTATIONS - errors) : '');
 }
 
 function causeAnnotation(

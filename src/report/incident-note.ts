@@ -1,13 +1,15 @@
 import { groupBy } from '../model/group-by.ts';
 import { accountOf, changesIn, type RunAccount, type StepAccount } from '../plan/account.ts';
-import { disksLeft, type Outcome } from '../plan/outcome.ts';
+import { diagnosisLeft, disksLeft } from '../plan/outcome.ts';
 import { type Route, shellText } from '../text/command.ts';
 import { label } from '../text/phrases.ts';
 import { diskSentence } from './disks.ts';
 import { leakHeading, leakText, verdictOf } from './ending.ts';
 import { caveatsOf, commandText, timeText, whoText } from './history.ts';
+import { markdownWithin } from './markdown.ts';
 import { code, prose } from './markdown-text.ts';
 import { statusWords } from './plan.ts';
+import type { EndedRun } from './run-findings.ts';
 
 type Section = [title: string, items: string[]];
 
@@ -72,14 +74,24 @@ export function incidentNote(run: RunAccount, verdict?: string, more: Section[] 
   ].join('\n\n')}\n`;
 }
 
-export function unblockNote(outcome: Outcome, route: Route): string {
+/** The note of a run that has just ended, which knows more than its journal will. */
+export function runNote(
+  { command, outcome, error }: Pick<EndedRun, 'command' | 'outcome' | 'error'>,
+  route: Route,
+): string {
+  const errors: Section = [
+    'Error',
+    error ? [prose([error.message, error.hint].filter(Boolean).join(' '))] : [],
+  ];
+  if (!outcome) return `## stuckctl ${code(command)}\n\n### ${errors[0]}\n\n${listed(errors[1])}\n`;
   const { run, startedAt, user = null, reason, journal, backups, source, scope, coverage } = outcome;
   const { context, server } = source;
   const about = { run, startedAt, user, reason, journal, backups, context, server };
   return incidentNote(
-    { ...about, ...accountOf(outcome), command: 'unblock', scope: scope.arguments, complete: true },
+    { ...about, ...accountOf(outcome), command, scope: scope.arguments, complete: true },
     verdictOf(outcome),
     [
+      errors,
       [
         'Refused',
         outcome.refused.map(
@@ -90,8 +102,27 @@ export function unblockNote(outcome: Outcome, route: Route): string {
         'No automatic step',
         outcome.manual.map((cause) => prose(`${cause.code}, ${cause.confidence}: ${cause.summary}`)),
       ],
+      [
+        outcome.dryRun ? 'Would be left behind' : 'Left behind',
+        (outcome.leftovers ?? []).map(
+          (each) => `${code(label(each))}: ${prose(each.reason)} ${code(shellText(each.command, route))}`,
+        ),
+      ],
       ['Disks at risk', disksLeft(outcome).map(diskSentence).map(prose)],
       ['Not read', coverage.gaps.map(({ resource }) => code(resource))],
     ],
   );
+}
+
+/** For a job summary: the note, and then the diagnosis of what is still stuck, as far as there is room. */
+export function runSummaryWithin(run: EndedRun, route: Route, maxBytes: number): string {
+  const note = Buffer.from(runNote(run, route));
+  if (note.length > maxBytes) {
+    const apology = '\nThis note was cut to fit. For all of it, use `--report markdown=FILE`.\n';
+    const end = note.subarray(0, Math.max(0, maxBytes - apology.length)).lastIndexOf('\n');
+    return end < 0 ? '' : note.subarray(0, end + 1) + apology;
+  }
+  const left = run.outcome && diagnosisLeft(run.outcome);
+  const diagnosis = left?.causes.length ? markdownWithin(left, route, maxBytes - note.length - 1) : '';
+  return diagnosis ? `${note}\n${diagnosis}` : `${note}`;
 }

@@ -6,6 +6,7 @@ import { diskSentence, disksAdvice } from './disks.ts';
 import { clipped, documentText } from './document-text.ts';
 import { changeSentence, gapSentence, provenance, verdict } from './overview.ts';
 import { rescueOffer } from './rescue-offer.ts';
+import { type EndedRun, findingsOf } from './run-findings.ts';
 import { TEARDOWN_TITLE, teardownTold } from './teardown.ts';
 
 const MAX_OBJECTS = 20;
@@ -19,6 +20,31 @@ interface TestCase {
 
 /** A failure for each cause and a skipped case for each gap or disk at risk. A clean scan is one pass. */
 export function junit(report: Report, route: Route): string {
+  const log = [
+    `${verdict(report)}.`,
+    provenance(report),
+    ...report.temporaryChanges.map(changeSentence),
+    ...rescueOffer(report, route),
+  ];
+  return suite(casesOf(report, route), 'nothing is stuck', log, report.source.observedAt);
+}
+
+/** It has a failure exactly if the run has failed. `log` is the run as text. */
+export function runJunit(run: EndedRun, route: Route, log: string): string {
+  const { diagnosis, findings } = findingsOf(run, route);
+  const cases = findings.map(({ level, type, title, lines }): TestCase => {
+    if (level === 'error') return failure(title, type, lines);
+    return level === 'warning' ? skip(title, lines.join(' ')) : { name: title, outcome: '' };
+  });
+  return suite(
+    [...(diagnosis ? casesOf(diagnosis, route) : []), ...cases],
+    run.command,
+    log.trimEnd().split('\n'),
+    run.at,
+  );
+}
+
+function casesOf(report: Report, route: Route): TestCase[] {
   const objects = new Map(report.objects.map((object) => [object.id, object]));
   const teardown = teardownTold(report);
   const lesson = teardown
@@ -31,12 +57,14 @@ export function junit(report: Report, route: Route): string {
   const averted = new Set(report.teardown?.averts);
   const failures = report.causes
     .filter(({ ignored }) => !ignored)
-    .map((cause) => ({
-      name: `${cause.code}: ${label(cause.subject)}`,
-      outcome:
-        `<failure type="${cause.code}" message="${escaped(cause.summary)}">` +
-        `${[...(averted.has(cause.id) ? lesson : []), ...explanation(cause, objects, route)].map(escaped).join('\n')}</failure>`,
-    }));
+    .map((cause) =>
+      failure(
+        `${cause.code}: ${label(cause.subject)}`,
+        cause.code,
+        [...(averted.has(cause.id) ? lesson : []), ...explanation(cause, objects, route)],
+        cause.summary,
+      ),
+    );
   const skips = report.coverage.gaps.map((gap) => skip(`read ${gap.resource}`, gapSentence(gap)));
   if (skips.length === 0 && !report.coverage.complete) {
     skips.push(skip('read everything', 'Not everything could be read.'));
@@ -51,23 +79,21 @@ export function junit(report: Report, route: Route): string {
         [`${diskSentence(disk)}.`, ...disksAdvice([disk])].join(' '),
       ),
     );
-  const cases: TestCase[] = [...failures, ...skips];
-  // Jenkins fails a build whose report has no cases.
-  if (cases.length === 0) cases.push({ name: 'nothing is stuck', outcome: '' });
+  return [...failures, ...skips];
+}
 
-  const totals = `tests="${cases.length}" failures="${failures.length}" errors="0"`;
-  const log = [
-    `${verdict(report)}.`,
-    provenance(report),
-    ...report.temporaryChanges.map(changeSentence),
-    ...rescueOffer(report, route),
-  ];
+function suite(found: TestCase[], pass: string, log: string[], time: string): string {
+  // Jenkins fails a build whose report has no cases.
+  const cases = found.length > 0 ? found : [{ name: pass, outcome: '' }];
+  const number = (element: string): number =>
+    cases.filter(({ outcome }) => outcome.startsWith(`<${element} `)).length;
+  const totals = `tests="${cases.length}" failures="${number('failure')}" errors="0"`;
   // The JUnit schema wants a timestamp with no zone.
-  const timestamp = new Date(report.source.observedAt).toISOString().slice(0, 19);
+  const timestamp = new Date(time).toISOString().slice(0, 19);
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites name="stuckctl" ${totals}>`,
-    `  <testsuite name="stuckctl" ${totals} skipped="${skips.length}" time="0" timestamp="${timestamp}">`,
+    `  <testsuite name="stuckctl" ${totals} skipped="${number('skipped')}" time="0" timestamp="${timestamp}">`,
     ...withUniqueNames(cases).map(({ name, outcome }) => {
       const open = `    <testcase classname="stuckctl" name="${escaped(name)}" time="0"`;
       return outcome === '' ? `${open}/>` : `${open}>\n      ${outcome}\n    </testcase>`;
@@ -76,6 +102,18 @@ export function junit(report: Report, route: Route): string {
     '  </testsuite>',
     '</testsuites>\n',
   ].join('\n');
+}
+
+function failure(
+  name: string,
+  type: string,
+  lines: readonly string[],
+  message: string = lines[0] ?? name,
+): TestCase {
+  return {
+    name,
+    outcome: `<failure type="${type}" message="${escaped(message)}">${lines.map(escaped).join('\n')}</failure>`,
+  };
 }
 
 function skip(name: string, message: string): TestCase {

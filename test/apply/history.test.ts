@@ -141,11 +141,10 @@ test('what a journal holds stays text, in a terminal and in Markdown', async () 
   expect(html).not.toMatch(/<(img|a|h1)\b/);
 });
 
-test('--exit-zero hides what a dry run leaves stuck, and is refused for a real one', async () => {
+test('--exit-zero hides what a dry run leaves stuck', async () => {
   const codeOf = async (...args) => (await run('', ['unblock', ...args])).code;
   expect(await codeOf('--demo', '--dry-run')).toBe(2);
   expect(await codeOf('--demo', '--dry-run', '--exit-zero')).toBe(0);
-  expect((await run('', ['unblock', 'ns/x', '--exit-zero'])).stderr).toContain('for a dry run');
 });
 
 test.for([['pvc'], ['pvc/data', '-A'], [], ['pvc/data', '--reason= ']])(

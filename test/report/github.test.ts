@@ -6,7 +6,7 @@ import { appendJobSummary } from '../../src/files/job-summary.ts';
 import type { Report } from '../../src/model/report.ts';
 import { clipped } from '../../src/report/document-text.ts';
 import { annotations } from '../../src/report/github.ts';
-import { markdown } from '../../src/report/markdown.ts';
+import { markdown, markdownWithin } from '../../src/report/markdown.ts';
 import { NO_ROUTE } from '../../src/text/command.ts';
 import { expectInertInLogs, forHostileText, reportSaying } from './hostile.ts';
 import { clean, manyCauses, shop } from './samples.ts';
@@ -31,7 +31,7 @@ async function summaryAfter(report: Report, before?: string): Promise<string> {
   onTestFinished(() => rm(directory, { recursive: true }));
   const path = join(directory, 'summary.md');
   if (before !== undefined) await writeFile(path, before);
-  await appendJobSummary(report, NO_ROUTE, path);
+  await appendJobSummary(path, (room) => markdownWithin(report, NO_ROUTE, room));
   return readFile(path, 'utf8');
 }
 

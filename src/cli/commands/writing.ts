@@ -1,7 +1,15 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { risks } from '../../model/risk.ts';
 import { mask } from '../../snapshot/mask.ts';
-import { addClusterFlags, addScopeFlags, outputOption, repeated, timeout, wholeNumber } from '../flags.ts';
+import {
+  addClusterFlags,
+  addReportFlags,
+  addScopeFlags,
+  outputOption,
+  repeated,
+  timeout,
+  wholeNumber,
+} from '../flags.ts';
 import type { Wiring } from './wiring.ts';
 
 /** Journals and incident notes are passed around, so it is masked like any other text in them. */
@@ -23,7 +31,6 @@ export function declareWriting({ program, io, examples, finish }: Wiring): void 
     )
     .addOption(outputOption(['text', 'json', 'markdown']))
     .option('--dry-run', 'print the plan, and have the server check it; change nothing')
-    .option('--exit-zero', 'with --dry-run, exit with 0 instead of 2 or 3')
     .option(
       '-y, --yes',
       "confirm the steps up to --max-risk; needs a named target, a cause's key, --plan, --release, -n, -l or -A",
@@ -42,7 +49,7 @@ export function declareWriting({ program, io, examples, finish }: Wiring): void 
     .option('--retain-volumes', 'first switch to Retain each volume whose disk would be destroyed')
     .addOption(reasonOption())
     .addOption(timeoutOption('how long to wait for the objects to go'));
-  addClusterFlags(unblock)
+  addClusterFlags(addReportFlags(unblock))
     .addHelpText(
       'after',
       examples(
