@@ -3,7 +3,7 @@ import { UserError } from '../model/errors.ts';
 import { groupBy } from '../model/group-by.ts';
 import { reachable } from '../model/traversal.ts';
 import { readBodies } from '../snapshot/bodies.ts';
-import { managedBy } from '../snapshot/managed-by.ts';
+import { managedBy, RECORD, RECORD_TYPES } from '../snapshot/managed-by.ts';
 import { ownersOf } from '../snapshot/ownership.ts';
 import type { Named } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -12,10 +12,6 @@ import { listOf } from '../text/phrases.ts';
 
 /** Helm puts this label on all that it installs, whatever the chart says. */
 export const MANAGED_BY = { key: 'app.kubernetes.io/managed-by', value: 'Helm' };
-
-/** Helm's record of a revision. Its name is all that is ever read of it. */
-const RECORD = /^sh\.helm\.release\.v1\.(.+)\.v\d+$/;
-const RECORD_TYPES = ['secrets', 'configmaps'];
 
 const isSame = (a: Partial<Named>, b: Named): boolean => a.name === b.name && a.namespace === b.namespace;
 
@@ -45,10 +41,6 @@ function namespacesWith(view: View, name: string): string[] {
   return [
     ...new Set(knownReleases(view).flatMap((each) => (each.name === name ? each.namespace : []))),
   ].sort();
-}
-
-export function hasRecord(view: View, release: Named): boolean {
-  return recordedReleases(view).some((each) => isSame(each, release));
 }
 
 /** A dump seldom has Secrets, and what it lacks is simply not found in it. */

@@ -3,7 +3,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { legacyHookDecode as decode } from '@exodus/bytes/encoding-lite.js';
 import { UserError } from '../model/errors.ts';
-import { textAt } from '../model/json.ts';
+import { mapAt } from '../model/json.ts';
 import { type Bytes, bytesOf, whole } from './files/bytes.ts';
 import { describeFlaw, Flaw, flawOf } from './flaw.ts';
 import { itemsIn } from './items.ts';
@@ -77,13 +77,13 @@ async function manifestsIn(bytes: Bytes): Promise<Manifest[]> {
     [...itemsIn(value)].map((item) => {
       if ('problem' in item) throw new Flaw(item.problem, line);
       const { apiVersion, kind, namespace, name, raw } = item;
-      const resourcePolicy = textAt(raw, 'metadata', 'annotations', 'helm.sh/resource-policy');
+      const resourcePolicy = mapAt(raw, 'metadata', 'annotations')?.['helm.sh/resource-policy'];
       return {
         apiVersion,
         kind,
         ...(namespace && { namespace }),
         name,
-        ...(resourcePolicy && { resourcePolicy }),
+        ...(resourcePolicy !== undefined && { resourcePolicy }),
       };
     }),
   );

@@ -8,11 +8,11 @@ import type { Diagnosis } from '../diagnosis/diagnose.ts';
 import { waitersIn } from '../diagnosis/graph.ts';
 import type { Blockage } from '../diagnosis/outcome.ts';
 import { directWaitersIn } from '../graph/wait.ts';
-import { type Command, distinctCommands, invoke } from '../model/command.ts';
+import { type Command, distinctCommands } from '../model/command.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Cause, ManagedBy, Teardown } from '../model/report.ts';
 import { footprint, riskOf } from '../safety/footprint.ts';
-import { uninstalledRelease } from '../snapshot/managed-by.ts';
+import { departedRelease } from '../snapshot/managed-by.ts';
 import { compareRefs } from '../snapshot/object-index.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -20,6 +20,7 @@ import { Types, typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { label } from '../text/phrases.ts';
 import { deleteCommands, effectsOfStages, NAMES_PER_COMMAND } from './order.ts';
+import { uninstallCommand } from './uninstall.ts';
 
 /** What should have been deleted first, and what went too early for it, if that has a name. */
 interface Lesson {
@@ -95,10 +96,8 @@ function lastDeletes(
     const last = lessons.find((lesson) => lesson.last)?.last;
     const { tool, name, namespace } =
       (traitsOf(cause).permitsRemoval && releaseBehind(view, cause, lessons)) || {};
-    if (tool === 'helm' && namespace)
-      (isInside({ namespace }) ? inside : outside).push(
-        invoke('helm', 'uninstall', name, '-n', namespace, '--wait'),
-      );
+    if (tool === 'helm' && name && namespace)
+      (isInside({ namespace }) ? inside : outside).push(uninstallCommand({ name, namespace }, 'background'));
     else if (last && !isInside(last)) outside.push(...stageCommands(view, [{ ...last, uid: '' }]));
   }
   return { inside: distinctCommands(inside), outside: distinctCommands(outside) };
@@ -109,8 +108,8 @@ function releaseBehind(view: View, { managedBy, subject }: Cause, [lesson]: Less
   const crd = lesson && view.objects.get({ type: Types.crd, name: lesson.first.type });
   return (
     managedBy ??
-    uninstalledRelease(view, crd, subject.namespace) ??
-    uninstalledRelease(view, lesson?.first, subject.namespace)
+    departedRelease(view, crd, subject.namespace) ??
+    departedRelease(view, lesson?.first, subject.namespace)
   );
 }
 

@@ -1,24 +1,24 @@
-import { bearsRelease, hasRecord, releaseNotFound } from '../diagnosis/release.ts';
+import { releaseNotFound } from '../diagnosis/release.ts';
 import { type Command, invoke } from '../model/command.ts';
 import { UserError } from '../model/errors.ts';
 import type { Propagation } from '../safety/cascade.ts';
 import { cascadeOf, deleting } from '../safety/cascade.ts';
-import { ownersOf } from '../snapshot/ownership.ts';
-import type { ObjectRef } from '../snapshot/question.ts';
+import { recordsOf } from '../snapshot/managed-by.ts';
 import type { Named } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import { count, listOf } from '../text/phrases.ts';
 import { commandLine } from '../text/shell.ts';
-import { KEEP, saysKeep } from './kept.ts';
+import { hasKeepPolicy } from './kept.ts';
 import { describeDeletion } from './lineage.ts';
+import { type Installed, membersOf } from './membership.ts';
 import { cascadeFlag } from './order.ts';
 
-/** An object that bears a release's annotations. */
-export interface Installed {
-  ref: ObjectRef;
-  /** The field managers of its resource policy. */
-  keptBy: string[];
+export type { Installed };
+
+interface Explained {
+  object: KubeObject;
+  reason: string;
 }
 
 /** What `helm uninstall` would do. */
@@ -28,66 +28,76 @@ export interface Uninstall {
   roots: KubeObject[];
   kept: KubeObject[];
   /** Marked for Helm to keep, and deleted all the same. */
-  notKept: { object: KubeObject; reason: string }[];
+  notKept: Explained[];
+  /** They bear its annotations, but Helm may not have installed them. It may delete them, and nobody else may. */
+  uncertain: Explained[];
+  /** A Secret or ConfigMap records it. If none does, only Helm can tell whether it is installed: it may use SQL. */
+  recorded: boolean;
+  /** It has no such record, and no root that is not terminating already. */
+  isSpent: boolean;
 }
 
-/** The field manager is the program's name: helm, or one that embeds it, such as Flux's helm-controller. */
-const isHelm = (manager: string): boolean => /helm/i.test(manager);
-
-/** A controller may copy its object's annotations to a dependent, as a Deployment's does to each ReplicaSet. */
-function isCopy(view: View, object: KubeObject, release: Named): boolean {
-  return (
-    !object.managers?.some(({ name }) => isHelm(name)) &&
-    ownersOf(view, object).some((owner) => bearsRelease(owner, release))
+export function uninstallCommand({ name, namespace }: Named, propagation: Propagation): Command {
+  return invoke(
+    'helm',
+    'uninstall',
+    name,
+    '-n',
+    namespace,
+    cascadeFlag(propagation),
+    '--wait',
+    '--timeout',
+    '5m',
   );
 }
 
-export function uninstallOf(
+/** What there is of a release, which may be nothing. */
+export function releaseContentOf(
   view: View,
   release: Named,
   installed: Installed[],
   propagation: Propagation,
 ): Uninstall {
-  const members = installed.flatMap(({ ref, keptBy }) => {
-    const object = view.objects.get(ref);
-    if (!object || isCopy(view, object, release)) return [];
-    const marked = !object.deletionTimestamp && saysKeep(object.annotations?.[KEEP]);
-    // Helm reads the policy from the manifest that it stored, and not from the live object.
-    return { object, keptBy, marked, spared: marked && (keptBy.length === 0 || keptBy.some(isHelm)) };
-  });
-  const roots = members.flatMap(({ object, spared }) => (spared ? [] : object));
-  if (!hasRecord(view, release) && roots.every(({ deletionTimestamp }) => deletionTimestamp))
-    throw members.length > 0 ? uninstalled(release, members.length) : releaseNotFound(view, release);
-
+  const members = membersOf(view, release, installed);
+  const roots = members.flatMap(({ object, spared, doubt }) => (spared || doubt ? [] : object));
   const cascade = cascadeOf(view, deleting(roots, propagation));
-  const marked = members.filter((each) => each.marked);
+  const goes = ({ object }: { object: KubeObject }): boolean => cascade.deletions.has(object);
+  const recorded = recordsOf(view, release).length > 0;
   return {
     release,
-    command: invoke(
-      'helm',
-      'uninstall',
-      release.name,
-      '-n',
-      release.namespace,
-      cascadeFlag(propagation),
-      '--wait',
-    ),
+    command: uninstallCommand(release, propagation),
     roots,
-    kept: marked.flatMap(({ object }) => (cascade.deletions.has(object) ? [] : object)),
-    notKept: marked
-      .filter(({ object }) => cascade.deletions.has(object))
+    kept: members.flatMap((each) => (each.spared && !goes(each) ? each.object : [])),
+    notKept: members
+      .filter((each) => hasKeepPolicy(each.object) && goes(each))
       .map(({ object, keptBy, spared }) => ({
         object,
         reason: spared
           ? describeDeletion(view, cascade, object)
           : `${view.label(object)} got the annotation from ${listOf(keptBy)}, and Helm obeys only the one in the chart.`,
       })),
+    uncertain: members.flatMap(({ object, spared, doubt }) =>
+      doubt && !spared && !goes({ object }) ? { object, reason: doubt } : [],
+    ),
+    recorded,
+    isSpent: !recorded && roots.every(({ deletionTimestamp }) => deletionTimestamp),
   };
 }
 
-function uninstalled({ name, namespace }: Named, left: number): UserError {
-  return new UserError(
-    `Helm release ${name} in namespace ${namespace} is uninstalled already, and left ${count(left, 'object')} behind`,
-    `To see what is stuck, run diagnose ${commandLine('--release', name, '-n', namespace)}.`,
+/** The same, but it is an error if there is nothing to uninstall. */
+export function uninstallOf(
+  view: View,
+  release: Named,
+  installed: Installed[],
+  propagation: Propagation,
+): Uninstall {
+  const uninstall = releaseContentOf(view, release, installed, propagation);
+  const { isSpent, roots, kept, uncertain } = uninstall;
+  if (!isSpent || uncertain.some(({ object }) => !object.deletionTimestamp)) return uninstall;
+  const left = roots.length + kept.length + uncertain.length;
+  if (left === 0) throw releaseNotFound(view, release);
+  throw new UserError(
+    `Helm release ${release.name} in namespace ${release.namespace} has nothing left to delete: it has ${count(left, 'object')}, terminating or kept`,
+    `To see what is stuck, run diagnose ${commandLine('--release', release.name, '-n', release.namespace)}.`,
   );
 }

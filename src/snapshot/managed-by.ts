@@ -1,7 +1,7 @@
 import type { ManagedBy } from '../model/report.ts';
 import { qualifiedName } from '../text/phrases.ts';
 import type { KubeObject } from './schema/object.ts';
-import { splitTypeKey } from './types.ts';
+import { splitTypeKey, Types } from './types.ts';
 import type { View } from './view.ts';
 
 /** Anything else was withheld, or is not what these tools write, and could pass for a flag in a command. */
@@ -78,26 +78,43 @@ export function describeManager(manager: ManagedBy): string {
   return `${TOOLS[manager.tool]} ${manager.kind ?? 'release'} ${qualifiedName(manager)}`;
 }
 
-/** Helm keeps each revision in a Secret, whose name is enough. */
-export function revisionOf(view: View, { tool, name, namespace }: ManagedBy): number | undefined {
-  if (tool !== 'helm' || !namespace) return undefined;
-  const prefix = `sh.helm.release.v1.${name}.v`;
-  const revisions = view.objects
-    .select('secrets', namespace, (secret) => secret.name.startsWith(prefix))
-    .map((secret) => Number(secret.name.slice(prefix.length)))
-    .filter(Number.isSafeInteger);
-  return revisions.sort((a, b) => a - b).at(-1);
+export const KEEP = 'helm.sh/resource-policy';
+
+/** Helm's record of a revision, of which only the metadata is ever read. Its SQL driver keeps none in the cluster. */
+export const RECORD = /^sh\.helm\.release\.v1\.(.+)\.v(\d+)$/;
+export const RECORD_TYPES = ['secrets', 'configmaps'];
+
+export function recordsOf(
+  view: View,
+  { name, namespace }: Pick<ManagedBy, 'name' | 'namespace'>,
+): KubeObject[] {
+  const isOwn = (record: KubeObject): boolean => RECORD.exec(record.name)?.[1] === name;
+  return namespace ? RECORD_TYPES.flatMap((type) => view.objects.select(type, namespace, isOwn)) : [];
 }
 
-/** The Helm release of an object, if that has been uninstalled from `namespace` and has left the object behind. */
-export function uninstalledRelease(
+export function revisionOf(view: View, release: ManagedBy): number | undefined {
+  return (release.tool === 'helm' ? recordsOf(view, release) : [])
+    .map(({ name }) => Number(RECORD.exec(name)?.[2]))
+    .sort((a, b) => a - b)
+    .at(-1);
+}
+
+/**
+ * The Helm release of an object, if that seems to have left it behind in leaving `namespace`. The lack of a record
+ * is not enough, since that may be in SQL: the object also has to be as an uninstall leaves it.
+ */
+export function departedRelease(
   view: View,
   object: KubeObject | undefined,
   namespace: string | undefined,
 ): ManagedBy | undefined {
   const manager = managedBy(view, object);
-  const isThere = manager?.tool === 'helm' && manager.namespace === namespace;
-  return isThere && view.coverage('secrets', namespace) === 'whole' && !revisionOf(view, manager)
-    ? manager
-    : undefined;
+  if (!object || !namespace || manager?.tool !== 'helm' || manager.namespace !== namespace) return undefined;
+  const home = view.objects.get({ type: Types.namespace, name: namespace });
+  const isLeft =
+    object.deletionTimestamp ||
+    object.annotations?.[KEEP] !== undefined ||
+    (home ? home.deletionTimestamp : view.coverage(Types.namespace) === 'whole');
+  const isRead = RECORD_TYPES.every((type) => view.coverage(type, namespace) === 'whole');
+  return isLeft && isRead && !revisionOf(view, manager) ? manager : undefined;
 }

@@ -88,7 +88,9 @@ describe.concurrent('--release', () => {
     const now = [...blind.scope, '--stuck-after=0s'];
     const report = await json('diagnose', ...now);
     expect(report).toMatchObject({ code: 2, objects: [{ name: 'main', namespace: 'blind' }] });
-    expect((await cluster.stuckctl(['preflight', ...blind.scope])).stderr).toContain('uninstalled already');
+    expect((await cluster.stuckctl(['preflight', ...blind.scope])).stderr).toContain(
+      'nothing left to delete',
+    );
 
     await until('the operator to be known to have left', async () =>
       (await json('diagnose', ...now)).causes.some(({ confidence }) => confidence !== 'possible'),
@@ -109,7 +111,9 @@ describe.concurrent('--release', () => {
     });
     expect(forecast.objects.map(({ kind }) => kind)).not.toContain('CustomResourceDefinition');
     expect(forecast.objects.find(({ kind }) => kind === 'ReplicaSet').as).toBe('dependent');
-    expect(forecast.safeOrder.at(-1)).toBe('helm uninstall shop -n ordered --wait --kube-context=lab');
+    expect(forecast.safeOrder.at(-1)).toBe(
+      'helm uninstall shop -n ordered --wait --timeout 5m --kube-context=lab',
+    );
     await helm.paste(forecast.safeOrder);
     await cluster.waitGone([object, ...operator.manifests]);
     expect(await cluster.exists(crds[0])).toBe(true);
@@ -141,12 +145,13 @@ describe.concurrent('--release', () => {
     const { code, stdout } = await preflight('--release=plain', '-ojson');
     const { objects, kept, notKept, safeOrder } = JSON.parse(stdout);
     expect([code, labelsOf(kept), labelsOf(notKept)]).toEqual([0, ['Secret/kept'], ['ConfigMap/by-hand']]);
-    expect(safeOrder).toEqual(['helm uninstall plain -n plain --wait']);
+    expect(safeOrder).toEqual(['helm uninstall plain -n plain --wait --timeout 5m']);
     const onSecrets = cluster.audit
       .requests()
       .filter(({ user, resource }) => user === 'uninstaller' && resource === 'secrets');
     expect(onSecrets.map(({ verb, uri }) => `${verb} ${uri.includes('labelSelector')}`)).toEqual([
       'list false',
+      'list true',
       'list true',
     ]);
     expect(await preflight('--release=plian')).toMatchObject({

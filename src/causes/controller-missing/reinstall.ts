@@ -8,7 +8,7 @@ import { pulledImageIn } from '../../messages/images.ts';
 import { invoke } from '../../model/command.ts';
 import type { ManagedBy, ObjectName } from '../../model/report.ts';
 import { templateOf } from '../../snapshot/facts.ts';
-import { describeManager, managedBy, revisionOf, uninstalledRelease } from '../../snapshot/managed-by.ts';
+import { departedRelease, describeManager, managedBy } from '../../snapshot/managed-by.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
@@ -54,7 +54,7 @@ export function reinstallFix(known: Case, departed: ObjectName | undefined, sure
   ];
   const witness =
     [...own, crdOf(view, inquiry)].find((object) => managedBy(view, object)) ??
-    inquiry.objects.slice(0, 1).find((object) => uninstalledRelease(view, object, seen?.namespace));
+    inquiry.objects.slice(0, 1).find((object) => departedRelease(view, object, seen?.namespace));
   const home = (departed ?? seen)?.namespace;
   const isClosed = isTerminating(view, home);
   const way = witness && installation(view, witness, own.includes(witness), isClosed);
@@ -88,7 +88,8 @@ function installation(view: View, witness: KubeObject, isOwn: boolean, isClosed:
   const origin = `${source} came from ${describeManager(manager)}${chart ? ` (chart ${chart})` : ''}`;
   if (manager.tool !== 'helm') return { summary: `${origin}${isClosed ? '' : `: ${WAYS[manager.tool]}`}.` };
   // CRDs often have a release to themselves, which would bring no controller back.
-  if (!manager.namespace || (!isOwn && revisionOf(view, manager))) return { summary: `${origin}.` };
+  if (!manager.namespace || (!isOwn && !departedRelease(view, witness, manager.namespace)))
+    return { summary: `${origin}.` };
   const mustMove = isClosed || isTerminating(view, manager.namespace);
   const rollback = !mustMove && rollbackOf(view, manager);
   if (rollback) return { ...rollback, summary: `${origin}: ${rollback.summary}` };
@@ -100,7 +101,7 @@ function installation(view: View, witness: KubeObject, isOwn: boolean, isClosed:
     ? `Helm refuses its leftovers (${leftovers}) without --take-ownership, which needs Helm 3.17.`
     : `Under another name or namespace, Helm refuses its leftovers (${leftovers}).`;
   return {
-    summary: `${origin}: install that again, with your chart for CHART and your values.${leftovers ? ` ${conflict}` : ''}`,
+    summary: `${origin}: install that again, with your chart for CHART and your values.${leftovers ? ` ${conflict}` : ''}${mustMove ? '' : ' If helm list still shows it, use helm rollback instead.'}`,
     command: invoke(
       'helm',
       'install',

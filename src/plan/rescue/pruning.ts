@@ -1,7 +1,7 @@
 import { kubectl } from '../../actions/command.ts';
 import type { Target } from '../../actions/definition.ts';
 import type { ManagedBy } from '../../model/report.ts';
-import { describeManager, managedBy, uninstalledRelease } from '../../snapshot/managed-by.ts';
+import { departedRelease, describeManager, managedBy } from '../../snapshot/managed-by.ts';
 import { managersNamedBy } from '../../snapshot/names.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import type { View } from '../../snapshot/view.ts';
@@ -46,7 +46,7 @@ export function pruneAdvice(
   target: Target,
 ): { warning: string; afterwards: Advice } | undefined {
   const manager = managerOf(view, object);
-  if (!manager || manager.tool === 'olm' || uninstalledRelease(view, object, manager.namespace))
+  if (!manager || manager.tool === 'olm' || departedRelease(view, object, manager.namespace))
     return undefined;
   const annotation = protectionFrom(manager, object);
   if (!annotation) return undefined;

@@ -1,0 +1,79 @@
+// Which of the objects that bear a release's annotations are in its manifest. That is never read, so field managers tell.
+import { bearsRelease, hidesRecords } from '../diagnosis/release.ts';
+import { recordsOf } from '../snapshot/managed-by.ts';
+import { ownersOf } from '../snapshot/ownership.ts';
+import type { ObjectRef } from '../snapshot/question.ts';
+import type { Named } from '../snapshot/schema/body.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { View } from '../snapshot/view.ts';
+import { listOf } from '../text/phrases.ts';
+import { hasKeepPolicy } from './kept.ts';
+
+/** An object that bears a release's annotations. */
+export interface Installed {
+  ref: ObjectRef;
+  /** The field managers of its release name, and of its resource policy. */
+  installedBy: string[];
+  keptBy: string[];
+}
+
+export interface Member extends Omit<Installed, 'ref'> {
+  object: KubeObject;
+  /** Its resource policy is the chart's. Helm reads that from the manifest that it stored, and not from the live object. */
+  spared: boolean;
+  /** Why it may not be in the manifest. */
+  doubt?: string;
+}
+
+/** The field manager of Helm's own program. One that embeds Helm writes under its own name. */
+const HELM = 'helm';
+const HOOK = 'helm.sh/hook';
+
+const managersOf = ({ managers = [] }: KubeObject): string[] => managers.map(({ name }) => name);
+
+export function membersOf(view: View, release: Named, installed: Installed[]): Member[] {
+  const bearers = installed.flatMap(({ ref, ...managers }) => {
+    const object = view.objects.get(ref);
+    // A hook is no part of the manifest, even where the chart gives it the annotations.
+    return object && object.annotations?.[HOOK] === undefined ? { object, ...managers } : [];
+  });
+  const isDependent = (object: KubeObject): boolean =>
+    ownersOf(view, object).some((owner) => bearsRelease(owner, release));
+  const helms = helmManagers(
+    view,
+    release,
+    bearers.filter(({ object }) => !object.owners || !isDependent(object)),
+  );
+  const isHelm = (manager: string): boolean => helms.has(manager.toLowerCase());
+  const all = new Set(bearers.map(({ object }) => object));
+
+  return bearers.flatMap(({ object, installedBy, keptBy }) => {
+    const written = managersOf(object).some(isHelm);
+    // A controller may copy its object's annotations to a dependent, as a Deployment's does to each ReplicaSet.
+    if (!written && isDependent(object)) return [];
+    const spared =
+      hasKeepPolicy(object) &&
+      (keptBy.length === 0 || keptBy.some((manager) => isHelm(manager) || installedBy.includes(manager)));
+    // A restore from a backup into another namespace brings the field managers along.
+    const namesake = view.objects.get({ type: object.type, namespace: release.namespace, name: object.name });
+    const doubt = !written
+      ? `${view.label(object)} got the release's annotations from ${listOf(installedBy) || 'an unknown client'}, and may be a copy.`
+      : object.namespace && namesake && namesake !== object && all.has(namesake)
+        ? `${view.label(object)} may be a copy of ${view.label(namesake)}.`
+        : undefined;
+    return { object, installedBy, keptBy, spared, doubt };
+  });
+}
+
+/** In lower case, since a record is written under the name in the client's User-Agent. */
+function helmManagers(view: View, release: Named, bearers: Omit<Member, 'spared'>[]): Set<string> {
+  const lower = (names: string[]): string[] => names.map((name) => name.toLowerCase());
+  const records = recordsOf(view, release);
+  const known = new Set([HELM, ...lower(records.flatMap(managersOf))]);
+  if (bearers.some(({ object }) => lower(managersOf(object)).some((name) => known.has(name)))) return known;
+  // After an uninstall only copies may be left, and their writer is no Helm.
+  if (records.length === 0 && !hidesRecords(view, release.namespace)) return known;
+  const near = bearers.filter(({ object }) => (object.namespace ?? release.namespace) === release.namespace);
+  const common = near[0]?.installedBy.filter((name) => near.every((each) => each.installedBy.includes(name)));
+  return new Set(lower(common ?? []));
+}
