@@ -35,7 +35,7 @@ const FOR_PEOPLE = new Set(['cluster-admin', 'admin', 'edit', 'view', 'stuckctl-
 
 const WRITES = ['update', 'patch'];
 
-function specificRules(grants: Grant[]): RoleRule[] {
+export function specificRules(grants: Grant[]): RoleRule[] {
   return grants.flatMap(({ role, rules }) => (FOR_PEOPLE.has(role?.name ?? '') ? [] : rules));
 }
 

@@ -3,6 +3,7 @@ import type { Catalog } from '../catalog/catalog.ts';
 import type { Reader } from '../kube/reader.ts';
 import type { Address } from '../kube/resource.ts';
 import { evidenceLines } from '../messages/log-evidence.ts';
+import { distilMetadata } from '../snapshot/distil/metadata.ts';
 import { distil } from '../snapshot/distil/object.ts';
 import { maskTexts } from '../snapshot/mask.ts';
 import { namesAmong, wordsIn } from '../snapshot/names.ts';
@@ -100,6 +101,8 @@ async function fetchAnswer(
   switch (question.ask) {
     case 'bodies':
       return readBodies(collection, question);
+    case 'details':
+      return readDetails(collection, question);
     case 'object': {
       const object = await read(collection, question);
       if (object) objects.put(object);
@@ -139,6 +142,20 @@ async function fetchAnswer(
     case 'secondLook':
       return { changed: await lookAgain(collection, question) };
   }
+}
+
+async function readDetails(collection: Collection, question: QuestionOf<'details'>): Promise<true> {
+  const { reader, objects, catalog } = collection;
+  const { items } = await reader.listMetadata(
+    addressOf(collection, question),
+    (raw) => distilMetadata(question.type, raw, catalog),
+    { details: true },
+  );
+  for (const object of items) {
+    const known = objects.get(object);
+    if (known?.uid === object.uid && !known.body) objects.put(object);
+  }
+  return true;
 }
 
 async function findWrites(

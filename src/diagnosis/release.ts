@@ -19,10 +19,10 @@ export function bearsRelease(object: KubeObject, release: Named): boolean {
   return isSame(releaseOf(object), release);
 }
 
-function recordedReleases(view: View): Named[] {
+export function recordedReleases(view: View): (Named & { record: KubeObject })[] {
   return RECORD_TYPES.flatMap((type) => view.objects.select(type)).flatMap((record) => {
     const name = RECORD.exec(record.name)?.[1];
-    return name && record.namespace ? { name, namespace: record.namespace } : [];
+    return name && record.namespace ? { name, namespace: record.namespace, record } : [];
   });
 }
 

@@ -19,6 +19,8 @@ export interface Access {
 /** What a rule may want to know beyond the census. Rules ask, and the collector answers. */
 export type Question =
   | { ask: 'bodies'; type: string; namespace?: string; fieldSelector?: string }
+  /** The labels, annotations and managedFields of live objects, without their bodies. So it may be asked of Secrets. */
+  | { ask: 'details'; type: string; namespace?: string }
   | ({ ask: 'object' } & ObjectRef)
   | ({ ask: 'access' } & Access)
   /** With `ended`, as with `previous`, the container has stopped, and its last lines tell why. */
@@ -49,6 +51,7 @@ function partsOf(question: Question): (string | undefined)[] {
       return [];
     case 'writes':
       return [question.type];
+    case 'details':
     case 'ghosts':
       return [question.type, question.namespace];
     case 'access':
@@ -82,5 +85,6 @@ export function noAnswers(): Answers {
     secondLook: {},
     watches: {},
     writes: {},
+    details: {},
   };
 }

@@ -6,6 +6,7 @@ export const Types = {
   claim: 'persistentvolumeclaims',
   clusterRole: 'clusterroles.rbac.authorization.k8s.io',
   clusterRoleBinding: 'clusterrolebindings.rbac.authorization.k8s.io',
+  configMap: 'configmaps',
   crd: 'customresourcedefinitions.apiextensions.k8s.io',
   csiDriver: 'csidrivers.storage.k8s.io',
   csiNode: 'csinodes.storage.k8s.io',

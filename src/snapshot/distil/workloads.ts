@@ -1,4 +1,4 @@
-import { at, listAt, mapAt, nonEmpty, numberAt, textAt, textsAt } from '../../model/json.ts';
+import { at, isRecord, listAt, mapAt, nonEmpty, numberAt, textAt, textsAt } from '../../model/json.ts';
 import type { Body, ContainerState, Limit, Template } from '../schema/body.ts';
 import { distilAnyKind } from './any-kind.ts';
 
@@ -84,7 +84,27 @@ function templateOf(pod: unknown, namespace: string | undefined): Template {
       containers.flatMap((each) => textsAt(each, 'args').flatMap((arg) => DRIVER_ARG.exec(arg)?.[1] ?? [])),
     ),
     limits: containers.flatMap((container) => limitsOf(container, pod, namespace)),
+    uses: nonEmpty(usesOf(at(pod, 'spec'))),
   };
+}
+
+function usesOf(spec: unknown): string[] {
+  const containers = [...listAt(spec, 'initContainers'), ...listAt(spec, 'containers')];
+  const sources = [
+    ...listAt(spec, 'volumes').flatMap((volume) => [volume, ...listAt(volume, 'projected', 'sources')]),
+    ...listAt(spec, 'imagePullSecrets').map((secret) => ({ secret })),
+    ...containers.flatMap((each) => listAt(each, 'envFrom')),
+    ...containers.flatMap((each) => listAt(each, 'env').map((variable) => at(variable, 'valueFrom'))),
+  ];
+  const uses = sources.flatMap((source) =>
+    Object.entries(isRecord(source) ? source : {}).flatMap(([key, value]) => {
+      const kind = /^(secret|configMap|persistentVolumeClaim)(Ref|KeyRef)?$/.exec(key)?.[1];
+      const name =
+        kind && (textAt(value, 'name') ?? textAt(value, 'secretName') ?? textAt(value, 'claimName'));
+      return kind && name ? `${kind.toLowerCase()}s/${name}` : [];
+    }),
+  );
+  return [...new Set(uses)];
 }
 
 function limitsOf(container: unknown, pod: unknown, namespace: string | undefined): Limit[] {

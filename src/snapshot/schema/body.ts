@@ -46,6 +46,8 @@ const template = z.object({
   labels: labelMap,
   containers: z.array(z.object({ name: text, image: text, program: optional })),
   limits: z.array(limit),
+  /** The Secrets, ConfigMaps and PVCs that it names, each as `TYPE/NAME`. */
+  uses: strings.optional(),
 });
 
 const containerState = z.object({

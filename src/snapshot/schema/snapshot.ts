@@ -95,6 +95,7 @@ const answers = z.object({
   secondLook: z.record(text, z.object({ changed: z.boolean() })),
   watches: z.record(text, watchCounts).optional(),
   writes: z.record(text, z.array(write)).optional(),
+  details: z.record(text, z.literal(true)).optional(),
 });
 
 export const snapshot = z.object({

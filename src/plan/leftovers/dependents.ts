@@ -1,0 +1,34 @@
+import { ownersOf, ownerTypeOf, referenceFlawOf } from '../../snapshot/ownership.ts';
+import type { ObjectRef } from '../../snapshot/question.ts';
+import type { KubeObject, Owner } from '../../snapshot/schema/object.ts';
+import type { View } from '../../snapshot/view.ts';
+import type { Departed } from './departed.ts';
+import type { Suspect } from './suspect.ts';
+
+/** The dependents that the delete orphans, and those that the garbage collector can never take. */
+export function strandedDependents(view: View, departed: Departed, orphansToo: boolean): Suspect[] {
+  const absent = [...departed.refs.values()].filter((ref) => !('uid' in ref));
+  const departedOwner = (owner: Owner, { namespace }: KubeObject): ObjectRef | undefined =>
+    departed.objects.get(owner.uid) ??
+    absent.find(
+      (ref) =>
+        ref.name === owner.name &&
+        ref.type === ownerTypeOf(view, owner) &&
+        (!namespace || !ref.namespace || ref.namespace === namespace),
+    );
+  return view.objects
+    .select(undefined, undefined, (object) => !!object.owners && !departed.takes(object))
+    .flatMap((object) => {
+      const [owner] = object.owners?.flatMap((each) => departedOwner(each, object) ?? []) ?? [];
+      if (!owner) return [];
+      const flaw = referenceFlawOf(view, object, object);
+      if (flaw)
+        return { object, reason: `Its owner ${view.label(owner)} went with the target. ${flaw.long}` };
+      // The collector takes one whose owner is absent from its namespace.
+      const isOrphaned =
+        orphansToo && 'uid' in owner && (!owner.namespace || owner.namespace === object.namespace);
+      return isOrphaned && ownersOf(view, object).every((each) => departed.takes(each))
+        ? { object, reason: `It was orphaned by the delete of its owner, ${view.label(owner)}.` }
+        : [];
+    });
+}

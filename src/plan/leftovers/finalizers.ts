@@ -1,0 +1,40 @@
+import { targetOf } from '../../actions/action.ts';
+import { jsonPatch } from '../../actions/command.ts';
+import { removeFinalizerPatch } from '../../actions/patches.ts';
+import { domainOf } from '../../snapshot/finalizers.ts';
+import type { KubeObject } from '../../snapshot/schema/object.ts';
+import { splitTypeKey, Types } from '../../snapshot/types.ts';
+import type { View } from '../../snapshot/view.ts';
+import { listOf } from '../../text/phrases.ts';
+import { isOfGroup } from './crds.ts';
+import type { Departed } from './departed.ts';
+import type { Suspect } from './suspect.ts';
+
+/** The objects that still carry a finalizer of the departed controller of these types. */
+export function finalizerHolders(view: View, departed: Departed, types: ReadonlySet<string>): Suspect[] {
+  if (types.size === 0) return [];
+  const groupOf = (type: string): string => splitTypeKey(type).group;
+  const others = view.objects.select(Types.crd, undefined, ({ name }) => !types.has(name));
+  // On an object of another type, a domain is not enough while the same project has other CRDs.
+  const isTheirs = ({ type }: KubeObject, finalizer: string): boolean =>
+    types.has(type)
+      ? isOfGroup(finalizer, groupOf(type))
+      : [...types].some((each) => `.${domainOf(finalizer)}`.endsWith(`.${groupOf(each)}`)) &&
+        !others.some(({ name }) => isOfGroup(finalizer, groupOf(name)));
+  return view.objects
+    .select(undefined, undefined, (object) => !!object.finalizers && !departed.takes(object))
+    .flatMap((object) => {
+      const held = (object.finalizers ?? []).flatMap((name, index) =>
+        isTheirs(object, name) ? { name, index } : [],
+      );
+      if (held.length === 0) return [];
+      const patch = held
+        .toReversed()
+        .flatMap(({ name, index }) => removeFinalizerPatch(object.uid, name, index));
+      return {
+        object,
+        reason: `It still carries ${listOf(held.map(({ name }) => name))}, whose controller went with the target. Removing the finalizer skips its cleanup, so external resources may be orphaned.`,
+        part: jsonPatch(targetOf(view, object), patch),
+      };
+    });
+}

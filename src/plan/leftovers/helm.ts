@@ -1,0 +1,72 @@
+import { ORDINAL } from '../../attribution/holders.ts';
+import { releaseOf } from '../../attribution/identity.ts';
+import { recordedReleases } from '../../diagnosis/release.ts';
+import { KEEP, saysKeep } from '../../preflight/kept.ts';
+import type { Named } from '../../snapshot/schema/body.ts';
+import type { KubeObject } from '../../snapshot/schema/object.ts';
+import { Types } from '../../snapshot/types.ts';
+import type { View } from '../../snapshot/view.ts';
+import { qualifiedName } from '../../text/phrases.ts';
+import type { Departed } from './departed.ts';
+import { readDetails, type Suspect } from './suspect.ts';
+
+const INSTANCE = 'app.kubernetes.io/instance';
+
+export const KEPT = `Helm keeps it, as its annotation ${KEEP} asks.`;
+
+/** With the few labels and annotations that the census keeps, where it has no others. */
+export const withMarks = (object: KubeObject): KubeObject =>
+  object.marks ? { ...object, labels: object.marks, annotations: object.marks } : object;
+
+/** What still bears the annotations of a departed release. */
+export function installedByDeparted(view: View, departed: Departed): Suspect[] {
+  const left = view.objects
+    .select(undefined, undefined, (each) => !!(each.marks ?? each.annotations) && !departed.takes(each))
+    .flatMap((object) => {
+      const { name, namespace } = releaseOf(withMarks(object));
+      return name && departed.tookRelease({ name, namespace }) ? { object, name, namespace } : [];
+    });
+  readDetails(
+    view,
+    left.map(({ object }) => object),
+  );
+  return left.flatMap(({ object, ...release }) => {
+    if (saysKeep(object.annotations?.[KEEP])) return { object, reason: KEPT };
+    // A controller may copy annotations to what it makes.
+    const isCopy = object.managers?.every(({ name }) => !/helm/i.test(name));
+    return isCopy
+      ? []
+      : { object, reason: `Helm installed it for release ${qualifiedName(release)}, which has gone.` };
+  });
+}
+
+/** Helm annotates neither hooks nor a StatefulSet's PVCs. Charts label them, or name them, after the release. */
+export function labelledForDeparted(view: View, departed: Departed): Suspect[] {
+  if (departed.releases.length === 0) return [];
+  const others = recordedReleases(view).filter((each) => !departed.tookRelease(each));
+  return departed.releases.flatMap((release) => {
+    const bears = (object: KubeObject, { name, namespace }: Named): boolean => {
+      const instance = withMarks(object).labels?.[INSTANCE];
+      const isNamed = instance ? instance === name : `${object.name}-`.startsWith(`${name}-`);
+      return isNamed && (object.namespace ?? namespace) === namespace;
+    };
+    const near = [release.namespace, '']
+      .flatMap((namespace) => view.objects.select(undefined, namespace))
+      .filter((object) => object.type !== Types.event && !departed.takes(object) && bears(object, release))
+      .filter(
+        (object) => !others.some((other) => other.name.length >= release.name.length && bears(object, other)),
+      );
+    readDetails(view, near);
+    const name = `Helm release ${qualifiedName(release)}`;
+    return near.flatMap((object) => {
+      if (object.annotations?.['helm.sh/hook'])
+        return { object, reason: `It is a hook of ${name}, and Helm does not uninstall hooks.` };
+      return object.type === Types.claim && object.labels?.[INSTANCE] && ORDINAL.test(object.name)
+        ? {
+            object,
+            reason: `It is labelled for ${name}, and named as a StatefulSet's PVC, which Kubernetes keeps.`,
+          }
+        : [];
+    });
+  });
+}

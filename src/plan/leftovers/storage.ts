@@ -1,0 +1,65 @@
+import { ORDINAL } from '../../attribution/holders.ts';
+import { claimOf, isRetained } from '../../safety/disks.ts';
+import type { KubeObject } from '../../snapshot/schema/object.ts';
+import { selects } from '../../snapshot/selector.ts';
+import { Types } from '../../snapshot/types.ts';
+import type { View } from '../../snapshot/view.ts';
+import type { Departed } from './departed.ts';
+import { readDetails, type Suspect } from './suspect.ts';
+
+/** The claim template in a name of the form `TEMPLATE-STATEFULSET-ORDINAL`. */
+export function claimTemplateOf({ name }: KubeObject, statefulSet: string): string | undefined {
+  const stem = name.replace(ORDINAL, '');
+  return stem !== name && stem.endsWith(`-${statefulSet}`)
+    ? stem.slice(0, -statefulSet.length - 1)
+    : undefined;
+}
+
+export function claimsOfStatefulSets(view: View, departed: Departed): Suspect[] {
+  return departed.workloads.flatMap((set) => {
+    if (set.type !== Types.statefulSet) return [];
+    const claims = view.objects.select(Types.claim, set.namespace, (each) => !departed.takes(each));
+    return claims.flatMap((object) => {
+      const template = claimTemplateOf(object, set.name);
+      if (!template) return [];
+      readDetails(view, [object]);
+      // `data-my-db-0` fits both `db` and `my-db`. A claim is given the labels of its StatefulSet's selector.
+      const own = Object.entries(set.body?.workload?.template.labels ?? {}).filter(
+        ([key]) => object.labels?.[key],
+      );
+      const isOurs =
+        own.length > 0
+          ? selects({ matchLabels: Object.fromEntries(own) }, object.labels)
+          : !template.includes('-');
+      return isOurs
+        ? { object, reason: `${view.label(set)} claimed it, and Kubernetes keeps such PVCs.` }
+        : [];
+    });
+  });
+}
+
+/** The volumes and snapshot contents that outlive their claim. */
+export function releasedVolumes(view: View, departed: Departed): Suspect[] {
+  const claimed = new Set([...departed.refs.values()].map(({ type }) => type));
+  const pairs = [
+    [Types.volume, Types.claim],
+    [Types.volumeSnapshotContent, Types.volumeSnapshot],
+  ] as const;
+  return pairs
+    .flatMap(([type, claim]) =>
+      claimed.has(claim) || departed.namespaces.size > 0 ? view.bodies(type).items : [],
+    )
+    .flatMap((object) => {
+      const claim = claimOf(object);
+      const { volume, snapshotContent } = object.body ?? {};
+      // Without a UID it is only reserved, for a claim that is yet to come.
+      const uid = volume?.claim?.uid ?? snapshotContent?.snapshotUid;
+      const holder = claim && view.objects.get(claim);
+      if (!claim || !uid || !departed.took(claim) || (holder?.uid === uid && !departed.takes(holder)))
+        return [];
+      const why = isRetained(object)
+        ? 'its policy is Retain'
+        : volume?.phase === 'Failed' && 'it could not be reclaimed';
+      return why ? { object, reason: `It was bound to ${view.label(claim)}, and ${why}.` } : [];
+    });
+}
