@@ -6,6 +6,7 @@ import { UserError } from '../model/errors.ts';
 import type { ObjectName } from '../model/report.ts';
 import { type Forecast, forecast } from '../preflight/forecast.ts';
 import { keptAmong, saysKeep } from '../preflight/kept.ts';
+import { offeringDelete } from '../preflight/offer.ts';
 import { uninstallOf } from '../preflight/uninstall.ts';
 import { connected } from '../report/connection.ts';
 import { forecastText } from '../report/forecast.ts';
@@ -69,8 +70,23 @@ export async function runPreflight(words: string[], flags: PreflightFlags, io: I
     });
   });
   const style = styleFor(flags, io, io.stdout);
-  io.stdout.write(flags.output === 'json' ? json(connected(result, style)) : forecastText(result, style));
+  const offered = offeringDelete(result, targetWords(words, flags));
+  io.stdout.write(flags.output === 'json' ? json(connected(offered, style)) : forecastText(offered, style));
   return exitCodeOf(result, flags);
+}
+
+/** The target as it was given. The connection flags are added when a command is printed. */
+function targetWords(words: string[], flags: PreflightFlags): (string | undefined)[] {
+  const each = (flag: string, values?: string | string[]): string[] =>
+    [values ?? []].flat().flatMap((value) => [flag, value]);
+  return [
+    ...words,
+    ...each('-f', flags.filename),
+    flags.recursive ? '-R' : undefined,
+    ...each('--release', flags.release),
+    ...(flags.allNamespaces ? ['-A'] : each('-n', flags.namespace)),
+    ...each('--catalog', flags.catalog),
+  ];
 }
 
 export function exitCodeOf(

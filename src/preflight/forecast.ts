@@ -7,6 +7,7 @@ import type { Disk } from '../safety/disks.ts';
 import { reachOf } from '../safety/reach.ts';
 import type { Covers } from '../safety/scope.ts';
 import { Tie } from '../safety/ties.ts';
+import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import { compareRefs, idOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
@@ -15,6 +16,7 @@ import { type Hazard, isSure, type Named, named } from './hazard.ts';
 import { deleteCommands, effectsOfStages } from './order.ts';
 import { costOf, type Order, type Request, safeOrder, stagesUpTo } from './safe-order.ts';
 import { threatsOf } from './threats.ts';
+import { unforeseenCleanups, unforeseenHooks } from './unforeseen.ts';
 import type { Uninstall } from './uninstall.ts';
 
 /** The document of `preflight -o json`. Scripts depend on it: add fields, never rename or drop one. */
@@ -30,8 +32,14 @@ export interface Forecast {
   /** In the manifests, but not in the cluster. */
   absent: ObjectName[];
   hazards: Hazard[];
-  /** Hazards that are only possible. They do not change the exit code. */
+  /** Hazards that are only possible, and what could not be foreseen. They do not change the exit code. */
   doubts: Hazard[];
+  /** How many of the objects carry an operator's finalizer. */
+  cleanups: number;
+  /** With --release: they bear its annotations, but may not be Helm's, and so are left out of this forecast. */
+  uncertain: (Named & { reason: string; disks: number })[];
+  /** The `stuckctl delete` that would run the order. */
+  deleteCommand?: Command;
   /** In the manifests, but marked for Helm to keep, and so left out of this forecast. */
   kept: Named[];
   /** With --release: marked for Helm to keep, and deleted all the same. */
@@ -90,7 +98,18 @@ export function forecast(
     }),
     absent,
     hazards: hazardsOf(request, sure, avertingBy(request, order)),
-    doubts: hazardsOf(request, [...threats.filter((threat) => !isSure(threat)), ...(order?.doubts ?? [])]),
+    doubts: [
+      ...unforeseenCleanups(view, request.own, sure),
+      ...(uninstall ? [unforeseenHooks(uninstall.release)] : []),
+      ...hazardsOf(request, [...threats.filter((threat) => !isSure(threat)), ...(order?.doubts ?? [])]),
+    ],
+    cleanups: going.filter((object) => operatorFinalizersOf(object).length > 0).length,
+    uncertain:
+      uninstall?.uncertain.map(({ object, reason }) => ({
+        ...named(view, object),
+        reason,
+        disks: disksOf([object]).length,
+      })) ?? [],
     kept: kept.map((object) => named(view, object)),
     notKept: uninstall?.notKept.map(({ object, reason }) => ({ ...named(view, object), reason })) ?? [],
     keptDisks: kept.length > 0 ? disksOf([...roots, ...kept]).length - disks.length : 0,

@@ -5,7 +5,13 @@ import { idOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 
-/** The first four arise from the delete itself. Any other is a cause that already lies in wait. */
+/** The doubts about what could not be checked, each with its subject as a headline names it. */
+export const UNFORESEEN = {
+  'cleanup-unforeseen': "its operators' cleanup",
+  'hooks-unforeseen': "the chart's hooks",
+} as const;
+
+/** The first four arise from the delete itself. A cause may too, but most often it already lies in wait. */
 export type HazardCode =
   'controller-goes-first' | 'strands-objects' | 'outlives-backend' | 'detaches-mounted' | CauseCode;
 
@@ -34,7 +40,7 @@ export const named = (view: View, object: KubeObject): Named => ({
 });
 
 export interface Hazard {
-  code: HazardCode;
+  code: HazardCode | keyof typeof UNFORESEEN;
   confidence: Confidence;
   summary: string;
   subject: ObjectName;
@@ -45,3 +51,6 @@ export interface Hazard {
   deleteFirst: Command[];
   remedies: Omit<Remedy, 'automatic'>[];
 }
+
+export const isUnforeseen = (doubt: Hazard): doubt is Hazard & { code: keyof typeof UNFORESEEN } =>
+  doubt.code in UNFORESEEN;

@@ -8,6 +8,7 @@ import { controllerThreats } from './controllers.ts';
 import type { Threat } from './hazard.ts';
 import { causesInWait } from './lying-in-wait.ts';
 import { mountThreats } from './mounts.ts';
+import { prerequisiteThreats } from './prerequisites.ts';
 
 /** What would go wrong if all of these were deleted at once. */
 export function threatsOf(view: View, starts: Start[]): Threat[] {
@@ -23,6 +24,7 @@ export function threatsOf(view: View, starts: Start[]): Threat[] {
   const cascade = { ...all, deletions: new Map([...all.deletions].filter(([, { direct }]) => direct)) };
   return [
     ...controllerThreats(view, cascade),
+    ...prerequisiteThreats(view, cascade),
     ...backendThreats(view, cascade),
     ...mountThreats(view, cascade),
     ...causesInWait(view, cascade),

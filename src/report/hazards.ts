@@ -36,7 +36,9 @@ export function doubtTexts(doubts: Hazard[]): string[] {
   return [
     ...doubts
       .slice(0, MOST_DOUBTS)
-      .map(({ summary, objects }) => `${summary} That concerns ${listOf(objects.map(label), 2)}.`),
+      .map(({ summary, objects }) =>
+        objects.length > 0 ? `${summary} That concerns ${listOf(objects.map(label), 2)}.` : summary,
+      ),
     ...(more > 0 ? [`And ${more} more, which -o json lists.`] : []),
   ];
 }

@@ -123,8 +123,51 @@ describe.concurrent('--release', () => {
     const { scope } = await operatorRelease('apart', false);
     const { code, stdout } = await cluster.stuckctl(['preflight', ...scope, '--exit-zero']);
     expect(code).toBe(0);
-    expect(stdout).toMatch(/^helm uninstall shop should finish\. It has 1 hazard/);
+    expect(stdout).toMatch(/^helm uninstall shop may hang\. It has 1 hazard/);
     expect(stdout).toMatch(/strands-objects.*also deletes Unit apart\/main/s);
+  });
+
+  test('any resource policy keeps, and a hook or a copy is no part of a release in ConfigMaps', async () => {
+    const annotated = (name, annotations) => configMap('stored', name, { metadata: { annotations } });
+    const marks = {
+      labels: { 'app.kubernetes.io/managed-by': 'Helm' },
+      annotations: { 'meta.helm.sh/release-name': 'stored', 'meta.helm.sh/release-namespace': 'stored' },
+    };
+    const templates = [
+      configMap('stored', 'plain'),
+      annotated('other-value', { 'helm.sh/resource-policy': 'delete' }),
+      annotated('empty-value', { 'helm.sh/resource-policy': '' }),
+      withMetadata(configMap('stored', 'hook'), {
+        ...marks,
+        annotations: { ...marks.annotations, 'helm.sh/hook': 'post-install' },
+      }),
+    ];
+    const inConfigMaps = helmOn(cluster, { HELM_DRIVER: 'configmap' });
+    await inConfigMaps.install('stored', 'stored', templates);
+    const copy = await cluster.apply(configMap('stored', 'copy', { metadata: marks }));
+
+    const scope = ['--release', 'stored', '-n', 'stored'];
+    const forecast = await json('preflight', ...scope, '--context=lab');
+    expect(forecast).toMatchObject({
+      code: 0,
+      objects: [{ name: 'plain' }],
+      uncertain: [{ name: 'copy' }],
+      doubts: [{ code: 'hooks-unforeseen' }],
+      deleteCommand: 'stuckctl delete --release stored -n stored --context=lab',
+    });
+    expect(labelsOf(forecast.kept)).toEqual(['ConfigMap/empty-value', 'ConfigMap/other-value']);
+    const { stdout } = await cluster.stuckctl(['preflight', ...scope]);
+    expect(stdout).toMatch(/^helm uninstall stored may hang: the chart's hooks could not be foreseen/);
+
+    await inConfigMaps.paste(forecast.safeOrder);
+    expect(await Promise.all([...templates, copy].map(cluster.exists))).toEqual([
+      false,
+      true,
+      true,
+      true,
+      true,
+    ]);
+    expect(await json('preflight', ...scope)).toMatchObject({ objects: [], uncertain: [{ name: 'copy' }] });
   });
 
   test('preflight names just what Helm deletes, and reads no Secret', async () => {

@@ -4,12 +4,13 @@ import { join } from 'node:path';
 import { provideHelm } from '../cluster/binaries.ts';
 
 /** Real Helm on a test cluster. It acts as the harness, so it does not show in the audit log. */
-export function helmOn(cluster) {
+export function helmOn(cluster, env = {}) {
   const program = provideHelm();
   const home = join(cluster.directory, 'helm');
   const options = {
     kubeconfig: join(cluster.directory, 'harness.kubeconfig'),
     env: {
+      ...env,
       HELM_CACHE_HOME: home,
       HELM_CONFIG_HOME: home,
       HELM_DATA_HOME: home,

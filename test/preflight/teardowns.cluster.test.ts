@@ -44,7 +44,8 @@ async function deleteBlindly(teardown) {
 describe.concurrent('a safe teardown raises no warning, and finishes', () => {
   test.for(safeOnes)('$name', async (teardown, { expect }) => {
     const forecast = await preflight(teardown);
-    expect(forecast).toMatchObject({ code: 0, hazards: [], doubts: [], ...teardown.forecast });
+    expect(forecast).toMatchObject({ code: 0, hazards: [], ...teardown.forecast });
+    expect(forecast.doubts.filter(({ code }) => code !== 'cleanup-unforeseen')).toEqual([]);
     for (const { kind, metadata } of teardown.goes)
       expect(forecast.objects).toContainEqual(expect.objectContaining({ kind, name: metadata.name }));
     await deleteBlindly(teardown);

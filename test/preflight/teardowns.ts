@@ -1,6 +1,8 @@
 import { ownerReference } from '../cluster/api/ref.ts';
-import { createNamespace, namespace, pod, runPod } from '../cluster/manifests/core.ts';
+import { createNamespace, namespace, pod, runPod, secret } from '../cluster/manifests/core.ts';
+import { read, rule } from '../cluster/manifests/rbac.ts';
 import { provisionedVolume } from '../cluster/manifests/storage.ts';
+import { drain } from '../cluster/operator/controller.ts';
 import { sampleProject } from '../cluster/operator/sample.ts';
 import { admissionShows, webhookBackend, webhookConfiguration } from '../cluster/operator/webhook.ts';
 import { incidentA } from '../cluster/scenarios/incident-a.ts';
@@ -131,6 +133,32 @@ export const safe = [
 ];
 
 export const hazardous = [
+  (prefix) => {
+    const id = `${prefix}login`;
+    const login = secret(id, 'login', { password: 'not-a-real-password' });
+    async function logOut(object, context) {
+      if (!(await context.api.exists(login))) throw new Error('Secret "login" not found');
+      return drain(object, context);
+    }
+    const { project, crds } = app(prefix, 'login', {
+      controller: { cleanup: logOut },
+      extraRules: [rule(login, read)],
+    });
+    const object = project.object('main', { ...cleanup, secretRef: { name: 'login' } });
+    async function install(cluster) {
+      await project.install(cluster, object);
+      await cluster.apply(login);
+    }
+    return {
+      id,
+      crds,
+      install,
+      name: 'an object together with the Secret that it names',
+      manifests: [login, object],
+      codes: ['prerequisite-missing'],
+      hangs: [object],
+    };
+  },
   (prefix) => {
     const { crds, install, parts } = incidentA({ prefix });
     return {

@@ -1,0 +1,24 @@
+import { invoke, withArguments } from '../model/command.ts';
+import type { Forecast } from './forecast.ts';
+import { type Hazard, isUnforeseen } from './hazard.ts';
+import { cascadeFlag } from './order.ts';
+
+/** Adds the `stuckctl delete` for the same target, where its order would help and it would not refuse. */
+export function offeringDelete(forecast: Forecast, target: (string | undefined)[]): Forecast {
+  const { doubts, hazards, safeOrder, noSafeOrder, alsoDeleted, cascade, orderRisk, orderLoses } = forecast;
+  const helps = safeOrder.length > 0 || (hazards.length === 0 && doubts.some(isUnforeseen));
+  if (noSafeOrder || !helps) return forecast;
+  const plain = invoke('stuckctl', 'delete', ...target, cascadeFlag(cascade));
+  const command = alsoDeleted.length > 0 ? withArguments(plain, '--include-stranded') : plain;
+  const remedy: Hazard['remedies'][number] = {
+    summary: 'Let stuckctl delete it in order, wait for each stage, and diagnose what hangs.',
+    risk: orderRisk ?? 'repair',
+    loses: orderLoses,
+    command,
+  };
+  return {
+    ...forecast,
+    deleteCommand: command,
+    doubts: doubts.map((doubt) => (isUnforeseen(doubt) ? { ...doubt, remedies: [remedy] } : doubt)),
+  };
+}

@@ -1,0 +1,100 @@
+import { prerequisiteMissing } from '../causes/prerequisite-missing.ts';
+import { linksFrom } from '../graph/links.ts';
+import { isAbove } from '../graph/references.ts';
+import { groupBy } from '../model/group-by.ts';
+import { reachable } from '../model/traversal.ts';
+import type { Cascade } from '../safety/cascade.ts';
+import { readBodies } from '../snapshot/bodies.ts';
+import { finalizersOf, operatorFinalizersOf } from '../snapshot/finalizers.ts';
+import { isCustomType } from '../snapshot/names.ts';
+import { ownersOf } from '../snapshot/ownership.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { View } from '../snapshot/view.ts';
+import type { Threat } from './hazard.ts';
+import { describeDeletion, goesBefore } from './lineage.ts';
+import { prunedBy } from './staging.ts';
+
+const hasCleanup = (object: KubeObject): boolean => operatorFinalizersOf(object).length > 0;
+
+/** What the delete would take at once from objects that name it, and whose cleanup may need it. */
+export function prerequisiteThreats(view: View, cascade: Cascade): Threat[] {
+  const { deletions } = cascade;
+  const isLost = (object: KubeObject): boolean => deletions.has(object) && finalizersOf(object).length === 0;
+  const homes = new Set([...deletions.keys()].filter(isLost).map(({ namespace }) => namespace));
+  if (homes.size === 0) return [];
+  const staying = view.objects.select(
+    undefined,
+    undefined,
+    (object) =>
+      !!object.finalizers &&
+      (!object.namespace || homes.has(object.namespace)) &&
+      !deletions.has(object) &&
+      isCustomType(object.type) &&
+      hasCleanup(object),
+  );
+  readBodies(view, staying);
+  const going = [...deletions.keys()].filter(hasCleanup);
+  const shareOperator = operatorSharing(view, going);
+
+  return [...going, ...staying].flatMap((object) =>
+    linksFrom(view, object).flatMap(({ to, path }): Threat[] => {
+      // The status names what the operator has made, and the spec what it was given.
+      if (!isLost(to) || !path.startsWith('spec') || isAbove(to, object)) return [];
+      const goes = deletions.has(object);
+      if (goes && (goesBefore(cascade, object, to) || shareOperator(object, to))) return [];
+      const [user, needed] = [view.label(object), view.label(to)];
+      const threat = {
+        code: prerequisiteMissing.code,
+        key: to.uid,
+        subject: view.nameOf(to),
+        evidence: [
+          { text: `${user} carries ${operatorFinalizersOf(object)[0]}.`, source: user },
+          { text: `Its ${path} names ${needed}, which has no finalizer.`, source: user },
+          { text: describeDeletion(view, cascade, to), source: 'the delete' },
+        ],
+        fixes: [],
+        object,
+      };
+      // What stays hangs only once someone deletes it, and is not for an order to delete.
+      if (!goes)
+        return [
+          {
+            ...threat,
+            confidence: 'possible',
+            summary: `${needed} would go while objects that stay name it, and their cleanup may need it later.`,
+          },
+        ];
+      return [
+        {
+          ...threat,
+          confidence: 'likely',
+          summary: `${needed} would go before, or together with, objects whose cleanup may need it.`,
+          advice: 'Delete those objects first, and wait for them.',
+          first: object,
+          needs: [to],
+        },
+      ];
+    }),
+  );
+}
+
+/**
+ * Whether one operator's cleanup takes both down, as their owner or by its marks. That has an order of its own, and
+ * would create again what was deleted ahead of it.
+ */
+function operatorSharing(view: View, going: KubeObject[]): (a: KubeObject, b: KubeObject) => boolean {
+  const above = (object: KubeObject): KubeObject[] => {
+    const pruners = view.memoFor(operatorSharing, going, () =>
+      groupBy(
+        going.flatMap((pruner) => prunedBy(view, pruner).map((pruned) => ({ pruner, pruned }))),
+        ({ pruned }) => pruned,
+      ),
+    );
+    return [...ownersOf(view, object), ...(pruners.get(object) ?? []).map(({ pruner }) => pruner)];
+  };
+  const held = new Set(going);
+  return (a, b) => {
+    const line = reachable([a], above);
+    return [...reachable([b], above)].some((each) => held.has(each) && line.has(each));
+  };
+}
