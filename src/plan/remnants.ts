@@ -4,13 +4,14 @@ import { departedOf } from '../attribution/grounds.ts';
 import { crdOf } from '../attribution/identity.ts';
 import { traitsOf } from '../causes/registry.ts';
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
-import { grantsBySubject } from '../rbac/grants.ts';
-import { userOf } from '../rbac/identity.ts';
 import { allWebhooks } from '../snapshot/admission.ts';
 import type { Named } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
+import { bindingsOfDeparted, rolesOfDeparted, unneeded } from './leftovers/accounts.ts';
+import { Departed } from './leftovers/departed.ts';
+import { isOfKubernetes } from './leftovers/spared.ts';
 import type { Step } from './step.ts';
 
 /** What is left of the departed operators that a step gives up on. It is only ever listed. */
@@ -46,14 +47,9 @@ function leftBy(view: View, { inquiry, known }: Attribution): KubeObject[] {
 
 /** The bindings and roles that serve nobody else. */
 function rbacOf(view: View, account: Named): KubeObject[] {
-  const user = userOf(account);
-  const grants = grantsBySubject(view);
-  const shared = new Set(
-    [...grants].flatMap(([subject, theirs]) =>
-      subject === user ? [] : theirs.flatMap(({ binding, role }) => [binding, role]),
-    ),
-  );
-  return (grants.get(user) ?? [])
-    .flatMap(({ binding, role }) => (role ? [binding, role] : binding))
-    .filter((object) => !shared.has(object) && !object.labels?.['kubernetes.io/bootstrapping']);
+  const ref = { type: Types.serviceAccount, ...account };
+  const object = view.objects.get(ref);
+  const departed = new Departed({ view, going: new Set(object && [object]), named: [ref], kept: [] });
+  const suspects = [...bindingsOfDeparted(view, departed), ...rolesOfDeparted(view, departed)];
+  return unneeded(view, departed, suspects).flatMap(({ object }) => (isOfKubernetes(object) ? [] : object));
 }

@@ -10,8 +10,8 @@ ${Object.entries(cases)
   .map(([name, { title }]) => `  ${name.padEnd(17)}${title}`)
   .join('\n')}
 
-  --runs N      timed runs of diagnose, audit and the floor (default 7); kubectl runs once
-  --no-kubectl  leave out kubectl, which takes most of the time and memory
+  --runs N      timed runs of each command (default 7); kubectl get runs once
+  --no-kubectl  leave out kubectl get, which takes most of the time and memory
   --hold        keep each cluster until Enter is pressed, for profiling`;
 
 const round = (value) => String(Number(value.toFixed(2)));

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { stuckctlBin } from '../cluster/command.ts';
 import { contestantsFor } from './contestants.ts';
 import { startDelayProxy } from './delay-proxy.ts';
+import { NAMESPACE_SIZE, raceDeletes } from './deleting.ts';
 import { axes, grow } from './growth.ts';
 import { median, race } from './measure.ts';
 import { watchMonitor } from './monitor.ts';
@@ -155,6 +156,15 @@ export const cases = {
         atMost('writes with no test of the UID', writes.filter((write) => !isGuarded(write)).length, 0),
       ];
       return { results, targets };
+    },
+  },
+  delete: {
+    title: `deleting a namespace of ${NAMESPACE_SIZE.toLocaleString('en')} objects with no finalizer`,
+    population: populations.running,
+    async run(cluster, { runs }) {
+      const results = await raceDeletes(cluster, runs);
+      const ratio = results.stuckctl.wall / results.kubectl.wall;
+      return { results, targets: [atMost('times as long as kubectl', ratio, 1.5)] };
     },
   },
   ...Object.fromEntries(

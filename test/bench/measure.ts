@@ -66,8 +66,9 @@ export async function race(cluster, contestants, rounds) {
   for (let round = 0; round < rounds; round++) {
     for (const contestant of round % 2 === 0 ? contestants : contestants.toReversed()) {
       if (contestant.once && round > 0) continue;
+      await contestant.prepare?.();
       const run = await measure(cluster, contestant);
-      contestant.check(run);
+      await contestant.check(run);
       runs.get(contestant).push(run);
     }
   }

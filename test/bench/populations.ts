@@ -114,6 +114,7 @@ export const populations = {
     },
   },
   empty: { crds: 0, namespaces: 2, objects: 0, load: () => [] },
+  running: { crds: 0, namespaces: 0, objects: 0, load: () => [], runsControllers: true },
   huge: {
     crds: 100,
     namespaces: 50,
@@ -142,7 +143,7 @@ export const populations = {
   },
 };
 
-/** A loaded cluster in which nothing runs but etcd and the API server, so that it holds still. */
+/** A loaded cluster in which nothing runs but etcd and the API server, so that it holds still, unless it `runsControllers`. */
 export async function startPopulated(population) {
   // The server has every core: one that is slow would flatter each ratio to the floor.
   const cluster = await startCluster({ apiServerFlags: [], goRuntime: { GOGC: '200' } });
@@ -151,7 +152,7 @@ export async function startPopulated(population) {
     const namespaces = range(population.namespaces).map(teamNamespace);
     await Promise.all(namespaces.map((name) => createNamespace(cluster, name)));
     await installOperators(cluster, types);
-    await stopManager(cluster);
+    if (!population.runsControllers) await stopManager(cluster);
     await cluster.kubelet.stop();
     await establish(
       cluster,

@@ -1,13 +1,13 @@
 import { groupBy } from '../../model/group-by.ts';
 import { type Grant, grantsBySubject, rbacCoverage } from '../../rbac/grants.ts';
 import { accountOf, groupKey, userOf } from '../../rbac/identity.ts';
-import type { Named } from '../../snapshot/schema/body.ts';
+import type { Named, RoleRule } from '../../snapshot/schema/body.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf, qualifiedName } from '../../text/phrases.ts';
 import type { Departed } from './departed.ts';
-import { accountUsers } from './survivors.ts';
+import { isAccountInUse } from './survivors.ts';
 import type { Suspect } from './suspect.ts';
 
 const ACCOUNTS_OF = groupKey('system:serviceaccounts:');
@@ -15,7 +15,10 @@ const ACCOUNTS_OF = groupKey('system:serviceaccounts:');
 /** A role that is this much older than its binding was there for others to bind too. */
 const SAME_INSTALL = 5 * 60_000;
 
-export function accountOfWorkload(workload: Partial<KubeObject>): Named | undefined {
+export const writes = ({ verbs }: RoleRule): boolean =>
+  verbs.some((verb) => /^(update|patch|\*)$/.test(verb));
+
+function accountOfWorkload(workload: Partial<KubeObject>): Named | undefined {
   const name = workload.body?.workload?.template.serviceAccount;
   return name ? { namespace: workload.namespace ?? '', name } : undefined;
 }
@@ -28,7 +31,7 @@ export function idleAccounts(view: View, departed: Departed): Suspect[] {
       const object = account && view.objects.get({ type: Types.serviceAccount, ...account });
       // Any pod that names no account gets `default`.
       if (!object || object.name === 'default' || departed.takes(object)) return [];
-      return accountUsers(view, departed, account)?.length === 0
+      return !isAccountInUse(view, departed, account)
         ? { object, reason: `Only ${view.label(workload)} ran as this ServiceAccount.` }
         : [];
     }),
@@ -94,7 +97,7 @@ export function bindingsOfDeparted(view: View, departed: Departed): Suspect[] {
 }
 
 /** All the bindings of a role, or nothing if some could not be read. */
-export function bindingsOf(view: View, role: KubeObject): KubeObject[] | undefined {
+function bindingsOf(view: View, role: KubeObject): KubeObject[] | undefined {
   const byRole = view.memo('bindings by role', () =>
     groupBy([...grantsBySubject(view).values()].flat(), (grant) => grant.role),
   );
@@ -116,4 +119,17 @@ export function rolesOfDeparted(view: View, departed: Departed): Suspect[] {
       ? { object: role, after: [binding], reason: `Only the target used it, through ${view.label(binding)}.` }
       : [];
   });
+}
+
+/** An account that is spared keeps its bindings, and a binding that stays keeps its role. */
+export function unneeded(view: View, departed: Departed, suspects: Suspect[]): Suspect[] {
+  const listed = new Set(suspects.map(({ object }) => object.uid));
+  const stays = (other: KubeObject): boolean =>
+    view.objects.get(other)?.uid === other.uid && !departed.takes(other) && !listed.has(other.uid);
+  const rest = suspects.filter(({ object, after = [] }) => {
+    const users =
+      object.type === Types.role || object.type === Types.clusterRole ? bindingsOf(view, object) : [];
+    return users && ![...after, ...users].some(stays);
+  });
+  return rest.length < suspects.length ? unneeded(view, departed, rest) : rest;
 }

@@ -3,7 +3,6 @@ import { jsonPatch } from '../../actions/command.ts';
 import { type PatchOp, pointer } from '../../actions/patches.ts';
 import { groupBy } from '../../model/group-by.ts';
 import { allWebhooks } from '../../snapshot/admission.ts';
-import { readBodies } from '../../snapshot/bodies.ts';
 import { templateOf } from '../../snapshot/facts.ts';
 import type { Named } from '../../snapshot/schema/body.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
@@ -12,20 +11,22 @@ import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf, qualifiedName } from '../../text/phrases.ts';
 import type { Departed } from './departed.ts';
-import { survivorsIn } from './survivors.ts';
+import { anySurvivor } from './survivors.ts';
 import type { Suspect } from './suspect.ts';
 
 /** Whether a Service still leads to something, or may. */
 export function isServing(view: View, departed: Departed, service: KubeObject): boolean {
   const matchLabels = view.fetch(service)?.body?.service?.selector;
-  const staying = survivorsIn(view, departed, service.namespace);
   return (
-    !matchLabels || !staying || staying.some((each) => selects({ matchLabels }, templateOf(each)?.labels))
+    !matchLabels ||
+    anySurvivor(view, departed, service.namespace, (each) =>
+      selects({ matchLabels }, templateOf(each)?.labels),
+    )
   );
 }
 
 /** What went of the backend behind a Service, if it went with the target. */
-function lostBackend(view: View, departed: Departed, service: Named | undefined): string | undefined {
+export function lostBackend(view: View, departed: Departed, service: Named | undefined): string | undefined {
   if (!service) return undefined;
   const ref = { type: Types.service, ...service };
   const object = view.objects.get(ref);
@@ -56,29 +57,14 @@ function webhooks(view: View, departed: Departed): Suspect[] {
   });
 }
 
-/** The webhook configurations, APIServices and converted CRDs whose backend went. */
+/** The webhook configurations and APIServices whose backend went. */
 export function withoutBackend(view: View, departed: Departed): Suspect[] {
-  // A CRD's body is large, and only one with several versions is converted.
-  const converted = view.objects.select(
-    Types.crd,
-    undefined,
-    ({ name }) => (view.type(name)?.versions?.length ?? 2) > 1,
-  );
-  const hadService = [...departed.refs.values()].some(({ type }) => type === Types.service);
-  const emptied = [...departed.namespaces].some((name) => view.objects.select(undefined, name).length === 0);
-  if (hadService || emptied || departed.workloads.length > 0) readBodies(view, converted);
   return [
     ...webhooks(view, departed),
     ...view.bodies(Types.apiService).items.flatMap((object) => {
       const backend = lostBackend(view, departed, object.body?.apiService?.service);
       const reason = `${backend} served it, and went with the target. No namespace can be deleted while it stays.`;
       return backend ? { object, reason } : [];
-    }),
-    ...converted.flatMap((object) => {
-      const backend = lostBackend(view, departed, object.body?.crd?.conversion?.service);
-      return backend
-        ? { object, reason: `Its conversion webhook calls ${backend}, which went with the target.` }
-        : [];
     }),
   ];
 }

@@ -1,9 +1,11 @@
+import { attribute } from '../../attribution/attribution.ts';
 import { toolOf } from '../../attribution/identity.ts';
 import { electionLeases } from '../../attribution/leases.ts';
 import { areRelated } from '../../attribution/names.ts';
 import { specificRules } from '../../attribution/permissions.ts';
 import { allPrincipals, workloadCoverage } from '../../attribution/principals.ts';
 import { recordedReleases } from '../../diagnosis/release.ts';
+import { groupBy } from '../../model/group-by.ts';
 import { type Grant, grantsBySubject, grantsOf, rbacCoverage, ruleAllows } from '../../rbac/grants.ts';
 import { accountOf } from '../../rbac/identity.ts';
 import { instancesOf } from '../../snapshot/content.ts';
@@ -11,18 +13,17 @@ import { domainOf, operatorFinalizersOf } from '../../snapshot/finalizers.ts';
 import type { RoleRule } from '../../snapshot/schema/body.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { splitTypeKey, Types } from '../../snapshot/types.ts';
-import type { View } from '../../snapshot/view.ts';
+import { SAMPLE_SIZE, type View } from '../../snapshot/view.ts';
 import { qualifiedName } from '../../text/phrases.ts';
-import { departedGrants, isDepartedSubject } from './accounts.ts';
+import { departedGrants, isDepartedSubject, writes } from './accounts.ts';
+import { lostBackend } from './backends.ts';
 import type { Departed } from './departed.ts';
-import { departedHolderOf } from './leases.ts';
-import { accountUsers, survives } from './survivors.ts';
+import { departedHolderOf, groupOfLease } from './leases.ts';
+import { isAccountInUse, survives } from './survivors.ts';
 import type { Suspect } from './suspect.ts';
 
 /** Helm creates what is in crds/, waits this long at most for it to be served, and then records the release. */
 const CRD_WAIT = 60_000;
-
-const writes = ({ verbs }: RoleRule): boolean => verbs.some((verb) => /^(update|patch|\*)$/.test(verb));
 
 /** The rules that name the API group of a CRD, and cover its type or a subresource. */
 function rulesAbout(grants: Grant[], crd: KubeObject): RoleRule[] {
@@ -45,84 +46,107 @@ const reconciles = (grants: Grant[], crd: KubeObject): boolean =>
       ),
   );
 
-/** Whether a workload that stays, or a controller outside the cluster, has rules for the type. */
-export function isCrdInUse(view: View, departed: Departed, crd: KubeObject): boolean {
-  if (rbacCoverage(view, undefined) !== 'whole' || workloadCoverage(view) !== 'whole') return true;
-  return [...grantsBySubject(view)].some(([subject, grants]) => {
-    if (rulesAbout(grants, crd).length === 0) return false;
-    const account = accountOf(subject);
-    if (account) return accountUsers(view, departed, account)?.length !== 0;
-    return reconciles(grants, crd) && !isDepartedSubject(view, departed, subject);
+/** The workloads that are seen to answer for the finalizers of its instances. */
+function finalizingWorkloads(
+  view: View,
+  crd: KubeObject,
+  instances: KubeObject[],
+): { workload: KubeObject; finalizer: string }[] {
+  const { group } = splitTypeKey(crd.name);
+  const carriers = instances.flatMap((object) =>
+    operatorFinalizersOf(object).flatMap((finalizer) =>
+      isOfGroup(finalizer, group) ? { object, finalizer } : [],
+    ),
+  );
+  return carriers.slice(0, SAMPLE_SIZE).flatMap(({ object, finalizer }) => {
+    const attribution = attribute(view, view.fetch(object) ?? object, finalizer);
+    const workload =
+      attribution.state === 'present' &&
+      attribution.confidence !== 'possible' &&
+      attribution.controller.principal.workload;
+    return workload ? { workload, finalizer } : [];
   });
 }
 
+/** Whether a workload that stays, or a controller outside the cluster, has rules for the type or handles its instances. */
+export function isCrdInUse(view: View, departed: Departed, crd: KubeObject): boolean {
+  if (rbacCoverage(view, undefined) !== 'whole' || workloadCoverage(view) !== 'whole') return true;
+  const hasUser = [...grantsBySubject(view)].some(([subject, grants]) => {
+    if (rulesAbout(grants, crd).length === 0) return false;
+    const account = accountOf(subject);
+    if (account) return isAccountInUse(view, departed, account);
+    return reconciles(grants, crd) && !isDepartedSubject(view, departed, subject);
+  });
+  const staying = instancesOf(view, crd).filter((each) => !departed.takes(each));
+  return (
+    hasUser || finalizingWorkloads(view, crd, staying).some(({ workload }) => survives(departed, workload))
+  );
+}
+
+const mayUpdate = ({ binding, rules }: Grant, crd: KubeObject): boolean =>
+  !binding.namespace && rules.some((rule) => ruleAllows(rule, { ...splitTypeKey(crd.name), verb: 'update' }));
+
 /** A workload that stays and may write to everything could be the controller, unless it is a known tool. */
-function hasOtherCandidate(view: View, departed: Departed, crd: KubeObject): boolean {
-  const access = { ...splitTypeKey(crd.name), verb: 'update' };
+function hasRival(view: View, departed: Departed, crd: KubeObject): boolean {
   return allPrincipals(view).some(
     (each) =>
       each.workload &&
       survives(departed, each.workload) &&
-      grantsOf(view, each.user).some(
-        ({ binding, rules }) => !binding.namespace && rules.some((rule) => ruleAllows(rule, access)),
-      ) &&
+      grantsOf(view, each.user).some((grant) => mayUpdate(grant, crd)) &&
       !toolOf(each),
   );
 }
 
-/** Why a departed ServiceAccount is taken for the type's controller, and not for one of its clients. */
-function controllerEvidence(
-  view: View,
-  departed: Departed,
-  crd: KubeObject,
-  grants: Grant[],
-): string | undefined {
+/** Why the target is taken for the type's controller, and not for one of its clients. */
+function controllerEvidence(view: View, departed: Departed, crd: KubeObject): string | undefined {
   const { group } = splitTypeKey(crd.name);
-  const writing = grants.filter((grant) => rulesAbout([grant], crd).some(writes));
-  const controlling = writing.filter((grant) => reconciles([grant], crd));
-  const account = accountOf((controlling[0] ?? writing[0])?.subject ?? '');
-  if (!account) return undefined;
-  const who = `ServiceAccount ${qualifiedName(account)}`;
-  const lease = electionLeases(view).items.find(
-    (each) => each.name.slice(each.name.indexOf('.') + 1) === group && departedHolderOf(view, departed, each),
-  );
-  if (lease) return `Its controller ran as ${who}, and held ${view.label(lease)}.`;
+  // A CRD's body is large, and only one with several versions is converted.
+  const isConverted = view.type(crd.name)?.versions?.length !== 1;
+  const converter =
+    isConverted && lostBackend(view, departed, view.fetch(crd)?.body?.crd?.conversion?.service);
+  if (converter) return `Its conversion webhook calls ${converter}, which went with the target.`;
+
   const instances = instancesOf(view, crd);
-  const isEverywhere = (controlling.length > 0 ? controlling : writing).some(
-    ({ binding }) => !binding.namespace,
+  const controlling = departedGrants(view, departed).filter((grant) => reconciles([grant], crd));
+  const account = accountOf(controlling[0]?.subject ?? '');
+  // Any one of these is usual for a controller. Two of them fit a client of some other controller too.
+  const doubts = [
+    controlling.every(({ binding }) => binding.namespace),
+    instances.some((each) => !departed.takes(each)),
+    !!account && hasRival(view, departed, crd),
+  ];
+  if (account && doubts.filter(Boolean).length < 2)
+    return `Its controller ran as ServiceAccount ${qualifiedName(account)}, which could write its status or finalizers.`;
+
+  const lease = electionLeases(view).items.find(
+    (each) => groupOfLease(each) === group && departedHolderOf(view, departed, each),
   );
-  const othersStay = instances.some((each) => !departed.takes(each));
-  const hasRival = hasOtherCandidate(view, departed, crd);
-  if (hasRival ? !isEverywhere || othersStay : !isEverywhere && othersStay) return undefined;
-  if (controlling.length > 0)
-    return `Its controller ran as ${who}, which could write its status or finalizers.`;
-  const finalizer = instances.flatMap(operatorFinalizersOf).find((name) => isOfGroup(name, group));
-  return finalizer && isEverywhere && !hasRival
-    ? `Only ${who} could handle its finalizer ${finalizer}.`
-    : undefined;
+  if (lease) return `Its controller went with the target, and held ${view.label(lease)}.`;
+  const isLocal = !departedGrants(view, departed).some((grant) => mayUpdate(grant, crd));
+  if (isLocal && hasRival(view, departed, crd)) return undefined;
+  const handler = finalizingWorkloads(view, crd, instances).find(({ workload }) => departed.takes(workload));
+  return (
+    handler &&
+    `${view.label(handler.workload)} was its controller, and handled the finalizer ${handler.finalizer}.`
+  );
 }
 
 export const isOfGroup = (finalizer: string, group: string): boolean =>
   areRelated(domainOf(finalizer), group);
 
-/** The CRDs whose controller went, and those of the same API group that it read. They may go with the target. */
+/** The CRDs whose controller went, and the others of their API groups that it used. They may go with the target. */
 export function crdsOfDeparted(view: View, departed: Departed): Suspect[] {
-  return view.memoFor(crdsOfDeparted, departed, () => {
-    const all = departedGrants(view, departed);
-    const groups = new Set(specificRules(all).flatMap((rule) => rule.groups));
-    const used = view.objects
-      .select(Types.crd, undefined, ({ name }) => groups.has(splitTypeKey(name).group))
-      .filter((crd) => rulesAbout(all, crd).length > 0 && !isCrdInUse(view, departed, crd));
-    const proven = used.flatMap((object) => {
-      const reason = controllerEvidence(view, departed, object, all);
-      return reason ? { object, reason } : [];
-    });
-    return used.flatMap((object) => {
-      const { group } = splitTypeKey(object.name);
-      const kin = proven.filter((each) => splitTypeKey(each.object.name).group === group);
-      const reason = `Only the departed controller of API group ${group} used it.`;
-      return kin.find((each) => each.object === object) ?? (kin.length > 0 ? { object, reason } : []);
-    });
+  const grants = departedGrants(view, departed);
+  const used = view.objects
+    .select(Types.crd)
+    .filter((crd) => rulesAbout(grants, crd).length > 0 || grants.some((grant) => mayUpdate(grant, crd)))
+    .filter((crd) => !isCrdInUse(view, departed, crd));
+  return [...groupBy(used, ({ name }) => splitTypeKey(name).group)].flatMap(([group, crds]) => {
+    const reasons = crds.map((crd) => controllerEvidence(view, departed, crd));
+    const otherwise = `Only the departed controller of API group ${group} used it.`;
+    return reasons.some(Boolean)
+      ? crds.map((object, index) => ({ object, reason: reasons[index] ?? otherwise }))
+      : [];
   });
 }
 

@@ -23,16 +23,18 @@ export interface Departure {
 /** The workloads that run for good. The ServiceAccount of a Job is idle between runs, and no leftover for that. */
 export const SERVING: string[] = [Types.deployment, Types.statefulSet, Types.daemonSet];
 
+/** Only a name is known of a root that had gone before. */
+export type Gone = ObjectRef & Partial<KubeObject>;
+
 /** What a delete takes or has taken, in a form that holds for any later reading. */
 export class Departed {
   /** By UID. */
   readonly objects: ReadonlyMap<string, KubeObject>;
   /** Those, and the roots that had gone before, by id. */
-  readonly refs: ReadonlyMap<string, ObjectRef>;
+  readonly refs: ReadonlyMap<string, Gone>;
   readonly namespaces: ReadonlySet<string>;
   readonly releases: readonly Named[];
-  /** Only a name is known of one that had gone before. */
-  readonly workloads: readonly (ObjectRef & Partial<KubeObject>)[];
+  readonly workloads: readonly Gone[];
 
   constructor({ view, going, named, release }: Departure) {
     const roots = new Set(named.map(idOf));

@@ -1,14 +1,13 @@
 import { ownersOf, ownerTypeOf, referenceFlawOf } from '../../snapshot/ownership.ts';
-import type { ObjectRef } from '../../snapshot/question.ts';
 import type { KubeObject, Owner } from '../../snapshot/schema/object.ts';
 import type { View } from '../../snapshot/view.ts';
-import type { Departed } from './departed.ts';
+import type { Departed, Gone } from './departed.ts';
 import type { Suspect } from './suspect.ts';
 
 /** The dependents that the delete orphans, and those that the garbage collector can never take. */
 export function strandedDependents(view: View, departed: Departed, orphansToo: boolean): Suspect[] {
-  const absent = [...departed.refs.values()].filter((ref) => !('uid' in ref));
-  const departedOwner = (owner: Owner, { namespace }: KubeObject): ObjectRef | undefined =>
+  const absent = [...departed.refs.values()].filter((ref) => !ref.uid);
+  const departedOwner = (owner: Owner, { namespace }: KubeObject): Gone | undefined =>
     departed.objects.get(owner.uid) ??
     absent.find(
       (ref) =>
@@ -26,7 +25,7 @@ export function strandedDependents(view: View, departed: Departed, orphansToo: b
         return { object, reason: `Its owner ${view.label(owner)} went with the target. ${flaw.long}` };
       // The collector takes one whose owner is absent from its namespace.
       const isOrphaned =
-        orphansToo && 'uid' in owner && (!owner.namespace || owner.namespace === object.namespace);
+        orphansToo && !!owner.uid && (!owner.namespace || owner.namespace === object.namespace);
       return isOrphaned && ownersOf(view, object).every((each) => departed.takes(each))
         ? { object, reason: `It was orphaned by the delete of its owner, ${view.label(owner)}.` }
         : [];

@@ -2,6 +2,8 @@ import { ORDINAL } from '../../attribution/holders.ts';
 import { releaseOf } from '../../attribution/identity.ts';
 import { recordedReleases } from '../../diagnosis/release.ts';
 import { KEEP, saysKeep } from '../../preflight/kept.ts';
+import { recordsOf } from '../../snapshot/managed-by.ts';
+import { idOf } from '../../snapshot/object-index.ts';
 import type { Named } from '../../snapshot/schema/body.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
@@ -18,6 +20,20 @@ export const KEPT = `Helm keeps it, as its annotation ${KEEP} asks.`;
 export const withMarks = (object: KubeObject): KubeObject =>
   object.marks ? { ...object, labels: object.marks, annotations: object.marks } : object;
 
+/** A restore from a backup into another namespace brings annotations, field managers and Helm's record along. */
+function isRestoredCopy(
+  view: View,
+  departed: Departed,
+  object: KubeObject,
+  { name, namespace }: Partial<Named> & { name: string },
+): boolean {
+  if (!object.namespace || object.namespace === namespace) return false;
+  return (
+    departed.refs.has(idOf({ ...object, namespace })) ||
+    recordsOf(view, { name, namespace: object.namespace }).length > 0
+  );
+}
+
 /** What still bears the annotations of a departed release. */
 export function installedByDeparted(view: View, departed: Departed): Suspect[] {
   const left = view.objects
@@ -31,6 +47,7 @@ export function installedByDeparted(view: View, departed: Departed): Suspect[] {
     left.map(({ object }) => object),
   );
   return left.flatMap(({ object, ...release }) => {
+    if (isRestoredCopy(view, departed, object, release)) return [];
     if (saysKeep(object.annotations?.[KEEP])) return { object, reason: KEPT };
     // A controller may copy annotations to what it makes.
     const isCopy = object.managers?.every(({ name }) => !/helm/i.test(name));

@@ -1,18 +1,18 @@
 import { holderOf, isPodOf } from '../../attribution/holders.ts';
 import { electionLeases, isRenewing } from '../../attribution/leases.ts';
+import { groupsWrittenBy } from '../../attribution/permissions.ts';
 import { repositoryOf } from '../../attribution/principals.ts';
-import { templateOf } from '../../snapshot/facts.ts';
-import type { ObjectRef } from '../../snapshot/question.ts';
+import { accountOf } from '../../rbac/identity.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
-import { departedGrants } from './accounts.ts';
-import type { Departed } from './departed.ts';
-import { survivorsIn } from './survivors.ts';
+import { departedGrants, writes } from './accounts.ts';
+import type { Departed, Gone } from './departed.ts';
+import { anySurvivor } from './survivors.ts';
 import type { Suspect } from './suspect.ts';
 
 /** The departed workload, or else pod, that holds a Lease or held it last. */
-export function departedHolderOf(view: View, departed: Departed, lease: KubeObject): ObjectRef | undefined {
+export function departedHolderOf(view: View, departed: Departed, lease: KubeObject): Gone | undefined {
   const holder = holderOf(view, lease);
   if (!holder || (holder.pod && !departed.takes(holder.pod))) return undefined;
   const pod =
@@ -24,28 +24,38 @@ export function departedHolderOf(view: View, departed: Departed, lease: KubeObje
   );
 }
 
+/** Scaffolds name a Lease `<hash>.<API group>`. */
+export const groupOfLease = ({ name }: KubeObject): string => name.slice(name.indexOf('.') + 1);
+
 export function leasesOfDeparted(view: View, departed: Departed): Suspect[] {
-  const rules = departedGrants(view, departed).flatMap(({ role, rules }) =>
-    rules.flatMap(({ resources, verbs, names }) =>
-      role?.namespace &&
-      resources.includes('leases') &&
-      verbs.some((verb) => /^(update|patch|\*)$/.test(verb))
-        ? { role, names }
-        : [],
+  const grants = departedGrants(view, departed);
+  const electing = grants.flatMap(({ role, rules }) =>
+    rules.flatMap((rule) =>
+      role?.namespace && rule.resources.includes('leases') && writes(rule) ? { role, rule } : [],
     ),
   );
-  if (departed.workloads.length + rules.length === 0) return [];
+  const ranPods = [...departed.objects.values()].some(({ type }) => type === Types.pod);
+  if (!ranPods && departed.workloads.length + grants.length === 0) return [];
   return electionLeases(view).items.flatMap((object) => {
     if (departed.takes(object)) return [];
     const holder = departedHolderOf(view, departed, object);
     if (holder) return { object, reason: `${view.label(holder)} held it for leader election.` };
-    const rule = rules.find(
-      ({ role, names }) => role.namespace === object.namespace && names.includes(object.name),
+    // A leader that stops in good order clears its name.
+    const named = electing.find(
+      ({ role, rule }) => role.namespace === object.namespace && rule.names.includes(object.name),
     );
-    return rule
-      ? { object, reason: `${view.label(rule.role)} names it for the target, and nothing renews it.` }
+    if (named)
+      return { object, reason: `${view.label(named.role)} names it for the target, and nothing renews it.` };
+    const near = grants.filter(({ subject }) => accountOf(subject)?.namespace === object.namespace);
+    return groupsWrittenBy(near, true).includes(groupOfLease(object))
+      ? { object, reason: "It is named after the departed controller's API group, and nothing renews it." }
       : [];
   });
+}
+
+function programOf(body: KubeObject['body']): string | undefined {
+  const [first] = (body?.workload ?? body?.pod)?.template.containers ?? [];
+  return first && `${repositoryOf(first.image)} ${first.program}`;
 }
 
 /** Whether another pod holds it, or a second copy of the departed program stands by for it. */
@@ -54,10 +64,6 @@ export function isLeaseInUse(view: View, departed: Departed, listed: KubeObject)
   if (!lease?.body) return true;
   const holder = departedHolderOf(view, departed, lease);
   if (!holder && (holderOf(view, lease)?.pod || isRenewing(view, lease))) return true;
-  const imageOf = ({ body }: Partial<KubeObject>): string | undefined => {
-    const [first] = templateOf({ ...lease, body })?.containers ?? [];
-    return first && `${repositoryOf(first.image)} ${first.program}`;
-  };
-  const images = (holder ? [holder] : departed.workloads).map(imageOf);
-  return survivorsIn(view, departed, lease.namespace)?.some((each) => images.includes(imageOf(each))) ?? true;
+  const programs = (holder ? [holder] : departed.workloads).flatMap(({ body }) => programOf(body) ?? []);
+  return anySurvivor(view, departed, lease.namespace, ({ body }) => programs.includes(programOf(body) ?? ''));
 }

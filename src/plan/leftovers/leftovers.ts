@@ -6,7 +6,7 @@ import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import type { Leftover } from '../outcome.ts';
-import { bindingsOf, bindingsOfDeparted, idleAccounts, rolesOfDeparted } from './accounts.ts';
+import { bindingsOfDeparted, idleAccounts, rolesOfDeparted, unneeded } from './accounts.ts';
 import { withoutBackend } from './backends.ts';
 import { crdsOfCharts, crdsOfDeparted, isCrdInUse } from './crds.ts';
 import { Departed, type Departure } from './departed.ts';
@@ -88,7 +88,7 @@ export function leftoversIn(view: View, { departed, suspects, controlled }: Trac
     const reasons = [
       whole?.reason,
       ...parts.map(({ reason }) => reason),
-      whole && lossOf(view, departed, object),
+      (whole || object.deletionTimestamp) && lossOf(view, departed, object, parts.length === 0),
     ];
     const commands = [
       ...parts.flatMap(({ part }) => part ?? []),
@@ -101,17 +101,4 @@ export function leftoversIn(view: View, { departed, suspects, controlled }: Trac
       command: script(commands) ?? kubectl('delete', object),
     };
   });
-}
-
-/** An account that is spared keeps its bindings, and a binding that stays keeps its role. */
-function unneeded(view: View, departed: Departed, suspects: Suspect[]): Suspect[] {
-  const listed = new Set(suspects.map(({ object }) => object.uid));
-  const stays = (other: KubeObject): boolean =>
-    view.objects.get(other)?.uid === other.uid && !departed.takes(other) && !listed.has(other.uid);
-  const rest = suspects.filter(({ object, after = [] }) => {
-    const users =
-      object.type === Types.role || object.type === Types.clusterRole ? bindingsOf(view, object) : [];
-    return users && ![...after, ...users].some(stays);
-  });
-  return rest.length < suspects.length ? unneeded(view, departed, rest) : rest;
 }

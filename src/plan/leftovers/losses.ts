@@ -14,7 +14,12 @@ function diskOf({ type, name, body }: KubeObject): string {
 }
 
 /** What a delete of the leftover would destroy, or would still leave. */
-export function lossOf(view: View, departed: Departed, object: KubeObject): string | undefined {
+export function lossOf(
+  view: View,
+  departed: Departed,
+  object: KubeObject,
+  cleansUp: boolean,
+): string | undefined {
   const { type } = object;
   if (type === Types.secret) return 'Deleting it destroys its data.';
   const volume = isVolume(object)
@@ -39,7 +44,8 @@ export function lossOf(view: View, departed: Departed, object: KubeObject): stri
     held.length > 0 &&
       `Deleting it destroys its ${count(held.length, type === Types.crd ? 'instance' : 'object')}: ${listOf(held.map(qualifiedName))}.`,
     disks.length > 0 && `Deleting it destroys data: the ${listOf(names)}.`,
-    operatorFinalizersOf(object).length > 0 &&
+    cleansUp &&
+      operatorFinalizersOf(object).length > 0 &&
       !isVolume(object) &&
       "Deleting it starts its operator's cleanup, which may destroy data.",
   ];

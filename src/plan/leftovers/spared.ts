@@ -14,7 +14,7 @@ import type { Departed } from './departed.ts';
 import { withMarks } from './helm.ts';
 import { isLeaseInUse } from './leases.ts';
 import { claimTemplateOf } from './storage.ts';
-import { accountUsers, survivorsIn } from './survivors.ts';
+import { anySurvivor, isAccountInUse } from './survivors.ts';
 
 /** Whether an object that the evidence ties to the target is no leftover all the same. What cannot be read spares it. */
 export function isSpared(view: View, departed: Departed, object: KubeObject): boolean {
@@ -67,15 +67,15 @@ function isInUse(view: View, departed: Departed, object: KubeObject): boolean {
     case Types.service:
       return isServing(view, departed, object);
     case Types.namespace:
-      return survivorsIn(view, departed, name)?.length !== 0;
+      return anySurvivor(view, departed, name, () => true);
     case Types.serviceAccount:
-      return accountUsers(view, departed, { namespace, name })?.length !== 0;
+      return isAccountInUse(view, departed, { namespace, name });
     case Types.roleBinding:
     case Types.clusterRoleBinding:
       return (
         view.fetch(object)?.body?.binding?.subjects.some((subject) => {
           const account = accountOf(subjectKey(subject, object.namespace));
-          return account && accountUsers(view, departed, account)?.length !== 0;
+          return account && isAccountInUse(view, departed, account);
         }) ?? true
       );
     case Types.secret:
@@ -94,7 +94,7 @@ function isMounted(view: View, departed: Departed, object: KubeObject): boolean 
     (type === Types.claim && user.type === Types.statefulSet && !!claimTemplateOf(object, user.name));
   const ingresses = type === Types.secret ? view.bodies(Types.ingress, namespace).items : [];
   return (
-    (survivorsIn(view, departed, namespace)?.some(uses) ?? true) ||
+    anySurvivor(view, departed, namespace, uses) ||
     ingresses.some((each) => !departed.takes(each) && each.body?.references?.some((ref) => ref.name === name))
   );
 }

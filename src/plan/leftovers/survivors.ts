@@ -5,8 +5,6 @@ import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { type Departed, SERVING } from './departed.ts';
 
-const RUNNERS = [...SERVING, Types.cronJob, Types.job, Types.pod];
-
 function hasFinished({ type, body }: KubeObject): boolean {
   if (type !== Types.job) return ['Succeeded', 'Failed'].includes(body?.pod?.phase ?? '');
   return !!body?.conditions?.some(
@@ -17,22 +15,27 @@ function hasFinished({ type, body }: KubeObject): boolean {
 export const survives = (departed: Departed, object: KubeObject): boolean =>
   !departed.takes(object) && !object.deletionTimestamp && !hasFinished(object);
 
-/** The workloads and pods that stay in a namespace, or nothing if some could not be read. */
-export function survivorsIn(
+/** Whether a workload or pod that stays in a namespace passes the test, or one that could not be read might. */
+export function anySurvivor(
   view: View,
   departed: Departed,
   namespace: string | undefined,
-): KubeObject[] | undefined {
-  const lists = RUNNERS.map((type) => view.bodies(type, namespace));
-  return lists.every(({ coverage }) => coverage === 'whole')
-    ? lists.flatMap(({ items }) => items.filter((each) => survives(departed, each)))
-    : undefined;
+  test: (survivor: KubeObject) => boolean,
+): boolean {
+  // Pods are many, so they are read only where no workload settles it.
+  return [SERVING, [Types.cronJob, Types.job, Types.pod]].some((types) =>
+    types
+      .map((type) => view.bodies(type, namespace))
+      .some(
+        ({ items, coverage }) =>
+          coverage !== 'whole' || items.some((each) => survives(departed, each) && test(each)),
+      ),
+  );
 }
 
-/** Those of them that run as this ServiceAccount. */
-export function accountUsers(view: View, departed: Departed, account: Named): KubeObject[] | undefined {
-  if (departed.namespaces.has(account.namespace)) return [];
-  return survivorsIn(view, departed, account.namespace)?.filter(
-    (each) => templateOf(each)?.serviceAccount === account.name,
+export function isAccountInUse(view: View, departed: Departed, { namespace, name }: Named): boolean {
+  return (
+    !departed.namespaces.has(namespace) &&
+    anySurvivor(view, departed, namespace, (each) => templateOf(each)?.serviceAccount === name)
   );
 }
