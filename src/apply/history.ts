@@ -5,9 +5,11 @@ import { type Action, describeAction, isIrreversible } from '../actions/action.t
 import { whyFailed } from '../files/system-error.ts';
 import { UserError } from '../model/errors.ts';
 import { groupBy } from '../model/group-by.ts';
-import { at, type Json, listAt, textAt, textsAt } from '../model/json.ts';
-import type { RunAccount, StepAccount } from '../plan/account.ts';
+import { at, type Json, listAt, nonEmpty, numberAt, textAt, textsAt } from '../model/json.ts';
+import type { Deletion, RunAccount, StepAccount } from '../plan/account.ts';
 import type { Leak } from '../plan/leaks.ts';
+import { deletionOf } from '../plan/timeline.ts';
+import { label } from '../text/phrases.ts';
 import { readJournal } from './journal.ts';
 
 const text = z.string().optional();
@@ -26,6 +28,15 @@ const leak = z.object({
   externalIds: z.array(externalId.extend({ object: name })).optional(),
   dataLoss: z.literal(true).optional(),
   uncertain: z.literal(true).optional(),
+});
+const deletion = name.extend({
+  deletedAt: z.string(),
+  seconds: z.number(),
+  gone: z.literal(true).optional(),
+});
+const cause = z.object({
+  ...{ key: z.string(), code: z.string(), confidence: z.string(), summary: z.string() },
+  evidence: z.array(z.object({ text: z.string(), source: text })),
 });
 
 /** A journal is a file like any other, so what has not the expected shape is left out. */
@@ -54,8 +65,9 @@ export function readRun(path: string): RunAccount {
   const writes = entries.filter(({ type }) => type === 'write');
   const { steps, statusOf } = stepsOf(writes, end);
   const command = textAt(header, 'command') ?? 'unblock';
-  // What a rescue lets go, it creates again.
-  const removals = command === 'unblock' ? writes : [];
+  // What a rescue lets go, it creates again, and a delete's own stages skip no cleanup.
+  const removals =
+    command === 'unblock' ? writes : writes.filter(({ risk }) => command === 'delete' && risk !== 'repair');
   const [login, host] = [textAt(header, 'login'), textAt(header, 'host')];
   return {
     run: textAt(header, 'run'),
@@ -77,6 +89,9 @@ export function readRun(path: string): RunAccount {
     takenBack: end?.takenBack ? itemsAt(name.extend({ failure: text }), end, 'takenBack') : revertsIn(writes),
     remaining: itemsAt(name, end, 'remaining'),
     remnants: itemsAt(name, end, 'remnants'),
+    deletions: nonEmpty(end?.deletions ? itemsAt(deletion, end, 'deletions') : deletionsIn(removals)),
+    causes: nonEmpty(itemsAt(cause, end, 'causes')),
+    leftovers: nonEmpty(itemsAt(name.extend({ reason: z.string() }), end, 'leftovers')),
     journal: path,
     backups: [
       ...new Set([...entries.flatMap((entry) => textAt(entry, 'backup') ?? []), ...textsAt(end, 'backups')]),
@@ -144,6 +159,19 @@ function leaksIn(writes: Json[], statusOf: Map<Json, string>): Leak[] {
     return [[descriptionOf(write), found]];
   });
   return [...new Map(leaks).values()];
+}
+
+/** Each object that was terminating when it was written to, until the last such write. */
+function deletionsIn(writes: Json[]): Deletion[] {
+  const found = writes.flatMap((write) => {
+    const object = name.safeParse(at(write, 'action', 'target')).data;
+    const prior = {
+      deletionTimestamp: textAt(write, 'prior', 'deletionTimestamp'),
+      gracePeriodSeconds: numberAt(write, 'prior', 'gracePeriodSeconds'),
+    };
+    return object ? deletionOf(object, prior, Date.parse(textAt(write, 'at') ?? '')) : [];
+  });
+  return [...new Map(found.map((each) => [label(each), each])).values()];
 }
 
 /** A write with no action reverts a temporary change, or renews it, which leaves its marker in place. */

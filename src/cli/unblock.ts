@@ -5,7 +5,7 @@ import { journalDirectory, observe } from '../apply/journal.ts';
 import { dryRun, unblock } from '../apply/unblock.ts';
 import { diagnose, type Query } from '../diagnosis/diagnose.ts';
 import { picking } from '../diagnosis/picking.ts';
-import { missingRelease, type Scope, scopeOf } from '../diagnosis/scope.ts';
+import { missingRelease, objectsInScope, type Scope, scopeOf } from '../diagnosis/scope.ts';
 import { readPlan, writePlan } from '../files/plan.ts';
 import type { Connection } from '../kube/connection.ts';
 import { UserError } from '../model/errors.ts';
@@ -44,6 +44,8 @@ async function unblockAndPrint(
     ...picking(validScope(words, flags), flags.cause),
     stuckAfter: flags.stuckAfter,
     heedsIgnore: true,
+    // Whoever names a finalizer has judged that it is stuck.
+    followsYoung: !!flags.forceFinalizer?.length,
   };
   const policy: Policy = {
     maxRisk: flags.maxRisk,
@@ -52,6 +54,7 @@ async function unblockAndPrint(
     grants: !flags.yes || !!flags.allowGrants,
     maxChanges: flags.maxChanges,
     actOnGuesses: true,
+    named: isNamed(query.scope),
     saved: saved && new SavedSteps(saved),
   };
   const catalog = await catalogFor(flags);
@@ -66,7 +69,7 @@ async function unblockAndPrint(
       await writePlan(flags.savePlan, planToSave(words, flags, scope, first, policy));
     return outcome;
   };
-  // --cause matched nothing, while a named target is stuck for another cause.
+  // --cause left out a named target, which therefore stays.
   let missedNamed = false;
 
   const onCluster = async (
@@ -83,7 +86,8 @@ async function unblockAndPrint(
     const missing = missingRelease(first.view, scope);
     if (missing) throw missing;
     if (!saved) checkForcedNames(first, policy);
-    missedNamed = first.causes.length === 0 && first.unpicked.length > 0 && isNamed(scope);
+    missedNamed =
+      isNamed(scope) && objectsInScope(first.view, scope).some((each) => !first.inScope.includes(each));
     progress.stop();
     if (flags.dryRun) return preview(first, scope, { cluster, clock: io.clock });
     const { interrupt, abandon } = interruptions(io);
@@ -164,8 +168,7 @@ function exitCodeOf(outcome: Outcome, { scope }: Query): ExitCode {
   const wouldStay =
     manual.length + refusals.length > 0 ||
     steps.some(({ status }) => status === 'held-back' || status === 'refused');
-  const done =
-    ended === 'cleared' || ended === 'nothing-to-do' || (ended === 'progressing' && refusals.length === 0);
+  const done = ['cleared', 'nothing-to-do', 'progressing'].includes(ended) && refusals.length === 0;
   if (ended === 'dry-run' ? wouldStay : !done) return Exit.stuck;
   // A named target was read directly, so no gap elsewhere can hide anything in scope.
   return coverage.complete || isNamed(scope) || (ended === 'dry-run' && steps.length > 0)

@@ -29,6 +29,8 @@ export interface Query {
   scope: Scope;
   /** In milliseconds. What has been terminating for less is only progressing. */
   stuckAfter: number;
+  /** Follows the chain of a young deletion too, on which only what is certain to stop it counts. */
+  followsYoung?: boolean;
   /** The keys and codes of --cause. */
   picks?: string[];
   /** Whatever these hold is in scope too. */
@@ -69,9 +71,11 @@ function oldIn(view: View, { stuckAfter }: Pick<Query, 'stuckAfter'>): (object: 
 function graphFor(view: View, inScope: KubeObject[], query: Query, samplesOnly: boolean): Graph {
   const { suspects = [], stuckAfter } = query;
   const isOld = oldIn(view, query);
+  const isRoot = (each: KubeObject): boolean =>
+    isOld(each) || (!!query.followsYoung && !!each.deletionTimestamp);
   const roots = withFewStopping(
     view,
-    oldestFirst((suspects.length > 0 ? view.terminating() : inScope).filter(isOld)),
+    oldestFirst((suspects.length > 0 ? view.terminating() : inScope).filter(isRoot)),
   );
   // A healthy cluster ends with the census, and a look at the pods that are slow to stop.
   if (roots.some((root) => view.waited(root) >= 0)) focus(view, roots);

@@ -27,6 +27,22 @@ export interface StepAccount {
   changes: { description: string; status?: string; detail?: string }[];
 }
 
+/** An object that the run saw terminating. */
+export interface Deletion extends ObjectName {
+  deletedAt: string;
+  /** From then until it was first seen to have gone, or else until it was last seen. */
+  seconds: number;
+  gone?: true;
+}
+
+export interface CauseAccount {
+  key: string;
+  code: string;
+  confidence: string;
+  summary: string;
+  evidence: { text: string; source?: string }[];
+}
+
 /** What a run did, in the one form for its ending, its journal, `history` and an incident note. */
 export interface Account {
   /** Absent if the run was killed, is still going, or was made by the first release. */
@@ -36,6 +52,11 @@ export interface Account {
   takenBack: (ObjectName & { failure?: string })[];
   remaining: ObjectName[];
   remnants: ObjectName[];
+  deletions?: Deletion[];
+  /** All that the run met, mended or not. */
+  causes?: CauseAccount[];
+  /** What the target of a `delete` left behind. */
+  leftovers?: (ObjectName & { reason: string })[];
 }
 
 /** A run in `history -o json`. Scripts depend on it: add fields, never rename or drop one. */
@@ -63,7 +84,14 @@ export function accountOf(outcome: Pick<Account, 'steps'> & Partial<Account>): A
     changes: changes.map(({ description, status, detail }) => ({ description, status, detail })),
   }));
   const names = remaining.map(({ kind, namespace, name }) => ({ kind, namespace, name }));
-  return { ended, steps, leaks, takenBack, remaining: names, remnants };
+  const { deletions, causes } = outcome;
+  const leftovers = outcome.leftovers?.map(({ kind, namespace, name, reason }) => ({
+    kind,
+    namespace,
+    name,
+    reason,
+  }));
+  return { ended, steps, leaks, takenBack, remaining: names, remnants, deletions, causes, leftovers };
 }
 
 /** Every change that was made, or may have been. */

@@ -84,13 +84,17 @@ function contentBehind(view: View, object: KubeObject, finalizer: string): strin
     : undefined;
 }
 
-export function checkForcedNames({ inScope, graph }: Diagnosis, { force }: Policy): void {
-  const present = new Set(
-    [...inScope, ...graph.waits.keys()].flatMap((object) =>
-      object.deletionTimestamp ? finalizersOf(object) : [],
-    ),
-  );
-  const unknown = force.find((name) => !present.has(name));
+export function checkForcedNames({ view, inScope, graph, stuckAfter }: Diagnosis, { force }: Policy): void {
+  const chain = [...inScope, ...graph.waits.keys()].filter((object) => object.deletionTimestamp);
+  const present = new Set(chain.flatMap(finalizersOf));
+  // The chain of a young deletion is still forming, so any object may come to be on it.
+  const isForming = chain.some((object) => view.waited(object) < stuckAfter);
+  const mayCome = (name: string): boolean =>
+    isForming &&
+    view.snapshot.types.some((type) =>
+      view.objects.select(typeKey(type)).some((object) => finalizersOf(object).includes(name)),
+    );
+  const unknown = force.find((name) => !present.has(name) && !mayCome(name));
   if (unknown !== undefined && present.size > 0) {
     throw new UserError(
       `neither the target nor its chain has the finalizer "${unknown}"`,

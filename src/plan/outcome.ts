@@ -5,15 +5,17 @@ import { nonEmpty } from '../model/json.ts';
 import type { Cause, DiskAtRisk, ObjectName, Report } from '../model/report.ts';
 import { idOf } from '../snapshot/object-index.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
-import type { Provenance } from './account.ts';
+import type { Account, Provenance } from './account.ts';
 import { type Leak, leaksOf } from './leaks.ts';
 import { type Entry, sawChange, type WriteResult } from './ledger.ts';
+import { liveTargets, unjudgedTargets } from './named.ts';
 import type { Ending } from './next.ts';
 import { planFor } from './plan.ts';
 import type { Observation } from './policy.ts';
 import { type Retained, retainedBy } from './retained.ts';
 import { isThere, type UnblockState } from './state.ts';
 import type { Briefing, Refused, Step } from './step.ts';
+import { causeAccount, causesMet, deletionOf } from './timeline.ts';
 
 /** `id` is as in the report of `diagnose`. */
 export type Named = ObjectName & { id: string };
@@ -46,6 +48,7 @@ export interface StepRecord
 /** The document of `unblock -o json`. Scripts depend on it: add fields, never rename or drop one. */
 export interface Outcome
   extends Provenance,
+    Pick<Account, 'deletions' | 'causes'>,
     Pick<Report, 'source' | 'scope' | 'coverage' | 'disksAtRisk' | 'notes'> {
   schemaVersion: 1;
   dryRun: boolean;
@@ -129,8 +132,13 @@ function withSharedFootprintsOnce(records: StepRecord[]): StepRecord[] {
 
 export function outcomeOf(state: UnblockState, latest: Observation, ended: Ending): Outcome {
   const { source, scope, coverage, objects, causes, disksAtRisk } = latest.report;
-  const { manual, refusals } =
-    ended === 'cleared' ? { manual: [], refusals: [] } : planFor(latest, state.policy);
+  const plan = ended === 'cleared' ? { manual: [], refusals: [] } : planFor(latest, state.policy);
+  const { manual } = plan;
+  const refusals = [
+    ...plan.refusals,
+    ...liveTargets(state, latest),
+    ...(ended === 'dry-run' ? unjudgedTargets(state, latest) : []),
+  ];
   const causeIds = new Map(objects.map((object) => [object.uid, object.causes]));
   const tracked = groupBy(state.tracked.values(), (object) => isThere(latest, object));
   const remnants = state.entries
@@ -164,6 +172,15 @@ export function outcomeOf(state: UnblockState, latest: Observation, ended: Endin
         .map(({ code, summary }) => ({ code, summary })),
       unchecked: unchecked.has(object.uid) || undefined,
     })),
+    deletions: [...state.tracked.values()].flatMap((object) =>
+      deletionOf(
+        named(state, object),
+        object,
+        state.goneAt.get(object.uid) ?? latest.view.now,
+        !isThere(latest, object),
+      ),
+    ),
+    causes: [...causesMet(state.causes, latest, true).values()].map(causeAccount),
     ignored: ignored.length > 0 ? ignored : undefined,
     leaks: leaksOf(ended === 'dry-run' ? [] : state.entries, (ref) => named(state, ref)),
     retained: nonEmpty(retainedBy(latest.view, state.entries)),

@@ -17,6 +17,8 @@ export interface Policy {
   maxChanges?: number;
   /** Whether causes that are only possible get their repairs. */
   actOnGuesses: boolean;
+  /** The scope is a list of names, so each is waited for, however young its deletion. */
+  named?: boolean;
   /** With --plan: the only steps that may run. */
   saved?: SavedSteps;
 }

@@ -1,10 +1,12 @@
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
+import type { Cause } from '../model/report.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Absences, absencesIn } from './absence.ts';
 import type { RunState } from './next.ts';
 import type { Policy } from './policy.ts';
+import { causesMet } from './timeline.ts';
 
 /** All that a run of `unblock` has seen and done. */
 export type UnblockState = RunState &
@@ -16,6 +18,10 @@ export type UnblockState = RunState &
     progressing: ReadonlySet<string>;
     /** Every terminating object that was in scope or on a chain, by UID. */
     tracked: ReadonlyMap<string, KubeObject>;
+    /** When each of those was first seen to have gone, by the server's clock. */
+    goneAt: ReadonlyMap<string, number>;
+    /** The causes that the run has met, by key. */
+    causes: ReadonlyMap<string, Cause>;
     /** Kept apart, since a type goes with its CRD. */
     kinds: ReadonlyMap<string, string>;
     /** When the changes of each other run were first seen to expire. */
@@ -42,6 +48,8 @@ export function startRun(run: string, first: Diagnosis, policy: Policy, deadline
       first.report.objects.flatMap(({ uid, state }) => (state === 'progressing' ? uid : [])),
     ),
     tracked: new Map(inScope.map((object) => [object.uid, object])),
+    goneAt: new Map(),
+    causes: causesMet(new Map(), first, true),
     kinds: new Map(),
     firstExpiry: new Map(),
     absences: new Map(),
@@ -64,9 +72,14 @@ export function track(state: UnblockState, diagnosis: Diagnosis): UnblockState {
   for (const type of diagnosis.view.snapshot.types) kinds.set(typeKey(type), type.kind);
   for (const object of diagnosis.graph.waits.keys())
     if (object.deletionTimestamp) tracked.set(object.uid, object);
+  const goneAt = new Map(state.goneAt);
+  for (const [uid, object] of tracked)
+    if (!goneAt.has(uid) && !isThere(diagnosis, object)) goneAt.set(uid, diagnosis.view.now);
   return {
     ...state,
     tracked,
+    goneAt,
+    causes: causesMet(state.causes, diagnosis, false),
     kinds,
     absences: absencesIn(diagnosis, state.absences),
     owed: state.inScope.filter((object) => isThere(diagnosis, object)),

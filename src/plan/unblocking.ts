@@ -6,6 +6,7 @@ import { absencesIn, describeWait, waitBefore } from './absence.ts';
 import { agendaFor } from './agenda.ts';
 import { OUTDATED, sawChange } from './ledger.ts';
 import { admitWithin } from './limit.ts';
+import { liveTargets } from './named.ts';
 import type { Ending, Goal, Review } from './next.ts';
 import { whyNotAgreed } from './overruled.ts';
 import { isTooSoonToRetry, SETTLING, whyLater, withReadiness } from './patience.ts';
@@ -15,7 +16,7 @@ import type { UnblockState } from './state.ts';
 import { track } from './state.ts';
 import type { Step } from './step.ts';
 import { mainActions } from './step.ts';
-import { awaited, overdue } from './waiting.ts';
+import { awaited, overdue, undecided } from './waiting.ts';
 
 /** Of a temporary change. Short, so that another machine soon knows a dead run for dead. */
 export const EXPIRY = 45_000;
@@ -80,8 +81,12 @@ function afterRound(
   const end = (ending: Ending): ReturnType<typeof afterRound> => [state, { to: 'end', ending }];
   // A named target that is live has not gone, whatever was written for it.
   const untouched = state.rounds === 1 || (state.inScope.length === 0 && latest.inScope.length > 0);
-  if (state.owed.length === 0 && !watching) return end(untouched ? 'nothing-to-do' : 'cleared');
-  if (!watching && overdue(state, latest).length === 0) return end('progressing');
+  if (state.owed.length === 0 && !watching)
+    return end(
+      untouched ? 'nothing-to-do' : liveTargets(state, latest).length > 0 ? 'no-more-steps' : 'cleared',
+    );
+  const young = undecided(state, latest);
+  if (!watching && young.length + overdue(state, latest).length === 0) return end('progressing');
   if (state.timeIsUp) return end('timeout');
   // A step that has just failed may be due again in the next round.
   const pending = entries.filter(
@@ -89,6 +94,7 @@ function afterRound(
   );
   const objects = new Set([
     ...awaited(state, latest, state.settled),
+    ...young,
     ...state.postponed,
     // No step is taken until a pod is overdue by --stuck-after, so that is waited for if it comes in time.
     ...latest.graph.blockages.flatMap(({ holder }) => {

@@ -23,6 +23,12 @@ export function overdue({ owed, progressing, entries }: UnblockState, latest: Ob
   return owed.filter(({ uid }) => !progressing.has(uid) || stuck.has(uid) || planned.has(uid));
 }
 
+/** The named targets that may yet go by themselves, or turn out to be stuck. */
+export function undecided({ owed, policy }: UnblockState, latest: Observation): KubeObject[] {
+  const stuck = stuckIn(latest);
+  return policy.named ? owed.filter(({ uid }) => !stuck.has(uid)) : [];
+}
+
 /** The objects that the steps taken so far may yet free. */
 export function awaited(state: UnblockState, latest: Observation, settled: boolean): KubeObject[] {
   const taken = state.entries.filter(sawChange).map(({ step }) => step);

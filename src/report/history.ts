@@ -86,6 +86,11 @@ export function runText(run: RunAccount, style: Style): string {
       ...bullets(style, 'To revert', reverted(true)),
       ...block(style, 'Not gone', [listOf(run.remaining.map(label), 10)]),
       ...bullets(style, 'Leftovers', run.remnants.map(label)),
+      ...bullets(
+        style,
+        'Left',
+        (run.leftovers ?? []).map((each) => `${label(each)}: ${each.reason}`),
+      ),
       ...leakLines(run.leaks, style, Number.POSITIVE_INFINITY),
       ...filesLines(run, style),
     ],

@@ -1,8 +1,17 @@
 import { groupBy } from '../model/group-by.ts';
-import { accountOf, changesIn, type RunAccount, type StepAccount } from '../plan/account.ts';
+import type { ObjectName } from '../model/report.ts';
+import {
+  accountOf,
+  type CauseAccount,
+  changesIn,
+  type Deletion,
+  type RunAccount,
+  type StepAccount,
+} from '../plan/account.ts';
 import { diagnosisLeft, disksLeft } from '../plan/outcome.ts';
+import { compareText } from '../snapshot/object-index.ts';
 import { type Route, shellText } from '../text/command.ts';
-import { label } from '../text/phrases.ts';
+import { age, label } from '../text/phrases.ts';
 import { diskSentence } from './disks.ts';
 import { leakHeading, leakText, verdictOf } from './ending.ts';
 import { caveatsOf, commandText, timeText, whoText } from './history.ts';
@@ -28,19 +37,40 @@ function stepItem(
   ].join('\n');
 }
 
+function causeItem({ code, confidence, summary, evidence }: CauseAccount): string {
+  return [
+    prose(`${code}, ${confidence}: ${summary}`),
+    ...evidence.map(({ text, source }) => `  - ${prose(source ? `${text} (${source})` : text)}`),
+  ].join('\n');
+}
+
+const leftoverItem = (each: ObjectName & { reason: string }): string =>
+  `${code(label(each))}: ${prose(each.reason)}`;
+
+const lasted = ({ seconds, gone }: Deletion): string =>
+  `${age(seconds * 1000)}, ${gone ? 'until it was seen to have gone' : 'when it was last seen'}`;
+
 /** One run, for an incident note. Nothing in it is folded. */
 export function incidentNote(run: RunAccount, verdict?: string, more: Section[] = []): string {
   const planned = run.ended === 'dry-run';
   const changes = changesIn(run.steps);
+  const { causes = [] } = run;
+  const deletions = (run.deletions ?? []).toSorted(
+    (a, b) => compareText(a.deletedAt, b.deletedAt) || b.seconds - a.seconds,
+  );
+  const [first] = deletions;
   const facts = {
     Run: run.journal && `${run.run}, ${timeText(run.startedAt)}`,
     Who: run.journal && whoText(run),
     Context: run.context && `${run.context}, server ${run.server}`,
     Reason: run.reason,
+    Deleted: first && `${label(first)}, ${timeText(first.deletedAt)}`,
+    [causes.length > 0 ? 'Hung for' : 'Terminating for']: first && lasted(first),
     Result: verdict ?? run.ended,
     Warning: caveatsOf(run).join(' '),
   };
   const sections: Section[] = [
+    ['Causes and evidence', causes.map(causeItem)],
     ['Steps', run.steps.map((step) => stepItem(step, planned))],
     ['Changed', planned || changes.length === 0 ? ['Nothing.'] : changes.map(prose)],
     [
@@ -63,7 +93,17 @@ export function incidentNote(run: RunAccount, verdict?: string, more: Section[] 
     ]),
     ['Left behind by the departed operator', run.remnants.map((each) => code(label(each)))],
     ['Not gone', planned ? [] : run.remaining.map((each) => code(label(each)))],
+    [planned ? 'Would be left behind' : 'Left behind', (run.leftovers ?? []).map(leftoverItem)],
     ...more,
+    [
+      'Deletions',
+      deletions.length > 1
+        ? deletions.map(
+            (each) =>
+              `${code(label(each))}: ${prose(`deleted ${timeText(each.deletedAt)}, terminating for ${lasted(each)}`)}`,
+          )
+        : [],
+    ],
     ['Journal', run.journal ? [code(run.journal)] : []],
     ['Backups', (run.backups ?? []).map(code)],
   ];
@@ -103,10 +143,8 @@ export function runNote(
         outcome.manual.map((cause) => prose(`${cause.code}, ${cause.confidence}: ${cause.summary}`)),
       ],
       [
-        outcome.dryRun ? 'Would be left behind' : 'Left behind',
-        (outcome.leftovers ?? []).map(
-          (each) => `${code(label(each))}: ${prose(each.reason)} ${code(shellText(each.command, route))}`,
-        ),
+        'To remove what is left behind',
+        (outcome.leftovers ?? []).map(({ command }) => code(shellText(command, route))),
       ],
       ['Disks at risk', disksLeft(outcome).map(diskSentence).map(prose)],
       ['Not read', coverage.gaps.map(({ resource }) => code(resource))],

@@ -1,10 +1,12 @@
 import { readFileSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { readJournal } from '../../src/apply/journal.ts';
 import { startCluster } from '../cluster/cluster.ts';
-import { configMap, withMetadata } from '../cluster/manifests/core.ts';
+import { configMap, createNamespace, namespace, withMetadata } from '../cluster/manifests/core.ts';
 import { sampleProject } from '../cluster/operator/sample.ts';
-import { stage, targetArguments } from '../cluster/scenario.ts';
+import { stage } from '../cluster/scenario.ts';
 import { scenarioNamed } from '../cluster/scenarios/all.ts';
 import { until } from '../cluster/wait.ts';
 import { grantsIn, unblock } from '../diagnosis/commands.ts';
@@ -20,11 +22,12 @@ const store = (name, batch = name) =>
   project.object(name, { location: arnOf(name), password: 'hunter2' }, { labels: { batch } });
 const crowd = Array.from({ length: 40 }, (_, index) => store(`a-rather-long-name-${index}`, 'crowd'));
 const [told, lost] = [store('told'), store('lost')];
+const caches = sampleProject('caches', 'Cache', { elects: false });
 const strip = ['-n=stores', '--max-risk=skip-cleanup'];
 let cluster = null;
 
 beforeAll(async () => {
-  cluster = await startCluster({ scenarios, crds: project.crds });
+  cluster = await startCluster({ scenarios, crds: [...project.crds, ...caches.crds] });
   await Promise.all([stage(cluster, scenarios), project.install(cluster, ...crowd, told, lost)]);
   await project.operator.uninstall(cluster, []);
   for (const object of [...crowd, told, lost]) await cluster.delete(object);
@@ -135,11 +138,11 @@ test('safe steps come first', async () => {
   expect(risks).toEqual(risks.toSorted());
 });
 
-test('a deletion younger than --stuck-after is named, and neither waited for nor failed on', async () => {
+test('a deletion younger than --stuck-after is listed, and neither waited for nor failed on', async () => {
   const young = withMetadata(configMap('default', 'young'), { finalizers: ['nobody.test/hold'] });
   await cluster.apply(young);
   await cluster.delete(young);
-  const outcome = await unblock(cluster, [...targetArguments([young]), '--yes', '--stuck-after=1h']);
+  const outcome = await unblock(cluster, ['cm', '-n=default', '--yes', '--stuck-after=1h']);
   expect(outcome).toMatchObject({
     code: 0,
     ended: 'progressing',
@@ -181,4 +184,79 @@ describe('external identifiers', () => {
     expect(readJournal(outcome.journal).entries.at(-1)).toMatchObject(truth);
     expect(readFileSync(outcome.backups[0], 'utf8')).toContain(arnOf('lost'));
   });
+});
+
+describe.concurrent('a named target', () => {
+  const finalizers = ['nobody.test/hold'];
+  const patient = ['--stuck-after=1h', '--yes'];
+  async function deletedNamespace(name) {
+    await createNamespace(cluster, name);
+    const held = await cluster.apply(withMetadata(configMap(name, 'held'), { finalizers }));
+    await cluster.delete(namespace(name));
+    return held;
+  }
+
+  test('is waited for, however young, and only its going is success', async () => {
+    const held = await deletedNamespace('slow');
+    const report = join(cluster.directory, 'slow.xml');
+    const args = ['ns/slow', ...patient, `--report=junit=${report}`];
+    expect(await unblock(cluster, [...args, '--timeout=1s'])).toMatchObject({ code: 2, ended: 'timeout' });
+    expect(await unblock(cluster, [...args, '--dry-run'])).toMatchObject({
+      code: 2,
+      refusals: [expect.stringContaining('not stuck yet')],
+    });
+
+    const [interrupted, waiting] = [
+      [...args, '--exit-zero'],
+      ['ns/slow', ...patient],
+    ].map((words) => cluster.spawnStuckctl(['unblock', ...words]));
+    for (const { output } of [interrupted, waiting])
+      await until('the wait', () => output.stderr.includes('Waiting for Namespace slow'));
+    interrupted.child.kill('SIGINT');
+    expect((await interrupted.done).code).toBe(130);
+    expect(readFileSync(report, 'utf8')).toContain('<failure type="interrupted"');
+    await cluster.patch(held, { metadata: { finalizers: null } });
+    expect((await waiting.done).code).toBe(0);
+    expect(await cluster.exists(namespace('slow'))).toBe(false);
+  });
+
+  test('has a finalizer on its chain forced, however young, and a misspelt one refused', async () => {
+    await deletedNamespace('forced');
+    const forcing = (name) => unblock(cluster, ['ns/forced', ...patient, `--force-finalizer=${name}`]);
+    expect(await forcing('nobody.test/hodl')).toMatchObject({
+      code: 1,
+      error: expect.stringContaining('neither'),
+    });
+    expect(await forcing(finalizers[0])).toMatchObject({ code: 0, steps: [{ status: 'applied' }] });
+    expect(await cluster.exists(namespace('forced'))).toBe(false);
+  });
+
+  test.for([[[]], [['--cause=in-use']]])('that is live has not gone %j', async ([more]) => {
+    expect(await unblock(cluster, ['ns/default', '--yes', ...more])).toMatchObject({ code: 2, steps: [] });
+  });
+});
+
+test('the note of a young target that turns out stuck has its times, evidence, changes and remnants', async () => {
+  const cache = caches.object('pages');
+  await caches.install(cluster, cache);
+  await caches.operator.uninstall(cluster, []);
+  await cluster.delete(cache);
+  const { deletionTimestamp } = (await cluster.get(cache)).metadata;
+  const env = { XDG_STATE_HOME: join(cluster.directory, 'note') };
+  const args = ['cache/pages', '-n=caches', '--stuck-after=5s', '--max-risk=skip-cleanup', '-omarkdown'];
+  const { code, stdout } = await cluster.stuckctl(['unblock', ...args, '--yes', '--reason=INC-9'], { env });
+  expect(code, stdout).toBe(0);
+  const who = cluster.minor < 28 ? userInfo().username : 'admin';
+  for (const note of [stdout, (await cluster.stuckctl(['history', '-omarkdown'], { env })).stdout]) {
+    expect(note).toMatch(new RegExp(`^- \\*\\*Who:\\*\\* \`?${who}\\b`, 'm'));
+    expect(note.replaceAll('`', '')).toContain(
+      `**Deleted:** Cache caches/pages, ${deletionTimestamp.replace('T', ' ').slice(0, -1)} UTC`,
+    );
+    expect(note).toMatch(/Hung for:\*\* \d\w+, until it was seen to have gone/);
+    expect(note).toMatch(/### Causes and evidence\s+- controller-missing.*\n {2}- ./);
+    expect(note).toMatch(/^## stuckctl .*INC-9.*### Changed\s+- Cache caches\/pages: remove/s);
+    expect(note.split('departed operator')[1]).toMatch(
+      /ServiceAccount caches-system.*ClusterRole caches.*Definition caches/s,
+    );
+  }
 });

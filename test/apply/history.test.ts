@@ -74,6 +74,20 @@ test('a killed run has its writes as uncertain, and its backups', async () => {
   );
 });
 
+test('the note of a killed run has the time of the deletion, where its writes do', async () => {
+  const write = {
+    ...removal,
+    at: '2027-01-01T03:00:00.000Z',
+    prior: { deletionTimestamp: '2027-01-01T00:00:00Z' },
+  };
+  const noteOf = async (entry) =>
+    (await machineWith({ a: journalOf({}, entry) }).history('-omarkdown')).stdout;
+  expect(await noteOf(write)).toMatch(
+    /Deleted:.* Bucket shop\/b, .*2027-01-01.*00:00:00.*\n.* 3h, when it was last seen/,
+  );
+  expect(await noteOf(removal)).not.toContain('Deleted:');
+});
+
 test('JSON has the newest run first, and text has it last', async () => {
   const { history, runs } = machineWith({
     a: journalOf({ run: 'newer', startedAt: '2027-01-02T00:00:00.000Z' }),

@@ -6,9 +6,7 @@ import { configMap, createNamespace, manifest, secret, withMetadata } from '../c
 import { customType } from '../cluster/manifests/custom-type.ts';
 import { provisionedVolume } from '../cluster/manifests/storage.ts';
 import { sampleProject } from '../cluster/operator/sample.ts';
-import { until } from '../cluster/wait.ts';
 import { pass, withProxy } from '../faults/proxy.ts';
-import { run } from '../faults/run.ts';
 import {
   before,
   cluster,
@@ -49,9 +47,8 @@ import './rescue/references.ts';
 const slow = { drainSeconds: 86_400 };
 const queues = sampleProject('queues', 'Queue', { elects: false });
 const topics = sampleProject('topics', 'Topic', { elects: false });
-const caches = sampleProject('caches', 'Cache', { elects: false });
 const doomedType = customType('doomed.example.com', 'Relic');
-crds.push(...[databases, doomedType, queues.type, topics.type, caches.type].map(({ crd }) => crd));
+crds.push(...[databases, doomedType, queues.type, topics.type].map(({ crd }) => crd));
 
 /** An API server tells who is asking from 1.28. */
 const whoRan = () => (cluster.minor < 28 ? userInfo().username : 'admin');
@@ -435,32 +432,6 @@ test.concurrent('a Secret, a live object and an absent one are not written to', 
     '--yes',
   ]);
   expect([code, writes, results]).toEqual([2, [], ['refused', 'live', 'refused']]);
-});
-
-test.concurrent('the note of an unblock has its changes, and what the departed operator left behind', async () => {
-  const cache = caches.object('pages');
-  await caches.install(cluster, cache);
-  await caches.operator.uninstall(cluster, []);
-  await cluster.delete(cache);
-  const args = [
-    'unblock',
-    'cache/pages',
-    '-n=caches',
-    '--stuck-after=0s',
-    '--max-risk=skip-cleanup',
-    '-omarkdown',
-  ];
-  const unblock = (...more) => run(cluster.kubeconfig, [...args, ...more], stateOf('note'));
-  await until('it to count as missing', async () => (await unblock('--dry-run')).code === 0);
-  const { code, stdout } = await unblock('--yes', '--reason=INC-9');
-  expect(code).toBe(0);
-  for (const note of [stdout, await history('note', '-omarkdown')]) {
-    expect(note).toMatch(new RegExp(`^- \\*\\*Who:\\*\\* \`?${whoRan()}\\b`, 'm'));
-    expect(note).toMatch(/^## stuckctl .*INC-9.*### Changed\s+- Cache caches\/pages: remove/s);
-    expect(note.split('departed operator')[1]).toMatch(
-      /ServiceAccount caches-system.*ClusterRole caches.*Definition caches/s,
-    );
-  }
 });
 
 // While a type comes or goes, a scan cannot list it, and the rescue of any custom resource is refused. So these run alone.

@@ -244,6 +244,41 @@ describe('a grant that does not help', async () => {
   });
 });
 
+test.for([
+  [120_000, 'cleared', 1],
+  [20_000, 'timeout', 0],
+])(
+  'a named target is fixed once it is older than --stuck-after, within %i ms',
+  async ([timeout, ended, writes]) => {
+    const thing = terminating(object('departed.dev/v1', 'Thing', 'shop/a'), ['departed.dev/hold'], {
+      deletionTimestamp: ago(10),
+    });
+    const rest = [
+      object('departed.dev/v1', 'Thing', 'shop/b'),
+      ...operator('departed/manager', [rule('departed.dev', ['things'], ['watch', 'update'])], {
+        gone: true,
+      }),
+    ];
+    const times = [];
+    const rig = rigFor({
+      look({ clock }) {
+        const snapshot = snapshotOf(times.length > 0 ? rest : [thing, ...rest]);
+        snapshot.source.observedAt = ago(-clock.time / 1000);
+        return diagnosisOf(snapshot);
+      },
+      stored: () => thing,
+      onWrite: (_, { clock }) => times.push(clock.time),
+    });
+    const outcome = await rig.run(timeout, { ...policy, named: true });
+    expect(outcome).toMatchObject({
+      ended,
+      deletions: [{ seconds: Math.round(10 + rig.clock.time / 1000) }],
+    });
+    expect(outcome.causes.map(({ code }) => code)).toEqual(Array(writes).fill('controller-missing'));
+    expect(times.map((time) => time >= 50_000)).toEqual(Array(writes).fill(true));
+  },
+);
+
 test('a pod on a silent node is force-deleted once it is overdue by --stuck-after, and no sooner', async () => {
   const node = object('v1', 'Node', 'n1', { status: { conditions: [{ type: 'Ready', status: 'Unknown' }] } });
   const pod = terminating(object('v1', 'Pod', 'shop/web', { spec: { nodeName: 'n1' } }), undefined, {

@@ -99,7 +99,7 @@ export function declareWriting({ program, io, examples, finish }: Wiring): void 
 
   program
     .command('history')
-    .summary('show what unblock and rescue did')
+    .summary('show what unblock, delete and rescue did')
     .description(
       'Show who changed what from this machine, when and why, what may have leaked, and where the backups are. It reads the journals, and no cluster.',
     )
