@@ -27,7 +27,7 @@ export function parseTargets(words: string[]): TargetWords[] {
           .split(',')
           .flatMap((type) => (names.length > 0 ? names.map((name) => ({ type, name })) : { type }));
   const bad = targets.find(
-    ({ type, name }) => type === '' || (name !== undefined && /^\.{0,2}$|[/%]/.test(name)),
+    ({ type, name }) => /^(-|$)/.test(type) || (name !== undefined && /^\.{0,2}$|[/%]/.test(name)),
   );
   if (bad)
     throw new UserError(

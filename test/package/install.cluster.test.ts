@@ -1,12 +1,23 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import { startCluster } from '../cluster/cluster.ts';
 import { configMap, createNamespace } from '../cluster/manifests/core.ts';
+import { until } from '../cluster/wait.ts';
 import { expectValidReport } from '../report/schema.ts';
+import { jobIn } from './action.ts';
 import { checkout, copyCheckout, install, userEnvironment } from './installation.ts';
 
 const tarball = `stuckctl-${manifest.version}.tgz`;
@@ -107,6 +118,105 @@ describe.each(Object.keys(routes))('installed from %s', (route) => {
     expect(notices).toMatch(/^@kubernetes\/client-node [\d.]+ \(Apache-2.0\)\s+Apache License/m);
     expect(notices).toMatch(/^commander [\d.]+ \(MIT\)/m);
     expect(notices).not.toMatch(/^vitest /m);
+  });
+});
+
+describe('the GitHub Action', () => {
+  const held = { target: 'cm/held', namespace: 'shop', timeout: '0s' };
+  let [job, first] = [];
+  beforeAll(async () => {
+    job = jobIn(join(scratch, 'job'), cluster);
+    // The job's own Node is too old, and the runner has another.
+    mkdirSync(join(job.directory, 'bin'));
+    writeFileSync(join(job.directory, 'bin', 'node'), '#!/bin/sh\nexit 1\n', { mode: 0o755 });
+    const withoutNode = await job.use(held);
+    const cached = join(job.directory, 'tools', 'node', '22.0.0');
+    mkdirSync(cached, { recursive: true });
+    symlinkSync(dirname(dirname(process.execPath)), join(cached, 'x64'));
+    first = { withoutNode, built: await job.use(held) };
+  });
+
+  test('says so if there is no Node for it', () => {
+    expect(first.withoutNode).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('actions/setup-node'),
+    });
+  });
+
+  test('builds itself elsewhere, diagnoses, and fails the step', () => {
+    const { code, stderr, outputs, report, summary } = first.built;
+    expect([code, outputs['exit-code']], stderr).toEqual([2, '2']);
+    expect(stderr).toMatch(/^::error title=.*ConfigMap shop\/held is stuck/m);
+    expect(summary).toBe(report('report.md'));
+    expectValidReport(report('report.json'));
+    expect(readdirSync(outputs.reports).sort()).toEqual([
+      'junit.xml',
+      'report.json',
+      'report.md',
+      'snapshot.json.gz',
+    ]);
+    expect(readdirSync(job.workspace)).toEqual([]);
+    expect(readdirSync(job.actionPath)).not.toContain('node_modules');
+  });
+
+  test.concurrent('with exit-zero, passes and still gives the exit code', async () => {
+    expect(await job.use({ ...held, 'exit-zero': 'true' })).toMatchObject({
+      code: 0,
+      outputs: { 'exit-code': '2' },
+    });
+  });
+
+  test.concurrent('unblocks, and passes on an input as the text that it is', async () => {
+    const object = await cluster.create(
+      configMap('default', 'forced', { metadata: { finalizers: ['a.test/hold'] } }),
+    );
+    await cluster.delete(object);
+    const reason = `$(touch a) \`touch b\` "; touch c; ' * ~ $HOME \\ --dry-run`;
+    const args = `--force-finalizer=a.test/hold\r\n\n  --reason=${reason}\n`;
+    const inputs = { command: 'unblock', target: 'cm/forced', args };
+    expect((await job.use({ ...inputs, 'dry-run': 'true' })).code).toBe(0);
+    expect(await cluster.exists(object)).toBe(true);
+    const { code, stderr, report } = await job.use(inputs);
+    expect(code, stderr).toBe(0);
+    expect(JSON.parse(report('report.json'))).toMatchObject({ reason, ended: 'cleared' });
+    expect(await cluster.exists(object)).toBe(false);
+    expect(readdirSync(job.workspace)).toEqual([]);
+  });
+
+  test.concurrent.for([
+    [{ command: 'rescue; touch a' }, 'The input command'],
+    [{ 'dry-run': 'yes' }, 'The input dry-run'],
+    [{ target: '--force-finalizer=example.com/cleanup' }, 'is not a target'],
+    [{ namespace: '$(touch a) -A' }, '$(touch a) -A'],
+    [{ 'max-risk': 'repair --allow-grants' }, 'repair --allow-grants'],
+    [{ namespace: 'x\n::warning::injected' }, 'is not a namespace name'],
+  ])('refuses %j, also with exit-zero', async ([inputs, message]) => {
+    const { code, stdout, stderr, outputs } = await job.use({
+      ...held,
+      command: 'unblock',
+      'exit-zero': 'true',
+      ...inputs,
+    });
+    expect([code, outputs['exit-code']], stderr).toEqual([1, '1']);
+    expect(stderr).toContain(message);
+    expect(stdout + stderr).not.toMatch(/^\s*::warning/m);
+    expect(readdirSync(job.workspace)).toEqual([]);
+  });
+
+  test.concurrent('stops in good order when the job is cancelled', async () => {
+    const whileRunning = async ({ child, output }) => {
+      await until('the wait', () => output.stderr.includes('Waiting for'));
+      child.kill('SIGINT');
+    };
+    const inputs = {
+      ...held,
+      command: 'unblock',
+      timeout: '4m',
+      args: '--stuck-after=1h',
+      'exit-zero': 'true',
+    };
+    const { code, summary } = await job.use(inputs, { whileRunning });
+    expect([code, summary]).toEqual([130, expect.stringContaining('Interrupted')]);
   });
 });
 

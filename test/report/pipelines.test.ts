@@ -10,16 +10,35 @@ const page = readFileSync(new URL('../../docs/pipelines.md', import.meta.url), '
 const recipes = [...page.matchAll(/^```yaml\n(.*?)^```$/gms)].map(([, yaml = '']) => yaml);
 const workflows = recipes.filter((yaml) => parse(yaml).jobs);
 
-test.skipIf(!actionlint)('actionlint accepts the GitHub workflows', () => {
+/** As a local action, ours has its inputs and outputs checked too. */
+const lint = (workflow) =>
+  spawnSync(actionlint ?? '', ['-stdin-filename', '.github/workflows/release.yml', '-'], {
+    input: workflow.replaceAll(/uses: OWNER\/stuckctl@\S+/g, 'uses: ./'),
+    cwd: new URL('../..', import.meta.url),
+    encoding: 'utf8',
+  });
+
+test.skipIf(!actionlint)('actionlint accepts the GitHub workflows, and their use of the action', () => {
   expect(workflows).toHaveLength(2);
-  for (const input of workflows) {
-    const { status, stdout, stderr } = spawnSync(actionlint ?? '', ['-'], { input, encoding: 'utf8' });
+  for (const workflow of workflows) {
+    const { status, stdout, stderr } = lint(workflow);
     expect(status, stdout + stderr).toBe(0);
+    expect(lint(workflow.replace(' command:', ' comand:')).stdout).toContain('"comand" is not defined');
   }
 });
 
+test('the page has every input and output of the action, and no step has an expression in its script', () => {
+  const { inputs, outputs, runs } = parse(readFileSync(new URL('../../action.yml', import.meta.url), 'utf8'));
+  for (const name of Object.keys({ ...inputs, ...outputs })) expect(page).toContain(`\`${name}\``);
+  for (const { run } of runs.steps) expect(run).not.toContain('${{');
+});
+
 test('the GitLab job collects the files that it writes', () => {
-  const { after_script, artifacts } = recipes.map((yaml) => parse(yaml)).find((recipe) => recipe.e2e).e2e;
-  expect(after_script[0]).toContain(`--report junit=${artifacts.reports.junit}`);
-  expect(after_script[0]).toContain(`--report snapshot=${artifacts.paths[0]}`);
+  const { script, after_script, artifacts } = recipes
+    .map((yaml) => parse(yaml))
+    .find((recipe) => recipe.e2e).e2e;
+  const written = [...script, ...after_script].join(' ').matchAll(/--report \w+=(\S+)/g);
+  expect([...written].map(([, path]) => path).sort()).toEqual(
+    [artifacts.reports.junit, ...artifacts.paths].flat().sort(),
+  );
 });
