@@ -7,7 +7,7 @@ import { wholeVersionOf } from '../snapshot/stored-version.ts';
 import { splitTypeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { label } from '../text/phrases.ts';
-import type { Creating, Editing, Target } from './definition.ts';
+import type { Creating, Delegating, Editing, Target } from './definition.ts';
 import { attach } from './kinds/attach.ts';
 import { bypassWebhook } from './kinds/bypass-webhook.ts';
 import { copy } from './kinds/copy.ts';
@@ -27,6 +27,7 @@ import { restore } from './kinds/restore.ts';
 import { retain } from './kinds/retain.ts';
 import { scale } from './kinds/scale.ts';
 import { takeBack } from './kinds/take-back.ts';
+import { uninstall } from './kinds/uninstall.ts';
 import { unserve } from './kinds/unserve.ts';
 import { wakeUp } from './kinds/wake.ts';
 import { ALREADY, deletion, markerIn, type Prepared, patch, pointer, unchanged } from './patches.ts';
@@ -45,6 +46,7 @@ const ACTIONS = {
   delete: deleteObject,
   'remove-finalizer': removeFinalizer,
   wake: wakeUp,
+  uninstall,
   // Only `rescue` plans these.
   copy,
   detach,
@@ -61,7 +63,9 @@ export type ActionOf<K extends Kind> = { do: K } & Parameters<(typeof ACTIONS)[K
 /** A change that stuckctl can make. An `index` is for the printed command: a write looks it up afresh. */
 export type Action = { [K in Kind]: ActionOf<K> }[Kind];
 
-export function definitionOf(action: Action): Editing<unknown, Action> | Creating<Action> {
+export function definitionOf(
+  action: Action,
+): Editing<unknown, Action> | Creating<Action> | Delegating<Action> {
   // The compiler cannot see that the key ties the record to the action.
   return ACTIONS[action.do] as never;
 }

@@ -1,4 +1,5 @@
 import { type Command, invoke, type Word } from '../model/command.ts';
+import type { Propagation } from '../safety/cascade.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import { isBuiltInGroup, splitTypeKey } from '../snapshot/types.ts';
 import type { Target } from './definition.ts';
@@ -29,3 +30,6 @@ export function mergePatch(ref: ObjectRef, path: string[], value: unknown): Comm
   const nested = path.reduceRight((inner, key) => ({ [key]: inner }), value);
   return kubectl('patch', ref, '--type=merge', '-p', JSON.stringify(nested));
 }
+
+export const cascadeFlag = (propagation: Propagation): string | undefined =>
+  propagation === 'background' ? undefined : `--cascade=${propagation}`;

@@ -60,6 +60,12 @@ export interface Creating<A> extends Definition<A> {
   creates(action: A, run: string): { type: string; namespace?: string; name: string; manifest: Json }[];
 }
 
+/** An action that another program carries out. */
+export interface Delegating<A> extends Definition<A> {
+  undo: 'impossible';
+  delegated: true;
+}
+
 export interface Occasion {
   view: View;
   /** As confirmed. */

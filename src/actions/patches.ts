@@ -1,5 +1,6 @@
 import type { Setting } from '../catalog/entry.ts';
 import { at, isRecord, type Json, textAt } from '../model/json.ts';
+import type { Propagation } from '../safety/cascade.ts';
 import { CREATED_LABELS, MARKER_PREFIX, type Marker, parseMarker, RUN_LABEL } from '../snapshot/marker.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 
@@ -79,13 +80,15 @@ export function stampOnce(raw: unknown, holder: string[], key: string, stamp: st
   return done ? ALREADY : patch(raw, annotate(raw, holder, key, stamp));
 }
 
-export function deletion(raw: unknown, force = false): Prepared {
+const POLICIES = { background: 'Background', foreground: 'Foreground', orphan: 'Orphan' };
+
+export function deletion(raw: unknown, force = false, propagation: Propagation = 'background'): Prepared {
   const preconditions = {
     uid: textAt(raw, 'metadata', 'uid'),
     resourceVersion: textAt(raw, 'metadata', 'resourceVersion'),
   };
   // A second DELETE that names a policy would change that of a deletion under way.
-  const options = force ? { gracePeriodSeconds: 0 } : { propagationPolicy: 'Background' };
+  const options = force ? { gracePeriodSeconds: 0 } : { propagationPolicy: POLICIES[propagation] };
   return { method: 'DELETE', body: { apiVersion: 'v1', kind: 'DeleteOptions', preconditions, ...options } };
 }
 

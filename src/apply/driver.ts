@@ -58,7 +58,8 @@ async function drive<State extends RunState, Seen extends Scene>(run: Run<State,
     if (turn.to === 'end') return turn.ending;
     if (turn.to === 'look') {
       dialogue.waiting(turn.awaited.map((object) => run.seen.view.nameOf(object)));
-      await look(turn.after);
+      await run.job.pause?.(turn.after, turn.awaited);
+      await look(run.job.pause ? 0 : turn.after);
     }
     if (turn.to === 'report') dialogue.report(recordOf(state, turn.entry));
     if (turn.to === 'show' && (state.rounds === 1 || turn.entries.length > 0))

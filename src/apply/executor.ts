@@ -40,6 +40,8 @@ export async function perform(
 ): Promise<WriteResult> {
   const { dryRun, reader } = keeper.channel;
   const definition = definitionOf(action);
+  if ('delegated' in definition)
+    return { status: 'unchecked', detail: 'Helm has no dry run that asks the server.' };
   if (dryRun && 'target' in action && !honoursDryRun(view, action.target.type))
     return { status: 'unchecked', detail: 'an aggregated API may ignore a dry run, and really do it' };
   let externalIds: ExternalId[] | undefined;

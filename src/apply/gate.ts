@@ -6,7 +6,7 @@ import type { Scene } from '../actions/change.ts';
 import { effectsOf } from '../actions/reach.ts';
 import type { Entry, WriteResult } from '../plan/ledger.ts';
 import { OUTDATED, withResults } from '../plan/ledger.ts';
-import type { RunState } from '../plan/next.ts';
+import type { Review, RunState } from '../plan/next.ts';
 import { withEntry } from '../plan/next.ts';
 import type { Step } from '../plan/step.ts';
 import { mainActions } from '../plan/step.ts';
@@ -45,14 +45,14 @@ export async function passGate<State extends RunState, Seen extends Scene>(
     const [reading, terms] = run.standing();
     const { view } = reading;
     const effects = followUps?.flatMap((action) => effectsOf(view, action));
-    const [state, review] =
+    const [state, review]: [State, Review] =
       followUps && effects
         ? [run.state, { actions: followUps, effects }]
         : run.job.goal.review(run.state, run.seen, step);
     run.state = state;
     if ('refused' in review) return review;
     if ('effects' in review) {
-      const permit = authorize(reading, review.effects, step.approval, terms);
+      const permit = authorize(reading, review.effects, review.approval ?? step.approval, terms);
       return 'refused' in permit ? permit : { permit, view, actions: review.actions };
     }
     // The first reading may be some seconds old, so only a later one can say that time is short.

@@ -4,10 +4,11 @@ import { ApiError } from '../kube/api-error.ts';
 import type { ObjectName, Report } from '../model/report.ts';
 import type { Entry } from '../plan/ledger.ts';
 import type { Goal, RunState } from '../plan/next.ts';
-import type { StepRecord } from '../plan/outcome.ts';
+import type { Outcome, StepRecord } from '../plan/outcome.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Step } from '../plan/step.ts';
 import type { Reading, Terms } from '../safety/authorize.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { Clock } from './clock.ts';
 import { Keeper } from './keeper.ts';
 import type { Recorder } from './recorder.ts';
@@ -18,8 +19,10 @@ export interface Dialogue {
   /** Whether a person answers, which may take any time. */
   asks: boolean;
   begin(report: Pick<Report, 'source' | 'scope'>): void;
+  /** The stages of a delete, each of which is planned afresh in its turn. */
+  preview(stages: Step[]): void;
   /** Asked before a plan that destroys disks. */
-  wantsRetain(plan: Plan): Promise<Answer>;
+  wantsRetain(plan: Pick<Plan, 'steps'>): Promise<Answer>;
   show(records: StepRecord[], round: number): void;
   confirm(record: StepRecord): Promise<Answer>;
   journalAt(path: string): void;
@@ -46,6 +49,8 @@ export interface Job<State extends RunState, Seen extends Scene> {
   goal: Goal<State, Seen>;
   /** `step` is the one that the reading is for, if any. */
   read(step?: Step): Promise<Seen>;
+  /** A pause between readings that may end as soon as these have gone. */
+  pause?(longest: number, awaited: KubeObject[]): Promise<void>;
   termsOf(state: State): Pick<Terms, 'retainVolumes' | 'grants'>;
   recordOf(state: State, entry: Entry): StepRecord;
   /** For a step that takes more than its writes, side by side. Each of those still needs a pass from the gate. */
@@ -115,6 +120,14 @@ export class Run<State extends RunState, Seen extends Scene> {
     }
     this.#read = { startedAt, endedAt: this.#moment() };
   }
+}
+
+/** The temporary changes of a run, each with the reason if it was not reverted. */
+export function takenBackIn({ keeper, seen }: { keeper: Keeper; seen: Scene }): Outcome['takenBack'] {
+  return [
+    ...keeper.takenBack,
+    ...keeper.held.map((ref) => ({ ref, failure: 'the run was ended first' })),
+  ].map(({ ref, failure }) => ({ ...seen.view.nameOf(ref), failure }));
 }
 
 /** An interruption does not wait for the reading to end. */

@@ -1,6 +1,4 @@
-import type { Action } from '../actions/action.ts';
 import { agendaFor } from '../plan/agenda.ts';
-import { type Entry, succeeded, type WriteResult, withResults } from '../plan/ledger.ts';
 import { admitWithin } from '../plan/limit.ts';
 import type { Ending } from '../plan/next.ts';
 import { type Outcome, outcomeOf, recordOf } from '../plan/outcome.ts';
@@ -8,19 +6,14 @@ import { planFor } from '../plan/plan.ts';
 import type { Observation, Policy } from '../plan/policy.ts';
 import type { UnblockState } from '../plan/state.ts';
 import { startRun } from '../plan/state.ts';
-import { mainActions } from '../plan/step.ts';
 import { unblocking } from '../plan/unblocking.ts';
-import { inBatches } from './batch.ts';
 import type { Clock } from './clock.ts';
 import type { Cluster } from './cluster.ts';
 import { runToEnd } from './driver.ts';
-import { dryRunPass, perform } from './executor.ts';
-import { Keeper } from './keeper.ts';
-import { dryChannel, newRunId, recorderFor } from './recorder.ts';
+import { checkOnServer } from './dry-run.ts';
+import { newRunId, recorderFor } from './recorder.ts';
 import type { Job, Surroundings } from './run.ts';
-import { Run } from './run.ts';
-
-const MOST_CHECKED = 20;
+import { Run, takenBackIn } from './run.ts';
 
 export function unblock(
   first: Observation,
@@ -39,10 +32,7 @@ export function unblock(
   const run = new Run(job, around, recorder, startRun(recorder.channel.run, first, policy, 0), first);
   const sumUp = (state: UnblockState, ending: Ending): Outcome => ({
     ...outcomeOf(state, run.seen, ending),
-    takenBack: [
-      ...run.keeper.takenBack,
-      ...run.keeper.held.map((ref) => ({ ref, failure: 'the run was ended first' })),
-    ].map(({ ref, failure }) => ({ ...first.view.nameOf(ref), failure })),
+    takenBack: takenBackIn(run),
   });
   dialogue.begin(first.report);
   return runToEnd(run, around, sumUp, async () => {
@@ -62,32 +52,8 @@ export async function dryRun(
 ): Promise<Outcome> {
   const state = startRun(newRunId(), first, policy, 0);
   const entries = admitWithin([], agendaFor(first, policy), policy);
-  const keeper = live && new Keeper(dryChannel(live.cluster, live.clock, state.run));
-  const check = async (entry: Entry): Promise<Entry> => {
-    if (!keeper) return entry;
-    const waitsFor = entry.after.filter((id) => entries[id - 1]?.step.origin !== 'retention').join(' and ');
-    if (waitsFor)
-      return {
-        ...entry,
-        status: 'unchecked',
-        detail: `It cannot be checked until step ${waitsFor} has run.`,
-      };
-    const results = new Map<Action, WriteResult>();
-    const pass = dryRunPass(first.view, entry.step, state.run);
-    const sample = mainActions(entry.step).slice(0, MOST_CHECKED);
-    await inBatches(sample, (action) => perform(keeper, pass, entry.step, action), results.set.bind(results));
-    const tried = withResults(entry, results);
-    return {
-      ...tried,
-      status: succeeded(tried) ? 'accepted' : tried.status === 'failed' ? 'refused' : 'unchecked',
-    };
-  };
-  const checked: Entry[] = [];
-  for (const entry of entries) {
-    const tried = await check(entry);
-    const detail =
-      tried.status === 'refused' ? `${entry.detail} A dry run was refused: ${tried.detail}` : entry.detail;
-    checked.push(entry.step.heldBack ? { ...tried, status: entry.status, detail } : tried);
-  }
+  const checked = live
+    ? await checkOnServer(entries, first.view, live.cluster, live.clock, state.run)
+    : entries;
   return outcomeOf({ ...state, entries: checked }, first, 'dry-run');
 }

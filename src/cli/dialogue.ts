@@ -1,7 +1,7 @@
 import { describeDisk } from '../actions/disks.ts';
 import type { Answer, Dialogue } from '../apply/run.ts';
 import type { Source } from '../model/report.ts';
-import { clusterLine, overviewText, resultLine, stepsText } from '../report/plan.ts';
+import { clusterLine, orderText, overviewText, resultLine, stepsText } from '../report/plan.ts';
 import { type Question, retainQuestion, stepQuestion } from '../report/question.ts';
 import { count, label, listOf } from '../text/phrases.ts';
 import { printable, wrap } from '../text/terminal.ts';
@@ -10,6 +10,8 @@ import type { Io } from './io.ts';
 import { answerTo } from './keyboard.ts';
 import type { Progress } from './progress.ts';
 import { styleFor } from './session.ts';
+
+const BETWEEN_UPDATES = 10_000;
 
 export const isAsked = ({ yes }: { yes?: boolean }, io: Io): boolean => !yes && !!io.stdin.isTTY;
 
@@ -28,7 +30,7 @@ export function createDialogue(
     stream.write(text);
   };
   const say = (text: string): void => print(`${wrap(text, style.width).join('\n')}\n`, io.stderr);
-  let announced = false;
+  let announced: { text: string; at: number } | undefined;
 
   /** Anything but a yes is a no, and the end of the input stops the run. */
   const ask = async ({ card, details, prompt, name }: Question): Promise<Answer> => {
@@ -48,6 +50,7 @@ export function createDialogue(
   return {
     asks,
     begin: (report) => print(clusterLine(report, style)),
+    preview: (stages) => print(orderText(stages, style)),
     show(records, round) {
       // Each step that is asked about is shown in its turn, where it cannot scroll away.
       const brief = asks && out.isTTY && records.some(({ status }) => status === 'planned');
@@ -65,14 +68,17 @@ export function createDialogue(
     },
     journalAt: (path) => print(`Journal: ${printable(path)}\n`, io.stderr),
     report(record) {
-      announced = false;
+      announced = undefined;
       print(resultLine(record, style));
     },
     waiting(objects) {
       if (objects.length === 0) return progress.update('Checking the cluster again');
       // A log has no spinner, and a spinner has only one line.
-      if (!announced) say(`Waiting for ${listOf(objects.map(label))}.`);
-      announced = true;
+      const text = `Waiting for ${listOf(objects.map(label))}.`;
+      if (!announced || (text !== announced.text && io.clock.now() - announced.at > BETWEEN_UPDATES)) {
+        say(text);
+        announced = { text, at: io.clock.now() };
+      }
       progress.update(
         wrap(
           `Waiting for ${count(objects.length, 'object')}: ${listOf(objects.map(label), 1)}`,

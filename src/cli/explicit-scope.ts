@@ -6,6 +6,14 @@ import type { ObjectType } from '../snapshot/schema/snapshot.ts';
 /** What an unset shell variable leaves of a selector: an empty term, or `!=` with nothing, which match all. */
 const HOLLOW = /(^|,)\s*(,|$)|!=\s*(,|$)|notin\s*\(\s*\)/;
 
+export function checkSelector(selector: string | undefined, who: string): void {
+  if (selector !== undefined && HOLLOW.test(selector))
+    throw new UserError(
+      `${who} needs an explicit scope, and the selector "${selector}" has an empty part`,
+      'Fill it in. A shell variable may be unset.',
+    );
+}
+
 /** Refuses --yes for a scope that may be an accident. Only with `types` is it known where -n applies. */
 export function checkExplicitScope(
   scope: Scope,
@@ -13,11 +21,7 @@ export function checkExplicitScope(
   types?: ObjectType[],
 ): void {
   const { selector, allNamespaces, release, cause } = flags;
-  if (selector !== undefined && HOLLOW.test(selector))
-    throw new UserError(
-      `--yes needs an explicit scope, and the selector "${selector}" has an empty part`,
-      'Fill it in, or use -A to mean everything.',
-    );
+  checkSelector(selector, '--yes');
   if (allNamespaces || selector !== undefined || release !== undefined) return;
   // A code stands for whatever has that cause by then, which nobody has looked at.
   if (cause?.every(isCauseKey)) return;

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ListenAddress } from '../monitor/server.ts';
+import { mask } from '../snapshot/mask.ts';
 import { parseDuration } from './duration.ts';
 
 export interface ClusterFlags {
@@ -123,6 +124,16 @@ export function stuckAfterOption(): Option {
     .argParser(duration)
     .default(DEFAULT_STUCK_AFTER, '60s');
 }
+
+/** Journals and incident notes are passed around, so it is masked like any other text in them. */
+export const reasonOption = (): Option =>
+  new Option('--reason <text>', 'why, for the journal and history').argParser((text) => {
+    if (text.trim() === '') throw new InvalidArgumentError('It must not be empty.');
+    return mask(text);
+  });
+
+export const timeoutOption = (description: string, minutes = 2): Option =>
+  new Option('--timeout <duration>', description).argParser(timeout).default(minutes * 60_000, `${minutes}m`);
 
 export function addContextsFlags(command: Command): Command {
   return command

@@ -1,20 +1,15 @@
 import { inquire, takeCensus } from '../collect/collect.ts';
 import { findInstalled } from '../collect/release.ts';
-import { resolveTargets, type Scope, scopeOf } from '../diagnosis/scope.ts';
-import type { Manifest } from '../dumps/manifests.ts';
+import { scopeOf } from '../diagnosis/scope.ts';
 import { UserError } from '../model/errors.ts';
-import type { ObjectName } from '../model/report.ts';
 import { type Forecast, forecast } from '../preflight/forecast.ts';
-import { keptAmong, saysKeep } from '../preflight/kept.ts';
 import { offeringDelete } from '../preflight/offer.ts';
+import { type Found, findManifests, findTargets } from '../preflight/target.ts';
 import { uninstallOf } from '../preflight/uninstall.ts';
 import { connected } from '../report/connection.ts';
 import { forecastText } from '../report/forecast.ts';
 import { json } from '../report/formats.ts';
 import type { Propagation } from '../safety/cascade.ts';
-import type { KubeObject } from '../snapshot/schema/object.ts';
-import { groupOf, typeKey } from '../snapshot/types.ts';
-import type { View } from '../snapshot/view.ts';
 import { label, listOf } from '../text/phrases.ts';
 import type { ClusterFlags } from './flags.ts';
 import { Exit, type ExitCode, type Io } from './io.ts';
@@ -63,10 +58,9 @@ export async function runPreflight(words: string[], flags: PreflightFlags, io: I
       });
     }
     return inquire(collection, options, (view) => {
-      const { roots, absent, kept } = manifests
-        ? findManifests(view, manifests, namespace)
-        : findTargets(view, scope);
-      return forecast(view, roots, absent, flags.cascade, kept);
+      const found = manifests ? findManifests(view, manifests, namespace) : findTargets(view, scope);
+      checkFound(found, !!manifests);
+      return forecast(view, found.roots, found.absent, flags.cascade, found.kept);
     });
   });
   const style = styleFor(flags, io, io.stdout);
@@ -97,42 +91,14 @@ export function exitCodeOf(
   return hazards.length > 0 ? Exit.stuck : coverage.complete ? Exit.clean : Exit.incomplete;
 }
 
-interface Found {
-  roots: KubeObject[];
-  absent: ObjectName[];
-  kept: KubeObject[];
-}
-
-function findTargets(view: View, scope: Scope): Found {
-  const roots = resolveTargets(scope, view.snapshot.types).flatMap(({ type, namespace, name = '' }) => {
-    const found = view.objects.select(type, namespace, (object) => object.name === name);
-    if (found.length === 0)
-      throw new UserError(
-        `${view.label({ type, namespace, name })} was not found`,
-        'Check its name, and its namespace (-n).',
-      );
-    return found;
-  });
-  return { roots, absent: [], kept: [] };
-}
-
-function findManifests(view: View, manifests: Manifest[], defaultNamespace: string): Found {
-  const found: Found = { roots: [], absent: [], kept: [] };
-  for (const { apiVersion, kind, name, namespace: stated, resourcePolicy } of manifests) {
-    const [type] = view.typesNamed(kind, groupOf(apiVersion));
-    const namespace = type?.namespaced === false ? undefined : (stated ?? defaultNamespace);
-    const object = type && view.objects.get({ type: typeKey(type), namespace, name });
-    if (object) found.roots.push(object);
-    else found.absent.push({ kind, namespace, name });
-    if (object && saysKeep(resourcePolicy)) found.kept.push(object);
-  }
-  // "No hazard" would be false comfort for what is most likely the wrong cluster or namespace.
-  if (found.roots.length === 0) {
+/** "No hazard" would be false comfort for what is most likely the wrong cluster or namespace. */
+function checkFound({ roots, absent, kept = [] }: Found, fromManifests: boolean): void {
+  const [missing] = absent;
+  if (missing && !fromManifests)
+    throw new UserError(`${label(missing)} was not found`, 'Check its name, and its namespace (-n).');
+  if (roots.length + kept.length === 0)
     throw new UserError(
-      `none of the manifests' objects was found: ${listOf(found.absent.map(label))}`,
+      `none of the manifests' objects was found: ${listOf(absent.map(label))}`,
       'Check the context, and give -n for manifests that name no namespace.',
     );
-  }
-  const kept = new Set([...found.kept, ...keptAmong(view, found.roots)]);
-  return { ...found, roots: found.roots.filter((root) => !kept.has(root)), kept: [...kept] };
 }

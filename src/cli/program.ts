@@ -1,6 +1,7 @@
 import { Argument, Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { printable } from '../text/terminal.ts';
+import { declareDeleting } from './commands/deleting.ts';
 import { declareDiagnosing } from './commands/diagnosing.ts';
 import { declareForecasting } from './commands/forecasting.ts';
 import { declareReference } from './commands/reference.ts';
@@ -28,10 +29,17 @@ export function createProgram(io: Io, finish: (code: ExitCode) => void): Command
         ['See a diagnosis, with no cluster', '$0 diagnose --demo'],
         ['What is stuck, and why?', '$0 diagnose'],
         ['Free a namespace, confirming each step', '$0 unblock ns/shop'],
+        ['Delete a namespace in an order that does not hang', '$0 delete ns/pr-42'],
       ),
     );
 
-  for (const declare of [declareDiagnosing, declareWriting, declareForecasting, declareReference])
+  for (const declare of [
+    declareDiagnosing,
+    declareDeleting,
+    declareWriting,
+    declareForecasting,
+    declareReference,
+  ])
     declare({ program, io, examples, finish });
 
   program

@@ -9,30 +9,35 @@ import { invoke } from '../model/command.ts';
 import { UserError } from '../model/errors.ts';
 import { at, canonicalJson, textAt } from '../model/json.ts';
 import { exceeds } from '../model/risk.ts';
-import { agendaFor } from '../plan/agenda.ts';
-import { admitWithin } from '../plan/limit.ts';
 import type { Outcome } from '../plan/outcome.ts';
-import type { Observation, Policy } from '../plan/policy.ts';
 import type { SavedPlan } from '../plan/saved.ts';
 import { clusterOf, isSameCluster, PLAN_FORMAT, PLAN_VERSION, savedStepsOf } from '../plan/saved.ts';
+import type { Step } from '../plan/step.ts';
 import type { Style } from '../report/style.ts';
 import { commandLines } from '../report/style.ts';
 import { Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
 import { count } from '../text/phrases.ts';
 import { wrap } from '../text/terminal.ts';
 import { originOf } from './session.ts';
 import type { GivenFlags, UnblockFlags } from './unblock-flags.ts';
 
+export function checkSavePlan(flags: UnblockFlags): void {
+  if (flags.savePlan !== undefined && !flags.dryRun)
+    throw new UserError(
+      '--save-plan is for a dry run',
+      'Add --dry-run. Then apply the saved plan with --plan.',
+    );
+}
+
 export function planToSave(
   words: string[],
   flags: UnblockFlags,
   scope: Scope,
-  first: Observation,
-  policy: Policy,
+  view: View,
+  steps: readonly Step[],
 ): SavedPlan {
   const { namespace, allNamespaces, selector, release, cause } = flags;
-  const { view } = first;
-  const steps = admitWithin([], agendaFor(first, policy), policy).map(({ step }) => step);
   const cluster = clusterOf(view);
   if (!cluster.id && !cluster.server)
     throw new UserError(
@@ -61,7 +66,7 @@ export function planToSave(
   };
 }
 
-export function savedNote(file: string, { steps }: Outcome, style: Style): string {
+export function savedNote(file: string, { steps, command = 'unblock' }: Outcome, style: Style): string {
   const saved = steps.filter(({ status }) => status !== 'held-back').length;
   const skipped = saved < steps.length ? `, without the ${count(steps.length - saved, 'skipped step')}` : '';
   const lines = [
@@ -69,26 +74,35 @@ export function savedNote(file: string, { steps }: Outcome, style: Style): strin
       `Saved a plan of ${count(saved, 'step')}${skipped}. Once it is reviewed, apply it with:`,
       style.width,
     ),
-    ...commandLines(style, invoke('stuckctl', 'unblock', `--plan=${file}`), 3),
+    ...commandLines(style, invoke('stuckctl', command, `--plan=${file}`), 3),
   ];
   return `${lines.join('\n')}\n`;
 }
 
 /** The plan brings its scope and its limits. A flag may repeat or tighten those, and nothing widens them. */
 export function withPlan(
+  command: 'unblock' | 'delete',
   typed: string[],
   given: GivenFlags,
   plan: SavedPlan,
 ): { words: string[]; flags: UnblockFlags } {
+  const madeBy = plan.delete ? 'delete' : 'unblock';
+  if (madeBy !== command)
+    throw new UserError(
+      `this is a plan of ${madeBy}, and not of ${command}`,
+      `Apply it with ${madeBy} --plan.`,
+    );
   const { targets, defaultNamespace: _, ...scope } = plan.scope;
   const own = { ...scope, retainVolumes: plan.retainVolumes, forceFinalizer: plan.forceFinalizers };
   const names = {
     ...{ namespace: '-n', allNamespaces: '-A', selector: '-l', release: '--release', cause: '--cause' },
     ...{ retainVolumes: '--retain-volumes', forceFinalizer: '--force-finalizer' },
+    ...{ cascade: '--cascade', includeStranded: '--include-stranded' },
   };
   const differs = (a: unknown, b: unknown): boolean =>
     a !== undefined && canonicalJson(a) !== canonicalJson(b);
-  const [, flag] = Object.entries(names).find(([key]) => differs(at(given, key), at(own, key))) ?? [];
+  const [, flag] =
+    Object.entries(names).find(([key]) => differs(at(given, key), at({ ...own, ...plan.delete }, key))) ?? [];
   const conflict = flag ?? (typed.length > 0 && differs(typed, targets) ? 'this target' : undefined);
   if (conflict)
     throw new UserError(

@@ -9,7 +9,9 @@ import { missingRelease, objectsInScope, type Scope, scopeOf } from '../diagnosi
 import { readPlan, writePlan } from '../files/plan.ts';
 import type { Connection } from '../kube/connection.ts';
 import { UserError } from '../model/errors.ts';
+import { agendaFor } from '../plan/agenda.ts';
 import { checkForcedNames } from '../plan/force.ts';
+import { admitWithin } from '../plan/limit.ts';
 import { disksLeft, type Outcome } from '../plan/outcome.ts';
 import type { Observation, Policy } from '../plan/policy.ts';
 import { SavedSteps } from '../plan/saved.ts';
@@ -21,7 +23,7 @@ import { interruptions } from './interruptions.ts';
 import { Exit, type ExitCode, type Io } from './io.ts';
 import type { Progress } from './progress.ts';
 import { printOutcome, withReports } from './run-reports.ts';
-import { checkCluster, planToSave, savedNote, withPlan } from './saved-plan.ts';
+import { checkCluster, checkSavePlan, planToSave, savedNote, withPlan } from './saved-plan.ts';
 import { catalogFor, inContext, loadSnapshot, originOf, styleFor, viewOf, withCluster } from './session.ts';
 import type { GivenFlags, UnblockFlags } from './unblock-flags.ts';
 import { withDefaults } from './unblock-flags.ts';
@@ -38,7 +40,7 @@ async function unblockAndPrint(
 ): Promise<ExitCode> {
   const saved = given.plan === undefined ? undefined : await readPlan(given.plan);
   const { words, flags } = saved
-    ? withPlan(typed, given, saved)
+    ? withPlan('unblock', typed, given, saved)
     : { words: typed, flags: withDefaults(given, io) };
   const query = {
     ...picking(validScope(words, flags), flags.cause),
@@ -66,7 +68,16 @@ async function unblockAndPrint(
   ): Promise<Outcome> => {
     const outcome = await dryRun(first, policy, live);
     if (flags.savePlan !== undefined)
-      await writePlan(flags.savePlan, planToSave(words, flags, scope, first, policy));
+      await writePlan(
+        flags.savePlan,
+        planToSave(
+          words,
+          flags,
+          scope,
+          first.view,
+          admitWithin([], agendaFor(first, policy), policy).map(({ step }) => step),
+        ),
+      );
     return outcome;
   };
   // --cause left out a named target, which therefore stays.
@@ -142,11 +153,7 @@ function validScope(words: string[], flags: UnblockFlags): Scope {
   const force = flags.forceFinalizer ?? [];
   if (offline && !flags.dryRun)
     throw new UserError('a file cannot be unblocked', 'Add --dry-run to see the plan for it.');
-  if (flags.savePlan !== undefined && !flags.dryRun)
-    throw new UserError(
-      '--save-plan is for a dry run',
-      'Add --dry-run. Then apply the saved plan with --plan.',
-    );
+  checkSavePlan(flags);
   if (flags.yes && !flags.dryRun && flags.plan === undefined) checkExplicitScope(scope, flags);
   if (force.length > 0 && (scope.targets.length === 0 || scope.targets.some(({ name }) => !name))) {
     throw new UserError(

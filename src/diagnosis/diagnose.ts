@@ -3,6 +3,7 @@ import { diskRecord } from '../actions/disks.ts';
 import { directWaitersIn } from '../graph/wait.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Edge, Report, ReportObject, TemporaryChange } from '../model/report.ts';
+import type { Premises } from '../safety/reach.ts';
 import { readBodies } from '../snapshot/bodies.ts';
 import { lateBy } from '../snapshot/facts.ts';
 import { finalizersOf } from '../snapshot/finalizers.ts';
@@ -15,6 +16,7 @@ import type { View } from '../snapshot/view.ts';
 import { type Bounds, boundsOf, withinBounds } from './bounds.ts';
 import { type RootCause, rootCauses } from './causes.ts';
 import { heldBy, partOf, type Suspect } from './culprits.ts';
+import { whileDeleting } from './deleting.ts';
 import { focus, oldestFirst, withFewStopping } from './focus.ts';
 import { buildGraph, type Graph } from './graph.ts';
 import { noteOnAccepted, passedOverIn, whyIgnored } from './ignored.ts';
@@ -37,6 +39,13 @@ export interface Query {
   suspects?: Suspect[];
   /** Leaves out what is accepted as stuck, unless it is named. */
   heedsIgnore?: boolean;
+  /** For `delete`, in place of what the scope selects. */
+  target?: Pick<Premises, 'covers' | 'ordered'> & {
+    /** Those that are live have had their delete refused. */
+    objects: KubeObject[];
+    /** A deletion is examined from this age. Until `stuckAfter`, only repairs are automatic. */
+    examineAfter: number;
+  };
 }
 
 /** With `picks`, all is about those causes, but for the report's objects, edges and causes: a run needs to know why an object stays. */
@@ -56,7 +65,8 @@ export interface Diagnosis extends Scene {
   report: Report;
 }
 
-function askedAbout(view: View, { scope, heedsIgnore }: Query): KubeObject[] {
+function askedAbout(view: View, { scope, heedsIgnore, target }: Query): KubeObject[] {
+  if (target) return target.objects;
   const objects = objectsInScope(view, scope);
   if (!heedsIgnore) return objects;
   const isPassedOver = passedOverIn(view, scope);
@@ -64,7 +74,8 @@ function askedAbout(view: View, { scope, heedsIgnore }: Query): KubeObject[] {
 }
 
 /** A pod may be stuck within its grace period, so its time counts from the delete. */
-function oldIn(view: View, { stuckAfter }: Pick<Query, 'stuckAfter'>): (object: KubeObject) => boolean {
+function oldIn(view: View, query: Query): (object: KubeObject) => boolean {
+  const stuckAfter = query.target?.examineAfter ?? query.stuckAfter;
   return (object) => view.waited(object) + (object.gracePeriodSeconds ?? 0) * 1000 >= stuckAfter;
 }
 
@@ -83,7 +94,9 @@ function graphFor(view: View, inScope: KubeObject[], query: Query, samplesOnly: 
   // A pod whose grace period has only just ended may still be being killed.
   const hadTime = (object: KubeObject): boolean =>
     view.waited(object) < 0 ? isOld(object) : lateBy(view, object) >= stuckAfter;
-  return buildGraph(view, samplesOnly && view.wanted.size > 0 ? [] : roots, hadTime, stuckAfter, samplesOnly);
+  const first = samplesOnly && view.wanted.size > 0 ? [] : roots;
+  const graph = buildGraph(view, first, hadTime, stuckAfter, samplesOnly);
+  return query.target ? whileDeleting(view, graph, inScope, hadTime) : graph;
 }
 
 /** Runs the rules on samples only, to fill `view.wanted`. */
@@ -120,7 +133,8 @@ function narrowed(
 export function diagnose(view: View, query: Query): Diagnosis {
   const { scope, stuckAfter, picks, suspects = [] } = query;
   const { inScope, found, culprits } = survey(view, query);
-  const premises = { covers: coverOf(scope, inScope), suspectedWaitersOf: directWaitersIn(found) };
+  const { covers = coverOf(scope, inScope), ordered } = query.target ?? {};
+  const premises = { covers, ordered, suspectedWaitersOf: directWaitersIn(found) };
   const scene = { view, premises };
   const bounds = boundsOf(scene, scope, inScope, found);
   const graph = withinBounds(found, bounds);
@@ -138,7 +152,7 @@ export function diagnose(view: View, query: Query): Diagnosis {
     bounds,
   );
   const notes = [
-    ...notesOn(view, scope, inScope),
+    ...(query.target ? [] : notesOn(view, scope, inScope)),
     ...noteOnUnexamined(
       inScope.filter(oldIn(view, query)).filter((each) => view.waited(each) < 0 && !found.waits.has(each)),
     ),
@@ -158,7 +172,7 @@ export function diagnose(view: View, query: Query): Diagnosis {
     },
     notes: notes.length > 0 ? notes : undefined,
     coverage: coverageOf(view),
-    objects: objectsOf(view, inScope, graph, all, stuckAfter),
+    objects: objectsOf(view, inScope, graph, all, oldIn(view, query)),
     disksAtRisk: stakes.disks.map((disk) => diskRecord(view, disk)),
     rescues: rescueOffers(view, stakes, picked.inScope, stuckAfter),
     edges: edgesOf(graph),
@@ -175,7 +189,7 @@ function objectsOf(
   inScope: KubeObject[],
   graph: Graph,
   causes: RootCause[],
-  stuckAfter: number,
+  isOld: (object: KubeObject) => boolean,
 ): ReportObject[] {
   const links = causes.flatMap(({ cause, waiting }) =>
     [...waiting].map((object) => ({ object, id: cause.id })),
@@ -184,7 +198,7 @@ function objectsOf(
   return [...new Set([...inScope, ...graph.waits.keys()])].sort(compareRefs).map((object) => {
     const ids = causesOf.get(object)?.map(({ id }) => id) ?? [];
     // However old, an object that waits only on what is still making progress is not stuck.
-    const stuck = ids.length > 0 && oldIn(view, { stuckAfter })(object);
+    const stuck = ids.length > 0 && isOld(object);
     const type = view.type(object.type);
     return {
       id: idOf(object),

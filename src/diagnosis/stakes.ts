@@ -69,6 +69,7 @@ export function stakesOf(
   const unnarrowed = scope.targets.length === 0 && !scope.selector;
   const homes = new Set(inScope.map(homeOf));
   const covers = (object: KubeObject): boolean => {
+    if (premises.ordered) return premises.ordered.has(object);
     if (asked.has(object) || (unnarrowed && (!scope.namespace || homeOf(object) === scope.namespace)))
       return true;
     const named = isVolume(object) ? claimOf(object) : undefined;

@@ -4,19 +4,11 @@ import { join } from 'node:path';
 import { legacyHookDecode as decode } from '@exodus/bytes/encoding-lite.js';
 import { UserError } from '../model/errors.ts';
 import { mapAt } from '../model/json.ts';
+import type { Manifest } from '../preflight/target.ts';
 import { type Bytes, bytesOf, whole } from './files/bytes.ts';
 import { describeFlaw, Flaw, flawOf } from './flaw.ts';
 import { itemsIn } from './items.ts';
 import { parseText } from './text/parse.ts';
-
-export interface Manifest {
-  apiVersion: string;
-  kind: string;
-  namespace?: string;
-  name: string;
-  /** Helm reads this annotation from the manifest, and not from the cluster. */
-  resourcePolicy?: string;
-}
 
 const HINT = 'Give -f the YAML or JSON files that you would give to `kubectl delete -f`.';
 

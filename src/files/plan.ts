@@ -25,7 +25,7 @@ export async function readPlan(path: string): Promise<SavedPlan> {
   const bytes = await readFile(path).catch((error: unknown) => {
     throw new UserError(`cannot read the plan ${path}: ${whyFailed(error)}`);
   });
-  const again = 'Nothing was changed. Save it again with unblock --dry-run --save-plan.';
+  const again = 'Nothing was changed. Save it again with --dry-run --save-plan.';
   let document: unknown;
   try {
     document = JSON.parse(decode(bytes));
@@ -36,7 +36,7 @@ export async function readPlan(path: string): Promise<SavedPlan> {
   if (content.format !== PLAN_FORMAT)
     throw new UserError(
       `${path} is not a stuckctl plan`,
-      'A plan is made by unblock --dry-run --save-plan FILE, and not by -o json.',
+      'A plan is made by unblock or delete with --dry-run --save-plan FILE, and not by -o json.',
     );
   if (typeof content.version === 'number' && content.version > PLAN_VERSION)
     throw new UserError(

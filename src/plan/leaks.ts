@@ -38,7 +38,8 @@ export function leaksOf<Name extends ObjectName>(
       const externalIds = writes.flatMap(({ object, ids }) => ids.map((id) => ({ object, ...id })));
       const text =
         step.loses ?? (externalIds.length > 0 ? 'What it names outside the cluster may remain.' : '');
-      if (!text || writes.length === 0) return [];
+      // A stage of `delete` skips no cleanup.
+      if (!text || writes.length === 0 || (step.origin === 'delete' && step.risk !== 'data-loss')) return [];
       return [
         {
           objects: writes.map(({ object }) => object),

@@ -1,5 +1,5 @@
 import type { Action } from '../actions/action.ts';
-import type { Refusal } from '../safety/authorize.ts';
+import type { Approval, Refusal } from '../safety/authorize.ts';
 import type { Effect } from '../safety/effect.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { type Entry, succeeded } from './ledger.ts';
@@ -11,6 +11,7 @@ export type Ending =
   | 'cleared'
   | 'progressing'
   | 'no-more-steps'
+  | 'refused'
   | 'timeout'
   | 'stopped'
   | 'interrupted'
@@ -36,7 +37,14 @@ export type Turn =
 
 /** What a fresh reading says of a confirmed step, before the kernel judges it. */
 export type Review =
-  { actions: readonly Action[]; effects: Effect[] } | { wait: number; why: string } | Refusal;
+  | {
+      actions: readonly Action[];
+      effects: Effect[];
+      /** In place of the step's own, where consent covers what has come since, as it does a namespace's content. */
+      approval?: Approval;
+    }
+  | { wait: number; why: string }
+  | Refusal;
 
 /** What a command is after. It is pure, and all that tells one command's run from another's. */
 export interface Goal<State extends RunState, Seen> {

@@ -29,6 +29,8 @@ export interface StepRecord
     Pick<Entry, 'id' | 'after' | 'status' | 'detail'>,
     Pick<Step, 'summary' | 'reason' | 'risk' | 'loses' | 'warning' | 'safer'>,
     Pick<Step, 'goes' | 'disks' | 'unread' | 'rebind'> {
+  /** It is a stage of `delete`, and its `risk` tells only of disks and of what lies outside the target. */
+  stage?: true;
   /** The code of the cause that it is for. */
   cause?: string;
   changes: ({
@@ -62,8 +64,8 @@ export interface Outcome
   refused: Refused[];
   ended: Ending;
   gone: Named[];
-  /** `unchecked`: the run broke off after a write for it, so it may have gone. */
-  remaining: (Named & { causes: Pick<Cause, 'code' | 'summary'>[]; unchecked?: true })[];
+  /** `unchecked`: the run broke off after a write for it, so it may have gone. `live`: it is yet to be deleted. */
+  remaining: (Named & { causes: Pick<Cause, 'code' | 'summary'>[]; unchecked?: true; live?: true })[];
   /** What stays because it is accepted as stuck. */
   ignored?: Named[];
   leaks: Leak<Named>[];
@@ -71,7 +73,13 @@ export interface Outcome
   /** What is left of the operators whose finalizers were removed, or would be. */
   remnants: Named[];
   takenBack: (ObjectName & { failure?: string })[];
-  /** Only for `delete`: what its target has left behind, or in a dry run would. */
+  /** Given only by `delete`, as are the next three. */
+  command?: 'unblock' | 'delete';
+  /** What was named, and was not there. */
+  absent?: ObjectName[];
+  /** The objects outside the target for whose sake it was refused. */
+  stranded?: Named[];
+  /** What the target has left behind, or in a dry run would. */
   leftovers?: Leftover[];
   [LAST_REPORT]?: Report;
 }
@@ -105,6 +113,7 @@ export function recordOf(
   const told = { id, summary, cause: cause?.code, reason, risk, loses, warning, safer };
   return {
     ...told,
+    stage: step.origin === 'delete' || undefined,
     ...step.briefing,
     changes,
     frees,

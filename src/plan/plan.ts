@@ -127,7 +127,7 @@ function risksAmong(
     const print = footprint(view, effectsFor(alike), premises);
     const loses = riskOf(view, { ...print, leastRisk: 'repair' }, policy.retainVolumes) === 'data-loss';
     const isMixed = loses && alike.length > 1 && print.stopped.length === 0 && !mayHideMore(view, print);
-    const grave = isMixed ? print.leadingTo(lossesOf(print, policy.retainVolumes)) : undefined;
+    const grave = isMixed ? print.leadingTo(lossesOf(print, policy.retainVolumes, print.ordered)) : undefined;
     const reaches = (starts: Start[]): boolean => starts.some(({ object }) => grave?.has(object));
     const leadsToLoss = (effect: Effect): boolean =>
       reaches(startsOf(view, effect, premises, Tie.message)) ||

@@ -6,6 +6,7 @@ import { definitionOf, isFollowUp } from '../actions/action.ts';
 import { canonicalJson } from '../model/json.ts';
 import { risks } from '../model/risk.ts';
 import type { Approval } from '../safety/authorize.ts';
+import { propagations } from '../safety/cascade.ts';
 import { refOf } from '../snapshot/object-index.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
@@ -27,6 +28,25 @@ export const savedPlan = z.object({
   format: z.literal(PLAN_FORMAT),
   version: z.literal(PLAN_VERSION),
   createdAt: text,
+  /** Present in a plan of `delete`, and in no other. */
+  delete: z
+    .object({
+      cascade: z.enum(propagations),
+      includeStranded: z.boolean(),
+      /** Of -f, so that the plan needs no other file. */
+      manifests: z
+        .array(
+          z.object({
+            apiVersion: text,
+            kind: text,
+            namespace: text.optional(),
+            name: text,
+            resourcePolicy: text.optional(),
+          }),
+        )
+        .optional(),
+    })
+    .optional(),
   /** `id` is the UID of kube-system, where that could be read. */
   cluster: z.object({ id: text.optional(), server: text.optional(), context: text.optional() }),
   scope: z.object({
@@ -114,10 +134,18 @@ function firstOfEach<T>(keyFor: (item: T) => string): (item: T) => boolean {
 /** The steps of a saved plan, found by their changes. */
 export class SavedSteps {
   readonly steps: SavedPlan['steps'];
+  /** All that any of them may do. An operator may take in one stage of a delete what was foreseen for another. */
+  readonly whole: Approval;
   readonly #byChange = new Map<string, { index: number; approval: Approval }>();
 
   constructor({ steps }: SavedPlan) {
     this.steps = steps;
+    this.whole = {
+      risk: 'data-loss',
+      objects: new Set(steps.flatMap(({ goes }) => goes.map(({ uid }) => uid))),
+      losses: new Set(steps.flatMap(({ losses }) => losses)),
+      unread: steps.flatMap(({ unread }) => unread),
+    };
     // From the back, since a follow-up may stand in several steps.
     for (const [index, { risk, goes, losses, unread, changes }] of [...steps.entries()].reverse()) {
       const approval = {

@@ -12,6 +12,7 @@ import { isOperatorWaiter } from '../safety/ties.ts';
 import { idOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { whyFieldsHidden } from '../snapshot/stored-version.ts';
+import type { View } from '../snapshot/view.ts';
 import { sentences } from '../text/phrases.ts';
 import { orderOf } from './order.ts';
 import { overruledBy, whyNotAgreed } from './overruled.ts';
@@ -77,7 +78,9 @@ export function stepOf(diagnosis: Diagnosis, policy: Policy, key: string, alike:
       holders,
       overrules,
       frees: [],
-      goes: view.memoFor(print.deletions, retainVolumes, () => goesOf(diagnosis, print, new Set(retains))),
+      goes: view.memoFor(print.deletions, retainVolumes, () =>
+        goesOf(view, print, new Set(retains), diagnosis.stakes.covers),
+      ),
       cleans: [...new Set([...print.harms.map(({ object }) => object), ...print.outside, ...worked])].filter(
         isOperatorWaiter,
       ),
@@ -92,7 +95,12 @@ export function stepOf(diagnosis: Diagnosis, policy: Policy, key: string, alike:
   ];
 }
 
-function goesOf({ view, stakes }: Diagnosis, { deletions }: Footprint, retained: Set<KubeObject>): Going[] {
+export function goesOf(
+  view: View,
+  { deletions }: Footprint,
+  retained: Set<KubeObject>,
+  covers: (object: KubeObject) => boolean,
+): Going[] {
   return [...deletions]
     .filter(([object]) => !retained.has(object) || object.deletionTimestamp)
     .map(([object, { as, through }]) => ({
@@ -102,6 +110,6 @@ function goesOf({ view, stakes }: Diagnosis, { deletions }: Footprint, retained:
       as,
       through: through && idOf(through),
       live: !object.deletionTimestamp,
-      outsideScope: !stakes.covers(object),
+      outsideScope: !covers(object),
     }));
 }

@@ -27,8 +27,8 @@ export interface Going extends ObjectName {
 export type Step = Readonly<{
   /** Unique within its plan. */
   key: string;
-  /** A cause, --force-finalizer, --retain-volumes, what a dead run left, or `rescue`. */
-  origin: 'cause' | 'force' | 'retention' | 'leftover' | 'rescue';
+  /** A cause, --force-finalizer, --retain-volumes, what a dead run left, `rescue`, or a stage of `delete`. */
+  origin: 'cause' | 'force' | 'retention' | 'leftover' | 'rescue' | 'delete';
   summary: string;
   cause?: Cause;
   reason: string;

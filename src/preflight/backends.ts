@@ -9,6 +9,15 @@ import type { View } from '../snapshot/view.ts';
 import type { Threat } from './hazard.ts';
 import { describeDeletion } from './lineage.ts';
 
+/** The Services that a webhook configuration or an APIService sends requests to. */
+export function servicesOf(view: View, front: KubeObject): KubeObject[] {
+  const named = [
+    ...allWebhooks(view).map(({ configuration, webhook }) => configuration === front && webhook.service),
+    view.fetch(front)?.body?.apiService?.service,
+  ];
+  return named.flatMap((service) => (service && view.objects.get({ type: Types.service, ...service })) || []);
+}
+
 /** Webhooks, conversion webhooks and APIServices that would be left pointing at nothing. */
 export function backendThreats(view: View, cascade: Cascade): Threat[] {
   const { deletions } = cascade;

@@ -2,19 +2,18 @@ import { describeDestruction, diskRecord } from '../actions/disks.ts';
 import { coverageOf } from '../diagnosis/diagnose.ts';
 import type { Command } from '../model/command.ts';
 import type { DiskAtRisk, ObjectName, Report, Risk } from '../model/report.ts';
-import { cascadeOf, type Deletion, deleting, type Propagation } from '../safety/cascade.ts';
+import { type Deletion, deleting, type Propagation } from '../safety/cascade.ts';
 import type { Disk } from '../safety/disks.ts';
 import { reachOf } from '../safety/reach.ts';
-import type { Covers } from '../safety/scope.ts';
 import { Tie } from '../safety/ties.ts';
 import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import { compareRefs, idOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Averting, hazardsOf } from './folding.ts';
-import { type Hazard, isSure, type Named, named } from './hazard.ts';
+import { type Hazard, isSure, type Named, named, type Threat } from './hazard.ts';
 import { deleteCommands, effectsOfStages } from './order.ts';
-import { costOf, type Order, type Request, safeOrder, stagesUpTo } from './safe-order.ts';
+import { costOf, type Order, type Request, requestOf, safeOrder, stagesUpTo } from './safe-order.ts';
 import { threatsOf } from './threats.ts';
 import { unforeseenCleanups, unforeseenHooks } from './unforeseen.ts';
 import type { Uninstall } from './uninstall.ts';
@@ -67,19 +66,15 @@ export function forecast(
   roots: KubeObject[],
   absent: ObjectName[],
   propagation: Propagation,
-  kept: KubeObject[] = [],
+  marked?: KubeObject[],
   uninstall?: Uninstall,
 ): Forecast {
-  const all = cascadeOf(view, deleting(roots, propagation));
-  const going = [...all.deletions.keys()].sort(compareRefs);
-  const ids = new Set(going.map(idOf));
-  const covers: Covers = (ref) => ids.has(idOf(ref));
-  const own = { objects: roots, propagation };
-  const request = { view, premises: { covers }, own, kept, indivisible: !!uninstall };
+  const kept = marked ?? [];
+  const request = requestOf(view, { objects: roots, propagation }, marked, !!uninstall);
+  const going = [...request.asked.keys()].sort(compareRefs);
   const threats = threatsOf(view, deleting(roots, propagation));
   const sure = threats.filter(isSure);
-  const outcome = uninstall || sure.some(({ first }) => first) ? safeOrder(request, sure) : undefined;
-  const order = typeof outcome === 'string' ? undefined : outcome;
+  const { order, noSafeOrder } = orderToPrint(request, sure);
   const disksOf = (objects: KubeObject[]): Disk[] =>
     reachOf(view, effectsOfStages([{ objects, propagation }]), request.premises, Tie.field).disks;
   const disks = disksOf(roots);
@@ -93,7 +88,7 @@ export function forecast(
     cascade: propagation,
     release: uninstall?.release,
     objects: going.map((object) => {
-      const { as = 'named', through } = all.deletions.get(object) ?? {};
+      const { as = 'named', through } = request.asked.get(object) ?? {};
       return { ...named(view, object), as, through: through && idOf(through) };
     }),
     absent,
@@ -120,7 +115,7 @@ export function forecast(
           ...(uninstall ? [uninstall.command] : deleteCommands(order.rest)),
         ]
       : [],
-    noSafeOrder: typeof outcome === 'string' ? outcome : undefined,
+    noSafeOrder,
     orderRisk: order?.cost.risk,
     orderLoses: order?.cost.loses,
     orderDestroys: order?.cost.disks.map(told) ?? [],
@@ -128,6 +123,16 @@ export function forecast(
     alsoDeleted: order?.cost.alsoDeleted.toSorted(compareRefs).map((object) => named(view, object)) ?? [],
     coverage: coverageOf(view),
   };
+}
+
+/** None where the delete itself is the whole order, or where no order bears on its hazards. */
+function orderToPrint(request: Request, sure: Threat[]): { order?: Order; noSafeOrder?: string } {
+  const isCalledFor = request.indivisible || sure.some(({ first }) => first);
+  if (!isCalledFor && sure.length > 0) return {};
+  const order = safeOrder(request, sure);
+  if (!isCalledFor && order.early.length === 0) return {};
+  const noSafeOrder = order.refusal ?? order.obstacle;
+  return noSafeOrder ? { noSafeOrder } : { order };
 }
 
 function avertingBy(request: Request, order: Order | undefined): Averting {

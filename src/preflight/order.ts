@@ -1,4 +1,4 @@
-import { objectWords } from '../actions/command.ts';
+import { cascadeFlag, objectWords } from '../actions/command.ts';
 import { type Command, invoke } from '../model/command.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Propagation } from '../safety/cascade.ts';
@@ -14,9 +14,6 @@ export interface Stage {
 }
 
 export const NAMES_PER_COMMAND = 20;
-
-export const cascadeFlag = (propagation: Propagation): string | undefined =>
-  propagation === 'background' ? undefined : `--cascade=${propagation}`;
 
 export const effectsOfStages = (stages: Stage[]): Effect[] =>
   stages.flatMap(({ objects, propagation }) => objects.map((deletes) => ({ deletes, propagation })));
@@ -43,6 +40,8 @@ export function deleteCommands(
     ...[...selecting(started), ...leading].map((words) =>
       invoke('kubectl', 'delete', ...words, '--wait=false'),
     ),
-    ...[...all.slice(-1), ...leading].map((words) => invoke('kubectl', 'delete', ...words, '--wait')),
+    ...[...all.slice(-1), ...leading].map((words) =>
+      invoke('kubectl', 'delete', ...words, '--wait', '--timeout=5m'),
+    ),
   ];
 }

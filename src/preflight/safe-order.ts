@@ -1,13 +1,23 @@
-// An order is advice to delete, so it is forecast like any other delete, and given only if it has no hazard itself.
+// An order is a series of deletes, so each of its stages is forecast like any other delete.
 import type { Scene } from '../actions/change.ts';
 import { describeLosses } from '../actions/losses.ts';
 import type { Risk } from '../model/report.ts';
 import { reachable } from '../model/traversal.ts';
-import { cascadeOf, deleting, type Propagation, type Start } from '../safety/cascade.ts';
+import {
+  type Cascade,
+  cascadeOf,
+  deleting,
+  doomedIn,
+  type Propagation,
+  type Start,
+} from '../safety/cascade.ts';
+import { awaitsReclaim } from '../safety/disks.ts';
 import { type Footprint, footprint, riskOf } from '../safety/footprint.ts';
 import { heldIn } from '../safety/links.ts';
 import { reachOf } from '../safety/reach.ts';
 import { Tie } from '../safety/ties.ts';
+import { idOf } from '../snapshot/object-index.ts';
+import { ownerless } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import { isSure, type Threat } from './hazard.ts';
@@ -23,65 +33,108 @@ export interface Cost extends Pick<Footprint, 'disks' | 'handsOff'> {
   alsoDeleted: KubeObject[];
 }
 
-export interface Order extends Omit<Staging, 'flaw'> {
+export interface Order extends Omit<Staging, 'flaws'> {
   /** The roots that it spares, for the sake of what Helm keeps. */
   leftOut: KubeObject[];
   cost: Cost;
+  /** Those that it averts. */
+  threats: Threat[];
   /** The threats to it that are only possible. */
   doubts: Threat[];
+  /** Why it would do harm, with the way forward. `delete` does not begin. */
+  refusal?: string;
+  /** Why it may hang all the same. preflight prints no such order, and `delete` repairs what it can on the way. */
+  obstacle?: string;
 }
 
 /** The user's own delete. */
 export interface Request extends Scene {
   own: Stage;
-  /** What its manifests tell Helm to keep. */
-  kept: KubeObject[];
+  /** All that it takes. */
+  asked: Cascade['deletions'];
+  /** What its manifests tell Helm to keep. Undefined for named targets, which go whatever Helm would keep of them. */
+  kept: KubeObject[] | undefined;
   /** Helm deletes all of a release or nothing, so no root can be left out. */
   indivisible: boolean;
 }
 
+type Heeds = (threat: Threat) => boolean;
+
 const startsOf = (stages: Stage[]): Start[] =>
   stages.flatMap(({ objects, started = [], propagation }) => deleting([...objects, ...started], propagation));
 
-/** The order that averts all of these threats, or else why there is none, with the way forward. */
-export function safeOrder(request: Request, threats: Threat[]): Order | string {
-  const order = orderWith(request, threats, request.own.propagation);
-  if (typeof order !== 'string' || request.own.propagation !== 'foreground') return order;
-  // The background takes the same objects, and leaves a controller standing until its owner has gone.
-  return orderWith(request, threats, 'background');
+export function requestOf(view: View, own: Stage, kept: Request['kept'], indivisible: boolean): Request {
+  const asked = cascadeOf(view, startsOf([own])).deletions;
+  const ids = new Set([...asked.keys()].map(idOf));
+  return { view, premises: { covers: (ref) => ids.has(idOf(ref)) }, own, asked, kept, indivisible };
 }
 
-function orderWith(request: Request, threats: Threat[], propagation: Propagation): Order | string {
-  const { view, own, kept, indivisible } = request;
-  const reorders = threats.some(({ first }) => first);
-  const holding = harmingKept(view, indivisible ? [] : startsOf([own]), indivisible ? [] : kept);
-  const roots = { ...own, objects: own.objects.filter((root) => !holding.has(root)) };
-  const { flaw, ...staging } = reorders
-    ? stagesFor(view, roots, threats, propagation)
-    : { early: [], rest: roots, before: () => [], flaw: undefined };
-  const harming = harmingKept(view, startsOf(staging.early), kept);
-  const keeper = staging.early.flatMap(({ objects }) => objects).find((object) => harming.has(object));
-  if (keeper)
-    return `To delete ${view.label(keeper)} first would break ${KEEP}: keep. If that no longer holds, remove the annotation and run preflight again.`;
-  if (flaw) return flaw;
+/** The order that `preflight` prints and `delete` runs. It averts those of the threats that it `heeds`, and can. */
+export function safeOrder(request: Request, threats: Threat[], heeds: Heeds = () => true): Order {
+  const { view, asked } = request;
+  // What is outside the delete gains nothing by going first, once its controller is on its way out.
+  const isAverted: Heeds = (threat) =>
+    !!threat.first &&
+    heeds(threat) &&
+    (asked.has(threat.first) || !threat.needs?.some((part) => isLeaving(view, part)));
+  const order = orderWith(request, threats, request.own.propagation, isAverted);
+  if (!(order.refusal ?? order.obstacle) || request.own.propagation !== 'foreground') return order;
+  // The background takes the same objects, and leaves a controller standing until its owner has gone.
+  return orderWith(request, threats, 'background', isAverted);
+}
 
+function orderWith(request: Request, all: Threat[], propagation: Propagation, isAverted: Heeds): Order {
+  const threats = all.filter(isAverted);
+  const { view, own, asked, kept, indivisible } = request;
+  const holding = kept && !indivisible ? harmingKept(view, startsOf([own]), kept) : new Set();
+  const roots = { ...own, objects: own.objects.filter((root) => !holding.has(root)) };
+  const { flaws, ...staging } = stagesFor(view, roots, threats, propagation);
   const stages = [...staging.early, staging.rest];
-  const foreseen = reorders ? rehearse(view, stages) : threats;
+  const foreseen = staging.early.length > 0 ? rehearse(view, stages) : all;
   const found = foreseen.filter(isSure);
   const keyOf = ({ first, key }: Threat): string => `${first?.uid}|${key}`;
   const known = new Set(threats.map(keyOf));
-  const more = found.filter((threat) => threat.first && !known.has(keyOf(threat)));
-  if (more.length > 0) return orderWith(request, [...threats, ...more], propagation);
-  const [left] = found;
-  if (left)
-    return `In any order, ${view.label(left.object)} would be left to hang. ${left.summary} Fix that first, and run preflight again.`;
+  const more = found.filter((threat) => isAverted(threat) && !known.has(keyOf(threat)));
+  if (more.length > 0) return orderWith(request, [...all, ...more], propagation, isAverted);
 
+  const live = staging.early.flatMap(({ objects }) => objects).filter((each) => !each.deletionTimestamp);
+  const guarded = kept ? live : live.filter((object) => !asked.has(object));
+  const harming = harmingKept(view, deleting(guarded, propagation), kept ?? []);
+  const keeper = guarded.find((object) => harming.has(object));
+  // What the user's own delete does is theirs to ask for.
+  const harm = flaws.find(({ object, harms }) => harms && !asked.has(object) && !isLeaving(view, object));
   const cost = costOf(request, stages);
   const [disk] = own.propagation === 'orphan' ? cost.disks : [];
-  if (disk)
-    return `It would destroy the disk of ${view.label(disk.claim ?? disk.lostWith)}, which your delete with --cascade=orphan keeps. Switch its volume to reclaim policy Retain, and run preflight again.`;
-  const leftOut = own.objects.filter((root) => holding.has(root));
-  return cost.handsOff ?? { ...staging, leftOut, cost, doubts: foreseen.filter((threat) => !isSure(threat)) };
+  const [left] = found;
+  return {
+    ...staging,
+    leftOut: own.objects.filter((root) => holding.has(root)),
+    cost,
+    threats,
+    doubts: foreseen.filter((threat) => !isSure(threat)),
+    refusal:
+      (keeper &&
+        `To delete ${view.label(keeper)} first would break ${KEEP}: keep. If that no longer holds, remove the annotation.`) ??
+      harm?.text ??
+      (disk &&
+        `It would destroy the disk of ${view.label(disk.claim ?? disk.lostWith)}, which your delete with --cascade=orphan keeps. Switch its volume to reclaim policy Retain first.`) ??
+      cost.handsOff,
+    obstacle:
+      (threats.length > 0 ? flaws[0]?.text : undefined) ??
+      (left &&
+        `In any order, ${view.label(left.object)} would be left to hang. ${left.summary} Fix that first, and run preflight again.`),
+  };
+}
+
+/** It is being deleted, or Kubernetes is about to delete it. */
+export function isLeaving(view: View, object: KubeObject): boolean {
+  const collected = view.memoFor(isLeaving, undefined, () => {
+    const starts = deleting(ownerless(view), 'background');
+    return cascadeOf(view, starts).deletions;
+  });
+  return (
+    !!object.deletionTimestamp || doomedIn(view).has(object) || collected.has(object) || awaitsReclaim(object)
+  );
 }
 
 /** The threats to each stage, given what the stages before it have removed. */
@@ -104,18 +157,17 @@ function rehearse(view: View, stages: Stage[]): Threat[] {
 }
 
 export function costOf(request: Request, stages: Stage[]): Cost {
-  const { view, premises, own } = request;
-  const [asked, likely, possibly] = view.memoFor(costOf, request, () => [
-    cascadeOf(view, startsOf([own])).deletions,
-    ...[Tie.field, Tie.message].map((tie) => reachOf(view, effectsOfStages([own]), premises, tie).deletions),
-  ]);
+  const { view, premises, own, asked } = request;
+  const [likely, possibly] = view.memoFor(costOf, request, () =>
+    [Tie.field, Tie.message].map((tie) => reachOf(view, effectsOfStages([own]), premises, tie).deletions),
+  );
   const effects = effectsOfStages(stages);
   const print = footprint(view, effects, premises);
   const firm = reachOf(view, effects, premises, Tie.field).deletions;
   // What the user's delete only might let go is no excuse for an order that surely does.
   const isExtra = (object: KubeObject): boolean => !(firm.has(object) ? likely : possibly)?.has(object);
   const alsoDeleted = [...cascadeOf(view, startsOf(stages)).deletions].flatMap(([object, { direct }]) =>
-    direct && !asked?.has(object) ? object : [],
+    direct && !asked.has(object) ? object : [],
   );
   const live = alsoDeleted.filter(({ deletionTimestamp }) => !deletionTimestamp);
   const beyond = {
@@ -123,7 +175,7 @@ export function costOf(request: Request, stages: Stage[]): Cost {
     disks: print.disks.filter(({ lostWith }) => isExtra(lostWith)),
     collected: [...new Set([...print.collected.filter(isExtra), ...live])],
     harms: print.harms.filter(
-      ({ object }) => isExtra(object) || (print.deletions.get(object)?.as === 'named' && !asked?.has(object)),
+      ({ object }) => isExtra(object) || (print.deletions.get(object)?.as === 'named' && !asked.has(object)),
     ),
     outside: print.outside.filter(isExtra),
     unread: alsoDeleted.length > 0 ? print.unread : [],

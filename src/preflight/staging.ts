@@ -1,5 +1,5 @@
 import { groupBy } from '../model/group-by.ts';
-import { cyclesIn, onOneCycle, reachable } from '../model/traversal.ts';
+import { onOneCycle, reachable } from '../model/traversal.ts';
 import { cascadeOf, deleting, type Propagation } from '../safety/cascade.ts';
 import { harmOf } from '../safety/cleanups.ts';
 import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
@@ -9,12 +9,12 @@ import { ownersOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
+import { servicesOf } from './backends.ts';
 import type { Threat } from './hazard.ts';
+import { isContainer, isFront, latenessOf, layersOf } from './layers.ts';
+import { managersOf } from './managers.ts';
 import type { Stage } from './order.ts';
 import { namersAmong, storageUsersOf } from './users.ts';
-
-/** Each is forecast on its own. What lies deeper shares the first. */
-const MOST_STAGES = 20;
 
 export interface Staging {
   early: Stage[];
@@ -22,42 +22,62 @@ export interface Staging {
   rest: Stage;
   /** What has to go before an object of the early stages. */
   before(object: KubeObject): KubeObject[];
-  /** Why these stages must not be run. */
-  flaw?: string;
+  /** What of the early stages may not go, or may come back, because of an object that stays. */
+  flaws: { object: KubeObject; text: string; harms: boolean }[];
 }
+
+export const hasOperatorFinalizer = (object: KubeObject): boolean => operatorFinalizersOf(object).length > 0;
 
 /** The live objects that its operator's cleanup may delete. */
 export const prunedBy = (view: View, object: KubeObject): KubeObject[] =>
   harmOf(view, object, operatorFinalizersOf(object))?.managed ?? [];
 
-/** Brings forward what the threats need gone, and whatever of the delete owns or uses that. */
+/**
+ * Brings forward whatever carries an operator's finalizer, since no cleanup can be foreseen, and what the threats need
+ * gone. With them comes whatever of the delete manages or uses them. Webhook configurations and APIServices follow.
+ */
 export function stagesFor(view: View, own: Stage, threats: Threat[], propagation: Propagation): Staging {
-  const byFirst = groupBy(threats, ({ first }) => first);
-  const firsts = [...byFirst.keys()].flatMap((first) => first ?? []);
-  const going = cascadeOf(view, deleting([...own.objects, ...firsts], own.propagation)).deletions;
+  const threatened = threats.flatMap(({ first }) => first ?? []);
+  const going = cascadeOf(view, deleting([...own.objects, ...threatened], own.propagation)).deletions;
+  const direct = [...going].flatMap(([object, deletion]) => (deletion.direct ? object : []));
+  // A Namespace or CRD is what the others need, so only a threat to its own controller brings it forward.
+  const held = direct.filter((object) => hasOperatorFinalizer(object) && !isContainer(object));
+  const firsts = [...new Set([...threatened, ...held])];
+  const fronts = direct.filter(isFront);
   // kubectl cannot name an instance once its CRD has gone. The CRD takes it along, but orphans nothing.
   const crds = new Set(
     [...own.objects, ...firsts].flatMap(({ type, name }) => (type === Types.crd ? name : [])),
   );
   const orphaning = own.objects.filter(({ type }) => propagation === 'orphan' && crds.has(type));
   const namersOf = namersAmong(view, firsts);
-  const isHeld = (object: KubeObject): boolean => operatorFinalizersOf(object).length > 0;
   const lineOf = (object: KubeObject): Set<KubeObject> => reachable([object], (each) => ownersOf(view, each));
-  // An operator takes its own dependents down, whatever they name.
+  const isUsedBy = (used: KubeObject, user: KubeObject): boolean =>
+    namersOf(used).includes(user) || Object.values(user.labels ?? {}).includes(used.name);
+  // An operator takes its own dependents down, whatever they name. And what an object names back, its cleanup may need.
   const strangersTo = (object: KubeObject): KubeObject[] =>
-    (isHeld(object) || isCustomType(object.type) ? namersOf(object) : []).filter(
-      (each) => !lineOf(each).has(object),
+    (hasOperatorFinalizer(object) || isCustomType(object.type) ? namersOf(object) : []).filter(
+      (each) => !lineOf(each).has(object) && (hasOperatorFinalizer(each) || !isUsedBy(each, object)),
     );
-  const members = reachable([...firsts, ...orphaning], (object) => [
-    ...[...ownersOf(view, object), ...strangersTo(object)].filter((each) => going.has(each)),
-    ...(storageUsersOf(view, object) ?? []).filter((each) => going.has(each) || each.deletionTimestamp),
-  ]);
+  const members = reachable([...firsts, ...fronts, ...orphaning], (object) =>
+    isFront(object)
+      ? []
+      : [
+          ...[...managersOf(view, object), ...strangersTo(object)].filter(
+            (each) => going.has(each) && latenessOf(each) === 0,
+          ),
+          ...(storageUsersOf(view, object) ?? []).filter((each) => going.has(each) || each.deletionTimestamp),
+        ],
+  );
 
   // An object may own or prune another's controller, as when one operator installs the next.
   const taken = cascadeOf(view, deleting([...members], propagation), {
     further: (each) => prunedBy(view, each).map((object) => ({ object, as: 'managed' })),
   });
-  const needs = threats.flatMap(({ first, needs = [] }) =>
+  const needs = [
+    ...threats,
+    ...fronts.map((first) => ({ first, needs: servicesOf(view, first) })),
+    ...held.map((first) => ({ first, needs: containersOf(view, first) })),
+  ].flatMap(({ first, needs = [] }) =>
     needs.flatMap((part) =>
       view
         .memoFor(taken, part, () => [...taken.leadingTo([part])].filter((each) => members.has(each)))
@@ -67,8 +87,8 @@ export function stagesFor(view: View, own: Stage, threats: Threat[], propagation
   const takers = new Set(needs.map(({ last }) => last));
   const wishes = [...members].flatMap((object) => [
     ...[
-      ...ownersOf(view, object),
-      ...namersOf(object),
+      ...managersOf(view, object).filter((each) => !isContainer(each)),
+      ...namersOf(object).filter((each) => !lineOf(each).has(object)),
       ...(storageUsersOf(view, object) ?? []),
       ...(object.type === Types.crd ? view.objects.select(object.name) : []),
     ].map((first) => ({ first, last: object })),
@@ -77,7 +97,9 @@ export function stagesFor(view: View, own: Stage, threats: Threat[], propagation
   const graphOf = (pairs: typeof needs): Staging['before'] => {
     const byLast = groupBy(pairs, ({ last }) => last);
     return (object) =>
-      byLast.get(object)?.flatMap(({ first }) => (first && members.has(first) ? first : [])) ?? [];
+      byLast
+        .get(object)
+        ?.flatMap(({ first }) => (first && first !== object && members.has(first) ? first : [])) ?? [];
   };
   // A controller has to outlast its objects, even where what takes it along owns or uses them.
   const conflict = onOneCycle(members, graphOf([...needs, ...wishes]));
@@ -85,67 +107,55 @@ export function stagesFor(view: View, own: Stage, threats: Threat[], propagation
     ...needs,
     ...wishes.filter(({ first, last }) => !takers.has(first) || !conflict(first, last)),
   ]);
-  const isFront = (object: KubeObject): boolean =>
-    !!byFirst.get(object)?.some(({ code }) => code === 'outlives-backend');
-  const early = layersOf([...members].sort(compareRefs), before, isFront);
+  const early = layersOf([...members].sort(compareRefs), before);
 
   const stageOf = new Map(early.flatMap((objects, index) => objects.map((object) => [object, index])));
-  const flawOf = (object: KubeObject): string | undefined => {
+  const flawsOf = (object: KubeObject): Staging['flaws'] => {
     const name = view.label(object);
+    const flaw = (text: string, harms: boolean): Staging['flaws'] => [{ object, text, harms }];
     const users = storageUsersOf(view, object);
     if (!users)
-      return `${name} may be in use: its volume, PVC or pods could not be read. Run preflight as someone who may list them.`;
+      return flaw(
+        `${name} may be in use: its volume, PVC or pods could not be read. Try again as someone who may list them.`,
+        true,
+      );
     const user = users.find((each) => (stageOf.get(each) ?? early.length) >= (stageOf.get(object) ?? 0));
     if (user)
-      return `${name} would be deleted while ${view.label(user)} still uses it. Move or remove what uses that storage first, and run preflight again.`;
+      return flaw(
+        `${name} would be deleted while ${view.label(user)} still uses it. Move or remove what uses that storage first.`,
+        true,
+      );
     const stays = (each: KubeObject): boolean => !going.has(each) && !each.deletionTimestamp;
     const owner = ownersOf(view, object).find(stays);
     if (owner)
-      return `${view.label(owner)} stays, and may create ${name} again. If it may go, add it to the delete.`;
-    const namer = isHeld(object) ? strangersTo(object).find(stays) : undefined;
-    return (
-      namer &&
-      `${name} may be held for as long as ${view.label(namer)} names it, and that stays. If it may go, add it to the delete. Otherwise delete ${name} yourself, see that it goes, and run preflight again.`
-    );
+      return flaw(
+        `${view.label(owner)} stays, and may create ${name} again. If it may go, add it to the delete.`,
+        true,
+      );
+    const namer = hasOperatorFinalizer(object) ? strangersTo(object).find(stays) : undefined;
+    return namer
+      ? flaw(
+          `${name} may be held for as long as ${view.label(namer)} names it, and that stays. If it may go, add it to the delete. Otherwise delete ${name} yourself, see that it goes, and run preflight again.`,
+          false,
+        )
+      : [];
   };
   // Another object may wait on these by a tie that no field shows.
   const started = early
     .slice(1)
     .flat()
-    .filter((object) => before(object).length === 0 && !isFront(object));
+    .filter((object) => before(object).length === 0 && latenessOf(object) === 0);
   return {
     early: early.map((objects, index) => ({ objects, started: index === 0 ? started : [], propagation })),
     rest: { ...own, objects: own.objects.filter((object) => !members.has(object) && !crds.has(object.type)) },
     before,
-    flaw: early.flat().map(flawOf).find(Boolean),
+    flaws: early.flat().flatMap(flawsOf),
   };
 }
 
-/**
- * Each object is waited for as late as it can be, since it may wait on another by a tie that no field shows. Objects that each
- * have to go before the other go together. Webhooks and the like go last, as a cleanup may need them.
- */
-function layersOf(
-  objects: KubeObject[],
-  before: Staging['before'],
-  isFront: (object: KubeObject) => boolean,
-): KubeObject[][] {
-  const heads = new Map(cyclesIn(objects, before).flatMap((cycle) => cycle.map((each) => [each, cycle[0]])));
-  const headOf = (object: KubeObject): KubeObject => heads.get(object) ?? object;
-  const layers: KubeObject[][] = [];
-  for (let left = objects; left.length > 0; ) {
-    const sooner = new Set(
-      left.flatMap((object) =>
-        before(object)
-          .map(headOf)
-          .filter((head) => head !== headOf(object)),
-      ),
-    );
-    const free = left.filter((object) => layers.length + 1 >= MOST_STAGES || !sooner.has(headOf(object)));
-    const fronts = free.filter((object) => isFront(object) && !heads.has(object));
-    const layer = new Set(layers.length === 0 && fronts.length > 0 ? fronts : free);
-    layers.unshift([...layer]);
-    left = left.filter((object) => !layer.has(object));
-  }
-  return layers;
+function containersOf(view: View, { type, namespace = '' }: KubeObject): KubeObject[] {
+  return [
+    view.objects.get({ type: Types.namespace, name: namespace }),
+    view.objects.get({ type: Types.crd, name: type }),
+  ].flatMap((each) => each ?? []);
 }

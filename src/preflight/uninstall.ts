@@ -1,3 +1,4 @@
+import { cascadeFlag } from '../actions/command.ts';
 import { releaseNotFound } from '../diagnosis/release.ts';
 import { type Command, invoke } from '../model/command.ts';
 import { UserError } from '../model/errors.ts';
@@ -12,7 +13,6 @@ import { commandLine } from '../text/shell.ts';
 import { hasKeepPolicy } from './kept.ts';
 import { describeDeletion } from './lineage.ts';
 import { type Installed, membersOf } from './membership.ts';
-import { cascadeFlag } from './order.ts';
 
 export type { Installed };
 

@@ -6,6 +6,7 @@ import type { Outcome } from '../plan/outcome.ts';
 import { count, label, listOf } from '../text/phrases.ts';
 import { printable } from '../text/terminal.ts';
 import { disksLeftLines, retainedLines } from './goes.ts';
+import { leftoverLines } from './leftovers.ts';
 import { externalLines } from './plan.ts';
 import { block, bullets, commandLines, type Style } from './style.ts';
 
@@ -15,6 +16,7 @@ const ENDINGS: Record<Outcome['ended'], string> = {
   cleared: 'All in scope is gone.',
   progressing: 'Nothing in scope is stuck, but not all is gone yet.',
   'no-more-steps': 'Not all is gone, and no more steps are allowed.',
+  refused: 'The run was refused.',
   timeout: 'Not all is gone, and the time is up.',
   stopped: 'Stopped, as you asked.',
   interrupted: 'Interrupted.',
@@ -72,7 +74,25 @@ export function changedLines(steps: readonly StepAccount[], style: Style): strin
   ];
 }
 
-export function verdictOf({ dryRun, ended, steps, manual, refusals, notes, ignored }: Outcome): string {
+function deleteVerdictOf({ ended, steps, remaining, gone }: Outcome): string | undefined {
+  const left = `${count(remaining.length, 'object')} of the target ${remaining.length === 1 ? 'is' : 'are'} still there.`;
+  const isUntouched = changesIn(steps).length === 0;
+  const verdicts: Partial<Record<Outcome['ended'], string>> = {
+    'nothing-to-do': 'Nothing of the target was found, so there is nothing to delete.',
+    'dry-run':
+      steps.length + gone.length + remaining.length === 0 ? 'Nothing of the target was found.' : undefined,
+    cleared: 'The target is gone.',
+    progressing: 'You may no longer read the target, so it was not seen to go.',
+    refused: isUntouched ? 'Nothing was deleted.' : 'The delete was stopped, and the target is not gone.',
+    'no-more-steps': isUntouched ? `Nothing was deleted. ${left}` : `The delete is stuck. ${left}`,
+    timeout: `The delete did not finish within --timeout. ${left}`,
+  };
+  return verdicts[ended];
+}
+
+export function verdictOf(outcome: Outcome): string {
+  const { dryRun, ended, steps, manual, refusals, notes, ignored } = outcome;
+  if (outcome.command === 'delete') return deleteVerdictOf(outcome) ?? ENDINGS[ended];
   const isIdle = steps.length + manual.length + refusals.length === 0;
   if (notes && (isIdle || !dryRun)) return 'There is nothing to unblock.';
   if (ended === 'cleared' && ignored)
@@ -80,20 +100,24 @@ export function verdictOf({ dryRun, ended, steps, manual, refusals, notes, ignor
   return dryRun && isIdle ? 'Nothing in scope is stuck.' : ENDINGS[ended];
 }
 
-function leftOverLines({ takenBack, scope }: Outcome, style: Style): string[] {
+function unrevertedLines({ takenBack, scope, command = 'unblock' }: Outcome, style: Style): string[] {
   const left = takenBack.filter(({ failure }) => failure).map((each) => `${label(each)}: ${each.failure}`);
   if (left.length === 0) return [];
   return [
     ...bullets(style, 'To revert', left),
-    ...block(style, '', ['The next unblock reverts that first, whatever its scope:']),
-    ...commandLines(style, invoke('stuckctl', 'unblock', ...scope.arguments), 16),
+    ...block(style, '', [`The next ${command} reverts that first, whatever its scope:`]),
+    ...commandLines(style, invoke('stuckctl', command, ...scope.arguments), 16),
   ];
 }
 
 export function endingText(outcome: Outcome, style: Style): string {
   const { ended, gone, leaks, takenBack, steps, coverage } = outcome;
   const remaining = outcome.dryRun ? [] : outcome.remaining;
-  const moving = remaining.filter(({ causes }) => causes.length === 0);
+  const idle = groupBy(
+    remaining.filter(({ causes }) => causes.length === 0),
+    ({ live }) => !!live,
+  );
+  const isDelete = outcome.command === 'delete';
   const byReason = groupBy(
     remaining.filter(({ causes }) => causes.length > 0),
     ({ causes }) => causes.map(({ summary }) => summary).join(' '),
@@ -103,14 +127,15 @@ export function endingText(outcome: Outcome, style: Style): string {
   );
   const undone = takenBack.filter(({ failure }) => !failure);
   const lines = [
-    ...changedLines(outcome.dryRun ? [] : steps, style),
+    // Each stage has named its objects already.
+    ...changedLines(outcome.dryRun ? [] : steps.filter(({ stage }) => !stage), style),
     (GOOD.includes(ended) ? style.chalk.bold.green : style.chalk.bold.red)(verdictOf(outcome)),
     ...block(style, 'Note', outcome.notes ?? []),
     ...block(style, 'Gone', [
       gone.length > 0 ? `${count(gone.length, 'object')}: ${listOf(gone.map(label), 5)}` : undefined,
     ]),
     ...block(style, 'Deleting', [
-      listOf(moving.map(label)),
+      listOf((idle.get(false) ?? []).map(label)),
       ended === 'progressing'
         ? 'A deletion counts as stuck only after --stuck-after. To wait for it, use diagnose --wait 2m.'
         : undefined,
@@ -121,6 +146,13 @@ export function endingText(outcome: Outcome, style: Style): string {
       '',
       [...byReason].map(([reason, objects]) => `${listOf(objects.map(label))}: ${reason}`),
     ),
+    ...block(style, 'Standing', [listOf((idle.get(true) ?? []).map(label))]),
+    ...block(style, 'Not found', [listOf((outcome.absent ?? []).map(label))]),
+    ...block(style, 'To finish', [
+      isDelete && !GOOD.includes(ended) && changesIn(steps).length > 0
+        ? 'Run the same command again.'
+        : undefined,
+    ]),
     ...leakLines(leaks, style),
     ...block(style, 'Reverted', [listOf(undone.map(label), 2)]),
     ...block(style, 'Skipped', [
@@ -134,7 +166,8 @@ export function endingText(outcome: Outcome, style: Style): string {
     ...retainedLines(outcome, style),
     ...disksLeftLines(outcome, style),
     ...filesLines(outcome, style),
-    ...leftOverLines(outcome, style),
+    ...unrevertedLines(outcome, style),
+    ...leftoverLines(outcome.leftovers ?? [], style, outcome.dryRun),
   ];
   return `${lines.join('\n')}\n`;
 }

@@ -38,17 +38,30 @@ export function overviewText(steps: StepRecord[], style: Style): string {
   return `${style.chalk.bold(`The plan has ${count(steps.length, 'step')}.`)}\n${lines.join('\n')}\n`;
 }
 
-export function headOf({ id, risk, status, summary, targets = [], alike }: Shown, style: Style): string[] {
+/** The whole of a delete, before its first stage is put to the user. */
+export function orderText(stages: readonly Pick<StepRecord, 'summary'>[], style: Style): string {
+  const lines = stages.flatMap(({ summary }, index) =>
+    wrap(summary, style.width - 7).map(
+      (line, row) => `${(row === 0 ? `${index + 1}.` : '').padStart(5)} ${line}`,
+    ),
+  );
+  return paragraphs([stages.length > 1 ? [style.chalk.bold('In this order:'), ...lines] : []]);
+}
+
+export function headOf(
+  { id, risk, stage, status, summary, targets = [], alike }: Shown,
+  style: Style,
+): string[] {
   const { chalk } = style;
   const reach = targets.length > 1 ? `, ${count(targets.length, 'object')}` : '';
   return [
-    `${chalk.bold(`Step ${id}${alike ? ` and ${alike.length} like it` : ''}`)}  ${riskTag(style, risk)}${reach}${status === 'held-back' ? chalk.yellow(', skipped') : ''}`,
+    `${chalk.bold(`Step ${id}${alike ? ` and ${alike.length} like it` : ''}`)}  ${stage && risk === 'repair' ? 'your delete' : riskTag(style, risk)}${reach}${status === 'held-back' ? chalk.yellow(', skipped') : ''}`,
     ...indented(summary, style),
   ];
 }
 
-export function causeSections({ cause, reason, overrules }: StepRecord, style: Style): string[][] {
-  if (!overrules) return [block(style, 'Cause', [`${cause ? `${cause}: ` : ''}${reason}`])];
+export function causeSections({ cause, reason, overrules, stage }: StepRecord, style: Style): string[][] {
+  if (!overrules) return [block(style, stage ? 'Why' : 'Cause', [`${cause ? `${cause}: ` : ''}${reason}`])];
   const found = overrules.map(({ code, confidence, summary }) => `${code}, ${confidence}: ${summary}`);
   const none = 'No cause was found. The deletion may simply not have finished yet.';
   return [bullets(style, 'Overrules', found.length > 0 ? found : [none])];

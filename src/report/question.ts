@@ -60,7 +60,9 @@ function fitted(sections: string[][], rows: number, prompt: string, style: Style
 }
 
 export function stepQuestion(step: StepRecord, source: Source, style: Style): Question {
-  const name = step.risk === 'data-loss' ? nameToType(step, source) : undefined;
+  // The disks of a delete's own target add no risk to a repair that lets them go.
+  const destroys = step.disks.some(({ retained, state }) => !retained && state !== 'gone');
+  const name = step.risk === 'data-loss' || destroys ? nameToType(step, source) : undefined;
   const prompt =
     name === undefined
       ? yesOrNo(`Apply step ${step.id}?`)

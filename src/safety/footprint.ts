@@ -25,7 +25,7 @@ import { Tie } from './ties.ts';
 import { gapsCount, isPrecious, unreadBelow } from './unread.ts';
 
 /** All that some effects may let go, and what of it cannot be had back. */
-export interface Footprint extends Omit<Cascade, 'disks'> {
+export interface Footprint extends Omit<Cascade, 'disks'>, Pick<Premises, 'ordered'> {
   /** `retainable`: its policy was read, it may be written to, and more than a message ties it to the step or the scope. */
   disks: (Disk & { retainable: boolean })[];
   /** The live objects that go: Namespaces, CRDs, PVCs, those that an operator would then clean up, and a Node's pods with a disk. */
@@ -63,6 +63,7 @@ export function footprint(view: View, effects: readonly Effect[], premises: Prem
   return {
     ...all,
     ...losses,
+    ordered: premises.ordered,
     outside: strangers.filter((object) => linked?.has(object)),
     stopped: stoppedBy(view, effects),
     unread: [...new Set([...losses.unread, ...unlisted])].sort(),
@@ -164,18 +165,15 @@ export const disksLost = ({ disks }: Footprint, retaining: boolean): Footprint['
 export const mayHideMore = (view: View, { unread }: Footprint): boolean =>
   gapsCount(view) && unread.length > 0;
 
-/** The objects through which something is seen to be lost. */
-export function lossesOf(print: Footprint, retaining: boolean): KubeObject[] {
-  return [
-    ...disksLost(print, retaining).map(({ lostWith }) => lostWith),
-    ...print.collected,
-    ...print.harms.map(({ object }) => object),
-    ...print.mounted,
-    ...print.outside,
-    ...print.stopped.map(({ workload }) => workload),
-  ];
+/** The objects through which something is seen to be lost. No order covers a mounted volume or a stopped workload. */
+export function lossesOf(print: Footprint, retaining: boolean, ordered?: Premises['ordered']): KubeObject[] {
+  const disks = disksLost(print, retaining).map(({ lostWith }) => lostWith);
+  const taken = [...disks, ...print.collected, ...print.harms.map(({ object }) => object), ...print.outside];
+  const stopped = print.stopped.map(({ workload }) => workload);
+  return [...taken.filter((object) => !ordered?.has(object)), ...print.mounted, ...stopped];
 }
 
 export function riskOf(view: View, print: Footprint, retaining: boolean): Risk {
-  return lossesOf(print, retaining).length > 0 || mayHideMore(view, print) ? 'data-loss' : print.leastRisk;
+  const loses = lossesOf(print, retaining, print.ordered).length > 0 || mayHideMore(view, print);
+  return loses ? 'data-loss' : print.leastRisk;
 }

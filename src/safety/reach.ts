@@ -32,6 +32,8 @@ export interface Premises {
    * shares their namespace does not count.
    */
   replaced?: ReadonlySet<string>;
+  /** What the user's own `delete` takes, with its disks and its operators' cleanup. Its loss adds no risk. */
+  ordered?: { has(object: KubeObject): boolean };
 }
 
 /** Past this size, causes that lead into one tangle share its cascade. Otherwise n of them would cost n². */

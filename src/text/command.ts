@@ -19,6 +19,9 @@ const HELM_FLAGS: Record<string, string> = {
   'as-group': 'kube-as-group',
 };
 
+export const helmFlagsOf = (connection: Route['connection']): string[] =>
+  connection.map(([name, value]) => `--${HELM_FLAGS[name] ?? name}=${value}`);
+
 function wordText(word: Word, route: Route): string {
   if (typeof word === 'string') return quote(word);
   return word
@@ -30,9 +33,10 @@ function wordText(word: Word, route: Route): string {
 
 function callWords({ program, args }: Call, route: Route): string[] {
   const words = args.map((word) => wordText(word, route));
-  const flags = route.connection.map(([name, value]) =>
-    quote(`--${(program === 'helm' && HELM_FLAGS[name]) || name}=${value}`),
-  );
+  const { connection } = route;
+  const flags = (
+    program === 'helm' ? helmFlagsOf(connection) : connection.map(([name, value]) => `--${name}=${value}`)
+  ).map(quote);
   if (program === 'kubectl') return [program, ...flags, ...words];
   if (program === 'stuckctl') return [route.program, ...words, ...flags];
   return [program, ...words, ...(program === 'helm' ? flags : [])];

@@ -25,7 +25,7 @@ function forecastOf(manifests, targets, { cascade = 'background', ...options } =
 
 const names = (objects) => objects.map(({ name }) => name);
 const hazardsIn = ({ hazards }) => hazards.map(({ code, objects }) => `${code} ${names(objects)}`);
-const deleting = (words) => `kubectl delete ${words} --ignore-not-found --wait`;
+const deleting = (words) => `kubectl delete ${words} --ignore-not-found --wait --timeout=5m`;
 
 const FINALIZER = 'example.com/cleanup';
 const widget = object('example.com/v1', 'Widget', 'shop/w1', {

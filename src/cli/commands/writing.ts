@@ -1,26 +1,16 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { Option } from 'commander';
 import { risks } from '../../model/risk.ts';
-import { mask } from '../../snapshot/mask.ts';
 import {
   addClusterFlags,
   addReportFlags,
   addScopeFlags,
   outputOption,
+  reasonOption,
   repeated,
-  timeout,
+  timeoutOption,
   wholeNumber,
 } from '../flags.ts';
 import type { Wiring } from './wiring.ts';
-
-/** Journals and incident notes are passed around, so it is masked like any other text in them. */
-const reasonOption = (): Option =>
-  new Option('--reason <text>', 'why, for the journal and history').argParser((text) => {
-    if (text.trim() === '') throw new InvalidArgumentError('It must not be empty.');
-    return mask(text);
-  });
-
-const timeoutOption = (description: string): Option =>
-  new Option('--timeout <duration>', description).argParser(timeout).default(120_000, '2m');
 
 /** The commands that change a cluster, and the record of what they did. */
 export function declareWriting({ program, io, examples, finish }: Wiring): void {

@@ -1,0 +1,170 @@
+import { commandFor, targetOf } from '../../actions/action.ts';
+import { agendaFor } from '../../plan/agenda.ts';
+import { deleting, startDelete } from '../../plan/delete/deleting.ts';
+import { deleteOutcomeOf } from '../../plan/delete/outcome.ts';
+import { carriersIn } from '../../plan/delete/progress.ts';
+import type { DeleteReading } from '../../plan/delete/reading.ts';
+import { type DeleteState, isUninstall } from '../../plan/delete/state.ts';
+import { stageSteps } from '../../plan/delete/steps.ts';
+import { admit, type Entry, OUTDATED, type WriteResult, withResults } from '../../plan/ledger.ts';
+import type { Ending } from '../../plan/next.ts';
+import { type Outcome, recordOf } from '../../plan/outcome.ts';
+import type { Policy } from '../../plan/policy.ts';
+import { plainStep, type Refused, type Step } from '../../plan/step.ts';
+import type { Clock } from '../clock.ts';
+import { runToEnd } from '../driver.ts';
+import { checkOnServer } from '../dry-run.ts';
+import { passGate } from '../gate.ts';
+import { newRunId, recorderFor } from '../recorder.ts';
+import { type Job, Run, type Surroundings, takenBackIn } from '../run.ts';
+import type { Helm } from './helm.ts';
+import type { Site, Start } from './site.ts';
+
+const POLL = 200;
+
+export function runDelete(
+  start: Start,
+  policy: Policy,
+  timeout: number,
+  around: Surroundings<Outcome> & { site: Site },
+): Promise<Outcome> {
+  const { site, clock, dialogue, signal } = around;
+  const { target, first, traces } = start;
+  const recorder = recorderFor(site, clock, dialogue.journalAt);
+  const job: Job<DeleteState, DeleteReading> = {
+    goal: deleting,
+    read(step) {
+      const { deadline, standstill } = run.state;
+      const now = clock.now();
+      const timing = { last: !step && now > deadline, impatient: now - standstill.since > deadline - now };
+      return site.look(run.state, timing, traces);
+    },
+    async pause(longest, awaited) {
+      const until = clock.now() + longest;
+      // All have to go, so one at a time is enough to watch.
+      for (const object of awaited)
+        while (clock.now() < until && !(await site.isGone(object))) await clock.sleep(POLL, signal);
+      // What was absent already must not make the readings follow each other at once.
+      await clock.sleep(awaited.length > 0 ? POLL / 4 : longest, signal);
+    },
+    termsOf: (state) => state.policy,
+    recordOf,
+    carryOut: (_, entry) =>
+      site.helm && entry.step.actions.some(isUninstall)
+        ? uninstall(run, entry, site.helm, timeout)
+        : undefined,
+  };
+  const run: Run<DeleteState, DeleteReading> = new Run(
+    job,
+    around,
+    recorder,
+    startDelete(recorder.channel.run, first, target, policy),
+    first,
+  );
+  const sumUp = (state: DeleteState, ending: Ending): Outcome => ({
+    ...deleteOutcomeOf(state, run.seen, ending, traces),
+    takenBack: takenBackIn(run),
+  });
+  dialogue.begin(first.report);
+  return runToEnd(run, around, sumUp, async () => {
+    if (run.state.refusals.length > 0) return 'refused';
+    const refusals = await refusedCarriers(start, site, clock);
+    run.state = { ...run.state, refusals };
+    if (refusals.length > 0) return 'refused';
+    const steps = stageSteps(first, target, policy);
+    const isAllowed = steps.every(({ heldBack }) => !heldBack);
+    if (isAllowed) dialogue.preview(steps);
+    // A saved plan has settled that already.
+    const answer = policy.saved || !isAllowed ? 'no' : await dialogue.wantsRetain({ steps });
+    const retainVolumes = answer === 'yes' || policy.retainVolumes;
+    run.state = { ...run.state, policy: { ...policy, retainVolumes }, deadline: clock.now() + timeout };
+    return answer === 'stop' ? 'stopped' : undefined;
+  });
+}
+
+/** A Namespace must not be emptied by someone who then may not delete it: their own delete would have taken nothing. */
+async function refusedCarriers({ first, target }: Start, site: Site, clock: Clock): Promise<Refused[]> {
+  const { view, progress } = first;
+  const steps = carriersIn(progress).map((object) =>
+    plainStep({
+      ...{ key: object.uid, origin: 'delete', summary: view.label(object), reason: '', risk: 'repair' },
+      actions: [
+        { do: 'delete', target: targetOf(view, object), force: false, propagation: target.propagation },
+      ],
+    }),
+  );
+  const checked = await checkOnServer(admit([], steps), view, site, clock, newRunId());
+  return checked.flatMap(({ status, step, detail }) =>
+    status === 'refused'
+      ? {
+          reason: `The server would refuse to delete ${step.summary}, so what goes with it is left alone too: ${detail}`,
+        }
+      : [],
+  );
+}
+
+/** Helm makes the writes, once the kernel has judged all that it is expected to delete. */
+async function uninstall(
+  run: Run<DeleteState, DeleteReading>,
+  entry: Entry,
+  helm: Helm,
+  timeout: number,
+): Promise<Entry> {
+  const { step } = entry;
+  const { signal, dialogue } = run.around;
+  const ending = (result: WriteResult): Entry =>
+    withResults(entry, new Map(step.actions.map((action) => [action, result])));
+  const passed = await passGate(run, step);
+  if ('refused' in passed) return ending({ ...OUTDATED, detail: passed.refused });
+  await run.recorder.beforeWriting();
+  const cutShort = ending({ status: 'uncertain', detail: 'the run was ended first' });
+  run.underWay = () => cutShort;
+  try {
+    for (const action of passed.actions) {
+      await run.recorder.channel.record({
+        type: 'write',
+        step: step.summary,
+        risk: step.risk,
+        reason: step.reason,
+        action,
+      });
+      dialogue.progress('Running helm uninstall');
+      const error = await helm.run(commandFor(action), timeout, signal);
+      if (error) return signal.aborted ? cutShort : ending({ status: 'failed', detail: error });
+    }
+    return ending({ status: 'done' });
+  } finally {
+    run.underWay = undefined;
+  }
+}
+
+/** Every stage, and the fixes for what hangs already. The server judges each without changing anything. */
+export async function deleteDryRun(
+  start: Start,
+  policy: Policy,
+  site: Site,
+  clock: Clock,
+): Promise<{ outcome: Outcome; steps: Step[] }> {
+  const { target, first, traces } = start;
+  const state = startDelete(newRunId(), first, target, policy);
+  const refusals = state.refusals.length > 0 ? state.refusals : await refusedCarriers(start, site, clock);
+  const planned =
+    refusals.length > 0 ? [] : admit([], [...agendaFor(first, policy), ...stageSteps(first, target, policy)]);
+  const checked = await checkOnServer(planned, first.view, site, clock, state.run);
+  // A webhook may refuse a delete only for as long as an earlier stage stands.
+  const firstStage = planned.find(({ step }) => step.origin === 'delete')?.id ?? 0;
+  const entries = checked.map(
+    (entry): Entry =>
+      entry.status === 'refused' && entry.step.origin === 'delete' && entry.id > firstStage
+        ? {
+            ...entry,
+            status: 'unchecked',
+            detail: `Before the earlier steps have run, the server refuses it: ${entry.detail}`,
+          }
+        : entry,
+  );
+  return {
+    outcome: deleteOutcomeOf({ ...state, entries, refusals }, first, 'dry-run', traces),
+    steps: planned.map(({ step }) => step),
+  };
+}

@@ -1,0 +1,146 @@
+import type { Catalog } from '../../catalog/catalog.ts';
+import type { Collection } from '../../collect/answers.ts';
+import { inquire, takeCensus } from '../../collect/collect.ts';
+import { isGone } from '../../collect/live.ts';
+import { findInstalled } from '../../collect/release.ts';
+import { findSelected } from '../../collect/selected.ts';
+import type { Query } from '../../diagnosis/diagnose.ts';
+import type { Connection } from '../../kube/connection.ts';
+import { UserError } from '../../model/errors.ts';
+import { agendaFor } from '../../plan/agenda.ts';
+import { leftoversOf } from '../../plan/delete/outcome.ts';
+import { type DeleteReading, readingOf, type Timing } from '../../plan/delete/reading.ts';
+import { type Course, startCourse, type Target } from '../../plan/delete/state.ts';
+import { stepsAhead } from '../../plan/delete/steps.ts';
+import { type Traces, tracesOf } from '../../plan/leftovers/leftovers.ts';
+import type { Policy } from '../../plan/policy.ts';
+import { type Found, findManifests, findTargets, isUnread, type Manifest } from '../../preflight/target.ts';
+import { releaseContentOf } from '../../preflight/uninstall.ts';
+import type { KubeObject } from '../../snapshot/schema/object.ts';
+import { groupOf } from '../../snapshot/types.ts';
+import type { View } from '../../snapshot/view.ts';
+import { listOf } from '../../text/phrases.ts';
+import type { Writable } from '../cluster.ts';
+import { observe } from '../journal.ts';
+import type { Helm } from './helm.ts';
+
+/** What the user has asked to delete. */
+export interface Order extends Pick<Target, 'propagation' | 'includeStranded'> {
+  query: Query;
+  manifests?: Manifest[];
+  selector?: string;
+  helm?: Helm;
+}
+
+export interface Start {
+  target: Target;
+  first: DeleteReading;
+  traces: Traces;
+}
+
+/** All that a run of `delete` asks of one cluster. */
+export interface Site extends Writable {
+  helm?: Helm;
+  begin(progress: (text: string) => void): Promise<Start>;
+  look(course: Course, timing: Timing, traces: Traces): Promise<DeleteReading>;
+  /** By one GET, which costs far less than a reading. */
+  isGone(object: KubeObject): Promise<boolean>;
+}
+
+export function siteAt(
+  connection: Connection,
+  writable: Writable,
+  order: Order,
+  { catalog, policy, journals }: { catalog: Catalog; policy: Policy; journals: string },
+): Site {
+  const { query, helm } = order;
+  let latest: Collection | undefined;
+  const read = (view: View, course: Course, timing: Timing): DeleteReading => {
+    const reading = readingOf(view, course, query, timing);
+    const seen = { ...reading, ...observe(reading, journals) };
+    // Planning asks for things too, such as the reclaim policy of what a step would free.
+    agendaFor(seen, policy);
+    stepsAhead(seen, course.target, policy);
+    return seen;
+  };
+  return {
+    ...writable,
+    helm,
+    async begin(progress) {
+      const options = { scope: query.scope, catalog, probe: true, progress };
+      latest = await takeCensus(connection, options);
+      const find = await finderFor(latest, order);
+      return inquire(latest, options, (view) => {
+        const target = {
+          ...find(view),
+          propagation: order.propagation,
+          includeStranded: order.includeStranded,
+        };
+        const first = read(view, startCourse(target), { last: false, impatient: false });
+        const { inTarget, stranded } = first.progress;
+        const going = new Set([...inTarget, ...stranded.map(({ object }) => object)]);
+        const traces = tracesOf({ ...target, view, going, kept: target.kept ?? [] });
+        leftoversOf(first, traces);
+        return { target, first, traces };
+      });
+    },
+    async look(course, timing, traces) {
+      // The type of a target may go with its CRD, and the right to read it with its namespace.
+      const options = {
+        scope: { ...query.scope, targets: [] },
+        catalog,
+        probe: true,
+        progress: () => undefined,
+      };
+      latest = await takeCensus(connection, options);
+      return inquire(latest, options, (view) => {
+        const seen = read(view, course, timing);
+        if (seen.progress.stages.length === 0) leftoversOf(seen, traces);
+        return seen;
+      });
+    },
+    isGone: async (object) => !!latest && isGone(latest, object),
+  };
+}
+
+async function finderFor(
+  collection: Collection,
+  { query: { scope }, manifests, selector, helm, propagation }: Order,
+): Promise<(view: View) => Omit<Target, 'propagation' | 'includeStranded'>> {
+  const namespace = scope.namespace ?? scope.defaultNamespace ?? 'default';
+  if (scope.release && helm) {
+    const release = { name: scope.release, namespace };
+    const [objects, installed] = await Promise.all([
+      findInstalled(collection, release),
+      helm.isInstalled(release),
+    ]);
+    return (view) => {
+      const { roots, kept, uncertain } = releaseContentOf(view, release, objects, propagation);
+      const unsure = uncertain.map(({ object }) => object);
+      return { roots, named: roots, absent: [], kept, release: { ...release, installed, uncertain: unsure } };
+    };
+  }
+  if (manifests) return (view) => checked(view, findManifests(view, manifests, namespace), manifests);
+  if (selector === undefined) return (view) => findTargets(view, scope);
+  const named = await findSelected(collection, scope, selector);
+  return (view) => ({ roots: named.flatMap((ref) => view.objects.get(ref) ?? []), named, absent: [] });
+}
+
+/** An object that could not be read must not pass for one that has gone. */
+function checked(view: View, found: Found, manifests: Manifest[]): Found {
+  const undiscovered = manifests.filter(
+    ({ apiVersion, kind }) =>
+      view.typesNamed(kind, groupOf(apiVersion)).length === 0 &&
+      view.coverage(`${kind.toLowerCase()}.${groupOf(apiVersion)}`) === 'none',
+  );
+  const unread = [
+    ...found.named.filter((ref) => isUnread(view, ref)).map((ref) => view.label(ref)),
+    ...undiscovered.map(({ kind, name }) => `${kind} ${name}`),
+  ];
+  if (unread.length > 0 && view.wanted.size === 0)
+    throw new UserError(
+      `cannot read ${listOf(unread)}`,
+      'Nothing was deleted. Check that its API answers, and that you may get it.',
+    );
+  return found;
+}

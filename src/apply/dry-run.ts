@@ -1,0 +1,49 @@
+import type { Action } from '../actions/action.ts';
+import { type Entry, succeeded, type WriteResult, withResults } from '../plan/ledger.ts';
+import { mainActions } from '../plan/step.ts';
+import type { View } from '../snapshot/view.ts';
+import { inBatches } from './batch.ts';
+import type { Clock } from './clock.ts';
+import type { Writable } from './cluster.ts';
+import { dryRunPass, perform } from './executor.ts';
+import { Keeper } from './keeper.ts';
+import { dryChannel } from './recorder.ts';
+
+const MOST_CHECKED = 20;
+
+/** The server judges each step, or a sample of a large one, without changing anything. */
+export async function checkOnServer(
+  entries: readonly Entry[],
+  view: View,
+  cluster: Writable,
+  clock: Clock,
+  run: string,
+): Promise<Entry[]> {
+  const keeper = new Keeper(dryChannel(cluster, clock, run));
+  const check = async (entry: Entry): Promise<Entry> => {
+    const waitsFor = entry.after.filter((id) => entries[id - 1]?.step.origin !== 'retention').join(' and ');
+    if (waitsFor)
+      return {
+        ...entry,
+        status: 'unchecked',
+        detail: `It cannot be checked until step ${waitsFor} has run.`,
+      };
+    const results = new Map<Action, WriteResult>();
+    const pass = dryRunPass(view, entry.step, run);
+    const sample = mainActions(entry.step).slice(0, MOST_CHECKED);
+    await inBatches(sample, (action) => perform(keeper, pass, entry.step, action), results.set.bind(results));
+    const tried = withResults(entry, results);
+    return {
+      ...tried,
+      status: succeeded(tried) ? 'accepted' : tried.status === 'failed' ? 'refused' : 'unchecked',
+    };
+  };
+  const checked: Entry[] = [];
+  for (const entry of entries) {
+    const tried = await check(entry);
+    const detail =
+      tried.status === 'refused' ? `${entry.detail} A dry run was refused: ${tried.detail}` : entry.detail;
+    checked.push(entry.step.heldBack ? { ...tried, status: entry.status, detail } : tried);
+  }
+  return checked;
+}

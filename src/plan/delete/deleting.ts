@@ -1,0 +1,218 @@
+import { effectsOf } from '../../actions/reach.ts';
+import { traitsOf } from '../../causes/registry.ts';
+import { hasOperatorFinalizer } from '../../preflight/staging.ts';
+import { cascadeOf, deleting as startsOf } from '../../safety/cascade.ts';
+import { awaitsReclaim, claimOf } from '../../safety/disks.ts';
+import { footprint, lossesOf } from '../../safety/footprint.ts';
+import { idOf } from '../../snapshot/object-index.ts';
+import type { KubeObject } from '../../snapshot/schema/object.ts';
+import { Types } from '../../snapshot/types.ts';
+import { admit, type Entry, OUTDATED, sawChange, wentWrong } from '../ledger.ts';
+import type { Ending, Goal, Review } from '../next.ts';
+import { SETTLING, whyLater } from '../patience.ts';
+import type { Policy } from '../policy.ts';
+import { startRun, track } from '../state.ts';
+import type { Step } from '../step.ts';
+import { unblocking } from '../unblocking.ts';
+import { stillThere } from './progress.ts';
+import type { DeleteReading } from './reading.ts';
+import { refusalsOf } from './refusals.ts';
+import { attemptsIn, type DeleteState, isUninstall, startCourse, type Target, targetUidOf } from './state.ts';
+import { managersOutside, stepsAhead } from './steps.ts';
+
+/** How long a controller is given to create an object again: one that is known to manage it, and any other. */
+const WATCH = { managed: 5000, held: 1500 };
+/** A provisioner that works has destroyed a released volume by then, which is therefore no leftover. */
+const RECLAIM = 10_000;
+const LONGEST_PAUSE = 4000;
+
+/** Stage by stage until the target is gone. A stage that sticks gets what `unblock` would do for it. */
+export const deleting: Goal<DeleteState, DeleteReading> = { plan, whyLater, review, afterRound };
+
+export function startDelete(run: string, first: DeleteReading, target: Target, policy: Policy): DeleteState {
+  const taken = takenIn(first);
+  return {
+    ...startCourse(target),
+    ...startRun(run, first, policy, 0),
+    taken: new Map([...taken, ...(target.release?.uncertain ?? []).map((each) => [each.uid, each] as const)]),
+    original: new Set(taken.map(([uid]) => uid)),
+    standstill: { objects: [], since: Number.POSITIVE_INFINITY },
+    watched: new Map(),
+    watchUntil: 0,
+    refusals: refusalsOf(first, target),
+  };
+}
+
+function takenIn({ view, progress }: DeleteReading): [string, KubeObject][] {
+  const stranded = progress.stranded.map(({ object }) => object);
+  const others = cascadeOf(view, startsOf(stranded, progress.request.own.propagation)).deletions;
+  const direct = [...others].flatMap(([object, deletion]) => (deletion.direct ? object : []));
+  return [...progress.inTarget, ...direct].map((object) => [object.uid, object]);
+}
+
+function observe(state: DeleteState, seen: DeleteReading, now: number): DeleteState {
+  const { view, progress } = seen;
+  const objects = progress.stages[0]?.objects ?? [];
+  const { standstill } = state;
+  const isSame =
+    objects.length > 0 &&
+    stillThere(view, standstill.objects).length === objects.length &&
+    objects.length === standstill.objects.length;
+  const vanished = [...state.watched.values()].filter(
+    ({ object }) => stillThere(view, [object]).length === 0,
+  );
+  return {
+    ...state,
+    taken: new Map([...state.taken, ...takenIn(seen)]),
+    standstill: isSame ? standstill : { objects, since: now },
+    watched: new Map([...state.watched].filter(([, each]) => !vanished.includes(each))),
+    watchUntil: vanished.reduce((until, { duration }) => Math.max(until, now + duration), state.watchUntil),
+    goneAt: progress.stages.length > 0 ? undefined : (state.goneAt ?? now),
+    refusals: refusalsOf(seen, state.target),
+  };
+}
+
+function plan(before: DeleteState, seen: DeleteReading, now: number): DeleteState {
+  const observed = observe(before, seen, now);
+  if (observed.refusals.length > 0) return { ...observed, ...track(observed, seen) };
+  const { detour, last } = seen;
+  // A detour does within the user's own delete what a fix would do at a risk.
+  const inScope = detour || last ? [] : seen.inScope;
+  const state = { ...observed, ...unblocking.plan({ ...observed, inScope }, seen, now) };
+  if (state.timeIsUp || (!detour && now < state.watchUntil)) return state;
+  const steps = stepsAhead(seen, state.target, state.policy);
+  const deleted = steps.flatMap(({ origin, holders }) => (origin === 'delete' ? holders : []));
+  const watched = deleted.flatMap((object) => {
+    const duration =
+      managersOutside(seen, object).length > 0 ? WATCH.managed : hasOperatorFinalizer(object) && WATCH.held;
+    return duration ? [[object.uid, { object, duration }] as const] : [];
+  });
+  const hastened = detour
+    ? cascadeOf(seen.view, startsOf(detour.objects, state.target.propagation)).deletions
+    : [];
+  return {
+    ...state,
+    entries: admit(state.entries, steps),
+    watched: new Map([...state.watched, ...watched]),
+    hastened: new Set([...state.hastened, ...[...hastened].map(([{ uid }]) => uid)]),
+    secondTries: [...state.secondTries, ...(detour?.again ?? [])],
+  };
+}
+
+function review(state: DeleteState, fresh: DeleteReading, step: Step): [DeleteState, Review] {
+  if (step.origin !== 'delete') {
+    const [reviewed, result] = unblocking.review(state, fresh, step);
+    return [{ ...state, ...reviewed }, result];
+  }
+  const { view, premises, progress } = fresh;
+  const [refusal] = refusalsOf(fresh, state.target);
+  if (refusal) return [state, { refused: refusal.reason }];
+  const [stage] = progress.stages;
+  const ahead = [...progress.inTarget].filter(({ uid }) => state.hastened.has(uid));
+  const due = new Set([...(stage?.due ?? []), ...ahead].map(({ uid }): unknown => uid));
+  const actions = step.actions.filter((action) =>
+    isUninstall(action) ? stage?.byHelm : due.has(targetUidOf(action)),
+  );
+  if (actions.length === 0) return [state, { refused: OUTDATED.detail ?? '' }];
+  const effects = actions.flatMap((action) => effectsOf(view, action));
+  if (state.policy.saved) return [state, { actions, effects }];
+  // Whatever has come into the target since goes with it, as under kubectl. A disk has to have been shown.
+  const print = footprint(view, effects, premises);
+  const disks = new Set(print.disks.map(({ lostWith }) => lostWith));
+  const ordered = (objects: KubeObject[]): string[] =>
+    objects.flatMap((each) => (premises.ordered?.has(each) && !disks.has(each) ? each.uid : []));
+  const { approval } = step;
+  const objects = new Set([...approval.objects, ...ordered([...print.deletions.keys()])]);
+  const losses = new Set([...approval.losses, ...ordered(lossesOf(print, false))]);
+  return [state, { actions, effects, approval: { ...approval, objects, losses } }];
+}
+
+function afterRound(
+  state: DeleteState,
+  seen: DeleteReading,
+  now: number,
+): ReturnType<typeof deleting.afterRound> {
+  const { progress, view } = seen;
+  const entries = state.entries.slice(state.round?.from);
+  const own = entries.filter(({ step }) => step.origin === 'delete' || step.origin === 'retention');
+  const awaited = progress.stages[0]?.objects ?? [];
+  const end = (ending: Ending): ReturnType<typeof afterRound> => [state, { to: 'end', ending }];
+  const look = (after: number, objects = awaited, from = state): ReturnType<typeof afterRound> => [
+    from,
+    {
+      to: 'look',
+      after: Math.max(200, Math.min(after, LONGEST_PAUSE, state.deadline - now)),
+      awaited: objects,
+    },
+  ];
+  if (state.refusals.length > 0) return end('refused');
+  if (own.some(({ status }) => status === 'declined')) return end('stopped');
+  if (own.some(isFinalFailure)) return end('no-more-steps');
+  if (entries.some(sawChange)) {
+    const deleted = own.flatMap(({ step }) => step.holders);
+    return look(LONGEST_PAUSE, seen.detour ? deleted : awaited, { ...state, lastChange: now });
+  }
+  if (seen.detour && !state.timeIsUp) return look(1000);
+  if (now < state.watchUntil && !state.timeIsUp) return look(state.watchUntil - now, []);
+  if (progress.stages.length === 0 && progress.recreated.length === 0) {
+    const claims = new Set(
+      [...state.taken.values()].flatMap((each) => (each.type === Types.claim ? idOf(each) : [])),
+    );
+    const reclaimed = view.objects.select(Types.volume, undefined, (volume) => {
+      const claim = claims.size > 0 && claimOf(volume);
+      return (
+        !!claim &&
+        claims.has(idOf(claim)) &&
+        (awaitsReclaim(volume) || volume.body?.volume?.reclaimPolicy === 'Delete')
+      );
+    });
+    if (reclaimed.length > 0 && now < (state.goneAt ?? now) + RECLAIM && !state.timeIsUp)
+      return look(2000, reclaimed);
+    return end(progress.unread.length > 0 ? 'progressing' : state.rounds === 1 ? 'nothing-to-do' : 'cleared');
+  }
+  if (state.timeIsUp) return seen.last ? end('timeout') : look(0, []);
+  return entries.every(({ status }) => status !== 'failed') && isHopeless(state, seen, now)
+    ? end('no-more-steps')
+    : look(LONGEST_PAUSE);
+}
+
+/** A hook that has failed may have done half of its work, so Helm is not run twice. */
+function isFinalFailure({ status, step }: Entry): boolean {
+  if (status === 'held-back') return true;
+  return (
+    (status === 'failed' || status === 'uncertain') &&
+    (step.origin === 'retention' || step.actions.some(isUninstall))
+  );
+}
+
+/** Whether all that the stage has left is held by something that only a person can end. A slow cleanup gets the whole timeout. */
+function isHopeless(
+  state: DeleteState,
+  { view, causes, progress, stuckAfter }: DeleteReading,
+  now: number,
+): boolean {
+  const isRepairing = [...state.unready.values()].some((time) => now - time < SETTLING);
+  if (!state.settled || isRepairing || state.postponed.length > 0) return false;
+  const withheld = new Set(
+    state.entries.flatMap(({ status, step }) =>
+      status === 'held-back' || status === 'declined' ? step.cause?.key : [],
+    ),
+  );
+  const lasting = causes.filter(({ cause }) => {
+    const { mayPass, symptom, unexplained } = traitsOf(cause);
+    return (
+      cause.confidence !== 'possible' && (withheld.has(cause.key) || !(mayPass || symptom || unexplained))
+    );
+  });
+  const attempts = attemptsIn(state.entries);
+  const [stage] = progress.stages;
+  const isRefused = ({ uid }: KubeObject): boolean => {
+    const result = attempts.get(uid)?.result;
+    return !!result && (wentWrong(result) || result.reason === 'outdated');
+  };
+  return !!stage?.objects.every((object) =>
+    object.deletionTimestamp
+      ? view.waited(object) >= stuckAfter && lasting.some(({ waiting }) => waiting.has(object))
+      : isRefused(object),
+  );
+}

@@ -1,0 +1,68 @@
+import { objectWords } from '../../actions/command.ts';
+import { invoke } from '../../model/command.ts';
+import { nonEmpty } from '../../model/json.ts';
+import { named } from '../../preflight/hazard.ts';
+import { idOf } from '../../snapshot/object-index.ts';
+import { leftoversIn, type Traces } from '../leftovers/leftovers.ts';
+import type { Ending } from '../next.ts';
+import { type Leftover, type Outcome, outcomeOf } from '../outcome.ts';
+import { stillThere } from './progress.ts';
+import type { DeleteReading } from './reading.ts';
+import type { DeleteState } from './state.ts';
+
+export function leftoversOf({ view, progress }: DeleteReading, traces: Traces): Leftover[] {
+  const spared = progress.spared.map((object) => ({
+    ...named(view, object),
+    reason: "It bears the release's annotations, and helm uninstall has left it.",
+    command: invoke('kubectl', 'delete', ...objectWords(object)),
+  }));
+  return [...new Map([...spared, ...leftoversIn(view, traces)].map((each) => [each.id, each])).values()];
+}
+
+export function deleteOutcomeOf(
+  state: DeleteState,
+  latest: DeleteReading,
+  ended: Ending,
+  traces: Traces,
+): Outcome {
+  const { view, progress, report } = latest;
+  const outcome = outcomeOf(
+    { ...state, tracked: new Map([...state.taken, ...state.tracked]) },
+    latest,
+    ended,
+  );
+  const isGone = ended === 'cleared' || ended === 'nothing-to-do';
+  // What a Namespace holds is left for as long as the Namespace is, and would bury the few that tell.
+  const telling = new Set(
+    [
+      ...stillThere(view, state.tracked.values()),
+      ...progress.request.own.objects,
+      ...(progress.stages[0]?.objects ?? []).filter((each) => progress.inTarget.has(each)),
+      ...progress.unread,
+    ].map(idOf),
+  );
+  const live = new Set(
+    stillThere(view, state.taken.values()).flatMap((each) => (each.deletionTimestamp ? [] : idOf(each))),
+  );
+  const offered = new Set(state.entries.map(({ step }) => step.cause?.key));
+  const refused = [...state.refusals, ...outcome.refused];
+  return {
+    ...outcome,
+    command: 'delete',
+    remaining: [
+      ...(isGone ? [] : outcome.remaining)
+        .filter(({ id }) => telling.has(id))
+        .map((each) => (live.has(each.id) ? { ...each, live: true as const } : each)),
+      ...progress.recreated.map((each) => ({ ...named(view, each), causes: [], live: true as const })),
+    ],
+    // The time may have run out before a cause had its step.
+    manual: ended === 'timeout' ? report.causes.filter(({ key }) => !offered.has(key)) : outcome.manual,
+    refused,
+    refusals: refused.map(({ reason }) => reason),
+    absent: nonEmpty(state.target.absent),
+    stranded: state.target.includeStranded
+      ? undefined
+      : nonEmpty(progress.stranded.map(({ object }) => named(view, object))),
+    leftovers: isGone || (ended === 'dry-run' && refused.length === 0) ? leftoversOf(latest, traces) : [],
+  };
+}

@@ -1,0 +1,167 @@
+import { type Action, targetOf } from '../../actions/action.ts';
+import { diskRecord, isGone, retainAction, volumesOf } from '../../actions/disks.ts';
+import { describeLosses } from '../../actions/losses.ts';
+import { effectsOf } from '../../actions/reach.ts';
+import { isFront } from '../../preflight/layers.ts';
+import { managersOf } from '../../preflight/managers.ts';
+import { costOf } from '../../preflight/safe-order.ts';
+import { approvalOf, whyBeyond } from '../../safety/authorize.ts';
+import { disksLost, footprint } from '../../safety/footprint.ts';
+import { refOf } from '../../snapshot/object-index.ts';
+import type { KubeObject } from '../../snapshot/schema/object.ts';
+import { count, listOf, qualifiedName, sentences } from '../../text/phrases.ts';
+import { type Policy, whyHeldBack } from '../policy.ts';
+import { retentionOf, whyNotKept } from '../retention.ts';
+import { plainStep, type Step } from '../step.ts';
+import { goesOf } from '../step-of.ts';
+import type { PendingStage } from './progress.ts';
+import type { DeleteReading } from './reading.ts';
+import type { Target } from './state.ts';
+
+/** The steps of all the stages that are left, after that of --retain-volumes. A stage that only waits has none. */
+export function stageSteps(
+  seen: DeleteReading,
+  target: Target,
+  policy: Policy,
+  stages = seen.progress.stages,
+): Step[] {
+  const deleted = new Set<KubeObject>();
+  const steps = stages.flatMap((stage) => {
+    const due = stage.due.filter((each) => deleted.size < deleted.add(each).size);
+    return due.length > 0 || stage.byHelm ? stageStep(seen, target, policy, { ...stage, due }) : [];
+  });
+  return withRetention(seen, policy, steps);
+}
+
+/** The step of the stage that is due. If a later stage is not allowed, that is all there is, and nothing is begun. */
+export function stepsAhead(seen: DeleteReading, target: Target, policy: Policy): Step[] {
+  const { progress, detour, graph } = seen;
+  if (detour) {
+    const { objects, reason } = detour;
+    return stageSteps(seen, target, policy, [
+      { objects, due: objects, propagation: target.propagation, reason },
+    ]);
+  }
+  const [stage, ...later] = progress.stages;
+  // A delete that was refused is tried again once nothing is seen to refuse it.
+  const refused = new Set(graph.blockages.map(({ holder }) => holder));
+  const due = stage?.due.filter((each) => !refused.has(each)) ?? [];
+  if (!stage || (due.length === 0 && !stage.byHelm)) return [];
+  const steps = stageSteps(seen, target, policy, [{ ...stage, due }, ...later]);
+  const heldBack = steps.filter((step) => step.heldBack);
+  return heldBack.length > 0
+    ? heldBack
+    : steps.slice(0, steps.findIndex(({ origin }) => origin === 'delete') + 1);
+}
+
+function withRetention({ view }: DeleteReading, { saved }: Policy, steps: Step[]): Step[] {
+  const volumes = [...new Set(steps.flatMap(({ retains }) => retains))];
+  if (volumes.length === 0) return steps;
+  const retention = retentionOf(view, volumes);
+  const isUnsaved = saved && volumes.some((volume) => !saved.stepWith(retainAction(view, volume)));
+  return [
+    { ...retention, heldBack: isUnsaved ? { reason: UNSAVED } : undefined },
+    ...steps.map((step) => ({ ...step, after: [retention.key] })),
+  ];
+}
+
+const UNSAVED = 'It is not in the saved plan. Save a new plan, and have that reviewed.';
+
+function stageStep(seen: DeleteReading, { release }: Target, policy: Policy, stage: PendingStage): Step {
+  const { view, premises, progress } = seen;
+  const { request } = progress;
+  const { due, propagation } = stage;
+  const { retainVolumes, saved } = policy;
+  const helm = stage.byHelm ? release : undefined;
+  const objects = helm ? request.own.objects.filter((each) => progress.inTarget.has(each)) : due;
+  const actions: Action[] = helm
+    ? [
+        {
+          do: 'uninstall',
+          release: { name: helm.name, namespace: helm.namespace },
+          objects: [...objects, ...helm.uncertain].map((each) => ({ ...refOf(each), uid: each.uid })),
+          propagation,
+        },
+      ]
+    : due.map((each) => ({ do: 'delete', target: targetOf(view, each), force: false, propagation }));
+  const print = footprint(
+    view,
+    actions.flatMap((action) => effectsOf(view, action)),
+    premises,
+  );
+  const lost = new Set(disksLost(print, retainVolumes));
+  const retains = volumesOf(print.disks.filter((disk) => !lost.has(disk)));
+  const cost = costOf(request, [{ objects, propagation }]);
+  const outside = actions.filter((action) => 'target' in action && !premises.covers(action.target));
+  const beyond = saved && whyBeyond(view, print, saved.whole, retainVolumes);
+  const refusal =
+    print.handsOff ??
+    (saved && !actions.every((action) => saved.stepWith(action)) ? UNSAVED : undefined) ??
+    (beyond && `It has grown since the plan was saved. ${beyond} Save a new plan, and have that reviewed.`);
+  const destroys = [...lost].some((disk) => !isGone(view, disk));
+  return plainStep({
+    origin: 'delete',
+    key: `delete|${objects[0]?.uid}`,
+    summary: helm
+      ? `Run helm uninstall for release ${qualifiedName(helm)}.`
+      : `Delete ${listOf(due.map((each) => view.label(each)))}.`,
+    reason: stage.reason ?? reasonFor(seen, stage, outside.length),
+    actions,
+    risk: destroys ? 'data-loss' : cost.risk,
+    approval: saved?.whole ?? approvalOf(view, print, 'data-loss', retainVolumes),
+    writesOutside: outside.length > 0 ? new Set(outside) : undefined,
+    // The list of what goes has the rest.
+    loses: sentences(describeLosses(view, { ...print, collected: [], unread: [] }, retainVolumes), 14),
+    warning: sentences([
+      outside.length > 0 ? `It deletes ${count(outside.length, 'object')} outside the target.` : undefined,
+      managerWarning(seen, objects),
+      !retainVolumes && print.disks.some((disk) => disk.retainable && !isGone(view, disk))
+        ? 'To keep the data, add --retain-volumes.'
+        : undefined,
+    ]),
+    briefing: {
+      targets: helm
+        ? [{ kind: 'Helm release', name: helm.name, namespace: helm.namespace }]
+        : due.map((each) => view.nameOf(each)),
+    },
+    holders: objects,
+    goes: goesOf(view, print, new Set(retains), seen.stakes.covers),
+    disks: print.disks.map((disk) => ({ ...diskRecord(view, disk), retained: !lost.has(disk) })),
+    unread: print.unread,
+    destroys: volumesOf([...lost]),
+    retains,
+    heldBack: refusal
+      ? { reason: refusal }
+      : (whyNotKept(view, policy, print) ??
+        whyHeldBack(seen, policy, { actions, risk: cost.risk, origin: 'delete' })),
+  });
+}
+
+function reasonFor({ progress }: DeleteReading, { due, objects }: PendingStage, outside: number): string {
+  if (outside > 0)
+    return 'What is outside the target goes first, while its controller or backend still runs.';
+  const isEarly = progress.order?.early.some((stage) => stage.objects.includes(objects[0] as KubeObject));
+  if (!isEarly)
+    return progress.order?.early.length
+      ? 'The rest of the target goes last.'
+      : 'Nothing has to go before it.';
+  return due.every(isFront)
+    ? 'Webhook configurations and APIServices go before their backends.'
+    : "Objects with an operator's finalizer go first, after what manages or uses them, while all that their cleanup may need still stands.";
+}
+
+export function managersOutside({ view, progress }: DeleteReading, object: KubeObject): KubeObject[] {
+  return managersOf(view, object).filter(
+    (each) => !progress.request.asked.has(each) && !each.deletionTimestamp,
+  );
+}
+
+function managerWarning(seen: DeleteReading, objects: KubeObject[]): string | undefined {
+  const managed = objects.filter((each) => managersOutside(seen, each).length > 0);
+  const managers = new Set(managed.flatMap((each) => managersOutside(seen, each)));
+  const names = (some: Iterable<KubeObject>): string =>
+    listOf([...some].map((each) => seen.view.label(each)));
+  return managed.length > 0
+    ? `${names(managers)} ${managers.size > 1 ? 'stay' : 'stays'}, and may create ${names(managed)} again.`
+    : undefined;
+}

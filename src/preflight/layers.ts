@@ -1,0 +1,54 @@
+import { cyclesIn } from '../model/traversal.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { splitTypeKey, Types } from '../snapshot/types.ts';
+
+/** Each is forecast on its own. What lies deeper shares the first. */
+const MOST_STAGES = 20;
+
+/** Sends requests on to a backend. */
+export const isFront = ({ type }: KubeObject): boolean =>
+  type === Types.validatingWebhooks || type === Types.mutatingWebhooks || type === Types.apiService;
+
+export const isContainer = ({ type }: KubeObject): boolean => type === Types.namespace || type === Types.crd;
+
+/** Any cleanup may need credentials, settings, rights, webhooks and its namespace, with no field to show it. */
+export function latenessOf(object: KubeObject): number {
+  if (isContainer(object)) return 3;
+  if (isFront(object)) return 2;
+  const { type } = object;
+  const supports =
+    ['secrets', 'configmaps', Types.serviceAccount].includes(type) ||
+    splitTypeKey(type).group === 'rbac.authorization.k8s.io';
+  return supports ? 1 : 0;
+}
+
+/**
+ * Each object is waited for as late as it can be, since it may wait on another by a tie that no field shows. Objects
+ * that each have to go before the other go together.
+ */
+export function layersOf(
+  objects: KubeObject[],
+  before: (object: KubeObject) => KubeObject[],
+): KubeObject[][] {
+  const heads = new Map(cyclesIn(objects, before).flatMap((cycle) => cycle.map((each) => [each, cycle[0]])));
+  const headOf = (object: KubeObject): KubeObject => heads.get(object) ?? object;
+  const lateness = (object: KubeObject): number => (heads.has(object) ? 0 : latenessOf(object));
+  const layers: KubeObject[][] = [];
+  for (let left = objects; left.length > 0; ) {
+    const sooner = new Set(
+      left.flatMap((object) =>
+        before(object)
+          .map(headOf)
+          .filter((head) => head !== headOf(object)),
+      ),
+    );
+    const free = left.filter((object) => !sooner.has(headOf(object)));
+    const latest = free.reduce((most, object) => Math.max(most, lateness(object)), 0);
+    const layer = new Set(
+      layers.length + 1 >= MOST_STAGES ? left : free.filter((object) => lateness(object) === latest),
+    );
+    layers.unshift([...layer]);
+    left = left.filter((object) => !layer.has(object));
+  }
+  return layers;
+}

@@ -1,0 +1,65 @@
+import { resolveTargets, type Scope } from '../diagnosis/scope.ts';
+import type { ObjectName } from '../model/report.ts';
+import type { ObjectRef } from '../snapshot/question.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { groupOf, typeKey } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { keptAmong, saysKeep } from './kept.ts';
+
+export interface Manifest {
+  apiVersion: string;
+  kind: string;
+  namespace?: string;
+  name: string;
+  /** Helm reads this annotation from the manifest, and not from the cluster. */
+  resourcePolicy?: string;
+}
+
+/** What a delete names, as one reading shows it. */
+export interface Found {
+  roots: KubeObject[];
+  /** With those that are not there. One of a type that the cluster does not serve has no reference. */
+  named: ObjectRef[];
+  absent: ObjectName[];
+  /** Marked for Helm to keep, and so none of the roots. Undefined where that mark does not count. */
+  kept?: KubeObject[];
+}
+
+export function findTargets(view: View, scope: Scope): Found {
+  const named = resolveTargets(scope, view.snapshot.types).map(({ type, namespace, name = '' }) => ({
+    type,
+    namespace,
+    name,
+  }));
+  const matches = named.map(({ type, namespace, name }) =>
+    view.objects.select(type, namespace, (object) => object.name === name),
+  );
+  const absent = named.filter((_, index) => !matches[index]?.length).map((ref) => view.nameOf(ref));
+  return { roots: [...new Set(matches.flat())], named, absent };
+}
+
+export function findManifests(view: View, manifests: Manifest[], defaultNamespace: string): Found {
+  const [named, absent]: [ObjectRef[], ObjectName[]] = [[], []];
+  const [present, marked] = [new Set<KubeObject>(), new Set<KubeObject>()];
+  for (const { apiVersion, kind, name, namespace: stated, resourcePolicy } of manifests) {
+    const [type] = view.typesNamed(kind, groupOf(apiVersion));
+    const namespace = type?.namespaced === false ? undefined : (stated ?? defaultNamespace);
+    const ref = type && { type: typeKey(type), namespace, name };
+    const object = ref && findObject(view, ref);
+    if (ref) named.push(ref);
+    if (object) present.add(object);
+    else absent.push({ kind, namespace, name });
+    if (object && saysKeep(resourcePolicy)) marked.add(object);
+  }
+  const kept = new Set([...marked, ...keptAmong(view, [...present])]);
+  return { roots: [...present].filter((root) => !kept.has(root)), named, absent, kept: [...kept] };
+}
+
+/** Someone who may delete an object need not be allowed to list its type. */
+export function findObject(view: View, ref: ObjectRef): KubeObject | undefined {
+  return view.fetch(ref, view.coverage(ref.type, ref.namespace) === 'none' && !view.objects.get(ref));
+}
+
+/** Whether neither a list nor a GET has shown if it is there. */
+export const isUnread = (view: View, ref: ObjectRef): boolean =>
+  view.coverage(ref.type, ref.namespace) === 'none' && !view.objects.get(ref) && !view.isAbsent(ref);
