@@ -12,6 +12,7 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Averting, hazardsOf } from './folding.ts';
 import { type Hazard, isSure, type Named, named, type Threat } from './hazard.ts';
+import { keptAmong } from './kept.ts';
 import { deleteCommands, effectsOfStages } from './order.ts';
 import { costOf, type Order, type Request, requestOf, safeOrder, stagesUpTo } from './safe-order.ts';
 import { threatsOf } from './threats.ts';
@@ -41,7 +42,7 @@ export interface Forecast {
   deleteCommand?: Command;
   /** In the manifests, but marked for Helm to keep, and so left out of this forecast. */
   kept: Named[];
-  /** With --release: marked for Helm to keep, and deleted all the same. */
+  /** Marked for Helm to keep, and deleted all the same. */
   notKept: (Named & { reason: string })[];
   /** How many more disks `kubectl delete -f` would destroy, since it deletes those too. */
   keptDisks: number;
@@ -75,6 +76,12 @@ export function forecast(
   const threats = threatsOf(view, deleting(roots, propagation));
   const sure = threats.filter(isSure);
   const { order, noSafeOrder } = orderToPrint(request, sure);
+  const notKept =
+    uninstall?.notKept ??
+    (order && !marked ? keptAmong(view, going) : []).map((object) => ({
+      object,
+      reason: `Only Helm obeys the annotation of ${view.label(object)}, and this delete takes it.`,
+    }));
   const disksOf = (objects: KubeObject[]): Disk[] =>
     reachOf(view, effectsOfStages([{ objects, propagation }]), request.premises, Tie.field).disks;
   const disks = disksOf(roots);
@@ -106,7 +113,7 @@ export function forecast(
         disks: disksOf([object]).length,
       })) ?? [],
     kept: kept.map((object) => named(view, object)),
-    notKept: uninstall?.notKept.map(({ object, reason }) => ({ ...named(view, object), reason })) ?? [],
+    notKept: notKept.map(({ object, reason }) => ({ ...named(view, object), reason })),
     keptDisks: kept.length > 0 ? disksOf([...roots, ...kept]).length - disks.length : 0,
     destroyedVolumes: disks.map(told),
     safeOrder: order

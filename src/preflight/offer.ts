@@ -1,7 +1,7 @@
+import { cascadeFlag } from '../actions/command.ts';
 import { invoke, withArguments } from '../model/command.ts';
 import type { Forecast } from './forecast.ts';
 import { type Hazard, isUnforeseen } from './hazard.ts';
-import { cascadeFlag } from './order.ts';
 
 /** Adds the `stuckctl delete` for the same target, where its order would help and it would not refuse. */
 export function offeringDelete(forecast: Forecast, target: (string | undefined)[]): Forecast {

@@ -12,9 +12,7 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import type { Threat } from './hazard.ts';
 import { describeDeletion, goesBefore } from './lineage.ts';
-import { prunedBy } from './staging.ts';
-
-const hasCleanup = (object: KubeObject): boolean => operatorFinalizersOf(object).length > 0;
+import { hasOperatorFinalizer, prunedBy } from './staging.ts';
 
 /** What the delete would take at once from objects that name it, and whose cleanup may need it. */
 export function prerequisiteThreats(view: View, cascade: Cascade): Threat[] {
@@ -30,10 +28,10 @@ export function prerequisiteThreats(view: View, cascade: Cascade): Threat[] {
       (!object.namespace || homes.has(object.namespace)) &&
       !deletions.has(object) &&
       isCustomType(object.type) &&
-      hasCleanup(object),
+      hasOperatorFinalizer(object),
   );
   readBodies(view, staying);
-  const going = [...deletions.keys()].filter(hasCleanup);
+  const going = [...deletions.keys()].filter(hasOperatorFinalizer);
   const shareOperator = operatorSharing(view, going);
 
   return [...going, ...staying].flatMap((object) =>

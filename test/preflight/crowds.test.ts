@@ -11,7 +11,7 @@ const diagnosed = (...more) =>
 
 test('a crowd that is all of its type in a namespace is deleted without names', () => {
   expect(printed(teardownOf(diagnosed())).commands[0]).toBe(
-    'kubectl delete widgets.acme.io --all -n shop --wait',
+    'kubectl delete widgets.acme.io --all -n shop --wait --timeout=5m',
   );
 });
 

@@ -41,7 +41,11 @@ const operatorIn = (namespace, options) =>
 describe("an object with an operator's finalizer", () => {
   test('can go with its namespace if the operator runs elsewhere', () => {
     const result = forecastOf([widget, ...operatorIn('ops')], ['Namespace:shop']);
-    expect(result).toMatchObject({ hazards: [], doubts: [{ code: 'cleanup-unforeseen' }], safeOrder: [] });
+    expect(result).toMatchObject({ hazards: [], doubts: [{ code: 'cleanup-unforeseen' }] });
+    expect(result.safeOrder).toEqual([
+      deleting('widgets.example.com/w1 -n shop'),
+      deleting('namespaces/shop'),
+    ]);
     expect(result.objects).toMatchObject([{ name: 'shop' }, { name: 'w1', as: 'content' }]);
   });
 

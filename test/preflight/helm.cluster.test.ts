@@ -36,8 +36,8 @@ test('preflight counts disks, and its order spares what Helm keeps', async () =>
   expect(release.safeOrder.join()).not.toContain('kept');
 
   const spaces = JSON.parse((await preflight('ns/charts', 'ns/charts-system', '-ojson')).stdout);
-  expect(spaces.leftOut).toMatchObject([{ kind: 'Namespace', name: 'charts' }]);
-  expect(spaces.safeOrder.join()).not.toMatch(/namespaces\/charts /);
+  expect(spaces).toMatchObject({ leftOut: [], notKept: [{ name: 'kept' }] });
+  expect(spaces.safeOrder.join()).toMatch(/namespaces\/charts /);
 
   await cluster.patch(chart, { metadata: keep });
   const stranded = JSON.parse((await preflight('ns/charts-system', '-ojson')).stdout);

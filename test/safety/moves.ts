@@ -98,6 +98,8 @@ function objectMoves(model, object) {
       target,
       force: kind === 'Pod',
     },
+    kind === 'Namespace' &&
+      !deleted && { do: 'uninstall', release: target, objects: [target], propagation: 'background' },
     kind === 'Namespace' && deleted && { do: 'copy', target: { ...target, name: `holding-${object.name}` } },
     object.paused && { do: 'lift', target, setting: { annotation: PAUSED } },
     object.backedOff && { do: 'wake', target },

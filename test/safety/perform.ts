@@ -38,6 +38,10 @@ function start(model, { target }) {
 
 /** Those whose target is no object of the model. */
 const OTHERS = {
+  uninstall(model, { objects }) {
+    for (const each of model.where(({ uid }) => objects.some((one) => one.uid === uid)))
+      model.delete(each, 'Background');
+  },
   scale: start,
   restart: start,
   'bypass-webhook'(model, { target, uids }) {

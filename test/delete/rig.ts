@@ -1,0 +1,54 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { targetArguments } from '../cluster/scenario.ts';
+
+/** The arguments that `kubectl delete` and `stuckctl delete` have in common. */
+export function argumentsOf(cluster, { id, targets, manifests, cascade = 'background' }) {
+  if (targets) return [...targetArguments(targets), `--cascade=${cascade}`];
+  const file = join(cluster.directory, `${id}.yaml`);
+  writeFileSync(file, manifests.map((manifest) => `---\n${JSON.stringify(manifest)}\n`).join(''));
+  return ['-f', file, `--cascade=${cascade}`];
+}
+
+let users = 0;
+
+/** Runs each command as a cluster admin of its own, so that `writes` has those of this test alone. */
+export async function deleterOn(cluster, { env, ...rights } = {}) {
+  const user = `deleter-${++users}`;
+  const kubeconfig = await cluster.userKubeconfig(
+    user,
+    rights.rules ? rights : { groups: ['system:masters'] },
+  );
+  const mark = cluster.audit.mark();
+  const options = { kubeconfig, env };
+  const writes = () => cluster.audit.writes(mark).filter((write) => write.user === user);
+  return {
+    kubeconfig,
+    writes,
+    /** As in `delete widgets/a`, of the writes that the server accepted. */
+    changes: () =>
+      writes().flatMap(({ verb, resource, name, code }) => (code < 300 ? `${verb} ${resource}/${name}` : [])),
+    stuckctl: (...args) => cluster.stuckctl(args.flat(), options),
+    spawn: (...args) => cluster.spawnStuckctl(['delete', ...args.flat()], options),
+    async delete(...args) {
+      const { code, stdout, stderr } = await cluster.stuckctl(['delete', '-ojson', ...args.flat()], options);
+      expect(stdout, stderr).not.toBe('');
+      return { code, stderr, ...JSON.parse(stdout) };
+    },
+  };
+}
+
+export const namesIn = (objects = []) => objects.map(({ kind, name }) => `${kind}/${name}`).sort();
+
+export async function expectLive(cluster, ...objects) {
+  for (const object of objects) {
+    const found = await cluster.get(object);
+    expect(found?.metadata.name).toBe(object.metadata.name);
+    expect(found.metadata.deletionTimestamp).toBeUndefined();
+  }
+}
+
+export async function expectGone(cluster, ...objects) {
+  for (const object of objects) expect(await cluster.exists(object), object.metadata.name).toBe(false);
+}
