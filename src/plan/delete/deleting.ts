@@ -67,7 +67,7 @@ function observe(state: DeleteState, seen: DeleteReading, now: number): DeleteSt
     standstill: isSame ? standstill : { objects, since: now },
     watched: new Map([...state.watched].filter(([, each]) => !vanished.includes(each))),
     watchUntil: vanished.reduce((until, { duration }) => Math.max(until, now + duration), state.watchUntil),
-    goneAt: progress.stages.length > 0 ? undefined : (state.goneAt ?? now),
+    clearedAt: progress.stages.length > 0 ? undefined : (state.clearedAt ?? now),
     refusals: refusalsOf(seen, state.target),
   };
 }
@@ -166,7 +166,7 @@ function afterRound(
         (awaitsReclaim(volume) || volume.body?.volume?.reclaimPolicy === 'Delete')
       );
     });
-    if (reclaimed.length > 0 && now < (state.goneAt ?? now) + RECLAIM && !state.timeIsUp)
+    if (reclaimed.length > 0 && now < (state.clearedAt ?? now) + RECLAIM && !state.timeIsUp)
       return look(2000, reclaimed);
     return end(progress.unread.length > 0 ? 'progressing' : state.rounds === 1 ? 'nothing-to-do' : 'cleared');
   }

@@ -38,7 +38,7 @@ export type DeleteState = UnblockState &
     watched: ReadonlyMap<string, { object: KubeObject; duration: number }>;
     watchUntil: number;
     /** When the last object of the target was seen to have gone. */
-    goneAt?: number;
+    clearedAt?: number;
     /** Why nothing more is deleted. */
     refusals: readonly Refused[];
   }>;
