@@ -34,7 +34,8 @@ export async function deleterOn(cluster, { env, ...rights } = {}) {
     async delete(...args) {
       const { code, stdout, stderr } = await cluster.stuckctl(['delete', '-ojson', ...args.flat()], options);
       expect(stdout, stderr).not.toBe('');
-      return { code, stderr, ...JSON.parse(stdout) };
+      const outcome = JSON.parse(stdout);
+      return { code, stderr: [stderr, ...(outcome.refusals ?? [])].join('\n'), ...outcome };
     },
   };
 }

@@ -1,25 +1,19 @@
-// The order rests on what fields show. These are the changes to it that only the delete itself brings to light.
-import { principalsNamed } from '../../attribution/principals.ts';
 import type { Hold } from '../../causes/subjects.ts';
 import type { Diagnosis } from '../../diagnosis/diagnose.ts';
 import { holdOf } from '../../diagnosis/operator.ts';
 import { mentionsIn, resolve } from '../../messages/mentions.ts';
 import { reachable } from '../../model/traversal.ts';
-import { isContainer, isFront, latenessOf } from '../../preflight/layers.ts';
-import { customObjectsNamed, managersOf } from '../../preflight/managers.ts';
+import { isContainer, latenessOf } from '../../preflight/layers.ts';
+import { managersOf } from '../../preflight/managers.ts';
 import { hasOperatorFinalizer } from '../../preflight/staging.ts';
 import { threatsOf } from '../../preflight/threats.ts';
 import { cascadeOf, deleting } from '../../safety/cascade.ts';
-import { isPrecious } from '../../safety/unread.ts';
 import { operatorFinalizersOf } from '../../snapshot/finalizers.ts';
-import { idOf } from '../../snapshot/object-index.ts';
 import { ownersOf } from '../../snapshot/ownership.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
-import { Types } from '../../snapshot/types.ts';
 import { SAMPLE_SIZE, type View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
 import type { Progress } from './progress.ts';
-import type { Course } from './state.ts';
 
 export interface Detour {
   /** The objects of the target that are deleted ahead of their stage. */
@@ -29,11 +23,11 @@ export interface Detour {
   reason: string;
 }
 
-const labelsOf = (view: View, objects: KubeObject[]): string =>
+export const labelsOf = (view: View, objects: KubeObject[]): string =>
   listOf([...new Set(objects)].map((each) => view.label(each)));
 
 /** These, with whatever has to go before them, as far as no cleanup and no webhook is seen to need them. */
-function sparable(
+export function sparable(
   { request: { view, own }, inTarget, order }: Progress,
   objects: KubeObject[],
 ): KubeObject[] {
@@ -115,70 +109,4 @@ export function awaitedLater(
   );
   const reason = `The controller of ${labelsOf(view, examined)} has said nothing for half of the time that was left, and may be waiting for these.`;
   return guessed.length > 0 ? { objects: guessed, again: [], reason } : undefined;
-}
-
-const WORKLOADS: string[] = [Types.pod, Types.deployment, Types.statefulSet, Types.daemonSet];
-
-/** Deletes their creator if the target has it. Otherwise it gives the reason to stop. */
-export function againstRecreation(progress: Progress, course: Course): Detour | string | undefined {
-  const { request, inTarget, stages, recreated } = progress;
-  const { view } = request;
-  const isDone = stages.length === 0;
-  // One that is no part of a stage is in nobody's way, and its creator may be among the last to go.
-  const again = recreated.filter(
-    (each) => isDone || (!isFront(each) && (inTarget.has(each) || hasOperatorFinalizer(each))),
-  );
-  if (again.length === 0) return undefined;
-  const managers = again.flatMap((each) => managersOf(view, each));
-  const authors = again
-    .slice(0, SAMPLE_SIZE)
-    .flatMap(
-      (each) =>
-        view.fetch(each, each.type !== 'secrets')?.managers?.find(({ author }) => author)?.name ??
-        each.managers?.[0]?.name ??
-        [],
-    );
-  const workloads = authors.flatMap((name) =>
-    principalsNamed(view, name).flatMap(({ workload }) => workload ?? []),
-  );
-  const labelled = again.flatMap((each) =>
-    Object.values(each.labels ?? {})
-      .flatMap((name) => customObjectsNamed(view, name))
-      .filter((other) => !again.includes(other)),
-  );
-  const outside = managers.filter((each) => !request.asked.has(each));
-  const tried = new Set(course.secondTries.map(idOf));
-  if (outside.length === 0 && !again.some((each) => tried.has(idOf(each)))) {
-    const objects =
-      [managers, labelled, workloads]
-        .map((some) => sparable(progress, some))
-        .find(({ length }) => length > 0) ?? [];
-    // Someone may have made a new namespace or PVC of that name on purpose.
-    const hasLostCreator =
-      isDone &&
-      workloads.length === 0 &&
-      !again.some(isPrecious) &&
-      [...course.taken.values()].some(({ type }) => WORKLOADS.includes(type));
-    if (objects.length > 0 || hasLostCreator)
-      return {
-        objects,
-        again,
-        reason: `${labelsOf(view, again)} came back, and these may have created ${again.length > 1 ? 'them' : 'it'}.`,
-      };
-  }
-  const culprits = [outside, managers, workloads].find(({ length }) => length > 0);
-  const creator = culprits
-    ? `${culprits === workloads ? 'The field manager is that of' : 'Managed by'} ${labelsOf(view, culprits)}.`
-    : authors.length > 0 &&
-      `The field manager is ${listOf([...new Set(authors)].map((name) => `"${name}"`))}.`;
-  const advice = culprits?.some((each) => !inTarget.has(each))
-    ? 'Add that to the delete, or stop it from creating the object. Then run the same command again.'
-    : 'Stop what creates the object, and run the same command again.';
-  return [
-    `${labelsOf(view, again)} ${again.length > 1 ? 'were' : 'was'} deleted, and created again.`,
-    creator,
-    advice,
-  ]
-    .filter(Boolean)
-    .join(' ');
 }

@@ -5,8 +5,9 @@ import { Tie } from '../../safety/ties.ts';
 import type { View } from '../../snapshot/view.ts';
 import { wentWrong } from '../ledger.ts';
 import type { Observation } from '../policy.ts';
-import { againstRecreation, awaitedLater, type Detour } from './detours.ts';
+import { awaitedLater, type Detour } from './detours.ts';
 import { type Progress, progressOf, stillThere } from './progress.ts';
+import { againstRecreation } from './recreation.ts';
 import { attemptsIn, type Course } from './state.ts';
 
 /** Most cleanups have ended by then, and so never cost a diagnosis. */

@@ -1,0 +1,18 @@
+import { afterAll, beforeAll, describe, test } from 'vitest';
+import { startCluster } from '../cluster/cluster.ts';
+import { bounds } from './bounds.ts';
+import { crds } from './projects.ts';
+import { releases } from './releases.ts';
+import { sticking } from './sticking.ts';
+
+let cluster = null;
+
+beforeAll(async () => {
+  cluster = await startCluster({ crds });
+});
+afterAll(() => cluster?.stop());
+
+describe.concurrent('delete', () => {
+  for (const [name, check] of Object.entries({ ...sticking, ...releases, ...bounds }))
+    test(name, () => check(cluster));
+});

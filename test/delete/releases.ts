@@ -1,0 +1,159 @@
+// Real Helm, and runs that are cut short.
+import { dirname } from 'node:path';
+import { expect } from 'vitest';
+import { provideHelm } from '../cluster/binaries.ts';
+import { configMap, manifest, pod, withMetadata } from '../cluster/manifests/core.ts';
+import { webhookBackend, webhookConfiguration } from '../cluster/operator/webhook.ts';
+import { helmOn } from '../preflight/helm.ts';
+import { project } from './projects.ts';
+import { argumentsOf, deleterOn, expectGone, expectLive, namesIn } from './rig.ts';
+
+const keep = { annotations: { 'helm.sh/resource-policy': 'keep' } };
+const withHelm = (cluster, env) =>
+  deleterOn(cluster, {
+    env: {
+      PATH: `${dirname(provideHelm())}:${process.env.PATH}`,
+      KUBECACHEDIR: `${cluster.directory}/kubectl-cache`,
+      ...env,
+    },
+  });
+
+/** An operator, its webhook and its object, which take three stages. A chart has their CRD in `crds/`. */
+function application(name) {
+  const cleaned = [];
+  const cleanup = ({ metadata }) =>
+    Date.now() > Date.parse(metadata.deletionTimestamp) + 4000 && cleaned.push(metadata.name);
+  const made = project(name, { namespace: name, controller: { cleanup } });
+  const { operator, type } = made;
+  const object = made.object('main');
+  const backend = webhookBackend(name, 'guard');
+  const configure = (clientConfig) =>
+    webhookConfiguration('Validating', name, {
+      name: `${name}.example.org`,
+      type,
+      clientConfig,
+      failurePolicy: 'Ignore',
+    });
+  async function install(cluster, put, more = []) {
+    const manifests = [...operator.manifests, configure(await backend.install(cluster)), object, ...more];
+    await operator.install({
+      ...cluster,
+      apply: (given) => (given === operator.manifests ? put(manifests) : cluster.apply(given)),
+    });
+    await cluster.waitFor(object, ({ metadata }) => metadata.finalizers);
+    return manifests;
+  }
+  return {
+    ...made,
+    object,
+    cleaned,
+    configuration: configure(),
+    async asRelease(cluster, more) {
+      await install(
+        cluster,
+        (manifests) => helmOn(cluster).install('shop', name, manifests, made.crds),
+        more,
+      );
+      return ['--release', 'shop', '-n', name];
+    },
+    asManifests: async (cluster) =>
+      argumentsOf(cluster, { id: name, manifests: await install(cluster, cluster.apply) }),
+  };
+}
+
+const [chart, hooked, treasured] = ['chart', 'hooked', 'treasured'].map(application);
+
+const cuts = [
+  ['asRelease', 1, 'SIGKILL'],
+  ['asRelease', 2, 'SIGKILL'],
+  ['asRelease', 3, 'SIGKILL'],
+  ['asManifests', 1, 'SIGINT'],
+  ['asManifests', 2, 'SIGKILL'],
+  ['asManifests', 3, 'SIGKILL'],
+].map(([form, stage, signal], index) => {
+  const app = application(`cut-${index}`);
+  async function check(cluster) {
+    const [target, user] = await Promise.all([app[form](cluster), withHelm(cluster)]);
+    const { child, output, done } = user.spawn(target, '--yes');
+    child.stdin.end();
+    child.stdout.on(
+      'data',
+      () => output.stdout.includes(`Step ${stage} applied`) && !child.killed && child.kill(signal),
+    );
+    const cut = await done;
+    expect(cut.signal ?? cut.code, cut.stdout + cut.stderr).toBe(signal === 'SIGINT' ? 130 : signal);
+
+    const run = await user.delete(target, '--yes');
+    expect(run, run.stderr).toMatchObject({ code: 0, leaks: [] });
+    await expectGone(cluster, app.object, app.configuration, ...app.operator.manifests);
+    expect(app.cleaned).toContain('main');
+    expect(
+      user.writes().filter(({ verb, userAgent }) => verb !== 'delete' && userAgent.startsWith('stuckctl')),
+    ).toEqual([]);
+  }
+  return [
+    `${form === 'asRelease' ? '--release' : '-f'} is finished by the same command after ${signal} in stage ${stage}`,
+    check,
+  ];
+});
+
+export const releases = {
+  ...Object.fromEntries(cuts),
+
+  async 'a release ends in helm uninstall on the same cluster, and what Helm keeps stays'(cluster) {
+    const kept = configMap('chart', 'kept', { metadata: keep });
+    const target = await chart.asRelease(cluster, [kept]);
+    const helmless = await deleterOn(cluster, { env: { PATH: cluster.directory } });
+    expect(await helmless.stuckctl('delete', target, '--yes')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('no helm on the PATH'),
+    });
+    expect(helmless.writes()).toEqual([]);
+
+    const user = await withHelm(cluster, { HELM_KUBECONTEXT: 'another' });
+    const run = await user.delete(target, '--yes', '--fail-on-leftovers');
+    expect(run, run.stderr).toMatchObject({ code: 2, ended: 'cleared' });
+    expect(run.steps.map(({ changes }) => changes[0].action)).toEqual(['delete', 'delete', 'uninstall']);
+    expect(namesIn(run.leftovers)).toEqual([
+      'ConfigMap/kept',
+      `CustomResourceDefinition/${chart.crds[0].metadata.name}`,
+    ]);
+    expect(chart.cleaned).toContain('main');
+    await expectGone(cluster, chart.object, ...chart.operator.manifests);
+    await expectLive(cluster, kept, ...chart.crds);
+    expect(await user.delete(target, '--yes')).toMatchObject({ code: 0, steps: [] });
+    const { runs } = JSON.parse((await user.stuckctl('history', run.run, '-ojson')).stdout);
+    expect(runs).toMatchObject([
+      {
+        command: 'delete',
+        steps: [{}, {}, { status: 'applied', summary: expect.stringContaining('helm uninstall') }],
+      },
+    ]);
+  },
+
+  async 'a kept object is not deleted to make way for the uninstall of its controller'(cluster) {
+    const kept = withMetadata(treasured.object, { ...keep, name: 'kept' });
+    const target = await treasured.asRelease(cluster, [kept]);
+    await cluster.waitFor(kept, ({ metadata }) => metadata.finalizers);
+    const user = await withHelm(cluster);
+    const run = await user.delete(target, '--yes', '--include-stranded', '--max-risk=data-loss');
+    expect(run).toMatchObject({ code: 2, refusals: [expect.stringContaining('Unit treasured/kept')] });
+    expect(user.writes()).toEqual([]);
+  },
+
+  async "a hook that fails is told in Helm's words, and Helm is run once"(cluster) {
+    // The server refuses a Job whose pods restart for ever.
+    const spec = { template: { spec: pod('hooked', 'hook').spec } };
+    const hook = manifest('batch/v1', 'Job', 'hooked', 'hook', {
+      metadata: { annotations: { 'helm.sh/hook': 'pre-delete' } },
+      spec,
+    });
+    const target = await hooked.asRelease(cluster, [hook]);
+    const run = await (await withHelm(cluster)).delete(target, '--yes');
+    expect(run).toMatchObject({
+      code: 2,
+      steps: [{}, {}, { status: 'failed', detail: expect.stringContaining('restartPolicy') }],
+    });
+    await expectLive(cluster, hooked.operator.deployment);
+  },
+};
