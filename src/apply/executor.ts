@@ -121,7 +121,14 @@ async function write(
         permit,
         channel,
         ref,
-        { step: summary, risk, reason, loses: isIrreversible(action) ? loses : undefined, action },
+        {
+          step: summary,
+          risk,
+          reason,
+          loses: isIrreversible(action) ? loses : undefined,
+          action,
+          stage: step.origin === 'delete' || undefined,
+        },
         prepare,
         backUp,
       );

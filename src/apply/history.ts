@@ -147,7 +147,9 @@ const descriptionOf = (write: Json): string =>
 function leaksIn(writes: Json[], statusOf: Map<Json, string>): Leak[] {
   const leaks = writes.flatMap((write): [string, Leak][] => {
     const object = name.safeParse(at(write, 'action', 'target')).data;
-    if (!object || !ofAction(write, isIrreversible)) return [];
+    // A stage of `delete` skips no cleanup.
+    const isLossless = write.stage === true && write.risk !== 'data-loss';
+    if (!object || isLossless || !ofAction(write, isIrreversible)) return [];
     const ids = itemsAt(externalId, write, 'prior', 'body', 'externalIds');
     const found: Leak = {
       objects: [object],

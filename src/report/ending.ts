@@ -146,11 +146,11 @@ export function endingText(outcome: Outcome, style: Style): string {
       '',
       [...byReason].map(([reason, objects]) => `${listOf(objects.map(label))}: ${reason}`),
     ),
-    ...block(style, 'Standing', [listOf((idle.get(true) ?? []).map(label))]),
+    ...block(style, 'Still live', [listOf((idle.get(true) ?? []).map(label))]),
     ...block(style, 'Not found', [listOf((outcome.absent ?? []).map(label))]),
     ...block(style, 'To finish', [
       isDelete && !GOOD.includes(ended) && changesIn(steps).length > 0
-        ? 'Run the same command again.'
+        ? `${ended === 'interrupted' || ended === 'stopped' ? 'Run' : 'Deal with what is named above, and run'} the same command again.`
         : undefined,
     ]),
     ...leakLines(leaks, style),

@@ -16,12 +16,14 @@ const volumeId = ({ snapshot, volume = '' }: DiskAtRisk): string =>
 
 /** All that a step lets go beyond the first few that it frees. Only ordinary objects are folded. */
 export function goesSections(
-  { goes, disks, frees, unread, rebind = [], sameFootprintAs }: StepRecord,
+  { goes, disks, frees, unread, rebind = [], sameFootprintAs, stage }: StepRecord,
   style: Style,
 ): string[][] {
   const freed = new Map(frees.map(({ id }, index) => [id, index]));
   const isTold = (each: Going): boolean =>
-    isWeighty(each) ? (freed.get(each.id) ?? NAMED) < NAMED : freed.has(each.id) || each.as === 'named';
+    isWeighty(each) && !(stage && each.as === 'named')
+      ? (freed.get(each.id) ?? NAMED) < NAMED
+      : freed.has(each.id) || each.as === 'named';
   const destroyed = new Map(
     disks.flatMap((disk) => (disk.retained || disk.state === 'gone' ? [] : [[volumeId(disk), disk]])),
   );

@@ -40,10 +40,8 @@ export function overviewText(steps: StepRecord[], style: Style): string {
 
 /** The whole of a delete, before its first stage is put to the user. */
 export function orderText(stages: readonly Pick<StepRecord, 'summary'>[], style: Style): string {
-  const lines = stages.flatMap(({ summary }, index) =>
-    wrap(summary, style.width - 7).map(
-      (line, row) => `${(row === 0 ? `${index + 1}.` : '').padStart(5)} ${line}`,
-    ),
+  const lines = stages.flatMap(({ summary }) =>
+    wrap(summary, style.width - 5).map((line, row) => `   ${row === 0 ? '-' : ' '} ${line}`),
   );
   return paragraphs([stages.length > 1 ? [style.chalk.bold('In this order:'), ...lines] : []]);
 }
@@ -113,7 +111,12 @@ function skippedLines({ status, detail, allowedBy }: StepRecord, style: Style): 
   ]);
 }
 
-export function changeBullets({ changes }: StepRecord, style: Style): string[] {
+/** The summary of a stage names its first three objects. */
+const isToldBySummary = ({ stage, status, changes }: StepRecord): boolean =>
+  !!stage && status === 'planned' && changes.length <= 3;
+
+export function changeBullets(step: StepRecord, style: Style): string[] {
+  const changes = isToldBySummary(step) ? [] : step.changes;
   return bullets(
     style,
     'Change',
@@ -122,6 +125,7 @@ export function changeBullets({ changes }: StepRecord, style: Style): string[] {
 }
 
 function changeLines(step: StepRecord, style: Style, most: number): string[] {
+  if (isToldBySummary(step) && most === MOST_CHANGES) return [];
   const shown = step.changes.slice(0, step.changes.length > most ? 2 : most);
   return [
     ...shown.flatMap(({ description, command }, index) => [
@@ -158,7 +162,7 @@ function shortId(id: string): string {
 }
 
 /** The causes that `unblock` has no step for, with what a person can do about them. */
-export function instructionsText({ manual, refused }: Outcome, style: Style): string {
+export function instructionsText({ manual, refused, command }: Outcome, style: Style): string {
   return paragraphs([
     ...refused.map(({ reason, command }) => [
       style.chalk.bold.red('Refused'),
@@ -168,6 +172,8 @@ export function instructionsText({ manual, refused }: Outcome, style: Style): st
     ...manual.map((cause) => [
       `${style.chalk.bold('No automatic step')}  ${cause.code}, ${cause.confidence}`,
       ...indented(cause.summary, style),
+      // Nobody has run diagnose before a delete.
+      ...bullets(style, 'Why', command === 'delete' ? cause.evidence.map(({ text }) => text) : []),
       ...block(style, 'Holds', [listOf(cause.blocks.map(shortId))]),
       ...cause.remedies.flatMap((remedy, index) =>
         remedyLines(remedy, index === 0 ? 'Best fix' : 'Otherwise', style),

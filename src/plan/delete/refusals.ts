@@ -19,12 +19,12 @@ export function refusalsOf({ view, progress, recreation }: DeleteReading, target
         alike.map(({ object }) => view.label(object)),
         MOST_NAMED,
       );
-      return `${summary} Outside the target: ${names}.`;
+      return `${names} ${alike.length > 1 ? 'are' : 'is'} outside the target. ${summary}`;
     });
   const reasons = [
     recreation,
     losing.length > 0 &&
-      `${losing.join(' ')} If those may go, add --include-stranded to delete them first. That is data-loss, so --yes also needs --max-risk data-loss.`,
+      `${losing.join(' ')} To delete what is outside the target first, add --include-stranded. That is data-loss, so --yes also needs --max-risk data-loss.`,
     order?.refusal,
     leftOut.length > 0 &&
       `To delete ${listOf(leftOut)} would take along what bears ${KEEP}: keep. Leave ${leftOut.length > 1 ? 'them' : 'it'} out of the manifests, or remove the annotation.`,

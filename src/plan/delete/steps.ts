@@ -140,14 +140,11 @@ function stageStep(seen: DeleteReading, { release }: Target, policy: Policy, sta
 function reasonFor({ progress }: DeleteReading, { due, objects }: PendingStage, outside: number): string {
   if (outside > 0)
     return 'What is outside the target goes first, while its controller or backend still runs.';
-  const isEarly = progress.order?.early.some((stage) => stage.objects.includes(objects[0] as KubeObject));
-  if (!isEarly)
-    return progress.order?.early.length
-      ? 'The rest of the target goes last.'
-      : 'Nothing has to go before it.';
+  const isEarly = progress.order?.early.some((stage) => stage.objects.some((each) => each === objects[0]));
+  if (!isEarly) return 'This is the last stage.';
   return due.every(isFront)
     ? 'Webhook configurations and APIServices go before their backends.'
-    : "Objects with an operator's finalizer go first, after what manages or uses them, while all that their cleanup may need still stands.";
+    : "Objects with an operator's finalizer, and what manages or uses them, go while their Secrets, RBAC and controller still stand.";
 }
 
 export function managersOutside({ view, progress }: DeleteReading, object: KubeObject): KubeObject[] {
