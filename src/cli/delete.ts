@@ -84,7 +84,14 @@ async function deleteAndPrint(
     });
     if (saved) await checkCluster(saved, connection, writable.reader);
     const query = { scope, stuckAfter: flags.stuckAfter };
-    const order = { ...asked, propagation: asked.cascade, query, helm, selector: flags.selector };
+    const order = {
+      ...asked,
+      propagation: asked.cascade,
+      query,
+      helm,
+      selector: flags.selector,
+      failOnLeftovers: !!given.failOnLeftovers,
+    };
     const site = siteAt(connection, writable, order, { catalog, policy, journals });
     const start = await site.begin(progress.update);
     progress.stop();

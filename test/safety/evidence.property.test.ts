@@ -54,7 +54,10 @@ test('a step that destroys a disk is data-loss or refused, whatever could not be
       ({ actions, replaced }) =>
         !replaced &&
         !isBeyondContract(model, actions) &&
-        !(how === 'unlisted' && [actions[0].target?.type, actions[0].stuck?.type].includes(type)) &&
+        !(
+          how === 'unlisted' &&
+          [actions[0].target?.type, actions[0].stuck?.type, actions[0].objects?.[0].type].includes(type)
+        ) &&
         !model
           .where((each) => how === 'unlisted' && typeOf(each) === type)
           .some(({ uid }) => actions[0].uids?.includes(uid) || actions[0].ownerUid === uid) &&

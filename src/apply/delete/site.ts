@@ -24,8 +24,10 @@ import type { Writable } from '../cluster.ts';
 import { observe } from '../journal.ts';
 import type { Helm } from './helm.ts';
 
+type Options = Pick<Target, 'propagation' | 'includeStranded' | 'failOnLeftovers'>;
+
 /** What the user has asked to delete. */
-export interface Order extends Pick<Target, 'propagation' | 'includeStranded'> {
+export interface Order extends Options {
   query: Query;
   manifests?: Manifest[];
   selector?: string;
@@ -53,7 +55,7 @@ export function siteAt(
   order: Order,
   { catalog, policy, journals }: { catalog: Catalog; policy: Policy; journals: string },
 ): Site {
-  const { query, helm } = order;
+  const { query, helm, propagation, includeStranded, failOnLeftovers } = order;
   let latest: Collection | undefined;
   const read = (view: View, course: Course, timing: Timing): DeleteReading => {
     const reading = readingOf(view, course, query, timing);
@@ -71,11 +73,7 @@ export function siteAt(
       latest = await takeCensus(connection, options);
       const find = await finderFor(latest, order);
       return inquire(latest, options, (view) => {
-        const target = {
-          ...find(view),
-          propagation: order.propagation,
-          includeStranded: order.includeStranded,
-        };
+        const target = { ...find(view), propagation, includeStranded, failOnLeftovers };
         const first = read(view, startCourse(target), { last: false, impatient: false });
         const { inTarget, stranded } = first.progress;
         const going = new Set([...inTarget, ...stranded.map(({ object }) => object)]);
@@ -106,7 +104,7 @@ export function siteAt(
 async function finderFor(
   collection: Collection,
   { query: { scope }, manifests, selector, helm, propagation }: Order,
-): Promise<(view: View) => Omit<Target, 'propagation' | 'includeStranded'>> {
+): Promise<(view: View) => Omit<Target, keyof Options>> {
   const namespace = scope.namespace ?? scope.defaultNamespace ?? 'default';
   if (scope.release && helm) {
     const release = { name: scope.release, namespace };

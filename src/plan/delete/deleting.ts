@@ -22,7 +22,7 @@ import { managersOutside, stepsAhead } from './steps.ts';
 
 /** How long a controller is given to create an object again: one that is known to manage it, and any other. */
 const WATCH = { managed: 5000, held: 1500 };
-/** A provisioner that works has destroyed a released volume by then, which is therefore no leftover. */
+/** How long a provisioner is given to delete a released volume, before that is listed as a leftover. */
 const RECLAIM = 10_000;
 const LONGEST_PAUSE = 4000;
 
@@ -166,8 +166,8 @@ function afterRound(
         (awaitsReclaim(volume) || volume.body?.volume?.reclaimPolicy === 'Delete')
       );
     });
-    if (reclaimed.length > 0 && now < (state.clearedAt ?? now) + RECLAIM && !state.timeIsUp)
-      return look(2000, reclaimed);
+    const isPatient = state.target.failOnLeftovers || now < (state.clearedAt ?? now) + RECLAIM;
+    if (reclaimed.length > 0 && isPatient && !state.timeIsUp) return look(2000, reclaimed);
     return end(progress.unread.length > 0 ? 'progressing' : state.rounds === 1 ? 'nothing-to-do' : 'cleared');
   }
   if (state.timeIsUp) return seen.last ? end('timeout') : look(0, []);

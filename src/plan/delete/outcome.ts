@@ -1,9 +1,10 @@
-import { objectWords } from '../../actions/command.ts';
-import { invoke } from '../../model/command.ts';
+import { kubectl } from '../../actions/command.ts';
 import { nonEmpty } from '../../model/json.ts';
 import { named } from '../../preflight/hazard.ts';
 import { idOf } from '../../snapshot/object-index.ts';
 import { leftoversIn, type Traces } from '../leftovers/leftovers.ts';
+import { lossOf } from '../leftovers/losses.ts';
+import { isSpared } from '../leftovers/spared.ts';
 import type { Ending } from '../next.ts';
 import { type Leftover, type Outcome, outcomeOf } from '../outcome.ts';
 import { stillThere } from './progress.ts';
@@ -11,12 +12,20 @@ import type { DeleteReading } from './reading.ts';
 import type { DeleteState } from './state.ts';
 
 export function leftoversOf({ view, progress }: DeleteReading, traces: Traces): Leftover[] {
-  const spared = progress.spared.map((object) => ({
-    ...named(view, object),
-    reason: "It bears the release's annotations, and helm uninstall has left it.",
-    command: invoke('kubectl', 'delete', ...objectWords(object)),
-  }));
-  return [...new Map([...spared, ...leftoversIn(view, traces)].map((each) => [each.id, each])).values()];
+  const spared = progress.spared
+    .filter((object) => !isSpared(view, traces.departed, object))
+    .map((object) => ({
+      ...named(view, object),
+      reason: [
+        "It bears the release's annotations, and Helm has left it.",
+        lossOf(view, traces.departed, object, true),
+      ]
+        .filter(Boolean)
+        .join(' '),
+      command: kubectl('delete', object),
+    }));
+  const found = leftoversIn(view, traces);
+  return [...found, ...spared.filter(({ id }) => !found.some((each) => each.id === id))];
 }
 
 export function deleteOutcomeOf(

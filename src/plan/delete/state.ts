@@ -11,6 +11,8 @@ import type { Refused } from '../step.ts';
 export interface Target extends Found {
   propagation: Propagation;
   includeStranded: boolean;
+  /** A leftover fails the run, so a volume that its provisioner has yet to delete gets the whole timeout. */
+  failOnLeftovers: boolean;
   /** Helm may delete the `uncertain` objects too. Nobody else may. */
   release?: Named & { installed: boolean; uncertain: KubeObject[] };
 }

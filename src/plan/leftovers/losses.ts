@@ -1,5 +1,5 @@
 import { cascadeOf, deleting } from '../../safety/cascade.ts';
-import { isRetained, isVolume, volumeOf } from '../../safety/disks.ts';
+import { awaitsReclaim, isRetained, isVolume, volumeOf } from '../../safety/disks.ts';
 import { contentOf, instancesOf, isInEveryNamespace } from '../../snapshot/content.ts';
 import { operatorFinalizersOf } from '../../snapshot/finalizers.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
@@ -27,6 +27,8 @@ export function lossOf(
     : type === Types.claim && volumeOf(view, view.fetch(object) ?? object);
   if (volume && isRetained(volume))
     return `Deleting it leaves the ${diskOf(volume)}, with its data, for you to delete.`;
+  if (awaitsReclaim(object))
+    return `Repair its provisioner instead: deleting it by hand may leave the ${diskOf(object)} for you to delete.`;
   const stays = (each: KubeObject): boolean => !departed.takes(each) && !isInEveryNamespace(each);
   const held = (
     type === Types.namespace ? contentOf(view, object) : type === Types.crd ? instancesOf(view, object) : []

@@ -59,7 +59,9 @@ export function releasedVolumes(view: View, departed: Departed): Suspect[] {
         return [];
       const why = isRetained(object)
         ? 'its policy is Retain'
-        : volume?.phase === 'Failed' && 'it could not be reclaimed';
+        : volume?.phase === 'Failed'
+          ? 'it could not be reclaimed'
+          : volume?.phase === 'Released' && 'its provisioner has not deleted it yet';
       return why ? { object, reason: `It was bound to ${view.label(claim)}, and ${why}.` } : [];
     });
 }
