@@ -5,6 +5,7 @@ import { effectsOf } from '../actions/reach.ts';
 import { honoursDryRun } from '../admission/dry-run.ts';
 import { reviewAccess } from '../collect/access.ts';
 import { ApiError } from '../kube/api-error.ts';
+import { denialsIn } from '../messages/denial.ts';
 import { refusalIn } from '../messages/kubernetes.ts';
 import { speaksOf } from '../messages/topics.ts';
 import { textAt } from '../model/json.ts';
@@ -88,11 +89,10 @@ export async function perform(
     if (error.uncertain && !dryRun) return { status: 'uncertain', detail: message, externalIds };
     if (error.status === 403 && speaksOf('quota', message))
       return { status: 'failed', reason: 'over-quota', detail: message };
-    return {
-      status: 'failed',
-      reason: error.status === 404 || refusalIn(message) ? 'gate-closed' : undefined,
-      detail: message,
-    };
+    if (error.status === 404 || refusalIn(message))
+      return { status: 'failed', reason: 'gate-closed', detail: message };
+    const reason = denialsIn(message).length > 0 ? 'forbidden' : undefined;
+    return { status: 'failed', reason, detail: message };
   }
 }
 

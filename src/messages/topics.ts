@@ -2,6 +2,8 @@ const TOPICS = {
   admission: /webhook|ValidatingAdmissionPolicy|is invalid: /,
   /** The opening of another try, which says nothing of how the last one ended. */
   attempt: /reconcil|\b(start|sync|process|requeu|retry)/i,
+  /** Of the text that follows a name. */
+  awaitedToGo: /^\W{1,3}(to|must) ((be|get) (deleted|removed|gone)|go\b|terminate|disappear)/i,
   budget: /budget|pdb/i,
   /** A client that wants the object back, or out of its way, and is not at work on its cleanup. */
   complaint: /create not allowed|already exists|object is being deleted|has finalizers/i,

@@ -8,7 +8,7 @@ export interface WriteResult {
   /** `accepted`: by a dry run. */
   status: 'done' | 'accepted' | 'skipped' | 'failed' | 'uncertain' | 'unchecked';
   /** What the run acts on. `detail` is only for people. */
-  reason?: 'outdated' | 'gate-closed' | 'done-already' | 'over-quota';
+  reason?: 'outdated' | 'gate-closed' | 'done-already' | 'over-quota' | 'forbidden';
   detail?: string;
   /** Of the object as it was last read before a removal. */
   externalIds?: ExternalId[];
@@ -84,7 +84,9 @@ export function admit(ledger: readonly Entry[], steps: readonly Step[]): Entry[]
       const earlier = history.get(actionKey(action));
       if (!earlier || step.heldBack) return !earlier;
       // A refusal or a changed diagnosis may have passed. A no at the prompt has not.
-      const passing = (earlier.result && wentWrong(earlier.result)) || earlier.result?.reason === 'outdated';
+      const { result, entry } = earlier;
+      // A step gives up after a run of failures, and leaves the rest unsent.
+      const passing = result ? wentWrong(result) || result.reason === 'outdated' : entry.status === 'failed';
       return earlier.entry.status === 'held-back' || (passing && earlier.tries < MOST_TRIES);
     };
     const actions = step.actions.filter((action) => !main.has(action) || isNew(action));

@@ -4,7 +4,7 @@ import { ownersOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 
-export function customObjectsNamed(view: View, name: string): KubeObject[] {
+function customObjectsNamed(view: View, name: string): KubeObject[] {
   const byName = view.memoFor(customObjectsNamed, undefined, () =>
     groupBy(
       view.objects.select(undefined, undefined, ({ type }) => isCustomType(type)),

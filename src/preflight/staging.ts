@@ -1,17 +1,19 @@
+import { allPrincipals } from '../attribution/principals.ts';
 import { groupBy } from '../model/group-by.ts';
 import { onOneCycle, reachable } from '../model/traversal.ts';
-import { cascadeOf, deleting, type Propagation } from '../safety/cascade.ts';
+import { rolesAllow } from '../rbac/grants.ts';
+import { type Cascade, cascadeOf, deleting, type Propagation } from '../safety/cascade.ts';
 import { harmOf } from '../safety/cleanups.ts';
 import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import { isCustomType } from '../snapshot/names.ts';
 import { compareRefs } from '../snapshot/object-index.ts';
 import { ownersOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { Types } from '../snapshot/types.ts';
+import { splitTypeKey, Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { servicesOf } from './backends.ts';
 import type { Threat } from './hazard.ts';
-import { isContainer, isFront, latenessOf, layersOf } from './layers.ts';
+import { grantsRights, isContainer, isFront, latenessOf, layersOf } from './layers.ts';
 import { managersOf } from './managers.ts';
 import type { Stage } from './order.ts';
 import { namersAmong, storageUsersOf } from './users.ts';
@@ -32,6 +34,11 @@ export const hasOperatorFinalizer = (object: KubeObject): boolean => operatorFin
 export const prunedBy = (view: View, object: KubeObject): KubeObject[] =>
   harmOf(view, object, operatorFinalizersOf(object))?.managed ?? [];
 
+export const cascadeWithPruning = (view: View, objects: KubeObject[], propagation: Propagation): Cascade =>
+  cascadeOf(view, deleting(objects, propagation), {
+    further: (each) => prunedBy(view, each).map((object) => ({ object, as: 'managed' })),
+  });
+
 /**
  * Brings forward whatever carries an operator's finalizer, since no cleanup can be foreseen, and what the threats need
  * gone. With them comes whatever of the delete manages or uses them. Webhook configurations and APIServices follow.
@@ -40,8 +47,11 @@ export function stagesFor(view: View, own: Stage, threats: Threat[], propagation
   const threatened = threats.flatMap(({ first }) => first ?? []);
   const going = cascadeOf(view, deleting([...own.objects, ...threatened], own.propagation)).deletions;
   const direct = [...going].flatMap(([object, deletion]) => (deletion.direct ? object : []));
-  // A Namespace or CRD is what the others need, so only a threat to its own controller brings it forward.
-  const held = direct.filter((object) => hasOperatorFinalizer(object) && !isContainer(object));
+  // The others need their Namespace and CRD, and the user may need those rights for the next stage. So only a
+  // threat to their own controller brings these forward.
+  const held = direct.filter(
+    (each) => hasOperatorFinalizer(each) && !isContainer(each) && !grantsRights(each),
+  );
   const firsts = [...new Set([...threatened, ...held])];
   const fronts = direct.filter(isFront);
   // kubectl cannot name an instance once its CRD has gone. The CRD takes it along, but orphans nothing.
@@ -70,19 +80,11 @@ export function stagesFor(view: View, own: Stage, threats: Threat[], propagation
   );
 
   // An object may own or prune another's controller, as when one operator installs the next.
-  const taken = cascadeOf(view, deleting([...members], propagation), {
-    further: (each) => prunedBy(view, each).map((object) => ({ object, as: 'managed' })),
-  });
-  const needs = [
-    ...threats,
-    ...fronts.map((first) => ({ first, needs: servicesOf(view, first) })),
-    ...held.map((first) => ({ first, needs: containersOf(view, first) })),
-  ].flatMap(({ first, needs = [] }) =>
-    needs.flatMap((part) =>
-      view
-        .memoFor(taken, part, () => [...taken.leadingTo([part])].filter((each) => members.has(each)))
-        .map((last) => ({ first, last })),
-    ),
+  const taken = cascadeWithPruning(view, [...members], propagation);
+  const takersOf = (part: KubeObject): KubeObject[] =>
+    view.memoFor(taken, part, () => [...taken.leadingTo([part])].filter((each) => members.has(each)));
+  const needs = [...threats, ...fronts.map((first) => ({ first, needs: servicesOf(view, first) }))].flatMap(
+    ({ first, needs = [] }) => needs.flatMap(takersOf).map((last) => ({ first, last })),
   );
   const takers = new Set(needs.map(({ last }) => last));
   const wishes = [...members].flatMap((object) => [
@@ -92,6 +94,14 @@ export function stagesFor(view: View, own: Stage, threats: Threat[], propagation
       ...(storageUsersOf(view, object) ?? []),
       ...(object.type === Types.crd ? view.objects.select(object.name) : []),
     ].map((first) => ({ first, last: object })),
+    // An operator may take down, or keep, even the Namespace or CRD that its object owns. Nobody else waits for their content.
+    ...containersOf(view, object)
+      .flatMap(takersOf)
+      .map((taker) =>
+        hasOperatorFinalizer(taker) && !isContainer(taker)
+          ? { first: taker, last: object }
+          : { first: object, last: taker },
+      ),
     ...prunedBy(view, object).map((last) => ({ first: object, last })),
   ]);
   const graphOf = (pairs: typeof needs): Staging['before'] => {
@@ -103,10 +113,16 @@ export function stagesFor(view: View, own: Stage, threats: Threat[], propagation
   };
   // A controller has to outlast its objects, even where what takes it along owns or uses them.
   const conflict = onOneCycle(members, graphOf([...needs, ...wishes]));
-  const before = graphOf([
+  const firm = [
     ...needs,
     ...wishes.filter(({ first, last }) => !takers.has(first) || !conflict(first, last)),
-  ]);
+  ];
+  // A workload with wide rights may be the controller though nothing shows it, so it stands as long as nothing speaks against that.
+  const precautions = mayAnswerFor(view, held, taken).flatMap(({ first, workload }) =>
+    takersOf(workload).map((last) => ({ first, last })),
+  );
+  const contradicts = onOneCycle(members, graphOf([...firm, ...precautions]));
+  const before = graphOf([...firm, ...precautions.filter(({ first, last }) => !contradicts(first, last))]);
   const early = layersOf([...members].sort(compareRefs), before);
 
   const stageOf = new Map(early.flatMap((objects, index) => objects.map((object) => [object, index])));
@@ -158,4 +174,26 @@ function containersOf(view: View, { type, namespace = '' }: KubeObject): KubeObj
     view.objects.get({ type: Types.namespace, name: namespace }),
     view.objects.get({ type: Types.crd, name: type }),
   ].flatMap((each) => each ?? []);
+}
+
+/** Each of the objects, with each workload of the cascade that RBAC allows to remove its finalizer. */
+function mayAnswerFor(
+  view: View,
+  objects: KubeObject[],
+  { deletions }: Cascade,
+): { first: KubeObject; workload: KubeObject }[] {
+  const going = (objects.length > 0 ? allPrincipals(view) : []).flatMap(({ user, workload }) =>
+    workload && deletions.has(workload) ? { user, workload } : [],
+  );
+  return [...groupBy(objects, ({ type, namespace }) => `${type}|${namespace}`).values()].flatMap((alike) => {
+    const { type = '', namespace } = alike[0] ?? {};
+    const access = { ...splitTypeKey(type), namespace };
+    return going
+      .filter(
+        ({ user }) =>
+          isCustomType(type) &&
+          ['update', 'patch'].some((verb) => rolesAllow(view, { ...access, user, verb })),
+      )
+      .flatMap(({ workload }) => alike.map((first) => ({ first, workload })));
+  });
 }

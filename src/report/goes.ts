@@ -36,7 +36,10 @@ export function goesSections(
     ...folded(objects.filter((each) => !isWeighty(each))),
   ];
   const isNeighbour = ({ as }: Going): boolean => as === 'neighbour';
-  const untold = goes.filter((each) => each.outsideScope || !isTold(each));
+  // A stage deletes nothing that is terminating already, so of that only what holds data is worth a line.
+  const untold = goes
+    .filter((each) => !stage || each.live || isWeighty(each))
+    .filter((each) => each.outsideScope || !isTold(each));
   const outside = items(untold.filter((each) => each.outsideScope && !isNeighbour(each)));
   return [
     block(style, 'Also goes', [

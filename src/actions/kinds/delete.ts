@@ -1,5 +1,6 @@
-import { at } from '../../model/json.ts';
+import { at, textsAt } from '../../model/json.ts';
 import type { Propagation } from '../../safety/cascade.ts';
+import { Finalizers } from '../../snapshot/finalizers.ts';
 import { cascadeFlag, kubectl } from '../command.ts';
 import type { Editing } from '../definition.ts';
 import { ALREADY, deletion } from '../patches.ts';
@@ -22,9 +23,12 @@ export const deleteObject: Editing<{ force: boolean; propagation?: Propagation }
       ...(force ? ['--grace-period=0', '--force'] : []),
     ),
   request({ force, propagation }, raw) {
+    // A second DELETE can still spare the dependents of a deletion under way.
+    const isSettled =
+      propagation !== 'orphan' || textsAt(raw, 'metadata', 'finalizers').includes(Finalizers.orphan);
     const done = force
       ? at(raw, 'metadata', 'deletionGracePeriodSeconds') === 0
-      : at(raw, 'metadata', 'deletionTimestamp');
+      : at(raw, 'metadata', 'deletionTimestamp') && isSettled;
     return done ? ALREADY : deletion(raw, force, propagation);
   },
 };

@@ -1,16 +1,20 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import which from 'which';
+import { parseManifests } from '../../dumps/manifests.ts';
 import { type Call, type Command, callsOf, invoke, withArguments } from '../../model/command.ts';
+import { digest } from '../../model/digest.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
-import { listAt, textAt } from '../../model/json.ts';
+import { listAt, numberAt, textAt } from '../../model/json.ts';
+import type { StoredRelease } from '../../plan/delete/target.ts';
 import { mask } from '../../snapshot/mask.ts';
 import type { Named } from '../../snapshot/schema/body.ts';
 import { helmFlagsOf, type Route } from '../../text/command.ts';
 
 /** The user's own `helm`, on the cluster that stuckctl reads. */
 export interface Helm {
-  isInstalled(release: Named): Promise<boolean>;
+  /** Undefined if Helm knows no such release. Of its manifest, only names are kept. */
+  find(release: Named): Promise<StoredRelease | undefined>;
   /** Resolves to Helm's error, if it fails. Helm waits for each hook for `timeout` milliseconds. */
   run(command: Command, timeout: number, signal: AbortSignal): Promise<string | undefined>;
 }
@@ -26,7 +30,11 @@ export async function findHelm(env: NodeJS.ProcessEnv, connection: Route['connec
   const own = Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith('HELM_KUBE')));
   const call = (command: Command, signal?: AbortSignal): Promise<{ stdout: string }> => {
     const args = callsOf(command).flatMap((each: Call) => each.args.map(String));
-    return promisify(execFile)(program, [...args, ...helmFlagsOf(connection)], { env: own, signal });
+    return promisify(execFile)(program, [...args, ...helmFlagsOf(connection)], {
+      env: own,
+      signal,
+      maxBuffer: Number.POSITIVE_INFINITY,
+    });
   };
   const errorOf = (error: unknown): string => {
     const said = textAt(error, 'stderr') ?? '';
@@ -35,17 +43,24 @@ export async function findHelm(env: NodeJS.ProcessEnv, connection: Route['connec
     );
   };
   return {
-    async isInstalled({ name, namespace }) {
+    async find({ name, namespace }) {
+      const ask = async (...words: string[]): Promise<string> =>
+        (await call(invoke('helm', ...words, name, '-n', namespace))).stdout;
       try {
-        const { stdout } = await call(
-          invoke('helm', 'history', name, '-n', namespace, '--max=1', '-o', 'json'),
-        );
-        return listAt(JSON.parse(stdout)).some((revision) => textAt(revision, 'status') !== 'uninstalled');
+        const [latest] = listAt(JSON.parse(await ask('history', '--max=1', '--output=json')));
+        if (textAt(latest, 'status') === 'uninstalled')
+          return { revision: undefined, manifests: [], hasPreDeleteHook: false };
+        const [manifest, hooks] = await Promise.all([ask('get', 'manifest'), ask('get', 'hooks')]);
+        return {
+          revision: `${numberAt(latest, 'revision')} ${textAt(latest, 'updated')} ${digest(manifest)}`,
+          manifests: await parseManifests(manifest),
+          hasPreDeleteHook: /helm\.sh\/hook["']?:.*pre-delete/.test(hooks),
+        };
       } catch (error) {
-        if (errorOf(error).endsWith('release: not found')) return false;
+        if (errorOf(error).endsWith('release: not found')) return undefined;
         throw new UserError(
           `helm cannot read release ${name}: ${errorOf(error)}`,
-          'Nothing was deleted. Check that `helm history` works for it.',
+          'Check that `helm get manifest` works for it.',
         );
       }
     },

@@ -21,6 +21,7 @@ import type { Helm } from './helm.ts';
 import type { Site, Start } from './site.ts';
 
 const POLL = 200;
+const WATCHED = 20;
 
 export function runDelete(
   start: Start,
@@ -33,19 +34,17 @@ export function runDelete(
   const recorder = recorderFor(site, clock, dialogue.journalAt);
   const job: Job<DeleteState, DeleteReading> = {
     goal: deleting,
-    read(step) {
-      const { deadline, standstill } = run.state;
-      const now = clock.now();
-      const timing = { last: !step && now > deadline, impatient: now - standstill.since > deadline - now };
-      return site.look(run.state, timing, traces);
-    },
+    read: (step) => site.look(run.state, !step && clock.now() > run.state.deadline, traces),
     async pause(longest, awaited) {
       const until = clock.now() + longest;
-      // All have to go, so one at a time is enough to watch.
-      for (const object of awaited)
+      // All have to go, so a few are enough to watch.
+      for (const object of awaited.slice(-WATCHED))
         while (clock.now() < until && !(await site.isGone(object))) await clock.sleep(POLL, signal);
       // What was absent already must not make the readings follow each other at once.
-      await clock.sleep(awaited.length > 0 ? POLL / 4 : longest, signal);
+      await clock.sleep(
+        awaited.length === 0 ? longest : awaited.length > WATCHED ? POLL * 5 : POLL / 4,
+        signal,
+      );
     },
     termsOf: (state) => state.policy,
     recordOf,
@@ -116,6 +115,12 @@ async function uninstall(
     withResults(entry, new Map(step.actions.map((action) => [action, result])));
   const passed = await passGate(run, step);
   if ('refused' in passed) return ending({ ...OUTDATED, detail: passed.refused });
+  const { release } = run.state.target;
+  if (release && (await helm.find(release))?.revision !== release.revision)
+    return ending({
+      status: 'failed',
+      detail: 'the release has been changed, uninstalled or installed anew since this run began',
+    });
   await run.recorder.beforeWriting();
   const cutShort = ending({ status: 'uncertain', detail: 'the run was ended first' });
   run.underWay = () => cutShort;

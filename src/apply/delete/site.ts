@@ -6,20 +6,18 @@ import { findInstalled } from '../../collect/release.ts';
 import { findSelected } from '../../collect/selected.ts';
 import type { Query } from '../../diagnosis/diagnose.ts';
 import type { Connection } from '../../kube/connection.ts';
-import { UserError } from '../../model/errors.ts';
 import { agendaFor } from '../../plan/agenda.ts';
 import { leftoversOf } from '../../plan/delete/outcome.ts';
-import { type DeleteReading, readingOf, type Timing } from '../../plan/delete/reading.ts';
+import { type DeleteReading, readingOf } from '../../plan/delete/reading.ts';
 import { type Course, startCourse, type Target } from '../../plan/delete/state.ts';
 import { stepsAhead } from '../../plan/delete/steps.ts';
+import { manifestsTarget, releaseTarget } from '../../plan/delete/target.ts';
 import { type Traces, tracesOf } from '../../plan/leftovers/leftovers.ts';
 import type { Policy } from '../../plan/policy.ts';
-import { type Found, findManifests, findTargets, isUnread, type Manifest } from '../../preflight/target.ts';
+import { findTargets, type Manifest } from '../../preflight/target.ts';
 import { releaseContentOf } from '../../preflight/uninstall.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
-import { groupOf } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
-import { listOf } from '../../text/phrases.ts';
 import type { Writable } from '../cluster.ts';
 import { observe } from '../journal.ts';
 import type { Helm } from './helm.ts';
@@ -44,7 +42,7 @@ export interface Start {
 export interface Site extends Writable {
   helm?: Helm;
   begin(progress: (text: string) => void): Promise<Start>;
-  look(course: Course, timing: Timing, traces: Traces): Promise<DeleteReading>;
+  look(course: Course, last: boolean, traces: Traces): Promise<DeleteReading>;
   /** By one GET, which costs far less than a reading. */
   isGone(object: KubeObject): Promise<boolean>;
 }
@@ -57,8 +55,8 @@ export function siteAt(
 ): Site {
   const { query, helm, propagation, includeStranded, failOnLeftovers } = order;
   let latest: Collection | undefined;
-  const read = (view: View, course: Course, timing: Timing): DeleteReading => {
-    const reading = readingOf(view, course, query, timing);
+  const read = (view: View, course: Course, last: boolean): DeleteReading => {
+    const reading = readingOf(view, course, query, last);
     const seen = { ...reading, ...observe(reading, journals) };
     // Planning asks for things too, such as the reclaim policy of what a step would free.
     agendaFor(seen, policy);
@@ -74,7 +72,7 @@ export function siteAt(
       const find = await finderFor(latest, order);
       return inquire(latest, options, (view) => {
         const target = { ...find(view), propagation, includeStranded, failOnLeftovers };
-        const first = read(view, startCourse(target), { last: false, impatient: false });
+        const first = read(view, startCourse(target), false);
         const { inTarget, stranded } = first.progress;
         const going = new Set([...inTarget, ...stranded.map(({ object }) => object)]);
         const traces = tracesOf({ ...target, view, going, kept: target.kept ?? [] });
@@ -82,7 +80,7 @@ export function siteAt(
         return { target, first, traces };
       });
     },
-    async look(course, timing, traces) {
+    async look(course, last, traces) {
       // The type of a target may go with its CRD, and the right to read it with its namespace.
       const options = {
         scope: { ...query.scope, targets: [] },
@@ -92,7 +90,7 @@ export function siteAt(
       };
       latest = await takeCensus(connection, options);
       return inquire(latest, options, (view) => {
-        const seen = read(view, course, timing);
+        const seen = read(view, course, last);
         if (seen.progress.stages.length === 0) leftoversOf(seen, traces);
         return seen;
       });
@@ -108,37 +106,11 @@ async function finderFor(
   const namespace = scope.namespace ?? scope.defaultNamespace ?? 'default';
   if (scope.release && helm) {
     const release = { name: scope.release, namespace };
-    const [objects, installed] = await Promise.all([
-      findInstalled(collection, release),
-      helm.isInstalled(release),
-    ]);
-    return (view) => {
-      const { roots, kept, uncertain } = releaseContentOf(view, release, objects, propagation);
-      const unsure = uncertain.map(({ object }) => object);
-      return { roots, named: roots, absent: [], kept, release: { ...release, installed, uncertain: unsure } };
-    };
+    const [marked, stored] = await Promise.all([findInstalled(collection, release), helm.find(release)]);
+    return (view) => releaseTarget(view, releaseContentOf(view, release, marked, propagation), stored);
   }
-  if (manifests) return (view) => checked(view, findManifests(view, manifests, namespace), manifests);
+  if (manifests) return (view) => manifestsTarget(view, manifests, namespace, !!scope.namespace);
   if (selector === undefined) return (view) => findTargets(view, scope);
   const named = await findSelected(collection, scope, selector);
   return (view) => ({ roots: named.flatMap((ref) => view.objects.get(ref) ?? []), named, absent: [] });
-}
-
-/** An object that could not be read must not pass for one that has gone. */
-function checked(view: View, found: Found, manifests: Manifest[]): Found {
-  const undiscovered = manifests.filter(
-    ({ apiVersion, kind }) =>
-      view.typesNamed(kind, groupOf(apiVersion)).length === 0 &&
-      view.coverage(`${kind.toLowerCase()}.${groupOf(apiVersion)}`) === 'none',
-  );
-  const unread = [
-    ...found.named.filter((ref) => isUnread(view, ref)).map((ref) => view.label(ref)),
-    ...undiscovered.map(({ kind, name }) => `${kind} ${name}`),
-  ];
-  if (unread.length > 0 && view.wanted.size === 0)
-    throw new UserError(
-      `cannot read ${listOf(unread)}`,
-      'Nothing was deleted. Check that its API answers, and that you may get it.',
-    );
-  return found;
 }

@@ -1,6 +1,6 @@
 import { effectsOf } from '../../actions/reach.ts';
 import { traitsOf } from '../../causes/registry.ts';
-import { hasOperatorFinalizer } from '../../preflight/staging.ts';
+import { cascadeWithPruning, hasOperatorFinalizer } from '../../preflight/staging.ts';
 import { cascadeOf, deleting as startsOf } from '../../safety/cascade.ts';
 import { awaitsReclaim, claimOf } from '../../safety/disks.ts';
 import { footprint, lossesOf } from '../../safety/footprint.ts';
@@ -14,10 +14,17 @@ import type { Policy } from '../policy.ts';
 import { startRun, track } from '../state.ts';
 import type { Step } from '../step.ts';
 import { unblocking } from '../unblocking.ts';
-import { stillThere } from './progress.ts';
 import type { DeleteReading } from './reading.ts';
 import { refusalsOf } from './refusals.ts';
-import { attemptsIn, type DeleteState, isUninstall, startCourse, type Target, targetUidOf } from './state.ts';
+import {
+  attemptsIn,
+  type DeleteState,
+  isUninstall,
+  startCourse,
+  stillThere,
+  type Target,
+  targetUidOf,
+} from './state.ts';
 import { managersOutside, stepsAhead } from './steps.ts';
 
 /** How long a controller is given to create an object again: one that is known to manage it, and any other. */
@@ -36,35 +43,31 @@ export function startDelete(run: string, first: DeleteReading, target: Target, p
     ...startRun(run, first, policy, 0),
     taken: new Map([...taken, ...(target.release?.uncertain ?? []).map((each) => [each.uid, each] as const)]),
     original: new Set(taken.map(([uid]) => uid)),
-    standstill: { objects: [], since: Number.POSITIVE_INFINITY },
     watched: new Map(),
     watchUntil: 0,
     refusals: refusalsOf(first, target),
   };
 }
 
+/** With what the cleanups may prune. That is waited for only once it is seen to be on its way out. */
 function takenIn({ view, progress }: DeleteReading): [string, KubeObject][] {
-  const stranded = progress.stranded.map(({ object }) => object);
-  const others = cascadeOf(view, startsOf(stranded, progress.request.own.propagation)).deletions;
-  const direct = [...others].flatMap(([object, deletion]) => (deletion.direct ? object : []));
-  return [...progress.inTarget, ...direct].map((object) => [object.uid, object]);
+  const { request, inTarget, stranded } = progress;
+  const starts = [...request.own.objects, ...stranded.map(({ object }) => object)];
+  const { deletions } = cascadeWithPruning(view, starts, request.own.propagation);
+  const taken = new Set(inTarget);
+  for (const [object, { as, through }] of deletions)
+    if (as !== 'waiter' && as !== 'volume' && (!through || taken.has(through))) taken.add(object);
+  return [...taken].map((object) => [object.uid, object]);
 }
 
 function observe(state: DeleteState, seen: DeleteReading, now: number): DeleteState {
   const { view, progress } = seen;
-  const objects = progress.stages[0]?.objects ?? [];
-  const { standstill } = state;
-  const isSame =
-    objects.length > 0 &&
-    stillThere(view, standstill.objects).length === objects.length &&
-    objects.length === standstill.objects.length;
   const vanished = [...state.watched.values()].filter(
     ({ object }) => stillThere(view, [object]).length === 0,
   );
   return {
     ...state,
     taken: new Map([...state.taken, ...takenIn(seen)]),
-    standstill: isSame ? standstill : { objects, since: now },
     watched: new Map([...state.watched].filter(([, each]) => !vanished.includes(each))),
     watchUntil: vanished.reduce((until, { duration }) => Math.max(until, now + duration), state.watchUntil),
     clearedAt: progress.stages.length > 0 ? undefined : (state.clearedAt ?? now),

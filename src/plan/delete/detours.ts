@@ -1,7 +1,9 @@
-import type { Hold } from '../../causes/subjects.ts';
 import type { Diagnosis } from '../../diagnosis/diagnose.ts';
 import { holdOf } from '../../diagnosis/operator.ts';
+import { namersOf } from '../../graph/links.ts';
+import { isAbove } from '../../graph/references.ts';
 import { mentionsIn, resolve } from '../../messages/mentions.ts';
+import { speaksOf } from '../../messages/topics.ts';
 import { reachable } from '../../model/traversal.ts';
 import { isContainer, latenessOf } from '../../preflight/layers.ts';
 import { managersOf } from '../../preflight/managers.ts';
@@ -9,7 +11,7 @@ import { hasOperatorFinalizer } from '../../preflight/staging.ts';
 import { threatsOf } from '../../preflight/threats.ts';
 import { cascadeOf, deleting } from '../../safety/cascade.ts';
 import { operatorFinalizersOf } from '../../snapshot/finalizers.ts';
-import { ownersOf } from '../../snapshot/ownership.ts';
+import { ownedBy, ownersOf } from '../../snapshot/ownership.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { SAMPLE_SIZE, type View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
@@ -28,11 +30,11 @@ export const labelsOf = (view: View, objects: KubeObject[]): string =>
 
 /** These, with whatever has to go before them, as far as no cleanup and no webhook is seen to need them. */
 export function sparable(
-  { request: { view, own }, inTarget, order }: Progress,
+  { request: { view, own }, inTarget, order, denials }: Progress,
   objects: KubeObject[],
 ): KubeObject[] {
   const mayGo = (each: KubeObject): boolean =>
-    inTarget.has(each) && !each.deletionTimestamp && !isContainer(each);
+    inTarget.has(each) && !each.deletionTimestamp && !isContainer(each) && !denials.has(each);
   const held = [...inTarget].filter((each) => hasOperatorFinalizer(each) && !isContainer(each));
   const withFirsts = (some: KubeObject[]): KubeObject[] => {
     const all = [
@@ -53,60 +55,58 @@ export function sparable(
   return [...new Set(live.slice(0, SAMPLE_SIZE).flatMap((each) => withFirsts([each])))];
 }
 
-/**
- * What a stage is seen to wait for, though it would be deleted only later. With `impatient`, a stage whose controller
- * has said nothing is taken to wait for any later object with an operator's finalizer.
- */
-export function awaitedLater(
-  { view, graph }: Diagnosis,
-  progress: Progress,
-  impatient: boolean,
-): Detour | undefined {
+/** The live objects of which a message about `waiter` says that they have to go. */
+function demandedBy(view: View, waiter: KubeObject, text: string): KubeObject[] {
+  return mentionsIn(view, text, [waiter.namespace]).flatMap((mention) => {
+    const named = resolve(view, mention);
+    if (!named || named === waiter) return [];
+    // Words of use do not say who uses whom, and a cleanup may need whatever its object names.
+    const isUser =
+      speaksOf('use', text) && !namersOf(view, named).includes(waiter) && !isAbove(waiter, named);
+    return isUser || speaksOf('awaitedToGo', mention.after) ? named : [];
+  });
+}
+
+/** What a stage is seen to wait for, though it would be deleted only later. Silence is no such sign. */
+export function awaitedLater({ view, graph }: Diagnosis, progress: Progress): Detour | undefined {
   const [stage, ...later] = progress.stages;
-  const examined = (stage?.objects ?? []).filter((each) => each.deletionTimestamp && graph.waits.has(each));
-  if (later.length === 0 || examined.length === 0) return undefined;
+  if (!stage || later.length === 0) return undefined;
+  const examined = stage.objects.filter((each) => each.deletionTimestamp && graph.waits.has(each));
   const chain = reachable(examined, (each) => graph.waits.get(each)?.map(({ on }) => on) ?? []);
   const waiters = [...chain].filter(({ deletionTimestamp }) => deletionTimestamp);
-  const holds: Hold[] = waiters
-    .slice(0, SAMPLE_SIZE)
-    .flatMap((object) =>
-      operatorFinalizersOf(object).map((finalizer) => holdOf({ view, object, finalizer, sampled: true })),
-    );
-  // An operator takes down its own dependents in its own order, and what it has made for its cleanup has to finish.
-  const isOthersWork = (waiter: KubeObject, object: KubeObject): boolean =>
-    view.since(object.createdAt) >= view.since(waiter.deletionTimestamp) &&
-    ![...reachable([object], (each) => ownersOf(view, each))].some(
+  const ownersAbove = (object: KubeObject): KubeObject[] =>
+    [...reachable([object], (each) => ownersOf(view, each))].filter(
       (owner) => owner.deletionTimestamp && hasOperatorFinalizer(owner),
     );
-  const heldLater = new Set(later.flatMap(({ objects }) => objects).filter(hasOperatorFinalizer));
-  const seen = [
-    ...waiters.flatMap((waiter) => (graph.waits.get(waiter) ?? []).map(({ on }) => ({ waiter, on }))),
-    ...holds.flatMap(({ object: waiter, wait }) =>
-      mentionsIn(view, wait?.text ?? '', [waiter.namespace])
-        .flatMap((mention) => resolve(view, mention) ?? [])
-        .flatMap((on) => (heldLater.has(on) ? { waiter, on } : [])),
+  const isAtWork = (owner: KubeObject): boolean =>
+    [...reachable([owner], (each) => ownedBy(view, each))].some(
+      (each) => each !== owner && each.deletionTimestamp,
+    );
+  const referring = waiters.flatMap((waiter) =>
+    (graph.waits.get(waiter) ?? []).flatMap(({ on }) => (ownersAbove(on).length > 0 ? [] : { waiter, on })),
+  );
+  const messages = [
+    ...waiters.slice(0, SAMPLE_SIZE).flatMap((object) =>
+      operatorFinalizersOf(object).flatMap((finalizer) => {
+        const { wait, error } = holdOf({ view, object, finalizer, sampled: true });
+        return [wait, error].flatMap((said) => (said ? { waiter: object, text: said.text } : []));
+      }),
     ),
-  ].filter(({ waiter, on }) => !on.deletionTimestamp && isOthersWork(waiter, on));
-  const objects = sparable(
-    progress,
-    seen.map(({ on }) => on),
+    ...[...progress.denials]
+      .slice(0, SAMPLE_SIZE)
+      .map(([waiter, { detail = '' }]) => ({ waiter, text: detail })),
+  ];
+  const demanded = messages.flatMap(({ waiter, text }) =>
+    // An operator that is taking down its dependents does so in its own order.
+    demandedBy(view, waiter, text).flatMap((on) => (ownersAbove(on).some(isAtWork) ? [] : { waiter, on })),
   );
-  if (objects.length > 0) {
-    const [who, what] = [seen.map(({ waiter }) => waiter), seen.map(({ on }) => on)];
-    return {
-      objects,
-      again: [],
-      reason: `The deletion of ${labelsOf(view, who)} waits for ${labelsOf(view, what)}.`,
-    };
-  }
-  const isSilent = ({ controller, current, error }: Hold): boolean =>
-    controller?.health.state === 'running' && !error && current.length === 0;
-  const [first] = holds;
-  if (!impatient || !first || !holds.every(isSilent)) return undefined;
-  const guessed = sparable(
-    progress,
-    [...heldLater].filter((each) => isOthersWork(first.object, each)),
+  // What has been made since the deletion is part of the cleanup, and has to finish.
+  const seen = [...referring, ...demanded].filter(
+    ({ waiter, on }) =>
+      !on.deletionTimestamp && !(view.since(on.createdAt) < view.since(waiter.deletionTimestamp)),
   );
-  const reason = `The controller of ${labelsOf(view, examined)} has said nothing for half of the time that was left, and may be waiting for these.`;
-  return guessed.length > 0 ? { objects: guessed, again: [], reason } : undefined;
+  const [who, what] = [seen.map(({ waiter }) => waiter), seen.map(({ on }) => on)];
+  const objects = sparable(progress, what);
+  const reason = `The deletion of ${labelsOf(view, who)} waits for ${labelsOf(view, what)}.`;
+  return objects.length > 0 ? { objects, again: [], reason } : undefined;
 }

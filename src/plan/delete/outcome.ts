@@ -1,15 +1,17 @@
 import { kubectl } from '../../actions/command.ts';
 import { nonEmpty } from '../../model/json.ts';
 import { named } from '../../preflight/hazard.ts';
+import { hasOperatorFinalizer } from '../../preflight/staging.ts';
 import { idOf } from '../../snapshot/object-index.ts';
 import { leftoversIn, type Traces } from '../leftovers/leftovers.ts';
 import { lossOf } from '../leftovers/losses.ts';
 import { isSpared } from '../leftovers/spared.ts';
 import type { Ending } from '../next.ts';
 import { type Leftover, type Outcome, outcomeOf } from '../outcome.ts';
-import { stillThere } from './progress.ts';
+import { labelsOf } from './detours.ts';
 import type { DeleteReading } from './reading.ts';
 import type { DeleteState } from './state.ts';
+import { stillThere } from './state.ts';
 
 export function leftoversOf({ view, progress }: DeleteReading, traces: Traces): Leftover[] {
   const spared = progress.spared
@@ -54,13 +56,23 @@ export function deleteOutcomeOf(
     stillThere(view, state.taken.values()).flatMap((each) => (each.deletionTimestamp ? [] : idOf(each))),
   );
   const offered = new Set(state.entries.map(({ step }) => step.cause?.key));
+  const recreated = new Set(progress.recreated.map(idOf));
+  const isStuck = ended === 'timeout' || ended === 'no-more-steps';
+  const next = isStuck ? progress.stages.slice(1).flatMap(({ due }) => due.filter(hasOperatorFinalizer)) : [];
   const refused = [...state.refusals, ...outcome.refused];
   return {
     ...outcome,
     command: 'delete',
+    notes:
+      next.length > 0
+        ? [
+            `Later stages have ${labelsOf(view, next)}. If the cleanup waits for one of those, delete it yourself.`,
+          ]
+        : undefined,
+    gone: outcome.gone.filter(({ id }) => !recreated.has(id)),
     remaining: [
       ...(isGone ? [] : outcome.remaining)
-        .filter(({ id }) => telling.has(id))
+        .filter(({ id }) => telling.has(id) && !recreated.has(id))
         .map((each) => (live.has(each.id) ? { ...each, live: true as const } : each)),
       ...progress.recreated.map((each) => ({ ...named(view, each), causes: [], live: true as const })),
     ],

@@ -10,11 +10,15 @@ import { storageUsersOf } from '../../preflight/users.ts';
 import { cascadeOf, deleting } from '../../safety/cascade.ts';
 import { volumeOf } from '../../safety/disks.ts';
 import { instancesOf } from '../../snapshot/content.ts';
+import { Finalizers } from '../../snapshot/finalizers.ts';
 import { idOf, refOf } from '../../snapshot/object-index.ts';
+import { ownedBy, ownerTypeOf } from '../../snapshot/ownership.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import { SAMPLE_SIZE, type View } from '../../snapshot/view.ts';
-import { attemptsIn, type Course, uninstallIn } from './state.ts';
+import type { WriteResult } from '../ledger.ts';
+import { denialsIn, hindrancesIn } from './hindrances.ts';
+import { type Course, isNew, stillThere, type Target, uninstallIn } from './state.ts';
 
 export interface PendingStage extends Stage {
   /** The live objects that it deletes. It only waits for the others. */
@@ -36,20 +40,14 @@ export interface Progress {
   stranded: { object: KubeObject; threat?: Threat }[];
   /** The objects that were deleted, and are there again. */
   recreated: KubeObject[];
+  /** The live objects whose delete the server has refused. */
+  denials: ReadonlyMap<KubeObject, WriteResult>;
+  /** Those that are left to go with their Namespace, CRD or owner after all. */
+  passedOver: KubeObject[];
   /** The roots of which neither presence nor absence could be read. */
   unread: KubeObject[];
   /** The roots that Helm has left where they are. */
   spared: KubeObject[];
-}
-
-/** Objects under new names are recreated ones too, once they have had to be deleted so often. */
-const MOST_GENERATIONS = 2;
-
-export function stillThere(view: View, objects: Iterable<KubeObject>): KubeObject[] {
-  return [...objects].flatMap((each) => {
-    const found = view.objects.get(each);
-    return found?.uid === each.uid ? found : [];
-  });
 }
 
 export function progressOf(view: View, course: Course): Progress {
@@ -57,7 +55,7 @@ export function progressOf(view: View, course: Course): Progress {
   const { propagation, release } = target;
   const named = [...target.roots, ...secondTries];
   for (const root of named) findObject(view, root);
-  const awaitsHelm = !!release?.installed && !uninstallIn(entries);
+  const awaitsHelm = !!release?.revision && !uninstallIn(entries);
   // Only Helm knows what its manifest holds, so what it has left live was not its to delete.
   const spared =
     release && !awaitsHelm ? stillThere(view, target.roots).filter((each) => !isLeaving(view, each)) : [];
@@ -65,14 +63,17 @@ export function progressOf(view: View, course: Course): Progress {
   for (const each of spared.slice(0, SAMPLE_SIZE))
     if (each.type !== Types.secret) view.ask({ ask: 'object', ...refOf(each) });
   const roots = stillThere(view, named).filter((each) => !spared.includes(each));
-  const starts = roots.flatMap((root) => deleting([root], root.deletionTimestamp ? undefined : propagation));
+  // A deletion under way keeps its policy, unless the user asks to spare its dependents.
+  const starts = roots.flatMap((root) =>
+    deleting([root], root.deletionTimestamp && propagation !== 'orphan' ? undefined : propagation),
+  );
   const inTarget = new Set(
     [...cascadeOf(view, starts).deletions].flatMap(([each, { direct }]) => (direct ? each : [])),
   );
   // A dependent that its operator has orphaned is meant to stay, so these are waited for and never deleted.
-  const trailing = stillThere(view, course.taken.values()).filter(
-    (each) => !inTarget.has(each) && isLeaving(view, each),
-  );
+  const trailing = [
+    ...new Set([...stillThere(view, course.taken.values()), ...dependentsByName(view, target)]),
+  ].filter((each) => !inTarget.has(each) && isLeaving(view, each));
   const own = { objects: [...roots, ...trailing], propagation };
   const request = requestOf(view, own, target.kept && stillThere(view, target.kept), !!release);
 
@@ -89,17 +90,29 @@ export function progressOf(view: View, course: Course): Progress {
     .filter((each) => !request.asked.has(each) && !isLeaving(view, each));
   const stranded = new Set(outside.filter((each) => target.includeStranded || !isDetached(request, each)));
 
-  const recreated = recreatedIn(view, course, inTarget);
+  const denials = denialsIn(view, course);
+  const { passedOver, recreated } = hindrancesIn(request, course, order, denials);
   // Its creator is most often its own backend, so it is deleted again once that has gone.
-  const putOff = new Set(recreated.filter(isFront));
+  const putOff = new Set([...recreated.filter(isFront), ...passedOver]);
   const hastened = stillThere(view, course.taken.values()).filter(({ uid }) => course.hastened.has(uid));
+  const orphaning = new Set(
+    roots.filter(
+      (root) =>
+        propagation === 'orphan' &&
+        !root.finalizers?.includes(Finalizers.orphan) &&
+        ownedBy(view, root).length > 0,
+    ),
+  );
   const pending = (stage: Stage): PendingStage => {
     const objects = stage.objects.filter((each) => !putOff.has(each));
     // What has come since the start may be part of a cleanup that is under way.
     const isBusy = !objects.every(isLive);
     const due = [...objects, ...(stage.started ?? [])].filter(
       (each) =>
-        isLive(each) && (stranded.has(each) || (inTarget.has(each) && !(isBusy && isNew(course, each)))),
+        !putOff.has(each) &&
+        (isLive(each)
+          ? stranded.has(each) || (inTarget.has(each) && !(isBusy && isNew(course, each)))
+          : orphaning.has(each)),
     );
     return { ...stage, objects, due };
   };
@@ -110,7 +123,7 @@ export function progressOf(view: View, course: Course): Progress {
     awaitsHelm ? { ...rest, due: [], byHelm: true } : rest,
   ].filter((stage: PendingStage) => stage.objects.length > 0 || stage.byHelm);
   return {
-    ...{ request, inTarget, order, stages, recreated, spared },
+    ...{ request, inTarget, order, stages, recreated, denials, passedOver, spared },
     stranded: [...stranded].map((object) => ({
       object,
       threat: order?.threats.find(({ first }) => first === object),
@@ -130,8 +143,6 @@ export function carriersIn({ request: { view, own }, stages }: Progress): KubeOb
   });
 }
 
-const isNew = ({ original }: Course, { uid }: KubeObject): boolean => !!original && !original.has(uid);
-
 /** Anything else outside the target is left where it is, and is listed at the end. */
 function isWorthRefusing({ view, asked }: Request, { code, first }: Threat): boolean {
   if (!first || asked.has(first) || code === 'strands-objects') return true;
@@ -144,30 +155,15 @@ function isDetached({ view, asked }: Request, object: KubeObject): boolean {
   return !!users && users.every((each) => asked.has(each) || isLeaving(view, each));
 }
 
-function recreatedIn(view: View, course: Course, inTarget: ReadonlySet<KubeObject>): KubeObject[] {
-  const { target, entries, secondTries } = course;
-  const deleted = [...attemptsIn(entries).values()].flatMap(({ object, result }) =>
-    result.status === 'done' ? object : [],
-  );
-  const known = new Set([...target.roots, ...deleted, ...secondTries].map(({ uid }) => uid));
-  const rootIds = new Set(target.roots.map(idOf));
-  const namesakes = [...target.roots, ...deleted]
-    .flatMap((each) => view.objects.get(each) ?? [])
-    .filter((each) => !known.has(each.uid) && (rootIds.has(idOf(each)) || !isLeaving(view, each)));
-  const generationsOf = ({ type }: KubeObject): number =>
-    entries.filter(
-      ({ step, status }) =>
-        step.origin === 'delete' &&
-        status === 'applied' &&
-        step.holders.some((each) => each.type === type && isNew(course, each)),
-    ).length;
-  const successors = [...inTarget].filter(
-    (each) =>
-      isNew(course, each) &&
-      !known.has(each.uid) &&
-      hasOperatorFinalizer(each) &&
-      !isLeaving(view, each) &&
-      generationsOf(each) >= MOST_GENERATIONS,
-  );
-  return [...new Set([...namesakes, ...successors])];
+/** The dependents of roots that had gone before the run began, as after a run that was killed. */
+function dependentsByName(view: View, { named }: Target): KubeObject[] {
+  const absent = new Set(named.filter((ref) => !view.objects.get(ref)).map(idOf));
+  const isOfAbsent = ({ owners, namespace }: KubeObject): boolean =>
+    !!owners?.some((owner) => {
+      const type = ownerTypeOf(view, owner);
+      return absent.has(
+        idOf({ type, namespace: view.type(type)?.namespaced ? namespace : undefined, name: owner.name }),
+      );
+    });
+  return absent.size > 0 ? view.objects.select(undefined, undefined, isOfAbsent) : [];
 }

@@ -1,24 +1,15 @@
 import { diagnose, type Query } from '../../diagnosis/diagnose.ts';
-import { effectsOfStages } from '../../preflight/order.ts';
-import { reachOf } from '../../safety/reach.ts';
-import { Tie } from '../../safety/ties.ts';
+import { cascadeWithPruning } from '../../preflight/staging.ts';
+import type { KubeObject } from '../../snapshot/schema/object.ts';
 import type { View } from '../../snapshot/view.ts';
-import { wentWrong } from '../ledger.ts';
 import type { Observation } from '../policy.ts';
 import { awaitedLater, type Detour } from './detours.ts';
-import { type Progress, progressOf, stillThere } from './progress.ts';
+import { type Progress, progressOf } from './progress.ts';
 import { againstRecreation } from './recreation.ts';
-import { attemptsIn, type Course } from './state.ts';
+import type { Course } from './state.ts';
 
 /** Most cleanups have ended by then, and so never cost a diagnosis. */
 const EXAMINE_AFTER = 10_000;
-
-export interface Timing {
-  /** The time is up, so the diagnosis is all that is left to give. No step rests on it. */
-  last: boolean;
-  /** The stage has stood still for half of the time that it had. */
-  impatient: boolean;
-}
 
 /** One reading of the cluster, as `delete` sees it. */
 export type DeleteReading = Observation & {
@@ -26,35 +17,42 @@ export type DeleteReading = Observation & {
   detour?: Detour;
   /** Why a controller that creates objects again ends the run. */
   recreation?: string;
+  /** The time is up, so the diagnosis is all that is left to give. No step rests on it. */
   last: boolean;
 };
 
-export function readingOf(
-  view: View,
-  course: Course,
-  query: Query,
-  { last, impatient }: Timing,
-): DeleteReading {
+export function readingOf(view: View, course: Course, query: Query, last: boolean): DeleteReading {
   const progress = progressOf(view, course);
   const { request, stages } = progress;
-  const failed = [...attemptsIn(course.entries).values()].flatMap(({ object, result }) =>
-    wentWrong(result) ? object : [],
-  );
   const terminating = [...request.own.objects, ...stages.flatMap(({ objects }) => objects)].filter(
     ({ deletionTimestamp }) => deletionTimestamp,
   );
+  const denied = (stages[0]?.objects ?? []).filter((each) => progress.denials.has(each));
   const stuckAfter = last ? 0 : query.stuckAfter;
   const diagnosis = diagnose(view, {
     scope: query.scope,
     stuckAfter,
     target: {
-      objects: [...new Set([...terminating, ...stillThere(view, failed)])],
+      objects: [...new Set([...terminating, ...denied])],
       covers: request.premises.covers,
-      ordered: reachOf(view, effectsOfStages([request.own]), request.premises, Tie.field).deletions,
+      ordered: orderedBy(view, progress),
       examineAfter: Math.min(EXAMINE_AFTER, stuckAfter),
     },
   });
   const against = againstRecreation(progress, course);
   if (typeof against === 'string') return { ...diagnosis, progress, last, recreation: against };
-  return { ...diagnosis, progress, last, detour: against ?? awaitedLater(diagnosis, progress, impatient) };
+  return { ...diagnosis, progress, last, detour: against ?? awaitedLater(diagnosis, progress) };
+}
+
+/**
+ * What the user's own delete takes, with its disks and what its cleanups prune. It stands for consent, so unlike a
+ * footprint it has nothing that only waits on the target.
+ */
+function orderedBy(view: View, { request: { own } }: Progress): Set<KubeObject> {
+  const { deletions } = cascadeWithPruning(view, own.objects, own.propagation);
+  const ordered = new Set<KubeObject>();
+  // An object is entered after the one through which it goes.
+  for (const [object, { as, through }] of deletions)
+    if (as !== 'waiter' && (!through || ordered.has(through))) ordered.add(object);
+  return ordered;
 }

@@ -1,15 +1,16 @@
 // A controller that creates an object again is not fought.
 import { isNoOperator } from '../../attribution/names.ts';
 import { principalsNamed } from '../../attribution/principals.ts';
+import { namersOf } from '../../graph/links.ts';
 import { isFront } from '../../preflight/layers.ts';
-import { customObjectsNamed, managersOf } from '../../preflight/managers.ts';
+import { managersOf } from '../../preflight/managers.ts';
 import { hasOperatorFinalizer } from '../../preflight/staging.ts';
 import { rolesAllow } from '../../rbac/grants.ts';
-import { isPrecious } from '../../safety/unread.ts';
 import { readBodies } from '../../snapshot/bodies.ts';
+import { isCustomType } from '../../snapshot/names.ts';
 import { idOf } from '../../snapshot/object-index.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
-import { splitTypeKey, Types } from '../../snapshot/types.ts';
+import { splitTypeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
 import { type Detour, labelsOf, sparable } from './detours.ts';
@@ -54,22 +55,29 @@ export function againstRecreation(progress: Progress, course: Course): Detour | 
   const outside = managers.filter((each) => !request.asked.has(each));
   const authors = [...new Set(again.flatMap(authorsOf))];
   const workloads = again.flatMap((each) => workloadBehind(view, each));
-  const labelled = again
-    .flatMap(({ labels = {} }) => Object.values(labels).flatMap((name) => customObjectsNamed(view, name)))
-    .filter((each) => !again.includes(each));
+  // A name is weak evidence. It will do for what goes with the target anyway, and not for a namesake of a root.
+  const content = again.filter((each) => inTarget.has(each));
+  const custom =
+    content.length === again.length ? [...inTarget].filter(({ type }) => isCustomType(type)) : [];
+  readBodies(view, custom);
+  const linked = custom.filter(
+    (other) =>
+      !again.includes(other) &&
+      content.some(
+        (each) =>
+          Object.values(each.labels ?? {}).includes(other.name) || namersOf(view, each).includes(other),
+      ),
+  );
   const names = labelsOf(view, again);
   const tried = new Set(course.secondTries.map(idOf));
   // What a person or a pipeline has created, with kubectl or Helm, may be the next deployment.
   const isMeant = managers.length === 0 && authors.some(isNoOperator);
   if (outside.length === 0 && !isMeant && !again.some((each) => tried.has(idOf(each)))) {
-    const objects = [managers, labelled, workloads]
+    const objects = [managers, linked, workloads]
       .map((some) => sparable(progress, some))
       .find(({ length }) => length > 0);
-    const hasLostCreator =
-      isDone &&
-      workloads.length === 0 &&
-      !again.some(isPrecious) &&
-      [...course.taken.values()].some(({ type }) => type === Types.pod);
+    // A webhook configuration or APIService is most often restored by its own backend, which has gone by now.
+    const hasLostCreator = isDone && workloads.length === 0 && again.every(isFront);
     if (objects || hasLostCreator)
       return {
         objects: objects ?? [],
@@ -90,6 +98,8 @@ export function againstRecreation(progress: Progress, course: Course): Detour | 
     creator,
     advice,
     'Then run the same command again.',
+    content.some((each) => request.asked.get(each)?.as === 'content') &&
+      'Or delete the namespace with kubectl, in no order: a terminating namespace takes no new object.',
   ]
     .filter(Boolean)
     .join(' ');

@@ -3,6 +3,7 @@ import type { Found } from '../../preflight/target.ts';
 import type { Propagation } from '../../safety/cascade.ts';
 import type { Named } from '../../snapshot/schema/body.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
+import type { View } from '../../snapshot/view.ts';
 import type { Entry, WriteResult } from '../ledger.ts';
 import type { UnblockState } from '../state.ts';
 import type { Refused } from '../step.ts';
@@ -13,8 +14,13 @@ export interface Target extends Found {
   includeStranded: boolean;
   /** A leftover fails the run, so a volume that its provisioner has yet to delete gets the whole timeout. */
   failOnLeftovers: boolean;
-  /** Helm may delete the `uncertain` objects too. Nobody else may. */
-  release?: Named & { installed: boolean; uncertain: KubeObject[] };
+  release?: Named & {
+    /** Undefined if there is nothing left for Helm to uninstall. */
+    revision?: string;
+    hasPreDeleteHook?: boolean;
+    /** Helm may delete these too. Nobody else may. */
+    uncertain: KubeObject[];
+  };
 }
 
 /** What a reading has to know of the run so far. A run that starts afresh can do without, which is how it resumes. */
@@ -34,8 +40,6 @@ export type Course = Readonly<{
 export type DeleteState = UnblockState &
   Course &
   Readonly<{
-    /** Since when the stage has had the same objects left. */
-    standstill: { objects: readonly KubeObject[]; since: number };
     /** By UID: how long to watch, once a deleted object has gone, for a controller that creates it again. */
     watched: ReadonlyMap<string, { object: KubeObject; duration: number }>;
     watchUntil: number;
@@ -77,3 +81,12 @@ export const isUninstall = (action: Action): action is Extract<Action, { release
 
 export const uninstallIn = (entries: readonly Entry[]): Entry | undefined =>
   entries.find(({ step, status }) => status === 'applied' && step.actions.some(isUninstall));
+
+export function stillThere(view: View, objects: Iterable<KubeObject>): KubeObject[] {
+  return [...objects].flatMap((each) => {
+    const found = view.objects.get(each);
+    return found?.uid === each.uid ? found : [];
+  });
+}
+
+export const isNew = ({ original }: Course, { uid }: KubeObject): boolean => !!original && !original.has(uid);

@@ -98,6 +98,7 @@ function stageStep(seen: DeleteReading, { release }: Target, policy: Policy, sta
     print.handsOff ??
     (saved && !actions.every((action) => saved.stepWith(action)) ? UNSAVED : undefined) ??
     (beyond && `It has grown since the plan was saved. ${beyond} Save a new plan, and have that reviewed.`);
+  const passedOver = progress.passedOver.filter((each) => print.deletions.has(each));
   const destroys = [...lost].some((disk) => !isGone(view, disk));
   return plainStep({
     origin: 'delete',
@@ -115,6 +116,10 @@ function stageStep(seen: DeleteReading, { release }: Target, policy: Policy, sta
     warning: sentences([
       outside.length > 0 ? `It deletes ${count(outside.length, 'object')} outside the target.` : undefined,
       managerWarning(seen, objects),
+      release?.hasPreDeleteHook && !helm ? "The chart's pre-delete hook runs only after this." : undefined,
+      passedOver.length > 0
+        ? `${listOf(passedOver.map((each) => view.label(each)))} could not be deleted first, and ${passedOver.length > 1 ? 'go' : 'goes'} with the rest.`
+        : undefined,
       !retainVolumes && print.disks.some((disk) => disk.retainable && !isGone(view, disk))
         ? 'To keep the data, add --retain-volumes.'
         : undefined,

@@ -1,0 +1,72 @@
+// What the run's own attempts have shown: deletes that were refused, and objects that came back.
+import { dryRunOf } from '../../admission/dry-run.ts';
+import { attemptOn } from '../../diagnosis/blockers.ts';
+import { isLeaving, type Order, type Request } from '../../preflight/safe-order.ts';
+import { idOf } from '../../snapshot/object-index.ts';
+import type { KubeObject } from '../../snapshot/schema/object.ts';
+import type { View } from '../../snapshot/view.ts';
+import { type WriteResult, wentWrong } from '../ledger.ts';
+import { attemptsIn, type Course, isNew, stillThere } from './state.ts';
+
+/** Once newcomers of a type have been deleted so often, only the deletion of their namespace will end them. */
+const MOST_GENERATIONS = 2;
+
+export function denialsIn(view: View, { entries }: Course): Map<KubeObject, WriteResult> {
+  return new Map(
+    [...attemptsIn(entries).values()].flatMap(({ object, result }) =>
+      stillThere(view, wentWrong(result) ? [object] : []).flatMap((each) =>
+        each.deletionTimestamp ? [] : [[each, result] as const],
+      ),
+    ),
+  );
+}
+
+export function hindrancesIn(
+  { view, asked }: Request,
+  course: Course,
+  order: Order | undefined,
+  denials: ReadonlyMap<KubeObject, WriteResult>,
+): Record<'recreated' | 'passedOver', KubeObject[]> {
+  const { target, entries, secondTries } = course;
+  const deleted = [...attemptsIn(entries).values()].flatMap(({ object, result }) =>
+    result.status === 'done' ? object : [],
+  );
+  const known = new Set([...target.roots, ...deleted, ...secondTries].map(({ uid }) => uid));
+  const rootIds = new Set(target.roots.map(idOf));
+  const recreated = [
+    ...new Set([...target.roots, ...deleted].flatMap((each) => view.objects.get(each) ?? [])),
+  ].filter((each) => !known.has(each.uid) && (rootIds.has(idOf(each)) || !isLeaving(view, each)));
+
+  const keepsComing = (object: KubeObject): boolean =>
+    isNew(course, object) &&
+    entries.filter(
+      ({ step, status }) =>
+        step.origin === 'delete' &&
+        status === 'applied' &&
+        step.holders.some((each) => each.type === object.type && isNew(course, each)),
+    ).length >= MOST_GENERATIONS;
+  // Kubernetes may be allowed a delete that the user is not. What is denied to both would only make the rest hang.
+  const isOnlyUsersFault = (object: KubeObject): boolean => {
+    const [denial, { through, as } = {}] = [denials.get(object), asked.get(object)];
+    if (!denial || !through) return false;
+    const attempt = attemptOn(view, object, through, as === 'dependent' ? 'owns' : 'contains');
+    return (
+      denial.reason === 'forbidden' ||
+      (!!attempt?.as &&
+        dryRunOf(view, attempt)?.outcome === 'accepted' &&
+        dryRunOf(view, { object })?.outcome !== 'accepted')
+    );
+  };
+  const threatened = new Set(order?.threats.map(({ first }) => first));
+  const passedOver = (order?.early ?? [])
+    .flatMap(({ objects }) => objects)
+    .filter(
+      (each) =>
+        !each.deletionTimestamp &&
+        asked.get(each)?.through &&
+        !threatened.has(each) &&
+        !recreated.includes(each),
+    )
+    .filter((each) => keepsComing(each) || isOnlyUsersFault(each));
+  return { recreated, passedOver };
+}
