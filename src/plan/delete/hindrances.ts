@@ -1,6 +1,4 @@
 // What the run's own attempts have shown: deletes that were refused, and objects that came back.
-import { dryRunOf } from '../../admission/dry-run.ts';
-import { attemptOn } from '../../diagnosis/blockers.ts';
 import { isLeaving, type Order, type Request } from '../../preflight/safe-order.ts';
 import { idOf } from '../../snapshot/object-index.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
@@ -45,18 +43,6 @@ export function hindrancesIn(
         status === 'applied' &&
         step.holders.some((each) => each.type === object.type && isNew(course, each)),
     ).length >= MOST_GENERATIONS;
-  // Kubernetes may be allowed a delete that the user is not. What is denied to both would only make the rest hang.
-  const isOnlyUsersFault = (object: KubeObject): boolean => {
-    const [denial, { through, as } = {}] = [denials.get(object), asked.get(object)];
-    if (!denial || !through) return false;
-    const attempt = attemptOn(view, object, through, as === 'dependent' ? 'owns' : 'contains');
-    return (
-      denial.reason === 'forbidden' ||
-      (!!attempt?.as &&
-        dryRunOf(view, attempt)?.outcome === 'accepted' &&
-        dryRunOf(view, { object })?.outcome !== 'accepted')
-    );
-  };
   const threatened = new Set(order?.threats.map(({ first }) => first));
   const passedOver = (order?.early ?? [])
     .flatMap(({ objects }) => objects)
@@ -67,6 +53,7 @@ export function hindrancesIn(
         !threatened.has(each) &&
         !recreated.includes(each),
     )
-    .filter((each) => keepsComing(each) || isOnlyUsersFault(each));
+    // Kubernetes is allowed a delete that RBAC forbids the user.
+    .filter((each) => keepsComing(each) || denials.get(each)?.reason === 'forbidden');
   return { recreated, passedOver };
 }

@@ -10,8 +10,7 @@ import type { Ending } from '../next.ts';
 import { type Leftover, type Outcome, outcomeOf } from '../outcome.ts';
 import { labelsOf } from './detours.ts';
 import type { DeleteReading } from './reading.ts';
-import type { DeleteState } from './state.ts';
-import { stillThere } from './state.ts';
+import { type DeleteState, stillThere } from './state.ts';
 
 export function leftoversOf({ view, progress }: DeleteReading, traces: Traces): Leftover[] {
   const spared = progress.spared
