@@ -12,13 +12,14 @@ export const isFront = ({ type }: KubeObject): boolean =>
 export const isContainer = ({ type }: KubeObject): boolean => type === Types.namespace || type === Types.crd;
 
 export const grantsRights = ({ type }: KubeObject): boolean =>
-  type === Types.serviceAccount || splitTypeKey(type).group === 'rbac.authorization.k8s.io';
+  splitTypeKey(type).group === 'rbac.authorization.k8s.io';
 
 /** Any cleanup may need credentials, settings, rights, webhooks and its namespace, with no field to show it. */
 export function latenessOf(object: KubeObject): number {
   if (isContainer(object)) return 3;
   if (isFront(object)) return 2;
-  return object.type === Types.secret || object.type === Types.configMap || grantsRights(object) ? 1 : 0;
+  const supporting: string[] = [Types.secret, Types.configMap, Types.serviceAccount];
+  return supporting.includes(object.type) || grantsRights(object) ? 1 : 0;
 }
 
 /**

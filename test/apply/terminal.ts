@@ -5,7 +5,7 @@ import { until } from '../cluster/wait.ts';
 const PROMPT = /q\s+to\s+quit\)(?::|\s+\[y\/N\]) /;
 
 /** Runs stuckctl on a real pseudo-terminal, made by script(1). */
-export function atTerminal(cluster, args, { kubeconfig } = {}) {
+export function atTerminal(cluster, args, { kubeconfig, env } = {}) {
   const command = [process.execPath, stuckctlBin, ...args];
   const script =
     process.platform === 'darwin'
@@ -13,7 +13,7 @@ export function atTerminal(cluster, args, { kubeconfig } = {}) {
       : ['-qefc', `exec ${commandLine(...command)}`, '/dev/null'];
   const { child, output, done } = cluster.spawn('script', script, {
     kubeconfig,
-    env: { NO_COLOR: '1', SHELL: '/bin/sh' },
+    env: { NO_COLOR: '1', SHELL: '/bin/sh', ...env },
   });
   let answered = 0;
   const prompted = () =>

@@ -3,12 +3,12 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { atTerminal } from '../apply/terminal.ts';
-import { configMap, createNamespace, namespace } from '../cluster/manifests/core.ts';
+import { configMap, createNamespace, manifest, namespace } from '../cluster/manifests/core.ts';
 import { manage, read } from '../cluster/manifests/rbac.ts';
 import { provisionedVolume } from '../cluster/manifests/storage.ts';
 import { createManaged } from '../cluster/operator/operator.ts';
 import { project } from './projects.ts';
-import { deleterOn, expectGone, expectLive, namesIn } from './rig.ts';
+import { argumentsOf, deleterOn, expectGone, expectLive, namesIn } from './rig.ts';
 
 const [shared, guarded, tenant, reviewed, typed] = ['shared', 'guarded', 'tenant', 'reviewed', 'typed'].map(
   (name) => project(name),
@@ -143,5 +143,25 @@ export const bounds = {
     expect(user.writes()).toEqual([]);
     await save();
     expect(await user.delete('--plan', file, '--yes')).toMatchObject({ code: 0, ended: 'cleared' });
+  },
+
+  async 'manifests that kubectl would refuse are refused'(cluster) {
+    const policy = manifest('networking.k8s.io/v1', 'NetworkPolicy', 'filed', 'deny', {
+      spec: { podSelector: {} },
+    });
+    await createNamespace(cluster, 'filed');
+    await cluster.apply(policy);
+    const user = await deleterOn(cluster);
+    const fileOf = (object) => argumentsOf(cluster, { id: 'filed', manifests: [object] });
+    expect(await user.stuckctl('delete', fileOf(policy), '-n', 'default', '--yes')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('and -n is default'),
+    });
+    const outdated = fileOf({ ...policy, apiVersion: 'extensions/v1beta1' });
+    expect(await user.stuckctl('delete', outdated, '--yes')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('in networking.k8s.io'),
+    });
+    expect(user.writes()).toEqual([]);
   },
 };

@@ -1,7 +1,9 @@
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { startCluster } from '../cluster/cluster.ts';
 import { bounds } from './bounds.ts';
+import { order } from './order.ts';
 import { crds } from './projects.ts';
+import { recreation } from './recreation.ts';
 import { releases } from './releases.ts';
 import { sticking } from './sticking.ts';
 
@@ -13,6 +15,12 @@ beforeAll(async () => {
 afterAll(() => cluster?.stop());
 
 describe.concurrent('delete', () => {
-  for (const [name, check] of Object.entries({ ...sticking, ...releases, ...bounds }))
+  for (const [name, check] of Object.entries({
+    ...sticking,
+    ...order,
+    ...recreation,
+    ...releases,
+    ...bounds,
+  }))
     test(name, () => check(cluster));
 });

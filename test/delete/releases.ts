@@ -1,6 +1,7 @@
 // Real Helm, and runs that are cut short.
 import { dirname } from 'node:path';
 import { expect } from 'vitest';
+import { atTerminal } from '../apply/terminal.ts';
 import { provideHelm } from '../cluster/binaries.ts';
 import { configMap, manifest, pod, withMetadata } from '../cluster/manifests/core.ts';
 import { webhookBackend, webhookConfiguration } from '../cluster/operator/webhook.ts';
@@ -9,14 +10,11 @@ import { project } from './projects.ts';
 import { argumentsOf, deleterOn, expectGone, expectLive, namesIn } from './rig.ts';
 
 const keep = { annotations: { 'helm.sh/resource-policy': 'keep' } };
-const withHelm = (cluster, env) =>
-  deleterOn(cluster, {
-    env: {
-      PATH: `${dirname(provideHelm())}:${process.env.PATH}`,
-      KUBECACHEDIR: `${cluster.directory}/kubectl-cache`,
-      ...env,
-    },
-  });
+const helmEnv = (cluster) => ({
+  PATH: `${dirname(provideHelm())}:${process.env.PATH}`,
+  KUBECACHEDIR: `${cluster.directory}/kubectl-cache`,
+});
+const withHelm = (cluster, env) => deleterOn(cluster, { env: { ...helmEnv(cluster), ...env } });
 
 /** An operator, its webhook and its object, which take three stages. A chart has their CRD in `crds/`. */
 function application(name) {
@@ -62,6 +60,8 @@ function application(name) {
 }
 
 const [chart, hooked, treasured] = ['chart', 'hooked', 'treasured'].map(application);
+
+const [dropped, unmarked] = ['dropped', 'unmarked'].map((name) => project(name));
 
 const cuts = [
   ['asRelease', 1, 'SIGKILL'],
@@ -155,5 +155,58 @@ export const releases = {
       steps: [{}, {}, { status: 'failed', detail: expect.stringContaining('restartPolicy') }],
     });
     await expectLive(cluster, hooked.operator.deployment);
+  },
+
+  async "Helm's stored manifest decides what goes, and not the marks on the live objects"(cluster) {
+    const [helm, user] = [helmOn(cluster), await withHelm(cluster)];
+    const [left, kept] = [dropped.object('db'), unmarked.object('db', {}, keep)];
+    await Promise.all([dropped.install(cluster), unmarked.install(cluster)]);
+    await helm.install('shop', 'dropped', [left, configMap('dropped', 'app')]);
+    await helm.install('shop', 'unmarked', [kept, configMap('unmarked', 'app')]);
+    await cluster.patch(left, { metadata: keep });
+    await helm.upgrade('shop', 'dropped', [configMap('dropped', 'app')]);
+    for (const object of [left, kept]) {
+      const { namespace } = object.metadata;
+      await cluster.waitFor(object, ({ metadata }) => metadata.finalizers);
+      await cluster.patch(object, { metadata: { annotations: { 'helm.sh/resource-policy': null } } });
+      expect(await user.delete('--release', 'shop', '-n', namespace, '--yes')).toMatchObject({ code: 0 });
+      await expectLive(cluster, object);
+      await expectGone(cluster, configMap(namespace, 'app'));
+    }
+  },
+
+  async 'hands-off holds for an object of the manifest that has lost its marks'(cluster) {
+    const restored = configMap('restored', 'data');
+    await helmOn(cluster).install('shop', 'restored', [restored]);
+    await cluster.delete(restored);
+    await cluster.create(withMetadata(restored, { annotations: { 'stuckctl.io/hands-off': 'restored' } }));
+    const run = await (await withHelm(cluster)).delete('--release', 'shop', '-n', 'restored', '--yes');
+    expect(run).toMatchObject({ code: 2, steps: [{ status: 'held-back' }] });
+    await expectLive(cluster, restored);
+  },
+
+  async 'a release that Helm stores elsewhere is not taken for gone'(cluster) {
+    const [object, env] = [configMap('driver', 'app'), { HELM_DRIVER: 'configmap' }];
+    await helmOn(cluster, env).install('shop', 'driver', [object]);
+    const target = ['--release', 'shop', '-n', 'driver', '--yes'];
+    expect(await (await withHelm(cluster)).stuckctl('delete', target)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('HELM_DRIVER'),
+    });
+    expect(await (await withHelm(cluster, env)).delete(target)).toMatchObject({ code: 0 });
+    await expectGone(cluster, object);
+  },
+
+  async 'a release that was upgraded while the question was open is not uninstalled'(cluster) {
+    const [helm, objects] = [helmOn(cluster), ['app', 'more'].map((name) => configMap('upgraded', name))];
+    await helm.install('shop', 'upgraded', objects.slice(0, 1));
+    const terminal = atTerminal(cluster, ['delete', '--release', 'shop', '-n', 'upgraded'], {
+      env: helmEnv(cluster),
+    });
+    await terminal.prompted();
+    await helm.upgrade('shop', 'upgraded', objects);
+    await terminal.answer('y\n');
+    expect(await terminal.done).toMatchObject({ code: 2 });
+    await expectLive(cluster, ...objects);
   },
 };

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { ownerReference } from '../cluster/api/ref.ts';
 import { targetArguments } from '../cluster/scenario.ts';
 
 /** The arguments that `kubectl delete` and `stuckctl delete` have in common. */
@@ -38,6 +39,11 @@ export async function deleterOn(cluster, { env, ...rights } = {}) {
       return { code, stderr: [stderr, ...(outcome.refusals ?? [])].join('\n'), ...outcome };
     },
   };
+}
+
+export async function adopt(cluster, dependent, owner) {
+  const ownerReferences = [ownerReference(await cluster.get(owner))];
+  await cluster.patch(dependent, { metadata: { ownerReferences } });
 }
 
 export const namesIn = (objects = []) => objects.map(({ kind, name }) => `${kind}/${name}`).sort();

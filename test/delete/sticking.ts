@@ -3,27 +3,25 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { objectPath, ownerReference } from '../cluster/api/ref.ts';
-import { configMap, createNamespace, namespace, withMetadata } from '../cluster/manifests/core.ts';
-import { customType } from '../cluster/manifests/custom-type.ts';
-import { manage, read, rule } from '../cluster/manifests/rbac.ts';
+import { configMap, createNamespace, namespace } from '../cluster/manifests/core.ts';
+import { manage, rule } from '../cluster/manifests/rbac.ts';
 import { provisionedVolume } from '../cluster/manifests/storage.ts';
-import { setCondition } from '../cluster/operator/controller.ts';
-import { defineOperator } from '../cluster/operator/operator.ts';
+import { slowly } from '../cluster/operator/sample.ts';
 import { admissionRule, webhookBackend, webhookConfiguration } from '../cluster/operator/webhook.ts';
-import { sleep, until } from '../cluster/wait.ts';
-import { crds, project } from './projects.ts';
-import { deleterOn, expectGone, expectLive } from './rig.ts';
+import { until } from '../cluster/wait.ts';
+import { project } from './projects.ts';
+import { adopt, deleterOn, expectLive } from './rig.ts';
 
 const actionsOf = ({ steps }) =>
   steps.flatMap(({ status, changes }) => (status === 'applied' ? changes[0].action : []));
 
-const [asleep, hung, gated, seeded, fought, synced] = [
+const [asleep, hung, gated, cloned, bereft, regretted] = [
   'asleep',
   'hung',
   'gated',
-  'seeded',
-  'fought',
-  'synced',
+  'cloned',
+  'bereft',
+  'regretted',
 ].map((name) => project(name));
 const failing = project('failing', {
   namespace: 'failing',
@@ -38,58 +36,12 @@ const orphaning = project('orphaning', {
   },
 });
 
-/** The Unit names the Part, and so goes first, but its controller waits for the Part. */
-function inverted(name, says) {
-  const type = customType(`${name}.example.com`, 'Part');
-  const part = type.named('wheel', name);
-  async function cleanup(object, { api }) {
-    if (!(await api.exists(part))) return true;
-    const message = 'Waiting for Part wheel to be deleted';
-    if (says)
-      await setCondition(api, object, { type: 'Deleting', status: 'True', reason: 'Waiting', message });
-    return false;
-  }
-  const made = project(name, {
-    controller: { cleanup },
-    controllers: [{ type, finalizer: `${type.group}/part` }],
-  });
-  return (cluster) => made.install(cluster, made.object('main', { x: 'wheel' }), part);
-}
-const [stating, silent] = [inverted('stating', true), inverted('silent', false)];
-
-const applications = customType('argoproj.example.com', 'Application');
-crds.push(applications.crd);
-
-/** Keeps `object` in existence, for as long as `source` is. */
-function syncer(home, object, source) {
-  return defineOperator({
-    namespace: home,
-    name: 'syncer',
-    manager: `${home}-syncer`,
-    elects: false,
-    rules: [rule(object, [...read, 'create']), rule(applications, read)],
-    behaviour: (cluster) => ({
-      async run({ token, cert, key, signal }) {
-        const api = cluster.connect({ token, cert, key, manager: `${home}-syncer` });
-        const restore = async () =>
-          (!source || (await api.exists(source))) && !(await api.exists(object)) && api.create(object);
-        while (!signal.aborted) await Promise.all([restore().catch(() => {}), sleep(300, signal)]);
-        api.close();
-      },
-    }),
-  });
-}
-
-const managedBy = (object, name) => withMetadata(object, { labels: { 'argocd.argoproj.io/instance': name } });
-
 export const sticking = {
   async 'a controller at zero is scaled up, though its cleanup destroys a disk of the target'(cluster) {
     const [object, disk] = [asleep.object('main'), provisionedVolume('asleep', 'data')];
     await asleep.install(cluster, object);
     await disk.install(cluster);
-    await cluster.patch(disk.claim, {
-      metadata: { ownerReferences: [ownerReference(await cluster.get(object))] },
-    });
+    await adopt(cluster, disk.claim, object);
     await cluster.patch(asleep.operator.deployment, { spec: { replicas: 0 } });
     await asleep.operator.stopped(cluster);
     const run = await (await deleterOn(cluster)).delete('ns/asleep', '--yes');
@@ -158,27 +110,6 @@ export const sticking = {
     expect(run, run.stderr).toMatchObject({ code: 0, leaks: [{ objects: [{ name: 'main' }] }] });
   },
 
-  async 'what a controller says that it waits for goes ahead of its stage'(cluster) {
-    await stating(cluster);
-    const user = await deleterOn(cluster);
-    const run = await user.delete('ns/stating', '--yes');
-    expect(run.steps[1], run.stderr).toMatchObject({
-      reason: expect.stringContaining('waits for Part stating/wheel'),
-    });
-    expect(user.changes()).toEqual(['delete units/main', 'delete parts/wheel', 'delete namespaces/stating']);
-  },
-
-  async 'so does what a silent one may wait for, after half of the time'(cluster) {
-    await silent(cluster);
-    const user = await deleterOn(cluster);
-    const run = await user.delete('ns/silent', '--yes', '--timeout=40s');
-    expect(run.steps[1], run.stderr).toMatchObject({
-      status: 'applied',
-      reason: expect.stringContaining('said nothing'),
-    });
-    expect(user.changes().slice(0, 2)).toEqual(['delete units/main', 'delete parts/wheel']);
-  },
-
   async 'a dependent that the cleanup orphans is kept'(cluster) {
     const object = orphaning.object('main');
     await orphaning.install(cluster, object);
@@ -197,56 +128,44 @@ export const sticking = {
     await expectLive(cluster, saved);
   },
 
-  async 'a manager in the target goes before what it would create again'(cluster) {
-    const [application, object] = [
-      applications.named('synced', 'synced'),
-      managedBy(synced.object('main'), 'synced'),
-    ];
-    await synced.install(cluster, object);
-    await cluster.apply(application);
-    await syncer('synced-cd', object, application).install(cluster);
+  async 'a repair does not destroy the disk of an object elsewhere that the target only names'(cluster) {
+    const [source, disk] = [cloned.object('db'), provisionedVolume('cloned', 'data')];
+    const spec = { sourceRef: { kind: 'Unit', name: 'db', namespace: 'cloned' } };
+    await createNamespace(cluster, 'cloned-pr');
+    await cloned.install(cluster, source, cloned.type.named('clone', 'cloned-pr', { spec }));
+    await disk.install(cluster);
+    await adopt(cluster, disk.claim, source);
+    await cluster.patch(cloned.operator.deployment, { spec: { replicas: 0 } });
+    await cloned.operator.stopped(cluster);
+    await cluster.delete(source);
     const user = await deleterOn(cluster);
-    expect(await user.delete('ns/synced', '--yes')).toMatchObject({ code: 0 });
-    expect(user.changes()).toEqual([
-      'delete applications/synced',
-      'delete units/main',
-      'delete namespaces/synced',
-    ]);
+    const run = await user.delete('ns/cloned-pr', '--yes', '--stuck-after=2s');
+    expect(run.steps[1], run.stderr).toMatchObject({ status: 'held-back', risk: 'data-loss' });
+    expect(user.changes()).toEqual(['delete units/clone']);
   },
 
-  async 'a manager outside the target is named, and not fought'(cluster) {
-    const [application, object] = [
-      applications.named('fought', 'fought-cd'),
-      managedBy(fought.object('main'), 'fought'),
-    ];
-    await Promise.all([fought.install(cluster, object), createNamespace(cluster, 'fought-cd')]);
-    await cluster.apply(application);
-    await syncer('fought-cd', object, application).install(cluster);
-    const user = await deleterOn(cluster);
-    const run = await user.delete('ns/fought', '--yes');
-    expect(run).toMatchObject({
-      code: 2,
-      refusals: [expect.stringMatching(/created again.*Application fought-cd\/fought/)],
-    });
-    expect(user.changes()).toEqual(['delete units/main']);
-    await expectLive(cluster, application, namespace('fought'));
+  async 'a second run waits for the dependents of an owner that has gone'(cluster) {
+    const [owner, object] = [configMap('bereft', 'stack'), bereft.object('db', slowly)];
+    await bereft.install(cluster, object);
+    await cluster.apply(owner);
+    await adopt(cluster, object, owner);
+    await cluster.delete(owner);
+    await cluster.waitTerminating(object);
+    const run = await (await deleterOn(cluster)).delete('cm/stack', '-n', 'bereft', '--yes', '--timeout=3s');
+    expect(run).toMatchObject({ code: 2, ended: 'timeout', remaining: [{ name: 'db' }] });
   },
 
-  async 'a workload in the target that is seen to create an object again is deleted, and then the object'(
-    cluster,
-  ) {
-    const object = seeded.object('main');
-    await seeded.install(cluster, object);
-    await syncer('seeded', object).install(cluster);
-    const user = await deleterOn(cluster);
-    const run = await user.delete('ns/seeded', '--yes');
-    expect(run, run.stderr).toMatchObject({ code: 0 });
-    expect(user.changes()).toEqual([
-      'delete units/main',
-      'delete deployments/syncer',
-      'delete units/main',
-      'delete namespaces/seeded',
-    ]);
-    await expectGone(cluster, object);
+  async '--cascade=orphan spares the dependents of a deletion that is under way'(cluster) {
+    const [object, dependent] = [regretted.object('db', slowly), configMap('regretted', 'data')];
+    await regretted.install(cluster, object);
+    await cluster.apply(dependent);
+    await adopt(cluster, dependent, object);
+    await cluster.delete(object);
+    const target = [`${regretted.type.crd.metadata.name}/db`, '-n', 'regretted', '--cascade=orphan'];
+    const { done } = (await deleterOn(cluster)).spawn(target, '--yes');
+    await cluster.waitFor(dependent, ({ metadata }) => !metadata.ownerReferences);
+    await cluster.patch(object, { spec: { drainSeconds: 0 } });
+    expect(await done).toMatchObject({ code: 0 });
+    await expectLive(cluster, dependent);
   },
 };

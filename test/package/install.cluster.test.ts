@@ -14,7 +14,7 @@ import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import { startCluster } from '../cluster/cluster.ts';
-import { configMap, createNamespace } from '../cluster/manifests/core.ts';
+import { configMap, createNamespace, namespace } from '../cluster/manifests/core.ts';
 import { until } from '../cluster/wait.ts';
 import { expectValidReport } from '../report/schema.ts';
 import { jobIn } from './action.ts';
@@ -181,6 +181,35 @@ describe('the GitHub Action', () => {
     expect(JSON.parse(report('report.json'))).toMatchObject({ reason, ended: 'cleared' });
     expect(await cluster.exists(object)).toBe(false);
     expect(readdirSync(job.workspace)).toEqual([]);
+  });
+
+  test.concurrent('tears down a namespace, and the manifests of a file whatever its name', async () => {
+    await createNamespace(cluster, 'pr-42');
+    const listed = configMap('default', 'listed');
+    await cluster.create(listed);
+    const filename = join(job.directory, 'a $(b) *.json');
+    writeFileSync(filename, JSON.stringify(listed));
+    for (const inputs of [{ target: 'ns/pr-42' }, { filename, 'fail-on-leftovers': 'true' }]) {
+      const { code, stderr, summary, report } = await job.use({ command: 'delete', ...inputs });
+      expect(code, stderr).toBe(0);
+      expect(summary).toMatch(/^## stuckctl `delete /);
+      expect(report('junit.xml')).toContain('failures="0"');
+    }
+    expect([await cluster.exists(namespace('pr-42')), await cluster.exists(listed)]).toEqual([false, false]);
+  });
+
+  test.concurrent('fails the step, with the cause in its reports, if a teardown stays stuck', async () => {
+    await createNamespace(cluster, 'pr-43');
+    await cluster.create(configMap('pr-43', 'kept', { metadata: { finalizers: ['a.test/hold'] } }));
+    const { code, stderr, summary, report } = await job.use({
+      command: 'delete',
+      target: 'ns/pr-43',
+      args: '--stuck-after=0s',
+    });
+    expect(code, stderr).toBe(2);
+    expect(stderr).toMatch(/^::error .*ConfigMap pr-43\/kept is stuck/m);
+    expect(summary).toMatch(/Hung for:.*### Causes and evidence.*a\.test\/hold/s);
+    expect(report('junit.xml')).toMatch(/<failure [^>]*a\.test\/hold/);
   });
 
   test.concurrent.for([

@@ -21,6 +21,17 @@ export function helmOn(cluster, env = {}) {
     const { code, stderr } = await cluster.run(command, args, options);
     assert.equal(code, 0, stderr);
   }
+  /** A chart with these manifests in `templates/` and `crds/`. */
+  function chartOf(name, templates, crds = []) {
+    const chart = mkdtempSync(join(cluster.directory, 'chart-'));
+    writeFileSync(join(chart, 'Chart.yaml'), `apiVersion: v2\nname: ${name}\nversion: 1.0.0\n`);
+    for (const [folder, manifests] of Object.entries({ templates, crds })) {
+      mkdirSync(join(chart, folder));
+      for (const [index, manifest] of manifests.entries())
+        writeFileSync(join(chart, folder, `${index}.yaml`), JSON.stringify(manifest, null, 1));
+    }
+    return chart;
+  }
   return {
     run: (...args) => succeed(program, args),
     /** Runs printed commands as a user would paste them. */
@@ -28,16 +39,16 @@ export function helmOn(cluster, env = {}) {
       const tools = `kubectl() { '${cluster.binaries.kubectl}' "$@"; }\nhelm() { '${program}' "$@"; }`;
       return succeed('bash', ['-ec', [tools, ...commands].join('\n')]);
     },
-    /** Installs a chart with these manifests in `templates/` and `crds/`. */
-    install(name, namespace, templates, crds = []) {
-      const chart = mkdtempSync(join(cluster.directory, 'chart-'));
-      writeFileSync(join(chart, 'Chart.yaml'), `apiVersion: v2\nname: ${name}\nversion: 1.0.0\n`);
-      for (const [folder, manifests] of Object.entries({ templates, crds })) {
-        mkdirSync(join(chart, folder));
-        for (const [index, manifest] of manifests.entries())
-          writeFileSync(join(chart, folder, `${index}.yaml`), JSON.stringify(manifest, null, 1));
-      }
-      return succeed(program, ['install', name, chart, '-n', namespace, '--create-namespace']);
-    },
+    install: (name, namespace, templates, crds) =>
+      succeed(program, [
+        'install',
+        name,
+        chartOf(name, templates, crds),
+        '-n',
+        namespace,
+        '--create-namespace',
+      ]),
+    upgrade: (name, namespace, templates) =>
+      succeed(program, ['upgrade', name, chartOf(name, templates), '-n', namespace]),
   };
 }

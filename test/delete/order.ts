@@ -1,0 +1,140 @@
+// What goes ahead of its stage, and what does not.
+import { expect } from 'vitest';
+import { objectPath } from '../cluster/api/ref.ts';
+import { namespace, pod, runPod } from '../cluster/manifests/core.ts';
+import { customType } from '../cluster/manifests/custom-type.ts';
+import { manage, read, rule } from '../cluster/manifests/rbac.ts';
+import { setCondition } from '../cluster/operator/controller.ts';
+import {
+  admissionRule,
+  allow,
+  deny,
+  webhookBackend,
+  webhookConfiguration,
+} from '../cluster/operator/webhook.ts';
+import { until } from '../cluster/wait.ts';
+import { project } from './projects.ts';
+import { adopt, deleterOn, expectGone, expectLive } from './rig.ts';
+
+/** The Unit names the Part, and so goes first. Its cleanup does not end while the Part is there. */
+function waiting(name, message) {
+  const type = customType(`${name}.example.com`, 'Part');
+  const part = type.named('wheel', name);
+  async function cleanup(object, { api }) {
+    if (!(await api.exists(part))) return true;
+    if (message)
+      await setCondition(api, object, { type: 'Deleting', status: 'True', reason: 'Waiting', message });
+    return false;
+  }
+  const made = project(name, {
+    controller: { cleanup },
+    controllers: [{ type, finalizer: `${type.group}/part` }],
+  });
+  return async (cluster, ...flags) => {
+    await made.install(cluster, made.object('main', { x: 'wheel' }), part);
+    const user = await deleterOn(cluster);
+    return { ...(await user.delete(`ns/${name}`, '--yes', flags)), changes: user.changes() };
+  };
+}
+const stating = waiting('stating', 'Waiting for Part wheel to be deleted');
+const needing = waiting('needing', 'Waiting for the final backup to Part wheel to complete');
+const silent = waiting('silent');
+
+const [mounted, confined, housed] = ['mounted', 'confined', 'housed'].map((name) => project(name));
+
+const landlord = project('landlord', {
+  scope: 'Cluster',
+  extraRules: [rule(namespace('housed'), manage)],
+  controller: {
+    cleanup: (_, { api }) => api.patch(namespace('housed'), { metadata: { ownerReferences: null } }),
+  },
+});
+
+// Nothing names its type, and another operator holds its Deployment.
+const wild = project('wild', {
+  namespace: 'wild',
+  namespaced: true,
+  rules: [{ apiGroups: ['*'], resources: ['*'], verbs: manage }],
+  controller: { namespace: 'wild' },
+});
+const deployments = { apiVersion: 'apps/v1', kind: 'Deployment' };
+const monitor = project('monitor', {
+  controllers: [{ type: deployments, namespace: 'wild', finalizer: 'monitor.example.com/deregister' }],
+});
+
+export const order = {
+  async 'what a controller says that it waits for goes ahead of its stage'(cluster) {
+    const run = await stating(cluster);
+    expect(run.steps[1].reason, run.stderr).toContain('waits for Part stating/wheel');
+    expect(run.changes).toEqual(['delete units/main', 'delete parts/wheel', 'delete namespaces/stating']);
+  },
+
+  async 'what a cleanup may still be using does not, and is named at the end'(cluster) {
+    for (const run of await Promise.all([needing, silent].map((each) => each(cluster, '--timeout=20s'))))
+      expect(run).toMatchObject({
+        code: 2,
+        changes: ['delete units/main'],
+        notes: [expect.stringMatching(/Part \w+\/wheel/)],
+      });
+  },
+
+  async 'a pod goes first if a webhook refuses a delete for its sake'(cluster) {
+    const [object, web] = [mounted.object('main'), pod('mounted', 'web')];
+    let isUsed = true;
+    const backend = webhookBackend('mounted-guard', 'guard', () =>
+      isUsed ? deny('it is in use by Pod web') : allow(),
+    );
+    await mounted.install(cluster, object);
+    await runPod(cluster, web);
+    await cluster.apply(
+      webhookConfiguration('Validating', 'mounted', {
+        name: 'mounted.example.org',
+        type: mounted.type,
+        rules: [admissionRule(mounted.type, ['DELETE'])],
+        clientConfig: await backend.install(cluster),
+      }),
+    );
+    await until('the webhook to refuse', () =>
+      cluster.request('DELETE', objectPath(object), { dryRun: ['All'] }).then(() => false, Boolean),
+    );
+    const user = await deleterOn(cluster);
+    const running = user.delete('ns/mounted', '--yes');
+    await cluster.waitGone(web);
+    isUsed = false;
+    expect(await running).toMatchObject({ code: 0 });
+    expect(user.changes()).toEqual(['delete pods/web', 'delete units/main', 'delete namespaces/mounted']);
+  },
+
+  async 'what the user may not delete goes with its namespace, with a warning'(cluster) {
+    await confined.install(cluster, confined.object('main'));
+    const user = await deleterOn(cluster, {
+      rules: [{ apiGroups: ['*'], resources: ['*'], verbs: read }, rule(namespace('confined'), ['delete'])],
+    });
+    const run = await user.delete('ns/confined', '--yes');
+    expect(run, run.stderr).toMatchObject({ code: 0 });
+    expect(run.steps.at(-1).warning).toContain('Unit confined/main could not be deleted first');
+    await expectGone(cluster, namespace('confined'));
+  },
+
+  async 'the owner of a Namespace goes before its content, which it may mean to keep'(cluster) {
+    const [owner, content] = [landlord.object('acme'), housed.object('db')];
+    await Promise.all([landlord.install(cluster, owner), housed.install(cluster, content)]);
+    await adopt(cluster, namespace('housed'), owner);
+    const run = await (await deleterOn(cluster)).delete(`${landlord.type.crd.metadata.name}/acme`, '--yes');
+    expect(run, run.stderr).toMatchObject({ code: 0 });
+    await expectLive(cluster, namespace('housed'), content);
+  },
+
+  async 'a workload with wildcard rights outlasts the objects that it may answer for'(cluster) {
+    await Promise.all([
+      wild.install(cluster, wild.object('main', { drainSeconds: 3 })),
+      monitor.install(cluster),
+    ]);
+    await cluster.waitFor(wild.operator.deployment, ({ metadata }) => metadata.finalizers);
+    const user = await deleterOn(cluster);
+    const run = await user.delete('ns/wild', '--yes');
+    expect(run, run.stderr).toMatchObject({ code: 0 });
+    expect(run.steps.map(({ changes }) => changes.length)).toEqual([1, 1, 1]);
+    expect(user.changes()[0]).toBe('delete units/main');
+  },
+};
