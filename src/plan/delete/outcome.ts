@@ -67,7 +67,7 @@ export function deleteOutcomeOf(
         ? [
             `Later stages have ${labelsOf(view, next)}. If the cleanup waits for one of those, delete it yourself.`,
           ]
-        : undefined,
+        : outcome.notes,
     gone: outcome.gone.filter(({ id }) => !recreated.has(id)),
     remaining: [
       ...(isGone ? [] : outcome.remaining)
