@@ -157,11 +157,11 @@ export const bounds = {
       code: 1,
       stderr: expect.stringContaining('and -n is default'),
     });
-    const outdated = fileOf({ ...policy, apiVersion: 'extensions/v1beta1' });
-    expect(await user.stuckctl('delete', outdated, '--yes')).toMatchObject({
-      code: 1,
-      stderr: expect.stringContaining('in networking.k8s.io'),
-    });
+    for (const mistake of [{ apiVersion: 'extensions/v1beta1' }, { kind: 'NetworkPolcy' }])
+      expect(await user.stuckctl('delete', fileOf({ ...policy, ...mistake }), '--yes')).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining('has networkpolicies.networking.k8s.io/deny'),
+      });
     expect(user.writes()).toEqual([]);
   },
 };

@@ -1,17 +1,21 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startCluster } from '../cluster/cluster.ts';
 import { targetArguments } from '../cluster/scenario.ts';
+import { argumentsOf, deleterOn, namesIn } from '../delete/rig.ts';
 import { diagnose, grantsIn, unblock } from '../diagnosis/commands.ts';
 import { cases, hangs } from './cases.ts';
+import { frameworks } from './frameworks.ts';
 import { mistakes } from './judge.ts';
+import { defineProject } from './project.ts';
 import { crds, stageCases } from './stage.ts';
 import { viewers } from './viewers.ts';
 import { watchesOn } from './watches.ts';
 
+const uninstalled = frameworks.map((each) => [each.name, defineProject(each, `${each.prefix}-teardown`)]);
 let cluster = null;
 
 beforeAll(async () => {
-  cluster = await startCluster({ crds });
+  cluster = await startCluster({ crds: [...crds, ...uninstalled.map(([, { type }]) => type.crd)] });
   await stageCases(cluster);
 });
 afterAll(() => cluster?.stop());
@@ -95,3 +99,19 @@ describe('unblock', () => {
     expect(await grantsIn(cluster)).toEqual([]);
   });
 });
+
+test.concurrent.for(uninstalled)(
+  'delete uninstalls %s after its cleanup, and lists its CRD',
+  async ([, project], { expect }) => {
+    const bucket = project.bucket('photos');
+    await project.operator.install(cluster);
+    await project.provision(cluster, bucket);
+    const manifests = [...project.operator.manifests, bucket];
+    const user = await deleterOn(cluster);
+    const run = await user.delete(argumentsOf(cluster, { id: project.name, manifests }), '--yes');
+    expect(run, run.stderr).toMatchObject({ code: 0, leaks: [] });
+    expect(user.writes().filter(({ verb }) => verb !== 'delete')).toEqual([]);
+    expect(await cluster.exists(project.settingsOf(bucket))).toBe(false);
+    expect(namesIn(run.leftovers)).toContain(`CustomResourceDefinition/${project.type.crd.metadata.name}`);
+  },
+);

@@ -2,7 +2,7 @@
 import { UserError } from '../../model/errors.ts';
 import { type Found, findManifests, isUnread, type Manifest } from '../../preflight/target.ts';
 import type { Uninstall } from '../../preflight/uninstall.ts';
-import { groupOf, typeKey } from '../../snapshot/types.ts';
+import { groupOf, isBuiltInGroup, typeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { label, listOf } from '../../text/phrases.ts';
 import type { Target } from './state.ts';
@@ -33,15 +33,22 @@ export function manifestsTarget(
     ({ apiVersion, kind }) => view.typesNamed(kind, groupOf(apiVersion)).length === 0,
   );
   for (const { apiVersion, kind, name, namespace: home = namespace } of unserved) {
-    const moved = view
-      .typesNamed(kind)
-      .find((type) =>
-        view.objects.get({ type: typeKey(type), namespace: type.namespaced ? home : undefined, name }),
-      );
-    if (moved)
+    // No built-in type goes with a CRD, so there the kind may be misspelt.
+    const group = groupOf(apiVersion);
+    const alike = view.snapshot.types.filter(
+      (type) => type.kind === kind || (type.group === group && isBuiltInGroup(group)),
+    );
+    const meant = alike
+      .flatMap(
+        (type) =>
+          view.objects.get({ type: typeKey(type), namespace: type.namespaced ? home : undefined, name }) ??
+          [],
+      )
+      .find((each) => !found.roots.includes(each));
+    if (meant)
       throw new UserError(
-        `the cluster does not serve ${kind} in ${apiVersion}, and has a ${kind} ${name} in ${moved.group || 'the core group'}`,
-        'Nothing was deleted. Correct the apiVersion, or take that manifest out.',
+        `the cluster does not serve ${kind} in ${apiVersion}, and has ${meant.type}/${name}`,
+        'Nothing was deleted. Correct the apiVersion and kind, or take that manifest out.',
       );
   }
   const unread = [
