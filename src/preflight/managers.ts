@@ -1,4 +1,5 @@
 import { groupBy } from '../model/group-by.ts';
+import { reachable } from '../model/traversal.ts';
 import { isCustomType, managersNamedBy } from '../snapshot/names.ts';
 import { ownersOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -27,3 +28,7 @@ export function managersOf(view: View, object: KubeObject): KubeObject[] {
   );
   return [...new Set([...ownersOf(view, object), ...marked])];
 }
+
+/** The object, its owners, and theirs. */
+export const lineOf = (view: View, object: KubeObject): Set<KubeObject> =>
+  reachable([object], (each) => ownersOf(view, each));

@@ -10,9 +10,9 @@ import { isCustomType } from '../snapshot/names.ts';
 import { ownersOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
+import { hasOperatorFinalizer, prunedBy } from './cleanup.ts';
 import type { Threat } from './hazard.ts';
 import { describeDeletion, goesBefore } from './lineage.ts';
-import { hasOperatorFinalizer, prunedBy } from './staging.ts';
 
 /** What the delete would take at once from objects that name it, and whose cleanup may need it. */
 export function prerequisiteThreats(view: View, cascade: Cascade): Threat[] {

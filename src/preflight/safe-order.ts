@@ -20,10 +20,11 @@ import { idOf } from '../snapshot/object-index.ts';
 import { ownerless } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
+import { prunedBy } from './cleanup.ts';
 import { isSure, type Threat } from './hazard.ts';
 import { harmingKept, KEEP } from './kept.ts';
 import { effectsOfStages, type Stage } from './order.ts';
-import { prunedBy, type Staging, stagesFor } from './staging.ts';
+import { type Staging, stagesFor } from './staging.ts';
 import { threatsOf } from './threats.ts';
 
 /** What some stages cost beyond the user's own delete. */

@@ -1,21 +1,17 @@
-import { allPrincipals } from '../attribution/principals.ts';
-import { groupBy } from '../model/group-by.ts';
-import { onOneCycle, reachable } from '../model/traversal.ts';
-import { rolesAllow } from '../rbac/grants.ts';
-import { type Cascade, cascadeOf, deleting, type Propagation } from '../safety/cascade.ts';
-import { harmOf } from '../safety/cleanups.ts';
-import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
+import { reachable } from '../model/traversal.ts';
+import { cascadeOf, deleting, type Propagation } from '../safety/cascade.ts';
 import { isCustomType } from '../snapshot/names.ts';
 import { compareRefs } from '../snapshot/object-index.ts';
 import { ownersOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { splitTypeKey, Types } from '../snapshot/types.ts';
+import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { servicesOf } from './backends.ts';
+import { hasOperatorFinalizer } from './cleanup.ts';
 import type { Threat } from './hazard.ts';
 import { grantsRights, isContainer, isFront, latenessOf, layersOf } from './layers.ts';
-import { managersOf } from './managers.ts';
+import { lineOf, managersOf } from './managers.ts';
 import type { Stage } from './order.ts';
+import { precedenceAmong } from './precedence.ts';
 import { namersAmong, storageUsersOf } from './users.ts';
 
 export interface Staging {
@@ -27,17 +23,6 @@ export interface Staging {
   /** What of the early stages may not go, or may come back, because of an object that stays. */
   flaws: { object: KubeObject; text: string; harms: boolean }[];
 }
-
-export const hasOperatorFinalizer = (object: KubeObject): boolean => operatorFinalizersOf(object).length > 0;
-
-/** The live objects that its operator's cleanup may delete. */
-export const prunedBy = (view: View, object: KubeObject): KubeObject[] =>
-  harmOf(view, object, operatorFinalizersOf(object))?.managed ?? [];
-
-export const cascadeWithPruning = (view: View, objects: KubeObject[], propagation: Propagation): Cascade =>
-  cascadeOf(view, deleting(objects, propagation), {
-    further: (each) => prunedBy(view, each).map((object) => ({ object, as: 'managed' })),
-  });
 
 /**
  * Brings forward whatever carries an operator's finalizer, since no cleanup can be foreseen, and what the threats need
@@ -60,13 +45,12 @@ export function stagesFor(view: View, own: Stage, threats: Threat[], propagation
   );
   const orphaning = own.objects.filter(({ type }) => propagation === 'orphan' && crds.has(type));
   const namersOf = namersAmong(view, firsts);
-  const lineOf = (object: KubeObject): Set<KubeObject> => reachable([object], (each) => ownersOf(view, each));
   const isUsedBy = (used: KubeObject, user: KubeObject): boolean =>
     namersOf(used).includes(user) || Object.values(user.labels ?? {}).includes(used.name);
   // An operator takes its own dependents down, whatever they name. And what an object names back, its cleanup may need.
   const strangersTo = (object: KubeObject): KubeObject[] =>
     (hasOperatorFinalizer(object) || isCustomType(object.type) ? namersOf(object) : []).filter(
-      (each) => !lineOf(each).has(object) && (hasOperatorFinalizer(each) || !isUsedBy(each, object)),
+      (each) => !lineOf(view, each).has(object) && (hasOperatorFinalizer(each) || !isUsedBy(each, object)),
     );
   const members = reachable([...firsts, ...fronts, ...orphaning], (object) =>
     isFront(object)
@@ -79,50 +63,7 @@ export function stagesFor(view: View, own: Stage, threats: Threat[], propagation
         ],
   );
 
-  // An object may own or prune another's controller, as when one operator installs the next.
-  const taken = cascadeWithPruning(view, [...members], propagation);
-  const takersOf = (part: KubeObject): KubeObject[] =>
-    view.memoFor(taken, part, () => [...taken.leadingTo([part])].filter((each) => members.has(each)));
-  const needs = [...threats, ...fronts.map((first) => ({ first, needs: servicesOf(view, first) }))].flatMap(
-    ({ first, needs = [] }) => needs.flatMap(takersOf).map((last) => ({ first, last })),
-  );
-  const takers = new Set(needs.map(({ last }) => last));
-  const wishes = [...members].flatMap((object) => [
-    ...[
-      ...managersOf(view, object).filter((each) => !isContainer(each)),
-      ...namersOf(object).filter((each) => !lineOf(each).has(object)),
-      ...(storageUsersOf(view, object) ?? []),
-      ...(object.type === Types.crd ? view.objects.select(object.name) : []),
-    ].map((first) => ({ first, last: object })),
-    // An operator may take down, or keep, even the Namespace or CRD that its object owns. Nobody else waits for their content.
-    ...containersOf(view, object)
-      .flatMap(takersOf)
-      .map((taker) =>
-        hasOperatorFinalizer(taker) && !isContainer(taker)
-          ? { first: taker, last: object }
-          : { first: object, last: taker },
-      ),
-    ...prunedBy(view, object).map((last) => ({ first: object, last })),
-  ]);
-  const graphOf = (pairs: typeof needs): Staging['before'] => {
-    const byLast = groupBy(pairs, ({ last }) => last);
-    return (object) =>
-      byLast
-        .get(object)
-        ?.flatMap(({ first }) => (first && first !== object && members.has(first) ? first : [])) ?? [];
-  };
-  // A controller has to outlast its objects, even where what takes it along owns or uses them.
-  const conflict = onOneCycle(members, graphOf([...needs, ...wishes]));
-  const firm = [
-    ...needs,
-    ...wishes.filter(({ first, last }) => !takers.has(first) || !conflict(first, last)),
-  ];
-  // A workload with wide rights may be the controller though nothing shows it, so it stands as long as nothing speaks against that.
-  const precautions = mayAnswerFor(view, held, taken).flatMap(({ first, workload }) =>
-    takersOf(workload).map((last) => ({ first, last })),
-  );
-  const contradicts = onOneCycle(members, graphOf([...firm, ...precautions]));
-  const before = graphOf([...firm, ...precautions.filter(({ first, last }) => !contradicts(first, last))]);
+  const before = precedenceAmong(view, { members, held, threats, propagation, usersOf: namersOf });
   const early = layersOf([...members].sort(compareRefs), before);
 
   const stageOf = new Map(early.flatMap((objects, index) => objects.map((object) => [object, index])));
@@ -167,33 +108,4 @@ export function stagesFor(view: View, own: Stage, threats: Threat[], propagation
     before,
     flaws: early.flat().flatMap(flawsOf),
   };
-}
-
-function containersOf(view: View, { type, namespace = '' }: KubeObject): KubeObject[] {
-  return [
-    view.objects.get({ type: Types.namespace, name: namespace }),
-    view.objects.get({ type: Types.crd, name: type }),
-  ].flatMap((each) => each ?? []);
-}
-
-/** Each of the objects, with each workload of the cascade that RBAC allows to remove its finalizer. */
-function mayAnswerFor(
-  view: View,
-  objects: KubeObject[],
-  { deletions }: Cascade,
-): { first: KubeObject; workload: KubeObject }[] {
-  const going = (objects.length > 0 ? allPrincipals(view) : []).flatMap(({ user, workload }) =>
-    workload && deletions.has(workload) ? { user, workload } : [],
-  );
-  return [...groupBy(objects, ({ type, namespace }) => `${type}|${namespace}`).values()].flatMap((alike) => {
-    const { type = '', namespace } = alike[0] ?? {};
-    const access = { ...splitTypeKey(type), namespace };
-    return going
-      .filter(
-        ({ user }) =>
-          isCustomType(type) &&
-          ['update', 'patch'].some((verb) => rolesAllow(view, { ...access, user, verb })),
-      )
-      .flatMap(({ workload }) => alike.map((first) => ({ first, workload })));
-  });
 }

@@ -260,6 +260,14 @@ describe('the order', () => {
       expect(refusalOf(orderOf(manifests, targets))).toContain('Job shop/job stays');
   });
 
+  test('deletes what an owner that stays names only after its deeper dependents', () => {
+    const site = object('other.org/v1', 'Site', 'shop/site', { spec: { network: 'net' } });
+    const host = object('other.org/v1', 'Host', 'shop/host', { metadata: ownedBy(site) });
+    const parts = [held('shop/net', {}, ownedBy(site)), held('shop/vm', {}, ownedBy(host))];
+    const result = forecastOf([...controller, site, host, ...parts], ['Widget:shop/net', 'Widget:shop/vm']);
+    expect(steps(result)).toEqual(['vm', 'net']);
+  });
+
   test('keeps an owner that takes the controller along until its dependents have gone', () => {
     const owner = object('example.com/v1', 'Suite', 'ops/suite');
     const owned = controller.map((each) =>

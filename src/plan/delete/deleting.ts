@@ -1,6 +1,6 @@
 import { effectsOf } from '../../actions/reach.ts';
 import { traitsOf } from '../../causes/registry.ts';
-import { cascadeWithPruning, hasOperatorFinalizer } from '../../preflight/staging.ts';
+import { cascadeWithPruning, hasOperatorFinalizer } from '../../preflight/cleanup.ts';
 import { cascadeOf, deleting as startsOf } from '../../safety/cascade.ts';
 import { awaitsReclaim, claimOf } from '../../safety/disks.ts';
 import { footprint, lossesOf } from '../../safety/footprint.ts';

@@ -5,9 +5,9 @@ import { isAbove } from '../../graph/references.ts';
 import { mentionsIn, resolve } from '../../messages/mentions.ts';
 import { speaksOf } from '../../messages/topics.ts';
 import { reachable } from '../../model/traversal.ts';
+import { hasOperatorFinalizer } from '../../preflight/cleanup.ts';
 import { isContainer, latenessOf } from '../../preflight/layers.ts';
-import { managersOf } from '../../preflight/managers.ts';
-import { hasOperatorFinalizer } from '../../preflight/staging.ts';
+import { lineOf, managersOf } from '../../preflight/managers.ts';
 import { threatsOf } from '../../preflight/threats.ts';
 import { cascadeOf, deleting } from '../../safety/cascade.ts';
 import { operatorFinalizersOf } from '../../snapshot/finalizers.ts';
@@ -75,9 +75,7 @@ export function awaitedLater({ view, graph }: Diagnosis, progress: Progress): De
   const chain = reachable(examined, (each) => graph.waits.get(each)?.map(({ on }) => on) ?? []);
   const waiters = [...chain].filter(({ deletionTimestamp }) => deletionTimestamp);
   const ownersAbove = (object: KubeObject): KubeObject[] =>
-    [...reachable([object], (each) => ownersOf(view, each))].filter(
-      (owner) => owner.deletionTimestamp && hasOperatorFinalizer(owner),
-    );
+    [...lineOf(view, object)].filter((owner) => owner.deletionTimestamp && hasOperatorFinalizer(owner));
   const isAtWork = (owner: KubeObject): boolean =>
     [...reachable([owner], (each) => ownedBy(view, each))].some(
       (each) => each !== owner && each.deletionTimestamp,

@@ -1,7 +1,7 @@
 import { kubectl } from '../../actions/command.ts';
 import { nonEmpty } from '../../model/json.ts';
+import { hasOperatorFinalizer } from '../../preflight/cleanup.ts';
 import { named } from '../../preflight/hazard.ts';
-import { hasOperatorFinalizer } from '../../preflight/staging.ts';
 import { idOf } from '../../snapshot/object-index.ts';
 import { leftoversIn, type Traces } from '../leftovers/leftovers.ts';
 import { lossOf } from '../leftovers/losses.ts';

@@ -1,9 +1,10 @@
 // What is left of a delete is worked out afresh from each reading, so a second run takes up where any other stopped.
+
+import { hasOperatorFinalizer } from '../../preflight/cleanup.ts';
 import { isSure, type Threat } from '../../preflight/hazard.ts';
 import { isFront } from '../../preflight/layers.ts';
 import type { Stage } from '../../preflight/order.ts';
 import { isLeaving, type Order, type Request, requestOf, safeOrder } from '../../preflight/safe-order.ts';
-import { hasOperatorFinalizer } from '../../preflight/staging.ts';
 import { findObject, isUnread } from '../../preflight/target.ts';
 import { threatsOf } from '../../preflight/threats.ts';
 import { storageUsersOf } from '../../preflight/users.ts';

@@ -1,5 +1,5 @@
 import { diagnose, type Query } from '../../diagnosis/diagnose.ts';
-import { cascadeWithPruning } from '../../preflight/staging.ts';
+import { cascadeWithPruning } from '../../preflight/cleanup.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import type { View } from '../../snapshot/view.ts';
 import type { Observation } from '../policy.ts';

@@ -2,9 +2,9 @@
 import { isNoOperator } from '../../attribution/names.ts';
 import { principalsNamed } from '../../attribution/principals.ts';
 import { namersOf } from '../../graph/links.ts';
+import { hasOperatorFinalizer } from '../../preflight/cleanup.ts';
 import { isFront } from '../../preflight/layers.ts';
 import { managersOf } from '../../preflight/managers.ts';
-import { hasOperatorFinalizer } from '../../preflight/staging.ts';
 import { rolesAllow } from '../../rbac/grants.ts';
 import { readBodies } from '../../snapshot/bodies.ts';
 import { isCustomType } from '../../snapshot/names.ts';

@@ -1,0 +1,127 @@
+// Which object of the early stages has to go before which.
+import { allPrincipals } from '../attribution/principals.ts';
+import { namersOf } from '../graph/links.ts';
+import { groupBy } from '../model/group-by.ts';
+import { onOneCycle, reachable } from '../model/traversal.ts';
+import { rolesAllow } from '../rbac/grants.ts';
+import type { Cascade, Propagation } from '../safety/cascade.ts';
+import { readBodies } from '../snapshot/bodies.ts';
+import { isCustomType } from '../snapshot/names.ts';
+import { ownedBy, ownersOf } from '../snapshot/ownership.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { splitTypeKey, Types } from '../snapshot/types.ts';
+import type { View } from '../snapshot/view.ts';
+import { servicesOf } from './backends.ts';
+import { cascadeWithPruning, hasOperatorFinalizer, prunedBy } from './cleanup.ts';
+import type { Threat } from './hazard.ts';
+import { isContainer, isFront } from './layers.ts';
+import { lineOf, managersOf } from './managers.ts';
+import { storageUsersOf } from './users.ts';
+
+interface Pair {
+  first?: KubeObject;
+  last: KubeObject;
+}
+
+interface EarlyObjects {
+  members: ReadonlySet<KubeObject>;
+  /** Those that are there for their operator's finalizer. */
+  held: KubeObject[];
+  threats: Threat[];
+  propagation: Propagation;
+  usersOf(object: KubeObject): KubeObject[];
+}
+
+export function precedenceAmong(
+  view: View,
+  { members, held, threats, propagation, usersOf }: EarlyObjects,
+): (object: KubeObject) => KubeObject[] {
+  // An object may own or prune another's controller, as when one operator installs the next.
+  const taken = cascadeWithPruning(view, [...members], propagation);
+  const takersOf = (part: KubeObject): KubeObject[] =>
+    view.memoFor(taken, part, () => [...taken.leadingTo([part])].filter((each) => members.has(each)));
+  const needs = [
+    ...threats,
+    ...[...members].filter(isFront).map((first) => ({ first, needs: servicesOf(view, first) })),
+  ].flatMap(({ first, needs = [] }) => needs.flatMap(takersOf).map((last) => ({ first, last })));
+  const takers = new Set(needs.map(({ last }) => last));
+  const wishes = [...members].flatMap((object) => [
+    ...[
+      ...managersOf(view, object).filter((each) => !isContainer(each)),
+      ...usersOf(object).filter((each) => !lineOf(view, each).has(object)),
+      ...deeperDependents(view, object, taken),
+      ...(storageUsersOf(view, object) ?? []),
+      ...(object.type === Types.crd ? view.objects.select(object.name) : []),
+    ].map((first) => ({ first, last: object })),
+    // An operator may take down, or keep, even the Namespace or CRD that its object owns. Nobody else waits for their content.
+    ...containersOf(view, object)
+      .flatMap(takersOf)
+      .map((taker) =>
+        hasOperatorFinalizer(taker) && !isContainer(taker)
+          ? { first: taker, last: object }
+          : { first: object, last: taker },
+      ),
+    ...prunedBy(view, object).map((last) => ({ first: object, last })),
+  ]);
+  const graphOf = (pairs: Pair[]): ((object: KubeObject) => KubeObject[]) => {
+    const byLast = groupBy(pairs, ({ last }) => last);
+    return (object) =>
+      byLast
+        .get(object)
+        ?.flatMap(({ first }) => (first && first !== object && members.has(first) ? first : [])) ?? [];
+  };
+  // A controller has to outlast its objects, even where what takes it along owns or uses them.
+  const conflict = onOneCycle(members, graphOf([...needs, ...wishes]));
+  const firm = [
+    ...needs,
+    ...wishes.filter(({ first, last }) => !takers.has(first) || !conflict(first, last)),
+  ];
+  // A workload with wide rights may be the controller though nothing shows it, so it stands as long as nothing speaks against that.
+  const precautions = mayAnswerFor(view, held, taken).flatMap(({ first, workload }) =>
+    takersOf(workload).map((last) => ({ first, last })),
+  );
+  const contradicts = onOneCycle(members, graphOf([...firm, ...precautions]));
+  return graphOf([...firm, ...precautions.filter(({ first, last }) => !contradicts(first, last))]);
+}
+
+/** An owner that stays takes nothing down in order, and what lies deeper under it may be built on what it names. */
+function deeperDependents(view: View, object: KubeObject, { deletions }: Cascade): KubeObject[] {
+  const staying = ownersOf(view, object).filter((owner) => !deletions.has(owner) && isCustomType(owner.type));
+  readBodies(view, staying);
+  return staying
+    .filter((owner) => namersOf(view, object).includes(owner))
+    .flatMap((owner) => {
+      const siblings = ownedBy(view, owner).filter((each) => each !== object);
+      const starts = siblings.flatMap((each) => ownedBy(view, each));
+      return [...reachable(starts, (each) => ownedBy(view, each))];
+    });
+}
+
+function containersOf(view: View, { type, namespace = '' }: KubeObject): KubeObject[] {
+  return [
+    view.objects.get({ type: Types.namespace, name: namespace }),
+    view.objects.get({ type: Types.crd, name: type }),
+  ].flatMap((each) => each ?? []);
+}
+
+/** Each of the objects, with each workload of the cascade that RBAC allows to remove its finalizer. */
+function mayAnswerFor(
+  view: View,
+  objects: KubeObject[],
+  { deletions }: Cascade,
+): { first: KubeObject; workload: KubeObject }[] {
+  const going = (objects.length > 0 ? allPrincipals(view) : []).flatMap(({ user, workload }) =>
+    workload && deletions.has(workload) ? { user, workload } : [],
+  );
+  return [...groupBy(objects, ({ type, namespace }) => `${type}|${namespace}`).values()].flatMap((alike) => {
+    const { type = '', namespace } = alike[0] ?? {};
+    const access = { ...splitTypeKey(type), namespace };
+    return going
+      .filter(
+        ({ user }) =>
+          isCustomType(type) &&
+          ['update', 'patch'].some((verb) => rolesAllow(view, { ...access, user, verb })),
+      )
+      .flatMap(({ workload }) => alike.map((first) => ({ first, workload })));
+  });
+}
