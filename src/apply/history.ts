@@ -148,9 +148,9 @@ function leaksIn(writes: Json[], statusOf: Map<Json, string>): Leak[] {
   const leaks = writes.flatMap((write): [string, Leak][] => {
     const object = name.safeParse(at(write, 'action', 'target')).data;
     // A stage of `delete` skips no cleanup.
-    const isLossless = write.stage === true && write.risk !== 'data-loss';
+    const isLossless = write.stage === true && (write.risk !== 'data-loss' || !write.loses);
     if (!object || isLossless || !ofAction(write, isIrreversible)) return [];
-    const ids = itemsAt(externalId, write, 'prior', 'body', 'externalIds');
+    const ids = write.stage ? [] : itemsAt(externalId, write, 'prior', 'body', 'externalIds');
     const found: Leak = {
       objects: [object],
       text: textAt(write, 'loses') ?? 'Whatever its cleanup would have removed may remain.',

@@ -35,11 +35,14 @@ export function leaksOf<Name extends ObjectName>(
           ? { object: named(action.target), ids: result.externalIds ?? [] }
           : [];
       });
-      const externalIds = writes.flatMap(({ object, ids }) => ids.map((id) => ({ object, ...id })));
+      // A stage of `delete` skips no cleanup, so it can only have destroyed something.
+      const isStage = step.origin === 'delete';
+      const externalIds = isStage
+        ? []
+        : writes.flatMap(({ object, ids }) => ids.map((id) => ({ object, ...id })));
       const text =
         step.loses ?? (externalIds.length > 0 ? 'What it names outside the cluster may remain.' : '');
-      // A stage of `delete` skips no cleanup.
-      if (!text || writes.length === 0 || (step.origin === 'delete' && step.risk !== 'data-loss')) return [];
+      if (!text || writes.length === 0 || (isStage && step.risk !== 'data-loss')) return [];
       return [
         {
           objects: writes.map(({ object }) => object),

@@ -3,16 +3,20 @@ import { linksFrom } from '../graph/links.ts';
 import { isAbove } from '../graph/references.ts';
 import { groupBy } from '../model/group-by.ts';
 import { reachable } from '../model/traversal.ts';
+import { grantsBySubject } from '../rbac/grants.ts';
+import { userOf } from '../rbac/identity.ts';
 import type { Cascade } from '../safety/cascade.ts';
 import { readBodies } from '../snapshot/bodies.ts';
 import { finalizersOf, operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import { isCustomType } from '../snapshot/names.ts';
 import { ownersOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
+import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { hasOperatorFinalizer, prunedBy } from './cleanup.ts';
 import type { Threat } from './hazard.ts';
 import { describeDeletion, goesBefore } from './lineage.ts';
+import { lineOf } from './managers.ts';
 
 /** What the delete would take at once from objects that name it, and whose cleanup may need it. */
 export function prerequisiteThreats(view: View, cascade: Cascade): Threat[] {
@@ -69,16 +73,22 @@ export function prerequisiteThreats(view: View, cascade: Cascade): Threat[] {
           summary: `${needed} would go before, or together with, objects whose cleanup may need it.`,
           advice: 'Delete those objects first, and wait for them.',
           first: object,
-          needs: [to],
+          needs: [to, ...rightsOf(view, to).filter((each) => deletions.has(each))],
         },
       ];
     }),
   );
 }
 
+/** A cleanup that acts as a ServiceAccount needs its bindings and roles too. */
+function rightsOf(view: View, { type, name, namespace = '' }: KubeObject): KubeObject[] {
+  const grants = type === Types.serviceAccount ? grantsBySubject(view).get(userOf({ name, namespace })) : [];
+  return (grants ?? []).flatMap(({ binding, role }) => (role ? [binding, role] : binding));
+}
+
 /**
- * Whether one operator's cleanup takes both down, as their owner or by its marks. That has an order of its own, and
- * would create again what was deleted ahead of it.
+ * Whether the cleanup of the first object, or of one of its owners, takes the second down. An operator has an order of
+ * its own for its dependents. What is only pruned by its marks is all deleted at once.
  */
 function operatorSharing(view: View, going: KubeObject[]): (a: KubeObject, b: KubeObject) => boolean {
   const above = (object: KubeObject): KubeObject[] => {
@@ -92,7 +102,7 @@ function operatorSharing(view: View, going: KubeObject[]): (a: KubeObject, b: Ku
   };
   const held = new Set(going);
   return (a, b) => {
-    const line = reachable([a], above);
+    const line = lineOf(view, a);
     return [...reachable([b], above)].some((each) => held.has(each) && line.has(each));
   };
 }

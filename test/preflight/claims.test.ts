@@ -97,6 +97,26 @@ describe('what a cleanup may need', () => {
     expect([brief(result.hazards), steps(result)[0]]).toEqual([['prerequisite-missing w1'], 'w1']);
   });
 
+  test.each([
+    ['the account that it acts as', marked, {}],
+    ["that account's binding", {}, marked],
+  ])('an object goes before its manager, if that prunes %s', (_, ofAccount, ofBinding) => {
+    const child = held('shop/child', { spec: { serviceAccountName: 'login' } }, marked);
+    const account = object('v1', 'ServiceAccount', 'shop/login', { metadata: ofAccount });
+    const binding = object('rbac.authorization.k8s.io/v1', 'RoleBinding', 'shop/login', {
+      metadata: ofBinding,
+      roleRef: { kind: 'ClusterRole', name: 'edit' },
+      subjects: [{ kind: 'ServiceAccount', name: 'login', namespace: 'shop' }],
+    });
+    expect(steps(preflight([held('shop/w1'), child, account, binding], [SHOP]))).toEqual([
+      'child',
+      'w1',
+      'shop',
+    ]);
+    const unmarked = object('v1', 'ServiceAccount', 'shop/login');
+    expect(steps(preflight([held('shop/w1'), child, unmarked], [SHOP]))).toEqual(['w1', 'child', 'shop']);
+  });
+
   test('an object that stays is a doubt, and no order deletes it', () => {
     const result = preflight([user, secret()], [SECRET]);
     expect(result).toMatchObject({ hazards: [], safeOrder: [], alsoDeleted: [] });
