@@ -190,6 +190,6 @@ function exitCodeOf(outcome: Outcome, flags: UnblockFlags & TargetFlags): ExitCo
         steps.every(({ status }) => status !== 'held-back' && status !== 'refused')
       : ended === 'cleared' || ended === 'nothing-to-do';
   if (!isDone || (flags.failOnLeftovers && leftovers.length > 0)) return Exit.stuck;
-  // Named objects were read one by one. Those of a release, and leftovers, are found by lists.
-  return coverage.complete || !(flags.release || flags.failOnLeftovers) ? Exit.clean : Exit.incomplete;
+  // Named objects were read one by one. Leftovers are found by lists.
+  return coverage.complete || !flags.failOnLeftovers ? Exit.clean : Exit.incomplete;
 }

@@ -57,9 +57,8 @@ async function filesAt(path: string, recursive: boolean): Promise<string[]> {
   return files.flat();
 }
 
-const manifestsIn = async (bytes: Bytes): Promise<Manifest[]> => parseManifests(decode(await whole(bytes)));
-
-export async function parseManifests(text: string): Promise<Manifest[]> {
+async function manifestsIn(bytes: Bytes): Promise<Manifest[]> {
+  const text = decode(await whole(bytes));
   const { documents, flaws } = await parseText(text, false);
   if (flaws[0]) throw flaws[0];
   if (documents.length === 0) {

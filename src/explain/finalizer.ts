@@ -1,5 +1,6 @@
-import type { CatalogEntry, Placement, Release, Setting, Switch } from '../catalog/entry.ts';
+import type { CatalogEntry, Placement, Release, Switch } from '../catalog/entry.ts';
 import { adviceRisk, releaseRisk, removalRisk } from '../catalog/risk.ts';
+import { describeSetting } from '../catalog/setting.ts';
 import type { Guide, GuideFix, GuideStep } from '../causes/article.ts';
 import { showEvents, showObject } from '../causes/article-steps.ts';
 import { risks } from '../model/risk.ts';
@@ -15,13 +16,6 @@ const RUNS: Record<Placement, string> = {
 
 /** Their content would stay in etcd, so `unblock` keeps them while any remains, even when forced. */
 const NEVER_STRIPPED = ['kubernetes', 'customresourcecleanup.apiextensions.k8s.io'];
-
-function describeSetting(setting: Setting): string {
-  if ('field' in setting) return `${setting.field}: ${setting.value}`;
-  if ('annotationPrefix' in setting) return `an annotation that starts with ${setting.annotationPrefix}`;
-  const name = 'label' in setting ? `label ${setting.label}` : `annotation ${setting.annotation}`;
-  return `the ${name}${setting.value === undefined ? '' : `=${setting.value}`}`;
-}
 
 function describeSwitch({ setting, onlyIf, unless = [] }: Switch): string {
   const needs = onlyIf ? `, with ${describeSetting(onlyIf)}` : '';

@@ -9,3 +9,8 @@ export const SCHEMA: Schema = CORE_SCHEMA.extend({
 export function safeReason({ reason }: YAMLException): string {
   return /^[a-z ,;-]+$/.test(reason) ? ` (${reason})` : '';
 }
+
+/** As lenient as kubectl and Helm, which take any tag. */
+export const MANIFEST_SCHEMA: Schema = SCHEMA.extend(
+  (['scalar', 'sequence', 'mapping'] as const).map((kind) => new Type('', { kind, multi: true })),
+);

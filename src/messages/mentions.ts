@@ -12,6 +12,8 @@ export interface Mention {
   qualified: boolean;
   /** The name is in double quotes, as the API server writes it. */
   quoted: boolean;
+  /** The text that leads up to the kind. */
+  before: string;
   /** The text that follows the name. */
   after: string;
 }
@@ -44,6 +46,7 @@ export function mentionsIn(view: View, text: string, namespaces: (string | undef
       refs,
       qualified: stated !== undefined,
       quoted: opening === '"',
+      before: text.slice(Math.max(0, match.index - 40), match.index),
       after: text.slice(end, end + 80),
     });
   }

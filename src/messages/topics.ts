@@ -3,7 +3,8 @@ const TOPICS = {
   /** The opening of another try, which says nothing of how the last one ended. */
   attempt: /reconcil|\b(start|sync|process|requeu|retry)/i,
   /** Of the text that follows a name. */
-  awaitedToGo: /^\W{1,3}(to|must) ((be|get) (deleted|removed|gone)|go\b|terminate|disappear)/i,
+  awaitedToGo:
+    /^\W{1,3}((to|must) ((be|get) (deleted|removed|gone)|go\b|terminate|disappear)|still (exists|uses|refer))/i,
   budget: /budget|pdb/i,
   /** A client that wants the object back, or out of its way, and is not at work on its cleanup. */
   complaint: /create not allowed|already exists|object is being deleted|has finalizers/i,
@@ -48,6 +49,8 @@ const TOPICS = {
   timeout: /^[\w ]{0,40}:? ?(context deadline exceeded|timed out( waiting for the condition)?|timeout)\W*$/i,
   unfinished:
     /wait|finalizer|terminating|being deleted|still|not yet|remain|in use|used by|dependents|pending|blocked/i,
+  /** Of the text that leads up to a name. */
+  usedBy: /\b((in.use|used|referenced) by|still has)\W{1,3}$/i,
   /** Of the path of a field. */
   userList: /usedBy|inUse|consumer|reservedFor|dependents/i,
   use: /\b(in.use|used by|referenced|dependents|depends? on it|ha(s|ve) dependenc(y|ies)|still (has|exists?|attached|bound|us(es?|ed|ing)))\b/i,

@@ -1,9 +1,12 @@
 // What an operator's cleanup adds to a delete.
+
+import { describeSetting } from '../catalog/setting.ts';
 import { type Cascade, cascadeOf, deleting, type Propagation } from '../safety/cascade.ts';
 import { harmOf } from '../safety/cleanups.ts';
 import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
+import type { Threat } from './hazard.ts';
 
 export const hasOperatorFinalizer = (object: KubeObject): boolean => operatorFinalizersOf(object).length > 0;
 
@@ -15,3 +18,13 @@ export const cascadeWithPruning = (view: View, objects: KubeObject[], propagatio
   cascadeOf(view, deleting(objects, propagation), {
     further: (each) => prunedBy(view, each).map((object) => ({ object, as: 'managed' })),
   });
+
+/** Why an object may not be deleted as it is, if its cleanup is known to prune what that same cleanup needs. */
+export function selfPruning(view: View, { object, needs = [] }: Threat): string | undefined {
+  const harm = object.deletionTimestamp ? undefined : harmOf(view, object, operatorFinalizersOf(object));
+  const cleanup = harm?.known.find(({ does }) => does === 'prunes');
+  const part = cleanup && needs.find((each) => harm?.managed.includes(each));
+  if (!part) return undefined;
+  const [off] = cleanup.keptBy ?? [];
+  return `The cleanup of ${view.label(object)} would prune ${view.label(part)}, which that cleanup needs, and so would never end. Stop it from pruning${off ? ` with ${describeSetting(off.setting)}` : ''}, and run the same command again. What it manages is then deleted only if the target has it.`;
+}

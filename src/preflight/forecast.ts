@@ -71,7 +71,7 @@ export function forecast(
   uninstall?: Uninstall,
 ): Forecast {
   const kept = marked ?? [];
-  const request = requestOf(view, { objects: roots, propagation }, marked, !!uninstall);
+  const request = requestOf(view, { objects: roots, propagation }, marked, uninstall?.roots);
   const going = [...request.asked.keys()].sort(compareRefs);
   const threats = threatsOf(view, deleting(roots, propagation));
   const sure = threats.filter(isSure);
@@ -134,7 +134,7 @@ export function forecast(
 
 /** None where the delete itself is the whole order, or where no order bears on its hazards. */
 function orderToPrint(request: Request, sure: Threat[]): { order?: Order; noSafeOrder?: string } {
-  const isCalledFor = request.indivisible || sure.some(({ first }) => first);
+  const isCalledFor = !!request.helmTypes || sure.some(({ first }) => first);
   if (!isCalledFor && sure.length > 0) return {};
   const order = safeOrder(request, sure);
   if (!isCalledFor && order.early.length === 0) return {};

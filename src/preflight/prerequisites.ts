@@ -21,9 +21,7 @@ import { lineOf } from './managers.ts';
 /** What the delete would take at once from objects that name it, and whose cleanup may need it. */
 export function prerequisiteThreats(view: View, cascade: Cascade): Threat[] {
   const { deletions } = cascade;
-  const isLost = (object: KubeObject): boolean => deletions.has(object) && finalizersOf(object).length === 0;
-  const homes = new Set([...deletions.keys()].filter(isLost).map(({ namespace }) => namespace));
-  if (homes.size === 0) return [];
+  const homes = new Set([...deletions.keys()].map(({ namespace }) => namespace));
   const staying = view.objects.select(
     undefined,
     undefined,
@@ -41,9 +39,13 @@ export function prerequisiteThreats(view: View, cascade: Cascade): Threat[] {
   return [...going, ...staying].flatMap((object) =>
     linksFrom(view, object).flatMap(({ to, path }): Threat[] => {
       // The status names what the operator has made, and the spec what it was given.
-      if (!isLost(to) || !path.startsWith('spec') || isAbove(to, object)) return [];
+      if (!deletions.has(to) || !path.startsWith('spec') || isAbove(to, object)) return [];
       const goes = deletions.has(object);
-      if (goes && (goesBefore(cascade, object, to) || shareOperator(object, to))) return [];
+      if (
+        goes &&
+        (finalizersOf(to).length > 0 || goesBefore(cascade, object, to) || shareOperator(object, to))
+      )
+        return [];
       const [user, needed] = [view.label(object), view.label(to)];
       const threat = {
         code: prerequisiteMissing.code,
@@ -51,7 +53,7 @@ export function prerequisiteThreats(view: View, cascade: Cascade): Threat[] {
         subject: view.nameOf(to),
         evidence: [
           { text: `${user} carries ${operatorFinalizersOf(object)[0]}.`, source: user },
-          { text: `Its ${path} names ${needed}, which has no finalizer.`, source: user },
+          { text: `Its ${path} names ${needed}${goes ? ', which has no finalizer' : ''}.`, source: user },
           { text: describeDeletion(view, cascade, to), source: 'the delete' },
         ],
         fixes: [],
@@ -63,6 +65,7 @@ export function prerequisiteThreats(view: View, cascade: Cascade): Threat[] {
           {
             ...threat,
             confidence: 'possible',
+            needs: [to],
             summary: `${needed} would go while objects that stay name it, and their cleanup may need it later.`,
           },
         ];
@@ -73,15 +76,20 @@ export function prerequisiteThreats(view: View, cascade: Cascade): Threat[] {
           summary: `${needed} would go before, or together with, objects whose cleanup may need it.`,
           advice: 'Delete those objects first, and wait for them.',
           first: object,
-          needs: [to, ...rightsOf(view, to).filter((each) => deletions.has(each))],
+          needs: [to, ...partsOf(view, to).filter((each) => deletions.has(each))],
         },
       ];
     }),
   );
 }
 
-/** A cleanup that acts as a ServiceAccount needs its bindings and roles too. */
-function rightsOf(view: View, { type, name, namespace = '' }: KubeObject): KubeObject[] {
+/** What is needed with an object: the bindings and roles of a ServiceAccount, or what a configuration names in turn. */
+function partsOf(view: View, object: KubeObject): KubeObject[] {
+  const { type, name, namespace = '' } = object;
+  if (isCustomType(type)) {
+    readBodies(view, [object]);
+    return linksFrom(view, object).flatMap(({ to, path }) => (path.startsWith('spec') ? to : []));
+  }
   const grants = type === Types.serviceAccount ? grantsBySubject(view).get(userOf({ name, namespace })) : [];
   return (grants ?? []).flatMap(({ binding, role }) => (role ? [binding, role] : binding));
 }

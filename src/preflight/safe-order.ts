@@ -18,9 +18,11 @@ import { reachOf } from '../safety/reach.ts';
 import { Tie } from '../safety/ties.ts';
 import { idOf } from '../snapshot/object-index.ts';
 import { ownerless } from '../snapshot/ownership.ts';
+import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
+import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { prunedBy } from './cleanup.ts';
+import { prunedBy, selfPruning } from './cleanup.ts';
 import { isSure, type Threat } from './hazard.ts';
 import { harmingKept, KEEP } from './kept.ts';
 import { effectsOfStages, type Stage } from './order.ts';
@@ -55,8 +57,8 @@ export interface Request extends Scene {
   asked: Cascade['deletions'];
   /** What its manifests tell Helm to keep. Undefined for named targets, which go whatever Helm would keep of them. */
   kept: KubeObject[] | undefined;
-  /** Helm deletes all of a release or nothing, so no root can be left out. */
-  indivisible: boolean;
+  /** For a release, the types of its manifest. Helm deletes all of it or nothing, so no root can be left out. */
+  helmTypes?: ReadonlySet<string>;
 }
 
 type Heeds = (threat: Threat) => boolean;
@@ -64,10 +66,16 @@ type Heeds = (threat: Threat) => boolean;
 const startsOf = (stages: Stage[]): Start[] =>
   stages.flatMap(({ objects, started = [], propagation }) => deleting([...objects, ...started], propagation));
 
-export function requestOf(view: View, own: Stage, kept: Request['kept'], indivisible: boolean): Request {
+export function requestOf(
+  view: View,
+  own: Stage,
+  kept: Request['kept'],
+  release?: readonly ObjectRef[],
+): Request {
   const asked = cascadeOf(view, startsOf([own])).deletions;
+  const helmTypes = release && new Set(release.map(({ type }) => type));
   const ids = new Set([...asked.keys()].map(idOf));
-  return { view, premises: { covers: (ref) => ids.has(idOf(ref)) }, own, asked, kept, indivisible };
+  return { view, premises: { covers: (ref) => ids.has(idOf(ref)) }, own, asked, kept, helmTypes };
 }
 
 /** The order that `preflight` prints and `delete` runs. It averts those of the threats that it `heeds`, and can. */
@@ -86,10 +94,10 @@ export function safeOrder(request: Request, threats: Threat[], heeds: Heeds = ()
 
 function orderWith(request: Request, all: Threat[], propagation: Propagation, isAverted: Heeds): Order {
   const threats = all.filter(isAverted);
-  const { view, own, asked, kept, indivisible } = request;
-  const holding = kept && !indivisible ? harmingKept(view, startsOf([own]), kept) : new Set();
+  const { view, own, asked, kept, helmTypes } = request;
+  const holding = kept && !helmTypes ? harmingKept(view, startsOf([own]), kept) : new Set();
   const roots = { ...own, objects: own.objects.filter((root) => !holding.has(root)) };
-  const { flaws, ...staging } = stagesFor(view, roots, threats, propagation);
+  const { flaws, ...staging } = stagesFor(view, roots, threats, propagation, serving(view, helmTypes));
   const stages = [...staging.early, staging.rest];
   const foreseen = staging.early.length > 0 ? rehearse(view, stages) : all;
   const found = foreseen.filter(isSure);
@@ -117,6 +125,7 @@ function orderWith(request: Request, all: Threat[], propagation: Propagation, is
       (keeper &&
         `To delete ${view.label(keeper)} first would break ${KEEP}: keep. If that no longer holds, remove the annotation.`) ??
       harm?.text ??
+      found.map((threat) => selfPruning(view, threat)).find(Boolean) ??
       (disk &&
         `It would destroy the disk of ${view.label(disk.claim ?? disk.lostWith)}, which your delete with --cascade=orphan keeps. Switch its volume to reclaim policy Retain first.`) ??
       cost.handsOff,
@@ -125,6 +134,15 @@ function orderWith(request: Request, all: Threat[], propagation: Propagation, is
       (left &&
         `In any order, ${view.label(left.object)} would be left to hang. ${left.summary} Fix that first, and run preflight again.`),
   };
+}
+
+/** The CRDs and APIServices of these types. Helm fails for good on a manifest with a kind that is not served. */
+function serving(view: View, types: Iterable<string> = []): KubeObject[] {
+  return [...types].flatMap((name) => {
+    const { version, group } = view.type(name) ?? {};
+    const apiService = { type: Types.apiService, name: `${version}.${group}` };
+    return view.objects.get({ type: Types.crd, name }) ?? view.objects.get(apiService) ?? [];
+  });
 }
 
 /** It is being deleted, or Kubernetes is about to delete it. */

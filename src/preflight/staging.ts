@@ -2,11 +2,11 @@ import { reachable } from '../model/traversal.ts';
 import { cascadeOf, deleting, type Propagation } from '../safety/cascade.ts';
 import { isCustomType } from '../snapshot/names.ts';
 import { compareRefs } from '../snapshot/object-index.ts';
-import { ownersOf } from '../snapshot/ownership.ts';
+import { ownedBy, ownersOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { hasOperatorFinalizer } from './cleanup.ts';
+import { cascadeWithPruning, hasOperatorFinalizer } from './cleanup.ts';
 import type { Threat } from './hazard.ts';
 import { grantsRights, isContainer, isFront, latenessOf, layersOf } from './layers.ts';
 import { lineOf, managersOf } from './managers.ts';
@@ -27,8 +27,15 @@ export interface Staging {
 /**
  * Brings forward whatever carries an operator's finalizer, since no cleanup can be foreseen, and what the threats need
  * gone. With them comes whatever of the delete manages or uses them. Webhook configurations and APIServices follow.
+ * Nothing is brought forward that would take one of `pinned` along.
  */
-export function stagesFor(view: View, own: Stage, threats: Threat[], propagation: Propagation): Staging {
+export function stagesFor(
+  view: View,
+  own: Stage,
+  threats: Threat[],
+  propagation: Propagation,
+  pinned: KubeObject[],
+): Staging {
   const threatened = threats.flatMap(({ first }) => first ?? []);
   const going = cascadeOf(view, deleting([...own.objects, ...threatened], own.propagation)).deletions;
   const direct = [...going].flatMap(([object, deletion]) => (deletion.direct ? object : []));
@@ -63,8 +70,13 @@ export function stagesFor(view: View, own: Stage, threats: Threat[], propagation
         ],
   );
 
+  if (pinned.length > 0)
+    for (const each of cascadeWithPruning(view, [...members], propagation).leadingTo(pinned))
+      members.delete(each);
+
   const before = precedenceAmong(view, { members, held, threats, propagation, usersOf: namersOf });
-  const early = layersOf([...members].sort(compareRefs), before);
+  const lateness = (object: KubeObject): number => (providesSecrets(view, object) ? 1 : latenessOf(object));
+  const early = layersOf([...members].sort(compareRefs), before, lateness);
 
   const stageOf = new Map(early.flatMap((objects, index) => objects.map((object) => [object, index])));
   const flawsOf = (object: KubeObject): Staging['flaws'] => {
@@ -101,11 +113,17 @@ export function stagesFor(view: View, own: Stage, threats: Threat[], propagation
   const started = early
     .slice(1)
     .flat()
-    .filter((object) => before(object).length === 0 && latenessOf(object) === 0);
+    .filter((object) => before(object).length === 0 && lateness(object) === 0);
   return {
     early: early.map((objects, index) => ({ objects, started: index === 0 ? started : [], propagation })),
     rest: { ...own, objects: own.objects.filter((object) => !members.has(object) && !crds.has(object.type)) },
     before,
     flaws: early.flat().flatMap(flawsOf),
   };
+}
+
+/** An object that owns Secrets and nothing else most likely supplies them to others, and so goes as late as they would. */
+function providesSecrets(view: View, object: KubeObject): boolean {
+  const owned = isCustomType(object.type) ? ownedBy(view, object) : [];
+  return owned.length > 0 && owned.every(({ type }) => type === Types.secret);
 }

@@ -145,7 +145,7 @@ export const bounds = {
     expect(await user.delete('--plan', file, '--yes')).toMatchObject({ code: 0, ended: 'cleared' });
   },
 
-  async 'manifests that kubectl would refuse are refused'(cluster) {
+  async 'a wrong namespace or type is an error, and a type that has gone is none'(cluster) {
     const policy = manifest('networking.k8s.io/v1', 'NetworkPolicy', 'filed', 'deny', {
       spec: { podSelector: {} },
     });
@@ -162,6 +162,12 @@ export const bounds = {
         code: 1,
         stderr: expect.stringContaining('has networkpolicies.networking.k8s.io/deny'),
       });
+    const misspelt = ['networkpolicies.networking.k8s.org/deny', '-n', 'filed', '--yes'];
+    expect(await user.stuckctl('delete', misspelt)).toMatchObject({ code: 1 });
+    expect(await user.delete('gone.example.org/deny', '-n', 'filed', '--yes')).toMatchObject({
+      code: 0,
+      absent: [{ name: 'deny' }],
+    });
     expect(user.writes()).toEqual([]);
   },
 };

@@ -1,7 +1,7 @@
 // What goes ahead of its stage, and what does not.
 import { expect } from 'vitest';
 import { objectPath } from '../cluster/api/ref.ts';
-import { namespace, pod, runPod } from '../cluster/manifests/core.ts';
+import { configMap, namespace, pod, runPod } from '../cluster/manifests/core.ts';
 import { customType } from '../cluster/manifests/custom-type.ts';
 import { manage, read, rule } from '../cluster/manifests/rbac.ts';
 import { setCondition } from '../cluster/operator/controller.ts';
@@ -38,9 +38,24 @@ function waiting(name, message) {
 }
 const stating = waiting('stating', 'Waiting for Part wheel to be deleted');
 const needing = waiting('needing', 'Waiting for the final backup to Part wheel to complete');
+const flushing = waiting('flushing', 'Queue still has 120 messages, flushing them to Part wheel');
 const silent = waiting('silent');
 
 const [mounted, confined, housed] = ['mounted', 'confined', 'housed'].map((name) => project(name));
+
+const settings = configMap('cited', 'settings');
+const cited = project('cited', {
+  extraRules: [rule(pod('cited', 'web'), read)],
+  controllers: [
+    {
+      type: { apiVersion: 'v1', kind: 'ConfigMap' },
+      namespace: 'cited',
+      finalizer: 'cited.example.com/in-use',
+      covers: ({ metadata }) => metadata.name === 'settings',
+      cleanup: async (_, { api }) => !(await api.exists(pod('cited', 'web'))),
+    },
+  ],
+});
 
 const landlord = project('landlord', {
   scope: 'Cluster',
@@ -70,7 +85,9 @@ export const order = {
   },
 
   async 'what a cleanup may still be using does not, and is named at the end'(cluster) {
-    for (const run of await Promise.all([needing, silent].map((each) => each(cluster, '--timeout=20s'))))
+    for (const run of await Promise.all(
+      [needing, flushing, silent].map((each) => each(cluster, '--timeout=20s')),
+    ))
       expect(run).toMatchObject({
         code: 2,
         changes: ['delete units/main'],
@@ -103,6 +120,18 @@ export const order = {
     isUsed = false;
     expect(await running).toMatchObject({ code: 0 });
     expect(user.changes()).toEqual(['delete pods/web', 'delete units/main', 'delete namespaces/mounted']);
+  },
+
+  async 'so does a pod that mounts a ConfigMap whose finalizer stays'(cluster) {
+    await cited.install(cluster, settings);
+    await runPod(cluster, pod('cited', 'web', { volumes: [{ name: 'a', configMap: { name: 'settings' } }] }));
+    const user = await deleterOn(cluster);
+    expect(await user.delete('ns/cited', '--yes')).toMatchObject({ code: 0 });
+    expect(user.changes()).toEqual([
+      'delete configmaps/settings',
+      'delete pods/web',
+      'delete namespaces/cited',
+    ]);
   },
 
   async 'what the user may not delete goes with its namespace, with a warning'(cluster) {

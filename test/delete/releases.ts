@@ -3,11 +3,12 @@ import { dirname } from 'node:path';
 import { expect } from 'vitest';
 import { atTerminal } from '../apply/terminal.ts';
 import { provideHelm } from '../cluster/binaries.ts';
-import { configMap, manifest, pod, withMetadata } from '../cluster/manifests/core.ts';
+import { configMap, manifest, pod, secret, withMetadata } from '../cluster/manifests/core.ts';
+import { customType, establish } from '../cluster/manifests/custom-type.ts';
 import { webhookBackend, webhookConfiguration } from '../cluster/operator/webhook.ts';
 import { helmOn } from '../preflight/helm.ts';
 import { project } from './projects.ts';
-import { argumentsOf, deleterOn, expectGone, expectLive, namesIn } from './rig.ts';
+import { adopt, argumentsOf, deleterOn, expectGone, expectLive, namesIn } from './rig.ts';
 
 const keep = { annotations: { 'helm.sh/resource-policy': 'keep' } };
 const helmEnv = (cluster) => ({
@@ -61,7 +62,9 @@ function application(name) {
 
 const [chart, hooked, treasured] = ['chart', 'hooked', 'treasured'].map(application);
 
-const [dropped, unmarked] = ['dropped', 'unmarked'].map((name) => project(name));
+const stripped = application('stripped');
+const templates = project('templates', { scope: 'Cluster' });
+const [dropped, unmarked, upgraded] = ['dropped', 'unmarked', 'upgraded'].map((name) => project(name));
 
 const cuts = [
   ['asRelease', 1, 'SIGKILL'],
@@ -181,7 +184,7 @@ export const releases = {
     await cluster.delete(restored);
     await cluster.create(withMetadata(restored, { annotations: { 'stuckctl.io/hands-off': 'restored' } }));
     const run = await (await withHelm(cluster)).delete('--release', 'shop', '-n', 'restored', '--yes');
-    expect(run).toMatchObject({ code: 2, steps: [{ status: 'held-back' }] });
+    expect(run).toMatchObject({ code: 2, refusals: [expect.stringContaining('hands-off')] });
     await expectLive(cluster, restored);
   },
 
@@ -197,9 +200,11 @@ export const releases = {
     await expectGone(cluster, object);
   },
 
-  async 'a release that was upgraded while the question was open is not uninstalled'(cluster) {
-    const [helm, objects] = [helmOn(cluster), ['app', 'more'].map((name) => configMap('upgraded', name))];
+  async 'a release that was upgraded while the question was open is left alone'(cluster) {
+    const [helm, objects] = [helmOn(cluster), [upgraded.object('db'), configMap('upgraded', 'more')]];
+    await upgraded.install(cluster);
     await helm.install('shop', 'upgraded', objects.slice(0, 1));
+    await cluster.waitFor(objects[0], ({ metadata }) => metadata.finalizers);
     const terminal = atTerminal(cluster, ['delete', '--release', 'shop', '-n', 'upgraded'], {
       env: helmEnv(cluster),
     });
@@ -208,5 +213,45 @@ export const releases = {
     await terminal.answer('y\n');
     expect(await terminal.done).toMatchObject({ code: 2 });
     await expectLive(cluster, ...objects);
+  },
+
+  async 'objects that have lost their marks still go in order'(cluster) {
+    const target = await stripped.asRelease(cluster);
+    for (const each of [stripped.object, ...stripped.operator.manifests])
+      await cluster.patch(each, { metadata: { annotations: null } });
+    const run = await (await withHelm(cluster)).delete(target, '--yes');
+    expect(run, run.stderr).toMatchObject({ code: 0 });
+    expect(stripped.cleaned).toContain('main');
+  },
+
+  async 'the owner of a CRD is left to Helm, which needs that type to read its manifest'(cluster) {
+    const [helm, owner, rules] = [
+      helmOn(cluster),
+      templates.object('rules'),
+      customType('rules.example.org', 'Rule'),
+    ];
+    await Promise.all([templates.install(cluster), establish(cluster, [rules.crd])]);
+    await helm.install('shop', 'templates', [owner, rules.named('one', 'templates')]);
+    await cluster.waitFor(owner, ({ metadata }) => metadata.finalizers);
+    await adopt(cluster, rules.crd, owner);
+    const run = await (await withHelm(cluster)).delete('--release', 'shop', '-n', 'templates', '--yes');
+    expect(run, run.stderr).toMatchObject({ code: 0, steps: [{ changes: [{ action: 'uninstall' }] }] });
+    await expectGone(cluster, owner, rules.crd);
+  },
+
+  async 'an admin of the namespace alone finishes a release whose history was kept'(cluster) {
+    await helmOn(cluster).install('shop', 'history', [configMap('history', 'app')]);
+    await helmOn(cluster).run('uninstall', 'shop', '-n', 'history', '--keep-history');
+    const user = await deleterOn(cluster, {
+      env: { ...helmEnv(cluster), HELM_DEBUG: 'true' },
+      namespace: 'history',
+      rules: [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }],
+    });
+    for (const ended of ['cleared', 'nothing-to-do'])
+      expect(await user.delete('--release', 'shop', '-n', 'history', '--yes')).toMatchObject({
+        code: 0,
+        ended,
+      });
+    await expectGone(cluster, secret('history', 'sh.helm.release.v1.shop.v1'));
   },
 };

@@ -29,6 +29,11 @@ test('follows anchors and merge keys', async () => {
   expect(await namesIn(['-'], false, text)).toEqual(['web']);
 });
 
+test('takes a repeated key and a tag, as kubectl does', async () => {
+  const text = 'kind: Secret\napiVersion: v1\nmetadata: {name: a, name: web}\ndata: {x: !!binary eA==}\n';
+  expect(await namesIn(['-'], false, text)).toEqual(['web']);
+});
+
 test.each([
   ['a: b\n c: d\n', /bad.yaml, line 2: it is not valid YAML/],
   [

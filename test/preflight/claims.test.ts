@@ -117,6 +117,26 @@ describe('what a cleanup may need', () => {
     expect(steps(preflight([held('shop/w1'), child, unmarked], [SHOP]))).toEqual(['w1', 'child', 'shop']);
   });
 
+  test('an object that owns only Secrets goes after the others, whose cleanup may need those', () => {
+    const result = preflight([parent, secret(ownedBy(parent)), held('shop/w1')], [SHOP]);
+    expect(steps(result)).toEqual(['w1', 'parent', 'shop']);
+  });
+
+  test('so does the owner of a Secret that is named through a configuration', () => {
+    const vault = object('example.com/v1', 'Vault', 'shop/aws', uses);
+    const other = object('v1', 'Service', 'shop/api', { metadata: ownedBy(parent) });
+    const bucket = held('shop/w1', { spec: { source: { kind: 'Vault', name: 'aws' } } });
+    const result = preflight([parent, secret(ownedBy(parent)), other, vault, bucket], [SHOP]);
+    expect(steps(result)).toEqual(['w1', 'parent', 'shop']);
+  });
+
+  test('an object that stays and names one with a finalizer is a doubt', () => {
+    const namer = held('shop/w1', { spec: { source: { kind: 'Widget', name: 'parent' } } });
+    expect(brief(preflight([parent, namer], ['Widget:shop/parent']).doubts)).toEqual([
+      'prerequisite-missing w1',
+    ]);
+  });
+
   test('an object that stays is a doubt, and no order deletes it', () => {
     const result = preflight([user, secret()], [SECRET]);
     expect(result).toMatchObject({ hazards: [], safeOrder: [], alsoDeleted: [] });

@@ -315,6 +315,23 @@ describe('the order', () => {
     expect(refusalOf(orderOf(manifests, [], { cascade: 'orphan' }))).toContain('--cascade=orphan keeps');
   });
 
+  test('is withheld if a cleanup prunes its own controller, until it is switched off', () => {
+    const [group, finalizer] = ['kustomize.toolkit.fluxcd.io', 'finalizers.fluxcd.io'];
+    const labels = { [`${group}/name`]: 'self', [`${group}/namespace`]: 'ops' };
+    const flux = operator('ops/applier', [rule(group, ['kustomizations'], ['list', 'watch', 'update'])]).map(
+      (each) => (each.kind === 'Deployment' ? { ...each, metadata: { ...each.metadata, labels } } : each),
+    );
+    const forecastWith = (spec) => {
+      const metadata = { finalizers: [finalizer], managedFields: [addedBy('applier', finalizer)] };
+      const self = object(`${group}/v1`, 'Kustomization', 'ops/self', { spec, metadata });
+      return forecastOf([...flux, self], ['Namespace:ops']);
+    };
+    expect(refusalOf(forecastWith({ prune: true }))).toMatch(
+      /prune Deployment ops\/applier.*spec.suspend: true/,
+    );
+    expect(steps(forecastWith({ prune: true, suspend: true }))).toEqual(['self', 'ops']);
+  });
+
   test('is withheld if it reaches what is hands-off', () => {
     const metadata = { ...ownedBy(widget), annotations: { 'stuckctl.io/hands-off': 'audit' } };
     expect(refusalOf(orderOf([widget, ...disk(metadata)]))).toContain(

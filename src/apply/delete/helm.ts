@@ -1,7 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import which from 'which';
-import { parseManifests } from '../../dumps/manifests.ts';
 import { type Call, type Command, callsOf, invoke, withArguments } from '../../model/command.ts';
 import { digest } from '../../model/digest.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
@@ -10,6 +9,7 @@ import type { StoredRelease } from '../../plan/delete/target.ts';
 import { mask } from '../../snapshot/mask.ts';
 import type { Named } from '../../snapshot/schema/body.ts';
 import { helmFlagsOf, type Route } from '../../text/command.ts';
+import { releaseManifests } from './helm-manifest.ts';
 
 /** The user's own `helm`, on the cluster that stuckctl reads. */
 export interface Helm {
@@ -44,25 +44,31 @@ export async function findHelm(env: NodeJS.ProcessEnv, connection: Route['connec
   };
   return {
     async find({ name, namespace }) {
-      const ask = async (...words: string[]): Promise<string> =>
-        (await call(invoke('helm', ...words, name, '-n', namespace))).stdout;
-      try {
-        const [latest] = listAt(JSON.parse(await ask('history', '--max=1', '--output=json')));
-        if (textAt(latest, 'status') === 'uninstalled')
-          return { revision: undefined, manifests: [], hasPreDeleteHook: false };
-        const [manifest, hooks] = await Promise.all([ask('get', 'manifest'), ask('get', 'hooks')]);
-        return {
-          revision: `${numberAt(latest, 'revision')} ${textAt(latest, 'updated')} ${digest(manifest)}`,
-          manifests: await parseManifests(manifest),
-          hasPreDeleteHook: /helm\.sh\/hook["']?:.*pre-delete/.test(hooks),
-        };
-      } catch (error) {
-        if (errorOf(error).endsWith('release: not found')) return undefined;
-        throw new UserError(
-          `helm cannot read release ${name}: ${errorOf(error)}`,
-          'Check that `helm get manifest` works for it.',
+      const ask = (...words: string[]): Promise<string | undefined> =>
+        call(invoke('helm', ...words, name, '-n', namespace)).then(
+          ({ stdout }) => stdout,
+          (error) => {
+            if (errorOf(error).startsWith('Error: release: not found')) return undefined;
+            throw new UserError(
+              `helm cannot read release ${name}: ${errorOf(error)}`,
+              'Check that `helm get manifest` works for it.',
+            );
+          },
         );
-      }
+      const [history, manifest = '', hooks = ''] = await Promise.all([
+        ask('history', '--max=1', '--output=json'),
+        ask('get', 'manifest'),
+        ask('get', 'hooks'),
+      ]);
+      if (history === undefined) return undefined;
+      const [latest] = listAt(JSON.parse(history));
+      // After --keep-history, an uninstall deletes only the records.
+      const isInstalled = textAt(latest, 'status') !== 'uninstalled';
+      return {
+        revision: `${numberAt(latest, 'revision')} ${textAt(latest, 'updated')} ${digest(manifest)}`,
+        manifests: isInstalled ? releaseManifests(manifest) : [],
+        hasPreDeleteHook: /helm\.sh\/hook["']?:.*pre-delete/.test(hooks),
+      };
     },
     run: (command, timeout, signal) =>
       call(withArguments(command, `--timeout=${Math.ceil(timeout / 1000)}s`), signal).then(

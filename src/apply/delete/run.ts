@@ -14,7 +14,7 @@ import { plainStep, type Refused, type Step } from '../../plan/step.ts';
 import type { Clock } from '../clock.ts';
 import { runToEnd } from '../driver.ts';
 import { checkOnServer } from '../dry-run.ts';
-import { passGate } from '../gate.ts';
+import { applyStep, passGate } from '../gate.ts';
 import { newRunId, recorderFor } from '../recorder.ts';
 import { type Job, Run, type Surroundings, takenBackIn } from '../run.ts';
 import type { Helm } from './helm.ts';
@@ -22,6 +22,7 @@ import type { Site, Start } from './site.ts';
 
 const POLL = 200;
 const WATCHED = 20;
+const SHORTEST_HOOK = 10_000;
 
 export function runDelete(
   start: Start,
@@ -49,9 +50,7 @@ export function runDelete(
     termsOf: (state) => state.policy,
     recordOf,
     carryOut: (_, entry) =>
-      site.helm && entry.step.actions.some(isUninstall)
-        ? uninstall(run, entry, site.helm, timeout)
-        : undefined,
+      site.helm && entry.step.origin === 'delete' ? stageOfRelease(run, entry, site.helm) : undefined,
   };
   const run: Run<DeleteState, DeleteReading> = new Run(
     job,
@@ -102,25 +101,25 @@ async function refusedCarriers({ first, target }: Start, site: Site, clock: Cloc
   );
 }
 
-/** Helm makes the writes, once the kernel has judged all that it is expected to delete. */
-async function uninstall(
+/** Each stage rests on the manifest that the run began with. Helm makes the writes of the last, once the kernel has judged them. */
+async function stageOfRelease(
   run: Run<DeleteState, DeleteReading>,
   entry: Entry,
   helm: Helm,
-  timeout: number,
 ): Promise<Entry> {
   const { step } = entry;
-  const { signal, dialogue } = run.around;
+  const { signal, dialogue, clock } = run.around;
   const ending = (result: WriteResult): Entry =>
     withResults(entry, new Map(step.actions.map((action) => [action, result])));
+  const { release } = run.state.target;
+  if (release && (await helm.find(release))?.revision !== release.revision) {
+    const detail = 'the release has been changed, uninstalled or installed anew since this run began';
+    return { ...entry, status: 'held-back', detail };
+  }
+  if (!step.actions.some(isUninstall)) return applyStep(run, entry);
   const passed = await passGate(run, step);
   if ('refused' in passed) return ending({ ...OUTDATED, detail: passed.refused });
-  const { release } = run.state.target;
-  if (release && (await helm.find(release))?.revision !== release.revision)
-    return ending({
-      status: 'failed',
-      detail: 'the release has been changed, uninstalled or installed anew since this run began',
-    });
+  const timeout = Math.max(run.state.deadline - clock.now(), SHORTEST_HOOK);
   await run.recorder.beforeWriting();
   const cutShort = ending({ status: 'uncertain', detail: 'the run was ended first' });
   run.underWay = () => cutShort;

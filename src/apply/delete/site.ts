@@ -11,10 +11,10 @@ import { leftoversOf } from '../../plan/delete/outcome.ts';
 import { type DeleteReading, readingOf } from '../../plan/delete/reading.ts';
 import { type Course, startCourse, type Target } from '../../plan/delete/state.ts';
 import { stepsAhead } from '../../plan/delete/steps.ts';
-import { manifestsTarget, releaseTarget } from '../../plan/delete/target.ts';
+import { manifestsTarget, namedTarget, releaseTarget } from '../../plan/delete/target.ts';
 import { type Traces, tracesOf } from '../../plan/leftovers/leftovers.ts';
 import type { Policy } from '../../plan/policy.ts';
-import { findTargets, type Manifest } from '../../preflight/target.ts';
+import type { Manifest } from '../../preflight/target.ts';
 import { releaseContentOf } from '../../preflight/uninstall.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import type { View } from '../../snapshot/view.ts';
@@ -110,7 +110,7 @@ async function finderFor(
     return (view) => releaseTarget(view, releaseContentOf(view, release, marked, propagation), stored);
   }
   if (manifests) return (view) => manifestsTarget(view, manifests, namespace, !!scope.namespace);
-  if (selector === undefined) return (view) => findTargets(view, scope);
+  if (selector === undefined) return (view) => namedTarget(view, scope, namespace);
   const named = await findSelected(collection, scope, selector);
   return (view) => ({ roots: named.flatMap((ref) => view.objects.get(ref) ?? []), named, absent: [] });
 }

@@ -1,5 +1,5 @@
 import { type LoadOptions, load, YAMLException } from 'js-yaml';
-import { SCHEMA, safeReason } from '../../files/yaml.ts';
+import { MANIFEST_SCHEMA, SCHEMA, safeReason } from '../../files/yaml.ts';
 import { at, listAt } from '../../model/json.ts';
 import { Damage, Flaw } from '../flaw.ts';
 import { Limits, sizeText } from '../limits.ts';
@@ -21,7 +21,7 @@ export function parseYaml(text: string, appended: boolean): Parsed {
     const firstLine = lineAt(start);
     const line = lineAt(start + content);
     try {
-      const value = loadRedacted(source);
+      const value = appended ? loadRedacted(source) : loadManifest(source);
       if (source.includes('*')) spend(value, budget, 0, line);
       if (isCutList(value)) {
         parsed.documents.push({ value: { items: listAt(value, 'items').slice(0, -1) }, line });
@@ -39,6 +39,16 @@ export function parseYaml(text: string, appended: boolean): Parsed {
 function loadRedacted(source: string): unknown {
   if (!source.includes(REDACTED)) return load(source, OPTIONS);
   return load(source.replaceAll(REDACTED, '(hidden)'), { ...OPTIONS, json: true });
+}
+
+/** As in kubectl, the last of two equal keys counts. But two objects with no separator would lose the first. */
+function loadManifest(source: string): unknown {
+  const isOneObject = (source.match(/^apiVersion:/gm) ?? []).length < 2;
+  return load(source.replaceAll(REDACTED, '(hidden)'), {
+    ...OPTIONS,
+    schema: MANIFEST_SCHEMA,
+    json: isOneObject,
+  });
 }
 
 function* documentRanges(text: string, appended: boolean): Generator<[number, number]> {

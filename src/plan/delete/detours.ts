@@ -1,7 +1,5 @@
 import type { Diagnosis } from '../../diagnosis/diagnose.ts';
 import { holdOf } from '../../diagnosis/operator.ts';
-import { namersOf } from '../../graph/links.ts';
-import { isAbove } from '../../graph/references.ts';
 import { mentionsIn, resolve } from '../../messages/mentions.ts';
 import { speaksOf } from '../../messages/topics.ts';
 import { reachable } from '../../model/traversal.ts';
@@ -10,9 +8,11 @@ import { isContainer, latenessOf } from '../../preflight/layers.ts';
 import { lineOf, managersOf } from '../../preflight/managers.ts';
 import { threatsOf } from '../../preflight/threats.ts';
 import { cascadeOf, deleting } from '../../safety/cascade.ts';
+import { templateOf } from '../../snapshot/facts.ts';
 import { operatorFinalizersOf } from '../../snapshot/finalizers.ts';
 import { ownedBy, ownersOf } from '../../snapshot/ownership.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
+import { Types } from '../../snapshot/types.ts';
 import { SAMPLE_SIZE, type View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
 import type { Progress } from './progress.ts';
@@ -59,12 +59,17 @@ export function sparable(
 function demandedBy(view: View, waiter: KubeObject, text: string): KubeObject[] {
   return mentionsIn(view, text, [waiter.namespace]).flatMap((mention) => {
     const named = resolve(view, mention);
-    if (!named || named === waiter) return [];
-    // Words of use do not say who uses whom, and a cleanup may need whatever its object names.
-    const isUser =
-      speaksOf('use', text) && !namersOf(view, named).includes(waiter) && !isAbove(waiter, named);
-    return isUser || speaksOf('awaitedToGo', mention.after) ? named : [];
+    // Any other object that it mentions may be one that the cleanup is using.
+    const isDemanded = speaksOf('usedBy', mention.before) || speaksOf('awaitedToGo', mention.after);
+    return named && named !== waiter && isDemanded ? named : [];
   });
+}
+
+/** Another party's finalizer on a Secret or ConfigMap is most often there to keep it for the pods that use it. */
+function podsUsing(view: View, { type, name, namespace }: KubeObject): KubeObject[] {
+  const pods =
+    type === Types.secret || type === Types.configMap ? view.bodies(Types.pod, namespace).items : [];
+  return pods.filter((pod) => templateOf(pod)?.uses?.includes(`${type}/${name}`));
 }
 
 /** What a stage is seen to wait for, though it would be deleted only later. Silence is no such sign. */
@@ -81,8 +86,11 @@ export function awaitedLater({ view, graph }: Diagnosis, progress: Progress): De
       (each) => each !== owner && each.deletionTimestamp,
     );
   const referring = waiters.flatMap((waiter) =>
-    (graph.waits.get(waiter) ?? []).flatMap(({ on }) => (ownersAbove(on).length > 0 ? [] : { waiter, on })),
+    (graph.waits.get(waiter) ?? []).flatMap(({ on, messageOnly }) =>
+      messageOnly || ownersAbove(on).length > 0 ? [] : { waiter, on },
+    ),
   );
+  const mounting = examined.flatMap((waiter) => podsUsing(view, waiter).map((on) => ({ waiter, on })));
   const messages = [
     ...waiters.slice(0, SAMPLE_SIZE).flatMap((object) =>
       operatorFinalizersOf(object).flatMap((finalizer) => {
@@ -99,7 +107,7 @@ export function awaitedLater({ view, graph }: Diagnosis, progress: Progress): De
     demandedBy(view, waiter, text).flatMap((on) => (ownersAbove(on).some(isAtWork) ? [] : { waiter, on })),
   );
   // What has been made since the deletion is part of the cleanup, and has to finish.
-  const seen = [...referring, ...demanded].filter(
+  const seen = [...referring, ...mounting, ...demanded].filter(
     ({ waiter, on }) =>
       !on.deletionTimestamp && !(view.since(on.createdAt) < view.since(waiter.deletionTimestamp)),
   );

@@ -18,7 +18,7 @@ export function leftoversOf({ view, progress }: DeleteReading, traces: Traces): 
     .map((object) => ({
       ...named(view, object),
       reason: [
-        "It bears the release's annotations, and Helm has left it.",
+        'It belongs to the release, and Helm has left it.',
         lossOf(view, traces.departed, object, true),
       ]
         .filter(Boolean)

@@ -39,6 +39,8 @@ export interface Progress {
   stages: PendingStage[];
   /** The live objects outside the target that have to go first, and why. */
   stranded: { object: KubeObject; threat?: Threat }[];
+  /** What may hang later, of the objects that stay. */
+  doubts: Threat[];
   /** The objects that were deleted, and are there again. */
   recreated: KubeObject[];
   /** The live objects whose delete the server has refused. */
@@ -57,7 +59,7 @@ export function progressOf(view: View, course: Course): Progress {
   const named = [...target.roots, ...secondTries];
   for (const root of named) findObject(view, root);
   const awaitsHelm = !!release?.revision && !uninstallIn(entries);
-  // Only Helm knows what its manifest holds, so what it has left live was not its to delete.
+  // Helm has the last word on what it deletes.
   const spared =
     release && !awaitsHelm ? stillThere(view, target.roots).filter((each) => !isLeaving(view, each)) : [];
   // A list may lag behind what Helm has just done.
@@ -76,7 +78,12 @@ export function progressOf(view: View, course: Course): Progress {
     ...new Set([...stillThere(view, course.taken.values()), ...dependentsByName(view, target)]),
   ].filter((each) => !inTarget.has(each) && isLeaving(view, each));
   const own = { objects: [...roots, ...trailing], propagation };
-  const request = requestOf(view, own, target.kept && stillThere(view, target.kept), !!release);
+  const request = requestOf(
+    view,
+    own,
+    target.kept && stillThere(view, target.kept),
+    release && (awaitsHelm ? target.named : []),
+  );
 
   const isLive = (object: KubeObject): boolean => !object.deletionTimestamp;
   const needsOrder =
@@ -84,8 +91,8 @@ export function progressOf(view: View, course: Course): Progress {
     roots.some(isLive) ||
     [...inTarget].some((each) => isLive(each) && hasOperatorFinalizer(each));
   const heeds = (threat: Threat): boolean => target.includeStranded || isWorthRefusing(request, threat);
-  const threats = needsOrder ? threatsOf(view, deleting(own.objects, propagation)).filter(isSure) : [];
-  const order = needsOrder ? safeOrder(request, threats, heeds) : undefined;
+  const threats = needsOrder ? threatsOf(view, deleting(own.objects, propagation)) : [];
+  const order = needsOrder ? safeOrder(request, threats.filter(isSure), heeds) : undefined;
   const outside = (order?.early ?? [])
     .flatMap(({ objects }) => objects)
     .filter((each) => !request.asked.has(each) && !isLeaving(view, each));
@@ -129,6 +136,9 @@ export function progressOf(view: View, course: Course): Progress {
       object,
       threat: order?.threats.find(({ first }) => first === object),
     })),
+    doubts: threats.filter(
+      (threat) => !isSure(threat) && !request.asked.has(threat.object) && !stranded.has(threat.object),
+    ),
     unread: named.filter((root) => isUnread(view, root)),
   };
 }

@@ -24,7 +24,7 @@ export function refusalsOf({ view, progress, recreation }: DeleteReading, target
   const reasons = [
     recreation,
     losing.length > 0 &&
-      `${losing.join(' ')} To delete what is outside the target first, add --include-stranded. That is data-loss, so --yes also needs --max-risk data-loss.`,
+      `${losing.join(' ')} To delete what is outside the target first, add --include-stranded, and see all that it takes with --dry-run. That is data-loss, so --yes also needs --max-risk data-loss.`,
     order?.refusal,
     leftOut.length > 0 &&
       `To delete ${listOf(leftOut)} would take along what bears ${KEEP}: keep. Leave ${leftOut.length > 1 ? 'them' : 'it'} out of the manifests, or remove the annotation.`,

@@ -2,7 +2,7 @@ import { type Action, targetOf } from '../../actions/action.ts';
 import { diskRecord, isGone, retainAction, volumesOf } from '../../actions/disks.ts';
 import { describeLosses } from '../../actions/losses.ts';
 import { effectsOf } from '../../actions/reach.ts';
-import { isFront } from '../../preflight/layers.ts';
+import { isContainer, isFront } from '../../preflight/layers.ts';
 import { managersOf } from '../../preflight/managers.ts';
 import { costOf } from '../../preflight/safe-order.ts';
 import { approvalOf, whyBeyond } from '../../safety/authorize.ts';
@@ -14,6 +14,7 @@ import { type Policy, whyHeldBack } from '../policy.ts';
 import { retentionOf, whyNotKept } from '../retention.ts';
 import { plainStep, type Step } from '../step.ts';
 import { goesOf } from '../step-of.ts';
+import { labelsOf } from './detours.ts';
 import type { PendingStage } from './progress.ts';
 import type { DeleteReading } from './reading.ts';
 import type { Target } from './state.ts';
@@ -99,6 +100,13 @@ function stageStep(seen: DeleteReading, { release }: Target, policy: Policy, sta
     (saved && !actions.every((action) => saved.stepWith(action)) ? UNSAVED : undefined) ??
     (beyond && `It has grown since the plan was saved. ${beyond} Save a new plan, and have that reviewed.`);
   const passedOver = progress.passedOver.filter((each) => print.deletions.has(each));
+  const doubted = [
+    ...new Set(
+      progress.doubts.flatMap(({ object, needs }) =>
+        needs?.some((each) => print.deletions.has(each)) ? object : [],
+      ),
+    ),
+  ];
   const destroys = [...lost].some((disk) => !isGone(view, disk));
   return plainStep({
     origin: 'delete',
@@ -116,9 +124,12 @@ function stageStep(seen: DeleteReading, { release }: Target, policy: Policy, sta
     warning: sentences([
       outside.length > 0 ? `It deletes ${count(outside.length, 'object')} outside the target.` : undefined,
       managerWarning(seen, objects),
+      doubted.length > 0
+        ? `${labelsOf(view, doubted)} ${doubted.length > 1 ? 'stay' : 'stays'}, and may need what this deletes for a later cleanup.`
+        : undefined,
       release?.hasPreDeleteHook && !helm ? "The chart's pre-delete hook runs only after this." : undefined,
       passedOver.length > 0
-        ? `${listOf(passedOver.map((each) => view.label(each)))} could not be deleted first, and ${passedOver.length > 1 ? 'go' : 'goes'} with the rest.`
+        ? `${labelsOf(view, passedOver)} could not be deleted first, and ${passedOver.length > 1 ? 'go' : 'goes'} with the rest.`
         : undefined,
       !retainVolumes && print.disks.some((disk) => disk.retainable && !isGone(view, disk))
         ? 'To keep the data, add --retain-volumes.'
@@ -147,6 +158,7 @@ function reasonFor({ progress }: DeleteReading, { due, objects }: PendingStage, 
     return 'What is outside the target goes first, while its controller or backend still runs.';
   const isEarly = progress.order?.early.some((stage) => stage.objects.some((each) => each === objects[0]));
   if (!isEarly) return 'This is the last stage.';
+  if (due.every(isContainer)) return 'These go while the controllers and webhooks that they need still run.';
   return due.every(isFront)
     ? 'Webhook configurations and APIServices go before their backends.'
     : "Objects with an operator's finalizer, and what manages or uses them, go while their Secrets, RBAC and controller still stand.";

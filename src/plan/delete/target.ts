@@ -1,7 +1,14 @@
 // The checks that keep "not found" from passing for "gone".
+import { releaseOf } from '../../attribution/identity.ts';
+import { bearsRelease } from '../../diagnosis/release.ts';
+import { resolveTargets, type Scope } from '../../diagnosis/scope.ts';
 import { UserError } from '../../model/errors.ts';
-import { type Found, findManifests, isUnread, type Manifest } from '../../preflight/target.ts';
+import { saysKeep } from '../../preflight/kept.ts';
+import { type Found, findManifests, findTargets, isUnread, type Manifest } from '../../preflight/target.ts';
 import type { Uninstall } from '../../preflight/uninstall.ts';
+import type { ObjectRef } from '../../snapshot/question.ts';
+import type { KubeObject } from '../../snapshot/schema/object.ts';
+import type { ObjectType } from '../../snapshot/schema/snapshot.ts';
 import { groupOf, isBuiltInGroup, typeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { label, listOf } from '../../text/phrases.ts';
@@ -9,10 +16,52 @@ import type { Target } from './state.ts';
 
 /** What Helm itself says of a release. */
 export interface StoredRelease {
-  /** Changes with each install, upgrade and rollback. Undefined if it was uninstalled with its history kept. */
-  revision: string | undefined;
+  /** Changes with each install, upgrade and rollback. */
+  revision: string;
   manifests: Manifest[];
   hasPreDeleteHook: boolean;
+}
+
+/** A type that is not served may have gone with its CRD. It is a mistake if a like type has an object of that name. */
+function refuseMistake(
+  view: View,
+  { roots }: Found,
+  ref: ObjectRef,
+  isAlike: (type: ObjectType) => boolean,
+): void {
+  const meant = view.snapshot.types
+    .filter(isAlike)
+    .flatMap(
+      (type) =>
+        view.objects.get({
+          type: typeKey(type),
+          namespace: type.namespaced ? ref.namespace : undefined,
+          name: ref.name,
+        }) ?? [],
+    )
+    .find((each) => !roots.includes(each));
+  if (meant)
+    throw new UserError(
+      `the cluster does not serve ${ref.type}, and has ${meant.type}/${meant.name}`,
+      'Nothing was deleted. Correct the type, or leave that object out.',
+    );
+}
+
+export function namedTarget(view: View, scope: Scope, namespace: string): Found {
+  const found = findTargets(view, scope);
+  const unserved = scope.targets.filter(
+    (target) => resolveTargets({ ...scope, targets: [target] }, view.snapshot.types).length === 0,
+  );
+  for (const { type, name = '' } of unserved) {
+    const [word] = type.toLowerCase().split('.');
+    const isAlike = ({ kind, resource, group }: ObjectType): boolean =>
+      resource === word || kind.toLowerCase() === word || type.endsWith(`.${group}`);
+    refuseMistake(view, found, { type, namespace, name }, isAlike);
+  }
+  return {
+    ...found,
+    absent: [...found.absent, ...unserved.map(({ type, name = '' }) => ({ kind: type, name }))],
+  };
 }
 
 /** `isGiven`: the namespace is that of -n, which as in kubectl no manifest may contradict. */
@@ -35,21 +84,9 @@ export function manifestsTarget(
   for (const { apiVersion, kind, name, namespace: home = namespace } of unserved) {
     // No built-in type goes with a CRD, so there the kind may be misspelt.
     const group = groupOf(apiVersion);
-    const alike = view.snapshot.types.filter(
-      (type) => type.kind === kind || (type.group === group && isBuiltInGroup(group)),
-    );
-    const meant = alike
-      .flatMap(
-        (type) =>
-          view.objects.get({ type: typeKey(type), namespace: type.namespaced ? home : undefined, name }) ??
-          [],
-      )
-      .find((each) => !found.roots.includes(each));
-    if (meant)
-      throw new UserError(
-        `the cluster does not serve ${kind} in ${apiVersion}, and has ${meant.type}/${name}`,
-        'Nothing was deleted. Correct the apiVersion and kind, or take that manifest out.',
-      );
+    const isAlike = (type: ObjectType): boolean =>
+      type.kind === kind || (type.group === group && isBuiltInGroup(group));
+    refuseMistake(view, found, { type: `${kind} in ${apiVersion}`, namespace: home, name }, isAlike);
   }
   const unread = [
     ...found.named.filter((ref) => isUnread(view, ref)).map((ref) => view.label(ref)),
@@ -67,10 +104,7 @@ export function manifestsTarget(
   return found;
 }
 
-/**
- * Helm deletes what its stored manifest names, whatever the live objects are marked with. So that manifest bounds the
- * footprint, and only what the marks agree on may be deleted ahead of Helm.
- */
+/** Helm deletes what its stored manifest names, whatever the live objects are marked with. */
 export function releaseTarget(
   view: View,
   { release, roots: marked, kept, recorded }: Uninstall,
@@ -81,24 +115,23 @@ export function releaseTarget(
       `helm does not find release ${release.name}, though namespace ${release.namespace} has a record of it`,
       'Nothing was deleted. Set HELM_DRIVER as it was set for the install.',
     );
-  if (!stored?.revision)
+  if (!stored)
     return { roots: marked, named: marked, absent: [], kept, release: { ...release, uncertain: [] } };
-  const spared = stored.manifests.filter(({ resourcePolicy }) => resourcePolicy !== undefined);
-  const keeps = new Set(findManifests(view, spared, release.namespace).kept);
-  const found = findManifests(view, stored.manifests, release.namespace);
-  const deleted = new Set([...found.roots, ...(found.kept ?? [])].filter((each) => !keeps.has(each)));
-  const roots = new Set(marked.filter((each) => deleted.has(each)));
-  const { revision, hasPreDeleteHook } = stored;
+  const { revision, hasPreDeleteHook, manifests } = stored;
+  const find = (isKept: boolean): Found & { objects: KubeObject[] } => {
+    const some = manifests.filter(({ resourcePolicy }) => saysKeep(resourcePolicy) === isKept);
+    const found = findManifests(view, some, release.namespace);
+    return { ...found, objects: [...found.roots, ...(found.kept ?? [])] };
+  };
+  const { objects, named } = find(false);
+  // What another release has taken over is not deleted ahead of Helm.
+  const uncertain = objects.filter((each) => releaseOf(each).name && !bearsRelease(each, release));
+  const leaving = marked.filter(({ deletionTimestamp }) => deletionTimestamp);
   return {
-    roots: [...roots],
-    named: [...roots],
+    roots: [...new Set([...objects.filter((each) => !uncertain.includes(each)), ...leaving])],
+    named,
     absent: [],
-    kept: [...keeps],
-    release: {
-      ...release,
-      revision,
-      hasPreDeleteHook,
-      uncertain: [...deleted].filter((each) => !roots.has(each)),
-    },
+    kept: find(true).objects,
+    release: { ...release, revision, hasPreDeleteHook, uncertain },
   };
 }
