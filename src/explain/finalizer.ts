@@ -1,4 +1,4 @@
-import type { CatalogEntry, Placement, Release, Switch } from '../catalog/entry.ts';
+import type { CatalogEntry, Placement, Release, Setting, Switch } from '../catalog/entry.ts';
 import { adviceRisk, releaseRisk, removalRisk } from '../catalog/risk.ts';
 import { describeSetting } from '../catalog/setting.ts';
 import type { Guide, GuideFix, GuideStep } from '../causes/article.ts';
