@@ -4,7 +4,7 @@ const TOPICS = {
   attempt: /reconcil|\b(start|sync|process|requeu|retry)/i,
   /** Of the text that follows a name. */
   awaitedToGo:
-    /^\W{1,3}((to|must) ((be|get) (deleted|removed|gone)|go\b|terminate|disappear)|still (exists|uses|refer))/i,
+    /^\W{1,3}((to|must) ((be|get) (deleted|removed|gone)|go\b|terminate|disappear)|(is )?still (exists|us(es|ing)|refer))/i,
   budget: /budget|pdb/i,
   /** A client that wants the object back, or out of its way, and is not at work on its cleanup. */
   complaint: /create not allowed|already exists|object is being deleted|has finalizers/i,
@@ -50,7 +50,7 @@ const TOPICS = {
   unfinished:
     /wait|finalizer|terminating|being deleted|still|not yet|remain|in use|used by|dependents|pending|blocked/i,
   /** Of the text that leads up to a name. */
-  usedBy: /\b((in.use|used|referenced) by|still has)\W{1,3}$/i,
+  usedBy: /\b((in.use|used|referenced) by|still has)( the)?\W{1,3}$/i,
   /** Of the path of a field. */
   userList: /usedBy|inUse|consumer|reservedFor|dependents/i,
   use: /\b(in.use|used by|referenced|dependents|depends? on it|ha(s|ve) dependenc(y|ies)|still (has|exists?|attached|bound|us(es?|ed|ing)))\b/i,

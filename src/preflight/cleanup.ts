@@ -1,12 +1,16 @@
 // What an operator's cleanup adds to a delete.
 
 import { describeSetting } from '../catalog/setting.ts';
+import { rolesAllow } from '../rbac/grants.ts';
 import { type Cascade, cascadeOf, deleting, type Propagation } from '../safety/cascade.ts';
 import { harmOf } from '../safety/cleanups.ts';
 import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
+import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
+import { splitTypeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import type { Threat } from './hazard.ts';
+import { managersOf } from './managers.ts';
 
 export const hasOperatorFinalizer = (object: KubeObject): boolean => operatorFinalizersOf(object).length > 0;
 
@@ -23,8 +27,13 @@ export const cascadeWithPruning = (view: View, objects: KubeObject[], propagatio
 export function selfPruning(view: View, { object, needs = [] }: Threat): string | undefined {
   const harm = object.deletionTimestamp ? undefined : harmOf(view, object, operatorFinalizersOf(object));
   const cleanup = harm?.known.find(({ does }) => does === 'prunes');
-  const part = cleanup && needs.find((each) => harm?.managed.includes(each));
+  const part =
+    cleanup && needs.find((each) => managersOf(view, each).includes(object) && harm?.managed.includes(each));
   if (!part) return undefined;
   const [off] = cleanup.keptBy ?? [];
-  return `The cleanup of ${view.label(object)} would prune ${view.label(part)}, which that cleanup needs, and so would never end. Stop it from pruning${off ? ` with ${describeSetting(off.setting)}` : ''}, and run the same command again. What it manages is then deleted only if the target has it.`;
+  return `The cleanup of ${view.label(object)} may prune ${view.label(part)}, which that cleanup needs, and would then never end. Stop it from pruning${off ? ` with ${describeSetting(off.setting)}` : ''}, and run the same command again. What it manages is then deleted only if the target has it.`;
 }
+
+/** Whether RBAC lets a user remove the finalizers of such objects. */
+export const mayUpdate = (view: View, user: string, { type, namespace }: Omit<ObjectRef, 'name'>): boolean =>
+  ['update', 'patch'].some((verb) => rolesAllow(view, { ...splitTypeKey(type), namespace, user, verb }));

@@ -75,7 +75,7 @@ export function forecast(
   const going = [...request.asked.keys()].sort(compareRefs);
   const threats = threatsOf(view, deleting(roots, propagation));
   const sure = threats.filter(isSure);
-  const { order, noSafeOrder } = orderToPrint(request, sure);
+  const { order, noSafeOrder, doubts = [] } = orderToPrint(request, sure);
   const notKept =
     uninstall?.notKept ??
     (order && !marked ? keptAmong(view, going) : []).map((object) => ({
@@ -103,7 +103,7 @@ export function forecast(
     doubts: [
       ...unforeseenCleanups(view, request.own, sure),
       ...(uninstall ? [unforeseenHooks(uninstall.release)] : []),
-      ...hazardsOf(request, [...threats.filter((threat) => !isSure(threat)), ...(order?.doubts ?? [])]),
+      ...hazardsOf(request, [...threats.filter((threat) => !isSure(threat)), ...doubts]),
     ],
     cleanups: going.filter((object) => operatorFinalizersOf(object).length > 0).length,
     uncertain:
@@ -133,13 +133,21 @@ export function forecast(
 }
 
 /** None where the delete itself is the whole order, or where no order bears on its hazards. */
-function orderToPrint(request: Request, sure: Threat[]): { order?: Order; noSafeOrder?: string } {
+function orderToPrint(
+  request: Request,
+  sure: Threat[],
+): { order?: Order; noSafeOrder?: string; doubts?: Threat[] } {
   const isCalledFor = !!request.helmTypes || sure.some(({ first }) => first);
   if (!isCalledFor && sure.length > 0) return {};
   const order = safeOrder(request, sure);
   if (!isCalledFor && order.early.length === 0) return {};
   const noSafeOrder = order.refusal ?? order.obstacle;
-  return noSafeOrder ? { noSafeOrder } : { order };
+  if (!noSafeOrder) return { order, doubts: order.doubts };
+  // These follow only from what a cleanup may prune.
+  const doubts = (sure.length > 0 ? [] : order.unaverted).map(
+    (each): Threat => ({ ...each, confidence: 'possible', advice: undefined }),
+  );
+  return { noSafeOrder, doubts };
 }
 
 function avertingBy(request: Request, order: Order | undefined): Averting {

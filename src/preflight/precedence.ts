@@ -1,18 +1,20 @@
 // Which object of the early stages has to go before which.
+
+import { attribute } from '../attribution/attribution.ts';
 import { allPrincipals } from '../attribution/principals.ts';
 import { namersOf } from '../graph/links.ts';
 import { groupBy } from '../model/group-by.ts';
 import { onOneCycle, reachable } from '../model/traversal.ts';
-import { rolesAllow } from '../rbac/grants.ts';
 import type { Cascade, Propagation } from '../safety/cascade.ts';
 import { readBodies } from '../snapshot/bodies.ts';
+import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import { isCustomType } from '../snapshot/names.ts';
 import { ownedBy, ownersOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { splitTypeKey, Types } from '../snapshot/types.ts';
+import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { servicesOf } from './backends.ts';
-import { cascadeWithPruning, hasOperatorFinalizer, prunedBy } from './cleanup.ts';
+import { cascadeWithPruning, hasOperatorFinalizer, mayUpdate, prunedBy } from './cleanup.ts';
 import type { Threat } from './hazard.ts';
 import { isContainer, isFront } from './layers.ts';
 import { lineOf, managersOf } from './managers.ts';
@@ -104,7 +106,7 @@ function containersOf(view: View, { type, namespace = '' }: KubeObject): KubeObj
   ].flatMap((each) => each ?? []);
 }
 
-/** Each of the objects, with each workload of the cascade that RBAC allows to remove its finalizer. */
+/** Each object whose controller is not known, with each workload of the cascade that RBAC allows to remove its finalizer. */
 function mayAnswerFor(
   view: View,
   objects: KubeObject[],
@@ -113,15 +115,14 @@ function mayAnswerFor(
   const going = (objects.length > 0 ? allPrincipals(view) : []).flatMap(({ user, workload }) =>
     workload && deletions.has(workload) ? { user, workload } : [],
   );
+  const isUnclaimed = (object: KubeObject): boolean =>
+    operatorFinalizersOf(object).some((finalizer) => {
+      const attribution = attribute(view, object, finalizer);
+      return attribution.state !== 'present' || attribution.confidence === 'possible';
+    });
   return [...groupBy(objects, ({ type, namespace }) => `${type}|${namespace}`).values()].flatMap((alike) => {
-    const { type = '', namespace } = alike[0] ?? {};
-    const access = { ...splitTypeKey(type), namespace };
-    return going
-      .filter(
-        ({ user }) =>
-          isCustomType(type) &&
-          ['update', 'patch'].some((verb) => rolesAllow(view, { ...access, user, verb })),
-      )
-      .flatMap(({ workload }) => alike.map((first) => ({ first, workload })));
+    const able = going.filter(({ user }) => alike[0] && mayUpdate(view, user, alike[0]));
+    const unclaimed = able.length > 0 ? alike.filter(isUnclaimed) : [];
+    return able.flatMap(({ workload }) => unclaimed.map((first) => ({ first, workload })));
   });
 }

@@ -44,6 +44,8 @@ export interface Order extends Omit<Staging, 'flaws'> {
   threats: Threat[];
   /** The threats to it that are only possible. */
   doubts: Threat[];
+  /** The threats that it does not avert. */
+  unaverted: Threat[];
   /** Why it would do harm, with the way forward. `delete` does not begin. */
   refusal?: string;
   /** Why it may hang all the same. preflight prints no such order, and `delete` repairs what it can on the way. */
@@ -120,6 +122,7 @@ function orderWith(request: Request, all: Threat[], propagation: Propagation, is
     leftOut: own.objects.filter((root) => holding.has(root)),
     cost,
     threats,
+    unaverted: found,
     doubts: foreseen.filter((threat) => !isSure(threat)),
     refusal:
       (keeper &&

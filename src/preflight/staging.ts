@@ -1,10 +1,11 @@
 import { reachable } from '../model/traversal.ts';
 import { cascadeOf, deleting, type Propagation } from '../safety/cascade.ts';
+import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import { isCustomType } from '../snapshot/names.ts';
 import { compareRefs } from '../snapshot/object-index.ts';
 import { ownedBy, ownersOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { Types } from '../snapshot/types.ts';
+import { splitTypeKey, Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { cascadeWithPruning, hasOperatorFinalizer } from './cleanup.ts';
 import type { Threat } from './hazard.ts';
@@ -75,7 +76,8 @@ export function stagesFor(
       members.delete(each);
 
   const before = precedenceAmong(view, { members, held, threats, propagation, usersOf: namersOf });
-  const lateness = (object: KubeObject): number => (providesSecrets(view, object) ? 1 : latenessOf(object));
+  const suppliers = secretSuppliers(view, held, before);
+  const lateness = (object: KubeObject): number => (suppliers.has(object) ? 1 : latenessOf(object));
   const early = layersOf([...members].sort(compareRefs), before, lateness);
 
   const stageOf = new Map(early.flatMap((objects, index) => objects.map((object) => [object, index])));
@@ -122,8 +124,25 @@ export function stagesFor(
   };
 }
 
-/** An object that owns Secrets and nothing else most likely supplies them to others, and so goes as late as they would. */
-function providesSecrets(view: View, object: KubeObject): boolean {
-  const owned = isCustomType(object.type) ? ownedBy(view, object) : [];
-  return owned.length > 0 && owned.every(({ type }) => type === Types.secret);
+/**
+ * An object that owns Secrets and nothing else most likely supplies them to others, and so goes as late as they would.
+ * Not so where its own operator has other objects, which may wait for it by a tie that no field shows.
+ */
+function secretSuppliers(view: View, held: KubeObject[], before: Staging['before']): Set<KubeObject> {
+  const owners = new Set(
+    held.filter((object) => {
+      const owned = isCustomType(object.type) ? ownedBy(view, object) : [];
+      return owned.length > 0 && owned.every(({ type }) => type === Types.secret);
+    }),
+  );
+  const operatorsOf = (object: KubeObject): string[] => [
+    splitTypeKey(object.type).group,
+    ...operatorFinalizersOf(object),
+  ];
+  const busy = new Set(
+    held
+      .filter((each) => !owners.has(each) && !before(each).some((user) => owners.has(user)))
+      .flatMap(operatorsOf),
+  );
+  return new Set([...owners].filter((each) => !operatorsOf(each).some((sign) => busy.has(sign))));
 }

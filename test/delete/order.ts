@@ -86,7 +86,7 @@ export const order = {
 
   async 'what a cleanup may still be using does not, and is named at the end'(cluster) {
     for (const run of await Promise.all(
-      [needing, flushing, silent].map((each) => each(cluster, '--timeout=20s')),
+      [needing, flushing, silent].map((each) => each(cluster, '--timeout=20s', '--stuck-after=5s')),
     ))
       expect(run).toMatchObject({
         code: 2,
@@ -126,7 +126,7 @@ export const order = {
     await cited.install(cluster, settings);
     await runPod(cluster, pod('cited', 'web', { volumes: [{ name: 'a', configMap: { name: 'settings' } }] }));
     const user = await deleterOn(cluster);
-    expect(await user.delete('ns/cited', '--yes')).toMatchObject({ code: 0 });
+    expect(await user.delete('ns/cited', '--yes', '--stuck-after=5s')).toMatchObject({ code: 0 });
     expect(user.changes()).toEqual([
       'delete configmaps/settings',
       'delete pods/web',

@@ -188,6 +188,18 @@ export const releases = {
     await expectLive(cluster, restored);
   },
 
+  async 'what another release has taken over is data-loss'(cluster) {
+    const object = configMap('adopted', 'data');
+    await helmOn(cluster).install('shop', 'adopted', [object]);
+    await cluster.patch(object, { metadata: { annotations: { 'meta.helm.sh/release-name': 'next' } } });
+    const run = await (await withHelm(cluster)).delete('--release', 'shop', '-n', 'adopted', '--yes');
+    expect(run).toMatchObject({
+      code: 2,
+      steps: [{ status: 'held-back', allowedBy: '--max-risk data-loss' }],
+    });
+    await expectLive(cluster, object);
+  },
+
   async 'a release that Helm stores elsewhere is not taken for gone'(cluster) {
     const [object, env] = [configMap('driver', 'app'), { HELM_DRIVER: 'configmap' }];
     await helmOn(cluster, env).install('shop', 'driver', [object]);

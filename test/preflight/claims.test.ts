@@ -117,9 +117,13 @@ describe('what a cleanup may need', () => {
     expect(steps(preflight([held('shop/w1'), child, unmarked], [SHOP]))).toEqual(['w1', 'child', 'shop']);
   });
 
-  test('an object that owns only Secrets goes after the others, whose cleanup may need those', () => {
-    const result = preflight([parent, secret(ownedBy(parent)), held('shop/w1')], [SHOP]);
-    expect(steps(result)).toEqual(['w1', 'parent', 'shop']);
+  test("an object that owns only Secrets goes after another operator's, whose cleanup may need those", () => {
+    const supplier = object('vault.io/v1', 'Sync', 'shop/sync', {
+      metadata: { finalizers: ['vault.io/sync'] },
+    });
+    const orderWith = (owner) => steps(preflight([owner, secret(ownedBy(owner)), held('shop/w1')], [SHOP]));
+    expect(orderWith(supplier)).toEqual(['w1', 'sync', 'shop']);
+    expect(orderWith(parent)).toEqual(['parent,w1', 'shop']);
   });
 
   test('so does the owner of a Secret that is named through a configuration', () => {

@@ -321,14 +321,17 @@ describe('the order', () => {
     const flux = operator('ops/applier', [rule(group, ['kustomizations'], ['list', 'watch', 'update'])]).map(
       (each) => (each.kind === 'Deployment' ? { ...each, metadata: { ...each.metadata, labels } } : each),
     );
-    const forecastWith = (spec) => {
+    const forecastWith = (spec, target = 'Namespace:ops') => {
       const metadata = { finalizers: [finalizer], managedFields: [addedBy('applier', finalizer)] };
       const self = object(`${group}/v1`, 'Kustomization', 'ops/self', { spec, metadata });
-      return forecastOf([...flux, self], ['Namespace:ops']);
+      return forecastOf([...flux, self], [target]);
     };
     expect(refusalOf(forecastWith({ prune: true }))).toMatch(
       /prune Deployment ops\/applier.*spec.suspend: true/,
     );
+    expect(forecastWith({ prune: true }, 'Kustomization:ops/self').doubts).toMatchObject([
+      { code: 'controller-goes-first' },
+    ]);
     expect(steps(forecastWith({ prune: true, suspend: true }))).toEqual(['self', 'ops']);
   });
 

@@ -111,6 +111,6 @@ async function finderFor(
   }
   if (manifests) return (view) => manifestsTarget(view, manifests, namespace, !!scope.namespace);
   if (selector === undefined) return (view) => namedTarget(view, scope, namespace);
-  const named = await findSelected(collection, scope, selector);
+  const named = await findSelected(collection, { ...scope, mayBeGone: false }, selector);
   return (view) => ({ roots: named.flatMap((ref) => view.objects.get(ref) ?? []), named, absent: [] });
 }

@@ -25,7 +25,8 @@ import {
   type Target,
   targetUidOf,
 } from './state.ts';
-import { managersOutside, stepsAhead } from './steps.ts';
+import { stepsAhead } from './steps.ts';
+import { managersOutside } from './warnings.ts';
 
 /** How long a controller is given to create an object again: one that is known to manage it, and any other. */
 const WATCH = { managed: 5000, held: 1500 };

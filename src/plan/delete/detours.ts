@@ -1,12 +1,14 @@
 import type { Diagnosis } from '../../diagnosis/diagnose.ts';
 import { holdOf } from '../../diagnosis/operator.ts';
+import { namersOf } from '../../graph/links.ts';
 import { mentionsIn, resolve } from '../../messages/mentions.ts';
 import { speaksOf } from '../../messages/topics.ts';
 import { reachable } from '../../model/traversal.ts';
-import { hasOperatorFinalizer } from '../../preflight/cleanup.ts';
+import { hasOperatorFinalizer, mayUpdate } from '../../preflight/cleanup.ts';
 import { isContainer, latenessOf } from '../../preflight/layers.ts';
 import { lineOf, managersOf } from '../../preflight/managers.ts';
 import { threatsOf } from '../../preflight/threats.ts';
+import { userOf } from '../../rbac/identity.ts';
 import { cascadeOf, deleting } from '../../safety/cascade.ts';
 import { templateOf } from '../../snapshot/facts.ts';
 import { operatorFinalizersOf } from '../../snapshot/finalizers.ts';
@@ -55,25 +57,36 @@ export function sparable(
   return [...new Set(live.slice(0, SAMPLE_SIZE).flatMap((each) => withFirsts([each])))];
 }
 
-/** The live objects of which a message about `waiter` says that they have to go. */
-function demandedBy(view: View, waiter: KubeObject, text: string): KubeObject[] {
+/**
+ * The live objects of which a message about `waiter` says that they have to go. Words of use that do not stand beside
+ * the name may be about something else, and so count only once the wait is `overdue`.
+ */
+function demandedBy(view: View, waiter: KubeObject, text: string, overdue: boolean): KubeObject[] {
+  const isInUse = overdue && speaksOf('use', text) && !speaksOf('progress', text);
   return mentionsIn(view, text, [waiter.namespace]).flatMap((mention) => {
     const named = resolve(view, mention);
-    // Any other object that it mentions may be one that the cleanup is using.
-    const isDemanded = speaksOf('usedBy', mention.before) || speaksOf('awaitedToGo', mention.after);
-    return named && named !== waiter && isDemanded ? named : [];
+    if (!named || named === waiter) return [];
+    const isPlain = speaksOf('usedBy', mention.before) || speaksOf('awaitedToGo', mention.after);
+    // A cleanup may need whatever its object names.
+    return isPlain || (isInUse && !namersOf(view, named).includes(waiter)) ? named : [];
   });
 }
 
-/** Another party's finalizer on a Secret or ConfigMap is most often there to keep it for the pods that use it. */
-function podsUsing(view: View, { type, name, namespace }: KubeObject): KubeObject[] {
+/** A finalizer that stays on a Secret or ConfigMap most often keeps it for the pods that use it, unless one is its controller. */
+function podsUsing(view: View, { type, name, namespace = '' }: KubeObject): KubeObject[] {
   const pods =
     type === Types.secret || type === Types.configMap ? view.bodies(Types.pod, namespace).items : [];
-  return pods.filter((pod) => templateOf(pod)?.uses?.includes(`${type}/${name}`));
+  return pods.filter((pod) => {
+    const { uses, serviceAccount = 'default' } = templateOf(pod) ?? {};
+    return (
+      uses?.includes(`${type}/${name}`) &&
+      !mayUpdate(view, userOf({ namespace, name: serviceAccount }), { type, namespace })
+    );
+  });
 }
 
 /** What a stage is seen to wait for, though it would be deleted only later. Silence is no such sign. */
-export function awaitedLater({ view, graph }: Diagnosis, progress: Progress): Detour | undefined {
+export function awaitedLater({ view, graph, stuckAfter }: Diagnosis, progress: Progress): Detour | undefined {
   const [stage, ...later] = progress.stages;
   if (!stage || later.length === 0) return undefined;
   const examined = stage.objects.filter((each) => each.deletionTimestamp && graph.waits.has(each));
@@ -85,12 +98,16 @@ export function awaitedLater({ view, graph }: Diagnosis, progress: Progress): De
     [...reachable([owner], (each) => ownedBy(view, each))].some(
       (each) => each !== owner && each.deletionTimestamp,
     );
+  const isOverdue = (waiter: KubeObject): boolean =>
+    !waiter.deletionTimestamp || view.waited(waiter) >= stuckAfter;
   const referring = waiters.flatMap((waiter) =>
     (graph.waits.get(waiter) ?? []).flatMap(({ on, messageOnly }) =>
       messageOnly || ownersAbove(on).length > 0 ? [] : { waiter, on },
     ),
   );
-  const mounting = examined.flatMap((waiter) => podsUsing(view, waiter).map((on) => ({ waiter, on })));
+  const mounting = examined
+    .filter(isOverdue)
+    .flatMap((waiter) => podsUsing(view, waiter).map((on) => ({ waiter, on })));
   const messages = [
     ...waiters.slice(0, SAMPLE_SIZE).flatMap((object) =>
       operatorFinalizersOf(object).flatMap((finalizer) => {
@@ -104,7 +121,9 @@ export function awaitedLater({ view, graph }: Diagnosis, progress: Progress): De
   ];
   const demanded = messages.flatMap(({ waiter, text }) =>
     // An operator that is taking down its dependents does so in its own order.
-    demandedBy(view, waiter, text).flatMap((on) => (ownersAbove(on).some(isAtWork) ? [] : { waiter, on })),
+    demandedBy(view, waiter, text, isOverdue(waiter)).flatMap((on) =>
+      ownersAbove(on).some(isAtWork) ? [] : { waiter, on },
+    ),
   );
   // What has been made since the deletion is part of the cleanup, and has to finish.
   const seen = [...referring, ...mounting, ...demanded].filter(

@@ -3,7 +3,6 @@ import { diskRecord, isGone, retainAction, volumesOf } from '../../actions/disks
 import { describeLosses } from '../../actions/losses.ts';
 import { effectsOf } from '../../actions/reach.ts';
 import { isContainer, isFront } from '../../preflight/layers.ts';
-import { managersOf } from '../../preflight/managers.ts';
 import { costOf } from '../../preflight/safe-order.ts';
 import { approvalOf, whyBeyond } from '../../safety/authorize.ts';
 import { disksLost, footprint } from '../../safety/footprint.ts';
@@ -14,10 +13,10 @@ import { type Policy, whyHeldBack } from '../policy.ts';
 import { retentionOf, whyNotKept } from '../retention.ts';
 import { plainStep, type Step } from '../step.ts';
 import { goesOf } from '../step-of.ts';
-import { labelsOf } from './detours.ts';
 import type { PendingStage } from './progress.ts';
 import type { DeleteReading } from './reading.ts';
 import type { Target } from './state.ts';
+import { helmWarnings, warningsOf } from './warnings.ts';
 
 /** The steps of all the stages that are left, after that of --retain-volumes. A stage that only waits has none. */
 export function stageSteps(
@@ -75,12 +74,13 @@ function stageStep(seen: DeleteReading, { release }: Target, policy: Policy, sta
   const { retainVolumes, saved } = policy;
   const helm = stage.byHelm ? release : undefined;
   const objects = helm ? request.own.objects.filter((each) => progress.inTarget.has(each)) : due;
+  const taken = [...objects, ...(helm?.uncertain ?? [])];
   const actions: Action[] = helm
     ? [
         {
           do: 'uninstall',
           release: { name: helm.name, namespace: helm.namespace },
-          objects: [...objects, ...helm.uncertain].map((each) => ({ ...refOf(each), uid: each.uid })),
+          objects: taken.map((each) => ({ ...refOf(each), uid: each.uid })),
           propagation,
         },
       ]
@@ -92,21 +92,13 @@ function stageStep(seen: DeleteReading, { release }: Target, policy: Policy, sta
   );
   const lost = new Set(disksLost(print, retainVolumes));
   const retains = volumesOf(print.disks.filter((disk) => !lost.has(disk)));
-  const cost = costOf(request, [{ objects, propagation }]);
+  const cost = costOf(request, [{ objects: taken, propagation }]);
   const outside = actions.filter((action) => 'target' in action && !premises.covers(action.target));
   const beyond = saved && whyBeyond(view, print, saved.whole, retainVolumes);
   const refusal =
     print.handsOff ??
     (saved && !actions.every((action) => saved.stepWith(action)) ? UNSAVED : undefined) ??
     (beyond && `It has grown since the plan was saved. ${beyond} Save a new plan, and have that reviewed.`);
-  const passedOver = progress.passedOver.filter((each) => print.deletions.has(each));
-  const doubted = [
-    ...new Set(
-      progress.doubts.flatMap(({ object, needs }) =>
-        needs?.some((each) => print.deletions.has(each)) ? object : [],
-      ),
-    ),
-  ];
   const destroys = [...lost].some((disk) => !isGone(view, disk));
   return plainStep({
     origin: 'delete',
@@ -123,14 +115,8 @@ function stageStep(seen: DeleteReading, { release }: Target, policy: Policy, sta
     loses: sentences(describeLosses(view, { ...print, collected: [], unread: [] }, retainVolumes), 14),
     warning: sentences([
       outside.length > 0 ? `It deletes ${count(outside.length, 'object')} outside the target.` : undefined,
-      managerWarning(seen, objects),
-      doubted.length > 0
-        ? `${labelsOf(view, doubted)} ${doubted.length > 1 ? 'stay' : 'stays'}, and may need what this deletes for a later cleanup.`
-        : undefined,
-      release?.hasPreDeleteHook && !helm ? "The chart's pre-delete hook runs only after this." : undefined,
-      passedOver.length > 0
-        ? `${labelsOf(view, passedOver)} could not be deleted first, and ${passedOver.length > 1 ? 'go' : 'goes'} with the rest.`
-        : undefined,
+      ...warningsOf(seen, taken, print),
+      ...(release ? helmWarnings(seen, release, helm && taken) : []),
       !retainVolumes && print.disks.some((disk) => disk.retainable && !isGone(view, disk))
         ? 'To keep the data, add --retain-volumes.'
         : undefined,
@@ -162,20 +148,4 @@ function reasonFor({ progress }: DeleteReading, { due, objects }: PendingStage, 
   return due.every(isFront)
     ? 'Webhook configurations and APIServices go before their backends.'
     : "Objects with an operator's finalizer, and what manages or uses them, go while their Secrets, RBAC and controller still stand.";
-}
-
-export function managersOutside({ view, progress }: DeleteReading, object: KubeObject): KubeObject[] {
-  return managersOf(view, object).filter(
-    (each) => !progress.request.asked.has(each) && !each.deletionTimestamp,
-  );
-}
-
-function managerWarning(seen: DeleteReading, objects: KubeObject[]): string | undefined {
-  const managed = objects.filter((each) => managersOutside(seen, each).length > 0);
-  const managers = new Set(managed.flatMap((each) => managersOutside(seen, each)));
-  const names = (some: Iterable<KubeObject>): string =>
-    listOf([...some].map((each) => seen.view.label(each)));
-  return managed.length > 0
-    ? `${names(managers)} ${managers.size > 1 ? 'stay' : 'stays'}, and may create ${names(managed)} again.`
-    : undefined;
 }

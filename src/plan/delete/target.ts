@@ -9,7 +9,7 @@ import type { Uninstall } from '../../preflight/uninstall.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import type { ObjectType } from '../../snapshot/schema/snapshot.ts';
-import { groupOf, isBuiltInGroup, typeKey } from '../../snapshot/types.ts';
+import { groupOf, isBuiltInGroup, splitTypeKey, Types, typeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { label, listOf } from '../../text/phrases.ts';
 import type { Target } from './state.ts';
@@ -25,10 +25,13 @@ export interface StoredRelease {
 /** A type that is not served may have gone with its CRD. It is a mistake if a like type has an object of that name. */
 function refuseMistake(
   view: View,
-  { roots }: Found,
+  { roots, named }: Found,
+  group: string,
   ref: ObjectRef,
   isAlike: (type: ObjectType) => boolean,
 ): void {
+  // A run that is repeated finds that its own CRDs have gone.
+  if (named.some(({ type, name }) => type === Types.crd && splitTypeKey(name).group === group)) return;
   const meant = view.snapshot.types
     .filter(isAlike)
     .flatMap(
@@ -53,10 +56,10 @@ export function namedTarget(view: View, scope: Scope, namespace: string): Found 
     (target) => resolveTargets({ ...scope, targets: [target] }, view.snapshot.types).length === 0,
   );
   for (const { type, name = '' } of unserved) {
-    const [word] = type.toLowerCase().split('.');
-    const isAlike = ({ kind, resource, group }: ObjectType): boolean =>
-      resource === word || kind.toLowerCase() === word || type.endsWith(`.${group}`);
-    refuseMistake(view, found, { type, namespace, name }, isAlike);
+    const [word = ''] = type.toLowerCase().split('.');
+    const isAlike = ({ kind, resource, group, shortNames }: ObjectType): boolean =>
+      [resource, kind.toLowerCase(), ...shortNames].includes(word) || type.endsWith(`.${group}`);
+    refuseMistake(view, found, splitTypeKey(type).group, { type, namespace, name }, isAlike);
   }
   return {
     ...found,
@@ -86,7 +89,7 @@ export function manifestsTarget(
     const group = groupOf(apiVersion);
     const isAlike = (type: ObjectType): boolean =>
       type.kind === kind || (type.group === group && isBuiltInGroup(group));
-    refuseMistake(view, found, { type: `${kind} in ${apiVersion}`, namespace: home, name }, isAlike);
+    refuseMistake(view, found, group, { type: `${kind} in ${apiVersion}`, namespace: home, name }, isAlike);
   }
   const unread = [
     ...found.named.filter((ref) => isUnread(view, ref)).map((ref) => view.label(ref)),
@@ -126,7 +129,8 @@ export function releaseTarget(
   const { objects, named } = find(false);
   // What another release has taken over is not deleted ahead of Helm.
   const uncertain = objects.filter((each) => releaseOf(each).name && !bearsRelease(each, release));
-  const leaving = marked.filter(({ deletionTimestamp }) => deletionTimestamp);
+  // After --keep-history, only the marks tell what is still on its way out.
+  const leaving = manifests.length > 0 ? [] : marked.filter(({ deletionTimestamp }) => deletionTimestamp);
   return {
     roots: [...new Set([...objects.filter((each) => !uncertain.includes(each)), ...leaving])],
     named,

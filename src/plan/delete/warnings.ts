@@ -1,0 +1,51 @@
+// What the user should know before confirming a stage.
+import { hasKeepPolicy, KEEP } from '../../preflight/kept.ts';
+import { managersOf } from '../../preflight/managers.ts';
+import type { Footprint } from '../../safety/footprint.ts';
+import type { KubeObject } from '../../snapshot/schema/object.ts';
+import { labelsOf } from './detours.ts';
+import type { DeleteReading } from './reading.ts';
+import type { Target } from './state.ts';
+
+export function managersOutside({ view, progress }: DeleteReading, object: KubeObject): KubeObject[] {
+  return managersOf(view, object).filter(
+    (each) => !progress.request.asked.has(each) && !each.deletionTimestamp,
+  );
+}
+
+export function warningsOf(seen: DeleteReading, objects: KubeObject[], { deletions }: Footprint): string[] {
+  const { view, progress } = seen;
+  const say = (subjects: KubeObject[], one: string, many: string, rest: string): string[] =>
+    subjects.length > 0
+      ? [`${labelsOf(view, subjects)} ${new Set(subjects).size > 1 ? many : one}${rest}`]
+      : [];
+  const managed = objects.filter((each) => managersOutside(seen, each).length > 0);
+  const managers = managed.flatMap((each) => managersOutside(seen, each));
+  const users = progress.doubts.flatMap(({ object, needs }) =>
+    needs?.some((each) => deletions.has(each)) ? object : [],
+  );
+  const passedOver = progress.passedOver.filter((each) => deletions.has(each));
+  return [
+    ...say(managers, 'stays', 'stay', `, and may create ${labelsOf(view, managed)} again.`),
+    ...say(users, 'stays', 'stay', ', and may need what this deletes for a later cleanup.'),
+    ...say(
+      passedOver,
+      'could not be deleted first, and goes',
+      'could not be deleted first, and go',
+      ' with the rest.',
+    ),
+  ];
+}
+
+/** `uninstalled`: what Helm deletes, if this is its stage. */
+export function helmWarnings(
+  { view }: DeleteReading,
+  { hasPreDeleteHook }: NonNullable<Target['release']>,
+  uninstalled: KubeObject[] | undefined,
+): string[] {
+  if (!uninstalled) return hasPreDeleteHook ? ["The chart's pre-delete hook runs only after this."] : [];
+  const marked = uninstalled.filter(hasKeepPolicy);
+  return marked.length > 0
+    ? [`Helm obeys ${KEEP} only in the chart, and so deletes ${labelsOf(view, marked)}.`]
+    : [];
+}
