@@ -26,8 +26,18 @@ export function warningsOf(seen: DeleteReading, objects: KubeObject[], { deletio
   );
   const passedOver = progress.passedOver.filter((each) => deletions.has(each));
   return [
-    ...say(managers, 'stays', 'stay', `, and may create ${labelsOf(view, managed)} again.`),
-    ...say(users, 'stays', 'stay', ', and may need what this deletes for a later cleanup.'),
+    ...say(
+      managers,
+      'stays',
+      'stay',
+      `, and may create ${labelsOf(view, managed)} again${users.some((each) => managers.includes(each)) ? ', or need that for a later cleanup' : ''}.`,
+    ),
+    ...say(
+      users.filter((each) => !managers.includes(each)),
+      'stays',
+      'stay',
+      ', and may need what this deletes for a later cleanup.',
+    ),
     ...say(
       passedOver,
       'could not be deleted first, and goes',
