@@ -1,4 +1,4 @@
-// Which of the objects that bear a release's annotations are in its manifest. That is never read, so field managers tell.
+// Which of the objects that bear a release's annotations are in its manifest. Without Helm to read that, field managers tell.
 import { bearsRelease, hidesRecords } from '../diagnosis/release.ts';
 import { recordsOf } from '../snapshot/managed-by.ts';
 import { ownersOf } from '../snapshot/ownership.ts';

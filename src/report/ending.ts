@@ -75,10 +75,7 @@ export function changedLines(steps: readonly StepAccount[], style: Style): strin
 }
 
 function deleteVerdictOf({ ended, steps, remaining, gone }: Outcome): string | undefined {
-  const left =
-    remaining.length > 0
-      ? `${count(remaining.length, 'object')} of the target ${remaining.length === 1 ? 'is' : 'are'} still there.`
-      : 'The release is still installed.';
+  const left = remaining.length > 0 ? 'The target is not gone.' : 'The release is still installed.';
   const isUntouched = changesIn(steps).length === 0;
   const verdicts: Partial<Record<Outcome['ended'], string>> = {
     'nothing-to-do': 'Nothing of the target was found, so there is nothing to delete.',
