@@ -37,9 +37,11 @@ describe.concurrent('what hangs under kubectl delete goes under stuckctl delete'
     expect(user.writes().length - deletes.length).toBe(ordered.repairs?.length ?? 0);
     if (ordered.order) expect(deletes.map(({ resource }) => resource)).toEqual(ordered.order);
 
-    const places = deletes.map(({ resource, name }) =>
-      safeOrder.findIndex((command) => new RegExp(` ${resource}[^ /]*/${name} `).test(command)),
-    );
+    // The deletes of one stage are sent side by side, and may take several commands.
+    const placeOf = ({ command }) =>
+      safeOrder.findIndex((each) => each.includes(` ${command.split(' ')[2]} `));
+    const places = run.steps.flatMap(({ stage, changes }) => (stage ? changes.map(placeOf).toSorted() : []));
+    expect(places.length).toBeGreaterThan(0);
     expect(places).not.toContain(-1);
     expect(places).toEqual(places.toSorted());
     for (const object of ordered.leaves ?? []) {

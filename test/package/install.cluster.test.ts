@@ -204,6 +204,7 @@ describe('the GitHub Action', () => {
     const { code, stderr, summary, report } = await job.use({
       command: 'delete',
       target: 'ns/pr-43',
+      timeout: '3s',
       args: '--stuck-after=0s',
     });
     expect(code, stderr).toBe(2);
