@@ -2,7 +2,7 @@
 
 import { describeSetting } from '../catalog/setting.ts';
 import { rolesAllow } from '../rbac/grants.ts';
-import { type Cascade, cascadeOf, deleting, type Propagation } from '../safety/cascade.ts';
+import { type Cascade, cascadeOf, type Deletion, deleting, type Propagation } from '../safety/cascade.ts';
 import { harmOf } from '../safety/cleanups.ts';
 import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
@@ -11,6 +11,7 @@ import { splitTypeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import type { Threat } from './hazard.ts';
 import { managersOf } from './managers.ts';
+import type { Stage } from './order.ts';
 
 export const hasOperatorFinalizer = (object: KubeObject): boolean => operatorFinalizersOf(object).length > 0;
 
@@ -22,6 +23,19 @@ export const cascadeWithPruning = (view: View, objects: KubeObject[], propagatio
   cascadeOf(view, deleting(objects, propagation), {
     further: (each) => prunedBy(view, each).map((object) => ({ object, as: 'managed' })),
   });
+
+/** Adds to `taken` what a delete takes, with what its cleanups prune. It follows no link of the kinds in `except`. */
+export function withPruned(
+  view: View,
+  { objects, propagation }: Stage,
+  except: Deletion['as'][],
+  taken = new Set<KubeObject>(),
+): Set<KubeObject> {
+  // An object is entered after the one through which it goes.
+  for (const [object, { as, through }] of cascadeWithPruning(view, objects, propagation).deletions)
+    if (!except.includes(as) && (!through || taken.has(through))) taken.add(object);
+  return taken;
+}
 
 /** Why an object may not be deleted as it is, if its cleanup is known to prune what that same cleanup needs. */
 export function selfPruning(view: View, { object, needs = [] }: Threat): string | undefined {

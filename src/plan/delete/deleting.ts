@@ -1,6 +1,6 @@
 import { effectsOf } from '../../actions/reach.ts';
 import { traitsOf } from '../../causes/registry.ts';
-import { cascadeWithPruning, hasOperatorFinalizer } from '../../preflight/cleanup.ts';
+import { hasOperatorFinalizer, withPruned } from '../../preflight/cleanup.ts';
 import { cascadeOf, deleting as startsOf } from '../../safety/cascade.ts';
 import { awaitsReclaim, claimOf } from '../../safety/disks.ts';
 import { footprint, lossesOf } from '../../safety/footprint.ts';
@@ -53,11 +53,8 @@ export function startDelete(run: string, first: DeleteReading, target: Target, p
 /** With what the cleanups may prune. That is waited for only once it is seen to be on its way out. */
 function takenIn({ view, progress }: DeleteReading): [string, KubeObject][] {
   const { request, inTarget, stranded } = progress;
-  const starts = [...request.own.objects, ...stranded.map(({ object }) => object)];
-  const { deletions } = cascadeWithPruning(view, starts, request.own.propagation);
-  const taken = new Set(inTarget);
-  for (const [object, { as, through }] of deletions)
-    if (as !== 'waiter' && as !== 'volume' && (!through || taken.has(through))) taken.add(object);
+  const objects = [...request.own.objects, ...stranded.map(({ object }) => object)];
+  const taken = withPruned(view, { ...request.own, objects }, ['waiter', 'volume'], new Set(inTarget));
   return [...taken].map((object) => [object.uid, object]);
 }
 

@@ -18,7 +18,7 @@ import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import { SAMPLE_SIZE, type View } from '../../snapshot/view.ts';
 import type { WriteResult } from '../ledger.ts';
-import { denialsIn, hindrancesIn } from './hindrances.ts';
+import { passedOverIn, recreatedIn, refusedDeletesIn } from './hindrances.ts';
 import { type Course, isNew, stillThere, type Target, uninstallIn } from './state.ts';
 
 export interface PendingStage extends Stage {
@@ -98,8 +98,9 @@ export function progressOf(view: View, course: Course): Progress {
     .filter((each) => !request.asked.has(each) && !isLeaving(view, each));
   const stranded = new Set(outside.filter((each) => target.includeStranded || !isDetached(request, each)));
 
-  const denials = denialsIn(view, course);
-  const { passedOver, recreated } = hindrancesIn(request, course, order, denials);
+  const denials = refusedDeletesIn(view, course);
+  const recreated = recreatedIn(view, course);
+  const passedOver = passedOverIn(request, course, order, { denials, recreated });
   // Its creator is most often its own backend, so it is deleted again once that has gone.
   const putOff = new Set([...recreated.filter(isFront), ...passedOver]);
   const hastened = stillThere(view, course.taken.values()).filter(({ uid }) => course.hastened.has(uid));

@@ -1,6 +1,5 @@
 import { diagnose, type Query } from '../../diagnosis/diagnose.ts';
-import { cascadeWithPruning } from '../../preflight/cleanup.ts';
-import type { KubeObject } from '../../snapshot/schema/object.ts';
+import { withPruned } from '../../preflight/cleanup.ts';
 import type { View } from '../../snapshot/view.ts';
 import type { Observation } from '../policy.ts';
 import { awaitedLater, type Detour } from './detours.ts';
@@ -35,24 +34,12 @@ export function readingOf(view: View, course: Course, query: Query, last: boolea
     target: {
       objects: [...new Set([...terminating, ...denied])],
       covers: request.premises.covers,
-      ordered: orderedBy(view, progress),
+      // This stands for consent, so unlike a footprint it has nothing that only waits on the target.
+      ordered: withPruned(view, request.own, ['waiter']),
       examineAfter: Math.min(EXAMINE_AFTER, stuckAfter),
     },
   });
   const against = againstRecreation(progress, course);
   if (typeof against === 'string') return { ...diagnosis, progress, last, recreation: against };
   return { ...diagnosis, progress, last, detour: against ?? awaitedLater(diagnosis, progress) };
-}
-
-/**
- * What the user's own delete takes, with its disks and what its cleanups prune. It stands for consent, so unlike a
- * footprint it has nothing that only waits on the target.
- */
-function orderedBy(view: View, { request: { own } }: Progress): Set<KubeObject> {
-  const { deletions } = cascadeWithPruning(view, own.objects, own.propagation);
-  const ordered = new Set<KubeObject>();
-  // An object is entered after the one through which it goes.
-  for (const [object, { as, through }] of deletions)
-    if (as !== 'waiter' && (!through || ordered.has(through))) ordered.add(object);
-  return ordered;
 }
