@@ -104,12 +104,18 @@ function uses(view: View, user: KubeObject, used: KubeObject, mounter?: KubeObje
   };
 }
 
+/** A wrapped error opens with what was being done, and to what. An object named there is acted on, and is no user. */
+function fromWordsOfUse(text: string): string {
+  const clauses = text.split(': ');
+  return clauses.slice(clauses.findIndex((clause) => speaksOf('use', clause))).join(': ');
+}
+
 /** An operator says that a live object still needs this one. */
 function saidToBeInUse({ view, object, statements }: Hold): (Draft | Wait)[] | undefined {
   const statement = statements.find(({ text }) => speaksOf('use', text));
   const user =
     statement &&
-    mentionsIn(view, statement.text, [object.namespace])
+    mentionsIn(view, fromWordsOfUse(statement.text), [object.namespace])
       .map((mention) => resolve(view, mention))
       .find((other) => other && other !== object && other.type !== Types.namespace);
   if (!user || user.deletionTimestamp) return undefined;

@@ -218,3 +218,12 @@ test.for([
   ];
   expect(diagnosisOf(snapshotOf(all)).report.causes).toMatchObject([{ code }]);
 });
+
+test.for([
+  ['cleanup failed: it is in use: Train express', true],
+  ['cleanup failed: Train express still uses it', true],
+  ['cannot clear the cargo of Train express: the crane is in use', false],
+])('an object that only a message names, in "%s", is its user: %s', ([text, isUser]) => {
+  const causes = causesOf([stuck('yard/east-1'), train('yard/express')], `ERROR yard/east-1 ${text}`);
+  expect(causes.some(({ code, subject }) => code === 'in-use' && subject.name === 'express')).toBe(isUser);
+});
