@@ -1,5 +1,6 @@
 // What an operator's cleanup adds to a delete.
 
+import { attribute } from '../attribution/attribution.ts';
 import { describeSetting } from '../catalog/setting.ts';
 import { rolesAllow } from '../rbac/grants.ts';
 import { type Cascade, cascadeOf, type Deletion, deleting, type Propagation } from '../safety/cascade.ts';
@@ -51,3 +52,10 @@ export function selfPruning(view: View, { object, needs = [] }: Threat): string 
 /** Whether RBAC lets a user remove the finalizers of such objects. */
 export const mayUpdate = (view: View, user: string, { type, namespace }: Omit<ObjectRef, 'name'>): boolean =>
   ['update', 'patch'].some((verb) => rolesAllow(view, { ...splitTypeKey(type), namespace, user, verb }));
+
+/** Unless each finalizer's controller is known, any workload that may update the object may be one. */
+export const isControllerInDoubt = (view: View, object: KubeObject): boolean =>
+  operatorFinalizersOf(object).some((finalizer) => {
+    const attribution = attribute(view, object, finalizer);
+    return attribution.state !== 'present' || attribution.confidence === 'possible';
+  });

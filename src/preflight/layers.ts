@@ -29,11 +29,10 @@ export function latenessOf(object: KubeObject): number {
 export function layersOf(
   objects: KubeObject[],
   before: (object: KubeObject) => KubeObject[],
-  usualLateness: typeof latenessOf,
 ): KubeObject[][] {
   const heads = new Map(cyclesIn(objects, before).flatMap((cycle) => cycle.map((each) => [each, cycle[0]])));
   const headOf = (object: KubeObject): KubeObject => heads.get(object) ?? object;
-  const lateness = (object: KubeObject): number => (heads.has(object) ? 0 : usualLateness(object));
+  const lateness = (object: KubeObject): number => (heads.has(object) ? 0 : latenessOf(object));
   const layers: KubeObject[][] = [];
   for (let left = objects; left.length > 0; ) {
     const sooner = new Set(

@@ -1,6 +1,5 @@
 // Which object of the early stages has to go before which.
 
-import { attribute } from '../attribution/attribution.ts';
 import { allPrincipals } from '../attribution/principals.ts';
 import { namersOf } from '../graph/links.ts';
 import { groupBy } from '../model/group-by.ts';
@@ -11,12 +10,18 @@ import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import { isCustomType } from '../snapshot/names.ts';
 import { ownedBy, ownersOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { Types } from '../snapshot/types.ts';
+import { splitTypeKey, Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { servicesOf } from './backends.ts';
-import { cascadeWithPruning, hasOperatorFinalizer, mayUpdate, prunedBy } from './cleanup.ts';
+import {
+  cascadeWithPruning,
+  hasOperatorFinalizer,
+  isControllerInDoubt,
+  mayUpdate,
+  prunedBy,
+} from './cleanup.ts';
 import type { Threat } from './hazard.ts';
-import { isContainer, isFront } from './layers.ts';
+import { isContainer, isFront, latenessOf } from './layers.ts';
 import { lineOf, managersOf } from './managers.ts';
 import { storageUsersOf } from './users.ts';
 
@@ -82,8 +87,38 @@ export function precedenceAmong(
   const precautions = mayAnswerFor(view, held, taken).flatMap(({ first, workload }) =>
     takersOf(workload).map((last) => ({ first, last })),
   );
-  const contradicts = onOneCycle(members, graphOf([...firm, ...precautions]));
-  return graphOf([...firm, ...precautions.filter(({ first, last }) => !contradicts(first, last))]);
+  const withWeaker = (pairs: Pair[], weaker: Required<Pair>[]): Pair[] => {
+    const contradicts = onOneCycle(members, graphOf([...pairs, ...weaker]));
+    return [...pairs, ...weaker.filter(({ first, last }) => !contradicts(first, last))];
+  };
+  return graphOf(withWeaker(withWeaker(firm, precautions), secretSuppliers(view, held)));
+}
+
+/**
+ * An object that owns Secrets and nothing else most likely supplies them to others, and so follows the objects of other
+ * operators that could read them. Those of its own operator may be waiting for it, by a tie that no field shows.
+ */
+function secretSuppliers(view: View, held: KubeObject[]): Required<Pair>[] {
+  const suppliers = new Set(
+    held.filter((object) => {
+      const owned = isCustomType(object.type) ? ownedBy(view, object) : [];
+      return owned.length > 0 && owned.every(({ type }) => type === Types.secret);
+    }),
+  );
+  const readers = groupBy(
+    held.filter((each) => !suppliers.has(each) && latenessOf(each) === 0),
+    ({ namespace }) => namespace,
+  );
+  const operatorsOf = (object: KubeObject): string[] => [
+    splitTypeKey(object.type).group,
+    ...operatorFinalizersOf(object),
+  ];
+  return [...suppliers].flatMap((last) => {
+    const own = operatorsOf(last);
+    return [...new Set([undefined, ...ownedBy(view, last).map(({ namespace }) => namespace)])]
+      .flatMap((namespace) => readers.get(namespace) ?? [])
+      .flatMap((first) => (operatorsOf(first).some((sign) => own.includes(sign)) ? [] : { first, last }));
+  });
 }
 
 /** An owner that stays takes nothing down in order, and what lies deeper under it may be built on what it names. */
@@ -106,7 +141,7 @@ function containersOf(view: View, { type, namespace = '' }: KubeObject): KubeObj
   ].flatMap((each) => each ?? []);
 }
 
-/** Each object whose controller is not known, with each workload of the cascade that RBAC allows to remove its finalizer. */
+/** Each object, with each workload of the cascade that RBAC allows to remove its finalizer. */
 function mayAnswerFor(
   view: View,
   objects: KubeObject[],
@@ -115,14 +150,13 @@ function mayAnswerFor(
   const going = (objects.length > 0 ? allPrincipals(view) : []).flatMap(({ user, workload }) =>
     workload && deletions.has(workload) ? { user, workload } : [],
   );
-  const isUnclaimed = (object: KubeObject): boolean =>
-    operatorFinalizersOf(object).some((finalizer) => {
-      const attribution = attribute(view, object, finalizer);
-      return attribution.state !== 'present' || attribution.confidence === 'possible';
-    });
   return [...groupBy(objects, ({ type, namespace }) => `${type}|${namespace}`).values()].flatMap((alike) => {
     const able = going.filter(({ user }) => alike[0] && mayUpdate(view, user, alike[0]));
-    const unclaimed = able.length > 0 ? alike.filter(isUnclaimed) : [];
-    return able.flatMap(({ workload }) => unclaimed.map((first) => ({ first, workload })));
+    // The operator that is known may be another install, which watches other namespaces. Rights on a built-in type say less.
+    const firsts =
+      able.length > 0
+        ? alike.filter((each) => isCustomType(each.type) || isControllerInDoubt(view, each))
+        : [];
+    return able.flatMap(({ workload }) => firsts.map((first) => ({ first, workload })));
   });
 }

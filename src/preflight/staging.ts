@@ -1,11 +1,10 @@
 import { reachable } from '../model/traversal.ts';
 import { cascadeOf, deleting, type Propagation } from '../safety/cascade.ts';
-import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import { isCustomType } from '../snapshot/names.ts';
 import { compareRefs } from '../snapshot/object-index.ts';
-import { ownedBy, ownersOf } from '../snapshot/ownership.ts';
+import { ownersOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { splitTypeKey, Types } from '../snapshot/types.ts';
+import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { cascadeWithPruning, hasOperatorFinalizer } from './cleanup.ts';
 import type { Threat } from './hazard.ts';
@@ -76,9 +75,7 @@ export function stagesFor(
       members.delete(each);
 
   const before = precedenceAmong(view, { members, held, threats, propagation, usersOf: namersOf });
-  const suppliers = secretSuppliers(view, held, before);
-  const lateness = (object: KubeObject): number => (suppliers.has(object) ? 1 : latenessOf(object));
-  const early = layersOf([...members].sort(compareRefs), before, lateness);
+  const early = layersOf([...members].sort(compareRefs), before);
 
   const stageOf = new Map(early.flatMap((objects, index) => objects.map((object) => [object, index])));
   const flawsOf = (object: KubeObject): Staging['flaws'] => {
@@ -115,34 +112,11 @@ export function stagesFor(
   const started = early
     .slice(1)
     .flat()
-    .filter((object) => before(object).length === 0 && lateness(object) === 0);
+    .filter((object) => before(object).length === 0 && latenessOf(object) === 0);
   return {
     early: early.map((objects, index) => ({ objects, started: index === 0 ? started : [], propagation })),
     rest: { ...own, objects: own.objects.filter((object) => !members.has(object) && !crds.has(object.type)) },
     before,
     flaws: early.flat().flatMap(flawsOf),
   };
-}
-
-/**
- * An object that owns Secrets and nothing else most likely supplies them to others, and so goes as late as they would.
- * Not so where its own operator has other objects, which may wait for it by a tie that no field shows.
- */
-function secretSuppliers(view: View, held: KubeObject[], before: Staging['before']): Set<KubeObject> {
-  const owners = new Set(
-    held.filter((object) => {
-      const owned = isCustomType(object.type) ? ownedBy(view, object) : [];
-      return owned.length > 0 && owned.every(({ type }) => type === Types.secret);
-    }),
-  );
-  const operatorsOf = (object: KubeObject): string[] => [
-    splitTypeKey(object.type).group,
-    ...operatorFinalizersOf(object),
-  ];
-  const busy = new Set(
-    held
-      .filter((each) => !owners.has(each) && !before(each).some((user) => owners.has(user)))
-      .flatMap(operatorsOf),
-  );
-  return new Set([...owners].filter((each) => !operatorsOf(each).some((sign) => busy.has(sign))));
 }

@@ -118,11 +118,19 @@ describe('what a cleanup may need', () => {
   });
 
   test("an object that owns only Secrets goes after another operator's, whose cleanup may need those", () => {
-    const supplier = object('vault.io/v1', 'Sync', 'shop/sync', {
-      metadata: { finalizers: ['vault.io/sync'] },
-    });
-    const orderWith = (owner) => steps(preflight([owner, secret(ownedBy(owner)), held('shop/w1')], [SHOP]));
+    const vault = (kind, path, spec) =>
+      object('vault.io/v1', kind, path, { spec, metadata: { finalizers: ['vault.io/sync'] } });
+    const supplier = vault('Sync', 'shop/sync', { storeRef: { name: 'store' } });
+    const orderWith = (owner, ...others) =>
+      steps(preflight([owner, secret(ownedBy(owner)), held('shop/w1'), ...others], [SHOP]));
     expect(orderWith(supplier)).toEqual(['w1', 'sync', 'shop']);
+    expect(orderWith(supplier, vault('Store', 'shop/store'))).toEqual(['w1', 'sync', 'store', 'shop']);
+    expect(orderWith(supplier, vault('Sync', 'shop/merged'))).toEqual([
+      'merged',
+      'w1',
+      'merged,sync',
+      'shop',
+    ]);
     expect(orderWith(parent)).toEqual(['parent,w1', 'shop']);
   });
 
