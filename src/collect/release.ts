@@ -3,15 +3,20 @@ import type { RawMetadata } from '../kube/metadata.ts';
 import { at } from '../model/json.ts';
 import { KEEP } from '../preflight/kept.ts';
 import type { Installed } from '../preflight/membership.ts';
+import type { Manifest } from '../preflight/target.ts';
 import { distilMetadata } from '../snapshot/distil/metadata.ts';
 import { RECORD, RECORD_TYPES } from '../snapshot/managed-by.ts';
 import { maskTexts } from '../snapshot/mask.ts';
 import { refOf } from '../snapshot/object-index.ts';
 import type { Named } from '../snapshot/schema/body.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { Read } from '../snapshot/schema/snapshot.ts';
+import { typeKey } from '../snapshot/types.ts';
 import { addressOf, type Collection } from './answers.ts';
 import { gapFrom } from './gap.ts';
 import { isTypeGone } from './not-found.ts';
+
+type Labelled = Omit<Installed, 'ref'> & { object: KubeObject };
 
 /**
  * What bears a release's annotations, in any namespace. The release's manifest is in a Secret, which is never read,
@@ -19,18 +24,8 @@ import { isTypeGone } from './not-found.ts';
  */
 export async function findInstalled(collection: Collection, release: Named): Promise<Installed[]> {
   const { reader, objects, snapshot, catalog } = collection;
-  const list = async ({ type, namespace }: Read): Promise<Installed[]> => {
-    if (objects.select(type, namespace).length === 0) return [];
-    const { items } = await reader.listMetadata(
-      addressOf(collection, { type, namespace }),
-      (raw) => ({
-        object: distilMetadata(type, raw, catalog),
-        installedBy: writersOf(raw, 'meta.helm.sh/release-name'),
-        keptBy: writersOf(raw, KEEP),
-      }),
-      { details: true, labelSelector: `${MANAGED_BY.key}=${MANAGED_BY.value}` },
-    );
-    const own = items.filter(({ object }) => bearsRelease(object, release));
+  const list = async (read: Read): Promise<Installed[]> => {
+    const own = (await listLabelled(collection, read)).filter(({ object }) => bearsRelease(object, release));
     for (const { object } of own) objects.put(object);
     return own.map(({ object, ...managers }) => ({ ref: refOf(object), ...managers }));
   };
@@ -45,18 +40,51 @@ export async function findInstalled(collection: Collection, release: Named): Pro
     );
     for (const record of items) objects.put(record);
   };
-  const noteGap =
-    (type: string) =>
-    async (error: unknown): Promise<Installed[]> => {
-      if (!(await isTypeGone(reader, type, error)))
-        snapshot.gaps.push(maskTexts(gapFrom(error, type, `list ${type}`)));
-      return [];
-    };
   const [lists] = await Promise.all([
-    Promise.all(snapshot.reads.map((read) => list(read).catch(noteGap(read.type)))),
-    ...RECORD_TYPES.map((type) => readRecords(type).catch(noteGap(type))),
+    Promise.all(snapshot.reads.map(list)),
+    ...RECORD_TYPES.map((type) => readRecords(type).catch((error) => noteGap(collection, type, error))),
   ]);
   return lists.flat();
+}
+
+/** Adds the annotations of these objects to the census, if Helm has labelled them. No body gives those of a Secret. */
+export async function readHelmMarks(collection: Collection, manifests: Manifest[]): Promise<void> {
+  const { objects, snapshot } = collection;
+  const lists = snapshot.reads.map(async (read) => {
+    const { kind } = snapshot.types.find((each) => typeKey(each) === read.type) ?? {};
+    const names = new Set(manifests.flatMap((each) => (each.kind === kind ? each.name : [])));
+    const labelled = names.size > 0 ? await listLabelled(collection, read) : [];
+    for (const { object } of labelled) if (names.has(object.name)) objects.put(object);
+  });
+  await Promise.all(lists);
+}
+
+async function listLabelled(collection: Collection, read: Read): Promise<Labelled[]> {
+  const { reader, objects, catalog } = collection;
+  const { type, namespace } = read;
+  if (objects.select(type, namespace).length === 0) return [];
+  const { items } = await reader
+    .listMetadata(
+      addressOf(collection, { type, namespace }),
+      (raw) => ({
+        object: distilMetadata(type, raw, catalog),
+        installedBy: writersOf(raw, 'meta.helm.sh/release-name'),
+        keptBy: writersOf(raw, KEEP),
+      }),
+      { details: true, labelSelector: `${MANAGED_BY.key}=${MANAGED_BY.value}` },
+    )
+    .catch((error) => noteGap(collection, type, error));
+  return items;
+}
+
+async function noteGap(
+  { reader, snapshot }: Collection,
+  type: string,
+  error: unknown,
+): Promise<{ items: never[] }> {
+  if (!(await isTypeGone(reader, type, error)))
+    snapshot.gaps.push(maskTexts(gapFrom(error, type, `list ${type}`)));
+  return { items: [] };
 }
 
 function writersOf({ managedFields = [] }: RawMetadata, annotation: string): string[] {

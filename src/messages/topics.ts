@@ -4,7 +4,7 @@ const TOPICS = {
   attempt: /reconcil|\b(start|sync|process|requeu|retry)/i,
   /** Of the text that follows a name. */
   awaitedToGo:
-    /^\W{1,3}((to|must) ((be|get) (deleted|removed|gone)|go\b|terminate|disappear)|(is )?still (exists|us(es|ing)|refer))/i,
+    /^\W{1,3}((to|must) ((be|get) (deleted|removed|gone)|go\b|terminate|disappear)|(is )?still (exists|us(es|ing)|refer)|depends on it)/i,
   budget: /budget|pdb/i,
   /** A client that wants the object back, or out of its way, and is not at work on its cleanup. */
   complaint: /create not allowed|already exists|object is being deleted|has finalizers/i,

@@ -13,6 +13,7 @@ import { argumentsOf, deleterOn, expectGone, expectLive, namesIn } from './rig.t
 const [shared, guarded, tenant, reviewed, typed] = ['shared', 'guarded', 'tenant', 'reviewed', 'typed'].map(
   (name) => project(name),
 );
+const mistyped = project('mistyped');
 
 export const bounds = {
   async 'objects elsewhere that would lose their controller take --include-stranded, which is data-loss'(
@@ -164,6 +165,9 @@ export const bounds = {
       });
     const misspelt = ['networkpolicies.networking.k8s.org/deny', '-n', 'filed', '--yes'];
     expect(await user.stuckctl('delete', misspelt)).toMatchObject({ code: 1 });
+    await mistyped.install(cluster, mistyped.object('main'));
+    const beside = [`untis.${mistyped.type.group}/main`, `crd/${mistyped.type.crd.metadata.name}`];
+    expect(await user.stuckctl('delete', beside, '-n', 'mistyped', '--yes')).toMatchObject({ code: 1 });
     expect(await user.delete('gone.example.org/deny', '-n', 'filed', '--yes')).toMatchObject({
       code: 0,
       absent: [{ name: 'deny' }],

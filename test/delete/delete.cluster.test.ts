@@ -6,6 +6,7 @@ import { crds } from './projects.ts';
 import { recreation } from './recreation.ts';
 import { releases } from './releases.ts';
 import { sticking } from './sticking.ts';
+import { takeovers } from './takeovers.ts';
 
 let cluster = null;
 
@@ -20,6 +21,7 @@ describe.concurrent('delete', () => {
     ...order,
     ...recreation,
     ...releases,
+    ...takeovers,
     ...bounds,
   }))
     test(name, () => check(cluster));

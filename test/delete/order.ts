@@ -1,9 +1,9 @@
 // What goes ahead of its stage, and what does not.
 import { expect } from 'vitest';
 import { objectPath } from '../cluster/api/ref.ts';
-import { configMap, namespace, pod, runPod } from '../cluster/manifests/core.ts';
+import { configMap, namespace, pod, runPod, serviceAccount } from '../cluster/manifests/core.ts';
 import { customType } from '../cluster/manifests/custom-type.ts';
-import { manage, read, rule } from '../cluster/manifests/rbac.ts';
+import { binding, manage, read, role, rule } from '../cluster/manifests/rbac.ts';
 import { setCondition } from '../cluster/operator/controller.ts';
 import {
   admissionRule,
@@ -39,6 +39,7 @@ function waiting(name, message) {
 const stating = waiting('stating', 'Waiting for Part wheel to be deleted');
 const needing = waiting('needing', 'Waiting for the final backup to Part wheel to complete');
 const flushing = waiting('flushing', 'Queue still has 120 messages, flushing them to Part wheel');
+const working = waiting('working', 'cannot drop the database on Part wheel: database is in use');
 const silent = waiting('silent');
 
 const [mounted, confined, housed] = ['mounted', 'confined', 'housed'].map((name) => project(name));
@@ -65,13 +66,15 @@ const landlord = project('landlord', {
   },
 });
 
-// Nothing names its type, and another operator holds its Deployment.
+// Its rights do not name its type, and another operator holds its Deployment.
 const wild = project('wild', {
   namespace: 'wild',
   namespaced: true,
   rules: [{ apiGroups: ['*'], resources: ['*'], verbs: manage }],
   controller: { namespace: 'wild' },
 });
+// A second install, whose rights do name the type, but which watches another namespace.
+const central = project('wild', { name: 'central', controller: { namespace: 'default' } });
 const deployments = { apiVersion: 'apps/v1', kind: 'Deployment' };
 const monitor = project('monitor', {
   controllers: [{ type: deployments, namespace: 'wild', finalizer: 'monitor.example.com/deregister' }],
@@ -86,7 +89,7 @@ export const order = {
 
   async 'what a cleanup may still be using does not, and is named at the end'(cluster) {
     for (const run of await Promise.all(
-      [needing, flushing, silent].map((each) => each(cluster, '--timeout=20s', '--stuck-after=5s')),
+      [needing, flushing, working, silent].map((each) => each(cluster, '--timeout=20s', '--stuck-after=5s')),
     ))
       expect(run).toMatchObject({
         code: 2,
@@ -124,7 +127,14 @@ export const order = {
 
   async 'so does a pod that mounts a ConfigMap whose finalizer stays'(cluster) {
     await cited.install(cluster, settings);
-    await runPod(cluster, pod('cited', 'web', { volumes: [{ name: 'a', configMap: { name: 'settings' } }] }));
+    // As for leader election. That does not make the pod the controller, which is known.
+    const [account, rights] = [
+      serviceAccount('cited', 'web'),
+      role('cited', 'web', [rule(settings, manage)]),
+    ];
+    await cluster.apply([account, rights, binding('web', rights, account)]);
+    const volumes = [{ name: 'a', configMap: { name: 'settings' } }];
+    await runPod(cluster, pod('cited', 'web', { serviceAccountName: 'web', volumes }));
     const user = await deleterOn(cluster);
     expect(await user.delete('ns/cited', '--yes', '--stuck-after=5s')).toMatchObject({ code: 0 });
     expect(user.changes()).toEqual([
@@ -158,6 +168,7 @@ export const order = {
     await Promise.all([
       wild.install(cluster, wild.object('main', { drainSeconds: 3 })),
       monitor.install(cluster),
+      central.operator.install(cluster),
     ]);
     await cluster.waitFor(wild.operator.deployment, ({ metadata }) => metadata.finalizers);
     const user = await deleterOn(cluster);

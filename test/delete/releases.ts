@@ -1,21 +1,14 @@
 // Real Helm, and runs that are cut short.
-import { dirname } from 'node:path';
 import { expect } from 'vitest';
 import { atTerminal } from '../apply/terminal.ts';
-import { provideHelm } from '../cluster/binaries.ts';
 import { configMap, manifest, pod, secret, withMetadata } from '../cluster/manifests/core.ts';
 import { customType, establish } from '../cluster/manifests/custom-type.ts';
 import { webhookBackend, webhookConfiguration } from '../cluster/operator/webhook.ts';
 import { helmOn } from '../preflight/helm.ts';
 import { project } from './projects.ts';
-import { adopt, argumentsOf, deleterOn, expectGone, expectLive, namesIn } from './rig.ts';
+import { adopt, argumentsOf, deleterOn, expectGone, expectLive, helmEnv, namesIn, withHelm } from './rig.ts';
 
 const keep = { annotations: { 'helm.sh/resource-policy': 'keep' } };
-const helmEnv = (cluster) => ({
-  PATH: `${dirname(provideHelm())}:${process.env.PATH}`,
-  KUBECACHEDIR: `${cluster.directory}/kubectl-cache`,
-});
-const withHelm = (cluster, env) => deleterOn(cluster, { env: { ...helmEnv(cluster), ...env } });
 
 /** An operator, its webhook and its object, which take three stages. A chart has their CRD in `crds/`. */
 function application(name) {
@@ -65,6 +58,9 @@ const [chart, hooked, treasured] = ['chart', 'hooked', 'treasured'].map(applicat
 const stripped = application('stripped');
 const templates = project('templates', { scope: 'Cluster' });
 const [dropped, unmarked, upgraded] = ['dropped', 'unmarked', 'upgraded'].map((name) => project(name));
+
+let hasDrained = false;
+const draining = project('draining', { controller: { cleanup: () => hasDrained } });
 
 const cuts = [
   ['asRelease', 1, 'SIGKILL'],
@@ -188,16 +184,19 @@ export const releases = {
     await expectLive(cluster, restored);
   },
 
-  async 'what another release has taken over is data-loss'(cluster) {
-    const object = configMap('adopted', 'data');
-    await helmOn(cluster).install('shop', 'adopted', [object]);
-    await cluster.patch(object, { metadata: { annotations: { 'meta.helm.sh/release-name': 'next' } } });
-    const run = await (await withHelm(cluster)).delete('--release', 'shop', '-n', 'adopted', '--yes');
-    expect(run).toMatchObject({
-      code: 2,
-      steps: [{ status: 'held-back', allowedBy: '--max-risk data-loss' }],
-    });
-    await expectLive(cluster, object);
+  async 'what an upgrade has dropped keeps its Secret until its cleanup has ended'(cluster) {
+    const [helm, user] = [helmOn(cluster), await withHelm(cluster)];
+    const [db, login] = [draining.object('db'), secret('draining', 'login')];
+    await draining.install(cluster);
+    await helm.install('shop', 'draining', [db, login]);
+    await cluster.waitFor(db, ({ metadata }) => metadata.finalizers);
+    await helm.upgrade('shop', 'draining', [login]);
+    const target = ['--release', 'shop', '-n', 'draining', '--yes'];
+    expect(await user.delete(target, '--timeout=3s')).toMatchObject({ code: 2 });
+    await expectLive(cluster, login);
+    hasDrained = true;
+    expect(await user.delete(target)).toMatchObject({ code: 0 });
+    await expectGone(cluster, db, login);
   },
 
   async 'a release that Helm stores elsewhere is not taken for gone'(cluster) {

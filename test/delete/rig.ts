@@ -1,7 +1,8 @@
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
 import { ownerReference } from '../cluster/api/ref.ts';
+import { provideHelm } from '../cluster/binaries.ts';
 import { targetArguments } from '../cluster/scenario.ts';
 
 /** The arguments that `kubectl delete` and `stuckctl delete` have in common. */
@@ -40,6 +41,12 @@ export async function deleterOn(cluster, { env, ...rights } = {}) {
     },
   };
 }
+
+export const helmEnv = (cluster) => ({
+  PATH: `${dirname(provideHelm())}:${process.env.PATH}`,
+  KUBECACHEDIR: `${cluster.directory}/kubectl-cache`,
+});
+export const withHelm = (cluster, env) => deleterOn(cluster, { env: { ...helmEnv(cluster), ...env } });
 
 export async function adopt(cluster, dependent, owner) {
   const ownerReferences = [ownerReference(await cluster.get(owner))];

@@ -5,7 +5,7 @@ import { type Call, type Command, callsOf, invoke, withArguments } from '../../m
 import { digest } from '../../model/digest.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import { listAt, numberAt, textAt } from '../../model/json.ts';
-import type { StoredRelease } from '../../plan/delete/target.ts';
+import type { StoredRelease } from '../../plan/delete/state.ts';
 import { mask } from '../../snapshot/mask.ts';
 import type { Named } from '../../snapshot/schema/body.ts';
 import { helmFlagsOf, type Route } from '../../text/command.ts';

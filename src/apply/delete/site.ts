@@ -2,7 +2,7 @@ import type { Catalog } from '../../catalog/catalog.ts';
 import type { Collection } from '../../collect/answers.ts';
 import { inquire, takeCensus } from '../../collect/collect.ts';
 import { isGone } from '../../collect/live.ts';
-import { findInstalled } from '../../collect/release.ts';
+import { findInstalled, readHelmMarks } from '../../collect/release.ts';
 import { findSelected } from '../../collect/selected.ts';
 import type { Query } from '../../diagnosis/diagnose.ts';
 import type { Connection } from '../../kube/connection.ts';
@@ -89,6 +89,8 @@ export function siteAt(
         progress: () => undefined,
       };
       latest = await takeCensus(connection, options);
+      // Another release may take an object over while a stage is waited for.
+      await readHelmMarks(latest, course.target.release?.manifests ?? []);
       return inquire(latest, options, (view) => {
         const seen = read(view, course, last);
         if (seen.progress.stages.length === 0) leftoversOf(seen, traces);
@@ -107,9 +109,13 @@ async function finderFor(
   if (scope.release && helm) {
     const release = { name: scope.release, namespace };
     const [marked, stored] = await Promise.all([findInstalled(collection, release), helm.find(release)]);
+    await readHelmMarks(collection, stored?.manifests ?? []);
     return (view) => releaseTarget(view, releaseContentOf(view, release, marked, propagation), stored);
   }
-  if (manifests) return (view) => manifestsTarget(view, manifests, namespace, !!scope.namespace);
+  if (manifests) {
+    await readHelmMarks(collection, manifests);
+    return (view) => manifestsTarget(view, manifests, namespace, !!scope.namespace);
+  }
   if (selector === undefined) return (view) => namedTarget(view, scope, namespace);
   const named = await findSelected(collection, { ...scope, mayBeGone: false }, selector);
   return (view) => ({ roots: named.flatMap((ref) => view.objects.get(ref) ?? []), named, absent: [] });

@@ -42,7 +42,7 @@ export function startDelete(run: string, first: DeleteReading, target: Target, p
   return {
     ...startCourse(target),
     ...startRun(run, first, policy, 0),
-    taken: new Map([...taken, ...(target.release?.uncertain ?? []).map((each) => [each.uid, each] as const)]),
+    taken: new Map(taken),
     original: new Set(taken.map(([uid]) => uid)),
     watched: new Map(),
     watchUntil: 0,

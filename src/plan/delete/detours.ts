@@ -1,10 +1,9 @@
 import type { Diagnosis } from '../../diagnosis/diagnose.ts';
 import { holdOf } from '../../diagnosis/operator.ts';
-import { namersOf } from '../../graph/links.ts';
 import { mentionsIn, resolve } from '../../messages/mentions.ts';
 import { speaksOf } from '../../messages/topics.ts';
 import { reachable } from '../../model/traversal.ts';
-import { hasOperatorFinalizer, mayUpdate } from '../../preflight/cleanup.ts';
+import { hasOperatorFinalizer, isControllerInDoubt, mayUpdate } from '../../preflight/cleanup.ts';
 import { isContainer, latenessOf } from '../../preflight/layers.ts';
 import { lineOf, managersOf } from '../../preflight/managers.ts';
 import { threatsOf } from '../../preflight/threats.ts';
@@ -57,30 +56,26 @@ export function sparable(
   return [...new Set(live.slice(0, SAMPLE_SIZE).flatMap((each) => withFirsts([each])))];
 }
 
-/**
- * The live objects of which a message about `waiter` says that they have to go. Words of use that do not stand beside
- * the name may be about something else, and so count only once the wait is `overdue`.
- */
-function demandedBy(view: View, waiter: KubeObject, text: string, overdue: boolean): KubeObject[] {
-  const isInUse = overdue && speaksOf('use', text) && !speaksOf('progress', text);
+/** The live objects of which a message about `waiter` says that they have to go. */
+function demandedBy(view: View, waiter: KubeObject, text: string): KubeObject[] {
   return mentionsIn(view, text, [waiter.namespace]).flatMap((mention) => {
     const named = resolve(view, mention);
-    if (!named || named === waiter) return [];
-    const isPlain = speaksOf('usedBy', mention.before) || speaksOf('awaitedToGo', mention.after);
-    // A cleanup may need whatever its object names.
-    return isPlain || (isInUse && !namersOf(view, named).includes(waiter)) ? named : [];
+    // Words that do not stand beside the name may be about something else, and the cleanup may be using that object.
+    const isDemanded = speaksOf('usedBy', mention.before) || speaksOf('awaitedToGo', mention.after);
+    return named && named !== waiter && isDemanded ? named : [];
   });
 }
 
 /** A finalizer that stays on a Secret or ConfigMap most often keeps it for the pods that use it, unless one is its controller. */
-function podsUsing(view: View, { type, name, namespace = '' }: KubeObject): KubeObject[] {
+function podsUsing(view: View, held: KubeObject): KubeObject[] {
+  const { type, name, namespace = '' } = held;
   const pods =
     type === Types.secret || type === Types.configMap ? view.bodies(Types.pod, namespace).items : [];
   return pods.filter((pod) => {
     const { uses, serviceAccount = 'default' } = templateOf(pod) ?? {};
     return (
       uses?.includes(`${type}/${name}`) &&
-      !mayUpdate(view, userOf({ namespace, name: serviceAccount }), { type, namespace })
+      !(mayUpdate(view, userOf({ namespace, name: serviceAccount }), held) && isControllerInDoubt(view, held))
     );
   });
 }
@@ -98,15 +93,13 @@ export function awaitedLater({ view, graph, stuckAfter }: Diagnosis, progress: P
     [...reachable([owner], (each) => ownedBy(view, each))].some(
       (each) => each !== owner && each.deletionTimestamp,
     );
-  const isOverdue = (waiter: KubeObject): boolean =>
-    !waiter.deletionTimestamp || view.waited(waiter) >= stuckAfter;
   const referring = waiters.flatMap((waiter) =>
     (graph.waits.get(waiter) ?? []).flatMap(({ on, messageOnly }) =>
       messageOnly || ownersAbove(on).length > 0 ? [] : { waiter, on },
     ),
   );
   const mounting = examined
-    .filter(isOverdue)
+    .filter((waiter) => view.waited(waiter) >= stuckAfter)
     .flatMap((waiter) => podsUsing(view, waiter).map((on) => ({ waiter, on })));
   const messages = [
     ...waiters.slice(0, SAMPLE_SIZE).flatMap((object) =>
@@ -121,9 +114,7 @@ export function awaitedLater({ view, graph, stuckAfter }: Diagnosis, progress: P
   ];
   const demanded = messages.flatMap(({ waiter, text }) =>
     // An operator that is taking down its dependents does so in its own order.
-    demandedBy(view, waiter, text, isOverdue(waiter)).flatMap((on) =>
-      ownersAbove(on).some(isAtWork) ? [] : { waiter, on },
-    ),
+    demandedBy(view, waiter, text).flatMap((on) => (ownersAbove(on).some(isAtWork) ? [] : { waiter, on })),
   );
   // What has been made since the deletion is part of the cleanup, and has to finish.
   const seen = [...referring, ...mounting, ...demanded].filter(

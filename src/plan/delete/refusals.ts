@@ -1,7 +1,12 @@
+import { installerOf, releaseOf } from '../../attribution/identity.ts';
+import { bearsRelease } from '../../diagnosis/release.ts';
 import { groupBy } from '../../model/group-by.ts';
 import { KEEP } from '../../preflight/kept.ts';
+import { cascadeOf, deleting } from '../../safety/cascade.ts';
+import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { listOf } from '../../text/phrases.ts';
 import type { Refused } from '../step.ts';
+import type { Progress } from './progress.ts';
 import type { DeleteReading } from './reading.ts';
 import type { Target } from './state.ts';
 
@@ -23,6 +28,7 @@ export function refusalsOf({ view, progress, recreation }: DeleteReading, target
     });
   const reasons = [
     recreation,
+    whyNotUninstalled(progress, target),
     losing.length > 0 &&
       `${losing.join(' ')} To delete what is outside the target first, add --include-stranded, and see all that it takes with --dry-run. That is data-loss, so --yes also needs --max-risk data-loss.`,
     order?.refusal,
@@ -30,4 +36,25 @@ export function refusalsOf({ view, progress, recreation }: DeleteReading, target
       `To delete ${listOf(leftOut)} would take along what bears ${KEEP}: keep. Leave ${leftOut.length > 1 ? 'them' : 'it'} out of the manifests, or remove the annotation.`,
   ];
   return reasons.flatMap((reason) => (reason ? { reason } : []));
+}
+
+/** Helm deletes all that its manifest names, even what another release has taken over since. */
+function whyNotUninstalled({ request, stages }: Progress, { release }: Target): string | undefined {
+  if (!release || !stages.some(({ byHelm }) => byHelm)) return undefined;
+  const { view, own } = request;
+  const adopted = own.objects.filter(
+    (each) => !each.deletionTimestamp && releaseOf(each).name && !bearsRelease(each, release),
+  );
+  if (adopted.length === 0) return undefined;
+  const namesOf = (objects: KubeObject[]): string =>
+    listOf(
+      objects.map((each) => view.label(each)),
+      MOST_NAMED,
+    );
+  const heirs = listOf([...new Set(adopted.flatMap((each) => installerOf(each) ?? []))]);
+  // The chart's Namespace or CRD would still take it along.
+  const takers = cascadeOf(view, deleting(own.objects, own.propagation)).leadingTo(adopted);
+  const toKeep = own.objects.filter((each) => takers.has(each));
+  const [them, belong] = adopted.length > 1 ? ['them', 'belong'] : ['it', 'belongs'];
+  return `helm uninstall would delete ${namesOf(adopted)}, which now ${belong} to ${heirs}. To keep ${them}, annotate ${toKeep.length > adopted.length ? namesOf(toKeep) : them} with ${KEEP}=keep, and upgrade ${release.name} to a chart without ${toKeep.length > 1 ? 'them' : 'it'}. Otherwise delete ${them} yourself. Then run the same command again.`;
 }

@@ -1,5 +1,5 @@
 import type { Action } from '../../actions/action.ts';
-import type { Found } from '../../preflight/target.ts';
+import type { Found, Manifest } from '../../preflight/target.ts';
 import type { Propagation } from '../../safety/cascade.ts';
 import type { Named } from '../../snapshot/schema/body.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
@@ -8,19 +8,22 @@ import type { Entry, WriteResult } from '../ledger.ts';
 import type { UnblockState } from '../state.ts';
 import type { Refused } from '../step.ts';
 
+/** What Helm itself says of a release. */
+export interface StoredRelease {
+  /** Changes with each install, upgrade and rollback. */
+  revision: string;
+  manifests: Manifest[];
+  hasPreDeleteHook: boolean;
+}
+
 /** The user's own delete, as the first reading showed it. No later object of the same name is part of it. */
 export interface Target extends Found {
   propagation: Propagation;
   includeStranded: boolean;
   /** A leftover fails the run, so a volume that its provisioner has yet to delete gets the whole timeout. */
   failOnLeftovers: boolean;
-  release?: Named & {
-    /** Undefined if there is nothing left for Helm to uninstall. */
-    revision?: string;
-    hasPreDeleteHook?: boolean;
-    /** Helm may delete these too. Nobody else may. */
-    uncertain: KubeObject[];
-  };
+  /** It has no revision if there is nothing left for Helm to uninstall. */
+  release?: Named & Partial<StoredRelease>;
 }
 
 /** What a reading has to know of the run so far. A run that starts afresh can do without, which is how it resumes. */

@@ -74,13 +74,12 @@ function stageStep(seen: DeleteReading, { release }: Target, policy: Policy, sta
   const { retainVolumes, saved } = policy;
   const helm = stage.byHelm ? release : undefined;
   const objects = helm ? request.own.objects.filter((each) => progress.inTarget.has(each)) : due;
-  const taken = [...objects, ...(helm?.uncertain ?? [])];
   const actions: Action[] = helm
     ? [
         {
           do: 'uninstall',
           release: { name: helm.name, namespace: helm.namespace },
-          objects: taken.map((each) => ({ ...refOf(each), uid: each.uid })),
+          objects: objects.map((each) => ({ ...refOf(each), uid: each.uid })),
           propagation,
         },
       ]
@@ -92,7 +91,7 @@ function stageStep(seen: DeleteReading, { release }: Target, policy: Policy, sta
   );
   const lost = new Set(disksLost(print, retainVolumes));
   const retains = volumesOf(print.disks.filter((disk) => !lost.has(disk)));
-  const cost = costOf(request, [{ objects: taken, propagation }]);
+  const cost = costOf(request, [{ objects, propagation }]);
   const outside = actions.filter((action) => 'target' in action && !premises.covers(action.target));
   const beyond = saved && whyBeyond(view, print, saved.whole, retainVolumes);
   const refusal =
@@ -115,8 +114,8 @@ function stageStep(seen: DeleteReading, { release }: Target, policy: Policy, sta
     loses: sentences(describeLosses(view, { ...print, collected: [], unread: [] }, retainVolumes), 14),
     warning: sentences([
       outside.length > 0 ? `It deletes ${count(outside.length, 'object')} outside the target.` : undefined,
-      ...warningsOf(seen, taken, print),
-      ...(release ? helmWarnings(seen, release, helm && taken) : []),
+      ...warningsOf(seen, objects, print),
+      ...(release ? helmWarnings(seen, release, helm && objects) : []),
       !retainVolumes && print.disks.some((disk) => disk.retainable && !isGone(view, disk))
         ? 'To keep the data, add --retain-volumes.'
         : undefined,

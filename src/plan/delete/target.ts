@@ -1,6 +1,4 @@
 // The checks that keep "not found" from passing for "gone".
-import { releaseOf } from '../../attribution/identity.ts';
-import { bearsRelease } from '../../diagnosis/release.ts';
 import { resolveTargets, type Scope } from '../../diagnosis/scope.ts';
 import { UserError } from '../../model/errors.ts';
 import { saysKeep } from '../../preflight/kept.ts';
@@ -12,15 +10,7 @@ import type { ObjectType } from '../../snapshot/schema/snapshot.ts';
 import { groupOf, isBuiltInGroup, splitTypeKey, Types, typeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { label, listOf } from '../../text/phrases.ts';
-import type { Target } from './state.ts';
-
-/** What Helm itself says of a release. */
-export interface StoredRelease {
-  /** Changes with each install, upgrade and rollback. */
-  revision: string;
-  manifests: Manifest[];
-  hasPreDeleteHook: boolean;
-}
+import type { StoredRelease, Target } from './state.ts';
 
 /** A type that is not served may have gone with its CRD. It is a mistake if a like type has an object of that name. */
 function refuseMistake(
@@ -31,7 +21,8 @@ function refuseMistake(
   isAlike: (type: ObjectType) => boolean,
 ): void {
   // A run that is repeated finds that its own CRDs have gone.
-  if (named.some(({ type, name }) => type === Types.crd && splitTypeKey(name).group === group)) return;
+  const crds = named.filter(({ type, name }) => type === Types.crd && splitTypeKey(name).group === group);
+  if (crds.some((crd) => !view.objects.get(crd))) return;
   const meant = view.snapshot.types
     .filter(isAlike)
     .flatMap(
@@ -118,24 +109,21 @@ export function releaseTarget(
       `helm does not find release ${release.name}, though namespace ${release.namespace} has a record of it`,
       'Nothing was deleted. Set HELM_DRIVER as it was set for the install.',
     );
-  if (!stored)
-    return { roots: marked, named: marked, absent: [], kept, release: { ...release, uncertain: [] } };
-  const { revision, hasPreDeleteHook, manifests } = stored;
+  if (!stored) return { roots: marked, named: marked, absent: [], kept, release };
+  const { manifests } = stored;
   const find = (isKept: boolean): Found & { objects: KubeObject[] } => {
     const some = manifests.filter(({ resourcePolicy }) => saysKeep(resourcePolicy) === isKept);
     const found = findManifests(view, some, release.namespace);
     return { ...found, objects: [...found.roots, ...(found.kept ?? [])] };
   };
   const { objects, named } = find(false);
-  // What another release has taken over is not deleted ahead of Helm.
-  const uncertain = objects.filter((each) => releaseOf(each).name && !bearsRelease(each, release));
-  // After --keep-history, only the marks tell what is still on its way out.
-  const leaving = manifests.length > 0 ? [] : marked.filter(({ deletionTimestamp }) => deletionTimestamp);
+  // What an upgrade has dropped, or an uninstall with --keep-history has left, may still need the rest for its cleanup.
+  const leaving = marked.filter(({ deletionTimestamp }) => deletionTimestamp);
   return {
-    roots: [...new Set([...objects.filter((each) => !uncertain.includes(each)), ...leaving])],
+    roots: [...new Set([...objects, ...leaving])],
     named,
     absent: [],
     kept: find(true).objects,
-    release: { ...release, revision, hasPreDeleteHook, uncertain },
+    release: { ...release, ...stored },
   };
 }
