@@ -1,10 +1,12 @@
 // What an operator's cleanup adds to a delete.
 
 import { attribute } from '../attribution/attribution.ts';
+import { repositoryOf } from '../attribution/principals.ts';
 import { describeSetting } from '../catalog/setting.ts';
 import { rolesAllow } from '../rbac/grants.ts';
 import { type Cascade, cascadeOf, type Deletion, deleting, type Propagation } from '../safety/cascade.ts';
 import { harmOf } from '../safety/cleanups.ts';
+import { templateOf } from '../snapshot/facts.ts';
 import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -53,9 +55,18 @@ export function selfPruning(view: View, { object, needs = [] }: Threat): string 
 export const mayUpdate = (view: View, user: string, { type, namespace }: Omit<ObjectRef, 'name'>): boolean =>
   ['update', 'patch'].some((verb) => rolesAllow(view, { ...splitTypeKey(type), namespace, user, verb }));
 
-/** Unless each finalizer's controller is known, any workload that may update the object may be one. */
-export const isControllerInDoubt = (view: View, object: KubeObject): boolean =>
-  operatorFinalizersOf(object).some((finalizer) => {
+/**
+ * Whether a workload or pod that may update an object could be its controller. It could if none is known, or if it runs
+ * the same image as the known one, which may be an install that watches other namespaces.
+ */
+export function mayControl(view: View, workload: KubeObject, object: KubeObject): boolean {
+  // A mirror changes all of an image's path but its end.
+  const imagesOf = (each: KubeObject | undefined): unknown[] =>
+    (templateOf(each)?.containers ?? []).map(({ image }) => repositoryOf(image).split('/').at(-1));
+  return operatorFinalizersOf(object).some((finalizer) => {
     const attribution = attribute(view, object, finalizer);
-    return attribution.state !== 'present' || attribution.confidence === 'possible';
+    if (attribution.state !== 'present' || attribution.confidence === 'possible') return true;
+    const known = imagesOf(attribution.controller.principal.workload);
+    return imagesOf(workload).some((image) => known.includes(image));
   });
+}

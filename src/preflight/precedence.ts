@@ -13,13 +13,7 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { splitTypeKey, Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { servicesOf } from './backends.ts';
-import {
-  cascadeWithPruning,
-  hasOperatorFinalizer,
-  isControllerInDoubt,
-  mayUpdate,
-  prunedBy,
-} from './cleanup.ts';
+import { cascadeWithPruning, hasOperatorFinalizer, mayControl, mayUpdate, prunedBy } from './cleanup.ts';
 import type { Threat } from './hazard.ts';
 import { isContainer, isFront, latenessOf } from './layers.ts';
 import { lineOf, managersOf } from './managers.ts';
@@ -96,7 +90,8 @@ export function precedenceAmong(
 
 /**
  * An object that owns Secrets and nothing else most likely supplies them to others, and so follows the objects of other
- * operators that could read them. Those of its own operator may be waiting for it, by a tie that no field shows.
+ * operators that could read them. Those of its own operator may be waiting for it, by a tie that no field shows. And one
+ * that owns a Service may be the server that the supplier's cleanup calls, so it goes first only if it names the Secret.
  */
 function secretSuppliers(view: View, held: KubeObject[]): Required<Pair>[] {
   const suppliers = new Set(
@@ -113,10 +108,15 @@ function secretSuppliers(view: View, held: KubeObject[]): Required<Pair>[] {
     splitTypeKey(object.type).group,
     ...operatorFinalizersOf(object),
   ];
+  const servers = new Set(
+    held.filter((each) => ownedBy(view, each).some(({ type }) => type === Types.service)),
+  );
   return [...suppliers].flatMap((last) => {
-    const own = operatorsOf(last);
-    return [...new Set([undefined, ...ownedBy(view, last).map(({ namespace }) => namespace)])]
+    const [own, secrets] = [operatorsOf(last), ownedBy(view, last)];
+    const namers = new Set(secrets.flatMap((secret) => namersOf(view, secret)));
+    return [...new Set([undefined, ...secrets.map(({ namespace }) => namespace)])]
       .flatMap((namespace) => readers.get(namespace) ?? [])
+      .filter((each) => namers.has(each) || !servers.has(each))
       .flatMap((first) => (operatorsOf(first).some((sign) => own.includes(sign)) ? [] : { first, last }));
   });
 }
@@ -141,7 +141,7 @@ function containersOf(view: View, { type, namespace = '' }: KubeObject): KubeObj
   ].flatMap((each) => each ?? []);
 }
 
-/** Each object, with each workload of the cascade that RBAC allows to remove its finalizer. */
+/** Each object, with each workload of the cascade that could be its controller. */
 function mayAnswerFor(
   view: View,
   objects: KubeObject[],
@@ -152,11 +152,8 @@ function mayAnswerFor(
   );
   return [...groupBy(objects, ({ type, namespace }) => `${type}|${namespace}`).values()].flatMap((alike) => {
     const able = going.filter(({ user }) => alike[0] && mayUpdate(view, user, alike[0]));
-    // The operator that is known may be another install, which watches other namespaces. Rights on a built-in type say less.
-    const firsts =
-      able.length > 0
-        ? alike.filter((each) => isCustomType(each.type) || isControllerInDoubt(view, each))
-        : [];
-    return able.flatMap(({ workload }) => firsts.map((first) => ({ first, workload })));
+    return able.flatMap(({ workload }) =>
+      alike.flatMap((first) => (mayControl(view, workload, first) ? { first, workload } : [])),
+    );
   });
 }

@@ -74,7 +74,7 @@ const wild = project('wild', {
   controller: { namespace: 'wild' },
 });
 // A second install, whose rights do name the type, but which watches another namespace.
-const central = project('wild', { name: 'central', controller: { namespace: 'default' } });
+const central = project('wild', { controller: { namespace: 'default' } });
 const deployments = { apiVersion: 'apps/v1', kind: 'Deployment' };
 const monitor = project('monitor', {
   controllers: [{ type: deployments, namespace: 'wild', finalizer: 'monitor.example.com/deregister' }],

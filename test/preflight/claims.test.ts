@@ -134,7 +134,33 @@ describe('what a cleanup may need', () => {
     expect(orderWith(parent)).toEqual(['parent,w1', 'shop']);
   });
 
-  test('so does the owner of a Secret that is named through a configuration', () => {
+  test('but not after one that owns a Service, which its own cleanup may call, unless that names the Secret', () => {
+    const login = object('sql.io/v1', 'User', 'shop/app', { metadata: { finalizers: ['sql.io/drop'] } });
+    const orderWith = (server) => {
+      const service = object('v1', 'Service', 'shop/db', { metadata: ownedBy(server) });
+      return steps(preflight([login, secret(ownedBy(login)), server, service], [SHOP]));
+    };
+    expect(orderWith(held('shop/w1'))).toEqual(['app,w1', 'shop']);
+    expect(orderWith(held('shop/w1', { spec: { backup: { via: 'login' } } }))).toEqual(['w1', 'app', 'shop']);
+  });
+
+  test("a workload that may update an object outlasts it only if it has the known controller's image", () => {
+    const orderWith = (image) => {
+      const notebook = object('lab.io/v1', 'Notebook', 'shop/nb', {
+        metadata: { finalizers: ['lab.io/stop'] },
+      });
+      const editor = operator('shop/editor', [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }]);
+      const workload = editor.find(({ kind }) => kind === 'Deployment');
+      Object.assign(workload.metadata, ownedBy(notebook));
+      workload.spec.template.spec.containers[0].image = image;
+      return steps(preflight([notebook, ...editor, held('shop/w1')], [SHOP]));
+    };
+    const [{ image }] = controller().find(({ kind }) => kind === 'Deployment').spec.template.spec.containers;
+    expect(orderWith(`mirror.example/${image}`)).toEqual(['w1', 'nb', 'shop']);
+    expect(orderWith('jupyter:7')).toEqual(['nb,w1', 'shop']);
+  });
+
+  test('the owner of a Secret that is named through a configuration goes after its user', () => {
     const vault = object('example.com/v1', 'Vault', 'shop/aws', uses);
     const other = object('v1', 'Service', 'shop/api', { metadata: ownedBy(parent) });
     const bucket = held('shop/w1', { spec: { source: { kind: 'Vault', name: 'aws' } } });

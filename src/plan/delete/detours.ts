@@ -3,7 +3,7 @@ import { holdOf } from '../../diagnosis/operator.ts';
 import { mentionsIn, resolve } from '../../messages/mentions.ts';
 import { speaksOf } from '../../messages/topics.ts';
 import { reachable } from '../../model/traversal.ts';
-import { hasOperatorFinalizer, isControllerInDoubt, mayUpdate } from '../../preflight/cleanup.ts';
+import { hasOperatorFinalizer, mayControl, mayUpdate } from '../../preflight/cleanup.ts';
 import { isContainer, latenessOf } from '../../preflight/layers.ts';
 import { lineOf, managersOf } from '../../preflight/managers.ts';
 import { threatsOf } from '../../preflight/threats.ts';
@@ -75,7 +75,7 @@ function podsUsing(view: View, held: KubeObject): KubeObject[] {
     const { uses, serviceAccount = 'default' } = templateOf(pod) ?? {};
     return (
       uses?.includes(`${type}/${name}`) &&
-      !(mayUpdate(view, userOf({ namespace, name: serviceAccount }), held) && isControllerInDoubt(view, held))
+      !(mayUpdate(view, userOf({ namespace, name: serviceAccount }), held) && mayControl(view, pod, held))
     );
   });
 }
