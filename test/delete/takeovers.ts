@@ -43,6 +43,14 @@ export const takeovers = {
     await expectLive(cluster, home, login);
   },
 
+  async 'the refusal names every object, since its advice deletes any other'(cluster) {
+    const objects = Array.from({ length: 22 }, (_, index) => configMap('many', `part-${index}`));
+    await helmOn(cluster).install('shop', 'many', objects);
+    for (const each of objects) await annotate(cluster, each, { 'meta.helm.sh/release-name': 'next' });
+    const run = await (await withHelm(cluster)).delete('--release', 'shop', '-n', 'many', '--yes');
+    expect(new Set(run.refusals[0].match(/many\/part-\d+/g)).size).toBe(objects.length);
+  },
+
   async 'a takeover while a stage is waited for keeps Helm from running'(cluster) {
     const [db, data] = [slow.object('db'), configMap('overtaken', 'data')];
     await slow.install(cluster);

@@ -8,7 +8,7 @@ import { listOf } from '../../text/phrases.ts';
 import type { Refused } from '../step.ts';
 import type { Progress } from './progress.ts';
 import type { DeleteReading } from './reading.ts';
-import type { Target } from './state.ts';
+import { stillThere, type Target } from './state.ts';
 
 /** The JSON has them all, in `stranded`. */
 const MOST_NAMED = 20;
@@ -39,22 +39,23 @@ export function refusalsOf({ view, progress, recreation }: DeleteReading, target
 }
 
 /** Helm deletes all that its manifest names, even what another release has taken over since. */
-function whyNotUninstalled({ request, stages }: Progress, { release }: Target): string | undefined {
+function whyNotUninstalled({ request, stages }: Progress, { release, roots }: Target): string | undefined {
   if (!release || !stages.some(({ byHelm }) => byHelm)) return undefined;
   const { view, own } = request;
-  const adopted = own.objects.filter(
+  const adopted = stillThere(view, roots).filter(
     (each) => !each.deletionTimestamp && releaseOf(each).name && !bearsRelease(each, release),
   );
   if (adopted.length === 0) return undefined;
+  // The upgrade that is advised deletes any that is left unnamed.
   const namesOf = (objects: KubeObject[]): string =>
     listOf(
       objects.map((each) => view.label(each)),
-      MOST_NAMED,
+      objects.length,
     );
   const heirs = listOf([...new Set(adopted.flatMap((each) => installerOf(each) ?? []))]);
   // The chart's Namespace or CRD would still take it along.
   const takers = cascadeOf(view, deleting(own.objects, own.propagation)).leadingTo(adopted);
-  const toKeep = own.objects.filter((each) => takers.has(each));
+  const toKeep = stillThere(view, roots).filter((each) => takers.has(each));
   const [them, belong] = adopted.length > 1 ? ['them', 'belong'] : ['it', 'belongs'];
   return `helm uninstall would delete ${namesOf(adopted)}, which now ${belong} to ${heirs}. To keep ${them}, annotate ${toKeep.length > adopted.length ? namesOf(toKeep) : them} with ${KEEP}=keep, and upgrade ${release.name} to a chart without ${toKeep.length > 1 ? 'them' : 'it'}. Otherwise delete ${them} yourself. Then run the same command again.`;
 }

@@ -1,6 +1,7 @@
 // The checks that keep "not found" from passing for "gone".
 import { resolveTargets, type Scope } from '../../diagnosis/scope.ts';
 import { UserError } from '../../model/errors.ts';
+import { hasOperatorFinalizer } from '../../preflight/cleanup.ts';
 import { saysKeep } from '../../preflight/kept.ts';
 import { type Found, findManifests, findTargets, isUnread, type Manifest } from '../../preflight/target.ts';
 import type { Uninstall } from '../../preflight/uninstall.ts';
@@ -117,8 +118,10 @@ export function releaseTarget(
     return { ...found, objects: [...found.roots, ...(found.kept ?? [])] };
   };
   const { objects, named } = find(false);
-  // What an upgrade has dropped, or an uninstall with --keep-history has left, may still need the rest for its cleanup.
-  const leaving = marked.filter(({ deletionTimestamp }) => deletionTimestamp);
+  // The cleanup of what an upgrade has dropped may need the rest. After --keep-history, only the marks tell what is left.
+  const leaving = marked.filter(
+    (each) => each.deletionTimestamp && (manifests.length === 0 || hasOperatorFinalizer(each)),
+  );
   return {
     roots: [...new Set([...objects, ...leaving])],
     named,
