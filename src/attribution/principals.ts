@@ -68,10 +68,7 @@ function principalOf(view: View, account: Named, workload: KubeObject | undefine
   const unnamed = containers.filter(
     ({ program = '' }) => !isDistinctive(program) || isAmong(launchers, program),
   );
-  const aliases = [
-    ...managers,
-    ...unnamed.flatMap(({ name, image }) => [name, repositoryOf(image).split('/').at(-1) ?? '']),
-  ];
+  const aliases = [...managers, ...unnamed.flatMap(({ name, image }) => [name, imageNameOf(image)])];
   return { account, user: userOf(account), workload, leases, managers, aliases };
 }
 
@@ -83,6 +80,9 @@ export function managersOf(lease: KubeObject): string[] {
 export function repositoryOf(image: string): string {
   return image.replace(/(:[^/]*)?(@.*)?$/, '');
 }
+
+/** The end of an image's repository, which is all that a mirror keeps. */
+export const imageNameOf = (image: string): string => repositoryOf(image).split('/').at(-1) ?? '';
 
 /** Whether a field manager or an event's reporter could be this one. Half of all containers are called `manager`. */
 export function goesBy({ aliases, managers, workload }: Principal, name: string | undefined): boolean {

@@ -4,7 +4,7 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import type { Inquiry } from './inquiry.ts';
-import { goesBy, type Principal, repositoryOf } from './principals.ts';
+import { goesBy, imageNameOf, type Principal } from './principals.ts';
 
 /** As the sidecars spell a driver in the names of their Leases and finalizers. */
 const dashed = (driver: string): string => driver.toLowerCase().replace(/[^a-z0-9]/g, '-');
@@ -19,9 +19,7 @@ export function runsSidecar({ entry }: Inquiry, principal: Principal): boolean {
   return !!entry?.controller.containers?.some(
     (each) =>
       goesBy(principal, each) ||
-      containers.some(
-        ({ name, image }) => name === each || repositoryOf(image).split('/').at(-1)?.includes(each),
-      ),
+      containers.some(({ name, image }) => name === each || imageNameOf(image).includes(each)),
   );
 }
 

@@ -1,5 +1,6 @@
 import { bearsRelease, MANAGED_BY } from '../diagnosis/release.ts';
 import type { RawMetadata } from '../kube/metadata.ts';
+import { groupBy } from '../model/group-by.ts';
 import { at } from '../model/json.ts';
 import { KEEP } from '../preflight/kept.ts';
 import type { Installed } from '../preflight/membership.ts';
@@ -50,9 +51,10 @@ export async function findInstalled(collection: Collection, release: Named): Pro
 /** Adds the annotations of these objects to the census, if Helm has labelled them. No body gives those of a Secret. */
 export async function readHelmMarks(collection: Collection, manifests: Manifest[]): Promise<void> {
   const { objects, snapshot } = collection;
+  const byKind = groupBy(manifests, ({ kind }) => kind);
+  const byType = new Map(snapshot.types.map((type) => [typeKey(type), byKind.get(type.kind)]));
   const lists = snapshot.reads.map(async (read) => {
-    const { kind } = snapshot.types.find((each) => typeKey(each) === read.type) ?? {};
-    const names = new Set(manifests.flatMap((each) => (each.kind === kind ? each.name : [])));
+    const names = new Set(byType.get(read.type)?.map(({ name }) => name));
     const labelled = names.size > 0 ? await listLabelled(collection, read) : [];
     for (const { object } of labelled) if (names.has(object.name)) objects.put(object);
   });

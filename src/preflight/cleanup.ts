@@ -1,7 +1,7 @@
 // What an operator's cleanup adds to a delete.
 
 import { attribute } from '../attribution/attribution.ts';
-import { repositoryOf } from '../attribution/principals.ts';
+import { imageNameOf } from '../attribution/principals.ts';
 import { describeSetting } from '../catalog/setting.ts';
 import { rolesAllow } from '../rbac/grants.ts';
 import { type Cascade, cascadeOf, type Deletion, deleting, type Propagation } from '../safety/cascade.ts';
@@ -60,9 +60,8 @@ export const mayUpdate = (view: View, user: string, { type, namespace }: Omit<Ob
  * the same image as the known one, which may be an install that watches other namespaces.
  */
 export function mayControl(view: View, workload: KubeObject, object: KubeObject): boolean {
-  // A mirror changes all of an image's path but its end.
-  const imagesOf = (each: KubeObject | undefined): unknown[] =>
-    (templateOf(each)?.containers ?? []).map(({ image }) => repositoryOf(image).split('/').at(-1));
+  const imagesOf = (each: KubeObject | undefined): string[] =>
+    (templateOf(each)?.containers ?? []).map(({ image }) => imageNameOf(image));
   return operatorFinalizersOf(object).some((finalizer) => {
     const attribution = attribute(view, object, finalizer);
     if (attribution.state !== 'present' || attribution.confidence === 'possible') return true;

@@ -2,7 +2,7 @@ import { type Catalog, lookUp } from '../catalog/catalog.ts';
 import type { CatalogEntry } from '../catalog/entry.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Gap, ObjectName } from '../model/report.ts';
-import { label } from '../text/phrases.ts';
+import { label, listOf } from '../text/phrases.ts';
 import { type ObjectIndex, refOf } from './object-index.ts';
 import { type AnswerTo, keyOf, type ObjectRef, type Question } from './question.ts';
 import type { KubeObject } from './schema/object.ts';
@@ -132,6 +132,14 @@ export class View {
 
   label(ref: ObjectRef): string {
     return label(this.nameOf(ref));
+  }
+
+  /** As a list in a sentence, with each object once. Those beyond `limit` are counted. */
+  labels(objects: KubeObject[], limit?: number): string {
+    return listOf(
+      [...new Set(objects)].map((each) => this.label(each)),
+      limit,
+    );
   }
 
   catalogEntry(ref: ObjectRef, finalizer: string): CatalogEntry | undefined {

@@ -15,7 +15,6 @@ import { ownedBy, ownersOf } from '../../snapshot/ownership.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import { SAMPLE_SIZE, type View } from '../../snapshot/view.ts';
-import { listOf } from '../../text/phrases.ts';
 import type { Progress } from './progress.ts';
 
 export interface Detour {
@@ -25,9 +24,6 @@ export interface Detour {
   again: KubeObject[];
   reason: string;
 }
-
-export const labelsOf = (view: View, objects: KubeObject[]): string =>
-  listOf([...new Set(objects)].map((each) => view.label(each)));
 
 /** These, with whatever has to go before them, as far as no cleanup and no webhook is seen to need them. */
 export function sparable(
@@ -123,6 +119,6 @@ export function awaitedLater({ view, graph, stuckAfter }: Diagnosis, progress: P
   );
   const [who, what] = [seen.map(({ waiter }) => waiter), seen.map(({ on }) => on)];
   const objects = sparable(progress, what);
-  const reason = `The deletion of ${labelsOf(view, who)} waits for ${labelsOf(view, what)}.`;
+  const reason = `The deletion of ${view.labels(who)} waits for ${view.labels(what)}.`;
   return objects.length > 0 ? { objects, again: [], reason } : undefined;
 }

@@ -8,7 +8,6 @@ import { lossOf } from '../leftovers/losses.ts';
 import { isSpared } from '../leftovers/spared.ts';
 import type { Ending } from '../next.ts';
 import { type Leftover, type Outcome, outcomeOf } from '../outcome.ts';
-import { labelsOf } from './detours.ts';
 import type { DeleteReading } from './reading.ts';
 import { type DeleteState, stillThere } from './state.ts';
 
@@ -65,7 +64,7 @@ export function deleteOutcomeOf(
     notes:
       next.length > 0
         ? [
-            `Later stages have ${labelsOf(view, next)}. If the cleanup waits for one of those, delete it yourself.`,
+            `Later stages have ${view.labels(next)}. If the cleanup waits for one of those, delete it yourself.`,
           ]
         : outcome.notes,
     gone: outcome.gone.filter(({ id }) => !recreated.has(id)),

@@ -13,7 +13,7 @@ import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { splitTypeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
-import { type Detour, labelsOf, sparable } from './detours.ts';
+import { type Detour, sparable } from './detours.ts';
 import type { Progress } from './progress.ts';
 import type { Course } from './state.ts';
 
@@ -68,7 +68,7 @@ export function againstRecreation(progress: Progress, course: Course): Detour | 
           Object.values(each.labels ?? {}).includes(other.name) || namersOf(view, each).includes(other),
       ),
   );
-  const names = labelsOf(view, again);
+  const names = view.labels(again);
   const tried = new Set(course.secondTries.map(idOf));
   // What a person or a pipeline has created, with kubectl or Helm, may be the next deployment.
   const isMeant = managers.length === 0 && authors.some(isNoOperator);
@@ -87,7 +87,7 @@ export function againstRecreation(progress: Progress, course: Course): Detour | 
   }
   const culprits = [outside, managers, workloads].find(({ length }) => length > 0);
   const creator = culprits
-    ? `${culprits === workloads ? 'The field manager is that of' : 'The manager is'} ${labelsOf(view, culprits)}.`
+    ? `${culprits === workloads ? 'The field manager is that of' : 'The manager is'} ${view.labels(culprits)}.`
     : authors.length > 0 && `The field manager is ${listOf(authors.map((name) => `"${name}"`))}.`;
   const advice =
     outside.length > 0

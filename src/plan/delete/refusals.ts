@@ -42,20 +42,17 @@ export function refusalsOf({ view, progress, recreation }: DeleteReading, target
 function whyNotUninstalled({ request, stages }: Progress, { release, roots }: Target): string | undefined {
   if (!release || !stages.some(({ byHelm }) => byHelm)) return undefined;
   const { view, own } = request;
-  const adopted = stillThere(view, roots).filter(
+  const present = stillThere(view, roots);
+  const adopted = present.filter(
     (each) => !each.deletionTimestamp && releaseOf(each).name && !bearsRelease(each, release),
   );
   if (adopted.length === 0) return undefined;
   // The upgrade that is advised deletes any that is left unnamed.
-  const namesOf = (objects: KubeObject[]): string =>
-    listOf(
-      objects.map((each) => view.label(each)),
-      objects.length,
-    );
+  const namesOf = (objects: KubeObject[]): string => view.labels(objects, objects.length);
   const heirs = listOf([...new Set(adopted.flatMap((each) => installerOf(each) ?? []))]);
   // The chart's Namespace or CRD would still take it along.
   const takers = cascadeOf(view, deleting(own.objects, own.propagation)).leadingTo(adopted);
-  const toKeep = stillThere(view, roots).filter((each) => takers.has(each));
+  const toKeep = present.filter((each) => takers.has(each));
   const [them, belong] = adopted.length > 1 ? ['them', 'belong'] : ['it', 'belongs'];
   return `helm uninstall would delete ${namesOf(adopted)}, which now ${belong} to ${heirs}. To keep ${them}, annotate ${toKeep.length > adopted.length ? namesOf(toKeep) : them} with ${KEEP}=keep, and upgrade ${release.name} to a chart without ${toKeep.length > 1 ? 'them' : 'it'}. Otherwise delete ${them} yourself. Then run the same command again.`;
 }

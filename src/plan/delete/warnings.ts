@@ -3,7 +3,6 @@ import { hasKeepPolicy, KEEP } from '../../preflight/kept.ts';
 import { managersOf } from '../../preflight/managers.ts';
 import type { Footprint } from '../../safety/footprint.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
-import { labelsOf } from './detours.ts';
 import type { DeleteReading } from './reading.ts';
 import type { Target } from './state.ts';
 
@@ -16,9 +15,7 @@ export function managersOutside({ view, progress }: DeleteReading, object: KubeO
 export function warningsOf(seen: DeleteReading, objects: KubeObject[], { deletions }: Footprint): string[] {
   const { view, progress } = seen;
   const say = (subjects: KubeObject[], one: string, many: string, rest: string): string[] =>
-    subjects.length > 0
-      ? [`${labelsOf(view, subjects)} ${new Set(subjects).size > 1 ? many : one}${rest}`]
-      : [];
+    subjects.length > 0 ? [`${view.labels(subjects)} ${new Set(subjects).size > 1 ? many : one}${rest}`] : [];
   const managed = objects.filter((each) => managersOutside(seen, each).length > 0);
   const managers = managed.flatMap((each) => managersOutside(seen, each));
   const users = progress.doubts.flatMap(({ object, needs }) =>
@@ -30,7 +27,7 @@ export function warningsOf(seen: DeleteReading, objects: KubeObject[], { deletio
       managers,
       'stays',
       'stay',
-      `, and may create ${labelsOf(view, managed)} again${users.some((each) => managers.includes(each)) ? ', or need that for a later cleanup' : ''}.`,
+      `, and may create ${view.labels(managed)} again${users.some((each) => managers.includes(each)) ? ', or need that for a later cleanup' : ''}.`,
     ),
     ...say(
       users.filter((each) => !managers.includes(each)),
@@ -56,6 +53,6 @@ export function helmWarnings(
   if (!uninstalled) return hasPreDeleteHook ? ["The chart's pre-delete hook runs only after this."] : [];
   const marked = uninstalled.filter(hasKeepPolicy);
   return marked.length > 0
-    ? [`Helm obeys ${KEEP} only in the chart, and so deletes ${labelsOf(view, marked)}.`]
+    ? [`Helm obeys ${KEEP} only in the chart, and so deletes ${view.labels(marked)}.`]
     : [];
 }

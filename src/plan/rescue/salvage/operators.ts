@@ -46,9 +46,6 @@ export function mayDestroy(view: View, ref: ObjectRef, finalizer: string): boole
   );
 }
 
-const labelsOf = (view: View, objects: KubeObject[]): string =>
-  listOf(objects.map((each) => view.label(each)));
-
 function threatOf(view: View, { principal }: Candidate, objects: KubeObject[]): string {
   const lost = objects.flatMap((each) => harmOf(view, each, operatorFinalizersOf(each))?.known ?? []);
   const outside = objects.flatMap(
@@ -56,7 +53,7 @@ function threatOf(view: View, { principal }: Candidate, objects: KubeObject[]): 
       view.fetch(each, isCustom(view, each) && view.isSample(each.type, each))?.body?.externalIds ?? [],
   );
   const what = [...new Set([...lost.map(({ what }) => what), ...outside.map(({ value }) => value)])];
-  return `${describePrincipal(view, principal)} is not stopped, and runs the cleanup of ${labelsOf(view, objects)}. That may destroy ${listOf(what) || 'data outside the cluster'}.`;
+  return `${describePrincipal(view, principal)} is not stopped, and runs the cleanup of ${view.labels(objects)}. That may destroy ${listOf(what) || 'data outside the cluster'}.`;
 }
 
 function costOfStopping(view: View, workload: KubeObject): string {
@@ -162,9 +159,7 @@ export function operatorsOf(
     // The CSI controllers of a VolumeSnapshot may go on running, since its content is retained.
     const only = first.type === Types.volumeSnapshot ? own : undefined;
     const { against, restart } = controllersOf(view, first, controllerStopped, only);
-    result.threats.push(
-      ...against.map((each) => ({ ...each, text: `${labelsOf(view, alike)}: ${each.text}` })),
-    );
+    result.threats.push(...against.map((each) => ({ ...each, text: `${view.labels(alike)}: ${each.text}` })));
     for (const object of against.length === 0 ? alike : []) hold(object, own);
     result.restart.push(...restart);
   }

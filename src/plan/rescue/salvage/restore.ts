@@ -100,22 +100,20 @@ export function restoreAdvice(
     content.length > withStatus.length && apply(`${folder}/content`),
     ...setPolicy(view, closed, 'Fail'),
   ].filter((each) => each !== false);
-  const labelsOf = (objects: KubeObject[]): string =>
-    listOf(
-      objects.map((each) => view.label(each)),
-      MOST_NAMED,
-    );
   const texts = [
     `To restore it with ${count(restored.length, 'object')}, run these commands in order.`,
     closed.length && 'They let requests pass the webhooks that are down, until the objects are back.',
     open.length &&
       `If an earlier attempt set failurePolicy to Ignore on webhook ${listOf(open.map(({ webhook }) => webhook.name))}, set it back to Fail afterwards.`,
     detached.size &&
-      `They remove the owner reference from ${labelsOf([...detached.keys()])}, which then stay.`,
+      `They remove the owner reference from ${view.labels([...detached.keys()], MOST_NAMED)}, which then stay.`,
     withStatus.some((item) => !view.objects.get(item)) &&
       'Skip the status patch of an object that its operator has cleaned up.',
     waiting.length &&
-      `They remove the operator's finalizers from ${labelsOf(waiting.map(([object]) => object))}, so that no cleanup runs.`,
+      `They remove the operator's finalizers from ${view.labels(
+        waiting.map(([object]) => object),
+        MOST_NAMED,
+      )}, so that no cleanup runs.`,
   ];
   return [
     ...caveats(view, saved, own, restored),
