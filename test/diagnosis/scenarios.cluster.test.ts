@@ -140,8 +140,12 @@ describe('unblock', () => {
     );
   }
 
-  // A type that has just become readable has no watch yet, so the collector's watch on any other looks like a controller's.
-  const changesWatches = ({ expected }) => expected.some(({ code }) => code === 'conversion-unavailable');
+  // A type that has just become readable, or has just gone, has no watch. The collector's watch on any other then looks like a controller's.
+  const changesWatches = ({ expected }) =>
+    expected.some(
+      ({ code, objects }) =>
+        code === 'conversion-unavailable' || objects.some(({ kind }) => kind === 'CustomResourceDefinition'),
+    );
   const clearable = shareable.filter(({ clearsAt }) => clearsAt);
   const title = 'clears $name at $clearsAt, and not below';
   test.concurrent.for(clearable.filter((each) => !changesWatches(each)))(title, clears);

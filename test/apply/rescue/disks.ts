@@ -133,7 +133,8 @@ describe.concurrent('with a CSI driver', () => {
       },
     );
     if (last <= 3) expect(signal).toBe('SIGKILL');
-    expect(await rescue(name, [...args, '--yes'])).toMatchObject({ code: 0 });
+    const again = await rescue(name, [...args, '--yes']);
+    expect(again, `${again.results} ${again.said} ${again.stderr}`).toMatchObject({ code: 0 });
     expect((await check()).metadata.labels).toEqual({ kept: 'weekly' });
   });
 
