@@ -63,7 +63,8 @@ const IDENTIFYING = [
 /** What it takes to name the controller of an object, as far as that was not read. */
 export function fetchCommand(view: View, { namespace }: KubeObject): Command | undefined {
   const unread = IDENTIFYING.filter(
-    (type) => view.coverage(type, type === Types.event ? namespace : undefined) === 'none',
+    (type) =>
+      !view.isOnDemand(type) && view.coverage(type, type === Types.event ? namespace : undefined) === 'none',
   );
   return unread.length > 0 ? withArguments(listCommand(view, unread), '--show-managed-fields') : undefined;
 }

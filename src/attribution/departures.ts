@@ -1,7 +1,7 @@
 import { speaksOf } from '../messages/topics.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Evidence } from '../model/report.ts';
-import { isCrowded } from '../snapshot/events.ts';
+import { isCrowded, listEvents } from '../snapshot/events.ts';
 import { lastWriteOf } from '../snapshot/facts.ts';
 import { compareText } from '../snapshot/object-index.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
@@ -35,13 +35,20 @@ const KINDS = new Map<string, string>([
 
 /** Events outlive their object by an hour. Without a namespace, those about workloads are read everywhere. */
 export function readEventsOfWorkloads(view: View, namespace?: string): Coverage {
+  if (namespace && !listEvents(view, namespace)) return 'none';
   if (namespace && !isCrowded(view, namespace)) return view.bodies(Types.event, namespace).coverage;
   const selectors = [...[...KINDS.keys()].map((kind) => `involvedObject.kind=${kind}`), 'reason=Killing'];
   return weakest(...selectors.map((selector) => view.bodies(Types.event, namespace, selector).coverage));
 }
 
+/** The server goes through every Event for any selector, so one selector has to serve for all kinds of workload. */
+export function listEventsOfWorkloads(view: View): Coverage {
+  if (!view.isOnDemand(Types.event)) return view.coverage(Types.event);
+  return listEvents(view, undefined, 'involvedObject.apiVersion=apps/v1') ? 'whole' : 'none';
+}
+
 /**
- * The workloads that may have been deleted, by the census alone: Kubernetes names each event of its own after the
+ * The workloads that may have been deleted, by metadata alone: Kubernetes names each event of its own after the
  * object that it is about, with a dot and a time.
  */
 export function rumouredIn(view: View): (Named & { led: boolean })[] {

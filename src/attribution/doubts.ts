@@ -66,7 +66,7 @@ export function notRuledOut({ view, inquiry, standing, traces, candidates, passe
 /** The types whose metadata tells who holds a Lease, what has left, and what else could run a controller. */
 const LISTED = [
   ...[Types.serviceAccount, Types.replicaSet, 'replicationcontrollers', Types.job],
-  ...[Types.event, Types.node, Types.namespace],
+  ...[Types.node, Types.namespace],
 ];
 
 /** All that could show a controller at work, and was refused, failed or was skipped. None of it is silence. */

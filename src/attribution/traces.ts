@@ -13,6 +13,7 @@ import {
   type Departure,
   departuresIn,
   lastBreathOf,
+  listEventsOfWorkloads,
   readEventsOfWorkloads,
   rumouredIn,
 } from './departures.ts';
@@ -101,6 +102,7 @@ export function tracesOf(view: View, inquiry: Inquiry, candidates: Candidate[]):
 /** Reads the events in each namespace that a workload which may be it has left. */
 export function seekTraces(view: View, inquiry: Inquiry): Coverage {
   return view.memo(`traces sought|${inquiry.typeKey}|${inquiry.finalizer}|${inquiry.manager}`, () => {
+    const listed = listEventsOfWorkloads(view);
     const rumoured = rumouredIn(view);
     const homes = [
       rumoured.filter((each) => tieOf(view, inquiry, { ...each, leases: [], evidence: [] }, undefined)),
@@ -109,8 +111,8 @@ export function seekTraces(view: View, inquiry: Inquiry): Coverage {
       rumoured.filter((account) => !workloadBehind(account.name) && hintFor(inquiry, { account })),
     ].map((found) => [...new Set(found.map(({ namespace }) => namespace))]);
     // No sample will do: a trace also leads to what could start the controller again.
-    if (homes.some(({ length }) => length > SAMPLE_SIZE)) return readEventsOfWorkloads(view);
-    return weakest(...homes.flat().map((namespace) => readEventsOfWorkloads(view, namespace)));
+    if (homes.some(({ length }) => length > SAMPLE_SIZE)) return weakest(listed, readEventsOfWorkloads(view));
+    return weakest(listed, ...homes.flat().map((namespace) => readEventsOfWorkloads(view, namespace)));
   });
 }
 

@@ -49,7 +49,15 @@ export async function gather(
   }
   return withCluster(flags, io, async (connection, progress) => {
     const scope = inContext(given, flags, connection);
-    const options = { scope: lenient(scope), catalog, probe: flags.probe, progress: progress.update };
+    const options = {
+      scope: lenient(scope),
+      catalog,
+      probe: flags.probe,
+      progress: progress.update,
+      readOnly: true,
+      // While it waits, the cluster is scanned again and again.
+      countWatchesAfter: waits ? undefined : stuckAfter,
+    };
     const collection = await censusAfterWaiting(connection, options, flags.wait ?? 0);
     const suspects = suspectsIn(new View(collection.snapshot, collection.objects, catalog), scope);
     if (keepSnapshot) await completeSnapshot(collection, options);

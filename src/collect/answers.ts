@@ -1,13 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Catalog } from '../catalog/catalog.ts';
-import type { Reader } from '../kube/reader.ts';
-import type { Address } from '../kube/resource.ts';
 import { evidenceLines } from '../messages/log-evidence.ts';
 import { distilMetadata } from '../snapshot/distil/metadata.ts';
 import { distil } from '../snapshot/distil/object.ts';
 import { maskTexts } from '../snapshot/mask.ts';
-import { namesAmong, wordsIn } from '../snapshot/names.ts';
-import { idOf, type ObjectIndex, refOf } from '../snapshot/object-index.ts';
+import { idOf, refOf } from '../snapshot/object-index.ts';
 import {
   type AnswerTo,
   keyOf,
@@ -16,25 +12,15 @@ import {
   type QuestionOf,
 } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import type { Answers, Snapshot } from '../snapshot/schema/snapshot.ts';
-import { splitTypeKey, typeKey } from '../snapshot/types.ts';
+import { Types } from '../snapshot/types.ts';
 import { reviewAccess } from './access.ts';
 import { byName, CONNECTIONS_TRIED, proveCache } from './cache-proof.ts';
+import { addressOf, type Collection, distilBody } from './collection.ts';
 import { probeAdmission } from './dry-run.ts';
+import { listEvents } from './events.ts';
 import { gapFrom } from './gap.ts';
 import { isObjectNotFound, isTypeGone } from './not-found.ts';
 import { readStored } from './stored.ts';
-import { countWatches } from './watches.ts';
-
-/** A snapshot in the making. */
-export interface Collection {
-  reader: Reader;
-  catalog: Catalog;
-  snapshot: Omit<Snapshot, 'objects'> & { answers: Answers };
-  objects: ObjectIndex;
-  mayImpersonate: boolean;
-  signal: AbortSignal | undefined;
-}
 
 const LOG_TAIL = 3000;
 /** Longer than the two seconds at which leaders renew their Leases. */
@@ -69,6 +55,8 @@ function rightFor(question: Question): [resource: string, right: string] {
       return ['pods/log', 'get pods/log'];
     case 'watches':
       return ['/metrics', 'get /metrics'];
+    case 'events':
+      return [Types.event, `list ${Types.event}`];
     case 'access':
       return ['subjectaccessreviews', 'create subjectaccessreviews'];
     case 'dryRun':
@@ -84,15 +72,6 @@ function rightFor(question: Question): [resource: string, right: string] {
   }
 }
 
-export function addressOf(
-  { snapshot }: Collection,
-  { type, namespace }: Omit<ObjectRef, 'name'>,
-  name?: string,
-): Address {
-  const version = snapshot.types.find((each) => typeKey(each) === type)?.version ?? 'v1';
-  return { ...splitTypeKey(type), version, namespace, name };
-}
-
 async function fetchAnswer(
   collection: Collection,
   question: Question,
@@ -101,6 +80,8 @@ async function fetchAnswer(
   switch (question.ask) {
     case 'bodies':
       return readBodies(collection, question);
+    case 'events':
+      return listEvents(collection, question);
     case 'details':
       return readDetails(collection, question);
     case 'object': {
@@ -136,7 +117,7 @@ async function fetchAnswer(
     case 'ghosts':
       return findGhosts(collection, question);
     case 'watches':
-      return countWatches(reader, Date.parse(snapshot.source.observedAt), collection.signal);
+      return collection.watchCounts?.(Date.parse(snapshot.source.observedAt));
     case 'writes':
       return findWrites(collection, question);
     case 'secondLook':
@@ -203,16 +184,6 @@ async function read(collection: Collection, ref: ObjectRef): Promise<KubeObject 
   await answer(collection, proof);
   if (snapshot.answers.proof[keyOf(proof)]?.verdict !== 'stale') vanish(collection, listed);
   return undefined;
-}
-
-function distilBody({ catalog, snapshot, objects }: Collection, type: string, raw: unknown): KubeObject {
-  const object = distil(type, raw, catalog, snapshot.types, (word) => objects.isName(word));
-  const words = wordsIn(type, raw);
-  const hasSecret = (name: string, namespace = object.namespace): boolean =>
-    !!objects.get({ type: 'secrets', namespace, name });
-  if (object.body && words)
-    Object.assign(object.body, namesAmong(words, objects.names(), snapshot.types, hasSecret));
-  return object;
 }
 
 function vanish({ objects, snapshot }: Collection, object: KubeObject): void {

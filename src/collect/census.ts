@@ -20,6 +20,8 @@ export interface TypeCensus {
   reads: Read[];
   gaps: Gap[];
   listed?: Listed;
+  /** It has more objects than `atMost`, and was not listed. */
+  skipped?: boolean;
 }
 
 /** A terminating CRD drops its write verbs from discovery, but never these two. */
@@ -50,18 +52,21 @@ export async function censusOf(
   resourceType: ResourceType,
   namespaces: string[],
   catalog: Catalog,
+  atMost?: number,
 ): Promise<TypeCensus> {
   const key = typeKey(resourceType);
   const type = objectTypeOf(resourceType);
   // Labels and annotations are skipped on live objects, except on the few types where rules read them.
   const details = MARKED_TYPES.includes(key);
   let listed: Listed | undefined;
+  let skipped: boolean | undefined;
   const list = async (version: string, namespace?: string): Promise<KubeObject[]> => {
-    const { items, resourceVersion } = await reader.listMetadata(
+    const { items, resourceVersion, more } = await reader.listMetadata(
       { ...type, version, namespace },
       (metadata: RawMetadata) => distilMetadata(key, metadata, catalog),
-      { details },
+      { details, atMost: namespace ? undefined : atMost },
     );
+    skipped = more;
     // A list by one name reaches etcd only with a namespace.
     const address = { ...type, version, namespace: type.namespaced ? (namespace ?? 'default') : undefined };
     listed = { address, revision: resourceVersion };
@@ -69,13 +74,11 @@ export async function censusOf(
   };
 
   try {
-    return {
-      type,
-      objects: await list(type.version),
-      reads: [{ type: key, bodies: false }],
-      gaps: [],
-      listed,
-    };
+    const objects = await list(type.version);
+    // An object with a finalizer has been seen, so it is reported.
+    if (skipped)
+      return { type, objects: objects.filter(({ finalizers }) => finalizers), reads: [], gaps: [], skipped };
+    return { type, objects, reads: [{ type: key, bodies: false }], gaps: [], listed };
   } catch (error) {
     if (hasStatus(error, 404) && (await isGone(reader, resourceType)))
       return { type: undefined, objects: [], reads: [], gaps: [] };

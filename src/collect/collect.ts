@@ -7,13 +7,17 @@ import { UserError } from '../model/errors.ts';
 import { preferring } from '../model/preferring.ts';
 import { mask, maskTexts } from '../snapshot/mask.ts';
 import { ObjectIndex } from '../snapshot/object-index.ts';
-import { keyOf, noAnswers } from '../snapshot/question.ts';
-import type { ObjectType, Snapshot } from '../snapshot/schema/snapshot.ts';
-import { isBuiltInGroup, Types, typeKey } from '../snapshot/types.ts';
+import { keyOf, noAnswers, type ObjectRef } from '../snapshot/question.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { ObjectType, Snapshot, WatchCounts } from '../snapshot/schema/snapshot.ts';
+import { isBuiltInGroup, splitTypeKey, Types, typeKey } from '../snapshot/types.ts';
 import { View } from '../snapshot/view.ts';
-import { answer, type Collection } from './answers.ts';
+import { answer } from './answers.ts';
 import { cacheAheadOfEtcd } from './cache-proof.ts';
 import { censusOf, objectTypeOf, scannedTypes } from './census.ts';
+import type { Collection } from './collection.ts';
+import { FEW_EVENTS } from './events.ts';
+import { countWatches } from './watches.ts';
 
 export interface CollectOptions {
   scope: Scope;
@@ -22,6 +26,10 @@ export interface CollectOptions {
   probe: boolean;
   progress(text: string): void;
   signal?: AbortSignal;
+  /** No write will rest on this reading, so one look at the watches is enough. */
+  readOnly?: boolean;
+  /** With `readOnly`, the watches are counted as soon as the scan meets a deletion of this age. */
+  countWatchesAfter?: number;
 }
 
 /** Each round can only follow from the last one's answers, and no rule needs nearly this many. */
@@ -44,7 +52,7 @@ function checkDiscovery({ failures, types }: Discovery, { targets }: Scope): voi
 /** Reads the metadata of every type, and each named target by a GET, which no cache can mislead. */
 export async function takeCensus(
   connection: Connection,
-  { scope, catalog, progress, signal }: CollectOptions,
+  { scope, catalog, progress, signal, readOnly, countWatchesAfter }: CollectOptions,
 ): Promise<Collection> {
   const reader = createReader(connection);
   progress('Discovering types');
@@ -53,15 +61,34 @@ export async function takeCensus(
   const scanned = scannedTypes(discovery);
   const targets = resolveTargets(scope, scanned.map(objectTypeOf));
   const ownNamespaces = [scope.namespace ?? connection.namespace ?? 'default'];
+  const asksForEvents = targets.some(({ type }) => type === Types.event);
+
+  let watches: Promise<WatchCounts> | undefined;
+  const watchCounts = (now: number): Promise<WatchCounts> =>
+    (watches ??= countWatches(reader, now, signal, readOnly ? 1 : 2));
+  let skew: Promise<number> | undefined;
+  const lookAhead = (terminating: KubeObject[]): void => {
+    if (terminating.length === 0) return;
+    skew ??= clockSkew(connection, reader);
+    const now = connection.now();
+    const isStuck = (object: KubeObject): boolean =>
+      now - Date.parse(object.deletionTimestamp ?? '') >= (countWatchesAfter ?? Number.NaN);
+    // A failure matters only if a rule asks for the count, and is reported then.
+    if (readOnly && terminating.some((each) => isStuck(each) && mayNeedWatches(each, scope, targets)))
+      watchCounts(now).catch(() => undefined);
+  };
 
   const done = { types: 0, objects: 0 };
   const results = await Promise.all(
     scanned.map(async (type) => {
-      const result = await censusOf(reader, type, ownNamespaces, catalog);
+      const atMost = typeKey(type) === Types.event && !asksForEvents ? FEW_EVENTS : undefined;
+      const result = await censusOf(reader, type, ownNamespaces, catalog, atMost);
       done.objects += result.objects.length;
       progress(`Scanning: ${++done.types} of ${scanned.length} types, ${done.objects} objects`);
       // Indexed now, while the server is busy with other types, and joined below in a fixed order.
-      return { ...result, objects: new ObjectIndex(result.objects) };
+      const objects = new ObjectIndex(result.objects);
+      lookAhead(objects.terminating());
+      return { ...result, objects };
     }),
   );
   const objects = new ObjectIndex();
@@ -72,13 +99,11 @@ export async function takeCensus(
     isBuiltInGroup(type.group)
       ? type.resource !== 'events'
       : !!objects.get({ type: Types.crd, name: typeKey(type) });
-  const [now, stale] = await Promise.all([
-    objects.terminating().length > 0 ? serverNow(connection, reader) : connection.now(),
-    cacheAheadOfEtcd(
-      reader,
-      results.flatMap(({ type, listed }) => (type && listed && isInMainEtcd(type) ? listed : [])),
-    ),
-  ]);
+  const revisionCheck = cacheAheadOfEtcd(
+    reader,
+    results.flatMap(({ type, listed }) => (type && listed && isInMainEtcd(type) ? listed : [])),
+  );
+  const now = connection.now() + ((await skew) ?? 0);
 
   const { context, server } = connection;
   const snapshot: Collection['snapshot'] = {
@@ -92,8 +117,8 @@ export async function takeCensus(
     types: results.flatMap(({ type }) => type ?? []),
     discovered: true,
     reads: results.flatMap(({ reads }) => reads),
+    eventsOnDemand: results.some(({ skipped }) => skipped) || undefined,
     gaps: [
-      ...stale,
       ...discovery.failures.map(({ group, version, message }) => ({
         resource: `${group}/${version}`,
         reason: 'unavailable',
@@ -111,6 +136,8 @@ export async function takeCensus(
     objects,
     mayImpersonate: !connection.impersonating,
     signal,
+    watchCounts,
+    checked: revisionCheck.then((stale) => void snapshot.gaps.unshift(...stale)),
   };
 
   await Promise.all(
@@ -169,6 +196,7 @@ export async function inquire<T>(
       rehearsal(view);
       if (await ask(view)) continue;
     }
+    await collection.checked;
     const view = new View(snapshot, objects, options.catalog);
     const result = rules(view);
     if (round > MOST_ROUNDS || !(await ask(view))) return result;
@@ -180,9 +208,20 @@ export function snapshotOf({ snapshot, objects }: Collection): Snapshot {
 }
 
 /** Every age is counted from the clock that stamped the objects, which neither ours nor a gateway's need be. */
-async function serverNow(connection: Connection, reader: Reader): Promise<number> {
+async function clockSkew(connection: Connection, reader: Reader): Promise<number> {
   const stamp = await reader.serverTime().catch(() => undefined);
   // The stamp is cut to the second.
-  const told = Date.parse(stamp ?? '') + 500;
-  return Math.abs(told - connection.now()) > 2000 ? told : connection.now();
+  const skew = Date.parse(stamp ?? '') + 500 - connection.now();
+  return Math.abs(skew) > 2000 ? skew : 0;
+}
+
+/** Only the watches on a custom type tell anything, and reading them is too costly for an object out of scope. */
+function mayNeedWatches(
+  { type, namespace }: KubeObject,
+  scope: Scope,
+  targets: Partial<ObjectRef>[],
+): boolean {
+  if (isBuiltInGroup(splitTypeKey(type).group)) return false;
+  if (targets.length === 0) return !scope.namespace || scope.namespace === namespace;
+  return targets.some((target) => target.type === type || target.name === namespace || target.name === type);
 }

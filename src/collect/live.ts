@@ -7,8 +7,8 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { Snapshot } from '../snapshot/schema/snapshot.ts';
 import { View } from '../snapshot/view.ts';
 import { count } from '../text/phrases.ts';
-import { addressOf, type Collection } from './answers.ts';
 import { type CollectOptions, inquire, snapshotOf, takeCensus } from './collect.ts';
+import { addressOf, type Collection } from './collection.ts';
 import { readStored } from './stored.ts';
 
 export function diagnoseLive(

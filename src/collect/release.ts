@@ -13,7 +13,7 @@ import type { Named } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { Read } from '../snapshot/schema/snapshot.ts';
 import { typeKey } from '../snapshot/types.ts';
-import { addressOf, type Collection } from './answers.ts';
+import { addressOf, type Collection } from './collection.ts';
 import { gapFrom } from './gap.ts';
 import { isTypeGone } from './not-found.ts';
 

@@ -2,7 +2,7 @@ import { resolveTargets, type Scope } from '../diagnosis/scope.ts';
 import { distilMetadata } from '../snapshot/distil/metadata.ts';
 import { refOf } from '../snapshot/object-index.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
-import { addressOf, type Collection } from './answers.ts';
+import { addressOf, type Collection } from './collection.ts';
 
 /** The objects of the scope's types with these labels. The census has no labels of live objects, so the server selects. */
 export async function findSelected(

@@ -25,11 +25,15 @@ const IDENTITY_FRESH = 10 * 60_000;
 
 type Server = WatchCounts['servers'][number];
 
-/** Each API server counts only its own clients, so new connections are made until all have answered twice. */
+/**
+ * Each API server counts only its own clients, so new connections are made until all have answered. The second
+ * look guards a removal against a watch that was being reopened, and only a command that cannot write may skip it.
+ */
 export async function countWatches(
   reader: Reader,
   now: number,
   signal: AbortSignal | undefined,
+  looks: 1 | 2 = 2,
 ): Promise<WatchCounts> {
   const counting = countServers(reader, now);
   const servers = new Map<string, Server>();
@@ -70,8 +74,9 @@ export async function countWatches(
   // A managed cluster may refuse. That lowers what can be proven, and leaves no object unread.
   if (servers.size === 0)
     return { servers: [], forbidden: failures.some(({ reason }) => reason === 'forbidden') };
-  await sleep(Math.max(0, countedAt + BETWEEN_LOOKS - performance.now()), undefined, { signal });
-  const second = await look(false);
+  if (looks === 2)
+    await sleep(Math.max(0, countedAt + BETWEEN_LOOKS - performance.now()), undefined, { signal });
+  const second = looks === 2 ? await look(false) : first;
   const all = [...servers].map(
     ([id, server]): Server => (first.has(id) && second.has(id) ? server : { ...server, once: true }),
   );

@@ -242,8 +242,9 @@ export function coverageOf(view: View): Report['coverage'] {
   const read = new Set(reads.map(({ type }) => type));
   return {
     complete: gaps.length === 0,
-    typesRead: types.filter((type) => read.has(typeKey(type))).length,
+    typesRead: types.filter((type) => read.has(typeKey(type)) || view.isOnDemand(typeKey(type))).length,
     typesTotal: types.length,
+    eventsOnDemand: view.snapshot.eventsOnDemand,
     gaps,
   };
 }

@@ -15,11 +15,15 @@ export interface ListOptions {
   freshConnection?: boolean;
   /** True by default. */
   retry?: boolean;
+  /** Read one page of this size, and no more. */
+  atMost?: number;
 }
 
 export interface List<T> {
   items: T[];
   resourceVersion: string;
+  /** `atMost` cut the list short. */
+  more?: boolean;
 }
 
 export interface ListFormat<T> {
@@ -34,10 +38,10 @@ export async function listAll<T>(
   options: ListOptions,
   { accept, pageSize, sink }: ListFormat<T>,
 ): Promise<List<T>> {
-  const { fieldSelector, labelSelector, resourceVersion, resourceVersionMatch } = options;
+  const { fieldSelector, labelSelector, resourceVersion, resourceVersionMatch, atMost } = options;
   // A limit turns "this version or newer" into a read from etcd, when the caller is asking the cache.
   const asksCache = resourceVersion && resourceVersion !== '0' && resourceVersionMatch !== 'Exact';
-  const limit = asksCache ? undefined : String(pageSize);
+  const limit = asksCache ? undefined : String(atMost ?? pageSize);
   const fetchPage = (token: string): Promise<Page<T>> =>
     transport.send({
       method: 'GET',
@@ -57,6 +61,7 @@ export async function listAll<T>(
 
   for (let restarts = 0; ; restarts++) {
     const first = await fetchPage('');
+    if (atMost) return { items: first.items, resourceVersion: first.resourceVersion, more: !!first.continue };
     const tokens = new Set<string>();
     try {
       for (let token = first.continue; token !== ''; ) {

@@ -15,7 +15,7 @@ export interface Report {
   };
   /** Why the scope may show less than expected, as when its namespace does not exist. */
   notes?: string[];
-  coverage: { complete: boolean; typesRead: number; typesTotal: number; gaps: Gap[] };
+  coverage: { complete: boolean; typesRead: number; typesTotal: number; eventsOnDemand?: true; gaps: Gap[] };
   /** Everything terminating in scope, and the live objects on its chains. */
   objects: ReportObject[];
   /** Destroyed once a deletion in scope ends, however young it is. */

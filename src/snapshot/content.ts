@@ -1,3 +1,4 @@
+import { listEvents } from './events.ts';
 import type { KubeObject } from './schema/object.ts';
 import { Types } from './types.ts';
 import type { View } from './view.ts';
@@ -9,6 +10,7 @@ export const isInEveryNamespace = ({ type, name }: KubeObject): boolean =>
 
 /** What a namespace holds. Events never hold one up, unless someone put a finalizer on one. */
 export function contentOf(view: View, namespace: KubeObject): KubeObject[] {
+  listEvents(view, namespace.name);
   return view.objects.select(
     undefined,
     namespace.name,

@@ -3,7 +3,7 @@ import type { KubeObject } from './schema/object.ts';
 import { Types } from './types.ts';
 import type { Coverage, View } from './view.ts';
 
-// Events are most of many a cluster's objects, so the census decides how few requests read how little of them.
+// Events are most of many a cluster's objects, so their number decides how few requests read how little of them.
 
 /** Past this many namespaces, one list of all events may be cheaper than a list for each. */
 const MANY_NAMESPACES = 6;
@@ -24,6 +24,11 @@ function countsOf(view: View): Map<string, { events: number; deletions: number }
       ]),
     );
   });
+}
+
+/** False while the Events that the census left out have yet to be listed, or if that failed. */
+export function listEvents(view: View, namespace: string | undefined, fieldSelector?: string): boolean {
+  return !view.isOnDemand(Types.event) || !!view.ask({ ask: 'events', namespace, fieldSelector });
 }
 
 /** So few of its events can be of use that the server had better pick them out. */
@@ -48,13 +53,17 @@ export function readEventsOfAll(view: View, objects: KubeObject[]): void {
     view.bodies(Types.event);
     view.memo('events asked for', () => new Set()).add('everywhere');
   }
-  for (const object of objects) readEventsAbout(view, object);
+  for (const object of objects) {
+    readEventsAbout(view, object);
+    if (object.type === Types.namespace) listEvents(view, object.name);
+  }
 }
 
 export function readEventsAbout(view: View, object: KubeObject): Coverage {
   const home = homeOf(object);
   if (view.memo('events asked for', () => new Set()).has('everywhere'))
     return view.bodies(Types.event).coverage;
+  if (!listEvents(view, home)) return 'none';
   // These characters would have to be escaped in a selector.
   const selects =
     isCrowded(view, home) &&

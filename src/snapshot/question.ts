@@ -21,6 +21,8 @@ export type Question =
   | { ask: 'bodies'; type: string; namespace?: string; fieldSelector?: string }
   /** The labels, annotations and managedFields of live objects, without their bodies. So it may be asked of Secrets. */
   | { ask: 'details'; type: string; namespace?: string }
+  /** The Events that the census left out. */
+  | { ask: 'events'; namespace?: string; fieldSelector?: string }
   | ({ ask: 'object' } & ObjectRef)
   | ({ ask: 'access' } & Access)
   /** With `ended`, as with `previous`, the container has stopped, and its last lines tell why. */
@@ -47,6 +49,8 @@ function partsOf(question: Question): (string | undefined)[] {
   switch (question.ask) {
     case 'bodies':
       return [question.type, question.namespace, question.fieldSelector];
+    case 'events':
+      return [question.namespace, question.fieldSelector];
     case 'watches':
       return [];
     case 'writes':
@@ -86,5 +90,6 @@ export function noAnswers(): Answers {
     watches: {},
     writes: {},
     details: {},
+    events: {},
   };
 }

@@ -7,7 +7,7 @@ import { type ObjectIndex, refOf } from './object-index.ts';
 import { type AnswerTo, keyOf, type ObjectRef, type Question } from './question.ts';
 import type { KubeObject } from './schema/object.ts';
 import type { ObjectType, Read, Snapshot } from './schema/snapshot.ts';
-import { splitTypeKey, typeKey } from './types.ts';
+import { splitTypeKey, Types, typeKey } from './types.ts';
 
 export const SAMPLE_SIZE = 10;
 
@@ -188,6 +188,11 @@ export class View {
     return reads.some((read) => !read.assumed) ? 'whole' : 'assumed';
   }
 
+  /** The type may be listed, but the census left it to the rules to ask for the parts that they need. */
+  isOnDemand(type: string): boolean {
+    return type === Types.event && !!this.snapshot.eventsOnDemand;
+  }
+
   /** The objects of a type with their bodies. `fieldSelector` only narrows the request: filter the result. */
   bodies(type: string, namespace?: string, fieldSelector?: string): Listing {
     return this.memo(`bodies|${type}|${namespace}|${fieldSelector}`, () => {
@@ -196,7 +201,7 @@ export class View {
       const census = this.coverage(type, namespace);
       if (this.snapshot.source.type === 'dump') return { items, coverage: census };
       if (census === 'whole' && items.length === listed.length) return { items, coverage: census };
-      if (census === 'none' && namespace === undefined) {
+      if (census === 'none' && namespace === undefined && !this.isOnDemand(type)) {
         // A user confined to some namespaces still gets those.
         for (const read of this.#reads.get(type) ?? []) this.bodies(type, read.namespace, fieldSelector);
         return { items, coverage: census };

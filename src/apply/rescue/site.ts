@@ -1,10 +1,10 @@
 import type { Action } from '../../actions/action.ts';
 import { targetOf } from '../../actions/action.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
-import type { Collection } from '../../collect/answers.ts';
 import type { TypeCensus } from '../../collect/census.ts';
 import { censusOf, objectTypeOf, scannedTypes } from '../../collect/census.ts';
 import { inquire, takeCensus } from '../../collect/collect.ts';
+import type { Collection } from '../../collect/collection.ts';
 import { resolveTargets, type Scope } from '../../diagnosis/scope.ts';
 import type { Connection } from '../../kube/connection.ts';
 import type { Discovery } from '../../kube/discovery.ts';

@@ -33,7 +33,8 @@ export const whyNotWhole = (view: View, { type }: ObjectRef): string | undefined
 export function whyUnseen(view: View, { namespace }: ObjectRef): string | undefined {
   const unlisted = view.snapshot.types
     .filter((type) => (type.namespaced || !namespace) && view.coverage(typeKey(type), namespace) !== 'whole')
-    .map(typeKey);
+    .map(typeKey)
+    .filter((type) => !view.isOnDemand(type));
   return unlisted.length > 0
     ? `${listOf(unlisted)} could not be listed. A dependent among those would be deleted.`
     : undefined;

@@ -96,6 +96,7 @@ const answers = z.object({
   watches: z.record(text, watchCounts).optional(),
   writes: z.record(text, z.array(write)).optional(),
   details: z.record(text, z.literal(true)).optional(),
+  events: z.record(text, z.literal(true)).optional(),
 });
 
 export const snapshot = z.object({
@@ -104,6 +105,8 @@ export const snapshot = z.object({
   /** Whether `types` is all that the server serves. A type that is not there is then known not to exist. */
   discovered: z.boolean(),
   reads: z.array(read),
+  /** The cluster has many Events, so they were listed only where a rule asked for them. */
+  eventsOnDemand: z.literal(true).optional(),
   /** What the census could not read. */
   gaps: z.array(gap),
   objects: z.array(kubeObject),

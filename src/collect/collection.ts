@@ -1,0 +1,47 @@
+import type { Catalog } from '../catalog/catalog.ts';
+import type { Reader } from '../kube/reader.ts';
+import type { Address } from '../kube/resource.ts';
+import { distil } from '../snapshot/distil/object.ts';
+import { namesAmong, wordsIn } from '../snapshot/names.ts';
+import type { ObjectIndex } from '../snapshot/object-index.ts';
+import type { ObjectRef } from '../snapshot/question.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { Answers, Snapshot, WatchCounts } from '../snapshot/schema/snapshot.ts';
+import { splitTypeKey, typeKey } from '../snapshot/types.ts';
+
+/** A snapshot in the making. */
+export interface Collection {
+  reader: Reader;
+  catalog: Catalog;
+  snapshot: Omit<Snapshot, 'objects'> & { answers: Answers };
+  objects: ObjectIndex;
+  mayImpersonate: boolean;
+  signal: AbortSignal | undefined;
+  /** Counts the watches once, however often it is called. The scan may have begun that already. */
+  watchCounts?(now: number): Promise<WatchCounts>;
+  /** The check of etcd's revision, which runs beside the first questions and may add a gap. */
+  checked?: Promise<void>;
+}
+
+export function addressOf(
+  { snapshot }: Collection,
+  { type, namespace }: Omit<ObjectRef, 'name'>,
+  name?: string,
+): Address {
+  const version = snapshot.types.find((each) => typeKey(each) === type)?.version ?? 'v1';
+  return { ...splitTypeKey(type), version, namespace, name };
+}
+
+export function distilBody(
+  { catalog, snapshot, objects }: Collection,
+  type: string,
+  raw: unknown,
+): KubeObject {
+  const object = distil(type, raw, catalog, snapshot.types, (word) => objects.isName(word));
+  const words = wordsIn(type, raw);
+  const hasSecret = (name: string, namespace = object.namespace): boolean =>
+    !!objects.get({ type: 'secrets', namespace, name });
+  if (object.body && words)
+    Object.assign(object.body, namesAmong(words, objects.names(), snapshot.types, hasSecret));
+  return object;
+}
