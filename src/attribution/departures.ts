@@ -124,7 +124,7 @@ function isGone(view: View, ref: ObjectRef): boolean {
 function deletedWorkloads(view: View): Map<string, Departure> {
   const events = view.objects.select(Types.event).flatMap((object) => {
     const event = object.body?.event;
-    return event
+    return event && (KINDS.has(event.about.kind) || event.reason === 'Killing')
       ? {
           ...event.about,
           reason: event.reason,

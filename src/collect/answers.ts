@@ -94,9 +94,7 @@ async function fetchAnswer(
     case 'logs': {
       const { namespace, pod: name, container, previous } = question;
       const log = await reader.logs({ namespace, name, container, previous, tailLines: LOG_TAIL });
-      const names = objects
-        .select(undefined, undefined, (object) => !!object.deletionTimestamp)
-        .map((object) => object.name);
+      const names = objects.terminating().map((object) => object.name);
       return evidenceLines(log, new Set(names), snapshot.source.observedAt, previous || !!question.ended);
     }
     case 'dryRun': {
@@ -119,7 +117,7 @@ async function fetchAnswer(
     case 'watches':
       return collection.watchCounts?.(Date.parse(snapshot.source.observedAt));
     case 'writes':
-      return findWrites(collection, question);
+      return collection.writesTo?.(question.type);
     case 'secondLook':
       return { changed: await lookAgain(collection, question) };
   }
@@ -137,22 +135,6 @@ async function readDetails(collection: Collection, question: QuestionOf<'details
     if (known?.uid === object.uid && !known.body) objects.put(object);
   }
   return true;
-}
-
-async function findWrites(
-  collection: Collection,
-  question: QuestionOf<'writes'>,
-): Promise<AnswerTo<'writes'>> {
-  const latest = new Map<string, AnswerTo<'writes'>[number]>();
-  await collection.reader.listMetadata(
-    addressOf(collection, question),
-    ({ namespace, name, deletionTimestamp, managedFields = [] }) => {
-      for (const { manager: by = '', time = '' } of deletionTimestamp ? [] : managedFields)
-        if (time > (latest.get(by)?.time ?? '')) latest.set(by, { by, time, namespace, name });
-    },
-    { details: true },
-  );
-  return [...latest.values()];
 }
 
 /** Whether the object has changed. A namesake that is terminating in its place gets a second look of its own. */

@@ -7,6 +7,7 @@ import { speaksOf } from '../messages/topics.ts';
 import type { Gap } from '../model/report.ts';
 import { distilMetadata } from '../snapshot/distil/metadata.ts';
 import { MARKED_TYPES } from '../snapshot/marker.ts';
+import type { AnswerTo } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { ObjectType, Read } from '../snapshot/schema/snapshot.ts';
 import { isBuiltInGroup, typeKey } from '../snapshot/types.ts';
@@ -20,6 +21,8 @@ export interface TypeCensus {
   reads: Read[];
   gaps: Gap[];
   listed?: Listed;
+  /** The latest write of each field manager to the live objects. */
+  writes?: ReadonlyMap<string, AnswerTo<'writes'>[number]>;
   /** It has more objects than `atMost`, and was not listed. */
   skipped?: boolean;
 }
@@ -60,10 +63,18 @@ export async function censusOf(
   const details = MARKED_TYPES.includes(key);
   let listed: Listed | undefined;
   let skipped: boolean | undefined;
+  const latest = new Map<string, AnswerTo<'writes'>[number]>();
+  const keep = (metadata: RawMetadata): KubeObject => {
+    const { namespace, name, deletionTimestamp, writes, managedFields } = metadata;
+    if (!deletionTimestamp)
+      for (const { manager: by = '', time = '' } of writes ?? managedFields ?? [])
+        if (time > (latest.get(by)?.time ?? '')) latest.set(by, { by, time, namespace, name });
+    return distilMetadata(key, metadata, catalog);
+  };
   const list = async (version: string, namespace?: string): Promise<KubeObject[]> => {
     const { items, resourceVersion, more } = await reader.listMetadata(
       { ...type, version, namespace },
-      (metadata: RawMetadata) => distilMetadata(key, metadata, catalog),
+      keep,
       { details, atMost: namespace ? undefined : atMost },
     );
     skipped = more;
@@ -78,7 +89,7 @@ export async function censusOf(
     // An object with a finalizer has been seen, so it is reported.
     if (skipped)
       return { type, objects: objects.filter(({ finalizers }) => finalizers), reads: [], gaps: [], skipped };
-    return { type, objects, reads: [{ type: key, bodies: false }], gaps: [], listed };
+    return { type, objects, reads: [{ type: key, bodies: false }], gaps: [], listed, writes: latest };
   } catch (error) {
     if (hasStatus(error, 404) && (await isGone(reader, resourceType)))
       return { type: undefined, objects: [], reads: [], gaps: [] };
@@ -89,7 +100,13 @@ export async function censusOf(
       for (const version of resourceType.versions.filter((other) => other !== type.version)) {
         const objects = await list(version).catch(() => undefined);
         if (objects)
-          return { type: { ...type, version }, objects, reads: [{ type: key, bodies: false }], gaps: [] };
+          return {
+            type: { ...type, version },
+            objects,
+            reads: [{ type: key, bodies: false }],
+            gaps: [],
+            writes: latest,
+          };
       }
     }
     for (const namespace of hasStatus(error, 403) && type.namespaced ? namespaces : []) {
@@ -98,7 +115,7 @@ export async function censusOf(
       result.objects = result.objects.concat(objects);
       result.reads.push({ type: key, namespace, bodies: false });
     }
-    return { ...result, listed };
+    return { ...result, listed, writes: latest };
   }
 }
 

@@ -137,6 +137,10 @@ export async function takeCensus(
     mayImpersonate: !connection.impersonating,
     signal,
     watchCounts,
+    writesTo(key: string) {
+      const writes = results.find(({ type }) => type && typeKey(type) === key)?.writes;
+      return writes && [...writes.values()];
+    },
     checked: revisionCheck.then((stale) => void snapshot.gaps.unshift(...stale)),
   };
 

@@ -4,7 +4,7 @@ import type { Address } from '../kube/resource.ts';
 import { distil } from '../snapshot/distil/object.ts';
 import { namesAmong, wordsIn } from '../snapshot/names.ts';
 import type { ObjectIndex } from '../snapshot/object-index.ts';
-import type { ObjectRef } from '../snapshot/question.ts';
+import type { AnswerTo, ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { Answers, Snapshot, WatchCounts } from '../snapshot/schema/snapshot.ts';
 import { splitTypeKey, typeKey } from '../snapshot/types.ts';
@@ -17,6 +17,8 @@ export interface Collection {
   objects: ObjectIndex;
   mayImpersonate: boolean;
   signal: AbortSignal | undefined;
+  /** What the scan noted. The snapshot gets it only for the types that a rule asks about. */
+  writesTo?(type: string): AnswerTo<'writes'> | undefined;
   /** Counts the watches once, however often it is called. The scan may have begun that already. */
   watchCounts?(now: number): Promise<WatchCounts>;
   /** The check of etcd's revision, which runs beside the first questions and may add a gap. */

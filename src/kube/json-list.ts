@@ -44,7 +44,12 @@ export function metadataOf(item: unknown, details: boolean): RawMetadata {
     metadata.labels = mapOf(fields.labels);
     metadata.annotations = mapOf(fields.annotations);
     metadata.managedFields = nonEmpty(listAt(fields.managedFields).map(managedFieldsOf));
-  } else if (fields.labels || fields.annotations) {
+  } else {
+    metadata.writes = nonEmpty(
+      listAt(fields.managedFields)
+        .map(managedFieldsOf)
+        .map(({ manager, time }) => ({ manager, time })),
+    );
     const all = Object.entries({ ...mapOf(fields.labels), ...mapOf(fields.annotations) });
     const marks = all.filter(([key]) => MARK_KEYS.has(key));
     if (marks.length > 0) metadata.marks = Object.fromEntries(marks);

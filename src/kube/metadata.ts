@@ -12,6 +12,8 @@ export interface RawMetadata extends Sent<Omit<V1ObjectMeta, 'managedFields'>> {
   managedFields?: RawManagedFields[];
   /** Where the details are left out: the labels and annotations that say what manages it. */
   marks?: Record<string, string>;
+  /** Where the details are left out: who wrote to it, and when. */
+  writes?: Pick<RawManagedFields, 'manager' | 'time'>[];
 }
 
 export interface Page<T> {

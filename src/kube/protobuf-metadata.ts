@@ -1,4 +1,5 @@
 import { MARK_KEYS } from '../catalog/marks.ts';
+import { groupBy } from '../model/group-by.ts';
 import { HANDS_OFF } from '../snapshot/hands-off.ts';
 import { LAST_APPLIED, type RawManagedFields, type RawMetadata, type RawOwnerReference } from './metadata.ts';
 import { BYTES, Cursor, malformed, VARINT } from './protobuf.ts';
@@ -22,6 +23,7 @@ export function decodeMetadata(cursor: Cursor, details: boolean): RawMetadata {
   const start = cursor.at;
   let handsOff = false;
   let marks: RawMetadata['marks'];
+  let writes: RawMetadata['writes'];
   // Every key from the start, so that all items share one hidden class.
   const metadata: RawMetadata = {
     name: '',
@@ -33,6 +35,8 @@ export function decodeMetadata(cursor: Cursor, details: boolean): RawMetadata {
     deletionGracePeriodSeconds: undefined,
     finalizers: undefined,
     ownerReferences: undefined,
+    marks: undefined,
+    writes: undefined,
   };
   while (cursor.at < cursor.end) {
     const tag = cursor.varint();
@@ -64,12 +68,18 @@ export function decodeMetadata(cursor: Cursor, details: boolean): RawMetadata {
       case FINALIZER:
         metadata.finalizers = append(metadata.finalizers, decodeFinalizer(cursor));
         break;
+      case MANAGED_FIELDS:
+        writes = append(writes, decodeWrite(cursor.message()));
+        break;
       case LABEL:
       case ANNOTATION: {
         const entry = cursor.message();
         const key = wantedKeyOf(entry);
         if (key === HANDS_OFF) handsOff ||= tag === ANNOTATION;
-        else if (MARK_KEYS.has(key)) marks = { ...marks, [key]: entry.find(2)?.rest() ?? '' };
+        else if (MARK_KEYS.has(key)) {
+          marks ??= {};
+          marks[key] = entry.find(2)?.rest() ?? '';
+        }
         break;
       }
       default:
@@ -78,16 +88,28 @@ export function decodeMetadata(cursor: Cursor, details: boolean): RawMetadata {
   }
   if (details || handsOff || metadata.deletionTimestamp)
     addDetails(metadata, new Cursor(cursor.bytes, start, cursor.end));
-  else if (marks) metadata.marks = marks;
+  else {
+    metadata.marks = marks;
+    metadata.writes = writes;
+  }
   return metadata;
 }
 
-const WANTED_LENGTHS = new Set([HANDS_OFF, ...MARK_KEYS].map(({ length }) => length));
+const WANTED_KEYS = groupBy([HANDS_OFF, ...MARK_KEYS], ({ length }) => length);
 
-/** The length rules out most other keys before they are decoded. */
+/** Compares bytes, since making a string of every key of every object would cost more than the rest of the scan. */
 function wantedKeyOf(entry: Cursor): string {
   const key = entry.find(1);
-  return key && WANTED_LENGTHS.has(key.end - key.at) ? key.rest() : '';
+  return (key && WANTED_KEYS.get(key.end - key.at)?.find((wanted) => holds(key.bytes, key.at, wanted))) ?? '';
+}
+
+/** False for text that is not ASCII. */
+function holds(bytes: Buffer, start: number, text: string): boolean {
+  for (let i = text.length - 1; i >= 0; i--) {
+    const byte = bytes[start + i] as number;
+    if (byte >= 0x80 || byte !== text.charCodeAt(i)) return false;
+  }
+  return true;
 }
 
 /** A push onto an empty array reserves 17 slots, and most of these lists hold one entry. */
@@ -102,12 +124,8 @@ function repeating(): (cursor: Cursor) => string {
   let last = '';
   return (cursor) => {
     const start = cursor.span();
-    let same = cursor.at - start === last.length;
-    for (let i = 0; same && i < last.length; i++) {
-      const byte = cursor.bytes[start + i] as number;
-      same = byte < 0x80 && byte === last.charCodeAt(i);
-    }
-    if (!same) last = cursor.bytes.toString(undefined, start, cursor.at);
+    if (cursor.at - start !== last.length || !holds(cursor.bytes, start, last))
+      last = cursor.bytes.toString(undefined, start, cursor.at);
     return last;
   };
 }
@@ -116,6 +134,7 @@ const decodeNamespace = repeating();
 const decodeFinalizer = repeating();
 const decodeOwnerKind = repeating();
 const decodeOwnerVersion = repeating();
+const decodeManager = repeating();
 
 const MAX_CACHED_TIMES = 20_000;
 /** Formatting a date costs more than the rest of an item, and objects are created in bursts. */
@@ -167,6 +186,17 @@ function addDetails(metadata: RawMetadata, cursor: Cursor): void {
       cursor.skip(tag);
     }
   }
+}
+
+function decodeWrite(cursor: Cursor): RawManagedFields {
+  const write: RawManagedFields = { manager: undefined, time: undefined };
+  while (cursor.at < cursor.end) {
+    const tag = cursor.varint();
+    if (tag === ((1 << 3) | BYTES)) write.manager = decodeManager(cursor) || undefined;
+    else if (tag === ((4 << 3) | BYTES)) write.time = decodeTime(cursor.message());
+    else cursor.skip(tag);
+  }
+  return write;
 }
 
 function decodeManagedFields(cursor: Cursor): RawManagedFields {

@@ -1,8 +1,7 @@
 // What an operator's cleanup is known to do beyond its own object.
 import { entriesFor } from '../catalog/catalog.ts';
 import type { Cleanup } from '../catalog/entry.ts';
-import { groupBy } from '../model/group-by.ts';
-import { managersNamedBy } from '../snapshot/names.ts';
+import { managersNamedBy, markedObjects } from '../snapshot/names.ts';
 import { isSwitchedOn } from '../snapshot/releases.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
@@ -25,16 +24,10 @@ function knownCleanups(view: View, object: KubeObject, finalizer: string): Clean
 }
 
 function markedFor(view: View, manager: KubeObject, prunes: boolean): KubeObject[] {
-  const index = view.memo('marked objects', () => {
-    const marks = view.objects
-      .select(undefined, undefined, (each) => !!(each.marks ?? each.labels ?? each.annotations))
-      .flatMap((object) => managersNamedBy(object).map((named) => ({ ...named, object })));
-    return groupBy(marks, ({ mark, name }) => `${mark.kind ?? ''}/${name}`);
-  });
   // A chart often names a resource after its release. That resource is then a part of the release, and not its installer.
   const isPart = managersNamedBy(manager).some(({ mark, name }) => mark.release && name === manager.name);
-  return [view.nameOf(manager).kind, '']
-    .flatMap((kind) => index.get(`${kind}/${manager.name}`) ?? [])
+  return [view.nameOf(manager).kind, undefined]
+    .flatMap((kind) => markedObjects(view, kind).get(manager.name) ?? [])
     .filter(({ mark, namespace, object }) => {
       if (object === manager || object.deletionTimestamp) return false;
       // A release may be installed in any namespace.

@@ -12,6 +12,10 @@ const MAX_WORD = 250;
 /** Too short for a token, and with no room for a key and its value. Most strings of a snapshot are such. */
 const PLAIN_WORD = /^[\w./-]{0,15}$/;
 
+/** Texts with nothing to hide in any cluster. Events and logs repeat theirs thousands of times. */
+const harmless = new Set<string>();
+const MOST_HARMLESS = 2000;
+
 /** Drops the word that the limit falls in, since half of a secret may no longer look like one. */
 export function cutAtWord(text: string, limit: number): string {
   if (text.length <= limit) return text;
@@ -32,10 +36,19 @@ function hide(text: string, isName: IsName): string {
 
 /** Shortens free text, and hides the values of secret-like keys, logins and random-looking tokens in it. */
 export function mask(text: string, isName: IsName = () => false): string {
-  if (PLAIN_WORD.test(text)) return text;
+  if (PLAIN_WORD.test(text) || harmless.has(text)) return text;
+  let restsOnNames = false;
   // The first cut bounds the work. The final one comes last, as it could halve a secret past recognition.
-  const masked = hide(cutAtWord(text, MAX_TEXT * 2), isName);
-  return masked.length > MAX_TEXT ? `${masked.slice(0, MAX_TEXT)}...` : masked;
+  const masked = hide(cutAtWord(text, MAX_TEXT * 2), (word) => {
+    restsOnNames = true;
+    return isName(word);
+  });
+  if (masked.length > MAX_TEXT) return `${masked.slice(0, MAX_TEXT)}...`;
+  if (masked === text && !restsOnNames) {
+    if (harmless.size === MOST_HARMLESS) harmless.clear();
+    harmless.add(text);
+  }
+  return masked;
 }
 
 /** For a field that should hold one identifier: it may well look random, as the ID of a disk does. */

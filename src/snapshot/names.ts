@@ -1,5 +1,6 @@
 // The names of other objects that an object holds, wherever it holds them and however the field is spelled.
 import { type Mark, marks } from '../catalog/marks.ts';
+import { groupBy } from '../model/group-by.ts';
 import { at, isRecord, nonEmpty } from '../model/json.ts';
 import { WITHHELD } from './distil/annotations.ts';
 import { type Known, valuesAmong, valuesIn } from './distil/values.ts';
@@ -75,21 +76,49 @@ export function namesAmong(
   };
 }
 
+interface ManagerName {
+  mark: Mark;
+  name: string;
+  namespace?: string;
+}
+
+function hasMark({ marks: kept, labels, annotations }: KubeObject, among: readonly Mark[]): boolean {
+  if (!kept && !labels && !annotations) return false;
+  for (const { name } of among) if (kept?.[name] || labels?.[name] || annotations?.[name]) return true;
+  return false;
+}
+
 /** The objects that its marks say manage it. */
-export function managersNamedBy(object: KubeObject): { mark: Mark; name: string; namespace?: string }[] {
+export function managersNamedBy(object: KubeObject, among = marks): ManagerName[] {
   const { marks: kept, labels, annotations } = object;
-  if (!kept && !labels && !annotations) return [];
+  if (!hasMark(object, among)) return [];
   const values = (key = ''): string[] =>
     [kept?.[key], labels?.[key], annotations?.[key]].flatMap((each) =>
       each && each !== WITHHELD ? each : [],
     );
-  return marks.flatMap((mark) =>
+  return among.flatMap((mark) =>
     values(mark.name).map((value) => {
       // As in `NAMESPACE/NAME`, or Argo CD's `NAMESPACE_NAME:GROUP/KIND:...`.
       const [name = '', namespace] = (value.split(':')[0] ?? '').split(/[/_]/).reverse();
       return { mark, name, namespace: values(mark.namespace)[0] ?? (namespace || undefined) };
     }),
   );
+}
+
+/** By name, the objects that name a manager by a mark for this kind, or with no kind by a mark for any. */
+export function markedObjects(
+  view: View,
+  kind: string | undefined,
+): Map<string, (ManagerName & { object: KubeObject })[]> {
+  return view.memoFor(markedObjects, kind, () => {
+    const among = marks.filter((mark) => mark.kind === kind);
+    const objects =
+      among.length > 0 ? view.objects.select(undefined, undefined, (each) => hasMark(each, among)) : [];
+    return groupBy(
+      objects.flatMap((object) => managersNamedBy(object, among).map((named) => ({ ...named, object }))),
+      ({ name }) => name,
+    );
+  });
 }
 
 /**

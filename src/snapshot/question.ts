@@ -33,7 +33,7 @@ export type Question =
   | { ask: 'ghosts'; type: string; namespace?: string }
   /** The counts of open watches on custom types, from every API server. */
   | { ask: 'watches' }
-  /** Who last wrote to the live objects of a type, whose managedFields the census leaves out. */
+  /** Who last wrote to the live objects of a type, whose managedFields a snapshot leaves out. */
   | { ask: 'writes'; type: string }
   | ({ ask: 'secondLook' } & ObjectRef);
 

@@ -74,3 +74,21 @@ export function distilAnnotations(
   if (!entries?.length) return undefined;
   return Object.fromEntries(entries.map(([key, value]) => [key, storedValue(key, value, catalog)]));
 }
+
+const MOST_SHARED_MARKS = 5000;
+const marksByCatalog = new WeakMap<Catalog, Map<string, Record<string, string> | undefined>>();
+
+/** All objects of a release or an application bear the same marks, so they share one masked copy. */
+export function distilMarks(
+  marks: Record<string, string>,
+  catalog: Catalog = builtInCatalog,
+): Record<string, string> | undefined {
+  const shared = marksByCatalog.get(catalog) ?? new Map();
+  marksByCatalog.set(catalog, shared);
+  const key = JSON.stringify(marks);
+  if (!shared.has(key)) {
+    if (shared.size === MOST_SHARED_MARKS) shared.clear();
+    shared.set(key, distilAnnotations(marks, catalog));
+  }
+  return shared.get(key);
+}

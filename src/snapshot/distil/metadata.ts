@@ -1,7 +1,7 @@
 import type { Catalog } from '../../catalog/catalog.ts';
 import { at, isRecord, type Json, mapAt, nonEmpty, numberAt, textAt, textsAt } from '../../model/json.ts';
 import type { KubeObject, Manager, Owner } from '../schema/object.ts';
-import { distilAnnotations } from './annotations.ts';
+import { distilAnnotations, distilMarks } from './annotations.ts';
 
 /** It runs on every object of a cluster, so it reads fields by name, which is far quicker than by path. */
 export function distilMetadata(type: string, raw: unknown, catalog?: Catalog): KubeObject {
@@ -21,7 +21,7 @@ export function distilMetadata(type: string, raw: unknown, catalog?: Catalog): K
     owners: eachOf(metadata.ownerReferences, ownerOf),
     labels: textMapOf(metadata.labels),
     annotations: distilAnnotations(textMapOf(metadata.annotations), catalog),
-    marks: distilAnnotations(textMapOf(metadata.marks), catalog),
+    marks: isRecord(metadata.marks) ? distilMarks(textMapOf(metadata.marks) ?? {}, catalog) : undefined,
     managers: eachOf(metadata.managedFields, managerOf),
     body: undefined,
   };
