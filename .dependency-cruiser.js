@@ -55,7 +55,7 @@ export default {
       comment: 'The reader builds a write only as a dry run.',
       severity: 'error',
       from: { pathNot: '^src/kube/' },
-      to: { path: '^src/kube/mutation', dependencyTypesNot: ['type-only'] },
+      to: { path: '^src/kube/(mutation|typed-writes)', dependencyTypesNot: ['type-only'] },
     },
     { name: 'not-in-a-layer', severity: 'error', from: { path: '^src/', pathNot: inside(layers) }, to: {} },
     {

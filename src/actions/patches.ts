@@ -16,6 +16,8 @@ interface Request {
   subresource?: string;
   /** The body repeats part of an object as it is, so the journal may not hold it. */
   unredacted?: true;
+  /** No part of the body comes from a stored object, so a model of its type has every field. */
+  typed?: true;
 }
 
 /** A write, worked out from the object as it is now, or why none is needed. */
@@ -132,5 +134,9 @@ export function creation(
 ): Prepared {
   const labels = { ...CREATED_LABELS, [RUN_LABEL]: run };
   const annotations = { [MARKER_PREFIX + run]: JSON.stringify({ expiresAt }) };
-  return { method: 'POST', body: { ...manifest, metadata: { namespace, name, labels, annotations } } };
+  return {
+    method: 'POST',
+    body: { ...manifest, metadata: { namespace, name, labels, annotations } },
+    typed: true,
+  };
 }

@@ -3,7 +3,6 @@ import { inquire, takeCensus } from '../collect/collect.ts';
 import { diagnose, type Query, rehearse } from '../diagnosis/diagnose.ts';
 import type { Connection } from '../kube/connection.ts';
 import { createReader } from '../kube/reader.ts';
-import { whoAmI } from '../kube/whoami.ts';
 import { agendaFor } from '../plan/agenda.ts';
 import type { Observation, Policy } from '../plan/policy.ts';
 import type { View } from '../snapshot/view.ts';
@@ -27,12 +26,13 @@ export function writableAt(
   about: { command: string; scope: string[]; reason: string | undefined; controllerStopped?: boolean },
 ): Writable {
   const { context, server } = connection;
+  const reader = createReader(connection);
   return {
-    reader: createReader(connection),
+    reader,
     writer: writerFor(connection),
     serverTime: () => connection.now(),
     async openJournal(run, startedAt) {
-      const user = await whoAmI(connection);
+      const user = await reader.whoAmI();
       return openJournal(journals, run, startedAt, { context, server, user, ...about });
     },
   };

@@ -72,10 +72,11 @@ export async function guardedWrite(
     const edit = vanished ? { skip: raw ? 'another object has taken its name' : 'it is gone' } : prepare(raw);
     if ('skip' in edit) return unanswered && (vanished || edit === ALREADY) ? { reply: raw } : edit;
 
-    const { method, body, subresource, unredacted } = edit;
+    const { method, body, subresource, unredacted, typed } = edit;
     const write = {
       method,
       body,
+      typed,
       address: { ...address, subresource, name: method === 'POST' ? undefined : address.name },
     };
     const request = { method, path: pathOf(write.address), body: unredacted ? undefined : body };

@@ -12,14 +12,26 @@ export class MalformedBody extends Error {}
 
 const NEWLINE = 0x0a;
 
-export function jsonSink<T>(convert: (document: unknown) => T): BodySink<T> {
+export function textSink(): BodySink<string> {
   const chunks: Buffer[] = [];
+  return { write: (chunk) => void chunks.push(chunk), end: () => Buffer.concat(chunks).toString() };
+}
+
+export function converted<From, To>(
+  sink: BodySink<From | Promise<From>>,
+  convert: (value: From) => To | Promise<To>,
+): BodySink<Promise<To>> {
+  return { write: sink.write, end: async () => convert(await sink.end()) };
+}
+
+export function jsonSink<T>(convert: (document: unknown) => T): BodySink<T> {
+  const text = textSink();
   return {
-    write: (chunk) => void chunks.push(chunk),
+    write: text.write,
     end() {
       let document: unknown;
       try {
-        document = parseExact(Buffer.concat(chunks).toString());
+        document = parseExact(text.end());
       } catch {
         // The parser's own message quotes the body, which may be a Secret.
         throw new MalformedBody('the answer is not complete JSON');

@@ -16,7 +16,7 @@ export interface Exchange<T> {
   body: string | undefined;
   timeoutMs: number;
   signal: AbortSignal;
-  sink(contentType: string): BodySink<T>;
+  sink(contentType: string): BodySink<T | Promise<T>>;
   onAnswer?(answer: Answer): void;
 }
 
@@ -85,34 +85,34 @@ export function exchange<T>(options: Exchange<T>): Promise<{ value: T } | Failur
       const contentType = fields['content-type'] ?? '';
       const accepted = status >= 200 && status < 300 ? options.sink(contentType) : undefined;
       const refused = errorSink(status, STATUS_CODES[status] ?? '');
-      const guard = (step: () => void): void => {
-        if (settled) return;
-        try {
-          step();
-        } catch (error) {
-          if (error instanceof MalformedBody) fail(new ApiError(error.message, { status }), { contentType });
-          else {
-            abandon();
-            reject(error);
-          }
+      const unreadable = (error: unknown): void => {
+        if (error instanceof MalformedBody) fail(new ApiError(error.message, { status }), { contentType });
+        else {
+          abandon();
+          reject(error);
         }
+      };
+      const write = (chunk: Buffer): void => {
+        try {
+          if (!settled) (accepted ?? refused).write(chunk);
+        } catch (error) {
+          unreadable(error);
+        }
+      };
+      const end = async (): Promise<void> => {
+        if (settled) return;
+        const retryAfterMs = parseRetryAfter(fields['retry-after']);
+        const { location } = fields;
+        resolve(
+          accepted ? { value: await accepted.end() } : { error: refused.end(), sent, retryAfterMs, location },
+        );
+        release();
       };
       response.on('error', lose);
       if (fields['content-encoding'] === 'gzip') {
         unzip = response.pipe(createGunzip({ chunkSize: 1 << 16 })).on('error', lose);
       }
-      (unzip ?? response)
-        .on('data', (chunk: Buffer) => guard(() => (accepted ?? refused).write(chunk)))
-        .on('end', () =>
-          guard(() => {
-            const retryAfterMs = parseRetryAfter(fields['retry-after']);
-            const { location } = fields;
-            resolve(
-              accepted ? { value: accepted.end() } : { error: refused.end(), sent, retryAfterMs, location },
-            );
-            release();
-          }),
-        );
+      (unzip ?? response).on('data', write).on('end', () => end().catch(unreadable));
     }
   });
 }

@@ -1,3 +1,4 @@
+import { stringifyExact } from '../model/exact-json.ts';
 import { recordAt } from '../model/json.ts';
 import { documentSink } from './body.ts';
 import { type Address, pathOf } from './resource.ts';
@@ -8,22 +9,33 @@ export interface Write {
   method: 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   address: Address;
   body: unknown;
+  /** The body may pass through client-node's model, which drops any field that it does not know. */
+  typed?: boolean;
 }
 
 /** The one place where a write becomes a request, so that there is one way to make a dry run. */
-export function requestFor({ method, address, body }: Write, dryRun: boolean): Request<unknown> {
+export async function requestFor(
+  { method, address, body, typed }: Write,
+  dryRun: boolean,
+): Promise<Request<unknown>> {
   // Without a name the path is the collection's, and a DELETE would empty it.
   if (method !== 'POST' && !address.name) throw new Error(`${method} ${pathOf(address)} names no object`);
   const isDelete = method === 'DELETE';
+  const query = { dryRun: dryRun ? 'All' : undefined, fieldManager: isDelete ? undefined : 'stuckctl' };
+  const policy = dryRun ? 'read' : 'write';
+  const built = typed && (await (await import('./typed-writes.ts')).typedWrite(method, address, body, query));
+  if (built) return { ...built, policy };
   return {
     method,
     path: pathOf(address),
-    query: { dryRun: dryRun ? 'All' : undefined, fieldManager: isDelete ? undefined : 'stuckctl' },
+    query,
     // The API server ignores the query of a DELETE that has a body, and would really delete.
-    body: isDelete
-      ? { apiVersion: 'v1', kind: 'DeleteOptions', ...recordAt(body), ...(dryRun && { dryRun: ['All'] }) }
-      : body,
-    policy: dryRun ? 'read' : 'write',
+    body: stringifyExact(
+      isDelete
+        ? { apiVersion: 'v1', kind: 'DeleteOptions', ...recordAt(body), ...(dryRun && { dryRun: ['All'] }) }
+        : body,
+    ),
+    policy,
     sink: documentSink,
   };
 }

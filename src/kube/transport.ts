@@ -1,6 +1,5 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { stringifyExact } from '../model/exact-json.ts';
 import { ApiError } from './api-error.ts';
 import type { BodySink } from './body.ts';
 import type { Credentials } from './credentials.ts';
@@ -23,7 +22,8 @@ export interface Request<T> {
   path: string;
   query?: Record<string, string | undefined>;
   accept?: string;
-  body?: unknown;
+  /** JSON, and for a PATCH a JSON patch. */
+  body?: string;
   /** Replaces the connection's own impersonation. */
   impersonation?: Headers;
   policy: RetryPolicy;
@@ -32,7 +32,7 @@ export interface Request<T> {
   freshConnection?: boolean;
   /** Goes on after the caller's signal has fired. */
   uninterruptible?: boolean;
-  sink(contentType: string): BodySink<T>;
+  sink(contentType: string): BodySink<T | Promise<T>>;
 }
 
 export interface Transport {
@@ -91,7 +91,7 @@ export function createTransport(options: TransportOptions): Transport {
         method: request.method,
         path: endpoint.prefix + target,
         headers: headersOf(request, credential),
-        body: request.body === undefined ? undefined : stringifyExact(request.body),
+        body: request.body,
         timeoutMs: Math.min(request.timeoutMs ?? options.timeoutMs, options.timeoutMs),
         signal,
         sink: request.sink,

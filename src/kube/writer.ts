@@ -15,6 +15,6 @@ export interface Writer {
 export function createWriter({ transport }: Connection): Writer {
   return {
     send: async (write, { dryRun }) =>
-      transport.send({ ...requestFor(write, dryRun), uninterruptible: true }),
+      transport.send({ ...(await requestFor(write, dryRun)), uninterruptible: true }),
   };
 }

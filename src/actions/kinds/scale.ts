@@ -24,6 +24,6 @@ export const scale: Editing<{ replicas: number; from?: number }> = {
     if ((at(raw, 'spec', 'replicas') === 0) === (replicas === 0)) return ALREADY;
     // A Scale omits a count of zero, so the workload's version stands in for a test of it.
     const write = patch(raw, [unchanged(raw), { op: 'add', path: '/spec/replicas', value: replicas }]);
-    return { ...write, subresource: 'scale' };
+    return { ...write, subresource: 'scale', typed: true };
   },
 };

@@ -1,0 +1,46 @@
+import { createConfiguration } from '@kubernetes/client-node/dist/gen/configuration.js';
+import { type RequestContext, ResponseContext } from '@kubernetes/client-node/dist/gen/http/http.js';
+import { ServerConfiguration } from '@kubernetes/client-node/dist/gen/servers.js';
+import { type BodySink, MalformedBody, textSink } from './body.ts';
+import type { Request } from './transport.ts';
+
+/** A request factory demands an absolute URL. Only its path and query are used: the transport has the server. */
+export const configuration = createConfiguration({
+  baseServer: new ServerConfiguration('https://unused.invalid', {}),
+});
+
+/** A method of one of client-node's response processors. */
+export type Decoder<Model> = (response: ResponseContext) => Promise<{ data: Model }>;
+
+/** What a request factory of client-node has built, as the transport takes it. */
+export function messageFrom(built: RequestContext): Omit<Request<never>, 'policy' | 'sink'> {
+  const { pathname, searchParams } = new URL(built.getUrl());
+  return {
+    method: built.getHttpMethod(),
+    path: pathname,
+    query: Object.fromEntries(searchParams),
+    accept: built.getHeaders().Accept,
+    body: built.getBody()?.toString(),
+  };
+}
+
+/** The transport turns every status but success into an ApiError, so a decoder sees no other. */
+export function responseOf(text: string, contentType: string): ResponseContext {
+  const body = { text: async () => text, binary: async () => Buffer.from(text) };
+  return new ResponseContext(200, { 'content-type': contentType }, body);
+}
+
+/** Decodes within the attempt, so that a reply that is cut short is retried, or leaves a write uncertain. */
+export function modelSink<Model>(decode: Decoder<Model>): BodySink<Promise<Model>> {
+  const { write, end } = textSink();
+  return {
+    write,
+    async end() {
+      const { data } = await decode(responseOf(end(), 'application/json')).catch(() => {
+        // The parser's own message quotes the body.
+        throw new MalformedBody('the answer is not complete JSON');
+      });
+      return data;
+    },
+  };
+}
