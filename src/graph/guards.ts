@@ -1,4 +1,4 @@
-import ipaddr from 'ipaddr.js';
+import { isInRange } from '../model/cidr.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { usersOf } from '../snapshot/storage.ts';
@@ -91,10 +91,5 @@ function servicesIn(view: View, range: KubeObject): KubeObject[] | undefined {
 }
 
 function covers({ body }: KubeObject, address: string): boolean {
-  if (!ipaddr.isValid(address)) return false;
-  const parsed = ipaddr.parse(address);
-  return (body?.cidrs ?? [])
-    .filter((cidr) => ipaddr.isValidCIDR(cidr))
-    .map((cidr) => ipaddr.parseCIDR(cidr))
-    .some((cidr) => cidr[0].kind() === parsed.kind() && parsed.match(cidr));
+  return (body?.cidrs ?? []).some((cidr) => isInRange(address, cidr));
 }

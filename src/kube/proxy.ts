@@ -1,4 +1,5 @@
-import { BlockList, isIP } from 'node:net';
+import { isIP } from 'node:net';
+import { isInRange } from '../model/cidr.ts';
 import { UserError } from '../model/errors.ts';
 
 const DEFAULT_PORTS: Record<string, number> = {
@@ -45,22 +46,13 @@ function parseProxy(value: string, source: string): URL {
 function exempts(rule: string, server: URL): boolean {
   if (rule === '*') return true;
   const host = hostOf(server);
-  const [, network, bits] = /^(.+)\/(\d+)$/.exec(rule) ?? [];
-  if (network) return inNetwork(host, network, Number(bits));
+  // ipaddr.js would also read `10/8` as a range, which Go does not.
+  if (rule.includes('/')) return isIP(rule.replace(/\/\d+$/, '')) !== 0 && isInRange(host, rule);
 
   const [, name = rule, port] = isIP(rule) ? [] : (/^\[?(.*?)\]?(?::(\d+))?$/.exec(rule) ?? []);
   if (name === '' || (port && Number(port) !== portOf(server))) return false;
-  if (isIP(name)) return inNetwork(host, name, isIP(name) === 4 ? 32 : 128);
+  if (isIP(name)) return isInRange(host, `${name}/${isIP(name) === 4 ? 32 : 128}`);
   if (isIP(host)) return false;
   const domain = name.replace(/^\*\./, '.');
   return domain.startsWith('.') ? host.endsWith(domain) : host === domain || host.endsWith(`.${domain}`);
-}
-
-function inNetwork(host: string, network: string, bits: number): boolean {
-  const version = isIP(network);
-  if (version === 0 || version !== isIP(host) || bits > (version === 4 ? 32 : 128)) return false;
-  const family = version === 4 ? 'ipv4' : 'ipv6';
-  const list = new BlockList();
-  list.addSubnet(network, bits, family);
-  return list.check(host, family);
 }

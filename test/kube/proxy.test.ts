@@ -21,6 +21,8 @@ test.each([
   ['https://corp.test', 'corp.test:443', false],
   ['https://192.0.2.9', '192.0.2.0/24', false],
   ['https://192.0.2.9', '192.0.2.0/29,192.0.2.0/99,2.9', true],
+  ['https://192.0.2.9', '0/0,::/0', true],
+  ['https://[2001:db8::1]', '0.0.0.0/0,2001:db8::/32', false],
   ['https://[2001:db8::1]', '2001:db8:0::1', false],
   ['https://[2001:db8::1]:6443', '[2001:db8::1]:6443', false],
 ])('%s with NO_PROXY=%s is proxied: %s', (server, rules, proxied) => {
