@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { Action } from '../actions/action.ts';
 import { type WriteResult, wentWrong } from '../plan/ledger.ts';
 
@@ -13,18 +14,17 @@ export async function inBatches(
   signal?: AbortSignal,
 ): Promise<void> {
   const errors: unknown[] = [];
-  let started = 0;
   let failedInARow = 0;
-  const work = async (): Promise<void> => {
-    while (!signal?.aborted && errors.length === 0 && failedInARow < GIVE_UP_AFTER) {
-      const action = actions[started++];
-      if (!action) return;
+  await pLimit(CONCURRENCY).map(actions, async (action) => {
+    if (signal?.aborted || errors.length > 0 || failedInARow >= GIVE_UP_AFTER) return;
+    try {
       const result = await attempt(action);
       failedInARow = wentWrong(result) ? failedInARow + 1 : 0;
       note(action, result);
+    } catch (error) {
+      // Every write in flight has to end before an error leads to taking temporary changes back.
+      errors.push(error);
     }
-  };
-  // Every write in flight has to end before an error leads to taking temporary changes back.
-  await Promise.all(Array.from({ length: CONCURRENCY }, () => work().catch((error) => errors.push(error))));
+  });
   if (errors.length > 0) throw errors[0];
 }

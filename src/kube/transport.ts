@@ -76,7 +76,7 @@ export function createTransport(options: TransportOptions): Transport {
   }
 
   async function attempt<T>(request: Request<T>, signal: AbortSignal): Promise<Attempt<T>> {
-    await throttle.acquire();
+    const release = await throttle.acquire();
     let succeeded = false;
     try {
       signal.throwIfAborted();
@@ -109,7 +109,7 @@ export function createTransport(options: TransportOptions): Transport {
       return { outcome, credential, tookMs };
     } finally {
       // A turn later, so that the socket is back in the pool and a 429 has paused the queue.
-      setImmediate(throttle.release, succeeded);
+      setImmediate(release, succeeded);
     }
   }
 
