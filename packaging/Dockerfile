@@ -1,5 +1,5 @@
 # From the top of the repository: docker build -f packaging/Dockerfile -t stuckctl:0.1.0 .
-FROM node:20-bookworm-slim AS build
+FROM node:24-bookworm-slim AS build
 WORKDIR /source
 COPY . .
 RUN npm ci && npm run binary && mkdir /unpacked && tar -xzf build/*.tar.gz -C /unpacked

@@ -31,7 +31,7 @@ function nodeLicence(): string {
 
 async function blobIn(scratch: string): Promise<Buffer> {
   const [main, output, config] = ['main.cjs', 'main.blob', 'sea.json'].map((name) => join(scratch, name));
-  // Node 20 runs one CommonJS script, which cannot import() anything.
+  // A single executable runs one CommonJS script, which cannot import() anything.
   await build({
     absWorkingDir: root,
     entryPoints: ['src/cli/executable.ts'],

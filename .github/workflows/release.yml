@@ -22,7 +22,8 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          # The executable embeds this Node, which is supported until April 2028.
+          node-version: 24
       - run: npm ci
       - run: npm run binary
       - name: Check that it runs, and has the version of the tag
@@ -46,7 +47,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: 24
       - run: npm ci
       - uses: actions/download-artifact@v4
         with:
