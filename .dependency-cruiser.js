@@ -67,7 +67,7 @@ export default {
       to: {
         pathNot: [
           '^src/',
-          'node_modules/(zod|chalk|cli-table3|js-yaml|lossless-json|prom-client|ipaddr\\.js)/',
+          'node_modules/(zod|chalk|cli-table3|js-yaml|lossless-json|prom-client|picomatch|ipaddr\\.js)/',
         ],
       },
     },

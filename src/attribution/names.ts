@@ -1,13 +1,12 @@
 import { clients, components, defaultNames } from '../catalog/tools.ts';
+import { wildcardPattern } from '../text/glob.ts';
+
+const compiled = new Map<string, RegExp>();
 
 export function matchesGlob(glob: string, name: string): boolean {
-  const [first = '', ...rest] = glob.split('*');
-  const last = rest.pop();
-  if (last === undefined) return glob === name;
-  let from = name.startsWith(first) ? first.length : -1;
-  for (const part of rest)
-    if (from >= 0) from = name.includes(part, from) ? name.indexOf(part, from) + part.length : -1;
-  return from >= 0 && name.length - last.length >= from && name.endsWith(last);
+  const pattern = compiled.get(glob) ?? wildcardPattern(glob);
+  compiled.set(glob, pattern);
+  return pattern.test(name);
 }
 
 /** One is the other, or a subdomain of it. */
@@ -20,8 +19,7 @@ const patterns = new WeakMap<readonly string[], RegExp>();
 /** `globs` is a list of the built-in catalog. It is asked about every name of every workload, so it is compiled once. */
 export function isAmong(globs: readonly string[], name: string): boolean {
   const pattern =
-    patterns.get(globs) ??
-    new RegExp(`^(${globs.join('|').replaceAll('.', '\\.').replaceAll('*', '.*')})$`, 'i');
+    patterns.get(globs) ?? new RegExp(globs.map((glob) => wildcardPattern(glob).source).join('|'), 'is');
   patterns.set(globs, pattern);
   return pattern.test(name);
 }

@@ -1,9 +1,9 @@
 import pLimit from 'p-limit';
-import picomatch from 'picomatch';
 import { loadKubeconfig } from '../kube/kubeconfig-files.ts';
 import { messageOf, UserError } from '../model/errors.ts';
 import type { ClusterResult } from '../report/fleet.ts';
 import { compareText } from '../snapshot/object-index.ts';
+import { globMatcher } from '../text/glob.ts';
 import { listOf } from '../text/phrases.ts';
 import { printable } from '../text/terminal.ts';
 import type { ClusterFlags } from './flags.ts';
@@ -21,8 +21,7 @@ const AT_ONCE = 4;
 
 function matcherFor(glob: string): (name: string) => boolean {
   try {
-    // A context is no path, and many have a slash in their name.
-    return picomatch(glob, { bash: true, dot: true, strictBrackets: true, windows: false });
+    return globMatcher(glob);
   } catch {
     throw new UserError(
       `"${glob}" is not a valid glob`,
