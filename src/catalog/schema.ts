@@ -8,10 +8,6 @@ const word = text.regex(/^\S*$/, 'must not contain spaces');
 /** YAML reads an unquoted `true` as a boolean, but labels and annotations only hold strings. */
 const metadataValue = z.union([z.string(), z.boolean().transform(String)], 'must be text; put it in quotes');
 
-/** Each `*` multiplies the time of a failing match by up to the length of the name. */
-const hasFewStars = (glob: string): boolean => glob.split(/\*+/).length <= 4;
-const TOO_MANY_STARS = 'must have * in at most three places';
-
 const SELECTORS = ['annotation', 'annotationPrefix', 'label', 'field'] as const;
 
 // One object and not a union, so that a mistake gets one message and not one for each alternative.
@@ -85,9 +81,9 @@ export const entrySchema: z.ZodType<CatalogEntry> = z.strictObject({
   controller: z.strictObject({
     description: text,
     runs: z.enum(placements),
-    workloads: z.array(word.refine(hasFewStars, TOO_MANY_STARS)).optional(),
+    workloads: z.array(word).optional(),
     labels: z
-      .record(z.string(), metadataValue.refine(hasFewStars, TOO_MANY_STARS))
+      .record(z.string(), metadataValue)
       .refine((labels) => Object.keys(labels).length > 0, 'must not be empty, which would match every pod')
       .optional(),
     containers: z.array(word).optional(),

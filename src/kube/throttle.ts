@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 
-/** More gains nothing at a 50 ms round trip, and fewer than 16 is measurably slower. */
-const MAX_IN_FLIGHT = 24;
+/** As many as an API server takes on one HTTP/2 connection, so that most scans are one or two round trips. */
+const MAX_IN_FLIGHT = 100;
 const MIN_IN_FLIGHT = 4;
 
 /** Admits requests in order, a bounded number at a time. */

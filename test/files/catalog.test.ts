@@ -87,14 +87,6 @@ describe('loadCatalog', () => {
     [ENTRY.replace('    runs: in-cluster\n', ''), '3: controller.runs is missing'],
     [ENTRY.replace('Café', ''), '2: project is empty'],
     [ENTRY.replace('example.com/cleanup', '"*"'), '1: finalizer must be a name'],
-    [
-      ENTRY.replace('in-cluster', 'in-cluster\n    workloads: [a*a*a*a*b]'),
-      '6: controller.workloads must have *',
-    ],
-    [
-      ENTRY.replace('in-cluster', 'in-cluster\n    labels: {app: a*a*a*a*b}'),
-      '6: controller.labels.app must have *',
-    ],
     [`${ENTRY}  kinds: Widget\n`, '7: kinds must be a list'],
     [`${ENTRY}  kinds:\n  - Widget\n  - gadgets\n`, '9: kinds must be spelled as in a manifest'],
     [`${ENTRY}  harmless:\n  - {label: a, annotation: b}\n`, '8: harmless needs exactly one of'],
