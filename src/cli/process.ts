@@ -1,5 +1,6 @@
 import { fstatSync, writeFileSync } from 'node:fs';
 import { Writable } from 'node:stream';
+import { setFlagsFromString } from 'node:v8';
 import { systemClock } from '../apply/clock.ts';
 import { whyFailed } from '../files/system-error.ts';
 import { Exit } from './io.ts';
@@ -10,6 +11,8 @@ const CLOSED = ['EPIPE', 'ECONNRESET'];
 
 /** Binds `main` to this process. `program` is the name that help and printed commands use. */
 export async function run(program: string): Promise<void> {
+  // Node 20's V8 spends a quarter of a diagnosis' CPU on optimising code that is about to finish. Later ones lack this flag.
+  if (process.versions.v8.startsWith('11.')) setFlagsFromString('--interrupt-budget=1000000');
   const { stderr, env } = process;
   const stdout = fstatSync(1).isFile() ? stdoutFile() : process.stdout;
   // No error on a stream may end a run that still has changes to revert.

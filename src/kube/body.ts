@@ -79,21 +79,3 @@ export function tailSink(maxBytes: number): BodySink<string> {
     },
   };
 }
-
-/** Keeps the lines that start with one of the prefixes, of a body that is too large to hold. */
-export function linesSink(prefixes: string[]): BodySink<string[]> {
-  const lines: string[] = [];
-  let rest = '';
-  return {
-    write(chunk) {
-      const text = rest + chunk.toString('latin1');
-      const end = text.lastIndexOf('\n') + 1;
-      rest = text.slice(end);
-      // Few chunks hold any, and a search is far quicker than a split.
-      if (!prefixes.some((prefix) => text.includes(prefix))) return;
-      const whole = text.slice(0, end).split('\n');
-      lines.push(...whole.filter((line) => prefixes.some((prefix) => line.startsWith(prefix))));
-    },
-    end: () => lines,
-  };
-}

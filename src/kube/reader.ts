@@ -1,10 +1,11 @@
 import type { V1SubjectAccessReviewSpec } from '@kubernetes/client-node';
 import { at, isRecord } from '../model/json.ts';
-import { documentSink, jsonSink, linesSink, MalformedBody } from './body.ts';
+import { documentSink, jsonSink, MalformedBody } from './body.ts';
 import type { Connection } from './connection.ts';
 import { type Identity, impersonate } from './impersonation.ts';
 import { jsonListSink, metadataOf } from './json-list.ts';
 import type { RawMetadata } from './metadata.ts';
+import { gaugesSink, METRICS_ACCEPT } from './metrics.ts';
 import { requestFor, type Write } from './mutation.ts';
 import { type List, type ListOptions, listAll } from './paging.ts';
 import { protobufListSink } from './protobuf-list.ts';
@@ -42,7 +43,7 @@ export interface Reader {
   logs(pod: LogRequest): Promise<string>;
   review(kind: ReviewKind, spec: V1SubjectAccessReviewSpec, namespace?: string): Promise<AccessReview>;
   /**
-   * The samples of these metrics, over a new connection, which a load balancer may lead to another server. They
+   * The samples of these gauges, over a new connection, which a load balancer may lead to another server. They
    * have been taken by the time of `onAnswer`, long before the last is read.
    */
   metrics(names: string[], onAnswer: () => void): Promise<string[]>;
@@ -99,12 +100,12 @@ export function createReader({ transport }: Connection): Reader {
       transport.send({
         method: 'GET',
         path: '/metrics',
-        accept: 'text/plain',
+        accept: METRICS_ACCEPT,
         policy: 'logs',
         freshConnection: true,
-        sink() {
+        sink(contentType) {
           onAnswer();
-          return linesSink(names);
+          return gaugesSink(contentType, names);
         },
       }),
     serverTime: () => typed((reads) => reads.serverTime()),

@@ -2,6 +2,8 @@
 
 import { isInteger, parse, stringify } from 'lossless-json';
 
+/** Rules out most documents in a fraction of the time that the next pattern takes. */
+const LONG_NUMBER = new RegExp('\\d'.repeat(16));
 const MAY_ROUND = /[:,[]\s*-?\d{16}/;
 
 const exactly = (digits: string): number | bigint =>
@@ -9,7 +11,7 @@ const exactly = (digits: string): number | bigint =>
 
 /** The built-in parser is several times faster, and nearly every document is safe with it. */
 export function parseExact(text: string): unknown {
-  return MAY_ROUND.test(text)
+  return LONG_NUMBER.test(text) && MAY_ROUND.test(text)
     ? parse(text, null, { parseNumber: exactly, onDuplicateKey: ({ newValue }) => newValue })
     : JSON.parse(text);
 }

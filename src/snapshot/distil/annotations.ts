@@ -85,7 +85,8 @@ export function distilMarks(
 ): Record<string, string> | undefined {
   const shared = marksByCatalog.get(catalog) ?? new Map();
   marksByCatalog.set(catalog, shared);
-  const key = JSON.stringify(marks);
+  let key = '';
+  for (const name in marks) key += `${name}=${marks[name]?.length}:${marks[name]}`;
   if (!shared.has(key)) {
     if (shared.size === MOST_SHARED_MARKS) shared.clear();
     shared.set(key, distilAnnotations(marks, catalog));

@@ -21,7 +21,9 @@ export function distilMetadata(type: string, raw: unknown, catalog?: Catalog): K
     owners: eachOf(metadata.ownerReferences, ownerOf),
     labels: textMapOf(metadata.labels),
     annotations: distilAnnotations(textMapOf(metadata.annotations), catalog),
-    marks: isRecord(metadata.marks) ? distilMarks(textMapOf(metadata.marks) ?? {}, catalog) : undefined,
+    marks: isRecord(metadata.marks)
+      ? distilMarks(metadata.marks as Record<string, string>, catalog)
+      : undefined,
     managers: eachOf(metadata.managedFields, managerOf),
     body: undefined,
   };
