@@ -1,5 +1,6 @@
 import type { Catalog } from '../catalog/catalog.ts';
-import { inquire, takeCensus } from '../collect/collect.ts';
+import { takeCensus } from '../collect/collect.ts';
+import { inquire } from '../collect/inquire.ts';
 import { diagnose, type Query, rehearse } from '../diagnosis/diagnose.ts';
 import type { Connection } from '../kube/connection.ts';
 import { createReader } from '../kube/reader.ts';

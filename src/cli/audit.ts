@@ -1,4 +1,5 @@
-import { inquire, takeCensus } from '../collect/collect.ts';
+import { takeCensus } from '../collect/collect.ts';
+import { inquire } from '../collect/inquire.ts';
 import { scopeOf } from '../diagnosis/scope.ts';
 import { type Audit, audit } from '../preflight/audit.ts';
 import { prepare, screen } from '../preflight/screening.ts';

@@ -56,7 +56,7 @@ export async function gather(
       progress: progress.update,
       readOnly: true,
       // While it waits, the cluster is scanned again and again.
-      countWatchesAfter: waits ? undefined : stuckAfter,
+      lookAheadAfter: waits ? undefined : stuckAfter,
     };
     const collection = await censusAfterWaiting(connection, options, flags.wait ?? 0);
     const suspects = suspectsIn(new View(collection.snapshot, collection.objects, catalog), scope);

@@ -1,4 +1,5 @@
-import { inquire, takeCensus } from '../collect/collect.ts';
+import { takeCensus } from '../collect/collect.ts';
+import { inquire } from '../collect/inquire.ts';
 import { findInstalled } from '../collect/release.ts';
 import { scopeOf } from '../diagnosis/scope.ts';
 import { UserError } from '../model/errors.ts';

@@ -115,7 +115,7 @@ async function fetchAnswer(
     case 'ghosts':
       return findGhosts(collection, question);
     case 'watches':
-      return collection.watchCounts?.(Date.parse(snapshot.source.observedAt));
+      return collection.watchCounts?.();
     case 'writes':
       return collection.writesTo?.(question.type);
     case 'secondLook':

@@ -1,39 +1,19 @@
-import type { Catalog } from '../catalog/catalog.ts';
 import { resolveTargets, type Scope } from '../diagnosis/scope.ts';
 import type { Connection } from '../kube/connection.ts';
 import { type Discovery, discover } from '../kube/discovery.ts';
-import { createReader, type Reader } from '../kube/reader.ts';
+import { createReader } from '../kube/reader.ts';
 import { UserError } from '../model/errors.ts';
-import { preferring } from '../model/preferring.ts';
 import { mask, maskTexts } from '../snapshot/mask.ts';
 import { ObjectIndex } from '../snapshot/object-index.ts';
 import { keyOf, noAnswers, type ObjectRef } from '../snapshot/question.ts';
-import type { KubeObject } from '../snapshot/schema/object.ts';
-import type { ObjectType, Snapshot, WatchCounts } from '../snapshot/schema/snapshot.ts';
-import { isBuiltInGroup, splitTypeKey, Types, typeKey } from '../snapshot/types.ts';
-import { View } from '../snapshot/view.ts';
+import type { ObjectType, Snapshot } from '../snapshot/schema/snapshot.ts';
+import { isBuiltInGroup, Types, typeKey } from '../snapshot/types.ts';
 import { answer } from './answers.ts';
 import { cacheAheadOfEtcd } from './cache-proof.ts';
 import { censusOf, objectTypeOf, scannedTypes } from './census.ts';
-import type { Collection } from './collection.ts';
+import type { Collection, CollectOptions } from './collection.ts';
 import { FEW_EVENTS } from './events.ts';
-import { countWatches } from './watches.ts';
-
-export interface CollectOptions {
-  scope: Scope;
-  catalog: Catalog;
-  /** Whether dry-run requests may be sent. */
-  probe: boolean;
-  progress(text: string): void;
-  signal?: AbortSignal;
-  /** No write will rest on this reading, so one look at the watches is enough. */
-  readOnly?: boolean;
-  /** With `readOnly`, the watches are counted as soon as the scan meets a deletion of this age. */
-  countWatchesAfter?: number;
-}
-
-/** Each round can only follow from the last one's answers, and no rule needs nearly this many. */
-const MOST_ROUNDS = 20;
+import { lookAhead } from './look-ahead.ts';
 
 /** Any other group that fails is a gap. Without these two, every answer would be a guess. */
 function checkDiscovery({ failures, types }: Discovery, { targets }: Scope): void {
@@ -50,10 +30,8 @@ function checkDiscovery({ failures, types }: Discovery, { targets }: Scope): voi
 }
 
 /** Reads the metadata of every type, and each named target by a GET, which no cache can mislead. */
-export async function takeCensus(
-  connection: Connection,
-  { scope, catalog, progress, signal, readOnly, countWatchesAfter }: CollectOptions,
-): Promise<Collection> {
+export async function takeCensus(connection: Connection, options: CollectOptions): Promise<Collection> {
+  const { scope, catalog, progress, signal, readOnly } = options;
   const reader = createReader(connection);
   progress('Discovering types');
   const discovery = await discover(reader);
@@ -63,20 +41,7 @@ export async function takeCensus(
   const ownNamespaces = [scope.namespace ?? connection.namespace ?? 'default'];
   const asksForEvents = targets.some(({ type }) => type === Types.event);
 
-  let watches: Promise<WatchCounts> | undefined;
-  const watchCounts = (now: number): Promise<WatchCounts> =>
-    (watches ??= countWatches(reader, now, signal, readOnly ? 1 : 2));
-  let skew: Promise<number> | undefined;
-  const lookAhead = (terminating: KubeObject[]): void => {
-    if (terminating.length === 0) return;
-    skew ??= clockSkew(connection, reader);
-    const now = connection.now();
-    const isStuck = (object: KubeObject): boolean =>
-      now - Date.parse(object.deletionTimestamp ?? '') >= (countWatchesAfter ?? Number.NaN);
-    // A failure matters only if a rule asks for the count, and is reported then.
-    if (readOnly && terminating.some((each) => isStuck(each) && mayNeedWatches(each, scope, targets)))
-      watchCounts(now).catch(() => undefined);
-  };
+  const ahead = lookAhead(connection, reader, options, targets);
 
   const done = { types: 0, objects: 0 };
   const results = await Promise.all(
@@ -87,7 +52,7 @@ export async function takeCensus(
       progress(`Scanning: ${++done.types} of ${scanned.length} types, ${done.objects} objects`);
       // Indexed now, while the server is busy with other types, and joined below in a fixed order.
       const objects = new ObjectIndex(result.objects);
-      lookAhead(objects.terminating());
+      ahead.met(objects.terminating());
       return { ...result, objects };
     }),
   );
@@ -103,7 +68,7 @@ export async function takeCensus(
     reader,
     results.flatMap(({ type, listed }) => (type && listed && isInMainEtcd(type) ? listed : [])),
   );
-  const now = connection.now() + ((await skew) ?? 0);
+  const now = connection.now();
 
   const { context, server } = connection;
   const snapshot: Collection['snapshot'] = {
@@ -136,96 +101,43 @@ export async function takeCensus(
     objects,
     mayImpersonate: !connection.impersonating,
     signal,
-    watchCounts,
+    watchCounts: ahead.watchCounts,
     writesTo(key: string) {
       const writes = results.find(({ type }) => type && typeKey(type) === key)?.writes;
       return writes && [...writes.values()];
     },
-    checked: revisionCheck.then((stale) => void snapshot.gaps.unshift(...stale)),
   };
-
-  await Promise.all(
-    targets.map(async ({ type, namespace, name, namespaced }) => {
-      if (!name || (namespaced && !namespace)) return;
-      const question = { ask: 'object', type, namespace, name } as const;
-      await answer(collection, question);
-      const failure = snapshot.failures[keyOf(question)];
-      if (failure && !objects.get(question)) {
-        throw new UserError(
-          `cannot read ${type}/${name}: ${failure.message}`,
-          failure.needs
-            ? `You need permission to ${failure.needs}. If you had it, the namespace may be terminating, which removes its RoleBindings.`
-            : 'Try again.',
-        );
-      }
-    }),
+  const named = targets.flatMap(({ type, namespace, name, namespaced }) =>
+    name && (namespace || !namespaced) ? { type, namespace, name } : [],
   );
-  return collection;
+  // What the rules make of a target that the scan did not see terminating hangs on its GET.
+  const canWait = readOnly && named.every((target) => objects.get(target)?.deletionTimestamp);
+  const checked = Promise.all([
+    revisionCheck.then((stale) => snapshot.gaps.unshift(...stale)),
+    ahead.clockSkew().then((skew) => {
+      snapshot.source.observedAt = new Date(now + skew).toISOString();
+    }),
+    ...named.map((target) => readTarget(collection, target)),
+  ]);
+  // Otherwise `inquire` waits for it, and throws what it throws.
+  await (canWait ? void checked.catch(() => undefined) : checked);
+  return { ...collection, checked };
 }
 
-/**
- * Runs `rules` until they ask for nothing new, and returns their last result. `rehearsal` is a quicker
- * stand-in for the early rounds.
- */
-export async function inquire<T>(
-  collection: Collection,
-  options: CollectOptions,
-  rules: (view: View) => T,
-  rehearsal?: (view: View) => void,
-): Promise<T> {
-  const { snapshot, objects } = collection;
-  const asked = new Set<string>();
-  const ask = async (view: View): Promise<boolean> => {
-    const open = [...view.wanted].filter(
-      ([key, { ask }]) => !asked.has(key) && (options.probe || ask !== 'dryRun'),
+async function readTarget(collection: Collection, target: ObjectRef): Promise<void> {
+  const question = { ask: 'object', ...target } as const;
+  await answer(collection, question);
+  const failure = collection.snapshot.failures[keyOf(question)];
+  if (failure && !collection.objects.get(target)) {
+    throw new UserError(
+      `cannot read ${target.type}/${target.name}: ${failure.message}`,
+      failure.needs
+        ? `You need permission to ${failure.needs}. If you had it, the namespace may be terminating, which removes its RoleBindings.`
+        : 'Try again.',
     );
-    // A second look takes seconds, and other answers may yet make it needless.
-    const quick = open.filter(([, { ask }]) => ask !== 'secondLook');
-    const batch = quick.length > 0 ? quick : open;
-    if (batch.length > 0)
-      options.progress(
-        quick.length > 0
-          ? `Looking closer: ${asked.size + batch.length} questions`
-          : 'Watching for signs of life',
-      );
-    for (const [key] of batch) asked.add(key);
-    // Counting watches takes longest, so it must not queue behind the rest.
-    batch.sort(preferring(([, { ask }]) => ask === 'watches'));
-    await Promise.all(batch.map(([, question]) => answer(collection, question)));
-    return batch.length > 0;
-  };
-  for (let round = 1; ; round++) {
-    if (rehearsal && round < MOST_ROUNDS) {
-      const view = new View(snapshot, objects, options.catalog);
-      rehearsal(view);
-      if (await ask(view)) continue;
-    }
-    await collection.checked;
-    const view = new View(snapshot, objects, options.catalog);
-    const result = rules(view);
-    if (round > MOST_ROUNDS || !(await ask(view))) return result;
   }
 }
 
 export function snapshotOf({ snapshot, objects }: Collection): Snapshot {
   return { ...snapshot, objects: objects.select() };
-}
-
-/** Every age is counted from the clock that stamped the objects, which neither ours nor a gateway's need be. */
-async function clockSkew(connection: Connection, reader: Reader): Promise<number> {
-  const stamp = await reader.serverTime().catch(() => undefined);
-  // The stamp is cut to the second.
-  const skew = Date.parse(stamp ?? '') + 500 - connection.now();
-  return Math.abs(skew) > 2000 ? skew : 0;
-}
-
-/** Only the watches on a custom type tell anything, and reading them is too costly for an object out of scope. */
-function mayNeedWatches(
-  { type, namespace }: KubeObject,
-  scope: Scope,
-  targets: Partial<ObjectRef>[],
-): boolean {
-  if (isBuiltInGroup(splitTypeKey(type).group)) return false;
-  if (targets.length === 0) return !scope.namespace || scope.namespace === namespace;
-  return targets.some((target) => target.type === type || target.name === namespace || target.name === type);
 }

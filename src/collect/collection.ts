@@ -1,4 +1,5 @@
 import type { Catalog } from '../catalog/catalog.ts';
+import type { Scope } from '../diagnosis/scope.ts';
 import type { Reader } from '../kube/reader.ts';
 import type { Address } from '../kube/resource.ts';
 import { distil } from '../snapshot/distil/object.ts';
@@ -8,6 +9,19 @@ import type { AnswerTo, ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { Answers, Snapshot, WatchCounts } from '../snapshot/schema/snapshot.ts';
 import { splitTypeKey, typeKey } from '../snapshot/types.ts';
+
+export interface CollectOptions {
+  scope: Scope;
+  catalog: Catalog;
+  /** Whether dry-run requests may be sent. */
+  probe: boolean;
+  progress(text: string): void;
+  signal?: AbortSignal;
+  /** No write will rest on this reading, so one look at the watches is enough, and its checks may overlap. */
+  readOnly?: boolean;
+  /** With `readOnly`, the scan starts on the slowest questions as soon as it meets a deletion of this age. */
+  lookAheadAfter?: number;
+}
 
 /** A snapshot in the making. */
 export interface Collection {
@@ -20,9 +34,9 @@ export interface Collection {
   /** What the scan noted. The snapshot gets it only for the types that a rule asks about. */
   writesTo?(type: string): AnswerTo<'writes'> | undefined;
   /** Counts the watches once, however often it is called. The scan may have begun that already. */
-  watchCounts?(now: number): Promise<WatchCounts>;
-  /** The check of etcd's revision, which runs beside the first questions and may add a gap. */
-  checked?: Promise<void>;
+  watchCounts?(): Promise<WatchCounts>;
+  /** The checks of etcd's revision, the server's clock and the targets, which may run beside the first questions. */
+  checked?: Promise<unknown>;
 }
 
 export function addressOf(

@@ -7,8 +7,9 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { Snapshot } from '../snapshot/schema/snapshot.ts';
 import { View } from '../snapshot/view.ts';
 import { count } from '../text/phrases.ts';
-import { type CollectOptions, inquire, snapshotOf, takeCensus } from './collect.ts';
-import { addressOf, type Collection } from './collection.ts';
+import { snapshotOf, takeCensus } from './collect.ts';
+import { addressOf, type Collection, type CollectOptions } from './collection.ts';
+import { inquire } from './inquire.ts';
 import { readStored } from './stored.ts';
 
 export function diagnoseLive(
@@ -49,6 +50,7 @@ export async function censusAfterWaiting(
   const deadline = Date.now() + patience;
   for (;;) {
     const collection = await takeCensus(connection, options);
+    if (patience > 0) await collection.checked;
     const view = new View(collection.snapshot, collection.objects, options.catalog);
     const left = objectsInScope(view, options.scope).filter((object) => object.deletionTimestamp);
     const [first] = left;

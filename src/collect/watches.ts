@@ -31,7 +31,7 @@ type Server = WatchCounts['servers'][number];
  */
 export async function countWatches(
   reader: Reader,
-  now: number,
+  now: number | Promise<number>,
   signal: AbortSignal | undefined,
   looks: 1 | 2 = 2,
 ): Promise<WatchCounts> {
@@ -133,13 +133,14 @@ interface Expectation {
   collectorRuns: boolean;
 }
 
-async function countServers(reader: Reader, now: number): Promise<Expectation> {
+async function countServers(reader: Reader, time: number | Promise<number>): Promise<Expectation> {
   const list = (type: string, namespace: string, fieldSelector?: string): Promise<KubeObject[] | undefined> =>
     reader.list({ ...splitTypeKey(type), version: 'v1', namespace }, { fieldSelector }).then(
       ({ items }) => items.map((raw) => distil(type, raw)),
       (error) => void gapFrom(error, type, 'list'),
     );
-  const [leases, slices] = await Promise.all([
+  const [now, leases, slices] = await Promise.all([
+    time,
     list(Types.lease, 'kube-system'),
     list(Types.endpointSlice, 'default', byName('kubernetes')),
   ]);

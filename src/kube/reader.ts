@@ -22,6 +22,8 @@ const METADATA_ACCEPT = `application/vnd.kubernetes.protobuf;${AS_METADATA},appl
 const METADATA_PAGE_SIZE = 5000;
 /** A page of JSON is parsed whole, so its size bounds memory. */
 const FULL_PAGE_SIZE = 1000;
+/** Enough for the containers of one operator and its neighbours. */
+const LOG_CONNECTIONS = 4;
 
 /** Nothing here can change a cluster. Every failure is an ApiError, a 404 too. */
 export interface Reader {
@@ -41,6 +43,8 @@ export interface Reader {
   ): Promise<List<T>>;
   /** The newest lines, each behind its timestamp. */
   logs(pod: LogRequest): Promise<string>;
+  /** Logs do not share the HTTP/2 connection, and a new one takes two round trips. */
+  openLogConnections(): void;
   review(kind: ReviewKind, spec: V1SubjectAccessReviewSpec, namespace?: string): Promise<AccessReview>;
   /**
    * The samples of these gauges, over a new connection, which a load balancer may lead to another server. They
@@ -95,6 +99,7 @@ export function createReader({ transport }: Connection): Reader {
             : jsonListSink((item) => keep(metadataOf(item, details))),
       }),
     logs: (pod) => typed((reads) => reads.podLog(pod)),
+    openLogConnections: () => transport.dialAhead(LOG_CONNECTIONS),
     review: (kind, spec, namespace) => typed((reads) => reads.accessReview(kind, spec, namespace)),
     metrics: (names, onAnswer) =>
       transport.send({

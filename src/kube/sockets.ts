@@ -21,7 +21,8 @@ const CONNECT_TIMEOUT_MS = 10_000;
 /** Balancers drop idle connections silently, and a write sent into one after a long prompt would be in doubt. */
 const IDLE_TIMEOUT_MS = 20_000;
 
-export type Wires = Record<'multiplexed' | 'pooled' | 'fresh', Wire>;
+export type Lane = 'multiplexed' | 'pooled' | 'fresh';
+type Wires = Record<Lane, Wire> & { dialAhead(count: number): void };
 
 export function createWires(endpoint: Endpoint, closed: AbortSignal): (credential: Credential) => Wires {
   const { host, port, proxy, serverName = host, trusted } = endpoint;
@@ -79,11 +80,25 @@ export function createWires(endpoint: Endpoint, closed: AbortSignal): (credentia
   function wiresOf(secureContext: SecureContext | undefined): Wires {
     // The connection on which a server chose HTTP/1.1 serves the first request that falls back.
     const declined: Socket[] = [];
-    const wire = (keepAlive: boolean, spare: Socket[]): Wire => {
+    const early: Promise<Socket | undefined>[] = [];
+    const dialAhead = (count: number): void => {
+      for (let i = 0; i < count; i++)
+        early.push(
+          dial(secureContext).then(
+            (socket) => socket.on('error', () => undefined),
+            () => undefined,
+          ),
+        );
+    };
+    const next = async (): Promise<Socket> => {
+      const socket = declined.pop() ?? (await early.pop());
+      return socket?.writable ? socket : dial(secureContext);
+    };
+    const wire = (keepAlive: boolean, take: () => Promise<Socket>): Wire => {
       const agent = Object.assign(new Agent({ keepAlive, timeout: IDLE_TIMEOUT_MS }), {
         defaultPort: endpoint.secure ? 443 : 80,
         createConnection(_options: unknown, done: (error: Error | null, socket?: Socket) => void): void {
-          Promise.resolve(spare.pop() ?? dial(secureContext)).then((socket) => done(null, socket), done);
+          take().then((socket) => done(null, socket), done);
         },
       });
       return http1(endpoint, agent);
@@ -96,11 +111,11 @@ export function createWires(endpoint: Endpoint, closed: AbortSignal): (credentia
       setImmediate(() => declined.pop()?.destroy());
       return undefined;
     };
-    const pooled = wire(true, declined);
+    const pooled = wire(true, next);
     const multiplexed = endpoint.http2
       ? http2(new URL(endpoint.server), negotiate, pooled, IDLE_TIMEOUT_MS)
       : pooled;
-    return { multiplexed, pooled, fresh: wire(false, []) };
+    return { multiplexed, pooled, fresh: wire(false, () => dial(secureContext)), dialAhead };
   }
 
   return (credential) => {

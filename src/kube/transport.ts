@@ -10,7 +10,7 @@ import type { Credential } from './material.ts';
 import { exchangeFollowing } from './redirect.ts';
 import { type History, isThrottled, mayHaveApplied, type RetryPolicy, retryDelay } from './retry.ts';
 import { watchServer } from './server-watch.ts';
-import { createWires, type Wires } from './sockets.ts';
+import { createWires, type Lane } from './sockets.ts';
 import { createThrottle } from './throttle.ts';
 import { warningsTo } from './warnings.ts';
 
@@ -30,6 +30,8 @@ export interface Request<T> {
   /** Can only shorten the connection's deadline. */
   timeoutMs?: number;
   freshConnection?: boolean;
+  /** It may share the HTTP/2 connection, as by default only the policy `read` does. */
+  multiplexed?: boolean;
   /** Goes on after the caller's signal has fired. */
   uninterruptible?: boolean;
   sink(contentType: string): BodySink<T | Promise<T>>;
@@ -37,6 +39,8 @@ export interface Request<T> {
 
 export interface Transport {
   send<T>(request: Request<T>): Promise<T>;
+  /** Opens connections for the requests that cannot share one. Not before a write: one may go stale unnoticed. */
+  dialAhead(count: number): void;
   now(): number;
 }
 
@@ -144,7 +148,15 @@ export function createTransport(options: TransportOptions): Transport {
     }
   }
 
-  return { send, now: server.now };
+  function dialAhead(count: number): void {
+    // The request that needs the credentials reports their failure.
+    credentials
+      .current()
+      .then((credential) => wiresFor(credential).dialAhead(count))
+      .catch(() => undefined);
+  }
+
+  return { send, dialAhead, now: server.now };
 }
 
 interface Attempt<T> {
@@ -154,8 +166,8 @@ interface Attempt<T> {
 }
 
 /** HTTP/2 takes only what may be repeated, and shows by its form that it is whole. A log does not. */
-function laneOf({ freshConnection, policy }: Request<unknown>): keyof Wires {
-  return freshConnection ? 'fresh' : policy === 'read' ? 'multiplexed' : 'pooled';
+function laneOf({ freshConnection, policy, multiplexed = policy === 'read' }: Request<unknown>): Lane {
+  return freshConnection ? 'fresh' : multiplexed ? 'multiplexed' : 'pooled';
 }
 
 function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {

@@ -83,6 +83,7 @@ export async function serverTime(): Promise<Request<string | undefined>> {
   return {
     ...messageFrom(await build({ nonResourceAttributes: { verb: 'get', path: '/version' } })),
     policy: 'logs',
+    multiplexed: true,
     sink: () =>
       converted(modelSink(decode), (review) => textAt(review?.metadata?.managedFields?.[0]?.time?.toJSON())),
   };

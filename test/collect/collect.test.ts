@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { inquire } from '../../src/collect/collect.ts';
+import { inquire } from '../../src/collect/inquire.ts';
 import { terminating } from '../snapshot/build.ts';
 import { collectionOf, failing, failure, notFound, options, page, refTo, widget } from './collection.ts';
 

@@ -1,6 +1,7 @@
 import type { Catalog } from '../../catalog/catalog.ts';
-import { inquire, takeCensus } from '../../collect/collect.ts';
+import { takeCensus } from '../../collect/collect.ts';
 import type { Collection } from '../../collect/collection.ts';
+import { inquire } from '../../collect/inquire.ts';
 import { isGone } from '../../collect/live.ts';
 import { findInstalled, readHelmMarks } from '../../collect/release.ts';
 import { findSelected } from '../../collect/selected.ts';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Target } from '../../actions/definition.ts';
-import { type CollectOptions, inquire } from '../../collect/collect.ts';
-import type { Collection } from '../../collect/collection.ts';
+import type { Collection, CollectOptions } from '../../collect/collection.ts';
+import { inquire } from '../../collect/inquire.ts';
 import { readStored } from '../../collect/stored.ts';
 import { ApiError } from '../../kube/api-error.ts';
 import { textAt } from '../../model/json.ts';

@@ -1,0 +1,78 @@
+import type { Scope } from '../diagnosis/scope.ts';
+import type { Connection } from '../kube/connection.ts';
+import type { Reader } from '../kube/reader.ts';
+import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
+import { isCustomType } from '../snapshot/names.ts';
+import type { ObjectRef } from '../snapshot/question.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import type { WatchCounts } from '../snapshot/schema/snapshot.ts';
+import type { CollectOptions } from './collection.ts';
+import { countWatches } from './watches.ts';
+
+/** The reads that start during the scan, because a stuck object nearly always calls for them. */
+export interface LookAhead {
+  /** The scan has listed these. */
+  met(terminating: KubeObject[]): void;
+  /** What to add to the connection's time. Zero if nothing is terminating, since no age then matters. */
+  clockSkew(): Promise<number>;
+  watchCounts(): Promise<WatchCounts>;
+}
+
+export function lookAhead(
+  connection: Connection,
+  reader: Reader,
+  { scope, signal, readOnly, lookAheadAfter }: CollectOptions,
+  targets: Partial<ObjectRef>[],
+): LookAhead {
+  let skew: Promise<number> | undefined;
+  let watches: Promise<WatchCounts> | undefined;
+  let hasMetStuck = false;
+  const clockSkew = async (): Promise<number> => skew ?? 0;
+  const watchCounts = (): Promise<WatchCounts> => {
+    watches ??= countWatches(
+      reader,
+      clockSkew().then((by) => connection.now() + by),
+      signal,
+      readOnly ? 1 : 2,
+    );
+    return watches;
+  };
+  return {
+    clockSkew,
+    watchCounts,
+    met(terminating) {
+      if (terminating.length > 0) skew ??= skewOf(connection, reader);
+      if (!readOnly || lookAheadAfter === undefined) return;
+      const stuck = terminating.filter(
+        (object) =>
+          connection.now() - Date.parse(object.deletionTimestamp ?? '') >= lookAheadAfter &&
+          mayBeReported(object, scope, targets) &&
+          operatorFinalizersOf(object).length > 0,
+      );
+      if (stuck.length > 0 && !hasMetStuck) reader.openLogConnections();
+      hasMetStuck ||= stuck.length > 0;
+      // Only the watches on a custom type tell anything. A failure is reported if a rule asks for the count.
+      if (stuck.some(({ type }) => isCustomType(type))) watchCounts().catch(() => undefined);
+    },
+  };
+}
+
+/** It may be a target, or lie in a Namespace or CRD that is one. A wrong guess costs only time. */
+function mayBeReported(
+  { type, namespace }: KubeObject,
+  scope: Scope,
+  targets: Partial<ObjectRef>[],
+): boolean {
+  if (targets.length === 0) return !scope.namespace || scope.namespace === namespace;
+  return targets.some(
+    (target) => target.type === type || (target.name && [namespace, type].includes(target.name)),
+  );
+}
+
+/** Every age is counted from the clock that stamped the objects, which neither ours nor a gateway's need be. */
+async function skewOf(connection: Connection, reader: Reader): Promise<number> {
+  const stamp = await reader.serverTime().catch(() => undefined);
+  // The stamp is cut to the second.
+  const skew = Date.parse(stamp ?? '') + 500 - connection.now();
+  return Math.abs(skew) > 2000 ? skew : 0;
+}
