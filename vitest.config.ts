@@ -1,5 +1,6 @@
 import { defineConfig } from 'vitest/config';
 import { skipWithoutBinaries } from './test/cluster/global-setup.ts';
+import { SlowestFirst } from './test/sequencer.ts';
 
 const clusterTests = 'test/**/*.cluster.test.ts';
 // They need Go and Python, or root, so they have configurations of their own.
@@ -7,8 +8,9 @@ const liveTests = 'test/{operators,node}/*.live.test.ts';
 
 export default defineConfig({
   test: {
-    // Each cluster test file runs its own control plane.
-    maxWorkers: 2,
+    // A cluster test waits for controllers about half of the time.
+    maxWorkers: 4,
+    sequence: { sequencer: SlowestFirst },
     projects: [
       {
         test: {

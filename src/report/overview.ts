@@ -14,11 +14,14 @@ export function verdict({ objects, causes, coverage, scope }: Report): string {
   return coverage.complete ? 'Nothing is stuck' : 'Nothing stuck was seen, but not everything could be read';
 }
 
+export const eventsNote = ({ eventsOnDemand }: Report['coverage']): string =>
+  eventsOnDemand ? ' (Events only in part)' : '';
+
 /** What was looked at, and when. */
 export function provenance({ source, scope, coverage, objects, notes = [] }: Report): string {
   const dump = source.layout ? `dump (${source.layout})` : 'dump';
   const cluster = source.context ? `context ${source.context}` : 'cluster';
-  const read = `${coverage.typesRead} of ${count(coverage.typesTotal, 'type')} read`;
+  const read = `${coverage.typesRead} of ${count(coverage.typesTotal, 'type')} read${eventsNote(coverage)}`;
   const progressing = objects.filter((object) => object.state === 'progressing').length;
   return [
     `Source: ${source.type === 'dump' ? dump : cluster}, at ${source.observedAt}.`,

@@ -8,7 +8,7 @@ import { coverageLines } from './coverage.ts';
 import { DISK_LEGEND, disksLines, disksVerdict } from './disks.ts';
 import { headlinesOf } from './headline.ts';
 import { closerLook, nextStep } from './next-step.ts';
-import { verdict } from './overview.ts';
+import { eventsNote, verdict } from './overview.ts';
 import { reasoningLines } from './reasoning.ts';
 import { commandLines, type Style } from './style.ts';
 import { tableLines } from './table.ts';
@@ -67,7 +67,7 @@ function heading(report: Report, style: Style): string[] {
   const read =
     source.type === 'dump'
       ? `${count(coverage.typesRead, 'type')} read`
-      : `${coverage.typesRead} of ${coverage.typesTotal} types read`;
+      : `${coverage.typesRead} of ${coverage.typesTotal} types read${eventsNote(coverage)}`;
   const what = scope.culprits ? `held by ${listOf(scope.culprits.map(label))}` : scope.description;
   return [
     ...verdictLines(report, style),

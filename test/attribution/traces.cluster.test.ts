@@ -12,6 +12,7 @@ import {
   withMetadata,
 } from '../cluster/manifests/core.ts';
 import { customType } from '../cluster/manifests/custom-type.ts';
+import { addEvents } from '../cluster/manifests/events.ts';
 import { provisionedVolume } from '../cluster/manifests/storage.ts';
 import { sampleProject, slowly } from '../cluster/operator/sample.ts';
 import { until } from '../cluster/wait.ts';
@@ -76,6 +77,7 @@ beforeAll(async () => {
     crds: [rollouts.crd, ...[...projects, previews[0]].flatMap(({ crds }) => crds)],
   });
   const settled = sleep(63_000);
+  await addEvents(cluster, 'noisy');
   for (const project of projects) {
     const { namespace, name } = project.operator;
     await project.install(cluster, project.object('one', slowly));

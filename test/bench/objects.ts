@@ -1,5 +1,5 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import { configMap, manifest, pod, secret, withMetadata } from '../cluster/manifests/core.ts';
+import { configMap, pod, secret, withMetadata } from '../cluster/manifests/core.ts';
 
 const text = (length) => randomBytes(length / 2).toString('hex');
 const entries = (count, entry) => Object.fromEntries(Array.from({ length: count }, (_, i) => entry(i)));
@@ -41,16 +41,6 @@ export function workloadPod(name, namespace) {
     containers: ['app', 'proxy'].map(container),
   });
 }
-
-export const event = (name, namespace) =>
-  manifest('v1', 'Event', namespace, name, {
-    involvedObject: { apiVersion: 'v1', kind: 'Pod', namespace, name, uid: randomUUID() },
-    reason: 'Pulled',
-    message: 'Container image "registry.example/storefront/app:2.14.1" already present on machine',
-    type: 'Normal',
-    source: { component: 'kubelet' },
-    count: 1,
-  });
 
 export const customResource = (type) => (name, namespace) =>
   type.named(name, namespace, {

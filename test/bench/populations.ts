@@ -3,13 +3,13 @@ import { startCluster } from '../cluster/cluster.ts';
 import { controllerManagerLease } from '../cluster/control-plane/controller-manager.ts';
 import { createNamespace, namespace, withMetadata } from '../cluster/manifests/core.ts';
 import { customType, establish } from '../cluster/manifests/custom-type.ts';
+import { podEvent } from '../cluster/manifests/events.ts';
 import { lease } from '../cluster/manifests/lease.ts';
 import { defineOperator } from '../cluster/operator/operator.ts';
 import { clone, teamNamespace } from './clone.ts';
 import {
   applied,
   customResource,
-  event,
   sizedConfigMap,
   sizedSecret,
   smallConfigMap,
@@ -77,7 +77,7 @@ export const populations = {
       }
       await add(workloadPod, 6000);
       for (const type of types) await add(customResource(type), 75);
-      await clone(cluster, event, { count: 4450, namespaces });
+      await clone(cluster, podEvent, { count: 4450, namespaces });
       return fiftyStuck(cluster, types, namespaces);
     },
   },
@@ -94,7 +94,7 @@ export const populations = {
       await add((...place) => withMetadata(workloadPod(...place), { ownerReferences: undefined }), 6000, 12);
       for (const [index, type] of types.entries())
         await add(customResource(type), 75, index < KINDS.length ? 3 : 0);
-      await clone(cluster, event, { count: 4500, namespaces });
+      await clone(cluster, podEvent, { count: 4500, namespaces });
       return stuck;
     },
   },
@@ -103,7 +103,7 @@ export const populations = {
     namespaces: 21,
     objects: 200_000,
     async load(cluster, [type], [quiet, ...loud]) {
-      await clone(cluster, event, { count: 200_000, namespaces: loud });
+      await clone(cluster, podEvent, { count: 200_000, namespaces: loud });
       const stuck = await clone(cluster, customResource(type), {
         count: 10,
         namespaces: [quiet],

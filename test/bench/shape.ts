@@ -4,7 +4,8 @@ import { groupBy } from '../../src/model/group-by.ts';
 export const SCREEN_LINES = 24;
 
 /** The census's first page of a type. Lists of bodies have smaller pages, and probes have selectors. */
-export const isScan = ({ verb, uri }) => verb === 'list' && uri.endsWith('?limit=5000');
+export const isScan = ({ verb, uri }) =>
+  verb === 'list' && (uri.endsWith('?limit=5000') || uri === '/api/v1/events?limit=500');
 
 /** A refused request is retried, so only the answered ones count. */
 export function mostListsOfOneType(requests) {

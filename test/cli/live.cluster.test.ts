@@ -8,7 +8,7 @@ import { diagnose, unblock } from '../diagnosis/commands.ts';
 
 let cluster = null;
 beforeAll(async () => {
-  cluster = await startCluster();
+  cluster = await startCluster({ ownProcesses: true });
 });
 afterAll(() => cluster?.stop());
 

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { builtMain, runInProcess } from '../cli/in-process.ts';
 import { connect } from './api/client.ts';
 import { objectPath } from './api/ref.ts';
 import { provideBinaries } from './binaries.ts';
@@ -18,7 +19,8 @@ import { startKubelet } from './node/kubelet.ts';
 
 /**
  * Starts a real control plane with a stand-in node. Options: `scenarios` and `crds`, whose CRDs are
- * created up front but nothing else; `apiServerFlags`; `controllerManagerFlags`; `goRuntime`.
+ * created up front but nothing else; `apiServerFlags`; `controllerManagerFlags`; `goRuntime`;
+ * `ownProcesses`, with which `stuckctl` starts a process for every run, and not only for one with a `cwd`.
  * A real node passes `startNode` and `serviceAddress`.
  */
 export async function startCluster(options = {}) {
@@ -58,6 +60,7 @@ async function assemble(options, onStop) {
     controllerManagerFlags,
     goRuntime = FRUGAL_GO,
     serviceAddress,
+    ownProcesses = false,
     startNode = startStandInNode,
   } = options;
   const binaries = provideBinaries();
@@ -101,7 +104,7 @@ async function assemble(options, onStop) {
     ...api,
     ...host,
     ...identities({ api, server, authority, toolUsers }),
-    ...commands({ ...host, kubeconfig, harnessKubeconfig: kubeconfigOf('harness'), onStop }),
+    ...commands({ ...host, kubeconfig, harnessKubeconfig: kubeconfigOf('harness'), ownProcesses, onStop }),
     url,
     kubeconfig,
     minor,
@@ -149,7 +152,14 @@ function identities({ api, server, authority, toolUsers }) {
   };
 }
 
-function commands({ binaries, directory, kubeconfig: adminKubeconfig, harnessKubeconfig, onStop }) {
+function commands({
+  binaries,
+  directory,
+  kubeconfig: adminKubeconfig,
+  harnessKubeconfig,
+  ownProcesses,
+  onStop,
+}) {
   const stateHome = join(directory, 'state');
   const environment = ({ env, kubeconfig = adminKubeconfig } = {}) =>
     // A CA bundle is of no use on loopback, and loading it would slow the start of every command.
@@ -180,7 +190,10 @@ function commands({ binaries, directory, kubeconfig: adminKubeconfig, harnessKub
     environment,
     spawn,
     run,
-    stuckctl: (args, options) => run(process.execPath, [...stuckctl, ...args], options),
+    stuckctl: (args, options = {}) =>
+      options.cwd || ownProcesses
+        ? run(process.execPath, [...stuckctl, ...args], options)
+        : runInProcess(builtMain, args, environment(options), options.stdin),
     /** Leaves stdin open, and gives `{ child, output, done }`. */
     spawnStuckctl: (args, options) => spawn(process.execPath, [...stuckctl, ...args], options),
     /** Runs as the harness, so it does not show in the audit log. Gives `{ code, stdout, stderr }`. */

@@ -5,6 +5,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { risks } from '../../src/model/risk.ts';
 import { startCluster } from '../cluster/cluster.ts';
 import { pod } from '../cluster/manifests/core.ts';
+import { addEvents } from '../cluster/manifests/events.ts';
 import { assertHanging, runsOn, stage } from '../cluster/scenario.ts';
 import { scenarioNamed, shareable } from '../cluster/scenarios/all.ts';
 import { diagnose, grantsIn, unblock } from './commands.ts';
@@ -16,6 +17,8 @@ let mark = 0;
 
 beforeAll(async () => {
   cluster = await startCluster({ scenarios: shareable });
+  // Every cause must show without a list of all Events. The recordings have them all.
+  await addEvents(cluster, 'noisy');
   // In a CRD's first minute, the count of its watches proves nothing.
   await Promise.all([stage(cluster, shareable), sleep(62_000)]);
   mark = cluster.audit.mark();

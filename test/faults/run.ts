@@ -1,29 +1,8 @@
-import { Readable, Writable } from 'node:stream';
-import { systemClock } from '../../src/apply/clock.ts';
-import { main } from '../../src/cli/main.ts';
+import { builtMain, runInProcess } from '../cli/in-process.ts';
 import { printed } from '../report/printed.ts';
 
-/** Runs a command line in this process, since a sweep of many runs would be mostly start-up time. */
-export async function run(kubeconfig, args, env = {}) {
-  const output = { stdout: '', stderr: '' };
-  const into = (name) =>
-    new Writable({
-      write(chunk, _, done) {
-        output[name] += chunk;
-        done();
-      },
-    });
-  const code = await main(args, {
-    program: 'stuckctl',
-    env: { KUBECONFIG: kubeconfig, ...env },
-    stdin: Readable.from([]),
-    stdout: into('stdout'),
-    stderr: into('stderr'),
-    clock: systemClock,
-    onInterrupt() {},
-  });
-  return { code, ...output };
-}
+export const run = (kubeconfig, args, env = {}) =>
+  runInProcess(builtMain, args, { KUBECONFIG: kubeconfig, ...env });
 
 /** However young a deletion is, unless `args` say otherwise. `report` is absent when it could not run. */
 export async function diagnose(kubeconfig, ...args) {

@@ -1,0 +1,102 @@
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startCluster } from '../cluster/cluster.ts';
+import { configMap, createNamespace, namespace, withMetadata } from '../cluster/manifests/core.ts';
+import { addEvents, podEvent } from '../cluster/manifests/events.ts';
+import { diagnose } from '../diagnosis/commands.ts';
+import { withProxy } from '../faults/proxy.ts';
+
+// The cluster has more Events than the scan lists, and the first of them by key are all in `a-noisy`.
+
+const FINALIZER = 'example.net/archive';
+const archived = (space) => withMetadata(podEvent('zz-archived', space), { finalizers: [FINALIZER] });
+let cluster = null;
+
+beforeAll(async () => {
+  cluster = await startCluster();
+  await addEvents(cluster, 'a-noisy');
+});
+afterAll(() => cluster?.stop());
+
+/** The lists of Events that a command sent, without their page size. */
+async function eventLists(command) {
+  return withProxy(
+    cluster,
+    () => undefined,
+    async ({ kubeconfig, calls }) => ({
+      ...(await command({ kubeconfig })),
+      lists: calls.filter(({ type }) => type === 'events').map(({ url }) => url.pathname + url.search),
+    }),
+  );
+}
+
+test('a healthy cluster costs one page of Events, and the report says so', async () => {
+  const { code, coverage, lists } = await eventLists((options) => diagnose(cluster, [], options));
+  expect(lists).toEqual(['/api/v1/events?limit=500']);
+  expect(code).toBe(0);
+  expect(coverage).toMatchObject({ complete: true, eventsOnDemand: true, typesRead: coverage.typesTotal });
+  expect((await cluster.stuckctl(['diagnose'])).stdout).toContain('Events only in part');
+});
+
+test.for([
+  ['few', (space) => createNamespace(cluster, space)],
+  ['many', (space) => addEvents(cluster, space)],
+])('an Event that holds a namespace with %s Events is foreseen, and then found', async ([space, fill]) => {
+  await fill(space);
+  await cluster.create(archived(space));
+  const foreseen = await cluster.stuckctl(['preflight', `ns/${space}`, '-ojson']);
+  expect(foreseen.stdout).toContain(`events/${space}/zz-archived`);
+
+  await cluster.delete(namespace(space));
+  await cluster.waitTerminating(archived(space));
+  const file = join(cluster.directory, `${space}.json`);
+  const { lists, ...report } = await eventLists((options) =>
+    diagnose(cluster, [`ns/${space}`, `--report=snapshot=${file}`], options),
+  );
+  expect(report.edges).toContainEqual(
+    expect.objectContaining({ from: `namespaces/${space}`, to: `events/${space}/zz-archived` }),
+  );
+  expect(report.causes.map(({ summary }) => summary)).toEqual([expect.stringContaining(FINALIZER)]);
+  const unselective = lists.filter((path) => !/namespaces\/(few|many|default)\/|fieldSelector/.test(path));
+  expect(unselective).toEqual(['/api/v1/events?limit=500']);
+  expect(await diagnose(cluster, [`ns/${space}`, '--from', file])).toEqual(report);
+
+  const force = ['--yes', '--force-finalizer=kubernetes', '--max-risk=data-loss', '--stuck-after=0s'];
+  expect((await cluster.stuckctl(['unblock', `ns/${space}`, '--timeout=1s', ...force])).code).toBe(2);
+  expect(await cluster.exists(namespace(space))).toBe(true);
+});
+
+test('a stuck Event in a live namespace is found when its type is the target', async () => {
+  await createNamespace(cluster, 'quiet');
+  await cluster.create(archived('quiet'));
+  await cluster.delete(archived('quiet'));
+  const { code, objects } = await diagnose(cluster, ['events', '-A']);
+  expect([code, objects.map(({ id }) => id)]).toEqual([
+    2,
+    expect.arrayContaining(['events/quiet/zz-archived']),
+  ]);
+});
+
+test("an object's own Events are read in a namespace that is crowded with others", async () => {
+  const held = await cluster.create(
+    configMap('a-noisy', 'held', { metadata: { finalizers: ['example.net/keep'] } }),
+  );
+  await cluster.delete(held);
+  await cluster.create({
+    ...podEvent('zz-refusal', 'a-noisy'),
+    involvedObject: {
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      namespace: 'a-noisy',
+      name: 'held',
+      uid: held.metadata.uid,
+    },
+    type: 'Warning',
+    reason: 'CleanupFailed',
+    message: 'failed to delete the bucket: access denied',
+    source: { component: 'archiver' },
+    lastTimestamp: new Date(Date.now() + 1000).toISOString(),
+  });
+  const { causes } = await diagnose(cluster, ['cm/held', '-n', 'a-noisy']);
+  expect(JSON.stringify(causes)).toContain('failed to delete the bucket');
+});

@@ -1,0 +1,24 @@
+import { BaseSequencer } from 'vitest/node';
+
+/** These take minutes, so the run would end on one of them with a core idle. */
+const SLOWEST = [
+  'diagnosis/scenarios',
+  'apply/rescue',
+  'faults/diagnose',
+  'delete/delete',
+  'apply/races',
+  'plan/consequences',
+  'attribution/watches',
+  'preflight/teardowns',
+];
+
+/** The cluster tests mostly wait and the unit tests never do, so those come last and fill the cores. */
+export class SlowestFirst extends BaseSequencer {
+  async sort(files) {
+    const rank = ({ moduleId }) => {
+      const place = SLOWEST.findIndex((name) => moduleId.endsWith(`/${name}.cluster.test.ts`));
+      return place >= 0 ? place : SLOWEST.length + Number(!moduleId.endsWith('.cluster.test.ts'));
+    };
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
