@@ -21,7 +21,7 @@ export function isAmong(globs: readonly string[], name: string): boolean {
   const pattern =
     patterns.get(globs) ?? new RegExp(globs.map((glob) => wildcardPattern(glob).source).join('|'), 'is');
   patterns.set(globs, pattern);
-  return pattern.test(name);
+  return globs.length > 0 && pattern.test(name);
 }
 
 /** Whether a field manager or reporter is a person's client, or a part of Kubernetes, and so no operator. */

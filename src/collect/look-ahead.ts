@@ -32,8 +32,9 @@ export function lookAhead(
     watches ??= countWatches(
       reader,
       clockSkew().then((by) => connection.now() + by),
-      signal,
-      readOnly ? 1 : 2,
+      // A count that no rule asks for must not keep the process waiting.
+      signal ?? connection.ended,
+      readOnly,
     );
     return watches;
   };

@@ -26,28 +26,36 @@ const IDENTITY_FRESH = 10 * 60_000;
 type Server = WatchCounts['servers'][number];
 
 /**
- * Each API server counts only its own clients, so new connections are made until all have answered. The second
- * look guards a removal against a watch that was being reopened, and only a command that cannot write may skip it.
+ * Each API server counts only its own clients, so new connections are made until all have answered twice. With
+ * `staggered`, the first look's two connections are half a second apart, and if they both reach a lone server, that is
+ * enough. A command that writes makes twice as many, to give a server that nothing tells of more chances to answer.
  */
 export async function countWatches(
   reader: Reader,
   now: number | Promise<number>,
   signal: AbortSignal | undefined,
-  looks: 1 | 2 = 2,
+  staggered = false,
 ): Promise<WatchCounts> {
   const counting = countServers(reader, now);
   const servers = new Map<string, Server>();
+  const answeredAt = new Map<string, number[]>();
   const failures: Gap[] = [];
   let countedAt = 0;
-  const counted = (): void => {
-    countedAt = performance.now();
-  };
-  // A failure takes nothing from what other connections have shown.
-  const sample = (): Promise<Server[]> =>
-    reader.metrics([WATCHES, STARTED], counted).then(serverIn, (error) => {
+  const sample = async (delay: number): Promise<Server[]> => {
+    if (delay > 0) await sleep(delay, undefined, { signal });
+    let at = 0;
+    const counted = (): void => {
+      at = performance.now();
+      countedAt = at;
+    };
+    // A failure takes nothing from what other connections have shown.
+    const heard = await reader.metrics([WATCHES, STARTED], counted).then(serverIn, (error) => {
       failures.push(gapFrom(error, '/metrics', 'get /metrics'));
       return [];
     });
+    for (const { startedAt } of heard) answeredAt.set(startedAt, [...(answeredAt.get(startedAt) ?? []), at]);
+    return heard;
+  };
   // A collector that runs watches through some server. If none shows it, that one has not been heard.
   const atLeast = ({ listed, collectorRuns }: Expectation): number => {
     const isUnheard = collectorRuns && ![...servers.values()].some(({ types }) => types[CONTROL_TYPE]);
@@ -57,7 +65,10 @@ export async function countWatches(
     const heard = new Set<string>();
     const failed = failures.length;
     for (let tries = CONNECTIONS_PER_LOOK; ; tries += CONNECTIONS_PER_LOOK) {
-      const samples = await Promise.all(Array.from({ length: CONNECTIONS_PER_LOOK }, sample));
+      const apart = staggered && isFirst && tries === CONNECTIONS_PER_LOOK ? BETWEEN_LOOKS : 0;
+      const samples = await Promise.all(
+        Array.from({ length: CONNECTIONS_PER_LOOK }, (_, index) => sample(index * apart)),
+      );
       for (const server of samples.flat()) {
         heard.add(server.startedAt);
         servers.set(server.startedAt, mostOf(server, servers.get(server.startedAt)));
@@ -74,9 +85,13 @@ export async function countWatches(
   // A managed cluster may refuse. That lowers what can be proven, and leaves no object unread.
   if (servers.size === 0)
     return { servers: [], forbidden: failures.some(({ reason }) => reason === 'forbidden') };
-  if (looks === 2)
+  // A busy server may answer two connections at one moment, however far apart they were made.
+  const isEnough =
+    staggered &&
+    [...answeredAt.values()].every((times) => Math.max(...times) - Math.min(...times) >= BETWEEN_LOOKS / 2);
+  if (!isEnough)
     await sleep(Math.max(0, countedAt + BETWEEN_LOOKS - performance.now()), undefined, { signal });
-  const second = looks === 2 ? await look(false) : first;
+  const second = isEnough ? first : await look(false);
   const all = [...servers].map(
     ([id, server]): Server => (first.has(id) && second.has(id) ? server : { ...server, once: true }),
   );

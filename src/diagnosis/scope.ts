@@ -1,4 +1,6 @@
 import { UserError } from '../model/errors.ts';
+import type { Gap } from '../model/report.ts';
+import { listEvents } from '../snapshot/events.ts';
 import { idOf } from '../snapshot/object-index.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import type { Named, Selector } from '../snapshot/schema/body.ts';
@@ -132,6 +134,12 @@ export function missingRelease(view: View, scope: Scope): UserError | undefined 
   return hidesRecords(view, release.namespace) ? undefined : releaseNotFound(view, release);
 }
 
+const SOME_EVENTS: Gap = {
+  resource: Types.event,
+  reason: 'not-collected',
+  message: 'the cluster has many, and only some were listed. Run the command on the cluster itself.',
+};
+
 /** The terminating objects in scope, and the named targets even if they are live. */
 export function objectsInScope(view: View, scope: Scope): KubeObject[] {
   const wanted = (object: KubeObject): boolean =>
@@ -144,12 +152,18 @@ export function objectsInScope(view: View, scope: Scope): KubeObject[] {
   }
   if (scope.targets.length === 0) {
     const { namespace } = scope;
+    if (namespace) listEvents(view, namespace);
     const inside = (object: KubeObject): boolean =>
       (object.type === Types.namespace ? object.name : object.namespace) === namespace;
     return view.terminating().filter((object) => wanted(object) && (!namespace || inside(object)));
   }
   const found = resolveTargets(scope, view.snapshot.types).flatMap(({ type, namespace, name }) => {
     const matches = view.objects.select(type, namespace, name ? (object) => object.name === name : wanted);
+    // A cluster's Events are all listed when they are the target, so only a snapshot can lack them.
+    if (view.isOnDemand(type) && view.coverage(type, namespace) === 'none' && !(name && matches.length > 0)) {
+      view.missed.add(SOME_EVENTS);
+      return matches;
+    }
     if (name && matches.length === 0) reportMissing(view, scope, { type, namespace, name });
     return matches;
   });

@@ -41,6 +41,8 @@ export interface Connection {
   logIn(): Promise<unknown>;
   /** Epoch milliseconds, by the server's clock when the local one is more than 2 s off. */
   now(): number;
+  /** Fires on close, and on the caller's signal. */
+  ended: AbortSignal;
   /** Ends every request, socket and credential plugin. */
   close(): void;
   /** For createReader and createWriter only. */
@@ -83,6 +85,7 @@ export async function connect(options: ConnectOptions): Promise<Connection> {
     inCluster: !!selection.inCluster,
     logIn: credentials.current,
     now: transport.now,
+    ended: interrupted.signal,
     close() {
       signal?.removeEventListener('abort', interrupt);
       interrupted.abort();

@@ -20,6 +20,8 @@ import { http1, type Wire } from './wire.ts';
 const CONNECT_TIMEOUT_MS = 10_000;
 /** Balancers drop idle connections silently, and a write sent into one after a long prompt would be in doubt. */
 const IDLE_TIMEOUT_MS = 20_000;
+/** Balancers give a new connection only seconds to send a request, and their 408 would pass for its answer. */
+const UNUSED_TIMEOUT_MS = 1000;
 
 export type Lane = 'multiplexed' | 'pooled' | 'fresh';
 type Wires = Record<Lane, Wire> & { dialAhead(count: number): void };
@@ -80,19 +82,21 @@ export function createWires(endpoint: Endpoint, closed: AbortSignal): (credentia
   function wiresOf(secureContext: SecureContext | undefined): Wires {
     // The connection on which a server chose HTTP/1.1 serves the first request that falls back.
     const declined: Socket[] = [];
-    const early: Promise<Socket | undefined>[] = [];
+    const early: Promise<{ socket: Socket; at: number } | undefined>[] = [];
     const dialAhead = (count: number): void => {
-      for (let i = 0; i < count; i++)
-        early.push(
-          dial(secureContext).then(
-            (socket) => socket.on('error', () => undefined),
-            () => undefined,
-          ),
-        );
+      const keep = (socket: Socket): Awaited<(typeof early)[number]> => ({
+        socket: socket.on('error', () => undefined),
+        at: performance.now(),
+      });
+      for (let i = 0; i < count; i++) early.push(dial(secureContext).then(keep, () => undefined));
     };
     const next = async (): Promise<Socket> => {
-      const socket = declined.pop() ?? (await early.pop());
-      return socket?.writable ? socket : dial(secureContext);
+      const spare = declined.pop();
+      if (spare) return spare;
+      const { socket, at = 0 } = (await early.pop()) ?? {};
+      if (socket?.writable && performance.now() - at < UNUSED_TIMEOUT_MS) return socket;
+      socket?.destroy();
+      return dial(secureContext);
     };
     const wire = (keepAlive: boolean, take: () => Promise<Socket>): Wire => {
       const agent = Object.assign(new Agent({ keepAlive, timeout: IDLE_TIMEOUT_MS }), {

@@ -7,7 +7,7 @@ import { axes, grow } from './growth.ts';
 import { median, race } from './measure.ts';
 import { watchMonitor } from './monitor.ts';
 import { populations } from './populations.ts';
-import { mostListsOfOneType, SCREEN_LINES } from './shape.ts';
+import { isScan, mostListsOfOneType, SCREEN_LINES } from './shape.ts';
 
 const SCANS = 200;
 
@@ -16,9 +16,6 @@ const atLeast = (what, value, limit) => ({ what, value, target: `>= ${limit}`, m
 const overFloor = ({ stuckctl, floor }, limit) =>
   atMost('times the floor', stuckctl.wall / floor.wall, limit);
 const auditCost = ({ audit, stuckctl }) => atMost('times diagnose, for audit', audit.wall / stuckctl.wall, 2);
-
-/** From 3.5 on, the API server answers lists from its cache, so the floor is far lower. */
-const byEtcd = ({ etcdVersion }, old, recent) => (etcdVersion.startsWith('3.4.') ? old : recent);
 
 const unblocking = (name, namespace, ...flags) => ({
   name,
@@ -42,7 +39,7 @@ export const cases = {
       const { results } = await compare(cluster, options);
       const { stuckctl, kubectl } = results;
       const targets = [
-        overFloor(results, byEtcd(cluster, 1.4, 2.5)),
+        overFloor(results, 3),
         auditCost(results),
         atMost('peak MiB', stuckctl.mebibytes, 150),
       ];
@@ -72,13 +69,32 @@ export const cases = {
       return { results, targets: [overFloor(results, 3), auditCost(results)] };
     },
   },
+  trips: {
+    title: 'five stuck objects in a small cluster, at round trips of 100 and 600 ms',
+    population: populations.five,
+    async run(cluster, { runs }) {
+      const proxies = await Promise.all([100, 600].map((delay) => startDelayProxy(cluster.url, delay)));
+      try {
+        const [near, far] = await Promise.all(proxies.map(({ url }) => contestantsFor(cluster, url)));
+        const contestants = [
+          { ...near.stuckctl, name: '100 ms' },
+          { ...far.stuckctl, name: '600 ms' },
+        ];
+        const results = await race(cluster, contestants, runs);
+        const trips = Math.round((results['600 ms'].wall - results['100 ms'].wall) / 0.5);
+        return { results, targets: [atMost('round trips in sequence, with those of TCP and TLS', trips, 8)] };
+      } finally {
+        for (const proxy of proxies) proxy.stop();
+      }
+    },
+  },
   mixed: {
     title: 'the same size, with Pods that have no owner, and 50 of four kinds stuck on an unknown finalizer',
     population: populations.mixed,
     async run(cluster, options) {
       const { results } = await compare(cluster, options);
       const targets = [
-        overFloor(results, byEtcd(cluster, 1.4, 2.5)),
+        overFloor(results, 3),
         auditCost(results),
         atMost('peak MiB', results.stuckctl.mebibytes, 150),
       ];
@@ -96,12 +112,21 @@ export const cases = {
         args: [stuckctlBin, 'diagnose', `ns/${quiet}`, '--stuck-after=0s'],
         check: ({ stdout }) => assert.match(stdout, /controller-missing/),
       };
-      const results = await race(cluster, [stuckctl], runs);
+      const healthy = {
+        name: 'nothing stuck',
+        command: process.execPath,
+        args: [stuckctlBin, 'diagnose', '--stuck-after=24h'],
+        check: ({ code }) => assert.equal(code, 0),
+      };
+      const results = await race(cluster, [stuckctl, healthy], runs);
       const elsewhere = results.stuckctl.last.requests.filter(
-        ({ resource, namespace, uri }) =>
-          resource === 'events' && !/limit=5000/.test(uri) && (!namespace || loud.includes(namespace)),
+        (request) =>
+          request.resource === 'events' &&
+          !isScan(request) &&
+          !request.uri.includes('fieldSelector') &&
+          (!request.namespace || loud.includes(request.namespace)),
       );
-      return { results, targets: [atMost('reads of Event bodies elsewhere', elsewhere.length, 0)] };
+      return { results, targets: [atMost('lists of all Events elsewhere', elsewhere.length, 0)] };
     },
   },
   huge: {

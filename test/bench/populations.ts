@@ -113,6 +113,13 @@ export const populations = {
       return stuck;
     },
   },
+  five: {
+    crds: 5,
+    namespaces: 1,
+    objects: 5,
+    load: (cluster, [type], namespaces) =>
+      clone(cluster, customResource(type), { count: 5, namespaces, terminating: true }),
+  },
   empty: { crds: 0, namespaces: 2, objects: 0, load: () => [] },
   running: { crds: 0, namespaces: 0, objects: 0, load: () => [], runsControllers: true },
   huge: {

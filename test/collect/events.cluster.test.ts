@@ -66,15 +66,34 @@ test.for([
   expect(await cluster.exists(namespace(space))).toBe(true);
 });
 
-test('a stuck Event in a live namespace is found when its type is the target', async () => {
+test('a stuck Event in a live namespace is found with -n, or as the target, and no snapshot denies it', async () => {
   await createNamespace(cluster, 'quiet');
   await cluster.create(archived('quiet'));
   await cluster.delete(archived('quiet'));
-  const { code, objects } = await diagnose(cluster, ['events', '-A']);
-  expect([code, objects.map(({ id }) => id)]).toEqual([
-    2,
-    expect.arrayContaining(['events/quiet/zz-archived']),
-  ]);
+  for (const scope of [
+    ['events', '-A'],
+    ['-n', 'quiet'],
+  ]) {
+    const { code, objects } = await diagnose(cluster, scope);
+    expect([code, objects.map(({ id }) => id)]).toEqual([
+      2,
+      expect.arrayContaining(['events/quiet/zz-archived']),
+    ]);
+  }
+  const file = join(cluster.directory, 'partial.json');
+  await cluster.stuckctl(['snapshot', file]);
+  for (const target of ['events', 'event/zz-archived'])
+    expect((await diagnose(cluster, [target, '-n', 'quiet', '--from', file])).code).toBe(3);
+});
+
+test('delete sees a named Event go', async () => {
+  const event = await cluster.create(podEvent('zz-unwanted', 'a-noisy'));
+  const { code, stderr } = await cluster.stuckctl(['delete', 'event/zz-unwanted', '-n', 'a-noisy', '--yes']);
+  expect([code, await cluster.exists(event)], stderr).toEqual([0, false]);
+  const held = await cluster.create(archived('a-noisy'));
+  const words = ['delete', 'event/zz-archived', '-n', 'a-noisy', '--yes', '--timeout=2s'];
+  expect((await cluster.stuckctl(words)).code).toBe(2);
+  await cluster.patch(held, { metadata: { finalizers: null } });
 });
 
 test("an object's own Events are read in a namespace that is crowded with others", async () => {

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { countWatches } from '../../src/collect/watches.ts';
 import { ApiError } from '../../src/kube/api-error.ts';
 import { departed, judge, sceneOf, widget } from '../attribution/parts.ts';
@@ -23,7 +23,7 @@ const oneAddress = {
 };
 
 /** `answer` gives the metrics of the server that the nth connection reaches. */
-async function count(lists, answer, manifests = [widget()]) {
+async function count(lists, answer, manifests = [widget()], staggered = false) {
   let connections = 0;
   const reader = {
     async list({ resource }) {
@@ -35,7 +35,7 @@ async function count(lists, answer, manifests = [widget()]) {
       return answer(++connections);
     },
   };
-  const counts = await countWatches(reader, Date.now(), undefined);
+  const counts = await countWatches(reader, Date.now(), undefined, staggered);
   return {
     connections,
     verdict: judge(sceneOf(manifests, { ...counts, expected: counts.expected ?? 0 })).verdicts.join(),
@@ -130,4 +130,27 @@ test.concurrent('every address is sought although the Leases cannot be read', as
   const lists = { leases: timeout, endpointslices: [{ ...oneAddress, endpoints }] };
   const answer = (n) => (n % 9 === 0 ? metricsOf(3000, { open: 2 }) : metricsOf(1000 + (n % 2), { open: 1 }));
   expect((await count(lists, answer)).verdict).toBe('unknown possible sign-of-life');
+});
+
+describe.concurrent('for a diagnosis', () => {
+  const lone = { leases: [identity('a')] };
+
+  test('two connections to a lone server are enough', async () => {
+    expect(await count(lone, () => metricsOf(1000, { open: 1 }), undefined, true)).toEqual({
+      connections: 2,
+      verdict: 'controller-missing confirmed unwatched',
+    });
+  });
+
+  test('a watch that is being reopened at the first is seen at the second', async () => {
+    const reopened = performance.now() + 200;
+    const answer = () => metricsOf(1000, { open: performance.now() < reopened ? 1 : 2 });
+    expect((await count(lone, answer, undefined, true)).verdict).toBe('unknown possible sign-of-life');
+  });
+
+  test('a server that answered only once proves nothing', async () => {
+    const answer = (n) => metricsOf(n === 2 ? 2000 : 1000, { open: 1 });
+    const { verdict } = await count({ leases: ['a', 'b'].map(identity) }, answer, undefined, true);
+    expect(verdict).toBe('controller-missing possible no-proof');
+  });
 });

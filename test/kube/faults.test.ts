@@ -43,8 +43,8 @@ test('with 15% of requests failing, 200 lists lose and repeat nothing', async ()
 test('connections are reused and bounded, and time in the queue is not on the deadline', async () => {
   const slow = (response) => setTimeout(() => json(response, anObject), 250);
   const { reader, requests, sockets } = await mock(slow, { requestTimeoutMs: 4000 });
-  await times(100 * 5, () => reader.get(pod));
-  expect(requests).toHaveLength(100 * 5);
+  await times(100 * 18, () => reader.get(pod));
+  expect(requests).toHaveLength(100 * 18);
   expect(sockets.size).toBe(100);
 });
 

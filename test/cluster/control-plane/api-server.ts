@@ -95,6 +95,7 @@ export async function createApiServer({
         args,
         join(directory, 'kube-apiserver.log'),
         goRuntime,
+        { hasChildren: false },
       );
       await apiServer.ready();
     },

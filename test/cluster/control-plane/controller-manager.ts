@@ -38,7 +38,9 @@ export function createControllerManager({
 
   function launch() {
     const log = join(directory, 'kube-controller-manager.log');
-    const started = startProcess(binaries['kube-controller-manager'], args, log, goRuntime);
+    const started = startProcess(binaries['kube-controller-manager'], args, log, goRuntime, {
+      hasChildren: false,
+    });
     running = started;
     // It exits when it cannot renew its Lease, and a kubelet would start it again.
     void started.exited.then(async () => {

@@ -27,7 +27,9 @@ export async function createEtcd({ binaries, directory, goRuntime }) {
         '--heartbeat-interval=50',
         '--election-timeout=250',
       ];
-      running = startProcess(binaries.etcd, args, join(directory, 'etcd.log'), goRuntime);
+      running = startProcess(binaries.etcd, args, join(directory, 'etcd.log'), goRuntime, {
+        hasChildren: false,
+      });
       await until('etcd', async () => {
         running.assertRunning();
         const reply = await fetch(`${url}/health`).catch(() => undefined);

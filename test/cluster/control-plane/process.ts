@@ -4,13 +4,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
 // The kernel closes our end of the child's stdin however we die, SIGKILL included. A subshell waits
-// for that and kills the process group that it shares with nothing but the program.
-const tethered = 'exec 3<&0; (read -r _ <&3; kill -9 0) & exec "$@" </dev/null 3<&-';
+// for that and kills the program, or the process group that it shares with nothing but the program.
+const tethered = (victim) => `exec 3<&0; (read -r _ <&3; kill -9 ${victim}) & exec "$@" </dev/null 3<&-`;
 
 /** Spawns a program that cannot outlive this process. `output` is a file descriptor or 'pipe'. */
-export function spawnTethered(command, args, { output, env }) {
-  return spawn('sh', ['-c', tethered, 'sh', command, ...args], {
-    detached: true,
+export function spawnTethered(command, args, { output, env, hasChildren = true }) {
+  return spawn('sh', ['-c', tethered(hasChildren ? '0' : '$$'), 'sh', command, ...args], {
+    // Linux shares CPU among sessions first. With one for each server, all test workers together would get one share.
+    detached: hasChildren,
     stdio: ['pipe', output, output],
     // No proxy variables, so every dial stays on loopback.
     env: { PATH: process.env.PATH, ...env },
@@ -18,9 +19,9 @@ export function spawnTethered(command, args, { output, env }) {
 }
 
 /** Starts a tethered program that logs to a file. */
-export function startProcess(command, args, logFile, env) {
+export function startProcess(command, args, logFile, env, { hasChildren } = {}) {
   const log = openSync(logFile, 'a');
-  const child = spawnTethered(command, args, { output: log, env });
+  const child = spawnTethered(command, args, { output: log, env, hasChildren });
   closeSync(log);
   const exited = new Promise((resolve) => child.once('exit', resolve));
   return {
