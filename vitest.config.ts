@@ -5,6 +5,9 @@ import { SlowestFirst } from './test/sequencer.ts';
 const clusterTests = 'test/**/*.cluster.test.ts';
 // They need Go and Python, or root, so they have configurations of their own.
 const liveTests = 'test/{operators,node}/*.live.test.ts';
+// Most code runs too briefly to repay the optimising compiler, as src/cli/process.ts says, and makes much garbage.
+const execArgv = ['--min-semi-space-size=32', '--max-semi-space-size=32', '--single-threaded-gc'];
+if (process.versions.v8.startsWith('11.')) execArgv.push('--interrupt-budget=1000000');
 
 export default defineConfig({
   test: {
@@ -15,6 +18,7 @@ export default defineConfig({
       {
         test: {
           name: 'unit',
+          execArgv,
           include: ['test/**/*.test.ts'],
           exclude: [clusterTests, liveTests],
           testTimeout: 60_000,
@@ -26,6 +30,7 @@ export default defineConfig({
         plugins: [skipWithoutBinaries],
         test: {
           name: 'cluster',
+          execArgv,
           include: [clusterTests],
           globalSetup: 'test/cluster/global-setup.ts',
           testTimeout: 300_000,

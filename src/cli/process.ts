@@ -6,8 +6,8 @@ import { whyFailed } from '../files/system-error.ts';
 import { Exit } from './io.ts';
 import { main } from './main.ts';
 
-// The cluster tests call it in the bundle.
-export { main };
+// The cluster tests run the bundle with streams of their own.
+export { main, systemClock };
 
 /** The reader has had enough, as after `| head`. Some shells and runtimes make their pipes of sockets. */
 const CLOSED = ['EPIPE', 'ECONNRESET'];

@@ -69,7 +69,7 @@ export function appliesIn(grant: Grant, namespace: string | undefined): boolean 
 
 /** Mirrors RuleAllows in the RBAC authorizer. */
 export function ruleAllows(rule: RoleRule, { verb, group, resource, name }: Omit<Access, 'user'>): boolean {
-  const subresource = resource.split('/')[1];
+  const subresource = resource.includes('/') && resource.split('/')[1];
   return (
     rule.verbs.some((item) => item === '*' || item === verb) &&
     rule.groups.some((item) => item === '*' || item === group) &&

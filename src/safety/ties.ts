@@ -146,7 +146,9 @@ export function namedBy(view: View, object: KubeObject, tie: Tie): KubeObject[] 
   const index = view.memo('terminating by address', () =>
     indexed(view.terminating(), (each) => addressesOf(view, each)),
   );
-  return found(view, object, index, addressesIn(view, object, tie));
+  return view.memoFor(object, `names|${tie}`, () =>
+    found(view, object, index, addressesIn(view, object, tie)),
+  );
 }
 
 /** The terminating objects that name it. */
@@ -154,5 +156,5 @@ export function naming(view: View, object: KubeObject, tie: Tie): KubeObject[] {
   const index = view.memoFor(naming, tie, () =>
     indexed(view.terminating(), (each) => addressesIn(view, each, tie)),
   );
-  return found(view, object, index, addressesOf(view, object));
+  return view.memoFor(object, `named|${tie}`, () => found(view, object, index, addressesOf(view, object)));
 }

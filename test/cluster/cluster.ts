@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { builtMain, runInProcess } from '../cli/in-process.ts';
+import { runInThread } from '../cli/in-thread.ts';
 import { connect } from './api/client.ts';
 import { objectPath } from './api/ref.ts';
 import { provideBinaries } from './binaries.ts';
@@ -193,7 +193,7 @@ function commands({
     stuckctl: (args, options = {}) =>
       options.cwd || ownProcesses
         ? run(process.execPath, [...stuckctl, ...args], options)
-        : runInProcess(builtMain, args, environment(options), options.stdin),
+        : runInThread(args, environment(options), options.stdin),
     /** Leaves stdin open, and gives `{ child, output, done }`. */
     spawnStuckctl: (args, options) => spawn(process.execPath, [...stuckctl, ...args], options),
     /** Runs as the harness, so it does not show in the audit log. Gives `{ code, stdout, stderr }`. */

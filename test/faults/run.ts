@@ -1,8 +1,7 @@
-import { builtMain, runInProcess } from '../cli/in-process.ts';
+import { runInThread } from '../cli/in-thread.ts';
 import { printed } from '../report/printed.ts';
 
-export const run = (kubeconfig, args, env = {}) =>
-  runInProcess(builtMain, args, { KUBECONFIG: kubeconfig, ...env });
+export const run = (kubeconfig, args, env = {}) => runInThread(args, { KUBECONFIG: kubeconfig, ...env });
 
 /** However young a deletion is, unless `args` say otherwise. `report` is absent when it could not run. */
 export async function diagnose(kubeconfig, ...args) {

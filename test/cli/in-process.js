@@ -1,12 +1,8 @@
-import { createRequire } from 'node:module';
+// Plain JavaScript, since a worker thread loads it without vitest.
 import { PassThrough, Readable } from 'node:stream';
-import { systemClock } from '../../src/apply/clock.ts';
 
-/** Required and not imported, so that vitest leaves the bundle as it is. */
-export const builtMain = (...args) => createRequire(import.meta.url)('../../dist/cli.js').main(...args);
-
-/** Runs the CLI in this process, for a third of the CPU of a new one. Gives `{ code, stdout, stderr }`. */
-export async function runInProcess(main, args, env, stdin = '') {
+/** Runs the CLI, from its source or its bundle, with no process of its own. Gives `{ code, stdout, stderr }`. */
+export async function runInProcess({ main, systemClock }, { args, env, stdin = '' }) {
   const output = { stdout: '', stderr: '' };
   const [stdout, stderr] = ['stdout', 'stderr'].map((name) =>
     new PassThrough().on('data', (chunk) => {
