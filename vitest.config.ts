@@ -12,7 +12,7 @@ if (process.versions.v8.startsWith('11.')) execArgv.push('--interrupt-budget=100
 export default defineConfig({
   test: {
     // A cluster test waits for controllers about half of the time.
-    maxWorkers: 4,
+    maxWorkers: 6,
     sequence: { sequencer: SlowestFirst },
     projects: [
       {

@@ -4,12 +4,19 @@ import { BaseSequencer } from 'vitest/node';
 const SLOWEST = [
   'diagnosis/scenarios',
   'apply/rescue',
-  'faults/diagnose',
-  'delete/delete',
-  'apply/races',
-  'plan/consequences',
+  // Those that wait for a minute come next, and leave the cores to the two above.
   'attribution/watches',
+  'attribution/traces',
+  'attribution/live-controllers',
+  'faults/diagnose',
+  'apply/races',
+  'package/deployed',
+  'cli/contexts',
+  'delete/delete',
+  'plan/consequences',
   'preflight/teardowns',
+  'delete/twins',
+  'diagnosis/cluster-wide',
 ];
 
 /** The cluster tests mostly wait and the unit tests never do, so those come last and fill the cores. */

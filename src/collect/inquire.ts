@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { preferring } from '../model/preferring.ts';
 import type { Question } from '../snapshot/question.ts';
 import { View } from '../snapshot/view.ts';
@@ -8,6 +9,8 @@ import type { Collection, CollectOptions } from './collection.ts';
 const MOST_ROUNDS = 20;
 /** Up to this many, the whole rules take little longer than a rehearsal. */
 const FEW_DELETIONS = 20;
+/** Fewer than a scan's lists: on a busy server, our own load could make a dry run's webhook time out. */
+const AT_ONCE = 40;
 /** The next round of a diagnosis starts without these. */
 const TAKE_SEVERAL_TRIPS: Question['ask'][] = ['proof', 'watches'];
 
@@ -23,9 +26,12 @@ export async function inquire<T>(
 ): Promise<T> {
   const { snapshot, objects } = collection;
   const asked = new Set<string>();
+  const limit = pLimit(AT_ONCE);
   const slow = new Set<Promise<void>>();
   const start = (question: Question): Promise<void> | undefined => {
-    const answered = answer(collection, question);
+    // A second look only waits, for the most part.
+    const answered =
+      question.ask === 'secondLook' ? answer(collection, question) : limit(answer, collection, question);
     if (!options.readOnly || !TAKE_SEVERAL_TRIPS.includes(question.ask)) return answered;
     // One that fails stays in the set, and throws when the set is awaited.
     slow.add(answered);

@@ -54,8 +54,8 @@ export function mistakes(report, { expected, twins }) {
   }
   for (const twin of twins) {
     const accusations = causesOf(report, twin).filter(({ code }) => code !== 'unknown');
-    for (const { code, summary } of accusations)
-      found.push(`the healthy ${describeRef(twin)} is accused of ${code} (${summary})`);
+    for (const { code, summary, evidence } of accusations)
+      found.push(`the healthy ${describeRef(twin)} is accused of ${code} (${summary} ${evidence[0]?.text})`);
   }
   return found;
 }

@@ -34,6 +34,8 @@ export const twoMutators = defineScenario({
         type,
         labels,
         clientConfig,
+        // On a busy machine, a call that times out would be a second failure beside the one that is staged.
+        timeoutSeconds: 30,
       });
     await cluster.apply(
       hook('Validating', 'checks', shaky.metadata.labels, second),
