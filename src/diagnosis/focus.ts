@@ -4,6 +4,7 @@ import { allPrincipals } from '../attribution/principals.ts';
 import { LONG_GRACE } from '../causes/grace-period.ts';
 import { groupBy } from '../model/group-by.ts';
 import { preferring } from '../model/preferring.ts';
+import { operatorWaiters } from '../safety/ties.ts';
 import { allWebhooks } from '../snapshot/admission.ts';
 import { readBodies } from '../snapshot/bodies.ts';
 import { readEventsOfAll } from '../snapshot/events.ts';
@@ -49,6 +50,8 @@ export function focus(view: View, roots: KubeObject[]): void {
     readTerminating(view, type, objects);
     honoursDryRun(view, type);
   }
+  // Every footprint reads their fields, and with thousands of them, working it out twice takes seconds.
+  operatorWaiters(view);
   readEventsOfAll(view, roots);
   electionLeases(view);
   allWebhooks(view);

@@ -82,21 +82,18 @@ interface ManagerName {
   namespace?: string;
 }
 
-function hasMark({ marks: kept, labels, annotations }: KubeObject, among: readonly Mark[]): boolean {
-  if (!kept && !labels && !annotations) return false;
-  for (const { name } of among) if (kept?.[name] || labels?.[name] || annotations?.[name]) return true;
-  return false;
-}
+const bears = ({ marks: kept, labels, annotations }: KubeObject, { name }: Mark): boolean =>
+  !!(kept?.[name] || labels?.[name] || annotations?.[name]);
 
 /** The objects that its marks say manage it. */
 export function managersNamedBy(object: KubeObject, among = marks): ManagerName[] {
   const { marks: kept, labels, annotations } = object;
-  if (!hasMark(object, among)) return [];
+  const borne = among.filter((mark) => bears(object, mark));
   const values = (key = ''): string[] =>
     [kept?.[key], labels?.[key], annotations?.[key]].flatMap((each) =>
       each && each !== WITHHELD ? each : [],
     );
-  return among.flatMap((mark) =>
+  return borne.flatMap((mark) =>
     values(mark.name).map((value) => {
       // As in `NAMESPACE/NAME`, or Argo CD's `NAMESPACE_NAME:GROUP/KIND:...`.
       const [name = '', namespace] = (value.split(':')[0] ?? '').split(/[/_]/).reverse();
@@ -113,7 +110,14 @@ export function markedObjects(
   return view.memoFor(markedObjects, kind, () => {
     const among = marks.filter((mark) => mark.kind === kind);
     const objects =
-      among.length > 0 ? view.objects.select(undefined, undefined, (each) => hasMark(each, among)) : [];
+      among.length > 0
+        ? view.objects.select(
+            undefined,
+            undefined,
+            (each) =>
+              !!(each.marks ?? each.labels ?? each.annotations) && among.some((mark) => bears(each, mark)),
+          )
+        : [];
     return groupBy(
       objects.flatMap((object) => managersNamedBy(object, among).map((named) => ({ ...named, object }))),
       ({ name }) => name,
