@@ -3,21 +3,37 @@ import { skipWithoutBinaries } from './test/cluster/global-setup.ts';
 import { SlowestFirst } from './test/sequencer.ts';
 
 const clusterTests = 'test/**/*.cluster.test.ts';
+const scenarioTests = 'test/diagnosis/scenarios.cluster.test.ts';
 // They need Go and Python, or root, so they have configurations of their own.
 const liveTests = 'test/{operators,node}/*.live.test.ts';
 // Most code runs too briefly to repay the optimising compiler, as src/cli/process.ts says, and makes much garbage.
 const execArgv = ['--min-semi-space-size=32', '--max-semi-space-size=32', '--single-threaded-gc'];
 if (process.versions.v8.startsWith('11.')) execArgv.push('--interrupt-budget=1000000');
 
+const clusterProject = (test) => ({
+  plugins: [skipWithoutBinaries],
+  test: {
+    execArgv,
+    globalSetup: 'test/cluster/global-setup.ts',
+    testTimeout: 300_000,
+    hookTimeout: 600_000,
+    ...test,
+  },
+});
+
+// The control plane with every scenario in it takes most of a core, and its Leases lapse if it gets much less.
+// So it runs first, beside the unit tests alone.
+const first = { sequence: { groupOrder: 1 }, maxWorkers: 2 };
+
 export default defineConfig({
   test: {
-    // A cluster test waits for controllers about half of the time.
-    maxWorkers: 6,
     sequence: { sequencer: SlowestFirst },
     projects: [
+      clusterProject({ name: 'scenarios', include: [scenarioTests], ...first }),
       {
         test: {
           name: 'unit',
+          ...first,
           execArgv,
           include: ['test/**/*.test.ts'],
           exclude: [clusterTests, liveTests],
@@ -26,17 +42,14 @@ export default defineConfig({
           isolate: false,
         },
       },
-      {
-        plugins: [skipWithoutBinaries],
-        test: {
-          name: 'cluster',
-          execArgv,
-          include: [clusterTests],
-          globalSetup: 'test/cluster/global-setup.ts',
-          testTimeout: 300_000,
-          hookTimeout: 600_000,
-        },
-      },
+      // Each file runs its own control plane, and waits for controllers for more than half of the time.
+      clusterProject({
+        name: 'cluster',
+        include: [clusterTests],
+        exclude: [scenarioTests],
+        sequence: { groupOrder: 2 },
+        maxWorkers: 5,
+      }),
     ],
   },
 });

@@ -1,30 +1,33 @@
 import { BaseSequencer } from 'vitest/node';
 
-/** These take minutes, so the run would end on one of them with a core idle. */
+/** A slow file that started late would end the run with a core idle. Those that take most CPU are kept apart. */
 const SLOWEST = [
   'diagnosis/scenarios',
   'apply/rescue',
-  // Those that wait for a minute come next, and leave the cores to the two above.
   'attribution/watches',
   'attribution/traces',
   'attribution/live-controllers',
-  'faults/diagnose',
   'apply/races',
   'package/deployed',
+  'faults/diagnose',
   'cli/contexts',
-  'delete/delete',
   'plan/consequences',
+  'apply/consent',
+  'apply/approvals',
+  'delete/delete',
+  'safety/footprint',
+  'apply/bounds',
   'preflight/teardowns',
   'delete/twins',
+  'apply/incidents',
   'diagnosis/cluster-wide',
 ];
 
-/** The cluster tests mostly wait and the unit tests never do, so those come last and fill the cores. */
 export class SlowestFirst extends BaseSequencer {
   async sort(files) {
     const rank = ({ moduleId }) => {
       const place = SLOWEST.findIndex((name) => moduleId.endsWith(`/${name}.cluster.test.ts`));
-      return place >= 0 ? place : SLOWEST.length + Number(!moduleId.endsWith('.cluster.test.ts'));
+      return place >= 0 ? place : SLOWEST.length;
     };
     return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
   }

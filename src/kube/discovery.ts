@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { at, type Json, listAt, recordAt, recordsAt, textAt, textsAt } from '../model/json.ts';
 import { ApiError } from './api-error.ts';
 import type { Reader } from './reader.ts';
@@ -24,7 +25,11 @@ interface GroupVersion {
   version: string;
   resources: Resource[];
   failure?: string;
+  notFound?: boolean;
 }
+
+const MOST_LOOKS = 4;
+const BETWEEN_LOOKS_MS = 300;
 
 export async function discover(reader: Reader): Promise<Discovery> {
   const [core, named, serverVersion] = await Promise.all([
@@ -74,19 +79,25 @@ async function readRoot(reader: Reader, path: '/api' | '/apis'): Promise<GroupVe
   const versions = await Promise.all(
     served.map(({ group, version }) => legacyVersion(reader, group, version)),
   );
-  if (path === '/api' || versions.every(({ failure }) => failure === undefined)) return versions;
+  return path === '/api' ? versions : withoutDeleted(reader, versions);
+}
 
-  // A group whose last CRD was deleted a moment ago is gone, not broken.
-  const still = await reader.getPath(path).then(
+/** A group whose last CRD was deleted a moment ago is gone, not broken. It answers 404 before it leaves the list. */
+async function withoutDeleted(reader: Reader, versions: GroupVersion[], looks = 1): Promise<GroupVersion[]> {
+  if (versions.every(({ failure }) => failure === undefined)) return versions;
+  const still = await reader.getPath('/apis').then(
     (again) => legacyGroups(recordAt(again)),
     () => [],
   );
-  return versions.filter(
+  const kept = versions.filter(
     ({ group, version, failure }) =>
       failure === undefined ||
       still.length === 0 ||
       still.some((now) => now.group === group && now.version === version),
   );
+  if (looks === MOST_LOOKS || !kept.some(({ notFound }) => notFound)) return kept;
+  await sleep(BETWEEN_LOOKS_MS * looks);
+  return withoutDeleted(reader, kept, looks + 1);
 }
 
 /** The server lists a group's versions in order of preference. */
@@ -129,7 +140,7 @@ async function legacyVersion(reader: Reader, group: string, version: string): Pr
   } catch (error) {
     // A dead credential is no fault of this one API.
     if (!(error instanceof ApiError) || error.status === 401) throw error;
-    return { group, version, resources: [], failure: error.message };
+    return { group, version, resources: [], failure: error.message, notFound: error.status === 404 };
   }
 }
 

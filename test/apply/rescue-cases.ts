@@ -139,6 +139,9 @@ export async function namespaceAccident(cluster, name) {
   const second = provisionedVolume(name, 'logs');
   await second.install(cluster);
   await cluster.patch(disk.user, { metadata: held });
+  // The namespace controller deletes the PVC after five seconds, which a rescue on a busy machine does not beat.
+  const { metadata } = await cluster.waitFor(second.claim, (claim) => claim.metadata.finalizers);
+  await cluster.patch(second.claim, { metadata: { finalizers: [...metadata.finalizers, FINALIZER] } });
   const content = [
     configMap(name, 'settings', { data: { colour: 'blue' }, metadata: held }),
     withMetadata(secret(name, 'login', { password: PASSWORD }), held),
@@ -159,7 +162,7 @@ export async function namespaceAccident(cluster, name) {
   return {
     ...disk,
     namespace,
-    held: [disk.user, ...content],
+    held: [disk.user, second.claim, ...content],
     args: [`ns/${name}`],
     async check() {
       for (const { volume } of [disk, second])

@@ -30,7 +30,7 @@ const HISTOGRAMS = [
 const newTokens = () => Object.fromEntries(Object.keys(staticUsers).map((user) => [user, randomUUID()]));
 
 /**
- * With any `flags`, it keeps all its metrics, and its flow control. A second server for the same etcd takes the `tokens` of the first,
+ * With any `flags`, it keeps all its metrics. A second server for the same etcd takes the `tokens` of the first,
  * and a directory of its own. With a `serviceAddress`, the first of its range, it serves there on port 443, where
  * real pods look for it.
  */
@@ -40,7 +40,7 @@ export async function createApiServer({
   goRuntime,
   authority,
   etcd,
-  flags = [`--disabled-metrics=${HISTOGRAMS.join()}`, '--enable-priority-and-fairness=false'],
+  flags = [`--disabled-metrics=${HISTOGRAMS.join()}`],
   tokens = newTokens(),
   serviceAddress,
 }) {
