@@ -182,3 +182,30 @@ test.each([
   const { message } = explainFailure(await failureOf(discover(reader)), connection, NO_ROUTE);
   expect(message).toMatch(/^[^<\n]+does not answer like a Kubernetes API server[^<\n]+$/);
 });
+
+test.for([
+  ['leaves the list a moment later is gone', 2, []],
+  ['stays in the list is a failure', Number.POSITIVE_INFINITY, ['brief.example.com']],
+])('without aggregated discovery, a group that answers 404 and %s', async ([, listings, failed]) => {
+  const group = (name) => ({ name, versions: [{ version: 'v1' }] });
+  let listed = 0;
+  const { reader } = await mock((response, { path }) => {
+    const brief = path === '/apis' && listed++ < listings ? [group('brief.example.com')] : [];
+    if (path === '/api') json(response, { versions: ['v1'] });
+    else if (path === '/apis') json(response, { groups: [group('apps'), ...brief] });
+    else if (path.includes('brief')) response.writeHead(404).end('404 page not found');
+    else json(response, { resources: [{ name: 'pods', kind: 'Pod' }] });
+  });
+  expect((await discover(reader)).failures.map(({ group }) => group)).toEqual(failed);
+});
+
+test('a connection that was opened for logs is not used once it has lain idle', async () => {
+  const { reader, sockets } = await mock((response) => response.end('2027-01-01T00:00:00Z started\n'));
+  reader.openLogConnections();
+  await expect.poll(() => sockets.size).toBe(4);
+  // As a balancer does when no request comes.
+  for (const socket of sockets) socket.end('HTTP/1.1 408 Request Timeout\r\nContent-Length: 0\r\n\r\n');
+  await sleep(1500);
+  const log = await reader.logs({ namespace: 'a', name: 'b', container: 'c', tailLines: 1 });
+  expect([log, sockets.size]).toEqual([expect.stringContaining('started'), 5]);
+});
