@@ -17,7 +17,7 @@ export interface CollectOptions {
   probe: boolean;
   progress(text: string): void;
   signal?: AbortSignal;
-  /** No write will rest on this reading, so its steps may overlap, and the watches are counted over fewer connections. */
+  /** No write will rest on this reading, so its steps may overlap. */
   readOnly?: boolean;
   /** With `readOnly`, the scan starts on the slowest questions as soon as it meets a deletion of this age. */
   lookAheadAfter?: number;

@@ -50,9 +50,13 @@ export async function censusAfterWaiting(
   const deadline = Date.now() + patience;
   for (;;) {
     const collection = await takeCensus(connection, options);
-    if (patience > 0) await collection.checked;
-    const view = new View(collection.snapshot, collection.objects, options.catalog);
-    const left = objectsInScope(view, options.scope).filter((object) => object.deletionTimestamp);
+    const select = (view: View): KubeObject[] => objectsInScope(view, options.scope);
+    // With no wait, this only shows a mistake in the scope, which is not worth a round trip.
+    const inScope =
+      patience > 0
+        ? await inquire(collection, options, select)
+        : select(new View(collection.snapshot, collection.objects, options.catalog));
+    const left = inScope.filter((object) => object.deletionTimestamp);
     const [first] = left;
     if (!first || Date.now() >= deadline) return collection;
     options.progress(`Waiting for ${count(left.length, 'object')} to go`);

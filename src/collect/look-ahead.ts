@@ -29,9 +29,10 @@ export function lookAhead(
   let hasMetStuck = false;
   const clockSkew = async (): Promise<number> => skew ?? 0;
   const watchCounts = (): Promise<WatchCounts> => {
+    const began = connection.now();
     watches ??= countWatches(
       reader,
-      clockSkew().then((by) => connection.now() + by),
+      clockSkew().then((by) => began + by),
       // A count that no rule asks for must not keep the process waiting.
       signal ?? connection.ended,
       readOnly,

@@ -27,8 +27,7 @@ type Server = WatchCounts['servers'][number];
 
 /**
  * Each API server counts only its own clients, so new connections are made until all have answered twice. With
- * `staggered`, the first look's two connections are half a second apart, and if they both reach a lone server, that is
- * enough. A command that writes makes twice as many, to give a server that nothing tells of more chances to answer.
+ * `staggered`, the second look's connections start half a second after the first's, without waiting for their answers.
  */
 export async function countWatches(
   reader: Reader,
@@ -65,9 +64,9 @@ export async function countWatches(
     const heard = new Set<string>();
     const failed = failures.length;
     for (let tries = CONNECTIONS_PER_LOOK; ; tries += CONNECTIONS_PER_LOOK) {
-      const apart = staggered && isFirst && tries === CONNECTIONS_PER_LOOK ? BETWEEN_LOOKS : 0;
+      const delays = staggered && isFirst && tries === CONNECTIONS_PER_LOOK ? [0, BETWEEN_LOOKS] : [0];
       const samples = await Promise.all(
-        Array.from({ length: CONNECTIONS_PER_LOOK }, (_, index) => sample(index * apart)),
+        delays.flatMap((delay) => Array.from({ length: CONNECTIONS_PER_LOOK }, () => sample(delay))),
       );
       for (const server of samples.flat()) {
         heard.add(server.startedAt);
@@ -98,6 +97,7 @@ export async function countWatches(
   // A connection that failed may have gone to a server that nothing else tells of.
   const isKnown = expectation.listed > 0 && !expectation.unread && failures.length === 0;
   return {
+    countedAt: new Date(await now).toISOString(),
     expected: isKnown ? atLeast(expectation) : undefined,
     servers: all.sort((a, b) => compareText(a.startedAt, b.startedAt)),
   };

@@ -58,6 +58,7 @@ export function createWires(endpoint: Endpoint, closed: AbortSignal): (credentia
   }
 
   async function dial(secureContext: SecureContext | undefined, protocols?: string[]): Promise<Socket> {
+    closed.throwIfAborted();
     const dialling = new AbortController();
     const end = (): void => {
       closed.removeEventListener('abort', end);

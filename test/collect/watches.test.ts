@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { countWatches } from '../../src/collect/watches.ts';
 import { ApiError } from '../../src/kube/api-error.ts';
 import { departed, judge, sceneOf, widget } from '../attribution/parts.ts';
+import { ago } from '../snapshot/build.ts';
 
 const metricsOf = (started, { open, control = 1 }) => [
   `process_start_time_seconds ${started}`,
@@ -38,7 +39,9 @@ async function count(lists, answer, manifests = [widget()], staggered = false) {
   const counts = await countWatches(reader, Date.now(), undefined, staggered);
   return {
     connections,
-    verdict: judge(sceneOf(manifests, { ...counts, expected: counts.expected ?? 0 })).verdicts.join(),
+    verdict: judge(
+      sceneOf(manifests, { ...counts, countedAt: undefined, expected: counts.expected ?? 0 }),
+    ).verdicts.join(),
   };
 }
 
@@ -135,9 +138,9 @@ test.concurrent('every address is sought although the Leases cannot be read', as
 describe.concurrent('for a diagnosis', () => {
   const lone = { leases: [identity('a')] };
 
-  test('two connections to a lone server are enough', async () => {
+  test('a lone server is asked no more than needed', async () => {
     expect(await count(lone, () => metricsOf(1000, { open: 1 }), undefined, true)).toEqual({
-      connections: 2,
+      connections: 4,
       verdict: 'controller-missing confirmed unwatched',
     });
   });
@@ -153,4 +156,19 @@ describe.concurrent('for a diagnosis', () => {
     const { verdict } = await count({ leases: ['a', 'b'].map(identity) }, answer, undefined, true);
     expect(verdict).toBe('controller-missing possible no-proof');
   });
+});
+
+test.concurrent.for([
+  [5, 'controller-missing possible no-proof'],
+  [90, 'controller-missing confirmed unwatched'],
+])('a count from early in a slow scan, %i s after the server started', async ([age, wanted]) => {
+  const countedAt = Date.parse(ago(100));
+  const reader = {
+    list: async ({ resource }) => ({
+      items: resource === 'leases' ? [{ ...identity('a'), spec: { renewTime: ago(100) } }] : [],
+    }),
+    metrics: async () => metricsOf(countedAt / 1000 - age, { open: 1 }),
+  };
+  const counts = await countWatches(reader, countedAt, undefined);
+  expect(judge(sceneOf([widget()], counts)).verdicts.join()).toBe(wanted);
 });
