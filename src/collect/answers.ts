@@ -17,7 +17,7 @@ import { reviewAccess } from './access.ts';
 import { byName, CONNECTIONS_TRIED, proveCache } from './cache-proof.ts';
 import { addressOf, type Collection, distilBody } from './collection.ts';
 import { probeAdmission } from './dry-run.ts';
-import { listEvents } from './events.ts';
+import { readEvents } from './events.ts';
 import { gapFrom } from './gap.ts';
 import { isObjectNotFound, isTypeGone } from './not-found.ts';
 import { readStored } from './stored.ts';
@@ -81,7 +81,7 @@ async function fetchAnswer(
     case 'bodies':
       return readBodies(collection, question);
     case 'events':
-      return listEvents(collection, question);
+      return readEvents(collection, question);
     case 'details':
       return readDetails(collection, question);
     case 'object': {

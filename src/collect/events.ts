@@ -7,7 +7,7 @@ import { addressOf, type Collection, distilBody } from './collection.ts';
 export const FEW_EVENTS = 500;
 
 /** Adds Events that the census left out: with their bodies if a namespace has few, and otherwise as metadata. */
-export async function listEvents(
+export async function readEvents(
   collection: Collection,
   { namespace, fieldSelector }: QuestionOf<'events'>,
 ): Promise<true> {

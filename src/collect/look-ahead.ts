@@ -1,6 +1,7 @@
 import type { Scope } from '../diagnosis/scope.ts';
 import type { Connection } from '../kube/connection.ts';
 import type { Reader } from '../kube/reader.ts';
+import { skewOf } from '../kube/server-watch.ts';
 import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import { isCustomType } from '../snapshot/names.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
@@ -43,7 +44,7 @@ export function lookAhead(
     clockSkew,
     watchCounts,
     met(terminating) {
-      if (terminating.length > 0) skew ??= skewOf(connection, reader);
+      if (terminating.length > 0) skew ??= readSkew(connection, reader);
       if (!readOnly || lookAheadAfter === undefined) return;
       const stuck = terminating.filter(
         (object) =>
@@ -72,9 +73,7 @@ function mayBeReported(
 }
 
 /** Every age is counted from the clock that stamped the objects, which neither ours nor a gateway's need be. */
-async function skewOf(connection: Connection, reader: Reader): Promise<number> {
+async function readSkew(connection: Connection, reader: Reader): Promise<number> {
   const stamp = await reader.serverTime().catch(() => undefined);
-  // The stamp is cut to the second.
-  const skew = Date.parse(stamp ?? '') + 500 - connection.now();
-  return Math.abs(skew) > 2000 ? skew : 0;
+  return skewOf(stamp, connection.now()) ?? 0;
 }

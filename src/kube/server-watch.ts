@@ -14,6 +14,14 @@ export interface ServerWatch {
   now(): number;
 }
 
+/** How far the clock that made the stamp is ahead of `now`. Zero if hardly at all, and undefined without a stamp. */
+export function skewOf(stamp: string | undefined, now: number): number | undefined {
+  // A stamp is cut to the second, so it is half a second behind on average.
+  const skew = Date.parse(stamp ?? '') + 500 - now;
+  if (Number.isNaN(skew)) return undefined;
+  return Math.abs(skew) > TOLERATED_SKEW_MS ? skew : 0;
+}
+
 export function watchServer(): ServerWatch {
   let hasAnswered = false;
   let skewMs = 0;
@@ -28,11 +36,10 @@ export function watchServer(): ServerWatch {
       hasAnswered = true;
       // The quickest answer says most precisely when its date was stamped.
       if (roundTripMs >= bestRoundTripMs) return;
-      // The header is cut to the second, so it is half a second behind on average.
-      const skew = Date.parse(dateHeader ?? '') + 500 - Date.now();
-      if (Number.isNaN(skew)) return;
+      const skew = skewOf(dateHeader, Date.now());
+      if (skew === undefined) return;
       bestRoundTripMs = roundTripMs;
-      skewMs = Math.abs(skew) > TOLERATED_SKEW_MS ? skew : 0;
+      skewMs = skew;
     },
     settled(failure) {
       const at = performance.now();

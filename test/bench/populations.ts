@@ -63,6 +63,14 @@ async function addMany(cluster, make, count, namespaces, stuck = 0) {
   return stuck > 0 ? clone(cluster, held, { count: stuck, namespaces, terminating: true }) : [];
 }
 
+const onlyStuck = (count) => ({
+  crds: 5,
+  namespaces: 1,
+  objects: count,
+  load: (cluster, [type], namespaces) =>
+    clone(cluster, customResource(type), { count, namespaces, terminating: true }),
+});
+
 /** Each `load` gives the UIDs of the objects that it left stuck. */
 export const populations = {
   typical: {
@@ -113,14 +121,7 @@ export const populations = {
       return stuck;
     },
   },
-  five: {
-    crds: 5,
-    namespaces: 1,
-    objects: 5,
-    load: (cluster, [type], namespaces) =>
-      clone(cluster, customResource(type), { count: 5, namespaces, terminating: true }),
-  },
-  empty: { crds: 0, namespaces: 2, objects: 0, load: () => [] },
+  five: onlyStuck(5),
   running: { crds: 0, namespaces: 0, objects: 0, load: () => [], runsControllers: true },
   huge: {
     crds: 100,
@@ -132,13 +133,7 @@ export const populations = {
       return fiftyStuck(cluster, types, namespaces);
     },
   },
-  crowd: {
-    crds: 5,
-    namespaces: 1,
-    objects: 10_000,
-    load: (cluster, [type], namespaces) =>
-      clone(cluster, customResource(type), { count: 10_000, namespaces, terminating: true }),
-  },
+  crowd: onlyStuck(10_000),
   types: {
     crds: 500,
     namespaces: 5,
