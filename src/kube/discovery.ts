@@ -79,11 +79,14 @@ async function readRoot(reader: Reader, path: '/api' | '/apis'): Promise<GroupVe
   const versions = await Promise.all(
     served.map(({ group, version }) => legacyVersion(reader, group, version)),
   );
-  return path === '/api' ? versions : withoutDeleted(reader, versions);
+  return path === '/api' ? versions : settled(reader, versions);
 }
 
-/** A group whose last CRD was deleted a moment ago is gone, not broken. It answers 404 before it leaves the list. */
-async function withoutDeleted(reader: Reader, versions: GroupVersion[], looks = 1): Promise<GroupVersion[]> {
+/**
+ * A group is listed a moment before its first CRD is served, and a moment after its last is deleted. It answers 404
+ * then, and is not broken: it soon answers, or leaves the list.
+ */
+async function settled(reader: Reader, versions: GroupVersion[], looks = 1): Promise<GroupVersion[]> {
   if (versions.every(({ failure }) => failure === undefined)) return versions;
   const still = await reader.getPath('/apis').then(
     (again) => legacyGroups(recordAt(again)),
@@ -97,7 +100,10 @@ async function withoutDeleted(reader: Reader, versions: GroupVersion[], looks = 
   );
   if (looks === MOST_LOOKS || !kept.some(({ notFound }) => notFound)) return kept;
   await sleep(BETWEEN_LOOKS_MS * looks);
-  return withoutDeleted(reader, kept, looks + 1);
+  const again = await Promise.all(
+    kept.map((one) => (one.notFound ? legacyVersion(reader, one.group, one.version) : one)),
+  );
+  return settled(reader, again, looks + 1);
 }
 
 /** The server lists a group's versions in order of preference. */

@@ -184,19 +184,24 @@ test.each([
 });
 
 test.for([
-  ['leaves the list a moment later is gone', 2, []],
-  ['stays in the list is a failure', Number.POSITIVE_INFINITY, ['brief.example.com']],
-])('without aggregated discovery, a group that answers 404 and %s', async ([, listings, failed]) => {
+  ['leaves the list a moment later is gone', { listings: 2 }, ['', 'apps'], []],
+  ['is served a moment later is read', { refusals: 2 }, ['', 'apps', 'brief.example.com'], []],
+  ['stays in the list is a failure', {}, ['', 'apps'], ['brief.example.com']],
+])('without aggregated discovery, a group that answers 404 and %s', async ([, counts, read, failed]) => {
+  const { listings = Number.POSITIVE_INFINITY, refusals = Number.POSITIVE_INFINITY } = counts;
   const group = (name) => ({ name, versions: [{ version: 'v1' }] });
   let listed = 0;
+  let asked = 0;
   const { reader } = await mock((response, { path }) => {
     const brief = path === '/apis' && listed++ < listings ? [group('brief.example.com')] : [];
     if (path === '/api') json(response, { versions: ['v1'] });
     else if (path === '/apis') json(response, { groups: [group('apps'), ...brief] });
-    else if (path.includes('brief')) response.writeHead(404).end('404 page not found');
+    else if (path.includes('brief') && asked++ < refusals) response.writeHead(404).end('404 page not found');
     else json(response, { resources: [{ name: 'pods', kind: 'Pod' }] });
   });
-  expect((await discover(reader)).failures.map(({ group }) => group)).toEqual(failed);
+  const { types, failures } = await discover(reader);
+  expect(types.map(({ group }) => group)).toEqual(read);
+  expect(failures.map(({ group }) => group)).toEqual(failed);
 });
 
 test('a connection that was opened for logs is not used once it has lain idle', async () => {
