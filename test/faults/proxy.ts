@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createSecureServer } from 'node:http2';
 import { Agent, request as httpsRequest } from 'node:https';
 import { buffer } from 'node:stream/consumers';
+import { keptAlive } from '../cluster/api/transport.ts';
 import { writeKubeconfig } from '../cluster/control-plane/kubeconfig.ts';
 
 const shared = new WeakMap();
@@ -9,7 +10,7 @@ const shared = new WeakMap();
 /** A certificate and upstream connections for all of a cluster's proxies, as both are slow to make. */
 function sharedBy(cluster) {
   if (!shared.has(cluster)) {
-    const agent = new Agent({ keepAlive: true, ca: cluster.authority.cert });
+    const agent = new Agent({ ...keptAlive, ca: cluster.authority.cert });
     cluster.onStop(() => agent.destroy());
     shared.set(cluster, { agent, serving: cluster.authority.server('localhost') });
   }

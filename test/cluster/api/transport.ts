@@ -9,9 +9,12 @@ export class ApiError extends Error {
   }
 }
 
+/** The API server closes a connection after 90 idle seconds, and a request that is sent just then is lost. */
+export const keptAlive = { keepAlive: true, timeout: 30_000 };
+
 /** Raw requests as one identity. The server takes the field manager from the User-Agent. */
 export function createTransport({ url, ca, token, cert, key, manager = 'kubectl-client-side-apply' }) {
-  const agent = new Agent({ keepAlive: true, ca, cert, key });
+  const agent = new Agent({ ...keptAlive, ca, cert, key });
   let closed = false;
 
   function open(method, path, { body, contentType = 'application/json', signal } = {}) {
