@@ -92,12 +92,14 @@ async function settled(reader: Reader, versions: GroupVersion[], looks = 1): Pro
     (again) => legacyGroups(recordAt(again)),
     () => [],
   );
-  const kept = versions.filter(
-    ({ group, version, failure }) =>
-      failure === undefined ||
-      still.length === 0 ||
-      still.some((now) => now.group === group && now.version === version),
-  );
+  const isIn = (list: typeof still, { group, version }: (typeof still)[number]): boolean =>
+    list.some((other) => other.group === group && other.version === version);
+  // A version that has left may have made way for another, which serves the same objects.
+  const added = still.filter((one) => !isIn(versions, one));
+  const kept = [
+    ...versions.filter((one) => one.failure === undefined || still.length === 0 || isIn(still, one)),
+    ...(await Promise.all(added.map(({ group, version }) => legacyVersion(reader, group, version)))),
+  ];
   if (looks === MOST_LOOKS || !kept.some(({ notFound }) => notFound)) return kept;
   await sleep(BETWEEN_LOOKS_MS * looks);
   const again = await Promise.all(

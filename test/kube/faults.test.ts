@@ -204,6 +204,18 @@ test.for([
   expect(failures.map(({ group }) => group)).toEqual(failed);
 });
 
+test('without aggregated discovery, a version that takes the place of another is read', async () => {
+  let listed = 0;
+  const { reader } = await mock((response, { path }) => {
+    if (path === '/api') json(response, { versions: [] });
+    else if (path === '/apis')
+      json(response, { groups: [{ name: 'acme.io', versions: [{ version: listed++ ? 'v2' : 'v1' }] }] });
+    else if (path.endsWith('/v1')) response.writeHead(404).end('404 page not found');
+    else json(response, { resources: [{ name: 'widgets', kind: 'Widget' }] });
+  });
+  expect(await discover(reader)).toMatchObject({ types: [{ kind: 'Widget', version: 'v2' }], failures: [] });
+});
+
 test('a connection that was opened for logs is not used once it has lain idle', async () => {
   const { reader, sockets } = await mock((response) => response.end('2027-01-01T00:00:00Z started\n'));
   reader.openLogConnections();
