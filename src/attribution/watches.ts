@@ -69,7 +69,7 @@ export function watchesOn(view: View, inquiry: Inquiry): Watches {
     // The control alone will not do: some clients watch just that type, and some every type of one scope.
     const peers = view.objects
       .select(Types.crd)
-      .filter((each) => isWatchable(view, counts, each))
+      .filter((each) => isWatchable(view, each))
       .flatMap(({ name }) => (view.type(name)?.namespaced === view.type(typeKey)?.namespaced ? name : []));
     const baseline = ({ types }: Server): number =>
       Math.min(...[typeKey, CONTROL_TYPE, ...peers].map((name) => types[name] ?? 0));
@@ -119,13 +119,8 @@ function generalWatchers(view: View, inquiry: Inquiry): number {
   }).length;
 }
 
-/** By the time of the count, which may have begun well before the scan ended. */
-function hadSettled(view: View, { countedAt }: WatchCounts, began: string | undefined): boolean {
-  return view.since(began) - Math.max(0, view.since(countedAt) || 0) >= SETTLED;
-}
-
-function isWatchable(view: View, counts: WatchCounts, { name, createdAt }: KubeObject): boolean {
-  return hadSettled(view, counts, createdAt) && !!view.type(name) && !view.type(name)?.conversionFailure;
+function isWatchable(view: View, { name, createdAt }: KubeObject): boolean {
+  return view.since(createdAt) >= SETTLED && !!view.type(name) && !view.type(name)?.conversionFailure;
 }
 
 function whyPartial({ servers, expected }: WatchCounts): string | undefined {
@@ -136,10 +131,10 @@ function whyPartial({ servers, expected }: WatchCounts): string | undefined {
     : undefined;
 }
 
-function whyTooEarly(view: View, counts: WatchCounts, crd: KubeObject): string | undefined {
-  if (!hadSettled(view, counts, crd.createdAt)) return 'its CRD is under a minute old';
-  if (!isWatchable(view, counts, crd)) return 'the garbage collector cannot read the type';
-  return counts.servers.some(({ startedAt }) => !hadSettled(view, counts, startedAt))
+function whyTooEarly(view: View, { servers }: WatchCounts, crd: KubeObject): string | undefined {
+  if (!(view.since(crd.createdAt) >= SETTLED)) return 'its CRD is under a minute old';
+  if (!isWatchable(view, crd)) return 'the garbage collector cannot read the type';
+  return servers.some(({ startedAt }) => !(view.since(startedAt) >= SETTLED))
     ? 'an API server has just started'
     : undefined;
 }

@@ -56,6 +56,7 @@ export async function takeCensus(connection: Connection, options: CollectOptions
       return { ...result, objects };
     }),
   );
+  ahead.scanEnded();
   const objects = new ObjectIndex();
   for (const result of results) objects.adopt(result.objects);
 

@@ -14,6 +14,8 @@ import { countWatches } from './watches.ts';
 export interface LookAhead {
   /** The scan has listed these. */
   met(terminating: KubeObject[]): void;
+  /** The scan has listed everything. */
+  scanEnded(): void;
   /** What to add to the connection's time. Zero if nothing is terminating, since no age then matters. */
   clockSkew(): Promise<number>;
   watchCounts(): Promise<WatchCounts>;
@@ -28,6 +30,10 @@ export function lookAhead(
   let skew: Promise<number> | undefined;
   let watches: Promise<WatchCounts> | undefined;
   let hasMetStuck = false;
+  let scanEnded = (): void => undefined;
+  const scan = new Promise<void>((resolve) => {
+    scanEnded = resolve;
+  });
   const clockSkew = async (): Promise<number> => skew ?? 0;
   const watchCounts = (): Promise<WatchCounts> => {
     const began = connection.now();
@@ -36,13 +42,14 @@ export function lookAhead(
       clockSkew().then((by) => began + by),
       // A count that no rule asks for must not keep the process waiting.
       signal ?? connection.ended,
-      readOnly,
+      readOnly ? scan : undefined,
     );
     return watches;
   };
   return {
     clockSkew,
     watchCounts,
+    scanEnded,
     met(terminating) {
       if (terminating.length > 0) skew ??= readSkew(connection, reader);
       if (!readOnly || lookAheadAfter === undefined) return;

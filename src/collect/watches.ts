@@ -27,21 +27,23 @@ type Server = WatchCounts['servers'][number];
 
 /**
  * Each API server counts only its own clients, so new connections are made until all have answered twice. With
- * `staggered`, the second look's connections start half a second after the first's, without waiting for their answers.
+ * `scanEnded`, the first look may overlap the scan, and the second does not wait for its answers. It does wait for
+ * the scan, because the rules take the count to cover every pod, Lease and write that the scan saw.
  */
 export async function countWatches(
   reader: Reader,
   now: number | Promise<number>,
   signal: AbortSignal | undefined,
-  staggered = false,
+  scanEnded?: Promise<void>,
 ): Promise<WatchCounts> {
   const counting = countServers(reader, now);
   const servers = new Map<string, Server>();
   const answeredAt = new Map<string, number[]>();
   const failures: Gap[] = [];
   let countedAt = 0;
-  const sample = async (delay: number): Promise<Server[]> => {
-    if (delay > 0) await sleep(delay, undefined, { signal });
+  const scanEndedAt = scanEnded?.then(() => performance.now());
+  const sample = async (isLate: boolean): Promise<Server[]> => {
+    if (isLate) await Promise.all([scanEnded, sleep(BETWEEN_LOOKS, undefined, { signal })]);
     let at = 0;
     const counted = (): void => {
       at = performance.now();
@@ -64,9 +66,9 @@ export async function countWatches(
     const heard = new Set<string>();
     const failed = failures.length;
     for (let tries = CONNECTIONS_PER_LOOK; ; tries += CONNECTIONS_PER_LOOK) {
-      const delays = staggered && isFirst && tries === CONNECTIONS_PER_LOOK ? [0, BETWEEN_LOOKS] : [0];
+      const turns = scanEnded && isFirst && tries === CONNECTIONS_PER_LOOK ? [false, true] : [false];
       const samples = await Promise.all(
-        delays.flatMap((delay) => Array.from({ length: CONNECTIONS_PER_LOOK }, () => sample(delay))),
+        turns.flatMap((isLate) => Array.from({ length: CONNECTIONS_PER_LOOK }, () => sample(isLate))),
       );
       for (const server of samples.flat()) {
         heard.add(server.startedAt);
@@ -84,10 +86,13 @@ export async function countWatches(
   // A managed cluster may refuse. That lowers what can be proven, and leaves no object unread.
   if (servers.size === 0)
     return { servers: [], forbidden: failures.some(({ reason }) => reason === 'forbidden') };
+  const ended = await scanEndedAt;
   // A busy server may answer two connections at one moment, however far apart they were made.
   const isEnough =
-    staggered &&
-    [...answeredAt.values()].every((times) => Math.max(...times) - Math.min(...times) >= BETWEEN_LOOKS / 2);
+    ended !== undefined &&
+    [...answeredAt.values()].every(
+      (times) => Math.max(...times) >= Math.max(ended, Math.min(...times) + BETWEEN_LOOKS / 2),
+    );
   if (!isEnough)
     await sleep(Math.max(0, countedAt + BETWEEN_LOOKS - performance.now()), undefined, { signal });
   const second = isEnough ? first : await look(false);
@@ -97,7 +102,6 @@ export async function countWatches(
   // A connection that failed may have gone to a server that nothing else tells of.
   const isKnown = expectation.listed > 0 && !expectation.unread && failures.length === 0;
   return {
-    countedAt: new Date(await now).toISOString(),
     expected: isKnown ? atLeast(expectation) : undefined,
     servers: all.sort((a, b) => compareText(a.startedAt, b.startedAt)),
   };

@@ -1,8 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { countWatches } from '../../src/collect/watches.ts';
 import { ApiError } from '../../src/kube/api-error.ts';
 import { departed, judge, sceneOf, widget } from '../attribution/parts.ts';
-import { ago } from '../snapshot/build.ts';
 
 const metricsOf = (started, { open, control = 1 }) => [
   `process_start_time_seconds ${started}`,
@@ -13,6 +13,7 @@ const identity = (name, label = 'apiserver.kubernetes.io/identity') => ({
   metadata: { name, labels: { [label]: 'kube-apiserver' } },
   spec: { renewTime: new Date().toISOString() },
 });
+const twoServers = [identity('a'), identity('b')];
 const manager = (age) => ({
   metadata: { name: 'kube-controller-manager' },
   spec: { leaseDurationSeconds: 15, renewTime: new Date(Date.now() - age * 1000).toISOString() },
@@ -24,7 +25,7 @@ const oneAddress = {
 };
 
 /** `answer` gives the metrics of the server that the nth connection reaches. */
-async function count(lists, answer, manifests = [widget()], staggered = false) {
+async function count(lists, answer, manifests = [widget()], scanEnded = undefined) {
   let connections = 0;
   const reader = {
     async list({ resource }) {
@@ -36,17 +37,15 @@ async function count(lists, answer, manifests = [widget()], staggered = false) {
       return answer(++connections);
     },
   };
-  const counts = await countWatches(reader, Date.now(), undefined, staggered);
+  const counts = await countWatches(reader, Date.now(), undefined, scanEnded);
   return {
     connections,
-    verdict: judge(
-      sceneOf(manifests, { ...counts, countedAt: undefined, expected: counts.expected ?? 0 }),
-    ).verdicts.join(),
+    verdict: judge(sceneOf(manifests, { ...counts, expected: counts.expected ?? 0 })).verdicts.join(),
   };
 }
 
 test.concurrent('a server that was heard only while a watch was being reopened proves nothing', async () => {
-  const { verdict } = await count({ leases: ['a', 'b'].map(identity) }, (n) =>
+  const { verdict } = await count({ leases: twoServers }, (n) =>
     n === 2 ? metricsOf(2000, { open: 0 }) : metricsOf(1000, { open: 1 }),
   );
   expect(verdict).toBe('controller-missing possible no-proof');
@@ -87,7 +86,7 @@ test.concurrent.for([
 });
 
 test.concurrent.for([
-  ['their Leases tell of more', ['a', 'b'].map((name) => identity(name))],
+  ['their Leases tell of more', twoServers],
   ['their Leases tell of more, as in 1.26', ['a', 'b'].map((name) => identity(name, 'k8s.io/component'))],
   ['their Leases cannot be read', timeout],
 ])('a balancer that always picks one of the servers proves nothing, if %s', async ([, leases]) => {
@@ -137,9 +136,11 @@ test.concurrent('every address is sought although the Leases cannot be read', as
 
 describe.concurrent('for a diagnosis', () => {
   const lone = { leases: [identity('a')] };
+  const scanned = Promise.resolve();
+  const idleServer = metricsOf(2000, { open: 0, control: 0 });
 
   test('a lone server is asked no more than needed', async () => {
-    expect(await count(lone, () => metricsOf(1000, { open: 1 }), undefined, true)).toEqual({
+    expect(await count(lone, () => metricsOf(1000, { open: 1 }), undefined, scanned)).toEqual({
       connections: 4,
       verdict: 'controller-missing confirmed unwatched',
     });
@@ -148,27 +149,46 @@ describe.concurrent('for a diagnosis', () => {
   test('a watch that is being reopened at the first is seen at the second', async () => {
     const reopened = performance.now() + 200;
     const answer = () => metricsOf(1000, { open: performance.now() < reopened ? 1 : 2 });
-    expect((await count(lone, answer, undefined, true)).verdict).toBe('unknown possible sign-of-life');
+    expect((await count(lone, answer, undefined, scanned)).verdict).toBe('unknown possible sign-of-life');
   });
 
   test('a server that answered only once proves nothing', async () => {
-    const answer = (n) => metricsOf(n === 2 ? 2000 : 1000, { open: 1 });
-    const { verdict } = await count({ leases: ['a', 'b'].map(identity) }, answer, undefined, true);
+    const answer = (n) => (n === 2 ? idleServer : metricsOf(1000, { open: 1 }));
+    const { verdict } = await count({ leases: twoServers }, answer, undefined, scanned);
     expect(verdict).toBe('controller-missing possible no-proof');
   });
-});
 
-test.concurrent.for([
-  [5, 'controller-missing possible no-proof'],
-  [90, 'controller-missing confirmed unwatched'],
-])('a count from early in a slow scan, %i s after the server started', async ([age, wanted]) => {
-  const countedAt = Date.parse(ago(100));
-  const reader = {
-    list: async ({ resource }) => ({
-      items: resource === 'leases' ? [{ ...identity('a'), spec: { renewTime: ago(100) } }] : [],
-    }),
-    metrics: async () => metricsOf(countedAt / 1000 - age, { open: 1 }),
-  };
-  const counts = await countWatches(reader, countedAt, undefined);
-  expect(judge(sceneOf([widget()], counts)).verdicts.join()).toBe(wanted);
+  function slowScan() {
+    const scan = { hasEnded: false };
+    scan.ended = sleep(1500).then(() => {
+      scan.hasEnded = true;
+    });
+    return scan;
+  }
+
+  test('a controller that starts to watch late in a slow scan is seen', async () => {
+    const scan = slowScan();
+    const answer = () => metricsOf(1000, { open: scan.hasEnded ? 2 : 1 });
+    expect(await count(lone, answer, undefined, scan.ended)).toEqual({
+      connections: 4,
+      verdict: 'unknown possible sign-of-life',
+    });
+  });
+
+  test('a server that answered twice, but only during the scan, proves nothing', async () => {
+    const scan = slowScan();
+    let connections = 0;
+    const reader = {
+      list: async ({ resource }) => ({ items: resource === 'leases' ? twoServers : [] }),
+      async metrics(_, onAnswer) {
+        const n = ++connections;
+        // Each server answers its two connections well apart.
+        if (n % 2 === 0) await sleep(400);
+        onAnswer();
+        return n <= 2 ? idleServer : metricsOf(1000, { open: 1 });
+      },
+    };
+    const counts = await countWatches(reader, Date.now(), undefined, scan.ended);
+    expect(judge(sceneOf([widget()], counts)).verdicts).toEqual(['controller-missing possible no-proof']);
+  });
 });

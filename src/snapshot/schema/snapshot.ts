@@ -68,8 +68,6 @@ const proof = z.object({ verdict: z.enum(['stale', 'fresh', 'inconclusive']), de
 const counts = z.record(text, z.number());
 
 const watchCounts = z.object({
-  /** When the count began, which may be during the scan. */
-  countedAt: text.optional(),
   /** How many API servers there are, if that is known. */
   expected: z.number().optional(),
   /**
