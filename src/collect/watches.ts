@@ -36,14 +36,19 @@ export async function countWatches(
   signal: AbortSignal | undefined,
   scanEnded?: Promise<void>,
 ): Promise<WatchCounts> {
-  const counting = countServers(reader, now);
+  let isScanning = scanEnded !== undefined;
+  const counting = Promise.resolve(scanEnded).then(() => {
+    isScanning = false;
+    return countServers(reader, now);
+  });
+  const heardSinceScan = new Set<string>();
   const servers = new Map<string, Server>();
   const answeredAt = new Map<string, number[]>();
   const failures: Gap[] = [];
   let countedAt = 0;
-  const scanEndedAt = scanEnded?.then(() => performance.now());
   const sample = async (isLate: boolean): Promise<Server[]> => {
     if (isLate) await Promise.all([scanEnded, sleep(BETWEEN_LOOKS, undefined, { signal })]);
+    const isEarly = isScanning;
     let at = 0;
     const counted = (): void => {
       at = performance.now();
@@ -54,7 +59,10 @@ export async function countWatches(
       failures.push(gapFrom(error, '/metrics', 'get /metrics'));
       return [];
     });
-    for (const { startedAt } of heard) answeredAt.set(startedAt, [...(answeredAt.get(startedAt) ?? []), at]);
+    for (const { startedAt } of heard) {
+      answeredAt.set(startedAt, [...(answeredAt.get(startedAt) ?? []), at]);
+      if (!isEarly) heardSinceScan.add(startedAt);
+    }
     return heard;
   };
   // A collector that runs watches through some server. If none shows it, that one has not been heard.
@@ -86,12 +94,11 @@ export async function countWatches(
   // A managed cluster may refuse. That lowers what can be proven, and leaves no object unread.
   if (servers.size === 0)
     return { servers: [], forbidden: failures.some(({ reason }) => reason === 'forbidden') };
-  const ended = await scanEndedAt;
   // A busy server may answer two connections at one moment, however far apart they were made.
   const isEnough =
-    ended !== undefined &&
-    [...answeredAt.values()].every(
-      (times) => Math.max(...times) >= Math.max(ended, Math.min(...times) + BETWEEN_LOOKS / 2),
+    scanEnded !== undefined &&
+    [...answeredAt].every(
+      ([id, times]) => heardSinceScan.has(id) && Math.max(...times) - Math.min(...times) >= BETWEEN_LOOKS / 2,
     );
   if (!isEnough)
     await sleep(Math.max(0, countedAt + BETWEEN_LOOKS - performance.now()), undefined, { signal });

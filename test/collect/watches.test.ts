@@ -175,7 +175,18 @@ describe.concurrent('for a diagnosis', () => {
     });
   });
 
-  test('a server that answered twice, but only during the scan, proves nothing', async () => {
+  test('a server that joins during the scan has to be heard', async () => {
+    const scan = slowScan();
+    const lists = {
+      get leases() {
+        return scan.hasEnded ? twoServers : lone.leases;
+      },
+    };
+    const { verdict } = await count(lists, () => metricsOf(1000, { open: 1 }), undefined, scan.ended);
+    expect(verdict).toBe('controller-missing possible no-proof');
+  });
+
+  test('a server that was asked only during the scan proves nothing, however late it answers', async () => {
     const scan = slowScan();
     let connections = 0;
     const reader = {
@@ -183,6 +194,7 @@ describe.concurrent('for a diagnosis', () => {
       async metrics(_, onAnswer) {
         const n = ++connections;
         // Each server answers its two connections well apart.
+        if (n === 2) await scan.ended;
         if (n % 2 === 0) await sleep(400);
         onAnswer();
         return n <= 2 ? idleServer : metricsOf(1000, { open: 1 });
