@@ -14,6 +14,8 @@ const WATCHES = 'apiserver_longrunning_requests';
 const STARTED = 'process_start_time_seconds';
 /** An informer reopens its watch every few minutes, and is back well within this. */
 const BETWEEN_LOOKS = 500;
+/** Looks that overlap are answered after uneven delays. An informer needs only a round trip to watch again. */
+const BETWEEN_OVERLAPPING_LOOKS = 250;
 /** Servers that share a host share an identity Lease, so one more connection is tried than seems needed. */
 const CONNECTIONS_PER_LOOK = 2;
 const TRIES_PER_SERVER = 6;
@@ -97,8 +99,10 @@ export async function countWatches(
   // A busy server may answer two connections at one moment, however far apart they were made.
   const isEnough =
     scanEnded !== undefined &&
+    first.size >= atLeast(expectation) &&
     [...answeredAt].every(
-      ([id, times]) => heardSinceScan.has(id) && Math.max(...times) - Math.min(...times) >= BETWEEN_LOOKS / 2,
+      ([id, times]) =>
+        heardSinceScan.has(id) && Math.max(...times) - Math.min(...times) >= BETWEEN_OVERLAPPING_LOOKS,
     );
   if (!isEnough)
     await sleep(Math.max(0, countedAt + BETWEEN_LOOKS - performance.now()), undefined, { signal });

@@ -158,6 +158,19 @@ describe.concurrent('for a diagnosis', () => {
     expect(verdict).toBe('controller-missing possible no-proof');
   });
 
+  test.for([
+    [5, 'after a failed connection', 1],
+    [15, 'after many tries', 0],
+  ])("the controller's server is found at connection %i, %s", async ([found, , failing]) => {
+    const moved = [widget({ by: 'widget-operator' }), departed('ops/widget-operator', 'widget-operator')];
+    const answer = (n) => {
+      if (n === failing) return Promise.reject(timeout);
+      return n === found ? metricsOf(2000, { open: 1, control: 0 }) : metricsOf(1000, { open: 1 });
+    };
+    const { verdict } = await count({ leases: twoServers }, answer, moved, scanned);
+    expect(verdict).toBe('unknown possible sign-of-life');
+  });
+
   function slowScan() {
     const scan = { hasEnded: false };
     scan.ended = sleep(1500).then(() => {
