@@ -3,7 +3,7 @@ import { sleep } from '../cluster/wait.ts';
 import { clone } from './clone.ts';
 import { customResource } from './objects.ts';
 import { startPopulated } from './populations.ts';
-import { isScan, mostListsOfOneType, SCREEN_LINES } from './shape.ts';
+import { isRevisionCheck, isScan, mostListsOfOneType, SCREEN_LINES } from './shape.ts';
 
 let cluster: Awaited<ReturnType<typeof startPopulated>>;
 
@@ -31,12 +31,15 @@ test('a healthy cluster costs discovery, one list of each type and one check of 
   expect(code).toBe(0);
   expect(requests.filter(isScan)).toHaveLength(JSON.parse(stdout).coverage.typesTotal);
   expect(mostListsOfOneType(requests)).toBe(1);
-  const others = requests.filter((request) => !isScan(request)).map(({ uri }) => uri);
+  const others = requests
+    .filter((request) => !isScan(request) && !isRevisionCheck(request))
+    .map(({ uri }) => uri);
   // Before aggregated discovery, each group and version takes a request of its own.
   const legacy = (uri) => cluster.minor < 27 && /^\/(api|apis\/[^/]+)\/v\w+$/.test(uri);
-  const isCheck = (uri) => uri.includes('resourceVersionMatch=Exact');
-  expect(others.filter(isCheck)).toHaveLength(1);
-  expect(others.filter((uri) => !legacy(uri) && !isCheck(uri)).sort()).toEqual(['/api', '/apis', '/version']);
+  expect(requests.filter(isRevisionCheck)).toMatchObject([
+    { uri: expect.stringContaining('resourceVersionMatch=Exact') },
+  ]);
+  expect(others.filter((uri) => !legacy(uri)).sort()).toEqual(['/api', '/apis', '/version']);
 });
 
 test('600 like objects cost no more requests than 30, and make one cause on one screen', async () => {

@@ -7,6 +7,9 @@ export const SCREEN_LINES = 24;
 export const isScan = ({ verb, uri }) =>
   verb === 'list' && (uri.endsWith('?limit=5000') || uri === '/api/v1/events?limit=500');
 
+/** It lists one name that no object has, in whichever type was written last. */
+export const isRevisionCheck = ({ uri }) => uri.includes('stuckctl-revision-check');
+
 /** A refused request is retried, so only the answered ones count. */
 export function mostListsOfOneType(requests) {
   const scans = requests.filter((request) => isScan(request) && request.code === 200);

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { isRevisionCheck } from '../bench/shape.ts';
 import { ownerReference } from '../cluster/api/ref.ts';
 import { startCluster } from '../cluster/cluster.ts';
 import { collectorCaughtUp } from '../cluster/control-plane/collector.ts';
@@ -60,7 +61,7 @@ test('a healthy cluster ends at the census, with no disk at risk', async () => {
   expect(await diagnose(cluster)).toMatchObject({ code: 0, disksAtRisk: [] });
   const lists = cluster.audit
     .requests(mark)
-    .filter(({ resource }) => resource?.startsWith('persistentvolume'));
+    .filter((request) => request.resource?.startsWith('persistentvolume') && !isRevisionCheck(request));
   expect(lists).toHaveLength(2);
 });
 

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { isRevisionCheck } from '../bench/shape.ts';
 import { startCluster } from '../cluster/cluster.ts';
 import { configMap, createNamespace, deployment, secret, withMetadata } from '../cluster/manifests/core.ts';
 import { provisionedVolume } from '../cluster/manifests/storage.ts';
@@ -191,7 +192,8 @@ describe.concurrent('--release', () => {
     expect(safeOrder).toEqual(['helm uninstall plain -n plain --wait --timeout 5m']);
     const onSecrets = cluster.audit
       .requests()
-      .filter(({ user, resource }) => user === 'uninstaller' && resource === 'secrets');
+      .filter(({ user, resource }) => user === 'uninstaller' && resource === 'secrets')
+      .filter((request) => !isRevisionCheck(request));
     expect(onSecrets.map(({ verb, uri }) => `${verb} ${uri.includes('labelSelector')}`)).toEqual([
       'list false',
       'list true',
