@@ -233,8 +233,8 @@ describe.concurrent('a custom resource', () => {
 
     await shell(refused.commands[0]);
     await podsGone(queues);
-    const { code, commands } = await rescue('queues', [...args, '--yes']);
-    expect(code).toBe(0);
+    const { code, commands, said } = await rescue('queues', [...args, '--yes']);
+    expect(code, said).toBe(0);
     await check();
     await shell(commands[0]);
     expect((await cluster.get(queues.operator.deployment)).spec.replicas).toBe(1);
@@ -326,7 +326,7 @@ describe.concurrent('a custom resource', () => {
     expect(alone.commands[0]).toBe('stuckctl rescue databases.rescue.example.com/main -n foreground');
 
     const both = await rescue('foreground', ['pvc/data', 'database/main', '-n=foreground', '--yes', STOPPED]);
-    expect(both).toMatchObject({ code: 0, results: ['rescued', 'rescued'] });
+    expect(both, both.said).toMatchObject({ code: 0, results: ['rescued', 'rescued'] });
     const [{ metadata }, successor] = [await cluster.get(claim), await cluster.get(owner)];
     expect([metadata.deletionTimestamp, metadata.ownerReferences]).toEqual([
       undefined,

@@ -160,7 +160,7 @@ describe.concurrent('a namespace', () => {
     const ledger = books.object('main', { size: 3 });
     const clientConfig = await hook.expose(cluster);
     await books.install(cluster, ledger);
-    const webhook = { name: 'check.books.example.com', type: books.type, clientConfig };
+    const webhook = { name: 'check.books.example.com', type: books.type, clientConfig, timeoutSeconds: 30 };
     const configuration = await cluster.apply(webhookConfiguration('Validating', 'books', webhook));
     await cluster.patch(ledger, { status: { instanceId: 'db-4711' } }, 'status');
     await cluster.apply(configMap('books', 'login', { metadata: { finalizers: [books.finalizer] } }));

@@ -16,8 +16,14 @@ vi.setConfig({ maxConcurrency: 12 });
 export const crds = [];
 export let cluster = null;
 
+/**
+ * On a busy machine, twelve scans at once can stall the API server for longer than the controller manager's 10 s.
+ * It would restart, and the collector's watches, as they come back one by one, would pass for a controller's.
+ */
+const controllerManagerFlags = ['--leader-elect-renew-deadline=2m', '--leader-elect-lease-duration=3m'];
+
 beforeAll(async () => {
-  cluster = await startCluster({ crds });
+  cluster = await startCluster({ crds, controllerManagerFlags });
 });
 afterAll(() => cluster?.stop());
 
