@@ -55,6 +55,6 @@ export const faults = {
 export const replyLost =
   (instead = reset) =>
   async (call) => {
-    await call.forward();
+    call.lostStatus = (await call.forward()).status;
     await instead(call);
   };

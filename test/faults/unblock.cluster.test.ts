@@ -82,8 +82,14 @@ test.concurrent('a controller is scaled up once, though no write is ever answere
 test.concurrent('a grant is made and taken back, though no write is ever answered', async () => {
   const { code, outcome, writes } = await unblock(loseEveryReply, ...rbacGap.targets, '--allow-grants');
   expect(code).toBe(0);
-  const count = (method) => writes.filter((write) => write.method === method).length;
-  expect([count('POST'), count('DELETE')]).toEqual([outcome.takenBack.length, outcome.takenBack.length]);
+  // A DELETE that crosses the renewal of its grant is refused, and made again. One that is repeated blindly gets a 404.
+  const isOvertaken = ({ method, lostStatus }) => method === 'DELETE' && lostStatus === 409;
+  const count = (method) => writes.filter((write) => write.method === method && !isOvertaken(write)).length;
+  const sent = writes.map(({ method, name, lostStatus }) => `${method} ${name} ${lostStatus}`).join('\n');
+  expect([count('POST'), count('DELETE')], sent).toEqual([
+    outcome.takenBack.length,
+    outcome.takenBack.length,
+  ]);
   const left = await cluster.kubectl(
     'get',
     'clusterroles,clusterrolebindings',
