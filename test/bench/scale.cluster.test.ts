@@ -57,7 +57,8 @@ test('600 like objects cost no more requests than 30, and make one cause on one 
   expect(many.stdout.trimEnd().split('\n').length).toBeLessThanOrEqual(SCREEN_LINES);
   // A few objects are read in one list. Of many, ten samples are read instead, each by a request.
   expect(costOf(many)).toBeLessThanOrEqual(costOf(few) + 10);
-  expect(many.requests.length - costOf(many)).toBeLessThanOrEqual(6);
+  // Without identity Leases, four more connections look for a second server.
+  expect(many.requests.length - costOf(many)).toBeLessThanOrEqual(cluster.minor < 27 ? 10 : 6);
 
   await addObjects(cluster, { count: 600, terminating: true });
   // The footprint reads the fields of them all, which takes one more page.
