@@ -27,6 +27,12 @@ const IDENTITY_FRESH = 10 * 60_000;
 
 type Server = WatchCounts['servers'][number];
 
+/** A server took its count at some time between the two. */
+interface Hearing {
+  askedAt: number;
+  answeredAt: number;
+}
+
 /**
  * Each API server counts only its own clients, so new connections are made until all have answered twice. With
  * `scanEnded`, the first look may overlap the scan, and the second does not wait for its answers. It does wait for
@@ -45,16 +51,16 @@ export async function countWatches(
   });
   const heardSinceScan = new Set<string>();
   const servers = new Map<string, Server>();
-  const answeredAt = new Map<string, number[]>();
+  const hearings = new Map<string, Hearing[]>();
   const failures: Gap[] = [];
   let countedAt = 0;
   const sample = async (isLate: boolean): Promise<Server[]> => {
     if (isLate) await Promise.all([scanEnded, sleep(BETWEEN_LOOKS, undefined, { signal })]);
     const isEarly = isScanning;
-    let at = 0;
+    const hearing = { askedAt: performance.now(), answeredAt: 0 };
     const counted = (): void => {
-      at = performance.now();
-      countedAt = at;
+      countedAt = performance.now();
+      hearing.answeredAt = countedAt;
     };
     // A failure takes nothing from what other connections have shown.
     const heard = await reader.metrics([WATCHES, STARTED], counted).then(serverIn, (error) => {
@@ -62,7 +68,7 @@ export async function countWatches(
       return [];
     });
     for (const { startedAt } of heard) {
-      answeredAt.set(startedAt, [...(answeredAt.get(startedAt) ?? []), at]);
+      hearings.set(startedAt, [...(hearings.get(startedAt) ?? []), hearing]);
       if (!isEarly) heardSinceScan.add(startedAt);
     }
     return heard;
@@ -96,14 +102,11 @@ export async function countWatches(
   // A managed cluster may refuse. That lowers what can be proven, and leaves no object unread.
   if (servers.size === 0)
     return { servers: [], forbidden: failures.some(({ reason }) => reason === 'forbidden') };
-  // A busy server may answer two connections at one moment, however far apart they were made.
   const isEnough =
     scanEnded !== undefined &&
     first.size >= atLeast(expectation) &&
-    [...answeredAt].every(
-      ([id, times]) =>
-        heardSinceScan.has(id) && Math.max(...times) - Math.min(...times) >= BETWEEN_OVERLAPPING_LOOKS,
-    );
+    heardSinceScan.size === servers.size &&
+    pauseIn([...hearings.values()]) >= BETWEEN_OVERLAPPING_LOOKS;
   if (!isEnough)
     await sleep(Math.max(0, countedAt + BETWEEN_LOOKS - performance.now()), undefined, { signal });
   const second = isEnough ? first : await look(false);
@@ -116,6 +119,20 @@ export async function countWatches(
     expected: isKnown ? atLeast(expectation) : undefined,
     servers: all.sort((a, b) => compareText(a.startedAt, b.startedAt)),
   };
+}
+
+/**
+ * The time between hearing every server and hearing every one again. It has to be one pause for all, or a watch that
+ * moves from one server to another is seen on neither. Requests and answers must both show it: a busy server may
+ * answer two connections at one moment, and two counts of one moment may arrive apart.
+ */
+function pauseIn(byServer: Hearing[][]): number {
+  const pauseBy = (key: keyof Hearing): number => {
+    const times = byServer.map((hearings) => hearings.map((hearing) => hearing[key]));
+    const firstLookEnded = Math.max(...times.map((each) => Math.min(...each)));
+    return Math.min(...times.map((each) => Math.max(...each))) - firstLookEnded;
+  };
+  return Math.min(pauseBy('askedAt'), pauseBy('answeredAt'));
 }
 
 function serverIn(lines: string[]): Server[] {

@@ -33,8 +33,9 @@ async function count(lists, answer, manifests = [widget()], scanEnded = undefine
       return { items: lists[resource] ?? [] };
     },
     async metrics(_, onAnswer) {
+      const lines = await answer(++connections);
       onAnswer();
-      return answer(++connections);
+      return lines;
     },
   };
   const counts = await countWatches(reader, Date.now(), undefined, scanEnded);
@@ -168,6 +169,27 @@ describe.concurrent('for a diagnosis', () => {
       return n === found ? metricsOf(2000, { open: 1, control: 0 }) : metricsOf(1000, { open: 1 });
     };
     const { verdict } = await count({ leases: twoServers }, answer, moved, scanned);
+    expect(verdict).toBe('unknown possible sign-of-life');
+  });
+
+  test('a watch that moves to a server whose answers are all in is seen', async () => {
+    // Connections 2 and 4 go to the server that the watch has left by the time it answers.
+    const answer = async (n) => {
+      if (n === 2 || n === 4) await sleep(800);
+      return n % 2 === 0 ? idleServer : metricsOf(1000, { open: n > 4 ? 2 : 1 });
+    };
+    const { verdict } = await count({ leases: twoServers }, answer, undefined, scanned);
+    expect(verdict).toBe('unknown possible sign-of-life');
+  });
+
+  test('two counts of one moment are one look, though they arrive apart', async () => {
+    // The second server is first reached by connections 5 and 6, while its watch is being reopened.
+    const answer = async (n) => {
+      if (n === 6) await sleep(400);
+      if (n === 5 || n === 6) return idleServer;
+      return n === 8 ? metricsOf(2000, { open: 1, control: 0 }) : metricsOf(1000, { open: 1 });
+    };
+    const { verdict } = await count({ leases: twoServers }, answer, undefined, scanned);
     expect(verdict).toBe('unknown possible sign-of-life');
   });
 
