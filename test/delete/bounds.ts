@@ -96,11 +96,9 @@ export const bounds = {
       await createNamespace(cluster, disk.claim.metadata.namespace);
       await disk.install(cluster);
     }
-    // On a busy machine a namespace with a PVC can take over a minute, and would get a step that wakes it.
-    const flags = ['--yes', '--stuck-after=4m'];
-    const run = await user.delete('ns/disk-lost', flags);
+    const run = await user.delete('ns/disk-lost', '--yes');
     expect(run).toMatchObject({ code: 0, steps: [{ risk: 'data-loss', disks: [{ handle: lost.handle }] }] });
-    const retained = await user.delete('ns/disk-kept', flags, '--retain-volumes');
+    const retained = await user.delete('ns/disk-kept', '--yes', '--retain-volumes');
     expect(retained).toMatchObject({ code: 0, steps: [{ risk: 'repair' }, { risk: 'repair' }] });
     expect(namesIn(retained.leftovers)).toEqual([`PersistentVolume/${kept.volume.metadata.name}`]);
     expect(user.changes().slice(1)).toEqual([

@@ -13,6 +13,9 @@ export function argumentsOf(cluster, { id, targets, manifests, cascade = 'backgr
   return ['-f', file, `--cascade=${cascade}`];
 }
 
+/** On a busy machine a healthy namespace can take over a minute, and would get a step that wakes it. A test's own flag wins. */
+const STUCK_AFTER = '--stuck-after=4m';
+
 let users = 0;
 
 /** Runs each command as a cluster admin of its own, so that `writes` has those of this test alone. */
@@ -34,7 +37,8 @@ export async function deleterOn(cluster, { env, ...rights } = {}) {
     stuckctl: (...args) => cluster.stuckctl(args.flat(), options),
     spawn: (...args) => cluster.spawnStuckctl(['delete', ...args.flat()], options),
     async delete(...args) {
-      const { code, stdout, stderr } = await cluster.stuckctl(['delete', '-ojson', ...args.flat()], options);
+      const command = ['delete', '-ojson', STUCK_AFTER, ...args.flat()];
+      const { code, stdout, stderr } = await cluster.stuckctl(command, options);
       expect(stdout, stderr).not.toBe('');
       const outcome = JSON.parse(stdout);
       return { code, stderr: [stderr, ...(outcome.refusals ?? [])].join('\n'), ...outcome };
