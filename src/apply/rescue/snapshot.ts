@@ -33,7 +33,25 @@ const BETWEEN_READS = 250;
 export const isSnapshotPair = (replacement: Replacement | undefined): replacement is Pair =>
   !!replacement?.content;
 
-/** Reads the pair, and gives the means to write it again. Undefined if the content has gone. */
+/**
+ * The content to copy. Its controllers may let a retained one go at any moment, and then the copy that an earlier run
+ * made takes its place, as it would in a new plan. One that went under Delete took its snapshot along.
+ */
+async function readContent(
+  { reader }: Site,
+  view: View,
+  step: Step,
+  { source, copy }: Pair['content'],
+): Promise<{ source: Target; raw: unknown } | undefined> {
+  const earlier = ofKind(step, 'retain').length === 0 ? view.objects.get(copy) : undefined;
+  for (const each of [source, ...(earlier ? [{ ...copy, uid: earlier.uid }] : [])]) {
+    const raw = await readStored(reader, addressOf(each));
+    if (textAt(raw, 'metadata', 'uid') === each.uid) return { source: each, raw };
+  }
+  return undefined;
+}
+
+/** Reads the pair, and gives the means to write it again. Undefined if no content is left. */
 async function prepare(
   site: Site,
   view: View,
@@ -41,13 +59,14 @@ async function prepare(
   pair: Pair,
 ): Promise<{ object: Json; write: Write } | undefined> {
   const { target, content } = pair;
-  const [last, raw] = await Promise.all([
+  const [last, found] = await Promise.all([
     lastState(site, view, pair),
-    readStored(site.reader, addressOf(content.source)),
+    readContent(site, view, step, content),
   ]);
-  if (textAt(raw, 'metadata', 'uid') !== content.source.uid) return undefined;
-  const copy = successorOf({ ...pair, target: content.source, owners: [] }, asRetained(content.source, raw));
-  recordAt(copy, 'metadata', 'annotations')[COPY_OF] = content.source.name;
+  if (!found) return undefined;
+  const { source, raw } = found;
+  const copy = successorOf({ ...pair, target: source, owners: [] }, asRetained(source, raw));
+  recordAt(copy, 'metadata', 'annotations')[COPY_OF] = source.name;
   recordAt(copy, 'metadata').name = content.copy.name;
   const object = last.object ?? snapshotFor(copy);
   const snapshot = successorOf(pair, object);

@@ -138,6 +138,29 @@ describe.concurrent('with a CSI driver', () => {
     expect((await check()).metadata.labels).toEqual({ kept: 'weekly' });
   });
 
+  test('a repeated rescue finishes though the old content goes just after its scan', async () => {
+    const { args, check, content } = await ACCIDENTS.restoring('snap-overtaken');
+    const stopAfterCopy = ({ verb, type }) =>
+      verb === 'write' && type.startsWith('volumesnapshots.') && asNobody;
+    const first = await rescue('snap-overtaken', [...args, '--yes'], stopAfterCopy);
+    expect([first.code, first.writes.at(-1)]).toEqual([
+      2,
+      expect.stringMatching(/^POST volumesnapshotcontents/),
+    ]);
+    let removed = null;
+    const removeContent = async ({ verb, name }) => {
+      if (verb !== 'get' || name !== nameOf(content)) return;
+      removed ??= cluster
+        .delete(content)
+        .then(() => cluster.patch(content, { metadata: { finalizers: null } }));
+      await removed;
+    };
+    const again = await rescue('snap-overtaken', [...args, '--yes'], removeContent);
+    expect(again, again.said).toMatchObject({ code: 0, results: ['rescued'] });
+    expect(again.outcome.steps[0].changes.at(-1)).toMatchObject({ action: 'let-go', status: 'skipped' });
+    expect((await check()).metadata.labels).toEqual({ kept: 'weekly' });
+  });
+
   test('a snapshot that the driver cannot look up is not called rescued, in a later run either', async () => {
     const { args, check, handle } = await ACCIDENTS.failing('snap-blind', hobbled);
     for (const _ of [1, 2]) {
