@@ -33,20 +33,23 @@ const BETWEEN_READS = 250;
 export const isSnapshotPair = (replacement: Replacement | undefined): replacement is Pair =>
   !!replacement?.content;
 
-/**
- * The content to copy. Its controllers may let a retained one go at any moment, and then the copy that an earlier run
- * made takes its place, as it would in a new plan. One that went under Delete took its snapshot along.
- */
+/** The content to copy. Its controllers may let it go at any moment, and the copy of an earlier run may then do. */
 async function readContent(
   { reader }: Site,
   view: View,
   step: Step,
-  { source, copy }: Pair['content'],
+  { target, content }: Pair,
 ): Promise<{ source: Target; raw: unknown } | undefined> {
-  const earlier = ofKind(step, 'retain').length === 0 ? view.objects.get(copy) : undefined;
-  for (const each of [source, ...(earlier ? [{ ...copy, uid: earlier.uid }] : [])]) {
-    const raw = await readStored(reader, addressOf(each));
-    if (textAt(raw, 'metadata', 'uid') === each.uid) return { source: each, raw };
+  // Under Delete the snapshot went with it. And only a new plan can tell whether a live VolumeSnapshot still has to go.
+  const needsOld =
+    ofKind(step, 'retain').length > 0 ||
+    ofKind(step, 'recreate').some((action) => isOn(content.copy, action)) ||
+    ofKind(step, 'delete').some((action) => isOn(target, action));
+  const earlier = needsOld ? undefined : view.objects.get(content.copy);
+  for (const source of [content.source, ...(earlier ? [{ ...content.copy, uid: earlier.uid }] : [])]) {
+    const raw = await readStored(reader, addressOf(source));
+    // Another of that name may have policy Delete, and would destroy the snapshot when the VolumeSnapshot goes.
+    if (raw) return textAt(raw, 'metadata', 'uid') === source.uid ? { source, raw } : undefined;
   }
   return undefined;
 }
@@ -59,10 +62,7 @@ async function prepare(
   pair: Pair,
 ): Promise<{ object: Json; write: Write } | undefined> {
   const { target, content } = pair;
-  const [last, found] = await Promise.all([
-    lastState(site, view, pair),
-    readContent(site, view, step, content),
-  ]);
+  const [last, found] = await Promise.all([lastState(site, view, pair), readContent(site, view, step, pair)]);
   if (!found) return undefined;
   const { source, raw } = found;
   const copy = successorOf({ ...pair, target: source, owners: [] }, asRetained(source, raw));

@@ -125,9 +125,10 @@ export function snapshotPlan({ view, unfinished, controllerStopped }: Situation,
     return refuse({
       text: `Run ${earlier.run} did not finish the rescue of ${content ? describeDisk(content) : 'its content'}. ${taken} To give that up, delete ${earlier.file}.`,
     });
-  if (old && copy && storageOf(old).handle && isAnother(copy))
+  const namesake = items.find(({ name }) => name === contentNameFor(uid));
+  if (old && namesake && (namesake !== copy || (storageOf(old).handle && isAnother(namesake))))
     return refuse({
-      text: `The name of its new content is taken by ${describeDisk(copy)}, which is another snapshot.`,
+      text: `The name of its new content is taken by ${describeDisk(namesake)}, which belongs to another snapshot.`,
     });
   if (isLive) return withDataDoubts(view, withoutPatient(view, named ?? ref), old ? [old] : []);
   const doomed = whyDoomed(view, snapshot ?? { ...snapshotRef, uid });

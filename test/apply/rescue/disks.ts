@@ -71,6 +71,32 @@ const ACCIDENTS = {
   },
 };
 
+function preProvisioned(name, snapshotHandle, { metadata }, deletionPolicy = 'Retain') {
+  const volumeSnapshotRef = { namespace: metadata.namespace, name: metadata.name };
+  const spec = { driver: array.driver, deletionPolicy, source: { snapshotHandle }, volumeSnapshotRef };
+  return snapshotContents.named(name, undefined, { spec });
+}
+
+/** A first run stops once it has copied the content. Just after the scan of the second, the old content goes. */
+async function rescueOvertaken(name, { args, content }, afterwards = () => undefined) {
+  const stopAfterCopy = ({ verb, type }) =>
+    verb === 'write' && type.startsWith('volumesnapshots.') && asNobody;
+  const first = await rescue(name, [...args, '--yes'], stopAfterCopy);
+  expect([first.code, first.writes.at(-1)]).toEqual([
+    2,
+    expect.stringMatching(/^POST volumesnapshotcontents/),
+  ]);
+  let removed = null;
+  return rescue(name, [...args, '--yes'], async (call) => {
+    if (call.verb !== 'get' || call.name !== nameOf(content)) return;
+    removed ??= cluster
+      .delete(content)
+      .then(() => cluster.patch(content, { metadata: { finalizers: null } }))
+      .then(afterwards);
+    await removed;
+  });
+}
+
 /** A terminating volume whose PVC has gone. */
 async function releasedIn(namespace, csi, { locked }) {
   await createNamespace(cluster, namespace);
@@ -139,26 +165,40 @@ describe.concurrent('with a CSI driver', () => {
   });
 
   test('a repeated rescue finishes though the old content goes just after its scan', async () => {
-    const { args, check, content } = await ACCIDENTS.restoring('snap-overtaken');
-    const stopAfterCopy = ({ verb, type }) =>
-      verb === 'write' && type.startsWith('volumesnapshots.') && asNobody;
-    const first = await rescue('snap-overtaken', [...args, '--yes'], stopAfterCopy);
-    expect([first.code, first.writes.at(-1)]).toEqual([
-      2,
-      expect.stringMatching(/^POST volumesnapshotcontents/),
-    ]);
-    let removed = null;
-    const removeContent = async ({ verb, name }) => {
-      if (verb !== 'get' || name !== nameOf(content)) return;
-      removed ??= cluster
-        .delete(content)
-        .then(() => cluster.patch(content, { metadata: { finalizers: null } }));
-      await removed;
-    };
-    const again = await rescue('snap-overtaken', [...args, '--yes'], removeContent);
+    const scene = await ACCIDENTS.restoring('snap-overtaken');
+    const again = await rescueOvertaken('snap-overtaken', scene);
     expect(again, again.said).toMatchObject({ code: 0, results: ['rescued'] });
     expect(again.outcome.steps[0].changes.at(-1)).toMatchObject({ action: 'let-go', status: 'skipped' });
-    expect((await check()).metadata.labels).toEqual({ kept: 'weekly' });
+    expect((await scene.check()).metadata.labels).toEqual({ kept: 'weekly' });
+  });
+
+  test('a repeated rescue deletes no live VolumeSnapshot once the old content has gone', async () => {
+    const { content } = await ACCIDENTS.content('snap-spared');
+    const args = ['volumesnapshot/weekly', '-n=snap-spared'];
+    const again = await rescueOvertaken('snap-spared', { args, content });
+    expect(again, again.said).toMatchObject({ code: 2, results: ['unfinished'], writes: [] });
+  });
+
+  test('a repeated rescue writes nothing if the old content is applied again, with policy Delete', async () => {
+    const scene = await ACCIDENTS.restoring('snap-reapplied');
+    const again = await rescueOvertaken('snap-reapplied', scene, () =>
+      cluster.create(preProvisioned(nameOf(scene.content), scene.handle, scene.snapshot, 'Delete')),
+    );
+    expect(again, again.said).toMatchObject({ code: 2, results: ['unfinished'], writes: [] });
+    expect(array.stored.has(scene.handle)).toBe(true);
+  });
+
+  test("a snapshot is only retained if the name of its new content is another VolumeSnapshot's", async () => {
+    const { args, snapshot, handle } = await ACCIDENTS.restoring('snap-taken');
+    const { uid } = (await cluster.get(snapshot)).metadata;
+    await cluster.create(
+      preProvisioned(`rescued-${uid}`, handle, volumeSnapshots.named('other', 'snap-taken')),
+    );
+    expect(await rescue('snap-taken', [...args, '--yes'])).toMatchObject({
+      results: ['refused'],
+      said: expect.stringContaining(`is taken by VolumeSnapshotContent rescued-${uid}`),
+      writes: [expect.stringMatching(/^PATCH volumesnapshotcontents/)],
+    });
   });
 
   test('a snapshot that the driver cannot look up is not called rescued, in a later run either', async () => {
