@@ -16,10 +16,7 @@ vi.setConfig({ maxConcurrency: 12 });
 export const crds = [];
 export let cluster = null;
 
-/**
- * On a busy machine, twelve scans at once can stall the API server for longer than the controller manager's 10 s.
- * It would restart, and the collector's watches, as they come back one by one, would pass for a controller's.
- */
+/** The controller manager exits if it cannot renew its Lease for 10 s, and twelve scans at once slow the API server. */
 const controllerManagerFlags = ['--leader-elect-renew-deadline=2m', '--leader-elect-lease-duration=3m'];
 
 beforeAll(async () => {
