@@ -11,20 +11,32 @@ import { incidentA } from '../cluster/scenarios/incident-a.ts';
 import { incidentC } from '../cluster/scenarios/incident-c.ts';
 import { incidentD } from '../cluster/scenarios/incident-d.ts';
 
-/** Long enough to lose any race against what else kubectl deletes. */
+/** Long enough for a delete that comes too early to break the cleanup. */
 const drainSeconds = 8;
 
-/** An operator outside the namespace, whose cleanup drains and then does `work`. `cleaned` has each that ended. */
+/**
+ * An operator outside the namespace, whose cleanup drains and then does `work`. `cleaned` has each that ended.
+ * No drain ends while `drains.paused` is set.
+ */
 function tenant(id, work, options = {}) {
-  const cleaned = [];
+  const [cleaned, drains] = [[], { paused: false }];
   async function cleanup(object, context) {
-    if (!drain(object, context) || (await work(object, context)) === false) return false;
+    if (!drain(object, context) || drains.paused || (await work(object, context)) === false) return false;
     cleaned.push(object.metadata.name);
     return true;
   }
   const project = sampleProject(id, 'Unit', { elects: false, controller: { cleanup }, ...options });
   const object = project.object('main', { drainSeconds });
-  return { id, project, object, cleaned, crds: project.crds, targets: [namespace(id)], hangs: [object] };
+  return {
+    id,
+    project,
+    object,
+    cleaned,
+    drains,
+    crds: project.crds,
+    targets: [namespace(id)],
+    hangs: [object],
+  };
 }
 
 export const hangs = [
@@ -88,8 +100,9 @@ export const hangs = [
       }
     }
     async function cleanup(object, context) {
-      if (!drain(object, context)) return false;
-      if (!(await context.api.exists(site))) throw new Error('Site "s1" not found');
+      if (!drain(object, context) || base.drains.paused) return false;
+      const found = await context.api.get(site);
+      if (!found || found.metadata.deletionTimestamp) throw new Error('Site "s1" not found');
     }
     const finalizer = `${id}.example.com/part`;
     const controllers = [

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { startCluster } from '../cluster/cluster.ts';
+import { namespace } from '../cluster/manifests/core.ts';
 import { sleep } from '../cluster/wait.ts';
 import { hangs } from './hangs.ts';
 import { argumentsOf, deleterOn, expectGone, expectLive, namesIn } from './rig.ts';
@@ -16,11 +17,16 @@ afterAll(() => cluster?.stop());
 
 describe.concurrent('what hangs under kubectl delete goes under stuckctl delete', () => {
   test.for(pairs)('$blind.name', async ({ blind, ordered }, { expect }) => {
+    // On a busy machine, one pass of the namespace controller takes longer than a drain.
+    const { drains = {} } = blind;
+    drains.paused = true;
     const blindly = argumentsOf(cluster, { ...blind, targets: blind.blindly ?? blind.targets });
     expect(await cluster.kubectl('delete', blindly, '--wait=false', '--ignore-not-found')).toMatchObject({
       code: 0,
     });
     for (const object of blind.hangs) await cluster.waitTerminating(object);
+    if (blind.drains) await cluster.waitFor(namespace(blind.id), ({ status }) => status.conditions);
+    drains.paused = false;
     const hungAt = Date.now();
 
     const user = await deleterOn(cluster);
