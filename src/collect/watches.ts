@@ -52,6 +52,8 @@ export async function countWatches(
   const heardSinceScan = new Set<string>();
   const servers = new Map<string, Server>();
   const hearings = new Map<string, Hearing[]>();
+  /** The servers that have shown a watch on the control, and those of them on which it is being counted afresh. */
+  const [withControl, recounting] = [new Set<string>(), new Set<string>()];
   const failures: Gap[] = [];
   let countedAt = 0;
   const sample = async (isLate: boolean): Promise<Server[]> => {
@@ -87,8 +89,13 @@ export async function countWatches(
         turns.flatMap((isLate) => Array.from({ length: CONNECTIONS_PER_LOOK }, () => sample(isLate))),
       );
       for (const server of samples.flat()) {
-        heard.add(server.startedAt);
-        servers.set(server.startedAt, mostOf(server, servers.get(server.startedAt)));
+        const id = server.startedAt;
+        const control = server.types[CONTROL_TYPE];
+        const most = mostOf(server, servers.get(id));
+        if (recounting.delete(id) && control) most.types[CONTROL_TYPE] = control;
+        if (control) withControl.add(id);
+        heard.add(id);
+        servers.set(id, most);
       }
       const expectation = await counting;
       const wanted = atLeast(expectation);
@@ -110,6 +117,12 @@ export async function countWatches(
   if (!isEnough)
     await sleep(Math.max(0, countedAt + BETWEEN_LOOKS - performance.now()), undefined, { signal });
   const second = isEnough ? first : await look(false);
+  // The collector reopens its watches too. While the control has none, its watch on a type passes for a controller's.
+  for (const id of withControl) if (!servers.get(id)?.types[CONTROL_TYPE]) recounting.add(id);
+  if (recounting.size > 0) {
+    await sleep(BETWEEN_LOOKS, undefined, { signal });
+    await look(false);
+  }
   const all = [...servers].map(
     ([id, server]): Server => (first.has(id) && second.has(id) ? server : { ...server, once: true }),
   );

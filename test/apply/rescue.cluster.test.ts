@@ -108,7 +108,7 @@ describe.concurrent.for([
         running = cluster.spawnStuckctl(['rescue', ...args, '--yes'], { kubeconfig, env: stateOf(name) });
         return running.done;
       });
-      expect(killed.signal).toBe('SIGKILL');
+      expect(killed.signal, killed.stdout + killed.stderr).toBe('SIGKILL');
       expect(await history(name)).toContain('may have been applied');
 
       const { code, stdout } = await direct(name, [...args, '--yes']);

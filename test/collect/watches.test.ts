@@ -108,6 +108,25 @@ test.concurrent.for([1, 2, 5, 8])(
   },
 );
 
+test.concurrent.for([
+  ['is no sign of a controller', 1, 'controller-missing confirmed unwatched'],
+  ['hides no controller', 2, 'unknown possible sign-of-life'],
+])("the reopening of the collector's watch on the control %s", async ([, open, wanted]) => {
+  const counts = [1, 2, 3, 4].map((reopening) =>
+    count({ leases: [identity('a')] }, (n) => metricsOf(1000, { open, control: n === reopening ? 0 : 1 })),
+  );
+  expect((await Promise.all(counts)).map(({ verdict }) => verdict)).toEqual(Array(4).fill(wanted));
+});
+
+test.concurrent.for([
+  ['a watch on the control that has ended', (n) => ({ open: 1, control: n === 1 ? 1 : 0 })],
+  ['a collector that is starting', (n) => ({ open: n > 4 ? 2 : 1, control: n > 2 ? 1 : 0 })],
+  ['a watch on the control that comes and goes', (n) => ({ open: 1, control: n % 2 })],
+])('%s hides no controller', async ([, countsAt]) => {
+  const { verdict } = await count({ leases: [identity('a')] }, (n) => metricsOf(1000, countsAt(n)));
+  expect(verdict).toBe('unknown possible sign-of-life');
+});
+
 test.concurrent('a low count proves nothing if the second look fails', async () => {
   const answer = (n) => (n > 2 ? Promise.reject(timeout) : metricsOf(1000, { open: 1 }));
   expect(await count({ leases: [identity('a')] }, answer)).toEqual({
