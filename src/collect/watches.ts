@@ -119,7 +119,7 @@ export async function countWatches(
   const second = isEnough ? first : await look(false);
   // The collector reopens its watches too. While the control has none, its watch on a type passes for a controller's.
   for (const id of withControl) if (!servers.get(id)?.types[CONTROL_TYPE]) recounting.add(id);
-  if (recounting.size > 0) {
+  for (let looks = recounting.size > 0 ? 2 : 0; looks > 0; looks--) {
     await sleep(BETWEEN_LOOKS, undefined, { signal });
     await look(false);
   }

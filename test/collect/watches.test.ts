@@ -120,7 +120,7 @@ test.concurrent.for([
 
 test.concurrent.for([
   ['a watch on the control that has ended', (n) => ({ open: 1, control: n === 1 ? 1 : 0 })],
-  ['a collector that is starting', (n) => ({ open: n > 4 ? 2 : 1, control: n > 2 ? 1 : 0 })],
+  ['a collector that is starting', (n) => ({ open: n > 6 ? 2 : 1, control: n > 2 ? 1 : 0 })],
   ['a watch on the control that comes and goes', (n) => ({ open: 1, control: n % 2 })],
 ])('%s hides no controller', async ([, countsAt]) => {
   const { verdict } = await count({ leases: [identity('a')] }, (n) => metricsOf(1000, countsAt(n)));
