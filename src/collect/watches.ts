@@ -2,12 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CONTROL_TYPE } from '../attribution/watches.ts';
 import type { Reader } from '../kube/reader.ts';
 import type { Gap } from '../model/report.ts';
-import { distil } from '../snapshot/distil/object.ts';
 import { compareText } from '../snapshot/object-index.ts';
-import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { WatchCounts } from '../snapshot/schema/snapshot.ts';
-import { isBuiltInGroup, splitTypeKey, Types, typeKey } from '../snapshot/types.ts';
-import { byName } from './cache-proof.ts';
+import { isBuiltInGroup, typeKey } from '../snapshot/types.ts';
+import { type ControlPlane, readControlPlane } from './control-plane.ts';
 import { gapFrom } from './gap.ts';
 
 const WATCHES = 'apiserver_longrunning_requests';
@@ -20,10 +18,6 @@ const BETWEEN_OVERLAPPING_LOOKS = 250;
 const CONNECTIONS_PER_LOOK = 2;
 const TRIES_PER_SERVER = 6;
 const MOST_TRIES = 120;
-/** Kubernetes 1.26 had the second. */
-const IDENTITY_LABELS = ['apiserver.kubernetes.io/identity', 'k8s.io/component'];
-/** Renewed every ten seconds, but kept for an hour after their server has gone. */
-const IDENTITY_FRESH = 10 * 60_000;
 
 type Server = WatchCounts['servers'][number];
 
@@ -47,7 +41,7 @@ export async function countWatches(
   let isScanning = scanEnded !== undefined;
   const counting = Promise.resolve(scanEnded).then(() => {
     isScanning = false;
-    return countServers(reader, now);
+    return readControlPlane(reader, now);
   });
   const heardSinceScan = new Set<string>();
   const servers = new Map<string, Server>();
@@ -76,7 +70,7 @@ export async function countWatches(
     return heard;
   };
   // A collector that runs watches through some server. If none shows it, that one has not been heard.
-  const atLeast = ({ listed, collectorRuns }: Expectation): number => {
+  const atLeast = ({ listed, collectorRuns }: ControlPlane): number => {
     const isUnheard = collectorRuns && ![...servers.values()].some(({ types }) => types[CONTROL_TYPE]);
     return Math.max(listed, servers.size + Number(isUnheard));
   };
@@ -181,43 +175,4 @@ function mostOf(server: Server, before = server): Server {
       ]),
     );
   return { ...server, types: most(server.types, before.types), byName: most(server.byName, before.byName) };
-}
-
-/** What the cluster's objects tell of its API servers. */
-interface Expectation {
-  listed: number;
-  /** The Leases could not be read, and may tell of more. */
-  unread: boolean;
-  /** Only the endpoints tell, and one address may be that of a load balancer. */
-  byAddress: boolean;
-  collectorRuns: boolean;
-}
-
-async function countServers(reader: Reader, time: number | Promise<number>): Promise<Expectation> {
-  const list = (type: string, namespace: string, fieldSelector?: string): Promise<KubeObject[] | undefined> =>
-    reader.list({ ...splitTypeKey(type), version: 'v1', namespace }, { fieldSelector }).then(
-      ({ items }) => items.map((raw) => distil(type, raw)),
-      (error) => void gapFrom(error, type, 'list'),
-    );
-  const [now, leases, slices] = await Promise.all([
-    time,
-    list(Types.lease, 'kube-system'),
-    list(Types.endpointSlice, 'default', byName('kubernetes')),
-  ]);
-  const ageOf = ({ body }: KubeObject): number => now - Date.parse(body?.lease?.renewedAt ?? '');
-  const identities = (leases ?? []).filter(
-    (lease) =>
-      IDENTITY_LABELS.some((key) => lease.labels?.[key] === 'kube-apiserver') &&
-      ageOf(lease) < IDENTITY_FRESH,
-  );
-  const addresses = slices?.[0]?.body?.endpoints?.ready ?? 0;
-  return {
-    listed: Math.max(identities.length, addresses),
-    unread: !leases,
-    byAddress: identities.length === 0 && addresses > 0,
-    collectorRuns: !!leases?.some(
-      (lease) =>
-        lease.name === 'kube-controller-manager' && ageOf(lease) < (lease.body?.lease?.seconds ?? 0) * 1000,
-    ),
-  };
 }

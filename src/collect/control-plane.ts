@@ -1,0 +1,53 @@
+import type { Reader } from '../kube/reader.ts';
+import { distil } from '../snapshot/distil/object.ts';
+import type { KubeObject } from '../snapshot/schema/object.ts';
+import { splitTypeKey, Types } from '../snapshot/types.ts';
+import { byName } from './cache-proof.ts';
+import { gapFrom } from './gap.ts';
+
+/** Kubernetes 1.26 had the second. */
+const IDENTITY_LABELS = ['apiserver.kubernetes.io/identity', 'k8s.io/component'];
+/** Renewed every ten seconds, but kept for an hour after their server has gone. */
+const IDENTITY_FRESH = 10 * 60_000;
+
+/** What the cluster's objects tell of its API servers. */
+export interface ControlPlane {
+  listed: number;
+  /** The Leases could not be read, and may tell of more. */
+  unread: boolean;
+  /** Only the endpoints tell, and one address may be that of a load balancer. */
+  byAddress: boolean;
+  collectorRuns: boolean;
+}
+
+export async function readControlPlane(
+  reader: Reader,
+  time: number | Promise<number>,
+): Promise<ControlPlane> {
+  const list = (type: string, namespace: string, fieldSelector?: string): Promise<KubeObject[] | undefined> =>
+    reader.list({ ...splitTypeKey(type), version: 'v1', namespace }, { fieldSelector }).then(
+      ({ items }) => items.map((raw) => distil(type, raw)),
+      (error) => void gapFrom(error, type, 'list'),
+    );
+  const [now, leases, slices] = await Promise.all([
+    time,
+    list(Types.lease, 'kube-system'),
+    list(Types.endpointSlice, 'default', byName('kubernetes')),
+  ]);
+  const ageOf = ({ body }: KubeObject): number => now - Date.parse(body?.lease?.renewedAt ?? '');
+  const identities = (leases ?? []).filter(
+    (lease) =>
+      IDENTITY_LABELS.some((key) => lease.labels?.[key] === 'kube-apiserver') &&
+      ageOf(lease) < IDENTITY_FRESH,
+  );
+  const addresses = slices?.[0]?.body?.endpoints?.ready ?? 0;
+  return {
+    listed: Math.max(identities.length, addresses),
+    unread: !leases,
+    byAddress: identities.length === 0 && addresses > 0,
+    collectorRuns: !!leases?.some(
+      (lease) =>
+        lease.name === 'kube-controller-manager' && ageOf(lease) < (lease.body?.lease?.seconds ?? 0) * 1000,
+    ),
+  };
+}
