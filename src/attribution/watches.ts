@@ -78,7 +78,8 @@ export function watchesOn(view: View, inquiry: Inquiry): Watches {
     const byName = sum((server) => server.byName[typeKey] ?? 0);
     const partly = whyPartial(counts);
     const unread = partly && `The count of watches on ${type.kind} objects proves nothing: ${partly}.`;
-    const unknown = general - 1 - (general > 1 ? generalWatchers(view, inquiry) : 0);
+    const others = general - (counts.collector === 'down' ? 0 : 1);
+    const unknown = others > 0 ? others - generalWatchers(view, inquiry) : 0;
     const unexplained =
       unknown > 0
         ? `${count(unknown, 'watch', 'watches')} on ${type.kind} objects could be the controller's: as many are open on other types, but no running tool is known to hold them.`
@@ -91,13 +92,13 @@ export function watchesOn(view: View, inquiry: Inquiry): Watches {
     if (unread) return doubted('unread', unread, byName);
     if (unexplained) return doubted('unexplained', unexplained, byName);
 
-    const early = whyTooEarly(view, counts, crd);
+    const early = whyTooEarly(view, counts, crd, general);
     if (early)
       return said(`The count of watches on ${type.kind} objects proves nothing: ${early}.`, {
         byName,
         inconclusive: true,
       });
-    return general <= 1
+    return others <= 0
       ? said(`Nothing but the garbage collector watches ${type.kind} objects.`, { only: 'collector', byName })
       : said(`Nothing watches ${type.kind} objects but what watches every type.`, {
           only: 'general',
@@ -131,10 +132,16 @@ function whyPartial({ servers, expected }: WatchCounts): string | undefined {
     : undefined;
 }
 
-function whyTooEarly(view: View, { servers }: WatchCounts, crd: KubeObject): string | undefined {
+function whyTooEarly(
+  view: View,
+  { servers, collector }: WatchCounts,
+  crd: KubeObject,
+  open: number,
+): string | undefined {
   if (!(view.since(crd.createdAt) >= SETTLED)) return 'its CRD is under a minute old';
   if (!isWatchable(view, crd)) return 'the garbage collector cannot read the type';
-  return servers.some(({ startedAt }) => !(view.since(startedAt) >= SETTLED))
-    ? 'an API server has just started'
-    : undefined;
+  if (servers.some(({ startedAt }) => !(view.since(startedAt) >= SETTLED)))
+    return 'an API server has just started';
+  // A new collector opens its watches one by one, so the watch that is put down to it may be the controller's.
+  return collector === 'starting' && open > 0 ? 'kube-controller-manager has just started' : undefined;
 }

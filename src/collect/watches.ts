@@ -21,10 +21,12 @@ const MOST_TRIES = 120;
 
 type Server = WatchCounts['servers'][number];
 
-/** A server took its count at some time between the two. */
+/** One answer of a server, which took its count at some time between `askedAt` and `answeredAt`. */
 interface Hearing {
   askedAt: number;
   answeredAt: number;
+  duringScan: boolean;
+  showsControl: boolean;
 }
 
 /**
@@ -43,17 +45,15 @@ export async function countWatches(
     isScanning = false;
     return readControlPlane(reader, now);
   });
-  const heardSinceScan = new Set<string>();
   const servers = new Map<string, Server>();
   const hearings = new Map<string, Hearing[]>();
-  /** The servers that have shown a watch on the control, and those of them on which it is being counted afresh. */
-  const [withControl, recounting] = [new Set<string>(), new Set<string>()];
+  /** The servers on which the control is being counted afresh. */
+  const recounting = new Set<string>();
   const failures: Gap[] = [];
   let countedAt = 0;
   const sample = async (isLate: boolean): Promise<Server[]> => {
     if (isLate) await Promise.all([scanEnded, sleep(BETWEEN_LOOKS, undefined, { signal })]);
-    const isEarly = isScanning;
-    const hearing = { askedAt: performance.now(), answeredAt: 0 };
+    const hearing = { askedAt: performance.now(), answeredAt: 0, duringScan: isScanning };
     const counted = (): void => {
       countedAt = performance.now();
       hearing.answeredAt = countedAt;
@@ -63,14 +63,15 @@ export async function countWatches(
       failures.push(gapFrom(error, '/metrics', 'get /metrics'));
       return [];
     });
-    for (const { startedAt } of heard) {
-      hearings.set(startedAt, [...(hearings.get(startedAt) ?? []), hearing]);
-      if (!isEarly) heardSinceScan.add(startedAt);
+    for (const { startedAt, types } of heard) {
+      const earlier = hearings.get(startedAt) ?? [];
+      hearings.set(startedAt, [...earlier, { ...hearing, showsControl: !!types[CONTROL_TYPE] }]);
     }
     return heard;
   };
   // A collector that runs watches through some server. If none shows it, that one has not been heard.
-  const atLeast = ({ listed, collectorRuns }: ControlPlane): number => {
+  const atLeast = ({ listed, collector }: ControlPlane): number => {
+    const collectorRuns = collector === 'running' || collector === 'starting';
     const isUnheard = collectorRuns && ![...servers.values()].some(({ types }) => types[CONTROL_TYPE]);
     return Math.max(listed, servers.size + Number(isUnheard));
   };
@@ -87,43 +88,48 @@ export async function countWatches(
         const control = server.types[CONTROL_TYPE];
         const most = mostOf(server, servers.get(id));
         if (recounting.delete(id) && control) most.types[CONTROL_TYPE] = control;
-        if (control) withControl.add(id);
         heard.add(id);
         servers.set(id, most);
       }
-      const expectation = await counting;
-      const wanted = atLeast(expectation);
-      const isWhole = heard.size >= wanted && !(isFirst && expectation.byAddress);
+      const controlPlane = await counting;
+      const wanted = atLeast(controlPlane);
+      const isWhole = heard.size >= wanted && !(isFirst && controlPlane.byAddress);
       // The next try could take another whole timeout.
       const isFailing = servers.size === 0 || failures.length > failed;
       if (isWhole || isFailing || tries >= Math.min(wanted * TRIES_PER_SERVER, MOST_TRIES)) return heard;
     }
   };
-  const [expectation, first] = await Promise.all([counting, look(true)]);
+  const [controlPlane, first] = await Promise.all([counting, look(true)]);
   // A managed cluster may refuse. That lowers what can be proven, and leaves no object unread.
   if (servers.size === 0)
     return { servers: [], forbidden: failures.some(({ reason }) => reason === 'forbidden') };
   const isEnough =
     scanEnded !== undefined &&
-    first.size >= atLeast(expectation) &&
-    heardSinceScan.size === servers.size &&
+    first.size >= atLeast(controlPlane) &&
+    [...hearings.values()].every((each) => each.some(({ duringScan }) => !duringScan)) &&
     pauseIn([...hearings.values()]) >= BETWEEN_OVERLAPPING_LOOKS;
   if (!isEnough)
     await sleep(Math.max(0, countedAt + BETWEEN_LOOKS - performance.now()), undefined, { signal });
-  const second = isEnough ? first : await look(false);
+  const looks = isEnough ? [first] : [first, await look(false)];
   // The collector reopens its watches too. While the control has none, its watch on a type passes for a controller's.
-  for (const id of withControl) if (!servers.get(id)?.types[CONTROL_TYPE]) recounting.add(id);
-  for (let looks = recounting.size > 0 ? 2 : 0; looks > 0; looks--) {
+  for (const [id, each] of hearings)
+    if (each.some(({ showsControl }) => showsControl) && !servers.get(id)?.types[CONTROL_TYPE])
+      recounting.add(id);
+  const isRecounted = recounting.size > 0;
+  for (let left = isRecounted ? 2 : 0; left > 0; left--) {
     await sleep(BETWEEN_LOOKS, undefined, { signal });
-    await look(false);
+    looks.push(await look(false));
   }
+  // A watch on the control that came only during the count may be that of a new leader's collector.
+  const latest = isRecounted ? await readControlPlane(reader, now) : controlPlane;
   const all = [...servers].map(
-    ([id, server]): Server => (first.has(id) && second.has(id) ? server : { ...server, once: true }),
+    ([id, server]): Server => (looks.every((heard) => heard.has(id)) ? server : { ...server, once: true }),
   );
   // A connection that failed may have gone to a server that nothing else tells of.
-  const isKnown = expectation.listed > 0 && !expectation.unread && failures.length === 0;
+  const isKnown = latest.listed > 0 && !latest.unread && failures.length === 0;
   return {
-    expected: isKnown ? atLeast(expectation) : undefined,
+    expected: isKnown ? atLeast(latest) : undefined,
+    collector: latest.collector,
     servers: all.sort((a, b) => compareText(a.startedAt, b.startedAt)),
   };
 }
@@ -134,7 +140,7 @@ export async function countWatches(
  * answer two connections at one moment, and two counts of one moment may arrive apart.
  */
 function pauseIn(byServer: Hearing[][]): number {
-  const pauseBy = (key: keyof Hearing): number => {
+  const pauseBy = (key: 'askedAt' | 'answeredAt'): number => {
     const times = byServer.map((hearings) => hearings.map((hearing) => hearing[key]));
     const firstLookEnded = Math.max(...times.map((each) => Math.min(...each)));
     return Math.min(...times.map((each) => Math.max(...each))) - firstLookEnded;

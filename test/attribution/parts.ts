@@ -127,7 +127,15 @@ export function server(open, { control = 1, byName = 0, up = INSTALLED } = {}) {
 /** `moved` names the objects that change between two looks. `failed` are the kinds of question that got no answer. */
 export function sceneOf(
   manifests,
-  { servers, expected = servers?.length, crdAge = INSTALLED, moved = [], failed = [], ...options } = {},
+  {
+    servers,
+    expected = servers?.length,
+    collector,
+    crdAge = INSTALLED,
+    moved = [],
+    failed = [],
+    ...options
+  } = {},
 ) {
   const crd = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', TYPE, {
     metadata: { creationTimestamp: ago(crdAge) },
@@ -135,7 +143,7 @@ export function sceneOf(
   const snapshot = snapshotOf([crd, ...manifests.flat(2)], options);
   const { answers, failures } = snapshot;
   answers.watches[keyOf({ ask: 'watches' })] = servers
-    ? { servers, expected }
+    ? { servers, expected, collector }
     : { servers: [], forbidden: true };
   for (const { type, namespace, name } of snapshot.objects)
     answers.secondLook[keyOf({ ask: 'secondLook', type, namespace, name })] = {

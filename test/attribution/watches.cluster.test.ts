@@ -227,14 +227,22 @@ describe('behind two API servers', () => {
         leaseDurationSeconds: 3600,
         renewTime: new Date().toISOString().replace('Z', '000Z'),
       };
-      for (const name of ['apiserver-b', 'apiserver-c', 'apiserver-d'])
-        await cluster.apply({
-          apiVersion: 'coordination.k8s.io/v1',
-          kind: 'Lease',
-          metadata: { namespace: 'kube-system', name, labels },
-          spec,
-        });
+      const leases = ['apiserver-b', 'apiserver-c', 'apiserver-d'].map((name) => ({
+        apiVersion: 'coordination.k8s.io/v1',
+        kind: 'Lease',
+        metadata: { namespace: 'kube-system', name, labels },
+        spec,
+      }));
+      await cluster.apply(...leases);
       expect((await verdictOn(orphan, balanced)).verdict).toBe('controller-missing possible no-proof');
+      await Promise.all(leases.map((lease) => cluster.delete(lease)));
+    });
+
+    test('in the first minute of a new kube-controller-manager, one watch proves nothing', async () => {
+      await cluster.controllerManager.restart();
+      const { verdict, report } = await verdictOn(orphan, balanced);
+      expect(verdict).toBe('controller-missing possible no-proof');
+      expect(JSON.stringify(causesOf(report, orphan))).toContain('kube-controller-manager has just started');
     });
   });
 });

@@ -14,9 +14,16 @@ const identity = (name, label = 'apiserver.kubernetes.io/identity') => ({
   spec: { renewTime: new Date().toISOString() },
 });
 const twoServers = [identity('a'), identity('b')];
-const manager = (age) => ({
-  metadata: { name: 'kube-controller-manager' },
-  spec: { leaseDurationSeconds: 15, renewTime: new Date(Date.now() - age * 1000).toISOString() },
+const ago = (seconds) => new Date(Date.now() - seconds * 1000).toISOString();
+/** `led` is how long the leader had held the Lease at its last renewal, and `skew` how far its clock is behind. */
+const manager = (age, { led = 3600, skew = 0 } = {}) => ({
+  metadata: { name: 'kube-controller-manager', managedFields: [{ manager: 'leader', time: ago(age) }] },
+  spec: {
+    holderIdentity: 'leader_1',
+    leaseDurationSeconds: 15,
+    acquireTime: ago(age + skew + led),
+    renewTime: ago(age + skew),
+  },
 });
 const timeout = new ApiError('timed out', { status: 0, reason: 'Timeout' });
 const oneAddress = {
@@ -84,6 +91,39 @@ test.concurrent.for([
   const leases = [identity('a'), manager(age)];
   const { verdict } = await count({ leases }, () => metricsOf(1000, { open: 0, control: 0 }));
   expect(verdict).toBe(wanted);
+});
+
+test.concurrent.for([
+  ['has run for an hour', 1, [0], 'controller-missing confirmed unwatched'],
+  ['has run for an hour, by a slow clock', 1, [0, { skew: 600 }], 'controller-missing confirmed unwatched'],
+  ['has just started', 1, [0, { led: 5 }], 'controller-missing possible no-proof'],
+  [
+    'has just started, by a slow clock',
+    1,
+    [0, { led: 5, skew: 600 }],
+    'controller-missing possible no-proof',
+  ],
+  [
+    'has just started, and nothing watches the type',
+    0,
+    [0, { led: 5 }],
+    'controller-missing confirmed unwatched',
+  ],
+  ['is down', 1, [60], 'controller-missing possible no-proof'],
+])('the control has one watch, and kube-controller-manager %s', async ([, open, lease, wanted]) => {
+  const { verdict } = await count({ leases: [identity('a'), manager(...lease)] }, () =>
+    metricsOf(1000, { open }),
+  );
+  expect(verdict).toBe(wanted);
+});
+
+test.concurrent('a leader that takes over during the count hides no controller', async () => {
+  const lists = { leases: [identity('a'), manager(14)] };
+  const { verdict } = await count(lists, (n) => {
+    if (n > 2) lists.leases = [identity('a'), manager(0, { led: 1 })];
+    return metricsOf(1000, { open: 1, control: n > 2 ? 1 : 0 });
+  });
+  expect(verdict).toBe('controller-missing possible no-proof');
 });
 
 test.concurrent.for([

@@ -1,7 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { SETTLED } from '../../src/attribution/watches.ts';
 import { startCluster } from '../cluster/cluster.ts';
 import { grant } from '../cluster/control-plane/authorizer.ts';
 import { serviceAccount } from '../cluster/manifests/core.ts';
@@ -13,6 +12,7 @@ import { clusterAdminOperator } from '../cluster/scenarios/cluster-admin-operato
 import { healthyOperators } from '../cluster/scenarios/healthy-operators.ts';
 import { incidentB } from '../cluster/scenarios/incident-b.ts';
 import { scaledToZero } from '../cluster/scenarios/scaled-to-zero.ts';
+import { watchCountsSettled } from '../cluster/settled.ts';
 import { until } from '../cluster/wait.ts';
 import { mistakes } from '../diagnosis/verdict.ts';
 import { faults } from './faults.ts';
@@ -51,14 +51,12 @@ function expectClean({ report, stderr, calls }) {
 beforeAll(async () => {
   cluster = await startCluster({ scenarios });
   await stage(cluster, scenarios);
-  // A report says so while a CRD or a server is too young for its watch counts, and would change under the tests.
-  await until('the watch counts to settle', async () => {
-    const crds = await cluster.list({
-      apiVersion: 'apiextensions.k8s.io/v1',
-      kind: 'CustomResourceDefinition',
-    });
-    return crds.every(({ metadata }) => Date.now() - Date.parse(metadata.creationTimestamp) > SETTLED + 3000);
+  // A report says so while the watch counts prove nothing, and would change under the tests.
+  const crds = await cluster.list({
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
   });
+  await watchCountsSettled(cluster, crds);
   clean = await through(() => {});
   expect(scenarios.flatMap((scenario) => mistakes(clean.report, scenario))).toEqual([]);
 });

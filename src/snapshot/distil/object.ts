@@ -81,6 +81,7 @@ const binding = (raw: unknown): Body => ({
 const lease = (raw: unknown): Body => ({
   lease: {
     holder: textAt(raw, 'spec', 'holderIdentity'),
+    acquiredAt: textAt(raw, 'spec', 'acquireTime'),
     renewedAt: textAt(raw, 'spec', 'renewTime'),
     seconds: numberAt(raw, 'spec', 'leaseDurationSeconds') ?? 15,
   },

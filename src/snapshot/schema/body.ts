@@ -143,7 +143,9 @@ export const body = z.object({
     .optional(),
   role: z.object({ rules: z.array(roleRule) }).optional(),
   binding: z.object({ roleKind: text, roleName: text, subjects: z.array(subject) }).optional(),
-  lease: z.object({ holder: optional, renewedAt: optional, seconds: z.number() }).optional(),
+  lease: z
+    .object({ holder: optional, acquiredAt: optional, renewedAt: optional, seconds: z.number() })
+    .optional(),
   event: event.optional(),
   /** Of a ServiceCIDR. */
   cidrs: strings.optional(),

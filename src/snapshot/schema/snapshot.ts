@@ -72,11 +72,13 @@ const watchCounts = z.object({
   expected: z.number().optional(),
   /**
    * Those that answered, with the most that each showed for a type: `byName` on single objects, `types` the rest.
-   * With `once`, it answered in only one of the two looks.
+   * With `once`, it did not answer in every look.
    */
   servers: z.array(
     z.object({ startedAt: text, types: counts, byName: counts, once: z.literal(true).optional() }),
   ),
+  /** The state of the garbage collector at the count, if kube-controller-manager has a Lease. */
+  collector: z.enum(['running', 'starting', 'down']).optional(),
   forbidden: z.boolean().optional(),
 });
 

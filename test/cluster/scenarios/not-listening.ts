@@ -4,7 +4,7 @@ import { controllerRules } from '../manifests/rbac.ts';
 import { runController } from '../operator/controller.ts';
 import { createManaged, defineOperator } from '../operator/operator.ts';
 import { defineScenario } from '../scenario.ts';
-import { sleep } from '../wait.ts';
+import { watchCountsSettled } from '../settled.ts';
 
 const [beacon, buoy] = ['Beacon', 'Buoy'].map((kind) => customType('lights.example.com', kind));
 const deafness = new WeakMap();
@@ -39,9 +39,7 @@ export const notListening = defineScenario({
     deafness.get(cluster).abort();
     await cluster.delete(unheard);
     await cluster.delete(watched);
-    // In a CRD's first minute, the count of its watches proves nothing.
-    const { creationTimestamp } = (await cluster.get(buoy.crd)).metadata;
-    await sleep(Date.parse(creationTimestamp) + 62_000 - Date.now());
+    await watchCountsSettled(cluster, [await cluster.get(buoy.crd)]);
   },
   expected: [
     { code: 'controller-ignoring', confidence: 'likely', objects: [unheard], mentions: ['not listening'] },
