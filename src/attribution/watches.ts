@@ -82,7 +82,7 @@ export function watchesOn(view: View, inquiry: Inquiry): Watches {
     const unknown = others > 0 ? others - generalWatchers(view, inquiry) : 0;
     const unexplained =
       unknown > 0
-        ? `${count(unknown, 'watch', 'watches')} on ${type.kind} objects could be the controller's: as many are open on other types, but no running tool is known to hold them.`
+        ? `${count(unknown, 'watch', 'watches')} on ${type.kind} objects could be the controller's: as many are open on other types, but no running tool is known to hold them${counts.collector === 'down' ? ', and Lease kube-system/kube-controller-manager has expired' : ''}.`
         : undefined;
     if (extra > 0)
       return said(

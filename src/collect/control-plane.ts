@@ -23,10 +23,7 @@ export interface ControlPlane {
   collector: WatchCounts['collector'];
 }
 
-export async function readControlPlane(
-  reader: Reader,
-  time: number | Promise<number>,
-): Promise<ControlPlane> {
+export async function readControlPlane(reader: Reader, time: Promise<number>): Promise<ControlPlane> {
   const list = (type: string, namespace: string, fieldSelector?: string): Promise<KubeObject[] | undefined> =>
     reader.list({ ...splitTypeKey(type), version: 'v1', namespace }, { fieldSelector }).then(
       ({ items }) => items.map((raw) => distil(type, raw)),
@@ -55,9 +52,11 @@ export async function readControlPlane(
 
 /** The garbage collector runs in the leader of kube-controller-manager, and starts afresh with each new one. */
 function collectorOf(manager: KubeObject, now: number): WatchCounts['collector'] {
-  const { acquiredAt = '', renewedAt = '', seconds = 0, holder } = manager.body?.lease ?? {};
-  const sinceRenewal = Math.max(0, now - Date.parse(lastWriteOf(manager) ?? renewedAt));
-  if (!(holder && sinceRenewal < seconds * 1000)) return 'down';
+  const { acquiredAt = '', renewedAt = '', seconds = 0 } = manager.body?.lease ?? {};
+  // The leader's clock or that of one API server may be behind, so the later of their two stamps counts.
+  const renewed = Math.max(Date.parse(renewedAt), Date.parse(lastWriteOf(manager) ?? renewedAt));
+  const sinceRenewal = Math.max(0, now - renewed);
+  if (!(sinceRenewal < seconds * 1000)) return 'down';
   // The leader writes both times by its own clock, so only the time between them can be trusted.
   const led = Date.parse(renewedAt) - Date.parse(acquiredAt) + sinceRenewal;
   return led < SETTLED ? 'starting' : 'running';

@@ -40,10 +40,18 @@ export async function countWatches(
   signal: AbortSignal | undefined,
   scanEnded?: Promise<void>,
 ): Promise<WatchCounts> {
+  const began = performance.now();
+  const readNow = (): Promise<ControlPlane> => {
+    const passed = performance.now() - began;
+    return readControlPlane(
+      reader,
+      Promise.resolve(now).then((time) => time + passed),
+    );
+  };
   let isScanning = scanEnded !== undefined;
   const counting = Promise.resolve(scanEnded).then(() => {
     isScanning = false;
-    return readControlPlane(reader, now);
+    return readNow();
   });
   const servers = new Map<string, Server>();
   const hearings = new Map<string, Hearing[]>();
@@ -121,14 +129,14 @@ export async function countWatches(
     looks.push(await look(false));
   }
   // A watch on the control that came only during the count may be that of a new leader's collector.
-  const latest = isRecounted ? await readControlPlane(reader, now) : controlPlane;
+  const latest = isRecounted ? await readNow() : controlPlane;
   const all = [...servers].map(
     ([id, server]): Server => (looks.every((heard) => heard.has(id)) ? server : { ...server, once: true }),
   );
   // A connection that failed may have gone to a server that nothing else tells of.
-  const isKnown = latest.listed > 0 && !latest.unread && failures.length === 0;
+  const isKnown = controlPlane.listed > 0 && !controlPlane.unread && !latest.unread && failures.length === 0;
   return {
-    expected: isKnown ? atLeast(latest) : undefined,
+    expected: isKnown ? Math.max(atLeast(controlPlane), atLeast(latest)) : undefined,
     collector: latest.collector,
     servers: all.sort((a, b) => compareText(a.startedAt, b.startedAt)),
   };

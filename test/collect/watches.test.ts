@@ -117,6 +117,29 @@ test.concurrent.for([
   expect(verdict).toBe(wanted);
 });
 
+test.concurrent('a server that is no longer listed at a recount still has to be heard', async () => {
+  const lists = { leases: twoServers };
+  const { verdict } = await count(lists, (n) => {
+    if (n > 2) lists.leases = [identity('a')];
+    return metricsOf(1000, { open: 1, control: n === 1 ? 0 : 1 });
+  });
+  expect(verdict).toBe('controller-missing possible no-proof');
+});
+
+test.concurrent("the collector's server is sought although a slow clock stamped the leader's Lease", async () => {
+  const leases = [identity('a'), manager(20, { skew: -20 })];
+  const { verdict } = await count({ leases }, (n) =>
+    n % 5 === 0 ? metricsOf(2000, { open: 2 }) : metricsOf(1000, { open: 0, control: 0 }),
+  );
+  expect(verdict).toBe('unknown possible sign-of-life');
+});
+
+test.concurrent('no watch is put down to a collector whose Lease expired during the scan', async () => {
+  const leases = [identity('a'), manager(14.5)];
+  const { verdict } = await count({ leases }, () => metricsOf(1000, { open: 1 }), [widget()], sleep(1000));
+  expect(verdict).toBe('controller-missing possible no-proof');
+});
+
 test.concurrent('a leader that takes over during the count hides no controller', async () => {
   const lists = { leases: [identity('a'), manager(14)] };
   const { verdict } = await count(lists, (n) => {
