@@ -4,8 +4,9 @@ import { controllerManagerLease } from '../cluster/control-plane/controller-mana
 import { createNamespace, namespace, withMetadata } from '../cluster/manifests/core.ts';
 import { customType, establish } from '../cluster/manifests/custom-type.ts';
 import { podEvent } from '../cluster/manifests/events.ts';
-import { lease } from '../cluster/manifests/lease.ts';
+import { hasExpired, lease, microTime } from '../cluster/manifests/lease.ts';
 import { defineOperator } from '../cluster/operator/operator.ts';
+import { until } from '../cluster/wait.ts';
 import { clone, teamNamespace } from './clone.ts';
 import {
   applied,
@@ -42,10 +43,11 @@ export async function installOperators(cluster, types, gone = 1) {
   }
 }
 
-/** Its Lease lapses at once. Until it has, stuckctl would search for the API server that its collector watches through. */
+/** Its Lease lapses within seconds. Until it has, stuckctl would search for the API server that its collector watches through. */
 async function stopManager(cluster) {
   await cluster.controllerManager.stop();
-  await cluster.patch(controllerManagerLease, { spec: { renewTime: '2020-01-01T00:00:00.000000Z' } });
+  await cluster.patch(controllerManagerLease, { spec: { leaseDurationSeconds: 1, renewTime: microTime() } });
+  await until('its Lease to expire', async () => hasExpired(await cluster.get(controllerManagerLease)));
 }
 
 /** Ten objects of each of the first operator's five kinds. */
