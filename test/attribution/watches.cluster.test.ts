@@ -7,8 +7,9 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startCluster } from '../cluster/cluster.ts';
 import { createApiServer } from '../cluster/control-plane/api-server.ts';
 import { writeKubeconfig } from '../cluster/control-plane/kubeconfig.ts';
-import { createNamespace } from '../cluster/manifests/core.ts';
+import { createNamespace, withMetadata } from '../cluster/manifests/core.ts';
 import { customType } from '../cluster/manifests/custom-type.ts';
+import { lease } from '../cluster/manifests/lease.ts';
 import { createManaged, defineOperator } from '../cluster/operator/operator.ts';
 import { slowly } from '../cluster/operator/sample.ts';
 import { until } from '../cluster/wait.ts';
@@ -222,20 +223,12 @@ describe('behind two API servers', () => {
 
     test('with a server unheard, a low count proves nothing', async () => {
       const labels = { 'apiserver.kubernetes.io/identity': 'kube-apiserver' };
-      const spec = {
-        holderIdentity: 'other',
-        leaseDurationSeconds: 3600,
-        renewTime: new Date().toISOString().replace('Z', '000Z'),
-      };
-      const leases = ['apiserver-b', 'apiserver-c', 'apiserver-d'].map((name) => ({
-        apiVersion: 'coordination.k8s.io/v1',
-        kind: 'Lease',
-        metadata: { namespace: 'kube-system', name, labels },
-        spec,
-      }));
+      const leases = ['apiserver-b', 'apiserver-c', 'apiserver-d'].map((name) =>
+        withMetadata(lease('kube-system', name, 'other', 3600), { labels }),
+      );
       await cluster.apply(...leases);
       expect((await verdictOn(orphan, balanced)).verdict).toBe('controller-missing possible no-proof');
-      await Promise.all(leases.map((lease) => cluster.delete(lease)));
+      await Promise.all(leases.map((each) => cluster.delete(each)));
     });
 
     test('in the first minute of a new kube-controller-manager, one watch proves nothing', async () => {

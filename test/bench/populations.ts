@@ -6,7 +6,6 @@ import { customType, establish } from '../cluster/manifests/custom-type.ts';
 import { podEvent } from '../cluster/manifests/events.ts';
 import { hasExpired, lease, microTime } from '../cluster/manifests/lease.ts';
 import { defineOperator } from '../cluster/operator/operator.ts';
-import { until } from '../cluster/wait.ts';
 import { clone, teamNamespace } from './clone.ts';
 import {
   applied,
@@ -47,7 +46,7 @@ export async function installOperators(cluster, types, gone = 1) {
 async function stopManager(cluster) {
   await cluster.controllerManager.stop();
   await cluster.patch(controllerManagerLease, { spec: { leaseDurationSeconds: 1, renewTime: microTime() } });
-  await until('its Lease to expire', async () => hasExpired(await cluster.get(controllerManagerLease)));
+  await cluster.waitFor(controllerManagerLease, hasExpired);
 }
 
 /** Ten objects of each of the first operator's five kinds. */
