@@ -18,7 +18,7 @@ import { lookAgain, type Subject } from './subjects.ts';
 
 export const admissionDenied = defineCause({
   code: 'admission-denied',
-  title: 'Admission refuses',
+  title: 'Rejected by admission',
   traits: { refusesWrites: 'some', mayLiftOnDeletion: true },
   rules: {
     ...refusalRules(rejected),
@@ -36,10 +36,10 @@ export const admissionDenied = defineCause({
   article: {
     title: 'A webhook, policy or schema rejects the change',
     meaning:
-      'A webhook or ValidatingAdmissionPolicy denies the finalizer update or the delete, or the object no longer passes the schema of its CRD. A mutating webhook can also make the update invalid, or put the finalizer back so that the update seems to succeed.',
+      'A webhook, ValidatingAdmissionPolicy or CRD schema rejects the delete or the finalizer update. A mutating webhook can also invalidate the update, or silently put the finalizer back.',
     confirm: [
       {
-        text: "Send dry runs. Read the error, or check whether the returned object still has the finalizer. A rule can depend on who asks, so repeat them with `--as` and the controller's identity.",
+        text: "Send dry runs. Read the error, or check whether the returned object still has the finalizer. Rules can depend on the user, so repeat with `--as` and the controller's ServiceAccount.",
         commands: [dryRunRemoval, dryRunDelete],
       },
       {
@@ -50,16 +50,16 @@ export const admissionDenied = defineCause({
     fixes: [
       {
         risk: 'repair',
-        text: 'Make the object pass: correct the field, or add the label, that the message asks for.',
+        text: 'Correct the field, or add the label, that the error names.',
         commands: ['kubectl edit TYPE NAME -n NAMESPACE'],
       },
       {
         risk: 'repair',
-        text: 'If the rule was not meant to stop deletions, have its owner exempt objects that have a deletionTimestamp.',
+        text: 'If the rule should not block deletions, ask its owner to exempt terminating objects.',
       },
       {
         risk: 'data-loss',
-        text: 'Exempt the object from a rule that was meant to protect it, and restore the rule afterwards.',
+        text: 'Temporarily exempt the object from a rule meant to protect it.',
       },
     ],
   },
@@ -91,10 +91,10 @@ function rejected(view: View, refusal: Refusal): Draft | undefined {
   }
 }
 
-/** The server names no webhook when one makes the object invalid, or puts the finalizer back. */
+/** The API server does not name the mutating webhook that invalidates the object or puts the finalizer back. */
 function altered(view: View, refusal: Refusal): Draft {
   const { object } = refusal.attempt;
-  // One that fails open, and has no backend, changes nothing.
+  // A fail-open webhook with no backend changes nothing.
   const mutators = webhooksFor(view, requestOf(refusal.attempt)).filter(
     ({ configuration, webhook }) =>
       configuration.type === Types.mutatingWebhooks && backendOf(view, webhook.service).state !== 'gone',
@@ -111,14 +111,14 @@ function altered(view: View, refusal: Refusal): Draft {
       crd,
       summary,
       refusal,
-      'Correct the fields that the message names, or relax the schema.',
+      'Correct the fields that the error names, or relax the CRD schema.',
     );
   }
   const deed =
     refusal.by === 'schema'
       ? 'changes the object in a way that makes the update invalid'
       : 'puts the finalizer back';
-  const advice = 'Have its owner make it leave alone objects that are being deleted.';
+  const advice = "Ask the webhook's owner to exempt terminating objects.";
   const [first] = mutators;
   if (first && mutators.length === 1)
     return denied(view, first.configuration, `Webhook ${who} ${deed}.`, refusal, advice);
@@ -130,7 +130,7 @@ function altered(view: View, refusal: Refusal): Draft {
     ...denied(view, object, summary, { ...refusal, confidence: 'likely' }),
     fixes: [
       {
-        summary: `Find out which, in their logs or the mutation annotations of the audit log. ${advice}`,
+        summary: `Identify the webhook from its log or the audit log's mutation annotations. ${advice}`,
         risk: 'repair',
         command: script(suspects.map((each) => kubectl('get', each, '-o', 'yaml'))) ?? webhooksCommand,
       },
@@ -138,7 +138,7 @@ function altered(view: View, refusal: Refusal): Draft {
   };
 }
 
-/** With no dry run, all that can be said is that something which may refuse is in the way. */
+/** Without a dry run, a matching policy or webhook is only a possible cause. */
 function suspect({ view, attempt }: Subject, webhooksToo: boolean): Draft | undefined {
   if (!attempt || dryRunOf(view, attempt)) return undefined;
   const request = requestOf(attempt);
@@ -147,7 +147,7 @@ function suspect({ view, attempt }: Subject, webhooksToo: boolean): Draft | unde
     (webhooksToo ? webhooksFor(view, request)[0]?.configuration : undefined);
   if (!gate) return undefined;
   const evidence = {
-    text: `Its rules and selectors match the ${deedOf(attempt)} of ${view.label(attempt.object)}. No dry run was made to see what it decides.`,
+    text: `${view.label(gate)} matches the ${deedOf(attempt)} of ${view.label(attempt.object)}. No dry run was sent to check the result.`,
     source: view.label(gate),
   };
   return denied(view, gate, `${view.label(gate)} may be rejecting the ${deedOf(attempt)}.`, {
@@ -156,7 +156,10 @@ function suspect({ view, attempt }: Subject, webhooksToo: boolean): Draft | unde
   });
 }
 
-/** A live webhook or policy is someone's decision, so stepping around it is left to a person. */
+/**
+ * A working webhook or policy is deliberate, so stuckctl never bypasses it automatically.
+ * `summary` is hashed into the cause's key, so rewording it changes the key.
+ */
 function denied(
   view: View,
   gate: KubeObject | ObjectRef | ObjectName,
@@ -172,7 +175,7 @@ function denied(
     evidence: [evidence],
     fixes: [
       {
-        summary: advice ?? 'Meet its demand, or have its owner exempt objects that are being deleted.',
+        summary: advice ?? 'Satisfy the policy, or exempt terminating objects from it.',
         risk: 'repair',
         command: 'type' in gate ? kubectl('get', gate, '-o', 'yaml') : undefined,
       },

@@ -16,7 +16,7 @@ import { outageOf } from './outage.ts';
 
 export const apiserviceUnavailable = defineCause({
   code: 'apiservice-unavailable',
-  title: 'An API is unavailable',
+  title: 'Aggregated API is unavailable',
   rules: {
     discovery: {
       examines: 'builtIn',
@@ -29,32 +29,32 @@ export const apiserviceUnavailable = defineCause({
   article: {
     title: 'An aggregated API is down',
     meaning:
-      'A namespace goes only when every API shows that it is empty. While an aggregated API such as metrics.k8s.io does not answer, every terminating namespace waits, even one that never used it. Its other content is still deleted.',
+      'While an aggregated API such as metrics.k8s.io is down, no namespace can finish deleting, even one that never used that API. Other objects in the namespace are still deleted.',
     confirm: [
       {
         text: 'The namespace has the condition NamespaceDeletionDiscoveryFailure, which names the API.',
         commands: ["kubectl get namespace NAMESPACE -o jsonpath='{.status.conditions}'"],
       },
       {
-        text: 'Its APIService is not Available. Check the Service that it names.',
+        text: 'The APIService is not Available. Check its Service.',
         commands: ['kubectl get apiservices', ...showBackend],
       },
     ],
     fixes: [
       {
         risk: 'repair',
-        text: 'Restore the backend. The namespace controller tries again within about a minute.',
+        text: 'Restore the backend. The namespace controller retries within about a minute.',
       },
       {
         risk: 'skip-cleanup',
-        text: 'If the backend no longer exists, delete the APIService. Objects that the backend kept are never cleaned up.',
+        text: "If the backend no longer exists, delete the APIService. The backend's objects are orphaned.",
         commands: ['kubectl delete apiservice VERSION.GROUP'],
       },
     ],
   },
 });
 
-/** A namespace cannot be proven empty while any API is down, even one that it never used. */
+/** The namespace controller cannot verify that a namespace is empty while any API is down, even an unused one. */
 function failedDiscovery(view: View, namespace: KubeObject): Draft[] {
   const failure = conditionOf(namespace, 'NamespaceDeletionDiscoveryFailure');
   if (failure?.status !== 'True') return [];
@@ -63,14 +63,17 @@ function failedDiscovery(view: View, namespace: KubeObject): Draft[] {
   if (coverage !== 'whole' && items.length === 0) {
     const name = failedApiIn(failure.message ?? '');
     const fixes: Fix[] = [
-      { summary: 'Bring the backend of that API back, or have its APIService deleted.', risk: 'repair' },
+      {
+        summary: 'Restore the backend of the APIService, or ask an admin to delete the APIService.',
+        risk: 'repair',
+      },
     ];
     return name
       ? [
           {
             key: name,
             confidence: 'likely',
-            summary: `APIService ${name} is down, so no namespace can be proven empty.`,
+            summary: `APIService ${name} is down, so no namespace can finish deleting.`,
             subject: { kind: 'APIService', name },
             evidence: [said],
             fixes,
@@ -93,7 +96,7 @@ function deadApiServices(view: View, namespace: KubeObject): Draft[] {
     const remove: Fix = {
       summary: 'Delete the APIService.',
       risk: outage.gone ? 'skip-cleanup' : 'data-loss',
-      loses: 'That API goes for the whole cluster, and whatever its backend stored is never cleaned up.',
+      loses: 'Removes the API from the whole cluster. Objects that its backend stored are orphaned.',
       actions: [
         { do: 'delete', target: targetOf(view, apiService), force: false },
         ...wakeNamespace(view, namespace),
@@ -106,7 +109,7 @@ function deadApiServices(view: View, namespace: KubeObject): Draft[] {
         partOf: outage.partOf,
         part: view.label(apiService),
         confidence: 'confirmed',
-        summary: `${view.label(apiService)} is down, so no namespace can be proven empty${outage.because}.`,
+        summary: `${view.label(apiService)} is down, so no namespace can finish deleting${outage.because}.`,
         subject: view.nameOf(apiService),
         evidence: [
           {
@@ -115,7 +118,7 @@ function deadApiServices(view: View, namespace: KubeObject): Draft[] {
           },
           ...outage.evidence,
         ],
-        // An API whose backend still exists is to be mended, and never deleted automatically.
+        // Never delete an APIService automatically while its backend still exists.
         fixes: [
           outage.restore,
           outage.gone ? remove : { ...remove, actions: undefined, ...deleteByHand([apiService]) },

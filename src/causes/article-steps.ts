@@ -8,7 +8,7 @@ export const showLogs =
   'kubectl logs deployment/CONTROLLER -n CONTROLLER_NAMESPACE --all-containers --tail=500';
 export const restartController = 'kubectl rollout restart deployment/CONTROLLER -n CONTROLLER_NAMESPACE';
 
-/** The `test` keeps the patch from removing another finalizer when the list has changed. */
+/** The `test` operation prevents removing the wrong finalizer if the list has changed. */
 export const removeFinalizer =
   'kubectl patch TYPE NAME -n NAMESPACE --type=json -p ' +
   `'[{"op":"test","path":"/metadata/finalizers/INDEX","value":"FINALIZER"},` +
@@ -19,7 +19,7 @@ export const dryRunDelete = 'kubectl delete TYPE NAME -n NAMESPACE --dry-run=ser
 
 export const forceFinalizer: GuideFix = {
   risk: 'skip-cleanup',
-  text: 'Do the cleanup by hand, then overrule the diagnosis for this one finalizer. One that guards data needs `--max-risk data-loss`.',
+  text: 'Clean up by hand, then force-remove the finalizer (`--max-risk data-loss` if it protects data).',
   commands: ['stuckctl unblock TYPE/NAME -n NAMESPACE --force-finalizer FINALIZER --max-risk skip-cleanup'],
 };
 
@@ -32,7 +32,7 @@ export const stopBlocking =
   `{"op":"replace","path":"/metadata/ownerReferences/INDEX/blockOwnerDeletion","value":false}]'`;
 
 export const findDependents: GuideStep = {
-  text: "Check that the owner has the foregroundDeletion finalizer, and find the dependents that refer to the owner's uid and block it.",
+  text: "Check that the owner has the foregroundDeletion finalizer. Find the dependents whose reference has the owner's uid and blockOwnerDeletion.",
   commands: [showObject, listDependents],
 };
 

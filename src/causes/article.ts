@@ -1,6 +1,6 @@
 import type { Risk } from '../model/report.ts';
 
-/** Words in capitals in a command are for the reader to fill in. */
+/** A step of an article. Uppercase words in its commands are placeholders. */
 export interface GuideStep {
   text: string;
   commands?: string[];
@@ -17,7 +17,7 @@ export interface Guide {
 }
 
 export interface CauseArticle extends Guide {
-  /** Short enough to stand beside the longest code in 80 columns. */
+  /** Must fit in 80 columns next to the longest cause code. */
   title: string;
   meaning: string;
 }

@@ -5,40 +5,41 @@ import type { Draft, Finding } from './finding.ts';
 import type { Subjects } from './subjects.ts';
 
 export interface Traits {
-  /** While it stands, the API server refuses writes to the object: everyone's, or perhaps only its controller's. */
+  /** The API server rejects writes to the object: from everyone, or possibly only from its controller. */
   refusesWrites?: 'all' | 'some';
-  /** At `likely` or better, it permits the removal of the finalizer. */
+  /** At `likely` or higher, the cause justifies removing the finalizer. */
   permitsRemoval?: boolean;
-  /** It is also how a controller looks while it starts, so it is worth waiting out after a repair. */
+  /** A controller that is starting looks the same, so wait for the cause to clear after a repair. */
   mayPass?: boolean;
-  /** Once `confirmed`, nothing else that was read can be trusted. */
+  /** Once the cause is `confirmed`, nothing else in the scan can be trusted. */
   taintsReads?: boolean;
-  /** It names no culprit, so it ranks last among equals, and yields to any cause that does. */
+  /** The cause names no culprit, so it ranks last among equals and yields to any cause that names one. */
   unexplained?: boolean;
-  /** Operators often wait for the other finalizers to go first, so beside a known cause it is no second one. */
+  /** Operators often wait for other finalizers first, so do not report this cause next to a known one. */
   yieldsToOtherFinalizers?: boolean;
-  /** It counts only once the object waits on nothing else, since until then its controller has nothing to do. */
+  /** The cause applies only once the object waits for nothing else. Until then its controller has no work. */
   onlyWhenDue?: boolean;
-  /** It is what a controller reports when the API server refuses all writes, and then no cause of its own. */
+  /** Controllers report this when the API server rejects all writes. It is then not a separate cause. */
   symptom?: boolean;
-  /** It keeps a controller from its work, so a repair sets that to work on every deletion that it answers for. */
+  /** The cause stops a controller, so a repair resumes every deletion that the controller handles. */
   stopsController?: boolean;
-  /** It may hold a live object only, and let go once that is being deleted. */
+  /** The cause may apply only to a live object, and clear once the object is terminating. */
   mayLiftOnDeletion?: boolean;
-  /** Someone asked for it, so on a live object it is no fault. */
+  /** The cause is intentional, so it is not a fault on a live object. */
   deliberate?: boolean;
 }
 
 /**
- * `decides`: if it finds something, no later rule is asked. `beside`: later rules are asked all the same.
- * `otherwise`: decides, but is asked only if nothing was found. `guess`: the same, and it also yields to any
- * terminating object that the subject seems to wait for.
+ * - `decides`: a finding skips all later rules.
+ * - `beside`: later rules still run.
+ * - `otherwise`: like `decides`, but runs only if nothing was found yet.
+ * - `guess`: like `otherwise`, but yields to any terminating object that the subject seems to wait for.
  */
 export type Role = 'decides' | 'beside' | 'otherwise' | 'guess';
 
 type Some<T> = T | undefined | false | (T | undefined | false)[];
 
-/** `earlier` is what higher-ranked rules have found. A wait sends the diagnosis on to another object. */
+/** `earlier` has the findings of higher-ranked rules. Returning a Wait moves the diagnosis to another object. */
 export type Rule = {
   [K in keyof Subjects]: {
     examines: K;
@@ -47,14 +48,14 @@ export type Rule = {
   };
 }[keyof Subjects];
 
-/** A rule as the registry ranks it: its findings bear the code of its cause. */
+/** A rule in the registry. Its findings have the code of its cause. */
 export interface RankedRule<S> {
   role: Role;
   find: (subject: S, earlier: Finding[]) => Some<(Draft & Finding) | Wait>;
 }
 
 export interface CauseRecord<Rules = Record<string, RankedRule<never>>> {
-  /** Scripts depend on it: never rename one. */
+  /** Scripts depend on cause codes. Never rename one. */
   code: CauseCode;
   /** The heading in a report. */
   title: string;

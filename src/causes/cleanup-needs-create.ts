@@ -9,7 +9,7 @@ import type { Hold } from './subjects.ts';
 
 export const cleanupNeedsCreate = defineCause({
   code: 'cleanup-needs-create',
-  title: 'Cleanup cannot create',
+  title: 'Cleanup cannot create an object',
   rules: {
     quoted: {
       examines: 'operator',
@@ -18,19 +18,19 @@ export const cleanupNeedsCreate = defineCause({
     },
   },
   article: {
-    title: 'Cleanup must create something, and cannot',
+    title: 'Cleanup cannot create an object that it needs',
     meaning:
-      'The cleanup creates something, such as a Job, in a terminating namespace, or an instance of a terminating CRD. The API server refuses both, and a deletion cannot be called off, so no retry will succeed.',
+      'The cleanup creates an object, such as a Job, whose namespace or CRD is terminating. The API server rejects every retry, and the deletion cannot be canceled.',
     confirm: [
       {
-        text: 'Search the log and the conditions for "unable to create new content in namespace" or "create not allowed while custom resource definition is terminating".',
+        text: 'Search the controller\'s log and the conditions for "unable to create new content in namespace" or "create not allowed while custom resource definition is terminating".',
         commands: [showLogs, showObject],
       },
     ],
     fixes: [
       {
         risk: 'repair',
-        text: 'If the controller can run its cleanup in another namespace, configure it so. Next time, delete these objects before their namespace or CRD.',
+        text: 'Run the cleanup in another namespace, if supported. Next time, delete these objects before their namespace or CRD.',
       },
       forceFinalizer,
     ],
@@ -56,9 +56,9 @@ function needsCreate(hold: Hold, error: Statement): Draft | undefined {
     error,
     where,
     'confirmed',
-    `${nameOfController(hold)} must create something ${where} to clean up.`,
+    `${nameOfController(hold)} must create an object ${where} to clean up.`,
     {
-      summary: `Nothing can be created there again. Do that cleanup by hand, and next time delete the ${view.nameOf(hold.object).kind} first and wait for it.`,
+      summary: `Clean up by hand, because retries cannot succeed. Next time, delete the ${view.nameOf(hold.object).kind} first and wait for it.`,
       risk: 'repair',
       command: logCommand(hold),
     },

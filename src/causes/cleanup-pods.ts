@@ -8,14 +8,14 @@ import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import type { Hold } from './subjects.ts';
 
-/** A Job or a pod that a controller started for a deletion, and that has not succeeded. */
+/** A Job or pod that a controller started for a deletion, and that has not succeeded. */
 export interface CleanupRun {
   run: KubeObject;
-  /** The pod, or the Job's newest. */
+  /** The pod itself, or the Job's newest pod. */
   pod: KubeObject | undefined;
-  /** The object owns it. Otherwise only a message ties the two. */
+  /** True if the terminating object owns the run. Otherwise only a message links them. */
   owned: boolean;
-  /** Why it failed or cannot start, most telling first. Undefined while it is at work. */
+  /** Why the run failed or cannot start, most useful first; undefined while it is in progress. */
   failure: Statement[] | undefined;
 }
 
@@ -28,7 +28,7 @@ export function cleanupRunOf({
   controller,
 }: Hold): CleanupRun | undefined {
   if (attribution.state === 'missing') return undefined;
-  // A serving pod may be replaced during a deletion too.
+  // Ignore long-running pods, which may also be replaced during a deletion.
   const isRun = (each: KubeObject): boolean => {
     if (each.deletionTimestamp || !(view.since(each.createdAt) <= view.since(object.deletionTimestamp)))
       return false;
@@ -36,7 +36,7 @@ export function cleanupRunOf({
     return each.type === Types.job || !!pod?.runsOnce || pod?.phase === 'Failed';
   };
   const owned = dependentsOf(view, object).filter(isRun);
-  // Anyone may post an event, and a run that has another owner or lies elsewhere is someone else's.
+  // Ignore events, which anyone can post, and runs that have another owner or are in an unrelated namespace.
   const homes = [object.namespace, controller?.principal.account.namespace];
   const named = current
     .filter(({ medium }) => medium !== 'event')
@@ -68,7 +68,7 @@ function failureOf(
   const ended = containers.filter(({ state, reason, restarts }) =>
     state === 'terminated' ? reason !== 'Completed' : state === 'waiting' && restarts > 0,
   );
-  // The warnings of a pod that runs, and of the Job that has one, are about what it has got past.
+  // Once a pod is running, its warnings and those of its Job are out of date.
   const warnings = (phase === 'Running' && ended.length === 0 ? [] : [pod ?? [], run].flat()).flatMap(
     (each) =>
       statementsOn(view, each)

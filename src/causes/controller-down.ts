@@ -42,12 +42,12 @@ export const controllerDown = defineCause({
     },
   },
   article: {
-    title: 'Its controller exists but does not run',
+    title: 'The controller exists but is not running',
     meaning:
-      "The controller is scaled to zero, crashes, cannot pull its image, cannot be scheduled, or has a dead leader. For Kubernetes' own finalizers, that controller is usually kube-controller-manager. The deletion finishes once it runs again.",
+      'The controller is scaled to zero, crashes, cannot pull its image, cannot be scheduled, or has a hung leader. For built-in finalizers, the controller is usually kube-controller-manager.',
     confirm: [
       {
-        text: 'Check its replicas, the state of its pods and the log of the last crash.',
+        text: "Check the controller's replicas, its pods and the log of the last crash.",
         commands: [
           'kubectl get deployments,statefulsets,daemonsets,pods -n CONTROLLER_NAMESPACE',
           'kubectl describe pod POD -n CONTROLLER_NAMESPACE',
@@ -55,19 +55,19 @@ export const controllerDown = defineCause({
         ],
       },
       {
-        text: "Read its Lease twice, some seconds apart; a live leader advances renewTime. The control plane's is kube-controller-manager in kube-system.",
+        text: "Read the controller's Lease twice, a few seconds apart. A live leader advances renewTime. For built-in finalizers, read Lease kube-system/kube-controller-manager.",
         commands: ["kubectl get lease LEASE -n CONTROLLER_NAMESPACE -o jsonpath='{.spec.renewTime}'"],
       },
     ],
     fixes: [
       {
         risk: 'repair',
-        text: 'Scale it up, if it has no replicas.',
+        text: 'Scale the controller up if it has 0 replicas.',
         commands: ['kubectl scale deployment/CONTROLLER -n CONTROLLER_NAMESPACE --replicas=1'],
       },
       {
         risk: 'repair',
-        text: 'Fix the image, configuration or scheduling problem that its pod reports, or restart a hung leader.',
+        text: 'Fix the problem that the pod reports, or restart a hung leader.',
         commands: [restartController],
       },
       forceFinalizer,
@@ -76,13 +76,13 @@ export const controllerDown = defineCause({
 });
 
 const ADVICE: Record<Outage, string> = {
-  'scaled-to-zero': 'Scale it back up.',
-  'no-pods': 'Find out why it has no pod.',
-  crashing: 'Fix what makes it crash.',
-  image: 'Correct its image, or its pull secret.',
-  unschedulable: 'Give it a node that it fits on.',
-  'not-started': 'Find out why its pod is not ready.',
-  'dead-leader': 'Restart it.',
+  'scaled-to-zero': 'Scale the controller back up.',
+  'no-pods': 'Find out why the controller has no pods.',
+  crashing: "Fix the error that crashes the controller's pod.",
+  image: "Correct the controller's image or pull secret.",
+  unschedulable: "Provide a node that the controller's pod can run on.",
+  'not-started': "Find out why the controller's pod is not ready.",
+  'dead-leader': 'Restart the controller.',
 };
 
 function down(hold: Hold, { principal }: Candidate, health: Extract<Health, { state: 'down' }>): Draft {
@@ -104,12 +104,12 @@ function down(hold: Hold, { principal }: Candidate, health: Extract<Health, { st
   let fixes = [inspect];
   if (health.outage === 'scaled-to-zero' && workload) fixes = [scaleFix(view, workload)];
   if (health.outage === 'dead-leader') fixes = restartFixes(view, workload, 'so that it elects a leader');
-  // A ReplicaSet backs off for up to 17 minutes, and its last failure stays on show meanwhile.
+  // A ReplicaSet backs off for up to 17 minutes, and shows its last failure until then.
   const refuser = health.outage === 'no-pods' && workload && lastUnreachable(workload);
   if (refuser && isMended(view, refuser, conditionOf(workload, 'ReplicaFailure')?.time))
-    fixes = restartFixes(view, workload, `since webhook ${refuser} no longer refuses its pod`);
+    fixes = restartFixes(view, workload, `because webhook ${refuser} no longer rejects its pod`);
   const confidence = attribution.state === 'present' ? attribution.confidence : 'possible';
-  // It may have been stopped on purpose, in favour of the other that runs.
+  // The workload may have been stopped on purpose, and replaced by another that is running.
   if (confidence === 'possible') fixes = fixes.map((fix) => asAdvice(view, fix));
   const futile = whyStartFails(hold);
   return {

@@ -18,15 +18,15 @@ import { corruptObject } from './controller-error/corrupt-object.ts';
 import type { Draft } from './finding.ts';
 import type { Hold } from './subjects.ts';
 
-const PASSES: Evidence = { text: 'The finalizer update passes admission now.', source: 'a dry run' };
+const PASSES: Evidence = { text: 'The finalizer update now passes admission.', source: 'a dry run' };
 
 export const controllerError = defineCause({
   code: 'controller-error',
-  title: 'Cleanup fails',
+  title: 'Cleanup is failing',
   traits: { onlyWhenDue: true, symptom: true },
   rules: {
     corruptObject: { examines: 'builtIn', role: 'beside', find: corruptObject },
-    /** A denial that gets this far has been fixed, and the controller has yet to try again. */
+    /** A denial that reaches this rule has been fixed, but the controller has not retried yet. */
     failed: {
       examines: 'operator',
       role: 'otherwise',
@@ -48,7 +48,7 @@ export const controllerError = defineCause({
       role: 'guess',
       find: (hold) => hold.standing?.error && quoted(hold, hold.standing),
     },
-    /** A timeout is often only the echo of a wait for something that is stuck itself. */
+    /** A timeout often only means that the controller waits for another stuck object. */
     timedOut: {
       examines: 'operator',
       role: 'guess',
@@ -67,24 +67,24 @@ export const controllerError = defineCause({
     },
   },
   article: {
-    title: 'Its controller runs, and cleanup fails',
+    title: 'The controller is running, but its cleanup fails',
     meaning:
-      'The controller tries to clean up and gets an error, often from a system outside the cluster: expired credentials, a bucket that is not empty, a network still in use. The finalizer is doing its job, and removing it leaves that resource behind.',
+      'The cleanup fails, often outside the cluster: expired credentials, a bucket that is not empty, a network still in use. Removing the finalizer orphans that resource.',
     confirm: [
       {
-        text: 'Read the latest error in its conditions, its events or the log. One about another object is no evidence, and one from before the deletion is weak.',
+        text: "Read the latest error in the object's conditions, its events or the controller's log. Ignore errors about other objects. An error from before the deletion is weak evidence.",
         commands: [showObject, showEvents, showLogs],
       },
     ],
     fixes: [
       {
         risk: 'repair',
-        text: 'Fix what the error names. Some controllers retry with a growing delay and some not at all, so then restart it.',
+        text: 'Fix the reported error. Restart the controller if it does not retry.',
         commands: [restartController],
       },
       {
         risk: 'skip-cleanup',
-        text: "Use the project's own retain or orphan setting, if it has one.",
+        text: "Use the operator's retain or orphan setting, if any.",
         commands: ['stuckctl explain FINALIZER'],
       },
       forceFinalizer,
@@ -92,13 +92,13 @@ export const controllerError = defineCause({
   },
 });
 
-/** A controller that has spoken since has tried again, and needs no help. */
+/** Finds nothing if the controller has reported anything since the refusal, because it has then retried. */
 function notRetried(hold: Hold, refusal: Statement, ...proof: Evidence[]): Draft | undefined {
   const { view, object, statements } = hold;
   if (statements.some(({ time }) => view.since(refusal.time) - view.since(time) > 1000)) return undefined;
-  const summary = `${nameOfController(hold)} was refused once, and has not tried again since the refusal passed.`;
+  const summary = `${nameOfController(hold)} had a request rejected, and has not retried since the problem cleared.`;
   const finding = failing(hold, refusal, 'not retried', 'likely', summary, {
-    summary: 'Trigger a reconcile, so that it tries again.',
+    summary: 'Trigger a reconcile, so that the controller retries.',
     risk: 'repair',
     actions: [wake(view, object)],
   });
@@ -109,24 +109,25 @@ function quoted(hold: Hold, error: Reason): Draft {
   const { view, object, finalizer, controller, errors, wait } = hold;
   const lately = view.since(error.time) < 30 * 60_000 || error.medium === 'condition';
   const contradicted = wait?.bearing === 'status' && error.bearing !== 'status' ? wait : undefined;
-  // A log that was only overheard may be a bystander's.
+  // With no known controller, a log line may come from an unrelated workload.
   const sure = lately && !contradicted && (!!controller || error.medium !== 'log');
   const who = nameOfController(hold);
   const aside = error === hold.standing;
-  const summary = aside
-    ? `${who} has reported an error, which may be what holds up ${finalizer}.`
-    : `${who} ${controller ? 'runs, but its cleanup fails' : `fails to clean up for ${finalizer}`}.`;
   const confidence = error.confidence === 'confirmed' && !sure ? 'likely' : error.confidence;
+  const fails = confidence === 'possible' ? 'may be failing' : 'is failing';
+  const summary = aside
+    ? `${who} reported an error that may be blocking ${finalizer}.`
+    : `${who} ${controller ? `is running, but its cleanup ${fails}` : `${fails} to clean up for ${finalizer}`}.`;
   const finding = failing(hold, error, `${gistOf(object, error)}|${aside}`, confidence, summary, {
-    summary: 'Fix what the error names. Then trigger a reconcile, as it may not try again by itself.',
+    summary: 'Fix the reported error, then trigger a reconcile. The controller may not retry by itself.',
     risk: 'repair',
     command: commandFor(wake(view, object)),
   });
-  // A status often sums up an error that the log gives in full.
+  // A status often summarizes an error that the log has in full.
   const fuller = errors.find(({ text }) => !error.text.includes(text) && !text.includes(error.text));
   const more = [fuller, contradicted].flatMap((each) => (each ? asEvidence(view, each) : []));
   const log: Fix = {
-    summary: 'For more about the error, read its log.',
+    summary: "Read the controller's log for details of the error.",
     prepares: true,
     risk: 'repair',
     command: logCommand(hold),
@@ -145,7 +146,7 @@ function failedCleanupRun(hold: Hold): Draft | undefined {
   return {
     key: `${nameOfController(hold)}|run|${reason ? gistOf(object, reason) : run.uid}`,
     confidence: owned ? 'confirmed' : 'likely',
-    summary: `${nameOfController(hold)} started ${view.label(run)} after the deletion, and it ${started || !pod ? 'has failed' : 'cannot start'}.`,
+    summary: `${nameOfController(hold)} started ${view.label(run)} after the deletion. The ${view.nameOf(run).kind} ${started || !pod ? 'failed' : 'cannot start'}.`,
     subject: view.nameOf(run),
     evidence: [
       {
@@ -156,7 +157,7 @@ function failedCleanupRun(hold: Hold): Draft | undefined {
     ],
     fixes: [
       {
-        summary: `Fix what ${view.label(run)} failed on. A ${view.nameOf(run).kind} that has ended does not run again, so then delete it, for the controller to start another if it will.`,
+        summary: `Fix the error of ${view.label(run)}. If the ${view.nameOf(run).kind} has ended, delete it so that the controller can start another.`,
         risk: 'repair',
         command: pod && started ? podLogs(pod) : kubectl('describe', pod ?? run),
       },

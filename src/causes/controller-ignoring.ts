@@ -21,7 +21,7 @@ import type { FinalizerSubject, Hold } from './subjects.ts';
 
 export const controllerIgnoring = defineCause({
   code: 'controller-ignoring',
-  title: 'Controller ignores it',
+  title: 'Controller ignores the object',
   rules: {
     proven: {
       examines: 'operator',
@@ -38,27 +38,30 @@ export const controllerIgnoring = defineCause({
   },
   traits: { stopsController: true },
   article: {
-    title: 'Its controller runs but does not cover it',
+    title: 'The controller is running but ignores the object',
     meaning:
-      'The controller is healthy but never looks at this object. It watches other namespaces, another class or other labels, it has no watch on the type at all, or an upgrade retired the finalizer. Some controllers also drop a type whose CRD is terminating.',
+      'The controller watches other namespaces, classes or labels, or does not watch this type. An upgrade may have retired the finalizer. Some controllers ignore types whose CRD is terminating.',
     confirm: [
       {
         text: "Compare the controller's arguments and environment, such as WATCH_NAMESPACE, with the object's namespace, class and labels. Compare the finalizer with that of a newer object of the same kind.",
         commands: ['kubectl get deployment CONTROLLER -n CONTROLLER_NAMESPACE -o yaml', showObject],
       },
-      { text: 'Check that its log mentions other objects, but not this one.', commands: [showLogs] },
+      {
+        text: "Check that the controller's log mentions other objects, but not this one.",
+        commands: [showLogs],
+      },
     ],
     fixes: [
       {
         risk: 'repair',
-        text: 'Bring the object back into its scope: widen what the controller watches, or restore the class or label. For a retired finalizer, follow the upgrade notes of the project.',
+        text: "Widen the controller's scope, or restore the object's class or label. For a retired finalizer, follow the upgrade notes.",
       },
       forceFinalizer,
     ],
   },
 });
 
-/** A controller that talks about the object covers it, whatever its settings seem to say. */
+/** A controller that reports on the object handles it, whatever its settings suggest. */
 function isSilent({ statements }: Hold): boolean {
   return statements.every(
     ({ medium, error, text }) => (medium !== 'log' && !error) || speaksOf('skipping', text),
@@ -77,7 +80,7 @@ function uncovered(
   return {
     key: `${nameOfController(hold)}|${exclusion.what}`,
     confidence: exclusion.confidence,
-    summary: `${nameOfController(hold)} runs, but does not cover ${exclusion.what}.`,
+    summary: `${nameOfController(hold)} is running, but ${exclusion.confidence === 'possible' ? 'may' : 'does'} not handle ${exclusion.what}.`,
     subject: subjectOf(hold),
     evidence: [exclusion.evidence, ...controller.evidence],
     fixes: [
@@ -87,10 +90,10 @@ function uncovered(
   };
 }
 
-/** As when its CRD was installed after it started, or was deleted and created again. */
+/** Finds a controller with no watch on the type, as when the CRD was installed or recreated after it started. */
 function notListening(hold: Hold): Draft | undefined {
   const { view, controller, attribution, statements } = hold;
-  // One that polls, or runs now and then, never holds a watch.
+  // A controller that runs on a schedule never opens a watch.
   if (controller?.health.state !== 'running' || controller.principal.workload?.type === Types.cronJob)
     return undefined;
   const { principal } = controller;
@@ -112,7 +115,7 @@ function notListening(hold: Hold): Draft | undefined {
   const crd = view.objects.get({ type: Types.crd, name: attribution.inquiry.typeKey });
   if (crd?.deletionTimestamp && !isMismatch(attribution.inquiry, controller))
     return skipsTerminatingType(hold, controller, crd, watches.evidence);
-  // A dashboard or a webhook that outlived the controller watches nothing either.
+  // A dashboard or webhook left behind by the controller has no watch either.
   if (
     controller.ties.size === 0 &&
     (!controller.permissions.reconcile || isMismatch(attribution.inquiry, controller))
@@ -123,14 +126,14 @@ function notListening(hold: Hold): Draft | undefined {
   return {
     key: `${nameOfController(hold)}|not listening`,
     confidence: sure ? 'likely' : 'possible',
-    summary: `${nameOfController(hold)} is Ready, but is not listening: it has no watch on ${type.kind} objects.`,
+    summary: `${nameOfController(hold)} is Ready, but ${sure ? 'does not' : 'does not seem to'} watch ${type.kind} objects.`,
     subject: subjectOf(hold),
     evidence: [...watches.evidence, ...controller.evidence],
     fixes: [
-      ...restartFixes(view, sure ? principal.workload : undefined, 'so that it opens its watches again'),
+      ...restartFixes(view, sure ? principal.workload : undefined, 'so that it reopens its watches'),
       {
         summary:
-          'If that does not help, see in its log whether this version, as it is configured, still handles the type.',
+          "Check the controller's log to see whether this version and configuration still handle the type.",
         risk: 'repair',
         command: logCommand(hold),
       },
@@ -139,7 +142,7 @@ function notListening(hold: Hold): Draft | undefined {
   };
 }
 
-/** A controller that picks its types by their verbs in discovery drops this one, and no restart changes that. */
+/** A controller that selects types by their verbs in API discovery skips this type, even after a restart. */
 function skipsTerminatingType(
   hold: Hold,
   controller: Candidate,
@@ -157,19 +160,19 @@ function skipsTerminatingType(
   return {
     key: `${nameOfController(hold)}|${crd.name}`,
     confidence: watchesOthers || controller.ties.size > 0 ? 'likely' : 'possible',
-    summary: `${nameOfController(hold)} runs, but does not watch ${kind} objects while their CRD is terminating.`,
+    summary: `${nameOfController(hold)} is running, but does not watch ${kind} objects while their CRD is terminating.`,
     subject: subjectOf(hold),
     evidence: [
       ...unwatched,
       {
-        text: `${view.label(crd)} is terminating, so API discovery no longer lists create, update or patch for it. Some controllers skip such a type.`,
+        text: `${view.label(crd)} is terminating, so API discovery no longer lists create, update or patch. Some controllers skip such types.`,
         source: view.label(crd),
       },
       ...controller.evidence,
     ],
     fixes: [
       {
-        summary: `Clean up by hand what each ${kind} manages, then remove its finalizer. The deletion of a CRD cannot be undone, so a restart or reinstall is unlikely to help.`,
+        summary: `Clean up each ${kind}'s resources by hand, then remove its finalizer. The CRD's deletion cannot be undone, so a restart or reinstall is unlikely to help.`,
         risk: 'skip-cleanup',
       },
       ...lastResorts(hold),
@@ -177,11 +180,11 @@ function skipsTerminatingType(
   };
 }
 
-/** Kubernetes looks for `kubernetes` in a namespace's spec, and for its other finalizers in the metadata. */
+/** Kubernetes removes `kubernetes` only from a namespace's spec, and its other finalizers only from metadata. */
 function misplaced({ view, object, finalizer }: FinalizerSubject): Draft | undefined {
   const inSpec = finalizer !== Finalizers.namespace;
   if (!(inSpec ? specFinalizersOf(object) : (object.finalizers ?? [])).includes(finalizer)) return undefined;
-  // While a namespace is being emptied, that is what it waits for.
+  // While the namespace is still being emptied, its content is the blocker.
   if (specFinalizersOf(object).includes(Finalizers.namespace) && !inSpec) return undefined;
   const [here, home] = inSpec
     ? ['spec', 'metadata.finalizers']
@@ -189,11 +192,11 @@ function misplaced({ view, object, finalizer }: FinalizerSubject): Draft | undef
   return {
     key: `${finalizer}|${here}`,
     confidence: 'confirmed',
-    summary: `The entry ${finalizer} in ${here}.finalizers stays, as Kubernetes removes it only from ${home}.`,
+    summary: `Finalizer ${finalizer} is in ${here}.finalizers, but Kubernetes removes it only from ${home}.`,
     subject: { kind: 'Finalizer', name: finalizer },
     evidence: [
       {
-        text: `${view.label(object)} has it in ${here}.finalizers, probably from its manifest.`,
+        text: `${view.label(object)} has the finalizer in ${here}.finalizers, probably from its manifest.`,
         source: view.label(object),
       },
     ],

@@ -18,7 +18,7 @@ import type { Hold } from './subjects.ts';
 
 export const controllerMissing = defineCause({
   code: 'controller-missing',
-  title: 'Controller is missing',
+  title: 'Controller not found',
   traits: { permitsRemoval: true, onlyWhenDue: true, stopsController: true },
   rules: {
     proven: {
@@ -29,7 +29,7 @@ export const controllerMissing = defineCause({
         hold.attribution.confidence !== 'possible' &&
         missing(hold, hold.attribution),
     },
-    /** Beside another cause, a mere doubt is worth telling only if it has a name, or has left its webhook behind. */
+    /** Next to another cause, report a possible missing controller only if it has a name or left a webhook behind. */
     traced: {
       examines: 'operator',
       role: 'beside',
@@ -50,16 +50,16 @@ export const controllerMissing = defineCause({
     agent: { examines: 'operator', role: 'guess', find: agentStopped },
   },
   article: {
-    title: 'Nothing handles the finalizer any more',
+    title: 'No controller handles the finalizer',
     meaning:
-      'A finalizer stays until its controller removes it, and this one has none, usually because the operator was uninstalled before its objects were deleted. Finding no pod is not proof: managed control planes and management clusters run controllers out of sight.',
+      'No controller is left to remove the finalizer, usually because the operator was uninstalled before its objects were deleted. Finding no pod is not proof: controllers can run outside the cluster.',
     confirm: [
       {
-        text: 'Read the finalizers. In managedFields, the manager that owns one often hints at its controller.',
+        text: 'Read the finalizers. In managedFields, the field manager of a finalizer often identifies its controller.',
         commands: [showObject],
       },
       {
-        text: 'Look for the controller, and for its leftovers: a ServiceAccount or binding that no workload uses, or a Lease that stopped renewing. A Lease that still renews means that it is alive somewhere.',
+        text: 'Look for the controller, or for its traces: an unused ServiceAccount or binding, or an expired Lease. If the Lease is still renewed, the controller is running somewhere.',
         commands: [
           'kubectl get deployments,statefulsets,daemonsets -A',
           'kubectl get clusterrolebindings,rolebindings -A -o wide',
@@ -70,11 +70,11 @@ export const controllerMissing = defineCause({
     fixes: [
       {
         risk: 'repair',
-        text: 'Run the controller again, so that it can clean up. Nothing can be created in a terminating namespace, so install it in a live one.',
+        text: 'Reinstall the controller, in a namespace that is not terminating.',
       },
       {
         risk: 'skip-cleanup',
-        text: 'Remove that one finalizer. Whatever it would have cleaned up may leak. If it guards data, the level is data-loss.',
+        text: 'Remove the finalizer. Resources may be orphaned. If it protects data, the risk is data-loss.',
         commands: [removeFinalizer],
       },
     ],
@@ -87,22 +87,22 @@ function missing(
 ): Draft {
   const { confidence, evidence, ruledOut, inquiry, known } = attribution;
   const sure = confidence !== 'possible';
-  // A provisioner that is no CSI driver puts a sidecar's finalizer on its volumes too.
+  // A provisioner that is not a CSI driver also puts a sidecar's finalizer on its PVs.
   const sidecar = (inquiry.driver || !inquiry.builtIn) && describeSidecar(inquiry);
   const shared = view.memo(`missing|${inquiry.objects[0]?.uid}|${finalizer}`, () => {
     const subject = departedOf(view, known);
     const name = subject && qualifiedName(subject);
-    // A library's finalizer is shared by operators that have nothing to do with each other.
+    // Unrelated operators can share a library's finalizer.
     const whose =
       inquiry.driver ??
       name ??
       `${finalizer}|${inquiry.entry?.controller.runs === 'unknown' ? inquiry.type.group : ''}`;
     return {
-      // A controller's finalizers are one cause, but what may be removed never merges with what may not.
+      // Merge a controller's finalizers into one cause, but keep removable ones apart from the rest.
       key: `${whose}|${sure}`,
       subject: subject ?? { kind: 'Finalizer', name: finalizer },
       summary: sidecar
-        ? `The ${sidecar}${name ? ` (${name})` : ''}, which removes ${finalizer}, ${sure ? 'no longer runs' : 'was not found'} in the cluster.`
+        ? `The ${sidecar}${name ? ` (${name})` : ''}, which handles ${finalizer}, ${sure ? 'no longer runs' : 'was not found'} in the cluster.`
         : name
           ? `${name}, which handles ${finalizer}, ${sure ? 'no longer runs' : 'was not found'} in the cluster.`
           : `${sure ? 'Nothing in the cluster handles' : 'No controller was found for'} the finalizer ${finalizer}.`,
@@ -118,7 +118,7 @@ function missing(
     summary,
     confidence,
     evidence: [...evidence, ...(error ? [asEvidence(view, error)] : []), ...(futile ? [futile] : [])],
-    // The sidecars of one driver are one cause, whose summary names only the first.
+    // The sidecars of one driver merge into one cause, whose summary names only the first.
     part: sidecar ? `the ${sidecar}` : undefined,
     ruledOut,
     goneSince: since,
@@ -130,7 +130,7 @@ function missing(
   };
 }
 
-/** The hub's watch, pod or Lease shows life, while the agent that would remove the finalizer has stopped. */
+/** Finds a remote agent that should remove the finalizer but has stopped, while its hub still shows signs of life. */
 function agentStopped(hold: Hold): Draft | undefined {
   const { view, object, attribution, controller, error } = hold;
   const agent = !error && stoppedAgentOf(view, attribution.inquiry, object, controller);
@@ -139,19 +139,19 @@ function agentStopped(hold: Hold): Draft | undefined {
   return {
     key: `agent|${lease.uid}`,
     subject: view.nameOf(lease),
-    summary: `"${name}", which reported on this ${attribution.inquiry.type.kind}, has stopped. It may be the agent that has to clean up.`,
+    summary: `"${name}" has stopped. It may be the agent that cleans up this ${attribution.inquiry.type.kind}.`,
     confidence: 'possible',
     evidence: [
       { text: describeLease(view, lease), source: view.label(lease) },
       {
-        text: `"${name}" wrote that Lease and ${view.label(object)}, and has written to neither since.`,
+        text: `"${name}" used to update the Lease and ${view.label(object)}, and no longer updates either.`,
         source: 'managedFields',
       },
       ...attribution.evidence,
     ],
     fixes: [
       {
-        summary: `Start "${name}" again, or restore its connection to this cluster. The holder of its Lease says where it ran.`,
+        summary: `Restart "${name}", or reconnect it to this cluster. The Lease holder shows where it ran.`,
         risk: 'repair',
         command: kubectl('describe', lease),
       },

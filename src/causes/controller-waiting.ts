@@ -18,7 +18,7 @@ export const controllerWaiting = defineCause({
   title: 'Controller is waiting',
   traits: { mayPass: true, onlyWhenDue: true, symptom: true, yieldsToOtherFinalizers: true },
   rules: {
-    /** No cause, but ranked among them: a wait for a terminating object sends the diagnosis there. */
+    /** Not a cause, but ranked with them: a wait for a terminating object moves the diagnosis to that object. */
     onOthers: {
       examines: 'operator',
       role: 'otherwise',
@@ -29,12 +29,12 @@ export const controllerWaiting = defineCause({
     stated: { examines: 'operator', role: 'guess', find: statesItsWait },
   },
   article: {
-    title: 'Its controller runs, and waits for something',
+    title: 'The controller is running, and is waiting',
     meaning:
-      'The controller says what it waits for, or has started a cleanup Job or pod that is still at work. Nothing has failed. The finalizer is doing its job, and removing it would skip what the controller waits for.',
+      'The controller reports that it is waiting, or its cleanup Job or pod is still running. Nothing has failed. Removing the finalizer would skip the wait.',
     confirm: [
       {
-        text: 'Read what it waits for in its conditions, its events or the log. What the status says of the deletion counts most.',
+        text: "Read the reason in the object's conditions, its events or the controller's log. A status about the deletion is the best evidence.",
         commands: [showObject, showEvents, showLogs],
       },
       {
@@ -45,11 +45,11 @@ export const controllerWaiting = defineCause({
     fixes: [
       {
         risk: 'repair',
-        text: 'Bring about what it waits for, or let the Job finish. The deletion then goes on.',
+        text: 'Resolve the reported wait, or let the Job finish.',
       },
       {
         risk: 'skip-cleanup',
-        text: "Use the project's own retain or orphan setting, if it has one.",
+        text: "Use the operator's retain or orphan setting, if any.",
         commands: ['stuckctl explain FINALIZER'],
       },
     ],
@@ -64,7 +64,7 @@ function waitsForCleanupRun(hold: Hold): Draft | undefined {
   return {
     key: run.uid,
     confidence: owned && hold.controller ? 'confirmed' : 'likely',
-    summary: `${nameOfController(hold)} started ${view.label(run)} after the deletion, and it has not finished.`,
+    summary: `${nameOfController(hold)} started ${view.label(run)} after the deletion. The ${view.nameOf(run).kind} has not finished.`,
     subject: view.nameOf(run),
     evidence: [
       {
@@ -75,7 +75,7 @@ function waitsForCleanupRun(hold: Hold): Draft | undefined {
     ],
     fixes: [
       {
-        summary: `Let ${view.label(run)} finish. To see what it is doing:`,
+        summary: `Wait for ${view.label(run)} to finish. To check its progress:`,
         risk: 'repair',
         command: pod && state === 'Running' ? podLogs(pod) : kubectl('describe', pod ?? run),
       },
@@ -95,15 +95,15 @@ function waitsForSweep(hold: Hold): Draft | undefined {
       recent && attribution.state === 'present' && attribution.confidence !== 'possible'
         ? 'likely'
         : 'possible',
-    summary: `${nameOfController(hold)} runs, and removes a left-over ${finalizer} only in a periodic sweep.`,
+    summary: `${nameOfController(hold)} is running, but removes a leftover ${finalizer} only in a periodic sweep.`,
     subject: subjectOf(hold),
     evidence: [
-      { text: `By default it sweeps every ${interval}.`, source: 'catalog' },
+      { text: `By default, the controller sweeps every ${interval}.`, source: 'catalog' },
       ...controller.evidence,
     ],
     fixes: [
       {
-        summary: `Wait up to ${interval} after the last use of the object. If the finalizer stays longer, read the log:`,
+        summary: `Wait up to ${interval} after the object was last used. If the finalizer remains, read the controller's log:`,
         risk: 'repair',
         command: logCommand(hold),
       },
@@ -115,16 +115,16 @@ function waitsForSweep(hold: Hold): Draft | undefined {
 function statesItsWait(hold: Hold): Draft | undefined {
   const { view, object, finalizer, controller, standing } = hold;
   const reminder = standing?.kind === 'wait' && !standing.error ? standing : undefined;
-  // What an object waited for while it lived need not hold up its deletion.
+  // A wait from before the deletion does not necessarily block the deletion.
   const wait = hold.wait ?? (reminder && speaksOf('deletion', reminder.text) ? reminder : undefined);
   if (!wait) return undefined;
-  // A log that was only overheard may be a bystander's, and a status may have outlived its writer.
+  // With no known controller, a log line may be unrelated, and a status may be left from a deleted controller.
   const confidence = controller || wait.confidence !== 'confirmed' ? wait.confidence : 'likely';
   const quotes = [...new Set([wait, reminder ?? wait])];
   return {
     key: `${nameOfController(hold)}|${gistOf(object, wait)}`,
     confidence,
-    summary: `${nameOfController(hold)} ${controller ? 'runs, and ' : ''}says what it waits for before it removes ${finalizer}.`,
+    summary: `${nameOfController(hold)} ${controller ? 'is running, and ' : ''}reports that it is waiting to remove ${finalizer}.`,
     subject: subjectOf(hold),
     evidence: quotes.map((each) => asEvidence(view, each)),
     yieldsTo:
@@ -133,7 +133,7 @@ function statesItsWait(hold: Hold): Draft | undefined {
         : 'dependents',
     fixes: [
       {
-        summary: 'Bring about what it waits for. Its log may say more:',
+        summary: 'Resolve the wait that the controller reports. Its log may have details:',
         risk: 'repair',
         command: logCommand(hold),
       },

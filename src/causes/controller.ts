@@ -19,7 +19,7 @@ export function nameOfController({ view, controller, attribution }: Hold): strin
   return known ? `Its controller (${known})` : 'Its controller';
 }
 
-/** What the catalog or managedFields call a controller that is out of sight. */
+/** Describes a controller that stuckctl cannot see, using the catalog or managedFields. */
 export function reputeOf({ entry, manager }: Inquiry): string | undefined {
   if (entry && entry.controller.runs !== 'unknown')
     return `${entry.project}: ${entry.controller.description}`;
@@ -38,14 +38,14 @@ export function lastResorts({ view, object, finalizer }: Hold): Fix[] {
   return [...releaseFixes(view, object, finalizer), forceFix(view, object, finalizer)];
 }
 
-/** Its log, or else what leads to that. */
+/** Returns a command that prints the controller's log, or else one that helps to find the controller. */
 export function logCommand({ view, controller, object, attribution }: Hold): Command {
   const source = controller?.health.pods[0];
   if (source) return podLogs(source);
   return findPodCommand(attribution.inquiry) ?? fetchCommand(view, object) ?? kubectl('describe', object);
 }
 
-/** A cause that a running controller tells of in its own words. */
+/** Returns a finding for a failure that a running controller reports itself. */
 export function failing(
   hold: Hold,
   error: Statement,
@@ -64,7 +64,7 @@ export function failing(
   };
 }
 
-/** Like objects fail, or wait, in the same words around their own names and ids. */
+/** Strips names and IDs from a message, so that similar objects with the same failure or wait share a key. */
 export function gistOf({ name, namespace = '\0' }: KubeObject, { text }: Statement): string {
   return text
     .replaceAll(name, '')

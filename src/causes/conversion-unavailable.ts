@@ -19,7 +19,7 @@ import type { Subject } from './subjects.ts';
 
 export const conversionUnavailable = defineCause({
   code: 'conversion-unavailable',
-  title: 'Conversion is unavailable',
+  title: 'Conversion webhook is unavailable',
   rules: {
     ...refusalRules(unconverted),
     blocker: { examines: 'blocker', role: 'decides', find: unreadable },
@@ -34,12 +34,12 @@ export const conversionUnavailable = defineCause({
     },
   },
   article: {
-    title: "Its CRD's conversion webhook is unreachable",
+    title: "The CRD's conversion webhook is unreachable",
     meaning:
-      "Every request that must convert between the CRD's versions fails. The namespace controller and the garbage collector use the preferred version, so they can neither list nor delete objects that are stored in another. The CRD itself looks healthy.",
+      "Requests that convert between the CRD's versions fail, although the CRD looks healthy. Kubernetes deletes through the preferred version, so it cannot list or delete objects stored in another.",
     confirm: [
       {
-        text: 'List each served version. Those that need converting fail with "conversion webhook for ... failed".',
+        text: 'List each served version. Versions that need conversion fail with "conversion webhook for ... failed".',
         commands: ['kubectl get PLURAL.VERSION.GROUP -n NAMESPACE'],
       },
       {
@@ -51,22 +51,22 @@ export const conversionUnavailable = defineCause({
       },
     ],
     fixes: [
-      { risk: 'repair', text: 'Restore the webhook: its pods, its Service or its certificate.' },
+      { risk: 'repair', text: "Restore the webhook's pods, Service or certificate." },
       {
         risk: 'repair',
-        text: 'Work through the stored version. If it is also the storage version, its reads and writes need no conversion.',
+        text: 'Use the stored version. If it is also the storage version, no conversion is needed.',
         commands: ['kubectl get PLURAL.STORED_VERSION.GROUP NAME -n NAMESPACE -o yaml'],
       },
       {
         risk: 'skip-cleanup',
-        text: 'If the webhook is gone and every object is stored in the storage version, stop serving the other version. No object is rewritten and it can be undone, but clients of that version lose it.',
+        text: 'If the webhook is uninstalled and all objects use the storage version, stop serving the other version. This is reversible, but breaks its clients.',
         commands: [
           `kubectl patch crd CRD --type=json -p '[{"op":"test","path":"/spec/versions/INDEX/name","value":"VERSION"},{"op":"replace","path":"/spec/versions/INDEX/served","value":false}]'`,
         ],
       },
       {
         risk: 'data-loss',
-        text: 'Only if every instance is being deleted, switch conversion off. The next write to an object drops, for good, the fields that the other version lacks.',
+        text: 'Only if all instances are being deleted, turn conversion off. Writes then permanently drop fields that the other version lacks.',
         commands: [
           `kubectl patch crd CRD --type=json -p '[{"op":"replace","path":"/spec/conversion","value":{"strategy":"None"}}]'`,
         ],
@@ -83,13 +83,13 @@ function unconverted(view: View, refusal: Refusal): Draft | undefined {
   };
 }
 
-/** The namespace controller and the garbage collector use the preferred version, and no other. */
+/** The namespace controller and the garbage collector use only the preferred version. */
 function unreadable({ view, object }: Subject): Draft | undefined {
   const failure = view.type(object.type)?.conversionFailure;
   return failure && failedList(view, object.type, object, failure);
 }
 
-/** Content that cannot even be listed has no object to pin the cause on. */
+/** Reports the cause on the namespace or CRD when its content cannot even be listed. */
 function unlistable({ view, object }: Subject): Draft[] {
   if (object.type !== Types.namespace && object.type !== Types.crd) return [];
   const condition = conditionOf(
@@ -104,7 +104,7 @@ function unlistable({ view, object }: Subject): Draft[] {
   });
 }
 
-/** For a live CRD. A list proves nothing, as it may come from a cache that was filled while the webhook worked. */
+/** Predicts the failure for a live CRD. A list may succeed from a cache that was filled while the webhook worked. */
 function foreseen({ view, object }: Subject): Draft | undefined {
   if (object.type !== Types.crd || object.deletionTimestamp) return undefined;
   const failure = view.type(object.name)?.conversionFailure;
@@ -114,8 +114,8 @@ function foreseen({ view, object }: Subject): Draft | undefined {
   const preferred = view.type(object.name)?.version;
   const converts = facts?.storage && preferred && facts.storage !== preferred;
   const text = converts
-    ? `Its objects are stored as ${facts.storage}, and Kubernetes deletes them through ${preferred}.`
-    : 'Its objects can be read, but a controller that uses another version cannot release them.';
+    ? `The objects are stored as ${facts.storage}, but Kubernetes deletes them through ${preferred}.`
+    : 'The objects can be read, but a controller that uses another version cannot remove their finalizers.';
   return {
     ...deadConversion(view, object.name, object, { text, source: object.name }),
     confidence: converts ? 'likely' : 'possible',
@@ -131,14 +131,14 @@ function failedList(
   return deadConversion(view, typeName, held, { text: `"${message}"`, source: `a list through ${version}` });
 }
 
-/** `held` is an instance of the type, or a namespace whose instances could not be read. */
+/** `blocked` is an instance of the type, or a namespace whose instances could not be read. */
 function deadConversion(view: View, typeName: string, held: KubeObject, evidence: Evidence): Draft {
   const ref = { type: Types.crd, name: typeName };
   const crd = view.fetch(ref);
   const facts = crd?.body?.crd;
   const outage = outageOf(view, facts?.conversion?.service, 'the conversion webhook');
   const broken = view.type(typeName)?.conversionFailure?.version;
-  // With every object stored in one version, hiding the other makes all clients use the one that works.
+  // If all objects are stored in one version, not serving the other makes every client use the working one.
   const avoidable =
     crd &&
     facts &&
@@ -149,9 +149,9 @@ function deadConversion(view: View, typeName: string, held: KubeObject, evidence
   const unserve: Fix[] = avoidable
     ? [
         {
-          summary: `Stop serving ${broken} until these objects are gone, so that ${facts.storage} is used.`,
+          summary: `Stop serving ${broken} until the objects are deleted, so that clients use ${facts.storage}.`,
           risk: outage.gone ? 'skip-cleanup' : 'data-loss',
-          loses: `Meanwhile clients of ${broken} get "not found" instead of an error. No object is rewritten.`,
+          loses: `Meanwhile, clients of ${broken} get "not found" instead of an error. No object is rewritten.`,
           actions: [
             { do: 'unserve', target: targetOf(view, crd), version: broken },
             ...wakeNamespace(view, held),
@@ -172,7 +172,7 @@ function deadConversion(view: View, typeName: string, held: KubeObject, evidence
       outage.restore,
       ...unserve,
       {
-        summary: 'Only if every instance is to be deleted, turn conversion off.',
+        summary: 'Turn conversion off, but only if all instances are to be deleted.',
         risk: 'data-loss',
         loses: 'The next write to any instance drops the fields that its new version lacks.',
         command: kubectl(

@@ -14,24 +14,24 @@ export const deletionProtected = defineCause({
     },
   },
   article: {
-    title: 'Someone protected it from deletion',
+    title: 'Deletion protection is enabled',
     meaning:
-      'An annotation or field forbids deleting what the object manages, and the controller honours it. The delete itself may be the mistake, but it cannot be called off.',
+      'An annotation or field forbids the controller to delete the resource that the object manages. The delete may be a mistake, but it cannot be canceled.',
     confirm: [
       {
-        text: 'Look for the protection in the annotations and spec, and for the refusal in the events.',
+        text: "Look for the protection in the object's annotations and spec, and for the refusal in its events.",
         commands: [showObject, showEvents],
       },
     ],
     fixes: [
       {
         risk: 'skip-cleanup',
-        text: "To keep the resource, save the manifest and use the project's own retain or orphan setting, if it has one.",
+        text: "To keep the resource, save the manifest and use the operator's retain or orphan setting, if any.",
         commands: ['stuckctl explain FINALIZER'],
       },
       {
         risk: 'data-loss',
-        text: 'Switch the protection off, with the consent of its owner. The controller then destroys the resource.',
+        text: "Turn the protection off, with the owner's consent. The controller then destroys the resource.",
         commands: ['kubectl edit TYPE NAME -n NAMESPACE'],
       },
     ],

@@ -15,7 +15,7 @@ import type { Hold } from './subjects.ts';
 
 export const drainBlocked = defineCause({
   code: 'drain-blocked',
-  title: 'Drain is blocked',
+  title: 'Node drain is blocked',
   traits: { deliberate: true },
   rules: {
     budget: {
@@ -25,12 +25,12 @@ export const drainBlocked = defineCause({
     },
   },
   article: {
-    title: 'A disruption budget holds the drain',
+    title: 'A PodDisruptionBudget blocks the node drain',
     meaning:
-      'The controller of a Node, NodeClaim or Machine drains the node before it deletes the instance, and a PodDisruptionBudget allows no eviction of a pod there.',
+      'A Node, NodeClaim or Machine is drained before its instance is deleted, and a PodDisruptionBudget forbids evicting one of its pods.',
     confirm: [
       {
-        text: 'Find a budget with 0 allowed disruptions that selects a pod on the node.',
+        text: 'Find a PodDisruptionBudget with 0 allowed disruptions that selects a pod on the node.',
         commands: [
           'kubectl get poddisruptionbudgets -A',
           'kubectl get pods -A --field-selector spec.nodeName=NODE --show-labels',
@@ -41,12 +41,12 @@ export const drainBlocked = defineCause({
     fixes: [
       {
         risk: 'repair',
-        text: 'Give the budget room: mend the unready replicas, or add one on another node.',
+        text: 'Fix the unready replicas, or add a replica on another node.',
         commands: ['kubectl scale deployment/WORKLOAD -n NAMESPACE --replicas=COUNT'],
       },
       {
         risk: 'data-loss',
-        text: 'Relax the budget, or delete the pod, which bypasses it. Both cause the outage that it was meant to prevent.',
+        text: 'Relax the PodDisruptionBudget, or delete the pod. Both cause the outage it should prevent.',
         commands: ['kubectl delete pod POD -n NAMESPACE'],
       },
     ],
@@ -73,7 +73,7 @@ function blockedEvictions(hold: Hold): Draft[] {
       {
         key: obstacle.culprits.map(({ uid }) => uid).join(),
         confidence: said && speaksOf('budget', said.text) && culprit !== pod ? 'confirmed' : 'likely',
-        summary: `${listOf(names)} ${names.length > 1 ? 'hold' : 'holds'} up the drain of node ${node}.`,
+        summary: `${listOf(names)} ${names.length > 1 ? 'block' : 'blocks'} the drain of node ${node}.`,
         subject: view.nameOf(culprit),
         evidence: [
           { text: obstacle.why, source: view.label(culprit) },
@@ -82,11 +82,11 @@ function blockedEvictions(hold: Hold): Draft[] {
         fixes: [
           { summary: obstacle.advice, risk: 'repair', command: kubectl('describe', culprit) },
           {
-            summary: 'Delete the pod, which no budget prevents.',
+            summary: 'Delete the pod instead of evicting it.',
             risk: 'data-loss',
             loses:
               culprit === pod
-                ? 'The work that it was protected for.'
+                ? 'Interrupts the work that the annotation protects.'
                 : 'This bypasses the PodDisruptionBudget.',
             ...deleteByHand([pod]),
           },
@@ -96,7 +96,7 @@ function blockedEvictions(hold: Hold): Draft[] {
   });
 }
 
-/** Mirrors the API server's eviction, after the annotation by which a pod asks its controller to leave it. */
+/** Checks for the annotation that opts a pod out of the drain, then mirrors the API server's eviction logic. */
 function obstacleTo(
   view: View,
   pod: KubeObject,
@@ -105,19 +105,23 @@ function obstacleTo(
   if (heldBy && pod.annotations?.[heldBy] === 'true')
     return {
       culprits: [pod],
-      why: `It has the annotation ${heldBy}.`,
-      advice: 'Let the pod finish, or have its owner remove the annotation.',
+      why: `${view.label(pod)} has the annotation ${heldBy}.`,
+      advice: 'Wait for the pod to finish, or ask its owner to remove the annotation.',
     };
   const culprits = view.bodies(Types.budget).items.filter(({ namespace, body }) => {
     const selector = body?.budget?.selector;
     return namespace === pod.namespace && selector && selects(selector, pod.labels);
   });
   if (culprits.length > 1) {
-    const why = `Each covers ${view.label(pod)} on that node, and a pod under more than one budget is never evicted.`;
-    return { culprits, why, advice: 'Leave only one budget on that pod.' };
+    const why = `${culprits.length} PodDisruptionBudgets select ${view.label(pod)} on the node. A pod with more than one cannot be evicted.`;
+    return { culprits, why, advice: 'Make only one PodDisruptionBudget select the pod.' };
   }
   const { allowed, evictsUnready } = culprits[0]?.body?.budget ?? {};
   if (allowed !== 0 || (evictsUnready && conditionOf(pod, 'Ready')?.status === 'False')) return undefined;
-  const why = `It allows no disruption, and covers ${view.label(pod)} on that node.`;
-  return { culprits, why, advice: 'Run another healthy replica elsewhere, or relax the budget.' };
+  const why = `The PodDisruptionBudget allows 0 disruptions, and selects ${view.label(pod)} on the node.`;
+  return {
+    culprits,
+    why,
+    advice: 'Add a healthy replica on another node, or relax the PodDisruptionBudget.',
+  };
 }

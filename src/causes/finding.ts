@@ -7,33 +7,33 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 export interface Finding {
   code: CauseCode;
   key: string;
-  /** The merge key of another cause that has the same thing to fix. */
+  /** The merge key of another cause that needs the same fix. */
   partOf?: string;
-  /** Its own share of a cause that may have several, as a noun phrase. */
+  /** A noun phrase for this finding's part of a merged cause, such as "webhook a.example.com". */
   part?: string;
-  /** The cause whose traits it has, where the subject holds the object by way of that one. */
+  /** The cause whose traits apply, when this finding blocks the object indirectly through that cause. */
   actsAs?: CauseCode;
   confidence: Confidence;
   summary: string;
   subject: ObjectName;
   evidence: Evidence[];
-  /** Evidence that differs from object to object, and is pooled when findings merge. */
+  /** Evidence that differs per object, and is pooled when findings merge. */
   details?: Evidence[];
   ruledOut?: string[];
   attribution?: Reasoning;
-  /** For a controller that is missing: its last sign of life, if that is known. */
+  /** The last sign of life of a missing controller, if known. */
   goneSince?: string;
-  /** Only the text of a message ties the subject to the object. */
+  /** True if only the text of a message links the subject to the object. */
   messageOnly?: boolean;
-  /** For a guess: which terminating objects explain the wait better, if they are stuck too. By default, any relative. */
+  /** The terminating objects that explain the wait better than this guess, if stuck too. Default: any relative. */
   yieldsTo?: 'dependents' | 'relatives';
   /** Best first. */
   fixes: Fix[];
 }
 
-/** A finding as a rule gives it. Its cause adds the code. */
+/** A finding as a rule returns it, before `defineCause` adds the code. */
 export interface Draft extends Omit<Finding, 'code'> {
-  /** The end of the chain, when that is not the object that was examined. */
+  /** The object at the end of the chain, if it is not the examined object. */
   holder?: KubeObject;
 }
 
@@ -43,7 +43,7 @@ export function mergeKey({ code, key, partOf }: Omit<Mergeable, 'confidence'>): 
   return partOf ?? `${code}|${key}`;
 }
 
-/** The finding that speaks for all that merge with it: the nearest to the thing to fix, unless it is only a guess. */
+/** Returns the finding that represents a merged group: the closest to the root cause, unless only `possible`. */
 export function leading<T extends Mergeable>(alike: T[]): T | undefined {
   const sure = alike.filter(({ confidence }) => confidence !== 'possible');
   return (

@@ -5,7 +5,7 @@ import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
 import { isLate, type Subject } from './subjects.ts';
 
-/** A drain or a backup may take this long. With more left, nobody waits for the grace period to end. */
+/** A drain or backup can take this long. A pod with more grace period left is reported without waiting. */
 export const LONG_GRACE = 2 * 3_600_000;
 
 export const gracePeriod = defineCause({
@@ -16,10 +16,10 @@ export const gracePeriod = defineCause({
   article: {
     title: 'A pod has over two hours of its grace period left',
     meaning:
-      'The kubelet waits for the preStop hook and then for the process to exit, and kills them only when the grace period ends. Databases and brokers set one of days, so that they can hand their data over first.',
+      'The kubelet waits for the preStop hook and the process, and kills them only when the grace period ends. Databases may set days, to hand their data over.',
     confirm: [
       {
-        text: 'The deletionTimestamp lies in the future. The log shows what the pod is doing.',
+        text: "The deletionTimestamp is in the future. The pod's log shows what it is doing.",
         commands: [
           'kubectl get pod POD -n NAMESPACE -o yaml',
           'kubectl logs POD -n NAMESPACE --all-containers --tail=200',
@@ -29,11 +29,11 @@ export const gracePeriod = defineCause({
     fixes: [
       {
         risk: 'repair',
-        text: 'Bring about what the preStop hook or the process waits for, so that it exits.',
+        text: 'Find out why the preStop hook or process has not exited, and resolve that.',
       },
       {
         risk: 'data-loss',
-        text: 'Kill its containers, on the node. Another delete with a shorter grace period does not interrupt a stop that is under way, and a forced delete removes only the API object.',
+        text: 'Kill the containers on the node. Neither a shorter grace period nor a forced delete stops them.',
         commands: ['crictl ps --label io.kubernetes.pod.uid=POD_UID', 'crictl stop --timeout 0 CONTAINER_ID'],
       },
     ],
@@ -48,19 +48,19 @@ function stillStopping(subject: Subject): Draft | undefined {
     return undefined;
   return {
     key: pod.owners?.[0]?.uid ?? pod.uid,
-    // If its first delete had the shorter grace period already, the kubelet should have killed it.
+    // If the first delete already had the shorter grace period, the kubelet should have killed the pod.
     confidence: !isShortened ? 'confirmed' : left > LONG_GRACE ? 'likely' : 'possible',
     summary: `${view.label(pod)} is still stopping, and has ${age(left)} of its ${isShortened ? 'original ' : ''}grace period left.`,
     subject: view.nameOf(pod),
     evidence: [
       {
-        text: `It was deleted ${age(sinceDeletion(view, pod))} ago, and has not exited.`,
+        text: `The pod was deleted ${age(sinceDeletion(view, pod))} ago, and has not exited.`,
         source: view.label(pod),
       },
       ...(isShortened
         ? [
             {
-              text: 'It was deleted with less than its terminationGracePeriodSeconds. If an earlier delete had begun to stop it, the kubelet keeps to the first grace period.',
+              text: 'The delete shortened terminationGracePeriodSeconds. If the pod was already stopping, the kubelet keeps the first grace period.',
               source: view.label(pod),
             },
           ]
@@ -68,14 +68,14 @@ function stillStopping(subject: Subject): Draft | undefined {
     ],
     fixes: [
       {
-        summary: 'See what its preStop hook or its process waits for, and bring that about.',
+        summary: "Find out why the pod's preStop hook or process has not exited.",
         risk: 'repair',
         command: podLogs(pod),
       },
       {
-        summary: `Kill its containers, since a delete with a shorter grace period does not. On ${pod.body?.pod?.node ?? 'its node'}, list them with "crictl ps --label io.kubernetes.pod.uid=${pod.uid}", and run "crictl stop --timeout 0" on each.`,
+        summary: `Kill the pod's containers; a shorter grace period does not stop them. On ${pod.body?.pod?.node ?? 'the node'}, run "crictl ps --label io.kubernetes.pod.uid=${pod.uid}", then "crictl stop --timeout 0" on each.`,
         risk: 'data-loss',
-        loses: 'Whatever the pod has not yet saved or handed over.',
+        loses: 'Data that the pod has not yet saved or handed over is lost.',
         effects: [{ releases: pod }],
       },
     ],

@@ -34,20 +34,20 @@ export const inUse = defineCause({
     referred: { examines: 'operator', role: 'guess', find: referredOnly },
   },
   article: {
-    title: 'A live object still uses it',
+    title: 'A live object still uses the deleted object',
     meaning:
-      'A protection finalizer is doing its job. A PVC waits for every scheduled pod that names it, finished pods included, and for a snapshot or clone in progress. A volume waits for its PVC and its attachments. A ServiceCIDR, a ResourceClaim, a PodGroup and a VolumeAttributesClass wait for their users, and many operators keep an object while another refers to it.',
+      'A PVC waits for scheduled pods that use it, even finished ones, and for unfinished VolumeSnapshots and clones. A PV waits for its PVC and VolumeAttachments. Many other kinds also wait for their users.',
     confirm: [
       {
-        text: 'For a PVC, read "Used By", and look for a snapshot of it that is not ready.',
+        text: 'For a PVC, read "Used By", and look for a VolumeSnapshot of it that is not ready.',
         commands: ['kubectl describe pvc CLAIM -n NAMESPACE', 'kubectl get volumesnapshots -n NAMESPACE'],
       },
       {
-        text: 'For a volume, read its PVC and reclaim policy, and look for its attachments.',
+        text: 'For a PV, read its PVC and reclaim policy, and look for its VolumeAttachments.',
         commands: ['kubectl get pv VOLUME', 'kubectl get volumeattachments'],
       },
       {
-        text: "For an operator's object, search the other kinds of its API group for its name.",
+        text: 'A ServiceCIDR, ResourceClaim, PodGroup or VolumeAttributesClass also waits for its users. For a custom resource, search the other kinds in its API group for its name.',
         commands: [
           'kubectl api-resources --api-group=GROUP',
           'kubectl get OTHER_TYPE -A -o yaml | grep -B30 NAME',
@@ -57,12 +57,12 @@ export const inUse = defineCause({
     fixes: [
       {
         risk: 'repair',
-        text: 'Under reclaim policy Delete, whatever frees the PVC destroys the disk. If the data matters, switch to Retain first, as `--retain-volumes` does. Then let the pod, snapshot or clone finish.',
+        text: 'Let the user finish. Reclaim policy Delete then destroys the disk, so set Retain first (`--retain-volumes`) to keep it.',
         commands: [`kubectl patch pv VOLUME -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'`],
       },
       {
         risk: 'data-loss',
-        text: 'Delete what uses it, from the consumer down: pods, pending snapshots and clones, attachments, the PVC. Leave the protection finalizer, whose removal frees a volume that is still in use.',
+        text: 'Delete pods, pending VolumeSnapshots and clones, VolumeAttachments, then the PVC. Removing the finalizer would release a volume in use.',
         commands: ['kubectl delete pod POD -n NAMESPACE'],
       },
     ],
@@ -72,11 +72,11 @@ export const inUse = defineCause({
 function keptFor({ view, object, waiter, edge }: LiveBlocker): Draft | Wait | undefined {
   if (!['attached-by', 'used-by', 'bound-to'].includes(edge)) return undefined;
   const mounter = mounterOf(view, object);
-  // An attachment goes by itself after its pod, so whatever holds that pod is the cause.
+  // A VolumeAttachment is deleted automatically after its pod, so the pod's blocker is the cause.
   return mounter?.deletionTimestamp ? { on: mounter, type: 'used-by' } : uses(view, object, waiter, mounter);
 }
 
-/** `user` is live, and Kubernetes keeps `used` for its sake. An attachment is in turn kept for `mounter`. */
+/** `user` is a live object that blocks `used`. If `user` is a VolumeAttachment, `mounter` is the pod that needs it. */
 function uses(view: View, user: KubeObject, used: KubeObject, mounter?: KubeObject): Draft {
   const pod = user.body?.pod;
   const finished = hasFinished(user);
@@ -87,10 +87,10 @@ function uses(view: View, user: KubeObject, used: KubeObject, mounter?: KubeObje
       ? detachAdvice(view, user)
       : !finished && waitOrFix(view, mounter ?? user);
   const how = pod
-    ? `is ${pod.phase} on node ${pod.node} and names the PVC${finished ? '. A finished pod holds a PVC too' : ''}`
+    ? `is ${pod.phase} on node ${pod.node} and uses the PVC${finished ? '. Finished pods also block a PVC' : ''}`
     : isCopy
       ? `has ${view.label(used)} as its source, and is not ready`
-      : `holds the volume${mounter ? ` for ${view.label(mounter)}` : ''}`;
+      : `uses the PV${mounter ? ` for ${view.label(mounter)}` : ''}`;
   return {
     key: user.uid,
     confidence: 'confirmed',
@@ -104,13 +104,13 @@ function uses(view: View, user: KubeObject, used: KubeObject, mounter?: KubeObje
   };
 }
 
-/** A wrapped error opens with what was being done, and to what. An object named there is acted on, and is no user. */
+/** Drops the leading clauses of a wrapped error. They name the object being acted on, which is not a user. */
 function fromWordsOfUse(text: string): string {
   const clauses = text.split(': ');
   return clauses.slice(clauses.findIndex((clause) => speaksOf('use', clause))).join(': ');
 }
 
-/** An operator says that a live object still needs this one. */
+/** Finds a live object that the operator reports as still using this one. */
 function saidToBeInUse({ view, object, statements }: Hold): (Draft | Wait)[] | undefined {
   const statement = statements.find(({ text }) => speaksOf('use', text));
   const user =
@@ -129,7 +129,7 @@ function saidToBeInUse({ view, object, statements }: Hold): (Draft | Wait)[] | u
       summary: `${view.label(user)} still uses ${view.label(object)}.`,
       subject: view.nameOf(user),
       evidence: [asEvidence(view, statement), ...(failure?.evidence ?? [])],
-      // Only a message says so, and no message is reason enough to delete something automatically.
+      // Never delete an object automatically on the evidence of a message alone.
       fixes: [...(failure ? [failure.fix] : []), deleteFix([user])],
     },
   ];

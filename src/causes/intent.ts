@@ -14,20 +14,20 @@ import type { View } from '../snapshot/view.ts';
 import type { Draft } from './finding.ts';
 import type { Hold } from './subjects.ts';
 
-/** The settings of one kind that hold the object. A catalog entry, or the controller's own words, make one certain. */
+/** Finds pause or protection settings that block the object. A catalog entry or a controller message confirms one. */
 export function intentFindings(hold: Hold, kind: Intent['code']): Draft[] {
   const { view, object, finalizer, statements, error, wait } = hold;
   return intentsOn(view, object, finalizer)
     .filter(({ code }) => code === kind)
     .flatMap((intent) => {
-      // `pre-drain.hook.example.com/backup` may be called by its stage or by its name.
+      // A message may refer to `pre-drain.hook.example.com/backup` by its stage or by its name.
       const names = /^([\w-]+)\..*\/(.+)/.exec(settingKey(intent.setting))?.slice(1) ?? [];
       const echoed = statements.some(
         ({ text }) =>
           (speaksOf('intent', text) && !speaksOf('fault', text)) ||
           (intent.note && names.some((name) => name.includes('-') && text.includes(name))),
       );
-      // A paused controller leaves its last status standing, so only what it says aloud shows that it is at work.
+      // A paused controller leaves its last status in place, so only its log shows that it is active.
       const waitsForMore =
         kind === 'paused' ? !intent.note && wait?.medium === 'log' : wait?.confidence === 'confirmed';
       return echoed || !(waitsForMore || (error && !intent.note))
@@ -37,8 +37,8 @@ export function intentFindings(hold: Hold, kind: Intent['code']): Draft[] {
 }
 
 /**
- * A pause on a parent of the same project, which the object's spec names. Its controller has to say so, or the
- * catalog. For a `guess` it is enough that the controller has fallen silent.
+ * Finds a pause on a parent from the same project that the object's spec refers to. A controller message or the
+ * catalog must confirm the pause. With `guess`, it is enough that the controller has stopped reporting.
  */
 export function pausedParents(
   { view, object, finalizer, sampled, statements }: Hold,
@@ -55,7 +55,7 @@ export function pausedParents(
     (view.fetch(from, sampled)?.body?.references ?? [])
       .filter(({ path }) => path.startsWith('spec'))
       .flatMap((reference) => targetsOf(view, from, reference));
-  // A part that says it is paused may belong to the parent only through its owner.
+  // An object that reports a pause may be linked to the parent only through its owner.
   const owners = echoed ? ownersOf(view, object) : [];
   return [...owners, ...[object, ...owners].flatMap(namedBy)]
     .filter(({ type }) => distance(object.type, splitTypeKey(type).group) <= 1)
@@ -66,12 +66,12 @@ export function pausedParents(
       return (
         intentsOn(view, parent, own)
           .filter(({ code, note }) => code === 'paused' && (echoed || note || unheard))
-          // Lifting it sets going all else that the parent holds, which is for a person to weigh.
+          // Unpausing a parent also resumes all its other children, so leave the decision to the user.
           .map((intent) => ({
             ...intentFinding(view, parent, { ...intent, byHand: true }, echoed),
             key: parent.uid,
             confidence: echoed ? 'confirmed' : unheard ? 'possible' : 'likely',
-            summary: `Someone paused ${view.label(parent)}, which this ${view.nameOf(object).kind} belongs to, with ${intent.description}.`,
+            summary: `${view.label(parent)}, the parent of this ${view.nameOf(object).kind}, is paused by ${intent.description}.`,
           }))
       );
     });
@@ -81,10 +81,10 @@ function intentFinding(view: View, object: KubeObject, intent: Intent, echoed: b
   const { code, setting, description, note, lifted } = intent;
   const paused = code === 'paused';
   return {
-    // What it owns waits on this very setting, and joins its cause.
+    // The object's dependents are blocked by the same setting, and merge into this cause.
     key: paused && dependentsOf(view, object).length > 0 ? object.uid : `${object.type}|${description}`,
     confidence: note || echoed ? 'confirmed' : 'likely',
-    summary: `Someone ${paused ? 'paused' : 'protected'} this ${view.nameOf(object).kind} with ${description}.`,
+    summary: `This ${view.nameOf(object).kind} is ${paused ? 'paused' : 'protected'} by ${description}.`,
     subject: view.nameOf(object),
     evidence: [
       { text: `${view.label(object)} has ${description}.`, source: view.label(object) },
@@ -92,9 +92,10 @@ function intentFinding(view: View, object: KubeObject, intent: Intent, echoed: b
     ],
     fixes: [
       {
-        summary: `Ask whoever set it, then lift the ${paused ? 'pause' : 'protection'}.`,
+        summary: `Remove the ${paused ? 'pause' : 'deletion protection'}, after asking whoever set it.`,
         risk: 'data-loss',
-        loses: 'The controller then deletes all that the object manages, which someone wanted to prevent.',
+        loses:
+          'The controller then deletes everything the object manages. The setting was meant to prevent this.',
         actions: intent.byHand
           ? undefined
           : [

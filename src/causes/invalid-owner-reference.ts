@@ -26,13 +26,13 @@ export const invalidOwnerReference = defineCause({
     },
   },
   article: {
-    title: 'A blocking dependent can never be collected',
+    title: 'A blocking dependent cannot be garbage collected',
     meaning:
-      'An owner that is deleted in the foreground waits for each dependent with blockOwnerDeletion. The garbage collector never deletes a cluster-scoped dependent of a namespaced owner, nor one that also refers to a kind that is no longer served. Such a dependent does not look terminating.',
+      'Foreground deletion waits for each dependent with blockOwnerDeletion. The garbage collector never deletes a cluster-scoped dependent of a namespaced owner, or a dependent with an owner kind that is no longer served.',
     confirm: [
       findDependents,
       {
-        text: 'A reference across scopes leaves a warning event, until that expires. For a kind that is not served there is no event, so check each kind that the dependent refers to.',
+        text: 'The dependent is not Terminating. A reference across scopes causes a warning event, which expires. A kind that is not served causes no event, so check the kind of each owner.',
         commands: [
           'kubectl get events -A --field-selector reason=OwnerRefInvalidNamespace',
           'kubectl api-resources --api-group=GROUP',
@@ -42,7 +42,7 @@ export const invalidOwnerReference = defineCause({
     fixes: [
       {
         risk: 'repair',
-        text: 'Clear blockOwnerDeletion on the reference. The owner goes, and the dependent stays.',
+        text: 'Clear blockOwnerDeletion on the owner reference. The dependent is orphaned.',
         commands: [stopBlocking],
       },
       {
@@ -54,13 +54,13 @@ export const invalidOwnerReference = defineCause({
   },
 });
 
-/** Derived from the references, since the collector's OwnerRefInvalidNamespace events expire. */
+/** Checks the references themselves, because the garbage collector's OwnerRefInvalidNamespace events expire. */
 function invalid(view: View, dependent: KubeObject, owner: KubeObject): Draft | undefined {
   const flaw = referenceFlawOf(view, dependent, owner);
   if (!flaw) return undefined;
   const stays = dependent.deletionTimestamp
     ? undefined
-    : `${view.label(dependent)} stays behind. Delete it yourself if it is not needed.`;
+    : `${view.label(dependent)} is orphaned. Delete it if it is not needed.`;
   return {
     key: `${owner.uid}|${dependent.type}`,
     confidence: 'confirmed',
@@ -68,7 +68,7 @@ function invalid(view: View, dependent: KubeObject, owner: KubeObject): Draft | 
     subject: view.nameOf(dependent),
     evidence: [
       {
-        text: `Its reference to ${view.label(owner)} has blockOwnerDeletion. ${flaw.long}`,
+        text: `The owner reference to ${view.label(owner)} sets blockOwnerDeletion. ${flaw.long}`,
         source: `ownerReferences of ${view.label(dependent)}`,
       },
     ],
@@ -77,7 +77,7 @@ function invalid(view: View, dependent: KubeObject, owner: KubeObject): Draft | 
         view,
         dependent,
         owner,
-        'Clear blockOwnerDeletion on that reference, which frees the owner.',
+        "Clear blockOwnerDeletion on the dependent's owner reference.",
         stays,
       ),
     ],

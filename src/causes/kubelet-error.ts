@@ -28,10 +28,10 @@ import { isLate, type Subject } from './subjects.ts';
 
 export const kubeletError = defineCause({
   code: 'kubelet-error',
-  title: 'Kubelet cannot finish',
+  title: 'Kubelet cannot clean up the pod',
   rules: {
     notReady: { examines: 'object', role: 'beside', find: onNotReadyNode },
-    // A node that is not ready may have lost its plugins for that very reason.
+    // A node may have lost its plugins because it is not ready, so report that instead.
     plugin: {
       examines: 'object',
       role: 'beside',
@@ -41,16 +41,16 @@ export const kubeletError = defineCause({
     teardown: { examines: 'object', role: 'otherwise', find: failedTeardown },
   },
   article: {
-    title: 'The kubelet runs but cannot tear the pod down',
+    title: 'The kubelet is running but cannot tear down the pod',
     meaning:
-      "The kubelet is alive, but it cannot stop a container, remove the pod from the network or unmount a volume. The container runtime may be down, or a CSI driver's node plugin may be missing. The end of the grace period changes none of that.",
+      "The kubelet cannot stop a container, remove the pod's network or unmount a volume, even after the grace period. The container runtime may be down, or a CSI node plugin missing.",
     confirm: [
       {
         text: 'Read the Ready condition of the node. The pod may have events such as FailedKillPod.',
         commands: [showNode, 'kubectl describe pod POD -n NAMESPACE'],
       },
       {
-        text: "The CSINode has to list the driver of each of the pod's volumes.",
+        text: "Check that the CSINode lists the driver of each of the pod's volumes.",
         commands: ['kubectl get csinode NODE -o yaml'],
       },
       {
@@ -61,27 +61,27 @@ export const kubeletError = defineCause({
     fixes: [
       {
         risk: 'repair',
-        text: "Fix what the error names: the container runtime, the network plugin or the CSI driver's pod on that node. The kubelet keeps retrying.",
+        text: "Repair the node's container runtime, network plugin or CSI plugin. The kubelet keeps retrying.",
       },
       {
         risk: 'data-loss',
-        text: 'Force-delete the pod. That removes only the API object; its processes, mounts and address may stay on the node.',
+        text: 'Force-delete the pod. Its processes, mounts and IP address may remain on the node.',
         commands: [forceDeletePod],
       },
     ],
   },
 });
 
-/** A busy kubelet is often this late with nothing wrong. */
+/** A busy but healthy kubelet is often this late. */
 const LATE = 60_000;
 /** A kubelet retries every 10 seconds, but after a burst of events it may report only one every five minutes. */
 const EVENT_BURST = 10;
 const THROTTLED = 6 * 60_000;
 
 const forceDelete = (view: View, pod: KubeObject): Fix =>
-  forceDeleteFix(view, pod, 'Force-delete the pod, and clean the node by hand.');
+  forceDeleteFix(view, pod, 'Force-delete the pod, and clean up the node by hand.');
 
-/** Newest first, and dated by the API server, since the node's clock may be off. */
+/** Returns the pod's teardown errors, newest first. Uses the API server's time, as the node's clock may be off. */
 function teardownErrors(view: View, pod: KubeObject): Statement[] {
   return statementsOn(view, pod)
     .map((each) => ({ ...each, time: each.storedAt ?? each.time }))
@@ -93,7 +93,7 @@ function teardownErrors(view: View, pod: KubeObject): Statement[] {
 }
 
 function keepsFailing(view: View, pod: KubeObject, errors: Statement[]): boolean {
-  // Of an event that began before the delete, only the last failure is known to have come after it.
+  // If an event series began before the delete, only its last failure is known to have come after.
   const failures = errors.reduce(
     (sum, { count = 1, createdAt }) => sum + (view.since(createdAt) > sinceDeletion(view, pod) ? 1 : count),
     0,
@@ -108,15 +108,15 @@ function onNotReadyNode(subject: Subject): Draft | undefined {
   if (!name || ready?.status !== 'False' || !isKubeletAlive(view, name)) return undefined;
   const errors = pod.deletionTimestamp ? teardownErrors(view, pod) : [];
   const [error] = errors;
-  // A node that is shutting down, or whose network plugin is not ready, goes on stopping its pods.
+  // A node that is shutting down, or whose network plugin is not ready, still stops its pods.
   const isHalted = speaksOf('runtimeDown', ready.message ?? '') && !(view.since(ready.time) < stuckAfter);
   if (!isHalted && !isLate(subject) && !keepsFailing(view, pod, errors)) return undefined;
   const heartbeat = heartbeatOf(view, name);
   return {
     key: `${name}|not ready`,
-    // A node may be not ready for a reason that does not keep it from stopping a pod.
+    // A NotReady node may still be able to stop pods.
     confidence: error ? 'confirmed' : 'likely',
-    summary: `The kubelet of Node ${name} runs, but reports that the node is not ready.`,
+    summary: `The kubelet of Node ${name} is running, but reports that the node is not ready.`,
     subject: { kind: 'Node', name },
     evidence: [
       { text: `Ready is False: "${ready.message ?? ready.reason ?? ''}"`, source: `Node ${name}` },
@@ -127,7 +127,7 @@ function onNotReadyNode(subject: Subject): Draft | undefined {
     ],
     fixes: [
       {
-        summary: `On ${name}, repair what the Ready condition names, such as the container runtime. The kubelet then finishes the pod.`,
+        summary: `Fix the problem in the Ready condition of Node ${name}, such as the container runtime. The kubelet then deletes the pod.`,
         risk: 'repair',
         command: kubectl('describe', { type: Types.node, name }),
       },
@@ -144,19 +144,19 @@ function failedTeardown(subject: Subject): Draft | undefined {
   if (isSeen && !isKubeletAlive(view, node)) return undefined;
   const errors = teardownErrors(view, pod);
   const overdue = view.waited(pod);
-  // Where the Node was not read, a pod that is merely overdue may as well be on a silent one.
+  // If the Node was not read, an overdue pod could also be on an unreachable node.
   const mayBlame = isSeen || hasExited(pod);
-  // A terminating namespace refuses new events, so time may be the only sign.
+  // A terminating namespace rejects new events, so the delay may be the only sign.
   const isSlow = mayBlame && lateBy(view, pod) >= LATE && graceLeft(view, pod) <= 0;
   const isOverdue = mayBlame && overdue >= (subject.stuckAfter ?? 0);
   const error = isSlow || isOverdue || keepsFailing(view, pod, errors) ? errors[0] : undefined;
   if (!error && !isSlow) return undefined;
-  const failure = `${error ? 'cannot tear' : 'has not torn'} the pod down`;
+  const failure = `${error ? 'cannot tear' : 'has not torn'} down the pod`;
   const isReady = conditionOf(nodeNamed(view, node), 'Ready')?.status === 'True';
   const drivers = hasExited(pod) && !error ? csiDriversOf(view, pod) : [];
   const grace = overdue < 0 ? `has ${age(-overdue)} left` : `ended ${age(overdue)} ago`;
   return {
-    // One node may fail its pods for different reasons. The quoted words are names of containers and calls.
+    // One node can fail pods for different reasons. Drop quoted words, which are names of containers and calls.
     key: `${node}|${error ? gistOf(pod, { ...error, text: error.text.replace(/"[\w.-]+"/g, '') }) : false}`,
     confidence: !error ? 'possible' : isSeen ? 'confirmed' : 'likely',
     summary: isReady
@@ -173,14 +173,14 @@ function failedTeardown(subject: Subject): Draft | undefined {
     details: hasExited(pod)
       ? [
           {
-            text: `The containers of ${view.label(pod)} have exited, so only its network or its mounts are left${drivers.length > 0 ? `. It has volumes of CSI driver ${listOf(drivers)}` : ''}.`,
+            text: `The containers of ${view.label(pod)} have exited. Only its network or mounts remain${drivers.length > 0 ? `. It has volumes of CSI driver ${listOf(drivers)}` : ''}.`,
             source: view.label(pod),
           },
         ]
       : [],
     fixes: [
       {
-        summary: `On ${node}, read the kubelet's log and repair the container runtime, network plugin or mount that it names.`,
+        summary: `Read the kubelet's log on ${node}, and repair the container runtime, network plugin or mount that fails.`,
         risk: 'repair',
       },
       isSeen ? forceDelete(view, pod) : asAdvice(view, forceDelete(view, pod)),

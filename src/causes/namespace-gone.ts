@@ -5,25 +5,25 @@ import type { Subject } from './subjects.ts';
 
 export const namespaceGone = defineCause({
   code: 'namespace-gone',
-  title: 'Namespace is gone',
+  title: 'Namespace no longer exists',
   traits: { refusesWrites: 'all' },
   rules: {
     leftover: { examines: 'object', role: 'beside', find: leftBehind },
   },
   article: {
-    title: 'Its namespace was force-finalized',
+    title: 'The namespace was removed by force',
     meaning:
-      'Someone emptied the finalizers of a namespace that still had content. The leftovers stay in etcd and can be read, but every update fails with "namespaces not found", so no controller can remove a finalizer. They return when the name is used again.',
+      'The finalizers of a non-empty namespace were removed. Its objects remain in etcd, but every update fails with "namespaces not found". They reappear if the name is reused.',
     confirm: [
       {
-        text: 'The object can be read, and its namespace is not found.',
+        text: 'The object can be read, but its namespace is not found.',
         commands: ['kubectl get TYPE NAME -n NAMESPACE', 'kubectl get namespace NAMESPACE'],
       },
     ],
     fixes: [
       {
         risk: 'skip-cleanup',
-        text: 'Recreate the namespace, which makes the leftovers writable. Clear whatever else holds them, check that nothing left there is wanted, and delete the namespace normally.',
+        text: 'Recreate the namespace, unblock its objects, check that none is needed, then delete it normally.',
         commands: [
           'kubectl create namespace NAMESPACE',
           'stuckctl diagnose -n NAMESPACE',
@@ -34,7 +34,7 @@ export const namespaceGone = defineCause({
   },
 });
 
-/** After a forced /finalize, what was left in a namespace can be read, but every write to it is refused. */
+/** After a forced /finalize, the objects left in a namespace can be read, but every write is rejected. */
 function leftBehind({ view, object }: Subject): Draft | undefined {
   const name = object.namespace;
   if (!name || view.coverage(Types.namespace) !== 'whole' || !view.isAbsent({ type: Types.namespace, name }))
@@ -42,19 +42,19 @@ function leftBehind({ view, object }: Subject): Draft | undefined {
   return {
     key: name,
     confidence: 'confirmed',
-    summary: `Namespace ${name} was removed by force, so what it held can no longer be written.`,
+    summary: `Namespace ${name} was removed by force, so its objects cannot be updated.`,
     subject: { kind: 'Namespace', name },
     evidence: [
       {
-        text: `There is no Namespace ${name}, yet ${view.label(object)} is still stored.`,
+        text: `Namespace ${name} does not exist, but ${view.label(object)} still does.`,
         source: 'namespaces',
       },
     ],
     fixes: [
       {
-        summary: 'Create the namespace and delete it again, so that its leftovers can be cleaned up.',
+        summary: 'Recreate the namespace and delete it again, to clean up its objects.',
         risk: 'skip-cleanup',
-        loses: 'Everything else that was left in it is deleted with it, as was first asked.',
+        loses: 'Also deletes every other object left in the namespace.',
         actions: [{ do: 'recreate-namespace', name }],
       },
     ],

@@ -24,12 +24,12 @@ export const nodeUnreachable = defineCause({
     },
   },
   article: {
-    title: 'It is on a node that is silent or gone',
+    title: 'The node is unreachable or was deleted',
     meaning:
-      'Only the kubelet can confirm that a pod has stopped and its volumes are unmounted, so a pod on a silent node stays even with no finalizers. Neither silence nor a missing Node object shows that the machine is off.',
+      'Only the kubelet can confirm that a pod has stopped, so a pod on an unreachable node remains even without finalizers. An unreachable or deleted Node may still be running.',
     confirm: [
       {
-        text: "Find the pod's node. It is not found, or its Lease no longer renews. Ready turns Unknown about 50 seconds after the last renewal.",
+        text: "Find the pod's node. Either the Node is not found, or its Lease is no longer renewed. Ready becomes Unknown about 50 seconds after the last renewal.",
         commands: [
           'kubectl get pod POD -n NAMESPACE -o wide',
           showNode,
@@ -41,16 +41,16 @@ export const nodeUnreachable = defineCause({
     fixes: [
       {
         risk: 'repair',
-        text: 'Bring back the machine, its network or its kubelet, which then finishes the pod.',
+        text: 'Restore the machine, its network or its kubelet.',
       },
       {
         risk: 'data-loss',
-        text: 'Once the machine is known to be off, force-delete the pod, or delete the attachment. If it still runs, so do its containers, and a replacement may write to the same data.',
+        text: 'Once the machine is off, force-delete the pod or VolumeAttachment. Otherwise two pods may write the same data.',
         commands: [forceDeletePod, 'kubectl delete volumeattachment ATTACHMENT'],
       },
       {
         risk: 'data-loss',
-        text: 'Or give up every pod and attachment of that machine at once. Remove the taint before the node returns to service.',
+        text: 'Or taint the powered-off node out-of-service, releasing all its pods and volumes. Remove the taint before reuse.',
         commands: ['kubectl taint node NODE node.kubernetes.io/out-of-service=nodeshutdown:NoExecute'],
       },
     ],
@@ -72,14 +72,13 @@ function onLostNode(subject: Subject): Draft | undefined {
 
   const volume = volumeOf(view, object);
   const detach: Fix = {
-    summary:
-      'Once you know that the machine is off, delete the attachment, so that the driver detaches the disk.',
+    summary: 'Confirm that the machine is off, then delete the VolumeAttachment to detach the disk.',
     risk: 'data-loss',
-    loses: `If the machine still runs, ${volume ? describeDisk(volume) : 'the disk'} is pulled from under it.`,
+    loses: `If the machine is still running, ${volume ? describeDisk(volume) : 'the disk'} is detached while in use.`,
     actions: [{ do: 'delete', target: targetOf(view, object), force: false }],
   };
   const last = object.body?.pod
-    ? [forceDeleteFix(view, object, 'Once you know that the machine is off, force-delete the pod.')]
+    ? [forceDeleteFix(view, object, 'Confirm that the machine is off, then force-delete the pod.')]
     : object.deletionTimestamp
       ? []
       : [detach];
@@ -87,36 +86,36 @@ function onLostNode(subject: Subject): Draft | undefined {
   return {
     key: name,
     confidence: heartbeat?.state === 'late' ? 'likely' : 'confirmed',
-    summary: `Node ${name} ${gone ? 'no longer exists' : 'has gone silent'}.`,
+    summary: `Node ${name} ${gone ? 'no longer exists' : 'has stopped reporting'}.`,
     subject: { kind: 'Node', name },
     evidence: [
       gone
-        ? { text: `There is no Node ${name}. That does not show that the machine is off.`, source: 'nodes' }
+        ? { text: `Node ${name} does not exist, but its machine may still be running.`, source: 'nodes' }
         : heartbeat
           ? {
-              text: `The kubelet last renewed its Lease ${age(heartbeat.age)} ago, and has missed at least two renewals. The Node still shows Ready=${ready?.status}.`,
+              text: `The kubelet last renewed its Lease ${age(heartbeat.age)} ago, and missed at least 2 renewals. The Node still shows Ready=${ready?.status}.`,
               source: `Lease kube-node-lease/${name}`,
             }
           : {
-              text: `Ready has been ${ready?.status}${since}: ${ready?.message ?? ready?.reason ?? 'no reason is given'}`,
+              text: `Ready has been ${ready?.status}${since}: ${ready?.message ?? ready?.reason ?? 'no reason given'}`,
               source: `Node ${name}`,
             },
     ],
     details: [
       {
-        text: `${view.label(object)} is on that node${volume ? `, with ${describeDisk(volume)}` : ''}.`,
+        text: `${view.label(object)} is on the node${volume ? `, with ${describeDisk(volume)}` : ''}.`,
         source: view.label(object),
       },
     ],
     fixes: [
       {
         summary: gone
-          ? 'Find out whether the machine still runs, and shut it down if so.'
-          : 'Bring the node back, so that its kubelet can finish.',
+          ? "Check whether the node's machine is still running. If so, shut it down."
+          : 'Bring the node back, so that its kubelet can clean up.',
         risk: 'repair',
         prepares: gone,
       },
-      // Until Kubernetes gives the node up, its kubelet may only be restarting.
+      // Until Kubernetes marks the node unreachable, its kubelet may only be restarting.
       ...(heartbeat ? last.map((fix) => asAdvice(view, fix)) : last),
     ],
   };

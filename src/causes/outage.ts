@@ -12,21 +12,21 @@ import { qualifiedName } from '../text/phrases.ts';
 import { mergeKey } from './finding.ts';
 import type { FinalizerSubject } from './subjects.ts';
 
-/** Why a Service does not answer, followed to the one thing to fix. */
+/** Why a Service does not respond, traced to the root cause. */
 export interface ServiceOutage {
-  /** Its backend no longer exists. */
+  /** True if the Service's backend no longer exists. */
   gone: boolean;
-  /** For findings of one code to merge by: each needs its own way around a Service that is gone. */
+  /** Merges findings with the same code. Each code needs its own workaround for a deleted Service. */
   key?: string;
-  /** For findings of any code to merge by: one repair ends them all. */
+  /** Merges findings with any code, because one repair fixes them all. */
   partOf?: string;
-  /** The end of a sentence that says that it cannot be reached. */
+  /** A clause to append to "... cannot be reached". */
   because: string;
   evidence: Evidence[];
   restore: Fix;
 }
 
-/** `served` names what the Service is for. `refused` are the workloads that wait for it to admit their pods. */
+/** `served` describes what the Service provides. `refused` lists the workloads whose pods wait for its admission. */
 export function outageOf(
   view: View,
   service: Named | undefined,
@@ -34,7 +34,7 @@ export function outageOf(
   refused: KubeObject[] = [],
 ): ServiceOutage {
   const { state, workloads, evidence, podless } = backendOf(view, service);
-  // Beside one that should run, a workload at zero is retired. Of several, the newest is the best guess.
+  // Ignore workloads with 0 replicas if another should be running. Among several, guess the newest.
   const wanted = workloads.filter(({ body }) => body?.workload?.replicas !== 0);
   const [newest] = (wanted.length > 0 ? wanted : workloads).toSorted(
     (a, b) => view.since(a.createdAt) - view.since(b.createdAt),
@@ -45,13 +45,13 @@ export function outageOf(
   const gone = state === 'gone';
   if (!workload || home?.deletionTimestamp) {
     const key = service && (gone || workload) ? `Service ${qualifiedName(service)}` : undefined;
-    const restore: Fix = { summary: `Bring the backend of ${served} back.`, risk: 'repair' };
+    const restore: Fix = { summary: `Restore the backend of ${served}.`, risk: 'repair' };
     return { gone, key, because: '', evidence, restore };
   }
 
   const name = view.label(workload);
   const refusal = !idle && podless && !refused.includes(workload) && podRefusalOf(view, workload);
-  // A workload that also fails for a reason of its own is a second thing to fix.
+  // A workload that also fails for another reason needs a separate fix.
   if (refusal && !refusal.failsOtherwise) {
     const { webhook } = refusal.hook;
     const next = outageOf(view, webhook.service, `webhook ${webhook.name}`, [...refused, workload]);
@@ -59,7 +59,7 @@ export function outageOf(
       ...next,
       gone,
       partOf: next.partOf ?? (next.key && mergeKey({ code: 'webhook-unavailable', key: next.key })),
-      because: `: the pods of ${name} are refused by webhook ${webhook.name}${next.because}`,
+      because: `: webhook ${webhook.name} rejects the pods of ${name}${next.because}`,
       evidence: [...evidence, refusal.evidence, ...next.evidence],
     };
   }
@@ -79,7 +79,7 @@ export function outageOf(
   };
 }
 
-/** Why starting the controller of a finalizer would not end the wait. */
+/** Returns evidence that starting the finalizer's controller would not help, if that is known. */
 export function whyStartFails({
   view,
   object,
@@ -89,7 +89,7 @@ export function whyStartFails({
   const crd = view.objects.get({ type: Types.crd, name: object.type });
   if (!entry?.controller.skipsTerminatingCrd || !crd?.deletionTimestamp) return undefined;
   return {
-    text: `Starting its controller will not help: ${entry.project} does not serve a type whose CRD is terminating.`,
+    text: `Starting the controller will not help: ${entry.project} ignores types whose CRD is terminating.`,
     source: view.label(crd),
   };
 }

@@ -7,27 +7,24 @@ import type { Cycle } from './subjects.ts';
 
 export const ownershipCycle = defineCause({
   code: 'ownership-cycle',
-  title: 'Objects wait on each other',
+  title: 'Objects wait for each other',
   rules: {
     cycle: { examines: 'cycle', role: 'decides', find: cycle },
   },
   article: {
-    title: 'Objects wait on each other',
+    title: 'Objects wait for each other',
     meaning:
-      'Each object is deleted in the foreground and waits for a dependent that in turn waits for it, or an object owns itself. The garbage collector does not break a cycle whose members were already terminating.',
-    confirm: [
-      findDependents,
-      { text: 'Repeat that for each dependent, until you are back at the first object.' },
-    ],
+      'Objects deleted in the foreground own each other, or an object owns itself. The garbage collector does not break a cycle whose members were already terminating.',
+    confirm: [findDependents, { text: 'Repeat for each dependent, until you reach the first object again.' }],
     fixes: [
       {
         risk: 'repair',
-        text: 'Clear blockOwnerDeletion on one reference of the cycle. Every member then finishes, with its cleanup.',
+        text: 'Clear blockOwnerDeletion on one owner reference in the cycle. Every cleanup still runs.',
         commands: [stopBlocking],
       },
       {
         ...forceFinalizer,
-        text: `If it is controllers that wait on each other, there is no reference to clear. ${forceFinalizer.text}`,
+        text: `If the controllers wait for each other: ${forceFinalizer.text}`,
       },
     ],
   },
@@ -35,18 +32,18 @@ export const ownershipCycle = defineCause({
 
 function cycle({ view, object, members, links }: Cycle): Draft {
   const link = links.find(({ wait }) => wait.type === 'owns' && wait.via === undefined);
-  // Kubernetes itself enforces every wait of the cycle.
+  // The cycle is certain if Kubernetes itself enforces every wait.
   const certain = links.every(({ wait }) => wait.via === undefined);
   const names = members.map((member) => view.label(member));
   return {
     key: object.uid,
     holder: link?.owner,
     confidence: certain ? 'confirmed' : 'likely',
-    summary: members.length === 1 ? `${names[0]} waits on itself.` : `${listOf(names)} wait on each other.`,
+    summary: members.length === 1 ? `${names[0]} waits for itself.` : `${listOf(names)} wait for each other.`,
     subject: view.nameOf(link?.wait.on ?? object),
     evidence: [
       {
-        text: `Each is being deleted, and waits for the next to go first${certain ? '' : ', by what their controllers say'}.`,
+        text: `Each object is Terminating, and waits for the next to be deleted${certain ? '' : ', according to their controllers'}.`,
         source: certain ? 'ownerReferences' : 'messages',
       },
     ],
@@ -56,11 +53,11 @@ function cycle({ view, object, members, links }: Cycle): Draft {
             view,
             link.wait.on,
             link.owner,
-            'Clear blockOwnerDeletion on one reference, which opens the cycle.',
+            'Clear blockOwnerDeletion on one owner reference to break the cycle.',
           )
         : {
             summary:
-              'Remove the reference that one of them holds to another, so that its controller can finish.',
+              'Remove the reference from one object in the cycle to the next, so that its controller can finish.',
             risk: 'repair',
           },
     ],

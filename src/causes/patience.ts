@@ -3,15 +3,15 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import type { Hold } from './subjects.ts';
 
-/** No backoff, and hardly any cleanup, takes longer. */
+/** Longer than any retry backoff, and than almost any cleanup. */
 const PATIENCE = 30 * 60_000;
 
-/** Whether slowness can still explain its deletion. */
+/** Returns true if the deletion is recent enough that it may only be slow. */
 export function isRecent(view: View, { deletionTimestamp }: KubeObject): boolean {
   return view.since(deletionTimestamp) < PATIENCE;
 }
 
-/** Like objects make one cause, with one piece of advice, and so the oldest speaks for all. */
+/** Returns true if all similar objects are recent. They merge into one cause with one fix, so the oldest decides. */
 export function areRecent({ view, object, finalizer }: Hold): boolean {
   return view.memo(`recent|${object.type}|${finalizer}`, () =>
     view.objects
@@ -25,7 +25,7 @@ export function areRecent({ view, object, finalizer }: Hold): boolean {
   );
 }
 
-/** Its controller tells of work on the cleanup, so a mere reference is no reason to think that it waits. */
+/** Returns true if the controller reports cleanup progress. A reference alone is then no evidence of a wait. */
 export function isUnderWay({ view, object, statements, current }: Hold): boolean {
   const latest = statements.find(({ text }) => current.some((each) => each.text === text));
   return latest?.kind === 'routine' && speaksOf('progress', latest.text) && isRecent(view, object);

@@ -4,7 +4,7 @@ import { intentFindings, pausedParents } from './intent.ts';
 
 export const paused = defineCause({
   code: 'paused',
-  title: 'Paused',
+  title: 'Reconciliation is paused',
   traits: { deliberate: true },
   rules: {
     setting: { examines: 'operator', role: 'beside', find: (hold) => intentFindings(hold, 'paused') },
@@ -12,23 +12,23 @@ export const paused = defineCause({
     silentParent: { examines: 'operator', role: 'guess', find: (hold) => pausedParents(hold, true) },
   },
   article: {
-    title: 'Someone paused its controller for this object',
+    title: 'Reconciliation is paused for the object',
     meaning:
-      'An annotation or field tells the controller to leave the object alone, deletion included. Not every pause does that: Flux, KEDA and RabbitMQ still finish deleting a paused object.',
+      'An annotation or field tells the controller to ignore the object, including its deletion. Flux, KEDA and RabbitMQ still finish deleting paused objects.',
     confirm: [
       {
-        text: 'Look for a pause in the annotations and spec. managedFields shows which manager set it.',
+        text: "Look for a pause in the object's annotations and spec. managedFields shows which field manager set it.",
         commands: [showObject, 'stuckctl explain FINALIZER'],
       },
     ],
     fixes: [
       {
         risk: 'repair',
-        text: 'Ask whoever paused it. A migration or a restore may be under way, and lift the pause when it ends.',
+        text: 'Ask whoever paused the object. A running migration or restore may unpause it.',
       },
       {
         risk: 'data-loss',
-        text: 'Lift the pause by removing the annotation or resetting the field. The controller then deletes whatever the object manages.',
+        text: 'Remove the pause. The controller then deletes everything the object manages.',
         commands: ['kubectl annotate TYPE NAME -n NAMESPACE ANNOTATION-'],
       },
     ],

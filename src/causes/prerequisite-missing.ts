@@ -23,7 +23,7 @@ import type { Hold } from './subjects.ts';
 
 export const prerequisiteMissing = defineCause({
   code: 'prerequisite-missing',
-  title: 'A prerequisite is gone',
+  title: 'Prerequisite not found',
   rules: {
     quoted: {
       examines: 'operator',
@@ -49,27 +49,27 @@ export const prerequisiteMissing = defineCause({
     },
   },
   article: {
-    title: 'Cleanup needs something that was deleted first',
+    title: 'Cleanup needs an object that was deleted first',
     meaning:
-      'The controller runs, but its cleanup needs a Secret, a parent object or a CRD that is already gone. Deleting a namespace or a whole manifest causes this, since it keeps no order among them.',
+      'The cleanup needs a Secret, parent object or CRD that no longer exists. Deleting a namespace or a whole manifest can cause this, because it follows no order.',
     confirm: [
       {
-        text: 'Find the "not found" error about this object in its conditions, its events or the log.',
+        text: 'Find the "not found" error in the object\'s conditions, its events or the controller\'s log.',
         commands: [showObject, showEvents, showLogs],
       },
       {
-        text: 'Check that what the error names is really absent.',
+        text: 'Check that the object named in the error does not exist.',
         commands: ['kubectl get MISSING_TYPE MISSING_NAME -n NAMESPACE'],
       },
     ],
     fixes: [
       {
         risk: 'repair',
-        text: 'Recreate what is missing, and delete it again after the cleanup. Nothing can be created in a terminating namespace; there, point the object at a copy elsewhere if its spec allows that.',
+        text: 'Recreate the missing object until the cleanup finishes. If its namespace is terminating, refer to a copy elsewhere.',
       },
       {
         risk: 'skip-cleanup',
-        text: "Use the project's own retain or orphan setting, if it has one.",
+        text: "Use the operator's retain or orphan setting, if any.",
         commands: ['stuckctl explain FINALIZER'],
       },
       forceFinalizer,
@@ -80,7 +80,7 @@ export const prerequisiteMissing = defineCause({
 function needsAbsent(hold: Hold, error: Reason): Draft | undefined {
   const missing = absentObject(hold, error.text) ?? absentKind(hold, error.text);
   if (!missing) return undefined;
-  const summary = `${nameOfController(hold)} needs ${missing.label} to clean up, and that is gone.`;
+  const summary = `${nameOfController(hold)} cannot clean up without ${missing.label}, which ${missing.confidence === 'confirmed' ? 'does not exist' : 'was not found'}.`;
   const fix = restoreFix(hold, missing.label, missing.subject.namespace);
   const finding = failing(
     hold,
@@ -93,11 +93,11 @@ function needsAbsent(hold: Hold, error: Reason): Draft | undefined {
   const check =
     missing.confidence === 'confirmed'
       ? { text: `${missing.label} does not exist.`, source: 'API server' }
-      : { text: 'Whether it exists could not be checked.', source: 'coverage' };
+      : { text: `Could not check whether ${missing.label} exists.`, source: 'coverage' };
   return { ...finding, subject: missing.subject, evidence: [...finding.evidence, check] };
 }
 
-/** A field names something that does not exist. Only the controller's words show that its cleanup needs that. */
+/** Finds a field that refers to a missing object. Only a controller message shows that the cleanup needs it. */
 function refersToAbsent(hold: Hold, said?: Statement): Draft | undefined {
   const { view } = hold;
   const dangling = danglingIn(hold, said);
@@ -108,11 +108,11 @@ function refersToAbsent(hold: Hold, said?: Statement): Draft | undefined {
   return {
     key: `${nameOfController(hold)}|${labels}`,
     confidence: said && said !== hold.standing ? 'likely' : 'possible',
-    summary: `${nameOfController(hold)} ${said ? 'needs' : 'may need'} ${labels} to clean up, and that is gone.`,
+    summary: `${nameOfController(hold)} ${said ? 'needs' : 'may need'} the missing ${labels} to clean up.`,
     subject: view.nameOf(first.target),
     evidence: [
       ...dangling.map(({ path, target }) => ({
-        text: `Its ${path} names ${view.label(target)}, which does not exist.`,
+        text: `${path} refers to ${view.label(target)}, which does not exist.`,
         source: 'API server',
       })),
       ...(heard ? [asEvidence(view, heard)] : []),
@@ -121,13 +121,13 @@ function refersToAbsent(hold: Hold, said?: Statement): Draft | undefined {
   };
 }
 
-/** A machine belongs to a cluster through its owner, and a cluster names its infrastructure. */
+/** Enough to go from a machine to its owner, to its cluster, and to the cluster's infrastructure. */
 const MOST_STEPS = 3;
 
-/** It waits for a kind, and the one object of that kind that its owners and parents refer to does not exist. */
+/** Finds a wait for a kind, where the object of that kind that the owners and parents refer to does not exist. */
 function awaitsAbsentRelative(hold: Hold, wait: Reason): Draft | undefined {
   const { view, object, sampled } = hold;
-  // That is a wait for it to go, and not for it to be there.
+  // The controller waits for the other object to be deleted, not for it to exist.
   if (speaksOf('deletion', wait.text)) return undefined;
   const pointers = (from: KubeObject): { from: KubeObject; path: string; target: ObjectRef }[] =>
     (view.fetch(from, sampled)?.body?.references ?? [])
@@ -149,12 +149,12 @@ function awaitsAbsentRelative(hold: Hold, wait: Reason): Draft | undefined {
       return {
         key: `${nameOfController(hold)}|${label}`,
         confidence: 'likely',
-        summary: `${nameOfController(hold)} waits for ${label}, and that is gone.`,
+        summary: `${nameOfController(hold)} waits for ${label}, which does not exist.`,
         subject: view.nameOf(first.target),
         evidence: [
           asEvidence(view, wait),
           {
-            text: `The ${first.path} of ${view.label(first.from)} names ${label}, which does not exist.`,
+            text: `${first.path} of ${view.label(first.from)} refers to ${label}, which does not exist.`,
             source: 'API server',
           },
         ],
@@ -169,7 +169,7 @@ function awaitsAbsentRelative(hold: Hold, wait: Reason): Draft | undefined {
 
 function restoreFix({ view, object }: Hold, label: string, namespace = ''): Fix {
   if (view.objects.get({ type: Types.namespace, name: namespace })?.deletionTimestamp) {
-    const summary = `${label} cannot be put back in a terminating namespace. Point the object at a copy elsewhere, or do the cleanup by hand.`;
+    const summary = `Point the object at a copy of ${label} in another namespace, or clean up by hand. Nothing can be created in a terminating namespace.`;
     return { summary, risk: 'repair' };
   }
   return {

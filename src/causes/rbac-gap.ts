@@ -15,7 +15,7 @@ import { deniedPermission } from './rbac-gap/denied-permission.ts';
 import { quotedDenials } from './rbac-gap/quoted-denials.ts';
 import type { Hold } from './subjects.ts';
 
-/** A controller that cannot sign in or list its type crashes, and then that is the root cause. */
+/** Outages that a missing permission can cause: a controller crashes if it cannot authenticate or list its type. */
 const CAUSED_BY_GAPS: Outage[] = ['crashing', 'no-pods', 'dead-leader'];
 
 export const rbacGap = defineCause({
@@ -39,16 +39,16 @@ export const rbacGap = defineCause({
   },
   traits: { stopsController: true },
   article: {
-    title: 'Its controller is denied something',
+    title: 'The controller lacks an RBAC permission',
     meaning:
-      'The controller runs, but may not remove the finalizer or perform a step of its cleanup, or its ServiceAccount is gone. Removing a finalizer takes patch or update on the resource itself; a rule for its finalizers subresource is not enough.',
+      'The controller is not allowed to clean up or remove the finalizer, or its ServiceAccount was deleted. Removing a finalizer needs patch or update on the resource itself, not its finalizers subresource.',
     confirm: [
       {
-        text: 'Search its log for "forbidden" and "Unauthorized". A denial names the verb and resource, which may be another one than is stuck.',
+        text: 'Search the controller\'s log for "forbidden" and "Unauthorized". The denied resource may differ from the stuck one.',
         commands: [showLogs],
       },
       {
-        text: 'Ask the API server, and check that the ServiceAccount exists: the answer can be yes for a deleted one.',
+        text: 'Ask the API server. Also check that the ServiceAccount exists, because the answer can be yes for a deleted one. A terminating namespace accepts no RoleBinding, so a grant there needs a ClusterRoleBinding, which applies everywhere.',
         commands: [
           'kubectl auth can-i VERB TYPE -n NAMESPACE --as=system:serviceaccount:CONTROLLER_NAMESPACE:ACCOUNT',
           'kubectl get serviceaccount ACCOUNT -n CONTROLLER_NAMESPACE',
@@ -58,7 +58,7 @@ export const rbacGap = defineCause({
     fixes: [
       {
         risk: 'repair',
-        text: 'Grant the missing permission, and delete the grant once the object is gone. No RoleBinding can be created in a terminating namespace; a ClusterRoleBinding can, but applies everywhere. With `--yes`, stuckctl grants only if `--allow-grants` is given too.',
+        text: 'Grant the missing permission until the object is deleted. With `--yes`, stuckctl also needs `--allow-grants`.',
         commands: [
           'kubectl create clusterrole GRANT --verb=VERB --resource=TYPE',
           'kubectl create rolebinding GRANT -n NAMESPACE --clusterrole=GRANT --serviceaccount=CONTROLLER_NAMESPACE:ACCOUNT',
@@ -66,7 +66,7 @@ export const rbacGap = defineCause({
       },
       {
         risk: 'repair',
-        text: 'Recreate a deleted ServiceAccount, then restart the controller, because its old token stays invalid.',
+        text: 'Recreate a deleted ServiceAccount, then restart the controller for a new token.',
         commands: ['kubectl create serviceaccount ACCOUNT -n CONTROLLER_NAMESPACE', restartController],
       },
       forceFinalizer,
@@ -90,7 +90,7 @@ function rbacGaps(hold: Hold): Draft[] {
   ];
 }
 
-/** A denied list of some other type may be harmless, or may keep the controller from starting at all. */
+/** A denied list of another type may be harmless, or may prevent the controller from starting. */
 function suspectedRbacGap(hold: Hold): Draft | undefined {
   const { view, controller } = hold;
   for (const line of controller ? logsOf(view, controller.principal) : []) {
@@ -103,7 +103,7 @@ function suspectedRbacGap(hold: Hold): Draft | undefined {
   return undefined;
 }
 
-/** A controller may use either verb, so only the lack of both is a certain gap. */
+/** A controller may use update or patch, so report a missing permission only if both are denied. */
 function finalizerUpdateDenied(hold: Hold, { principal }: Candidate): Draft[] {
   const { view, object, finalizer, sampled, attribution } = hold;
   const { group, resource } = splitTypeKey(object.type);

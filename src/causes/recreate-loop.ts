@@ -10,7 +10,7 @@ import type { Draft } from './finding.ts';
 
 export const recreateLoop = defineCause({
   code: 'recreate-loop',
-  title: 'Dependents keep returning',
+  title: 'Dependents keep being recreated',
   rules: {
     dependents: {
       examines: 'builtIn',
@@ -19,9 +19,9 @@ export const recreateLoop = defineCause({
     },
   },
   article: {
-    title: 'Dependents are recreated as fast as they go',
+    title: 'Dependents are recreated as fast as they are deleted',
     meaning:
-      'The owner is deleted in the foreground and waits until its dependents are gone, but a controller overlooks its deletionTimestamp and keeps creating new ones.',
+      "Foreground deletion waits for the owner's dependents, but a controller ignores the deletionTimestamp and keeps creating more.",
     confirm: [
       {
         text: "The dependents are younger than the owner's deletionTimestamp, and are new each time you list them.",
@@ -31,12 +31,12 @@ export const recreateLoop = defineCause({
     fixes: [
       {
         risk: 'repair',
-        text: 'Delete the owner again, in the background. That drops only foregroundDeletion, and the dependents are collected once the owner is gone.',
+        text: 'Delete the owner again with background cascading. Its dependents are deleted after it.',
         commands: ['kubectl delete TYPE NAME -n NAMESPACE --cascade=background --wait=false'],
       },
       {
         risk: 'repair',
-        text: 'Or stop the controller until the dependents are collected, then scale it back. Its other objects go unattended meanwhile.',
+        text: 'Or stop the controller until the dependents are deleted. Meanwhile it reconciles nothing.',
         commands: ['kubectl scale deployment/CONTROLLER -n CONTROLLER_NAMESPACE --replicas=0'],
       },
     ],
@@ -54,24 +54,24 @@ function loop(view: View, owner: KubeObject): Draft | undefined {
   return {
     key: `${owner.type}|${newest.type}|${maker}`,
     confidence: 'likely',
-    summary: `${maker ? `"${maker}"` : 'Something'} keeps making ${view.nameOf(newest).kind} dependents for ${view.label(owner)}.`,
+    summary: `${maker ? `"${maker}"` : 'A controller'} keeps creating ${view.nameOf(newest).kind} dependents for ${view.label(owner)}.`,
     subject: view.nameOf(owner),
     evidence: [
       {
-        text: `${count(late.length, 'blocking dependent was', 'blocking dependents were')} created after the deletion began. The newest, ${view.label(newest)}, came ${delay} after it.`,
+        text: `${count(late.length, 'blocking dependent was', 'blocking dependents were')} created after the deletion began. The newest is ${view.label(newest)}, created ${delay} after.`,
         source: 'creationTimestamp',
       },
     ],
     fixes: [
       {
         summary:
-          'Stop the controller that makes them until the owner is gone. It should not create dependents of a terminating owner.',
+          'Stop the controller that creates the dependents until the owner is deleted. It should skip terminating owners.',
         risk: 'repair',
       },
       {
-        summary: 'Delete the owner again in the background, so that it stops waiting for its dependents.',
+        summary: 'Delete the owner again with --cascade=background, so that it stops waiting.',
         risk: 'repair',
-        loses: 'Only the order: the dependents are collected after their owner.',
+        loses: 'The dependents are deleted after their owner instead of before.',
         ...deleteByHand([owner], '--cascade=background', '--wait=false'),
       },
     ],

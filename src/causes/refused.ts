@@ -3,7 +3,7 @@ import type { View } from '../snapshot/view.ts';
 import type { Rule } from './cause.ts';
 import type { Draft } from './finding.ts';
 
-/** The rules of a cause that lies in admission: for what the server does, and for what Kubernetes or a controller quotes. */
+/** Returns the rules of an admission cause: refusals by the API server, and those quoted in a status or log. */
 export function refusalRules(draft: (view: View, refusal: Refusal) => Draft | undefined): {
   refused: Rule & { examines: 'object' };
   reported: Rule & { examines: 'builtIn' };

@@ -27,7 +27,7 @@ import type { BuiltInHold, Cycle, FinalizerSubject, Hold, LiveBlocker, Subject }
 import { unknown } from './unknown.ts';
 import { webhookUnavailable } from './webhook-unavailable.ts';
 
-/** In the order in which `explain` lists them. */
+/** All causes, in the order that `explain` lists them. */
 export const causes: readonly CauseRecord[] = [
   controllerMissing,
   controllerDown,
@@ -56,21 +56,21 @@ export const causes: readonly CauseRecord[] = [
   unknown,
 ];
 
-/** What each ranking is asked about. */
+/** The subject type of each ranking. */
 export interface Ranked {
   /** A terminating object, whatever its finalizers. */
   object: Subject;
   /** The delete of an object, before it is sent. */
   request: Subject;
-  /** A pod that its kubelet has to finish. */
+  /** A pod that its kubelet has to tear down. */
   pod: Subject;
   /** A pod whose grace period has not ended. */
   stopping: Subject;
   /** A VolumeAttachment that its driver has to detach. */
   attachment: Subject;
-  /** A driver's finalizer on a volume or claim that nothing uses any more. */
+  /** A driver's finalizer on a PV or PVC that nothing uses any more. */
   storage: FinalizerSubject;
-  /** One of Kubernetes' own finalizers, wherever it was put. */
+  /** A built-in finalizer, which may be in the wrong field. */
   placement: FinalizerSubject;
   builtIn: BuiltInHold;
   blocker: LiveBlocker;
@@ -86,7 +86,7 @@ const admission = [
   admissionDenied.rules.refused,
 ];
 
-/** The rules for each subject, in the order in which they outrank. */
+/** The rules for each subject, highest priority first. */
 export const ranking: { [S in keyof Ranked]: RankedRule<Ranked[S]>[] } = {
   object: [staleCache.rules.itself, namespaceGone.rules.leftover, unknown.rules.bare],
   request: admission,
@@ -128,11 +128,11 @@ export const ranking: { [S in keyof Ranked]: RankedRule<Ranked[S]>[] } = {
   ],
   cycle: [ownershipCycle.rules.cycle],
   operator: [
-    // Each of these alone would hold the object, whatever state its controller is in.
+    // Causes that block the object regardless of its controller's state.
     ...admission,
     paused.rules.setting,
     deletionProtected.rules.setting,
-    // Whether there is a controller that is able to act.
+    // The controller is missing or cannot act.
     controllerMissing.rules.proven,
     controllerMissing.rules.traced,
     controllerIgnoring.rules.proven,
@@ -142,7 +142,7 @@ export const ranking: { [S in keyof Ranked]: RankedRule<Ranked[S]>[] } = {
     webhookUnavailable.rules.podRefusedToo,
     controllerDown.rules.operator,
     drainBlocked.rules.budget,
-    // What it says.
+    // Causes that the controller reports.
     webhookUnavailable.rules.quoted,
     conversionUnavailable.rules.quoted,
     admissionDenied.rules.quoted,
@@ -156,7 +156,7 @@ export const ranking: { [S in keyof Ranked]: RankedRule<Ranked[S]>[] } = {
     staleCache.rules.informer,
     controllerError.rules.failed,
     controllerWaiting.rules.cleanupRun,
-    // What is left to suspect.
+    // Guesses.
     controllerMissing.rules.suspected,
     controllerError.rules.timedOut,
     prerequisiteMissing.rules.awaited,

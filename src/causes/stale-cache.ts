@@ -14,7 +14,7 @@ import { type BuiltInHold, type Hold, lookAgain } from './subjects.ts';
 
 export const staleCache = defineCause({
   code: 'stale-cache',
-  title: 'A cache is stale',
+  title: 'Stale cache',
   traits: { taintsReads: true, stopsController: true },
   rules: {
     itself: { examines: 'object', role: 'decides', find: staleItself },
@@ -30,38 +30,38 @@ export const staleCache = defineCause({
   article: {
     title: 'A cache disagrees with etcd',
     meaning:
-      "A controller waits on something that no longer exists. After etcd is restored under a running API server, that server's cache keeps objects that etcd does not have; this can be proven. A controller can also miss an event in its own cache; that can only be suspected.",
+      "A controller waits for an object that no longer exists. After an etcd restore, a running API server's cache can be proven stale. A stale controller cache can only be suspected.",
     confirm: [
       {
-        text: 'List the suspect by name from the cache, then from etcd at the resourceVersion of that first list. A different object, or "Too large resource version" or "future revision", proves a stale cache; 410 proves nothing. Each API server has its own cache, so repeat it. This is for a pod:',
+        text: 'List the object by name from the cache, then from etcd at the resourceVersion of the first list. A different object, "Too large resource version" or "future revision" proves a stale cache; 410 proves nothing. Repeat, because each API server has its own cache. For a pod:',
         commands: [
           "kubectl get --raw '/api/v1/namespaces/NAMESPACE/pods?fieldSelector=metadata.name%3DPOD&resourceVersion=0'",
           "kubectl get --raw '/api/v1/namespaces/NAMESPACE/pods?fieldSelector=metadata.name%3DPOD&resourceVersion=REVISION&resourceVersionMatch=Exact'",
         ],
       },
       {
-        text: "If both agree, suspect the controller's own cache, but only once RBAC and admission are ruled out.",
+        text: "If both lists agree, rule out RBAC and admission, then suspect the controller's own cache.",
       },
     ],
     fixes: [
       {
         risk: 'repair',
-        text: 'Trigger a reconcile with a write. This helps only if it missed an event of this very object.',
+        text: "Trigger a reconcile, in case the controller missed this object's event.",
         commands: ['kubectl annotate TYPE NAME -n NAMESPACE --overwrite example.com/wake="$(date +%s)"'],
       },
       {
         risk: 'repair',
-        text: 'Restart every API server if the proof held, and only then kube-controller-manager, CSI sidecars and other controllers. Strip nothing: a pod that etcd forgot may still be running. This frees PVCs, so first switch to Retain any volume whose data matters.',
+        text: 'If proven, set important PVs to Retain, then restart all API servers, then all controllers. Remove no finalizers: forgotten pods may still run.',
       },
       {
         risk: 'repair',
-        text: 'Where the control plane cannot be restarted, create and then delete an unschedulable pod with the name of the one that lingers. That evicts this one pod from the caches, once they take writes again.',
+        text: 'If you cannot restart them, create and delete an unschedulable pod with the stale name, once caches accept writes.',
       },
     ],
   },
 });
 
-/** A client cannot see into a controller's informer, so this is never more than possible. */
+/** A client cannot inspect a controller's informer cache, so this finding is at most `possible`. */
 function waitsOnNothing(hold: Hold): Draft | undefined {
   const { view, object, controller, finalizer } = hold;
   const statement = hold.current.find(({ kind }) => kind === 'wait');
@@ -72,7 +72,7 @@ function waitsOnNothing(hold: Hold): Draft | undefined {
     controller?.principal.account.namespace,
   ]).filter((mention) => resolve(view, mention) !== object);
   const vanished = new Set(view.snapshot.vanished?.map(({ name }) => name));
-  // Without a namespace the message could mean any, so a namesake anywhere counts as the object.
+  // A name without a namespace could be in any namespace, so any object with that name counts.
   const isGone = ({ refs, qualified }: (typeof others)[number]): boolean =>
     refs.every(
       (ref) =>
@@ -84,13 +84,13 @@ function waitsOnNothing(hold: Hold): Draft | undefined {
   if (!absent || !others.every(isGone)) return undefined;
   const ghost = heldByGhost(view, object, absent.type, absent.namespace, ({ name }) => name === absent.name);
   if (ghost) return ghost;
-  // The controller may simply not have looked again yet.
+  // The controller may simply not have reconciled again yet.
   if (view.snapshot.source.type === 'cluster' && !lookAgain(hold) && hold.sampled) return undefined;
   const who = nameOfController(hold);
   return {
     key: who,
     confidence: 'possible',
-    summary: `${who} waits on ${view.label(absent)}, which no longer exists.`,
+    summary: `${who} waits for ${view.label(absent)}, which no longer exists.`,
     subject: controller?.principal.workload
       ? view.nameOf(controller.principal.workload)
       : view.nameOf(absent),
@@ -99,33 +99,33 @@ function waitsOnNothing(hold: Hold): Draft | undefined {
       { text: `${view.label(absent)} does not exist.`, source: 'API server' },
     ],
     fixes: [
-      ...restartFixes(view, controller?.principal.workload, 'so that it reads the cluster afresh'),
+      ...restartFixes(view, controller?.principal.workload, 'so that it rebuilds its cache'),
       forceFix(view, object, finalizer),
     ],
   };
 }
 
-/** Its release condition is met, and the controller manager is alive, so that has probably missed an event. */
+/** No pod uses the PVC and kube-controller-manager is running, so it probably missed an event. */
 function missedByControllerManager(hold: BuiltInHold): Draft | undefined {
   const { view, object, finalizer } = hold;
   if (finalizer !== Finalizers.claim || view.snapshot.source.type !== 'cluster') return undefined;
   if (view.bodies(Types.pod, object.namespace).coverage !== 'whole') return undefined;
   lookAgain(hold);
-  const released = { text: `No scheduled pod in ${object.namespace} names the PVC.`, source: 'pods' };
+  const released = { text: `No scheduled pod in ${object.namespace} uses the PVC.`, source: 'pods' };
   const lease = controllerManagerLease(view);
   return {
     key: `kube-controller-manager|${finalizer}`,
     confidence: 'possible',
-    summary: `kube-controller-manager keeps ${finalizer} although nothing holds it any more.`,
+    summary: `kube-controller-manager has not removed ${finalizer}, although no pod uses the PVC.`,
     subject: { kind: 'Lease', namespace: 'kube-system', name: 'kube-controller-manager' },
     evidence: [released, ...(lease ? [{ text: describeLease(view, lease), source: view.label(lease) }] : [])],
     fixes: [
       {
-        summary: 'Trigger a reconcile, in case only its own event was lost.',
+        summary: 'Trigger a reconcile of the PVC, in case an event was missed.',
         risk: 'repair',
         actions: [wake(view, object)],
       },
-      { summary: 'Restart kube-controller-manager, so that it reads the cluster afresh.', risk: 'repair' },
+      { summary: 'Restart kube-controller-manager, so that it rebuilds its cache.', risk: 'repair' },
       forceFix(view, object, finalizer),
     ],
   };

@@ -12,11 +12,11 @@ import type { View } from '../snapshot/view.ts';
 export interface Subject {
   view: View;
   object: KubeObject;
-  /** Whether requests may be spent on this object. */
+  /** True if extra API requests may be made for this object. */
   sampled: boolean;
-  /** What has to happen to it next, if admission has a say in that. */
+  /** The next write that the deletion needs, if it passes through admission. */
   attempt?: Attempt;
-  /** --stuck-after, in milliseconds, for a pod that is being deleted. */
+  /** --stuck-after in milliseconds. Set for a terminating pod. */
   stuckAfter?: number;
 }
 
@@ -24,27 +24,27 @@ export interface FinalizerSubject extends Subject {
   finalizer: string;
 }
 
-/** A finalizer of an operator. */
+/** An operator's finalizer on a terminating object. */
 export interface Hold extends FinalizerSubject, Said {
   attempt: Attempt;
   attribution: Attribution;
-  /** Absent when the controller is out of sight. */
+  /** The finalizer's controller; undefined if none was found. */
   controller: Candidate | undefined;
 }
 
-/** A finalizer that `actor`, a part of Kubernetes, removes once `waits` have ended. */
+/** A finalizer that `actor`, a Kubernetes component, removes once `waits` have ended. */
 export interface BuiltInHold extends FinalizerSubject {
   actor: string;
   waits: Wait[];
 }
 
-/** An object that holds up `waiter`, and is not being deleted at all. */
+/** An object that blocks `waiter` and is not terminating. */
 export interface LiveBlocker extends Subject {
   waiter: KubeObject;
   edge: EdgeType;
 }
 
-/** Objects that wait on each other, and those waits. */
+/** Objects that wait for each other, and the waits between them. */
 export interface Cycle extends Subject {
   members: KubeObject[];
   links: { owner: KubeObject; wait: Wait }[];
@@ -60,12 +60,12 @@ export interface Subjects {
   cycle: Cycle;
 }
 
-/** Whether a pod's kubelet has had --stuck-after to finish it. True of a pod whose delete is only foreseen. */
+/** Returns true if the kubelet has had --stuck-after to tear down the pod. Always true for a predicted delete. */
 export function isLate({ view, object, stuckAfter }: Subject): boolean {
   return stuckAfter === undefined || lateBy(view, object) >= stuckAfter;
 }
 
-/** The object may be about to go, and a second look drops it if so. */
+/** Requests a second read of the object, so that it is not reported if it was about to be deleted. */
 export function lookAgain({ view, object, sampled }: Subject): boolean {
   return view.ask({ ask: 'secondLook', ...refOf(object) }, sampled) !== undefined;
 }

@@ -41,21 +41,24 @@ export const unknown = defineCause({
     },
   },
   article: {
-    title: 'No cause could be shown',
+    title: 'No cause was found',
     meaning:
-      'The object is stuck, and the evidence supports none of the other causes. The report names the controller if it is known, what was ruled out, and what could not be read. A slow cleanup looks the same.',
+      'The evidence supports no other cause. The cleanup may only be slow. The report shows the controller, if known, and anything that could not be read.',
     confirm: [
       {
-        text: 'Diagnose again with an identity that may read logs, RBAC and every type, and send dry runs.',
+        text: 'Diagnose again as a user who can read logs, RBAC and every type, and send dry runs.',
         commands: ['stuckctl diagnose TYPE/NAME -n NAMESPACE --verbose'],
       },
-      { text: 'Read the object, its events and the log.', commands: [showObject, showEvents, showLogs] },
-      { text: 'Check that the finalizer can be removed at all, with a dry run.', commands: [dryRunRemoval] },
+      {
+        text: "Read the object, its events and the controller's log.",
+        commands: [showObject, showEvents, showLogs],
+      },
+      { text: 'Check with a dry run that the finalizer can be removed.', commands: [dryRunRemoval] },
     ],
     fixes: [
       {
         risk: 'repair',
-        text: 'Restart the controller, which makes it look at every object again, and watch its log.',
+        text: 'Restart the controller to reconcile every object, and watch its log.',
         commands: [restartController],
       },
       forceFinalizer,

@@ -30,29 +30,29 @@ export const webhookUnavailable = defineCause({
   article: {
     title: 'A fail-closed admission webhook is unreachable',
     meaning:
-      "Removing a finalizer is an update, so it passes through admission, as do the deletes of a namespace's content. A webhook with failurePolicy Fail rejects them all while its backend is down. Uninstalled operators often leave one behind.",
+      'Deletes and finalizer updates pass through admission. A webhook with failurePolicy Fail rejects them while its backend is down. Uninstalled operators often leave such a webhook behind.',
     confirm: [
       {
         text: 'A dry run of the update, or of the delete of a blocker, fails with "failed calling webhook".',
         commands: [dryRunRemoval, dryRunDelete],
       },
       {
-        text: 'The error names the webhook but not its configuration. Find that, then check its backend.',
+        text: 'The error names the webhook. Find its configuration and Service, then check the backend.',
         commands: [listWebhooks, ...showBackend],
       },
     ],
     fixes: [
-      { risk: 'repair', text: 'Restore the backend: its pods, its Service or its certificate.' },
+      { risk: 'repair', text: "Restore the webhook's pods, Service or certificate." },
       {
         risk: 'skip-cleanup',
-        text: 'If the backend no longer exists, set that one webhook to Ignore, and back to Fail once the objects are gone. Meanwhile nothing that it covers is checked. For a mutating webhook, patch its mutatingwebhookconfiguration.',
+        text: 'If the backend no longer exists, set failurePolicy to Ignore until the objects are deleted. Meanwhile the webhook checks nothing.',
         commands: [
           `kubectl patch validatingwebhookconfiguration CONFIGURATION -p '{"webhooks":[{"name":"WEBHOOK","failurePolicy":"Ignore"}]}'`,
         ],
       },
       {
         risk: 'skip-cleanup',
-        text: 'If its operator is gone for good, delete the configuration.',
+        text: 'If the operator was uninstalled, delete the webhook configuration.',
         commands: ['kubectl delete validatingwebhookconfiguration CONFIGURATION'],
       },
     ],
@@ -64,7 +64,7 @@ function unreachable(view: View, refusal: Refusal): Draft | undefined {
   const { name, hook, elsewhere, attempt, confidence, evidence } = refusal;
   if (hook) return deadWebhook(view, hook, elsewhere ? undefined : attempt.object, confidence, evidence);
   const summary = `Webhook ${name} cannot be reached.`;
-  const fixes: Fix[] = [{ summary: 'Bring the backend of the webhook back.', risk: 'repair' }];
+  const fixes: Fix[] = [{ summary: 'Restore the backend of the webhook.', risk: 'repair' }];
   return {
     key: summary,
     confidence,
@@ -75,7 +75,7 @@ function unreachable(view: View, refusal: Refusal): Draft | undefined {
   };
 }
 
-/** A controller that has no pod because a dead webhook refuses it is held by that webhook, and by any failure of its own. */
+/** Finds an unreachable webhook that rejects the controller's pod. The controller may also have its own failure. */
 function podRefused({ view, controller, attribution }: Hold, failsOtherwise: boolean): Draft | undefined {
   const workload = controller?.principal.workload;
   const isPodless = controller?.health.state === 'down' && controller.health.outage === 'no-pods';
@@ -87,12 +87,12 @@ function podRefused({ view, controller, attribution }: Hold, failsOtherwise: boo
     workload,
   ]);
   const failOpen = asAdvice(view, {
-    summary: `Let webhook ${hook.webhook.name} fail open, and set it back to Fail once the pod is Ready.`,
+    summary: `Set webhook ${hook.webhook.name} to failurePolicy Ignore, and back to Fail once the pod is Ready.`,
     risk: 'data-loss',
-    loses: 'Meanwhile no request is checked by it.',
+    loses: 'Meanwhile, the webhook checks no requests.',
     actions: [bypassOf(view, hook, 'all')],
   });
-  // Nothing else gets a pod past a webhook that this very pod would serve.
+  // If this pod serves the webhook itself, only failing open lets it start.
   const servesItself = backendOf(view, hook.webhook.service).workloads.includes(workload);
   return {
     ...found,
@@ -113,7 +113,7 @@ function bypassOf(
   return { do: 'bypass-webhook', target: targetOf(view, configuration), webhook: webhook.name, index, uids };
 }
 
-/** `object` is what the webhook holds, when that is known. */
+/** `object` is the object that the webhook blocks, if known. */
 function deadWebhook(
   view: View,
   hook: ConfiguredWebhook,
@@ -128,20 +128,20 @@ function deadWebhook(
   const narrow = view.isAtLeast(28);
   const bypass: Fix = {
     summary: narrow
-      ? 'Exempt just these objects from the webhook until they are gone.'
-      : 'Let the webhook fail open until these objects are gone.',
-    // A webhook that still has a backend is someone's policy, merely out of order.
+      ? 'Exempt only the stuck objects from the webhook until they are deleted.'
+      : 'Set the webhook to failurePolicy Ignore until the stuck objects are deleted.',
+    // A webhook that still has a backend is a deliberate policy that is only temporarily down.
     risk: gone ? 'skip-cleanup' : 'data-loss',
     loses: narrow
-      ? 'Whatever the webhook would have checked on them.'
-      : 'Meanwhile no request is checked by it: this server has no match conditions.',
+      ? "Skips the webhook's checks on these objects."
+      : 'Meanwhile, the webhook checks no requests. This API server does not support matchConditions.',
     actions: object && [bypassOf(view, hook, narrow ? [object.uid] : 'all'), ...wakeNamespace(view, object)],
     warning: revertWarning(view, configuration),
   };
   const remove: Fix = {
-    summary: 'If it is left over from an uninstall, delete its configuration.',
+    summary: 'Delete the webhook configuration if it is left over from an uninstall.',
     risk: 'skip-cleanup',
-    loses: 'Every webhook in that configuration, for good.',
+    loses: 'Permanently removes every webhook in the configuration.',
     command: kubectl('delete', configuration),
     effects: (configuration.body?.webhooks ?? []).map((each) => ({ unblocks: each })),
   };

@@ -16,17 +16,17 @@ export function controllerManagerLease(view: View): KubeObject | undefined {
   );
 }
 
-/** The rule for whatever waits on one of its controllers. */
+/** The rule for any object that waits for a controller in kube-controller-manager. */
 export function controllerManagerFault(view: View, waiter: KubeObject): Draft | undefined {
   return controllerManagerDown(view) ?? namespaceUntouched(view, waiter);
 }
 
-/** It sets a namespace's conditions within seconds, so their absence tells where there is no Lease to ask. */
+/** The namespace controller sets conditions within seconds. Without a Lease, their absence is the only sign. */
 function namespaceUntouched(view: View, namespace: KubeObject): Draft | undefined {
   const waited = view.since(namespace.deletionTimestamp);
   if (
     namespace.type !== Types.namespace ||
-    // A paste that was cut off before its spec has lost its conditions too.
+    // A pasted dump that was cut off before the spec has lost the conditions too.
     !namespace.body?.namespace ||
     namespace.body.conditions ||
     !(waited >= 30_000) ||
@@ -34,23 +34,23 @@ function namespaceUntouched(view: View, namespace: KubeObject): Draft | undefine
   )
     return undefined;
   return managerDown('possible', 'does not seem to be running', {
-    text: `${view.label(namespace)} has no conditions, ${age(waited)} after its deletion.`,
+    text: `${view.label(namespace)} has no conditions ${age(waited)} after it was deleted.`,
     source: view.label(namespace),
   });
 }
 
-/** Managed control planes hide its pod, so its Lease is the one sign that every cluster has. */
+/** Managed control planes hide the pod, so the Lease is the only sign of life that every cluster has. */
 function controllerManagerDown(view: View): Draft | undefined {
   const lease = controllerManagerLease(view);
   if (!lease || mayBeListedEarly(view, lease)) return undefined;
-  // With its default settings it renews every two seconds, so a missed round is worth a second look.
+  // By default the Lease is renewed every two seconds, so check again after one missed renewal.
   const late = view.since(lease.body?.lease?.renewedAt) > 3500 && lease.body?.lease?.seconds === 15;
   const renewing = isRenewing(view, lease);
   if (renewing && !(late && view.ask({ ask: 'secondLook', ...refOf(lease) })?.changed === false))
     return undefined;
-  // A list may come from a stale cache, in which every Lease stands still. A GET reaches etcd.
+  // A list may come from a stale cache, where no Lease advances. A GET reads etcd.
   view.ask({ ask: 'object', ...refOf(lease) });
-  return managerDown(renewing ? 'likely' : 'confirmed', 'has no live leader', {
+  return managerDown(renewing ? 'likely' : 'confirmed', 'has no active leader', {
     text: describeLease(view, lease),
     source: view.label(lease),
   });
@@ -60,12 +60,12 @@ function managerDown(confidence: Confidence, how: string, evidence: Evidence): D
   return {
     key: NAME,
     confidence,
-    summary: `${NAME} ${how}, so no built-in controller is at work.`,
+    summary: `${NAME} ${how}${confidence === 'possible' ? '' : ', so built-in controllers are not running'}.`,
     subject: { kind: 'Lease', namespace: 'kube-system', name: NAME },
     evidence: [evidence],
     fixes: [
       {
-        summary: `Start ${NAME} on the control plane, or ask your provider to.`,
+        summary: `Start ${NAME}, or ask your provider to. If it has just started, run stuckctl again in a minute.`,
         risk: 'repair',
         command: invoke('kubectl', 'get', 'pods', '-n', 'kube-system', '-l', `component=${NAME}`),
       },

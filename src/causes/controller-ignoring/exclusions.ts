@@ -12,7 +12,7 @@ import { count, listOf } from '../../text/phrases.ts';
 import { nameOfController } from '../controller.ts';
 import type { Hold } from '../subjects.ts';
 
-/** Why a running controller passes an object by. */
+/** Why a running controller ignores an object. */
 export interface Exclusion {
   what: string;
   confidence: Confidence;
@@ -22,7 +22,7 @@ export interface Exclusion {
 
 export function outOfScope(hold: Hold, { principal, health }: Candidate): Exclusion | undefined {
   const { view } = hold;
-  // One operator is often run once for each namespace or class, under one account.
+  // An operator often runs once per namespace or class, under one ServiceAccount.
   const twins = principalsOf(view, principal.user).map((other) =>
     (templateOf(other.workload ?? health.pods[0])?.limits ?? [])
       .filter((limit) => !namesHome(limit, principal))
@@ -40,27 +40,27 @@ export function outOfScope(hold: Hold, { principal, health }: Candidate): Exclus
     if (!limit || covered) continue;
     const { value } = limit;
     const setting = limit.setting.includes('=') ? limit.setting : `${limit.setting}=${limit.values.join()}`;
-    // A bare --namespace could mean anything, unless the operator's objects are in that namespace too.
+    // A bare --namespace is ambiguous, unless that namespace also has objects of this type.
     const isLimit =
       on === 'class' || limit.values.some((each) => view.objects.select(hold.object.type, each).length > 0);
     return {
       what: `${on} ${value}`,
       confidence: /watch/i.test(limit.setting) ? 'confirmed' : isLimit ? 'likely' : 'possible',
       evidence: {
-        text: `It runs with ${setting}, and the object's ${on} is ${value}.`,
+        text: `The controller runs with ${setting}, but the object's ${on} is ${value}.`,
         source: nameOfController(hold),
       },
-      advice: `Let a controller cover ${on} ${value} until the object is gone.`,
+      advice: `Configure a controller to handle ${on} ${value} until the object is deleted.`,
     };
   }
   return undefined;
 }
 
-/** `--ingress-class` is about `ingressClassName`, and says nothing of `machineClass` or `storageClassName`. */
+/** Returns the object's value for a limit. `--ingress-class` matches `ingressClassName`, not `storageClassName`. */
 function valueLimitedBy({ view, object }: Hold, { on, setting }: Limit): string | undefined {
   if (on === 'namespace') return object.namespace;
   const kind = wordsIn(view.nameOf(object).kind);
-  // A class of the object's own kind, or of its controller, needs no word before it.
+  // Ignore words before "class" that only name the object's own kind or its controller.
   const meaningOf = (name: string): string | undefined => {
     const words = wordsIn(name);
     const before = words.slice(0, words.lastIndexOf('class'));
@@ -72,7 +72,7 @@ function valueLimitedBy({ view, object }: Hold, { on, setting }: Limit): string 
   };
   // An environment variable may start with the program's name.
   const meaning = meaningOf(setting.replace(/^\w+_(?=[A-Z]+_CLASS)/, ''));
-  // A flag with the name of one of Kubernetes' own classes sets that of what the controller makes.
+  // A flag named after a built-in class configures the objects that the controller creates. It is not a filter.
   if (meaning === undefined || (meaning !== '' && /^(storage|priority|runtime)$/.test(meaning)))
     return undefined;
   const fields = [
@@ -95,15 +95,15 @@ function wordsIn(name: string): string[] {
     .filter(Boolean);
 }
 
-/** `--namespace` with the controller's own namespace usually says only where it keeps its own things. */
+/** `--namespace` set to the controller's own namespace usually says only where it stores its own objects. */
 function namesHome({ on, setting, values }: Limit, { account }: Principal): boolean {
   return on === 'namespace' && !/watch/i.test(setting) && values.join() === account.namespace;
 }
 
-/** After an upgrade that dropped or renamed the finalizer, new objects do not get it, and nothing removes it. */
+/** Detects a finalizer that an upgrade dropped or renamed: new objects do not get it, and nothing removes it. */
 export function retired(hold: Hold, { health }: Candidate): Exclusion | undefined {
   const { view, object, finalizer } = hold;
-  // Such a finalizer is there only while the object is in use, so its absence from newer ones shows nothing.
+  // A storage finalizer is present only while the object is in use, so newer objects may rightly lack it.
   if (storageWaits(view, object, finalizer)) return undefined;
   const { newer, older } = view.memo(`without|${object.type}|${finalizer}`, () => {
     const all = view.objects.select(object.type);
@@ -117,7 +117,7 @@ export function retired(hold: Hold, { health }: Candidate): Exclusion | undefine
   const isKin = (name: string): boolean =>
     areRelated(domainOf(name), domainOf(finalizer)) ||
     sharedWord(domainOf(name), domainOf(finalizer)) !== undefined;
-  // Objects of one second cannot be ordered, and a new name tells enough without that.
+  // Objects created in the same second cannot be ordered, but a renamed finalizer is enough evidence.
   const renamed = [
     ...new Set([...newer, ...older].flatMap(({ finalizers = [] }) => finalizers.filter(isKin))),
   ];
@@ -128,7 +128,7 @@ export function retired(hold: Hold, { health }: Candidate): Exclusion | undefine
       .some((each) => !each.deletionTimestamp && each.finalizers?.includes(finalizer)),
   );
   const replaced = renamed.length > 0 && (newer.length > 0 || !carried);
-  // A finalizer that only some objects need is missing from older ones too, and takes no new pod to stop coming.
+  // An optional finalizer is missing from older objects too, and disappears without a controller rollout.
   const rolledOut = health.pods.every(
     ({ createdAt }) => view.since(createdAt) < view.since(object.createdAt),
   );
@@ -142,10 +142,10 @@ export function retired(hold: Hold, { health }: Candidate): Exclusion | undefine
     confidence: 'possible',
     evidence: {
       text: replaced
-        ? `Newer ${kind} objects carry ${listOf(renamed)} instead.`
-        : `${count(newer.length, `newer ${kind}`, `newer ${kind} objects`)} did not get it${rolledOut ? ', and the controller was rolled out after this one was made' : ''}.`,
+        ? `Newer ${kind} objects have ${listOf(renamed)} instead.`
+        : `The finalizer is missing from ${count(newer.length, `newer ${kind}`, `newer ${kind} objects`)}.${rolledOut ? ' The controller was rolled out after this object was created.' : ''}`,
       source: object.type,
     },
-    advice: 'Check its release notes for a retired finalizer, and for the cleanup that it stood for.',
+    advice: "Check the controller's release notes for the retired finalizer and its cleanup.",
   };
 }

@@ -16,21 +16,21 @@ import { label, listOf, qualifiedName } from '../../text/phrases.ts';
 
 type Way = Pick<Fix, 'summary' | 'loses' | 'command'>;
 
-/** These act on what their source holds, which the cluster does not show, so they get no command. */
+/** These tools deploy from a source that stuckctl cannot see, so their fixes have no command. */
 const WAYS: Record<Exclude<ManagedBy['tool'], 'helm'>, string> = {
-  argocd: 'restore it in the source, and sync',
-  flux: 'restore it in the source, and reconcile',
-  olm: 'subscribe to that operator again',
+  argocd: 'restore it in the source and sync',
+  flux: 'restore it in the source and reconcile',
+  olm: 'recreate the Subscription',
 };
 
 const isTerminating = (view: View, name = ''): boolean =>
   !!view.objects.get({ type: Types.namespace, name })?.deletionTimestamp;
 
-/** How to run a departed controller again, as far as what it left behind shows. It asks the cluster nothing. */
+/** Returns the fix that reinstalls a deleted controller, based on its traces. Sends no requests. */
 export function reinstallFix(known: Case, departed: ObjectName | undefined, sure: boolean): Fix {
   const { view, inquiry, traces, candidates } = known;
   const [trace] = traces;
-  // Beside a surviving sibling, a shared word may as well point to another part of the project.
+  // If a sibling survives, a shared word may point to another component of the project.
   const {
     kind = 'Deployment',
     namespace,
@@ -38,7 +38,7 @@ export function reinstallFix(known: Case, departed: ObjectName | undefined, sure
   } = trace ?? (departed || known.passedOver.size > 0 ? undefined : hintedDeparture(known)) ?? {};
   const traced = last ? { kind, namespace, name: last } : undefined;
   const ran = traced ?? departed;
-  // A hint is named, and shapes no command.
+  // Mention a hint, but do not build a command from it.
   const seen = trace ? ran : departed;
   const leftover =
     trace?.account ??
@@ -46,7 +46,7 @@ export function reinstallFix(known: Case, departed: ObjectName | undefined, sure
       ({ principal: { account } }) =>
         account.namespace === departed?.namespace && account.name === departed.name,
     );
-  // A ServiceAccount that another workload has taken over says nothing of the one that left.
+  // A ServiceAccount that another workload now uses says nothing about the deleted controller.
   const { principal, permissions } = (leftover?.health.state === 'gone' && leftover) || {};
   const own = [
     principal?.workload,
@@ -64,15 +64,14 @@ export function reinstallFix(known: Case, departed: ObjectName | undefined, sure
     ? qualifiedName(departed)
     : inquiry.driver
       ? `the controller of CSI driver ${inquiry.driver}`
-      : `its controller${usual && !traced ? ` (usually ${usual})` : ''}`;
+      : `the controller${usual && !traced ? ` (usually ${usual})` : ''}`;
   return {
     ...way,
     risk: 'repair',
     summary: [
-      `${sure ? 'Run' : 'See whether it runs elsewhere. If not, run'} ${name} again${isClosed ? `, outside the terminating namespace ${home}` : ''}, so that it can clean up.`,
+      `${sure ? `Reinstall ${name}` : `Check whether ${name} runs elsewhere. If not, reinstall it`}${isClosed ? ` outside the terminating namespace ${home}` : ''} so that it can clean up.`,
       traced && !departed && `It may have been ${label(traced)}.`,
-      way?.summary ??
-        (sure && 'Nothing that is left says how it was installed: apply its own manifest or chart.'),
+      way?.summary ?? (sure && 'Use its original manifest or chart.'),
       programs.length > 0 && `It ran ${listOf(programs)}.`,
     ]
       .filter(Boolean)
@@ -84,24 +83,24 @@ function installation(view: View, witness: KubeObject, isOwn: boolean, isClosed:
   const manager = managedBy(view, witness);
   if (!manager) return undefined;
   const chart = witness.labels?.['helm.sh/chart'];
-  const source = isOwn ? 'It' : witness.type === Types.crd ? 'Its CRD' : 'The object';
+  const source = isOwn ? 'It' : witness.type === Types.crd ? 'The CRD' : 'The object';
   const origin = `${source} came from ${describeManager(manager)}${chart ? ` (chart ${chart})` : ''}`;
   if (manager.tool !== 'helm') return { summary: `${origin}${isClosed ? '' : `: ${WAYS[manager.tool]}`}.` };
-  // CRDs often have a release to themselves, which would bring no controller back.
+  // CRDs often have their own release, which would not bring the controller back.
   if (!manager.namespace || (!isOwn && !departedRelease(view, witness, manager.namespace)))
     return { summary: `${origin}.` };
   const mustMove = isClosed || isTerminating(view, manager.namespace);
   const rollback = !mustMove && rollbackOf(view, manager);
   if (rollback) return { ...rollback, summary: `${origin}: ${rollback.summary}` };
 
-  // Helm adopts only what is marked for the same release in the same namespace.
+  // Helm adopts only objects that are marked with the same release name and namespace.
   const leftovers = listOf(leftoversOf(view, manager).map((object) => view.label(object)));
   const version = /-(v?\d+\.\d+\.\d+[\w.-]*)$/.exec(chart ?? '')?.[1];
   const conflict = mustMove
-    ? `Helm refuses its leftovers (${leftovers}) without --take-ownership, which needs Helm 3.17.`
-    : `Under another name or namespace, Helm refuses its leftovers (${leftovers}).`;
+    ? `Helm needs --take-ownership (Helm 3.17+) to adopt the leftovers (${leftovers}).`
+    : `Keep the release name and namespace, or Helm rejects the leftovers (${leftovers}).`;
   return {
-    summary: `${origin}: install that again, with your chart for CHART and your values.${leftovers ? ` ${conflict}` : ''}${mustMove ? '' : ' If helm list still shows it, use helm rollback instead.'}`,
+    summary: `${origin}: install it with your CHART and values.${leftovers ? ` ${conflict}` : ''}${mustMove ? '' : ' If helm list still shows the release, use helm rollback instead.'}`,
     command: invoke(
       'helm',
       'install',
@@ -118,7 +117,7 @@ function installation(view: View, witness: KubeObject, isOwn: boolean, isClosed:
   };
 }
 
-/** What outlasts the namespace of a release. */
+/** Returns the cluster-scoped objects of a release, which outlive its namespace. */
 function leftoversOf(view: View, release: ManagedBy): KubeObject[] {
   const types = [
     Types.clusterRole,

@@ -6,7 +6,7 @@ import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { splitTypeKey, Types } from '../../snapshot/types.ts';
 import type { Hold } from '../subjects.ts';
 
-/** The node that goes with this object: itself, or that of a Machine or the like. */
+/** Returns the node that is deleted with the object: the Node itself, or the node of a Machine or similar. */
 export function drainedNode({ object, statements }: Hold): string | undefined {
   if (object.type === Types.node) return object.name;
   const draining = statements.some(({ text }) => speaksOf('drain', text));
@@ -26,7 +26,7 @@ export function podsToEvict(hold: Hold, node: string): KubeObject[] {
     );
 }
 
-/** Once its pods have gone, a controller that may read attachments waits for the node's disks to be detached. */
+/** After the pods are evicted, a controller that can list VolumeAttachments waits for the node's disks to detach. */
 export function attachmentsToDetach(hold: Hold): Link[] {
   const { view, controller } = hold;
   const node = view.objects.get({ type: Types.node, name: drainedNode(hold) ?? '' });
@@ -38,7 +38,7 @@ export function attachmentsToDetach(hold: Hold): Link[] {
   return linksTo(view, node).filter(({ from }) => from.type === Types.attachment);
 }
 
-/** A drain waits for the pods that it has evicted, unless its controller gives up on those, and then for detachments. */
+/** A drain waits for evicted pods until its controller times out on them, and then for volumes to detach. */
 export function drainWaits(hold: Hold): Wait[] {
   const node = drainedNode(hold);
   const { view, object, finalizer } = hold;

@@ -1,4 +1,4 @@
-// What to say of a live object that holds up a deletion.
+// Evidence and fixes for a live object that blocks a deletion.
 
 import { targetOf } from '../../actions/action.ts';
 import { kubectl } from '../../actions/command.ts';
@@ -17,7 +17,7 @@ import { usersOf } from '../../snapshot/storage.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 
-/** Each may take a list of its namespace's events. */
+/** Checking a blocker may cost one list of its namespace's events. */
 const MOST_CHECKED = 20;
 const MOST_QUOTED = 2;
 
@@ -26,9 +26,9 @@ export interface Advice {
   fix: Fix;
 }
 
-/** Its errors, and what to fix. Undefined for a blocker that tells of none. */
+/** Returns the blocker's errors and a fix, or undefined if it reports no errors. */
 export function failureOf(view: View, blocker: KubeObject): Advice | undefined {
-  // Events outlast their trouble by an hour.
+  // Events remain for an hour after the problem is fixed.
   if (conditionOf(blocker, 'Ready')?.status === 'True') return undefined;
   const { kind } = view.nameOf(blocker);
   const advise = (summary: string, evidence: Evidence[] = []): Advice => ({
@@ -36,9 +36,9 @@ export function failureOf(view: View, blocker: KubeObject): Advice | undefined {
     fix: { summary, risk: 'repair', command: kubectl('describe', blocker) },
   });
   if (!view.isSample(`blockers|${blocker.type}`, blocker, MOST_CHECKED))
-    return advise(`Check that the ${kind} makes progress. Its events were not read.`);
+    return advise(`Check that the ${kind} is making progress. Its events were not read.`);
   const said = statementsOn(view, blocker).sort(newestFirst);
-  // The volume controller repeats that a PVC waits for its provisioner, whether or not that keeps failing.
+  // The volume controller keeps reporting that a PVC waits for its provisioner, even while provisioning fails.
   const errors = said.filter(
     (each) =>
       each.error &&
@@ -56,7 +56,7 @@ export function failureOf(view: View, blocker: KubeObject): Advice | undefined {
     .find((refs) => refs.length > 0 && refs.every((ref) => view.isAbsent(ref)))?.[0];
   return advise(
     absent
-      ? `${label} needs ${view.label(absent)}, which does not exist. Create that, so that the ${kind} can finish.`
+      ? `Create ${view.label(absent)}, which ${label} needs in order to finish.`
       : `Fix the error of ${label}, so that it can finish.`,
     [...new Map(errors.map((each) => [each.text, each])).values()].slice(0, MOST_QUOTED).map((error) => {
       const { text, source } = asEvidence(view, error);
@@ -65,7 +65,7 @@ export function failureOf(view: View, blocker: KubeObject): Advice | undefined {
   );
 }
 
-/** The pod for which an attachment is kept. */
+/** Returns the pod that needs the VolumeAttachment. */
 export function mounterOf(view: View, attachment: KubeObject): KubeObject | undefined {
   const claim = attachment.body?.attachment && volumeOf(view, attachment)?.body?.volume?.claim;
   return claim && usersOf(view, claim)[0];
@@ -74,21 +74,21 @@ export function mounterOf(view: View, attachment: KubeObject): KubeObject | unde
 export function mountEvidence({ body }: KubeObject): Evidence {
   const { node, volume } = body?.attachment ?? {};
   return {
-    text: `Volume ${volume} is still mounted on Node ${node}, which lists it in status.volumesInUse. Its attachment stays until it is unmounted.`,
+    text: `PV ${volume} is still mounted on Node ${node} (status.volumesInUse). The VolumeAttachment remains until the PV is unmounted.`,
     source: `Node ${node}`,
   };
 }
 
-/** For an attachment with no pod left to wait for. */
+/** Returns advice for a VolumeAttachment that no pod needs any more. */
 export function detachAdvice(view: View, attachment: KubeObject): Advice {
   const node = { type: Types.node, name: attachment.body?.attachment?.node ?? '' };
   const { driver } = attachment.body?.attachment ?? {};
   const mounted = isMounted(view, attachment);
   const summary = mounted
-    ? `On ${node.name}, search the logs of the kubelet and of the node plugin of ${driver} for the unmount error, and repair that.`
+    ? `Fix the unmount error on ${node.name}. Look for it in the logs of the kubelet and the ${driver} node plugin.`
     : mounted === false
-      ? `Node ${node.name} does not list the volume as in use, so kube-controller-manager should delete the attachment. If it stays, search that log for the attachment's name.`
-      : `Check whether the volume is still mounted on node ${node.name}. It is detached only after the kubelet and the CSI driver there have unmounted it.`;
+      ? `Wait for kube-controller-manager to delete the VolumeAttachment, or search its log for that name. Node ${node.name} does not list the PV as in use.`
+      : `Check whether the PV is still mounted on node ${node.name}. It is detached only after it is unmounted.`;
   const command = kubectl('get', node, '-o', 'jsonpath={.status.volumesInUse}');
   const failure = failureOf(view, attachment);
   return {
@@ -107,20 +107,20 @@ export function deleteUserFix(view: View, user: KubeObject): Fix {
     summary: `Delete the ${kind} if it is no longer needed.`,
     risk: 'data-loss',
     loses: finished
-      ? 'The finished pod, with its logs.'
+      ? 'Deletes the finished pod and its logs.'
       : user.body?.pod && !hasExited(user)
-        ? 'A running pod is stopped.'
-        : `A live ${kind} is deleted.`,
+        ? 'Stops a running pod.'
+        : `Deletes a live ${kind}.`,
     actions: [{ do: 'delete', target: targetOf(view, user), force: false }],
     warning:
       owner && !finished
-        ? `${owner.kind} ${owner.name} will make a new one. Scale it down or delete it to be rid of that.`
+        ? `${owner.kind} ${owner.name} will recreate the ${kind} unless you scale it down or delete it.`
         : undefined,
   };
 }
 
-/** For a blocker that Kubernetes itself waits for. */
+/** Returns advice for a blocker that Kubernetes itself waits for. */
 export function waitOrFix(view: View, blocker: KubeObject): Advice {
-  const summary = `Leave it: the deletion ends when the ${view.nameOf(blocker).kind} lets go.`;
+  const summary = `Wait until the ${view.nameOf(blocker).kind} stops using the terminating object.`;
   return failureOf(view, blocker) ?? { evidence: [], fix: { summary, risk: 'repair' } };
 }

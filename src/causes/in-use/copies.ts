@@ -1,4 +1,4 @@
-// Whether a clone, a restore or a snapshot can still finish, and so release its source.
+// Decides whether a clone, restore or VolumeSnapshot can still finish and release its source.
 import { kubectl, objectWords } from '../../actions/command.ts';
 import { attribute } from '../../attribution/attribution.ts';
 import { describePrincipal } from '../../attribution/principals.ts';
@@ -12,25 +12,25 @@ import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { type Advice, failureOf, waitOrFix } from './blocker.ts';
 
-/** The API server's default. */
+/** The API server's default --event-ttl. */
 const EVENT_TTL = 3_600_000;
 
 export function copyAdvice(view: View, copy: KubeObject, source: KubeObject): Advice {
   const label = view.label(copy);
   const isClaim = copy.type === Types.claim;
   const failure = failureOf(view, copy);
-  // An unchecked copy has advice, but no evidence.
+  // A copy that was not checked has advice, but no evidence.
   if (failure?.evidence.length === 0) return failure;
   const stopped = stoppedSidecar(view, isClaim ? source : boundContentOf(view, copy));
   const said = statementsOn(view, copy);
   const attempts = said.filter(({ heading }) => heading === 'Provisioning');
   const hasStarted = !isClaim || attempts.length > 0;
-  // Events expire, so their absence says nothing of an old clone.
+  // Events expire, so their absence proves nothing about an old clone.
   const isKnown =
     readEventsAbout(view, copy) === 'whole' &&
     (view.since(copy.createdAt) < EVENT_TTL ||
       said.some(({ heading }) => heading === 'Wait For First Consumer'));
-  const idle = isKnown && !hasStarted && `No provisioner has reported that it works on ${label}.`;
+  const idle = isKnown && !hasStarted && `No provisioner has reported any work on ${label}.`;
   const isClone = isClaim && source.type === Types.claim && !!source.deletionTimestamp;
   const refused =
     isClone &&
@@ -48,28 +48,28 @@ export function copyAdvice(view: View, copy: KubeObject, source: KubeObject): Ad
     evidence,
     fix: { summary, risk: 'repair', command },
   });
-  // Only a call to the driver that is already running can finish such a clone: csi-provisioner refuses every new one.
+  // Only a driver call already in progress can finish the clone. csi-provisioner refuses to start a new one.
   if (isClone && (failure || halted)) {
     const { fix } = advise(
-      `A CSI provisioner refuses to clone a PVC that is being deleted, so ${label} cannot ${failure || refused ? 'be retried' : 'start now'}. To keep the data, rescue the source. The clone can then go on${failure ? ', once its first error is fixed' : ''}.`,
+      `Rescue the source PVC to keep its data. A CSI provisioner does not clone a terminating PVC, so ${label} cannot ${failure || refused ? 'be retried' : 'start'} until then.${failure ? " Also fix the clone's first error." : ''}`,
       invoke('stuckctl', 'rescue', ...objectWords(source), '--dry-run'),
     );
     return { evidence, fix: { ...fix, prepares: true } };
   }
   if (failure) return { evidence, fix: failure.fix };
   if (stopped)
-    return advise(`Check that the controller of the CSI driver runs. ${label} cannot finish without it.`);
+    return advise(`Check that the CSI driver's controller is running. ${label} cannot finish without it.`);
   if (hasStarted) return waitOrFix(view, copy);
   if (isClone)
     return advise(
-      `See at the storage provider whether ${label} is being cloned, since no event tells. A clone that is under way can finish, but a CSI provisioner starts none from a PVC that is being deleted.`,
+      `Check at the storage provider whether ${label} is being cloned; no event shows it. A clone in progress can finish, but none can start from a terminating PVC.`,
     );
   return advise(
-    `See whether ${label} is being provisioned. Under WaitForFirstConsumer, that starts only once a pod uses it.`,
+    `Check whether ${label} is being provisioned. With WaitForFirstConsumer, provisioning starts only when a pod uses the PVC.`,
   );
 }
 
-/** The sidecar that makes a copy keeps a finalizer on `object`, and so is found as the controller of that. */
+/** Finds the sidecar that makes the copy through its finalizer on `object`, and describes it if missing or down. */
 function stoppedSidecar(view: View, object: KubeObject | undefined): string | undefined {
   const finalizer = object?.finalizers?.find(
     (name) => view.catalogEntry(object, name)?.controller.perCsiDriver,

@@ -13,18 +13,18 @@ import { waitOrFix } from './blocker.ts';
 import { deleteFix } from './referred.ts';
 
 /**
- * None of them deletes a claim or a Service: a disk, or an address that clients know, would go with it. Without
- * `fixes`, the user is a pod that ends by itself.
+ * Evidence and fixes by protection finalizer. No fix deletes a PVC or Service, which would lose a disk or an address
+ * that clients use. An entry without `fixes` is for a pod, which finishes by itself.
  */
 const WAYS_OUT = new Map<string, { how: string; fixes?: (user: KubeObject) => Fix[] }>([
   [
     Finalizers.attributesClass,
     {
-      how: 'names the class',
+      how: 'uses the VolumeAttributesClass',
       fixes: (user) => [
         {
           summary:
-            'Set volumeAttributesClassName of each PVC to another class. Its volume follows, and keeps its data.',
+            'Set volumeAttributesClassName of each PVC to another class. The PV is updated and keeps its data.',
           risk: 'repair',
           command: user.type === Types.claim ? kubectl('edit', user) : undefined,
         },
@@ -45,8 +45,8 @@ const WAYS_OUT = new Map<string, { how: string; fixes?: (user: KubeObject) => Fi
       ],
     },
   ],
-  [Finalizers.resourceClaim, { how: 'is in its status.reservedFor' }],
-  [Finalizers.podGroup, { how: 'names the group, and has not finished' }],
+  [Finalizers.resourceClaim, { how: "is in the ResourceClaim's status.reservedFor" }],
+  [Finalizers.podGroup, { how: 'is in the PodGroup, and has not finished' }],
 ]);
 
 export function guardedFor({ view, object: user, waiter, edge }: LiveBlocker): Draft | undefined {
@@ -67,7 +67,7 @@ export function guardedFor({ view, object: user, waiter, edge }: LiveBlocker): D
   };
 }
 
-/** A volume's own phase shows that its PVC exists, even where PVCs were not read. */
+/** A PV's Bound phase shows that its PVC exists, even if PVCs were not read. */
 export function boundToUnseen({ view, object, finalizer }: BuiltInHold): Draft | undefined {
   const { phase, claim } = object.body?.volume ?? {};
   if (finalizer !== Finalizers.volume || phase !== 'Bound' || !claim) return undefined;
@@ -78,10 +78,10 @@ export function boundToUnseen({ view, object, finalizer }: BuiltInHold): Draft |
     confidence: 'likely',
     summary: `${label(subject)} still uses ${view.label(object)}.`,
     subject,
-    evidence: [{ text: 'The volume is Bound to that PVC, which was not read.', source: view.label(object) }],
+    evidence: [{ text: 'The PV is Bound to the PVC, which was not read.', source: view.label(object) }],
     fixes: [
       {
-        summary: 'The volume goes after its PVC. See what uses that PVC, under "Used By".',
+        summary: 'Check "Used By" of the PVC. The PV is deleted only after the PVC.',
         risk: 'repair',
         prepares: true,
         command: kubectl('describe', { type: Types.claim, ...claim }),
@@ -90,7 +90,7 @@ export function boundToUnseen({ view, object, finalizer }: BuiltInHold): Draft |
   };
 }
 
-/** Such a finalizer has one reason to stay, so that is the best guess where its users were not read. */
+/** A protection finalizer remains for only one reason, so assume that reason if its users were not read. */
 export function guardedForUnseen({ view, object, finalizer }: BuiltInHold): Draft | undefined {
   const guard = guardOf(finalizer);
   if (!guard || guard.users(view, object)) return undefined;
@@ -101,20 +101,20 @@ export function guardedForUnseen({ view, object, finalizer }: BuiltInHold): Draf
   return {
     key: object.uid,
     confidence: 'possible',
-    summary: `A ${kind} probably still uses ${view.label(object)}.`,
+    summary: `A ${kind} may still use ${view.label(object)}.`,
     subject: view.nameOf(object),
     evidence: [
       {
-        text: `${finalizer} stays for as long as one does, and what would show which was not read.`,
+        text: `${finalizer} remains while any ${kind} uses the object. The possible users were not read.`,
         source: 'coverage',
       },
       ...(names
-        ? [{ text: `It could be ${names.replace(/ and (?!\d+ more)/, ' or ')}.`, source: type }]
+        ? [{ text: `The user could be ${names.replace(/ and (?!\d+ more)/, ' or ')}.`, source: type }]
         : []),
     ],
     fixes: [
       {
-        summary: `Find that ${kind}${finalizer === Finalizers.claim ? ' under "Used By"' : ''}, or fetch them all and diagnose those together with this object.`,
+        summary: `Find the ${kind}${finalizer === Finalizers.claim ? ' under "Used By"' : ''}, or dump all ${kind} objects and diagnose them with this object.`,
         risk: 'repair',
         prepares: true,
         command: script([

@@ -20,10 +20,10 @@ import { isByValue, type User, usersMeant, usersNamed, usersOf } from './users.t
 
 const MOST_NAMED = 5;
 
-/** Live objects refer to it, and its controller's own words point to them. */
+/** Finds live objects that refer to the stuck object, and that its controller's messages point to. */
 export function referredAndSaid(hold: Hold): (Draft | Wait)[] | undefined {
   const { current, error, standing } = hold;
-  // An error that is about something else is the reason, whatever else has been said.
+  // If there is an error, consider only the error. It outranks other messages even if it is about something else.
   const said = error ? [error] : [...current, standing ?? []].flat();
   const telling = said.filter(({ kind }) => kind !== 'denial' && kind !== 'refusal');
   const users = telling.length > 0 ? usersOf(hold) : [];
@@ -34,20 +34,20 @@ export function referredAndSaid(hold: Hold): (Draft | Wait)[] | undefined {
   return undefined;
 }
 
-/** Live objects refer to it, and nothing else explains the wait. */
+/** Finds live objects that refer to the stuck object, as a guess when nothing else explains the wait. */
 export function referredOnly(hold: Hold): (Draft | Wait)[] | undefined {
-  // Before the deletion there is no wait to explain, and the search would cost lists for every type.
+  // A live object has no wait to explain, and the search would cost lists for every type.
   if (!hold.object.deletionTimestamp) return undefined;
-  // What a storage finalizer waits for is known, and needs no guess.
+  // The blockers of a storage finalizer are known, so do not guess.
   if (storageWaits(hold.view, hold.object, hold.finalizer)) return undefined;
   const users = isUnderWay(hold) ? [] : usersOf(hold).filter(({ incidental }) => !incidental);
   return users.length > 0 ? usedBy(hold, users, users) : undefined;
 }
 
-/** `meant` are those of `all` that `said` points to. */
+/** `meant` is the subset of `all` that `statement` points to. */
 function usedBy(hold: Hold, all: User[], meant: User[], said?: Statement): (Draft | Wait)[] {
   const { view, object, statements } = hold;
-  // Kubernetes itself keeps it for these, and that is reported as their cause.
+  // Kubernetes itself enforces these waits, and they are reported as a cause of their own.
   const enforced = finalizersOf(object).flatMap((name) => storageWaits(view, object, name) ?? []);
   if (all.some((user) => enforced.some(({ on }) => on === user.object))) return enforced;
 
@@ -58,7 +58,7 @@ function usedBy(hold: Hold, all: User[], meant: User[], said?: Statement): (Draf
   const many = meant.length > 1;
   const heard = said ?? statements[0];
   const isLikely = said && (!meant.some(isByValue) || usersNamed(hold, meant, said.text).flat().length > 0);
-  // With several kinds, or some unread, to delete these may free nothing.
+  // If there are several kinds of user, or some were not read, deleting these users may not help.
   const isSure =
     said && !meant.some(isByValue) && kinds.size === 1 && others.length === 0 && unsought(hold).length === 0;
   const attachment = named.find((user) => user.object.type === Types.attachment)?.object;
@@ -72,7 +72,7 @@ function usedBy(hold: Hold, all: User[], meant: User[], said?: Statement): (Draf
       confidence: isLikely ? 'likely' : 'possible',
       summary: isLikely
         ? `${labels} still ${many ? 'use' : 'uses'} ${view.label(object)}.`
-        : `${labels} still ${many ? 'refer' : 'refers'} to ${view.label(object)}, which its controller may be keeping for that reason.`,
+        : `${labels} still ${many ? 'refer' : 'refers'} to ${view.label(object)}, which may be why the controller waits.`,
       subject: view.nameOf(meant[0]?.object ?? object),
       evidence: [
         ...[...named, ...others].map((user) => ({
@@ -82,13 +82,13 @@ function usedBy(hold: Hold, all: User[], meant: User[], said?: Statement): (Draf
         heard
           ? asEvidence(view, heard)
           : {
-              text: 'Its controller has said nothing about it since the deletion.',
+              text: 'No message from the controller about this object since the deletion.',
               source: 'conditions, events and logs',
             },
         ...(failure?.evidence ?? []),
       ],
       details: unsought(hold),
-      // A reference shows a tie, and not that the user can be spared, so no fix here is automatic.
+      // A reference does not show that the user is safe to delete, so no fix here is automatic.
       fixes: [
         ...(failure ? [failure.fix] : []),
         ...(detach ? [] : [letGoFix(hold, [...named, ...others])]),
@@ -99,7 +99,7 @@ function usedBy(hold: Hold, all: User[], meant: User[], said?: Statement): (Draf
   ];
 }
 
-/** A few, with at least one of each kind. */
+/** Returns a few users, with at least one of each kind. */
 function sampleOf(users: User[]): User[] {
   const firsts = [...groupBy(users, ({ object }) => object.type).values()].flatMap((alike) =>
     alike.slice(0, 1),
@@ -116,8 +116,8 @@ function describe({ view, object }: Hold, { object: user, link: { from, to, by, 
   const label = view.label(user);
   if (by === 'owner')
     return `${label} is live, and ${view.label(object)} is one of its ${user.owners?.length} owners.`;
-  if (from !== user) return `Its ${path} names ${label}, which is live.`;
-  return `${label} is live, and names ${to === object ? 'it' : view.label(to)} in its ${path}.`;
+  if (from !== user) return `${path} of ${view.label(object)} refers to ${label}, which is live.`;
+  return `${label} is live, and its ${path} refers to ${view.label(to)}.`;
 }
 
 function letGoFix({ view, object }: Hold, users: User[]): Fix {
@@ -125,9 +125,9 @@ function letGoFix({ view, object }: Hold, users: User[]): Fix {
   const elsewhere = users.every(({ link }) => link.by === 'owner')
     ? ''
     : `, or point it at another ${view.nameOf(object).kind}`;
-  const then = rest.length > 0 ? ` If the deletion still waits, look at each ${rest.join(' and ')}.` : '';
+  const then = rest.length > 0 ? ` If the deletion is still blocked, check each ${rest.join(' and ')}.` : '';
   return {
-    summary: `Let each ${first} that uses it finish${elsewhere}.${then}`,
+    summary: `Wait for each ${first} that uses the ${view.nameOf(object).kind} to finish${elsewhere}.${then}`,
     risk: 'repair',
     command: script(users.map((user) => kubectl('get', user.object, '-o', 'yaml'))),
   };
@@ -136,9 +136,9 @@ function letGoFix({ view, object }: Hold, users: User[]): Fix {
 export function deleteFix(users: KubeObject[]): Fix {
   return {
     summary:
-      'Delete what uses it, if that is no longer needed. `stuckctl preflight` shows what would go with it.',
+      'Delete the blocking objects if no longer needed. `stuckctl preflight` shows what else would be deleted.',
     risk: 'data-loss',
-    loses: 'A live object is deleted, with all that it manages.',
+    loses: 'Deletes a live object and everything it manages.',
     ...deleteByHand(users),
   };
 }

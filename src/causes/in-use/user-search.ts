@@ -10,12 +10,12 @@ import { isBuiltInGroup, Types, typeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import type { Hold } from '../subjects.ts';
 
-// docs/diagnosing.md states this budget. Each stuck type has its own, so that one incident cannot starve another.
+// docs/diagnose.md states this budget. Each stuck type has its own, so that one incident cannot starve another.
 const LISTS_FOR_OBJECT = 15;
 const LISTS_FOR_TYPE = 40;
 const MOST_LISTED = 2000;
 
-/** The types of its API group, and those that its controller may read, nearest first. It asks for their bodies. */
+/** Returns the types in the object's API group or readable by its controller, closest first, and requests them. */
 export function searchedTypes({ view, object, controller }: Hold): string[] {
   const principal = controller?.principal;
   return view.memo(`searched|${object.type}|${object.namespace}|${principal?.user}`, () => {
@@ -58,8 +58,8 @@ function sizeOf(view: View, type: string, namespace?: string): number {
 }
 
 /**
- * Asks for the bodies of a type, and is false if the budget forbids that. A user may lie in any namespace, but of
- * a crowded type, and of pods, only the stuck object's own is read.
+ * Requests the full objects of a type. Returns false if that exceeds the budget. Searches all namespaces, except
+ * for pods and types with many objects, where only the stuck object's namespace is read.
  */
 export function list(view: View, type: string, stuck: KubeObject): boolean {
   const home = stuck.namespace;
@@ -83,14 +83,14 @@ export function list(view: View, type: string, stuck: KubeObject): boolean {
   return true;
 }
 
-/** The types that the budget has so far kept from being read for it. */
+/** Returns the types that were skipped so far for this object because of the budget. */
 export function refusedFor(view: View, { type, namespace }: KubeObject): Set<string> {
   return view.memo(`refused lists|${type}|${namespace}`, () => new Set<string>());
 }
 
 export function unsought({ view, object }: Hold): Evidence[] {
   return [...refusedFor(view, object)].map((type) => ({
-    text: `References were not sought in all ${type}, as that would read too much.`,
+    text: `Not all ${type} were searched for references, to limit API requests.`,
     source: 'coverage',
   }));
 }

@@ -14,18 +14,18 @@ import { attachmentsToDetach } from '../drain-blocked/drain.ts';
 import type { Hold } from '../subjects.ts';
 import { refusedFor, searchedTypes } from './user-search.ts';
 
-/** A live object that is linked to the stuck one. */
+/** A live object that is linked to the stuck object. */
 export interface User {
   object: KubeObject;
   link: Link;
-  /** It is an owner or a dependent, only keeps a record, or may mean a namesake. As a rule that holds nothing up. */
+  /** True for a link that rarely blocks: an owner or dependent, a mere record, or a possible name collision. */
   incidental: boolean;
 }
 
-/** Any field may hold the same word by chance. */
+/** Returns true if only a field's value matches the name, which can be a coincidence. */
 export const isByValue = ({ link }: User): boolean => link.by === 'value';
 
-/** The likeliest first. */
+/** Returns the live objects that may use the stuck object, most likely first. */
 export function usersOf(hold: Hold): User[] {
   const { view, object } = hold;
   const searched = searchedTypes(hold);
@@ -46,7 +46,7 @@ export function usersOf(hold: Hold): User[] {
       preferring<User>(
         ({ incidental }) => !incidental,
         ({ link }) => link.by !== 'value',
-        // A spec says what someone wants, and a status what the controller has granted.
+        // Prefer status to spec: a spec is only a request, while a status shows what the controller granted.
         ({ link }) => link.path.startsWith('status'),
       ),
     );
@@ -63,7 +63,7 @@ function isIncidental(hold: Hold, { from, to, by, path }: Link): boolean {
   );
 }
 
-/** Where no key gives the kind, the name has to: it is no plain word, and nothing else there has it but its own parts. */
+/** Returns true if the name alone identifies the object: not a plain word, and shared only with its dependents. */
 function isOnlyOneSoNamed({ view, object }: Hold, home: string | undefined): boolean {
   const { name } = object;
   const isNamesake = (other?: KubeObject): boolean => !!other && !isAbove(object, other);
@@ -83,8 +83,8 @@ function isOnlyOneSoNamed({ view, object }: Hold, home: string | undefined): boo
 }
 
 /**
- * A dependent that it owns together with others of its kind, and that the finalizer's project holds too. Nothing
- * collects that while the others live, and the project keeps every member until the work of the group is done.
+ * Returns true if the dependent has another live owner of the same kind, and belongs to the finalizer's project.
+ * It is not garbage collected while other owners live, and the project keeps every owner until the work is done.
  */
 function isSharedWork({ view, object, finalizer }: Hold, dependent: KubeObject): boolean {
   return (
@@ -97,7 +97,7 @@ function isSharedWork({ view, object, finalizer }: Hold, dependent: KubeObject):
   );
 }
 
-/** Those whose name is in the text, and those whose kind is. */
+/** Returns the users that the text mentions by name, and the users that it mentions by kind. */
 export function usersNamed({ view, object }: Hold, users: User[], text: string): [User[], User[]] {
   const words = new Set(namesIn(text.toLowerCase()));
   const own = endingsOf(view.nameOf(object).kind);
@@ -113,20 +113,20 @@ export function usersNamed({ view, object }: Hold, users: User[], text: string):
   return [named, ofKind];
 }
 
-/** Those that the words point to, by name, by kind, or as the dependents that they speak of. */
+/** Returns the users that a statement points to: by name, by kind, or as dependents in general. */
 export function usersMeant(hold: Hold, users: User[], { text, kind, medium }: Statement): User[] {
   const { view, object } = hold;
-  // A denial or a refusal names kinds too, and has a cause of its own.
+  // A denial or refusal also names kinds, but has its own cause.
   if (kind === 'denial' || kind === 'refusal') return [];
   const [named, ofKind] = usersNamed(hold, users, text);
   const outright = speaksOf('use', text);
-  // "Failed to delete member m-1: timeout" names a user, and is an error of its own.
+  // "Failed to delete member m-1: timeout" names a user, but is a separate error.
   if (!outright && kind === 'error' && (speaksOf('fault', text) || speaksOf('lack', text))) return [];
   const dependents = outright || speaksOf('dependents', text);
   if (!dependents && kind === 'routine' && speaksOf('progress', text)) return [];
   if (named.length + ofKind.length === 0) {
     const words = new Set(namesIn(text.toLowerCase()));
-    // Users of another kind do not stand in for a kind that the words name and that was not read.
+    // If the message names a kind that was not read, do not blame users of another kind.
     const elsewhere = [...refusedFor(view, object)].some((key) => {
       const type = key === object.type ? undefined : view.type(key);
       return type && (words.has(type.kind.toLowerCase()) || words.has(type.resource));
@@ -134,7 +134,7 @@ export function usersMeant(hold: Hold, users: User[], { text, kind, medium }: St
     const likely = dependents && !elsewhere ? users.filter(({ incidental }) => !incidental) : [];
     return likely.every(isByValue) ? likely : likely.filter((user) => !isByValue(user));
   }
-  // A busy controller logs the kinds around an object all day, so there a kind alone points to nothing.
+  // A busy controller logs related kinds all the time, so a kind alone in a log is not evidence.
   const isMeant = ({ incidental, link }: User): boolean =>
     dependents || (kind === 'routine' ? medium !== 'log' && !incidental : !incidental || link.by !== 'value');
   return [...new Set([...named, ...ofKind.filter(isMeant)])];

@@ -25,7 +25,7 @@ export function csiDriversOf(view: View, { namespace, body }: KubeObject): strin
 export function pluginMissingForPod(subject: Subject): Draft[] {
   const { view, object: pod } = subject;
   const { node, phase } = pod.body?.pod ?? {};
-  // A Pending pod may have mounted nothing, and a plugin that is restarting may be back in time.
+  // A Pending pod may have mounted nothing, and a restarting plugin may come back in time.
   if (!node || !isLate(subject) || (phase === 'Pending' && !hasExited(pod))) return [];
   return csiDriversOf(view, pod)
     .filter((driver) => lacksPlugin(view, node, driver) && isKubeletAlive(view, node))
@@ -34,7 +34,7 @@ export function pluginMissingForPod(subject: Subject): Draft[] {
         node,
         driver,
         {
-          text: `${view.label(pod)} has a volume of that driver${hasExited(pod) ? ', and its containers have exited' : ''}.`,
+          text: `${view.label(pod)} has a volume of ${driver}${hasExited(pod) ? ', and its containers have exited' : ''}.`,
           source: view.label(pod),
         },
         forceDeleteFix(view, pod, 'Force-delete the pod. Its volume stays mounted and attached.'),
@@ -43,7 +43,7 @@ export function pluginMissingForPod(subject: Subject): Draft[] {
     }));
 }
 
-/** The pod has gone, as after a forced delete, and the mount has stayed. */
+/** Finds a volume that is still mounted after its pod was deleted, for example by force. */
 export function pluginMissingForAttachment({ view, object }: LiveBlocker): Draft | undefined {
   const { node, driver = '' } = object.body?.attachment ?? {};
   if (!node || !isMounted(view, object) || mounterOf(view, object) || !lacksPlugin(view, node, driver))
@@ -61,7 +61,7 @@ function pluginMissing(name: string, driver: string, detail: Evidence, lastResor
     details: [detail],
     fixes: [
       {
-        summary: `Run the node plugin of ${driver} on ${name} again, with its registrar. It is usually a DaemonSet. The kubelet retries within about two minutes once the CSINode lists the driver.`,
+        summary: `Restore the ${driver} node plugin and its registrar on ${name} (usually a DaemonSet). The kubelet then retries within about 2 minutes.`,
         risk: 'repair',
         command: kubectl('get', { type: Types.csiNode, name }, '-o', 'yaml'),
       },

@@ -13,24 +13,24 @@ import { splitTypeKey } from '../../snapshot/types.ts';
 import { list } from '../in-use/user-search.ts';
 import type { Hold } from '../subjects.ts';
 
-/** Each takes a GET to confirm. */
+/** Confirming a dangling reference costs one GET. */
 const MOST_CONFIRMED = 3;
-/** What a cleanup reads its credentials and settings from. Other built-in kinds, such as Role, are everyday words. */
+/** The types that store a cleanup's credentials and settings. Other built-in kinds, like Role, are common words. */
 const INPUTS = ['secrets', 'configmaps'];
 
-/** A field of the spec that names an object which does not exist. */
+/** A spec field that refers to an object that does not exist. */
 export interface Dangling {
   /** The field, as the report shows it. */
   path: string;
   target: ObjectRef;
 }
 
-/** With `said`, only those that these words are about. */
+/** Returns the object's dangling references. With `statement`, returns only those that it mentions. */
 export function danglingIn(hold: Hold, said?: Statement): Dangling[] {
   const { view, object, sampled } = hold;
-  // Where a spec names the object's own parts, the cleanup deletes them one by one.
+  // If the spec refers to the object's own dependents, the cleanup is expected to delete them.
   if (!said && linksFrom(view, object).some(({ to }) => isAbove(object, to))) return [];
-  // What the status names is what the controller made, and its cleanup has rightly deleted.
+  // Ignore the status: it lists objects that the controller created, and that its cleanup rightly deleted.
   return [...referencesOf(object), ...(said ? namedByError(hold, said) : [])]
     .filter(({ path }) => path.startsWith('spec') && !speaksOf('userList', path))
     .flatMap((reference) => {
@@ -44,7 +44,8 @@ export function danglingIn(hold: Hold, said?: Statement): Dangling[] {
         mayRead(hold, target) &&
         !(isNotAReference(hold, reference) ?? !said);
       const isWithheld = object.body?.values?.some(({ path, name }) => path === reference.path && !name);
-      const note = isWithheld && !referencesOf(object).includes(reference) ? ' (going by the message)' : '';
+      const note =
+        isWithheld && !referencesOf(object).includes(reference) ? ' (inferred from the message)' : '';
       return found ? { path: reference.path + note, target, targets } : [];
     })
     .slice(0, MOST_CONFIRMED)
@@ -56,7 +57,7 @@ export function danglingIn(hold: Hold, said?: Statement): Dangling[] {
     );
 }
 
-/** A plain value that names nothing is not kept, so the name comes from the controller, which gives the same kind. */
+/** A scan drops plain values that match no object, so take the name from an error that mentions the same kind. */
 function namedByError({ view, object }: Hold, { text }: Statement): Reference[] {
   const named = mentionsIn(view, text, [object.namespace]).flatMap(({ refs }) => refs);
   return (object.body?.values ?? []).flatMap((value) => {
@@ -68,7 +69,7 @@ function namedByError({ view, object }: Hold, { text }: Statement): Reference[] 
   });
 }
 
-/** Where the field gives no namespace, the controller's own may be meant, or from a cluster-scoped object any. */
+/** A reference with no namespace may mean the controller's namespace, or any if the source is cluster-scoped. */
 function isUnlisted(
   { view, controller }: Hold,
   from: KubeObject,
@@ -77,14 +78,14 @@ function isUnlisted(
 ): boolean {
   const { type, namespace, name } = target;
   if (view.coverage(type, namespace) !== 'whole' || view.objects.get(target)) return false;
-  // A name that is its own kind's, with no Ref to it, is what the object is called elsewhere.
+  // A field named after the object's own kind, without "Ref", is the object's external name.
   if (type === from.type && !reference.typed && !/Ref/.test(reference.path)) return false;
   if (reference.namespace || !view.type(type)?.namespaced) return true;
   if (!namespace) return view.objects.select(type, undefined, (other) => other.name === name).length === 0;
   return !view.objects.get({ type, namespace: controller?.principal.account.namespace, name });
 }
 
-/** `clusterName` may as well name something at a cloud provider, unless the project itself has that kind. */
+/** `clusterName` could name a cloud resource, unless the project itself has that kind. */
 function isPointer({ type }: KubeObject, { typed, path }: Reference, target: ObjectRef): boolean {
   const far = distance(type, splitTypeKey(target.type).group);
   if (typed || far <= 1 || INPUTS.includes(target.type)) return true;
@@ -117,12 +118,12 @@ function isSpokenOf(
   return named && !speaksOf('fault', text) && (kind === 'wait' || speaksOf('lack', text));
 }
 
-/** A field that is only named after a kind may as well name something outside the cluster. */
+/** A field that is only named after a kind could name something outside the cluster. */
 function isBare({ typed, path }: Reference): boolean {
   return !typed && !/(Ref|Reference|Name|\.name)s?$/.test(path);
 }
 
-/** A controller cannot need what it may not read. */
+/** A controller cannot depend on an object that it is not allowed to read. */
 function mayRead({ view, controller }: Hold, { type, namespace, name }: ObjectRef): boolean {
   if (!controller || rbacCoverage(view, namespace) !== 'whole') return true;
   const access = { user: controller.principal.user, ...splitTypeKey(type), name };
@@ -131,8 +132,8 @@ function mayRead({ view, controller }: Hold, { type, namespace, name }: ObjectRe
 }
 
 /**
- * The live objects of its kind show what the field is: one that points at nothing, or at what the object itself makes.
- * Undefined if those that were read show neither, and the budget left some unread.
+ * Returns true if, in live objects of the same kind, the field points at nothing or at the object's own dependents.
+ * Returns undefined if the objects that were read show neither, and the budget left some unread.
  */
 function isNotAReference(hold: Hold, { path, name }: Reference): boolean | undefined {
   const { view, object } = hold;

@@ -1,4 +1,4 @@
-// The object or the kind that an error says was not found.
+// Finds the object or kind that an error reports as not found.
 
 import { namespaceIn, unservedKindIn } from '../../messages/kubernetes.ts';
 import { mentionsIn, resolve } from '../../messages/mentions.ts';
@@ -34,7 +34,7 @@ export function absentObject({ view, object, controller, sampled }: Hold, text: 
     return undefined;
   const { refs } =
     mentions.find((each) => each.qualified && each.refs[0]?.name === mention.refs[0]?.name) ?? mention;
-  // A database has roles too, and a vault has secrets. Only Kubernetes' own wording, or a reference, says that ours are meant.
+  // Databases also have roles, and vaults have secrets. Require Kubernetes' own wording, or a reference.
   const ours =
     mentions.some(({ quoted, after }) => quoted && after.startsWith('" not found')) ||
     referred.length > 0 ||

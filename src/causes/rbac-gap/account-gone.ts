@@ -11,7 +11,7 @@ import { qualifiedName } from '../../text/phrases.ts';
 import type { Draft } from '../finding.ts';
 import type { Hold } from '../subjects.ts';
 
-/** An access review still says "allowed" for an account that is gone, but its tokens are dead. */
+/** An access review still says "allowed" for a deleted ServiceAccount, but its tokens are invalid. */
 export function accountGone(hold: Hold, { principal, health }: Candidate): Draft | undefined {
   const { view } = hold;
   const ref = { type: Types.serviceAccount, ...principal.account };
@@ -25,7 +25,7 @@ export function accountGone(hold: Hold, { principal, health }: Candidate): Draft
     health.pods.length > 0 &&
     health.pods.every((pod) => view.since(pod.createdAt) > view.since(createdAt));
   if (!recreated && !view.isAbsent(ref)) return undefined;
-  const restart = restartFixes(view, principal.workload, 'since its old token stays dead');
+  const restart = restartFixes(view, principal.workload, 'so that it gets a valid token');
   const create = invoke(
     'kubectl',
     'create',
@@ -37,7 +37,7 @@ export function accountGone(hold: Hold, { principal, health }: Candidate): Draft
   return {
     key: `${principal.user}|account`,
     confidence: hold.attribution.state === 'present' ? hold.attribution.confidence : 'possible',
-    summary: `ServiceAccount ${name} ${recreated ? 'was recreated, so its controller holds a dead token' : 'is gone, so its controller cannot sign in'}.`,
+    summary: `ServiceAccount ${name} ${recreated ? "was recreated, so the controller's token is invalid" : 'does not exist, so the controller cannot authenticate'}.`,
     subject: view.nameOf(ref),
     evidence: [
       refused && recreated
@@ -53,7 +53,7 @@ export function accountGone(hold: Hold, { principal, health }: Candidate): Draft
       : [
           {
             summary:
-              'Create the ServiceAccount again, then restart the controller, since its old token stays dead.',
+              'Recreate the ServiceAccount, then restart the controller so that it gets a valid token.',
             risk: 'repair',
             effects: byHand(hold.view, restart[0]?.actions ?? []).effects,
             command: script([create, ...(restart[0]?.actions ?? []).map(commandFor)]),

@@ -35,13 +35,13 @@ export function deniedPermission(
   const verbs = [access, ...also].map(({ verb }) => verb).join(' or ');
   const what = describeAccess({ ...access, verb: verbs });
   const check: Evidence = !decision
-    ? { text: 'No access review could be made to confirm it.', source: 'coverage' }
+    ? { text: 'The denial could not be confirmed with an access review.', source: 'coverage' }
     : decision.by === 'review'
       ? {
-          text: `The API server confirms that it may not ${what}.${decision.reason ? ` ${decision.reason}` : ''}`,
+          text: `The API server confirms that the ${account ? 'ServiceAccount' : 'user'} cannot ${what}.${decision.reason ? ` ${decision.reason}` : ''}`,
           source: 'access review',
         }
-      : { text: `No role that was read lets it ${what}.`, source: 'RBAC' };
+      : { text: `No role was found that allows ${who} to ${what}.`, source: 'RBAC' };
   const accesses = [access, ...also];
   const gap = confidence === 'possible' ? undefined : gapBehind(hold, access);
   const temporary = grantFix(hold, accesses, decision, confidence);
@@ -52,18 +52,18 @@ export function deniedPermission(
   return {
     key: `${access.user}|${gap?.key ?? `${access.verb}|${access.group}|${access.resource}`}`,
     confidence,
-    summary: `${who} may not ${what}.`,
+    summary: `${who} ${decision && decision.by !== 'some-roles' ? 'cannot' : 'may lack permission to'} ${what}.`,
     subject: account ? { kind: 'ServiceAccount', ...account } : { kind: 'User', name: access.user },
-    part: `its right to ${describeAccess({ ...access, verb: verbs, name: undefined, namespace: undefined })}`,
+    part: `the permission to ${describeAccess({ ...access, verb: verbs, name: undefined, namespace: undefined })}`,
     evidence: [...evidence, check, ...(gap?.seen ? [{ text: gap.seen, source: 'RBAC' }] : [])],
     fixes,
   };
 }
 
-/** A denial is only a claim, so it gets nothing for good for a stranger, and nobody a way to further rights. */
+/** A denial can be forged, so never suggest a permanent grant to an unrelated user, or one that allows escalation. */
 function lastingFix(hold: Hold, access: Access, { fix, rights }: Gap): Fix | undefined {
   if (!actsFor(hold, access.user) || rights.some(mayEscalate)) return undefined;
-  // The account that a tenant's object names stays within a namespace.
+  // A ServiceAccount that a tenant's object names must not get cluster-wide permissions.
   if (access.user !== hold.controller?.principal.user && rights.some(({ namespace }) => !namespace))
     return undefined;
   const accesses = rights.map((right) => ({ ...right, user: access.user }));
@@ -81,7 +81,7 @@ function lastingFix(hold: Hold, access: Access, { fix, rights }: Gap): Fix | und
   };
 }
 
-/** It is the controller's account, or one that the object names for the controller to act as. */
+/** Returns true if the user is the controller's ServiceAccount, or one that the object tells it to impersonate. */
 function actsFor({ object, controller }: Hold, user: string): boolean {
   const account = accountOf(user);
   return (
@@ -93,7 +93,7 @@ function actsFor({ object, controller }: Hold, user: string): boolean {
   );
 }
 
-/** A role may have many rules, so those that stuckctl would not grant come first. */
+/** Describes the permissions. A role may have many, so those that stuckctl would not grant come first. */
 function describeRights(hold: Hold, accesses: Access[]): string | undefined {
   const graveFirst = new Set([...accesses.filter((each) => isGrave(hold, each)), ...accesses]);
   const rules = groupBy([...graveFirst], (each) => describeAccess({ ...each, verb: '' }));
@@ -102,10 +102,12 @@ function describeRights(hold: Hold, accesses: Access[]): string | undefined {
     return `${verbs} ${alike[0]?.name || verbs === 'create' ? '' : 'all '}${what}${alike[0]?.namespace ? '' : ' cluster-wide'}`;
   });
   const more = phrases.length > 3 ? `; and more, on ${count(phrases.length - 3, 'other resource')}` : '';
-  return phrases.length > 0 ? `That lets it ${phrases.slice(0, 3).join('; ')}${more}.` : undefined;
+  return phrases.length > 0
+    ? `This allows the ServiceAccount to ${phrases.slice(0, 3).join('; ')}${more}.`
+    : undefined;
 }
 
-/** A right that stuckctl would not grant may do anything, unless it only reads one object or is any controller's due. */
+/** Returns true for a permission that stuckctl would not grant, unless it reads one object or updates the own type. */
 function isGrave({ view, object, controller }: Hold, access: Access): boolean {
   const isDue =
     access.user === controller?.principal.user &&
@@ -120,7 +122,7 @@ function harmOf(hold: Hold, accesses: Access[]): Pick<Fix, 'risk' | 'loses'> {
   if (grave.length === 0) return { risk: 'repair' };
   return {
     risk: 'data-loss',
-    loses: `Whatever the controller ${grave.every(isRead) ? 'does with what it reads' : 'changes or deletes with it'}.`,
+    loses: `The controller could ${grave.every(isRead) ? 'read and use other objects' : 'change or delete objects'} with this permission.`,
   };
 }
 
@@ -142,7 +144,7 @@ export function grantFix(
       stuck: targetOf(view, object),
     }),
   );
-  // Like objects are reviewed by sample here, and each once more just before its grant.
+  // Only a sample of similar objects is reviewed here. Each is reviewed again just before its grant.
   const reviewed =
     decision?.by === 'review' ||
     (!hold.sampled &&
@@ -150,27 +152,27 @@ export function grantFix(
       view.memo('reviews', () => Object.keys(view.snapshot.answers.access).length > 0));
   const unlisted = accesses.map((each) => whyNotGranted(view, object, each)).find(Boolean);
   const refusal = [
-    // Logs are written by the workload, so they are a claim and not an order.
+    // The workload writes its own logs, so do not trust them to choose who gets a grant.
     accesses.some(({ user }) => user !== controller?.principal.user) &&
       "it is not for the controller's own ServiceAccount",
     unlisted,
     objection,
-    confidence === 'possible' && 'it may have nothing to do with this deletion',
-    !reviewed && 'no access review has confirmed it',
+    confidence === 'possible' && 'it may be unrelated to this deletion',
+    !reviewed && 'no access review confirmed the denial',
   ].find(Boolean);
   const warning = closed
-    ? `Namespace ${access?.namespace} is terminating and takes no new RoleBinding, so the grant has to be cluster-wide.`
+    ? `The grant must be cluster-wide, because the terminating namespace ${access?.namespace} accepts no new RoleBinding.`
     : undefined;
   if (refusal) {
     return {
-      summary: `Grant that permission yourself if you trust the controller with it. stuckctl will not: ${refusal}.`,
+      summary: `Grant the missing permission yourself if you trust the controller. stuckctl will not: ${refusal}.`,
       ...harmOf(hold, accesses),
       ...byHand(view, grants),
       warning,
     };
   }
   return {
-    summary: 'Grant just that permission until the deletion ends.',
+    summary: 'Grant only the missing permission until the deletion ends.',
     risk: 'repair',
     actions: [...grants, wake(view, object)],
     warning,

@@ -16,15 +16,15 @@ import type { View } from '../../snapshot/view.ts';
 import { listOf, qualifiedName } from '../../text/phrases.ts';
 import type { Hold } from '../subjects.ts';
 
-/** Why an account lacks a right, as far as its roles and bindings show, and how to mend that for good. */
+/** Why a ServiceAccount lacks a permission, judging by its roles and bindings, and the permanent fix. */
 export interface Gap {
-  /** Equal for the rights that are lacking for one reason. */
+  /** The same for all permissions that are missing for the same reason. */
   key: string;
   seen?: string;
   fix: Pick<Fix, 'summary' | 'command' | 'warning' | 'loses'>;
-  /** All that the command allows, which is more than was denied. */
+  /** Every permission that the command grants, which is more than was denied. */
   rights: Right[];
-  /** What is lost: this right alone, a whole role, or the rights to so many objects that no single grant helps. */
+  /** What is missing: one permission, a whole role, or access to so many objects that no single grant helps. */
   extent: 'right' | 'role' | 'many';
 }
 
@@ -50,7 +50,7 @@ function rightsIn(role: KubeObject): Right[] {
   );
 }
 
-/** The rights of a rule without names, wherever these bindings make it apply. */
+/** Returns the permissions that a rule without resourceNames grants through these bindings. */
 function rightsOn(
   { group, resource }: Pick<Access, 'group' | 'resource'>,
   verbs: string[],
@@ -59,7 +59,7 @@ function rightsOn(
   return bindings.flatMap(({ namespace }) => verbs.map((verb) => ({ verb, group, resource, namespace })));
 }
 
-/** Kubernetes rewrites its default roles, and those that it aggregates. */
+/** Kubernetes overwrites changes to its default roles and to aggregated roles. */
 const isRewritten = ({ labels, managers }: KubeObject): boolean =>
   !!labels?.['kubernetes.io/bootstrapping'] ||
   !!managers?.some(({ name }) => name === 'clusterrole-aggregation-controller');
@@ -85,9 +85,9 @@ export function gapBehind(hold: Hold, access: Access): Gap | undefined {
     !!access.name &&
     ['get', 'delete'].includes(access.verb) &&
     view.catalogEntry(object, finalizer)?.cleanup?.does === 'prunes';
-  // Charts often bind roles that they do not ship, so one of several such bindings shows nothing.
+  // Charts often bind roles that they do not ship, so several dangling bindings prove nothing.
   const [dangling, another] = role ? [] : own.filter((grant) => !grant.role);
-  // A cleanup reads an object in order to delete it, so a grant to read it only moves the denial on.
+  // A cleanup reads an object in order to delete it, so granting only get leads to the next denial.
   const isFirstOfMany = isPruned || (own.length === 0 && access.verb === 'get' && type !== object.type);
   const further = type === object.type ? ['update', 'patch'] : isFirstOfMany ? ['delete'] : [];
   const verbs = [...new Set(['get', 'list', 'watch', access.verb, ...further])];
@@ -126,20 +126,20 @@ function roleGone(view: View, binding: KubeObject, type: string, verbs: string[]
   return {
     key: role,
     extent: 'role',
-    seen: `${view.label(binding)} names ${role}, which does not exist.`,
-    // Any binding may name a ClusterRole. What a release restores is not for a denial to choose.
+    seen: `${view.label(binding)} refers to ${role}, which does not exist.`,
+    // Any binding can refer to a ClusterRole. A rollback restores the release's own rules, not ones from a denial.
     rights: rollback ? [] : rightsOn(splitTypeKey(type), verbs, [{ namespace }]),
     fix:
       release && rollback
         ? { ...rollback, summary: `Restore ${role} from ${describeManager(release)}: ${rollback.summary}` }
         : {
-            summary: `Restore ${role} from its manifest. Without that, create it with the rights on ${type} only.`,
+            summary: `Restore ${role} from its manifest, or else create it with permissions on ${type} only.`,
             command: create('role', roleName, namespace, `--verb=${verbs}`, `--resource=${type}`),
           },
   };
 }
 
-/** Operators also ship roles for people, which nothing binds either. Those write no status and keep to one API group. */
+/** Finds the controller's unbound role. Skips roles for people, which write no status and cover one API group. */
 function bindingGone({ view, object, controller }: Hold, access: Access, account: Named): Gap | undefined {
   const { group, resource } = splitTypeKey(object.type);
   const isForController = (role: KubeObject): boolean =>
@@ -172,10 +172,10 @@ function bindingGone({ view, object, controller }: Hold, access: Access, account
     role && {
       key: 'binding',
       extent: 'role',
-      seen: `${view.label(role)} allows that, and no binding uses it.`,
+      seen: `${view.label(role)} has the permission, but no binding uses it.`,
       rights: rightsIn(role),
       fix: {
-        summary: `Bind ServiceAccount ${qualifiedName(account)} to ${view.label(role)} again, if that is its role.`,
+        summary: `Bind ServiceAccount ${qualifiedName(account)} to ${view.label(role)}, if that is the controller's role.`,
         command: bind(role, account, role.namespace),
       },
     }
@@ -196,7 +196,7 @@ function ruleLacking(view: View, access: Access, account: Named, role: KubeObjec
       grants.map(({ binding }) => binding),
     ),
     fix: {
-      summary: `To fix it for good, add that permission to ${view.label(role)}.`,
+      summary: `Add the missing permission to ${view.label(role)} permanently.`,
       command: kubectl(
         'patch',
         role,
@@ -209,7 +209,7 @@ function ruleLacking(view: View, access: Access, account: Named, role: KubeObjec
   };
 }
 
-/** No RoleBinding can be created in a terminating namespace, and a lasting grant is not widened past it. */
+/** Returns undefined in a terminating namespace: it accepts no RoleBinding, and permanent grants are not widened. */
 function ownRole(view: View, access: Access, account: Named, verbs: string[]): Gap | undefined {
   if (isWidened(view, access)) return undefined;
   const { namespace, verb, resource } = access;
@@ -220,7 +220,7 @@ function ownRole(view: View, access: Access, account: Named, verbs: string[]): G
     extent: 'right',
     rights: rightsOn(access, verbs, [{ namespace }]),
     fix: {
-      summary: `To fix it for good, give ServiceAccount ${qualifiedName(account)} a role for that.`,
+      summary: `Give ServiceAccount ${qualifiedName(account)} a permanent role with the missing permission.`,
       command: script([
         create('role', name, namespace, `--verb=${verbs}`, `--resource=${what}`),
         bind({ name, namespace }, account, namespace),
@@ -229,7 +229,7 @@ function ownRole(view: View, access: Access, account: Named, verbs: string[]): G
   };
 }
 
-/** A binding to a shared role leaves no trace. No default role stands in for it: even `edit` may impersonate. */
+/** A deleted binding to a shared role leaves no trace. Never suggest a default role: even `edit` can impersonate. */
 function noRole(view: View, access: Access, account: Named, own: Grant[], verbs: string[]): Gap | undefined {
   const { namespace } = access;
   const who = `ServiceAccount ${qualifiedName(account)}`;
@@ -239,14 +239,14 @@ function noRole(view: View, access: Access, account: Named, own: Grant[], verbs:
       ? `${who} is bound ${where} only by ${listOf(own.map(({ binding }) => view.label(binding)))}.`
       : `No binding gives ${who} a role ${where}.`;
   const fallback = ownRole(view, access, account, verbs);
-  const restore = `Restore the RoleBinding or ClusterRoleBinding that gave ${who} its rights.`;
+  const restore = `Restore the RoleBinding or ClusterRoleBinding of ${who}.`;
   return {
     key: 'binding',
     extent: 'role',
     seen,
     rights: fallback?.rights ?? [],
     fix: {
-      summary: `${restore} ${fallback ? 'If its manifest is lost, give it a role for each type that it is denied.' : 'A terminating namespace takes no new RoleBinding.'}`,
+      summary: `${restore} ${fallback ? 'If the manifest is lost, create a role for each denied type.' : 'A terminating namespace accepts no new RoleBinding.'}`,
       command: fallback?.fix.command,
     },
   };

@@ -26,14 +26,14 @@ export function quotedDenials(hold: Hold): { access: Access; finding: Draft }[] 
     for (const line of lines) {
       for (const access of denialsIn(line.text)) {
         const key = JSON.stringify(access);
-        // A controller that may not post events still does its work.
+        // A controller that cannot post events still works.
         if (access.resource !== 'events' && !claims.has(key) && accept(access, line))
           claims.set(key, { access, line, confidence });
       }
     }
   };
   collect(hold.current, 'confirmed', () => true);
-  // A denial that still stands may be what the controller's later words come from.
+  // An older denial that still applies may be the cause of the controller's later messages.
   collect(hold.statements, hold.error || hold.wait ? 'possible' : 'likely', () => true);
   // A condition keeps its old time when only its message changes.
   collect(
@@ -42,8 +42,8 @@ export function quotedDenials(hold: Hold): { access: Access; finding: Draft }[] 
     ({ verb }, { medium }) => medium === 'condition' && CLEANUP_VERBS.includes(verb),
   );
   const logs = controller ? unattributedLines(hold, controller) : [];
-  // The object's own error outranks a denial that may be a background task's, unless it only says that a
-  // playbook or script failed, whose output is on other lines.
+  // The object's own error outranks a denial that may come from a background task. The exception is an error
+  // that only says a playbook or script failed, because the details are on other lines.
   const explained = !!hold.error && hold.error.kind !== 'denial' && !speaksOf('script', hold.error.text);
   const own = (access: Access): boolean => access.user === controller?.principal.user;
   const onType = (access: Access): boolean => access.group === group && access.resource === resource;
@@ -75,7 +75,7 @@ export function quotedDenials(hold: Hold): { access: Access; finding: Draft }[] 
     );
     if (decision?.allowed) return [];
     const finding = deniedPermission(hold, access, decision, confidence, [asEvidence(view, line)]);
-    // Anyone may post an event, so one alone orders nothing for good, or beyond the object's own namespace.
+    // Anyone can post an event, so an event alone never justifies a permanent grant or one in another namespace.
     const logged = (): boolean =>
       !!controller &&
       logsOf(view, controller.principal).some(({ text }) =>
@@ -97,7 +97,7 @@ export function quotedDenials(hold: Hold): { access: Access; finding: Draft }[] 
                 [access],
                 decision,
                 finding.confidence,
-                confined ? undefined : 'only an event, which anyone may post, asks for it',
+                confined ? undefined : 'the only evidence is an event, which anyone can post',
               ),
             ],
           }
@@ -106,7 +106,7 @@ export function quotedDenials(hold: Hold): { access: Access; finding: Draft }[] 
   });
 }
 
-/** Denials in lines that name no object of the type, as an informer's or Ansible's do. */
+/** Returns logged denials that name no object of the type, such as those of an informer or Ansible. */
 function unattributedLines({ view, object }: Hold, { principal }: Candidate): Statement[] {
   return view.memo(`unattributed|${principal.user}|${principal.workload?.uid}|${object.type}`, () => {
     const names = new Set(view.objects.select(object.type).map(({ name }) => name));

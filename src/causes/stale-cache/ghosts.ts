@@ -27,23 +27,23 @@ function proven(view: View, ghost: KubeObject, detail: string): Draft {
     fixes: [
       {
         summary:
-          'Restart every API server, and only then kube-controller-manager, the CSI sidecars and the other controllers. Strip nothing: after a restore of etcd, a pod that etcd has forgotten may still be running.',
+          'Restart every API server, and only then kube-controller-manager, the CSI sidecars and other controllers. Do not remove finalizers: after an etcd restore, a pod missing from etcd may still be running.',
         risk: 'repair',
       },
     ],
   };
 }
 
-/** The object itself is not in etcd as the cache has it. */
+/** Finds an object whose cached copy differs from etcd. */
 export function staleItself({ view, object, sampled }: Subject): Draft | undefined {
-  // Proofs cost two lists each, and a stale cache rarely has only one victim.
+  // Check only a sample: each proof costs two lists, and a stale cache rarely affects only one object.
   const want =
     sampled && view.isSample(`proof|${likenessOf(object)}`, object, 3) && honoursDryRun(view, object.type);
   const proof = view.ask({ ask: 'proof', ...refOf(object) }, want);
   return proof?.verdict === 'stale' ? proven(view, object, proof.detail ?? '') : undefined;
 }
 
-/** Something that would hold the object is in a cache, where its controller sees it, and not in etcd. */
+/** Finds a blocker that is in the API server's cache, where controllers see it, but not in etcd. */
 export function heldByGhost(
   view: View,
   object: KubeObject,

@@ -1,4 +1,4 @@
-// What to say, when no cause can be shown, of work that Kubernetes itself should have done.
+// Findings for work that Kubernetes itself should have done, when no cause was found.
 
 import { targetOf } from '../../actions/action.ts';
 import { kubectl } from '../../actions/command.ts';
@@ -35,19 +35,19 @@ export function idleController(hold: BuiltInHold): Draft {
   const evidence = said.slice(0, 3).map((each) => asEvidence(view, each));
   const partial = view.snapshot.gaps.length > 0;
   if (partial)
-    evidence.push({ text: 'It may wait on something of a type that could not be read.', source: 'coverage' });
+    evidence.push({ text: 'The blocker may be of a type that could not be read.', source: 'coverage' });
   const mayHoldContent =
     (finalizer === Finalizers.namespace || finalizer === Finalizers.crd) && evidence.length > 0;
   const awaitsOthers = isNamespace || finalizer === Finalizers.foreground || finalizer === Finalizers.orphan;
   const fetch: Fix = {
-    summary: 'Fetch what it may wait for, and diagnose that together with it.',
+    summary: 'Dump the possible blockers, and diagnose them with this object.',
     risk: 'repair',
     command: everythingCommand(isNamespace ? object.name : object.namespace),
   };
   const dump = view.snapshot.source.type === 'dump';
   const finding = idle(hold, actor, `removed ${finalizer}`, evidence, [
     ...(partial && awaitsOthers ? [fetch] : []),
-    // A dump cannot show that nothing is left, and a write frees no namespace that has content.
+    // A dump cannot show that a namespace is empty, and a reconcile does not help one that still has content.
     ...(isNamespace && !dump ? wakeFixes(view, object) : []),
     ...(mayHoldContent ? [] : [forceFix(view, object, finalizer)]),
   ]);
@@ -64,11 +64,11 @@ export function neglectedBlocker(blocker: LiveBlocker): Draft {
   const deed = waiter.finalizers?.includes(Finalizers.orphan)
     ? 'released the dependents'
     : 'deleted what is left';
-  // The collector backs off for many minutes, and no write to either object wakes it.
+  // The garbage collector backs off for many minutes, and no write to either object wakes it.
   const remove: Fix = {
-    summary: 'Delete the dependent in its place.',
+    summary: 'Delete the dependent instead of waiting for the garbage collector.',
     risk: 'data-loss',
-    loses: 'A live object, which its owner was to take with it.',
+    loses: 'Deletes a live object that was due to be deleted with its owner.',
     actions: [{ do: 'delete', target: targetOf(view, object), force: false }],
   };
   return idle(blocker, 'garbage collector', deed, [], attempt?.ownerUid ? [] : [remove]);
@@ -79,11 +79,11 @@ export function unfinishedPod(subject: Subject): Draft {
   const name = object.body?.pod?.node;
   if (!name || nodeNamed(view, name)) return idle(subject, 'kubelet', 'finished the pod');
   const unread = {
-    text: `The pod is on Node ${name}, which was not read. A pod stays for as long as its node is unreachable.`,
+    text: `The pod is on Node ${name}, which was not read. A pod stays Terminating while its node is unreachable.`,
     source: view.label(object),
   };
   const look: Fix = {
-    summary: `See whether Node ${name} is Ready, and diagnose it together with the pod.`,
+    summary: `Check whether Node ${name} is Ready, and diagnose it with the pod.`,
     risk: 'repair',
     command: kubectl('get', { type: Types.node, name }, '-o', 'yaml'),
   };
@@ -96,7 +96,7 @@ function wakeFixes(view: View, namespace: KubeObject): Fix[] {
   ];
 }
 
-/** A part of Kubernetes itself should have acted on the object by now. */
+/** Returns a finding that a Kubernetes component should have acted on the object by now. */
 export function idle(
   subject: Subject,
   actor: string,
@@ -109,7 +109,7 @@ export function idle(
   return {
     key: `${actor}|${deed}`,
     confidence: 'possible',
-    summary: `The ${actor} has not yet ${deed}, and nothing that was read shows why.`,
+    summary: `The ${actor} has not yet ${deed}. No reason was found.`,
     subject: view.nameOf(object),
     evidence:
       evidence.length > 0
@@ -119,7 +119,7 @@ export function idle(
               text:
                 view.snapshot.source.type === 'dump'
                   ? `The dump shows no error for ${view.label(object)}.`
-                  : `No admission, ownership or cache fault was found for ${view.label(object)}.`,
+                  : `No admission, ownership or cache problem was found for ${view.label(object)}.`,
               source: view.snapshot.source.type === 'dump' ? 'the dump' : 'probes',
             },
           ],
@@ -131,22 +131,22 @@ export function idle(
   };
 }
 
-/** What Kubernetes does for an object often hangs on its owner, as a finished pod's finalizer does on its Job. */
+/** Suggests what to check next. Often that is the owner: a finished pod's finalizer depends on its Job. */
 function nextLook(subject: Subject | LiveBlocker, actor: string): Fix {
   const { view, object } = subject;
   const [owner] = 'waiter' in subject ? [] : (object.owners ?? []);
   const command = owner && ownerCommand(object, owner);
   if (command && view.snapshot.source.type === 'dump')
     return {
-      summary: `See whether its ${owner.kind} still exists, and in what state.`,
+      summary: `Check whether the owning ${owner.kind} still exists, and its status.`,
       risk: 'repair',
       command,
     };
   const recent = isRecent(view, 'waiter' in subject ? subject.waiter : object);
   return {
     summary: recent
-      ? `Give it time, as it backs off after errors, or read the log of the ${actor}.`
-      : `Read its events, and search the log of the ${actor} for its name.`,
+      ? `Wait for the ${actor} to retry, or read its log.`
+      : `Read the object's events, and search the log of the ${actor} for its name.`,
     risk: 'repair',
     command: script([...(command && !recent ? [command] : []), kubectl('describe', object)]),
   };

@@ -1,4 +1,4 @@
-// What to say of an operator's finalizer when no cause can be shown.
+// The finding for an operator's finalizer when no cause was found.
 
 import { commandFor } from '../../actions/action.ts';
 import { kubectl } from '../../actions/command.ts';
@@ -24,15 +24,16 @@ const RETRIED_WITHIN = 60_000;
 export function slowOperator(hold: Hold): Draft {
   const { view, object, finalizer, controller, attribution, statements, standing } = hold;
   const sure = attribution.state === 'present' && attribution.confidence === 'confirmed';
-  // A condition that tells of neither an error, a wait nor the deletion is no reason.
+  // Ignore a condition that is not about an error, a wait or the deletion.
   const latest = hold.current.find(
     ({ medium, kind, bearing }) => medium !== 'condition' || kind !== 'routine' || bearing === 'status',
   );
   const fixed = statements.flatMap(({ text }) => denialsIn(text))[0];
   const ruledOut = [
-    controller && `It is not missing or down: it has ${count(controller.health.pods.length, 'ready pod')}.`,
-    controller && controller.permissions.update !== 'none' && 'It has RBAC to update the object.',
-    fixed && `It was once denied to ${describeAccess(fixed)}, but may do that now.`,
+    controller &&
+      `The controller is not missing or down: it has ${count(controller.health.pods.length, 'ready pod')}.`,
+    controller && controller.permissions.update !== 'none' && 'The controller has RBAC to update the object.',
+    fixed && `The controller was denied permission to ${describeAccess(fixed)}, but has it now.`,
     dryRunOf(view, { object, finalizer })?.outcome === 'accepted' &&
       'A dry run of the finalizer update passes admission.',
     ...attribution.ruledOut,
@@ -49,31 +50,35 @@ export function slowOperator(hold: Hold): Draft {
     key: `${controller ? nameOfController(hold) : `${object.type}|${attribution.rule}`}|${finalizer}`,
     confidence: 'possible',
     summary: controller
-      ? `${nameOfController(hold)} ${sure ? 'handles' : 'probably handles'} ${finalizer} and is running.${silent ? ' It has said nothing about the object since the deletion.' : slow || ' Nothing that was read shows what it waits for.'}`
+      ? `${nameOfController(hold)} ${sure ? 'handles' : 'probably handles'} ${finalizer} and is running.${silent ? ' No message from it about this deletion was found.' : slow || ' No reason for the delay was found.'}`
       : repute
-        ? `${finalizer} stays. Its controller (${repute}) is out of sight.`
-        : `${finalizer} stays, and no workload can be named as its controller.`,
+        ? `The controller of ${finalizer} (${repute}) is not visible to stuckctl.`
+        : `No workload could be identified as the controller of ${finalizer}.`,
     subject: subjectOf(hold),
     evidence: [...(quotes.length > 0 ? quotes : [silence]), ...attribution.evidence],
     details: unsought(hold),
     ruledOut,
     fixes: [
       ...(controller ? inquiriesOf(hold) : searchesFor(hold)),
-      // Force is no answer to what may merely be slow.
+      // Do not suggest force-removing the finalizer of a controller that may only be slow.
       ...(controller && slow ? releaseFixes(view, object, finalizer) : lastResorts(hold)),
     ],
   };
 }
 
-/** Whether it still works on the object shows in its log, and all the more after a write. */
+/** Returns fixes that show whether the controller still works on the object: read its log, or wake it first. */
 function inquiriesOf(hold: Hold): Fix[] {
   const { view, object, statements, controller } = hold;
   const [latest] = statements;
-  const read: Fix = { summary: 'Give it time, or read its log.', risk: 'repair', command: logCommand(hold) };
+  const read: Fix = {
+    summary: "Wait, or read the controller's log.",
+    risk: 'repair',
+    command: logCommand(hold),
+  };
   if (latest?.kind === 'denial' && view.since(latest.time) > RETRIED_WITHIN)
     return [
       {
-        summary: 'Trigger a reconcile, as it has not tried again since it was denied.',
+        summary: 'Trigger a reconcile. The controller has not retried since it was denied.',
         risk: 'repair',
         actions: [wake(view, object)],
       },
@@ -81,16 +86,16 @@ function inquiriesOf(hold: Hold): Fix[] {
   if (latest && areRecent(hold)) return [read];
   const reconcile: Fix = {
     ...read,
-    summary: 'Trigger a reconcile, and read what it logs about the object then.',
+    summary: "Trigger a reconcile, then read the controller's log.",
     command: script([commandFor(wake(view, object)), logCommand(hold)]),
   };
-  // It may have missed the deletion, or filter out the changes that would tell it. Nothing shows that, so a person decides.
+  // The controller may have missed or filtered out the deletion event. That cannot be shown, so the user decides.
   const restarts = latest
     ? []
     : restartAdvice(
         view,
         controller?.principal.workload,
-        'if it still says nothing. That makes it look at every object again',
+        'if it still logs nothing. It then reconciles every object',
       );
   return [reconcile, ...restarts];
 }
@@ -99,15 +104,15 @@ function searchesFor({ view, object, attribution }: Hold): Fix[] {
   const pod = findPodCommand(attribution.inquiry);
   const rest = fetchCommand(view, object);
   const fixes: (Fix | false)[] = [
-    !!pod && { summary: 'Find its pod, and read its log.', risk: 'repair', command: pod },
+    !!pod && { summary: "Find the controller's pod, and read its log.", risk: 'repair', command: pod },
     !!rest && {
-      summary: 'Fetch what would name its controller, and diagnose that together with the object.',
+      summary: 'Dump the objects that could identify the controller, and diagnose them with this object.',
       risk: 'repair',
       command: rest,
     },
     !pod &&
       !rest && {
-        summary: 'Find out what added this finalizer, and read its log.',
+        summary: 'Find the controller that added the finalizer, and read its log.',
         risk: 'repair',
         command: kubectl('get', object, '-o', 'yaml', '--show-managed-fields'),
       },

@@ -9,14 +9,14 @@ import { count, listOf } from '../../text/phrases.ts';
 import type { Draft } from '../finding.ts';
 import type { BuiltInHold } from '../subjects.ts';
 
-/** A namespace or a CRD waits for objects that were not read. Their cause shows once they are. */
+/** Finds a namespace or CRD that waits for objects that were not read. The real cause shows once they are read. */
 export function unseenContent(hold: BuiltInHold): Draft | undefined {
   if (hold.finalizer === Finalizers.namespace) return ofNamespace(hold);
   const { view, object, finalizer, waits } = hold;
   if (finalizer !== Finalizers.crd || waits.length > 0 || view.coverage(object.name) !== 'none')
     return undefined;
   const evidence = {
-    text: 'A CRD goes only after its last instance, and none of them was read.',
+    text: 'A CRD is deleted only after its last instance. No instances were read.',
     source: 'coverage',
   };
   return unseen(hold, 'its instances', [evidence], listCommand(view, [object.name]));
@@ -28,8 +28,8 @@ function ofNamespace(hold: BuiltInHold): Draft | undefined {
     view.snapshot.source.type === 'dump' && !object.body?.namespace && !object.body?.conditions;
   if (isCutOff && waits.length === 0) {
     const text =
-      'A namespace goes only after all that is in it. The dump lacks its spec and status, which tell what is left.';
-    return unseen(hold, 'the objects in it', [{ text, source: 'the dump' }], everythingCommand(object.name));
+      "A namespace is deleted only when empty. The dump lacks the namespace's spec and status, which show what remains.";
+    return unseen(hold, 'its objects', [{ text, source: 'the dump' }], everythingCommand(object.name));
   }
   const [content, held] = ['NamespaceContentRemaining', 'NamespaceFinalizersRemaining'].map((type) => {
     const condition = conditionOf(object, type);
@@ -46,7 +46,7 @@ function ofNamespace(hold: BuiltInHold): Draft | undefined {
     () => new Set(waits.flatMap(({ on }) => on.finalizers ?? [])),
   );
   const finalizers = held.counted.map(({ name }) => name).filter((name) => !seen.has(name));
-  // Where only the finalizers are told, any type that was not read may carry them.
+  // If the conditions list only finalizers, any unread type could have them.
   const untyped = content.counted.length === 0 && finalizers.length > 0 && view.snapshot.gaps.length > 0;
   if (types.length === 0 && !untyped) return undefined;
 
@@ -54,7 +54,12 @@ function ofNamespace(hold: BuiltInHold): Draft | undefined {
   const known = finalizers.slice(0, 3).flatMap((name): Evidence[] => {
     const entry = lookUp(view.catalog, name);
     return entry && entry.controller.runs !== 'unknown'
-      ? [{ text: `${entry.project} handles ${name} in ${entry.controller.description}.`, source: 'catalog' }]
+      ? [
+          {
+            text: `${name} is handled by ${entry.controller.description}${entry.controller.description.includes(entry.project) ? '' : ` (${entry.project})`}.`,
+            source: 'catalog',
+          },
+        ]
       : [];
   });
   return unseen(
@@ -75,11 +80,15 @@ function unseen({ view, object }: BuiltInHold, what: string, evidence: Evidence[
   return {
     key: object.uid,
     confidence: 'possible',
-    summary: `${view.label(object)} waits for ${what}. Those were not read.`,
+    summary: `${view.label(object)} waits for ${what}, which stuckctl did not read.`,
     subject: view.nameOf(object),
     evidence,
     fixes: [
-      { summary: 'Fetch what remains, and diagnose that. The cause lies there.', risk: 'repair', command },
+      {
+        summary: 'Dump the remaining objects, and diagnose them to find the cause.',
+        risk: 'repair',
+        command,
+      },
     ],
   };
 }
