@@ -13,7 +13,7 @@ import { age } from '../text/phrases.ts';
 import { forceFinalizer, restartController, showEvents, showLogs, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import { cleanupRunOf } from './cleanup-pods.ts';
-import { failing, gistOf, lastResorts, logCommand, nameOfController } from './controller.ts';
+import { controllerKey, failing, gistOf, lastResorts, logCommand, nameOfController } from './controller.ts';
 import { corruptObject } from './controller-error/corrupt-object.ts';
 import type { Draft } from './finding.ts';
 import type { Hold } from './subjects.ts';
@@ -144,7 +144,7 @@ function failedCleanupRun(hold: Hold): Draft | undefined {
     ({ state, restarts }) => state === 'terminated' || restarts > 0,
   );
   return {
-    key: `${nameOfController(hold)}|run|${reason ? gistOf(object, reason) : run.uid}`,
+    key: `${controllerKey(hold)}|run|${reason ? gistOf(object, reason) : run.uid}`,
     confidence: owned ? 'confirmed' : 'likely',
     summary: `${nameOfController(hold)} started ${view.label(run)} after the deletion. The ${view.nameOf(run).kind} ${started || !pod ? 'failed' : 'cannot start'}.`,
     subject: view.nameOf(run),

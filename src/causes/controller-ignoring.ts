@@ -14,7 +14,7 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types, typeKey } from '../snapshot/types.ts';
 import { forceFinalizer, showLogs, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
-import { lastResorts, logCommand, nameOfController, subjectOf } from './controller.ts';
+import { controllerKey, lastResorts, logCommand, nameOfController, subjectOf } from './controller.ts';
 import { type Exclusion, outOfScope, retired } from './controller-ignoring/exclusions.ts';
 import type { Draft } from './finding.ts';
 import type { FinalizerSubject, Hold } from './subjects.ts';
@@ -78,7 +78,7 @@ function uncovered(
   if (!exclusion) return undefined;
   const { workload } = controller.principal;
   return {
-    key: `${nameOfController(hold)}|${exclusion.what}`,
+    key: `${controllerKey(hold)}|${exclusion.what}`,
     confidence: exclusion.confidence,
     summary: `${nameOfController(hold)} is running, but ${exclusion.confidence === 'possible' ? 'may' : 'does'} not handle ${exclusion.what}.`,
     subject: subjectOf(hold),
@@ -124,7 +124,7 @@ function notListening(hold: Hold): Draft | undefined {
   const sure =
     attribution.state === 'present' && attribution.confidence !== 'possible' && controller.ties.size > 0;
   return {
-    key: `${nameOfController(hold)}|not listening`,
+    key: `${controllerKey(hold)}|not listening`,
     confidence: sure ? 'likely' : 'possible',
     summary: `${nameOfController(hold)} is Ready, but ${sure ? 'does not' : 'does not seem to'} watch ${type.kind} objects.`,
     subject: subjectOf(hold),
@@ -158,7 +158,7 @@ function skipsTerminatingType(
     (type) => type.group === group && watchesOn(view, { ...inquiry, type, typeKey: typeKey(type) }).extra > 0,
   );
   return {
-    key: `${nameOfController(hold)}|${crd.name}`,
+    key: `${controllerKey(hold)}|${crd.name}`,
     confidence: watchesOthers || controller.ties.size > 0 ? 'likely' : 'possible',
     summary: `${nameOfController(hold)} is running, but does not watch ${kind} objects while their CRD is terminating.`,
     subject: subjectOf(hold),

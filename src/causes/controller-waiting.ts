@@ -6,7 +6,7 @@ import { age } from '../text/phrases.ts';
 import { showEvents, showLogs, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import { cleanupRunOf } from './cleanup-pods.ts';
-import { gistOf, lastResorts, logCommand, nameOfController, subjectOf } from './controller.ts';
+import { controllerKey, gistOf, lastResorts, logCommand, nameOfController, subjectOf } from './controller.ts';
 import { statedWaits } from './controller-waiting/waits.ts';
 import { drainWaits } from './drain-blocked/drain.ts';
 import type { Draft } from './finding.ts';
@@ -90,7 +90,7 @@ function waitsForSweep(hold: Hold): Draft | undefined {
   const interval = age(seconds * 1000);
   const recent = isRecent(view, object);
   return {
-    key: `${nameOfController(hold)}|sweep`,
+    key: `${controllerKey(hold)}|sweep`,
     confidence:
       recent && attribution.state === 'present' && attribution.confidence !== 'possible'
         ? 'likely'
@@ -122,7 +122,7 @@ function statesItsWait(hold: Hold): Draft | undefined {
   const confidence = controller || wait.confidence !== 'confirmed' ? wait.confidence : 'likely';
   const quotes = [...new Set([wait, reminder ?? wait])];
   return {
-    key: `${nameOfController(hold)}|${gistOf(object, wait)}`,
+    key: `${controllerKey(hold)}|${gistOf(object, wait)}`,
     confidence,
     summary: `${nameOfController(hold)} ${controller ? 'is running, and ' : ''}reports that it is waiting to remove ${finalizer}.`,
     subject: subjectOf(hold),

@@ -16,7 +16,12 @@ import type { Hold } from './subjects.ts';
 export function nameOfController({ view, controller, attribution }: Hold): string {
   if (controller) return describePrincipal(view, controller.principal);
   const known = reputeOf(attribution.inquiry);
-  return known ? `Its controller (${known})` : 'Its controller';
+  return known ? `The controller (${known})` : 'The controller';
+}
+
+/** Identifies the controller in a finding's key. Users save the hashed keys, so do not reword this. */
+export function controllerKey(hold: Hold): string {
+  return nameOfController(hold).replace(/^The controller/, 'Its controller');
 }
 
 /** Describes a controller that stuckctl cannot see, using the catalog or managedFields. */
@@ -55,7 +60,7 @@ export function failing(
   fix: Fix,
 ): Draft {
   return {
-    key: `${nameOfController(hold)}|${key}`,
+    key: `${controllerKey(hold)}|${key}`,
     confidence,
     summary,
     subject: subjectOf(hold),

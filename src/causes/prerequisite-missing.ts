@@ -14,7 +14,7 @@ import { splitTypeKey, Types } from '../snapshot/types.ts';
 import { listOf } from '../text/phrases.ts';
 import { forceFinalizer, showEvents, showLogs, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
-import { failing, lastResorts, nameOfController } from './controller.ts';
+import { controllerKey, failing, lastResorts, nameOfController } from './controller.ts';
 import type { Draft } from './finding.ts';
 import { isUnderWay } from './patience.ts';
 import { danglingIn } from './prerequisite-missing/dangling.ts';
@@ -106,7 +106,7 @@ function refersToAbsent(hold: Hold, said?: Statement): Draft | undefined {
   const labels = listOf([...new Set(dangling.map(({ target }) => view.label(target)))]);
   const heard = said ?? hold.statements[0];
   return {
-    key: `${nameOfController(hold)}|${labels}`,
+    key: `${controllerKey(hold)}|${labels}`,
     confidence: said && said !== hold.standing ? 'likely' : 'possible',
     summary: `${nameOfController(hold)} ${said ? 'needs' : 'may need'} the missing ${labels} to clean up.`,
     subject: view.nameOf(first.target),
@@ -147,7 +147,7 @@ function awaitsAbsentRelative(hold: Hold, wait: Reason): Draft | undefined {
       if (!meant.every(({ target }) => view.isAbsent(target))) return undefined;
       const label = view.label(first.target);
       return {
-        key: `${nameOfController(hold)}|${label}`,
+        key: `${controllerKey(hold)}|${label}`,
         confidence: 'likely',
         summary: `${nameOfController(hold)} waits for ${label}, which does not exist.`,
         subject: view.nameOf(first.target),

@@ -6,7 +6,7 @@ import { asEvidence } from '../messages/statements.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
 import { Types } from '../snapshot/types.ts';
 import { defineCause } from './cause.ts';
-import { nameOfController } from './controller.ts';
+import { controllerKey, nameOfController } from './controller.ts';
 import { controllerManagerLease } from './controller-down/controller-manager.ts';
 import type { Draft } from './finding.ts';
 import { ghostFor, heldByGhost, staleItself } from './stale-cache/ghosts.ts';
@@ -88,7 +88,7 @@ function waitsOnNothing(hold: Hold): Draft | undefined {
   if (view.snapshot.source.type === 'cluster' && !lookAgain(hold) && hold.sampled) return undefined;
   const who = nameOfController(hold);
   return {
-    key: who,
+    key: controllerKey(hold),
     confidence: 'possible',
     summary: `${who} waits for ${view.label(absent)}, which no longer exists.`,
     subject: controller?.principal.workload

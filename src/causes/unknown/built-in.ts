@@ -96,6 +96,13 @@ function wakeFixes(view: View, namespace: KubeObject): Fix[] {
   ];
 }
 
+/** An operation is hashed into the cause's key, so it is reworded here and not where it is passed. */
+const OPERATION_TEXT: Record<string, string> = {
+  'deleted what is left': 'deleted the remaining objects',
+  'finished the pod': 'torn down the pod',
+  'released the dependents': 'orphaned the dependents',
+};
+
 /** Returns a finding that a Kubernetes component should have acted on the object by now. */
 export function idle(
   subject: Subject,
@@ -109,7 +116,7 @@ export function idle(
   return {
     key: `${actor}|${deed}`,
     confidence: 'possible',
-    summary: `The ${actor} has not yet ${deed}. No reason was found.`,
+    summary: `The ${actor} has not yet ${OPERATION_TEXT[deed] ?? deed}. No reason was found.`,
     subject: view.nameOf(object),
     evidence:
       evidence.length > 0
