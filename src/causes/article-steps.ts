@@ -23,8 +23,8 @@ export const forceFinalizer: GuideFix = {
   commands: ['stuckctl unblock TYPE/NAME -n NAMESPACE --force-finalizer FINALIZER --max-risk skip-cleanup'],
 };
 
-export const listDependents =
-  "kubectl get DEPENDENT_TYPE -A -o custom-columns='NS:.metadata.namespace,OBJECT:.metadata.name,CREATED:.metadata.creationTimestamp,OWNERS:.metadata.ownerReferences[*].uid,BLOCKS:.metadata.ownerReferences[*].blockOwnerDeletion'";
+const listDependents =
+  'kubectl get DEPENDENT_TYPE -A -o custom-columns=NAME:.metadata.name,OWNERS:.metadata.ownerReferences';
 
 export const stopBlocking =
   'kubectl patch DEPENDENT_TYPE DEPENDENT -n DEPENDENT_NAMESPACE --type=json -p ' +
@@ -41,10 +41,7 @@ export const webhooksCommand = invoke(
   'get',
   'validatingwebhookconfigurations,mutatingwebhookconfigurations',
   '-o',
-  [
-    'custom-columns=',
-    'KIND:.kind,CONFIG:.metadata.name,WEBHOOKS:.webhooks[*].name,SERVICES:.webhooks[*].clientConfig.service.name',
-  ],
+  ['custom-columns=', 'KIND:.kind,NAME:.metadata.name,HOOKS:.webhooks[*].name'],
 );
 export const listWebhooks = shellText(webhooksCommand, NO_ROUTE);
 

@@ -45,7 +45,8 @@ export const conversionUnavailable = defineCause({
       {
         text: 'Read the stored versions and the webhook, then check its backend.',
         commands: [
-          "kubectl get crd CRD -o jsonpath='{.status.storedVersions} {.spec.conversion.webhook.clientConfig.service}'",
+          "kubectl get crd CRD -o jsonpath='{.status.storedVersions}'",
+          "kubectl get crd CRD -o jsonpath='{.spec.conversion.webhook.clientConfig.service}'",
           ...showBackend,
         ],
       },

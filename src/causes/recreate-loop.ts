@@ -4,7 +4,7 @@ import { Finalizers } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import { age, count } from '../text/phrases.ts';
-import { listDependents, showObject } from './article-steps.ts';
+import { showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
 
@@ -25,7 +25,7 @@ export const recreateLoop = defineCause({
     confirm: [
       {
         text: "The dependents are younger than the owner's deletionTimestamp, and are new each time you list them.",
-        commands: [showObject, listDependents],
+        commands: [showObject, 'kubectl get DEPENDENT_TYPE -A --sort-by=.metadata.creationTimestamp'],
       },
     ],
     fixes: [

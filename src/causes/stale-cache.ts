@@ -35,8 +35,9 @@ export const staleCache = defineCause({
       {
         text: 'List the object by name from the cache, then from etcd at the resourceVersion of the first list. A different object, "Too large resource version" or "future revision" proves a stale cache; 410 proves nothing. Repeat, because each API server has its own cache. For a pod:',
         commands: [
-          "kubectl get --raw '/api/v1/namespaces/NAMESPACE/pods?fieldSelector=metadata.name%3DPOD&resourceVersion=0'",
-          "kubectl get --raw '/api/v1/namespaces/NAMESPACE/pods?fieldSelector=metadata.name%3DPOD&resourceVersion=REVISION&resourceVersionMatch=Exact'",
+          "url='/api/v1/namespaces/NAMESPACE/pods?fieldSelector=metadata.name%3DPOD'",
+          'kubectl get --raw "$url&resourceVersion=0"',
+          'kubectl get --raw "$url&resourceVersion=REVISION&resourceVersionMatch=Exact"',
         ],
       },
       {

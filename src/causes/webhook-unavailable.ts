@@ -37,8 +37,8 @@ export const webhookUnavailable = defineCause({
         commands: [dryRunRemoval, dryRunDelete],
       },
       {
-        text: 'The error names the webhook. Find its configuration and Service, then check the backend.',
-        commands: [listWebhooks, ...showBackend],
+        text: 'The error names the webhook. Find the kind and name of its configuration, then check its Service.',
+        commands: [listWebhooks, 'kubectl get KIND CONFIGURATION -o yaml', ...showBackend],
       },
     ],
     fixes: [
@@ -47,13 +47,13 @@ export const webhookUnavailable = defineCause({
         risk: 'skip-cleanup',
         text: 'If the backend no longer exists, set failurePolicy to Ignore until the objects are deleted. Meanwhile the webhook checks nothing.',
         commands: [
-          `kubectl patch validatingwebhookconfiguration CONFIGURATION -p '{"webhooks":[{"name":"WEBHOOK","failurePolicy":"Ignore"}]}'`,
+          `kubectl patch KIND CONFIGURATION -p '{"webhooks":[{"name":"WEBHOOK","failurePolicy":"Ignore"}]}'`,
         ],
       },
       {
         risk: 'skip-cleanup',
         text: 'If the operator was uninstalled, delete the webhook configuration.',
-        commands: ['kubectl delete validatingwebhookconfiguration CONFIGURATION'],
+        commands: ['kubectl delete KIND CONFIGURATION'],
       },
     ],
   },
