@@ -19,6 +19,7 @@ import { lookAgain, type Subject } from './subjects.ts';
 export const admissionDenied = defineCause({
   code: 'admission-denied',
   title: 'Rejected by admission',
+  possibleTitle: 'May be rejected by admission',
   traits: { refusesWrites: 'some', mayLiftOnDeletion: true },
   rules: {
     ...refusalRules(rejected),

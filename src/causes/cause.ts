@@ -59,6 +59,8 @@ export interface CauseRecord<Rules = Record<string, RankedRule<never>>> {
   code: CauseCode;
   /** The heading in a report. */
   title: string;
+  /** The heading at confidence `possible`, if `title` would claim too much. */
+  possibleTitle?: string;
   traits?: Traits;
   article: CauseArticle;
   rules: Rules;

@@ -21,6 +21,7 @@ import type { Hold } from './subjects.ts';
 export const controllerDown = defineCause({
   code: 'controller-down',
   title: 'Controller is down',
+  possibleTitle: 'Controller may be down',
   traits: { mayPass: true, stopsController: true },
   rules: {
     operator: {

@@ -23,6 +23,7 @@ const PASSES: Evidence = { text: 'The finalizer update now passes admission.', s
 export const controllerError = defineCause({
   code: 'controller-error',
   title: 'Cleanup is failing',
+  possibleTitle: 'Cleanup may be failing',
   traits: { onlyWhenDue: true, symptom: true },
   rules: {
     corruptObject: { examines: 'builtIn', role: 'beside', find: corruptObject },

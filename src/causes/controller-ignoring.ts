@@ -22,6 +22,7 @@ import type { FinalizerSubject, Hold } from './subjects.ts';
 export const controllerIgnoring = defineCause({
   code: 'controller-ignoring',
   title: 'Controller ignores the object',
+  possibleTitle: 'Controller may be ignoring the object',
   rules: {
     proven: {
       examines: 'operator',

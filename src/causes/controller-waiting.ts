@@ -16,6 +16,7 @@ import type { Hold } from './subjects.ts';
 export const controllerWaiting = defineCause({
   code: 'controller-waiting',
   title: 'Controller is waiting',
+  possibleTitle: 'Controller may be waiting',
   traits: { mayPass: true, onlyWhenDue: true, symptom: true, yieldsToOtherFinalizers: true },
   rules: {
     /** Not a cause, but ranked with them: a wait for a terminating object moves the diagnosis to that object. */

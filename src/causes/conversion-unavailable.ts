@@ -20,6 +20,7 @@ import type { Subject } from './subjects.ts';
 export const conversionUnavailable = defineCause({
   code: 'conversion-unavailable',
   title: 'Conversion webhook is unavailable',
+  possibleTitle: 'Conversion webhook may be the blocker',
   rules: {
     ...refusalRules(unconverted),
     blocker: { examines: 'blocker', role: 'decides', find: unreadable },

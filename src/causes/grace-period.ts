@@ -11,6 +11,7 @@ export const LONG_GRACE = 2 * 3_600_000;
 export const gracePeriod = defineCause({
   code: 'grace-period',
   title: 'Pod is still stopping',
+  possibleTitle: 'Pod may still be stopping',
   traits: { deliberate: true },
   rules: { long: { examines: 'object', role: 'otherwise', find: stillStopping } },
   article: {

@@ -17,6 +17,7 @@ import type { Hold, LiveBlocker } from './subjects.ts';
 export const inUse = defineCause({
   code: 'in-use',
   title: 'Still in use',
+  possibleTitle: 'May still be in use',
   rules: {
     storage: {
       examines: 'blocker',

@@ -29,6 +29,7 @@ import { isLate, type Subject } from './subjects.ts';
 export const kubeletError = defineCause({
   code: 'kubelet-error',
   title: 'Kubelet cannot clean up the pod',
+  possibleTitle: 'Kubelet may be unable to clean up',
   rules: {
     notReady: { examines: 'object', role: 'beside', find: onNotReadyNode },
     // A node may have lost its plugins because it is not ready, so report that instead.

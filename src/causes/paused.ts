@@ -5,6 +5,7 @@ import { intentFindings, pausedParents } from './intent.ts';
 export const paused = defineCause({
   code: 'paused',
   title: 'Reconciliation is paused',
+  possibleTitle: 'Reconciliation may be paused',
   traits: { deliberate: true },
   rules: {
     setting: { examines: 'operator', role: 'beside', find: (hold) => intentFindings(hold, 'paused') },

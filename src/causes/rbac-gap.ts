@@ -21,6 +21,7 @@ const CAUSED_BY_GAPS: Outage[] = ['crashing', 'no-pods', 'dead-leader'];
 export const rbacGap = defineCause({
   code: 'rbac-gap',
   title: 'Controller lacks a permission',
+  possibleTitle: 'Controller may lack a permission',
   rules: {
     behindCrash: {
       examines: 'operator',

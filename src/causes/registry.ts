@@ -1,4 +1,4 @@
-import type { CauseCode } from '../model/report.ts';
+import type { CauseCode, Confidence } from '../model/report.ts';
 import { admissionDenied } from './admission-denied.ts';
 import { apiserviceUnavailable } from './apiservice-unavailable.ts';
 import type { CauseRecord, RankedRule, Traits } from './cause.ts';
@@ -180,6 +180,12 @@ const byCode = new Map(causes.map((cause) => [cause.code, cause]));
 
 export function causeNamed(code: string): CauseRecord | undefined {
   return byCode.get(code);
+}
+
+/** Returns the heading of a cause in a report, worded for its confidence. */
+export function causeTitle({ code, confidence }: { code: CauseCode; confidence: Confidence }): string {
+  const cause = causeNamed(code);
+  return (confidence === 'possible' && cause?.possibleTitle) || (cause?.title ?? code);
 }
 
 export function traitsOf({ code, actsAs }: { code: CauseCode; actsAs?: CauseCode }): Traits {

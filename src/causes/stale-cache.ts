@@ -14,7 +14,8 @@ import { type BuiltInHold, type Hold, lookAgain } from './subjects.ts';
 
 export const staleCache = defineCause({
   code: 'stale-cache',
-  title: 'Stale cache',
+  title: 'A cache is stale',
+  possibleTitle: 'A cache may be stale',
   traits: { taintsReads: true, stopsController: true },
   rules: {
     itself: { examines: 'object', role: 'decides', find: staleItself },

@@ -21,6 +21,7 @@ import type { Hold } from './subjects.ts';
 export const webhookUnavailable = defineCause({
   code: 'webhook-unavailable',
   title: 'Webhook is unavailable',
+  possibleTitle: 'Webhook may be unavailable',
   traits: { refusesWrites: 'all' },
   rules: {
     ...refusalRules(unreachable),
