@@ -81,7 +81,7 @@ function uncovered(
   return {
     key: `${controllerKey(hold)}|${exclusion.what}`,
     confidence: exclusion.confidence,
-    summary: `${nameOfController(hold)} is running, but ${exclusion.confidence === 'possible' ? 'may' : 'does'} not handle ${exclusion.what}.`,
+    summary: `${nameOfController(hold)} is running, but ${exclusion.confidence === 'possible' ? 'might' : 'does'} not handle ${exclusion.what}.`,
     subject: subjectOf(hold),
     evidence: [exclusion.evidence, ...controller.evidence],
     fixes: [

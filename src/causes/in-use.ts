@@ -58,7 +58,7 @@ export const inUse = defineCause({
     fixes: [
       {
         risk: 'repair',
-        text: 'Let the user finish. Reclaim policy Delete then destroys the disk, so set Retain first (`--retain-volumes`) to keep it.',
+        text: 'Wait for the pod or copy. Reclaim policy Delete then destroys the disk; to keep it, first set Retain (`--retain-volumes`).',
         commands: [`kubectl patch pv VOLUME -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'`],
       },
       {

@@ -157,7 +157,7 @@ function failedTeardown(subject: Subject): Draft | undefined {
   const drivers = hasExited(pod) && !error ? csiDriversOf(view, pod) : [];
   const grace = overdue < 0 ? `has ${age(-overdue)} left` : `ended ${age(overdue)} ago`;
   return {
-    // One node can fail pods for different reasons. Drop quoted words, which are names of containers and calls.
+    // A node can fail pods for different reasons. Drop quoted words, which are names of containers and calls.
     key: `${node}|${error ? gistOf(pod, { ...error, text: error.text.replace(/"[\w.-]+"/g, '') }) : false}`,
     confidence: !error ? 'possible' : isSeen ? 'confirmed' : 'likely',
     summary: isReady

@@ -45,7 +45,7 @@ export const nodeUnreachable = defineCause({
       },
       {
         risk: 'data-loss',
-        text: 'Once the machine is off, force-delete the pod or VolumeAttachment. Otherwise two pods may write the same data.',
+        text: 'Once the machine is off, force-delete the pod or delete the VolumeAttachment. On a running machine, this risks two writers.',
         commands: [forceDeletePod, 'kubectl delete volumeattachment ATTACHMENT'],
       },
       {

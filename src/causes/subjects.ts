@@ -50,7 +50,7 @@ export interface Cycle extends Subject {
   links: { owner: KubeObject; wait: Wait }[];
 }
 
-/** What a rule can examine. A rule for `object` or `finalizer` also fits the subjects that extend it. */
+/** The subjects that a rule can examine. A rule for `object` or `finalizer` also fits the subjects that extend it. */
 export interface Subjects {
   object: Subject;
   finalizer: FinalizerSubject;

@@ -4,7 +4,7 @@ import { Finalizers } from '../../snapshot/finalizers.ts';
 import type { Draft } from '../finding.ts';
 import type { BuiltInHold } from '../subjects.ts';
 
-/** One object that the API server cannot decrypt or decode fails every list of its type, and so blocks deletion. */
+/** A single object that the API server cannot decrypt or decode fails every list of its type, and so blocks deletion. */
 export function corruptObject({ view, object, finalizer }: BuiltInHold): Draft | undefined {
   if (finalizer !== Finalizers.namespace && finalizer !== Finalizers.crd) return undefined;
   const type = finalizer === Finalizers.crd ? 'Terminating' : 'NamespaceDeletionContentFailure';

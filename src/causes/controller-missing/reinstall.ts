@@ -16,7 +16,7 @@ import { label, listOf, qualifiedName } from '../../text/phrases.ts';
 
 type Way = Pick<Fix, 'summary' | 'loses' | 'command'>;
 
-/** These tools deploy from a source that stuckctl cannot see, so their fixes have no command. */
+/** Argo CD, Flux and OLM deploy from a source that stuckctl cannot see, so their fixes have no command. */
 const WAYS: Record<Exclude<ManagedBy['tool'], 'helm'>, string> = {
   argocd: 'restore it in the source and sync',
   flux: 'restore it in the source and reconcile',

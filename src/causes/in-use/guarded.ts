@@ -105,11 +105,11 @@ export function guardedForUnseen({ view, object, finalizer }: BuiltInHold): Draf
     subject: view.nameOf(object),
     evidence: [
       {
-        text: `${finalizer} remains while any ${kind} uses the object. The possible users were not read.`,
+        text: `${finalizer} remains while any ${kind} uses the object. The ${kind} objects were not fully read.`,
         source: 'coverage',
       },
       ...(names
-        ? [{ text: `The user could be ${names.replace(/ and (?!\d+ more)/, ' or ')}.`, source: type }]
+        ? [{ text: `The blocker could be ${names.replace(/ and (?!\d+ more)/, ' or ')}.`, source: type }]
         : []),
     ],
     fixes: [

@@ -44,7 +44,7 @@ export function referredOnly(hold: Hold): (Draft | Wait)[] | undefined {
   return users.length > 0 ? usedBy(hold, users, users) : undefined;
 }
 
-/** `meant` is the subset of `all` that `statement` points to. */
+/** `meant` is the subset of `all` that `reported` points to. */
 function usedBy(hold: Hold, all: User[], meant: User[], said?: Statement): (Draft | Wait)[] {
   const { view, object, statements } = hold;
   // Kubernetes itself enforces these waits, and they are reported as a cause of their own.

@@ -84,7 +84,7 @@ function isOnlyOneSoNamed({ view, object }: Hold, home: string | undefined): boo
 
 /**
  * Returns true if the dependent has another live owner of the same kind, and belongs to the finalizer's project.
- * It is not garbage collected while other owners live, and the project keeps every owner until the work is done.
+ * The dependent outlives any single owner, and the project keeps every owner until the shared work is done.
  */
 function isSharedWork({ view, object, finalizer }: Hold, dependent: KubeObject): boolean {
   return (

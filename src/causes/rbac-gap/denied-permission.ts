@@ -107,7 +107,7 @@ function describeRights(hold: Hold, accesses: Access[]): string | undefined {
     : undefined;
 }
 
-/** Returns true for a permission that stuckctl would not grant, unless it reads one object or updates the own type. */
+/** Returns true if stuckctl would not grant this, unless it reads one object or updates the stuck type. */
 function isGrave({ view, object, controller }: Hold, access: Access): boolean {
   const isDue =
     access.user === controller?.principal.user &&

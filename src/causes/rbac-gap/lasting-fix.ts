@@ -24,7 +24,7 @@ export interface Gap {
   fix: Pick<Fix, 'summary' | 'command' | 'warning' | 'loses'>;
   /** Every permission that the command grants, which is more than was denied. */
   rights: Right[];
-  /** What is missing: one permission, a whole role, or access to so many objects that no single grant helps. */
+  /** The missing part: one permission, a whole role, or access to so many objects that no single grant helps. */
   extent: 'right' | 'role' | 'many';
 }
 
