@@ -1,43 +1,43 @@
 name: stuckctl
-description: Tear down Kubernetes objects without a hang, or explain and fix what is stuck in Terminating
+description: Delete Kubernetes objects without hanging, or diagnose and fix objects stuck in Terminating
 branding:
   icon: trash-2
   color: blue
 
 inputs:
   command:
-    description: diagnose, unblock or delete. The last two confirm their own steps, as with --yes
+    description: diagnose, unblock or delete. unblock and delete run with --yes
     default: diagnose
   target:
-    description: TYPE/NAME, one to a line
+    description: TYPE/NAME, one per line
   namespace:
-    description: The namespace of the scope, the targets or the release
+    description: The namespace to check, or the namespace of the targets or release
   release:
     description: The name of a Helm release
   filename:
-    description: For delete, manifests or their folders, one to a line
+    description: For delete, manifest files or directories, one per line
   timeout:
-    description: How long to wait for deletions. The default is 2m, and for delete 5m
+    description: How long to wait for deletions. Defaults to 2m, or 5m for delete
   max-risk:
-    description: For unblock and delete, repair (the default), skip-cleanup or data-loss
+    description: For unblock and delete, the highest risk to allow. One of repair (the default), skip-cleanup or data-loss
   dry-run:
     description: For unblock and delete, print the plan and change nothing
     default: "false"
   fail-on-leftovers:
-    description: For delete, fail if the target has left something behind
+    description: For delete, fail if objects are left behind
     default: "false"
   exit-zero:
-    description: Do not fail the step if something is stuck, or could not be read
+    description: Do not fail the step if objects are stuck or could not be read
     default: "false"
   args:
-    description: Any other flags, one to a line and without quotes, as in --context=staging
+    description: Any other flags, one per line and without quotes, as in --context=staging
 
 outputs:
   exit-code:
-    description: The exit code of stuckctl, whatever exit-zero is
+    description: The exit code of stuckctl, even if exit-zero is set
     value: ${{ steps.run.outputs.exit-code }}
   reports:
-    description: The folder with report.json, report.md, junit.xml and, for diagnose, snapshot.json.gz
+    description: The directory with report.json, report.md, junit.xml and, for diagnose, snapshot.json.gz
     value: ${{ steps.run.outputs.reports }}
 
 runs:
@@ -50,7 +50,7 @@ runs:
     - id: run
       name: Run stuckctl
       shell: bash
-      # Inputs reach it as variables, so no shell reads them.
+      # Pass the inputs as environment variables, so that no shell interprets them.
       env:
         STUCKCTL_NODE: ${{ steps.build.outputs.node }}
         STUCKCTL_BUILD: ${{ steps.build.outputs.build }}

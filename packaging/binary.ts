@@ -21,7 +21,7 @@ const os = process.platform === 'win32' ? 'windows' : process.platform;
 const arch = process.arch === 'x64' ? 'amd64' : process.arch;
 const executable = join(out, executableName(os));
 
-/** Where Node's own archives, its Windows layout and its Debian packages keep it. */
+/** Finds Node's licence file in the layouts of the official archives, Windows and Debian. */
 function nodeLicence(): string {
   const places = ['../LICENSE', 'LICENSE', '../share/doc/nodejs/LICENSE'];
   const found = places.map((place) => join(dirname(process.execPath), place)).find(existsSync);
@@ -54,7 +54,7 @@ async function link(blob: Buffer): Promise<void> {
   await rm(executable, { force: true });
   await copyFile(process.execPath, executable);
   await chmod(executable, 0o755);
-  // macOS kills a program whose signature no longer fits it.
+  // macOS kills a program whose signature no longer matches.
   if (os === 'darwin') execFileSync('codesign', ['--remove-signature', executable]);
   await inject(executable, 'NODE_SEA_BLOB', blob, { sentinelFuse: FUSE, machoSegmentName: 'NODE_SEA' });
   if (os === 'darwin') execFileSync('codesign', ['--sign', '-', executable]);

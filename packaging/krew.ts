@@ -12,7 +12,7 @@ function fail(message: string): never {
 }
 
 const [repository = '', directory = 'build'] = process.argv.slice(2);
-if (!URL.canParse(repository)) fail('give the URL of the repository whose release will hold the archives');
+if (!URL.canParse(repository)) fail('give the URL of the repository where the archives will be released');
 const homepage = repository.replace(/\/$/, '');
 const version = `v${manifest.version}`;
 

@@ -1,6 +1,6 @@
 import manifest from '../package.json' with { type: 'json' };
 
-// Platforms go by Go's names, which krew selects on.
+// Platforms use Go's OS and architecture names, because krew selects on those.
 
 const STEM = `stuckctl-${manifest.version}-`;
 

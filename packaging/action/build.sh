@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the action's own checkout, once in a job. The job keeps its Node, its PATH and its workspace.
+# Builds the action's own checkout, once per job, without changing the job's Node, PATH or workspace.
 set -euo pipefail
 unset NODE_OPTIONS
 
@@ -13,7 +13,7 @@ for each in "$(command -v node || true)" "${RUNNER_TOOL_CACHE:-$RUNNER_TEMP}"/no
   fi
 done
 if [[ -z $node ]]; then
-  echo "::error title=stuckctl::It needs Node 20.19 or later, on the PATH or in the runner's tool cache. Add actions/setup-node before this step."
+  echo "::error title=stuckctl::stuckctl needs Node 20.19 or later, on the PATH or in the runner's tool cache. Add actions/setup-node before this step."
   exit 1
 fi
 

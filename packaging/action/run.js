@@ -12,7 +12,7 @@ const lines = (name) =>
     .flatMap((line) => line.trim() || []);
 const valued = (name) => (input(name) ? [`--${name}=${input(name)}`] : []);
 
-/** Anything else is refused: a `dry-run: yes` must not be taken for a no. */
+/** Returns the input, or exits if it is not one of the choices. `dry-run: yes` must not be read as false. */
 function oneOf(name, choices) {
   if (choices.includes(input(name))) return input(name);
   console.error(`::error title=stuckctl::The input ${name} must be one of ${choices.join(', ')}.`);
@@ -47,7 +47,7 @@ process.argv.splice(
   report('json', 'report.json'),
   report('markdown', 'report.md'),
   report('junit', 'junit.xml'),
-  // No target can pass for a flag.
+  // Stop a target from being parsed as a flag.
   '--',
   ...lines('target'),
 );

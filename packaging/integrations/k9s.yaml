@@ -1,6 +1,6 @@
-# Merge this into k9s's plugins.yaml. A name may hold any character, so it reaches the shell only as an argument.
-# k9s's KUBECONFIG placeholder is one file, a list of files, or empty. One file is passed as a flag, which the commands
-# that stuckctl prints then repeat.
+# Merge this into k9s's plugins.yaml. Names can contain any character, so they are passed only as arguments.
+# k9s's KUBECONFIG placeholder is one file, a list of files, or empty. A single file is passed as --kubeconfig, so that
+# the commands that stuckctl prints include it.
 plugins:
   stuckctl-diagnose:
     shortCut: Shift-W

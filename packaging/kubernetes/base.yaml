@@ -1,4 +1,4 @@
-# What the monitor and the clean-up job share.
+# Resources shared by the monitor and the clean-up job.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -7,7 +7,7 @@ metadata:
     pod-security.kubernetes.io/enforce: restricted
     pod-security.kubernetes.io/warn: restricted
 ---
-# It changes nothing, but whoever may list Secrets can read them. docs/permissions.md shows how to leave them out.
+# This role is read-only, but listing Secrets reveals their data. To exclude Secrets, see docs/access.md.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -1,12 +1,12 @@
-# Repairs, every hour, what holds the deleted namespaces that are labelled stuckctl.io/clean-up=true.
-# It needs base.yaml, and the image that you have built. docs/monitoring.md says how to let it remove finalizers.
+# Every hour, applies repair-level fixes to stuck namespaces that are labelled stuckctl.io/clean-up=true.
+# Needs base.yaml and an image that you build. To allow removing finalizers, see docs/automation.md.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: stuckctl-clean-up
   namespace: stuckctl
 ---
-# Whoever may patch a workload can run code as its ServiceAccount, so this is an administrator's role.
+# Treat this as an admin role: anyone who can patch a workload can run code as its ServiceAccount.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -21,7 +21,7 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, patch]
-  # Put the API groups of what gets stuck here.
+  # List the API groups of the objects that get stuck.
   - apiGroups: [widgets.example.com]
     resources: ["*"]
     verbs: [get, patch]
@@ -105,6 +105,6 @@ spec:
                 capabilities:
                   drop: [ALL]
           volumes:
-            # The journal goes with the pod. Use a PVC before you allow steps that need backups.
+            # The journal is deleted with the pod. Use a PVC before you allow steps that need backups.
             - name: state
               emptyDir: {}

@@ -1,4 +1,4 @@
-# Scans every five minutes, and serves metrics. It needs base.yaml, and the image that you have built.
+# Scans every five minutes, and serves metrics. Needs base.yaml and an image that you build.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

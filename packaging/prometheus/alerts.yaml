@@ -8,8 +8,8 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: "A deletion that hangs will destroy {{ $value }} disk(s) once it ends."
-          description: Run `stuckctl diagnose`, which says how to keep them, before anything frees it.
+          summary: "A pending deletion will destroy {{ $value }} disk(s) when it finishes."
+          description: Before you unblock the deletion, run `stuckctl diagnose` to see how to keep the disks.
       - alert: StuckctlObjectsStuck
         expr: stuckctl_stuck_objects > 0
         for: 30m
@@ -24,8 +24,8 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: Scans fail, or cannot read everything, so a stuck object may go unseen.
-          description: The log of the monitor, or `stuckctl diagnose`, says what could not be read.
+          summary: Scans are failing or incomplete, so stuck objects may be missed.
+          description: Check the monitor's log, or run `stuckctl diagnose`, to see which resources could not be read.
       - alert: StuckctlScanStale
         expr: time() - stuckctl_last_scan_timestamp_seconds > 3600 or absent(stuckctl_scan_complete)
         for: 15m
@@ -33,4 +33,4 @@ groups:
           severity: warning
         annotations:
           summary: No scan has finished for an hour.
-          description: See whether the monitor or the scheduled scan still runs, and is scraped.
+          description: Check that the monitor or the scheduled scan is running and being scraped.

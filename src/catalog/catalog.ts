@@ -54,8 +54,8 @@ function precision(entry: CatalogEntry): number {
 }
 
 /**
- * Every entry that covers the finalizer, best first: a team's before a built-in one, then an exact name
- * before the longest prefix, then one that names kinds before one that does not, then the earlier.
+ * Returns every entry that matches the finalizer, best first. The order is: the user's before built-in, an exact
+ * name before the longest prefix, an entry with kinds before one without, and then catalog order.
  */
 export function entriesFor(catalog: Catalog, finalizer: string): CatalogEntry[] {
   return catalog
@@ -68,7 +68,7 @@ export function entriesFor(catalog: Catalog, finalizer: string): CatalogEntry[] 
     );
 }
 
-/** Without a kind, an entry for any kind is preferred to a guess among those for particular kinds. */
+/** Returns the best entry for a finalizer. If `kind` is not given, prefers an entry that applies to all kinds. */
 export function lookUp(catalog: Catalog, finalizer: string, kind?: string): CatalogEntry | undefined {
   const entries = entriesFor(catalog, finalizer);
   if (kind === undefined) return entries.find((entry) => !entry.kinds) ?? entries[0];

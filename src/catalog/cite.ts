@@ -4,5 +4,5 @@ export function cite(repository: string, ...paths: string[]): Source[] {
   return paths.map((path) => ({ repository, path }));
 }
 
-/** No file of the project itself was found. Such an entry never places its controller in the cluster. */
+/** For an entry that no upstream file confirms. Such an entry must not say that its controller runs in-cluster. */
 export const UNSOURCED: Source[] = [];

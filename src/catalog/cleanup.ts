@@ -1,6 +1,6 @@
 import type { Cleanup, Setting, Switch } from './entry.ts';
 
-/** Each further argument is a switch that keeps the data. A bare setting is one that nothing overrules. */
+/** Returns a Cleanup builder. Each extra argument is a switch that keeps the data; a bare Setting always works. */
 function cleanupThat(does: Cleanup['does']) {
   return (what: string, ...switches: (Switch | Setting)[]): Cleanup => {
     const keptBy = switches.map((each) => ('setting' in each ? each : { setting: each }));

@@ -1,6 +1,6 @@
 import type { Risk } from '../model/report.ts';
 
-/** Something set on the object that carries the finalizer. Without `value`, any value counts. */
+/** An annotation, label or field on the object that has the finalizer. Without `value`, any value matches. */
 export type Setting =
   | { annotation: string; value?: string }
   | { annotationPrefix: string }
@@ -8,11 +8,11 @@ export type Setting =
   | { field: string; value: string | boolean };
 
 export const placements = ['control-plane', 'in-cluster', 'maybe-outside', 'outside', 'unknown'] as const;
-/** Only for `in-cluster` does the lack of a pod suggest that the controller is gone. */
+/** Where a controller runs. A missing pod suggests a missing controller only for `in-cluster`. */
 export type Placement = (typeof placements)[number];
 
 export const losses = ['none', 'in-cluster', 'external', 'data', 'unknown'] as const;
-/** What stripping the finalizer costs. `data` raises the step to the data-loss risk level. */
+/** The cost of removing the finalizer. `data` raises the step to the data-loss risk level. */
 export type Loss = (typeof losses)[number];
 
 export interface CatalogController {
@@ -22,28 +22,28 @@ export interface CatalogController {
   workloads?: string[];
   /** Pod labels, all of which must match; `*` stands for any value. */
   labels?: Record<string, string>;
-  /** For a controller that is a sidecar in someone else's pod. */
+  /** Container names, if the controller is a sidecar in another program's pod. */
   containers?: string[];
-  /** Every CSI driver runs its own, as one of `containers`. No other workload is the controller. */
+  /** Each CSI driver runs its own copy, as one of `containers`. No other workload can be the controller. */
   perCsiDriver?: boolean;
-  /** Another program adds the finalizer, so its field manager does not name the one that removes it. */
+  /** Another program adds the finalizer, so the field manager does not identify the controller that removes it. */
   addedByAnother?: boolean;
-  /** It looks this often, by default, for finalizers that nothing needs any more. */
+  /** The default interval at which the controller checks for finalizers that are no longer needed. */
   sweepSeconds?: number;
   namespaces?: string[];
-  /** The annotation whose change makes it reconcile, for a controller that ignores any other. */
+  /** The annotation that triggers a reconcile, if the controller ignores changes to other annotations. */
   trigger?: string;
-  /** Once started, it does not serve a type whose CRD is already terminating. */
+  /** On startup, the controller skips a type whose CRD is already terminating. */
   skipsTerminatingCrd?: boolean;
 }
 
-/** A setting that holds the deletion. */
+/** A setting that blocks the deletion. */
 export interface Blocker {
   code: 'paused' | 'deletion-protected';
   setting: Setting;
   /** The annotation's value must contain this. */
   contains?: string;
-  /** Annotations under the prefix that the project sets on its own, so that they are nobody's intent. */
+  /** Annotations under the prefix that the project sets automatically. They do not show a user's intent. */
   except?: string[];
   note: string;
 }
@@ -51,13 +51,13 @@ export interface Blocker {
 /** A setting that changes what the controller does, with the conditions under which it works. */
 export interface Switch {
   setting: Setting;
-  /** It only works on an object that has this. */
+  /** The switch works only if the object also has this setting. */
   onlyIf?: Setting;
-  /** Any of these overrules it. A field that is a list matches if it holds the value. */
+  /** Any of these settings disables the switch. A list field matches if it contains the value. */
   unless?: Setting[];
 }
 
-/** The project's own retain, orphan or skip switch, which is offered before any strip. */
+/** The project's own retain, orphan or skip switch. It is offered before removing the finalizer. */
 export interface Release extends Switch {
   effect: string;
   destroys?: boolean;
@@ -65,7 +65,7 @@ export interface Release extends Switch {
 
 /** A cleanup that cannot be undone. A step that lets it run is `data-loss`. */
 export interface Cleanup {
-  /** `destroys` data, or `prunes` the objects that it manages in a cluster. */
+  /** Whether the cleanup `destroys` data, or `prunes` the Kubernetes objects that the object manages. */
   does: 'destroys' | 'prunes';
   /** A noun phrase, as in "the Kafka topic and its messages". */
   what: string;
@@ -74,31 +74,31 @@ export interface Cleanup {
 }
 
 export interface Source {
-  /** On GitHub, as owner/name. */
+  /** A GitHub repository, as owner/name. */
   repository: string;
   path: string;
 }
 
 export interface CatalogEntry {
-  /** Exact, or ending in `*` for a prefix. */
+  /** The exact name, or a prefix that ends in `*`. */
   finalizer: string;
   project: string;
-  /** Only where it is needed to tell apart entries with the same finalizer. */
+  /** Set only to distinguish entries that have the same finalizer. */
   kinds?: string[];
   controller: CatalogController;
-  /** A short phrase. */
+  /** A short noun phrase for the things that the controller cleans up. */
   cleansUp?: string;
   cleanup?: Cleanup;
   loss: Loss;
-  /** One sentence: what is lost if the finalizer is stripped. */
+  /** One sentence that says what is lost if the finalizer is removed. */
   loses?: string;
   blockers?: Blocker[];
-  /** Settings that look like a pause, but do not hold a deletion in this project. */
+  /** Settings that look like a pause, but do not block a deletion in this project. */
   harmless?: Setting[];
   releases?: Release[];
-  /** For a controller that drains a node: the pod annotation that holds it, and how long it waits for an overdue pod. */
+  /** If the controller drains nodes: the pod annotation that blocks a drain, and the wait for an overdue pod. */
   drain?: { heldBy: string; patienceSeconds: number };
-  /** A way out that is no single setting. */
+  /** A fix that takes more than changing one setting. */
   advice?: string;
   adviceRisk?: Risk;
   /** The files that the entry was checked against. Empty if none could be found. */

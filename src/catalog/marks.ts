@@ -1,10 +1,10 @@
-/** The label or annotation by which a tool records which of its own objects manages another. */
+/** A label or annotation in which a tool records the object, such as an Application, that manages this object. */
 export interface Mark {
-  /** The key whose value names the manager. */
+  /** The key whose value is the name of the managing object. */
   name: string;
-  /** The key whose value is the manager's namespace. */
+  /** The key whose value is the namespace of the managing object. */
   namespace?: string;
-  /** The manager's kind, where the tool has only one. */
+  /** The kind of the managing object, if the tool has only one. */
   kind?: string;
   /** The value names a Helm release, which an object of any kind may have installed. */
   release?: true;

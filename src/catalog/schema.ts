@@ -5,12 +5,12 @@ import { type CatalogEntry, losses, placements, type Setting } from './entry.ts'
 const text = z.string().trim().min(1);
 const word = text.regex(/^\S*$/, 'must not contain spaces');
 
-/** YAML reads an unquoted `true` as a boolean, but labels and annotations only hold strings. */
+/** YAML reads an unquoted `true` as a boolean, but label and annotation values are always strings. */
 const metadataValue = z.union([z.string(), z.boolean().transform(String)], 'must be text; put it in quotes');
 
 const SELECTORS = ['annotation', 'annotationPrefix', 'label', 'field'] as const;
 
-// One object and not a union, so that a mistake gets one message and not one for each alternative.
+// Use one object instead of a union, so that a mistake gives one error and not one per alternative.
 const setting = z
   .strictObject({
     annotation: word.optional(),

@@ -1,15 +1,15 @@
-// What is known of programs that are nobody's controller, as data for the rules.
+// Data for the attribution rules about well-known programs that are not the controller of a stuck object.
 
-/** A workload that may write to everything, and removes no finalizers but its own project's. */
+/** A general tool: it may have write access to everything, but removes only its own project's finalizers. */
 export interface Tool {
   name: string;
   /** The end of an image's repository. */
   images: string[];
   /** Values of the label app.kubernetes.io/part-of. */
   partOf?: string[];
-  /** Parts of the label keys, annotation keys and field managers that it leaves on what it keeps in sync. */
+  /** Substrings of the label keys, annotation keys and field managers on the objects that the tool syncs. */
   marks?: string[];
-  /** It keeps one watch open on every type that it may watch. */
+  /** The tool keeps one watch open on every type that it is allowed to watch. */
   watchesAll?: true;
 }
 
@@ -29,7 +29,7 @@ export const tools: readonly Tool[] = [
   { name: 'Operator Lifecycle Manager', images: ['operator-framework/olm'] },
 ];
 
-/** Field managers of clients that apply manifests, and so own the finalizers in them without ever removing one. */
+/** Field managers of clients that apply manifests. They own the finalizers in a manifest, but never remove them. */
 export const clients = [
   'kubectl*',
   'oc',
@@ -53,14 +53,14 @@ export const components = [
   'taint-*',
 ];
 
-/** What a scaffold or a client library calls a program unless it is told otherwise. Many programs share these. */
+/** Default program names from scaffolds and client libraries. Many programs share these. */
 export const defaultNames = [
   ...['', 'unknown', 'manager', 'main', 'app', 'operator', 'controller', 'controller-manager', 'provider'],
   ...['kopf', 'ansible-operator', 'helm-operator', 'shell-operator', 'fabric8-kubernetes-client', 'okhttp'],
   ...['openapi-generator', 'go-http-client', 'python-*', 'node', 'node-fetch', 'undici', 'axios', 'mozilla'],
 ];
 
-/** Commands that start another program, and so say nothing of its name. */
+/** Commands that only start another program, and so do not reveal that program's name. */
 export const launchers = [
   'sh',
   'bash',
@@ -74,7 +74,7 @@ export const launchers = [
   'node',
 ];
 
-/** Containers whose log is never a controller's. */
+/** Sidecar containers that are never the controller, so their logs can be skipped. */
 export const sidecars = [
   'kube-rbac-proxy',
   'istio-proxy',

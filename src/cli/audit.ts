@@ -22,7 +22,7 @@ export async function runAudit(flags: ForecastFlags & ContextsFlags, io: Io): Pr
 }
 
 async function auditEach(flags: ForecastFlags & ContextsFlags, io: Io): Promise<ExitCode> {
-  // A mistake in it is the same for every cluster.
+  // Validate the scope once, so that a mistake is not reported for every cluster.
   scopeOf([], flags);
   const clusters = await scanContexts(flags, io, (own) => auditOne(own, io));
   const styleOf = (context?: string): Style => styleFor({ ...flags, context }, io, io.stdout);

@@ -4,7 +4,7 @@ import { fish } from './completion/fish.ts';
 import { vocabularyOf } from './completion/vocabulary.ts';
 import { zsh } from './completion/zsh.ts';
 
-/** A script that completes the commands, flags and choices of `program`. It never contacts a cluster. */
+/** Returns a script that completes the commands, flags and choices of `program`. It never contacts a cluster. */
 export function completionScript(shell: 'bash' | 'zsh' | 'fish', program: Command): string {
   return { bash, zsh, fish }[shell](vocabularyOf(program));
 }

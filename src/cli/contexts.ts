@@ -16,7 +16,7 @@ export interface ContextsFlags extends ClusterFlags {
   exitZero?: boolean;
 }
 
-/** A scan holds a cluster's metadata in memory. */
+/** Kept low, because each scan keeps a whole cluster's metadata in memory. */
 const AT_ONCE = 4;
 
 function matcherFor(glob: string): (name: string) => boolean {
@@ -35,7 +35,7 @@ function contextsMatching({ kubeconfig, contexts: globs = [] }: ContextsFlags, i
   const matched = globs.flatMap((glob) => {
     const matches = matcherFor(glob);
     const found = names.filter((name) => matches(name));
-    // The clusters that a mistyped glob was meant for would be missing from a clean result.
+    // Fail on a mistyped glob. Otherwise the result would look clean while clusters were skipped.
     if (found.length === 0)
       throw new UserError(
         `no context matches "${glob}"`,
@@ -48,7 +48,7 @@ function contextsMatching({ kubeconfig, contexts: globs = [] }: ContextsFlags, i
   return names.filter((name) => matched.includes(name));
 }
 
-/** One cluster's failure is its own row, and no more. */
+/** Scans every matching context. A cluster that fails gets an error row, and does not stop the others. */
 export async function scanContexts<F extends ContextsFlags, R>(
   flags: F,
   io: Io,

@@ -6,7 +6,7 @@ import { messageOf, UserError } from '../model/errors.ts';
 import { printable } from '../text/terminal.ts';
 import type { Io } from './io.ts';
 
-/** One --report. */
+/** The value of one --report flag. */
 export interface Destination<Format extends string> {
   format: Format;
   path: string;
@@ -27,7 +27,7 @@ export function destinationsOf<Format extends string>(
   });
 }
 
-/** The cluster may be destroyed in a minute, so one bad path must not cost the other files. */
+/** Tries every report before it throws. The cluster may be destroyed soon, so a bad path must not lose the rest. */
 export async function writeReports<Format extends string>(
   destinations: Destination<Format>[],
   write: (destination: Destination<Format>) => Promise<void>,

@@ -52,7 +52,7 @@ function exitCodeOf(report: Report): ExitCode {
   return report.coverage.complete ? Exit.clean : Exit.incomplete;
 }
 
-/** The flags, beyond scope and connection, that lead another command to the same diagnosis. */
+/** Returns the flags, other than scope and connection, that another command needs to reach the same diagnosis. */
 function originFor(flags: DiagnoseFlags): string[] {
   const patience = flags.wait === undefined ? flags.stuckAfter : 0;
   return [
@@ -63,7 +63,7 @@ function originFor(flags: DiagnoseFlags): string[] {
 }
 
 function shown(report: Report, flags: DiagnoseFlags, io: Io): Promise<string> {
-  // Whoever is on call needs the fix first, and deletes that free nothing would be in their way.
+  // Show the teardown order only in pipelines. It fixes nothing now, and would distract the person on call.
   const inPipeline =
     flags.wait !== undefined || flags.report || io.env.GITHUB_ACTIONS || /^(true|1)$/i.test(io.env.CI ?? '');
   const told =
@@ -86,10 +86,10 @@ async function diagnoseEach(
   );
   if (unfit)
     throw new UserError(
-      `the format ${unfit} holds one cluster, and --contexts gives several`,
+      `the format ${unfit} supports only one cluster, so it cannot be used with --contexts`,
       `Use ${FLEET_FORMATS.join(', ')}, or --context.`,
     );
-  // A mistake in these is the same for every cluster.
+  // Validate the scope once, so that a mistake is not reported for every cluster.
   picking(scopeOf(words, flags), flags.cause);
   const { scanContexts, fleetExitCode } = await import('./contexts.ts');
   const { diagnosisRow, fleetDocument, fleetTable } = await import('../report/fleet.ts');

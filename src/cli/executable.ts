@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
 import { run } from './process.ts';
 
-// The entry of the single executable. krew links it as kubectl-stuck, and printed commands follow that name.
+// Entry point of the single executable. krew links it as kubectl-stuck, and printed commands use that name.
 void run(basename(process.argv0).startsWith('kubectl-') ? 'kubectl stuck' : 'stuckctl');

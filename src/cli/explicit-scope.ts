@@ -3,18 +3,18 @@ import { resolveTargets, type Scope, type ScopeFlags } from '../diagnosis/scope.
 import { UserError } from '../model/errors.ts';
 import type { ObjectType } from '../snapshot/schema/snapshot.ts';
 
-/** What an unset shell variable leaves of a selector: an empty term, or `!=` with nothing, which match all. */
+/** Matches the gaps that an unset shell variable leaves in a selector. Such a selector would match everything. */
 const HOLLOW = /(^|,)\s*(,|$)|!=\s*(,|$)|notin\s*\(\s*\)/;
 
 export function checkSelector(selector: string | undefined, who: string): void {
   if (selector !== undefined && HOLLOW.test(selector))
     throw new UserError(
       `${who} needs an explicit scope, and the selector "${selector}" has an empty part`,
-      'Fill it in. A shell variable may be unset.',
+      'Complete the selector. A shell variable may be unset.',
     );
 }
 
-/** Refuses --yes for a scope that may be an accident. Only with `types` is it known where -n applies. */
+/** Refuses --yes if the scope may be accidental. Pass `types` to also refuse -n with a cluster-scoped type. */
 export function checkExplicitScope(
   scope: Scope,
   flags: ScopeFlags & { release?: string; cause?: string[] },
@@ -23,13 +23,13 @@ export function checkExplicitScope(
   const { selector, allNamespaces, release, cause } = flags;
   checkSelector(selector, '--yes');
   if (allNamespaces || selector !== undefined || release !== undefined) return;
-  // A code stands for whatever has that cause by then, which nobody has looked at.
+  // A cause key is explicit. A cause code is not: it also matches causes that nobody has reviewed.
   if (cause?.every(isCauseKey)) return;
   const [bare] = scope.targets.filter(({ name }) => !name);
   if (!scope.namespace && scope.targets.length === 0)
     throw new UserError(
-      `--yes needs an explicit scope${cause ? ", and a cause's code is none" : ''}`,
-      "Name a target or a cause's key, or add -n, -l or -A.",
+      `--yes needs an explicit scope${cause ? ', and a cause code is not enough' : ''}`,
+      'Add TYPE/NAME, --cause KEY, -n, -l or -A.',
     );
   if (!scope.namespace && bare)
     throw new UserError(

@@ -16,7 +16,7 @@ export interface ClusterFlags {
   allNamespaces?: boolean;
   catalog?: string[];
   verbose?: boolean;
-  /** No flag: a scan among many has no spinner, and ends after `deadline` milliseconds or on the signal. */
+  /** Not a flag. Set for one scan of many: it shows no spinner, and stops after `deadline` ms or on `signal`. */
   unattended?: { deadline: number; signal?: AbortSignal };
 }
 
@@ -28,7 +28,7 @@ export interface SourceFlags {
 /** The garbage collector can take 30 seconds to notice a new CRD. */
 export const DEFAULT_STUCK_AFTER = 60_000;
 
-/** Timers overflow past 2^31 milliseconds. */
+/** Node's timers overflow above 2^31 milliseconds. */
 const LONGEST = 24 * 86_400_000;
 
 export function duration(text: string): number {
@@ -64,7 +64,7 @@ export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-/** An empty value, as from an unset shell variable, would silently mean the current cluster. */
+/** Rejects an empty value: an unset shell variable would otherwise select the current cluster. */
 function filled(value: string): string {
   if (value === '') throw new InvalidArgumentError('It must not be empty.');
   return value;
@@ -74,12 +74,12 @@ export function outputOption(formats: readonly string[]): Option {
   return new Option('-o, --output <format>', 'output format').choices(formats).default('text');
 }
 
-/** For the commands that `withReports` runs. */
+/** Adds the flags of the commands that run through `withReports`. */
 export function addReportFlags(command: Command): Command {
   return command
     .option(
       '--report <format=file>',
-      'also write a report: junit, markdown, json or text (repeats)',
+      'also write a report: junit, markdown, json or text (repeatable)',
       repeated,
     )
     .option('--exit-zero', 'exit with 0 instead of 2 or 3');
@@ -87,23 +87,23 @@ export function addReportFlags(command: Command): Command {
 
 export function addCommonFlags(command: Command): Command {
   return command
-    .option('--catalog <file>', 'add your own finalizers, from a YAML file (repeats)', repeated)
-    .option('--verbose', 'print each request and its outcome on stderr');
+    .option('--catalog <file>', 'YAML file that describes your own finalizers (repeatable)', repeated)
+    .option('--verbose', 'print each API request and its result on stderr');
 }
 
 export function addClusterFlags(command: Command): Command {
   return addCommonFlags(command)
     .optionsGroup('Connection, as in kubectl:')
-    .option('-n, --namespace <name>', 'the namespace of the scope or the targets')
+    .option('-n, --namespace <name>', 'the namespace to use')
     .option('-A, --all-namespaces', 'all namespaces')
     .option('--kubeconfig <file>', 'the kubeconfig to use', filled)
     .option('--context <name>', 'the context to use', filled)
     .option('--cluster <name>', 'the cluster entry to use', filled)
     .option('--user <name>', 'the user entry to use', filled)
     .option('--as <user>', 'impersonate a user', filled)
-    .option('--as-group <group>', 'impersonate a group (repeats)', repeated)
+    .option('--as-group <group>', 'impersonate a group (repeatable)', repeated)
     .option('--as-uid <uid>', 'impersonate a UID', filled)
-    .option('--request-timeout <duration>', 'the deadline of each request (default: 30s)', (text) =>
+    .option('--request-timeout <duration>', 'time limit for each request (default: 30s)', (text) =>
       timeout(/^\d+$/.test(text) ? `${text}s` : text),
     );
 }
@@ -111,23 +111,27 @@ export function addClusterFlags(command: Command): Command {
 export function addScopeFlags(command: Command): Command {
   return command
     .argument('[target...]', 'TYPE/NAME, or TYPE and names, as for kubectl')
-    .option('-l, --selector <labels>', 'narrow the scope by label')
-    .option('--cause <key|code>', 'only this cause, or those with this code (repeats)', repeated)
-    .option('--release <name>', "the objects of this Helm release, in -n or the context's namespace", filled)
+    .option('-l, --selector <labels>', 'only objects with these labels')
+    .option('--cause <key|code>', 'only causes with this key or code (repeatable)', repeated)
+    .option(
+      '--release <name>',
+      "only objects of this Helm release (in -n, or the context's namespace)",
+      filled,
+    )
     .addOption(stuckAfterOption())
-    .option('--from <path>', 'read a snapshot or a dump instead of a cluster; - is stdin', filled)
-    .addOption(new Option('--demo', 'read the bundled recording').conflicts('from'));
+    .option('--from <path>', 'read a snapshot or dump instead of a cluster; - for stdin', filled)
+    .addOption(new Option('--demo', 'read a built-in example instead of a cluster').conflicts('from'));
 }
 
 export function stuckAfterOption(): Option {
-  return new Option('--stuck-after <duration>', 'what has been terminating for less is only progressing')
+  return new Option('--stuck-after <duration>', 'how long an object must be Terminating to count as stuck')
     .argParser(duration)
     .default(DEFAULT_STUCK_AFTER, '60s');
 }
 
-/** Journals and incident notes are passed around, so it is masked like any other text in them. */
+/** The reason is masked like all other text in journals and incident notes, because people share them. */
 export const reasonOption = (): Option =>
-  new Option('--reason <text>', 'why, for the journal and history').argParser((text) => {
+  new Option('--reason <text>', 'a note to record in the journal and history').argParser((text) => {
     if (text.trim() === '') throw new InvalidArgumentError('It must not be empty.');
     return mask(text);
   });
@@ -138,12 +142,12 @@ export const timeoutOption = (description: string, minutes = 2): Option =>
 export function addContextsFlags(command: Command): Command {
   return command
     .addOption(
-      new Option('--contexts <glob>', 'every context of the kubeconfig that matches (repeats)')
+      new Option('--contexts <glob>', 'check every kubeconfig context that matches (repeatable)')
         .argParser(repeated)
         .conflicts(['context', 'cluster', 'from', 'demo']),
     )
     .addOption(
-      new Option('--cluster-timeout <duration>', 'with --contexts, the deadline of each cluster')
+      new Option('--cluster-timeout <duration>', 'with --contexts, time limit for each cluster')
         .argParser(period)
         .default(120_000, '2m'),
     );

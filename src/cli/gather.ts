@@ -20,7 +20,7 @@ export interface GatherFlags extends ClusterFlags, SourceFlags {
   wait?: number;
 }
 
-/** The report on a cluster or a file. */
+/** Scans a cluster, or reads a snapshot or dump, and returns the report. */
 export async function gather(
   words: string[],
   flags: GatherFlags,
@@ -31,7 +31,7 @@ export async function gather(
   const { scope: given, picks } = picking(scopeOf(words, flags, waits), flags.cause);
   const stuckAfter = waits ? 0 : flags.stuckAfter;
   const catalog = await catalogFor(flags);
-  // A target that is absent may yet be a culprit, which only the diagnosis shows.
+  // Allow a missing target for now: a deleted node or operator can still be the cause of other stuck objects.
   const lenient = (scope: Scope): Scope => ({
     ...scope,
     mayBeGone: waits || scope.targets.some(({ name }) => name),
@@ -55,13 +55,13 @@ export async function gather(
       probe: flags.probe,
       progress: progress.update,
       readOnly: true,
-      // While it waits, the cluster is scanned again and again.
+      // Skip the look-ahead with --wait, which scans the cluster repeatedly.
       lookAheadAfter: waits ? undefined : stuckAfter,
     };
     const collection = await censusAfterWaiting(connection, options, flags.wait ?? 0);
     const suspects = suspectsIn(new View(collection.snapshot, collection.objects, catalog), scope);
     if (keepSnapshot) await completeSnapshot(collection, options);
-    // A target that the census saw, and that has gone since, has simply finished.
+    // A target that the metadata scan saw and that no longer exists has finished deleting.
     const diagnosis = await diagnoseLive(collection, options, {
       scope: { ...scope, mayBeGone: true },
       stuckAfter,

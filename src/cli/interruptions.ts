@@ -1,13 +1,13 @@
 import type { Io } from './io.ts';
 
-/** A wrapper such as npx passes on the Ctrl-C that the terminal has already sent, within this many milliseconds. */
+/** A wrapper such as npx forwards the terminal's Ctrl-C, so a duplicate arrives within this many milliseconds. */
 const ECHO = 50;
 
-/** The first signal stops the run in good order. Only a further Ctrl-C abandons it: a hang-up can come twice. */
+/** The first signal stops the run cleanly. Only a second Ctrl-C abandons it, because SIGHUP can arrive twice. */
 export function interruptions(io: Io): { interrupt: AbortController; abandon: AbortSignal } {
   const [interrupt, abandon] = [new AbortController(), new AbortController()];
   let since = Number.POSITIVE_INFINITY;
-  // A Ctrl-C can also arrive as a key, while what was typed ahead is dropped.
+  // Listen on the controller: Ctrl-C can also arrive as a key press, while type-ahead is being discarded.
   interrupt.signal.addEventListener('abort', () => {
     since = io.clock.now();
   });

@@ -6,7 +6,7 @@ export interface Screen {
   rows?: number;
 }
 
-/** All that a command may touch of its process. */
+/** A command's only access to its process. */
 export interface Io {
   program: string;
   env: NodeJS.ProcessEnv;
@@ -14,7 +14,7 @@ export interface Io {
   stdout: Pick<NodeJS.WritableStream, 'write'> & Screen;
   stderr: NodeJS.WritableStream & Screen;
   clock: Clock;
-  /** Replaces the default of dying on Ctrl-C, SIGTERM or a hang-up. `exit` ends the process at once. */
+  /** Handles Ctrl-C, SIGTERM and SIGHUP instead of exiting. `exit` ends the process immediately. */
   onInterrupt(handler: (signal: NodeJS.Signals, exit: () => void) => void): void;
 }
 

@@ -1,14 +1,14 @@
 import { createInterface } from 'node:readline';
 import type { Io } from './io.ts';
 
-/** Keys that follow each other more closely were not typed in answer to something read in between. */
+/** Milliseconds without input before a question is shown. Earlier keys cannot be an answer to it. */
 const QUIET = 250;
-/** Input that goes on for this long comes from a program, or a stuck key. */
+/** Input that continues for this many waits comes from a program or a stuck key. */
 const MOST_WAITS = 20;
 
 /**
- * Drops all that was typed ahead, shows the question and reads one line. Gives undefined if there is nobody
- * to answer: the input has ended, or never pauses.
+ * Discards type-ahead, shows the question and reads one line. Returns undefined if nobody can answer: the input
+ * has ended, or never pauses.
  */
 export async function answerTo(
   question: string,

@@ -16,7 +16,7 @@ export async function main(argv: string[], given: Io): Promise<ExitCode> {
     },
   });
   const io: Io = Object.create(given, { stdout: { value: watched } });
-  // Whoever parses stdout gets one document: the result, or else the error.
+  // With -o json, stdout has exactly one document: the result, or the error if there is no result.
   const tell = async (error: string, hint?: string): Promise<void> => {
     if (answered || !WANTS_JSON.test(argv.join('\0'))) return;
     stdout.write((await import('../report/formats.ts')).json({ schemaVersion: 1, error, hint }));
@@ -44,7 +44,7 @@ export async function main(argv: string[], given: Io): Promise<ExitCode> {
     const hint =
       error instanceof UserError
         ? error.hint
-        : 'This is a fault in stuckctl. --verbose shows where it arose.';
+        : 'This is a bug in stuckctl. Rerun with --verbose for a stack trace.';
     const trace =
       !(error instanceof UserError) && argv.includes('--verbose') && error instanceof Error
         ? error.stack
@@ -56,7 +56,7 @@ export async function main(argv: string[], given: Io): Promise<ExitCode> {
   }
 }
 
-/** It is read from the words, since the error may be that they could not be parsed. */
+/** Matched against the raw arguments, because the error may be that they could not be parsed. */
 const WANTS_JSON = /(^|\0)(-o[=\0]?|--output[=\0])json(\0|$)/;
 
 const VALUED_FLAG =

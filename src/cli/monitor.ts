@@ -19,7 +19,7 @@ export interface MonitorFlags extends ClusterFlags {
 }
 
 export async function runMonitor(flags: MonitorFlags, io: Io): Promise<ExitCode> {
-  // What can never work ends the command now. A cluster that is down may come back.
+  // Fail now on bad flags or configuration. Do not fail on an unreachable cluster, which may come back.
   scopeOf([], flags);
   await catalogFor(flags);
   const { context, server, inCluster } = await withCluster(flags, io, async (connection) => connection);
@@ -27,7 +27,7 @@ export async function runMonitor(flags: MonitorFlags, io: Io): Promise<ExitCode>
   const stop = new AbortController();
   const log = (line: string): void =>
     void io.stderr.write(`${new Date(io.clock.now()).toISOString()} ${printable(line)}\n`);
-  // Each scan reads the kubeconfig again, for its credentials, and must not follow it to another cluster.
+  // Each scan rereads the kubeconfig for fresh credentials. Pin the context, in case current-context changes.
   const pinned = inCluster || flags.cluster ? flags.context : context;
   const settings = {
     ...flags,

@@ -70,7 +70,7 @@ export async function runPreflight(words: string[], flags: PreflightFlags, io: I
   return exitCodeOf(result, flags);
 }
 
-/** The target as it was given. The connection flags are added when a command is printed. */
+/** Returns the arguments that named the target. Connection flags are added when a command is printed. */
 function targetWords(words: string[], flags: PreflightFlags): (string | undefined)[] {
   const each = (flag: string, values?: string | string[]): string[] =>
     [values ?? []].flat().flatMap((value) => [flag, value]);
@@ -92,7 +92,7 @@ export function exitCodeOf(
   return hazards.length > 0 ? Exit.stuck : coverage.complete ? Exit.clean : Exit.incomplete;
 }
 
-/** "No hazard" would be false comfort for what is most likely the wrong cluster or namespace. */
+/** Throws if the target was not found. "No hazard" would mislead: the cluster or namespace is probably wrong. */
 function checkFound({ roots, absent, kept = [] }: Found, fromManifests: boolean): void {
   const [missing] = absent;
   if (missing && !fromManifests)
@@ -100,6 +100,6 @@ function checkFound({ roots, absent, kept = [] }: Found, fromManifests: boolean)
   if (roots.length + kept.length === 0)
     throw new UserError(
       `none of the manifests' objects was found: ${listOf(absent.map(label))}`,
-      'Check the context, and give -n for manifests that name no namespace.',
+      'Check the context. If the manifests have no namespace, add -n.',
     );
 }

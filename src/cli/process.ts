@@ -9,7 +9,7 @@ import { main } from './main.ts';
 // The cluster tests run the bundle with streams of their own.
 export { main, systemClock };
 
-/** The reader has had enough, as after `| head`. Some shells and runtimes make their pipes of sockets. */
+/** The reader closed the pipe, as `| head` does. Some shells and runtimes use sockets for pipes. */
 const CLOSED = ['EPIPE', 'ECONNRESET'];
 
 /** Binds `main` to this process. `program` is the name that help and printed commands use. */
@@ -18,7 +18,7 @@ export async function run(program: string): Promise<void> {
   if (process.versions.v8.startsWith('11.')) setFlagsFromString('--interrupt-budget=1000000');
   const { stderr, env } = process;
   const stdout = fstatSync(1).isFile() ? stdoutFile() : process.stdout;
-  // No error on a stream may end a run that still has changes to revert.
+  // A stream error must not end a run that still has changes to revert.
   let lost: Error | undefined;
   stderr.on('error', () => undefined);
   stdout.on('error', (error: NodeJS.ErrnoException) => {
@@ -28,7 +28,7 @@ export async function run(program: string): Promise<void> {
   process.once('beforeExit', () => {
     if (!lost) return;
     stderr.write(
-      `error: cannot write to stdout: ${whyFailed(lost)}\nThe output is incomplete. Send it somewhere that can take it.\n`,
+      `error: cannot write to stdout: ${whyFailed(lost)}\nThe output is incomplete. Redirect it to another file or pipe.\n`,
     );
     if (process.exitCode !== Exit.interrupted) process.exitCode = Exit.couldNotRun;
   });
@@ -49,7 +49,7 @@ export async function run(program: string): Promise<void> {
   });
 }
 
-/** Node's own stream takes a short write for a whole one, so a disk that fills up would go unnoticed. */
+/** Returns a stream for a stdout that is a file. Node's own ignores short writes, and so misses a full disk. */
 function stdoutFile(): Writable {
   return new Writable({
     write(chunk: Buffer, _, done) {

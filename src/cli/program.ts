@@ -8,7 +8,7 @@ import { declareReference } from './commands/reference.ts';
 import { declareWriting } from './commands/writing.ts';
 import { Exit, type ExitCode, type Io } from './io.ts';
 
-/** Declares the commands. Each one's code is loaded only when it runs, so that help starts at once. */
+/** Declares the commands. A command's code is loaded only when it runs, so that --help starts quickly. */
 export function createProgram(io: Io, finish: (code: ExitCode) => void): Command {
   const examples = (...pairs: [comment: string, args: string][]): string =>
     `\nExamples:\n${pairs.map(([comment, args]) => `  # ${comment}\n  ${args.replace('$0', io.program)}`).join('\n\n')}`;
@@ -26,9 +26,9 @@ export function createProgram(io: Io, finish: (code: ExitCode) => void): Command
     .addHelpText(
       'after',
       examples(
-        ['See a diagnosis, with no cluster', '$0 diagnose --demo'],
-        ['What is stuck, and why?', '$0 diagnose'],
-        ['Free a namespace, confirming each step', '$0 unblock ns/shop'],
+        ['See an example diagnosis, without a cluster', '$0 diagnose --demo'],
+        ['Show which objects are stuck, and why', '$0 diagnose'],
+        ['Fix a stuck namespace, confirming each step', '$0 unblock ns/shop'],
         ['Delete a namespace in an order that does not hang', '$0 delete ns/pr-42'],
       ),
     );

@@ -18,7 +18,7 @@ export async function runSnapshot(
   io: Io,
 ): Promise<ExitCode> {
   if (file === '-' || file === '')
-    throw new UserError('a snapshot is written to a file', 'Name one, such as stuck.json.gz.');
+    throw new UserError('snapshot needs a file name', 'For example: stuck.json.gz.');
   const scope = scopeOf([], flags);
   const catalog = await catalogFor(flags);
   const snapshot = await withCluster(flags, io, async (connection, progress) => {
@@ -30,7 +30,7 @@ export async function runSnapshot(
   const { objects, gaps, source } = snapshot;
   const terminating = objects.filter((object) => object.deletionTimestamp).length;
   const lines = [
-    `Saved ${count(objects.length, 'object')} of context ${source.context}, ${terminating} of them terminating.`,
+    `Saved ${count(objects.length, 'object')} (${terminating} terminating) from context ${source.context}.`,
     ...(gaps.length > 0 ? [`${count(gaps.length, 'type')} could not be read.`] : []),
     `Next: ${shellText(invoke('stuckctl', 'diagnose', '--from', file), { ...NO_ROUTE, program: io.program })}`,
   ];

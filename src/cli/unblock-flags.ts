@@ -24,10 +24,10 @@ export interface UnblockFlags extends ClusterFlags, SourceFlags {
   savePlan?: string;
 }
 
-/** As typed. `stuckAfterGiven` tells that value from its default. */
+/** The flags before defaults are applied. `stuckAfterGiven` is true if the user passed --stuck-after. */
 export type GivenFlags = Omit<UnblockFlags, 'maxRisk'> & { maxRisk?: Risk; stuckAfterGiven?: boolean };
 
-/** A person is asked about each step, whatever its risk. Where nobody is, only repairs run. */
+/** Defaults --max-risk to data-loss when each step is confirmed at a prompt, and to repair otherwise. */
 export function withDefaults(given: GivenFlags, io: Io): UnblockFlags {
   return {
     ...given,

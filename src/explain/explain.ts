@@ -33,7 +33,7 @@ export function explain(topic: string | undefined, catalog: Catalog, format: 'te
   });
 }
 
-/** Leaves out the entries that a better one hides for every kind, since no diagnosis would use them. */
+/** Returns the finalizer's entries, without any that a better entry overrides for every kind. */
 function entriesInEffect(catalog: Catalog, finalizer: string): CatalogEntry[] {
   const ranked = entriesFor(catalog, finalizer);
   return ranked.filter((entry, index) => {

@@ -7,37 +7,38 @@ import { risks } from '../model/risk.ts';
 import { quote } from '../text/shell.ts';
 
 const RUNS: Record<Placement, string> = {
-  'control-plane': 'In the control plane, which a managed cluster does not show.',
+  'control-plane': 'In the control plane, which is not visible in a managed cluster.',
   'in-cluster': 'In the cluster.',
-  'maybe-outside': 'In the cluster or outside it, so finding no pod proves nothing.',
-  outside: 'Outside the cluster, so there is no pod to find.',
-  unknown: 'Not known from the name of the finalizer.',
+  'maybe-outside': 'Inside or outside the cluster, so it may be running without a pod.',
+  outside: 'Outside the cluster, so it has no pod.',
+  unknown: 'Unknown. The finalizer name does not show where.',
 };
 
-/** Their content would stay in etcd, so `unblock` keeps them while any remains, even when forced. */
+/** `unblock` never removes these finalizers while content remains, even when forced: it would stay in etcd. */
 const NEVER_STRIPPED = ['kubernetes', 'customresourcecleanup.apiextensions.k8s.io'];
 
 function describeSwitch({ setting, onlyIf, unless = [] }: Switch): string {
   const needs = onlyIf ? `, with ${describeSetting(onlyIf)}` : '';
-  const overruled = unless.length > 0 ? `, unless it has ${unless.map(describeSetting).join(' or ')}` : '';
+  const overruled =
+    unless.length > 0 ? `, unless the object has ${unless.map(describeSetting).join(' or ')}` : '';
   return describeSetting(setting) + needs + overruled;
 }
 
 function cleanupFacts({ cleanup }: CatalogEntry): [string, string][] {
   if (!cleanup) return [];
   return [
-    ['If it runs', `The cleanup ${cleanup.does} ${cleanup.what}. A step that lets it do so is data-loss.`],
+    ['If it runs', `The cleanup ${cleanup.does} ${cleanup.what}. A step that lets it run is data-loss.`],
     ...(cleanup.keptBy ?? []).map((each): [string, string] => ['Kept by', describeSwitch(each)]),
   ];
 }
 
 function sourcesOf({ sources }: CatalogEntry): string[] {
   return sources?.length === 0
-    ? ['None was found, so this entry is unchecked and errs on the side of caution.']
+    ? ['None was found. This entry is unverified, so it assumes the worst.']
     : (sources ?? []).map(({ repository, path }) => `${repository} ${path}`);
 }
 
-/** Label and text, for what the entry knows. */
+/** Returns a label and a text for each fact in the entry. */
 export function factsOf(entry: CatalogEntry): [string, string][] {
   const { controller, blockers = [], harmless = [] } = entry;
   const labels = Object.entries(controller.labels ?? {}).map(([key, value]) => `${key}=${value}`);
@@ -51,12 +52,12 @@ export function factsOf(entry: CatalogEntry): [string, string][] {
     ['Namespaces', controller.namespaces?.join(', ')],
     ['Cleans up', entry.cleansUp],
     ...cleanupFacts(entry),
-    ['If stripped', `Loss: ${entry.loss}. ${entry.loses ?? ''}`],
+    ['If removed', `Loss: ${entry.loss}. ${entry.loses ?? ''}`],
     ...blockers.map(({ setting, contains, except, note }): [string, string] => [
-      'Held by',
-      `${describeSetting(setting)}${contains ? `, containing ${contains}` : ''}${except ? `, other than ${except.map((key) => key.replace(/.*\//, '')).join(' and ')}` : ''}. ${note} Lifting it lets the cleanup go ahead, which is a data-loss step.`,
+      'Blocked by',
+      `${describeSetting(setting)}${contains ? `, containing ${contains}` : ''}${except ? `, other than ${except.map((key) => key.replace(/.*\//, '')).join(' and ')}` : ''}. ${note} Removing this setting lets the cleanup run, and is a data-loss step.`,
     ]),
-    ['Not held by', harmless.map(describeSetting).join(', ')],
+    ['Not blockers', harmless.map(describeSetting).join(', ')],
     ...sourcesOf(entry).map((source): [string, string] => ['Source', source]),
   ];
   return facts.flatMap(([label, text]) => (text ? [[label, text]] : []));
@@ -91,8 +92,8 @@ function releaseFix(release: Release): GuideFix {
   const sentences = [
     `Set ${describeSetting(setting)}.`,
     effect,
-    onlyIf && `It works only on an object that has ${describeSetting(onlyIf)}.`,
-    unless.length > 0 && `It is overruled by ${unless.map(describeSetting).join(' or ')}.`,
+    onlyIf && `This works only if the object has ${describeSetting(onlyIf)}.`,
+    unless.length > 0 && `This has no effect if the object has ${unless.map(describeSetting).join(' or ')}.`,
   ];
   return {
     risk: releaseRisk(release),
@@ -111,14 +112,14 @@ function stripFix(entry: CatalogEntry, finalizer: string): GuideFix {
   };
 }
 
-/** `finalizer` is the name that was asked about, which a prefix entry does not hold. */
+/** Returns the steps to confirm and fix a stuck finalizer. `finalizer` is its full name, which a prefix entry lacks. */
 export function guideTo(entry: CatalogEntry, finalizer: string): Guide {
   const fixes: GuideFix[] = [
     {
       risk: 'repair',
       text: entry.cleanup
-        ? 'Find out what the controller waits for. Mending that lets the cleanup run, so first see what it would take.'
-        : 'Find out what the controller waits for, and mend that, so that its cleanup runs.',
+        ? 'Find out what blocks the controller. Fixing that starts the cleanup, so first check what it would delete.'
+        : 'Find out what blocks the controller and fix it, so that the cleanup runs.',
       commands: ['stuckctl diagnose TYPE/NAME -n NAMESPACE'],
     },
     ...(entry.releases ?? []).map(releaseFix),

@@ -1,6 +1,6 @@
 const MAX_MATCHES = 5;
 
-/** Longer than any valid finalizer name, and it bounds the quadratic comparison. */
+/** Bounds the quadratic comparison. No valid finalizer name is this long. */
 const MAX_LENGTH = 320;
 
 function editDistance(a: string, b: string): number {
@@ -16,7 +16,7 @@ function editDistance(a: string, b: string): number {
   return row[b.length] ?? 0;
 }
 
-/** The names that contain the word or are a few typing errors away from it, nearest first. */
+/** Returns the names that contain the word or are a few typos away from it, nearest first. */
 export function nearMatches(word: string, names: readonly string[]): string[] {
   const wanted = word.slice(0, MAX_LENGTH).toLowerCase();
   const tolerance = Math.min(3, Math.ceil(wanted.length / 4));

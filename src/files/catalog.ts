@@ -26,7 +26,7 @@ const TYPE_NAMES: Record<string, string> = {
   string: 'text',
 };
 
-/** The teams' entries in the order of their files, then the built-in ones. */
+/** Returns the user's entries in file order, then the built-in entries. */
 export async function loadCatalog(paths: string[]): Promise<Catalog> {
   const entries: CatalogEntry[][] = [];
   for (const path of paths) entries.push(parseCatalog(await readText(path), path));
@@ -53,7 +53,7 @@ function parseCatalog(text: string, file: string): CatalogEntry[] {
       continue;
     }
     problems.push(...unreadFields(result.data, item));
-    // The second of two like entries would never be used, though it may be the more cautious one.
+    // Reject duplicates: the second entry would never be used, even if it is the more cautious one.
     const { finalizer, kinds = [] } = result.data;
     const key = [finalizer, ...kinds.toSorted()].join(' ');
     const first = firstSeen.get(key);
@@ -65,7 +65,7 @@ function parseCatalog(text: string, file: string): CatalogEntry[] {
   return entries;
 }
 
-/** A snapshot holds few of an object's fields. An `unless` that is never seen would pass a cleanup as harmless. */
+/** Reports keptBy fields that a snapshot does not store. An unseen `unless` would make a cleanup look harmless. */
 function unreadFields({ cleanup }: CatalogEntry, item: YamlNode): Problem[] {
   return (cleanup?.keptBy ?? []).flatMap(({ setting, onlyIf, unless = [] }, index) =>
     [setting, onlyIf, ...unless].flatMap((each) =>
@@ -96,7 +96,7 @@ function refusal(file: string, problems: Problem[]): UserError {
   );
 }
 
-/** A document is a list of entries, one entry, or empty. */
+/** Returns the entries in a file. Each YAML document is a list of entries, a single entry, or empty. */
 function itemsIn(text: string, file: string): YamlNode[] {
   try {
     return loadWithLines(text)
@@ -107,7 +107,7 @@ function itemsIn(text: string, file: string): YamlNode[] {
   }
 }
 
-/** Causes that the eye misses, and that the parser reports only by what follows from them. */
+/** Mistakes that are hard to see, and for which the parser's own message is misleading. */
 const HIDDEN_CAUSES: [RegExp, string][] = [
   [/^ *\t/, 'indent with spaces, not tabs'],
   [/\u00a0/, 'the line has a no-break space; type a plain one'],
@@ -116,7 +116,7 @@ const HIDDEN_CAUSES: [RegExp, string][] = [
 
 function syntaxProblem({ mark, reason }: YAMLException, text: string): Problem {
   const lines = text.split('\n');
-  // The parser may stumble only on the next line.
+  // The parser may report the error one line late.
   for (const index of [mark.line - 1, mark.line]) {
     const cause = HIDDEN_CAUSES.find(([pattern]) => pattern.test(lines[index] ?? ''))?.[1];
     if (cause) return { line: index + 1, message: `not valid YAML: ${cause}` };
@@ -129,7 +129,7 @@ function wording(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.input === null || issue.code === 'too_small') return 'is empty';
   if (issue.code === 'invalid_type') return `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}`;
   if (issue.code !== 'invalid_value') return undefined;
-  // Through aliases, a list or a mapping may hold itself.
+  // Do not stringify a list or mapping: YAML aliases can make it circular.
   const given = typeof issue.input === 'object' ? '' : `, not ${JSON.stringify(issue.input).slice(0, 40)}`;
   return `must be one of ${issue.values.join(', ')}${given}`;
 }

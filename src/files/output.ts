@@ -3,14 +3,14 @@ import { basename, dirname, isAbsolute, join } from 'node:path';
 import { textAt } from '../model/json.ts';
 import { writeAtomically } from './atomic-write.ts';
 
-/** Where /dev/stdout and its like lead. Whoever holds that descriptor would lose a file that was replaced. */
+/** The target of /dev/stdout and similar links. Replacing that file would cut off the process that has it open. */
 const DESCRIPTOR = /^\/(proc\/\d+|dev)\/fd\/\d+$/;
-/** A file that is mounted by itself, or lies in a folder that is not ours, can be written but not replaced. */
+/** A bind-mounted file, or a file in a directory that we cannot write to, can be written but not replaced. */
 const NOT_REPLACEABLE = ['EACCES', 'EPERM', 'EROFS', 'EBUSY'];
 
 /**
- * Writes a file that the user named: atomically, through symlinks, and into a FIFO or a device. Without a
- * `mode`, a file that exists keeps its own.
+ * Writes a file that the user named, atomically where possible. Follows symlinks, and supports FIFOs and devices.
+ * Without `mode`, an existing file keeps its permissions.
  */
 export async function writeOutput(path: string, data: string | Buffer, mode?: number): Promise<void> {
   const found = await stat(path).catch((error: unknown) =>
@@ -26,17 +26,17 @@ export async function writeOutput(path: string, data: string | Buffer, mode?: nu
     if (kept === undefined || !NOT_REPLACEABLE.includes(textAt(error, 'code') ?? '')) throw error;
     return writeFile(target, data);
   }
-  // The umask may have narrowed it.
+  // The umask may have removed permissions.
   if (kept !== undefined) await chmod(target, kept);
 }
 
-/** Whether a second `writeOutput` takes the place of the first, as it does not in a FIFO, a device or a descriptor. */
+/** Returns true if a second `writeOutput` replaces the first. That is false for a FIFO, device or descriptor. */
 export async function isRewritable(path: string): Promise<boolean> {
   const found = await stat(path).catch(() => undefined);
   return !found || found.isDirectory() || (found.isFile() && !DESCRIPTOR.test(await endOfLinks(path)));
 }
 
-/** Unlike realpath, it follows a link to a file that does not exist yet. `stat` has ruled out a loop. */
+/** Like realpath, but also follows a link to a file that does not exist yet. Call `stat` first to rule out a loop. */
 async function endOfLinks(path: string): Promise<string> {
   const folder = await realpath(dirname(path));
   const here = join(folder, basename(path));

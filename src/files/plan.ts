@@ -10,7 +10,7 @@ import { json } from '../report/formats.ts';
 import { writeAtomically } from './atomic-write.ts';
 import { whyFailed } from './system-error.ts';
 
-/** It shows damage and edits by hand. It is no signature: whoever can write the file can write another. */
+/** Detects corruption and manual edits. This is not a signature: anyone who can write the file can recompute it. */
 const checksumOf = (plan: Json): string => createHash('sha256').update(canonicalJson(plan)).digest('hex');
 
 export async function writePlan(path: string, plan: SavedPlan): Promise<void> {
@@ -25,18 +25,18 @@ export async function readPlan(path: string): Promise<SavedPlan> {
   const bytes = await readFile(path).catch((error: unknown) => {
     throw new UserError(`cannot read the plan ${path}: ${whyFailed(error)}`);
   });
-  const again = 'Nothing was changed. Save it again with --dry-run --save-plan.';
+  const again = 'Nothing was changed. Save the plan again with --dry-run --save-plan.';
   let document: unknown;
   try {
     document = JSON.parse(decode(bytes));
   } catch {
-    throw new UserError(`the plan ${path} is damaged: it is not whole JSON`, again);
+    throw new UserError(`the plan ${path} is damaged: it is not valid JSON`, again);
   }
   const { checksum, ...content } = recordAt(document);
   if (content.format !== PLAN_FORMAT)
     throw new UserError(
       `${path} is not a stuckctl plan`,
-      'A plan is made by unblock or delete with --dry-run --save-plan FILE, and not by -o json.',
+      'Create a plan with unblock or delete --dry-run --save-plan FILE. The output of -o json is not a plan.',
     );
   if (typeof content.version === 'number' && content.version > PLAN_VERSION)
     throw new UserError(

@@ -26,7 +26,7 @@ export function isSnapshotDocument(document: unknown): boolean {
   return at(document, 'format') === SNAPSHOT_FORMAT;
 }
 
-/** Validates the parsed content of a snapshot file. An older release may have masked less. `path` is for messages. */
+/** Validates a parsed snapshot file, and masks it again in case an older release masked less. `path` is for errors. */
 export async function parseSnapshot(document: unknown, path: string): Promise<Snapshot> {
   const version = numberAt(document, 'version');
   if (version !== undefined && version > SNAPSHOT_VERSION) {

@@ -1,6 +1,6 @@
 import { getSystemErrorMap } from 'node:util';
 
-/** Why a file could not be used, without the path: people paste a key where its path belongs. */
+/** Describes a system error without the path, because people sometimes paste a private key in place of its path. */
 export function whyFailed(error: unknown): string {
   const { code, errno = 0 } = error as NodeJS.ErrnoException;
   if (code === 'EISDIR') return 'it is a directory';

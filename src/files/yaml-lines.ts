@@ -4,11 +4,11 @@ import { SCHEMA } from './yaml.ts';
 export interface YamlNode {
   value: unknown;
   line: number;
-  /** A list's items, or a mapping's keys and values in turn. */
+  /** A list's items, or a mapping's keys and values alternately. */
   children: YamlNode[];
 }
 
-/** The documents of a text, with the line on which each of their parts begins. */
+/** Parses the YAML documents in a text, with the line on which each node starts. */
 export function loadWithLines(text: string): YamlNode[] {
   const documents: YamlNode[] = [];
   const open: YamlNode[] = [];
@@ -17,7 +17,7 @@ export function loadWithLines(text: string): YamlNode[] {
     listener(event, { line, result }) {
       const node = event === 'close' ? open.pop() : undefined;
       if (!node) return void open.push({ value: null, line: line + 1, children: [] });
-      // The parser first tries a value as the key of a mapping, and so reports it inside itself.
+      // The parser first tries each value as a mapping key, and so reports the value as its own child.
       const children = node.children.find(({ value }) => value === result)?.children ?? node.children;
       (open.at(-1)?.children ?? documents).push({ value: result, line: node.line, children });
     },
@@ -25,7 +25,7 @@ export function loadWithLines(text: string): YamlNode[] {
   return documents;
 }
 
-/** The line of the deepest key or item of the path that is written out. */
+/** Returns the line of the deepest key or item on the path that exists in the document. */
 export function lineOf({ value, line, children }: YamlNode, [step, ...rest]: PropertyKey[]): number {
   const child = Array.isArray(value)
     ? children.find((item) => item.value === value[Number(step)])

@@ -1,6 +1,6 @@
 import ipaddr from 'ipaddr.js';
 
-/** False if either cannot be parsed, or if they are of different families. */
+/** Returns true if the address is in the CIDR. Returns false if either is invalid, or their IP families differ. */
 export function isInRange(address: string, cidr: string): boolean {
   if (!ipaddr.isValid(address) || !ipaddr.isValidCIDR(cidr)) return false;
   const [parsed, range] = [ipaddr.parse(address), ipaddr.parseCIDR(cidr)];

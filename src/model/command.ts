@@ -1,6 +1,6 @@
 export type Program = 'kubectl' | 'helm' | 'stuckctl' | 'jq' | 'grep' | 'paste' | 'date';
 
-/** The parts of an array make one word. */
+/** A shell word. The parts of an array are joined into one word. */
 export type Word = string | readonly (string | { outputOf: Command['lines'] })[];
 
 export interface Call {
@@ -8,13 +8,13 @@ export interface Call {
   args: readonly Word[];
 }
 
-/** A pipeline, most often of one call, or else a comment. */
+/** A comment, or a pipeline that usually has one call. */
 export interface Line {
   calls: readonly Call[];
   comment?: string;
 }
 
-/** What a person may paste into a shell. It has no text until a route says which cluster it is for. */
+/** A command for the user to paste into a shell. Printing it needs a `Route`, which adds the connection flags. */
 export class Command {
   readonly lines: readonly Line[];
 
@@ -44,28 +44,28 @@ export const callsOf = ({ lines }: Command): Call[] => lines.flatMap(({ calls })
 
 export const pipe = (...commands: Command[]): Command => new Command([{ calls: commands.flatMap(callsOf) }]);
 
-/** `PREFIX"$(COMMAND)"` */
+/** Returns the word `PREFIX"$(COMMAND)"`. */
 export const outputOf = ({ lines }: Command, ...prefix: string[]): Word => [...prefix, { outputOf: lines }];
 
-/** For a command of one call. */
+/** Appends arguments to a command that has a single call. */
 export const withArguments = (command: Command, ...more: Arguments): Command =>
   pipe(...callsOf(command).map(({ program, args }) => invoke(program, ...args, ...more)));
 
-/** One after the other. */
+/** Joins commands into one that runs them in order. */
 export function script(commands: [Command, ...Command[]] | [...Command[], Command]): Command;
 export function script(commands: Command[]): Command | undefined;
 export function script(commands: Command[]): Command | undefined {
   return commands.length > 0 ? new Command(commands.flatMap(({ lines }) => lines)) : undefined;
 }
 
-/** The same for commands that do the same. */
+/** Returns a key that is equal for identical commands. */
 export const keyOf = ({ lines }: Command): string => JSON.stringify(lines);
 
 export const distinctCommands = (commands: Command[]): Command[] => [
   ...new Map(commands.map((command) => [keyOf(command), command])).values(),
 ];
 
-/** A text to send to someone else, and a command for them. Their kubeconfig is another, so it takes no route. */
+/** A text and a command to send to someone else. They have their own kubeconfig, so no connection flags are added. */
 export class Message {
   readonly text: readonly string[];
   readonly command: Command;

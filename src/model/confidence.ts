@@ -6,7 +6,7 @@ export function leastOf(...levels: Confidence[]): Confidence {
   return confidences.findLast((level) => levels.includes(level)) ?? 'possible';
 }
 
-/** The first of the items with the highest confidence. */
+/** Returns the first item that has the highest confidence. */
 export function surest<T extends { confidence: Confidence }>(items: T[]): T | undefined {
   return confidences.map((level) => items.find(({ confidence }) => confidence === level)).find(Boolean);
 }

@@ -1,4 +1,4 @@
-// Reads values out of JSON that nothing has validated: a wrong type counts as absent.
+// Reads values from unvalidated JSON. A value of the wrong type is treated as missing.
 
 export type Json = Record<string, unknown>;
 
@@ -52,7 +52,7 @@ export function nonEmpty<T>(items: T[]): T[] | undefined {
   return items.length > 0 ? items : undefined;
 }
 
-/** The same text for the same value, in whatever order its keys stand. */
+/** Returns JSON with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown): string {
   return JSON.stringify(value, (_, item: unknown) =>
     isRecord(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,

@@ -1,4 +1,4 @@
-/** An order in which the first question that tells two items apart decides, for the one that it holds of. */
+/** Returns a comparator. The first predicate that differs for two items decides, and the item that passes is first. */
 export function preferring<T>(...questions: ((item: T) => boolean)[]): (a: T, b: T) => number {
   return (a, b) => {
     const telling = questions.find((question) => question(a) !== question(b));

@@ -1,7 +1,7 @@
 const BINARY = ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 const DECIMAL = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
 
-/** A Kubernetes quantity, such as `60Gi` or `1e3`, as a number. NaN if it is none. */
+/** Parses a Kubernetes quantity, such as `60Gi` or `1e3`. Returns NaN if it is invalid. */
 export function amountOf(quantity: string): number {
   const [, digits, suffix = ''] = /^(.*\d)([a-zA-Z]*)$/.exec(quantity) ?? [];
   if (BINARY.includes(suffix)) return Number(digits) * 1024 ** (BINARY.indexOf(suffix) + 1);

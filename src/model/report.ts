@@ -4,13 +4,13 @@ export interface Report {
   schemaVersion: 1;
   source: Source;
   scope: {
-    /** As in "all namespaces" or "namespace shop". */
+    /** For example "all namespaces" or "namespace shop". */
     description: string;
     /** The command-line arguments that select the same scope, unquoted. Empty for the default. */
     arguments: string[];
-    /** What has been terminating for less is only progressing. */
+    /** An object that has been terminating for less than this is progressing, not stuck. */
     stuckAfterSeconds?: number;
-    /** The targets that are not being deleted, but hold what is reported. */
+    /** The targets that are not being deleted, but block the reported objects. */
     culprits?: ObjectName[];
   };
   /** Why the scope may show less than expected, as when its namespace does not exist. */
@@ -18,31 +18,31 @@ export interface Report {
   coverage: { complete: boolean; typesRead: number; typesTotal: number; eventsOnDemand?: true; gaps: Gap[] };
   /** Everything terminating in scope, and the live objects on its chains. */
   objects: ReportObject[];
-  /** Destroyed once a deletion in scope ends, however young it is. */
+  /** The disks that are destroyed when a deletion in scope finishes, even if it is not yet stuck. */
   disksAtRisk: DiskAtRisk[];
-  /** The deletions in scope whose data `rescue` may still save. Absent for a dump. */
+  /** The deletions in scope whose data `rescue` may still save. Undefined for a dump. */
   rescues?: { object: ObjectName; command: Command }[];
   edges: Edge[];
-  /** Worst first. */
+  /** The root causes, worst first. */
   causes: Cause[];
   /** Temporary changes of `unblock` that are still in the cluster. */
   temporaryChanges: TemporaryChange[];
-  /** Present where another order of deletes would have averted a cause. */
+  /** Set if deleting in a different order would have avoided a cause. */
   teardown?: Teardown;
 }
 
 export interface Teardown {
-  /** The ids of the causes that it averts. */
+  /** The ids of the causes that this order avoids. */
   averts: string[];
   commands: Command[];
   risk: Risk;
   loses?: string;
 }
 
-/** The Helm release, or the object of another tool, that installed something. */
+/** The Helm release, or the Argo CD, Flux or OLM object, that installed an object. */
 export interface ManagedBy {
   tool: 'helm' | 'argocd' | 'flux' | 'olm';
-  /** Absent for a Helm release, which is no object. */
+  /** Undefined for a Helm release, which is not a Kubernetes object. */
   kind?: string;
   name: string;
   namespace?: string;
@@ -53,7 +53,7 @@ export interface Source {
   context?: string;
   server?: string;
   serverVersion?: string;
-  /** For a dump: which kind it is. */
+  /** The type of dump. Undefined for a cluster. */
   layout?: string;
   /** Every age is counted from this moment. */
   observedAt: string;
@@ -65,7 +65,7 @@ export interface Gap {
   /** forbidden, unavailable, timeout, error, not-collected or unreadable */
   reason: string;
   message: string;
-  /** The permission that would close it, as in `list secrets`. */
+  /** The permission that is needed to read the resource, such as `list secrets`. */
   needs?: string;
 }
 
@@ -81,20 +81,20 @@ export interface ObjectName {
 export interface ReportObject extends ObjectName {
   id: string;
   apiVersion: string;
-  /** Of its type, as in `pvc`. */
+  /** The short name of the object's type, such as `pvc`. */
   shortName?: string;
   uid: string;
   deletionTimestamp?: string;
-  /** Of a pod. Its deletionTimestamp lies this long after the delete. */
+  /** Pods only. A pod's deletionTimestamp is this long after the delete request. */
   deletionGracePeriodSeconds?: number;
   finalizers: string[];
   state: 'stuck' | 'progressing' | 'live';
-  /** For one that is progressing and has no cause: what it waits for. */
+  /** A description of what the object waits for. Set only if it is progressing and has no cause. */
   waitsFor?: string;
   managedBy?: ManagedBy;
-  /** The reason in its stuckctl.io/ignore, or in that of its namespace. */
+  /** The value of stuckctl.io/ignore on the object or its namespace. */
   ignored?: string;
-  /** Every root cause that it waits on, directly or down its chain. */
+  /** The ids of all root causes that block the object, directly or through its chain. */
   causes: string[];
 }
 
@@ -103,14 +103,14 @@ export interface DiskAtRisk {
   volume?: string;
   driver?: string;
   handle?: string;
-  /** Absent if it could not be read. The disk may then be safe. */
+  /** Undefined if the policy could not be read, in which case the disk may be safe. */
   reclaimPolicy?: string;
-  /** It is a snapshot: `claim` is a VolumeSnapshot, and `volume` its VolumeSnapshotContent. */
+  /** Set if `claim` is a VolumeSnapshot and `volume` is its VolumeSnapshotContent. */
   snapshot?: true;
-  /** Absent while the data is known to exist. `doubt` says why it is not. */
+  /** Undefined if the data is known to exist. Otherwise `doubt` gives the reason. */
   state?: 'may-be-gone' | 'gone';
   doubt?: string;
-  /** Switches the volume to Retain. Absent if the data is gone. */
+  /** The command that sets the policy to Retain. Undefined if the data no longer exists. */
   command?: Command;
 }
 
@@ -119,13 +119,13 @@ export type EdgeType = 'contains' | 'defines' | 'owns' | 'used-by' | 'bound-to' 
 export interface Edge {
   /** The object that waits. */
   from: string;
-  /** The object that it waits on. */
+  /** The object that blocks `from`. */
   to: string;
   type: EdgeType;
   inferred: boolean;
-  /** For an inferred edge: where the link was seen. */
+  /** The field or message in which an inferred link was seen. */
   via?: string;
-  /** The link rests on the text of a message and on no field. */
+  /** True if only the text of a message shows the link, and no field does. */
   messageOnly?: boolean;
 }
 
@@ -141,28 +141,28 @@ export interface Remedy {
   summary: string;
   risk: Risk;
   loses?: string;
-  /** Absent when the fix lies outside kubectl's reach. */
+  /** Undefined if the fix cannot be made with a command. */
   command?: Command;
-  /** A text to send to someone who can do more. */
+  /** A message to send to someone who has more access. */
   message?: Message;
-  /** Whether `unblock` can apply it. */
+  /** True if `unblock` can apply the fix. */
   automatic: boolean;
-  /** The flag without which `unblock` does not. */
+  /** The flag that `unblock` needs in order to apply the fix. */
   flag?: string;
 }
 
-/** How it was decided who answers for a finalizer. */
+/** How the controller of a finalizer was identified. */
 export interface Reasoning {
   finalizer: string;
   rule: string;
-  /** When that rule applies. */
+  /** A description of when the rule applies. */
   when: string;
-  /** What the counts of open watches showed, if they were needed. */
+  /** The result of counting open watches, if the count was needed. */
   watches?: string;
   candidates: (ObjectName & {
     state: 'running' | 'down' | 'gone';
     standing: 'controller' | 'not-cleared' | 'cleared' | 'departed' | 'idle';
-    /** The rule that chose it, cleared it or passed it over, and that rule's reason. */
+    /** The rule that chose, ruled out or passed over the candidate. `because` is its reason. */
     rule?: string;
     because?: string;
     clearedBecause?: string;
@@ -171,35 +171,35 @@ export interface Reasoning {
       fact: string;
     })[];
   })[];
-  /** How many more candidates there are. */
+  /** The number of candidates that are not listed. */
   omitted?: number;
 }
 
 export interface Cause {
   id: string;
-  /** The same in every run and scope for the same cause. */
+  /** Identifies the cause across runs and scopes. */
   key: string;
   code: CauseCode;
   confidence: Confidence;
   summary: string;
   subject: ObjectName;
-  /** What installed the subject. */
+  /** The tool that installed the subject. */
   managedBy?: ManagedBy;
   evidence: Evidence[];
   ruledOut: string[];
-  /** Where a controller was sought. */
+  /** Set if stuckctl searched for a controller. */
   attribution?: Reasoning;
-  /** The finalizers that it keeps in place. */
+  /** The finalizers that stay in place because of this cause. */
   finalizers: string[];
-  /** The objects at the ends of the chains, which it holds directly. */
+  /** The objects at the ends of the chains, which this cause blocks directly. */
   holds: string[];
-  /** Every terminating object that waits on it, directly or down its chain. */
+  /** Every terminating object that this cause blocks, directly or through a chain. */
   blocks: string[];
-  /** How many disks are destroyed once it ends. */
+  /** The number of disks that are destroyed once this cause is fixed. */
   disksAtRisk: number;
-  /** All that it blocks is ignored. */
+  /** Set if every blocked object is ignored through stuckctl.io/ignore. */
   ignored?: true;
-  /** Best first. */
+  /** The fixes, best first. */
   remedies: Remedy[];
 }
 
@@ -208,11 +208,11 @@ export interface TemporaryChange {
   summary: string;
   run: string;
   expiresAt: string;
-  /** Its run has ended without reverting it. Otherwise that run may still be going. */
+  /** True if the run ended without reverting the change. If false, the run may still be in progress. */
   abandoned: boolean;
 }
 
-/** The objects that count as stuck, for the exit code and the metrics. */
+/** Returns the objects that count as stuck, for the exit code and the metrics. */
 export function stuckIn({ objects }: Pick<Report, 'objects'>): ReportObject[] {
   return objects.filter(({ state, ignored }) => state === 'stuck' && !ignored);
 }

@@ -1,6 +1,6 @@
 import type { Risk } from './report.ts';
 
-/** From the least harmful to the most. */
+/** The risk levels, from least to most harmful. */
 export const risks = ['repair', 'skip-cleanup', 'data-loss'] as const satisfies Risk[];
 
 export function exceeds(risk: Risk, limit: Risk): boolean {

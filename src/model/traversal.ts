@@ -1,6 +1,6 @@
 /**
- * The strongly connected components that hold a cycle (Tarjan). It keeps its own stack, since an owner chain
- * can be deeper than the call stack.
+ * Returns the strongly connected components that contain a cycle (Tarjan). Uses an explicit stack, because an owner
+ * chain can be deeper than the call stack.
  */
 export function cyclesIn<T>(nodes: Iterable<T>, next: (node: T) => T[]): T[][] {
   const marks = new Map<T, { order: number; low: number; open: boolean }>();
@@ -35,7 +35,7 @@ export function cyclesIn<T>(nodes: Iterable<T>, next: (node: T) => T[]): T[][] {
   return cycles;
 }
 
-/** Gives a test for whether two nodes lie on one cycle, so that an edge between them closes it. */
+/** Returns a predicate that is true if two nodes are on the same cycle. */
 export function onOneCycle<T>(nodes: Iterable<T>, next: (node: T) => T[]): (a: T, b: T) => boolean {
   const cycleOf = new Map(
     cyclesIn(nodes, next).flatMap((members) => members.map((member) => [member, members] as const)),
@@ -43,10 +43,10 @@ export function onOneCycle<T>(nodes: Iterable<T>, next: (node: T) => T[]): (a: T
   return (a, b) => cycleOf.has(a) && cycleOf.get(a) === cycleOf.get(b);
 }
 
-/** The nodes that can be reached from `starts`, these included, nearest first. */
+/** Returns `starts` and every node that is reachable from them, nearest first. */
 export function reachable<T>(starts: Iterable<T>, next: (node: T) => Iterable<T>): Set<T> {
   const seen = new Set(starts);
-  // A Set's iterator also visits what is added on the way.
+  // A Set's iterator also visits the nodes that are added during the loop.
   for (const node of seen) for (const other of next(node)) seen.add(other);
   return seen;
 }

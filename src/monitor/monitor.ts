@@ -21,7 +21,7 @@ export function createMonitor(
   const registers = [own];
   const scans = new Counter({
     name: 'stuckctl_scans_total',
-    help: 'Scans that have ended.',
+    help: 'Number of finished scans, by result.',
     labelNames: ['result'],
     registers,
   });
@@ -47,7 +47,7 @@ export function createMonitor(
           news = `${verdict(report)}.${gap ? ` Not read: ${gap.resource}: ${gap.message}` : ''}`;
         } catch (error) {
           if (signal.aborted) return;
-          // Zeros would end every alert just when nothing is known.
+          // Keep the last report. Resetting the metrics to zero would resolve every alert.
           last = { ...last, failed: true };
           news = `The scan failed: ${messageOf(error)}`;
         }
@@ -56,7 +56,7 @@ export function createMonitor(
         duration.set(took / 1000);
         if (news !== told) log(news);
         told = news;
-        // A scan that overruns still leaves the server a rest.
+        // Pause even after a scan that took longer than the interval, to limit the load on the API server.
         await clock.sleep(Math.max(interval - took, interval / 10), signal).catch(() => undefined);
       }
     },

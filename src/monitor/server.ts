@@ -10,12 +10,12 @@ export interface ListenAddress {
   port: number;
 }
 
-/** `/healthz` says only that the process answers: a restart would not bring a cluster back. */
+/** Serves /metrics and /healthz. /healthz ignores scan failures, because a restart would not fix the cluster. */
 export async function serve({ host, port }: ListenAddress, metrics: () => Registry): Promise<Server> {
   const server = createServer(async ({ method, url = '' }, response) => {
     const path = url.split('?')[0];
     if (path !== '/metrics' && path !== '/healthz')
-      return response.writeHead(404).end('There are /metrics and /healthz.\n');
+      return response.writeHead(404).end('Not found. Use /metrics or /healthz.\n');
     if (method !== 'GET' && method !== 'HEAD') return response.writeHead(405, { allow: 'GET, HEAD' }).end();
     if (path === '/healthz') return response.end('ok\n');
     const registry = metrics();

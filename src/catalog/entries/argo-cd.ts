@@ -16,7 +16,7 @@ const argo: CatalogController = {
 const skipReconcile: Blocker = {
   code: 'paused',
   setting: { annotation: 'argocd.argoproj.io/skip-reconcile', value: 'true' },
-  note: 'Argo CD does not process the Application, not even its deletion.',
+  note: 'Argo CD skips the Application, including its deletion.',
 };
 
 function application(finalizer: string, cleansUp: string): CatalogEntry {
@@ -27,7 +27,7 @@ function application(finalizer: string, cleansUp: string): CatalogEntry {
     cleansUp,
     cleanup: prunes('the resources that it deployed'),
     loss: 'in-cluster',
-    loses: 'What the Application deployed stays in the destination cluster.',
+    loses: "The Application's resources are orphaned in the destination cluster.",
     blockers: [skipReconcile],
     advice:
       'A resource with the sync option Delete=confirm is deleted only once the Application has the annotation argocd.argoproj.io/deletion-approved.',
@@ -43,7 +43,7 @@ function deleteHooks(finalizer: string, cleansUp: string, sources: Source[]): Ca
     controller: argo,
     cleansUp,
     loss: 'unknown',
-    loses: 'Whatever the hooks would have done is not done.',
+    loses: 'The delete hooks are skipped.',
     sources,
   };
 }
@@ -57,7 +57,7 @@ export const argoCd: CatalogEntry[] = [
     controller: argo,
     cleansUp: 'nothing; it waits while Applications use the project',
     loss: 'in-cluster',
-    loses: 'Its Applications are left without a project.',
+    loses: "The project's Applications are left without a project.",
     advice: "Move the project's Applications to another project.",
     adviceRisk: 'repair',
     sources: cite(ARGO, 'controller/appcontroller.go'),
@@ -72,11 +72,11 @@ export const argoCd: CatalogEntry[] = [
       workloads: ['*argocd-applicationset-controller', '*argo-cd-applicationset-controller'],
       namespaces: ['argocd'],
     },
-    cleansUp: 'nothing; under a policy that forbids deletion, it is what keeps the Applications',
+    cleansUp: 'nothing; if its policy forbids deletion, the finalizer keeps the Applications',
     // The policy may be set on the controller, where the ApplicationSet does not show it.
-    cleanup: prunes('its Applications and what they deployed, unless its policy forbids deletion'),
+    cleanup: prunes('its Applications and their resources, unless its policy forbids deletion'),
     loss: 'data',
-    loses: 'Its Applications are collected, and with them the workloads that they deployed.',
+    loses: "The ApplicationSet's Applications are garbage-collected, along with their workloads.",
     sources: cite(
       ARGO,
       'docs/operator-manual/applicationset/Controlling-Resource-Modification.md',
@@ -101,9 +101,9 @@ export const argoCd: CatalogEntry[] = [
     finalizer: 'argocd.argoproj.io/hook-finalizer',
     project: 'Argo CD',
     controller: argo,
-    cleansUp: 'nothing; it holds a hook until its sync phase ends',
+    cleansUp: 'nothing; it keeps a hook until its sync phase ends',
     loss: 'none',
-    loses: 'Nothing, once the sync is over.',
+    loses: 'Nothing is lost if the sync has finished.',
     sources: cite(ARGO, 'gitops-engine/pkg/sync/hook/hook.go'),
   },
 ];

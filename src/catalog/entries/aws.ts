@@ -32,7 +32,7 @@ const ackRuntime = [
 ];
 const retain: Setting = { annotation: 'services.k8s.aws/deletion-policy', value: 'retain' };
 
-/** The services whose resources may hold data, by the name that their finalizers bear. */
+/** The services whose resources may store data, keyed by the name in their finalizers. */
 const STATEFUL_SERVICES = {
   documentdb: 'DocumentDB',
   dynamodb: 'DynamoDB',
@@ -65,8 +65,8 @@ function ack(service: string, kind: string, resource: string): CatalogEntry {
     cleansUp: resource,
     cleanup: destroys(`${resource} and any data in it`, retain),
     loss: 'external',
-    loses: `AWS keeps ${resource}.`,
-    releases: [{ setting: retain, effect: `Keeps ${resource} and releases the object.` }],
+    loses: `Orphans ${resource} in AWS.`,
+    releases: [{ setting: retain, effect: `Keeps ${resource} and lets the deletion finish.` }],
     sources: ackRuntime,
   };
 }
@@ -78,7 +78,7 @@ export const aws: CatalogEntry[] = [
     controller: loadBalancers,
     cleansUp: 'the load balancer, its target groups and its security groups',
     loss: 'external',
-    loses: 'The load balancer, its target groups and its security groups stay in AWS.',
+    loses: 'The load balancer, its target groups and its security groups are orphaned in AWS.',
     blockers: [ingressProtection],
     sources: finalizerNames,
   },
@@ -86,9 +86,9 @@ export const aws: CatalogEntry[] = [
     finalizer: 'group.ingress.k8s.aws/*',
     project: 'AWS Load Balancer Controller',
     controller: loadBalancers,
-    cleansUp: 'its share of the load balancer of the group that the suffix names',
+    cleansUp: "the Ingress's part of the load balancer of the IngressGroup in the suffix",
     loss: 'external',
-    loses: "Its share of the group's load balancer stays in AWS.",
+    loses: "The Ingress's part of the group's load balancer is orphaned in AWS.",
     blockers: [ingressProtection],
     sources: finalizerNames,
   },
@@ -98,7 +98,7 @@ export const aws: CatalogEntry[] = [
     controller: loadBalancers,
     cleansUp: 'the network load balancer',
     loss: 'external',
-    loses: 'The network load balancer stays in AWS.',
+    loses: 'The network load balancer is orphaned in AWS.',
     blockers: [deletionProtection('service.beta.kubernetes.io/aws-load-balancer-attributes')],
     sources: finalizerNames,
   },
@@ -120,7 +120,7 @@ export const aws: CatalogEntry[] = [
     controller: autoMode,
     cleansUp: 'the network load balancer',
     loss: 'external',
-    loses: 'The network load balancer may stay in AWS.',
+    loses: 'The network load balancer may be orphaned in AWS.',
     sources: UNSOURCED,
   },
   {
@@ -128,7 +128,7 @@ export const aws: CatalogEntry[] = [
     project: 'EKS Auto Mode',
     controller: autoMode,
     loss: 'data',
-    loses: 'Nodes may be left without their NodeClass, and what EKS then does with them is not known.',
+    loses: 'Nodes may be left without their NodeClass. How EKS handles such nodes is unknown.',
     sources: UNSOURCED,
   },
 ];

@@ -20,11 +20,11 @@ export const azure: CatalogEntry[] = [
     cleansUp: 'the Azure resource',
     cleanup: destroys('the Azure resource and any data in it', policy('detach-on-delete'), policy('skip')),
     loss: 'external',
-    loses: 'The resource stays in Azure.',
+    loses: 'The resource is orphaned in Azure.',
     releases: [
       {
         setting: policy('detach-on-delete'),
-        effect: 'Keeps the Azure resource and releases the object, as the value skip also does.',
+        effect: 'Keeps the Azure resource and lets the deletion finish. The value skip does the same.',
       },
     ],
     sources: cite('Azure/azure-service-operator', 'docs/hugo/content/guide/annotations.md'),

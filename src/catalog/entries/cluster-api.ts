@@ -21,10 +21,10 @@ const aws = provider('infrastructure-aws', 'the Cluster API provider for AWS', '
 const paused: Blocker = {
   code: 'paused',
   setting: { annotation: 'cluster.x-k8s.io/paused' },
-  note: 'Cluster API leaves a paused object alone. The pause may belong to a move to another management cluster.',
+  note: 'Cluster API skips paused objects. The pause may be part of a move to another management cluster.',
 };
 
-/** `own` are the hooks that a control plane puts on all its Machines, to keep etcd's quorum. */
+/** `own` lists the hooks that a control plane puts on all its Machines to keep etcd's quorum. */
 function hook(phase: string, ...own: string[]): Blocker {
   const annotationPrefix = `${phase}.delete.hook.machine.cluster.x-k8s.io`;
   return {
@@ -47,7 +47,7 @@ export const clusterApi: CatalogEntry[] = [
     cleanup: destroys('the whole cluster, with its machines and their local disks'),
     loss: 'external',
     loses:
-      "The cluster's parts are collected out of order, so its machines and infrastructure may keep running.",
+      "The cluster's objects are garbage-collected out of order, so its machines and infrastructure may keep running.",
     blockers: [{ ...paused, setting: { field: 'spec.paused', value: true } }, paused],
     sources: cite(CORE, 'internal/controllers/cluster/cluster_controller.go', 'util/paused/paused.go'),
   },
@@ -59,7 +59,7 @@ export const clusterApi: CatalogEntry[] = [
     cleanup: instance,
     loss: 'data',
     loses:
-      'Its infrastructure machine is collected, so the instance goes without a drain, and a control plane node without leaving etcd.',
+      'The infrastructure machine is garbage-collected, so the instance is deleted without a drain. A control plane node is not removed from etcd.',
     blockers: [
       paused,
       hook('pre-drain', 'rke2-lb-exclusion'),
@@ -68,7 +68,7 @@ export const clusterApi: CatalogEntry[] = [
     releases: [
       {
         setting: { annotation: 'machine.cluster.x-k8s.io/exclude-node-draining', value: 'true' },
-        effect: 'Skips the drain, so the pods die with the instance whatever their disruption budgets say.',
+        effect: 'Skips the drain. The pods are killed with the instance, bypassing PodDisruptionBudgets.',
         destroys: true,
       },
       {
@@ -81,7 +81,7 @@ export const clusterApi: CatalogEntry[] = [
       },
     ],
     advice:
-      'A drain timeout on the Machine ends the drain, and the pods that are left die with the instance.',
+      'Set a drain timeout on the Machine to end the drain. The remaining pods are killed with the instance.',
     adviceRisk: 'data-loss',
     sources: cite(CORE, 'docs/book/src/tasks/automated-machine-management/machine_deletions.md'),
   },
@@ -92,7 +92,7 @@ export const clusterApi: CatalogEntry[] = [
     cleansUp: 'its MachineSets',
     cleanup: machines,
     loss: 'none',
-    loses: 'Only the order is lost: it goes before its MachineSets.',
+    loses: 'The MachineDeployment is deleted before its MachineSets. Nothing else changes.',
     blockers: [paused],
     sources: cite(CORE, 'api/core/v1beta2/machinedeployment_types.go'),
   },
@@ -103,7 +103,7 @@ export const clusterApi: CatalogEntry[] = [
     cleansUp: 'its Machines',
     cleanup: machines,
     loss: 'none',
-    loses: 'Only the order is lost: it goes before its Machines.',
+    loses: 'The MachineSet is deleted before its Machines. Nothing else changes.',
     blockers: [paused],
     sources: cite(CORE, 'api/core/v1beta2/machineset_types.go'),
   },
@@ -114,7 +114,7 @@ export const clusterApi: CatalogEntry[] = [
     cleansUp: "the pool's infrastructure and its Nodes",
     cleanup: machines,
     loss: 'data',
-    loses: 'Its infrastructure is collected, so the instances still go, and their Nodes may stay.',
+    loses: "The pool's instances are still deleted, by garbage collection. Their Nodes may be orphaned.",
     blockers: [paused],
     sources: cite(CORE, 'api/core/v1beta2/machinepool_types.go'),
   },
@@ -129,8 +129,7 @@ export const clusterApi: CatalogEntry[] = [
     cleansUp: 'the control plane Machines',
     cleanup: destroys("the control plane's machines, and etcd's data on them"),
     loss: 'data',
-    loses:
-      'The control plane Machines are all collected at once, with nothing left to take them out of etcd.',
+    loses: 'All control plane Machines are garbage-collected at once, without being removed from etcd.',
     blockers: [paused],
     sources: cite(CORE, 'api/controlplane/kubeadm/v1beta2/kubeadm_control_plane_types.go'),
   },
@@ -141,7 +140,7 @@ export const clusterApi: CatalogEntry[] = [
     cleansUp: "the cluster's infrastructure",
     cleanup: destroys("the cluster's infrastructure in AWS, with any bastion host and S3 bucket"),
     loss: 'external',
-    loses: "The cluster's infrastructure stays in AWS.",
+    loses: "The cluster's infrastructure is orphaned in AWS.",
     blockers: [paused],
     sources: cite(AWS, 'api/v1beta2/awscluster_types.go'),
   },

@@ -20,7 +20,7 @@ const provider: CatalogController = {
 const paused: Blocker = {
   code: 'paused',
   setting: { annotation: 'crossplane.io/paused', value: 'true' },
-  note: 'Crossplane checks for the pause first, so it holds the deletion too.',
+  note: 'Crossplane checks for the pause first, so the pause also blocks deletion.',
 };
 
 const may = (value: string): Setting => ({ field: 'spec.managementPolicies', value });
@@ -29,7 +29,7 @@ const orphan: Switch = {
   setting: { field: 'spec.deletionPolicy', value: 'Orphan' },
   unless: [may('Delete')],
 };
-// A list that names its actions one by one has Observe among them.
+// Match on Observe, because any explicit list of management policies includes it.
 const neverDeletes: Switch = { setting: may('Observe'), unless: [may('Delete'), may('*')] };
 
 const RUNTIME = 'crossplane/crossplane-runtime';
@@ -46,19 +46,19 @@ export const crossplane: CatalogEntry[] = [
     cleansUp: 'the external resource',
     cleanup: destroys('the external resource and any data in it', orphan, neverDeletes),
     loss: 'external',
-    loses: 'The external resource stays at the provider.',
+    loses: 'The external resource is orphaned at the provider.',
     blockers: [paused],
     releases: [
       {
         ...orphan,
-        effect: 'Keeps the external resource and releases the object, without connecting to the provider.',
-        // Where the field exists it has a default, and namespaced resources lack it.
+        effect: 'Keeps the external resource and lets the deletion finish, without contacting the provider.',
+        // spec.deletionPolicy is always set on kinds that support it. Namespaced resources do not have it.
         onlyIf: { field: 'spec.deletionPolicy', value: 'Delete' },
       },
     ],
-    // The pending annotation stays after a successful create, so its presence alone is no blocker.
+    // The pending annotation remains after a successful create, so it is not a blocker by itself.
     advice:
-      'With spec.managementPolicies set to [Observe], the external resource is kept and the object is released. A crossplane.io/external-create-pending annotation with no later outcome holds the object: find out whether the resource was created, then remove it.',
+      'Set spec.managementPolicies to [Observe] to keep the external resource and finish the deletion. A crossplane.io/external-create-pending annotation with no later result also blocks deletion: check whether the resource was created, then remove the annotation.',
     adviceRisk: 'skip-cleanup',
     sources: cite(RUNTIME, 'pkg/reconciler/managed/policies.go'),
   },
@@ -69,7 +69,8 @@ export const crossplane: CatalogEntry[] = [
     cleansUp: 'nothing; it waits while ProviderConfigUsages exist',
     loss: 'external',
     loses: 'The managed resources that use this ProviderConfig can no longer be deleted.',
-    advice: 'Delete the managed resources that use it first, which deletes their external resources.',
+    advice:
+      'First delete the managed resources that use this ProviderConfig. This deletes their external resources.',
     adviceRisk: 'data-loss',
     sources: cite(RUNTIME, 'pkg/reconciler/providerconfig/reconciler.go'),
   },
@@ -78,9 +79,9 @@ export const crossplane: CatalogEntry[] = [
     project: 'Crossplane',
     controller: core,
     cleansUp: "the claim's composite resource",
-    cleanup: prunes('its composite, and the resources that this composed'),
+    cleanup: prunes('its composite resource and the composed resources'),
     loss: 'external',
-    loses: 'The composite stays, and with it the external resources.',
+    loses: 'The composite resource and its external resources are orphaned.',
     blockers: [paused],
     sources: reconciler('apiextensions/claim'),
   },
@@ -88,10 +89,10 @@ export const crossplane: CatalogEntry[] = [
     finalizer: 'composite.apiextensions.crossplane.io',
     project: 'Crossplane',
     controller: core,
-    cleansUp: 'nothing but its connection details; its composed resources are collected after it',
+    cleansUp: 'only its connection details; the composed resources are garbage-collected afterwards',
     cleanup: prunes('the resources that it composed'),
     loss: 'data',
-    loses: 'Its composed resources are collected, and their providers delete the external resources.',
+    loses: 'The composed resources are garbage-collected, and their providers delete the external resources.',
     blockers: [paused],
     sources: reconciler('apiextensions/composite'),
   },
@@ -100,9 +101,9 @@ export const crossplane: CatalogEntry[] = [
     project: 'Crossplane',
     controller: core,
     cleansUp: 'the composites of this definition, and their CRD',
-    cleanup: prunes('every composite of its kind, and what they composed'),
+    cleanup: prunes('every composite resource of its kind, and their composed resources'),
     loss: 'data',
-    loses: 'The CRD is collected, and with it every composite and what it composed.',
+    loses: 'The CRD is garbage-collected, along with all its composite and composed resources.',
     sources: reconciler('apiextensions/definition'),
   },
   {
@@ -110,9 +111,9 @@ export const crossplane: CatalogEntry[] = [
     project: 'Crossplane',
     controller: core,
     cleansUp: 'the claims of this definition, and their CRD',
-    cleanup: prunes('every claim of its kind, and what they composed'),
+    cleanup: prunes('every claim of its kind, and their composed resources'),
     loss: 'data',
-    loses: 'The CRD is collected, and with it every claim, in every namespace.',
+    loses: 'The CRD is garbage-collected, along with all its claims in every namespace.',
     sources: reconciler('apiextensions/offered'),
   },
   {
@@ -120,9 +121,9 @@ export const crossplane: CatalogEntry[] = [
     project: 'Crossplane',
     controller: core,
     cleansUp: "the cached package, and Crossplane's records of it",
-    cleanup: prunes('what the package installed, including its CRDs and all their objects'),
+    cleanup: prunes('everything that the package installed, including its CRDs and all their objects'),
     loss: 'data',
-    loses: 'The CRDs that only this revision owns are collected, and with them all their objects.',
+    loses: 'The CRDs that only this revision owns are garbage-collected, along with all their objects.',
     blockers: [paused],
     sources: reconciler('pkg/revision'),
   },
@@ -130,9 +131,9 @@ export const crossplane: CatalogEntry[] = [
     finalizer: 'usage.apiextensions.crossplane.io',
     project: 'Crossplane',
     controller: core,
-    cleansUp: 'the crossplane.io/in-use label, after waiting for a composed user of the resource to go',
+    cleansUp: 'the crossplane.io/in-use label, once a composed resource that uses it is deleted',
     loss: 'data',
-    loses: 'The used resource is no longer guarded, and can be deleted while it is in use.',
+    loses: 'The used resource is no longer protected, and can be deleted while it is in use.',
     sources: reconciler('protection/usage'),
   },
 ];

@@ -15,7 +15,7 @@ function rabbitMq(kind: 'queue' | 'vhost', what: string): CatalogEntry {
     cleansUp: `the ${kind}`,
     cleanup: destroys(what, { field: 'spec.deletionPolicy', value: 'retain' }),
     loss: 'external',
-    loses: `The ${kind} stays in RabbitMQ.`,
+    loses: `The ${kind} is orphaned in RabbitMQ.`,
     sources: cite(
       'rabbitmq/messaging-topology-operator',
       `internal/controller/${kind}_controller.go`,
@@ -30,14 +30,14 @@ const claims: Effects = {
   cleansUp: "the database's PVCs",
   cleanup: destroys("the database's PVCs and the data on them"),
   loss: 'in-cluster',
-  loses: 'The PVCs stay.',
+  loses: 'The PVCs are orphaned.',
 };
 
 const backup: Effects = {
   cleansUp: "the backup's files",
   cleanup: destroys('the backup in its storage'),
   loss: 'external',
-  loses: "The backup's files stay in their storage.",
+  loses: 'The backup files are orphaned in their storage.',
 };
 
 /** Older releases set these finalizers without the domain. */
@@ -61,7 +61,7 @@ export const databases: CatalogEntry[] = [
     cleansUp: 'the database, under reclaim policy delete',
     cleanup: destroys('the PostgreSQL database', { field: 'spec.databaseReclaimPolicy', value: 'retain' }),
     loss: 'external',
-    loses: 'The database stays in PostgreSQL.',
+    loses: 'The database is orphaned in PostgreSQL.',
     sources: cite('cloudnative-pg/cloudnative-pg', 'internal/management/controller/database_controller.go'),
   },
   ...percona('delete-pxc-pvc', claims, cite(XTRADB, 'pkg/controller/pxc/controller.go')),

@@ -9,12 +9,12 @@ function gke(finalizer: string, cleansUp: string): CatalogEntry {
     controller: { description: "GKE's load balancer controller", runs: 'outside' },
     cleansUp,
     loss: 'external',
-    loses: `Google Cloud keeps ${cleansUp}.`,
+    loses: `Orphans ${cleansUp} in Google Cloud.`,
     sources: cite('kubernetes/ingress-gce', 'pkg/utils/common/finalizer.go'),
   };
 }
 
-/** These finalizers are also set in clusters that merely run on Google Cloud. */
+/** Self-managed clusters on Google Cloud also use this controller's finalizers. */
 const cloudController: CatalogController = {
   description: "Google Cloud's cloud-controller-manager",
   runs: 'maybe-outside',
@@ -29,7 +29,7 @@ const connector = cite(
 
 const abandon: Release = {
   setting: { annotation: 'cnrm.cloud.google.com/deletion-policy', value: 'abandon' },
-  effect: 'Keeps the cloud resource and releases the object.',
+  effect: 'Keeps the cloud resource and lets the deletion finish.',
 };
 
 const cloudResource = destroys('the Google Cloud resource and any data in it', abandon.setting);
@@ -37,7 +37,7 @@ const cloudResource = destroys('the Google Cloud resource and any data in it', a
 export const google: CatalogEntry[] = [
   {
     ...gke('networking.gke.io/neg-finalizer', 'the network endpoint groups'),
-    advice: 'Wait a few minutes first: the groups are collected at intervals.',
+    advice: 'Wait a few minutes first: GKE deletes network endpoint groups periodically.',
     adviceRisk: 'repair',
   },
   gke('networking.gke.io/ingress-finalizer*', 'the HTTP load balancer'),
@@ -56,7 +56,7 @@ export const google: CatalogEntry[] = [
     finalizer: 'cnrm.cloud.google.com/finalizer',
     project: 'Config Connector',
     controller: {
-      description: 'cnrm-controller-manager, of which namespaced mode runs one for each namespace',
+      description: 'cnrm-controller-manager (one per namespace in namespaced mode)',
       runs: 'in-cluster',
       workloads: ['cnrm-controller-manager*'],
       namespaces: ['cnrm-system'],
@@ -64,10 +64,10 @@ export const google: CatalogEntry[] = [
     cleansUp: 'the cloud resource',
     cleanup: cloudResource,
     loss: 'external',
-    loses: 'The resource stays in Google Cloud.',
+    loses: 'The resource is orphaned in Google Cloud.',
     releases: [abandon],
     advice:
-      'If the ConfigConnector or ConfigConnectorContext has actuationMode: Paused, lifting that lets the cloud resource be deleted.',
+      'If the ConfigConnector or ConfigConnectorContext has actuationMode: Paused, unpause it. The cloud resource can then be deleted.',
     adviceRisk: 'data-loss',
     sources: connector,
   },
@@ -83,7 +83,7 @@ export const google: CatalogEntry[] = [
     cleansUp: 'nothing; it keeps the cloud resource from being deleted along with its CRD',
     cleanup: cloudResource,
     loss: 'data',
-    loses: 'Removing only this finalizer lets the deletion of the cloud resource go ahead.',
+    loses: 'Removing only this finalizer lets Config Connector delete the cloud resource.',
     releases: [abandon],
     sources: connector,
   },

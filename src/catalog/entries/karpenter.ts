@@ -4,7 +4,7 @@ import type { CatalogController, CatalogEntry } from '../entry.ts';
 
 const AWS = 'aws/karpenter-provider-aws';
 
-// EKS Auto Mode and AKS run it outside the cluster.
+// EKS Auto Mode and AKS run Karpenter outside the cluster.
 const controller: CatalogController = {
   description: 'Karpenter',
   runs: 'maybe-outside',
@@ -21,10 +21,10 @@ export const karpenter: CatalogEntry[] = [
     cleanup: destroys('the instance and its local disks'),
     loss: 'data',
     loses:
-      'A running Karpenter terminates the instance without draining it. With none, the instance keeps running.',
+      'If Karpenter is running, it terminates the instance without draining it. Otherwise the instance keeps running.',
     drain: { heldBy: 'karpenter.sh/do-not-disrupt', patienceSeconds: 60 },
     advice:
-      'Disruption budgets and pods annotated karpenter.sh/do-not-disrupt hold the drain. Make room elsewhere for those pods, or let them finish.',
+      'PodDisruptionBudgets and pods annotated karpenter.sh/do-not-disrupt block the drain. Make room elsewhere for those pods, or let them finish.',
     adviceRisk: 'repair',
     sources: [
       ...cite(
@@ -42,7 +42,7 @@ export const karpenter: CatalogEntry[] = [
     cleansUp: 'the instance profile and launch templates, once no NodeClaim uses the class',
     loss: 'external',
     loses:
-      'The instance profile and launch templates stay in AWS, and NodeClaims are left without their class.',
+      'The instance profile and launch templates are orphaned in AWS, and NodeClaims are left without their class.',
     advice: 'Delete the NodeClaims of this class first, which terminates their instances.',
     adviceRisk: 'data-loss',
     sources: cite(AWS, 'pkg/controllers/nodeclass/termination/controller.go'),

@@ -28,15 +28,16 @@ export const monitoring: CatalogEntry[] = [
   },
   {
     ...victoriaMetrics,
-    cleansUp: 'its RBAC objects, and the same finalizer on what it created',
+    cleansUp: 'its RBAC objects, and the same finalizer on the objects that it created',
     loss: 'in-cluster',
-    loses: 'Its RBAC objects may stay, and what it created keeps the same finalizer.',
+    loses: 'RBAC objects may be orphaned, and the objects created for this resource keep the same finalizer.',
   },
   {
     ...victoriaMetrics,
     kinds: ['VMSingle', 'VLSingle', 'VTSingle', 'VLogs', 'PersistentVolumeClaim'],
-    cleansUp: 'the same finalizer on what it created; it also disowns the PVC, which keeps it',
+    cleansUp:
+      "the same finalizer on the objects that it created, and the PVC's owner reference so that the PVC is kept",
     loss: 'data',
-    loses: 'The PVC that holds the stored data is collected, although it was meant to stay.',
+    loses: 'The PVC with the stored data is garbage-collected instead of kept.',
   },
 ];

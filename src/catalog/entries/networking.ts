@@ -27,11 +27,11 @@ export const networking: CatalogEntry[] = [
       {
         code: 'paused',
         setting: { annotation: 'install.istio.io/ignoreReconcile', value: 'true' },
-        note: 'The operator skips this object, and its deletion too.',
+        note: 'The Istio operator skips this object, including its deletion.',
       },
     ],
     advice:
-      "An operator that has a revision skips an object with another spec.revision. Run one of the object's revision.",
+      "Run an Istio operator whose revision matches the object's spec.revision. An operator with another revision skips the object.",
     adviceRisk: 'repair',
     sources: cite('istio/istio', 'operator/pkg/controller/istiocontrolplane/istiocontrolplane_controller.go'),
   },
@@ -42,7 +42,7 @@ export const networking: CatalogEntry[] = [
     cleansUp: "Calico's components, in order",
     cleanup: prunes("Calico's components, which run the pod network"),
     loss: 'in-cluster',
-    loses: 'Calico is torn down out of order, and parts of it may stay behind.',
+    loses: 'Calico is removed out of order, and some components may be orphaned.',
     sources: cite('tigera/operator', 'pkg/render/finalizers.go'),
   },
   {

@@ -12,14 +12,14 @@ const rancher: CatalogController = {
 const norman = cite('rancher/norman', 'lifecycle/object.go');
 
 const OPENSHIFT = 'openshift/openshift-controller-manager';
-// It acts through accounts in openshift-infra that have no pods, and a hosted control plane hides it.
+// This controller uses ServiceAccounts in openshift-infra that have no pods. A hosted control plane hides it.
 const openShift: CatalogController = {
   description: 'openshift-controller-manager',
   runs: 'maybe-outside',
   namespaces: ['openshift-controller-manager'],
 };
 
-// keepResources is no switch: the agent reads it from the installed release, which may be older than the spec.
+// Do not treat keepResources as a switch: the agent reads it from the installed release, which may predate the spec.
 function fleet(name: string, workload: string): CatalogEntry {
   return {
     finalizer: `fleet.cattle.io/${name}-finalizer`,
@@ -30,8 +30,8 @@ function fleet(name: string, workload: string): CatalogEntry {
       workloads: [workload],
       namespaces: ['cattle-fleet-system'],
     },
-    cleansUp: 'what it deployed to its target clusters',
-    cleanup: prunes('what it deployed to its target clusters'),
+    cleansUp: 'the resources that it deployed to its target clusters',
+    cleanup: prunes('the resources that it deployed to its target clusters'),
     loss: 'unknown',
     sources: cite(
       'rancher/fleet',
@@ -43,11 +43,14 @@ function fleet(name: string, workload: string): CatalogEntry {
 
 const helmOperator: Omit<CatalogEntry, 'finalizer'> = {
   project: 'Operator SDK',
-  controller: { description: 'any Helm-based operator; the name does not say which', runs: 'unknown' },
+  controller: {
+    description: 'a Helm-based operator (the finalizer name does not say which)',
+    runs: 'unknown',
+  },
   cleansUp: 'the Helm release',
   cleanup: prunes('the objects of its Helm release'),
   loss: 'in-cluster',
-  loses: 'The release is not uninstalled, so what the object does not own stays.',
+  loses: 'The Helm release is not uninstalled. Resources that this object does not own are orphaned.',
   sources: cite('operator-framework/operator-sdk', 'internal/helm/controller/reconcile.go'),
 };
 
@@ -58,7 +61,7 @@ export const platforms: CatalogEntry[] = [
     controller: rancher,
     cleansUp: "the namespace's name in the project's ClusterRoles",
     loss: 'in-cluster',
-    loses: "The project's ClusterRoles keep naming the namespace.",
+    loses: "The project's ClusterRoles still list the namespace.",
     sources: cite('rancher/rancher', 'pkg/controllers/managementuser/rbac/namespace_handler.go'),
   },
   {
@@ -80,7 +83,7 @@ export const platforms: CatalogEntry[] = [
   {
     finalizer: 'wrangler.cattle.io/*',
     project: 'wrangler',
-    controller: { description: "any controller built on Rancher's wrangler library", runs: 'unknown' },
+    controller: { description: "a controller built on Rancher's wrangler library", runs: 'unknown' },
     cleansUp: 'whatever the handler named in the suffix manages',
     loss: 'unknown',
     sources: cite('rancher/wrangler', 'pkg/generic/remove.go'),
@@ -89,7 +92,7 @@ export const platforms: CatalogEntry[] = [
     finalizer: 'kopf.zalando.org/KopfFinalizerMarker',
     project: 'kopf',
     controller: {
-      description: 'any operator built on kopf; the name does not say which',
+      description: 'an operator built on kopf (the finalizer name does not say which)',
       runs: 'unknown',
       skipsTerminatingCrd: true,
     },
@@ -110,7 +113,7 @@ export const platforms: CatalogEntry[] = [
     cleansUp: "the operator's ClusterRoles, their bindings and its webhook configurations",
     cleanup: prunes("the operator's ClusterRoles, their bindings and its webhook configurations"),
     loss: 'in-cluster',
-    loses: 'RBAC objects and webhooks stay behind, and a dead webhook can block other deletions.',
+    loses: 'RBAC objects and webhooks are orphaned. An orphaned webhook can block other deletions.',
     sources: cite(
       'operator-framework/operator-lifecycle-manager',
       'pkg/controller/operators/olm/operator.go',
@@ -126,7 +129,7 @@ export const platforms: CatalogEntry[] = [
     cleansUp: 'the Helm release, through an uninstall Job',
     cleanup: prunes('the objects of its Helm release', { annotation: 'helmcharts.helm.cattle.io/unmanaged' }),
     loss: 'in-cluster',
-    loses: 'The release stays installed.',
+    loses: 'The Helm release stays installed.',
     sources: cite('k3s-io/helm-controller', 'pkg/controllers/chart/chart.go'),
   },
   fleet('gitrepo', 'gitjob'),
@@ -142,7 +145,7 @@ export const platforms: CatalogEntry[] = [
     cleansUp: 'the objects that the TemplateInstance created',
     cleanup: prunes('the objects that it created'),
     loss: 'in-cluster',
-    loses: 'The objects that it created stay in the cluster.',
+    loses: 'The objects that the TemplateInstance created are orphaned in the cluster.',
     sources: cite(OPENSHIFT, 'pkg/template/controller/templateinstance_finalizer.go'),
   },
   {
@@ -151,7 +154,7 @@ export const platforms: CatalogEntry[] = [
     controller: openShift,
     cleansUp: 'the token Secret behind an image pull Secret',
     loss: 'in-cluster',
-    loses: 'The token Secret stays, and its token remains valid.',
+    loses: 'The token Secret is orphaned, and its token remains valid.',
     sources: cite(OPENSHIFT, 'pkg/internalregistry/controllers/legacy_image_pull_secret_controller.go'),
   },
 ];

@@ -15,7 +15,7 @@ const teardown = cite(REPOSITORY, 'Documentation/Storage-Configuration/ceph-tear
 
 const preservePools: Setting = { field: 'spec.preservePoolsOnDelete', value: true };
 
-/** A part of Ceph that has no daemons of its own, so that a strip only leaves it there. */
+/** Returns the entry for a Ceph resource that has no daemons, so removing its finalizer only orphans it in Ceph. */
 function part(kind: string, name: string, directory: string, ...keptBy: Setting[]): CatalogEntry {
   return {
     finalizer: `${kind.toLowerCase()}.ceph.rook.io`,
@@ -24,29 +24,29 @@ function part(kind: string, name: string, directory: string, ...keptBy: Setting[
     cleansUp: `the ${name}`,
     cleanup: destroys(`the Ceph ${name} and any data in it`, ...keptBy),
     loss: 'external',
-    loses: `The ${name} stays in Ceph.`,
+    loses: `The ${name} is orphaned in Ceph.`,
     sources: cite(REPOSITORY, `pkg/operator/ceph/${directory}/controller.go`),
   };
 }
 
-// The preserve*OnDelete fields keep data, but are no way out: the check for dependents blocks regardless.
+// The preserve*OnDelete fields keep data but do not unblock a deletion: Rook still checks for dependents.
 export const rook: CatalogEntry[] = [
   {
     finalizer: 'cephcluster.ceph.rook.io',
     project: 'Rook',
     controller,
-    cleansUp: 'the Ceph cluster, once its dependents and volumes are gone',
-    cleanup: destroys('the Ceph cluster, and under a confirmed cleanupPolicy the data on its disks'),
+    cleansUp: 'the Ceph cluster, once its dependents and volumes are deleted',
+    cleanup: destroys('the Ceph cluster and, if its cleanupPolicy is confirmed, the data on its disks'),
     loss: 'data',
-    loses: 'The Ceph daemons go while volumes still use them.',
+    loses: 'The Ceph daemons are deleted while volumes still use them.',
     releases: [
       {
         setting: { field: 'spec.cleanupPolicy.allowUninstallWithVolumes', value: true },
-        effect: 'Skips the check for volumes, which then lose their storage.',
+        effect: 'Skips the check for remaining volumes. Those volumes lose their storage.',
         destroys: true,
       },
     ],
-    advice: 'Delete the dependents that the DeletionIsBlocked condition names first.',
+    advice: 'First delete the dependents listed in the DeletionIsBlocked condition.',
     adviceRisk: 'data-loss',
     sources: teardown,
   },
@@ -57,7 +57,7 @@ export const rook: CatalogEntry[] = [
     cleansUp: 'the pool, once it is empty',
     cleanup: destroys('the Ceph pool and any data in it'),
     loss: 'external',
-    loses: 'The pool stays in Ceph.',
+    loses: 'The pool is orphaned in Ceph.',
     releases: [
       {
         setting: { annotation: 'rook.io/force-deletion', value: 'true' },
@@ -72,14 +72,14 @@ export const rook: CatalogEntry[] = [
     project: 'Rook',
     controller,
     cleansUp: 'the Ceph filesystem, once it has no dependents',
-    // preservePoolsOnDelete stands in for this switch only in the reconcile of a live object, not in its deletion.
+    // Rook treats preservePoolsOnDelete like this switch only when it reconciles a live object, not on deletion.
     cleanup: destroys('the Ceph filesystem and its files', {
       field: 'spec.preserveFilesystemOnDelete',
       value: true,
     }),
     loss: 'data',
-    loses: 'The daemons that serve the filesystem can go while it is in use.',
-    advice: 'Delete the subvolume groups and volumes that depend on it first.',
+    loses: "The filesystem's daemons can be deleted while it is in use.",
+    advice: 'First delete the subvolume groups and volumes that depend on the filesystem.',
     adviceRisk: 'data-loss',
     sources: cite(REPOSITORY, 'pkg/operator/ceph/file/controller.go', 'pkg/operator/ceph/file/filesystem.go'),
   },
@@ -90,8 +90,8 @@ export const rook: CatalogEntry[] = [
     cleansUp: 'the object store, once it has no dependents',
     cleanup: destroys('the Ceph object store and its pools', preservePools),
     loss: 'data',
-    loses: 'The gateways can go while buckets are in use.',
-    advice: 'Delete its buckets and users first.',
+    loses: 'The gateways can be deleted while buckets are in use.',
+    advice: "First delete the object store's buckets and users.",
     adviceRisk: 'data-loss',
     sources: cite(
       REPOSITORY,
@@ -106,7 +106,7 @@ export const rook: CatalogEntry[] = [
     finalizer: 'ceph.rook.io/disaster-protection',
     project: 'Rook',
     controller,
-    cleansUp: "nothing; it guards the monitors' Secret and ConfigMap until the CephCluster is gone",
+    cleansUp: "nothing; it protects the monitors' Secret and ConfigMap until the CephCluster is deleted",
     loss: 'data',
     loses: "The Ceph cluster's keys and monitor addresses are lost.",
     sources: teardown,

@@ -4,7 +4,7 @@ import type { CatalogController, CatalogEntry, Setting } from '../entry.ts';
 
 const challenge: Omit<CatalogEntry, 'finalizer'> = {
   project: 'cert-manager',
-  // Its pods are labelled app.kubernetes.io/component=controller, but so are those of many other projects.
+  // Do not match on the pod label app.kubernetes.io/component=controller, which many other projects use too.
   controller: {
     description: "cert-manager's controller",
     runs: 'in-cluster',
@@ -13,7 +13,7 @@ const challenge: Omit<CatalogEntry, 'finalizer'> = {
   },
   cleansUp: "the solver's DNS record or HTTP resources",
   loss: 'external',
-  loses: "A DNS-01 challenge's record stays at the DNS provider.",
+  loses: "A DNS-01 challenge's record is orphaned at the DNS provider.",
   sources: cite('cert-manager/cert-manager', 'pkg/controller/acmechallenges/finalizer.go'),
 };
 
@@ -40,7 +40,7 @@ export const secrets: CatalogEntry[] = [
       targetPolicy('Merge'),
     ),
     loss: 'in-cluster',
-    loses: 'The target may stay in the cluster.',
+    loses: 'The target Secret or other object may be orphaned in the cluster.',
     sources: cite(
       'external-secrets/external-secrets',
       'pkg/controllers/externalsecret/externalsecret_controller.go',
@@ -50,7 +50,7 @@ export const secrets: CatalogEntry[] = [
     finalizer: 'externalsecrets.external-secrets.io/ces-*',
     project: 'External Secrets',
     controller: externalSecrets,
-    cleansUp: 'what the ClusterExternalSecret named in the suffix put in the namespace',
+    cleansUp: 'the objects that the ClusterExternalSecret named in the suffix created in the namespace',
     loss: 'unknown',
     sources: cite(
       'external-secrets/external-secrets',
@@ -64,11 +64,11 @@ export const secrets: CatalogEntry[] = [
     cleansUp: 'the value that was pushed to the provider',
     cleanup: destroys('the value that it pushed to the provider', keepPushed),
     loss: 'external',
-    loses: 'The pushed value stays at the provider.',
+    loses: 'The pushed value is orphaned at the provider.',
     releases: [
       {
         setting: keepPushed,
-        effect: 'Keeps the pushed value and releases the PushSecret.',
+        effect: 'Keeps the pushed value and lets the PushSecret finish deleting.',
       },
     ],
     sources: cite('external-secrets/external-secrets', 'pkg/controllers/pushsecret/pushsecret_controller.go'),

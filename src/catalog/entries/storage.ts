@@ -13,7 +13,7 @@ const longhorn: CatalogEntry = {
   },
   cleansUp: 'the processes and data behind each volume, replica, engine or backup',
   loss: 'data',
-  loses: 'Files stay on the nodes or in the backup store, and Longhorn no longer knows of them.',
+  loses: 'Files are orphaned on the nodes or in the backup store. Longhorn no longer tracks them.',
   advice:
     'To remove all of Longhorn and its data, set deleting-confirmation-flag to true and run its uninstall Job.',
   adviceRisk: 'data-loss',
@@ -23,8 +23,8 @@ const longhorn: CatalogEntry = {
 const unmanaged: Setting = { annotation: 'strimzi.io/managed', value: 'false' };
 
 export const storage: CatalogEntry[] = [
-  { ...longhorn, cleanup: destroys('the volume, replica, snapshot, image or backup data behind it') },
-  // These stand for processes and tickets, which hold no data.
+  { ...longhorn, cleanup: destroys('its volume, replica, snapshot, image or backup data') },
+  // The kinds below represent processes and tickets, and store no data.
   { ...longhorn, kinds: ['Engine', 'EngineImage', 'ShareManager', 'SupportBundle', 'VolumeAttachment'] },
   {
     finalizer: 'objectbucket.io/finalizer',
@@ -34,7 +34,7 @@ export const storage: CatalogEntry[] = [
     cleansUp: 'the bucket under reclaim policy Delete, and otherwise the access to it',
     cleanup: destroys('the bucket and its objects, unless its reclaim policy is Retain'),
     loss: 'external',
-    loses: 'The bucket and the access to it stay in the object store.',
+    loses: 'The bucket and the access to it are orphaned in the object store.',
     sources: cite('kube-object-storage/lib-bucket-provisioner', 'pkg/provisioner/controller.go'),
   },
   {
@@ -49,11 +49,11 @@ export const storage: CatalogEntry[] = [
     cleansUp: 'the Kafka topic',
     cleanup: destroys('the Kafka topic and its messages', unmanaged),
     loss: 'external',
-    loses: 'The topic stays in Kafka.',
+    loses: 'The topic is orphaned in Kafka.',
     releases: [
       {
         setting: unmanaged,
-        effect: 'Keeps the topic in Kafka and releases the KafkaTopic.',
+        effect: 'Keeps the topic in Kafka and lets the KafkaTopic finish deleting.',
       },
     ],
     sources: cite(
@@ -73,7 +73,7 @@ export const storage: CatalogEntry[] = [
     },
     cleansUp: 'the StatefulSet, after labelling the pods so that they skip their pre-stop checks',
     loss: 'none',
-    loses: 'Nothing, but the pods may be slow to stop.',
+    loses: 'Nothing is lost, but the pods may be slow to stop.',
     harmless: [{ label: 'rabbitmq.com/pauseReconciliation' }],
     sources: cite('rabbitmq/cluster-operator', 'controllers/reconcile_finalizer.go'),
   },
@@ -88,7 +88,7 @@ export const storage: CatalogEntry[] = [
     },
     cleansUp: "the restore's files in object storage",
     loss: 'external',
-    loses: "The restore's files stay in object storage.",
+    loses: "The restore's files are orphaned in object storage.",
     sources: cite('vmware-tanzu/velero', 'pkg/controller/restore_controller.go'),
   },
   {
@@ -102,7 +102,7 @@ export const storage: CatalogEntry[] = [
     },
     cleansUp: 'the temporary pod, PVC and snapshot of a transfer, after cancelling it',
     loss: 'in-cluster',
-    loses: 'The transfer is not cancelled, and its temporary objects may stay.',
+    loses: 'The transfer is not cancelled, and its temporary objects may be orphaned.',
     sources: cite('vmware-tanzu/velero', 'pkg/controller/data_upload_controller.go'),
   },
 ];

@@ -5,7 +5,7 @@ import type { CatalogController, CatalogEntry } from '../entry.ts';
 const knativeServing: CatalogController = {
   description: "Knative Serving's controller",
   runs: 'in-cluster',
-  // Its Deployment is called `controller`, like too many others to go by.
+  // Do not match on the Deployment name `controller`, which many other projects use too.
   labels: { app: 'controller', 'app.kubernetes.io/name': 'knative-serving' },
   namespaces: ['knative-serving'],
 };
@@ -25,7 +25,7 @@ const signing: Omit<CatalogEntry, 'finalizer'> = {
     workloads: ['tekton-chains-controller'],
     namespaces: ['tekton-chains'],
   },
-  cleansUp: 'nothing; it holds the run until it is signed',
+  cleansUp: 'nothing; it keeps the run until it is signed',
   loss: 'data',
   loses: 'A run that is not yet signed never gets its provenance.',
   sources: cite(
@@ -45,7 +45,7 @@ const guest: Omit<CatalogEntry, 'finalizer'> = {
   },
   cleansUp: 'the pod that runs the virtual machine',
   loss: 'data',
-  loses: 'The guest may still be running when its disks are released, or given to a second instance.',
+  loses: 'The guest may still be running when its disks are released or given to a second instance.',
   sources: cite('kubevirt/kubevirt', 'staging/src/kubevirt.io/api/core/v1/types.go'),
 };
 
@@ -70,7 +70,7 @@ export const workloads: CatalogEntry[] = [
     controller: knativeServing,
     cleansUp: 'the routing metadata on its targets',
     loss: 'in-cluster',
-    loses: 'Its targets are still marked as routed.',
+    loses: "The Route's targets stay marked as routed.",
     sources: cite('knative/serving', 'pkg/reconciler/labeler/labeler.go'),
   },
   {
@@ -79,7 +79,7 @@ export const workloads: CatalogEntry[] = [
     controller: knativeServing,
     cleansUp: 'a ClusterDomainClaim that was created automatically',
     loss: 'in-cluster',
-    loses: 'The ClusterDomainClaim stays, so the domain remains claimed.',
+    loses: 'The ClusterDomainClaim is orphaned, so the domain remains claimed.',
     sources: cite('knative/serving', 'pkg/reconciler/domainmapping/reconciler.go'),
   },
   {
@@ -101,7 +101,7 @@ export const workloads: CatalogEntry[] = [
     cleansUp: "the broker's backing resources; for Kafka, its topic",
     cleanup: destroys("the broker's undelivered events; for Kafka, its topic"),
     loss: 'external',
-    loses: "A Kafka broker's topic stays in Kafka.",
+    loses: "A Kafka broker's topic is orphaned in Kafka.",
     sources: cite(
       'knative-extensions/eventing-kafka-broker',
       'control-plane/pkg/reconciler/broker/broker.go',
@@ -119,7 +119,7 @@ export const workloads: CatalogEntry[] = [
     },
     cleansUp: 'the scaling loop; with restoreToOriginalReplicaCount, it also restores the replicas',
     loss: 'none',
-    loses: 'Nothing, but the target keeps its last replica count.',
+    loses: 'Nothing is lost, but the scale target keeps its last replica count.',
     harmless: [{ annotationPrefix: 'autoscaling.keda.sh/paused' }],
     sources: cite('kedacore/keda', 'controllers/keda/scaledobject_finalizer.go'),
   },
@@ -136,7 +136,7 @@ export const workloads: CatalogEntry[] = [
       labels: { 'app.kubernetes.io/name': 'tekton-results-watcher' },
       namespaces: ['tekton-pipelines'],
     },
-    cleansUp: 'nothing; it holds the run until it is stored',
+    cleansUp: 'nothing; it keeps the run until it is stored',
     loss: 'data',
     loses: 'The record of a run that is not yet stored is lost.',
     sources: UNSOURCED,
@@ -147,7 +147,7 @@ export const workloads: CatalogEntry[] = [
     controller: kueue,
     cleansUp: 'nothing; it waits while the object is in use',
     loss: 'in-cluster',
-    loses: 'Queues and workloads are left referring to an object that is gone.',
+    loses: 'Queues and workloads are left referring to a deleted object.',
     sources: cite('kubernetes-sigs/kueue', 'apis/kueue/v1beta2/constants.go'),
   },
   {
@@ -158,7 +158,7 @@ export const workloads: CatalogEntry[] = [
     sources: cite('kubernetes-sigs/kueue', 'pkg/controller/jobs/pod/constants/constants.go'),
   },
   { finalizer: 'kubevirt.io/foregroundDeleteVirtualMachine', ...guest },
-  // Its name before KubeVirt 1.7.
+  // The finalizer's name before KubeVirt 1.7.
   { finalizer: 'foregroundDeleteVirtualMachine', ...guest },
   { finalizer: 'kubevirt.io/foregroundDeleteKubeVirt', ...installation },
   { finalizer: 'foregroundDeleteKubeVirt', ...installation },

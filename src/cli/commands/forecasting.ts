@@ -3,33 +3,33 @@ import { addClusterFlags, addContextsFlags, outputOption, repeated } from '../fl
 import type { Wiring } from './wiring.ts';
 
 const EXIT_CODES =
-  '\nExit codes: 0 no hazard, 1 could not run, 2 a hazard,\n3 no hazard was seen but not everything could be read.';
+  '\nExit codes: 0 no hazard, 1 could not run, 2 a hazard was found,\n3 no hazard found, but some resources could not be read.';
 
 function addForecastFlags(command: Command): Command {
   return addClusterFlags(
     command
       .addOption(outputOption(['text', 'json']))
-      .option('--no-probe', 'send no dry-run requests')
+      .option('--no-probe', 'do not send dry-run requests')
       .option('--exit-zero', 'exit with 0 instead of 2 or 3'),
   );
 }
 
-/** The commands about a delete that has not happened. */
+/** Declares preflight and audit, which check deletes that have not started. */
 export function declareForecasting({ program, io, examples, finish }: Wiring): void {
   const preflight = program
     .command('preflight')
-    .summary('say whether a delete would hang')
+    .summary('check whether a delete would hang')
     .description(
-      'Say what a delete would take with it, what would hang, and in which order to delete instead. Changes nothing.',
+      'Show which objects a delete would remove, which would hang, and a safe order to delete them in. Changes nothing.',
     )
     .argument('[target...]', 'TYPE/NAME, or TYPE and names, as for kubectl delete')
-    .option('-f, --filename <path>', 'manifests, as for kubectl delete; - is stdin (repeats)', repeated)
-    .option('-R, --recursive', 'read the directories of -f recursively')
+    .option('-f, --filename <path>', 'manifest file or directory; - for stdin (repeatable)', repeated)
+    .option('-R, --recursive', 'read the -f directories recursively')
     .addOption(
-      // Helm has no --cluster or --user, so the command that is printed would reach another cluster.
+      // Helm has no --cluster or --user, so the printed helm command would use another cluster.
       new Option(
         '--release <name>',
-        "helm uninstall of this release, in -n or the context's namespace",
+        "check the uninstall of this Helm release (in -n, or the context's namespace)",
       ).conflicts(['filename', 'cluster', 'user']),
     )
     .addOption(
@@ -41,9 +41,9 @@ export function declareForecasting({ program, io, examples, finish }: Wiring): v
     .addHelpText(
       'after',
       examples(
-        ['A namespace', '$0 preflight ns/shop'],
-        ['A Helm release', '$0 preflight --release shop -n shop'],
-        ['Manifests', '$0 preflight -f app.yaml'],
+        ['Check a namespace', '$0 preflight ns/shop'],
+        ['Check a Helm release', '$0 preflight --release shop -n shop'],
+        ['Check the objects in a manifest', '$0 preflight -f app.yaml'],
       ),
     )
     .addHelpText('after', EXIT_CODES)
@@ -53,16 +53,16 @@ export function declareForecasting({ program, io, examples, finish }: Wiring): v
 
   const audit = program
     .command('audit')
-    .summary('say which live objects would hang if deleted')
+    .summary('find live objects that would hang if deleted')
     .description(
-      'Say which live objects would hang if they were deleted today, and why. Changes nothing. With no -n, the scope is the whole cluster.',
+      'Show which live objects would hang if they were deleted now, and why. Changes nothing. With no -n, checks the whole cluster.',
     );
   addForecastFlags(addContextsFlags(audit))
     .addHelpText(
       'after',
       examples(
-        ['The whole cluster', '$0 audit'],
-        ['One namespace, for a script', '$0 audit -n shop -o json'],
+        ['Check the whole cluster', '$0 audit'],
+        ['Check one namespace, and print JSON', '$0 audit -n shop -o json'],
       ),
     )
     .addHelpText('after', EXIT_CODES)

@@ -1,19 +1,19 @@
 import { addClusterFlags, addCommonFlags, outputOption } from '../flags.ts';
 import type { Wiring } from './wiring.ts';
 
-/** The commands that keep or explain evidence. */
+/** Declares snapshot and explain. */
 export function declareReference({ program, io, examples, finish }: Wiring): void {
   const snapshot = program
     .command('snapshot')
-    .summary('save what diagnose would read')
+    .summary('save a scan of the cluster, to diagnose later')
     .description(
-      'Save what diagnose would read, for `diagnose --from`. It always covers the whole cluster, and holds no Secret or ConfigMap data.',
+      'Save a scan of the cluster for `diagnose --from`. A snapshot always covers the whole cluster, and contains no Secret or ConfigMap data.',
     )
     .argument('<file>', 'a .json or .json.gz file')
     .addOption(outputOption(['text', 'json']))
-    .option('--no-probe', 'send no dry-run requests');
+    .option('--no-probe', 'do not send dry-run requests');
   addClusterFlags(snapshot)
-    .addHelpText('after', examples(['Keep the evidence, and read it later', '$0 snapshot stuck.json.gz']))
+    .addHelpText('after', examples(['Save the evidence to read later', '$0 snapshot stuck.json.gz']))
     .action(async (file, flags) =>
       finish(await (await import('../snapshot.ts')).runSnapshot(file, flags, io)),
     );

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import type { ExitCode, Io } from '../io.ts';
 
-/** What the declaration of a command needs. */
+/** The context that every command's declaration receives. */
 export interface Wiring {
   program: Command;
   io: Io;
-  /** The help's examples. `$0` stands for the program's name. */
+  /** Formats the examples in a command's help. `$0` is replaced with the program name. */
   examples: (...pairs: [comment: string, args: string][]) => string;
   finish: (code: ExitCode) => void;
 }

@@ -12,33 +12,37 @@ import {
 } from '../flags.ts';
 import type { Wiring } from './wiring.ts';
 
-/** The commands that change a cluster, and the record of what they did. */
+/** Declares unblock, rescue and history. */
 export function declareWriting({ program, io, examples, finish }: Wiring): void {
   const unblock = addScopeFlags(program.command('unblock'))
-    .summary('plan a fix, confirm it, apply it and verify it')
+    .summary('fix stuck objects, confirming each step')
     .description(
-      'Plan the smallest fix, confirm it, apply it, and wait until the objects are gone. Repairs come first, and a finalizer is removed last.',
+      'Plan the smallest fix, ask for confirmation, apply it, and wait until the objects are deleted. Repairs come first. Removing a finalizer is the last resort.',
     )
     .addOption(outputOption(['text', 'json', 'markdown']))
-    .option('--dry-run', 'print the plan, and have the server check it; change nothing')
+    .option('--dry-run', 'print the plan and check it with a server-side dry run; change nothing')
     .option(
       '-y, --yes',
-      "confirm the steps up to --max-risk; needs a named target, a cause's key, --plan, --release, -n, -l or -A",
+      'do not prompt; run the steps up to --max-risk. Needs TYPE/NAME, --cause KEY, --plan, --release, -n, -l or -A',
     )
     .addOption(
       new Option(
         '--max-risk <level>',
-        'the riskiest steps to allow (default: repair; at a prompt, all)',
+        'highest risk to allow (default: repair, or any when prompting)',
       ).choices(risks),
     )
-    .option('--save-plan <file>', 'with --dry-run, save the plan for someone to review')
-    .option('--plan <file>', 'apply just that saved plan')
-    .option('--max-changes <count>', 'stop before the run would change more objects than this', wholeNumber)
-    .option('--allow-grants', 'with --yes, also confirm temporary RBAC grants')
-    .option('--force-finalizer <name>', 'force-remove this finalizer from the target and its chain', repeated)
-    .option('--retain-volumes', 'first switch to Retain each volume whose disk would be destroyed')
+    .option('--save-plan <file>', 'with --dry-run, save the plan for review')
+    .option('--plan <file>', 'apply only the steps in this saved plan')
+    .option('--max-changes <count>', 'stop before changing more than this many objects', wholeNumber)
+    .option('--allow-grants', 'with --yes, also allow temporary RBAC grants')
+    .option(
+      '--force-finalizer <name>',
+      'force-remove this finalizer from the target and the objects that block it (repeatable)',
+      repeated,
+    )
+    .option('--retain-volumes', 'first set reclaim policy Retain on each PV whose disk would be destroyed')
     .addOption(reasonOption())
-    .addOption(timeoutOption('how long to wait for the objects to go'));
+    .addOption(timeoutOption('how long to wait for the objects to be deleted'));
   addClusterFlags(addReportFlags(unblock))
     .addHelpText(
       'after',
@@ -47,7 +51,7 @@ export function declareWriting({ program, io, examples, finish }: Wiring): void 
         ['Confirm each step', '$0 unblock ns/shop'],
         ['Save a plan for review', '$0 unblock ns/shop --dry-run --save-plan plan.json'],
         [
-          'Unattended, giving up on controllers that are gone',
+          'Run without prompts, and remove the finalizers of missing controllers',
           '$0 unblock ns -l ci=true --yes --max-risk skip-cleanup',
         ],
       ),
@@ -59,30 +63,30 @@ export function declareWriting({ program, io, examples, finish }: Wiring): void 
 
   const rescue = program
     .command('rescue')
-    .summary('keep what was deleted by accident')
+    .summary('keep objects that were deleted by accident')
     .description(
-      'Keep a PVC, volume or custom resource that is still Terminating: back it up, let it go, and create it again with its disk and its dependents. Of a namespace or CRD, keep the disks and snapshots, copy the Secrets and save the manifests. If a run is cut short, the same command finishes it.',
+      'Keep a PVC, PV or custom resource that is still Terminating: back it up, finish the deletion, and recreate it with its disk and dependents. For a namespace or CRD, keep the disks and VolumeSnapshots, copy the Secrets and save the manifests. If a run is interrupted, run the same command again to finish it.',
     )
     .argument('<target...>', 'TYPE/NAME, or TYPE and names, as for kubectl')
     .addOption(outputOption(['text', 'json']))
-    .option('--dry-run', 'print the plan, and have the server check it; change nothing')
-    .option('-y, --yes', 'confirm the steps')
+    .option('--dry-run', 'print the plan and check it with a server-side dry run; change nothing')
+    .option('-y, --yes', 'do not prompt; run the steps')
     .option(
       '--stop-operators',
       'with --yes, also scale to zero the operators that would clean up a namespace or CRD',
     )
     .option(
       '--controller-stopped',
-      "your word that the object's controller is stopped, where that cannot be shown",
+      "state that the object's controller is stopped, when stuckctl cannot verify it",
     )
     .addOption(reasonOption())
-    .addOption(timeoutOption('how long to wait for a PVC to be bound again, or an operator to stop'));
+    .addOption(timeoutOption('how long to wait for a PVC to bind again, or for an operator to stop'));
   addClusterFlags(rescue)
     .addHelpText(
       'after',
       examples(
         ['Keep a PVC that a pod still uses', '$0 rescue pvc/data -n shop'],
-        ['Keep the disks of a namespace, at once', '$0 rescue ns/shop --yes'],
+        ['Keep the disks of a namespace, without prompts', '$0 rescue ns/shop --yes'],
       ),
     )
     .action(async (words, flags) => finish(await (await import('../rescue.ts')).runRescue(words, flags, io)));
@@ -91,16 +95,16 @@ export function declareWriting({ program, io, examples, finish }: Wiring): void 
     .command('history')
     .summary('show what unblock, delete and rescue did')
     .description(
-      'Show who changed what from this machine, when and why, what may have leaked, and where the backups are. It reads the journals, and no cluster.',
+      'Show the runs made from this machine: who changed which objects, when and why, what may be orphaned, and where the backups are. Reads the local journals, not the cluster.',
     )
-    .argument('[run]', 'the ID of one run, its start, or "last"')
+    .argument('[run]', 'a run ID, its first characters, or "last"')
     .addOption(outputOption(['text', 'json', 'markdown']))
-    .option('--verbose', 'show where an unexpected error arose')
+    .option('--verbose', 'print a stack trace for unexpected errors')
     .addHelpText(
       'after',
       examples(
         ['List the runs', '$0 history'],
-        ['One run, for an incident note', '$0 history 3f9a1c2e -o markdown'],
+        ['Print one run as an incident note', '$0 history last -o markdown'],
       ),
     )
     .action(async (run, flags) => finish((await import('../history.ts')).runHistory(run, flags, io)));

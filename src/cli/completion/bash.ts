@@ -1,7 +1,7 @@
 import { quote } from '../../text/shell.ts';
 import type { Flag, Value, Vocabulary } from './vocabulary.ts';
 
-/** Needs neither the bash-completion package nor a bash newer than the 3.2 of macOS. */
+/** Returns a script that works in macOS's bash 3.2, without the bash-completion package. */
 export function bash({ flags, commands }: Vocabulary): string {
   const names = commands.map((command) => command.name);
   const branches = [

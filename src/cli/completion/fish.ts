@@ -32,7 +32,7 @@ function proposal({ choices, files }: Value): string {
   return `${files ? '-F' : '-f'}${choices.length > 0 ? ` -a ${quoted(choices.join(' '))}` : ''}`;
 }
 
-/** Unlike other shells, fish has backslash escapes inside single quotes. */
+/** Quotes text for fish, which unlike other shells has backslash escapes inside single quotes. */
 function quoted(text: string): string {
   return `'${text.replace(/['\\]/g, '\\$&')}'`;
 }

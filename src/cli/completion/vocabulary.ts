@@ -6,10 +6,10 @@ export interface Value {
 }
 
 export interface Flag {
-  /** With their dashes. */
+  /** The short and long names, with their dashes. */
   names: string[];
   description: string;
-  /** Absent for a switch. */
+  /** Undefined for a boolean flag. */
   value?: Value;
 }
 
@@ -21,12 +21,12 @@ export interface Subcommand {
 }
 
 export interface Vocabulary {
-  /** Those that can come before the command. */
+  /** The flags that can come before the command. */
   flags: Flag[];
   commands: Subcommand[];
 }
 
-/** Read from the parser itself, so that completion cannot drift from it. */
+/** Returns the commands and flags that the parser declares, so that completion always matches it. */
 export function vocabularyOf(program: Command): Vocabulary {
   const help = program.createHelp();
   const inherited = program.options.filter((option) => !option.hidden && option.long !== '--version');

@@ -1,7 +1,7 @@
 import { quote } from '../../text/shell.ts';
 import type { Flag, Value, Vocabulary } from './vocabulary.ts';
 
-/** Works both when sourced and as a file named _stuckctl on $fpath. */
+/** Returns a script that works both when sourced and as a file named _stuckctl on $fpath. */
 export function zsh({ flags, commands }: Vocabulary): string {
   const branches = commands.map((command) => {
     const specs = [...command.flags.flatMap(flagSpecs), `*:argument:${action(command.operands)}`];
