@@ -136,6 +136,9 @@ export const reasonOption = (): Option =>
     return mask(text);
   });
 
+export const whyOption = (): Option =>
+  new Option('--why', 'show each change as a kubectl command, and every object affected');
+
 export const timeoutOption = (description: string, minutes = 2): Option =>
   new Option('--timeout <duration>', description).argParser(timeout).default(minutes * 60_000, `${minutes}m`);
 

@@ -14,6 +14,7 @@ export interface UnblockFlags extends ClusterFlags, SourceFlags {
   exitZero?: boolean;
   dryRun?: boolean;
   yes?: boolean;
+  why?: boolean;
   maxRisk: Risk;
   allowGrants?: boolean;
   forceFinalizer?: string[];

@@ -8,6 +8,7 @@ import {
   repeated,
   stuckAfterOption,
   timeoutOption,
+  whyOption,
 } from '../flags.ts';
 import type { Wiring } from './wiring.ts';
 
@@ -47,6 +48,7 @@ export function declareDeleting({ program, io, examples, finish }: Wiring): void
     )
     .addOption(outputOption(['text', 'json', 'markdown']))
     .option('--dry-run', 'print the stages and check them with a server-side dry run; change nothing')
+    .addOption(whyOption())
     .option('-y, --yes', 'do not prompt; run the stages, and fixes up to --max-risk')
     .addOption(
       new Option(

@@ -9,6 +9,7 @@ import {
   repeated,
   timeoutOption,
   wholeNumber,
+  whyOption,
 } from '../flags.ts';
 import type { Wiring } from './wiring.ts';
 
@@ -21,6 +22,7 @@ export function declareWriting({ program, io, examples, finish }: Wiring): void 
     )
     .addOption(outputOption(['text', 'json', 'markdown']))
     .option('--dry-run', 'print the plan and check it with a server-side dry run; change nothing')
+    .addOption(whyOption())
     .option(
       '-y, --yes',
       'do not prompt; run the steps up to --max-risk. Needs TYPE/NAME, --cause KEY, --plan, --release, -n, -l or -A',
@@ -70,6 +72,7 @@ export function declareWriting({ program, io, examples, finish }: Wiring): void 
     .argument('<target...>', 'TYPE/NAME, or TYPE and names, as for kubectl')
     .addOption(outputOption(['text', 'json']))
     .option('--dry-run', 'print the plan and check it with a server-side dry run; change nothing')
+    .addOption(whyOption())
     .option('-y, --yes', 'do not prompt; run the steps')
     .option(
       '--stop-operators',
