@@ -109,7 +109,7 @@ describe('the commands for other tools exit with 0 on a stuck object', () => {
       env: { PATH: `${build}:${process.env.PATH}`, ...env },
       stdin: '\n',
     });
-  const page = text('docs/integrations.md');
+  const page = text('docs/automation.md');
 
   test.for([
     [
@@ -140,7 +140,8 @@ describe('the commands for other tools exit with 0 on a stuck object', () => {
   });
 
   test('Chainsaw, e2e-framework and HolmesGPT', async () => {
-    const { content } = parse(/```yaml\n(.*?)```/s.exec(page)[1]).spec.error.catch[0].script;
+    const { content } = parse(/```yaml\n(apiVersion: chainsaw.*?)```/s.exec(page)[1]).spec.error.catch[0]
+      .script;
     expect(await shell('sh', ['-c', content], { NAMESPACE: stuck.namespace })).toContain('controller-down');
     const words = JSON.parse(
       `[${/CommandContext\(ctx, (.*?), cfg\./s.exec(page)[1].replace('"1m"', '"1s"')}]`,

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 
-const page = readFileSync(new URL('../../docs/permissions.md', import.meta.url), 'utf8');
+const page = readFileSync(new URL('../../docs/access.md', import.meta.url), 'utf8');
 
 const blocks = (language) =>
   [...page.matchAll(/^```(\w+)\n(.*?)^```/gms)]

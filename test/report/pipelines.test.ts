@@ -6,7 +6,7 @@ import { provideProgram } from './programs.ts';
 
 const actionlint = await provideProgram('actionlint');
 
-const page = readFileSync(new URL('../../docs/pipelines.md', import.meta.url), 'utf8');
+const page = readFileSync(new URL('../../docs/automation.md', import.meta.url), 'utf8');
 const recipes = [...page.matchAll(/^```yaml\n(.*?)^```$/gms)].map(([, yaml = '']) => yaml);
 const workflows = recipes.filter((yaml) => parse(yaml).jobs);
 
