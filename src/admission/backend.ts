@@ -7,15 +7,15 @@ import { Types } from '../snapshot/types.ts';
 import { type View, weakest } from '../snapshot/view.ts';
 import { qualifiedName } from '../text/phrases.ts';
 
-/** What stands behind a webhook or an aggregated API. */
+/** The Service and workloads that serve a webhook or an aggregated API. */
 export interface Backend {
-  /** `gone`: it no longer exists. `down`: it exists, and has no ready pod. */
+  /** `gone`: the backend no longer exists. `down`: it exists but has no ready pod. */
   state: 'up' | 'down' | 'gone' | 'unknown';
   workloads: KubeObject[];
   evidence: Evidence[];
-  /** It is down, and has not even a pod that fails. */
+  /** True if the backend is down and has no pods at all, not even failing ones. */
   podless?: boolean;
-  /** When each of its Ready pods became so. */
+  /** The time at which each ready pod became Ready. */
   readyAt?: (string | undefined)[];
 }
 
@@ -32,7 +32,7 @@ export function backendOf(view: View, service: Named | undefined): Backend {
       workloads,
       evidence: text ? [{ text, source: name }] : [],
     });
-    if (view.isAbsent(ref)) return result('gone', `Its ${name} does not exist.`);
+    if (view.isAbsent(ref)) return result('gone', `${name} does not exist.`);
     const facts = view.fetch(ref)?.body?.service;
     if (!facts || facts.external) return result('unknown');
     if (!facts.selector) {
@@ -43,7 +43,7 @@ export function backendOf(view: View, service: Named | undefined): Backend {
       );
       return ready || slices.coverage !== 'whole'
         ? result('unknown')
-        : result('down', `Its ${name} has no endpoints.`);
+        : result('down', `${name} has no endpoints.`);
     }
 
     const selector = { matchLabels: facts.selector };
@@ -64,9 +64,9 @@ export function backendOf(view: View, service: Named | undefined): Backend {
     if (weakest(...lists.map(({ coverage }) => coverage)) !== 'whole')
       return result('unknown', undefined, workloads);
     return selected.length === 0
-      ? result('gone', `Its ${name} selects no pod and no workload.`)
+      ? result('gone', `${name} selects no pod and no workload.`)
       : {
-          ...result('down', `Its ${name} has no ready pod.`, workloads),
+          ...result('down', `${name} has no ready pod.`, workloads),
           podless: selected.every((object) => object.type !== Types.pod || !!object.deletionTimestamp),
         };
   });

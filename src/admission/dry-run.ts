@@ -7,12 +7,12 @@ import type { DryRun } from '../snapshot/schema/snapshot.ts';
 import { isBuiltInGroup, Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 
-/** What has to happen to an object: the removal of a finalizer or an owner reference, or else a delete. */
+/** A write that a deletion needs: removing a finalizer, removing an owner reference, or else deleting the object. */
 export interface Attempt {
   object: KubeObject;
   finalizer?: string;
   ownerUid?: string;
-  /** Who would do it. A policy may judge by the user. */
+  /** The user that would make the request. An admission policy may depend on the user. */
   as?: string;
 }
 
@@ -26,7 +26,7 @@ export function requestOf({ object, finalizer, ownerUid }: Attempt): Request {
   };
 }
 
-/** An aggregated API server is free to ignore dryRun, and would then really make the change. */
+/** Returns true if a dry run is safe. An aggregated API server may ignore dryRun and really make the change. */
 export function honoursDryRun(view: View, typeName: string): boolean {
   return view.memo(`honours dry run|${typeName}`, () => {
     const type = view.type(typeName);
@@ -38,7 +38,7 @@ export function honoursDryRun(view: View, typeName: string): boolean {
   });
 }
 
-/** The server's answer for this object, or the one that all probed objects like it got. */
+/** Returns the dry-run result for this object, or the result shared by all similar objects that were tried. */
 export function dryRunOf(view: View, attempt: Attempt): DryRun | undefined {
   const { object, finalizer, ownerUid, as } = attempt;
   if (

@@ -1,4 +1,4 @@
-// A dead webhook on pods keeps workloads down that have nothing wrong with them.
+// An unreachable webhook for pods can keep otherwise healthy workloads from starting.
 
 import { refusalIn } from '../messages/kubernetes.ts';
 import type { Confidence, Evidence } from '../model/report.ts';
@@ -32,15 +32,15 @@ const podCreation = (workload?: KubeObject) => ({
 const refusesAll = (view: View, { webhook }: ConfiguredWebhook): boolean =>
   webhook.failsClosed && isDead(backendOf(view, webhook.service));
 
-/** The webhook that could not be reached when the workload last tried to create a pod. */
+/** Returns the webhook that was unreachable when the workload last tried to create a pod. */
 export function lastUnreachable(workload: KubeObject): string | undefined {
   const refusal = refusalIn(conditionOf(workload, 'ReplicaFailure')?.message ?? '');
   return refusal?.by === 'unreachable' ? refusal.name : undefined;
 }
 
 /**
- * No webhook of this name stands in the way any more: it has gone, fails open, or has become Ready since it failed.
- * A pod that was Ready at the time shows nothing, as with an expired certificate.
+ * Returns true if no webhook of this name blocks any more: it was deleted, fails open, or became Ready after the
+ * failure. A pod that was already Ready at the time proves nothing, since its certificate may have expired.
  */
 export function isMended(view: View, name: string, failedAt: string | undefined): boolean {
   const named = allWebhooks(view).filter(({ webhook }) => webhook.name === name);
@@ -52,7 +52,7 @@ export function isMended(view: View, name: string, failedAt: string | undefined)
     : [Types.mutatingWebhooks, Types.validatingWebhooks].every((type) => view.coverage(type) === 'whole');
 }
 
-/** The dead webhook that a new pod of the workload would have to pass. Its rules decide, and a message only confirms. */
+/** Returns the unreachable webhook that would reject the workload's pods. Its rules decide; a message only confirms. */
 export function podRefusalOf(view: View, workload: KubeObject): PodRefusal | undefined {
   const dead = webhooksFor(view, podCreation(workload)).filter((hook) => refusesAll(view, hook));
   const named = dead.find(({ webhook }) => webhook.name === lastUnreachable(workload));
@@ -60,7 +60,7 @@ export function podRefusalOf(view: View, workload: KubeObject): PodRefusal | und
   if (!hook) return undefined;
   const source = view.label(workload);
   const failure = conditionOf(workload, 'ReplicaFailure')?.message;
-  const other = failure ? ` Its last attempt failed for another reason: "${failure}"` : '';
+  const other = failure ? ` The last pod creation failed for another reason: "${failure}"` : '';
   const text = named
     ? `"${failure}"`
     : `The rules and selectors of webhook ${hook.webhook.name} match the pods of ${source}.${other}`;
@@ -72,7 +72,7 @@ export function podRefusalOf(view: View, workload: KubeObject): PodRefusal | und
   };
 }
 
-/** The workloads that may get their pods once this one serves its webhooks, and so on from those. */
+/** Returns the workloads that may start once this one serves its webhooks, transitively. */
 export function startedWith(view: View, workload: KubeObject): KubeObject[] {
   const next = (started: KubeObject): KubeObject[] => {
     const served = allWebhooks(view).filter(

@@ -15,7 +15,7 @@ import { isMended } from './pods.ts';
 
 type Gate =
   | { by: 'conversion'; type: string }
-  /** `elsewhere`: it stands in the way of another request of the cleanup, and not of this object. */
+  /** `elsewhere`: the webhook blocks another request of the cleanup, not the request for this object. */
   | { by: 'unreachable'; name: string; hook: ConfiguredWebhook | undefined; elsewhere?: boolean }
   | { by: 'webhook'; name: string; hook: ConfiguredWebhook | undefined }
   | { by: 'policy'; name: string; binding: string | undefined }
@@ -23,7 +23,7 @@ type Gate =
   /** The update is accepted, and a webhook puts the finalizer back. */
   | { by: 'mutation' };
 
-/** Something that stops an attempt on its way to storage. */
+/** A webhook, policy or schema that rejects an attempt. */
 export type Refusal = Gate & { attempt: Attempt; confidence: Confidence; evidence: Evidence };
 
 export function deedOf({ finalizer, ownerUid }: Attempt): string {
@@ -33,7 +33,7 @@ export function deedOf({ finalizer, ownerUid }: Attempt): string {
 
 const known = new WeakMap<Attempt, Refusal[]>();
 
-/** What admission does to an attempt: by a dry run, or else by the rules of the webhooks that are dead. */
+/** Returns what rejects an attempt, from a dry run or else from the rules of unreachable webhooks. */
 export function refusalsOf(view: View, attempt: Attempt | undefined): Refusal[] {
   if (!attempt) return [];
   const refusals = known.get(attempt) ?? findRefusals(view, attempt);
@@ -45,7 +45,7 @@ function findRefusals(view: View, attempt: Attempt): Refusal[] {
   const answer = dryRunOf(view, attempt);
   if (answer?.outcome === 'accepted') return [];
   const probed = answer && probedRefusal(view, attempt, answer);
-  // A dry run stops at the first refusal, and the dead webhooks behind that one will refuse in their turn.
+  // A dry run stops at the first rejection. Unreachable webhooks later in the chain would reject the request too.
   const dead = webhooksFor(view, requestOf(attempt))
     .filter(
       (hook) =>
@@ -62,7 +62,7 @@ function findRefusals(view: View, attempt: Attempt): Refusal[] {
         attempt,
         confidence: hook.webhook.match.conditional ? 'possible' : 'likely',
         evidence: {
-          text: `Its rules and selectors match the ${deedOf(attempt)} of ${view.label(attempt.object)}.`,
+          text: `The webhook's rules and selectors match the ${deedOf(attempt)} of ${view.label(attempt.object)}.`,
           source: view.label(hook.configuration),
         },
       }),
@@ -79,12 +79,12 @@ function probedRefusal(
   const undone = outcome === 'undone';
   const gate = undone ? { by: 'mutation' as const } : gateIn(view, attempt, message);
   const text = undone
-    ? `The update was accepted, but the reply still has ${attempt.finalizer}.`
+    ? `The update was accepted, but the returned object still has ${attempt.finalizer}.`
     : `"${message}"`;
   return gate && { ...gate, attempt, confidence: 'confirmed', evidence: { text, source } };
 }
 
-/** The controller quotes a refusal. It may be of any request of its cleanup, and it may be out of date. */
+/** Returns the rejection that a controller's error quotes. It may concern any cleanup request, or be out of date. */
 export function quotedRefusalsOf(view: View, attempt: Attempt, error: Statement | undefined): Refusal[] {
   const gate = error && gateIn(view, attempt, error.text);
   if (!gate || hasPassed(view, attempt, error)) return [];
@@ -99,12 +99,12 @@ export function quotedRefusalsOf(view: View, attempt: Attempt, error: Statement 
   return hook.webhook.failsClosed && (elsewhere || !probed) ? [{ ...refusal, elsewhere }] : [];
 }
 
-/** What refused this very update lets it through now. */
+/** Returns true if the webhook or policy that rejected this same update now accepts it. */
 export function hasPassed(view: View, attempt: Attempt, { kind, text }: Statement): boolean {
   if (kind !== 'refusal' || dryRunOf(view, attempt)?.outcome !== 'accepted') return false;
   const gate = gateIn(view, attempt, text);
   const request = requestOf(attempt);
-  // A webhook that has come back refuses nothing any more. One that denies may have denied another request.
+  // A recovered webhook rejects nothing any more. A denial, however, may have been for another request.
   const [before = ''] = failuresIn(` ${text}`);
   if (
     gate?.by !== 'unreachable' &&
@@ -113,7 +113,7 @@ export function hasPassed(view: View, attempt: Attempt, { kind, text }: Statemen
     speaksOf('otherRequest', before)
   )
     return false;
-  // A gate on another type stands in the way of another step of the cleanup, which no dry run has tried.
+  // A webhook or policy for another type blocks another cleanup step, which no dry run has tried.
   switch (gate?.by) {
     case 'conversion':
       return gate.type === attempt.object.type;
@@ -131,7 +131,7 @@ export function hasPassed(view: View, attempt: Attempt, { kind, text }: Statemen
   }
 }
 
-/** The dry run got past it by its selectors, and its backend is still down for whatever else it covers. */
+/** Returns true if the dry run passed only thanks to the webhook's selectors, and its backend is still down. */
 function coversOthers(view: View, { hook }: { hook?: ConfiguredWebhook }, request: Request): boolean {
   return (
     !!hook?.webhook.failsClosed &&
@@ -141,8 +141,8 @@ function coversOthers(view: View, { hook }: { hook?: ConfiguredWebhook }, reques
 }
 
 /**
- * What a namespace's or a CRD's conditions say stopped the deletes of its content. It counts only where that
- * content cannot be probed, since a condition outlasts the fault.
+ * Returns the rejections quoted in a namespace's or CRD's conditions. A condition outlasts the fault, so these count
+ * only if the content cannot be tested with a dry run.
  */
 export function reportedRefusalsOf(view: View, object: KubeObject): Refusal[] {
   const { source, gaps } = view.snapshot;
@@ -176,7 +176,7 @@ function gateIn(view: View, attempt: Attempt, message: string): Gate | undefined
     return type && { by: 'conversion', type: typeKey(type) };
   }
   if (!quoted || quoted.by === 'policy' || quoted.by === 'schema') return quoted;
-  // Messages name a webhook, which is not unique, and never its configuration.
+  // Messages give the webhook's name, which is not unique, and never the name of its configuration.
   const named = ({ webhook }: ConfiguredWebhook): boolean => webhook.name === quoted.name;
   return {
     ...quoted,

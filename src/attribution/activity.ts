@@ -16,18 +16,18 @@ export interface Act {
   by: string;
   /** By the API server's clock. */
   time: string | undefined;
-  /** Times are cut to the second, so one in the second of the deletion may have come before it. */
+  /** False if it happened in the same second as the deletion. Timestamps are in seconds, so it may have come first. */
   certain: boolean;
   evidence: Evidence;
 }
 
-/** Fewer managers clear fewer workloads, so this sample can hide no controller. */
+/** Sampling is safe here: finding fewer field managers only rules out fewer workloads. */
 const MOST_OBJECTS = 200;
 
-/** A controller adds its finalizer this soon after the object was made. */
+/** A controller usually adds its finalizer within this time of the object's creation. */
 const FIRST_RECONCILE = 2000;
 
-/** What operators have done to the objects since their deletion, newest first. */
+/** Returns the operators' writes and events on the objects since their deletion, newest first. */
 export function actsOn(view: View, { objects }: Inquiry): Act[] {
   const acts = objects.flatMap((object) => {
     const writes = (object.managers ?? []).map(({ name: by, time, author }) => ({
@@ -42,7 +42,7 @@ export function actsOn(view: View, { objects }: Inquiry): Act[] {
       .map(({ reporter: by = 'a controller', time, storedAt, source }) => ({
         by,
         time: storedAt ?? time,
-        what: 'reported on',
+        what: 'posted an event about',
         source,
         opening: false,
       }));
@@ -50,14 +50,14 @@ export function actsOn(view: View, { objects }: Inquiry): Act[] {
     return [...writes, ...events].flatMap(({ by, time, what, source, opening }): Act[] => {
       const certain = view.since(time) < requested;
       if (isNoOperator(by) || !(certain || (view.since(time) === requested && !opening))) return [];
-      const text = `"${by}" ${what} ${view.label(object)} ${age(view.since(time))} ago, ${certain ? 'after' : 'in the second of'} its deletion.`;
+      const text = `"${by}" ${what} ${view.label(object)} ${age(view.since(time))} ago, ${certain ? 'after' : 'in the same second as'} its deletion.`;
       return [{ object, by, time, certain, evidence: { text, source } }];
     });
   });
   return acts.sort((a, b) => view.since(a.time) - view.since(b.time));
 }
 
-/** The latest writes, to live and to terminating objects of the type, of the field managers that added the finalizer. */
+/** Returns the latest writes by the finalizer's field manager to one live and one terminating object of the type. */
 export function latestWrites(
   view: View,
   { typeKey: type, objects, manager, creator }: Inquiry,
@@ -93,7 +93,7 @@ export function latestWrites(
   return { items, coverage };
 }
 
-/** The field managers behind the objects' other finalizers. */
+/** Returns the field managers that added the objects' other finalizers. */
 export function otherManagersOf({ objects, finalizer, manager }: Inquiry): string[] {
   const names = objects
     .slice(0, MOST_OBJECTS)

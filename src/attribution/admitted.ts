@@ -8,12 +8,12 @@ import { permissionsOf, principalsGranted, subjectsWithRules } from './permissio
 import { allPrincipals, goesBy, type Principal, principalsNamed } from './principals.ts';
 import type { Search } from './search.ts';
 
-/** The same operator in every other tenant's namespace tells no more than a few of them do. */
+/** A per-tenant operator has a copy in every namespace. A few of the other tenants' copies are enough to examine. */
 const STRANGERS = 5;
-/** Of the workloads that have no RBAC for the type, no Lease and nothing in common with it, this many are suspects. */
+/** The limit on fallback candidates that have no RBAC for the type, no Lease and no word in common with the type. */
 const UNRELATED = 100;
 
-/** The namespaces that its settings limit it to. Empty where they do not. */
+/** Returns the namespaces that the workload is configured to watch; empty if it has no such setting. */
 export function watchedBy({ workload }: Principal): string[] {
   const limits = templateOf(workload)?.limits ?? [];
   return limits.flatMap(({ on, setting, values }) =>
@@ -22,8 +22,8 @@ export function watchedBy({ workload }: Principal): string[] {
 }
 
 /**
- * Those that have a rule about the type, or that the finalizer's manager, the catalog or a Lease points to. They are
- * found through indexes, so that the cost does not grow with namespaces times workloads.
+ * Returns the principals that have an RBAC rule for the type, or that the field manager, the catalog or a Lease
+ * points to. Uses indexes, so that the cost does not grow with namespaces times workloads.
  */
 export function principalsFor(view: View, inquiry: Inquiry, search: Search): Principal[] {
   const { typeKey, finalizer, manager, entry, builtIn, namespace } = inquiry;
@@ -75,7 +75,7 @@ export function hintFor(
   );
 }
 
-/** The workloads that look most like a controller of some kind. */
+/** Returns the workloads that look most like controllers, for use when RBAC points to none. */
 export function suspectsFor(view: View, inquiry: Inquiry): Principal[] {
   return view.memo(`suspects|${inquiry.typeKey}|${inquiry.finalizer}|${inquiry.manager}`, () => {
     const workloads = allPrincipals(view).filter(({ workload }) => workload);

@@ -10,8 +10,8 @@ import { managersOf, principalsNamed } from './principals.ts';
 import { ageOf } from './timeline.ts';
 
 /**
- * A hub adds a finalizer that an agent elsewhere removes. The agent shows as a second field manager of the object,
- * with a Lease of its own. This finds one whose Lease has lapsed, and that has not written to the object since.
+ * Returns a remote agent whose Lease has expired and that has not written to the object since. A hub controller can
+ * add a finalizer that such an agent removes. The agent shows up as a second field manager with its own Lease.
  */
 export function stoppedAgentOf(
   view: View,
@@ -21,7 +21,7 @@ export function stoppedAgentOf(
 ): { name: string; lease: KubeObject } | undefined {
   const writers = groupBy(native ? (object.managers ?? []) : [], ({ name }) => name);
   for (const [name, writes] of writers) {
-    // The author of the spec, and the controller of another finalizer, are no agents for this one.
+    // Skip the author of the spec and the controllers of other finalizers.
     if (
       name === manager ||
       !isDistinctive(name) ||
@@ -33,7 +33,7 @@ export function stoppedAgentOf(
     const lease = leases.find((each) => {
       const silence = view.since(lastWriteOf(each));
       const expired = silence - (each.body?.lease?.seconds ?? 0) * 1000;
-      // What stopped before the controller was installed is its predecessor.
+      // An agent that stopped before the controller was installed is only the controller's predecessor.
       return writes.every(({ time }) => view.since(time) >= expired) && !(hub && ageOf(view, hub) < silence);
     });
     if (lease) return { name, lease };
@@ -41,7 +41,7 @@ export function stoppedAgentOf(
   return undefined;
 }
 
-/** The agents of a fleet share a field manager. An object's own is in its namespace, or is named like it. */
+/** Returns the Leases of the object's agent. Agents share a field manager, so match by namespace and by name. */
 function leasesFor(view: View, manager: string, { namespace, name }: KubeObject): KubeObject[] {
   const all = view.memoFor(leasesFor, manager, () =>
     electionLeases(view).items.filter((lease) => managersOf(lease).includes(manager)),

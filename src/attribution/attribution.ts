@@ -25,7 +25,7 @@ export type Attribution = Verdict & {
   ruledOut: string[];
 };
 
-/** Who answers for one finalizer. Like objects share one answer, so a sign of life on any counts for all. */
+/** Finds the controller that handles a finalizer. Similar objects share one result, and so share signs of life. */
 export function attribute(view: View, object: KubeObject, finalizer: string): Attribution {
   const named = view.memo(
     'names in rules',
@@ -36,7 +36,7 @@ export function attribute(view: View, object: KubeObject, finalizer: string): At
           .flatMap(({ rules }) => rules.flatMap(({ names }) => names)),
       ),
   );
-  // An object that a role names has permissions of its own.
+  // An object listed in a role's resourceNames has its own permissions, so it forms its own group.
   const likeness = (other: KubeObject): string =>
     `${other.namespace}|${managerOf(other, finalizer)}|${sidecarDriverOf(view, other, finalizer) ?? other.body?.volume?.driver ?? ''}|${named.has(other.name) ? other.name : ''}`;
   const key = `${object.type}|${finalizer}`;
@@ -53,21 +53,21 @@ export function attribute(view: View, object: KubeObject, finalizer: string): At
     );
     const inquiry = inquiryInto(view, object, finalizer, groups.get(likeness(object)) ?? [object]);
     const quick = decide(caseOf(view, inquiry, new Search(false)));
-    // What the samples left out is read only where a removal hangs on it.
+    // Read beyond the samples only if that could permit removing the finalizer.
     const { search, watches } = quick.known;
     const isSampled = quick.rule === NOT_ALL_READ && search.skipped.size > 0 && !watches.unread;
     return isSampled ? decide(caseOf(view, inquiry, new Search(true))) : quick;
   });
 }
 
-/** The verdict if no workload is passed over, and no write is put down to a guess. A change has to suit both. */
+/** Returns the verdict with no candidate marked unlikely and no write explained by a guess. A write needs both. */
 export function withoutGuesses({ known }: Attribution): Attribution {
   return decide({ ...known, guesses: false, passedOver: new Map(), choice: choose(known, known.standing) });
 }
 
 const UNCOUNTED: Watches = { extra: 0, byName: 0, evidence: [], unread: 'The watches were not counted.' };
 
-/** Gathers no more than the verdict needs: the watches and the events of workloads are costly to read. */
+/** Gathers only what the verdict needs, because watch counts and workload events are expensive to read. */
 function caseOf(view: View, inquiry: Inquiry, search: Search): Case {
   const acts = actsOn(view, inquiry);
   const candidates = candidatesFor(view, inquiry, acts, search);

@@ -20,27 +20,27 @@ import { type Permissions, permissionsOf } from './permissions.ts';
 import { accountPods, goesBy, type Principal } from './principals.ts';
 import type { Search } from './search.ts';
 
-/** A workload or ServiceAccount that may answer for a finalizer, with all that is known of it. */
+/** A workload or ServiceAccount that may handle a finalizer. */
 export interface Candidate {
   principal: Principal;
   permissions: Permissions;
   health: Health;
   ties: Ties;
-  /** It covers other namespaces only, by its permissions or its settings. */
+  /** True if RBAC or configuration limits the candidate to other namespaces. */
   confined: boolean;
-  /** Its log has an error about one of the objects since their deletion. */
+  /** True if the candidate has logged an error about one of the objects since their deletion. */
   logsError: boolean;
-  /** What speaks for it. */
+  /** The evidence that this candidate is the controller. */
   evidence: Evidence[];
 }
 
-/** A named rule's finding about a candidate. The reason follows "It". */
+/** A named rule's conclusion about a candidate. `reason` is a predicate, such as "has no RBAC". */
 export interface Ruling {
   rule: string;
   reason: string;
 }
 
-/** Bounds the logs that are read of workloads for which nothing speaks but a wildcard, or a hint. */
+/** The limit on workloads whose logs are read when only wildcard RBAC or a hint points to them. */
 const LONG_SHOTS = 20;
 export function has({ ties }: Pick<Candidate, 'ties'>, ...any: Tie[]): boolean {
   return any.some((tie) => ties.has(tie));
@@ -74,8 +74,8 @@ export function candidatesFor(view: View, inquiry: Inquiry, acts: Act[], search:
   )
     return observed;
 
-  // A controller that has lost its whole binding shows only in its log.
-  // Where a ServiceAccount for the type stands idle, a stranger's log is worth reading only on a hint.
+  // A controller that has lost its binding can be recognized only from its log.
+  // If an unused ServiceAccount has RBAC for the type, read other workloads' logs only when a hint points to them.
   const hasLeftover = observed.some(({ permissions }) => permissions.update === 'specific');
   const known = new Set(observed.map(({ principal }) => principal));
   const suspects = suspectsFor(view, inquiry);
@@ -100,7 +100,7 @@ function byHint<T extends { principal: Principal }>(inquiry: Inquiry, items: T[]
   return [...(hinted.get(true) ?? []), ...(hinted.get(false) ?? [])];
 }
 
-/** Adds what takes reading its pods and its log. */
+/** Completes a candidate with the facts that require reading its pods and logs. */
 function observe(
   view: View,
   inquiry: Inquiry,
@@ -113,7 +113,7 @@ function observe(
   const { kind } = inquiry.type;
   const health = healthOf(view, principal);
   search.need('pods', accountPods(view, principal.account).coverage);
-  // A general tool is cleared whatever it logs.
+  // Skip the log of a general tool: the tool is ruled out whatever it logs.
   const isTool = permissions.update === 'wildcard' && ties.size === 0 && toolOf(principal);
   const logs =
     readLog && !isTool ? logsSought(view, principal, search, permissions.update !== 'none') : undefined;
@@ -129,19 +129,20 @@ function observe(
         ? undefined
         : denialOf('list', 'watch'));
     const tie = write || ties.size > 0 || permissions.reconcile ? 'denied' : 'wants';
-    if (denial) ties.set(tie, { text: `It keeps trying to work on ${kind} objects.`, source: denial.source });
+    if (denial)
+      ties.set(tie, { text: `The workload keeps trying to access ${kind} objects.`, source: denial.source });
   } else if (health.state !== 'gone') {
     const [line] = own;
     const act = acts.find(
       ({ by, certain }) => certain && isDistinctive(by) && by !== inquiry.manager && goesBy(principal, by),
     );
     const sign = line
-      ? { text: 'Its log names these objects since their deletion.', source: line.source }
+      ? { text: "The workload's log mentions these objects after their deletion.", source: line.source }
       : act?.evidence;
     if (sign) ties.set('acts', sign);
     else if (lines[0])
       ties.set('mentions', {
-        text: 'Its log names these objects in lines about others.',
+        text: "The workload's log mentions these objects only in lines about other objects.",
         source: lines[0].line.source,
       });
   }

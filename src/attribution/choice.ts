@@ -7,7 +7,7 @@ import { goesBy } from './principals.ts';
 import { isOfDriver } from './sidecars.ts';
 import { ageOf, type Circumstances, isNewcomer, ONE_INSTALL } from './timeline.ts';
 
-/** The workload that the evidence names, how surely, and by which rule. */
+/** The workload chosen as the controller, with the confidence and the rule that chose it. */
 export interface Choice {
   controller: Candidate;
   confidence: Confidence;
@@ -16,7 +16,7 @@ export interface Choice {
 
 const IDENTITY: Tie[] = ['manager', 'lease', 'rule', 'denied'];
 
-/** Whether there is enough to call it the controller, if no other has more. */
+/** Returns true if the evidence is enough to choose this candidate, provided that no other has more. */
 export function isPlausible(inquiry: Inquiry, candidate: Candidate): boolean {
   const { update, reconcile, watch, elsewhere } = candidate.permissions;
   if (has(candidate, 'catalog', 'acts', 'wants', 'domain', 'driver-word', ...IDENTITY)) return true;
@@ -29,36 +29,44 @@ export function isPlausible(inquiry: Inquiry, candidate: Candidate): boolean {
 
 type Preference = [name: string, reason: string, holds: (each: Candidate, inquiry: Inquiry) => boolean];
 
-/** The first that tells two plausible candidates apart decides between them. */
+/** Tie-breakers, in order. The first one that differs between two plausible candidates decides. */
 export const preferences: Preference[] = [
   ['covers-namespace', "covers the object's namespace", ({ confined }) => !confined],
   [
     'may-update',
-    'may update the object, or is denied that',
+    'can update the object, or logs that RBAC denies the update',
     (each) => each.permissions.update !== 'none' || has(each, 'denied'),
   ],
-  ['catalog', 'is the workload that the catalog names', (each) => has(each, 'catalog')],
+  ['catalog', "matches the catalog's entry for this finalizer", (each) => has(each, 'catalog')],
   [
     'identity',
-    'is named by the field manager, a Lease, its role or a denial',
+    "matches the finalizer's field manager, or has a Lease, role or RBAC denial that points to the object",
     (each) => has(each, ...IDENTITY),
   ],
   ['domain', 'manages the API group that the finalizer is named after', (each) => has(each, 'domain')],
   [
     'more-than-wildcard',
-    "has a role that names the type's status, or is at work on the object",
+    "has a role that lists the type's status subresource, or is working on the object",
     (each, inquiry) => inquiry.native && (each.permissions.namesStatus || isAtWork(inquiry, each)),
   ],
   [
     'controller-role',
-    "may write the type's status or finalizers",
+    "can update the type's status or finalizers subresource",
     ({ permissions }, { native }) => native && permissions.reconcile,
   ],
   ['acts', 'has acted on the object since its deletion', (each) => has(each, 'acts')],
   ['driver-word', 'shares a word with the name of the CSI driver', (each) => has(each, 'driver-word')],
-  ['own-rule', 'has a rule for the API group', ({ permissions }) => permissions.update === 'specific'],
-  ['default-name', 'goes by the default name that added the finalizer', (each) => has(each, 'default-name')],
-  ['names-resource', 'has a rule that names the resource', ({ permissions }) => permissions.spelled],
+  ['own-rule', 'has an RBAC rule for the API group', ({ permissions }) => permissions.update === 'specific'],
+  [
+    'default-name',
+    'uses the generic field manager name that added the finalizer',
+    (each) => has(each, 'default-name'),
+  ],
+  [
+    'names-resource',
+    'has an RBAC rule that lists the resource by name',
+    ({ permissions }) => permissions.spelled,
+  ],
   ['release', 'was installed with the CRD', (each) => has(each, 'release')],
   [
     'same-program',
@@ -67,13 +75,13 @@ export const preferences: Preference[] = [
   ],
   [
     'same-name',
-    'has the name of the field manager',
+    "has the same name as the finalizer's field manager",
     (each, { manager, creator }) =>
       has(each, 'manager') && each.principal.workload?.name === (manager ?? creator),
   ],
 ];
 
-/** A backup or a policy engine logs about objects too, so it takes the right role or name, or an error. */
+/** Backup tools and policy engines log about objects too, so also require a matching role or name, or an error. */
 function isAtWork(inquiry: Inquiry, candidate: Candidate): boolean {
   const { principal, permissions, logsError } = candidate;
   return (
@@ -95,14 +103,15 @@ export function orderFor(inquiry: Inquiry): (a: Candidate, b: Candidate) => numb
 }
 
 function whyChosen(inquiry: Inquiry, controller: Candidate, [first, second]: Candidate[]): Ruling {
-  if (controller !== first) return { rule: 'took-over', reason: 'is at work, while a likelier one is down' };
+  if (controller !== first)
+    return { rule: 'took-over', reason: 'is working on the object, and a more likely candidate is down' };
   if (!second) return { rule: 'only-one', reason: 'is the only workload that the evidence points to' };
   const [rule = 'first-of-equals', reason = 'comes first among workloads with the same evidence'] =
     preferences.find(([, , holds]) => holds(controller, inquiry) !== holds(second, inquiry)) ?? [];
   return { rule, reason };
 }
 
-/** `contenders` are the existing workloads that are neither cleared nor passed over. */
+/** Chooses the controller. `contenders` are the existing workloads that are neither ruled out nor unlikely. */
 export function choose(
   circumstances: Circumstances & { candidates: Candidate[] },
   contenders: Candidate[],
@@ -112,7 +121,7 @@ export function choose(
   const order = orderFor(inquiry);
   const plausible = contenders.filter((each) => isPlausible(inquiry, each)).sort(order);
   const running = plausible.filter(({ health }) => health.state === 'running');
-  // One that is stopped may have been retired in favour of one that is at work.
+  // A stopped workload may have been replaced by one that is working on the object.
   const actor = running.find(
     (each) => has(each, 'acts') && (each.permissions.reconcile || isNewcomer(circumstances, each)),
   );
@@ -132,7 +141,7 @@ export function choose(
       !circumstances.candidates.some((other) => other !== controller && isSibling(controller, other)));
   if (!busy && traces.some(({ firm }) => firm) && !succeeds) return undefined;
 
-  // Passing over is a guess, and no reason to start a workload beside one that came after it.
+  // "Unlikely" is only a guess. Do not start an old workload next to a newer one that may have replaced it.
   const newcomers = passedOver.filter(
     (each) => each.health.state === 'running' && isNewcomer(circumstances, each),
   );
@@ -146,7 +155,7 @@ export function choose(
         (isNewcomer(circumstances, other) || ageOf(view, controller) - ageOf(view, other) > ONE_INSTALL) &&
         !isSibling(controller, other),
     );
-  // The same operator in another tenant's namespace has the same name, and no business here.
+  // A copy of the operator in another tenant's namespace has the same name but does not handle this object.
   const stranger = confined && permissions.update === 'none' && !busy;
   // The sidecars of all CSI drivers share their RBAC and their field manager.
   const anyDriver = !(busy && health.state === 'running') && !isOfDriver(view, inquiry, controller.principal);
@@ -158,7 +167,7 @@ export function choose(
   return { controller, confidence, chosen: whyChosen(inquiry, controller, plausible) };
 }
 
-/** It is the best there is, and yet fits a mere client or monitor of the type as well. */
+/** Returns true if the evidence for the candidate would also fit a client or monitor of the type. */
 function isDoubtful(inquiry: Inquiry, candidate: Candidate): boolean {
   const { permissions, ties, health, principal } = candidate;
   if (has(candidate, 'catalog', 'domain', ...IDENTITY)) return false;
@@ -171,14 +180,14 @@ function isDoubtful(inquiry: Inquiry, candidate: Candidate): boolean {
   );
 }
 
-/** They have their RBAC from one binding, and so are parts of one install. */
+/** Returns true if the candidates get their RBAC from the same binding, and so belong to the same install. */
 export function isSibling(a: Candidate, b: Candidate): boolean {
   return a.permissions.through.some(({ binding }) =>
     b.permissions.through.some((grant) => grant.binding === binding),
   );
 }
 
-/** The candidates that the evidence cannot tell apart, and puts before all others. */
+/** Returns the best candidates, among which the evidence cannot choose. */
 export function likeliestOf({ inquiry, standing }: Circumstances & { standing: Candidate[] }): Candidate[] {
   const order = orderFor(inquiry);
   const [best, ...others] = standing.filter((each) => isPlausible(inquiry, each)).sort(order);

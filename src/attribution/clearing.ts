@@ -9,7 +9,7 @@ import { goesBy, managersOf } from './principals.ts';
 import { type Circumstances, cameAfter, hasHadTime, hasRunSince, isNewcomer } from './timeline.ts';
 import { isCurrent, type Trace } from './traces.ts';
 
-/** How much a workload's silence shows. `busy`: its log names the objects, or could not be read. */
+/** Decides which rules may rule out a workload. `busy`: its log mentions the objects or could not be read. */
 type Situation = 'busy' | 'cronjob' | 'may-succeed-unseen' | 'quiet';
 
 interface ClearingRule {
@@ -20,7 +20,7 @@ interface ClearingRule {
 
 const NOT_BUSY: Situation[] = ['cronjob', 'may-succeed-unseen', 'quiet'];
 
-/** The positive evidence that an existing workload is not the controller. No name is ever that. */
+/** Rules that show that an existing workload is not the controller. A workload's name is never enough. */
 export const clearingRules: ClearingRule[] = [
   {
     name: 'general-tool',
@@ -29,7 +29,7 @@ export const clearingRules: ClearingRule[] = [
       if (candidate.permissions.update === 'specific' || has(candidate, 'catalog', 'manager', 'denied'))
         return false;
       const tool = toolOf(candidate.principal, has(candidate, 'default-name'));
-      return tool && `is ${tool.name}, which removes no finalizers but its own`;
+      return tool && `is ${tool.name}, which removes only its own finalizers`;
     },
   },
   {
@@ -41,14 +41,14 @@ export const clearingRules: ClearingRule[] = [
       return (
         other &&
         (firm.length > 0 || (inquiry.foreign && candidate.health.state === 'running')) &&
-        `added another finalizer, as "${other}", and not this one`
+        `added a different finalizer, as field manager "${other}"`
       );
     },
   },
   {
     name: 'other-namespaces',
     clears: NOT_BUSY,
-    because: ({ confined }, { firm }) => confined && firm.length > 0 && 'covers other namespaces',
+    because: ({ confined }, { firm }) => confined && firm.length > 0 && 'covers only other namespaces',
   },
   {
     name: 'no-rbac',
@@ -84,7 +84,7 @@ export const clearingRules: ClearingRule[] = [
       const lesser =
         firm.some(({ account }) => account?.permissions.reconcile) ||
         (!permissions.watch && isMismatch(inquiry, candidate));
-      return lesser && 'has only the RBAC of a client of the type';
+      return lesser && "has a client's RBAC for the type, not a controller's";
     },
   },
   {
@@ -95,21 +95,21 @@ export const clearingRules: ClearingRule[] = [
       const added = known.firm.filter((trace) => trace.added);
       if (added.length === 0 || goesBy(principal, known.inquiry.manager) || isNewcomer(known, candidate))
         return false;
-      // What is down holds no Lease either, and a controller's role outweighs the name of its program.
+      // A stopped workload renews no Lease either, and a controller's RBAC counts for more than a program name.
       const stopped = health.state === 'down' && permissions.reconcile;
       if (stopped || has(candidate, 'catalog', 'lease', 'rule', 'denied')) return false;
-      // No watch would betray a second install on a built-in kind, so there it takes more than a program's name.
+      // Watch counts cannot reveal a second install on a built-in kind, so a program name is not enough there.
       const isPeer = known.inquiry.builtIn && permissions.reconcile;
       const [own] = isPeer ? principal.leases.flatMap(managersOf) : principal.managers;
-      if (own) return `writes as "${own}", and ran beside the one that added the finalizer`;
+      if (own) return `writes as "${own}", and ran alongside the controller that added the finalizer`;
       const elected =
         !isPeer &&
-        // What polls needs no election.
+        // A controller that polls needs no leader election.
         permissions.mayWatch &&
         health.state === 'running' &&
         added.some(({ leases }) => leases.length > 0) &&
         principal.leases.length === 0;
-      return elected && 'holds no Lease, and ran beside the one that added the finalizer, which did';
+      return elected && 'holds no Lease, and ran alongside the Lease holder that added the finalizer';
     },
   },
   {
@@ -118,17 +118,17 @@ export const clearingRules: ClearingRule[] = [
     because: (candidate, known) =>
       candidate.ties.size === 0 &&
       candidate.permissions.update === 'wildcard' &&
-      // On a custom type its watch would show. On a built-in kind, a second install would have the role of the first.
+      // On a custom type, its watch would be counted. On a built-in kind, a second install would reuse the first role.
       (known.inquiry.builtIn ? known.firm.some(({ account }) => account) : candidate.permissions.mayWatch) &&
       ranBeside(known, candidate) &&
-      'has broad RBAC only, and was here before the object was, beside the one that has left',
+      'has only wildcard RBAC, predates the object, and ran alongside the deleted controller',
   },
   {
     name: 'no-watch',
     clears: ['quiet'],
     because: (candidate, known) => {
       const { permissions, health, ties } = candidate;
-      // What may not watch would poll.
+      // A workload that is not allowed to watch would poll instead.
       if (!known.watches.only || !permissions.mayWatch) return false;
       if (health.state !== 'running' || !hasHadTime(known, candidate)) return false;
       const plain = permissions.update === 'wildcard' && ties.size === Number(has(candidate, 'default-name'));
@@ -149,7 +149,7 @@ export const clearingRules: ClearingRule[] = [
       isUntied(candidate) &&
       ranBeside(known, candidate) &&
       (candidate.permissions.update === 'wildcard' || known.firm.length > 0) &&
-      'was here before the object was, beside the controller that has left',
+      'predates the object, and ran alongside the deleted controller',
   },
   {
     name: 'cronjob-ran-since',
@@ -158,7 +158,7 @@ export const clearingRules: ClearingRule[] = [
       isUntied(candidate) &&
       !isPlausible(known.inquiry, candidate) &&
       hasRunSince(known, candidate) &&
-      'has run to success since the deletion, and left the finalizer',
+      'has completed a run since the deletion without removing the finalizer',
   },
 ];
 
@@ -180,7 +180,7 @@ function ranBeside(known: Circumstances, candidate: Candidate): boolean {
   return known.traces.some(isCurrent) && !isNewcomer(known, candidate);
 }
 
-/** It is down, so that no watch or log would show that it has taken over, and it is not plainly a bystander. */
+/** Returns true if a stopped workload could be the controller's successor, which no watch or log would show. */
 function maySucceedUnseen(
   { view, inquiry }: Circumstances,
   { health, principal, permissions }: Candidate,
@@ -197,7 +197,7 @@ function situationOf(known: Circumstances, candidate: Candidate): Situation {
   const { principal, permissions } = candidate;
   if (has(candidate, 'acts', 'mentions')) return 'busy';
   if (permissions.update !== 'none' && hasUnreadLog(known.view, principal)) return 'busy';
-  // A CronJob holds no watch and no Lease between its runs, and has no log.
+  // Between runs, a CronJob has no watch, no Lease and no log.
   if (principal.workload?.type === Types.cronJob) return 'cronjob';
   return maySucceedUnseen(known, candidate) ? 'may-succeed-unseen' : 'quiet';
 }

@@ -13,15 +13,15 @@ import { qualifiedName } from '../text/phrases.ts';
 import { type Holder, holderOf, isPodOf, ORDINAL } from './holders.ts';
 import { describeLease, electionLeases, hasMoved, isRenewing } from './leases.ts';
 
-/** A workload that ran in this cluster, and no longer does. */
+/** A workload that used to run in this cluster. */
 export interface Departure {
   namespace?: string;
-  /** Unknown where all that is left is a Lease that was let go. */
+  /** The workload's name; undefined if only a released Lease remains. */
   name?: string;
   kind?: string;
-  /** The Leases that it held last. */
+  /** The Leases whose last holder was this workload. */
   leases: KubeObject[];
-  /** When it was installed, and its last sign of life, by the API server's clock where that is known. */
+  /** The install time and the last sign of life, by the API server's clock if available. */
   since?: string;
   until?: string;
   evidence: Evidence[];
@@ -33,7 +33,7 @@ const KINDS = new Map<string, string>([
   ['DaemonSet', Types.daemonSet],
 ]);
 
-/** Events outlive their object by an hour. Without a namespace, those about workloads are read everywhere. */
+/** Reads workload events, which outlive their object by an hour. Reads all namespaces if none is given. */
 export function readEventsOfWorkloads(view: View, namespace?: string): Coverage {
   if (namespace && !listEvents(view, namespace)) return 'none';
   if (namespace && !isCrowded(view, namespace)) return view.bodies(Types.event, namespace).coverage;
@@ -41,15 +41,15 @@ export function readEventsOfWorkloads(view: View, namespace?: string): Coverage 
   return weakest(...selectors.map((selector) => view.bodies(Types.event, namespace, selector).coverage));
 }
 
-/** The server goes through every Event for any selector, so one selector has to serve for all kinds of workload. */
+/** Uses one selector for all workload kinds, because the API server scans every Event for each selector. */
 export function listEventsOfWorkloads(view: View): Coverage {
   if (!view.isOnDemand(Types.event)) return view.coverage(Types.event);
   return listEvents(view, undefined, 'involvedObject.apiVersion=apps/v1') ? 'whole' : 'none';
 }
 
 /**
- * The workloads that may have been deleted, by metadata alone: Kubernetes names each event of its own after the
- * object that it is about, with a dot and a time.
+ * Returns the workloads that may have been deleted, from Event metadata alone. Kubernetes names its Events
+ * `<object name>.<timestamp>`.
  */
 export function rumouredIn(view: View): (Named & { led: boolean })[] {
   return view.memo('rumoured departures', () => {
@@ -64,7 +64,7 @@ export function rumouredIn(view: View): (Named & { led: boolean })[] {
       const subject = { namespace, name: name.slice(0, Math.max(0, name.lastIndexOf('.'))) };
       if (subject.name) subjects.set(qualifiedName(subject), subject);
     }
-    // A pod or ReplicaSet that is not named after its owner was named freely, perhaps after the workload.
+    // A pod or ReplicaSet that is not named after its owner may share its name with a deleted workload.
     const isThere = (subject: Named): boolean =>
       [Types.pod, Types.replicaSet].some((type) =>
         view.objects
@@ -85,7 +85,7 @@ export function latestOf(times: (string | undefined)[]): string | undefined {
   return times.filter(Boolean).sort().at(-1);
 }
 
-/** All that the events and Leases that were read tell of. */
+/** Returns the deleted workloads that show in the events and Leases read so far. */
 export function departuresIn(view: View): Departure[] {
   return view.memo('departures', () => {
     const departures = deletedWorkloads(view);
@@ -93,14 +93,14 @@ export function departuresIn(view: View): Departure[] {
       const holder = holderOf(view, lease);
       if (holder ? !hasLeft(view, holder) : lease.body?.lease?.holder) continue;
       const key = holder ? `${holder.namespace}/${holder.workload}` : lease.uid;
-      // Many a machine's name ends in a number too, so that alone is no StatefulSet.
+      // Host names often end in a number too, so an ordinal alone does not imply a StatefulSet.
       const account =
         holder &&
         view.objects.get({ type: Types.serviceAccount, namespace: holder.namespace, name: holder.workload });
       if (holder && ORDINAL.test(holder.name) && !departures.has(key) && !account) continue;
       const blank = { namespace: lease.namespace, name: holder?.workload, leases: [], evidence: [] };
       const departure: Departure = departures.get(key) ?? blank;
-      // A pod of another cluster has such a name too. Only of one that was seen here is the expiry not awaited.
+      // The holder could be a pod in another cluster. Wait for expiry unless events show that the workload ran here.
       if (isRenewing(view, lease) && !(departure.kind && hasMoved(view, lease) === false)) continue;
       departure.leases.push(lease);
       departure.until = latestOf([departure.until, lastWriteOf(lease) ?? lease.body?.lease?.renewedAt]);
@@ -154,13 +154,13 @@ function deletedWorkloads(view: View): Map<string, Departure> {
       until: latestOf(
         (stops.get(namespace) ?? []).map((pod) => (isPodOf(pod.name, name) ? pod.last : undefined)),
       ),
-      evidence: [{ text: `${kind} ${key} was running here, and has been deleted.`, source: 'events' }],
+      evidence: [{ text: `${kind} ${key} used to run here and has been deleted.`, source: 'events' }],
     });
   }
   return departures;
 }
 
-/** How much longer than its last trace it may have run. A leader renews five times or more within its Lease. */
+/** Returns how long a workload may have run after its last trace. A leader renews 5+ times per Lease duration. */
 export function lastBreathOf({ leases }: Departure): number {
   return Math.max(3000, ...leases.map(({ body }) => (body?.lease?.seconds ?? 0) * 200));
 }

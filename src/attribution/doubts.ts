@@ -14,13 +14,13 @@ import { MOST, type Search } from './search.ts';
 import { isCurrent, seekTraces } from './traces.ts';
 import { downAndUnbound } from './unbound.ts';
 
-// A verdict rises above `possible`, and so permits a removal, only if both lists in this file are empty.
+// A verdict is more confident than `possible`, and so permits removing a finalizer, only if both lists are empty.
 
-/** All that may update the objects, and that no evidence clears. */
+/** Returns a sentence for each group of candidates that could update the objects and are not ruled out. */
 export function notRuledOut({ view, inquiry, standing, traces, candidates, passedOver }: Weighed): string[] {
   const able = candidates.filter(({ permissions }) => permissions.update !== 'none');
   const idle = able.filter(({ health }) => health.state === 'gone');
-  // A token is used without a pod, and the count of watches says nothing of an account that may not watch.
+  // A token can be used without a pod, and watch counts cannot reveal a ServiceAccount that is not allowed to watch.
   const pollers = idle.filter(
     ({ principal: { account }, permissions }) =>
       !permissions.mayWatch &&
@@ -53,23 +53,23 @@ export function notRuledOut({ view, inquiry, standing, traces, candidates, passe
   return [
     ...[...passedOver].map(
       ([{ principal }, { reason }]) =>
-        `${describePrincipal(view, principal)} is probably not its controller: it ${reason}.`,
+        `${describePrincipal(view, principal)} is probably not the controller: it ${reason}.`,
     ),
     unbound.length > 0 &&
-      `${listOf(unbound)} ${unbound.length > 1 ? 'have' : 'has'} no ready pod, and could be the one, with its RBAC lost. Check its serviceAccountName and its bindings.`,
+      `${listOf(unbound)} ${unbound.length > 1 ? 'have' : 'has'} no ready pod, and could be a controller that lost its RBAC. Check serviceAccountName and the role bindings.`,
     names.length > 0 &&
-      `${listOf(names)} ${names.length > 1 ? 'have' : 'has'} RBAC to update these objects, and could be the one.`,
-    unknown && `${view.label(unknown)} is of a kind that could run it, and was not looked into.`,
+      `${listOf(names)} ${names.length > 1 ? 'have' : 'has'} RBAC to update these objects, and could be the controller.`,
+    unknown && `${view.label(unknown)} could run the controller, and was not examined.`,
   ].filter((doubt) => typeof doubt === 'string');
 }
 
-/** The types whose metadata tells who holds a Lease, what has left, and what else could run a controller. */
+/** The types whose metadata identifies Lease holders, deleted workloads and other ways to run a controller. */
 const LISTED = [
   ...[Types.serviceAccount, Types.replicaSet, 'replicationcontrollers', Types.job],
   ...[Types.node, Types.namespace],
 ];
 
-/** All that could show a controller at work, and was refused, failed or was skipped. None of it is silence. */
+/** Returns the sources that could show a running controller but were forbidden, failed or were skipped. */
 export function notRead({
   view,
   inquiry,
@@ -92,9 +92,10 @@ export function notRead({
   const unread = [...sources.flatMap(([what, read]) => (read === 'whole' ? [] : what)), ...search.unread];
   return [
     watches.unread,
-    unread.length > 0 && `Not all that could show its controller was read: ${listOf([...new Set(unread)])}.`,
+    unread.length > 0 &&
+      `Could not read all ${listOf([...new Set(unread)])}, which could show the controller.`,
     search.skipped.size > 0 &&
-      `Over ${MOST} ${listOf([...search.skipped])} could show its controller, which is more than stuckctl reads.`,
+      `More than ${MOST} ${listOf([...search.skipped])} could show the controller. stuckctl reads only ${MOST}.`,
   ].filter((doubt) => typeof doubt === 'string');
 }
 
@@ -103,7 +104,7 @@ function mayRunAs(workload: KubeObject | undefined, { name }: { name: string }):
   return (templateOf(workload)?.serviceAccount ?? name) === name;
 }
 
-/** The pods and unfinished Jobs that run as its ServiceAccount, and belong to no workload that was judged. */
+/** Returns the pods and unfinished Jobs that use the candidate's ServiceAccount but belong to no known workload. */
 function otherRunnersOf(view: View, { principal: { account } }: Candidate): KubeObject[] {
   const jobs = jobsIn(view, account.namespace).items.filter(
     (job) =>
@@ -113,7 +114,7 @@ function otherRunnersOf(view: View, { principal: { account } }: Candidate): Kube
   return [...jobs, ...strayPodsOf(view, account)];
 }
 
-/** A Job has no pod while it is suspended or backs off. The CronJob that owns one is judged in its place. */
+/** Lists Jobs, because a suspended or backing-off Job has no pod. Skips those of a CronJob, itself a candidate. */
 function jobsIn(view: View, namespace: string): Listing {
   return view.memo(`own jobs|${namespace}`, () => {
     const isOwn = ({ owners, deletionTimestamp }: KubeObject): boolean =>
@@ -125,7 +126,7 @@ function jobsIn(view: View, namespace: string): Listing {
   });
 }
 
-/** A Rollout or a DeploymentConfig at zero shows only as a replica set that no Deployment owns. */
+/** A Rollout or DeploymentConfig with 0 replicas is visible only as a replica set that no Deployment owns. */
 function unknownWorkloadsIn(view: View, namespace: string | undefined): KubeObject[] {
   return [Types.replicaSet, 'replicationcontrollers'].flatMap((type) =>
     view.objects.select(

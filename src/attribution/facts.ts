@@ -25,14 +25,14 @@ const leaseThat =
     isRenewing(view, leases[0]) === renews &&
     said(describeLease(view, leases[0]), view.label(leases[0]));
 
-/** What is known of a candidate besides its ties. */
+/** The facts about a candidate, other than its ties to the finalizer. */
 const factRules: FactRule[] = [
   [
     'other-manager',
     'identity',
     (each, { inquiry }) =>
       isMismatch(inquiry, each) &&
-      said(`It writes as "${each.principal.managers[0]}", and not as "${inquiry.manager}".`, 'managedFields'),
+      said(`It writes as "${each.principal.managers[0]}", not as "${inquiry.manager}".`, 'managedFields'),
   ],
   [
     'rbac',
@@ -44,7 +44,11 @@ const factRules: FactRule[] = [
       ),
   ],
   ['workload', 'presence', (each) => each.health.state !== 'gone' && said(`It ${presenceOf(each)}.`, 'pods')],
-  ['no-pod', 'departure', ({ health }) => health.state === 'gone' && said('No pod runs as it.', 'pods')],
+  [
+    'no-pod',
+    'departure',
+    ({ health }) => health.state === 'gone' && said('No pod uses this ServiceAccount.', 'pods'),
+  ],
   ['lease-renews', 'presence', leaseThat(true)],
   ['lease-lapsed', 'departure', leaseThat(false)],
   [
@@ -52,12 +56,12 @@ const factRules: FactRule[] = [
     'hint',
     ({ principal }, { inquiry }) => {
       const word = hintFor(inquiry, principal);
-      return !!word && said(`Its name shares "${word}" with the finalizer or its type.`, 'names');
+      return !!word && said(`Its name shares "${word}" with the finalizer or the object's type.`, 'names');
     },
   ],
 ];
 
-/** The facts that hold of a candidate, each with its name and class. */
+/** Returns the facts that apply to a candidate, each with its name and class. */
 export function factsOn(known: Circumstances, candidate: Candidate): Fact[] {
   return [
     ...[...candidate.ties].map(([fact, evidence]) => ({ class: TIE_CLASSES[fact], fact, ...evidence })),
@@ -70,11 +74,12 @@ export function factsOn(known: Circumstances, candidate: Candidate): Fact[] {
 
 function capabilityOf({ update, reconcile, spelled, namesStatus, elsewhere }: Permissions): string {
   if (update === 'specific' && !spelled && !namesStatus)
-    return 'It has RBAC to update the object, by a wildcard for its API group.';
+    return 'It has RBAC to update the object, through a wildcard for the API group.';
   if (update === 'specific')
     return `It has RBAC to update the object${reconcile ? ', and its status or finalizers' : ''}.`;
-  if (update === 'wildcard') return 'It has RBAC to update the object, by a wildcard or a role for people.';
-  return `It has no RBAC to update the object${elsewhere ? ', but has it in other namespaces' : ''}.`;
+  if (update === 'wildcard')
+    return 'It has RBAC to update the object, through a wildcard or a user-facing role.';
+  return `It has no RBAC to update the object${elsewhere ? ', only objects in other namespaces' : ''}.`;
 }
 
 function presenceOf({ health, principal }: Candidate): string {

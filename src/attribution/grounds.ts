@@ -18,7 +18,7 @@ import type { Case, Verdict } from './verdict.ts';
 
 const MOST_RULED_OUT = 3;
 
-/** The ServiceAccount that the departed controller ran as, or that looks most like it. */
+/** Returns the ServiceAccount that the deleted controller used, or the only plausible one. */
 function leftoverOf({ view, inquiry, traces, candidates }: Case): Candidate | undefined {
   if (traces.length > 0) return traces[0]?.account;
   const idle = candidates.filter(
@@ -32,7 +32,7 @@ function leftoverOf({ view, inquiry, traces, candidates }: Case): Candidate | un
   return idle.length === 1 ? idle[0] : undefined;
 }
 
-/** A Lease of this driver would have made a trace, so one that was left beside the account is another driver's. */
+/** A Lease of this CSI driver would have produced a trace, so a Lease in the same namespace is another driver's. */
 function mayBeOfDriver(view: View, inquiry: Inquiry, principal: Principal): boolean {
   return (
     !!driverOfPrincipal(view, inquiry, principal)?.own &&
@@ -42,7 +42,7 @@ function mayBeOfDriver(view: View, inquiry: Inquiry, principal: Principal): bool
   );
 }
 
-/** What to call a controller that has left. */
+/** Returns the name to report for a deleted controller. */
 export function departedOf(view: View, known: Case): ObjectName | undefined {
   const leftover = leftoverOf(known);
   if (leftover?.health.state === 'gone') {
@@ -54,7 +54,7 @@ export function departedOf(view: View, known: Case): ObjectName | undefined {
   return name && (!trace || trace.firm || trace.added) ? { kind, namespace, name } : undefined;
 }
 
-/** The evidence for a verdict, as a report gives it. */
+/** Returns the evidence for a verdict, in the order that the report shows it. */
 export function groundsOf(known: Case, verdict: Verdict): { evidence: Evidence[]; ruledOut: string[] } {
   if (verdict.state === 'present') return { evidence: verdict.controller.evidence, ruledOut: [] };
   const { view, inquiry, cleared, watches, traces } = known;
@@ -68,14 +68,17 @@ export function groundsOf(known: Case, verdict: Verdict): { evidence: Evidence[]
       ([{ principal, health }, { reason }]) =>
         `${describePrincipal(view, principal)} ${health.state === 'running' ? 'is running' : 'exists'}, but ${reason}.`,
     );
-  // Beside a trace that decides, a count that proves nothing is only noise.
+  // Omit an inconclusive watch count when a trace has already decided the verdict.
   const isNoise = watches.inconclusive && verdict.state === 'missing' && verdict.confidence !== 'possible';
   const unsaid = (isNoise ? [] : watches.evidence).filter(
     ({ text }) => !verdict.because.some((each) => each.text.includes(text)),
   );
   if (verdict.state === 'missing' && watches.extra > 0)
-    unsaid.push({ text: 'Running workloads with RBAC to watch the type account for those.', source: 'RBAC' });
-  // A report shows only its first few facts, and this one says what to do.
+    unsaid.push({
+      text: 'Running workloads with RBAC to watch the type explain those watches.',
+      source: 'RBAC',
+    });
+  // Put this first: the report shows only a few facts, and this one tells the user what to do.
   const refusal = watches.evidence.filter(({ text }) => text === watches.unread);
   const evidence =
     verdict.state === 'unseen'
@@ -105,7 +108,7 @@ function leftBehind(known: Case): Evidence[] {
       ? [...leftover.evidence.slice(0, trace ? 1 : undefined), idleness(view, leftover.principal)]
       : []),
     nobody && {
-      text: `No ServiceAccount has RBAC of its own to update ${type.kind} objects.`,
+      text: `No ServiceAccount has specific RBAC to update ${type.kind} objects.`,
       source: 'RBAC',
     },
     ...(trace ? [trace.tie, ...trace.evidence.slice(0, 2)] : hinted(known)),
@@ -118,7 +121,7 @@ function leftBehind(known: Case): Evidence[] {
       },
     !trace && manager && { text: `The finalizer was added by "${manager}".`, source: 'managedFields' },
     !trace &&
-      installer && { text: `Its CRD was installed by ${installer}.`, source: 'labels and annotations' },
+      installer && { text: `The CRD was installed by ${installer}.`, source: 'labels and annotations' },
   ].filter((each) => !!each);
 }
 
@@ -127,7 +130,7 @@ const isHintedFor = ({ inquiry }: Case, { namespace = '', name, leases }: Depart
   (leases.length === 0 || areOfDriver(inquiry, leases)) &&
   !!hintFor(inquiry, { account: { namespace, name } });
 
-/** Nothing ties it to the finalizer, so it decides nothing, but a person will want to know of it. */
+/** Returns a deleted workload with a similar name. It does not affect the verdict, but is worth reporting. */
 export function hintedDeparture(known: Case): Departure | undefined {
   const { view, inquiry } = known;
   return view.memo(`hinted departure|${inquiry.typeKey}|${inquiry.finalizer}|${inquiry.driver}`, () =>
@@ -160,12 +163,12 @@ function idleness(view: View, principal: Principal): Evidence {
     !view.objects.get({ type: Types.serviceAccount, ...account }) &&
     view.coverage(Types.serviceAccount, account.namespace) !== 'none';
   const text = workload
-    ? `${describePrincipal(view, principal)} is being deleted, and has no pod left.`
-    : `No workload or pod runs as ${qualifiedName(account)}${gone ? ', and the ServiceAccount itself is gone' : ''}.`;
+    ? `${describePrincipal(view, principal)} is being deleted and has no pods left.`
+    : `No workload or pod runs as ${qualifiedName(account)}${gone ? ', and the ServiceAccount no longer exists' : ''}.`;
   return { text, source: 'workloads and pods' };
 }
 
-/** The last sign that it was there, if the traces tell when it stopped. One that was down may have gone much later. */
+/** Returns when the controller was last known to exist. It may have been deleted long after it stopped. */
 export function goneSince({ view, traces, acts }: Case): string | undefined {
   const stopped = latestOf(traces.map(({ until }) => until));
   const later = traces.flatMap(({ namespace, name = '', account }) => [

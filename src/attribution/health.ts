@@ -15,7 +15,7 @@ export type Outage =
 export type Health =
   | { state: 'running'; pods: KubeObject[] }
   | { state: 'down'; outage: Outage; phrase: string; evidence: Evidence[]; pods: KubeObject[] }
-  /** No pod, and nothing that would make one. */
+  /** There is no pod, and no workload that would create one. */
   | { state: 'gone'; pods: [] };
 
 /** Long enough for a standby to take over a Lease, or a new pod to win it. */
@@ -27,7 +27,7 @@ export function healthOf(view: View, principal: Principal): Health {
 
 function judge(view: View, principal: Principal): Health {
   const { workload } = principal;
-  // A pod with no owner, such as one for debugging, is the workload's only if it looks like it.
+  // Count an ownerless pod, such as a debug pod, only if it has the labels of the workload's pod template.
   const selector = { matchLabels: workload?.body?.workload?.template.labels };
   const pods = podsOf(view, principal).filter(
     (pod) => pod.owners || (selects(selector, pod.labels) && workload?.body?.workload?.replicas !== 0),
@@ -56,7 +56,7 @@ function deadLeader(view: View, { leases }: Principal, pods: KubeObject[]): Heal
   if (!lease || leases.some((held) => isRenewing(view, held) || mayBeListedEarly(view, held)))
     return undefined;
   const silence = view.since(lease.body?.lease?.renewedAt);
-  // A Lease from before the pod was made may be left from a time when it still held elections.
+  // A Lease last renewed before the pod was created may date from a version that still used leader election.
   const settled = pods.every(
     (pod) => view.since(pod.createdAt) > Math.min(silence, view.since(lastWriteOf(lease)) || silence),
   );
@@ -76,7 +76,7 @@ function withoutPods(view: View, { workload, account }: Principal): Health {
   if (failed)
     return down(
       'no-pods',
-      'has failed, and nothing replaces it',
+      'has failed and has no replacement',
       `${view.label(failed)} is in phase Failed.`,
       view.label(failed),
       [failed],
@@ -99,7 +99,7 @@ function withoutPods(view: View, { workload, account }: Principal): Health {
   );
 }
 
-/** A Lease is also used as a plain lock, which nobody has to renew. */
+/** Returns true if the Lease looks like a leader election. Leases also serve as plain locks that nobody renews. */
 function isElection({ name, body }: KubeObject): boolean {
   return (
     !!body?.lease?.holder?.includes('_') &&

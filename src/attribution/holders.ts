@@ -3,13 +3,13 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 
-/** The pod behind a Lease, whether or not it still exists. */
+/** The pod that holds a Lease. The pod may no longer exist. */
 export interface Holder {
   /** The pod's name. */
   name: string;
   namespace: string | undefined;
   pod: KubeObject | undefined;
-  /** The name of the workload that made it. */
+  /** The name of the workload that created the pod. */
   workload: string;
 }
 
@@ -18,7 +18,7 @@ const POD_SUFFIX = /-(?:(?:[b-df-hj-np-tv-z0-9]{4,10}-)?[b-df-hj-np-tv-z0-9]{5}|
 
 export const ORDINAL = /-\d{1,4}$/;
 
-/** The workload that a pod's name points to, if it has the shape of one. */
+/** Returns the workload name in a generated pod name; undefined if the name does not look generated. */
 export function workloadBehind(pod: string): string | undefined {
   return POD_SUFFIX.test(pod) ? pod.replace(POD_SUFFIX, '') : undefined;
 }
@@ -27,7 +27,7 @@ export function isPodOf(pod: string, workload: string): boolean {
   return pod.startsWith(workload) && POD_SUFFIX.exec(pod.slice(workload.length))?.index === 0;
 }
 
-/** A ReplicaSet or Job adds one part to the name of its own owner. */
+/** Returns the name of the pod's workload. A ReplicaSet or Job is named after its owner, plus one suffix. */
 export function ownerNameOf(pod: KubeObject): string | undefined {
   const { kind, name } = pod.owners?.[0] ?? {};
   return kind === 'ReplicaSet' || kind === 'Job' ? name?.replace(/-[a-z0-9]+$/, '') : name;
@@ -47,7 +47,7 @@ function named(
   return alike.find((each) => each.namespace === namespace) ?? (unique ? alike[0] : undefined);
 }
 
-/** Libraries name the holder after the host, which is the pod's name, and add a suffix of their own. */
+/** Resolves holderIdentity to a pod. Election libraries use the hostname (the pod's name) plus a suffix. */
 export function holderOf(view: View, lease: KubeObject): Holder | undefined {
   const parts = (lease.body?.lease?.holder?.split('_')[0] ?? '').slice(0, 253).split('-');
   const names = parts.map((_, index) => parts.slice(0, parts.length - index).join('-'));
@@ -62,9 +62,9 @@ export function holderOf(view: View, lease: KubeObject): Holder | undefined {
       };
   }
   const name = names.find(workloadBehind);
-  // A pod on the host's network goes by its node's name.
+  // A hostNetwork pod has its node's name as hostname.
   if (!name || names.some((each) => view.objects.get({ type: Types.node, name: each }))) return undefined;
-  // A Lease need not lie in the namespace of its holder, whose ReplicaSet outlives it.
+  // The Lease may be in another namespace than its holder. The ReplicaSet outlives the pod, so look for that.
   const owner = named(view, Types.replicaSet, name.slice(0, name.lastIndexOf('-')), lease.namespace);
   const workload = owner?.owners?.[0]?.name ?? workloadBehind(name) ?? name;
   return { name, namespace: owner?.namespace ?? lease.namespace, pod: undefined, workload };

@@ -14,31 +14,31 @@ import { groupsWrittenBy, type Permissions } from './permissions.ts';
 import { describePrincipal, goesBy, type Principal, repositoryOf } from './principals.ts';
 import { driverOfPrincipal, isOfDriver, runsSidecar } from './sidecars.ts';
 
-/** What may tie a workload to a finalizer, and the class of each. Only identity keeps it from being passed over. */
+/** The ways to tie a workload to a finalizer, by class. Only `identity` protects it from being marked unlikely. */
 export const TIE_CLASSES = {
-  /** The catalog names it. */
+  /** The workload matches the catalog entry. */
   catalog: 'identity',
-  /** It goes by the distinctive name that added the finalizer. */
+  /** The workload uses the distinctive field manager name that added the finalizer. */
   manager: 'identity',
-  /** Its Lease is named after the API group. */
+  /** The workload's Lease is named after the API group. */
   lease: 'identity',
-  /** Its role names this very object. */
+  /** The workload's role lists this object in resourceNames. */
   rule: 'identity',
-  /** Its log shows it being denied the type. */
+  /** The workload's log shows an RBAC denial for the type. */
   denied: 'identity',
-  /** The same, but only for reading, as a monitor might be. */
+  /** Like `denied`, but only reads were denied, which could also happen to a monitor. */
   wants: 'identity',
-  /** It writes to the objects, or logs its work on them. */
+  /** The workload writes to the objects, or logs work on them. */
   acts: 'identity',
-  /** It manages the API group that the finalizer is named after. */
+  /** The workload manages the API group that the finalizer is named after. */
   domain: 'identity',
-  /** It was installed with the CRD. */
+  /** The workload was installed with the CRD. */
   release: 'identity',
-  /** As `manager`, but many programs go by that name. */
+  /** Like `manager`, but the name is generic and many programs use it. */
   'default-name': 'hint',
-  /** It runs the sidecar, and its name shares a word with this CSI driver. */
+  /** The workload runs the sidecar, and its name shares a word with this CSI driver. */
   'driver-word': 'hint',
-  /** Its log names the objects in lines about others, as one that waits for them does. */
+  /** The workload's log mentions the objects in lines about other objects, as if it were waiting for them. */
   mentions: 'hint',
 } as const;
 export type Tie = keyof typeof TIE_CLASSES;
@@ -49,7 +49,7 @@ export interface Known {
   permissions: Permissions;
 }
 
-/** The ties that cost no request. */
+/** Returns the ties that can be found without another API request. */
 export function tiesOf(view: View, inquiry: Inquiry, known: Known): Ties {
   const { principal, permissions } = known;
   const { entry, type, creator } = inquiry;
@@ -59,17 +59,17 @@ export function tiesOf(view: View, inquiry: Inquiry, known: Known): Ties {
   if (entry && isCatalogued(view, inquiry, known))
     tie(
       'catalog',
-      `${describePrincipal(view, principal)} matches the controller of this finalizer in ${entry.project}.`,
+      `${describePrincipal(view, principal)} matches the ${entry.project} controller for this finalizer.`,
       'catalog',
     );
   else if (runsSidecar(inquiry, principal) && driverOfPrincipal(view, inquiry, principal)?.own)
     tie(
       'driver-word',
-      `Its name shares a word with CSI driver ${inquiry.driver}, and nothing else ties it to that driver.`,
+      `The workload's name shares a word with CSI driver ${inquiry.driver}. Nothing else links the two.`,
       'names',
     );
   const manager = inquiry.manager ?? (permissions.reconcile ? creator : undefined);
-  // A default name says nothing of one that plainly is another project's controller.
+  // Ignore a generic field manager name if the workload is clearly another project's controller.
   const isOthers = (): boolean =>
     !permissions.reconcile &&
     !inquiry.foreign &&
@@ -82,19 +82,20 @@ export function tiesOf(view: View, inquiry: Inquiry, known: Known): Ties {
       'managedFields',
     );
   const lease = principal.leases.find((each) => bearsGroup(each, inquiry));
-  // One that runs and has no RBAC for the type would be logging denials, if it were the controller.
+  // A running controller with no RBAC for the type would log denials, so its Lease alone is not enough.
   if (lease && (permissions.through.length > 0 || healthOf(view, principal).state === 'down'))
-    tie('lease', `Its ${view.label(lease)} is named after the API group.`, view.label(lease));
-  if (permissions.byName && !inquiry.builtIn) tie('rule', `Its role names this very ${type.kind}.`, 'RBAC');
+    tie('lease', `${view.label(lease)} is named after the API group.`, view.label(lease));
+  if (permissions.byName && !inquiry.builtIn)
+    tie('rule', `The workload's role lists this ${type.kind} in resourceNames.`, 'RBAC');
   const group = namesakeGroup(view, inquiry, known);
-  if (group) tie('domain', `It manages ${group}, after which the finalizer is named.`, 'RBAC');
+  if (group) tie('domain', `The workload manages ${group}, which the finalizer is named after.`, 'RBAC');
   const installer = installerOf(crdOf(view, inquiry));
   if (installer && installer === installerOf(principal.workload))
-    tie('release', `It was installed with the CRD, by ${installer}.`, 'labels and annotations');
+    tie('release', `The workload was installed with the CRD, by ${installer}.`, 'labels and annotations');
   return ties;
 }
 
-/** Scaffolds name the Lease `<hash>.<domain>`. A domain that is more than the API group fits a whole company. */
+/** Scaffolds name the Lease `<hash>.<domain>`. Require the exact API group: a parent domain covers a whole company. */
 export function bearsGroup({ name }: KubeObject, { type, native }: Inquiry): boolean {
   return native && name.slice(name.indexOf('.') + 1) === type.group;
 }
@@ -110,7 +111,7 @@ function namesakeGroup(
   return permissions.watch ? groups.find((group) => group === domain) : undefined;
 }
 
-/** The CRD, if whoever installed it may be taken to have installed the finalizer's controller. */
+/** Returns the CRD, unless the finalizer belongs to another project and so was not installed with it. */
 export function crdOf(view: View, { typeKey, foreign }: Inquiry): KubeObject | undefined {
   return foreign ? undefined : view.objects.get({ type: Types.crd, name: typeKey });
 }
@@ -128,7 +129,7 @@ export function installerOf(object: KubeObject | undefined): string | undefined 
   return bundle && `the OLM operator ${bundle.split('/')[1]}`;
 }
 
-/** A name as plain as `controller` identifies a project only in its usual namespace. */
+/** Returns true if the name matches the catalog. A generic name like `controller` must be in its usual namespace. */
 export function hasCataloguedName(
   { entry }: Inquiry,
   { namespace = '', name = '' }: Partial<Named>,
@@ -155,9 +156,9 @@ export function isCatalogued(view: View, inquiry: Inquiry, { principal, permissi
   return hasCataloguedName(inquiry, workload ?? account) || (byLabels && permissions.through.length > 0);
 }
 
-/** Anything that is installed along with a tool may bear its label, so where it matters only the image tells. */
+/** Returns the general tool that the workload runs. `byImage` ignores labels, which add-ons of a tool share. */
 export function toolOf({ workload }: Pick<Principal, 'workload'>, byImage = false): Tool | undefined {
-  // A CronJob borrows a tool's image for a script of its own.
+  // A CronJob often uses a tool's image to run an unrelated script.
   if (workload?.type === Types.cronJob) return undefined;
   const { containers = [], labels } = templateOf(workload) ?? {};
   return tools.find(
@@ -167,7 +168,7 @@ export function toolOf({ workload }: Pick<Principal, 'workload'>, byImage = fals
   );
 }
 
-/** It is named after the domain of another API group that the cluster serves. */
+/** Returns true if the Lease is named after another API group that the cluster serves. */
 export function bearsOtherGroup(view: View, { name }: KubeObject, { type, domain }: Inquiry): boolean {
   const suffix = name.slice(name.indexOf('.') + 1);
   const served = view.memo('groups', () => [...new Set(view.snapshot.types.map(({ group }) => group))]);
@@ -178,7 +179,7 @@ export function bearsOtherGroup(view: View, { name }: KubeObject, { type, domain
   );
 }
 
-/** An API group of another project that its own rules let it watch and write, or with `reconciled`, set the status of. */
+/** Returns another project's API group that the principal can watch and write (with `reconciled`, write status). */
 export function otherProjectOf(
   view: View,
   { type, domain }: Inquiry,
@@ -203,12 +204,12 @@ export function otherProjectOf(
   );
 }
 
-/** It is known to write under other names than the one that added the finalizer. */
+/** Returns true if the candidate's known field managers do not include the one that added the finalizer. */
 export function differs({ manager }: Inquiry, { principal }: Known): boolean {
   return !!manager && principal.managers.length > 0 && !goesBy(principal, manager);
 }
 
-/** The same, and that name is distinctive. */
+/** Like `usesOtherFieldManager`, but only if the finalizer's field manager has a distinctive name. */
 export function isMismatch(inquiry: Inquiry, known: Known): boolean {
   return differs(inquiry, known) && isDistinctive(inquiry.manager ?? '');
 }

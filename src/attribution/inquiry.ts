@@ -8,7 +8,7 @@ import { isBuiltInGroup, splitTypeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { areRelated, isNoOperator } from './names.ts';
 
-/** One finalizer on like objects of one namespace: the unit for which a controller is sought. */
+/** The input to a controller search: one finalizer on a group of similar objects in one namespace. */
 export interface Inquiry {
   finalizer: string;
   typeKey: string;
@@ -18,16 +18,16 @@ export interface Inquiry {
   builtIn: boolean;
   /** The domain in the finalizer's name. */
   domain: string;
-  /** The finalizer comes from another project than the type does. */
+  /** True if the finalizer and the type belong to different projects. */
   foreign: boolean;
-  /** The type's own controller is the natural one to remove it. */
+  /** True if the type's own controller is expected to remove the finalizer. */
   native: boolean;
-  /** Who added the finalizer, unless it came with the manifest. */
+  /** The field manager that added the finalizer; undefined if the finalizer was in the original manifest. */
   manager: string | undefined;
-  /** Who created the object with the finalizer already on it. That need not be the one to remove it. */
+  /** The field manager that created the object with the finalizer already set. Another program may remove it. */
   creator: string | undefined;
   entry: CatalogEntry | undefined;
-  /** For the finalizer of a CSI sidecar: the driver whose sidecar it is, if that is known. */
+  /** The CSI driver, if the finalizer belongs to a CSI sidecar and the driver is known. */
   driver: string | undefined;
 }
 
@@ -52,7 +52,7 @@ export function inquiryInto(
   const type = view.type(object.type) ?? { ...splitTypeKey(object.type), kind: view.nameOf(object).kind };
   const entry = view.catalogEntry(object, finalizer);
   const builtIn = isBuiltInGroup(type.group);
-  // A library's finalizer carries the library's name, which says nothing about the operator.
+  // A library's finalizer is named after the library, so its domain does not identify the operator.
   const foreign = entry?.controller.runs !== 'unknown' && isForeign(finalizer, type);
   const hasOwn = view.memo(`has own finalizer|${object.type}`, () =>
     view.objects
@@ -62,7 +62,7 @@ export function inquiryInto(
   const addedBy = (author: boolean): string | undefined =>
     entry?.controller.addedByAnother ? undefined : managerOf(object, finalizer, author);
   const creator = addedBy(true);
-  // What syncs a manifest owns the finalizers in it, as kubectl does.
+  // A GitOps tool owns the finalizers in the manifests that it applies, as kubectl does.
   const isSync = tools.some(({ marks }) => marks?.some((mark) => creator?.includes(mark)));
   return {
     finalizer,

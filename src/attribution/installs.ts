@@ -9,14 +9,14 @@ import { crdOf, installerOf } from './identity.ts';
 import type { Inquiry } from './inquiry.ts';
 import { areRelated } from './names.ts';
 
-/** The labels by which a project tells its parts apart. A version tells only when one was last upgraded. */
+/** Returns the labels that identify a component of the project. Skips versions, which only reflect upgrades. */
 function partLabelsOf({ type }: Inquiry, object: KubeObject | undefined): [string, string][] {
   return Object.entries(object?.labels ?? {}).filter(
     ([key, value]) => areRelated(key.split('/')[0] ?? '', type.group) && !/^v?\d/.test(value),
   );
 }
 
-/** Whether an object came with the type's CRD, or with other CRDs, by its installer or its project's own labels. */
+/** Tells whether an object was installed with the type's CRD or with other CRDs, by installer or project labels. */
 export function compareInstalls(
   view: View,
   inquiry: Inquiry,
@@ -33,7 +33,7 @@ export function compareInstalls(
     ),
   ].filter((markOf) => markOf(crd) && markOf(object));
   const differing = marks.filter((markOf) => markOf(crd) !== markOf(object));
-  // CRDs often have a release to themselves, so another value counts only if other CRDs have it.
+  // CRDs often have their own Helm release, so a different value counts only if other CRDs have that value.
   if (
     differing.some((markOf) =>
       view.objects.select(Types.crd).some((other) => markOf(other) === markOf(object)),
@@ -43,7 +43,7 @@ export function compareInstalls(
   return marks.length > differing.length ? 'together' : undefined;
 }
 
-/** A webhook for this API group alone is served by the operator, and its Service goes when that is uninstalled. */
+/** Finds a webhook for only this API group whose Service is missing, which suggests an uninstalled operator. */
 export function orphanedWebhookOf(
   view: View,
   inquiry: Inquiry,
@@ -63,7 +63,7 @@ export function orphanedWebhookOf(
     const [service] = services;
     if (!service || !services.every((each) => each && view.isAbsent({ type: Types.service, ...each })))
       return undefined;
-    const text = `The webhook for ${type.kind} objects was left behind: its Service ${qualifiedName(service)} is gone.`;
-    return { service, evidence: { text, source: own[0] ? view.label(own[0].configuration) : 'its CRD' } };
+    const text = `The webhook for ${type.kind} objects remains, but its Service ${qualifiedName(service)} does not exist.`;
+    return { service, evidence: { text, source: own[0] ? view.label(own[0].configuration) : 'the CRD' } };
   });
 }

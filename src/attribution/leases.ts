@@ -9,13 +9,13 @@ import { couldAsk } from './search.ts';
 
 export function electionLeases(view: View): Listing {
   return view.memo('leases', () => {
-    // Node heartbeats are most of a large cluster's Leases, and no election.
+    // Skip node heartbeats. They are most of a large cluster's Leases and are not leader elections.
     const { items, coverage } = view.bodies(Types.lease, undefined, 'metadata.namespace!=kube-node-lease');
     return { items: items.filter((lease) => lease.namespace !== 'kube-node-lease'), coverage };
   });
 }
 
-/** A dump takes minutes to collect, so its Leases are judged against the newest of them. */
+/** Returns the time to compare Leases with. A dump takes minutes to collect, so use its newest renewTime. */
 function clock(view: View): number {
   if (view.snapshot.source.type !== 'dump') return view.now;
   return view.memo('lease clock', () => {
@@ -29,12 +29,12 @@ function clock(view: View): number {
   });
 }
 
-/** Whether it changed between two looks. Undefined if there was no second one. */
+/** Returns true if the object changed between two reads; undefined if it was read only once. */
 export function hasMoved(view: View, object: ObjectRef): boolean | undefined {
   return view.ask({ ask: 'secondLook', ...refOf(object) })?.changed;
 }
 
-/** Whether a Lease that needed a second look did not get one, and so may be renewing unseen. */
+/** Returns true if a Lease needed a second read and did not get one, so it may still be renewing. */
 export function lacksSecondLook(view: View): boolean {
   if (!couldAsk(view, 'secondLook')) return false;
   const keys = view.memo('looks at leases', () =>
@@ -43,27 +43,27 @@ export function lacksSecondLook(view: View): boolean {
   return keys.some((key) => view.wanted.has(key) || key in view.snapshot.failures);
 }
 
-/** The usual duration. Its holder renews it every two seconds, and so between any two looks. */
+/** The usual Lease duration. Such a Lease is renewed every 2s, so it always changes between two reads. */
 const QUICK_SECONDS = 15;
 
-/** renewTime is by the holder's clock, which may be minutes off, so it never decides alone. */
+/** Returns true if the Lease is being renewed. renewTime alone never rules that out: the holder's clock may be off. */
 export function isRenewing(view: View, object: KubeObject): boolean {
   const lease = object.body?.lease;
   if (!lease?.holder) return false;
   const written = lastWriteOf(object);
   const within = (time = '', slack = 0): boolean =>
     clock(view) - Date.parse(time) <= lease.seconds * 1000 + slack;
-  // The server's stamps are cut to the second.
+  // The API server's timestamps are truncated to seconds.
   if (written && !within(written, 1000)) return false;
   if (within(lease.renewedAt)) return true;
   const mayRenewSlowly = !!written && lease.seconds > QUICK_SECONDS && written !== object.createdAt;
   return (hasMoved(view, object) ?? !!written) || mayRenewSlowly;
 }
 
-/** Collectors list one namespace after another, and may take this long over all of them. */
+/** Dump tools list one namespace at a time, and may take this long in total. */
 const COLLECTION = 10 * 60_000;
 
-/** In a dump, a Lease that is behind those of other namespaces may just have been listed before them. */
+/** Returns true if a Lease in a dump may look expired only because its namespace was listed early. */
 export function mayBeListedEarly(view: View, object: KubeObject): boolean {
   const { renewedAt, seconds = 0 } = object.body?.lease ?? {};
   if (view.snapshot.source.type !== 'dump' || !(view.since(renewedAt) < COLLECTION)) return false;

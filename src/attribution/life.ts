@@ -24,40 +24,40 @@ export interface Scene extends Circumstances {
 }
 
 export interface Weighed extends Scene {
-  /** The existing workloads that nothing clears. */
+  /** The existing workloads that are not ruled out. */
   standing: Candidate[];
-  /** Those among them that are not named as the controller, and why. */
+  /** The remaining workloads that are probably not the controller, each with the reason. */
   passedOver: Map<Candidate, Ruling>;
-  /** Whether a write may be put down to a mere guess. That will do for a diagnosis, and never for a change. */
+  /** True if a guess may explain a write. That is acceptable for a diagnosis, but never for changing the cluster. */
   guesses: boolean;
-  /** The workloads at zero that account for what was written while they had a pod. */
+  /** Workloads with 0 replicas, which explain any write made while they still had a pod. */
   stopped?: KubeObject[];
 }
 
-/** A write this fresh is looked at twice, which tells a controller that just left from one out of sight. */
+/** After a write this recent, read the object again to tell a just-deleted controller from one that runs elsewhere. */
 const FRESH = 15_000;
-/** The pods of a deleted namespace have stopped by then, with the default grace period. */
+/** The pods of a deleted namespace stop within this time, given the default grace period. */
 const NAMESPACE_SHUTDOWN = 60_000;
 /** A pod may still write for this long after its workload was scaled to zero, with the default grace period. */
 const POD_SHUTDOWN = 35_000;
 
-/** A sign that a controller is at work where no workload of the cluster accounts for it. */
+/** Returns evidence of a running controller that no workload in the cluster explains. */
 export function signOfLife(scene: Weighed): Evidence | undefined {
-  // Where the watches say nothing, a Lease that merely could be the controller's has to count.
+  // If the watch counts are inconclusive, also count a Lease that only might be the controller's.
   return strayWatch(scene) ?? strayLease(scene, !scene.watches.only) ?? pastAct(scene) ?? otherWrite(scene);
 }
 
-/** One that it is at work right now. */
+/** Returns evidence that an unidentified controller is running right now. */
 export function presentSign(scene: Scene): Evidence | undefined {
   return strayWatch(scene) ?? strayLease(scene, false);
 }
 
-/** A write that came too late to be that of these workloads, which are scaled to zero. */
+/** Returns a write that happened too late to have come from the given scaled-down workloads. */
 export function writeSinceStop(known: Weighed, stopped: Candidate[]): Evidence | undefined {
   const { view, inquiry, candidates } = known;
   const scene = {
     ...known,
-    // Where the controller's name is known, an edit from a dashboard or a GitOps tool is none of its work.
+    // If the controller's field manager is known, ignore edits from dashboards and GitOps tools.
     acts: known.acts.filter(
       ({ by }) =>
         !inquiry.manager || by === inquiry.manager || stopped.some(({ principal }) => goesBy(principal, by)),
@@ -76,7 +76,7 @@ export function writeSinceStop(known: Weighed, stopped: Candidate[]): Evidence |
   );
 }
 
-/** A wildcard explains no watch: a workload that singles out this type by one may well be its controller. */
+/** Returns evidence of an unexplained watch. Wildcard RBAC explains none: that workload may be the controller. */
 function strayWatch({ view, inquiry, watches }: Scene): Evidence | undefined {
   if (watches.extra === 0) return undefined;
   const explained = view.memo(`watchers|${inquiry.typeKey}`, () => {
@@ -89,7 +89,7 @@ function strayWatch({ view, inquiry, watches }: Scene): Evidence | undefined {
   return watches.extra > explained ? watches.evidence[0] : undefined;
 }
 
-/** Of the replicas that elect a leader, only that one runs its controllers. */
+/** Counts the pods that watch. With leader election, only the leader runs controllers. */
 function watchingPodsOf(view: View, principal: Principal): number {
   const pods = Math.max(
     principal.workload?.body?.workload?.ready ?? 0,
@@ -122,14 +122,14 @@ function strayLease({ view, inquiry, traces }: Scene, nearToo: boolean): Evidenc
   return lease && { text: describeLease(view, lease), source: view.label(lease) };
 }
 
-/** However old it is, unless a pod that has left, or another finalizer's controller, accounts for it. */
+/** Returns a write or event of any age that no deleted pod and no other finalizer's controller explains. */
 function pastAct(scene: Weighed): Evidence | undefined {
   const { view, inquiry, acts, watches, candidates } = scene;
   const others = otherManagersOf(inquiry);
   const isOthers = (by: string): boolean =>
     by !== inquiry.manager &&
     (others.includes(by) ||
-      // All sorts write to a built-in kind, and a type's own controller writes whoever else has a finalizer on it.
+      // Many clients write to built-in kinds, and a type's own controller writes regardless of other finalizers.
       inquiry.builtIn ||
       principalsNamed(view, by).some(
         (each) => isDistinctive(by) || candidates.some(({ principal }) => principal === each),
@@ -140,12 +140,12 @@ function pastAct(scene: Weighed): Evidence | undefined {
   return act && !isAccountedFor(scene, act) ? act.evidence : undefined;
 }
 
-/** A controller that polls from outside the cluster shows in nothing but its writes, and those may go to other objects. */
+/** A controller that polls from outside the cluster is visible only by its writes, possibly to other objects. */
 function otherWrite(scene: Weighed): Evidence | undefined {
   return latestWrites(scene.view, scene.inquiry).items.find((act) => !isAccountedFor(scene, act))?.evidence;
 }
 
-/** It may be the last write of an operator that left nothing but its webhook. */
+/** Returns true if this may be the last write of an uninstalled operator that left only its webhook behind. */
 function isLastWrite({ view, inquiry, watches }: Scene, { by, time }: Act): boolean {
   const webhook =
     (watches.only ? by === inquiry.manager : watches.extra > 0) && orphanedWebhookOf(view, inquiry);
@@ -154,7 +154,7 @@ function isLastWrite({ view, inquiry, watches }: Scene, { by, time }: Act): bool
   return !(view.since(home?.deletionTimestamp) - view.since(time) > NAMESPACE_SHUTDOWN);
 }
 
-/** Whether a pod that has left may have done it, or one that is guessed at. */
+/** Returns true if a deleted pod, a stopped workload or an unlikely candidate may have made the write. */
 function isAccountedFor(scene: Weighed, act: Act): boolean {
   const { view, inquiry, traces, watches, passedOver, guesses, stopped = [] } = scene;
   const mayHaveWritten = ({ principal, permissions }: Candidate): boolean =>
@@ -165,9 +165,9 @@ function isAccountedFor(scene: Weighed, act: Act): boolean {
   const byTrace = traces.some((trace) => {
     const { until, name, added } = trace;
     if (until) return view.since(until) - ago <= lastBreathOf(trace);
-    // Live objects are written to all the time, so only a departure with a date accounts for that.
+    // Live objects are written to constantly, so only a trace with a known stop time can explain such a write.
     if (isLive) return false;
-    // Nothing tells when it stopped, so it takes its own name on the act, or the proof that nobody else listens.
+    // The stop time is unknown, so require the workload's own name on the write, or proof that nothing else watches.
     const own = act.by === name || (added && act.by === inquiry.manager);
     return watches.only ? own || act.by === inquiry.manager || ago >= FRESH : own && isDistinctive(act.by);
   });
@@ -177,7 +177,7 @@ function isAccountedFor(scene: Weighed, act: Act): boolean {
   if (!accounted || !(ago < FRESH)) return accounted;
   // A live Secret is never read.
   if (isLive && act.object.type === 'secrets') return false;
-  // The second look compares field managers, which the census leaves out of a live object.
+  // The second read compares field managers, which the metadata scan omits for live objects.
   view.fetch(act.object);
   return !(hasMoved(view, act.object) ?? couldAsk(view, 'secondLook'));
 }

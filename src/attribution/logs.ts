@@ -11,7 +11,7 @@ import { isRenewing } from './leases.ts';
 import type { Principal } from './principals.ts';
 import { couldAsk, type Search } from './search.ts';
 
-/** The logs that explain most: a few of each pod, and a few pods. With `every`, all that could show it at work. */
+/** Returns the logs to read: a few containers of a few pods, or with `every`, all that could show activity. */
 function logsToRead(view: View, principal: Principal, every = false): QuestionOf<'logs'>[] {
   return view.memo(`logs to read|${principal.user}|${principal.workload?.uid}|${every}`, () => {
     const { pods } = healthOf(view, principal);
@@ -47,7 +47,7 @@ export function logsOf(view: View, principal: Principal, logs = logsToRead(view,
   );
 }
 
-/** The logs that a search goes by. It takes note of those that it leaves out, or does not get whole. */
+/** Returns the logs that a controller search uses, and records in `search` any that are skipped or incomplete. */
 export function logsSought(
   view: View,
   principal: Principal,
@@ -55,10 +55,10 @@ export function logsSought(
   mayUpdate: boolean,
 ): QuestionOf<'logs'>[] {
   const sample = logsToRead(view, principal);
-  // Without RBAC, each replica is denied like the next.
+  // Without RBAC, every replica logs the same denials, so a sample is enough.
   const taken = search.take('logs', logsToRead(view, principal, mayUpdate), sample.length);
   const logs = search.thorough ? taken : sample;
-  // A dump need not have a stranger's log, and an older snapshot has no answer for a pod that had just gone.
+  // A dump may lack an unrelated workload's log, and an older snapshot has no answer for a just-deleted pod.
   const mayLack = !mayUpdate && !couldAsk(view, 'writes');
   for (const question of logs) {
     const lines = view.ask(question);
@@ -74,7 +74,7 @@ export function hasUnreadLog(view: View, principal: Principal): boolean {
   return logsToRead(view, principal).some((question) => keyOf(question) in view.snapshot.failures);
 }
 
-/** The lines of a controller's log that name one object. */
+/** Returns the lines of a controller's log that mention the object. */
 export function logsNaming(
   view: View,
   principal: Principal,
@@ -89,7 +89,7 @@ export function logsNaming(
   );
 }
 
-/** Its log has been asked for, and may yet make a costlier question needless. */
+/** Returns true if the log has been requested but not yet read. It may make a more expensive request unnecessary. */
 export function awaitsLog(view: View, principal: Principal): boolean {
   return logsToRead(view, principal).some((question) => view.wanted.has(keyOf(question)));
 }

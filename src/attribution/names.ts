@@ -9,14 +9,14 @@ export function matchesGlob(glob: string, name: string): boolean {
   return pattern.test(name);
 }
 
-/** One is the other, or a subdomain of it. */
+/** Returns true if the domains are equal, or one is a subdomain of the other. */
 export function areRelated(a: string, b: string): boolean {
   return a.includes('.') && b.includes('.') && (a === b || a.endsWith(`.${b}`) || b.endsWith(`.${a}`));
 }
 
 const patterns = new WeakMap<readonly string[], RegExp>();
 
-/** `globs` is a list of the built-in catalog. It is asked about every name of every workload, so it is compiled once. */
+/** Returns true if the name matches a glob. Each catalog list is compiled once, since every workload is tested. */
 export function isAmong(globs: readonly string[], name: string): boolean {
   const pattern =
     patterns.get(globs) ?? new RegExp(globs.map((glob) => wildcardPattern(glob).source).join('|'), 'is');
@@ -24,12 +24,12 @@ export function isAmong(globs: readonly string[], name: string): boolean {
   return globs.length > 0 && pattern.test(name);
 }
 
-/** Whether a field manager or reporter is a person's client, or a part of Kubernetes, and so no operator. */
+/** Returns true if a field manager or event reporter is a user's client or a Kubernetes component. */
 export function isNoOperator(name: string): boolean {
   return isAmong(clients, name) || isAmong(components, name);
 }
 
-/** Whether only one program is likely to go by this name. */
+/** Returns true if only one program is likely to use this name. */
 export function isDistinctive(name: string): boolean {
   return !isAmong(defaultNames, name) && !isNoOperator(name);
 }
@@ -42,7 +42,7 @@ function wordsOf(text: string): string[] {
   return words.filter((word) => word.length > 3 && isDistinctive(word)).map((word) => word.replace(/s$/, ''));
 }
 
-/** A hint, which may order candidates and no more. */
+/** Returns a distinctive word that both texts contain. This is only a hint, for ordering candidates. */
 export function sharedWord(a: string, b: string): string | undefined {
   const words = wordsOf(b);
   return wordsOf(a).find((word) => words.includes(word));

@@ -10,20 +10,20 @@ import { groupsWrittenBy } from './permissions.ts';
 import { driverOfPrincipal, runsSidecar } from './sidecars.ts';
 import { departedNamesakes, likelyNamesake } from './traces.ts';
 
-// A project's controllers share a field manager, have RBAC for each other's types and log each other's objects.
-// These rules keep the one that is left from being named for the one that has gone. They clear nothing: a workload
-// that is passed over keeps the verdict at `possible`.
+// Controllers of one project share a field manager, have RBAC for each other's types and log each other's objects.
+// These rules keep a surviving controller from being mistaken for a deleted one. They mark a workload as unlikely
+// without ruling it out, so the verdict stays at `possible`.
 
 interface Objection {
   name: string;
-  /** `own` are the API groups of the types that it is the controller of. Empty if this type may be among them. */
+  /** `own` lists the API groups that the candidate controls; empty if it may control this type too. */
   because: (candidate: Candidate, scene: Scene, own: string[]) => string | false;
 }
 
 export const objections: Objection[] = [
   {
     name: 'installed-apart',
-    // One operator's CRDs may come in several releases, while a project's own label says that it has another part.
+    // One operator's CRDs may span several releases, but a project's own label does identify a separate component.
     because: (candidate, scene, own) =>
       own.length > 0 &&
       compareInstalls(
@@ -43,7 +43,7 @@ export const objections: Objection[] = [
       return (
         (update === 'none' ||
           (objects.some(({ body }) => body?.conditions?.length) && hadAnother(candidate, scene))) &&
-        `is the controller of ${own[0]}, and may not write the status of ${type.kind} objects`
+        `is the controller of ${own[0]}, and cannot update the status of ${type.kind} objects`
       );
     },
   },
@@ -52,7 +52,7 @@ export const objections: Objection[] = [
     because: (candidate, scene, own) => {
       const { view, inquiry, traces, acts } = scene;
       if (own.length === 0 || own.includes(inquiry.type.group)) return false;
-      // Any scaffolded operator may have left, so a namesake counts only against a silent part of the same project.
+      // Many scaffolded operators share a field manager. A deleted one counts only against an inactive sibling.
       const isSilentSibling =
         candidate.health.state === 'running' &&
         acts.length === 0 &&
@@ -62,7 +62,7 @@ export const objections: Objection[] = [
           !!likelyNamesake(view, inquiry) ||
           (isSilentSibling &&
             (isMismatch(inquiry, candidate) || departedNamesakes(view, inquiry).length > 0))) &&
-        `is the controller of ${own[0]}, and its role does not name the status of ${inquiry.type.kind} objects`
+        `is the controller of ${own[0]}, and its role does not list the status of ${inquiry.type.kind} objects`
       );
     },
   },
@@ -71,11 +71,11 @@ export const objections: Objection[] = [
     because: (candidate, { inquiry }) =>
       has(candidate, 'mentions') &&
       !isPlausible(inquiry, candidate) &&
-      'names the object in its log only while it works on another',
+      'logs the object only while working on a different object',
   },
 ];
 
-/** Whether anything shows that the type had a controller other than this workload. */
+/** Returns true if there is evidence that the type had a controller other than this workload. */
 function hadAnother(candidate: Candidate, { view, inquiry, traces, candidates }: Scene): boolean {
   return (
     traces.length > 0 ||
@@ -85,7 +85,7 @@ function hadAnother(candidate: Candidate, { view, inquiry, traces, candidates }:
   );
 }
 
-/** A role that names the status of some types, and not of this one, is that of the controller of those. */
+/** Returns the API groups that the candidate controls: its role lists their status, but not this type's status. */
 function ownGroupsOf({ view, inquiry }: Scene, { principal, permissions }: Candidate): string[] {
   if (!inquiry.native || inquiry.foreign || permissions.namesStatus) return [];
   if (compareInstalls(view, inquiry, principal.workload) === 'together') return [];
@@ -97,18 +97,21 @@ function ownGroupsOf({ view, inquiry }: Scene, { principal, permissions }: Candi
   return namedAfter === inquiry.type.group ? own : [];
 }
 
-/** These outrank identity: the sidecars of all drivers share a field manager, and snapshot-controller logs every snapshot. */
+/** Overrides identity ties: all drivers' sidecars share a field manager, and snapshot-controller logs all snapshots. */
 function whyNotTheSidecar(candidate: Candidate, { view, inquiry }: Scene): Ruling | undefined {
   const { principal, permissions, ties, logsError } = candidate;
   const [sidecar] = inquiry.entry?.controller.containers ?? [];
-  // A provisioner that is no CSI driver puts the same finalizer on its volumes.
+  // A non-CSI provisioner puts the same finalizer on its PVs.
   if (!inquiry.entry?.controller.perCsiDriver || (inquiry.typeKey === Types.volume && !inquiry.driver))
     return undefined;
   const served = driverOfPrincipal(view, inquiry, principal);
   if (served?.own && served.by === 'Lease') return undefined;
   if (runsSidecar(inquiry, principal) || has(candidate, 'manager'))
     return served && !served.own && (served.by !== 'name' || !logsError)
-      ? { rule: 'other-driver', reason: `belongs to CSI driver ${served.driver}, going by its ${served.by}` }
+      ? {
+          rule: 'other-driver',
+          reason: `belongs to CSI driver ${served.driver}, according to its ${served.by}`,
+        }
       : undefined;
   return ties.size > 0 || permissions.update === 'specific'
     ? { rule: 'no-sidecar', reason: `has no ${sidecar} container` }

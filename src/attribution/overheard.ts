@@ -11,8 +11,8 @@ import { toolOf } from './identity.ts';
 import { isAmong } from './names.ts';
 
 /**
- * A dump without RBAC admits no candidate, and yet may hold the controller's log. So what any pod says about the
- * object is heard there, though it makes nobody the controller.
+ * Returns the lines of any pod's log that mention the object. A dump without RBAC yields no candidates but may still
+ * contain the controller's log. These lines never identify a pod as the controller.
  */
 export function overheard(view: View, object: KubeObject): Statement[] {
   if (view.snapshot.source.type !== 'dump' || rbacCoverage(view, object.namespace) === 'whole') return [];

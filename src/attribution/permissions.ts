@@ -8,29 +8,29 @@ import type { View } from '../snapshot/view.ts';
 import type { Inquiry } from './inquiry.ts';
 import { allPrincipals, type Principal, principalsOf } from './principals.ts';
 
-/** What some grants allow on the objects of an inquiry. */
+/** The access that a set of grants gives to the objects of an inquiry. */
 export interface Permissions {
-  /** `specific`: by a rule that names the API group. A wildcard says little about who the controller is. */
+  /** `specific`: allowed by a rule that names the API group. A wildcard is weak evidence of being the controller. */
   update: 'specific' | 'wildcard' | 'none';
-  /** The grants behind `update`, or failing that, behind `watch`. */
+  /** The grants that allow `update`, or else the grants that allow `watch`. */
   through: Grant[];
-  /** It may list or watch the type, by a specific rule. */
+  /** True if a specific rule allows list or watch on the type. */
   watch: boolean;
-  /** Some rule lets it open a watch. Without one it would poll, and no count of watches would show it. */
+  /** True if any rule allows watch. Otherwise the controller would poll, and watch counts would not show it. */
   mayWatch: boolean;
-  /** It may write the status or finalizers subresource, as only the type's own controller needs to. */
+  /** True if the status or finalizers subresource is writable, which only the type's own controller needs. */
   reconcile: boolean;
-  /** A rule names one of those subresources. A client of the API group often has them too, by `*`. */
+  /** True if a rule lists one of those subresources explicitly. Clients often get them through `*`. */
   namesStatus: boolean;
-  /** A rule spells out the resource, where another has `*` for the whole API group. */
+  /** True if a rule lists the resource explicitly, rather than `*` for the whole API group. */
   spelled: boolean;
-  /** A rule names this very object. */
+  /** True if a rule lists this object in resourceNames. */
   byName: boolean;
-  /** It may update the type by a specific rule, but only in other namespaces. */
+  /** True if a specific rule allows updating the type, but only in other namespaces. */
   elsewhere: boolean;
 }
 
-/** Roles for people, into which operators aggregate their types, and the documented one for unblock. */
+/** The user-facing roles, into which operators aggregate their types, and the documented role for unblock. */
 const FOR_PEOPLE = new Set(['cluster-admin', 'admin', 'edit', 'view', 'stuckctl-unblock']);
 
 const WRITES = ['update', 'patch'];
@@ -51,7 +51,7 @@ export function permissionsOf(
   const rulesFor = (among: Grant[], verbs: string[], what?: string): RoleRule[] =>
     specificRules(among).filter((rule) => rule.groups.includes(group) && allows(rule, verbs, what));
 
-  // A finalizer in a namespace's spec is removed through a subresource of its own.
+  // A finalizer in a namespace's spec is removed through the finalize subresource.
   const inSpec = !!object && specFinalizersOf(object).includes(finalizer);
   const target = inSpec ? `${resource}/finalize` : resource;
   const updating = here.filter((grant) => rulesFor([grant], WRITES, target).length > 0);
@@ -74,7 +74,7 @@ export function permissionsOf(
   };
 }
 
-/** The custom API groups that its own rules let it write. With `reconciled`, only those whose status it writes. */
+/** Returns the custom API groups that specific rules make writable; with `reconciled`, only with writable status. */
 export function groupsWrittenBy(grants: Grant[], reconciled = false): string[] {
   return specificRules(grants)
     .filter(({ verbs }) => verbs.some((verb) => verb === '*' || WRITES.includes(verb)))
@@ -82,7 +82,7 @@ export function groupsWrittenBy(grants: Grant[], reconciled = false): string[] {
     .flatMap(({ groups }) => groups.filter((group) => !isBuiltInGroup(group)));
 }
 
-/** The subjects that have a rule about a type, by the namespace of their binding. Cluster-wide ones have none. */
+/** Returns the grants that have a rule for the type, keyed by the binding's namespace (undefined if cluster-wide). */
 export function subjectsWithRules(view: View, { type, typeKey }: Inquiry): Map<string | undefined, Grant[]> {
   return view.memo(`subjects with rules|${typeKey}`, () => {
     const isAbout = ({ groups, resources }: RoleRule): boolean =>
@@ -100,7 +100,7 @@ export function grantsAbout(view: View, inquiry: Inquiry): Grant[] {
   );
 }
 
-/** The workloads and accounts that a grant reaches. A Group may stand for many ServiceAccounts. */
+/** Returns the principals that a grant applies to. A Group may contain many ServiceAccounts. */
 export function principalsGranted(view: View, { subject }: Grant): Principal[] {
   if (!subject.startsWith(groupKey('system:'))) return principalsOf(view, subject);
   return view.memo(`members|${subject}`, () =>
@@ -108,7 +108,7 @@ export function principalsGranted(view: View, { subject }: Grant): Principal[] {
   );
 }
 
-/** A User or Group with a specific permission, or one that could only poll, is how a controller outside the cluster looks from within. */
+/** Returns a User or Group that may be a controller outside the cluster: it has specific RBAC, or can only poll. */
 export function outsiderOf(view: View, inquiry: Inquiry): string | undefined {
   const couldBe = (grant: Grant): boolean => {
     const { update } = permissionsOf([grant], inquiry);

@@ -14,16 +14,16 @@ import { isAmong, isDistinctive, isNoOperator } from './names.ts';
 
 const WORKLOAD_TYPES = [Types.deployment, Types.statefulSet, Types.daemonSet, Types.cronJob];
 
-/** Something that could be a controller: a workload, or a ServiceAccount that no workload uses. */
+/** A possible controller: a workload, or a ServiceAccount that no workload uses. */
 export interface Principal {
   account: Named;
   user: string;
   workload: KubeObject | undefined;
-  /** The Leases that its pods hold or last held. */
+  /** The Leases whose current or last holder is one of the workload's pods. */
   leases: KubeObject[];
-  /** The field managers that it is known to write under: those of its Leases, and its programs' names. */
+  /** The workload's known field managers: those on its Leases, and the names of its programs. */
   managers: string[];
-  /** Those, and the other names that a program is often built under: of its images and containers. */
+  /** `managers`, plus image and container names, which often match the name of the binary. */
   aliases: string[];
 }
 
@@ -39,7 +39,7 @@ export function allPrincipals(view: View): Principal[] {
     const used = new Set(principals.map(({ user }) => user));
     for (const [user, grants] of grantsBySubject(view)) {
       const account = accountOf(user);
-      // The built-in controllers have accounts but no workload, and remove only their own finalizers.
+      // Built-in controllers have ServiceAccounts but no workloads, and remove only their own finalizers.
       const builtIn =
         account?.namespace === 'kube-system' &&
         grants.every(({ binding }) => binding.name.startsWith('system:'));
@@ -64,7 +64,7 @@ function principalOf(view: View, account: Named, workload: KubeObject | undefine
     ...leases.flatMap(managersOf),
     ...containers.flatMap(({ program }) => (program && !isAmong(launchers, program) ? program : [])),
   ];
-  // An image may hold several programs, so its name stands in only for one that has no name of its own.
+  // An image may contain several programs, so use its name only if the program has no distinctive name.
   const unnamed = containers.filter(
     ({ program = '' }) => !isDistinctive(program) || isAmong(launchers, program),
   );
@@ -72,7 +72,7 @@ function principalOf(view: View, account: Named, workload: KubeObject | undefine
   return { account, user: userOf(account), workload, leases, managers, aliases };
 }
 
-/** A controller writes its Lease under the same field manager as its finalizers, unless it was told otherwise. */
+/** Returns a Lease's field managers. By default, a controller uses the same one for its Lease and its finalizers. */
 export function managersOf(lease: KubeObject): string[] {
   return (lease.managers ?? []).flatMap(({ name }) => (isNoOperator(name) ? [] : name));
 }
@@ -81,10 +81,10 @@ export function repositoryOf(image: string): string {
   return image.replace(/(:[^/]*)?(@.*)?$/, '');
 }
 
-/** The end of an image's repository, which is all that a mirror keeps. */
+/** Returns the last path segment of an image's repository, the only part that registry mirrors preserve. */
 export const imageNameOf = (image: string): string => repositoryOf(image).split('/').at(-1) ?? '';
 
-/** Whether a field manager or an event's reporter could be this one. Half of all containers are called `manager`. */
+/** Returns true if the principal could be this field manager or reporter. Many containers are named `manager`. */
 export function goesBy({ aliases, managers, workload }: Principal, name: string | undefined): boolean {
   if (name === undefined) return false;
   return managers.length > 0 && !isDistinctive(name)
@@ -114,7 +114,7 @@ export function accountPods(view: View, { namespace, name }: Named): Listing {
   return view.bodies(Types.pod, namespace, `spec.serviceAccountName=${name}`);
 }
 
-/** Its pods that run, or are meant to. A pod past its deletion deadline is as good as gone. */
+/** Returns the principal's pods that run or should run. A pod past its deletion deadline counts as deleted. */
 export function podsOf(
   view: View,
   { account, workload }: Pick<Principal, 'account' | 'workload'>,
@@ -124,12 +124,12 @@ export function podsOf(
     if (facts?.template.serviceAccount !== account.name || ['Succeeded', 'Failed'].includes(facts.phase))
       return false;
     if (view.since(pod.deletionTimestamp) >= 0) return false;
-    // Workloads can share an account.
+    // Workloads can share a ServiceAccount.
     return !workload || !pod.owners || ownerNameOf(pod) === workload.name;
   });
 }
 
-/** The pods of an account that none of its workloads made, such as a Job's or another operator's. */
+/** Returns the pods that use the ServiceAccount but belong to none of its workloads, such as a Job's pods. */
 export function strayPodsOf(view: View, account: Named): KubeObject[] {
   const user = userOf(account);
   return view.memo(`stray pods|${user}`, () => {
@@ -140,7 +140,7 @@ export function strayPodsOf(view: View, account: Named): KubeObject[] {
   });
 }
 
-/** Whether a workload or pod of that account could have escaped notice. */
+/** Returns how completely workloads and pods were read, for one ServiceAccount or for the whole cluster. */
 export function workloadCoverage(view: View, account?: Named): Coverage {
   const of = (type: string): Coverage => {
     const everywhere = view.bodies(type).coverage;
@@ -148,7 +148,7 @@ export function workloadCoverage(view: View, account?: Named): Coverage {
   };
   const pods = account ? accountPods(view, account).coverage : view.coverage(Types.pod);
   const others = weakest(...WORKLOAD_TYPES.map(of));
-  // A dump lacks the types that had no objects, or that nobody thought of. Pods or Deployments tell most.
+  // A dump omits types that were empty or not requested. Pods or Deployments are enough to go on.
   const partly = view.snapshot.source.type === 'dump' && (pods !== 'none' || of(Types.deployment) !== 'none');
   const all = weakest(pods, others);
   return all === 'none' && partly ? 'assumed' : all;

@@ -12,7 +12,7 @@ const MOST_CANDIDATES = 50;
 
 const reasonings = new WeakMap<Attribution, Reasoning>();
 
-/** The rule that decided, and each candidate with its evidence. */
+/** Returns the `--why` data: the rule that decided, and each candidate with its evidence. */
 export function reasoningOf(attribution: Attribution): Reasoning {
   const reasoning = reasonings.get(attribution) ?? reason(attribution);
   reasonings.set(attribution, reasoning);

@@ -1,30 +1,30 @@
 import type { Question } from '../snapshot/question.ts';
 import type { Coverage, View } from '../snapshot/view.ts';
 
-/** The most of any one list that a thorough search follows up. */
+/** The maximum number of items that a thorough search examines in any one list. */
 export const MOST = 200;
 
-/** A dump, or a snapshot from before a question existed, is judged by what it holds. Neither leads to a write. */
+/** Returns false for a dump, or a snapshot older than this question. Neither can lead to a write. */
 export function couldAsk({ snapshot }: View, ask: Question['ask']): boolean {
   return snapshot.source.type !== 'dump' && snapshot.answers[ask] !== undefined;
 }
 
 /**
- * What one search for a controller left unread. Samples are enough to explain a deletion and never to permit a
- * removal, so every sample that could hide a controller is taken here, where the verdict can see it.
+ * Records what a controller search did not read. A sample can explain a deletion but never justifies removing a
+ * finalizer, so any sampling that could hide a controller must go through this class.
  */
 export class Search {
   readonly thorough: boolean;
-  /** The lists that were cut short. */
+  /** The lists that were truncated. */
   readonly skipped = new Set<string>();
-  /** What was asked for, and refused or not answered. */
+  /** The sources that were requested but were forbidden or did not answer. */
   readonly unread = new Set<string>();
 
   constructor(thorough: boolean) {
     this.thorough = thorough;
   }
 
-  /** The first `few`, or in a thorough search all, up to `MOST`. */
+  /** Returns the first `few` items, or up to `MAX_SEARCHED` in a thorough search. */
   take<T>(what: string, items: T[], few: number): T[] {
     const most = this.thorough ? Math.max(few, MOST) : few;
     if (items.length > most) this.skipped.add(what);

@@ -6,7 +6,7 @@ import type { View } from '../snapshot/view.ts';
 import type { Inquiry } from './inquiry.ts';
 import { goesBy, imageNameOf, type Principal } from './principals.ts';
 
-/** As the sidecars spell a driver in the names of their Leases and finalizers. */
+/** Formats a driver name as the sidecars do in their Lease and finalizer names. */
 const dashed = (driver: string): string => driver.toLowerCase().replace(/[^a-z0-9]/g, '-');
 
 export function describeSidecar({ entry, driver }: Inquiry): string | undefined {
@@ -32,7 +32,7 @@ function driversIn(view: View): string[] {
   ]);
 }
 
-/** `own`: it is the driver of the inquiry. A name is only a hint, and the rest is identity. */
+/** The CSI driver of a workload. `own`: it is the inquiry's driver. A match by `name` is only a hint. */
 export interface Served {
   own: boolean;
   driver: string;
@@ -42,7 +42,7 @@ export interface Served {
 const othersThan = (view: View, driver: string): string[] =>
   driversIn(view).filter((each) => dashed(each) !== dashed(driver));
 
-/** The driver that one of these Leases is named after, as csi-provisioner or the other sidecars name theirs. */
+/** Returns the drivers that the Leases are named after, by the conventions of the CSI sidecars. */
 function electedFor(known: string[], leases: KubeObject[]): string[] {
   return leases.flatMap(({ name }) => {
     const suffix = /^external-[a-z-]+?-leader-(.+)/.exec(name)?.[1];
@@ -50,12 +50,12 @@ function electedFor(known: string[], leases: KubeObject[]): string[] {
   });
 }
 
-/** Whether these Leases show that what held them was this driver's. True if the finalizer is no sidecar's. */
+/** Returns true if a Lease is named after the inquiry's driver, or the finalizer is not a CSI sidecar's. */
 export function areOfDriver({ driver }: Inquiry, leases: KubeObject[]): boolean {
   return !driver || electedFor([driver], leases).includes(driver);
 }
 
-/** The driver that a workload belongs to. Undefined if nothing tells. */
+/** Returns the CSI driver that a workload belongs to; undefined if unknown. */
 export function driverOfPrincipal(view: View, { driver }: Inquiry, principal: Principal): Served | undefined {
   if (!driver) return undefined;
   const { account, workload, aliases, leases } = principal;
@@ -65,7 +65,7 @@ export function driverOfPrincipal(view: View, { driver }: Inquiry, principal: Pr
   const { labels = {}, driverNames = [] } = templateOf(workload) ?? {};
   const declared = [...driverNames, ...Object.values(labels)].map(dashed);
   const text = `-${dashed([account.namespace, account.name, workload?.name, ...aliases, ...declared].join('-'))}`;
-  // Only a word that no other driver has tells them apart, and every one of them is a "CSI driver".
+  // Use only words that are unique to one driver. "csi" and "driver" apply to all of them.
   const wordsOf = (each: string): string[] => dashed(each).split('-').slice(0, -1);
   const isNamed = (each: string): boolean =>
     wordsOf(each).some(
@@ -84,7 +84,7 @@ export function driverOfPrincipal(view: View, { driver }: Inquiry, principal: Pr
   );
 }
 
-/** Whether more than a word ties it to the driver, or the cluster has no other. True if the finalizer is no sidecar's. */
+/** Returns true if a Lease or pod template names the driver, the cluster has no other, or no driver is involved. */
 export function isOfDriver(view: View, inquiry: Inquiry, principal: Principal): boolean {
   const served = driverOfPrincipal(view, inquiry, principal);
   if (served && served.by !== 'name') return served.own;

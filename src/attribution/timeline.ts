@@ -26,12 +26,12 @@ export function ageOf(view: View, { principal, health }: Candidate): number {
   return view.since((principal.workload ?? health.pods[0])?.createdAt);
 }
 
-/** It was installed once the controller had left, as a successor under any name and role would be. */
+/** Returns true if the candidate was installed after the controller stopped, so it may be a successor. */
 export function cameAfter({ view, traces }: Circumstances, candidate: Candidate): boolean {
   return traces.length > 0 && traces.every(({ until }) => view.since(until) > ageOf(view, candidate));
 }
 
-/** It came after the object or the departure, and not with what has departed, so it may be a successor. */
+/** Returns true if the candidate is newer than the object or the trace, and was not installed with the traced one. */
 export function isNewcomer(circumstances: Circumstances, candidate: Candidate): boolean {
   const { view, inquiry, traces } = circumstances;
   const age = ageOf(view, candidate);
@@ -50,13 +50,13 @@ export function isNewcomer(circumstances: Circumstances, candidate: Candidate): 
   );
 }
 
-/** Whether a run of a CronJob has succeeded since the deletions began, and so has passed the objects by. */
+/** Returns true if a CronJob run started after the deletions and succeeded, yet left the finalizers in place. */
 export function hasRunSince(
   { view, inquiry }: Circumstances,
   { principal: { workload } }: Candidate,
 ): boolean {
   const ended = view.since(workload?.body?.workload?.succeededAt);
-  // A run that was already under way may have listed the objects before. Its Job tells, while that is kept.
+  // A run already in progress may have listed the objects before the deletion. Use the Job's start time if it exists.
   const starts = view.objects
     .select(Types.job, workload?.namespace, ({ owners }) => owners?.[0]?.uid === workload?.uid)
     .map(({ createdAt }) => view.since(createdAt))
@@ -65,7 +65,7 @@ export function hasRunSince(
   return inquiry.objects.every((object) => began < sinceDeletion(view, object));
 }
 
-/** Whether it would be watching by now. A container that has just restarted first waits for its own Lease. */
+/** Returns true if the candidate has run long enough to be watching. A restarted one first waits for its Lease. */
 export function hasHadTime(
   { view, inquiry, traces }: Circumstances,
   { principal, health }: Candidate,

@@ -26,18 +26,18 @@ import { groupsWrittenBy, permissionsOf } from './permissions.ts';
 import { managersOf } from './principals.ts';
 import { areOfDriver } from './sidecars.ts';
 
-/** A departure that is tied to the finalizer by identity. */
+/** A deleted workload that identity evidence ties to the finalizer. */
 export interface Trace extends Departure {
-  /** The ServiceAccount that it left, if that has RBAC for the objects. */
+  /** The workload's remaining ServiceAccount, if that has RBAC for the objects. */
   account: Candidate | undefined;
-  /** It went by the name that added the finalizer. */
+  /** True if the workload used the field manager name that added the finalizer. */
   added: boolean;
-  /** It was the controller itself, and is known to have run. Only then does it tell against other workloads. */
+  /** True if the workload was the controller and is known to have run. Only such a trace can rule out others. */
   firm: boolean;
   tie: Evidence;
 }
 
-/** It is known to have run while the objects existed, and so tells of those that ran beside it. */
+/** Returns true if the deleted workload is known to have run while the objects existed. */
 export function isCurrent({ firm, since, until }: Trace): boolean {
   return firm || !!since || !!until;
 }
@@ -45,7 +45,7 @@ export function isCurrent({ firm, since, until }: Trace): boolean {
 /** The labels by which a CRD names the application that it belongs to. */
 const APPLICATION = ['name', 'component', 'part-of'].map((key) => `app.kubernetes.io/${key}`);
 
-/** The departures that are tied to the finalizer, the firmest first. */
+/** Returns the deleted workloads that are tied to the finalizer, strongest first. */
 export function tracesOf(view: View, inquiry: Inquiry, candidates: Candidate[]): Trace[] {
   const byNamespace = view.memo('departures by namespace', () =>
     groupBy(departuresIn(view), ({ namespace }) => namespace),
@@ -55,7 +55,7 @@ export function tracesOf(view: View, inquiry: Inquiry, candidates: Candidate[]):
   const named = view.memo(`named departures|${inquiry.typeKey}|${inquiry.finalizer}|${inquiry.manager}`, () =>
     departuresIn(view).filter((departure) => tieOf(view, inquiry, departure, undefined)),
   );
-  // A Lease that was let go names nobody, so it may be that of a controller that is only stopped, or restarting.
+  // A released Lease has no holder, so it may belong to a controller that is only stopped or restarting.
   const mayReturn = (lease: KubeObject): boolean =>
     candidates.some(
       ({ principal, health, ties, permissions }) =>
@@ -76,7 +76,7 @@ export function tracesOf(view: View, inquiry: Inquiry, candidates: Candidate[]):
       );
       const tied = tieOf(view, inquiry, departure, account);
       if (!tied || isUnconcerned(view, inquiry, departure)) return [];
-      // A finalizer that came with the manifest may be for one that had left by then, but that clears nobody of today.
+      // A finalizer from a manifest may be meant for a controller that was already deleted. That rules out no workload.
       const stale = leftBefore(view, inquiry, departure) && {
         firm: false,
         since: undefined,
@@ -99,7 +99,7 @@ export function tracesOf(view: View, inquiry: Inquiry, candidates: Candidate[]):
   );
 }
 
-/** Reads the events in each namespace that a workload which may be it has left. */
+/** Reads the events of each namespace from which the controller may have been deleted. */
 export function seekTraces(view: View, inquiry: Inquiry): Coverage {
   return view.memo(`traces sought|${inquiry.typeKey}|${inquiry.finalizer}|${inquiry.manager}`, () => {
     const listed = listEventsOfWorkloads(view);
@@ -107,16 +107,16 @@ export function seekTraces(view: View, inquiry: Inquiry): Coverage {
     const homes = [
       rumoured.filter((each) => tieOf(view, inquiry, { ...each, leases: [], evidence: [] }, undefined)),
       rumoured.filter(({ led }) => led),
-      // Most are pods, which a mere hint is not worth following to.
+      // Most of these are pods. Do not read a namespace's events for a pod on a hint alone.
       rumoured.filter((account) => !workloadBehind(account.name) && hintFor(inquiry, { account })),
     ].map((found) => [...new Set(found.map(({ namespace }) => namespace))]);
-    // No sample will do: a trace also leads to what could start the controller again.
+    // Do not sample: a trace can also lead to whatever could start the controller again.
     if (homes.some(({ length }) => length > SAMPLE_SIZE)) return weakest(listed, readEventsOfWorkloads(view));
     return weakest(listed, ...homes.flat().map((namespace) => readEventsOfWorkloads(view, namespace)));
   });
 }
 
-/** The workloads that have left, and went by the name that added the finalizer. For a default name that is a hint. */
+/** Returns the deleted workloads that used the finalizer's field manager. If that name is generic, this is a hint. */
 export function departedNamesakes(view: View, inquiry: Inquiry): Departure[] {
   return departuresIn(view)
     .filter(({ namespace = '', name, leases }) => {
@@ -133,7 +133,7 @@ export function departedNamesakes(view: View, inquiry: Inquiry): Departure[] {
     .filter((departure) => !leftBefore(view, inquiry, departure));
 }
 
-/** The namesake whose namespace came with the CRD or served its webhook. Others may live there, so it is no trace. */
+/** Returns the one whose namespace came with the CRD or served its webhook. Namespaces are shared, so not a trace. */
 export function likelyNamesake(view: View, inquiry: Inquiry): Departure | undefined {
   return departedNamesakes(view, inquiry).find(
     ({ namespace: name = '' }) =>
@@ -148,7 +148,7 @@ function leftBefore(view: View, { objects }: Inquiry, departure: Departure): boo
   );
 }
 
-/** No Lease ties it to this CSI driver, it had left before the finalizer was added, or its ServiceAccount had RBAC in other namespaces only. */
+/** Returns true if the workload served another driver or other namespaces, or stopped before the objects existed. */
 function isUnconcerned(view: View, inquiry: Inquiry, departure: Departure): boolean {
   const { namespace = '', name = '', leases } = departure;
   if (!areOfDriver(inquiry, leases)) return true;
@@ -157,7 +157,7 @@ function isUnconcerned(view: View, inquiry: Inquiry, departure: Departure): bool
   return elsewhere && update === 'none';
 }
 
-/** A binding can outlive all else, as when a namespace is deleted. Nothing can act as an account that is gone. */
+/** Returns a trace for a binding whose ServiceAccount or workload was deleted, for example with its namespace. */
 function deletedAccount(view: View, inquiry: Inquiry, account: Candidate): Trace[] {
   const { principal, health } = account;
   const ref = { type: Types.serviceAccount, ...principal.account };
@@ -171,7 +171,7 @@ function deletedAccount(view: View, inquiry: Inquiry, account: Candidate): Trace
     : [];
 }
 
-/** Nothing that is left of a workload says which ServiceAccount it ran as, but one is named after the other. */
+/** Guesses a deleted workload's ServiceAccount by name, since no trace records which one it used. */
 function accountOfDeparture(
   view: View,
   departure: Departure,
@@ -210,9 +210,9 @@ function tieOf(
     return tied(true, `The finalizer was added by "${manager}".`, 'managedFields');
   if (entry && name && hasCataloguedName(inquiry, departure))
     return tied(true, `${name} is the controller of this finalizer in ${entry.project}.`, 'catalog');
-  // Where a distinctive name added the finalizer, one that did not go by it has more against it than for it.
+  // If a distinctive field manager added the finalizer, do not match a workload that used a different one.
   if (!distinctive && leases.some((lease) => bearsGroup(lease, inquiry)))
-    return tied(true, 'Its Lease is named after the API group.', 'leases');
+    return tied(true, "The deleted workload's Lease is named after the API group.", 'leases');
   const inSpec = (): boolean =>
     inquiry.objects.some((object) => specFinalizersOf(object).includes(inquiry.finalizer));
   if (
@@ -220,14 +220,18 @@ function tieOf(
     account &&
     (has(account, 'domain') || ((native || inSpec()) && account.permissions.reconcile))
   )
-    return tied(true, `Its role is that of the controller of ${type.kind} objects.`, 'RBAC');
+    return tied(true, `The deleted workload had a controller's RBAC for ${type.kind} objects.`, 'RBAC');
 
   const crd = crdOf(view, inquiry);
   const release = releaseOf(crd);
   const inRelease =
     release.name && release.namespace === namespace && `${name}-`.startsWith(`${release.name}-`);
   if (inRelease)
-    return tied(false, `It was installed with the CRD, by ${installerOf(crd)}.`, 'labels and annotations');
+    return tied(
+      false,
+      `${name || 'The deleted workload'} was installed with the CRD, by ${installerOf(crd)}.`,
+      'labels and annotations',
+    );
   const labelled = isDistinctive(name) && APPLICATION.some((key) => crd?.labels?.[key] === name);
-  return labelled ? tied(false, `The labels of the CRD name ${name}.`, 'labels and annotations') : undefined;
+  return labelled ? tied(false, `The CRD's labels refer to ${name}.`, 'labels and annotations') : undefined;
 }

@@ -11,8 +11,8 @@ import { allPrincipals, goesBy, type Principal } from './principals.ts';
 import type { Trace } from './traces.ts';
 
 /**
- * A controller that has lost its RBAC shows by the denials in its log, which one that is down does not write. These
- * may go by the name that added the finalizer, or stand beside a controller's idle ServiceAccount.
+ * Returns stopped workloads that may be a controller that lost its RBAC: they use the finalizer's field manager or
+ * share a namespace with an unused controller ServiceAccount. Being stopped, they log no denials to identify them.
  */
 export function downAndUnbound(
   { view, inquiry, candidates, traces }: Pick<Scene, 'view' | 'inquiry' | 'candidates' | 'traces'>,
@@ -25,7 +25,7 @@ export function downAndUnbound(
         !workload.deletionTimestamp,
     ),
   );
-  // A CronJob, or a DaemonSet that fits no node, has no pod when all is well.
+  // It is normal for a CronJob, or a DaemonSet that matches no node, to have no pod.
   const lacksPod = ({ workload }: Principal): boolean =>
     workload?.type !== Types.cronJob && workload?.body?.workload?.nodes !== 0;
   const near = view.memo('the same by namespace', () =>
@@ -36,7 +36,7 @@ export function downAndUnbound(
     const { account, workload, managers } = each;
     if (isDistinctive(manager)) return goesBy(each, manager);
     if (!lacksPod(each)) return managers.includes(manager);
-    // An image's entry point is not in the pod's spec, so an operator that was installed by itself may have any name.
+    // The pod spec does not show an image's entrypoint, so a standalone operator could use any field manager name.
     const isUnnamed = managers.length === 0 && account.name !== 'default' && !workload?.owners;
     return (
       goesBy(each, manager) ||
@@ -59,7 +59,7 @@ export function downAndUnbound(
     .filter((principal) => !traces.some((trace) => isOfAnother(view, trace, principal)));
 }
 
-/** A role for one of these API groups marks its controller. A role for another, as for ServiceMonitors, does not. */
+/** Returns the API groups that use finalizers. RBAC for other groups, like ServiceMonitors, marks no controller. */
 function groupsWithFinalizers(view: View): Set<string> {
   return view.memo('groups with finalizers', () => {
     const objects = view.objects.select(undefined, undefined, ({ finalizers }) => !!finalizers?.length);
@@ -67,7 +67,7 @@ function groupsWithFinalizers(view: View): Set<string> {
   });
 }
 
-/** A released Lease names nobody and may be this workload's own, and what was installed later may be a reinstall. */
+/** Returns true if the trace is another workload's. A released Lease may be this one's, and it may be a reinstall. */
 function isOfAnother(
   view: View,
   { firm, name, namespace, until }: Trace,

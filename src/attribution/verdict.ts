@@ -9,24 +9,24 @@ import { outsiderOf } from './permissions.ts';
 import { describePrincipal, workloadCoverage } from './principals.ts';
 import type { Search } from './search.ts';
 
-/** All that the rules below decide on. */
+/** The input to the verdict rules. */
 export interface Case extends Weighed {
-  /** Why each of the others is not the controller. */
+  /** The workloads that are ruled out, each with the reason. */
   cleared: Map<Candidate, Ruling>;
   choice: Choice | undefined;
   search: Search;
 }
 
 export type Verdict =
-  /** A workload or pod answers for it, whatever its health. */
+  /** A workload or pod handles the finalizer. It may be unhealthy. */
   | ({ state: 'present' } & Choice)
   | { state: 'missing'; confidence: Confidence; because: Evidence[] }
-  /** It is at work out of sight, or too little is known to say who it is. */
+  /** The controller runs somewhere that stuckctl cannot see, or there is too little evidence to identify it. */
   | { state: 'unseen'; because: Evidence[] };
 
 interface VerdictRule {
   name: string;
-  /** For `--why`, and the table in docs/diagnosing.md. */
+  /** The rule's condition, as `--why` prints it. Must be clear without the other rules. */
   when: string;
   decide: (known: Case) => Verdict | undefined | false;
 }
@@ -38,23 +38,23 @@ const missing = (confidence: Confidence, ...doubts: string[]): Verdict => ({
   because: doubts.map((text) => ({ text, source: 'doubt' })),
 });
 
-/** What would show that the controller is gone. Each counts only once nothing is left in doubt. */
+/** Evidence that the controller no longer exists. Each applies only when no doubt remains. */
 const proofs: { name: string; when: string; confidence: Confidence; holds: (known: Case) => boolean }[] = [
   {
     name: 'unwatched',
-    when: 'Every API server shows that nothing but the garbage collector watches the type.',
+    when: "Every API server's metrics show that only the garbage collector watches the type.",
     confidence: 'confirmed',
     holds: ({ watches }) => watches.only === 'collector' && watches.byName === 0,
   },
   {
     name: 'only-general-watchers',
-    when: 'Every watch on the type is that of the garbage collector, or of a running general tool that was identified.',
+    when: 'Only the garbage collector and known tools that watch every type are watching this type.',
     confidence: 'likely',
     holds: ({ watches }) => watches.only === 'general' && watches.byName === 0,
   },
   {
     name: 'departed',
-    when: 'A trace of departure is tied to the finalizer by identity, and no watch on a custom type is unexplained.',
+    when: "A deleted workload was identified as the finalizer's controller, and no watch on the type is known to be unexplained.",
     confidence: 'likely',
     holds: ({ traces, watches }) => traces.length > 0 && !watches.unexplained,
   },
@@ -62,11 +62,11 @@ const proofs: { name: string; when: string; confidence: Confidence; holds: (know
 
 export const NOT_ALL_READ = 'not-all-read';
 
-/** The first that matches decides. */
+/** The first rule that matches decides. */
 export const verdictRules: VerdictRule[] = [
   {
     name: 'acts-as-another',
-    when: 'The workload that the evidence names has no RBAC for the object and is denied nothing, while a ServiceAccount with no pod has it.',
+    when: 'The likely controller has no RBAC for the object but logs no denials, and a ServiceAccount with no pod has that RBAC.',
     decide: ({ view, choice, candidates, traces }) => {
       if (
         choice?.controller.permissions.update !== 'none' ||
@@ -80,13 +80,13 @@ export const verdictRules: VerdictRule[] = [
       );
       const text =
         idle &&
-        `${describePrincipal(view, choice.controller.principal)} may act as ${describePrincipal(view, idle.principal)}, which has no pod of its own.`;
+        `${describePrincipal(view, choice.controller.principal)} may be acting as ${describePrincipal(view, idle.principal)}, which has no pod.`;
       return !!text && unseen(text, 'RBAC');
     },
   },
   {
     name: 'workload-found',
-    when: 'The evidence names one workload that exists. If that is down, nothing else is at work in its place.',
+    when: 'The evidence points to one existing workload. It is running, or no other controller seems to run in its place.',
     decide: (known) => {
       const { choice } = known;
       return (
@@ -100,18 +100,18 @@ export const verdictRules: VerdictRule[] = [
   },
   {
     name: 'sign-of-life',
-    when: 'A watch, a renewing Lease, or a write or event since the deletion has no workload or departed pod to account for it.',
+    when: 'A watch, a Lease renewal, or a write or event since the deletion comes from no known workload or deleted pod.',
     decide: (known) => {
       const sign = signOfLife(known);
       return (
         sign &&
-        unseen(`No pod was found for it, yet a controller seems to be at work. ${sign.text}`, sign.source)
+        unseen(`No controller pod was found, but a controller seems to be running. ${sign.text}`, sign.source)
       );
     },
   },
   {
     name: 'not-readable',
-    when: 'Workloads, or roles and bindings, could not be read.',
+    when: 'The workloads, or the roles and bindings, needed to find the controller could not be read.',
     decide: ({ view, inquiry, traces, candidates }) => {
       const idle = candidates.find(
         ({ health, permissions }) => health.state === 'gone' && permissions.update === 'specific',
@@ -121,16 +121,14 @@ export const verdictRules: VerdictRule[] = [
         workloadCoverage(view, (traces[0]?.account ?? idle)?.principal.account) === 'none'
           ? 'workloads'
           : noRoles && 'roles and bindings';
-      return (
-        what && unseen(`Its controller cannot be identified, as ${what} could not all be read.`, 'coverage')
-      );
+      return what && unseen(`Cannot identify the controller: some ${what} could not be read.`, 'coverage');
     },
   },
   {
     name: 'several-could-be',
-    when: 'A workload exists that something ties to the finalizer and nothing clears, but the evidence does not single it out.',
+    when: 'At least one existing workload could be the controller, but the evidence is too weak to choose.',
     decide: ({ view, inquiry, standing, passedOver }) => {
-      // Where a sibling has outlived the controller, a stranger's default name is only a doubt.
+      // If a sibling outlived the controller, another workload's generic field manager name is only a doubt.
       const isTied = ({ ties }: Candidate): boolean =>
         ties.size > 0 && !inquiry.builtIn && passedOver.size === 0;
       const names = standing
@@ -142,15 +140,15 @@ export const verdictRules: VerdictRule[] = [
         );
       return (
         names.length > 0 &&
-        unseen(`${listOf(names)} could ${names.length > 1 ? 'each ' : ''}be its controller.`, 'RBAC')
+        unseen(`${listOf(names)} could ${names.length > 1 ? 'each ' : ''}be the controller.`, 'RBAC')
       );
     },
   },
   {
     name: 'may-run-elsewhere',
-    when: 'The catalog, or the RBAC of a User or Group, says that it may run outside the cluster, and no trace shows that it ran inside.',
+    when: "The catalog, or a User's or Group's RBAC, suggests a controller outside the cluster, and nothing shows that it ran inside.",
     decide: ({ view, inquiry, traces }) => {
-      // A Lease alone is left by a controller that runs elsewhere too.
+      // A Lease alone is not enough: a controller outside the cluster leaves one too.
       if (traces.some(({ account, kind }) => account || kind)) return false;
       const outsider = outsiderOf(view, inquiry);
       if (outsider)
@@ -162,13 +160,13 @@ export const verdictRules: VerdictRule[] = [
       return (
         runs !== 'in-cluster' &&
         runs !== 'unknown' &&
-        missing('possible', 'That controller may run outside the cluster.')
+        missing('possible', 'The controller may run outside the cluster.')
       );
     },
   },
   {
     name: 'not-ruled-out',
-    when: 'A workload, pod, Job or polling ServiceAccount that may update the object is not cleared, or a workload was passed over.',
+    when: 'No controller was found, but a workload, pod, Job or ServiceAccount that could be the controller is not ruled out.',
     decide: (known) => {
       const doubts = notRuledOut(known);
       return doubts.length > 0 && missing('possible', ...doubts);
@@ -176,15 +174,15 @@ export const verdictRules: VerdictRule[] = [
   },
   {
     name: 'maybe-last-write',
-    when: 'Only a webhook that was left behind suggests that a write since the deletion was the last.',
+    when: 'Something wrote to the object after its deletion, and only a leftover webhook suggests that the writer was uninstalled.',
     decide: (known) => {
       const sign = signOfLife({ ...known, guesses: false });
-      return sign && missing('possible', `${sign.text} Nothing shows that the writer has stopped since.`);
+      return sign && missing('possible', `${sign.text} The writer may still be running.`);
     },
   },
   {
     name: NOT_ALL_READ,
-    when: 'One of the next three rules holds, but some evidence was refused, failed or was skipped.',
+    when: 'The controller seems to be missing, but some reads that could show it were forbidden, failed or were skipped.',
     decide: (known) => {
       const doubts = proofs.some(({ holds }) => holds(known)) ? notRead(known) : [];
       return doubts.length > 0 && missing('possible', ...doubts);
@@ -197,23 +195,23 @@ export const verdictRules: VerdictRule[] = [
   })),
   {
     name: 'watched-by-name',
-    when: 'Something watches a single object of the type.',
+    when: 'No controller was found, but a client is watching a single object of the type by name.',
     decide: ({ watches }) =>
       watches.byName > 0 &&
       missing(
         'possible',
-        'A single object of the type is being watched. If that is a waiting kubectl delete, stop it and look again.',
+        'A client is watching one object of this type. If it is a waiting kubectl delete, stop it and run stuckctl again.',
       ),
   },
   {
     name: 'no-proof',
-    when: 'No controller was found, and that proves nothing.',
+    when: 'No controller was found, but nothing proves that it no longer runs.',
     decide: ({ watches }) =>
       missing(
         'possible',
         watches.unread ??
           watches.unexplained ??
-          'Nothing shows that its controller has left, and it may run out of sight.',
+          'Nothing shows that the controller was removed. It may run where stuckctl cannot see it.',
       ),
   },
 ];

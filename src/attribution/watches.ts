@@ -12,28 +12,28 @@ import { permissionsOf } from './permissions.ts';
 import { allPrincipals } from './principals.ts';
 import { couldAsk } from './search.ts';
 
-/** What the API servers' counts of open watches show about a custom type. */
+/** The API servers' counts of open watches on a custom type. */
 export interface Watches {
   /**
-   * `collector`: nothing but the garbage collector watches it. `general`: besides that, only general tools that
-   * were identified. Undefined where there are more, or where a low count proves nothing.
+   * `collector`: only the garbage collector watches the type. `general`: known general tools watch it too.
+   * Undefined if there are other watchers, or if a low count is inconclusive.
    */
   only?: 'collector' | 'general';
-  /** Watches beyond those on every type. A high count holds even if a server went unheard. */
+  /** The number of watches above the baseline that every type has. Valid even if an API server did not answer. */
   extra: number;
-  /** Watches on single objects: a waiting `kubectl delete`, or an agent that is limited to its own object. */
+  /** The number of watches on single objects, such as a waiting `kubectl delete` or a per-object agent. */
   byName: number;
-  /** Why the counts are missing or partial. They could have shown a controller, so no removal is permitted. */
+  /** Why the counts are missing or partial. They could hide a controller, so the finalizer must not be removed. */
   unread?: string;
-  /** That something unknown watches every type. It looks just like a controller beside a watcher of the control. */
+  /** Set if an unknown client seems to watch every type. It could be a controller plus a baseline-type watcher. */
   unexplained?: string;
   inconclusive?: boolean;
   evidence: Evidence[];
 }
 
-/** As a rule, only what watches every type watches this one. */
+/** The baseline: normally, only clients that watch every type watch PodTemplates. */
 export const CONTROL_TYPE = 'podtemplates';
-/** The collector takes up a new CRD, and clients find a restarted server, within half of this. */
+/** Twice the time for the garbage collector to watch a new CRD, or for clients to reconnect after a restart. */
 export const SETTLED = 60_000;
 const SOURCE = '/metrics';
 
@@ -51,22 +51,23 @@ export function watchesOn(view: View, inquiry: Inquiry): Watches {
     const doubted = (as: 'unread' | 'unexplained', text: string, byName = 0): Watches =>
       said(text, { [as]: text, byName });
     const crd = view.objects.get({ type: Types.crd, name: typeKey });
-    // Too many clients watch a built-in kind, and an aggregated API counts for itself.
+    // Too many clients watch built-in kinds, and an aggregated API server keeps its own counts.
     if (builtIn || !couldAsk(view, 'watches') || (!crd && view.coverage(Types.crd) === 'whole'))
       return { extra: 0, byName: 0, evidence: [] };
-    if (!crd) return doubted('unread', 'Its CRD could not be read, so the watches on it were not counted.');
+    if (!crd)
+      return doubted('unread', 'The CRD could not be read, so watches on this type were not counted.');
     const counts = view.ask({ ask: 'watches' });
     if (!counts?.servers.length)
       return doubted(
         'unread',
         counts?.forbidden
           ? 'Ask for permission to get the nonResourceURL /metrics, which shows whether anything still watches this type.'
-          : 'The API server did not tell whether anything watches this type.',
+          : 'The API server did not report whether anything watches this type.',
       );
 
     const sum = (of: (server: Server) => number): number =>
       counts.servers.reduce((total, server) => total + of(server), 0);
-    // The control alone will not do: some clients watch just that type, and some every type of one scope.
+    // One baseline type is not enough: some clients watch only that type, and some watch every type of one scope.
     const peers = view.objects
       .select(Types.crd)
       .filter((each) => isWatchable(view, each))
@@ -77,16 +78,16 @@ export function watchesOn(view: View, inquiry: Inquiry): Watches {
     const extra = sum(({ types }) => types[typeKey] ?? 0) - general;
     const byName = sum((server) => server.byName[typeKey] ?? 0);
     const partly = whyPartial(counts);
-    const unread = partly && `The count of watches on ${type.kind} objects proves nothing: ${partly}.`;
+    const unread = partly && `The count of watches on ${type.kind} objects is inconclusive: ${partly}.`;
     const others = general - (counts.collector === 'down' ? 0 : 1);
     const unknown = others > 0 ? others - generalWatchers(view, inquiry) : 0;
     const unexplained =
       unknown > 0
-        ? `${count(unknown, 'watch', 'watches')} on ${type.kind} objects could be the controller's: as many are open on other types, but no running tool is known to hold them${counts.collector === 'down' ? ', and Lease kube-system/kube-controller-manager has expired' : ''}.`
+        ? `${count(unknown, 'watch', 'watches')} on ${type.kind} objects could be the controller's: other types have as many, but no known running tool explains them${counts.collector === 'down' ? ', and Lease kube-system/kube-controller-manager has expired' : ''}.`
         : undefined;
     if (extra > 0)
       return said(
-        `${count(extra, 'watch is', 'watches are')} open on ${type.kind} objects, beyond those on every type.`,
+        `${count(extra, 'more watch is', 'more watches are')} open on ${type.kind} objects than every type has.`,
         { extra, byName, unread, unexplained },
       );
     if (unread) return doubted('unread', unread, byName);
@@ -94,20 +95,20 @@ export function watchesOn(view: View, inquiry: Inquiry): Watches {
 
     const early = whyTooEarly(view, counts, crd, general);
     if (early)
-      return said(`The count of watches on ${type.kind} objects proves nothing: ${early}.`, {
+      return said(`The count of watches on ${type.kind} objects is inconclusive: ${early}.`, {
         byName,
         inconclusive: true,
       });
     return others <= 0
       ? said(`Nothing but the garbage collector watches ${type.kind} objects.`, { only: 'collector', byName })
-      : said(`Nothing watches ${type.kind} objects but what watches every type.`, {
+      : said(`Only clients that watch every type are watching ${type.kind} objects.`, {
           only: 'general',
           byName,
         });
   });
 }
 
-/** How many running tools are known to watch every type. */
+/** Counts the running tools that are known to watch every type. */
 function generalWatchers(view: View, inquiry: Inquiry): number {
   return allPrincipals(view).filter((principal) => {
     if (!toolOf(principal)?.watchesAll) return false;
@@ -138,10 +139,10 @@ function whyTooEarly(
   crd: KubeObject,
   open: number,
 ): string | undefined {
-  if (!(view.since(crd.createdAt) >= SETTLED)) return 'its CRD is under a minute old';
+  if (!(view.since(crd.createdAt) >= SETTLED)) return 'the CRD is under a minute old';
   if (!isWatchable(view, crd)) return 'the garbage collector cannot read the type';
   if (servers.some(({ startedAt }) => !(view.since(startedAt) >= SETTLED)))
     return 'an API server has just started';
-  // A new collector opens its watches one by one, so the watch that is put down to it may be the controller's.
+  // A starting garbage collector opens its watches one by one, so the watch counted as its own may be the controller's.
   return collector === 'starting' && open > 0 ? 'kube-controller-manager has just started' : undefined;
 }

@@ -10,13 +10,13 @@ import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { applyRules, type Blockage } from './outcome.ts';
 
-/** The user that a built-in controller acts as, where each has its own. */
+/** Returns the user of a built-in controller; undefined if the controllers have no separate ServiceAccounts. */
 export function builtInUser(view: View, name: string): string | undefined {
   const account = { namespace: 'kube-system', name };
   return view.objects.get({ type: Types.serviceAccount, ...account }) && userOf(account);
 }
 
-/** Pins a cause on each live object that is waited on. Terminating ones are examined in their own turn. */
+/** Finds a cause for each live blocker. Terminating blockers are examined separately. */
 export function examineBlockers(
   { view, object: waiter, finalizer }: FinalizerSubject,
   waits: Wait[],
@@ -24,14 +24,14 @@ export function examineBlockers(
   return waits.flatMap(({ on: object, type: edge }) => {
     if (object.deletionTimestamp && finalizer !== Finalizers.orphan) return [];
     const sampled = view.isSample(likenessOf(object), object);
-    // Asking for the object also shows whether it has gone since the census.
+    // Fetching the object also shows whether it was deleted after the metadata scan.
     if (object.type !== 'secrets') view.ask({ ask: 'object', ...refOf(object) }, sampled);
     const attempt = attemptOn(view, object, waiter, edge);
     return applyRules('blocker', { view, object, sampled, attempt, waiter, edge }).blockages;
   });
 }
 
-/** The request by which Kubernetes would get the object out of the way. The cleanup of a CRD skips admission. */
+/** Returns the request that Kubernetes would send to remove the blocker. CRD cleanup skips admission. */
 export function attemptOn(
   view: View,
   object: KubeObject,

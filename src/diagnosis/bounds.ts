@@ -18,15 +18,15 @@ import { behindIgnored, IGNORE } from './ignored.ts';
 import type { Blockage } from './outcome.ts';
 import type { Scope } from './scope.ts';
 
-/** Where the writes for a diagnosis may go. */
+/** The limits on what may be written to fix a diagnosis. */
 export interface Bounds {
-  /** Whether a write to it stays within the scope. */
+  /** Returns true if the object is inside the scope. */
   covers(ref: ObjectRef): boolean;
-  /** Why nothing outside the scope is written for an object: only a message leads to it. */
+  /** Returns why writes outside the scope are refused for an object, if only a message links it to the scope. */
   whyHearsay(object: KubeObject): string | undefined;
-  /** Why an action for the sake of `holder` is left to a person, with the way forward. */
+  /** Returns why the user has to apply an action for the blocked object, and how to proceed. */
   whyWithheld(action: Action, holder: KubeObject, finding?: Finding): string | undefined;
-  /** Why stuckctl.io/hands-off leaves a whole fix to a person: for what it would let go. */
+  /** Returns why stuckctl.io/hands-off forbids a whole fix, given what the fix would delete or release. */
   whyHandsOff(fix: Fix, held: Held): string | undefined;
 }
 
@@ -53,14 +53,14 @@ export function boundsOf(
     const object = ignored.get(holder);
     return (
       object &&
-      `${view.label(object)} is accepted as stuck, by ${IGNORE}. To unblock it, name it: ${commandLine(...objectWords(object))}.`
+      `${view.label(object)} is ignored because of ${IGNORE}. To unblock it, name it: ${commandLine(...objectWords(object))}.`
     );
   };
   return {
     covers,
     whyHearsay,
     whyHandsOff(fix, held) {
-      // A follow-up that may not be written is left out by itself.
+      // A forbidden follow-up is dropped on its own, and does not forbid the fix.
       const actions = fix.actions?.filter((action) => !isFollowUp(action));
       const effects = hasHandsOff(view) ? effectsOfFix(view, { ...fix, actions }, held) : [];
       return effects.length > 0 ? footprint(view, effects, premises).handsOff : undefined;
@@ -72,7 +72,7 @@ export function boundsOf(
   };
 }
 
-/** For each object that no chain of fields reaches from the scope, the last message on the way to it. */
+/** Maps each object that the scope reaches only through a message to the last such link on the path. */
 function rumoursIn({ waits }: Graph, inScope: KubeObject[]): Map<KubeObject, Wait> {
   const rumours = new Map<KubeObject, Wait>();
   const links = [...waits.values()].flatMap((list) => list.filter(({ messageOnly }) => messageOnly));
@@ -87,7 +87,7 @@ function rumoursIn({ waits }: Graph, inScope: KubeObject[]): Map<KubeObject, Wai
   return rumours;
 }
 
-/** The graph, with each fix that `unblock` may not apply turned into one for a person. */
+/** Returns the graph with each fix that `unblock` must not apply turned into a manual fix. */
 export function withinBounds(graph: Graph, { whyWithheld, whyHandsOff }: Bounds): Graph {
   const withheld = (fix: Fix, reason: string | undefined): Fix => ({
     ...fix,
@@ -98,14 +98,14 @@ export function withinBounds(graph: Graph, { whyWithheld, whyHandsOff }: Bounds)
   const bounded = (fix: Fix, blockage: Blockage): Fix => {
     const { actions = [], forces } = fix;
     const handsOff = (forces || actions.length > 0) && whyHandsOff(fix, blockage);
-    // unblock would refuse the command that such a fix prints, so it is told like any other withheld write.
+    // unblock would refuse the --force-finalizer command, so show this like any other manual fix.
     if (handsOff && forces)
       return withheld({ ...fix, forces: undefined, command: undefined, actions: [forces] }, handsOff);
     if (handsOff) return withheld(fix, handsOff);
     const reasons = actions.map((action) => whyWithheld(action, blockage.holder, blockage.finding));
     if (!reasons.some(Boolean)) return fix;
     const allowed = actions.filter((_, index) => !reasons[index]);
-    // A follow-up only hastens the rest, which can go ahead without it.
+    // A follow-up only speeds up the other actions, so they can run without it.
     const barred = actions.findIndex((action, index) => reasons[index] && !isFollowUp(action));
     return barred < 0 && allowed.length > 0
       ? { ...fix, actions: allowed }

@@ -13,7 +13,7 @@ import type { View } from '../snapshot/view.ts';
 import { builtInUser, examineBlockers } from './blockers.ts';
 import { applyRules, type Outcome } from './outcome.ts';
 
-/** The finalizers of Kubernetes itself: who removes each, and under which account. */
+/** The component and ServiceAccount that remove each built-in finalizer. `actor` is hashed into cause keys. */
 const ACTORS = new Map<string, [actor: string, account: string]>([
   [Finalizers.namespace, ['namespace controller', 'namespace-controller']],
   [Finalizers.foreground, ['garbage collector', 'generic-garbage-collector']],
@@ -55,12 +55,12 @@ export function builtInHoldOf(subject: FinalizerSubject, waits: Wait[]): BuiltIn
   return { ...subject, actor, attempt, waits };
 }
 
-/** `storage` is what the finalizer waits on, if it is one of the storage chain. */
+/** Examines a built-in finalizer. `storage` lists what it waits for, if it is a storage finalizer. */
 export function examineBuiltIn(subject: FinalizerSubject, storage: Wait[] | undefined): Outcome {
   const { view, object, finalizer } = subject;
   const misplaced = applyRules('placement', subject);
   if (misplaced.decided) return misplaced;
-  // Dependents that come and go are one cause, and none of them is a blocker of its own.
+  // Dependents that keep being recreated are one cause. Do not report each one as a blocker.
   const churning = finalizer === Finalizers.foreground && recreatedDependentsOf(view, object).length > 0;
   const waits = (storage ?? waitsOf(view, object, finalizer)).filter(
     ({ on }) => !churning || view.since(on.createdAt) >= view.since(object.deletionTimestamp),
@@ -73,7 +73,7 @@ export function examineBuiltIn(subject: FinalizerSubject, storage: Wait[] | unde
   return { blockages: [...own.blockages, ...examineBlockers(subject, waits)], waits };
 }
 
-/** Something that it waited on went a moment ago. */
+/** Returns true if one of the object's blockers finished deleting during the scan. */
 function isMoving(view: View, object: KubeObject): boolean {
   const claims = (gone: KubeObject): boolean =>
     gone.namespace === object.namespace &&

@@ -25,11 +25,11 @@ import { whyIgnored } from './ignored.ts';
 import type { Blockage } from './outcome.ts';
 import { remediesFor } from './remedies.ts';
 
-/** A cause of the report, with the objects behind it. */
+/** A cause in the report, with the objects that it blocks. */
 export interface RootCause {
   cause: Cause;
   blockages: Blockage[];
-  /** The objects that wait on it, the ends of the chains included. */
+  /** The objects that the cause blocks, directly or indirectly. */
   waiting: Set<KubeObject>;
 }
 
@@ -39,7 +39,7 @@ export function isCauseKey(word: string): boolean {
   return word.length === KEY_LENGTH && /^[0-9a-f]+$/.test(word);
 }
 
-/** Merges the findings that share a culprit, and ranks them by harm, then by how much is known. */
+/** Merges the findings that share a culprit, and sorts the causes by impact, then by certainty. */
 export function rootCauses(scene: Scene, graph: Graph): RootCause[] {
   const above = waitersIn(graph);
   const merged = [...groupBy(graph.blockages, ({ finding }) => mergeKey(finding)).values()].flatMap(
@@ -113,7 +113,7 @@ function managerOfSubject(view: View, { subject }: Finding): ManagedBy | undefin
     .typesNamed(subject.kind)
     .map((type) => view.objects.get({ ...subject, type: typeKey(type) }));
   const { kind, namespace = '', name } = subject;
-  // The labels of a live ServiceAccount are not read, but those of its bindings are.
+  // The scan skips the labels of a live ServiceAccount, so use the labels of its bindings.
   const bindings =
     kind === 'ServiceAccount'
       ? grantsOf(view, userOf({ namespace, name })).filter(({ binding }) =>
@@ -125,7 +125,7 @@ function managerOfSubject(view: View, { subject }: Finding): ManagedBy | undefin
     .find(Boolean);
 }
 
-/** By the chain that the report shows. A remedy's risk counts all else that may wait on it too. */
+/** Counts the disks at risk along the reported chain. A fix's risk also counts other objects that may be waiting. */
 function disksBehind(view: View, waiting: Set<KubeObject>): number {
   const starts = [...waiting].flatMap((object): Start[] =>
     isDue(view, object) ? [{ object, as: 'freed' }] : [],

@@ -12,14 +12,14 @@ import type { Blockage } from './outcome.ts';
 import { objectsInScope, resolveTargets, type Scope } from './scope.ts';
 import type { TargetWords } from './targets.ts';
 
-/** A named target that is not being deleted, and so is asked about for what it holds. */
+/** A named target that is not terminating. The user wants to know what it blocks. */
 export interface Suspect extends ObjectRef {
-  /** As it was typed, if no such object exists: a node or an operator can hold things by being gone. */
+  /** The target as typed, if the object does not exist. A deleted node or operator can still block deletions. */
   absent?: TargetWords;
 }
 
 export function suspectsIn(view: View, scope: Scope): Suspect[] {
-  // Whoever waits for a target to go is asking about that deletion.
+  // A user who waits for a target to be deleted is asking about that deletion, not about what the target blocks.
   if (scope.mayBeGone) return [];
   return scope.targets.flatMap((target) =>
     resolveTargets({ ...scope, targets: [target] }, view.snapshot.types).flatMap(
@@ -32,13 +32,13 @@ export function suspectsIn(view: View, scope: Scope): Suspect[] {
   );
 }
 
-/** A target that neither exists nor holds anything is an error, with the scope's own words for it. */
+/** Throws the scope's not-found error for a target that does not exist and blocks nothing. */
 export function checkSuspects(view: View, scope: Scope, cleared: Suspect[]): void {
   const targets = cleared.flatMap(({ absent }) => absent ?? []);
   if (targets.length > 0) objectsInScope(view, { ...scope, targets });
 }
 
-/** The workload behind a finding that a controller is missing. One that is known only by its ServiceAccount has that name. */
+/** Returns the deleted workload of a missing-controller finding. It may be named after its ServiceAccount. */
 export function departedBehind(view: View, finding: Finding): ObjectName | undefined {
   if (!traitsOf(finding).permitsRemoval) return undefined;
   const { namespace, name } = finding.subject;
@@ -48,7 +48,7 @@ export function departedBehind(view: View, finding: Finding): ObjectName | undef
   return kind ? { kind, namespace, name } : undefined;
 }
 
-/** What the finding names, the controller of the finalizer, the end of the chain, and what a fix would change. */
+/** Returns the finding's subject, the controller, the blocked object, and the objects that a fix would change. */
 function partiesTo(view: View, { finding, holder }: Blockage): ObjectName[] {
   return [
     finding.subject,
@@ -61,7 +61,7 @@ function partiesTo(view: View, { finding, holder }: Blockage): ObjectName[] {
   ];
 }
 
-/** Of the whole cluster's graph, the chains that end in a suspect, and those that start from what was `asked`. */
+/** Narrows the cluster-wide graph to the chains that end at a suspect or start at an `asked` object. */
 export function heldBy(
   view: View,
   suspects: Suspect[],

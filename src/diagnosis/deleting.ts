@@ -6,8 +6,8 @@ import type { Graph } from './graph.ts';
 import { applyRules, type Blockage } from './outcome.ts';
 
 /**
- * The graph of a `delete` in progress. It also tells why a delete was refused. A young deletion gets its repairs at
- * once, but nothing is given up on until it has had its time.
+ * Adapts the graph for a running `delete`, and adds the reasons for rejected delete requests. Repairs apply at once.
+ * Riskier fixes are only advice until the deletion has had time to finish.
  */
 export function whileDeleting(
   view: View,

@@ -29,26 +29,26 @@ import { type Stakes, stakesOf } from './stakes.ts';
 
 export interface Query {
   scope: Scope;
-  /** In milliseconds. What has been terminating for less is only progressing. */
+  /** In milliseconds. An object that has been terminating for less time is progressing, not stuck. */
   stuckAfter: number;
-  /** Follows the chain of a young deletion too, on which only what is certain to stop it counts. */
+  /** Also follows the chains of recent deletions, reporting only causes that are certain to block them. */
   followsYoung?: boolean;
-  /** The keys and codes of --cause. */
+  /** The keys and codes given with --cause. */
   picks?: string[];
-  /** Whatever these hold is in scope too. */
+  /** Objects blocked by one of these targets are in scope too. */
   suspects?: Suspect[];
-  /** Leaves out what is accepted as stuck, unless it is named. */
+  /** Skips objects marked with stuckctl.io/ignore, unless they are named as targets. */
   heedsIgnore?: boolean;
-  /** For `delete`, in place of what the scope selects. */
+  /** The objects of a `delete`, used instead of those that the scope selects. */
   target?: Pick<Premises, 'covers' | 'ordered'> & {
-    /** Those that are live have had their delete refused. */
+    /** A live object in this list is one whose delete request was rejected. */
     objects: KubeObject[];
     /** A deletion is examined from this age. Until `stuckAfter`, only repairs are automatic. */
     examineAfter: number;
   };
 }
 
-/** With `picks`, all is about those causes, but for the report's objects, edges and causes: a run needs to know why an object stays. */
+/** `picks` narrows everything except the report's objects, edges and causes, which explain what stays stuck. */
 export interface Diagnosis extends Scene {
   stakes: Stakes;
   stuckAfter: number;
@@ -58,9 +58,9 @@ export interface Diagnosis extends Scene {
   causes: RootCause[];
   /** The causes in scope that were not picked. */
   unpicked: RootCause[];
-  /** The suspects that hold nothing. */
+  /** The suspects that block nothing. */
   cleared: Suspect[];
-  /** What is in scope but left out, since it is accepted as stuck. */
+  /** The objects in scope that were skipped because of stuckctl.io/ignore. */
   accepted: KubeObject[];
   report: Report;
 }
@@ -73,7 +73,7 @@ function askedAbout(view: View, { scope, heedsIgnore, target }: Query): KubeObje
   return objects.filter((object) => !isPassedOver(object));
 }
 
-/** A pod may be stuck within its grace period, so its time counts from the delete. */
+/** Returns a test for deletions old enough to examine. A pod's age includes its grace period, where it can hang too. */
 function oldIn(view: View, query: Query): (object: KubeObject) => boolean {
   const stuckAfter = query.target?.examineAfter ?? query.stuckAfter;
   return (object) => view.waited(object) + (object.gracePeriodSeconds ?? 0) * 1000 >= stuckAfter;
@@ -88,7 +88,7 @@ function graphFor(view: View, inScope: KubeObject[], query: Query, samplesOnly: 
     view,
     oldestFirst((suspects.length > 0 ? view.terminating() : inScope).filter(isRoot)),
   );
-  // A healthy cluster ends with the census, and a look at the pods that are slow to stop.
+  // On a healthy cluster, stop after the metadata scan and a read of the pods that are slow to stop.
   if (roots.some((root) => view.waited(root) >= 0)) focus(view, roots);
   else readBodies(view, roots);
   // A pod whose grace period has only just ended may still be being killed.
@@ -104,7 +104,7 @@ export function rehearse(view: View, query: Query): void {
   graphFor(view, askedAbout(view, query), query, true);
 }
 
-/** The objects in scope and their chains. What a suspect holds is found only by examining the whole cluster. */
+/** Returns the objects in scope and their chains. Finding what a suspect blocks takes the whole cluster's graph. */
 function survey(view: View, query: Query): { inScope: KubeObject[]; found: Graph; culprits: Suspect[] } {
   const asked = askedAbout(view, query);
   const found = graphFor(view, asked, query, false);
@@ -139,11 +139,11 @@ export function diagnose(view: View, query: Query): Diagnosis {
   const bounds = boundsOf(scene, scope, inScope, found);
   const graph = withinBounds(found, bounds);
   const all = rootCauses(scene, graph);
-  // Causes are picked only now, so that each is judged with all that it sets in motion.
+  // Apply --cause last, so that each cause is judged with all of its effects.
   const causes = picks ? pickedAmong(all, picks) : all;
   const picked = picks ? narrowed(inScope, graph, causes) : { inScope, graph };
   const accepted = query.heedsIgnore ? objectsInScope(view, scope).filter(passedOverIn(view, scope)) : [];
-  // What is accepted as stuck is not unblocked, but its disk is at stake all the same.
+  // An ignored object is not unblocked, but its disk is still at risk.
   const stakes = stakesOf(
     scene,
     scope,
@@ -197,7 +197,7 @@ function objectsOf(
   const causesOf = groupBy(links, ({ object }) => object);
   return [...new Set([...inScope, ...graph.waits.keys()])].sort(compareRefs).map((object) => {
     const ids = causesOf.get(object)?.map(({ id }) => id) ?? [];
-    // However old, an object that waits only on what is still making progress is not stuck.
+    // An object is not stuck, however old, while everything that it waits for is making progress.
     const stuck = ids.length > 0 && isOld(object);
     const type = view.type(object.type);
     return {

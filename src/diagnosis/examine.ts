@@ -10,19 +10,19 @@ import { examineBuiltIn } from './built-in.ts';
 import { examineOperator, holdOf } from './operator.ts';
 import { applyRules, definite, type Outcome, without } from './outcome.ts';
 
-/** All that holds one terminating object. Each finalizer is judged on its own. */
+/** Finds everything that blocks one terminating object. Each finalizer is examined separately. */
 export function examine(view: View, object: KubeObject, stuckAfter: number): Outcome[] {
   // A pod's deletionTimestamp is the end of its grace period.
   if (view.waited(object) < 0)
     return object.type === Types.pod ? [examineKubelet(view, object, stuckAfter)] : [];
   const twin = object.type === Types.project && view.fetch({ type: Types.namespace, name: object.name });
   if (twin && twin.uid === object.uid)
-    return [{ blockages: [], waits: [{ on: twin, type: 'refers-to', via: 'the UID that they share' }] }];
+    return [{ blockages: [], waits: [{ on: twin, type: 'refers-to', via: 'their shared UID' }] }];
   const subject = { view, object, sampled: view.isSample(likenessOf(object), object) };
   const whole = applyRules('object', subject);
   if (whole.decided) return [whole];
 
-  // A scheduled pod needs no finalizer to be stuck: its kubelet has to finish it.
+  // A scheduled pod can be stuck without a finalizer, because its kubelet has to finish the deletion.
   const awaitsKubelet = object.type === Types.pod && (!!object.gracePeriodSeconds || !object.finalizers);
   const kubelet = awaitsKubelet ? [examineKubelet(view, object, stuckAfter)] : [];
   const finalizers = finalizersOf(object).map((finalizer) =>
@@ -48,7 +48,7 @@ function examineFinalizer(subject: FinalizerSubject): Outcome {
   return { blockages: [...examineBlockers(subject, waits), ...faults], waits };
 }
 
-/** The kubelet may still be killing a pod that is not yet overdue by `stuckAfter`, so until then every fix is advice. */
+/** Until a pod is overdue by `stuckAfter`, the kubelet may still be killing it, so every fix is only advice. */
 function examineKubelet(view: View, object: KubeObject, stuckAfter: number): Outcome {
   const subject = { view, object, stuckAfter, sampled: view.isSample(likenessOf(object), object) };
   const overdue = view.waited(object);

@@ -14,16 +14,16 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import { SAMPLE_SIZE, type View } from '../snapshot/view.ts';
 
-/** Each of these has its own node, volume or finalizer list, so no sample can stand for another. */
+/** Objects of these types cannot be sampled, because each has its own node, volume or finalizer list. */
 const ALWAYS_READ: string[] = [Types.pod, Types.claim, Types.volume, Types.attachment, Types.namespace];
-/** No rule reads their bodies. */
+/** No rule reads the bodies of these types. */
 const NEVER_LISTED = ['secrets', 'configmaps'];
 const MOST_LISTED = 500;
 const MOST_STOPPING = 50;
 
 /**
- * A drain or a rollout leaves thousands of healthy pods within their grace periods, and each costs a read of its body
- * and its events. Of those, only the first few are kept, and one list of events shows which should come first.
+ * Keeps only the first few pods that are within their grace period, preferring those with a FailedKillPod event.
+ * A drain or rollout leaves thousands of healthy ones, and each would cost a read of its body and its events.
  */
 export function withFewStopping(view: View, roots: KubeObject[]): KubeObject[] {
   const stopping = roots.filter(
@@ -43,14 +43,14 @@ export function withFewStopping(view: View, roots: KubeObject[]): KubeObject[] {
   return roots.filter((each) => !skipped.has(each));
 }
 
-/** Asks, all in one round, for what nearly every rule goes on to read. */
+/** Requests, in one round, the data that nearly every rule needs. */
 export function focus(view: View, roots: KubeObject[]): void {
   const terminating = view.terminating();
   for (const [type, objects] of groupBy(terminating, (object) => object.type)) {
     readTerminating(view, type, objects);
     honoursDryRun(view, type);
   }
-  // Every footprint reads their fields, and with thousands of them, working it out twice takes seconds.
+  // Every footprint reads these objects' fields. With thousands of objects, computing that twice takes seconds.
   operatorWaiters(view);
   readEventsOfAll(view, roots);
   electionLeases(view);
@@ -74,7 +74,7 @@ function readTerminating(view: View, type: string, objects: KubeObject[]): void 
   }
 }
 
-/** So that the same objects are the samples, whatever `--stuck-after` is. */
+/** Sorts by deletion time, so that the same objects are sampled for any `--stuck-after`. */
 export function oldestFirst(objects: KubeObject[]): KubeObject[] {
   return objects.toSorted(
     (a, b) => compareText(a.deletionTimestamp ?? '', b.deletionTimestamp ?? '') || compareRefs(a, b),

@@ -9,16 +9,16 @@ import { SAMPLE_SIZE, type View } from '../snapshot/view.ts';
 import { examine } from './examine.ts';
 import { applyRules, type Blockage, definite, type Outcome } from './outcome.ts';
 
-/** Who waits on whom, from the roots down, with a finding pinned to the end of each chain. */
+/** The waits between objects, from the roots down, with a finding at the end of each chain. */
 export interface Graph {
   waits: Map<KubeObject, Wait[]>;
   blockages: Blockage[];
 }
 
-/** Past this many like objects, the tail of a log no longer has a line for each. */
+/** With more similar objects than this, the tail of a log no longer has a line for each. */
 const CROWD = 100;
 
-/** `samplesOnly` skips most like objects: enough to learn what to ask, and much quicker. */
+/** `samplesOnly` skips most similar objects. That is much faster, and enough to learn what data to request. */
 export function buildGraph(
   view: View,
   roots: KubeObject[],
@@ -34,7 +34,7 @@ export function buildGraph(
     const crowd = crowds.get(likeness) ?? [];
     if (crowd.push(object) === 1) crowds.set(likeness, crowd);
     if (samplesOnly && crowd.length > CROWD) return [];
-    // A young object has had no time to finish, so only what is certain to stop it counts.
+    // A recent deletion has not had time to finish, so keep only the findings that are certain to block it.
     const all = examine(view, object, stuckAfter);
     const found = isOld(object) ? all : all.map(definite);
     outcomes.set(object, found);
@@ -74,15 +74,15 @@ export function buildGraph(
   };
 }
 
-/** Gives a function from some objects to all that waits on them, themselves included. */
+/** Returns a function that maps objects to themselves plus everything that waits for them, transitively. */
 export function waitersIn(graph: Graph): (objects: KubeObject[]) => Set<KubeObject> {
   const waitersOf = directWaitersIn(graph);
   return (objects) => reachable(objects, waitersOf);
 }
 
 /**
- * Adds the surest guesses that close no cycle. Returns the fallbacks of the holds left without one, and of those whose
- * own error or wait says more than anything that the guess leads to.
+ * Adds the most certain inferred waits that create no cycle. Returns the fallback findings of the finalizers that got
+ * no wait, and of those whose own error or status explains more than the inferred wait does.
  */
 function settleGuesses(
   outcomes: Map<KubeObject, Outcome[]>,
@@ -124,7 +124,7 @@ function settleGuesses(
       waitersOf,
     );
   const explained = above(pinned);
-  // A wait that someone asked for says nothing of whether the controller above it is there.
+  // A deliberate wait further down the chain does not show that this object's controller exists.
   const broken = above(pinned.filter(({ finding }) => !traitsOf(finding).deliberate));
   const isExplained = ({ finding, holder }: Blockage): boolean =>
     (traitsOf(finding).permitsRemoval ? broken : explained).has(holder);
@@ -133,7 +133,7 @@ function settleGuesses(
     .map(({ fallback }) => fallback);
 }
 
-/** Where every sample of a crowd has the same cause, so have those that were not looked at as closely. */
+/** If all samples of a large group have the same cause, gives that cause to an unexplained member of the group. */
 function likeItsSamples(
   blockage: Blockage,
   crowd: KubeObject[],
@@ -151,7 +151,7 @@ function likeItsSamples(
     findings.every((each) => each && mergeKey(each) === mergeKey(first));
   const details = [
     {
-      text: 'Not every one of these like objects was examined, but all those that were have this cause.',
+      text: 'Only a sample of these similar objects was examined. All sampled objects have this cause.',
       source: 'sampling',
     },
   ];

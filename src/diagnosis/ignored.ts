@@ -6,7 +6,7 @@ import { listOf } from '../text/phrases.ts';
 import type { Graph } from './graph.ts';
 import { resolveTargets, type Scope } from './scope.ts';
 
-/** On an object or its namespace, with a reason as its value: it is known to be stuck. */
+/** Marks an object, or all objects in a namespace, as known to be stuck. The value is the reason. */
 export const IGNORE = 'stuckctl.io/ignore';
 
 const LONGEST_REASON = 200;
@@ -21,7 +21,7 @@ export function whyIgnored(view: View, object: KubeObject): string | undefined {
   return bearer ? bearer.annotations?.[IGNORE]?.slice(0, LONGEST_REASON) || 'no reason was given' : undefined;
 }
 
-/** Gives a test for the ignored objects that stay as they are: neither they nor their namespace is a named target. */
+/** Returns a test for ignored objects to skip. Naming the object or its annotated namespace overrides the skip. */
 export function passedOverIn(view: View, scope: Scope): (object: KubeObject) => boolean {
   const targets = resolveTargets(scope, view.snapshot.types);
   const isNamed = (object: KubeObject): boolean =>
@@ -35,7 +35,7 @@ export function passedOverIn(view: View, scope: Scope): (object: KubeObject) => 
   };
 }
 
-/** For each object that only an ignored one leads to, that one. */
+/** Maps each object that is reachable only through an ignored object to that ignored object. */
 export function behindIgnored(
   view: View,
   scope: Scope,
@@ -59,5 +59,5 @@ export function behindIgnored(
 
 export function noteOnAccepted(view: View, accepted: KubeObject[]): string[] {
   const names = listOf(accepted.map((object) => view.label(object)));
-  return names ? [`Left out, as accepted by ${IGNORE}: ${names}. To unblock one, name it.`] : [];
+  return names ? [`Skipped because of ${IGNORE}: ${names}. To unblock one, name it.`] : [];
 }

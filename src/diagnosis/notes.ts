@@ -9,7 +9,7 @@ export function isForbidden(view: View, type: string): boolean {
   return view.snapshot.gaps.some(({ resource, reason }) => resource === type && reason === 'forbidden');
 }
 
-/** Why the scope may show less than its reader expects. */
+/** Returns notes that explain why the scope may show less than the user expects. */
 export function notesOn(view: View, scope: Scope, inScope: KubeObject[]): string[] {
   const missing = missingRelease(view, scope);
   if (missing) return [`${missing.message}. ${missing.hint}`];
@@ -30,22 +30,22 @@ export function notesOn(view: View, scope: Scope, inScope: KubeObject[]): string
     : homes.flatMap((name) => (name && lostAccess(view, name)) || []);
 }
 
-/** Every default role for a namespace lets its holder list pods, so whoever may not has none there. */
+/** Every default namespace role can list pods, so a user who cannot has no role in that namespace. */
 function lostAccess(view: View, name: string): string | undefined {
   if (!isForbidden(view, Types.pod) || view.coverage(Types.pod, name) !== 'none') return undefined;
-  // It cannot be deleted, and is only where a context without a namespace points.
+  // The default namespace cannot be deleted. It is in scope only because the context sets no namespace.
   if (name === 'default') return undefined;
   const namespace = view.fetch({ type: Types.namespace, name });
-  const advice = `Ask the cluster's admin to run: stuckctl diagnose ns/${name}`;
+  const advice = `Ask a cluster admin to run: stuckctl diagnose ns/${name}`;
   if (!namespace)
-    return `You have no access to namespace ${name}. If you had, it is probably being deleted, which removes its RoleBindings. ${advice}`;
+    return `You have no access to namespace ${name}. If you had access before, the namespace is probably being deleted, which removes its RoleBindings. ${advice}`;
   return (
     namespace.deletionTimestamp &&
-    `Namespace ${name} is being deleted. That removed its RoleBindings, and so took away the access that they gave you. ${advice}`
+    `Namespace ${name} is being deleted. Its RoleBindings were removed, so you lost the access they granted. ${advice}`
   );
 }
 
-/** A suspect is cleared only of what was old enough to be judged. */
+/** Warns that a suspect may still block deletions that are too recent to have been examined. */
 export function noteOnUnjudged(view: View, stuckAfter: number): string[] {
   const young = view
     .terminating()
@@ -53,7 +53,7 @@ export function noteOnUnjudged(view: View, stuckAfter: number): string[] {
     .filter((waited) => waited >= 0 && waited < stuckAfter);
   return young.length > 0
     ? [
-        `${count(young.length, 'deletion in the cluster is', 'deletions in the cluster are')} too young to be judged, and may wait on the target. To see that now, add --stuck-after=0s.`,
+        `${count(young.length, 'deletion in the cluster is', 'deletions in the cluster are')} too recent to examine, and may be waiting for the target. To check now, add --stuck-after=0s.`,
       ]
     : [];
 }
@@ -62,7 +62,7 @@ export function noteOnUnexamined(stopping: KubeObject[]): string[] {
   const pods = stopping.filter(({ type }) => type === Types.pod);
   return pods.length > 0
     ? [
-        `Too many pods are within their grace period to examine all. For the other ${pods.length}, narrow the scope with -n or a target.`,
+        `Too many pods are within their grace period. To examine the other ${pods.length}, narrow the scope with -n or a target.`,
       ]
     : [];
 }

@@ -27,7 +27,7 @@ export function holdOf(subject: FinalizerSubject): Hold {
   const attribution = attribute(view, object, finalizer);
   const controller = attribution.state === 'present' ? attribution.controller : undefined;
   const isOurs = ({ reporter = '', medium }: Statement): boolean => {
-    // The conditions of a pod or a namespace are written by Kubernetes, and not by an operator.
+    // Kubernetes, not an operator, writes the conditions of pods, namespaces and nodes.
     if (medium === 'condition')
       return (
         !isOthersStatus(object, finalizer) &&
@@ -36,7 +36,7 @@ export function holdOf(subject: FinalizerSubject): Hold {
         object.type !== Types.node
       );
     if (isAmong(components, reporter)) return false;
-    // snapshot-controller reports on the objects that a sidecar holds, and speaks only of its own finalizers.
+    // snapshot-controller posts events on objects that a sidecar blocks, but only about its own finalizers.
     const { inquiry, known } = attribution;
     if (
       inquiry.entry?.controller.perCsiDriver &&
@@ -59,7 +59,7 @@ export function holdOf(subject: FinalizerSubject): Hold {
       .filter((line) => isAbout(view, line, object))
       .reverse(),
   ]);
-  // A status that names a terminating object as what the deletion waits for outranks the errors of other steps.
+  // A status that says which terminating object the deletion waits for outranks errors from other steps.
   const isHeldUp = said.wait?.bearing === 'status' && statedWaits(view, object, [said.wait]).length > 0;
   const errors = said.errors.filter(
     ({ bearing, kind }) => !isHeldUp || bearing === 'status' || kind === 'denial' || kind === 'refusal',
@@ -69,7 +69,7 @@ export function holdOf(subject: FinalizerSubject): Hold {
   return { view, object, finalizer, sampled, attempt, attribution, controller, ...said, errors, error };
 }
 
-/** The field manager of another finalizer writes the status, and that of this one does not. */
+/** Returns true if the status is written by another finalizer's field manager, and not by this finalizer's. */
 function isOthersStatus({ managers = [] }: KubeObject, finalizer: string): boolean {
   const statusWriters = managers.filter(({ name }) =>
     managers.some((each) => each.name === name && !each.author && !each.finalizers?.length),
@@ -82,7 +82,7 @@ function isOthersStatus({ managers = [] }: KubeObject, finalizer: string): boole
   );
 }
 
-/** A finalizer that Kubernetes itself does not remove. */
+/** Examines a finalizer that Kubernetes itself does not remove. */
 export function examineOperator(hold: Hold): Outcome {
   const outcome = applyRules('operator', hold);
   const { blockages, open } = outcome;
@@ -103,12 +103,12 @@ export function examineOperator(hold: Hold): Outcome {
   return { ...outcome, open: { ...open, guesses } };
 }
 
-/** With more than this many to choose from, the guess would say nothing. */
+/** With more candidates than this, the guess would be meaningless. */
 const MOST_GUARDED_FOR = 5;
 
 /**
- * An operator puts its finalizer on a ConfigMap or an account to keep it until its own objects have gone. No field
- * need tie them, so a silent hold on a built-in kind is taken to wait for those that are terminating beside it.
+ * An operator may put its finalizer on a ConfigMap or ServiceAccount to keep it until its custom resources are deleted.
+ * No field has to link them, so infer a wait for the terminating objects of that API group in the same namespace.
  */
 function guardedFor({ view, object, finalizer, controller, statements }: Hold): Wait[] {
   if (
@@ -118,19 +118,19 @@ function guardedFor({ view, object, finalizer, controller, statements }: Hold): 
     !isBuiltInGroup(splitTypeKey(object.type).group)
   )
     return [];
-  // A finalizer cannot keep a pod running, so there it guards nothing that a cleanup needs.
+  // A finalizer cannot keep a pod running, so on a pod it protects nothing that a cleanup needs.
   if (object.type === Types.pod) return [];
   const byGroup = view.memoFor(guardedFor, undefined, () =>
     groupBy(view.terminating(), ({ type, namespace }) => `${namespace}|${splitTypeKey(type).group}`),
   );
   const own = byGroup.get(`${object.namespace}|${domainOf(finalizer)}`) ?? [];
-  const via = `the finalizer ${finalizer}, which is of its API group`;
+  const via = `the API group in finalizer ${finalizer}`;
   return own.length > MOST_GUARDED_FOR
     ? []
     : own.map((on) => ({ on, type: 'used-by', via, messageOnly: true }));
 }
 
-/** Lines that name no object being reconciled are, from an operator with one deletion, all about that. */
+/** Returns the waits in log lines that have no subject. If the operator has only one deletion, they are about it. */
 function unaddressedWaits(hold: Hold): Wait[] {
   const { view, object, controller } = hold;
   if (!controller || hold.attribution.inquiry.objects.length !== 1) return [];

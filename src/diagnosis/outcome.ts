@@ -4,24 +4,24 @@ import type { Finding } from '../causes/finding.ts';
 import { type Ranked, ranking, traitsOf } from '../causes/registry.ts';
 import type { Wait } from '../graph/wait.ts';
 
-/** A finding, pinned to the object at the end of the chain. */
+/** A finding, attached to the object at the end of the chain. */
 export interface Blockage extends Held {
   finding: Finding;
 }
 
-/** What keeps one finalizer, or a pod's kubelet, from finishing. */
+/** The result of examining one finalizer, or a pod's kubelet. */
 export interface Outcome {
   blockages: Blockage[];
   waits: Wait[];
-  /** A rule decided, so nothing else is to be asked about the object. */
+  /** True if a rule decided, so no further rules should run on the object. */
   decided?: boolean;
-  /** When nothing explains it yet: whom it may be waiting for, surest first, and what to say otherwise. */
+  /** Set if there is no cause yet: the inferred waits, most certain first, and the finding to use if none applies. */
   open?: { guesses: Wait[][]; fallback: Blockage };
 }
 
 /**
- * Asks the rules for a subject in their rank. With `explained`, something else accounts for the wait, and only
- * faults in plain sight are sought.
+ * Runs the rules for a subject in rank order. With `explained`, the wait already has an explanation, so fallback
+ * rules and guesses are skipped.
  */
 export function applyRules<S extends keyof Ranked>(name: S, subject: Ranked[S], explained = false): Outcome {
   const outcome: Outcome = { blockages: [], waits: [] };
@@ -50,7 +50,7 @@ export function without({ blockages, waits }: Outcome, trait: keyof Traits): Out
   return { blockages: blockages.filter(({ finding }) => !traitsOf(finding)[trait]), waits };
 }
 
-/** Beside a cause that explains the wait, a guess is only noise. */
+/** Drops `possible` findings, which are only noise next to a cause that explains the wait. */
 export function definite({ blockages, waits }: Outcome): Outcome {
   return { blockages: blockages.filter(({ finding }) => finding.confidence !== 'possible'), waits };
 }

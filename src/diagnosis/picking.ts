@@ -6,13 +6,13 @@ import { count, listOf } from '../text/phrases.ts';
 import { isCauseKey, type RootCause } from './causes.ts';
 import type { Scope } from './scope.ts';
 
-/** The part of a query that --cause sets. */
+/** Validates --cause and returns the part of the query that it sets. */
 export function picking(scope: Scope, picks?: string[]): { scope: Scope; picks?: string[] } {
   if (!picks) return { scope };
   const bad = picks.find((pick) => !isCauseKey(pick) && !causeNamed(pick));
   if (bad !== undefined)
     throw new UserError(
-      `"${bad}" is neither the key nor the code of a cause`,
+      `"${bad}" is not a cause key or code`,
       '`stuckctl diagnose -o table` shows the keys, and `stuckctl explain` lists the codes.',
     );
   return {
@@ -27,12 +27,12 @@ export function picking(scope: Scope, picks?: string[]): { scope: Scope; picks?:
 
 export function pickedAmong(causes: RootCause[], picks: string[]): RootCause[] {
   const byKey = groupBy(causes, ({ cause }) => cause.key);
-  // A key stands for consent under --yes, so it must never reach a second cause.
+  // With --yes, a key is the user's consent, so it must never select a second cause.
   const shared = picks.find((pick) => (byKey.get(pick)?.length ?? 0) > 1);
   if (shared)
     throw new UserError(
       `two causes have the key ${shared}`,
-      'Add a target or -n that only one of them holds.',
+      'Add a target or -n that selects only one of them.',
     );
   return causes.filter(({ cause }) => picks.includes(cause.key) || picks.includes(cause.code));
 }
@@ -43,12 +43,12 @@ export function noteOnUnmatched(all: RootCause[], picks: string[]): string[] {
   );
   return unmatched.length > 0
     ? [
-        `No cause in scope matches ${listOf(unmatched)}. It may have ended, or have turned into another: without --cause, there ${all.length === 1 ? 'is' : 'are'} ${count(all.length, 'cause')}.`,
+        `No cause in scope matches ${listOf(unmatched)}. The cause may have been resolved or have changed. Without --cause, there ${all.length === 1 ? 'is' : 'are'} ${count(all.length, 'cause')}.`,
       ]
     : [];
 }
 
-/** The report with only the picked causes and what waits on them. It says what that leaves out. */
+/** Returns the report narrowed to the picked causes and the objects they block, with a note on omitted causes. */
 export function pickedReport(report: Report, picked: RootCause[]): Report {
   const causes = picked.map(({ cause }) => cause);
   const ids = new Set(causes.map(({ id }) => id));
@@ -59,7 +59,7 @@ export function pickedReport(report: Report, picked: RootCause[]): Report {
   const notes = [
     ...(report.notes ?? []),
     beside.length > 0 &&
-      `These objects also wait on ${listOf(beside.map(({ key, code }) => `${key} (${code})`))}, which --cause leaves out.`,
+      `These objects are also blocked by ${listOf(beside.map(({ key, code }) => `${key} (${code})`))}, which --cause leaves out.`,
   ].filter((note) => typeof note === 'string');
   return {
     ...report,

@@ -15,7 +15,7 @@ const AWAITED = new Map<string, string>([
   [Finalizers.volume, 'its PVC'],
 ]);
 
-/** What a deletion that is not stuck waits for. A young one is not examined, so this rests on its metadata. */
+/** Describes what a progressing deletion waits for. A recent deletion is not examined, so this uses its metadata. */
 export function awaitedBy(view: View, object: KubeObject, graph: Graph): string {
   const waited = view.waited(object);
   if (waited < 0 && !hasExited(object)) return `its grace period, which ends in ${age(-waited)}`;

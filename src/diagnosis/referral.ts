@@ -4,14 +4,14 @@ import { invoke, Message } from '../model/command.ts';
 import type { Remedy } from '../model/report.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { age } from '../text/phrases.ts';
+import { age, count } from '../text/phrases.ts';
 import { isForbidden } from './notes.ts';
 import type { Blockage } from './outcome.ts';
 
-/** Without any one of these, a controller in another namespace cannot be found. */
+/** Finding a controller in another namespace requires listing all of these types. */
 const NEEDED = [Types.deployment, Types.pod, Types.clusterRoleBinding];
 
-/** For a reader who may not look where the controller would be: someone who may can do better than force. */
+/** Returns a message for a cluster admin if the user cannot see the controller. An admin may not need to force. */
 export function referral(view: View, { attribution }: Finding, blockages: Blockage[]): Remedy[] {
   const [first] = blockages;
   const unseen = attribution?.candidates.every(({ standing }) => standing !== 'controller');
@@ -21,13 +21,13 @@ export function referral(view: View, { attribution }: Finding, blockages: Blocka
   const { server } = view.snapshot.source;
   return [
     {
-      summary: "You may not see its controller. Send this to the cluster's admin:",
+      summary: 'You are not allowed to see the controller. Send this to a cluster admin:',
       risk: 'repair',
       automatic: false,
       message: new Message(
         [
-          `${view.label(holder)}${server ? ` on ${server}` : ''} has been Terminating for ${age(view.since(holder.deletionTimestamp))}, held by the finalizer ${finalizer}${more > 0 ? `, with ${more} more like it` : ''}.`,
-          'I lack the permissions to see its controller. Could you check that it runs? This shows the cause:',
+          `${view.label(holder)}${server ? ` on ${server}` : ''} has been Terminating for ${age(view.since(holder.deletionTimestamp))}, blocked by finalizer ${finalizer}${more > 0 ? ` (and ${count(more, 'similar object')})` : ''}.`,
+          "I don't have permission to see its controller. Could you check that it is running? This shows the cause:",
         ],
         invoke('stuckctl', 'diagnose', ...objectWords(holder)),
       ),

@@ -10,7 +10,7 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import { listOf } from '../text/phrases.ts';
 
-/** Helm puts this label on all that it installs, whatever the chart says. */
+/** Helm puts this label on everything that it installs, whatever the chart says. */
 export const MANAGED_BY = { key: 'app.kubernetes.io/managed-by', value: 'Helm' };
 
 const isSame = (a: Partial<Named>, b: Named): boolean => a.name === b.name && a.namespace === b.namespace;
@@ -26,7 +26,7 @@ export function recordedReleases(view: View): (Named & { record: KubeObject })[]
   });
 }
 
-/** Those that Helm has a record of, and those that an object still names after an uninstall. */
+/** Returns the releases that Helm has a record of, and those that an object's annotations still name. */
 function knownReleases(view: View): Named[] {
   return view.memo('releases', () => [
     ...recordedReleases(view),
@@ -43,7 +43,7 @@ function namespacesWith(view: View, name: string): string[] {
   ].sort();
 }
 
-/** A dump seldom has Secrets, and what it lacks is simply not found in it. */
+/** Returns true if Helm's Secrets could not be listed. Always false for a dump, which rarely includes Secrets. */
 export function hidesRecords(view: View, namespace: string): boolean {
   return view.snapshot.source.type === 'cluster' && view.coverage('secrets', namespace) === 'none';
 }
@@ -52,7 +52,7 @@ export function hasTrace(view: View, release: Named): boolean {
   return namespacesWith(view, release.name).includes(release.namespace);
 }
 
-/** A file has no context, so without -n the name has to be unique in it. */
+/** Resolves a release name. A file has no default namespace, so without -n the name must be unique. */
 export function releaseNamed(view: View, name: string, namespace: string | undefined): Named {
   if (namespace) return { name, namespace };
   const spaces = namespacesWith(view, name);
@@ -60,7 +60,7 @@ export function releaseNamed(view: View, name: string, namespace: string | undef
   if (!only) throw releaseNotFound(view, { name });
   if (spaces.length > 1)
     throw new UserError(
-      `there is a Helm release ${name} in each of the namespaces ${listOf(spaces)}`,
+      `Helm release ${name} exists in namespaces ${listOf(spaces)}`,
       `Pick one, as in -n ${only}.`,
     );
   return { name, namespace: only };
@@ -72,8 +72,8 @@ export function releaseNotFound(
 ): UserError {
   if (namespace && hidesRecords(view, namespace))
     return new UserError(
-      `nothing of Helm release ${name} could be seen in namespace ${namespace}`,
-      'Check its name, and that you may list Secrets there, where Helm records it.',
+      `no objects of Helm release ${name} are visible in namespace ${namespace}`,
+      'Check the name, and that you can list Secrets there. Helm stores releases in Secrets.',
     );
   const elsewhere = namespacesWith(view, name);
   const near = knownReleases(view).filter((each) => !namespace || each.namespace === namespace);
@@ -83,23 +83,23 @@ export function releaseNotFound(
     elsewhere.length > 0
       ? `There is one in namespace ${listOf(elsewhere)}: use -n ${elsewhere[0]}.`
       : others.length > 0
-        ? `It may be gone already. Releases there: ${listOf(others)}.`
-        : 'It may be gone already, or be in another namespace (-n).',
+        ? `It may already be uninstalled. Releases found: ${listOf(others)}.`
+        : 'It may already be uninstalled, or be in another namespace (-n).',
   );
 }
 
-/** What a workload makes is not annotated, and outlives the workload. Charts label it by this convention. */
+/** Matches by the usual chart label. Objects that a workload creates have no Helm annotation, and can outlive it. */
 function isLabelled(view: View, object: KubeObject, release: Named): boolean {
   const { namespace, labels = {} } = object;
   if (!isSame({ name: labels['app.kubernetes.io/instance'], namespace }, release)) return false;
-  // Other tools set that label too, so by itself it is no sign that there ever was such a release.
+  // Other tools set the instance label too, so the label alone does not show that such a release existed.
   const tool = labels[MANAGED_BY.key];
   return tool
     ? tool === MANAGED_BY.value
     : view.memo(`trace|${release.name}|${namespace}`, () => hasTrace(view, release));
 }
 
-/** Those of the objects that are the release's, or descend from one that is. The nearest annotation decides. */
+/** Returns the objects that belong to the release, directly or through an owner. The nearest annotation decides. */
 export function inRelease(view: View, objects: KubeObject[], release: Named): KubeObject[] {
   const isAnnotated = (object: KubeObject): boolean => !!releaseOf(object).name;
   const above = (object: KubeObject): KubeObject[] => (isAnnotated(object) ? [] : ownersOf(view, object));

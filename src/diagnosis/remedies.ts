@@ -10,15 +10,15 @@ import { isInScope } from '../safety/scope.ts';
 import type { Blockage } from './outcome.ts';
 import { referral } from './referral.ts';
 
-/** The fixes of one cause, best first, each at the risk of all that follows from it. */
+/** Returns the fixes for one cause, best first. The risk of each includes its knock-on effects. */
 export function remediesFor(scene: Scene, best: Finding, blockages: Blockage[]): Remedy[] {
-  // Where to look next ends nothing. Nor is a stale cache a thing to live with, whatever waits behind it.
+  // Advice on where to look finishes no deletion. A stale cache should be fixed whatever it is blocking.
   const { unexplained, taintsReads, stopsController } = traitsOf(best);
   const proposals = [...blockages]
     .sort((a, b) => Number(b.finding === best) - Number(a.finding === best))
     .flatMap(({ finding, ...held }) => finding.fixes.map((fix) => ({ fix, finding, ...held })));
-  // A part of another code adds only its way around the fault, which is of no use while a controller is stopped too.
-  // Its repair still counts where starting the controller is of no use to the leading finding.
+  // A merged finding with another code contributes only its workarounds, and none while a controller is stopped.
+  // Its repairs are offered too if the leading finding has a fix that forces the finalizer.
   const isForced = best.fixes.some(({ forces }) => forces);
   const isOffered = ({ fix, finding }: (typeof proposals)[number]): boolean =>
     (finding.code === best.code && finding.actsAs === best.actsAs) ||
@@ -33,7 +33,7 @@ export function remediesFor(scene: Scene, best: Finding, blockages: Blockage[]):
     blockages.map(({ holder }) => ({ releases: holder })),
     scene.premises,
   );
-  // A disk that only a lesser fix endangers, outside the scope, is named with that fix and is no advice for the cause.
+  // A disk outside the scope that only a later fix endangers is listed with that fix, not with the whole cause.
   const { view, premises } = scene;
   const inScope = judged.map(({ disks }, index) =>
     index === 0
@@ -44,7 +44,7 @@ export function remediesFor(scene: Scene, best: Finding, blockages: Blockage[]):
         }),
   );
   const [first = [], ...others] = [...new Set([ending.disks, ...inScope])].filter(({ length }) => length > 0);
-  // Causes in one tangle share their lists of disks, and so their remedy for those.
+  // Related causes share their lists of disks, so memoize the Retain fix by list.
   const disks = others.reduce((all, more) => scene.view.memoFor(more, all, () => all.concat(more)), first);
   return [
     ...scene.view.memoFor(disks, retainRemedies, () => retainRemedies(scene.view, disks)),

@@ -11,8 +11,8 @@ import type { View } from '../snapshot/view.ts';
 import type { Stakes } from './stakes.ts';
 
 /**
- * The deletions that destroy a disk, or start a cleanup that is known to destroy data. Any other operator's cleanup may
- * too, so a deletion that waits for one is offered while it is young enough to be a slip.
+ * Offers `rescue` for deletions that destroy a disk or start a cleanup known to destroy data. Any operator's cleanup
+ * might destroy data, so other deletions that wait for one are offered while recent enough to be a mistake.
  */
 export function rescueOffers(
   view: View,
@@ -30,7 +30,7 @@ export function rescueOffers(
     ...stakes.disks.flatMap((disk) => (isGone(view, disk) ? [] : deletedFor(view, stakes, disk))),
     ...cleanups,
   ]);
-  // rescue refuses what goes with a terminating owner, unless it cannot take that owner.
+  // rescue refuses a dependent of a terminating owner that it could rescue, so offer the owner.
   const roots = [...deleted].map((object) => {
     const root = doomOf(view, object);
     return root && canRescue(view, root) ? root : object;
@@ -40,7 +40,7 @@ export function rescueOffers(
   );
 }
 
-/** The object whose deletion leads to the loss of a disk. */
+/** Returns the object whose deletion leads to the loss of a disk. */
 function deletedFor(view: View, { deletions }: Stakes, { lostWith, claim }: Disk): KubeObject {
   const namespace = view.objects.get({ type: Types.namespace, name: claim?.namespace ?? '' });
   const user = claim && view.objects.get(claim);

@@ -13,17 +13,17 @@ import { listOf } from '../text/phrases.ts';
 import { hasTrace, hidesRecords, inRelease, releaseNamed, releaseNotFound } from './release.ts';
 import { parseTargets, resolveType, type TargetWords, UnknownType } from './targets.ts';
 
-/** What is reported. The chain from there is followed wherever it leads. */
+/** The objects to report on. Their chains of blockers are followed outside the scope too. */
 export interface Scope {
   targets: TargetWords[];
   namespace: string | undefined;
-  /** Where a namespaced target is looked for without `-n`. Undefined for anywhere. */
+  /** The namespace for a namespaced target when there is no `-n`; undefined for any namespace. */
   defaultNamespace: string | undefined;
-  /** Present wherever only some of a namespace's objects are in scope, so with a release too. */
+  /** Set whenever only some of a namespace's objects are in scope, including for a Helm release. */
   selector: Selector | undefined;
   /** The name of a Helm release, in `namespace` or else `defaultNamespace`. Its objects may be anywhere. */
   release: string | undefined;
-  /** A target that is gone, even with its whole type, is then no error: its deletion has finished. */
+  /** If true, a missing target or type is not an error: its deletion has finished. */
   mayBeGone: boolean;
   description: string;
   arguments: string[];
@@ -36,14 +36,14 @@ export interface ScopeFlags {
   release?: string;
 }
 
-/** Helm's own rule, by which no name can pass for a flag. */
+/** Helm's own rule for release names. It also keeps a name from being parsed as a flag. */
 const RELEASE_NAME = /^[a-z0-9]([a-z0-9.-]{0,51}[a-z0-9])?$/;
 
 function checkRelease(release: string, words: string[], allNamespaces: boolean | undefined): void {
   if (!RELEASE_NAME.test(release))
     throw new UserError(
       `"${release}" is not the name of a Helm release`,
-      'Give the name that `helm list` shows. Its namespace goes in -n.',
+      'Use the name that `helm list` shows, and give the namespace with -n.',
     );
   if (allNamespaces)
     throw new UserError('--release cannot be combined with -A', 'Give the namespace of the release with -n.');
@@ -114,7 +114,7 @@ export function resolveTargets(
         namespace: type.namespaced ? (scope.namespace ?? scope.defaultNamespace) : undefined,
       };
     } catch (error) {
-      // Only a full name can be that of a deleted CRD's type. A bare word is more likely a typing error.
+      // Only a group-qualified name can be the type of a deleted CRD. A bare word is more likely a typo.
       if (error instanceof UnknownType && scope.mayBeGone && word.includes('.')) return [];
       throw error;
     }
@@ -125,22 +125,23 @@ export function releaseIn(view: View, { release, namespace, defaultNamespace }: 
   return release ? releaseNamed(view, release, namespace ?? defaultNamespace) : undefined;
 }
 
-/** Why the scope's release seems not to exist. A mistyped name and a finished uninstall look the same. */
+/** Returns an error if the scope's release is not found. A typo and a finished uninstall look the same. */
 export function missingRelease(view: View, scope: Scope): UserError | undefined {
   const release = releaseIn(view, scope);
   if (!release || hasTrace(view, release) || inRelease(view, view.terminating(), release).length > 0)
     return undefined;
-  // Its record is a Secret. Where those may not be listed, the report has a gap to say so.
+  // Helm's record is a Secret. If Secrets cannot be listed, the report shows that as a gap instead.
   return hidesRecords(view, release.namespace) ? undefined : releaseNotFound(view, release);
 }
 
 const SOME_EVENTS: Gap = {
   resource: Types.event,
   reason: 'not-collected',
-  message: 'the cluster has many, and only some were listed. Run the command on the cluster itself.',
+  message:
+    'the cluster has many Events, and only some were listed. Run the command against the live cluster.',
 };
 
-/** The terminating objects in scope, and the named targets even if they are live. */
+/** Returns the terminating objects in scope, and the named targets even if they are live. */
 export function objectsInScope(view: View, scope: Scope): KubeObject[] {
   const wanted = (object: KubeObject): boolean =>
     !!object.deletionTimestamp && selects(scope.selector, object.labels);
@@ -170,7 +171,7 @@ export function objectsInScope(view: View, scope: Scope): KubeObject[] {
   return [...new Set(found)];
 }
 
-/** Whether an object lies within the scope: selected by it, or held in a namespace or CRD that is. */
+/** Returns a test for objects in the scope: selected directly, or inside a selected namespace or CRD. */
 export function coverOf(
   { targets, selector, namespace }: Scope,
   inScope: KubeObject[],
@@ -192,7 +193,7 @@ function reportMissing(view: View, scope: Scope, ref: ObjectRef): void {
     undefined,
     ({ name, deletionTimestamp }) => name === ref.name && (!scope.mayBeGone || !!deletionTimestamp),
   );
-  // Without -n, a terminating namesake is surely what was meant, and "it is gone" would be false comfort.
+  // Without -n, a terminating object of that name elsewhere is surely what the user meant. Do not report it deleted.
   if (scope.mayBeGone && (scope.namespace || namesakes.length === 0)) return;
   const source = view.snapshot.source.type === 'dump' ? ' in the dump' : '';
   const spaces = namesakes.flatMap(({ namespace }) => namespace ?? []);
@@ -200,6 +201,6 @@ function reportMissing(view: View, scope: Scope, ref: ObjectRef): void {
     `${view.label(ref)} was not found${source}`,
     spaces.length > 0
       ? `There is one in namespace ${listOf(spaces)}: add -n ${spaces[0]}.`
-      : 'It may be gone already. Leave out the target to see all that is stuck.',
+      : 'It may already be deleted. Omit the target to see all stuck objects.',
   );
 }

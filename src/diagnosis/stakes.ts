@@ -14,13 +14,13 @@ import type { Bounds } from './bounds.ts';
 import type { Graph } from './graph.ts';
 import type { Scope } from './scope.ts';
 
-/** What the deletions in scope take with them in the end, whether or not they are stuck. */
+/** Everything that the deletions in scope will eventually delete, whether or not they are stuck. */
 export interface Stakes {
   disks: Disk[];
   deletions: Cascade['deletions'];
-  /** Whether the user asked about an object that goes, or can be taken to expect that it does. */
+  /** Returns true if the user asked about the object, or can be assumed to expect its deletion. */
   covers(object: KubeObject): boolean;
-  /** For a volume that is at risk: why it is not written to, if only a message ties it to the scope. */
+  /** Returns why an at-risk PV must not be written to, if only a message links it to the scope. */
   whyHearsay(volume: KubeObject): string | undefined;
 }
 
@@ -38,7 +38,7 @@ export function stakesOf(
   const emptied = new Map(
     going.flatMap((object) => (object.type === Types.namespace ? [[object.name, object]] : [])),
   );
-  // A PVC or VolumeSnapshot may have gone already while its sidecar has yet to act.
+  // The PVC or VolumeSnapshot may already be deleted while its sidecar has not yet acted.
   const types = emptied.size > 0 ? [Types.volume, Types.volumeSnapshotContent] : [];
   const released = types
     .flatMap((type) => view.bodies(type).items)

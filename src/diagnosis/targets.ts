@@ -9,7 +9,7 @@ export interface TargetWords {
   name?: string;
 }
 
-/** kubectl's two forms: `TYPE/NAME ...`, or `TYPE[,TYPE] [NAME ...]`. */
+/** Parses kubectl's two forms: `TYPE/NAME ...`, or `TYPE[,TYPE] [NAME ...]`. */
 export function parseTargets(words: string[]): TargetWords[] {
   const hint = 'Write targets as for kubectl: `pvc/data ns/shop`, or `namespace shop`.';
   const [first, ...names] = words;
@@ -32,7 +32,7 @@ export function parseTargets(words: string[]): TargetWords[] {
   if (bad)
     throw new UserError(
       `"${bad.type}${bad.name === undefined ? '' : `/${bad.name}`}" is not a target`,
-      `${hint} The namespace goes in -n.`,
+      `${hint} Give the namespace with -n.`,
     );
   return targets;
 }
@@ -50,7 +50,7 @@ export function resolveType<T extends ObjectType>(types: T[], word: string): T {
   const exact = candidates.filter(inGroup);
   const found = exact.length > 0 ? exact : candidates.filter((type) => type.group.startsWith(group));
   const [first] = found;
-  // OpenShift serves a Namespace again as a Project, and a dump keeps only one of the two.
+  // OpenShift also serves each Namespace as a Project, and a dump keeps only one of the two.
   if (
     first
       ? typeKey(first) === Types.project
@@ -58,7 +58,7 @@ export function resolveType<T extends ObjectType>(types: T[], word: string): T {
   )
     return resolveType(types, Types.namespace);
   if (!first) throw new UnknownType(word);
-  // kubectl silently takes the first. That is safe only for a built-in type, which comes first for everyone.
+  // kubectl silently takes the first match. That is safe only for a built-in type, which always comes first.
   if (found.length > 1 && first.group.includes('.') && !first.group.endsWith('.k8s.io')) {
     throw new UserError(
       `"${word}" could be ${listOf(found.map(typeKey), 5).replace(' and ', ' or ')}`,

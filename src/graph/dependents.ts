@@ -18,7 +18,7 @@ function terminatingUids(view: View): Set<string> {
   return view.memo('terminating uids', () => new Set(view.terminating().map(({ uid }) => uid)));
 }
 
-/** The dependents of a terminating object. Like the garbage collector, it joins by UID across namespaces. */
+/** Returns the dependents of a terminating object. Like the garbage collector, matches by UID across namespaces. */
 export function dependentsOf(view: View, owner: KubeObject): KubeObject[] {
   const index = view.memo('dependents', () => {
     const wanted = terminatingUids(view);
@@ -30,7 +30,7 @@ export function dependentsOf(view: View, owner: KubeObject): KubeObject[] {
   return index.get(owner.uid)?.map(({ dependent }) => dependent) ?? [];
 }
 
-/** Its dependents that went while the cluster was being read. */
+/** Returns the owner's dependents that finished deleting during the scan. */
 export function vanishedDependentsOf(view: View, owner: KubeObject): KubeObject[] {
   const index = view.memo('vanished dependents', () =>
     byOwner(view.snapshot.vanished ?? [], terminatingUids(view)),

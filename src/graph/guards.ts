@@ -6,11 +6,11 @@ import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { referrersOf } from './links.ts';
 
-/** A finalizer with which Kubernetes keeps an object for as long as others use it. */
+/** A built-in finalizer that protects an object while other objects use it. */
 export interface Guard {
-  /** The types that have to be read to know its users. The first is that of the usual one. */
+  /** The types to read to find the object's users, the most common first. */
   reads: [string, ...string[]];
-  /** Undefined if what would show them was not read. */
+  /** Returns the objects that use this one; undefined if the necessary types were not read. */
   users(view: View, object: KubeObject): KubeObject[] | undefined;
 }
 
@@ -37,7 +37,7 @@ function known(users: KubeObject[], complete: boolean): KubeObject[] | undefined
   return users.length > 0 || complete ? users : undefined;
 }
 
-/** A claim or volume counts by its spec, and a claim also by the class that it has or is moving to. */
+/** A PVC or PV uses the class in its spec. A PVC also uses its current class and the class it is changing to. */
 function volumesOfClass(view: View, attributesClass: KubeObject): KubeObject[] | undefined {
   const types = [Types.claim, Types.volume];
   const read = types.map((type) => view.bodies(type).coverage !== 'none');
@@ -68,7 +68,7 @@ function consumersOf(view: View, claim: KubeObject): KubeObject[] | undefined {
   );
 }
 
-/** An address holds the range unless another ServiceCIDR covers it too. Its name is the address itself. */
+/** Returns the Services with an IP that no other ServiceCIDR covers. An IPAddress is named after its address. */
 function servicesIn(view: View, range: KubeObject): KubeObject[] | undefined {
   const ranges = view.bodies(Types.serviceCidr).items;
   if (!range.body?.cidrs || view.coverage(Types.ipAddress) === 'none') return undefined;

@@ -5,9 +5,9 @@ import { isAbove } from './references.ts';
 import type { Wait } from './wait.ts';
 
 /**
- * An operator's own wait has no API edge. These are the terminating objects that it may be waiting for, from the surest
- * sign to the least. A reference in a spec can point either way (to a child, or to a configuration that outlives its
- * users), so it comes last.
+ * Returns the terminating objects that an operator may be waiting for, most certain first. The API does not record
+ * such waits. Spec references come last, because they can point either way: to a child, or to a configuration that
+ * outlives its users.
  */
 export function guessedWaits(view: View, object: KubeObject): Wait[][] {
   const mayHold = (other: KubeObject): boolean => !!other.deletionTimestamp && !isAbove(other, object);

@@ -1,4 +1,4 @@
-// The one index of what ties two objects, apart from messages.
+// The index of all links between objects, except those found in messages.
 import { groupBy } from '../model/group-by.ts';
 import { WITHHELD } from '../snapshot/distil/annotations.ts';
 import type { Reference } from '../snapshot/schema/body.ts';
@@ -12,16 +12,16 @@ export interface Link {
   from: KubeObject;
   to: KubeObject;
   /**
-   * From the surest to the least. `owner`: an owner reference. `mark`: a label or annotation that names an owner.
-   * `field`: a field that gives the name, and the kind by its key or beside it. `value`: a field that gives only the
-   * name. `word`: the name stands somewhere in it, and may mean something else.
+   * Most certain first. `owner`: an owner reference. `mark`: a label or annotation that names an owner.
+   * `field`: a field with the name, whose key or sibling field gives the kind. `value`: a field with only the name.
+   * `word`: the name appears somewhere in the object, and may mean something else.
    */
   by: 'owner' | 'mark' | 'field' | 'value' | 'word';
-  /** The path of the field, or the key of the mark. */
+  /** The field's path, or the label or annotation key. */
   path: string;
 }
 
-/** A name that an object holds. `home` is the namespace that is meant, or undefined for any. */
+/** A name found in an object. `targetNamespace` is the namespace that it refers to; undefined for any. */
 interface Pointer extends Omit<Link, 'to'> {
   name: string;
   home: string | undefined;
@@ -41,7 +41,7 @@ function pointersOf(view: View, from: KubeObject): Pointer[] {
   ];
 }
 
-/** A bare name lies beside the object, in a namespace that it names too, or in none. */
+/** A bare name may refer to the object's own namespace, to a namespace that it also names, or to the cluster scope. */
 function wordsOf(view: View, from: KubeObject): Pointer[] {
   const names = from.body?.names ?? [];
   const homes = [
@@ -51,7 +51,7 @@ function wordsOf(view: View, from: KubeObject): Pointer[] {
   return names.flatMap((name) => homes.map((home): Pointer => ({ from, by: 'word', path: '', name, home })));
 }
 
-/** Annotations stand in for owner references where those cannot cross a namespace. */
+/** Returns the owners named in labels and annotations, which replace owner references across namespaces. */
 function marksOf(from: KubeObject): Pointer[] {
   return [...Object.entries(from.annotations ?? {}), ...Object.entries(from.labels ?? {})]
     .filter(([key]) => /owner|primary-resource$|tracking-id$|toolkit\.fluxcd\.io\/name$/i.test(key))
@@ -61,7 +61,7 @@ function marksOf(from: KubeObject): Pointer[] {
     });
 }
 
-/** An `owner` is often a team. Unless the key says that it is an object, the namespace has to be named beside it. */
+/** An `owner` is often a team. Unless the key clearly means an object, the namespace must be given too. */
 function homesOfOwner(from: KubeObject, key: string, value: string): (string | undefined)[] {
   if (value.includes(':')) return [undefined];
   if (value.includes('/')) return value.split('/');
@@ -74,7 +74,7 @@ function homesOfOwner(from: KubeObject, key: string, value: string): (string | u
   return isAnywhere ? [undefined] : [from.namespace, ...all.map(([, named]) => named)];
 }
 
-/** Tenants often use the same names, so a search by name alone would hold each against all. */
+/** Looks up by name and namespace. Tenants reuse names, so a lookup by name alone would be quadratic. */
 function pointersAt(view: View, { namespace, name }: KubeObject, heldBy = pointersOf): Pointer[] {
   const byName = view.memoFor(pointersAt, heldBy, () => {
     const read = view.objects.select(
@@ -104,7 +104,7 @@ function strengthOf(view: View, { from, by, home, reference }: Pointer, to: Kube
   return isPlaced && !meansAnother && to.name !== from.name ? 'value' : 'word';
 }
 
-/** The links to an object from those whose bodies were read, and to a terminating one from its dependents. */
+/** Returns the links to an object from objects whose bodies were read and, if terminating, from its dependents. */
 export function linksTo(view: View, to: KubeObject): Link[] {
   return view.memoFor(linksTo, to, () =>
     [
@@ -119,7 +119,7 @@ export function linksTo(view: View, to: KubeObject): Link[] {
   );
 }
 
-/** The `field` links from an object. From a cluster-scoped one, a bare name may lie in any namespace, but only in one. */
+/** Returns the `field` links from an object. A bare name in a cluster-scoped object must be unique in the cluster. */
 export function linksFrom(view: View, from: KubeObject): Link[] {
   const namesakes = (type: string, name: string): KubeObject[] =>
     view.memoFor(linksFrom, type, () => groupBy(view.objects.select(type), (each) => each.name)).get(name) ??
@@ -135,13 +135,13 @@ export function linksFrom(view: View, from: KubeObject): Link[] {
   );
 }
 
-/** The objects of some types that refer to this one in a field. */
+/** Returns the objects of the given types that refer to this object in a field. */
 export function referrersOf(view: View, object: KubeObject, ...types: string[]): KubeObject[] {
   const links = linksTo(view, object).filter(({ from, by }) => by === 'field' && types.includes(from.type));
   return [...new Set(links.map(({ from }) => from))];
 }
 
-/** An upper bound on its users: the objects that hold its name in any field, whatever they mean by it. */
+/** Returns the objects that contain this object's name in any field. This is an upper bound on its users. */
 export function namersOf(view: View, object: KubeObject): KubeObject[] {
   return [...pointersAt(view, object), ...pointersAt(view, object, wordsOf)].flatMap(({ from, by }) =>
     by === 'mark' || from === object ? [] : from,

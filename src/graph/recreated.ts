@@ -8,7 +8,7 @@ const CLEARLY_AFTER = 2000;
 
 const STILL_GOING = 120_000;
 
-/** The blocking dependents made since its deletion, newest first, as long as more keep coming. */
+/** Returns the blocking dependents created after the owner's deletion, newest first, if the latest is recent. */
 export function recreatedDependentsOf(view: View, owner: KubeObject): KubeObject[] {
   const late = [...dependentsOf(view, owner), ...vanishedDependentsOf(view, owner)]
     .filter(

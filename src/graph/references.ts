@@ -8,9 +8,9 @@ import type { ObjectType } from '../snapshot/schema/snapshot.ts';
 import { isBuiltInGroup, Types, typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 
-// What a field such as `poolRef` or `gatewayClassName` points at, by the types that the server has.
+// Resolves fields such as `poolRef` or `gatewayClassName` against the types that the API server has.
 
-/** The types that a reference can mean. Where several kinds fit, a project means its own. */
+/** Returns the types that a reference can mean. If several kinds match, prefers those of the same project. */
 function typesMeant(view: View, fromType: string, { kind, typed, group }: Reference): ObjectType[] {
   return view.memo(`types meant|${fromType}|${kind}|${typed}|${group}`, () => {
     const nearest = (types: ObjectType[]): ObjectType[] => {
@@ -36,7 +36,7 @@ function typesMeant(view: View, fromType: string, { kind, typed, group }: Refere
   });
 }
 
-/** The places at which its target would stand. One with no namespace of its own may mean any. */
+/** Returns the objects that a reference could point to. An undefined namespace on a namespaced type means any. */
 export function targetsOf(view: View, from: KubeObject, reference: Reference): ObjectRef[] {
   return typesMeant(view, from.type, reference).map((type) => ({
     type: typeKey(type),
@@ -45,7 +45,7 @@ export function targetsOf(view: View, from: KubeObject, reference: Reference): O
   }));
 }
 
-/** The fields that are known to be references by their spelling or their type. */
+/** Returns the fields that are known to be references by their name or their type. */
 export function referencesOf({ body }: KubeObject): Reference[] {
   const node = body?.attachment?.node;
   return node
@@ -53,7 +53,7 @@ export function referencesOf({ body }: KubeObject): Reference[] {
     : (body?.references ?? []);
 }
 
-/** Its kind is told by its key, as in `flavors[].name`, or by the key of its map, as in `flavors.cpu`. */
+/** Infers the kind from the field's key, as in `flavors[].name`, or from its map's key, as in `flavors.cpu`. */
 export function asReference(
   view: View,
   { type }: KubeObject,
@@ -69,7 +69,7 @@ export function asReference(
   return { ...reference, kind: kind ?? '' };
 }
 
-/** What an object lives in goes after it, however often it names that. */
+/** Returns true if `other` is the object or its namespace, CRD or owner. An object never waits for one of those. */
 export function isAbove(other: KubeObject, object: KubeObject): boolean {
   return (
     other === object ||

@@ -6,9 +6,9 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 export interface Wait {
   on: KubeObject;
   type: EdgeType;
-  /** Where an inferred wait was seen. Absent for one that Kubernetes itself enforces. */
+  /** The source of an inferred wait; undefined if Kubernetes itself enforces the wait. */
   via?: string;
-  /** It rests on the text of an event, log or condition and on no field, so anyone may have made it up. */
+  /** True if only the text of an event, log or condition shows the wait. Such text can be forged. */
   messageOnly?: boolean;
 }
 
@@ -16,7 +16,7 @@ export function waitsOn(objects: KubeObject[], type: EdgeType): Wait[] {
   return objects.map((on) => ({ on, type }));
 }
 
-/** Gives a function from an object to those that wait on it directly, in any of the graphs. */
+/** Returns a function that maps an object to the objects that wait for it directly, in any of the graphs. */
 export function directWaitersIn(
   ...graphs: { waits: ReadonlyMap<KubeObject, Wait[]> }[]
 ): (object: KubeObject) => KubeObject[] {

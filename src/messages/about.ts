@@ -8,7 +8,7 @@ import { namesIn } from './log-evidence.ts';
 import { mentionsIn, resolve, terminatingNamed } from './mentions.ts';
 import type { Statement } from './statements.ts';
 
-// A line that names an object shows a controller at work. It takes more to make its error that object's.
+// A log line that mentions an object shows that a controller is running. Its error may still be about another object.
 
 type LinesByName = Map<string, { line: Statement }[]>;
 
@@ -48,7 +48,7 @@ function names(view: View, { subject, text }: Statement, { type, namespace, name
     text.includes(`/namespaces/${namespace}/${view.type(type)?.resource}/${name}`)
   )
     return true;
-  // It is about a namesake, or about another object that merely shares the line.
+  // Reject a line about a same-named object in another namespace, or about another object of this type.
   const other = (key: string): boolean => {
     const [space, otherName = ''] = key.split('/');
     return (
@@ -68,7 +68,7 @@ function names(view: View, { subject, text }: Statement, { type, namespace, name
   );
 }
 
-/** Of a line that names it. One is about the first of a project's objects in it, which waits for those that follow. */
+/** Returns true if the object is the line's subject: the first object of its project that the line mentions. */
 export function isAbout(view: View, line: Statement, object: KubeObject): boolean {
   if (!names(view, line, object)) return false;
   const { subject, text } = line;
@@ -83,7 +83,7 @@ export function isAbout(view: View, line: Statement, object: KubeObject): boolea
   );
   const hasKind = (other: KubeObject): boolean =>
     text.toLowerCase().includes(view.nameOf(other).kind.toLowerCase());
-  // What stands before a slash is a namespace or a type.
+  // The word before a slash is a namespace or a type, not a name.
   for (const word of namesIn(text.replace(/[\w.-]{1,253}\/(?=\w)/g, ''))) {
     const others = [...mentioned.filter(({ name }) => name === word), ...terminatingNamed(view, word)].filter(
       (other) => other !== object && isKin(other.type),

@@ -5,20 +5,20 @@ import { isFailure } from './classify.ts';
 import { isSinceDeletion, newestFirst, type Statement } from './statements.ts';
 import { speaksOf } from './topics.ts';
 
-// A controller says many things about one object. Which of them is its reason depends on how much each bears on the
-// deletion, and not on which is newest or loudest.
+// A controller reports many things about one object. Its reason for not finishing is the statement most relevant to
+// the deletion, which is not always the newest or the most severe.
 
-/** From most to least. The value is the most that a cause which rests on such a statement may claim. */
+/** Relevance levels, highest first. The value is the highest confidence of a cause based on such a statement. */
 const BEARINGS = {
   /** The object's own status, about its deletion. */
   status: 'confirmed',
-  /** The reconciler that answers for the finalizer, about this object, since its deletion. */
+  /** From the reconciler that handles the finalizer, about this object, since its deletion. */
   reconciler: 'confirmed',
-  /** The same, but that it may be another reconciler's, or older than the deletion. */
+  /** Like `reconciler`, but possibly from another reconciler, or older than the deletion. */
   unsure: 'likely',
-  /** Said in passing. It is a suspect only when nothing else is. */
+  /** Incidental. Suspected only if there is nothing else. */
   aside: 'possible',
-  /** About other work. It is never a cause. */
+  /** About unrelated work. Never a cause. */
   background: 'possible',
 } as const satisfies Record<string, Confidence>;
 
@@ -30,40 +30,40 @@ export interface Reason extends Statement {
   confidence: Confidence;
 }
 
-/** What a controller has said about one object. */
+/** A controller's statements about one object. */
 export interface Said {
-  /** All that was said since the deletion, newest first. It shows that the controller is at work, and no more. */
+  /** All statements since the deletion, newest first. They show only that the controller is running. */
   statements: Statement[];
-  /** Those that bear on the deletion and are not outdated, best first. */
+  /** The statements that are relevant to the deletion and not outdated, best first. */
   current: Reason[];
-  /** The best error among them from each of the status, the events and the log. */
+  /** The best current error from each of the status, the events and the log. */
   errors: Reason[];
-  /** The best of those. */
+  /** The best of `errors`. */
   error: Reason | undefined;
-  /** The best of them that tells of a wait, and of no failure. */
+  /** The best current statement that reports a wait and no failure. */
   wait: Reason | undefined;
-  /** An error or wait that may hold still, but is older than the deletion or was said in passing. */
+  /** An error or wait that may still apply, but is incidental or older than the deletion. */
   standing: Reason | undefined;
 }
 
 interface Setting {
-  /** How well the name of a statement's reconciler fits the object, and how well the best one in that medium does. */
+  /** How well the statement's reconciler name matches the object. `bestFit` is the best match in the same medium. */
   fit: number;
   bestFit: number;
   /** The status has a condition of its own for the deletion, such as `Deleting`. */
   hasDeletionCondition: boolean;
-  /** The controller also says what it waits for. */
+  /** True if the controller also reports what it waits for. */
   hasWait: boolean;
-  /** It was said, or last changed, since the deletion. */
+  /** True if the statement was made or last changed after the deletion. */
   changed: boolean;
   ofDeletion: boolean;
 }
 
-/** The first that matches decides. */
+/** The first rule that matches decides. */
 const RULES: [Bearing, (statement: Statement, setting: Setting) => boolean][] = [
   ['background', ({ text }) => speaksOf('seeLog', text)],
   ['status', (statement) => isDeletionCondition(statement)],
-  // Conditions that sum up the object's health go on telling of what it waited for while it lived.
+  // General health conditions keep reporting what the object was waiting for before it was deleted.
   ['background', ({ medium, error }, each) => medium === 'condition' && !error && each.hasDeletionCondition],
   ['status', ({ medium }, { ofDeletion }) => medium === 'condition' && ofDeletion],
   ['aside', ({ medium, error }, { changed }) => medium === 'condition' && !changed && !error],
@@ -79,7 +79,7 @@ const RULES: [Bearing, (statement: Statement, setting: Setting) => boolean][] = 
   ['aside', (_, { fit, bestFit }) => fit < bestFit],
   ['background', ({ subject }, each) => isStranger(subject, each) && each.hasDeletionCondition],
   ['unsure', ({ subject }, each) => isStranger(subject, each)],
-  // A Normal event, or a line at the level of info, may start with "Cannot" and tell of no fault.
+  // A Normal event or an info-level line may start with "Cannot" without reporting a failure.
   [
     'aside',
     ({ medium, kind, flagged }, each) =>
@@ -95,7 +95,7 @@ function isStranger(subject: Statement['subject'], { fit, ofDeletion }: Setting)
   return !!subject?.controller && fit === 0 && !ofDeletion;
 }
 
-/** One program runs many reconcilers. Unless it is told otherwise, controller-runtime names each after its kind. */
+/** Scores a reconciler's name against the object. By default, controller-runtime names each after its kind. */
 function fitOf(reconciler: string, kind: string, finalizer: string): number {
   const words = (name: string): string[] => name.toLowerCase().split(/[^a-z0-9]+/);
   const name = words(reconciler.replace(/controller|reconciler/gi, '')).join('');
@@ -109,7 +109,7 @@ function fitOf(reconciler: string, kind: string, finalizer: string): number {
   return Number(words(reconciler).includes(kind));
 }
 
-/** `all` is what the finalizer's controller may have said about the object, at any time. */
+/** Ranks statements by relevance. `all` is every statement that may be from the finalizer's controller. */
 export function weigh(view: View, object: KubeObject, finalizer: string, all: Statement[]): Said {
   const kind = view.nameOf(object).kind.toLowerCase();
   const reconcilerOf = ({ subject, reporter }: Statement): string | undefined =>
@@ -138,7 +138,7 @@ export function weigh(view: View, object: KubeObject, finalizer: string, all: St
   const fresh = relevant
     .filter((each) => !isOutdated(view, each, relevant))
     .sort((a, b) => ORDER.indexOf(a.bearing) - ORDER.indexOf(b.bearing));
-  // Work that goes on after an error may have got past it, or be the next try on its way to the same.
+  // Progress after an error may mean that the error is over, or be a retry that will fail the same way.
   const isPassed = ({ error, medium, time }: Reason): boolean =>
     error &&
     medium === 'log' &&
@@ -153,7 +153,7 @@ export function weigh(view: View, object: KubeObject, finalizer: string, all: St
     statements,
     current,
     errors,
-    // The API server's own words say more than a controller's summary of them.
+    // Prefer the API server's own message to a controller's summary of it.
     error: errors.find(({ kind }) => kind === 'denial' || kind === 'refusal') ?? errors[0],
     wait: current.find(({ kind, error }) => kind === 'wait' && !error),
     standing: standingAmong(older, fresh),
@@ -166,14 +166,14 @@ function withBearing(statement: Statement, bearing: Bearing): Reason {
   return { ...statement, bearing, confidence: BEARINGS[bearing] };
 }
 
-/** The lines that close one attempt follow its error at once. */
+/** Lines logged within this time of an error belong to the same reconcile attempt. */
 const SAME_ATTEMPT = 1000;
-/** A controller that still fails, or still waits, says so again within this time of saying anything else. */
+/** A controller that still fails or waits repeats that within this time of any other statement. */
 const REPEATED_WITHIN = 2 * 60_000;
 /** client-go's work queue waits at most 1,000 seconds before it tries again. */
 export const LONGEST_BACKOFF = 20 * 60_000;
 
-/** What a controller has moved on from is no longer its reason. A condition stands until it is changed. */
+/** Returns true if later statements show that the controller has moved on. A condition is valid until it changes. */
 export function isOutdated(view: View, statement: Statement, all: Statement[]): boolean {
   const { medium, time, kind, text, error } = statement;
   if (medium === 'condition') return false;
@@ -187,14 +187,14 @@ export function isOutdated(view: View, statement: Statement, all: Statement[]): 
   )
     return true;
   if (medium !== 'log' || !error) return false;
-  // Only its level made it an error, as with a warning about a deprecated field.
+  // The line counts as an error only because of its log level, like a warning about a deprecated field.
   const slight = kind === 'error' && !isFailure(text) && !speaksOf('fault', text);
   const overtakes = (each: Statement): boolean =>
     (each.kind === 'wait' && !each.error) || (slight && (statement.weak ? isNews(each) : isStep(each)));
   return laterBy(SAME_ATTEMPT).some((each) => each.medium === 'log' && overtakes(each));
 }
 
-/** A condition keeps its time when only its message changes, and one that is not rewritten may still be true. */
+/** Returns an old error or wait that may still apply. A condition keeps its time when only its message changes. */
 function standingAmong(older: Statement[], fresh: Reason[]): Reason | undefined {
   const troubles = [
     ...fresh.filter(({ bearing }) => bearing === 'aside'),
@@ -212,7 +212,7 @@ function standingAmong(older: Statement[], fresh: Reason[]): Reason | undefined 
   );
 }
 
-/** Two words in common, such as "blocked" and "hold", make a vague line a reminder of a fuller condition. */
+/** Returns true if the statements share two words, which suggests that a vague log line repeats a condition. */
 function echoes(a: Statement, b: Statement): boolean {
   const wordsOf = ({ heading = '', text }: Statement): Set<string> =>
     new Set(`${heading} ${text}`.toLowerCase().match(/[a-z]{4,}/g));

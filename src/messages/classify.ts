@@ -2,35 +2,35 @@ import { denialsIn } from './denial.ts';
 import { refusalIn } from './kubernetes.ts';
 import { speaksOf } from './topics.ts';
 
-/** What a sentence is. Whether it came from a condition, an event or a log makes no difference. */
+/** The category of a message. The same categories apply to conditions, events and logs. */
 export type MessageKind = 'denial' | 'refusal' | 'routine' | 'wait' | 'error';
 
-/** Each counts as a word of its own, and not as a part of a name such as `error-pages`. */
+/** Matches whole words only, not parts of a name such as `error-pages`. */
 const FAILURE = new RegExp(
   `(?<![\\w./-])(${[
     'fails|failing|exception|cannot|could not|unable|denied|forbidden|refused|timed out|blocked(?! by)|error',
     // Not as in "removing failed jobs".
     '(?<!ing |ed )fail(ed|ure)|failed to',
-    // A bare "Bucket not found" is what a cleanup hopes to hear.
+    // A bare "Bucket not found" means success for a cleanup.
     String.raw`(?<!^\w{1,60} )(not found|does not exist)\W*$|timeout\W*$`,
   ].join('|')})(?![\\w/-])`,
   'i',
 );
 
-/** A failure that the speaker denies, or has shrugged off. */
+/** Matches a failure that the message negates or ignores. */
 const BENIGN =
   /\b(no|0|without) (error|fail)|\b(error|failed)"?[=:] ?"?(0\b|<nil>|null|false)|\b(cannot [\w ]{1,40} yet|ignoring|already (deleted|removed|gone)|in .?\w+ing.? state)\b/i;
-/** A conflict is retried at once. controller-runtime's heading, and word of the next try, say nothing of the error. */
+/** Matches conflicts, which are retried at once, and retry notices and headings, which carry no error details. */
 const ROUTINE =
   /the object has been modified|^Reconcil\w+ error$|^wait\w* (for|until) (the )?next \w+$|^[^:]*already (deleted|removed|gone), (ignor|skipp)ing/i;
 const STEP = /^\w+ing [^:,;]{1,120}$/;
 const WAIT =
   /\b((?<!while )wait(ing|s)? (for|on|until)|still (in use|used|attached|exists?|present|referenced|bound|has|\w+ing)|\d+ \w+ remaining|in .?\w+ing.? state|in use by|used by|referenced by|blocked by|is not ready|(cannot|not) [\w ]{0,40}yet)\b/i;
 
-/** `flagged`: its speaker marked it as a problem. That counts only where the words themselves say nothing. */
+/** Classifies a message. `flagged` (its source marked it as a problem) counts only if the text is inconclusive. */
 export function classify(text: string, flagged = false): MessageKind {
   const denials = denialsIn(text);
-  // A controller that may not post events still does its work.
+  // A controller that is not allowed to post events still does its work.
   if (denials.length > 0)
     return denials.every(({ resource }) => resource === 'events') ? 'routine' : 'denial';
   if (refusalIn(text)) return 'refusal';
@@ -44,7 +44,7 @@ export function classify(text: string, flagged = false): MessageKind {
   return flagged || soundsFailed(text) ? 'error' : 'routine';
 }
 
-/** Whether something went wrong. A wait can fail too, as in "timed out waiting for the disk". */
+/** Returns true if the message reports a failure. A wait can fail too, as in "timed out waiting for the disk". */
 export function isFailure(text: string, kind = classify(text)): boolean {
   return kind === 'wait' ? soundsFailed(text) : kind !== 'routine';
 }

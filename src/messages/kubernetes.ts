@@ -1,7 +1,7 @@
 import { groupOf } from '../snapshot/types.ts';
 import { speaksOf } from './topics.ts';
 
-// Messages whose wording Kubernetes itself fixes. Status codes overlap, so only the words tell them apart.
+// Parsers for Kubernetes' own messages. Their status codes overlap, so only the text tells them apart.
 
 export type QuotedRefusal =
   | { by: 'conversion'; group: string; kind: string }
@@ -36,15 +36,15 @@ export function failuresIn(text: string): string[] {
   );
 }
 
-/** The types, or the finalizers, that a namespace's conditions count. */
+/** Returns the remaining types or finalizers, with their counts, from a namespace's condition. */
 export function remaindersIn(text: string): { name: string; amount: number }[] {
   const matches = text.matchAll(/ ([A-Za-z0-9][\w./-]{0,320}?)\.? (?:has|in) (\d{1,9}) resource instances/g);
   return [...matches].map(([, name = '', amount]) => ({ name, amount: Number(amount) }));
 }
 
-/** A create that came too late: for a terminating namespace or, without one, for a terminating CRD. */
+/** Parses a create that was rejected by a terminating namespace or, if no namespace is returned, a terminating CRD. */
 export function lateCreateIn(text: string): { namespace?: string } | undefined {
-  // A refused event or Lease is noise, and no step of a cleanup.
+  // A rejected Event or Lease is not a cleanup step.
   if (/\b(events|leases[\w.]*)( "[^"]*")? is forbidden/.test(text)) return undefined;
   const namespace = /new content in namespace ([\w-]+) because it is being terminated/.exec(text)?.[1];
   if (namespace) return { namespace };
@@ -60,7 +60,7 @@ export function unservedKindIn(text: string): { kind: string; group: string } | 
   return kind ? { kind, group: where === 'group' ? value : groupOf(value) } : undefined;
 }
 
-/** The name of the APIService behind a failed discovery. */
+/** Returns the name of the APIService in a discovery error. */
 export function failedApiIn(text: string): string | undefined {
   const [, group, version] = /APIs: ([\w.-]+)\/(\w+)/.exec(text) ?? [];
   return group && `${version}.${group}`;
@@ -70,14 +70,14 @@ export function namespaceIn(text: string): string | undefined {
   return /in (?:the )?namespace "?([a-z0-9-]+)/.exec(text)?.[1];
 }
 
-/** The CSI provisioner logs these only once its driver has deleted the disk: it updates the PersistentVolume last. */
+/** Returns true for lines that the CSI provisioner logs only after the disk is deleted. It updates the PV last. */
 export function saysDiskDeleted(text: string): boolean {
   return /^("|delete "[^"]+": |[\w.-]+=\S+: )?(volume deleted|failed to (delete|remove finalizer for) persistentvolume)\b|error syncing volume .*cannot delete resource "persistentvolumes"/i.test(
     text,
   );
 }
 
-/** A validation error quotes the offending value, or a diff of the whole spec. */
+/** Removes the rejected value, or the diff of the whole spec, that a validation error quotes. */
 export function withoutValues(message: string): string {
   return (message.split('\n')[0] ?? '').replace(
     /((?:Invalid|Unsupported) value: )"(?:[^"\\]|\\.)*"/g,

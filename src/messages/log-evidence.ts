@@ -4,17 +4,17 @@ import { parseLog } from './log-line.ts';
 import { speaksOf } from './topics.ts';
 
 export const MAX_LINES = 400;
-/** Per object: room for its latest errors, and for the latest lines that say what it waits for. */
+/** The number of error lines, and of other lines, to keep for each object. */
 const PER_NAME = 3;
 
-/** The words of a message that could be an object's name. */
+/** Returns the words of a message that could be an object's name. */
 export function namesIn(text: string): string[] {
   return text.match(/[\w][\w.-]*[\w]|\w/g) ?? [];
 }
 
 /**
- * Keeps only the lines that can serve as evidence, unmasked: the latest of each RBAC denial, the latest about
- * each terminating object, and with `crashed` the last error, which tells why.
+ * Returns the lines that can serve as evidence, not yet masked: the latest of each RBAC denial, the latest about
+ * each terminating object, and with `crashed`, the last error.
  */
 export function evidenceLines(
   log: string,
@@ -35,7 +35,7 @@ export function evidenceLines(
     const own = [line.subject?.name ?? '', ...namesIn(line.text)].filter((name) =>
       terminatingNames.has(name),
     );
-    // Whatever field names an object shows a workload at work, and that forbids the removal of a finalizer.
+    // An object's name in any field shows that the workload is active, which forbids removing the finalizer.
     const alsoNames = [...new Set(raw.match(/(?:(?<![\w./-])[a-z0-9-]{1,63}\/)?\w[\w.-]*\w/g))].filter(
       (key) => {
         const name = key.slice(key.indexOf('/') + 1);

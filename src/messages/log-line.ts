@@ -7,10 +7,10 @@ import { denialsIn, unescapeQuotes } from './denial.ts';
 import { pairsIn, parseJson } from './log-pairs.ts';
 import { isNameField, keyedObjectsIn, subjectInFields, subjectInText, valueIn } from './log-subject.ts';
 
-/** Longer lines are cut before any pattern sees them. */
+/** Longer lines are truncated before any pattern is matched. */
 const MAX_LINE = 16_384;
 const KEPT = 1400;
-/** A larger count since 1970 is one of milliseconds. */
+/** An epoch time above this value is in milliseconds. */
 const SECONDS_BELOW = 1e11;
 const PINO_WARN = 40;
 const STAMP =
@@ -20,24 +20,24 @@ const LEVEL =
   /^(?:[\w.]{1,30} {1,20})?(?:level=|\[)?(error|fatal|panic|critical|warn|warning|info|debug|[EWID](?= \|))\b *[\]|:]?\s*/i;
 /** Logback and Spring put a time of day, a process or a thread first, in an order that each project picks. */
 const LATE_LEVEL = /^(?:(?:[\d:.,-]{1,30}|\[[^\]]{1,120}\]) {1,9}){1,4}(ERROR|FATAL|WARN|INFO|DEBUG) +/;
-/** How a stack trace begins, in Java and in Python. */
+/** Matches the start of a Java or Python stack trace. */
 const TRACE =
   /^\s*(?:(?:Caused by: )?(?:[a-z]\w{0,40}\.){2,12}\w{1,80}(?:Exception|Error)\b|Traceback \(most)/;
-/** The lines of a trace that say where, and not what, and are not indented. */
+/** Matches unindented stack trace lines that give a location rather than an error. */
 const FRAME =
   /^[\w.-]{1,99}\/[\w./-]{1,200}\.[\w(*][^\s:]{0,200}$|^(?:Traceback|During handling of|The above exception|HTTP response headers)/;
-/** How a joined error begins. Other indented lines are frames, or a manifest that may hold anything. */
+/** Matches the start of a multi-error. Other indented lines are stack frames, or manifests that may contain secrets. */
 const JOINED = /\berrors\b[\w ]{0,20}:$/m;
 const MOST_JOINED = 40;
 const DENIED_OBJECT = /(?:[\w.-]+ )?(?:\\*"[^\s"]+" )?$/;
 
-/** `raw` is the record as it was printed. It may hold anything, and is never stored. */
+/** `raw` is the record as printed. It may contain secrets, and is never stored. */
 type LogRecord = LogLine & { raw: string };
 
 /** Parses a container's log. The text is not masked yet. `observedAt` supplies the year that klog omits. */
 export function parseLog(log: string, observedAt: string): LogRecord[] {
   const lines: LogRecord[] = [];
-  /** The record whose trace is being read. It runs on to the next line that has a heading of its own. */
+  /** The record whose stack trace is being read. The trace ends at the next line with a level or timestamp. */
   let traced: LogLine | undefined;
   for (const { time, raw } of recordsIn(log)) {
     const { headed, ...line } = parseLine(raw, observedAt);
@@ -52,7 +52,7 @@ export function parseLog(log: string, observedAt: string): LogRecord[] {
   return lines;
 }
 
-/** A record is one line, but for a joined error and for klog's block, which go on over indented lines. */
+/** Splits a log into records. Multi-errors and klog's multi-line values continue over indented lines. */
 function recordsIn(log: string): { time: string | undefined; raw: string }[] {
   const records: { time: string | undefined; lines: string[] }[] = [];
   for (const raw of withoutColour(log).split('\n')) {
@@ -71,7 +71,7 @@ function recordsIn(log: string): { time: string | undefined; raw: string }[] {
   return records.map(({ time, lines }) => ({ time, raw: shorten(lines.join('\n'), MAX_LINE) }));
 }
 
-/** Snapshots may hold a record of klog or logfmt with all its keys. One that is reduced already stays as it is. */
+/** Reduces a klog or logfmt record that a snapshot stored with all its keys. Other lines are returned unchanged. */
 export function reduced(line: LogLine): LogLine {
   const fields = pairsIn(line.text);
   if (!fields) return line;
@@ -82,12 +82,12 @@ export function reduced(line: LogLine): LogLine {
   return { ...line, text, subject: subject ?? line.subject, alsoNames };
 }
 
-/** A proxy in front of the API server may answer with its sign-in page, and call that a success. */
+/** Returns true for HTML. A proxy in front of the API server may return its sign-in page with a success status. */
 export function isWebPage(log: string): boolean {
   return /^\s*<(?:!doctype html|html|head|\?xml)\b/i.test(log.slice(0, 1000));
 }
 
-/** What is left is the error, with each of those that it joins. Lines stay apart, since masking goes by them. */
+/** Removes stack frames and keeps the errors. Line breaks are kept, because masking works line by line. */
 function withoutFrames(text: string): string {
   const isJoined = JOINED.test(text);
   return text
@@ -102,7 +102,7 @@ function shorten(text: string, limit: number): string {
   if (text.length <= limit) return text;
   const denial = text.indexOf('is forbidden: User');
   if (denial < limit - 700) return cutAtWord(text, limit);
-  // Starting any earlier could part a secret from the key that gets it masked.
+  // Starting any earlier could separate a secret from the key that causes it to be masked.
   const subject = DENIED_OBJECT.exec(text.slice(denial - 300, denial))?.[0] ?? '';
   return `${cutAtWord(text, limit - 1000)} ... ${subject}${cutAtWord(text.slice(denial), 690)}`;
 }
@@ -119,7 +119,7 @@ function isoTime(value: string | number): string | undefined {
   return Number.isNaN(date.getTime()) ? undefined : date.toISOString();
 }
 
-/** `headed`: it has a level or a time, as only the first line of a record does. */
+/** Parses one line. `headed`: the line has a level or timestamp, so it starts a record. */
 function parseLine(given: string, observedAt: string): LogLine & { headed: boolean } {
   const raw = given.trimStart();
   const json = parseJson(raw);
@@ -166,7 +166,7 @@ function klogTime([, , month, day, clock]: RegExpExecArray, observedAt: string):
     : time;
 }
 
-/** Only the message, the error and what they speak of are kept: other fields may hold anything. */
+/** Keeps only the message, the error and the objects they refer to. Other fields may contain secrets. */
 function structured(record: Json, bareNames = false): LogLine {
   // Rust's tracing nests what the program logged.
   const fields = isRecord(record.fields) ? { ...record, ...record.fields } : record;
@@ -195,7 +195,7 @@ function structured(record: Json, bareNames = false): LogLine {
   };
 }
 
-/** A message such as "waiting for volume" leaves it to a field of that name to say which, or to another to say why. */
+/** Returns the fields that complete a message: `volume` for "waiting for volume", or a field that gives a reason. */
 function detailsOf(message: string, fields: Json, subject: LogLine['subject']): string {
   const words = new Set(classify(message) === 'routine' ? [] : message.toLowerCase().split(/\W+/));
   words.delete(subject?.kind?.toLowerCase() ?? '');

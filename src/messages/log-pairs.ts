@@ -1,17 +1,17 @@
 import type { Json } from '../model/json.ts';
 
-// The records of klog and of logfmt: a message, and `key="value"` pairs.
+// Parses klog and logfmt records: a message followed by `key="value"` pairs.
 
 /** klog lets a key have spaces in it. */
 const NEXT = String.raw`(?= [\w./ -]{1,60}=|$)`;
-/** A value ends at the quote that a key follows. Snapshots hold records whose inner quotes are not escaped. */
+/** A value ends at the quote before the next key. Snapshots contain records whose inner quotes are not escaped. */
 const QUOTED = String.raw`"((?:\\.|[^\\])*?)"${NEXT}`;
 const KLOG_MESSAGE = new RegExp(`^${QUOTED}`, 's');
 const PAIR = new RegExp(String.raw` ?([\w./ -]{1,60})=(?:${QUOTED}|(.*?)${NEXT})`, 'gsy');
-/** How klog writes a value of several lines. */
+/** Matches klog's multi-line value. */
 const BLOCK = /=<\n(.*?)(?:\n >|$)/gs;
 
-/** The fields of such a record, with its message as `msg`. Undefined for any other text. */
+/** Returns the record's fields, with its message as `msg`; undefined if the text is not klog or logfmt. */
 export function pairsIn(record: string): Json | undefined {
   const text = record.replace(BLOCK, (_, lines: string) => `=${JSON.stringify(lines.replace(/^\t/gm, ''))}`);
   const [opening = '', message] = KLOG_MESSAGE.exec(text) ?? [];
@@ -22,7 +22,7 @@ export function pairsIn(record: string): Json | undefined {
       quoted === undefined ? (parseJson(bare) ?? bare) : unescaped(quoted),
     ],
   );
-  // Of a key that is repeated, the first is the logger's own and the others were added along the way.
+  // If a key is repeated, the first is the logger's own and the others were added later.
   const first = pairs.filter(([key], index) => pairs.findIndex(([other]) => other === key) === index);
   return { ...Object.fromEntries(first), ...(message !== undefined && { msg: unescaped(message) }) };
 }

@@ -39,7 +39,7 @@ export function subjectInFields(fields: Json): Subject {
         return { kind, namespace: textAt(holder, namespaceKey), name, controller };
     }
   }
-  // A key that any program may use is the subject only where no other field could be.
+  // Use a generic key as the subject only if no other field could be the subject.
   const keys =
     keyedObjectsIn(fields, false).length > 1 ? [] : ['key', 'object', 'resource', 'request', 'name'];
   return (
@@ -52,12 +52,12 @@ export function isNameField(key: string, value: string): boolean {
   return /^[\w.-]{1,40}$/.test(key) && !LOGGER_KEY.test(key) && KEYED_NAME.test(value);
 }
 
-/** A field's text. An object's name is spelled `namespace/name`, as klog prints it. */
+/** Returns a field's text. An object reference becomes `namespace/name`, as klog prints it. */
 export function valueIn(value: unknown): string {
   return textAt(value) ?? [textAt(value, 'namespace'), textAt(value, 'name')].filter(Boolean).join('/');
 }
 
-/** Fields such as `"widget": "shop/w1"`, whose key only the controller's author knows. With `bare`, `widget=w1` too. */
+/** Returns fields with custom keys, such as `"widget": "shop/w1"`. With `bare`, also `widget=w1`. */
 export function keyedObjectsIn(fields: Json, bare: boolean): string[] {
   const pairs = Object.entries(fields)
     .filter(([key, value]) => isNameField(key, valueIn(value)))
@@ -72,7 +72,7 @@ export function subjectInText(text: string): Subject {
   const kopf = /^\[([a-z0-9-]{1,63})\/([a-z0-9.-]{1,253})\]/.exec(text);
   if (kopf?.[2]) return { namespace: kopf[1], name: kopf[2] };
   if (!text.includes('=')) return undefined;
-  // An error may hold such pairs of its own.
+  // Skip the error text, which may contain key=value pairs of its own.
   const outer = text.replace(/\b(?:err|error)="(?:[^"\\]|\\.)*"/g, '');
   const field = (key: string): string | undefined =>
     new RegExp(`(?:^|[ {])${key}="?([\\w./-]{1,400})`).exec(outer)?.[1];
@@ -84,7 +84,7 @@ export function subjectInText(text: string): Subject {
   return text.includes('object.ref=') ? kubeRsReference(field('object\\.ref')) : undefined;
 }
 
-/** `Kind.version.group/name.namespace`. */
+/** Parses kube-rs's `Kind.version.group/name.namespace`. */
 function kubeRsReference(text = ''): Subject {
   const [, kind, name, namespace] = /^(\w+)\.[\w.-]*\/([a-z0-9.-]+?)(?:\.([a-z0-9-]+))?$/.exec(text) ?? [];
   return name ? { kind, namespace, name } : undefined;

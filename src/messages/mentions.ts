@@ -6,7 +6,7 @@ import type { View } from '../snapshot/view.ts';
 
 /** An object that a message names by its kind and name. */
 export interface Mention {
-  /** The places that it could mean: several groups may share a kind, and the namespace may be left out. */
+  /** The objects that the mention could mean. Several groups may share a kind, and the namespace may be omitted. */
   refs: ObjectRef[];
   /** The message gave the namespace. */
   qualified: boolean;
@@ -34,7 +34,7 @@ export function mentionsIn(view: View, text: string, namespaces: (string | undef
       const spaces = type.namespaced ? [...new Set(stated ? [stated] : namespaces)] : [undefined];
       return spaces.map((namespace) => ({ type: typeKey(type), namespace, name }));
     });
-    // In "waiting for pod to stop" the word after the kind is no name.
+    // In "waiting for pod to stop", the word after the kind is not a name.
     const shaped = opening !== '' || stated !== undefined || separator === '/' || /[\d-]/.test(name);
     if (refs.length === 0 || !(shaped || refs.some((ref) => view.objects.get(ref)))) continue;
     const end =
@@ -53,7 +53,7 @@ export function mentionsIn(view: View, text: string, namespaces: (string | undef
   return mentions;
 }
 
-/** The object meant, if it exists. A name that is unique among terminating objects is found in any namespace. */
+/** Returns the mentioned object, if it exists. A name unique among terminating objects is found in any namespace. */
 export function resolve(view: View, { refs, qualified }: Mention): KubeObject | undefined {
   const exact = refs.map((ref) => view.objects.get(ref)).find(Boolean);
   if (exact) return exact;
@@ -68,7 +68,7 @@ export function terminatingNamed(view: View, name: string): KubeObject[] {
   return byName.get(name) ?? [];
 }
 
-/** Whether the text has the kind of a type as a word, in the singular or the plural. */
+/** Returns true if the text contains the type's kind as a word, singular or plural. */
 export function namesKind(view: View, text: string, type: string): boolean {
   const { kind, resource } = view.type(type) ?? {};
   return text

@@ -10,37 +10,37 @@ import { classify, isFailure, type MessageKind } from './classify.ts';
 import { reduced } from './log-line.ts';
 import { speaksOf } from './topics.ts';
 
-/** Something said in a condition, an event or a log. Whoever said it may be wrong, or lying. */
+/** One parsed condition, event or log record. Its content is untrusted. */
 export interface Statement {
   text: string;
   source: string;
   medium: 'condition' | 'event' | 'log';
   time: string | undefined;
-  /** For an event: when the API server stored it, which does not depend on the reporter's clock. */
+  /** The time at which the API server stored the event. Independent of the reporter's clock. */
   storedAt?: string;
-  /** For an event: how often it was reported, and when the API server first stored it. */
+  /** How often the event was reported. `createdAt` is when the API server first stored it. */
   count?: number;
   createdAt?: string;
   kind: MessageKind;
-  /** Whether it tells of something that went wrong. */
+  /** True if the statement reports a failure. */
   error: boolean;
-  /** Whether its speaker marked it as a problem: by a log level, an event's type or a condition's reason. */
+  /** True if the log level, event type or condition reason marks the statement as a problem. */
   flagged: boolean;
-  /** It may well be beside the point: a mere warning, or a status field that has no time and may never be cleared. */
+  /** True if the statement may be irrelevant: only a warning, or an undated status field that may never be cleared. */
   weak?: boolean;
   subject?: LogLine['subject'];
   alsoNames?: LogLine['alsoNames'];
   reporter?: string;
   /** A condition's type and reason, or an event's reason, as words. */
   heading?: string;
-  /** For a condition: whatever its time, it was written after the deletion began. */
+  /** True if the condition was written after the deletion began, whatever its timestamp says. */
   ofDeletion?: boolean;
 }
 
 export function asEvidence(view: View, { text: whole, source, time }: Statement): Evidence {
-  // The keys in front only tie a record to its object.
+  // Drop the leading key=value pairs, which only identify the object.
   const text = whole.replace(/^[\w.-]+=\S+(?: [\w.-]+=\S+)*: /, '');
-  // Errors nest from the outside in, so the end tells most.
+  // Wrapped errors put the root cause last, so keep the end.
   const quoted = text.length > 420 ? `${text.slice(0, 100)} ... ${text.slice(-320)}` : text;
   return { text: `"${quoted}"`, source: time ? `${source}, ${age(view.since(time))} ago` : source };
 }
@@ -49,7 +49,7 @@ export function newestFirst(a: Statement, b: Statement): number {
   return (Date.parse(b.time ?? '') || 0) - (Date.parse(a.time ?? '') || 0);
 }
 
-/** What was said before the deletion need not be about the cleanup. A log with no times is taken to be current. */
+/** Returns true if the statement was made after the delete request. A log line with no time counts as current. */
 export function isSinceDeletion(statement: Statement, object: KubeObject): boolean {
   if (statement.ofDeletion || (statement.medium === 'log' && !statement.time))
     return !!object.deletionTimestamp;
@@ -61,7 +61,7 @@ export function statementOf(said: Omit<Statement, 'kind' | 'error'>): Statement 
   // Folding a long line, as YAML and people do, leaves runs of white space.
   const text = said.text.replace(/\s+/g, ' ');
   const spoken = classify(text, said.flagged);
-  // A message may only list what its reason, such as WaitingForWorkers, is about.
+  // The message may only list names, while the reason, such as WaitingForWorkers, says that this is a wait.
   const kind = spoken === 'routine' && classify(said.heading ?? '') === 'wait' ? 'wait' : spoken;
   return { ...said, text, kind, error: isFailure(text, spoken) };
 }
@@ -86,12 +86,12 @@ function wordsOf(...camelCase: string[]): string {
   return camelCase.join(' ').replace(/(?<=[a-z])(?=[A-Z])/g, ' ');
 }
 
-/** The object's own conditions and status messages, and the events about it. */
+/** Returns the object's conditions and status messages, and the events about it. */
 export function statementsOn(view: View, object: KubeObject): Statement[] {
   return [
     ...eventsAbout(view, object),
     ...(object.body?.conditions ?? []).flatMap(fromCondition),
-    // Most status fields have no time of their own, and the object's last write is the nearest to one.
+    // Most status fields have no timestamp, so use the object's last write.
     ...(object.body?.messages ?? []).map(({ path, text, time, failed }) =>
       statementOf({
         text,
@@ -135,7 +135,7 @@ function fromCondition({ type, status, reason = '', message: text, time, current
   if (!text) return [];
   const said = { text, time, source: `condition ${type}`, medium: 'condition', ofDeletion: current } as const;
   const troubled = NAMES_TROUBLE.test(type);
-  // `Failed=False` and `Deleting=False` take back whatever their messages say.
+  // With `Failed=False` or `Deleting=False`, the message no longer applies.
   if (status !== 'True' && (troubled || (/ing$/.test(type) && speaksOf('deletion', type))))
     return [{ ...said, kind: 'routine', error: false, flagged: false }];
   return [

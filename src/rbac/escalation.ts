@@ -8,7 +8,7 @@ const READS = ['get', 'list', 'watch'];
 const UPDATES = ['update', 'patch'];
 /** RBAC ignores a name on `create`, and an informer's list or watch sends none. */
 const NAMELESS = ['list', 'watch', 'create', 'deletecollection'];
-/** The reply to a DELETE holds the object, and the others take more than themselves with them. */
+/** A DELETE response would reveal a Secret. Deleting any of the other types also deletes more than the object. */
 const NEVER_DELETED = [
   'secrets',
   'namespaces',
@@ -23,19 +23,19 @@ const NEVER_DELETED = [
 const ADMISSION = 'admissionregistration.k8s.io';
 const SCRATCH: string[] = ['configmaps', Types.event, 'events.events.k8s.io'];
 
-/** The one name that a rule for this access is limited to, if it can be. */
+/** Returns the resourceName that a rule for this access can be limited to, if any. */
 export function nameInRule({ verb, name }: Access): string | undefined {
   return name && !NAMELESS.includes(verb) ? name : undefined;
 }
 
-/** A terminating namespace takes no new RoleBinding, so a grant for it applies in every namespace. */
+/** Returns true if the grant must be cluster-wide, because a terminating namespace accepts no new RoleBinding. */
 export function isWidened(view: View, { namespace }: Access): boolean {
   return !!namespace && !!view.objects.get({ type: Types.namespace, name: namespace })?.deletionTimestamp;
 }
 
 export const isRead = ({ verb }: Access): boolean => READS.includes(verb);
 
-/** With this right an account can take others: it is a wildcard, lends an identity, or changes who may do what. */
+/** Returns true if the permission allows escalation: a wildcard, another identity, or changes to RBAC or admission. */
 export function mayEscalate({ verb, group, resource }: Omit<Access, 'user'>): boolean {
   return (
     [verb, group, resource].some((part) => part.includes('*')) ||
@@ -45,7 +45,7 @@ export function mayEscalate({ verb, group, resource }: Omit<Access, 'user'>): bo
   );
 }
 
-/** The rule that would really be created. `namespace` is the one that was asked for, even if `widened`. */
+/** The rule that would be created. `namespace` is the requested namespace, even if `widened`. */
 interface Rule extends Access {
   type: string;
   subresource: string;
@@ -53,26 +53,26 @@ interface Rule extends Access {
 }
 
 /**
- * Why a permission is not granted automatically for the sake of `stuck`. Undefined when it may be. A denial in a
- * log is only a claim, so this is a short list of what is allowed, and all else is refused.
+ * Returns why a permission is not granted automatically for `stuck`; undefined if it may be. A denial in a log can be
+ * forged, so this is a short allowlist and everything else is refused.
  */
 export function whyNotGranted(view: View, stuck: KubeObject, access: Access): string | undefined {
-  if (Object.values(access).some((part) => part?.includes('*'))) return 'it holds a wildcard';
+  if (Object.values(access).some((part) => part?.includes('*'))) return 'the permission has a wildcard';
   const [, resource, subresource = ''] = /^([a-z0-9-]+)(?:\/([a-z]+))?$/.exec(access.resource) ?? [];
   const type = resource && typeKey({ resource, group: access.group });
-  if (!type || !view.type(type)) return 'it knows no such type';
+  if (!type || !view.type(type)) return 'the resource type is unknown';
   const rule = { ...access, type, subresource, name: nameInRule(access), widened: isWidened(view, access) };
   if (updatesItself(stuck, rule)) return whyNotWidened(view, stuck, rule);
-  if (subresource) return `it is for the subresource ${subresource}`;
+  if (subresource) return `the permission is for the ${subresource} subresource`;
   if (isRead(rule)) return whyNotRead(view, stuck, rule);
   const refusal = rule.verb === 'delete' ? whyNotDeleted(view, stuck, rule) : whyNotWritten(stuck, rule);
   if (refusal) return refusal;
-  if (rule.namespace?.startsWith('kube-')) return `it writes in ${rule.namespace}`;
-  return rule.widened ? 'it would apply in every namespace' : undefined;
+  if (rule.namespace?.startsWith('kube-')) return `the permission allows writes in ${rule.namespace}`;
+  return rule.widened ? 'the permission would apply in every namespace' : undefined;
 }
 
 function updatesItself(stuck: KubeObject, { verb, type, subresource, namespace, name }: Rule): boolean {
-  // To the authorizer a Namespace lies in itself, and the finalizers of its spec have their own subresource.
+  // The authorizer treats a Namespace as inside itself, and its spec finalizers have their own subresource.
   const isNamespace = stuck.type === Types.namespace;
   return (
     UPDATES.includes(verb) &&
@@ -83,43 +83,50 @@ function updatesItself(stuck: KubeObject, { verb, type, subresource, namespace, 
   );
 }
 
-/** Anyone can give a ConfigMap of their own the name of one that the cluster depends on. */
+/** Anyone can name their own ConfigMap after one that the cluster depends on, so look for objects of the same name. */
 function whyNotWidened(view: View, stuck: KubeObject, { widened, group, type }: Rule): string | undefined {
   if (!widened || !isBuiltInGroup(group)) return undefined;
-  if (view.coverage(type) !== 'whole') return 'it would apply in namespaces that could not be read';
+  if (view.coverage(type) !== 'whole')
+    return 'the permission would apply in namespaces that could not be read';
   const [namesake] = view.objects.select(
     type,
     undefined,
     ({ name, namespace }) => name === stuck.name && namespace !== stuck.namespace,
   );
-  return namesake && `it would also apply to ${view.label(namesake)}`;
+  return namesake && `the permission would also apply to ${view.label(namesake)}`;
 }
 
 function whyNotRead(view: View, stuck: KubeObject, rule: Rule): string | undefined {
-  if (rule.type === 'secrets') return 'it reveals Secrets';
-  if (rule.namespace && rule.namespace !== stuck.namespace) return "it reads outside the object's namespace";
+  if (rule.type === 'secrets') return 'the permission reveals Secrets';
+  if (rule.namespace && rule.namespace !== stuck.namespace)
+    return "the permission allows reads outside the object's namespace";
   if ((rule.namespace && !rule.widened) || rule.type === stuck.type) return undefined;
   return rolesAllow(view, { user: rule.user, verb: 'list', ...splitTypeKey(stuck.type) })
     ? undefined
-    : 'it would read in every namespace, which the controller does not do now';
+    : 'the permission allows reads in every namespace, which the controller does not have now';
 }
 
 function whyNotDeleted(view: View, stuck: KubeObject, rule: Rule): string | undefined {
   const { type, group, resource, namespace, name } = rule;
   if (NEVER_DELETED.includes(resource) || group === ADMISSION)
-    return `it never lets a controller delete ${resource}`;
-  if (!name) return 'it does not name one object';
-  if (stuck.namespace && namespace !== stuck.namespace) return "it deletes outside the object's namespace";
+    return `deleting ${resource} is never granted automatically`;
+  if (!name) return 'the permission is not limited to one object';
+  if (stuck.namespace && namespace !== stuck.namespace)
+    return "the permission allows deletes outside the object's namespace";
   const target = view.objects.get({ type, namespace, name });
-  if (!target) return 'no such object was seen';
+  if (!target) return 'the object to delete was not found';
   const owned = target.owners?.some(({ uid }) => uid === stuck.uid);
-  // Whoever names an object after something that is already there gains nothing by it.
+  // The target must be the newer object. Otherwise a user could get an existing object deleted by copying its name.
   const namedAfter = name === stuck.name && view.since(target.createdAt) <= view.since(stuck.createdAt);
-  return owned || namedAfter ? undefined : 'nothing shows that it belongs to the stuck object';
+  return owned || namedAfter
+    ? undefined
+    : 'nothing shows that the object to delete belongs to the stuck object';
 }
 
 function whyNotWritten(stuck: KubeObject, { verb, type, namespace }: Rule): string | undefined {
-  if (!['create', ...UPDATES].includes(verb)) return `it never grants ${verb}`;
-  if (!SCRATCH.includes(type)) return 'it writes to more than the stuck object, ConfigMaps and Events';
-  return namespace && namespace === stuck.namespace ? undefined : "it writes outside the object's namespace";
+  if (!['create', ...UPDATES].includes(verb)) return `${verb} is never granted automatically`;
+  if (!SCRATCH.includes(type)) return 'only writes to the stuck object, ConfigMaps and Events are granted';
+  return namespace && namespace === stuck.namespace
+    ? undefined
+    : "the permission allows writes outside the object's namespace";
 }

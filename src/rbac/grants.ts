@@ -6,11 +6,11 @@ import { Types } from '../snapshot/types.ts';
 import { type Coverage, type View, weakest } from '../snapshot/view.ts';
 import { groupKey, groupsOf, subjectKey } from './identity.ts';
 
-/** A role, as one binding gives it to one subject. */
+/** One role, given to one subject by one binding. */
 export interface Grant {
   subject: string;
   binding: KubeObject;
-  /** Absent when the binding names a role that does not exist, or was not read. */
+  /** The role; undefined if it does not exist or was not read. */
   role: KubeObject | undefined;
   rules: RoleRule[];
 }
@@ -42,7 +42,7 @@ export function grantsBySubject(view: View): Map<string, Grant[]> {
   });
 }
 
-/** Whether every role and binding that bears on a namespace, or on the cluster scope, was read. */
+/** Returns how completely the roles and bindings for a namespace, or for the cluster scope, were read. */
 export function rbacCoverage(view: View, namespace: string | undefined): Coverage {
   const inNamespace = (type: string): Coverage =>
     view.bodies(type).coverage === 'whole' ? 'whole' : view.bodies(type, namespace).coverage;
@@ -53,7 +53,7 @@ export function rbacCoverage(view: View, namespace: string | undefined): Coverag
   );
 }
 
-/** The grants of a user and its groups, in every namespace. */
+/** Returns the grants of a user and its groups, in every namespace. */
 export function grantsOf(view: View, user: string): Grant[] {
   const known = view.memo('grants by user', () => new Map<string, Grant[]>());
   const grants =

@@ -11,7 +11,7 @@ export function accountOf(user: string): Named | undefined {
   return namespace && name && extra === undefined ? { namespace, name } : undefined;
 }
 
-/** An access review adds no groups, so without these a grant to a group would look like a gap. */
+/** Returns the user's implicit groups. An access review adds none, so it would otherwise miss grants to groups. */
 export function groupsOf(user: string): string[] {
   const account = accountOf(user);
   return account
@@ -19,7 +19,7 @@ export function groupsOf(user: string): string[] {
     : ['system:authenticated'];
 }
 
-/** One string for each subject of a binding. A User may spell out a ServiceAccount. */
+/** Returns a unique key for a binding's subject. A User subject may be a ServiceAccount's username. */
 export function subjectKey(subject: RbacSubject, bindingNamespace: string | undefined): string {
   if (subject.kind === 'Group') return groupKey(subject.name);
   if (subject.kind === 'User') return subject.name;

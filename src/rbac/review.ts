@@ -5,12 +5,12 @@ import { rbacCoverage, rolesAllow } from './grants.ts';
 
 export interface AccessDecision {
   allowed: boolean;
-  /** Other authorizers than RBAC can allow what no role does, so only the server's review is proof. */
+  /** Only the API server's review is proof, because other authorizers can allow what no role does. */
   by: 'review' | 'roles' | 'some-roles';
   reason?: string;
 }
 
-/** Undefined when neither the server nor the roles can tell. */
+/** Decides whether an access is allowed; undefined if neither an access review nor the roles can tell. */
 export function review(view: View, access: Access, want: boolean): AccessDecision | undefined {
   const answer = view.ask({ ask: 'access', ...access }, want);
   if (answer) return { ...answer, by: 'review' };
@@ -21,7 +21,7 @@ export function review(view: View, access: Access, want: boolean): AccessDecisio
     : { allowed: false, by: coverage === 'whole' ? 'roles' : 'some-roles' };
 }
 
-/** As in `delete widgets.example.com "w1" in namespace shop`. */
+/** Formats an access, as in `delete widgets.example.com "w1" in namespace shop`. */
 export function describeAccess({ verb, group, resource, namespace, name }: Access): string {
   const [base = '', subresource] = resource.split('/');
   const what = typeKey({ resource: base, group }) + (subresource ? `/${subresource}` : '');
@@ -30,7 +30,7 @@ export function describeAccess({ verb, group, resource, namespace, name }: Acces
     .join(' ');
 }
 
-/** The one object that an access is about, or with an empty name all in its namespace. */
+/** Returns the object that an access refers to. An empty name means all objects in the namespace. */
 export function objectOfAccess({ group, resource, namespace, name = '' }: Access): ObjectRef {
   return { type: typeKey({ group, resource: resource.split('/')[0] ?? '' }), namespace, name };
 }
