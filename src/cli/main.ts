@@ -1,4 +1,4 @@
-import { CommanderError } from 'commander';
+import { type Command, CommanderError } from 'commander';
 import { messageOf, UserError } from '../model/errors.ts';
 import { printable } from '../text/terminal.ts';
 import { Exit, type ExitCode, type Io } from './io.ts';
@@ -26,13 +26,7 @@ export async function main(argv: string[], given: Io): Promise<ExitCode> {
     code = result;
   });
   try {
-    await program.parseAsync(
-      asKubectlReads(
-        argv,
-        program.commands.map((command) => command.name()),
-      ),
-      { from: 'user' },
-    );
+    await program.parseAsync(asKubectlReads(argv, program.commands), { from: 'user' });
     return code;
   } catch (error) {
     // Commander has printed its own message.
@@ -59,18 +53,28 @@ export async function main(argv: string[], given: Io): Promise<ExitCode> {
 /** Matched against the raw arguments, because the error may be that they could not be parsed. */
 const WANTS_JSON = /(^|\0)(-o[=\0]?|--output[=\0])json(\0|$)/;
 
-const VALUED_FLAG =
-  /^(-[nol]|--(kubeconfig|contexts?|cluster|user|namespace|as|as-group|as-uid|request-timeout|output|selector|release|cause))$/;
+const TYPE_AND_NAME = /^\w[\w.-]*\//;
 
-/** kubectl takes `-n=x`, and flags before the command. Commander takes neither. */
-function asKubectlReads(argv: string[], commands: string[]): string[] {
+/**
+ * Rewrites the arguments into a form that commander accepts. Like kubectl, stuckctl takes `-n=x` and flags before the
+ * command. TYPE/NAME with no command runs diagnose.
+ */
+function asKubectlReads(argv: string[], commands: readonly Command[]): string[] {
   const end = argv.includes('--') ? argv.indexOf('--') : argv.length;
   const words = argv.flatMap((word, index) =>
     index < end && /^-[nolf]=/.test(word) ? [word.slice(0, 2), word.slice(3)] : word,
   );
-  const at = words.findIndex(
-    (word, index) => !word.startsWith('-') && !VALUED_FLAG.test(words[index - 1] ?? ''),
-  );
-  const command = words[at];
-  return at > 0 && command && commands.includes(command) ? [command, ...words.toSpliced(at, 1)] : words;
+  const flagsWithValue = commands
+    .flatMap(({ options }) => options.filter(({ required }) => required))
+    .flatMap(({ short, long }) => [short, long]);
+  let at = 0;
+  while (words[at]?.startsWith('-')) at += flagsWithValue.includes(words[at]) ? 2 : 1;
+  const first = words[at];
+  if (first === undefined) return words;
+
+  const isCommand = (word: string): boolean => commands.some((command) => command.name() === word);
+  // The word is probably the value of a mistyped flag, which commander then reports.
+  if (at > 0 && !isCommand(first) && words.slice(at).some(isCommand)) return words;
+  // Require the slash. A bare word may be a mistyped command, which must not reach a cluster.
+  return TYPE_AND_NAME.test(first) ? ['diagnose', ...words] : [first, ...words.toSpliced(at, 1)];
 }

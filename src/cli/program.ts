@@ -28,6 +28,7 @@ export function createProgram(io: Io, finish: (code: ExitCode) => void): Command
       examples(
         ['See an example diagnosis, without a cluster', '$0 diagnose --demo'],
         ['Show which objects are stuck, and why', '$0 diagnose'],
+        ['Diagnose one object (short for diagnose ns/shop)', '$0 ns/shop'],
         ['Fix a stuck namespace, confirming each step', '$0 unblock ns/shop'],
         ['Delete a namespace in an order that does not hang', '$0 delete ns/pr-42'],
       ),
