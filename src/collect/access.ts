@@ -16,7 +16,7 @@ export async function reviewAccess(
   try {
     return await reader.review('subjectaccessreviews', spec);
   } catch (error) {
-    // The admin of a namespace may ask about that namespace, though not about the cluster.
+    // A namespace admin can create a LocalSubjectAccessReview, but not a cluster-wide review.
     if (hasStatus(error, 403) && namespace)
       return reader.review('localsubjectaccessreviews', spec, namespace);
     throw error;

@@ -23,20 +23,20 @@ import { isObjectNotFound, isTypeGone } from './not-found.ts';
 import { readStored } from './stored.ts';
 
 const LOG_TAIL = 3000;
-/** Longer than the two seconds at which leaders renew their Leases. */
+/** Longer than the two-second interval at which leaders renew their Leases. */
 const SECOND_LOOK_AFTER = 3000;
-/** A name whose objects have gone this often in a row is not stuck. */
+/** An object that is deleted and recreated this many times in a row is not stuck. */
 const MOST_LOOKS = 3;
 const MOST_SUSPECTS = 30;
 
-/** Stores the answer, or why there is none. */
+/** Fetches the answer to a question and stores it in the snapshot. A failure is stored as a gap. */
 export async function answer(collection: Collection, question: Question): Promise<void> {
   const { reader, snapshot, objects } = collection;
   try {
     const value = maskTexts(await fetchAnswer(collection, question), (word) => objects.isName(word));
     if (value !== undefined) Object.assign(snapshot.answers[question.ask], { [keyOf(question)]: value });
   } catch (error) {
-    // What has gone since the census leaves nothing unread.
+    // A pod that was deleted after the metadata scan is not a gap.
     if (question.ask === 'logs' && isObjectNotFound(error)) {
       snapshot.answers.logs[keyOf(question)] = [];
       return;
@@ -137,12 +137,12 @@ async function readDetails(collection: Collection, question: QuestionOf<'details
   return true;
 }
 
-/** Whether the object has changed. A namesake that is terminating in its place gets a second look of its own. */
+/** Waits, then returns true if the object changed. A terminating replacement with the same name is rechecked too. */
 async function lookAgain(collection: Collection, ref: ObjectRef, looks = 1): Promise<boolean> {
   const before = collection.objects.get(ref);
   await sleep(SECOND_LOOK_AFTER, undefined, { signal: collection.signal });
   const after = await read(collection, ref);
-  // A namesake in its place, a deletion that has begun or a finalizer that has gone is progress.
+  // A new UID, a new deletionTimestamp or a removed finalizer counts as progress.
   const stage = (object?: KubeObject): string =>
     JSON.stringify([object?.uid, !object?.deletionTimestamp, object?.finalizers]);
   if (after && stage(after) !== stage(before)) collection.objects.put(after);
@@ -155,7 +155,7 @@ async function lookAgain(collection: Collection, ref: ObjectRef, looks = 1): Pro
   return pulse(before) !== pulse(after);
 }
 
-/** What the census listed and etcd does not have has just gone, or is a ghost. */
+/** Reads an object from etcd. A listed object that etcd lacks was just deleted, or is a stale cache entry. */
 async function read(collection: Collection, ref: ObjectRef): Promise<KubeObject | undefined> {
   const { reader, objects, snapshot } = collection;
   const raw = await readStored(reader, addressOf(collection, ref, ref.name));
@@ -194,7 +194,7 @@ async function readBodies(collection: Collection, question: QuestionOf<'bodies'>
   return true;
 }
 
-/** Objects that a cache serves and the census did not see, each put to the proof. */
+/** Returns the objects that are missing from the metadata scan and proven to exist only in an API server's cache. */
 async function findGhosts(
   collection: Collection,
   question: QuestionOf<'ghosts'>,

@@ -12,12 +12,12 @@ export function byName(name: string): string {
   return `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
 }
 
-/** The status alone proves nothing. */
+/** Matches the message, because the HTTP status alone does not identify this error. */
 function isFutureRevision(error: unknown): boolean {
   return error instanceof ApiError && /Too large resource version|future revision/.test(error.message);
 }
 
-/** A cache that lags behind another API server's refuses a revision in the same words as etcd, but catches up. */
+/** Retries on new connections. A lagging cache rejects a revision with the same message as etcd, but only briefly. */
 async function pastLag<T>(list: (freshConnection: boolean) => Promise<T>): Promise<T> {
   for (let tried = 1; ; tried++) {
     try {
@@ -35,8 +35,9 @@ export interface Listed {
 }
 
 /**
- * After etcd is restored, a cache skips every write until etcd has caught up with it, and lists still come from that
- * cache. A healthy etcd has reached any revision that was ever served, so no amount of churn looks like this.
+ * Returns a gap if the API server's cache is ahead of etcd. After etcd is restored, the cache ignores every write until
+ * etcd catches up, but still serves lists. A healthy etcd has reached every revision that was ever served, so
+ * frequent writes cannot cause a false positive.
  */
 export async function cacheAheadOfEtcd(reader: Reader, lists: Listed[]): Promise<Gap[]> {
   const [newest] = lists
@@ -48,14 +49,14 @@ export async function cacheAheadOfEtcd(reader: Reader, lists: Listed[]): Promise
   const isAhead = await pastLag((freshConnection) =>
     reader.listMetadata(newest.address, () => true, { ...exact, fieldSelector, freshConnection }),
   ).then(() => false, isFutureRevision);
-  const message = `it is at revision ${newest.revision}, which etcd has not reached, as after a restore of etcd. Lists may hide deletions. Restart every API server. Until then, name the object to diagnose.`;
+  const message = `the cache is at revision ${newest.revision}, ahead of etcd, as after an etcd restore. Lists may hide deletions. Restart every API server. Until then, diagnose objects by name.`;
   return isAhead ? [{ resource: "the API server's cache", reason: 'stale', message }] : [];
 }
 
 /**
- * Reads one object from the cache, and then from etcd at the very revision that the cache claims. Both
- * describe the same moment, so unlike a comparison with a plain GET, no churn can make them differ.
- * A list by one name at an exact revision is the only list that is sure to reach etcd.
+ * Checks whether the cache is stale: reads one object from the cache, then from etcd at the cache's exact revision.
+ * Both reads describe the same moment, so concurrent writes cannot make them differ, as they could with a plain GET.
+ * A list by one name at an exact revision is the only list that always reaches etcd.
  */
 export async function proveCache(
   reader: Reader,
@@ -81,10 +82,10 @@ export async function proveCache(
     );
     if (stored.uid === cached.uid && stored.version === cached.version) return { verdict: 'fresh' };
     const difference = !stored.uid
-      ? 'the cache holds it, and etcd does not'
+      ? 'the object is in the cache, but not in etcd'
       : !cached.uid
-        ? 'etcd holds it, and the cache does not'
-        : `the cache holds version ${cached.version}, and etcd ${stored.version}`;
+        ? 'the object is in etcd, but not in the cache'
+        : `the cache has version ${cached.version}, but etcd has ${stored.version}`;
     return { verdict: 'stale', detail: `at revision ${cached.at} ${difference}.` };
   } catch (error) {
     if (isFutureRevision(error)) {
@@ -92,13 +93,13 @@ export async function proveCache(
         () => true,
         (failure: unknown) => !isObjectNotFound(failure),
       );
-      const ghost = cached.uid && !stored ? 'the cache holds it, and etcd does not. The' : 'the';
+      const ghost = cached.uid && !stored ? 'the object is in the cache, but not in etcd. The' : 'the';
       return {
         verdict: 'stale',
         detail: `${ghost} cache is at revision ${cached.at}, which etcd has not reached: etcd went backwards, as after a restore.`,
       };
     }
-    // The revision was compacted, as happens to any idle type.
+    // The revision was compacted, which is normal for a type with no recent writes.
     if (error instanceof ApiError && error.status === 410) return { verdict: 'inconclusive' };
     throw error;
   }

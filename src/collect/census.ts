@@ -15,7 +15,7 @@ import type { Listed } from './cache-proof.ts';
 import { gapFrom, hasStatus } from './gap.ts';
 
 export interface TypeCensus {
-  /** Absent when the type went away during the scan. */
+  /** Undefined if the type's CRD was deleted during the scan. */
   type: ObjectType | undefined;
   objects: KubeObject[];
   reads: Read[];
@@ -23,11 +23,11 @@ export interface TypeCensus {
   listed?: Listed;
   /** The latest write of each field manager to the live objects. */
   writes?: ReadonlyMap<string, AnswerTo<'writes'>[number]>;
-  /** It has more objects than `atMost`, and was not listed. */
+  /** True if the type has more than `atMost` objects, so it was not fully listed. */
   skipped?: boolean;
 }
 
-/** A terminating CRD drops its write verbs from discovery, but never these two. */
+/** Returns the types that support list and delete. A terminating CRD loses its write verbs, but never these two. */
 export function scannedTypes({ types }: Discovery): ResourceType[] {
   return types.filter(({ verbs }) => verbs.includes('list') && verbs.includes('delete'));
 }
@@ -86,7 +86,7 @@ export async function censusOf(
 
   try {
     const objects = await list(type.version);
-    // An object with a finalizer has been seen, so it is reported.
+    // Keep the objects with finalizers from the one page that was read, so that they are reported.
     if (skipped)
       return { type, objects: objects.filter(({ finalizers }) => finalizers), reads: [], gaps: [], skipped };
     return { type, objects, reads: [{ type: key, bodies: false }], gaps: [], listed, writes: latest };
@@ -119,7 +119,7 @@ export async function censusOf(
   }
 }
 
-/** A 404 may also come from a proxy or a restarting server, so the CRD itself has to be gone. */
+/** Returns true if the type's CRD no longer exists. A 404 on a list may also come from a proxy or a restart. */
 async function isGone(reader: Reader, type: ResourceType): Promise<boolean> {
   const crd = {
     group: 'apiextensions.k8s.io',

@@ -15,7 +15,7 @@ import type { Collection, CollectOptions } from './collection.ts';
 import { FEW_EVENTS } from './events.ts';
 import { lookAhead } from './look-ahead.ts';
 
-/** Any other group that fails is a gap. Without these two, every answer would be a guess. */
+/** Throws if discovery failed for the core group or a target's group. A failure of any other group is only a gap. */
 function checkDiscovery({ failures, types }: Discovery, { targets }: Scope): void {
   const isTargeted = (group: string): boolean => targets.some(({ type }) => type.endsWith(`.${group}`));
   const failure = failures.find(
@@ -24,12 +24,12 @@ function checkDiscovery({ failures, types }: Discovery, { targets }: Scope): voi
   if (failure) {
     throw new UserError(
       `cannot discover the types of ${failure.group || 'the core API'}: ${mask(failure.message)}`,
-      'Try again once that API answers.',
+      'Try again when that API is available.',
     );
   }
 }
 
-/** Reads the metadata of every type, and each named target by a GET, which no cache can mislead. */
+/** Lists the metadata of every type. Also reads each named target with a GET, which bypasses the cache. */
 export async function takeCensus(connection: Connection, options: CollectOptions): Promise<Collection> {
   const { scope, catalog, progress, signal, readOnly } = options;
   const reader = createReader(connection);
@@ -50,7 +50,7 @@ export async function takeCensus(connection: Connection, options: CollectOptions
       const result = await censusOf(reader, type, ownNamespaces, catalog, atMost);
       done.objects += result.objects.length;
       progress(`Scanning: ${++done.types} of ${scanned.length} types, ${done.objects} objects`);
-      // Indexed now, while the server is busy with other types, and joined below in a fixed order.
+      // Index each type now, while the server is busy with others. The indexes are merged below in a fixed order.
       const objects = new ObjectIndex(result.objects);
       ahead.met(objects.terminating());
       return { ...result, objects };
@@ -60,7 +60,7 @@ export async function takeCensus(connection: Connection, options: CollectOptions
   const objects = new ObjectIndex();
   for (const result of results) objects.adopt(result.objects);
 
-  // Events often have an etcd of their own, as aggregated APIs do, and its revisions say nothing of the rest.
+  // Events and aggregated APIs often use a separate etcd, whose revisions are unrelated to the main one's.
   const isInMainEtcd = (type: ObjectType): boolean =>
     isBuiltInGroup(type.group)
       ? type.resource !== 'events'
@@ -111,7 +111,7 @@ export async function takeCensus(connection: Connection, options: CollectOptions
   const named = targets.flatMap(({ type, namespace, name, namespaced }) =>
     name && (namespace || !namespaced) ? { type, namespace, name } : [],
   );
-  // What the rules make of a target that the scan did not see terminating hangs on its GET.
+  // If the scan did not see a target terminating, the rules need the result of its GET before they start.
   const canWait = readOnly && named.every((target) => objects.get(target)?.deletionTimestamp);
   const checked = Promise.all([
     revisionCheck.then((stale) => snapshot.gaps.unshift(...stale)),
@@ -120,7 +120,7 @@ export async function takeCensus(connection: Connection, options: CollectOptions
     }),
     ...named.map((target) => readTarget(collection, target)),
   ]);
-  // Otherwise `inquire` waits for it, and throws what it throws.
+  // When `canWait` is true, `runRules` awaits the checks and throws their errors.
   await (canWait ? void checked.catch(() => undefined) : checked);
   return { ...collection, checked };
 }
@@ -133,7 +133,7 @@ async function readTarget(collection: Collection, target: ObjectRef): Promise<vo
     throw new UserError(
       `cannot read ${target.type}/${target.name}: ${failure.message}`,
       failure.needs
-        ? `You need permission to ${failure.needs}. If you had it, the namespace may be terminating, which removes its RoleBindings.`
+        ? `You need permission to ${failure.needs}. If you had it before, the namespace may be terminating, which deletes its RoleBindings.`
         : 'Try again.',
     );
   }

@@ -17,13 +17,13 @@ export interface CollectOptions {
   probe: boolean;
   progress(text: string): void;
   signal?: AbortSignal;
-  /** No write will rest on this reading, so its steps may overlap. */
+  /** True if no write will depend on this scan, so its phases can overlap. */
   readOnly?: boolean;
-  /** With `readOnly`, the scan starts on the slowest questions as soon as it meets a deletion of this age. */
+  /** With `readOnly`, start the slowest reads as soon as the scan finds a deletion this old, in milliseconds. */
   lookAheadAfter?: number;
 }
 
-/** A snapshot in the making. */
+/** A snapshot that is still being collected. */
 export interface Collection {
   reader: Reader;
   catalog: Catalog;
@@ -31,11 +31,11 @@ export interface Collection {
   objects: ObjectIndex;
   mayImpersonate: boolean;
   signal: AbortSignal | undefined;
-  /** What the scan noted. The snapshot gets it only for the types that a rule asks about. */
+  /** Returns each field manager's latest write to a type. Stored in the snapshot only if a rule asks for it. */
   writesTo?(type: string): AnswerTo<'writes'> | undefined;
-  /** Counts the watches once, however often it is called. The scan may have begun that already. */
+  /** Returns the watch counts. They are counted only once, and the scan may already have started counting. */
   watchCounts?(): Promise<WatchCounts>;
-  /** The checks of etcd's revision, the server's clock and the targets, which may run beside the first questions. */
+  /** The checks of etcd's revision, the server's clock and the targets. They may run alongside the first questions. */
   checked?: Promise<unknown>;
 }
 

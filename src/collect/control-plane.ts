@@ -8,17 +8,17 @@ import { splitTypeKey, Types } from '../snapshot/types.ts';
 import { byName } from './cache-proof.ts';
 import { gapFrom } from './gap.ts';
 
-/** Kubernetes 1.26 had the second. */
+/** Kubernetes 1.26 used the second label. */
 const IDENTITY_LABELS = ['apiserver.kubernetes.io/identity', 'k8s.io/component'];
-/** Renewed every ten seconds, but kept for an hour after their server has gone. */
+/** An API server renews its identity Lease every ten seconds, but the Lease remains for an hour after it stops. */
 const IDENTITY_FRESH = 10 * 60_000;
 
-/** What the cluster's objects tell of its API servers and its garbage collector. */
+/** The number of API servers and the state of the garbage collector, inferred from Leases and endpoints. */
 export interface ControlPlane {
   listed: number;
-  /** The Leases could not be read, and may tell of more. */
+  /** True if the Leases could not be read, so there may be more API servers. */
   unread: boolean;
-  /** Only the endpoints tell, and one address may be that of a load balancer. */
+  /** True if the count comes only from endpoint addresses. One address may be a load balancer for several servers. */
   byAddress: boolean;
   collector: WatchCounts['collector'];
 }
@@ -50,10 +50,10 @@ export async function readControlPlane(reader: Reader, time: Promise<number>): P
   };
 }
 
-/** The garbage collector runs in the leader of kube-controller-manager, and starts afresh with each new one. */
+/** Returns the garbage collector's state. It runs in the kube-controller-manager leader, and restarts with each one. */
 function collectorOf(manager: KubeObject, now: number): WatchCounts['collector'] {
   const { acquiredAt = '', renewedAt = '', seconds = 0 } = manager.body?.lease ?? {};
-  // The leader's clock or that of one API server may be behind, so the later of their two stamps counts.
+  // The leader's clock or an API server's clock may be behind, so use the later of the two timestamps.
   const renewed = Math.max(Date.parse(renewedAt), Date.parse(lastWriteOf(manager) ?? renewedAt));
   const sinceRenewal = Math.max(0, now - renewed);
   if (!(sinceRenewal < seconds * 1000)) return 'down';

@@ -14,7 +14,7 @@ import type { DryRun } from '../snapshot/schema/snapshot.ts';
 
 const PROBE_AGAIN_AFTER = 300;
 
-/** Undefined when the object has changed, so that the answer would say nothing about admission. */
+/** Tests admission with a dry run. Returns undefined if that is inconclusive, as when the object has changed. */
 export async function probeAdmission(
   reader: Reader,
   address: Address,
@@ -36,19 +36,19 @@ export async function probeAdmission(
       return { outcome: undone ? 'undone' : 'accepted', as: identity?.user };
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      // A webhook that refuses dry runs as such would let the real request through.
+      // A webhook that rejects all dry runs says nothing about the real request.
       if (speaksOf('noDryRun', error.message)) return undefined;
       if (speaksOf('admission', error.message) && denialsIn(error.message).length === 0)
         return { outcome: 'refused', message: withoutValues(error.message), as: identity?.user };
       if ([404, 409, 422].includes(error.status)) return undefined;
-      // Either the caller may not impersonate, or the controller updates with PUT and may not patch.
+      // Either the caller cannot impersonate, or the controller updates with PUT and is not allowed to patch.
       if (identity && error.status === 403) return attempt();
       throw error;
     }
   };
   const identity = as && mayImpersonate ? { user: as, groups: groupsOf(as) } : undefined;
   const first = await attempt(identity);
-  // A healthy webhook drops a call now and then, as when one of its pods is replaced.
+  // Retry once: a healthy webhook can drop a call, for example while one of its pods is replaced.
   const { by } = refusalIn(first?.message ?? '') ?? {};
   if (by !== 'unreachable' && by !== 'conversion') return first;
   await sleep(PROBE_AGAIN_AFTER);

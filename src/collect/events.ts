@@ -3,10 +3,10 @@ import type { QuestionOf } from '../snapshot/question.ts';
 import { Types } from '../snapshot/types.ts';
 import { addressOf, type Collection, distilBody } from './collection.ts';
 
-/** Up to this many Events cost less to read at once than to pick out, in a cluster or in one namespace. */
+/** Up to this many Events in a cluster or namespace, one full list is cheaper than selecting them. */
 export const FEW_EVENTS = 500;
 
-/** Adds Events that the census left out: with their bodies if a namespace has few, and otherwise as metadata. */
+/** Lists the Events that the metadata scan skipped: in full if there are few, otherwise only their metadata. */
 export async function readEvents(
   collection: Collection,
   { namespace, fieldSelector }: QuestionOf<'events'>,

@@ -1,11 +1,11 @@
 import { ApiError } from '../kube/api-error.ts';
 import type { Gap } from '../model/report.ts';
 
-/** Turns a failed read into data. What is not about this one request, such as a dead credential, is thrown on. */
+/** Converts a failed read to a gap. Rethrows errors that affect every request, such as an expired credential. */
 export function gapFrom(error: unknown, resource: string, right: string): Gap {
   if (!(error instanceof ApiError) || error.status === 401) throw error;
   const { message } = error;
-  // No right would help against the 403 of a firewall, which has no Status.
+  // A 403 without a Status comes from a firewall, so no RBAC permission would fix it.
   if (error.status === 403 && error.reason !== '')
     return { resource, reason: 'forbidden', message, needs: right };
   if (error.reason === 'Timeout' || error.status === 504) return { resource, reason: 'timeout', message };

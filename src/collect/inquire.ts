@@ -5,18 +5,18 @@ import { View } from '../snapshot/view.ts';
 import { answer } from './answers.ts';
 import type { Collection, CollectOptions } from './collection.ts';
 
-/** Each round can only follow from the last one's answers, and no rule needs nearly this many. */
+/** A safety limit. Each round depends on the previous round's answers, and no rule needs nearly this many. */
 const MOST_ROUNDS = 20;
-/** Up to this many, the whole rules take little longer than a rehearsal. */
+/** Up to this many terminating objects, the full rules are almost as fast as the quick rules. */
 const FEW_DELETIONS = 20;
-/** Fewer than a scan's lists: on a busy server, our own load could make a dry run's webhook time out. */
+/** Lower than the scan's concurrency: on a busy server, our own load could make a dry run's webhook time out. */
 const AT_ONCE = 40;
-/** The next round of a diagnosis starts without these. */
+/** Questions that take several round trips. The next round of a diagnosis does not wait for their answers. */
 const TAKE_SEVERAL_TRIPS: Question['ask'][] = ['proof', 'watches'];
 
 /**
- * Runs `rules` until they ask for nothing new, and returns their last result. `rehearsal` is a quicker
- * stand-in for the early rounds.
+ * Runs `rules` and answers their questions until they ask nothing new. Returns their last result. `quickRules` is a
+ * faster substitute for the early rounds.
  */
 export async function inquire<T>(
   collection: Collection,
@@ -29,11 +29,11 @@ export async function inquire<T>(
   const limit = pLimit(AT_ONCE);
   const slow = new Set<Promise<void>>();
   const start = (question: Question): Promise<void> | undefined => {
-    // A second look only waits, for the most part.
+    // A `secondLook` mostly sleeps, so it does not count against the concurrency limit.
     const answered =
       question.ask === 'secondLook' ? answer(collection, question) : limit(answer, collection, question);
     if (!options.readOnly || !TAKE_SEVERAL_TRIPS.includes(question.ask)) return answered;
-    // One that fails stays in the set, and throws when the set is awaited.
+    // A failed promise stays in the set, and throws when the set is awaited.
     slow.add(answered);
     answered.then(
       () => slow.delete(answered),
@@ -41,19 +41,17 @@ export async function inquire<T>(
     );
     return undefined;
   };
-  /** False once the view had every answer that it wants. */
+  /** Answers the view's open questions. Returns false if there were none. */
   const ask = async (view: View): Promise<boolean> => {
     const open = [...view.wanted].filter(
       ([key, { ask }]) => !asked.has(key) && (options.probe || ask !== 'dryRun'),
     );
-    // A second look takes seconds, and other answers may yet make it needless.
+    // Ask `secondLook` questions last: they take seconds, and other answers may make them unnecessary.
     const quick = open.filter(([, { ask }]) => ask !== 'secondLook');
     const batch = quick.length > 0 || slow.size > 0 ? quick : open;
     if (batch.length === 0 && slow.size === 0) return false;
     options.progress(
-      batch === quick
-        ? `Looking closer: ${asked.size + batch.length} questions`
-        : 'Watching for signs of life',
+      batch === quick ? `Reading details: ${asked.size + batch.length} queries` : 'Watching for activity',
     );
     for (const [key] of batch) asked.add(key);
     // Counting watches takes longest, so it must not queue behind the rest.
@@ -63,7 +61,7 @@ export async function inquire<T>(
     return true;
   };
   for (let round = 1; ; round++) {
-    // The whole rules ask for more than a rehearsal, and to ask for that sooner saves a round trip.
+    // The full rules ask more questions than the quick rules, so running them sooner saves a round trip.
     const rehearses = round === 1 || !options.readOnly || objects.terminating().length > FEW_DELETIONS;
     if (rehearsal && rehearses && round < MOST_ROUNDS) {
       const view = new View(snapshot, objects, options.catalog);

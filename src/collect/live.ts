@@ -25,13 +25,13 @@ export function diagnoseLive(
   );
 }
 
-/** Asks about every terminating object, however young, so that the snapshot can answer any later query. */
+/** Diagnoses every terminating object, however recent, so that the snapshot can answer any later query. */
 export async function completeSnapshot(collection: Collection, options: CollectOptions): Promise<Snapshot> {
   await diagnoseLive(collection, options, { scope: everything, stuckAfter: 0 });
   return snapshotOf(collection);
 }
 
-/** Only a 404 for the object itself, or a namesake in its place, shows that it is gone. */
+/** Returns true only if the object itself is not found, or an object with a different UID now has its name. */
 export async function isGone(collection: Collection, object: KubeObject): Promise<boolean> {
   return readStored(collection.reader, addressOf(collection, object, object.name)).then(
     (raw) => textAt(raw, 'metadata', 'uid') !== object.uid,
@@ -41,7 +41,7 @@ export async function isGone(collection: Collection, object: KubeObject): Promis
 
 const POLL = 1000;
 
-/** The census once nothing in scope is terminating, or once `patience` has run out. */
+/** Returns a metadata scan once nothing in scope is terminating, or after `timeoutMs`. */
 export async function censusAfterWaiting(
   connection: Connection,
   options: CollectOptions,
@@ -51,7 +51,7 @@ export async function censusAfterWaiting(
   for (;;) {
     const collection = await takeCensus(connection, options);
     const select = (view: View): KubeObject[] => objectsInScope(view, options.scope);
-    // With no wait, this only shows a mistake in the scope, which is not worth a round trip.
+    // Without a wait, the selection only validates the scope, which is not worth a round trip.
     const inScope =
       patience > 0
         ? await inquire(collection, options, select)
@@ -59,8 +59,8 @@ export async function censusAfterWaiting(
     const left = inScope.filter((object) => object.deletionTimestamp);
     const [first] = left;
     if (!first || Date.now() >= deadline) return collection;
-    options.progress(`Waiting for ${count(left.length, 'object')} to go`);
-    // All have to go, so watching one is enough, and far cheaper than scanning again.
+    options.progress(`Waiting for ${count(left.length, 'object')} to finish deleting`);
+    // Every object must be deleted, so polling one is enough, and much cheaper than another scan.
     const until = Math.min(deadline, Date.now() + 15 * POLL);
     do await sleep(Math.min(POLL, Math.max(0, until - Date.now())));
     while (Date.now() < until && !(await isGone(collection, first)));

@@ -10,13 +10,13 @@ import type { WatchCounts } from '../snapshot/schema/snapshot.ts';
 import type { CollectOptions } from './collection.ts';
 import { countWatches } from './watches.ts';
 
-/** The reads that start during the scan, because a stuck object nearly always calls for them. */
+/** Reads that start during the scan, because diagnosing a stuck object nearly always needs them. */
 export interface LookAhead {
-  /** The scan has listed these. */
+  /** Called with the terminating objects of each type that the scan lists. */
   met(terminating: KubeObject[]): void;
-  /** The scan has listed everything. */
+  /** Called when the scan has listed every type. */
   scanEnded(): void;
-  /** What to add to the connection's time. Zero if nothing is terminating, since no age then matters. */
+  /** Returns the milliseconds to add to the connection's time. Zero if nothing is terminating, as no age matters. */
   clockSkew(): Promise<number>;
   watchCounts(): Promise<WatchCounts>;
 }
@@ -61,13 +61,13 @@ export function lookAhead(
       );
       if (stuck.length > 0 && !hasMetStuck) reader.openLogConnections();
       hasMetStuck ||= stuck.length > 0;
-      // Only the watches on a custom type tell anything. A failure is reported if a rule asks for the count.
+      // Watch counts are useful only for custom resources. A failure is reported if a rule asks for the count.
       if (stuck.some(({ type }) => isCustomType(type))) watchCounts().catch(() => undefined);
     },
   };
 }
 
-/** It may be a target, or lie in a Namespace or CRD that is one. A wrong guess costs only time. */
+/** Returns true if the object may be a target, or belong to a target Namespace or CRD. A wrong guess costs time. */
 function mayBeReported(
   { type, namespace }: KubeObject,
   scope: Scope,
@@ -79,7 +79,7 @@ function mayBeReported(
   );
 }
 
-/** Every age is counted from the clock that stamped the objects, which neither ours nor a gateway's need be. */
+/** Returns the skew of the API server's clock, which sets timestamps and may differ from ours and a gateway's. */
 async function readSkew(connection: Connection, reader: Reader): Promise<number> {
   const stamp = await reader.serverTime().catch(() => undefined);
   return skewOf(stamp, connection.now()) ?? 0;

@@ -20,8 +20,8 @@ import { isTypeGone } from './not-found.ts';
 type Labelled = Omit<Installed, 'ref'> & { object: KubeObject };
 
 /**
- * What bears a release's annotations, in any namespace. The release's manifest is in a Secret, which is never read,
- * and the census has no annotations of live objects. So the metadata of what Helm has labelled is listed again.
+ * Returns the objects in any namespace that have a Helm release's annotations. The release's manifest is in a Secret,
+ * which is never read, and the metadata scan skips annotations of live objects. So Helm's objects are listed again.
  */
 export async function findInstalled(collection: Collection, release: Named): Promise<Installed[]> {
   const { reader, objects, snapshot, catalog } = collection;
@@ -30,7 +30,7 @@ export async function findInstalled(collection: Collection, release: Named): Pro
     for (const { object } of own) objects.put(object);
     return own.map(({ object, ...managers }) => ({ ref: refOf(object), ...managers }));
   };
-  // The field manager of a record shows under which name Helm writes.
+  // The field manager on a release record is the name that Helm writes under.
   const readRecords = async (type: string): Promise<void> => {
     const { name, namespace } = release;
     if (!objects.select(type, namespace).some((each) => RECORD.exec(each.name)?.[1] === name)) return;
@@ -48,7 +48,7 @@ export async function findInstalled(collection: Collection, release: Named): Pro
   return lists.flat();
 }
 
-/** Adds the annotations of these objects to the census, if Helm has labelled them. No body gives those of a Secret. */
+/** Reads the annotations of the manifests' objects that Helm labelled. Uses metadata lists, so it works for Secrets. */
 export async function readHelmMarks(collection: Collection, manifests: Manifest[]): Promise<void> {
   const { objects, snapshot } = collection;
   const byKind = groupBy(manifests, ({ kind }) => kind);

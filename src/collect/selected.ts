@@ -4,7 +4,7 @@ import { refOf } from '../snapshot/object-index.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import { addressOf, type Collection } from './collection.ts';
 
-/** The objects of the scope's types with these labels. The census has no labels of live objects, so the server selects. */
+/** Returns the objects in scope that match a label selector. The metadata scan skips labels, so the server selects. */
 export async function findSelected(
   collection: Collection,
   scope: Scope,

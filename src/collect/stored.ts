@@ -6,7 +6,7 @@ import { byName } from './cache-proof.ts';
 import { hasStatus } from './gap.ts';
 import { showsAbsence } from './not-found.ts';
 
-/** One object as etcd has it, whatever a cache says. Undefined only if it is known not to exist. */
+/** Reads one object from etcd, bypassing the cache. Returns undefined only if the object is known not to exist. */
 export async function readStored(reader: Reader, address: Address): Promise<unknown> {
   try {
     return await reader.get(address);
@@ -19,11 +19,11 @@ export async function readStored(reader: Reader, address: Address): Promise<unkn
   }
 }
 
-/** `get` on every resource would include pods/exec and nodes/proxy, so a role may well grant only `list`. */
+/** Reads one object with a list. A role may grant only `list`, because `get` on `*` includes pods/exec. */
 async function listStored(reader: Reader, { name = '', ...collection }: Address): Promise<unknown> {
   const fieldSelector = byName(name);
   const { resourceVersion } = await reader.listMetadata(collection, () => undefined, { fieldSelector });
-  // A plain list may come from the cache. This one reaches etcd, like a GET.
+  // A plain list may come from the cache. A list by name at an exact revision reaches etcd, like a GET.
   const exact = { fieldSelector, resourceVersion, resourceVersionMatch: 'Exact' } as const;
   const { items } = await reader.list(collection, exact);
   // An aggregated API is free to ignore the selector.

@@ -10,9 +10,9 @@ import { gapFrom } from './gap.ts';
 
 const WATCHES = 'apiserver_longrunning_requests';
 const STARTED = 'process_start_time_seconds';
-/** An informer reopens its watch every few minutes, and is back well within this. */
+/** The pause between passes. An informer reopens its watch every few minutes, which takes much less than this. */
 const BETWEEN_LOOKS = 500;
-/** Looks that overlap are answered after uneven delays. An informer needs only a round trip to watch again. */
+/** A shorter pause for overlapping passes, whose responses are unevenly delayed. A rewatch takes one round trip. */
 const BETWEEN_OVERLAPPING_LOOKS = 250;
 /** Servers that share a host share an identity Lease, so one more connection is tried than seems needed. */
 const CONNECTIONS_PER_LOOK = 2;
@@ -21,7 +21,7 @@ const MOST_TRIES = 120;
 
 type Server = WatchCounts['servers'][number];
 
-/** One answer of a server, which took its count at some time between `askedAt` and `answeredAt`. */
+/** One /metrics response. The server counted its watches at some time between `askedAt` and `answeredAt`. */
 interface Hearing {
   askedAt: number;
   answeredAt: number;
@@ -30,9 +30,9 @@ interface Hearing {
 }
 
 /**
- * Each API server counts only its own clients, so new connections are made until all have answered twice. With
- * `scanEnded`, the first look may overlap the scan, and the second does not wait for its answers. It does wait for
- * the scan, because the rules take the count to cover every pod, Lease and write that the scan saw.
+ * Counts the open watches. Each API server counts only its own clients, so connections are opened until every server
+ * has responded in two passes. With `scanEnded`, the first pass may overlap the scan and the second pass. The second
+ * still waits for the scan, because the rules assume that the count covers every pod, Lease and write in the scan.
  */
 export async function countWatches(
   reader: Reader,
@@ -55,7 +55,7 @@ export async function countWatches(
   });
   const servers = new Map<string, Server>();
   const hearings = new Map<string, Hearing[]>();
-  /** The servers on which the control is being counted afresh. */
+  /** The servers on which the watches on CONTROL_TYPE are being recounted. */
   const recounting = new Set<string>();
   const failures: Gap[] = [];
   let countedAt = 0;
@@ -66,7 +66,7 @@ export async function countWatches(
       countedAt = performance.now();
       hearing.answeredAt = countedAt;
     };
-    // A failure takes nothing from what other connections have shown.
+    // One failed connection does not invalidate the results of the others.
     const heard = await reader.metrics([WATCHES, STARTED], counted).then(serverIn, (error) => {
       failures.push(gapFrom(error, '/metrics', 'get /metrics'));
       return [];
@@ -77,7 +77,7 @@ export async function countWatches(
     }
     return heard;
   };
-  // A collector that runs watches through some server. If none shows it, that one has not been heard.
+  // A running garbage collector watches through some server. If no response shows its watch, a server is missing.
   const atLeast = ({ listed, collector }: ControlPlane): number => {
     const collectorRuns = collector === 'running' || collector === 'starting';
     const isUnheard = collectorRuns && ![...servers.values()].some(({ types }) => types[CONTROL_TYPE]);
@@ -108,7 +108,7 @@ export async function countWatches(
     }
   };
   const [controlPlane, first] = await Promise.all([counting, look(true)]);
-  // A managed cluster may refuse. That lowers what can be proven, and leaves no object unread.
+  // A managed cluster may deny /metrics. That limits what can be proven, but is not a gap.
   if (servers.size === 0)
     return { servers: [], forbidden: failures.some(({ reason }) => reason === 'forbidden') };
   const isEnough =
@@ -119,7 +119,8 @@ export async function countWatches(
   if (!isEnough)
     await sleep(Math.max(0, countedAt + BETWEEN_LOOKS - performance.now()), undefined, { signal });
   const looks = isEnough ? [first] : [first, await look(false)];
-  // The collector reopens its watches too. While the control has none, its watch on a type passes for a controller's.
+  // The garbage collector reopens its watches too. If its watch on CONTROL_TYPE was missed, recount: otherwise its
+  // watch on a custom type would be mistaken for a controller's.
   for (const [id, each] of hearings)
     if (each.some(({ showsControl }) => showsControl) && !servers.get(id)?.types[CONTROL_TYPE])
       recounting.add(id);
@@ -128,12 +129,12 @@ export async function countWatches(
     await sleep(BETWEEN_LOOKS, undefined, { signal });
     looks.push(await look(false));
   }
-  // A watch on the control that came only during the count may be that of a new leader's collector.
+  // A watch on CONTROL_TYPE that appeared during the count may belong to a new leader's garbage collector.
   const latest = isRecounted ? await readNow() : controlPlane;
   const all = [...servers].map(
     ([id, server]): Server => (looks.every((heard) => heard.has(id)) ? server : { ...server, once: true }),
   );
-  // A connection that failed may have gone to a server that nothing else tells of.
+  // A failed connection may have reached a server that no Lease or endpoint lists.
   const isKnown = controlPlane.listed > 0 && !controlPlane.unread && !latest.unread && failures.length === 0;
   return {
     expected: isKnown ? Math.max(atLeast(controlPlane), atLeast(latest)) : undefined,
@@ -143,9 +144,9 @@ export async function countWatches(
 }
 
 /**
- * The time between hearing every server and hearing every one again. It has to be one pause for all, or a watch that
- * moves from one server to another is seen on neither. Requests and answers must both show it: a busy server may
- * answer two connections at one moment, and two counts of one moment may arrive apart.
+ * Returns the pause between the last server's first response and the first server's last response. All servers must
+ * share one pause, or a watch that moves between servers is missed on both. Request and response times must both show
+ * it: a busy server may handle two connections at once, and two simultaneous counts may arrive far apart.
  */
 function pauseIn(byServer: Hearing[][]): number {
   const pauseBy = (key: 'askedAt' | 'answeredAt'): number => {
@@ -172,14 +173,14 @@ function serverIn(lines: string[]): Server[] {
     const counts = label('scope') === 'resource' ? server.byName : server.types;
     counts[type] = (counts[type] ?? 0) + open;
   }
-  // A gateway may answer with metrics of its own, and an API server always watches something itself.
+  // A gateway may return its own metrics. A real API server always has at least one watch.
   const date = new Date(started * 1000);
   return watches.length > 0 && !Number.isNaN(date.getTime())
     ? [{ ...server, startedAt: date.toISOString() }]
     : [];
 }
 
-/** The most watches on a type, and the fewest on the control, which both err towards a living controller. */
+/** Merges two counts: the maximum per type, but the minimum for CONTROL_TYPE. Both favour "the controller runs". */
 function mostOf(server: Server, before = server): Server {
   const most = (a: Record<string, number>, b: Record<string, number>): Record<string, number> =>
     Object.fromEntries(

@@ -15,14 +15,14 @@ import { readsOf } from './reads.ts';
 import { isFullyDiscovered, kindKey, resolveTypes } from './types/resolve.ts';
 
 export const WHAT_IS_READ =
-  'Name a stuckctl snapshot, the output of `kubectl get -o yaml` or `-o json`, a must-gather, a support bundle or a `kubectl cluster-info dump`.';
+  'Pass a stuckctl snapshot, the output of `kubectl get -o yaml` or `-o json`, a must-gather, a support bundle or a `kubectl cluster-info dump`.';
 
-/** Turns all that the files gave into a Snapshot. `label` names the dump in messages. */
+/** Builds a Snapshot from the contents of a dump's files. `label` names the dump in messages. */
 export function assemble(contents: Contents, label: string): Snapshot {
   const dumpedObjects = objectsOfCluster(contents);
   const inFiles = fileGaps(contents);
   const broken = inFiles.filter(({ reason }) => reason !== 'not-collected');
-  // An empty list is a true answer, where a broken or foreign file is none.
+  // An empty list is a valid dump. A broken or unrelated file is not.
   if (dumpedObjects.length === 0 && (broken.length > 0 || !contents.hasList)) throw unusable(label, broken);
 
   const byKind = resolveTypes(contents, dumpedObjects);
@@ -58,15 +58,15 @@ export function assemble(contents: Contents, label: string): Snapshot {
   return maskSnapshot(snapshot);
 }
 
-/** The objects that the cluster held, each once and in a fixed order. */
+/** Returns the objects that were stored in the cluster, without duplicates and in a fixed order. */
 function objectsOfCluster({ dumpedObjects, layouts }: Contents): DumpedObject[] {
   const all = [...dumpedObjects].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, dumped]) => dumped);
   const identity = ({ object }: DumpedObject): string => `${object.uid} ${object.name}`;
   const builtIn = new Set(all.filter(({ group }) => isBuiltInGroup(group)).map(identity));
   return all.filter((dumped) => {
-    // Collectors also pick up manifests and configuration files, which were never stored.
+    // Dump tools also pick up manifests and configuration files, which were never stored in the cluster.
     if (dumped.loose && !dumped.stored && layouts.size > 0) return false;
-    // OpenShift serves RBAC again in a group of its own.
+    // OpenShift also serves RBAC objects in its own API group.
     return !dumped.group.endsWith('.openshift.io') || !builtIn.has(identity(dumped));
   });
 }

@@ -7,8 +7,8 @@ const DAY = 86_400_000;
 const LAST_ISO_TIME = Date.parse('9999-12-31T00:00:00Z');
 
 /**
- * When the dump was taken. The content is the same in every copy, but shows only when something last
- * happened. A file's time is exact until the file is copied. So the content decides if it has a clock in it.
+ * Estimates when the dump was taken. Timestamps in objects survive copying, but only show the last activity. A file's
+ * mtime is exact until the file is copied. So prefer the objects if they include a regularly updated timestamp.
  */
 export function captureTime({ statedAt, namedAt, modifiedAt }: Contents, objects: KubeObject[]): string {
   const latest = (timesOf: (object: KubeObject) => number[]): number =>
@@ -19,7 +19,7 @@ export function captureTime({ statedAt, namedAt, modifiedAt }: Contents, objects
   const heartbeat = latest((object) => (isHeartbeat(object) ? pulses(object) : []));
 
   const hasClock = pulse > deletion + MINUTE || (heartbeat > 0 && heartbeat > newest - MINUTE);
-  // No time zone is a day off, so a later file time is that of a copy.
+  // Time zones differ by less than a day, so a later mtime means that the file was copied.
   const saved = namedAt && modifiedAt > namedAt + DAY ? namedAt : modifiedAt;
   const time = Math.max(newest, statedAt || (hasClock ? 0 : saved));
   return new Date(Math.min(time, LAST_ISO_TIME)).toISOString();
@@ -29,13 +29,13 @@ function parsed(...times: (string | undefined)[]): number[] {
   return times.flatMap((time) => (time ? Date.parse(time) : []));
 }
 
-/** A pod's deletionTimestamp is a deadline, which may lie after the capture. */
+/** Returns when the delete was sent. A pod's deletionTimestamp is a deadline, which may be after the capture. */
 function deletionRequested({ deletionTimestamp, gracePeriodSeconds, type }: KubeObject): number {
   const grace = gracePeriodSeconds ?? (type === Types.pod ? 30 : 0);
   return Date.parse(deletionTimestamp ?? '') - grace * 1000;
 }
 
-/** Times that keep moving while a cluster runs. */
+/** Returns the object's timestamps that are updated regularly while a cluster runs. */
 function pulses({ type, body }: KubeObject): number[] {
   const reported = type === Types.node ? (body?.conditions ?? []) : [];
   return parsed(body?.lease?.renewedAt, body?.event?.time).concat(
@@ -49,7 +49,7 @@ function writes({ createdAt, managers = [], body }: KubeObject): number[] {
   );
 }
 
-/** Kubernetes renews these Leases every few seconds. */
+/** Returns true for the Leases that Kubernetes renews every few seconds. */
 function isHeartbeat({ namespace, name, body }: KubeObject): boolean {
   if (!body?.lease) return false;
   return (

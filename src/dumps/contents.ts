@@ -7,26 +7,26 @@ import type { Layout } from './layouts/role.ts';
 import type { LogTails } from './logs.ts';
 import type { Discovery } from './types/discovery.ts';
 
-/** What the files read so far have given. An archive has them in any order, so nothing is judged yet. */
+/** The data from the files read so far. An archive's files come in any order, so nothing is interpreted yet. */
 export interface Contents {
-  /** It tells which annotations keep their value. */
+  /** Decides which annotations keep their value. */
   catalog?: Catalog;
   layouts: Set<Layout>;
-  /** By group, kind, namespace and name. */
+  /** Keyed by group, kind, namespace and name. */
   dumpedObjects: Map<string, DumpedObject>;
-  /** Each holds only if the dump proves to have that layout. */
+  /** Each read counts only if the dump turns out to have its layout. */
   reads: (Read & { layout: Layout })[];
-  /** A `foreign` file shows no trace of a stored object. Within a layout that is normal, and no gap. */
+  /** A `foreign` file has no sign of a stored object. In a known layout that is normal, and not a gap. */
   gaps: (Gap & { foreign?: boolean })[];
   discovery: Discovery;
   definedTypes: ObjectType[];
-  /** Plurals that paths gave away, by group and kind. */
+  /** Resource plurals taken from file paths, keyed by group and kind. */
   plurals: Map<string, string>;
   logs: LogTails;
-  /** Some file held a Kubernetes list, if only an empty one. */
+  /** True if any file contained a Kubernetes list, even an empty one. */
   hasList?: boolean;
   serverVersion?: string;
-  /** When the collector says that it ran. */
+  /** The capture time that the dump tool recorded. */
   statedAt?: number;
   /** The time in the dump's name, read as UTC though its zone is unknown. */
   namedAt?: number;

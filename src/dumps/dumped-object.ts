@@ -9,33 +9,33 @@ import type { Item } from './items.ts';
 import { homeGroup, versionOf } from './types/built-in.ts';
 import { guessPlural } from './types/plural.ts';
 
-/** An object as one file has it. Its type is a guess until the whole dump is read. */
+/** An object as read from one file. Its type is a guess until the whole dump is read. */
 export interface DumpedObject {
   group: string;
-  /** Absent when it was read through another group, whose versions do not apply. */
+  /** Undefined if the object was read through another API group, whose versions do not apply. */
   version?: string;
   kind: string;
   resourceVersion: string;
-  /** It has a UID, so it comes from a server and not from a manifest. */
+  /** True if the object has a UID, so it comes from a server and not from a manifest. */
   stored: boolean;
-  /** It lay outside the paths of any layout. */
+  /** True if the object's file is outside the paths of every known layout. */
   loose: boolean;
   object: KubeObject;
-  /** Of a live object, only its `values`. Which of them are names is known once the whole dump is read. */
+  /** Possible object names, checked once the whole dump is read. A live object keeps only `values`. */
   words?: Words;
 }
 
 export function dumpedObjectOf(item: Item, loose: boolean, catalog?: Catalog): DumpedObject {
-  // OpenShift serves a Namespace again as a Project, with the same spec and status.
+  // OpenShift also serves each Namespace as a Project, with the same spec and status.
   const isProject =
     typeKey({ group: groupOf(item.apiVersion), resource: guessPlural(item.kind) }) === Types.project;
   const { apiVersion, kind, raw } = isProject ? { ...item, apiVersion: 'v1', kind: 'Namespace' } : item;
   const group = homeGroup(groupOf(apiVersion), kind);
   const type = typeKey({ group, resource: guessPlural(kind) });
   const words = wordsIn(type, raw);
-  // Which namespaces exist is known once all files are read, and the whole snapshot is masked again then.
+  // The namespaces are not known until all files are read. The whole snapshot is masked again then.
   const object = distil(type, raw, catalog, undefined, (word) => !!namespaceIn(word));
-  // A server always prints a Namespace's spec. Without one it was cut off, and its finalizers are unknown.
+  // The server always prints a Namespace's spec. If it is missing, the file was cut and the finalizers are unknown.
   if (object.body?.namespace && at(raw, 'spec') === undefined) object.body.namespace = undefined;
   return detached({
     group,
@@ -49,12 +49,12 @@ export function dumpedObjectOf(item: Item, loose: boolean, catalog?: Catalog): D
   });
 }
 
-/** A parsed string is a slice that keeps its whole file in memory. A copy lets the file go. */
+/** Returns a deep copy. A parsed string is a slice that would keep its whole file in memory. */
 export function detached<T>(value: T): T {
   return JSON.parse(JSON.stringify(value));
 }
 
-/** Gives the object its true type, which is also part of the UID that stands in for a missing one. */
+/** Returns the object with its resolved type. A placeholder UID contains the type, so it is updated too. */
 export function retyped({ object, stored }: DumpedObject, type: string): KubeObject {
   if (object.type === type) return object;
   return { ...object, type, uid: stored ? object.uid : type + object.uid.slice(object.type.length) };
@@ -62,13 +62,13 @@ export function retyped({ object, stored }: DumpedObject, type: string): KubeObj
 
 export function supersedes(next: DumpedObject, known: DumpedObject): boolean {
   const [a, b] = [next.resourceVersion, known.resourceVersion];
-  // These are decimal numbers that can exceed a double.
+  // Compare as text: resourceVersions can exceed the precision of a double.
   if (a !== b) return a.length === b.length ? a > b : a.length > b.length;
-  // A deletion cannot be taken back, so the copy that shows one is the later.
+  // A deletion cannot be undone, so the copy with a deletionTimestamp is newer.
   if (!next.object.deletionTimestamp !== !known.object.deletionTimestamp) {
     return next.object.deletionTimestamp !== undefined;
   }
   if (next.loose !== known.loose) return known.loose;
-  // kubectl hides managedFields unless asked, so one copy may say more.
+  // kubectl hides managedFields by default, so prefer the longer copy.
   return JSON.stringify(next.object).length > JSON.stringify(known.object).length;
 }

@@ -11,10 +11,10 @@ export class Flaw extends Error {
   }
 }
 
-/** The file is not as it was written, so another copy may be whole. */
+/** The file is truncated or corrupt, so another copy may be intact. */
 export class Damage extends Flaw {}
 
-/** A person changed it, or took it with the wrong command. `command` prints what is needed. */
+/** The file was edited, or came from the wrong command. `command` prints the right input. */
 export class Altered extends Flaw {
   readonly command: string;
 
@@ -28,11 +28,11 @@ export function describeFlaw(path: string, { line, message }: Flaw): string {
   return `${path}${line === undefined ? '' : `, line ${line}`}: ${message}`;
 }
 
-/** Words a failure of the file system or of decompression. Anything else is a bug, and is thrown on. */
+/** Converts a file system or decompression error to a FileError. Any other error is a bug, and is rethrown. */
 export function flawOf(error: unknown): Flaw {
   if (error instanceof Flaw) return error;
   const code = error instanceof Error && 'code' in error ? String(error.code) : '';
-  if (code === 'Z_BUF_ERROR') return new Damage('the compressed data is cut short');
+  if (code === 'Z_BUF_ERROR') return new Damage('the compressed data is truncated');
   if (code.startsWith('Z_')) return new Damage('the compressed data is damaged');
   if (/^E[A-Z]+$/.test(code)) return new Flaw(whyFailed(error));
   throw error;

@@ -3,7 +3,7 @@ import type { ObjectType, Read } from '../snapshot/schema/snapshot.ts';
 import { splitTypeKey, Types, typeKey } from '../snapshot/types.ts';
 import type { Contents } from './contents.ts';
 
-/** What says most about a controller comes first, since only the first few are named. */
+/** Types in order of usefulness for finding a controller. A message names only the first few. */
 const TELLING: string[] = [
   Types.pod,
   Types.deployment,
@@ -22,7 +22,7 @@ const TELLING: string[] = [
 ];
 const NAMED = 4;
 
-/** The files that could not be read. */
+/** Returns a gap for each file that could not be read. */
 export function fileGaps({ gaps, layouts }: Contents): Gap[] {
   return gaps
     .filter(({ foreign }) => !foreign || layouts.size === 0)
@@ -30,7 +30,7 @@ export function fileGaps({ gaps, layouts }: Contents): Gap[] {
     .sort((a, b) => (`${a.resource} ${a.message}` < `${b.resource} ${b.message}` ? -1 : 1));
 }
 
-/** Sums up what the dump leaves out. There is always something, since no dump can answer a probe. */
+/** Returns gaps for the data that the dump lacks. There is always one, because a dump cannot run live checks. */
 export function collectionGaps({ logs }: Contents, types: ObjectType[], reads: Read[]): Gap[] {
   const gaps: Gap[] = [];
   const add = (resource: string, message: string): void => {
@@ -48,15 +48,15 @@ export function collectionGaps({ logs }: Contents, types: ObjectType[], reads: R
     const namespaces = [...new Set(partial.flatMap(({ namespace }) => namespace ?? []))].sort();
     add('other namespaces', `the dump has ${naming([...typesOf(partial)])} only for ${some(namespaces)}`);
   }
-  if (assumed.size > 0) add('other objects', `the dump may hold only some of the ${naming([...assumed])}`);
-  if (logs.dropped > 0) add('pods/log', `${logs.dropped} logs were passed over, as there are too many`);
+  if (assumed.size > 0) add('other objects', `the dump may have only some of the ${naming([...assumed])}`);
+  if (logs.dropped > 0) add('pods/log', `the dump has too many logs, so stuckctl skipped ${logs.dropped}`);
   else if (logs.tails.size === 0 && logs.unplaced > 0)
     add(
       'pods/log',
-      'no log was read, since only the path in a must-gather or a bundle says which pod wrote one',
+      'no logs were read, because only a must-gather or support bundle shows which pod wrote a log',
     );
   else if (logs.tails.size === 0) add('pods/log', 'the dump has no pod logs');
-  if (gaps.length === 0) add('live checks', 'a dump cannot answer dry runs or show a stale cache');
+  if (gaps.length === 0) add('live checks', 'dry runs and stale-cache checks need a live cluster');
   return gaps;
 }
 

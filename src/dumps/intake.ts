@@ -21,7 +21,7 @@ import { discoveryIn } from './types/discovery.ts';
 const OBJECT_FILE = /\.(json|ya?ml)(\.gz)?$/i;
 const TEXT_FILE = /\.(txt|out)$/i;
 const LOG_FILE = /\.log(\.\d+)?(\.gz)?$/i;
-/** macOS puts a `._` twin with extended attributes beside each file of an archive. */
+/** macOS adds a `._` file with extended attributes next to each file in an archive. */
 const TWIN = /(?:^|\/)\._[^/]*$/;
 const MAX_PATH = 4096;
 
@@ -30,8 +30,8 @@ export async function addFiles(contents: Contents, files: AsyncIterable<DumpFile
   for await (const file of files) {
     if (++count > Limits.files) {
       throw new UserError(
-        `the dump holds more than the limit of ${Limits.files.toLocaleString('en')} files`,
-        "Name the dump's own directory.",
+        `the dump exceeds the limit of ${Limits.files.toLocaleString('en')} files`,
+        'Pass the directory that contains only the dump.',
       );
     }
     if ('flaw' in file) contents.gaps.push(unreadable(file.label, file.flaw));
@@ -86,7 +86,7 @@ async function addLayoutFile(contents: Contents, file: DumpFile, role: Role): Pr
   switch (role.holds) {
     case 'objects': {
       const text = await textOf(file);
-      // Go writes null for a list that it failed to get, and the bundle's errors file then says why.
+      // Go writes null for a list that it failed to get. The bundle's errors file has the reason.
       if (!/^null\s*$/.test(text)) addObjects(contents, await parseText(text, true), { ...file, role });
       return;
     }

@@ -19,14 +19,14 @@ export function isList(value: unknown): boolean {
   return Array.isArray(value.items) || (textAt(value, 'kind')?.endsWith('List') ?? false);
 }
 
-/** The kind of a typed list's items, which the API server leaves out of the items themselves. */
+/** Returns the kind of a typed list's items. The API server omits it from the items themselves. */
 export function listedKind(list: unknown): Kind | undefined {
   const kind = /^(.+)List$/.exec(textAt(list, 'kind') ?? '')?.[1];
   const apiVersion = textAt(list, 'apiVersion');
   return kind && apiVersion ? { apiVersion, kind } : undefined;
 }
 
-/** The objects in a document. For a value that is no object, it says what is missing. */
+/** Yields the objects in a document. For a value that is not an object, yields which field is missing. */
 export function* itemsIn(
   value: unknown,
   implied?: Kind,
@@ -47,6 +47,6 @@ export function* itemsIn(
   const name = textAt(metadata, 'name');
   if (!kind) yield { problem: `${label} has no kind` };
   else if (!apiVersion) yield { problem: `${label} has no apiVersion` };
-  else if (!name) yield { problem: `${label} has no metadata.name, as if that was cut out` };
+  else if (!name) yield { problem: `${label} has no metadata.name (it may have been cut out)` };
   else yield { apiVersion, kind, namespace: textAt(metadata, 'namespace'), name, raw: value };
 }

@@ -1,4 +1,4 @@
-// docs/dumps.md states these.
+// Keep these limits in sync with docs/dumps.md.
 const KIB = 1024;
 const MIB = 1024 * KIB;
 const GIB = 1024 * MIB;
@@ -13,7 +13,7 @@ export const Limits = {
   /** How many characters YAML aliases may add to a file. */
   aliasGrowth: 16 * MIB,
   logTailBytes: 256 * KIB,
-  /** The end of a file that holds the logs of all of a pod's containers. */
+  /** How much to read from the end of a file that has the logs of all of a pod's containers. */
   markedLogBytes: 64 * MIB,
   /** The tails of all logs together, compressed. */
   logBytes: 256 * MIB,

@@ -10,17 +10,17 @@ import type { Container } from './layouts/role.ts';
 import { Limits } from './limits.ts';
 
 /**
- * Which lines matter is known only once every object is read, and a piped archive cannot be read twice.
- * So the end of each log waits here, compressed.
+ * The compressed tail of each log. The relevant lines are not known until every object is read, and a piped archive
+ * cannot be read twice.
  */
 export interface LogTails {
   tails: Map<string, Container & { packed: Buffer }>;
   bytes: number;
   /** How many logs did not fit. */
   dropped: number;
-  /** How many files or pastes may be logs, with nothing to say of which pod. */
+  /** How many files or pasted blocks may be logs, but do not identify their pod. */
   unplaced: number;
-  /** Those whose file holds a web page instead. */
+  /** The containers whose log file contains a web page instead of a log. */
   pages: Container[];
 }
 
@@ -30,16 +30,16 @@ export function keepTail(logs: LogTails, container: Container, log: Buffer): voi
     return;
   }
   const key = keyOf({ ask: 'logs', ...container });
-  // must-gather leaves an empty file beside the copy that it fetched without TLS verification.
+  // must-gather leaves an empty file next to the copy that it fetched without TLS verification.
   if (log.length === 0 && logs.tails.has(key)) return;
   if (logs.bytes > Limits.logBytes) {
     logs.dropped++;
     return;
   }
   const excess = log.length - Limits.logTailBytes;
-  // Half a line could hold a secret without the key that gets it masked.
+  // Start at a full line: a partial line could contain a secret without the key that triggers masking.
   const start = excess > 0 ? log.indexOf('\n', excess - 1) + 1 || log.length : 0;
-  // The copy sheds the spare room of zlib's buffer.
+  // Copy the result to free the unused space in zlib's buffer.
   const packed = Buffer.from(deflateRawSync(log.subarray(start), { level: 1 }));
   logs.bytes += packed.length;
   logs.tails.set(key, { ...detached(container), packed });
@@ -60,7 +60,7 @@ export function logAnswers({ tails }: LogTails, objects: KubeObject[], observedA
   return answers;
 }
 
-/** Nothing is known of such a log, which is not the same as a silent one. */
+/** Returns a failure for each log that is a web page, so that it is not mistaken for a log with no errors. */
 export function logFailures({ pages }: LogTails): Snapshot['failures'] {
   return Object.fromEntries(
     pages.map((container) => [
@@ -79,7 +79,7 @@ function stoppedContainers({ namespace, name, body }: KubeObject): string[] {
   return stopped.map((container) => `${namespace}/${name}/${container.name}`);
 }
 
-/** Most logs hold nothing that `evidenceLines` keeps, and one search is far cheaper than parsing them. */
+/** Returns a pattern that finds logs worth parsing. Most logs have no line that `evidenceLines` would keep. */
 function tellingPattern(names: ReadonlySet<string>): RegExp {
   if (names.size > 1000) return /^/;
   const escaped = [...names].map((name) => name.slice(0, 253).replace(/[^\w-]/g, '.'));

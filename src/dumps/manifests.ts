@@ -12,7 +12,7 @@ import { parseText } from './text/parse.ts';
 
 const HINT = 'Give -f the YAML or JSON files that you would give to `kubectl delete -f`.';
 
-/** What `kubectl delete -f` would delete, in its order. Each path is a file, a directory or `-`. */
+/** Returns the objects that `kubectl delete -f` would delete, in order. Each path is a file, a directory or `-`. */
 export async function readManifests(
   paths: string[],
   stdin: NodeJS.ReadableStream,
@@ -44,7 +44,7 @@ async function naming<T>(label: string, read: () => Promise<T>): Promise<T> {
   }
 }
 
-/** As in kubectl (ExpandPathsToFileVisitors), a link to a file is read and a link to a directory is not. */
+/** Lists the manifest files. Like kubectl (ExpandPathsToFileVisitors), follows links to files but not directories. */
 async function filesAt(path: string, recursive: boolean): Promise<string[]> {
   if (!(await stat(path)).isDirectory()) return [path];
   const entries = await readdir(path, { withFileTypes: true });
@@ -63,7 +63,7 @@ async function manifestsIn(bytes: Bytes): Promise<Manifest[]> {
   if (flaws[0]) throw flaws[0];
   if (documents.length === 0) {
     const stray = text.split('\n').findIndex((line) => !/^\s*(#|---|\.\.\.|null\s*$|$)/.test(line));
-    if (stray >= 0) throw new Flaw('it is not a Kubernetes object', stray + 1);
+    if (stray >= 0) throw new Flaw('not a Kubernetes object', stray + 1);
   }
   return documents.flatMap(({ value, line }) =>
     [...itemsIn(value)].map((item) => {

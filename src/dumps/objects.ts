@@ -18,13 +18,13 @@ export interface Origin {
   label: string;
   modifiedAt: number;
   role?: Role & ObjectsRole;
-  /** Nothing in its path or text says that it holds objects from a cluster. */
+  /** True if neither the file's path nor its text suggests that it has objects from a cluster. */
   foreign?: boolean;
 }
 
-const NO_OBJECTS = 'it holds no Kubernetes objects as YAML or JSON, in UTF-8 or in UTF-16 with a BOM';
+const NO_OBJECTS = 'no Kubernetes objects found (expected YAML or JSON, in UTF-8 or UTF-16 with a BOM)';
 
-/** Takes in a file's objects, what it proves about absent ones, and its first flaw. */
+/** Adds a file's objects, the lists that the file covers, and its first error. */
 export function addObjects(
   contents: Contents,
   { documents, flaws, skipped = [] }: Parsed,
@@ -45,7 +45,7 @@ export function addObjects(
   else if (fitsPath) addRead(contents, documents, role);
   addStreamedReads(contents, documents);
 
-  // Prose and kubectl's own messages are no loss, unless they name what is stuck.
+  // Skipped prose and kubectl messages are a gap only if they name a terminating object.
   const stuck =
     skipped.length > 0 ? added.filter(({ object }) => object.deletionTimestamp).slice(0, 100) : [];
   const unread = skipped.filter(
@@ -53,11 +53,11 @@ export function addObjects(
   );
   if (unread.length === 0) return;
   contents.logs.unplaced++;
-  const message = `the text at ${unread.length > 1 ? 'lines' : 'line'} ${listOf(unread.map(({ line }) => `${line}`))} is no Kubernetes object, and was not read`;
+  const message = `skipped the text at ${unread.length > 1 ? 'lines' : 'line'} ${listOf(unread.map(({ line }) => `${line}`))}, which is not a Kubernetes object`;
   contents.gaps.push({ resource: origin.label, reason: 'not-collected', message, foreign: origin.foreign });
 }
 
-/** `type` is the one that the file's path names. It gives a kind to items that have none. */
+/** Returns the documents' objects. `type` comes from the file's path, and supplies the kind of items without one. */
 function itemsOf(documents: Document[], type = ''): { items: Item[]; flaw?: Flaw } {
   if (documents.length === 0) return { items: [], flaw: new Flaw(NO_OBJECTS) };
   const builtIn = builtInType(type);
@@ -73,7 +73,7 @@ function itemsOf(documents: Document[], type = ''): { items: Item[]; flaw?: Flaw
   return { items, flaw };
 }
 
-/** The path gives away the plural of the objects that fit it. Says whether all of them do. */
+/** Records the plural in the file's path for the objects that match the path. Returns true if all of them match. */
 function learnPlurals(
   contents: Contents,
   objects: DumpedObject[],
@@ -95,7 +95,7 @@ function learnPlurals(
 function addRead(contents: Contents, documents: Document[], role: Role & ObjectsRole): void {
   const { layout, type, namespace, covers } = role;
   if (!type || !covers || !documents.every(isLastPage)) return;
-  // A plain List comes from `kubectl get`, whose selectors leave no trace.
+  // A plain List comes from `kubectl get`, and may have been filtered by a selector.
   const assumed = covers === 'some' || textAt(documents[0]?.value, 'kind') === 'List';
   contents.reads.push({ layout, type, namespace, bodies: true, assumed });
 }
@@ -107,7 +107,7 @@ function addStreamedReads(contents: Contents, documents: Document[]): void {
   for (const read of detached(reads)) contents.reads.push({ ...read, layout: 'cluster-info' });
 }
 
-/** Whether the file has the shape that its layout writes at this path. */
+/** Returns true if the file has the structure that its layout writes at this path. */
 function isTrusted({ covers }: ObjectsRole, documents: Document[]): boolean {
   const value = documents[0]?.value;
   if (documents.length !== 1) return false;
@@ -130,8 +130,8 @@ function addItem(contents: Contents, item: Item, loose: boolean): DumpedObject {
   if (defined) contents.definedTypes.push(detached(defined));
   if (contents.dumpedObjects.size > Limits.objects) {
     throw new UserError(
-      `the dump holds more than the limit of ${Limits.objects.toLocaleString('en')} objects`,
-      'Leave out the most numerous type, which is usually events.',
+      `the dump exceeds the limit of ${Limits.objects.toLocaleString('en')} objects`,
+      'Leave out the type with the most objects, usually events.',
     );
   }
   return dumped;

@@ -17,7 +17,7 @@ import { parseJson } from './text/json.ts';
 
 const SNAPSHOT_START = new RegExp(`^\\s*\\{\\s*"format":\\s*"${SNAPSHOT_FORMAT}"`);
 
-/** Reads a snapshot or any kind of dump, telling them apart by content. The path `-` is standard input. */
+/** Reads a snapshot or any kind of dump, detecting the format from the content. The path `-` is standard input. */
 export async function readSource(
   path: string,
   stdin: NodeJS.ReadableStream,
@@ -25,7 +25,7 @@ export async function readSource(
 ): Promise<Snapshot> {
   const label = path === '-' ? 'standard input' : path;
   try {
-    // What is piped in is taken to come straight from kubectl.
+    // Assume that piped input comes straight from kubectl, so it was captured now.
     if (path === '-') return await readStream(bytesOf(stdin), label, Date.now(), catalog);
     const stats = await stat(path);
     if (stats.isDirectory()) return await readFiles(filesUnder(path), label, catalog);
@@ -38,8 +38,8 @@ export async function readSource(
 }
 
 function hintFor(flaw: Flaw): string {
-  if (flaw instanceof Altered) return `Use the output of this, unchanged: ${flaw.command}`;
-  return flaw instanceof Damage ? 'Copy it again, or take it again.' : WHAT_IS_READ;
+  if (flaw instanceof Altered) return `Use the unedited output of: ${flaw.command}`;
+  return flaw instanceof Damage ? 'Copy the file again, or take a new dump.' : WHAT_IS_READ;
 }
 
 async function readFiles(
@@ -64,12 +64,12 @@ async function readStream(
     return readFiles(filesIn(bytes, label), label, catalog);
   }
   const text = decode(await whole(bytes));
-  if (!/\S/.test(text)) throw new Flaw('it is empty');
+  if (!/\S/.test(text)) throw new Flaw('the input is empty');
   if (SNAPSHOT_START.test(text)) return snapshotIn(text, label);
   const contents = noContents(catalog);
   const parsed = await parseOutput(contents, text);
   if (parsed.flaws[0] instanceof Altered) throw parsed.flaws[0];
-  // A snapshot that went through `jq -S`, or has a prompt above it, starts otherwise.
+  // SNAPSHOT_START misses a snapshot that went through `jq -S` or has a shell prompt above it.
   const first = parsed.documents[0]?.value;
   if (isSnapshotDocument(first)) return parseSnapshot(first, label);
   addObjects(contents, parsed, { label, modifiedAt });
@@ -81,6 +81,6 @@ function snapshotIn(text: string, label: string): Promise<Snapshot> {
   if (!flaws[0]) return parseSnapshot(documents[0]?.value, label);
   throw new UserError(
     `${label} is a damaged snapshot: ${flaws[0].message}`,
-    'Copy it again, or take it again with `stuckctl snapshot FILE`.',
+    'Copy the file again, or take a new snapshot with `stuckctl snapshot FILE`.',
   );
 }

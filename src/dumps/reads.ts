@@ -6,10 +6,10 @@ import { CUSTOM_RESOURCES } from './layouts/support-bundle.ts';
 
 const CLUSTER = '';
 
-/** For each type and namespace that was read, whether that is only assumed. */
+/** For each type and namespace that was read, true if the list is only assumed to be complete. */
 type Scopes = Map<string, Map<string, boolean>>;
 
-/** Where the dump's silence means absence. `loose` are the objects that no layout vouches for. */
+/** Returns the lists that the dump covers, where a missing object does not exist. `loose` objects have no layout. */
 export function readsOf(
   contents: Contents,
   types: ObjectType[],
@@ -22,7 +22,7 @@ export function readsOf(
   }
   const spansNamespaces = new Set(loose.flatMap(({ namespace }) => namespace ?? [])).size > 1;
   for (const { type, namespace } of loose) {
-    // A layout picks some namespaces, so its stray files are no sign of `-A`.
+    // A layout covers selected namespaces, so its extra files do not imply `-A`.
     note(scopes, type, spansNamespaces && contents.layouts.size === 0 ? undefined : namespace, true);
   }
 
@@ -50,7 +50,7 @@ function note(scopes: Scopes, type: string, namespace: string | undefined, assum
   scopes.set(type, read);
 }
 
-/** A bundle lists the objects of every CRD, but writes no file where there are none. */
+/** Returns true if a support bundle listed every CRD's objects. It writes no file for a CRD that has none. */
 function hasAllCustomResources({ reads, gaps }: Contents): boolean {
   return (
     reads.some(

@@ -9,14 +9,14 @@ export interface ApiErrorFields {
   uncertain?: boolean;
 }
 
-/** A request that did not succeed, after whatever retries it was due. */
+/** A request that failed, after any retries. */
 export class ApiError extends Error {
-  /** 0 when no complete HTTP answer arrived. */
+  /** The HTTP status; 0 if no complete response arrived. */
   readonly status: number;
-  /** The Status's reason; without an answer, `Timeout`, `Network` or `Tls`; otherwise empty. */
+  /** The Status's reason. `Timeout`, `Network` or `Tls` if there was no response; otherwise empty. */
   readonly reason: string;
   readonly details?: StatusDetails;
-  /** A write that may or may not have been applied. Read the object back before doing anything else. */
+  /** True for a write that may or may not have been applied. Read the object back before doing anything else. */
   readonly uncertain: boolean;
 
   constructor(message: string, { status, reason = '', details, uncertain = false }: ApiErrorFields) {

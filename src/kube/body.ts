@@ -1,13 +1,13 @@
 import { isWebPage } from '../messages/log-line.ts';
 import { parseExact } from '../model/exact-json.ts';
 
-/** Takes a body as it arrives. Every attempt gets a new one, so a retry starts from nothing. */
+/** Consumes a response body as it arrives. Each attempt gets a new sink, so a retry starts empty. */
 export interface BodySink<T> {
   write(chunk: Buffer): void;
   end(): T;
 }
 
-/** A successful status with a body that is cut short, or is not what was asked for. */
+/** A response with a success status, but a truncated or unexpected body. */
 export class MalformedBody extends Error {}
 
 const NEWLINE = 0x0a;
@@ -34,7 +34,7 @@ export function jsonSink<T>(convert: (document: unknown) => T): BodySink<T> {
         document = parseExact(text.end());
       } catch {
         // The parser's own message quotes the body, which may be a Secret.
-        throw new MalformedBody('the answer is not complete JSON');
+        throw new MalformedBody('the response is not complete JSON');
       }
       return convert(document);
     },
@@ -45,16 +45,16 @@ export function documentSink(): BodySink<unknown> {
   return jsonSink((document) => document);
 }
 
-/** A proxy may answer with its sign-in page and a status of success, which is no silent log. */
+/** Reads a log. Rejects a proxy's sign-in page, which would otherwise be mistaken for a log with no errors. */
 export function logSink(contentType: string, maxBytes: number): BodySink<string> {
   const tail = tailSink(maxBytes);
   return {
     write: tail.write,
     end() {
       const text = tail.end();
-      // Every line of a log starts with its timestamp, whatever type a server guesses for it.
+      // Every log line starts with a timestamp, whatever content type the server guesses.
       if (!/^\d{4}-/.test(text) && (contentType.includes('html') || isWebPage(text)))
-        throw new MalformedBody('the answer is a web page, and no log');
+        throw new MalformedBody('the response is a web page, not a log');
       return text;
     },
   };

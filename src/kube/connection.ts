@@ -16,28 +16,28 @@ export interface ConnectOptions {
   as?: string;
   asGroups?: string[];
   asUid?: string;
-  /** For each attempt, body included. 0 means the default: no request goes without a deadline. */
+  /** The timeout of each attempt, including the body. 0 means the default: every request has a deadline. */
   requestTimeoutMs?: number;
   env: NodeJS.ProcessEnv;
   userAgent: string;
-  /** Gets each request and its outcome, without credentials or bodies. */
+  /** Called with each request and its outcome, without credentials or bodies. */
   trace?: (line: string) => void;
-  /** Gets the server's warnings, each once, and those about the configuration. The text is untrusted. */
+  /** Called once with each server or configuration warning. The text is untrusted. */
   warn?: (text: string) => void;
-  /** Reads reject with its reason. Writes go on, so that clean-up works after Ctrl-C. */
+  /** Aborts reads with the signal's reason. Writes continue, so that cleanup works after Ctrl-C. */
   signal?: AbortSignal;
 }
 
 export interface Connection {
   context: string;
-  /** Safe to print. */
+  /** The server's URL, without credentials, so it is safe to print. */
   server: string;
   /** The context's namespace. */
   namespace: string | undefined;
   impersonating: boolean;
-  /** It uses the pod's ServiceAccount, and no kubeconfig. */
+  /** True if the connection uses the pod's ServiceAccount instead of a kubeconfig. */
   inCluster: boolean;
-  /** Gets the credentials now, which may take a person's time. */
+  /** Gets the credentials now. This may wait for an interactive login. */
   logIn(): Promise<unknown>;
   /** Epoch milliseconds, by the server's clock when the local one is more than 2 s off. */
   now(): number;
@@ -45,11 +45,11 @@ export interface Connection {
   ended: AbortSignal;
   /** Ends every request, socket and credential plugin. */
   close(): void;
-  /** For createReader and createWriter only. */
+  /** Only createReader and createWriter use the transport. */
   transport: Transport;
 }
 
-/** Reads the configuration. Nothing is dialled, and no plugin runs, before the first request. */
+/** Reads the kubeconfig. No connection is opened and no plugin runs until the first request. */
 export async function connect(options: ConnectOptions): Promise<Connection> {
   const { env, signal, warn = () => undefined } = options;
   const selection = await selectContext(options);

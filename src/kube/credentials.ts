@@ -10,7 +10,7 @@ import type { Surroundings } from './surroundings.ts';
 
 export interface Credentials {
   current(): Promise<Credential>;
-  /** Call after a 401. Resolves to whether there is now something different to try. */
+  /** Call after a 401. Resolves to true if there is now a different credential to try. */
   renew(refused: Credential): Promise<boolean>;
 }
 
@@ -55,7 +55,7 @@ export function createCredentials(
   return {
     current,
     async renew(refused) {
-      // Of all the requests refused with one credential, only the first causes a reload.
+      // Only the first request that is rejected with a credential triggers a reload.
       if (refused === latest) reloadAt = 0;
       const next = await current();
       return next.authorization !== refused.authorization || next.cert !== refused.cert;
@@ -104,8 +104,8 @@ function requireOidc(user: Entry): void {
   const plugin =
     name === 'gcp' ? 'gke-gcloud-auth-plugin' : name === 'azure' ? 'kubelogin' : 'an exec plugin';
   throw new UserError(
-    `User "${user.name}" has the auth-provider "${name ?? ''}", which kubectl no longer supports either.`,
-    `Switch it to ${plugin}.`,
+    `User "${user.name}" has the auth-provider "${name ?? ''}", which stuckctl and kubectl do not support.`,
+    `Switch the user to ${plugin}.`,
   );
 }
 
@@ -133,7 +133,7 @@ function bearer(user: Entry, token: string): string {
 function requireSendable(user: Entry, authorization: string): string {
   if (/^\w+ [ -~]+$/.test(authorization)) return authorization;
   throw new UserError(
-    `The token of user "${user.name}" holds characters that cannot be sent.`,
-    'Check it for line breaks, or log in to the cluster again.',
+    `The token of user "${user.name}" contains invalid characters.`,
+    'Check the token for line breaks, or log in to the cluster again.',
   );
 }

@@ -12,9 +12,9 @@ const AGGREGATED_ACCEPT = [
 
 export interface Discovery {
   serverVersion: string | undefined;
-  /** One per group and resource, whatever its verbs: the core group, then the server's order. */
+  /** One entry per group and resource, whatever its verbs. The core group is first, then the server's order. */
   types: ResourceType[];
-  /** Group versions that are stale or do not answer. Their types may be missing above. */
+  /** Group versions that are stale or do not respond. Their types may be missing from `types`. */
   failures: { group: string; version: string; message: string }[];
 }
 
@@ -44,7 +44,7 @@ export async function discover(reader: Reader): Promise<Discovery> {
   const failures: Discovery['failures'] = [];
   for (const { group, version, resources, failure } of [...core, ...named]) {
     if (failure !== undefined) failures.push({ group, version, message: failure });
-    // It serves the core group's Events a second time.
+    // This group duplicates the core group's Events.
     if (group === 'events.k8s.io') continue;
     for (const resource of resources) {
       const key = `${group}/${resource.resource}`;
@@ -53,7 +53,7 @@ export async function discover(reader: Reader): Promise<Discovery> {
       else types.set(key, { group, version, versions: [version], ...resource });
     }
   }
-  // Otherwise a scan of no types would find nothing stuck.
+  // Fail here, or a scan of zero types would report that nothing is stuck.
   if (types.size === 0) throw notKubernetes('it serves no resource types', 200);
   return { serverVersion, types: [...types.values()], failures };
 }
@@ -72,7 +72,7 @@ async function readRoot(reader: Reader, path: '/api' | '/apis'): Promise<GroupVe
   );
   if (root.kind === 'APIGroupDiscoveryList') return recordsAt(root.items).flatMap(aggregatedGroup);
   if (!Array.isArray(path === '/api' ? root.versions : root.groups)) {
-    throw notKubernetes(`GET ${path}: the answer is not a list of APIs`, 200);
+    throw notKubernetes(`GET ${path}: the response is not a list of APIs`, 200);
   }
   const served =
     path === '/api' ? textsAt(root.versions).map((version) => ({ group: '', version })) : legacyGroups(root);
@@ -83,8 +83,8 @@ async function readRoot(reader: Reader, path: '/api' | '/apis'): Promise<GroupVe
 }
 
 /**
- * A group is listed a moment before its first CRD is served, and a moment after its last is deleted. It answers 404
- * then, and is not broken: it soon answers, or leaves the list.
+ * Retries the group versions that returned 404. A group is listed briefly before its first CRD is served and after its
+ * last CRD is deleted. Such a group is not broken: it soon responds or disappears from the list.
  */
 async function settled(reader: Reader, versions: GroupVersion[], looks = 1): Promise<GroupVersion[]> {
   if (versions.every(({ failure }) => failure === undefined)) return versions;
@@ -94,7 +94,7 @@ async function settled(reader: Reader, versions: GroupVersion[], looks = 1): Pro
   );
   const isIn = (list: typeof still, { group, version }: (typeof still)[number]): boolean =>
     list.some((other) => other.group === group && other.version === version);
-  // A version that has left may have made way for another, which serves the same objects.
+  // A removed version may have been replaced by another version that serves the same objects.
   const added = still.filter((one) => !isIn(versions, one));
   const kept = [
     ...versions.filter((one) => one.failure === undefined || still.length === 0 || isIn(still, one)),
@@ -115,7 +115,7 @@ function aggregatedGroup({ metadata, versions }: Json): GroupVersion[] {
     group,
     version: textAt(version) ?? '',
     failure:
-      freshness === 'Stale' ? 'discovery is stale: the server behind this API does not answer' : undefined,
+      freshness === 'Stale' ? 'discovery is stale: the server behind this API does not respond' : undefined,
     resources: recordsAt(resources).flatMap((entry) =>
       resourceOf({
         ...entry,
@@ -142,17 +142,17 @@ async function legacyVersion(reader: Reader, group: string, version: string): Pr
       await reader.getPath(`/${segments.map(encodeURIComponent).join('/')}`),
     );
     if (kind !== 'APIResourceList' && !Array.isArray(resources)) {
-      return { group, version, resources: [], failure: 'the answer is not a list of resources' };
+      return { group, version, resources: [], failure: 'the response is not a list of resources' };
     }
     return { group, version, resources: recordsAt(resources).flatMap(resourceOf) };
   } catch (error) {
-    // A dead credential is no fault of this one API.
+    // An invalid credential is not a failure of this one API.
     if (!(error instanceof ApiError) || error.status === 401) throw error;
     return { group, version, resources: [], failure: error.message, notFound: error.status === 404 };
   }
 }
 
-/** Empty for a subresource, and for an entry with no kind, which is there only to carry subresources. */
+/** Parses a discovery entry. Returns nothing for a subresource, or for a kindless entry that only has subresources. */
 function resourceOf(entry: Json): Resource[] {
   const resource = textAt(entry.name);
   const kind = textAt(entry.kind);
@@ -160,7 +160,7 @@ function resourceOf(entry: Json): Resource[] {
   return [
     {
       resource,
-      // Before 1.27, built-in types left it empty.
+      // Before Kubernetes 1.27, singularName was empty for built-in types.
       singular: textAt(entry.singularName) ?? kind.toLowerCase(),
       kind,
       namespaced: entry.namespaced === true,

@@ -5,9 +5,9 @@ import { type Material, materialOf } from './material.ts';
 import { chooseProxy, hostOf, isLoopback, portOf } from './proxy.ts';
 import { systemTrust } from './trust.ts';
 
-/** Where the API server is, and how to know it is the right one. */
+/** The API server's address, and the TLS settings that verify it. */
 export interface Endpoint extends Omit<Material, 'credential'> {
-  /** Safe to print: it has no user or password. */
+  /** The server's URL, without user or password, so it is safe to print. */
   server: string;
   secure: boolean;
   host: string;
@@ -60,7 +60,7 @@ export async function endpointOf(
     prefix,
     trusted: ca ? [ca] : secure && !insecure ? systemTrust(env) : [],
     proxy,
-    // Go checks a proxy against the cluster's authority, if there is one.
+    // Go verifies a proxy against the cluster's CA, if there is one.
     proxyTrusted: proxy?.protocol === 'https:' ? systemTrust(env).concat(ca ?? []) : [],
     gzip: !isLocal && cluster.fields['disable-compression'] !== true,
     http2: secure && !env.DISABLE_HTTP2,

@@ -13,7 +13,7 @@ export function pathIn(entry: Entry, path: string): string {
   return resolve(dirname(entry.file), path);
 }
 
-/** Empty counts as absent, as in Go. YAML reads an unquoted name such as 2024 as a number. */
+/** Returns a setting as a string; undefined if empty, as in Go. YAML reads an unquoted name like 2024 as a number. */
 export function settingOf(value: unknown): string | undefined {
   return typeof value === 'number' ? String(value) : textAt(value);
 }

@@ -31,7 +31,7 @@ export interface Failure {
   location?: string;
 }
 
-/** One attempt. What the server or the network did wrong is a value; only cancellation and bugs reject. */
+/** Sends one attempt. Server and network errors resolve to a Failure; only cancellation and bugs reject. */
 export function exchange<T>(options: Exchange<T>): Promise<{ value: T } | Failure> {
   const { wire, method, path, timeoutMs, signal } = options;
   return new Promise((resolve, reject) => {
@@ -75,7 +75,7 @@ export function exchange<T>(options: Exchange<T>): Promise<{ value: T } | Failur
       },
     );
     const timer = setTimeout(() => {
-      fail(new ApiError(`no complete answer in ${timeoutMs / 1000}s`, { status: 0, reason: 'Timeout' }));
+      fail(new ApiError(`no complete response in ${timeoutMs / 1000}s`, { status: 0, reason: 'Timeout' }));
     }, timeoutMs);
     signal.addEventListener('abort', cancel);
 
@@ -130,6 +130,6 @@ function networkError({ code = '', message }: NodeJS.ErrnoException): ApiError {
     return new ApiError(why.trim(), { status: 0, reason: 'Tls' });
   }
   // When every address of a name fails, Node reports an AggregateError with no message.
-  const text = message === 'aborted' ? 'the connection closed in mid-answer' : message || code;
+  const text = message === 'aborted' ? 'the connection closed during the response' : message || code;
   return new ApiError(text, { status: 0, reason: code === 'ETIMEDOUT' ? 'Timeout' : 'Network' });
 }

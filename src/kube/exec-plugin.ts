@@ -19,7 +19,7 @@ const UNATTENDED_TIMEOUT_MS = 60_000;
 const MAX_OUTPUT_BYTES = 1 << 20;
 const LOG_IN = 'Log in to the cluster again, and check that kubectl can connect.';
 
-/** The plugins of several clusters share one terminal, and often one cache of tokens. */
+/** Runs one plugin at a time: the plugins of several clusters share one terminal, and often one token cache. */
 const oneAtATime = pLimit(1);
 
 export interface Issued {
@@ -53,7 +53,7 @@ export async function runExecPlugin(
   if (exec.interactiveMode === 'Always' && !interactive) {
     throw new UserError(
       `The credential plugin ${name} needs a terminal.`,
-      'Run at one, or choose another --user.',
+      'Run stuckctl in a terminal, or choose another --user.',
     );
   }
   const spec = {
@@ -118,7 +118,7 @@ function run(
     const fail = (problem: string, hint: string = LOG_IN): void => {
       release();
       if (child.pid !== undefined) child.kill('SIGKILL');
-      // A process that the plugin started may still hold the pipe.
+      // A child process of the plugin may still have the pipe open.
       child.stdout.destroy();
       reject(new UserError(`The credential plugin ${name} ${problem}.`, hint));
     };
@@ -145,19 +145,19 @@ function run(
   });
 }
 
-/** The output is the secret, so no message quotes it. */
+/** Parses the plugin's output. The output is a secret, so no error message quotes it. */
 function parseCredential(name: string, apiVersion: string, output: Buffer): Issued {
   const invalid = (problem: string): UserError =>
     new UserError(`The credential plugin ${name} ${problem}.`, LOG_IN);
   const document = recordAt(parseOutput(output));
   if (document.kind !== 'ExecCredential') throw invalid('did not print an ExecCredential');
-  if (document.apiVersion !== apiVersion) throw invalid(`did not answer in ${apiVersion}`);
+  if (document.apiVersion !== apiVersion) throw invalid(`did not return apiVersion ${apiVersion}`);
   const status = recordAt(document.status);
   const token = textAt(status.token);
   const cert = textAt(status.clientCertificateData);
   const key = textAt(status.clientKeyData);
-  if (Boolean(cert) !== Boolean(key)) throw invalid('gave only one of a certificate and its key');
-  if (!token && !cert) throw invalid('gave neither a token nor a certificate');
+  if (Boolean(cert) !== Boolean(key)) throw invalid('returned a certificate or a key, but not both');
+  if (!token && !cert) throw invalid('returned neither a token nor a certificate');
   return { token, cert, key, expiresAt: Date.parse(textAt(status.expirationTimestamp) ?? '') || undefined };
 }
 

@@ -4,7 +4,7 @@ import { type Route, shellText } from '../text/command.ts';
 import { ApiError } from './api-error.ts';
 import type { Connection } from './connection.ts';
 
-/** Turns a failure to reach or enter the cluster into a message with the next step. Others pass unchanged. */
+/** Converts a connection or authentication failure to a UserError with a hint. Returns other errors unchanged. */
 export function explainFailure(
   error: unknown,
   { server, context, impersonating }: Connection,
@@ -38,19 +38,19 @@ export function explainFailure(
   if (error.status === 0 || error.status === 502 || error.status === 503) {
     return new UserError(
       `Cannot reach ${where}: ${why}.`,
-      'Check that the cluster is up, and your network, VPN or proxy; or choose another --context.',
+      'Check that the cluster is up, and check your network, VPN or proxy. Or choose another --context.',
     );
   }
   if (error.reason === 'NotKubernetes') {
     return new UserError(
-      `${where} does not answer like a Kubernetes API server: ${why}.`,
+      `${where} does not respond like a Kubernetes API server: ${why}.`,
       "Check the cluster's server in the kubeconfig, including its port and path.",
     );
   }
   if (error.status === 429 || error.status >= 500) {
     return new UserError(
-      `${where} answered ${error.status}: ${why}.`,
-      `The API server is overloaded or unwell. Try again, or check it with: ${shellText(invoke('kubectl', 'get', '--raw', '/readyz?verbose'), route)}`,
+      `${where} returned ${error.status}: ${why}.`,
+      `The API server is overloaded or unhealthy. Try again, or check it with: ${shellText(invoke('kubectl', 'get', '--raw', '/readyz?verbose'), route)}`,
     );
   }
   return error;
@@ -61,6 +61,6 @@ function denialHint(message: string, impersonating: boolean, route: Route): stri
     return 'The request was anonymous. Log in to the cluster, or choose a --context that has a user.';
   }
   return impersonating
-    ? 'Check that you may impersonate that identity, and that it has the permission itself.'
+    ? 'Check that you can impersonate that identity, and that the identity has the permission.'
     : `See your permissions with: ${shellText(invoke('kubectl', 'auth', 'can-i', '--list'), route)}`;
 }

@@ -2,7 +2,7 @@ import { type ClientHttp2Session, connect, constants } from 'node:http2';
 import type { Socket } from 'node:net';
 import type { Wire } from './wire.ts';
 
-/** The default of 64 KiB would allow that much for each round trip. */
+/** The default window would allow only 64 KiB per round trip. */
 const STREAM_WINDOW = 2 << 20;
 const SESSION_WINDOW = 1 << 30;
 
@@ -13,8 +13,8 @@ interface Link {
 }
 
 /**
- * All requests over one connection, which saves a handshake for each that runs at once. They take `fallback` once
- * `dial` gives no socket, as behind a gateway without HTTP/2, or if it fails before its first answer.
+ * Sends all requests over one HTTP/2 connection, which saves a handshake per concurrent request. Uses `fallback` if
+ * `dial` returns no socket, as behind a gateway without HTTP/2, or if the connection fails before its first response.
  */
 export function http2(
   server: URL,
@@ -25,7 +25,7 @@ export function http2(
   let current: Promise<Link | undefined> | undefined;
   let verdict: 'works' | 'fails' | undefined;
 
-  /** Later requests get a new connection. Those under way may finish. */
+  /** Stops using a connection for new requests. Requests in flight can finish. */
   function retire(link: Link): void {
     if (!link.retired) current = undefined;
     link.retired = true;
@@ -69,7 +69,7 @@ export function http2(
       verdict ??= 'works';
       on.answer({ status: fields[':status'] ?? 0, headers: fields, body: stream });
     });
-    // Node ends the body of a cancelled stream as if it were whole.
+    // Node ends the body of a cancelled stream as if it were complete.
     stream.once('end', () => stream.rstCode && lose());
     stream.once('close', () => {
       if (!answered || !stream.readableEnded) lose();
@@ -78,7 +78,7 @@ export function http2(
     });
     if (body) stream.end(body);
     return () => {
-      // The silence may be the whole connection's, and a retry must not meet it again.
+      // The whole connection may be hung, so a retry must not reuse it.
       if (!stream.closed) retire(link);
       stream.close(constants.NGHTTP2_CANCEL);
       stream.destroy();

@@ -9,7 +9,7 @@ export interface Identity {
   groups: string[];
 }
 
-/** Each flag replaces the kubeconfig's field of the same name, as in kubectl. */
+/** Returns the impersonation headers. Each flag overrides the kubeconfig field of the same name, as in kubectl. */
 export function impersonationOf(
   { fields }: Entry,
   flags: { as?: string; asGroups?: string[]; asUid?: string },
@@ -38,7 +38,7 @@ export function impersonate({ user, groups }: Identity): Headers {
 function headerValue(name: string): string {
   if (/\p{Cc}/u.test(name)) {
     throw new UserError(
-      'A name to impersonate holds a control character.',
+      'A name to impersonate contains a control character.',
       'Check --as, --as-group and --as-uid.',
     );
   }

@@ -15,7 +15,7 @@ export function jsonListSink<T>(convert: (item: unknown) => T): BodySink<Page<T>
     const { kind, items, metadata } = recordAt(document);
     // Go writes an empty slice that was never allocated as null.
     const isEmptyList = items === null && textAt(kind)?.endsWith('List');
-    if (!Array.isArray(items) && !isEmptyList) throw new MalformedBody('the answer is not a list');
+    if (!Array.isArray(items) && !isEmptyList) throw new MalformedBody('the response is not a list');
     return {
       items: listAt(items).map((item) => convert(item)),
       resourceVersion: textAt(metadata, 'resourceVersion') ?? '',
@@ -24,10 +24,10 @@ export function jsonListSink<T>(convert: (item: unknown) => T): BodySink<Page<T>
   });
 }
 
-/** Gives what the protobuf decoder gives, from a PartialObjectMetadata or from a full object. */
+/** Returns the same metadata as the protobuf decoder, from a PartialObjectMetadata or a full object. */
 export function metadataOf(item: unknown, details: boolean): RawMetadata {
   const fields = at(item, 'metadata');
-  if (!isRecord(fields)) throw new MalformedBody('the answer lists an item without metadata');
+  if (!isRecord(fields)) throw new MalformedBody('the response lists an item without metadata');
   const grace = fields.deletionGracePeriodSeconds;
   const metadata: RawMetadata = {
     name: textAt(fields.name) ?? '',

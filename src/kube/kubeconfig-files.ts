@@ -50,7 +50,7 @@ export function inKubeDirectory(
   env: NodeJS.ProcessEnv,
   platform: string = process.platform,
 ): string | undefined {
-  // findHomeDir reads the process's own environment, so it is asked only where there is a choice.
+  // findHomeDir reads process.env, so call it only on Windows, which has several possible home directories.
   const home = platform === 'win32' ? findHomeDir(platform) : env.HOME || env.USERPROFILE;
   return home ? join(home, '.kube', name) : undefined;
 }
@@ -62,7 +62,7 @@ const BOOLEAN = new Type('tag:yaml.org,2002:bool', {
   construct: (text) => /^(true|y|yes|on)$/i.test(text),
 });
 
-/** As in kubectl, the last of equal keys wins. Of a kubeconfig or a plugin's answer, only the first document counts. */
+/** Parses YAML documents. As in kubectl, the last duplicate key wins. Kubeconfigs and plugins use only the first. */
 export function parseDocuments(bytes: Buffer): unknown[] {
   return loadAll(decode(bytes), null, { schema: SCHEMA.extend({ implicit: [BOOLEAN] }), json: true });
 }
@@ -74,7 +74,7 @@ function readKubeconfig(path: string, required: boolean): Json {
     document = parseDocuments(readFileSync(path))[0] ?? {};
   } catch (error) {
     if (error instanceof YAMLException) {
-      // The parser's message quotes the line, which may hold a token or a key.
+      // The parser's message quotes the line, which may contain a token or a key.
       const where = `on line ${error.mark.line + 1}${safeReason(error)}`;
       throw new UserError(`The kubeconfig ${path} is not valid YAML ${where}.`, hint);
     }

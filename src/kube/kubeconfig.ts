@@ -16,7 +16,7 @@ export interface Choice {
   env: NodeJS.ProcessEnv;
 }
 
-/** The one context in use. No other entry is checked, so a broken one does no harm. */
+/** The selected context. Other entries are not validated, so a broken one does no harm. */
 export interface Selection {
   context: string;
   namespace: string | undefined;
@@ -42,7 +42,7 @@ export async function selectContext(
     throw nothingSelected(config, choice);
   }
   const cluster = find(config, 'cluster', clusterName);
-  // As in kubectl, a user that only the context names may be absent; requests are then anonymous.
+  // As in kubectl, the context's user may be missing from the kubeconfig. Requests are then anonymous.
   const user = choice.user
     ? find(config, 'user', choice.user)
     : config.user.get(settingOf(context?.fields.user) ?? '');
@@ -81,7 +81,7 @@ function nothingSelected(config: Kubeconfig, { kubeconfig, env }: Choice): UserE
   const paths = kubeconfigPaths(kubeconfig, env);
   return new UserError(
     `No cluster is configured${paths.length > 0 ? ` in ${paths.join(', ')}` : ''}.`,
-    'Pass --kubeconfig or set KUBECONFIG. To try it without a cluster, run: stuckctl diagnose --demo',
+    'Pass --kubeconfig or set KUBECONFIG. To try stuckctl without a cluster, run: stuckctl diagnose --demo',
   );
 }
 

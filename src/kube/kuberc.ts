@@ -7,7 +7,7 @@ import { UserError } from '../model/errors.ts';
 import { at, type Json, listAt, recordsAt, textAt } from '../model/json.ts';
 import { inKubeDirectory, parseDocuments } from './kubeconfig-files.ts';
 
-/** The program to run for a plugin, if credentialPluginPolicy allows it. Mirrors client-go's exec package. */
+/** Returns the program to run for a plugin, if credentialPluginPolicy allows it. Mirrors client-go's exec package. */
 export function allowedCommand(
   command: string,
   env: NodeJS.ProcessEnv,
@@ -20,7 +20,7 @@ export function allowedCommand(
   const allowlist = preference?.credentialPluginAllowlist ?? undefined;
   const refuse = (why: string): UserError =>
     new UserError(
-      `The credential plugin ${command} may not run: ${why}.`,
+      `The credential plugin ${command} is not allowed to run: ${why}.`,
       `Change the policy in ${path}, or choose another --user.`,
     );
   if (policy === 'DenyAll') throw refuse('credentialPluginPolicy is DenyAll');
@@ -30,7 +30,7 @@ export function allowedCommand(
   }
   if (policy !== 'Allowlist') throw refuse('credentialPluginPolicy is not AllowAll, DenyAll or Allowlist');
 
-  // The path that was checked is the one to run: a kubeconfig can give its plugin another PATH.
+  // Run the exact path that was checked, because a kubeconfig can give its plugin a different PATH.
   const find = (name: string): string | undefined => {
     const found = which.sync(name, { path: env.PATH, nothrow: true });
     return found ? resolve(found) : undefined;
@@ -45,9 +45,9 @@ export function allowedCommand(
   return program;
 }
 
-/** As in kubectl, a file that cannot be used is an error only if KUBERC names it. */
+/** Reads the kuberc. As in kubectl, an unusable file is an error only if KUBERC names it. */
 function readPreference(path: string, explicit: boolean, warn: (text: string) => void): Json | undefined {
-  let problem = 'it holds no Preference of kubectl.config.k8s.io';
+  let problem = 'it contains no kubectl.config.k8s.io Preference';
   try {
     const documents = recordsAt(parseDocuments(readFileSync(path)));
     const [newest, older] = ['v1beta1', 'v1alpha1'].map((version) =>

@@ -10,11 +10,11 @@ export interface Credential {
   authorization?: string;
   cert?: string;
   key?: string;
-  /** Epoch milliseconds. Without it, the credential serves until the server refuses it. */
+  /** Epoch milliseconds. If undefined, the credential is used until the server rejects it. */
   expiresAt?: number;
 }
 
-/** What a kubeconfig gives without running anything. */
+/** The TLS settings and credentials that a kubeconfig provides without running a plugin. */
 export interface Material {
   ca: string | undefined;
   insecure: boolean;
@@ -22,7 +22,7 @@ export interface Material {
   credential: Credential;
 }
 
-/** client-node gets only the chosen entries, and none of the credentials that have to be renewed. */
+/** Loads the static settings. client-node gets only the selected entries, and no credential that needs renewal. */
 export async function materialOf(server: URL, cluster: Entry, user: Entry): Promise<Material> {
   const secure = server.protocol === 'https:';
   const [caFile, caData] = fileOrData(cluster, 'certificate-authority');
@@ -43,7 +43,7 @@ export async function materialOf(server: URL, cluster: Entry, user: Entry): Prom
   const options: RequestOptions = {};
   await config.applyToHTTPSOptions(options).catch((error: NodeJS.ErrnoException) => {
     const { path = '' } = error;
-    // People paste the key itself where its path belongs.
+    // Do not print a key that was pasted in place of its path.
     const shown = path === '' || path.length > 200 || path.includes('-----') ? 'file' : path;
     throw new UserError(
       `Cannot read the certificate or key ${shown}: ${whyFailed(error)}.`,
@@ -76,7 +76,7 @@ function staticUser(user: Entry): User {
   return { name: user.name, certFile, certData, keyFile, keyData, token: token?.trim(), username, password };
 }
 
-/** kubectl refuses an entry with both, where client-node would take the file. */
+/** Returns a setting's file path and inline data. Like kubectl, rejects both together; client-node would not. */
 function fileOrData(entry: Entry, key: string): [string | undefined, string | undefined] {
   const path = settingOf(entry.fields[key]);
   const data = settingOf(entry.fields[`${key}-data`]);

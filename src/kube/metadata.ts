@@ -1,6 +1,6 @@
 import type { V1ManagedFieldsEntry, V1ObjectMeta, V1OwnerReference } from '@kubernetes/client-node';
 
-/** A model as it is sent: client-node's own decoder would make a Date of each time, at a cost. */
+/** A model as it is serialized, with times as strings. client-node's decoder would convert each to a Date, slowly. */
 type Sent<Model> = { [Key in keyof Model]: Model[Key] extends Date | undefined ? string : Model[Key] };
 
 export type RawOwnerReference = V1OwnerReference;
@@ -10,9 +10,9 @@ export interface RawMetadata extends Sent<Omit<V1ObjectMeta, 'managedFields'>> {
   name: string;
   uid: string;
   managedFields?: RawManagedFields[];
-  /** Where the details are left out: the labels and annotations that say what manages it. */
+  /** The labels and annotations that name the object's managing tool. Set only when details are skipped. */
   marks?: Record<string, string>;
-  /** Where the details are left out: who wrote to it, and when. */
+  /** The field managers that wrote to the object, and when. Set only when details are skipped. */
   writes?: Pick<RawManagedFields, 'manager' | 'time'>[];
 }
 
@@ -23,5 +23,5 @@ export interface Page<T> {
   continue: string;
 }
 
-/** A copy of the whole object, so on a Secret it holds the secret values. */
+/** This annotation is a copy of the whole object, so on a Secret it contains the secret values. */
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';

@@ -5,7 +5,7 @@ import { BYTES, Cursor, malformed } from './protobuf.ts';
 export const METRICS_ACCEPT =
   'application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited,text/plain;q=0.5';
 
-/** The samples of these gauges, as lines of Prometheus' text format, in whichever format they come. */
+/** Returns a sink that yields the named gauges as Prometheus text lines, from a protobuf or a text response. */
 export function gaugesSink(contentType: string, names: string[]): BodySink<string[]> {
   if (!contentType.includes('protobuf')) return linesSink(names);
   const chunks: Buffer[] = [];
@@ -44,7 +44,7 @@ function repeated(message: Cursor, field: number): Cursor[] {
   return found;
 }
 
-/** Keeps the lines that start with one of the prefixes, of a body that is too large to hold. */
+/** Keeps only the lines that start with one of the prefixes, because the whole body is too large to store. */
 function linesSink(prefixes: string[]): BodySink<string[]> {
   const lines: string[] = [];
   let rest = '';
@@ -53,7 +53,7 @@ function linesSink(prefixes: string[]): BodySink<string[]> {
       const text = rest + chunk.toString('latin1');
       const end = text.lastIndexOf('\n') + 1;
       rest = text.slice(end);
-      // Few chunks hold any, and a search is far quicker than a split.
+      // Few chunks contain a match, and a search is much faster than a split.
       if (!prefixes.some((prefix) => text.includes(prefix))) return;
       const whole = text.slice(0, end).split('\n');
       lines.push(...whole.filter((line) => prefixes.some((prefix) => line.startsWith(prefix))));

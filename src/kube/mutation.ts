@@ -9,11 +9,11 @@ export interface Write {
   method: 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   address: Address;
   body: unknown;
-  /** The body may pass through client-node's model, which drops any field that it does not know. */
+  /** True if the body can go through client-node's model, which drops unknown fields. */
   typed?: boolean;
 }
 
-/** The one place where a write becomes a request, so that there is one way to make a dry run. */
+/** Builds the request for a write. Every write goes through here, so dry runs have a single implementation. */
 export async function requestFor(
   { method, address, body, typed }: Write,
   dryRun: boolean,

@@ -17,7 +17,7 @@ import type { Surroundings } from './surroundings.ts';
 
 const PROVIDER_TIMEOUT_MS = 30_000;
 
-/** The legacy `oidc` auth-provider: the stored ID token, refreshed when it has expired. */
+/** Returns the ID token of the legacy `oidc` auth-provider, and refreshes the token if it has expired. */
 export async function oidcToken(
   user: Entry,
   surroundings: Surroundings,
@@ -29,7 +29,7 @@ export async function oidcToken(
   const tokens = await refresh({ ...user, fields: config }, surroundings).catch((error: unknown) => {
     if (!(error instanceof ApiError)) throw error;
     // A provider's error page may echo the request.
-    throw expired(user, error.status === 0 ? error.message : `the provider answered ${error.status}`);
+    throw expired(user, error.status === 0 ? error.message : `the provider returned ${error.status}`);
   });
   Object.assign(config, tokens);
   await save(user, tokens);
@@ -57,8 +57,8 @@ interface Tokens {
 }
 
 /**
- * client-node's own refresh ignores the client secret, the provider's CA and proxies, so its OAuth library makes
- * the requests. As in kubectl, judging the ID token is left to the API server.
+ * Refreshes the tokens with client-node's OAuth library. client-node's own refresh ignores the client secret, the
+ * provider's CA and proxies. As in kubectl, the API server validates the ID token.
  */
 async function refresh(provider: Entry, surroundings: Surroundings): Promise<Tokens> {
   const [issuer, clientId, secret, refreshToken] = [
@@ -68,7 +68,7 @@ async function refresh(provider: Entry, surroundings: Surroundings): Promise<Tok
     'refresh-token',
   ].map((key) => settingOf(provider.fields[key]));
   if (!issuer || !clientId || !refreshToken) {
-    throw expired(provider, 'it needs idp-issuer-url, client-id and refresh-token');
+    throw expired(provider, 'the auth-provider needs idp-issuer-url, client-id and refresh-token');
   }
   const https = (url: string | undefined): URL => {
     if (url?.startsWith('https://') && URL.canParse(url)) return new URL(url);
@@ -97,7 +97,7 @@ function escapeQuery(text: string): string {
   return encodeURIComponent(text).replaceAll('%20', '+');
 }
 
-/** Node's fetch takes neither an authority nor a proxy. An answer that is no success is thrown. */
+/** Returns a fetch function that supports a CA and a proxy, unlike Node's. It throws on a non-2xx response. */
 function fetchFrom(provider: Entry, { env, closed }: Surroundings) {
   return async (url: string, request: oauth.CustomFetchOptions<string, unknown>): Promise<Response> => {
     const { origin, pathname, search } = new URL(url);
@@ -123,7 +123,7 @@ function fetchFrom(provider: Entry, { env, closed }: Surroundings) {
   };
 }
 
-/** Providers revoke a refresh token once it is used. Dropping its successor would log kubectl out. */
+/** Saves the tokens in the kubeconfig. Providers revoke a used refresh token, so kubectl needs the new one. */
 async function save(user: Entry, tokens: Tokens): Promise<void> {
   try {
     const file = await realpath(user.file);

@@ -22,7 +22,7 @@ export interface ListOptions {
 export interface List<T> {
   items: T[];
   resourceVersion: string;
-  /** `atMost` cut the list short. */
+  /** True if `atMost` truncated the list. */
   more?: boolean;
 }
 
@@ -66,7 +66,7 @@ export async function listAll<T>(
     try {
       for (let token = first.continue; token !== ''; ) {
         if (tokens.has(token))
-          throw new ApiError('the server sends the same page again and again', { status: 200 });
+          throw new ApiError('the server keeps returning the same page', { status: 200 });
         tokens.add(token);
         const page = await fetchPage(token);
         for (const item of page.items) first.items.push(item);
@@ -74,7 +74,7 @@ export async function listAll<T>(
       }
       return { items: first.items, resourceVersion: first.resourceVersion };
     } catch (error) {
-      // The 410 offers a token to go on with, but the pages would then be of different moments.
+      // Restart the list. The 410 includes a continue token, but the pages would come from different revisions.
       const expired = error instanceof ApiError && error.status === 410;
       if (!expired || restarts === MAX_RESTARTS) throw error;
     }

@@ -3,7 +3,7 @@ import type { Page, RawMetadata } from './metadata.ts';
 import { BYTES, Cursor, malformed, PROTOBUF_MAGIC, VARINT } from './protobuf.ts';
 import { decodeMetadata } from './protobuf-metadata.ts';
 
-/** In the envelope, the type and the list. In the list, its ListMeta and an item. */
+/** Tags of fields 1 and 2: the type and the list in the envelope, or the ListMeta and an item in the list. */
 const FIRST = (1 << 3) | BYTES;
 const SECOND = (2 << 3) | BYTES;
 /** Far above etcd's limit for an object. A longer field is garbage, and must not be allocated. */
@@ -18,7 +18,7 @@ export function protobufListSink<T>(keep: (metadata: RawMetadata) => T, details:
   let sawList = false;
   /** Bytes of the list that are still to come; 0 while in the envelope. */
   let listLeft = 0;
-  /** The start of a field that the last chunk cut off, and how long it must grow before another try. */
+  /** The start of a field that the last chunk cut off. `needed` is the size at which to try parsing it again. */
   let partial: Buffer[] = [];
   let partialSize = 0;
   let needed = 0;
@@ -57,7 +57,7 @@ export function protobufListSink<T>(keep: (metadata: RawMetadata) => T, details:
       if ((tag & 7) !== BYTES && (tag & 7) !== VARINT) throw malformed();
       const inList = listLeft > 0;
       if (!inList && tag === SECOND) {
-        if (!sawListType) throw new MalformedBody('the answer is not a list');
+        if (!sawListType) throw new MalformedBody('the response is not a list');
         sawList = true;
         listLeft = number;
         continue;
@@ -97,7 +97,7 @@ export function protobufListSink<T>(keep: (metadata: RawMetadata) => T, details:
   };
 }
 
-/** Whether both varints that open a field, its tag and its length, are complete. */
+/** Returns true if the two varints that start a field, its tag and its length, are complete. */
 function holdsHeader(bytes: Buffer, start: number): boolean {
   if (bytes.length - start >= 20) return true;
   let ends = 0;

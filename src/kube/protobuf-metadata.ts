@@ -18,13 +18,13 @@ const OWNER_REFERENCE = (13 << 3) | BYTES;
 const FINALIZER = (14 << 3) | BYTES;
 const MANAGED_FIELDS = (17 << 3) | BYTES;
 
-/** Decodes an ObjectMeta. Most of its bytes are details, which are stepped over unless they are wanted. */
+/** Decodes an ObjectMeta. Labels, annotations and managedFields are most of its bytes, and are skipped by default. */
 export function decodeMetadata(cursor: Cursor, details: boolean): RawMetadata {
   const start = cursor.at;
   let handsOff = false;
   let marks: RawMetadata['marks'];
   let writes: RawMetadata['writes'];
-  // Every key from the start, so that all items share one hidden class.
+  // Initialize every key, so that all items share one V8 hidden class.
   const metadata: RawMetadata = {
     name: '',
     namespace: undefined,
@@ -103,7 +103,7 @@ function wantedKeyOf(entry: Cursor): string {
   return (key && WANTED_KEYS.get(key.end - key.at)?.find((wanted) => holds(key.bytes, key.at, wanted))) ?? '';
 }
 
-/** False for text that is not ASCII. */
+/** Returns true if the bytes at `start` equal `text`. Always false for non-ASCII text. */
 function holds(bytes: Buffer, start: number, text: string): boolean {
   for (let i = text.length - 1; i >= 0; i--) {
     const byte = bytes[start + i] as number;
@@ -112,14 +112,14 @@ function holds(bytes: Buffer, start: number, text: string): boolean {
   return true;
 }
 
-/** A push onto an empty array reserves 17 slots, and most of these lists hold one entry. */
+/** Appends an entry. A push onto an empty array would reserve 17 slots, and most of these lists have one entry. */
 function append<T>(list: T[] | undefined, entry: T): T[] {
   if (!list) return [entry];
   list.push(entry);
   return list;
 }
 
-/** A reader for a field that mostly repeats from item to item, so that neighbours share one string. */
+/** Returns a decoder for a field that often repeats between items, so that neighbours share one string. */
 function repeating(): (cursor: Cursor) => string {
   let last = '';
   return (cursor) => {
@@ -146,7 +146,7 @@ function decodeTime(cursor: Cursor): string | undefined {
   let text = formattedTimes.get(seconds);
   if (text === undefined) {
     const date = new Date(seconds * 1000);
-    // A huge grace period puts a deletionTimestamp far ahead, but never beyond what a Date holds.
+    // A huge grace period puts a deletionTimestamp far in the future, but never outside the range of a Date.
     if (Number.isNaN(date.getTime())) throw malformed();
     text = `${date.toISOString().slice(0, -5)}Z`;
     if (formattedTimes.size === MAX_CACHED_TIMES) formattedTimes.clear();
@@ -214,7 +214,7 @@ function decodeManagedFields(cursor: Cursor): RawManagedFields {
 }
 
 const MAX_CACHED_FIELD_SETS = 200;
-/** One manager writes the same fields on all its objects, so they share one parsed copy. */
+/** A field manager writes the same fields on all its objects, so they share one parsed copy. */
 const parsedFieldSets = new Map<string, unknown>();
 
 function decodeFieldSet(cursor: Cursor): unknown {
@@ -228,7 +228,7 @@ function decodeFieldSet(cursor: Cursor): unknown {
     parsedFieldSets.set(json, fields);
     return fields;
   } catch {
-    // Attribution is a hint. Losing it is better than losing the whole type.
+    // managedFields are only a hint, so drop this entry rather than fail the whole list.
     return undefined;
   }
 }

@@ -1,6 +1,6 @@
 import { MalformedBody } from './body.ts';
 
-/** Kubernetes puts this before a `runtime.Unknown` envelope, whose field 2 holds the object. */
+/** The prefix of a Kubernetes `runtime.Unknown` envelope. Field 2 of the envelope contains the object. */
 export const PROTOBUF_MAGIC: Buffer = Buffer.from('k8s\0');
 
 export const VARINT = 0;
@@ -9,7 +9,7 @@ const FIXED_64 = 1;
 const FIXED_32 = 5;
 
 export function malformed(): MalformedBody {
-  return new MalformedBody('the answer is not complete protobuf');
+  return new MalformedBody('the response is not complete protobuf');
 }
 
 /** Reads the fields of one message in place. A tag is `field << 3 | wire type`. */
@@ -24,7 +24,7 @@ export class Cursor {
     this.end = end;
   }
 
-  /** Exact up to 2^53, which covers every tag and length. */
+  /** Reads a varint. Exact up to 2^53, which covers every tag and length. */
   varint(): number {
     let value = 0;
     for (let scale = 1; this.at < this.end && scale <= 2 ** 63; scale *= 128) {
@@ -35,7 +35,7 @@ export class Cursor {
     throw malformed();
   }
 
-  /** A negative number takes ten bytes of two's complement, more than a double holds. */
+  /** Reads a signed integer. A negative number is ten bytes of two's complement, too wide for a double. */
   int64(): number {
     const start = this.at;
     const value = this.varint();
@@ -46,12 +46,12 @@ export class Cursor {
     return Number(BigInt.asIntN(64, wide));
   }
 
-  /** Steps over a length-delimited value, and returns where it began. */
+  /** Skips a length-delimited value, and returns its start offset. */
   span(): number {
     return this.advance(this.varint());
   }
 
-  /** A copy, so it does not keep the network buffer alive. */
+  /** Reads a string as a copy, so that it does not keep the network buffer alive. */
   string(): string {
     const start = this.span();
     return start === this.at ? '' : this.bytes.toString(undefined, start, this.at);
@@ -71,7 +71,7 @@ export class Cursor {
     else throw malformed();
   }
 
-  /** The first length-delimited field with this number. This cursor does not move. */
+  /** Returns the first length-delimited field with this number, without moving this cursor. */
   find(field: number): Cursor | undefined {
     const scan = new Cursor(this.bytes, this.at, this.end);
     while (scan.at < scan.end) {

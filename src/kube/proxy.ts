@@ -21,7 +21,7 @@ export function isLoopback(host: string): boolean {
   return host === 'localhost' || host === '::1' || (host.startsWith('127.') && isIP(host) === 4);
 }
 
-/** Mirrors Go's httpproxy package. A cluster's `proxy-url` outranks the environment and has no exemptions. */
+/** Mirrors Go's httpproxy package. A cluster's `proxy-url` overrides the environment and ignores NO_PROXY. */
 export function chooseProxy(
   server: URL,
   proxyUrl: string | undefined,
@@ -39,7 +39,7 @@ function parseProxy(value: string, source: string): URL {
   const text = value.includes('://') ? value : `http://${value}`;
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url?.hostname && url.protocol in DEFAULT_PORTS) return url;
-  // The value is not quoted, since it may hold a password.
+  // Do not quote the value, because it may contain a password.
   throw new UserError(`${source} is not a usable proxy URL.`, 'Use an http://, https:// or socks5:// URL.');
 }
 

@@ -25,35 +25,35 @@ const FULL_PAGE_SIZE = 1000;
 /** Enough for the containers of one operator and its neighbours. */
 const LOG_CONNECTIONS = 4;
 
-/** Nothing here can change a cluster. Every failure is an ApiError, a 404 too. */
+/** Read-only access to a cluster. Every failure, including a 404, is an ApiError. */
 export interface Reader {
   getPath(path: string, accept?: string): Promise<unknown>;
   get(address: Address): Promise<unknown>;
   list(address: Address, options?: ListOptions): Promise<List<unknown>>;
-  /** Holds no more of a large list than `keep` returns. */
+  /** Lists objects and stores only the results of `keep`, which limits memory for a large list. */
   listEach<T>(address: Address, keep: (item: unknown) => T): Promise<List<T>>;
   /**
    * Labels, annotations and managedFields are present on terminating and hands-off items, or on all with `details`.
-   * `keep` sees an item again when its page is retried, but the result holds it once.
+   * `keep` is called again for an item when its page is retried, but the result contains the item once.
    */
   listMetadata<T>(
     address: Address,
     keep: (metadata: RawMetadata) => T,
     options?: ListOptions & { details?: boolean },
   ): Promise<List<T>>;
-  /** The newest lines, each behind its timestamp. */
+  /** Returns the newest log lines, each prefixed with its timestamp. */
   logs(pod: LogRequest): Promise<string>;
-  /** Logs do not share the HTTP/2 connection, and a new one takes two round trips. */
+  /** Opens connections for logs in advance. Logs do not use HTTP/2, and a new connection takes two round trips. */
   openLogConnections(): void;
   review(kind: ReviewKind, spec: V1SubjectAccessReviewSpec, namespace?: string): Promise<AccessReview>;
   /**
-   * The samples of these gauges, over a new connection, which a load balancer may lead to another server. They
-   * have been taken by the time of `onAnswer`, long before the last is read.
+   * Returns the named gauges over a new connection, which a load balancer may route to another server. The server has
+   * already sampled them when `onAnswer` is called, long before the body is fully read.
    */
   metrics(names: string[], onAnswer: () => void): Promise<string[]>;
-  /** The API server's own clock, to the second. A Date header may be a gateway's. */
+  /** Returns the API server's own time, to the second. A Date header may come from a gateway. */
   serverTime(): Promise<string | undefined>;
-  /** The name under which the server's audit log has this user. Undefined before 1.28, or if it does not tell. */
+  /** Returns the user's name as it appears in the audit log. Undefined before Kubernetes 1.28, or on failure. */
   whoAmI(): Promise<string | undefined>;
   dryRunPatch(address: Address, jsonPatch: unknown[], as?: Identity): Promise<unknown>;
   dryRunDelete(address: Address, uid: string, as?: Identity): Promise<unknown>;
@@ -64,7 +64,7 @@ export function createReader({ transport }: Connection): Reader {
     transport.send({ method: 'GET', path, accept, policy: 'read', sink: documentSink });
   const dryRun = async (write: Write, as: Identity | undefined): Promise<unknown> =>
     transport.send({ ...(await requestFor(write, true)), impersonation: as && impersonate(as) });
-  // An offline run imports the reader, and must not pay for client-node.
+  // Import lazily: an offline run imports the reader, and must not spend time loading client-node.
   const typed = async <T>(build: (reads: typeof TypedReads) => Promise<Request<T>>): Promise<T> =>
     transport.send(await build(await import('./typed-reads.ts')));
   const listEach = <T>(
@@ -122,7 +122,7 @@ export function createReader({ transport }: Connection): Reader {
 }
 
 function objectOf(document: unknown): unknown {
-  // Read as an object, any other JSON would have no UID, and so look like a namesake of one that is gone.
-  if (!isRecord(at(document, 'metadata'))) throw new MalformedBody('the answer is not an object');
+  // Other JSON would have no UID, so it would look like a replacement for a deleted object.
+  if (!isRecord(at(document, 'metadata'))) throw new MalformedBody('the response is not an object');
   return document;
 }

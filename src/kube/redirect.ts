@@ -1,13 +1,13 @@
 import { ApiError } from './api-error.ts';
 import { type Exchange, exchange, type Failure } from './exchange.ts';
 
-/** As in Go's http.Client. */
+/** The same limit as Go's http.Client. */
 const MAX_REDIRECTS = 10;
 
-/** One attempt, through a gateway's redirects, all within one deadline. */
+/** Sends one attempt and follows a gateway's redirects, all within one deadline. */
 export async function exchangeFollowing<T>(first: Exchange<T>): Promise<{ value: T } | Failure> {
   const { origin } = new URL(first.endpoint.server);
-  // After the others Go turns a write into a GET, whose answer would pass for the write's.
+  // On 301, 302 and 303, Go turns a write into a GET, whose response would be mistaken for the write's.
   const followed = first.method === 'GET' ? [301, 302, 303, 307, 308] : [307, 308];
   const deadline = performance.now() + first.timeoutMs;
   let request = first;
@@ -17,9 +17,9 @@ export async function exchangeFollowing<T>(first: Exchange<T>): Promise<{ value:
     const refuse = (why: string): Failure => ({ ...outcome, error: new ApiError(why, outcome.error) });
     const from = new URL(origin + request.path);
     const to = URL.parse(outcome.location, from.href);
-    if (to?.origin !== origin) return refuse(`it redirects to another origin, ${to?.origin ?? 'not a URL'}`);
-    if (hops === MAX_REDIRECTS) return refuse('it redirects again and again');
-    // A gateway that drops the query would turn a dry run into a write, and a selection into everything.
+    if (to?.origin !== origin) return refuse(`redirected to another origin, ${to?.origin ?? 'not a URL'}`);
+    if (hops === MAX_REDIRECTS) return refuse('too many redirects');
+    // Restore the query. Without it, a dry run would become a real write, and a selector would match everything.
     for (const [key, value] of from.searchParams) {
       if (to.searchParams.get(key) !== value) to.searchParams.set(key, value);
     }

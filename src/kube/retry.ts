@@ -1,21 +1,21 @@
 import type { ApiError } from './api-error.ts';
 import type { Failure } from './exchange.ts';
 
-/** `read` covers all that is safe to repeat, reviews and dry runs included. */
+/** `read` covers every request that is safe to repeat, including access reviews and dry runs. */
 export type RetryPolicy = 'read' | 'logs' | 'write' | 'never';
 
-/** What one request has been through, the failure at hand included. */
+/** The failures of one request so far, including the current one. */
 export interface History {
   failures: number;
   timeouts: number;
-  /** Time spent backing off. Time in the queue is not the request's fault. */
+  /** Time spent backing off. Time in the queue is not counted. */
   waitedMs: number;
 }
 
-/** What all requests together have learnt about the server. */
+/** The server's state, as observed across all requests. */
 export interface ServerState {
   hasAnswered: boolean;
-  /** How long nothing but outage errors has come back. */
+  /** How long every request has failed with an outage error. */
   downForMs: number;
   justRestarted: boolean;
 }
@@ -29,7 +29,7 @@ const QUICK_ATTEMPTS = 8;
 const FEW_ATTEMPTS = 5;
 
 const ADMISSION = /failed calling webhook|admission webhook/;
-/** These 5xx are findings: the same request gets the same reply. The last is a kubelet out of reach. */
+/** 5xx errors that are evidence, and that a retry would only repeat. The last is an unreachable kubelet. */
 const FINDINGS = /conversion webhook|Too large resource version|future revision|\/containerLogs\//;
 const DEAD_API_SERVICE = /^service unavailable$|unable to handle the request|error trying to reach service/;
 const COLD_CACHE = /storage is \(re\)initializing/;
@@ -38,12 +38,12 @@ function isAnswer({ message }: ApiError): boolean {
   return ADMISSION.test(message) || FINDINGS.test(message);
 }
 
-/** The server wants less of everything, as opposed to one type whose cache is cold. */
+/** Returns true if the server is throttling all requests, and not just one type whose cache is cold. */
 export function isThrottled(error: ApiError): boolean {
   return error.status === 429 && !COLD_CACHE.test(error.message) && !isAnswer(error);
 }
 
-/** What a restarting API server looks like, directly or through a gateway. */
+/** Returns true for the errors that a restarting API server causes, directly or through a gateway. */
 export function isOutage(error: ApiError): boolean {
   if (error.status === 0) return error.reason === 'Network';
   return (
@@ -51,13 +51,13 @@ export function isOutage(error: ApiError): boolean {
   );
 }
 
-/** Admission runs before storage. Any other 5xx, an etcd timeout for one, can follow the commit. */
+/** Returns true if a failed write may have been stored. Admission runs first, but other 5xx can follow the commit. */
 export function mayHaveApplied({ error, sent }: Failure): boolean {
   if (!sent || (error.status >= 300 && error.status < 500)) return false;
   return !ADMISSION.test(error.message);
 }
 
-/** How long to wait before the next attempt, or undefined to give up. */
+/** Returns the delay before the next attempt, or undefined to give up. */
 export function retryDelay(
   policy: RetryPolicy,
   failure: Failure,
@@ -83,13 +83,13 @@ export function retryDelay(
   // A starting server denies everything until it has loaded RBAC.
   if (error.status === 403 && server.justRestarted) return within(OUTAGE_MS, backOff(1000));
   if (error.status >= 300 && error.status < 500) return undefined;
-  // A web page with status 200 was not cut short: this is not an API server.
+  // A web page with status 200 is not a truncated response. This is not an API server, so do not retry.
   if (failure.contentType !== undefined && !/json|protobuf/.test(failure.contentType)) return undefined;
   if (policy === 'logs' && failure.sent) return quickly(FEW_ATTEMPTS);
   if (!isOutage(error) && !server.justRestarted) {
     return history.waitedMs + retryAfterMs < WARM_UP_MS ? quickly(QUICK_ATTEMPTS) : undefined;
   }
-  // Once one request has waited out the outage in vain, the others need not.
+  // Once one request has waited out the full outage period, the others give up quickly.
   if (server.downForMs > OUTAGE_MS) return history.failures < 2 ? backOff(400) : undefined;
   return within(OUTAGE_MS, backOff(1000));
 }

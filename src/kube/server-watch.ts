@@ -6,7 +6,7 @@ const TOLERATED_SKEW_MS = 2000;
 const MIN_RESTART_MS = 1500;
 const START_UP_MS = 20_000;
 
-/** Learns the server's clock and health from the answers that pass by. */
+/** Tracks the server's clock and health from its responses. */
 export interface ServerWatch {
   answered(dateHeader: string | undefined, roundTripMs: number): void;
   settled(failure: Failure | undefined): void;
@@ -14,9 +14,9 @@ export interface ServerWatch {
   now(): number;
 }
 
-/** How far the clock that made the stamp is ahead of `now`. Zero if hardly at all, and undefined without a stamp. */
+/** Returns how far the timestamp's clock is ahead of `now`: 0 within the tolerance, undefined with no timestamp. */
 export function skewOf(stamp: string | undefined, now: number): number | undefined {
-  // A stamp is cut to the second, so it is half a second behind on average.
+  // A timestamp is truncated to the second, so it is half a second behind on average.
   const skew = Date.parse(stamp ?? '') + 500 - now;
   if (Number.isNaN(skew)) return undefined;
   return Math.abs(skew) > TOLERATED_SKEW_MS ? skew : 0;
@@ -34,7 +34,7 @@ export function watchServer(): ServerWatch {
   return {
     answered(dateHeader, roundTripMs) {
       hasAnswered = true;
-      // The quickest answer says most precisely when its date was stamped.
+      // The fastest response gives the most precise estimate of the skew.
       if (roundTripMs >= bestRoundTripMs) return;
       const skew = skewOf(dateHeader, Date.now());
       if (skew === undefined) return;

@@ -18,9 +18,9 @@ import { http1, type Wire } from './wire.ts';
 
 /** client-go's limit for a TLS handshake. Without it, a firewall that drops packets costs a whole deadline. */
 const CONNECT_TIMEOUT_MS = 10_000;
-/** Balancers drop idle connections silently, and a write sent into one after a long prompt would be in doubt. */
+/** Load balancers drop idle connections silently. A write sent on one after a long prompt would be uncertain. */
 const IDLE_TIMEOUT_MS = 20_000;
-/** Balancers give a new connection only seconds to send a request, and their 408 would pass for its answer. */
+/** Load balancers time out an unused connection in seconds, and their 408 would be mistaken for the response. */
 const UNUSED_TIMEOUT_MS = 1000;
 
 export type Lane = 'multiplexed' | 'pooled' | 'fresh';
@@ -46,7 +46,7 @@ export function createWires(endpoint: Endpoint, closed: AbortSignal): (credentia
           socket: tunnel,
           secureContext,
           ALPNProtocols: protocols,
-          // SNI may not carry an address, yet tls-server-name may be one.
+          // SNI does not allow an IP address, but tls-server-name may be one.
           servername: isIP(serverName) ? undefined : serverName,
           checkServerIdentity: (_host, certificate) => checkServerIdentity(serverName, certificate),
           rejectUnauthorized: !endpoint.insecure,
@@ -81,7 +81,7 @@ export function createWires(endpoint: Endpoint, closed: AbortSignal): (credentia
   }
 
   function wiresOf(secureContext: SecureContext | undefined): Wires {
-    // The connection on which a server chose HTTP/1.1 serves the first request that falls back.
+    // If the server chooses HTTP/1.1, reuse that connection for the first request that falls back.
     const declined: Socket[] = [];
     const early: Promise<{ socket: Socket; at: number } | undefined>[] = [];
     const dialAhead = (count: number): void => {
@@ -112,7 +112,7 @@ export function createWires(endpoint: Endpoint, closed: AbortSignal): (credentia
       const socket = await dial(secureContext, ['h2', 'http/1.1']);
       if ((socket as TLSSocket).alpnProtocol === 'h2') return socket;
       declined.push(socket);
-      // No later, when it may have been closed.
+      // Discard the socket if it is not used at once, because the server may close it.
       setImmediate(() => declined.pop()?.destroy());
       return undefined;
     };
@@ -124,7 +124,7 @@ export function createWires(endpoint: Endpoint, closed: AbortSignal): (credentia
   }
 
   return (credential) => {
-    // A connection is authenticated once, so a renewed client certificate needs new ones.
+    // A connection is authenticated once, so a renewed client certificate needs new connections.
     if (!pool || pool.cert !== credential.cert) {
       const context = endpoint.secure ? secureContextOf(trusted, credential) : undefined;
       pool = { cert: credential.cert, wires: wiresOf(context) };
@@ -133,10 +133,10 @@ export function createWires(endpoint: Endpoint, closed: AbortSignal): (credentia
   };
 }
 
-/** Made once and shared, since parsing the PEM for each connection costs more than the handshake. */
+/** Creates a TLS context to share between connections. Parsing the PEM costs more than a handshake. */
 function secureContextOf(ca: string[], { cert, key }: Credential): SecureContext {
   try {
-    // Go takes any certificate that it was given as an anchor, an intermediate one too.
+    // Go accepts any configured certificate as a trust anchor, even an intermediate one.
     return createSecureContext({ ca, cert, key, allowPartialTrustChain: true });
   } catch (error) {
     throw new UserError(

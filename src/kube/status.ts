@@ -6,7 +6,7 @@ import { Cursor, PROTOBUF_MAGIC } from './protobuf.ts';
 const MAX_ERROR_BYTES = 1 << 20;
 const MAX_ERROR_CHARACTERS = 200;
 
-/** Flow control, the aggregator and gateways answer in plain text or HTML instead of a Status. */
+/** Parses an error response. Flow control, the aggregator and gateways send plain text or HTML instead of a Status. */
 export function errorSink(status: number, statusText: string): BodySink<ApiError> {
   const chunks: Buffer[] = [];
   let size = 0;

@@ -1,4 +1,4 @@
-/** What a plugin or a token's refresh needs of the run. */
+/** The context that a credential plugin or a token refresh runs in. */
 export interface Surroundings {
   env: NodeJS.ProcessEnv;
   warn(text: string): void;

@@ -1,14 +1,14 @@
 import pLimit from 'p-limit';
 
-/** As many as an API server takes on one HTTP/2 connection, so that most scans are one or two round trips. */
+/** The API server's stream limit for one HTTP/2 connection. Most scans then take one or two round trips. */
 const MAX_IN_FLIGHT = 100;
 const MIN_IN_FLIGHT = 4;
 
 /** Admits requests in order, a bounded number at a time. */
 export interface Throttle {
-  /** Waits for a place, and gives the way to leave it. */
+  /** Waits for a free slot, and returns a function that releases it. */
   acquire(): Promise<(succeeded: boolean) => void>;
-  /** Holds back every request for a while, and halves the bound. Each success then raises it by one. */
+  /** Pauses all requests and halves the concurrency limit. Each success then raises the limit by one. */
   slowDown(pauseMs: number): void;
   /** Ends a pause, so that cancelled requests can leave the queue. */
   resume(): void;

@@ -14,7 +14,7 @@ import { createWires, type Lane } from './sockets.ts';
 import { createThrottle } from './throttle.ts';
 import { warningsTo } from './warnings.ts';
 
-/** A failure that took this long was somebody else's timeout, and is as costly to repeat as our own. */
+/** A failure this slow was another component's timeout, so it counts as a timeout when deciding on retries. */
 const SLOW_FAILURE_MS = 5000;
 
 export interface Request<T> {
@@ -22,24 +22,24 @@ export interface Request<T> {
   path: string;
   query?: Record<string, string | undefined>;
   accept?: string;
-  /** JSON, and for a PATCH a JSON patch. */
+  /** The body as JSON; a JSON patch for a PATCH. */
   body?: string;
   /** Replaces the connection's own impersonation. */
   impersonation?: Headers;
   policy: RetryPolicy;
-  /** Can only shorten the connection's deadline. */
+  /** A timeout for this request. It can only shorten the connection's timeout. */
   timeoutMs?: number;
   freshConnection?: boolean;
-  /** It may share the HTTP/2 connection, as by default only the policy `read` does. */
+  /** True if the request can share the HTTP/2 connection. By default, only the `read` policy does. */
   multiplexed?: boolean;
-  /** Goes on after the caller's signal has fired. */
+  /** True if the request continues after the caller's signal fires. */
   uninterruptible?: boolean;
   sink(contentType: string): BodySink<T | Promise<T>>;
 }
 
 export interface Transport {
   send<T>(request: Request<T>): Promise<T>;
-  /** Opens connections for the requests that cannot share one. Not before a write: one may go stale unnoticed. */
+  /** Opens connections in advance for unshared requests. Do not call before a write: they may silently go stale. */
   dialAhead(count: number): void;
   now(): number;
 }
@@ -84,7 +84,7 @@ export function createTransport(options: TransportOptions): Transport {
     let succeeded = false;
     try {
       signal.throwIfAborted();
-      // Fetched after queueing, when it is least likely to have expired.
+      // Get the credential after queueing, so that it is less likely to have expired.
       const credential = await unlessAborted(credentials.current(), signal);
       const target = request.path + queryOf(request.query);
       const started = performance.now();
@@ -112,7 +112,7 @@ export function createTransport(options: TransportOptions): Transport {
       trace?.(`${request.method} ${shorten(target)} ${describe(status, failure)} ${Math.round(tookMs)}ms`);
       return { outcome, credential, tookMs };
     } finally {
-      // A turn later, so that the socket is back in the pool and a 429 has paused the queue.
+      // Release on the next tick, so that the socket is back in the pool and a 429 has paused the queue.
       setImmediate(release, succeeded);
     }
   }
@@ -138,7 +138,7 @@ export function createTransport(options: TransportOptions): Transport {
         const uncertain = request.policy === 'write' && mayHaveApplied(outcome);
         throw uncertain ? new ApiError(error.message, { ...error, uncertain }) : error;
       }
-      // Once per request, or one aggregated API that always says 429 would hold up all the rest.
+      // Slow down once per request, or an aggregated API that always returns 429 would delay all other requests.
       if (isThrottled(error) && !slowedDown) {
         slowedDown = true;
         throttle.slowDown(outcome.retryAfterMs ?? delay);
@@ -165,7 +165,7 @@ interface Attempt<T> {
   tookMs: number;
 }
 
-/** HTTP/2 takes only what may be repeated, and shows by its form that it is whole. A log does not. */
+/** Picks the connection. HTTP/2 is only for repeatable requests whose truncation is detectable, unlike a log's. */
 function laneOf({ freshConnection, policy, multiplexed = policy === 'read' }: Request<unknown>): Lane {
   return freshConnection ? 'fresh' : multiplexed ? 'multiplexed' : 'pooled';
 }
@@ -192,7 +192,7 @@ function shorten(target: string): string {
   return target.replace(/([?&]continue=)[^&]+/, '$1...');
 }
 
-/** Only fixed words: a server's message can quote an object. */
+/** Describes an outcome for the trace. Omits the server's message, which can quote an object. */
 function describe(status: number, failure: Failure | undefined): string {
   if (!failure) return String(status);
   if (failure.error.status === 0) return failure.code ?? failure.error.reason;

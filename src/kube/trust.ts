@@ -13,7 +13,7 @@ const BUNDLES = [
 ];
 const DIRECTORIES = ['/etc/ssl/certs', '/etc/pki/tls/certs'];
 
-/** The authorities that kubectl trusts when the kubeconfig names none, and those that Node does. */
+/** Returns the CAs that kubectl trusts when the kubeconfig names none, plus the CAs that Node trusts. */
 export function systemTrust(env: NodeJS.ProcessEnv): string[] {
   // Only Node 22.15 and later can read the stores of macOS and Windows.
   const { getCACertificates } = tls as { getCACertificates?: (store: string) => string[] };
@@ -28,7 +28,7 @@ export function systemTrust(env: NodeJS.ProcessEnv): string[] {
     ...(getCACertificates?.('system') ?? []),
     ...files.flatMap((path) => ifReadable(() => [readFileSync(path, 'utf8')])),
   ].flatMap((text) => text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []);
-  // Most are in every source, and parsing one costs far more than comparing it.
+  // Remove duplicates: most certificates are in every source, and parsing costs much more than comparing.
   return [...new Map(certificates.map((pem) => [pem.replaceAll('\n', ''), pem])).values()];
 }
 

@@ -9,7 +9,7 @@ import { SocksClient } from 'socks';
 import { messageOf } from '../model/errors.ts';
 import { hostOf, portOf } from './proxy.ts';
 
-/** Only the tunnel is taken from client-node's libraries: their agents cannot be cancelled while it opens. */
+/** Opens a tunnel through a proxy. client-node's proxy agents are not used directly, as they cannot be cancelled. */
 export async function openTunnel(
   proxy: URL,
   host: string,
@@ -33,7 +33,7 @@ export async function openTunnel(
     const request = { ...options, hostname: address.host, headers: {} };
     const agent = new HttpProxyAgent({
       keepAlive: true,
-      // hpagent puts `hostname` into SNI, which may not carry an address, and throws on a bare % in a password.
+      // hpagent puts `hostname` into SNI, which does not allow an IP address, and throws on a bare % in a password.
       proxy: {
         protocol: proxy.protocol,
         hostname: isIP(address.host) ? '' : address.host,

@@ -71,13 +71,13 @@ export async function accessReview(
       converted(modelSink(decode), (review) => {
         const { allowed, reason } = review?.status ?? {};
         // Reading a missing verdict as a denial would invent an RBAC gap.
-        if (typeof allowed !== 'boolean') throw new MalformedBody('the answer is not an access review');
+        if (typeof allowed !== 'boolean') throw new MalformedBody('the response is not an access review');
         return { allowed, reason: textAt(reason) };
       }),
   };
 }
 
-/** Everyone may ask what they may do, nothing is stored, and the reply is stamped like any other object. */
+/** Reads the server's time from a SelfSubjectAccessReview: any user can create one, and it is never stored. */
 export async function serverTime(): Promise<Request<string | undefined>> {
   const { build, decode } = REVIEWS.selfsubjectaccessreviews;
   return {
@@ -97,7 +97,7 @@ export async function userName(): Promise<Request<string | undefined>> {
   const decode = new AuthenticationV1ApiResponseProcessor().createSelfSubjectReviewWithHttpInfo;
   return {
     ...messageFrom(built),
-    // The name only labels the journal, and the first write is waiting for it.
+    // Do not retry: the name only labels the journal, and the first write is waiting for it.
     policy: 'never',
     timeoutMs: 2000,
     sink: () => converted(modelSink(decode), (review) => textAt(review?.status?.userInfo?.username)),
@@ -124,7 +124,7 @@ export async function podLog(pod: LogRequest): Promise<Request<string>> {
     ...messageFrom(built),
     policy: 'logs',
     timeoutMs: LOG_TIMEOUT_MS,
-    // A log is text whatever type a server guesses for it, and client-node would parse what is called JSON.
+    // Force text/plain. The server guesses the content type, and client-node would parse a log labelled as JSON.
     sink: (contentType) =>
       converted(
         logSink(contentType, MAX_LOG_BYTES),

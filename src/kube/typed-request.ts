@@ -4,7 +4,7 @@ import { ServerConfiguration } from '@kubernetes/client-node/dist/gen/servers.js
 import { type BodySink, MalformedBody, textSink } from './body.ts';
 import type { Request } from './transport.ts';
 
-/** A request factory demands an absolute URL. Only its path and query are used: the transport has the server. */
+/** A request factory requires an absolute URL. Only the path and query are used; the transport knows the server. */
 export const configuration = createConfiguration({
   baseServer: new ServerConfiguration('https://unused.invalid', {}),
 });
@@ -12,7 +12,7 @@ export const configuration = createConfiguration({
 /** A method of one of client-node's response processors. */
 export type Decoder<Model> = (response: ResponseContext) => Promise<{ data: Model }>;
 
-/** What a request factory of client-node has built, as the transport takes it. */
+/** Converts a request built by a client-node request factory to the transport's format. */
 export function messageFrom(built: RequestContext): Omit<Request<never>, 'policy' | 'sink'> {
   const { pathname, searchParams } = new URL(built.getUrl());
   return {
@@ -24,13 +24,13 @@ export function messageFrom(built: RequestContext): Omit<Request<never>, 'policy
   };
 }
 
-/** The transport turns every status but success into an ApiError, so a decoder sees no other. */
+/** Wraps a body as a 200 response. The transport turns every failure into an ApiError, so decoders see no others. */
 export function responseOf(text: string, contentType: string): ResponseContext {
   const body = { text: async () => text, binary: async () => Buffer.from(text) };
   return new ResponseContext(200, { 'content-type': contentType }, body);
 }
 
-/** Decodes within the attempt, so that a reply that is cut short is retried, or leaves a write uncertain. */
+/** Decodes during the attempt, so that a truncated response is retried, or marks a write as uncertain. */
 export function modelSink<Model>(decode: Decoder<Model>): BodySink<Promise<Model>> {
   const { write, end } = textSink();
   return {
@@ -38,7 +38,7 @@ export function modelSink<Model>(decode: Decoder<Model>): BodySink<Promise<Model
     async end() {
       const { data } = await decode(responseOf(end(), 'application/json')).catch(() => {
         // The parser's own message quotes the body.
-        throw new MalformedBody('the answer is not complete JSON');
+        throw new MalformedBody('the response is not complete JSON');
       });
       return data;
     },

@@ -17,7 +17,7 @@ const scaled = new AppsV1ApiResponseProcessor();
 const rbac = new RbacAuthorizationV1ApiRequestFactory(configuration);
 const created = new RbacAuthorizationV1ApiResponseProcessor();
 
-/** Undefined where client-node has no operation for the write. */
+/** Builds a write request with client-node. Returns undefined if client-node has no operation for the write. */
 export async function typedWrite(
   method: string,
   { group, version, resource, subresource, namespace = '', name = '' }: Address,

@@ -8,13 +8,13 @@ export interface Answer {
   body: Readable;
 }
 
-/** Carries one request in some version of HTTP, and returns the way to give it up. */
+/** Sends one request over some HTTP version, and returns a function that aborts it. */
 export type Wire = (
   message: { method: string; path: string; headers: OutgoingHttpHeaders; body: Buffer | undefined },
   on: { sent(): void; answer(answer: Answer): void; lost(error: Error): void },
 ) => () => void;
 
-/** The agent's sockets must reach a request only once connected and verified: one without a socket was not sent. */
+/** Sends over HTTP/1.1. The agent must supply only connected, verified sockets: no socket then means not sent. */
 export function http1({ host, port }: Endpoint, agent: Agent): Wire {
   return ({ body, ...head }, on) => {
     const outgoing = request({ host, port, agent, ...head }, (response) =>

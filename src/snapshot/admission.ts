@@ -8,7 +8,7 @@ export interface Request {
   object: KubeObject;
   operation: 'CREATE' | 'UPDATE' | 'DELETE';
   subresource?: string;
-  /** The version that it goes through, if that is known. */
+  /** The API version of the request, if known. */
   version?: string;
 }
 
@@ -38,7 +38,7 @@ export function webhooksFor(view: View, request: Request): ConfiguredWebhook[] {
   );
 }
 
-/** The denying policies that would be evaluated. What they would decide is known only to the server. */
+/** Returns the denying policies that would evaluate the request. Only the server knows what they would decide. */
 export function policiesFor(view: View, request: Request): { policy: KubeObject; binding: KubeObject }[] {
   const bindings = view.memo('policy bindings', () => {
     view.bodies(Types.policy);

@@ -2,10 +2,13 @@ import { groupBy } from '../model/group-by.ts';
 import type { KubeObject } from './schema/object.ts';
 import type { View } from './view.ts';
 
-/** A GET costs about what this many items of a list do. */
+/** One GET costs about as much as listing this many items. */
 const ITEMS_PER_GET = 50;
 
-/** By GETs or by lists, whichever reads less. Only a body has the labels and annotations of a live object. A Secret is never read. */
+/**
+ * Requests the objects' bodies with GETs or lists, whichever is cheaper. The labels and annotations of a live object
+ * come only with its body. Secrets are never read.
+ */
 export function readBodies(view: View, objects: KubeObject[]): void {
   for (const [type, alike] of groupBy(objects, (object) => object.type)) {
     const namespaces = new Set(alike.map(({ namespace }) => namespace));

@@ -3,12 +3,12 @@ import type { KubeObject } from './schema/object.ts';
 import { Types } from './types.ts';
 import type { View } from './view.ts';
 
-/** Kubernetes makes it in each new namespace. */
+/** Returns true for the objects that Kubernetes creates in every namespace. */
 export const isInEveryNamespace = ({ type, name }: KubeObject): boolean =>
   (type === Types.serviceAccount && name === 'default') ||
   (type === 'configmaps' && name === 'kube-root-ca.crt');
 
-/** What a namespace holds. Events never hold one up, unless someone put a finalizer on one. */
+/** Returns the objects in a namespace. Events are left out unless they have a finalizer, as they never block it. */
 export function contentOf(view: View, namespace: KubeObject): KubeObject[] {
   listEvents(view, namespace.name);
   return view.objects.select(
@@ -19,8 +19,8 @@ export function contentOf(view: View, namespace: KubeObject): KubeObject[] {
 }
 
 /**
- * What a namespace waits on now. From 1.33 (OrderedNamespaceDeletion) nothing else is deleted while a pod
- * remains, and its conditions all stay healthy meanwhile, so the content is listed and they are only hints.
+ * Returns the objects that a namespace is waiting for. Since 1.33 (OrderedNamespaceDeletion), nothing else is deleted
+ * while a pod remains, and the namespace's conditions stay healthy. So use the listed objects, not the conditions.
  */
 export function awaitedContentOf(view: View, namespace: KubeObject): KubeObject[] {
   const content = contentOf(view, namespace);
@@ -30,7 +30,7 @@ export function awaitedContentOf(view: View, namespace: KubeObject): KubeObject[
     : content;
 }
 
-/** A CRD's name is the key of the type that it defines. */
+/** Returns a CRD's custom resources. A CRD's name is the key of the type that it defines. */
 export function instancesOf(view: View, crd: KubeObject): KubeObject[] {
   return view.objects.select(crd.name);
 }

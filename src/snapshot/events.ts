@@ -3,15 +3,15 @@ import type { KubeObject } from './schema/object.ts';
 import { Types } from './types.ts';
 import type { Coverage, View } from './view.ts';
 
-// Events are most of many a cluster's objects, so their number decides how few requests read how little of them.
+// Events are often most of a cluster's objects, so the way to read them depends on how many there are.
 
 /** Past this many namespaces, one list of all events may be cheaper than a list for each. */
 const MANY_NAMESPACES = 6;
-/** A request costs about what this many events do. */
+/** One request costs about as much as listing this many events. */
 const EVENTS_A_REQUEST = 50;
 const MOST_SELECTED = 50;
 
-/** Events about cluster-scoped objects land in `default`. */
+/** Returns the namespace of an object's Events. Events about cluster-scoped objects are in `default`. */
 const homeOf = ({ namespace }: KubeObject): string => namespace ?? 'default';
 
 function countsOf(view: View): Map<string, { events: number; deletions: number }> {
@@ -26,12 +26,12 @@ function countsOf(view: View): Map<string, { events: number; deletions: number }
   });
 }
 
-/** False while the Events that the census left out have yet to be listed, or if that failed. */
+/** Requests the Events that the metadata scan skipped. Returns false until they are listed, or if listing failed. */
 export function listEvents(view: View, namespace: string | undefined, fieldSelector?: string): boolean {
   return !view.isOnDemand(Types.event) || !!view.ask({ ask: 'events', namespace, fieldSelector });
 }
 
-/** So few of its events can be of use that the server had better pick them out. */
+/** Returns true if so few of a namespace's Events are relevant that a field selector is cheaper than a full list. */
 export function isCrowded(view: View, namespace: string): boolean {
   return view.memo(`crowded|${namespace}`, () => {
     const { events = view.objects.select(Types.event, namespace).length, deletions = 0 } =
@@ -40,7 +40,7 @@ export function isCrowded(view: View, namespace: string): boolean {
   });
 }
 
-/** Asks for the events of many objects at once, where those make up most of the cluster's. */
+/** Requests the Events of many objects. Uses one cluster-wide list if most of the cluster's Events are needed. */
 export function readEventsOfAll(view: View, objects: KubeObject[]): void {
   const homes = [...new Set(objects.map(homeOf))].filter((home) => !isCrowded(view, home));
   const wanted = homes.reduce((sum, home) => sum + (countsOf(view).get(home)?.events ?? 0), 0);
@@ -72,7 +72,7 @@ export function readEventsAbout(view: View, object: KubeObject): Coverage {
   return view.bodies(Types.event, home, selects ? `involvedObject.name=${object.name}` : undefined).coverage;
 }
 
-/** The events that bear its name. */
+/** Returns the Events whose involvedObject has the object's name. */
 export function eventsNaming(view: View, object: KubeObject): KubeObject[] {
   readEventsAbout(view, object);
   const byName = view.memo(`events about|${homeOf(object)}`, () =>

@@ -16,19 +16,19 @@ export function nodeNamed(view: View, name: string): KubeObject | undefined {
   return fetchPerNode(view, { type: Types.node, name });
 }
 
-/** A cluster has thousands of Nodes, CSINodes and node Leases, so they are listed only when many are needed. */
+/** Fetches a Node, CSINode or node Lease. A cluster may have thousands, so they are listed only if many are needed. */
 export function fetchPerNode(view: View, ref: ObjectRef): KubeObject | undefined {
   const asked = view.memoFor(fetchPerNode, ref.type, () => new Set<string>()).add(ref.name);
   if (asked.size > 10) view.bodies(ref.type, ref.namespace);
   return view.fetch(ref, asked.size <= 10);
 }
 
-/** How long ago the delete was sent. A deletionTimestamp lies at the end of the grace period. */
+/** Returns how long ago the delete was sent. A deletionTimestamp is the end of the grace period. */
 export function sinceDeletion(view: View, { deletionTimestamp, gracePeriodSeconds = 0 }: KubeObject): number {
   return view.since(deletionTimestamp) + gracePeriodSeconds * 1000;
 }
 
-/** None of the pod's containers runs, or will run again. */
+/** Returns true if none of the pod's containers is running or will run again. */
 export function hasExited({
   body,
   managers = [],
@@ -37,7 +37,7 @@ export function hasExited({
 }: KubeObject): boolean {
   const { phase = '', containers = [] } = body?.pod ?? {};
   if (['Succeeded', 'Failed'].includes(phase)) return true;
-  // A container is also `terminated` between restarts, and only the delete ends those.
+  // A container is also `terminated` between restarts, so require a kubelet write after the delete.
   const deleted = Date.parse(deletionTimestamp ?? '') - gracePeriodSeconds * 1000;
   return (
     containers.length > 0 &&
@@ -46,7 +46,7 @@ export function hasExited({
   );
 }
 
-/** How long ago the deletion could have finished: when the grace period ended, or earlier if a pod's containers exited. */
+/** Returns how overdue the deletion is: since the grace period ended, or since the pod's containers exited. */
 export function lateBy(view: View, object: KubeObject): number {
   if (!hasExited(object)) return view.waited(object);
   // The kubelet reported the exit no later than the pod's last write.
@@ -54,7 +54,7 @@ export function lateBy(view: View, object: KubeObject): number {
   return Math.max(view.waited(object), exited, 0);
 }
 
-/** How much longer the kubelet may let the containers run. A second delete does not cut short a stop that is under way. */
+/** Returns how much longer the kubelet may let the containers run. A second delete does not shorten a running stop. */
 export function graceLeft(view: View, pod: KubeObject): number {
   if (hasExited(pod)) return 0;
   return Math.max(
@@ -63,7 +63,7 @@ export function graceLeft(view: View, pod: KubeObject): number {
   );
 }
 
-/** When the API server, by its own clock, last stored a change to the object. */
+/** Returns when the API server, by its own clock, last stored a change to the object. */
 export function lastWriteOf({ managers }: KubeObject): string | undefined {
   return managers
     ?.flatMap(({ time }) => time ?? [])

@@ -25,7 +25,7 @@ export function operatorFinalizersOf(object: KubeObject): string[] {
   return finalizersOf(object).filter((name) => !isBuiltInFinalizer(name));
 }
 
-/** A namespace has a second list, in its spec. Unread, it is taken to hold the usual entry. */
+/** Returns a namespace's spec.finalizers. Assumes the default, `kubernetes`, if the body was not read. */
 export function specFinalizersOf(object: KubeObject): string[] {
   if (object.type !== Types.namespace) return [];
   return object.body?.namespace?.finalizers ?? [Finalizers.namespace];
@@ -39,10 +39,10 @@ export function finalizersOf(object: KubeObject): string[] {
   return all.length > 1 ? [...new Set(all)] : all;
 }
 
-/** A dozen rules ask in every round, and a string that is used again need not be hashed again. */
+/** Cached because many rules ask in every round, and V8 does not rehash a reused string. */
 const likenesses = new WeakMap<KubeObject, string>();
 
-/** Objects with the same likeness probably share a cause, so a few of them stand for all. */
+/** Returns a key for similar objects. They probably share a cause, so a few samples represent them all. */
 export function likenessOf(object: KubeObject): string {
   let likeness = likenesses.get(object);
   if (likeness === undefined) {
@@ -61,7 +61,7 @@ export function domainOf(name: string): string {
   return (name.split('/')[0] ?? '').replace(/^finalizers?\./, '');
 }
 
-/** The last two labels of a domain or API group. */
+/** Returns the last two labels of a domain or API group. */
 export function vendorOf(domain: string): string {
   return domain.split('.').slice(-2).join('.');
 }

@@ -3,18 +3,18 @@ import type { ObjectRef } from './question.ts';
 import { Types } from './types.ts';
 import type { View } from './view.ts';
 
-/** On an object or its namespace, with a reason as its value: stuckctl never writes to it. */
+/** stuckctl never writes to an object if it or its namespace has this annotation. The value is the reason. */
 export const HANDS_OFF = 'stuckctl.io/hands-off';
 
 const LONGEST_REASON = 200;
 
-/** The refusal, with the way forward, for the object `name` that bears the annotation with `value`. */
+/** Returns the refusal message for the object `name`, whose hands-off annotation has `value`. */
 export function handsOffReason(name: string, value: string): string {
   const reason = value ? ` ("${mask(value).slice(0, LONGEST_REASON)}")` : '';
-  return `${name} is marked ${HANDS_OFF}${reason}, so make the change yourself, or have the annotation removed.`;
+  return `${name} is marked ${HANDS_OFF}${reason}. Make the change yourself, or have the annotation removed.`;
 }
 
-/** Whatever the value says, even "false" or nothing, the annotation counts. */
+/** Returns the refusal message if the object or its namespace is hands-off. Any value counts, even "false" or "". */
 export function whyHandsOff(view: View, ref: ObjectRef): string | undefined {
   const refs = ref.namespace ? [ref, { type: Types.namespace, name: ref.namespace }] : [ref];
   for (const each of refs) {

@@ -5,16 +5,16 @@ import type { KubeObject } from './schema/object.ts';
 import { splitTypeKey } from './types.ts';
 import type { View } from './view.ts';
 
-/** A setting by which someone asked that the object be left alone. */
+/** A setting that pauses an object or protects it from deletion. */
 export interface Intent {
   code: Blocker['code'];
   setting: Setting;
   description: string;
-  /** From the catalog, which knows that it holds a deletion. Otherwise only its name suggests so. */
+  /** The catalog's note on how the setting blocks deletion. Undefined if that is only guessed from its name. */
   note?: string;
-  /** For a setting that is one entry of a list: the list with the hold lifted. */
+  /** The list without the blocking entry, if the setting is one entry of a list. */
   lifted?: string;
-  /** The rest of that list was not stored, so only a person can write it back. */
+  /** True if the rest of the list was not stored, so the user has to edit it. */
   byHand?: boolean;
 }
 
@@ -65,7 +65,7 @@ export function intentsOn(view: View, object: KubeObject, finalizer: string): In
   return [...known, ...guessed];
 }
 
-/** A switch is turned off rather than dropped, since a controller may leave an attribute that is not named as it is. */
+/** Removes an entry from a list. A `=true` entry becomes `=false`, as a controller may ignore a missing attribute. */
 function without(list: string, entry: string): string {
   if (entry.endsWith('=true')) return list.replace(entry, entry.replace(/true$/, 'false'));
   return list

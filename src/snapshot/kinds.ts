@@ -2,7 +2,7 @@ import { vendorOf } from './finalizers.ts';
 import type { ObjectType } from './schema/snapshot.ts';
 import { isBuiltInGroup, splitTypeKey, typeKey } from './types.ts';
 
-/** From the nearest to the farthest: one API group, one vendor, Kubernetes itself, a stranger. */
+/** Returns how closely a group is related to a type: 0 same group, 1 same vendor, 2 built in, 3 unrelated. */
 export function distance(fromType: string, group: string): 0 | 1 | 2 | 3 {
   const own = splitTypeKey(fromType).group;
   if (own === group) return 0;
@@ -10,7 +10,7 @@ export function distance(fromType: string, group: string): 0 | 1 | 2 | 3 {
   return !isBuiltInGroup(own) && vendorOf(own) === vendorOf(group) ? 1 : 3;
 }
 
-/** The whole of a name in camel case, and then each shorter end of it. */
+/** Returns a camel-case name and each of its shorter word suffixes, in lower case. */
 export function endingsOf(name: string): string[] {
   const words = name.split(/(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/);
   return words.map((_, index) => words.slice(index).join('').toLowerCase());
@@ -18,7 +18,7 @@ export function endingsOf(name: string): string[] {
 
 const known = new WeakMap<ObjectType[], Map<string, Set<string>>>();
 
-/** What a project calls its other kinds: `store` or `objectstore` for a CephObjectStore. */
+/** Returns the words for the other kinds in a type's group, such as `store` or `objectstore` for CephObjectStore. */
 export function kinWordsOf(type: string, types: ObjectType[]): ReadonlySet<string> {
   const byType = known.get(types) ?? new Map<string, Set<string>>();
   const cached = byType.get(type);

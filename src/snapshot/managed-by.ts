@@ -4,13 +4,13 @@ import type { KubeObject } from './schema/object.ts';
 import { splitTypeKey, Types } from './types.ts';
 import type { View } from './view.ts';
 
-/** Anything else was withheld, or is not what these tools write, and could pass for a flag in a command. */
+/** A valid name. Any other value was withheld or not written by these tools, and could be read as a command flag. */
 const NAME = /^[a-z0-9][\w.+-]*$/i;
 const OLM_COMPONENT = 'operators.coreos.com/';
 
 const FLUX_KINDS = { HelmRelease: 'helm.toolkit.fluxcd.io', Kustomization: 'kustomize.toolkit.fluxcd.io' };
 
-/** The tool that installed an object. Those that drive Helm come before it, since they undo what is done past them. */
+/** Returns the tool that installed an object. Tools that drive Helm come first, as they revert direct Helm changes. */
 export function managedBy(view: View, object: KubeObject | undefined): ManagedBy | undefined {
   if (!object?.labels && !object?.annotations) return undefined;
   const { labels = {}, annotations = {} } = object;
@@ -55,7 +55,7 @@ export function managedBy(view: View, object: KubeObject | undefined): ManagedBy
 function argoApplication(view: View, object: KubeObject): { name?: string; namespace?: string } {
   const id = object.annotations?.['argocd.argoproj.io/tracking-id'];
   const [, application, type, namespace, name] = /^([^:]+):([^:]+):([^/]*)\/(.+)$/.exec(id ?? '') ?? [];
-  // Operators copy annotations to what they make. Argo CD ignores an id that names another object (isSelfReferencedObj).
+  // Operators copy annotations to their children. Argo CD ignores an id for another object (isSelfReferencedObj).
   const isOwn =
     type === `${splitTypeKey(object.type).group}/${view.nameOf(object).kind}` &&
     name === object.name &&
@@ -73,14 +73,14 @@ const TOOLS: Record<ManagedBy['tool'], string> = {
   olm: 'OLM',
 };
 
-/** As in `Helm release shop/web`, or `Flux Kustomization flux-system/apps`. */
+/** Returns a description such as `Helm release shop/web` or `Flux Kustomization flux-system/apps`. */
 export function describeManager(manager: ManagedBy): string {
   return `${TOOLS[manager.tool]} ${manager.kind ?? 'release'} ${qualifiedName(manager)}`;
 }
 
 export const KEEP = 'helm.sh/resource-policy';
 
-/** Helm's record of a revision, of which only the metadata is ever read. Its SQL driver keeps none in the cluster. */
+/** The name of a Helm release record. Only its metadata is read. Helm's SQL driver stores none in the cluster. */
 export const RECORD = /^sh\.helm\.release\.v1\.(.+)\.v(\d+)$/;
 export const RECORD_TYPES = ['secrets', 'configmaps'];
 
@@ -100,8 +100,8 @@ export function revisionOf(view: View, release: ManagedBy): number | undefined {
 }
 
 /**
- * The Helm release of an object, if that seems to have left it behind in leaving `namespace`. The lack of a record
- * is not enough, since that may be in SQL: the object also has to be as an uninstall leaves it.
+ * Returns the object's Helm release, if the release appears to have been uninstalled from `namespace`. A missing record
+ * is not enough, because records may be in SQL. The object must also be in a state that an uninstall leaves behind.
  */
 export function departedRelease(
   view: View,

@@ -3,11 +3,11 @@ import type { KubeObject } from './schema/object.ts';
 import { Types } from './types.ts';
 
 /**
- * A temporary change is marked on the object itself, in the same write, so that any machine can find it and
- * take it back whatever became of the run. The annotation's name ends in the run's id.
+ * The prefix of the annotation that records a temporary change; the run's id follows it. The annotation is set in the
+ * same write as the change, so that any machine can find and revert the change, even if the run crashed.
  */
 export const MARKER_PREFIX = 'stuckctl.io/temporary-';
-/** Objects that stuckctl created also carry these, so that kubectl can find them. */
+/** Objects that stuckctl creates also get these labels, so that kubectl can find them. */
 export const RUN_LABEL = 'stuckctl.io/run';
 export const CREATED_LABELS = { 'app.kubernetes.io/managed-by': 'stuckctl', 'stuckctl.io/temporary': 'true' };
 
@@ -26,13 +26,13 @@ export const MARKED_TYPES: string[] = [
 ];
 
 export interface Marker {
-  /** Its run moves this forward for as long as it lives. */
+  /** When the change expires. The run keeps extending this while it is alive. */
   expiresAt: string;
   /** Webhooks that were given a match condition named after the run. */
   exempted?: string[];
   /** Webhooks that were switched from Fail to Ignore. */
   opened?: string[];
-  /** Versions of a CRD that were served. */
+  /** CRD versions that were served before the run disabled them. */
   unserved?: string[];
 }
 
@@ -55,7 +55,7 @@ export function markersOn(object: KubeObject): { run: string; marker: Marker }[]
     const run = key.startsWith(MARKER_PREFIX) ? key.slice(MARKER_PREFIX.length) : '';
     const marker = run ? parseMarker(value) : undefined;
     if (!marker) return [];
-    // Taking back a created object deletes it, so an annotation alone, which may have been copied, is not enough.
+    // Reverting a created object deletes it, so do not trust the annotation alone: it may have been copied.
     const created = CREATED_TYPES.includes(object.type);
     const ours =
       object.labels?.[RUN_LABEL] === run &&
@@ -66,7 +66,7 @@ export function markersOn(object: KubeObject): { run: string; marker: Marker }[]
 }
 
 export function describeMarker(object: KubeObject, { exempted, opened, unserved }: Marker): string {
-  if (object.type === Types.namespace) return 'a namespace that was created again';
+  if (object.type === Types.namespace) return 'a recreated namespace';
   if (CREATED_TYPES.includes(object.type)) return 'a temporary grant';
   if (unserved) return `version ${unserved.join(', ')} is not served`;
   return opened

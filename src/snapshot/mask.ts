@@ -9,20 +9,20 @@ import { Types } from './types.ts';
 const MASK = '***';
 const MAX_TEXT = 1500;
 const MAX_WORD = 250;
-/** Too short for a token, and with no room for a key and its value. Most strings of a snapshot are such. */
+/** A word too short to be a token or a key-value pair. Most strings in a snapshot match. */
 const PLAIN_WORD = /^[\w./-]{0,15}$/;
 
-/** Texts with nothing to hide in any cluster. Events and logs repeat theirs thousands of times. */
+/** Texts that need no masking in any cluster. Events and logs repeat the same text thousands of times. */
 const harmless = new Set<string>();
 const MOST_HARMLESS = 2000;
 
-/** Drops the word that the limit falls in, since half of a secret may no longer look like one. */
+/** Truncates text at a word boundary, because half of a secret may no longer be recognized as one. */
 export function cutAtWord(text: string, limit: number): string {
   if (text.length <= limit) return text;
   return text.slice(0, Math.max(text.lastIndexOf(' ', limit), limit - MAX_WORD));
 }
 
-/** All is found before anything is replaced, so that hiding one secret cannot disguise another. */
+/** Replaces secrets with MASK. Finds all of them first, so that masking one cannot disguise another. */
 function hide(text: string, isName: IsName): string {
   const spans = [...secretValues(text, isName), ...loginsIn(text), ...tokensIn(text, isName)];
   let result = '';
@@ -38,7 +38,7 @@ function hide(text: string, isName: IsName): string {
 export function mask(text: string, isName: IsName = () => false): string {
   if (PLAIN_WORD.test(text) || harmless.has(text)) return text;
   let restsOnNames = false;
-  // The first cut bounds the work. The final one comes last, as it could halve a secret past recognition.
+  // The first cut limits the work. Make the final cut after masking, because it could split a secret.
   const masked = hide(cutAtWord(text, MAX_TEXT * 2), (word) => {
     restsOnNames = true;
     return isName(word);
@@ -51,12 +51,12 @@ export function mask(text: string, isName: IsName = () => false): string {
   return masked;
 }
 
-/** For a field that should hold one identifier: it may well look random, as the ID of a disk does. */
+/** Masks a field that should contain one identifier. The identifier may look random, as a disk ID does. */
 export function maskIdentifier(value: string): string {
   return mask(value, (word) => word === value);
 }
 
-/** Fields of a snapshot that hold only names, times and the like, which rules compare exactly. */
+/** Snapshot fields that are not masked: they contain only names, times and similar values that rules compare. */
 const NOT_TEXT = new Set([
   ...['type', 'kind', 'namespace', 'name', 'names', 'said', 'uid', 'time', 'path', 'as', 'by', 'resource'],
   ...['source', 'reads', 'object', 'about', 'subject', 'references', 'externalIds', 'switches', 'template'],
@@ -77,8 +77,8 @@ const NOT_TEXT = new Set([
 ]);
 
 /**
- * The one way for text into a snapshot: masks every string in a part of one, in place. A field that is added later is
- * masked unless it is listed above.
+ * Masks every string in a part of a snapshot, in place. All text must go through here before it is stored. A new
+ * field is masked unless it is in NOT_TEXT.
  */
 export function maskTexts<T>(part: T, isName?: IsName): T {
   if (typeof part === 'string') return mask(part, isName) as T;
@@ -87,7 +87,7 @@ export function maskTexts<T>(part: T, isName?: IsName): T {
   return part;
 }
 
-/** The names and namespaces of these objects, and of those that they refer to. */
+/** Returns a test for the names and namespaces of the objects, and of the objects that they refer to. */
 export function namesOf(objects: KubeObject[]): IsName {
   let names: Set<string> | undefined;
   return (word) => {
@@ -104,7 +104,7 @@ export function namesOf(objects: KubeObject[]): IsName {
   };
 }
 
-/** For a snapshot that comes from files. */
+/** Masks a snapshot that was read from files. */
 export function maskSnapshot(snapshot: Snapshot): Snapshot {
   const { objects, vanished = [], ...rest } = snapshot;
   const ghosts = Object.values(rest.answers.ghosts).flatMap((all) => all.map(({ object }) => object));

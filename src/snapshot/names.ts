@@ -1,4 +1,4 @@
-// The names of other objects that an object holds, wherever it holds them and however the field is spelled.
+// Finds the names of other objects in an object, in any field.
 import { type Mark, marks } from '../catalog/marks.ts';
 import { groupBy } from '../model/group-by.ts';
 import { at, isRecord, nonEmpty } from '../model/json.ts';
@@ -11,15 +11,15 @@ import { isBuiltInGroup, splitTypeKey } from './types.ts';
 import type { View } from './view.ts';
 
 const NAME = /[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?/gi;
-/** A longer value is a document or a sentence, and no reference. */
+/** A longer value is a document or a sentence, not a reference. */
 const LONGEST_REFERENCE = 600;
 
 export const isCustomType = (type: string): boolean => !isBuiltInGroup(splitTypeKey(type).group);
 
-/** `names` stand in a field by themselves, `said` are the sentences of the status, and `values` have their paths. */
+/** `names` are whole field values, `said` are the sentences in the status, and `values` include their paths. */
 export type Words = Record<'names' | 'said', string[]> & { values: FieldValue[] };
 
-/** Every word in a custom resource. It may hold a password, so keep only what `namesAmong` returns. */
+/** Returns every word in a custom resource. Any may be a password, so store only what `namesAmong` returns. */
 export function wordsIn(type: string, raw: unknown): Words | undefined {
   if (!isCustomType(type) || !isRecord(raw)) return undefined;
   const { metadata: _, apiVersion: __, kind: ___, ...fields } = raw;
@@ -28,7 +28,7 @@ export function wordsIn(type: string, raw: unknown): Words | undefined {
     names: stringsIn([fields, at(raw, 'metadata', 'annotations')])
       .filter(isReference)
       .flatMap((text) => text.split(/[/:,]/)),
-    // A body keeps only a few messages, and cuts them short.
+    // Read the raw status, because a body keeps only a few messages and truncates them.
     said: stringsIn(raw.status).filter((text) => !isReference(text)),
     values: valuesIn(raw),
   };
@@ -54,10 +54,10 @@ function kindWords(types: Kinds): Set<string> {
   return words;
 }
 
-/** As in `Crane` or `cranes.acme.io`. */
+/** Normalizes a word such as `Crane` or `cranes.acme.io` for comparison with kinds. */
 const asKind = (word: string): string => word.toLowerCase().replace(/\..*/, '');
 
-/** Those of the words that some object is called, each with its kind if that is given. The snapshot holds both anyway. */
+/** Returns the words that are object names, with their kinds if given. These are safe: the snapshot has them anyway. */
 export function namesAmong(
   { names, said, values }: Words,
   known: ReadonlySet<string>,
@@ -85,7 +85,7 @@ interface ManagerName {
 const bears = ({ marks: kept, labels, annotations }: KubeObject, { name }: Mark): boolean =>
   !!(kept?.[name] || labels?.[name] || annotations?.[name]);
 
-/** The objects that its marks say manage it. */
+/** Returns the managing objects that the object's labels and annotations name. */
 export function managersNamedBy(object: KubeObject, among = marks): ManagerName[] {
   const { marks: kept, labels, annotations } = object;
   const borne = among.filter((mark) => bears(object, mark));
@@ -95,14 +95,14 @@ export function managersNamedBy(object: KubeObject, among = marks): ManagerName[
     );
   return borne.flatMap((mark) =>
     values(mark.name).map((value) => {
-      // As in `NAMESPACE/NAME`, or Argo CD's `NAMESPACE_NAME:GROUP/KIND:...`.
+      // The value may be `NAMESPACE/NAME`, or Argo CD's `NAMESPACE_NAME:GROUP/KIND:...`.
       const [name = '', namespace] = (value.split(':')[0] ?? '').split(/[/_]/).reverse();
       return { mark, name, namespace: values(mark.namespace)[0] ?? (namespace || undefined) };
     }),
   );
 }
 
-/** By name, the objects that name a manager by a mark for this kind, or with no kind by a mark for any. */
+/** Returns the objects marked as managed by this kind, keyed by the manager's name. No kind selects generic marks. */
 export function markedObjects(
   view: View,
   kind: string | undefined,
@@ -126,8 +126,8 @@ export function markedObjects(
 }
 
 /**
- * The owners that its labels and annotations name, as they do where an owner reference cannot cross a namespace.
- * `anywhere`: the key says that the value is an object, and nothing that could be read says where.
+ * Returns the owners named in the object's labels and annotations, which operators use for owners in other namespaces.
+ * `anywhere` is true if the key shows that the value names an object, but its namespace is unknown.
  */
 export function annotatedOwnersOf(
   object: KubeObject,
@@ -147,14 +147,14 @@ export function annotatedOwnersOf(
 export interface Mention {
   name: string;
   beside: string[];
-  /** The words may be about a namesake. */
+  /** True if the text may be about another object with the same name. */
   unsure?: boolean;
 }
 
 export function mentionsInLabels({ labels = {} }: KubeObject): Mention[] {
   return Object.entries(labels).map(([key, name]) => {
     const [last = '', ...domain] = key.toLowerCase().split('/').reverse();
-    // As `source-namespace` does for `source-name`.
+    // For example, `source-namespace` gives the namespace for `source-name`.
     const namespace = labels[`${key}space`] ?? [];
     return {
       name,
@@ -163,14 +163,14 @@ export function mentionsInLabels({ labels = {} }: KubeObject): Mention[] {
   });
 }
 
-/** A word with no kind just before it may be of any that the message gives, as in `Cranes left: big, small`. */
+/** Returns each word as a mention. If no kind precedes a word, any kind in the text may apply: `Cranes left: a, b`. */
 function mentionsIn(text: string | undefined, kinds: ReadonlySet<string>): Mention[] {
   const words = text?.match(NAME) ?? [];
   const plain = words.map(asKind);
-  // Most messages give a namespace, and only as a place.
+  // Ignore the word "namespace": most messages use it as a location, not as a kind.
   const given = [...new Set(plain)].filter((word) => kinds.has(word) && !/^namespaces?$/.test(word));
   return words.map((name, at) => {
-    // As in `Crane yard/big`, `cranes.acme.io "big"` or `the big Crane`.
+    // Matches `Crane yard/big`, `cranes.acme.io "big"` and `the big Crane`.
     const beside = [at - 2, at - 1, at + 1].flatMap((each) => plain[each] ?? []);
     if (kinds.has(plain[at - 1] ?? '')) return { name, beside };
     const home = plain[at + 1] === 'in' && plain[at + 2] === 'namespace' ? words.slice(at + 3, at + 4) : [];
@@ -178,7 +178,7 @@ function mentionsIn(text: string | undefined, kinds: ReadonlySet<string>): Menti
   });
 }
 
-/** Every word that was said of it, in its status, an event or a log, whether or not that still holds. */
+/** Returns the mentions in the object's status, Events and log lines, including outdated ones. */
 export function mentionsSaidOf(view: View, object: KubeObject): Mention[] {
   const { kind } = view.nameOf(object);
   const lines = (loggedAbout(view).get(object.name) ?? []).filter(

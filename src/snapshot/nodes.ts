@@ -1,4 +1,4 @@
-// What a Node, its Lease and its CSINode say of the kubelet and its volumes.
+// Reads the state of a kubelet and its volumes from the Node, its Lease and its CSINode.
 import { conditionOf, fetchPerNode, lastWriteOf, nodeNamed } from './facts.ts';
 import { refOf } from './object-index.ts';
 import type { KubeObject } from './schema/object.ts';
@@ -6,13 +6,13 @@ import { Types } from './types.ts';
 import type { View } from './view.ts';
 
 export interface Heartbeat {
-  /** In milliseconds, by the API server's clock: renewTime is by the node's, which may be minutes off. */
+  /** The age in milliseconds, by the API server's clock. renewTime uses the node's clock, which may be minutes off. */
   age: number;
-  /** A kubelet renews four times within the Lease's duration. `late`: it has missed two of those. */
+  /** A kubelet renews four times per Lease duration. `late` means that it has missed two renewals. */
   state: 'renewing' | 'late' | 'expired';
 }
 
-/** Undefined where the Lease was not read, or in a dump, whose parts were collected minutes apart. */
+/** Returns a node's heartbeat. Undefined if the Lease was not read, or for a dump, whose files are minutes apart. */
 export function heartbeatOf(view: View, name: string): Heartbeat | undefined {
   if (view.snapshot.source.type === 'dump') return undefined;
   const lease = fetchPerNode(view, { type: Types.lease, namespace: 'kube-node-lease', name });
@@ -37,12 +37,12 @@ export function isKubeletAlive(view: View, name: string): boolean {
   );
 }
 
-/** True only if the node's CSINode was read, and does not list the driver. */
+/** Returns true only if the node's CSINode was read and does not list the driver. */
 export function lacksPlugin(view: View, name: string, driver: string): boolean {
   return fetchPerNode(view, { type: Types.csiNode, name })?.body?.drivers?.includes(driver) === false;
 }
 
-/** Whether the node lists the attachment's volume in status.volumesInUse. Undefined if that cannot be told. */
+/** Returns true if the node lists the attachment's volume in status.volumesInUse; undefined if unknown. */
 export function isMounted(view: View, { body }: KubeObject): boolean | undefined {
   if (!body?.attachment) return undefined;
   const { node, driver, volume: name = '' } = body.attachment;

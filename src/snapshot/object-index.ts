@@ -3,10 +3,10 @@ import type { KubeObject } from './schema/object.ts';
 import { namespaceIn } from './secrets/values.ts';
 import { Types } from './types.ts';
 
-/** Objects by type, namespace and name. It outlives a round of collection, so that none rebuilds it. */
+/** Objects by type, namespace and name. The index is kept between rounds of collection, to avoid rebuilding it. */
 export class ObjectIndex {
   readonly #types = new Map<string, Map<string, Map<string, KubeObject>>>();
-  /** Most objects are of types in which nothing is being deleted, and no round need go through those. */
+  /** The types that have terminating objects. Most types have none, so `terminating` skips them. */
   readonly #typesWithDeletions = new Set<string>();
 
   readonly #referred = new Set<string>();
@@ -32,7 +32,7 @@ export class ObjectIndex {
     else namespaces.set(object.namespace ?? '', new Map([[object.name, object]]));
   }
 
-  /** Takes over whole types from another index, without going through their objects. */
+  /** Takes over whole types from another index, without iterating over their objects. */
   adopt(other: ObjectIndex): void {
     for (const [type, namespaces] of other.#types) this.#types.set(type, namespaces);
     for (const type of other.#typesWithDeletions) this.#typesWithDeletions.add(type);
@@ -45,7 +45,7 @@ export class ObjectIndex {
       ?.delete(name);
   }
 
-  /** What the objects are called. Events are most of a cluster, and nothing refers to one. */
+  /** Returns the names of all objects except Events, which are numerous and never referenced. */
   names(): ReadonlySet<string> {
     const types = [...this.#types].filter(([type]) => type !== Types.event);
     this.#names ??= new Set(
@@ -54,7 +54,7 @@ export class ObjectIndex {
     return this.#names;
   }
 
-  /** Whether an object has that name, or a terminating one refers to it, or it lies in a namespace that exists. */
+  /** Returns true if the word names an object, is referenced by a terminating one, or is in a known namespace. */
   isName(word: string): boolean {
     const name = namespaceIn(word);
     if (name)
@@ -72,7 +72,7 @@ export class ObjectIndex {
       ?.get(name);
   }
 
-  /** Leave out the type or the namespace to match any. */
+  /** Returns the matching objects. An undefined type or namespace matches any. */
   select(type?: string, namespace?: string, keep?: (object: KubeObject) => boolean): KubeObject[] {
     return this.#among(type === undefined ? this.#types.keys() : [type], namespace, keep);
   }

@@ -17,7 +17,7 @@ function ownership(view: View): {
   });
 }
 
-/** Like the garbage collector, it joins by UID across namespaces. */
+/** Returns an owner's dependents. Like the garbage collector, matches by UID across namespaces. */
 export function ownedBy(view: View, owner: KubeObject): KubeObject[] {
   return (
     ownership(view)
@@ -26,18 +26,18 @@ export function ownedBy(view: View, owner: KubeObject): KubeObject[] {
   );
 }
 
-/** Those of its owners that were seen. */
+/** Returns the object's owners that are in the snapshot. */
 export function ownersOf(view: View, object: KubeObject): KubeObject[] {
   return object.owners?.flatMap(({ uid }) => ownership(view).owners.get(uid) ?? []) ?? [];
 }
 
-/** The type that an owner reference points into. */
+/** Returns the key of the type that an owner reference points to. */
 export function ownerTypeOf(view: View, { apiVersion, kind }: Owner): string {
   const [type] = view.typesNamed(kind, groupOf(apiVersion));
   return typeKey(type ?? { resource: kind.toLowerCase(), group: groupOf(apiVersion) });
 }
 
-/** The live objects whose owners have all gone, which the garbage collector deletes as soon as it is let. */
+/** Returns the live objects whose owners no longer exist. The garbage collector deletes them as soon as it can. */
 export function ownerless(view: View): KubeObject[] {
   const isGone = (owner: Owner, { namespace }: KubeObject): boolean =>
     !ownership(view).owners.has(owner.uid) && view.coverage(ownerTypeOf(view, owner), namespace) === 'whole';
@@ -56,35 +56,35 @@ export function blocks(dependent: KubeObject, owner: KubeObject): boolean {
   return !!dependent.owners?.some(({ uid, blockOwnerDeletion }) => uid === owner.uid && blockOwnerDeletion);
 }
 
-/** Why the garbage collector never deletes a dependent for this owner, if it does not. */
+/** Returns why the garbage collector will never delete this owner's dependent; undefined if it will. */
 export function referenceFlawOf(
   view: View,
   dependent: KubeObject,
   owner: KubeObject,
 ): { short: string; long: string } | undefined {
   if (owner.namespace && dependent.namespace && owner.namespace !== dependent.namespace) {
-    return { short: 'lives in another namespace', long: 'An owner reference cannot cross namespaces.' };
+    return { short: 'is in another namespace', long: 'An owner reference cannot cross namespaces.' };
   }
-  // One that is being deleted already needs no collector.
+  // A terminating dependent does not need the garbage collector.
   if (dependent.deletionTimestamp) return undefined;
   for (const { apiVersion, kind } of dependent.owners ?? []) {
     const group = groupOf(apiVersion);
     const [type] = view.typesNamed(kind, group);
     if (type?.namespaced && !dependent.namespace) {
       return {
-        short: 'can never be collected',
-        long: `A cluster-scoped object cannot have a namespaced ${kind} as an owner, so the garbage collector leaves it alone.`,
+        short: 'can never be garbage collected',
+        long: `A cluster-scoped object cannot have a namespaced ${kind} as an owner, so the garbage collector skips it.`,
       };
     }
-    // The collector maps a reference by its version too.
+    // The garbage collector also resolves a reference by its version.
     const version = apiVersion.split('/').at(-1) ?? '';
     const unserved = type
       ? type.versions?.includes(version) === false
       : view.coverage(`${kind.toLowerCase()}.${group}`) === 'whole';
     if (unserved) {
       return {
-        short: 'can never be collected',
-        long: `It also names an owner of kind ${kind} (${apiVersion}), which the cluster no longer serves, so the garbage collector cannot decide on it.`,
+        short: 'can never be garbage collected',
+        long: `The dependent also has an owner of kind ${kind} (${apiVersion}), which is no longer served, so the garbage collector cannot process it.`,
       };
     }
   }

@@ -6,7 +6,7 @@ export interface ObjectRef {
   name: string;
 }
 
-/** One right, as an access review or a denial spells it. `resource` may hold a subresource. */
+/** One permission, as written in an access review or a denial. `resource` may include a subresource. */
 export interface Access {
   user: string;
   verb: string;
@@ -16,16 +16,16 @@ export interface Access {
   name?: string;
 }
 
-/** What a rule may want to know beyond the census. Rules ask, and the collector answers. */
+/** Data that a rule needs in addition to the metadata scan. Rules ask, and src/collect fetches the answers. */
 export type Question =
   | { ask: 'bodies'; type: string; namespace?: string; fieldSelector?: string }
-  /** The labels, annotations and managedFields of live objects, without their bodies. So it may be asked of Secrets. */
+  /** The labels, annotations and managedFields of live objects. No bodies are read, so this is safe for Secrets. */
   | { ask: 'details'; type: string; namespace?: string }
-  /** The Events that the census left out. */
+  /** The Events that the metadata scan skipped. */
   | { ask: 'events'; namespace?: string; fieldSelector?: string }
   | ({ ask: 'object' } & ObjectRef)
   | ({ ask: 'access' } & Access)
-  /** With `ended`, as with `previous`, the container has stopped, and its last lines tell why. */
+  /** `ended` or `previous` means that the container has stopped, so its last lines show why. */
   | { ask: 'logs'; namespace: string; pod: string; container: string; previous: boolean; ended?: boolean }
   /** Removes `finalizer` or the reference to `ownerUid`, or else deletes the object. */
   | ({ ask: 'dryRun'; finalizer?: string; ownerUid?: string; as?: string } & ObjectRef)
@@ -33,7 +33,7 @@ export type Question =
   | { ask: 'ghosts'; type: string; namespace?: string }
   /** The counts of open watches on custom types, from every API server. */
   | { ask: 'watches' }
-  /** Who last wrote to the live objects of a type, whose managedFields a snapshot leaves out. */
+  /** The latest writes to a type's live objects, whose managedFields are not stored in a snapshot. */
   | { ask: 'writes'; type: string }
   | ({ ask: 'secondLook' } & ObjectRef);
 
@@ -70,7 +70,7 @@ function partsOf(question: Question): (string | undefined)[] {
     case 'logs':
       return [question.namespace, question.pod, question.container, question.previous ? 'previous' : ''];
     case 'dryRun':
-      // Without `as`, so that a better guess at the controller does not orphan a stored answer.
+      // Leave out `as`, so that a stored answer still matches after a better guess at the controller.
       return [question.type, question.namespace, question.name, question.finalizer, question.ownerUid];
     default:
       return [question.type, question.namespace, question.name];

@@ -4,7 +4,7 @@ import type { KubeObject } from './schema/object.ts';
 import { isBuiltInGroup, splitTypeKey, Types } from './types.ts';
 import type { View } from './view.ts';
 
-/** The entry's switches that would work on this object. */
+/** Returns the catalog entry's release switches that would work on this object. */
 export function workingReleases(view: View, object: KubeObject, entry: CatalogEntry): Release[] {
   return (entry.releases ?? []).filter(
     (release) =>
@@ -13,17 +13,17 @@ export function workingReleases(view: View, object: KubeObject, entry: CatalogEn
   );
 }
 
-/** Whether the switch is seen to be set, and to be overruled by nothing. */
+/** Returns true if the switch is set on the object and no other setting overrides it. */
 export function isSwitchedOn(object: KubeObject, each: Switch): boolean {
   const { setting } = each;
-  // A project may read another spelling of the value as no switch at all.
+  // Require the exact value, because a project may ignore other spellings.
   const isExact =
     !('annotation' in setting && setting.value) || object.annotations?.[setting.annotation] === setting.value;
   return isExact && isSet(object, setting) && wouldWork(object, each);
 }
 
 function wouldWork(object: KubeObject, { onlyIf, unless = [] }: Switch): boolean {
-  // Without the body, a field that overrules the switch would go unseen.
+  // Without the body, a field that overrides the switch could be missed.
   if (!object.body && unless.some((other) => 'field' in other)) return false;
   return (!onlyIf || isSet(object, onlyIf)) && !unless.some((other) => isSet(object, other));
 }
@@ -39,7 +39,7 @@ function isWritable(view: View, object: KubeObject, field: string, entry: Catalo
   const { fields, immutable = [] } = (listed && view.fetch(listed)?.body?.crd) ?? {};
   if (immutable.some((path) => `${field}.`.startsWith(`${path}.`))) return false;
   if (object.body?.switches?.[field] !== undefined) return true;
-  // The server drops an unknown field and reports success, so with no schema it takes a source to vouch.
+  // The server silently drops unknown fields. Without a schema, trust only catalog entries that cite a source.
   if (!fields) return !!entry.sources?.length;
   const names = field.split('.');
   return names.every((name, depth) => fields[names.slice(0, depth).join('.')]?.includes(name) ?? true);

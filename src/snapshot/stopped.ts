@@ -5,13 +5,13 @@ import type { View } from './view.ts';
 
 const SCALING_EVENTS = ['ScalingReplicaSet', 'SuccessfulDelete'];
 
-/** The controller manager writes the status when the pods change. Its other entry also follows annotations. */
+/** Returns kube-controller-manager's oldest write: the status entry. Its other entry also changes with annotations. */
 const statusTimeOf = ({ managers = [] }: KubeObject): string | undefined =>
   managers.flatMap(({ name, time }) => (name === 'kube-controller-manager' && time ? time : [])).sort()[0];
 
 /**
- * When a workload that is at zero last had a pod. A write to the scale subresource leaves no time, so that is told
- * by its events, which expire, and by the status of its ReplicaSets, or failing those by its own.
+ * Returns when a workload with 0 replicas last had a pod. A write to the scale subresource records no time, so use the
+ * workload's Events, which expire, and the status of its ReplicaSets, or else its own status.
  */
 export function stoppedAt(view: View, workload: KubeObject): string | undefined {
   if (workload.body?.workload?.replicas !== 0) return undefined;

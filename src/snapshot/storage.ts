@@ -14,14 +14,14 @@ const waitsOn = (objects: KubeObject[], type: EdgeType): Wait[] => objects.map((
 
 export const PROVISIONER_FINALIZER = 'external-provisioner.volume.kubernetes.io/finalizer';
 
-/** The finalizers under which a volume's disk is deleted. */
+/** The finalizers whose cleanup deletes a disk or a storage snapshot. */
 export const DISK_DELETERS = [
   PROVISIONER_FINALIZER,
   Finalizers.reclaim,
   'snapshot.storage.kubernetes.io/volumesnapshotcontent-bound-protection',
 ];
 
-/** Mirrors podUsesPVC in the claim protection controller: a scheduled pod counts, even a finished one. */
+/** Returns the PVCs that a pod blocks. Mirrors podUsesPVC upstream: any scheduled pod counts, even a finished one. */
 export function claimsHeldBy(pod: KubeObject): string[] {
   const facts = pod.body?.pod;
   if (!facts?.node) return [];
@@ -46,14 +46,14 @@ export function attachmentsOf(view: View, volume: KubeObject): Wait[] {
   return waitsOn(byVolume.get(volume.name) ?? [], 'attached-by');
 }
 
-/** The VolumeSnapshotContent that a VolumeSnapshot is bound to. */
+/** Returns the VolumeSnapshotContent that a VolumeSnapshot is bound to. */
 export function boundContentOf(view: View, { body }: KubeObject): KubeObject | undefined {
   const name = body?.references?.find(({ path }) => path === 'status.boundVolumeSnapshotContentName')?.name;
   if (name) view.bodies(Types.volumeSnapshotContent);
   return name ? view.objects.get({ type: Types.volumeSnapshotContent, name }) : undefined;
 }
 
-/** The CSI driver behind a volume, a PVC, an attachment, a snapshot or its content. */
+/** Returns the CSI driver of a PV, PVC, VolumeAttachment, VolumeSnapshot or VolumeSnapshotContent. */
 export function driverOf(view: View, object: KubeObject | undefined): string | undefined {
   const { claim, volume, attachment, snapshotContent } = object?.body ?? {};
   if (object?.type === Types.volumeSnapshot) return driverOf(view, boundContentOf(view, object));
@@ -79,7 +79,7 @@ function naming(view: View, type: string, source: KubeObject, path: RegExp): Kub
     );
 }
 
-/** What a storage finalizer waits for before its controller acts. Undefined for any other finalizer. */
+/** Returns the objects that a storage finalizer waits for. Undefined for any other finalizer. */
 export function storageWaits(view: View, object: KubeObject, finalizer: string): Wait[] | undefined {
   if (finalizer === Finalizers.claim) return waitsOn(usersOf(view, object), 'used-by');
   if (finalizer === Finalizers.volume) return boundClaimOf(view, object);

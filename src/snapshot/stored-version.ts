@@ -3,8 +3,8 @@ import { isBuiltInGroup, Types } from './types.ts';
 import type { View } from './view.ts';
 
 /**
- * The version at which the objects of a type are whole. Any other version of a CRD prunes the fields that its schema
- * lacks, from what is read and from what a patch stores.
+ * Returns the API version that has all of a type's fields. Any other version of a CRD prunes the fields that its schema
+ * lacks, both on reads and on patches.
  */
 export function wholeVersionOf(view: View, name: string): string {
   const type = view.type(name);
@@ -13,22 +13,22 @@ export function wholeVersionOf(view: View, name: string): string {
   return type.versions?.find((each) => each === storage) ?? type.version;
 }
 
-/** Where conversion fails, only one version can be read at all. */
+/** Returns true if a custom type has several readable versions. If conversion fails, only one can be read. */
 export const hasChoice = ({ group, versions = [], conversionFailure }: ObjectType): boolean =>
   !isBuiltInGroup(group) && versions.length > 1 && !conversionFailure;
 
-/** Why even that version may hide fields, which a backup then lacks. */
+/** Returns a warning if even the best version may hide fields, which a backup would then lack. */
 export function whyFieldsHidden(view: View, name: string): string | undefined {
   const [type, ref] = [view.type(name), { type: Types.crd, name }];
   if (!type?.versions || isBuiltInGroup(type.group)) return undefined;
   const listed = view.objects.get(ref);
   const storage = view.fetch(ref, !!listed || hasChoice(type))?.body?.crd?.storage;
-  const hidden = `Fields that ${type.version} lacks cannot be read or saved.`;
+  const hidden = `Fields that are not in ${type.version} cannot be read or saved.`;
   if (storage)
     return type.versions.includes(storage)
       ? undefined
       : `CRD ${name} stores version ${storage}, which it does not serve. ${hidden}`;
   return hasChoice(type) && (listed || view.coverage(Types.crd) === 'none')
-    ? `CRD ${name} could not be read, so the version that it stores is unknown. ${hidden}`
+    ? `CRD ${name} could not be read, so its storage version is unknown. ${hidden}`
     : undefined;
 }

@@ -67,7 +67,7 @@ const BUILT_IN_GROUPS = new Set(
     .map((name) => `${name}.k8s.io`),
 );
 
-/** A CRD's group must hold a dot, so those without one are built in. */
+/** Returns true for Kubernetes' own API groups. A group with no dot is built in, because a CRD's group needs one. */
 export function isBuiltInGroup(group: string): boolean {
   return !group.includes('.') || BUILT_IN_GROUPS.has(group);
 }

@@ -11,7 +11,7 @@ import { splitTypeKey, Types, typeKey } from './types.ts';
 
 export const SAMPLE_SIZE = 10;
 
-/** How far absence from a list can be believed. */
+/** How completely a type was listed, and so whether an unlisted object is known not to exist. */
 export type Coverage = 'whole' | 'assumed' | 'none';
 
 export interface Listing {
@@ -24,9 +24,9 @@ export function weakest(...coverages: Coverage[]): Coverage {
 }
 
 /**
- * The rules' window on a snapshot. It does no I/O: what a rule asks and the snapshot cannot answer is noted
- * in `wanted`, and the collector fetches that and runs the rules again. So collection can never drift from
- * what the rules read, and a saved snapshot holds exactly the answers that its report needs.
+ * The rules' read-only view of a snapshot. It does no I/O: questions that the snapshot cannot answer are added to
+ * `wanted`, and src/collect fetches the answers and runs the rules again. So collection always matches what the rules
+ * read, and a saved snapshot has exactly the answers that its report needs.
  */
 export class View {
   readonly snapshot: Omit<Snapshot, 'objects'>;
@@ -60,7 +60,7 @@ export class View {
     return value;
   }
 
-  /** As `memo`, for a key that is not text. `owner` is whatever keeps the keys apart, such as the function that asks. */
+  /** Like `memo`, for a key that is not a string. `owner` scopes the keys, and is usually the calling function. */
   memoFor<T>(owner: object, key: unknown, compute: () => T): T {
     const known = this.#memosByOwner.get(owner) ?? new Map<unknown, unknown>();
     this.#memosByOwner.set(owner, known);
@@ -69,8 +69,8 @@ export class View {
   }
 
   /**
-   * Whether an object is among the first few of a group of like objects. Only those are probed, so that
-   * 10,000 objects with one cause cost about what ten do.
+   * Returns true if the object is among the first few in a group of similar objects. Only samples are probed, so that
+   * 10,000 objects with one cause cost about as much as ten.
    */
   isSample(group: string, object: KubeObject, size = SAMPLE_SIZE): boolean {
     const samples = this.#samples.get(group) ?? new Set();
@@ -78,7 +78,7 @@ export class View {
     return samples.has(object);
   }
 
-  /** With `want` false, an answer is used if it is there, but not asked for. */
+  /** Returns the stored answer, or requests it. If `want` is false, a missing answer is not requested. */
   ask<Q extends Question>(question: Q, want = true): AnswerTo<Q['ask']> | undefined {
     if (!want && !this.#mayBeAnswered(question)) return undefined;
     const key = keyOf(question);
@@ -91,7 +91,7 @@ export class View {
     return answer as AnswerTo<Q['ask']> | undefined;
   }
 
-  /** Every object of a crowd is looked up and few have an answer, which its name shows sooner than its key. */
+  /** Returns false if no stored answer has the object's name. With many objects, this is faster than building keys. */
   #mayBeAnswered(question: Question): boolean {
     const name = 'name' in question ? question.name : undefined;
     if (!name || name.includes('|')) return true;
@@ -106,7 +106,7 @@ export class View {
     return this.#types.get(key);
   }
 
-  /** The type with that kind, singular, plural or short name. Without a group, the core group comes first. */
+  /** Returns the types with this kind, singular, plural or short name. Without a group, the core group comes first. */
   typesNamed(word: string, group?: string): ObjectType[] {
     const byWord = this.memo('type names', () => {
       const pairs = this.snapshot.types.flatMap((type) =>
@@ -134,7 +134,7 @@ export class View {
     return label(this.nameOf(ref));
   }
 
-  /** As a list in a sentence, with each object once. Those beyond `limit` are counted. */
+  /** Formats the objects as a list for a sentence, without duplicates. Objects after `limit` are only counted. */
   labels(objects: KubeObject[], limit?: number): string {
     return listOf(
       [...new Set(objects)].map((each) => this.label(each)),
@@ -148,7 +148,7 @@ export class View {
     );
   }
 
-  /** How long ago, in milliseconds. NaN for no time, which fails every comparison. */
+  /** Returns the milliseconds since `time`. Returns NaN for undefined, which fails every comparison. */
   since(time: string | undefined): number {
     let parsed = this.#times.get(time);
     if (parsed === undefined) {
@@ -158,7 +158,7 @@ export class View {
     return this.now - parsed;
   }
 
-  /** Negative within a grace period. Any other deletion that was read has begun, if only after the scan did. */
+  /** Returns the milliseconds since the deletionTimestamp. Negative only during a grace period. */
   waited({ deletionTimestamp, gracePeriodSeconds }: KubeObject): number {
     const since = this.since(deletionTimestamp);
     return gracePeriodSeconds === 0 ? Math.max(0, since) : since;
@@ -168,12 +168,12 @@ export class View {
     return this.memo('terminating', () => this.objects.terminating());
   }
 
-  /** Whether the server is at least Kubernetes 1.`minor`. An unknown version counts as recent. */
+  /** Returns true if the server is at least Kubernetes 1.`minor`. An unknown version counts as recent. */
   isAtLeast(minor: number): boolean {
     return !(Number(/^v?1\.(\d+)/.exec(this.snapshot.source.serverVersion ?? '')?.[1]) < minor);
   }
 
-  /** Whether the objects of a type were listed there, or in the whole cluster without a namespace. */
+  /** Returns how completely a type was listed in the namespace, or cluster-wide if no namespace is given. */
   coverage(type: string, namespace?: string, bodies = false): Coverage {
     if (!this.#types.has(type)) {
       // The types of a group that failed discovery are unknown, not absent.
@@ -188,12 +188,12 @@ export class View {
     return reads.some((read) => !read.assumed) ? 'whole' : 'assumed';
   }
 
-  /** The type may be listed, but the census left it to the rules to ask for the parts that they need. */
+  /** Returns true if the metadata scan skipped the type, so that rules have to request the parts that they need. */
   isOnDemand(type: string): boolean {
     return type === Types.event && !!this.snapshot.eventsOnDemand;
   }
 
-  /** The objects of a type with their bodies. `fieldSelector` only narrows the request: filter the result. */
+  /** Returns a type's objects with their bodies. `fieldSelector` only narrows the request, so filter the result. */
   bodies(type: string, namespace?: string, fieldSelector?: string): Listing {
     return this.memo(`bodies|${type}|${namespace}|${fieldSelector}`, () => {
       const listed = this.objects.select(type, namespace);
@@ -202,7 +202,7 @@ export class View {
       if (this.snapshot.source.type === 'dump') return { items, coverage: census };
       if (census === 'whole' && items.length === listed.length) return { items, coverage: census };
       if (census === 'none' && namespace === undefined && !this.isOnDemand(type)) {
-        // A user confined to some namespaces still gets those.
+        // A user with access to only some namespaces still gets the objects in those namespaces.
         for (const read of this.#reads.get(type) ?? []) this.bodies(type, read.namespace, fieldSelector);
         return { items, coverage: census };
       }
@@ -213,7 +213,7 @@ export class View {
     });
   }
 
-  /** The object with its body, if it can be had. */
+  /** Returns the object, and requests its body if that has not been read. */
   fetch(ref: ObjectRef, want = true): KubeObject | undefined {
     const object = this.objects.get(ref);
     const mayExist = object !== undefined || this.coverage(ref.type, ref.namespace) === 'none';
@@ -221,7 +221,7 @@ export class View {
     return object;
   }
 
-  /** True only if it is known not to exist. A direct GET confirms that, since a list may be stale. */
+  /** Returns true only if the object is known not to exist. Also requests a GET, because a list may be stale. */
   isAbsent(ref: ObjectRef): boolean {
     if (this.objects.get(ref)) return false;
     const listed = this.coverage(ref.type, ref.namespace) === 'whole';

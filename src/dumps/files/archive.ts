@@ -6,16 +6,16 @@ import { Limits, sizeText } from '../limits.ts';
 import type { Bytes } from './bytes.ts';
 import type { DumpFile, Unlisted } from './file.ts';
 
-/** Streams the regular files of a tar archive. What comes before any damage is still given. */
+/** Streams the regular files of a tar archive. If the archive is damaged, the files before the damage are yielded. */
 export async function* filesIn(bytes: Bytes, archive: string): AsyncGenerator<DumpFile | Unlisted> {
   const checkTotal = (size: number): void => {
     if (size <= Limits.archiveBytes) return;
     throw new UserError(
       `${archive} unpacks to more than the limit of ${sizeText(Limits.archiveBytes)}`,
-      'Unpack the part that holds the API objects, and name that directory.',
+      'Unpack only the API objects, and pass that directory.',
     );
   };
-  // Headers tell the size early. The count of bytes also catches padding, which no header announces.
+  // Headers give the size early. Counting bytes also catches padding, which no header includes.
   async function* counted(): Bytes {
     let size = 0;
     for await (const chunk of bytes) {
@@ -33,7 +33,7 @@ export async function* filesIn(bytes: Bytes, archive: string): AsyncGenerator<Du
       const { name, type, size = 0, mtime } = entry.header;
       announced += size;
       checkTotal(announced);
-      // Abandoning an entry's iterator would destroy the whole archive, so readers only borrow it.
+      // Closing an entry's iterator would destroy the whole archive stream, so give readers a wrapper.
       const chunks = entry[Symbol.asyncIterator]() as AsyncIterator<Buffer>;
       const open = async function* (): Bytes {
         try {
@@ -58,5 +58,5 @@ function damage(error: unknown): Flaw {
   const ofSystem = error instanceof Error && 'errno' in error;
   return ofSystem || error instanceof Flaw
     ? flawOf(error)
-    : new Damage('the archive is cut short or damaged');
+    : new Damage('the archive is truncated or damaged');
 }

@@ -13,17 +13,17 @@ export async function* bytesOf(stream: NodeJS.ReadableStream): Bytes {
   for await (const chunk of stream) yield typeof chunk === 'string' ? Buffer.from(chunk) : chunk;
 }
 
-/** Undoes gzip, and tells by content whether a tar archive follows. */
+/** Decompresses gzip, and detects from the content whether the result is a tar archive. */
 export async function unwrap(source: Bytes): Promise<{ bytes: Bytes; archive: boolean }> {
   let [head, bytes] = await peek(source);
   if (head.toString('hex', 0, 2) === '1f8b') {
-    // The failure of either stream reaches whoever reads the last one.
+    // An error in either stream reaches the reader of the last stream.
     const gunzip = pipeline(Readable.from(bytes), createGunzip({ chunkSize: 256 * 1024 }), () => undefined);
     [head, bytes] = await peek(gunzip);
   }
   for (const [name, magic] of Object.entries(OTHER_PACKINGS)) {
     if (head.toString('hex', 0, 8).startsWith(magic)) {
-      throw new Flaw(`${name} is not supported, so unpack it and name the result`);
+      throw new Flaw(`${name} is not supported, so unpack the file first`);
     }
   }
   return { bytes, archive: head.toString('latin1', 257, 262) === 'ustar' && head.includes(0) };
@@ -50,7 +50,7 @@ async function peek(source: Bytes): Promise<[Buffer, Bytes]> {
 
 export function checkSize(size: number): void {
   if (size > Limits.fileBytes) {
-    throw new Flaw(`it is larger than the limit of ${sizeText(Limits.fileBytes)} for one file`);
+    throw new Flaw(`the file is larger than the limit of ${sizeText(Limits.fileBytes)}`);
   }
 }
 
@@ -67,7 +67,7 @@ export async function whole(bytes: Bytes): Promise<Buffer> {
   return all;
 }
 
-/** The last chunks, which together exceed `size` unless they are all there is. */
+/** Returns the last chunks of a stream: more than `size` bytes, or the whole stream if it is shorter. */
 export async function lastChunks(bytes: Bytes, size: number): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let held = 0;

@@ -4,7 +4,7 @@ import { basename, join, resolve } from 'node:path';
 import { flawOf } from '../flaw.ts';
 import type { DumpFile, Unlisted } from './file.ts';
 
-/** The regular files under a directory, in a fixed order. Links, pipes and devices are passed over. */
+/** Yields the regular files under a directory, in a fixed order. Skips links, pipes and devices. */
 export async function* filesUnder(
   directory: string,
   prefix: string = basename(resolve(directory)),

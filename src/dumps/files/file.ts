@@ -1,9 +1,9 @@
 import type { Flaw } from '../flaw.ts';
 import type { Bytes } from './bytes.ts';
 
-/** A regular file of a directory or an archive. In an archive it can only be read before the next one. */
+/** A regular file in a directory or an archive. A file in an archive must be read before the next one. */
 export interface DumpFile {
-  /** With forward slashes, and starting at the dump's own directory, since layouts may name that. */
+  /** The path with forward slashes. It includes the dump's own directory, because layouts may match on that name. */
   path: string;
   /** The path for messages. */
   label: string;

@@ -3,10 +3,10 @@ import { Flaw } from '../flaw.ts';
 
 // A file is parsed whole, and V8 aborts when its heap is full. These figures are from measured peaks.
 
-/** The text, the copy without a terminal's additions, and the strings that are cut from that. */
+/** Memory per input byte: the text, a copy without terminal output, and the strings sliced from that copy. */
 const BYTES_A_BYTE = 3;
 const BYTES_A_VALUE = 64;
-/** Each of these starts a value, or separates two. */
+/** The bytes that start a value or separate two values. */
 const MARKS = new Uint8Array(256);
 for (const mark of Buffer.from('{[,\n')) MARKS[mark] = 1;
 
@@ -15,7 +15,7 @@ export function checkMemory(bytes: Buffer): void {
   const free = Math.min(heap, process.constrainedMemory() || heap) - used;
   if (bytes.length * (BYTES_A_BYTE + BYTES_A_VALUE) < free) return;
   let values = 0;
-  // A comma at the end of a line is one value, and not two.
+  // Count a comma followed by a newline as one value.
   for (let index = 0, previous = 0; index < bytes.length; index++) {
     const byte = bytes[index] ?? 0;
     if (byte !== 0x0a || previous === 0) values += MARKS[byte] ?? 0;
@@ -25,6 +25,6 @@ export function checkMemory(bytes: Buffer): void {
   if (needed < free) return;
   const mib = (amount: number): string => `${Math.ceil(amount / 2 ** 20)} MiB`;
   throw new Flaw(
-    `it would take about ${mib(needed)} of memory, and ${mib(free)} is free. Split it into a file for each type, or allow more with NODE_OPTIONS=--max-old-space-size`,
+    `parsing needs about ${mib(needed)} of memory, but only ${mib(free)} is free. Split the file by resource type, or raise NODE_OPTIONS=--max-old-space-size`,
   );
 }

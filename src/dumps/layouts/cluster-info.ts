@@ -28,14 +28,14 @@ export function clusterInfoRole(path: string): Role | undefined {
   return { ...objects, type, namespace, ambiguous: file !== 'replication-controllers' };
 }
 
-/** The whole lists among documents, if they are in the order of a dump to standard output. */
+/** Returns the complete lists among the documents, if they are in the order that a dump prints to stdout. */
 export function streamedReads(documents: unknown[]): Read[] | undefined {
   const kinds = documents.map((document) => listedKind(document)?.kind);
   if (kinds[0] !== 'Node') return undefined;
   const reads: Read[] = [{ type: Types.node, bodies: true }];
   let start = 1;
   for (; LISTS.every(({ kind }, index) => kinds[start + index] === kind); start += LISTS.length) {
-    // Nothing but its objects names the namespace, so an empty one stays unknown.
+    // Only the objects name their namespace, so an empty namespace stays unknown.
     const namespace = documents
       .slice(start, start + LISTS.length)
       .map((list) => textAt(listAt(list, 'items')[0], 'metadata', 'namespace'))
@@ -45,13 +45,13 @@ export function streamedReads(documents: unknown[]): Read[] | undefined {
   return start > 1 ? reads : undefined;
 }
 
-/** The end of a file of logs starts within one, which only its closing line names. */
+/** Adds the missing START line to the tail of a log file, using the container name in the first END line. */
 export function withOpening(tail: string): string {
   const closing = /^==== END logs for container .{1,600} ====$/m.exec(tail)?.[0] ?? '';
   return `${closing.replace('END', 'START')}${tail.slice(tail.indexOf('\n'))}`;
 }
 
-/** Takes the logs out of a text, and leaves as many empty lines. */
+/** Extracts the logs from the text, and replaces them with empty lines to keep line numbers. */
 export function splitLogs(text: string): { rest: string; logs: [Container, string][] } {
   const opening = /^==== START logs for container (\S+) of pod ([^\s/]+)\/(\S+) ====$/gm;
   const logs: [Container, string][] = [];
@@ -62,7 +62,7 @@ export function splitLogs(text: string): { rest: string; logs: [Container, strin
     const closing = line.replace('START', 'END');
     const found = text.indexOf(closing, match.index);
     const log = text.slice(opening.lastIndex, found < 0 ? text.length : found);
-    // kubectl writes its own failure where the log would be.
+    // When kubectl cannot get a log, it prints its error in place of the log.
     if (!/^\r?\nRequest log error: /.test(log))
       logs.push([{ namespace, pod, container, previous: false }, log]);
     rest += text.slice(position, match.index) + log.replace(/[^\n]+/g, '');

@@ -31,7 +31,7 @@ export function mustGatherRole(path: string): Role | undefined {
   return undefined;
 }
 
-/** The file has a line for the start and one for the end, as Go or as date(1) prints them. */
+/** Returns the latest time in a timestamp file, which has a start and an end line in Go or date(1) format. */
 export function latestTimestamp(text: string): number | undefined {
   const stamps = text.matchAll(/^(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)[.,\d]* ?(Z|[+-]\d\d:?\d\d)/gm);
   const times = [...stamps].map(([, day, clock, zone]) => Date.parse(`${day}T${clock}${zone}`));

@@ -11,7 +11,7 @@ export function rancherBundleRole(path: string): Role | undefined {
   return { layout, holds: 'log', namespace, pod, container, previous: !!previous, ambiguous: true };
 }
 
-/** When the bundle was taken, if this is its metadata.yaml. */
+/** Returns when the bundle was taken, if the text is the bundle's metadata.yaml. */
 export function bundleTimeIn(text: string): number | undefined {
   return Date.parse(/^bundlecreatedat: "?([\w:.+-]+)/im.exec(text.slice(0, 10_000))?.[1] ?? '') || undefined;
 }

@@ -13,17 +13,17 @@ export interface ObjectsRole {
   type?: string;
   namespace?: string;
   /**
-   * What the file says about the objects that it lacks. `all`: a list or an array here is the whole list.
-   * `list`: only a list is. `typed-list`: only a list that names its items' kind is. `some`: it is one of
-   * the objects that the collector was asked for, which are often all.
+   * When the file is a complete list of the type. `all`: if it is a list or an array. `list`: only if it is a list.
+   * `typed-list`: only if it is a list that names its items' kind. `some`: never; the file has one of the objects that
+   * the dump tool was asked for, although the tool is often asked for all of them.
    */
   covers?: 'all' | 'list' | 'typed-list' | 'some';
 }
 
-/** What a file is, going by its path. */
+/** The role of a file in a dump, inferred from its path. */
 export type Role = {
   layout: Layout;
-  /** People's own directories have such paths too, so this one does not prove the layout. */
+  /** True if ordinary directories have such paths too, so the path does not prove the layout. */
   ambiguous?: boolean;
 } & (
   | ObjectsRole

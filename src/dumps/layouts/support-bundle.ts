@@ -10,7 +10,7 @@ const layout = 'support-bundle';
 export const DISCOVERY_ERRORS = 'groups-resources';
 export const CUSTOM_RESOURCES = 'custom-resources';
 
-/** Most files are named for a plural, with or without dashes. */
+/** Types by file name. Most files are named after the resource's plural, with or without dashes. */
 const TYPES = new Map([
   ...BUILT_IN_TYPES.map((type): [string, string] => [type.resource, typeKey(type)]),
   ['pvs', Types.volume],
@@ -32,7 +32,7 @@ export function supportBundleRole(path: string): Role | undefined {
     return { layout, holds: 'log', namespace, pod, container, previous: previous !== undefined };
   }
   if (inner === 'resources.json') return { layout, holds: 'discovery' };
-  // Deeper down, such a name belongs to a namespace that ends in "-errors".
+  // In deeper directories, such a file belongs to a namespace whose name ends in "-errors".
   const failed = /^(?:custom-resources\/)?([^/]+)-errors\.json$/.exec(inner)?.[1];
   if (failed) return { layout, holds: 'errors', about: typeNamed(failed) ?? failed };
 
@@ -44,7 +44,7 @@ export function supportBundleRole(path: string): Role | undefined {
     return /^(groups\.json|auth-cani-list\/|image-pull-secrets\/)/.test(inner)
       ? { layout, holds: 'nothing' }
       : undefined;
-  // Namespaces come as an array when the collector was given their names.
+  // Namespaces are an array if the dump tool was given a list of names.
   return { layout, holds: 'objects', type, namespace, covers: type === Types.namespace ? 'list' : 'all' };
 }
 
@@ -52,7 +52,7 @@ function typeNamed(name: string): string | undefined {
   return TYPES.get(name.replaceAll('-', ''));
 }
 
-/** An errors file holds the server's messages: in an array, or by namespace or type. */
+/** Converts an errors file to a gap. The file has the server's messages in an array, or keyed by namespace or type. */
 export function collectorGap(about: string, errors: unknown): Gap | undefined {
   const values: unknown[] = Array.isArray(errors) || isRecord(errors) ? Object.values(errors) : [];
   const [first, ...others] = values.filter((value) => typeof value === 'string');

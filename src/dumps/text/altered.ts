@@ -3,25 +3,25 @@ import { NO_ROUTE, shellText } from '../../text/command.ts';
 import { Altered } from '../flaw.ts';
 import { lineCounter } from './document.ts';
 
-// What people do to kubectl's output before they paste it. None of it is repaired: what was lost may be the cause.
+// Detects edits to pasted kubectl output. Edits are never repaired, because the lost part may contain the cause.
 
 const MARK = String.raw`(?:\.{3,}|…|[<[(]\s*(?:\.{3}|…|(?:snip|cut|omit|trunc|skip)[\w ]{0,30})\s*[>\])])`;
-/** A mark in place of lines, of an item, or of a value that the rules read. */
+/** An ellipsis or "snip" that replaces lines, an item, or a value that the rules read. */
 const CUT = new RegExp(
   String.raw`^ *(?:- |(?:metadata|finalizers|ownerReferences|spec|status|conditions): )?${MARK}[ ,\r]*$`,
   'gim',
 );
-/** YAML's own end of a document. */
+/** YAML's end-of-document marker, which looks like an ellipsis. */
 const DOCUMENT_END = /^\.\.\.\s*(?:#.*\n\s*)*(?:---|apiVersion:|kind:|%YAML|$)/;
-/** YAML takes a leading asterisk for an alias. A support bundle's `***HIDDEN***` is read as a value. */
+/** A value masked with asterisks, which YAML reads as an alias. A support bundle's `***HIDDEN***` is allowed. */
 const STARS = /^ *(?:- |(?:- )?[\w./-]{1,320}: )\*\*(?!\*HIDDEN)/gm;
-/** In the indentation, or after a key or a dash. YAML takes it for a letter. */
+/** A no-break space in the indentation, or after a key or a dash. YAML treats it as a letter. */
 const NO_BREAK_SPACE = /^ *(?:- )?(?:-|[\w./-]{1,320}:)?\u00a0/gm;
 const QUOTED = /^(?:> ?){1,5} {0,8}(?:- )?"?apiVersion"?:/m;
 const DESCRIBED = /^Name: {2,}(\S+)\r?\n(?:.*\r?\n){0,3}?(?:Namespace|Labels|Annotations): {2,}/m;
 const MOST_MARKS = 100;
 
-/** `describe` prints no kind for a built-in type, but each has a heading of its own. */
+/** `kubectl describe` prints no kind for a built-in type, but each type has a distinctive heading. */
 const HEADINGS = {
   pvc: /^(Used By|Mounted By|Volume):/m,
   pv: /^Reclaim Policy:/m,
@@ -31,28 +31,25 @@ const HEADINGS = {
   service: /^Session Affinity:/m,
 };
 
-/** Why a text is no longer what `kubectl get` printed, if it shows that. */
+/** Returns an error if the text is visibly not the unedited output of `kubectl get`. */
 export function alterationIn(text: string): Altered | undefined {
   const flaw = (message: string, offset: number): Altered =>
     new Altered(message, lineCounter(text)(offset), commandFor(text));
-  // A prompt such as `[me@host ~]$` is no JSON.
+  // A prompt such as `[me@host ~]$` is not JSON.
   if (!/^[ -]{0,8}"?apiVersion"?:|^(?:\{|\[\s*["{\]])/m.test(text)) {
     const quoted = text.search(QUOTED);
-    if (quoted >= 0) return flaw('it is quoted with ">", as in a reply, and is no longer YAML', quoted);
+    if (quoted >= 0) return flaw('not valid YAML: the text is quoted with ">", as in a reply', quoted);
     const described = text.search(DESCRIBED);
     if (described >= 0)
-      return flaw('it is the output of `kubectl describe`, which leaves out too much', described);
+      return flaw('this is `kubectl describe` output, which omits required fields', described);
   }
   const cut = firstOutsideText(text, CUT, (offset) => !DOCUMENT_END.test(text.slice(offset, offset + 2000)));
-  if (cut !== undefined) return flaw('a part was cut out there, so it is no longer the whole object', cut);
+  if (cut !== undefined) return flaw('part of the object was cut out here', cut);
   const space = text.includes('\u00a0') ? firstOutsideText(text, NO_BREAK_SPACE, () => true) : undefined;
   if (space !== undefined)
-    return flaw(
-      'the line has a no-break space, as a web page or a chat leaves it, and is no longer YAML',
-      space,
-    );
+    return flaw('not valid YAML: the line has a no-break space, often added by a web page or chat', space);
   const stars = text.includes('**') ? firstOutsideText(text, STARS, () => true) : undefined;
-  return stars === undefined ? undefined : flaw('a value was masked there, so it is no longer YAML', stars);
+  return stars === undefined ? undefined : flaw('not valid YAML: a value was masked here', stars);
 }
 
 function firstOutsideText(
@@ -68,12 +65,12 @@ function firstOutsideText(
   return undefined;
 }
 
-/** A ConfigMap or a message may hold anything, on lines of its own under a key that opens a string. */
+/** Returns true if the offset is inside a multi-line string, such as ConfigMap data, which may contain anything. */
 function isWithinText(text: string, offset: number): boolean {
   const depthOf = (line: string): number => line.search(/\S/);
   let depth = depthOf(text.slice(offset, offset + 500));
   for (let end = offset - 1; end > 0 && depth > 0; ) {
-    // Nobody pastes a block of this length, and it bounds the work.
+    // Limit the work. Nobody pastes a block this long.
     if (offset - end > 100_000) return true;
     const start = text.lastIndexOf('\n', end - 1) + 1;
     const line = text.slice(start, end);
@@ -87,7 +84,7 @@ function isWithinText(text: string, offset: number): boolean {
   return false;
 }
 
-/** Only what has the shape of a name is taken from the text. */
+/** Returns the `kubectl get` command for the pasted object. Only valid names are copied from the text. */
 function commandFor(text: string): string {
   const head = text.slice(0, 100_000);
   const field = (key: string): string | undefined =>

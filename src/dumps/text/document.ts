@@ -5,15 +5,15 @@ export interface Document {
   line: number;
 }
 
-/** A broken document does not take the others of its file with it. */
+/** The documents of a file. One broken document does not discard the others. */
 export interface Parsed {
   documents: Document[];
   flaws: Flaw[];
-  /** Pasted text beside the objects, which was not read. `fenced`: it is a block of its own in Markdown. */
+  /** Pasted text around the objects, which was not read. `fenced` is true for a separate Markdown code block. */
   skipped?: { line: number; text: string; fenced: boolean }[];
 }
 
-/** Gives the line of each offset. Offsets must not decrease, which keeps the count linear. */
+/** Returns a function that maps an offset to its line. Offsets must not decrease, which keeps the count linear. */
 export function lineCounter(text: string): (offset: number) => number {
   let line = 1;
   let next = text.indexOf('\n');

@@ -3,7 +3,7 @@ import { Damage, Flaw } from '../flaw.ts';
 import { Limits } from '../limits.ts';
 import { lineCounter, type Parsed } from './document.ts';
 
-/** Parses JSON values that follow each other. Nothing after a broken one can be told apart. */
+/** Parses concatenated JSON values. Stops at a broken value, because the next one's start cannot be found. */
 export function parseJson(text: string): Parsed {
   const parsed: Parsed = { documents: [], flaws: [] };
   const lineAt = lineCounter(text);
@@ -14,9 +14,9 @@ export function parseJson(text: string): Parsed {
   const content = /\S/g;
   for (let match = content.exec(text); match; match = content.exec(text)) {
     const start = match.index;
-    if (!'{['.includes(match[0])) return fail('text follows the JSON', start);
+    if (!'{['.includes(match[0])) return fail('unexpected text after the JSON', start);
     const { end, tooDeep, unclosed } = extentOf(text, start);
-    if (tooDeep) return fail(`it is nested deeper than the limit of ${Limits.nesting} levels`, end);
+    if (tooDeep) return fail(`nested deeper than the limit of ${Limits.nesting} levels`, end);
     const source = text.slice(start, end);
     try {
       parsed.documents.push({ value: JSON.parse(source), line: lineAt(start) });
@@ -24,9 +24,9 @@ export function parseJson(text: string): Parsed {
       const length = source.trimEnd().length;
       // V8 gives no position for a stray token, and its message quotes the file.
       const offset = Number(/at position (\d+)/.exec(messageOf(error))?.[1]);
-      if (offset < length) return fail('it is not valid JSON', start + offset);
-      if (unclosed) return fail('the JSON is cut short', start + length, Damage);
-      return fail('the JSON that starts there has a stray word or sign', start);
+      if (offset < length) return fail('not valid JSON', start + offset);
+      if (unclosed) return fail('the JSON is truncated', start + length, Damage);
+      return fail('the JSON that starts here has an unexpected token', start);
     }
     content.lastIndex = end;
   }

@@ -8,7 +8,7 @@ const START =
   /^[ \t]*(?:\{(?=\s*(?:["}#]|\w+:))|\[(?=\s*["{\]])|---(?:\s|$)|- |%YAML|(?!error:|warning:)["']?[a-z][\w./-]{0,62}["']? ?:(?:\s|$))/m;
 const JSON_START = /^\s*(?:\{\s*["}]|\[\s*(?:["\]]|\{\s*["}]))/;
 // The look-behinds keep U+2028, which may stand in a string, from starting a line.
-/** What kubectl writes to stderr. It is never indented, while the values in its output always are. */
+/** A message that kubectl writes to stderr. Messages are never indented, but values in its output always are. */
 const MESSAGE =
   /^(?<![^\n])(?:[Ww]arning:|WARNING|[IWE]\d{4} \d\d:|Error from server|error:|No resources found|Cluster info dumped).*/gm;
 /** A prompt with a command or with nothing after it, on a line that does not start like YAML or JSON. */
@@ -16,16 +16,16 @@ const PROMPT =
   /^(?<![^\n])(?![\s{"'-]|[\w./-]{1,253}:\s).{0,200}[$#%>❯+] ?(?:(?:sudo )?(?:kubectl|oc|k|cat|echo) .*)?$/gm;
 const FENCE = /^(?<![^\n])```[\w ]*$/m;
 const OBJECT = /\b(?:apiVersion|kind|metadata)"?:/;
-/** Bounds the work, since each part is parsed behind the line breaks of those above it. */
+/** Limits the work, because each part is parsed with the blank lines of all earlier parts in front of it. */
 const MOST_PARTS = 100;
 const KLOG = /^[IWE]\d{4} \d\d:.*/gm;
 
-/** Lines are emptied and never removed, so that line numbers stay those of the file. */
+/** Blanks out each line instead of removing it, so that line numbers still match the file. */
 const emptied = (text: string): string => text.replace(/[^\n]+/g, '');
 
 /**
- * Parses JSON or YAML with any number of documents, amid what a terminal adds. With `appended`, YAML
- * documents may follow each other without a separator, as `>>` leaves them.
+ * Parses any number of JSON or YAML documents, ignoring prompts and other terminal output. With `appended`, YAML
+ * documents need no separator, as when a file is built with `>>`.
  */
 export async function parseText(saved: string, appended: boolean): Promise<Parsed> {
   const plain = withoutColour(saved);

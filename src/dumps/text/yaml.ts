@@ -6,7 +6,7 @@ import { Limits, sizeText } from '../limits.ts';
 import { lineCounter, type Parsed } from './document.ts';
 
 const OPTIONS: LoadOptions & { maxDepth: number } = { schema: SCHEMA, maxDepth: Limits.nesting };
-const TOO_DEEP = `it is nested deeper than the limit of ${Limits.nesting} levels`;
+const TOO_DEEP = `nested deeper than the limit of ${Limits.nesting} levels`;
 const REDACTED = '***HIDDEN***';
 const MAX_FLAWS = 100;
 
@@ -25,7 +25,7 @@ export function parseYaml(text: string, appended: boolean): Parsed {
       if (source.includes('*')) spend(value, budget, 0, line);
       if (isCutList(value)) {
         parsed.documents.push({ value: { items: listAt(value, 'items').slice(0, -1) }, line });
-        parsed.flaws.push(new Damage('the list is cut short', lineAt(end - 1)));
+        parsed.flaws.push(new Damage('the list is truncated', lineAt(end - 1)));
       } else if (value !== null && value !== undefined) parsed.documents.push({ value, line });
     } catch (error) {
       parsed.flaws.push(flawIn(error, firstLine, lineAt(end - 1)));
@@ -35,13 +35,13 @@ export function parseYaml(text: string, appended: boolean): Parsed {
   return parsed;
 }
 
-/** A support bundle's redactor edits text blindly. Its mark reads as an alias, and makes some keys equal. */
+/** Loads YAML that a support bundle may have redacted. The redaction mark parses as an alias, and duplicates keys. */
 function loadRedacted(source: string): unknown {
   if (!source.includes(REDACTED)) return load(source, OPTIONS);
   return load(source.replaceAll(REDACTED, '(hidden)'), { ...OPTIONS, json: true });
 }
 
-/** As in kubectl, the last of two equal keys counts. But two objects with no separator would lose the first. */
+/** Loads a manifest. As in kubectl, the last duplicate key wins, except where that would drop a whole object. */
 function loadManifest(source: string): unknown {
   const isOneObject = (source.match(/^apiVersion:/gm) ?? []).length < 2;
   return load(source.replaceAll(REDACTED, '(hidden)'), {
@@ -66,17 +66,17 @@ function* documentRanges(text: string, appended: boolean): Generator<[number, nu
   yield [start, text.length];
 }
 
-/** YAML that is cut short often still parses. But kubectl writes a list's kind after its items. */
+/** Returns true for a truncated list. Truncated YAML often parses, but kubectl writes a list's kind after its items. */
 function isCutList(value: unknown): boolean {
   const has = (key: string): boolean => at(value, key) !== undefined;
   return has('apiVersion') && has('items') && !has('metadata') && !/List$/.test(String(at(value, 'kind')));
 }
 
-/** Aliases share their value, so parsing them is cheap. It is walking the result that could take for ever. */
+/** Throws if expanding aliases exceeds the budget. Aliases are cheap to parse, but walking the result may never end. */
 function spend(value: unknown, budget: { left: number }, depth: number, line: number): void {
   budget.left -= typeof value === 'string' ? value.length + 1 : 1;
   if (budget.left < 0) {
-    throw new Flaw(`its aliases add more than the limit of ${sizeText(Limits.aliasGrowth)}`, line);
+    throw new Flaw(`YAML aliases expand by more than the limit of ${sizeText(Limits.aliasGrowth)}`, line);
   }
   if (depth > Limits.nesting) throw new Flaw(TOO_DEEP, line);
   if (typeof value !== 'object' || value === null) return;
@@ -86,8 +86,8 @@ function spend(value: unknown, budget: { left: number }, depth: number, line: nu
 
 function flawIn(error: unknown, firstLine: number, lastLine: number): Flaw {
   if (error instanceof Flaw) return error;
-  if (!(error instanceof YAMLException)) return new Flaw('it is not valid YAML', firstLine);
+  if (!(error instanceof YAMLException)) return new Flaw('not valid YAML', firstLine);
   const line = Math.min(firstLine + (error.mark?.line ?? 0), lastLine);
   if (error.reason.includes('maxDepth')) return new Flaw(TOO_DEEP, line);
-  return new Flaw(`it is not valid YAML${safeReason(error)}`, line);
+  return new Flaw(`not valid YAML${safeReason(error)}`, line);
 }

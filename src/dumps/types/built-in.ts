@@ -50,7 +50,7 @@ export function versionOf(apiVersion: string): string {
   return apiVersion.slice(apiVersion.indexOf('/') + 1);
 }
 
-/** Some kinds are, or once were, served by a second group. Rules know them by the first. */
+/** Returns the group that the rules use for a kind. Some kinds are, or once were, served by a second group. */
 export function homeGroup(group: string, kind: string): string {
   if (group === 'events.k8s.io') return '';
   if (group !== 'extensions') return group;

@@ -6,7 +6,7 @@ import { versionOf } from './built-in.ts';
 export interface Discovery {
   /** Preferred versions come first. */
   types: ObjectType[];
-  /** A group did not answer, so its types may be missing. */
+  /** True if discovery failed for a group, so its types may be missing. */
   partial: boolean;
 }
 

@@ -1,4 +1,4 @@
-/** The plural that kubebuilder would give a kind. */
+/** Returns the plural that kubebuilder would give a kind. */
 export function guessPlural(kind: string): string {
   const word = kind.toLowerCase();
   if (word === 'endpoints') return word;

@@ -16,7 +16,7 @@ export function isFullyDiscovered({ discovery }: Contents): boolean {
   return !discovery.partial && has('') && has('apps');
 }
 
-/** Every type that the dump knows or holds, by `kindKey`. The best source of its names wins. */
+/** Returns every type in the dump, by `kindKey`. Names come from discovery, then CRDs, built-in types and guesses. */
 export function resolveTypes(contents: Contents, dumpedObjects: DumpedObject[]): Map<string, ObjectType> {
   const types = new Map<string, ObjectType>();
   const seen = new Map(dumpedObjects.map((dumped) => [kindKey(dumped), dumped]));
@@ -28,7 +28,7 @@ export function resolveTypes(contents: Contents, dumpedObjects: DumpedObject[]):
   }
   const granted = grantedResources(dumpedObjects);
   const namespaced = new Set(dumpedObjects.filter(({ object }) => object.namespace).map(kindKey));
-  // A namespace's conditions may be all that the dump has of a type.
+  // A type may appear in the dump only in a namespace's conditions.
   const named = dumpedObjects
     .filter(({ object }) => object.type === Types.namespace && !isFullyDiscovered(contents))
     .flatMap(({ object }) => object.body?.conditions ?? [])

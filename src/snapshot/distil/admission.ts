@@ -13,7 +13,7 @@ export function distilWebhooks(raw: unknown): Body {
 }
 
 export function distilPolicy(raw: unknown): Body {
-  // Its expressions decide, and those are not kept.
+  // A policy always counts as conditional, because its CEL expressions are not stored.
   return { policy: { match: matchOf(at(raw, 'spec', 'matchConstraints'), 'resourceRules', true) } };
 }
 

@@ -12,7 +12,7 @@ const FLAG = /^(true|false|yes|no|on|off|enabled|disabled|0|1|)$/i;
 const MARK = /^[\w.-]{1,317}$/;
 const NAME = /^[a-z0-9][a-z0-9./-]{0,252}$/;
 
-/** The annotations that rules read, each with the form that they can read. */
+/** The annotations that rules read, each with the value format that the rules accept. */
 const UNDERSTOOD: [key: RegExp, value: RegExp][] = [
   [/^meta\.helm\.sh\/release-name(space)?$/, NAME],
   [/^helm\.sh\/resource-policy$/, /^\s*keep\s*$/i],
@@ -53,7 +53,7 @@ function storedValue(key: string, value: string, catalog: Catalog): string {
   if (key.startsWith(OWN_PREFIX)) return mask(value);
   const switches = switchesOf(catalog).get(key) ?? [];
   if (switches.some((each) => String(each.value ?? '').toLowerCase() === value.toLowerCase())) return value;
-  // Lifting one entry of a list writes the others back, so they are needed, unless one may be a secret.
+  // Removing one entry from a list means writing the others back, so keep them unless one may be a secret.
   const held = switches.flatMap(({ contains }) => (contains && value.includes(contains) ? contains : []));
   if (held.length > 0) return mask(value) === value ? value : [WITHHELD, ...new Set(held)].join(' ');
   const understood =
@@ -64,7 +64,7 @@ function storedValue(key: string, value: string, catalog: Catalog): string {
     : WITHHELD;
 }
 
-/** Every key, but a value only where a rule or the catalog can read it: a key's wording proves nothing. */
+/** Keeps every key, but only the values that a rule or the catalog reads. Any other value may be a secret. */
 export function distilAnnotations(
   all: Record<string, string> | undefined,
   catalog: Catalog = builtInCatalog,
@@ -78,7 +78,7 @@ export function distilAnnotations(
 const MOST_SHARED_MARKS = 5000;
 const marksByCatalog = new WeakMap<Catalog, Map<string, Record<string, string> | undefined>>();
 
-/** All objects of a release or an application bear the same marks, so they share one masked copy. */
+/** Distils management labels and annotations. All objects of a release have the same ones, so they share a copy. */
 export function distilMarks(
   marks: Record<string, string>,
   catalog: Catalog = builtInCatalog,

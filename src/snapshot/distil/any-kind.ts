@@ -6,22 +6,22 @@ const MAX_DEPTH = 6;
 const MAX_KEPT = 200;
 const NAME = /^[a-z0-9]([a-z0-9.:-]{0,251}[a-z0-9])?$/;
 export const POINTER_KEY = /^(.+?)(Ref|Reference|Name)s?$/;
-/** Its value may be the credential itself, unless the key goes on to say that it names a Secret. */
+/** A key whose value may be a credential. Keys that name a Secret, such as `tokenSecretRef`, do not match. */
 export const PERSONAL_KEY = /^(?!.*secret(ref|reference|name)s?$).*(user|login|pass|token|credential|key)/i;
 const POLICY_KEY = /(polic(y|ies)|class(name)?|protection|actuationMode|managementState)$/i;
 const WORDS = /^[\w.,*/-]{0,100}$/;
 const MESSAGE_PATH =
   /(^status\.reason|message|errors?|(error|failure|operation)s?\.?(description|reason|details?))$/i;
-/** A state beside a message says whether that is an error, and a time when it was written. */
+/** A state field next to a message shows whether the message is an error. A time field shows when it was written. */
 const STATE_KEY = /^(phase|state|status|result|type)$/;
 const TIME_KEY = /(time|timestamp|At)$/i;
 const TIME = /^\d{4}-\d\d-\d\dT[\d:.]{8,18}(Z|[+-][\d:]{5})$/;
-/** Embedded manifests and user data: they hold passwords, and refer to nothing that a deletion waits for. */
+/** Keys of embedded manifests and user data. They may contain passwords, and name nothing that blocks a deletion. */
 export const OPAQUE_KEY = /^(conditions|env|data|stringData|values|template|parameters|config)$/;
 
 /**
- * The facts that any kind may have, whoever defined it. `kinWords` are the words for the kinds of its project, which
- * make a reference of a field such as `spec.cluster`. No other plain field is kept, since it may hold anything.
+ * Extracts the facts that any kind may have. `siblingKinds` are the words for the other kinds in its API group, which
+ * make a field such as `spec.cluster` a reference. Other plain fields are dropped, because they may contain anything.
  */
 export function distilAnyKind(raw: unknown, kinWords?: ReadonlySet<string>): Body {
   const references: Reference[] = [];
@@ -63,7 +63,7 @@ export function distilAnyKind(raw: unknown, kinWords?: ReadonlySet<string>): Bod
       const reference = referenceIn(value, path, key);
       if (reference) references.push(reference);
       if (depth >= MAX_DEPTH) return;
-      // The times directly under `status` are those of other things, such as the start of the work.
+      // Ignore times directly under `status`: they describe other things, such as when the work started.
       const nearest = (!inSpec && depth > 0 && timeIn(value)) || time;
       for (const [child, item] of Object.entries(value)) {
         if (!OPAQUE_KEY.test(child)) visit(item, `${path}.${child}`, child, depth + 1, value, nearest);
@@ -80,7 +80,7 @@ export function distilAnyKind(raw: unknown, kinWords?: ReadonlySet<string>): Bod
   };
   visit(at(raw, 'spec'), 'spec', 'spec', 0);
   visit(at(raw, 'status'), 'status', 'status', 0);
-  // A kind that only records a tie may have no spec.
+  // A kind that only links two objects may have top-level references and no spec.
   for (const key of isRecord(raw) ? Object.keys(raw) : [])
     if (key.endsWith('Ref')) visit(at(raw, key), key, key, 1);
 
@@ -109,7 +109,7 @@ function hasFailed(holder: Json | undefined): boolean {
   return textsUnder(holder, STATE_KEY).some((value) => /fail|error/i.test(value));
 }
 
-/** A bare name, as in `poolRef: blue` or `secretName: db`. A key beside it may give its namespace or kind. */
+/** Parses a bare name, as in `poolRef: blue` or `secretName: db`. A sibling key may give its namespace or kind. */
 function pointerIn(
   value: string,
   path: string,
@@ -143,7 +143,7 @@ function referenceIn(value: Json, path: string, key: string): Reference | undefi
 }
 
 export function conditionsOf(raw: unknown): Condition[] | undefined {
-  // Only a deletion's generation is of use, and most objects have none.
+  // The generation is only useful for terminating objects.
   const generation = at(raw, 'metadata', 'deletionTimestamp')
     ? numberAt(raw, 'metadata', 'generation')
     : undefined;
@@ -155,7 +155,7 @@ export function conditionsOf(raw: unknown): Condition[] | undefined {
       const type = textAt(condition, 'type') ?? '';
       return {
         type,
-        // Argo CD's conditions have no status, and hold by being there.
+        // Argo CD's conditions have no status. They are true whenever they are present.
         status: textAt(condition, 'status') ?? (at(condition, 'status') === false ? 'False' : 'True'),
         reason: textAt(condition, 'reason'),
         message: textAt(condition, 'message'),

@@ -2,7 +2,7 @@ import { at, isRecord, listAt, nonEmpty, textAt, textsAt } from '../../model/jso
 import type { Body } from '../schema/body.ts';
 import { namedAt } from './admission.ts';
 
-/** Switches lie near the top of a spec, and a whole schema can run to megabytes. */
+/** Switches are near the top of a spec, and a full schema can be megabytes. */
 const MAX_DEPTH = 2;
 const MAX_FIELDS = 60;
 const UNCHANGING = /^\s*(self\s*==\s*oldSelf|oldSelf\s*==\s*self)\s*$/;
@@ -27,7 +27,7 @@ export function distilCrd(raw: unknown): Body {
   };
 }
 
-/** Enough of the schema to tell whether a switch can be set. */
+/** Returns enough of the schema to tell whether a switch can be set. */
 function outlineOf(raw: unknown): { fields?: Record<string, string[]>; immutable?: string[] } {
   const served = listAt(raw, 'spec', 'versions').filter((version) => at(version, 'served'));
   const root = at(served.find((version) => at(version, 'storage')) ?? served[0], 'schema', 'openAPIV3Schema');

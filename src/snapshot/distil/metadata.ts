@@ -3,7 +3,7 @@ import { at, isRecord, type Json, mapAt, nonEmpty, numberAt, textAt, textsAt } f
 import type { KubeObject, Manager, Owner } from '../schema/object.ts';
 import { distilAnnotations, distilMarks } from './annotations.ts';
 
-/** It runs on every object of a cluster, so it reads fields by name, which is far quicker than by path. */
+/** Distils an ObjectMeta. This runs on every object, so it reads fields directly, which is faster than by path. */
 export function distilMetadata(type: string, raw: unknown, catalog?: Catalog): KubeObject {
   const metadata = isRecord(raw) ? raw : {};
   const name = textAt(metadata.name) ?? '';
@@ -35,7 +35,7 @@ function eachOf<T>(list: unknown, distil: (entry: Json) => T): T[] | undefined {
     : undefined;
 }
 
-/** Only a hand-written file has values that are not text, so the rest need no copy. */
+/** Returns a map of strings. Only a hand-written file has other values, so most maps need no copy. */
 function textMapOf(map: unknown): Record<string, string> | undefined {
   if (!isRecord(map)) return undefined;
   return Object.values(map).every((value) => typeof value === 'string')
@@ -63,7 +63,7 @@ function managerOf(raw: Json): Manager {
     finalizers: nonEmpty(keys.filter((key) => key.startsWith('v:"')).map((key) => key.slice(3, -1))),
     author:
       ['f:spec', 'f:data'].some((key) => at(fields, ...(raw.operation === 'Apply' ? [key] : [key, '.']))) ||
-      // An object with no spec, such as a ServiceAccount, is still the work of whatever installed its release.
+      // An object with no spec, such as a ServiceAccount, was authored by the manager that installed its release.
       !!at(fields, 'f:metadata', 'f:annotations', 'f:meta.helm.sh/release-name') ||
       undefined,
   };

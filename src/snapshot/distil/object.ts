@@ -16,8 +16,8 @@ import { distilVolumeData } from './volume-data.ts';
 import { distilPod, distilWorkload } from './workloads.ts';
 
 /**
- * Reduces a whole object to what the rules read. This is the only way into a snapshot or a journal, and it
- * is an allowlist, since specs, env and args hold passwords too.
+ * Reduces a full object to the fields that the rules read. Every object in a snapshot or journal goes through here.
+ * The fields are an allowlist, because specs, env and args can contain passwords.
  */
 export function distil(
   type: string,
@@ -31,7 +31,7 @@ export function distil(
     ? { conditions: conditionsOf(raw), ...BUILT_IN.get(type)?.(raw) }
     : distilAnyKind(raw, types && kinWordsOf(type, types));
   Object.assign(object.body, distilVolumeData(type, raw));
-  // An empty list tells such a body from that of an older snapshot, which did not keep them.
+  // Store an empty list, to distinguish this body from one in an older snapshot that did not keep references.
   if (REFERRING_TYPES.includes(type)) object.body.references = distilAnyKind(raw).references ?? [];
   if (mayNameExternals(type)) object.body.externalIds = externalIdsIn(raw);
   const isOwn = namesOf([object]);
@@ -50,7 +50,7 @@ export const REFERRING_TYPES: string[] = [
 
 const BACKED_OUTSIDE: string[] = [Types.volume, Types.attachment, Types.node, Types.service, Types.ingress];
 
-/** Of the built-in kinds, only a few stand for something outside the cluster. */
+/** Returns true for custom types, and for the few built-in types that represent something outside the cluster. */
 export function mayNameExternals(type: string): boolean {
   return BACKED_OUTSIDE.includes(type) || !isBuiltInGroup(splitTypeKey(type).group);
 }
@@ -88,7 +88,7 @@ const lease = (raw: unknown): Body => ({
 });
 
 function event(raw: unknown): Body {
-  // The second name of each pair is that of events.k8s.io, which dumps may hold.
+  // The second field name of each pair is from events.k8s.io, which dumps may contain.
   const about = at(raw, 'involvedObject') ?? at(raw, 'regarding');
   return {
     event: {

@@ -11,7 +11,7 @@ const MAX_ITEMS = 200;
 const MAX_KEPT = 100;
 const ADDRESS = /^(?:([a-z0-9-]{1,63})\/)?([a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?)$/;
 
-/** Every value with the form of a name. It may be a password, so store only what `valuesAmong` returns. */
+/** Returns every value that looks like a name. Any may be a password, so store only what `valuesAmong` returns. */
 export function valuesIn(raw: unknown): FieldValue[] {
   const found: FieldValue[] = [];
   const visit = (value: unknown, path: string, depth: number, beside?: string): void => {
@@ -20,7 +20,7 @@ export function valuesIn(raw: unknown): FieldValue[] {
       const [, namespace = beside, name] = ADDRESS.exec(value) ?? [];
       if (name) found.push({ path, namespace, name });
     } else if (isRecord(value) && depth < MAX_KEYS) {
-      // What states its kind, or is spelled `xRef` or `xName`, is among the references already.
+      // Skip fields that state their kind or are named `xRef` or `xName`. They are already stored as references.
       const isTyped = textAt(value, 'kind') ?? textAt(value, 'resource');
       for (const [key, item] of Object.entries(value)) {
         if (OPAQUE_KEY.test(key) || POINTER_KEY.test(key) || /namespaces?$/i.test(key)) continue;
@@ -33,7 +33,7 @@ export function valuesIn(raw: unknown): FieldValue[] {
   return found;
 }
 
-/** The keys of a path, from the last, that may say what it names. */
+/** Returns the keys of a path that may indicate the kind of the named object, last key first. */
 export function keysOf(path: string): string[] {
   return path
     .replace(/\.name$/, '')
@@ -44,14 +44,14 @@ export function keysOf(path: string): string[] {
 
 export interface Known {
   names: ReadonlySet<string>;
-  /** In lower case. */
+  /** The known kinds, in lower case. */
   kinds: ReadonlySet<string>;
   hasSecret(name: string, namespace?: string): boolean;
 }
 
 /**
- * The values that are the name of an object. Of a field that is named after a kind and names nothing, only the path
- * is kept: `spec.clientSecret` may be the name of a Secret that is gone, or the secret itself.
+ * Returns the values that are the name of an object. If a field is named after a kind but matches no object, only its
+ * path is kept: `spec.clientSecret` may be the name of a deleted Secret, or the secret itself.
  */
 export function valuesAmong(values: FieldValue[], known: Known): FieldValue[] | undefined {
   const kept = values.flatMap(({ path, namespace, name = '' }): FieldValue[] => {

@@ -2,7 +2,7 @@ import { at, recordsAt, textAt } from '../../model/json.ts';
 import type { Body } from '../schema/body.ts';
 import { Types } from '../types.ts';
 
-/** What tells whether the data behind a PersistentVolume or a VolumeSnapshotContent still exists. */
+/** Extracts the facts that show whether the data behind a PV or a VolumeSnapshotContent still exists. */
 export function distilVolumeData(type: string, raw: unknown): Body {
   if (type === Types.volume) {
     const releasedAt = textAt(raw, 'status', 'lastPhaseTransitionTime');
@@ -21,8 +21,8 @@ export function distilVolumeData(type: string, raw: unknown): Body {
 }
 
 /**
- * Whether someone patched the policy after that time. The owner of `required` created the object, so its later writes
- * say nothing. stuckctl is left out because it records a late switch exactly, in an annotation.
+ * Returns true if the policy was patched after `time`. Ignores the field manager of `required`, which created the
+ * object, so its later writes prove nothing. Ignores stuckctl, which records a late change in an annotation.
  */
 function isSetAfter(raw: unknown, policy: string, required: string, time = ''): true | undefined {
   const isLate = recordsAt(raw, 'metadata', 'managedFields').some(

@@ -126,7 +126,7 @@ function limitsOf(container: unknown, pod: unknown, namespace: string | undefine
     const [flag = '', inline] = arg.split('=', 2);
     const given = inline ?? args[index + 1];
     if (given?.startsWith('-')) return;
-    // Only a variable that itself names a namespace is expanded, since any other may hold a password.
+    // Expand only variables that name a namespace, because any other may contain a password.
     const value = given?.replace(/^\$\((\w*NAMESPACES?)\)$/, (_, name: string) => env.get(name) ?? '');
     if (NAMESPACE_ARG.test(flag)) add('namespace', flag, value);
     else if (CLASS_ARG.test(flag)) add('class', flag, value);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-// What the rules read from an object's body. Nothing else of a body is kept: see ../distil/.
+// The fields that the rules read from an object's body. Nothing else is stored: see ../distil/.
 
 const text = z.string();
 const optional = text.optional();
@@ -19,7 +19,7 @@ const condition = z.object({
   reason: optional,
   message: optional,
   time: optional,
-  /** It was set for the object's present generation, which a deletion raises. */
+  /** True if the condition was set for the object's current generation. A deletion increments the generation. */
   current: z.boolean().optional(),
 });
 
@@ -33,20 +33,20 @@ const reference = z.object({
   name: text,
 });
 
-/** A plain field that holds the name of some object. Without `name`, it is named after a kind and names nothing. */
+/** A plain field whose value is an object's name. No `name` means that it is named after a kind but matches nothing. */
 const fieldValue = z.object({ path: text, namespace: optional, name: optional });
 
 /** An env variable or argument that limits what a controller handles. */
 const limit = z.object({ on: z.enum(['namespace', 'class']), setting: text, values: strings });
 
 const template = z.object({
-  /** The CSI drivers that its containers are told to be, by a flag. */
+  /** The CSI driver names in the containers' flags. */
   driverNames: strings.optional(),
   serviceAccount: text,
   labels: labelMap,
   containers: z.array(z.object({ name: text, image: text, program: optional })),
   limits: z.array(limit),
-  /** The Secrets, ConfigMaps and PVCs that it names, each as `TYPE/NAME`. */
+  /** The Secrets, ConfigMaps and PVCs that the pod spec names, each as `TYPE/NAME`. */
   uses: strings.optional(),
 });
 
@@ -63,9 +63,9 @@ const pod = z.object({
   template,
   node: optional,
   phase: text,
-  /** Its containers are not started again once they have succeeded. */
+  /** True if the containers are not restarted after they succeed. */
   runsOnce: z.boolean().optional(),
-  /** Its terminationGracePeriodSeconds, if it was deleted with a shorter grace period. */
+  /** The pod's terminationGracePeriodSeconds, if the pod was deleted with a shorter grace period. */
   longerGraceSeconds: z.number().optional(),
   claims: strings,
   ephemeralClaims: strings,
@@ -82,13 +82,13 @@ const admissionMatch = z.object({
       groups: strings,
       resources: strings,
       scope: optional,
-      /** Kept only under matchPolicy Exact: otherwise a request through any version is converted to match. */
+      /** Stored only for matchPolicy Exact. Otherwise a request for any version is converted to match. */
       versions: strings.optional(),
     }),
   ),
   namespaceSelector: selector.optional(),
   objectSelector: selector.optional(),
-  /** It also has conditions or exclusions that only the server can evaluate. */
+  /** True if there are also conditions or exclusions that only the server can evaluate. */
   conditional: z.boolean(),
 });
 
@@ -122,15 +122,15 @@ export const body = z.object({
   values: z.array(fieldValue).optional(),
   /** The values in a custom resource that are the name of some object. */
   names: strings.optional(),
-  /** The same of the words in the sentences of its status, each followed by the kinds that it may be of. */
+  /** The object names in the sentences of the status, each followed by its possible kinds. */
   said: strings.optional(),
   externalIds: z.array(externalId).optional(),
   /** Boolean and policy fields of the spec, by dotted path. */
   switches: z.record(text, z.union([text, z.boolean()])).optional(),
   pod: pod.optional(),
   /**
-   * `replicas` is absent for kinds that cannot be scaled. `nodes` is how many a DaemonSet fits. `succeededAt` is when a
-   * CronJob's last successful run ended.
+   * `replicas` is undefined for kinds that cannot be scaled. `nodes` is a DaemonSet's desiredNumberScheduled.
+   * `succeededAt` is when a CronJob's last successful run ended.
    */
   workload: z
     .object({
@@ -147,7 +147,7 @@ export const body = z.object({
     .object({ holder: optional, acquiredAt: optional, renewedAt: optional, seconds: z.number() })
     .optional(),
   event: event.optional(),
-  /** Of a ServiceCIDR. */
+  /** A ServiceCIDR's ranges. */
   cidrs: strings.optional(),
   node: z.object({ taints: strings, volumesInUse: strings.optional() }).optional(),
   /** The CSI drivers that a CSINode lists, or that a pod's inline volumes use. */
@@ -162,11 +162,11 @@ export const body = z.object({
       claim: named.extend({ uid: optional }).optional(),
     })
     .optional(),
-  /** `found`: the driver has reported a size for the snapshot. One that cannot look a handle up says only "ready". */
+  /** `found` is true if the driver reported a size. A driver that cannot look up a handle reports only "ready". */
   snapshotContent: z
     .object({ driver: optional, handle: optional, snapshotUid: optional, found: z.boolean().optional() })
     .optional(),
-  /** Someone patched a volume's policy after its last change of phase, or a content's after its deletion. */
+  /** True if a PV's policy was patched after its last phase change, or a VolumeSnapshotContent's after deletion. */
   policySetLate: z.boolean().optional(),
   attachment: z.object({ driver: text, node: text, volume: optional }).optional(),
   namespace: z.object({ finalizers: strings }).optional(),
@@ -187,7 +187,7 @@ export const body = z.object({
   policyBinding: z.object({ policy: text, denies: z.boolean(), match: admissionMatch }).optional(),
   service: z.object({ selector: labelMap.optional(), external: z.boolean() }).optional(),
   endpoints: z.object({ ready: z.number() }).optional(),
-  /** `evictsUnready`: by its policy, or because it is met without such pods. */
+  /** `evictsUnready` is true if unready pods can be evicted: by policy, or because the budget is met without them. */
   budget: z
     .object({ selector: selector.optional(), allowed: z.number(), evictsUnready: z.boolean().optional() })
     .optional(),

@@ -9,12 +9,12 @@ const owner = z.object({
   blockOwnerDeletion: z.boolean().optional(),
 });
 
-/** A managedFields entry. The name is self-declared, so it is a hint and no identity. */
+/** A managedFields entry. The client chooses the name, so it is a hint and not an identity. */
 const manager = z.object({
   name: z.string(),
   time: z.string().optional(),
   finalizers: z.array(z.string()).optional(),
-  /** It wrote the spec, so it probably created the object. */
+  /** True if the field manager wrote the spec, so it probably created the object. */
   author: z.boolean().optional(),
 });
 
@@ -31,10 +31,10 @@ export const kubeObject = z.object({
   owners: z.array(owner).optional(),
   labels: labelMap.optional(),
   annotations: labelMap.optional(),
-  /** Of a live object whose labels and annotations were skipped: those that say what manages it. */
+  /** The labels and annotations that name the managing tool. Set on live objects whose other ones were skipped. */
   marks: labelMap.optional(),
   managers: z.array(manager).optional(),
-  /** Absent when only the metadata was read. */
+  /** Undefined if only the metadata was read. */
   body: body.optional(),
 });
 

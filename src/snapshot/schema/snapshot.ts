@@ -15,27 +15,27 @@ const source: z.ZodType<Source> = z.object({
 
 const objectType = z.object({
   group: text,
-  /** The version that it was read through. */
+  /** The API version that was used to read the type. */
   version: text,
-  /** All that are served, where that is known. */
+  /** All served versions, if known. */
   versions: z.array(text).optional(),
   resource: text,
   singular: text,
   kind: text,
   namespaced: z.boolean(),
   shortNames: z.array(text),
-  /** The server's error, when the preferred version could not be read for want of conversion. */
+  /** The server's error, if the preferred version could not be read because conversion failed. */
   conversionFailure: z.object({ version: text, message: text }).optional(),
 });
 
-/** A list that succeeded: what it does not hold is absent. */
+/** A list that succeeded. An object that is not in it did not exist. */
 const read = z.object({
   type: text,
-  /** Absent for the whole cluster. */
+  /** Undefined for a cluster-wide list. */
   namespace: text.optional(),
   /** Whether the bodies were read too. */
   bodies: z.boolean(),
-  /** A dump's list that may have been filtered. It suggests absence, but does not prove it. */
+  /** True for a dump's list that may have been filtered. It suggests that an object is absent, but is no proof. */
   assumed: z.boolean().optional(),
 });
 
@@ -44,12 +44,12 @@ const gap: z.ZodType<Gap> = z.object({ resource: text, reason: text, message: te
 const logLine = z.object({
   time: text.optional(),
   error: z.boolean(),
-  /** It is an error only by the level of a warning. */
+  /** True if the line counts as an error only because its level is warning. */
   warning: z.boolean().optional(),
   text,
-  /** The terminating objects that its other fields name, as `name` or `namespace/name`. */
+  /** The terminating objects that the line's other fields name, as `name` or `namespace/name`. */
   alsoNames: z.array(text).optional(),
-  /** The object being reconciled, when the line says. */
+  /** The object being reconciled, if the line names it. */
   subject: z
     .object({ kind: text.optional(), namespace: text.optional(), name: text, controller: text.optional() })
     .optional(),
@@ -71,8 +71,8 @@ const watchCounts = z.object({
   /** How many API servers there are, if that is known. */
   expected: z.number().optional(),
   /**
-   * Those that answered, with the most that each showed for a type: `byName` on single objects, `types` the rest.
-   * With `once`, it did not answer in every look.
+   * The servers that responded, with their highest count per type: `byName` for watches on a single object, `types` for
+   * the rest. `once` is true if the server did not respond in every pass.
    */
   servers: z.array(
     z.object({ startedAt: text, types: counts, byName: counts, once: z.literal(true).optional() }),
@@ -82,7 +82,7 @@ const watchCounts = z.object({
   forbidden: z.boolean().optional(),
 });
 
-/** The latest write of one field manager to the objects of a type, and the object that it went to. */
+/** The latest write of one field manager to a type, and the object that was written. */
 const write = z.object({ by: text, time: text, namespace: text.optional(), name: text });
 
 /** Answers to the questions in ../question.ts, by their key. */
@@ -104,18 +104,18 @@ const answers = z.object({
 export const snapshot = z.object({
   source,
   types: z.array(objectType),
-  /** Whether `types` is all that the server serves. A type that is not there is then known not to exist. */
+  /** True if `types` has every type that the server serves. Any other type is then known not to exist. */
   discovered: z.boolean(),
   reads: z.array(read),
   /** The cluster has many Events, so they were listed only where a rule asked for them. */
   eventsOnDemand: z.literal(true).optional(),
-  /** What the census could not read. */
+  /** The gaps in the metadata scan. */
   gaps: z.array(gap),
   objects: z.array(kubeObject),
-  /** Listed by the census, and gone by the time that they were read. They show that a deletion is moving. */
+  /** Objects that the metadata scan listed, but that were deleted before they were read. They show progress. */
   vanished: z.array(kubeObject).optional(),
   answers,
-  /** Questions that could not be answered, by their key. One is reported only if a rule needed it. */
+  /** Questions that could not be answered, by their key. A failure is reported only if a rule needed the answer. */
   failures: z.record(text, gap),
 });
 

@@ -1,25 +1,25 @@
-/** Telling wherever they stand, as in PGPASSWORD. A store or a manager of secrets is a product's name. */
+/** Words that mark a secret anywhere in a key, as in PGPASSWORD. "Secret store" and "secrets manager" are products. */
 const ANYWHERE =
   /passw(?:or)?d|passphrase|passcode|secret(?!s?(?:manager|store))|token|credential|signature|cookie|dockerconfigjson|(?:api|access|private|account|license|encryption|master|signing|ssl|tls|ssh)key|(?:db|sql|admin|root|user|store|key)pass(?![a-z])/;
-/** Too short to count inside another word, such as `bypass` or `design`. */
+/** Words that are too short to match inside another word, such as `bypass` or `design`. */
 const WHOLE_WORD = /^(?:pass|pwd|pw|creds?|sig|jwt|psk|otp|pin|salt)$/;
-/** These also begin the names of errors, such as AuthorizationFailed. */
+/** Words that count only at the end of a key, because they also start error names such as AuthorizationFailed. */
 const LAST_WORD = /^(?:auth|authorization)$/;
-/** A key of these kinds looks something up, and unlocks nothing. */
+/** Words that make "key" a lookup key and not a credential, as in `labelKey`. */
 const INDEX = /^(?:object|label|annotation|topology|taint|cache|queue|resource|tag|foreign|idempotency)$/;
-/** `secretName` says where a secret is, and a rule may need that. */
+/** Suffixes of keys that only refer to a secret, such as `secretName`. Rules may need their values. */
 const POINTER = /^(?:names?|namespace|refs?|kind)$/;
 
 export function wordsOf(key: string): string[] {
   return (key.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? []).map((word) => word.toLowerCase());
 }
 
-/** Such a key is followed by a Secret's name as often as by a secret. A password is never a name. */
+/** Returns true if the key's value is often a Secret's name instead of a secret. A password is never a name. */
 export function mayNameSecret(key: string): boolean {
   return /^(?:secrets?|credentials?|creds|token|key)$/.test(wordsOf(key).at(-1) ?? '');
 }
 
-/** Whether what is stored under this key may be a secret, however the key joins its words. */
+/** Returns true if the key's value may be a secret, whatever the key's case or separators. */
 export function isSecretKey(key: string): boolean {
   const words = wordsOf(key);
   const last = words.at(-1) ?? '';
@@ -28,7 +28,7 @@ export function isSecretKey(key: string): boolean {
     ANYWHERE.test(words.join('')) ||
     LAST_WORD.test(last) ||
     words.some((word) => WHOLE_WORD.test(word)) ||
-    // Alone, `key` is what controllers call the object that they work on.
+    // Controllers use a bare `key` for the object that they are reconciling.
     words.some(
       (word, index) => /^keys?$/.test(word) && words.length > 1 && !INDEX.test(words[index - 1] ?? ''),
     )

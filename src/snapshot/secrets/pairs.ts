@@ -1,7 +1,7 @@
 import { isSecretKey, mayNameSecret } from './keys.ts';
 import { type IsName, matchAt, type Span, valueAt } from './values.ts';
 
-/** Users and ARNs are passed over whole: their colons join no key to a value, and a denial needs them. */
+/** A possible key. User names and ARNs are skipped: their colons are not separators, and denials need them. */
 const WORD =
   /\b(?:system|arn):[\w:./@-]+|((?:(?:api|access|private|secret|account|license|encryption) (?=key))?[\w.-]+)/gi;
 const QUOTE = String.raw`\\{0,15}["']`;
@@ -17,14 +17,14 @@ const FIELD_ERROR = /[\w.[\]-]{0,100}: (?:Invalid|Unsupported|Duplicate) value: 
 /** A change, as Terraform and other diffs print it: `"old" -> "new"`. */
 const NEW_VALUE = new RegExp(`(?:${QUOTE}|[)\\]}])? [=-]> `, 'y');
 const OLD_VALUE = / {1,60}= (?=\\{0,15}"[^\n]{0,500}?" -> )/y;
-/** In a sentence or in SQL. `secret "name"` names an object, so that word is not among these. */
+/** A key in a sentence or in SQL. "secret" is not included, because `secret "name"` names an object. */
 const SPOKEN_KEY = /^(?:password|passphrase|token|\w+ key)$/i;
 const SPOKEN = new RegExp(
   String.raw`(?:(?: is)? |\()(?=${QUOTE}[^\s"']|(?=[^\s\d]{0,100}\d)[^\s"']{6})`,
   'y',
 );
 
-/** Words that are keys only with this after them. After `-p`, a port, a path or a patch is no password. */
+/** Words that are keys only before a certain separator. After `-p`, a port, a path or a patch is not a password. */
 const OTHER_KEYS: [key: RegExp, separator: RegExp][] = [
   [/^identified$/i, / (?:with \w{1,40} )?by (?:password )?(?=["'\\]|(?!(?:the|an?|its|their|name) )\S)/iy],
   [
@@ -34,8 +34,8 @@ const OTHER_KEYS: [key: RegExp, separator: RegExp][] = [
       'y',
     ),
   ],
-  // Whatever a diff or a validation error quotes is a part of a spec, and any field of that may hold a secret.
-  // An unsupported value is that of a field with a few fixed choices.
+  // Diffs and validation errors quote parts of a spec, and any spec field may contain a secret.
+  // "Unsupported value" errors are exempt, because they are about enum fields.
   [/./, OLD_VALUE],
   [
     /^(?!metadata\.|.*name$)/i,
@@ -50,12 +50,12 @@ const ELEMENT_TEXT = new RegExp(
 /** How the next error of a chain starts: with a kind and a quoted name, or with one of these words. */
 const NEXT_ERROR =
   /[a-z]{1,63}(?:\.[\w.-]{1,253})? \\{0,8}"|(?:failed|unable|cannot|could|context|connection|not|no|error|invalid|timed|dial|rpc|the|waiting|still|operation|admission) /iy;
-/** What follows the name of an object, a host or an image: a sentence, a port or a version. */
+/** The text that follows the name of an object, a host or an image: a sentence, a port or a version. */
 const AFTER_NAME = /(?<= )[a-z]{1,20} [a-z(]|(?<=:)(?:\d{2,5}|v?\d+\.[\d.]+)(?![\w@])/iy;
 
 /** How a structured log writes a reference. */
 const REFERENCE = /^(?:\\*"name(?:space)?\\*": ?\\*"[a-z0-9.-]+\\*",? ?){1,2}$/;
-/** It says that it is an error: `Unauthorized`, `AccessDenied`, `oauth2: cannot ...` or `403 Forbidden`. */
+/** Text that is clearly an error: `Unauthorized`, `AccessDenied`, `oauth2: cannot ...` or `403 Forbidden`. */
 const MORE_PROSE =
   /(?:Unauthorized|Forbidden|(?:No|Invalid|Expired)[A-Z][A-Za-z]{1,40}(?=: )|[A-Za-z]{1,40}(?:Error|Exception|Denied|NotFound))(?![^\s:,"])|EOF\b|(?:oauth2|x509|tls|http): |[45]\d\d [A-Z]/y;
 
@@ -68,12 +68,12 @@ const TO_SEMICOLON =
 
 interface Key {
   word: string;
-  /** A little of the text in front of it. */
+  /** Up to 60 characters before the key. */
   before: string;
   end: number;
 }
 
-/** A word of a sentence, as in `cannot read the secret: `, rather than the name of a field. */
+/** Returns true if the word is part of a sentence, as in `cannot read the secret: `, and not a field name. */
 function isNoun(word: string, before: string): boolean {
   return /^(?:[Ss]ecrets?|credentials?|token|signature)$/.test(word) && /[A-Za-z] $/.test(before);
 }
@@ -104,7 +104,7 @@ function enclosed(text: string, { before, end }: Key): Span | undefined {
 
 function valueAfter(text: string, key: Key): Span | undefined {
   const isFlag = key.word.startsWith('-');
-  // A list of names, such as ["secrets", "pods"], is no pair.
+  // A list of names, such as ["secrets", "pods"], is not a key-value pair.
   const isPair = isFlag || (/[[(]\\*["']$/.test(key.before) && !/^secrets$/.test(key.word));
   return (
     following(FIELD_ERROR, text, key) ??
@@ -120,12 +120,12 @@ function valueAfter(text: string, key: Key): Span | undefined {
 function isReference(text: string, { start, end }: Span, { word }: Key, isName: IsName): boolean {
   if (!mayNameSecret(word)) return false;
   const value = text.slice(start, end);
-  // As the API server names one, in the same message.
+  // The value is a name if the same message also has it in the API server's form, `secrets "name"`.
   if (text.replaceAll('\\', '').includes(`secrets "${value}"`)) return true;
   return REFERENCE.test(value) || isName(value);
 }
 
-/** A validator or a parser often quotes the value again, with no key before it. */
+/** Returns the quoted repeats of a value. Validators and parsers often quote a value again without its key. */
 function repeatsOf(text: string, value: string): Span[] {
   const spans: Span[] = [];
   for (
@@ -138,7 +138,7 @@ function repeatsOf(text: string, value: string): Span[] {
   return spans;
 }
 
-/** The value of every secret-like key. The key, the syntax and the value are each judged alone. */
+/** Returns the value of every secret-like key. The key, the syntax and the value are checked independently. */
 export function secretValues(text: string, isName: IsName): Span[] {
   const spans: Span[] = [];
   for (const { 0: all, 1: word, index } of text.matchAll(WORD)) {

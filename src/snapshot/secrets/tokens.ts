@@ -1,7 +1,7 @@
 import { wordsOf } from './keys.ts';
 import { type IsName, type Span, spansOf } from './values.ts';
 
-/** Credentials that say what they are, and so are hidden however few random characters they have. */
+/** Credentials with a recognizable format. They are masked even if they have few random characters. */
 const DECLARED = [
   /-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----.*/gs,
   /\b((?:[Bb]earer|Basic) )(?=[a-z]{0,40}[A-Z0-9._=-])[\w.~+/=-]{6,}/g,
@@ -10,14 +10,14 @@ const DECLARED = [
   /(:\/\/\S{1,200}\/(?:token|key|apikey|password)\/)(?=[a-z_-]{0,100}[A-Z\d])[^\s"'\\/]{8,}/g,
   /([?&](?:key|code)=)[^\s"'&\\]+/gi,
   /(\/\/(?:hooks\.slack\.com|discord(?:app)?\.com\/api\/webhooks|[\w-]{1,63}\.webhook\.office\.com)\/)[^\s"'\\]+/g,
-  // A quoted manifest or patch, as Go or JSON prints it. What follows may be the content of a Secret under any key.
+  // A quoted manifest or patch, as Go or JSON prints it. The rest may be a Secret's data, under any key.
   /(map\[string\](?:interface ?\{\}|string|\[\]uint8)\{|"(?:data|stringData)\\{0,8}":\s?\{).+/gs,
 ];
 
-/** An ARN and a path on a node are passed over whole, since generated names in them look random. */
+/** A possible token. ARNs and node paths are skipped, because the generated names in them look random. */
 const LONG_WORD = /(?:\barn:|(?<![\w/])\/(?:var\/lib|dev)\/)[\w:./@+=~-]+|([\w+/-]{20,}={0,2})/g;
 const LEAST_RANDOM = 16;
-/** What stands just before the ID of something that the user may have to look up. */
+/** A word that precedes an ID that the user may need to look up. */
 const ID_LABEL =
   /^(?:u?u?ids?|sha|digest|hash|checksum|commit|revision|container|containerd|cri|docker|sandbox|task|volume|disk|snapshot|bucket|balancer|zone|hostedzone|name)s?$/;
 
@@ -37,7 +37,7 @@ function mixedCaseToken(word: string): Span | undefined {
   return { start: word.lastIndexOf('/', first.index) + 1, end: slash < 0 ? word.length : slash };
 }
 
-/** Hex and the like. Joined to other words by a hyphen or a dot, it is part of a generated name. */
+/** A hex or similar token. If a hyphen or a dot joins it to other words, it is part of a generated name instead. */
 const ONE_CASE_TOKEN = /(?<![A-Za-z\d-]|\w\.)(?:[a-z\d]{24,}|[A-Z\d]{24,})(?![A-Za-z\d-]|\.\w)/g;
 
 function oneCaseTokens(text: string, isName: IsName): Span[] {
@@ -52,7 +52,7 @@ function oneCaseTokens(text: string, isName: IsName): Span[] {
     .map(({ 0: word, index }) => ({ start: index, end: index + word.length }));
 }
 
-/** Secrets that no key announces. */
+/** Returns the secrets that have no key in front of them. */
 export function tokensIn(text: string, isName: IsName): Span[] {
   const spans = spansOf(DECLARED, text);
   const passed: Span[] = [];
