@@ -1,4 +1,6 @@
 import type { Command } from 'commander';
+import { builtInCatalog } from '../catalog/catalog.ts';
+import { topicsIn } from '../explain/explain.ts';
 import { bash } from './completion/bash.ts';
 import { fish } from './completion/fish.ts';
 import { vocabularyOf } from './completion/vocabulary.ts';
@@ -6,5 +8,6 @@ import { zsh } from './completion/zsh.ts';
 
 /** Returns a script that completes the commands, flags and choices of `program`. It never contacts a cluster. */
 export function completionScript(shell: 'bash' | 'zsh' | 'fish', program: Command): string {
-  return { bash, zsh, fish }[shell](vocabularyOf(program));
+  const explain = topicsIn(builtInCatalog).filter((topic) => !topic.endsWith('*'));
+  return { bash, zsh, fish }[shell](vocabularyOf(program, { explain }));
 }

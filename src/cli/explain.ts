@@ -3,7 +3,7 @@ import { Exit, type ExitCode, type Io } from './io.ts';
 import { catalogFor } from './session.ts';
 
 export async function runExplain(
-  topic: string | undefined,
+  topic: string,
   flags: { output: 'text' | 'json'; catalog?: string[] },
   io: Io,
 ): Promise<ExitCode> {

@@ -4,10 +4,11 @@ import { causeNamed, causes } from '../causes/registry.ts';
 import { UserError } from '../model/errors.ts';
 import { printable } from '../text/terminal.ts';
 import { guideTo } from './finalizer.ts';
+import { glossary, hyphenated, meaningsOf } from './glossary.ts';
 import { nearMatches } from './near.ts';
-import { causeText, finalizerText, listText } from './text.ts';
+import { causeText, finalizerText, listText, termText } from './text.ts';
 
-/** Explains a cause code or a finalizer, or lists them all. The result ends with a newline. */
+/** Explains a cause code, a finalizer or a term, or lists them all. The result ends with a newline. */
 export function explain(topic: string | undefined, catalog: Catalog, format: 'text' | 'json'): string {
   const render = (lines: string[], data: object): string =>
     `${format === 'text' ? lines.join('\n') : JSON.stringify({ schemaVersion: 1, ...data }, null, 2)}\n`;
@@ -18,19 +19,39 @@ export function explain(topic: string | undefined, catalog: Catalog, format: 'te
       type: 'list',
       causes: causes.map(({ code, article }) => ({ code, title: article.title })),
       finalizers: catalog.map(({ finalizer, project, kinds }) => ({ finalizer, project, kinds })),
+      terms: glossary,
     });
   }
 
-  const cause = causeNamed(name);
-  if (cause) return render(causeText(cause), { type: 'cause', code: name, ...cause.article });
+  const cause = causeNamed(hyphenated(name));
+  if (cause) return render(causeText(cause), { type: 'cause', code: cause.code, ...cause.article });
 
   const entries = entriesInEffect(catalog, name);
-  if (entries.length === 0) throw unknownTopic(name, catalog);
-  return render(finalizerText(name, entries), {
-    type: 'finalizer',
-    finalizer: name,
-    entries: entries.map((entry) => ({ ...entry, ...guideTo(entry, name) })),
+  if (entries.length > 0)
+    return render(finalizerText(name, entries), {
+      type: 'finalizer',
+      finalizer: name,
+      entries: entries.map((entry) => ({ ...entry, ...guideTo(entry, name) })),
+    });
+
+  const meanings = meaningsOf(name);
+  if (!meanings[0]) throw unknownTopic(name, catalog);
+  return render(termText(meanings), {
+    type: 'term',
+    term: meanings[0].term,
+    meanings: meanings.map(({ group, meaning }) => ({ group, meaning })),
   });
+}
+
+/** Returns the name of every cause, finalizer and term. A finalizer that ends in `*` is a prefix. */
+export function topicsIn(catalog: Catalog): string[] {
+  return [
+    ...new Set([
+      ...causes.map(({ code }) => code),
+      ...catalog.map(({ finalizer }) => finalizer),
+      ...glossary.map(({ term }) => term),
+    ]),
+  ];
 }
 
 /** Returns the finalizer's entries, without any that a better entry overrides for every kind. */
@@ -44,14 +65,11 @@ function entriesInEffect(catalog: Catalog, finalizer: string): CatalogEntry[] {
 }
 
 function unknownTopic(topic: string, catalog: Catalog): UserError {
-  const near = nearMatches(topic, [
-    ...causes.map(({ code }) => code),
-    ...catalog.map((entry) => entry.finalizer),
-  ]);
+  const near = nearMatches(hyphenated(topic), topicsIn(catalog));
   return new UserError(
-    printable(`no cause or known finalizer is called "${topic}"`),
+    printable(`"${topic}" is not a cause, a term or a known finalizer`),
     near.length > 0
       ? printable(`Did you mean ${near.join(', ')}?`)
-      : 'Run stuckctl explain for the list. stuckctl diagnose also handles finalizers that are not in it.',
+      : 'Run stuckctl explain for the list. stuckctl diagnose also handles unlisted finalizers.',
   );
 }

@@ -3,8 +3,10 @@ import type { CatalogEntry } from '../catalog/entry.ts';
 import type { Guide, GuideStep } from '../causes/article.ts';
 import type { CauseRecord } from '../causes/cause.ts';
 import { causes } from '../causes/registry.ts';
+import { groupBy } from '../model/group-by.ts';
 import { printable, wrap } from '../text/terminal.ts';
 import { factsOf, guideTo } from './finalizer.ts';
+import { glossary, type Term } from './glossary.ts';
 
 const WIDTH = 80;
 const FILL_IN = 'Fill in the words in capitals.';
@@ -55,6 +57,22 @@ export function finalizerText(finalizer: string, entries: CatalogEntry[]): strin
   ];
 }
 
+export function termText(meanings: Term[]): string[] {
+  return meanings.flatMap(({ term, group, meaning }, index) => [
+    ...(index > 0 ? [''] : []),
+    `${term} (${group})`,
+    ...hanging('  ', meaning),
+  ]);
+}
+
+function termList(): string[] {
+  const groups = [...groupBy(glossary, ({ group }) => group)];
+  const column = Math.max(...groups.map(([group]) => group.length)) + 2;
+  return groups.flatMap(([group, terms]) =>
+    hanging(`  ${group.padEnd(column)}`, terms.map(({ term }) => term).join(', ')),
+  );
+}
+
 export function listText(catalog: Catalog): string[] {
   const column = Math.max(...causes.map(({ code }) => code.length)) + 2;
   const projects = [...new Set(catalog.map((entry) => entry.project))].sort((a, b) =>
@@ -72,6 +90,9 @@ export function listText(catalog: Catalog): string[] {
       ...namesOf(project).flatMap((name) => hanging('    ', name)),
     ]),
     '',
-    'Next: stuckctl explain CAUSE, or stuckctl explain FINALIZER',
+    'Terms',
+    ...termList(),
+    '',
+    'Next: stuckctl explain CAUSE, FINALIZER or TERM',
   ];
 }

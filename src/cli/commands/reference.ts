@@ -20,21 +20,22 @@ export function declareReference({ program, io, examples, finish }: Wiring): voi
 
   const explain = program
     .command('explain')
-    .summary('say what a cause or a finalizer means')
+    .summary('explain a cause, a finalizer or a term')
     .description(
-      'Say what a cause or a finalizer means, how to confirm it by hand, and how to fix it. With no argument, list them.',
+      'Explain a cause or a finalizer, with the steps to confirm and fix it by hand, or define a term that the output uses. With no argument, list all topics.',
     )
-    .argument('[topic]', 'a cause code or a finalizer')
+    .argument('[topic...]', 'a cause code, a finalizer or a term')
     .addOption(outputOption(['text', 'json']));
   addCommonFlags(explain)
     .addHelpText(
       'after',
       examples(
-        ['A cause', '$0 explain rbac-gap'],
-        ['A finalizer', '$0 explain kubernetes.io/pvc-protection'],
+        ['Explain a cause', '$0 explain rbac-gap'],
+        ['Explain a finalizer', '$0 explain kubernetes.io/pvc-protection'],
+        ['Define a term', '$0 explain skip-cleanup'],
       ),
     )
-    .action(async (topic, flags) =>
-      finish(await (await import('../explain.ts')).runExplain(topic, flags, io)),
+    .action(async (words: string[], flags) =>
+      finish(await (await import('../explain.ts')).runExplain(words.join(' '), flags, io)),
     );
 }

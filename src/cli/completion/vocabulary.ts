@@ -26,8 +26,11 @@ export interface Vocabulary {
   commands: Subcommand[];
 }
 
-/** Returns the commands and flags that the parser declares, so that completion always matches it. */
-export function vocabularyOf(program: Command): Vocabulary {
+/**
+ * Returns the commands and flags that the parser declares, so that completion always matches it. `suggestions` has
+ * the operands to offer, by command name, where the parser accepts any word.
+ */
+export function vocabularyOf(program: Command, suggestions: Record<string, string[]>): Vocabulary {
   const help = program.createHelp();
   const inherited = program.options.filter((option) => !option.hidden && option.long !== '--version');
   return {
@@ -40,7 +43,9 @@ export function vocabularyOf(program: Command): Vocabulary {
         description: firstLine(help.subcommandDescription(command)),
         flags: [...own, ...others].map(flagOf),
         operands: {
-          choices: command.registeredArguments.flatMap((argument) => argument.argChoices ?? []),
+          choices:
+            suggestions[command.name()] ??
+            command.registeredArguments.flatMap((argument) => argument.argChoices ?? []),
           files: command.registeredArguments.some((argument) => namesFile(argument.name())),
         },
       };
