@@ -1,3 +1,4 @@
+import type { CatalogEntry } from '../catalog/entry.ts';
 import type { Evidence, ObjectName } from '../model/report.ts';
 import { lastWriteOf } from '../snapshot/facts.ts';
 import { Types } from '../snapshot/types.ts';
@@ -93,13 +94,21 @@ export function groundsOf(known: Case, verdict: Verdict): { evidence: Evidence[]
   return { evidence: [...new Map(evidence.map((each) => [each.text, each])).values()], ruledOut };
 }
 
+/** Describes an entry's controller as a noun phrase. Names the project only if the description does not. */
+export function describeCatalogController({ project, controller }: CatalogEntry): string {
+  const { description, workloads } = controller;
+  const namesProject = description.toLowerCase().includes(project.toLowerCase());
+  const usual = workloads?.find((name) => !name.includes('*'));
+  const details = [!namesProject && `part of ${project}`, usual && `usually named ${usual}`].filter(Boolean);
+  return details.length > 0 ? `${description} (${details.join(', ')})` : description;
+}
+
 function leftBehind(known: Case): Evidence[] {
   const { view, inquiry, traces, candidates } = known;
   const { entry, manager, type, builtIn } = inquiry;
   const leftover = leftoverOf(known);
   const [trace] = traces;
   const installer = installerOf(crdOf(view, inquiry));
-  const usual = entry?.controller.workloads?.find((name) => !name.includes('*'));
   const nobody =
     !builtIn &&
     !candidates.some(({ permissions, confined }) => permissions.update === 'specific' && !confined);
@@ -116,7 +125,7 @@ function leftBehind(known: Case): Evidence[] {
     !trace &&
       entry &&
       entry.controller.runs !== 'unknown' && {
-        text: `${entry.project} handles this finalizer in ${entry.controller.description}${usual ? ` (usually named ${usual})` : ''}, which was not found.`,
+        text: `The finalizer's controller was not found: ${describeCatalogController(entry)}.`,
         source: 'catalog',
       },
     !trace && manager && { text: `The finalizer was added by "${manager}".`, source: 'managedFields' },

@@ -1,0 +1,31 @@
+import { expect, test } from 'vitest';
+import { describeCatalogController } from '../../src/attribution/grounds.ts';
+import { builtInCatalog } from '../../src/catalog/catalog.ts';
+import { object, terminating } from '../snapshot/build.ts';
+import { judge, sceneOf } from './parts.ts';
+
+test('a missing controller that has the name of its project is named once', () => {
+  const queue = terminating(object('kueue.x-k8s.io/v1', 'ClusterQueue', 'batch'), [
+    'kueue.x-k8s.io/resource-in-use',
+  ]);
+  const [{ evidence }] = judge(sceneOf([queue])).causes;
+  expect(evidence.filter(({ source }) => source === 'catalog').map(({ text }) => text)).toEqual([
+    "The finalizer's controller was not found: Kueue.",
+  ]);
+});
+
+test('the project and the usual workload name are added to a description that lacks them', () => {
+  const controller = { description: 'the sync loop', workloads: ['*-sync', 'syncer'] };
+  expect(describeCatalogController({ project: 'Acme', controller })).toBe(
+    'the sync loop (part of Acme, usually named syncer)',
+  );
+});
+
+test('every catalog entry names its project, and never as a part of itself', () => {
+  for (const entry of builtInCatalog) {
+    const project = entry.project.toLowerCase();
+    const text = describeCatalogController(entry).toLowerCase();
+    expect(text).toContain(project);
+    expect(text.split('(part of ').slice(0, -1).join()).not.toContain(project);
+  }
+});
