@@ -7,6 +7,7 @@ import { groupBy } from '../model/group-by.ts';
 import type { Remedy } from '../model/report.ts';
 import { footprint } from '../safety/footprint.ts';
 import { isInScope } from '../safety/scope.ts';
+import { withAdminNotices } from './forbidden-commands.ts';
 import type { Blockage } from './outcome.ts';
 import { referral } from './referral.ts';
 
@@ -46,9 +47,9 @@ export function remediesFor(scene: Scene, best: Finding, blockages: Blockage[]):
   const [first = [], ...others] = [...new Set([ending.disks, ...inScope])].filter(({ length }) => length > 0);
   // Related causes share their lists of disks, so memoize the Retain fix by list.
   const disks = others.reduce((all, more) => scene.view.memoFor(more, all, () => all.concat(more)), first);
-  return [
+  return withAdminNotices(view, [
     ...scene.view.memoFor(disks, retainRemedies, () => retainRemedies(scene.view, disks)),
     ...(isForced ? referral(scene.view, best, blockages) : []),
     ...judged.map(({ remedy }) => remedy),
-  ];
+  ]);
 }
