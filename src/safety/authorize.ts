@@ -1,4 +1,9 @@
-// The one gate. Nothing reaches the writer without a Permit, and only this file can make one.
+// The safety kernel. Every write needs a Permit, and only this file can create one. Read the files in this order:
+//   effect.ts              what an action does directly
+//   links.ts, cascade.ts   what Kubernetes deletes as a result; disks.ts adds PVs and snapshots
+//   ties.ts, reach.ts      what operators may delete as well; uses controllers.ts, cleanups.ts and removals.ts
+//   footprint.ts           the total, its losses and its risk; uses scope.ts and gaps.ts
+//   authorize.ts           compares the footprint on a fresh scan with the footprint that the user approved
 import type { Risk } from '../model/report.ts';
 import { exceeds } from '../model/risk.ts';
 import { whyNotGranted } from '../rbac/escalation.ts';
@@ -12,7 +17,7 @@ import { type Premises, resolve } from './reach.ts';
 
 const OLDEST_READING = 10_000;
 
-/** One reading of the cluster. The times are by this machine's clock. */
+/** One scan of the cluster. The times are from this machine's clock. */
 export interface Reading {
   view: View;
   premises: Premises;
@@ -20,19 +25,19 @@ export interface Reading {
   endedAt: number;
 }
 
-/** What a person, their flags or a saved plan agreed to. Objects are UIDs. */
+/** The footprint that the user approved at the prompt, with flags or in a saved plan. The sets contain UIDs. */
 export interface Approval {
   risk: Risk;
   objects: ReadonlySet<string>;
-  /** Those of them through which something is lost, and the workloads that someone had stopped. */
+  /** The objects whose deletion loses data, and the workloads that someone had scaled to zero. */
   losses: ReadonlySet<string>;
   unread: readonly string[];
 }
 
 export interface Terms {
-  /** When the step starts. */
+  /** The time at which the step starts. */
   now: number;
-  /** When the last prompt was answered, or the last step ended whose result the reading has to show. */
+  /** The scan must start after this time: the last answer at a prompt, or the end of a step that it must show. */
   notBefore: number;
   retainVolumes: boolean;
   grants: boolean;
@@ -44,7 +49,7 @@ export interface Refusal {
 
 class Permit {
   readonly #objects: ReadonlySet<string>;
-  /** It allows only writes that the server is told not to apply. */
+  /** If true, the permit allows only server-side dry runs. */
   readonly dryRun: boolean;
 
   constructor(effects: readonly Effect[], dryRun: boolean) {
@@ -78,7 +83,7 @@ export function isFresh({ startedAt, endedAt }: Reading, { now, notBefore }: Ter
   return startedAt >= notBefore && now - endedAt <= OLDEST_READING;
 }
 
-/** Why a footprint is more than was agreed to, if it is. */
+/** Returns the reason why a footprint exceeds the approval, or undefined if the approval covers it. */
 export function whyBeyond(
   view: View,
   print: Footprint,
@@ -86,16 +91,15 @@ export function whyBeyond(
   retaining: boolean,
 ): string | undefined {
   const added = [...print.deletions.keys()].filter(({ uid }) => !approved.objects.has(uid));
-  if (added.length > 0) return `It would now also delete ${listOf(added.map((each) => view.label(each)))}.`;
+  if (added.length > 0) return `The step would now also delete ${view.labels(added)}.`;
   const lost = lossesOf(print, retaining).filter(({ uid }) => !approved.losses.has(uid));
-  if (lost.length > 0)
-    return `It would now lose data through ${listOf(lost.map((each) => view.label(each)))}.`;
+  if (lost.length > 0) return `The step would now lose data through ${view.labels(lost)}.`;
   const unread = mayHideMore(view, print)
     ? print.unread.filter((type) => !approved.unread.includes(type))
     : [];
-  if (unread.length > 0) return `It may now delete more, since ${listOf(unread)} could not be listed.`;
+  if (unread.length > 0) return `The step may now delete more: ${listOf(unread)} could not be listed.`;
   const risk = riskOf(view, print, retaining);
-  return exceeds(risk, approved.risk) ? `Its risk is now ${risk}.` : undefined;
+  return exceeds(risk, approved.risk) ? `The step's risk is now ${risk}.` : undefined;
 }
 
 function whyNotAllowed(view: View, effect: Effect, terms: Terms): string | undefined {
@@ -103,13 +107,13 @@ function whyNotAllowed(view: View, effect: Effect, terms: Terms): string | undef
   if (subject && !resolve(view, subject) && view.coverage(subject.type, subject.namespace) === 'none')
     return `${view.label(subject)} could not be read.`;
   if (!('grants' in effect)) return undefined;
-  if (!terms.grants) return 'It grants a permission, which takes --allow-grants.';
+  if (!terms.grants) return 'Granting a permission requires --allow-grants.';
   const stuck = resolve(view, effect.for);
-  const excess = stuck ? whyNotGranted(view, stuck, effect.grants) : 'its object has gone';
+  const excess = stuck ? whyNotGranted(view, stuck, effect.grants) : 'the stuck object was not found';
   return excess && `The permission is not granted: ${excess}.`;
 }
 
-/** It can only refuse: what to do is for the rules to propose. */
+/** Returns a Permit for the effects, or the reason to refuse them. The kernel never proposes or changes an action. */
 export function authorize(
   fresh: Reading,
   effects: readonly Effect[],
@@ -117,14 +121,14 @@ export function authorize(
   terms: Terms,
 ): Permit | Refusal {
   const { view, premises } = fresh;
-  if (!isFresh(fresh, terms)) return { refused: 'The cluster has to be read again first.' };
+  if (!isFresh(fresh, terms)) return { refused: 'The last scan of the cluster is out of date.' };
   const print = footprint(view, effects, premises);
-  // By now each retention has run, so a disk that the reading still shows at risk is not kept.
+  // The Retain step has already run, so a disk that the scan still shows at risk was not retained.
   const unkept = disksLost(print, false).map(({ lostWith }) => view.label(lostWith));
   const refused =
     print.handsOff ??
     (terms.retainVolumes && (unkept.length > 0 || mayHideMore(view, print))
-      ? `It may destroy a disk that is not retained${unkept.length > 0 ? `, with ${listOf(unkept)}` : ''}.`
+      ? `The step may destroy a disk that is not retained${unkept.length > 0 ? ` (${listOf(unkept)})` : ''}.`
       : undefined) ??
     whyBeyond(view, print, approved, false) ??
     effects.map((effect) => whyNotAllowed(view, effect, terms)).find(Boolean);

@@ -11,40 +11,40 @@ import { dependentLinks, heldIn, type Link, releasedBy, untouchedBelow } from '.
 export const propagations = ['background', 'foreground', 'orphan'] as const;
 export type Propagation = (typeof propagations)[number];
 
-/** Where a cascade begins. */
+/** An object at which a cascade starts. */
 export interface Start {
   object: KubeObject;
-  /** `named`: all of its deletion, to the end. `freed`: only what follows once it is no longer held. */
+  /** `named`: follow the object's whole deletion. `freed`: follow only what happens once it is unblocked. */
   as: 'named' | 'freed';
-  /** Of a new DELETE, which overrules the policy of a deletion under way. */
+  /** The policy of a new DELETE, which overrides the policy of a deletion in progress. */
   propagation?: Propagation;
-  /** A finalizer that is removed, so that its work is not done. */
+  /** A finalizer that is removed, so that its cleanup does not run. */
   without?: string;
 }
 
-/** How the cascade reaches an object. */
+/** The path by which the cascade reaches an object. */
 export interface Deletion {
-  /** Absent for a start. */
+  /** The previous object on the path; undefined for a start. */
   through?: KubeObject;
   as: Start['as'] | Link['as'];
-  /** It waits for its dependents, which are deleted at once. */
+  /** True if the object waits for its dependents, which are deleted immediately. */
   foreground: boolean;
-  /** It is reached through owners and containers alone, and through no volume or waiter. */
+  /** True if the path has only owners, Namespaces and CRDs, and no volume or waiting object. */
   direct: boolean;
 }
 
 export interface Cascade {
-  /** All that goes. */
+  /** Every object that is deleted. */
   deletions: Map<KubeObject, Deletion>;
   disks: Disk[];
-  /** Those of the deletions that bring about any of these, which are included. */
+  /** Returns `objects` and every deletion that leads to one of them. */
   leadingTo(objects: KubeObject[]): Set<KubeObject>;
 }
 
 export interface CascadeOptions {
-  /** Where an object's going leads beyond what Kubernetes enforces. */
+  /** Returns extra links from a deleted object, which Kubernetes itself does not enforce. */
   further?: (object: KubeObject) => Link[];
-  /** Whether an owner is on its way out, whatever this cascade does. */
+  /** Returns true if an owner is going to be deleted regardless of this cascade. */
   isDoomed?: (owner: KubeObject) => boolean;
 }
 
@@ -52,17 +52,14 @@ export function deleting(objects: KubeObject[], propagation?: Propagation): Star
   return objects.map((object) => ({ object, as: 'named', propagation }));
 }
 
-/**
- * What goes if these go. It errs one way only: whatever else holds an object is taken to let go, since another
- * step or a controller may see to that at any moment.
- */
+/** Returns an upper bound on what the starts delete. Other blockers are ignored, since they may end at any time. */
 export function cascadeOf(view: View, starts: Start[], options: CascadeOptions = {}): Cascade {
   const { further, isDoomed = (owner: KubeObject): boolean => doomedIn(view).has(owner) } = options;
   const deletions = new Map<KubeObject, Deletion>();
   const causes = new Map<KubeObject, KubeObject[]>();
   const startsOf = groupBy(starts, ({ object }) => object);
   const queue: KubeObject[] = [];
-  // A deletion that was under way already has done all that it can to what is terminating below it.
+  // Only a named deletion is followed in full. One already in progress has no more effect on terminating objects.
   const whole = new Set(starts.flatMap(({ object, as }) => (as === 'named' ? object : [])));
   let direct = true;
 
@@ -83,14 +80,14 @@ export function cascadeOf(view: View, starts: Start[], options: CascadeOptions =
     const foreground = as === 'dependent' && !!deletions.get(from)?.foreground;
     if (enter(object, { through: from, as, foreground }, after)) enterContent(object);
   };
-  // Content is entered with its container, since it goes no later than that, whoever owns it.
+  // The content of a Namespace or CRD is deleted no later than its container, whoever owns the content.
   const enterContent = (object: KubeObject): void => {
     for (const link of below(object, heldIn)) descend(object, link);
   };
   const collectAfter = (owner: KubeObject): void => {
     if (orphans(owner, startsOf.get(owner))) return;
     for (const { object } of below(owner, dependentLinks)) {
-      // One with another living owner only loses the reference, and an invalid one is never collected.
+      // The garbage collector keeps a dependent that has another live owner or an invalid owner reference.
       const owners = ownersOf(view, object);
       if (
         owners.every((each) => deletions.has(each) || isDoomed(each)) &&
@@ -133,7 +130,7 @@ function orphans(owner: KubeObject, starts: Start[] = [{ object: owner, as: 'fre
   );
 }
 
-/** All that may go once every deletion in the cluster has ended. */
+/** Returns every object that may be deleted once all the deletions in progress have finished. */
 export function doomedIn(view: View): Cascade['deletions'] {
   return view.memo(
     'doomed',

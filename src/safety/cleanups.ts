@@ -1,4 +1,4 @@
-// What an operator's cleanup is known to do beyond its own object.
+// Finds what an operator's cleanup is known to destroy, besides the object that has the finalizer.
 import { entriesFor } from '../catalog/catalog.ts';
 import type { Cleanup } from '../catalog/entry.ts';
 import { managersNamedBy, markedObjects } from '../snapshot/names.ts';
@@ -9,12 +9,12 @@ import type { View } from '../snapshot/view.ts';
 /** A cleanup that destroys data, or deletes live objects that it manages. */
 export interface HarmfulCleanup {
   object: KubeObject;
-  /** What the catalog says of it. Empty if only the marks on other objects tell. */
+  /** The catalog's descriptions of the cleanup. Empty if the only evidence is labels or annotations on `managed`. */
   known: Cleanup[];
   managed: KubeObject[];
 }
 
-/** Every entry counts, so that a team's own cannot hide what a built-in one knows. */
+/** Uses every matching catalog entry, so that a custom entry cannot hide a built-in entry's cleanup. */
 function knownCleanups(view: View, object: KubeObject, finalizer: string): Cleanup[] {
   return view.memo(`cleanups|${object.type}|${finalizer}`, () =>
     entriesFor(view.catalog, finalizer).flatMap(({ kinds, cleanup }) =>
@@ -24,7 +24,7 @@ function knownCleanups(view: View, object: KubeObject, finalizer: string): Clean
 }
 
 function markedFor(view: View, manager: KubeObject, prunes: boolean): KubeObject[] {
-  // A chart often names a resource after its release. That resource is then a part of the release, and not its installer.
+  // A chart often names a resource after its release. Such a resource is part of the release, not its installer.
   const isPart = managersNamedBy(manager).some(({ mark, name }) => mark.release && name === manager.name);
   return [view.nameOf(manager).kind, undefined]
     .flatMap((kind) => markedObjects(view, kind).get(manager.name) ?? [])
@@ -37,7 +37,7 @@ function markedFor(view: View, manager: KubeObject, prunes: boolean): KubeObject
     .map(({ object }) => object);
 }
 
-/** What the cleanup of these finalizers would do. Only a switch that the catalog names takes anything out. */
+/** Returns the harm that these finalizers' cleanup would do. Only a `keptBy` setting in the catalog rules any out. */
 export function harmOf(view: View, object: KubeObject, finalizers: string[]): HarmfulCleanup | undefined {
   if (finalizers.length === 0) return undefined;
   const isKept = ({ keptBy = [] }: Cleanup): boolean => keptBy.some((each) => isSwitchedOn(object, each));

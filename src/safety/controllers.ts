@@ -1,4 +1,4 @@
-// The deletions that a workload may finish once it runs. Whether it is their controller is not asked, only whether it could be.
+// Finds the deletions that a workload could finish once it runs. RBAC is enough: it need not be their controller.
 
 import { tools } from '../catalog/tools.ts';
 import { groupBy } from '../model/group-by.ts';
@@ -23,7 +23,7 @@ import { allUnseen, gapsCount, isSeen, isUnreadable, unseen } from './unread.ts'
 const RBAC_TYPES = [Types.clusterRole, Types.clusterRoleBinding, Types.role, Types.roleBinding];
 const groupOf = ({ type }: { type: string }): string => splitTypeKey(type).group;
 
-/** It is being deleted, or Kubernetes is trying to delete it now. */
+/** Returns true if the object is terminating, or Kubernetes is trying to delete it now. */
 export function isDue(view: View, object: KubeObject): boolean {
   if (object.deletionTimestamp || terminatingContainersOf(view, object).length > 0) return true;
   return (
@@ -43,7 +43,7 @@ function dueByGroup(view: View): Map<string, KubeObject[]> {
 
 const allDue = (view: View): KubeObject[] => [...dueByGroup(view).values()].flat();
 
-/** The live objects that the garbage collector or an operator may be trying to delete, with nothing above them to show it. */
+/** Returns live objects that the garbage collector or an operator may be trying to delete, unknown to `isDue`. */
 function refusedDeletes(view: View): Set<KubeObject> {
   return view.memo('refused deletes', () => {
     const pruned = view.terminating().flatMap((each) => harmOfAll(view, each)?.managed ?? []);
@@ -51,7 +51,7 @@ function refusedDeletes(view: View): Set<KubeObject> {
   });
 }
 
-/** All that a webhook may be holding up. */
+/** Returns every object whose deletion a webhook may be blocking. */
 const allPending = (view: View): KubeObject[] => [...new Set([...allDue(view), ...refusedDeletes(view)])];
 export const isPending = (view: View, object: KubeObject): boolean =>
   isDue(view, object) || refusedDeletes(view).has(object);
@@ -71,10 +71,7 @@ function releasedVolumes(view: View): KubeObject[] {
   return isUnreadable(view, Types.volume) ? [...released, unseen(view, Types.volume)] : released;
 }
 
-/**
- * What an account may finish, by those of its rules that `counts` for a finalizer. With RBAC unread, that is
- * everything.
- */
+/** Returns the deletions that `user` could finish under the rules that `counts` accepts; all, if RBAC is unread. */
 export function finishedBy(
   view: View,
   user: string,
@@ -84,7 +81,7 @@ export function finishedBy(
     return [...allDue(view).filter(hasOperator), ...releasedVolumes(view)].filter(isSeen);
   const grants = grantsOf(view, user);
   const groups = new Set(grants.flatMap(({ rules }) => rules.flatMap((rule) => rule.groups)));
-  // Most operators may update Pods and Services. A project's finalizer on those is not for one that may not touch its API.
+  // Most operators can update Pods and Services. Ignore a project's finalizer if the user has no rule for its API.
   const isForeign = (finalizer: string): boolean =>
     customGroups(view).has(domainOf(finalizer)) && !groups.has(domainOf(finalizer)) && !groups.has('*');
   return grants.flatMap((grant) =>
@@ -101,7 +98,7 @@ export function finishedBy(
             appliesIn(grant, each.namespace) &&
             (allows('update', each) ||
               allows('patch', each) ||
-              // An operator finds out that it may not remove its finalizer only after the cleanup.
+              // Watching is enough: an operator runs its cleanup before it finds that it cannot remove the finalizer.
               (namesItsGroups(rule) && allows('watch', each) && harmOfAll(view, each))) &&
             operatorFinalizersOf(each).some((name) => !isForeign(name) && counts(rule, each, name)),
         ),
@@ -120,14 +117,14 @@ export function accountUserOf(workload: KubeObject): string {
 
 export const namesItsGroups = ({ groups }: RoleRule): boolean => !groups.includes('*');
 
-/** All that may go once a workload runs: what it may finish, and what waits for a webhook or an API that it serves. */
+/** Returns the deletions that a workload could finish, or that wait for a webhook or API that it serves. */
 export function freedByStarting(view: View, workload: KubeObject): KubeObject[] {
   const { containers = [], labels } = templateOf(view.fetch(workload)) ?? {};
-  // With its account or the webhooks unknown, it may answer for anything.
+  // If the workload or the webhook configurations cannot be read, assume that the workload can unblock anything.
   if (!workload.body && isUnreadable(view, workload.type))
     return [...allPending(view), ...releasedVolumes(view)].filter(isSeen);
   const isBlind = [Types.mutatingWebhooks, Types.validatingWebhooks].some((type) => isUnreadable(view, type));
-  // The catalog's general tools may write to everything, and remove only the finalizers of their own project.
+  // The catalog's general-purpose tools can write to everything, but remove only their own project's finalizers.
   const repositories = containers.map(({ image }) => `/${image.replace(/(:[^/]*)?(@.*)?$/, '')}`);
   const tool = tools.find(
     ({ images }) =>
@@ -168,7 +165,7 @@ export function freedByStarting(view: View, workload: KubeObject): KubeObject[] 
   ];
 }
 
-/** What the controller of a finalizer may finish. One operator serves all the kinds of its API group. */
+/** Returns the deletions that a finalizer's controller could finish, including any kind in its API group. */
 export function freedByResuming(view: View, type: string, finalizer: string): KubeObject[] {
   const kin = isCustomType(type) ? (dueByGroup(view).get(groupOf({ type })) ?? []).filter(hasOperator) : [];
   const carriers = view.memo('due by finalizer', () =>
@@ -177,7 +174,7 @@ export function freedByResuming(view: View, type: string, finalizer: string): Ku
       ({ name }) => name,
     ),
   );
-  // Several operators may use one name for their finalizer, each in its own API group.
+  // Operators of different API groups may use the same finalizer name.
   const same = (carriers.get(finalizer) ?? []).flatMap(({ object }) =>
     isCustomType(object.type) && isCustomType(type) ? [] : object,
   );
@@ -197,7 +194,7 @@ export function blockedByWebhook(view: View, { match, failsClosed }: Webhook): K
   );
 }
 
-/** Where the instances of a type cannot be listed, any terminating namespace may hold one. */
+/** Returns the deletions that a conversion failure may block: any namespace too, if the type cannot be listed. */
 export function blockedByConversion(view: View, type: string): KubeObject[] {
   const isUnlisted = view.coverage(type) === 'none';
   return allPending(view).filter(

@@ -1,4 +1,4 @@
-// A PersistentVolume stands for a disk, and a VolumeSnapshotContent for a snapshot. Both are "volumes" here.
+// Finds the storage that a deletion destroys. Here "volume" means a PersistentVolume or a VolumeSnapshotContent.
 import { groupBy } from '../model/group-by.ts';
 import { idOf } from '../snapshot/object-index.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
@@ -6,13 +6,13 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 
-/** A disk or a snapshot that is destroyed, or may be. */
+/** A disk or storage snapshot that is destroyed, or may be. */
 export interface Disk {
-  /** The volume, or a claim whose volume could not be read. */
+  /** The object whose deletion destroys the disk: the volume, or its claim if the volume could not be read. */
   lostWith: KubeObject;
   /** The PVC or VolumeSnapshot. */
   claim: ObjectRef | undefined;
-  /** Absent if its policy could not be read. */
+  /** The volume; undefined if its policy could not be read. */
   volume: KubeObject | undefined;
 }
 
@@ -54,12 +54,12 @@ function contentsOf(view: View, snapshot: KubeObject): KubeObject[] {
   return bySnapshot.get(idOf(snapshot)) ?? [];
 }
 
-/** Its claim has gone, and it waits only for its provisioner. */
+/** Returns true if the PV's PVC has been deleted, and the PV waits only for its provisioner. */
 export function awaitsReclaim(volume: KubeObject): boolean {
   return ['Released', 'Failed'].includes(volume.body?.volume?.phase ?? '') && !isRetained(volume);
 }
 
-/** The volume that goes after a claim, a snapshot or an attachment. */
+/** Returns the volumes that are deleted after a PVC, VolumeSnapshot or VolumeAttachment. */
 export function volumesReleasedBy(view: View, object: KubeObject): KubeObject[] {
   if (object.type === Types.volumeSnapshot)
     return contentsOf(view, object).filter((content) => !isRetained(content) || content.deletionTimestamp);
@@ -71,7 +71,7 @@ export function volumesReleasedBy(view: View, object: KubeObject): KubeObject[] 
   return reclaimed || volume.deletionTimestamp ? [volume] : [];
 }
 
-/** A disk counts as lost unless it is known to survive. */
+/** Returns the disk that is destroyed with the object. A disk counts as lost unless it is known to survive. */
 export function diskLostWith(view: View, object: KubeObject): Disk | undefined {
   if (isVolume(object)) {
     view.bodies(object.type);

@@ -2,25 +2,25 @@ import type { Access, ObjectRef } from '../snapshot/question.ts';
 import type { Webhook } from '../snapshot/schema/body.ts';
 import type { Propagation } from './cascade.ts';
 
-/** One object, and no later one of the same name. */
+/** Identifies one object. The UID excludes a later object with the same name. */
 export type Identity = ObjectRef & { uid: string };
 
-/** What a write or a piece of advice does directly. `footprint` works out all that may follow. */
+/** The direct result of a write or a manual fix. `footprint` computes everything that may follow from it. */
 export type Effect =
-  /** The object is written to, or created. stuckctl `reverts` its own temporary changes even under hands-off. */
+  /** The object is written to or created. `reverts` undoes a temporary change, which hands-off allows. */
   | { changes: ObjectRef; reverts?: true }
   | { deletes: Identity; propagation?: Propagation }
-  /** Whatever blocks its deletion ends, so that its cleanup runs. A live object only lets go of what waits on it. */
+  /** The object is unblocked, so its cleanup runs. For a live object, only the objects waiting for it are. */
   | { releases: Identity }
   /**
-   * A finalizer goes without its cleanup. Its `controller` is known not to run, is overruled for this one object, or
-   * is told by a switch in the catalog to keep the data.
+   * A finalizer is removed without its cleanup. Its controller is known not to run (`absent`), is overruled for this
+   * object (`overruled`), or is told to keep the data by a setting in the catalog (`told`).
    */
   | { strips: Identity; finalizer: string; controller: 'absent' | 'overruled' | 'told' }
-  /** The workload starts, or gets past what stopped it. */
+  /** The workload starts, or recovers from the fault that stopped it. */
   | { starts: Identity }
-  /** So does the controller of a finalizer on that type, wherever it runs. */
+  /** The controller of `finalizer` on the type `resumes` works again, wherever it runs. */
   | { resumes: string; finalizer: string }
-  /** The webhook no longer refuses anything. */
+  /** The webhook no longer rejects any request. */
   | { unblocks: Webhook }
   | { grants: Access; for: Identity };

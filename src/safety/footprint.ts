@@ -24,24 +24,24 @@ import { isInScope } from './scope.ts';
 import { Tie } from './ties.ts';
 import { gapsCount, isPrecious, unreadBelow } from './unread.ts';
 
-/** All that some effects may let go, and what of it cannot be had back. */
+/** Everything that a set of effects may delete or release, and the losses that cannot be undone. */
 export interface Footprint extends Omit<Cascade, 'disks'>, Pick<Premises, 'ordered'> {
-  /** `retainable`: its policy was read, it may be written to, and more than a message ties it to the step or the scope. */
+  /** `retainable`: the policy was read, writes are allowed, and more than a message ties it to the step or scope. */
   disks: (Disk & { retainable: boolean })[];
-  /** The live objects that go: Namespaces, CRDs, PVCs, those that an operator would then clean up, and a Node's pods with a disk. */
+  /** Live objects lost: Namespaces, CRDs, PVCs, objects with a cleanup, and a deleted Node's pods with PVCs. */
   collected: KubeObject[];
   harms: HarmfulCleanup[];
-  /** The VolumeAttachments that are detached at once, and whose volume may still be mounted. */
+  /** The VolumeAttachments that are detached immediately, while their volume may still be mounted. */
   mounted: KubeObject[];
   /** The objects outside the scope whose operator's cleanup may run. */
   outside: KubeObject[];
-  /** The workloads that were scaled to zero after a deletion that they answer for began. */
+  /** The workloads that were scaled to zero after the start of a deletion that they handle. */
   stopped: { workload: KubeObject; deletion: KubeObject; at: string }[];
-  /** The types that were not listed, and may hide a loss. */
+  /** The types that could not be listed, and may hide a loss. */
   unread: string[];
-  /** Why only a person may do it. */
+  /** The reason why stuckctl.io/hands-off forbids the effects; undefined if it does not. */
   handsOff: string | undefined;
-  /** Of the finalizers that it removes, before anything follows. */
+  /** The risk of the finalizer removals alone, without their consequences. */
   leastRisk: Risk;
 }
 
@@ -52,7 +52,7 @@ export function footprint(view: View, effects: readonly Effect[], premises: Prem
   const losses = view.memoFor(all, footprint, () => lossesIn(view, all, premises, removals, reach));
   const strangers = losses.strangers.filter((object) => removals.cleanupsOf(object).length > 0);
   const linked = strangers.length > 0 ? reach(Tie.named).deletions : undefined;
-  // A controller that is set to work may finish deletions of its type that could not be listed.
+  // A controller that starts working may finish deletions of a type that could not be listed.
   const isSetToWork = effects.some((effect) => 'starts' in effect || 'resumes' in effect);
   const unlisted = [
     ...(isSetToWork ? releasedBy(view, effects) : []).flatMap(({ type }) =>
@@ -82,14 +82,14 @@ function lossesIn(
   strangers: KubeObject[];
 } {
   const going = [...deletions.keys()];
-  // A live volume's only cleanup is its disk, which its policy decides on.
+  // The only cleanup of a live volume is its disk, and `disks` covers that.
   const cleaned = going.filter(
     (object) => operatorFinalizersOf(object).length > 0 && (object.deletionTimestamp || !isVolume(object)),
   );
-  // stuckctl deletes a namespace that it created itself, and its content is judged like any other.
+  // A namespace that stuckctl created is not a loss in itself. Its content still counts.
   const isOurs = (object: KubeObject): boolean =>
     deletions.get(object)?.as === 'named' && markersOn(object).length > 0;
-  // The pod of a Node that has gone is force-deleted, though it may still be writing to its disk.
+  // The pods of a deleted Node are force-deleted, although they may still be writing to their disks.
   const nodes = new Set<unknown>(going.flatMap(({ type, name }) => (type === Types.node ? name : [])));
   const isTornFromDisk = ({ body }: KubeObject): boolean =>
     !!body?.pod?.claims.length && nodes.has(body.pod.node);
@@ -108,7 +108,7 @@ function lossesIn(
       ...new Set([...going.filter(isPrecious), ...cleaned, ...going.filter(isTornFromDisk)]),
     ].filter((object) => !object.deletionTimestamp && !isOurs(object)),
     harms,
-    // A live attachment that goes after its pod is detached only once the volume is unmounted.
+    // A live VolumeAttachment that is deleted after its pod is detached only once the volume is unmounted.
     mounted: going.filter(
       (each) =>
         each.type === Types.attachment &&
@@ -137,14 +137,14 @@ function leastRiskOf(view: View, effect: Effect): Risk {
 const releasedBy = (view: View, effects: readonly Effect[]): KubeObject[] =>
   effects.flatMap((effect) => ('releases' in effect && resolve(view, effect.releases)) || []);
 
-/** To stop an operator is how people save what was deleted by accident. */
+/** Returns the workloads that someone may have stopped on purpose, to save an object that was deleted by accident. */
 function stoppedBy(view: View, effects: readonly Effect[]): Footprint['stopped'] {
   const workloads = new Set(
     effects.flatMap((effect) => ('starts' in effect && resolve(view, effect.starts)) || []),
   );
   const finalizers =
     workloads.size > 0 ? [...new Set(releasedBy(view, effects).flatMap(operatorFinalizersOf))] : [];
-  // A wildcard, or a right on a built-in type, is by itself no sign that the workload answers for a deletion.
+  // A wildcard rule, or a rule for a built-in type, does not by itself show that the workload handles a deletion.
   const answers = (rule: RoleRule, { type }: KubeObject, finalizer: string): boolean =>
     finalizers.includes(finalizer) || (namesItsGroups(rule) && isCustomType(type));
   return [...workloads].flatMap((workload) =>
@@ -158,14 +158,14 @@ function stoppedBy(view: View, effects: readonly Effect[]): Footprint['stopped']
   );
 }
 
-/** The disks that are destroyed, given whether those that can be are retained first. */
+/** Returns the disks that are destroyed. With `retaining`, every retainable disk is switched to Retain first. */
 export const disksLost = ({ disks }: Footprint, retaining: boolean): Footprint['disks'] =>
   retaining ? disks.filter(({ retainable }) => !retainable) : disks;
 
 export const mayHideMore = (view: View, { unread }: Footprint): boolean =>
   gapsCount(view) && unread.length > 0;
 
-/** The objects through which something is seen to be lost. No order covers a mounted volume or a stopped workload. */
+/** Returns the objects that cause a known loss. `ordered` never excuses a mounted volume or a stopped workload. */
 export function lossesOf(print: Footprint, retaining: boolean, ordered?: Premises['ordered']): KubeObject[] {
   const disks = disksLost(print, retaining).map(({ lostWith }) => lostWith);
   const taken = [...disks, ...print.collected, ...print.harms.map(({ object }) => object), ...print.outside];

@@ -1,4 +1,4 @@
-// The single steps by which Kubernetes itself carries a deletion from one object to another.
+// The links along which Kubernetes itself propagates a deletion from one object to the next.
 import { groupBy } from '../model/group-by.ts';
 import { contentOf, instancesOf } from '../snapshot/content.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
@@ -22,7 +22,7 @@ export function heldIn(view: View, object: KubeObject): Link[] {
   return object.type === Types.crd ? linked(instancesOf(view, object), 'instance') : [];
 }
 
-/** Its Namespace and its CRD, if they are being deleted. */
+/** Returns the object's Namespace and CRD, if they are terminating. */
 export function terminatingContainersOf(view: View, { type, namespace = '' }: KubeObject): KubeObject[] {
   return [
     view.objects.get({ type: Types.namespace, name: namespace }),
@@ -30,7 +30,7 @@ export function terminatingContainersOf(view: View, { type, namespace = '' }: Ku
   ].flatMap((each) => (each?.deletionTimestamp ? each : []));
 }
 
-/** The terminating objects that Kubernetes keeps for as long as this one is there. */
+/** Returns the terminating objects that Kubernetes keeps for as long as `object` exists. */
 export function builtInWaitersOf(view: View, object: KubeObject): KubeObject[] {
   const owners = ownersOf(view, object).filter(
     (owner) =>
@@ -38,7 +38,7 @@ export function builtInWaitersOf(view: View, object: KubeObject): KubeObject[] {
       (owner.finalizers?.includes(Finalizers.orphan) ||
         (owner.finalizers?.includes(Finalizers.foreground) && blocks(object, owner))),
   );
-  // While an aggregated API is down, no namespace can be proven empty.
+  // While an aggregated API is down, the namespace controller cannot verify that any namespace is empty.
   const namespaces =
     object.type === Types.apiService ? view.terminating().filter(({ type }) => type === Types.namespace) : [];
   return [
@@ -49,7 +49,7 @@ export function builtInWaitersOf(view: View, object: KubeObject): KubeObject[] {
   ];
 }
 
-/** What Kubernetes lets go once this object has gone, other than its content and its dependents. */
+/** Returns the objects that Kubernetes deletes after `object`, other than its content and dependents. */
 export function releasedBy(view: View, object: KubeObject): Link[] {
   return [
     ...linked(builtInWaitersOf(view, object), 'waiter'),
@@ -58,7 +58,7 @@ export function releasedBy(view: View, object: KubeObject): Link[] {
   ];
 }
 
-/** The pod garbage collector force-deletes the pods of a Node that has gone. */
+/** Returns the Node's pods, which the pod garbage collector force-deletes once the Node is deleted. */
 function podsOn(view: View, { name }: KubeObject): KubeObject[] {
   view.bodies(Types.pod, undefined, `spec.nodeName=${name}`);
   const byNode = view.memo('pods by node', () =>
@@ -87,9 +87,9 @@ function storageWaitersOf(view: View, object: KubeObject): KubeObject[] {
 export const dependentLinks = (view: View, owner: KubeObject): Link[] =>
   linked(ownedBy(view, owner), 'dependent');
 
-/** What a deletion under way has yet to act on. Many causes can lead to one namespace, so it is kept. */
+/** Returns the links that a deletion in progress has not acted on yet. Memoized: many causes share a namespace. */
 export function untouchedBelow(view: View, above: KubeObject, linksOf: typeof heldIn): Link[] {
-  // The namespace controller deletes in the background, which ends any wait for dependents.
+  // The namespace controller deletes with background propagation, which ends any wait for dependents.
   const isOverruled = ({ object: { finalizers = [] }, as }: Link): boolean =>
     as === 'content' &&
     (finalizers.includes(Finalizers.foreground) || finalizers.includes(Finalizers.orphan));

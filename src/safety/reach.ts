@@ -1,4 +1,4 @@
-// Follows effects through the cluster: by the rules of Kubernetes, and wherever an operator may carry them further.
+// Follows effects through the cluster: along Kubernetes' own links, and wherever an operator may propagate them.
 
 import { groupBy } from '../model/group-by.ts';
 import { isRead, isWidened } from '../rbac/escalation.ts';
@@ -21,22 +21,19 @@ import type { Covers } from './scope.ts';
 import { isOperatorWaiter, isUnread, namedBy, naming, operatorWaiters, Tie } from './ties.ts';
 import { isSeen, isUnreadable } from './unread.ts';
 
-/** What the caller brings to a footprint. */
+/** The caller's inputs to a footprint. */
 export interface Premises {
-  /** Whether the user asked about an object. */
+  /** Returns true if the user asked about the object. */
   covers: Covers;
-  /** Further waiters, such as those that a diagnosis guesses. They can only add to a footprint. */
+  /** Returns extra waiting objects, such as a diagnosis's guesses. They can only make a footprint larger. */
   suspectedWaitersOf?(object: KubeObject): KubeObject[];
-  /**
-   * The UIDs of the objects that `rescue` creates again. It detaches their dependents first, and an object that only
-   * shares their namespace does not count.
-   */
+  /** The UIDs that `rescue` recreates. If set, dependents (detached first) and namespace neighbours do not count. */
   replaced?: ReadonlySet<string>;
-  /** What the user's own `delete` takes, with its disks and its operators' cleanup. Its loss adds no risk. */
+  /** The objects that the user's own `delete` removes. Their disks and cleanups add no risk. */
   ordered?: { has(object: KubeObject): boolean };
 }
 
-/** Past this size, causes that lead into one tangle share its cascade. Otherwise n of them would cost n². */
+/** Cascades of this size or more are shared between causes that overlap. Otherwise n causes would cost n². */
 const SHARED_FROM = 50;
 
 export function resolve(view: View, identity: Identity): KubeObject | undefined {
@@ -47,7 +44,7 @@ export function resolve(view: View, identity: Identity): KubeObject | undefined 
 const freed = (objects: KubeObject[]): Start[] =>
   [...new Set(objects)].map((object) => ({ object, as: 'freed' }));
 
-/** To update the stuck object, or to delete one of its parts, is no step in the cleanup of another. */
+/** Returns true for a grant to update the stuck object or delete a named object, which helps no other cleanup. */
 function isForOneObject({ grants, for: stuck }: Extract<Effect, { grants: unknown }>): boolean {
   return (
     !!grants.name &&
@@ -55,7 +52,7 @@ function isForOneObject({ grants, for: stuck }: Extract<Effect, { grants: unknow
   );
 }
 
-/** Equal for effects that set the same controller to work. Undefined for those about one object. */
+/** Returns a key shared by effects that make the same controller work; undefined for an effect on one object. */
 function controllerKeyOf(effect: Effect): unknown {
   if ('unblocks' in effect) return effect.unblocks;
   if ('starts' in effect) return effect.starts.uid;
@@ -63,13 +60,13 @@ function controllerKeyOf(effect: Effect): unknown {
   return 'resumes' in effect ? `${effect.resumes}|${effect.finalizer}` : undefined;
 }
 
-/** What a controller may finish once this effect has set it to work. */
+/** Returns the deletions that a controller may finish once the effect makes it work. */
 export function workOf(view: View, effect: Effect): Start[] {
   const all = allWorkOf(view, effect);
   return view.memoFor(workOf, all, () => all.filter(({ object }) => isSeen(object)));
 }
 
-/** The types that could not be read, and in which the effect may let a deletion end. */
+/** Returns the unreadable types in which the effect may let a deletion finish. */
 export function unseenWorkOf(view: View, effect: Effect): string[] {
   if ('releases' in effect) return isSeen(effect.releases) ? [] : [effect.releases.type];
   if ('resumes' in effect && view.coverage(effect.resumes) === 'none') return [effect.resumes];
@@ -83,7 +80,7 @@ function allWorkOf(view: View, effect: Effect): Start[] {
   const key = controllerKeyOf(effect);
   return view.memoFor(allWorkOf, key, () => {
     if (key === undefined) return [];
-    // A controller that runs already would clean up what is yet to be deleted, with or without this effect.
+    // Skip live objects. A controller that is already running would clean them up with or without this effect.
     const begun = (objects: KubeObject[]): Start[] =>
       freed(objects.filter((each) => each.deletionTimestamp || isVolume(each)));
     if ('grants' in effect) return begun(finishedBy(view, effect.grants.user));
@@ -94,7 +91,7 @@ function allWorkOf(view: View, effect: Effect): Start[] {
   });
 }
 
-/** The objects that an effect is about by name. */
+/** Returns the cascade's starts for the objects that the effect names. */
 export function startsOf(view: View, effect: Effect, premises: Premises, tie: Tie): Start[] {
   if ('grants' in effect) {
     const { type, namespace, name } = objectOfAccess(effect.grants);
@@ -127,12 +124,12 @@ export function startsOf(view: View, effect: Effect, premises: Premises, tie: Ti
   return freed([...builtInWaitersOf(view, object), ...tiedTo(view, object, premises, tie)]);
 }
 
-/** Every terminating object that may wait on this one, as far as a link between the two shows. */
+/** Returns every terminating object that may be waiting for `object`, judging by the ties between them. */
 function tiedTo(view: View, object: KubeObject, premises: Premises, tie: Tie): KubeObject[] {
   const waiters = operatorWaiters(view);
   const owned = premises.replaced ? [] : ownedBy(view, object);
   const unread = view.memo('unread waiters', () => waiters.filter(isUnread));
-  // One whose fields are unknown is tied to everything. The first stands for them all.
+  // An object with unread fields is tied to everything. Link through the first such object, to avoid n² links.
   const isOpen =
     object === unread[0] || (isUnread(object) && isUnreadable(view, object.type, object.namespace));
   const unknown = isOpen ? waiters : unread.slice(0, 1);
@@ -144,7 +141,7 @@ function tiedTo(view: View, object: KubeObject, premises: Premises, tie: Tie): K
   ];
 }
 
-/** All that may go, by ties up to `tie`. It is an upper bound: whatever else holds an object is taken to let go. */
+/** Returns an upper bound on what the effects may delete, following ties up to `tie`. */
 export function reachOf(view: View, effects: readonly Effect[], premises: Premises, tie: Tie): Cascade {
   const removals = new Removals(view, effects);
   const follow = (from: Start[]): Cascade => cascadeFrom(view, from, premises, removals, tie);
@@ -157,7 +154,7 @@ export function reachOf(view: View, effects: readonly Effect[], premises: Premis
       (![Finalizers.orphan, ...DISK_DELETERS].includes(without) && !harmOf(view, object, [without])));
   if (!starts.every(isPlain)) return follow([...starts, ...work.flat()]);
 
-  // The cascade of some of the starts is that of them all, if it holds them all.
+  // The rest is an optimization: reuse the cascade of some of the starts if it contains all of them.
   const known = view.memoFor(premises, `${tie}|${removals.key}`, () => new Map<unknown, Cascade>());
   const holds = ({ deletions }: Cascade, list: Start[]): boolean =>
     list.every(({ object }) => deletions.has(object));
@@ -165,10 +162,10 @@ export function reachOf(view: View, effects: readonly Effect[], premises: Premis
     const key = work.includes(some) ? some : some[0]?.object;
     const cascade = known.get(key) ?? follow(some);
     if (cascade.deletions.size < SHARED_FROM) continue;
-    // Whatever leads back to a single start reaches just what that does.
+    // An object that leads back to a single start has the same cascade as that start.
     const alike =
       known.has(key) || !some[0] || some.length > 1 ? [] : [...cascade.leadingTo([some[0].object])];
-    // One of several owners may take nothing with it alone.
+    // Do not share it if an object has several owners: deleting only one may delete nothing else.
     const isExact = alike.every((each) => ownersOf(view, each).length < 2);
     for (const each of [key, ...(isExact ? alike : [])]) known.set(each, cascade);
     if (
@@ -183,7 +180,7 @@ export function reachOf(view: View, effects: readonly Effect[], premises: Premis
 function cascadeFrom(view: View, starts: Start[], premises: Premises, removals: Removals, tie: Tie): Cascade {
   const waiters = operatorWaiters(view);
   if (tie === Tie.message) view.memo('events of waiters', () => readEventsOfAll(view, waiters));
-  // The first stands for them all, so that n neighbours take 2n links and not n².
+  // Waiters in one namespace may wait for each other. Link through the first, so n take 2n links and not n².
   const neighboursOf = (object: KubeObject): KubeObject[] => {
     if (!object.namespace || tie === Tie.field || tie === Tie.named || premises.replaced) return [];
     const byNamespace = view.memo('waiters by namespace', () =>

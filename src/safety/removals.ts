@@ -6,13 +6,13 @@ import type { View } from '../snapshot/view.ts';
 import type { Effect } from './effect.ts';
 import { operatorWaiters } from './ties.ts';
 
-/** Several operators may use one name for their finalizer, as all those built on kopf do. */
+/** Includes the API group, since operators may share a finalizer name, as all kopf operators do. */
 const controllerOf = ({ type }: { type: string }, finalizer: string): string =>
   `${splitTypeKey(type).group}|${finalizer}`;
 
-/** The finalizers that some effects remove, and so the cleanups that do not run. */
+/** The finalizers that a set of effects removes, and therefore the cleanups that do not run. */
 export class Removals {
-  /** Equal for removals that say the same of other objects. */
+  /** A memo key, equal for removals that imply the same about other objects. */
   readonly key: string;
   readonly #stripped = new Set<string>();
   readonly #absent = new Set<string>();
@@ -34,23 +34,23 @@ export class Removals {
   }
 
   #attended(object: KubeObject): string[] {
-    // A live object always counts, or a second terminating one would take its cleanup out of a footprint.
+    // Always count a live object's finalizers. Otherwise a second terminating object would hide its cleanup.
     const isAbsent = (name: string): boolean =>
       !!object.deletionTimestamp && this.#absent.has(controllerOf(object, name));
     return operatorFinalizersOf(object).filter((name) => !isAbsent(name));
   }
 
-  /** The finalizers whose cleanup may run when the object goes. */
+  /** Returns the finalizers whose cleanup may run when the object is deleted. */
   cleanupsOf(object: KubeObject): string[] {
     return this.#attended(object).filter((name) => !this.#stripped.has(`${object.uid}|${name}`));
   }
 
-  /** A finalizer whose controller is absent keeps its object, whatever else goes. */
+  /** Returns false if the controllers of all the object's finalizers are absent, so no other deletion unblocks it. */
   mayWait(object: KubeObject): boolean {
     return this.#attended(object).length > 0 || operatorFinalizersOf(object).length === 0;
   }
 
-  /** Objects of one type with the overruled finalizer are stuck side by side, unless something links them. */
+  /** Returns true if the object may wait for a neighbour. An overruled finalizer on its type does not count. */
   mayWaitOnNeighbour(object: KubeObject): boolean {
     return this.#attended(object).some((name) => !this.#overruled.has(`${object.type}|${name}`));
   }

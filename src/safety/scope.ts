@@ -11,17 +11,15 @@ import { namedBy, naming, Tie } from './ties.ts';
 
 export type Covers = (ref: ObjectRef) => boolean;
 
-/**
- * Whether the user asked about an object, or about a deletion that it is above or below, by ownership, containment
- * or a field. The two directions are followed apart, so that tenants who share one object do not share a scope.
- */
+/** Returns true if the user asked about the object, or about a deletion linked to it by owner, container or field. */
 export function isInScope(view: View, covers: Covers, object: KubeObject): boolean {
   if (covers(object)) return true;
+  // Follow the two directions separately, so that tenants who share one object do not share a scope.
   const chains = view.memoFor(isInScope, covers, () => {
     const asked = view.terminating().filter((each) => covers(each));
     const below = reachable(asked, (each) => [
       ...ownedBy(view, each),
-      // Nothing waits on the content of a Namespace or CRD that nobody has deleted.
+      // Only a terminating Namespace or CRD waits for its content.
       ...(each.deletionTimestamp ? heldIn(view, each) : []).map((link) => link.object),
       ...namedBy(view, each, Tie.field),
       ...finalizersOf(each).flatMap((name) => storageWaits(view, each, name)?.map(({ on }) => on) ?? []),
@@ -33,7 +31,7 @@ export function isInScope(view: View, covers: Covers, object: KubeObject): boole
     ]);
     return new Set([...below, ...above]);
   });
-  // A volume lies where its claim does.
+  // A PV is in scope if its PVC is.
   const ref = isVolume(object) ? claimOf(object) : undefined;
   const claim = ref && view.objects.get(ref);
   return chains.has(object) || (!!ref && covers(ref)) || (!!claim && chains.has(claim));

@@ -1,4 +1,4 @@
-// An operator's own waits cannot be seen. These are the objects that one may wait on, told by their names.
+// The API does not show what an operator waits for. A "tie" is a guess: one object mentions the other's name.
 
 import { groupBy } from '../model/group-by.ts';
 import { readBodies } from '../snapshot/bodies.ts';
@@ -18,14 +18,14 @@ import type { View } from '../snapshot/view.ts';
 import { terminatingContainersOf } from './links.ts';
 import { gapsCount } from './unread.ts';
 
-/** What may tie two objects, each with all that comes before it. `named` leaves out what may be chance. */
+/** The kinds of tie. Each level includes the earlier ones, but `named` drops matches that may be coincidence. */
 export const Tie = { field: 0, labelOrNamespace: 1, message: 2, named: 3 } as const;
 export type Tie = (typeof Tie)[keyof typeof Tie];
 
 const ANYWHERE = '*';
 const address = (namespace: string | undefined, name: string): string => `${namespace ?? ''}/${name}`;
 
-/** A word is known for a namespace only if that was seen. Otherwise a bare name has to do. */
+/** Returns the keys under which others may mention the object. If its Namespace was not seen, a bare name matches. */
 function addressesOf(view: View, object: KubeObject): string[] {
   const { kind, namespace, name } = view.nameOf(object);
   const isHomeless = gapsCount(view) && !view.objects.get({ type: Types.namespace, name: namespace ?? '' });
@@ -42,7 +42,7 @@ function addressesOf(view: View, object: KubeObject): string[] {
   return [address(kind, name), ...homes.flatMap((home) => names.map((each) => address(home, each)))];
 }
 
-/** The terminating objects that an operator may be keeping until some other object has gone. */
+/** Returns the terminating objects that an operator may be keeping until another object is deleted. */
 export function operatorWaiters(view: View): KubeObject[] {
   return view.memo('operator waiters', () => {
     const waiters = view.terminating().filter(isOperatorWaiter);
@@ -51,13 +51,10 @@ export function operatorWaiters(view: View): KubeObject[] {
   });
 }
 
-/** A custom resource whose fields were not read may name anything. */
+/** Returns true for a custom resource whose fields were not read, and which may therefore mention any object. */
 export const isUnread = ({ type, body }: KubeObject): boolean => !body && isCustomType(type);
 
-/**
- * A bare name means an object in the same namespace, in one that is named beside it, or in none. Labels and messages
- * are full of words such as `cluster` and `default`, so beyond the namespace such a word needs its kind with it.
- */
+/** Returns the keys that names may refer to: in the same namespace, in a mentioned one, or cluster-scoped. */
 function addressesAmong(
   view: View,
   from: KubeObject,
@@ -69,12 +66,13 @@ function addressesAmong(
   const named = words.filter(
     (name) => name !== from.namespace && view.objects.get({ type: Types.namespace, name }),
   );
-  // A snapshot content gives its VolumeSnapshot's namespace, so a namesake in another is not meant.
+  // A VolumeSnapshotContent gives its VolumeSnapshot's namespace, so do not match the name in other namespaces.
   const knowsHome = from.type === Types.namespace || from.type === Types.volumeSnapshotContent;
   const isAnywhere = tie > Tie.field && !from.namespace && !knowsHome;
   const typed = mentions.flatMap(({ name, beside, unsure }) =>
     unsure && tie === Tie.named ? [] : beside.map((type) => `${name} ${type}`),
   );
+  // Labels and messages are full of words such as `default`. Outside the namespace, such a word needs its kind too.
   const sure = [...fields, ...typed];
   const loose = tie === Tie.named ? [] : words;
   const at = (home: string | undefined, names: string[]): string[] =>
@@ -109,7 +107,7 @@ function addressesIn(view: View, from: KubeObject, tie: Tie): string[] {
       address(namespace ?? from.namespace ?? ANYWHERE, name),
       address(undefined, name),
     ]),
-    // Argo CD's marks give no namespace, and an Application waits for what it manages in any.
+    // Argo CD's tracking labels give no namespace, and an Application waits for its objects in every namespace.
     ...(tie > Tie.field ? managers : []).flatMap(({ mark, namespace, name }) =>
       mark.kind && !namespace ? address(mark.kind, name) : [],
     ),
@@ -133,7 +131,7 @@ function indexed(objects: KubeObject[], keysOf: (object: KubeObject) => string[]
   return groupBy(pairs, ({ key }) => key);
 }
 
-/** Labels often repeat the name of a namespace, and what an object lies in is followed as such. */
+/** Looks up keys, skipping Namespace and CRD containment: labels often repeat those names, and links.ts covers it. */
 function found(view: View, from: KubeObject, index: Index, keys: string[]): KubeObject[] {
   const isIn = (a: KubeObject, b: KubeObject): boolean => terminatingContainersOf(view, a).includes(b);
   return keys
@@ -141,7 +139,7 @@ function found(view: View, from: KubeObject, index: Index, keys: string[]): Kube
     .flatMap(({ object }) => (object === from || isIn(from, object) || isIn(object, from) ? [] : object));
 }
 
-/** The terminating objects that it names. */
+/** Returns the terminating objects that `object` mentions. */
 export function namedBy(view: View, object: KubeObject, tie: Tie): KubeObject[] {
   const index = view.memo('terminating by address', () =>
     indexed(view.terminating(), (each) => addressesOf(view, each)),
@@ -151,7 +149,7 @@ export function namedBy(view: View, object: KubeObject, tie: Tie): KubeObject[] 
   );
 }
 
-/** The terminating objects that name it. */
+/** Returns the terminating objects that mention `object`. */
 export function naming(view: View, object: KubeObject, tie: Tie): KubeObject[] {
   const index = view.memoFor(naming, tie, () =>
     indexed(view.terminating(), (each) => addressesIn(view, each, tie)),

@@ -6,21 +6,21 @@ import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Cascade, cascadeOf, deleting } from './cascade.ts';
 
-/** To collect a live one of these is to lose data. */
+/** Deleting a live object of one of these types loses data. */
 export const PRECIOUS_TYPES: string[] = [Types.namespace, Types.crd, Types.claim];
 
 export const isPrecious = (object: KubeObject): boolean =>
   !object.deletionTimestamp && PRECIOUS_TYPES.includes(object.type);
 
-/** Those of its deletions that a disk or something precious goes with. */
+/** Returns the cascade's deletions that lead to the loss of a disk, or of an object that stores data. */
 function leadingToLoss({ deletions, disks, leadingTo }: Cascade): Set<KubeObject> {
   return leadingTo([...[...deletions.keys()].filter(isPrecious), ...disks.map(({ lostWith }) => lostWith)]);
 }
 
-/** Every dump leaves types out, and nothing is applied from one: `unblock` judges again on the cluster. */
+/** Returns false for a dump. Every dump omits types, and `unblock` checks the cluster before any write. */
 export const gapsCount = (view: View): boolean => view.snapshot.source.type === 'cluster';
 
-/** Some of its objects could not be listed or read. A body that has yet to be asked for is no such gap. */
+/** Returns true if listing or reading some objects of the type failed. A body not yet requested is not a gap. */
 export function isUnreadable(view: View, type: string, namespace?: string): boolean {
   return gapsCount(view) && (view.coverage(type, namespace) === 'none' || failedTypes(view).has(type));
 }
@@ -31,7 +31,7 @@ const failedTypes = (view: View): Set<string> =>
     () => new Set(Object.values(view.snapshot.failures).map(({ resource }) => resource)),
   );
 
-/** Stands for the deletions of a type that could not be read. No snapshot holds it. */
+/** Returns a placeholder for the deletions of an unreadable type. The placeholder is in no snapshot. */
 export function unseen(view: View, type: string, namespace?: string): KubeObject {
   const deletionTimestamp = view.snapshot.source.observedAt;
   return { type, namespace, name: '', uid: '', deletionTimestamp, finalizers: ['unknown'] };
@@ -39,7 +39,7 @@ export function unseen(view: View, type: string, namespace?: string): KubeObject
 
 export const isSeen = ({ name }: ObjectRef): boolean => name !== '';
 
-/** One for each unlisted type that may hide a loss, in each place. */
+/** Returns a placeholder for each unlisted type that may hide a loss, in each namespace and at cluster scope. */
 export function allUnseen(view: View): KubeObject[] {
   if (!gapsCount(view) || view.snapshot.gaps.length === 0) return [];
   return [undefined, ...view.objects.select(Types.namespace).map(({ name }) => name)].flatMap((namespace) =>
@@ -47,10 +47,7 @@ export function allUnseen(view: View): KubeObject[] {
   );
 }
 
-/**
- * The types that were not listed, and could hide a precious dependent of this object. A dependent names its
- * owner, so a type that is not precious itself hides one only if something that was seen points into it.
- */
+/** Returns the unlisted types that could hide a dependent that stores data, for an owner in `namespace`. */
 export function unreadBelow(view: View, { namespace }: { namespace?: string }): string[] {
   return view.memo(`unread below|${namespace}`, () => {
     // A namespaced owner has dependents in its own namespace only.
@@ -58,6 +55,7 @@ export function unreadBelow(view: View, { namespace }: { namespace?: string }): 
       ...[Types.claim, Types.volumeSnapshot],
       ...(namespace ? [] : [Types.namespace, Types.crd, Types.volume, Types.volumeSnapshotContent]),
     ];
+    // A type that stores no data itself counts only if an object that was seen has an owner or user of that type.
     const links = hiddenLinks(view);
     return [
       ...types.filter((type) => view.coverage(type, namespace) === 'none'),
@@ -68,7 +66,7 @@ export function unreadBelow(view: View, { namespace }: { namespace?: string }): 
   });
 }
 
-/** By namespace, the unlisted types on which something precious hangs. */
+/** Returns, by namespace, the unlisted types whose deletion could lead to a data loss. */
 function hiddenLinks(view: View): Map<string | undefined, { type: string }[]> {
   return view.memo('hidden links', () => {
     if (view.snapshot.gaps.length === 0 && !failedTypes(view).has(Types.pod)) return new Map();
@@ -87,7 +85,7 @@ function unlistedHoldersOf(view: View, object: KubeObject): string[] {
   const isUnlisted = (type: string): boolean => view.coverage(type, object.namespace) === 'none';
   if (!object.deletionTimestamp)
     return (object.owners ?? []).map((owner) => ownerTypeOf(view, owner)).filter(isUnlisted);
-  // Only its body tells which claims a pod holds.
+  // Only a pod's spec shows which PVCs it uses.
   const isUnknown =
     object.type === Types.claim && view.bodies(Types.pod, object.namespace).coverage === 'none';
   return isUnknown ? [Types.pod] : [];
