@@ -47,7 +47,7 @@ const ACTIONS = {
   'remove-finalizer': removeFinalizer,
   wake: wakeUp,
   uninstall,
-  // Only `rescue` plans these.
+  // Only `rescue` plans the actions below.
   copy,
   detach,
   reserve,
@@ -60,13 +60,13 @@ const ACTIONS = {
 
 type Kind = keyof typeof ACTIONS;
 export type ActionOf<K extends Kind> = { do: K } & Parameters<(typeof ACTIONS)[K]['command']>[0];
-/** A change that stuckctl can make. An `index` is for the printed command: a write looks it up afresh. */
+/** A change that stuckctl can make. An `index` field is only for the printed command: a write looks it up again. */
 export type Action = { [K in Kind]: ActionOf<K> }[Kind];
 
 export function definitionOf(
   action: Action,
 ): Editing<unknown, Action> | Creating<Action> | Delegating<Action> {
-  // The compiler cannot see that the key ties the record to the action.
+  // The compiler cannot see that `do` selects the definition for this kind of action.
   return ACTIONS[action.do] as never;
 }
 
@@ -84,7 +84,7 @@ export function targetOf(view: View, object: KubeObject): Target {
   };
 }
 
-/** Equal for actions that make the same change, so that none is planned, confirmed or applied twice. */
+/** Returns a key shared by actions that make the same change, so that none is planned, confirmed or applied twice. */
 export function actionKey(action: Action): string {
   const target = 'target' in action ? `${idOf(action.target)}|${action.target.uid}` : '';
   return `${action.do}|${target}|${JSON.stringify(definitionOf(action).identity.map((field) => action[field]))}`;
@@ -100,7 +100,7 @@ export const isTemporary = (action: Action): boolean =>
   !isIrreversible(action) && definitionOf(action).undo !== 'by-hand';
 export const isFollowUp = (action: Action): boolean => definitionOf(action).use === 'follow-up';
 
-/** The write that takes back all that a run has done to one object for the time being. */
+/** Returns the write that reverts all of a run's temporary changes to one object. */
 export function reversal(type: string, raw: unknown, run: string): Prepared {
   const marker = markerIn(raw, run);
   if (!marker) return ALREADY;

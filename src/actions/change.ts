@@ -14,27 +14,27 @@ export interface Scene {
   premises: Premises;
 }
 
-/** The end of a chain. */
+/** The object at the end of a chain, and the finalizer that blocks it. */
 export interface Held {
   holder: KubeObject;
   finalizer?: string;
-  /** What holds it keeps the finalizer's controller from all its work, and so a repair sets that to work again. */
+  /** True if the cause stops all the work of the finalizer's controller, so that a repair resumes all of it. */
   stopsController?: boolean;
 }
 
-/** One action of a remedy, with what it costs for the object that it frees. */
+/** One action of a fix, with its cost for the object that it unblocks. */
 export interface Change {
   action: Action;
   holder: KubeObject;
-  /** What the fix is meant to bring about, beyond the effects that its action declares. */
+  /** The effects that the fix is meant to have, in addition to those that its action declares. */
   intended: Effect[];
-  /** Before its consequences are counted. */
+  /** The risk of the fix alone, without its footprint. */
   risk: Risk;
   loses?: string;
   warning?: string;
 }
 
-/** A fix that removes the finalizer ends the wait without the cleanup. Any other lets the cleanup run. */
+/** Returns the effects of letting the cleanup run. A fix that removes the finalizer skips the cleanup, so has none. */
 export function intendedBy(
   view: View,
   { actions = [], forces, effects = [], risk }: Fix,
@@ -44,7 +44,7 @@ export function intendedBy(
   const strips = forces || effects.some((each) => 'strips' in each);
   if (strips || actions.some((action) => definitionOf(action).removes === 'finalizer')) return [];
   const repairs = risk === 'repair' && (actions.length === 0 || !actions.every(isFollowUp));
-  // Where RBAC shows that it is this workload or account that frees the object, it shows what else that frees.
+  // If RBAC shows that this workload or ServiceAccount unblocks the object, RBAC also limits what else it unblocks.
   const isBounded = [...actions.flatMap((action) => effectsOf(view, action)), ...effects].some((effect) => {
     const work = workOf(view, effect);
     return (
@@ -58,7 +58,7 @@ export function intendedBy(
   ];
 }
 
-/** All that a fix does for one object, whoever applies it. */
+/** Returns all the effects of a fix for one object, whether stuckctl or the user applies it. */
 export function effectsOfFix(view: View, fix: Fix, held: Held): Effect[] {
   const actions = [...(fix.actions ?? []), ...(fix.forces ? [fix.forces] : [])];
   return [

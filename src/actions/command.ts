@@ -5,7 +5,7 @@ import { isBuiltInGroup, splitTypeKey } from '../snapshot/types.ts';
 import type { Target } from './definition.ts';
 import type { PatchOp } from './patches.ts';
 
-/** `TYPE/NAME` is one word, so that no name can be taken for a flag. */
+/** Returns kubectl's arguments for an object. `TYPE/NAME` is one word, so that no name can be parsed as a flag. */
 export function objectWords(ref: ObjectRef & Partial<Target>): string[] {
   const { resource, group } = splitTypeKey(ref.type);
   const type = ref.pinned

@@ -7,54 +7,54 @@ import type { Access, ObjectRef } from '../snapshot/question.ts';
 import type { View } from '../snapshot/view.ts';
 import type { PatchOp, Prepared, Tenure } from './patches.ts';
 
-/** One object, and no later one of the same name. */
+/** The object that an action writes to. The UID excludes a later object with the same name. */
 export interface Target extends ObjectRef {
   kind: string;
-  /** For a custom resource, the version that is stored, since any other may drop fields. */
+  /** The API version. A custom resource uses its storage version, since any other may drop fields. */
   version: string;
   uid: string;
-  /** kubectl must be told the version too, because the preferred one does not work or drops fields. */
+  /** True if kubectl needs the version too, because the preferred version does not work or drops fields. */
   pinned?: boolean;
 }
 
-/** No safety question has a default, so the compiler asks each of a new action. */
+/** Defines a kind of action. No safety field has a default, so the compiler makes a new kind set each one. */
 interface Definition<A> {
-  /** Doors are opened first, then things are mended, and what cannot be undone comes last. */
+  /** The sort order: first actions that let writes through, then repairs, and irreversible actions last. */
   order: number;
-  /** What it takes away by itself: a finalizer, its target, or a namespace's content. */
+  /** The thing that the action itself removes: a finalizer, its target, or a namespace's content. */
   removes: 'nothing' | 'finalizer' | 'target' | 'content';
-  /** What it sets in motion directly. That it changes the objects that it writes to goes without saying. */
+  /** Returns the direct effects. `effectsOf` adds `changes` for the objects that the action writes to. */
   effects(action: A, view: View): Effect[];
-  /** The permission that it hands out, which takes --allow-grants. */
+  /** The permission that the action grants, which requires --allow-grants. */
   grants: false | ((action: A) => Access);
-  /** A `follow-up` only hastens the rest of its step. preflight suggests only what is for `any-time`. */
+  /** A `follow-up` only speeds up the rest of its step. preflight suggests only `any-time` actions. */
   use: 'any-time' | 'once-stuck' | 'follow-up';
-  /** Beside the target, the fields that make two such actions different changes. */
+  /** The fields, besides the target, that distinguish two actions of this kind. Saved plans store them. */
   identity: (keyof A)[];
   describe(action: A): string;
-  /** The kubectl commands that make the same change, one to a line. */
+  /** Returns the kubectl commands that make the same change, one per line. */
   command(action: A): Command;
-  /** Makes one action of those with the same `key`. */
+  /** Merges actions with the same `key` into one. */
   merge?: { key(action: A): string; into(first: A, alike: A[]): A };
 }
 
-/** An action on an object that exists. */
+/** An action on an existing object. */
 export interface Editing<Fields = unknown, A = Fields & { target: Target }> extends Definition<A> {
-  /** `impossible` has the object backed up before the write. A function makes it temporary. */
+  /** With `impossible`, the object is backed up before the write. A function makes the change temporary. */
   undo: 'impossible' | 'by-hand' | ((raw: unknown, marker: Marker, run: string) => PatchOp[]);
-  /** It is given whatever bears the target's name, or nothing, and has to tell for itself what that is. */
+  /** If true, `request` gets whichever object has the target's name, or none, and must check the UID itself. */
   byName?: true;
-  /** `raw` is the target as it is now. After a lost reply, it has to recognise its own write. */
+  /** Builds the write from `raw`, the target's current state. Must recognise its own write after a lost reply. */
   request(action: A, raw: unknown, occasion: Occasion): Prepared;
-  /** For a write that can be undone, and may let its target go all the same: the object to back up before it. */
+  /** Returns the object to back up before a reversible write that may still let its target be deleted. */
   backupOf?(action: A, raw: unknown): unknown;
-  /** Why a write that succeeded may have come too late. */
+  /** Returns the reason why a successful write may have come too late. */
   doubt?(action: A, reply: unknown): string | undefined;
-  /** Why a write that the server accepted has failed all the same. */
+  /** Returns the reason why a write failed although the API server accepted it. */
   failure?(action: A, reply: unknown): string | undefined;
 }
 
-/** An action that creates objects. They are always temporary, so their types belong in CREATED_TYPES. */
+/** An action that creates objects. The objects are always temporary, so list their types in CREATED_TYPES. */
 export interface Creating<A> extends Definition<A> {
   undo: 'delete' | 'delete-at-once';
   creates(action: A, run: string): { type: string; namespace?: string; name: string; manifest: Json }[];
@@ -68,21 +68,21 @@ export interface Delegating<A> extends Definition<A> {
 
 export interface Occasion {
   view: View;
-  /** As confirmed. */
+  /** The risk that the user confirmed. */
   risk: Risk;
-  /** The time, which is the same for every attempt at one action. */
+  /** A timestamp that is the same for every attempt at one action. */
   stamp: string;
   tenure: Tenure;
   succession?: Succession;
 }
 
-/** What the actions of a rescue work from. It holds a whole object, so it is no part of an action. */
+/** The input to the actions of a rescue. Kept outside the actions, because it contains a whole object. */
 export interface Succession {
   /** The object as it was last read. */
   saved: unknown;
   manifest: Json;
-  /** Each dependent's owner reference as it was, by the dependent's UID. */
+  /** Each dependent's original owner reference, by the dependent's UID. */
   references: Json;
-  /** The UID of the new object, once there is one. */
+  /** The UID of the new object; undefined until it is created. */
   uid?: string;
 }

@@ -2,7 +2,7 @@ import { isMounted, mayBeMounted } from '../snapshot/nodes.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 
-/** Nothing keeps a VolumeAttachment for a mounted volume: its attacher detaches the disk as soon as it is deleted. */
+/** Warns if the volume may be mounted. The attacher detaches the disk as soon as the VolumeAttachment is deleted. */
 export function mountWarning(view: View, attachment: KubeObject): string | undefined {
   const { node = '', volume = `of ${view.label(attachment)}` } = attachment.body?.attachment ?? {};
   const mounted = isMounted(view, attachment);

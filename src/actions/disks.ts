@@ -16,8 +16,8 @@ export function describeDestruction(view: View, { lostWith, volume }: Disk): str
   const { state, text } = dataOf(view, volume);
   if (state === 'gone') return text;
   return state === 'exists'
-    ? `The ${describeData(volume)} will be destroyed, as its ${policy} is ${policyOf(volume)}.`
-    : `The ${describeData(volume)} may be gone already, and is destroyed if it is not.`;
+    ? `The ${describeData(volume)} will be destroyed: its ${policy} is ${policyOf(volume)}.`
+    : `The ${describeData(volume)} will be destroyed, if it still exists.`;
 }
 
 export const isGone = (view: View, { volume }: Disk): boolean =>

@@ -5,12 +5,12 @@ import type { KubeObject, Owner } from '../snapshot/schema/object.ts';
 import { groupOf, isBuiltInGroup, splitTypeKey, Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 
-// The commands that fetch what a small dump, or a narrow role, has left out.
+// Builds the commands that fetch objects missing from a small dump or hidden by a narrow role.
 
-/** A word from a dump could be taken for a flag. */
+/** Matches a safe argument. A word from a dump could otherwise be parsed as a flag. */
 const WORD = /^[a-z0-9][\w.:-]*$/i;
 
-/** Without a namespace, a namespaced type is fetched from all of them. */
+/** Returns a `kubectl get` for the types. Without a namespace, it lists namespaced types in all namespaces. */
 export function listCommand(view: View, types: string[], namespace?: string): Command {
   const words = types
     .filter((type) => WORD.test(type))
@@ -38,7 +38,7 @@ export function ownerCommand(
   return invoke('kubectl', 'get', type, name, ...(namespace ? ['-n', namespace] : []), '-o', 'yaml');
 }
 
-/** Every type that may hold a namespace or be a dependent, apart from Secrets, which do not belong in a dump. */
+/** Returns a command that lists every type except Secrets, which do not belong in a dump. */
 export function everythingCommand(namespace: string | undefined): Command {
   const types = pipe(
     invoke('kubectl', 'api-resources', '--verbs=list', namespace ? '--namespaced' : undefined, '-o', 'name'),
@@ -60,7 +60,7 @@ const IDENTIFYING = [
   Types.event,
 ];
 
-/** What it takes to name the controller of an object, as far as that was not read. */
+/** Returns a command that fetches the unread types needed to identify an object's controller. */
 export function fetchCommand(view: View, { namespace }: KubeObject): Command | undefined {
   const unread = IDENTIFYING.filter(
     (type) =>
@@ -69,7 +69,7 @@ export function fetchCommand(view: View, { namespace }: KubeObject): Command | u
   return unread.length > 0 ? withArguments(listCommand(view, unread), '--show-managed-fields') : undefined;
 }
 
-/** By what the catalog knows of it, or by the name under which it writes. */
+/** Returns a command that finds a controller's pod, by its catalog entry or its field manager name. */
 export function findPodCommand({ entry, manager }: Inquiry): Command | undefined {
   const { labels = {}, containers = [], workloads = [], runs } = entry?.controller ?? {};
   if (runs === 'control-plane' || runs === 'outside') return undefined;

@@ -9,35 +9,35 @@ import type { Action } from './action.ts';
 import { commandFor, definitionOf } from './action.ts';
 import { kubectl } from './command.ts';
 
-/** A way to end a cause, for one object. Fixes with the same summary merge into one remedy. */
+/** A way to resolve a cause for one object. Fixes with the same summary are merged into one remedy. */
 export interface Fix {
   summary: string;
   risk: Risk;
   loses?: string;
-  /** What `unblock` would do. Absent for a fix that is left to a person. */
+  /** The actions that `unblock` would apply; undefined for a manual fix. */
   actions?: Action[];
-  /** Its actions are out of bounds for `unblock`. They stay, for their commands and their risk. */
+  /** True if `unblock` is not allowed to apply the actions. They are kept for their commands and risk. */
   withheld?: boolean;
-  /** For a fix that is left to a person. */
+  /** The command of a manual fix. */
   command?: Command;
-  /** What that command does, beyond ending the wait. */
+  /** The effects of `command`, besides unblocking the object. */
   effects?: Effect[];
-  /** It only makes another fix safe, and ends no wait by itself. */
+  /** True if the fix only makes another fix safe, and unblocks nothing by itself. */
   prepares?: boolean;
-  /** What that command does, if it is an `unblock` that overrules the diagnosis. */
+  /** The action that `command` applies, if it is an `unblock` that overrules the diagnosis. */
   forces?: Action;
-  /** Something that may undo it, or that makes it wider than one would expect. */
+  /** Warns that something may undo the fix, or that the fix affects more than the user would expect. */
   warning?: string;
 }
 
-/** The fixes that a person could apply instead, at a lower risk. */
+/** Returns the manual fixes that have a lower risk than this fix. */
 export function saferThan({ risk }: Fix, others: Fix[]): Fix[] {
   return others
     .filter((other) => (!other.actions || other.withheld) && exceeds(risk, other.risk))
     .map((other) => (other.withheld ? { ...other, summary: `${other.summary} ${other.warning}` } : other));
 }
 
-/** The part of a fix that leaves these actions to a person. */
+/** Returns the command and effects of a manual fix that applies these actions. */
 export function byHand(view: View, actions: Action[]): Pick<Fix, 'command' | 'effects'> {
   return {
     command: script(actions.map(commandFor)),
@@ -45,7 +45,7 @@ export function byHand(view: View, actions: Action[]): Pick<Fix, 'command' | 'ef
   };
 }
 
-/** The same fix, left to a person. */
+/** Converts an automatic fix into a manual one. */
 export function asAdvice(view: View, { actions, ...fix }: Fix): Fix {
   return { ...fix, ...(actions && byHand(view, actions)) };
 }

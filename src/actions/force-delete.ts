@@ -10,9 +10,9 @@ export function forceDeleteFix(view: View, pod: KubeObject, summary: string): Fi
     summary,
     risk: 'data-loss',
     loses: hasExited(pod)
-      ? 'The kubelet reported that the containers have exited. The mounts and the IP address of the pod may stay on the node.'
-      : 'Its containers are not stopped. If they still run, they keep writing to its volumes while a replacement starts.',
-    // The namespace controller sleeps for half the longest grace period that it has seen.
+      ? "The kubelet reported that the containers have exited. The pod's mounts and IP address may be orphaned on the node."
+      : "The pod's containers are not stopped. If they still run, they keep writing to its volumes while a replacement starts.",
+    // Wake the namespace: its controller sleeps for half the longest grace period that it has seen.
     actions: [{ do: 'delete', target: targetOf(view, pod), force: true }, ...wakeNamespace(view, pod)],
   };
 }

@@ -9,7 +9,7 @@ import { describeDestruction } from './disks.ts';
 
 const MOST_NAMED = 3;
 
-/** The first few, and how many more there are. A footprint may hold thousands. */
+/** Describes the first few items and counts the rest. A footprint may contain thousands of objects. */
 function some<T>(items: readonly T[], tell: (item: T) => string, more: (rest: number) => string): string[] {
   const rest = items.length - MOST_NAMED;
   return [...items.slice(0, MOST_NAMED).map(tell), ...(rest > 0 ? [more(rest)] : [])];
@@ -27,21 +27,21 @@ function withIdentifier(view: View, object: KubeObject): string {
   return `${view.label(object)}${id ? ` (${id.value})` : ''}`;
 }
 
-/** The object in the same namespace through which the step is taken to reach this one, if nothing else links them. */
+/** Returns the object on the path to `object` that is linked to the step only by being in the same namespace. */
 function neighbourOnTheWay({ deletions }: Footprint, object: KubeObject): KubeObject | undefined {
   for (let each: KubeObject | undefined = object; each; each = deletions.get(each)?.through)
     if (deletions.get(each)?.as === 'neighbour') return each;
   return undefined;
 }
 
-/** In a few sentences. The plan lists every object beside them. */
+/** Summarizes a footprint's losses in a few sentences. The plan lists every object separately. */
 export function describeLosses(view: View, print: Footprint, retaining: boolean): string[] {
   const { harms, outside, stopped, unread } = print;
   const collected = print.collected.filter((object) => print.deletions.get(object)?.as !== 'named');
   const hedged = (object: KubeObject, text: string): string => {
     const neighbour = neighbourOnTheWay(print, object);
     return neighbour
-      ? `If ${view.label(neighbour)} is waiting for this, ${text.replace(/^The /, 'the ')}`
+      ? `If ${view.label(neighbour)} is waiting for this step, ${text.replace(/^The /, 'the ')}`
       : text;
   };
   const harmText = ({ object, known, managed }: HarmfulCleanup): string => {
@@ -56,7 +56,7 @@ export function describeLosses(view: View, print: Footprint, retaining: boolean)
     ...some(mounts, String, (rest) => `${count(rest, 'more volume')} may still be mounted.`),
     ...stopped.map(
       ({ workload, deletion, at }) =>
-        `${view.label(workload)} was stopped at ${at}, after ${withIdentifier(view, deletion)} was deleted. Someone may have done that to save it.`,
+        `${view.label(workload)} was stopped at ${at}, after ${withIdentifier(view, deletion)} was deleted. Someone may have stopped it to save that object.`,
     ),
     ...some(
       disksLost(print, retaining),
@@ -72,7 +72,7 @@ export function describeLosses(view: View, print: Footprint, retaining: boolean)
     ),
     ...(mayHideMore(view, print)
       ? [
-          `More may go with it, since ${listOf(unread)} could not be listed. With permission to list ${unread.length > 1 ? 'those' : 'them'}, the risk may be lower.`,
+          `More objects may be deleted: ${listOf(unread)} could not be listed. With permission to list them, the risk may be lower.`,
         ]
       : []),
   ];

@@ -14,19 +14,19 @@ interface Request {
   method: 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   body: unknown;
   subresource?: string;
-  /** The body repeats part of an object as it is, so the journal may not hold it. */
+  /** True if the body contains unredacted parts of an object, so it must not be written to the journal. */
   unredacted?: true;
-  /** No part of the body comes from a stored object, so a model of its type has every field. */
+  /** True if no part of the body comes from a stored object, so a typed model cannot drop any field. */
   typed?: true;
 }
 
-/** A write, worked out from the object as it is now, or why none is needed. */
+/** A write built from the object's current state, or the reason why no write is needed. */
 export type Prepared = Request | { skip: string };
 
-/** A write that must not be made. Unlike a skip it counts as failed, so that nothing that needs it goes ahead. */
+/** Thrown for a write that must not be made. Unlike a skip it counts as a failure, so dependent steps do not run. */
 export class Refused extends Error {}
 
-export const ALREADY = { skip: 'it was done already' };
+export const ALREADY = { skip: 'already done' };
 
 export function pointer(...segments: (string | number)[]): string {
   return segments.map((part) => `/${String(part).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
@@ -36,7 +36,7 @@ export function testUid(uid: string): PatchOp {
   return { op: 'test', path: '/metadata/uid', value: uid };
 }
 
-/** The tests make it fail on a namesake, on a list that has changed, and on a replay. */
+/** Returns a patch that fails on a recreated object, on a changed finalizer list, and on a replay. */
 export function removeFinalizerPatch(uid: string, finalizer: string, index: number): PatchOp[] {
   const path = pointer('metadata', 'finalizers', index);
   return [testUid(uid), { op: 'test', path, value: finalizer }, { op: 'remove', path }];
@@ -48,7 +48,7 @@ export function settingPath(setting: Setting): string[] {
   return ['metadata', 'annotations', 'annotation' in setting ? setting.annotation : setting.annotationPrefix];
 }
 
-/** Every patch tests the UID, so that it cannot touch a namesake. */
+/** Returns a PATCH that tests the UID first, so that it cannot change another object with the same name. */
 export function patch(raw: unknown, ops: PatchOp[]): Request {
   const guard = testUid(textAt(raw, 'metadata', 'uid') ?? '');
   return { method: 'PATCH', body: [guard, ...ops.filter(({ path }) => path !== guard.path)] };
@@ -64,12 +64,12 @@ export function replace(path: (string | number)[], value: unknown): PatchOp {
     : { op: 'replace', path: pointer(...path), value };
 }
 
-/** Changes one value, provided that it is still what was read. */
+/** Changes one value, only if it has not changed since it was read. */
 export function swap(raw: unknown, path: string[], to: unknown): Prepared {
   return patch(raw, [{ op: 'test', path: pointer(...path), value: at(raw, ...path) }, replace(path, to)]);
 }
 
-/** Creating the map would wipe one that has appeared since, so that case is guarded by the version. */
+/** Sets an annotation. Creating the map tests resourceVersion, so as not to overwrite a map added since the read. */
 export function annotate(raw: unknown, holder: string[], key: string, value: string): PatchOp[] {
   const path = [...holder, 'metadata', 'annotations'];
   return isRecord(at(raw, ...path))
@@ -89,12 +89,12 @@ export function deletion(raw: unknown, force = false, propagation: Propagation =
     uid: textAt(raw, 'metadata', 'uid'),
     resourceVersion: textAt(raw, 'metadata', 'resourceVersion'),
   };
-  // A second DELETE that names a policy would change that of a deletion under way.
+  // A force delete names no policy, which would change the policy of the deletion in progress.
   const options = force ? { gracePeriodSeconds: 0 } : { propagationPolicy: POLICIES[propagation] };
   return { method: 'DELETE', body: { apiVersion: 'v1', kind: 'DeleteOptions', preconditions, ...options } };
 }
 
-/** Whose a temporary change is, and until when. */
+/** The run that owns a temporary change, and the time at which the change expires. */
 export interface Tenure {
   run: string;
   expiresAt: string;
@@ -104,7 +104,7 @@ export function markerIn(raw: unknown, run: string): Marker | undefined {
   return parseMarker(textAt(raw, 'metadata', 'annotations', MARKER_PREFIX + run));
 }
 
-/** A temporary change, with its marker in the same write. `notes` are what its undo has to know. */
+/** Returns a patch that makes a temporary change and adds its marker. `notes` records what to revert. */
 export function marked(
   raw: unknown,
   { run, expiresAt }: Tenure,

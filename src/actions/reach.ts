@@ -5,14 +5,14 @@ import type { ObjectRef } from '../snapshot/question.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Action, definitionOf } from './action.ts';
 
-/** The objects that an action writes to or creates. The run's id only tells its objects from those of another run. */
+/** Returns the objects that an action writes to or creates. `run` only affects the names of created objects. */
 export function writtenBy(action: Action, run = 'RUN'): ObjectRef[] {
   const definition = definitionOf(action);
   if ('creates' in definition) return definition.creates(action, run);
   return 'target' in action ? [action.target] : [];
 }
 
-/** What a grant opens to a controller: one object, or all in a namespace. */
+/** Returns the objects that a grant gives a controller access to: one object, or all in a namespace. */
 export function openedBy(action: Action): ObjectRef[] {
   const { grants } = definitionOf(action);
   return grants ? [objectOfAccess(grants(action))] : [];
@@ -24,7 +24,7 @@ export function effectsOf(view: View, action: Action, run?: string): Effect[] {
   return [...changes.map((ref) => ({ changes: ref })), ...declared];
 }
 
-/** Why `stuckctl.io/hands-off` forbids the write itself, whatever would follow from it. */
+/** Returns the reason why `stuckctl.io/hands-off` forbids the write itself, regardless of its footprint. */
 export function whyUntouchable(view: View, action: Action): string | undefined {
   return [...writtenBy(action), ...openedBy(action)].map((ref) => whyHandsOff(view, ref)).find(Boolean);
 }

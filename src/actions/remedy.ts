@@ -4,7 +4,7 @@ import { highest } from '../model/risk.ts';
 import type { Footprint } from '../safety/footprint.ts';
 import { footprint, riskOf } from '../safety/footprint.ts';
 import type { View } from '../snapshot/view.ts';
-import { listOf, sentences } from '../text/phrases.ts';
+import { count, listOf, sentences } from '../text/phrases.ts';
 import { commandFor } from './action.ts';
 import { changesOf, distinctActions, effectsOfFix, type Held, type Scene } from './change.ts';
 import { diskRecord, isGone, volumesOf } from './disks.ts';
@@ -17,10 +17,10 @@ const MOST_COMMANDS = 20;
 function shortScript<T>(steps: T[], commandOf: (step: T) => Command): Command | undefined {
   const more = steps.length - MOST_COMMANDS;
   const shown = steps.slice(0, MOST_COMMANDS).map(commandOf);
-  return script(more > 0 ? [...shown, comment(`and ${more} more like these`)] : shown);
+  return script(more > 0 ? [...shown, comment(`and ${count(more, 'more similar command')}`)] : shown);
 }
 
-/** Like fixes as one remedy, at the risk of its footprint. One that `endsNothing` only looks, or prepares. */
+/** Merges similar fixes into one remedy, with the risk of its footprint. `endsNothing`: it only reads or prepares. */
 export function remedyFrom(
   { view, premises }: Scene,
   proposals: (Held & { fix: Fix })[],
@@ -31,7 +31,7 @@ export function remedyFrom(
   const effects =
     writes || !endsNothing ? proposals.flatMap((each) => effectsOfFix(view, each.fix, each)) : [];
   const found = footprint(view, effects, premises);
-  // A gap is the reader's, and says nothing against advice that someone else may follow.
+  // Gaps do not raise the risk of a manual fix, since someone with more permissions may apply it.
   const print = writes ? found : { ...found, unread: [] };
   const commandOf = ({ fix, command }: { fix: Fix; command: Command }): Command => {
     const forced = fix.forces && footprint(view, effectsOf(view, fix.forces), premises);
@@ -58,7 +58,7 @@ export function remedyFrom(
   return { remedy, disks: print.disks };
 }
 
-/** It ends no wait, and comes before every fix that does. */
+/** Returns the advice to switch volumes to Retain. It unblocks nothing, and is listed before every fix that does. */
 export function retainRemedies(view: View, all: Footprint['disks']): Remedy[] {
   const disks = all.filter((disk) => !isGone(view, disk));
   if (disks.length === 0) return [];
@@ -69,20 +69,20 @@ export function retainRemedies(view: View, all: Footprint['disks']): Remedy[] {
   const snapshots = records.filter(({ snapshot }) => snapshot).length;
   const [holder, policy, data] =
     snapshots === 0
-      ? ['volume', 'reclaim policy', 'disk']
+      ? ['PV', 'reclaim policy', 'disk']
       : snapshots === records.length
         ? ['VolumeSnapshotContent', 'deletion policy', 'snapshot']
-        : ['volumes and snapshot content', 'policy', 'disks and snapshot'];
+        : ['PVs and VolumeSnapshotContent', 'policy', 'disks and snapshot'];
   const plural = records.length > 1 ? 's' : '';
   const what =
-    names.length > 0 ? `${holder}${names.length > 1 ? 's' : ''} ${listOf(names)}` : `its ${holder}`;
+    names.length > 0 ? `${holder}${names.length > 1 ? 's' : ''} ${listOf(names)}` : `the ${holder}${plural}`;
   const automatic = disks.some(({ retainable }) => retainable);
   const otherwise = records.some(({ state }) => state)
-    ? `The ${data}${plural} may be gone already: Retain keeps only what still exists.`
-    : `Otherwise the ${data}${plural} ${volumesOf(disks).length > 0 ? 'will' : 'may'} be destroyed when the deletion ends.`;
+    ? `The ${data}${plural} may already be destroyed, which Retain cannot undo.`
+    : `Otherwise the ${data}${plural} ${volumesOf(disks).length > 0 ? 'will' : 'may'} be destroyed when the deletion finishes.`;
   return [
     {
-      summary: `If the data matters, first switch ${what} to ${policy} Retain. ${otherwise}`,
+      summary: `To keep the data, first switch ${what} to ${policy} Retain. ${otherwise}`,
       risk: 'repair',
       command: shortScript(
         records.flatMap(({ command }) => command ?? []),

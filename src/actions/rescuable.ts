@@ -1,4 +1,4 @@
-// What `rescue` can be asked for. diagnose needs this too, to offer it.
+// Decides which objects `rescue` accepts. `diagnose` uses this too, to suggest a rescue.
 import { honoursDryRun } from '../admission/dry-run.ts';
 import { type Command, invoke } from '../model/command.ts';
 import { reachable } from '../model/traversal.ts';
@@ -14,7 +14,7 @@ export const isStorage = ({ type }: ObjectRef): boolean => type === Types.claim 
 export const isSnapshot = ({ type }: ObjectRef): boolean =>
   type === Types.volumeSnapshot || type === Types.volumeSnapshotContent;
 export const isContainer = ({ type }: ObjectRef): boolean => type === Types.namespace || type === Types.crd;
-/** An aggregated API keeps its objects in its own way, and may not honour a dry run. */
+/** Returns true for a custom resource. An aggregated API has its own storage, and may not honour a dry run. */
 export const isCustom = (view: View, { type }: ObjectRef): boolean =>
   !isBuiltInGroup(splitTypeKey(type).group) && honoursDryRun(view, type);
 
@@ -25,7 +25,7 @@ function containersOf(view: View, { type, namespace }: ObjectRef): KubeObject[] 
   return [around, view.objects.get({ type: Types.crd, name: type })].filter((each) => !!each);
 }
 
-/** Whatever takes the object along would take its successor too. */
+/** Returns the topmost terminating owner, Namespace or CRD above the object. It would delete a recreated one too. */
 export function doomOf(view: View, object: KubeObject): KubeObject | undefined {
   const goingAbove = (each: KubeObject): KubeObject[] =>
     [...containersOf(view, each), ...ownersOf(view, each)].filter(

@@ -30,20 +30,19 @@ export function stripAction(view: View, object: KubeObject, finalizer: string): 
   };
 }
 
-/** What removing a finalizer costs, before all that follows from it is counted. */
+/** Returns the risk and loss of removing a finalizer, without its footprint. */
 function stripCost(view: View, object: KubeObject, finalizer: string): { risk: Risk; loses: string } {
   const entry = view.catalogEntry(object, finalizer);
   const [intent] = intentsOn(view, object, finalizer);
   const volume = volumeOf(view, object);
   const loses = [
-    entry?.loses ??
-      'Its cleanup is skipped, so whatever it would have removed stays, in the cluster or outside it.',
-    volume && object.type !== Types.claim && `That concerns ${describeDisk(volume)}.`,
-    // The loss of an attachment itself is described with the step's footprint.
+    entry?.loses ?? "Skips the operator's cleanup. External resources may be orphaned.",
+    volume && object.type !== Types.claim && `This affects ${describeDisk(volume)}.`,
+    // Warn here only for a PV. For a VolumeAttachment, the step's footprint gives the warning.
     ...(volume === object
       ? attachmentsOf(view, object).map(({ on }) => !on.deletionTimestamp && mountWarning(view, on))
       : []),
-    intent && `It overrules ${intent.description}.`,
+    intent && `This overrides ${intent.description}.`,
   ];
   return {
     risk: intent ? 'data-loss' : removalRisk(finalizer, entry, [view.nameOf(object).kind]),
@@ -59,7 +58,7 @@ export function stripFix(view: View, object: KubeObject, finalizer: string): Fix
   };
 }
 
-/** The way out where stuckctl will not remove a finalizer on its own judgement. */
+/** Returns the --force-finalizer fix, for a finalizer that stuckctl will not remove automatically. */
 export function forceFix(view: View, object: KubeObject, finalizer: string): Fix {
   return {
     summary: 'Force-remove the finalizer, if nothing is left to clean up.',
@@ -69,7 +68,7 @@ export function forceFix(view: View, object: KubeObject, finalizer: string): Fix
   };
 }
 
-/** The project's own ways to let go of an object. They need its controller to run. */
+/** Returns the project's own ways to release an object, from the catalog. They need the controller to be running. */
 export function releaseFixes(view: View, object: KubeObject, finalizer: string): Fix[] {
   const entry = view.catalogEntry(object, finalizer);
   if (!entry) return [];
@@ -79,19 +78,19 @@ export function releaseFixes(view: View, object: KubeObject, finalizer: string):
     const path = settingPath(setting);
     const value = 'value' in setting ? setting.value : undefined;
     return {
-      summary: `With its controller running, set ${'field' in setting ? setting.field : path.at(-1)} to ${value ?? 'true'}. ${effect}`,
+      summary: `With the controller running, set ${'field' in setting ? setting.field : path.at(-1)} to ${value ?? 'true'}. ${effect}`,
       risk: releaseRisk(release),
       command: mergePatch(object, path, value ?? 'true'),
       effects: entry.cleanup?.keptBy?.some((each) => JSON.stringify(each.setting) === JSON.stringify(setting))
         ? skipsCleanup
         : undefined,
-      // The disk that the end of the wait would destroy is the one that this keeps.
+      // Retain unblocks nothing. It keeps the disk that would be destroyed when the deletion finishes.
       prepares: path.join() === RECLAIM_POLICY.join() && value === 'Retain',
     };
   });
   const risk = adviceRisk(entry);
   const effects = risk === 'skip-cleanup' ? skipsCleanup : undefined;
-  // The advice for a source of a copy is to let that copy finish, and there may be none left.
+  // The advice for the source of a copy is to let the copy finish. Omit it if no copy is in progress.
   const isMoot = entry.loss === 'data' && storageWaits(view, object, finalizer)?.length === 0;
   return entry.advice && !isMoot ? [...switches, { summary: entry.advice, risk, effects }] : switches;
 }

@@ -13,13 +13,13 @@ import { PROVISIONER_FINALIZER } from '../snapshot/storage.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 
-/** What is known of the disk behind a PersistentVolume, or of the snapshot behind a VolumeSnapshotContent. */
+/** The known state of the disk behind a PV, or of the snapshot behind a VolumeSnapshotContent. */
 export type VolumeData =
   { state: 'exists'; text?: undefined } | { state: 'may-be-gone' | 'gone'; text: string };
 
 export function storageOf({ body }: KubeObject): { driver?: string; handle?: string } {
   const { driver, handle } = body?.volume ?? body?.snapshotContent ?? {};
-  // An older snapshot file has a content's handle only among its external IDs.
+  // In an older stuckctl snapshot, a VolumeSnapshotContent's handle is only in `externalIds`.
   return {
     driver,
     handle: handle ?? body?.externalIds?.find(({ path }) => path.endsWith('.snapshotHandle'))?.value,
@@ -28,30 +28,30 @@ export function storageOf({ body }: KubeObject): { driver?: string; handle?: str
 
 export function describeDisk(volume: KubeObject): string {
   const { driver, handle } = storageOf(volume);
-  return `${volume.type === Types.volume ? 'volume' : 'VolumeSnapshotContent'} ${volume.name}${handle ? ` (${driver ? `${driver} ` : ''}${handle})` : ''}`;
+  return `${volume.type === Types.volume ? 'PV' : 'VolumeSnapshotContent'} ${volume.name}${handle ? ` (${driver ? `${driver} ` : ''}${handle})` : ''}`;
 }
 
-/** As in `disk of volume pv-1 (ebs.csi.aws.com vol-1)`. */
+/** Returns a phrase such as `disk of PV pv-1 (ebs.csi.aws.com vol-1)`. */
 export const describeData = (volume: KubeObject): string =>
   `${volume.type === Types.volume ? 'disk' : 'snapshot'} of ${describeDisk(volume)}`;
 
-/** By the object alone, so never `gone` for a PersistentVolume. */
+/** Returns the state of the data, judging by the object alone. The result is never `gone` for a PV. */
 export function dataByObject(volume: KubeObject): VolumeData {
   if (!(isRetained(volume) ? wasRetainedLate(volume) : isReleased(volume))) return { state: 'exists' };
   const content = volume.body?.snapshotContent;
   if (content && !content.handle && !volume.annotations?.[BEING_CREATED])
     return {
       state: 'gone',
-      text: `The ${describeData(volume)} is gone, or was never taken: it has no snapshot handle.`,
+      text: `The ${describeData(volume)} was deleted or never taken: it has no snapshot handle.`,
     };
-  const event = volume.type === Types.volume ? 'the volume was Released' : 'its deletion began';
+  const event = volume.type === Types.volume ? 'the PV was Released' : 'its deletion began';
   return {
     state: 'may-be-gone',
-    text: `The ${describeData(volume)} may be gone already: ${event} under policy Delete. Look for ${storageOf(volume).handle ? 'that handle' : 'it'} at the storage provider.`,
+    text: `The ${describeData(volume)} may already be destroyed: ${event} under policy Delete. Look for ${storageOf(volume).handle ? 'that handle' : 'it'} at the storage provider.`,
   };
 }
 
-/** Also reads the provisioner's log, but only for a volume that is in doubt. */
+/** Returns the state of the data. If the disk may already be destroyed, also checks the provisioner's log. */
 export function dataOf(view: View, volume: KubeObject): VolumeData {
   return view.memoFor(dataOf, volume, (): VolumeData => {
     const known = dataByObject(volume);
@@ -67,7 +67,7 @@ export function dataOf(view: View, volume: KubeObject): VolumeData {
           templateOf(each.workload)?.containers.some(({ name }) => containers.includes(name)) ||
           [...containers, ...managers.map(({ name }) => name)].some((name) => goesBy(each, name)),
       )
-      // Any tenant can name a container so. The line is often there because the provisioner has lost `delete`.
+      // Require RBAC, since any tenant can use that container name. A broken provisioner often lacks only `delete`.
       .filter(({ user }) =>
         ['delete', 'update', 'patch'].some((verb) =>
           rolesAllow(view, { user, verb, group: '', resource: Types.volume }),
@@ -81,7 +81,7 @@ export function dataOf(view: View, volume: KubeObject): VolumeData {
     if (!proof) return known;
     return {
       state: 'gone',
-      text: `The ${describeData(volume)} is gone: the provisioner has deleted it (${asEvidence(view, proof).source}).`,
+      text: `The ${describeData(volume)} was deleted by the provisioner (${asEvidence(view, proof).source}).`,
     };
   });
 }

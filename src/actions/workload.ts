@@ -10,7 +10,7 @@ import { sentences } from '../text/phrases.ts';
 import { type Action, targetOf } from './action.ts';
 import { asAdvice, type Fix } from './fix.ts';
 
-/** Who would put a changed object back as it was. */
+/** Returns a warning if a tool or an owner manages the object, and may revert a change to it. */
 export function revertWarning(view: View, object: KubeObject): string | undefined {
   const keys = [
     ...Object.keys(object.labels ?? {}),
@@ -23,7 +23,7 @@ export function revertWarning(view: View, object: KubeObject): string | undefine
   return keeper ? `${view.label(object)} is managed by ${keeper}, which may undo this.` : undefined;
 }
 
-/** A rollback to the latest revision creates again whatever was deleted from a Helm release. */
+/** Returns a `helm rollback` to the latest revision, which recreates any object deleted from the release. */
 export function rollbackOf(
   view: View,
   release: ManagedBy | undefined,
@@ -31,13 +31,13 @@ export function rollbackOf(
   const revision = release && revisionOf(view, release);
   if (!release || !revision) return undefined;
   return {
-    summary: `if revision ${revision} has it, a rollback to that creates it again.`,
-    loses: 'The rollback restores all else in the release too, and undoes manual changes to it.',
+    summary: `if revision ${revision} includes it, a rollback recreates it.`,
+    loses: 'The rollback also restores the rest of the release, and undoes manual changes.',
     command: invoke('helm', 'rollback', release.name, String(revision), '-n', release.namespace),
   };
 }
 
-/** For a running controller that may have missed a deletion. A restart is a guess, so it is left to a person. */
+/** Suggests restarting a controller that may have missed a deletion. The restart is a guess, so the fix is manual. */
 export function restartAdvice(view: View, workload: KubeObject | undefined, purpose: string): Fix[] {
   return restartFixes(view, workload, purpose).map((fix) => asAdvice(view, fix));
 }
@@ -50,14 +50,14 @@ export function scaleFix(view: View, workload: KubeObject): Fix {
     actions: [{ do: 'scale', target: targetOf(view, workload), replicas: 1 }],
     warning: sentences([
       revertWarning(view, workload),
-      webhook && `It will get no pod while webhook ${webhook} cannot be reached.`,
+      webhook && `Its pods cannot be created while webhook ${webhook} is unreachable.`,
     ]),
   };
 }
 
 export function restartFixes(view: View, workload: KubeObject | undefined, purpose: string): Fix[] {
   if (!workload || workload.type === Types.cronJob)
-    return [{ summary: `Restart its controller, ${purpose}.`, risk: 'repair' }];
+    return [{ summary: `Restart the controller, ${purpose}.`, risk: 'repair' }];
   return [
     {
       summary: `Restart ${view.label(workload)}, ${purpose}.`,
@@ -67,7 +67,7 @@ export function restartFixes(view: View, workload: KubeObject | undefined, purpo
   ];
 }
 
-/** A write makes most controllers look at an object again, however long they had backed off. */
+/** Returns an action that annotates the object. Most controllers then reconcile it, regardless of their backoff. */
 export function wake(view: View, object: KubeObject): Action {
   const annotation = object.finalizers
     ?.map((finalizer) => view.catalogEntry(object, finalizer)?.controller.trigger)
@@ -75,7 +75,7 @@ export function wake(view: View, object: KubeObject): Action {
   return { do: 'wake', target: targetOf(view, object), ...(annotation && { annotation }) };
 }
 
-/** Wakes the terminating namespace that an object is, or is in. */
+/** Wakes the object's namespace, or the object itself if it is a Namespace, if that namespace is terminating. */
 export function wakeNamespace(view: View, object: KubeObject): Action[] {
   const namespace = view.objects.get({
     type: Types.namespace,

@@ -3,10 +3,10 @@ import type { Diagnosis } from '../diagnosis/diagnose.ts';
 import { age } from '../text/phrases.ts';
 import type { Step } from './step.ts';
 
-/** Since when, by the server's clock, the controller of each finalizer has been gone. */
+/** The time since which each pending finalizer's controller has been missing, by the server's clock. */
 export type Absences = ReadonlyMap<string, number>;
 
-/** Where no trace tells when it left, that counts from the first look of an unbroken series. */
+/** Returns the absences. If no trace dates one, it counts from the first of the consecutive scans that show it. */
 export function absencesIn({ graph, view }: Diagnosis, before: Absences = new Map()): Absences {
   return new Map(
     graph.blockages.flatMap(({ finding, holder, finalizer }) => {
@@ -19,7 +19,7 @@ export function absencesIn({ graph, view }: Diagnosis, before: Absences = new Ma
   );
 }
 
-/** A reinstall looks like a removal, so a controller has to have been gone for --stuck-after. How much is left of that. */
+/** Returns the ms left until the controller has been missing for --stuck-after. A reinstall looks like a removal. */
 export function waitBefore(step: Step, absences: Absences, { view, stuckAfter }: Diagnosis): number {
   if (step.origin !== 'cause') return 0;
   return step.actions.reduce((longest, action) => {
@@ -29,6 +29,6 @@ export function waitBefore(step: Step, absences: Absences, { view, stuckAfter }:
   }, 0);
 }
 
-export function describeWait(wait: number, { stuckAfter }: Diagnosis): string {
-  return `Its controller is not yet known to have been gone for ${age(stuckAfter)}, and may be being reinstalled. That takes ${age(wait + 999)} more.`;
+export function describeWait(wait: number): string {
+  return `Waiting ${age(wait + 999)} in case the operator is being reinstalled.`;
 }

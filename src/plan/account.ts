@@ -1,11 +1,11 @@
 import type { ObjectName } from '../model/report.ts';
 import type { Leak } from './leaks.ts';
 
-/** Who ran a command, and what it has put on disk. */
+/** The user who ran a command, and the files that it wrote. */
 export interface Provenance {
   run?: string;
   startedAt?: string;
-  /** As the API server knows them. */
+  /** The user name that the API server reports. */
   user?: string;
   /** The text of --reason. */
   reason?: string;
@@ -13,7 +13,7 @@ export interface Provenance {
   backups?: string[];
 }
 
-/** A step, as much of it as a journal keeps. Its words may be those of another release. */
+/** A step as the journal stores it. The text may come from another version of stuckctl. */
 export interface StepAccount {
   id: number;
   summary: string;
@@ -22,7 +22,7 @@ export interface StepAccount {
   risk?: string;
   reason?: string;
   loses?: string;
-  /** When its first write was sent. */
+  /** The time at which the step's first write was sent. */
   at?: string;
   changes: { description: string; status?: string; detail?: string }[];
 }
@@ -30,7 +30,7 @@ export interface StepAccount {
 /** An object that the run saw terminating. */
 export interface Deletion extends ObjectName {
   deletedAt: string;
-  /** From then until it was first seen to have gone, or else until it was last seen. */
+  /** The seconds from `deletedAt` until the object was first seen to be deleted, or else until it was last seen. */
   seconds: number;
   gone?: true;
 }
@@ -43,9 +43,9 @@ export interface CauseAccount {
   evidence: { text: string; source?: string }[];
 }
 
-/** What a run did, in the one form for its ending, its journal, `history` and an incident note. */
+/** The record of a run, shared by its final summary, its journal, `history` and the incident note. */
 export interface Account {
-  /** Absent if the run was killed, is still going, or was made by the first release. */
+  /** Undefined if the run was killed, is still in progress, or was made by the first version of stuckctl. */
   ended?: string;
   steps: StepAccount[];
   leaks: Leak[];
@@ -53,9 +53,9 @@ export interface Account {
   remaining: ObjectName[];
   remnants: ObjectName[];
   deletions?: Deletion[];
-  /** All that the run met, mended or not. */
+  /** Every cause that the run found, fixed or not. */
   causes?: CauseAccount[];
-  /** What the target of a `delete` left behind. */
+  /** The objects that the target of a `delete` left behind. */
   leftovers?: (ObjectName & { reason: string })[];
 }
 
@@ -63,17 +63,17 @@ export interface Account {
 export interface RunAccount extends Account, Omit<Provenance, 'user'> {
   command: string;
   scope: string[];
-  /** Whether --controller-stopped was given. */
+  /** True if --controller-stopped was given. */
   controllerStopped?: true;
   context?: string;
   server?: string;
-  /** The local login stands in where the server gave no name. Null if the journal has neither. */
+  /** The user name from the API server, or else the local login. Null if the journal has neither. */
   user: string | null;
   login?: string;
   host?: string;
-  /** Whether its journal has its last entry. */
+  /** True if the journal has its final entry. */
   complete: boolean;
-  /** How many lines of its journal could not be read. */
+  /** The number of journal lines that could not be read. */
   damagedLines?: number;
 }
 
@@ -94,7 +94,7 @@ export function accountOf(outcome: Pick<Account, 'steps'> & Partial<Account>): A
   return { ended, steps, leaks, takenBack, remaining: names, remnants, deletions, causes, leftovers };
 }
 
-/** Every change that was made, or may have been. */
+/** Describes every change that was applied, or may have been. */
 export function changesIn(steps: readonly StepAccount[]): string[] {
   return steps.flatMap(({ changes }) =>
     changes.flatMap(({ description, status }) =>

@@ -10,12 +10,12 @@ import type { Observation, Policy } from './policy.ts';
 import { remnantsOf } from './remnants.ts';
 import type { Step } from './step.ts';
 
-/** The plan's steps as they are put to a person. */
+/** Returns the plan's steps in the order, and with the details, that the user sees. */
 export function agendaFor(observation: Observation, policy: Policy): Step[] {
   const absences = absencesIn(observation);
   return safeFirst(planFor(observation, policy).steps).map((step) => {
     const wait = waitBefore(step, absences, observation);
-    const warning = wait > 0 ? sentences([step.warning, describeWait(wait, observation)], 8) : step.warning;
+    const warning = wait > 0 ? sentences([step.warning, describeWait(wait)], 8) : step.warning;
     return {
       ...step,
       warning,
@@ -25,12 +25,12 @@ export function agendaFor(observation: Observation, policy: Policy): Step[] {
   });
 }
 
-/** By risk, where a step that has to follow a riskier one ranks with it. Ties keep the plan's order. */
+/** Sorts steps by risk. A step that must follow a riskier step gets that step's rank. Ties keep the plan's order. */
 export function safeFirst(steps: readonly Step[]): Step[] {
   const byKey = new Map<string, Risk>();
   const byObject = new Map<KubeObject, Risk>();
   const ranked = steps.map((step) => {
-    // Nothing goes before what it waits on, and a reconcile is of use only once the way is clear.
+    // Do not remove an object before its blockers, and do not trigger a reconcile until they are fixed.
     const keepsItsPlace = step.actions.some(isIrreversible) || step.actions.every(isFollowUp);
     const rank = highest([
       step.risk,

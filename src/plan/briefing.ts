@@ -3,7 +3,7 @@ import type { Diagnosis } from '../diagnosis/diagnose.ts';
 import { mayNameExternals } from '../snapshot/distil/object.ts';
 import { type Briefing, mainActions, type Step } from './step.ts';
 
-/** A crowd is diagnosed from samples. The rest of it is read only just before each write. */
+/** Large groups are diagnosed from samples. Objects past this limit are read only just before each write. */
 const MOST_FETCHED = 20;
 
 export function briefingFor({ view }: Diagnosis, step: Step): Briefing {

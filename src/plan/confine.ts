@@ -6,7 +6,7 @@ import type { Step } from './step.ts';
 
 export function withOutsideWritesMarked({ view, bounds, stakes }: Diagnosis, step: Step): Step {
   const retains = step.origin === 'retention';
-  // A volume lies where its claim does.
+  // A PV is in scope if its PVC is.
   const covers = (ref: ObjectRef): boolean => {
     const volume = retains && view.objects.get(ref);
     return bounds.covers(ref) || (!!volume && stakes.covers(volume));
@@ -16,7 +16,7 @@ export function withOutsideWritesMarked({ view, bounds, stakes }: Diagnosis, ste
   const names = outside.flatMap((action) =>
     writtenBy(action).map((ref) => ('target' in action ? view.label(ref) : `a new ${view.nameOf(ref).kind}`)),
   );
-  const mark = `It writes outside the scope: ${listOf([...new Set(names)], retains ? names.length : undefined)}.`;
+  const mark = `Writes outside the scope: ${listOf([...new Set(names)], retains ? names.length : undefined)}.`;
   return {
     ...step,
     writesOutside: new Set(outside),

@@ -8,7 +8,7 @@ import type { View } from '../snapshot/view.ts';
 import type { Observation } from './policy.ts';
 import type { Proposal } from './step.ts';
 
-/** Reverts the temporary changes of runs that have died, whatever the scope. */
+/** Proposes reverting the temporary changes of dead runs, regardless of the scope. */
 export function takeBackProposals({ view, runs }: Observation): Proposal[] {
   return MARKED_TYPES.flatMap((type) => view.objects.select(type)).flatMap((object) =>
     markersOn(object).flatMap(({ run, marker }): Proposal[] => {
@@ -20,18 +20,18 @@ export function takeBackProposals({ view, runs }: Observation): Proposal[] {
         holder: object,
         risk: adopted ? 'data-loss' : 'repair',
         loses: isNamespace
-          ? `The namespace is deleted with all that it holds${adopted ? ', and someone has put new objects in it' : ''}.`
+          ? `Deletes the namespace and everything in it${adopted ? '. Someone has created new objects in it' : ''}.`
           : undefined,
         intended: [],
       };
-      const summary = `Revert what an earlier run left behind: ${describeMarker(object, marker)}.`;
-      const reason = `Run ${run} of unblock ended without reverting it.`;
+      const summary = `Revert a temporary change from an earlier run: ${describeMarker(object, marker)}.`;
+      const reason = `Run ${run} of unblock ended without reverting the change.`;
       return [{ origin: 'leftover', summary, reason, changes: [change] }];
     }),
   );
 }
 
-/** Every new namespace is given a ServiceAccount and a ConfigMap. Anything else is somebody's. */
+/** Returns true if the namespace may have new objects besides the default ServiceAccount and ConfigMap. */
 function isInUseAgain(view: View, namespace: KubeObject): boolean {
   const isNew = (object: KubeObject): boolean =>
     view.since(object.createdAt) <= view.since(namespace.createdAt) && !isInEveryNamespace(object);

@@ -16,14 +16,14 @@ import { count, listOf } from '../text/phrases.ts';
 import type { Policy } from './policy.ts';
 import type { Proposal, Refused } from './step.ts';
 
-/** The removals that --force-finalizer asks for, on the targets and their chains. */
+/** Proposes the removals that --force-finalizer asks for, on the targets and their chains. */
 export function forcedProposals(
   { view, graph, inScope, bounds }: Diagnosis,
   { force }: Policy,
 ): { proposals: Proposal[]; refusals: Refused[] } {
   const forcedOn = (object: KubeObject): string[] =>
     object.deletionTimestamp ? finalizersOf(object).filter((name) => force.includes(name)) : [];
-  // What an object is only thought to wait for no longer matters once its own finalizer is forced.
+  // Do not follow an inferred wait from an object whose own finalizer is force-removed.
   const chain = reachable(force.length > 0 ? inScope : [], (object) =>
     (graph.waits.get(object) ?? []).flatMap(({ on, via }) => (via && forcedOn(object).length > 0 ? [] : on)),
   );
@@ -34,7 +34,7 @@ export function forcedProposals(
       const content = contentBehind(view, object, finalizer);
       if (content) {
         refusals.push({
-          reason: `${finalizer} stays on ${view.label(object)}, because ${content}. Removing it would strand that in etcd. Clear the content first: stuckctl diagnose shows what holds it.`,
+          reason: `${finalizer} is not removed from ${view.label(object)}, because ${content}. Removing it would orphan any content in etcd. Delete the content first: stuckctl diagnose shows what blocks it.`,
           command: invoke('stuckctl', 'diagnose', ...objectWords(object)),
         });
         continue;
@@ -46,7 +46,7 @@ export function forcedProposals(
       ];
       const withheld = bounds.whyHandsOff(fix, held) ?? bounds.whyWithheld(action, object);
       if (withheld) {
-        refusals.push({ reason: `${finalizer} stays on ${view.label(object)}. ${withheld}` });
+        refusals.push({ reason: `${finalizer} is not removed from ${view.label(object)}. ${withheld}` });
         continue;
       }
       proposals.push({
@@ -74,20 +74,20 @@ function contentBehind(view: View, object: KubeObject, finalizer: string): strin
   const said = ['NamespaceContentRemaining', 'NamespaceDeletionContentFailure']
     .map((type) => conditionOf(object, type))
     .find((condition) => condition?.status === 'True');
-  if (said) return `its status tells of content: ${said.message}`;
-  // An API that is down for everyone is the usual reason to force a namespace. Being unable to look is not.
+  if (said) return `its status reports remaining content: ${said.message}`;
+  // An API that is down for everyone is the usual reason to force a namespace. A list that failed for us is not.
   const unlisted = view.snapshot.types.filter(
     (type) => type.namespaced && view.coverage(typeKey(type), object.name) !== 'whole',
   );
   return unlisted.length > 0
-    ? `${count(unlisted.length, 'type')} in it could not be listed, and may hold content`
+    ? `${count(unlisted.length, 'resource type')} in it could not be listed, and may have objects`
     : undefined;
 }
 
 export function checkForcedNames({ view, inScope, graph, stuckAfter }: Diagnosis, { force }: Policy): void {
   const chain = [...inScope, ...graph.waits.keys()].filter((object) => object.deletionTimestamp);
   const present = new Set(chain.flatMap(finalizersOf));
-  // The chain of a young deletion is still forming, so any object may come to be on it.
+  // A recent deletion's chain is still growing, so any object may join it.
   const isForming = chain.some((object) => view.waited(object) < stuckAfter);
   const mayCome = (name: string): boolean =>
     isForming &&
@@ -97,8 +97,8 @@ export function checkForcedNames({ view, inScope, graph, stuckAfter }: Diagnosis
   const unknown = force.find((name) => !present.has(name) && !mayCome(name));
   if (unknown !== undefined && present.size > 0) {
     throw new UserError(
-      `neither the target nor its chain has the finalizer "${unknown}"`,
-      `They have ${listOf([...present].sort(), 8)}.`,
+      `neither the target nor its blockers have the finalizer "${unknown}"`,
+      `Finalizers found: ${listOf([...present].sort(), 8)}.`,
     );
   }
 }

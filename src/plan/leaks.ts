@@ -4,13 +4,13 @@ import type { ObjectRef } from '../snapshot/question.ts';
 import type { Entry } from './ledger.ts';
 import type { Briefing } from './step.ts';
 
-/** What may have been left or lost, and where to look. */
+/** Resources that a step may have orphaned or destroyed, and the identifiers to look for. */
 export interface Leak<Name = ObjectName> extends Pick<Briefing, 'externalIds'> {
   objects: Name[];
   text: string;
-  /** Its step had risk data-loss, so the text tells of what was destroyed. */
+  /** True if the step's risk was data-loss, in which case `text` describes what was destroyed. */
   dataLoss?: true;
-  /** The write may have been applied: its reply was lost, and it could not be read back. */
+  /** True if the write may have been applied: the reply was lost, and the object could not be read back. */
   uncertain?: true;
 }
 
@@ -18,7 +18,7 @@ export function leaksOf<Name extends ObjectName>(
   entries: readonly Entry[],
   named: (ref: ObjectRef) => Name,
 ): Leak<Name>[] {
-  // Of several attempts at one change, only the last that may have landed counts.
+  // If a change was tried several times, count only the last attempt that may have been applied.
   const last = new Map(
     entries.flatMap(({ results }) =>
       [...results]
@@ -35,13 +35,12 @@ export function leaksOf<Name extends ObjectName>(
           ? { object: named(action.target), ids: result.externalIds ?? [] }
           : [];
       });
-      // A stage of `delete` skips no cleanup, so it can only have destroyed something.
+      // A stage of `delete` skips no cleanup, so it can destroy data but cannot orphan anything.
       const isStage = step.origin === 'delete';
       const externalIds = isStage
         ? []
         : writes.flatMap(({ object, ids }) => ids.map((id) => ({ object, ...id })));
-      const text =
-        step.loses ?? (externalIds.length > 0 ? 'What it names outside the cluster may remain.' : '');
+      const text = step.loses ?? (externalIds.length > 0 ? 'External resources may be orphaned.' : '');
       if (!text || writes.length === 0 || (isStage && step.risk !== 'data-loss')) return [];
       return [
         {

@@ -5,25 +5,25 @@ import { mainActions, type Step } from './step.ts';
 export const MOST_TRIES = 3;
 
 export interface WriteResult {
-  /** `accepted`: by a dry run. */
+  /** `accepted` means that a dry run accepted the write. */
   status: 'done' | 'accepted' | 'skipped' | 'failed' | 'uncertain' | 'unchecked';
-  /** What the run acts on. `detail` is only for people. */
+  /** The code that the run acts on. `detail` is only for display. */
   reason?: 'outdated' | 'gate-closed' | 'done-already' | 'over-quota' | 'forbidden';
   detail?: string;
-  /** Of the object as it was last read before a removal. */
+  /** The object's external identifiers, as last read before a removal. */
   externalIds?: ExternalId[];
-  /** Of the object in the server's reply. */
+  /** The UID of the object in the server's reply. */
   uid?: string;
   /** The path of the backup that was saved before the write. */
   backup?: string;
-  /** Why the write may have come too late. */
+  /** The reason why the write may have come too late. */
   doubt?: string;
 }
 
 export const OUTDATED: WriteResult = {
   status: 'skipped',
   reason: 'outdated',
-  detail: 'the diagnosis has changed since it was planned',
+  detail: 'the diagnosis has changed since the step was planned',
 };
 
 export const wentWrong = ({ status }: WriteResult): boolean => status === 'failed' || status === 'uncertain';
@@ -31,36 +31,36 @@ export const wentWrong = ({ status }: WriteResult): boolean => status === 'faile
 export type StepStatus =
   | 'planned'
   | 'held-back'
-  /** By a dry run. */
+  /** The next three are the results of a dry run. */
   | 'accepted'
   | 'refused'
   | 'unchecked'
-  /** By the user. */
+  /** The user said no. */
   | 'declined'
   /** The diagnosis changed, or an earlier step did not succeed. */
   | 'cancelled'
   | 'applied'
   | 'skipped'
   | 'failed'
-  /** It may have been applied: the reply was lost, and the object could not be read back. */
+  /** The step may have been applied: the reply was lost, and the object could not be read back. */
   | 'uncertain';
 
-/** A step that a run has taken up, and what has become of it. */
+/** A step in a run's ledger, with its status and results. */
 export type Entry = Readonly<{
-  /** Its position in the ledger, from 1. */
+  /** The position in the ledger, starting at 1. */
   id: number;
   step: Step;
   after: number[];
   status: StepStatus;
   detail?: string;
   results: ReadonlyMap<Action, WriteResult>;
-  /** When it was last tried. */
+  /** The time of the last attempt. */
   endedAt?: number;
-  /** It gave way to a safer step, and may be taken up again. */
+  /** True if the step was put off in favour of a safer step, and may be planned again. */
   postponed?: true;
 }>;
 
-/** The ledger with these steps added, less the changes that it has had before. */
+/** Returns the ledger with the steps added, omitting changes that it already has and that are not due for a retry. */
 export function admit(ledger: readonly Entry[], steps: readonly Step[]): Entry[] {
   const entries: Entry[] = [];
   const history = new Map<string, { entry: Entry; result?: WriteResult; tries: number }>();
@@ -83,9 +83,9 @@ export function admit(ledger: readonly Entry[], steps: readonly Step[]): Entry[]
     const isNew = (action: Action): boolean => {
       const earlier = history.get(actionKey(action));
       if (!earlier || step.heldBack) return !earlier;
-      // A refusal or a changed diagnosis may have passed. A no at the prompt has not.
+      // Retry after a rejected write or a changed diagnosis, but never after a no at the prompt.
       const { result, entry } = earlier;
-      // A step gives up after a run of failures, and leaves the rest unsent.
+      // A step stops after consecutive failures, so its remaining actions have no result.
       const passing = result ? wentWrong(result) || result.reason === 'outdated' : entry.status === 'failed';
       return earlier.entry.status === 'held-back' || (passing && earlier.tries < MOST_TRIES);
     };
@@ -106,7 +106,7 @@ export function admit(ledger: readonly Entry[], steps: readonly Step[]): Entry[]
   return entries;
 }
 
-/** The entry once its main actions have been tried. */
+/** Returns the entry with the results of its main actions, and the status that follows from them. */
 export function withResults(entry: Entry, results: Entry['results']): Entry {
   const main = mainActions(entry.step);
   const [uncertain, failed, unchecked, done, accepted, skipped] = (
@@ -129,10 +129,10 @@ export function withResults(entry: Entry, results: Entry['results']): Entry {
   return { ...entry, results, status, detail };
 }
 
-/** What another run has just done is as good as done by this one. */
+/** A skipped step counts as a success, since another run may have just made the same change. */
 export const succeeded = ({ status }: Entry): boolean => status === 'applied' || status === 'skipped';
 
-/** Whether the cluster is worth another look after it. */
+/** Returns true if the cluster may have changed, so that another scan is worthwhile. */
 export const sawChange = (entry: Entry): boolean =>
   succeeded(entry) ||
   entry.status === 'uncertain' ||

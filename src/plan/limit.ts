@@ -7,10 +7,7 @@ import { admit, type Entry } from './ledger.ts';
 import type { Policy } from './policy.ts';
 import type { Step } from './step.ts';
 
-/**
- * As `admit`, but the first step that would take the run past --max-changes is held back whole, and so is every
- * one after it.
- */
+/** Adds steps to the ledger. Holds back all of the first step that would exceed --max-changes, and every later one. */
 export function admitWithin(
   ledger: readonly Entry[],
   steps: readonly Step[],
@@ -18,7 +15,7 @@ export function admitWithin(
 ): Entry[] {
   const admitted = admit(ledger, steps);
   if (maxChanges === undefined) return admitted;
-  // A write that failed may have been applied all the same.
+  // Count failed writes too, since they may have been applied.
   const tried = ledger.flatMap(({ results }) =>
     [...results].flatMap(([action, { status }]) => (status === 'skipped' ? [] : action)),
   );
@@ -30,10 +27,10 @@ export function admitWithin(
     if (changed.size > maxChanges) beyond.add(step.key);
   }
   const heldBack = {
-    reason: `The run would change ${count(changed.size, 'object')}, and --max-changes is ${maxChanges}.`,
+    reason: `The run would change ${count(changed.size, 'object')}, but --max-changes is ${maxChanges}.`,
     flags: `--max-changes ${changed.size}`,
   };
-  // The flags that allow one step let others in too, and all of those have to fit.
+  // The flags that allow one step allow others too, so the suggested limit must cover all of them.
   const needed = (risk: Risk): number => {
     const allowed = steps.filter((step) => step.heldBack?.flags && !exceeds(step.risk, risk));
     return new Set([

@@ -1,4 +1,4 @@
-// With named targets, success means that they have gone. These are the ones for which a run cannot promise that.
+// With named targets, success means that they are deleted. This file finds the targets for which a run cannot say so.
 
 import { objectWords } from '../actions/command.ts';
 import { invoke } from '../model/command.ts';
@@ -8,7 +8,7 @@ import type { Observation } from './policy.ts';
 import type { UnblockState } from './state.ts';
 import type { Refused } from './step.ts';
 
-/** One that has gone during the run and was created again is not among them. */
+/** Returns the named targets that are not terminating, except those deleted and recreated during the run. */
 export function liveTargets(
   { policy, inScope }: UnblockState,
   { view, inScope: now }: Observation,
@@ -18,12 +18,12 @@ export function liveTargets(
   return now
     .filter((object) => !object.deletionTimestamp && !deleted.has(idOf(object)))
     .map((object) => ({
-      reason: `${view.label(object)} is not being deleted, so it stays. If it was deleted earlier, it has been created again. To see what a delete would meet:`,
+      reason: `${view.label(object)} is not being deleted. If it was deleted earlier, it has been recreated. To see what would block a delete:`,
       command: invoke('stuckctl', 'preflight', ...objectWords(object)),
     }));
 }
 
-/** A dry run does not wait, and has no plan for what is not stuck yet. */
+/** Returns the named targets that are not stuck yet. A dry run does not wait, so it has no plan for them. */
 export function unjudgedTargets(
   { policy, inScope, progressing, entries }: UnblockState,
   { view, stuckAfter }: Observation,
@@ -31,10 +31,10 @@ export function unjudgedTargets(
   if (!policy.named) return [];
   const freed = new Set(entries.flatMap(({ step }) => step.frees.map(({ uid }) => uid)));
   const sooner =
-    stuckAfter > 0 ? ` To judge it now, and not after ${age(stuckAfter)}, add --stuck-after=0s.` : '';
+    stuckAfter > 0 ? ` To diagnose it now instead of after ${age(stuckAfter)}, add --stuck-after=0s.` : '';
   return inScope
     .filter(({ uid }) => progressing.has(uid) && !freed.has(uid))
     .map((object) => ({
-      reason: `${view.label(object)} has not gone, and is not stuck yet, so there is no plan for it. Without --dry-run, it is waited for.${sooner}`,
+      reason: `${view.label(object)} is Terminating but not stuck yet, so there is no plan for it. Without --dry-run, stuckctl waits for it.${sooner}`,
     }));
 }

@@ -18,13 +18,13 @@ export type Ending =
   | 'unconfirmed'
   | 'failed';
 
-/** What every run keeps, whatever its command. */
+/** The state that every run keeps, whatever the command. */
 export type RunState = Readonly<{
   run: string;
   entries: readonly Entry[];
   deadline: number;
   rounds: number;
-  /** The round under way, whose entries start at `from`. Those up to `followedUp` need no more writes. */
+  /** The current round, whose entries start at `from`. Entries up to `followedUp` need no more writes. */
   round?: Readonly<{ from: number; followedUp: number }>;
 }>;
 
@@ -35,29 +35,29 @@ export type Turn =
   | { to: 'look'; after: number; awaited: KubeObject[] }
   | { to: 'end'; ending: Ending };
 
-/** What a fresh reading says of a confirmed step, before the kernel judges it. */
+/** The result of checking a confirmed step against a fresh scan, before the safety kernel authorizes it. */
 export type Review =
   | {
       actions: readonly Action[];
       effects: Effect[];
-      /** In place of the step's own, where consent covers what has come since, as it does a namespace's content. */
+      /** Replaces the step's approval if consent covers newer objects, such as new content in a namespace. */
       approval?: Approval;
     }
   | { wait: number; why: string }
   | Refusal;
 
-/** What a command is after. It is pure, and all that tells one command's run from another's. */
+/** The planning logic of a command. Its functions are pure, and are the only difference between commands' runs. */
 export interface Goal<State extends RunState, Seen> {
-  /** The state with the entries of a new round added. */
+  /** Returns the state with the entries of a new round added. */
   plan(state: State, seen: Seen, now: number): State;
-  /** Why a planned step has to give way for now. */
+  /** Returns the reason why a planned step must be postponed. */
   whyLater(state: State, seen: Seen, step: Step, now: number): string | undefined;
   review(state: State, seen: Seen, step: Step): [State, Review];
-  /** Once no entry of the round is left: look again, or end. */
+  /** Decides whether to scan again or end the run, once the round has no entries left. */
   afterRound(state: State, seen: Seen, now: number): [State, Extract<Turn, { to: 'look' | 'end' }>];
 }
 
-/** Plan, confirm, apply and read again, until the goal says that the run has ended. */
+/** Returns the run's next turn: show the plan, apply a step or scan again, until the goal ends the run. */
 export function next<State extends RunState, Seen>(
   goal: Goal<State, Seen>,
   state: State,
@@ -79,7 +79,7 @@ export function next<State extends RunState, Seen>(
     const unmet = pending.after.flatMap((id) => state.entries[id - 1] ?? []).find((each) => !succeeded(each));
     const later = unmet ? undefined : goal.whyLater(state, seen, pending.step, now);
     if (!unmet && !later) return [state, { to: 'apply', entry: pending }];
-    const detail = later ?? `It needs step ${unmet?.id}.`;
+    const detail = later ?? `Step ${unmet?.id} must succeed first.`;
     const entry: Entry = {
       ...pending,
       status: 'cancelled',
@@ -88,7 +88,7 @@ export function next<State extends RunState, Seen>(
     };
     return [withEntry(state, entry), { to: 'report', entry }];
   }
-  // Follow-ups come last, when the way is clear.
+  // Follow-ups come last, once the blockers are fixed.
   const followUpsOf = ({ step }: Entry): Action[] => step.actions.slice(mainActions(step).length);
   const entry = entries.find(
     (each) => each.status === 'applied' && each.id > round.followedUp && followUpsOf(each).length > 0,
@@ -102,7 +102,7 @@ export function next<State extends RunState, Seen>(
   return [turn.to === 'look' ? { ...after, round: undefined } : after, turn];
 }
 
-/** The time is for the cluster, so what was `spent` at the prompt or on the writes is given back. */
+/** Replaces an entry. Time `spent` at the prompt or on writes does not count against the timeout. */
 export function withEntry<State extends RunState>(state: State, entry: Entry, spent = 0): State {
   return { ...state, entries: state.entries.with(entry.id - 1, entry), deadline: state.deadline + spent };
 }

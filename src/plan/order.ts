@@ -10,7 +10,7 @@ import type { Step } from './step.ts';
 
 export const orderOf = ([first]: readonly Action[]): number => (first ? definitionOf(first).order : 0);
 
-/** By kind of change, and within a kind leaves first, so that nothing goes before what it waits on. */
+/** Sorts steps by kind of action, and then leaves first, so that no object is removed before its blockers. */
 export function ordered({ graph }: Diagnosis, steps: Step[]): Step[] {
   const below = (step: Step): number =>
     reachable(step.holders, (object) => graph.waits.get(object)?.map(({ on }) => on) ?? []).size -
@@ -20,7 +20,7 @@ export function ordered({ graph }: Diagnosis, steps: Step[]): Step[] {
     .sort((a, b) => orderOf(a.step.actions) - orderOf(b.step.actions) || a.below - b.below);
   const byKey = new Map(steps.map((step) => [step.key, step]));
   const needs = ({ after }: Step): Step[] => after.flatMap((key) => byKey.get(key) ?? []);
-  // A Set keeps the first position of each step, which puts every step behind those that it needs.
+  // A Set keeps the first position of each step, which puts every step after the steps that it needs.
   return [
     ...new Set(
       sorted.flatMap(({ step }) => [...needs(step).flatMap((each) => [...needs(each), each]), step]),
@@ -28,7 +28,7 @@ export function ordered({ graph }: Diagnosis, steps: Step[]): Step[] {
   ];
 }
 
-/** An object goes only if every cause that it waits on has a step. */
+/** Sets each step's `frees`. An object counts as freed only if every cause that blocks it has a step. */
 export function withFrees({ graph, causes, unpicked }: Diagnosis, steps: Step[]): Step[] {
   const above = waitersIn(graph);
   const served = new Map(
@@ -49,13 +49,13 @@ export function withFrees({ graph, causes, unpicked }: Diagnosis, steps: Step[])
   }));
 }
 
-/** A write to an object behind a gate waits for the step that opens it, and is pointless without one. */
+/** Orders writes after the step that stops this cause from rejecting them, or holds them back if there is none. */
 export function behindGate(steps: Step[], { cause, blockages }: RootCause): Step[] {
   const gates = blockages.filter(({ finding }) => traitsOf(finding).refusesWrites);
   if (gates.length === 0) return steps;
   const gated = new Set(gates.map(({ holder }) => holder.uid));
   const openers = steps.filter((step) => step.cause === cause && !step.heldBack).map(({ key }) => key);
-  // A refusal of the controller's own account need not apply to the caller.
+  // A rejection of the controller's ServiceAccount may not apply to the user.
   const shut =
     openers.length === 0 &&
     gates.some(
@@ -67,12 +67,12 @@ export function behindGate(steps: Step[], { cause, blockages }: RootCause): Step
     );
     if (behind.length === 0 || step.cause === cause) return step;
     if (!shut || behind.length < step.actions.length) return { ...step, after: [...step.after, ...openers] };
-    // Its own flags are worth naming only if they open the gate too.
+    // Suggest the step's own flags only if they also allow the step that stops the rejections.
     const opens = steps.some(
       (each) => each.cause === cause && each.heldBack?.flags && !exceeds(each.risk, step.risk),
     );
     return step.heldBack && (opens || !step.heldBack.flags)
       ? step
-      : { ...step, heldBack: { reason: `The server would refuse it. ${cause.summary}` } };
+      : { ...step, heldBack: { reason: `The API server would reject this step. ${cause.summary}` } };
   });
 }

@@ -17,10 +17,10 @@ import { isThere, type UnblockState } from './state.ts';
 import type { Briefing, Refused, Step } from './step.ts';
 import { causeAccount, causesMet, deletionOf } from './timeline.ts';
 
-/** `id` is as in the report of `diagnose`. */
+/** An object's name, with the same `id` as in the report of `diagnose`. */
 export type Named = ObjectName & { id: string };
 
-/** A symbol, so that it stays out of the documents. */
+/** These keys are symbols, so that they stay out of JSON and YAML output. */
 const TARGET = Symbol('target');
 const LAST_REPORT = Symbol('last report');
 
@@ -29,9 +29,9 @@ export interface StepRecord
     Pick<Entry, 'id' | 'after' | 'status' | 'detail'>,
     Pick<Step, 'summary' | 'reason' | 'risk' | 'loses' | 'warning' | 'safer'>,
     Pick<Step, 'goes' | 'disks' | 'unread' | 'rebind'> {
-  /** It is a stage of `delete`, and its `risk` tells only of disks and of what lies outside the target. */
+  /** True for a stage of `delete`, whose `risk` covers only disks and objects outside the target. */
   stage?: true;
-  /** The code of the cause that it is for. */
+  /** The code of the cause that the step fixes. */
   cause?: string;
   changes: ({
     action: Action['do'];
@@ -41,9 +41,9 @@ export interface StepRecord
     [TARGET]?: ObjectRef;
   } & Partial<Pick<WriteResult, 'status' | 'detail'>>)[];
   frees: Named[];
-  /** The id of an earlier step with the same large footprint, whose `goes` stands for this one's too. */
+  /** The id of an earlier step with the same large footprint. See that step's `goes`. */
   sameFootprintAs?: number;
-  /** For a step that is held back: the flags that would allow it. */
+  /** The flags that would allow a held-back step. */
   allowedBy?: string;
 }
 
@@ -54,39 +54,39 @@ export interface Outcome
     Pick<Report, 'source' | 'scope' | 'coverage' | 'disksAtRisk' | 'notes'> {
   schemaVersion: 1;
   dryRun: boolean;
-  /** By the flag, or by an answer at the prompt. */
+  /** Set by --retain-volumes, or by an answer at the prompt. */
   retainVolumes: boolean;
   steps: StepRecord[];
   /** Causes with no automatic step. Their remedies are the instructions. */
   manual: Cause[];
-  /** The reasons of `refused`. */
+  /** The `reason` of each item in `refused`. */
   refusals: string[];
   refused: Refused[];
   ended: Ending;
   gone: Named[];
-  /** `unchecked`: the run broke off after a write for it, so it may have gone. `live`: it is yet to be deleted. */
+  /** `unchecked`: the run ended after a write for the object, so it may be deleted. `live`: not yet terminating. */
   remaining: (Named & { causes: Pick<Cause, 'code' | 'summary'>[]; unchecked?: true; live?: true })[];
-  /** What stays because it is accepted as stuck. */
+  /** The objects that were left alone because they are accepted as stuck. */
   ignored?: Named[];
   leaks: Leak<Named>[];
   retained?: Retained[];
-  /** What is left of the operators whose finalizers were removed, or would be. */
+  /** The leftovers of the operators whose finalizers were removed, or would be. */
   remnants: Named[];
   takenBack: (ObjectName & { failure?: string })[];
-  /** Given only by `delete`, as are the next three. */
+  /** Only `delete` sets this field and the next three. */
   command?: 'unblock' | 'delete';
-  /** What was named, and was not there. */
+  /** The named objects that were not found. */
   absent?: ObjectName[];
-  /** The objects outside the target for whose sake it was refused. */
+  /** The objects outside the target that caused the delete to be refused. */
   stranded?: Named[];
-  /** What the target has left behind, or in a dry run would. */
+  /** The objects that the target left behind, or in a dry run would leave. */
   leftovers?: Leftover[];
   [LAST_REPORT]?: Report;
 }
 
 export interface Leftover extends Named {
   reason: string;
-  /** It would remove the object. stuckctl never runs it. */
+  /** The command that would remove the object. stuckctl never runs it. */
   command: Command;
 }
 
@@ -99,7 +99,7 @@ export function recordOf(
   { id, step, after, status, detail, results }: Entry,
 ): StepRecord {
   const { summary, cause, reason, risk, loses, warning, safer, goes, disks, unread, rebind } = step;
-  // A rescue finds some of its changes only once the object exists again.
+  // A rescue finds some of its changes only after the object is recreated.
   const changes = [...new Set([...step.actions, ...results.keys()])].map((action) => ({
     action: action.do,
     description: describeAction(action),
@@ -128,7 +128,7 @@ export function recordOf(
   };
 }
 
-/** Causes in one tangle share a footprint, and to repeat it for each of n steps would take n² lines. */
+/** Lists each shared footprint once. Repeating it for each of n overlapping causes would take n² lines. */
 function withSharedFootprintsOnce(records: StepRecord[]): StepRecord[] {
   const firsts = new Map(records.toReversed().map(({ goes, id }) => [goes, id]));
   return records.map((record) => {
@@ -164,7 +164,7 @@ export function outcomeOf(state: UnblockState, latest: Observation, ended: Endin
     scope,
     coverage,
     disksAtRisk,
-    // After a change, a cause or a namespace that is no longer found is no news.
+    // After a change, do not report that a cause or a namespace is no longer found.
     notes: ended === 'dry-run' || ended === 'nothing-to-do' ? latest.report.notes : undefined,
     dryRun: ended === 'dry-run',
     retainVolumes: state.policy.retainVolumes,
@@ -199,7 +199,7 @@ export function outcomeOf(state: UnblockState, latest: Observation, ended: Endin
   };
 }
 
-/** The last diagnosis, less what the run has dealt with, or may have since it looked. */
+/** Returns the last diagnosis, without the causes that the run has fixed or may have fixed since that scan. */
 export function diagnosisLeft(outcome: Outcome): Report | undefined {
   const report = outcome[LAST_REPORT];
   if (!report) return undefined;
@@ -214,7 +214,7 @@ export function diagnosisLeft(outcome: Outcome): Report | undefined {
   };
 }
 
-/** The disks at risk that the run has not kept, or that a dry run would not. Its last look may predate its writes. */
+/** Returns the disks at risk that the run did not retain, or a dry run would not. The last scan may predate writes. */
 export function disksLeft({ disksAtRisk, steps, dryRun }: Outcome): DiskAtRisk[] {
   const kept = new Set(
     steps.flatMap(({ status, changes }) =>

@@ -1,10 +1,10 @@
-// A forced removal is agreed to in view of one diagnosis, and does not overrule another that comes later.
+// The user confirms a forced removal against one diagnosis. That consent does not cover a different, later diagnosis.
 import { traitsOf } from '../causes/registry.ts';
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
 import type { Cause } from '../model/report.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 
-/** A cause, the rule that told who its controller is, and the UIDs of the step's objects that it holds directly. */
+/** A cause, the rule that identified its controller, and the UIDs of the step's objects that it blocks directly. */
 export type Overruled = Pick<Cause, 'code' | 'confidence' | 'summary'> & { rule?: string; objects: string[] };
 type Agreed = Pick<Overruled, 'rule' | 'objects'> & { code: string };
 
@@ -19,8 +19,9 @@ export function overruledBy({ causes }: Diagnosis, holders: readonly KubeObject[
 }
 
 /**
- * An object that had a cause of its own is held to that, unless its controller is now surely missing. One that was
- * young, or only waited on others, may get any cause of the step, or a missing controller.
+ * Returns the reason why consent no longer covers the diagnosis. An object that had its own cause must still have that
+ * cause, unless its controller is now missing with more than `possible` confidence. An object that was not stuck yet,
+ * or only waited for others, may get any of the step's causes, or a missing controller.
  */
 export function whyNotAgreed(
   diagnosis: Diagnosis,
@@ -40,8 +41,8 @@ export function whyNotAgreed(
       cause.objects.some((uid) => wasHeld.has(uid) && !covered.has(uid)) || (!isMissing && same.length === 0)
     );
   });
-  if (fresh) return `It would now overrule another diagnosis: ${fresh.summary}`;
-  // An object that is not stuck gets no diagnosis, so its controller may be back unseen.
+  if (fresh) return `The step would now overrule a different diagnosis: ${fresh.summary}`;
+  // An object that is not stuck gets no diagnosis, so its controller may have returned unnoticed.
   const moving = holders.find(({ uid }) => wasHeld.has(uid) && !isHeld.has(uid));
-  return moving && `${diagnosis.view.label(moving)} no longer counts as stuck by itself.`;
+  return moving && `${diagnosis.view.label(moving)} is no longer diagnosed as stuck on a cause of its own.`;
 }

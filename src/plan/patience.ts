@@ -1,4 +1,4 @@
-// A run waits for its own repairs before it tries anything riskier, or anything again.
+// A run waits for its own repairs to take effect before it retries a step or tries a riskier one.
 
 import { actionKey, isIrreversible } from '../actions/action.ts';
 import type { Scene } from '../actions/change.ts';
@@ -14,14 +14,14 @@ import type { UnblockState } from './state.ts';
 import type { Step } from './step.ts';
 import { mainActions } from './step.ts';
 
-/** How long after a write, or after its workload became ready, a repair may still be taking effect unseen. */
+/** The ms that a repair may need to take effect, after the write or after its workload becomes ready. */
 export const SETTLING = 30_000;
 const BETWEEN_TRIES = 10_000;
 
 const effectsIn = (view: View, { step }: Entry): Effect[] =>
   step.actions.flatMap((action) => effectsOf(view, action));
 
-/** The steps that mend something, where the others take something away. Someone else may have made the write. */
+/** Returns the steps that repair something instead of removing it, even if someone else made the write. */
 function repairsIn({ entries }: UnblockState): Entry[] {
   return entries.filter(
     (entry) =>
@@ -42,7 +42,7 @@ export function withReadiness(state: UnblockState, view: View, now: number): Unb
   return { ...state, unready: new Map([...state.unready, ...starting.map(({ id }) => [id, now] as const)]) };
 }
 
-/** The repairs whose workload has yet to start, or that have not had their time since. */
+/** Returns the repairs whose workload is not ready yet, or that are less than SETTLE_MS old. */
 function stillWorking(state: UnblockState, view: View, now: number): Entry[] {
   return repairsIn(state).filter(
     (entry) =>
@@ -51,7 +51,7 @@ function stillWorking(state: UnblockState, view: View, now: number): Entry[] {
   );
 }
 
-/** The UIDs of the objects that a repair may free. */
+/** Returns the UIDs of the objects that a repair may unblock. */
 function reachedBy(view: View, entry: Entry): Set<string> {
   return view.memoFor(reachedBy, entry, () => {
     const { holders, changes } = entry.step;
@@ -60,13 +60,13 @@ function reachedBy(view: View, entry: Entry): Set<string> {
   });
 }
 
-/** Why a step has to wait: a safer one that may free the same object is still taking effect. */
+/** Returns the reason to postpone a step: a safer step that may unblock the same object is still taking effect. */
 export function whyLater(state: UnblockState, { view }: Scene, step: Step, now: number): string | undefined {
   if (step.heldBack || step.ownRisk === 'repair') return undefined;
   const safer = view
     .memoFor(state.entries, now, () => stillWorking(state, view, now))
     .find((entry) => {
-      // A step that only opens the way for this one has done its work, once its workload is up.
+      // A step that is only a prerequisite of this step is finished once its workload is ready.
       const opensWay = step.after.includes(entry.step.key) && !isStarting(view, entry);
       return (
         exceeds(step.ownRisk, entry.step.ownRisk) &&
@@ -74,10 +74,10 @@ export function whyLater(state: UnblockState, { view }: Scene, step: Step, now: 
         step.holders.some(({ uid }) => reachedBy(view, entry).has(uid))
       );
     });
-  return safer && `Step ${safer.id} is safer, and may still work. This step is offered again if it does not.`;
+  return safer && `Step ${safer.id} is safer and may still work. If it does not, this step is offered again.`;
 }
 
-/** A write may be refused for as long as a workload that the run has started is not serving, so tries are spaced. */
+/** Spaces out retries, since a write may be rejected until a workload that the run started is serving. */
 export function isTooSoonToRetry(state: UnblockState, { view }: Scene, step: Step, now: number): boolean {
   const started = repairsIn(state).filter((entry) => workloadsOf(view, entry).length > 0);
   const [first] = mainActions(step);

@@ -23,10 +23,10 @@ import { withRetention } from './retention.ts';
 import type { Proposal, Refused, Step } from './step.ts';
 import { stepOf } from './step-of.ts';
 
-/** One value stands behind the dry run, the prompt and the apply. */
+/** The dry run, the prompt and the apply all use the same plan. */
 export interface Plan {
   readonly steps: readonly Step[];
-  /** The causes that, for some object, no step deals with. */
+  /** The causes that have no step for at least one of their objects. */
   readonly manual: Cause[];
   readonly refusals: Refused[];
 }
@@ -54,7 +54,7 @@ export function planFor(diagnosis: Observation, policy: Policy): Plan {
     [...leftovers, ...options.flatMap((each) => each.allowed), ...removals],
     policy,
   );
-  // The best fix that is allowed, or failing that the best one, to be listed as held back.
+  // Choose the best allowed fix. If none is allowed, choose the best fix, which is listed as held back.
   const chosen = options.flatMap(
     (each) =>
       each.allowed.find((proposal) => !exceeds(risks(proposal), policy.maxRisk)) ?? each.allowed.slice(0, 1),
@@ -84,20 +84,20 @@ function notInSavedPlan(view: View, objects: KubeObject[]): Refused[] {
   return names
     ? [
         {
-          reason: `The saved plan does not have the fix that ${names} needs. Save a new plan with --dry-run --save-plan.`,
+          reason: `The saved plan does not include the fix for ${names}. Save a new plan with --dry-run --save-plan.`,
         },
       ]
     : [];
 }
 
-/** The fixes that `unblock` may apply, best first. */
+/** Returns the fixes that `unblock` can apply, best first. */
 function proposalsFor(view: View, cause: Cause, blockage: Blockage, policy: Policy): Proposal[] {
   const { finding } = blockage;
-  // Just after a write, a deletion that is under way looks like an unknown cause or a stale cache.
+  // Just after a write, a deletion in progress looks like an unknown cause or a stale cache.
   if (finding.confidence === 'possible' && !policy.actOnGuesses) return [];
   return finding.fixes.flatMap((fix, index): Proposal[] => {
     const changes = changesOf(view, fix, blockage);
-    // Whatever a rule proposes, nothing but a controller that is surely missing loses its finalizer.
+    // Whatever a rule proposes, remove a finalizer only if its controller is missing, and that is not just a guess.
     const strips = changes.some(({ action }) => definitionOf(action).removes === 'finalizer');
     const mayStrip = traitsOf(finding).permitsRemoval && finding.confidence !== 'possible';
     if (changes.length === 0 || fix.withheld || (strips && !mayStrip)) return [];
@@ -109,8 +109,8 @@ function proposalsFor(view: View, cause: Cause, blockage: Blockage, policy: Poli
 const kindOf = ({ cause, summary }: Proposal): string => `${cause?.id}|${summary}`;
 
 /**
- * Tells which proposals lose data, at the cost of one footprint for all of a kind. It only sorts them into steps:
- * each step is then judged by its own footprint.
+ * Finds the proposals that lose data, computing one footprint per group of similar proposals. The result is only used
+ * to group them into steps. Each step then gets the risk of its own footprint.
  */
 function risksAmong(
   { view, premises }: Scene,
@@ -140,13 +140,13 @@ function risksAmong(
   return (proposal) => risks.get(proposal) ?? 'data-loss';
 }
 
-/** The proposals that make one step, by its key. */
+/** Groups the proposals into steps, by step key. */
 function alikeAmong(
   proposals: Proposal[],
   risks: (proposal: Proposal) => Risk,
   { saved }: Policy,
 ): [string, Proposal[]][] {
-  // One change can serve several objects, and is as risky as it is for any of them.
+  // One change can serve several objects, and gets the highest risk among them.
   const main = ({ changes }: Proposal): string => (changes[0] ? actionKey(changes[0].action) : '');
   const keyFor = (alike: Proposal[]): string => {
     const [first] = alike;

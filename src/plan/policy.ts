@@ -6,7 +6,7 @@ import { exceeds } from '../model/risk.ts';
 import type { SavedSteps } from './saved.ts';
 import type { Step } from './step.ts';
 
-/** What the user has allowed. */
+/** The limits and permissions that the user has set for a run. */
 export interface Policy {
   maxRisk: Risk;
   /** The finalizers of --force-finalizer. */
@@ -15,15 +15,15 @@ export interface Policy {
   grants: boolean;
   /** The most objects that the run may change, over all its rounds. */
   maxChanges?: number;
-  /** Whether causes that are only possible get their repairs. */
+  /** If true, causes with confidence `possible` get their repairs too. */
   actOnGuesses: boolean;
-  /** The scope is a list of names, so each is waited for, however young its deletion. */
+  /** True if the scope is a list of names. The run then waits for each object, however recent its deletion. */
   named?: boolean;
-  /** With --plan: the only steps that may run. */
+  /** The steps from --plan. No other step may run. */
   saved?: SavedSteps;
 }
 
-/** A diagnosis, and what this machine's journals say of the runs whose temporary changes it shows. */
+/** A diagnosis, and the state in this machine's journals of each run whose temporary changes it shows. */
 export type Observation = Diagnosis & { runs?: ReadonlyMap<string, Liveness> };
 export type Liveness = 'going' | 'finished' | 'dead' | 'unknown';
 
@@ -39,16 +39,16 @@ export function whyHeldBack(
   ) {
     return {
       reason:
-        'A cache is proven stale, so nothing that was read is sure enough for this. Restart the API servers first.',
+        'An API server cache is stale, so the scan is not reliable enough for this step. Restart the API servers first.',
     };
   }
-  // Naming a finalizer is consent to skip its cleanup, but not to lose data.
+  // Naming a finalizer in --force-finalizer is consent to skip its cleanup, but not to lose data.
   const tooRisky =
     exceeds(step.risk, policy.maxRisk) && !(step.origin === 'force' && step.risk === 'skip-cleanup');
   const ungranted = !policy.grants && step.actions.some((action) => definitionOf(action).grants);
   if (!tooRisky && !ungranted) return undefined;
   return {
-    reason: tooRisky ? `It is riskier than ${policy.maxRisk}.` : '--yes alone grants no permissions.',
+    reason: tooRisky ? `This step is riskier than ${policy.maxRisk}.` : '--yes alone grants no permissions.',
     flags: [tooRisky && `--max-risk ${step.risk}`, ungranted && '--allow-grants'].filter(Boolean).join(' '),
   };
 }

@@ -14,7 +14,7 @@ import { Departed } from './leftovers/departed.ts';
 import { isOfKubernetes } from './leftovers/spared.ts';
 import type { Step } from './step.ts';
 
-/** What is left of the departed operators that a step gives up on. It is only ever listed. */
+/** Returns the leftovers of the missing operators whose finalizers a step removes. They are listed, never deleted. */
 export function remnantsOf({ view, graph }: Diagnosis, { holders }: Step): KubeObject[] {
   const held = new Set(holders);
   const attributions = graph.blockages.flatMap(({ finding, holder, finalizer }) =>
@@ -45,7 +45,7 @@ function leftBy(view: View, { inquiry, known }: Attribution): KubeObject[] {
   ].filter((object) => !!object);
 }
 
-/** The bindings and roles that serve nobody else. */
+/** Returns the bindings and roles that only this ServiceAccount uses. */
 function rbacOf(view: View, account: Named): KubeObject[] {
   const ref = { type: Types.serviceAccount, ...account };
   const object = view.objects.get(ref);

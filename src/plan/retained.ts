@@ -6,16 +6,16 @@ import type { View } from '../snapshot/view.ts';
 import { label } from '../text/phrases.ts';
 import type { Entry } from './ledger.ts';
 
-/** A volume or snapshot content that a run switched to Retain, and how to use its data again. */
+/** A PV or VolumeSnapshotContent that a run switched to Retain, and how to use its data again. */
 export interface Retained extends ObjectName {
   backup: string;
-  /** Why its data may be gone all the same. */
+  /** The reason why the data may be lost despite Retain. */
   doubt?: string;
   text: string;
   command: Command;
 }
 
-/** `view` is the last reading, which shows the volumes that go despite Retain. */
+/** `view` is the last scan, which shows the volumes that are deleted despite Retain. */
 export function retainedBy(view: View, entries: readonly Entry[]): Retained[] {
   return entries
     .flatMap(({ results }) => [...results])
@@ -23,18 +23,17 @@ export function retainedBy(view: View, entries: readonly Entry[]): Retained[] {
       if (action.do !== 'retain' || status !== 'done' || !backup) return [];
       const { target } = action;
       const found = view.objects.get(target);
-      const bind =
-        'Then create its PVC again, with the same name and with spec.volumeName set to the volume.';
+      const bind = 'Then recreate the PVC with the same name, and with spec.volumeName set to the PV.';
       const create = invoke('kubectl', 'create', '-f', backup);
       const [text, command] =
         target.type !== Types.volume
           ? [
-              `Once the VolumeSnapshot of ${target.name} has gone, and its namespace exists, this brings the same snapshot back.`,
+              `Once the VolumeSnapshot of ${target.name} is deleted and its namespace exists, run this to restore the same snapshot.`,
               create,
             ]
           : found && !found.deletionTimestamp
             ? [`Once ${label(target)} is Released, run this. ${bind}`, rebindCommand(target)]
-            : [`Once ${label(target)} has gone, run this. ${bind}`, create];
+            : [`Once ${label(target)} is deleted, run this. ${bind}`, create];
       return { ...view.nameOf(target), backup, doubt, text: doubt ? `${doubt} ${text}` : text, command };
     });
 }

@@ -13,21 +13,21 @@ import { count, listOf, sentences } from '../text/phrases.ts';
 import { type Policy, whyHeldBack } from './policy.ts';
 import { plainStep, type Refused, type Step } from './step.ts';
 
-/** --retain-volumes is a promise that no --max-risk overrules, so a step that may break it does not run. */
+/** Holds back a step that may destroy a disk despite --retain-volumes. No --max-risk overrides that flag. */
 export function whyNotKept(view: View, { retainVolumes }: Policy, follows: Footprint): Step['heldBack'] {
   if (!retainVolumes) return undefined;
   const lost = disksLost(follows, true).map(({ lostWith }) => view.label(lostWith));
   if (lost.length === 0 && !mayHideMore(view, follows)) return undefined;
   const danger =
     lost.length > 0
-      ? `It would destroy the disk of ${listOf(lost)}, which is not retained.`
-      : `It may destroy a disk that cannot be retained, since ${listOf(follows.unread)} could not be listed.`;
+      ? `This step would destroy the disk of ${listOf(lost)}, which is not retained.`
+      : `This step may destroy a disk that cannot be retained: ${listOf(follows.unread)} could not be listed.`;
   return {
-    reason: `${danger} Switch it to Retain yourself. Once every disk is safe, run without --retain-volumes.`,
+    reason: `${danger} Set the policy to Retain yourself. Once every disk is safe, rerun without --retain-volumes.`,
   };
 }
 
-/** --retain-volumes keeps every disk that a deletion in scope or any step would destroy, whatever else may run. */
+/** Adds the --retain-volumes step, for every disk that a deletion in scope or any step would destroy. */
 export function withRetention(
   diagnosis: Diagnosis,
   policy: Policy,
@@ -47,11 +47,11 @@ export function withRetention(
       whyHandsOff(view, volume) ??
       (relied.has(volume) ? undefined : stakes.whyHearsay(volume)) ??
       (policy.saved && !policy.saved.stepWith(retainAction(view, volume))
-        ? 'It is not in the saved plan.'
+        ? 'The change is not in the saved plan.'
         : undefined);
     if (reason)
       refusals.push({
-        reason: `Volume ${volume.name} is not switched to Retain. ${reason} This command keeps its data.`,
+        reason: `${view.label(volume)} is not switched to Retain. ${reason} To keep its data, run this command.`,
         command: retainCommand(volume),
       });
     return !reason;
@@ -60,7 +60,7 @@ export function withRetention(
   const step = retentionOf(view, volumes);
   const retention = {
     ...step,
-    reason: `${step.reason} The run ends with the commands that bind it again.`,
+    reason: `${step.reason} The commands to reuse the data are printed at the end.`,
     heldBack: whyHeldBack(diagnosis, policy, step),
   };
   const behind = (each: Step): Step =>
@@ -69,15 +69,14 @@ export function withRetention(
 }
 
 export function retentionOf(view: View, volumes: KubeObject[]): Step {
-  const one = volumes.length === 1;
   const disks = volumes.filter(({ type }) => type === Types.volume).length;
   return plainStep({
     origin: 'retention',
     actions: volumes.map((volume) => retainAction(view, volume)),
     risk: 'repair',
     key: 'retention',
-    summary: `Switch ${listOf([disks > 0 && count(disks, 'volume'), disks < volumes.length && count(volumes.length - disks, 'VolumeSnapshotContent')].filter((text) => text !== false))} to ${disks === 0 ? 'deletion ' : disks === volumes.length ? 'reclaim ' : ''}policy Retain.`,
-    reason: `Otherwise ${one ? 'its' : 'their'} data is destroyed, and you asked to keep it.`,
+    summary: `Switch ${listOf([disks > 0 && count(disks, 'PV'), disks < volumes.length && count(volumes.length - disks, 'VolumeSnapshotContent')].filter((text) => text !== false))} to ${disks === 0 ? 'deletion ' : disks === volumes.length ? 'reclaim ' : ''}policy Retain.`,
+    reason: 'You asked to keep the data, which would otherwise be destroyed.',
     warning: sentences(
       volumes.map((volume) => dataOf(view, volume).text),
       20,
@@ -88,7 +87,7 @@ export function retentionOf(view: View, volumes: KubeObject[]): Step {
         const hedge = state === 'exists' ? '' : ', if it still exists,';
         return state === 'gone'
           ? []
-          : `The ${describeData(volume)}${hedge} stays until you delete it yourself.`;
+          : `The ${describeData(volume)}${hedge} is kept until you delete it yourself.`;
       }),
       20,
     ),
@@ -103,7 +102,7 @@ function unreadRefusals({ view, stakes }: Diagnosis): Refused[] {
   return unread.length > 0
     ? [
         {
-          reason: `--retain-volumes cannot keep the disk of ${listOf(unread, unread.length)}, as the volume could not be read. Run it as someone who may list and patch persistentvolumes.`,
+          reason: `--retain-volumes cannot keep the disk of ${listOf(unread, unread.length)}: the volume could not be read. Rerun as a user who can list and patch persistentvolumes.`,
         },
       ]
     : [];

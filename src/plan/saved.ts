@@ -1,4 +1,4 @@
-// A saved plan is an approved footprint in a file. Every later release has to open one: see docs/architecture.md.
+// A saved plan is an approved footprint in a file. Every later release must be able to read it: docs/contributing.md.
 
 import { z } from 'zod';
 import type { Action } from '../actions/action.ts';
@@ -28,12 +28,12 @@ export const savedPlan = z.object({
   format: z.literal(PLAN_FORMAT),
   version: z.literal(PLAN_VERSION),
   createdAt: text,
-  /** Present in a plan of `delete`, and in no other. */
+  /** Present only in a plan of `delete`. */
   delete: z
     .object({
       cascade: z.enum(propagations),
       includeStranded: z.boolean(),
-      /** Of -f, so that the plan needs no other file. */
+      /** The objects from -f, so that the plan needs no other file. */
       manifests: z
         .array(
           z.object({
@@ -47,13 +47,13 @@ export const savedPlan = z.object({
         .optional(),
     })
     .optional(),
-  /** `id` is the UID of kube-system, where that could be read. */
+  /** `id` is the UID of the kube-system namespace, if it could be read. */
   cluster: z.object({ id: text.optional(), server: text.optional(), context: text.optional() }),
   scope: z.object({
     targets: z.array(text),
     namespace: text.optional(),
     allNamespaces: z.boolean().optional(),
-    /** That of the context in which the plan was made. */
+    /** The default namespace of the context in which the plan was made. */
     defaultNamespace: text.optional(),
     selector: text.optional(),
     release: text.optional(),
@@ -81,7 +81,7 @@ export const savedPlan = z.object({
         .optional(),
       changes: z.array(savedChange),
       goes: z.array(z.object({ kind: text, namespace: text.optional(), name: text, uid: text })),
-      /** The UIDs of the objects through which it loses something. */
+      /** The UIDs of the objects through which the step loses data. */
       losses: z.array(text),
       unread: z.array(text),
     }),
@@ -102,12 +102,12 @@ export function clusterOf({ snapshot, objects }: View): SavedPlan['cluster'] {
   return { id: objects.get({ type: Types.namespace, name: 'kube-system' })?.uid, server, context };
 }
 
-/** An address changes with each tunnel, and stays when a local cluster is made anew, so it decides only without an id. */
+/** Compares addresses only if an id is missing: a tunnel changes them, and a recreated local cluster does not. */
 export function isSameCluster(a: SavedPlan['cluster'], b: SavedPlan['cluster']): boolean {
   return a.id && b.id ? a.id === b.id : !!a.server && a.server === b.server;
 }
 
-/** The steps that a run would take. Those that are held back are no part of what is approved. */
+/** Returns the steps that a run would apply. Held-back steps are not part of the approval. */
 export function savedStepsOf(view: View, steps: readonly Step[]): SavedPlan['steps'] {
   const byUid = new Map(view.objects.select().map((object) => [object.uid, object]));
   return steps
@@ -131,10 +131,10 @@ function firstOfEach<T>(keyFor: (item: T) => string): (item: T) => boolean {
   return (item) => seen.size < seen.add(keyFor(item)).size;
 }
 
-/** The steps of a saved plan, found by their changes. */
+/** The steps of a saved plan, indexed by their changes. */
 export class SavedSteps {
   readonly steps: SavedPlan['steps'];
-  /** All that any of them may do. An operator may take in one stage of a delete what was foreseen for another. */
+  /** The combined approval of all steps. An operator may delete in one stage an object that was planned for another. */
   readonly whole: Approval;
   readonly #byChange = new Map<string, { index: number; approval: Approval }>();
 
@@ -146,7 +146,7 @@ export class SavedSteps {
       losses: new Set(steps.flatMap(({ losses }) => losses)),
       unread: steps.flatMap(({ unread }) => unread),
     };
-    // From the back, since a follow-up may stand in several steps.
+    // Go in reverse, so that the first step wins when a follow-up is in several steps.
     for (const [index, { risk, goes, losses, unread, changes }] of [...steps.entries()].reverse()) {
       const approval = {
         risk,
@@ -162,7 +162,7 @@ export class SavedSteps {
     return this.#byChange.get(canonicalJson(savedChangeOf(action)));
   }
 
-  /** The proposal without the follow-ups that were not saved, or nothing if one of its other changes was not. */
+  /** Returns the proposal without its unsaved follow-ups, or nothing if any other change was not saved. */
   narrow(proposal: Proposal): Proposal[] {
     const changes = proposal.changes.filter(({ action }) => this.stepWith(action));
     const isWhole = proposal.changes.every((change) => isFollowUp(change.action) || changes.includes(change));

@@ -8,35 +8,35 @@ import type { RunState } from './next.ts';
 import type { Policy } from './policy.ts';
 import { causesMet } from './timeline.ts';
 
-/** All that a run of `unblock` has seen and done. */
+/** Everything that a run of `unblock` has seen and done. */
 export type UnblockState = RunState &
   Readonly<{
     policy: Policy;
-    /** Deletions that begin during the run are not waited for, or on a busy cluster it would never end. */
+    /** The deletions in scope at the start. Waiting for later ones too would never end on a busy cluster. */
     inScope: readonly KubeObject[];
-    /** The UIDs of those that were not stuck when the run began. */
+    /** The UIDs of the objects that were terminating but not stuck when the run began. */
     progressing: ReadonlySet<string>;
     /** Every terminating object that was in scope or on a chain, by UID. */
     tracked: ReadonlyMap<string, KubeObject>;
-    /** When each of those was first seen to have gone, by the server's clock. */
+    /** The time at which each tracked object was first seen to be deleted, by the server's clock. */
     goneAt: ReadonlyMap<string, number>;
-    /** The causes that the run has met, by key. */
+    /** The causes that the run has found, by key. */
     causes: ReadonlyMap<string, Cause>;
-    /** Kept apart, since a type goes with its CRD. */
+    /** The kind of each type. Stored here, since a type disappears with its CRD. */
     kinds: ReadonlyMap<string, string>;
-    /** When the changes of each other run were first seen to expire. */
+    /** The first expiry time seen on each other run's temporary changes, by run. */
     firstExpiry: ReadonlyMap<string, string>;
     absences: Absences;
     lastChange: number;
-    /** Rounds since the last write. */
+    /** The number of rounds since the last write. */
     idle: number;
-    /** What is in scope and was still there when the last round began. */
+    /** The objects in scope that still existed when the last round began. */
     owed: readonly KubeObject[];
-    /** When the workload of each applied step was last seen not to be ready, by the step's id. */
+    /** The last time that each applied step's workload was seen not ready, by the step's id. */
     unready: ReadonlyMap<number, number>;
-    /** The objects of the steps that the last round left for later. */
+    /** The objects of the steps that the last round postponed. */
     postponed: readonly KubeObject[];
-    /** As the last round began: nothing had changed for a while, and the deadline had passed. */
+    /** Set as each round begins: `settled` if nothing has changed for a while, `timeIsUp` if past the deadline. */
     settled: boolean;
     timeIsUp: boolean;
   }>;
@@ -86,7 +86,7 @@ export function track(state: UnblockState, diagnosis: Diagnosis): UnblockState {
   };
 }
 
-/** Only absence counts as gone, and a list that failed shows no absence. */
+/** Returns true unless the object is known to be deleted. A failed list does not show that it is. */
 export function isThere({ view }: { view: View }, object: KubeObject): boolean {
   const found = view.objects.get(object);
   return found ? found.uid === object.uid : !view.isAbsent(object);

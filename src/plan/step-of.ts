@@ -21,7 +21,7 @@ import { whyHeldBack } from './policy.ts';
 import { whyNotKept } from './retention.ts';
 import type { Going, Proposal, Step } from './step.ts';
 
-/** The step that some like proposals make, at the risk of its footprint. */
+/** Merges similar proposals into one step, with the risk of its footprint. */
 export function stepOf(diagnosis: Diagnosis, policy: Policy, key: string, alike: Proposal[]): Step[] {
   const [proposal] = alike;
   if (!proposal) return [];
@@ -44,14 +44,15 @@ export function stepOf(diagnosis: Diagnosis, policy: Policy, key: string, alike:
     saved &&
     (whyBeyond(view, print, saved, retainVolumes) ??
       (overrules && whyNotAgreed(diagnosis, holders, policy.saved?.steps[inPlan.index]?.overrules ?? [])) ??
-      (exceeds(risk, saved.risk) && `Its risk is now ${risk}.`));
+      (exceeds(risk, saved.risk) && `The step's risk is now ${risk}.`));
   const worked = [...new Set(effects.map((effect) => workOf(view, effect)))]
     .flat()
     .map(({ object }) => object);
   const refusal =
     print.handsOff ??
-    (beyond && `It has grown since the plan was saved. ${beyond} Save a new plan, and have that reviewed.`);
-  // Whatever else ends the same wait loses the same.
+    (beyond &&
+      `The step has grown since the plan was saved. ${beyond} Save a new plan and have it reviewed.`);
+  // If the footprint loses data, any other fix for the same wait loses it too, so do not call that fix safer.
   const isLossless = lossesOf(print, retainVolumes).length === 0;
   return [
     {

@@ -11,89 +11,89 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { Overruled } from './overruled.ts';
 
-/** An object that a step lets go. */
+/** An object that a step deletes, or allows to finish deleting. */
 export interface Going extends ObjectName {
   id: string;
   uid: string;
   as: Deletion['as'];
-  /** The id of the object that takes it along. */
+  /** The id of the object whose deletion leads to this one. */
   through?: string;
-  /** Nobody has deleted it yet. */
+  /** True if the object is not terminating yet. */
   live: boolean;
   outsideScope: boolean;
 }
 
-/** Like changes for one cause: the unit that is shown, confirmed and applied. */
+/** A group of similar changes for one cause: the unit that is shown, confirmed and applied. */
 export type Step = Readonly<{
   /** Unique within its plan. */
   key: string;
-  /** A cause, --force-finalizer, --retain-volumes, what a dead run left, `rescue`, or a stage of `delete`. */
+  /** The source: a cause, --force-finalizer, --retain-volumes, a dead run's change, `rescue`, or a `delete` stage. */
   origin: 'cause' | 'force' | 'retention' | 'leftover' | 'rescue' | 'delete';
   summary: string;
   cause?: Cause;
   reason: string;
   actions: readonly Action[];
-  /** Its actions before like ones were merged, each with what it is meant to bring about. */
+  /** The actions before similar ones were merged, each with its intended effects. */
   changes: readonly Change[];
-  /** What consent to it covers. It runs only if its footprint still lies within that. */
+  /** The footprint that confirming the step approves. The step runs only if its footprint is still within it. */
   approval: Approval;
-  /** For --force-finalizer: the causes that it overrules. */
+  /** The causes that a --force-finalizer step overrules. */
   overrules?: Overruled[];
-  /** Those of its actions that write outside the scope. */
+  /** The actions that write outside the scope. */
   writesOutside?: ReadonlySet<Action>;
   risk: Risk;
-  /** Before its footprint is counted. */
+  /** The risk of the actions alone, without the footprint. */
   ownRisk: Risk;
   loses?: string;
   warning?: string;
-  /** The safer fixes for the same cause, which only a person can apply. */
+  /** The safer manual fixes for the same cause. */
   safer: readonly string[];
-  /** The objects at the ends of the chains that it acts for. */
+  /** The objects at the ends of the chains that the step fixes. In a `delete` stage, the objects that it deletes. */
   holders: readonly KubeObject[];
-  /** What should go once it, and the other steps, have run. */
+  /** The objects that should finish deleting once this step and the others have run. */
   frees: readonly KubeObject[];
-  /** All that it sets in motion, in any namespace. */
+  /** Every object that the step may delete or release, in any namespace. */
   goes: readonly Going[];
-  /** The objects whose operator it sets to work, and those whose cleanup makes it riskier. */
+  /** The objects whose operator the step makes work, and those whose cleanup raises the step's risk. */
   cleans: readonly KubeObject[];
-  /** The disks that it lets go, be they retained first or not. */
+  /** The disks that the step releases, whether or not they are retained first. */
   disks: readonly (DiskAtRisk & { retained: boolean })[];
-  /** The types that could not be listed, and may hide more. */
+  /** The types that could not be listed, and may hide more losses. */
   unread: readonly string[];
-  /** For a retention: the commands that make its volumes ready for new claims. */
+  /** The commands that make a --retain-volumes step's PVs available to new PVCs. */
   rebind?: readonly Command[];
-  /** The volumes whose disks it destroys, and those that have to be retained so that it does not. */
+  /** `destroys`: the volumes whose disks the step destroys. `retains`: those that must be retained to prevent that. */
   destroys: readonly KubeObject[];
   retains: readonly KubeObject[];
   /** The keys of the steps that must succeed first. */
   after: readonly string[];
-  /** Added once it is put to a person. */
+  /** Set when the step is shown to the user. */
   briefing?: Briefing;
-  /** Likewise: what is left of the operators that it gives up on. */
+  /** The leftovers of the operators whose finalizers the step removes. Set when the step is shown to the user. */
   remnants?: readonly KubeObject[];
-  /** `flags` would allow it. */
+  /** The reason why the step cannot run, and the flags that would allow it. */
   heldBack?: { reason: string; flags?: string };
 }>;
 
-/** What a person has to know of a step, beyond what it does. */
+/** The details that the user needs to confirm a step, besides its changes. */
 export interface Briefing {
-  /** What it writes to. */
+  /** The objects that the step writes to. */
   targets?: ObjectName[];
-  /** For --force-finalizer: what the diagnosis says. Empty where it has found no cause. */
+  /** The causes that a --force-finalizer step overrules. Empty if the diagnosis found none. */
   overrules?: Pick<Cause, 'code' | 'confidence' | 'summary'>[];
-  /** Of the objects that it removes, takes a finalizer from, or lets an operator clean up. */
+  /** The identifiers in the objects that the step deletes, removes a finalizer from, or lets an operator clean up. */
   externalIds?: (ExternalId & { object: ObjectName })[];
-  /** How many of those objects were not read, so that their identifiers are not known yet. */
+  /** The number of such objects that were not read, so that their identifiers are not known yet. */
   externalIdsUnread?: number;
 }
 
-/** A fix for one object, before like ones are merged into a step. */
+/** A fix for one object, before similar fixes are merged into a step. */
 export type Proposal = Pick<Step, 'origin' | 'summary' | 'cause' | 'reason'> & {
   changes: Change[];
   safer?: Fix[];
 };
 
-/** A step that frees nothing, and lets nothing else go. */
+/** Returns a step that by default unblocks nothing and has an empty footprint. */
 export function plainStep(
   own: Pick<Step, 'key' | 'origin' | 'summary' | 'reason' | 'actions' | 'risk'> & Partial<Step>,
 ): Step {
@@ -102,19 +102,19 @@ export function plainStep(
   return { safer: [], after: [], changes: [], cleans: [], ownRisk: own.risk, approval, ...goes, ...own };
 }
 
-/** Follow-ups count only where they stand alone. */
+/** Returns the step's actions without follow-ups, unless the step has only follow-ups. */
 export function mainActions({ actions }: Step): readonly Action[] {
   return actions.every(isFollowUp) ? actions : actions.filter((action) => !isFollowUp(action));
 }
 
-/** A Namespace, CRD, claim, snapshot or volume, which is never folded away. */
+/** Returns true for a Namespace, CRD, PVC, PV or snapshot, which the output always lists. */
 export function isWeighty({ id }: { id: string }): boolean {
   return [...PRECIOUS_TYPES, Types.volume, Types.volumeSnapshot, Types.volumeSnapshotContent].some((type) =>
     id.startsWith(`${type}/`),
   );
 }
 
-/** Why --force-finalizer, --retain-volumes or --plan is not obeyed for some object, and the way forward. */
+/** The reason why --force-finalizer, --retain-volumes or --plan is not applied to an object, and what to do. */
 export interface Refused {
   reason: string;
   command?: Command;

@@ -3,7 +3,7 @@ import type { Cause, ObjectName } from '../model/report.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { CauseAccount, Deletion } from './account.ts';
 
-/** By key, as each was first seen: a repair changes the evidence. Just after a write, a guess is often wrong. */
+/** Adds new causes as first seen, since a repair changes the evidence. Guesses are often wrong just after a write. */
 export function causesMet(
   before: ReadonlyMap<string, Cause>,
   { causes }: Diagnosis,
@@ -19,7 +19,7 @@ export function causeAccount({ key, code, confidence, summary, evidence }: Cause
   return { key, code, confidence, summary, evidence: evidence.map(({ text, source }) => ({ text, source })) };
 }
 
-/** When the delete was sent, which for a pod is a grace period before its `deletionTimestamp`. */
+/** Times a deletion from its DELETE request, which for a pod is one grace period before its `deletionTimestamp`. */
 export function deletionOf(
   { kind, namespace, name }: ObjectName,
   {

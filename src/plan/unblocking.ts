@@ -18,10 +18,10 @@ import type { Step } from './step.ts';
 import { mainActions } from './step.ts';
 import { awaited, overdue, undecided } from './waiting.ts';
 
-/** Of a temporary change. Short, so that another machine soon knows a dead run for dead. */
+/** The lifetime of a temporary change, in ms. Keep it short, so that another machine soon detects a dead run. */
 export const EXPIRY = 45_000;
 
-/** Until all in scope is gone, nothing more is allowed, or time is up. */
+/** Runs until every object in scope is deleted, no more steps are allowed, or the timeout expires. */
 export const unblocking: Goal<UnblockState, Observation> = { plan, whyLater, review, afterRound };
 
 function plan(before: UnblockState, latest: Observation, now: number): UnblockState {
@@ -29,7 +29,7 @@ function plan(before: UnblockState, latest: Observation, now: number): UnblockSt
   const lastChange = state.owed.length < before.owed.length ? now : state.lastChange;
   const settled = now - lastChange > SETTLING;
   const timeIsUp = state.rounds > 0 && now > state.deadline;
-  // Once all that was asked for has gone, only what a dead run left is still reverted, and disks are kept.
+  // Once every object in scope is deleted, only revert dead runs' changes and retain disks.
   const steps = (timeIsUp ? [] : agendaFor(latest, { ...state.policy, actOnGuesses: settled })).filter(
     ({ origin }) => state.owed.length > 0 || origin === 'leftover' || origin === 'retention',
   );
@@ -72,14 +72,14 @@ function afterRound(
 
   const expiries = expiriesOfOthers(state, latest);
   const firstExpiry = new Map([...expiries, ...state.firstExpiry]);
-  // Another machine's run shows that it lives only by renewing its changes, so that is waited for.
+  // A run on another machine shows that it is alive only by renewing its changes, so wait for a renewal.
   const watching =
     !state.timeIsUp &&
     [...expiries].some(
       ([run, time]) => firstExpiry.get(run) === time && -latest.view.since(time) <= EXPIRY + 5000,
     );
   const end = (ending: Ending): ReturnType<typeof afterRound> => [state, { to: 'end', ending }];
-  // A named target that is live has not gone, whatever was written for it.
+  // A named target that is live has not been deleted, whatever was written for it.
   const untouched = state.rounds === 1 || (state.inScope.length === 0 && latest.inScope.length > 0);
   if (state.owed.length === 0 && !watching)
     return end(
@@ -88,7 +88,7 @@ function afterRound(
   const young = undecided(state, latest);
   if (!watching && young.length + overdue(state, latest).length === 0) return end('progressing');
   if (state.timeIsUp) return end('timeout');
-  // A step that has just failed may be due again in the next round.
+  // A step that has just failed may be retried in the next round.
   const pending = entries.filter(
     ({ postponed, step }) => postponed || isTooSoonToRetry(state, latest, step, now),
   );
@@ -96,7 +96,7 @@ function afterRound(
     ...awaited(state, latest, state.settled),
     ...young,
     ...state.postponed,
-    // No step is taken until a pod is overdue by --stuck-after, so that is waited for if it comes in time.
+    // No step is planned until a pod is overdue by --stuck-after, so wait for that if it is before the deadline.
     ...latest.graph.blockages.flatMap(({ holder }) => {
       const left = (holder.gracePeriodSeconds ? latest.stuckAfter : 0) - latest.view.waited(holder);
       return left > 0 && left < state.deadline - now ? holder : [];
@@ -107,7 +107,7 @@ function afterRound(
   return lookAgain({ ...state, firstExpiry }, [...objects]);
 }
 
-/** The soonest of each run that may or may not be alive. */
+/** Returns the earliest expiry time of each other run that may or may not be alive. */
 function expiriesOfOthers(state: UnblockState, { report, runs }: Observation): Map<string, string> {
   return new Map(
     report.temporaryChanges
@@ -117,18 +117,18 @@ function expiriesOfOthers(state: UnblockState, { report, runs }: Observation): M
   );
 }
 
-/** Those of a confirmed step's actions that a fresh diagnosis still calls for. The kernel judges what they would do. */
+/** Returns the confirmed step's actions that a fresh diagnosis still calls for. The kernel checks their effects. */
 function review(before: UnblockState, fresh: Observation, step: Step): [UnblockState, Review] {
   const { view } = fresh;
   const state = { ...before, absences: absencesIn(fresh, before.absences) };
   const wait = waitBefore(step, state.absences, fresh);
-  if (wait > 0) return [state, { wait, why: describeWait(wait, fresh) }];
+  if (wait > 0) return [state, { wait, why: describeWait(wait) }];
   const current = view.memoFor(review, state.settled, () => {
     const { steps } = planFor(fresh, { ...state.policy, actOnGuesses: state.settled });
     return new Map(steps.flatMap((each) => each.actions.map((action) => [actionKey(action), each] as const)));
   });
   const main = mainActions(step);
-  // A volume is retained whether or not its deletion is still under way.
+  // Retain a volume whether or not its deletion is still in progress.
   const actions = main.filter((action) => {
     const now = current.get(actionKey(action));
     return step.origin === 'retention' || (now && !now.heldBack && !exceeds(now.ownRisk, step.risk));
@@ -136,7 +136,7 @@ function review(before: UnblockState, fresh: Observation, step: Step): [UnblockS
   const heldBack = main.map((action) => current.get(actionKey(action))?.heldBack?.reason).find(Boolean);
   if (actions.length === 0)
     return [state, { refused: [OUTDATED.detail, heldBack].filter(Boolean).join('. ') }];
-  // What the step is now meant to bring about counts too, for whichever objects it has come to serve.
+  // Include the step's current intended effects, for whichever objects it now serves.
   const serving = new Set(actions.flatMap((action) => current.get(actionKey(action)) ?? []));
   const keys = new Set(actions.map(actionKey));
   const forced = [...serving]

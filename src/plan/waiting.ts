@@ -7,7 +7,7 @@ import type { Observation } from './policy.ts';
 import type { UnblockState } from './state.ts';
 import type { Step } from './step.ts';
 
-/** The ids of the causes of each stuck object, by UID. */
+/** Returns the ids of each stuck object's causes, by UID. */
 function stuckIn({ report }: Observation): Map<string, string[]> {
   return new Map(
     report.objects.flatMap(({ uid, state, causes }) => (state === 'stuck' ? [[uid, causes]] : [])),
@@ -17,30 +17,30 @@ function stuckIn({ report }: Observation): Map<string, string[]> {
 const freedBy = (steps: Step[]): Set<string> =>
   new Set(steps.flatMap(({ frees }) => frees.map(({ uid }) => uid)));
 
-/** What is still there and counts against the run: not a deletion that has only been taking its course. */
+/** Returns the remaining objects that make the run fail. A deletion that is progressing normally does not. */
 export function overdue({ owed, progressing, entries }: UnblockState, latest: Observation): KubeObject[] {
   const [stuck, planned] = [stuckIn(latest), freedBy(entries.map(({ step }) => step))];
   return owed.filter(({ uid }) => !progressing.has(uid) || stuck.has(uid) || planned.has(uid));
 }
 
-/** The named targets that may yet go by themselves, or turn out to be stuck. */
+/** Returns the named targets that may still finish deleting by themselves, or turn out to be stuck. */
 export function undecided({ owed, policy }: UnblockState, latest: Observation): KubeObject[] {
   const stuck = stuckIn(latest);
   return policy.named ? owed.filter(({ uid }) => !stuck.has(uid)) : [];
 }
 
-/** The objects that the steps taken so far may yet free. */
+/** Returns the objects that the steps applied so far may still unblock. */
 export function awaited(state: UnblockState, latest: Observation, settled: boolean): KubeObject[] {
   const taken = state.entries.filter(sawChange).map(({ step }) => step);
   if (taken.length === 0) return [];
   const [stuck, hoped] = [stuckIn(latest), freedBy(taken)];
-  // These are how a controller looks while it starts, or works through a slow cleanup.
+  // A controller that is starting, or working through a slow cleanup, shows up as one of these causes.
   const passing = new Set(
     latest.report.causes
       .filter((cause) => traitsOf(cause).mayPass || cause.confidence === 'possible')
       .map(({ id }) => id),
   );
-  // A pod may be Ready before its webhooks answer, and those then hold objects that the step did not name.
+  // A pod may be Ready before its webhooks respond, and the webhooks then block objects that the step did not name.
   const hasStarted =
     !settled &&
     taken.some(({ actions }) =>
@@ -56,7 +56,7 @@ export function awaited(state: UnblockState, latest: Observation, settled: boole
       (hoped.has(uid) && (!settled || stuck.get(uid)?.every((id) => passing.has(id)))),
   );
   if (going.length > 0 || settled) return going;
-  // A repair needs its time even where another cause will keep the object.
+  // Give a repair time to work, even if another cause will still block the object.
   const mends = ({ frees, origin, actions }: Step): boolean =>
     frees.length === 0 && origin === 'cause' && !actions.some(isIrreversible);
   return [...new Set(taken.filter(mends).flatMap(({ holders }) => holders))];

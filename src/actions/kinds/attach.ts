@@ -7,7 +7,7 @@ import { ALREADY, patch, unchanged } from '../patches.ts';
 import { successionOf } from '../successor.ts';
 import { referencesTo } from './detach.ts';
 
-/** Gives a dependent its owner reference back, with the UID of the owner's successor. */
+/** Restores a dependent's owner reference, with the UID of the recreated owner. */
 export const attach: Editing<{ owner: Target }> = {
   order: 124,
   undo: 'by-hand',
@@ -20,7 +20,7 @@ export const attach: Editing<{ owner: Target }> = {
   command: ({ target }) => kubectl('edit', target),
   request({ target, owner }, raw, occasion) {
     const { uid, references } = successionOf(occasion);
-    if (!uid) return { skip: 'its owner has no successor' };
+    if (!uid) return { skip: 'the owner was not recreated' };
     if (referencesTo(raw, uid).length > 0) return ALREADY;
     const apiVersion = apiVersionOf({ ...splitTypeKey(owner.type), version: owner.version });
     const reference = {

@@ -5,7 +5,7 @@ import { jsonPatch, kubectl } from '../command.ts';
 import type { Editing } from '../definition.ts';
 import { ALREADY, marked, type PatchOp, pointer, replace, testUid } from '../patches.ts';
 
-/** A CEL expression has a limit on its size. */
+/** The API server limits the size of a CEL expression. */
 const MOST_UIDS = 2000;
 
 const exemption = (uids: string[]): string =>
@@ -15,7 +15,7 @@ const isOfRun = (condition: unknown, run: string): boolean =>
 const setPolicy = (index: number, value: string): PatchOp =>
   replace(['webhooks', index, 'failurePolicy'], value);
 
-/** Exempts the objects with these UIDs. A server without match conditions can only fail open for all. */
+/** Exempts these UIDs from a webhook. `all` sets failurePolicy to Ignore, for a server without matchConditions. */
 export const bypassWebhook: Editing<{ webhook: string; index: number; uids: string[] | 'all' }> = {
   order: 40,
   removes: 'nothing',
@@ -33,7 +33,7 @@ export const bypassWebhook: Editing<{ webhook: string; index: number; uids: stri
   command({ target, webhook, index, uids }) {
     const named: PatchOp = { op: 'test', path: pointer('webhooks', index, 'name'), value: webhook };
     if (uids === 'all') return jsonPatch(target, [testUid(target.uid), named, setPolicy(index, 'Ignore')]);
-    // A strategic merge finds the webhook by name, and leaves its other conditions in place.
+    // A strategic merge patch finds the webhook by name, and keeps its other conditions.
     const matchConditions = [{ name: 'stuckctl-bypass', expression: exemption(uids) }];
     return kubectl('patch', target, '-p', JSON.stringify({ webhooks: [{ name: webhook, matchConditions }] }));
   },

@@ -23,7 +23,7 @@ export const deleteObject: Editing<{ force: boolean; propagation?: Propagation }
       ...(force ? ['--grace-period=0', '--force'] : []),
     ),
   request({ force, propagation }, raw) {
-    // A second DELETE can still spare the dependents of a deletion under way.
+    // A second DELETE can still orphan the dependents of a deletion in progress.
     const isSettled =
       propagation !== 'orphan' || textsAt(raw, 'metadata', 'finalizers').includes(Finalizers.orphan);
     const done = force

@@ -10,7 +10,7 @@ const removal = (owner: Target, index: number): PatchOp[] => [
   { op: 'remove', path: pointer('metadata', 'ownerReferences', index) },
 ];
 
-/** From the back, so that a removal keeps the other indexes valid. */
+/** Returns the indexes of the owner references to `uid`, last first, so that a removal keeps the rest valid. */
 export const referencesTo = (raw: unknown, uid: string): number[] =>
   listAt(raw, 'metadata', 'ownerReferences')
     .flatMap((reference, index) => (at(reference, 'uid') === uid ? index : []))
@@ -24,7 +24,7 @@ export const detach: Editing<{ owner: Target; index: number }> = {
   order: 112,
   undo: 'by-hand',
   removes: 'nothing',
-  // An invalid reference may be all that keeps a dependent whose other owners have gone.
+  // An invalid reference may be the only thing that keeps a dependent whose other owners are deleted.
   effects({ target, owner }, view) {
     const object = view.objects.get(target);
     const others = object?.owners?.filter(({ uid }) => uid !== owner.uid) ?? [];
@@ -44,9 +44,9 @@ export const detach: Editing<{ owner: Target; index: number }> = {
     const ops = withoutOwner(raw, owner);
     return ops.length > 0 ? patch(raw, ops) : ALREADY;
   },
-  // A mutating webhook can put it back.
+  // A mutating webhook can add the reference back.
   failure: ({ owner }, reply) =>
     referencesTo(reply, owner.uid).length > 0
-      ? 'the server accepted it, but the owner reference is still there'
+      ? 'the API server accepted the patch, but the owner reference is still there'
       : undefined,
 };

@@ -11,7 +11,7 @@ import type { Creating, Target } from '../definition.ts';
 const apiGroup = 'rbac.authorization.k8s.io';
 const nameFor = (access: Access): string => `stuckctl-grant-${digest(access)}`;
 
-/** A grant is its own role and binding, so that no existing one is ever edited. */
+/** Grants a permission with a new role and binding, so that existing RBAC objects are never edited. */
 export const grant: Creating<{ access: Access; clusterWide: boolean; stuck: Target }> = {
   order: 60,
   undo: 'delete',

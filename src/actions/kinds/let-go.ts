@@ -6,7 +6,7 @@ import { type PatchOp, patch, Refused, testUid, unchanged } from '../patches.ts'
 
 const REMOVAL: PatchOp = { op: 'remove', path: '/metadata/finalizers' };
 
-/** Ends a deletion in one write, so that its backup is the object's last state. */
+/** Removes all finalizers in one write, so that the backup is the object's final state. */
 export const letGo: Editing<{ finalizers: string[]; volume?: string }> = {
   order: 120,
   undo: 'impossible',
@@ -19,15 +19,16 @@ export const letGo: Editing<{ finalizers: string[]; volume?: string }> = {
   describe: ({ finalizers }) => `back up, then remove ${listOf(finalizers, finalizers.length)}`,
   command: ({ target }) => jsonPatch(target, [testUid(target.uid), REMOVAL]),
   request({ volume }, raw) {
-    if (!textAt(raw, 'metadata', 'deletionTimestamp')) throw new Refused('it is not being deleted');
-    if (textsAt(raw, 'metadata', 'finalizers').length === 0) throw new Refused('it has no finalizer');
+    if (!textAt(raw, 'metadata', 'deletionTimestamp')) throw new Refused('the object is not Terminating');
+    if (textsAt(raw, 'metadata', 'finalizers').length === 0)
+      throw new Refused('the object has no finalizers');
     if (volume !== undefined && (textAt(raw, 'spec', 'volumeName') ?? '') !== volume)
-      throw new Refused('it has just been bound to a volume');
+      throw new Refused('the PVC has just been bound to a PV');
     return patch(raw, [unchanged(raw), REMOVAL]);
   },
-  // A mutating webhook can put one back.
+  // A mutating webhook can add a finalizer back.
   failure: ({ target }, reply) =>
     textAt(reply, 'metadata', 'uid') === target.uid && textsAt(reply, 'metadata', 'finalizers').length > 0
-      ? 'the server accepted it, but a finalizer is still there'
+      ? 'the API server accepted the patch, but a finalizer is still there'
       : undefined,
 };

@@ -4,7 +4,7 @@ import { mergePatch } from '../command.ts';
 import type { Editing } from '../definition.ts';
 import { ALREADY, settingPath, swap } from '../patches.ts';
 
-/** Switches off a pause or a protection. */
+/** Turns off a pause or deletion-protection setting. */
 export const lift: Editing<{ setting: Setting; to?: string }> = {
   order: 90,
   undo: 'impossible',

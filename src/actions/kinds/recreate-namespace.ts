@@ -4,7 +4,7 @@ import type { Creating } from '../definition.ts';
 
 export const recreateNamespace: Creating<{ name: string }> = {
   order: 30,
-  // A terminating namespace already takes updates, and nobody can move into it.
+  // Delete it immediately: a terminating namespace allows updates, and nobody can create objects in it.
   undo: 'delete-at-once',
   removes: 'content',
   effects: ({ name }, view) =>
@@ -16,7 +16,7 @@ export const recreateNamespace: Creating<{ name: string }> = {
   grants: false,
   use: 'any-time',
   identity: ['name'],
-  describe: ({ name }) => `create Namespace ${name}, and delete it again at once`,
+  describe: ({ name }) => `create Namespace ${name}, then delete it immediately`,
   command: ({ name }) =>
     script([
       invoke('kubectl', 'create', 'namespace', name),

@@ -13,13 +13,13 @@ export const recreate: Editing = {
   use: 'once-stuck',
   byName: true,
   identity: [],
-  describe: () => 'create it again',
+  describe: () => 'recreate',
   command: () => invoke('kubectl', 'create', '-f', 'BACKUP'),
   request({ target }, raw, occasion) {
     if (succeeds(raw, target)) return ALREADY;
     if (raw && textAt(raw, 'metadata', 'uid') !== target.uid)
-      return { skip: 'another object has taken its name' };
-    // While the old object is there, as in a dry run, the server judges the new one and then refuses the name.
+      return { skip: 'the name is taken by another object' };
+    // While the old object exists, as in a dry run, the API server validates the new one and then rejects the name.
     return { method: 'POST', body: successionOf(occasion).manifest, unredacted: true };
   },
 };

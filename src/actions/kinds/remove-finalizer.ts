@@ -32,17 +32,17 @@ export const removeFinalizer: Editing<{
     );
   },
   request({ target, finalizer, list }, raw, { view, risk }) {
-    // Among many like objects, this may be the first time that this one's body is read.
+    // The diagnosis samples similar objects, so this may be the first time that this object's body is read.
     const [intent] =
       risk === 'data-loss' ? [] : intentsOn(view, distil(target.type, raw, view.catalog), finalizer);
-    if (intent) return { skip: `it has ${intent.description}` };
+    if (intent) return { skip: `the object has ${intent.description}` };
     const deletedAt = textAt(raw, 'metadata', 'deletionTimestamp');
-    if (!deletedAt) return { skip: 'it is not being deleted' };
+    if (!deletedAt) return { skip: 'the object is not Terminating' };
     const names = textsAt(raw, list, 'finalizers');
     if (!names.includes(finalizer)) return ALREADY;
     if (list === 'spec') {
       const spec = { finalizers: names.filter((name) => name !== finalizer) };
-      // The PUT carries the UID and the version that were just read.
+      // The PUT includes the UID and resourceVersion that were just read.
       return {
         method: 'PUT',
         subresource: 'finalize',
@@ -50,16 +50,16 @@ export const removeFinalizer: Editing<{
         unredacted: true,
       };
     }
-    // A list may hold the name twice. Going from the back keeps the other indexes valid.
+    // The list may contain the name twice. Remove from the end, so that the other indexes stay valid.
     const removals = names
       .flatMap((name, index) => (name === finalizer ? index : []))
       .reverse()
       .flatMap((index) => removeFinalizerPatch(target.uid, finalizer, index));
     return patch(raw, [{ op: 'test', path: '/metadata/deletionTimestamp', value: deletedAt }, ...removals]);
   },
-  // A mutating webhook can put it back.
+  // A mutating webhook can add the finalizer back.
   failure: ({ finalizer, list }, reply) =>
     list === 'metadata' && textsAt(reply, list, 'finalizers').includes(finalizer)
-      ? 'the server accepted it, but the finalizer is still there'
+      ? 'the API server accepted the patch, but the finalizer is still there'
       : undefined,
 };

@@ -8,13 +8,13 @@ import { ALREADY, patch, Refused, replace, unchanged } from '../patches.ts';
 
 const PATH = ['spec', 'claimRef'];
 
-/** Without the old claim's UID, the volume is reserved for a new claim of the same name, and for no other. */
+/** Returns a command that clears the UID in claimRef, which reserves the PV for a new PVC with the same name. */
 export const rebindCommand = (volume: ObjectRef): Command =>
   mergePatch(volume, PATH, { uid: null, resourceVersion: null });
 
 /**
- * Done before the old claim goes. The volume is then never Released, so no reclaim policy applies, and the
- * volume controller gives it to the next claim of that name, even to one that a StatefulSet makes first.
+ * Reserves a PV before its old PVC is deleted. The PV is then never Released, so no reclaim policy applies, and the
+ * PV controller binds it to the next PVC with that name, even if a StatefulSet creates that PVC first.
  */
 export const reserve: Editing<{ claim: Target }> = {
   order: 114,
@@ -23,22 +23,22 @@ export const reserve: Editing<{ claim: Target }> = {
   effects: () => [],
   grants: false,
   use: 'once-stuck',
-  // The volume may itself have just been rescued. The UID of its claim tells it from a namesake.
+  // The PV itself may have just been rescued. The PVC's UID distinguishes it from another PV with the same name.
   byName: true,
   identity: ['claim'],
   describe: ({ claim }) => `reserve for the next ${label(claim)}`,
   command: ({ target }) => rebindCommand(target),
   request({ claim }, raw) {
     const { namespace, name, uid } = recordAt(raw, ...PATH);
-    if (!raw) throw new Refused('it is gone');
+    if (!raw) throw new Refused('the PV no longer exists');
     if (namespace !== claim.namespace || name !== claim.name)
-      throw new Refused(`it is no longer meant for ${label(claim)}`);
+      throw new Refused(`the PV's claimRef no longer names ${label(claim)}`);
     if (uid !== claim.uid) return ALREADY;
     const stale = ['uid', 'resourceVersion'].filter((key) => textAt(raw, ...PATH, key));
     return patch(raw, [unchanged(raw), ...stale.map((key) => replace([...PATH, key], undefined))]);
   },
   failure: ({ claim }, reply) =>
     textAt(reply, ...PATH, 'uid') === claim.uid
-      ? 'the server accepted it, but it names the old PVC still'
+      ? 'the API server accepted the patch, but claimRef still has the UID of the old PVC'
       : undefined,
 };

@@ -8,7 +8,7 @@ import { RESCUED_FROM, successionOf } from '../successor.ts';
 const managersOf = (raw: unknown): Json[] => recordsAt(raw, 'metadata', 'managedFields');
 const keyOf = ({ manager, operation, subresource }: Json): string => `${manager}|${operation}|${subresource}`;
 
-/** An operator finds what it made outside the cluster by the status, and would make it again without. */
+/** Restores the status. An operator finds its external resources through it, and would otherwise recreate them. */
 function status(raw: unknown, { manifest }: Succession): Prepared {
   const value = manifest.status;
   const written = managersOf(raw).some(({ subresource }) => subresource === 'status');
@@ -20,7 +20,7 @@ function status(raw: unknown, { manifest }: Succession): Prepared {
   };
 }
 
-/** Whoever creates an object owns all its fields, and the next server-side apply of Helm or Flux would conflict. */
+/** Restores managedFields. Otherwise stuckctl owns every field, and Helm's or Flux's next apply conflicts. */
 function managers(raw: unknown, { saved }: Succession): Prepared {
   const isCreator = (entry: Json): boolean =>
     !!at(entry, 'fieldsV1', 'f:metadata', 'f:annotations', `f:${RESCUED_FROM}`);
@@ -38,7 +38,7 @@ function managers(raw: unknown, { saved }: Succession): Prepared {
 
 const PARTS = { status, managedFields: managers };
 
-/** Gives a new object what the server does not take in a create. */
+/** Restores the parts of a recreated object that the API server ignores in a create request. */
 export const restore: Editing<{ part: keyof typeof PARTS }> = {
   order: 126,
   undo: 'by-hand',
@@ -55,6 +55,6 @@ export const restore: Editing<{ part: keyof typeof PARTS }> = {
     const succession = successionOf(occasion);
     return succession.uid && at(raw, 'metadata', 'uid') === succession.uid
       ? PARTS[part](raw, succession)
-      : { skip: 'it has no successor' };
+      : { skip: 'the object was not recreated' };
   },
 };

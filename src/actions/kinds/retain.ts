@@ -18,7 +18,7 @@ const policyPath = ({ type }: ObjectRef): string[] =>
 
 export const retainCommand = (volume: ObjectRef): Command => mergePatch(volume, policyPath(volume), 'Retain');
 
-/** Once the policy reads Retain, nothing else would show that the data may be gone. */
+/** Returns a mark for an already released volume. After the switch, nothing else shows that data may be lost. */
 function lateMark({ type }: ObjectRef, raw: unknown): string | undefined {
   const volume = distil(type, raw);
   return isReleased(volume) && !isRetained(volume)
@@ -26,7 +26,7 @@ function lateMark({ type }: ObjectRef, raw: unknown): string | undefined {
     : undefined;
 }
 
-/** The volume as it will be once it is retained. */
+/** Returns the volume as it will be after the switch to Retain. */
 export function asRetained(target: ObjectRef, raw: unknown): Json {
   const [mark, [, policy = '']] = [lateMark(target, raw), policyPath(target)];
   const metadata = recordAt(raw, 'metadata');
@@ -54,16 +54,16 @@ export const retain: Editing = {
   request({ target }, raw) {
     if (at(raw, ...policyPath(target)) === 'Retain') return ALREADY;
     const mark = lateMark(target, raw);
-    // The version test makes the mark exact, however close the race with a release.
+    // Test resourceVersion, so that the mark is right even if the write races with a release.
     const ops = [unchanged(raw), replace(policyPath(target), 'Retain')];
     return patch(raw, mark ? [...ops, ...annotate(raw, [], RETAINED_LATE, mark)] : ops);
   },
-  // Under Retain, the sidecar lets a terminating volume go at once, and only its backup still has the handle.
+  // With Retain, the CSI sidecar releases a terminating volume immediately, and only the backup has the handle.
   backupOf: ({ target }, raw) => asRetained(target, raw),
   doubt: ({ target }, reply) => dataByObject(distil(target.type, reply)).text,
-  // A mutating webhook can change it back.
+  // A mutating webhook can change the policy back.
   failure: ({ target }, reply) =>
     (at(reply, ...policyPath(target)) ?? 'Retain') === 'Retain'
       ? undefined
-      : 'the server accepted it, but the reclaim policy is not Retain',
+      : 'the API server accepted the patch, but the reclaim policy is not Retain',
 };

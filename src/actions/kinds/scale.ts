@@ -4,7 +4,7 @@ import { kubectl } from '../command.ts';
 import type { Editing } from '../definition.ts';
 import { ALREADY, patch, unchanged } from '../patches.ts';
 
-/** Through the subresource, as kubectl does: a webhook on Deployments may be served by the very workload that is down. */
+/** Uses the scale subresource, as kubectl does: the workload that is down may serve a webhook on Deployments. */
 export const scale: Editing<{ replicas: number; from?: number }> = {
   order: 70,
   undo: 'by-hand',
@@ -22,7 +22,7 @@ export const scale: Editing<{ replicas: number; from?: number }> = {
     kubectl('scale', target, `--current-replicas=${from}`, `--replicas=${replicas}`),
   request({ replicas }, raw) {
     if ((at(raw, 'spec', 'replicas') === 0) === (replicas === 0)) return ALREADY;
-    // A Scale omits a count of zero, so the workload's version stands in for a test of it.
+    // A Scale omits `replicas` when it is 0, so test the workload's resourceVersion instead.
     const write = patch(raw, [unchanged(raw), { op: 'add', path: '/spec/replicas', value: replicas }]);
     return { ...write, subresource: 'scale', typed: true };
   },

@@ -4,7 +4,7 @@ import { kubectl } from '../command.ts';
 import type { Editing } from '../definition.ts';
 import { ALREADY, markerIn, type Prepared, type Tenure } from '../patches.ts';
 
-/** Undoes what a dead run left. It is given `reversal`, which has to know every other action. */
+/** Reverts a temporary change left by a dead run. `revertWrite` is passed in, as it depends on every other action. */
 export const takeBack = (
   reversal: (type: string, raw: unknown, run: string) => Prepared,
 ): Editing<Tenure> => ({
@@ -18,11 +18,11 @@ export const takeBack = (
   grants: false,
   use: 'any-time',
   identity: ['run'],
-  describe: ({ run }) => `undo the change of run ${run}`,
+  describe: ({ run }) => `revert the temporary change of run ${run}`,
   command: ({ target }) => kubectl(CREATED_TYPES.includes(target.type) ? 'delete' : 'edit', target),
   request({ target, run, expiresAt }, raw) {
     const write = reversal(target.type, raw, run);
     const renewed = write !== ALREADY && markerIn(raw, run)?.expiresAt !== expiresAt;
-    return renewed ? { skip: 'its run is still going' } : write;
+    return renewed ? { skip: `run ${run} is still in progress` } : write;
   },
 });

@@ -6,7 +6,7 @@ import { qualifiedName } from '../../text/phrases.ts';
 import { cascadeFlag } from '../command.ts';
 import type { Delegating } from '../definition.ts';
 
-/** `objects` are those that Helm is expected to delete. */
+/** Runs `helm uninstall`. `objects` lists the objects that Helm is expected to delete. */
 export const uninstall: Delegating<{ release: Named; objects: Identity[]; propagation: Propagation }> = {
   order: 110,
   undo: 'impossible',

@@ -13,7 +13,7 @@ export const wakeUp: Editing<{ annotation?: string }> = {
   grants: false,
   use: 'follow-up',
   identity: [],
-  describe: () => 'trigger a reconcile, with an annotation',
+  describe: () => 'annotate to trigger a reconcile',
   command: ({ target, annotation = ANNOTATION }) =>
     kubectl('annotate', target, '--overwrite', outputOf(invoke('date', '-u', '+%FT%TZ'), `${annotation}=`)),
   request: ({ annotation = ANNOTATION }, raw, { stamp }) => stampOnce(raw, [], annotation, stamp),

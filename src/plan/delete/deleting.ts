@@ -28,13 +28,13 @@ import {
 import { stepsAhead } from './steps.ts';
 import { managersOutside } from './warnings.ts';
 
-/** How long a controller is given to create an object again: one that is known to manage it, and any other. */
+/** The ms to watch for a recreated object: if a controller is known to manage it, or if it only has a finalizer. */
 const WATCH = { managed: 5000, held: 1500 };
-/** How long a provisioner is given to delete a released volume, before that is listed as a leftover. */
+/** The ms that a provisioner gets to delete a Released PV before the PV is listed as a leftover. */
 const RECLAIM = 10_000;
 const LONGEST_PAUSE = 4000;
 
-/** Stage by stage until the target is gone. A stage that sticks gets what `unblock` would do for it. */
+/** Deletes the target stage by stage. A stuck stage gets the steps that `unblock` would plan for it. */
 export const deleting: Goal<DeleteState, DeleteReading> = { plan, whyLater, review, afterRound };
 
 export function startDelete(run: string, first: DeleteReading, target: Target, policy: Policy): DeleteState {
@@ -50,7 +50,7 @@ export function startDelete(run: string, first: DeleteReading, target: Target, p
   };
 }
 
-/** With what the cleanups may prune. That is waited for only once it is seen to be on its way out. */
+/** Returns the objects that the delete removes or its cleanups may prune. Only ones being deleted are waited for. */
 function takenIn({ view, progress }: DeleteReading): [string, KubeObject][] {
   const { request, inTarget, stranded } = progress;
   const objects = [...request.own.objects, ...stranded.map(({ object }) => object)];
@@ -77,7 +77,7 @@ function plan(before: DeleteState, seen: DeleteReading, now: number): DeleteStat
   const observed = observe(before, seen, now);
   if (observed.refusals.length > 0) return { ...observed, ...track(observed, seen) };
   const { detour, last } = seen;
-  // A detour does within the user's own delete what a fix would do at a risk.
+  // Prefer an early delete to a fix: it stays within the user's own delete, and a fix would add risk.
   const inScope = detour || last ? [] : seen.inScope;
   const state = { ...observed, ...unblocking.plan({ ...observed, inScope }, seen, now) };
   if (state.timeIsUp || (!detour && now < state.watchUntil)) return state;
@@ -117,7 +117,7 @@ function review(state: DeleteState, fresh: DeleteReading, step: Step): [DeleteSt
   if (actions.length === 0) return [state, { refused: OUTDATED.detail ?? '' }];
   const effects = actions.flatMap((action) => effectsOf(view, action));
   if (state.policy.saved) return [state, { actions, effects }];
-  // Whatever has come into the target since goes with it, as under kubectl. A disk has to have been shown.
+  // Objects added to the target since confirmation are deleted too, as with kubectl. A disk must have been shown.
   const print = footprint(view, effects, premises);
   const disks = new Set(print.disks.map(({ lostWith }) => lostWith));
   const ordered = (objects: KubeObject[]): string[] =>
@@ -177,7 +177,7 @@ function afterRound(
     : look(LONGEST_PAUSE);
 }
 
-/** A hook that has failed may have done half of its work, so Helm is not run twice. */
+/** Returns true if the step is not retried. Helm never runs twice, since a failed hook may have done half its work. */
 function isFinalFailure({ status, step }: Entry): boolean {
   if (status === 'held-back') return true;
   return (
@@ -186,7 +186,7 @@ function isFinalFailure({ status, step }: Entry): boolean {
   );
 }
 
-/** Whether all that the stage has left is held by something that only a person can end. A slow cleanup gets the whole timeout. */
+/** Returns true if only the user can unblock every object left in the stage. A slow cleanup gets the whole timeout. */
 function isHopeless(
   state: DeleteState,
   { view, causes, progress, stuckAfter }: DeleteReading,

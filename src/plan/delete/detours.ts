@@ -20,12 +20,12 @@ import type { Progress } from './progress.ts';
 export interface Detour {
   /** The objects of the target that are deleted ahead of their stage. */
   objects: KubeObject[];
-  /** The recreated objects that are then deleted once more. */
+  /** The recreated objects that are then deleted a second time. */
   again: KubeObject[];
   reason: string;
 }
 
-/** These, with whatever has to go before them, as far as no cleanup and no webhook is seen to need them. */
+/** Returns `objects` and whatever must be deleted before them, unless a cleanup or webhook is seen to need them. */
 export function sparable(
   { request: { view, own }, inTarget, order, denials }: Progress,
   objects: KubeObject[],
@@ -43,7 +43,7 @@ export function sparable(
       threatsOf(view, deleting([...held, ...all], own.propagation)).some(({ needs }) =>
         needs?.some((each) => going.has(each)),
       );
-    // Its owner takes a dependent along.
+    // Omit dependents, which are deleted with their owner.
     return isNeeded ? [] : all.filter((each) => !ownersOf(view, each).some((owner) => all.includes(owner)));
   };
   const live = [...new Set(objects)].filter(mayGo);
@@ -52,17 +52,17 @@ export function sparable(
   return [...new Set(live.slice(0, SAMPLE_SIZE).flatMap((each) => withFirsts([each])))];
 }
 
-/** The live objects of which a message about `waiter` says that they have to go. */
+/** Returns the objects that must be deleted first, according to a message about `waiter`. */
 function demandedBy(view: View, waiter: KubeObject, text: string): KubeObject[] {
   return mentionsIn(view, text, [waiter.namespace]).flatMap((mention) => {
     const named = resolve(view, mention);
-    // Words that do not stand beside the name may be about something else, and the cleanup may be using that object.
+    // Trust only words next to the name. Others may be about something else, and the cleanup may need this object.
     const isDemanded = speaksOf('usedBy', mention.before) || speaksOf('awaitedToGo', mention.after);
     return named && named !== waiter && isDemanded ? named : [];
   });
 }
 
-/** A finalizer that stays on a Secret or ConfigMap most often keeps it for the pods that use it, unless one is its controller. */
+/** Returns the pods that use a Secret or ConfigMap, which its finalizer usually waits for. Omits its controller. */
 function podsUsing(view: View, held: KubeObject): KubeObject[] {
   const { type, name, namespace = '' } = held;
   const pods =
@@ -76,7 +76,7 @@ function podsUsing(view: View, held: KubeObject): KubeObject[] {
   });
 }
 
-/** What a stage is seen to wait for, though it would be deleted only later. Silence is no such sign. */
+/** Returns later-stage objects that the current stage is seen to wait for. A silent wait is not evidence. */
 export function awaitedLater({ view, graph, stuckAfter }: Diagnosis, progress: Progress): Detour | undefined {
   const [stage, ...later] = progress.stages;
   if (!stage || later.length === 0) return undefined;
@@ -109,10 +109,10 @@ export function awaitedLater({ view, graph, stuckAfter }: Diagnosis, progress: P
       .map(([waiter, { detail = '' }]) => ({ waiter, text: detail })),
   ];
   const demanded = messages.flatMap(({ waiter, text }) =>
-    // An operator that is taking down its dependents does so in its own order.
+    // An operator that is already deleting its dependents chooses its own order.
     demandedBy(view, waiter, text).flatMap((on) => (ownersAbove(on).some(isAtWork) ? [] : { waiter, on })),
   );
-  // What has been made since the deletion is part of the cleanup, and has to finish.
+  // An object created since the deletion is part of the cleanup, so let it finish.
   const seen = [...referring, ...mounting, ...demanded].filter(
     ({ waiter, on }) =>
       !on.deletionTimestamp && !(view.since(on.createdAt) < view.since(waiter.deletionTimestamp)),

@@ -1,4 +1,4 @@
-// What the run's own attempts have shown: deletes that were refused, and objects that came back.
+// Finds the deletes of this run that were rejected, and the objects that were recreated.
 import { isLeaving, type Order, type Request } from '../../preflight/safe-order.ts';
 import { idOf } from '../../snapshot/object-index.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
@@ -6,7 +6,7 @@ import type { View } from '../../snapshot/view.ts';
 import { type WriteResult, wentWrong } from '../ledger.ts';
 import { attemptsIn, type Course, isNew, stillThere } from './state.ts';
 
-/** Once newcomers of a type have been deleted so often, only the deletion of their namespace will end them. */
+/** After deleting new objects of one type this many times, leave them to the deletion of their namespace. */
 const MOST_GENERATIONS = 2;
 
 export function refusedDeletesIn(view: View, { entries }: Course): Map<KubeObject, WriteResult> {
@@ -30,7 +30,7 @@ export function recreatedIn(view: View, { target, entries, secondTries }: Course
   );
 }
 
-/** The objects of the early stages that are left to go with their Namespace, CRD or owner after all. */
+/** Returns the early-stage objects that are instead left to be deleted with their Namespace, CRD or owner. */
 export function passedOverIn(
   { asked }: Request,
   course: Course,
@@ -56,7 +56,7 @@ export function passedOverIn(
           !threatened.has(each) &&
           !recreated.includes(each),
       )
-      // Kubernetes is allowed a delete that RBAC forbids the user.
+      // Kubernetes can delete an object that RBAC does not allow the user to delete.
       .filter((each) => keepsComing(each) || denials.get(each)?.reason === 'forbidden')
   );
 }

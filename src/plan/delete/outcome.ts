@@ -17,7 +17,7 @@ export function leftoversOf({ view, progress }: DeleteReading, traces: Traces): 
     .map((object) => ({
       ...named(view, object),
       reason: [
-        'It belongs to the release, and Helm has left it.',
+        'Part of the Helm release, but Helm did not delete it.',
         lossOf(view, traces.departed, object, true),
       ]
         .filter(Boolean)
@@ -41,7 +41,7 @@ export function deleteOutcomeOf(
     ended,
   );
   const isGone = ended === 'cleared' || ended === 'nothing-to-do';
-  // What a Namespace holds is left for as long as the Namespace is, and would bury the few that tell.
+  // Omit most of a Namespace's content. It lasts as long as the Namespace, and would bury the objects that matter.
   const telling = new Set(
     [
       ...stillThere(view, state.tracked.values()),
@@ -64,7 +64,7 @@ export function deleteOutcomeOf(
     notes:
       next.length > 0
         ? [
-            `Later stages have ${view.labels(next)}. If the cleanup waits for one of those, delete it yourself.`,
+            `Later stages delete ${view.labels(next)}. If the cleanup is waiting for one of these objects, delete it yourself.`,
           ]
         : outcome.notes,
     gone: outcome.gone.filter(({ id }) => !recreated.has(id)),
@@ -74,7 +74,7 @@ export function deleteOutcomeOf(
         .map((each) => (live.has(each.id) ? { ...each, live: true as const } : each)),
       ...progress.recreated.map((each) => ({ ...named(view, each), causes: [], live: true as const })),
     ],
-    // The time may have run out before a cause had its step.
+    // The timeout may have expired before a cause got its step.
     manual: ended === 'timeout' ? report.causes.filter(({ key }) => !offered.has(key)) : outcome.manual,
     refused,
     refusals: refused.map(({ reason }) => reason),

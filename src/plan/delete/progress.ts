@@ -1,4 +1,4 @@
-// What is left of a delete is worked out afresh from each reading, so a second run takes up where any other stopped.
+// Computes the remaining work of a delete from each scan, so that a second run resumes where another one stopped.
 
 import { hasOperatorFinalizer } from '../../preflight/cleanup.ts';
 import { isSure, type Threat } from '../../preflight/hazard.ts';
@@ -22,34 +22,34 @@ import { passedOverIn, recreatedIn, refusedDeletesIn } from './hindrances.ts';
 import { type Course, isNew, stillThere, type Target, uninstallIn } from './state.ts';
 
 export interface PendingStage extends Stage {
-  /** The live objects that it deletes. It only waits for the others. */
+  /** The live objects that the stage deletes. The stage only waits for its other objects. */
   due: KubeObject[];
-  /** The rest of a release is left to Helm. */
+  /** True if Helm deletes the rest of the release. */
   byHelm?: boolean;
-  /** Why it is out of the usual order. */
+  /** The reason why the stage runs out of the usual order. */
   reason?: string;
 }
 
 export interface Progress {
   request: Request;
-  /** The roots that are still there, and what goes with them. */
+  /** The roots that still exist, and the objects that are deleted with them. */
   inTarget: ReadonlySet<KubeObject>;
-  /** Undefined once there is nothing left to put in order. */
+  /** The order of deletion; undefined once nothing is left to order. */
   order?: Order;
   stages: PendingStage[];
-  /** The live objects outside the target that have to go first, and why. */
+  /** The live objects outside the target that must be deleted first, each with its hazard. */
   stranded: { object: KubeObject; threat?: Threat }[];
-  /** What may hang later, of the objects that stay. */
+  /** The possible hazards for later deletions of objects that are kept. */
   doubts: Threat[];
-  /** The objects that were deleted, and are there again. */
+  /** The objects that were deleted and have been recreated. */
   recreated: KubeObject[];
-  /** The live objects whose delete the server has refused. */
+  /** The live objects whose delete the API server rejected. */
   denials: ReadonlyMap<KubeObject, WriteResult>;
-  /** Those that are left to go with their Namespace, CRD or owner after all. */
+  /** The early-stage objects that are instead left to be deleted with their Namespace, CRD or owner. */
   passedOver: KubeObject[];
-  /** The roots of which neither presence nor absence could be read. */
+  /** The roots that could not be read, so may or may not exist. */
   unread: KubeObject[];
-  /** The roots that Helm has left where they are. */
+  /** The roots that Helm did not delete. */
   spared: KubeObject[];
 }
 
@@ -59,21 +59,21 @@ export function progressOf(view: View, course: Course): Progress {
   const named = [...target.roots, ...secondTries];
   for (const root of named) findObject(view, root);
   const awaitsHelm = !!release?.revision && !uninstallIn(entries);
-  // Helm has the last word on what it deletes.
+  // Helm decides what an uninstall deletes, so never delete an object that Helm kept.
   const spared =
     release && !awaitsHelm ? stillThere(view, target.roots).filter((each) => !isLeaving(view, each)) : [];
-  // A list may lag behind what Helm has just done.
+  // Read each object directly, since a list may lag behind Helm's deletes.
   for (const each of spared.slice(0, SAMPLE_SIZE))
     if (each.type !== Types.secret) view.ask({ ask: 'object', ...refOf(each) });
   const roots = stillThere(view, named).filter((each) => !spared.includes(each));
-  // A deletion under way keeps its policy, unless the user asks to spare its dependents.
+  // A deletion in progress keeps its propagation policy, unless the user asks to orphan the dependents.
   const starts = roots.flatMap((root) =>
     deleting([root], root.deletionTimestamp && propagation !== 'orphan' ? undefined : propagation),
   );
   const inTarget = new Set(
     [...cascadeOf(view, starts).deletions].flatMap(([each, { direct }]) => (direct ? each : [])),
   );
-  // A dependent that its operator has orphaned is meant to stay, so these are waited for and never deleted.
+  // Only wait for these objects, and never delete them: an operator may have orphaned a dependent on purpose.
   const trailing = [
     ...new Set([...stillThere(view, course.taken.values()), ...dependentsByName(view, target)]),
   ].filter((each) => !inTarget.has(each) && isLeaving(view, each));
@@ -101,7 +101,7 @@ export function progressOf(view: View, course: Course): Progress {
   const denials = refusedDeletesIn(view, course);
   const recreated = recreatedIn(view, course);
   const passedOver = passedOverIn(request, course, order, { denials, recreated });
-  // Its creator is most often its own backend, so it is deleted again once that has gone.
+  // A webhook configuration or APIService is usually recreated by its own backend, so delete it again after that.
   const putOff = new Set([...recreated.filter(isFront), ...passedOver]);
   const hastened = stillThere(view, course.taken.values()).filter(({ uid }) => course.hastened.has(uid));
   const orphaning = new Set(
@@ -114,7 +114,7 @@ export function progressOf(view: View, course: Course): Progress {
   );
   const pending = (stage: Stage): PendingStage => {
     const objects = stage.objects.filter((each) => !putOff.has(each));
-    // What has come since the start may be part of a cleanup that is under way.
+    // An object created since the run started may be part of a cleanup in progress.
     const isBusy = !objects.every(isLive);
     const due = [...objects, ...(stage.started ?? [])].filter(
       (each) =>
@@ -144,7 +144,7 @@ export function progressOf(view: View, course: Course): Progress {
   };
 }
 
-/** The live roots whose content or dependents go before they do. */
+/** Returns the live roots whose content or dependents are deleted in an earlier stage. */
 export function carriersIn({ request: { view, own }, stages }: Progress): KubeObject[] {
   const { leadingTo } = cascadeOf(view, deleting(own.objects, own.propagation));
   const earlier = new Set<KubeObject>();
@@ -155,19 +155,19 @@ export function carriersIn({ request: { view, own }, stages }: Progress): KubeOb
   });
 }
 
-/** Anything else outside the target is left where it is, and is listed at the end. */
+/** Returns true if the hazard changes the order or stops the delete. Other outside objects are listed as leftovers. */
 function isWorthRefusing({ view, asked }: Request, { code, first }: Threat): boolean {
   if (!first || asked.has(first) || code === 'strands-objects') return true;
   return code === 'outlives-backend' && (first.type !== Types.crd || instancesOf(view, first).length > 0);
 }
 
-/** Kubernetes deletes an attachment itself, once the pods that use its volume have gone. */
+/** Returns true for a VolumeAttachment that Kubernetes will delete itself, once the pods using its PV are deleted. */
 function isDetached({ view, asked }: Request, object: KubeObject): boolean {
   const users = object.type === Types.attachment && volumeOf(view, object) && storageUsersOf(view, object);
   return !!users && users.every((each) => asked.has(each) || isLeaving(view, each));
 }
 
-/** The dependents of roots that had gone before the run began, as after a run that was killed. */
+/** Returns the dependents of roots that were deleted before this run began, for example by a run that was killed. */
 function dependentsByName(view: View, { named }: Target): KubeObject[] {
   const absent = new Set(named.filter((ref) => !view.objects.get(ref)).map(idOf));
   const isOfAbsent = ({ owners, namespace }: KubeObject): boolean =>

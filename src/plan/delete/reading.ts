@@ -7,16 +7,16 @@ import { type Progress, progressOf } from './progress.ts';
 import { againstRecreation } from './recreation.ts';
 import type { Course } from './state.ts';
 
-/** Most cleanups have ended by then, and so never cost a diagnosis. */
+/** The ms to wait before diagnosing a deletion. Most cleanups finish sooner, and never need a diagnosis. */
 const EXAMINE_AFTER = 10_000;
 
-/** One reading of the cluster, as `delete` sees it. */
+/** One scan of the cluster, with the progress of the `delete`. */
 export type DeleteReading = Observation & {
   progress: Progress;
   detour?: Detour;
-  /** Why a controller that creates objects again ends the run. */
+  /** The reason to end the run, if a controller is recreating objects. */
   recreation?: string;
-  /** The time is up, so the diagnosis is all that is left to give. No step rests on it. */
+  /** True after the timeout. The scan is then only for the final diagnosis, and no step is based on it. */
   last: boolean;
 };
 
@@ -34,7 +34,7 @@ export function readingOf(view: View, course: Course, query: Query, last: boolea
     target: {
       objects: [...new Set([...terminating, ...denied])],
       covers: request.premises.covers,
-      // This stands for consent, so unlike a footprint it has nothing that only waits on the target.
+      // `ordered` represents consent, so unlike a footprint it omits objects that only wait for the target.
       ordered: withPruned(view, request.own, ['waiter']),
       examineAfter: Math.min(EXAMINE_AFTER, stuckAfter),
     },

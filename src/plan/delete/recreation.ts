@@ -1,4 +1,4 @@
-// A controller that creates an object again is not fought.
+// Handles objects that a controller recreates. stuckctl does not keep deleting them.
 import { isNoOperator } from '../../attribution/names.ts';
 import { principalsNamed } from '../../attribution/principals.ts';
 import { namersOf } from '../../graph/links.ts';
@@ -17,7 +17,7 @@ import { type Detour, sparable } from './detours.ts';
 import type { Progress } from './progress.ts';
 import type { Course } from './state.ts';
 
-/** The field managers that may have created it. The one that added a finalizer has most often come later. */
+/** Returns the field managers that may have created the object. One that added a finalizer usually came later. */
 function authorsOf({ managers = [] }: KubeObject): string[] {
   const isController = ({ name }: { name: string }): boolean =>
     managers.some((each) => each.name === name && each.finalizers);
@@ -29,7 +29,7 @@ function authorsOf({ managers = [] }: KubeObject): string[] {
   return (likeliest.find(({ length }) => length > 0) ?? []).map(({ name }) => name);
 }
 
-/** A field manager's name is self-declared and often shared, so it counts only where RBAC leaves one workload. */
+/** Returns the workload that created the object, if RBAC leaves only one. Field manager names are often shared. */
 function workloadBehind(view: View, object: KubeObject): KubeObject[] {
   const access = { verb: 'create', ...splitTypeKey(object.type), namespace: object.namespace };
   const workloads = new Set(
@@ -40,12 +40,12 @@ function workloadBehind(view: View, object: KubeObject): KubeObject[] {
   return workloads.size === 1 ? [...workloads] : [];
 }
 
-/** Deletes their creator if the target has it. Otherwise it gives the reason to stop. */
+/** Returns an early delete of the recreated objects' creator if it is in the target, or else the reason to stop. */
 export function againstRecreation(progress: Progress, course: Course): Detour | string | undefined {
   const { request, inTarget, stages, recreated } = progress;
   const { view } = request;
   const isDone = stages.length === 0;
-  // One that is no part of a stage is in nobody's way, and its creator may be among the last to go.
+  // An object outside the stages blocks nothing, and its creator may be among the last objects to be deleted.
   const again = recreated.filter(
     (each) => isDone || (!isFront(each) && (inTarget.has(each) || hasOperatorFinalizer(each))),
   );
@@ -55,7 +55,7 @@ export function againstRecreation(progress: Progress, course: Course): Detour | 
   const outside = managers.filter((each) => !request.asked.has(each));
   const authors = [...new Set(again.flatMap(authorsOf))];
   const workloads = again.flatMap((each) => workloadBehind(view, each));
-  // A name is weak evidence. It will do for what goes with the target anyway, and not for a namesake of a root.
+  // A matching name is weak evidence. Accept it for objects that the target deletes anyway, not for a recreated root.
   const content = again.filter((each) => inTarget.has(each));
   const custom =
     content.length === again.length ? [...inTarget].filter(({ type }) => isCustomType(type)) : [];
@@ -70,36 +70,36 @@ export function againstRecreation(progress: Progress, course: Course): Detour | 
   );
   const names = view.labels(again);
   const tried = new Set(course.secondTries.map(idOf));
-  // What a person or a pipeline has created, with kubectl or Helm, may be the next deployment.
+  // An object that a person or pipeline created with kubectl or Helm may be the next deployment.
   const isMeant = managers.length === 0 && authors.some(isNoOperator);
   if (outside.length === 0 && !isMeant && !again.some((each) => tried.has(idOf(each)))) {
     const objects = [managers, linked, workloads]
       .map((some) => sparable(progress, some))
       .find(({ length }) => length > 0);
-    // A webhook configuration or APIService is most often restored by its own backend, which has gone by now.
+    // A webhook configuration or APIService is usually restored by its own backend, which is deleted by now.
     const hasLostCreator = isDone && workloads.length === 0 && again.every(isFront);
     if (objects || hasLostCreator)
       return {
         objects: objects ?? [],
         again,
-        reason: `${names} came back, and may have been created by what this step deletes.`,
+        reason: `${names} ${again.length > 1 ? 'were' : 'was'} recreated, possibly by an object that this step deletes.`,
       };
   }
   const culprits = [outside, managers, workloads].find(({ length }) => length > 0);
   const creator = culprits
-    ? `${culprits === workloads ? 'The field manager is that of' : 'The manager is'} ${view.labels(culprits)}.`
+    ? `${culprits === workloads ? 'The field manager matches' : 'Managed by'} ${view.labels(culprits)}.`
     : authors.length > 0 && `The field manager is ${listOf(authors.map((name) => `"${name}"`))}.`;
   const advice =
     outside.length > 0
-      ? 'Add that to the delete, or stop it from creating the object.'
-      : 'Stop what creates the object.';
+      ? `Add ${view.labels(outside)} to the delete, or stop the recreation.`
+      : 'Stop the controller or tool that recreates the object.';
   return [
-    `${names} ${again.length > 1 ? 'were' : 'was'} deleted, and created again.`,
+    `${names} ${again.length > 1 ? 'were' : 'was'} deleted, then recreated.`,
     creator,
     advice,
-    'Then run the same command again.',
+    'Then rerun this command.',
     content.some((each) => request.asked.get(each)?.as === 'content') &&
-      'Or delete the namespace with kubectl, in no order: a terminating namespace takes no new object.',
+      'Or run kubectl delete on the namespace: the deletion is unordered, but a Terminating namespace rejects new objects.',
   ]
     .filter(Boolean)
     .join(' ');

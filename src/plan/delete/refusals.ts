@@ -10,10 +10,10 @@ import type { Progress } from './progress.ts';
 import type { DeleteReading } from './reading.ts';
 import { stillThere, type Target } from './state.ts';
 
-/** The JSON has them all, in `stranded`. */
+/** The most objects to name in a message. The JSON lists all of them in `stranded`. */
 const MOST_NAMED = 20;
 
-/** Why nothing, or nothing more, may be deleted. */
+/** Returns the reasons why the delete must not start or continue. */
 export function refusalsOf({ view, progress, recreation }: DeleteReading, target: Target): Refused[] {
   const { order, stranded } = progress;
   const leftOut = (order?.leftOut ?? []).map((each) => view.label(each));
@@ -30,15 +30,15 @@ export function refusalsOf({ view, progress, recreation }: DeleteReading, target
     recreation,
     whyNotUninstalled(progress, target),
     losing.length > 0 &&
-      `${losing.join(' ')} To delete what is outside the target first, add --include-stranded, and see all that it takes with --dry-run. That is data-loss, so --yes also needs --max-risk data-loss.`,
+      `${losing.join(' ')} Add --include-stranded to delete the objects outside the target first, and preview with --dry-run. The risk is data-loss, so --yes also needs --max-risk data-loss.`,
     order?.refusal,
     leftOut.length > 0 &&
-      `To delete ${listOf(leftOut)} would take along what bears ${KEEP}: keep. Leave ${leftOut.length > 1 ? 'them' : 'it'} out of the manifests, or remove the annotation.`,
+      `Deleting ${listOf(leftOut)} would also delete objects annotated ${KEEP}: keep. Remove the annotation, or leave ${listOf(leftOut)} out of the manifests.`,
   ];
   return reasons.flatMap((reason) => (reason ? { reason } : []));
 }
 
-/** Helm deletes all that its manifest names, even what another release has taken over since. */
+/** Returns the reason not to uninstall: Helm deletes its whole manifest, even objects that another release adopted. */
 function whyNotUninstalled({ request, stages }: Progress, { release, roots }: Target): string | undefined {
   if (!release || !stages.some(({ byHelm }) => byHelm)) return undefined;
   const { view, own } = request;
@@ -47,12 +47,12 @@ function whyNotUninstalled({ request, stages }: Progress, { release, roots }: Ta
     (each) => !each.deletionTimestamp && releaseOf(each).name && !bearsRelease(each, release),
   );
   if (adopted.length === 0) return undefined;
-  // The upgrade that is advised deletes any that is left unnamed.
+  // Name every object, since the suggested upgrade deletes any that the user does not annotate.
   const namesOf = (objects: KubeObject[]): string => view.labels(objects, objects.length);
   const heirs = listOf([...new Set(adopted.flatMap((each) => installerOf(each) ?? []))]);
-  // The chart's Namespace or CRD would still take it along.
+  // Deleting the chart's Namespace or CRD would still delete an adopted object, so keep those too.
   const takers = cascadeOf(view, deleting(own.objects, own.propagation)).leadingTo(adopted);
   const toKeep = present.filter((each) => takers.has(each));
   const [them, belong] = adopted.length > 1 ? ['them', 'belong'] : ['it', 'belongs'];
-  return `helm uninstall would delete ${namesOf(adopted)}, which now ${belong} to ${heirs}. To keep ${them}, annotate ${toKeep.length > adopted.length ? namesOf(toKeep) : them} with ${KEEP}=keep, and upgrade ${release.name} to a chart without ${toKeep.length > 1 ? 'them' : 'it'}. Otherwise delete ${them} yourself. Then run the same command again.`;
+  return `helm uninstall would delete ${namesOf(adopted)}, which now ${belong} to ${heirs}. To keep ${them}, annotate ${toKeep.length > adopted.length ? namesOf(toKeep) : them} with ${KEEP}=keep, and upgrade ${release.name} to a chart without ${toKeep.length > 1 ? 'them' : 'it'}. Otherwise delete ${them} yourself. Then rerun this command.`;
 }

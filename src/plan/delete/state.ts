@@ -8,7 +8,7 @@ import type { Entry, WriteResult } from '../ledger.ts';
 import type { UnblockState } from '../state.ts';
 import type { Refused } from '../step.ts';
 
-/** What Helm itself says of a release. */
+/** A release as Helm reports it. */
 export interface StoredRelease {
   /** Changes with each install, upgrade and rollback. */
   revision: string;
@@ -16,39 +16,39 @@ export interface StoredRelease {
   hasPreDeleteHook: boolean;
 }
 
-/** The user's own delete, as the first reading showed it. No later object of the same name is part of it. */
+/** The objects that the user asked to delete, as of the first scan. A later object with the same name is excluded. */
 export interface Target extends Found {
   propagation: Propagation;
   includeStranded: boolean;
-  /** A leftover fails the run, so a volume that its provisioner has yet to delete gets the whole timeout. */
+  /** If true, a leftover fails the run, so a provisioner gets the whole timeout to delete a PV. */
   failOnLeftovers: boolean;
-  /** It has no revision if there is nothing left for Helm to uninstall. */
+  /** The Helm release. `revision` is undefined if Helm has nothing left to uninstall. */
   release?: Named & Partial<StoredRelease>;
 }
 
-/** What a reading has to know of the run so far. A run that starts afresh can do without, which is how it resumes. */
+/** The history of the run that a scan needs. An empty history also works, which is how a new run resumes a delete. */
 export type Course = Readonly<{
   target: Target;
   entries: readonly Entry[];
-  /** By UID, all that the target has been seen to take. Once an owner has gone, nothing else ties its dependents to it. */
+  /** Every object seen to be deleted with the target, by UID. Dependents have no other link to a deleted owner. */
   taken: ReadonlyMap<string, KubeObject>;
-  /** The UIDs of those that were there at the start. Undefined until then. */
+  /** The UIDs in `taken` at the first scan; undefined before that scan. */
   original?: ReadonlySet<string>;
-  /** The UIDs of the objects that go ahead of their stage, with all that they take. */
+  /** The UIDs of the objects that are deleted ahead of their stage, and of everything deleted with them. */
   hastened: ReadonlySet<string>;
-  /** The objects that were created again, and are deleted once more since their creator has been. */
+  /** The recreated objects that are deleted a second time, now that their creator is deleted. */
   secondTries: readonly KubeObject[];
 }>;
 
 export type DeleteState = UnblockState &
   Course &
   Readonly<{
-    /** By UID: how long to watch, once a deleted object has gone, for a controller that creates it again. */
+    /** By UID: how long to watch, after an object is deleted, for a controller that recreates it. */
     watched: ReadonlyMap<string, { object: KubeObject; duration: number }>;
     watchUntil: number;
-    /** When the last object of the target was seen to have gone. */
+    /** The time at which the last object of the target was seen to be deleted. */
     clearedAt?: number;
-    /** Why nothing more is deleted. */
+    /** The reasons why nothing more is deleted. */
     refusals: readonly Refused[];
   }>;
 
@@ -60,7 +60,7 @@ export const startCourse = (target: Target): Course => ({
   secondTries: [],
 });
 
-/** By UID, each object that a stage has tried to delete, with the last result. */
+/** Returns each object that a stage has tried to delete, with the last result, by UID. */
 export function attemptsIn(
   entries: readonly Entry[],
 ): Map<string, { object: KubeObject; result: WriteResult }> {

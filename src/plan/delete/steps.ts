@@ -18,7 +18,7 @@ import type { DeleteReading } from './reading.ts';
 import type { Target } from './state.ts';
 import { helmWarnings, warningsOf } from './warnings.ts';
 
-/** The steps of all the stages that are left, after that of --retain-volumes. A stage that only waits has none. */
+/** Returns the --retain-volumes step, then a step for each remaining stage that has objects to delete. */
 export function stageSteps(
   seen: DeleteReading,
   target: Target,
@@ -33,7 +33,7 @@ export function stageSteps(
   return withRetention(seen, policy, steps);
 }
 
-/** The step of the stage that is due. If a later stage is not allowed, that is all there is, and nothing is begun. */
+/** Returns the next stage's step. If any stage is held back, returns only the held-back steps, so nothing starts. */
 export function stepsAhead(seen: DeleteReading, target: Target, policy: Policy): Step[] {
   const { progress, detour, graph } = seen;
   if (detour) {
@@ -43,7 +43,7 @@ export function stepsAhead(seen: DeleteReading, target: Target, policy: Policy):
     ]);
   }
   const [stage, ...later] = progress.stages;
-  // A delete that was refused is tried again once nothing is seen to refuse it.
+  // Retry a rejected delete only once the diagnosis shows nothing that rejects it.
   const refused = new Set(graph.blockages.map(({ holder }) => holder));
   const due = stage?.due.filter((each) => !refused.has(each)) ?? [];
   if (!stage || (due.length === 0 && !stage.byHelm)) return [];
@@ -65,7 +65,7 @@ function withRetention({ view }: DeleteReading, { saved }: Policy, steps: Step[]
   ];
 }
 
-const UNSAVED = 'It is not in the saved plan. Save a new plan, and have that reviewed.';
+const UNSAVED = 'The step is not in the saved plan. Save a new plan and have it reviewed.';
 
 function stageStep(seen: DeleteReading, { release }: Target, policy: Policy, stage: PendingStage): Step {
   const { view, premises, progress } = seen;
@@ -97,7 +97,8 @@ function stageStep(seen: DeleteReading, { release }: Target, policy: Policy, sta
   const refusal =
     print.handsOff ??
     (saved && !actions.every((action) => saved.stepWith(action)) ? UNSAVED : undefined) ??
-    (beyond && `It has grown since the plan was saved. ${beyond} Save a new plan, and have that reviewed.`);
+    (beyond &&
+      `The step has grown since the plan was saved. ${beyond} Save a new plan and have it reviewed.`);
   const destroys = [...lost].some((disk) => !isGone(view, disk));
   return plainStep({
     origin: 'delete',
@@ -110,10 +111,10 @@ function stageStep(seen: DeleteReading, { release }: Target, policy: Policy, sta
     risk: destroys ? 'data-loss' : cost.risk,
     approval: saved?.whole ?? approvalOf(view, print, 'data-loss', retainVolumes),
     writesOutside: outside.length > 0 ? new Set(outside) : undefined,
-    // The list of what goes has the rest.
+    // `goes` lists the other deleted objects.
     loses: sentences(describeLosses(view, { ...print, collected: [], unread: [] }, retainVolumes), 14),
     warning: sentences([
-      outside.length > 0 ? `It deletes ${count(outside.length, 'object')} outside the target.` : undefined,
+      outside.length > 0 ? `Deletes ${count(outside.length, 'object')} outside the target.` : undefined,
       ...warningsOf(seen, objects, print),
       ...(release ? helmWarnings(seen, release, helm && objects) : []),
       !retainVolumes && print.disks.some((disk) => disk.retainable && !isGone(view, disk))
@@ -140,11 +141,12 @@ function stageStep(seen: DeleteReading, { release }: Target, policy: Policy, sta
 
 function reasonFor({ progress }: DeleteReading, { due, objects }: PendingStage, outside: number): string {
   if (outside > 0)
-    return 'What is outside the target goes first, while its controller or backend still runs.';
+    return 'Objects outside the target are deleted first, while their controller or backend still runs.';
   const isEarly = progress.order?.early.some((stage) => stage.objects.some((each) => each === objects[0]));
   if (!isEarly) return 'This is the last stage.';
-  if (due.every(isContainer)) return 'These go while the controllers and webhooks that they need still run.';
+  if (due.every(isContainer))
+    return 'Namespaces and CRDs are deleted while the controllers and webhooks that they need still run.';
   return due.every(isFront)
-    ? 'Webhook configurations and APIServices go before their backends.'
-    : "Objects with an operator's finalizer, and what manages or uses them, go while their Secrets, RBAC and controller still stand.";
+    ? 'Webhook configurations and APIServices are deleted before their backends.'
+    : "Objects with an operator's finalizer, and objects that manage or use them, are deleted before their Secrets, RBAC and controller.";
 }

@@ -1,4 +1,4 @@
-// The checks that keep "not found" from passing for "gone".
+// Resolves the target of a delete, and checks that "not found" is not mistaken for "deleted".
 import { resolveTargets, type Scope } from '../../diagnosis/scope.ts';
 import { UserError } from '../../model/errors.ts';
 import { hasOperatorFinalizer } from '../../preflight/cleanup.ts';
@@ -13,7 +13,7 @@ import type { View } from '../../snapshot/view.ts';
 import { label, listOf } from '../../text/phrases.ts';
 import type { StoredRelease, Target } from './state.ts';
 
-/** A type that is not served may have gone with its CRD. It is a mistake if a like type has an object of that name. */
+/** Throws if an unserved type looks like a typo, and not a deleted CRD: a similar type has an object of that name. */
 function refuseMistake(
   view: View,
   { roots, named }: Found,
@@ -21,7 +21,7 @@ function refuseMistake(
   ref: ObjectRef,
   isAlike: (type: ObjectType) => boolean,
 ): void {
-  // A run that is repeated finds that its own CRDs have gone.
+  // A repeated run finds that the first run has deleted the target's own CRDs.
   const crds = named.filter(({ type, name }) => type === Types.crd && splitTypeKey(name).group === group);
   if (crds.some((crd) => !view.objects.get(crd))) return;
   const meant = view.snapshot.types
@@ -37,7 +37,7 @@ function refuseMistake(
     .find((each) => !roots.includes(each));
   if (meant)
     throw new UserError(
-      `the cluster does not serve ${ref.type}, and has ${meant.type}/${meant.name}`,
+      `the cluster does not serve ${ref.type}, but has ${meant.type}/${meant.name}`,
       'Nothing was deleted. Correct the type, or leave that object out.',
     );
 }
@@ -59,7 +59,7 @@ export function namedTarget(view: View, scope: Scope, namespace: string): Found 
   };
 }
 
-/** `isGiven`: the namespace is that of -n, which as in kubectl no manifest may contradict. */
+/** Resolves the target of -f. If `isGiven`, the namespace comes from -n and manifests must match it, as in kubectl. */
 export function manifestsTarget(
   view: View,
   manifests: Manifest[],
@@ -70,14 +70,14 @@ export function manifestsTarget(
   const foreign = isGiven && found.named.find((ref) => ref.namespace && ref.namespace !== namespace);
   if (foreign)
     throw new UserError(
-      `the manifests have ${view.label(foreign)}, and -n is ${namespace}`,
+      `the manifests contain ${view.label(foreign)}, but -n is ${namespace}`,
       'Nothing was deleted. Leave out -n to delete each object in the namespace that its manifest names.',
     );
   const unserved = manifests.filter(
     ({ apiVersion, kind }) => view.typesNamed(kind, groupOf(apiVersion)).length === 0,
   );
   for (const { apiVersion, kind, name, namespace: home = namespace } of unserved) {
-    // No built-in type goes with a CRD, so there the kind may be misspelt.
+    // A built-in type cannot disappear with a CRD, so in a built-in group the kind may be misspelt.
     const group = groupOf(apiVersion);
     const isAlike = (type: ObjectType): boolean =>
       type.kind === kind || (type.group === group && isBuiltInGroup(group));
@@ -94,12 +94,12 @@ export function manifestsTarget(
   if (unread.length > 0 && view.wanted.size === 0)
     throw new UserError(
       `cannot read ${listOf(unread)}`,
-      'Nothing was deleted. Check that its API answers, and that you may get it.',
+      'Nothing was deleted. Check that the API is available, and that you have permission to get the objects.',
     );
   return found;
 }
 
-/** Helm deletes what its stored manifest names, whatever the live objects are marked with. */
+/** Resolves a release from its stored manifest, which is what Helm deletes, whatever the live objects' annotations. */
 export function releaseTarget(
   view: View,
   { release, roots: marked, kept, recorded }: Uninstall,
@@ -107,8 +107,8 @@ export function releaseTarget(
 ): Found & Pick<Target, 'release'> {
   if (!stored && recorded)
     throw new UserError(
-      `helm does not find release ${release.name}, though namespace ${release.namespace} has a record of it`,
-      'Nothing was deleted. Set HELM_DRIVER as it was set for the install.',
+      `helm cannot find release ${release.name}, although namespace ${release.namespace} has a record of it`,
+      'Nothing was deleted. Set HELM_DRIVER to the value used for the install.',
     );
   if (!stored) return { roots: marked, named: marked, absent: [], kept, release };
   const { manifests } = stored;
@@ -118,7 +118,8 @@ export function releaseTarget(
     return { ...found, objects: [...found.roots, ...(found.kept ?? [])] };
   };
   const { objects, named } = find(false);
-  // The cleanup of what an upgrade has dropped may need the rest. After --keep-history, only the marks tell what is left.
+  // Wait for objects that an upgrade dropped: their cleanup may need the rest of the release.
+  // After --keep-history, only the annotations show which objects are left.
   const leaving = marked.filter(
     (each) => each.deletionTimestamp && (manifests.length === 0 || hasOperatorFinalizer(each)),
   );

@@ -1,4 +1,4 @@
-// What the user should know before confirming a stage.
+// The warnings that the user sees before confirming a stage.
 import { hasKeepPolicy, KEEP } from '../../preflight/kept.ts';
 import { managersOf } from '../../preflight/managers.ts';
 import type { Footprint } from '../../safety/footprint.ts';
@@ -25,34 +25,34 @@ export function warningsOf(seen: DeleteReading, objects: KubeObject[], { deletio
   return [
     ...say(
       managers,
-      'stays',
-      'stay',
-      `, and may create ${view.labels(managed)} again${users.some((each) => managers.includes(each)) ? ', or need that for a later cleanup' : ''}.`,
+      'is not deleted',
+      'are not deleted',
+      `, and may recreate ${view.labels(managed)}${users.some((each) => managers.includes(each)) ? ', or need the deleted objects for a later cleanup' : ''}.`,
     ),
     ...say(
       users.filter((each) => !managers.includes(each)),
-      'stays',
-      'stay',
-      ', and may need what this deletes for a later cleanup.',
+      'is not deleted',
+      'are not deleted',
+      ', and may need the deleted objects for a later cleanup.',
     ),
     ...say(
       passedOver,
-      'could not be deleted first, and goes',
-      'could not be deleted first, and go',
+      'could not be deleted first, and is deleted',
+      'could not be deleted first, and are deleted',
       ' with the rest.',
     ),
   ];
 }
 
-/** `uninstalled`: what Helm deletes, if this is its stage. */
+/** `uninstalled` lists the objects that Helm deletes; undefined if this is not the `helm uninstall` stage. */
 export function helmWarnings(
   { view }: DeleteReading,
   { hasPreDeleteHook }: NonNullable<Target['release']>,
   uninstalled: KubeObject[] | undefined,
 ): string[] {
-  if (!uninstalled) return hasPreDeleteHook ? ["The chart's pre-delete hook runs only after this."] : [];
+  if (!uninstalled) return hasPreDeleteHook ? ["The chart's pre-delete hook runs only after this step."] : [];
   const marked = uninstalled.filter(hasKeepPolicy);
   return marked.length > 0
-    ? [`Helm obeys ${KEEP} only in the chart, and so deletes ${view.labels(marked)}.`]
+    ? [`Helm deletes ${view.labels(marked)}, because it honours ${KEEP} only in the chart.`]
     : [];
 }

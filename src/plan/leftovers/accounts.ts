@@ -12,7 +12,7 @@ import type { Suspect } from './suspect.ts';
 
 const ACCOUNTS_OF = groupKey('system:serviceaccounts:');
 
-/** A role that is this much older than its binding was there for others to bind too. */
+/** A role that is older than its binding by more than this was not installed with it, and others may bind it too. */
 const SAME_INSTALL = 5 * 60_000;
 
 export const writes = ({ verbs }: RoleRule): boolean =>
@@ -23,13 +23,13 @@ function accountOfWorkload(workload: Partial<KubeObject>): Named | undefined {
   return name ? { namespace: workload.namespace ?? '', name } : undefined;
 }
 
-/** The ServiceAccounts that stay, and that only departed workloads ran as. */
+/** Returns the remaining ServiceAccounts that only deleted workloads used. */
 export function idleAccounts(view: View, departed: Departed): Suspect[] {
   return view.memoFor(idleAccounts, departed, () =>
     departed.workloads.flatMap((workload) => {
       const account = accountOfWorkload(workload);
       const object = account && view.objects.get({ type: Types.serviceAccount, ...account });
-      // Any pod that names no account gets `default`.
+      // Any pod that names no ServiceAccount uses `default`.
       if (!object || object.name === 'default' || departed.takes(object)) return [];
       return !isAccountInUse(view, departed, account)
         ? { object, reason: `Only ${view.label(workload)} ran as this ServiceAccount.` }
@@ -53,7 +53,7 @@ export function isDepartedSubject(view: View, departed: Departed, subject: strin
   );
 }
 
-/** What the departed ServiceAccounts were allowed. */
+/** Returns the RBAC grants of the deleted or unused ServiceAccounts. */
 export function departedGrants(view: View, departed: Departed): Grant[] {
   return view.memoFor(departedGrants, departed, () => {
     const hadAccounts =
@@ -67,7 +67,7 @@ export function departedGrants(view: View, departed: Departed): Grant[] {
   });
 }
 
-/** Bindings whose subjects have all gone. A project may also bind the accounts of parts that were never installed. */
+/** Returns true if no subject of a binding is left. A chart may also bind ServiceAccounts that it never installed. */
 function servesNobody(
   view: View,
   departed: Departed,
@@ -91,12 +91,15 @@ export function bindingsOfDeparted(view: View, departed: Departed): Suspect[] {
       const account = accountOf(subject);
       return account ? `ServiceAccount ${qualifiedName(account)}` : subject;
     });
-    const fate = after.length > 0 ? 'no workload runs as any more' : 'went with the target';
-    return { object, after, reason: `It binds only ${listOf(names)}, which ${fate}.` };
+    const fate =
+      after.length > 0
+        ? 'no workload uses any more'
+        : `${names.length > 1 ? 'were' : 'was'} deleted with the target`;
+    return { object, after, reason: `Binds only ${listOf(names)}, which ${fate}.` };
   });
 }
 
-/** All the bindings of a role, or nothing if some could not be read. */
+/** Returns all the bindings of a role, or undefined if some could not be read. */
 function bindingsOf(view: View, role: KubeObject): KubeObject[] | undefined {
   const byRole = view.memo('bindings by role', () =>
     groupBy([...grantsBySubject(view).values()].flat(), (grant) => grant.role),
@@ -109,19 +112,19 @@ function bindingsOf(view: View, role: KubeObject): KubeObject[] | undefined {
 
 export function rolesOfDeparted(view: View, departed: Departed): Suspect[] {
   return departedGrants(view, departed).flatMap(({ role, binding }) => {
-    // A ClusterRole that is bound in one namespace is a template for the next namespace too.
+    // A ClusterRole that is bound in one namespace may be meant for other namespaces too.
     if (!role || role.namespace !== binding.namespace || departed.takes(role)) return [];
     const cameTogether =
       role.name === binding.name ||
       !(view.since(role.createdAt) - view.since(binding.createdAt) > SAME_INSTALL);
     const isAggregated = Object.keys(role.labels ?? {}).some((key) => key.includes('aggregate-to'));
     return cameTogether && !isAggregated
-      ? { object: role, after: [binding], reason: `Only the target used it, through ${view.label(binding)}.` }
+      ? { object: role, after: [binding], reason: `Used only by the target, through ${view.label(binding)}.` }
       : [];
   });
 }
 
-/** An account that is spared keeps its bindings, and a binding that stays keeps its role. */
+/** Drops the candidates that are still needed: a kept ServiceAccount's bindings, and a kept binding's role. */
 export function unneeded(view: View, departed: Departed, suspects: Suspect[]): Suspect[] {
   const listed = new Set(suspects.map(({ object }) => object.uid));
   const stays = (other: KubeObject): boolean =>

@@ -14,7 +14,7 @@ import type { Departed } from './departed.ts';
 import { anySurvivor } from './survivors.ts';
 import type { Suspect } from './suspect.ts';
 
-/** Whether a Service still leads to something, or may. */
+/** Returns true if the Service still selects a pod or workload, or may. */
 export function isServing(view: View, departed: Departed, service: KubeObject): boolean {
   const matchLabels = view.fetch(service)?.body?.service?.selector;
   return (
@@ -25,7 +25,7 @@ export function isServing(view: View, departed: Departed, service: KubeObject): 
   );
 }
 
-/** What went of the backend behind a Service, if it went with the target. */
+/** Returns the name of the Service, or of the workload behind it, that was deleted with the target. */
 export function lostBackend(view: View, departed: Departed, service: Named | undefined): string | undefined {
   if (!service) return undefined;
   const ref = { type: Types.service, ...service };
@@ -46,24 +46,25 @@ function webhooks(view: View, departed: Departed): Suspect[] {
   });
   return [...groupBy(dead, ({ configuration }) => configuration)].map(([object, own]) => {
     const harm = own.some(({ webhook }) => webhook.failsClosed) ? ' Matching requests are rejected.' : '';
-    const went = `${listOf([...new Set(own.map(({ backend }) => backend))])}, which went with the target.${harm}`;
-    if (own.length === object.body?.webhooks?.length) return { object, reason: `It calls only ${went}` };
+    const backends = [...new Set(own.map(({ backend }) => backend))];
+    const went = `${listOf(backends)}, which ${backends.length > 1 ? 'were' : 'was'} deleted with the target.${harm}`;
+    if (own.length === object.body?.webhooks?.length) return { object, reason: `Calls only ${went}` };
     const patch = own.toReversed().flatMap(({ webhook, index }): PatchOp[] => [
       { op: 'test', path: pointer('webhooks', index, 'name'), value: webhook.name },
       { op: 'remove', path: pointer('webhooks', index) },
     ]);
-    const reason = `For ${listOf(own.map(({ webhook }) => webhook.name))} it calls ${went} Its other webhooks stay.`;
+    const reason = `${own.length > 1 ? 'Webhooks' : 'Webhook'} ${listOf(own.map(({ webhook }) => webhook.name))} ${own.length > 1 ? 'call' : 'calls'} ${went} The other webhooks are kept.`;
     return { object, reason, part: jsonPatch(targetOf(view, object), patch) };
   });
 }
 
-/** The webhook configurations and APIServices whose backend went. */
+/** Returns the webhook configurations and APIServices whose backend was deleted. */
 export function withoutBackend(view: View, departed: Departed): Suspect[] {
   return [
     ...webhooks(view, departed),
     ...view.bodies(Types.apiService).items.flatMap((object) => {
       const backend = lostBackend(view, departed, object.body?.apiService?.service);
-      const reason = `${backend} served it, and went with the target. No namespace can be deleted while it stays.`;
+      const reason = `Served by ${backend}, which was deleted with the target. This APIService blocks every namespace deletion.`;
       return backend ? { object, reason } : [];
     }),
   ];

@@ -22,10 +22,10 @@ import { departedHolderOf, groupOfLease } from './leases.ts';
 import { isAccountInUse, survives } from './survivors.ts';
 import type { Suspect } from './suspect.ts';
 
-/** Helm creates what is in crds/, waits this long at most for it to be served, and then records the release. */
+/** Helm creates the CRDs in crds/, waits at most this long for them to be served, and then records the release. */
 const CRD_WAIT = 60_000;
 
-/** The rules that name the API group of a CRD, and cover its type or a subresource. */
+/** Returns the RBAC rules that name a CRD's API group, and cover its type or a subresource. */
 function rulesAbout(grants: Grant[], crd: KubeObject): RoleRule[] {
   const { group, resource } = splitTypeKey(crd.name);
   return specificRules(grants).filter(
@@ -46,7 +46,7 @@ const reconciles = (grants: Grant[], crd: KubeObject): boolean =>
       ),
   );
 
-/** The workloads that are seen to answer for the finalizers of its instances. */
+/** Returns the workloads that are seen to handle the finalizers of a CRD's instances. */
 function finalizingWorkloads(
   view: View,
   crd: KubeObject,
@@ -68,7 +68,7 @@ function finalizingWorkloads(
   });
 }
 
-/** Whether a workload that stays, or a controller outside the cluster, has rules for the type or handles its instances. */
+/** Returns true if a remaining workload or an external controller has RBAC for the type or handles its instances. */
 export function isCrdInUse(view: View, departed: Departed, crd: KubeObject): boolean {
   if (rbacCoverage(view, undefined) !== 'whole' || workloadCoverage(view) !== 'whole') return true;
   const hasUser = [...grantsBySubject(view)].some(([subject, grants]) => {
@@ -86,7 +86,7 @@ export function isCrdInUse(view: View, departed: Departed, crd: KubeObject): boo
 const mayUpdate = ({ binding, rules }: Grant, crd: KubeObject): boolean =>
   !binding.namespace && rules.some((rule) => ruleAllows(rule, { ...splitTypeKey(crd.name), verb: 'update' }));
 
-/** A workload that stays and may write to everything could be the controller, unless it is a known tool. */
+/** Returns true if a remaining workload, other than a known tool, can update the type and so may be its controller. */
 function hasRival(view: View, departed: Departed, crd: KubeObject): boolean {
   return allPrincipals(view).some(
     (each) =>
@@ -97,44 +97,44 @@ function hasRival(view: View, departed: Departed, crd: KubeObject): boolean {
   );
 }
 
-/** Why the target is taken for the type's controller, and not for one of its clients. */
+/** Returns the evidence that the target contained the type's controller, and not just one of its clients. */
 function controllerEvidence(view: View, departed: Departed, crd: KubeObject): string | undefined {
   const { group } = splitTypeKey(crd.name);
-  // A CRD's body is large, and only one with several versions is converted.
+  // Avoid fetching the CRD's large body: only a CRD with several versions uses conversion.
   const isConverted = view.type(crd.name)?.versions?.length !== 1;
   const converter =
     isConverted && lostBackend(view, departed, view.fetch(crd)?.body?.crd?.conversion?.service);
-  if (converter) return `Its conversion webhook calls ${converter}, which went with the target.`;
+  if (converter) return `The CRD's conversion webhook calls ${converter}, which was deleted with the target.`;
 
   const instances = instancesOf(view, crd);
   const controlling = departedGrants(view, departed).filter((grant) => reconciles([grant], crd));
   const account = accountOf(controlling[0]?.subject ?? '');
-  // Any one of these is usual for a controller. Two of them fit a client of some other controller too.
+  // One of these doubts is normal for a controller. With two, the workload may be a client of another controller.
   const doubts = [
     controlling.every(({ binding }) => binding.namespace),
     instances.some((each) => !departed.takes(each)),
     !!account && hasRival(view, departed, crd),
   ];
   if (account && doubts.filter(Boolean).length < 2)
-    return `Its controller ran as ServiceAccount ${qualifiedName(account)}, which could write its status or finalizers.`;
+    return `The CRD's controller ran as ServiceAccount ${qualifiedName(account)}, which had RBAC to write status or finalizers.`;
 
   const lease = electionLeases(view).items.find(
     (each) => groupOfLease(each) === group && departedHolderOf(view, departed, each),
   );
-  if (lease) return `Its controller went with the target, and held ${view.label(lease)}.`;
+  if (lease) return `The CRD's controller held ${view.label(lease)}, and was deleted with the target.`;
   const isLocal = !departedGrants(view, departed).some((grant) => mayUpdate(grant, crd));
   if (isLocal && hasRival(view, departed, crd)) return undefined;
   const handler = finalizingWorkloads(view, crd, instances).find(({ workload }) => departed.takes(workload));
   return (
     handler &&
-    `${view.label(handler.workload)} was its controller, and handled the finalizer ${handler.finalizer}.`
+    `${view.label(handler.workload)} was the CRD's controller, and handled the finalizer ${handler.finalizer}.`
   );
 }
 
 export const isOfGroup = (finalizer: string, group: string): boolean =>
   areRelated(domainOf(finalizer), group);
 
-/** The CRDs whose controller went, and the others of their API groups that it used. They may go with the target. */
+/** Returns the CRDs whose controller is deleted, and others that it used in their groups, even if in the target. */
 export function crdsOfDeparted(view: View, departed: Departed): Suspect[] {
   const grants = departedGrants(view, departed);
   const used = view.objects
@@ -143,14 +143,14 @@ export function crdsOfDeparted(view: View, departed: Departed): Suspect[] {
     .filter((crd) => !isCrdInUse(view, departed, crd));
   return [...groupBy(used, ({ name }) => splitTypeKey(name).group)].flatMap(([group, crds]) => {
     const reasons = crds.map((crd) => controllerEvidence(view, departed, crd));
-    const otherwise = `Only the departed controller of API group ${group} used it.`;
+    const otherwise = `Used only by the deleted controller of API group ${group}.`;
     return reasons.some(Boolean)
       ? crds.map((object, index) => ({ object, reason: reasons[index] ?? otherwise }))
       : [];
   });
 }
 
-/** Helm leaves no mark on what is in a chart's crds/, so the time has to tell whose it is. */
+/** Returns the CRDs from a deleted release's crds/. Helm does not label them, so match them by creation time. */
 export function crdsOfCharts(view: View, departed: Departed): Suspect[] {
   if (departed.releases.length === 0) return [];
   const installs = recordedReleases(view).filter(({ record }) => record.name.endsWith('.v1'));
@@ -168,7 +168,7 @@ export function crdsOfCharts(view: View, departed: Departed): Suspect[] {
     const wasUsed =
       instancesOf(view, object).some((each) => departed.takes(each)) ||
       rulesAbout(departedGrants(view, departed), object).length > 0;
-    const reason = `Helm created it as it installed release ${qualifiedName(first.release)}, and never deletes what is in a chart's crds/.`;
+    const reason = `Created when Helm installed release ${qualifiedName(first.release)}. Helm never deletes the CRDs in a chart's crds/.`;
     return wasUsed ? { object, reason } : [];
   });
 }

@@ -11,26 +11,26 @@ import { qualifiedName } from '../../text/phrases.ts';
 
 export interface Departure {
   view: View;
-  /** All that the delete takes. */
+  /** Every object that the delete removes. */
   going: ReadonlySet<KubeObject>;
-  /** The target's roots, including those that are absent already. */
+  /** The target's roots, including those that no longer exist. */
   named: readonly ObjectRef[];
-  /** What Helm keeps. */
+  /** The objects that Helm keeps. */
   kept: readonly KubeObject[];
   release?: Named;
 }
 
-/** The workloads that run for good. The ServiceAccount of a Job is idle between runs, and no leftover for that. */
+/** The long-running workload types. A Job's ServiceAccount is idle between runs, which does not make it a leftover. */
 export const SERVING: string[] = [Types.deployment, Types.statefulSet, Types.daemonSet];
 
-/** Only a name is known of a root that had gone before. */
+/** A deleted object. Only the name is known for a root that was deleted before the run. */
 export type Gone = ObjectRef & Partial<KubeObject>;
 
-/** What a delete takes or has taken, in a form that holds for any later reading. */
+/** The objects that a delete removes or has removed, in a form that stays valid for later scans. */
 export class Departed {
-  /** By UID. */
+  /** The deleted objects, by UID. */
   readonly objects: ReadonlyMap<string, KubeObject>;
-  /** Those, and the roots that had gone before, by id. */
+  /** The deleted objects and the roots that were deleted before the run, by id. */
   readonly refs: ReadonlyMap<string, Gone>;
   readonly namespaces: ReadonlySet<string>;
   readonly releases: readonly Named[];
@@ -38,7 +38,7 @@ export class Departed {
 
   constructor({ view, going, named, release }: Departure) {
     const roots = new Set(named.map(idOf));
-    // A volume goes by its reclaim policy, which the run may yet switch to Retain.
+    // Omit PVs that are not roots. Their reclaim policy decides, and the run may still switch it to Retain.
     const taken = [...going].filter((object) => !isVolume(object) || roots.has(idOf(object)));
     const refs = [...named.filter((ref) => !view.objects.get(ref)), ...taken];
     this.objects = new Map(taken.map((object) => [object.uid, object]));
@@ -58,12 +58,12 @@ export class Departed {
     return this.objects.has(object.uid) || this.namespaces.has(object.namespace ?? '');
   }
 
-  /** Whether what goes by this name went with the target. */
+  /** Returns true if the object with this name was deleted with the target. */
   took(ref: ObjectRef): boolean {
     return this.refs.has(idOf(ref)) || this.namespaces.has(ref.namespace ?? '');
   }
 
-  /** Helm's record of a release lies in its namespace. */
+  /** Returns true if the release is uninstalled, or its namespace, which stores Helm's record, is deleted. */
   tookRelease({ name, namespace = '' }: Partial<Named>): boolean {
     return (
       this.namespaces.has(namespace) ||

@@ -4,7 +4,7 @@ import type { View } from '../../snapshot/view.ts';
 import type { Departed, Gone } from './departed.ts';
 import type { Suspect } from './suspect.ts';
 
-/** The dependents that the delete orphans, and those that the garbage collector can never take. */
+/** Returns the dependents that the delete orphans, and those that the garbage collector can never delete. */
 export function strandedDependents(view: View, departed: Departed, orphansToo: boolean): Suspect[] {
   const absent = [...departed.refs.values()].filter((ref) => !ref.uid);
   const departedOwner = (owner: Owner, { namespace }: KubeObject): Gone | undefined =>
@@ -22,12 +22,12 @@ export function strandedDependents(view: View, departed: Departed, orphansToo: b
       if (!owner) return [];
       const flaw = referenceFlawOf(view, object, object);
       if (flaw)
-        return { object, reason: `Its owner ${view.label(owner)} went with the target. ${flaw.long}` };
-      // The collector takes one whose owner is absent from its namespace.
+        return { object, reason: `Its owner ${view.label(owner)} was deleted with the target. ${flaw.long}` };
+      // The garbage collector deletes a dependent whose owner is not in the dependent's namespace.
       const isOrphaned =
         orphansToo && !!owner.uid && (!owner.namespace || owner.namespace === object.namespace);
       return isOrphaned && ownersOf(view, object).every((each) => departed.takes(each))
-        ? { object, reason: `It was orphaned by the delete of its owner, ${view.label(owner)}.` }
+        ? { object, reason: `Orphaned when its owner, ${view.label(owner)}, was deleted.` }
         : [];
     });
 }

@@ -10,12 +10,12 @@ import { isOfGroup } from './crds.ts';
 import type { Departed } from './departed.ts';
 import type { Suspect } from './suspect.ts';
 
-/** The objects that still carry a finalizer of the departed controller of these types. */
+/** Returns the objects that still have a finalizer of the deleted controller of these types. */
 export function finalizerHolders(view: View, departed: Departed, types: ReadonlySet<string>): Suspect[] {
   if (types.size === 0) return [];
   const groupOf = (type: string): string => splitTypeKey(type).group;
   const others = view.objects.select(Types.crd, undefined, ({ name }) => !types.has(name));
-  // On an object of another type, a domain is not enough while the same project has other CRDs.
+  // On an object of another type, a matching domain is not enough if the same project has other CRDs.
   const isTheirs = ({ type }: KubeObject, finalizer: string): boolean =>
     types.has(type)
       ? isOfGroup(finalizer, groupOf(type))
@@ -33,7 +33,7 @@ export function finalizerHolders(view: View, departed: Departed, types: Readonly
         .flatMap(({ name, index }) => removeFinalizerPatch(object.uid, name, index));
       return {
         object,
-        reason: `It still carries ${listOf(held.map(({ name }) => name))}, whose controller went with the target. Removing the finalizer skips its cleanup, so external resources may be orphaned.`,
+        reason: `Still has ${listOf(held.map(({ name }) => name))}, whose controller was deleted with the target. Removing the finalizer skips its cleanup, so external resources may be orphaned.`,
         part: jsonPatch(targetOf(view, object), patch),
       };
     });

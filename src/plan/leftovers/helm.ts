@@ -14,13 +14,13 @@ import { readDetails, type Suspect } from './suspect.ts';
 
 const INSTANCE = 'app.kubernetes.io/instance';
 
-export const KEPT = `Helm keeps it, as its annotation ${KEEP} asks.`;
+export const KEPT = `Kept by Helm because of its ${KEEP} annotation.`;
 
-/** With the few labels and annotations that the census keeps, where it has no others. */
+/** Returns the object with the few labels and annotations that the metadata scan keeps, if it has no others. */
 export const withMarks = (object: KubeObject): KubeObject =>
   object.marks ? { ...object, labels: object.marks, annotations: object.marks } : object;
 
-/** A restore from a backup into another namespace brings annotations, field managers and Helm's record along. */
+/** Returns true for a backup restored into another namespace, with its annotations, managers and Helm's record. */
 function isRestoredCopy(
   view: View,
   departed: Departed,
@@ -34,7 +34,7 @@ function isRestoredCopy(
   );
 }
 
-/** What still bears the annotations of a departed release. */
+/** Returns the objects that still have the annotations of a deleted release. */
 export function installedByDeparted(view: View, departed: Departed): Suspect[] {
   const left = view.objects
     .select(undefined, undefined, (each) => !!(each.marks ?? each.annotations) && !departed.takes(each))
@@ -49,15 +49,15 @@ export function installedByDeparted(view: View, departed: Departed): Suspect[] {
   return left.flatMap(({ object, ...release }) => {
     if (isRestoredCopy(view, departed, object, release)) return [];
     if (saysKeep(object.annotations?.[KEEP])) return { object, reason: KEPT };
-    // A controller may copy annotations to what it makes.
+    // A controller may copy annotations to the objects that it creates.
     const isCopy = object.managers?.every(({ name }) => !/helm/i.test(name));
     return isCopy
       ? []
-      : { object, reason: `Helm installed it for release ${qualifiedName(release)}, which has gone.` };
+      : { object, reason: `Installed by Helm release ${qualifiedName(release)}, which was deleted.` };
   });
 }
 
-/** Helm annotates neither hooks nor a StatefulSet's PVCs. Charts label them, or name them, after the release. */
+/** Returns a deleted release's hooks and StatefulSet PVCs. Helm annotates neither, so match by label or name. */
 export function labelledForDeparted(view: View, departed: Departed): Suspect[] {
   if (departed.releases.length === 0) return [];
   const others = recordedReleases(view).filter((each) => !departed.tookRelease(each));
@@ -77,11 +77,11 @@ export function labelledForDeparted(view: View, departed: Departed): Suspect[] {
     const name = `Helm release ${qualifiedName(release)}`;
     return near.flatMap((object) => {
       if (object.annotations?.['helm.sh/hook'])
-        return { object, reason: `It is a hook of ${name}, and Helm does not uninstall hooks.` };
+        return { object, reason: `A hook of ${name}. Helm does not uninstall hooks.` };
       return object.type === Types.claim && object.labels?.[INSTANCE] && ORDINAL.test(object.name)
         ? {
             object,
-            reason: `It is labelled for ${name}, and named as a StatefulSet's PVC, which Kubernetes keeps.`,
+            reason: `Labelled for ${name}, and named like a StatefulSet's PVC, which Kubernetes keeps.`,
           }
         : [];
     });

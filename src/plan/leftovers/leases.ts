@@ -11,7 +11,7 @@ import type { Departed, Gone } from './departed.ts';
 import { anySurvivor } from './survivors.ts';
 import type { Suspect } from './suspect.ts';
 
-/** The departed workload, or else pod, that holds a Lease or held it last. */
+/** Returns the deleted workload, or else the deleted pod, that is or was last the Lease holder. */
 export function departedHolderOf(view: View, departed: Departed, lease: KubeObject): Gone | undefined {
   const holder = holderOf(view, lease);
   if (!holder || (holder.pod && !departed.takes(holder.pod))) return undefined;
@@ -24,7 +24,7 @@ export function departedHolderOf(view: View, departed: Departed, lease: KubeObje
   );
 }
 
-/** Scaffolds name a Lease `<hash>.<API group>`. */
+/** Returns the API group in a Lease's name. Operator scaffolds name a Lease `<hash>.<API group>`. */
 export const groupOfLease = ({ name }: KubeObject): string => name.slice(name.indexOf('.') + 1);
 
 export function leasesOfDeparted(view: View, departed: Departed): Suspect[] {
@@ -39,16 +39,19 @@ export function leasesOfDeparted(view: View, departed: Departed): Suspect[] {
   return electionLeases(view).items.flatMap((object) => {
     if (departed.takes(object)) return [];
     const holder = departedHolderOf(view, departed, object);
-    if (holder) return { object, reason: `${view.label(holder)} held it for leader election.` };
-    // A leader that stops in good order clears its name.
+    if (holder) return { object, reason: `${view.label(holder)} held this Lease for leader election.` };
+    // A leader that shuts down cleanly clears holderIdentity, so also match by RBAC and by name.
     const named = electing.find(
       ({ role, rule }) => role.namespace === object.namespace && rule.names.includes(object.name),
     );
     if (named)
-      return { object, reason: `${view.label(named.role)} names it for the target, and nothing renews it.` };
+      return {
+        object,
+        reason: `The target had access to this Lease through ${view.label(named.role)}, and nothing renews it.`,
+      };
     const near = grants.filter(({ subject }) => accountOf(subject)?.namespace === object.namespace);
     return groupsWrittenBy(near, true).includes(groupOfLease(object))
-      ? { object, reason: "It is named after the departed controller's API group, and nothing renews it." }
+      ? { object, reason: "Named after the deleted controller's API group, and no longer renewed." }
       : [];
   });
 }
@@ -58,7 +61,7 @@ function programOf(body: KubeObject['body']): string | undefined {
   return first && `${repositoryOf(first.image)} ${first.program}`;
 }
 
-/** Whether another pod holds it, or a second copy of the departed program stands by for it. */
+/** Returns true if another pod holds the Lease, or another copy of the deleted program is on standby for it. */
 export function isLeaseInUse(view: View, departed: Departed, listed: KubeObject): boolean {
   const lease = view.fetch(listed);
   if (!lease?.body) return true;

@@ -22,15 +22,15 @@ import { writtenByDeparted } from './written.ts';
 
 export type { Departure };
 
-/** The evidence that the delete itself destroys: owner references, RBAC, and the holders of Leases. */
+/** The evidence that the delete itself destroys: owner references, RBAC and Lease holders. */
 export interface Traces {
   departed: Departed;
   suspects: Suspect[];
-  /** The CRDs whose controller goes. */
+  /** The CRDs whose controller is deleted. */
   controlled: KubeObject[];
 }
 
-/** To be taken from the reading before the first write. */
+/** Collects the evidence. Call this on the scan before the first write. */
 export function tracesOf(departure: Departure): Traces {
   const { view, kept } = departure;
   const departed = new Departed(departure);
@@ -50,7 +50,7 @@ export function tracesOf(departure: Departure): Traces {
   return { departed, suspects, controlled: crds.map(({ object }) => object) };
 }
 
-/** Users before what they use, so that no command hangs or is refused for one above it. Other types stand at ''. */
+/** Objects come before the objects that they use, so that no command hangs or is rejected. '' is every other type. */
 const ORDER: string[] = [
   ...[Types.mutatingWebhooks, Types.validatingWebhooks, Types.apiService],
   ...['finalizer', '', Types.crd, Types.lease, Types.service, Types.configMap, Types.secret],
@@ -63,7 +63,7 @@ function rankOf({ object, part }: Suspect): number {
   return part ? Math.min(rank, ORDER.indexOf('finalizer')) : rank;
 }
 
-/** What the target leaves behind, in an order in which the commands can be run. What is going counts as gone. */
+/** Returns the target's leftovers, in an order that is safe to delete. Objects being deleted count as deleted. */
 export function leftoversIn(view: View, { departed, suspects, controlled }: Traces): Leftover[] {
   const found = [
     ...withoutBackend(view, departed),

@@ -13,7 +13,7 @@ function diskOf({ type, name, body }: KubeObject): string {
   return `${type === Types.volume ? 'disk' : 'snapshot'} ${handle ?? `of ${name}`}${driver ? ` (${driver})` : ''}`;
 }
 
-/** What a delete of the leftover would destroy, or would still leave. */
+/** Describes what deleting a leftover would destroy or orphan. */
 export function lossOf(
   view: View,
   departed: Departed,
@@ -26,9 +26,9 @@ export function lossOf(
     ? object
     : type === Types.claim && volumeOf(view, view.fetch(object) ?? object);
   if (volume && isRetained(volume))
-    return `Deleting it leaves the ${diskOf(volume)}, with its data, for you to delete.`;
+    return `Deleting it keeps the ${diskOf(volume)} and its data, which you must delete separately.`;
   if (awaitsReclaim(object))
-    return `Repair its provisioner instead: deleting it by hand may leave the ${diskOf(object)} for you to delete.`;
+    return `Repair the provisioner instead: deleting the PV by hand may orphan the ${diskOf(object)}.`;
   const stays = (each: KubeObject): boolean => !departed.takes(each) && !isInEveryNamespace(each);
   const held = (
     type === Types.namespace ? contentOf(view, object) : type === Types.crd ? instancesOf(view, object) : []
@@ -42,7 +42,7 @@ export function lossOf(
   const losses = [
     type === Types.crd &&
       view.coverage(object.name) !== 'whole' &&
-      'Its instances could not be listed, and deleting it destroys them all.',
+      "Deleting it destroys all the CRD's instances, which could not be listed.",
     held.length > 0 &&
       `Deleting it destroys its ${count(held.length, type === Types.crd ? 'instance' : 'object')}: ${listOf(held.map(qualifiedName))}.`,
     disks.length > 0 && `Deleting it destroys data: the ${listOf(names)}.`,

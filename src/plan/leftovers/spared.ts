@@ -16,7 +16,7 @@ import { isLeaseInUse } from './leases.ts';
 import { claimTemplateOf } from './storage.ts';
 import { anySurvivor, isAccountInUse } from './survivors.ts';
 
-/** Whether an object that the evidence ties to the target is no leftover all the same. What cannot be read spares it. */
+/** Returns true if an object linked to the target is not a leftover after all, or if that cannot be checked. */
 export function isSpared(view: View, departed: Departed, object: KubeObject): boolean {
   return (
     doomedIn(view).has(object) ||

@@ -7,7 +7,7 @@ import type { View } from '../../snapshot/view.ts';
 import type { Departed } from './departed.ts';
 import { readDetails, type Suspect } from './suspect.ts';
 
-/** The claim template in a name of the form `TEMPLATE-STATEFULSET-ORDINAL`. */
+/** Returns the volumeClaimTemplate from a PVC name of the form `TEMPLATE-STATEFULSET-ORDINAL`. */
 export function claimTemplateOf({ name }: KubeObject, statefulSet: string): string | undefined {
   const stem = name.replace(ORDINAL, '');
   return stem !== name && stem.endsWith(`-${statefulSet}`)
@@ -23,7 +23,7 @@ export function claimsOfStatefulSets(view: View, departed: Departed): Suspect[] 
       const template = claimTemplateOf(object, set.name);
       if (!template) return [];
       readDetails(view, [object]);
-      // `data-my-db-0` fits both `db` and `my-db`. A claim is given the labels of its StatefulSet's selector.
+      // `data-my-db-0` matches both `db` and `my-db`. A PVC gets the labels of its StatefulSet's selector.
       const own = Object.entries(set.body?.workload?.template.labels ?? {}).filter(
         ([key]) => object.labels?.[key],
       );
@@ -32,13 +32,13 @@ export function claimsOfStatefulSets(view: View, departed: Departed): Suspect[] 
           ? selects({ matchLabels: Object.fromEntries(own) }, object.labels)
           : !template.includes('-');
       return isOurs
-        ? { object, reason: `${view.label(set)} claimed it, and Kubernetes keeps such PVCs.` }
+        ? { object, reason: `A PVC of ${view.label(set)}. Kubernetes keeps a StatefulSet's PVCs.` }
         : [];
     });
   });
 }
 
-/** The volumes and snapshot contents that outlive their claim. */
+/** Returns the PVs and VolumeSnapshotContents that outlive their PVC or VolumeSnapshot. */
 export function releasedVolumes(view: View, departed: Departed): Suspect[] {
   const claimed = new Set([...departed.refs.values()].map(({ type }) => type));
   const pairs = [
@@ -52,7 +52,7 @@ export function releasedVolumes(view: View, departed: Departed): Suspect[] {
     .flatMap((object) => {
       const claim = claimOf(object);
       const { volume, snapshotContent } = object.body ?? {};
-      // Without a UID it is only reserved, for a claim that is yet to come.
+      // Without a UID, the volume is only reserved for a future claim.
       const uid = volume?.claim?.uid ?? snapshotContent?.snapshotUid;
       const holder = claim && view.objects.get(claim);
       if (!claim || !uid || !departed.took(claim) || (holder?.uid === uid && !departed.takes(holder)))
@@ -62,6 +62,6 @@ export function releasedVolumes(view: View, departed: Departed): Suspect[] {
         : volume?.phase === 'Failed'
           ? 'it could not be reclaimed'
           : volume?.phase === 'Released' && 'its provisioner has not deleted it yet';
-      return why ? { object, reason: `It was bound to ${view.label(claim)}, and ${why}.` } : [];
+      return why ? { object, reason: `Was bound to ${view.label(claim)}, and ${why}.` } : [];
     });
 }

@@ -15,14 +15,14 @@ function hasFinished({ type, body }: KubeObject): boolean {
 export const survives = (departed: Departed, object: KubeObject): boolean =>
   !departed.takes(object) && !object.deletionTimestamp && !hasFinished(object);
 
-/** Whether a workload or pod that stays in a namespace passes the test, or one that could not be read might. */
+/** Returns true if a remaining workload or pod in the namespace passes the test, or if some could not be read. */
 export function anySurvivor(
   view: View,
   departed: Departed,
   namespace: string | undefined,
   test: (survivor: KubeObject) => boolean,
 ): boolean {
-  // Pods are many, so they are read only where no workload settles it.
+  // There are many pods, so read them only if no workload passes the test.
   return [SERVING, [Types.cronJob, Types.job, Types.pod]].some((types) =>
     types
       .map((type) => view.bodies(type, namespace))

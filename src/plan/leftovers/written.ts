@@ -10,21 +10,21 @@ import type { Departed } from './departed.ts';
 import { survives } from './survivors.ts';
 import { readDetails, type Suspect } from './suspect.ts';
 
-/** What an operator makes for itself. What it makes elsewhere, or of other types, is its work for its users. */
+/** The types that an operator creates for its own use. Other types and other namespaces are work for its users. */
 const REGISTERED = [Types.crd, Types.mutatingWebhooks, Types.validatingWebhooks];
 const BESIDE_IT = [Types.secret, Types.configMap, Types.service, Types.lease];
 
 const mayCreate = (view: View, { user }: Principal, type: string, namespace?: string): boolean =>
   ['create', 'patch'].some((verb) => rolesAllow(view, { ...splitTypeKey(type), user, verb, namespace }));
 
-/** The objects that only the field manager of a departed workload has written to. */
+/** Returns the objects that only a deleted workload's field manager has written to. */
 export function writtenByDeparted(view: View, departed: Departed): Suspect[] {
   if (departed.workloads.length === 0 || workloadCoverage(view) !== 'whole') return [];
   const all = allPrincipals(view);
   const staying = all.filter(({ workload }) => workload && survives(departed, workload));
   return all.flatMap((principal) => {
     const { workload } = principal;
-    // A general tool writes what its users tell it to.
+    // Skip general-purpose tools, which write on behalf of their users.
     if (!workload || !departed.takes(workload) || toolOf(principal)) return [];
     const objects = [
       ...REGISTERED.map((type) => ({ type, namespace: undefined })),
@@ -37,13 +37,13 @@ export function writtenByDeparted(view: View, departed: Departed): Suspect[] {
     readDetails(view, objects);
     const isOnlyWriter = (object: KubeObject, name: string): boolean =>
       goesBy(principal, name) &&
-      // Many programs share a default name, so it tells nothing of what is older than this one.
+      // Many programs share a default name, so it proves nothing about an object that is older than the workload.
       (isDistinctive(name) || view.since(object.createdAt) <= view.since(workload.createdAt)) &&
       !staying.some((other) => goesBy(other, name) && mayCreate(view, other, object.type, object.namespace));
     return objects.flatMap((object) => {
       const names = object.managers?.flatMap(({ name }) => (isAmong(components, name) ? [] : name)) ?? [];
       return names.length > 0 && names.every((name) => isOnlyWriter(object, name))
-        ? { object, reason: `Only "${names[0]}", the field manager of ${view.label(workload)}, wrote to it.` }
+        ? { object, reason: `Written only by "${names[0]}", the field manager of ${view.label(workload)}.` }
         : [];
     });
   });
