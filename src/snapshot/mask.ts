@@ -1,3 +1,5 @@
+import { nonEmpty } from '../model/json.ts';
+import { externalOnly } from './external-evidence.ts';
 import type { KubeObject } from './schema/object.ts';
 import type { Snapshot } from './schema/snapshot.ts';
 import { loginsIn } from './secrets/logins.ts';
@@ -104,11 +106,13 @@ export function namesOf(objects: KubeObject[]): IsName {
   };
 }
 
-/** Masks a snapshot that was read from files. */
+/** Masks a snapshot read from files, and drops the in-cluster values that older versions stored as external. */
 export function maskSnapshot(snapshot: Snapshot): Snapshot {
   const { objects, vanished = [], ...rest } = snapshot;
   const ghosts = Object.values(rest.answers.ghosts).flatMap((all) => all.map(({ object }) => object));
   const all = [...objects, ...vanished, ...ghosts];
+  for (const { type, body } of all)
+    if (body?.externalIds) body.externalIds = nonEmpty(externalOnly(type, body.externalIds));
   const isName = namesOf(all);
   for (const part of [rest, ...all.map(({ body }) => body)]) maskTexts(part, isName);
   return snapshot;

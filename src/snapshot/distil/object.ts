@@ -33,7 +33,7 @@ export function distil(
   Object.assign(object.body, distilVolumeData(type, raw));
   // Store an empty list, to distinguish this body from one in an older snapshot that did not keep references.
   if (REFERRING_TYPES.includes(type)) object.body.references = distilAnyKind(raw).references ?? [];
-  if (mayNameExternals(type)) object.body.externalIds = externalIdsIn(raw);
+  if (mayNameExternals(type)) object.body.externalIds = externalIdsIn(type, raw);
   const isOwn = namesOf([object]);
   maskTexts(object.body, (word) => isOwn(word) || !!isName?.(word));
   return object;
