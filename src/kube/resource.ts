@@ -28,6 +28,6 @@ export function pathOf({ group, version, resource, namespace, name, subresource 
   segments.push(resource);
   if (name) segments.push(name);
   if (subresource) segments.push(subresource);
-  // RBAC names may hold spaces, `?` and `#`.
+  // RBAC names may contain spaces, `?` and `#`.
   return `/${segments.map(encodeURIComponent).join('/')}`;
 }

@@ -64,7 +64,7 @@ export function readEventsAbout(view: View, object: KubeObject): Coverage {
   if (view.memo('events asked for', () => new Set()).has('everywhere'))
     return view.bodies(Types.event).coverage;
   if (!listEvents(view, home)) return 'none';
-  // These characters would have to be escaped in a selector.
+  // Do not select by a name that would have to be escaped.
   const selects =
     isCrowded(view, home) &&
     !/[\\,=]/.test(object.name) &&
