@@ -7,21 +7,27 @@ import { groupBy } from '../model/group-by.ts';
 import { printable, wrap } from '../text/terminal.ts';
 import { factsOf, guideTo } from './finalizer.ts';
 import { glossary, type Term } from './glossary.ts';
+import { wrapCommand } from './wrap-command.ts';
 
 const WIDTH = 80;
-const FILL_IN = 'Fill in the words in capitals.';
+const FILL_IN = 'Replace the words in capitals.';
 
+/** Wraps text beside `lead`. A name or path that is too long for that column moves left, so that it stays whole. */
 function hanging(lead: string, text: string): string[] {
-  return wrap(text, WIDTH - lead.length).map(
-    (line, index) => (index ? ' '.repeat(lead.length) : lead) + line,
+  const room = WIDTH - lead.length;
+  const lines = text
+    .split(new RegExp(`(?<=\\s)(\\S{${room + 1},})`))
+    .flatMap((part, index) => (part.trim() || index === 0 ? wrap(part, index % 2 === 1 ? WIDTH : room) : []));
+  return lines.map(
+    (line, index) =>
+      (index ? ' '.repeat(Math.max(0, Math.min(lead.length, WIDTH - line.length))) : lead) + line,
   );
 }
 
-/** Commands are never wrapped, so that they can be copied. */
 function numbered(steps: GuideStep[]): string[] {
   return steps.flatMap(({ text, commands = [] }, index) => [
     ...hanging(`  ${index + 1}. `, text),
-    ...commands.map((command) => `       $ ${printable(command)}`),
+    ...commands.flatMap((command) => wrapCommand('     $ ', printable(command), WIDTH)),
   ]);
 }
 
