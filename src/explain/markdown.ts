@@ -1,54 +1,43 @@
-import type { GuideStep } from '../causes/article.ts';
 import type { CauseRecord } from '../causes/cause.ts';
 import { causes } from '../causes/registry.ts';
+import { causeText } from './text.ts';
 
-const INTRODUCTION = `<!-- Generated from src/causes. To update: npm run test:fast -- --update -->
+const EXAMPLE = 'rbac-gap';
 
-# Causes
-
-Why a deletion hangs, how to confirm each cause by hand, and its fixes from safest to last resort. \`stuckctl explain CAUSE\` prints the same text. In commands, fill in the words in capitals; INDEX is a position in the list, from 0.
-
-Each fix has a risk level, as \`stuckctl unblock --max-risk\` takes it. Some fixes can only be made by hand.
-
-| Level | Meaning |
-|---|---|
-| \`repair\` | Mends what is broken, so that the proper cleanup runs |
-| \`skip-cleanup\` | Gives up on a cleanup, so what it would have removed may leak |
-| \`data-loss\` | May destroy data or overrule a person's intent |
-`;
-
-function numbered(steps: GuideStep[]): string[] {
-  return steps.flatMap(({ text, commands }, index) => [
-    `${index + 1}. ${text}`,
-    ...(commands ? ['```sh', ...commands, '```'].map((line) => `   ${line}`) : []),
-  ]);
+/** Returns the example's title and its first step, which are the parts that the rest of the page does not have. */
+function excerpt(): string[] {
+  const lines = causes.filter(({ code }) => code === EXAMPLE).flatMap(causeText);
+  const start = lines.findIndex((line) => line.startsWith('  1. ')) - 1;
+  const end = lines.findIndex((line, index) => index > start && (line === '' || line.startsWith('  2. ')));
+  return [...lines.slice(0, 1), '...', ...lines.slice(start, end), '...'];
 }
 
 function section({ code, article }: CauseRecord): string[] {
-  const { meaning, confirm, fixes } = article;
   return [
     `## ${code}`,
     '',
-    meaning,
+    article.meaning,
     '',
-    '**Confirm it by hand**',
-    '',
-    ...numbered(confirm),
-    '',
-    '**Fixes**',
-    '',
-    ...numbered(fixes.map((fix) => ({ ...fix, text: `\`${fix.risk}\`: ${fix.text}` }))),
+    ...article.fixes.map(({ risk, text }) => `- \`${risk}\`: ${text}`),
     '',
   ];
 }
 
-/** The content of docs/causes.md. */
+/** Returns the content of docs/causes.md. */
 export function causesPage(): string {
   return [
-    INTRODUCTION,
-    '| Cause | In short |',
-    '|---|---|',
-    ...causes.map(({ code, article }) => `| [\`${code}\`](#${code}) | ${article.title} |`),
+    '<!-- Generated from src/causes. To update: npm run test:fast -- --update -->',
+    '',
+    '# Causes',
+    '',
+    '`stuckctl explain` prints the commands to confirm and fix a cause by hand:',
+    '',
+    '```console',
+    `$ stuckctl explain ${EXAMPLE}`,
+    ...excerpt(),
+    '```',
+    '',
+    'Fixes are listed by [risk level](reference.md#risk-levels), safest first.',
     '',
     ...causes.flatMap(section),
   ].join('\n');
