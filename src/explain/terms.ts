@@ -20,9 +20,10 @@ const confidenceLevels: Record<Confidence, string> = {
 };
 
 const states: Record<ReportObject['state'], string> = {
-  stuck: 'The object has been Terminating for longer than --stuck-after (default: 60s).',
+  stuck:
+    'The object has been Terminating for longer than --stuck-after (default: 60s), and a cause blocks it.',
   progressing:
-    'The object is Terminating, but not yet stuck: for example, it has been Terminating for less than --stuck-after.',
+    'The object has been Terminating for less than --stuck-after, or everything that it waits for is making progress.',
   live: 'The object is not being deleted. A live object can still block a deletion, as a pod blocks its PVC.',
 };
 
