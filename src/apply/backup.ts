@@ -15,7 +15,7 @@ import { snapshotFor } from './same-snapshot.ts';
 
 export type Edit = Action & { target: Target };
 
-/** A name may hold nearly anything, so it is only a hint, and the digest of `key` keeps the files apart. */
+/** Returns a safe file name. `name` can contain almost any character, so a digest of `key` makes the result unique. */
 export function fileNameFor(name: string, key: unknown): string {
   const hint = name
     .toLowerCase()
@@ -24,10 +24,10 @@ export function fileNameFor(name: string, key: unknown): string {
   return `${hint}-${digest(key)}`;
 }
 
-/** A second attempt at one action replaces its file. */
+/** Saves a backup of the action's target. A second attempt at the same action overwrites the file. */
 export function saveBackup(folder: string, action: Edit, raw: unknown): Promise<string> {
   const manifest = restorable(action.target, raw);
-  // A content is of no use without a VolumeSnapshot that names it.
+  // A VolumeSnapshotContent is useless without a VolumeSnapshot that refers to it, so save both.
   const whole =
     action.target.type === Types.volumeSnapshotContent
       ? { apiVersion: 'v1', kind: 'List', items: [manifest, snapshotFor(manifest)] }
@@ -38,7 +38,7 @@ export function saveBackup(folder: string, action: Edit, raw: unknown): Promise<
 export const saveManifest = (folder: string, target: Target, key: string, raw: unknown): Promise<string> =>
   save(folder, target, key, restorable(target, raw));
 
-/** Resolves to the file's path once it is on disk. */
+/** Writes the manifest, and resolves to the file's path once it is on disk. */
 async function save(folder: string, target: Target, key: string, manifest: Json): Promise<string> {
   const path = join(folder, `${fileNameFor(label(target), key)}.json`);
   try {
@@ -47,7 +47,7 @@ async function save(folder: string, target: Target, key: string, manifest: Json)
   } catch (error) {
     throw new UserError(
       `cannot save a backup of ${label(target)} in ${folder}: ${whyFailed(error)}`,
-      'It is not changed without one. Free some space there, or set XDG_STATE_HOME to a directory that you can write to.',
+      'The object is not changed without a backup. Free up disk space, or set XDG_STATE_HOME to a writable directory.',
     );
   }
   return path;

@@ -3,10 +3,10 @@ import type { Action } from '../actions/action.ts';
 import { type WriteResult, wentWrong } from '../plan/ledger.ts';
 
 const CONCURRENCY = 12;
-/** A refusal that keeps coming is not tried on thousands more. */
+/** Stop after this many failures in a row, instead of repeating the same failure on thousands of objects. */
 const GIVE_UP_AFTER = 25;
 
-/** Attempts the actions a few at a time. `note` hears of each, so that an error loses no result. */
+/** Attempts the actions a few at a time. Each result is passed to `onResult` at once, so an error loses none. */
 export async function inBatches(
   actions: readonly Action[],
   attempt: (action: Action) => Promise<WriteResult>,
@@ -22,7 +22,7 @@ export async function inBatches(
       failedInARow = wentWrong(result) ? failedInARow + 1 : 0;
       note(action, result);
     } catch (error) {
-      // Every write in flight has to end before an error leads to taking temporary changes back.
+      // Let every in-flight write finish before the error causes temporary changes to be reverted.
       errors.push(error);
     }
   });

@@ -3,7 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 export interface Clock {
   now(): number;
   sleep(ms: number, signal?: AbortSignal): Promise<void>;
-  /** Returns the function that stops it. */
+  /** Starts a repeating timer, and returns a function that stops it. */
   every(ms: number, tick: () => void): () => void;
 }
 

@@ -11,12 +11,12 @@ import type { Channel } from './guarded-write.ts';
 import { writerFor } from './guarded-write.ts';
 import { type Journal, observe, openJournal } from './journal.ts';
 
-/** The way to change one cluster. */
+/** The clients and the journal needed to write to one cluster. */
 export interface Writable extends Pick<Channel, 'reader' | 'writer' | 'serverTime'> {
   openJournal(run: string, startedAt: string): Promise<Journal>;
 }
 
-/** All that a run of `unblock` asks of one cluster. */
+/** The cluster operations that `unblock` needs. */
 export interface Cluster extends Writable {
   look(progress?: (text: string) => void): Promise<Observation>;
 }
@@ -50,7 +50,7 @@ export function clusterAt(
   const options = { scope: query.scope, catalog, probe: true, progress: () => undefined };
   const observed = (view: View): Observation => {
     const observation = observe(diagnose(view, query), journals);
-    // Planning asks for things too, such as the reclaim policy of what a forced removal would free.
+    // Planning requests data too, such as the reclaim policy of a PV that a forced removal would release.
     agendaFor(observation, policy);
     return observation;
   };

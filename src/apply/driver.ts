@@ -11,8 +11,8 @@ import { applyStep } from './gate.ts';
 import type { Answer, Run, Surroundings } from './run.ts';
 
 /**
- * Does whatever `next` says, and gives what `sumUp` makes of the run. However that ends, its temporary changes are
- * reverted and its journal is closed.
+ * Runs the turns that `next` returns, and returns the outcome that `summarize` builds. However the run ends, its
+ * temporary changes are reverted and its journal is closed.
  */
 export async function runToEnd<
   State extends RunState,
@@ -71,7 +71,7 @@ async function drive<State extends RunState, Seen extends Scene>(run: Run<State,
     const answer = turn.to === 'apply' && (await confirmAndApply(run, turn.entry));
     if (answer === 'nobody') return 'unconfirmed';
     if (answer === 'stop') {
-      // The summary must not call stuck what an earlier step has freed.
+      // Rescan, so that the summary does not report an object as stuck after an earlier step unblocked it.
       if (state.entries.some(sawChange)) await look(0);
       return 'stopped';
     }
@@ -99,7 +99,10 @@ async function confirmAndApply<State extends RunState, Seen extends Scene>(
   return answer;
 }
 
-/** A footprint takes every deletion under way to end, so a step that only ends some leaves the reading good for the next. */
+/**
+ * Returns true if the next step needs a new scan. A footprint assumes that every deletion in progress finishes, so a
+ * step that only finishes some of them leaves the scan valid.
+ */
 function changesWhatFollows(view: View, { actions, origin }: Step): boolean {
   const effects = actions.flatMap((action) => effectsOf(view, action));
   const endsDeletions = effects.every(

@@ -11,7 +11,7 @@ import { dryChannel } from './recorder.ts';
 
 const MOST_CHECKED = 20;
 
-/** The server judges each step, or a sample of a large one, without changing anything. */
+/** Sends each step, or a sample of a large step, to the API server as a dry run. */
 export async function checkOnServer(
   entries: readonly Entry[],
   view: View,
@@ -26,7 +26,7 @@ export async function checkOnServer(
       return {
         ...entry,
         status: 'unchecked',
-        detail: `It cannot be checked until step ${waitsFor} has run.`,
+        detail: `Step ${waitsFor} must run first.`,
       };
     const results = new Map<Action, WriteResult>();
     const pass = dryRunPass(view, entry.step, run);

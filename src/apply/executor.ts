@@ -21,7 +21,7 @@ import { type Addressed, guardedWrite, type Result } from './guarded-write.ts';
 import { checkHandsOff, checkNamespaces } from './hands-off.ts';
 import type { Keeper } from './keeper.ts';
 
-/** A permit, and the reading that it was given on. */
+/** A permit, and the scan that it was issued for. */
 export interface Pass {
   permit: Permit;
   view: View;
@@ -41,10 +41,9 @@ export async function perform(
 ): Promise<WriteResult> {
   const { dryRun, reader } = keeper.channel;
   const definition = definitionOf(action);
-  if ('delegated' in definition)
-    return { status: 'unchecked', detail: 'Helm has no dry run that asks the server.' };
+  if ('delegated' in definition) return { status: 'unchecked', detail: 'Helm has no server-side dry run.' };
   if (dryRun && 'target' in action && !honoursDryRun(view, action.target.type))
-    return { status: 'unchecked', detail: 'an aggregated API may ignore a dry run, and really do it' };
+    return { status: 'unchecked', detail: 'an aggregated API may ignore the dry run and apply the change' };
   let externalIds: ExternalId[] | undefined;
   let backup: string | undefined;
   const backUp = async (raw: unknown): Promise<string | undefined> => {
@@ -52,7 +51,7 @@ export async function perform(
       backup = await keeper.channel.backUp(action, definition.backupOf?.(action, raw));
       return backup;
     }
-    // Reverting a recreated namespace deletes it, which is for good once someone has moved in.
+    // Reverting a recreated namespace deletes it, which cannot be undone once someone has put objects in it.
     const forGood = isIrreversible(action) || (definition.removes === 'target' && step.risk === 'data-loss');
     if (!forGood || !('target' in action)) return undefined;
     if (definition.removes !== 'nothing') externalIds = distil(action.target.type, raw).body?.externalIds;
@@ -60,7 +59,7 @@ export async function perform(
   };
   try {
     if (definition.grants && (await reviewAccess(reader, definition.grants(action))).allowed)
-      return { status: 'skipped', detail: 'it has that permission now' };
+      return { status: 'skipped', detail: 'the permission is already granted' };
     const result = await write(keeper, { permit, view }, step, action, backUp, succession);
     if ('skip' in result)
       return {
@@ -82,9 +81,9 @@ export async function perform(
   } catch (error) {
     if (error instanceof Refused) return { status: 'failed', detail: error.message };
     if (!(error instanceof ApiError)) throw error;
-    // Only a cluster admin may bind a role that does not exist yet.
+    // Only a cluster admin can bind a role that does not exist yet.
     if (dryRun && definition.grants && error.status === 404)
-      return { status: 'unchecked', detail: 'its binding cannot be checked until its role exists' };
+      return { status: 'unchecked', detail: 'the binding cannot be checked until the role exists' };
     const message = mask(error.message.split('\n')[0] ?? '');
     if (error.uncertain && !dryRun) return { status: 'uncertain', detail: message, externalIds };
     if (error.status === 403 && speaksOf('quota', message))
@@ -107,7 +106,7 @@ async function write(
   const { channel, tenure } = keeper;
   const { summary, risk, reason, loses } = step;
   const definition = definitionOf(action);
-  // What stuckctl itself changed for a while is always reverted.
+  // stuckctl's own temporary changes are always reverted, even on objects that are marked hands-off.
   const exempt = step.origin === 'leftover';
   if (!exempt) await checkNamespaces(channel.reader, action);
   const send = (ref: Addressed, edit: (raw: unknown) => Prepared): Promise<Result> => {

@@ -1,4 +1,4 @@
-// The one way from a confirmed step to its writes.
+// Every confirmed step passes through this gate before any of its writes is sent.
 
 import type { Action } from '../actions/action.ts';
 import { isIrreversible } from '../actions/action.ts';
@@ -18,16 +18,16 @@ import { perform } from './executor.ts';
 import type { Run } from './run.ts';
 
 const BETWEEN_READINGS = 5000;
-/** A step that takes longer than this passes the gate again. */
+/** A step that runs for longer than this must pass the gate again. */
 const PASS_LASTS = 20_000;
-/** The API server takes a moment to notice a changed webhook, and a scaled-up backend longer to start. */
+/** The API server takes a moment to notice a changed webhook, and a scaled-up backend takes longer to start. */
 const WEBHOOK_PATIENCE = 20_000;
 
 export type Passed = Pass & { actions: readonly Action[] };
 
 /**
- * Reads the cluster again unless the last reading will do, asks the goal what it still calls for, and has the kernel
- * judge that. `followUps` are judged in place of the step's main actions.
+ * Rescans the cluster unless the last scan is fresh, asks the goal which actions are still needed, and has the safety
+ * kernel authorize them. If `followUps` is given, those actions are checked instead of the step's main actions.
  */
 export async function passGate<State extends RunState, Seen extends Scene>(
   run: Run<State, Seen>,
@@ -55,15 +55,18 @@ export async function passGate<State extends RunState, Seen extends Scene>(
       const permit = authorize(reading, review.effects, review.approval ?? step.approval, terms);
       return 'refused' in permit ? permit : { permit, view, actions: review.actions };
     }
-    // The first reading may be some seconds old, so only a later one can say that time is short.
+    // The first scan may be several seconds old, so only time out after a later scan.
     if (waits > 0 && clock.now() + review.wait > state.deadline)
-      return { refused: `${review.why} Run it again with a longer --timeout.`, final: true };
-    if (waits === 1) dialogue.note(`Waiting. ${review.why}`);
+      return {
+        refused: `${review.why} That would exceed --timeout. Rerun with a longer --timeout.`,
+        final: true,
+      };
+    if (waits === 1) dialogue.note(review.why);
     await run.read(waits === 0 ? 0 : Math.min(review.wait, BETWEEN_READINGS), step);
   }
 }
 
-/** Applies a step's main actions, or else its `followUps`, side by side. */
+/** Applies a step's main actions concurrently, or its `followUps` if given. */
 export async function applyStep<State extends RunState, Seen extends Scene>(
   run: Run<State, Seen>,
   entry: Entry,
@@ -119,7 +122,11 @@ export async function applyStep<State extends RunState, Seen extends Scene>(
         'target' in action && isIrreversible(action) ? run.seen.view.objects.get(action.target) : undefined;
       return [
         action,
-        { status: 'uncertain', detail: 'the run was ended first', externalIds: object?.body?.externalIds },
+        {
+          status: 'uncertain',
+          detail: 'the run ended before the API server replied',
+          externalIds: object?.body?.externalIds,
+        },
       ];
     });
     return sumUp(new Map([...results, ...unanswered]));

@@ -21,13 +21,13 @@ export interface Channel {
   reader: Reader;
   writer: Writer;
   clock: Clock;
-  /** Other machines judge an expiry by this. */
+  /** The API server's clock. Expiry times use it, because other machines check them. */
   serverTime(): number;
   run: string;
   dryRun: boolean;
-  /** Resolves once the entry is on disk, and rejects if it cannot be. */
+  /** Appends to the journal. Resolves once the entry is on disk, and rejects if it cannot be written. */
   record(entry: Json): Promise<void>;
-  /** Likewise, and gives the file's path. A dry run saves nothing. */
+  /** Saves a backup, and resolves to its path once it is on disk. A dry run saves nothing. */
   backUp(action: Edit, raw: unknown): Promise<string | undefined>;
 }
 
@@ -40,15 +40,15 @@ export function addressOf({ type, version = 'v1', namespace, name }: Addressed):
   return { ...splitTypeKey(type), version, namespace, name };
 }
 
-/** A failed `test` is a 422 that says nothing else, unlike those of a schema or a policy. */
+/** Returns true if another write came first. A failed JSON patch `test` is a 422 with no detail, unlike other 422s. */
 function isRace(error: ApiError): boolean {
   return error.status === 409 || (error.status === 422 && speaksOf('failedTest', error.message));
 }
 
 /**
- * Reads the object, works the write out from what it is now, journals both, and sends it. After a race or a
- * lost reply it starts again from the read, so no write is ever repeated blindly. `prepare` is given
- * undefined for an object that does not exist. `backUp` has to succeed before each attempt.
+ * Reads the object, builds the write from its current state, journals both, and sends the write. After a conflict or
+ * a lost reply it starts again from the read, so no write is repeated blindly. `prepare` receives undefined if the
+ * object does not exist. `backUp` must succeed before each attempt.
  */
 export async function guardedWrite(
   permit: Permit,
@@ -65,11 +65,13 @@ export async function guardedWrite(
   for (let attempt = 1; ; attempt++) {
     const raw = await readStored(channel.reader, address).catch((error: unknown) => {
       if (!unanswered) throw error;
-      const message = `the reply was lost, and it could not be read back: ${messageOf(error)}`;
+      const message = `the reply was lost, and the object could not be read back: ${messageOf(error)}`;
       throw new ApiError(message, { status: 0, uncertain: true });
     });
     const vanished = ref.uid !== undefined && textAt(raw, 'metadata', 'uid') !== ref.uid;
-    const edit = vanished ? { skip: raw ? 'another object has taken its name' : 'it is gone' } : prepare(raw);
+    const edit = vanished
+      ? { skip: raw ? 'another object has taken its name' : 'the object no longer exists' }
+      : prepare(raw);
     if ('skip' in edit) return unanswered && (vanished || edit === ALREADY) ? { reply: raw } : edit;
 
     const { method, body, subresource, unredacted, typed } = edit;
@@ -85,9 +87,9 @@ export async function guardedWrite(
     try {
       return { reply: await channel.writer.send(write, permit) };
     } catch (error) {
-      // The name is the last thing that the server checks, so the rest of a dry create has passed.
+      // The server checks the name last, so a dry-run create that fails only on the name has passed all other checks.
       if (channel.dryRun && hasStatus(error, 409) && error.reason === 'AlreadyExists') return { reply: raw };
-      // A write to what a forced namespace left behind is a 404 too, but for the namespace.
+      // A write to an object left in a force-deleted namespace is also a 404, but that error names the namespace.
       const justGone = hasStatus(error, 404) && method !== 'POST' && error.details?.name === ref.name;
       if (
         !(error instanceof ApiError) ||
@@ -101,5 +103,5 @@ export async function guardedWrite(
   }
 }
 
-/** The linter lets no other file import the writer. */
+/** Re-exported because the linter allows only this file to import the writer. */
 export const writerFor = createWriter;

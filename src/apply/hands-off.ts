@@ -13,10 +13,10 @@ export function checkHandsOff(name: string, raw: unknown): void {
   if (typeof value === 'string') throw new Refused(handsOffReason(name, value));
 }
 
-/** Writes that run side by side share a read that is under way, and never one that has ended. */
+/** Namespace reads in flight. Concurrent writes share a read in flight, but never reuse one that has finished. */
 const reading = new WeakMap<Reader, Map<string, Promise<unknown>>>();
 
-/** Reads afresh each namespace that the action reaches into. */
+/** Rereads each namespace that the action affects, and throws if one is marked hands-off. */
 export async function checkNamespaces(reader: Reader, action: Action): Promise<void> {
   const reads = reading.get(reader) ?? new Map<string, Promise<unknown>>();
   reading.set(reader, reads);
@@ -31,7 +31,7 @@ export async function checkNamespaces(reader: Reader, action: Action): Promise<v
     const raw = await read.catch((error: unknown) => {
       if (!hasStatus(error, 403)) throw error;
       throw new Refused(
-        `Namespace ${name} may be marked ${HANDS_OFF}. To check that, you need permission to get it.`,
+        `Cannot check whether Namespace ${name} is marked ${HANDS_OFF}: you need permission to get the Namespace.`,
       );
     });
     checkHandsOff(`Namespace ${name}`, raw);

@@ -39,12 +39,12 @@ const cause = z.object({
   evidence: z.array(z.object({ text: z.string(), source: text })),
 });
 
-/** A journal is a file like any other, so what has not the expected shape is left out. */
+/** Returns the items at `path` that match the schema. A journal may have been edited, so others are dropped. */
 function itemsAt<T>(schema: z.ZodType<T>, value: unknown, ...path: string[]): T[] {
   return listAt(value, ...path).flatMap((item) => schema.safeParse(item).data ?? []);
 }
 
-/** The journals by run, newest first: a file's name begins with its time. */
+/** Lists the journals, newest first. Each file name starts with the run's start time. */
 export function journalsIn(directory: string): { run: string; path: string }[] {
   try {
     return readdirSync(directory)
@@ -58,14 +58,14 @@ export function journalsIn(directory: string): { run: string; path: string }[] {
   }
 }
 
-/** What the last entry lacks, as that of the first release does, or a killed run's, is read from the writes. */
+/** Reads one run. Fields missing from the `end` entry (old journals, killed runs) are derived from the writes. */
 export function readRun(path: string): RunAccount {
   const { header, entries, damaged } = readJournal(path);
   const end = entries.findLast(({ type }) => type === 'end');
   const writes = entries.filter(({ type }) => type === 'write');
   const { steps, statusOf } = stepsOf(writes, end);
   const command = textAt(header, 'command') ?? 'unblock';
-  // What a rescue lets go, it creates again, and a delete's own stages skip no cleanup.
+  // A rescue recreates every object that it removes, and the stages of a delete skip no cleanup.
   const removals =
     command === 'unblock' ? writes : writes.filter(({ risk }) => command === 'delete' && risk !== 'repair');
   const [login, host] = [textAt(header, 'login'), textAt(header, 'host')];
@@ -108,7 +108,7 @@ function stepsOf(writes: Json[], end?: Json): { steps: StepAccount[]; statusOf: 
     ).values(),
   ];
   const told = (group: Json[], outcome: string): Omit<StepAccount, 'id' | 'summary' | 'status'> => {
-    // A write is entered before it is sent, so only the status of its step says that it landed.
+    // A write is journaled before it is sent, so only the status of its step shows that it was applied.
     const status = outcome === 'applied' ? 'done' : 'uncertain';
     for (const write of group) statusOf.set(write, status);
     const [risk, reason, loses, at] = ['risk', 'reason', 'loses', 'at'].map((key) => textAt(group[0], key));
@@ -131,7 +131,7 @@ function stepsOf(writes: Json[], end?: Json): { steps: StepAccount[]; statusOf: 
   return { steps, statusOf };
 }
 
-/** The action may be of a kind, or have a shape, that only another release knows. */
+/** Returns undefined if `read` throws: the action may have a kind or shape that only another release knows. */
 function ofAction<T>({ action }: Json, read: (action: Action) => T): T | undefined {
   try {
     return read(action as Action);
@@ -153,7 +153,7 @@ function leaksIn(writes: Json[], statusOf: Map<Json, string>): Leak[] {
     const ids = write.stage ? [] : itemsAt(externalId, write, 'prior', 'body', 'externalIds');
     const found: Leak = {
       objects: [object],
-      text: textAt(write, 'loses') ?? 'Whatever its cleanup would have removed may remain.',
+      text: textAt(write, 'loses') ?? 'Resources that the cleanup would have removed may be orphaned.',
       externalIds: ids.length > 0 ? ids.map((id) => ({ object, ...id })) : undefined,
       dataLoss: write.risk === 'data-loss' || undefined,
       uncertain: statusOf.get(write) !== 'done' || undefined,
@@ -163,7 +163,7 @@ function leaksIn(writes: Json[], statusOf: Map<Json, string>): Leak[] {
   return [...new Map(leaks).values()];
 }
 
-/** Each object that was terminating when it was written to, until the last such write. */
+/** Returns each object that was terminating when it was written to, timed up to the last such write. */
 function deletionsIn(writes: Json[]): Deletion[] {
   const found = writes.flatMap((write) => {
     const object = name.safeParse(at(write, 'action', 'target')).data;
@@ -176,7 +176,7 @@ function deletionsIn(writes: Json[]): Deletion[] {
   return [...new Map(found.map((each) => [label(each), each])).values()];
 }
 
-/** A write with no action reverts a temporary change, or renews it, which leaves its marker in place. */
+/** Returns the reverted temporary changes. A write with no action is a revert, or a renewal if it keeps the marker. */
 function revertsIn(writes: Json[]): RunAccount['takenBack'] {
   const reverts = writes.filter(
     (write) =>

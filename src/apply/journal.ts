@@ -24,16 +24,16 @@ export function journalDirectory(env: NodeJS.ProcessEnv): string {
 
 export interface Journal {
   path: string;
-  /** Whom the API server takes the run to be, or else the local login. */
+  /** The user that the API server authenticated, or else the local login name. */
   user?: string;
   /** Resolves once the entry is on disk. */
   append(entry: Json): Promise<void>;
-  /** Saves the object in a folder beside the journal, and gives the file's path. */
+  /** Saves the object in a folder next to the journal, and returns the file's path. */
   backUp(action: Edit, raw: unknown): Promise<string>;
   close(): Promise<void>;
 }
 
-/** One JSON document to a line, so that a kill in mid-write costs only the last entry. */
+/** Creates a journal with one JSON document per line, so that a kill during a write loses only the last entry. */
 export async function openJournal(
   directory: string,
   run: string,
@@ -44,14 +44,14 @@ export async function openJournal(
   const failed = (error: unknown): never => {
     throw new UserError(
       `cannot write the journal ${path}: ${messageOf(error)}`,
-      'Nothing is changed without one. Set XDG_STATE_HOME to a directory that you can write to.',
+      'Nothing is changed without a journal. Set XDG_STATE_HOME to a writable directory.',
     );
   };
   const file: FileHandle = await mkdir(directory, { recursive: true, mode: 0o700 })
     .then(() => open(path, 'ax', 0o600))
     .catch(failed);
 
-  // Entries that arrive during one flush share the next, so that many writes need few syncs.
+  // Entries that arrive during a flush share the next flush, so that many writes need few syncs.
   let flushed = Promise.resolve();
   let pending: string[] | undefined;
   const append = (entry: Json): Promise<void> => {
@@ -91,7 +91,7 @@ export async function openJournal(
   };
 }
 
-/** A container may run under a number that has no name. */
+/** Returns the local login name, or undefined if the UID has none, as is common in a container. */
 function login(): string | undefined {
   try {
     return userInfo().username;
@@ -116,7 +116,7 @@ function linesOf(path: string): string[] {
   }
 }
 
-/** `damaged` counts the lines that are no entry, apart from a last one that a kill cut off. */
+/** Parses a journal. `damaged` counts the invalid lines, except a last line that was cut off by a kill. */
 export function readJournal(path: string): { header: Json; entries: Json[]; damaged: number } {
   const lines = linesOf(path);
   if (!isRecord(parsed(lines.at(-1) ?? ''))) lines.pop();
@@ -136,7 +136,7 @@ export function observe(diagnosis: Diagnosis, directory: string): Observation {
   return { ...diagnosis, runs: new Map([...runs].map((run) => [run, livenessOf(directory, run)])) };
 }
 
-/** Known only for a run of this machine. Any other is believed until its changes expire. */
+/** Returns whether a run is still active. Known only for local runs; others count as active until they expire. */
 function livenessOf(directory: string, run: string): Liveness {
   try {
     const name = readdirSync(directory).find((each) => each.endsWith(`-${run}.jsonl`));

@@ -13,7 +13,7 @@ import { type Addressed, type Channel, guardedWrite, type Result } from './guard
 
 const RENEW_EVERY = 18_000;
 
-/** Keeps the temporary changes of one run alive for as long as they are needed, and takes them back. */
+/** Renews the temporary changes of one run for as long as they are needed, and then reverts them. */
 export class Keeper {
   readonly takenBack: { ref: ObjectRef; failure?: string }[] = [];
   readonly channel: Channel;
@@ -30,7 +30,7 @@ export class Keeper {
     expiresAt: new Date(this.channel.serverTime() + EXPIRY).toISOString(),
   });
 
-  /** The change is entered before its write, so that one whose reply was lost is taken back too. */
+  /** Makes a temporary change. It is recorded before the write, so that it is reverted even if the reply is lost. */
   async hold(
     permit: Permit,
     ref: Addressed,
@@ -44,13 +44,13 @@ export class Keeper {
     try {
       return await write();
     } catch (error) {
-      // Whoever may not read the object has not written it, and could not look for it afterwards.
+      // After a 403 nothing was written, and the user may be unable to read the object to revert it.
       if (!earlier && error instanceof ApiError && error.status === 403) this.#held.delete(idOf(ref));
       throw error;
     }
   }
 
-  /** What is still to be reverted, in the order in which it would be. */
+  /** The changes that are not reverted yet, in the order in which they would be reverted. */
   get held(): ObjectRef[] {
     return [...this.#held.values()].reverse().map(({ ref }) => ref);
   }
@@ -65,9 +65,9 @@ export class Keeper {
     );
   }
 
-  /** The permit for a temporary change covers its renewal and its end. */
+  /** Reverts one change. The permit for a temporary change also covers renewing and reverting it. */
   takeBack(permit: Permit, ref: Addressed): Promise<Result> {
-    // A full disk must not leave a grant in place, so this write alone goes ahead without the journal.
+    // A full disk must not leave a grant in place, so this is the only write that proceeds if journaling fails.
     const record = (entry: Json): Promise<void> => this.channel.record(entry).catch(() => undefined);
     return guardedWrite(
       permit,
@@ -78,7 +78,7 @@ export class Keeper {
     );
   }
 
-  /** Takes back what only served objects that have gone. One that fails is tried again at the end. */
+  /** Reverts the changes that only served objects that are now deleted. A failed revert is retried at the end. */
   async release(isGone: (object: KubeObject) => boolean): Promise<void> {
     for (const [id, { permit, ref, serves }] of [...this.#held].reverse()) {
       const result = serves.every(isGone)
@@ -89,7 +89,7 @@ export class Keeper {
     }
   }
 
-  /** Newest first, so that a binding goes before its role. */
+  /** Reverts all changes, newest first, so that a binding is deleted before its role. */
   async releaseAll(): Promise<void> {
     this.#stopRenewing?.();
     await this.#renewing;

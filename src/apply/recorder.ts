@@ -8,11 +8,11 @@ import type { Journal } from './journal.ts';
 
 export const newRunId = (): string => randomBytes(4).toString('hex');
 
-/** The journal and the backups of one run. Nothing is put on disk before its first write is confirmed. */
+/** The journal and the backups of one run. Nothing is written to disk until the first write is confirmed. */
 export interface Recorder {
   channel: Channel;
   beforeWriting(): Promise<void>;
-  /** Enters a file or folder that was saved without a write. */
+  /** Journals a file or folder that was saved without a write to the cluster. */
   saved(path: string | undefined): Promise<void>;
   provenance(): Provenance;
   close(account: Account): Promise<void>;
@@ -62,7 +62,7 @@ export function recorderFor(cluster: Writable, clock: Clock, announce: (path: st
   };
 }
 
-/** The server judges each write, and nothing is changed or put on disk. */
+/** Returns a channel that sends every write as a server-side dry run, and writes nothing to disk. */
 export function dryChannel(cluster: Writable, clock: Clock, run: string): Channel {
   return {
     ...cluster,

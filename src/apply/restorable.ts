@@ -20,12 +20,12 @@ import { isSecretKey } from '../snapshot/secrets/keys.ts';
 import { apiVersionOf, splitTypeKey, Types } from '../snapshot/types.ts';
 import { pointAtSameSnapshot } from './same-snapshot.ts';
 
-/** Holds, as JSON, each field that was left out, under its path. */
+/** The annotation that stores the omitted fields as JSON, keyed by path. */
 const LEFT_OUT = 'stuckctl.io/left-out';
 
 type Path = string[];
 
-/** The server's own, and the owners, for whose absence the garbage collector would delete it again. */
+/** Omitted metadata: server-set fields, and owners, whose absence would make the garbage collector delete it again. */
 const METADATA = [
   'uid',
   'resourceVersion',
@@ -41,9 +41,9 @@ const annotation = (key: string): Path => ['metadata', 'annotations', key];
 const under = (parent: Path, ...keys: string[]): Path[] => keys.map((key) => [...parent, key]);
 const JOB_LABELS = ['controller-uid', 'batch.kubernetes.io/controller-uid'];
 
-/** What Kubernetes gave the first object, and refuses or punishes in a second. */
+/** Fields that Kubernetes assigned to the original, and that are rejected or harmful in a recreated object. */
 const ASSIGNED = new Map<string, (raw: unknown) => Path[]>([
-  // A pod on a node that is gone is deleted.
+  // A pod that is assigned to a deleted node is deleted.
   [
     Types.pod,
     () => [...under(['spec'], 'nodeName', 'ephemeralContainers'), annotation('kubernetes.io/config.mirror')],
@@ -52,7 +52,7 @@ const ASSIGNED = new Map<string, (raw: unknown) => Path[]>([
     Types.service,
     (raw) => (at(raw, 'spec', 'clusterIP') === 'None' ? [] : under(['spec'], 'clusterIP', 'clusterIPs')),
   ],
-  // With the UID of a PVC that is gone, the volume is released and its disk reclaimed.
+  // With the UID of a deleted PVC, the PV would be released and its disk reclaimed.
   [Types.volume, () => under(['spec', 'claimRef'], 'uid', 'resourceVersion')],
   [
     Types.claim,
@@ -82,19 +82,19 @@ const REQUIRED_KEYS = new Map([
   ['kubernetes.io/ssh-auth', ['ssh-privatekey']],
 ]);
 
-/** The whole object, as a manifest from which `kubectl apply` creates it again. */
+/** Returns the whole object as a manifest that `kubectl apply` can recreate it from. */
 export function restorable(
   { type, kind, version }: Pick<Target, 'type' | 'kind' | 'version'>,
   raw: unknown,
 ): Json {
-  // The items of a list may not say what they are.
+  // The items of a list may have no apiVersion or kind.
   const apiVersion = apiVersionOf({ ...splitTypeKey(type), version });
   const object: Json = { apiVersion, kind, ...structuredClone(recordAt(raw)) };
   const metadata = recordAt(object, 'metadata');
-  // The journal has the managers. Their field lists could outgrow an annotation.
+  // The journal records the field managers. Their field lists could be too large for an annotation.
   delete metadata.managedFields;
   const leftOut: Json = type === 'secrets' ? withholdData(object) : pointAtSameSnapshot(type, object);
-  // With a run's marker on it, the next unblock would revert the restored object.
+  // If the restored object kept a run's marker, the next unblock would revert it.
   const markers = Object.keys(recordAt(metadata, 'annotations')).filter((key) =>
     key.startsWith(MARKER_PREFIX),
   );
@@ -112,7 +112,7 @@ export function restorable(
   return object;
 }
 
-/** The backup, as the object that takes the place of the old one at once, among its living owners. */
+/** Returns the manifest of the object that immediately replaces the old one. References to live owners are kept. */
 export function successorOf({ target, owners }: Pick<Replacement, 'target' | 'owners'>, raw: unknown): Json {
   const object = restorable(target, raw);
   const metadata = recordAt(object, 'metadata');
@@ -121,34 +121,34 @@ export function successorOf({ target, owners }: Pick<Replacement, 'target' | 'ow
   metadata.ownerReferences = nonEmpty(
     recordsAt(raw, 'metadata', 'ownerReferences').filter(({ uid }) => owners.some((owner) => owner === uid)),
   );
-  // These two came with the DELETE, and would decide the policy of the next.
+  // The DELETE added these two finalizers, and they would set the propagation policy of the next DELETE.
   metadata.finalizers = nonEmpty(
     textsAt(metadata, 'finalizers').filter(
       (name) => name !== Finalizers.foreground && name !== Finalizers.orphan,
     ),
   );
-  // Generations start again at 1, and a controller that has seen a higher one would pass over the next edits.
-  // The DELETE counted as one, so whoever had seen the one before it was up to date.
+  // Generations restart at 1, and a controller that has observed a higher one would ignore the next edits.
+  // The DELETE incremented the generation, so a controller that had observed the previous one was up to date.
   const current = Number(at(raw, 'metadata', 'generation')) - 1;
   for (const each of [at(object, 'status'), ...listAt(object, 'status', 'conditions')])
     if (isRecord(each) && typeof each.observedGeneration === 'number')
       each.observedGeneration = each.observedGeneration >= current ? 1 : 0;
   if (target.type === Types.volume) {
     recordAt(object, 'spec').persistentVolumeReclaimPolicy = 'Retain';
-    // Without the UID of its living PVC, that would stay Lost. Under Retain, the UID of a gone one does no harm.
+    // Without its UID here, a live PVC would stay Lost. Under Retain, the UID of a deleted PVC is harmless.
     recordAt(object, 'spec', 'claimRef').uid = textAt(raw, 'spec', 'claimRef', 'uid');
   }
   return object;
 }
 
-/** Takes the data out of a Secret, with the copies that tools keep in annotations. Gives only their keys. */
+/** Removes a Secret's data, and the copies that tools keep in annotations. Returns only the removed keys. */
 function withholdData(secret: Json): Json {
   const data = mapAt(secret, 'data') ?? {};
   const values = Object.values(data)
     .flatMap((value) => [value, Buffer.from(value, 'base64').toString().trim()])
     .filter(Boolean);
   const annotations = recordAt(secret, 'metadata', 'annotations');
-  // A copy may be of earlier data, or compressed, so any document or blob counts as one.
+  // A copy may be compressed or contain older data, so treat any document or blob as a copy.
   const copies = Object.entries(mapAt(annotations) ?? {})
     .filter(
       ([key, text]) =>
@@ -159,7 +159,7 @@ function withholdData(secret: Json): Json {
     )
     .map(([key]) => key);
   for (const key of copies) delete annotations[key];
-  // A short value, such as a user name, is often the name of the application too.
+  // Ignore short values: a user name, for example, is often also the application's name.
   const labels = recordAt(secret, 'metadata', 'labels');
   for (const [key, text] of Object.entries(mapAt(labels) ?? {}))
     if (values.some((value) => value.length >= 12 && text.includes(value))) delete labels[key];

@@ -14,12 +14,12 @@ import { Keeper } from './keeper.ts';
 import type { Recorder } from './recorder.ts';
 export type Answer = 'yes' | 'no' | 'stop' | 'nobody';
 
-/** The person, or the flags that stand in for one. */
+/** Asks and informs the user. In a non-interactive run, flags give the answers. */
 export interface Dialogue {
-  /** Whether a person answers, which may take any time. */
+  /** True if a person answers, which can take any length of time. */
   asks: boolean;
   begin(report: Pick<Report, 'source' | 'scope'>): void;
-  /** The stages of a delete, each of which is planned afresh in its turn. */
+  /** Shows the stages of a delete. Each stage is planned again when its turn comes. */
   preview(stages: Step[]): void;
   /** Asked before a plan that destroys disks. */
   wantsRetain(plan: Pick<Plan, 'steps'>): Promise<Answer>;
@@ -30,7 +30,7 @@ export interface Dialogue {
   waiting(objects: ObjectName[]): void;
   note(text: string): void;
   progress(text: string): void;
-  /** An interrupted run has temporary changes to revert, or writes to finish. */
+  /** Reports that an interrupted run still has temporary changes to revert, or writes to finish. */
   stopping(): void;
 }
 
@@ -38,26 +38,26 @@ export interface Surroundings<Document> {
   clock: Clock;
   dialogue: Dialogue;
   signal: AbortSignal;
-  /** The process ends as soon as its listeners have run. */
+  /** Aborted on a second Ctrl-C. The process exits as soon as the listeners have run. */
   abandon: AbortSignal;
-  /** What was changed before an error or a second Ctrl-C still has to be told. */
+  /** Reports the changes that were made before an error or a second Ctrl-C. */
   brokeOff(document: Document): void;
 }
 
-/** What tells one command's run from another's. */
+/** The parts of a run that are specific to one command. */
 export interface Job<State extends RunState, Seen extends Scene> {
   goal: Goal<State, Seen>;
-  /** `step` is the one that the reading is for, if any. */
+  /** Scans the cluster. `step` is the step that the scan is for, if any. */
   read(step?: Step): Promise<Seen>;
-  /** A pause between readings that may end as soon as these have gone. */
+  /** Waits between scans. May return as soon as the `awaited` objects are deleted. */
   pause?(longest: number, awaited: KubeObject[]): Promise<void>;
   termsOf(state: State): Pick<Terms, 'retainVolumes' | 'grants'>;
   recordOf(state: State, entry: Entry): StepRecord;
-  /** For a step that takes more than its writes, side by side. Each of those still needs a pass from the gate. */
+  /** Applies a step that needs more than concurrent writes. Each write must still pass the gate. */
   carryOut?(run: Run<State, Seen>, entry: Entry): Promise<Entry> | undefined;
 }
 
-/** A run in progress. It is kept in one place, so that one that is interrupted can still be summed up. */
+/** A run in progress. All its state is kept here, so that an interrupted run can still be summarized. */
 export class Run<State extends RunState, Seen extends Scene> {
   readonly job: Job<State, Seen>;
   readonly around: Omit<Surroundings<unknown>, 'brokeOff'>;
@@ -65,13 +65,13 @@ export class Run<State extends RunState, Seen extends Scene> {
   readonly keeper: Keeper;
   state: State;
   seen: Seen;
-  /** The entry whose writes are under way, as it would stand if the run ended now. */
+  /** Returns the entry whose writes are in flight, as it would be reported if the run ended now. */
   underWay?: () => Entry;
   #read: Pick<Reading, 'startedAt' | 'endedAt'>;
   #notBefore = Number.NEGATIVE_INFINITY;
   #lastMoment = Number.NEGATIVE_INFINITY;
 
-  /** `first` has only just been read. */
+  /** `first` must be a scan that has only just finished. */
   constructor(
     job: Job<State, Seen>,
     around: Run<State, Seen>['around'],
@@ -88,18 +88,18 @@ export class Run<State extends RunState, Seen extends Scene> {
     this.#read = { startedAt: this.#moment(), endedAt: this.#moment() };
   }
 
-  /** The clock's time, but never the same twice, so that what came first can always be told. */
+  /** Returns the time, strictly increasing, so that any two events can be ordered. */
   #moment(): number {
     this.#lastMoment = Math.max(this.around.clock.now(), this.#lastMoment + 0.001);
     return this.#lastMoment;
   }
 
-  /** No write may rest on what was read until now. */
+  /** Marks every scan so far as too old to base a write on. */
   outdateReading(): void {
     this.#notBefore = this.#moment();
   }
 
-  /** The last reading and the terms for a step that starts now, which are all that the kernel is told. */
+  /** Returns the safety kernel's only inputs: the last scan, and the terms for a step that starts now. */
   standing(): [Reading, Terms] {
     const { view, premises } = this.seen;
     const terms = { ...this.job.termsOf(this.state), now: this.#moment(), notBefore: this.#notBefore };
@@ -113,7 +113,7 @@ export class Run<State extends RunState, Seen extends Scene> {
     try {
       this.seen = await unlessInterrupted(signal, () => this.job.read(step));
     } catch (error) {
-      // An API server that restarts in mid-run is waited for.
+      // Retry, in case the API server is restarting.
       if (!(error instanceof ApiError) || error.status === 401 || clock.now() > this.state.deadline)
         throw error;
       return this.read(2000, step);
@@ -122,15 +122,15 @@ export class Run<State extends RunState, Seen extends Scene> {
   }
 }
 
-/** The temporary changes of a run, each with the reason if it was not reverted. */
+/** Returns the temporary changes of a run. Each one that was not reverted has the reason. */
 export function takenBackIn({ keeper, seen }: { keeper: Keeper; seen: Scene }): Outcome['takenBack'] {
   return [
     ...keeper.takenBack,
-    ...keeper.held.map((ref) => ({ ref, failure: 'the run was ended first' })),
+    ...keeper.held.map((ref) => ({ ref, failure: 'the run ended before the revert' })),
   ].map(({ ref, failure }) => ({ ...seen.view.nameOf(ref), failure }));
 }
 
-/** An interruption does not wait for the reading to end. */
+/** Runs a scan, but rejects as soon as the run is interrupted. */
 async function unlessInterrupted<T>(signal: AbortSignal, read: () => Promise<T>): Promise<T> {
   signal.throwIfAborted();
   const over = new AbortController();

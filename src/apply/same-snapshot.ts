@@ -1,10 +1,10 @@
-// A VolumeSnapshot that is applied again takes a new snapshot, and its old content can never be bound to another one,
-// since `spec.source` is immutable in both. So the same snapshot comes back as a new, pre-provisioned pair.
+// Reapplying a VolumeSnapshot takes a new snapshot, and its old content can never be bound to another VolumeSnapshot,
+// because `spec.source` is immutable in both. So the same snapshot is restored as a new, pre-provisioned pair.
 import { at, isRecord, type Json, nonEmpty, recordAt, textAt, textsAt } from '../model/json.ts';
 import { BEING_CREATED, BEING_DELETED, contentNameFor, isCsiFinalizer } from '../snapshot/reclaim.ts';
 import { Types } from '../snapshot/types.ts';
 
-/** Rewrites a copy of a VolumeSnapshot or a content in place, and gives the values that it replaced, by path. */
+/** Rewrites a copy of a VolumeSnapshot or its content in place, and returns the replaced values by path. */
 export function pointAtSameSnapshot(type: string, object: Json): Json {
   if (type !== Types.volumeSnapshot && type !== Types.volumeSnapshotContent) return {};
   const [metadata, spec, status] = [recordAt(object, 'metadata'), recordAt(object, 'spec'), object.status];
@@ -28,7 +28,7 @@ export function pointAtSameSnapshot(type: string, object: Json): Json {
   return replaced;
 }
 
-/** The VolumeSnapshot that binds a content, given the content's manifest from `restorable`. */
+/** Returns the VolumeSnapshot that binds a content, given the content's manifest from `restorable`. */
 export function snapshotFor(content: Json): Json {
   const { namespace, name } = recordAt(content, 'spec', 'volumeSnapshotRef');
   return {

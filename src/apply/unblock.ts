@@ -36,7 +36,7 @@ export function unblock(
   });
   dialogue.begin(first.report);
   return runToEnd(run, around, sumUp, async () => {
-    // A saved plan has settled that already.
+    // A saved plan has already answered this question.
     const answer = policy.saved ? 'no' : await dialogue.wantsRetain(planFor(first, policy));
     const retainVolumes = answer === 'yes' || policy.retainVolumes;
     run.state = { ...run.state, policy: { ...policy, retainVolumes }, deadline: clock.now() + timeout };
@@ -44,7 +44,7 @@ export function unblock(
   });
 }
 
-/** With a cluster, the server judges each step, or a sample of a large one, without changing anything. */
+/** Plans without changing anything. With `live`, the API server dry-runs each step, or a sample of a large step. */
 export async function dryRun(
   first: Observation,
   policy: Policy,

@@ -17,20 +17,20 @@ import { isIn, type Lead, type Screening } from './screening.ts';
 export interface Audit {
   schemaVersion: 1;
   source: Report['source'];
-  /** `missing`: the namespace of -n does not exist. */
+  /** `missing` is set if the namespace given with -n does not exist. */
   scope: { description: string; arguments: string[]; missing?: true };
   coverage: Report['coverage'];
-  /** How many objects in scope were audited, and how many were left to `diagnose`. */
+  /** The number of objects in scope that were audited. Terminating objects are left to `diagnose`. */
   live: number;
   terminating: number;
   hazards: Hazard[];
-  /** Hazards that are only possible, and holds that someone asked for. They do not change the exit code. */
+  /** Hazards that are only possible, and deliberate deletion protection. These do not change the exit code. */
   doubts: Hazard[];
 }
 
 type Found = Finding & { object: KubeObject };
 
-/** Pure, like `diagnose`: what it needs and lacks is left in `view.wanted`. */
+/** Audits the live objects. Pure, like `diagnose`: requests for missing data are left in `view.wanted`. */
 export function audit(view: View, scope: Scope, { leads, live, missed }: Screening): Audit {
   const { namespace } = scope;
   const found = leads.flatMap((lead) => follow(view, lead));
@@ -42,7 +42,7 @@ export function audit(view: View, scope: Scope, { leads, live, missed }: Screeni
     view.coverage(Types.namespace) === 'whole' &&
     !view.objects.get({ type: Types.namespace, name: namespace });
   for (const gap of missed) view.missed.add(gap);
-  // An audit is mostly run with a role that only reads. Webhooks are then judged by their backends.
+  // An audit usually runs with a read-only role, which cannot dry-run. Webhooks are then checked by their backends.
   for (const [key, gap] of Object.entries(view.snapshot.failures))
     if (key.startsWith('dryRun|') && gap.reason === 'forbidden') view.missed.delete(gap);
   return {
@@ -64,7 +64,7 @@ export function audit(view: View, scope: Scope, { leads, live, missed }: Screeni
   };
 }
 
-/** A grant is for one object and one deletion, and no deletion is planned. */
+/** Replaces a temporary grant with a permanent fix. A grant covers one deletion, and no deletion is planned. */
 function lasting(view: View, fix: Fix): Fix {
   return fix.actions?.some((action) => definitionOf(action).grants)
     ? {
@@ -75,9 +75,9 @@ function lasting(view: View, fix: Fix): Fix {
     : fix;
 }
 
-/** What holds the first and the last of the objects alike is taken to hold them all. */
+/** Examines a group of similar objects. If the first and last have the same findings, all are assumed to. */
 function follow(view: View, { objects: screened, examine }: Lead): Found[] {
-  // Some may have gone, or been read again, since the screening.
+  // Some objects may have been deleted or reread since the screening.
   const objects = screened.flatMap((each) => view.objects.get(each) ?? []);
   const findingsOn = (object: KubeObject | undefined): Finding[] =>
     object ? examine(view, object).filter((finding) => !traitsOf(finding).mayLiftOnDeletion) : [];

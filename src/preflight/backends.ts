@@ -9,7 +9,7 @@ import type { View } from '../snapshot/view.ts';
 import type { Threat } from './hazard.ts';
 import { describeDeletion } from './lineage.ts';
 
-/** The Services that a webhook configuration or an APIService sends requests to. */
+/** Returns the Services that a webhook configuration or an APIService sends requests to. */
 export function servicesOf(view: View, front: KubeObject): KubeObject[] {
   const named = [
     ...allWebhooks(view).map(({ configuration, webhook }) => configuration === front && webhook.service),
@@ -18,7 +18,7 @@ export function servicesOf(view: View, front: KubeObject): KubeObject[] {
   return named.flatMap((service) => (service && view.objects.get({ type: Types.service, ...service })) || []);
 }
 
-/** Webhooks, conversion webhooks and APIServices that would be left pointing at nothing. */
+/** Finds the webhooks, conversion webhooks and APIServices that would lose their backend. */
 export function backendThreats(view: View, cascade: Cascade): Threat[] {
   const { deletions } = cascade;
   const backends: string[] = [Types.service, Types.deployment, Types.statefulSet, Types.daemonSet];
@@ -48,13 +48,13 @@ export function backendThreats(view: View, cascade: Cascade): Threat[] {
         summary: `${what} would outlive its backend, and ${harm}.`,
         subject: view.nameOf(front),
         evidence: [
-          { text: `It is served by ${view.label(object)}.`, source: view.label(front) },
+          { text: `The backend is ${view.label(object)}.`, source: view.label(front) },
           ...needs.map((each) => ({ text: describeDeletion(view, cascade, each), source: 'the delete' })),
         ],
         fixes: [],
         advice:
           front.type === Types.crd && !deletions.has(front)
-            ? 'Keep the backend while the type is needed. If it is not, delete the CRD first.'
+            ? 'Keep the backend if you still need the CRD. If not, delete the CRD first.'
             : `Delete the ${view.nameOf(front).kind} first.`,
         object: front,
         first: front,
@@ -74,7 +74,7 @@ export function backendThreats(view: View, cascade: Cascade): Threat[] {
           configuration,
           webhook.service,
           view.label(configuration),
-          'then refuse every request that it matches',
+          'then reject every matching request',
         ),
       ),
     ...view
@@ -90,7 +90,7 @@ export function backendThreats(view: View, cascade: Cascade): Threat[] {
       ),
     ...view.bodies(Types.crd).items.flatMap((crd) => {
       const facts = crd.body?.crd;
-      // A CRD that goes too still needs conversion for as long as it has instances.
+      // A CRD that is also being deleted still needs conversion for as long as it has instances.
       const converts =
         facts &&
         new Set([...facts.served, ...facts.stored]).size > 1 &&
@@ -100,7 +100,7 @@ export function backendThreats(view: View, cascade: Cascade): Threat[] {
             crd,
             facts.conversion?.service,
             `The conversion webhook of ${crd.name}`,
-            'its objects could then not be read or deleted',
+            "the CRD's objects could then not be read or deleted",
           )
         : [];
     }),

@@ -1,4 +1,4 @@
-// What an operator's cleanup adds to a delete.
+// Works out which extra objects an operator's cleanup deletes.
 
 import { attribute } from '../attribution/attribution.ts';
 import { imageNameOf } from '../attribution/principals.ts';
@@ -18,7 +18,7 @@ import type { Stage } from './order.ts';
 
 export const hasOperatorFinalizer = (object: KubeObject): boolean => operatorFinalizersOf(object).length > 0;
 
-/** The live objects that its operator's cleanup may delete. */
+/** Returns the live objects that the cleanup of this object may delete. */
 export const prunedBy = (view: View, object: KubeObject): KubeObject[] =>
   harmOf(view, object, operatorFinalizersOf(object))?.managed ?? [];
 
@@ -27,20 +27,20 @@ export const cascadeWithPruning = (view: View, objects: KubeObject[], propagatio
     further: (each) => prunedBy(view, each).map((object) => ({ object, as: 'managed' })),
   });
 
-/** Adds to `taken` what a delete takes, with what its cleanups prune. It follows no link of the kinds in `except`. */
+/** Adds the objects that a delete and its cleanups remove to `taken`. Links of the kinds in `except` are skipped. */
 export function withPruned(
   view: View,
   { objects, propagation }: Stage,
   except: Deletion['as'][],
   taken = new Set<KubeObject>(),
 ): Set<KubeObject> {
-  // An object is entered after the one through which it goes.
+  // Each object is listed after the object that it is deleted through.
   for (const [object, { as, through }] of cascadeWithPruning(view, objects, propagation).deletions)
     if (!except.includes(as) && (!through || taken.has(through))) taken.add(object);
   return taken;
 }
 
-/** Why an object may not be deleted as it is, if its cleanup is known to prune what that same cleanup needs. */
+/** Returns why the object cannot be deleted yet, if its cleanup is known to prune something that the cleanup needs. */
 export function selfPruning(view: View, { object, needs = [] }: Threat): string | undefined {
   const harm = object.deletionTimestamp ? undefined : harmOf(view, object, operatorFinalizersOf(object));
   const cleanup = harm?.known.find(({ does }) => does === 'prunes');
@@ -48,16 +48,16 @@ export function selfPruning(view: View, { object, needs = [] }: Threat): string 
     cleanup && needs.find((each) => managersOf(view, each).includes(object) && harm?.managed.includes(each));
   if (!part) return undefined;
   const [off] = cleanup.keptBy ?? [];
-  return `The cleanup of ${view.label(object)} may prune ${view.label(part)}, which that cleanup needs, and would then never end. Stop it from pruning${off ? ` with ${describeSetting(off.setting)}` : ''}, and run the same command again. What it manages is then deleted only if the target has it.`;
+  return `The cleanup of ${view.label(object)} needs ${view.label(part)} but may prune it, and would then never finish. Turn off pruning${off ? ` with ${describeSetting(off.setting)}` : ''}, and rerun this command. The objects that it manages are then deleted only if your delete includes them.`;
 }
 
-/** Whether RBAC lets a user remove the finalizers of such objects. */
+/** Returns true if RBAC lets a user remove the finalizers of objects of this type in this namespace. */
 export const mayUpdate = (view: View, user: string, { type, namespace }: Omit<ObjectRef, 'name'>): boolean =>
   ['update', 'patch'].some((verb) => rolesAllow(view, { ...splitTypeKey(type), namespace, user, verb }));
 
 /**
- * Whether a workload or pod that may update an object could be its controller. It could if none is known, or if it runs
- * the same image as the known one, which may be an install that watches other namespaces.
+ * Returns true if a workload or pod that can update an object could be its controller: either no controller is known,
+ * or the workload runs the same image as the known one, which may be an install that watches other namespaces.
  */
 export function mayControl(view: View, workload: KubeObject, object: KubeObject): boolean {
   const imagesOf = (each: KubeObject | undefined): string[] =>

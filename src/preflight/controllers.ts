@@ -22,7 +22,7 @@ function letsUpdate(grant: Grant, { type, namespace, name }: KubeObject): boolea
   );
 }
 
-/** The parts of a controller that `lost` picks, if it cannot release the object without them. */
+/** Returns the controller's parts that match `lost` and that it needs in order to remove the object's finalizer. */
 function partsLost(
   view: View,
   { principal, health }: Candidate,
@@ -30,7 +30,7 @@ function partsLost(
   lost: (part: KubeObject) => boolean,
 ): KubeObject[] {
   const account = view.objects.get({ type: Types.serviceAccount, ...principal.account });
-  // A workload replaces its pods, so they count only where there is none.
+  // A workload replaces its pods, so pods count only if there is no workload.
   const body = principal.workload ? [principal.workload] : health.pods.every(lost) ? health.pods : [];
   const grants = grantsOf(view, principal.user)
     .filter((grant) => letsUpdate(grant, object))
@@ -40,7 +40,7 @@ function partsLost(
     .concat(grants.every((parts) => parts.length > 0) ? grants.flat() : []);
 }
 
-/** Controllers that the delete would take away from objects that still need them. */
+/** Finds the controllers that the delete would remove while objects still need them. */
 export function controllerThreats(view: View, cascade: Cascade): Threat[] {
   const doomed = (object: KubeObject | undefined): boolean => !!object && cascade.deletions.has(object);
   const harmed = allPrincipals(view).flatMap((principal) => {
@@ -51,9 +51,9 @@ export function controllerThreats(view: View, cascade: Cascade): Threat[] {
     return grants.filter(({ binding, role }) => hit || doomed(binding) || doomed(role));
   });
   const byNamespace = groupBy(harmed, ({ binding }) => binding.namespace);
-  // Many accounts are bound to one role, which has to be asked only once.
+  // Many ServiceAccounts are bound to the same role, so check each role only once.
   const everywhere = [...new Map(byNamespace.get(undefined)?.map((grant) => [grant.role, grant])).values()];
-  // Of the objects that stay, only those that a harmed account may update are worth a look.
+  // Among the objects that are not deleted, check only those that an affected ServiceAccount can update.
   const staying = view.objects.select(
     undefined,
     undefined,
@@ -73,7 +73,7 @@ export function controllerThreats(view: View, cascade: Cascade): Threat[] {
       const goes = doomed(object);
       const lost = (part: KubeObject): boolean =>
         doomed(part) && part !== object && !(goes && goesBefore(cascade, object, part));
-      // Where several could be the controller, the object is stranded only if all of them are hit.
+      // If there are several candidates, the object is stranded only if the delete affects all of them.
       const controllers =
         attribution.state === 'present' ? [attribution.controller] : likeliestOf(attribution.known);
       const parts = controllers.map((each) => partsLost(view, each, object, lost));
@@ -94,11 +94,11 @@ export function controllerThreats(view: View, cascade: Cascade): Threat[] {
               ? 'confirmed'
               : 'likely',
           summary: goes
-            ? `${what} would go before, or together with, objects that carry its finalizer.`
-            : `${what} would go while objects elsewhere still carry its finalizer.`,
+            ? `${what} would be deleted before, or along with, objects that have the controller's finalizer.`
+            : `${what} would be deleted while objects elsewhere still have the controller's finalizer.`,
           subject: view.nameOf(part),
           evidence: [
-            { text: `${view.label(object)} carries ${finalizer}.`, source: view.label(object) },
+            { text: `${view.label(object)} has finalizer ${finalizer}.`, source: view.label(object) },
             ...attribution.evidence,
             ...[...(goes ? [object] : []), ...needs.slice(0, 3)].map((each) => ({
               text: describeDeletion(view, cascade, each),
@@ -107,8 +107,8 @@ export function controllerThreats(view: View, cascade: Cascade): Threat[] {
           ],
           fixes: [],
           advice: goes
-            ? 'Delete those objects first, and wait for them.'
-            : 'Keep the controller while they are needed. If they are not, delete them first: they are no part of this delete, and could never be deleted after it.',
+            ? 'Delete the affected objects first, and wait for them.'
+            : 'Keep the controller if you need the affected objects. If not, delete them first: they are not part of this delete, and could never finish deleting after it.',
           object,
           first: object,
           needs,

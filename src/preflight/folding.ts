@@ -8,14 +8,14 @@ import { groupBy } from '../model/group-by.ts';
 import { compareRefs, compareText } from '../snapshot/object-index.ts';
 import { type Hazard, named, type Threat } from './hazard.ts';
 
-/** What an order of deletes does about like threats. */
+/** Returns the deletes and fixes with which a delete order prevents a group of similar hazards. */
 export type Averting = (alike: Threat[]) => Pick<Hazard, 'deleteFirst' | 'remedies'>;
 
-/** Removing a finalizer, or stepping around a webhook, is for after a delete has hung. */
+/** Returns true if the fix applies before a delete. Removing a finalizer or bypassing a webhook does not. */
 const isEarly = ({ actions = [], forces }: Fix): boolean =>
   !forces && actions.every((action) => definitionOf(action).use !== 'once-stuck');
 
-/** Folds the threats that share a culprit, and ranks them by how much they hold. */
+/** Merges the per-object hazards that share a culprit, and sorts them by the number of affected objects. */
 export function hazardsOf(scene: Scene, threats: Threat[], averting?: Averting): Hazard[] {
   const hazards = [...groupBy(threats, mergeKey).values()].flatMap((alike): Hazard[] => {
     const best = leading(alike);

@@ -25,43 +25,43 @@ export interface Forecast {
   source: Report['source'];
   coverage: Report['coverage'];
   cascade: Propagation;
-  /** With --release: the release whose `helm uninstall` this is. */
+  /** The release that would be uninstalled. Only set with --release. */
   release?: Uninstall['release'];
-  /** All that would go. `through` is the id of the object that takes it along. */
+  /** Every object that would be deleted. `through` is the id of the object that causes its deletion. */
   objects: (Named & { as: Deletion['as']; through?: string })[];
-  /** In the manifests, but not in the cluster. */
+  /** The objects that are in the manifests, but not in the cluster. */
   absent: ObjectName[];
   hazards: Hazard[];
-  /** Hazards that are only possible, and what could not be foreseen. They do not change the exit code. */
+  /** Hazards that are only possible, and things that could not be checked. These do not change the exit code. */
   doubts: Hazard[];
-  /** How many of the objects carry an operator's finalizer. */
+  /** The number of `objects` that have an operator's finalizer. */
   cleanups: number;
-  /** With --release: they bear its annotations, but may not be Helm's, and so are left out of this forecast. */
+  /** Objects that have the release's annotations but may not be Helm's, and so are left out of this forecast. */
   uncertain: (Named & { reason: string; disks: number })[];
   /** The `stuckctl delete` that would run the order. */
   deleteCommand?: Command;
-  /** In the manifests, but marked for Helm to keep, and so left out of this forecast. */
+  /** Objects in the manifests that are marked for Helm to keep, and so are left out of this forecast. */
   kept: Named[];
-  /** Marked for Helm to keep, and deleted all the same. */
+  /** Objects that are marked for Helm to keep, but would be deleted anyway. */
   notKept: (Named & { reason: string })[];
-  /** How many more disks `kubectl delete -f` would destroy, since it deletes those too. */
+  /** The number of extra disks that `kubectl delete -f` would destroy, because it also deletes the `kept` objects. */
   keptDisks: number;
   destroyedVolumes: (DiskAtRisk & { text: string })[];
-  /** The whole delete, reordered. With --release it ends in `helm uninstall`. Empty if none is called for, or none is safe. */
+  /** The whole delete, reordered; with --release it ends in `helm uninstall`. Empty if no order is needed or safe. */
   safeOrder: Command[];
-  /** Why none is safe, and the way forward. */
+  /** Why no order is safe, and what to do about it. */
   noSafeOrder?: string;
-  /** Of what that order does beyond the delete itself. */
+  /** The risk of whatever the order does in addition to the delete itself. */
   orderRisk?: Risk;
   orderLoses?: string;
   orderDestroys: Forecast['destroyedVolumes'];
-  /** What that order deletes although the delete itself would not. */
+  /** Objects that the order deletes although the delete itself would not. */
   alsoDeleted: Named[];
-  /** What that order leaves out of the delete, because it is marked for Helm to keep, or holds what is. */
+  /** Objects that the order leaves out, because Helm is told to keep them or something that they would delete. */
   leftOut: Named[];
 }
 
-/** Pure, like `diagnose`: what it needs and lacks is left in `view.wanted`. */
+/** Predicts the result of a delete. Pure, like `diagnose`: requests for missing data are left in `view.wanted`. */
 export function forecast(
   view: View,
   roots: KubeObject[],
@@ -80,7 +80,7 @@ export function forecast(
     uninstall?.notKept ??
     (order && !marked ? keptAmong(view, going) : []).map((object) => ({
       object,
-      reason: `Only Helm obeys the annotation of ${view.label(object)}, and this delete takes it.`,
+      reason: `${view.label(object)} would be deleted, because only Helm obeys the annotation.`,
     }));
   const disksOf = (objects: KubeObject[]): Disk[] =>
     reachOf(view, effectsOfStages([{ objects, propagation }]), request.premises, Tie.field).disks;
@@ -132,7 +132,7 @@ export function forecast(
   };
 }
 
-/** None where the delete itself is the whole order, or where no order bears on its hazards. */
+/** Returns no order if the delete needs no reordering, or if no order affects its hazards. */
 function orderToPrint(
   request: Request,
   sure: Threat[],
@@ -143,7 +143,7 @@ function orderToPrint(
   if (!isCalledFor && order.early.length === 0) return {};
   const noSafeOrder = order.refusal ?? order.obstacle;
   if (!noSafeOrder) return { order, doubts: order.doubts };
-  // These follow only from what a cleanup may prune.
+  // These hazards only follow from what a cleanup may prune, so report them as possible.
   const doubts = (sure.length > 0 ? [] : order.unaverted).map(
     (each): Threat => ({ ...each, confidence: 'possible', advice: undefined }),
   );
@@ -162,7 +162,9 @@ function avertingBy(request: Request, order: Order | undefined): Averting {
     const deleteFirst = stages.flatMap((stage) => deleteCommands(stage));
     if (!advice) return { deleteFirst, remedies: [] };
     const { risk, loses } = costOf(request, stages);
-    const summary = order ? advice : 'Leave what they need out of the delete, since no order is safe yet.';
+    const summary = order
+      ? advice
+      : 'No order is safe yet. Exclude whatever the affected objects need from the delete.';
     return { deleteFirst, remedies: [{ summary, risk, loses }] };
   };
 }

@@ -5,28 +5,28 @@ import { idOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 
-/** The doubts about what could not be checked, each with its subject as a headline names it. */
+/** The codes for things that could not be checked, each with the words that the headline uses for it. */
 export const UNFORESEEN = {
   'cleanup-unforeseen': "its operators' cleanup",
   'hooks-unforeseen': "the chart's hooks",
 } as const;
 
-/** The first four arise from the delete itself. A cause may too, but most often it already lies in wait. */
+/** The first four codes are caused by the delete itself. A cause code usually means a problem that already exists. */
 export type HazardCode =
   'controller-goes-first' | 'strands-objects' | 'outlives-backend' | 'detaches-mounted' | CauseCode;
 
-/** Something that would go wrong, for one object. Those with the same code and key merge. */
+/** A hazard for one object. Entries with the same code and key are merged into one `Hazard`. */
 export interface Threat extends Omit<Finding, 'code'> {
   code: HazardCode;
-  /** What would hang, or be harmed. */
+  /** The object that would get stuck or be harmed. */
   object: KubeObject;
-  /** The operator's finalizer that would keep it. */
+  /** The operator finalizer that would block the object. */
   finalizer?: string;
-  /** Deleting this first, and waiting for it, averts the threat. */
+  /** The object to delete first, and wait for, to prevent the hazard. */
   first?: KubeObject;
-  /** What has to be there until `first` is gone. */
+  /** The objects that must exist until `first` is deleted. */
   needs?: KubeObject[];
-  /** The remedy that this is, if an order is safe. Its risk is that of the order. */
+  /** The summary of the fix, if an order is safe. The fix has the risk level of the order. */
   advice?: string;
 }
 
@@ -45,9 +45,9 @@ export interface Hazard {
   summary: string;
   subject: ObjectName;
   evidence: Evidence[];
-  /** What would hang, or be harmed. */
+  /** The objects that would get stuck or be harmed. */
   objects: Named[];
-  /** The deletes that avert it, if they are run first. Empty where no order is safe. */
+  /** The deletes to run first to prevent the hazard. Empty if no order is safe. */
   deleteFirst: Command[];
   remedies: Omit<Remedy, 'automatic'>[];
 }

@@ -7,19 +7,19 @@ import type { View } from '../snapshot/view.ts';
 
 export { KEEP };
 
-/** `helm uninstall` leaves an object whatever the value is, though it reports only those that say `keep`. */
+/** `helm uninstall` keeps an object with any resource policy, although it only reports those set to `keep`. */
 export const saysKeep = (policy: string | undefined): boolean => policy !== undefined;
 
 export const hasKeepPolicy = ({ deletionTimestamp, annotations }: KubeObject): boolean =>
   !deletionTimestamp && saysKeep(annotations?.[KEEP]);
 
-/** The census has no annotations of live objects, so these are read. */
+/** Returns the objects marked for Helm to keep. The metadata scan omits annotations, so this reads the objects. */
 export function keptAmong(view: View, objects: KubeObject[]): KubeObject[] {
   readBodies(view, objects);
   return objects.filter(hasKeepPolicy);
 }
 
-/** Those of these objects whose deletion would take a kept one with it. `known` are kept by their manifests. */
+/** Returns the objects whose deletion would also delete a kept object. `known` are kept by their manifests. */
 export function harmingKept(view: View, starts: Start[], known: KubeObject[]): Set<KubeObject> {
   const { deletions, leadingTo } = cascadeOf(view, starts);
   return leadingTo([...known, ...keptAmong(view, [...deletions.keys()])]);

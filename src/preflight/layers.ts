@@ -2,10 +2,10 @@ import { cyclesIn } from '../model/traversal.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { splitTypeKey, Types } from '../snapshot/types.ts';
 
-/** Each is forecast on its own. What lies deeper shares the first. */
+/** Each stage is forecast separately, so limit their number. Deeper layers are merged into the first stage. */
 const MOST_STAGES = 20;
 
-/** Sends requests on to a backend. */
+/** Returns true for a webhook configuration or APIService, which forwards requests to a backend. */
 export const isFront = ({ type }: KubeObject): boolean =>
   type === Types.validatingWebhooks || type === Types.mutatingWebhooks || type === Types.apiService;
 
@@ -14,7 +14,7 @@ export const isContainer = ({ type }: KubeObject): boolean => type === Types.nam
 export const grantsRights = ({ type }: KubeObject): boolean =>
   splitTypeKey(type).group === 'rbac.authorization.k8s.io';
 
-/** Any cleanup may need credentials, settings, rights, webhooks and its namespace, with no field to show it. */
+/** Higher ranks are deleted later. Any cleanup may need Secrets, ConfigMaps, RBAC, webhooks and its namespace. */
 export function latenessOf(object: KubeObject): number {
   if (isContainer(object)) return 3;
   if (isFront(object)) return 2;
@@ -23,8 +23,8 @@ export function latenessOf(object: KubeObject): number {
 }
 
 /**
- * Each object is waited for as late as it can be, since it may wait on another by a tie that no field shows. Objects
- * that each have to go before the other go together.
+ * Splits the objects into stages. Each object is awaited as late as possible, because it may wait for another object
+ * in a way that no field shows. Objects that must each be deleted before the other share a stage.
  */
 export function layersOf(
   objects: KubeObject[],

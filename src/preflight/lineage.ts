@@ -2,7 +2,7 @@ import type { Cascade, Deletion } from '../safety/cascade.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 
-/** The object, and those through which the delete reaches it, up to the one that it names. */
+/** Returns the object and the chain of objects that it is deleted through, up to the one that the delete names. */
 function lineageOf({ deletions }: Cascade, object: KubeObject): KubeObject[] {
   const lineage: KubeObject[] = [];
   for (let each: KubeObject | undefined = object; each; each = deletions.get(each)?.through)
@@ -10,17 +10,17 @@ function lineageOf({ deletions }: Cascade, object: KubeObject): KubeObject[] {
   return lineage;
 }
 
-/** Whether `first` is sure to be gone before the deletion of `second` begins. */
+/** Returns true if `first` is certain to finish deleting before the deletion of `second` begins. */
 export function goesBefore(cascade: Cascade, first: KubeObject, second: KubeObject): boolean {
   const deletionOf = (object: KubeObject): Deletion | undefined => cascade.deletions.get(object);
-  // In the background, a dependent is left alone until its owner has gone.
+  // With background deletion, a dependent is not deleted until its owner has finished deleting.
   const awaited = lineageOf(cascade, second).flatMap((object) => {
     const deletion = deletionOf(object);
     return deletion?.as === 'dependent' && !deletion.foreground && deletion.through ? deletion.through : [];
   });
   for (const object of lineageOf(cascade, first)) {
     if (awaited.includes(object)) return true;
-    // A container outlasts its content, but an owner need not outlast its dependents.
+    // A Namespace or CRD outlasts its content, but an owner may not outlast its dependents.
     if (deletionOf(object)?.as === 'dependent') return false;
   }
   return false;
@@ -35,10 +35,10 @@ export function describeDeletion(view: View, { deletions }: Cascade, object: Kub
     volume: 'is released by',
     pod: 'runs on',
     managed: 'is managed by',
-    waiter: 'waits on',
+    waiter: 'waits for',
     neighbour: 'shares a namespace with',
   };
   return through && as && as !== 'named' && as !== 'freed'
     ? `${view.label(object)} ${how[as]} ${view.label(through)}.`
-    : `${view.label(object)} is named by the delete.`;
+    : `${view.label(object)} is a target of the delete.`;
 }

@@ -22,7 +22,7 @@ import type { Threat } from './hazard.ts';
 
 const EDGES = { content: 'contains', dependent: 'owns', instance: 'defines' } as const;
 
-/** The rules of `diagnose`, asked about objects that are not being deleted yet. */
+/** Runs the rules of `diagnose` on objects that are not being deleted yet. */
 export function causesInWait(view: View, cascade: Cascade): Threat[] {
   return [...cascade.deletions].flatMap(([object, deletion]) => {
     const subject = { view, object, sampled: false };
@@ -42,12 +42,12 @@ export function awaitsKubelet({ body }: KubeObject): boolean {
   return !!body?.pod && !['Succeeded', 'Failed'].includes(body.pod.phase);
 }
 
-/** Nothing has had its turn yet, so only what is in plain sight counts. */
+/** Applies the rules before the deletion. No controller has acted yet, so only direct evidence counts. */
 export function foresee<S extends keyof Ranked>(name: S, subject: Ranked[S]): Finding[] {
   return applyRules(name, subject, true).blockages.map(({ finding }) => finding);
 }
 
-/** Whether the delete itself would get through. */
+/** Returns the findings that would block the DELETE request itself. */
 function forDelete(subject: Subject, { as, through: waiter }: Deletion): Finding[] {
   const { view, object } = subject;
   const gated =
@@ -57,14 +57,14 @@ function forDelete(subject: Subject, { as, through: waiter }: Deletion): Finding
   if (!waiter || (as !== 'content' && as !== 'dependent' && as !== 'instance'))
     return gated ? foresee('request', { ...subject, attempt: { object } }) : [];
   const edge = EDGES[as];
-  // All its owners go, so it is deleted and not updated.
+  // All the object's owners are being deleted, so the garbage collector deletes it instead of updating it.
   const attempt = gated ? { object, as: attemptOn(view, object, waiter, edge)?.as } : undefined;
   return foresee('blocker', { ...subject, attempt, waiter, edge });
 }
 
 function forForeground(subject: Subject, cascade: Cascade, { as }: Deletion): Threat[] {
   const { view, object } = subject;
-  // The finalizer is not there yet, so its removal cannot be tried.
+  // The finalizer has not been added yet, so its removal cannot be dry-run.
   const hold = { ...builtInHoldOf({ ...subject, finalizer: Finalizers.foreground }, []), attempt: undefined };
   const stranded = ownedBy(view, object).filter(
     (each) => blocks(each, object) && !cascade.deletions.has(each) && referenceFlawOf(view, each, object),
@@ -107,7 +107,7 @@ export function forOperator(subject: FinalizerSubject): (Finding & { finalizer: 
   ].map((finding) => ({ ...finding, finalizer: subject.finalizer }));
 }
 
-/** Of all guesses, only that no controller will come to the object holds before the deletion too. */
+/** Keeps a fallback finding only if it says that no controller will handle the object. Others need a deletion. */
 function earlyGuess(hold: Hold, guess: Finding): Finding[] {
   const { view, attribution, finalizer, controller } = hold;
   const isLeftOut = traitsOf(guess).stopsController && controller && outOfScope(hold, controller);
@@ -117,14 +117,14 @@ function earlyGuess(hold: Hold, guess: Finding): Finding[] {
   const departed = known.traces.length > 0 && departedOf(view, known);
   const candidates = likeliestOf(known);
   const summary = departed
-    ? `${label(departed)} is gone, and nothing shows that another workload handles ${finalizer}.`
+    ? `${label(departed)} no longer exists, and nothing shows that another workload handles ${finalizer}.`
     : candidates.length > 0 &&
       candidates.every(({ health }) => health.state === 'down') &&
-      `Each workload that could handle ${finalizer} is down.`;
+      `Every workload that could handle ${finalizer} is down.`;
   return summary ? [{ ...guess, summary, evidence }] : [];
 }
 
-/** Most objects have no webhook or policy on their deletion, and need no dry run. */
+/** Returns true if a webhook or policy may check the object's deletion. Other objects need no dry run. */
 function isGated(view: View, object: KubeObject): boolean {
   const matches = [
     ...allWebhooks(view).map(({ webhook }) => webhook.match),

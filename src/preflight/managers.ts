@@ -15,9 +15,9 @@ function customObjectsNamed(view: View, name: string): KubeObject[] {
   return byName.get(name) ?? [];
 }
 
-/** The objects whose controller may create this one again: its owners, and those that its Argo CD, Flux or like marks name. */
+/** Returns the objects whose controller may recreate this one: its owners, and those named in its GitOps labels. */
 export function managersOf(view: View, object: KubeObject): KubeObject[] {
-  // Helm itself creates nothing again, and a tool that drives it leaves marks of its own.
+  // Helm itself recreates nothing, and a tool that drives Helm adds its own labels or annotations.
   const marked = managersNamedBy(object).flatMap(({ mark, name, namespace }) =>
     (mark.release ? [] : customObjectsNamed(view, name)).filter(
       (each) =>
@@ -29,6 +29,6 @@ export function managersOf(view: View, object: KubeObject): KubeObject[] {
   return [...new Set([...ownersOf(view, object), ...marked])];
 }
 
-/** The object, its owners, and theirs. */
+/** Returns the object and all its direct and indirect owners. */
 export const lineOf = (view: View, object: KubeObject): Set<KubeObject> =>
   reachable([object], (each) => ownersOf(view, each));

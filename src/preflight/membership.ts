@@ -1,4 +1,4 @@
-// Which of the objects that bear a release's annotations are in its manifest. Without Helm to read that, field managers tell.
+// Infers from field managers, without running Helm, which objects with a release's annotations are in its manifest.
 import { bearsRelease, hidesRecords } from '../diagnosis/release.ts';
 import { recordsOf } from '../snapshot/managed-by.ts';
 import { ownersOf } from '../snapshot/ownership.ts';
@@ -9,23 +9,23 @@ import type { View } from '../snapshot/view.ts';
 import { listOf } from '../text/phrases.ts';
 import { hasKeepPolicy } from './kept.ts';
 
-/** An object that bears a release's annotations. */
+/** An object that has a release's annotations. */
 export interface Installed {
   ref: ObjectRef;
-  /** The field managers of its release name, and of its resource policy. */
+  /** The field managers of the release name annotation. `keptBy` has those of the resource policy annotation. */
   installedBy: string[];
   keptBy: string[];
 }
 
 export interface Member extends Omit<Installed, 'ref'> {
   object: KubeObject;
-  /** Its resource policy is the chart's. Helm reads that from the manifest that it stored, and not from the live object. */
+  /** True if the chart set the resource policy. Helm reads the policy from its stored manifest, not the live object. */
   spared: boolean;
-  /** Why it may not be in the manifest. */
+  /** Why the object may not be in the manifest. */
   doubt?: string;
 }
 
-/** The field manager of Helm's own program. One that embeds Helm writes under its own name. */
+/** The field manager of the Helm CLI. A program that embeds Helm writes under its own name. */
 const HELM = 'helm';
 const HOOK = 'helm.sh/hook';
 
@@ -34,7 +34,7 @@ const managersOf = ({ managers = [] }: KubeObject): string[] => managers.map(({ 
 export function membersOf(view: View, release: Named, installed: Installed[]): Member[] {
   const bearers = installed.flatMap(({ ref, ...managers }) => {
     const object = view.objects.get(ref);
-    // A hook is no part of the manifest, even where the chart gives it the annotations.
+    // A hook is not part of the manifest, even if the chart gives it the annotations.
     return object && object.annotations?.[HOOK] === undefined ? { object, ...managers } : [];
   });
   const isDependent = (object: KubeObject): boolean =>
@@ -49,12 +49,12 @@ export function membersOf(view: View, release: Named, installed: Installed[]): M
 
   return bearers.flatMap(({ object, installedBy, keptBy }) => {
     const written = managersOf(object).some(isHelm);
-    // A controller may copy its object's annotations to a dependent, as a Deployment's does to each ReplicaSet.
+    // A controller may copy annotations to a dependent, as the Deployment controller does to each ReplicaSet.
     if (!written && isDependent(object)) return [];
     const spared =
       hasKeepPolicy(object) &&
       (keptBy.length === 0 || keptBy.some((manager) => isHelm(manager) || installedBy.includes(manager)));
-    // A restore from a backup into another namespace brings the field managers along.
+    // Restoring a backup into another namespace copies the field managers too.
     const namesake = view.objects.get({ type: object.type, namespace: release.namespace, name: object.name });
     const doubt = !written
       ? `${view.label(object)} got the release's annotations from ${listOf(installedBy) || 'an unknown client'}, and may be a copy.`
@@ -65,13 +65,13 @@ export function membersOf(view: View, release: Named, installed: Installed[]): M
   });
 }
 
-/** In lower case, since a record is written under the name in the client's User-Agent. */
+/** Returns Helm's field managers in lower case, because a release record is written under the User-Agent's name. */
 function helmManagers(view: View, release: Named, bearers: Omit<Member, 'spared'>[]): Set<string> {
   const lower = (names: string[]): string[] => names.map((name) => name.toLowerCase());
   const records = recordsOf(view, release);
   const known = new Set([HELM, ...lower(records.flatMap(managersOf))]);
   if (bearers.some(({ object }) => lower(managersOf(object)).some((name) => known.has(name)))) return known;
-  // After an uninstall only copies may be left, and their writer is no Helm.
+  // After an uninstall only copies may be left, and their field manager is not Helm.
   if (records.length === 0 && !hidesRecords(view, release.namespace)) return known;
   const near = bearers.filter(({ object }) => (object.namespace ?? release.namespace) === release.namespace);
   const common = near[0]?.installedBy.filter((name) => near.every((each) => each.installedBy.includes(name)));

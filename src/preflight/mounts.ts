@@ -5,7 +5,7 @@ import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import type { Threat } from './hazard.ts';
 
-/** Such a delete does not hang. It detaches the disk from under whatever has it mounted. */
+/** Finds VolumeAttachments whose deletion would not hang, but would detach a disk that is still mounted. */
 export function mountThreats(view: View, { deletions }: Cascade): Threat[] {
   return [...deletions.keys()].flatMap((object): Threat[] => {
     const text = object.type === Types.attachment && mountWarning(view, object);
@@ -23,7 +23,7 @@ export function mountThreats(view: View, { deletions }: Cascade): Threat[] {
         fixes: [
           {
             summary:
-              'Stop the pods that use the volume instead. Kubernetes deletes the attachment once it is unmounted.',
+              'Stop the pods that use the volume instead. Kubernetes deletes the VolumeAttachment after the unmount.',
             risk: 'repair',
           },
         ],

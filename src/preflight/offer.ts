@@ -3,7 +3,7 @@ import { invoke, withArguments } from '../model/command.ts';
 import type { Forecast } from './forecast.ts';
 import { type Hazard, isUnforeseen } from './hazard.ts';
 
-/** Adds the `stuckctl delete` for the same target, where its order would help and it would not refuse. */
+/** Adds the `stuckctl delete` command for the same target, if its order would help and it would not refuse. */
 export function offeringDelete(forecast: Forecast, target: (string | undefined)[]): Forecast {
   const { doubts, hazards, safeOrder, noSafeOrder, alsoDeleted, cascade, orderRisk, orderLoses } = forecast;
   const helps = safeOrder.length > 0 || (hazards.length === 0 && doubts.some(isUnforeseen));
@@ -11,7 +11,7 @@ export function offeringDelete(forecast: Forecast, target: (string | undefined)[
   const plain = invoke('stuckctl', 'delete', ...target, cascadeFlag(cascade));
   const command = alsoDeleted.length > 0 ? withArguments(plain, '--include-stranded') : plain;
   const remedy: Hazard['remedies'][number] = {
-    summary: 'Let stuckctl delete it in order, wait for each stage, and diagnose what hangs.',
+    summary: 'Use stuckctl delete, which deletes in order, waits for each stage and diagnoses stuck objects.',
     risk: orderRisk ?? 'repair',
     loses: orderLoses,
     command,

@@ -5,10 +5,10 @@ import type { Propagation } from '../safety/cascade.ts';
 import type { Effect } from '../safety/effect.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 
-/** Objects that are deleted together. The next stage begins once all of them have gone. */
+/** Objects that are deleted together. The next stage begins after all of them have finished deleting. */
 export interface Stage {
   objects: KubeObject[];
-  /** These are deleted too, and waited for in a later stage. */
+  /** Objects that are also deleted in this stage, but awaited in a later stage. */
   started?: KubeObject[];
   propagation: Propagation;
 }
@@ -18,7 +18,10 @@ export const NAMES_PER_COMMAND = 20;
 export const effectsOfStages = (stages: Stage[]): Effect[] =>
   stages.flatMap(({ objects, propagation }) => objects.map((deletes) => ({ deletes, propagation })));
 
-/** Any of them may wait on any other, so none is waited for until all are deleted. `crowds` select further objects. */
+/**
+ * Returns the kubectl commands for a stage. Any object may wait for any other, so all are deleted before any is
+ * awaited. `selectors` are kubectl arguments that select more objects.
+ */
 export function deleteCommands(
   { objects, started = [], propagation }: Stage,
   crowds: string[][] = [],

@@ -13,9 +13,9 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 
-// Peers are objects of one type that the rules have no way to tell apart, so that one can stand for all.
+// Peers are objects of one type that the rules cannot tell apart, so checking one of them is enough.
 
-/** The names, namespaces and classes that a role or a workload's settings single out. */
+/** Returns the names, namespaces and classes that appear in a role or in a workload's settings. */
 function singledOut(view: View): Set<unknown> {
   return view.memo('singled out', () => {
     const rules = [...grantsBySubject(view).values()].flat().flatMap((grant) => grant.rules);
@@ -24,7 +24,7 @@ function singledOut(view: View): Set<unknown> {
   });
 }
 
-/** The objects that one controller answers for in the same way. */
+/** Groups the objects that one controller handles in the same way. */
 export function peersByController(view: View, objects: KubeObject[], finalizer: string): KubeObject[][] {
   const [first] = objects;
   if (!first) return [];
@@ -38,7 +38,7 @@ export function peersByController(view: View, objects: KubeObject[], finalizer: 
       managerOf(object, finalizer),
       managerOf(object, finalizer, true),
       body?.volume?.driver ?? body?.attachment?.driver,
-      // Its drain depends on the pods that it runs.
+      // A node's drain depends on the pods that it runs.
       object.type === Types.node && name,
       bound.has(namespace) && namespace,
       Object.keys(settings),
@@ -50,8 +50,8 @@ export function peersByController(view: View, objects: KubeObject[], finalizer: 
 }
 
 /**
- * The objects whose finalizer update, or else whose delete, the same fail-closed webhooks would see. Those that
- * none would see are left out.
+ * Groups the objects by the fail-closed webhooks that would check their finalizer update or, without `finalizer`,
+ * their delete. Objects that no such webhook would check are left out.
  */
 export function peersByWebhooks(view: View, objects: KubeObject[], finalizer?: string): KubeObject[][] {
   const [first] = objects;
@@ -65,7 +65,7 @@ export function peersByWebhooks(view: View, objects: KubeObject[], finalizer?: s
     return Object.keys(matchLabels).length + matchExpressions.length > 0;
   });
   if (byLabel) readBodies(view, objects);
-  // Webhooks see no difference between the objects of a namespace but their labels.
+  // Within a namespace, webhooks can only tell objects apart by their labels.
   const alike = groupBy(objects, (object) => (byLabel ? object : (object.namespace ?? object)));
   const gated = groupBy([...alike.values()], ([object]) =>
     (object ? webhooksFor(view, requestOf({ object, finalizer })) : [])

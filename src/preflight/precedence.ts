@@ -1,4 +1,4 @@
-// Which object of the early stages has to go before which.
+// Decides the order in which the objects of the early stages must be deleted.
 
 import { allPrincipals } from '../attribution/principals.ts';
 import { namersOf } from '../graph/links.ts';
@@ -26,7 +26,7 @@ interface Pair {
 
 interface EarlyObjects {
   members: ReadonlySet<KubeObject>;
-  /** Those that are there for their operator's finalizer. */
+  /** The members that are included because they have an operator's finalizer. */
   held: KubeObject[];
   threats: Threat[];
   propagation: Propagation;
@@ -54,7 +54,7 @@ export function precedenceAmong(
       ...(storageUsersOf(view, object) ?? []),
       ...(object.type === Types.crd ? view.objects.select(object.name) : []),
     ].map((first) => ({ first, last: object })),
-    // An operator may take down, or keep, even the Namespace or CRD that its object owns. Nobody else waits for their content.
+    // An operator may delete or keep a Namespace or CRD that its object owns. Other owners do not wait for the content.
     ...containersOf(view, object)
       .flatMap(takersOf)
       .map((taker) =>
@@ -71,13 +71,13 @@ export function precedenceAmong(
         .get(object)
         ?.flatMap(({ first }) => (first && first !== object && members.has(first) ? first : [])) ?? [];
   };
-  // A controller has to outlast its objects, even where what takes it along owns or uses them.
+  // A controller must outlast its objects, even if the object that deletes the controller owns or uses them.
   const conflict = onOneCycle(members, graphOf([...needs, ...wishes]));
   const firm = [
     ...needs,
     ...wishes.filter(({ first, last }) => !takers.has(first) || !conflict(first, last)),
   ];
-  // A workload with wide rights may be the controller though nothing shows it, so it stands as long as nothing speaks against that.
+  // A workload with broad RBAC may be the controller without any evidence, so keep it unless that causes a cycle.
   const precautions = mayAnswerFor(view, held, taken).flatMap(({ first, workload }) =>
     takersOf(workload).map((last) => ({ first, last })),
   );
@@ -89,9 +89,10 @@ export function precedenceAmong(
 }
 
 /**
- * An object that owns Secrets and nothing else most likely supplies them to others, and so follows the objects of other
- * operators that could read them. Those of its own operator may be waiting for it, by a tie that no field shows. And one
- * that owns a Service may be the server that the supplier's cleanup calls, so it goes first only if it names the Secret.
+ * An object that owns only Secrets probably supplies them to others, so delete it after other operators' objects that
+ * could read them. Objects of its own operator are exempt, as they may wait for it in a way that no field shows. An
+ * object that owns a Service may be the server that the supplier's cleanup calls, so it is deleted first only if it
+ * names the Secret.
  */
 function secretSuppliers(view: View, held: KubeObject[]): Required<Pair>[] {
   const suppliers = new Set(
@@ -121,7 +122,10 @@ function secretSuppliers(view: View, held: KubeObject[]): Required<Pair>[] {
   });
 }
 
-/** An owner that stays takes nothing down in order, and what lies deeper under it may be built on what it names. */
+/**
+ * Returns the indirect dependents of an owner that names this object and is not deleted. That owner does not order
+ * the teardown, and those dependents may rely on the object.
+ */
 function deeperDependents(view: View, object: KubeObject, { deletions }: Cascade): KubeObject[] {
   const staying = ownersOf(view, object).filter((owner) => !deletions.has(owner) && isCustomType(owner.type));
   readBodies(view, staying);
@@ -141,7 +145,7 @@ function containersOf(view: View, { type, namespace = '' }: KubeObject): KubeObj
   ].flatMap((each) => each ?? []);
 }
 
-/** Each object, with each workload of the cascade that could be its controller. */
+/** Pairs each object with each workload in the cascade that could be its controller. */
 function mayAnswerFor(
   view: View,
   objects: KubeObject[],

@@ -18,7 +18,7 @@ import type { Threat } from './hazard.ts';
 import { describeDeletion, goesBefore } from './lineage.ts';
 import { lineOf } from './managers.ts';
 
-/** What the delete would take at once from objects that name it, and whose cleanup may need it. */
+/** Finds the objects that the delete would remove while other objects refer to them and may need them for cleanup. */
 export function prerequisiteThreats(view: View, cascade: Cascade): Threat[] {
   const { deletions } = cascade;
   const homes = new Set([...deletions.keys()].map(({ namespace }) => namespace));
@@ -38,7 +38,7 @@ export function prerequisiteThreats(view: View, cascade: Cascade): Threat[] {
 
   return [...going, ...staying].flatMap((object) =>
     linksFrom(view, object).flatMap(({ to, path }): Threat[] => {
-      // The status names what the operator has made, and the spec what it was given.
+      // The status refers to objects that the operator created. Only the spec refers to its inputs.
       if (!deletions.has(to) || !path.startsWith('spec') || isAbove(to, object)) return [];
       const goes = deletions.has(object);
       if (
@@ -52,29 +52,29 @@ export function prerequisiteThreats(view: View, cascade: Cascade): Threat[] {
         key: to.uid,
         subject: view.nameOf(to),
         evidence: [
-          { text: `${user} carries ${operatorFinalizersOf(object)[0]}.`, source: user },
-          { text: `Its ${path} names ${needed}${goes ? ', which has no finalizer' : ''}.`, source: user },
+          { text: `${user} has finalizer ${operatorFinalizersOf(object)[0]}.`, source: user },
+          { text: `Its ${path} refers to ${needed}${goes ? ', which has no finalizer' : ''}.`, source: user },
           { text: describeDeletion(view, cascade, to), source: 'the delete' },
         ],
         fixes: [],
         object,
       };
-      // What stays hangs only once someone deletes it, and is not for an order to delete.
+      // An object outside the delete only gets stuck if someone deletes it later, so an order must not delete it.
       if (!goes)
         return [
           {
             ...threat,
             confidence: 'possible',
             needs: [to],
-            summary: `${needed} would go while objects that stay name it, and their cleanup may need it later.`,
+            summary: `${needed} would be deleted, but remaining objects refer to it and may need it for cleanup later.`,
           },
         ];
       return [
         {
           ...threat,
           confidence: 'likely',
-          summary: `${needed} would go before, or together with, objects whose cleanup may need it.`,
-          advice: 'Delete those objects first, and wait for them.',
+          summary: `${needed} would be deleted before, or along with, objects whose cleanup may need it.`,
+          advice: 'Delete the affected objects first, and wait for them.',
           first: object,
           needs: [to, ...partsOf(view, to).filter((each) => deletions.has(each))],
         },
@@ -83,7 +83,7 @@ export function prerequisiteThreats(view: View, cascade: Cascade): Threat[] {
   );
 }
 
-/** What is needed with an object: the bindings and roles of a ServiceAccount, or what a configuration names in turn. */
+/** Returns the objects needed along with this one: a ServiceAccount's bindings and roles, or those its spec names. */
 function partsOf(view: View, object: KubeObject): KubeObject[] {
   const { type, name, namespace = '' } = object;
   if (isCustomType(type)) {
@@ -95,8 +95,8 @@ function partsOf(view: View, object: KubeObject): KubeObject[] {
 }
 
 /**
- * Whether the cleanup of the first object, or of one of its owners, takes the second down. An operator has an order of
- * its own for its dependents. What is only pruned by its marks is all deleted at once.
+ * Returns a test for whether the cleanup of the first object, or of one of its owners, deletes the second. An operator
+ * deletes its dependents in its own order. Objects that are only pruned by label or annotation are all deleted at once.
  */
 function operatorSharing(view: View, going: KubeObject[]): (a: KubeObject, b: KubeObject) => boolean {
   const above = (object: KubeObject): KubeObject[] => {

@@ -29,7 +29,7 @@ import { effectsOfStages, type Stage } from './order.ts';
 import { type Staging, stagesFor } from './staging.ts';
 import { threatsOf } from './threats.ts';
 
-/** What some stages cost beyond the user's own delete. */
+/** The cost of some stages, in addition to the user's own delete. */
 export interface Cost extends Pick<Footprint, 'disks' | 'handsOff'> {
   risk: Risk;
   loses?: string;
@@ -37,29 +37,29 @@ export interface Cost extends Pick<Footprint, 'disks' | 'handsOff'> {
 }
 
 export interface Order extends Omit<Staging, 'flaws'> {
-  /** The roots that it spares, for the sake of what Helm keeps. */
+  /** The roots that the order does not delete, to protect objects that Helm keeps. */
   leftOut: KubeObject[];
   cost: Cost;
-  /** Those that it averts. */
+  /** The hazards that the order prevents. */
   threats: Threat[];
-  /** The threats to it that are only possible. */
+  /** The hazards of the order that are only possible. */
   doubts: Threat[];
-  /** The threats that it does not avert. */
+  /** The hazards that the order does not prevent. */
   unaverted: Threat[];
-  /** Why it would do harm, with the way forward. `delete` does not begin. */
+  /** Why the order would do harm, and what to do about it. If set, `delete` does not start. */
   refusal?: string;
-  /** Why it may hang all the same. preflight prints no such order, and `delete` repairs what it can on the way. */
+  /** Why the order may still hang. If set, `preflight` prints no order, and `delete` fixes what it can as it runs. */
   obstacle?: string;
 }
 
 /** The user's own delete. */
 export interface Request extends Scene {
   own: Stage;
-  /** All that it takes. */
+  /** Every object that the delete removes. */
   asked: Cascade['deletions'];
-  /** What its manifests tell Helm to keep. Undefined for named targets, which go whatever Helm would keep of them. */
+  /** The objects that the manifests tell Helm to keep. Undefined for named targets, which are deleted regardless. */
   kept: KubeObject[] | undefined;
-  /** For a release, the types of its manifest. Helm deletes all of it or nothing, so no root can be left out. */
+  /** The types in a release's manifest. Helm deletes the whole release or nothing, so no root can be left out. */
   helmTypes?: ReadonlySet<string>;
 }
 
@@ -80,17 +80,17 @@ export function requestOf(
   return { view, premises: { covers: (ref) => ids.has(idOf(ref)) }, own, asked, kept, helmTypes };
 }
 
-/** The order that `preflight` prints and `delete` runs. It averts those of the threats that it `heeds`, and can. */
+/** Returns the order that `preflight` prints and `delete` runs. It prevents the hazards that match `shouldPrevent`. */
 export function safeOrder(request: Request, threats: Threat[], heeds: Heeds = () => true): Order {
   const { view, asked } = request;
-  // What is outside the delete gains nothing by going first, once its controller is on its way out.
+  // Deleting an object outside the delete first does not help if its controller is already being deleted.
   const isAverted: Heeds = (threat) =>
     !!threat.first &&
     heeds(threat) &&
     (asked.has(threat.first) || !threat.needs?.some((part) => isLeaving(view, part)));
   const order = orderWith(request, threats, request.own.propagation, isAverted);
   if (!(order.refusal ?? order.obstacle) || request.own.propagation !== 'foreground') return order;
-  // The background takes the same objects, and leaves a controller standing until its owner has gone.
+  // Background deletion removes the same objects, but keeps a controller running until its owner is deleted.
   return orderWith(request, threats, 'background', isAverted);
 }
 
@@ -112,7 +112,7 @@ function orderWith(request: Request, all: Threat[], propagation: Propagation, is
   const guarded = kept ? live : live.filter((object) => !asked.has(object));
   const harming = harmingKept(view, deleting(guarded, propagation), kept ?? []);
   const keeper = guarded.find((object) => harming.has(object));
-  // What the user's own delete does is theirs to ask for.
+  // Harm from the user's own delete is the user's choice, so only refuse harm that the order adds.
   const harm = flaws.find(({ object, harms }) => harms && !asked.has(object) && !isLeaving(view, object));
   const cost = costOf(request, stages);
   const [disk] = own.propagation === 'orphan' ? cost.disks : [];
@@ -126,20 +126,20 @@ function orderWith(request: Request, all: Threat[], propagation: Propagation, is
     doubts: foreseen.filter((threat) => !isSure(threat)),
     refusal:
       (keeper &&
-        `To delete ${view.label(keeper)} first would break ${KEEP}: keep. If that no longer holds, remove the annotation.`) ??
+        `Deleting ${view.label(keeper)} first would violate ${KEEP}: keep. If the annotation is no longer needed, remove it.`) ??
       harm?.text ??
       found.map((threat) => selfPruning(view, threat)).find(Boolean) ??
       (disk &&
-        `It would destroy the disk of ${view.label(disk.claim ?? disk.lostWith)}, which your delete with --cascade=orphan keeps. Switch its volume to reclaim policy Retain first.`) ??
+        `The order would destroy the disk of ${view.label(disk.claim ?? disk.lostWith)}, which your delete with --cascade=orphan keeps. Set the PV's reclaim policy to Retain first.`) ??
       cost.handsOff,
     obstacle:
       (threats.length > 0 ? flaws[0]?.text : undefined) ??
       (left &&
-        `In any order, ${view.label(left.object)} would be left to hang. ${left.summary} Fix that first, and run preflight again.`),
+        `${view.label(left.object)} would get stuck in any order. ${left.summary} Fix that first, then rerun preflight.`),
   };
 }
 
-/** The CRDs and APIServices of these types. Helm fails for good on a manifest with a kind that is not served. */
+/** Returns the CRDs and APIServices of these types. Helm can never uninstall a manifest whose kind is not served. */
 function serving(view: View, types: Iterable<string> = []): KubeObject[] {
   return [...types].flatMap((name) => {
     const { version, group } = view.type(name) ?? {};
@@ -148,7 +148,7 @@ function serving(view: View, types: Iterable<string> = []): KubeObject[] {
   });
 }
 
-/** It is being deleted, or Kubernetes is about to delete it. */
+/** Returns true if the object is being deleted, or Kubernetes is about to delete it. */
 export function isLeaving(view: View, object: KubeObject): boolean {
   const collected = view.memoFor(isLeaving, undefined, () => {
     const starts = deleting(ownerless(view), 'background');
@@ -159,7 +159,7 @@ export function isLeaving(view: View, object: KubeObject): boolean {
   );
 }
 
-/** The threats to each stage, given what the stages before it have removed. */
+/** Returns the hazards of each stage, given the objects that the earlier stages have removed. */
 function rehearse(view: View, stages: Stage[]): Threat[] {
   const gone = new Set<KubeObject>();
   return stages.flatMap(({ objects }, index) => {
@@ -171,7 +171,7 @@ function rehearse(view: View, stages: Stage[]): Threat[] {
     const found = threatsOf(view, [...starts, ...deleting(pruned, 'background')]).filter(
       (threat) => !gone.has(threat.object),
     );
-    // A wait covers what an object holds, but its dependents may outlast it.
+    // Waiting for an object also waits for its content, but its dependents may outlast it.
     for (const each of reachable(objects, (object) => heldIn(view, object).map((link) => link.object)))
       gone.add(each);
     return found;
@@ -186,7 +186,7 @@ export function costOf(request: Request, stages: Stage[]): Cost {
   const effects = effectsOfStages(stages);
   const print = footprint(view, effects, premises);
   const firm = reachOf(view, effects, premises, Tie.field).deletions;
-  // What the user's delete only might let go is no excuse for an order that surely does.
+  // An object that the order certainly deletes is an extra cost if the user's delete only might delete it.
   const isExtra = (object: KubeObject): boolean => !(firm.has(object) ? likely : possibly)?.has(object);
   const alsoDeleted = [...cascadeOf(view, startsOf(stages)).deletions].flatMap(([object, { direct }]) =>
     direct && !asked.has(object) ? object : [],
@@ -212,7 +212,7 @@ export function costOf(request: Request, stages: Stage[]): Cost {
   };
 }
 
-/** The part of an order that these objects need. */
+/** Returns the part of an order that these objects need. */
 export function stagesUpTo({ early, before }: Order, firsts: KubeObject[]): Stage[] {
   const all = reachable(firsts, before);
   const needed = (objects: KubeObject[] = []): KubeObject[] => objects.filter((each) => all.has(each));

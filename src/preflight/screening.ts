@@ -24,7 +24,7 @@ import type { View } from '../snapshot/view.ts';
 import { awaitsKubelet, foresee, forOperator } from './lying-in-wait.ts';
 import { peersByController, peersByWebhooks } from './peers.ts';
 
-/** Like objects that may hang, and the rules to ask about one of them. */
+/** Similar objects that may get stuck, and the function that examines one of them. */
 export interface Lead {
   objects: KubeObject[];
   examine(view: View, object: KubeObject): Finding[];
@@ -32,7 +32,7 @@ export interface Lead {
 
 export interface Screening {
   leads: Lead[];
-  /** How many live objects were screened. */
+  /** The number of live objects that were screened. */
   live: number;
   missed: Gap[];
 }
@@ -43,7 +43,7 @@ export function isIn(namespace: string | undefined, object: ObjectRef): boolean 
 
 const isHeld = (object: KubeObject): boolean => !!object.finalizers || object.type === Types.namespace;
 
-/** Asks for what the screening goes on to read, so that it mostly has to run only once. */
+/** Requests the data that `screen` will read, so that `screen` usually has to run only once. */
 export function prepare(view: View, namespace: string | undefined): void {
   const held = view.objects.select(
     undefined,
@@ -64,20 +64,20 @@ export function prepare(view: View, namespace: string | undefined): void {
   );
   for (const principal of operators) {
     podsOf(view, principal);
-    // Only an event tells that the controller was deleted, and that what still runs is a sibling.
+    // Only an event shows that the controller was deleted, and that the workload still running is a sibling.
     readEventsOfWorkloads(view, principal.account.namespace);
   }
 }
 
-/** These cost a request for each controller or object, and can only add to what speaks against it. */
+/** Returns true for a question that costs a request per controller or object, and can only add negative evidence. */
 function isCloseLook(question: Question): boolean {
   if (question.ask === 'bodies') return question.type === Types.event;
   return question.ask !== 'object' && question.ask !== 'secondLook';
 }
 
 /**
- * Sorts out the live objects that are plainly fine, by lists alone. So a healthy cluster costs no logs or
- * access reviews, and no dry run but where a webhook is in the way.
+ * Filters out the live objects that are clearly fine, using only list requests. A healthy cluster therefore needs no
+ * logs or access reviews, and dry runs only where a webhook applies.
  */
 export function screen(view: View, namespace: string | undefined): Screening {
   const isLive = (object: KubeObject): boolean => !object.deletionTimestamp && isIn(namespace, object);
@@ -88,7 +88,7 @@ export function screen(view: View, namespace: string | undefined): Screening {
   const leads = [
     ...byType.flatMap(({ type, objects }) => [
       ...onFinalizers(view, objects),
-      // Events hold up no namespace.
+      // Events never block a namespace.
       ...(type === Types.event ? [] : onAdmission(view, objects)),
       ...onConversion(view, type, objects),
     ]),
@@ -123,7 +123,7 @@ function onFinalizers(view: View, objects: KubeObject[]): Lead[] {
   });
 }
 
-/** Admission has leads of its own. */
+/** Applies the rules for a built-in finalizer, except admission, which is screened separately. */
 function forBuiltIn(view: View, object: KubeObject, finalizer: string): Finding[] {
   const hold = builtInHoldOf({ view, object, finalizer, sampled: false }, []);
   return foresee('builtIn', { ...hold, attempt: undefined });
@@ -154,7 +154,7 @@ function onAdmission(view: View, objects: KubeObject[], finalizer?: string): Lea
   }));
 }
 
-/** Where conversion keeps the instances from being listed at all, the CRD stands for them. */
+/** Screens a type's conversion webhook. If conversion prevents listing the instances, the CRD represents them. */
 function onConversion(view: View, type: string, instances: KubeObject[]): Lead[] {
   const crd = view.objects.get({ type: Types.crd, name: type });
   const { versions = [], conversionFailure } = view.type(type) ?? {};
@@ -172,9 +172,12 @@ function onOwners(view: View, isLive: (object: KubeObject) => boolean): Lead[] {
   );
 }
 
-/** One operator makes the same mistake for each of its objects, so those of a kind are one hazard. */
+/** Keys the findings by type, because an operator makes the same mistake for each of its objects. */
 function forOwner(view: View, waiter: KubeObject, object: KubeObject): Finding[] {
-  const when = { text: 'Only a delete with --cascade=foreground waits for it.', source: 'the delete' };
+  const when = {
+    text: 'Only a delete with --cascade=foreground waits for the dependent.',
+    source: 'the delete',
+  };
   return foresee('blocker', { view, object, sampled: false, waiter, edge: 'owns' }).map((finding) => ({
     ...finding,
     key: `${waiter.type}|${object.type}`,

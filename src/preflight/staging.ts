@@ -16,18 +16,18 @@ import { namersAmong, storageUsersOf } from './users.ts';
 
 export interface Staging {
   early: Stage[];
-  /** What is left for the user's own delete. */
+  /** The objects that are left for the user's own delete. */
   rest: Stage;
-  /** What has to go before an object of the early stages. */
+  /** Returns the objects that must be deleted before an object of the early stages. */
   before(object: KubeObject): KubeObject[];
-  /** What of the early stages may not go, or may come back, because of an object that stays. */
+  /** The objects of the early stages that may get stuck or be recreated, because of an object that is not deleted. */
   flaws: { object: KubeObject; text: string; harms: boolean }[];
 }
 
 /**
- * Brings forward whatever carries an operator's finalizer, since no cleanup can be foreseen, and what the threats need
- * gone. With them comes whatever of the delete manages or uses them. Webhook configurations and APIServices follow.
- * Nothing is brought forward that would take one of `pinned` along.
+ * Moves objects into early stages: those with an operator's finalizer, because a cleanup cannot be predicted, and those
+ * that a hazard needs deleted first. Objects in the delete that manage or use them move too. Webhook configurations
+ * and APIServices follow. An object is not moved if its deletion would also delete one of `pinned`.
  */
 export function stagesFor(
   view: View,
@@ -39,14 +39,14 @@ export function stagesFor(
   const threatened = threats.flatMap(({ first }) => first ?? []);
   const going = cascadeOf(view, deleting([...own.objects, ...threatened], own.propagation)).deletions;
   const direct = [...going].flatMap(([object, deletion]) => (deletion.direct ? object : []));
-  // The others need their Namespace and CRD, and the user may need those rights for the next stage. So only a
-  // threat to their own controller brings these forward.
+  // Other objects need their Namespace and CRD, and the user may need the RBAC objects for the next stage. So move
+  // these forward only if their own controller is at risk.
   const held = direct.filter(
     (each) => hasOperatorFinalizer(each) && !isContainer(each) && !grantsRights(each),
   );
   const firsts = [...new Set([...threatened, ...held])];
   const fronts = direct.filter(isFront);
-  // kubectl cannot name an instance once its CRD has gone. The CRD takes it along, but orphans nothing.
+  // kubectl cannot name an instance after its CRD is deleted. Deleting the CRD deletes it, but orphans nothing.
   const crds = new Set(
     [...own.objects, ...firsts].flatMap(({ type, name }) => (type === Types.crd ? name : [])),
   );
@@ -54,7 +54,7 @@ export function stagesFor(
   const namersOf = namersAmong(view, firsts);
   const isUsedBy = (used: KubeObject, user: KubeObject): boolean =>
     namersOf(used).includes(user) || Object.values(user.labels ?? {}).includes(used.name);
-  // An operator takes its own dependents down, whatever they name. And what an object names back, its cleanup may need.
+  // An operator deletes its own dependents, whatever they name. An object's cleanup may need what it names in return.
   const strangersTo = (object: KubeObject): KubeObject[] =>
     (hasOperatorFinalizer(object) || isCustomType(object.type) ? namersOf(object) : []).filter(
       (each) => !lineOf(view, each).has(object) && (hasOperatorFinalizer(each) || !isUsedBy(each, object)),
@@ -84,31 +84,31 @@ export function stagesFor(
     const users = storageUsersOf(view, object);
     if (!users)
       return flaw(
-        `${name} may be in use: its volume, PVC or pods could not be read. Try again as someone who may list them.`,
+        `${name} may be in use: its PV, PVC or pods could not be read. Rerun as a user who can list them.`,
         true,
       );
     const user = users.find((each) => (stageOf.get(each) ?? early.length) >= (stageOf.get(object) ?? 0));
     if (user)
       return flaw(
-        `${name} would be deleted while ${view.label(user)} still uses it. Move or remove what uses that storage first.`,
+        `${name} would be deleted while ${view.label(user)} still uses it. Move or delete whatever uses that storage first.`,
         true,
       );
     const stays = (each: KubeObject): boolean => !going.has(each) && !each.deletionTimestamp;
     const owner = ownersOf(view, object).find(stays);
     if (owner)
       return flaw(
-        `${view.label(owner)} stays, and may create ${name} again. If it may go, add it to the delete.`,
+        `${view.label(owner)} is not being deleted, and may recreate ${name}. If you do not need this owner, add it to the delete.`,
         true,
       );
     const namer = hasOperatorFinalizer(object) ? strangersTo(object).find(stays) : undefined;
     return namer
       ? flaw(
-          `${name} may be held for as long as ${view.label(namer)} names it, and that stays. If it may go, add it to the delete. Otherwise delete ${name} yourself, see that it goes, and run preflight again.`,
+          `${name} may be blocked while ${view.label(namer)}, which is not being deleted, refers to it. If you do not need that ${view.nameOf(namer).kind}, add it to the delete. Otherwise delete ${name} yourself, check that it finishes deleting, and rerun preflight.`,
           false,
         )
       : [];
   };
-  // Another object may wait on these by a tie that no field shows.
+  // Start deleting these early, because another object may wait for them in a way that no field shows.
   const started = early
     .slice(1)
     .flat()

@@ -15,13 +15,13 @@ export interface Manifest {
   resourcePolicy?: string;
 }
 
-/** What a delete names, as one reading shows it. */
+/** The objects that a delete names, as found in one scan. */
 export interface Found {
   roots: KubeObject[];
-  /** With those that are not there. One of a type that the cluster does not serve has no reference. */
+  /** Every named object, including absent ones, except those of a type that the cluster does not serve. */
   named: ObjectRef[];
   absent: ObjectName[];
-  /** Marked for Helm to keep, and so none of the roots. Undefined where that mark does not count. */
+  /** The objects marked for Helm to keep, which are not roots. Undefined if the annotation does not apply. */
   kept?: KubeObject[];
 }
 
@@ -55,11 +55,11 @@ export function findManifests(view: View, manifests: Manifest[], defaultNamespac
   return { roots: [...present].filter((root) => !kept.has(root)), named, absent, kept: [...kept] };
 }
 
-/** Someone who may delete an object need not be allowed to list its type. */
+/** Finds an object, with a GET if needed: a user who can delete an object may not be allowed to list its type. */
 export function findObject(view: View, ref: ObjectRef): KubeObject | undefined {
   return view.fetch(ref, view.coverage(ref.type, ref.namespace) === 'none' && !view.objects.get(ref));
 }
 
-/** Whether neither a list nor a GET has shown if it is there. */
+/** Returns true if neither a list nor a GET has shown whether the object exists. */
 export const isUnread = (view: View, ref: ObjectRef): boolean =>
   view.coverage(ref.type, ref.namespace) === 'none' && !view.objects.get(ref) && !view.isAbsent(ref);

@@ -22,13 +22,13 @@ import { label } from '../text/phrases.ts';
 import { deleteCommands, effectsOfStages, NAMES_PER_COMMAND } from './order.ts';
 import { uninstallCommand } from './uninstall.ts';
 
-/** What should have been deleted first, and what went too early for it, if that has a name. */
+/** The object that should have been deleted first, and the object that was deleted too early, if its name is known. */
 interface Lesson {
   first: KubeObject;
   last?: ObjectRef;
 }
 
-/** Hindsight: the order of deletes that would have averted those causes that an order can. */
+/** Returns the delete order that would have prevented the diagnosed causes, for those that an order can prevent. */
 export function teardownOf({ view, premises, graph, causes }: Diagnosis): Teardown | undefined {
   const learnt = causes.flatMap((root) => {
     const lessons = root.blockages.flatMap((blockage) => lessonOf(view, blockage) ?? []);
@@ -39,7 +39,7 @@ export function teardownOf({ view, premises, graph, causes }: Diagnosis): Teardo
   const waitersOf = directWaitersIn(graph);
   const firsts = new Set(lessons.map(({ first }) => first));
   const above = waitersIn(graph)([...firsts].flatMap(waitersOf));
-  // The rest of each chain goes with its top.
+  // Deleting the top of each chain deletes the rest of the chain.
   const tops = learnt.flatMap(({ waiting }) => [...waiting].filter((each) => waitersOf(each).length === 0));
   const later = [...new Set(tops)].filter((object) => above.has(object) || !firsts.has(object));
   const namespaces = later.filter(({ type }) => type === Types.namespace);
@@ -55,7 +55,7 @@ export function teardownOf({ view, premises, graph, causes }: Diagnosis): Teardo
   ]);
   const found = footprint(view, effects, premises);
   const live = [...firsts].filter((object) => !object.deletionTimestamp);
-  // A gap is the reader's, and says nothing against a script that someone else will run.
+  // Ignore gaps: they reflect this user's permissions, and someone else may run the script.
   const print = { ...found, collected: [...new Set([...live, ...found.collected])], unread: [] };
   return {
     averts: learnt.map(({ cause }) => cause.id),
@@ -70,7 +70,7 @@ export function teardownOf({ view, premises, graph, causes }: Diagnosis): Teardo
   };
 }
 
-/** A crowd that is all there is of its type in a namespace needs no names, which would differ in the next run. */
+/** Uses --all for many objects that are all of their type in a namespace. Their names would differ in the next run. */
 function stageCommands(view: View, stage: KubeObject[]): Command[] {
   const crowds = [...groupBy(stage, ({ type, namespace }) => `${type}|${namespace}`).values()].filter(
     ([first, ...others]) =>
@@ -85,7 +85,7 @@ function stageCommands(view: View, stage: KubeObject[]): Command[] {
   );
 }
 
-/** An operator goes after the namespaces that it serves, unless it lives in one, where Helm keeps its records too. */
+/** Deletes an operator after the namespaces that it serves, or before if it and its Helm records are in one. */
 function lastDeletes(
   view: View,
   learnt: (RootCause & { lessons: Lesson[] })[],
@@ -103,7 +103,7 @@ function lastDeletes(
   return { inside: distinctCommands(inside), outside: distinctCommands(outside) };
 }
 
-/** `helm uninstall` leaves nothing of a controller, so its release shows only on the objects or on their CRD. */
+/** Finds the controller's release. `helm uninstall` removes the controller, so check the objects and their CRD. */
 function releaseBehind(view: View, { managedBy, subject }: Cause, [lesson]: Lesson[]): ManagedBy | undefined {
   const crd = lesson && view.objects.get({ type: Types.crd, name: lesson.first.type });
   return (
@@ -119,7 +119,7 @@ function lessonOf(view: View, { finding, holder }: Blockage): Lesson | undefined
   const changes = finding.fixes.flatMap(({ actions = [], risk }) =>
     actions.map((action) => ({ action, risk })),
   );
-  // A live culprit that has to be cleared out of the way was missed by the teardown.
+  // If a fix has to remove a live culprit, the teardown missed that object.
   const [missed] = changes.flatMap(({ action }) => {
     const target = 'target' in action ? view.objects.get(action.target) : undefined;
     const clears = definitionOf(action).removes === 'target' || 'ownerUid' in action;
@@ -135,10 +135,10 @@ function lessonOf(view: View, { finding, holder }: Blockage): Lesson | undefined
   const cameTooLate =
     isGone ||
     traits.permitsRemoval ||
-    // By its definition, a step of this risk gives up on something that is gone.
+    // By definition, a skip-cleanup step gives up on something that no longer exists.
     changes.some(({ risk }) => risk === 'skip-cleanup') ||
     finding.code === cleanupNeedsCreate.code;
-  // A CRD that is gone is known only by its kind, which is not its name.
+  // A deleted CRD is known only by its kind, not by its name.
   return cameTooLate
     ? { first: holder, last: isGone && ref.type !== Types.crd ? ref : undefined }
     : undefined;

@@ -10,7 +10,7 @@ import { causesInWait } from './lying-in-wait.ts';
 import { mountThreats } from './mounts.ts';
 import { prerequisiteThreats } from './prerequisites.ts';
 
-/** What would go wrong if all of these were deleted at once. */
+/** Returns the hazards of deleting all of these objects at once. */
 export function threatsOf(view: View, starts: Start[]): Threat[] {
   const all = cascadeOf(view, starts);
   const telling: string[] = [Types.pod, Types.claim, Types.volume, Types.attachment, Types.namespace];
@@ -20,7 +20,7 @@ export function threatsOf(view: View, starts: Start[]): Threat[] {
       (each) => telling.includes(each.type) || operatorFinalizersOf(each).length > 0,
     ),
   );
-  // A volume, or a deletion that was only waiting, is not deleted but goes in its own time.
+  // Keep only direct deletions. A PV, or an object that was only waiting, finishes deleting later by itself.
   const cascade = { ...all, deletions: new Map([...all.deletions].filter(([, { direct }]) => direct)) };
   return [
     ...controllerThreats(view, cascade),

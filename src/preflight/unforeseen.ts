@@ -1,4 +1,4 @@
-// What no reading of the cluster can tell. These are doubts about a delete as a whole, so no order and no audit has them.
+// Doubts that no scan can resolve. They apply to a delete as a whole, so orders and audits do not include them.
 import { reachable } from '../model/traversal.ts';
 import { cascadeOf, deleting } from '../safety/cascade.ts';
 import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
@@ -15,7 +15,7 @@ import type { Stage } from './order.ts';
 
 const DOUBT = { confidence: 'possible', deleteFirst: [], remedies: [] } satisfies Partial<Hazard>;
 
-/** The cleanups that would run while other things go, apart from those that have a hazard already. */
+/** Reports the cleanups that would run while other objects are deleted, except those that already have a hazard. */
 export function unforeseenCleanups(view: View, { objects, propagation }: Stage, sure: Threat[]): Hazard[] {
   const cascade = cascadeOf(view, deleting(objects, propagation));
   const going = [...cascade.deletions].flatMap(([object, { direct }]) => (direct ? object : []));
@@ -23,7 +23,7 @@ export function unforeseenCleanups(view: View, { objects, propagation }: Stage, 
   const companionOf = (object: KubeObject): KubeObject | undefined => {
     const home = view.objects.get({ type: Types.namespace, name: object.namespace ?? '' });
     if (home && cascade.deletions.get(home)?.direct) return home;
-    // A dependent goes after its owner in any order.
+    // A dependent is deleted after its owner in any order.
     const line = reachable([object], (each) => ownersOf(view, each));
     return going.find((other) => !line.has(other) && !goesBefore(cascade, object, other));
   };
@@ -39,17 +39,17 @@ export function unforeseenCleanups(view: View, { objects, propagation }: Stage, 
   if (!example) return [];
   const [object, companion] = [view.label(example.object), view.label(example.companion)];
   const why = closed
-    ? `It fails if it has to create a Job or a pod in ${companion}, or needs anything in it.`
-    : `It fails if it needs anything else that goes, such as ${companion}.`;
+    ? `The cleanup fails if it has to create a Job or pod in ${companion}, or needs any object there.`
+    : `The cleanup fails if it needs another deleted object, such as ${companion}.`;
   return [
     {
       ...DOUBT,
       code: 'cleanup-unforeseen',
-      summary: `The cleanup of ${count(exposed.length, 'object')} with an operator's finalizer could not be foreseen. ${why}`,
+      summary: `Cannot predict the cleanup of ${count(exposed.length, 'object')} with an operator's finalizer. ${why}`,
       subject: view.nameOf(example.companion),
       evidence: [
         {
-          text: `${object} carries ${operatorFinalizersOf(example.object)[0]}, and goes together with ${companion}.`,
+          text: `${object} has finalizer ${operatorFinalizersOf(example.object)[0]}, and would be deleted along with ${companion}.`,
           source: 'the delete',
         },
       ],
@@ -66,10 +66,13 @@ export function unforeseenHooks(release: Named): Hazard {
     ...DOUBT,
     code: 'hooks-unforeseen',
     summary:
-      "The chart's delete hooks could not be foreseen. If it has any, they may hang, or avert a hazard.",
+      "Cannot predict the chart's delete hooks. If there are any, they may hang, or may prevent a hazard.",
     subject: { kind: 'Release', ...release },
     evidence: [
-      { text: "Only Helm's record of the release holds them, and that is never read.", source: 'coverage' },
+      {
+        text: "The hooks are stored only in Helm's release record, which preflight never reads.",
+        source: 'coverage',
+      },
     ],
     objects: [],
   };

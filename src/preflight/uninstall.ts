@@ -21,19 +21,19 @@ interface Explained {
   reason: string;
 }
 
-/** What `helm uninstall` would do. */
+/** The predicted result of `helm uninstall`. */
 export interface Uninstall {
   release: Named;
   command: Command;
   roots: KubeObject[];
   kept: KubeObject[];
-  /** Marked for Helm to keep, and deleted all the same. */
+  /** Objects that are marked for Helm to keep, but would be deleted anyway. */
   notKept: Explained[];
-  /** They bear its annotations, but Helm may not have installed them. It may delete them, and nobody else may. */
+  /** Objects with the release's annotations that Helm may not have installed. Only Helm is allowed to delete them. */
   uncertain: Explained[];
-  /** A Secret or ConfigMap records it. If none does, only Helm can tell whether it is installed: it may use SQL. */
+  /** True if a Secret or ConfigMap records the release. If none does, it may still be installed with SQL storage. */
   recorded: boolean;
-  /** It has no such record, and no root that is not terminating already. */
+  /** True if the release has no such record, and all its roots are already terminating. */
   isSpent: boolean;
 }
 
@@ -51,7 +51,7 @@ export function uninstallCommand({ name, namespace }: Named, propagation: Propag
   );
 }
 
-/** What there is of a release, which may be nothing. */
+/** Returns the objects of a release, which may be none. */
 export function releaseContentOf(
   view: View,
   release: Named,
@@ -84,7 +84,7 @@ export function releaseContentOf(
   };
 }
 
-/** The same, but it is an error if there is nothing to uninstall. */
+/** Like `releaseContentOf`, but throws if there is nothing to uninstall. */
 export function uninstallOf(
   view: View,
   release: Named,

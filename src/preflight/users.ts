@@ -1,4 +1,4 @@
-// Who may keep an object from going, for as long as they are there themselves.
+// Finds the objects that may block another object's deletion for as long as they exist.
 import { namersOf } from '../graph/links.ts';
 import { claimOf, volumeOf } from '../safety/disks.ts';
 import { readBodies } from '../snapshot/bodies.ts';
@@ -9,7 +9,10 @@ import { storageWaits, usersOf } from '../snapshot/storage.ts';
 import { splitTypeKey, Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 
-/** Undefined if they could not be read. Nothing holds an attachment for its pod: to delete it detaches the disk. */
+/**
+ * Returns the objects that use this storage object; undefined if they could not be read. No finalizer keeps a
+ * VolumeAttachment for its pod, and deleting the VolumeAttachment detaches the disk.
+ */
 export function storageUsersOf(view: View, object: KubeObject): KubeObject[] | undefined {
   const holding = (held: KubeObject, finalizers: string[]): KubeObject[] =>
     finalizers.flatMap((name) => storageWaits(view, held, name) ?? []).map(({ on }) => on);
@@ -32,8 +35,8 @@ export function storageUsersOf(view: View, object: KubeObject): KubeObject[] | u
 }
 
 /**
- * Gives the objects that name one in any field: those of `known`, and those of their API groups. A volume names
- * its claim, but is no user of it.
+ * Returns a function that finds the objects that name a given object in any field. It searches `known`, and other
+ * objects of the same API groups. A PV names its PVC, but does not count as using it.
  */
 export function namersAmong(view: View, known: KubeObject[]): (object: KubeObject) => KubeObject[] {
   const groupOf = ({ type }: KubeObject): string => splitTypeKey(type).group;

@@ -13,12 +13,12 @@ function documentsIn(text: string): unknown[] {
     if (!(error instanceof YAMLException)) throw error;
     throw new UserError(
       `cannot parse line ${error.mark.line + 1} of the release's manifest${safeReason(error)}`,
-      'Run `stuckctl preflight --release` for the order, which reads no manifest, and follow that.',
+      'Run `stuckctl preflight --release`, which does not read the manifest, and follow the order that it prints.',
     );
   }
 }
 
-/** The names in what `helm get manifest` prints. Helm looks for a resource policy on a List, and not on its items. */
+/** Parses the output of `helm get manifest`. Helm reads the resource policy from a List, not from its items. */
 export function releaseManifests(text: string): Manifest[] {
   return documentsIn(text).flatMap((document) => {
     const policy = at(document, 'metadata', 'annotations', KEEP);

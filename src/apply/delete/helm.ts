@@ -11,11 +11,11 @@ import type { Named } from '../../snapshot/schema/body.ts';
 import { helmFlagsOf, type Route } from '../../text/command.ts';
 import { releaseManifests } from './helm-manifest.ts';
 
-/** The user's own `helm`, on the cluster that stuckctl reads. */
+/** Runs the user's own `helm` against the cluster that stuckctl reads. */
 export interface Helm {
-  /** Undefined if Helm knows no such release. Of its manifest, only names are kept. */
+  /** Returns the release, or undefined if Helm does not know it. Only object names are kept from the manifest. */
   find(release: Named): Promise<StoredRelease | undefined>;
-  /** Resolves to Helm's error, if it fails. Helm waits for each hook for `timeout` milliseconds. */
+  /** Runs the command, and resolves to Helm's error if it fails. Helm waits `timeout` milliseconds for each hook. */
   run(command: Command, timeout: number, signal: AbortSignal): Promise<string | undefined>;
 }
 
@@ -26,7 +26,7 @@ export async function findHelm(env: NodeJS.ProcessEnv, connection: Route['connec
       '--release runs helm uninstall, and there is no helm on the PATH',
       'Nothing was deleted. Install Helm, or add its directory to PATH.',
     );
-  // HELM_KUBECONTEXT, HELM_KUBEAPISERVER and their like would lead Helm, and only Helm, to another cluster.
+  // HELM_KUBECONTEXT, HELM_KUBEAPISERVER and similar variables would point Helm at a different cluster than stuckctl.
   const own = Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith('HELM_KUBE')));
   const call = (command: Command, signal?: AbortSignal): Promise<{ stdout: string }> => {
     const args = callsOf(command).flatMap((each: Call) => each.args.map(String));
@@ -51,7 +51,7 @@ export async function findHelm(env: NodeJS.ProcessEnv, connection: Route['connec
             if (errorOf(error).startsWith('Error: release: not found')) return undefined;
             throw new UserError(
               `helm cannot read release ${name}: ${errorOf(error)}`,
-              'Check that `helm get manifest` works for it.',
+              'Check that `helm get manifest` works for this release.',
             );
           },
         );

@@ -38,10 +38,10 @@ export function runDelete(
     read: (step) => site.look(run.state, !step && clock.now() > run.state.deadline, traces),
     async pause(longest, awaited) {
       const until = clock.now() + longest;
-      // All have to go, so a few are enough to watch.
+      // Every object must be deleted before the run continues, so polling a few of them is enough.
       for (const object of awaited.slice(-WATCHED))
         while (clock.now() < until && !(await site.isGone(object))) await clock.sleep(POLL, signal);
-      // What was absent already must not make the readings follow each other at once.
+      // Always sleep, so that objects that were already absent do not cause back-to-back scans.
       await clock.sleep(
         awaited.length === 0 ? longest : awaited.length > WATCHED ? POLL * 5 : POLL / 4,
         signal,
@@ -72,7 +72,7 @@ export function runDelete(
     const steps = stageSteps(first, target, policy);
     const isAllowed = steps.every(({ heldBack }) => !heldBack);
     if (isAllowed) dialogue.preview(steps);
-    // A saved plan has settled that already.
+    // A saved plan has already answered this question.
     const answer = policy.saved || !isAllowed ? 'no' : await dialogue.wantsRetain({ steps });
     const retainVolumes = answer === 'yes' || policy.retainVolumes;
     run.state = { ...run.state, policy: { ...policy, retainVolumes }, deadline: clock.now() + timeout };
@@ -80,7 +80,10 @@ export function runDelete(
   });
 }
 
-/** A Namespace must not be emptied by someone who then may not delete it: their own delete would have taken nothing. */
+/**
+ * Dry-runs the delete of each Namespace or other object that deletes others with it. Do not empty a Namespace for a
+ * user who cannot delete it: their own `kubectl delete` would have deleted nothing.
+ */
 async function refusedCarriers({ first, target }: Start, site: Site, clock: Clock): Promise<Refused[]> {
   const { view, progress } = first;
   const steps = carriersIn(progress).map((object) =>
@@ -95,13 +98,16 @@ async function refusedCarriers({ first, target }: Start, site: Site, clock: Cloc
   return checked.flatMap(({ status, step, detail }) =>
     status === 'refused'
       ? {
-          reason: `The server would refuse to delete ${step.summary}, so what goes with it is left alone too: ${detail}`,
+          reason: `The API server would refuse to delete ${step.summary}, so the objects that would be deleted with it are left alone too: ${detail}`,
         }
       : [],
   );
 }
 
-/** Each stage rests on the manifest that the run began with. Helm makes the writes of the last, once the kernel has judged them. */
+/**
+ * Applies one stage of deleting a release, unless the release has changed since the run began. Helm makes the writes
+ * of the last stage, after the safety kernel has authorized them.
+ */
 async function stageOfRelease(
   run: Run<DeleteState, DeleteReading>,
   entry: Entry,
@@ -113,7 +119,7 @@ async function stageOfRelease(
     withResults(entry, new Map(step.actions.map((action) => [action, result])));
   const { release } = run.state.target;
   if (release && (await helm.find(release))?.revision !== release.revision) {
-    const detail = 'the release has been changed, uninstalled or installed anew since this run began';
+    const detail = 'the release was changed, uninstalled or reinstalled after this run began';
     return { ...entry, status: 'held-back', detail };
   }
   if (!step.actions.some(isUninstall)) return applyStep(run, entry);
@@ -121,7 +127,7 @@ async function stageOfRelease(
   if ('refused' in passed) return ending({ ...OUTDATED, detail: passed.refused });
   const timeout = Math.max(run.state.deadline - clock.now(), SHORTEST_HOOK);
   await run.recorder.beforeWriting();
-  const cutShort = ending({ status: 'uncertain', detail: 'the run was ended first' });
+  const cutShort = ending({ status: 'uncertain', detail: 'the run ended before helm uninstall finished' });
   run.underWay = () => cutShort;
   try {
     for (const action of passed.actions) {
@@ -142,7 +148,7 @@ async function stageOfRelease(
   }
 }
 
-/** Every stage, and the fixes for what hangs already. The server judges each without changing anything. */
+/** Dry-runs every stage on the server, and the fixes for objects that are already stuck. */
 export async function deleteDryRun(
   start: Start,
   policy: Policy,
@@ -155,7 +161,7 @@ export async function deleteDryRun(
   const planned =
     refusals.length > 0 ? [] : admit([], [...agendaFor(first, policy), ...stageSteps(first, target, policy)]);
   const checked = await checkOnServer(planned, first.view, site, clock, state.run);
-  // A webhook may refuse a delete only for as long as an earlier stage stands.
+  // A webhook may refuse a delete only while the objects of an earlier stage still exist.
   const firstStage = planned.find(({ step }) => step.origin === 'delete')?.id ?? 0;
   const entries = checked.map(
     (entry): Entry =>
@@ -163,7 +169,7 @@ export async function deleteDryRun(
         ? {
             ...entry,
             status: 'unchecked',
-            detail: `Before the earlier steps have run, the server refuses it: ${entry.detail}`,
+            detail: `The API server refuses this step while the earlier steps have not run: ${entry.detail}`,
           }
         : entry,
   );

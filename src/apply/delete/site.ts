@@ -25,7 +25,7 @@ import type { Helm } from './helm.ts';
 
 type Options = Pick<Target, 'propagation' | 'includeStranded' | 'failOnLeftovers'>;
 
-/** What the user has asked to delete. */
+/** The objects that the user asked to delete, and the options for the delete. */
 export interface Order extends Options {
   query: Query;
   manifests?: Manifest[];
@@ -39,12 +39,12 @@ export interface Start {
   traces: Traces;
 }
 
-/** All that a run of `delete` asks of one cluster. */
+/** The cluster operations that `delete` needs. */
 export interface Site extends Writable {
   helm?: Helm;
   begin(progress: (text: string) => void): Promise<Start>;
   look(course: Course, last: boolean, traces: Traces): Promise<DeleteReading>;
-  /** By one GET, which costs far less than a reading. */
+  /** Returns true if the object no longer exists. Uses one GET, which is far cheaper than a scan. */
   isGone(object: KubeObject): Promise<boolean>;
 }
 
@@ -59,7 +59,7 @@ export function siteAt(
   const read = (view: View, course: Course, last: boolean): DeleteReading => {
     const reading = readingOf(view, course, query, last);
     const seen = { ...reading, ...observe(reading, journals) };
-    // Planning asks for things too, such as the reclaim policy of what a step would free.
+    // Planning requests data too, such as the reclaim policy of a PV that a step would release.
     agendaFor(seen, policy);
     stepsAhead(seen, course.target, policy);
     return seen;
@@ -82,7 +82,7 @@ export function siteAt(
       });
     },
     async look(course, last, traces) {
-      // The type of a target may go with its CRD, and the right to read it with its namespace.
+      // A target's type may be deleted with its CRD, and the permission to read it with its namespace.
       const options = {
         scope: { ...query.scope, targets: [] },
         catalog,
@@ -90,7 +90,7 @@ export function siteAt(
         progress: () => undefined,
       };
       latest = await takeCensus(connection, options);
-      // Another release may take an object over while a stage is waited for.
+      // Another release may adopt an object while the run waits for a stage.
       await readHelmMarks(latest, course.target.release?.manifests ?? []);
       return inquire(latest, options, (view) => {
         const seen = read(view, course, last);

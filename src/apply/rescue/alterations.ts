@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { at, isRecord, type Json } from '../../model/json.ts';
 
-/** The paths at which the new object lost a value of its manifest. What it gained, such as a default, is none. */
+/** Returns the paths where the new object lost or changed a value of its manifest. Added fields are ignored. */
 export function alterations({ metadata: _, ...manifest }: Json, successor: unknown): string[] {
   const differing = (wanted: unknown, found: unknown, path: string[]): string[] => {
     if (isRecord(wanted) || (Array.isArray(wanted) && Array.isArray(found)))

@@ -22,13 +22,13 @@ import { snapshotFor } from '../same-snapshot.ts';
 /** The namespace controller waits this long before it deletes anything. */
 const UNTOUCHED_FOR = 5000;
 
-/** It holds the values of Secrets, so it is never stored whole, nor handed to a plan. */
+/** Contains the values of Secrets, so it is never stored whole or passed to the planner. */
 export interface Capture extends Captured {
-  /** By UID, the container's included. */
+  /** The full objects by UID, including the Namespace or CRD itself. */
   bodies: Map<string, unknown>;
 }
 
-/** Pairs each VolumeSnapshot with one content. Gives the UIDs of those, and a VolumeSnapshot for each that has gone. */
+/** Pairs each VolumeSnapshot with one content. Returns their UIDs, and a manifest for each deleted VolumeSnapshot. */
 function snapshotPairs(
   { snapshot, catalog }: Collection,
   all: Stored[],
@@ -53,14 +53,14 @@ function snapshotPairs(
 }
 
 /**
- * Reads all that a Namespace or CRD still holds, and the volumes of a Namespace. That takes no consent, and cannot
- * wait for a prompt or for the rest of the cluster. `holding` is the namespace that an earlier run has chosen.
+ * Reads every object left in a Namespace or CRD, and the PVs of a Namespace. Reading needs no confirmation, and is too
+ * urgent to wait for a prompt or a full scan. `holding` is the namespace for Secret copies, if an earlier run chose it.
  */
 export async function capture(
   collection: Collection,
   options: CollectOptions,
   container: Target,
-  // Nobody can foresee the name, and so create the namespace first to be given the Secrets.
+  // Use a random name, so that nobody can create the namespace first and receive the Secrets.
   holding = `rescue-${container.name.slice(0, 40)}-${randomBytes(4).toString('hex')}`,
 ): Promise<Capture> {
   const { reader, snapshot } = collection;
@@ -103,7 +103,7 @@ export async function capture(
   return {
     container,
     items: itemsOf(all, paired),
-    // From 1.33 the pods go first, and leave no trace in the namespace's conditions.
+    // Since Kubernetes 1.33 pods are deleted first, and the namespace's conditions do not record that.
     wasLate: !namespace || Date.parse(snapshot.source.observedAt) - deletedAt >= UNTOUCHED_FOR,
     unread: unread.sort(),
     holding,

@@ -25,7 +25,7 @@ import type { Capture } from './capture.ts';
 import { storedTarget } from './memory.ts';
 import { templateFor } from './secret-copies.ts';
 
-/** `kubectl apply` passes over a file without a manifest's extension. */
+/** The index has no file extension, so `kubectl apply` skips it. */
 const INDEX = 'index';
 
 const index = z.object({
@@ -52,7 +52,7 @@ const index = z.object({
 
 const rootOf = (journals: string): string => join(dirname(journals), 'manifests');
 
-/** One for each deletion, so that a second run adds to what the first saved and has vanished since. */
+/** Returns the folder for one deletion. A second run adds to it, so objects deleted in between stay saved. */
 export const manifestsFolder = (journals: string, container: Target): string =>
   join(rootOf(journals), fileNameFor(label(container), container.uid));
 
@@ -69,13 +69,13 @@ export function savedIn(folder: string): (Saved & { home: string }) | undefined 
     };
   } catch (error) {
     throw new UserError(
-      `cannot read ${path}: ${at(error, 'errno') ? whyFailed(error) : 'it is damaged, or from a later release'}`,
-      'The manifests beside it can still be applied. To save what is left anew, move that folder away.',
+      `cannot read ${path}: ${at(error, 'errno') ? whyFailed(error) : 'the file is damaged, or from a newer stuckctl'}`,
+      'You can still apply the manifests in that folder. To save the remaining objects again, move the folder away.',
     );
   }
 }
 
-/** For a Namespace or CRD that has gone, so that its UID is unknown. `home` tells the cluster. */
+/** Returns the latest save of a deleted Namespace or CRD, whose UID is unknown. `home` identifies the cluster. */
 export function lastSaved(
   journals: string,
   home: string,
@@ -91,14 +91,14 @@ export function lastSaved(
 }
 
 function manifestOf(item: Item, raw: unknown): unknown {
-  // It was read before it was retained.
+  // The PV was read before its reclaim policy was set to Retain.
   if (item.type === Types.volume && item.shelf === '') return asRetained(item, raw);
   return item.hasStatus && item.finalizers.length > 0 && item.shelf === 'content'
     ? successorOf({ target: item, owners: [] }, raw)
     : raw;
 }
 
-/** An object that an earlier run saved stays as it was then, which is nearer to what it was before the deletion. */
+/** Saves the manifests. One saved by an earlier run is kept, because it is closer to the state before the deletion. */
 export async function saveManifests(
   folder: string,
   { container, items, holding, wasLate, bodies }: Capture,
@@ -123,7 +123,7 @@ export async function saveManifests(
     writeAtomically(join(folder, name), text, 0o600).catch((error: unknown) => {
       throw new UserError(
         `cannot write ${join(folder, name)}: ${whyFailed(error)}`,
-        'Free some space there, and run the same command again at once.',
+        'Free up disk space, and rerun this command immediately.',
       );
     });
   const templates = onShelf(added, 'secrets').map((item) => templateFor(item, bodies.get(item.uid)));
@@ -134,7 +134,7 @@ export async function saveManifests(
         : '';
     await write(SECRETS_TEMPLATE, before + templates.join(''));
   }
-  // The index comes last, so that it lists nothing that a kill has kept from the disk.
+  // Write the index last, so that after a kill it never lists a file that was not written.
   const listed = all.map((item) => ({ ...item, file: relative(folder, item.file) }));
   const content = {
     format: 'stuckctl-manifests',

@@ -29,12 +29,12 @@ const memo = z.object({
   target: storedTarget,
   object: z.record(text, z.unknown()),
   dependents: z.array(storedTarget),
-  /** Each dependent's owner reference as it was, by the dependent's UID. */
+  /** The original owner reference of each dependent, by the dependent's UID. */
   references: z.record(text, z.unknown()),
   released: z.boolean(),
 });
 
-/** All that it takes to finish a rescue. It is on disk from before the first write until after the last. */
+/** The state needed to finish a rescue. It is saved before the first write, and removed after the last. */
 export type Memo = z.infer<typeof memo>;
 
 export const pathOf = (journals: string, home: string, ref: ObjectRef): string =>
@@ -48,8 +48,8 @@ export function recall(journals: string, home: string, ref: ObjectRef): Memo | u
   } catch (error) {
     if (['ENOENT', 'ENOTDIR'].includes(String(at(error, 'code')))) return undefined;
     throw new UserError(
-      `cannot read the unfinished rescue in ${path}: ${at(error, 'errno') ? whyFailed(error) : 'it is damaged, or from a later release'}`,
-      'history shows what that run changed, and its backup. To begin anew, move the file away.',
+      `cannot read the unfinished rescue in ${path}: ${at(error, 'errno') ? whyFailed(error) : 'the file is damaged, or from a newer stuckctl'}`,
+      '`stuckctl history` shows the changes and the backup of that run. To start over, move the file away.',
     );
   }
 }
@@ -62,12 +62,12 @@ export async function remember(journals: string, content: Memo): Promise<void> {
   } catch (error) {
     throw new UserError(
       `cannot write ${path}: ${whyFailed(error)}`,
-      'The rescue does not go on without it. Free some space there, and run the same command again.',
+      'The rescue cannot continue without this file. Free up disk space, and rerun this command.',
     );
   }
 }
 
-/** The memo of an object that has no dependents. */
+/** Returns the checkpoint for an object that has no dependents. */
 export const plainMemo = (
   fields: Pick<Memo, 'run' | 'home' | 'target' | 'object'>,
   serverTime: number,

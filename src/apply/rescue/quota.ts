@@ -8,10 +8,10 @@ import type { WriteResult } from '../../plan/ledger.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { Workplace } from './site.ts';
 
-/** The quota controller frees what the old object used only after that has gone. */
+/** How long to wait for the quota controller, which frees the old object's usage only after the object is deleted. */
 const QUOTA_PATIENCE = 30_000;
 
-/** The entries of a ResourceQuota that an object counts towards. */
+/** Returns the ResourceQuota entries that an object counts towards. */
 function entriesFor({ type }: Target, raw: unknown): string[] {
   if (type !== Types.claim) return [`count/${type}`];
   const storageClass =
@@ -26,8 +26,9 @@ function entriesFor({ type }: Target, raw: unknown): string[] {
 }
 
 /**
- * A dry run of the create counts the object twice, old and new. The new one takes just what the old one frees, so it
- * fits unless a quota is over its limit already. The server's refusal names only the first quota, so all are read.
+ * Returns why the new object would exceed a quota. A dry-run create counts both the old and the new object, which are
+ * the same size, so the new one fits unless a quota is already over its limit. The server's error names only the
+ * first quota, so all quotas are read.
  */
 async function whyNoRoom(reader: Reader, target: Target, raw: unknown): Promise<string | undefined> {
   const address = { group: '', version: 'v1', resource: 'resourcequotas', namespace: target.namespace };
@@ -40,16 +41,16 @@ async function whyNoRoom(reader: Reader, target: Target, raw: unknown): Promise<
           !(amountOf(used[key] ?? '') <= amountOf(hard[key] ?? '') && amountOf(hard[key] ?? '') > 0),
       );
       if (entry)
-        return `the quota ${textAt(quota, 'metadata', 'name')} has no room for it even once the old one has gone: ${entry} is limited to ${hard[entry]}, and ${used[entry] ?? 'an unknown amount'} is used. Raise that limit, then run this again.`;
+        return `ResourceQuota ${textAt(quota, 'metadata', 'name')} has no room for the new object, even after the old one is deleted: ${entry} is limited to ${hard[entry]}, and ${used[entry] ?? 'an unknown amount'} is used. Raise the limit, then rerun this command.`;
     }
     return undefined;
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    return 'a quota has no room for it beside the old one. To tell whether it fits in place of that, you need permission to list resourcequotas.';
+    return 'a ResourceQuota has no room for both the old and the new object. To check whether the new one fits alone, you need permission to list resourcequotas.';
   }
 }
 
-/** The result of a dry run, as if the old object had gone. */
+/** Returns the result that a dry run would have had if the quota no longer counted the old object. */
 export async function countedOnce(
   reader: Reader,
   action: Action,
@@ -62,7 +63,7 @@ export async function countedOnce(
   return detail ? { status: 'failed', detail } : { status: 'accepted' };
 }
 
-/** Tries a create again until the quota no longer counts the old object. */
+/** Retries a create until the quota no longer counts the old object. */
 export async function onceThereIsRoom(
   { recorder, timeout, progress }: Workplace,
   action: Action,

@@ -24,13 +24,13 @@ import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
 import { addressOf } from '../guarded-write.ts';
 
-/** These record what was, and nothing follows a UID in them. */
+/** Returns true for types that only record the past. No controller follows a UID in them. */
 const isHistory = (type: ObjectType): boolean =>
   [Types.event, 'controllerrevisions.apps'].includes(typeKey(type)) || type.kind.endsWith('PolicyReport');
-/** The values of Secrets are not read, and a CRD's schema is large and names no object. */
+/** Secret values are never read, and a CRD's schema is large and refers to no object. */
 const METADATA_ONLY = ['secrets', Types.crd];
 
-/** As `wholeVersionOf`, for a type whose CRD the plan had no reason to read. */
+/** Like `wholeVersionOf`, but fetches the CRD, which the planner may not have read. */
 async function storedVersionOf(reader: Reader, type: ObjectType): Promise<string> {
   const { version, versions = [] } = type;
   if (!hasChoice(type)) return version;
@@ -38,7 +38,7 @@ async function storedVersionOf(reader: Reader, type: ObjectType): Promise<string
   return versions.find((each) => each === distilCrd(crd).crd?.storage) ?? version;
 }
 
-/** Lists every type that has objects, in the whole cluster or else in the object's namespace. */
+/** Searches every type that has objects for the old UID: in all namespaces if allowed, or else in the object's. */
 async function findMentions(
   reader: Reader,
   view: View,
@@ -96,7 +96,7 @@ function searchFor(
   const handles = bound
     .flatMap((each) => view.objects.get(each) ?? [])
     .map((each) => storageOf(each).handle ?? '');
-  // The old content goes, so a field that holds its name is stale too.
+  // The old VolumeSnapshotContent is deleted, so a field that contains its name is stale too.
   const boundNames = [...handles, ...(content ? [content.copy] : volumes).map(({ name }) => name)].filter(
     (name) => name.includes(target.uid),
   );
@@ -104,15 +104,15 @@ function searchFor(
 }
 
 interface Mender {
-  /** Of the new object. */
+  /** The UID of the new object. */
   uid: string | undefined;
-  /** Gives the actions that were not applied. Absent if nothing may be mended, as when someone else created the new object. */
+  /** Applies the actions, and returns those not applied. Undefined if, say, another client created the new object. */
   write?(actions: Action[]): Promise<Action[]>;
 }
 
 /**
- * Finds the old UID wherever it stands, and has it replaced where that is certainly right. Without a `mender` it only
- * says what would happen. `isClean` is false if any mention is left.
+ * Finds every field that contains the old UID, and replaces the UID where that is certainly correct. Without an
+ * `updater`, only reports what would happen. `isClean` is false if any field still contains the old UID.
  */
 export async function mendReferences(
   reader: Reader,
@@ -142,7 +142,7 @@ export async function mendReferences(
   const texts = [
     !mender && mended.length > 0 && `The new UID would be written to ${describeMentions(mended)}.`,
     gaps.length > 0 &&
-      `Not searched for its old UID ${target.uid}, as they could not be listed: ${gaps.join('; ')}.`,
+      `Could not list these types to search for the old UID ${target.uid}: ${gaps.join('; ')}.`,
   ];
   return {
     isClean: left.length === 0,

@@ -29,7 +29,7 @@ export function successionFrom(
   return { saved: object, references, manifest: successorOf(replacement, object) };
 }
 
-/** The object as it is now, or as it was saved if it has gone. */
+/** Returns the object as it is now, or as it was saved if it has been deleted. */
 export async function lastState(
   { reader, journals }: Site,
   view: View,
@@ -41,7 +41,7 @@ export async function lastState(
   return { memo, object: textAt(raw, 'metadata', 'uid') === target.uid ? recordAt(raw) : remembered };
 }
 
-/** Has the server judge every write up to the create, since a refusal of that one would come too late. */
+/** Dry-runs every write up to and including the create. A real create is refused too late, after the deletion. */
 export async function rehearse(
   site: Site,
   channel: Channel,
@@ -60,7 +60,7 @@ export async function rehearse(
   await inBatches(actions, attempt, note);
 }
 
-/** For --dry-run: what would become of the fields that hold the old UID. */
+/** Returns, for --dry-run, what would happen to the fields that contain the old UID. */
 export async function forecast(
   site: Site,
   view: View,

@@ -10,7 +10,10 @@ import { addressOf } from '../guarded-write.ts';
 import { plainMemo, remember } from './memory.ts';
 import type { Site } from './site.ts';
 
-/** A provisioner lets a terminating, Released volume go as soon as it is retained. So its rescue begins before that. */
+/**
+ * Saves a checkpoint for each terminating, Released PV. This must happen before the PV is set to Retain, because the
+ * provisioner then removes its finalizer at once.
+ */
 export async function rememberReleased(
   site: Site,
   view: View,

@@ -22,7 +22,7 @@ import { lastState, type Note, ofKind, referencesOf, successionFrom } from './re
 import { ownerless, settle } from './settle.ts';
 import type { Workplace } from './site.ts';
 
-/** Every write recognises its own effect, and the memo outlives a kill, so the same command picks up anywhere. */
+/** Recreates one object. Writes are idempotent and the checkpoint survives a kill, so a rerun resumes at any point. */
 export async function replace(
   place: Workplace,
   view: View,
@@ -36,9 +36,9 @@ export async function replace(
   const [detaches, [letGo]] = [ofKind(step, 'detach'), ofKind(step, 'let-go')];
   const cancel = (cancelled: string): Conclusion => ({ result: 'unfinished', advice: [], cancelled });
 
-  // Saved before anything else is read: a controller, or the last pod's end, can take it away at any moment.
+  // Save the object first: a controller, or the exit of the last pod, can finish its deletion at any moment.
   const { object, memo: earlier } = await lastState(site, view, replacement);
-  if (!object) return cancel('It went before it could be saved.');
+  if (!object) return cancel('The object finished deleting before it could be saved.');
   if (letGo && 'target' in letGo) await recorder.saved(await recorder.channel.backUp(letGo, object));
   let memo: Memo = {
     ...{ format: 'stuckctl-rescue', version: 1, run: recorder.channel.run, home: homeOf(view, target) },
@@ -49,7 +49,7 @@ export async function replace(
   await remember(site.journals, memo);
   const pass = await place.passGate(false);
   if ('refused' in pass) {
-    // Nothing was changed, so whatever an earlier run had to remember still holds.
+    // Nothing was changed, so the checkpoint of an earlier run is still valid.
     await (earlier ? remember(site.journals, earlier) : forget(site.journals, memo));
     return cancel(pass.refused);
   }
@@ -81,20 +81,23 @@ export async function replace(
   };
   const unfinished: Conclusion = {
     result: 'unfinished',
-    advice: [{ text: 'It is saved, and the same command finishes the job.' }, ...ownerless(replacement)],
+    advice: [
+      { text: 'The object is saved. Rerun this command to finish the rescue.' },
+      ...ownerless(replacement),
+    ],
   };
 
   signal.throwIfAborted();
   if (!(await write(detaches))) return unfinished;
   if (letGo && detaches.length > 0) {
-    // The footprint that counts is the one without the dependents.
+    // Check the footprint again, now that the dependents are detached.
     const detached = await place.passGate(true);
     if ('refused' in detached) return { ...unfinished, cancelled: detached.refused };
     if (detached.actions.some((action) => action.do === 'detach'))
-      return { ...unfinished, cancelled: 'Something has attached a dependent to it again.' };
+      return { ...unfinished, cancelled: 'Another client attached a dependent to the object again.' };
     passed = detached;
   }
-  // From here a Ctrl-C waits, since nothing is worse than to stop between letting go and creating.
+  // Ctrl-C is deferred from here on: the worst place to stop is between removing the object and recreating it.
   signal.throwIfAborted();
   for (const action of ofKind(step, 'reserve', 'let-go', 'recreate'))
     if (!(await write([action]))) return unfinished;
@@ -111,7 +114,7 @@ export async function replace(
     await write(actions, uid);
     return actions.filter((action) => !applied.has(action));
   };
-  place.progress('Searching for its old UID');
+  place.progress('Searching for references to the old UID');
   const references = await mendReferences(site.reader, view, step, replacement, memo.object, {
     uid,
     write: uid === created || succeeds(successor, target) ? mend : undefined,
@@ -120,7 +123,7 @@ export async function replace(
   await forget(site.journals, memo);
   const texts = [
     changed.length > 0 &&
-      `A webhook or a controller has given it other values at ${listOf(changed, 8)}. The old ones are in the backup. Put back what matters before its controller acts on it.`,
+      `A webhook or controller changed ${listOf(changed, 8)} on the new object. The backup has the old values. Restore any that matter before the controller acts on the object.`,
     replacement.hasCleanup && !memo.released && WENT_BY_ITSELF,
   ];
   return {

@@ -26,7 +26,7 @@ import { copySecrets } from './secret-copies.ts';
 import type { Site, Workplace } from './site.ts';
 import { isSnapshotPair, rehearseSnapshot, replaceSnapshot } from './snapshot.ts';
 
-/** What the server says of a task, with nothing changed. */
+/** Dry-runs a task on the API server, and returns the entry with the result. */
 async function check(
   site: Site,
   clock: Clock,
@@ -75,7 +75,7 @@ export async function rescueDryRun(site: Site, clock: Clock, sight: Sight): Prom
         ? {
             ...each,
             result: 'refused',
-            advice: [...each.advice, { text: 'The server would refuse a step.' }],
+            advice: [...each.advice, { text: 'The API server would refuse a step.' }],
           }
         : { ...each, advice: [...each.advice, ...(notes.get(idOf(each.ref)) ?? [])] },
   );
@@ -139,7 +139,7 @@ async function carryOut(
   if (!replacement) {
     await rememberReleased(site, run.seen.view, recorder.channel.run, run.state.tasks.values(), step);
     const applied = await applyStep(run, entry);
-    // A volume that has vanished was not retained in time.
+    // A PV that no longer exists was not retained in time, so count the skipped write as failed.
     const judged = [...applied.results].map(([action, result]): [Action, WriteResult] => [
       action,
       result.status === 'skipped' && result.reason !== 'done-already'
@@ -149,13 +149,13 @@ async function carryOut(
     const after = withResults(entry, new Map(judged));
     return succeeded(after) ? { ...after, status: 'applied', detail: undefined } : after;
   }
-  // A snapshot is retained first, whatever the server would say of the rest.
+  // Skip the dry run for a VolumeSnapshot: its content must be retained even if the server would refuse the rest.
   const checked = replacement.content ? entry : await check(site, around.clock, run.seen, task, entry);
   if (checked.status === 'refused')
     return {
       ...checked,
       status: 'failed',
-      detail: `Nothing of it was done, since a dry run was refused. ${checked.detail}`,
+      detail: `This step changed nothing, because its dry run was refused. ${checked.detail}`,
     };
   await recorder.beforeWriting();
   const place: Workplace = {

@@ -15,12 +15,12 @@ import { Keeper } from '../keeper.ts';
 import { restorable } from '../restorable.ts';
 import type { Capture } from './capture.ts';
 
-/** It is a second copy of the data, and `kubectl apply` writes it anew. */
+/** This annotation contains a second copy of the data, and `kubectl apply` rewrites it. */
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 const MAPS = ['labels', 'annotations'];
 
-/** The labels and annotations that may hold a value, and so are in no file. The copy keeps each under a key of its data. */
+/** Returns the labels and annotations that may contain a secret. They are kept in the copy's data, never in a file. */
 function withheldOf(
   target: Target,
   original: unknown,
@@ -36,7 +36,7 @@ function withheldOf(
   );
 }
 
-/** JSON is YAML, but for these characters. */
+/** Quotes a value for YAML. JSON is valid YAML once these characters are escaped. */
 const quoted = (value: unknown): string =>
   JSON.stringify(value).replace(
     /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g,
@@ -44,8 +44,8 @@ const quoted = (value: unknown): string =>
   );
 
 /**
- * A copy has the original's name and data, and nothing else. With its type, labels or annotations, Helm, a GitOps
- * tool or a replicator would take it for one of theirs.
+ * Returns a copy with only the original's name and data. If the copy had the original's type, labels or annotations,
+ * Helm, a GitOps tool or a replicator would treat it as one of its own objects.
  */
 function copyOf(target: Target, original: unknown): Json {
   const { type, kind, namespace, name, uid } = target;
@@ -63,8 +63,8 @@ function copyOf(target: Target, original: unknown): Json {
 }
 
 /**
- * The part of the go-template that prints one Secret again, as YAML. Only values come from the cluster, so whoever
- * can write to the holding namespace cannot have the restore create anything else.
+ * Returns the part of the go-template that prints one original Secret as YAML. Only values are read from the cluster,
+ * so a user who can write to the holding namespace cannot make the restore create any other object.
  */
 export function templateFor(target: Target, original: unknown): string {
   const metadata = recordAt(restorable(target, original), 'metadata');
@@ -73,7 +73,7 @@ export function templateFor(target: Target, original: unknown): string {
     Object.entries(record)
       .flatMap(([key, value]) => (value === undefined ? [] : `${quoted(key)}: ${quoted(value)}, `))
       .join('');
-  // As a string literal, no text of the Secret is read as an action of the template.
+  // Use a string literal, so that no text from the Secret is run as a template action.
   const literal = (text: string): string => `{{${quoted(text)}}}`;
   const head = {
     apiVersion: 'v1',
@@ -104,7 +104,7 @@ export function templateFor(target: Target, original: unknown): string {
   ].join('');
 }
 
-/** The holding namespace comes first. A dry run cannot create it, so the copies are not checked until it exists. */
+/** Creates the holding namespace, then the copies. A dry run checks the copies only if the namespace exists. */
 export async function copySecrets(
   channel: Channel,
   pass: Pass,

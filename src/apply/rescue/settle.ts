@@ -14,7 +14,7 @@ import type { Workplace } from './site.ts';
 
 const BETWEEN_READS = 250;
 
-/** Waits for the volume controller to bind the pair. Undefined once it has, and otherwise says why not. */
+/** Waits for the PV controller to bind the PVC to the PV. Returns undefined on success, or else why it did not. */
 async function awaitBinding(
   { recorder, timeout, signal, progress }: Workplace,
   { claim, volume }: NonNullable<Replacement['binding']>,
@@ -22,19 +22,19 @@ async function awaitBinding(
   const { reader, clock } = recorder.channel;
   progress('Waiting for the PVC to be bound');
   const deadline = clock.now() + timeout;
-  const kept = `Volume ${volume} has reclaim policy Retain.`;
+  const kept = `PV ${volume} has reclaim policy Retain.`;
   for (;;) {
     const raw = await readStored(reader, addressOf(claim));
     const [named, phase] = [textAt(raw, 'spec', 'volumeName'), textAt(raw, 'status', 'phase')];
-    // A PVC may still say Bound of the volume's predecessor.
+    // The PVC may still report Bound for the old PV of the same name, so check the PV too.
     const its = await readStored(reader, addressOf({ type: Types.volume, name: volume }));
     if (named === volume && phase === 'Bound' && textAt(its, 'status', 'phase') === 'Bound') return undefined;
     if (named && named !== volume) {
-      const text = `The race was lost: a new PVC ${qualifiedName(claim)} took its name, and has volume ${named}. ${kept} To go back to it, stop what uses the new PVC, delete that, wait until it has gone, and run the same command.`;
+      const text = `Another client created PVC ${qualifiedName(claim)} first, with PV ${named}. ${kept} To go back to that PV, stop the workloads that use the new PVC, delete the PVC, wait until it is deleted, and rerun this command.`;
       return { result: 'lost', advice: [{ text }] };
     }
     if (clock.now() >= deadline) {
-      const text = `PVC ${qualifiedName(claim)} is not bound to its volume yet. ${kept} The same command waits again, and this tells why:`;
+      const text = `PVC ${qualifiedName(claim)} is not bound to its PV yet. ${kept} Rerun this command to keep waiting. To see why:`;
       return { result: 'unfinished', advice: [{ text, commands: [kubectl('describe', claim)] }] };
     }
     await clock.sleep(BETWEEN_READS, signal);
@@ -43,11 +43,11 @@ async function awaitBinding(
 
 export function ownerless({ dependents }: Replacement): Advice[] {
   return dependents.length > 0
-    ? [{ text: `Meanwhile ${listOf(dependents.map(label))} may have no owner.` }]
+    ? [{ text: `Until the rescue finishes, ${listOf(dependents.map(label))} may have no owner.` }]
     : [];
 }
 
-/** What follows the create depends on whose object now bears the name. Another's is never written to. */
+/** Finishes the rescue after the create. If another client created an object with the name, never writes to it. */
 export async function settle(
   place: Workplace,
   step: Step,
@@ -62,13 +62,17 @@ export async function settle(
   });
   const successor = await readStored(place.site.reader, addressOf(target));
   if (!successor || textAt(successor, 'metadata', 'deletionTimestamp'))
-    return told('unfinished', 'Something has deleted it again. Stop that, then run the same command.');
+    return told(
+      'unfinished',
+      'The new object was deleted too. Stop whatever deletes it, then rerun this command.',
+    );
   const uid = textAt(successor, 'metadata', 'uid');
-  // A webhook may have replaced its annotations.
+  // Compare the UID too, because a webhook may have replaced the annotations.
   if (uid === created || succeeds(successor, target)) {
     let whole = await write(ofKind(step, 'attach'), uid);
     for (const action of ofKind(step, 'restore')) whole &&= await write([action], uid);
-    if (!whole) return told('unfinished', 'It exists again. The same command does the rest.');
+    if (!whole)
+      return told('unfinished', 'The object was recreated. Rerun this command to finish the rescue.');
     return (binding && (await awaitBinding(place, binding))) ?? { result: 'rescued', advice: [] };
   }
   if (target.type === Types.claim && binding)
@@ -76,16 +80,16 @@ export async function settle(
       (await awaitBinding(place, binding)) ??
       told(
         'rescued',
-        'Something else created the new PVC first, and that is bound to the same disk. The old labels and annotations are in the backup.',
+        'Another client created the new PVC first, and it is bound to the same disk. The old labels and annotations are in the backup.',
       )
     );
-  const text = 'Something else has created an object of that name, which was left alone.';
-  // To advise the delete of a volume would be to risk another disk.
+  const text = 'Another client created an object with the same name. stuckctl did not change it.';
+  // Do not suggest deleting a PV, which could destroy another disk.
   return target.type === Types.volume
     ? told('lost', text)
     : told(
         'lost',
-        `${text} Keep that one, or remove it. Once it has gone, the same command brings the saved one back:`,
+        `${text} Keep the new object, or delete it. Once it no longer exists, rerun this command to restore the saved one:`,
         [kubectl('delete', target, '--cascade=orphan')],
       );
 }

@@ -32,16 +32,16 @@ import { pathOf, recall } from './memory.ts';
 
 const GLANCED: string[] = [Types.namespace, Types.volume, Types.volumeSnapshotContent];
 
-/** All that a run of `rescue` asks of one cluster. */
+/** The cluster operations that `rescue` needs. */
 export interface Site extends Writable {
   journals: string;
   scope: Scope;
   /**
-   * Reads only what it takes to keep the disks and Secrets of a namespace, since seconds count. The kernel lets nothing
-   * go on such a reading. Undefined if it finds no task that is `wanted`.
+   * Reads only the types needed to keep the disks and Secrets of a namespace, because seconds count. The safety kernel
+   * allows no deletion based on a partial scan. Returns undefined if no task is `wanted`.
    */
   glance(wanted?: (task: Task) => boolean): Promise<Sight | undefined>;
-  /** What this run has read of a Namespace or CRD. */
+  /** Returns the objects that this run has read from a Namespace or CRD. */
   captureOf(container: ObjectRef): Capture;
   look(progress?: (text: string) => void): Promise<Sight>;
 }
@@ -52,12 +52,12 @@ export interface Workplace {
   signal: AbortSignal;
   timeout: number;
   progress(text: string): void;
-  /** With `again`, on a reading that begins now. `followUps` are judged in place of the step's actions. */
+  /** Rescans first if `again` is true. If `followUps` is given, those are checked instead of the step's actions. */
   passGate(again: boolean, followUps?: Action[]): Promise<Passed | Refusal>;
 }
 
 export interface Consent extends Pick<Situation, 'controllerStopped' | 'mayStopOperators'> {
-  /** A person confirms each step. */
+  /** True if a person confirms each step. */
   asks: boolean;
 }
 
@@ -88,7 +88,7 @@ export function siteAt(
   };
 
   const [reading, captures] = [new Map<string, Promise<unknown>>(), new Map<string, Capture>()];
-  /** Each container is read once, as soon as it is seen to be terminating. */
+  /** Reads each Namespace or CRD once, as soon as it is seen to be terminating. */
   const captureAll = ({ snapshot, objects }: Collection): Promise<unknown> => {
     const view = new View(snapshot, objects, catalog);
     for (const ref of refsIn(snapshot.types).filter(isContainer)) {
@@ -135,7 +135,7 @@ export function siteAt(
       const all = scannedTypes(await discovery);
       const types = all.map(objectTypeOf);
       const needed = all.filter((type) => GLANCED.includes(typeKey(type)));
-      // A discovery that failed is left for the full look to explain.
+      // If discovery failed, leave it to the full scan to report the error.
       const refs = (needed.length > 0 ? refsIn(types) : []).filter(({ type }) => type === Types.namespace);
       if (refs.length === 0) return undefined;
       const collection = collectionOf(
@@ -143,7 +143,7 @@ export function siteAt(
         await Promise.all(needed.map((type) => censusOf(reader, type, [], catalog))),
       );
       const captured = captureAll(collection);
-      // The full look waits for the same reads, and reports their failure.
+      // The full scan awaits the same reads, and reports any failure.
       captured.catch(() => undefined);
       const sightOf = async (
         tasksFor: (view: View, ref: ObjectRef) => Task[],
@@ -155,7 +155,7 @@ export function siteAt(
         return sight.tasks.length > 0 ? sight : undefined;
       };
       const disks = await sightOf(urgentRetention);
-      // What was read is safe in memory, so a person is asked about the operators first, which takes the full look.
+      // The objects are safe in memory, so ask a person about stopping operators first. That needs the full scan.
       if (disks || asks) return disks;
       await captured;
       return sightOf((view, ref) => savingTasks(view, inventoryOf(view, ref)));

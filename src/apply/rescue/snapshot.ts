@@ -33,14 +33,15 @@ const BETWEEN_READS = 250;
 export const isSnapshotPair = (replacement: Replacement | undefined): replacement is Pair =>
   !!replacement?.content;
 
-/** The content to copy. Its controllers may let it go at any moment, and the copy of an earlier run may then do. */
+/** Reads the VolumeSnapshotContent to copy. If it has just been deleted, an earlier run's copy may be used instead. */
 async function readContent(
   { reader }: Site,
   view: View,
   step: Step,
   { target, content }: Pair,
 ): Promise<{ source: Target; raw: unknown } | undefined> {
-  // Under Delete the snapshot went with it. And only a new plan can tell whether a live VolumeSnapshot still has to go.
+  // Do not fall back to the copy if the old content had policy Delete, because the snapshot was destroyed with it.
+  // Also, only a new plan can decide whether a live VolumeSnapshot still has to be deleted.
   const needsOld =
     ofKind(step, 'retain').length > 0 ||
     ofKind(step, 'recreate').some((action) => isOn(content.copy, action)) ||
@@ -48,13 +49,13 @@ async function readContent(
   const earlier = needsOld ? undefined : view.objects.get(content.copy);
   for (const source of [content.source, ...(earlier ? [{ ...content.copy, uid: earlier.uid }] : [])]) {
     const raw = await readStored(reader, addressOf(source));
-    // Another of that name may have policy Delete, and would destroy the snapshot when the VolumeSnapshot goes.
+    // Another content with this name may have policy Delete, and would destroy the snapshot with the VolumeSnapshot.
     if (raw) return textAt(raw, 'metadata', 'uid') === source.uid ? { source, raw } : undefined;
   }
   return undefined;
 }
 
-/** Reads the pair, and gives the means to write it again. Undefined if no content is left. */
+/** Reads the VolumeSnapshot and its content, and returns a function to write them. Undefined if no content is left. */
 async function prepare(
   site: Site,
   view: View,
@@ -88,7 +89,7 @@ async function prepare(
 
 const isOn = ({ type }: Target, action: Action): boolean => 'target' in action && action.target.type === type;
 
-/** A finalizer can only be removed for a rescue from what is being deleted, which a dry run does not bring about. */
+/** A rescue only removes finalizers from terminating objects, and a dry-run delete does not make one terminating. */
 const canBeTried = ({ actions }: Step, action: Action): boolean =>
   action.do !== 'let-go' ||
   !actions.some((each) => each.do === 'delete' && each.target.uid === action.target.uid);
@@ -108,8 +109,8 @@ export async function rehearseSnapshot(
 }
 
 /**
- * The snapshot controller and the sidecar may go on running: once the content is retained, all that they can do is
- * to let the old pair go sooner. The copy of the content and the memo outlive a kill.
+ * Recreates a VolumeSnapshot and its content. The snapshot controller and the sidecar can keep running: once the
+ * content is retained, they can only finish deleting the old pair sooner. The copy and the checkpoint survive a kill.
  */
 export async function replaceSnapshot(
   place: Workplace,
@@ -122,7 +123,7 @@ export async function replaceSnapshot(
   const { channel } = recorder;
   const [retain] = ofKind(step, 'retain');
   const danger: Advice = {
-    text: `VolumeSnapshotContent ${pair.content.source.name} still has deletion policy Delete, so its snapshot is being destroyed. Note its handle, then run this at once:`,
+    text: `VolumeSnapshotContent ${pair.content.source.name} still has deletion policy Delete, so its snapshot is being destroyed. Note the snapshot handle, then run this immediately:`,
     commands: [retainCommand(pair.content.source)],
   };
   const cancel = (cancelled: string, ...advice: Advice[]): Conclusion => ({
@@ -133,7 +134,7 @@ export async function replaceSnapshot(
   const prepared = await prepare(site, view, step, pair);
   if (!prepared)
     return cancel(
-      'Its VolumeSnapshotContent has just gone. If this run retained it, kubectl create -f on its backup brings the snapshot back.',
+      'The VolumeSnapshotContent just finished deleting. If this run set it to Retain, run kubectl create -f on its backup to restore the snapshot.',
     );
   const pass = await place.passGate(false);
   if ('refused' in pass) return cancel(pass.refused, ...(retain ? [{ text: pass.refused }, danger] : []));
@@ -157,7 +158,7 @@ export async function replaceSnapshot(
     advice:
       advice.length > 0
         ? advice
-        : [{ text: 'A write failed. Once that is mended, the same command finishes the job.' }],
+        : [{ text: 'A write failed. Fix the error, then rerun this command to finish the rescue.' }],
   });
   const urgent = retain ? step.actions.slice(0, step.actions.indexOf(retain)) : [];
   if (retain) {
@@ -167,11 +168,11 @@ export async function replaceSnapshot(
     if (wentWrong(retained)) return unfinished(danger);
     if (copied.some(wentWrong))
       return unfinished({
-        text: 'Its content could not be copied. It has deletion policy Retain now, so the driver lets it go and leaves the snapshot, if that still exists. While the content is there, someone who may create one can run the same command. Once it and the VolumeSnapshot have gone, this brings both back:',
+        text: 'The VolumeSnapshotContent could not be copied. It now has deletion policy Retain, so the driver lets it finish deleting and keeps the snapshot, if the snapshot still exists. While the content exists, a user who can create VolumeSnapshotContents can rerun this command. After the content and the VolumeSnapshot are deleted, restore both with:',
         commands: [invoke('kubectl', 'create', '-f', retained.backup ?? 'BACKUP')],
       });
   }
-  // The old VolumeSnapshot stays, and gets no second content, unless the server would accept the new one.
+  // Keep the old VolumeSnapshot, and create no second content, unless the server would accept the new VolumeSnapshot.
   for (const action of ofKind(step, 'recreate').filter((each) => isOn(pair.target, each))) {
     const result = await write(
       dryChannel(site, channel.clock, channel.run),
@@ -188,7 +189,7 @@ export async function replaceSnapshot(
   const { result, advice } = await awaitReady(place, pair);
   const successor = await readStored(site.reader, addressOf(pair.target));
   if (result === 'lost' || !successor) return { result, advice };
-  place.progress('Searching for its old UID');
+  place.progress('Searching for references to the old UID');
   const uid = textAt(successor, 'metadata', 'uid');
   const references = await mendReferences(site.reader, view, step, pair, object, { uid });
   if (result === 'rescued') await forget(site.journals, memo);
@@ -211,7 +212,11 @@ async function awaitReady(
     if (!raw || !snapshot || [raw, snapshot].some((each) => at(each, 'metadata', 'deletionTimestamp')))
       return {
         result: 'unfinished',
-        advice: [{ text: 'Something has deleted it again. Stop that, then run the same command.' }],
+        advice: [
+          {
+            text: 'The new VolumeSnapshot or its content was deleted too. Stop whatever deletes it, then rerun this command.',
+          },
+        ],
       };
     const copy = distil(content.copy.type, raw);
     const { text: doubt } = dataByObject(copy);
@@ -220,7 +225,7 @@ async function awaitReady(
       !succeeds(snapshot, target) &&
       textAt(snapshot, 'spec', 'source', 'volumeSnapshotContentName') !== copy.name
     ) {
-      const text = `Something else has created a VolumeSnapshot of that name, which holds other data and was left alone. ${retained} To go back to it, delete the new VolumeSnapshot, wait until it has gone, and run the same command.`;
+      const text = `Another client created a VolumeSnapshot with the same name and different data. stuckctl did not change it. ${retained} To go back to the old snapshot, delete the new VolumeSnapshot, wait until it is deleted, and rerun this command.`;
       return { result: 'lost', advice: [{ text }] };
     }
     const isReady =
@@ -230,12 +235,17 @@ async function awaitReady(
       const back = mergePatch(copy, ['spec', 'deletionPolicy'], 'Delete');
       return {
         result: 'rescued',
-        advice: [{ text: `${retained} To have it destroyed with its VolumeSnapshot:`, commands: [back] }],
+        advice: [
+          {
+            text: `${retained} To destroy the snapshot when its VolumeSnapshot is deleted:`,
+            commands: [back],
+          },
+        ],
       };
     }
     if (isReady) return { result: 'unverified', advice: [{ text: retained }] };
     if (clock.now() >= deadline) {
-      const text = `It exists again, but is not ready to use. ${retained} That takes snapshot-controller and the driver's csi-snapshotter. The same command waits again, and this tells why:`;
+      const text = `The VolumeSnapshot was recreated, but is not ready to use. That needs snapshot-controller and the driver's csi-snapshotter. ${retained} Rerun this command to keep waiting. To see why it is not ready:`;
       return {
         result: doubt ? 'unverified' : 'unfinished',
         advice: [{ text, commands: [kubectl('describe', target)] }],

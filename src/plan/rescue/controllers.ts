@@ -16,11 +16,11 @@ import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
 import type { Advice } from './task.ts';
 
-/** A pod that crashes, or is on its way out, can still run the cleanup. */
+/** Returns true if the controller cannot run. A crashing or terminating pod can still run the cleanup. */
 export const isStopped = ({ health }: Candidate): boolean =>
   health.state === 'gone' || (health.state === 'down' && health.outage === 'scaled-to-zero');
 
-/** The workloads that the evidence points to. A successor may run beside the one named. Broad RBAC alone is no evidence. */
+/** Returns the candidates that the evidence points to. A successor may run too. Broad RBAC alone is not evidence. */
 function suspectsOf(attribution: Attribution): Candidate[] {
   const { known, inquiry } = attribution;
   if (attribution.state === 'missing') return [...known.passedOver.keys()];
@@ -36,7 +36,7 @@ function suspectsOf(attribution: Attribution): Candidate[] {
   return [...new Set([controller, ...known.standing.filter(isRival)])];
 }
 
-/** Whether a suspect is seen at work, or has a controller's identity or role. Nobody's word outweighs that. */
+/** Returns true if a candidate is seen working, or has a controller's identity or role. No flag overrides this. */
 function isAtWork({ known: { view, watches } }: Attribution, candidate: Candidate): boolean {
   return (
     has(candidate, 'acts', 'denied', 'wants', 'catalog', 'manager', 'lease', 'rule') ||
@@ -46,12 +46,12 @@ function isAtWork({ known: { view, watches } }: Attribution, candidate: Candidat
   );
 }
 
-/** Why the verdict is neither the proof that a removal needs, nor a controller that is known. */
+/** Returns why the attribution is uncertain; undefined if the controller is known, or proven to be missing. */
 function doubtOf(attribution: Attribution): string | undefined {
   if (attribution.state !== 'unseen' && attribution.confidence !== 'possible') return undefined;
   return attribution.state === 'present'
     ? `${describePrincipal(attribution.known.view, attribution.controller.principal)} is stopped, but may not be the controller.`
-    : (attribution.because[0]?.text ?? 'It was not found.');
+    : (attribution.because[0]?.text ?? 'The controller was not found.');
 }
 
 function howToStop(view: View, { principal, health }: Candidate): Advice {
@@ -59,19 +59,21 @@ function howToStop(view: View, { principal, health }: Candidate): Advice {
   const replicas = workload?.body?.workload?.replicas;
   const name = describePrincipal(view, principal);
   if (replicas === 0)
-    return { text: `${name} is scaled to zero, but still has a pod. Run this again once that has gone.` };
+    return {
+      text: `${name} is scaled to zero, but still has a pod. Rerun this command after the pod is deleted.`,
+    };
   const state = health.state === 'down' ? `${health.phrase}, but may run at any moment` : 'is running';
-  const text = `Its controller, ${name}, ${state}, and its cleanup destroys what you want to keep. ${(workload && revertWarning(view, workload)) ?? ''}`;
+  const text = `The controller, ${name}, ${state}, and its cleanup destroys what you want to keep. ${(workload && revertWarning(view, workload)) ?? ''}`;
   return workload && replicas !== undefined
     ? {
-        text: `${text.trim()} Stop it now, then run this again:`,
+        text: `${text.trim()} Stop the controller now, then rerun this command:`,
         commands: [kubectl('scale', workload, '--replicas=0')],
       }
-    : { text: `${text.trim()} Stop all its pods, then run this again.` };
+    : { text: `${text.trim()} Stop all the controller's pods, then rerun this command.` };
 }
 
 interface Objection extends Advice {
-  /** It is a lack of proof and no sign of life, so --controller-stopped overrules it. */
+  /** Set if the objection is only a lack of proof, not a sign of life. --controller-stopped then overrides it. */
   doubt?: string;
 }
 
@@ -86,10 +88,10 @@ function objectionsOf(
   const running = suspects.filter((each) => !isStopped(each));
   const objections = running.map((each): Objection => {
     if (named.has(each.principal)) return howToStop(view, each);
-    const text = `${describePrincipal(view, each.principal)} could be its controller, and is not stopped.`;
+    const text = `${describePrincipal(view, each.principal)} could be the controller, and is not stopped.`;
     const doubt = isAtWork(reading, each) ? undefined : text;
     return {
-      text: `${text} If it is the controller, stop it. If it is not, ${doubt ? 'add --controller-stopped' : 'name the real one in a --catalog entry'}. This shows the evidence:`,
+      text: `${text} If it is the controller, stop it. If not, ${doubt ? 'add --controller-stopped' : 'name the real controller in a --catalog entry'}. To see the evidence:`,
       commands: [why],
       doubt,
     };
@@ -103,19 +105,19 @@ function objectionsOf(
       ? (presentSign(reading.known) ?? writeSinceStop(reading.known, stopped))
       : reading.state !== 'present' && signOfLife(reading.known);
   if (sign) {
-    const text = `${whose} shows a sign of life, which --controller-stopped does not overrule. ${sign.text} Stop it wherever it runs, then run this again. A write since the deletion goes on counting after that, so also copy the object while it is there:`;
+    const text = `${whose} shows a sign of life, which --controller-stopped does not override. ${sign.text} Stop the controller wherever it runs, then rerun this command. A write made since the deletion still counts after that, so also copy the object while it exists:`;
     return [{ text, commands: [kubectl('get', targetOf(view, object), '-o', 'yaml')] }];
   }
   const reason = running.length === 0 && doubtOf(reading);
   if (!reason) return objections;
   const doubt = `${whose} is not known to be stopped. ${reason}`;
-  const text = `${doubt} Make sure that it runs nowhere, in the cluster or outside it. Then run this again with --controller-stopped.`;
+  const text = `${doubt} Make sure that the controller is not running, in the cluster or outside it. Then rerun with --controller-stopped.`;
   return [{ text, doubt }];
 }
 
 /**
- * What stands against removing the finalizers of a custom resource, and what to know if nothing does. With `only`,
- * the controllers of the type and of its other finalizers may go on running.
+ * Returns the objections to removing a custom resource's finalizers, and the warnings that apply if there are none.
+ * With `only`, just those finalizers are checked: the controllers of the type and of other finalizers can keep running.
  */
 export function controllersOf(
   view: View,
@@ -126,7 +128,7 @@ export function controllersOf(
   const ofFinalizers = (only ?? operatorFinalizersOf(object)).map((finalizer) =>
     attribute(view, object, finalizer),
   );
-  // The type's own controller need have no finalizer, and would take the new object for one to be provisioned.
+  // Check the type's controller too. It may have no finalizer, and would provision the new object from scratch.
   const attributions =
     only || ofFinalizers.some(({ inquiry }) => inquiry.native)
       ? ofFinalizers
@@ -147,7 +149,7 @@ export function controllersOf(
   };
 }
 
-/** One of the stopped may have been retired, and two controllers would fight. */
+/** Returns how to restart the controllers. Do not restart all of several: one may be retired, and two would fight. */
 export function restartAdvice(
   view: View,
   suspects: Candidate[],
@@ -160,19 +162,19 @@ export function restartAdvice(
   if (stopped.length === 0 && isOutOfSight)
     return [
       {
-        text: 'Start its controller again, wherever you stopped it.',
+        text: 'Restart the controller, wherever you stopped it.',
         effects: attributions.map(({ inquiry: { typeKey, finalizer } }) => ({ resumes: typeKey, finalizer })),
       },
     ];
   if (stopped.length > attributions.length)
     return [
       {
-        text: `${listOf(stopped.map((each) => view.label(each)))} are stopped. Start again those that ran before.`,
+        text: `${listOf(stopped.map((each) => view.label(each)))} are stopped. Restart the ones that were running before.`,
         effects: stopped.map((workload) => ({ starts: workload })),
       },
     ];
   return stopped.map((workload) => ({
-    text: 'Start its controller again:',
+    text: 'Restart the controller:',
     effects: [{ starts: workload }],
     commands: [commandFor({ do: 'scale', target: targetOf(view, workload), replicas: 1 })],
   }));

@@ -19,14 +19,17 @@ import { retentionOf } from '../retention.ts';
 import { canRescue, doomOf, isContainer, rescueCommand } from './obstacles.ts';
 import { type Advice, type RescuePlan, refusal, type Task } from './task.ts';
 
-/** The volumes and snapshot contents of a namespace. Found from their side, since a PVC may have gone already. */
+/** Returns the PVs and VolumeSnapshotContents that refer to a namespace. Their PVCs may already be deleted. */
 export function volumesIn(view: View, namespace: string): KubeObject[] {
   return [Types.volume, Types.volumeSnapshotContent]
     .flatMap((type) => view.bodies(type).items)
     .filter((volume) => claimOf(volume)?.namespace === namespace);
 }
 
-/** A log may be wrong, so a volume whose disk is said to be gone is retained too, unless that would let it go. */
+/**
+ * Returns the volumes to set to Retain. A log may be wrong, so this includes a volume whose disk is reported as
+ * destroyed, unless Retain would let that volume finish deleting.
+ */
 export const retainable = (view: View, volumes: KubeObject[]): KubeObject[] =>
   volumes.filter(
     (volume) =>
@@ -35,7 +38,7 @@ export const retainable = (view: View, volumes: KubeObject[]): KubeObject[] =>
       !(volume.deletionTimestamp && dataOf(view, volume).state === 'gone'),
   );
 
-/** One sentence for each volume whose data is gone, or may be. Nothing may be called kept while there is one. */
+/** Returns a warning for each volume whose data is or may be lost. Report nothing as kept while there is one. */
 export const dataDoubts = (view: View, volumes: KubeObject[]): Advice[] =>
   volumes.flatMap((volume) => {
     const { state, text } = dataOf(view, volume);
@@ -46,7 +49,7 @@ export const dataDoubts = (view: View, volumes: KubeObject[]): Advice[] =>
       retainable(view, [volume]).length === 0;
     return isLeft
       ? {
-          text: `${text} If the storage provider still has it, this keeps it:`,
+          text: `${text} If the storage provider still has the disk, keep it with:`,
           commands: [retainCommand(volume)],
         }
       : text
@@ -54,7 +57,7 @@ export const dataDoubts = (view: View, volumes: KubeObject[]): Advice[] =>
         : [];
   });
 
-/** The object is not rescued, but these volumes are retained all the same. */
+/** Returns a plan that refuses to rescue the object, but still retains these volumes. */
 export const refusalRetaining = (
   view: View,
   ref: ObjectRef,
@@ -65,7 +68,7 @@ export const refusalRetaining = (
   tasks: retentionTask(view, retainable(view, volumes), [ref]),
 });
 
-/** The plan, with nothing called rescued or in no need of a rescue while the data of these volumes is in doubt. */
+/** Returns the plan with every result except `refused` changed to `unverified`, if any volume's data is in doubt. */
 export function withDataDoubts(view: View, plan: RescuePlan, volumes: KubeObject[]): RescuePlan {
   const doubts = dataDoubts(view, volumes);
   if (doubts.length === 0) return plan;
@@ -90,13 +93,13 @@ export function retentionTask(view: View, volumes: KubeObject[], serves: ObjectR
   return [{ step, serves }];
 }
 
-/** What names it as an owner, or for a CRD one of its instances. That holds after the owner has gone. */
+/** Returns the objects that name `ref`, or an instance of that CRD, as owner. Works after the owner is deleted. */
 export function dependentsByName(view: View, ref: ObjectRef): KubeObject[] {
   const ofCrd = ref.type === Types.crd;
   const key = ofCrd ? ref.name : ref.type;
   const type = view.type(key);
   const { group } = splitTypeKey(key);
-  // The kind of a CRD that has gone is one that its group no longer serves.
+  // For a deleted CRD, match any kind that the group no longer serves.
   const isKind = (kind: string): boolean =>
     type ? kind === type.kind : !view.typesNamed(kind).some((each) => each.group === group);
   return view.objects.select(undefined, ref.namespace, ({ owners = [] }) =>
@@ -108,12 +111,12 @@ export function dependentsByName(view: View, ref: ObjectRef): KubeObject[] {
 }
 
 export const VOLUMES_UNREAD: Advice = {
-  text: 'Volumes could not be read, so no disk is known to be kept. Have someone who may list and patch persistentvolumes run this at once.',
+  text: 'PVs could not be read, so no disk is known to be kept. Ask a user who can list and patch persistentvolumes to run this command immediately.',
 };
 
 /**
- * Whatever becomes of an object, no disk that goes with it is passed over in silence. It is retained, unless the
- * object is refused and there is a better way: then the command that retains it is printed.
+ * Adds every disk that would be destroyed with the object to the plan. The disk is retained, unless the rescue is
+ * refused and there is a better option. In that case the command that retains the disk is printed.
  */
 export function withDisks(
   view: View,
@@ -153,7 +156,7 @@ export function withDisks(
     ...(unkept.length > 0
       ? [
           {
-            text: `The ${listOf(unkept.map(describeData))} is destroyed when the deletion ends, if it still exists. To keep it in any case:`,
+            text: `Finishing the deletion destroys the ${listOf(unkept.map(describeData))}, unless already destroyed. To keep the data in any case:`,
             commands: unkept.map(retainCommand),
           },
         ]
@@ -161,7 +164,7 @@ export function withDisks(
     ...(claims.length > 0 && !isLeftAlone
       ? [
           {
-            text: `The deletion of ${listOf(claims.map((each) => view.label(each)))} goes on. To keep that too:`,
+            text: `${listOf(claims.map((each) => view.label(each)))} ${claims.length === 1 ? 'is' : 'are'} still being deleted. To rescue ${claims.length === 1 ? 'it' : 'them'} too:`,
             commands: claims.map(rescueCommand),
           },
         ]
@@ -177,7 +180,7 @@ export function withDisks(
   };
 }
 
-/** Of the contents that name one VolumeSnapshot, the one that is bound to it, or else the newest. */
+/** Returns one VolumeSnapshotContent per VolumeSnapshot: the one bound to it, or else the newest. */
 export function contentsToBind(view: View, volumes: KubeObject[]): KubeObject[] {
   const contents = volumes
     .filter((each) => each.type === Types.volumeSnapshotContent && storageOf(each).handle)
@@ -192,8 +195,8 @@ export function contentsToBind(view: View, volumes: KubeObject[]): KubeObject[] 
 }
 
 /**
- * The commands that free PersistentVolumes for new PVCs. Of two that are reserved for one name, a new PVC may bind
- * either, so only the last PVC's own is freed. A snapshot content takes no command, but a new manifest.
+ * Returns the commands that free PVs for new PVCs. If two PVs are reserved for one name, a new PVC could bind either,
+ * so only the last PVC's own PV is freed. A VolumeSnapshotContent needs a new manifest instead of a command.
  */
 export function rebinding(view: View, volumes: KubeObject[]): { commands: Command[]; doubts: Advice[] } {
   const disks = volumes.filter((each) => each.type === Types.volume && dataOf(view, each).state !== 'gone');
@@ -209,10 +212,10 @@ export function rebinding(view: View, volumes: KubeObject[]): { commands: Comman
     doubts: choices.flatMap(([first, ...others]) =>
       first && others.length > 0
         ? {
-            text: `${view.label(claim(first))} has had ${listOf(
-              [first, ...others].map((each) => `${describeDisk(each)}, made at ${each.createdAt}`),
+            text: `${view.label(claim(first))} has used ${listOf(
+              [first, ...others].map((each) => `${describeDisk(each)}, created at ${each.createdAt}`),
               20,
-            )}. Before the PVC is made again, remove spec.claimRef.uid from the one that you want, and from no other.`,
+            )}. Before you recreate the PVC, remove spec.claimRef.uid from only the PV that you want.`,
           }
         : [],
     ),

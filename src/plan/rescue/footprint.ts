@@ -1,4 +1,4 @@
-// A rescue may let nothing go but what it creates again.
+// A rescue must not let any object finish deleting, except the objects that it recreates.
 
 import type { Scene } from '../../actions/change.ts';
 import { objectWords } from '../../actions/command.ts';
@@ -27,7 +27,7 @@ export function premisesFor(view: View, refs: readonly ObjectRef[], tasks: Task[
     replacement ? [replacement.target, ...(replacement.content ? [replacement.content.source] : [])] : [],
   );
   const named = new Set([...refs, ...targets].map(idOf));
-  // A dependent is rescued in a later round, once its owner is back.
+  // A dependent is rescued in a later round, after its owner is recreated.
   const dependents = reachable(
     targets.flatMap((target) => view.objects.get(target) ?? []),
     (object) => ownedBy(view, object).filter((each) => named.has(idOf(each))),
@@ -38,7 +38,7 @@ export function premisesFor(view: View, refs: readonly ObjectRef[], tasks: Task[
   };
 }
 
-/** The plan with the footprint of each replacement approved, or a refusal if one holds more than it may. */
+/** Approves the footprint of each replacement, or returns a refusal if one would also delete other objects. */
 export function withinFootprint(
   { view, premises }: Scene,
   plan: RescuePlan,
@@ -84,11 +84,11 @@ function whyTooMuch(
   refs: readonly ObjectRef[],
 ): Advice {
   const waiters = others.filter((object) => deletions.get(object)?.as === 'waiter');
-  const text = `${listOf((waiters.length > 0 ? waiters : others).map((each) => view.label(each)))} may be waiting for it to go, and could finish deleting while it is created again.`;
+  const text = `${listOf((waiters.length > 0 ? waiters : others).map((each) => view.label(each)))} may be waiting for this object, and could finish deleting while it is recreated.`;
   const named = [...refs, ...waiters];
   const homes = new Set(named.flatMap(({ namespace }) => namespace ?? []));
   if (waiters.length === 0 || homes.size > 1 || !waiters.every((each) => canRescue(view, each)))
-    return { text: `${text} Rescue or unblock that first.` };
+    return { text: `${text} Rescue or unblock the waiting objects first.` };
   const words = named.flatMap((ref) => objectWords(ref).slice(0, 1));
   return {
     text: `${text} Rescue them together:`,
@@ -96,7 +96,7 @@ function whyTooMuch(
   };
 }
 
-/** To start a controller again also finishes every other deletion that it answers for. */
+/** Adds a warning to restart advice: a restarted controller also finishes every other deletion that it handles. */
 export function withWork(
   view: View,
   { replaced }: Premises,
@@ -123,12 +123,12 @@ export function withWork(
     );
   const texts = [
     pending.length > 0 &&
-      `Keep its controller stopped unless the rescue of ${names(pending)} has succeeded too.`,
-    others.length > 0 && `Once its controller runs, it may finish deleting ${names(others)}.`,
+      `Keep the controller stopped unless the rescue of ${names(pending)} has also succeeded.`,
+    others.length > 0 && `Once the controller runs, it may finish deleting ${names(others)}.`,
     ...describeLosses(view, print, false),
     unseen.length > 0 &&
-      `Its controller may also finish deletions among ${listOf(unseen)}, which could not be listed everywhere.`,
-    commands.length > 0 && 'First rescue those that you want to keep:',
+      `The controller may also finish deleting ${listOf(unseen)}, which could not be listed everywhere.`,
+    commands.length > 0 && 'First rescue the objects that you want to keep:',
   ].filter(Boolean);
   return texts.length > 0 ? [{ text: texts.join(' '), commands }, advice] : [advice];
 }

@@ -19,23 +19,25 @@ export { canRescue, doomOf, isContainer, isCustom, isStorage, rescueCommand };
 export function whyDoomed(view: View, object: KubeObject): Advice | undefined {
   const root = doomOf(view, object);
   if (!root) return undefined;
-  const text = `It goes with ${view.label(root)}, which is being deleted.`;
+  const text = `${view.label(root)} is being deleted, and this object will be deleted with it.`;
   return canRescue(view, root)
-    ? { text: `${text} Rescue that instead:`, commands: [rescueCommand(root)] }
-    : { text: `${text} rescue cannot keep a ${view.nameOf(root).kind}. Once that has gone, run this again.` };
+    ? { text: `${text} Rescue the ${view.nameOf(root).kind} instead:`, commands: [rescueCommand(root)] }
+    : {
+        text: `${text} stuckctl cannot rescue ${view.nameOf(root).kind} objects. Rerun this command after the ${view.nameOf(root).kind} is deleted.`,
+      };
 }
 
-/** Why fields of a custom resource may be hidden from a read, and so be missing from its backup. */
+/** Returns why a read may hide fields of a custom resource, which would then be missing from its backup. */
 export const whyNotWhole = (view: View, { type }: ObjectRef): string | undefined =>
   whyFieldsHidden(view, type);
 
-/** The garbage collector would delete a dependent that was not seen, and so not detached. */
+/** Returns why a dependent may have been missed. It would not be detached, so the garbage collector would delete it. */
 export function whyUnseen(view: View, { namespace }: ObjectRef): string | undefined {
   const unlisted = view.snapshot.types
     .filter((type) => (type.namespaced || !namespace) && view.coverage(typeKey(type), namespace) !== 'whole')
     .map(typeKey)
     .filter((type) => !view.isOnDemand(type));
   return unlisted.length > 0
-    ? `${listOf(unlisted)} could not be listed. A dependent among those would be deleted.`
+    ? `${listOf(unlisted)} could not be listed. Any dependents among them would be deleted.`
     : undefined;
 }

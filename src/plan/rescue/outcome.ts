@@ -8,7 +8,7 @@ import type { RescueState } from './rescuing.ts';
 import { conclusionsOf } from './rescuing.ts';
 import type { RescueOutcome, Verdict } from './task.ts';
 
-/** The steps of a rescue free nothing, so no kind has to be looked up for them. */
+/** Returns the record of a rescue step. Rescue steps unblock no objects, so no kinds need to be looked up. */
 export const told = (entry: Entry): StepRecord => recordOf({ kinds: new Map() }, entry);
 
 export function outcomeOf(
@@ -30,7 +30,7 @@ export function outcomeOf(
   };
 }
 
-/** What the tasks concluded, with what the plan holds against it, such as a disk that it could not keep. */
+/** Merges the results of the tasks with the problems that the plan found, such as a disk that could not be kept. */
 export function verdictsOf(state: RescueState): Verdict[] {
   const conclusions = conclusionsOf(state);
   const verdicts = new Map(conclusions);
@@ -40,7 +40,7 @@ export function verdictsOf(state: RescueState): Verdict[] {
     verdicts.set(idOf(ref), {
       ref,
       result: held === 'planned' ? 'unfinished' : held,
-      // The plan and a write may have found the same.
+      // The plan and a write may have produced the same advice.
       advice: [
         ...(known?.advice ?? []),
         ...advice.filter(({ text }) => !known?.advice.some((each) => each.text === text)),

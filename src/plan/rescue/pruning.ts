@@ -9,7 +9,10 @@ import type { Advice } from './task.ts';
 
 const ARGO_OPTIONS = 'argocd.argoproj.io/sync-options';
 
-/** Before 3.0, Argo CD marks an object with a label that most charts set too. So the Application has to exist. */
+/**
+ * Returns the tool that manages the object. Before 3.0, Argo CD tracks objects by a label that most charts also set,
+ * so the label counts only if the Application exists.
+ */
 function managerOf(view: View, object: KubeObject): ManagedBy | undefined {
   const manager = managedBy(view, object);
   if (manager && manager.tool !== 'helm') return manager;
@@ -22,7 +25,7 @@ function managerOf(view: View, object: KubeObject): ManagedBy | undefined {
   return application && !object.owners ? { tool: 'argocd', ...view.nameOf(application) } : manager;
 }
 
-/** The annotation that keeps a tool from pruning a live object. Undefined if the object has it. */
+/** Returns the annotation that stops a tool from pruning a live object; undefined if the object already has it. */
 function protectionFrom({ tool, kind }: ManagedBy, { annotations = {} }: KubeObject): string | undefined {
   if (tool === 'argocd') {
     const wanted = ['Prune=false', 'Delete=false'];
@@ -39,7 +42,7 @@ function protectionFrom({ tool, kind }: ManagedBy, { annotations = {} }: KubeObj
   return annotations[key] === value ? undefined : `${key}=${value}`;
 }
 
-/** The new object bears the marks of the old one, so a tool that pruned that will prune this too. */
+/** Returns a warning about pruning. The new object keeps the old labels and annotations, so it may be pruned again. */
 export function pruneAdvice(
   view: View,
   object: KubeObject,
@@ -53,14 +56,14 @@ export function pruneAdvice(
   const managed = `${describeManager(manager)} manages ${view.label(object)}`;
   // An uninstall reads the policy from the release's own manifest, and not from the live object.
   if (manager.tool === 'helm' || manager.kind === 'HelmRelease') {
-    const text = `${managed}. If an uninstall or upgrade deleted it, a retry will delete it again. Before that, upgrade the release to a chart that has it, with the annotation ${annotation}.`;
+    const text = `${managed}. If an uninstall or upgrade deleted the object, a retry will delete it again. Before you retry, upgrade the release to a chart that includes the object, with the annotation ${annotation}.`;
     return { warning: text, afterwards: { text } };
   }
   const text = `${managed}, and may prune it again if it is no longer in Git, or if the ${manager.kind} is deleted.`;
   return {
-    warning: `${text} First put it back in Git, or annotate it with ${annotation}.`,
+    warning: `${text} First put the object back in Git, or annotate it with ${annotation}.`,
     afterwards: {
-      text: `${text} Put it back in Git. Until then, this protects it:`,
+      text: `${text} Put the object back in Git. To protect it until then:`,
       commands: [kubectl('annotate', target, '--overwrite', annotation)],
     },
   };

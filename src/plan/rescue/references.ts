@@ -1,4 +1,4 @@
-// What else names the UID of a rescued object, and which of that can safely be given the new one.
+// Finds the fields that contain the old UID of a rescued object, and decides which can safely be set to the new UID.
 
 import type { ActionOf } from '../../actions/action.ts';
 import { kubectl } from '../../actions/command.ts';
@@ -15,21 +15,21 @@ import type { Advice, Replacement } from './task.ts';
 export interface Mention {
   holder: Target;
   path: string[];
-  /** It can only mean the object. Any other may name something that was made for the old one, and still goes by that. */
+  /** True if the field can only refer to the object. Other fields may name something created under the old UID. */
   isMendable: boolean;
 }
 
 export interface UidSearch extends Pick<Replacement, 'target' | 'dependents'> {
-  /** The volume, or snapshot content, that the new object is bound to. A provisioner names that after the old UID. */
+  /** The PV or VolumeSnapshotContent that the new object is bound to. Provisioners name it after the old UID. */
   bound: Target[];
-  /** Their names and handles. A field that holds one of these refers to them, and is still right. */
+  /** The names and handles of `bound`. A field that contains one of these is still correct. */
   boundNames: string[];
   deletedAt: string | undefined;
 }
 
 /** Fields that record the past. */
 const HISTORY = /^(managedFields|message|stuckctl\.io\/.*|.*last-applied-configuration)$/;
-/** A controller copies these into other objects or selects by them, so a change there may replace pods. */
+/** Fields that a controller copies into other objects or selects by. Changing one may replace pods. */
 const EMBEDDED = /template|metadata|ownerReferences|labels|annotations|selector/i;
 const MOST_NAMED = 20;
 
@@ -41,11 +41,11 @@ export function mentionsIn(search: UidSearch, holder: Target, raw: unknown): Men
   const isOwn = idOf(holder) === idOf(target);
   const mayBeWritten =
     !isOwn &&
-    // The step is confirmed for the object's own namespace alone. That of a VolumeSnapshot mends nothing.
+    // The step is confirmed only for the object's own namespace. A VolumeSnapshot rescue updates no references.
     !!target.namespace &&
     holder.namespace === target.namespace &&
     target.type !== Types.volumeSnapshot &&
-    // What is being deleted, or was made for the deletion, must not be aimed at the new object.
+    // Do not point an object at the new one if it is terminating, or was created for the deletion.
     !textAt(raw, 'metadata', 'deletionTimestamp') &&
     (!!textAt(raw, 'metadata', 'annotations', RESCUED_FROM) ||
       !(deletedAt && (textAt(raw, 'metadata', 'creationTimestamp') ?? '') > deletedAt));
@@ -103,7 +103,7 @@ export function describeMentions(mentions: Mention[]): string {
   );
 }
 
-/** `uid` is that of the new object, once there is one. */
+/** Returns advice about the fields that still contain the old UID. `uid` is the new object's UID, if it exists yet. */
 export function leftAdvice(left: Mention[], old: Target, uid: string | undefined): Advice[] {
   if (left.length === 0) return [];
   const holders = groupBy(left, ({ holder, path }) => `${holder.uid}|${path[0] === 'status'}`).values();
@@ -114,10 +114,10 @@ export function leftAdvice(left: Mention[], old: Target, uid: string | undefined
   const text = [
     `The old UID ${old.uid} ${uid ? 'is still' : 'would still be'} in ${count(left.length, 'field')}: ${describeMentions(left)}.`,
     left.some(({ path }) => path.join('.') === 'metadata.name') &&
-      'A name cannot be changed. A controller that derives it from the UID will create a second, empty object, so copy the content to that.',
+      "A name cannot be changed. A controller that derives the name from the UID will create a second, empty object, so copy the old object's content to it.",
     uid &&
       edits.length > 0 &&
-      `Where a field has to identify this ${old.kind}, set it to the new UID ${uid} before a controller acts on it. Leave it where it names something that still goes by the old one:`,
+      `Do not change a field that refers to something still named after the old UID. If a field must identify this ${old.kind}, set it to the new UID ${uid} before a controller acts on it:`,
   ];
   return [{ text: text.filter(Boolean).join(' '), commands: uid ? edits.slice(0, MOST_NAMED) : [] }];
 }

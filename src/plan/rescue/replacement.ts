@@ -24,14 +24,14 @@ import {
 } from './task.ts';
 
 export const WENT_BY_ITSELF =
-  'It went before rescue removed its finalizers, so its controller may have cleaned up.';
+  'The object finished deleting before stuckctl removed its finalizers, so its controller may have run the cleanup.';
 
-/** An object that needs a rescue. It may have gone already, if that rescue has begun. */
+/** An object that needs a rescue. It may already be deleted, if an earlier run began the rescue. */
 export interface Patient {
   object: KubeObject;
   isThere: boolean;
   unfinished?: Unfinished;
-  /** The rescue of an earlier object of its name, which must not be forgotten for this one. */
+  /** The unfinished rescue of an earlier object with the same name, which must not be overwritten. */
   supersedes?: Unfinished;
   controllerStopped?: boolean;
 }
@@ -41,7 +41,7 @@ export function patientAt(
   ref: ObjectRef,
 ): Patient | undefined {
   const [found, unfinished] = [view.fetch(ref), recall(ref)];
-  // A later deletion, of the successor or of a namesake, is a rescue of its own.
+  // A later deletion, of the recreated object or of another with the same name, needs a separate rescue.
   if (found?.deletionTimestamp) {
     const continues = [found.uid, found.annotations?.[RESCUED_FROM]].includes(unfinished?.was.uid ?? '');
     return {
@@ -54,7 +54,7 @@ export function patientAt(
   return unfinished && { object: unfinished.was, isThere: false, unfinished };
 }
 
-/** Why an object that needs no rescue, or has gone beyond one, gets none. */
+/** Returns the plan for an object that is not terminating, or that no longer exists. */
 export function withoutPatient(view: View, ref: ObjectRef): RescuePlan {
   const found = view.objects.get(ref);
   const doomed = found && whyDoomed(view, found);
@@ -69,16 +69,16 @@ export function withoutPatient(view: View, ref: ObjectRef): RescuePlan {
     ref,
     namesakes.length > 0
       ? {
-          text: 'It was not found. One of that name is being deleted in another namespace:',
+          text: 'The object was not found. An object with this name is Terminating in another namespace:',
           commands: namesakes.map(rescueCommand),
         }
       : {
-          text: 'It was not found, and no rescue of it was begun on this machine. Only a backup can bring back an object that has gone.',
+          text: 'The object was not found, and no rescue of it was started on this machine. Only a backup can restore a deleted object.',
         },
   );
 }
 
-/** What the rescue of a PVC or volume adds. */
+/** The extra parts of the plan for rescuing a PVC or PV. */
 export interface Particulars extends Pick<Replacement, 'binding'> {
   summary: string;
   before: Action[];
@@ -87,32 +87,32 @@ export interface Particulars extends Pick<Replacement, 'binding'> {
   afterwards: Advice[];
 }
 
-/** Back up, detach the dependents, let it go, create it again, and attach them. */
+/** Plans to back up the object, detach its dependents, remove its finalizers, recreate it, and reattach them. */
 export function replacementPlan(view: View, patient: Patient, particulars?: Particulars): RescuePlan {
   const { object, isThere, unfinished, supersedes } = patient;
   const doomed = whyDoomed(view, object);
   if (doomed) return refusal(object, doomed);
   if (supersedes)
     return refusal(object, {
-      text: `It is not the object that run ${supersedes.run} saved. To get that one back, let this one go, with unblock if it hangs, and run the same command. To give that one up and rescue this one, delete ${supersedes.file}.`,
+      text: `Run ${supersedes.run} saved a different object with this name. To restore the saved object, let the current one finish deleting (use unblock if it is stuck), then rerun this command. To discard the saved object and rescue the current one, delete ${supersedes.file}.`,
     });
   const controllers = isStorage(object) ? undefined : controllersOf(view, object, patient.controllerStopped);
   if (isThere && controllers?.against.length) return refusal(object, ...controllers.against);
-  // Hardly anything depends on a PVC, and its tenant is never able to list every type.
+  // For storage this is only a warning: PVCs rarely have dependents, and a tenant can never list every type.
   const unseen = isThere ? whyUnseen(view, object) : undefined;
   if (unseen && !isStorage(object))
-    return refusal(object, { text: `${unseen} Run this as someone who may list them.` });
+    return refusal(object, { text: `${unseen} Rerun as a user who can list them.` });
 
-  // An object that has gone is created at the version at which it was saved.
+  // Recreate a deleted object at the API version at which it was saved.
   const target = (!isThere && unfinished?.target) || targetOf(view, object);
   const attached = ownedBy(view, object).filter(
     (each) => each !== object && !referenceFlawOf(view, each, object),
   );
-  // A patch of a dependent drops its hidden fields too.
+  // Patching a dependent drops its hidden fields too.
   const partial = isThere && [object, ...attached].map((each) => whyNotWhole(view, each)).find(Boolean);
   if (partial)
     return refusal(object, {
-      text: `${partial} Run this again once the stored version is served, as someone who may read the CRD.`,
+      text: `${partial} Once the storage version is served, rerun as a user who can read the CRD.`,
     });
   const dependents = dependentsOf(view, attached, unfinished);
   const actions: Action[] = [
@@ -144,26 +144,28 @@ export function replacementPlan(view: View, patient: Patient, particulars?: Part
     pruning?.warning,
     unseen,
     hasCleanup && !isThere && !unfinished?.released ? WENT_BY_ITSELF : undefined,
-    going.length > 0 ? `The deletion of ${listOf(going)} has begun, and goes on.` : undefined,
+    going.length > 0 ? `The deletion of ${listOf(going)} has already started, and will continue.` : undefined,
     ownerless.length > 0
-      ? `It loses its reference to ${listOf(ownerless.map(({ kind, name }) => `${kind} ${name}`))}, which was not found.`
+      ? `The new object loses its owner reference to ${listOf(ownerless.map(({ kind, name }) => `${kind} ${name}`))}, which ${ownerless.length === 1 ? 'was' : 'were'} not found.`
       : undefined,
   ];
   const summary =
     particulars?.summary ??
-    `Recreate ${view.label(object)} without its cleanup${dependents.length > 0 ? `, and keep its ${count(dependents.length, 'dependent')}` : ''}.`;
+    `Recreate ${view.label(object)} without running its cleanup${dependents.length > 0 ? `, and keep its ${count(dependents.length, 'dependent')}` : ''}.`;
   const step = plainStep({
     key: `replace|${idOf(object)}`,
     origin: 'rescue',
     summary: object.namespace
-      ? `${summary} Custom resources in its namespace that refer to it get its new UID.`
+      ? `${summary} Custom resources in the namespace that refer to the old UID get the new one.`
       : summary,
     reason: unfinished
-      ? `Run ${unfinished.run} saved it at ${unfinished.savedAt}, and did not finish its rescue.`
-      : `It was deleted at ${object.deletionTimestamp}, and Kubernetes has no undelete.`,
+      ? `Run ${unfinished.run} saved the object at ${unfinished.savedAt}, but did not finish the rescue.`
+      : `The object was deleted at ${object.deletionTimestamp}, and Kubernetes cannot undo a deletion.`,
     actions,
     risk: 'skip-cleanup',
-    loses: isStorage(object) ? undefined : 'What its controller has cleaned up already does not come back.',
+    loses: isStorage(object)
+      ? undefined
+      : 'Resources that the controller has already cleaned up are not restored.',
     warning: sentences(warnings, 20),
     after: particulars?.after ?? [],
     briefing: { targets: [view.nameOf(object), ...dependents.map((each) => view.nameOf(each))] },
@@ -193,7 +195,7 @@ function letGo(target: Target, { type, finalizers = [], body }: KubeObject): Act
   };
 }
 
-/** Those that an earlier run has detached no longer name their owner. */
+/** Returns the dependents, including those that an earlier run detached, which no longer name their owner. */
 function dependentsOf(view: View, attached: KubeObject[], unfinished: Unfinished | undefined): Target[] {
   const detached = (unfinished?.dependents ?? []).filter(
     (each) => view.objects.get(each)?.uid === each.uid || view.coverage(each.type, each.namespace) === 'none',

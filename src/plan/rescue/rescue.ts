@@ -23,16 +23,16 @@ function planAt(situation: Situation, ref: ObjectRef): RescuePlan {
   return refusal(
     ref,
     whyDoomed(view, patient.object) ?? {
-      text: 'rescue keeps PVCs, volumes, VolumeSnapshots and custom resources, and saves what it can of a namespace or CRD. Copy this one while it is there:',
+      text: 'stuckctl can rescue PVCs, PVs, VolumeSnapshots and custom resources, and save what is left of a namespace or CRD. Copy this object while it still exists:',
       commands: [kubectl('get', ref, '-o', 'yaml')],
     },
   );
 }
 
-/** Disks are kept and operators stopped first, and then what was read is saved. A replacement can wait. */
+/** Orders the tasks: retain disks and stop operators first, then save manifests, and recreate objects last. */
 const rankOf = ({ salvage, replacement }: Task): number => (replacement ? 2 : salvage ? 1 : 0);
 
-/** Pure: what is still to do for these objects, from where any earlier run has left them. */
+/** Returns the remaining work for these objects, continuing from any earlier run. A pure function. */
 export function rescuePlan(
   situation: Situation,
   refs: readonly ObjectRef[],
@@ -47,7 +47,7 @@ export function rescuePlan(
   const plans = proposed.map(({ ref, plan }) =>
     withDisks(view, ref, withinFootprint({ view, premises }, plan, refs), refs),
   );
-  // A PVC and its volume, if both are named, have the same plan.
+  // If both a PVC and its PV are named, they have the same plan, so deduplicate.
   const tasks = new Map(plans.flatMap(({ tasks }) => tasks.map((task) => [task.step.key, task] as const)));
   const verdicts = new Map(
     plans.flatMap(({ verdicts }) => verdicts.map((each) => [idOf(each.ref), each] as const)),

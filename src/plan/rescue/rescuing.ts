@@ -10,12 +10,12 @@ import type { Step } from '../step.ts';
 import { isContainer } from './obstacles.ts';
 import type { Conclusion, Sight, Task, Verdict } from './task.ts';
 
-/** All that a run of `rescue` has planned and done. Tasks and conclusions are by the key of their step. */
+/** The planned and completed work of a `rescue` run. Tasks and conclusions are keyed by step key. */
 export type RescueState = RunState &
   Readonly<{
     tasks: ReadonlyMap<string, Task>;
     conclusions: ReadonlyMap<string, Conclusion>;
-    /** Those of the last plan. None after a reading of the disks alone. */
+    /** The verdicts of the last plan. Empty after a partial scan. */
     verdicts: Verdict[];
   }>;
 
@@ -24,7 +24,7 @@ export const startRescue = (run: string, deadline: number): RescueState => ({
   ...{ tasks: new Map(), conclusions: new Map(), verdicts: [] },
 });
 
-/** Each task is confirmed and applied once. */
+/** The goal of `rescue`. Each task is confirmed and applied once. */
 export const rescuing: Goal<RescueState, Sight> = {
   plan(state, { tasks: all, verdicts }) {
     const tasks = all.filter(({ step }) => !state.tasks.has(step.key));
@@ -49,9 +49,9 @@ export const rescuing: Goal<RescueState, Sight> = {
   review: (state, fresh, step) => [state, review(state, fresh, step)],
   afterRound(state, { awaited = [] }, now) {
     const taken = state.entries.slice(state.round?.from);
-    // An object may have been refused for an owner that is back.
+    // An object may have been refused because of an owner that has now been rescued.
     const helped = [...state.conclusions.values()].some(({ result }) => result === 'rescued');
-    // The verdict on a Namespace or CRD needs a reading that shows what the steps have done.
+    // The verdict on a Namespace or CRD needs a scan that shows the result of the steps.
     const isOpen =
       state.verdicts.length === 0 ||
       taken.some((entry) => succeeded(entry) && state.tasks.get(entry.step.key)?.serves.some(isContainer)) ||
@@ -63,7 +63,7 @@ export const rescuing: Goal<RescueState, Sight> = {
   },
 };
 
-/** For a replacement, the actions are those of the fresh plan, so a dependent that is still attached shows. */
+/** Checks a step against a new scan. A replacement uses the new plan's actions, to reveal attached dependents. */
 function review({ tasks, run }: RescueState, { view, ...fresh }: Sight, step: Step): Review {
   const target = tasks.get(step.key)?.replacement?.target;
   const allowing = (actions: readonly Action[]): Review => ({
@@ -76,20 +76,23 @@ function review({ tasks, run }: RescueState, { view, ...fresh }: Sight, step: St
     const verdict = fresh.verdicts.find(({ ref }) => idOf(ref) === idOf(target));
     return {
       refused:
-        verdict?.advice[0]?.text.replace(/:$/, '.') ?? 'It is no longer the object that was planned for.',
+        verdict?.advice[0]?.text.replace(/:$/, '.') ??
+        'The object is no longer the one that this step was planned for.',
     };
   }
-  if (task.step.after.length > 0) return { refused: 'Its volume is not retained, or is being deleted.' };
+  if (task.step.after.length > 0)
+    return { refused: 'The PV or VolumeSnapshotContent is not set to Retain, or is being deleted.' };
   const shapeOf = (action: Action): string => `${action.do}|${writtenBy(action).map(idOf)}`;
   const confirmed = new Set(step.actions.map(shapeOf));
   const added = task.step.actions.find((action) => !confirmed.has(shapeOf(action)));
-  if (added) return { refused: `It now also takes this: ${describeAction(added)}.` };
-  // The confirmed writes are the ones that are made, and each recognises what has been done already.
+  if (added)
+    return { refused: `The rescue now needs a change that was not confirmed: ${describeAction(added)}.` };
+  // The confirmed writes are the ones that are sent, and each one skips work that is already done.
   const effects = [...step.actions, ...task.step.actions].flatMap((action) => effectsOf(view, action, run));
   return { actions: task.step.actions, effects };
 }
 
-/** What has become of each object that a task serves. */
+/** Returns the result so far for each object that a task serves. */
 export function conclusionsOf({ entries, tasks, conclusions }: RescueState): Map<string, Verdict> {
   const verdicts = new Map<string, Verdict>();
   const conclude = (serves: ObjectRef[], { result, advice }: Conclusion): void => {
@@ -106,7 +109,7 @@ export function conclusionsOf({ entries, tasks, conclusions }: RescueState): Map
   for (const entry of entries) {
     const { id, status, detail, step, endedAt } = entry;
     const [serves = [], conclusion] = [tasks.get(step.key)?.serves, conclusions.get(step.key)];
-    // A volume may have been Released between the reading and its switch to Retain.
+    // A PV may have been Released between the scan and its switch to Retain.
     const doubts = [...entry.results.values()].flatMap(({ doubt }) =>
       doubt && !conclusion ? { text: doubt } : [],
     );

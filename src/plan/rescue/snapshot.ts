@@ -25,7 +25,7 @@ import { type Advice, type RescuePlan, refusal, type Situation, type Unfinished 
 const snapshotUidOf = (content: KubeObject | undefined): string | undefined =>
   content?.body?.snapshotContent?.snapshotUid;
 
-/** A rescue that was begun counts only until its copy has been used up, and only for its own contents. */
+/** Returns the unfinished rescue if it still applies: its copy is not bound elsewhere, and the content is its own. */
 function stillOpen(
   memo: Unfinished | undefined,
   contents: KubeObject[],
@@ -39,18 +39,18 @@ function stillOpen(
   return !isSpent && (!named || named === copy || snapshotUidOf(named) === uid) ? memo : undefined;
 }
 
-/** The contents that can still be kept are retained, whatever stands against the rest. */
+/** Returns a refusal that still retains every VolumeSnapshotContent that can be kept. */
 function keeping(view: View, ref: ObjectRef, contents: KubeObject[], ...advice: Advice[]): RescuePlan {
   const plan = refusalRetaining(view, ref, contents, ...advice);
   const vanishing = retainable(view, contents).filter(isReleased);
   if (vanishing.length > 0)
     plan.verdicts[0]?.advice.push({
-      text: `Under Retain, the driver lets ${listOf(vanishing.map(describeDisk))} go and leaves the snapshot. If it has gone, kubectl create -f on this run's backup brings the snapshot back, once no VolumeSnapshot has its name.`,
+      text: `With policy Retain, the driver lets ${listOf(vanishing.map(describeDisk))} finish deleting and keeps the snapshot. To restore the snapshot after that, run kubectl create -f on this run's backup, once no VolumeSnapshot has the same name.`,
     });
   return plan;
 }
 
-/** The garbage collector would delete them with the old object. */
+/** Returns an objection if the object has dependents, because the garbage collector would delete them with it. */
 function whyDependedOn(view: View, owner: KubeObject): Advice[] {
   const dependents = ownedBy(view, owner).filter(({ deletionTimestamp }) => !deletionTimestamp);
   if (dependents.length === 0) return [];
@@ -62,16 +62,16 @@ function whyDependedOn(view: View, owner: KubeObject): Advice[] {
       index: each.owners?.findIndex(({ uid }) => uid === owner.uid) ?? 0,
     }),
   );
-  const text = `${view.label(owner)} owns ${listOf(dependents.map((each) => view.label(each)))}, which would be deleted with it. Remove the owner reference, then run this again:`;
+  const text = `${view.label(owner)} owns ${listOf(dependents.map((each) => view.label(each)))}, which would be deleted with it. Remove the owner reference, then rerun this command:`;
   return [{ text, commands }];
 }
 
-/** A VolumeSnapshot and its content are rescued as a pair, whichever was named, and even if the first has gone. */
+/** Plans the rescue of a VolumeSnapshot and its content, whichever was named, even if the VolumeSnapshot is deleted. */
 export function snapshotPlan({ view, unfinished, controllerStopped }: Situation, ref: ObjectRef): RescuePlan {
   const { items, coverage } = view.bodies(Types.volumeSnapshotContent);
   if (coverage === 'none')
     return refusal(ref, {
-      text: 'VolumeSnapshotContents could not be read, so the snapshot cannot be kept. Have someone who may list and patch them run this at once.',
+      text: 'VolumeSnapshotContents could not be read, so the snapshot cannot be kept. Ask a user who can list and patch them to run this command immediately.',
     });
   const named =
     ref.type === Types.volumeSnapshotContent
@@ -83,10 +83,10 @@ export function snapshotPlan({ view, unfinished, controllerStopped }: Situation,
   const found = view.fetch(snapshotRef);
   const earlier = stillOpen(unfinished(snapshotRef), contents, found, named);
   const [latest] = named ? [named] : contentsToBind(view, contents);
-  // The UID of the deleted VolumeSnapshot ties the old content to its copy. An unbound content is its own copy.
+  // The UID of the deleted VolumeSnapshot links the old content to its copy. An unbound content is its own copy.
   const first = earlier?.was.uid ?? found?.uid ?? snapshotUidOf(latest) ?? latest?.uid;
   if (!first) return withoutPatient(view, ref);
-  // A copy whose own VolumeSnapshot has gone since is spent, and is copied in its turn.
+  // If a copy's own VolumeSnapshot has since been deleted, the copy cannot be bound again, so it is copied in turn.
   const uid = contents.reduce((last) => {
     const next = snapshotUidOf(contents.find(({ name }) => name === contentNameFor(last)));
     return next && next !== found?.uid ? next : last;
@@ -97,7 +97,7 @@ export function snapshotPlan({ view, unfinished, controllerStopped }: Situation,
 
   const isAnother = (each: KubeObject): boolean =>
     !!content && storageOf(each).handle !== storageOf(content).handle;
-  // Those of an earlier VolumeSnapshot of that name. Beside a new one, only what is being destroyed is news.
+  // Contents of an earlier VolumeSnapshot with this name. Unless one was named, report only those being destroyed.
   const former = (named ? [named] : contents).filter(
     (each) =>
       each !== old &&
@@ -109,11 +109,11 @@ export function snapshotPlan({ view, unfinished, controllerStopped }: Situation,
   const refuse = (...advice: Advice[]): RescuePlan =>
     keeping(view, ref, [...(content ? [content] : []), ...former], ...advice);
   const isLive = !!snapshot && !snapshot.deletionTimestamp && !old?.deletionTimestamp;
-  const taken = `A new ${view.label(snapshotRef)} has taken the name. To go back to the old snapshot, delete the new VolumeSnapshot, wait until it has gone, and rescue the old content.`;
+  const taken = `A new ${view.label(snapshotRef)} has taken the name. To go back to the old snapshot, delete the new VolumeSnapshot, wait until it is deleted, and rescue the old VolumeSnapshotContent.`;
 
   if (former.length > 0 && (named || isLive))
     return keeping(view, ref, former, {
-      text: found ? taken : `It is not the latest content of ${view.label(snapshotRef)}.`,
+      text: found ? taken : `This is not the latest VolumeSnapshotContent of ${view.label(snapshotRef)}.`,
     });
   if (
     earlier &&
@@ -123,27 +123,30 @@ export function snapshotPlan({ view, unfinished, controllerStopped }: Situation,
     snapshotUidOf(copy) !== found.uid
   )
     return refuse({
-      text: `Run ${earlier.run} did not finish the rescue of ${content ? describeDisk(content) : 'its content'}. ${taken} To give that up, delete ${earlier.file}.`,
+      text: `Run ${earlier.run} did not finish the rescue of ${content ? describeDisk(content) : 'the VolumeSnapshotContent'}. ${taken} To abandon that rescue, delete ${earlier.file}.`,
     });
   const namesake = items.find(({ name }) => name === contentNameFor(uid));
   if (old && namesake && (namesake !== copy || (storageOf(old).handle && isAnother(namesake))))
     return refuse({
-      text: `The name of its new content is taken by ${describeDisk(namesake)}, which belongs to another snapshot.`,
+      text: `The name for the new VolumeSnapshotContent is taken by ${describeDisk(namesake)}, which belongs to another snapshot.`,
     });
   if (isLive) return withDataDoubts(view, withoutPatient(view, named ?? ref), old ? [old] : []);
   const doomed = whyDoomed(view, snapshot ?? { ...snapshotRef, uid });
   if (doomed) return refusal(ref, doomed);
-  if (!content) return refuse({ text: 'It has no VolumeSnapshotContent, so no snapshot is known to exist.' });
+  if (!content)
+    return refuse({
+      text: 'The VolumeSnapshot has no VolumeSnapshotContent, so no snapshot is known to exist.',
+    });
   const data = dataOf(view, content);
   if (data.state === 'gone') return refuse();
   if (!storageOf(content).handle)
     return refuse({
-      text: 'Its snapshot has not been taken yet. Run this again once its content has a handle.',
+      text: 'The snapshot has not been taken yet. Rerun this command once the VolumeSnapshotContent has a snapshot handle.',
     });
   const home = { type: Types.namespace, name: snapshotRef.namespace ?? '' };
   if (!view.fetch(home) && view.isAbsent(home))
     return refuse({
-      text: `The namespace of ${view.label(snapshotRef)} does not exist. Create it, then run this again:`,
+      text: `The namespace of ${view.label(snapshotRef)} does not exist. Create it, then rerun this command:`,
       commands: [invoke('kubectl', 'create', 'namespace', home.name)],
     });
   const going = [snapshot, old].filter((each) => !!each);
@@ -164,7 +167,7 @@ export function snapshotPlan({ view, unfinished, controllerStopped }: Situation,
   const target = targetOf(view, snapshot ?? { ...snapshotRef, uid });
   const source = targetOf(view, content);
   const copyTarget = { ...source, name: copy?.name ?? contentNameFor(uid) };
-  // Retain makes the sidecar release such a content at once, so it is copied first.
+  // Once a released content is set to Retain, the sidecar removes its finalizer at once, so copy it first.
   const isVanishing = isReleased(content);
   const unretained = isRetained(content) ? [] : [content];
   const retention = retentionTask(
@@ -183,12 +186,12 @@ export function snapshotPlan({ view, unfinished, controllerStopped }: Situation,
   if (untouchable) return refusal(ref, { text: untouchable });
   const was = snapshot ?? earlier?.was;
   const pruning = was && pruneAdvice(view, was, target);
-  const manifest = `Its original manifest no longer applies, since spec.source cannot be changed. Wherever you keep that, make its source volumeSnapshotContentName: ${copyTarget.name}.`;
+  const manifest = `The VolumeSnapshot's original manifest can no longer be applied, because spec.source is immutable. In your copy of the manifest, set spec.source to volumeSnapshotContentName: ${copyTarget.name}.`;
   const step = plainStep({
     key: `replace|${idOf(target)}`,
     origin: 'rescue',
-    summary: `Recreate ${view.label(target)} on the same snapshot, that of ${describeDisk(content)}.`,
-    reason: `Kubernetes has no undelete, and a content cannot be bound twice. So the snapshot gets a new one, ${copyTarget.name}.`,
+    summary: `Recreate ${view.label(target)} on the existing snapshot of ${describeDisk(content)}.`,
+    reason: `Kubernetes cannot undo a deletion or rebind a VolumeSnapshotContent, so the snapshot gets a new one, ${copyTarget.name}.`,
     actions,
     risk: 'skip-cleanup',
     warning: sentences(
@@ -197,7 +200,9 @@ export function snapshotPlan({ view, unfinished, controllerStopped }: Situation,
         ...controllers.flatMap(({ doubts }) => doubts),
         pruning?.warning,
         snapshot && whyUnseen(view, snapshot),
-        !was ? 'The VolumeSnapshot has gone, so its labels and annotations do not come back.' : undefined,
+        !was
+          ? 'The VolumeSnapshot no longer exists, so its labels and annotations are not restored.'
+          : undefined,
       ],
       20,
     ),
@@ -230,7 +235,7 @@ export function snapshotPlan({ view, unfinished, controllerStopped }: Situation,
   };
 }
 
-/** Its controllers may be down, so its finalizers are removed too. Under Retain they have nothing to clean up. */
+/** Deletes the object and removes its finalizers, as its controllers may be down. Under Retain there is no cleanup. */
 function removalOf(view: View, object: KubeObject | undefined): Action[] {
   if (!object) return [];
   const [target, { deletionTimestamp, finalizers }] = [targetOf(view, object), object];

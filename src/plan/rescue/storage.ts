@@ -23,7 +23,7 @@ import { whyDoomed } from './obstacles.ts';
 import { type Particulars, type Patient, patientAt, replacementPlan, withoutPatient } from './replacement.ts';
 import { type Advice, type RescuePlan, refusal, type Situation } from './task.ts';
 
-/** A PVC and its volume are rescued as a pair, whichever was named: neither is of use without the other. */
+/** Plans the rescue of a PVC and its PV together, whichever was named, because neither is useful alone. */
 export function storagePlan(situation: Situation, ref: ObjectRef): RescuePlan {
   const { view } = situation;
   const known = (each: ObjectRef): KubeObject | undefined =>
@@ -55,7 +55,7 @@ export function storagePlan(situation: Situation, ref: ObjectRef): RescuePlan {
   const first = volume && replacementPlan(view, volume, { ...common, ...forVolume(view, volume, claim) });
   const blocked =
     (current && whyHandsOff(view, current)) ||
-    (first?.tasks.length === 0 && 'Its volume has to be rescued first.');
+    (first?.tasks.length === 0 && `PV ${volumeRef?.name} must be rescued first.`);
   const after = [...common.after, ...(first?.tasks.map(({ step }) => step.key) ?? [])];
   const second =
     claim &&
@@ -82,33 +82,38 @@ function pairOf(
   }
   const named = known(ref)?.body?.volume?.claim;
   const claim = named && { type: Types.claim, namespace: named.namespace, name: named.name };
-  // A volume goes on naming a claim that has gone, and a namesake of that may have another volume.
+  // A PV still names its PVC after the PVC is deleted, and a new PVC with that name may have another PV.
   return [claim && known(claim)?.body?.claim?.volume === ref.name ? claim : undefined, ref];
 }
 
 function whyNoVolume(view: View, volume: ObjectRef): Advice {
   return view.isAbsent(volume)
-    ? { text: `Its volume ${volume.name} no longer exists, so there is nothing to bind it to.` }
+    ? { text: `PV ${volume.name} no longer exists, so the PVC has nothing to bind to.` }
     : {
-        text: `Its volume ${volume.name} could not be read, so its disk cannot be kept. Ask your cluster's admin to run this rescue, and first of all:`,
+        text: `PV ${volume.name} could not be read, so its disk cannot be kept. Ask a cluster admin to run this rescue, and before that:`,
         commands: [retainCommand(volume)],
       };
 }
 
 function keptAdvice(volume: KubeObject): Advice[] {
   const text = `The reclaim policy of ${describeDisk(volume)} is Retain.`;
-  // Under Delete, a Released volume would lose its disk at once.
+  // Do not offer to switch a Released PV back to Delete, which would destroy its disk at once.
   if (isRetained(volume) || awaitsReclaim(volume)) return [{ text }];
   const back = mergePatch(volume, RECLAIM_POLICY, policyOf(volume));
-  return [{ text: `${text} To have its disk destroyed with its PVC again, as before:`, commands: [back] }];
+  return [
+    {
+      text: `${text} To restore the old policy, which destroys the disk when the PVC is deleted:`,
+      commands: [back],
+    },
+  ];
 }
 
 type Own = Pick<Particulars, 'summary' | 'before' | 'warnings'> & Partial<Particulars>;
 
-/** If its PVC is rescued next, that waits for the binding. */
+/** Returns the details of a PV's rescue. If its PVC is rescued next, the PVC's step waits for the binding. */
 function forVolume(view: View, { object }: Patient, claim: Patient | undefined): Own {
   return {
-    summary: `Let ${view.label(object)} go, and create it again for the same disk.`,
+    summary: `Recreate ${view.label(object)} on the same disk.`,
     before: [],
     warnings: [],
     ...(claim && { binding: undefined, afterwards: [] }),
@@ -119,23 +124,23 @@ function forClaim(view: View, { object, isThere }: Patient, volume: KubeObject |
   const claim = targetOf(view, object);
   const others = (isThere ? (object.finalizers ?? []) : []).filter((name) => name !== Finalizers.claim);
   return {
-    summary: `Let ${view.label(object)} go, and create it again${volume ? ' on the same disk. Its pods run on' : ''}.`,
+    summary: `Recreate ${view.label(object)}${volume ? ' on the same PV. Its pods keep running' : ''}.`,
     before: volume ? [{ do: 'reserve', target: targetOf(view, volume), claim }] : [],
     warnings: [
       others.length > 0
-        ? `Whoever handles ${listOf(others)} may have acted on the deletion already.`
+        ? `The controller for ${listOf(others)} may already have acted on the deletion.`
         : undefined,
     ],
   };
 }
 
-/** A PVC that has gone cannot come back without a backup, but its disk may still be there to keep. */
+/** Returns the plan for a deleted PVC. Only a backup can restore the PVC, but its disk may still exist. */
 function goneClaimPlan(situation: Situation, ref: ObjectRef): RescuePlan {
   const { view } = situation;
   const namesake = view.objects.get(ref);
   const volumes = view.bodies(Types.volume).items.filter((volume) => {
     const named = volume.body?.volume?.claim;
-    // A StatefulSet makes a new PVC at once. Beside that, only a disk that is being destroyed is news.
+    // A StatefulSet creates a new PVC at once. If it has, report only a disk that is being destroyed.
     return (
       named?.namespace === ref.namespace &&
       named?.name === ref.name &&
@@ -143,17 +148,17 @@ function goneClaimPlan(situation: Situation, ref: ObjectRef): RescuePlan {
     );
   });
   if (volumes.length === 0) return withoutPatient(view, ref);
-  const gone = `It has gone${namesake ? ', and a new PVC has its name' : ''}.`;
+  const gone = `The original PVC no longer exists${namesake ? ', and a new PVC has its name' : ''}.`;
   const left = volumes.filter((volume) => dataOf(view, volume).state !== 'gone');
   if (left.length === 0) return refusalRetaining(view, ref, volumes, { text: gone });
-  // Retain alone would let a terminating volume go.
+  // Retain alone would let a terminating PV finish deleting, so recreate the PV too.
   const replaced = left.filter((each) => each.deletionTimestamp).map((each) => storagePlan(situation, each));
   const staying = volumes.filter((each) => !each.deletionTimestamp);
   const { commands, doubts } = rebinding(
     view,
     left.map((each) => (each.deletionTimestamp ? { ...each, deletionTimestamp: undefined } : each)),
   );
-  const text = `${gone} Once ${listOf(left.map(describeDisk))} has reclaim policy Retain, run this, and create the PVC again with spec.volumeName set to it:`;
+  const text = `${gone} Once ${listOf(left.map(describeDisk))} ${left.length === 1 ? 'has' : 'have'} reclaim policy Retain, run this, then recreate the PVC with spec.volumeName set to the PV:`;
   const { verdicts } = refusal(ref, ...dataDoubts(view, volumes), { text, commands }, ...doubts);
   return {
     tasks: [
@@ -164,7 +169,7 @@ function goneClaimPlan(situation: Situation, ref: ObjectRef): RescuePlan {
   };
 }
 
-/** A volume that nobody has deleted still loses its disk with its PVC. */
+/** Returns the plan for a PV that is not terminating. Its disk can still be destroyed when its PVC is deleted. */
 function liveVolumePlan(situation: Situation, ref: ObjectRef, claimRef: ObjectRef | undefined): RescuePlan {
   const { view } = situation;
   const [volume, claim] = [ref, claimRef].map((each) => each && view.objects.get(each));

@@ -12,47 +12,47 @@ import type { StepRecord } from '../outcome.ts';
 import type { Step } from '../step.ts';
 import type { Inventory } from './salvage/inventory.ts';
 
-/** A rescue that has begun and not ended, as the machine that began it remembers it. */
+/** A rescue that was started but not finished, as recorded on the machine that started it. */
 export interface Unfinished {
   run: string;
   savedAt: string;
-  /** Where it is remembered. */
+  /** The path of the checkpoint file. */
   file: string;
   /** The object that is being replaced, with its body. */
   was: KubeObject;
   target: Target;
   dependents: Target[];
-  /** Whether it was rescue that removed the finalizers, and not a controller after its cleanup. */
+  /** True if stuckctl removed the finalizers, rather than a controller after its cleanup. */
   released: boolean;
 }
 
 export interface Situation {
   view: View;
   unfinished(ref: ObjectRef): Unfinished | undefined;
-  /** The user's word that no controller is at work. */
+  /** True if the user has stated that no controller is running (--controller-stopped). */
   controllerStopped?: boolean;
-  /** Whether a step may scale an operator to zero. */
+  /** True if a step is allowed to scale an operator to zero. */
   mayStopOperators?: boolean;
   inventory?(container: ObjectRef): Inventory;
 }
 
-/** An object that goes and is created again. */
+/** An object that is allowed to finish deleting, and is then recreated. */
 export interface Replacement {
   target: Target;
   dependents: Target[];
   /** The UIDs of the owners that the new object keeps. */
   owners: string[];
-  /** For a PVC or a volume: the pair that has to be bound in the end. */
+  /** The PVC and PV that must end up bound. Only set when rescuing one of them. */
   binding?: { claim: ObjectRef; volume: string };
-  /** For a VolumeSnapshot: the content that has its handle, and the new one that it is bound to. */
+  /** The content that has a VolumeSnapshot's handle, and the new content that the VolumeSnapshot will be bound to. */
   content?: { source: Target; copy: Target };
-  /** A controller has a finalizer on it, and so a cleanup that may have run if it goes by itself. */
+  /** True if the object has a controller's finalizer. If the object disappears, that cleanup may have run. */
   hasCleanup: boolean;
-  /** What to tell once it is done. */
+  /** The advice to print after the object is recreated. */
   afterwards: Advice[];
 }
 
-/** One of the two tasks that keep what this run has read of a Namespace or CRD. */
+/** A task that saves the manifests, or copies the Secrets, of a Namespace or CRD. */
 export interface Salvage {
   container: Target;
   does: 'save' | 'copy';
@@ -60,7 +60,7 @@ export interface Salvage {
 
 export interface Task {
   step: Step;
-  /** The objects that are not rescued without it. */
+  /** The objects whose rescue depends on this task. */
   serves: ObjectRef[];
   replacement?: Replacement;
   salvage?: Salvage;
@@ -69,14 +69,20 @@ export interface Task {
 export interface Advice {
   text: string;
   commands?: Command[];
-  /** What those commands set in motion, until that has been put into the text. */
+  /** The effects of `commands`. Removed once they have been described in `text`. */
   effects?: Effect[];
 }
 
-/** `saved` is all that can be done for a namespace or CRD. `lost`: another object has its name. `altered`: it is back, with other values. `stale-references`: it is back, and its old UID is still named. */
+/**
+ * The result for one object.
+ * - `saved`: the content was saved, which is the best result for a Namespace or CRD.
+ * - `lost`: another object has taken the name.
+ * - `altered`: the object was recreated, but with different values.
+ * - `stale-references`: the object was recreated, but some fields still contain its old UID.
+ * - `unverified`: the PV or VolumeSnapshotContent is retained, but its data may be lost.
+ */
 export type Result =
   | 'stale-references'
-  /** Its volume or content is retained, but the data behind that may be gone. */
   | 'unverified'
   | 'rescued'
   | 'saved'
@@ -95,13 +101,13 @@ export interface Verdict {
 
 export interface RescuePlan {
   tasks: Task[];
-  /** One for each object that was asked about, and for its PVC or volume. */
+  /** One verdict for each object that the user named, and for its PVC or PV. */
   verdicts: Verdict[];
-  /** What is still done if a replacement is refused for its footprint. */
+  /** The tasks to run instead if a replacement is refused because of its footprint. */
   instead?: Task[];
-  /** The pods of stopped operators. The plan is made again once they have gone. */
+  /** The pods of stopped operators. The plan is recomputed after they are deleted. */
   awaited?: KubeObject[];
-  /** For a Namespace or CRD whose restore is printed: the operators to start, and what comes after that. */
+  /** The operators to restart after restoring a Namespace or CRD. `last` is the advice that follows. */
   restart?: Advice[];
   last?: Advice[];
 }
@@ -121,17 +127,17 @@ export const refusal = (ref: ObjectRef, ...advice: Advice[]): RescuePlan => ({
 });
 
 /**
- * What tells one cluster, and one life of a namespace, from another. A server's address does not: it changes with
- * each tunnel, and stays when a local cluster is made anew.
+ * Returns an ID for the cluster and this instance of the namespace: the namespace's UID, if readable. The server's
+ * address is only a fallback, because it changes with each tunnel and stays the same when a local cluster is recreated.
  */
 export function homeOf(view: View, { namespace = 'default' }: ObjectRef): string {
   return view.fetch({ type: Types.namespace, name: namespace })?.uid ?? view.snapshot.source.server ?? '';
 }
 
-/** A plan, with the reading that it was made from. */
+/** A plan, with the scan that it was made from. */
 export type Sight = RescuePlan & Scene;
 
-/** How a task ended for the objects that it serves. `cancelled` says why it was broken off. */
+/** How a task ended for the objects that it serves. `cancelled` is the reason why it was stopped early. */
 export interface Conclusion {
   result: Result;
   advice: Advice[];

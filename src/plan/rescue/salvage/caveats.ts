@@ -11,7 +11,7 @@ import { type Item, onShelf, type Saved } from './inventory.ts';
 
 export const MOST_NAMED = 10;
 
-/** What the commands leave out, or bring back changed. */
+/** Returns notes on the objects that the restore commands leave out, or restore with changes. */
 export function caveats(
   view: View,
   { folder, items, container }: Saved,
@@ -34,29 +34,29 @@ export function caveats(
     [
       onShelf(items, 'jobs'),
       (names) =>
-        `Not restored, since they may run again, perhaps over the restored data: ${names}. To apply one yourself, see ${folder}/jobs`,
+        `Not restored, because they may run again and could overwrite the restored data: ${names}. To apply one yourself, see ${folder}/jobs`,
     ],
     [
       onShelf(items, 'owned').filter((item) => item.finalizers.length > 0 && isCustom(view, item)),
-      (names) => `Left for their owners to create again, without their status: ${names}. See ${folder}/owned`,
+      (names) => `Left for their owners to recreate, without their status: ${names}. See ${folder}/owned`,
     ],
     [
       onShelf(items, 'volumes').filter(({ type }) => type === Types.volumeSnapshot),
-      (names) => `Not restored, since no snapshot was found to bind: ${names}.`,
+      (names) => `Not restored, because no snapshot was found to bind: ${names}.`,
     ],
     [
       onShelf(items, '').filter((item) => !ids.has(idOf(item))),
-      (names) => `Not restored, since the volume has gone: ${names}.`,
+      (names) => `Not restored, because the PV no longer exists: ${names}.`,
     ],
     [
       claims,
       (names) =>
-        `Not restored, being ephemeral or gone already: ${names}. The commands reserve each volume for the next PVC of that name, which a StatefulSet or a pod of the same name creates. Otherwise create a PVC with that name.`,
+        `Not restored, because they are ephemeral or already deleted: ${names}. The commands reserve each PV for the next PVC with that name. If no StatefulSet or pod of the same name creates the PVC, create it yourself.`,
     ],
     [
       restored.filter(({ hadOwner, shelf }) => hadOwner && shelf !== ''),
       (names) =>
-        `Restored without their owners, whose operators may have to be told to adopt them: ${names}.`,
+        `Restored without owner references: ${names}. You may have to tell their operators to adopt them.`,
     ],
     [
       restored.filter(({ atZero }) => atZero),
@@ -66,7 +66,7 @@ export function caveats(
     [
       namesakes,
       (names) =>
-        `These names are taken, and the restore does not overwrite them: ${names}. Unless the restore itself created them, first stop what created and uses them, and delete them. Deleting a PVC may destroy its new disk.`,
+        `These names are in use, and the restore does not overwrite them: ${names}. Unless the restore created these objects, first stop the workloads that create or use them, and delete the objects. Deleting a PVC may destroy its new disk.`,
     ],
   ];
   return notes.flatMap(([objects, say]) =>

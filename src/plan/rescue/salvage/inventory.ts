@@ -1,39 +1,39 @@
 import type { Target } from '../../../actions/definition.ts';
 
-/** The folders of saved manifests. The restore applies the top one, the Secrets and `content`, and no other. */
+/** The subfolders of saved manifests. The restore applies only the top folder, the Secrets and `content`. */
 export const shelves = ['', 'secrets', 'content', 'jobs', 'owned', 'volumes'] as const;
 export type Shelf = (typeof shelves)[number];
 
-/** One object of a Namespace or CRD that is being deleted, as it was first read. */
+/** One object in a terminating Namespace or CRD, as it was first read. */
 export interface Item extends Target {
   shelf: Shelf;
-  /** Its operators' finalizers. */
+  /** The object's operator finalizers. */
   finalizers: string[];
-  /** Its status was written through the subresource, so a create does not bring that back. */
+  /** True if the status was written through the status subresource, so that a create does not restore it. */
   hasStatus: boolean;
-  /** For a PVC. */
+  /** The name of a PVC's PV. */
   volume?: string;
   hadOwner?: true;
-  /** For a workload that was scaled to zero. */
+  /** Set on a workload that was scaled to zero. */
   atZero?: true;
 }
 
-/** What this run has read, and holds in memory. */
+/** The objects that this run has read and has in memory. */
 export interface Captured {
   container: Target;
   items: Item[];
-  /** Kubernetes had begun to delete its content by then. */
+  /** True if Kubernetes had already started deleting the content when it was read. */
   wasLate?: boolean;
-  /** The types whose list failed. */
+  /** The types that could not be listed. */
   unread: string[];
-  /** The namespace for the copies of its Secrets. */
+  /** The namespace that stores the copies of the Secrets. */
   holding: string;
 }
 
-/** What this run and earlier ones have put on disk. */
+/** The manifests that this run and earlier runs have saved to disk. */
 export interface Saved extends Pick<Captured, 'container' | 'holding' | 'wasLate'> {
   folder: string;
-  /** The container's manifest. */
+  /** The path of the Namespace's or CRD's own manifest. */
   file: string;
   savedAt: string;
   items: (Item & { file: string })[];
@@ -44,7 +44,7 @@ export interface Inventory {
   saved?: Saved;
 }
 
-/** In the folder: a go-template that turns the copies in the holding namespace into the original Secrets. */
+/** The file name of a go-template that turns the copies in the holding namespace into the original Secrets. */
 export const SECRETS_TEMPLATE = 'secrets.tmpl';
 
 export const onShelf = <T extends Item>(items: T[], shelf: Shelf): T[] =>

@@ -1,4 +1,4 @@
-// Kubernetes deletes all that a Namespace or CRD holds, and an operator that runs then destroys what each object stands for.
+// Kubernetes deletes every object in a Namespace or CRD, and a running operator then destroys their resources.
 import { targetOf } from '../../../actions/action.ts';
 import { kubectl } from '../../../actions/command.ts';
 import { revertWarning } from '../../../actions/workload.ts';
@@ -22,17 +22,17 @@ import { isCustom } from '../obstacles.ts';
 import type { Advice, Situation, Task } from '../task.ts';
 
 export interface Operators {
-  /** Why a cleanup may still run. Nothing is safe while there is any. */
+  /** The reasons why a cleanup may still run. The rescue is not safe until this is empty. */
   threats: Advice[];
   tasks: Task[];
   /** The pods of operators that are scaled to zero. */
   awaited: KubeObject[];
-  /** The finalizers that no controller will remove, by their object. */
+  /** The finalizers that no controller will remove, by object. */
   held: Map<KubeObject, Set<string>>;
   restart: Advice[];
 }
 
-/** Whether a finalizer's cleanup may destroy something that a manifest does not bring back. An unknown one may. */
+/** Returns true if a finalizer's cleanup is unknown, or may destroy something that a manifest cannot restore. */
 export function mayDestroy(view: View, ref: ObjectRef, finalizer: string): boolean {
   const entry = view.catalogEntry(ref, finalizer);
   if (!entry) return true;
@@ -40,7 +40,7 @@ export function mayDestroy(view: View, ref: ObjectRef, finalizer: string): boole
     const object = view.fetch(ref);
     return !object || !!harmOf(view, object, [finalizer]);
   }
-  // A load balancer is created again for its Service, and a snapshot is kept by its policy.
+  // A load balancer is recreated for its Service, and a snapshot is protected by its deletion policy.
   return (
     isCustom(view, ref) && ref.type !== Types.volumeSnapshot && !['none', 'in-cluster'].includes(entry.loss)
   );
@@ -61,7 +61,7 @@ function costOfStopping(view: View, workload: KubeObject): string {
     webhook.failsClosed && backendOf(view, webhook.service).workloads.includes(workload) ? webhook.name : [],
   );
   return [
-    'While it is stopped, it serves no other namespace either.',
+    'While the operator is stopped, it does not serve other namespaces either.',
     hooks.length > 0 && `Requests that go through its webhook ${listOf(hooks)} will be refused.`,
     revertWarning(view, workload),
   ]
@@ -101,7 +101,7 @@ export function operatorsOf(
     result.held.set(object, new Set([...(result.held.get(object) ?? []), ...finalizers]));
   const finalizers = content.flatMap((object) =>
     operatorFinalizersOf(object)
-      // A stopped CSI driver is for diagnose to name, and its finalizers are never removed unseen.
+      // Never remove a CSI driver's finalizers without a check. `diagnose` reports a stopped driver.
       .filter((finalizer) => removalRisk(finalizer, undefined, []) !== 'data-loss')
       .map((finalizer) => ({ object, finalizer, verdict: attribute(view, object, finalizer) })),
   );
@@ -109,7 +109,7 @@ export function operatorsOf(
   for (const { object, finalizer, verdict } of finalizers) {
     if (verdict.state !== 'present' || verdict.confidence === 'possible' || !isStopped(verdict.controller))
       continue;
-    // It may have a successor, or run somewhere else now.
+    // The stopped controller may have a successor, or may now run somewhere else.
     const { against } = view.memoFor(verdict, controllerStopped, () =>
       controllersOf(view, object, controllerStopped, [finalizer]),
     );
@@ -133,18 +133,18 @@ export function operatorsOf(
     if (replicas === 0) result.awaited.push(...operator.health.pods);
     if (!workload || !replicas) {
       result.threats.push({
-        text: `${threat} ${replicas === 0 ? 'It is scaled to zero, but still has a pod.' : 'Stop all its pods.'}`,
+        text: `${threat} ${replicas === 0 ? 'The operator is scaled to zero, but still has a pod.' : "Stop all the operator's pods."}`,
       });
       continue;
     }
     if (mayStopOperators) result.tasks.push(stopTask(view, container, workload, replicas, threat));
     result.threats.push({
-      text: `${threat} ${costOfStopping(view, workload)} Stop it now, with --stop-operators or by hand:`,
+      text: `${threat} ${costOfStopping(view, workload)} Stop the operator now, with --stop-operators or with:`,
       commands: [kubectl('scale', workload, '--replicas=0')],
     });
   }
 
-  // On a built-in kind no controller can be proven absent, so only one that was found counts.
+  // For a built-in kind, a controller cannot be proven absent, so only a controller that was found counts.
   const threatened = new Set(running.map(({ object }) => object));
   const others = [...new Set(cleanups.map(({ object }) => object))].filter(
     (object) => !threatened.has(object) && isCustom(view, object),
@@ -156,7 +156,7 @@ export function operatorsOf(
     const [first] = alike;
     if (!first) continue;
     const own = finalizers.flatMap(({ object, finalizer }) => (object === first ? finalizer : []));
-    // The CSI controllers of a VolumeSnapshot may go on running, since its content is retained.
+    // The CSI controllers of a VolumeSnapshot can keep running, because its content is retained.
     const only = first.type === Types.volumeSnapshot ? own : undefined;
     const { against, restart } = controllersOf(view, first, controllerStopped, only);
     result.threats.push(...against.map((each) => ({ ...each, text: `${view.labels(alike)}: ${each.text}` })));

@@ -1,4 +1,4 @@
-// The commands that let a stopped operator's objects go without their cleanup.
+// The commands that let a stopped operator's objects finish deleting without their cleanup.
 import { targetOf } from '../../../actions/action.ts';
 import { jsonPatch, kubectl } from '../../../actions/command.ts';
 import { type PatchOp, pointer, testUid } from '../../../actions/patches.ts';
@@ -13,7 +13,7 @@ import type { View } from '../../../snapshot/view.ts';
 import { isCustom } from '../obstacles.ts';
 import type { Saved } from './inventory.ts';
 
-/** A stopped operator's webhooks refuse both the removal of its finalizers and the new objects. */
+/** Returns the webhooks of stopped operators. They reject both the finalizer removal and the restored objects. */
 export function stoppedWebhooks(
   view: View,
   { container }: Saved,
@@ -42,7 +42,7 @@ export function setPolicy(view: View, hooks: ConfiguredWebhook[], value: string)
   );
 }
 
-/** Kubernetes removes its own finalizers from a built-in kind meanwhile, so there the list cannot be replaced. */
+/** Returns the command that removes the finalizers. A built-in kind's list changes meanwhile, so is not replaced. */
 export function letGo(view: View, object: KubeObject, finalizers: Set<string>): Command {
   const [target, { uid }] = [targetOf(view, object), object];
   if (!isCustom(view, object))
@@ -56,7 +56,7 @@ export function letGo(view: View, object: KubeObject, finalizers: Set<string>): 
   return jsonPatch(target, [testUid(uid), { op: 'add', path: '/metadata/finalizers', value }]);
 }
 
-/** The dependents of a CRD's instance are no part of the CRD, so they can stay. The garbage collector would delete them. */
+/** Returns the commands that detach the dependents of a CRD's instances, so that the garbage collector keeps them. */
 export function detaching(view: View, { container }: Saved, owners: KubeObject[]): Map<KubeObject, Command> {
   const dependents = container.type === Types.crd ? owners.flatMap((owner) => ownedBy(view, owner)) : [];
   return new Map(
@@ -72,7 +72,7 @@ export function detaching(view: View, { container }: Saved, owners: KubeObject[]
               ]
             : [];
         });
-        // From the back, so that a removal keeps the other indexes valid.
+        // Remove from the end, so that the other indexes stay valid.
         return [each, jsonPatch(targetOf(view, each), ops.reverse())];
       }),
   );

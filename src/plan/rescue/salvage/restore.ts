@@ -16,13 +16,13 @@ import { type Item, onShelf, type Saved, SECRETS_TEMPLATE } from './inventory.ts
 import type { Operators } from './operators.ts';
 import { detaching, letGo, setPolicy, stoppedWebhooks } from './release.ts';
 
-/** With kubectl's own name, an apply would overwrite a Secret that kubectl has created since, where this one conflicts. */
+/** A separate field manager makes the restore conflict with, not overwrite, a Secret that kubectl created since. */
 const OWN_MANAGER = '--field-manager=stuckctl-restore';
 
 const apply = (...paths: string[]): Command =>
   invoke('kubectl', 'apply', '--server-side', ...paths.flatMap((path) => ['-f', path]));
 
-/** The Secrets whose copy is seen in the holding namespace. */
+/** Returns the Secrets that have a copy in the holding namespace. */
 export function copiedSecrets(
   view: View,
   { holding, items }: Pick<Saved, 'holding'> & { items: Item[] },
@@ -37,7 +37,7 @@ export function copiedSecrets(
   });
 }
 
-/** `held` has the finalizers whose operator is stopped. An earlier attempt may have let some of their objects go. */
+/** Returns the restore commands. `unhandled` lists the finalizers of stopped operators, even on deleted objects. */
 export function restoreAdvice(
   view: View,
   saved: Saved,
@@ -52,7 +52,7 @@ export function restoreAdvice(
     waiting.map(([object]) => object),
   );
   const staying = new Set([...reachable(detached.keys(), (each) => ownedBy(view, each))].map(idOf));
-  // Of several volumes that name one PVC, its manifest tells the right one, even once the PVC has gone.
+  // If several PVs name one PVC, the PVC's saved manifest identifies the right PV, even after the PVC is deleted.
   const bound = new Map(items.flatMap((item) => (item.volume ? [[idOf(item), item.volume]] : [])));
   const own = volumes.filter((each) => {
     const claim = idOf(claimOf(each) ?? each);
@@ -68,8 +68,8 @@ export function restoreAdvice(
       !view.isAbsent({ type: Types.volume, name }),
   );
   const restored = [...top, ...content, ...copies];
-  // An operator finds what it has made by the status, so that is back before any workload. Where its cleanup may have
-  // run, the status would mislead it.
+  // An operator finds its resources through the status, so restore the status before any workload. Skip the status
+  // if the cleanup may have run, because it would mislead the operator.
   const isHeld = new Set([...held.keys()].map(({ uid }) => uid));
   const withStatus = content.filter((item) => item.hasStatus && isHeld.has(item.uid) && isCustom(view, item));
   const dead = stoppedWebhooks(view, saved, [
@@ -101,16 +101,16 @@ export function restoreAdvice(
     ...setPolicy(view, closed, 'Fail'),
   ].filter((each) => each !== false);
   const texts = [
-    `To restore it with ${count(restored.length, 'object')}, run these commands in order.`,
-    closed.length && 'They let requests pass the webhooks that are down, until the objects are back.',
+    `To restore the ${container.kind} and ${count(restored.length, 'object')}, run these commands in order.`,
+    closed.length && 'The commands bypass the webhooks that are down until the objects are restored.',
     open.length &&
       `If an earlier attempt set failurePolicy to Ignore on webhook ${listOf(open.map(({ webhook }) => webhook.name))}, set it back to Fail afterwards.`,
     detached.size &&
-      `They remove the owner reference from ${view.labels([...detached.keys()], MOST_NAMED)}, which then stay.`,
+      `The commands remove the owner reference from ${view.labels([...detached.keys()], MOST_NAMED)}, to prevent garbage collection.`,
     withStatus.some((item) => !view.objects.get(item)) &&
-      'Skip the status patch of an object that its operator has cleaned up.',
+      'Skip the status patch for any object that its operator has cleaned up.',
     waiting.length &&
-      `They remove the operator's finalizers from ${view.labels(
+      `The commands remove the operator's finalizers from ${view.labels(
         waiting.map(([object]) => object),
         MOST_NAMED,
       )}, so that no cleanup runs.`,
@@ -127,7 +127,7 @@ export function copiesAdvice(view: View, saved: Saved): Advice[] {
   if (copies.length === 0) return [];
   return [
     {
-      text: `Namespace ${saved.holding} holds a copy of ${count(copies.length, 'Secret')}. Once the restored workloads run, delete the copy:`,
+      text: `Namespace ${saved.holding} contains a copy of ${count(copies.length, 'Secret')}. Delete that namespace once the restored workloads are running:`,
       commands: [invoke('kubectl', 'delete', 'namespace', saved.holding)],
     },
   ];

@@ -1,5 +1,5 @@
-// A Namespace or CRD cannot be kept. Its disks can, with its Secrets and the manifests of what it still holds.
-// The verdict rests on what the last reading shows of each of those, and not on the steps that were taken.
+// The deletion of a Namespace or CRD cannot be stopped, but its disks, Secrets and remaining manifests can be saved.
+// The verdict is based on what the last scan shows for each of those, not on the steps that were applied.
 import { volumesOf } from '../../../actions/disks.ts';
 import { retainCommand } from '../../../actions/kinds/retain.ts';
 import { RESCUED_FROM } from '../../../actions/successor.ts';
@@ -37,7 +37,7 @@ import { savingTasks } from './tasks.ts';
 
 const RESTORE_WITHIN = 24 * 3_600_000;
 
-/** The volumes that the deletion reaches, and why one of them is not kept. */
+/** Returns the volumes that the deletion affects, and the reasons why any of them is not kept. */
 function storageOf(
   view: View,
   ref: ObjectRef,
@@ -48,7 +48,7 @@ function storageOf(
     (each) => each.deletionTimestamp && ownersOf(view, each).length === 0,
   );
   const cascade = cascadeOf(view, deleting(found && !successor ? [found, ...going] : going));
-  // GitOps makes a namespace anew at once, while the disks of the old one may still wait for their provisioner.
+  // GitOps recreates a namespace at once, while the old namespace's disks may still be waiting for their provisioner.
   const own = (ref.type === Types.namespace ? volumesIn(view, ref.name) : []).filter(
     (volume) =>
       !successor ||
@@ -70,7 +70,7 @@ function storageOf(
   };
 }
 
-/** The saved objects that have gone, as far as it takes to find their operators. */
+/** Returns the saved objects that are now deleted, with just the fields needed to find their operators. */
 function goneOf(view: View, saved: Saved | undefined): KubeObject[] {
   return (saved?.items ?? [])
     .filter(
@@ -80,7 +80,7 @@ function goneOf(view: View, saved: Saved | undefined): KubeObject[] {
     .map(({ type, namespace, name, uid, finalizers }) => ({ type, namespace, name, uid, finalizers }));
 }
 
-/** For a Namespace or CRD that had gone, or had been created again, before this run. */
+/** Returns the plan for a Namespace or CRD that was deleted, or recreated, before this run. */
 function afterDeletion(situation: Situation, ref: ObjectRef, inventory: Inventory): RescuePlan {
   const { view } = situation;
   const { saved } = inventory;
@@ -93,7 +93,7 @@ function afterDeletion(situation: Situation, ref: ObjectRef, inventory: Inventor
     )
     .filter(({ body }) => body?.volume?.phase !== 'Bound');
   const copies = saved ? copiesAdvice(view, saved) : [];
-  // Objects come and go in a namespace that has long been in use again, unless its restore was never finished.
+  // Missing objects are normal in a namespace that has long been back in use, unless its restore was never finished.
   const isRecent = copies.length > 0 || view.since(found?.createdAt) < RESTORE_WITHIN;
   const lacksSome =
     isRecent &&
@@ -105,8 +105,8 @@ function afterDeletion(situation: Situation, ref: ObjectRef, inventory: Inventor
     );
   const isRestored = found?.annotations?.[RESCUED_FROM] === saved?.container.uid;
   if (saved && (!found || unbound.length > 0 || lacksSome || (!isRestored && copies.length > 0))) {
-    // Nothing shows that those manifests are of the deletion that the user has in mind.
-    const text = `${found ? 'It has been created again, without all that was saved' : 'It has gone'}. A rescue saved a ${saved.container.kind} of this name at ${saved.savedAt}.`;
+    // The saved manifests may be from a different deletion than the one that the user means, so give the time.
+    const text = `The ${saved.container.kind} ${found ? 'was recreated without some of the saved objects' : 'no longer exists'}. A rescue saved a ${saved.container.kind} with this name at ${saved.savedAt}.`;
     const { held, restart } = operatorsOf(situation, ref, goneOf(view, saved));
     const restore = restoreAdvice(view, saved, found ? unbound : volumes, held);
     const losses = found ? [] : lossesOf(view, inventory, saved);
@@ -114,13 +114,13 @@ function afterDeletion(situation: Situation, ref: ObjectRef, inventory: Inventor
       ...refusal(ref, { text }, ...unkept, ...losses, ...restore),
       tasks,
       restart,
-      // The restore may not get past what has been created since, and the copies are the only ones.
+      // Do not suggest deleting the only copies of the Secrets: objects created since may block the restore.
       last: found ? [] : copies,
     };
   }
   if (volumes.length === 0) return { ...withoutPatient(view, ref), last: copies };
   const { commands, doubts } = rebinding(view, volumes);
-  const text = `${found ? 'It is not being deleted, and may have been created again' : 'It has gone'}, but it left ${count(volumes.length, 'volume')}. To use one again, run its command, and create its PVC with spec.volumeName set to it:`;
+  const text = `The ${view.nameOf(ref).kind} ${found ? 'is not being deleted, and may have been recreated' : 'no longer exists'}. The deletion left ${count(volumes.length, 'volume')} behind. To reuse one, run its command, then create its PVC with spec.volumeName set to the PV:`;
   return { ...refusal(ref, ...unkept, { text, commands }, ...doubts), tasks };
 }
 
@@ -147,7 +147,7 @@ export function salvagePlan(situation: Situation, ref: ObjectRef): RescuePlan {
   const unsaved = unsavedOf(view, inventory);
   const losses = [...unkept, ...(saved ? lossesOf(view, inventory, saved) : [])];
   if (threats.length + unsaved.length + losses.length === 0 && cameTooLate(view, inventory, volumes)) {
-    const text = `The rescue came too late: no volume, Secret or custom resource is left. Only a backup can bring back what has gone.${saved ? ` What was left is saved in ${saved.folder}` : ''}`;
+    const text = `The rescue came too late: no PV, Secret or custom resource is left. Only a backup can restore the deleted objects.${saved ? ` The remaining objects are saved in ${saved.folder}` : ''}`;
     return conclude('refused', { text });
   }
   if (!saved) {
@@ -156,10 +156,10 @@ export function salvagePlan(situation: Situation, ref: ObjectRef): RescuePlan {
   }
   const unsafe = [...unsaved, ...notCopied(view, inventory)];
   if (threats.length > 0) {
-    const text = 'Then run this again, which also prints the commands that restore it:';
+    const text = 'Then rerun the rescue, which also prints the restore commands:';
     return conclude('unfinished', ...threats, ...losses, ...unsafe, { text, commands: [rescueCommand(ref)] });
   }
-  // What went during this run was cleaned up by its operator, so its status is no longer true.
+  // An object that was deleted during this run was cleaned up by its operator, so its saved status is out of date.
   const seen = new Set(captured?.items.map(({ uid }) => uid));
   const gone = operatorsOf(
     situation,
@@ -180,7 +180,7 @@ export function salvagePlan(situation: Situation, ref: ObjectRef): RescuePlan {
   };
 }
 
-/** One operator may serve several of the containers, so it starts only after the last of their restores. */
+/** Returns the final advice. An operator may serve several Namespaces or CRDs, so restart it after the last restore. */
 export function closingAdvice(view: View, containers: { ref: ObjectRef; plan: RescuePlan }[]): Advice[] {
   const restored = containers.flatMap(({ ref, plan }) => (plan.restart && view.objects.get(ref)) || []);
   const replaced = new Set(
@@ -191,7 +191,7 @@ export function closingAdvice(view: View, containers: { ref: ObjectRef; plan: Re
   const restarts = containers.flatMap(({ plan }) => plan.restart ?? []);
   const commands = distinctCommands(restarts.flatMap((each) => each.commands ?? []));
   const texts =
-    commands.length > 0 ? ['Then start the operators again:'] : new Set(restarts.map(({ text }) => text));
+    commands.length > 0 ? ['Then restart the operators:'] : new Set(restarts.map(({ text }) => text));
   const restart = {
     text: [...texts].join(' '),
     commands,

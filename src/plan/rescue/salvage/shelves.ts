@@ -1,5 +1,5 @@
-// Decides which saved manifests the restore applies. One that is wrongly set aside is named, and can be applied by
-// hand. One that is wrongly applied may overwrite the data that was just kept, so a doubt sets it aside.
+// Decides which saved manifests the restore applies. A manifest that is wrongly skipped is listed, and can be applied
+// manually. A manifest that is wrongly applied may overwrite the rescued data. So when in doubt, skip it.
 import type { Target } from '../../../actions/definition.ts';
 import { at, recordAt, recordsAt, textAt, textsAt } from '../../../model/json.ts';
 import { reachable } from '../../../model/traversal.ts';
@@ -9,11 +9,11 @@ import type { Item, Shelf } from './inventory.ts';
 
 export type Stored = { target: Target; raw: unknown };
 
-/** Operators report an end in the words of Jobs and Pods. */
+/** Operators report completion with the same words as Jobs and Pods. */
 const ENDED = /^(completed?|succe(eded|ss|ssful)|finished|done|\w*failed|error|aborted|cancell?ed)$/i;
 const OUTCOME_FIELD = /^(job)?(phase|state|status|result)$/i;
 const END_TIME = /^(complet|finish|end|stop)[a-z]*(At|Time|Timestamp|Date)$/;
-/** A restore that is still running, or that reports nothing, would overwrite a disk as well. */
+/** Kinds that restore data. Reapplying one could overwrite a disk, even if it is still running or has no status. */
 const RESTORE = /Restore|Recover/;
 const SERVING = /^(ready|available|running|healthy)$/i;
 const SERVERS: string[] = [Types.statefulSet, Types.deployment, Types.daemonSet, Types.replicaSet];
@@ -42,7 +42,7 @@ function isServing(raw: unknown): boolean {
   );
 }
 
-/** The values that a field calls a claim or a volume. A chart often gives its PVC, Service and labels one name. */
+/** Returns the values of fields named like a PVC or volume. Other fields often share the PVC's name in a chart. */
 function claimNamesIn(value: unknown, isClaim = false): unknown[] {
   if (!value || typeof value !== 'object') return isClaim ? [value] : [];
   const isReference = at(value, 'kind') === 'PersistentVolumeClaim';
@@ -54,13 +54,13 @@ function claimNamesIn(value: unknown, isClaim = false): unknown[] {
 const finalizersOf = (raw: unknown): string[] =>
   textsAt(raw, 'metadata', 'finalizers').filter((name) => !isBuiltInFinalizer(name));
 
-/** What the other objects tell of one. Objects are UIDs. */
+/** Facts about the other saved objects, used to classify one object. Objects are identified by UID. */
 interface Context {
   /** The VolumeSnapshots and contents that can be bound again. */
   paired: Set<string>;
   byUid: Map<unknown, unknown>;
   ownersOfServers: Set<unknown>;
-  /** The owners of each PVC, by its name. */
+  /** The owners of each PVC, by PVC name. */
   claims: Map<unknown, Set<unknown>>;
 }
 
@@ -68,7 +68,7 @@ function runsOnce({ target: { kind, uid }, raw }: Stored, { ownersOfServers, cla
   if (RESTORE.test(kind)) return true;
   // A database may report a failure while its pods are being deleted.
   if (ownersOfServers.has(uid)) return false;
-  // Only its status tells its operator that the work on that PVC is done, and without a finalizer that is not restored.
+  // Only the status tells the operator that the work on the PVC is done, and it is not restored without a finalizer.
   const worksOnClaim =
     Object.keys(recordAt(raw, 'status')).length > 0 &&
     finalizersOf(raw).length === 0 &&
@@ -85,8 +85,8 @@ const controllerOf = (raw: unknown): unknown =>
   recordsAt(raw, 'metadata', 'ownerReferences').find(({ controller }) => controller);
 
 /**
- * A custom resource that another one owns, and that has a finalizer, or is part of one that has. Its owner would
- * create a new one, and what this one stands for would leak.
+ * Returns true for a custom resource that has a finalizer and is owned by another, and for its direct dependents.
+ * Unless it is restored, its owner would create a new one, and the external resource behind it would be orphaned.
  */
 function standsForSomething({ target, raw }: Stored, { byUid }: Context): boolean {
   const isOwnedByCustom = (each: unknown): boolean => {
@@ -103,18 +103,18 @@ function standsForSomething({ target, raw }: Stored, { byUid }: Context): boolea
 function shelfOf(stored: Stored, context: Context): Shelf {
   const { target, raw } = stored;
   const { type, uid } = target;
-  // A volume that is not being deleted stays, and its manifest only records its handle.
+  // A PV that is not being deleted needs no restore. Its manifest only records its handle.
   if (type === Types.volume) return at(raw, 'metadata', 'deletionTimestamp') ? '' : 'volumes';
   if (type === Types.volumeSnapshot || type === Types.volumeSnapshotContent)
     return context.paired.has(uid) ? '' : 'volumes';
-  // The token of a ServiceAccount that has gone is worthless, and Kubernetes fills in a new one.
+  // The token of a deleted ServiceAccount is invalid, and Kubernetes fills in a new one.
   if (type === Types.secret)
     return at(raw, 'type') === 'kubernetes.io/service-account-token' ? 'content' : 'secrets';
-  // A pod does not start on an ephemeral volume's PVC that it does not own. The one that it creates binds the same volume.
+  // A pod cannot use an ephemeral volume's PVC that it does not own. The pod's new PVC binds the same PV.
   if (type === Types.claim) return at(controllerOf(raw), 'kind') === 'Pod' ? 'owned' : '';
   const managers = recordsAt(raw, 'metadata', 'managedFields').map(({ manager }) => manager);
   const isKubernetes = managers.length > 0 && managers.every((name) => name === 'kube-controller-manager');
-  // kubectl goes by file name, and admission refuses a pod that comes before its account.
+  // kubectl applies files in name order, and admission rejects a pod that comes before its ServiceAccount.
   if (type === Types.serviceAccount && !controllerOf(raw)) return '';
   if ((controllerOf(raw) && !standsForSomething(stored, context)) || isKubernetes) return 'owned';
   const isOneShot = isBuiltInGroup(splitTypeKey(type).group)
@@ -143,7 +143,7 @@ export function itemsOf(all: Stored[], paired: Context['paired']): Item[] {
   return all.map((stored) => {
     const { target, raw } = stored;
     const shelf = shelves.get(target.uid) ?? 'owned';
-    // The parts of a restore do its work.
+    // The dependents of a one-time job do its work, so skip them too.
     const isPartOfJob =
       shelf === 'content' && [...above([stored])].some((uid) => shelves.get(uid) === 'jobs');
     return {

@@ -14,7 +14,7 @@ import { copiedSecrets } from './restore.ts';
 const said = (...texts: (string | false | undefined)[]): Advice[] =>
   texts.flatMap((text) => (text ? { text } : []));
 
-/** What was read once, and has gone before it was safe. */
+/** Returns warnings about objects that were read, but were deleted before their data was safe. */
 export function lossesOf(view: View, { captured }: Inventory, saved: Saved): Advice[] {
   const gone = saved.items.filter((item) => view.objects.get(item)?.uid !== item.uid && view.isAbsent(item));
   const cleaned = gone.filter(
@@ -26,14 +26,14 @@ export function lossesOf(view: View, { captured }: Inventory, saved: Saved): Adv
   const secrets = onShelf(saved.items, 'secrets').filter(({ uid }) => !kept.has(uid));
   return said(
     cleaned.length > 0 &&
-      `Gone since the save: ${listOf(cleaned.map(label))}. Unless you removed the finalizers, the operator has cleaned up, and a manifest does not bring that data back.`,
+      `Deleted since the save: ${listOf(cleaned.map(label))}. Unless you removed the finalizers, the operator ran its cleanup, and a manifest cannot restore that data.`,
     volumes.length > 0 &&
-      `Gone since the save, perhaps with the data: ${listOf(volumes.map(label))}. The handles are in the manifests under ${saved.folder}`,
+      `Deleted since the save, possibly with the data: ${listOf(volumes.map(label))}. The storage handles are in the manifests under ${saved.folder}`,
     secrets.length > 0 && `The values of ${listOf(secrets.map(label))} are lost: there is no copy.`,
   );
 }
 
-/** What may be there, and is not saved whole. A type that no reading could list is a gap in the coverage instead. */
+/** Returns warnings about objects that may exist but are not fully saved. A type that no scan could list is a gap. */
 export function unsavedOf(view: View, { captured }: Inventory): Advice[] {
   const { unread = [], items = [], container } = captured ?? {};
   const namespace = container?.type === Types.namespace ? container.name : undefined;
@@ -50,13 +50,16 @@ export function notCopied(view: View, { captured }: Inventory): Advice[] {
   if (!captured || secrets.length === 0) return [];
   return [
     {
-      text: `The values of ${listOf(secrets.map(label))} are not copied. Have someone who may create namespaces and Secrets run this at once. Or read them yourself while they last:`,
+      text: `The values of ${listOf(secrets.map(label))} are not copied. Ask a user who can create namespaces and Secrets to run this rescue immediately, or read the values yourself before they are deleted:`,
       commands: [invoke('kubectl', 'get', 'secrets', '-n', captured.container.name, '-o', 'yaml')],
     },
   ];
 }
 
-/** Kubernetes puts two objects in every namespace, and deletes them with the rest. A CRD's instances go at once. */
+/**
+ * Returns true if Kubernetes has already emptied the Namespace or CRD. Every namespace has a default ServiceAccount
+ * and ConfigMap, which are deleted with the rest. A CRD's instances are deleted at once.
+ */
 function wasSwept({ captured, saved }: Inventory): boolean {
   const items = saved?.items ?? captured?.items ?? [];
   return (
@@ -69,7 +72,7 @@ function wasSwept({ captured, saved }: Inventory): boolean {
   );
 }
 
-/** Of a namespace that has been emptied, a stray pod or ConfigMap with a finalizer brings nothing back. */
+/** Returns true if nothing useful is left. A stray pod or ConfigMap in an emptied namespace restores nothing. */
 export function cameTooLate(view: View, inventory: Inventory, volumes: KubeObject[]): boolean {
   const items = inventory.saved?.items ?? inventory.captured?.items ?? [];
   const holdsData = (item: Item): boolean => item.shelf === 'secrets' || isCustom(view, item);
@@ -86,10 +89,10 @@ export function remarksOn(
   const begun = held.filter(({ deletionTimestamp }) => deletionTimestamp);
   return said(
     inventory.saved?.wasLate &&
-      'Kubernetes had begun to delete its objects. Any that had gone before the rescue are not saved, nor are their disks.',
+      'Kubernetes had already started deleting objects. Objects deleted before the rescue are not saved, nor are their disks.',
     begun.length > 0 &&
-      `If an operator ran after the deletion of ${listOf(begun.map((each) => view.label(each)))} began, what it cleaned up does not come back.`,
+      `If an operator ran after the deletion of ${listOf(begun.map((each) => view.label(each)))} began, the resources that it cleaned up are not restored.`,
     retained.length > 0 &&
-      `Policy Retain stays on ${listOf(retained.map((each) => view.label(each)))} after the restore.`,
+      `${listOf(retained.map((each) => view.label(each)))} will still have policy Retain after the restore.`,
   );
 }

@@ -9,7 +9,7 @@ import type { Task } from '../task.ts';
 import { type Inventory, onShelf } from './inventory.ts';
 import { copiedSecrets } from './restore.ts';
 
-/** It needs only namespaces and volumes, and cannot wait for the rest of the cluster to be read. */
+/** Returns the task that retains a namespace's disks. It needs only namespaces and volumes, not a full scan. */
 export function urgentRetention(view: View, namespace: ObjectRef): Task[] {
   if (!view.objects.get(namespace)?.deletionTimestamp) return [];
   const warning = 'Kubernetes is emptying the namespace now, and a disk may be destroyed within seconds.';
@@ -19,7 +19,7 @@ export function urgentRetention(view: View, namespace: ObjectRef): Task[] {
   }));
 }
 
-/** What it takes to keep all that this run has read. It needs nothing of the rest of the cluster. */
+/** Returns the tasks that save the objects that this run has read. They do not need a full scan. */
 export function savingTasks(view: View, { captured, saved }: Inventory): Task[] {
   if (!captured) return [];
   const { container, items, holding } = captured;
@@ -28,7 +28,7 @@ export function savingTasks(view: View, { captured, saved }: Inventory): Task[] 
     key: `save|${container.uid}`,
     origin: 'rescue',
     summary: `Save the manifests of ${label(container)} and of the ${count(items.length, 'object')} left in it.`,
-    reason: `The deletion of a ${container.kind} cannot be stopped or undone. This step writes only to this machine, and no value of a Secret.`,
+    reason: `The deletion of a ${container.kind} cannot be stopped or undone. This step only writes local files, which contain no Secret values.`,
     actions: [],
     risk: 'repair',
   });
@@ -51,11 +51,11 @@ export function savingTasks(view: View, { captured, saved }: Inventory): Task[] 
     key: `copy|${container.uid}`,
     origin: 'rescue',
     summary: `Copy ${count(secrets.length, 'Secret')} to the holding namespace ${holding}.`,
-    reason: `The Secrets go with ${label(container)}, and may hold the keys to its disks.`,
+    reason: `The Secrets are deleted with ${label(container)}, and may contain the keys to its disks.`,
     actions,
     writesOutside: new Set(actions),
     risk: 'repair',
-    // The saved manifests record the name of the holding namespace, by which a later run finds it.
+    // The saved manifests record the name of the holding namespace, so that a later run can find it.
     after: saves.map(({ key }) => key),
   });
   return [
