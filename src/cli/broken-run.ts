@@ -7,10 +7,10 @@ import type { Io } from './io.ts';
 import { styleFor } from './session.ts';
 
 /**
- * Runs `work`, which calls `brokeOff` with what it had changed if it ends in an error or at a second Ctrl-C. That is
- * told on stderr, and with -o json it is the document on stdout, so that a script hears of the steps and the leaks.
+ * Runs `work`, which calls its callback with the changes so far after an error or a second Ctrl-C. Those changes are
+ * printed on stderr, and with -o json on stdout too, so that a script still gets the steps and the orphaned resources.
  */
-export async function tellingOfBreaks<Document extends { ended: string }>(
+export async function withFailureReport<Document extends { ended: string }>(
   flags: ClusterFlags & { output: string; reason?: string },
   io: Io,
   textOf: (document: Document, style: Style) => string,

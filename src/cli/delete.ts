@@ -13,7 +13,7 @@ import { type SavedPlan, SavedSteps } from '../plan/saved.ts';
 import { endingText } from '../report/ending.ts';
 import type { Propagation } from '../safety/cascade.ts';
 import { listOf } from '../text/phrases.ts';
-import { tellingOfBreaks } from './broken-run.ts';
+import { withFailureReport } from './broken-run.ts';
 import { createDialogue } from './dialogue.ts';
 import { checkSelector } from './explicit-scope.ts';
 import { interruptions } from './interruptions.ts';
@@ -50,8 +50,8 @@ async function deleteAndPrint(
   const { words, flags } = saved
     ? withPlan('delete', typed, given, saved)
     : { words: typed, flags: withDefaults(given, io) };
-  const asked = saved?.delete ?? (await askedBy(words, given, io));
-  const named = scopeFor(words, flags, given, asked);
+  const options = saved?.delete ?? (await deleteOptionsFrom(words, given, io));
+  const named = scopeFor(words, flags, given, options);
   const policy: Policy = {
     maxRisk: flags.maxRisk,
     force: [],
@@ -85,8 +85,8 @@ async function deleteAndPrint(
     if (saved) await checkCluster(saved, connection, writable.reader);
     const query = { scope, stuckAfter: flags.stuckAfter };
     const order = {
-      ...asked,
-      propagation: asked.cascade,
+      ...options,
+      propagation: options.cascade,
       query,
       helm,
       selector: flags.selector,
@@ -100,7 +100,7 @@ async function deleteAndPrint(
       if (flags.savePlan !== undefined)
         await writePlan(flags.savePlan, {
           ...planToSave(words, flags, scope, start.first.view, steps),
-          delete: asked,
+          delete: options,
         });
       return outcome;
     }
@@ -117,7 +117,7 @@ async function deleteAndPrint(
       },
     });
   };
-  const result = await tellingOfBreaks(
+  const result = await withFailureReport(
     flags,
     io,
     endingText,
@@ -132,15 +132,19 @@ async function deleteAndPrint(
     io.stderr.write(savedNote(flags.savePlan, outcome, styleFor(flags, io, io.stderr)));
   if (outcome.ended === 'unconfirmed')
     throw new UserError(
-      'there is no terminal to confirm at',
+      'cannot ask for confirmation without a terminal',
       'Add --yes to confirm the steps, or --dry-run to see them.',
     );
   return exitCodeOf(outcome, { ...given, ...flags });
 }
 
-type Asked = NonNullable<SavedPlan['delete']>;
+type DeleteOptions = NonNullable<SavedPlan['delete']>;
 
-async function askedBy(words: string[], flags: GivenFlags & TargetFlags, io: Io): Promise<Asked> {
+async function deleteOptionsFrom(
+  words: string[],
+  flags: GivenFlags & TargetFlags,
+  io: Io,
+): Promise<DeleteOptions> {
   const { filename, recursive, cascade = 'background', includeStranded = false } = flags;
   if (filename ? words.length > 0 : words.length === 0 && !flags.release)
     throw new UserError(
@@ -153,7 +157,12 @@ async function askedBy(words: string[], flags: GivenFlags & TargetFlags, io: Io)
   return { cascade, includeStranded, manifests };
 }
 
-function scopeFor(words: string[], flags: UnblockFlags, { filename = [] }: TargetFlags, asked: Asked): Scope {
+function scopeFor(
+  words: string[],
+  flags: UnblockFlags,
+  { filename = [] }: TargetFlags,
+  options: DeleteOptions,
+): Scope {
   const scope = scopeOf(words, flags, true);
   const bare = scope.targets.find(({ name }) => !name);
   if (bare && flags.selector === undefined)
@@ -162,11 +171,11 @@ function scopeFor(words: string[], flags: UnblockFlags, { filename = [] }: Targe
       `Name one, as in ${bare.type}/NAME, or select some with -l.`,
     );
   if (flags.allNamespaces && !bare)
-    throw new UserError('-A is for a type with -l', 'Give the namespace of the objects with -n.');
+    throw new UserError('-A needs a type and -l', 'Give the namespace of the objects with -n.');
   checkSelector(flags.selector, 'delete');
   checkSavePlan(flags);
   const files =
-    asked.manifests &&
+    options.manifests &&
     (listOf(filename.map((path) => (path === '-' ? 'standard input' : path))) || 'the plan');
   return {
     ...scope,
@@ -174,7 +183,7 @@ function scopeFor(words: string[], flags: UnblockFlags, { filename = [] }: Targe
     arguments: [
       ...filename.flatMap((path) => ['-f', path]),
       ...scope.arguments,
-      ...(asked.cascade === 'background' ? [] : [`--cascade=${asked.cascade}`]),
+      ...(options.cascade === 'background' ? [] : [`--cascade=${options.cascade}`]),
     ],
   };
 }

@@ -4,17 +4,16 @@ import { writeOutput } from '../files/output.ts';
 import { writeSnapshot } from '../files/snapshot.ts';
 import { UserError } from '../model/errors.ts';
 import { type Report, stuckIn } from '../model/report.ts';
-import { besideRows } from '../report/asides.ts';
+import { notesBesideRows } from '../report/asides.ts';
 import { type Format, formats, json, ROW_FORMATS, render } from '../report/formats.ts';
 import type { Style } from '../report/style.ts';
 import type { Route } from '../text/command.ts';
 import { wrap } from '../text/terminal.ts';
 import type { ContextsFlags } from './contexts.ts';
 import { type Destination, destinationsOf, tellGitHub, writeReports } from './destinations.ts';
-import { DEFAULT_STUCK_AFTER } from './flags.ts';
 import { type GatherFlags, gather } from './gather.ts';
 import { Exit, type ExitCode, type Io, type Screen } from './io.ts';
-import { originOf, styleFor } from './session.ts';
+import { originFor, styleFor } from './session.ts';
 
 export interface DiagnoseFlags extends GatherFlags, ContextsFlags {
   output: Format;
@@ -36,12 +35,14 @@ export async function runDiagnose(words: string[], flags: DiagnoseFlags, io: Io)
   const style = styleFor(flags, io, io.stdout);
   io.stdout.write(await shown(report, flags, io));
   if (ROW_FORMATS.includes(flags.output))
-    for (const line of besideRows(report, flags.output === 'table'))
+    for (const line of notesBesideRows(report, flags.output === 'table'))
       io.stderr.write(`${wrap(line, style.width).join('\n')}\n`);
   if (io.env.GITHUB_ACTIONS === 'true') await reportToGitHub(report, style, io);
+  // A report file may be all that is left of a cluster, so it has every detail.
+  const fileStyle = { ...styleFor(flags, io, undefined), why: true };
   await writeReports(destinations, async ({ format, path }) => {
     if (format !== 'snapshot')
-      await writeOutput(path, await render(format, report, styleFor(flags, io, undefined), originFor(flags)));
+      await writeOutput(path, await render(format, report, fileStyle, originFor(flags)));
     else if (snapshot) await writeSnapshot(path, snapshot);
   });
   return flags.exitZero ? Exit.clean : exitCodeOf(report);
@@ -50,16 +51,6 @@ export async function runDiagnose(words: string[], flags: DiagnoseFlags, io: Io)
 function exitCodeOf(report: Report): ExitCode {
   if (stuckIn(report).length > 0) return Exit.stuck;
   return report.coverage.complete ? Exit.clean : Exit.incomplete;
-}
-
-/** Returns the flags, other than scope and connection, that another command needs to reach the same diagnosis. */
-function originFor(flags: DiagnoseFlags): string[] {
-  const patience = flags.wait === undefined ? flags.stuckAfter : 0;
-  return [
-    ...originOf(flags),
-    ...(flags.catalog ?? []).map((path) => `--catalog=${path}`),
-    ...(patience === DEFAULT_STUCK_AFTER ? [] : [`--stuck-after=${patience / 1000}s`]),
-  ];
 }
 
 function shown(report: Report, flags: DiagnoseFlags, io: Io): Promise<string> {

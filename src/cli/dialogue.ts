@@ -16,7 +16,7 @@ const BETWEEN_UPDATES = 10_000;
 export const isAsked = ({ yes }: { yes?: boolean }, io: Io): boolean => !yes && !!io.stdin.isTTY;
 
 export function createDialogue(
-  flags: ClusterFlags & { yes?: boolean; output: string; outline?: boolean },
+  flags: ClusterFlags & { yes?: boolean; output: string; allChanges?: boolean },
   io: Io,
   progress: Progress,
   interrupt: AbortController,
@@ -32,7 +32,7 @@ export function createDialogue(
   const say = (text: string): void => print(`${wrap(text, style.width).join('\n')}\n`, io.stderr);
   let announced: { text: string; at: number } | undefined;
 
-  /** Anything but a yes is a no, and the end of the input stops the run. */
+  /** Asks a question. Anything but a yes is a no, and the end of the input stops the run. */
   const ask = async ({ card, details, prompt, name }: Question): Promise<Answer> => {
     for (let text = card; ; text = details()) {
       print(text, io.stderr);
@@ -42,7 +42,7 @@ export function createDialogue(
       if (name === undefined) return /^y(es)?$/i.test(answer) ? 'yes' : 'no';
       if (answer === name) return 'yes';
       if (!/^(no?)?$/i.test(answer))
-        say(`That is not the name. To apply it, run the command again and type ${name}.`);
+        say(`That is not the name. To apply the step, run the command again and type ${name}.`);
       return 'no';
     }
   };
@@ -52,10 +52,10 @@ export function createDialogue(
     begin: (report) => print(clusterLine(report, style)),
     preview: (stages) => print(orderText(stages, style)),
     show(records, round) {
-      // Each step that is asked about is shown in its turn, where it cannot scroll away.
-      const brief = asks && out.isTTY && records.some(({ status }) => status === 'planned');
+      // Print only an overview if each step is shown again with its question.
+      const brief = asks && out.isTTY && !style.why && records.some(({ status }) => status === 'planned');
       print(
-        `${round > 1 ? '\n' : ''}${brief ? overviewText(records, style) : stepsText(records, style, flags.outline)}`,
+        `${round > 1 ? '\n' : ''}${brief ? overviewText(records, style) : stepsText(records, style, flags.allChanges)}`,
       );
     },
     confirm: async (record) =>
@@ -89,6 +89,6 @@ export function createDialogue(
     note: say,
     progress: progress.update,
     stopping: () =>
-      say('Stopping once it is safe to, and reverting temporary changes. Ctrl-C again ends the run at once.'),
+      say('Finishing the current writes and reverting temporary changes. Press Ctrl-C again to exit now.'),
   };
 }

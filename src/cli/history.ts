@@ -35,7 +35,7 @@ export function runHistory(wanted: string | undefined, { output }: HistoryFlags,
   return Exit.clean;
 }
 
-/** One journal that cannot be read does not hide the others. */
+/** Reads every journal. An unreadable journal gives a warning, and does not hide the others. */
 function allRuns(directory: string, io: Io): RunAccount[] {
   const runs = journalsIn(directory).flatMap(({ path }) => {
     try {
@@ -57,7 +57,7 @@ function oneRun(directory: string, wanted: string, { program }: Io): RunAccount 
     throw new UserError(`there is no run "${wanted}" in ${directory}`, `${program} history lists the runs.`);
   if (others.length > 0)
     throw new UserError(
-      `"${wanted}" is the start of several runs`,
+      `"${wanted}" matches several runs`,
       `They are ${listOf([match, ...others].map(({ run }) => run))}.`,
     );
   return readRun(match.path);

@@ -9,7 +9,7 @@ import { connected } from '../report/connection.ts';
 import { json } from '../report/formats.ts';
 import { clusterLine, stepsText } from '../report/plan.ts';
 import { isGood, rescueText } from '../report/rescue.ts';
-import { tellingOfBreaks } from './broken-run.ts';
+import { withFailureReport } from './broken-run.ts';
 import { createDialogue, isAsked } from './dialogue.ts';
 import type { ClusterFlags } from './flags.ts';
 import { interruptions } from './interruptions.ts';
@@ -41,7 +41,7 @@ export async function runRescue(words: string[], flags: RescueFlags, io: Io): Pr
   const { reason, controllerStopped } = flags;
   const asks = isAsked(flags, io);
 
-  const result = await tellingOfBreaks(flags, io, rescueText, (brokeOff) =>
+  const result = await withFailureReport(flags, io, rescueText, (brokeOff) =>
     withCluster(flags, io, async (connection, progress) => {
       const scope = inContext(given, flags, connection);
       const writable = writableAt(connection, journals, {
@@ -62,7 +62,7 @@ export async function runRescue(words: string[], flags: RescueFlags, io: Io): Pr
         site,
         clock: io.clock,
         dialogue: createDialogue(
-          { ...flags, outline: true },
+          { ...flags, allChanges: true },
           io,
           progress,
           interrupt,
@@ -90,7 +90,7 @@ export async function runRescue(words: string[], flags: RescueFlags, io: Io): Pr
   );
   if (outcome.ended === 'unconfirmed')
     throw new UserError(
-      'there is no terminal to confirm at',
+      'cannot ask for confirmation without a terminal',
       'Add --yes to confirm the steps, or --dry-run to see them.',
     );
   return exitCodeOf(outcome);
@@ -99,7 +99,7 @@ export async function runRescue(words: string[], flags: RescueFlags, io: Io): Pr
 function exitCodeOf({ ended, objects, coverage }: RescueOutcome): ExitCode {
   if (ended === 'interrupted') return Exit.interrupted;
   if (ended === 'stopped' || !objects.every(({ result }) => isGood(result))) return Exit.stuck;
-  // A type that could not be listed may hold manifests that were not saved.
+  // A type that could not be listed may have objects that were not saved.
   return !coverage.complete && objects.some(({ result }) => result === 'saved')
     ? Exit.incomplete
     : Exit.clean;

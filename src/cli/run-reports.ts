@@ -3,12 +3,12 @@ import { isRewritable, writeOutput } from '../files/output.ts';
 import { messageOf, UserError } from '../model/errors.ts';
 import type { Outcome } from '../plan/outcome.ts';
 import { connected } from '../report/connection.ts';
-import { endingText } from '../report/ending.ts';
+import { endingText, instructionsText } from '../report/ending.ts';
 import { json } from '../report/formats.ts';
 import { runAnnotations } from '../report/github.ts';
 import { runNote, runSummaryWithin } from '../report/incident-note.ts';
 import { runJunit } from '../report/junit.ts';
-import { clusterLine, instructionsText, stepsText } from '../report/plan.ts';
+import { clusterLine, stepsText } from '../report/plan.ts';
 import type { EndedRun, RunCommand } from '../report/run-findings.ts';
 import type { Style } from '../report/style.ts';
 import { printable } from '../text/terminal.ts';
@@ -28,13 +28,13 @@ export interface ReportFlags extends ClusterFlags {
 }
 
 const UNFINISHED = {
-  message: 'the run was ended before it could report, or is still going',
+  message: 'the run was killed before it could report, or is still running',
   hint: 'stuckctl history shows what it changed, if anything.',
 };
 
 /**
  * Runs a command, writes its --report files and what GitHub shows however it ends, and applies --exit-zero.
- * `work` calls `keep` with its outcome as soon as it has one, also when it breaks off.
+ * `work` calls `keep` with its outcome as soon as it has one, also when it fails.
  */
 export async function withReports(
   command: RunCommand,
@@ -43,7 +43,8 @@ export async function withReports(
   work: (keep: (outcome: Outcome) => void) => Promise<ExitCode>,
 ): Promise<ExitCode> {
   const destinations = destinationsOf(flags.report, FORMATS);
-  const style = styleFor(flags, io, undefined);
+  // A report file may be all that is left of a cluster, so it has every detail.
+  const style = { ...styleFor(flags, io, undefined), why: true };
   let outcome: Outcome | undefined;
   const ended = (failed: boolean, error?: EndedRun['error']): EndedRun => ({
     ...{ command, outcome, error, failed, failOnLeftovers: flags.failOnLeftovers },
@@ -55,7 +56,7 @@ export async function withReports(
     await writeReports(destinations, ({ format, path }) => writeOutput(path, rendered(format, run, style)));
   };
 
-  // A bad path is found before anything is changed, and a run that is killed leaves no earlier run's report.
+  // Write each file now, to find a bad path before any change, and so that a killed run leaves no stale report.
   const files: Destination<Format>[] = [];
   await writeReports(destinations, async ({ format, path }) => {
     if (!(await isRewritable(path))) return;
@@ -71,7 +72,7 @@ export async function withReports(
       try {
         writeFileSync(path, rendered(format, ended(true), style));
       } catch {
-        // If the process lives on, the final write tells of it.
+        // If the process continues, the final write reports this error.
       }
   };
   const warn = (error: unknown): void => void io.stderr.write(`warning: ${printable(messageOf(error))}\n`);
@@ -85,17 +86,20 @@ export async function withReports(
   return flags.exitZero && (code === Exit.stuck || code === Exit.incomplete) ? Exit.clean : code;
 }
 
-/** The result on stdout. The steps of a real run have been shown as they ran. */
+/** Prints the result on stdout. The steps of a real run have already been printed as they ran. */
 export function printOutcome(
   command: RunCommand,
   outcome: Outcome,
   flags: ClusterFlags & { output: Exclude<Format, 'junit'> },
   io: Io,
+  origin: string[] = [],
 ): void {
   const style = styleFor(flags, io, io.stdout);
   io.stdout.write(
     flags.output === 'text' && !outcome.dryRun
-      ? (outcome.steps.length > 0 ? '\n' : '') + instructionsText(outcome, style) + endingText(outcome, style)
+      ? (outcome.steps.length > 0 ? '\n' : '') +
+          instructionsText(outcome, style) +
+          endingText(outcome, style, origin)
       : rendered(flags.output, { command, outcome, failed: false, at: outcome.source.observedAt }, style),
   );
 }
@@ -106,14 +110,14 @@ function rendered(format: Format, run: EndedRun, style: Style): string {
   if (format === 'markdown') return runNote(run, style);
   if (format === 'json')
     return json(connected({ schemaVersion: 1, ...outcome, error: error?.message, hint: error?.hint }, style));
-  const told = outcome
+  const text = outcome
     ? clusterLine(outcome, style) +
       stepsText(outcome.steps, style) +
       instructionsText(outcome, style) +
       endingText(outcome, style)
     : '';
   const lines = error
-    ? [`error: ${error.message}`, error.hint ?? []].flat().flatMap((text) => text.split('\n'))
+    ? [`error: ${error.message}`, error.hint ?? []].flat().flatMap((each) => each.split('\n'))
     : [];
-  return told + lines.map((line) => `${printable(line)}\n`).join('');
+  return text + lines.map((line) => `${printable(line)}\n`).join('');
 }

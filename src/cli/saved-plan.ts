@@ -13,8 +13,8 @@ import type { Outcome } from '../plan/outcome.ts';
 import type { SavedPlan } from '../plan/saved.ts';
 import { clusterOf, isSameCluster, PLAN_FORMAT, PLAN_VERSION, savedStepsOf } from '../plan/saved.ts';
 import type { Step } from '../plan/step.ts';
+import { commandLines } from '../report/command-lines.ts';
 import type { Style } from '../report/style.ts';
-import { commandLines } from '../report/style.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { count } from '../text/phrases.ts';
@@ -25,7 +25,7 @@ import type { GivenFlags, UnblockFlags } from './unblock-flags.ts';
 export function checkSavePlan(flags: UnblockFlags): void {
   if (flags.savePlan !== undefined && !flags.dryRun)
     throw new UserError(
-      '--save-plan is for a dry run',
+      '--save-plan needs --dry-run',
       'Add --dry-run. Then apply the saved plan with --plan.',
     );
 }
@@ -41,7 +41,7 @@ export function planToSave(
   const cluster = clusterOf(view);
   if (!cluster.id && !cluster.server)
     throw new UserError(
-      'this file does not show which cluster it is of',
+      'this file does not identify its cluster',
       'Save the plan from the cluster itself, without --from.',
     );
   return {
@@ -68,7 +68,8 @@ export function planToSave(
 
 export function savedNote(file: string, { steps, command = 'unblock' }: Outcome, style: Style): string {
   const saved = steps.filter(({ status }) => status !== 'held-back').length;
-  const skipped = saved < steps.length ? `, without the ${count(steps.length - saved, 'skipped step')}` : '';
+  const skipped =
+    saved < steps.length ? `, without the ${count(steps.length - saved, 'held-back step')}` : '';
   const lines = [
     ...wrap(
       `Saved a plan of ${count(saved, 'step')}${skipped}. Once it is reviewed, apply it with:`,
@@ -79,7 +80,7 @@ export function savedNote(file: string, { steps, command = 'unblock' }: Outcome,
   return `${lines.join('\n')}\n`;
 }
 
-/** The plan brings its scope and its limits. A flag may repeat or tighten those, and nothing widens them. */
+/** Takes the scope and limits from a saved plan. A flag can repeat or tighten them, but never widen them. */
 export function withPlan(
   command: 'unblock' | 'delete',
   typed: string[],
@@ -89,7 +90,7 @@ export function withPlan(
   const madeBy = plan.delete ? 'delete' : 'unblock';
   if (madeBy !== command)
     throw new UserError(
-      `this is a plan of ${madeBy}, and not of ${command}`,
+      `this plan was saved by ${madeBy}, not by ${command}`,
       `Apply it with ${madeBy} --plan.`,
     );
   const { targets, defaultNamespace: _, ...scope } = plan.scope;
@@ -107,19 +108,19 @@ export function withPlan(
   if (conflict)
     throw new UserError(
       `the plan was not saved with ${conflict}`,
-      'A plan brings its own scope and options. Leave that out, or save a new plan.',
+      'A saved plan has its own scope and options. Remove that argument, or save a new plan.',
     );
   if (originOf(given).length > 0 || given.savePlan !== undefined)
     throw new UserError(
       '--plan cannot be combined with --from, --demo or --save-plan',
-      'It applies a plan to the cluster that it was saved for.',
+      '--plan applies a plan to the cluster that it was saved for.',
     );
   const maxRisk = given.maxRisk && exceeds(plan.maxRisk, given.maxRisk) ? given.maxRisk : plan.maxRisk;
   const stuckAfter = Math.max(plan.stuckAfterSeconds * 1000, given.stuckAfterGiven ? given.stuckAfter : 0);
   return { words: targets, flags: { ...given, ...own, maxRisk, stuckAfter } };
 }
 
-/** Before the scan, in which a target of another cluster's plan would only seem to be gone. */
+/** Checks the cluster before the scan. In the wrong cluster, the plan's targets would look already deleted. */
 export async function checkCluster(
   { cluster }: SavedPlan,
   { server, context }: Connection,

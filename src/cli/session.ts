@@ -9,7 +9,7 @@ import type { Snapshot } from '../snapshot/schema/snapshot.ts';
 import { View } from '../snapshot/view.ts';
 import type { Route } from '../text/command.ts';
 import { printable, wantsColour } from '../text/terminal.ts';
-import type { ClusterFlags, SourceFlags } from './flags.ts';
+import { type ClusterFlags, DEFAULT_STUCK_AFTER, type SourceFlags } from './flags.ts';
 import type { Io, Screen } from './io.ts';
 import { createProgress, type Progress } from './progress.ts';
 
@@ -17,7 +17,7 @@ export async function catalogFor({ catalog }: Pick<ClusterFlags, 'catalog'>): Pr
   return catalog ? (await import('../files/catalog.ts')).loadCatalog(catalog) : builtInCatalog;
 }
 
-/** Below the least, labels and indents leave no room. Above the most, a line is too long to read. */
+/** A narrower line leaves no room beside the titles, and a wider one is hard to read. */
 const WIDTHS = { least: 40, most: 120 };
 
 /** Printed commands repeat the connection flags, or pasting one would reach another cluster. */
@@ -29,7 +29,7 @@ function routeFor(flags: ClusterFlags, { program }: Io): Route {
   return { program, connection: [...given, ...groups] };
 }
 
-export function styleFor(flags: ClusterFlags, io: Io, stream: Screen | undefined): Style {
+export function styleFor(flags: ClusterFlags & { why?: boolean }, io: Io, stream: Screen | undefined): Style {
   // A terminal that nobody has sized reports 0.
   const columns = (stream && (stream.columns || Number.parseInt(io.env.COLUMNS ?? '', 10))) || WIDTH;
   const style = styleOf(
@@ -37,7 +37,7 @@ export function styleFor(flags: ClusterFlags, io: Io, stream: Screen | undefined
     routeFor(flags, io),
     Math.max(WIDTHS.least, Math.min(WIDTHS.most, columns)),
   );
-  return { ...style, height: stream?.rows || undefined };
+  return { ...style, height: stream?.rows || undefined, why: flags.why };
 }
 
 /** Runs `work` with a connection and a spinner, and closes both whatever happens. */
@@ -67,7 +67,7 @@ export async function withCluster<T>(
   unattended?.signal?.addEventListener('abort', connection.close);
   try {
     if (unattended) {
-      // The time that a person takes to log in, here or to another cluster, is not this server's.
+      // Start the deadline after the login, which a person may take long to complete.
       await connection.logIn();
       const late = new UserError(
         `${connection.server} was not scanned within ${unattended.deadline / 1000}s.`,
@@ -93,9 +93,21 @@ export function inContext(scope: Scope, flags: ClusterFlags, connection: Connect
   };
 }
 
-/** The flags that select a file as the source. Empty for a live cluster. */
+/** Returns the flags that select a file as the source. Returns none for a live cluster. */
 export function originOf({ demo, from }: SourceFlags): string[] {
   return demo ? ['--demo'] : from ? ['--from', from] : [];
+}
+
+/** Returns the flags, besides scope and connection, that give another command the same diagnosis. */
+export function originFor(
+  flags: ClusterFlags & SourceFlags & { stuckAfter: number; wait?: number },
+): string[] {
+  const stuckAfter = flags.wait === undefined ? flags.stuckAfter : 0;
+  return [
+    ...originOf(flags),
+    ...(flags.catalog ?? []).map((path) => `--catalog=${path}`),
+    ...(stuckAfter === DEFAULT_STUCK_AFTER ? [] : [`--stuck-after=${stuckAfter / 1000}s`]),
+  ];
 }
 
 export async function loadSnapshot({ from }: SourceFlags, io: Io, catalog: Catalog): Promise<Snapshot> {

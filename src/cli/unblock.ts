@@ -16,7 +16,7 @@ import { disksLeft, type Outcome } from '../plan/outcome.ts';
 import type { Observation, Policy } from '../plan/policy.ts';
 import { SavedSteps } from '../plan/saved.ts';
 import { endingText } from '../report/ending.ts';
-import { tellingOfBreaks } from './broken-run.ts';
+import { withFailureReport } from './broken-run.ts';
 import { createDialogue } from './dialogue.ts';
 import { checkExplicitScope } from './explicit-scope.ts';
 import { interruptions } from './interruptions.ts';
@@ -24,7 +24,16 @@ import { Exit, type ExitCode, type Io } from './io.ts';
 import type { Progress } from './progress.ts';
 import { printOutcome, withReports } from './run-reports.ts';
 import { checkCluster, checkSavePlan, planToSave, savedNote, withPlan } from './saved-plan.ts';
-import { catalogFor, inContext, loadSnapshot, originOf, styleFor, viewOf, withCluster } from './session.ts';
+import {
+  catalogFor,
+  inContext,
+  loadSnapshot,
+  originFor,
+  originOf,
+  styleFor,
+  viewOf,
+  withCluster,
+} from './session.ts';
 import type { GivenFlags, UnblockFlags } from './unblock-flags.ts';
 import { withDefaults } from './unblock-flags.ts';
 
@@ -46,7 +55,7 @@ async function unblockAndPrint(
     ...picking(validScope(words, flags), flags.cause),
     stuckAfter: flags.stuckAfter,
     heedsIgnore: true,
-    // Whoever names a finalizer has judged that it is stuck.
+    // A user who names a finalizer has decided that it is stuck, however recent the deletion.
     followsYoung: !!flags.forceFinalizer?.length,
   };
   const policy: Policy = {
@@ -80,7 +89,7 @@ async function unblockAndPrint(
       );
     return outcome;
   };
-  // --cause left out a named target, which therefore stays.
+  // True if --cause excluded a named target, which therefore stays Terminating.
   let missedNamed = false;
 
   const onCluster = async (
@@ -120,7 +129,7 @@ async function unblockAndPrint(
           observe(diagnose(viewOf(await loadSnapshot(flags, io, catalog), catalog), query), journals),
           query.scope,
         )
-      : await tellingOfBreaks(
+      : await withFailureReport(
           flags,
           io,
           endingText,
@@ -131,12 +140,12 @@ async function unblockAndPrint(
 
   const outcome = { ...result, reason: flags.reason };
   keep(outcome);
-  printOutcome('unblock', outcome, flags, io);
+  printOutcome('unblock', outcome, flags, io, originFor(flags));
   if (flags.savePlan !== undefined)
     io.stderr.write(savedNote(flags.savePlan, outcome, styleFor(flags, io, io.stderr)));
   if (outcome.ended === 'unconfirmed')
     throw new UserError(
-      'there is no terminal to confirm at',
+      'cannot ask for confirmation without a terminal',
       'Add --yes and a scope to confirm the steps up to --max-risk, or --dry-run to see them.',
     );
   const code = exitCodeOf(outcome, query);
@@ -152,7 +161,7 @@ function validScope(words: string[], flags: UnblockFlags): Scope {
   const scope = scopeOf(words, flags, !offline);
   const force = flags.forceFinalizer ?? [];
   if (offline && !flags.dryRun)
-    throw new UserError('a file cannot be unblocked', 'Add --dry-run to see the plan for it.');
+    throw new UserError('cannot unblock a snapshot or dump', 'Add --dry-run to see its plan.');
   checkSavePlan(flags);
   if (flags.yes && !flags.dryRun && flags.plan === undefined) checkExplicitScope(scope, flags);
   if (force.length > 0 && (scope.targets.length === 0 || scope.targets.some(({ name }) => !name))) {
@@ -170,7 +179,7 @@ function exitCodeOf(outcome: Outcome, { scope }: Query): ExitCode {
   const { ended, steps, manual, refusals, takenBack, coverage, retainVolumes } = outcome;
   if (ended === 'interrupted') return Exit.interrupted;
   if (takenBack.some(({ failure }) => failure)) return Exit.couldNotRun;
-  // A script that goes on after 0 would lose the data that it asked to keep.
+  // Do not exit with 0: a script that continues would lose the data that it asked to keep.
   if (retainVolumes && disksLeft(outcome).length > 0) return Exit.stuck;
   const wouldStay =
     manual.length + refusals.length > 0 ||

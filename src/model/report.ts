@@ -132,12 +132,20 @@ export interface Edge {
 export type Confidence = 'confirmed' | 'likely' | 'possible';
 export type Risk = 'repair' | 'skip-cleanup' | 'data-loss';
 
+/** These two keys only guide the text report. They are symbols, so that they stay out of the JSON. */
+export const WEIGHT = Symbol('weight');
+export const IS_NEXT_STEP = Symbol('is next step');
+
 export interface Evidence {
+  /** A short report shows decisive evidence first, and background only if there is room. */
+  [WEIGHT]?: 'decisive' | 'background';
   text: string;
   source: string;
 }
 
 export interface Remedy {
+  /** True if this fix follows the previous one, and is not an alternative to it. */
+  [IS_NEXT_STEP]?: boolean;
   summary: string;
   risk: Risk;
   loses?: string;

@@ -4,12 +4,12 @@ import { age, count, label, listOf } from '../text/phrases.ts';
 import { wrap } from '../text/terminal.ts';
 import { canKeep, DISK_LEGEND, diskName, disksVerdict } from './disks.ts';
 import { ignoredSentences, verdict } from './overview.ts';
-import type { Style } from './style.ts';
+import { indented, type Style } from './style.ts';
 
 const MOST_WAITS = 5;
 
-/** The deletions that are not stuck, with like ones folded. */
-export function progressLines({ objects, source, scope }: Report, { width }: Style): string[] {
+/** Prints the deletions that are not stuck, with similar ones in one line. */
+export function progressLines({ objects, source, scope }: Report, style: Style): string[] {
   const progressing = objects
     .filter(({ state, causes }) => state === 'progressing' && causes.length === 0)
     .map((object) => ({
@@ -36,17 +36,17 @@ export function progressLines({ objects, source, scope }: Report, { width }: Sty
     ...[
       ...items,
       ...(omitted > 0 ? [`${count(omitted, 'more', 'more')}, which -o json lists.`] : []),
-    ].flatMap((item) => wrap(item, width - 5).map((line, index) => `   ${index === 0 ? '-' : ' '} ${line}`)),
+    ].flatMap((item) => indented(style, item, 5, '   - ')),
     ...(progressing.some(isYoung)
       ? wrap(
-          `A deletion counts as stuck after ${age((scope.stuckAfterSeconds ?? 0) * 1000)}. To judge these now, add --stuck-after=0s.`,
-          width,
+          `A deletion counts as stuck after ${age((scope.stuckAfterSeconds ?? 0) * 1000)}. To diagnose these now, add --stuck-after=0s.`,
+          style.width,
         )
       : []),
   ];
 }
 
-/** Targets that are not being deleted, and what `unblock` has changed for a while. */
+/** Returns sentences on ignored objects, targets that are not being deleted, and temporary changes. */
 export function asides({ objects, temporaryChanges, edges, scope }: Report): string[] {
   const awaited = new Set(edges.map(({ to }) => to));
   const culprits = new Set(scope.culprits?.map(label));
@@ -65,14 +65,14 @@ export function asides({ objects, temporaryChanges, edges, scope }: Report): str
         4,
       );
       return changes.every(({ abandoned }) => abandoned)
-        ? `Left behind by unblock run ${run}: ${what}. The next unblock reverts that.`
-        : `Temporary changes of unblock run ${run}, which is still going or has just died: ${what}. If it died, the next unblock reverts them.`;
+        ? `Left behind by unblock run ${run}: ${what}. Run unblock to revert these changes.`
+        : `Temporary changes of unblock run ${run}, which is still running or was just killed: ${what}. If it was killed, the next unblock reverts them.`;
     }),
   ];
 }
 
-/** What a format of rows alone cannot say, for stderr. */
-export function besideRows(report: Report, marked: boolean): string[] {
+/** Returns the notes that do not fit in a format of rows, for stderr. */
+export function notesBesideRows(report: Report, marked: boolean): string[] {
   const { causes, coverage, disksAtRisk, objects, notes = [] } = report;
   const progressing = objects.filter(({ state }) => state === 'progressing').length;
   return [
@@ -80,7 +80,7 @@ export function besideRows(report: Report, marked: boolean): string[] {
     causes.length === 0 ? `${verdict(report)}.` : !coverage.complete && 'Not everything could be read.',
     progressing > 0 && `${count(progressing, 'deletion is', 'deletions are')} not yet stuck.`,
     disksAtRisk.length > 0 &&
-      `${disksVerdict(disksAtRisk)}: ${listOf(disksAtRisk.map(diskName))}.${canKeep(disksAtRisk) ? ' -o text says how to keep the data.' : ''}`,
+      `${disksVerdict(disksAtRisk)}: ${listOf(disksAtRisk.map(diskName))}.${canKeep(disksAtRisk) ? ' -o text shows how to keep the data.' : ''}`,
     report.rescues &&
       `Deleted by accident? Run stuckctl rescue now, on ${listOf(report.rescues.map(({ object }) => label(object)))}.`,
     ...ignoredSentences(report),

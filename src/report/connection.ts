@@ -2,7 +2,7 @@ import { Command, Message } from '../model/command.ts';
 import { isRecord } from '../model/json.ts';
 import { messageText, type Route, shellText } from '../text/command.ts';
 
-/** A document for JSON or YAML, in which each command, wherever it lies, has become its text. */
+/** Replaces each command in a document with its text, for JSON or YAML. */
 export function connected(document: object, route: Route): object {
   const walk = (value: unknown): unknown => {
     if (value instanceof Command) return shellText(value, route);

@@ -2,11 +2,12 @@ import { groupBy } from '../model/group-by.ts';
 import type { Gap, Report } from '../model/report.ts';
 import { splitTypeKey, Types } from '../snapshot/types.ts';
 import { count, listOf } from '../text/phrases.ts';
-import { block, type Style } from './style.ts';
+import { firstOf, section, sectionLines } from './section.ts';
+import type { Style } from './style.ts';
 
 const MOST_GAPS = 6;
 const MOST_PERMISSIONS = 6;
-/** Where a deletion most often hangs unseen, so these are the examples to give. */
+/** The types whose stuck objects are most often overlooked, which are named first as examples. */
 const OFTEN_STUCK: string[] = ['secrets', Types.namespace, Types.volume, Types.crd];
 const CONTROLLER_TYPES = [
   Types.deployment,
@@ -18,7 +19,7 @@ const CONTROLLER_TYPES = [
   Types.clusterRoleBinding,
 ];
 
-/** What could not be read, in a few lines however many denials there were. */
+/** Prints the gaps of a scan, in a few lines however many denials there were. */
 export function coverageLines(report: Report, style: Style): string[] {
   const { gaps } = report.coverage;
   if (gaps.length === 0) return [];
@@ -30,19 +31,15 @@ export function coverageLines(report: Report, style: Style): string[] {
       ({ reason, message }) => `${reason}|${message}`,
     ).values(),
   ];
-  return [
-    style.chalk.bold.yellow('Not everything could be read'),
-    ...block(style, 'Forbidden', [unlistedText(report, typesNeeding('list', needs))]),
-    ...block(style, 'Not read', [
-      ...others
-        .slice(0, MOST_GAPS)
-        .map(
-          (alike) => `${listOf(alike.map(({ resource }) => resource))}: ${alike[0]?.message.slice(0, 200)}`,
-        ),
-      others.length > MOST_GAPS ? `And ${others.length - MOST_GAPS} more, which -o json lists.` : undefined,
-    ]),
-    ...block(style, 'Would help', helpfulPermissions(report, needs)),
+  const failures = others.map(
+    (alike) => `${listOf(alike.map(({ resource }) => resource))}: ${alike[0]?.message.slice(0, 200)}`,
+  );
+  const sections = [
+    section('Forbidden', [unlistedText(report, typesNeeding('list', needs))]),
+    section('Not read', firstOf(failures, MOST_GAPS)),
+    section('Ask for', helpfulPermissions(report, needs)),
   ];
+  return [style.chalk.bold.yellow('Not everything could be read'), ...sectionLines(sections, style)];
 }
 
 function typesNeeding(verb: string, needs: Set<string>): string[] {
@@ -60,19 +57,19 @@ function unlistedText({ coverage, scope, source }: Report, unlisted: string[]): 
   const types = count(unlisted.length, 'type');
   if (source.type === 'cluster') {
     if (coverage.typesRead === 0)
-      return `Nothing may be listed, across the cluster or in ${namespace}. Name a namespace of yours with -n.`;
-    // A type that was read although the whole cluster is forbidden was read in that one namespace.
+      return `You cannot list anything, cluster-wide or in ${namespace}. Name one of your namespaces with -n.`;
+    // A type that counts as both read and forbidden was read in one namespace only.
     if (coverage.typesRead + unlisted.length > coverage.typesTotal)
-      return `${types} may not be listed across the cluster. Of those, only what you may list in ${namespace} was read.`;
+      return `You cannot list ${types} cluster-wide. They were read only in ${namespace}, where allowed.`;
   }
   const examples = new Set([...OFTEN_STUCK.filter((type) => unlisted.includes(type)), ...unlisted]);
-  return `${types} may not be listed, so anything stuck there is not shown: ${listOf([...examples].map(short))}.`;
+  return `You cannot list ${types}, so their stuck objects are not shown: ${listOf([...examples].map(short))}.`;
 }
 
-/** Only the permissions that bear on this report, each under what it is for. */
+/** Lists the missing permissions that would improve this report, each with its purpose. */
 function helpfulPermissions({ causes, objects }: Report, needs: Set<string>): (string | undefined)[] {
   const unsure = causes.some(({ confidence }) => confidence !== 'confirmed');
-  const holds = (...kinds: string[]): boolean =>
+  const isAnyStuck = (...kinds: string[]): boolean =>
     objects.some(({ kind, state }) => state === 'stuck' && kinds.includes(kind));
   const list = (types: string[]): string[] => {
     const missing = types.filter((type) => needs.has(`list ${type}`)).map(short);
@@ -87,15 +84,15 @@ function helpfulPermissions({ causes, objects }: Report, needs: Set<string>): (s
 
   const purposes: [relevant: boolean, purpose: string, permissions: string[]][] = [
     [unsure, 'find the controller', list(CONTROLLER_TYPES)],
-    [unsure, 'see its errors', [...among('get pods/log'), ...list([Types.event])]],
-    [unsure, 'check its permissions', among('create subjectaccessreviews')],
+    [unsure, "see the controller's errors", [...among('get pods/log'), ...list([Types.event])]],
+    [unsure, "check the controller's RBAC", among('create subjectaccessreviews')],
     [unsure, 'see webhooks', list([Types.validatingWebhooks, Types.mutatingWebhooks])],
-    [unsure, 'try admission by a dry run', [...on('patch'), ...on('delete')]],
-    [holds('PersistentVolumeClaim'), 'see whether a disk is at risk', list([Types.volume])],
-    [holds('Pod'), 'see whether a node is down', list([Types.node])],
+    [unsure, 'test admission with a dry run', [...on('patch'), ...on('delete')]],
+    [isAnyStuck('PersistentVolumeClaim'), 'see whether a disk is at risk', list([Types.volume])],
+    [isAnyStuck('Pod'), 'see whether a node is down', list([Types.node])],
     [true, 'read the objects', on('get', unread)],
   ];
   return purposes.map(([relevant, purpose, permissions]) =>
-    relevant && permissions.length > 0 ? `To ${purpose}: ${permissions.join('; ')}.` : undefined,
+    relevant && permissions.length > 0 ? `${permissions.join('; ')} (to ${purpose})` : undefined,
   );
 }

@@ -5,16 +5,16 @@ import { clipped } from './document-text.ts';
 import { fold, type Group } from './folding.ts';
 import { verdict } from './overview.ts';
 
-// With these, the worst case is within Mermaid's default limits of 500 edges and 50,000 characters.
+// With these limits, the worst case is within Mermaid's default limits of 500 edges and 50,000 characters.
 const MAX_CAUSES = 10;
 const MAX_DISKS = 10;
 const MAX_LINKS = 100;
 const LINE_WIDTH = 56;
 
-export type Look = ReportObject['state'] | 'cause' | 'note';
+export type BoxStyle = ReportObject['state'] | 'cause' | 'note';
 
-/** Every look sets its own fill and text colour, so that it reads on light and dark pages. */
-export const palette: Record<Look, { fill: string; stroke: string }> = {
+/** Every style sets its own fill and text colour, so that it reads on light and dark pages. */
+export const palette: Record<BoxStyle, { fill: string; stroke: string }> = {
   stuck: { fill: '#fff3cd', stroke: '#9a6700' },
   progressing: { fill: '#ddf4ff', stroke: '#0969da' },
   live: { fill: '#dafbe1', stroke: '#1a7f37' },
@@ -24,10 +24,10 @@ export const palette: Record<Look, { fill: string; stroke: string }> = {
 export const INK = '#1f2328';
 
 export interface Box {
-  /** Made here, so it needs no escaping. */
+  /** A generated id, which needs no escaping. */
   id: string;
-  look: Look;
-  /** Printable, but not escaped for any format. */
+  look: BoxStyle;
+  /** The lines are printable, but not escaped for any format. */
   lines: string[];
 }
 
@@ -43,7 +43,7 @@ export interface Diagram {
   links: Link[];
 }
 
-/** What Mermaid and DOT both draw: who waits on whom, down to the causes, at a size that can be read. */
+/** Returns the graph that Mermaid and DOT draw: the chains down to their causes, cut to a readable size. */
 export function diagram(report: Report): Diagram {
   const drawn = report.causes.slice(0, MAX_CAUSES);
   const groups = fold(report, drawn);
@@ -57,7 +57,7 @@ export function diagram(report: Report): Diagram {
     if (from && to) links.set(`${from} ${to} ${label}`, { from, to, label, inferred });
   };
   drawn.forEach((cause, index) => {
-    for (const id of cause.holds) link(boxOf.get(id), `c${index + 1}`, 'held by');
+    for (const id of cause.holds) link(boxOf.get(id), `c${index + 1}`, 'blocked by');
   });
   const causeLinks = links.size;
   const chained = new Set<string>();
@@ -110,7 +110,7 @@ function causeBox({ code, confidence, subject, finalizers }: Cause, index: numbe
     label(subject).length <= LINE_WIDTH ? [label(subject)] : [subject.kind, qualifiedName(subject)];
   const lines = [`Cause ${index + 1}, ${code} (${confidence})`, ...culprit];
   const [finalizer, ...others] = finalizers;
-  if (finalizer) lines.push(`keeps ${finalizer}${others.length > 0 ? ` and ${others.length} more` : ''}`);
+  if (finalizer) lines.push(`finalizer ${finalizer}${others.length > 0 ? ` and ${others.length} more` : ''}`);
   return { id: `c${index + 1}`, look: 'cause', lines };
 }
 

@@ -1,9 +1,10 @@
+import { script } from '../model/command.ts';
 import type { DiskAtRisk } from '../model/report.ts';
 import { count, listOf, qualifiedName } from '../text/phrases.ts';
-import { wrap } from '../text/terminal.ts';
-import { block, bullets, commandLines, type Style } from './style.ts';
+import { type Section, section, sectionLines } from './section.ts';
+import { coloured, type Style } from './style.ts';
 
-/** As in `2 disks and 1 snapshot`. */
+/** Formats disks as `2 disks and 1 snapshot`. */
 export function countDisks(disks: readonly DiskAtRisk[]): string {
   const snapshots = disks.filter(({ snapshot }) => snapshot).length;
   const others = disks.length - snapshots;
@@ -13,7 +14,7 @@ export function countDisks(disks: readonly DiskAtRisk[]): string {
   ]);
 }
 
-/** It holds no text from the cluster. `when` follows the disks that still exist. */
+/** Says what happens to the disks, with no text from the cluster. `when` applies to the disks that still exist. */
 export function disksVerdict(disks: readonly DiskAtRisk[], when = ''): string {
   const clause = (wanted: DiskAtRisk['state'], fate: (alike: DiskAtRisk[]) => string): string[] => {
     const alike = disks.filter(({ state }) => state === wanted);
@@ -24,8 +25,8 @@ export function disksVerdict(disks: readonly DiskAtRisk[], when = ''): string {
       undefined,
       (alike) => `${alike.every(({ reclaimPolicy }) => reclaimPolicy) ? 'will' : 'may'} be destroyed${when}`,
     ),
-    ...clause('may-be-gone', () => 'may be gone already'),
-    ...clause('gone', ({ length }) => `${length > 1 ? 'are' : 'is'} gone already`),
+    ...clause('may-be-gone', () => 'may already be destroyed'),
+    ...clause('gone', ({ length }) => `${length > 1 ? 'are' : 'is'} already destroyed`),
   ].join('; ');
 }
 
@@ -36,28 +37,28 @@ const keepable = (disks: readonly DiskAtRisk[]): DiskAtRisk[] =>
   disks.filter(({ state }) => state !== 'gone');
 export const canKeep = (disks: readonly DiskAtRisk[]): boolean => keepable(disks).length > 0;
 
-/** As in `each volume to reclaim policy Retain`. */
+/** Returns a phrase such as `each PV to reclaim policy Retain`. */
 function switchWords(disks: readonly DiskAtRisk[]): string {
   const which = disks.length > 1 ? 'each' : 'the';
   if (disks.every(({ snapshot }) => snapshot))
     return `${which} VolumeSnapshotContent to deletion policy Retain`;
   return disks.some(({ snapshot }) => snapshot)
-    ? 'each volume and VolumeSnapshotContent to policy Retain'
-    : `${which} volume to reclaim policy Retain`;
+    ? 'each PV and VolumeSnapshotContent to policy Retain'
+    : `${which} PV to reclaim policy Retain`;
 }
 
-/** For a format with no room for a command. */
+/** Says how to keep the data, for a format with no room for a command. */
 export const disksAdvice = (disks: readonly DiskAtRisk[]): string[] =>
   canKeep(disks)
     ? [
-        `To keep ${disks.some(({ state }) => state) ? 'what still exists' : 'the data'}, switch ${switchWords(keepable(disks))} before the deletion ends, as unblock --retain-volumes does.`,
+        `To keep ${disks.some(({ state }) => state) ? 'the remaining data' : 'the data'}, switch ${switchWords(keepable(disks))} before the deletion finishes, as unblock --retain-volumes does.`,
       ]
     : [];
 
 const claimName = ({ claim, snapshot }: DiskAtRisk): string | undefined =>
   claim && `${snapshot ? claim.kind : 'PVC'} ${qualifiedName(claim)}`;
 const volumeName = ({ volume, snapshot }: DiskAtRisk): string | undefined =>
-  volume && `${snapshot ? 'VolumeSnapshotContent' : 'volume'} ${volume}`;
+  volume && `${snapshot ? 'VolumeSnapshotContent' : 'PV'} ${volume}`;
 export const diskName = (disk: DiskAtRisk): string => claimName(disk) ?? volumeName(disk) ?? '';
 
 export function diskSentence(disk: DiskAtRisk): string {
@@ -68,30 +69,30 @@ export function diskSentence(disk: DiskAtRisk): string {
   return `${names.filter(Boolean).join(', ')}${reclaimPolicy ? '' : ': its reclaim policy could not be read'}`;
 }
 
-/** One command for a disk, and one for a snapshot, since they differ. */
-export function keepLines(all: readonly DiskAtRisk[], style: Style, when: string): string[] {
+/** Says how to keep the data, with one sample command for a PV and one for a snapshot. */
+export function keepSection(all: readonly DiskAtRisk[], when: string): Section {
   const disks = keepable(all);
-  if (disks.length === 0) return [];
   const commands = disks.flatMap(({ command }) => command ?? []);
   const shown = [undefined, true].flatMap(
     (kind) => disks.find(({ snapshot, command }) => command && snapshot === kind)?.command ?? [],
   );
-  return [
-    ...block(style, 'To keep', [
-      `Switch ${switchWords(disks)} ${when}${commands.length > shown.length ? ', as in' : ''}:`,
-    ]),
-    ...shown.flatMap((command) => commandLines(style, command, 14)),
-  ];
+  return section('To keep', [
+    disks.length > 0 && {
+      text: `Switch ${switchWords(disks)} ${when}${commands.length > shown.length ? ', for example' : ''}${shown.length > 0 ? ':' : '.'}`,
+      command: script(shown),
+    },
+  ]);
 }
 
 export function disksLines(disks: readonly DiskAtRisk[], style: Style): string[] {
   if (disks.length === 0) return [];
+  const sections = [
+    section('At risk', keepable(disks).map(diskSentence)),
+    keepSection(disks, 'now'),
+    section('Destroyed', disks.filter(({ state }) => state === 'gone').map(diskSentence)),
+  ];
   return [
-    ...wrap(`${disksVerdict(disks, ' once the deletion ends')}.`, style.width).map((line) =>
-      style.chalk.bold.red(line),
-    ),
-    ...bullets(style, 'At risk', keepable(disks).map(diskSentence)),
-    ...keepLines(disks, style, 'now'),
-    ...bullets(style, 'Gone', disks.filter(({ state }) => state === 'gone').map(diskSentence)),
+    ...coloured(style.chalk.bold.red, `${disksVerdict(disks, ' when the deletion finishes')}.`, style),
+    ...sectionLines(sections, style),
   ];
 }

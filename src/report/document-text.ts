@@ -1,11 +1,11 @@
 import { printable } from '../text/terminal.ts';
 
-/** Untrusted text on one line of a document. XML, and so SVG, forbids lone surrogates and two more. */
+/** Makes untrusted text safe on one line of a document. XML and SVG forbid lone surrogates, U+FFFE and U+FFFF. */
 export function documentText(text: string): string {
   return printable(text).replace(/[\p{Cs}\ufffe\uffff]/gu, '\ufffd');
 }
 
-/** As `documentText`, with the middle cut out: generated names differ at their ends. */
+/** Cuts the middle out of long text, because generated names differ at their ends. */
 export function clipped(text: string, limit: number): string {
   const whole = documentText(text);
   if (whole.length <= limit) return whole;

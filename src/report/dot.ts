@@ -1,7 +1,7 @@
 import type { Report } from '../model/report.ts';
 import { diagram, INK, palette } from './diagram.ts';
 
-/** The graph for Graphviz. */
+/** Prints the graph for Graphviz. */
 export function dot(report: Report): string {
   const { boxes, links } = diagram(report);
   return [

@@ -8,7 +8,7 @@ import { countDisks } from './disks.ts';
 import type { Style } from './style.ts';
 import { aligned } from './table.ts';
 
-/** It has either a report or an error. */
+/** The result of one context: either a report or an error. */
 export interface ClusterResult<R> {
   context: string;
   report?: R;
@@ -57,7 +57,7 @@ export function auditRow({ hazards, doubts, coverage }: Audit): Row {
 const RESULT_WIDTH = 'incomplete'.length;
 const GAPS = 6;
 
-/** `counted` heads the count of objects, and in lower case is the result of a cluster that has any. */
+/** `counted` is the title of the count column. In lower case, it is also the result of a cluster with a count above 0. */
 export function fleetTable<R>(
   clusters: ClusterResult<R>[],
   counted: string,

@@ -5,27 +5,27 @@ const FEW = 12;
 export const MAX_GROUPS = 30;
 
 export interface Group {
-  /** Never empty. */
+  /** The group's objects: at least one. */
   members: ReportObject[];
-  /** The objects that did not fit, which need not be alike. */
+  /** True for the last group, of the objects that did not fit, which need not be similar. */
   remainder: boolean;
 }
 
 /**
- * Sorts objects into at most MAX_GROUPS groups of like ones, giving up as few distinctions as it can.
- * Both ends of a chain stay apart from its middle: they are what was deleted, and what holds it.
+ * Sorts objects into at most MAX_GROUPS groups of similar ones, giving up as few distinctions as it can.
+ * Both ends of a chain stay apart from its middle: they are the deleted object and its blocker.
  */
 export function fold(report: Report, drawn: readonly Cause[]): Group[] {
   const waitedOn = new Set(report.edges.map((edge) => edge.to));
-  const holders = new Map<string, string[]>();
-  for (const cause of drawn) for (const id of cause.holds) append(holders, id, cause.id);
+  const directCauses = new Map<string, string[]>();
+  for (const cause of drawn) for (const id of cause.holds) append(directCauses, id, cause.id);
 
   const ref = (object: ReportObject): unknown[] => [
     object.apiVersion,
     object.kind,
     object.state,
     waitedOn.has(object.id),
-    holders.get(object.id),
+    directCauses.get(object.id),
   ];
   const likenesses: ((object: ReportObject) => unknown)[] = [
     // A top-level object is usually the one that somebody deleted, and will look for.
@@ -45,7 +45,7 @@ export function fold(report: Report, drawn: readonly Cause[]): Group[] {
   }
   if (groups.length <= MAX_GROUPS) return groups.map((members) => ({ members, remainder: false }));
 
-  const distance = distances(report, [...holders.keys()]);
+  const distance = distances(report, [...directCauses.keys()]);
   const ranked = groups
     .map((members) => ({
       members,
@@ -58,18 +58,18 @@ export function fold(report: Report, drawn: readonly Cause[]): Group[] {
   ];
 }
 
-/** Whether one kind alone would fill a row too wide to read. */
+/** Returns true if one kind alone would fill a row too wide to read. */
 function crowded(groups: readonly ReportObject[][]): boolean {
   const byKind = new Map<string, ReportObject[][]>();
   for (const members of groups) append(byKind, members[0]?.kind ?? '', members);
   return [...byKind.values()].some((ofKind) => ofKind.length > FEW / 2);
 }
 
-/** How many edges each object is from one that a cause holds. Breadth first, so depth costs no stack. */
-function distances(report: Report, held: readonly string[]): Map<string, number> {
+/** Counts the edges from each object to a directly blocked one. Breadth first, so a deep chain needs no stack. */
+function distances(report: Report, blocked: readonly string[]): Map<string, number> {
   const waiters = new Map<string, string[]>();
   for (const edge of report.edges) append(waiters, edge.to, edge.from);
-  const distance = new Map(held.map((id) => [id, 0]));
+  const distance = new Map(blocked.map((id) => [id, 0]));
   // A Map's iterator visits the entries that are added on the way.
   for (const [id, steps] of distance) {
     for (const waiter of waiters.get(id) ?? []) if (!distance.has(waiter)) distance.set(waiter, steps + 1);

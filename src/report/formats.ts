@@ -23,7 +23,7 @@ export function json(value: unknown): string {
   return `${JSON.stringify(value, null, 2).replace(UNSAFE, unicodeEscape)}\n`;
 }
 
-/** These hold rows and nothing else, so that they can be piped. */
+/** The formats that print rows and nothing else, so that they can be piped. */
 export const ROW_FORMATS: readonly Format[] = ['table', 'wide', 'name'];
 
 export async function render(

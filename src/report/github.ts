@@ -1,27 +1,29 @@
 import { groupBy } from '../model/group-by.ts';
 import type { Cause, Report } from '../model/report.ts';
-import { messageText, type Route, shellText } from '../text/command.ts';
+import { type Route, shellText } from '../text/command.ts';
 import { count, label, listOf } from '../text/phrases.ts';
+import { causeFacts, fixSections } from './cause-sections.ts';
 import { diskSentence, disksAdvice, disksVerdict } from './disks.ts';
 import { clipped } from './document-text.ts';
 import { type Headline, headlinesOf } from './headline.ts';
 import { changeSentence } from './overview.ts';
 import { rescueOffer } from './rescue-offer.ts';
 import { type EndedRun, findingsOf } from './run-findings.ts';
-import { TEARDOWN_TITLE, teardownTold } from './teardown.ts';
+import { sectionPlain } from './section.ts';
+import { TEARDOWN_TITLE, teardownAdvice } from './teardown.ts';
 
 /** GitHub shows this many annotations of one level for a step, and drops the rest. */
 const MAX_ANNOTATIONS = 10;
 const TITLE_WIDTH = 200;
 const LINE_WIDTH = 1000;
 
-/** Workflow commands: an error for each root cause, and warnings for what else needs attention. */
+/** Prints workflow commands: an error for each root cause, and a warning for each other problem. */
 export function annotations(report: Report, route: Route, most: number = MAX_ANNOTATIONS): string {
   const { coverage, temporaryChanges, disksAtRisk } = report;
   const causes = report.causes.filter(({ ignored }) => !ignored);
-  const [headlineOf, teardown] = [headlinesOf(report), teardownTold(report)];
+  const [headlineOf, teardown] = [headlinesOf(report), teardownAdvice(report)];
   const shown = causes.length > most ? causes.slice(0, most - 1) : causes;
-  const commands = shown.map((cause) => causeAnnotation(cause, headlineOf(cause)));
+  const commands = shown.map((cause) => causeAnnotation(cause, headlineOf(cause), route));
   if (teardown)
     commands.unshift(
       command('notice', TEARDOWN_TITLE, [
@@ -73,19 +75,11 @@ export function runAnnotations(run: EndedRun, route: Route): string {
   return own.join('') + (diagnosis ? annotations(diagnosis, route, MAX_ANNOTATIONS - errors) : '');
 }
 
-function causeAnnotation(
-  { code, summary, confidence, blocks, remedies: [best] }: Cause,
-  { top }: Headline,
-): string {
-  return command('error', `${label(top)} is stuck (${code})`, [
-    summary,
-    `Confidence: ${confidence}. Blocks ${count(blocks.length, 'object')}.`,
-    ...(best
-      ? [
-          `Best fix (${best.risk}): ${best.summary}`,
-          ...(best.message ? messageText(best.message).split('\n') : []),
-        ]
-      : []),
+function causeAnnotation(cause: Cause, { top }: Headline, route: Route): string {
+  return command('error', `${label(top)} is stuck (${cause.code})`, [
+    cause.summary,
+    causeFacts(cause),
+    ...sectionPlain(fixSections(cause.remedies, true), route).filter((line) => line !== ''),
   ]);
 }
 

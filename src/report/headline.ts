@@ -1,16 +1,16 @@
 import type { Cause, ObjectName, Report, ReportObject } from '../model/report.ts';
 import { age } from '../text/phrases.ts';
 
-/** A cause as its reader knows it: by the deletion that hangs, which is at the top of the chain. */
+/** Identifies a cause by the object at the top of its chain, which is the one that the user deleted. */
 export interface Headline {
   top: ObjectName & Pick<ReportObject, 'shortName' | 'managedBy'>;
-  /** How many other objects it blocks. */
+  /** The number of other objects that the cause blocks. */
   more: number;
   /** The age of the oldest deletion. */
   waited: string;
 }
 
-/** When the delete was sent, in milliseconds. NaN for a live object. */
+/** Returns the time of the delete request in milliseconds, or NaN for a live object. */
 export function deletedAt({ deletionTimestamp = '', deletionGracePeriodSeconds = 0 }: ReportObject): number {
   return Date.parse(deletionTimestamp) - deletionGracePeriodSeconds * 1000;
 }

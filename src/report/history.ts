@@ -1,10 +1,11 @@
 import { changesIn, type RunAccount, type StepAccount } from '../plan/account.ts';
-import { count, label, listOf } from '../text/phrases.ts';
+import { count } from '../text/phrases.ts';
 import { commandLine } from '../text/shell.ts';
-import { printable, wrap } from '../text/terminal.ts';
-import { filesLines, leakLines } from './ending.ts';
+import { printable } from '../text/terminal.ts';
 import { statusWords } from './plan.ts';
-import { block, bullets, type Style } from './style.ts';
+import { changedSection, fileSections, leakSections, runSections } from './run-sections.ts';
+import { type Section, section, sectionLines } from './section.ts';
+import { coloured, indented, paragraphs, type Style } from './style.ts';
 
 const MOST_IN_LIST = 3;
 
@@ -14,7 +15,7 @@ export const timeText = (time: string | undefined): string =>
 export const commandText = ({ command, scope, controllerStopped }: RunAccount): string =>
   commandLine(command, ...scope, ...(controllerStopped ? ['--controller-stopped'] : []));
 
-export function whoText({ user, login, host }: RunAccount): string {
+function whoText({ user, login, host }: RunAccount): string {
   const local = login ? `${login}@${host}` : host;
   return user && user !== login
     ? `${user}${local ? `, from ${local}` : ''}`
@@ -23,77 +24,58 @@ export function whoText({ user, login, host }: RunAccount): string {
       : `not recorded${host ? `, on ${host}` : ''}`;
 }
 
-/** What keeps the record from being the whole truth. */
-export function caveatsOf({ complete, damagedLines }: RunAccount): string[] {
+/** Says who ran the command, where and why, and warns if the journal is incomplete. */
+export function originSections(run: RunAccount): Section[] {
+  const { journal, context, server, reason, complete, damagedLines } = run;
   return [
-    !complete && 'Its journal has no end: the run was killed, or is still going.',
-    !!damagedLines && `${count(damagedLines, 'line')} of its journal could not be read.`,
-  ].filter((text) => text !== false);
-}
-
-function headLines(run: RunAccount, style: Style): string[] {
-  return [
-    ...wrap(`${run.run} ${timeText(run.startedAt)} ${commandText(run)}`, style.width).map((line) =>
-      style.chalk.bold(line),
-    ),
-    ...block(style, 'Who', [whoText(run)]),
-    ...block(style, 'Context', [`${run.context}, server ${run.server}`]),
-    ...block(style, 'Reason', [run.reason]),
-    ...block(style, 'Warning', caveatsOf(run)),
+    section('Who', [journal && whoText(run)]),
+    section('Context', [context && `${context}, server ${server}`]),
+    section('Reason', [reason]),
+    section('Warning', [
+      !complete && 'The journal is incomplete: the run was killed, or is still running.',
+      !!damagedLines && `${count(damagedLines, 'line')} of the journal could not be read.`,
+    ]),
   ];
 }
 
-/** The newest comes last, where it stays on the screen. */
+export const changedOrNothing = ({ steps }: RunAccount, most = Infinity, listedBy?: string): Section =>
+  changesIn(steps).length > 0 ? changedSection(steps, most, listedBy) : section('Changed', ['Nothing.']);
+
+function headLines(run: RunAccount, style: Style): string[] {
+  return [
+    ...coloured(style.chalk.bold, `${run.run} ${timeText(run.startedAt)} ${commandText(run)}`, style),
+    ...sectionLines(originSections(run), style),
+  ];
+}
+
+/** Prints the newest run last, where it stays on the screen. */
 export function historyText(runs: readonly RunAccount[], style: Style): string {
   const summaries = runs.toReversed().map((run) => {
-    const changes = changesIn(run.steps);
-    const more = changes.length - MOST_IN_LIST;
-    return [
-      ...headLines(run, style),
-      ...bullets(style, 'Changed', [
-        ...(changes.length > 0 ? changes.slice(0, MOST_IN_LIST) : ['Nothing.']),
-        ...(more > 0 ? [`And ${count(more, 'more change')}.`] : []),
-      ]),
-      ...leakLines(run.leaks, style, MOST_IN_LIST),
-      ...filesLines({ backups: run.backups }, style),
-    ].join('\n');
+    const whole = `\`${style.program} history ${run.run}\``;
+    const sections = [
+      changedOrNothing(run, MOST_IN_LIST, whole),
+      ...leakSections(run.leaks, false, whole),
+      ...fileSections({ backups: run.backups }),
+    ];
+    return [...headLines(run, style), ...sectionLines(sections, style)];
   });
-  return `${summaries.join('\n\n')}\n\nFor all of one run: ${style.program} history ${printable(runs[0]?.run ?? 'RUN')}\n`;
+  const next = `To see one run in full: ${style.program} history ${printable(runs[0]?.run ?? 'RUN')}`;
+  return `${paragraphs([...summaries, [next]])}\n`;
 }
 
 function stepLines({ id, status, detail, risk, at, summary, reason }: StepAccount, style: Style): string[] {
   const facts = [statusWords(status), risk, at && timeText(at)].filter(Boolean).join(', ');
   return [
     `${style.chalk.bold(`Step ${id}`)}  ${printable(facts)}`,
-    ...wrap(summary, style.width - 3).map((line) => `   ${line}`),
-    ...block(style, 'Cause', [reason]),
-    ...block(style, 'Detail', [detail]),
+    ...indented(style, summary),
+    ...sectionLines([section('Cause', [reason]), section('Detail', [detail])], style),
   ];
 }
 
 export function runText(run: RunAccount, style: Style): string {
-  const changes = changesIn(run.steps);
-  const reverted = (failed: boolean): string[] =>
-    run.takenBack.flatMap((each) =>
-      !!each.failure === failed ? [label(each), each.failure].filter(Boolean).join(': ') : [],
-    );
-  const sections = [
+  return `${paragraphs([
     headLines(run, style),
     ...run.steps.map((step) => stepLines(step, style)),
-    [
-      ...bullets(style, 'Changed', changes.length > 0 ? changes : ['Nothing.']),
-      ...bullets(style, 'Reverted', reverted(false)),
-      ...bullets(style, 'To revert', reverted(true)),
-      ...block(style, 'Not gone', [listOf(run.remaining.map(label), 10)]),
-      ...bullets(style, 'Leftovers', run.remnants.map(label)),
-      ...bullets(
-        style,
-        'Left',
-        (run.leftovers ?? []).map((each) => `${label(each)}: ${each.reason}`),
-      ),
-      ...leakLines(run.leaks, style, Number.POSITIVE_INFINITY),
-      ...filesLines(run, style),
-    ],
-  ];
-  return `${sections.map((lines) => lines.join('\n')).join('\n\n')}\n`;
+    sectionLines([changedOrNothing(run), ...runSections(run, undefined, true)], style),
+  ])}\n`;
 }

@@ -1,15 +1,15 @@
-import type { Cause, Report, ReportObject } from '../model/report.ts';
-import { messageText, type Route, shellText } from '../text/command.ts';
-import { count, label } from '../text/phrases.ts';
-import { managerTexts } from './cause-text.ts';
+import type { Report } from '../model/report.ts';
+import { type Route, shellText } from '../text/command.ts';
+import { label } from '../text/phrases.ts';
+import { causeFacts, fullSectionsIn } from './cause-sections.ts';
 import { diskSentence, disksAdvice } from './disks.ts';
 import { clipped, documentText } from './document-text.ts';
 import { changeSentence, gapSentence, provenance, verdict } from './overview.ts';
 import { rescueOffer } from './rescue-offer.ts';
 import { type EndedRun, findingsOf } from './run-findings.ts';
-import { TEARDOWN_TITLE, teardownTold } from './teardown.ts';
+import { sectionPlain } from './section.ts';
+import { TEARDOWN_TITLE, teardownAdvice } from './teardown.ts';
 
-const MAX_OBJECTS = 20;
 const NAME_WIDTH = 200;
 
 interface TestCase {
@@ -18,7 +18,7 @@ interface TestCase {
   outcome: string;
 }
 
-/** A failure for each cause and a skipped case for each gap or disk at risk. A clean scan is one pass. */
+/** Prints a failure for each cause, and a skipped case for each gap or disk at risk. A clean scan is one pass. */
 export function junit(report: Report, route: Route): string {
   const log = [
     `${verdict(report)}.`,
@@ -29,7 +29,7 @@ export function junit(report: Report, route: Route): string {
   return suite(casesOf(report, route), 'nothing is stuck', log, report.source.observedAt);
 }
 
-/** It has a failure exactly if the run has failed. `log` is the run as text. */
+/** Prints a run as JUnit, with a failure if and only if the run failed. `log` is the run as text. */
 export function runJunit(run: EndedRun, route: Route, log: string): string {
   const { diagnosis, findings } = findingsOf(run, route);
   const cases = findings.map(({ level, type, title, lines }): TestCase => {
@@ -45,9 +45,9 @@ export function runJunit(run: EndedRun, route: Route, log: string): string {
 }
 
 function casesOf(report: Report, route: Route): TestCase[] {
-  const objects = new Map(report.objects.map((object) => [object.id, object]));
-  const teardown = teardownTold(report);
-  const lesson = teardown
+  const sectionsOf = fullSectionsIn(report);
+  const teardown = teardownAdvice(report);
+  const order = teardown
     ? [
         `${TEARDOWN_TITLE}. ${teardown.advice}`,
         ...teardown.commands.map((command) => `  ${shellText(command, route)}`),
@@ -61,7 +61,13 @@ function casesOf(report: Report, route: Route): TestCase[] {
       failure(
         `${cause.code}: ${label(cause.subject)}`,
         cause.code,
-        [...(averted.has(cause.id) ? lesson : []), ...explanation(cause, objects, route)],
+        // GitLab shows only the body of a failure, so the summary is repeated there.
+        [
+          ...(averted.has(cause.id) ? order : []),
+          cause.summary,
+          causeFacts(cause),
+          ...sectionPlain(sectionsOf(cause), route),
+        ],
         cause.summary,
       ),
     );
@@ -71,7 +77,7 @@ function casesOf(report: Report, route: Route): TestCase[] {
   }
   for (const { code, subject, summary } of report.causes.filter(({ ignored }) => ignored))
     skips.push(skip(`${code}: ${label(subject)}`, `Ignored. ${summary}`));
-  // A failure would fail the build, which a young deletion must not.
+  // Use a skipped case, because a recent deletion must not fail the build.
   for (const disk of report.disksAtRisk)
     skips.push(
       skip(
@@ -120,42 +126,7 @@ function skip(name: string, message: string): TestCase {
   return { name, outcome: `<skipped message="${escaped(message)}"/>` };
 }
 
-/** GitLab shows only the body of a failure, so the summary is repeated there. */
-function explanation(cause: Cause, objects: ReadonlyMap<string, ReportObject>, route: Route): string[] {
-  const section = (title: string, lines: readonly string[]): string[] =>
-    lines.length > 0 ? ['', `${title}:`, ...lines.map((line) => `  ${line}`)] : [];
-  const held = cause.holds.flatMap((id) => objects.get(id) ?? []);
-  const rest = held.length > MAX_OBJECTS ? [`and ${count(held.length - MAX_OBJECTS, 'more', 'more')}`] : [];
-  return [
-    cause.summary,
-    `Confidence: ${cause.confidence}. Blocks ${count(cause.blocks.length, 'object')}. Key: ${cause.key}.`,
-    ...section('Holds', [...held.slice(0, MAX_OBJECTS).map(label), ...rest]),
-    ...section(
-      'Managed by',
-      managerTexts(
-        cause,
-        cause.blocks.flatMap((id) => objects.get(id) ?? []),
-      ),
-    ),
-    ...section('Finalizers', cause.finalizers),
-    ...section(
-      'Why',
-      cause.evidence.map(({ text, source }) => (source ? `${text} (${source})` : text)),
-    ),
-    ...section('Ruled out', cause.ruledOut),
-    ...cause.remedies.flatMap(({ summary, risk, loses, command, message }, index) =>
-      section(`${index === 0 ? 'Best fix' : 'Otherwise'} (${risk})`, [
-        summary,
-        ...(loses ? [`What is lost: ${loses}`] : []),
-        ...((command ? shellText(command, route) : message && messageText(message))
-          ?.split('\n')
-          .map((line) => `  ${line}`) ?? []),
-      ]),
-    ),
-  ];
-}
-
-/** GitLab drops a case whose name it has seen. Cause ids would do, but they change from run to run. */
+/** GitLab drops a case whose name it has seen. Cause ids would be unique, but they change from run to run. */
 function withUniqueNames(cases: readonly TestCase[]): TestCase[] {
   const taken = new Set<string>();
   const repeats = new Map<string, number>();

@@ -1,11 +1,11 @@
 import { documentText } from './document-text.ts';
 
-/** A word that no Markdown dialect acts on, with the punctuation of a sentence around it. */
+/** Matches a word that no Markdown dialect acts on, with the punctuation of a sentence around it. */
 const PLAIN_WORD = /^[("']*(?:[\p{L}\p{N}][\p{L}\p{N}./,'=-]*|\d+(?:-\d\d){2}T[\d:.+-]+Z?)[)"'.,:;?!]*$/u;
 const AUTOLINK = /www\.|\bGH-\d/i;
 
 /**
- * Untrusted text as inline Markdown. Doubtful words go into code spans, because a backslash does not stop
+ * Formats untrusted text as inline Markdown. Doubtful words go into code spans, because a backslash does not stop
  * GitHub and GitLab from making links, mentions and emoji out of the rendered text.
  */
 export function prose(text: string): string {
@@ -19,11 +19,16 @@ export function prose(text: string): string {
   }
   return (
     runs
-      .map(({ plain, words }) => (plain ? words.join(' ') : code(words.join(' '))))
+      .map(({ plain, words }) => (plain ? words.join(' ') : codeInSentence(words.join(' '))))
       .join(' ')
       // At the start of a block, a number would open a list.
       .replace(/^(\d+)([.)])/, '$1\\$2')
   );
+}
+
+/** Keeps a final full stop or comma outside the code span, so that a flag can be copied without it. */
+function codeInSentence(text: string): string {
+  return /[\w\])][.,]$/.test(text) ? `${code(text.slice(0, -1))}${text.at(-1)}` : code(text);
 }
 
 export function code(text: string): string {
@@ -38,7 +43,7 @@ export function codeBlock(language: string, text: string): string[] {
   return [`${ticks}${language}`, ...text.trimEnd().split('\n').map(documentText), ticks];
 }
 
-/** More backticks than any run in the text, so that the text cannot close them. */
+/** Returns more backticks than any run in the text, so that the text cannot close them. */
 function ticksAround(text: string, least: number): string {
   return '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
 }

@@ -21,7 +21,7 @@ const SYNTAX = new RegExp(
 const SEQUENCE = /\$(?=\$)|:(?=fa-)|\\(?=n)|\ufb02(?=\u00b0)|\u00b6(?=\u00df)/g;
 const ZERO_WIDTH_SPACE = '\u200b';
 
-/** The graph as a Mermaid flowchart. */
+/** Prints the graph as a Mermaid flowchart. */
 export function mermaid(report: Report): string {
   const { boxes, links } = diagram(report);
   return [

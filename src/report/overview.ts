@@ -2,7 +2,7 @@ import { groupBy } from '../model/group-by.ts';
 import { type Gap, type Report, stuckIn, type TemporaryChange } from '../model/report.ts';
 import { count, label, listOf } from '../text/phrases.ts';
 
-/** The verdict in one sentence. It holds no text from the cluster. */
+/** Returns the verdict in one sentence, with no text from the cluster. */
 export function verdict({ objects, causes, coverage, scope }: Report): string {
   const stuck = objects.filter((object) => object.state === 'stuck').length;
   if (stuck > 0 || causes.length > 0) {
@@ -10,14 +10,14 @@ export function verdict({ objects, causes, coverage, scope }: Report): string {
     const accepted = ignored === 0 ? '' : ` (${ignored === stuck ? 'all' : ignored} ignored)`;
     return `${count(stuck, 'object is', 'objects are')} stuck${accepted}, from ${count(causes.length, 'cause')}`;
   }
-  if (scope.arguments.some((word) => word.startsWith('--cause='))) return 'No such cause was seen';
+  if (scope.arguments.some((word) => word.startsWith('--cause='))) return 'No such cause was found';
   return coverage.complete ? 'Nothing is stuck' : 'Nothing stuck was seen, but not everything could be read';
 }
 
 export const eventsNote = ({ eventsOnDemand }: Report['coverage']): string =>
-  eventsOnDemand ? ' (Events only in part)' : '';
+  eventsOnDemand ? ' (Events partly)' : '';
 
-/** What was looked at, and when. */
+/** Says what was scanned, and when. */
 export function provenance({ source, scope, coverage, objects, notes = [] }: Report): string {
   const dump = source.layout ? `dump (${source.layout})` : 'dump';
   const cluster = source.context ? `context ${source.context}` : 'cluster';

@@ -1,195 +1,146 @@
+// Prints the steps of a plan for a terminal.
+
 import type { Outcome, StepRecord } from '../plan/outcome.ts';
 import { count, label, listOf } from '../text/phrases.ts';
-import { wrap } from '../text/terminal.ts';
-import { remedyLines } from './cause-text.ts';
-import { goesSections } from './goes.ts';
-import { foldSteps, type Shown } from './like-steps.ts';
-import { block, bullets, commandLines, riskTag, type Style } from './style.ts';
+import { footprintSections } from './footprint.ts';
+import { firstOf, type Section, section, sectionLines } from './section.ts';
+import { foldSteps, type ShownStep } from './similar-steps.ts';
+import { coloured, indented, MARGIN, riskTag, type Style } from './style.ts';
 
-const MOST_CHANGES = 4;
+const MOST_CHANGES = 3;
+const MOST_IDS = 12;
 
-const indented = (text: string, style: Style): string[] =>
-  wrap(text, style.width - 3).map((line) => `   ${line}`);
-
-function paragraphs(sections: string[][]): string {
-  return sections
-    .filter((lines) => lines.length > 0)
-    .map((lines) => `${lines.join('\n')}\n\n`)
-    .join('');
-}
+/** Ends each group of lines with a blank line. */
+export const spaced = (groups: string[][]): string =>
+  groups.map((lines) => (lines.length > 0 ? `${lines.join('\n')}\n\n` : '')).join('');
 
 export function clusterLine({ source, scope }: Pick<Outcome, 'source' | 'scope'>, style: Style): string {
   const where =
     source.type === 'dump' ? (source.layout ?? 'dump') : `Context ${source.context}, server ${source.server}`;
-  return paragraphs([
-    wrap(`${where}, ${scope.description}`, style.width).map((line) => style.chalk.bold(line)),
-  ]);
+  return spaced([coloured(style.chalk.bold, `${where}, ${scope.description}`, style)]);
 }
 
-/** An `outline` has every change and no command, for steps whose changes are of many kinds. */
-export function stepsText(steps: StepRecord[], style: Style, outline = false): string {
-  return paragraphs(foldSteps(steps).map((step) => stepLines(step, style, MOST_CHANGES, outline)));
+/** `allChanges` lists every change of a step, for a rescue, whose changes are of many kinds. */
+export function stepsText(steps: StepRecord[], style: Style, allChanges = false): string {
+  return spaced((style.why ? steps : foldSteps(steps)).map((step) => stepLines(step, style, allChanges)));
 }
 
-/** A line or two for each step, before they are put one by one. */
+/** Prints a line or two for each step, before the user is asked about them one by one. */
 export function overviewText(steps: StepRecord[], style: Style): string {
   if (steps.length < 2) return '';
-  const lines = foldSteps(steps).flatMap((step) => [...headOf(step, style), ...skippedLines(step, style)]);
+  const lines = foldSteps(steps).flatMap((step) => [
+    ...stepHeading(step, style),
+    ...sectionLines([heldBackSection(step)], style),
+  ]);
   return `${style.chalk.bold(`The plan has ${count(steps.length, 'step')}.`)}\n${lines.join('\n')}\n`;
 }
 
-/** The whole of a delete, before its first stage is put to the user. */
+/** Prints all the stages of a delete, before the user is asked about the first. */
 export function orderText(stages: readonly Pick<StepRecord, 'summary'>[], style: Style): string {
-  const lines = stages.flatMap(({ summary }) =>
-    wrap(summary, style.width - 5).map((line, row) => `   ${row === 0 ? '-' : ' '} ${line}`),
-  );
-  return paragraphs([stages.length > 1 ? [style.chalk.bold('In this order:'), ...lines] : []]);
+  const lines = stages.flatMap(({ summary }) => indented(style, summary, MARGIN + 2, '   - '));
+  return spaced([stages.length > 1 ? [style.chalk.bold('In this order:'), ...lines] : []]);
 }
 
-export function headOf(
-  { id, risk, stage, status, summary, targets = [], alike }: Shown,
+export function stepHeading(
+  { id, risk, stage, status, summary, targets = [], similar }: ShownStep,
   style: Style,
 ): string[] {
   const { chalk } = style;
   const reach = targets.length > 1 ? `, ${count(targets.length, 'object')}` : '';
   return [
-    `${chalk.bold(`Step ${id}${alike ? ` and ${alike.length} like it` : ''}`)}  ${stage && risk === 'repair' ? 'your delete' : riskTag(style, risk)}${reach}${status === 'held-back' ? chalk.yellow(', skipped') : ''}`,
-    ...indented(summary, style),
+    `${chalk.bold(`Step ${id}${similar ? ` and ${similar.length} like it` : ''}`)}  ${stage && risk === 'repair' ? 'your delete' : riskTag(style, risk)}${reach}${status === 'held-back' ? chalk.yellow(', held back') : ''}`,
+    ...indented(style, summary),
   ];
 }
 
-export function causeSections({ cause, reason, overrules, stage }: StepRecord, style: Style): string[][] {
-  if (!overrules) return [block(style, stage ? 'Why' : 'Cause', [`${cause ? `${cause}: ` : ''}${reason}`])];
+export function reasonSection({ cause, reason, overrules, stage }: StepRecord): Section {
+  if (!overrules) return section(stage ? 'Why' : 'Cause', [`${cause ? `${cause}: ` : ''}${reason}`]);
   const found = overrules.map(({ code, confidence, summary }) => `${code}, ${confidence}: ${summary}`);
   const none = 'No cause was found. The deletion may simply not have finished yet.';
-  return [bullets(style, 'Overrules', found.length > 0 ? found : [none])];
+  return section('Overrules', found.length > 0 ? found : [none]);
 }
 
-/** All that a step costs and brings. A question shortens each section by itself. */
-export function lossSections(step: StepRecord, style: Style, most: number): string[][] {
+/** Returns the sections that say what a step may cost and what it unblocks. `all` turns off every cut. */
+export function effectSections(step: StepRecord, all: boolean): Section[] {
   const { externalIds = [], externalIdsUnread: unread, frees } = step;
   return [
-    block(style, 'May lose', [step.loses]),
-    [
-      ...externalLines(style, externalIds, most * 3, '-o json'),
-      ...block(style, externalIds.length > 0 ? '' : 'External', [
-        unread
-          ? `The identifiers of ${count(unread, 'object')} were not read. The run lists them at its end.`
-          : undefined,
-      ]),
-    ],
-    ...goesSections(step, style),
-    block(style, 'Warning', [step.warning]),
-    bullets(style, 'Safer', [...step.safer]),
-    block(style, 'Frees', [
-      frees.length > 0 ? `${count(frees.length, 'object')}: ${listOf(frees.map(label))}` : undefined,
+    section('Risk', [step.loses]),
+    section('External', [
+      ...firstOf(externalIdTexts(externalIds), all ? Infinity : MOST_IDS, '--why'),
+      !!unread &&
+        `The external IDs of ${count(unread, 'object')} were not read yet. The run lists them when it ends.`,
     ]),
+    ...footprintSections(step, all),
+    section('Warning', [step.warning]),
+    section('Safer', step.safer),
+    section('Unblocks', [listOf(frees.map(label), all ? Infinity : 1)]),
   ];
 }
 
-/** `rest` says where those beyond the first `most` can be found. */
-export function externalLines(
-  style: Style,
-  ids: NonNullable<StepRecord['externalIds']>,
-  most: number,
-  rest: string,
-): string[] {
+export function externalIdTexts(ids: NonNullable<StepRecord['externalIds']>): string[] {
   const several = new Set(ids.map(({ object }) => label(object))).size > 1;
-  const items = ids
-    .slice(0, most)
-    .map(({ object, path, value }) => `${value} (${several ? `${label(object)}, ` : ''}${path})`);
-  return bullets(
-    style,
-    'External',
-    ids.length > most ? [...items, `And ${ids.length - most} more, which ${rest} lists.`] : items,
-  );
+  return ids.map(({ object, path, value }) => `${value} (${several ? `${label(object)}, ` : ''}${path})`);
 }
 
-function skippedLines({ status, detail, allowedBy }: StepRecord, style: Style): string[] {
-  return block(style, 'Skipped', [
-    status === 'held-back' ? `${detail}${allowedBy ? ` Allow it with ${allowedBy}.` : ''}` : undefined,
+const heldBackSection = ({ status, detail, allowedBy }: StepRecord): Section =>
+  section('Held back', [
+    status === 'held-back' && `${detail}${allowedBy ? ` Allow it with ${allowedBy}.` : ''}`,
   ]);
-}
 
-/** The summary of a stage names its first three objects. */
-const isToldBySummary = ({ stage, status, changes }: StepRecord): boolean =>
-  !!stage && status === 'planned' && changes.length <= 3;
-
-export function changeBullets(step: StepRecord, style: Style): string[] {
-  const changes = isToldBySummary(step) ? [] : step.changes;
-  return bullets(
-    style,
+/** Lists a step's changes in words. The summary of a stage of `delete` already names its first three objects. */
+export function changeSection({ stage, status, changes }: StepRecord, most = Infinity): Section {
+  const isInSummary = stage && status === 'planned' && changes.length <= 3;
+  return section(
     'Change',
-    changes.map(({ description }) => description),
+    isInSummary
+      ? []
+      : firstOf(
+          changes.map(({ description }) => description),
+          most,
+          '--why',
+        ),
   );
 }
 
-function changeLines(step: StepRecord, style: Style, most: number): string[] {
-  if (isToldBySummary(step) && most === MOST_CHANGES) return [];
-  const shown = step.changes.slice(0, step.changes.length > most ? 2 : most);
-  return [
-    ...shown.flatMap(({ description, command }, index) => [
-      ...block(style, index === 0 ? 'Change' : '', [description]),
-      ...commandLines(style, command, 16),
-    ]),
-    ...block(style, '', [
-      shown.length < step.changes.length
-        ? `And ${count(step.changes.length - shown.length, 'more change')}, which -o json lists.`
-        : undefined,
-    ]),
-  ];
-}
-
-export function stepLines(step: StepRecord, style: Style, most = MOST_CHANGES, outline = false): string[] {
+export function stepLines(step: StepRecord, style: Style, allChanges = false): string[] {
   const checks: Partial<Record<StepRecord['status'], string>> = {
-    accepted: 'The server would accept it.',
-    refused: `The server would refuse it: ${step.detail}`,
+    accepted: 'The API server would accept this step.',
+    refused: `The API server would refuse this step: ${step.detail}`,
     unchecked: `Not checked. ${step.detail}`,
   };
+  const changes = style.why
+    ? section(
+        'Change',
+        step.changes.map(({ description, command }) => ({ text: description, command })),
+      )
+    : changeSection(step, allChanges ? Infinity : MOST_CHANGES);
   return [
-    ...headOf(step, style),
-    ...causeSections(step, style).flat(),
-    ...(outline ? changeBullets(step, style) : changeLines(step, style, most)),
-    ...lossSections(step, style, most).flat(),
-    ...skippedLines(step, style),
-    ...block(style, 'Dry run', [checks[step.status]]),
+    ...stepHeading(step, style),
+    ...sectionLines(
+      [
+        reasonSection(step),
+        changes,
+        ...effectSections(step, !!style.why),
+        heldBackSection(step),
+        section('Dry run', [checks[step.status]]),
+      ],
+      style,
+    ),
   ];
-}
-
-/** An object's id without its API group. */
-function shortId(id: string): string {
-  return id.replace(/^([^./]+)[^/]*/, '$1');
-}
-
-/** The causes that `unblock` has no step for, with what a person can do about them. */
-export function instructionsText({ manual, refused, command }: Outcome, style: Style): string {
-  return paragraphs([
-    ...refused.map(({ reason, command }) => [
-      style.chalk.bold.red('Refused'),
-      ...indented(reason, style),
-      ...(command ? commandLines(style, command, 5) : []),
-    ]),
-    ...manual.map((cause) => [
-      `${style.chalk.bold('No automatic step')}  ${cause.code}, ${cause.confidence}`,
-      ...indented(cause.summary, style),
-      // Nobody has run diagnose before a delete.
-      ...bullets(style, 'Why', command === 'delete' ? cause.evidence.map(({ text }) => text) : []),
-      ...block(style, 'Holds', [listOf(cause.blocks.map(shortId))]),
-      ...cause.remedies.flatMap((remedy, index) =>
-        remedyLines(remedy, index === 0 ? 'Best fix' : 'Otherwise', style),
-      ),
-    ]),
-  ]);
 }
 
 export function statusWords(status: string): string {
-  return status === 'uncertain' ? 'may have been applied' : status === 'held-back' ? 'skipped' : status;
+  return status === 'uncertain' ? 'may have been applied' : status.replace('-', ' ');
 }
 
-export function resultLine({ id, status, detail }: StepRecord, style: Style): string {
-  const colour =
-    status === 'applied' ? style.chalk.green : status === 'failed' ? style.chalk.red : style.chalk.yellow;
-  return wrap(`Step ${id} ${statusWords(status)}${detail ? `: ${detail}` : '.'}`, style.width)
-    .map((line) => `${colour(line)}\n`)
-    .join('');
+/** Prints the result of a step as it ends, with the objects that it wrote to or was meant to unblock. */
+export function resultLine(
+  { id, status, detail, targets = [], frees, summary }: StepRecord,
+  style: Style,
+): string {
+  const { chalk } = style;
+  const colour = status === 'applied' ? chalk.green : status === 'failed' ? chalk.red : chalk.yellow;
+  const objects = listOf((targets.length > 0 ? targets : frees).map(label), 1);
+  const text = `Step ${id} ${statusWords(status)}: ${objects ? `${objects}.` : summary}${detail ? ` ${detail}` : ''}`;
+  return `${coloured(colour, text, style).join('\n')}\n`;
 }

@@ -2,7 +2,7 @@ import { Gauge, Registry } from 'prom-client';
 import { type Report, stuckIn } from '../model/report.ts';
 import { deletedAt } from './headline.ts';
 
-/** The last report of one cluster, if there is one. `failed`: a later scan gave none. */
+/** The last report of one cluster, if there is one. `failed` is true if a later scan failed. */
 export interface Scanned {
   context?: string;
   report?: Report;
@@ -20,9 +20,9 @@ export function registryOf(clusters: Scanned[]): Registry {
     'code',
     'namespace',
   );
-  const ignored = gauge('ignored_objects', 'Stuck objects that are accepted by stuckctl.io/ignore.');
+  const ignored = gauge('ignored_objects', 'Stuck objects that have the annotation stuckctl.io/ignore.');
   const oldest = gauge('oldest_stuck_seconds', 'How long the oldest stuck object has been terminating.');
-  const disks = gauge('disks_at_risk', 'Disks and snapshots that are destroyed once a deletion ends.');
+  const disks = gauge('disks_at_risk', 'Disks and snapshots that are destroyed when a deletion finishes.');
   const complete = gauge(
     'scan_complete',
     '1 if the last scan read everything, and 0 if it did not or failed.',

@@ -14,7 +14,7 @@ export function rescueScript({ rescues = [] }: Report): Command | undefined {
   ]);
 }
 
-/** The question and its commands, for a format of plain lines. */
+/** Returns the offer of a rescue and its commands, for a format of plain lines. */
 export function rescueOffer(report: Report, route: Route): string[] {
   const command = rescueScript(report);
   return command ? [RESCUE_OFFER, ...shellText(command, route).split('\n')] : [];

@@ -1,48 +1,51 @@
 import type { RescueOutcome, Result } from '../plan/rescue/task.ts';
 import { label } from '../text/phrases.ts';
-import { wrap } from '../text/terminal.ts';
-import { changedLines, filesLines } from './ending.ts';
-import { commandLines, type Style } from './style.ts';
+import { commandLines } from './command-lines.ts';
+import { changedSection, fileSections } from './run-sections.ts';
+import { COMMON_VERDICTS } from './run-verdict.ts';
+import { sectionLines } from './section.ts';
+import { coloured, indented, type Style } from './style.ts';
 
 const RESULTS: Record<Result, { words: string; good: boolean }> = {
   rescued: { words: 'is rescued.', good: true },
-  saved: { words: 'cannot be rescued, but what is left of it is saved.', good: true },
+  saved: { words: 'cannot be rescued, but its remaining contents are saved.', good: true },
   live: { words: 'is not being deleted, and needs no rescue.', good: true },
   planned: { words: 'is covered by this plan.', good: true },
   refused: { words: 'is not rescued.', good: false },
-  lost: { words: 'is not rescued: its name was taken.', good: false },
-  altered: { words: 'exists again, but not as it was.', good: false },
-  'stale-references': { words: 'exists again, but its old UID is still in use.', good: false },
-  unverified: { words: 'is not known to be rescued: its data may be gone.', good: false },
+  lost: { words: 'is not rescued: another object took its name.', good: false },
+  altered: { words: 'was recreated, but differs from the original.', good: false },
+  'stale-references': { words: 'was recreated, but other objects still refer to its old UID.', good: false },
+  unverified: { words: 'could not be verified: its data may be lost.', good: false },
   unfinished: { words: 'is not rescued yet.', good: false },
 };
 
 export const isGood = (result: Result): boolean => RESULTS[result].good;
 
 const ENDINGS: Record<RescueOutcome['ended'], string | undefined> = {
-  'dry-run': 'This was a dry run: nothing was changed.',
+  ...COMMON_VERDICTS,
   finished: undefined,
-  stopped: 'Stopped, as you asked.',
-  interrupted: 'Interrupted. The same command finishes the job.',
-  failed: 'The run ended with an error. The same command finishes the job.',
-  unconfirmed: 'Nothing was changed.',
+  interrupted: 'Interrupted. Run the same command again to finish.',
+  failed: 'The run ended with an error. Run the same command again to finish.',
 };
 
 export function rescueText(outcome: RescueOutcome, style: Style): string {
   const { chalk } = style;
   const ending = ENDINGS[outcome.ended];
+  const changed = sectionLines([changedSection(outcome.dryRun ? [] : outcome.steps, Infinity)], style);
   const lines = [
-    ...changedLines(outcome.dryRun ? [] : outcome.steps, style),
+    ...(changed.length > 0 ? [...changed, ''] : []),
     ...outcome.objects.flatMap(({ result, advice, ...object }) => [
-      ...wrap(`${label(object)} ${RESULTS[result].words}`, style.width).map((line) =>
-        (isGood(result) ? chalk.bold.green : chalk.bold.red)(line),
+      ...coloured(
+        isGood(result) ? chalk.bold.green : chalk.bold.red,
+        `${label(object)} ${RESULTS[result].words}`,
+        style,
       ),
       ...advice.flatMap(({ text, commands = [] }) => [
-        ...wrap(text, style.width - 3).map((line) => `   ${line}`),
+        ...indented(style, text),
         ...commands.flatMap((command) => commandLines(style, command, 5)),
       ]),
     ]),
-    ...filesLines(outcome, style),
+    ...sectionLines(fileSections(outcome), style),
     ...(ending ? [chalk.bold(ending)] : []),
   ];
   return `${lines.join('\n')}\n`;

@@ -3,17 +3,18 @@ import type { Report } from '../model/report.ts';
 import { diagnosisLeft, type Outcome } from '../plan/outcome.ts';
 import { type Route, shellText } from '../text/command.ts';
 import { count, label, listOf } from '../text/phrases.ts';
-import { leakHeading, leakText, verdictOf } from './ending.ts';
+import { leakText, leakTitle } from './run-sections.ts';
+import { heldBackAdvice, verdictOf } from './run-verdict.ts';
 
 export type RunCommand = 'unblock' | 'delete';
 
-/** A run, however it ended. It has no outcome if an error came before its first write. */
+/** A run, however it ended. `outcome` is undefined if an error came before the first write. */
 export interface EndedRun {
   command: RunCommand;
   at: string;
   outcome?: Outcome;
   error?: { message: string; hint?: string };
-  /** Whether it exits with 1, 2 or 130, before --exit-zero. */
+  /** True if the run exits with 1, 2 or 130, before --exit-zero. */
   failed: boolean;
   failOnLeftovers?: boolean;
 }
@@ -28,10 +29,10 @@ interface Finding {
 
 const MAX_OBJECTS = 20;
 
-/** What a pipeline is told. There is an error, or a cause in `diagnosis`, exactly if the run has failed. */
+/** Returns a run's results for a pipeline. They have an error or a cause if and only if the run failed. */
 export function findingsOf(run: EndedRun, route: Route): { diagnosis?: Report; findings: Finding[] } {
   const { command, outcome, error, failed } = run;
-  const broke: Finding[] = error
+  const errors: Finding[] = error
     ? [
         {
           level: 'error',
@@ -41,17 +42,17 @@ export function findingsOf(run: EndedRun, route: Route): { diagnosis?: Report; f
         },
       ]
     : [];
-  if (!outcome) return { findings: broke };
-  const { dryRun, ended, remaining, steps, leftovers = [] } = outcome;
-  const grave = failed ? 'error' : 'warning';
+  if (!outcome) return { findings: errors };
+  const { dryRun, ended, remaining, leftovers = [] } = outcome;
+  const severity = failed ? 'error' : 'warning';
   const left = diagnosisLeft(outcome);
   // A dry run that has a step for every cause has passed.
   const diagnosis = left && (failed ? left : { ...left, causes: [] });
   const findings = [
-    ...broke,
+    ...errors,
     ...outcome.refused.map(
       ({ reason, command: instead }): Finding => ({
-        level: grave,
+        level: severity,
         type: 'refused',
         title: `${command} refused`,
         lines: [reason, ...(instead ? [shellText(instead, route)] : [])],
@@ -61,7 +62,7 @@ export function findingsOf(run: EndedRun, route: Route): { diagnosis?: Report; f
       each.failure
         ? [
             {
-              level: grave,
+              level: severity,
               type: 'not-reverted',
               title: `not reverted: ${label(each)}`,
               lines: [each.failure],
@@ -71,13 +72,13 @@ export function findingsOf(run: EndedRun, route: Route): { diagnosis?: Report; f
     ),
     ...leftovers.map(
       (each): Finding => ({
-        level: run.failOnLeftovers ? grave : 'warning',
+        level: run.failOnLeftovers ? severity : 'warning',
         type: 'leftover',
         title: `${dryRun ? 'would be left' : 'left'} behind: ${label(each)}`,
         lines: [each.reason, `To remove it: ${shellText(each.command, route)}`],
       }),
     ),
-    ...[...groupBy(outcome.leaks, leakHeading)].map(
+    ...[...groupBy(outcome.leaks, leakTitle)].map(
       ([heading, leaks]): Finding => ({
         level: 'warning',
         type: 'leak',
@@ -86,11 +87,9 @@ export function findingsOf(run: EndedRun, route: Route): { diagnosis?: Report; f
       }),
     ),
   ];
-  const flags = new Set(
-    steps.flatMap(({ status, allowedBy }) => (status === 'held-back' && allowedBy) || []),
-  );
-  const stays = dryRun ? [] : remaining;
-  // Where the target has gone, and only something else is wrong, its own case passes.
+  const advice = heldBackAdvice(outcome);
+  const remainingObjects = dryRun ? [] : remaining;
+  // If the target is deleted and something else is wrong, the target's own test case passes.
   const isDone = ended === 'cleared' || ended === 'nothing-to-do';
   const fails = failed && !(isDone && findings.some(({ level }) => level === 'error'));
   const verdict: Finding = {
@@ -100,10 +99,12 @@ export function findingsOf(run: EndedRun, route: Route): { diagnosis?: Report; f
     lines: [
       dryRun && fails ? 'The dry run does not pass. Nothing was changed.' : verdictOf(outcome),
       ...(outcome.notes ?? []),
-      ...(stays.length > 0
-        ? [`${count(stays.length, 'object')} not seen to go: ${listOf(stays.map(label), MAX_OBJECTS)}.`]
+      ...(remainingObjects.length > 0
+        ? [
+            `${count(remainingObjects.length, 'object')} not seen to be deleted: ${listOf(remainingObjects.map(label), MAX_OBJECTS)}.`,
+          ]
         : []),
-      ...(fails && flags.size > 0 ? [`More steps are allowed by ${[...flags].join(', or ')}.`] : []),
+      ...(fails && advice ? [advice] : []),
     ],
   };
   return { diagnosis, findings: [verdict, ...findings] };

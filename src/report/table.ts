@@ -3,25 +3,26 @@ import { type Cause, type Report, type ReportObject, stuckIn } from '../model/re
 import { describeManager } from '../snapshot/managed-by.ts';
 import { groupOf } from '../snapshot/types.ts';
 import { label, qualifiedName } from '../text/phrases.ts';
-import { DISK_MARK } from './disks.ts';
+import { DISK_LEGEND, DISK_MARK } from './disks.ts';
 import { clipped, documentText } from './document-text.ts';
 import { type Headline, headlinesOf } from './headline.ts';
-import type { Style } from './style.ts';
+import { coloured, type Style } from './style.ts';
 
 const HEAD = ['KEY', 'STUCK', 'CAUSE', 'AGE', 'UNBLOCK'];
 const GAP = '  ';
-const LEAST_NAME = 20;
-const LEAST_KIND = 6;
+/** The narrowest STUCK column, and the fewest characters that a cut name keeps. */
+const LEAST_CELL = 20;
+const LEAST_NAME = 12;
 const BORDERS =
   'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid';
 
-/** The risk of the best step that `unblock` has for the cause. */
+/** Returns the risk of the best step that `unblock` has for the cause. */
 function fixOf({ remedies, ignored }: Cause): string {
   if (ignored) return 'ignored';
   return remedies.find(({ automatic, flag }) => automatic && !flag)?.risk ?? 'no';
 }
 
-/** A line for each cause, within the width. On a narrow screen the last columns go before the names do. */
+/** Prints a row for each cause. If a name would become unreadable, the last columns are dropped. */
 export function tableLines(report: Report, { chalk, width }: Style, most = Infinity): string[] {
   const headlineOf = headlinesOf(report);
   const rows = report.causes.slice(0, most).map((cause) => {
@@ -33,8 +34,12 @@ export function tableLines(report: Report, { chalk, width }: Style, most = Infin
   );
   const roomBeside = (columns: number): number =>
     widths.slice(0, columns).reduce((left, each, at) => (at === 1 ? left : left - each - GAP.length), width);
-  const columns = [5, 4].find((each) => roomBeside(each) >= LEAST_NAME) ?? 3;
-  const room = Math.max(LEAST_NAME, roomBeside(columns));
+  const least = rows.reduce(
+    (most, { cause, headline }) => Math.max(most, stuckCell(cause, headline, 0).length),
+    LEAST_CELL,
+  );
+  const columns = [5, 4].find((each) => roomBeside(each) >= least) ?? 3;
+  const room = Math.max(least, roomBeside(columns));
   const [top = '', ...lines] = aligned(
     HEAD.slice(0, columns),
     rows.map(({ cause, headline, cells }) =>
@@ -44,21 +49,36 @@ export function tableLines(report: Report, { chalk, width }: Style, most = Infin
   return [chalk.dim(top), ...lines.map((line, at) => (rows[at]?.cause.disksAtRisk ? chalk.red(line) : line))];
 }
 
-/** The kind gives way before the name does. */
+/** Prints the table in at most `room` lines, with a footnote that counts the omitted rows. */
+export function tableWithin(report: Report, style: Style, room: number, listedBy: string): string[] {
+  const { causes } = report;
+  const legend = causes.some(({ disksAtRisk }) => disksAtRisk > 0) ? DISK_LEGEND : '';
+  const footnote = (omitted: number): string[] => {
+    const note = `${omitted > 0 ? `And ${omitted} more, which ${listedBy} lists.` : ''} ${legend}`;
+    return note.trim() ? coloured(style.chalk.dim, note, style) : [];
+  };
+  const fitsWhole = 1 + causes.length + footnote(0).length <= room;
+  const most = fitsWhole ? causes.length : Math.max(1, room - 1 - footnote(causes.length).length);
+  return [...tableLines(report, style, most), ...footnote(causes.length - most)];
+}
+
+/** Cuts the namespace first, and then the middle of the name. The kind is whole, or kubectl's short name for it. */
 function stuckCell({ disksAtRisk }: Cause, { top, more }: Headline, room: number): string {
   const [before, after] = [disksAtRisk > 0 ? `${DISK_MARK} ` : '', more > 0 ? ` +${more}` : ''];
   const left = room - before.length - after.length;
   if (label(top).length <= left) return `${before}${documentText(label(top))}${after}`;
-  const name = qualifiedName(top);
-  const [word, most] = [
-    documentText(top.shortName ?? top.kind),
-    Math.max(LEAST_KIND, left - name.length - 1),
-  ];
-  const kind = word.length > most ? documentText(`${word.slice(0, most - 1)}…`) : word;
-  return `${before}${kind} ${clipped(name, Math.max(4, left - kind.length - 1))}${after}`;
+  const kind = documentText(top.shortName ?? top.kind);
+  const most = Math.max(LEAST_NAME, left - kind.length - 1);
+  const { namespace, name } = top;
+  const spare = most - name.length - 1;
+  const shown =
+    namespace && spare > 0 && spare < namespace.length
+      ? documentText(`${namespace.slice(0, spare - 1)}…/${name}`)
+      : clipped(namespace && spare <= 0 ? `…/${name}` : qualifiedName(top), most);
+  return `${before}${kind} ${shown}${after}`;
 }
 
-/** As kubectl's: nothing is cut, and so it does not keep to the width. */
+/** Prints `-o wide`. As in kubectl, nothing is cut, so a row can exceed the width. */
 export function wideLines(report: Report): string[] {
   const headlineOf = headlinesOf(report);
   return aligned(
@@ -82,7 +102,7 @@ export function wideLines(report: Report): string[] {
   );
 }
 
-/** The stuck objects but the ignored, which a name would have unblocked, as `kubectl get -o name` prints them. */
+/** Prints the stuck objects as `kubectl get -o name` does. Ignored objects are left out, or a pipe would unblock them. */
 export function nameLines({ objects }: Report): string[] {
   const nameOf = ({ kind, apiVersion, name }: ReportObject): string =>
     documentText(`${[kind.toLowerCase(), groupOf(apiVersion)].filter(Boolean).join('.')}/${name}`);

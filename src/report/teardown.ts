@@ -2,20 +2,22 @@ import { type Command, callsOf, comment } from '../model/command.ts';
 import type { Report } from '../model/report.ts';
 import { count } from '../text/phrases.ts';
 
-/** Each can take a line of its own. */
+/** Limits the words of the printed commands, since each word can take a line of its own. */
 const MOST_WORDS = 120;
 
 export const TEARDOWN_TITLE = 'The teardown order that would have worked';
 
-/** The teardown as every format tells it: what it is good for, and its commands, cut to a readable number. */
-export function teardownTold({
+/** Returns the purpose of the teardown order, and its commands, cut to a readable number. */
+export function teardownAdvice({
   teardown,
   causes,
 }: Report): { advice: string; commands: Command[] } | undefined {
   if (!teardown) return undefined;
   const { averts, commands, risk, loses } = teardown;
   const share =
-    averts.length < causes.length ? ` They avert ${averts.length} of the ${causes.length} causes.` : '';
+    averts.length < causes.length
+      ? ` This order prevents ${averts.length} of the ${causes.length} causes.`
+      : '';
   const fitting = (some: Command[]): number => {
     let words = 0;
     const tooMany = some.findIndex((command) => {
@@ -27,7 +29,7 @@ export function teardownTold({
   const head = fitting(commands);
   const omitted = commands.length - head - fitting(commands.toReversed());
   return {
-    advice: `These are for the teardown script, and no fix for this cluster. Remove an operator or a webhook's backend only after its objects.${share} [${risk}]${loses ? ` ${loses}` : ''}`,
+    advice: `Use these commands in your teardown script; they do not fix this cluster. Delete an operator or a webhook's backend only after its objects.${share} [${risk}]${loses ? ` ${loses}` : ''}`,
     commands:
       omitted > 1
         ? commands.toSpliced(head, omitted, comment(`${count(omitted, 'more command')}: see -o json`))

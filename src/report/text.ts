@@ -4,57 +4,68 @@ import { wrap } from '../text/terminal.ts';
 import { asides, progressLines } from './asides.ts';
 import { causeLines } from './cause-text.ts';
 import { chainsOf } from './chain.ts';
+import { commandLines } from './command-lines.ts';
 import { coverageLines } from './coverage.ts';
-import { DISK_LEGEND, disksLines, disksVerdict } from './disks.ts';
+import { disksLines, disksVerdict } from './disks.ts';
 import { headlinesOf } from './headline.ts';
-import { closerLook, nextStep } from './next-step.ts';
+import { nextStep, openCause } from './next-step.ts';
 import { eventsNote, verdict } from './overview.ts';
 import { reasoningLines } from './reasoning.ts';
-import { commandLines, type Style } from './style.ts';
-import { tableLines } from './table.ts';
-import { TEARDOWN_TITLE, teardownTold } from './teardown.ts';
+import { coloured, indented, MARGIN, paragraphs, SCREEN_HEIGHT, type Style } from './style.ts';
+import { tableWithin } from './table.ts';
+import { TEARDOWN_TITLE, teardownAdvice } from './teardown.ts';
 
-/** A log is searched, and may be all that is left of a cluster. At a terminal, more is one command away. */
-const MOST_CAUSES = { log: 99, terminal: 3 };
+/** Without --why, at most this many causes are printed in full, and each of the rest gets a row of the table. */
+const MOST_IN_FULL = 3;
+const MOST_FACTS = 3;
+const MOST_LINES = 120;
+const MOST_ROWS_IN_LOG = 99;
 const LEAST_ROWS = 3;
-const SCREEN = 24;
 
-/** `origin` holds the flags, beyond scope and connection, that lead another command to the same diagnosis. */
+/** `origin` has the flags, besides scope and connection, that give another command the same diagnosis. */
 export function text(report: Report, style: Style, origin: string[] = []): string {
+  const { causes } = report;
   const [chainOf, headlineOf] = [chainsOf(report), headlinesOf(report)];
-  const told = report.causes.slice(0, style.height && !style.why ? MOST_CAUSES.terminal : MOST_CAUSES.log);
-  const sections = [
-    heading(report, style),
-    teardownLines(report, style),
-    ...told.map((cause, index) => [
-      ...causeLines(cause, index + 1, headlineOf(cause).waited, chainOf(cause), style),
-      ...(style.why ? reasoningLines(cause, style) : []),
-    ]),
-    progressLines(report, style),
-    asides(report).flatMap((aside) => wrap(aside, style.width)),
-    coverageLines(report, style),
-    disksLines(report.disksAtRisk, style),
-    (report.notes ?? []).flatMap((note) => wrap(note, style.width).map((line) => style.chalk.yellow(line))),
-  ];
-  const endingOn = (last: string[]): string =>
-    [...sections, last]
-      .filter((lines) => lines.length > 0)
-      .map((lines) => lines.join('\n'))
-      .join('\n\n');
-  // One cause that is on the screen whole needs no overview, which would push it off.
-  const plain = endingOn(nextStep(report, style, origin));
-  const isWhole = report.causes.length === 1 && plain.split('\n').length <= (style.height ?? SCREEN);
-  return `${isWhole ? plain : endingOn(ending(report, told.length, style, origin))}\n`;
+  const page = (inFull: number, mostFacts?: number): string =>
+    paragraphs([
+      heading(report, style),
+      teardownLines(report, style),
+      ...causes.slice(0, inFull).map((cause, index) => {
+        const number = causes.length > 1 ? index + 1 : undefined;
+        return [
+          ...causeLines(
+            { cause, number, waited: headlineOf(cause).waited, chain: chainOf(cause), mostFacts },
+            style,
+          ),
+          ...(style.why ? reasoningLines(cause, style) : []),
+        ];
+      }),
+      progressLines(report, style),
+      asides(report).flatMap((aside) => wrap(aside, style.width)),
+      coverageLines(report, style),
+      disksLines(report.disksAtRisk, style),
+      (report.notes ?? []).flatMap((note) => coloured(style.chalk.yellow, note, style)),
+      causes.length > 1 ? overview(report, inFull, style, origin) : nextStep(report, style, origin),
+    ]);
+  if (style.why) return `${page(causes.length)}\n`;
+  // One cause gives up a fact to fit the screen, and many causes give up a cause in full to fit MOST_LINES.
+  const [limit, pages] =
+    causes.length > 1
+      ? [MOST_LINES, [MOST_IN_FULL, 2, 1].map((inFull) => page(inFull, MOST_FACTS))]
+      : [SCREEN_HEIGHT, [MOST_FACTS, 2].map((mostFacts) => page(1, mostFacts))];
+  return `${pages.find((each) => each.split('\n').length <= limit) ?? pages[0]}\n`;
 }
 
-function verdictLines(report: Report, { chalk, width }: Style): string[] {
+function verdictLines(report: Report, style: Style): string[] {
   const { causes, coverage, disksAtRisk } = report;
+  const { chalk } = style;
   const colour = causes.length > 0 ? chalk.red : coverage.complete ? chalk.green : chalk.yellow;
+  const hint = causes.length > 0 && !style.why ? ' Add --why for all evidence and fixes.' : '';
+  const lines = coloured(colour.bold, `${verdict(report)}.`, style);
+  const fitsHint = `${verdict(report)}.${hint}`.length <= style.width;
   return [
-    ...wrap(`${verdict(report)}.`, width).map((line) => colour.bold(line)),
-    ...(disksAtRisk.length > 0
-      ? wrap(`${disksVerdict(disksAtRisk)}.`, width).map((line) => chalk.bold.red(line))
-      : []),
+    ...(fitsHint && hint ? [`${lines[0]}${chalk.dim(hint)}`] : lines),
+    ...(disksAtRisk.length > 0 ? coloured(chalk.bold.red, `${disksVerdict(disksAtRisk)}.`, style) : []),
   ];
 }
 
@@ -68,41 +79,32 @@ function heading(report: Report, style: Style): string[] {
     source.type === 'dump'
       ? `${count(coverage.typesRead, 'type')} read`
       : `${coverage.typesRead} of ${coverage.typesTotal} types read${eventsNote(coverage)}`;
-  const what = scope.culprits ? `held by ${listOf(scope.culprits.map(label))}` : scope.description;
-  return [
-    ...verdictLines(report, style),
-    ...wrap(`${where}, ${what}, ${read}`, style.width).map((line) => style.chalk.dim(line)),
-  ];
+  const what = scope.culprits ? `blocked by ${listOf(scope.culprits.map(label))}` : scope.description;
+  return [...verdictLines(report, style), ...coloured(style.chalk.dim, `${where}, ${what}, ${read}`, style)];
 }
 
 function teardownLines(report: Report, style: Style): string[] {
-  const told = teardownTold(report);
-  if (!told) return [];
+  const teardown = teardownAdvice(report);
+  if (!teardown) return [];
   return [
     style.chalk.bold(TEARDOWN_TITLE),
-    ...wrap(told.advice, style.width - 3).map((line) => `   ${line}`),
-    ...told.commands.flatMap((command) => commandLines(style, command, 3)),
+    ...indented(style, teardown.advice),
+    ...teardown.commands.flatMap((command) => commandLines(style, command, MARGIN)),
   ];
 }
 
-/** The overview and the next command, which fit the screen together. `told` causes were shown in full. */
-function ending(report: Report, told: number, style: Style, origin: string[]): string[] {
-  const { causes } = report;
-  const next = nextStep(report, style, origin);
-  const [worst, second] = causes;
-  if (!worst) return next;
-  const untold = causes[told];
-  const commands = [...(untold ? closerLook(report, untold.key, style, origin) : []), ...next];
-  const above = second
-    ? verdictLines(report, style)
-    : wrap(worst.summary, style.width).map((line) => style.chalk.bold(line));
-  const legend = causes.some(({ disksAtRisk }) => disksAtRisk > 0) ? DISK_LEGEND : '';
-  const footnote = (omitted: number): string[] => {
-    const note = `${omitted > 0 ? `And ${count(omitted, 'more', 'more')}, which -o table lists.` : ''} ${legend}`;
-    return note.trim() ? wrap(note, style.width).map((line) => style.chalk.dim(line)) : [];
-  };
-  // Beside these, the screen holds the table's head, a blank line and the shell's prompt.
-  const taken = above.length + footnote(causes.length).length + commands.length + 3;
-  const most = style.height ? Math.max(LEAST_ROWS, style.height - taken) : MOST_CAUSES.log;
-  return [...above, ...tableLines(report, style, most), ...footnote(causes.length - most), '', ...commands];
+/** Prints the table of causes and the next commands. The first `inFull` causes have been printed above. */
+function overview(report: Report, inFull: number, style: Style, origin: string[]): string[] {
+  const unopened = report.causes[inFull];
+  const above = verdictLines(report, style);
+  const commands = [
+    ...(unopened ? openCause(report, unopened.key, style, origin) : []),
+    ...nextStep(report, style, origin),
+  ];
+  // A table much taller than the terminal would push the worst causes off it. The 2 are a blank line and the prompt.
+  const room =
+    style.height && report.causes.length > SCREEN_HEIGHT
+      ? Math.max(LEAST_ROWS + 2, style.height - above.length - commands.length - 2)
+      : MOST_ROWS_IN_LOG;
+  return [...above, ...tableWithin(report, style, room, '-o table'), '', ...commands];
 }

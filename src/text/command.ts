@@ -1,7 +1,7 @@
 import type { Call, Command, Line, Message, Word } from '../model/command.ts';
 import { quote } from './shell.ts';
 
-/** How a printed command gets back to the same cluster. */
+/** The program name and flags that make a printed command reach the same cluster. */
 export interface Route {
   /** `stuckctl`, or `kubectl stuck`. */
   program: string;
@@ -9,10 +9,10 @@ export interface Route {
   connection: readonly (readonly [name: string, value: string])[];
 }
 
-/** For a command that someone else will run, or that concerns no cluster in particular. */
+/** The route of a command that someone else will run, or that needs no cluster. */
 export const NO_ROUTE: Route = { program: 'stuckctl', connection: [] };
 
-/** Helm's names for kubectl's flags. It has none for --cluster and --user, and rightly refuses to run with those. */
+/** Helm's names for kubectl's flags. Helm has no --cluster or --user, and rightly refuses to run with them. */
 const HELM_FLAGS: Record<string, string> = {
   context: 'kube-context',
   as: 'kube-as-user',
@@ -42,7 +42,7 @@ function callWords({ program, args }: Call, route: Route): string[] {
   return [program, ...words, ...(program === 'helm' ? flags : [])];
 }
 
-/** The quoted words of a line, with the flags that lead it to the cluster that was diagnosed. */
+/** Returns the quoted words of a line, with the connection flags of the diagnosed cluster. */
 export function shellWords({ calls, comment }: Line, route: Route): string[] {
   if (comment !== undefined) return [`# ${comment}`];
   return calls.flatMap((call, index) => [...(index > 0 ? ['|'] : []), ...callWords(call, route)]);

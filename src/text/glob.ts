@@ -1,14 +1,14 @@
 import picomatch from 'picomatch';
 
-/** A name is no path, and many have a slash in them. */
+/** Names are not paths, so `*` must also match a slash. */
 const OPTIONS = { bash: true, dot: true, strictBrackets: true, windows: false };
 
-/** With `*`, `?`, `[a-z]` and `{a,b}`. It throws if the glob is malformed. */
+/** Compiles a glob with `*`, `?`, `[a-z]` and `{a,b}`. Throws if the glob is malformed. */
 export function globMatcher(glob: string): (name: string) => boolean {
   return picomatch(glob, OPTIONS);
 }
 
-/** For a catalog's globs, in which only `*` is special, and matches any text or none. */
+/** Compiles a catalog's glob, in which only `*` is special, and matches any text or none. */
 export function wildcardPattern(glob: string): RegExp {
   // picomatch gives a slash, a dot and `**` their meaning in a path, even behind a backslash.
   const plain = glob

@@ -4,7 +4,7 @@ export function qualifiedName({ namespace, name }: { namespace?: string; name: s
   return namespace ? `${namespace}/${name}` : name;
 }
 
-/** As in `Widget shop/w1`. */
+/** Formats an object as `Widget shop/w1`. */
 export function label(object: ObjectName): string {
   return `${object.kind} ${qualifiedName(object)}`;
 }
@@ -14,13 +14,13 @@ export function count(amount: number, singular: string, plural = `${singular}s`)
   return `${String(amount).replace(/\B(?=(\d{3})+$)/g, ',')} ${amount === 1 ? singular : plural}`;
 }
 
-/** As in `a, b and 3 more`. */
+/** Formats a list as `a, b and 3 more`. */
 export function listOf(items: readonly string[], limit = 3): string {
   if (items.length > limit) return `${items.slice(0, limit).join(', ')} and ${items.length - limit} more`;
   return items.length < 2 ? items.join('') : `${items.slice(0, -1).join(', ')} and ${items.at(-1)}`;
 }
 
-/** In one unit, as kubectl shows ages. */
+/** Formats a duration in one unit, as kubectl shows ages. */
 export function age(milliseconds: number): string {
   const seconds = Math.max(0, Math.floor(milliseconds / 1000));
   if (seconds < 120) return `${seconds}s`;
@@ -32,6 +32,6 @@ export function age(milliseconds: number): string {
 export function sentences(texts: (string | undefined)[], limit = 4): string | undefined {
   const distinct = [...new Set(texts.flatMap((text) => text?.split(/(?<=\.) (?=[A-Z])/) ?? []))];
   const more =
-    distinct.length > limit + 1 ? [`And ${distinct.length - limit} more like that.`] : distinct.slice(limit);
+    distinct.length > limit + 1 ? [`And ${distinct.length - limit} similar notes.`] : distinct.slice(limit);
   return [...distinct.slice(0, limit), ...more].join(' ') || undefined;
 }

@@ -9,31 +9,33 @@ export function printable(text: string): string {
     .replace(/^(\s*):(?=:)/, '$1: ');
 }
 
-/** Breaks untrusted text into printable lines. A word is split only when it is longer than a line. */
+/** Text with no space for this long is no name, path or cloud identifier, so it may be split. */
+const LONGEST_WORD = 600;
+
+/**
+ * Breaks untrusted text into printable lines, only at spaces, so that a name can be pasted. A longer word than
+ * `width` gets a line of its own. A short command in backticks stays on one line.
+ */
 export function wrap(text: string, width: number): string[] {
+  const words = new RegExp(
+    `[^ \`]{0,2}\`[^\`]{1,${Math.max(1, width - 6)}}\`[^ ]{0,2}(?= |$)|[^ ]{1,${LONGEST_WORD}}`,
+    'g',
+  );
   const lines: string[] = [];
   let line = '';
-  for (let word of printable(text).split(' ')) {
-    if (word === '') continue;
-    if (line !== '' && line.length + 1 + word.length <= width) {
-      line += ` ${word}`;
-      continue;
+  for (const word of printable(text).match(words) ?? []) {
+    if (line !== '' && line.length + 1 + word.length <= width) line += ` ${word}`;
+    else {
+      if (line !== '') lines.push(line);
+      line = word;
     }
-    if (line !== '') lines.push(line);
-    while (word.length > width) {
-      const cut = word.slice(0, width).search(/[/:.,-][^/:.,-]*$/) + 1;
-      const at = cut > width / 2 ? cut : width;
-      lines.push(word.slice(0, at));
-      word = word.slice(at);
-    }
-    line = word;
   }
   lines.push(line);
   // Wrapping can bring a `::` to the start of a line.
   return lines.map(printable);
 }
 
-/** Decided here, once, because chalk ignores NO_COLOR. */
+/** Returns true if output should be coloured. chalk cannot decide this, because it ignores NO_COLOR. */
 export function wantsColour(env: NodeJS.ProcessEnv, isTerminal: boolean): boolean {
   if (env.NO_COLOR) return false;
   if (env.FORCE_COLOR !== undefined) return env.FORCE_COLOR !== '0' && env.FORCE_COLOR !== 'false';

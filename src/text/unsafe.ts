@@ -1,5 +1,5 @@
 /**
- * What a terminal or CI log acts on within a line: controls, the invisible characters that reorder or break
+ * Matches the text that a terminal or CI log acts on within a line: controls, the invisible characters that reorder or break
  * a line, the GitHub runner's `##[` and Azure Pipelines' `##vso[`.
  */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for

@@ -2,14 +2,14 @@ import { groupBy } from '../model/group-by.ts';
 import type { StepRecord } from '../plan/outcome.ts';
 import { sentences } from '../text/phrases.ts';
 
-/** A step as it is printed. It stands for the steps in `alike` too. */
-export type Shown = StepRecord & { alike?: number[] };
+/** A step as it is printed. `similar` has the ids of the other steps that it stands for. */
+export type ShownStep = StepRecord & { similar?: number[] };
 
-/** Fewer are easier to read one by one. */
+/** Fewer similar steps than this are printed one by one. */
 const MANY = 10;
 
-/** Each stays a step of its own, to be confirmed and applied by itself. Only the text of the plan tells them as one. */
-export function foldSteps(steps: StepRecord[]): Shown[] {
+/** Merges many similar steps, for printing only. Each is still confirmed and applied by itself. */
+export function foldSteps(steps: StepRecord[]): ShownStep[] {
   const groups = groupBy(steps, ({ cause, summary, risk, status, detail, overrules, changes }) =>
     JSON.stringify([
       cause,
@@ -22,14 +22,14 @@ export function foldSteps(steps: StepRecord[]): Shown[] {
     ]),
   );
   return [...groups.values()]
-    .flatMap(([first, ...others]): Shown[] => {
+    .flatMap(([first, ...others]): ShownStep[] => {
       if (!first) return [];
       return others.length + 1 < MANY ? [first, ...others] : [merged(first, others)];
     })
     .sort((a, b) => a.id - b.id);
 }
 
-function merged(first: StepRecord, others: StepRecord[]): Shown {
+function merged(first: StepRecord, others: StepRecord[]): ShownStep {
   const steps = [first, ...others];
   const distinct = <T>(pick: (step: StepRecord) => T | readonly T[]): T[] => [
     ...new Set(steps.flatMap(pick)),
@@ -39,14 +39,14 @@ function merged(first: StepRecord, others: StepRecord[]): Shown {
   ];
   return {
     ...first,
-    alike: others.map(({ id }) => id),
-    reason: `${first.reason} The others are alike.`,
+    similar: others.map(({ id }) => id),
+    reason: `${first.reason} The other steps have similar causes.`,
     changes: distinct(({ changes }) => changes),
     loses: sentences(distinct(({ loses }) => loses)),
     warning: sentences(distinct(({ warning }) => warning)),
     safer: distinct(({ safer }) => safer),
     frees: byId(distinct(({ frees }) => frees)),
-    // A step that is skipped lets nothing go, and the run ends on every disk that is at risk.
+    // A held-back step deletes nothing, and the end of the run lists every disk at risk.
     goes: first.status === 'held-back' ? [] : byId(distinct(({ goes }) => goes)),
     disks: distinct(({ disks }) => disks),
     unread: distinct(({ unread }) => unread),

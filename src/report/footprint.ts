@@ -1,0 +1,102 @@
+// The sections that show a step's footprint.
+
+import { script } from '../model/command.ts';
+import { groupBy } from '../model/group-by.ts';
+import type { DiskAtRisk } from '../model/report.ts';
+import type { StepRecord } from '../plan/outcome.ts';
+import { type Going, isWeighty } from '../plan/step.ts';
+import { idOf } from '../snapshot/object-index.ts';
+import { Types } from '../snapshot/types.ts';
+import { count, label, listOf } from '../text/phrases.ts';
+import { countDisks, diskSentence } from './disks.ts';
+import { type Section, section } from './section.ts';
+
+const MOST_NAMED = 3;
+
+const volumeId = ({ snapshot, volume = '' }: DiskAtRisk): string =>
+  idOf({ type: snapshot ? Types.volumeSnapshotContent : Types.volume, name: volume });
+
+/**
+ * Lists the objects that a step may delete besides those that it unblocks. A Namespace, CRD, PVC, PV or
+ * VolumeSnapshot is always named. Other objects are counted by kind, unless `all` is set.
+ */
+export function footprintSections(
+  { goes, disks, frees, unread, rebind = [], sameFootprintAs, stage }: StepRecord,
+  all: boolean,
+): Section[] {
+  const unblocked = new Set(frees.map(({ id }) => id));
+  const named = new Set((all ? frees : frees.slice(0, 1)).map(({ id }) => id));
+  const destroyed = new Map(
+    disks.flatMap((disk) => (disk.retained || disk.state === 'gone' ? [] : [[volumeId(disk), disk]])),
+  );
+  const isShownElsewhere = (each: Going): boolean =>
+    isWeighty(each) && !(stage && each.as === 'named')
+      ? named.has(each.id) && !destroyed.has(each.id)
+      : unblocked.has(each.id) || each.as === 'named';
+  const describe = (each: Going): string => {
+    const disk = destroyed.get(each.id);
+    return `${label(each)}${disk ? `, and its ${disk.snapshot ? 'snapshot' : 'disk'}${disk.handle ? ` ${disk.handle}` : ''}` : ''}`;
+  };
+  const items = (objects: Going[]): string[] => {
+    const ordinary = objects.filter((each) => !isWeighty(each));
+    return [
+      ...objects.filter(isWeighty).map(describe),
+      ...(all ? ordinary.map(label) : countedByKind(ordinary)),
+    ];
+  };
+  const isNeighbour = ({ as }: Going): boolean => as === 'neighbour';
+  // A stage of `delete` does not delete terminating objects again, so list only those that store data.
+  const listed = goes
+    .filter((each) => !stage || each.live || isWeighty(each))
+    .filter((each) => each.outsideScope || !isShownElsewhere(each));
+  const commands = rebind.slice(0, all ? undefined : MOST_NAMED);
+  const omitted = rebind.length - commands.length;
+  return [
+    section('Also deleted', [
+      !!sameFootprintAs && `The same objects as in step ${sameFootprintAs}.`,
+      ...items(listed.filter((each) => !each.outsideScope && !isNeighbour(each))),
+    ]),
+    section(
+      'May also be deleted',
+      items(listed.filter(isNeighbour)).map((item) => `${item}, Terminating in the same namespace`),
+    ),
+    section(
+      'Also deleted, outside the scope',
+      items(listed.filter((each) => each.outsideScope && !isNeighbour(each))),
+    ),
+    section('Not read', [unread.length > 0 && `Could not list ${listOf(unread)}, so more may be deleted.`]),
+    section('To reuse', [
+      rebind.length > 0 && {
+        text: 'When a PV is Released, run its command below. Then recreate its PVC with the same name, and with spec.volumeName set to the PV.',
+        notes: omitted > 0 ? [`Add --why to see ${count(omitted, 'more command')}.`] : [],
+        command: script(commands),
+      },
+    ]),
+  ];
+}
+
+/** Lists the disks that a step destroys. Those outside the scope come first, because nobody expects them. */
+export function destroyedSections({ goes, disks }: StepRecord): Section[] {
+  const outsideIds = new Set(goes.flatMap(({ id, outsideScope }) => (outsideScope ? id : [])));
+  const isOutside = (disk: DiskAtRisk): boolean =>
+    outsideIds.has(volumeId(disk)) ||
+    (!!disk.claim && outsideIds.has(idOf({ ...disk.claim, type: Types.claim })));
+  const lost = disks.filter(({ retained }) => !retained);
+  const outside = lost.filter(isOutside);
+  if (lost.length === 0) return [];
+  return [
+    section('Destroys', [
+      `${countDisks(lost)}${outside.length > 0 ? `, ${outside.length} outside the scope (listed first)` : ''}:`,
+    ]),
+    section('', [...new Set([...outside, ...lost])].map(diskSentence)),
+  ];
+}
+
+function countedByKind(objects: Going[]): string[] {
+  if (objects.length <= MOST_NAMED) return objects.map(label);
+  const kinds = [...groupBy(objects, ({ kind }) => kind)].map(([kind, alike]) =>
+    alike.length === 1 ? alike.map(label).join() : `${alike.length} ${kind}`,
+  );
+  const namespaces = [...new Set(objects.flatMap(({ namespace }) => namespace ?? []))];
+  return [`${listOf(kinds, 8)}${namespaces.length > 0 ? ` (in ${listOf(namespaces)})` : ''}`];
+}
