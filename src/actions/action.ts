@@ -3,18 +3,18 @@ import { at } from '../model/json.ts';
 import { CREATED_TYPES, MARKER_PREFIX } from '../snapshot/marker.ts';
 import { idOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { wholeVersionOf } from '../snapshot/stored-version.ts';
+import { losslessVersionOf } from '../snapshot/stored-version.ts';
 import { splitTypeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { label } from '../text/phrases.ts';
-import type { Creating, Delegating, Editing, Target } from './definition.ts';
+import type { CreateDefinition, DelegatedDefinition, EditDefinition, Target } from './definition.ts';
 import { attach } from './kinds/attach.ts';
 import { bypassWebhook } from './kinds/bypass-webhook.ts';
 import { copy } from './kinds/copy.ts';
 import { deleteObject } from './kinds/delete.ts';
 import { detach } from './kinds/detach.ts';
 import { grant } from './kinds/grant.ts';
-import { letGo } from './kinds/let-go.ts';
+import { removeAllFinalizers } from './kinds/let-go.ts';
 import { lift } from './kinds/lift.ts';
 import { recreate } from './kinds/recreate.ts';
 import { recreateNamespace } from './kinds/recreate-namespace.ts';
@@ -26,14 +26,22 @@ import { restart } from './kinds/restart.ts';
 import { restore } from './kinds/restore.ts';
 import { retain } from './kinds/retain.ts';
 import { scale } from './kinds/scale.ts';
-import { takeBack } from './kinds/take-back.ts';
+import { revertTemporaryChange } from './kinds/take-back.ts';
 import { uninstall } from './kinds/uninstall.ts';
 import { unserve } from './kinds/unserve.ts';
 import { wakeUp } from './kinds/wake.ts';
-import { ALREADY, deletion, markerIn, type Prepared, patch, pointer, unchanged } from './patches.ts';
+import {
+  ALREADY_DONE,
+  deleteWrite,
+  markerIn,
+  type PreparedWrite,
+  patch,
+  pointer,
+  testResourceVersion,
+} from './patches.ts';
 
 const ACTIONS = {
-  'take-back': takeBack(reversal),
+  'take-back': revertTemporaryChange(revertWrite),
   retain,
   'recreate-namespace': recreateNamespace,
   'bypass-webhook': bypassWebhook,
@@ -51,7 +59,7 @@ const ACTIONS = {
   copy,
   detach,
   reserve,
-  'let-go': letGo,
+  'let-go': removeAllFinalizers,
   recreate,
   attach,
   restore,
@@ -65,14 +73,14 @@ export type Action = { [K in Kind]: ActionOf<K> }[Kind];
 
 export function definitionOf(
   action: Action,
-): Editing<unknown, Action> | Creating<Action> | Delegating<Action> {
+): EditDefinition<unknown, Action> | CreateDefinition<Action> | DelegatedDefinition<Action> {
   // The compiler cannot see that `do` selects the definition for this kind of action.
   return ACTIONS[action.do] as never;
 }
 
 export function targetOf(view: View, object: KubeObject): Target {
   const type = view.type(object.type);
-  const version = wholeVersionOf(view, object.type);
+  const version = losslessVersionOf(view, object.type);
   return {
     type: object.type,
     namespace: object.namespace,
@@ -101,12 +109,13 @@ export const isTemporary = (action: Action): boolean =>
 export const isFollowUp = (action: Action): boolean => definitionOf(action).use === 'follow-up';
 
 /** Returns the write that reverts all of a run's temporary changes to one object. */
-export function reversal(type: string, raw: unknown, run: string): Prepared {
+export function revertWrite(type: string, raw: unknown, run: string): PreparedWrite {
   const marker = markerIn(raw, run);
-  if (!marker) return ALREADY;
-  if (CREATED_TYPES.includes(type)) return at(raw, 'metadata', 'deletionTimestamp') ? ALREADY : deletion(raw);
+  if (!marker) return ALREADY_DONE;
+  if (CREATED_TYPES.includes(type))
+    return at(raw, 'metadata', 'deletionTimestamp') ? ALREADY_DONE : deleteWrite(raw);
   return patch(raw, [
-    unchanged(raw),
+    testResourceVersion(raw),
     ...Object.values(ACTIONS).flatMap(({ undo }) =>
       typeof undo === 'function' ? undo(raw, marker, run) : [],
     ),

@@ -6,17 +6,17 @@ import { workOf } from '../safety/reach.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Action, actionKey, definitionOf, isFollowUp } from './action.ts';
+import { effectsOf } from './effects.ts';
 import type { Fix } from './fix.ts';
-import { effectsOf } from './reach.ts';
 
-export interface Scene {
+export interface PlanContext {
   view: View;
   premises: Premises;
 }
 
 /** The object at the end of a chain, and the finalizer that blocks it. */
-export interface Held {
-  holder: KubeObject;
+export interface FixSubject {
+  chainEnd: KubeObject;
   finalizer?: string;
   /** True if the cause stops all the work of the finalizer's controller, so that a repair resumes all of it. */
   stopsController?: boolean;
@@ -25,7 +25,7 @@ export interface Held {
 /** One action of a fix, with its cost for the object that it unblocks. */
 export interface Change {
   action: Action;
-  holder: KubeObject;
+  chainEnd: KubeObject;
   /** The effects that the fix is meant to have, in addition to those that its action declares. */
   intended: Effect[];
   /** The risk of the fix alone, without its footprint. */
@@ -35,12 +35,12 @@ export interface Change {
 }
 
 /** Returns the effects of letting the cleanup run. A fix that removes the finalizer skips the cleanup, so has none. */
-export function intendedBy(
+export function intendedEffects(
   view: View,
   { actions = [], forces, effects = [], risk }: Fix,
-  held: Held,
+  subject: FixSubject,
 ): Effect[] {
-  const { holder, finalizer, stopsController } = held;
+  const { chainEnd, finalizer, stopsController } = subject;
   const strips = forces || effects.some((each) => 'strips' in each);
   if (strips || actions.some((action) => definitionOf(action).removes === 'finalizer')) return [];
   const repairs = risk === 'repair' && (actions.length === 0 || !actions.every(isFollowUp));
@@ -49,29 +49,29 @@ export function intendedBy(
     const work = workOf(view, effect);
     return (
       'grants' in effect ||
-      view.memoFor(intendedBy, work, () => new Set(work.map(({ object }) => object))).has(holder)
+      view.memoFor(intendedEffects, work, () => new Set(work.map(({ object }) => object))).has(chainEnd)
     );
   });
   return [
-    { releases: holder },
-    ...(stopsController && repairs && finalizer && !isBounded ? [{ resumes: holder.type, finalizer }] : []),
+    { releases: chainEnd },
+    ...(stopsController && repairs && finalizer && !isBounded ? [{ resumes: chainEnd.type, finalizer }] : []),
   ];
 }
 
 /** Returns all the effects of a fix for one object, whether stuckctl or the user applies it. */
-export function effectsOfFix(view: View, fix: Fix, held: Held): Effect[] {
+export function effectsOfFix(view: View, fix: Fix, subject: FixSubject): Effect[] {
   const actions = [...(fix.actions ?? []), ...(fix.forces ? [fix.forces] : [])];
   return [
     ...actions.flatMap((action) => effectsOf(view, action)),
     ...(fix.effects ?? []),
-    ...intendedBy(view, fix, held),
+    ...intendedEffects(view, fix, subject),
   ];
 }
 
-export function changesOf(view: View, fix: Fix, held: Held): Change[] {
+export function changesOf(view: View, fix: Fix, subject: FixSubject): Change[] {
   const { actions = [], risk, loses, warning } = fix;
-  const intended = intendedBy(view, fix, held);
-  return actions.map((action) => ({ action, holder: held.holder, intended, risk, loses, warning }));
+  const intended = intendedEffects(view, fix, subject);
+  return actions.map((action) => ({ action, chainEnd: subject.chainEnd, intended, risk, loses, warning }));
 }
 
 export function effectsOfChanges(view: View, changes: readonly Change[]): Effect[] {
@@ -86,7 +86,7 @@ export function distinctActions(changes: readonly Change[]): Action[] {
     changes.map(({ action }) => action),
     (action) => `${action.do}|${definitionOf(action).merge?.key(action) ?? actionKey(action)}`,
   );
-  return [...groups.values()].flatMap((alike) =>
-    alike.slice(0, 1).map((first) => definitionOf(first).merge?.into(first, alike) ?? first),
+  return [...groups.values()].flatMap((similar) =>
+    similar.slice(0, 1).map((first) => definitionOf(first).merge?.into(first, similar) ?? first),
   );
 }

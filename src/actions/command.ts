@@ -1,4 +1,4 @@
-import { type Command, invoke, type Word } from '../model/command.ts';
+import { type Command, invoke, type ShellWord } from '../model/command.ts';
 import type { Propagation } from '../safety/cascade.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import { isBuiltInGroup, splitTypeKey } from '../snapshot/types.ts';
@@ -6,7 +6,7 @@ import type { Target } from './definition.ts';
 import type { PatchOp } from './patches.ts';
 
 /** Returns kubectl's arguments for an object. `TYPE/NAME` is one word, so that no name can be parsed as a flag. */
-export function objectWords(ref: ObjectRef & Partial<Target>): string[] {
+export function objectArgs(ref: ObjectRef & Partial<Target>): string[] {
   const { resource, group } = splitTypeKey(ref.type);
   const type = ref.pinned
     ? `${resource}.${ref.version}.${group}`
@@ -16,8 +16,8 @@ export function objectWords(ref: ObjectRef & Partial<Target>): string[] {
   return [`${type}/${ref.name}`, ...(ref.namespace ? ['-n', ref.namespace] : [])];
 }
 
-export function kubectl(verb: string, ref: ObjectRef, ...rest: (Word | undefined)[]): Command {
-  return invoke('kubectl', ...verb.split(' '), ...objectWords(ref), ...rest);
+export function kubectl(verb: string, ref: ObjectRef, ...rest: (ShellWord | undefined)[]): Command {
+  return invoke('kubectl', ...verb.split(' '), ...objectArgs(ref), ...rest);
 }
 
 export const podLogs = (pod: ObjectRef): Command => kubectl('logs', pod, '--all-containers', '--tail=200');

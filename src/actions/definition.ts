@@ -5,7 +5,7 @@ import type { Effect } from '../safety/effect.ts';
 import type { Marker } from '../snapshot/marker.ts';
 import type { Access, ObjectRef } from '../snapshot/question.ts';
 import type { View } from '../snapshot/view.ts';
-import type { PatchOp, Prepared, Tenure } from './patches.ts';
+import type { Expiry, PatchOp, PreparedWrite } from './patches.ts';
 
 /** The object that an action writes to. The UID excludes a later object with the same name. */
 export interface Target extends ObjectRef {
@@ -35,17 +35,17 @@ interface Definition<A> {
   /** Returns the kubectl commands that make the same change, one per line. */
   command(action: A): Command;
   /** Merges actions with the same `key` into one. */
-  merge?: { key(action: A): string; into(first: A, alike: A[]): A };
+  merge?: { key(action: A): string; into(first: A, similar: A[]): A };
 }
 
 /** An action on an existing object. */
-export interface Editing<Fields = unknown, A = Fields & { target: Target }> extends Definition<A> {
+export interface EditDefinition<Fields = unknown, A = Fields & { target: Target }> extends Definition<A> {
   /** With `impossible`, the object is backed up before the write. A function makes the change temporary. */
   undo: 'impossible' | 'by-hand' | ((raw: unknown, marker: Marker, run: string) => PatchOp[]);
   /** If true, `request` gets whichever object has the target's name, or none, and must check the UID itself. */
   byName?: true;
   /** Builds the write from `raw`, the target's current state. Must recognise its own write after a lost reply. */
-  request(action: A, raw: unknown, occasion: Occasion): Prepared;
+  request(action: A, raw: unknown, context: WriteContext): PreparedWrite;
   /** Returns the object to back up before a reversible write that may still let its target be deleted. */
   backupOf?(action: A, raw: unknown): unknown;
   /** Returns the reason why a successful write may have come too late. */
@@ -55,29 +55,29 @@ export interface Editing<Fields = unknown, A = Fields & { target: Target }> exte
 }
 
 /** An action that creates objects. The objects are always temporary, so list their types in CREATED_TYPES. */
-export interface Creating<A> extends Definition<A> {
+export interface CreateDefinition<A> extends Definition<A> {
   undo: 'delete' | 'delete-at-once';
   creates(action: A, run: string): { type: string; namespace?: string; name: string; manifest: Json }[];
 }
 
 /** An action that another program carries out. */
-export interface Delegating<A> extends Definition<A> {
+export interface DelegatedDefinition<A> extends Definition<A> {
   undo: 'impossible';
   delegated: true;
 }
 
-export interface Occasion {
+export interface WriteContext {
   view: View;
   /** The risk that the user confirmed. */
   risk: Risk;
   /** A timestamp that is the same for every attempt at one action. */
   stamp: string;
-  tenure: Tenure;
-  succession?: Succession;
+  expiry: Expiry;
+  rescueData?: RescueData;
 }
 
 /** The input to the actions of a rescue. Kept outside the actions, because it contains a whole object. */
-export interface Succession {
+export interface RescueData {
   /** The object as it was last read. */
   saved: unknown;
   manifest: Json;

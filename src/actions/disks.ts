@@ -20,7 +20,7 @@ export function describeDestruction(view: View, { lostWith, volume }: Disk): str
     : `The ${describeData(volume)} will be destroyed, if it still exists.`;
 }
 
-export const isGone = (view: View, { volume }: Disk): boolean =>
+export const isDiskGone = (view: View, { volume }: Disk): boolean =>
   !!volume && dataOf(view, volume).state === 'gone';
 
 export const volumesOf = (disks: readonly Disk[]): KubeObject[] => [

@@ -38,7 +38,7 @@ export function saferThan({ risk }: Fix, others: Fix[]): Fix[] {
 }
 
 /** Returns the command and effects of a manual fix that applies these actions. */
-export function byHand(view: View, actions: Action[]): Pick<Fix, 'command' | 'effects'> {
+export function manualFix(view: View, actions: Action[]): Pick<Fix, 'command' | 'effects'> {
   return {
     command: script(actions.map(commandFor)),
     effects: actions.flatMap((action) => definitionOf(action).effects(action, view)),
@@ -46,11 +46,11 @@ export function byHand(view: View, actions: Action[]): Pick<Fix, 'command' | 'ef
 }
 
 /** Converts an automatic fix into a manual one. */
-export function asAdvice(view: View, { actions, ...fix }: Fix): Fix {
-  return { ...fix, ...(actions && byHand(view, actions)) };
+export function asManualFix(view: View, { actions, ...fix }: Fix): Fix {
+  return { ...fix, ...(actions && manualFix(view, actions)) };
 }
 
-export function deleteByHand(objects: KubeObject[], ...flags: string[]): Pick<Fix, 'command' | 'effects'> {
+export function manualDelete(objects: KubeObject[], ...flags: string[]): Pick<Fix, 'command' | 'effects'> {
   return {
     command: script(objects.map((object) => kubectl('delete', object, ...flags))),
     effects: objects.map((object) => ({ deletes: object, propagation: 'background' })),

@@ -4,21 +4,25 @@ import { disksLost, mayHideMore } from '../safety/footprint.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import { count, listOf } from '../text/phrases.ts';
-import { mountWarning } from './detaching.ts';
 import { describeDestruction } from './disks.ts';
+import { mountWarning } from './mount-warning.ts';
 
-const MOST_NAMED = 3;
+const MAX_NAMED = 3;
 
 /** Describes the first few items and counts the rest. A footprint may contain thousands of objects. */
-function some<T>(items: readonly T[], tell: (item: T) => string, more: (rest: number) => string): string[] {
-  const rest = items.length - MOST_NAMED;
-  return [...items.slice(0, MOST_NAMED).map(tell), ...(rest > 0 ? [more(rest)] : [])];
+function describeFirst<T>(
+  items: readonly T[],
+  describe: (item: T) => string,
+  more: (rest: number) => string,
+): string[] {
+  const rest = items.length - MAX_NAMED;
+  return [...items.slice(0, MAX_NAMED).map(describe), ...(rest > 0 ? [more(rest)] : [])];
 }
 
-function named(view: View, objects: readonly KubeObject[]): string {
-  const first = objects.slice(0, MOST_NAMED).map((object) => view.label(object));
-  return objects.length > MOST_NAMED
-    ? `${first.join(', ')} and ${objects.length - MOST_NAMED} more`
+function labelList(view: View, objects: readonly KubeObject[]): string {
+  const first = objects.slice(0, MAX_NAMED).map((object) => view.label(object));
+  return objects.length > MAX_NAMED
+    ? `${first.join(', ')} and ${objects.length - MAX_NAMED} more`
     : listOf(first);
 }
 
@@ -28,7 +32,7 @@ function withIdentifier(view: View, object: KubeObject): string {
 }
 
 /** Returns the object on the path to `object` that is linked to the step only by being in the same namespace. */
-function neighbourOnTheWay({ deletions }: Footprint, object: KubeObject): KubeObject | undefined {
+function neighbourOnPath({ deletions }: Footprint, object: KubeObject): KubeObject | undefined {
   for (let each: KubeObject | undefined = object; each; each = deletions.get(each)?.through)
     if (deletions.get(each)?.as === 'neighbour') return each;
   return undefined;
@@ -38,34 +42,37 @@ function neighbourOnTheWay({ deletions }: Footprint, object: KubeObject): KubeOb
 export function describeLosses(view: View, print: Footprint, retaining: boolean): string[] {
   const { harms, outside, stopped, unread } = print;
   const collected = print.collected.filter((object) => print.deletions.get(object)?.as !== 'named');
-  const hedged = (object: KubeObject, text: string): string => {
-    const neighbour = neighbourOnTheWay(print, object);
+  const withCondition = (object: KubeObject, text: string): string => {
+    const neighbour = neighbourOnPath(print, object);
     return neighbour
       ? `If ${view.label(neighbour)} is waiting for this step, ${text.replace(/^The /, 'the ')}`
       : text;
   };
   const harmText = ({ object, known, managed }: HarmfulCleanup): string => {
-    const deeds = [
+    const operations = [
       ...new Set(known.map(({ does, what }) => `${does} ${what}`)),
-      ...(managed.length > 0 ? [`may delete ${named(view, managed)}`] : []),
+      ...(managed.length > 0 ? [`may delete ${labelList(view, managed)}`] : []),
     ];
-    return hedged(object, `The cleanup of ${withIdentifier(view, object)} ${deeds.join(', and ')}.`);
+    return withCondition(
+      object,
+      `The cleanup of ${withIdentifier(view, object)} ${operations.join(', and ')}.`,
+    );
   };
   const mounts = print.mounted.flatMap((attachment) => mountWarning(view, attachment) ?? []);
   return [
-    ...some(mounts, String, (rest) => `${count(rest, 'more volume')} may still be mounted.`),
+    ...describeFirst(mounts, String, (rest) => `${count(rest, 'more volume')} may still be mounted.`),
     ...stopped.map(
       ({ workload, deletion, at }) =>
         `${view.label(workload)} was stopped at ${at}, after ${withIdentifier(view, deletion)} was deleted. Someone may have stopped it to save that object.`,
     ),
-    ...some(
+    ...describeFirst(
       disksLost(print, retaining),
-      (disk) => hedged(disk.lostWith, describeDestruction(view, disk)),
+      (disk) => withCondition(disk.lostWith, describeDestruction(view, disk)),
       (rest) => `${count(rest, 'more disk')} will be destroyed.`,
     ),
-    ...some(harms, harmText, (rest) => `${count(rest, 'more cleanup')} may destroy data.`),
-    ...(collected.length > 0 ? [`${named(view, collected)} will be deleted too.`] : []),
-    ...some(
+    ...describeFirst(harms, harmText, (rest) => `${count(rest, 'more cleanup')} may destroy data.`),
+    ...(collected.length > 0 ? [`${labelList(view, collected)} will be deleted too.`] : []),
+    ...describeFirst(
       outside,
       (object) => `The cleanup of ${withIdentifier(view, object)}, which is outside the scope, may run too.`,
       (rest) => `${count(rest, 'more cleanup')} outside the scope may run.`,

@@ -21,12 +21,12 @@ interface Request {
 }
 
 /** A write built from the object's current state, or the reason why no write is needed. */
-export type Prepared = Request | { skip: string };
+export type PreparedWrite = Request | { skip: string };
 
 /** Thrown for a write that must not be made. Unlike a skip it counts as a failure, so dependent steps do not run. */
-export class Refused extends Error {}
+export class WriteRefusedError extends Error {}
 
-export const ALREADY = { skip: 'already done' };
+export const ALREADY_DONE = { skip: 'already done' };
 
 export function pointer(...segments: (string | number)[]): string {
   return segments.map((part) => `/${String(part).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
@@ -54,7 +54,7 @@ export function patch(raw: unknown, ops: PatchOp[]): Request {
   return { method: 'PATCH', body: [guard, ...ops.filter(({ path }) => path !== guard.path)] };
 }
 
-export function unchanged(raw: unknown): PatchOp {
+export function testResourceVersion(raw: unknown): PatchOp {
   return { op: 'test', path: '/metadata/resourceVersion', value: textAt(raw, 'metadata', 'resourceVersion') };
 }
 
@@ -65,26 +65,30 @@ export function replace(path: (string | number)[], value: unknown): PatchOp {
 }
 
 /** Changes one value, only if it has not changed since it was read. */
-export function swap(raw: unknown, path: string[], to: unknown): Prepared {
+export function compareAndSwap(raw: unknown, path: string[], to: unknown): PreparedWrite {
   return patch(raw, [{ op: 'test', path: pointer(...path), value: at(raw, ...path) }, replace(path, to)]);
 }
 
 /** Sets an annotation. Creating the map tests resourceVersion, so as not to overwrite a map added since the read. */
-export function annotate(raw: unknown, holder: string[], key: string, value: string): PatchOp[] {
-  const path = [...holder, 'metadata', 'annotations'];
+export function annotate(raw: unknown, parentPath: string[], key: string, value: string): PatchOp[] {
+  const path = [...parentPath, 'metadata', 'annotations'];
   return isRecord(at(raw, ...path))
     ? [{ op: 'add', path: pointer(...path, key), value }]
-    : [unchanged(raw), { op: 'add', path: pointer(...path), value: { [key]: value } }];
+    : [testResourceVersion(raw), { op: 'add', path: pointer(...path), value: { [key]: value } }];
 }
 
-export function stampOnce(raw: unknown, holder: string[], key: string, stamp: string): Prepared {
-  const done = at(raw, ...holder, 'metadata', 'annotations', key) === stamp;
-  return done ? ALREADY : patch(raw, annotate(raw, holder, key, stamp));
+export function stampOnce(raw: unknown, parentPath: string[], key: string, stamp: string): PreparedWrite {
+  const done = at(raw, ...parentPath, 'metadata', 'annotations', key) === stamp;
+  return done ? ALREADY_DONE : patch(raw, annotate(raw, parentPath, key, stamp));
 }
 
 const POLICIES = { background: 'Background', foreground: 'Foreground', orphan: 'Orphan' };
 
-export function deletion(raw: unknown, force = false, propagation: Propagation = 'background'): Prepared {
+export function deleteWrite(
+  raw: unknown,
+  force = false,
+  propagation: Propagation = 'background',
+): PreparedWrite {
   const preconditions = {
     uid: textAt(raw, 'metadata', 'uid'),
     resourceVersion: textAt(raw, 'metadata', 'resourceVersion'),
@@ -95,7 +99,7 @@ export function deletion(raw: unknown, force = false, propagation: Propagation =
 }
 
 /** The run that owns a temporary change, and the time at which the change expires. */
-export interface Tenure {
+export interface Expiry {
   run: string;
   expiresAt: string;
 }
@@ -105,16 +109,16 @@ export function markerIn(raw: unknown, run: string): Marker | undefined {
 }
 
 /** Returns a patch that makes a temporary change and adds its marker. `notes` records what to revert. */
-export function marked(
+export function temporaryPatch(
   raw: unknown,
-  { run, expiresAt }: Tenure,
+  { run, expiresAt }: Expiry,
   ops: PatchOp[],
   notes?: [Notes, string],
-): Prepared {
+): PreparedWrite {
   const marker: Marker = { ...markerIn(raw, run), expiresAt };
   if (notes) marker[notes[0]] = [...new Set([...(marker[notes[0]] ?? []), notes[1]])];
   return patch(raw, [
-    unchanged(raw),
+    testResourceVersion(raw),
     ...ops,
     ...annotate(raw, [], MARKER_PREFIX + run, JSON.stringify(marker)),
   ]);
@@ -122,16 +126,16 @@ export function marked(
 
 type Notes = Exclude<keyof Marker, 'expiresAt'>;
 
-export function renewal(raw: unknown, tenure: Tenure): Prepared {
-  const marker = markerIn(raw, tenure.run);
-  return marker && marker.expiresAt !== tenure.expiresAt ? marked(raw, tenure, []) : ALREADY;
+export function renewWrite(raw: unknown, expiry: Expiry): PreparedWrite {
+  const marker = markerIn(raw, expiry.run);
+  return marker && marker.expiresAt !== expiry.expiresAt ? temporaryPatch(raw, expiry, []) : ALREADY_DONE;
 }
 
-export function creation(
+export function createWrite(
   { namespace, name }: ObjectRef,
   manifest: Json,
-  { run, expiresAt }: Tenure,
-): Prepared {
+  { run, expiresAt }: Expiry,
+): PreparedWrite {
   const labels = { ...CREATED_LABELS, [RUN_LABEL]: run };
   const annotations = { [MARKER_PREFIX + run]: JSON.stringify({ expiresAt }) };
   return {

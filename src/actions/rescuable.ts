@@ -2,13 +2,13 @@
 import { honoursDryRun } from '../admission/dry-run.ts';
 import { type Command, invoke } from '../model/command.ts';
 import { reachable } from '../model/traversal.ts';
-import { doomedIn } from '../safety/cascade.ts';
+import { allDeletions } from '../safety/cascade.ts';
 import { ownersOf } from '../snapshot/ownership.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { isBuiltInGroup, splitTypeKey, Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { objectWords } from './command.ts';
+import { objectArgs } from './command.ts';
 
 export const isStorage = ({ type }: ObjectRef): boolean => type === Types.claim || type === Types.volume;
 export const isSnapshot = ({ type }: ObjectRef): boolean =>
@@ -18,23 +18,23 @@ export const isContainer = ({ type }: ObjectRef): boolean => type === Types.name
 export const isCustom = (view: View, { type }: ObjectRef): boolean =>
   !isBuiltInGroup(splitTypeKey(type).group) && honoursDryRun(view, type);
 
-export const rescueCommand = (ref: ObjectRef): Command => invoke('stuckctl', 'rescue', ...objectWords(ref));
+export const rescueCommand = (ref: ObjectRef): Command => invoke('stuckctl', 'rescue', ...objectArgs(ref));
 
 function containersOf(view: View, { type, namespace }: ObjectRef): KubeObject[] {
-  const around = namespace ? view.fetch({ type: Types.namespace, name: namespace }) : undefined;
-  return [around, view.objects.get({ type: Types.crd, name: type })].filter((each) => !!each);
+  const namespaceObject = namespace ? view.fetch({ type: Types.namespace, name: namespace }) : undefined;
+  return [namespaceObject, view.objects.get({ type: Types.crd, name: type })].filter((each) => !!each);
 }
 
 /** Returns the topmost terminating owner, Namespace or CRD above the object. It would delete a recreated one too. */
-export function doomOf(view: View, object: KubeObject): KubeObject | undefined {
-  const goingAbove = (each: KubeObject): KubeObject[] =>
+export function terminatingAncestorOf(view: View, object: KubeObject): KubeObject | undefined {
+  const deletingParents = (each: KubeObject): KubeObject[] =>
     [...containersOf(view, each), ...ownersOf(view, each)].filter(
-      (above) => above.deletionTimestamp || doomedIn(view).has(above),
+      (above) => above.deletionTimestamp || allDeletions(view).has(above),
     );
-  const going = [...reachable([object], goingAbove)].filter(
+  const terminating = [...reachable([object], deletingParents)].filter(
     (each) => each !== object && each.deletionTimestamp,
   );
-  return going.findLast((each) => goingAbove(each).length === 0) ?? going[0];
+  return terminating.findLast((each) => deletingParents(each).length === 0) ?? terminating[0];
 }
 
 export const canRescue = (view: View, ref: ObjectRef): boolean =>

@@ -1,6 +1,6 @@
-import { inquiryInto } from '../attribution/inquiry.ts';
+import { buildInquiry } from '../attribution/inquiry.ts';
 import { logsNaming } from '../attribution/logs.ts';
-import { allPrincipals, goesBy } from '../attribution/principals.ts';
+import { allPrincipals, usesName } from '../attribution/principals.ts';
 import { driverOfPrincipal } from '../attribution/sidecars.ts';
 import { saysDiskDeleted } from '../messages/kubernetes.ts';
 import { asEvidence } from '../messages/statements.ts';
@@ -36,7 +36,7 @@ export const describeData = (volume: KubeObject): string =>
   `${volume.type === Types.volume ? 'disk' : 'snapshot'} of ${describeDisk(volume)}`;
 
 /** Returns the state of the data, judging by the object alone. The result is never `gone` for a PV. */
-export function dataByObject(volume: KubeObject): VolumeData {
+export function dataFromObject(volume: KubeObject): VolumeData {
   if (!(isRetained(volume) ? wasRetainedLate(volume) : isReleased(volume))) return { state: 'exists' };
   const content = volume.body?.snapshotContent;
   if (content && !content.handle && !volume.annotations?.[BEING_CREATED])
@@ -54,9 +54,9 @@ export function dataByObject(volume: KubeObject): VolumeData {
 /** Returns the state of the data. If the disk may already be destroyed, also checks the provisioner's log. */
 export function dataOf(view: View, volume: KubeObject): VolumeData {
   return view.memoFor(dataOf, volume, (): VolumeData => {
-    const known = dataByObject(volume);
+    const known = dataFromObject(volume);
     if (known.state !== 'may-be-gone' || !volume.body?.volume?.driver) return known;
-    const inquiry = inquiryInto(view, volume, PROVISIONER_FINALIZER, [volume]);
+    const inquiry = buildInquiry(view, volume, PROVISIONER_FINALIZER, [volume]);
     const containers = inquiry.entry?.controller.containers ?? [];
     const managers = (volume.managers ?? []).filter(({ finalizers }) =>
       finalizers?.includes(PROVISIONER_FINALIZER),
@@ -65,7 +65,7 @@ export function dataOf(view: View, volume: KubeObject): VolumeData {
       .filter(
         (each) =>
           templateOf(each.workload)?.containers.some(({ name }) => containers.includes(name)) ||
-          [...containers, ...managers.map(({ name }) => name)].some((name) => goesBy(each, name)),
+          [...containers, ...managers.map(({ name }) => name)].some((name) => usesName(each, name)),
       )
       // Require RBAC, since any tenant can use that container name. A broken provisioner often lacks only `delete`.
       .filter(({ user }) =>

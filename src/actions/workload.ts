@@ -1,5 +1,5 @@
 import { podRefusalOf } from '../admission/pods.ts';
-import { tools } from '../catalog/tools.ts';
+import { generalTools } from '../catalog/tools.ts';
 import { invoke } from '../model/command.ts';
 import type { ManagedBy } from '../model/report.ts';
 import { revisionOf } from '../snapshot/managed-by.ts';
@@ -8,7 +8,7 @@ import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { sentences } from '../text/phrases.ts';
 import { type Action, targetOf } from './action.ts';
-import { asAdvice, type Fix } from './fix.ts';
+import { asManualFix, type Fix } from './fix.ts';
 
 /** Returns a warning if a tool or an owner manages the object, and may revert a change to it. */
 export function revertWarning(view: View, object: KubeObject): string | undefined {
@@ -18,9 +18,9 @@ export function revertWarning(view: View, object: KubeObject): string | undefine
     ...(object.managers ?? []).map(({ name }) => name),
   ].join(' ');
   const owner = object.owners?.[0];
-  const tool = tools.find(({ marks }) => marks?.some((mark) => keys.includes(mark)));
-  const keeper = tool?.name ?? (owner && `${owner.kind} ${owner.name}`);
-  return keeper ? `${view.label(object)} is managed by ${keeper}, which may undo this.` : undefined;
+  const tool = generalTools.find(({ marks }) => marks?.some((mark) => keys.includes(mark)));
+  const managedBy = tool?.name ?? (owner && `${owner.kind} ${owner.name}`);
+  return managedBy ? `${view.label(object)} is managed by ${managedBy}, which may undo this.` : undefined;
 }
 
 /** Returns a `helm rollback` to the latest revision, which recreates any object deleted from the release. */
@@ -39,7 +39,7 @@ export function rollbackOf(
 
 /** Suggests restarting a controller that may have missed a deletion. The restart is a guess, so the fix is manual. */
 export function restartAdvice(view: View, workload: KubeObject | undefined, purpose: string): Fix[] {
-  return restartFixes(view, workload, purpose).map((fix) => asAdvice(view, fix));
+  return restartFixes(view, workload, purpose).map((fix) => asManualFix(view, fix));
 }
 
 export function scaleFix(view: View, workload: KubeObject): Fix {

@@ -19,7 +19,7 @@ export interface Backend {
   readyAt?: (string | undefined)[];
 }
 
-export const isDead = ({ state }: Backend): boolean => state === 'gone' || state === 'down';
+export const isBackendUnavailable = ({ state }: Backend): boolean => state === 'gone' || state === 'down';
 
 export function backendOf(view: View, service: Named | undefined): Backend {
   if (!service) return { state: 'unknown', workloads: [], evidence: [] };

@@ -1,6 +1,6 @@
 import type { Request } from '../snapshot/admission.ts';
 import { policiesFor, webhooksFor } from '../snapshot/admission.ts';
-import { likenessOf } from '../snapshot/finalizers.ts';
+import { similarityKeyOf } from '../snapshot/finalizers.ts';
 import { refOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { DryRun } from '../snapshot/schema/snapshot.ts';
@@ -53,7 +53,7 @@ export function dryRunOf(view: View, attempt: Attempt): DryRun | undefined {
       ...webhooksFor(view, request).map(({ webhook }) => webhook.name),
       ...policiesFor(view, request).map(({ binding }) => binding.name),
     ];
-    return `dry run|${likenessOf(other)}|${finalizer}|${!ownerUid}|${gates.join()}`;
+    return `dry run|${similarityKeyOf(other)}|${finalizer}|${!ownerUid}|${gates.join()}`;
   };
   const group = groupOf(object);
   const own = view.ask(

@@ -8,7 +8,7 @@ import { conditionOf, templateOf } from '../snapshot/facts.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { backendOf, isDead } from './backend.ts';
+import { backendOf, isBackendUnavailable } from './backend.ts';
 
 export interface PodRefusal {
   hook: ConfiguredWebhook;
@@ -30,7 +30,7 @@ const podCreation = (workload?: KubeObject) => ({
 });
 
 const refusesAll = (view: View, { webhook }: ConfiguredWebhook): boolean =>
-  webhook.failsClosed && isDead(backendOf(view, webhook.service));
+  webhook.failsClosed && isBackendUnavailable(backendOf(view, webhook.service));
 
 /** Returns the webhook that was unreachable when the workload last tried to create a pod. */
 export function lastUnreachable(workload: KubeObject): string | undefined {
@@ -42,7 +42,7 @@ export function lastUnreachable(workload: KubeObject): string | undefined {
  * Returns true if no webhook of this name blocks any more: it was deleted, fails open, or became Ready after the
  * failure. A pod that was already Ready at the time proves nothing, since its certificate may have expired.
  */
-export function isMended(view: View, name: string, failedAt: string | undefined): boolean {
+export function hasWebhookRecovered(view: View, name: string, failedAt: string | undefined): boolean {
   const named = allWebhooks(view).filter(({ webhook }) => webhook.name === name);
   const isSince = (time: string | undefined): boolean => view.since(time) <= view.since(failedAt);
   return named.length > 0

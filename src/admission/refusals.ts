@@ -1,6 +1,6 @@
 import { failuresIn, refusalIn } from '../messages/kubernetes.ts';
 import { asEvidence, type Statement, statementOf } from '../messages/statements.ts';
-import { speaksOf } from '../messages/topics.ts';
+import { matchesTopic } from '../messages/topics.ts';
 import type { Confidence, Evidence } from '../model/report.ts';
 import type { ConfiguredWebhook, Request } from '../snapshot/admission.ts';
 import { allWebhooks, coversType, webhooksFor } from '../snapshot/admission.ts';
@@ -9,9 +9,9 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { DryRun } from '../snapshot/schema/snapshot.ts';
 import { Types, typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { backendOf, isDead } from './backend.ts';
+import { backendOf, isBackendUnavailable } from './backend.ts';
 import { type Attempt, dryRunOf, requestOf } from './dry-run.ts';
-import { isMended } from './pods.ts';
+import { hasWebhookRecovered } from './pods.ts';
 
 type Gate =
   | { by: 'conversion'; type: string }
@@ -26,7 +26,7 @@ type Gate =
 /** A webhook, policy or schema that rejects an attempt. */
 export type Refusal = Gate & { attempt: Attempt; confidence: Confidence; evidence: Evidence };
 
-export function deedOf({ finalizer, ownerUid }: Attempt): string {
+export function operationName({ finalizer, ownerUid }: Attempt): string {
   if (ownerUid) return 'owner reference update';
   return finalizer === undefined ? 'delete' : 'finalizer update';
 }
@@ -50,7 +50,7 @@ function findRefusals(view: View, attempt: Attempt): Refusal[] {
     .filter(
       (hook) =>
         hook.webhook.failsClosed &&
-        isDead(backendOf(view, hook.webhook.service)) &&
+        isBackendUnavailable(backendOf(view, hook.webhook.service)) &&
         !(answer && hook.webhook.match.conditional) &&
         !(probed?.by === 'unreachable' && probed.hook === hook),
     )
@@ -62,7 +62,7 @@ function findRefusals(view: View, attempt: Attempt): Refusal[] {
         attempt,
         confidence: hook.webhook.match.conditional ? 'possible' : 'likely',
         evidence: {
-          text: `The webhook's rules and selectors match the ${deedOf(attempt)} of ${view.label(attempt.object)}.`,
+          text: `The webhook's rules and selectors match the ${operationName(attempt)} of ${view.label(attempt.object)}.`,
           source: view.label(hook.configuration),
         },
       }),
@@ -75,7 +75,7 @@ function probedRefusal(
   attempt: Attempt,
   { outcome, message = '', as }: DryRun,
 ): Refusal | undefined {
-  const source = `a dry run of the ${deedOf(attempt)}${as ? ` as ${as}` : ''}`;
+  const source = `a dry run of the ${operationName(attempt)}${as ? ` as ${as}` : ''}`;
   const undone = outcome === 'undone';
   const gate = undone ? { by: 'mutation' as const } : gateIn(view, attempt, message);
   const text = undone
@@ -87,7 +87,7 @@ function probedRefusal(
 /** Returns the rejection that a controller's error quotes. It may concern any cleanup request, or be out of date. */
 export function quotedRefusalsOf(view: View, attempt: Attempt, error: Statement | undefined): Refusal[] {
   const gate = error && gateIn(view, attempt, error.text);
-  if (!gate || hasPassed(view, attempt, error)) return [];
+  if (!gate || isRefusalResolved(view, attempt, error)) return [];
   const refusal: Refusal = { ...gate, attempt, confidence: 'likely', evidence: asEvidence(view, error) };
   const probed = dryRunOf(view, attempt) !== undefined;
   if (probed && gate.by === 'schema') return [];
@@ -100,7 +100,7 @@ export function quotedRefusalsOf(view: View, attempt: Attempt, error: Statement 
 }
 
 /** Returns true if the webhook or policy that rejected this same update now accepts it. */
-export function hasPassed(view: View, attempt: Attempt, { kind, text }: Statement): boolean {
+export function isRefusalResolved(view: View, attempt: Attempt, { kind, text }: Statement): boolean {
   if (kind !== 'refusal' || dryRunOf(view, attempt)?.outcome !== 'accepted') return false;
   const gate = gateIn(view, attempt, text);
   const request = requestOf(attempt);
@@ -110,7 +110,7 @@ export function hasPassed(view: View, attempt: Attempt, { kind, text }: Statemen
     gate?.by !== 'unreachable' &&
     gate?.by !== 'conversion' &&
     gate?.by !== 'schema' &&
-    speaksOf('otherRequest', before)
+    matchesTopic('otherRequest', before)
   )
     return false;
   // A webhook or policy for another type blocks another cleanup step, which no dry run has tried.
@@ -136,7 +136,7 @@ function coversOthers(view: View, { hook }: { hook?: ConfiguredWebhook }, reques
   return (
     !!hook?.webhook.failsClosed &&
     !webhooksFor(view, request).includes(hook) &&
-    isDead(backendOf(view, hook.webhook.service))
+    isBackendUnavailable(backendOf(view, hook.webhook.service))
   );
 }
 
@@ -152,7 +152,7 @@ export function reportedRefusalsOf(view: View, object: KubeObject): Refusal[] {
   );
   if (condition?.status !== 'True' || (source.type === 'cluster' && gaps.length === 0)) return [];
   const attempt = { object };
-  const said = statementOf({
+  const statement = statementOf({
     ...condition,
     text: condition.message ?? '',
     time: condition.time,
@@ -160,12 +160,17 @@ export function reportedRefusalsOf(view: View, object: KubeObject): Refusal[] {
     medium: 'condition',
     flagged: true,
   });
-  return failuresIn(said.text).flatMap((text): Refusal[] => {
+  return failuresIn(statement.text).flatMap((text): Refusal[] => {
     const gate = gateIn(view, attempt, text);
     if (!gate || gate.by === 'schema') return [];
-    const refusal = { ...gate, attempt, confidence: 'likely' as const, evidence: asEvidence(view, said) };
+    const refusal = {
+      ...gate,
+      attempt,
+      confidence: 'likely' as const,
+      evidence: asEvidence(view, statement),
+    };
     if (refusal.by !== 'unreachable') return [refusal];
-    return isMended(view, refusal.name, condition.time) ? [] : [{ ...refusal, elsewhere: true }];
+    return hasWebhookRecovered(view, refusal.name, condition.time) ? [] : [{ ...refusal, elsewhere: true }];
   });
 }
 

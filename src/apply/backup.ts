@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { type Action, actionKey } from '../actions/action.ts';
 import type { Target } from '../actions/definition.ts';
 import { writeAtomically } from '../files/atomic-write.ts';
-import { whyFailed } from '../files/system-error.ts';
+import { describeSystemError } from '../files/system-error.ts';
 import { digest } from '../model/digest.ts';
 import { UserError } from '../model/errors.ts';
 import { stringifyExact } from '../model/exact-json.ts';
@@ -46,7 +46,7 @@ async function save(folder: string, target: Target, key: string, manifest: Json)
     await writeAtomically(path, `${stringifyExact(manifest, 2)}\n`, 0o600);
   } catch (error) {
     throw new UserError(
-      `cannot save a backup of ${label(target)} in ${folder}: ${whyFailed(error)}`,
+      `cannot save a backup of ${label(target)} in ${folder}: ${describeSystemError(error)}`,
       'The object is not changed without a backup. Free up disk space, or set XDG_STATE_HOME to a writable directory.',
     );
   }

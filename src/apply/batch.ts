@@ -1,26 +1,26 @@
 import pLimit from 'p-limit';
 import type { Action } from '../actions/action.ts';
-import { type WriteResult, wentWrong } from '../plan/ledger.ts';
+import { failedOrUncertain, type WriteResult } from '../plan/ledger.ts';
 
 const CONCURRENCY = 12;
 /** Stop after this many failures in a row, instead of repeating the same failure on thousands of objects. */
-const GIVE_UP_AFTER = 25;
+const MAX_CONSECUTIVE_FAILURES = 25;
 
 /** Attempts the actions a few at a time. Each result is passed to `onResult` at once, so an error loses none. */
 export async function inBatches(
   actions: readonly Action[],
   attempt: (action: Action) => Promise<WriteResult>,
-  note: (action: Action, result: WriteResult) => void,
+  onResult: (action: Action, result: WriteResult) => void,
   signal?: AbortSignal,
 ): Promise<void> {
   const errors: unknown[] = [];
   let failedInARow = 0;
   await pLimit(CONCURRENCY).map(actions, async (action) => {
-    if (signal?.aborted || errors.length > 0 || failedInARow >= GIVE_UP_AFTER) return;
+    if (signal?.aborted || errors.length > 0 || failedInARow >= MAX_CONSECUTIVE_FAILURES) return;
     try {
       const result = await attempt(action);
-      failedInARow = wentWrong(result) ? failedInARow + 1 : 0;
-      note(action, result);
+      failedInARow = failedOrUncertain(result) ? failedInARow + 1 : 0;
+      onResult(action, result);
     } catch (error) {
       // Let every in-flight write finish before the error causes temporary changes to be reverted.
       errors.push(error);

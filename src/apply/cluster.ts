@@ -1,10 +1,10 @@
 import type { Catalog } from '../catalog/catalog.ts';
-import { takeCensus } from '../collect/collect.ts';
-import { inquire } from '../collect/inquire.ts';
-import { diagnose, type Query, rehearse } from '../diagnosis/diagnose.ts';
+import { scanMetadata } from '../collect/collect.ts';
+import { runRules } from '../collect/run-rules.ts';
+import { diagnose, type Query, runOnSamples } from '../diagnosis/diagnose.ts';
 import type { Connection } from '../kube/connection.ts';
 import { createReader } from '../kube/reader.ts';
-import { agendaFor } from '../plan/agenda.ts';
+import { stepsToConfirm } from '../plan/agenda.ts';
 import type { Observation, Policy } from '../plan/policy.ts';
 import type { View } from '../snapshot/view.ts';
 import type { Channel } from './guarded-write.ts';
@@ -12,20 +12,20 @@ import { writerFor } from './guarded-write.ts';
 import { type Journal, observe, openJournal } from './journal.ts';
 
 /** The clients and the journal needed to write to one cluster. */
-export interface Writable extends Pick<Channel, 'reader' | 'writer' | 'serverTime'> {
+export interface WritableCluster extends Pick<Channel, 'reader' | 'writer' | 'serverTime'> {
   openJournal(run: string, startedAt: string): Promise<Journal>;
 }
 
 /** The cluster operations that `unblock` needs. */
-export interface Cluster extends Writable {
-  look(progress?: (text: string) => void): Promise<Observation>;
+export interface Cluster extends WritableCluster {
+  scan(progress?: (text: string) => void): Promise<Observation>;
 }
 
-export function writableAt(
+export function writableClusterAt(
   connection: Connection,
   journals: string,
-  about: { command: string; scope: string[]; reason: string | undefined; controllerStopped?: boolean },
-): Writable {
+  header: { command: string; scope: string[]; reason: string | undefined; controllerStopped?: boolean },
+): WritableCluster {
   const { context, server } = connection;
   const reader = createReader(connection);
   return {
@@ -34,7 +34,7 @@ export function writableAt(
     serverTime: () => connection.now(),
     async openJournal(run, startedAt) {
       const user = await reader.whoAmI();
-      return openJournal(journals, run, startedAt, { context, server, user, ...about });
+      return openJournal(journals, run, startedAt, { context, server, user, ...header });
     },
   };
 }
@@ -51,14 +51,16 @@ export function clusterAt(
   const observed = (view: View): Observation => {
     const observation = observe(diagnose(view, query), journals);
     // Planning requests data too, such as the reclaim policy of a PV that a forced removal would release.
-    agendaFor(observation, policy);
+    stepsToConfirm(observation, policy);
     return observation;
   };
   return {
-    ...writableAt(connection, journals, { command: 'unblock', scope: query.scope.arguments, reason }),
-    async look(progress = options.progress) {
-      const told = { ...options, progress };
-      return inquire(await takeCensus(connection, told), told, observed, (view) => rehearse(view, query));
+    ...writableClusterAt(connection, journals, { command: 'unblock', scope: query.scope.arguments, reason }),
+    async scan(progress = options.progress) {
+      const withProgress = { ...options, progress };
+      return runRules(await scanMetadata(connection, withProgress), withProgress, observed, (view) =>
+        runOnSamples(view, query),
+      );
     },
   };
 }

@@ -1,14 +1,14 @@
-import type { Scene } from '../actions/change.ts';
-import { effectsOf } from '../actions/reach.ts';
-import { accountOf } from '../plan/account.ts';
-import { type Entry, sawChange } from '../plan/ledger.ts';
+import type { PlanContext } from '../actions/change.ts';
+import { effectsOf } from '../actions/effects.ts';
+import { type Entry, mayHaveChanged } from '../plan/ledger.ts';
 import type { Ending, RunState } from '../plan/next.ts';
 import { next, withEntry } from '../plan/next.ts';
-import { isThere } from '../plan/state.ts';
+import { runSummaryOf } from '../plan/run-summary.ts';
+import { mayStillExist } from '../plan/state.ts';
 import type { Step } from '../plan/step.ts';
 import type { View } from '../snapshot/view.ts';
 import { applyStep } from './gate.ts';
-import type { Answer, Run, Surroundings } from './run.ts';
+import type { Answer, Run, RunContext } from './run.ts';
 
 /**
  * Runs the turns that `next` returns, and returns the outcome that `summarize` builds. However the run ends, its
@@ -16,41 +16,43 @@ import type { Answer, Run, Surroundings } from './run.ts';
  */
 export async function runToEnd<
   State extends RunState,
-  Seen extends Scene,
-  Document extends Parameters<typeof accountOf>[0],
+  Seen extends PlanContext,
+  Document extends Parameters<typeof runSummaryOf>[0],
 >(
   run: Run<State, Seen>,
-  { brokeOff }: Pick<Surroundings<Document>, 'brokeOff'>,
-  sumUp: (state: State, ending: Ending) => Document,
-  beforehand: () => Promise<Ending | undefined> = async () => undefined,
+  { reportAborted }: Pick<RunContext<Document>, 'reportAborted'>,
+  summarize: (state: State, ending: Ending) => Document,
+  beforeStart: () => Promise<Ending | undefined> = async () => undefined,
 ): Promise<Document> {
-  const { keeper, recorder } = run;
-  const { dialogue, signal, abandon } = run.around;
+  const { tracker, recorder } = run;
+  const { dialogue, signal, abandon } = run.runContext;
   const document = (ending: Ending): Document => ({
-    ...sumUp(run.underWay ? withEntry(run.state, run.underWay()) : run.state, ending),
+    ...summarize(run.inFlight ? withEntry(run.state, run.inFlight()) : run.state, ending),
     ...recorder.provenance(),
   });
-  signal.addEventListener('abort', () => (run.underWay || keeper.held.length > 0) && dialogue.stopping());
-  abandon.addEventListener('abort', () => brokeOff(document('interrupted')));
+  signal.addEventListener('abort', () => (run.inFlight || tracker.pending.length > 0) && dialogue.stopping());
+  abandon.addEventListener('abort', () => reportAborted(document('interrupted')));
 
-  const [result] = await Promise.allSettled([beforehand().then((ending) => ending ?? drive(run))]);
-  if (keeper.held.length > 0) dialogue.progress('Reverting temporary changes');
-  await keeper.releaseAll();
+  const [result] = await Promise.allSettled([beforeStart().then((ending) => ending ?? drive(run))]);
+  if (tracker.pending.length > 0) dialogue.progress('Reverting temporary changes');
+  await tracker.revertAll();
   const outcome = document(
     result.status === 'fulfilled' ? result.value : signal.aborted ? 'interrupted' : 'failed',
   );
-  await recorder.close(accountOf(outcome));
+  await recorder.close(runSummaryOf(outcome));
   if (result.status === 'fulfilled' || signal.aborted) return outcome;
-  if (recorder.provenance().journal) brokeOff(outcome);
+  if (recorder.provenance().journal) reportAborted(outcome);
   throw result.reason;
 }
 
-async function drive<State extends RunState, Seen extends Scene>(run: Run<State, Seen>): Promise<Ending> {
-  const { dialogue, clock, signal } = run.around;
+async function drive<State extends RunState, Seen extends PlanContext>(
+  run: Run<State, Seen>,
+): Promise<Ending> {
+  const { dialogue, clock, signal } = run.runContext;
   const { goal, recordOf } = run.job;
-  const look = async (pause: number): Promise<void> => {
+  const rescan = async (pause: number): Promise<void> => {
     await run.read(pause);
-    await run.keeper.release((object) => !isThere(run.seen, object));
+    await run.tracker.revertUnneeded((object) => !mayStillExist(run.seen, object));
   };
   for (;;) {
     const [state, turn] = next(goal, run.state, run.seen, clock.now());
@@ -59,7 +61,7 @@ async function drive<State extends RunState, Seen extends Scene>(run: Run<State,
     if (turn.to === 'look') {
       dialogue.waiting(turn.awaited.map((object) => run.seen.view.nameOf(object)));
       await run.job.pause?.(turn.after, turn.awaited);
-      await look(run.job.pause ? 0 : turn.after);
+      await rescan(run.job.pause ? 0 : turn.after);
     }
     if (turn.to === 'report') dialogue.report(recordOf(state, turn.entry));
     if (turn.to === 'show' && (state.rounds === 1 || turn.entries.length > 0))
@@ -72,28 +74,28 @@ async function drive<State extends RunState, Seen extends Scene>(run: Run<State,
     if (answer === 'nobody') return 'unconfirmed';
     if (answer === 'stop') {
       // Rescan, so that the summary does not report an object as stuck after an earlier step unblocked it.
-      if (state.entries.some(sawChange)) await look(0);
+      if (state.entries.some(mayHaveChanged)) await rescan(0);
       return 'stopped';
     }
     signal.throwIfAborted();
   }
 }
 
-async function confirmAndApply<State extends RunState, Seen extends Scene>(
+async function confirmAndApply<State extends RunState, Seen extends PlanContext>(
   run: Run<State, Seen>,
   entry: Entry,
 ): Promise<Answer> {
-  const { dialogue, clock } = run.around;
+  const { dialogue, clock } = run.runContext;
   const asked = clock.now();
   const answer = await dialogue.confirm(run.job.recordOf(run.state, entry));
   if (answer === 'nobody') return answer;
   run.state = withEntry(run.state, entry, clock.now() - asked);
-  if (dialogue.asks) run.outdateReading();
+  if (dialogue.asks) run.invalidateScan();
   const after: Entry =
     answer === 'yes'
-      ? await (run.job.carryOut?.(run, entry) ?? applyStep(run, entry))
+      ? await (run.job.applyEntry?.(run, entry) ?? applyStep(run, entry))
       : { ...entry, status: 'declined' };
-  if (answer === 'yes' && changesWhatFollows(run.seen.view, entry.step)) run.outdateReading();
+  if (answer === 'yes' && needsRescan(run.seen.view, entry.step)) run.invalidateScan();
   run.state = withEntry(run.state, { ...after, endedAt: clock.now() });
   dialogue.report(run.job.recordOf(run.state, after));
   return answer;
@@ -103,7 +105,7 @@ async function confirmAndApply<State extends RunState, Seen extends Scene>(
  * Returns true if the next step needs a new scan. A footprint assumes that every deletion in progress finishes, so a
  * step that only finishes some of them leaves the scan valid.
  */
-function changesWhatFollows(view: View, { actions, origin }: Step): boolean {
+function needsRescan(view: View, { actions, origin }: Step): boolean {
   const effects = actions.flatMap((action) => effectsOf(view, action));
   const endsDeletions = effects.every(
     (effect) => 'changes' in effect || 'strips' in effect || 'releases' in effect,

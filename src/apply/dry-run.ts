@@ -4,22 +4,22 @@ import { mainActions } from '../plan/step.ts';
 import type { View } from '../snapshot/view.ts';
 import { inBatches } from './batch.ts';
 import type { Clock } from './clock.ts';
-import type { Writable } from './cluster.ts';
+import type { WritableCluster } from './cluster.ts';
 import { dryRunPass, perform } from './executor.ts';
-import { Keeper } from './keeper.ts';
 import { dryChannel } from './recorder.ts';
+import { TemporaryChangeTracker } from './temporary-change-tracker.ts';
 
-const MOST_CHECKED = 20;
+const MAX_DRY_RUN_ACTIONS = 20;
 
 /** Sends each step, or a sample of a large step, to the API server as a dry run. */
 export async function checkOnServer(
   entries: readonly Entry[],
   view: View,
-  cluster: Writable,
+  cluster: WritableCluster,
   clock: Clock,
   run: string,
 ): Promise<Entry[]> {
-  const keeper = new Keeper(dryChannel(cluster, clock, run));
+  const tracker = new TemporaryChangeTracker(dryChannel(cluster, clock, run));
   const check = async (entry: Entry): Promise<Entry> => {
     const waitsFor = entry.after.filter((id) => entries[id - 1]?.step.origin !== 'retention').join(' and ');
     if (waitsFor)
@@ -30,8 +30,12 @@ export async function checkOnServer(
       };
     const results = new Map<Action, WriteResult>();
     const pass = dryRunPass(view, entry.step, run);
-    const sample = mainActions(entry.step).slice(0, MOST_CHECKED);
-    await inBatches(sample, (action) => perform(keeper, pass, entry.step, action), results.set.bind(results));
+    const sample = mainActions(entry.step).slice(0, MAX_DRY_RUN_ACTIONS);
+    await inBatches(
+      sample,
+      (action) => perform(tracker, pass, entry.step, action),
+      results.set.bind(results),
+    );
     const tried = withResults(entry, results);
     return {
       ...tried,

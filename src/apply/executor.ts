@@ -1,13 +1,13 @@
 import { type Action, definitionOf, isIrreversible, isTemporary } from '../actions/action.ts';
-import type { Succession } from '../actions/definition.ts';
-import { ALREADY, creation, type Prepared, Refused } from '../actions/patches.ts';
-import { effectsOf } from '../actions/reach.ts';
+import type { RescueData } from '../actions/definition.ts';
+import { effectsOf } from '../actions/effects.ts';
+import { ALREADY_DONE, createWrite, type PreparedWrite, WriteRefusedError } from '../actions/patches.ts';
 import { honoursDryRun } from '../admission/dry-run.ts';
 import { reviewAccess } from '../collect/access.ts';
 import { ApiError } from '../kube/api-error.ts';
 import { denialsIn } from '../messages/denial.ts';
 import { refusalIn } from '../messages/kubernetes.ts';
-import { speaksOf } from '../messages/topics.ts';
+import { matchesTopic } from '../messages/topics.ts';
 import { textAt } from '../model/json.ts';
 import type { WriteResult } from '../plan/ledger.ts';
 import type { Step } from '../plan/step.ts';
@@ -17,9 +17,9 @@ import { distil } from '../snapshot/distil/object.ts';
 import { mask } from '../snapshot/mask.ts';
 import type { ExternalId } from '../snapshot/schema/body.ts';
 import type { View } from '../snapshot/view.ts';
-import { type Addressed, guardedWrite, type Result } from './guarded-write.ts';
+import { type Addressed, type GuardedWriteResult, guardedWrite } from './guarded-write.ts';
 import { checkHandsOff, checkNamespaces } from './hands-off.ts';
-import type { Keeper } from './keeper.ts';
+import type { TemporaryChangeTracker } from './temporary-change-tracker.ts';
 
 /** A permit, and the scan that it was issued for. */
 export interface Pass {
@@ -33,13 +33,13 @@ export function dryRunPass(view: View, { actions }: Step, run: string): Pass {
 
 /** Turns one action into guarded writes. */
 export async function perform(
-  keeper: Keeper,
+  tracker: TemporaryChangeTracker,
   { permit, view }: Pass,
   step: Step,
   action: Action,
-  succession?: Succession,
+  succession?: RescueData,
 ): Promise<WriteResult> {
-  const { dryRun, reader } = keeper.channel;
+  const { dryRun, reader } = tracker.channel;
   const definition = definitionOf(action);
   if ('delegated' in definition) return { status: 'unchecked', detail: 'Helm has no server-side dry run.' };
   if (dryRun && 'target' in action && !honoursDryRun(view, action.target.type))
@@ -48,23 +48,24 @@ export async function perform(
   let backup: string | undefined;
   const backUp = async (raw: unknown): Promise<string | undefined> => {
     if ('backupOf' in definition && 'target' in action) {
-      backup = await keeper.channel.backUp(action, definition.backupOf?.(action, raw));
+      backup = await tracker.channel.backUp(action, definition.backupOf?.(action, raw));
       return backup;
     }
     // Reverting a recreated namespace deletes it, which cannot be undone once someone has put objects in it.
-    const forGood = isIrreversible(action) || (definition.removes === 'target' && step.risk === 'data-loss');
-    if (!forGood || !('target' in action)) return undefined;
+    const isPermanent =
+      isIrreversible(action) || (definition.removes === 'target' && step.risk === 'data-loss');
+    if (!isPermanent || !('target' in action)) return undefined;
     if (definition.removes !== 'nothing') externalIds = distil(action.target.type, raw).body?.externalIds;
-    return keeper.channel.backUp(action, raw);
+    return tracker.channel.backUp(action, raw);
   };
   try {
     if (definition.grants && (await reviewAccess(reader, definition.grants(action))).allowed)
       return { status: 'skipped', detail: 'the permission is already granted' };
-    const result = await write(keeper, { permit, view }, step, action, backUp, succession);
+    const result = await write(tracker, { permit, view }, step, action, backUp, succession);
     if ('skip' in result)
       return {
         status: 'skipped',
-        reason: result === ALREADY ? 'done-already' : undefined,
+        reason: result === ALREADY_DONE ? 'done-already' : undefined,
         detail: result.skip,
       };
     const failure = 'failure' in definition && definition.failure?.(action, result.reply);
@@ -79,14 +80,14 @@ export async function perform(
           uid: textAt(result.reply, 'metadata', 'uid'),
         };
   } catch (error) {
-    if (error instanceof Refused) return { status: 'failed', detail: error.message };
+    if (error instanceof WriteRefusedError) return { status: 'failed', detail: error.message };
     if (!(error instanceof ApiError)) throw error;
     // Only a cluster admin can bind a role that does not exist yet.
     if (dryRun && definition.grants && error.status === 404)
       return { status: 'unchecked', detail: 'the binding cannot be checked until the role exists' };
     const message = mask(error.message.split('\n')[0] ?? '');
     if (error.uncertain && !dryRun) return { status: 'uncertain', detail: message, externalIds };
-    if (error.status === 403 && speaksOf('quota', message))
+    if (error.status === 403 && matchesTopic('quota', message))
       return { status: 'failed', reason: 'over-quota', detail: message };
     if (error.status === 404 || refusalIn(message))
       return { status: 'failed', reason: 'gate-closed', detail: message };
@@ -96,26 +97,26 @@ export async function perform(
 }
 
 async function write(
-  keeper: Keeper,
+  tracker: TemporaryChangeTracker,
   { permit, view }: Pass,
   step: Step,
   action: Action,
   backUp: (raw: unknown) => Promise<string | undefined>,
-  succession: Succession | undefined,
-): Promise<Result> {
-  const { channel, tenure } = keeper;
+  succession: RescueData | undefined,
+): Promise<GuardedWriteResult> {
+  const { channel, expiry } = tracker;
   const { summary, risk, reason, loses } = step;
   const definition = definitionOf(action);
   // stuckctl's own temporary changes are always reverted, even on objects that are marked hands-off.
   const exempt = step.origin === 'leftover';
   if (!exempt) await checkNamespaces(channel.reader, action);
-  const send = (ref: Addressed, edit: (raw: unknown) => Prepared): Promise<Result> => {
-    const prepare = (raw: unknown): Prepared => {
+  const send = (ref: Addressed, edit: (raw: unknown) => PreparedWrite): Promise<GuardedWriteResult> => {
+    const prepare = (raw: unknown): PreparedWrite => {
       const prepared = edit(raw);
       if (!exempt && !('skip' in prepared)) checkHandsOff(view.label(ref), raw);
       return prepared;
     };
-    const go = (): Promise<Result> =>
+    const sendWrite = (): Promise<GuardedWriteResult> =>
       guardedWrite(
         permit,
         channel,
@@ -131,18 +132,18 @@ async function write(
         prepare,
         backUp,
       );
-    return isTemporary(action) ? keeper.hold(permit, ref, step.holders, go) : go();
+    return isTemporary(action) ? tracker.track(permit, ref, step.chainEnds, sendWrite) : sendWrite();
   };
   const stamp = new Date(channel.serverTime()).toISOString();
   if ('request' in definition && 'target' in action)
     return send(definition.byName ? { ...action.target, uid: undefined } : action.target, (raw) =>
-      definition.request(action, raw, { view, risk, stamp, tenure: tenure(), succession }),
+      definition.request(action, raw, { view, risk, stamp, expiry: expiry(), rescueData: succession }),
     );
-  let result: Result = ALREADY;
+  let result: GuardedWriteResult = ALREADY_DONE;
   for (const { manifest, ...ref } of 'creates' in definition ? definition.creates(action, channel.run) : []) {
-    result = await send(ref, (raw) => (raw ? ALREADY : creation(ref, manifest, tenure())));
+    result = await send(ref, (raw) => (raw ? ALREADY_DONE : createWrite(ref, manifest, expiry())));
     if ('reply' in result && definition.undo === 'delete-at-once' && !channel.dryRun)
-      await keeper.takeBack(permit, ref);
+      await tracker.revert(permit, ref);
   }
   return result;
 }

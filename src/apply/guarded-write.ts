@@ -1,4 +1,4 @@
-import { ALREADY, type Prepared } from '../actions/patches.ts';
+import { ALREADY_DONE, type PreparedWrite } from '../actions/patches.ts';
 import { hasStatus } from '../collect/gap.ts';
 import { readStored } from '../collect/stored.ts';
 import { ApiError } from '../kube/api-error.ts';
@@ -6,7 +6,7 @@ import type { Reader } from '../kube/reader.ts';
 import { type Address, pathOf } from '../kube/resource.ts';
 import type { Writer } from '../kube/writer.ts';
 import { createWriter } from '../kube/writer.ts';
-import { speaksOf } from '../messages/topics.ts';
+import { matchesTopic } from '../messages/topics.ts';
 import { messageOf } from '../model/errors.ts';
 import { type Json, textAt } from '../model/json.ts';
 import type { Permit } from '../safety/authorize.ts';
@@ -32,7 +32,7 @@ export interface Channel {
 }
 
 export type Addressed = ObjectRef & { version?: string; uid?: string };
-export type Result = { reply: unknown } | { skip: string };
+export type GuardedWriteResult = { reply: unknown } | { skip: string };
 
 const ATTEMPTS = 6;
 
@@ -41,8 +41,8 @@ export function addressOf({ type, version = 'v1', namespace, name }: Addressed):
 }
 
 /** Returns true if another write came first. A failed JSON patch `test` is a 422 with no detail, unlike other 422s. */
-function isRace(error: ApiError): boolean {
-  return error.status === 409 || (error.status === 422 && speaksOf('failedTest', error.message));
+function isConflict(error: ApiError): boolean {
+  return error.status === 409 || (error.status === 422 && matchesTopic('failedTest', error.message));
 }
 
 /**
@@ -54,10 +54,10 @@ export async function guardedWrite(
   permit: Permit,
   channel: Channel,
   ref: Addressed,
-  about: Json,
-  prepare: (raw: unknown) => Prepared,
+  journalFields: Json,
+  prepare: (raw: unknown) => PreparedWrite,
   backUp?: (raw: unknown) => Promise<string | undefined>,
-): Promise<Result> {
+): Promise<GuardedWriteResult> {
   if (!permit.allows(ref) || permit.dryRun !== channel.dryRun)
     throw new Error(`a write to ${idOf(ref)} was attempted without a permit`);
   const address = addressOf(ref);
@@ -68,11 +68,11 @@ export async function guardedWrite(
       const message = `the reply was lost, and the object could not be read back: ${messageOf(error)}`;
       throw new ApiError(message, { status: 0, uncertain: true });
     });
-    const vanished = ref.uid !== undefined && textAt(raw, 'metadata', 'uid') !== ref.uid;
-    const edit = vanished
+    const isDeleted = ref.uid !== undefined && textAt(raw, 'metadata', 'uid') !== ref.uid;
+    const edit = isDeleted
       ? { skip: raw ? 'another object has taken its name' : 'the object no longer exists' }
       : prepare(raw);
-    if ('skip' in edit) return unanswered && (vanished || edit === ALREADY) ? { reply: raw } : edit;
+    if ('skip' in edit) return unanswered && (isDeleted || edit === ALREADY_DONE) ? { reply: raw } : edit;
 
     const { method, body, subresource, unredacted, typed } = edit;
     const write = {
@@ -83,18 +83,24 @@ export async function guardedWrite(
     };
     const request = { method, path: pathOf(write.address), body: unredacted ? undefined : body };
     const backup = await backUp?.(raw);
-    await channel.record({ type: 'write', ...about, request, backup, prior: raw && distil(ref.type, raw) });
+    await channel.record({
+      type: 'write',
+      ...journalFields,
+      request,
+      backup,
+      prior: raw && distil(ref.type, raw),
+    });
     try {
       return { reply: await channel.writer.send(write, permit) };
     } catch (error) {
       // The server checks the name last, so a dry-run create that fails only on the name has passed all other checks.
       if (channel.dryRun && hasStatus(error, 409) && error.reason === 'AlreadyExists') return { reply: raw };
       // A write to an object left in a force-deleted namespace is also a 404, but that error names the namespace.
-      const justGone = hasStatus(error, 404) && method !== 'POST' && error.details?.name === ref.name;
+      const justDeleted = hasStatus(error, 404) && method !== 'POST' && error.details?.name === ref.name;
       if (
         !(error instanceof ApiError) ||
         attempt === ATTEMPTS ||
-        !(error.uncertain || isRace(error) || justGone)
+        !(error.uncertain || isConflict(error) || justDeleted)
       )
         throw error;
       unanswered ||= error.uncertain;

@@ -2,13 +2,13 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { type Action, describeAction, isIrreversible } from '../actions/action.ts';
-import { whyFailed } from '../files/system-error.ts';
+import { describeSystemError } from '../files/system-error.ts';
 import { UserError } from '../model/errors.ts';
 import { groupBy } from '../model/group-by.ts';
 import { at, type Json, listAt, nonEmpty, numberAt, textAt, textsAt } from '../model/json.ts';
-import type { Deletion, RunAccount, StepAccount } from '../plan/account.ts';
-import type { Leak } from '../plan/leaks.ts';
-import { deletionOf } from '../plan/timeline.ts';
+import type { Orphaned } from '../plan/orphaned.ts';
+import type { DeletionTiming, RunHistoryEntry, StepSummary } from '../plan/run-summary.ts';
+import { deletionTimingOf } from '../plan/timeline.ts';
 import { label } from '../text/phrases.ts';
 import { readJournal } from './journal.ts';
 
@@ -54,12 +54,12 @@ export function journalsIn(directory: string): { run: string; path: string }[] {
       .map((file) => ({ run: file.replace(/^.*-|\.jsonl$/g, ''), path: join(directory, file) }));
   } catch (error) {
     if (at(error, 'code') === 'ENOENT') return [];
-    throw new UserError(`cannot read the journals in ${directory}: ${whyFailed(error)}`);
+    throw new UserError(`cannot read the journals in ${directory}: ${describeSystemError(error)}`);
   }
 }
 
 /** Reads one run. Fields missing from the `end` entry (old journals, killed runs) are derived from the writes. */
-export function readRun(path: string): RunAccount {
+export function readRun(path: string): RunHistoryEntry {
   const { header, entries, damaged } = readJournal(path);
   const end = entries.findLast(({ type }) => type === 'end');
   const writes = entries.filter(({ type }) => type === 'write');
@@ -99,7 +99,7 @@ export function readRun(path: string): RunAccount {
   };
 }
 
-function stepsOf(writes: Json[], end?: Json): { steps: StepAccount[]; statusOf: Map<Json, string> } {
+function stepsOf(writes: Json[], end?: Json): { steps: StepSummary[]; statusOf: Map<Json, string> } {
   const statusOf = new Map<Json, string>();
   const groups = [
     ...groupBy(
@@ -107,7 +107,7 @@ function stepsOf(writes: Json[], end?: Json): { steps: StepAccount[]; statusOf: 
       ({ step, reason }) => `${step}|${reason}`,
     ).values(),
   ];
-  const told = (group: Json[], outcome: string): Omit<StepAccount, 'id' | 'summary' | 'status'> => {
+  const detailsOf = (group: Json[], outcome: string): Omit<StepSummary, 'id' | 'summary' | 'status'> => {
     // A write is journaled before it is sent, so only the status of its step shows that it was applied.
     const status = outcome === 'applied' ? 'done' : 'uncertain';
     for (const write of group) statusOf.set(write, status);
@@ -115,24 +115,24 @@ function stepsOf(writes: Json[], end?: Json): { steps: StepAccount[]; statusOf: 
     const changes = [...new Set(group.map(descriptionOf))].map((description) => ({ description, status }));
     return { risk, reason, loses, at, changes };
   };
-  const steps = itemsAt(step, end, 'steps').map((known): StepAccount => {
+  const steps = itemsAt(step, end, 'steps').map((known): StepSummary => {
     const wrote = ['applied', 'failed', 'uncertain', 'skipped'].includes(known.status);
     const index = groups.findIndex(
       ([first]) => wrote && first?.step === known.summary && (!known.reason || first.reason === known.reason),
     );
-    const read = told(index < 0 ? [] : groups.splice(index, 1).flat(), known.status);
+    const read = detailsOf(index < 0 ? [] : groups.splice(index, 1).flat(), known.status);
     return { ...read, ...known, changes: known.changes ?? read.changes };
   });
-  const untold = steps.length > 0 && end?.takenBack ? [] : groups;
-  for (const group of untold) {
+  const unreported = steps.length > 0 && end?.takenBack ? [] : groups;
+  for (const group of unreported) {
     const summary = textAt(group[0], 'step') ?? '';
-    steps.push({ id: steps.length + 1, summary, status: 'uncertain', ...told(group, 'uncertain') });
+    steps.push({ id: steps.length + 1, summary, status: 'uncertain', ...detailsOf(group, 'uncertain') });
   }
   return { steps, statusOf };
 }
 
 /** Returns undefined if `read` throws: the action may have a kind or shape that only another release knows. */
-function ofAction<T>({ action }: Json, read: (action: Action) => T): T | undefined {
+function tryReadAction<T>({ action }: Json, read: (action: Action) => T): T | undefined {
   try {
     return read(action as Action);
   } catch {
@@ -141,17 +141,17 @@ function ofAction<T>({ action }: Json, read: (action: Action) => T): T | undefin
 }
 
 const descriptionOf = (write: Json): string =>
-  ofAction(write, describeAction) ??
+  tryReadAction(write, describeAction) ??
   `${textAt(write, 'request', 'method')} ${textAt(write, 'request', 'path')}`;
 
-function leaksIn(writes: Json[], statusOf: Map<Json, string>): Leak[] {
-  const leaks = writes.flatMap((write): [string, Leak][] => {
+function leaksIn(writes: Json[], statusOf: Map<Json, string>): Orphaned[] {
+  const leaks = writes.flatMap((write): [string, Orphaned][] => {
     const object = name.safeParse(at(write, 'action', 'target')).data;
     // A stage of `delete` skips no cleanup.
     const isLossless = write.stage === true && (write.risk !== 'data-loss' || !write.loses);
-    if (!object || isLossless || !ofAction(write, isIrreversible)) return [];
+    if (!object || isLossless || !tryReadAction(write, isIrreversible)) return [];
     const ids = write.stage ? [] : itemsAt(externalId, write, 'prior', 'body', 'externalIds');
-    const found: Leak = {
+    const found: Orphaned = {
       objects: [object],
       text: textAt(write, 'loses') ?? 'Resources that the cleanup would have removed may be orphaned.',
       externalIds: ids.length > 0 ? ids.map((id) => ({ object, ...id })) : undefined,
@@ -164,20 +164,20 @@ function leaksIn(writes: Json[], statusOf: Map<Json, string>): Leak[] {
 }
 
 /** Returns each object that was terminating when it was written to, timed up to the last such write. */
-function deletionsIn(writes: Json[]): Deletion[] {
+function deletionsIn(writes: Json[]): DeletionTiming[] {
   const found = writes.flatMap((write) => {
     const object = name.safeParse(at(write, 'action', 'target')).data;
     const prior = {
       deletionTimestamp: textAt(write, 'prior', 'deletionTimestamp'),
       gracePeriodSeconds: numberAt(write, 'prior', 'gracePeriodSeconds'),
     };
-    return object ? deletionOf(object, prior, Date.parse(textAt(write, 'at') ?? '')) : [];
+    return object ? deletionTimingOf(object, prior, Date.parse(textAt(write, 'at') ?? '')) : [];
   });
   return [...new Map(found.map((each) => [label(each), each])).values()];
 }
 
 /** Returns the reverted temporary changes. A write with no action is a revert, or a renewal if it keeps the marker. */
-function revertsIn(writes: Json[]): RunAccount['takenBack'] {
+function revertsIn(writes: Json[]): RunHistoryEntry['takenBack'] {
   const reverts = writes.filter(
     (write) =>
       !write.action &&

@@ -3,7 +3,7 @@ import { type FileHandle, mkdir, open } from 'node:fs/promises';
 import { homedir, hostname, userInfo } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
-import { whyFailed } from '../files/system-error.ts';
+import { describeSystemError } from '../files/system-error.ts';
 import { messageOf, UserError } from '../model/errors.ts';
 import { stringifyExact } from '../model/exact-json.ts';
 import { at, isRecord, type Json, numberAt, textAt } from '../model/json.ts';
@@ -38,7 +38,7 @@ export async function openJournal(
   directory: string,
   run: string,
   startedAt: string,
-  about: Json,
+  headerFields: Json,
 ): Promise<Journal> {
   const path = join(directory, `${startedAt.replace(/[-:]|\.\d+/g, '')}-${run}.jsonl`);
   const failed = (error: unknown): never => {
@@ -80,11 +80,11 @@ export async function openJournal(
     host: hostname(),
     login: login(),
     pid: process.pid,
-    ...about,
+    ...headerFields,
   });
   return {
     path,
-    user: textAt(about, 'user') ?? login(),
+    user: textAt(headerFields, 'user') ?? login(),
     append,
     backUp: (action, raw) => saveBackup(path.replace(/jsonl$/, 'backups'), action, raw),
     close: () => flushed.catch(() => undefined).then(() => file.close()),
@@ -112,7 +112,7 @@ function linesOf(path: string): string[] {
   try {
     return new TextDecoder().decode(readFileSync(path)).split('\n');
   } catch (error) {
-    throw new UserError(`cannot read ${path}: ${whyFailed(error)}`);
+    throw new UserError(`cannot read ${path}: ${describeSystemError(error)}`);
   }
 }
 

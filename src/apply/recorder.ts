@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { Json } from '../model/json.ts';
-import type { Account, Provenance } from '../plan/account.ts';
+import type { Provenance, RunSummary } from '../plan/run-summary.ts';
 import type { Clock } from './clock.ts';
-import type { Writable } from './cluster.ts';
+import type { WritableCluster } from './cluster.ts';
 import type { Channel } from './guarded-write.ts';
 import type { Journal } from './journal.ts';
 
@@ -15,10 +15,14 @@ export interface Recorder {
   /** Journals a file or folder that was saved without a write to the cluster. */
   saved(path: string | undefined): Promise<void>;
   provenance(): Provenance;
-  close(account: Account): Promise<void>;
+  close(account: RunSummary): Promise<void>;
 }
 
-export function recorderFor(cluster: Writable, clock: Clock, announce: (path: string) => void): Recorder {
+export function recorderFor(
+  cluster: WritableCluster,
+  clock: Clock,
+  announce: (path: string) => void,
+): Recorder {
   const run = newRunId();
   const time = (): string => new Date(clock.now()).toISOString();
   const backups = new Set<string>();
@@ -63,7 +67,7 @@ export function recorderFor(cluster: Writable, clock: Clock, announce: (path: st
 }
 
 /** Returns a channel that sends every write as a server-side dry run, and writes nothing to disk. */
-export function dryChannel(cluster: Writable, clock: Clock, run: string): Channel {
+export function dryChannel(cluster: WritableCluster, clock: Clock, run: string): Channel {
   return {
     ...cluster,
     clock,

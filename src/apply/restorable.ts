@@ -1,5 +1,5 @@
 import type { Target } from '../actions/definition.ts';
-import { RESCUED_FROM } from '../actions/successor.ts';
+import { RESCUED_FROM } from '../actions/rescued-from.ts';
 import { stringifyExact } from '../model/exact-json.ts';
 import {
   at,
@@ -26,7 +26,7 @@ const LEFT_OUT = 'stuckctl.io/left-out';
 type Path = string[];
 
 /** Omitted metadata: server-set fields, and owners, whose absence would make the garbage collector delete it again. */
-const METADATA = [
+const OMITTED_METADATA = [
   'uid',
   'resourceVersion',
   'generation',
@@ -42,7 +42,7 @@ const under = (parent: Path, ...keys: string[]): Path[] => keys.map((key) => [..
 const JOB_LABELS = ['controller-uid', 'batch.kubernetes.io/controller-uid'];
 
 /** Fields that Kubernetes assigned to the original, and that are rejected or harmful in a recreated object. */
-const ASSIGNED = new Map<string, (raw: unknown) => Path[]>([
+const ASSIGNED_FIELDS = new Map<string, (raw: unknown) => Path[]>([
   // A pod that is assigned to a deleted node is deleted.
   [
     Types.pod,
@@ -93,15 +93,15 @@ export function restorable(
   const metadata = recordAt(object, 'metadata');
   // The journal records the field managers. Their field lists could be too large for an annotation.
   delete metadata.managedFields;
-  const leftOut: Json = type === 'secrets' ? withholdData(object) : pointAtSameSnapshot(type, object);
+  const leftOut: Json = type === 'secrets' ? removeSecretData(object) : pointAtSameSnapshot(type, object);
   // If the restored object kept a run's marker, the next unblock would revert it.
   const markers = Object.keys(recordAt(metadata, 'annotations')).filter((key) =>
     key.startsWith(MARKER_PREFIX),
   );
   for (const path of [
-    ...under(['metadata'], ...METADATA),
+    ...under(['metadata'], ...OMITTED_METADATA),
     ...markers.map(annotation),
-    ...(ASSIGNED.get(type)?.(raw) ?? []),
+    ...(ASSIGNED_FIELDS.get(type)?.(raw) ?? []),
   ]) {
     const [parent, key = ''] = [at(object, ...path.slice(0, -1)), path.at(-1)];
     if (!isRecord(parent) || !(key in parent)) continue;
@@ -142,7 +142,7 @@ export function successorOf({ target, owners }: Pick<Replacement, 'target' | 'ow
 }
 
 /** Removes a Secret's data, and the copies that tools keep in annotations. Returns only the removed keys. */
-function withholdData(secret: Json): Json {
+function removeSecretData(secret: Json): Json {
   const data = mapAt(secret, 'data') ?? {};
   const values = Object.values(data)
     .flatMap((value) => [value, Buffer.from(value, 'base64').toString().trim()])

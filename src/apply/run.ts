@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { Scene } from '../actions/change.ts';
+import type { PlanContext } from '../actions/change.ts';
 import { ApiError } from '../kube/api-error.ts';
 import type { ObjectName, Report } from '../model/report.ts';
 import type { Entry } from '../plan/ledger.ts';
@@ -7,11 +7,11 @@ import type { Goal, RunState } from '../plan/next.ts';
 import type { Outcome, StepRecord } from '../plan/outcome.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Step } from '../plan/step.ts';
-import type { Reading, Terms } from '../safety/authorize.ts';
+import type { Terms, TimedScan } from '../safety/authorize.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { Clock } from './clock.ts';
-import { Keeper } from './keeper.ts';
 import type { Recorder } from './recorder.ts';
+import { TemporaryChangeTracker } from './temporary-change-tracker.ts';
 export type Answer = 'yes' | 'no' | 'stop' | 'nobody';
 
 /** Asks and informs the user. In a non-interactive run, flags give the answers. */
@@ -34,18 +34,18 @@ export interface Dialogue {
   stopping(): void;
 }
 
-export interface Surroundings<Document> {
+export interface RunContext<Document> {
   clock: Clock;
   dialogue: Dialogue;
   signal: AbortSignal;
   /** Aborted on a second Ctrl-C. The process exits as soon as the listeners have run. */
   abandon: AbortSignal;
   /** Reports the changes that were made before an error or a second Ctrl-C. */
-  brokeOff(document: Document): void;
+  reportAborted(document: Document): void;
 }
 
 /** The parts of a run that are specific to one command. */
-export interface Job<State extends RunState, Seen extends Scene> {
+export interface Job<State extends RunState, Seen extends PlanContext> {
   goal: Goal<State, Seen>;
   /** Scans the cluster. `step` is the step that the scan is for, if any. */
   read(step?: Step): Promise<Seen>;
@@ -54,35 +54,35 @@ export interface Job<State extends RunState, Seen extends Scene> {
   termsOf(state: State): Pick<Terms, 'retainVolumes' | 'grants'>;
   recordOf(state: State, entry: Entry): StepRecord;
   /** Applies a step that needs more than concurrent writes. Each write must still pass the gate. */
-  carryOut?(run: Run<State, Seen>, entry: Entry): Promise<Entry> | undefined;
+  applyEntry?(run: Run<State, Seen>, entry: Entry): Promise<Entry> | undefined;
 }
 
 /** A run in progress. All its state is kept here, so that an interrupted run can still be summarized. */
-export class Run<State extends RunState, Seen extends Scene> {
+export class Run<State extends RunState, Seen extends PlanContext> {
   readonly job: Job<State, Seen>;
-  readonly around: Omit<Surroundings<unknown>, 'brokeOff'>;
+  readonly runContext: Omit<RunContext<unknown>, 'reportAborted'>;
   readonly recorder: Recorder;
-  readonly keeper: Keeper;
+  readonly tracker: TemporaryChangeTracker;
   state: State;
   seen: Seen;
   /** Returns the entry whose writes are in flight, as it would be reported if the run ended now. */
-  underWay?: () => Entry;
-  #read: Pick<Reading, 'startedAt' | 'endedAt'>;
+  inFlight?: () => Entry;
+  #read: Pick<TimedScan, 'startedAt' | 'endedAt'>;
   #notBefore = Number.NEGATIVE_INFINITY;
   #lastMoment = Number.NEGATIVE_INFINITY;
 
   /** `first` must be a scan that has only just finished. */
   constructor(
     job: Job<State, Seen>,
-    around: Run<State, Seen>['around'],
+    runContext: Run<State, Seen>['runContext'],
     recorder: Recorder,
     state: State,
     first: Seen,
   ) {
     this.job = job;
-    this.around = around;
+    this.runContext = runContext;
     this.recorder = recorder;
-    this.keeper = new Keeper(recorder.channel);
+    this.tracker = new TemporaryChangeTracker(recorder.channel);
     this.state = state;
     this.seen = first;
     this.#read = { startedAt: this.#moment(), endedAt: this.#moment() };
@@ -90,24 +90,24 @@ export class Run<State extends RunState, Seen extends Scene> {
 
   /** Returns the time, strictly increasing, so that any two events can be ordered. */
   #moment(): number {
-    this.#lastMoment = Math.max(this.around.clock.now(), this.#lastMoment + 0.001);
+    this.#lastMoment = Math.max(this.runContext.clock.now(), this.#lastMoment + 0.001);
     return this.#lastMoment;
   }
 
   /** Marks every scan so far as too old to base a write on. */
-  outdateReading(): void {
+  invalidateScan(): void {
     this.#notBefore = this.#moment();
   }
 
   /** Returns the safety kernel's only inputs: the last scan, and the terms for a step that starts now. */
-  standing(): [Reading, Terms] {
+  scanAndTerms(): [TimedScan, Terms] {
     const { view, premises } = this.seen;
     const terms = { ...this.job.termsOf(this.state), now: this.#moment(), notBefore: this.#notBefore };
     return [{ view, premises, ...this.#read }, terms];
   }
 
   async read(pause: number, step?: Step): Promise<void> {
-    const { clock, signal } = this.around;
+    const { clock, signal } = this.runContext;
     await clock.sleep(pause, signal);
     const startedAt = this.#moment();
     try {
@@ -123,10 +123,16 @@ export class Run<State extends RunState, Seen extends Scene> {
 }
 
 /** Returns the temporary changes of a run. Each one that was not reverted has the reason. */
-export function takenBackIn({ keeper, seen }: { keeper: Keeper; seen: Scene }): Outcome['takenBack'] {
+export function revertedChangesOf({
+  tracker,
+  seen,
+}: {
+  tracker: TemporaryChangeTracker;
+  seen: PlanContext;
+}): Outcome['takenBack'] {
   return [
-    ...keeper.takenBack,
-    ...keeper.held.map((ref) => ({ ref, failure: 'the run ended before the revert' })),
+    ...tracker.reverted,
+    ...tracker.pending.map((ref) => ({ ref, failure: 'the run ended before the revert' })),
   ].map(({ ref, failure }) => ({ ...seen.view.nameOf(ref), failure }));
 }
 

@@ -1,41 +1,41 @@
-import { agendaFor } from '../plan/agenda.ts';
-import { admitWithin } from '../plan/limit.ts';
+import { stepsToConfirm } from '../plan/agenda.ts';
+import { addWithinMaxChanges } from '../plan/limit.ts';
 import type { Ending } from '../plan/next.ts';
 import { type Outcome, outcomeOf, recordOf } from '../plan/outcome.ts';
 import { planFor } from '../plan/plan.ts';
 import type { Observation, Policy } from '../plan/policy.ts';
 import type { UnblockState } from '../plan/state.ts';
 import { startRun } from '../plan/state.ts';
-import { unblocking } from '../plan/unblocking.ts';
+import { unblockGoal } from '../plan/unblocking.ts';
 import type { Clock } from './clock.ts';
 import type { Cluster } from './cluster.ts';
 import { runToEnd } from './driver.ts';
 import { checkOnServer } from './dry-run.ts';
 import { newRunId, recorderFor } from './recorder.ts';
-import type { Job, Surroundings } from './run.ts';
-import { Run, takenBackIn } from './run.ts';
+import type { Job, RunContext } from './run.ts';
+import { Run, revertedChangesOf } from './run.ts';
 
 export function unblock(
   first: Observation,
   policy: Policy,
   timeout: number,
-  around: Surroundings<Outcome> & { cluster: Cluster },
+  runContext: RunContext<Outcome> & { cluster: Cluster },
 ): Promise<Outcome> {
-  const { cluster, clock, dialogue } = around;
+  const { cluster, clock, dialogue } = runContext;
   const recorder = recorderFor(cluster, clock, dialogue.journalAt);
   const job: Job<UnblockState, Observation> = {
-    goal: unblocking,
-    read: () => cluster.look(),
+    goal: unblockGoal,
+    read: () => cluster.scan(),
     termsOf: (state) => state.policy,
     recordOf,
   };
-  const run = new Run(job, around, recorder, startRun(recorder.channel.run, first, policy, 0), first);
-  const sumUp = (state: UnblockState, ending: Ending): Outcome => ({
+  const run = new Run(job, runContext, recorder, startRun(recorder.channel.run, first, policy, 0), first);
+  const summarize = (state: UnblockState, ending: Ending): Outcome => ({
     ...outcomeOf(state, run.seen, ending),
-    takenBack: takenBackIn(run),
+    takenBack: revertedChangesOf(run),
   });
   dialogue.begin(first.report);
-  return runToEnd(run, around, sumUp, async () => {
+  return runToEnd(run, runContext, summarize, async () => {
     // A saved plan has already answered this question.
     const answer = policy.saved ? 'no' : await dialogue.wantsRetain(planFor(first, policy));
     const retainVolumes = answer === 'yes' || policy.retainVolumes;
@@ -51,7 +51,7 @@ export async function dryRun(
   live?: { cluster: Cluster; clock: Clock },
 ): Promise<Outcome> {
   const state = startRun(newRunId(), first, policy, 0);
-  const entries = admitWithin([], agendaFor(first, policy), policy);
+  const entries = addWithinMaxChanges([], stepsToConfirm(first, policy), policy);
   const checked = live
     ? await checkOnServer(entries, first.view, live.cluster, live.clock, state.run)
     : entries;

@@ -1,17 +1,17 @@
 import { statementsOn } from '../messages/statements.ts';
-import { speaksOf } from '../messages/topics.ts';
+import { matchesTopic } from '../messages/topics.ts';
 import type { Evidence } from '../model/report.ts';
 import { eventsNaming } from '../snapshot/events.ts';
 import { sinceDeletion } from '../snapshot/facts.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import type { Coverage, View } from '../snapshot/view.ts';
 import { age } from '../text/phrases.ts';
-import { type Inquiry, managerOf } from './inquiry.ts';
-import { isNoOperator } from './names.ts';
+import { finalizerManagerOf, type Inquiry } from './inquiry.ts';
+import { isClientOrComponent } from './names.ts';
 import { couldAsk } from './search.ts';
 
 /** A write to an object, or an event about it, since its deletion. */
-export interface Act {
+export interface ObjectActivity {
   object: ObjectRef;
   by: string;
   /** By the API server's clock. */
@@ -22,34 +22,35 @@ export interface Act {
 }
 
 /** Sampling is safe here: finding fewer field managers only rules out fewer workloads. */
-const MOST_OBJECTS = 200;
+const MAX_OBJECTS = 200;
 
 /** A controller usually adds its finalizer within this time of the object's creation. */
-const FIRST_RECONCILE = 2000;
+const FIRST_RECONCILE_MS = 2000;
 
 /** Returns the operators' writes and events on the objects since their deletion, newest first. */
-export function actsOn(view: View, { objects }: Inquiry): Act[] {
+export function activitySinceDeletion(view: View, { objects }: Inquiry): ObjectActivity[] {
   const acts = objects.flatMap((object) => {
     const writes = (object.managers ?? []).map(({ name: by, time, author }) => ({
       by,
       time,
       what: 'wrote to',
       source: 'managedFields',
-      opening: author || view.since(object.createdAt) - view.since(time) <= FIRST_RECONCILE,
+      isInitialWrite: author || view.since(object.createdAt) - view.since(time) <= FIRST_RECONCILE_MS,
     }));
     const events = (eventsNaming(view, object).length > 0 ? statementsOn(view, object) : [])
-      .filter(({ medium, text }) => medium === 'event' && !speaksOf('complaint', text))
+      .filter(({ medium, text }) => medium === 'event' && !matchesTopic('complaint', text))
       .map(({ reporter: by = 'a controller', time, storedAt, source }) => ({
         by,
         time: storedAt ?? time,
         what: 'posted an event about',
         source,
-        opening: false,
+        isInitialWrite: false,
       }));
     const requested = sinceDeletion(view, object);
-    return [...writes, ...events].flatMap(({ by, time, what, source, opening }): Act[] => {
+    return [...writes, ...events].flatMap(({ by, time, what, source, isInitialWrite }): ObjectActivity[] => {
       const certain = view.since(time) < requested;
-      if (isNoOperator(by) || !(certain || (view.since(time) === requested && !opening))) return [];
+      if (isClientOrComponent(by) || !(certain || (view.since(time) === requested && !isInitialWrite)))
+        return [];
       const text = `"${by}" ${what} ${view.label(object)} ${age(view.since(time))} ago, ${certain ? 'after' : 'in the same second as'} its deletion.`;
       return [{ object, by, time, certain, evidence: { text, source } }];
     });
@@ -61,7 +62,7 @@ export function actsOn(view: View, { objects }: Inquiry): Act[] {
 export function latestWrites(
   view: View,
   { typeKey: type, objects, manager, creator }: Inquiry,
-): { items: Act[]; coverage: Coverage } {
+): { items: ObjectActivity[]; coverage: Coverage } {
   const by = manager ?? creator;
   const deleted = objects.reduce((most, object) => Math.max(most, sinceDeletion(view, object)), 0);
   if (by === undefined || !(deleted > 0)) return { items: [], coverage: 'whole' };
@@ -76,11 +77,11 @@ export function latestWrites(
     const newest = [...known, ...listed]
       .filter((write) => write.by === by && write.time)
       .sort((a, b) => view.since(a.time) - view.since(b.time));
-    const [live, ending] = [false, true].map((wanted) =>
+    const [live, terminating] = [false, true].map((wanted) =>
       newest.find(({ object }) => !!view.objects.get(object)?.deletionTimestamp === wanted),
     );
     return {
-      writes: [live, ending].filter((each) => !!each),
+      writes: [live, terminating].filter((each) => !!each),
       coverage: answer ? view.coverage(type) : 'none',
     };
   });
@@ -94,12 +95,12 @@ export function latestWrites(
 }
 
 /** Returns the field managers that added the objects' other finalizers. */
-export function otherManagersOf({ objects, finalizer, manager }: Inquiry): string[] {
+export function otherFinalizerManagers({ objects, finalizer, manager }: Inquiry): string[] {
   const names = objects
-    .slice(0, MOST_OBJECTS)
+    .slice(0, MAX_OBJECTS)
     .flatMap((object) =>
       (object.finalizers ?? []).flatMap((other) =>
-        other === finalizer ? [] : (managerOf(object, other) ?? []),
+        other === finalizer ? [] : (finalizerManagerOf(object, other) ?? []),
       ),
     );
   return [...new Set(names)].filter((name) => name !== manager);

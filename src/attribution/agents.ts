@@ -6,7 +6,7 @@ import type { Candidate } from './candidates.ts';
 import type { Inquiry } from './inquiry.ts';
 import { electionLeases, isRenewing } from './leases.ts';
 import { isDistinctive, sharedWord } from './names.ts';
-import { managersOf, principalsNamed } from './principals.ts';
+import { leaseManagersOf, principalsNamed } from './principals.ts';
 import { ageOf } from './timeline.ts';
 
 /**
@@ -44,7 +44,7 @@ export function stoppedAgentOf(
 /** Returns the Leases of the object's agent. Agents share a field manager, so match by namespace and by name. */
 function leasesFor(view: View, manager: string, { namespace, name }: KubeObject): KubeObject[] {
   const all = view.memoFor(leasesFor, manager, () =>
-    electionLeases(view).items.filter((lease) => managersOf(lease).includes(manager)),
+    electionLeases(view).items.filter((lease) => leaseManagersOf(lease).includes(manager)),
   );
   const local = all.filter((lease) => lease.namespace === namespace);
   const near = local.length > 0 ? local : all;

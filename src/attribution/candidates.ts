@@ -1,7 +1,7 @@
 import { isAbout } from '../messages/about.ts';
 import { denialsIn } from '../messages/denial.ts';
 import { isSinceDeletion, type Statement } from '../messages/statements.ts';
-import { speaksOf } from '../messages/topics.ts';
+import { matchesTopic } from '../messages/topics.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Evidence } from '../model/report.ts';
 import { grantsOf } from '../rbac/grants.ts';
@@ -9,15 +9,15 @@ import type { QuestionOf } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import { qualifiedName } from '../text/phrases.ts';
-import type { Act } from './activity.ts';
-import { hintFor, principalsFor, suspectsFor, watchedBy } from './admitted.ts';
+import type { ObjectActivity } from './activity.ts';
+import { fallbackPrincipalsFor, hintFor, principalsFor, watchedNamespacesOf } from './candidate-search.ts';
 import { type Health, healthOf } from './health.ts';
-import { differs, type Tie, type Ties, tiesOf, toolOf } from './identity.ts';
+import { type CandidateTie, type Ties, tiesOf, toolOf, usesOtherFieldManager } from './identity.ts';
 import type { Inquiry } from './inquiry.ts';
-import { logsNaming, logsOf, logsSought } from './logs.ts';
+import { logsForSearch, logsNaming, logsOf } from './logs.ts';
 import { isDistinctive } from './names.ts';
 import { type Permissions, permissionsOf } from './permissions.ts';
-import { accountPods, goesBy, type Principal } from './principals.ts';
+import { type Principal, serviceAccountPods, usesName } from './principals.ts';
 import type { Search } from './search.ts';
 
 /** A workload or ServiceAccount that may handle a finalizer. */
@@ -27,7 +27,7 @@ export interface Candidate {
   health: Health;
   ties: Ties;
   /** True if RBAC or configuration limits the candidate to other namespaces. */
-  confined: boolean;
+  otherNamespacesOnly: boolean;
   /** True if the candidate has logged an error about one of the objects since their deletion. */
   logsError: boolean;
   /** The evidence that this candidate is the controller. */
@@ -41,30 +41,35 @@ export interface Ruling {
 }
 
 /** The limit on workloads whose logs are read when only wildcard RBAC or a hint points to them. */
-const LONG_SHOTS = 20;
-export function has({ ties }: Pick<Candidate, 'ties'>, ...any: Tie[]): boolean {
+const MAX_WEAK_CANDIDATES = 20;
+export function hasTie({ ties }: Pick<Candidate, 'ties'>, ...any: CandidateTie[]): boolean {
   return any.some((tie) => ties.has(tie));
 }
 
-export function candidatesFor(view: View, inquiry: Inquiry, acts: Act[], search: Search): Candidate[] {
-  const look = (facts: Facts, readLog = true): Candidate =>
-    observe(view, inquiry, acts, search, facts, readLog);
+export function candidatesFor(
+  view: View,
+  inquiry: Inquiry,
+  acts: ObjectActivity[],
+  search: Search,
+): Candidate[] {
+  const toCandidate = (facts: Facts, readLog = true): Candidate =>
+    buildCandidate(view, inquiry, acts, search, facts, readLog);
   const admitted = principalsFor(view, inquiry, search)
     .map((principal) => factsOf(view, inquiry, principal))
     .filter(
       ({ permissions: { through, reconcile, elsewhere }, ties }) =>
         through.length > 0 || reconcile || elsewhere || ties.size > 0,
     );
-  const isLongShot = ({ permissions, ties }: Facts): boolean =>
+  const isWeakCandidate = ({ permissions, ties }: Facts): boolean =>
     ties.size === 0 && (inquiry.builtIn || permissions.update === 'wildcard');
-  const longShots = byHint(
+  const weakCandidates = byHint(
     inquiry,
-    admitted.filter((each) => isLongShot(each) && each.permissions.update !== 'none'),
+    admitted.filter((each) => isWeakCandidate(each) && each.permissions.update !== 'none'),
   );
-  const read = search.take('workloads', longShots, LONG_SHOTS).length;
+  const read = search.take('workloads', weakCandidates, MAX_WEAK_CANDIDATES).length;
   const observed = [
-    ...admitted.filter((each) => !isLongShot(each)).map((each) => look(each)),
-    ...longShots.map((each, index) => look(each, index < read)),
+    ...admitted.filter((each) => !isWeakCandidate(each)).map((each) => toCandidate(each)),
+    ...weakCandidates.map((each, index) => toCandidate(each, index < read)),
   ];
   if (
     observed.some(
@@ -76,16 +81,16 @@ export function candidatesFor(view: View, inquiry: Inquiry, acts: Act[], search:
 
   // A controller that has lost its binding can be recognized only from its log.
   // If an unused ServiceAccount has RBAC for the type, read other workloads' logs only when a hint points to them.
-  const hasLeftover = observed.some(({ permissions }) => permissions.update === 'specific');
+  const hasUnusedAccount = observed.some(({ permissions }) => permissions.update === 'specific');
   const known = new Set(observed.map(({ principal }) => principal));
-  const suspects = suspectsFor(view, inquiry);
+  const suspects = fallbackPrincipalsFor(view, inquiry);
   const hinted = view.memo(`hinted|${inquiry.typeKey}|${inquiry.finalizer}|${inquiry.manager}`, () =>
     suspects.filter((principal) => hintFor(inquiry, principal)),
   );
   const unbound = search
-    .take('workloads', hasLeftover ? hinted : suspects, LONG_SHOTS)
-    .flatMap((principal) => (known.has(principal) ? [] : look(factsOf(view, inquiry, principal))));
-  return [...observed, ...unbound.filter((each) => has(each, 'denied', 'wants'))];
+    .take('workloads', hasUnusedAccount ? hinted : suspects, MAX_WEAK_CANDIDATES)
+    .flatMap((principal) => (known.has(principal) ? [] : toCandidate(factsOf(view, inquiry, principal))));
+  return [...observed, ...unbound.filter((each) => hasTie(each, 'denied', 'wants'))];
 }
 
 type Facts = Pick<Candidate, 'principal' | 'permissions' | 'ties'>;
@@ -101,10 +106,10 @@ function byHint<T extends { principal: Principal }>(inquiry: Inquiry, items: T[]
 }
 
 /** Completes a candidate with the facts that require reading its pods and logs. */
-function observe(
+function buildCandidate(
   view: View,
   inquiry: Inquiry,
-  acts: Act[],
+  acts: ObjectActivity[],
   search: Search,
   facts: Facts,
   readLog: boolean,
@@ -112,11 +117,11 @@ function observe(
   const { principal, permissions, ties } = facts;
   const { kind } = inquiry.type;
   const health = healthOf(view, principal);
-  search.need('pods', accountPods(view, principal.account).coverage);
+  search.need('pods', serviceAccountPods(view, principal.account).coverage);
   // Skip the log of a general tool: the tool is ruled out whatever it logs.
   const isTool = permissions.update === 'wildcard' && ties.size === 0 && toolOf(principal);
   const logs =
-    readLog && !isTool ? logsSought(view, principal, search, permissions.update !== 'none') : undefined;
+    readLog && !isTool ? logsForSearch(view, principal, search, permissions.update !== 'none') : undefined;
   const lines = logs && permissions.update !== 'none' ? linesNaming(view, inquiry, principal, logs) : [];
   const own = lines.filter(({ line, object }) => isAbout(view, line, object)).map(({ line }) => line);
   if (permissions.update === 'none') {
@@ -125,7 +130,7 @@ function observe(
     const write = denialOf('update', 'patch');
     const denial =
       write ??
-      (inquiry.builtIn || (ties.size === 0 && differs(inquiry, facts))
+      (inquiry.builtIn || (ties.size === 0 && usesOtherFieldManager(inquiry, facts))
         ? undefined
         : denialOf('list', 'watch'));
     const tie = write || ties.size > 0 || permissions.reconcile ? 'denied' : 'wants';
@@ -134,7 +139,7 @@ function observe(
   } else if (health.state !== 'gone') {
     const [line] = own;
     const act = acts.find(
-      ({ by, certain }) => certain && isDistinctive(by) && by !== inquiry.manager && goesBy(principal, by),
+      ({ by, certain }) => certain && isDistinctive(by) && by !== inquiry.manager && usesName(principal, by),
     );
     const sign = line
       ? { text: "The workload's log mentions these objects after their deletion.", source: line.source }
@@ -155,7 +160,7 @@ function observe(
     ...facts,
     health,
     logsError: own.some(({ error }) => error),
-    confined: isConfined(inquiry, facts),
+    otherNamespacesOnly: coversOtherNamespacesOnly(inquiry, facts),
     evidence: [...(capability ? [capability] : []), ...ties.values()],
   };
 }
@@ -169,7 +174,7 @@ function linesNaming(
   if (logsOf(view, principal, logs).length === 0) return [];
   return objects.flatMap((object) =>
     logsNaming(view, principal, object, logs)
-      .filter((line) => isSinceDeletion(line, object) && !speaksOf('complaint', line.text))
+      .filter((line) => isSinceDeletion(line, object) && !matchesTopic('complaint', line.text))
       .map((line) => ({ line, object })),
   );
 }
@@ -190,9 +195,9 @@ function isDeniedType(
   );
 }
 
-function isConfined({ namespace }: Inquiry, { principal, permissions }: Facts): boolean {
+function coversOtherNamespacesOnly({ namespace }: Inquiry, { principal, permissions }: Facts): boolean {
   if (!namespace) return false;
-  const watched = watchedBy(principal);
+  const watched = watchedNamespacesOf(principal);
   return (
     (permissions.elsewhere && permissions.update === 'none') ||
     (watched.length > 0 && !watched.includes(namespace))

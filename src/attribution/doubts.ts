@@ -7,33 +7,42 @@ import { type Coverage, type Listing, type View, weakest } from '../snapshot/vie
 import { listOf } from '../text/phrases.ts';
 import { latestWrites } from './activity.ts';
 import type { Candidate } from './candidates.ts';
-import { electionLeases, lacksSecondLook } from './leases.ts';
-import type { Scene, Weighed } from './life.ts';
+import { electionLeases, lacksSecondLeaseRead } from './leases.ts';
 import { describePrincipal, strayPodsOf, workloadCoverage } from './principals.ts';
-import { MOST, type Search } from './search.ts';
-import { isCurrent, seekTraces } from './traces.ts';
-import { downAndUnbound } from './unbound.ts';
+import { MAX_SEARCHED, type Search } from './search.ts';
+import type { CandidateContext, RankedCandidates } from './signs-of-life.ts';
+import { ranWhileObjectsExisted, readTraceEvents } from './traces.ts';
+import { stoppedWorkloadsWithoutRbac } from './unbound.ts';
 
 // A verdict is more confident than `possible`, and so permits removing a finalizer, only if both lists are empty.
 
 /** Returns a sentence for each group of candidates that could update the objects and are not ruled out. */
-export function notRuledOut({ view, inquiry, standing, traces, candidates, passedOver }: Weighed): string[] {
+export function doubtsFromCandidates({
+  view,
+  inquiry,
+  remaining,
+  traces,
+  candidates,
+  unlikely,
+}: RankedCandidates): string[] {
   const able = candidates.filter(({ permissions }) => permissions.update !== 'none');
   const idle = able.filter(({ health }) => health.state === 'gone');
   // A token can be used without a pod, and watch counts cannot reveal a ServiceAccount that is not allowed to watch.
   const pollers = idle.filter(
     ({ principal: { account }, permissions }) =>
       !permissions.mayWatch &&
-      !traces.some(isCurrent) &&
+      !traces.some(ranWhileObjectsExisted) &&
       view.objects.get({ type: Types.serviceAccount, ...account }),
   );
   const names = [
-    ...[...standing.filter((each) => able.includes(each) && !passedOver.has(each)), ...pollers].map(
+    ...[...remaining.filter((each) => able.includes(each) && !unlikely.has(each)), ...pollers].map(
       ({ principal }) => describePrincipal(view, principal),
     ),
-    ...new Set(able.flatMap((each) => otherRunnersOf(view, each).map((other) => view.label(other)))),
+    ...new Set(
+      able.flatMap((each) => otherUsersOfServiceAccount(view, each).map((other) => view.label(other))),
+    ),
   ];
-  const homes = new Set([
+  const namespaces = new Set([
     ...traces.map(({ namespace }) => namespace),
     ...idle
       .filter(
@@ -42,16 +51,16 @@ export function notRuledOut({ view, inquiry, standing, traces, candidates, passe
       .map(({ principal }) => principal.account.namespace),
   ]);
   const [unknown] = [
-    ...[...homes].flatMap((namespace) => unknownWorkloadsIn(view, namespace)),
+    ...[...namespaces].flatMap((namespace) => unknownWorkloadsIn(view, namespace)),
     ...idle.flatMap(({ principal: { account } }) =>
       unknownWorkloadsIn(view, account.namespace).filter((each) => mayRunAs(view.fetch(each), account)),
     ),
   ];
-  const unbound = downAndUnbound({ view, inquiry, candidates, traces }, homes).map((principal) =>
-    describePrincipal(view, principal),
+  const unbound = stoppedWorkloadsWithoutRbac({ view, inquiry, candidates, traces }, namespaces).map(
+    (principal) => describePrincipal(view, principal),
   );
   return [
-    ...[...passedOver].map(
+    ...[...unlikely].map(
       ([{ principal }, { reason }]) =>
         `${describePrincipal(view, principal)} is probably not the controller: it ${reason}.`,
     ),
@@ -70,21 +79,21 @@ const LISTED = [
 ];
 
 /** Returns the sources that could show a running controller but were forbidden, failed or were skipped. */
-export function notRead({
+export function doubtsFromGaps({
   view,
   inquiry,
   watches,
   search,
   candidates,
-}: Scene & { search: Search }): string[] {
-  const homes = candidates.flatMap(({ principal, permissions }) =>
+}: CandidateContext & { search: Search }): string[] {
+  const namespaces = candidates.flatMap(({ principal, permissions }) =>
     permissions.update === 'none' ? [] : principal.account.namespace,
   );
   const sources: [string, Coverage][] = [
-    ['workloads', weakest(workloadCoverage(view), ...homes.map((home) => jobsIn(view, home).coverage))],
+    ['workloads', weakest(workloadCoverage(view), ...namespaces.map((home) => jobsIn(view, home).coverage))],
     ['roles and bindings', rbacCoverage(view, inquiry.namespace)],
-    ['Leases', lacksSecondLook(view) ? 'none' : electionLeases(view).coverage],
-    ['events', seekTraces(view, inquiry)],
+    ['Leases', lacksSecondLeaseRead(view) ? 'none' : electionLeases(view).coverage],
+    ['events', readTraceEvents(view, inquiry)],
     ['events', weakest(...new Set(inquiry.objects.map((object) => readEventsAbout(view, object))))],
     [`other ${inquiry.type.kind} objects`, latestWrites(view, inquiry).coverage],
     ...LISTED.map((type): [string, Coverage] => [type, view.coverage(type)]),
@@ -95,7 +104,7 @@ export function notRead({
     unread.length > 0 &&
       `Could not read all ${listOf([...new Set(unread)])}, which could show the controller.`,
     search.skipped.size > 0 &&
-      `More than ${MOST} ${listOf([...search.skipped])} could show the controller. stuckctl reads only ${MOST}.`,
+      `More than ${MAX_SEARCHED} ${listOf([...search.skipped])} could show the controller. stuckctl reads only ${MAX_SEARCHED}.`,
   ].filter((doubt) => typeof doubt === 'string');
 }
 
@@ -105,7 +114,7 @@ function mayRunAs(workload: KubeObject | undefined, { name }: { name: string }):
 }
 
 /** Returns the pods and unfinished Jobs that use the candidate's ServiceAccount but belong to no known workload. */
-function otherRunnersOf(view: View, { principal: { account } }: Candidate): KubeObject[] {
+function otherUsersOfServiceAccount(view: View, { principal: { account } }: Candidate): KubeObject[] {
   const jobs = jobsIn(view, account.namespace).items.filter(
     (job) =>
       mayRunAs(job, account) &&

@@ -5,7 +5,7 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { selects } from '../snapshot/selector.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { holderOf } from './holders.ts';
+import { leaseHolderOf } from './lease-holders.ts';
 import { describeLease, isRenewing, mayBeListedEarly } from './leases.ts';
 import { type Principal, podsOf, workloadCoverage } from './principals.ts';
 
@@ -19,25 +19,27 @@ export type Health =
   | { state: 'gone'; pods: [] };
 
 /** Long enough for a standby to take over a Lease, or a new pod to win it. */
-const ELECTION = 30_000;
+const ELECTION_MS = 30_000;
 
 export function healthOf(view: View, principal: Principal): Health {
-  return view.memo(`health|${principal.user}|${principal.workload?.uid}`, () => judge(view, principal));
+  return view.memo(`health|${principal.user}|${principal.workload?.uid}`, () =>
+    computeHealth(view, principal),
+  );
 }
 
-function judge(view: View, principal: Principal): Health {
+function computeHealth(view: View, principal: Principal): Health {
   const { workload } = principal;
   // Count an ownerless pod, such as a debug pod, only if it has the labels of the workload's pod template.
   const selector = { matchLabels: workload?.body?.workload?.template.labels };
   const pods = podsOf(view, principal).filter(
     (pod) => pod.owners || (selects(selector, pod.labels) && workload?.body?.workload?.replicas !== 0),
   );
-  const working = pods.filter((pod) => !troubleOf(pod));
+  const working = pods.filter((pod) => !podProblemOf(pod));
   if (working.length > 0) return deadLeader(view, principal, working) ?? { state: 'running', pods: working };
   const [pod] = pods;
-  const trouble = pod && troubleOf(pod);
-  if (!trouble) return withoutPods(view, principal);
-  const { outage, phrase, detail } = trouble;
+  const problem = pod && podProblemOf(pod);
+  if (!problem) return withoutPods(view, principal);
+  const { outage, phrase, detail } = problem;
   return down(
     outage,
     phrase,
@@ -53,15 +55,16 @@ function down(outage: Outage, phrase: string, text: string, source: string, pods
 
 function deadLeader(view: View, { leases }: Principal, pods: KubeObject[]): Health | undefined {
   const lease = leases.find(isElection);
-  if (!lease || leases.some((held) => isRenewing(view, held) || mayBeListedEarly(view, held)))
+  if (!lease || leases.some((each) => isRenewing(view, each) || mayBeListedEarly(view, each)))
     return undefined;
-  const silence = view.since(lease.body?.lease?.renewedAt);
+  const sinceRenewal = view.since(lease.body?.lease?.renewedAt);
   // A Lease last renewed before the pod was created may date from a version that still used leader election.
   const settled = pods.every(
-    (pod) => view.since(pod.createdAt) > Math.min(silence, view.since(lastWriteOf(lease)) || silence),
+    (pod) =>
+      view.since(pod.createdAt) > Math.min(sinceRenewal, view.since(lastWriteOf(lease)) || sinceRenewal),
   );
-  const hung = pods.length === 1 && holderOf(view, lease)?.pod === pods[0];
-  if (!settled || !(hung || silence > ELECTION)) return undefined;
+  const hung = pods.length === 1 && leaseHolderOf(view, lease)?.pod === pods[0];
+  if (!settled || !(hung || sinceRenewal > ELECTION_MS)) return undefined;
   return down(
     'dead-leader',
     'runs, but its leader has stopped renewing its Lease',
@@ -119,7 +122,7 @@ function failedPodOf(view: View, { namespace, name }: Named): KubeObject | undef
   )[0];
 }
 
-function troubleOf(pod: KubeObject): { outage: Outage; phrase: string; detail?: string } | undefined {
+function podProblemOf(pod: KubeObject): { outage: Outage; phrase: string; detail?: string } | undefined {
   const facts = pod.body?.pod;
   const ready = conditionOf(pod, 'Ready');
   if (!facts || ready?.status === 'True') return undefined;

@@ -1,4 +1,4 @@
-import { type Tool, tools } from '../catalog/tools.ts';
+import { type GeneralTool, generalTools } from '../catalog/tools.ts';
 import type { Evidence } from '../model/report.ts';
 import { grantsOf } from '../rbac/grants.ts';
 import { templateOf } from '../snapshot/facts.ts';
@@ -9,10 +9,10 @@ import type { View } from '../snapshot/view.ts';
 import { qualifiedName } from '../text/phrases.ts';
 import { healthOf } from './health.ts';
 import type { Inquiry } from './inquiry.ts';
-import { areRelated, isDistinctive, matchesGlob } from './names.ts';
+import { areRelatedDomains, isDistinctive, matchesGlob } from './names.ts';
 import { groupsWrittenBy, type Permissions } from './permissions.ts';
-import { describePrincipal, goesBy, type Principal, repositoryOf } from './principals.ts';
-import { driverOfPrincipal, isOfDriver, runsSidecar } from './sidecars.ts';
+import { describePrincipal, type Principal, repositoryOf, usesName } from './principals.ts';
+import { belongsToDriver, driverOfPrincipal, runsSidecar } from './sidecars.ts';
 
 /** The ways to tie a workload to a finalizer, by class. Only `identity` protects it from being marked unlikely. */
 export const TIE_CLASSES = {
@@ -41,22 +41,22 @@ export const TIE_CLASSES = {
   /** The workload's log mentions the objects in lines about other objects, as if it were waiting for them. */
   mentions: 'hint',
 } as const;
-export type Tie = keyof typeof TIE_CLASSES;
-export type Ties = Map<Tie, Evidence>;
+export type CandidateTie = keyof typeof TIE_CLASSES;
+export type Ties = Map<CandidateTie, Evidence>;
 
-export interface Known {
+export interface PrincipalAccess {
   principal: Principal;
   permissions: Permissions;
 }
 
 /** Returns the ties that can be found without another API request. */
-export function tiesOf(view: View, inquiry: Inquiry, known: Known): Ties {
+export function tiesOf(view: View, inquiry: Inquiry, known: PrincipalAccess): Ties {
   const { principal, permissions } = known;
   const { entry, type, creator } = inquiry;
   const ties: Ties = new Map();
-  const tie = (name: Tie, text: string, source: string): unknown => ties.set(name, { text, source });
+  const tie = (name: CandidateTie, text: string, source: string): unknown => ties.set(name, { text, source });
 
-  if (entry && isCatalogued(view, inquiry, known))
+  if (entry && matchesCatalogEntry(view, inquiry, known))
     tie(
       'catalog',
       `${describePrincipal(view, principal)} matches the ${entry.project} controller for this finalizer.`,
@@ -70,24 +70,24 @@ export function tiesOf(view: View, inquiry: Inquiry, known: Known): Ties {
     );
   const manager = inquiry.manager ?? (permissions.reconcile ? creator : undefined);
   // Ignore a generic field manager name if the workload is clearly another project's controller.
-  const isOthers = (): boolean =>
+  const isOtherProject = (): boolean =>
     !permissions.reconcile &&
     !inquiry.foreign &&
     (!!otherProjectOf(view, inquiry, principal, true) ||
-      principal.leases.some((each) => bearsOtherGroup(view, each, inquiry)));
-  if (manager && goesBy(principal, manager) && (isDistinctive(manager) || !isOthers()))
+      principal.leases.some((each) => isLeaseNamedAfterOtherGroup(view, each, inquiry)));
+  if (manager && usesName(principal, manager) && (isDistinctive(manager) || !isOtherProject()))
     tie(
       isDistinctive(manager) ? 'manager' : 'default-name',
       `The finalizer was added by "${manager}".`,
       'managedFields',
     );
-  const lease = principal.leases.find((each) => bearsGroup(each, inquiry));
+  const lease = principal.leases.find((each) => isLeaseNamedAfterGroup(each, inquiry));
   // A running controller with no RBAC for the type would log denials, so its Lease alone is not enough.
   if (lease && (permissions.through.length > 0 || healthOf(view, principal).state === 'down'))
     tie('lease', `${view.label(lease)} is named after the API group.`, view.label(lease));
   if (permissions.byName && !inquiry.builtIn)
     tie('rule', `The workload's role lists this ${type.kind} in resourceNames.`, 'RBAC');
-  const group = namesakeGroup(view, inquiry, known);
+  const group = managedGroupOfFinalizer(view, inquiry, known);
   if (group) tie('domain', `The workload manages ${group}, which the finalizer is named after.`, 'RBAC');
   const installer = installerOf(crdOf(view, inquiry));
   if (installer && installer === installerOf(principal.workload))
@@ -96,18 +96,18 @@ export function tiesOf(view: View, inquiry: Inquiry, known: Known): Ties {
 }
 
 /** Scaffolds name the Lease `<hash>.<domain>`. Require the exact API group: a parent domain covers a whole company. */
-export function bearsGroup({ name }: KubeObject, { type, native }: Inquiry): boolean {
+export function isLeaseNamedAfterGroup({ name }: KubeObject, { type, native }: Inquiry): boolean {
   return native && name.slice(name.indexOf('.') + 1) === type.group;
 }
 
-function namesakeGroup(
+function managedGroupOfFinalizer(
   view: View,
   { foreign, domain, type }: Inquiry,
-  { principal, permissions }: Known,
+  { principal, permissions }: PrincipalAccess,
 ): string | undefined {
   if (!foreign || /^(k8s|kubernetes)\.io$/.test(domain)) return undefined;
   const groups = groupsWrittenBy(grantsOf(view, principal.user)).filter((group) => group !== type.group);
-  if (permissions.update !== 'none') return groups.find((group) => areRelated(group, domain));
+  if (permissions.update !== 'none') return groups.find((group) => areRelatedDomains(group, domain));
   return permissions.watch ? groups.find((group) => group === domain) : undefined;
 }
 
@@ -142,8 +142,12 @@ export function hasCataloguedName(
   );
 }
 
-export function isCatalogued(view: View, inquiry: Inquiry, { principal, permissions }: Known): boolean {
-  if (runsSidecar(inquiry, principal)) return isOfDriver(view, inquiry, principal);
+export function matchesCatalogEntry(
+  view: View,
+  inquiry: Inquiry,
+  { principal, permissions }: PrincipalAccess,
+): boolean {
+  if (runsSidecar(inquiry, principal)) return belongsToDriver(view, inquiry, principal);
   const { labels = {} } = inquiry.entry?.controller ?? {};
   const { workload, account } = principal;
   const template = templateOf(workload);
@@ -157,11 +161,11 @@ export function isCatalogued(view: View, inquiry: Inquiry, { principal, permissi
 }
 
 /** Returns the general tool that the workload runs. `byImage` ignores labels, which add-ons of a tool share. */
-export function toolOf({ workload }: Pick<Principal, 'workload'>, byImage = false): Tool | undefined {
+export function toolOf({ workload }: Pick<Principal, 'workload'>, byImage = false): GeneralTool | undefined {
   // A CronJob often uses a tool's image to run an unrelated script.
   if (workload?.type === Types.cronJob) return undefined;
   const { containers = [], labels } = templateOf(workload) ?? {};
-  return tools.find(
+  return generalTools.find(
     ({ images, partOf }) =>
       (!byImage && partOf?.includes(labels?.['app.kubernetes.io/part-of'] ?? '')) ||
       containers.some(({ image }) => images.some((end) => `/${repositoryOf(image)}`.endsWith(`/${end}`))),
@@ -169,13 +173,17 @@ export function toolOf({ workload }: Pick<Principal, 'workload'>, byImage = fals
 }
 
 /** Returns true if the Lease is named after another API group that the cluster serves. */
-export function bearsOtherGroup(view: View, { name }: KubeObject, { type, domain }: Inquiry): boolean {
+export function isLeaseNamedAfterOtherGroup(
+  view: View,
+  { name }: KubeObject,
+  { type, domain }: Inquiry,
+): boolean {
   const suffix = name.slice(name.indexOf('.') + 1);
   const served = view.memo('groups', () => [...new Set(view.snapshot.types.map(({ group }) => group))]);
   return (
-    served.some((group) => areRelated(group, suffix)) &&
-    !areRelated(suffix, type.group) &&
-    !areRelated(suffix, domain)
+    served.some((group) => areRelatedDomains(group, suffix)) &&
+    !areRelatedDomains(suffix, type.group) &&
+    !areRelatedDomains(suffix, domain)
   );
 }
 
@@ -198,18 +206,18 @@ export function otherProjectOf(
   return groupsWrittenBy(grants, reconciled).find(
     (group) =>
       (among?.has(group) ?? true) &&
-      !areRelated(group, type.group) &&
-      !areRelated(group, domain) &&
+      !areRelatedDomains(group, type.group) &&
+      !areRelatedDomains(group, domain) &&
       watches(group),
   );
 }
 
 /** Returns true if the candidate's known field managers do not include the one that added the finalizer. */
-export function differs({ manager }: Inquiry, { principal }: Known): boolean {
-  return !!manager && principal.managers.length > 0 && !goesBy(principal, manager);
+export function usesOtherFieldManager({ manager }: Inquiry, { principal }: PrincipalAccess): boolean {
+  return !!manager && principal.managers.length > 0 && !usesName(principal, manager);
 }
 
 /** Like `usesOtherFieldManager`, but only if the finalizer's field manager has a distinctive name. */
-export function isMismatch(inquiry: Inquiry, known: Known): boolean {
-  return differs(inquiry, known) && isDistinctive(inquiry.manager ?? '');
+export function isFieldManagerMismatch(inquiry: Inquiry, known: PrincipalAccess): boolean {
+  return usesOtherFieldManager(inquiry, known) && isDistinctive(inquiry.manager ?? '');
 }

@@ -1,12 +1,12 @@
 import type { CatalogEntry } from '../catalog/entry.ts';
-import { tools } from '../catalog/tools.ts';
+import { generalTools } from '../catalog/tools.ts';
 import { domainOf } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { ObjectType } from '../snapshot/schema/snapshot.ts';
 import { driverOf } from '../snapshot/storage.ts';
 import { isBuiltInGroup, splitTypeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { areRelated, isNoOperator } from './names.ts';
+import { areRelatedDomains, isClientOrComponent } from './names.ts';
 
 /** The input to a controller search: one finalizer on a group of similar objects in one namespace. */
 export interface Inquiry {
@@ -31,11 +31,15 @@ export interface Inquiry {
   driver: string | undefined;
 }
 
-export function managerOf(object: KubeObject, finalizer: string, author = false): string | undefined {
+export function finalizerManagerOf(
+  object: KubeObject,
+  finalizer: string,
+  author = false,
+): string | undefined {
   const owners = object.managers?.filter(
     (each) => each.finalizers?.includes(finalizer) && !!each.author === author,
   );
-  return owners?.find(({ name }) => !isNoOperator(name))?.name;
+  return owners?.find(({ name }) => !isClientOrComponent(name))?.name;
 }
 
 export function sidecarDriverOf(view: View, object: KubeObject, finalizer: string): string | undefined {
@@ -43,7 +47,7 @@ export function sidecarDriverOf(view: View, object: KubeObject, finalizer: strin
   return driverOf(view, object) ?? finalizer.split('external-attacher/')[1];
 }
 
-export function inquiryInto(
+export function buildInquiry(
   view: View,
   object: KubeObject,
   finalizer: string,
@@ -60,10 +64,10 @@ export function inquiryInto(
       .some(({ finalizers }) => finalizers?.some((name) => name.includes('.') && !isForeign(name, type))),
   );
   const addedBy = (author: boolean): string | undefined =>
-    entry?.controller.addedByAnother ? undefined : managerOf(object, finalizer, author);
+    entry?.controller.addedByAnother ? undefined : finalizerManagerOf(object, finalizer, author);
   const creator = addedBy(true);
   // A GitOps tool owns the finalizers in the manifests that it applies, as kubectl does.
-  const isSync = tools.some(({ marks }) => marks?.some((mark) => creator?.includes(mark)));
+  const isSync = generalTools.some(({ marks }) => marks?.some((mark) => creator?.includes(mark)));
   return {
     finalizer,
     typeKey: object.type,
@@ -84,5 +88,5 @@ export function inquiryInto(
 function isForeign(finalizer: string, { group, kind }: Inquiry['type']): boolean {
   const domain = domainOf(finalizer);
   const namesKind = group.includes('.') && finalizer.toLowerCase().includes(kind.toLowerCase());
-  return domain.includes('.') && !areRelated(domain, group) && !namesKind;
+  return domain.includes('.') && !areRelatedDomains(domain, group) && !namesKind;
 }

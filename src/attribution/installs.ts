@@ -7,12 +7,12 @@ import type { View } from '../snapshot/view.ts';
 import { qualifiedName } from '../text/phrases.ts';
 import { crdOf, installerOf } from './identity.ts';
 import type { Inquiry } from './inquiry.ts';
-import { areRelated } from './names.ts';
+import { areRelatedDomains } from './names.ts';
 
 /** Returns the labels that identify a component of the project. Skips versions, which only reflect upgrades. */
 function partLabelsOf({ type }: Inquiry, object: KubeObject | undefined): [string, string][] {
   return Object.entries(object?.labels ?? {}).filter(
-    ([key, value]) => areRelated(key.split('/')[0] ?? '', type.group) && !/^v?\d/.test(value),
+    ([key, value]) => areRelatedDomains(key.split('/')[0] ?? '', type.group) && !/^v?\d/.test(value),
   );
 }
 

@@ -30,12 +30,12 @@ function clock(view: View): number {
 }
 
 /** Returns true if the object changed between two reads; undefined if it was read only once. */
-export function hasMoved(view: View, object: ObjectRef): boolean | undefined {
+export function changedBetweenReads(view: View, object: ObjectRef): boolean | undefined {
   return view.ask({ ask: 'secondLook', ...refOf(object) })?.changed;
 }
 
 /** Returns true if a Lease needed a second read and did not get one, so it may still be renewing. */
-export function lacksSecondLook(view: View): boolean {
+export function lacksSecondLeaseRead(view: View): boolean {
   if (!couldAsk(view, 'secondLook')) return false;
   const keys = view.memo('looks at leases', () =>
     electionLeases(view).items.map((lease) => keyOf({ ask: 'secondLook', ...refOf(lease) })),
@@ -44,7 +44,7 @@ export function lacksSecondLook(view: View): boolean {
 }
 
 /** The usual Lease duration. Such a Lease is renewed every 2s, so it always changes between two reads. */
-const QUICK_SECONDS = 15;
+const USUAL_LEASE_SECONDS = 15;
 
 /** Returns true if the Lease is being renewed. renewTime alone never rules that out: the holder's clock may be off. */
 export function isRenewing(view: View, object: KubeObject): boolean {
@@ -56,17 +56,17 @@ export function isRenewing(view: View, object: KubeObject): boolean {
   // The API server's timestamps are truncated to seconds.
   if (written && !within(written, 1000)) return false;
   if (within(lease.renewedAt)) return true;
-  const mayRenewSlowly = !!written && lease.seconds > QUICK_SECONDS && written !== object.createdAt;
-  return (hasMoved(view, object) ?? !!written) || mayRenewSlowly;
+  const mayRenewSlowly = !!written && lease.seconds > USUAL_LEASE_SECONDS && written !== object.createdAt;
+  return (changedBetweenReads(view, object) ?? !!written) || mayRenewSlowly;
 }
 
 /** Dump tools list one namespace at a time, and may take this long in total. */
-const COLLECTION = 10 * 60_000;
+const DUMP_DURATION_MS = 10 * 60_000;
 
 /** Returns true if a Lease in a dump may look expired only because its namespace was listed early. */
 export function mayBeListedEarly(view: View, object: KubeObject): boolean {
   const { renewedAt, seconds = 0 } = object.body?.lease ?? {};
-  if (view.snapshot.source.type !== 'dump' || !(view.since(renewedAt) < COLLECTION)) return false;
+  if (view.snapshot.source.type !== 'dump' || !(view.since(renewedAt) < DUMP_DURATION_MS)) return false;
   return view.objects
     .select(Types.lease, object.namespace)
     .every(({ body }) => !(view.since(renewedAt) - view.since(body?.lease?.renewedAt) > seconds * 1000));

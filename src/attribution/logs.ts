@@ -1,12 +1,12 @@
-import { sidecars } from '../catalog/tools.ts';
-import { byNames, namingIn } from '../messages/about.ts';
+import { ignoredSidecars } from '../catalog/tools.ts';
+import { indexLinesByName, linesMentioning } from '../messages/about.ts';
 import { MAX_LINES } from '../messages/log-evidence.ts';
 import { type Statement, statementInLog } from '../messages/statements.ts';
 import { keyOf, type QuestionOf } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import { healthOf } from './health.ts';
-import { holderOf } from './holders.ts';
+import { leaseHolderOf } from './lease-holders.ts';
 import { isRenewing } from './leases.ts';
 import type { Principal } from './principals.ts';
 import { couldAsk, type Search } from './search.ts';
@@ -16,7 +16,9 @@ function logsToRead(view: View, principal: Principal, every = false): QuestionOf
   return view.memo(`logs to read|${principal.user}|${principal.workload?.uid}|${every}`, () => {
     const { pods } = healthOf(view, principal);
     const leaders = new Set(
-      principal.leases.filter((lease) => isRenewing(view, lease)).map((lease) => holderOf(view, lease)?.pod),
+      principal.leases
+        .filter((lease) => isRenewing(view, lease))
+        .map((lease) => leaseHolderOf(view, lease)?.pod),
     );
     const leading = pods.filter((pod) => leaders.has(pod));
     const [mostPods, mostContainers] = every ? [] : [3, 6];
@@ -25,7 +27,7 @@ function logsToRead(view: View, principal: Principal, every = false): QuestionOf
       .flatMap(({ namespace = '', name: pod, body }) => {
         const facts = body?.pod;
         const containers = (facts?.template.containers ?? [])
-          .filter(({ name }) => !sidecars.includes(name))
+          .filter(({ name }) => !ignoredSidecars.includes(name))
           .slice(0, mostContainers);
         return containers.flatMap(({ name: container }) => {
           const status = facts?.containers.find((state) => state.name === container);
@@ -48,7 +50,7 @@ export function logsOf(view: View, principal: Principal, logs = logsToRead(view,
 }
 
 /** Returns the logs that a controller search uses, and records in `search` any that are skipped or incomplete. */
-export function logsSought(
+export function logsForSearch(
   view: View,
   principal: Principal,
   search: Search,
@@ -82,14 +84,14 @@ export function logsNaming(
   logs = logsToRead(view, principal),
 ): Statement[] {
   const key = `logs by name|${principal.user}|${principal.workload?.uid}|${logs.length}`;
-  return namingIn(
+  return linesMentioning(
     view,
-    view.memo(key, () => byNames(logsOf(view, principal, logs))),
+    view.memo(key, () => indexLinesByName(logsOf(view, principal, logs))),
     object,
   );
 }
 
 /** Returns true if the log has been requested but not yet read. It may make a more expensive request unnecessary. */
-export function awaitsLog(view: View, principal: Principal): boolean {
+export function isLogPending(view: View, principal: Principal): boolean {
   return logsToRead(view, principal).some((question) => view.wanted.has(keyOf(question)));
 }

@@ -1,4 +1,4 @@
-import { clients, components, defaultNames } from '../catalog/tools.ts';
+import { clientFieldManagers, genericProgramNames, kubernetesComponents } from '../catalog/tools.ts';
 import { wildcardPattern } from '../text/glob.ts';
 
 const compiled = new Map<string, RegExp>();
@@ -10,14 +10,14 @@ export function matchesGlob(glob: string, name: string): boolean {
 }
 
 /** Returns true if the domains are equal, or one is a subdomain of the other. */
-export function areRelated(a: string, b: string): boolean {
+export function areRelatedDomains(a: string, b: string): boolean {
   return a.includes('.') && b.includes('.') && (a === b || a.endsWith(`.${b}`) || b.endsWith(`.${a}`));
 }
 
 const patterns = new WeakMap<readonly string[], RegExp>();
 
 /** Returns true if the name matches a glob. Each catalog list is compiled once, since every workload is tested. */
-export function isAmong(globs: readonly string[], name: string): boolean {
+export function matchesAnyGlob(globs: readonly string[], name: string): boolean {
   const pattern =
     patterns.get(globs) ?? new RegExp(globs.map((glob) => wildcardPattern(glob).source).join('|'), 'is');
   patterns.set(globs, pattern);
@@ -25,13 +25,13 @@ export function isAmong(globs: readonly string[], name: string): boolean {
 }
 
 /** Returns true if a field manager or event reporter is a user's client or a Kubernetes component. */
-export function isNoOperator(name: string): boolean {
-  return isAmong(clients, name) || isAmong(components, name);
+export function isClientOrComponent(name: string): boolean {
+  return matchesAnyGlob(clientFieldManagers, name) || matchesAnyGlob(kubernetesComponents, name);
 }
 
 /** Returns true if only one program is likely to use this name. */
 export function isDistinctive(name: string): boolean {
-  return !isAmong(defaultNames, name) && !isNoOperator(name);
+  return !matchesAnyGlob(genericProgramNames, name) && !isClientOrComponent(name);
 }
 
 function wordsOf(text: string): string[] {

@@ -23,7 +23,7 @@ export interface Permissions {
   /** True if a rule lists one of those subresources explicitly. Clients often get them through `*`. */
   namesStatus: boolean;
   /** True if a rule lists the resource explicitly, rather than `*` for the whole API group. */
-  spelled: boolean;
+  namesResource: boolean;
   /** True if a rule lists this object in resourceNames. */
   byName: boolean;
   /** True if a specific rule allows updating the type, but only in other namespaces. */
@@ -31,12 +31,12 @@ export interface Permissions {
 }
 
 /** The user-facing roles, into which operators aggregate their types, and the documented role for unblock. */
-const FOR_PEOPLE = new Set(['cluster-admin', 'admin', 'edit', 'view', 'stuckctl-unblock']);
+const USER_FACING_ROLES = new Set(['cluster-admin', 'admin', 'edit', 'view', 'stuckctl-unblock']);
 
 const WRITES = ['update', 'patch'];
 
 export function specificRules(grants: Grant[]): RoleRule[] {
-  return grants.flatMap(({ role, rules }) => (FOR_PEOPLE.has(role?.name ?? '') ? [] : rules));
+  return grants.flatMap(({ role, rules }) => (USER_FACING_ROLES.has(role?.name ?? '') ? [] : rules));
 }
 
 export function permissionsOf(
@@ -68,7 +68,7 @@ export function permissionsOf(
     namesStatus: subresources.some((what) =>
       rulesFor(here, WRITES, what).some(({ resources }) => resources.some((name) => name.includes('/'))),
     ),
-    spelled: writing.some(({ resources }) => resources.includes(target)),
+    namesResource: writing.some(({ resources }) => resources.includes(target)),
     byName: writing.some(({ names }) => names.length > 0),
     elsewhere: updating.length === 0 && rulesFor(grants, WRITES).length > 0,
   };
@@ -109,7 +109,7 @@ export function principalsGranted(view: View, { subject }: Grant): Principal[] {
 }
 
 /** Returns a User or Group that may be a controller outside the cluster: it has specific RBAC, or can only poll. */
-export function outsiderOf(view: View, inquiry: Inquiry): string | undefined {
+export function externalSubjectOf(view: View, inquiry: Inquiry): string | undefined {
   const couldBe = (grant: Grant): boolean => {
     const { update } = permissionsOf([grant], inquiry);
     return (

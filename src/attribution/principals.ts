@@ -1,4 +1,4 @@
-import { launchers } from '../catalog/tools.ts';
+import { launcherCommands } from '../catalog/tools.ts';
 import { groupBy } from '../model/group-by.ts';
 import { grantsBySubject } from '../rbac/grants.ts';
 import { accountOf, userOf } from '../rbac/identity.ts';
@@ -8,9 +8,9 @@ import type { Named } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import { type Coverage, type Listing, type View, weakest } from '../snapshot/view.ts';
-import { holderOf, ownerNameOf } from './holders.ts';
+import { leaseHolderOf, ownerNameOf } from './lease-holders.ts';
 import { electionLeases } from './leases.ts';
-import { isAmong, isDistinctive, isNoOperator } from './names.ts';
+import { isClientOrComponent, isDistinctive, matchesAnyGlob } from './names.ts';
 
 const WORKLOAD_TYPES = [Types.deployment, Types.statefulSet, Types.daemonSet, Types.cronJob];
 
@@ -54,27 +54,29 @@ export function allPrincipals(view: View): Principal[] {
 function principalOf(view: View, account: Named, workload: KubeObject | undefined): Principal {
   const byHolder = view.memo('leases by holder', () =>
     groupBy(electionLeases(view).items, (lease) => {
-      const holder = holderOf(view, lease);
+      const holder = leaseHolderOf(view, lease);
       return holder && `${holder.namespace}/${holder.workload}`;
     }),
   );
   const leases = byHolder.get(`${account.namespace}/${workload?.name ?? account.name}`) ?? [];
   const containers = templateOf(workload)?.containers ?? [];
   const managers = [
-    ...leases.flatMap(managersOf),
-    ...containers.flatMap(({ program }) => (program && !isAmong(launchers, program) ? program : [])),
+    ...leases.flatMap(leaseManagersOf),
+    ...containers.flatMap(({ program }) =>
+      program && !matchesAnyGlob(launcherCommands, program) ? program : [],
+    ),
   ];
   // An image may contain several programs, so use its name only if the program has no distinctive name.
   const unnamed = containers.filter(
-    ({ program = '' }) => !isDistinctive(program) || isAmong(launchers, program),
+    ({ program = '' }) => !isDistinctive(program) || matchesAnyGlob(launcherCommands, program),
   );
   const aliases = [...managers, ...unnamed.flatMap(({ name, image }) => [name, imageNameOf(image)])];
   return { account, user: userOf(account), workload, leases, managers, aliases };
 }
 
 /** Returns a Lease's field managers. By default, a controller uses the same one for its Lease and its finalizers. */
-export function managersOf(lease: KubeObject): string[] {
-  return (lease.managers ?? []).flatMap(({ name }) => (isNoOperator(name) ? [] : name));
+export function leaseManagersOf(lease: KubeObject): string[] {
+  return (lease.managers ?? []).flatMap(({ name }) => (isClientOrComponent(name) ? [] : name));
 }
 
 export function repositoryOf(image: string): string {
@@ -85,7 +87,7 @@ export function repositoryOf(image: string): string {
 export const imageNameOf = (image: string): string => repositoryOf(image).split('/').at(-1) ?? '';
 
 /** Returns true if the principal could be this field manager or reporter. Many containers are named `manager`. */
-export function goesBy({ aliases, managers, workload }: Principal, name: string | undefined): boolean {
+export function usesName({ aliases, managers, workload }: Principal, name: string | undefined): boolean {
   if (name === undefined) return false;
   return managers.length > 0 && !isDistinctive(name)
     ? managers.includes(name)
@@ -110,7 +112,7 @@ export function principalsOf(view: View, user: string): Principal[] {
   );
 }
 
-export function accountPods(view: View, { namespace, name }: Named): Listing {
+export function serviceAccountPods(view: View, { namespace, name }: Named): Listing {
   return view.bodies(Types.pod, namespace, `spec.serviceAccountName=${name}`);
 }
 
@@ -119,7 +121,7 @@ export function podsOf(
   view: View,
   { account, workload }: Pick<Principal, 'account' | 'workload'>,
 ): KubeObject[] {
-  return accountPods(view, account).items.filter((pod) => {
+  return serviceAccountPods(view, account).items.filter((pod) => {
     const facts = pod.body?.pod;
     if (facts?.template.serviceAccount !== account.name || ['Succeeded', 'Failed'].includes(facts.phase))
       return false;
@@ -146,7 +148,7 @@ export function workloadCoverage(view: View, account?: Named): Coverage {
     const everywhere = view.bodies(type).coverage;
     return everywhere === 'whole' || !account ? everywhere : view.bodies(type, account.namespace).coverage;
   };
-  const pods = account ? accountPods(view, account).coverage : view.coverage(Types.pod);
+  const pods = account ? serviceAccountPods(view, account).coverage : view.coverage(Types.pod);
   const others = weakest(...WORKLOAD_TYPES.map(of));
   // A dump omits types that were empty or not requested. Pods or Deployments are enough to go on.
   const partly = view.snapshot.source.type === 'dump' && (pods !== 'none' || of(Types.deployment) !== 'none');

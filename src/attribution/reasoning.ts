@@ -3,12 +3,12 @@ import type { Reasoning } from '../model/report.ts';
 import { Types } from '../snapshot/types.ts';
 import type { Attribution } from './attribution.ts';
 import type { Candidate, Ruling } from './candidates.ts';
-import { orderFor } from './choice.ts';
+import { candidateOrder } from './choice.ts';
 import { factsOn } from './facts.ts';
-import { type Case, verdictRules } from './verdict.ts';
+import { type VerdictInput, verdictRules } from './verdict.ts';
 
 /** A cluster can have hundreds of workloads that may update a ConfigMap. */
-const MOST_CANDIDATES = 50;
+const MAX_CANDIDATES = 50;
 
 const reasonings = new WeakMap<Attribution, Reasoning>();
 
@@ -21,15 +21,15 @@ export function reasoningOf(attribution: Attribution): Reasoning {
 
 function reason(attribution: Attribution): Reasoning {
   const { rule, known, inquiry } = attribution;
-  const { view, traces, candidates, cleared, watches } = known;
+  const { view, traces, candidates, ruledOutCandidates, watches } = known;
   const chosen = attribution.state === 'present' ? attribution.controller : undefined;
-  const isTelling = ({ health, permissions, ties }: Candidate): boolean =>
+  const isWorthListing = ({ health, permissions, ties }: Candidate): boolean =>
     health.state !== 'gone' || ties.size > 0 || (permissions.update === 'specific' && !inquiry.builtIn);
   const first = preferring<Candidate>(
     (each) => each === chosen,
-    (each) => !cleared.has(each),
+    (each) => !ruledOutCandidates.has(each),
   );
-  const listed = candidates.filter(isTelling).sort(orderFor(inquiry)).sort(first);
+  const listed = candidates.filter(isWorthListing).sort(candidateOrder(inquiry)).sort(first);
   const all = [
     ...traces.map(
       ({
@@ -50,7 +50,7 @@ function reason(attribution: Attribution): Reasoning {
       }),
     ),
     ...listed
-      .slice(0, MOST_CANDIDATES)
+      .slice(0, MAX_CANDIDATES)
       .map((candidate) =>
         describe(known, candidate, candidate === chosen ? known.choice?.chosen : undefined),
       ),
@@ -61,18 +61,18 @@ function reason(attribution: Attribution): Reasoning {
     when: verdictRules.find(({ name }) => name === rule)?.when ?? '',
     watches: watches.evidence[0]?.text,
     candidates: all,
-    omitted: listed.length > MOST_CANDIDATES ? listed.length - MOST_CANDIDATES : undefined,
+    omitted: listed.length > MAX_CANDIDATES ? listed.length - MAX_CANDIDATES : undefined,
   };
 }
 
 function describe(
-  known: Case,
+  known: VerdictInput,
   candidate: Candidate,
   chosen: Ruling | undefined,
 ): Reasoning['candidates'][number] {
   const { principal, health } = candidate;
-  const cleared = known.cleared.get(candidate);
-  const ruling = chosen ?? cleared ?? known.passedOver.get(candidate);
+  const cleared = known.ruledOutCandidates.get(candidate);
+  const ruling = chosen ?? cleared ?? known.unlikely.get(candidate);
   const because = ruling && `It ${ruling.reason}.`;
   return {
     ...known.view.nameOf(principal.workload ?? { type: Types.serviceAccount, ...principal.account }),

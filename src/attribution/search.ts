@@ -2,7 +2,7 @@ import type { Question } from '../snapshot/question.ts';
 import type { Coverage, View } from '../snapshot/view.ts';
 
 /** The maximum number of items that a thorough search examines in any one list. */
-export const MOST = 200;
+export const MAX_SEARCHED = 200;
 
 /** Returns false for a dump, or a snapshot older than this question. Neither can lead to a write. */
 export function couldAsk({ snapshot }: View, ask: Question['ask']): boolean {
@@ -26,7 +26,7 @@ export class Search {
 
   /** Returns the first `few` items, or up to `MAX_SEARCHED` in a thorough search. */
   take<T>(what: string, items: T[], few: number): T[] {
-    const most = this.thorough ? Math.max(few, MOST) : few;
+    const most = this.thorough ? Math.max(few, MAX_SEARCHED) : few;
     if (items.length > most) this.skipped.add(what);
     return items.slice(0, most);
   }

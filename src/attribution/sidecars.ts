@@ -4,7 +4,7 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import type { Inquiry } from './inquiry.ts';
-import { goesBy, imageNameOf, type Principal } from './principals.ts';
+import { imageNameOf, type Principal, usesName } from './principals.ts';
 
 /** Formats a driver name as the sidecars do in their Lease and finalizer names. */
 const dashed = (driver: string): string => driver.toLowerCase().replace(/[^a-z0-9]/g, '-');
@@ -18,7 +18,7 @@ export function runsSidecar({ entry }: Inquiry, principal: Principal): boolean {
   const containers = templateOf(principal.workload)?.containers ?? [];
   return !!entry?.controller.containers?.some(
     (each) =>
-      goesBy(principal, each) ||
+      usesName(principal, each) ||
       containers.some(({ name, image }) => name === each || imageNameOf(image).includes(each)),
   );
 }
@@ -33,7 +33,7 @@ function driversIn(view: View): string[] {
 }
 
 /** The CSI driver of a workload. `own`: it is the inquiry's driver. A match by `name` is only a hint. */
-export interface Served {
+export interface DriverMatch {
   own: boolean;
   driver: string;
   by: 'Lease' | 'pod template' | 'name';
@@ -43,7 +43,7 @@ const othersThan = (view: View, driver: string): string[] =>
   driversIn(view).filter((each) => dashed(each) !== dashed(driver));
 
 /** Returns the drivers that the Leases are named after, by the conventions of the CSI sidecars. */
-function electedFor(known: string[], leases: KubeObject[]): string[] {
+function driversOfLeases(known: string[], leases: KubeObject[]): string[] {
   return leases.flatMap(({ name }) => {
     const suffix = /^external-[a-z-]+?-leader-(.+)/.exec(name)?.[1];
     return known.find((each) => dashed(each) === dashed(suffix ?? name)) ?? suffix ?? [];
@@ -51,16 +51,20 @@ function electedFor(known: string[], leases: KubeObject[]): string[] {
 }
 
 /** Returns true if a Lease is named after the inquiry's driver, or the finalizer is not a CSI sidecar's. */
-export function areOfDriver({ driver }: Inquiry, leases: KubeObject[]): boolean {
-  return !driver || electedFor([driver], leases).includes(driver);
+export function leasesMatchDriver({ driver }: Inquiry, leases: KubeObject[]): boolean {
+  return !driver || driversOfLeases([driver], leases).includes(driver);
 }
 
 /** Returns the CSI driver that a workload belongs to; undefined if unknown. */
-export function driverOfPrincipal(view: View, { driver }: Inquiry, principal: Principal): Served | undefined {
+export function driverOfPrincipal(
+  view: View,
+  { driver }: Inquiry,
+  principal: Principal,
+): DriverMatch | undefined {
   if (!driver) return undefined;
   const { account, workload, aliases, leases } = principal;
   const known = [driver, ...othersThan(view, driver)];
-  const served = (by: Served['by'], found: string[]): Served | undefined =>
+  const served = (by: DriverMatch['by'], found: string[]): DriverMatch | undefined =>
     found[0] ? { own: found.includes(driver), driver: found[0], by } : undefined;
   const { labels = {}, driverNames = [] } = templateOf(workload) ?? {};
   const declared = [...driverNames, ...Object.values(labels)].map(dashed);
@@ -75,7 +79,7 @@ export function driverOfPrincipal(view: View, { driver }: Inquiry, principal: Pr
         known.every((other) => other === each || !wordsOf(other).includes(word)),
     );
   return (
-    served('Lease', electedFor(known, leases)) ??
+    served('Lease', driversOfLeases(known, leases)) ??
     served(
       'pod template',
       known.filter((each) => declared.includes(dashed(each))),
@@ -85,7 +89,7 @@ export function driverOfPrincipal(view: View, { driver }: Inquiry, principal: Pr
 }
 
 /** Returns true if a Lease or pod template names the driver, the cluster has no other, or no driver is involved. */
-export function isOfDriver(view: View, inquiry: Inquiry, principal: Principal): boolean {
+export function belongsToDriver(view: View, inquiry: Inquiry, principal: Principal): boolean {
   const served = driverOfPrincipal(view, inquiry, principal);
   if (served && served.by !== 'name') return served.own;
   const isAllRead = [Types.csiDriver, Types.volume].every((type) => view.coverage(type) !== 'none');

@@ -4,13 +4,13 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import type { Candidate } from './candidates.ts';
-import { holderOf } from './holders.ts';
 import type { Inquiry } from './inquiry.ts';
+import { leaseHolderOf } from './lease-holders.ts';
 import { isRenewing } from './leases.ts';
 import type { Trace } from './traces.ts';
 import type { Watches } from './watches.ts';
 
-export interface Circumstances {
+export interface TraceContext {
   view: View;
   inquiry: Inquiry;
   traces: Trace[];
@@ -18,21 +18,21 @@ export interface Circumstances {
 }
 
 /** Workloads of one install are created within moments of each other. */
-export const ONE_INSTALL = 5000;
+export const INSTALL_WINDOW_MS = 5000;
 /** A pod may wait this long, or for the expiry of a Lease, before it starts to watch. */
-const START_UP = 60_000;
+const STARTUP_MS = 60_000;
 
 export function ageOf(view: View, { principal, health }: Candidate): number {
   return view.since((principal.workload ?? health.pods[0])?.createdAt);
 }
 
 /** Returns true if the candidate was installed after the controller stopped, so it may be a successor. */
-export function cameAfter({ view, traces }: Circumstances, candidate: Candidate): boolean {
+export function cameAfter({ view, traces }: TraceContext, candidate: Candidate): boolean {
   return traces.length > 0 && traces.every(({ until }) => view.since(until) > ageOf(view, candidate));
 }
 
 /** Returns true if the candidate is newer than the object or the trace, and was not installed with the traced one. */
-export function isNewcomer(circumstances: Circumstances, candidate: Candidate): boolean {
+export function mayBeSuccessor(circumstances: TraceContext, candidate: Candidate): boolean {
   const { view, inquiry, traces } = circumstances;
   const age = ageOf(view, candidate);
   const { account } = candidate.principal;
@@ -41,8 +41,8 @@ export function isNewcomer(circumstances: Circumstances, candidate: Candidate): 
   const together = traces.some(
     (trace) =>
       trace.namespace === account.namespace &&
-      view.since(trace.since) - age <= ONE_INSTALL / 2 &&
-      !(accountAge(trace.account?.principal.account) - accountAge(account) > ONE_INSTALL / 2),
+      view.since(trace.since) - age <= INSTALL_WINDOW_MS / 2 &&
+      !(accountAge(trace.account?.principal.account) - accountAge(account) > INSTALL_WINDOW_MS / 2),
   );
   return (
     cameAfter(circumstances, candidate) ||
@@ -52,7 +52,7 @@ export function isNewcomer(circumstances: Circumstances, candidate: Candidate): 
 
 /** Returns true if a CronJob run started after the deletions and succeeded, yet left the finalizers in place. */
 export function hasRunSince(
-  { view, inquiry }: Circumstances,
+  { view, inquiry }: TraceContext,
   { principal: { workload } }: Candidate,
 ): boolean {
   const ended = view.since(workload?.body?.workload?.succeededAt);
@@ -66,8 +66,8 @@ export function hasRunSince(
 }
 
 /** Returns true if the candidate has run long enough to be watching. A restarted one first waits for its Lease. */
-export function hasHadTime(
-  { view, inquiry, traces }: Circumstances,
+export function hasHadTimeToWatch(
+  { view, inquiry, traces }: TraceContext,
   { principal, health }: Candidate,
 ): boolean {
   const starts = health.pods.flatMap(({ createdAt, body }) => [
@@ -76,9 +76,9 @@ export function hasHadTime(
   ]);
   const uptime = Math.min(...starts.map((time) => view.since(time)));
   const leads = (lease: KubeObject): boolean =>
-    !!holderOf(view, lease)?.pod && view.since(lastWriteOf(lease)) < uptime && isRenewing(view, lease);
+    !!leaseHolderOf(view, lease)?.pod && view.since(lastWriteOf(lease)) < uptime && isRenewing(view, lease);
   if (principal.leases.some(leads)) return true;
   const leases = [...principal.leases, ...traces.flatMap((trace) => trace.leases)];
-  const wait = Math.max(START_UP, ...leases.map(({ body }) => (body?.lease?.seconds ?? 0) * 1000));
+  const wait = Math.max(STARTUP_MS, ...leases.map(({ body }) => (body?.lease?.seconds ?? 0) * 1000));
   return uptime >= Math.min(wait, view.since(inquiry.objects[0]?.createdAt));
 }

@@ -2,21 +2,21 @@ import { groupBy } from '../model/group-by.ts';
 import { grantsOf } from '../rbac/grants.ts';
 import { splitTypeKey, Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { hintFor } from './admitted.ts';
-import { bearsOtherGroup, otherProjectOf } from './identity.ts';
-import type { Scene } from './life.ts';
+import { hintFor } from './candidate-search.ts';
+import { isLeaseNamedAfterOtherGroup, otherProjectOf } from './identity.ts';
 import { isDistinctive } from './names.ts';
 import { permissionsOf } from './permissions.ts';
-import { allPrincipals, goesBy, type Principal } from './principals.ts';
+import { allPrincipals, type Principal, usesName } from './principals.ts';
+import type { CandidateContext } from './signs-of-life.ts';
 import type { Trace } from './traces.ts';
 
 /**
  * Returns stopped workloads that may be a controller that lost its RBAC: they use the finalizer's field manager or
  * share a namespace with an unused controller ServiceAccount. Being stopped, they log no denials to identify them.
  */
-export function downAndUnbound(
-  { view, inquiry, candidates, traces }: Pick<Scene, 'view' | 'inquiry' | 'candidates' | 'traces'>,
-  homes: Set<string | undefined>,
+export function stoppedWorkloadsWithoutRbac(
+  { view, inquiry, candidates, traces }: Pick<CandidateContext, 'view' | 'inquiry' | 'candidates' | 'traces'>,
+  namespaces: Set<string | undefined>,
 ): Principal[] {
   const down = view.memo('workloads with no ready pod', () =>
     allPrincipals(view).filter(
@@ -32,31 +32,31 @@ export function downAndUnbound(
     groupBy(down.filter(lacksPod), ({ account }) => account.namespace),
   );
   const { manager = '' } = inquiry;
-  const mayGoBy = (each: Principal): boolean => {
+  const mayUseManagerName = (each: Principal): boolean => {
     const { account, workload, managers } = each;
-    if (isDistinctive(manager)) return goesBy(each, manager);
+    if (isDistinctive(manager)) return usesName(each, manager);
     if (!lacksPod(each)) return managers.includes(manager);
     // The pod spec does not show an image's entrypoint, so a standalone operator could use any field manager name.
     const isUnnamed = managers.length === 0 && account.name !== 'default' && !workload?.owners;
     return (
-      goesBy(each, manager) ||
+      usesName(each, manager) ||
       (isUnnamed && !!hintFor(inquiry, { account: { ...account, namespace: '' }, workload }))
     );
   };
   const named = view.memo(`down namesakes|${inquiry.typeKey}|${inquiry.finalizer}|${manager}`, () =>
-    down.filter(mayGoBy),
+    down.filter(mayUseManagerName),
   );
-  return [...new Set([...named, ...[...homes].flatMap((home) => near.get(home ?? '') ?? [])])]
+  return [...new Set([...named, ...[...namespaces].flatMap((home) => near.get(home ?? '') ?? [])])]
     .filter((principal) => !candidates.some((each) => each.principal === principal))
     .filter((principal) => {
       const { update, elsewhere } = permissionsOf(grantsOf(view, principal.user), inquiry);
       const isOthers =
         otherProjectOf(view, inquiry, principal, true) ||
         otherProjectOf(view, inquiry, principal, false, groupsWithFinalizers(view)) ||
-        principal.leases.some((lease) => bearsOtherGroup(view, lease, inquiry));
+        principal.leases.some((lease) => isLeaseNamedAfterOtherGroup(view, lease, inquiry));
       return update === 'none' && !elsewhere && !isOthers;
     })
-    .filter((principal) => !traces.some((trace) => isOfAnother(view, trace, principal)));
+    .filter((principal) => !traces.some((trace) => isTraceOfAnotherWorkload(view, trace, principal)));
 }
 
 /** Returns the API groups that use finalizers. RBAC for other groups, like ServiceMonitors, marks no controller. */
@@ -68,7 +68,7 @@ function groupsWithFinalizers(view: View): Set<string> {
 }
 
 /** Returns true if the trace is another workload's. A released Lease may be this one's, and it may be a reinstall. */
-function isOfAnother(
+function isTraceOfAnotherWorkload(
   view: View,
   { firm, name, namespace, until }: Trace,
   { account, workload }: Principal,

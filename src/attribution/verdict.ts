@@ -1,18 +1,18 @@
 import type { Confidence, Evidence } from '../model/report.ts';
 import { rbacCoverage } from '../rbac/grants.ts';
 import { listOf } from '../text/phrases.ts';
-import { type Candidate, has, type Ruling } from './candidates.ts';
+import { type Candidate, hasTie, type Ruling } from './candidates.ts';
 import { type Choice, isPlausible } from './choice.ts';
-import { notRead, notRuledOut } from './doubts.ts';
-import { presentSign, signOfLife, type Weighed } from './life.ts';
-import { outsiderOf } from './permissions.ts';
+import { doubtsFromCandidates, doubtsFromGaps } from './doubts.ts';
+import { externalSubjectOf } from './permissions.ts';
 import { describePrincipal, workloadCoverage } from './principals.ts';
 import type { Search } from './search.ts';
+import { currentSignOfLife, type RankedCandidates, signOfLife } from './signs-of-life.ts';
 
 /** The input to the verdict rules. */
-export interface Case extends Weighed {
+export interface VerdictInput extends RankedCandidates {
   /** The workloads that are ruled out, each with the reason. */
-  cleared: Map<Candidate, Ruling>;
+  ruledOutCandidates: Map<Candidate, Ruling>;
   choice: Choice | undefined;
   search: Search;
 }
@@ -28,7 +28,7 @@ interface VerdictRule {
   name: string;
   /** The rule's condition, as `--why` prints it. Must be clear without the other rules. */
   when: string;
-  decide: (known: Case) => Verdict | undefined | false;
+  decide: (known: VerdictInput) => Verdict | undefined | false;
 }
 
 const unseen = (text: string, source: string): Verdict => ({ state: 'unseen', because: [{ text, source }] });
@@ -39,24 +39,29 @@ const missing = (confidence: Confidence, ...doubts: string[]): Verdict => ({
 });
 
 /** Evidence that the controller no longer exists. Each applies only when no doubt remains. */
-const proofs: { name: string; when: string; confidence: Confidence; holds: (known: Case) => boolean }[] = [
+const proofs: {
+  name: string;
+  when: string;
+  confidence: Confidence;
+  applies: (known: VerdictInput) => boolean;
+}[] = [
   {
     name: 'unwatched',
     when: "Every API server's metrics show that only the garbage collector watches the type.",
     confidence: 'confirmed',
-    holds: ({ watches }) => watches.only === 'collector' && watches.byName === 0,
+    applies: ({ watches }) => watches.only === 'collector' && watches.byName === 0,
   },
   {
     name: 'only-general-watchers',
     when: 'Only the garbage collector and known tools that watch every type are watching this type.',
     confidence: 'likely',
-    holds: ({ watches }) => watches.only === 'general' && watches.byName === 0,
+    applies: ({ watches }) => watches.only === 'general' && watches.byName === 0,
   },
   {
     name: 'departed',
     when: "A deleted workload was identified as the finalizer's controller, and no watch on the type is known to be unexplained.",
     confidence: 'likely',
-    holds: ({ traces, watches }) => traces.length > 0 && !watches.unexplained,
+    applies: ({ traces, watches }) => traces.length > 0 && !watches.unexplained,
   },
 ];
 
@@ -70,7 +75,7 @@ export const verdictRules: VerdictRule[] = [
     decide: ({ view, choice, candidates, traces }) => {
       if (
         choice?.controller.permissions.update !== 'none' ||
-        has(choice.controller, 'denied') ||
+        hasTie(choice.controller, 'denied') ||
         traces.length > 0
       )
         return false;
@@ -91,7 +96,7 @@ export const verdictRules: VerdictRule[] = [
       const { choice } = known;
       return (
         choice &&
-        (choice.controller.health.state === 'running' || !presentSign(known)) && {
+        (choice.controller.health.state === 'running' || !currentSignOfLife(known)) && {
           state: 'present',
           ...choice,
         }
@@ -127,12 +132,12 @@ export const verdictRules: VerdictRule[] = [
   {
     name: 'several-could-be',
     when: 'At least one existing workload could be the controller, but the evidence is too weak to choose.',
-    decide: ({ view, inquiry, standing, passedOver }) => {
+    decide: ({ view, inquiry, remaining, unlikely }) => {
       // If a sibling outlived the controller, another workload's generic field manager name is only a doubt.
       const isTied = ({ ties }: Candidate): boolean =>
-        ties.size > 0 && !inquiry.builtIn && passedOver.size === 0;
-      const names = standing
-        .filter((each) => !passedOver.has(each))
+        ties.size > 0 && !inquiry.builtIn && unlikely.size === 0;
+      const names = remaining
+        .filter((each) => !unlikely.has(each))
         .filter((each) => isPlausible(inquiry, each) || isTied(each))
         .map(
           ({ principal, health }) =>
@@ -150,7 +155,7 @@ export const verdictRules: VerdictRule[] = [
     decide: ({ view, inquiry, traces }) => {
       // A Lease alone is not enough: a controller outside the cluster leaves one too.
       if (traces.some(({ account, kind }) => account || kind)) return false;
-      const outsider = outsiderOf(view, inquiry);
+      const outsider = externalSubjectOf(view, inquiry);
       if (outsider)
         return missing(
           'possible',
@@ -168,7 +173,7 @@ export const verdictRules: VerdictRule[] = [
     name: 'not-ruled-out',
     when: 'No controller was found, but a workload, pod, Job or ServiceAccount that could be the controller is not ruled out.',
     decide: (known) => {
-      const doubts = notRuledOut(known);
+      const doubts = doubtsFromCandidates(known);
       return doubts.length > 0 && missing('possible', ...doubts);
     },
   },
@@ -184,14 +189,14 @@ export const verdictRules: VerdictRule[] = [
     name: NOT_ALL_READ,
     when: 'The controller seems to be missing, but some reads that could show it were forbidden, failed or were skipped.',
     decide: (known) => {
-      const doubts = proofs.some(({ holds }) => holds(known)) ? notRead(known) : [];
+      const doubts = proofs.some(({ applies }) => applies(known)) ? doubtsFromGaps(known) : [];
       return doubts.length > 0 && missing('possible', ...doubts);
     },
   },
-  ...proofs.map(({ name, when, confidence, holds }) => ({
+  ...proofs.map(({ name, when, confidence, applies }) => ({
     name,
     when,
-    decide: (known: Case) => holds(known) && missing(confidence),
+    decide: (known: VerdictInput) => applies(known) && missing(confidence),
   })),
   {
     name: 'watched-by-name',

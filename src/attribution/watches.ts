@@ -32,9 +32,9 @@ export interface Watches {
 }
 
 /** The baseline: normally, only clients that watch every type watch PodTemplates. */
-export const CONTROL_TYPE = 'podtemplates';
+export const BASELINE_TYPE = 'podtemplates';
 /** Twice the time for the garbage collector to watch a new CRD, or for clients to reconnect after a restart. */
-export const SETTLED = 60_000;
+export const WATCH_SETTLE_MS = 60_000;
 const SOURCE = '/metrics';
 
 type Server = WatchCounts['servers'][number];
@@ -42,23 +42,26 @@ type Server = WatchCounts['servers'][number];
 export function watchesOn(view: View, inquiry: Inquiry): Watches {
   const { typeKey, type, builtIn } = inquiry;
   return view.memo(`watches|${typeKey}`, () => {
-    const said = (text: string, rest?: Partial<Watches>): Watches => ({
+    const result = (text: string, rest?: Partial<Watches>): Watches => ({
       extra: 0,
       byName: 0,
       evidence: [{ text, source: SOURCE }],
       ...rest,
     });
-    const doubted = (as: 'unread' | 'unexplained', text: string, byName = 0): Watches =>
-      said(text, { [as]: text, byName });
+    const uncertainResult = (as: 'unread' | 'unexplained', text: string, byName = 0): Watches =>
+      result(text, { [as]: text, byName });
     const crd = view.objects.get({ type: Types.crd, name: typeKey });
     // Too many clients watch built-in kinds, and an aggregated API server keeps its own counts.
     if (builtIn || !couldAsk(view, 'watches') || (!crd && view.coverage(Types.crd) === 'whole'))
       return { extra: 0, byName: 0, evidence: [] };
     if (!crd)
-      return doubted('unread', 'The CRD could not be read, so watches on this type were not counted.');
+      return uncertainResult(
+        'unread',
+        'The CRD could not be read, so watches on this type were not counted.',
+      );
     const counts = view.ask({ ask: 'watches' });
     if (!counts?.servers.length)
-      return doubted(
+      return uncertainResult(
         'unread',
         counts?.forbidden
           ? 'Ask for permission to get the nonResourceURL /metrics, which shows whether anything still watches this type.'
@@ -73,7 +76,7 @@ export function watchesOn(view: View, inquiry: Inquiry): Watches {
       .filter((each) => isWatchable(view, each))
       .flatMap(({ name }) => (view.type(name)?.namespaced === view.type(typeKey)?.namespaced ? name : []));
     const baseline = ({ types }: Server): number =>
-      Math.min(...[typeKey, CONTROL_TYPE, ...peers].map((name) => types[name] ?? 0));
+      Math.min(...[typeKey, BASELINE_TYPE, ...peers].map((name) => types[name] ?? 0));
     const general = sum(baseline);
     const extra = sum(({ types }) => types[typeKey] ?? 0) - general;
     const byName = sum((server) => server.byName[typeKey] ?? 0);
@@ -86,22 +89,25 @@ export function watchesOn(view: View, inquiry: Inquiry): Watches {
         ? `${count(unknown, 'watch', 'watches')} on ${type.kind} objects could be the controller's: other types have as many, but no known running tool explains them${counts.collector === 'down' ? ', and Lease kube-system/kube-controller-manager has expired' : ''}.`
         : undefined;
     if (extra > 0)
-      return said(
+      return result(
         `${count(extra, 'more watch is', 'more watches are')} open on ${type.kind} objects than every type has.`,
         { extra, byName, unread, unexplained },
       );
-    if (unread) return doubted('unread', unread, byName);
-    if (unexplained) return doubted('unexplained', unexplained, byName);
+    if (unread) return uncertainResult('unread', unread, byName);
+    if (unexplained) return uncertainResult('unexplained', unexplained, byName);
 
     const early = whyTooEarly(view, counts, crd, general);
     if (early)
-      return said(`The count of watches on ${type.kind} objects is inconclusive: ${early}.`, {
+      return result(`The count of watches on ${type.kind} objects is inconclusive: ${early}.`, {
         byName,
         inconclusive: true,
       });
     return others <= 0
-      ? said(`Nothing but the garbage collector watches ${type.kind} objects.`, { only: 'collector', byName })
-      : said(`Only clients that watch every type are watching ${type.kind} objects.`, {
+      ? result(`Nothing but the garbage collector watches ${type.kind} objects.`, {
+          only: 'collector',
+          byName,
+        })
+      : result(`Only clients that watch every type are watching ${type.kind} objects.`, {
           only: 'general',
           byName,
         });
@@ -122,7 +128,7 @@ function generalWatchers(view: View, inquiry: Inquiry): number {
 }
 
 function isWatchable(view: View, { name, createdAt }: KubeObject): boolean {
-  return view.since(createdAt) >= SETTLED && !!view.type(name) && !view.type(name)?.conversionFailure;
+  return view.since(createdAt) >= WATCH_SETTLE_MS && !!view.type(name) && !view.type(name)?.conversionFailure;
 }
 
 function whyPartial({ servers, expected }: WatchCounts): string | undefined {
@@ -139,9 +145,9 @@ function whyTooEarly(
   crd: KubeObject,
   open: number,
 ): string | undefined {
-  if (!(view.since(crd.createdAt) >= SETTLED)) return 'the CRD is under a minute old';
+  if (!(view.since(crd.createdAt) >= WATCH_SETTLE_MS)) return 'the CRD is under a minute old';
   if (!isWatchable(view, crd)) return 'the garbage collector cannot read the type';
-  if (servers.some(({ startedAt }) => !(view.since(startedAt) >= SETTLED)))
+  if (servers.some(({ startedAt }) => !(view.since(startedAt) >= WATCH_SETTLE_MS)))
     return 'an API server has just started';
   // A starting garbage collector opens its watches one by one, so the watch counted as its own may be the controller's.
   return collector === 'starting' && open > 0 ? 'kube-controller-manager has just started' : undefined;

@@ -43,13 +43,13 @@ export const builtInCatalog: Catalog = [
 
 const builtIn: ReadonlySet<CatalogEntry> = new Set(builtInCatalog);
 
-function covers(entry: CatalogEntry, finalizer: string): boolean {
+function matchesFinalizer(entry: CatalogEntry, finalizer: string): boolean {
   return entry.finalizer.endsWith('*')
     ? finalizer.startsWith(entry.finalizer.slice(0, -1))
     : entry.finalizer === finalizer;
 }
 
-function precision(entry: CatalogEntry): number {
+function specificity(entry: CatalogEntry): number {
   return entry.finalizer.endsWith('*') ? entry.finalizer.length : Number.MAX_SAFE_INTEGER;
 }
 
@@ -59,17 +59,21 @@ function precision(entry: CatalogEntry): number {
  */
 export function entriesFor(catalog: Catalog, finalizer: string): CatalogEntry[] {
   return catalog
-    .filter((entry) => covers(entry, finalizer))
+    .filter((entry) => matchesFinalizer(entry, finalizer))
     .sort(
       (a, b) =>
         Number(builtIn.has(a)) - Number(builtIn.has(b)) ||
-        precision(b) - precision(a) ||
+        specificity(b) - specificity(a) ||
         Number(!a.kinds) - Number(!b.kinds),
     );
 }
 
 /** Returns the best entry for a finalizer. If `kind` is not given, prefers an entry that applies to all kinds. */
-export function lookUp(catalog: Catalog, finalizer: string, kind?: string): CatalogEntry | undefined {
+export function findCatalogEntry(
+  catalog: Catalog,
+  finalizer: string,
+  kind?: string,
+): CatalogEntry | undefined {
   const entries = entriesFor(catalog, finalizer);
   if (kind === undefined) return entries.find((entry) => !entry.kinds) ?? entries[0];
   return entries.find((entry) => !entry.kinds || entry.kinds.includes(kind));

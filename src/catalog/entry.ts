@@ -38,7 +38,7 @@ export interface CatalogController {
 }
 
 /** A setting that blocks the deletion. */
-export interface Blocker {
+export interface CatalogBlocker {
   code: 'paused' | 'deletion-protected';
   setting: Setting;
   /** The annotation's value must contain this. */
@@ -58,7 +58,7 @@ export interface Switch {
 }
 
 /** The project's own retain, orphan or skip switch. It is offered before removing the finalizer. */
-export interface Release extends Switch {
+export interface ReleaseSwitch extends Switch {
   effect: string;
   destroys?: boolean;
 }
@@ -73,7 +73,7 @@ export interface Cleanup {
   keptBy?: Switch[];
 }
 
-export interface Source {
+export interface CatalogSource {
   /** A GitHub repository, as owner/name. */
   repository: string;
   path: string;
@@ -92,15 +92,15 @@ export interface CatalogEntry {
   loss: Loss;
   /** One sentence that says what is lost if the finalizer is removed. */
   loses?: string;
-  blockers?: Blocker[];
+  blockers?: CatalogBlocker[];
   /** Settings that look like a pause, but do not block a deletion in this project. */
   harmless?: Setting[];
-  releases?: Release[];
+  releases?: ReleaseSwitch[];
   /** If the controller drains nodes: the pod annotation that blocks a drain, and the wait for an overdue pod. */
   drain?: { heldBy: string; patienceSeconds: number };
   /** A fix that takes more than changing one setting. */
   advice?: string;
   adviceRisk?: Risk;
   /** The files that the entry was checked against. Empty if none could be found. */
-  sources?: Source[];
+  sources?: CatalogSource[];
 }

@@ -1,5 +1,5 @@
 import type { Risk } from '../model/report.ts';
-import type { CatalogEntry, Release } from './entry.ts';
+import type { CatalogEntry, ReleaseSwitch } from './entry.ts';
 
 const STORAGE_FINALIZER =
   /storage\.kubernetes\.io\/|volume\.kubernetes\.io\/|^kubernetes\.io\/pvc?-|^external-attacher\//;
@@ -12,7 +12,7 @@ export function removalRisk(finalizer: string, entry: CatalogEntry | undefined, 
   return storage || entry?.loss === 'data' ? 'data-loss' : 'skip-cleanup';
 }
 
-export function releaseRisk({ destroys }: Release): Risk {
+export function releaseRisk({ destroys }: ReleaseSwitch): Risk {
   return destroys ? 'data-loss' : 'skip-cleanup';
 }
 

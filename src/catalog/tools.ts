@@ -1,7 +1,7 @@
 // Data for the attribution rules about well-known programs that are not the controller of a stuck object.
 
 /** A general tool: it may have write access to everything, but removes only its own project's finalizers. */
-export interface Tool {
+export interface GeneralTool {
   name: string;
   /** The end of an image's repository. */
   images: string[];
@@ -13,7 +13,7 @@ export interface Tool {
   watchesAll?: true;
 }
 
-export const tools: readonly Tool[] = [
+export const generalTools: readonly GeneralTool[] = [
   { name: 'Argo CD', images: ['argoproj/argocd'], partOf: ['argocd'], marks: ['argocd'], watchesAll: true },
   {
     name: 'Flux',
@@ -30,7 +30,7 @@ export const tools: readonly Tool[] = [
 ];
 
 /** Field managers of clients that apply manifests. They own the finalizers in a manifest, but never remove them. */
-export const clients = [
+export const clientFieldManagers = [
   'kubectl*',
   'oc',
   'helm',
@@ -43,7 +43,7 @@ export const clients = [
 ];
 
 /** The field managers and event reporters of Kubernetes itself. */
-export const components = [
+export const kubernetesComponents = [
   'kube-apiserver',
   'kube-controller-manager',
   'kubelet',
@@ -54,14 +54,14 @@ export const components = [
 ];
 
 /** Default program names from scaffolds and client libraries. Many programs share these. */
-export const defaultNames = [
+export const genericProgramNames = [
   ...['', 'unknown', 'manager', 'main', 'app', 'operator', 'controller', 'controller-manager', 'provider'],
   ...['kopf', 'ansible-operator', 'helm-operator', 'shell-operator', 'fabric8-kubernetes-client', 'okhttp'],
   ...['openapi-generator', 'go-http-client', 'python-*', 'node', 'node-fetch', 'undici', 'axios', 'mozilla'],
 ];
 
 /** Commands that only start another program, and so do not reveal that program's name. */
-export const launchers = [
+export const launcherCommands = [
   'sh',
   'bash',
   '*.sh',
@@ -75,7 +75,7 @@ export const launchers = [
 ];
 
 /** Sidecar containers that are never the controller, so their logs can be skipped. */
-export const sidecars = [
+export const ignoredSidecars = [
   'kube-rbac-proxy',
   'istio-proxy',
   'linkerd-proxy',

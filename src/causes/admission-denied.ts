@@ -1,7 +1,7 @@
 import { kubectl } from '../actions/command.ts';
 import { backendOf } from '../admission/backend.ts';
 import { dryRunOf, requestOf } from '../admission/dry-run.ts';
-import { deedOf, type Refusal } from '../admission/refusals.ts';
+import { operationName, type Refusal } from '../admission/refusals.ts';
 import { script } from '../model/command.ts';
 import type { ObjectName } from '../model/report.ts';
 import { policiesFor, webhooksFor } from '../snapshot/admission.ts';
@@ -14,7 +14,7 @@ import { dryRunDelete, dryRunRemoval, listWebhooks, webhooksCommand } from './ar
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
 import { refusalRules } from './refused.ts';
-import { lookAgain, type Subject } from './subjects.ts';
+import { requestSecondRead, type Subject } from './subjects.ts';
 
 export const admissionDenied = defineCause({
   code: 'admission-denied',
@@ -22,17 +22,21 @@ export const admissionDenied = defineCause({
   possibleTitle: 'May be rejected by admission',
   traits: { refusesWrites: 'some', mayLiftOnDeletion: true },
   rules: {
-    ...refusalRules(rejected),
+    ...refusalRules(rejectionFinding),
     suspected: {
       examines: 'object',
       role: 'otherwise',
       find: (subject) => {
-        const draft = suspect(subject, true);
-        if (draft) lookAgain(subject);
+        const draft = suspectedRejection(subject, true);
+        if (draft) requestSecondRead(subject);
         return draft;
       },
     },
-    suspectedPolicy: { examines: 'operator', role: 'guess', find: (hold) => suspect(hold, false) },
+    suspectedPolicy: {
+      examines: 'operator',
+      role: 'guess',
+      find: (pending) => suspectedRejection(pending, false),
+    },
   },
   article: {
     title: 'A webhook, policy or schema rejects the change',
@@ -66,13 +70,13 @@ export const admissionDenied = defineCause({
   },
 });
 
-function rejected(view: View, refusal: Refusal): Draft | undefined {
-  const rejects = `rejects the ${deedOf(refusal.attempt)}.`;
+function rejectionFinding(view: View, refusal: Refusal): Draft | undefined {
+  const rejects = `rejects the ${operationName(refusal.attempt)}.`;
   switch (refusal.by) {
     case 'webhook': {
       const { name, hook } = refusal;
       const where = hook ? ` of ${view.label(hook.configuration)}` : '';
-      return denied(
+      return admissionFinding(
         view,
         hook?.configuration ?? { kind: 'Webhook', name },
         `Webhook ${name}${where} ${rejects}`,
@@ -82,32 +86,32 @@ function rejected(view: View, refusal: Refusal): Draft | undefined {
     case 'policy': {
       const { name, binding } = refusal;
       const summary = `ValidatingAdmissionPolicy ${name}${binding ? `, bound by ${binding},` : ''} ${rejects}`;
-      return denied(view, { type: Types.policy, name }, summary, refusal);
+      return admissionFinding(view, { type: Types.policy, name }, summary, refusal);
     }
     case 'schema':
     case 'mutation':
-      return altered(view, refusal);
+      return schemaOrMutationFinding(view, refusal);
     default:
       return undefined;
   }
 }
 
 /** The API server does not name the mutating webhook that invalidates the object or puts the finalizer back. */
-function altered(view: View, refusal: Refusal): Draft {
+function schemaOrMutationFinding(view: View, refusal: Refusal): Draft {
   const { object } = refusal.attempt;
   // A fail-open webhook with no backend changes nothing.
   const mutators = webhooksFor(view, requestOf(refusal.attempt)).filter(
     ({ configuration, webhook }) =>
       configuration.type === Types.mutatingWebhooks && backendOf(view, webhook.service).state !== 'gone',
   );
-  const who = listOf(
+  const webhookNames = listOf(
     mutators.map(({ webhook, configuration }) => `${webhook.name} of ${view.label(configuration)}`),
     6,
   );
   const crd = refusal.by === 'schema' && view.objects.get({ type: Types.crd, name: object.type });
   if (crd) {
-    const summary = `The schema of ${crd.name} rejects the object, and so any update of it${who && `, perhaps as changed by webhook ${who}`}.`;
-    return denied(
+    const summary = `The schema of ${crd.name} rejects the object, and so any update of it${webhookNames && `, perhaps as changed by webhook ${webhookNames}`}.`;
+    return admissionFinding(
       view,
       crd,
       summary,
@@ -115,20 +119,20 @@ function altered(view: View, refusal: Refusal): Draft {
       'Correct the fields that the error names, or relax the CRD schema.',
     );
   }
-  const deed =
+  const effect =
     refusal.by === 'schema'
       ? 'changes the object in a way that makes the update invalid'
       : 'puts the finalizer back';
   const advice = "Ask the webhook's owner to exempt terminating objects.";
   const [first] = mutators;
   if (first && mutators.length === 1)
-    return denied(view, first.configuration, `Webhook ${who} ${deed}.`, refusal, advice);
+    return admissionFinding(view, first.configuration, `Webhook ${webhookNames} ${effect}.`, refusal, advice);
   const suspects = [...new Set(mutators.map(({ configuration }) => configuration))];
   const summary = first
-    ? `One of ${count(mutators.length, 'mutating webhook')} ${deed}, and the server does not say which. The suspects are ${who}.`
-    : `A mutating webhook or policy ${deed}.`;
+    ? `One of ${count(mutators.length, 'mutating webhook')} ${effect}, and the server does not say which. The suspects are ${webhookNames}.`
+    : `A mutating webhook or policy ${effect}.`;
   return {
-    ...denied(view, object, summary, { ...refusal, confidence: 'likely' }),
+    ...admissionFinding(view, object, summary, { ...refusal, confidence: 'likely' }),
     fixes: [
       {
         summary: `Identify the webhook from its log or the audit log's mutation annotations. ${advice}`,
@@ -140,30 +144,35 @@ function altered(view: View, refusal: Refusal): Draft {
 }
 
 /** Without a dry run, a matching policy or webhook is only a possible cause. */
-function suspect({ view, attempt }: Subject, webhooksToo: boolean): Draft | undefined {
+function suspectedRejection({ view, attempt }: Subject, includeWebhooks: boolean): Draft | undefined {
   if (!attempt || dryRunOf(view, attempt)) return undefined;
   const request = requestOf(attempt);
-  const gate =
+  const rejecter =
     policiesFor(view, request)[0]?.policy ??
-    (webhooksToo ? webhooksFor(view, request)[0]?.configuration : undefined);
-  if (!gate) return undefined;
+    (includeWebhooks ? webhooksFor(view, request)[0]?.configuration : undefined);
+  if (!rejecter) return undefined;
   const evidence = {
-    text: `${view.label(gate)} matches the ${deedOf(attempt)} of ${view.label(attempt.object)}. No dry run was sent to check the result.`,
-    source: view.label(gate),
+    text: `${view.label(rejecter)} matches the ${operationName(attempt)} of ${view.label(attempt.object)}. No dry run was sent to check the result.`,
+    source: view.label(rejecter),
   };
-  return denied(view, gate, `${view.label(gate)} may be rejecting the ${deedOf(attempt)}.`, {
-    confidence: 'possible',
-    evidence,
-  });
+  return admissionFinding(
+    view,
+    rejecter,
+    `${view.label(rejecter)} may be rejecting the ${operationName(attempt)}.`,
+    {
+      confidence: 'possible',
+      evidence,
+    },
+  );
 }
 
 /**
  * A working webhook or policy is deliberate, so stuckctl never bypasses it automatically.
  * `summary` is hashed into the cause's key, so rewording it changes the key.
  */
-function denied(
+function admissionFinding(
   view: View,
-  gate: KubeObject | ObjectRef | ObjectName,
+  rejecter: KubeObject | ObjectRef | ObjectName,
   summary: string,
   { confidence, evidence }: Pick<Refusal, 'confidence' | 'evidence'>,
   advice?: string,
@@ -172,13 +181,13 @@ function denied(
     key: summary,
     confidence,
     summary,
-    subject: 'type' in gate ? view.nameOf(gate) : gate,
+    subject: 'type' in rejecter ? view.nameOf(rejecter) : rejecter,
     evidence: [evidence],
     fixes: [
       {
         summary: advice ?? 'Satisfy the policy, or exempt terminating objects from it.',
         risk: 'repair',
-        command: 'type' in gate ? kubectl('get', gate, '-o', 'yaml') : undefined,
+        command: 'type' in rejecter ? kubectl('get', rejecter, '-o', 'yaml') : undefined,
       },
     ],
   };

@@ -1,6 +1,6 @@
 import { targetOf } from '../actions/action.ts';
 import type { Fix } from '../actions/fix.ts';
-import { deleteByHand } from '../actions/fix.ts';
+import { manualDelete } from '../actions/fix.ts';
 import { revertWarning, wakeNamespace } from '../actions/workload.ts';
 import { failedApiIn } from '../messages/kubernetes.ts';
 import type { Evidence } from '../model/report.ts';
@@ -23,7 +23,7 @@ export const apiserviceUnavailable = defineCause({
       role: 'beside',
       find: ({ view, object, finalizer }) =>
         finalizer === Finalizers.namespace &&
-        (object.deletionTimestamp ? failedDiscovery : deadApiServices)(view, object),
+        (object.deletionTimestamp ? failedDiscovery : unavailableApiServices)(view, object),
     },
   },
   article: {
@@ -58,7 +58,7 @@ export const apiserviceUnavailable = defineCause({
 function failedDiscovery(view: View, namespace: KubeObject): Draft[] {
   const failure = conditionOf(namespace, 'NamespaceDeletionDiscoveryFailure');
   if (failure?.status !== 'True') return [];
-  const said: Evidence = { text: `"${failure.message}"`, source: `condition ${failure.type}` };
+  const conditionEvidence: Evidence = { text: `"${failure.message}"`, source: `condition ${failure.type}` };
   const { items, coverage } = view.bodies(Types.apiService);
   if (coverage !== 'whole' && items.length === 0) {
     const name = failedApiIn(failure.message ?? '');
@@ -75,19 +75,19 @@ function failedDiscovery(view: View, namespace: KubeObject): Draft[] {
             confidence: 'likely',
             summary: `APIService ${name} is down, so no namespace can finish deleting.`,
             subject: { kind: 'APIService', name },
-            evidence: [said],
+            evidence: [conditionEvidence],
             fixes,
           },
         ]
       : [];
   }
-  return deadApiServices(view, namespace).map((finding) => ({
+  return unavailableApiServices(view, namespace).map((finding) => ({
     ...finding,
-    evidence: [...finding.evidence, said],
+    evidence: [...finding.evidence, conditionEvidence],
   }));
 }
 
-function deadApiServices(view: View, namespace: KubeObject): Draft[] {
+function unavailableApiServices(view: View, namespace: KubeObject): Draft[] {
   return view.bodies(Types.apiService).items.flatMap((apiService): Draft[] => {
     const available = conditionOf(apiService, 'Available');
     const service = apiService.body?.apiService?.service;
@@ -121,7 +121,7 @@ function deadApiServices(view: View, namespace: KubeObject): Draft[] {
         // Never delete an APIService automatically while its backend still exists.
         fixes: [
           outage.restore,
-          outage.gone ? remove : { ...remove, actions: undefined, ...deleteByHand([apiService]) },
+          outage.gone ? remove : { ...remove, actions: undefined, ...manualDelete([apiService]) },
         ],
       },
     ];

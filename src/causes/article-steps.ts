@@ -26,7 +26,7 @@ export const forceFinalizer: GuideFix = {
 const listDependents =
   'kubectl get DEPENDENT_TYPE -A -o custom-columns=NAME:.metadata.name,OWNERS:.metadata.ownerReferences';
 
-export const stopBlocking =
+export const clearBlockOwnerDeletion =
   'kubectl patch DEPENDENT_TYPE DEPENDENT -n DEPENDENT_NAMESPACE --type=json -p ' +
   `'[{"op":"test","path":"/metadata/ownerReferences/INDEX/uid","value":"OWNER_UID"},` +
   `{"op":"replace","path":"/metadata/ownerReferences/INDEX/blockOwnerDeletion","value":false}]'`;

@@ -37,21 +37,21 @@ export interface Traits {
  */
 export type Role = 'decides' | 'beside' | 'otherwise' | 'guess';
 
-type Some<T> = T | undefined | false | (T | undefined | false)[];
+type OneOrMany<T> = T | undefined | false | (T | undefined | false)[];
 
 /** `earlier` has the findings of higher-ranked rules. Returning a Wait moves the diagnosis to another object. */
 export type Rule = {
   [K in keyof Subjects]: {
     examines: K;
     role: Role;
-    find: (subject: Subjects[K], earlier: Finding[]) => Some<Draft | Wait>;
+    find: (subject: Subjects[K], earlier: Finding[]) => OneOrMany<Draft | Wait>;
   };
 }[keyof Subjects];
 
 /** A rule in the registry. Its findings have the code of its cause. */
 export interface RankedRule<S> {
   role: Role;
-  find: (subject: S, earlier: Finding[]) => Some<(Draft & Finding) | Wait>;
+  find: (subject: S, earlier: Finding[]) => OneOrMany<(Draft & Finding) | Wait>;
 }
 
 export interface CauseRecord<Rules = Record<string, RankedRule<never>>> {
@@ -70,9 +70,9 @@ type RankedRules<R extends Record<string, Rule>> = {
   [Name in keyof R]: RankedRule<Subjects[R[Name]['examines']]>;
 };
 
-export function listed<T>(some: Some<T>): T[] {
-  if (!some) return [];
-  return Array.isArray(some) ? some.filter((each): each is T => !!each) : [some];
+export function toList<T>(value: OneOrMany<T>): T[] {
+  if (!value) return [];
+  return Array.isArray(value) ? value.filter((each): each is T => !!each) : [value];
 }
 
 export function defineCause<R extends Record<string, Rule>>(
@@ -83,7 +83,7 @@ export function defineCause<R extends Record<string, Rule>>(
     {
       role,
       find: (subject, earlier) =>
-        listed(find(subject, earlier)).map((found) =>
+        toList(find(subject, earlier)).map((found) =>
           'on' in found ? found : Object.assign(found, { code: cause.code }),
         ),
     },

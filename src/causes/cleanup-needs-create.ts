@@ -3,9 +3,9 @@ import type { Statement } from '../messages/statements.ts';
 import { Types } from '../snapshot/types.ts';
 import { forceFinalizer, showLogs, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
-import { failing, logCommand, nameOfController } from './controller.ts';
+import { controllerFailure, logCommand, nameOfController } from './controller.ts';
 import type { Draft } from './finding.ts';
-import type { Hold } from './subjects.ts';
+import type { PendingFinalizer } from './subjects.ts';
 
 export const cleanupNeedsCreate = defineCause({
   code: 'cleanup-needs-create',
@@ -14,7 +14,7 @@ export const cleanupNeedsCreate = defineCause({
     quoted: {
       examines: 'operator',
       role: 'otherwise',
-      find: (hold) => hold.errors.map((error) => needsCreate(hold, error)).find(Boolean),
+      find: (pending) => pending.errors.map((error) => needsCreate(pending, error)).find(Boolean),
     },
   },
   article: {
@@ -37,11 +37,11 @@ export const cleanupNeedsCreate = defineCause({
   },
 });
 
-function needsCreate(hold: Hold, error: Statement): Draft | undefined {
-  const { view } = hold;
-  const late = lateCreateIn(error.text);
-  if (!late) return undefined;
-  const { namespace } = late;
+function needsCreate(pending: PendingFinalizer, error: Statement): Draft | undefined {
+  const { view } = pending;
+  const rejectedCreate = lateCreateIn(error.text);
+  if (!rejectedCreate) return undefined;
+  const { namespace } = rejectedCreate;
   if (
     namespace &&
     view.coverage(Types.namespace) === 'whole' &&
@@ -51,16 +51,16 @@ function needsCreate(hold: Hold, error: Statement): Draft | undefined {
   const where = namespace
     ? `in the terminating namespace ${namespace}`
     : 'of a type whose CRD is terminating';
-  return failing(
-    hold,
+  return controllerFailure(
+    pending,
     error,
     where,
     'confirmed',
-    `${nameOfController(hold)} must create an object ${where} to clean up.`,
+    `${nameOfController(pending)} must create an object ${where} to clean up.`,
     {
-      summary: `Clean up by hand, because retries cannot succeed. Next time, delete the ${view.nameOf(hold.object).kind} first and wait for it.`,
+      summary: `Clean up by hand, because retries cannot succeed. Next time, delete the ${view.nameOf(pending.object).kind} first and wait for it.`,
       risk: 'repair',
-      command: logCommand(hold),
+      command: logCommand(pending),
     },
   );
 }

@@ -6,7 +6,7 @@ import { ownedBy } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import type { Hold } from './subjects.ts';
+import type { PendingFinalizer } from './subjects.ts';
 
 /** A Job or pod that a controller started for a deletion, and that has not succeeded. */
 export interface CleanupRun {
@@ -26,7 +26,7 @@ export function cleanupRunOf({
   sampled,
   attribution,
   controller,
-}: Hold): CleanupRun | undefined {
+}: PendingFinalizer): CleanupRun | undefined {
   if (attribution.state === 'missing') return undefined;
   // Ignore long-running pods, which may also be replaced during a deletion.
   const isRun = (each: KubeObject): boolean => {
@@ -37,12 +37,12 @@ export function cleanupRunOf({
   };
   const owned = dependentsOf(view, object).filter(isRun);
   // Ignore events, which anyone can post, and runs that have another owner or are in an unrelated namespace.
-  const homes = [object.namespace, controller?.principal.account.namespace];
+  const namespaces = [object.namespace, controller?.principal.account.namespace];
   const named = current
     .filter(({ medium }) => medium !== 'event')
     .flatMap(({ text }) => mentionsIn(view, text, [object.namespace]))
     .flatMap((mention) => resolve(view, mention) ?? [])
-    .filter((each) => homes.includes(each.namespace) && !each.owners && isRun(each));
+    .filter((each) => namespaces.includes(each.namespace) && !each.owners && isRun(each));
   const run = newest(view, owned) ?? newest(view, named);
   if (!run) return undefined;
   const pods = run.type === Types.pod ? [run] : ownedBy(view, run).filter(({ type }) => type === Types.pod);
@@ -51,14 +51,14 @@ export function cleanupRunOf({
   if (!view.fetch(run, sampled)?.body && !pod?.body) return undefined;
   if (pod?.body?.pod?.phase === 'Succeeded' || conditionOf(run, 'Complete')?.status === 'True')
     return undefined;
-  return { run, pod, owned: owned.includes(run), failure: failureOf(view, run, pod, sampled) };
+  return { run, pod, owned: owned.includes(run), failure: runFailureOf(view, run, pod, sampled) };
 }
 
 function newest(view: View, objects: KubeObject[]): KubeObject | undefined {
   return objects.toSorted((a, b) => view.since(a.createdAt) - view.since(b.createdAt))[0];
 }
 
-function failureOf(
+function runFailureOf(
   view: View,
   run: KubeObject,
   pod: KubeObject | undefined,

@@ -1,9 +1,9 @@
 import { kubectl } from '../actions/command.ts';
+import { forceFix } from '../actions/finalizer-fixes.ts';
 import type { Fix } from '../actions/fix.ts';
-import { asAdvice } from '../actions/fix.ts';
-import { forceFix } from '../actions/strip.ts';
+import { asManualFix } from '../actions/fix.ts';
 import { restartFixes, scaleFix } from '../actions/workload.ts';
-import { isMended, lastUnreachable } from '../admission/pods.ts';
+import { hasWebhookRecovered, lastUnreachable } from '../admission/pods.ts';
 import type { Candidate } from '../attribution/candidates.ts';
 import type { Health, Outage } from '../attribution/health.ts';
 import { logsOf } from '../attribution/logs.ts';
@@ -16,7 +16,7 @@ import { defineCause } from './cause.ts';
 import { controllerManagerFault } from './controller-down/controller-manager.ts';
 import type { Draft } from './finding.ts';
 import { whyStartFails } from './outage.ts';
-import type { Hold } from './subjects.ts';
+import type { PendingFinalizer } from './subjects.ts';
 
 export const controllerDown = defineCause({
   code: 'controller-down',
@@ -27,8 +27,9 @@ export const controllerDown = defineCause({
     operator: {
       examines: 'operator',
       role: 'decides',
-      find: (hold) =>
-        hold.controller?.health.state === 'down' && down(hold, hold.controller, hold.controller.health),
+      find: (pending) =>
+        pending.controller?.health.state === 'down' &&
+        downFinding(pending, pending.controller, pending.controller.health),
     },
     manager: {
       examines: 'builtIn',
@@ -86,12 +87,16 @@ const ADVICE: Record<Outage, string> = {
   'dead-leader': 'Restart the controller.',
 };
 
-function down(hold: Hold, { principal }: Candidate, health: Extract<Health, { state: 'down' }>): Draft {
-  const { view, object, finalizer, attribution } = hold;
+function downFinding(
+  pending: PendingFinalizer,
+  { principal }: Candidate,
+  health: Extract<Health, { state: 'down' }>,
+): Draft {
+  const { view, object, finalizer, attribution } = pending;
   const { workload } = principal;
   const [pod] = health.pods;
   const subject = workload ?? pod ?? { type: Types.serviceAccount, ...principal.account };
-  const lastWords =
+  const lastError =
     health.outage === 'crashing' ? logsOf(view, principal).findLast((line) => line.error) : undefined;
   const inspect: Fix = {
     summary: ADVICE[health.outage],
@@ -106,13 +111,16 @@ function down(hold: Hold, { principal }: Candidate, health: Extract<Health, { st
   if (health.outage === 'scaled-to-zero' && workload) fixes = [scaleFix(view, workload)];
   if (health.outage === 'dead-leader') fixes = restartFixes(view, workload, 'so that it elects a leader');
   // A ReplicaSet backs off for up to 17 minutes, and shows its last failure until then.
-  const refuser = health.outage === 'no-pods' && workload && lastUnreachable(workload);
-  if (refuser && isMended(view, refuser, conditionOf(workload, 'ReplicaFailure')?.time))
-    fixes = restartFixes(view, workload, `because webhook ${refuser} no longer rejects its pod`);
+  const rejectingWebhook = health.outage === 'no-pods' && workload && lastUnreachable(workload);
+  if (
+    rejectingWebhook &&
+    hasWebhookRecovered(view, rejectingWebhook, conditionOf(workload, 'ReplicaFailure')?.time)
+  )
+    fixes = restartFixes(view, workload, `because webhook ${rejectingWebhook} no longer rejects its pod`);
   const confidence = attribution.state === 'present' ? attribution.confidence : 'possible';
   // The workload may have been stopped on purpose, and replaced by another that is running.
-  if (confidence === 'possible') fixes = fixes.map((fix) => asAdvice(view, fix));
-  const futile = whyStartFails(hold);
+  if (confidence === 'possible') fixes = fixes.map((fix) => asManualFix(view, fix));
+  const restartUseless = whyStartFails(pending);
   return {
     key: view.label(subject),
     confidence,
@@ -120,10 +128,10 @@ function down(hold: Hold, { principal }: Candidate, health: Extract<Health, { st
     subject: view.nameOf(subject),
     evidence: [
       ...health.evidence,
-      ...(futile ? [futile] : []),
-      ...(lastWords ? [asEvidence(view, lastWords)] : []),
+      ...(restartUseless ? [restartUseless] : []),
+      ...(lastError ? [asEvidence(view, lastError)] : []),
       ...attribution.evidence,
     ],
-    fixes: futile ? [forceFix(view, object, finalizer)] : fixes,
+    fixes: restartUseless ? [forceFix(view, object, finalizer)] : fixes,
   };
 }

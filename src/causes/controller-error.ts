@@ -2,21 +2,28 @@ import { commandFor } from '../actions/action.ts';
 import { kubectl, podLogs } from '../actions/command.ts';
 import type { Fix } from '../actions/fix.ts';
 import { wake } from '../actions/workload.ts';
-import { hasPassed } from '../admission/refusals.ts';
-import type { Reason } from '../messages/bearing.ts';
-import { LONGEST_BACKOFF } from '../messages/bearing.ts';
+import { isRefusalResolved } from '../admission/refusals.ts';
+import type { RankedStatement } from '../messages/relevance.ts';
+import { LONGEST_BACKOFF } from '../messages/relevance.ts';
 import type { Statement } from '../messages/statements.ts';
 import { asEvidence } from '../messages/statements.ts';
-import { speaksOf } from '../messages/topics.ts';
+import { matchesTopic } from '../messages/topics.ts';
 import type { Evidence } from '../model/report.ts';
 import { age } from '../text/phrases.ts';
 import { forceFinalizer, restartController, showEvents, showLogs, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import { cleanupRunOf } from './cleanup-pods.ts';
-import { controllerKey, failing, gistOf, lastResorts, logCommand, nameOfController } from './controller.ts';
+import {
+  controllerFailure,
+  controllerKey,
+  lastResortFixes,
+  logCommand,
+  nameOfController,
+  normalizeMessage,
+} from './controller.ts';
 import { corruptObject } from './controller-error/corrupt-object.ts';
 import type { Draft } from './finding.ts';
-import type { Hold } from './subjects.ts';
+import type { PendingFinalizer } from './subjects.ts';
 
 const PASSES: Evidence = { text: 'The finalizer update now passes admission.', source: 'a dry run' };
 
@@ -31,38 +38,38 @@ export const controllerError = defineCause({
     failed: {
       examines: 'operator',
       role: 'otherwise',
-      find: (hold) => {
-        const { view, attempt, error } = hold;
-        if (error && hasPassed(view, attempt, error)) return notRetried(hold, error, PASSES);
-        const [latest] = hold.statements;
-        if (latest && speaksOf('conflict', latest.text) && view.since(latest.time) > LONGEST_BACKOFF)
-          return notRetried(hold, latest);
-        const specific = hold.errors.find(
-          ({ kind, text }) => (kind === 'error' || kind === 'refusal') && !speaksOf('timeout', text),
+      find: (pending) => {
+        const { view, attempt, error } = pending;
+        if (error && isRefusalResolved(view, attempt, error)) return notRetried(pending, error, PASSES);
+        const [latest] = pending.statements;
+        if (latest && matchesTopic('conflict', latest.text) && view.since(latest.time) > LONGEST_BACKOFF)
+          return notRetried(pending, latest);
+        const specific = pending.errors.find(
+          ({ kind, text }) => (kind === 'error' || kind === 'refusal') && !matchesTopic('timeout', text),
         );
-        return error?.kind !== 'denial' && specific && quoted(hold, specific);
+        return error?.kind !== 'denial' && specific && quoted(pending, specific);
       },
     },
     cleanupRun: { examines: 'operator', role: 'otherwise', find: failedCleanupRun },
     standing: {
       examines: 'operator',
       role: 'guess',
-      find: (hold) => hold.standing?.error && quoted(hold, hold.standing),
+      find: (pending) => pending.lingering?.error && quoted(pending, pending.lingering),
     },
     /** A timeout often only means that the controller waits for another stuck object. */
     timedOut: {
       examines: 'operator',
       role: 'guess',
-      find: (hold) => {
-        const { error, standing, wait } = hold;
-        if (error?.kind === 'wait') return quoted(hold, error);
-        if (error?.kind === 'error') return { ...quoted(hold, error), yieldsTo: 'dependents' };
+      find: (pending) => {
+        const { error, lingering, wait } = pending;
+        if (error?.kind === 'wait') return quoted(pending, error);
+        if (error?.kind === 'error') return { ...quoted(pending, error), yieldsTo: 'dependents' };
         return (
           !wait &&
-          standing?.error &&
-          speaksOf('deletion', standing.text) &&
-          speaksOf('fault', standing.text) &&
-          quoted(hold, standing)
+          lingering?.error &&
+          matchesTopic('deletion', lingering.text) &&
+          matchesTopic('fault', lingering.text) &&
+          quoted(pending, lingering)
         );
       },
     },
@@ -94,11 +101,11 @@ export const controllerError = defineCause({
 });
 
 /** Finds nothing if the controller has reported anything since the refusal, because it has then retried. */
-function notRetried(hold: Hold, refusal: Statement, ...proof: Evidence[]): Draft | undefined {
-  const { view, object, statements } = hold;
+function notRetried(pending: PendingFinalizer, refusal: Statement, ...proof: Evidence[]): Draft | undefined {
+  const { view, object, statements } = pending;
   if (statements.some(({ time }) => view.since(refusal.time) - view.since(time) > 1000)) return undefined;
-  const summary = `${nameOfController(hold)} had a request rejected, and has not retried since the problem cleared.`;
-  const finding = failing(hold, refusal, 'not retried', 'likely', summary, {
+  const summary = `${nameOfController(pending)} had a request rejected, and has not retried since the problem cleared.`;
+  const finding = controllerFailure(pending, refusal, 'not retried', 'likely', summary, {
     summary: 'Trigger a reconcile, so that the controller retries.',
     risk: 'repair',
     actions: [wake(view, object)],
@@ -106,48 +113,55 @@ function notRetried(hold: Hold, refusal: Statement, ...proof: Evidence[]): Draft
   return { ...finding, evidence: [...finding.evidence, ...proof] };
 }
 
-function quoted(hold: Hold, error: Reason): Draft {
-  const { view, object, finalizer, controller, errors, wait } = hold;
-  const lately = view.since(error.time) < 30 * 60_000 || error.medium === 'condition';
-  const contradicted = wait?.bearing === 'status' && error.bearing !== 'status' ? wait : undefined;
+function quoted(pending: PendingFinalizer, error: RankedStatement): Draft {
+  const { view, object, finalizer, controller, errors, wait } = pending;
+  const isRecentError = view.since(error.time) < 30 * 60_000 || error.medium === 'condition';
+  const contradicted = wait?.relevance === 'status' && error.relevance !== 'status' ? wait : undefined;
   // With no known controller, a log line may come from an unrelated workload.
-  const sure = lately && !contradicted && (!!controller || error.medium !== 'log');
-  const who = nameOfController(hold);
-  const aside = error === hold.standing;
+  const sure = isRecentError && !contradicted && (!!controller || error.medium !== 'log');
+  const who = nameOfController(pending);
+  const isStanding = error === pending.lingering;
   const confidence = error.confidence === 'confirmed' && !sure ? 'likely' : error.confidence;
   const fails = confidence === 'possible' ? 'may be failing' : 'is failing';
-  const summary = aside
+  const summary = isStanding
     ? `${who} reported an error that may be blocking ${finalizer}.`
     : `${who} ${controller ? `is running, but its cleanup ${fails}` : `${fails} to clean up for ${finalizer}`}.`;
-  const finding = failing(hold, error, `${gistOf(object, error)}|${aside}`, confidence, summary, {
-    summary: 'Fix the reported error, then trigger a reconcile. The controller may not retry by itself.',
-    risk: 'repair',
-    command: commandFor(wake(view, object)),
-  });
+  const finding = controllerFailure(
+    pending,
+    error,
+    `${normalizeMessage(object, error)}|${isStanding}`,
+    confidence,
+    summary,
+    {
+      summary: 'Fix the reported error, then trigger a reconcile. The controller may not retry by itself.',
+      risk: 'repair',
+      command: commandFor(wake(view, object)),
+    },
+  );
   // A status often summarizes an error that the log has in full.
-  const fuller = errors.find(({ text }) => !error.text.includes(text) && !text.includes(error.text));
-  const more = [fuller, contradicted].flatMap((each) => (each ? asEvidence(view, each) : []));
+  const fullError = errors.find(({ text }) => !error.text.includes(text) && !text.includes(error.text));
+  const more = [fullError, contradicted].flatMap((each) => (each ? asEvidence(view, each) : []));
   const log: Fix = {
     summary: "Read the controller's log for details of the error.",
     prepares: true,
     risk: 'repair',
-    command: logCommand(hold),
+    command: logCommand(pending),
   };
   return { ...finding, evidence: [...finding.evidence, ...more], fixes: finding.fixes.toSpliced(1, 0, log) };
 }
 
-function failedCleanupRun(hold: Hold): Draft | undefined {
-  const { view, object, error } = hold;
-  const { run, pod, owned, failure } = cleanupRunOf(hold) ?? {};
+function failedCleanupRun(pending: PendingFinalizer): Draft | undefined {
+  const { view, object, error } = pending;
+  const { run, pod, owned, failure } = cleanupRunOf(pending) ?? {};
   if (!run || !failure) return undefined;
   const [reason] = failure;
   const started = pod?.body?.pod?.containers.some(
     ({ state, restarts }) => state === 'terminated' || restarts > 0,
   );
   return {
-    key: `${controllerKey(hold)}|run|${reason ? gistOf(object, reason) : run.uid}`,
+    key: `${controllerKey(pending)}|run|${reason ? normalizeMessage(object, reason) : run.uid}`,
     confidence: owned ? 'confirmed' : 'likely',
-    summary: `${nameOfController(hold)} started ${view.label(run)} after the deletion. The ${view.nameOf(run).kind} ${started || !pod ? 'failed' : 'cannot start'}.`,
+    summary: `${nameOfController(pending)} started ${view.label(run)} after the deletion. The ${view.nameOf(run).kind} ${started || !pod ? 'failed' : 'cannot start'}.`,
     subject: view.nameOf(run),
     evidence: [
       {
@@ -162,7 +176,7 @@ function failedCleanupRun(hold: Hold): Draft | undefined {
         risk: 'repair',
         command: pod && started ? podLogs(pod) : kubectl('describe', pod ?? run),
       },
-      ...lastResorts(hold),
+      ...lastResortFixes(pending),
     ],
   };
 }

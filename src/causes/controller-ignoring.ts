@@ -1,12 +1,12 @@
 import { kubectl } from '../actions/command.ts';
-import { forceFix } from '../actions/strip.ts';
+import { forceFix } from '../actions/finalizer-fixes.ts';
 import { restartFixes } from '../actions/workload.ts';
 import type { Candidate } from '../attribution/candidates.ts';
-import { isMismatch } from '../attribution/identity.ts';
-import { awaitsLog } from '../attribution/logs.ts';
-import { hasHadTime } from '../attribution/timeline.ts';
+import { isFieldManagerMismatch } from '../attribution/identity.ts';
+import { isLogPending } from '../attribution/logs.ts';
+import { hasHadTimeToWatch } from '../attribution/timeline.ts';
 import { watchesOn } from '../attribution/watches.ts';
-import { speaksOf } from '../messages/topics.ts';
+import { matchesTopic } from '../messages/topics.ts';
 import type { Evidence } from '../model/report.ts';
 import { rolesAllow } from '../rbac/grants.ts';
 import { Finalizers, specFinalizersOf } from '../snapshot/finalizers.ts';
@@ -14,10 +14,16 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types, typeKey } from '../snapshot/types.ts';
 import { forceFinalizer, showLogs, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
-import { controllerKey, lastResorts, logCommand, nameOfController, subjectOf } from './controller.ts';
-import { type Exclusion, outOfScope, retired } from './controller-ignoring/exclusions.ts';
+import {
+  controllerKey,
+  controllerSubject,
+  lastResortFixes,
+  logCommand,
+  nameOfController,
+} from './controller.ts';
+import { type Exclusion, outOfScope, retiredFinalizer } from './controller-ignoring/exclusions.ts';
 import type { Draft } from './finding.ts';
-import type { FinalizerSubject, Hold } from './subjects.ts';
+import type { FinalizerSubject, PendingFinalizer } from './subjects.ts';
 
 export const controllerIgnoring = defineCause({
   code: 'controller-ignoring',
@@ -27,14 +33,22 @@ export const controllerIgnoring = defineCause({
     proven: {
       examines: 'operator',
       role: 'decides',
-      find: (hold) => {
-        const draft = uncovered(hold, outOfScope);
+      find: (pending) => {
+        const draft = exclusionFinding(pending, outOfScope);
         return draft?.confidence !== 'possible' && draft;
       },
     },
-    suspected: { examines: 'operator', role: 'guess', find: (hold) => uncovered(hold, outOfScope) },
-    retired: { examines: 'operator', role: 'guess', find: (hold) => uncovered(hold, retired) },
-    deaf: { examines: 'operator', role: 'guess', find: notListening },
+    suspected: {
+      examines: 'operator',
+      role: 'guess',
+      find: (pending) => exclusionFinding(pending, outOfScope),
+    },
+    retired: {
+      examines: 'operator',
+      role: 'guess',
+      find: (pending) => exclusionFinding(pending, retiredFinalizer),
+    },
+    deaf: { examines: 'operator', role: 'guess', find: missingWatch },
     misplaced: { examines: 'finalizer', role: 'decides', find: misplaced },
   },
   traits: { stopsController: true },
@@ -63,37 +77,37 @@ export const controllerIgnoring = defineCause({
 });
 
 /** A controller that reports on the object handles it, whatever its settings suggest. */
-function isSilent({ statements }: Hold): boolean {
+function isSilent({ statements }: PendingFinalizer): boolean {
   return statements.every(
-    ({ medium, error, text }) => (medium !== 'log' && !error) || speaksOf('skipping', text),
+    ({ medium, error, text }) => (medium !== 'log' && !error) || matchesTopic('skipping', text),
   );
 }
 
-function uncovered(
-  hold: Hold,
-  excluded: (hold: Hold, controller: Candidate) => Exclusion | undefined,
+function exclusionFinding(
+  pending: PendingFinalizer,
+  excluded: (pending: PendingFinalizer, controller: Candidate) => Exclusion | undefined,
 ): Draft | undefined {
-  const { controller } = hold;
+  const { controller } = pending;
   if (controller?.health.state !== 'running') return undefined;
-  const exclusion = isSilent(hold) ? excluded(hold, controller) : undefined;
+  const exclusion = isSilent(pending) ? excluded(pending, controller) : undefined;
   if (!exclusion) return undefined;
   const { workload } = controller.principal;
   return {
-    key: `${controllerKey(hold)}|${exclusion.what}`,
+    key: `${controllerKey(pending)}|${exclusion.what}`,
     confidence: exclusion.confidence,
-    summary: `${nameOfController(hold)} is running, but ${exclusion.confidence === 'possible' ? 'might' : 'does'} not handle ${exclusion.what}.`,
-    subject: subjectOf(hold),
+    summary: `${nameOfController(pending)} is running, but ${exclusion.confidence === 'possible' ? 'might' : 'does'} not handle ${exclusion.what}.`,
+    subject: controllerSubject(pending),
     evidence: [exclusion.evidence, ...controller.evidence],
     fixes: [
       { summary: exclusion.advice, risk: 'repair', command: workload && kubectl('edit', workload) },
-      ...lastResorts(hold),
+      ...lastResortFixes(pending),
     ],
   };
 }
 
 /** Finds a controller with no watch on the type, as when the CRD was installed or recreated after it started. */
-function notListening(hold: Hold): Draft | undefined {
-  const { view, controller, attribution, statements } = hold;
+function missingWatch(pending: PendingFinalizer): Draft | undefined {
+  const { view, controller, attribution, statements } = pending;
   // A controller that runs on a schedule never opens a watch.
   if (controller?.health.state !== 'running' || controller.principal.workload?.type === Types.cronJob)
     return undefined;
@@ -109,26 +123,30 @@ function notListening(hold: Hold): Draft | undefined {
     })
   )
     return undefined;
-  if (statements.length > 0 || awaitsLog(view, principal) || !hasHadTime(attribution.known, controller))
+  if (
+    statements.length > 0 ||
+    isLogPending(view, principal) ||
+    !hasHadTimeToWatch(attribution.known, controller)
+  )
     return undefined;
   const watches = watchesOn(view, attribution.inquiry);
   if (!watches.only || watches.byName > 0) return undefined;
   const crd = view.objects.get({ type: Types.crd, name: attribution.inquiry.typeKey });
-  if (crd?.deletionTimestamp && !isMismatch(attribution.inquiry, controller))
-    return skipsTerminatingType(hold, controller, crd, watches.evidence);
+  if (crd?.deletionTimestamp && !isFieldManagerMismatch(attribution.inquiry, controller))
+    return skipsTerminatingType(pending, controller, crd, watches.evidence);
   // A dashboard or webhook left behind by the controller has no watch either.
   if (
     controller.ties.size === 0 &&
-    (!controller.permissions.reconcile || isMismatch(attribution.inquiry, controller))
+    (!controller.permissions.reconcile || isFieldManagerMismatch(attribution.inquiry, controller))
   )
     return undefined;
   const sure =
     attribution.state === 'present' && attribution.confidence !== 'possible' && controller.ties.size > 0;
   return {
-    key: `${controllerKey(hold)}|not listening`,
+    key: `${controllerKey(pending)}|not listening`,
     confidence: sure ? 'likely' : 'possible',
-    summary: `${nameOfController(hold)} is Ready, but ${sure ? 'does not' : 'does not seem to'} watch ${type.kind} objects.`,
-    subject: subjectOf(hold),
+    summary: `${nameOfController(pending)} is Ready, but ${sure ? 'does not' : 'does not seem to'} watch ${type.kind} objects.`,
+    subject: controllerSubject(pending),
     evidence: [...watches.evidence, ...controller.evidence],
     fixes: [
       ...restartFixes(view, sure ? principal.workload : undefined, 'so that it reopens its watches'),
@@ -136,16 +154,16 @@ function notListening(hold: Hold): Draft | undefined {
         summary:
           "Check the controller's log to see whether this version and configuration still handle the type.",
         risk: 'repair',
-        command: logCommand(hold),
+        command: logCommand(pending),
       },
-      ...lastResorts(hold),
+      ...lastResortFixes(pending),
     ],
   };
 }
 
 /** A controller that selects types by their verbs in API discovery skips this type, even after a restart. */
 function skipsTerminatingType(
-  hold: Hold,
+  pending: PendingFinalizer,
   controller: Candidate,
   crd: KubeObject,
   unwatched: Evidence[],
@@ -153,16 +171,16 @@ function skipsTerminatingType(
   const {
     view,
     attribution: { inquiry },
-  } = hold;
+  } = pending;
   const { kind, group } = inquiry.type;
   const watchesOthers = view.snapshot.types.some(
     (type) => type.group === group && watchesOn(view, { ...inquiry, type, typeKey: typeKey(type) }).extra > 0,
   );
   return {
-    key: `${controllerKey(hold)}|${crd.name}`,
+    key: `${controllerKey(pending)}|${crd.name}`,
     confidence: watchesOthers || controller.ties.size > 0 ? 'likely' : 'possible',
-    summary: `${nameOfController(hold)} is running, but does not watch ${kind} objects while their CRD is terminating.`,
-    subject: subjectOf(hold),
+    summary: `${nameOfController(pending)} is running, but does not watch ${kind} objects while their CRD is terminating.`,
+    subject: controllerSubject(pending),
     evidence: [
       ...unwatched,
       {
@@ -176,7 +194,7 @@ function skipsTerminatingType(
         summary: `Clean up each ${kind}'s resources by hand, then remove its finalizer. The CRD's deletion cannot be undone, so a restart or reinstall is unlikely to help.`,
         risk: 'skip-cleanup',
       },
-      ...lastResorts(hold),
+      ...lastResortFixes(pending),
     ],
   };
 }
@@ -187,17 +205,17 @@ function misplaced({ view, object, finalizer }: FinalizerSubject): Draft | undef
   if (!(inSpec ? specFinalizersOf(object) : (object.finalizers ?? [])).includes(finalizer)) return undefined;
   // While the namespace is still being emptied, its content is the blocker.
   if (specFinalizersOf(object).includes(Finalizers.namespace) && !inSpec) return undefined;
-  const [here, home] = inSpec
+  const [actualField, expectedField] = inSpec
     ? ['spec', 'metadata.finalizers']
     : ['metadata', "a namespace's spec.finalizers"];
   return {
-    key: `${finalizer}|${here}`,
+    key: `${finalizer}|${actualField}`,
     confidence: 'confirmed',
-    summary: `Finalizer ${finalizer} is in ${here}.finalizers, but Kubernetes removes it only from ${home}.`,
+    summary: `Finalizer ${finalizer} is in ${actualField}.finalizers, but Kubernetes removes it only from ${expectedField}.`,
     subject: { kind: 'Finalizer', name: finalizer },
     evidence: [
       {
-        text: `${view.label(object)} has the finalizer in ${here}.finalizers, probably from its manifest.`,
+        text: `${view.label(object)} has the finalizer in ${actualField}.finalizers, probably from its manifest.`,
         source: view.label(object),
       },
     ],

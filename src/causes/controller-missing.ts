@@ -1,20 +1,20 @@
 import { kubectl } from '../actions/command.ts';
-import { forceFix, releaseFixes, stripFix } from '../actions/strip.ts';
+import { forceFix, releaseFixes, removeFinalizerFix } from '../actions/finalizer-fixes.ts';
 import { stoppedAgentOf } from '../attribution/agents.ts';
 import type { Attribution } from '../attribution/attribution.ts';
-import { departedOf, goneSince } from '../attribution/grounds.ts';
 import { orphanedWebhookOf } from '../attribution/installs.ts';
 import { describeLease } from '../attribution/leases.ts';
 import { describeSidecar } from '../attribution/sidecars.ts';
+import { controllerLastSeenAt, deletedControllerName } from '../attribution/verdict-evidence.ts';
 import { asEvidence } from '../messages/statements.ts';
 import { qualifiedName } from '../text/phrases.ts';
 import { removeFinalizer, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
-import { lastResorts } from './controller.ts';
+import { lastResortFixes } from './controller.ts';
 import { reinstallFix } from './controller-missing/reinstall.ts';
 import type { Draft } from './finding.ts';
 import { whyStartFails } from './outage.ts';
-import type { Hold } from './subjects.ts';
+import type { PendingFinalizer } from './subjects.ts';
 
 export const controllerMissing = defineCause({
   code: 'controller-missing',
@@ -24,28 +24,29 @@ export const controllerMissing = defineCause({
     proven: {
       examines: 'operator',
       role: 'decides',
-      find: (hold) =>
-        hold.attribution.state === 'missing' &&
-        hold.attribution.confidence !== 'possible' &&
-        missing(hold, hold.attribution),
+      find: (pending) =>
+        pending.attribution.state === 'missing' &&
+        pending.attribution.confidence !== 'possible' &&
+        missingFinding(pending, pending.attribution),
     },
     /** Next to another cause, report a possible missing controller only if it has a name or left a webhook behind. */
     traced: {
       examines: 'operator',
       role: 'beside',
-      find: (hold, earlier) =>
+      find: (pending, earlier) =>
         earlier.length > 0 &&
-        hold.attribution.state === 'missing' &&
+        pending.attribution.state === 'missing' &&
         !!(
-          departedOf(hold.view, hold.attribution.known) ??
-          orphanedWebhookOf(hold.view, hold.attribution.inquiry)
+          deletedControllerName(pending.view, pending.attribution.known) ??
+          orphanedWebhookOf(pending.view, pending.attribution.inquiry)
         ) &&
-        missing(hold, hold.attribution),
+        missingFinding(pending, pending.attribution),
     },
     suspected: {
       examines: 'operator',
       role: 'guess',
-      find: (hold) => hold.attribution.state === 'missing' && missing(hold, hold.attribution),
+      find: (pending) =>
+        pending.attribution.state === 'missing' && missingFinding(pending, pending.attribution),
     },
     agent: { examines: 'operator', role: 'guess', find: agentStopped },
   },
@@ -81,8 +82,8 @@ export const controllerMissing = defineCause({
   },
 });
 
-function missing(
-  { view, object, finalizer, error }: Hold,
+function missingFinding(
+  { view, object, finalizer, error }: PendingFinalizer,
   attribution: Extract<Attribution, { state: 'missing' }>,
 ): Draft {
   const { confidence, evidence, ruledOut, inquiry, known } = attribution;
@@ -90,49 +91,53 @@ function missing(
   // A provisioner that is not a CSI driver also puts a sidecar's finalizer on its PVs.
   const sidecar = (inquiry.driver || !inquiry.builtIn) && describeSidecar(inquiry);
   const shared = view.memo(`missing|${inquiry.objects[0]?.uid}|${finalizer}`, () => {
-    const subject = departedOf(view, known);
+    const subject = deletedControllerName(view, known);
     const name = subject && qualifiedName(subject);
     // Unrelated operators can share a library's finalizer.
-    const whose =
+    const controllerId =
       inquiry.driver ??
       name ??
       `${finalizer}|${inquiry.entry?.controller.runs === 'unknown' ? inquiry.type.group : ''}`;
     return {
       // Merge a controller's finalizers into one cause, but keep removable ones apart from the rest.
-      key: `${whose}|${sure}`,
+      key: `${controllerId}|${sure}`,
       subject: subject ?? { kind: 'Finalizer', name: finalizer },
       summary: sidecar
         ? `The ${sidecar}${name ? ` (${name})` : ''}, which handles ${finalizer}, ${sure ? 'no longer runs' : 'was not found'} in the cluster.`
         : name
           ? `${name}, which handles ${finalizer}, ${sure ? 'no longer runs' : 'was not found'} in the cluster.`
           : `${sure ? 'Nothing in the cluster handles' : 'No controller was found for'} the finalizer ${finalizer}.`,
-      since: goneSince(known),
-      revive: reinstallFix(known, subject, sure),
+      since: controllerLastSeenAt(known),
+      reinstall: reinstallFix(known, subject, sure),
     };
   });
-  const { key, subject, summary, revive, since } = shared;
-  const futile = whyStartFails({ view, object, finalizer });
+  const { key, subject, summary, reinstall, since } = shared;
+  const restartUseless = whyStartFails({ view, object, finalizer });
   return {
     key,
     subject,
     summary,
     confidence,
-    evidence: [...evidence, ...(error ? [asEvidence(view, error)] : []), ...(futile ? [futile] : [])],
+    evidence: [
+      ...evidence,
+      ...(error ? [asEvidence(view, error)] : []),
+      ...(restartUseless ? [restartUseless] : []),
+    ],
     // The sidecars of one driver merge into one cause, whose summary names only the first.
     part: sidecar ? `the ${sidecar}` : undefined,
     ruledOut,
     goneSince: since,
     fixes: [
-      ...(futile ? [] : [revive]),
+      ...(restartUseless ? [] : [reinstall]),
       ...releaseFixes(view, object, finalizer),
-      (sure ? stripFix : forceFix)(view, object, finalizer),
+      (sure ? removeFinalizerFix : forceFix)(view, object, finalizer),
     ],
   };
 }
 
 /** Finds a remote agent that should remove the finalizer but has stopped, while its hub still shows signs of life. */
-function agentStopped(hold: Hold): Draft | undefined {
-  const { view, object, attribution, controller, error } = hold;
+function agentStopped(pending: PendingFinalizer): Draft | undefined {
+  const { view, object, attribution, controller, error } = pending;
   const agent = !error && stoppedAgentOf(view, attribution.inquiry, object, controller);
   if (!agent) return undefined;
   const { name, lease } = agent;
@@ -155,7 +160,7 @@ function agentStopped(hold: Hold): Draft | undefined {
         risk: 'repair',
         command: kubectl('describe', lease),
       },
-      ...lastResorts(hold),
+      ...lastResortFixes(pending),
     ],
   };
 }

@@ -1,17 +1,24 @@
 import { kubectl, podLogs } from '../actions/command.ts';
-import { releaseFixes } from '../actions/strip.ts';
+import { releaseFixes } from '../actions/finalizer-fixes.ts';
 import { asEvidence } from '../messages/statements.ts';
-import { speaksOf } from '../messages/topics.ts';
+import { matchesTopic } from '../messages/topics.ts';
 import { age } from '../text/phrases.ts';
 import { showEvents, showLogs, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import { cleanupRunOf } from './cleanup-pods.ts';
-import { controllerKey, gistOf, lastResorts, logCommand, nameOfController, subjectOf } from './controller.ts';
+import {
+  controllerKey,
+  controllerSubject,
+  lastResortFixes,
+  logCommand,
+  nameOfController,
+  normalizeMessage,
+} from './controller.ts';
 import { statedWaits } from './controller-waiting/waits.ts';
 import { drainWaits } from './drain-blocked/drain.ts';
 import type { Draft } from './finding.ts';
-import { isRecent } from './patience.ts';
-import type { Hold } from './subjects.ts';
+import { isRecent } from './slow-deletion.ts';
+import type { PendingFinalizer } from './subjects.ts';
 
 export const controllerWaiting = defineCause({
   code: 'controller-waiting',
@@ -23,11 +30,14 @@ export const controllerWaiting = defineCause({
     onOthers: {
       examines: 'operator',
       role: 'otherwise',
-      find: (hold) => [...statedWaits(hold.view, hold.object, hold.current), ...drainWaits(hold)],
+      find: (pending) => [
+        ...statedWaits(pending.view, pending.object, pending.current),
+        ...drainWaits(pending),
+      ],
     },
     cleanupRun: { examines: 'operator', role: 'otherwise', find: waitsForCleanupRun },
     sweep: { examines: 'operator', role: 'guess', find: waitsForSweep },
-    stated: { examines: 'operator', role: 'guess', find: statesItsWait },
+    stated: { examines: 'operator', role: 'guess', find: reportedWait },
   },
   article: {
     title: 'The controller is running, and is waiting',
@@ -57,19 +67,19 @@ export const controllerWaiting = defineCause({
   },
 });
 
-function waitsForCleanupRun(hold: Hold): Draft | undefined {
-  const { view, wait } = hold;
-  const { run, pod, owned, failure } = cleanupRunOf(hold) ?? {};
-  if (!run || failure || hold.error) return undefined;
+function waitsForCleanupRun(pending: PendingFinalizer): Draft | undefined {
+  const { view, wait } = pending;
+  const { run, pod, owned, failure } = cleanupRunOf(pending) ?? {};
+  if (!run || failure || pending.error) return undefined;
   const state = pod?.body?.pod?.phase ?? 'not started';
   return {
     key: run.uid,
-    confidence: owned && hold.controller ? 'confirmed' : 'likely',
-    summary: `${nameOfController(hold)} started ${view.label(run)} after the deletion. The ${view.nameOf(run).kind} has not finished.`,
+    confidence: owned && pending.controller ? 'confirmed' : 'likely',
+    summary: `${nameOfController(pending)} started ${view.label(run)} after the deletion. The ${view.nameOf(run).kind} has not finished.`,
     subject: view.nameOf(run),
     evidence: [
       {
-        text: `${view.label(run)} was created ${age(view.since(run.createdAt))} ago${owned ? `, is owned by ${view.label(hold.object)},` : ''} and is ${state}.`,
+        text: `${view.label(run)} was created ${age(view.since(run.createdAt))} ago${owned ? `, is owned by ${view.label(pending.object)},` : ''} and is ${state}.`,
         source: view.label(run),
       },
       ...(wait ? [asEvidence(view, wait)] : []),
@@ -84,20 +94,20 @@ function waitsForCleanupRun(hold: Hold): Draft | undefined {
   };
 }
 
-function waitsForSweep(hold: Hold): Draft | undefined {
-  const { view, object, finalizer, controller, attribution } = hold;
+function waitsForSweep(pending: PendingFinalizer): Draft | undefined {
+  const { view, object, finalizer, controller, attribution } = pending;
   const seconds = attribution.inquiry.entry?.controller.sweepSeconds;
-  if (!seconds || controller?.health.state !== 'running' || hold.error) return undefined;
+  if (!seconds || controller?.health.state !== 'running' || pending.error) return undefined;
   const interval = age(seconds * 1000);
   const recent = isRecent(view, object);
   return {
-    key: `${controllerKey(hold)}|sweep`,
+    key: `${controllerKey(pending)}|sweep`,
     confidence:
       recent && attribution.state === 'present' && attribution.confidence !== 'possible'
         ? 'likely'
         : 'possible',
-    summary: `${nameOfController(hold)} is running, but removes a leftover ${finalizer} only in a periodic sweep.`,
-    subject: subjectOf(hold),
+    summary: `${nameOfController(pending)} is running, but removes a leftover ${finalizer} only in a periodic sweep.`,
+    subject: controllerSubject(pending),
     evidence: [
       { text: `By default, the controller sweeps every ${interval}.`, source: 'catalog' },
       ...controller.evidence,
@@ -106,37 +116,40 @@ function waitsForSweep(hold: Hold): Draft | undefined {
       {
         summary: `Wait up to ${interval} after the object was last used. If the finalizer remains, read the controller's log:`,
         risk: 'repair',
-        command: logCommand(hold),
+        command: logCommand(pending),
       },
-      ...(recent ? [] : lastResorts(hold)),
+      ...(recent ? [] : lastResortFixes(pending)),
     ],
   };
 }
 
-function statesItsWait(hold: Hold): Draft | undefined {
-  const { view, object, finalizer, controller, standing } = hold;
-  const reminder = standing?.kind === 'wait' && !standing.error ? standing : undefined;
+function reportedWait(pending: PendingFinalizer): Draft | undefined {
+  const { view, object, finalizer, controller, lingering } = pending;
+  const standingWait = lingering?.kind === 'wait' && !lingering.error ? lingering : undefined;
   // A wait from before the deletion does not necessarily block the deletion.
-  const wait = hold.wait ?? (reminder && speaksOf('deletion', reminder.text) ? reminder : undefined);
+  const wait =
+    pending.wait ?? (standingWait && matchesTopic('deletion', standingWait.text) ? standingWait : undefined);
   if (!wait) return undefined;
   // With no known controller, a log line may be unrelated, and a status may be left from a deleted controller.
   const confidence = controller || wait.confidence !== 'confirmed' ? wait.confidence : 'likely';
-  const quotes = [...new Set([wait, reminder ?? wait])];
+  const quotes = [...new Set([wait, standingWait ?? wait])];
   return {
-    key: `${controllerKey(hold)}|${gistOf(object, wait)}`,
+    key: `${controllerKey(pending)}|${normalizeMessage(object, wait)}`,
     confidence,
-    summary: `${nameOfController(hold)} ${controller ? 'is running, and ' : ''}reports that it is waiting to remove ${finalizer}.`,
-    subject: subjectOf(hold),
+    summary: `${nameOfController(pending)} ${controller ? 'is running, and ' : ''}reports that it is waiting to remove ${finalizer}.`,
+    subject: controllerSubject(pending),
     evidence: quotes.map((each) => asEvidence(view, each)),
     yieldsTo:
-      speaksOf('deletion', wait.text) || speaksOf('dependents', wait.text) || speaksOf('use', wait.text)
+      matchesTopic('deletion', wait.text) ||
+      matchesTopic('dependents', wait.text) ||
+      matchesTopic('use', wait.text)
         ? 'relatives'
         : 'dependents',
     fixes: [
       {
         summary: 'Resolve the wait that the controller reports. Its log may have details:',
         risk: 'repair',
-        command: logCommand(hold),
+        command: logCommand(pending),
       },
       ...releaseFixes(view, object, finalizer),
     ],

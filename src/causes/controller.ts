@@ -1,7 +1,7 @@
 import { kubectl, podLogs } from '../actions/command.ts';
-import { fetchCommand, findPodCommand } from '../actions/fetching.ts';
+import { fetchCommand, findPodCommand } from '../actions/fetch-commands.ts';
+import { forceFix, releaseFixes } from '../actions/finalizer-fixes.ts';
 import type { Fix } from '../actions/fix.ts';
-import { forceFix, releaseFixes } from '../actions/strip.ts';
 import type { Inquiry } from '../attribution/inquiry.ts';
 import { isDistinctive } from '../attribution/names.ts';
 import { describePrincipal } from '../attribution/principals.ts';
@@ -11,27 +11,27 @@ import type { Confidence, ObjectName } from '../model/report.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { Draft } from './finding.ts';
-import type { Hold } from './subjects.ts';
+import type { PendingFinalizer } from './subjects.ts';
 
-export function nameOfController({ view, controller, attribution }: Hold): string {
+export function nameOfController({ view, controller, attribution }: PendingFinalizer): string {
   if (controller) return describePrincipal(view, controller.principal);
-  const known = reputeOf(attribution.inquiry);
+  const known = describeUnseenController(attribution.inquiry);
   return known ? `The controller (${known})` : 'The controller';
 }
 
 /** Identifies the controller in a finding's key. Users save the hashed keys, so do not reword this. */
-export function controllerKey(hold: Hold): string {
-  return nameOfController(hold).replace(/^The controller/, 'Its controller');
+export function controllerKey(pending: PendingFinalizer): string {
+  return nameOfController(pending).replace(/^The controller/, 'Its controller');
 }
 
 /** Describes a controller that stuckctl cannot see, using the catalog or managedFields. */
-export function reputeOf({ entry, manager }: Inquiry): string | undefined {
+export function describeUnseenController({ entry, manager }: Inquiry): string | undefined {
   if (entry && entry.controller.runs !== 'unknown')
     return `${entry.project}: ${entry.controller.description}`;
   return manager && isDistinctive(manager) ? `field manager "${manager}"` : undefined;
 }
 
-export function subjectOf({ view, controller, finalizer }: Hold): ObjectName {
+export function controllerSubject({ view, controller, finalizer }: PendingFinalizer): ObjectName {
   if (!controller) return { kind: 'Finalizer', name: finalizer };
   return view.nameOf(
     controller.principal.workload ??
@@ -39,20 +39,20 @@ export function subjectOf({ view, controller, finalizer }: Hold): ObjectName {
   );
 }
 
-export function lastResorts({ view, object, finalizer }: Hold): Fix[] {
+export function lastResortFixes({ view, object, finalizer }: PendingFinalizer): Fix[] {
   return [...releaseFixes(view, object, finalizer), forceFix(view, object, finalizer)];
 }
 
 /** Returns a command that prints the controller's log, or else one that helps to find the controller. */
-export function logCommand({ view, controller, object, attribution }: Hold): Command {
+export function logCommand({ view, controller, object, attribution }: PendingFinalizer): Command {
   const source = controller?.health.pods[0];
   if (source) return podLogs(source);
   return findPodCommand(attribution.inquiry) ?? fetchCommand(view, object) ?? kubectl('describe', object);
 }
 
 /** Returns a finding for a failure that a running controller reports itself. */
-export function failing(
-  hold: Hold,
+export function controllerFailure(
+  pending: PendingFinalizer,
   error: Statement,
   key: string,
   confidence: Confidence,
@@ -60,17 +60,17 @@ export function failing(
   fix: Fix,
 ): Draft {
   return {
-    key: `${controllerKey(hold)}|${key}`,
+    key: `${controllerKey(pending)}|${key}`,
     confidence,
     summary,
-    subject: subjectOf(hold),
-    evidence: [asEvidence(hold.view, error)],
-    fixes: [fix, ...lastResorts(hold)],
+    subject: controllerSubject(pending),
+    evidence: [asEvidence(pending.view, error)],
+    fixes: [fix, ...lastResortFixes(pending)],
   };
 }
 
 /** Strips names and IDs from a message, so that similar objects with the same failure or wait share a key. */
-export function gistOf({ name, namespace = '\0' }: KubeObject, { text }: Statement): string {
+export function normalizeMessage({ name, namespace = '\0' }: KubeObject, { text }: Statement): string {
   return text
     .replaceAll(name, '')
     .replaceAll(namespace, '')

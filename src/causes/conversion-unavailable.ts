@@ -2,7 +2,7 @@ import { targetOf } from '../actions/action.ts';
 import { kubectl } from '../actions/command.ts';
 import type { Fix } from '../actions/fix.ts';
 import { revertWarning, wakeNamespace } from '../actions/workload.ts';
-import { backendOf, isDead } from '../admission/backend.ts';
+import { backendOf, isBackendUnavailable } from '../admission/backend.ts';
 import type { Refusal } from '../admission/refusals.ts';
 import { failedConversionsIn } from '../messages/kubernetes.ts';
 import type { Evidence } from '../model/report.ts';
@@ -22,15 +22,15 @@ export const conversionUnavailable = defineCause({
   title: 'Conversion webhook is unavailable',
   possibleTitle: 'Conversion webhook may be the blocker',
   rules: {
-    ...refusalRules(unconverted),
-    blocker: { examines: 'blocker', role: 'decides', find: unreadable },
+    ...refusalRules(conversionRefusal),
+    blocker: { examines: 'blocker', role: 'decides', find: unreadableType },
     builtIn: {
       examines: 'builtIn',
       role: 'beside',
-      find: (hold) => [
-        hold.actor === 'garbage collector' && unreadable(hold),
-        ...unlistable(hold),
-        foreseen(hold),
+      find: (pending) => [
+        pending.actor === 'garbage collector' && unreadableType(pending),
+        ...unlistableContent(pending),
+        predictedFailure(pending),
       ],
     },
   },
@@ -77,22 +77,22 @@ export const conversionUnavailable = defineCause({
   },
 });
 
-function unconverted(view: View, refusal: Refusal): Draft | undefined {
+function conversionRefusal(view: View, refusal: Refusal): Draft | undefined {
   if (refusal.by !== 'conversion') return undefined;
   return {
-    ...deadConversion(view, refusal.type, refusal.attempt.object, refusal.evidence),
+    ...conversionFinding(view, refusal.type, refusal.attempt.object, refusal.evidence),
     confidence: refusal.confidence,
   };
 }
 
 /** The namespace controller and the garbage collector use only the preferred version. */
-function unreadable({ view, object }: Subject): Draft | undefined {
+function unreadableType({ view, object }: Subject): Draft | undefined {
   const failure = view.type(object.type)?.conversionFailure;
   return failure && failedList(view, object.type, object, failure);
 }
 
 /** Reports the cause on the namespace or CRD when its content cannot even be listed. */
-function unlistable({ view, object }: Subject): Draft[] {
+function unlistableContent({ view, object }: Subject): Draft[] {
   if (object.type !== Types.namespace && object.type !== Types.crd) return [];
   const condition = conditionOf(
     object,
@@ -102,24 +102,24 @@ function unlistable({ view, object }: Subject): Draft[] {
   const evidence = { text: `"${condition.message}"`, source: `condition ${condition.type}` };
   return failedConversionsIn(condition.message ?? '').flatMap(({ group, kind }) => {
     const [type] = view.typesNamed(kind, group);
-    return type?.conversionFailure ? deadConversion(view, typeKey(type), object, evidence) : [];
+    return type?.conversionFailure ? conversionFinding(view, typeKey(type), object, evidence) : [];
   });
 }
 
 /** Predicts the failure for a live CRD. A list may succeed from a cache that was filled while the webhook worked. */
-function foreseen({ view, object }: Subject): Draft | undefined {
+function predictedFailure({ view, object }: Subject): Draft | undefined {
   if (object.type !== Types.crd || object.deletionTimestamp) return undefined;
   const failure = view.type(object.name)?.conversionFailure;
   if (failure) return failedList(view, object.name, object, failure);
   const facts = view.fetch(object)?.body?.crd;
-  if (!isDead(backendOf(view, facts?.conversion?.service))) return undefined;
+  if (!isBackendUnavailable(backendOf(view, facts?.conversion?.service))) return undefined;
   const preferred = view.type(object.name)?.version;
   const converts = facts?.storage && preferred && facts.storage !== preferred;
   const text = converts
     ? `The objects are stored as ${facts.storage}, but Kubernetes deletes them through ${preferred}.`
     : 'The objects can be read, but a controller that uses another version cannot remove their finalizers.';
   return {
-    ...deadConversion(view, object.name, object, { text, source: object.name }),
+    ...conversionFinding(view, object.name, object, { text, source: object.name }),
     confidence: converts ? 'likely' : 'possible',
   };
 }
@@ -127,14 +127,17 @@ function foreseen({ view, object }: Subject): Draft | undefined {
 function failedList(
   view: View,
   typeName: string,
-  held: KubeObject,
+  blocked: KubeObject,
   { message, version }: { message: string; version: string },
 ): Draft {
-  return deadConversion(view, typeName, held, { text: `"${message}"`, source: `a list through ${version}` });
+  return conversionFinding(view, typeName, blocked, {
+    text: `"${message}"`,
+    source: `a list through ${version}`,
+  });
 }
 
 /** `blocked` is an instance of the type, or a namespace whose instances could not be read. */
-function deadConversion(view: View, typeName: string, held: KubeObject, evidence: Evidence): Draft {
+function conversionFinding(view: View, typeName: string, blocked: KubeObject, evidence: Evidence): Draft {
   const ref = { type: Types.crd, name: typeName };
   const crd = view.fetch(ref);
   const facts = crd?.body?.crd;
@@ -156,7 +159,7 @@ function deadConversion(view: View, typeName: string, held: KubeObject, evidence
           loses: `Meanwhile, clients of ${broken} get "not found" instead of an error. No object is rewritten.`,
           actions: [
             { do: 'unserve', target: targetOf(view, crd), version: broken },
-            ...wakeNamespace(view, held),
+            ...wakeNamespace(view, blocked),
           ],
           warning: revertWarning(view, crd),
         },

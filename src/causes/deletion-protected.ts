@@ -10,7 +10,7 @@ export const deletionProtected = defineCause({
     setting: {
       examines: 'operator',
       role: 'beside',
-      find: (hold) => intentFindings(hold, 'deletion-protected'),
+      find: (pending) => intentFindings(pending, 'deletion-protected'),
     },
   },
   article: {

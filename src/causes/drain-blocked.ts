@@ -1,7 +1,7 @@
 import { kubectl } from '../actions/command.ts';
-import { deleteByHand } from '../actions/fix.ts';
+import { manualDelete } from '../actions/fix.ts';
 import { asEvidence } from '../messages/statements.ts';
-import { speaksOf } from '../messages/topics.ts';
+import { matchesTopic } from '../messages/topics.ts';
 import { conditionOf, nodeNamed } from '../snapshot/facts.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { selects } from '../snapshot/selector.ts';
@@ -11,7 +11,7 @@ import { listOf } from '../text/phrases.ts';
 import { defineCause } from './cause.ts';
 import { drainedNode, podsToEvict } from './drain-blocked/drain.ts';
 import type { Draft } from './finding.ts';
-import type { Hold } from './subjects.ts';
+import type { PendingFinalizer } from './subjects.ts';
 
 export const drainBlocked = defineCause({
   code: 'drain-blocked',
@@ -21,7 +21,7 @@ export const drainBlocked = defineCause({
     budget: {
       examines: 'operator',
       role: 'beside',
-      find: (hold) => hold.controller?.health.state !== 'down' && blockedEvictions(hold),
+      find: (pending) => pending.controller?.health.state !== 'down' && blockedEvictions(pending),
     },
   },
   article: {
@@ -53,34 +53,37 @@ export const drainBlocked = defineCause({
   },
 });
 
-function blockedEvictions(hold: Hold): Draft[] {
-  const { view, statements } = hold;
-  const node = drainedNode(hold);
+function blockedEvictions(pending: PendingFinalizer): Draft[] {
+  const { view, statements } = pending;
+  const node = drainedNode(pending);
   if (!node) return [];
-  const pods = podsToEvict(hold, node).filter((pod) => !pod.deletionTimestamp);
-  const said = statements.find(({ text }) => speaksOf('drain', text));
+  const pods = podsToEvict(pending, node).filter((pod) => !pod.deletionTimestamp);
+  const drainStatement = statements.find(({ text }) => matchesTopic('drain', text));
   const cordoned = nodeNamed(view, node)?.body?.node?.taints.some((taint) =>
     /unschedulable|disrupt/.test(taint),
   );
-  if (!said && !cordoned && hold.object.type !== Types.node) return [];
-  const heldBy = view.catalogEntry(hold.object, hold.finalizer)?.drain?.heldBy;
+  if (!drainStatement && !cordoned && pending.object.type !== Types.node) return [];
+  const heldBy = view.catalogEntry(pending.object, pending.finalizer)?.drain?.heldBy;
   return pods.flatMap((pod): Draft[] => {
-    const obstacle = obstacleTo(view, pod, heldBy);
-    const [culprit] = obstacle?.culprits ?? [];
-    if (!obstacle || !culprit) return [];
-    const names = obstacle.culprits.map((each) => view.label(each));
+    const blocker = evictionBlockerOf(view, pod, heldBy);
+    const [culprit] = blocker?.culprits ?? [];
+    if (!blocker || !culprit) return [];
+    const names = blocker.culprits.map((each) => view.label(each));
     return [
       {
-        key: obstacle.culprits.map(({ uid }) => uid).join(),
-        confidence: said && speaksOf('budget', said.text) && culprit !== pod ? 'confirmed' : 'likely',
+        key: blocker.culprits.map(({ uid }) => uid).join(),
+        confidence:
+          drainStatement && matchesTopic('budget', drainStatement.text) && culprit !== pod
+            ? 'confirmed'
+            : 'likely',
         summary: `${listOf(names)} ${names.length > 1 ? 'block' : 'blocks'} the drain of node ${node}.`,
         subject: view.nameOf(culprit),
         evidence: [
-          { text: obstacle.why, source: view.label(culprit) },
-          ...(said ? [asEvidence(view, said)] : []),
+          { text: blocker.why, source: view.label(culprit) },
+          ...(drainStatement ? [asEvidence(view, drainStatement)] : []),
         ],
         fixes: [
-          { summary: obstacle.advice, risk: 'repair', command: kubectl('describe', culprit) },
+          { summary: blocker.advice, risk: 'repair', command: kubectl('describe', culprit) },
           {
             summary: 'Delete the pod instead of evicting it.',
             risk: 'data-loss',
@@ -88,7 +91,7 @@ function blockedEvictions(hold: Hold): Draft[] {
               culprit === pod
                 ? 'Interrupts the work that the annotation protects.'
                 : 'This bypasses the PodDisruptionBudget.',
-            ...deleteByHand([pod]),
+            ...manualDelete([pod]),
           },
         ],
       },
@@ -97,7 +100,7 @@ function blockedEvictions(hold: Hold): Draft[] {
 }
 
 /** Checks for the annotation that opts a pod out of the drain, then mirrors the API server's eviction logic. */
-function obstacleTo(
+function evictionBlockerOf(
   view: View,
   pod: KubeObject,
   heldBy: string | undefined,

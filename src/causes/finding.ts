@@ -1,5 +1,5 @@
 import type { Fix } from '../actions/fix.ts';
-import { surest } from '../model/confidence.ts';
+import { mostConfident } from '../model/confidence.ts';
 import type { CauseCode, Confidence, Evidence, ObjectName, Reasoning } from '../model/report.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 
@@ -34,7 +34,7 @@ export interface Finding {
 /** A finding as a rule returns it, before `defineCause` adds the code. */
 export interface Draft extends Omit<Finding, 'code'> {
   /** The object at the end of the chain, if it is not the examined object. */
-  holder?: KubeObject;
+  chainEnd?: KubeObject;
 }
 
 type Mergeable = Pick<Finding, 'key' | 'partOf' | 'actsAs' | 'confidence'> & { code: string };
@@ -44,11 +44,11 @@ export function mergeKey({ code, key, partOf }: Omit<Mergeable, 'confidence'>): 
 }
 
 /** Returns the finding that represents a merged group: the closest to the root cause, unless only `possible`. */
-export function leading<T extends Mergeable>(alike: T[]): T | undefined {
-  const sure = alike.filter(({ confidence }) => confidence !== 'possible');
+export function leadingFinding<T extends Mergeable>(findings: T[]): T | undefined {
+  const sure = findings.filter(({ confidence }) => confidence !== 'possible');
   return (
-    surest(sure.filter(({ partOf }) => !partOf)) ??
-    surest(sure.filter(({ actsAs }) => actsAs)) ??
-    surest(alike)
+    mostConfident(sure.filter(({ partOf }) => !partOf)) ??
+    mostConfident(sure.filter(({ actsAs }) => actsAs)) ??
+    mostConfident(findings)
   );
 }

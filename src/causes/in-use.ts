@@ -2,17 +2,17 @@ import { hasFinished } from '../graph/guards.ts';
 import type { Wait } from '../graph/wait.ts';
 import { mentionsIn, resolve } from '../messages/mentions.ts';
 import { asEvidence } from '../messages/statements.ts';
-import { speaksOf } from '../messages/topics.ts';
+import { matchesTopic } from '../messages/topics.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
-import { deleteUserFix, detachAdvice, failureOf, mounterOf, waitOrFix } from './in-use/blocker.ts';
+import { blockerFailureOf, deleteUserFix, detachAdvice, mounterOf, waitOrFix } from './in-use/blocker.ts';
 import { copyAdvice } from './in-use/copies.ts';
-import { boundToUnseen, guardedFor, guardedForUnseen } from './in-use/guarded.ts';
-import { deleteFix, referredAndSaid, referredOnly } from './in-use/referred.ts';
-import type { Hold, LiveBlocker } from './subjects.ts';
+import { boundToUnreadClaim, protectedInUse, protectedWithUnreadUsers } from './in-use/protected.ts';
+import { deleteUsersFix, referencedAndReported, referencedOnly } from './in-use/referenced.ts';
+import type { LiveBlocker, PendingFinalizer } from './subjects.ts';
 
 export const inUse = defineCause({
   code: 'in-use',
@@ -22,17 +22,17 @@ export const inUse = defineCause({
     storage: {
       examines: 'blocker',
       role: 'decides',
-      find: keptFor,
+      find: storageInUse,
     },
-    guarded: { examines: 'blocker', role: 'decides', find: guardedFor },
+    guarded: { examines: 'blocker', role: 'decides', find: protectedInUse },
     unseen: {
       examines: 'builtIn',
       role: 'otherwise',
-      find: (hold) => boundToUnseen(hold) ?? guardedForUnseen(hold),
+      find: (pending) => boundToUnreadClaim(pending) ?? protectedWithUnreadUsers(pending),
     },
-    explained: { examines: 'operator', role: 'otherwise', find: referredAndSaid },
-    said: { examines: 'operator', role: 'otherwise', find: saidToBeInUse },
-    referred: { examines: 'operator', role: 'guess', find: referredOnly },
+    explained: { examines: 'operator', role: 'otherwise', find: referencedAndReported },
+    said: { examines: 'operator', role: 'otherwise', find: reportedInUse },
+    referred: { examines: 'operator', role: 'guess', find: referencedOnly },
   },
   article: {
     title: 'A live object still uses the deleted object',
@@ -70,15 +70,17 @@ export const inUse = defineCause({
   },
 });
 
-function keptFor({ view, object, waiter, edge }: LiveBlocker): Draft | Wait | undefined {
+function storageInUse({ view, object, waiter, edge }: LiveBlocker): Draft | Wait | undefined {
   if (!['attached-by', 'used-by', 'bound-to'].includes(edge)) return undefined;
   const mounter = mounterOf(view, object);
   // A VolumeAttachment is deleted automatically after its pod, so the pod's blocker is the cause.
-  return mounter?.deletionTimestamp ? { on: mounter, type: 'used-by' } : uses(view, object, waiter, mounter);
+  return mounter?.deletionTimestamp
+    ? { on: mounter, type: 'used-by' }
+    : inUseFinding(view, object, waiter, mounter);
 }
 
 /** `user` is a live object that blocks `used`. If `user` is a VolumeAttachment, `mounter` is the pod that needs it. */
-function uses(view: View, user: KubeObject, used: KubeObject, mounter?: KubeObject): Draft {
+function inUseFinding(view: View, user: KubeObject, used: KubeObject, mounter?: KubeObject): Draft {
   const pod = user.body?.pod;
   const finished = hasFinished(user);
   const isCopy = !pod && used.type !== Types.volume;
@@ -106,32 +108,32 @@ function uses(view: View, user: KubeObject, used: KubeObject, mounter?: KubeObje
 }
 
 /** Drops the leading clauses of a wrapped error. They name the object being acted on, which is not a user. */
-function fromWordsOfUse(text: string): string {
+function dropLeadingClauses(text: string): string {
   const clauses = text.split(': ');
-  return clauses.slice(clauses.findIndex((clause) => speaksOf('use', clause))).join(': ');
+  return clauses.slice(clauses.findIndex((clause) => matchesTopic('use', clause))).join(': ');
 }
 
 /** Finds a live object that the operator reports as still using this one. */
-function saidToBeInUse({ view, object, statements }: Hold): (Draft | Wait)[] | undefined {
-  const statement = statements.find(({ text }) => speaksOf('use', text));
+function reportedInUse({ view, object, statements }: PendingFinalizer): (Draft | Wait)[] | undefined {
+  const statement = statements.find(({ text }) => matchesTopic('use', text));
   const user =
     statement &&
-    mentionsIn(view, fromWordsOfUse(statement.text), [object.namespace])
+    mentionsIn(view, dropLeadingClauses(statement.text), [object.namespace])
       .map((mention) => resolve(view, mention))
       .find((other) => other && other !== object && other.type !== Types.namespace);
   if (!user || user.deletionTimestamp) return undefined;
-  const failure = failureOf(view, user);
+  const failure = blockerFailureOf(view, user);
   return [
     { on: user, type: 'used-by', via: statement.source, messageOnly: true },
     {
-      holder: user,
+      chainEnd: user,
       key: user.uid,
       confidence: 'likely',
       summary: `${view.label(user)} still uses ${view.label(object)}.`,
       subject: view.nameOf(user),
       evidence: [asEvidence(view, statement), ...(failure?.evidence ?? [])],
       // Never delete an object automatically on the evidence of a message alone.
-      fixes: [...(failure ? [failure.fix] : []), deleteFix([user])],
+      fixes: [...(failure ? [failure.fix] : []), deleteUsersFix([user])],
     },
   ];
 }

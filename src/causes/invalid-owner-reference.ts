@@ -1,9 +1,9 @@
 import { releaseOwnerFix } from '../actions/unblock-owner.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
-import { referenceFlawOf } from '../snapshot/ownership.ts';
+import { ownerReferenceProblem } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
-import { findDependents, stopBlocking } from './article-steps.ts';
+import { clearBlockOwnerDeletion, findDependents } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
 
@@ -15,14 +15,16 @@ export const invalidOwnerReference = defineCause({
       examines: 'blocker',
       role: 'decides',
       find: ({ view, object, waiter, edge }) =>
-        edge === 'owns' && !waiter.finalizers?.includes(Finalizers.orphan) && invalid(view, object, waiter),
+        edge === 'owns' &&
+        !waiter.finalizers?.includes(Finalizers.orphan) &&
+        invalidReferenceFinding(view, object, waiter),
     },
     terminating: {
       examines: 'builtIn',
       role: 'beside',
       find: ({ view, object, finalizer, waits }) =>
         finalizer === Finalizers.foreground &&
-        waits.map(({ on }) => (on.deletionTimestamp ? invalid(view, on, object) : undefined)),
+        waits.map(({ on }) => (on.deletionTimestamp ? invalidReferenceFinding(view, on, object) : undefined)),
     },
   },
   article: {
@@ -43,7 +45,7 @@ export const invalidOwnerReference = defineCause({
       {
         risk: 'repair',
         text: 'Clear blockOwnerDeletion on the owner reference. The dependent is orphaned.',
-        commands: [stopBlocking],
+        commands: [clearBlockOwnerDeletion],
       },
       {
         risk: 'data-loss',
@@ -55,10 +57,10 @@ export const invalidOwnerReference = defineCause({
 });
 
 /** Checks the references themselves, because the garbage collector's OwnerRefInvalidNamespace events expire. */
-function invalid(view: View, dependent: KubeObject, owner: KubeObject): Draft | undefined {
-  const flaw = referenceFlawOf(view, dependent, owner);
+function invalidReferenceFinding(view: View, dependent: KubeObject, owner: KubeObject): Draft | undefined {
+  const flaw = ownerReferenceProblem(view, dependent, owner);
   if (!flaw) return undefined;
-  const stays = dependent.deletionTimestamp
+  const orphanWarning = dependent.deletionTimestamp
     ? undefined
     : `${view.label(dependent)} is orphaned. Delete it if it is not needed.`;
   return {
@@ -78,7 +80,7 @@ function invalid(view: View, dependent: KubeObject, owner: KubeObject): Draft | 
         dependent,
         owner,
         "Clear blockOwnerDeletion on the dependent's owner reference.",
-        stays,
+        orphanWarning,
       ),
     ],
   };

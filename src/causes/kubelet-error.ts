@@ -1,5 +1,5 @@
 import { kubectl } from '../actions/command.ts';
-import { asAdvice, type Fix } from '../actions/fix.ts';
+import { asManualFix, type Fix } from '../actions/fix.ts';
 import { forceDeleteFix } from '../actions/force-delete.ts';
 import {
   asEvidence,
@@ -8,8 +8,8 @@ import {
   type Statement,
   statementsOn,
 } from '../messages/statements.ts';
-import { speaksOf } from '../messages/topics.ts';
-import { conditionOf, graceLeft, hasExited, lateBy, nodeNamed, sinceDeletion } from '../snapshot/facts.ts';
+import { matchesTopic } from '../messages/topics.ts';
+import { conditionOf, graceLeft, hasExited, nodeNamed, overdueMs, sinceDeletion } from '../snapshot/facts.ts';
 import { heartbeatOf, isKubeletAlive } from '../snapshot/nodes.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
@@ -17,7 +17,7 @@ import type { View } from '../snapshot/view.ts';
 import { age, listOf } from '../text/phrases.ts';
 import { forceDeletePod, showNode } from './article-steps.ts';
 import { defineCause } from './cause.ts';
-import { gistOf } from './controller.ts';
+import { normalizeMessage } from './controller.ts';
 import type { Draft } from './finding.ts';
 import {
   csiDriversOf,
@@ -88,7 +88,7 @@ function teardownErrors(view: View, pod: KubeObject): Statement[] {
     .map((each) => ({ ...each, time: each.storedAt ?? each.time }))
     .filter(
       (each) =>
-        each.error && isSinceDeletion(each, pod) && speaksOf('teardown', `${each.source} ${each.text}`),
+        each.error && isSinceDeletion(each, pod) && matchesTopic('teardown', `${each.source} ${each.text}`),
     )
     .sort(newestFirst);
 }
@@ -110,7 +110,7 @@ function onNotReadyNode(subject: Subject): Draft | undefined {
   const errors = pod.deletionTimestamp ? teardownErrors(view, pod) : [];
   const [error] = errors;
   // A node that is shutting down, or whose network plugin is not ready, still stops its pods.
-  const isHalted = speaksOf('runtimeDown', ready.message ?? '') && !(view.since(ready.time) < stuckAfter);
+  const isHalted = matchesTopic('runtimeDown', ready.message ?? '') && !(view.since(ready.time) < stuckAfter);
   if (!isHalted && !isLate(subject) && !keepsFailing(view, pod, errors)) return undefined;
   const heartbeat = heartbeatOf(view, name);
   return {
@@ -141,14 +141,14 @@ function failedTeardown(subject: Subject): Draft | undefined {
   const { view, object: pod } = subject;
   const node = pod.body?.pod?.node;
   if (!node) return undefined;
-  const isSeen = !!conditionOf(nodeNamed(view, node), 'Ready');
-  if (isSeen && !isKubeletAlive(view, node)) return undefined;
+  const wasNodeRead = !!conditionOf(nodeNamed(view, node), 'Ready');
+  if (wasNodeRead && !isKubeletAlive(view, node)) return undefined;
   const errors = teardownErrors(view, pod);
   const overdue = view.waited(pod);
   // If the Node was not read, an overdue pod could also be on an unreachable node.
-  const mayBlame = isSeen || hasExited(pod);
+  const mayBlame = wasNodeRead || hasExited(pod);
   // A terminating namespace rejects new events, so the delay may be the only sign.
-  const isSlow = mayBlame && lateBy(view, pod) >= LATE && graceLeft(view, pod) <= 0;
+  const isSlow = mayBlame && overdueMs(view, pod) >= LATE && graceLeft(view, pod) <= 0;
   const isOverdue = mayBlame && overdue >= (subject.stuckAfter ?? 0);
   const error = isSlow || isOverdue || keepsFailing(view, pod, errors) ? errors[0] : undefined;
   if (!error && !isSlow) return undefined;
@@ -158,8 +158,8 @@ function failedTeardown(subject: Subject): Draft | undefined {
   const grace = overdue < 0 ? `has ${age(-overdue)} left` : `ended ${age(overdue)} ago`;
   return {
     // A node can fail pods for different reasons. Drop quoted words, which are names of containers and calls.
-    key: `${node}|${error ? gistOf(pod, { ...error, text: error.text.replace(/"[\w.-]+"/g, '') }) : false}`,
-    confidence: !error ? 'possible' : isSeen ? 'confirmed' : 'likely',
+    key: `${node}|${error ? normalizeMessage(pod, { ...error, text: error.text.replace(/"[\w.-]+"/g, '') }) : false}`,
+    confidence: !error ? 'possible' : wasNodeRead ? 'confirmed' : 'likely',
     summary: isReady
       ? `Node ${node} is healthy, but its kubelet ${failure}.`
       : `The kubelet of Node ${node} ${failure}.`,
@@ -167,7 +167,7 @@ function failedTeardown(subject: Subject): Draft | undefined {
     evidence: [
       ...(error ? [asEvidence(view, error)] : []),
       {
-        text: `The node ${isReady ? 'is Ready' : isSeen ? 'is not ready' : 'could not be read'}, and the grace period of ${view.label(pod)} ${grace}.`,
+        text: `The node ${isReady ? 'is Ready' : wasNodeRead ? 'is not ready' : 'could not be read'}, and the grace period of ${view.label(pod)} ${grace}.`,
         source: `Node ${node}`,
       },
     ],
@@ -184,7 +184,7 @@ function failedTeardown(subject: Subject): Draft | undefined {
         summary: `Read the kubelet's log on ${node}, and repair the container runtime, network plugin or mount that fails.`,
         risk: 'repair',
       },
-      isSeen ? forceDelete(view, pod) : asAdvice(view, forceDelete(view, pod)),
+      wasNodeRead ? forceDelete(view, pod) : asManualFix(view, forceDelete(view, pod)),
     ],
   };
 }

@@ -8,7 +8,7 @@ export const namespaceGone = defineCause({
   title: 'Namespace no longer exists',
   traits: { refusesWrites: 'all' },
   rules: {
-    leftover: { examines: 'object', role: 'beside', find: leftBehind },
+    leftover: { examines: 'object', role: 'beside', find: orphanedInNamespace },
   },
   article: {
     title: 'The namespace was removed by force',
@@ -35,7 +35,7 @@ export const namespaceGone = defineCause({
 });
 
 /** After a forced /finalize, the objects left in a namespace can be read, but every write is rejected. */
-function leftBehind({ view, object }: Subject): Draft | undefined {
+function orphanedInNamespace({ view, object }: Subject): Draft | undefined {
   const name = object.namespace;
   if (!name || view.coverage(Types.namespace) !== 'whole' || !view.isAbsent({ type: Types.namespace, name }))
     return undefined;

@@ -1,6 +1,6 @@
 import { targetOf } from '../actions/action.ts';
 import { describeDisk } from '../actions/disks.ts';
-import { asAdvice, type Fix } from '../actions/fix.ts';
+import { asManualFix, type Fix } from '../actions/fix.ts';
 import { forceDeleteFix } from '../actions/force-delete.ts';
 import { volumeOf } from '../safety/disks.ts';
 import { conditionOf, nodeNamed } from '../snapshot/facts.ts';
@@ -16,11 +16,11 @@ export const nodeUnreachable = defineCause({
   code: 'node-unreachable',
   title: 'Node is unreachable',
   rules: {
-    onNode: { examines: 'object', role: 'beside', find: onLostNode },
+    onNode: { examines: 'object', role: 'beside', find: onUnreachableNode },
     attachment: {
       examines: 'blocker',
       role: 'decides',
-      find: (blocker) => blocker.edge === 'attached-by' && onLostNode(blocker),
+      find: (blocker) => blocker.edge === 'attached-by' && onUnreachableNode(blocker),
     },
   },
   article: {
@@ -58,7 +58,7 @@ export const nodeUnreachable = defineCause({
 });
 
 /** `object` is a pod or a VolumeAttachment. */
-function onLostNode(subject: Subject): Draft | undefined {
+function onUnreachableNode(subject: Subject): Draft | undefined {
   const { view, object, stuckAfter = 0 } = subject;
   const name = object.body?.pod?.node ?? object.body?.attachment?.node;
   if (!name) return undefined;
@@ -116,7 +116,7 @@ function onLostNode(subject: Subject): Draft | undefined {
         prepares: gone,
       },
       // Until Kubernetes marks the node unreachable, its kubelet may only be restarting.
-      ...(heartbeat ? last.map((fix) => asAdvice(view, fix)) : last),
+      ...(heartbeat ? last.map((fix) => asManualFix(view, fix)) : last),
     ],
   };
 }

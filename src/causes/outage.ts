@@ -1,5 +1,5 @@
 import { kubectl } from '../actions/command.ts';
-import { asAdvice, type Fix } from '../actions/fix.ts';
+import { asManualFix, type Fix } from '../actions/fix.ts';
 import { scaleFix } from '../actions/workload.ts';
 import { backendOf } from '../admission/backend.ts';
 import { podRefusalOf } from '../admission/pods.ts';
@@ -41,9 +41,9 @@ export function outageOf(
   );
   const idle = wanted.length === 0 ? newest : undefined;
   const workload = idle ?? (state === 'down' ? newest : undefined);
-  const home = view.objects.get({ type: Types.namespace, name: service?.namespace ?? '' });
+  const serviceNamespace = view.objects.get({ type: Types.namespace, name: service?.namespace ?? '' });
   const gone = state === 'gone';
-  if (!workload || home?.deletionTimestamp) {
+  if (!workload || serviceNamespace?.deletionTimestamp) {
     const key = service && (gone || workload) ? `Service ${qualifiedName(service)}` : undefined;
     const restore: Fix = { summary: `Restore the backend of ${served}.`, risk: 'repair' };
     return { gone, key, because: '', evidence, restore };
@@ -75,7 +75,7 @@ export function outageOf(
     partOf: state === 'down' ? mergeKey({ code: 'controller-down', key: name }) : undefined,
     because: state === 'down' ? `: ${name} ${idle ? 'is scaled to zero' : 'has no ready pod'}` : '',
     evidence: refusal ? [...evidence, refusal.evidence] : evidence,
-    restore: workloads.length > 1 ? asAdvice(view, restore) : restore,
+    restore: workloads.length > 1 ? asManualFix(view, restore) : restore,
   };
 }
 

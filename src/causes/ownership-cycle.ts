@@ -1,6 +1,6 @@
 import { releaseOwnerFix } from '../actions/unblock-owner.ts';
 import { listOf } from '../text/phrases.ts';
-import { findDependents, forceFinalizer, stopBlocking } from './article-steps.ts';
+import { clearBlockOwnerDeletion, findDependents, forceFinalizer } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
 import type { Cycle } from './subjects.ts';
@@ -20,7 +20,7 @@ export const ownershipCycle = defineCause({
       {
         risk: 'repair',
         text: 'Clear blockOwnerDeletion on one owner reference in the cycle. Every cleanup still runs.',
-        commands: [stopBlocking],
+        commands: [clearBlockOwnerDeletion],
       },
       {
         ...forceFinalizer,
@@ -37,7 +37,7 @@ function cycle({ view, object, members, links }: Cycle): Draft {
   const names = members.map((member) => view.label(member));
   return {
     key: object.uid,
-    holder: link?.owner,
+    chainEnd: link?.owner,
     confidence: certain ? 'confirmed' : 'likely',
     summary: members.length === 1 ? `${names[0]} waits for itself.` : `${listOf(names)} wait for each other.`,
     subject: view.nameOf(link?.wait.on ?? object),

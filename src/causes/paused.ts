@@ -8,9 +8,9 @@ export const paused = defineCause({
   possibleTitle: 'Reconciliation may be paused',
   traits: { deliberate: true },
   rules: {
-    setting: { examines: 'operator', role: 'beside', find: (hold) => intentFindings(hold, 'paused') },
-    parent: { examines: 'operator', role: 'otherwise', find: (hold) => pausedParents(hold) },
-    silentParent: { examines: 'operator', role: 'guess', find: (hold) => pausedParents(hold, true) },
+    setting: { examines: 'operator', role: 'beside', find: (pending) => intentFindings(pending, 'paused') },
+    parent: { examines: 'operator', role: 'otherwise', find: (pending) => pausedParents(pending) },
+    silentParent: { examines: 'operator', role: 'guess', find: (pending) => pausedParents(pending, true) },
   },
   article: {
     title: 'Reconciliation is paused for the object',

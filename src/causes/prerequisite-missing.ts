@@ -2,11 +2,11 @@ import { commandFor } from '../actions/action.ts';
 import type { Fix } from '../actions/fix.ts';
 import { wake } from '../actions/workload.ts';
 import { targetsOf } from '../graph/references.ts';
-import type { Reason } from '../messages/bearing.ts';
 import { namesKind } from '../messages/mentions.ts';
+import type { RankedStatement } from '../messages/relevance.ts';
 import { asEvidence, type Statement } from '../messages/statements.ts';
-import { speaksOf } from '../messages/topics.ts';
-import { distance } from '../snapshot/kinds.ts';
+import { matchesTopic } from '../messages/topics.ts';
+import { groupDistance } from '../snapshot/kinds.ts';
 import { ownersOf } from '../snapshot/ownership.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -14,12 +14,12 @@ import { splitTypeKey, Types } from '../snapshot/types.ts';
 import { listOf } from '../text/phrases.ts';
 import { forceFinalizer, showEvents, showLogs, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
-import { controllerKey, failing, lastResorts, nameOfController } from './controller.ts';
+import { controllerFailure, controllerKey, lastResortFixes, nameOfController } from './controller.ts';
 import type { Draft } from './finding.ts';
-import { isUnderWay } from './patience.ts';
-import { danglingIn } from './prerequisite-missing/dangling.ts';
+import { danglingReferences } from './prerequisite-missing/dangling.ts';
 import { absentKind, absentObject } from './prerequisite-missing/named.ts';
-import type { Hold } from './subjects.ts';
+import { isCleanupInProgress } from './slow-deletion.ts';
+import type { PendingFinalizer } from './subjects.ts';
 
 export const prerequisiteMissing = defineCause({
   code: 'prerequisite-missing',
@@ -28,22 +28,26 @@ export const prerequisiteMissing = defineCause({
     quoted: {
       examines: 'operator',
       role: 'otherwise',
-      find: (hold) =>
-        hold.errors.map((error) => needsAbsent(hold, error) ?? refersToAbsent(hold, error)).find(Boolean),
+      find: (pending) =>
+        pending.errors
+          .map((error) => needsAbsent(pending, error) ?? refersToAbsent(pending, error))
+          .find(Boolean),
     },
     awaited: {
       examines: 'operator',
       role: 'guess',
-      find: (hold) => hold.wait && (refersToAbsent(hold, hold.wait) ?? awaitsAbsentRelative(hold, hold.wait)),
+      find: (pending) =>
+        pending.wait &&
+        (refersToAbsent(pending, pending.wait) ?? awaitsAbsentRelative(pending, pending.wait)),
     },
     referred: {
       examines: 'operator',
       role: 'guess',
-      find: (hold) => {
-        const { standing } = hold;
+      find: (pending) => {
+        const { lingering } = pending;
         return (
-          (standing && (refersToAbsent(hold, standing) ?? needsAbsent(hold, standing))) ??
-          (standing?.kind !== 'wait' && !isUnderWay(hold) && refersToAbsent(hold))
+          (lingering && (refersToAbsent(pending, lingering) ?? needsAbsent(pending, lingering))) ??
+          (lingering?.kind !== 'wait' && !isCleanupInProgress(pending) && refersToAbsent(pending))
         );
       },
     },
@@ -77,13 +81,13 @@ export const prerequisiteMissing = defineCause({
   },
 });
 
-function needsAbsent(hold: Hold, error: Reason): Draft | undefined {
-  const missing = absentObject(hold, error.text) ?? absentKind(hold, error.text);
+function needsAbsent(pending: PendingFinalizer, error: RankedStatement): Draft | undefined {
+  const missing = absentObject(pending, error.text) ?? absentKind(pending, error.text);
   if (!missing) return undefined;
-  const summary = `${nameOfController(hold)} cannot clean up without ${missing.label}, which ${missing.confidence === 'confirmed' ? 'does not exist' : 'was not found'}.`;
-  const fix = restoreFix(hold, missing.label, missing.subject.namespace);
-  const finding = failing(
-    hold,
+  const summary = `${nameOfController(pending)} cannot clean up without ${missing.label}, which ${missing.confidence === 'confirmed' ? 'does not exist' : 'was not found'}.`;
+  const fix = restoreFix(pending, missing.label, missing.subject.namespace);
+  const finding = controllerFailure(
+    pending,
     error,
     missing.label,
     missing.confidence === 'confirmed' ? error.confidence : missing.confidence,
@@ -98,58 +102,58 @@ function needsAbsent(hold: Hold, error: Reason): Draft | undefined {
 }
 
 /** Finds a field that refers to a missing object. Only a controller message shows that the cleanup needs it. */
-function refersToAbsent(hold: Hold, said?: Statement): Draft | undefined {
-  const { view } = hold;
-  const dangling = danglingIn(hold, said);
+function refersToAbsent(pending: PendingFinalizer, statement?: Statement): Draft | undefined {
+  const { view } = pending;
+  const dangling = danglingReferences(pending, statement);
   const [first] = dangling;
   if (!first) return undefined;
   const labels = listOf([...new Set(dangling.map(({ target }) => view.label(target)))]);
-  const heard = said ?? hold.statements[0];
+  const quotedStatement = statement ?? pending.statements[0];
   return {
-    key: `${controllerKey(hold)}|${labels}`,
-    confidence: said && said !== hold.standing ? 'likely' : 'possible',
-    summary: `${nameOfController(hold)} ${said ? 'needs' : 'may need'} the missing ${labels} to clean up.`,
+    key: `${controllerKey(pending)}|${labels}`,
+    confidence: statement && statement !== pending.lingering ? 'likely' : 'possible',
+    summary: `${nameOfController(pending)} ${statement ? 'needs' : 'may need'} the missing ${labels} to clean up.`,
     subject: view.nameOf(first.target),
     evidence: [
       ...dangling.map(({ path, target }) => ({
         text: `${path} refers to ${view.label(target)}, which does not exist.`,
         source: 'API server',
       })),
-      ...(heard ? [asEvidence(view, heard)] : []),
+      ...(quotedStatement ? [asEvidence(view, quotedStatement)] : []),
     ],
-    fixes: [restoreFix(hold, labels, first.target.namespace), ...lastResorts(hold)],
+    fixes: [restoreFix(pending, labels, first.target.namespace), ...lastResortFixes(pending)],
   };
 }
 
 /** Enough to go from a machine to its owner, to its cluster, and to the cluster's infrastructure. */
-const MOST_STEPS = 3;
+const MAX_HOPS = 3;
 
 /** Finds a wait for a kind, where the object of that kind that the owners and parents refer to does not exist. */
-function awaitsAbsentRelative(hold: Hold, wait: Reason): Draft | undefined {
-  const { view, object, sampled } = hold;
+function awaitsAbsentRelative(pending: PendingFinalizer, wait: RankedStatement): Draft | undefined {
+  const { view, object, sampled } = pending;
   // The controller waits for the other object to be deleted, not for it to exist.
-  if (speaksOf('deletion', wait.text)) return undefined;
+  if (matchesTopic('deletion', wait.text)) return undefined;
   const pointers = (from: KubeObject): { from: KubeObject; path: string; target: ObjectRef }[] =>
     (view.fetch(from, sampled)?.body?.references ?? [])
       .filter(({ path }) => path.startsWith('spec'))
       .flatMap((reference) =>
         targetsOf(view, from, reference).map((target) => ({ from, path: reference.path, target })),
       )
-      .filter(({ target }) => distance(object.type, splitTypeKey(target.type).group) <= 1);
+      .filter(({ target }) => groupDistance(object.type, splitTypeKey(target.type).group) <= 1);
   let relatives = [object];
-  for (let step = 0; step < MOST_STEPS; step++) {
+  for (let step = 0; step < MAX_HOPS; step++) {
     const links = relatives.flatMap(pointers);
-    const meant = links.filter(
+    const awaitedLinks = links.filter(
       ({ target }) => target.type !== object.type && namesKind(view, wait.text, target.type),
     );
-    const [first] = meant;
+    const [first] = awaitedLinks;
     if (first) {
-      if (!meant.every(({ target }) => view.isAbsent(target))) return undefined;
+      if (!awaitedLinks.every(({ target }) => view.isAbsent(target))) return undefined;
       const label = view.label(first.target);
       return {
-        key: `${controllerKey(hold)}|${label}`,
+        key: `${controllerKey(pending)}|${label}`,
         confidence: 'likely',
-        summary: `${nameOfController(hold)} waits for ${label}, which does not exist.`,
+        summary: `${nameOfController(pending)} waits for ${label}, which does not exist.`,
         subject: view.nameOf(first.target),
         evidence: [
           asEvidence(view, wait),
@@ -158,7 +162,7 @@ function awaitsAbsentRelative(hold: Hold, wait: Reason): Draft | undefined {
             source: 'API server',
           },
         ],
-        fixes: [restoreFix(hold, label, first.target.namespace), ...lastResorts(hold)],
+        fixes: [restoreFix(pending, label, first.target.namespace), ...lastResortFixes(pending)],
       };
     }
     const owners = relatives.flatMap((each) => ownersOf(view, each));
@@ -167,7 +171,7 @@ function awaitsAbsentRelative(hold: Hold, wait: Reason): Draft | undefined {
   return undefined;
 }
 
-function restoreFix({ view, object }: Hold, label: string, namespace = ''): Fix {
+function restoreFix({ view, object }: PendingFinalizer, label: string, namespace = ''): Fix {
   if (view.objects.get({ type: Types.namespace, name: namespace })?.deletionTimestamp) {
     const summary = `Point the object at a copy of ${label} in another namespace, or clean up by hand. Nothing can be created in a terminating namespace.`;
     return { summary, risk: 'repair' };

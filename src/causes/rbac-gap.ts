@@ -3,20 +3,20 @@ import type { Outage } from '../attribution/health.ts';
 import { logsOf } from '../attribution/logs.ts';
 import { denialsIn } from '../messages/denial.ts';
 import { asEvidence, isSinceDeletion } from '../messages/statements.ts';
-import { speaksOf } from '../messages/topics.ts';
+import { matchesTopic } from '../messages/topics.ts';
 import { review } from '../rbac/review.ts';
 import { specFinalizersOf } from '../snapshot/finalizers.ts';
 import { splitTypeKey } from '../snapshot/types.ts';
 import { forceFinalizer, restartController, showLogs } from './article-steps.ts';
 import { defineCause } from './cause.ts';
 import type { Draft } from './finding.ts';
-import { accountGone } from './rbac-gap/account-gone.ts';
 import { deniedPermission } from './rbac-gap/denied-permission.ts';
 import { quotedDenials } from './rbac-gap/quoted-denials.ts';
-import type { Hold } from './subjects.ts';
+import { serviceAccountDeleted } from './rbac-gap/service-account-deleted.ts';
+import type { PendingFinalizer } from './subjects.ts';
 
 /** Outages that a missing permission can cause: a controller crashes if it cannot authenticate or list its type. */
-const CAUSED_BY_GAPS: Outage[] = ['crashing', 'no-pods', 'dead-leader'];
+const OUTAGES_FROM_RBAC: Outage[] = ['crashing', 'no-pods', 'dead-leader'];
 
 export const rbacGap = defineCause({
   code: 'rbac-gap',
@@ -26,15 +26,15 @@ export const rbacGap = defineCause({
     behindCrash: {
       examines: 'operator',
       role: 'decides',
-      find: (hold) =>
-        hold.controller?.health.state === 'down' &&
-        CAUSED_BY_GAPS.includes(hold.controller.health.outage) &&
-        rbacGaps(hold),
+      find: (pending) =>
+        pending.controller?.health.state === 'down' &&
+        OUTAGES_FROM_RBAC.includes(pending.controller.health.outage) &&
+        rbacGaps(pending),
     },
     denied: {
       examines: 'operator',
       role: 'beside',
-      find: (hold) => hold.attribution.state !== 'missing' && rbacGaps(hold),
+      find: (pending) => pending.attribution.state !== 'missing' && rbacGaps(pending),
     },
     suspected: { examines: 'operator', role: 'guess', find: suspectedRbacGap },
   },
@@ -75,38 +75,38 @@ export const rbacGap = defineCause({
   },
 });
 
-function rbacGaps(hold: Hold): Draft[] {
-  const { controller } = hold;
-  const account = controller && accountGone(hold, controller);
+function rbacGaps(pending: PendingFinalizer): Draft[] {
+  const { controller } = pending;
+  const account = controller && serviceAccountDeleted(pending, controller);
   if (account) return [account];
-  const findings = quotedDenials(hold);
-  const { group, resource } = splitTypeKey(hold.object.type);
+  const findings = quotedDenials(pending);
+  const { group, resource } = splitTypeKey(pending.object.type);
   const covered = findings.some(
     ({ access }) =>
       access.group === group && access.resource === resource && ['update', 'patch'].includes(access.verb),
   );
   return [
     ...findings.map(({ finding }) => finding),
-    ...(controller && !covered ? finalizerUpdateDenied(hold, controller) : []),
+    ...(controller && !covered ? finalizerUpdateDenied(pending, controller) : []),
   ];
 }
 
 /** A denied list of another type may be harmless, or may prevent the controller from starting. */
-function suspectedRbacGap(hold: Hold): Draft | undefined {
-  const { view, controller } = hold;
+function suspectedRbacGap(pending: PendingFinalizer): Draft | undefined {
+  const { view, controller } = pending;
   for (const line of controller ? logsOf(view, controller.principal) : []) {
-    if (!speaksOf('informer', line.text) || !isSinceDeletion(line, hold.object)) continue;
+    if (!matchesTopic('informer', line.text) || !isSinceDeletion(line, pending.object)) continue;
     const access = denialsIn(line.text).find(({ user }) => user === controller?.principal.user);
-    const decision = access && review(view, access, hold.sampled);
+    const decision = access && review(view, access, pending.sampled);
     if (decision && !decision.allowed)
-      return deniedPermission(hold, access, decision, 'possible', [asEvidence(view, line)]);
+      return deniedPermission(pending, access, decision, 'possible', [asEvidence(view, line)]);
   }
   return undefined;
 }
 
 /** A controller may use update or patch, so report a missing permission only if both are denied. */
-function finalizerUpdateDenied(hold: Hold, { principal }: Candidate): Draft[] {
-  const { view, object, finalizer, sampled, attribution } = hold;
+function finalizerUpdateDenied(pending: PendingFinalizer, { principal }: Candidate): Draft[] {
+  const { view, object, finalizer, sampled, attribution } = pending;
   const { group, resource } = splitTypeKey(object.type);
   const inSpec = specFinalizersOf(object).includes(finalizer);
   const base = {
@@ -122,7 +122,7 @@ function finalizerUpdateDenied(hold: Hold, { principal }: Candidate): Draft[] {
   if (!access || !decision || decisions.some((each) => !each || each.allowed)) return [];
   return [
     deniedPermission(
-      hold,
+      pending,
       access,
       decision,
       attribution.state === 'present' ? attribution.confidence : 'possible',

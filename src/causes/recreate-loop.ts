@@ -1,4 +1,4 @@
-import { deleteByHand } from '../actions/fix.ts';
+import { manualDelete } from '../actions/fix.ts';
 import { recreatedDependentsOf } from '../graph/recreated.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -15,7 +15,8 @@ export const recreateLoop = defineCause({
     dependents: {
       examines: 'builtIn',
       role: 'beside',
-      find: ({ view, object, finalizer }) => finalizer === Finalizers.foreground && loop(view, object),
+      find: ({ view, object, finalizer }) =>
+        finalizer === Finalizers.foreground && recreateLoopFinding(view, object),
     },
   },
   article: {
@@ -43,18 +44,18 @@ export const recreateLoop = defineCause({
   },
 });
 
-function loop(view: View, owner: KubeObject): Draft | undefined {
+function recreateLoopFinding(view: View, owner: KubeObject): Draft | undefined {
   const late = recreatedDependentsOf(view, owner);
   const [newest] = late;
   if (!newest) return undefined;
-  const maker = late.flatMap(({ managers = [] }) =>
+  const creator = late.flatMap(({ managers = [] }) =>
     managers.filter(({ author }) => author).concat(managers.filter(({ name }) => name !== 'kubelet')),
   )[0]?.name;
   const delay = age(view.since(owner.deletionTimestamp) - view.since(newest.createdAt));
   return {
-    key: `${owner.type}|${newest.type}|${maker}`,
+    key: `${owner.type}|${newest.type}|${creator}`,
     confidence: 'likely',
-    summary: `${maker ? `"${maker}"` : 'A controller'} keeps creating ${view.nameOf(newest).kind} dependents for ${view.label(owner)}.`,
+    summary: `${creator ? `"${creator}"` : 'A controller'} keeps creating ${view.nameOf(newest).kind} dependents for ${view.label(owner)}.`,
     subject: view.nameOf(owner),
     evidence: [
       {
@@ -72,7 +73,7 @@ function loop(view: View, owner: KubeObject): Draft | undefined {
         summary: 'Delete the owner again with --cascade=background, so that it stops waiting.',
         risk: 'repair',
         loses: 'The dependents are deleted after their owner instead of before.',
-        ...deleteByHand([owner], '--cascade=background', '--wait=false'),
+        ...manualDelete([owner], '--cascade=background', '--wait=false'),
       },
     ],
   };

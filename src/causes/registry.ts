@@ -23,7 +23,14 @@ import { prerequisiteMissing } from './prerequisite-missing.ts';
 import { rbacGap } from './rbac-gap.ts';
 import { recreateLoop } from './recreate-loop.ts';
 import { staleCache } from './stale-cache.ts';
-import type { BuiltInHold, Cycle, FinalizerSubject, Hold, LiveBlocker, Subject } from './subjects.ts';
+import type {
+  Cycle,
+  FinalizerSubject,
+  LiveBlocker,
+  PendingBuiltInFinalizer,
+  PendingFinalizer,
+  Subject,
+} from './subjects.ts';
 import { unknown } from './unknown.ts';
 import { webhookUnavailable } from './webhook-unavailable.ts';
 
@@ -72,10 +79,10 @@ export interface Ranked {
   storage: FinalizerSubject;
   /** A built-in finalizer, which may be in the wrong field. */
   placement: FinalizerSubject;
-  builtIn: BuiltInHold;
+  builtIn: PendingBuiltInFinalizer;
   blocker: LiveBlocker;
   cycle: Cycle;
-  operator: Hold;
+  operator: PendingFinalizer;
 }
 
 const onNode = [nodeUnreachable.rules.onNode, kubeletError.rules.notReady, kubeletError.rules.plugin];

@@ -1,4 +1,4 @@
-import { forceFix } from '../actions/strip.ts';
+import { forceFix } from '../actions/finalizer-fixes.ts';
 import { restartFixes, wake } from '../actions/workload.ts';
 import { describeLease } from '../attribution/leases.ts';
 import { mentionsIn, resolve } from '../messages/mentions.ts';
@@ -9,8 +9,8 @@ import { defineCause } from './cause.ts';
 import { controllerKey, nameOfController } from './controller.ts';
 import { controllerManagerLease } from './controller-down/controller-manager.ts';
 import type { Draft } from './finding.ts';
-import { ghostFor, heldByGhost, staleItself } from './stale-cache/ghosts.ts';
-import { type BuiltInHold, type Hold, lookAgain } from './subjects.ts';
+import { blockedByStaleEntry, staleBlockerOf, staleObject } from './stale-cache/stale-entries.ts';
+import { type PendingBuiltInFinalizer, type PendingFinalizer, requestSecondRead } from './subjects.ts';
 
 export const staleCache = defineCause({
   code: 'stale-cache',
@@ -18,14 +18,14 @@ export const staleCache = defineCause({
   possibleTitle: 'A cache may be stale',
   traits: { taintsReads: true, stopsController: true },
   rules: {
-    itself: { examines: 'object', role: 'decides', find: staleItself },
+    itself: { examines: 'object', role: 'decides', find: staleObject },
     blocker: {
       examines: 'blocker',
       role: 'decides',
-      find: staleItself,
+      find: staleObject,
     },
-    ghost: { examines: 'finalizer', role: 'otherwise', find: ghostFor },
-    informer: { examines: 'operator', role: 'otherwise', find: waitsOnNothing },
+    ghost: { examines: 'finalizer', role: 'otherwise', find: staleBlockerOf },
+    informer: { examines: 'operator', role: 'otherwise', find: waitsForDeletedObject },
     manager: { examines: 'builtIn', role: 'otherwise', find: missedByControllerManager },
   },
   article: {
@@ -64,10 +64,10 @@ export const staleCache = defineCause({
 });
 
 /** A client cannot inspect a controller's informer cache, so this finding is at most `possible`. */
-function waitsOnNothing(hold: Hold): Draft | undefined {
-  const { view, object, controller, finalizer } = hold;
-  const statement = hold.current.find(({ kind }) => kind === 'wait');
-  if (!statement || view.since(statement.time) - view.since(hold.statements[0]?.time) > 60_000)
+function waitsForDeletedObject(pending: PendingFinalizer): Draft | undefined {
+  const { view, object, controller, finalizer } = pending;
+  const statement = pending.current.find(({ kind }) => kind === 'wait');
+  if (!statement || view.since(statement.time) - view.since(pending.statements[0]?.time) > 60_000)
     return undefined;
   const others = mentionsIn(view, statement.text, [
     object.namespace,
@@ -80,17 +80,24 @@ function waitsOnNothing(hold: Hold): Draft | undefined {
       (ref) =>
         !vanished.has(ref.name) &&
         (qualified || view.objects.select(ref.type, undefined, (o) => o.name === ref.name).length === 0) &&
-        (hold.sampled ? view.isAbsent(ref) : !view.objects.get(ref)),
+        (pending.sampled ? view.isAbsent(ref) : !view.objects.get(ref)),
     );
   const [absent] = others[0]?.refs ?? [];
   if (!absent || !others.every(isGone)) return undefined;
-  const ghost = heldByGhost(view, object, absent.type, absent.namespace, ({ name }) => name === absent.name);
+  const ghost = blockedByStaleEntry(
+    view,
+    object,
+    absent.type,
+    absent.namespace,
+    ({ name }) => name === absent.name,
+  );
   if (ghost) return ghost;
   // The controller may simply not have reconciled again yet.
-  if (view.snapshot.source.type === 'cluster' && !lookAgain(hold) && hold.sampled) return undefined;
-  const who = nameOfController(hold);
+  if (view.snapshot.source.type === 'cluster' && !requestSecondRead(pending) && pending.sampled)
+    return undefined;
+  const who = nameOfController(pending);
   return {
-    key: controllerKey(hold),
+    key: controllerKey(pending),
     confidence: 'possible',
     summary: `${who} waits for ${view.label(absent)}, which no longer exists.`,
     subject: controller?.principal.workload
@@ -108,11 +115,11 @@ function waitsOnNothing(hold: Hold): Draft | undefined {
 }
 
 /** No pod uses the PVC and kube-controller-manager is running, so it probably missed an event. */
-function missedByControllerManager(hold: BuiltInHold): Draft | undefined {
-  const { view, object, finalizer } = hold;
+function missedByControllerManager(pending: PendingBuiltInFinalizer): Draft | undefined {
+  const { view, object, finalizer } = pending;
   if (finalizer !== Finalizers.claim || view.snapshot.source.type !== 'cluster') return undefined;
   if (view.bodies(Types.pod, object.namespace).coverage !== 'whole') return undefined;
-  lookAgain(hold);
+  requestSecondRead(pending);
   const released = { text: `No scheduled pod in ${object.namespace} uses the PVC.`, source: 'pods' };
   const lease = controllerManagerLease(view);
   return {

@@ -2,9 +2,9 @@ import type { Attempt } from '../admission/dry-run.ts';
 import type { Attribution } from '../attribution/attribution.ts';
 import type { Candidate } from '../attribution/candidates.ts';
 import type { Wait } from '../graph/wait.ts';
-import type { Said } from '../messages/bearing.ts';
+import type { RankedStatements } from '../messages/relevance.ts';
 import type { EdgeType } from '../model/report.ts';
-import { lateBy } from '../snapshot/facts.ts';
+import { overdueMs } from '../snapshot/facts.ts';
 import { refOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
@@ -25,7 +25,7 @@ export interface FinalizerSubject extends Subject {
 }
 
 /** An operator's finalizer on a terminating object. */
-export interface Hold extends FinalizerSubject, Said {
+export interface PendingFinalizer extends FinalizerSubject, RankedStatements {
   attempt: Attempt;
   attribution: Attribution;
   /** The finalizer's controller; undefined if none was found. */
@@ -33,7 +33,7 @@ export interface Hold extends FinalizerSubject, Said {
 }
 
 /** A finalizer that `actor`, a Kubernetes component, removes once `waits` have ended. */
-export interface BuiltInHold extends FinalizerSubject {
+export interface PendingBuiltInFinalizer extends FinalizerSubject {
   actor: string;
   waits: Wait[];
 }
@@ -54,18 +54,18 @@ export interface Cycle extends Subject {
 export interface Subjects {
   object: Subject;
   finalizer: FinalizerSubject;
-  operator: Hold;
-  builtIn: BuiltInHold;
+  operator: PendingFinalizer;
+  builtIn: PendingBuiltInFinalizer;
   blocker: LiveBlocker;
   cycle: Cycle;
 }
 
 /** Returns true if the kubelet has had --stuck-after to tear down the pod. Always true for a predicted delete. */
 export function isLate({ view, object, stuckAfter }: Subject): boolean {
-  return stuckAfter === undefined || lateBy(view, object) >= stuckAfter;
+  return stuckAfter === undefined || overdueMs(view, object) >= stuckAfter;
 }
 
 /** Requests a second read of the object, so that it is not reported if it was about to be deleted. */
-export function lookAgain({ view, object, sampled }: Subject): boolean {
+export function requestSecondRead({ view, object, sampled }: Subject): boolean {
   return view.ask({ ask: 'secondLook', ...refOf(object) }, sampled) !== undefined;
 }

@@ -9,7 +9,7 @@ import {
   showObject,
 } from './article-steps.ts';
 import { defineCause } from './cause.ts';
-import { idle, idleController, neglectedBlocker, unfinishedPod } from './unknown/built-in.ts';
+import { idleController, undeletedBlocker, unfinishedPod, unknownDelay } from './unknown/built-in.ts';
 import { slowOperator } from './unknown/operator.ts';
 import { unseenContent } from './unknown/unseen-content.ts';
 
@@ -22,10 +22,10 @@ export const unknown = defineCause({
     unseenContent: {
       examines: 'builtIn',
       role: 'beside',
-      find: (hold, earlier) => earlier.length === 0 && unseenContent(hold),
+      find: (pending, earlier) => earlier.length === 0 && unseenContent(pending),
     },
     builtIn: { examines: 'builtIn', role: 'otherwise', find: idleController },
-    blocker: { examines: 'blocker', role: 'otherwise', find: neglectedBlocker },
+    blocker: { examines: 'blocker', role: 'otherwise', find: undeletedBlocker },
     kubelet: {
       examines: 'object',
       role: 'otherwise',
@@ -37,7 +37,7 @@ export const unknown = defineCause({
       find: (subject) =>
         subject.object.type !== Types.pod &&
         finalizersOf(subject.object).length === 0 &&
-        idle(subject, 'API server', 'removed an object that has no finalizer'),
+        unknownDelay(subject, 'API server', 'removed an object that has no finalizer'),
     },
   },
   article: {

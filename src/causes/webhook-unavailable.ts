@@ -1,11 +1,11 @@
 import { type Action, targetOf } from '../actions/action.ts';
 import { kubectl } from '../actions/command.ts';
-import { asAdvice, type Fix } from '../actions/fix.ts';
+import { asManualFix, type Fix } from '../actions/fix.ts';
 import { revertWarning, wakeNamespace } from '../actions/workload.ts';
 import { backendOf } from '../admission/backend.ts';
 import { podRefusalOf } from '../admission/pods.ts';
 import type { Refusal } from '../admission/refusals.ts';
-import { leastOf } from '../model/confidence.ts';
+import { lowestConfidence } from '../model/confidence.ts';
 import type { Confidence, Evidence } from '../model/report.ts';
 import type { ConfiguredWebhook } from '../snapshot/admission.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -16,7 +16,7 @@ import { controllerDown } from './controller-down.ts';
 import type { Draft } from './finding.ts';
 import { outageOf } from './outage.ts';
 import { refusalRules } from './refused.ts';
-import type { Hold } from './subjects.ts';
+import type { PendingFinalizer } from './subjects.ts';
 
 export const webhookUnavailable = defineCause({
   code: 'webhook-unavailable',
@@ -25,8 +25,8 @@ export const webhookUnavailable = defineCause({
   traits: { refusesWrites: 'all' },
   rules: {
     ...refusalRules(unreachable),
-    podRefused: { examines: 'operator', role: 'decides', find: (hold) => podRefused(hold, false) },
-    podRefusedToo: { examines: 'operator', role: 'beside', find: (hold) => podRefused(hold, true) },
+    podRefused: { examines: 'operator', role: 'decides', find: (pending) => podRefused(pending, false) },
+    podRefusedToo: { examines: 'operator', role: 'beside', find: (pending) => podRefused(pending, true) },
   },
   article: {
     title: 'A fail-closed admission webhook is unreachable',
@@ -63,7 +63,14 @@ export const webhookUnavailable = defineCause({
 function unreachable(view: View, refusal: Refusal): Draft | undefined {
   if (refusal.by !== 'unreachable') return undefined;
   const { name, hook, elsewhere, attempt, confidence, evidence } = refusal;
-  if (hook) return deadWebhook(view, hook, elsewhere ? undefined : attempt.object, confidence, evidence);
+  if (hook)
+    return unavailableWebhookFinding(
+      view,
+      hook,
+      elsewhere ? undefined : attempt.object,
+      confidence,
+      evidence,
+    );
   const summary = `Webhook ${name} cannot be reached.`;
   const fixes: Fix[] = [{ summary: 'Restore the backend of the webhook.', risk: 'repair' }];
   return {
@@ -77,17 +84,25 @@ function unreachable(view: View, refusal: Refusal): Draft | undefined {
 }
 
 /** Finds an unreachable webhook that rejects the controller's pod. The controller may also have its own failure. */
-function podRefused({ view, controller, attribution }: Hold, failsOtherwise: boolean): Draft | undefined {
+function podRefused(
+  { view, controller, attribution }: PendingFinalizer,
+  failsOtherwise: boolean,
+): Draft | undefined {
   const workload = controller?.principal.workload;
   const isPodless = controller?.health.state === 'down' && controller.health.outage === 'no-pods';
   const refusal = workload && isPodless && attribution.state === 'present' && podRefusalOf(view, workload);
   if (!refusal || refusal.failsOtherwise !== failsOtherwise || attribution.confidence === 'possible')
     return undefined;
   const { hook, confidence, evidence } = refusal;
-  const found = deadWebhook(view, hook, undefined, leastOf(confidence, attribution.confidence), evidence, [
-    workload,
-  ]);
-  const failOpen = asAdvice(view, {
+  const found = unavailableWebhookFinding(
+    view,
+    hook,
+    undefined,
+    lowestConfidence(confidence, attribution.confidence),
+    evidence,
+    [workload],
+  );
+  const failOpen = asManualFix(view, {
     summary: `Set webhook ${hook.webhook.name} to failurePolicy Ignore, and back to Fail once the pod is Ready.`,
     risk: 'data-loss',
     loses: 'Meanwhile, the webhook checks no requests.',
@@ -115,7 +130,7 @@ function bypassOf(
 }
 
 /** `object` is the object that the webhook blocks, if known. */
-function deadWebhook(
+function unavailableWebhookFinding(
   view: View,
   hook: ConfiguredWebhook,
   object: KubeObject | undefined,

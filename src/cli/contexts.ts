@@ -17,7 +17,7 @@ export interface ContextsFlags extends ClusterFlags {
 }
 
 /** Kept low, because each scan keeps a whole cluster's metadata in memory. */
-const AT_ONCE = 4;
+const MAX_CONCURRENT_SCANS = 4;
 
 function matcherFor(glob: string): (name: string) => boolean {
   try {
@@ -52,13 +52,13 @@ function contextsMatching({ kubeconfig, contexts: globs = [] }: ContextsFlags, i
 export async function scanContexts<F extends ContextsFlags, R>(
   flags: F,
   io: Io,
-  scan: (own: F) => Promise<R>,
+  scan: (contextFlags: F) => Promise<R>,
 ): Promise<ClusterResult<R>[]> {
   const contexts = contextsMatching(flags, io);
   await catalogFor(flags);
   // A spinner would draw over a credential plugin's prompt.
   if (io.stderr.isTTY) io.stderr.write(`Scanning ${printable(listOf(contexts))}\n`);
-  return pLimit(AT_ONCE).map(contexts, async (context) => {
+  return pLimit(MAX_CONCURRENT_SCANS).map(contexts, async (context) => {
     try {
       return {
         context,

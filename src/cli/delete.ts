@@ -1,7 +1,7 @@
-import { writableAt } from '../apply/cluster.ts';
+import { writableClusterAt } from '../apply/cluster.ts';
+import { deleteClusterAt } from '../apply/delete/cluster.ts';
 import { findHelm } from '../apply/delete/helm.ts';
 import { deleteDryRun, runDelete } from '../apply/delete/run.ts';
-import { siteAt } from '../apply/delete/site.ts';
 import { journalDirectory } from '../apply/journal.ts';
 import { type Scope, scopeOf } from '../diagnosis/scope.ts';
 import { readPlan, writePlan } from '../files/plan.ts';
@@ -13,16 +13,16 @@ import { type SavedPlan, SavedSteps } from '../plan/saved.ts';
 import { endingText } from '../report/ending.ts';
 import type { Propagation } from '../safety/cascade.ts';
 import { listOf } from '../text/phrases.ts';
-import { withFailureReport } from './broken-run.ts';
 import { createDialogue } from './dialogue.ts';
 import { checkSelector } from './explicit-scope.ts';
-import { interruptions } from './interruptions.ts';
+import { withFailureReport } from './failed-run.ts';
+import { handleInterrupts } from './interruptions.ts';
 import { Exit, type ExitCode, type Io } from './io.ts';
 import type { Progress } from './progress.ts';
 import { printOutcome, withReports } from './run-reports.ts';
 import { checkCluster, checkSavePlan, planToSave, savedNote, withPlan } from './saved-plan.ts';
 import { catalogFor, inContext, styleFor, withCluster } from './session.ts';
-import { type GivenFlags, type UnblockFlags, withDefaults } from './unblock-flags.ts';
+import { type RawUnblockFlags, type UnblockFlags, withDefaults } from './unblock-flags.ts';
 
 interface TargetFlags {
   filename?: string[];
@@ -34,7 +34,7 @@ interface TargetFlags {
 
 export function runDeleteCommand(
   typed: string[],
-  given: GivenFlags & TargetFlags,
+  given: RawUnblockFlags & TargetFlags,
   io: Io,
 ): Promise<ExitCode> {
   return withReports('delete', given, io, (keep) => deleteAndPrint(typed, given, io, keep));
@@ -42,7 +42,7 @@ export function runDeleteCommand(
 
 async function deleteAndPrint(
   typed: string[],
-  given: GivenFlags & TargetFlags,
+  given: RawUnblockFlags & TargetFlags,
   io: Io,
   keep: (outcome: Outcome) => void,
 ): Promise<ExitCode> {
@@ -66,7 +66,7 @@ async function deleteAndPrint(
   const onCluster = async (
     connection: Connection,
     progress: Progress,
-    brokeOff: (outcome: Outcome) => void,
+    reportAborted: (outcome: Outcome) => void,
   ): Promise<Outcome> => {
     const here = inContext(named, flags, connection);
     const scope = saved ? { ...here, defaultNamespace: saved.scope.defaultNamespace } : here;
@@ -77,7 +77,7 @@ async function deleteAndPrint(
       undefined,
     );
     const helm = scope.release ? await findHelm(io.env, route.connection) : undefined;
-    const writable = writableAt(connection, journals, {
+    const writable = writableClusterAt(connection, journals, {
       command: 'delete',
       scope: scope.arguments,
       reason: flags.reason,
@@ -92,7 +92,7 @@ async function deleteAndPrint(
       selector: flags.selector,
       failOnLeftovers: !!given.failOnLeftovers,
     };
-    const site = siteAt(connection, writable, order, { catalog, policy, journals });
+    const site = deleteClusterAt(connection, writable, order, { catalog, policy, journals });
     const start = await site.begin(progress.update);
     progress.stop();
     if (flags.dryRun) {
@@ -104,16 +104,16 @@ async function deleteAndPrint(
         });
       return outcome;
     }
-    const { interrupt, abandon } = interruptions(io);
+    const { interrupt, abandon } = handleInterrupts(io);
     return runDelete(start, policy, flags.timeout, {
-      site,
+      cluster: site,
       clock: io.clock,
       dialogue: createDialogue(flags, io, progress, interrupt, start.first.report.source),
       signal: interrupt.signal,
       abandon,
-      brokeOff(outcome) {
+      reportAborted(outcome) {
         progress.stop();
-        brokeOff(outcome);
+        reportAborted(outcome);
       },
     });
   };
@@ -121,7 +121,8 @@ async function deleteAndPrint(
     flags,
     io,
     endingText,
-    (brokeOff) => withCluster(flags, io, (connection, progress) => onCluster(connection, progress, brokeOff)),
+    (reportAborted) =>
+      withCluster(flags, io, (connection, progress) => onCluster(connection, progress, reportAborted)),
     keep,
   );
 
@@ -142,7 +143,7 @@ type DeleteOptions = NonNullable<SavedPlan['delete']>;
 
 async function deleteOptionsFrom(
   words: string[],
-  flags: GivenFlags & TargetFlags,
+  flags: RawUnblockFlags & TargetFlags,
   io: Io,
 ): Promise<DeleteOptions> {
   const { filename, recursive, cascade = 'background', includeStranded = false } = flags;

@@ -1,21 +1,21 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { appendJobSummary } from '../files/job-summary.ts';
-import { whyFailed } from '../files/system-error.ts';
+import { describeSystemError } from '../files/system-error.ts';
 import { messageOf, UserError } from '../model/errors.ts';
 import { printable } from '../text/terminal.ts';
 import type { Io } from './io.ts';
 
 /** The value of one --report flag. */
-export interface Destination<Format extends string> {
+export interface ReportDestination<Format extends string> {
   format: Format;
   path: string;
 }
 
-export function destinationsOf<Format extends string>(
+export function parseReportFlags<Format extends string>(
   given: readonly string[] | undefined,
   known: readonly Format[],
-): Destination<Format>[] {
+): ReportDestination<Format>[] {
   return (given ?? []).map((text) => {
     const format = known.find((name) => text.startsWith(`${name}=`) && text.length > name.length + 1);
     if (!format)
@@ -29,8 +29,8 @@ export function destinationsOf<Format extends string>(
 
 /** Tries every report before it throws. The cluster may be destroyed soon, so a bad path must not lose the rest. */
 export async function writeReports<Format extends string>(
-  destinations: Destination<Format>[],
-  write: (destination: Destination<Format>) => Promise<void>,
+  destinations: ReportDestination<Format>[],
+  write: (destination: ReportDestination<Format>) => Promise<void>,
 ): Promise<void> {
   const failures: string[] = [];
   for (const destination of destinations) {
@@ -42,7 +42,7 @@ export async function writeReports<Format extends string>(
       failures.push(
         error instanceof UserError
           ? error.message
-          : `cannot write the ${format} report to ${path}: ${whyFailed(error)}`,
+          : `cannot write the ${format} report to ${path}: ${describeSystemError(error)}`,
       );
     }
   }
@@ -50,7 +50,7 @@ export async function writeReports<Format extends string>(
     throw new UserError(failures.join('\n'), 'Name a file in a directory that you can write to.');
 }
 
-export async function tellGitHub(
+export async function publishToGitHub(
   io: Io,
   annotations: string,
   summaryWithin: (bytes: number) => string,

@@ -10,12 +10,12 @@ import type { Style } from '../report/style.ts';
 import type { Route } from '../text/command.ts';
 import { wrap } from '../text/terminal.ts';
 import type { ContextsFlags } from './contexts.ts';
-import { type Destination, destinationsOf, tellGitHub, writeReports } from './destinations.ts';
-import { type GatherFlags, gather } from './gather.ts';
+import { parseReportFlags, publishToGitHub, type ReportDestination, writeReports } from './destinations.ts';
 import { Exit, type ExitCode, type Io, type Screen } from './io.ts';
+import { type ScanAndDiagnoseFlags, scanAndDiagnose } from './scan-and-diagnose.ts';
 import { originFor, styleFor } from './session.ts';
 
-export interface DiagnoseFlags extends GatherFlags, ContextsFlags {
+export interface DiagnoseFlags extends ScanAndDiagnoseFlags, ContextsFlags {
   output: Format;
   report?: string[];
   why?: boolean;
@@ -24,16 +24,16 @@ export interface DiagnoseFlags extends GatherFlags, ContextsFlags {
 type ReportFormat = Format | 'snapshot';
 
 export async function runDiagnose(words: string[], flags: DiagnoseFlags, io: Io): Promise<ExitCode> {
-  const destinations = destinationsOf<ReportFormat>(flags.report, [...formats, 'snapshot']);
-  if (flags.contexts) return diagnoseEach(words, flags, io, destinations);
-  const { report, snapshot } = await gather(
+  const destinations = parseReportFlags<ReportFormat>(flags.report, [...formats, 'snapshot']);
+  if (flags.contexts) return diagnoseContexts(words, flags, io, destinations);
+  const { report, snapshot } = await scanAndDiagnose(
     words,
     flags,
     io,
     destinations.some(({ format }) => format === 'snapshot'),
   );
   const style = styleFor(flags, io, io.stdout);
-  io.stdout.write(await shown(report, flags, io));
+  io.stdout.write(await renderForStdout(report, flags, io));
   if (ROW_FORMATS.includes(flags.output))
     for (const line of notesBesideRows(report, flags.output === 'table'))
       io.stderr.write(`${wrap(line, style.width).join('\n')}\n`);
@@ -45,39 +45,44 @@ export async function runDiagnose(words: string[], flags: DiagnoseFlags, io: Io)
       await writeOutput(path, await render(format, report, fileStyle, originFor(flags)));
     else if (snapshot) await writeSnapshot(path, snapshot);
   });
-  return flags.exitZero ? Exit.clean : exitCodeOf(report);
+  return flags.exitZero ? Exit.clean : diagnoseExitCode(report);
 }
 
-function exitCodeOf(report: Report): ExitCode {
+function diagnoseExitCode(report: Report): ExitCode {
   if (stuckIn(report).length > 0) return Exit.stuck;
   return report.coverage.complete ? Exit.clean : Exit.incomplete;
 }
 
-function shown(report: Report, flags: DiagnoseFlags, io: Io): Promise<string> {
+function renderForStdout(report: Report, flags: DiagnoseFlags, io: Io): Promise<string> {
   // Show the teardown order only in pipelines. It fixes nothing now, and would distract the person on call.
   const inPipeline =
     flags.wait !== undefined || flags.report || io.env.GITHUB_ACTIONS || /^(true|1)$/i.test(io.env.CI ?? '');
-  const told =
+  const included =
     inPipeline || ['json', 'yaml', 'junit'].includes(flags.output)
       ? report
       : { ...report, teardown: undefined };
-  return render(flags.output, told, { ...styleFor(flags, io, io.stdout), why: flags.why }, originFor(flags));
+  return render(
+    flags.output,
+    included,
+    { ...styleFor(flags, io, io.stdout), why: flags.why },
+    originFor(flags),
+  );
 }
 
 const FLEET_FORMATS: ReportFormat[] = ['text', 'table', 'json', 'yaml', 'prometheus'];
 
-async function diagnoseEach(
+async function diagnoseContexts(
   words: string[],
   flags: DiagnoseFlags,
   io: Io,
-  destinations: Destination<ReportFormat>[],
+  destinations: ReportDestination<ReportFormat>[],
 ): Promise<ExitCode> {
-  const unfit = [flags.output, ...destinations.map(({ format }) => format)].find(
+  const unsupportedFormat = [flags.output, ...destinations.map(({ format }) => format)].find(
     (format) => !FLEET_FORMATS.includes(format),
   );
-  if (unfit)
+  if (unsupportedFormat)
     throw new UserError(
-      `the format ${unfit} supports only one cluster, so it cannot be used with --contexts`,
+      `the format ${unsupportedFormat} supports only one cluster, so it cannot be used with --contexts`,
       `Use ${FLEET_FORMATS.join(', ')}, or --context.`,
     );
   // Validate the scope once, so that a mistake is not reported for every cluster.
@@ -87,7 +92,7 @@ async function diagnoseEach(
   const clusters = await scanContexts(
     { ...flags, clusterTimeout: flags.clusterTimeout + (flags.wait ?? 0) },
     io,
-    async (own) => (await gather(words, own, io)).report,
+    async (contextFlags) => (await scanAndDiagnose(words, contextFlags, io)).report,
   );
   const rendered = async (format: ReportFormat, screen?: Screen): Promise<string> => {
     const styleOf = (context?: string): Style => ({
@@ -99,22 +104,22 @@ async function diagnoseEach(
       const document = fleetDocument(clusters, styleOf);
       return format === 'json' ? json(document) : (await import('../report/yaml.ts')).yaml(document);
     }
-    const told =
+    const included =
       format === 'text'
         ? clusters.filter(({ report }) => report && report.causes.length + report.disksAtRisk.length > 0)
         : [];
-    const texts = told.flatMap(({ context, report }) =>
+    const texts = included.flatMap(({ context, report }) =>
       report ? render('text', { ...report, teardown: undefined }, styleOf(context), originFor(flags)) : [],
     );
     return [...(await Promise.all(texts)), fleetTable(clusters, 'STUCK', diagnosisRow, styleOf())].join('\n');
   };
   io.stdout.write(await rendered(flags.output, io.stdout));
   await writeReports(destinations, async ({ format, path }) => writeOutput(path, await rendered(format)));
-  return fleetExitCode(clusters, exitCodeOf, flags);
+  return fleetExitCode(clusters, diagnoseExitCode, flags);
 }
 
 async function reportToGitHub(report: Report, route: Route, io: Io): Promise<void> {
   const { annotations } = await import('../report/github.ts');
   const { markdownWithin } = await import('../report/markdown.ts');
-  await tellGitHub(io, annotations(report, route), (room) => markdownWithin(report, route, room));
+  await publishToGitHub(io, annotations(report, route), (room) => markdownWithin(report, route, room));
 }

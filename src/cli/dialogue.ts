@@ -7,7 +7,7 @@ import { count, label, listOf } from '../text/phrases.ts';
 import { printable, wrap } from '../text/terminal.ts';
 import type { ClusterFlags } from './flags.ts';
 import type { Io } from './io.ts';
-import { answerTo } from './keyboard.ts';
+import { promptLine } from './keyboard.ts';
 import type { Progress } from './progress.ts';
 import { styleFor } from './session.ts';
 
@@ -36,7 +36,7 @@ export function createDialogue(
   const ask = async ({ card, details, prompt, name }: Question): Promise<Answer> => {
     for (let text = card; ; text = details()) {
       print(text, io.stderr);
-      const answer = await answerTo(prompt, io, interrupt);
+      const answer = await promptLine(prompt, io, interrupt);
       if (answer === undefined || /^q(uit)?$/i.test(answer)) return 'stop';
       if (answer === '?') continue;
       if (name === undefined) return /^y(es)?$/i.test(answer) ? 'yes' : 'no';

@@ -29,21 +29,21 @@ export interface SourceFlags {
 export const DEFAULT_STUCK_AFTER = 60_000;
 
 /** Node's timers overflow above 2^31 milliseconds. */
-const LONGEST = 24 * 86_400_000;
+const MAX_TIMEOUT_MS = 24 * 86_400_000;
 
-export function duration(text: string): number {
+export function durationArgument(text: string): number {
   const milliseconds = parseDuration(text);
   if (milliseconds === undefined)
     throw new InvalidArgumentError('Give a duration with a unit, such as 30s or 2m.');
   return milliseconds;
 }
 
-export function timeout(text: string): number {
-  return Math.min(duration(text), LONGEST);
+export function timeoutArgument(text: string): number {
+  return Math.min(durationArgument(text), MAX_TIMEOUT_MS);
 }
 
-export function period(text: string): number {
-  const milliseconds = timeout(text);
+export function positiveDurationArgument(text: string): number {
+  const milliseconds = timeoutArgument(text);
   if (milliseconds < 1) throw new InvalidArgumentError('It must be longer than 0s.');
   return milliseconds;
 }
@@ -60,12 +60,12 @@ export function wholeNumber(text: string): number {
   return Number(text);
 }
 
-export function repeated(value: string, earlier: string[] = []): string[] {
+export function collectRepeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
 /** Rejects an empty value: an unset shell variable would otherwise select the current cluster. */
-function filled(value: string): string {
+function nonEmptyValue(value: string): string {
   if (value === '') throw new InvalidArgumentError('It must not be empty.');
   return value;
 }
@@ -80,14 +80,14 @@ export function addReportFlags(command: Command): Command {
     .option(
       '--report <format=file>',
       'also write a report: junit, markdown, json or text (repeatable)',
-      repeated,
+      collectRepeated,
     )
     .option('--exit-zero', 'exit with 0 instead of 2 or 3');
 }
 
 export function addCommonFlags(command: Command): Command {
   return command
-    .option('--catalog <file>', 'YAML file that describes your own finalizers (repeatable)', repeated)
+    .option('--catalog <file>', 'YAML file that describes your own finalizers (repeatable)', collectRepeated)
     .option('--verbose', 'print each API request and its result on stderr');
 }
 
@@ -96,15 +96,15 @@ export function addClusterFlags(command: Command): Command {
     .optionsGroup('Connection, as in kubectl:')
     .option('-n, --namespace <name>', 'the namespace to use')
     .option('-A, --all-namespaces', 'all namespaces')
-    .option('--kubeconfig <file>', 'the kubeconfig to use', filled)
-    .option('--context <name>', 'the context to use', filled)
-    .option('--cluster <name>', 'the cluster entry to use', filled)
-    .option('--user <name>', 'the user entry to use', filled)
-    .option('--as <user>', 'impersonate a user', filled)
-    .option('--as-group <group>', 'impersonate a group (repeatable)', repeated)
-    .option('--as-uid <uid>', 'impersonate a UID', filled)
+    .option('--kubeconfig <file>', 'the kubeconfig to use', nonEmptyValue)
+    .option('--context <name>', 'the context to use', nonEmptyValue)
+    .option('--cluster <name>', 'the cluster entry to use', nonEmptyValue)
+    .option('--user <name>', 'the user entry to use', nonEmptyValue)
+    .option('--as <user>', 'impersonate a user', nonEmptyValue)
+    .option('--as-group <group>', 'impersonate a group (repeatable)', collectRepeated)
+    .option('--as-uid <uid>', 'impersonate a UID', nonEmptyValue)
     .option('--request-timeout <duration>', 'time limit for each request (default: 30s)', (text) =>
-      timeout(/^\d+$/.test(text) ? `${text}s` : text),
+      timeoutArgument(/^\d+$/.test(text) ? `${text}s` : text),
     );
 }
 
@@ -112,20 +112,20 @@ export function addScopeFlags(command: Command): Command {
   return command
     .argument('[target...]', 'TYPE/NAME, or TYPE and names, as for kubectl')
     .option('-l, --selector <labels>', 'only objects with these labels')
-    .option('--cause <key|code>', 'only causes with this key or code (repeatable)', repeated)
+    .option('--cause <key|code>', 'only causes with this key or code (repeatable)', collectRepeated)
     .option(
       '--release <name>',
       "only objects of this Helm release (in -n, or the context's namespace)",
-      filled,
+      nonEmptyValue,
     )
     .addOption(stuckAfterOption())
-    .option('--from <path>', 'read a snapshot or dump instead of a cluster; - for stdin', filled)
+    .option('--from <path>', 'read a snapshot or dump instead of a cluster; - for stdin', nonEmptyValue)
     .addOption(new Option('--demo', 'read a built-in example instead of a cluster').conflicts('from'));
 }
 
 export function stuckAfterOption(): Option {
   return new Option('--stuck-after <duration>', 'how long an object must be Terminating to count as stuck')
-    .argParser(duration)
+    .argParser(durationArgument)
     .default(DEFAULT_STUCK_AFTER, '60s');
 }
 
@@ -140,18 +140,20 @@ export const whyOption = (): Option =>
   new Option('--why', 'show each change as a kubectl command, and every object affected');
 
 export const timeoutOption = (description: string, minutes = 2): Option =>
-  new Option('--timeout <duration>', description).argParser(timeout).default(minutes * 60_000, `${minutes}m`);
+  new Option('--timeout <duration>', description)
+    .argParser(timeoutArgument)
+    .default(minutes * 60_000, `${minutes}m`);
 
 export function addContextsFlags(command: Command): Command {
   return command
     .addOption(
       new Option('--contexts <glob>', 'check every kubeconfig context that matches (repeatable)')
-        .argParser(repeated)
+        .argParser(collectRepeated)
         .conflicts(['context', 'cluster', 'from', 'demo']),
     )
     .addOption(
       new Option('--cluster-timeout <duration>', 'with --contexts, time limit for each cluster')
-        .argParser(period)
+        .argParser(positiveDurationArgument)
         .default(120_000, '2m'),
     );
 }

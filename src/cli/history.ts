@@ -1,7 +1,7 @@
 import { journalsIn, readRun } from '../apply/history.ts';
 import { journalDirectory } from '../apply/journal.ts';
 import { UserError } from '../model/errors.ts';
-import type { RunAccount } from '../plan/account.ts';
+import type { RunHistoryEntry } from '../plan/run-summary.ts';
 import { json } from '../report/formats.ts';
 import { historyText, runText } from '../report/history.ts';
 import { incidentNote } from '../report/incident-note.ts';
@@ -36,7 +36,7 @@ export function runHistory(wanted: string | undefined, { output }: HistoryFlags,
 }
 
 /** Reads every journal. An unreadable journal gives a warning, and does not hide the others. */
-function allRuns(directory: string, io: Io): RunAccount[] {
+function allRuns(directory: string, io: Io): RunHistoryEntry[] {
   const runs = journalsIn(directory).flatMap(({ path }) => {
     try {
       return readRun(path);
@@ -49,7 +49,7 @@ function allRuns(directory: string, io: Io): RunAccount[] {
   return runs.sort((a, b) => compareText(b.startedAt ?? '', a.startedAt ?? ''));
 }
 
-function oneRun(directory: string, wanted: string, { program }: Io): RunAccount {
+function oneRun(directory: string, wanted: string, { program }: Io): RunHistoryEntry {
   const [match, ...others] = journalsIn(directory).filter(
     ({ run }) => wanted !== '' && run.startsWith(wanted),
   );

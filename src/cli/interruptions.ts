@@ -1,18 +1,18 @@
 import type { Io } from './io.ts';
 
 /** A wrapper such as npx forwards the terminal's Ctrl-C, so a duplicate arrives within this many milliseconds. */
-const ECHO = 50;
+const DUPLICATE_SIGNAL_MS = 50;
 
 /** The first signal stops the run cleanly. Only a second Ctrl-C abandons it, because SIGHUP can arrive twice. */
-export function interruptions(io: Io): { interrupt: AbortController; abandon: AbortSignal } {
+export function handleInterrupts(io: Io): { interrupt: AbortController; abandon: AbortSignal } {
   const [interrupt, abandon] = [new AbortController(), new AbortController()];
-  let since = Number.POSITIVE_INFINITY;
+  let interruptedAt = Number.POSITIVE_INFINITY;
   // Listen on the controller: Ctrl-C can also arrive as a key press, while type-ahead is being discarded.
   interrupt.signal.addEventListener('abort', () => {
-    since = io.clock.now();
+    interruptedAt = io.clock.now();
   });
   io.onInterrupt((signal, exit) => {
-    if (signal === 'SIGINT' && io.clock.now() - since > ECHO) {
+    if (signal === 'SIGINT' && io.clock.now() - interruptedAt > DUPLICATE_SIGNAL_MS) {
       abandon.abort();
       exit();
     }

@@ -4,21 +4,21 @@ import { printable } from '../text/terminal.ts';
 import { Exit, type ExitCode, type Io } from './io.ts';
 import { createProgram } from './program.ts';
 
-export async function main(argv: string[], given: Io): Promise<ExitCode> {
-  let answered = false;
-  const { stdout } = given;
-  const watched: Io['stdout'] = Object.create(stdout, {
+export async function main(argv: string[], processIo: Io): Promise<ExitCode> {
+  let hasWrittenStdout = false;
+  const { stdout } = processIo;
+  const trackedStdout: Io['stdout'] = Object.create(stdout, {
     write: {
       value(text: string) {
-        answered = true;
+        hasWrittenStdout = true;
         return stdout.write(text);
       },
     },
   });
-  const io: Io = Object.create(given, { stdout: { value: watched } });
+  const io: Io = Object.create(processIo, { stdout: { value: trackedStdout } });
   // With -o json, stdout has exactly one document: the result, or the error if there is no result.
-  const tell = async (error: string, hint?: string): Promise<void> => {
-    if (answered || !WANTS_JSON.test(argv.join('\0'))) return;
+  const printJsonError = async (error: string, hint?: string): Promise<void> => {
+    if (hasWrittenStdout || !WANTS_JSON.test(argv.join('\0'))) return;
     stdout.write((await import('../report/formats.ts')).json({ schemaVersion: 1, error, hint }));
   };
   let code: ExitCode = Exit.clean;
@@ -26,13 +26,13 @@ export async function main(argv: string[], given: Io): Promise<ExitCode> {
     code = result;
   });
   try {
-    await program.parseAsync(asKubectlReads(argv, program.commands), { from: 'user' });
+    await program.parseAsync(normalizeArguments(argv, program.commands), { from: 'user' });
     return code;
   } catch (error) {
     // Commander has printed its own message.
     if (error instanceof CommanderError) {
       if (error.exitCode === 0) return Exit.clean;
-      await tell(error.message.replace(/^error: /, ''));
+      await printJsonError(error.message.replace(/^error: /, ''));
       return Exit.couldNotRun;
     }
     const hint =
@@ -45,7 +45,7 @@ export async function main(argv: string[], given: Io): Promise<ExitCode> {
         : undefined;
     const lines = [`error: ${messageOf(error)}`, trace ?? hint].flatMap((text) => text?.split('\n') ?? []);
     io.stderr.write(`${lines.map(printable).join('\n')}\n`);
-    await tell(messageOf(error), hint);
+    await printJsonError(messageOf(error), hint);
     return Exit.couldNotRun;
   }
 }
@@ -59,7 +59,7 @@ const TYPE_AND_NAME = /^\w[\w.-]*\//;
  * Rewrites the arguments into a form that commander accepts. Like kubectl, stuckctl takes `-n=x` and flags before the
  * command. TYPE/NAME with no command runs diagnose.
  */
-function asKubectlReads(argv: string[], commands: readonly Command[]): string[] {
+function normalizeArguments(argv: string[], commands: readonly Command[]): string[] {
   const end = argv.includes('--') ? argv.indexOf('--') : argv.length;
   const words = argv.flatMap((word, index) =>
     index < end && /^-[nolf]=/.test(word) ? [word.slice(0, 2), word.slice(3)] : word,
@@ -67,14 +67,14 @@ function asKubectlReads(argv: string[], commands: readonly Command[]): string[] 
   const flagsWithValue = commands
     .flatMap(({ options }) => options.filter(({ required }) => required))
     .flatMap(({ short, long }) => [short, long]);
-  let at = 0;
-  while (words[at]?.startsWith('-')) at += flagsWithValue.includes(words[at]) ? 2 : 1;
-  const first = words[at];
+  let position = 0;
+  while (words[position]?.startsWith('-')) position += flagsWithValue.includes(words[position]) ? 2 : 1;
+  const first = words[position];
   if (first === undefined) return words;
 
   const isCommand = (word: string): boolean => commands.some((command) => command.name() === word);
   // The word is probably the value of a mistyped flag, which commander then reports.
-  if (at > 0 && !isCommand(first) && words.slice(at).some(isCommand)) return words;
+  if (position > 0 && !isCommand(first) && words.slice(position).some(isCommand)) return words;
   // Require the slash. A bare word may be a mistyped command, which must not reach a cluster.
-  return TYPE_AND_NAME.test(first) ? ['diagnose', ...words] : [first, ...words.toSpliced(at, 1)];
+  return TYPE_AND_NAME.test(first) ? ['diagnose', ...words] : [first, ...words.toSpliced(position, 1)];
 }

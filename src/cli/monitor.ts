@@ -5,8 +5,8 @@ import { createMonitor } from '../monitor/monitor.ts';
 import { type ListenAddress, serve } from '../monitor/server.ts';
 import { printable } from '../text/terminal.ts';
 import type { ClusterFlags } from './flags.ts';
-import { gather } from './gather.ts';
 import { Exit, type ExitCode, type Io } from './io.ts';
+import { scanAndDiagnose } from './scan-and-diagnose.ts';
 import { catalogFor, withCluster } from './session.ts';
 
 export interface MonitorFlags extends ClusterFlags {
@@ -28,14 +28,14 @@ export async function runMonitor(flags: MonitorFlags, io: Io): Promise<ExitCode>
   const log = (line: string): void =>
     void io.stderr.write(`${new Date(io.clock.now()).toISOString()} ${printable(line)}\n`);
   // Each scan rereads the kubeconfig for fresh credentials. Pin the context, in case current-context changes.
-  const pinned = inCluster || flags.cluster ? flags.context : context;
+  const pinnedContext = inCluster || flags.cluster ? flags.context : context;
   const settings = {
     ...flags,
-    context: pinned,
+    context: pinnedContext,
     probe: !!flags.probe,
     unattended: { deadline: flags.timeout, signal: stop.signal },
   };
-  const scan = async (): Promise<Report> => (await gather([], settings, io)).report;
+  const scan = async (): Promise<Report> => (await scanAndDiagnose([], settings, io)).report;
   const monitor = createMonitor(scan, flags.interval, io.clock, log);
   const listener = await serve(flags.listen, monitor.metrics);
   const { address, port } = listener.address() as AddressInfo;

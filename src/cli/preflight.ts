@@ -1,11 +1,11 @@
-import { takeCensus } from '../collect/collect.ts';
-import { inquire } from '../collect/inquire.ts';
+import { scanMetadata } from '../collect/collect.ts';
 import { findInstalled } from '../collect/release.ts';
+import { runRules } from '../collect/run-rules.ts';
 import { scopeOf } from '../diagnosis/scope.ts';
 import { UserError } from '../model/errors.ts';
 import { type Forecast, forecast } from '../preflight/forecast.ts';
-import { offeringDelete } from '../preflight/offer.ts';
-import { type Found, findManifests, findTargets } from '../preflight/target.ts';
+import { addDeleteCommand } from '../preflight/offer.ts';
+import { type FoundTargets, findManifests, findTargets } from '../preflight/target.ts';
 import { uninstallOf } from '../preflight/uninstall.ts';
 import { connected } from '../report/connection.ts';
 import { forecastText } from '../report/forecast.ts';
@@ -49,29 +49,33 @@ export async function runPreflight(words: string[], flags: PreflightFlags, io: I
     const scope = inContext(given, flags, connection);
     const options = { scope, catalog, probe: flags.probe, progress: progress.update };
     const namespace = scope.namespace ?? connection.namespace ?? 'default';
-    const collection = await takeCensus(connection, options);
+    const collection = await scanMetadata(connection, options);
     if (scope.release) {
       const release = { name: scope.release, namespace };
       const installed = await findInstalled(collection, release);
-      return inquire(collection, options, (view) => {
+      return runRules(collection, options, (view) => {
         const uninstall = uninstallOf(view, release, installed, flags.cascade);
         return forecast(view, uninstall.roots, [], flags.cascade, uninstall.kept, uninstall);
       });
     }
-    return inquire(collection, options, (view) => {
+    return runRules(collection, options, (view) => {
       const found = manifests ? findManifests(view, manifests, namespace) : findTargets(view, scope);
       checkFound(found, !!manifests);
       return forecast(view, found.roots, found.absent, flags.cascade, found.kept);
     });
   });
   const style = styleFor(flags, io, io.stdout);
-  const offered = offeringDelete(result, targetWords(words, flags));
-  io.stdout.write(flags.output === 'json' ? json(connected(offered, style)) : forecastText(offered, style));
-  return exitCodeOf(result, flags);
+  const withDeleteCommand = addDeleteCommand(result, targetArguments(words, flags));
+  io.stdout.write(
+    flags.output === 'json'
+      ? json(connected(withDeleteCommand, style))
+      : forecastText(withDeleteCommand, style),
+  );
+  return hazardExitCode(result, flags);
 }
 
 /** Returns the arguments that named the target. Connection flags are added when a command is printed. */
-function targetWords(words: string[], flags: PreflightFlags): (string | undefined)[] {
+function targetArguments(words: string[], flags: PreflightFlags): (string | undefined)[] {
   const each = (flag: string, values?: string | string[]): string[] =>
     [values ?? []].flat().flatMap((value) => [flag, value]);
   return [
@@ -84,7 +88,7 @@ function targetWords(words: string[], flags: PreflightFlags): (string | undefine
   ];
 }
 
-export function exitCodeOf(
+export function hazardExitCode(
   { hazards, coverage }: Pick<Forecast, 'hazards' | 'coverage'>,
   { exitZero }: ForecastFlags,
 ): ExitCode {
@@ -93,7 +97,7 @@ export function exitCodeOf(
 }
 
 /** Throws if the target was not found. "No hazard" would mislead: the cluster or namespace is probably wrong. */
-function checkFound({ roots, absent, kept = [] }: Found, fromManifests: boolean): void {
+function checkFound({ roots, absent, kept = [] }: FoundTargets, fromManifests: boolean): void {
   const [missing] = absent;
   if (missing && !fromManifests)
     throw new UserError(`${label(missing)} was not found`, 'Check its name, and its namespace (-n).');

@@ -2,7 +2,7 @@ import { fstatSync, writeFileSync } from 'node:fs';
 import { Writable } from 'node:stream';
 import { setFlagsFromString } from 'node:v8';
 import { systemClock } from '../apply/clock.ts';
-import { whyFailed } from '../files/system-error.ts';
+import { describeSystemError } from '../files/system-error.ts';
 import { Exit } from './io.ts';
 import { main } from './main.ts';
 
@@ -10,7 +10,7 @@ import { main } from './main.ts';
 export { main, systemClock };
 
 /** The reader closed the pipe, as `| head` does. Some shells and runtimes use sockets for pipes. */
-const CLOSED = ['EPIPE', 'ECONNRESET'];
+const CLOSED_PIPE_CODES = ['EPIPE', 'ECONNRESET'];
 
 /** Binds `main` to this process. `program` is the name that help and printed commands use. */
 export async function run(program: string): Promise<void> {
@@ -19,16 +19,16 @@ export async function run(program: string): Promise<void> {
   const { stderr, env } = process;
   const stdout = fstatSync(1).isFile() ? stdoutFile() : process.stdout;
   // A stream error must not end a run that still has changes to revert.
-  let lost: Error | undefined;
+  let stdoutError: Error | undefined;
   stderr.on('error', () => undefined);
   stdout.on('error', (error: NodeJS.ErrnoException) => {
-    if (!CLOSED.includes(error.code ?? '')) lost ??= error;
+    if (!CLOSED_PIPE_CODES.includes(error.code ?? '')) stdoutError ??= error;
   });
   // The last write may fail after `main` has returned.
   process.once('beforeExit', () => {
-    if (!lost) return;
+    if (!stdoutError) return;
     stderr.write(
-      `error: cannot write to stdout: ${whyFailed(lost)}\nThe output is incomplete. Redirect it to another file or pipe.\n`,
+      `error: cannot write to stdout: ${describeSystemError(stdoutError)}\nThe output is incomplete. Redirect it to another file or pipe.\n`,
     );
     if (process.exitCode !== Exit.interrupted) process.exitCode = Exit.couldNotRun;
   });

@@ -1,7 +1,7 @@
-import { writableAt } from '../apply/cluster.ts';
+import { writableClusterAt } from '../apply/cluster.ts';
 import { journalDirectory } from '../apply/journal.ts';
+import { rescueClusterAt } from '../apply/rescue/cluster.ts';
 import { rescue, rescueDryRun } from '../apply/rescue/run.ts';
-import { siteAt } from '../apply/rescue/site.ts';
 import { scopeOf } from '../diagnosis/scope.ts';
 import { UserError } from '../model/errors.ts';
 import type { RescueOutcome } from '../plan/rescue/task.ts';
@@ -9,10 +9,10 @@ import { connected } from '../report/connection.ts';
 import { json } from '../report/formats.ts';
 import { clusterLine, stepsText } from '../report/plan.ts';
 import { isGood, rescueText } from '../report/rescue.ts';
-import { withFailureReport } from './broken-run.ts';
 import { createDialogue, isAsked } from './dialogue.ts';
+import { withFailureReport } from './failed-run.ts';
 import type { ClusterFlags } from './flags.ts';
-import { interruptions } from './interruptions.ts';
+import { handleInterrupts } from './interruptions.ts';
 import { Exit, type ExitCode, type Io } from './io.ts';
 import { catalogFor, inContext, styleFor, withCluster } from './session.ts';
 
@@ -41,25 +41,25 @@ export async function runRescue(words: string[], flags: RescueFlags, io: Io): Pr
   const { reason, controllerStopped } = flags;
   const asks = isAsked(flags, io);
 
-  const result = await withFailureReport(flags, io, rescueText, (brokeOff) =>
+  const result = await withFailureReport(flags, io, rescueText, (reportAborted) =>
     withCluster(flags, io, async (connection, progress) => {
       const scope = inContext(given, flags, connection);
-      const writable = writableAt(connection, journals, {
+      const writable = writableClusterAt(connection, journals, {
         command: 'rescue',
         scope: scope.arguments,
         reason,
         controllerStopped,
       });
-      const site = siteAt(connection, writable, scope, catalog, journals, {
+      const site = rescueClusterAt(connection, writable, scope, catalog, journals, {
         asks,
         controllerStopped,
         mayStopOperators: asks || flags.stopOperators,
       });
-      if (flags.dryRun) return rescueDryRun(site, io.clock, await site.look(progress.update));
-      const first = (await site.glance()) ?? (await site.look(progress.update));
-      const { interrupt, abandon } = interruptions(io);
+      if (flags.dryRun) return rescueDryRun(site, io.clock, await site.scan(progress.update));
+      const first = (await site.partialScan()) ?? (await site.scan(progress.update));
+      const { interrupt, abandon } = handleInterrupts(io);
       return rescue(first, flags.timeout, {
-        site,
+        cluster: site,
         clock: io.clock,
         dialogue: createDialogue(
           { ...flags, allChanges: true },
@@ -70,9 +70,9 @@ export async function runRescue(words: string[], flags: RescueFlags, io: Io): Pr
         ),
         signal: interrupt.signal,
         abandon,
-        brokeOff(outcome) {
+        reportAborted(outcome) {
           progress.stop();
-          brokeOff(outcome);
+          reportAborted(outcome);
         },
       });
     }),

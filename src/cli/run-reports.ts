@@ -12,7 +12,7 @@ import { clusterLine, stepsText } from '../report/plan.ts';
 import type { EndedRun, RunCommand } from '../report/run-findings.ts';
 import type { Style } from '../report/style.ts';
 import { printable } from '../text/terminal.ts';
-import { type Destination, destinationsOf, tellGitHub, writeReports } from './destinations.ts';
+import { parseReportFlags, publishToGitHub, type ReportDestination, writeReports } from './destinations.ts';
 import type { ClusterFlags } from './flags.ts';
 import { Exit, type ExitCode, type Io } from './io.ts';
 import { styleFor } from './session.ts';
@@ -42,7 +42,7 @@ export async function withReports(
   io: Io,
   work: (keep: (outcome: Outcome) => void) => Promise<ExitCode>,
 ): Promise<ExitCode> {
-  const destinations = destinationsOf(flags.report, FORMATS);
+  const destinations = parseReportFlags(flags.report, FORMATS);
   // A report file may be all that is left of a cluster, so it has every detail.
   const style = { ...styleFor(flags, io, undefined), why: true };
   let outcome: Outcome | undefined;
@@ -52,12 +52,12 @@ export async function withReports(
   });
   const report = async (run: EndedRun): Promise<void> => {
     if (io.env.GITHUB_ACTIONS === 'true')
-      await tellGitHub(io, runAnnotations(run, style), (room) => runSummaryWithin(run, style, room));
+      await publishToGitHub(io, runAnnotations(run, style), (room) => runSummaryWithin(run, style, room));
     await writeReports(destinations, ({ format, path }) => writeOutput(path, rendered(format, run, style)));
   };
 
   // Write each file now, to find a bad path before any change, and so that a killed run leaves no stale report.
-  const files: Destination<Format>[] = [];
+  const files: ReportDestination<Format>[] = [];
   await writeReports(destinations, async ({ format, path }) => {
     if (!(await isRewritable(path))) return;
     await writeOutput(path, rendered(format, ended(true, UNFINISHED), style));

@@ -20,7 +20,7 @@ import type { View } from '../snapshot/view.ts';
 import { count } from '../text/phrases.ts';
 import { wrap } from '../text/terminal.ts';
 import { originOf } from './session.ts';
-import type { GivenFlags, UnblockFlags } from './unblock-flags.ts';
+import type { RawUnblockFlags, UnblockFlags } from './unblock-flags.ts';
 
 export function checkSavePlan(flags: UnblockFlags): void {
   if (flags.savePlan !== undefined && !flags.dryRun)
@@ -84,7 +84,7 @@ export function savedNote(file: string, { steps, command = 'unblock' }: Outcome,
 export function withPlan(
   command: 'unblock' | 'delete',
   typed: string[],
-  given: GivenFlags,
+  given: RawUnblockFlags,
   plan: SavedPlan,
 ): { words: string[]; flags: UnblockFlags } {
   const madeBy = plan.delete ? 'delete' : 'unblock';

@@ -1,4 +1,4 @@
-import { takeCensus } from '../collect/collect.ts';
+import { scanMetadata } from '../collect/collect.ts';
 import { completeSnapshot } from '../collect/live.ts';
 import { scopeOf } from '../diagnosis/scope.ts';
 import { writeSnapshot } from '../files/snapshot.ts';
@@ -23,7 +23,7 @@ export async function runSnapshot(
   const catalog = await catalogFor(flags);
   const snapshot = await withCluster(flags, io, async (connection, progress) => {
     const options = { scope, catalog, probe: flags.probe, progress: progress.update };
-    return completeSnapshot(await takeCensus(connection, options), options);
+    return completeSnapshot(await scanMetadata(connection, options), options);
   });
   await writeSnapshot(file, snapshot);
 

@@ -26,10 +26,10 @@ export interface UnblockFlags extends ClusterFlags, SourceFlags {
 }
 
 /** The flags before defaults are applied. `stuckAfterGiven` is true if the user passed --stuck-after. */
-export type GivenFlags = Omit<UnblockFlags, 'maxRisk'> & { maxRisk?: Risk; stuckAfterGiven?: boolean };
+export type RawUnblockFlags = Omit<UnblockFlags, 'maxRisk'> & { maxRisk?: Risk; stuckAfterGiven?: boolean };
 
 /** Defaults --max-risk to data-loss when each step is confirmed at a prompt, and to repair otherwise. */
-export function withDefaults(given: GivenFlags, io: Io): UnblockFlags {
+export function withDefaults(given: RawUnblockFlags, io: Io): UnblockFlags {
   return {
     ...given,
     maxRisk: given.maxRisk ?? (isAsked(given, io) && !given.dryRun ? 'data-loss' : 'repair'),

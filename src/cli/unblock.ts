@@ -9,17 +9,17 @@ import { missingRelease, objectsInScope, type Scope, scopeOf } from '../diagnosi
 import { readPlan, writePlan } from '../files/plan.ts';
 import type { Connection } from '../kube/connection.ts';
 import { UserError } from '../model/errors.ts';
-import { agendaFor } from '../plan/agenda.ts';
+import { stepsToConfirm } from '../plan/agenda.ts';
 import { checkForcedNames } from '../plan/force.ts';
-import { admitWithin } from '../plan/limit.ts';
-import { disksLeft, type Outcome } from '../plan/outcome.ts';
+import { addWithinMaxChanges } from '../plan/limit.ts';
+import { disksStillAtRisk, type Outcome } from '../plan/outcome.ts';
 import type { Observation, Policy } from '../plan/policy.ts';
 import { SavedSteps } from '../plan/saved.ts';
 import { endingText } from '../report/ending.ts';
-import { withFailureReport } from './broken-run.ts';
 import { createDialogue } from './dialogue.ts';
 import { checkExplicitScope } from './explicit-scope.ts';
-import { interruptions } from './interruptions.ts';
+import { withFailureReport } from './failed-run.ts';
+import { handleInterrupts } from './interruptions.ts';
 import { Exit, type ExitCode, type Io } from './io.ts';
 import type { Progress } from './progress.ts';
 import { printOutcome, withReports } from './run-reports.ts';
@@ -34,16 +34,16 @@ import {
   viewOf,
   withCluster,
 } from './session.ts';
-import type { GivenFlags, UnblockFlags } from './unblock-flags.ts';
+import type { RawUnblockFlags, UnblockFlags } from './unblock-flags.ts';
 import { withDefaults } from './unblock-flags.ts';
 
-export function runUnblock(typed: string[], given: GivenFlags, io: Io): Promise<ExitCode> {
+export function runUnblock(typed: string[], given: RawUnblockFlags, io: Io): Promise<ExitCode> {
   return withReports('unblock', given, io, (keep) => unblockAndPrint(typed, given, io, keep));
 }
 
 async function unblockAndPrint(
   typed: string[],
-  given: GivenFlags,
+  given: RawUnblockFlags,
   io: Io,
   keep: (outcome: Outcome) => void,
 ): Promise<ExitCode> {
@@ -84,7 +84,7 @@ async function unblockAndPrint(
           flags,
           scope,
           first.view,
-          admitWithin([], agendaFor(first, policy), policy).map(({ step }) => step),
+          addWithinMaxChanges([], stepsToConfirm(first, policy), policy).map(({ step }) => step),
         ),
       );
     return outcome;
@@ -95,13 +95,13 @@ async function unblockAndPrint(
   const onCluster = async (
     connection: Connection,
     progress: Progress,
-    brokeOff: (outcome: Outcome) => void,
+    reportAborted: (outcome: Outcome) => void,
   ): Promise<Outcome> => {
     const here = inContext(query.scope, flags, connection);
     const scope = saved ? { ...here, defaultNamespace: saved.scope.defaultNamespace } : here;
     const cluster = clusterAt(connection, { ...query, scope }, catalog, policy, journals, flags.reason);
     if (saved) await checkCluster(saved, connection, cluster.reader);
-    const first = await cluster.look(progress.update);
+    const first = await cluster.scan(progress.update);
     if (flags.yes && !flags.dryRun && !saved) checkExplicitScope(scope, flags, first.view.snapshot.types);
     const missing = missingRelease(first.view, scope);
     if (missing) throw missing;
@@ -110,16 +110,16 @@ async function unblockAndPrint(
       isNamed(scope) && objectsInScope(first.view, scope).some((each) => !first.inScope.includes(each));
     progress.stop();
     if (flags.dryRun) return preview(first, scope, { cluster, clock: io.clock });
-    const { interrupt, abandon } = interruptions(io);
+    const { interrupt, abandon } = handleInterrupts(io);
     return unblock(first, policy, flags.timeout, {
       cluster,
       clock: io.clock,
       dialogue: createDialogue(flags, io, progress, interrupt, first.report.source),
       signal: interrupt.signal,
       abandon,
-      brokeOff(outcome) {
+      reportAborted(outcome) {
         progress.stop();
-        brokeOff(outcome);
+        reportAborted(outcome);
       },
     });
   };
@@ -133,8 +133,8 @@ async function unblockAndPrint(
           flags,
           io,
           endingText,
-          (brokeOff) =>
-            withCluster(flags, io, (connection, progress) => onCluster(connection, progress, brokeOff)),
+          (reportAborted) =>
+            withCluster(flags, io, (connection, progress) => onCluster(connection, progress, reportAborted)),
           keep,
         );
 
@@ -180,7 +180,7 @@ function exitCodeOf(outcome: Outcome, { scope }: Query): ExitCode {
   if (ended === 'interrupted') return Exit.interrupted;
   if (takenBack.some(({ failure }) => failure)) return Exit.couldNotRun;
   // Do not exit with 0: a script that continues would lose the data that it asked to keep.
-  if (retainVolumes && disksLeft(outcome).length > 0) return Exit.stuck;
+  if (retainVolumes && disksStillAtRisk(outcome).length > 0) return Exit.stuck;
   const wouldStay =
     manual.length + refusals.length > 0 ||
     steps.some(({ status }) => status === 'held-back' || status === 'refused');

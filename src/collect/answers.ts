@@ -14,20 +14,20 @@ import {
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import { reviewAccess } from './access.ts';
-import { byName, CONNECTIONS_TRIED, proveCache } from './cache-proof.ts';
+import { byName, CONNECTIONS_TRIED, checkCacheAgainstEtcd } from './cache-proof.ts';
 import { addressOf, type Collection, distilBody } from './collection.ts';
 import { probeAdmission } from './dry-run.ts';
 import { readEvents } from './events.ts';
 import { gapFrom } from './gap.ts';
-import { isObjectNotFound, isTypeGone } from './not-found.ts';
+import { isObjectNotFound, isTypeDeleted } from './not-found.ts';
 import { readStored } from './stored.ts';
 
 const LOG_TAIL = 3000;
 /** Longer than the two-second interval at which leaders renew their Leases. */
-const SECOND_LOOK_AFTER = 3000;
+const RECHECK_DELAY_MS = 3000;
 /** An object that is deleted and recreated this many times in a row is not stuck. */
-const MOST_LOOKS = 3;
-const MOST_SUSPECTS = 30;
+const MAX_RECHECKS = 3;
+const MAX_SUSPECTS = 30;
 
 /** Fetches the answer to a question and stores it in the snapshot. A failure is stored as a gap. */
 export async function answer(collection: Collection, question: Question): Promise<void> {
@@ -41,15 +41,15 @@ export async function answer(collection: Collection, question: Question): Promis
       snapshot.answers.logs[keyOf(question)] = [];
       return;
     }
-    if ('type' in question && (await isTypeGone(reader, question.type, error))) {
-      for (const object of objects.select(question.type)) vanish(collection, object);
+    if ('type' in question && (await isTypeDeleted(reader, question.type, error))) {
+      for (const object of objects.select(question.type)) markVanished(collection, object);
       return;
     }
-    snapshot.failures[keyOf(question)] = maskTexts(gapFrom(error, ...rightFor(question)));
+    snapshot.failures[keyOf(question)] = maskTexts(gapFrom(error, ...permissionFor(question)));
   }
 }
 
-function rightFor(question: Question): [resource: string, right: string] {
+function permissionFor(question: Question): [resource: string, right: string] {
   switch (question.ask) {
     case 'logs':
       return ['pods/log', 'get pods/log'];
@@ -111,15 +111,15 @@ async function fetchAnswer(
       );
     }
     case 'proof':
-      return proveCache(reader, addressOf(collection, question), question.name);
+      return checkCacheAgainstEtcd(reader, addressOf(collection, question), question.name);
     case 'ghosts':
-      return findGhosts(collection, question);
+      return findStaleCacheEntries(collection, question);
     case 'watches':
       return collection.watchCounts?.();
     case 'writes':
       return collection.writesTo?.(question.type);
     case 'secondLook':
-      return { changed: await lookAgain(collection, question) };
+      return { changed: await recheckObject(collection, question) };
   }
 }
 
@@ -138,21 +138,21 @@ async function readDetails(collection: Collection, question: QuestionOf<'details
 }
 
 /** Waits, then returns true if the object changed. A terminating replacement with the same name is rechecked too. */
-async function lookAgain(collection: Collection, ref: ObjectRef, looks = 1): Promise<boolean> {
+async function recheckObject(collection: Collection, ref: ObjectRef, attempts = 1): Promise<boolean> {
   const before = collection.objects.get(ref);
-  await sleep(SECOND_LOOK_AFTER, undefined, { signal: collection.signal });
+  await sleep(RECHECK_DELAY_MS, undefined, { signal: collection.signal });
   const after = await read(collection, ref);
   // A new UID, a new deletionTimestamp or a removed finalizer counts as progress.
   const stage = (object?: KubeObject): string =>
     JSON.stringify([object?.uid, !object?.deletionTimestamp, object?.finalizers]);
   if (after && stage(after) !== stage(before)) collection.objects.put(after);
   if (before && after?.deletionTimestamp && after.uid !== before.uid) {
-    if (looks < MOST_LOOKS) return lookAgain(collection, ref, looks + 1);
-    vanish(collection, after);
+    if (attempts < MAX_RECHECKS) return recheckObject(collection, ref, attempts + 1);
+    markVanished(collection, after);
   }
-  const pulse = (object?: KubeObject): string =>
+  const activity = (object?: KubeObject): string =>
     JSON.stringify([object?.uid, object?.managers, object?.body?.lease]);
-  return pulse(before) !== pulse(after);
+  return activity(before) !== activity(after);
 }
 
 /** Reads an object from etcd. A listed object that etcd lacks was just deleted, or is a stale cache entry. */
@@ -164,11 +164,11 @@ async function read(collection: Collection, ref: ObjectRef): Promise<KubeObject 
   if (!listed) return undefined;
   const proof = { ask: 'proof', ...refOf(ref) } as const;
   await answer(collection, proof);
-  if (snapshot.answers.proof[keyOf(proof)]?.verdict !== 'stale') vanish(collection, listed);
+  if (snapshot.answers.proof[keyOf(proof)]?.verdict !== 'stale') markVanished(collection, listed);
   return undefined;
 }
 
-function vanish({ objects, snapshot }: Collection, object: KubeObject): void {
+function markVanished({ objects, snapshot }: Collection, object: KubeObject): void {
   objects.remove(object);
   snapshot.vanished ??= [];
   snapshot.vanished.push(object);
@@ -179,40 +179,40 @@ async function readBodies(collection: Collection, question: QuestionOf<'bodies'>
   const { type, namespace, fieldSelector } = question;
   const { items } = await reader.list(addressOf(collection, question), { fieldSelector });
   const listed = items.map((raw) => distilBody(collection, type, raw));
-  const directly = (object: KubeObject): string | undefined =>
+  const getResult = (object: KubeObject): string | undefined =>
     snapshot.answers.object[keyOf({ ask: 'object', ...refOf(object) })];
   for (const object of listed) {
     // A list may come from a stale cache, so it never overrules a GET.
     const known = objects.get(object);
-    if (!directly(object) || (known && !known.body)) objects.put(object);
+    if (!getResult(object) || (known && !known.body)) objects.put(object);
   }
   if (fieldSelector) return true;
   const present = new Set(listed.map(idOf));
   for (const object of objects.select(type, namespace))
-    if (!object.body && !present.has(idOf(object))) vanish(collection, object);
+    if (!object.body && !present.has(idOf(object))) markVanished(collection, object);
   snapshot.reads.push({ type, namespace, bodies: true });
   return true;
 }
 
 /** Returns the objects that are missing from the metadata scan and proven to exist only in an API server's cache. */
-async function findGhosts(
+async function findStaleCacheEntries(
   collection: Collection,
   question: QuestionOf<'ghosts'>,
 ): Promise<AnswerTo<'ghosts'>> {
   const { reader, objects } = collection;
   const { type } = question;
-  const ghosts = new Map<string, AnswerTo<'ghosts'>[number]>();
-  for (let attempt = 0; attempt < CONNECTIONS_TRIED && ghosts.size === 0; attempt++) {
+  const staleEntries = new Map<string, AnswerTo<'ghosts'>[number]>();
+  for (let attempt = 0; attempt < CONNECTIONS_TRIED && staleEntries.size === 0; attempt++) {
     const cached = { resourceVersion: '0', freshConnection: attempt > 0 };
     const { items } = await reader.listMetadata(
       addressOf(collection, question),
       ({ namespace, name, uid }) => ({ type, namespace, name, uid }),
       cached,
     );
-    const suspects = items.filter((item) => objects.get(item)?.uid !== item.uid).slice(0, MOST_SUSPECTS);
+    const suspects = items.filter((item) => objects.get(item)?.uid !== item.uid).slice(0, MAX_SUSPECTS);
     const prove = async (suspect: ObjectRef): Promise<void> => {
       const address = addressOf(collection, suspect);
-      const { verdict, detail = '' } = await proveCache(
+      const { verdict, detail = '' } = await checkCacheAgainstEtcd(
         reader,
         address,
         suspect.name,
@@ -223,12 +223,12 @@ async function findGhosts(
           ? (await reader.list(address, { ...cached, fieldSelector: byName(suspect.name) })).items
           : [];
       if (raw)
-        ghosts.set(idOf(suspect), {
+        staleEntries.set(idOf(suspect), {
           object: distil(type, raw, collection.catalog, collection.snapshot.types),
           detail,
         });
     };
     await Promise.all(suspects.map(prove));
   }
-  return [...ghosts.keys()].sort().flatMap((id) => ghosts.get(id) ?? []);
+  return [...staleEntries.keys()].sort().flatMap((id) => staleEntries.get(id) ?? []);
 }

@@ -18,7 +18,7 @@ function isFutureRevision(error: unknown): boolean {
 }
 
 /** Retries on new connections. A lagging cache rejects a revision with the same message as etcd, but only briefly. */
-async function pastLag<T>(list: (freshConnection: boolean) => Promise<T>): Promise<T> {
+async function retryWhileCacheLags<T>(list: (freshConnection: boolean) => Promise<T>): Promise<T> {
   for (let tried = 1; ; tried++) {
     try {
       return await list(tried > 1);
@@ -29,7 +29,7 @@ async function pastLag<T>(list: (freshConnection: boolean) => Promise<T>): Promi
 }
 
 /** The revision at which a collection was listed. */
-export interface Listed {
+export interface ListedRevision {
   address: Address;
   revision: string;
 }
@@ -39,14 +39,14 @@ export interface Listed {
  * etcd catches up, but still serves lists. A healthy etcd has reached every revision that was ever served, so
  * frequent writes cannot cause a false positive.
  */
-export async function cacheAheadOfEtcd(reader: Reader, lists: Listed[]): Promise<Gap[]> {
+export async function cacheAheadOfEtcd(reader: Reader, lists: ListedRevision[]): Promise<Gap[]> {
   const [newest] = lists
     .filter(({ revision }) => /^[1-9]\d*$/.test(revision))
     .sort((a, b) => Number(b.revision) - Number(a.revision));
   if (!newest) return [];
   const exact = { resourceVersion: newest.revision, resourceVersionMatch: 'Exact' } as const;
   const fieldSelector = byName('stuckctl-revision-check');
-  const isAhead = await pastLag((freshConnection) =>
+  const isAhead = await retryWhileCacheLags((freshConnection) =>
     reader.listMetadata(newest.address, () => true, { ...exact, fieldSelector, freshConnection }),
   ).then(() => false, isFutureRevision);
   const message = `the cache is at revision ${newest.revision}, ahead of etcd, as after an etcd restore. Lists may hide deletions. Restart every API server. Until then, diagnose objects by name.`;
@@ -58,7 +58,7 @@ export async function cacheAheadOfEtcd(reader: Reader, lists: Listed[]): Promise
  * Both reads describe the same moment, so concurrent writes cannot make them differ, as they could with a plain GET.
  * A list by one name at an exact revision is the only list that always reaches etcd.
  */
-export async function proveCache(
+export async function checkCacheAgainstEtcd(
   reader: Reader,
   collection: Address,
   name: string,
@@ -77,7 +77,7 @@ export async function proveCache(
   const cached = await list({ resourceVersion: '0', freshConnection });
   if (!/^[1-9]\d*$/.test(cached.at)) return { verdict: 'inconclusive' };
   try {
-    const stored = await pastLag((fresh) =>
+    const stored = await retryWhileCacheLags((fresh) =>
       list({ resourceVersion: cached.at, resourceVersionMatch: 'Exact', freshConnection: fresh }),
     );
     if (stored.uid === cached.uid && stored.version === cached.version) return { verdict: 'fresh' };
@@ -93,10 +93,10 @@ export async function proveCache(
         () => true,
         (failure: unknown) => !isObjectNotFound(failure),
       );
-      const ghost = cached.uid && !stored ? 'the object is in the cache, but not in etcd. The' : 'the';
+      const prefix = cached.uid && !stored ? 'the object is in the cache, but not in etcd. The' : 'the';
       return {
         verdict: 'stale',
-        detail: `${ghost} cache is at revision ${cached.at}, which etcd has not reached: etcd went backwards, as after a restore.`,
+        detail: `${prefix} cache is at revision ${cached.at}, which etcd has not reached: etcd went backwards, as after a restore.`,
       };
     }
     // The revision was compacted, which is normal for a type with no recent writes.

@@ -10,10 +10,10 @@ import type { ObjectType, Snapshot } from '../snapshot/schema/snapshot.ts';
 import { isBuiltInGroup, Types, typeKey } from '../snapshot/types.ts';
 import { answer } from './answers.ts';
 import { cacheAheadOfEtcd } from './cache-proof.ts';
-import { censusOf, objectTypeOf, scannedTypes } from './census.ts';
 import type { Collection, CollectOptions } from './collection.ts';
 import { FEW_EVENTS } from './events.ts';
-import { lookAhead } from './look-ahead.ts';
+import { startPrefetch } from './prefetch.ts';
+import { objectTypeOf, scannedTypes, scanType } from './scan-type.ts';
 
 /** Throws if discovery failed for the core group or a target's group. A failure of any other group is only a gap. */
 function checkDiscovery({ failures, types }: Discovery, { targets }: Scope): void {
@@ -30,7 +30,7 @@ function checkDiscovery({ failures, types }: Discovery, { targets }: Scope): voi
 }
 
 /** Lists the metadata of every type. Also reads each named target with a GET, which bypasses the cache. */
-export async function takeCensus(connection: Connection, options: CollectOptions): Promise<Collection> {
+export async function scanMetadata(connection: Connection, options: CollectOptions): Promise<Collection> {
   const { scope, catalog, progress, signal, readOnly } = options;
   const reader = createReader(connection);
   progress('Discovering types');
@@ -41,22 +41,22 @@ export async function takeCensus(connection: Connection, options: CollectOptions
   const ownNamespaces = [scope.namespace ?? connection.namespace ?? 'default'];
   const asksForEvents = targets.some(({ type }) => type === Types.event);
 
-  const ahead = lookAhead(connection, reader, options, targets);
+  const prefetch = startPrefetch(connection, reader, options, targets);
 
   const done = { types: 0, objects: 0 };
   const results = await Promise.all(
     scanned.map(async (type) => {
       const atMost = typeKey(type) === Types.event && !asksForEvents ? FEW_EVENTS : undefined;
-      const result = await censusOf(reader, type, ownNamespaces, catalog, atMost);
+      const result = await scanType(reader, type, ownNamespaces, catalog, atMost);
       done.objects += result.objects.length;
       progress(`Scanning: ${++done.types} of ${scanned.length} types, ${done.objects} objects`);
       // Index each type now, while the server is busy with others. The indexes are merged below in a fixed order.
       const objects = new ObjectIndex(result.objects);
-      ahead.met(objects.terminating());
+      prefetch.onTerminating(objects.terminating());
       return { ...result, objects };
     }),
   );
-  ahead.scanEnded();
+  prefetch.scanEnded();
   const objects = new ObjectIndex();
   for (const result of results) objects.adopt(result.objects);
 
@@ -102,7 +102,7 @@ export async function takeCensus(connection: Connection, options: CollectOptions
     objects,
     mayImpersonate: !connection.impersonating,
     signal,
-    watchCounts: ahead.watchCounts,
+    watchCounts: prefetch.watchCounts,
     writesTo(key: string) {
       const writes = results.find(({ type }) => type && typeKey(type) === key)?.writes;
       return writes && [...writes.values()];
@@ -115,7 +115,7 @@ export async function takeCensus(connection: Connection, options: CollectOptions
   const canWait = readOnly && named.every((target) => objects.get(target)?.deletionTimestamp);
   const checked = Promise.all([
     revisionCheck.then((stale) => snapshot.gaps.unshift(...stale)),
-    ahead.clockSkew().then((skew) => {
+    prefetch.clockSkew().then((skew) => {
       snapshot.source.observedAt = new Date(now + skew).toISOString();
     }),
     ...named.map((target) => readTarget(collection, target)),

@@ -20,7 +20,7 @@ export interface CollectOptions {
   /** True if no write will depend on this scan, so its phases can overlap. */
   readOnly?: boolean;
   /** With `readOnly`, start the slowest reads as soon as the scan finds a deletion this old, in milliseconds. */
-  lookAheadAfter?: number;
+  prefetchAfterMs?: number;
 }
 
 /** A snapshot that is still being collected. */

@@ -1,4 +1,4 @@
-import { SETTLED } from '../attribution/watches.ts';
+import { WATCH_SETTLE_MS } from '../attribution/watches.ts';
 import type { Reader } from '../kube/reader.ts';
 import { distil } from '../snapshot/distil/object.ts';
 import { lastWriteOf } from '../snapshot/facts.ts';
@@ -11,7 +11,7 @@ import { gapFrom } from './gap.ts';
 /** Kubernetes 1.26 used the second label. */
 const IDENTITY_LABELS = ['apiserver.kubernetes.io/identity', 'k8s.io/component'];
 /** An API server renews its identity Lease every ten seconds, but the Lease remains for an hour after it stops. */
-const IDENTITY_FRESH = 10 * 60_000;
+const IDENTITY_MAX_AGE_MS = 10 * 60_000;
 
 /** The number of API servers and the state of the garbage collector, inferred from Leases and endpoints. */
 export interface ControlPlane {
@@ -38,26 +38,26 @@ export async function readControlPlane(reader: Reader, time: Promise<number>): P
   const identities = (leases ?? []).filter(
     (lease) =>
       IDENTITY_LABELS.some((key) => lease.labels?.[key] === 'kube-apiserver') &&
-      ageOf(lease) < IDENTITY_FRESH,
+      ageOf(lease) < IDENTITY_MAX_AGE_MS,
   );
   const addresses = slices?.[0]?.body?.endpoints?.ready ?? 0;
-  const manager = leases?.find(({ name }) => name === 'kube-controller-manager');
+  const leaderLease = leases?.find(({ name }) => name === 'kube-controller-manager');
   return {
     listed: Math.max(identities.length, addresses),
     unread: !leases,
     byAddress: identities.length === 0 && addresses > 0,
-    collector: manager && collectorOf(manager, now),
+    collector: leaderLease && garbageCollectorState(leaderLease, now),
   };
 }
 
 /** Returns the garbage collector's state. It runs in the kube-controller-manager leader, and restarts with each one. */
-function collectorOf(manager: KubeObject, now: number): WatchCounts['collector'] {
-  const { acquiredAt = '', renewedAt = '', seconds = 0 } = manager.body?.lease ?? {};
+function garbageCollectorState(leaderLease: KubeObject, now: number): WatchCounts['collector'] {
+  const { acquiredAt = '', renewedAt = '', seconds = 0 } = leaderLease.body?.lease ?? {};
   // The leader's clock or an API server's clock may be behind, so use the later of the two timestamps.
-  const renewed = Math.max(Date.parse(renewedAt), Date.parse(lastWriteOf(manager) ?? renewedAt));
+  const renewed = Math.max(Date.parse(renewedAt), Date.parse(lastWriteOf(leaderLease) ?? renewedAt));
   const sinceRenewal = Math.max(0, now - renewed);
   if (!(sinceRenewal < seconds * 1000)) return 'down';
   // The leader writes both times by its own clock, so only the time between them can be trusted.
-  const led = Date.parse(renewedAt) - Date.parse(acquiredAt) + sinceRenewal;
-  return led < SETTLED ? 'starting' : 'running';
+  const leaderForMs = Date.parse(renewedAt) - Date.parse(acquiredAt) + sinceRenewal;
+  return leaderForMs < WATCH_SETTLE_MS ? 'starting' : 'running';
 }

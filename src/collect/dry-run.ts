@@ -5,14 +5,14 @@ import type { Identity, Reader } from '../kube/reader.ts';
 import type { Address } from '../kube/resource.ts';
 import { denialsIn } from '../messages/denial.ts';
 import { refusalIn, withoutValues } from '../messages/kubernetes.ts';
-import { speaksOf } from '../messages/topics.ts';
+import { matchesTopic } from '../messages/topics.ts';
 import { textsAt } from '../model/json.ts';
 import { groupsOf } from '../rbac/identity.ts';
 import type { QuestionOf } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { DryRun } from '../snapshot/schema/snapshot.ts';
 
-const PROBE_AGAIN_AFTER = 300;
+const RETRY_DELAY_MS = 300;
 
 /** Tests admission with a dry run. Returns undefined if that is inconclusive, as when the object has changed. */
 export async function probeAdmission(
@@ -37,8 +37,8 @@ export async function probeAdmission(
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       // A webhook that rejects all dry runs says nothing about the real request.
-      if (speaksOf('noDryRun', error.message)) return undefined;
-      if (speaksOf('admission', error.message) && denialsIn(error.message).length === 0)
+      if (matchesTopic('noDryRun', error.message)) return undefined;
+      if (matchesTopic('admission', error.message) && denialsIn(error.message).length === 0)
         return { outcome: 'refused', message: withoutValues(error.message), as: identity?.user };
       if ([404, 409, 422].includes(error.status)) return undefined;
       // Either the caller cannot impersonate, or the controller updates with PUT and is not allowed to patch.
@@ -51,7 +51,7 @@ export async function probeAdmission(
   // Retry once: a healthy webhook can drop a call, for example while one of its pods is replaced.
   const { by } = refusalIn(first?.message ?? '') ?? {};
   if (by !== 'unreachable' && by !== 'conversion') return first;
-  await sleep(PROBE_AGAIN_AFTER);
+  await sleep(RETRY_DELAY_MS);
   return attempt(identity);
 }
 

@@ -11,7 +11,7 @@ export function isObjectNotFound(error: unknown): boolean {
 }
 
 /** Returns true if a request got a 404 because the CRD of its type was deleted. */
-export async function isTypeGone(reader: Reader, type: string, error: unknown): Promise<boolean> {
+export async function isTypeDeleted(reader: Reader, type: string, error: unknown): Promise<boolean> {
   if (!hasStatus(error, 404) || isBuiltInGroup(splitTypeKey(type).group)) return false;
   return reader
     .get({ ...splitTypeKey(Types.crd), version: 'v1', name: type })
@@ -19,6 +19,6 @@ export async function isTypeGone(reader: Reader, type: string, error: unknown): 
 }
 
 /** Returns true if a failed GET proves that the object does not exist. */
-export async function showsAbsence(reader: Reader, type: string, error: unknown): Promise<boolean> {
-  return isObjectNotFound(error) || isTypeGone(reader, type, error);
+export async function provesNotFound(reader: Reader, type: string, error: unknown): Promise<boolean> {
+  return isObjectNotFound(error) || isTypeDeleted(reader, type, error);
 }

@@ -1,4 +1,4 @@
-import { bearsRelease, MANAGED_BY } from '../diagnosis/release.ts';
+import { isAnnotatedWithRelease, MANAGED_BY } from '../diagnosis/release.ts';
 import type { RawMetadata } from '../kube/metadata.ts';
 import { groupBy } from '../model/group-by.ts';
 import { at } from '../model/json.ts';
@@ -15,7 +15,7 @@ import type { Read } from '../snapshot/schema/snapshot.ts';
 import { typeKey } from '../snapshot/types.ts';
 import { addressOf, type Collection } from './collection.ts';
 import { gapFrom } from './gap.ts';
-import { isTypeGone } from './not-found.ts';
+import { isTypeDeleted } from './not-found.ts';
 
 type Labelled = Omit<Installed, 'ref'> & { object: KubeObject };
 
@@ -26,7 +26,9 @@ type Labelled = Omit<Installed, 'ref'> & { object: KubeObject };
 export async function findInstalled(collection: Collection, release: Named): Promise<Installed[]> {
   const { reader, objects, snapshot, catalog } = collection;
   const list = async (read: Read): Promise<Installed[]> => {
-    const own = (await listLabelled(collection, read)).filter(({ object }) => bearsRelease(object, release));
+    const own = (await listLabelled(collection, read)).filter(({ object }) =>
+      isAnnotatedWithRelease(object, release),
+    );
     for (const { object } of own) objects.put(object);
     return own.map(({ object, ...managers }) => ({ ref: refOf(object), ...managers }));
   };
@@ -49,7 +51,7 @@ export async function findInstalled(collection: Collection, release: Named): Pro
 }
 
 /** Reads the annotations of the manifests' objects that Helm labelled. Uses metadata lists, so it works for Secrets. */
-export async function readHelmMarks(collection: Collection, manifests: Manifest[]): Promise<void> {
+export async function readHelmAnnotations(collection: Collection, manifests: Manifest[]): Promise<void> {
   const { objects, snapshot } = collection;
   const byKind = groupBy(manifests, ({ kind }) => kind);
   const byType = new Map(snapshot.types.map((type) => [typeKey(type), byKind.get(type.kind)]));
@@ -84,7 +86,7 @@ async function noteGap(
   type: string,
   error: unknown,
 ): Promise<{ items: never[] }> {
-  if (!(await isTypeGone(reader, type, error)))
+  if (!(await isTypeDeleted(reader, type, error)))
     snapshot.gaps.push(maskTexts(gapFrom(error, type, `list ${type}`)));
   return { items: [] };
 }

@@ -4,14 +4,14 @@ import { textAt } from '../model/json.ts';
 import { typeKey } from '../snapshot/types.ts';
 import { byName } from './cache-proof.ts';
 import { hasStatus } from './gap.ts';
-import { showsAbsence } from './not-found.ts';
+import { provesNotFound } from './not-found.ts';
 
 /** Reads one object from etcd, bypassing the cache. Returns undefined only if the object is known not to exist. */
 export async function readStored(reader: Reader, address: Address): Promise<unknown> {
   try {
     return await reader.get(address);
   } catch (error) {
-    if (await showsAbsence(reader, typeKey(address), error)) return undefined;
+    if (await provesNotFound(reader, typeKey(address), error)) return undefined;
     if (!hasStatus(error, 403)) throw error;
     return listStored(reader, address).catch((second: unknown) => {
       throw hasStatus(second, 403) ? error : second;

@@ -3,7 +3,7 @@ import type { FinalizerSubject } from '../causes/subjects.ts';
 import type { Wait } from '../graph/wait.ts';
 import type { EdgeType } from '../model/report.ts';
 import { userOf } from '../rbac/identity.ts';
-import { Finalizers, likenessOf } from '../snapshot/finalizers.ts';
+import { Finalizers, similarityKeyOf } from '../snapshot/finalizers.ts';
 import { refOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
@@ -23,7 +23,7 @@ export function examineBlockers(
 ): Blockage[] {
   return waits.flatMap(({ on: object, type: edge }) => {
     if (object.deletionTimestamp && finalizer !== Finalizers.orphan) return [];
-    const sampled = view.isSample(likenessOf(object), object);
+    const sampled = view.isSample(similarityKeyOf(object), object);
     // Fetching the object also shows whether it was deleted after the metadata scan.
     if (object.type !== 'secrets') view.ask({ ask: 'object', ...refOf(object) }, sampled);
     const attempt = attemptOn(view, object, waiter, edge);

@@ -1,9 +1,9 @@
 import { type Action, isFollowUp } from '../actions/action.ts';
-import type { Held, Scene } from '../actions/change.ts';
+import type { FixSubject, PlanContext } from '../actions/change.ts';
 import { effectsOfFix } from '../actions/change.ts';
-import { objectWords } from '../actions/command.ts';
+import { objectArgs } from '../actions/command.ts';
+import { whyWriteForbidden, writtenBy } from '../actions/effects.ts';
 import type { Fix } from '../actions/fix.ts';
-import { whyUntouchable, writtenBy } from '../actions/reach.ts';
 import type { Finding } from '../causes/finding.ts';
 import type { Wait } from '../graph/wait.ts';
 import { reachable } from '../model/traversal.ts';
@@ -23,25 +23,25 @@ export interface Bounds {
   /** Returns true if the object is inside the scope. */
   covers(ref: ObjectRef): boolean;
   /** Returns why writes outside the scope are refused for an object, if only a message links it to the scope. */
-  whyHearsay(object: KubeObject): string | undefined;
+  whyMessageOnly(object: KubeObject): string | undefined;
   /** Returns why the user has to apply an action for the blocked object, and how to proceed. */
-  whyWithheld(action: Action, holder: KubeObject, finding?: Finding): string | undefined;
+  whyWithheld(action: Action, blocked: KubeObject, finding?: Finding): string | undefined;
   /** Returns why stuckctl.io/hands-off forbids a whole fix, given what the fix would delete or release. */
-  whyHandsOff(fix: Fix, held: Held): string | undefined;
+  whyHandsOff(fix: Fix, blockedObject: FixSubject): string | undefined;
 }
 
 export function boundsOf(
-  { view, premises }: Scene,
+  { view, premises }: PlanContext,
   scope: Scope,
   inScope: KubeObject[],
   graph: Graph,
 ): Bounds {
   const { covers } = premises;
-  const rumours = rumoursIn(graph, inScope);
-  const whyHearsay = (holder: KubeObject, finding?: Finding): string | undefined => {
-    const link = rumours.get(holder);
+  const messageLinks = messageOnlyLinksIn(graph, inScope);
+  const whyMessageOnly = (blocked: KubeObject, finding?: Finding): string | undefined => {
+    const link = messageLinks.get(blocked);
     if (link) {
-      const target = commandLine(...objectWords(link.on));
+      const target = commandLine(...objectArgs(link.on));
       return `Only a message (${link.via}) links ${view.label(link.on)} to the scope. If the link is real, widen the scope: run unblock on ${target}.`;
     }
     return finding?.messageOnly
@@ -49,42 +49,42 @@ export function boundsOf(
       : undefined;
   };
   const ignored = behindIgnored(view, scope, inScope, graph);
-  const whyPassedOver = (holder: KubeObject): string | undefined => {
-    const object = ignored.get(holder);
+  const whySkipped = (blocked: KubeObject): string | undefined => {
+    const object = ignored.get(blocked);
     return (
       object &&
-      `${view.label(object)} is ignored because of ${IGNORE}. To unblock it, name it: ${commandLine(...objectWords(object))}.`
+      `${view.label(object)} is ignored because of ${IGNORE}. To unblock it, name it: ${commandLine(...objectArgs(object))}.`
     );
   };
   return {
     covers,
-    whyHearsay,
-    whyHandsOff(fix, held) {
+    whyMessageOnly,
+    whyHandsOff(fix, blockedObject) {
       // A forbidden follow-up is dropped on its own, and does not forbid the fix.
       const actions = fix.actions?.filter((action) => !isFollowUp(action));
-      const effects = hasHandsOff(view) ? effectsOfFix(view, { ...fix, actions }, held) : [];
+      const effects = hasHandsOff(view) ? effectsOfFix(view, { ...fix, actions }, blockedObject) : [];
       return effects.length > 0 ? footprint(view, effects, premises).handsOff : undefined;
     },
-    whyWithheld: (action, holder, finding) =>
-      whyUntouchable(view, action) ??
-      whyPassedOver(holder) ??
-      (writtenBy(action).every(covers) ? undefined : whyHearsay(holder, finding)),
+    whyWithheld: (action, blocked, finding) =>
+      whyWriteForbidden(view, action) ??
+      whySkipped(blocked) ??
+      (writtenBy(action).every(covers) ? undefined : whyMessageOnly(blocked, finding)),
   };
 }
 
 /** Maps each object that the scope reaches only through a message to the last such link on the path. */
-function rumoursIn({ waits }: Graph, inScope: KubeObject[]): Map<KubeObject, Wait> {
-  const rumours = new Map<KubeObject, Wait>();
+function messageOnlyLinksIn({ waits }: Graph, inScope: KubeObject[]): Map<KubeObject, Wait> {
+  const messageLinks = new Map<KubeObject, Wait>();
   const links = [...waits.values()].flatMap((list) => list.filter(({ messageOnly }) => messageOnly));
-  if (links.length === 0) return rumours;
+  if (links.length === 0) return messageLinks;
   const byField = (object: KubeObject): KubeObject[] =>
     waits.get(object)?.flatMap(({ on, messageOnly }) => (messageOnly ? [] : on)) ?? [];
   const trusted = reachable(inScope, byField);
-  const isNew = (object: KubeObject): boolean => !trusted.has(object) && !rumours.has(object);
+  const isNew = (object: KubeObject): boolean => !trusted.has(object) && !messageLinks.has(object);
   for (const link of links)
     for (const object of reachable([link.on].filter(isNew), (each) => byField(each).filter(isNew)))
-      rumours.set(object, link);
-  return rumours;
+      messageLinks.set(object, link);
+  return messageLinks;
 }
 
 /** Returns the graph with each fix that `unblock` must not apply turned into a manual fix. */
@@ -102,7 +102,7 @@ export function withinBounds(graph: Graph, { whyWithheld, whyHandsOff }: Bounds)
     if (handsOff && forces)
       return withheld({ ...fix, forces: undefined, command: undefined, actions: [forces] }, handsOff);
     if (handsOff) return withheld(fix, handsOff);
-    const reasons = actions.map((action) => whyWithheld(action, blockage.holder, blockage.finding));
+    const reasons = actions.map((action) => whyWithheld(action, blockage.chainEnd, blockage.finding));
     if (!reasons.some(Boolean)) return fix;
     const allowed = actions.filter((_, index) => !reasons[index]);
     // A follow-up only speeds up the other actions, so they can run without it.

@@ -1,4 +1,4 @@
-import type { BuiltInHold, FinalizerSubject } from '../causes/subjects.ts';
+import type { FinalizerSubject, PendingBuiltInFinalizer } from '../causes/subjects.ts';
 import { dependentsOf, vanishedDependentsOf } from '../graph/dependents.ts';
 import { guardOf } from '../graph/guards.ts';
 import { recreatedDependentsOf } from '../graph/recreated.ts';
@@ -7,7 +7,7 @@ import { awaitedContentOf, instancesOf } from '../snapshot/content.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
 import { blocks } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { claimsHeldBy } from '../snapshot/storage.ts';
+import { claimsBlockedBy } from '../snapshot/storage.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { builtInUser, examineBlockers } from './blockers.ts';
@@ -47,7 +47,7 @@ function waitsOf(view: View, object: KubeObject, finalizer: string): Wait[] {
   }
 }
 
-export function builtInHoldOf(subject: FinalizerSubject, waits: Wait[]): BuiltInHold {
+export function pendingBuiltInFinalizerOf(subject: FinalizerSubject, waits: Wait[]): PendingBuiltInFinalizer {
   const { view, object, finalizer } = subject;
   const [actor = '', account = ''] = ACTORS.get(finalizer) ?? [];
   // The API server's own writes skip admission.
@@ -61,24 +61,24 @@ export function examineBuiltIn(subject: FinalizerSubject, storage: Wait[] | unde
   const misplaced = applyRules('placement', subject);
   if (misplaced.decided) return misplaced;
   // Dependents that keep being recreated are one cause. Do not report each one as a blocker.
-  const churning = finalizer === Finalizers.foreground && recreatedDependentsOf(view, object).length > 0;
+  const isRecreating = finalizer === Finalizers.foreground && recreatedDependentsOf(view, object).length > 0;
   const waits = (storage ?? waitsOf(view, object, finalizer)).filter(
-    ({ on }) => !churning || view.since(on.createdAt) >= view.since(object.deletionTimestamp),
+    ({ on }) => !isRecreating || view.since(on.createdAt) >= view.since(object.deletionTimestamp),
   );
   const own = applyRules(
     'builtIn',
-    builtInHoldOf(subject, waits),
-    waits.length > 0 || isMoving(view, object),
+    pendingBuiltInFinalizerOf(subject, waits),
+    waits.length > 0 || isMakingProgress(view, object),
   );
   return { blockages: [...own.blockages, ...examineBlockers(subject, waits)], waits };
 }
 
 /** Returns true if one of the object's blockers finished deleting during the scan. */
-function isMoving(view: View, object: KubeObject): boolean {
+function isMakingProgress(view: View, object: KubeObject): boolean {
   const claims = (gone: KubeObject): boolean =>
     gone.namespace === object.namespace &&
     object.type === Types.claim &&
-    claimsHeldBy(gone).includes(object.name);
+    claimsBlockedBy(gone).includes(object.name);
   const inside = (gone: KubeObject): boolean =>
     (object.type === Types.namespace && gone.namespace === object.name) ||
     (object.type === Types.crd && gone.type === object.name);

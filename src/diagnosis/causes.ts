@@ -1,6 +1,6 @@
-import type { Scene } from '../actions/change.ts';
-import { isGone } from '../actions/disks.ts';
-import { type Finding, leading, mergeKey } from '../causes/finding.ts';
+import type { PlanContext } from '../actions/change.ts';
+import { isDiskGone } from '../actions/disks.ts';
+import { type Finding, leadingFinding, mergeKey } from '../causes/finding.ts';
 import { traitsOf } from '../causes/registry.ts';
 import { digest } from '../model/digest.ts';
 import { groupBy } from '../model/group-by.ts';
@@ -40,11 +40,11 @@ export function isCauseKey(word: string): boolean {
 }
 
 /** Merges the findings that share a culprit, and sorts the causes by impact, then by certainty. */
-export function rootCauses(scene: Scene, graph: Graph): RootCause[] {
+export function rootCauses(scene: PlanContext, graph: Graph): RootCause[] {
   const above = waitersIn(graph);
   const merged = [...groupBy(graph.blockages, ({ finding }) => mergeKey(finding)).values()].flatMap(
     (blockages) => {
-      const waiting = above(blockages.map(({ holder }) => holder));
+      const waiting = above(blockages.map(({ chainEnd }) => chainEnd));
       return merge(scene, blockages, waiting) ?? [];
     },
   );
@@ -66,9 +66,9 @@ export function rootCauses(scene: Scene, graph: Graph): RootCause[] {
   return merged;
 }
 
-function merge(scene: Scene, blockages: Blockage[], waiting: Set<KubeObject>): RootCause | undefined {
+function merge(scene: PlanContext, blockages: Blockage[], waiting: Set<KubeObject>): RootCause | undefined {
   const findings = blockages.map(({ finding }) => finding);
-  const best = leading(findings);
+  const best = leadingFinding(findings);
   if (!best) return undefined;
   const details = new Map(
     findings.flatMap((each) => each.details ?? []).map((detail) => [detail.text, detail]),
@@ -97,7 +97,7 @@ function merge(scene: Scene, blockages: Blockage[], waiting: Set<KubeObject>): R
       ruledOut: best.ruledOut ?? [],
       attribution: best.attribution,
       finalizers: [...new Set(blockages.flatMap(({ finalizer }) => finalizer ?? []))].sort(),
-      holds: ids(blockages.map(({ holder }) => holder)),
+      holds: ids(blockages.map(({ chainEnd }) => chainEnd)),
       blocks: ids([...waiting].filter((object) => object.deletionTimestamp)),
       disksAtRisk: disksBehind(scene.view, waiting),
       ignored:
@@ -132,5 +132,5 @@ function disksBehind(view: View, waiting: Set<KubeObject>): number {
   );
   const further = (object: KubeObject): Link[] =>
     linked(harmOf(view, object, operatorFinalizersOf(object))?.managed ?? [], 'managed');
-  return cascadeOf(view, starts, { further }).disks.filter((disk) => !isGone(view, disk)).length;
+  return cascadeOf(view, starts, { further }).disks.filter((disk) => !isDiskGone(view, disk)).length;
 }

@@ -1,5 +1,5 @@
-import { writtenBy } from '../actions/reach.ts';
-import { departuresIn } from '../attribution/departures.ts';
+import { writtenBy } from '../actions/effects.ts';
+import { allDeletedWorkloads } from '../attribution/deleted-workloads.ts';
 import type { Finding } from '../causes/finding.ts';
 import { traitsOf } from '../causes/registry.ts';
 import type { ObjectName } from '../model/report.ts';
@@ -33,27 +33,29 @@ export function suspectsIn(view: View, scope: Scope): Suspect[] {
 }
 
 /** Throws the scope's not-found error for a target that does not exist and blocks nothing. */
-export function checkSuspects(view: View, scope: Scope, cleared: Suspect[]): void {
-  const targets = cleared.flatMap(({ absent }) => absent ?? []);
+export function checkSuspects(view: View, scope: Scope, notBlocking: Suspect[]): void {
+  const targets = notBlocking.flatMap(({ absent }) => absent ?? []);
   if (targets.length > 0) objectsInScope(view, { ...scope, targets });
 }
 
 /** Returns the deleted workload of a missing-controller finding. It may be named after its ServiceAccount. */
-export function departedBehind(view: View, finding: Finding): ObjectName | undefined {
+export function deletedWorkloadOfFinding(view: View, finding: Finding): ObjectName | undefined {
   if (!traitsOf(finding).permitsRemoval) return undefined;
   const { namespace, name } = finding.subject;
   const traced = finding.attribution?.candidates.find(({ standing }) => standing === 'departed');
   if (traced && traced.kind !== 'ServiceAccount') return traced;
-  const kind = departuresIn(view).find((each) => each.namespace === namespace && each.name === name)?.kind;
+  const kind = allDeletedWorkloads(view).find(
+    (each) => each.namespace === namespace && each.name === name,
+  )?.kind;
   return kind ? { kind, namespace, name } : undefined;
 }
 
 /** Returns the finding's subject, the controller, the blocked object, and the objects that a fix would change. */
-function partiesTo(view: View, { finding, holder }: Blockage): ObjectName[] {
+function objectsInvolvedIn(view: View, { finding, chainEnd }: Blockage): ObjectName[] {
   return [
     finding.subject,
-    departedBehind(view, finding) ?? finding.subject,
-    view.nameOf(holder),
+    deletedWorkloadOfFinding(view, finding) ?? finding.subject,
+    view.nameOf(chainEnd),
     ...(finding.attribution?.candidates ?? []).filter(({ standing }) => standing === 'controller'),
     ...finding.fixes
       .flatMap(({ actions = [] }) => actions.flatMap((each) => writtenBy(each)))
@@ -62,38 +64,38 @@ function partiesTo(view: View, { finding, holder }: Blockage): ObjectName[] {
 }
 
 /** Narrows the cluster-wide graph to the chains that end at a suspect or start at an `asked` object. */
-export function heldBy(
+export function chainsBlockedBy(
   view: View,
   suspects: Suspect[],
   asked: KubeObject[],
   whole: Graph,
-): { graph: Graph; held: KubeObject[]; culprits: Suspect[] } {
-  const charges = whole.blockages.flatMap((blockage) => {
-    const parties = partiesTo(view, blockage);
-    const isParty = (suspect: Suspect): boolean =>
-      parties.some(
+): { graph: Graph; blocked: KubeObject[]; culprits: Suspect[] } {
+  const matches = whole.blockages.flatMap((blockage) => {
+    const involved = objectsInvolvedIn(view, blockage);
+    const isInvolved = (suspect: Suspect): boolean =>
+      involved.some(
         ({ kind, namespace, name }) =>
           name === suspect.name &&
           kind === view.nameOf(suspect).kind &&
           namespace === (suspect.namespace ?? namespace),
       );
-    return suspects.filter(isParty).map((suspect) => ({ suspect, blockage }));
+    return suspects.filter(isInvolved).map((suspect) => ({ suspect, blockage }));
   });
-  const charged = new Set(charges.map(({ blockage }) => blockage));
-  const above = waitersIn(whole)([...charged].map(({ holder }) => holder));
+  const matched = new Set(matches.map(({ blockage }) => blockage));
+  const above = waitersIn(whole)([...matched].map(({ chainEnd }) => chainEnd));
   const below = reachable(
     asked.filter((object) => object.deletionTimestamp),
     (object) => whole.waits.get(object)?.map(({ on }) => on) ?? [],
   );
-  const blockages = whole.blockages.filter((each) => charged.has(each) || below.has(each.holder));
+  const blockages = whole.blockages.filter((each) => matched.has(each) || below.has(each.chainEnd));
   return {
-    graph: partOf(whole, new Set([...above, ...below]), blockages),
-    held: [...above].filter((object) => object.deletionTimestamp),
-    culprits: [...new Set(charges.map(({ suspect }) => suspect))],
+    graph: subgraphOf(whole, new Set([...above, ...below]), blockages),
+    blocked: [...above].filter((object) => object.deletionTimestamp),
+    culprits: [...new Set(matches.map(({ suspect }) => suspect))],
   };
 }
 
-export function partOf({ waits }: Graph, members: Set<KubeObject>, blockages: Blockage[]): Graph {
+export function subgraphOf({ waits }: Graph, members: Set<KubeObject>, blockages: Blockage[]): Graph {
   const kept = [...waits].filter(([object]) => members.has(object));
   return {
     waits: new Map(kept.map(([object, list]) => [object, list.filter(({ on }) => members.has(on))])),

@@ -1,5 +1,5 @@
-import { asAdvice } from '../actions/fix.ts';
-import { likenessOf } from '../snapshot/finalizers.ts';
+import { asManualFix } from '../actions/fix.ts';
+import { similarityKeyOf } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import type { Graph } from './graph.ts';
@@ -17,17 +17,17 @@ export function whileDeleting(
 ): Graph {
   const refused = inScope.filter(({ deletionTimestamp }) => !deletionTimestamp);
   const refusals = refused.flatMap((object) => {
-    const sampled = view.isSample(likenessOf(object), object);
+    const sampled = view.isSample(similarityKeyOf(object), object);
     return applyRules('request', { view, object, sampled, attempt: { object } }).blockages;
   });
-  const patient = (blockage: Blockage): Blockage => {
-    const { holder, finding } = blockage;
-    if (!holder.deletionTimestamp || hadTime(holder)) return blockage;
-    const fixes = finding.fixes.map((fix) => (fix.risk === 'repair' ? fix : asAdvice(view, fix)));
+  const deferRiskyFixes = (blockage: Blockage): Blockage => {
+    const { chainEnd, finding } = blockage;
+    if (!chainEnd.deletionTimestamp || hadTime(chainEnd)) return blockage;
+    const fixes = finding.fixes.map((fix) => (fix.risk === 'repair' ? fix : asManualFix(view, fix)));
     return { ...blockage, finding: { ...finding, fixes } };
   };
   return {
     waits: new Map([...refused.map((object): [KubeObject, []] => [object, []]), ...graph.waits]),
-    blockages: [...graph.blockages.map(patient), ...refusals],
+    blockages: [...graph.blockages.map(deferRiskyFixes), ...refusals],
   };
 }

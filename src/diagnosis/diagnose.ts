@@ -1,11 +1,11 @@
-import type { Scene } from '../actions/change.ts';
+import type { PlanContext } from '../actions/change.ts';
 import { diskRecord } from '../actions/disks.ts';
 import { directWaitersIn } from '../graph/wait.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Edge, Report, ReportObject, TemporaryChange } from '../model/report.ts';
 import type { Premises } from '../safety/reach.ts';
 import { readBodies } from '../snapshot/bodies.ts';
-import { lateBy } from '../snapshot/facts.ts';
+import { overdueMs } from '../snapshot/facts.ts';
 import { finalizersOf } from '../snapshot/finalizers.ts';
 import { managedBy } from '../snapshot/managed-by.ts';
 import { describeMarker, MARKED_TYPES, markersOn } from '../snapshot/marker.ts';
@@ -15,13 +15,13 @@ import { apiVersionOf, typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Bounds, boundsOf, withinBounds } from './bounds.ts';
 import { type RootCause, rootCauses } from './causes.ts';
-import { heldBy, partOf, type Suspect } from './culprits.ts';
+import { chainsBlockedBy, type Suspect, subgraphOf } from './culprits.ts';
 import { whileDeleting } from './deleting.ts';
-import { focus, oldestFirst, withFewStopping } from './focus.ts';
 import { buildGraph, type Graph } from './graph.ts';
-import { noteOnAccepted, passedOverIn, whyIgnored } from './ignored.ts';
-import { noteOnUnexamined, noteOnUnjudged, notesOn } from './notes.ts';
+import { noteOnIgnored, skipTestFor, whyIgnored } from './ignored.ts';
+import { noteOnRecentDeletions, noteOnUnexamined, notesOn } from './notes.ts';
 import { noteOnUnmatched, pickedAmong } from './picking.ts';
+import { limitStoppingPods, oldestFirst, prefetchForRules } from './prefetch.ts';
 import { awaitedBy } from './progress.ts';
 import { rescueOffers } from './rescue-offers.ts';
 import { coverOf, objectsInScope, type Scope } from './scope.ts';
@@ -49,7 +49,7 @@ export interface Query {
 }
 
 /** `picks` narrows everything except the report's objects, edges and causes, which explain what stays stuck. */
-export interface Diagnosis extends Scene {
+export interface Diagnosis extends PlanContext {
   stakes: Stakes;
   stuckAfter: number;
   inScope: KubeObject[];
@@ -59,7 +59,7 @@ export interface Diagnosis extends Scene {
   /** The causes in scope that were not picked. */
   unpicked: RootCause[];
   /** The suspects that block nothing. */
-  cleared: Suspect[];
+  notBlocking: Suspect[];
   /** The objects in scope that were skipped because of stuckctl.io/ignore. */
   accepted: KubeObject[];
   report: Report;
@@ -69,48 +69,48 @@ function askedAbout(view: View, { scope, heedsIgnore, target }: Query): KubeObje
   if (target) return target.objects;
   const objects = objectsInScope(view, scope);
   if (!heedsIgnore) return objects;
-  const isPassedOver = passedOverIn(view, scope);
-  return objects.filter((object) => !isPassedOver(object));
+  const isSkipped = skipTestFor(view, scope);
+  return objects.filter((object) => !isSkipped(object));
 }
 
 /** Returns a test for deletions old enough to examine. A pod's age includes its grace period, where it can hang too. */
-function oldIn(view: View, query: Query): (object: KubeObject) => boolean {
+function oldEnoughTest(view: View, query: Query): (object: KubeObject) => boolean {
   const stuckAfter = query.target?.examineAfter ?? query.stuckAfter;
   return (object) => view.waited(object) + (object.gracePeriodSeconds ?? 0) * 1000 >= stuckAfter;
 }
 
 function graphFor(view: View, inScope: KubeObject[], query: Query, samplesOnly: boolean): Graph {
   const { suspects = [], stuckAfter } = query;
-  const isOld = oldIn(view, query);
+  const isOld = oldEnoughTest(view, query);
   const isRoot = (each: KubeObject): boolean =>
     isOld(each) || (!!query.followsYoung && !!each.deletionTimestamp);
-  const roots = withFewStopping(
+  const roots = limitStoppingPods(
     view,
     oldestFirst((suspects.length > 0 ? view.terminating() : inScope).filter(isRoot)),
   );
   // On a healthy cluster, stop after the metadata scan and a read of the pods that are slow to stop.
-  if (roots.some((root) => view.waited(root) >= 0)) focus(view, roots);
+  if (roots.some((root) => view.waited(root) >= 0)) prefetchForRules(view, roots);
   else readBodies(view, roots);
   // A pod whose grace period has only just ended may still be being killed.
   const hadTime = (object: KubeObject): boolean =>
-    view.waited(object) < 0 ? isOld(object) : lateBy(view, object) >= stuckAfter;
+    view.waited(object) < 0 ? isOld(object) : overdueMs(view, object) >= stuckAfter;
   const first = samplesOnly && view.wanted.size > 0 ? [] : roots;
   const graph = buildGraph(view, first, hadTime, stuckAfter, samplesOnly);
   return query.target ? whileDeleting(view, graph, inScope, hadTime) : graph;
 }
 
 /** Runs the rules on samples only, to fill `view.wanted`. */
-export function rehearse(view: View, query: Query): void {
+export function runOnSamples(view: View, query: Query): void {
   graphFor(view, askedAbout(view, query), query, true);
 }
 
 /** Returns the objects in scope and their chains. Finding what a suspect blocks takes the whole cluster's graph. */
-function survey(view: View, query: Query): { inScope: KubeObject[]; found: Graph; culprits: Suspect[] } {
+function findChains(view: View, query: Query): { inScope: KubeObject[]; found: Graph; culprits: Suspect[] } {
   const asked = askedAbout(view, query);
   const found = graphFor(view, asked, query, false);
   if (!query.suspects?.length) return { inScope: asked, found, culprits: [] };
-  const { graph, held, culprits } = heldBy(view, query.suspects, asked, found);
-  return { inScope: [...new Set([...asked, ...held])], found: graph, culprits };
+  const { graph, blocked, culprits } = chainsBlockedBy(view, query.suspects, asked, found);
+  return { inScope: [...new Set([...asked, ...blocked])], found: graph, culprits };
 }
 
 function narrowed(
@@ -121,7 +121,7 @@ function narrowed(
   const waiting = new Set(causes.flatMap((each) => [...each.waiting]));
   return {
     inScope: inScope.filter((object) => waiting.has(object)),
-    graph: partOf(
+    graph: subgraphOf(
       graph,
       waiting,
       causes.flatMap(({ blockages }) => blockages),
@@ -132,7 +132,7 @@ function narrowed(
 /** Pure: the same snapshot always gives the same diagnosis. */
 export function diagnose(view: View, query: Query): Diagnosis {
   const { scope, stuckAfter, picks, suspects = [] } = query;
-  const { inScope, found, culprits } = survey(view, query);
+  const { inScope, found, culprits } = findChains(view, query);
   const { covers = coverOf(scope, inScope), ordered } = query.target ?? {};
   const premises = { covers, ordered, suspectedWaitersOf: directWaitersIn(found) };
   const scene = { view, premises };
@@ -142,7 +142,7 @@ export function diagnose(view: View, query: Query): Diagnosis {
   // Apply --cause last, so that each cause is judged with all of its effects.
   const causes = picks ? pickedAmong(all, picks) : all;
   const picked = picks ? narrowed(inScope, graph, causes) : { inScope, graph };
-  const accepted = query.heedsIgnore ? objectsInScope(view, scope).filter(passedOverIn(view, scope)) : [];
+  const accepted = query.heedsIgnore ? objectsInScope(view, scope).filter(skipTestFor(view, scope)) : [];
   // An ignored object is not unblocked, but its disk is still at risk.
   const stakes = stakesOf(
     scene,
@@ -154,11 +154,13 @@ export function diagnose(view: View, query: Query): Diagnosis {
   const notes = [
     ...(query.target ? [] : notesOn(view, scope, inScope)),
     ...noteOnUnexamined(
-      inScope.filter(oldIn(view, query)).filter((each) => view.waited(each) < 0 && !found.waits.has(each)),
+      inScope
+        .filter(oldEnoughTest(view, query))
+        .filter((each) => view.waited(each) < 0 && !found.waits.has(each)),
     ),
     ...noteOnUnmatched(all, picks ?? []),
-    ...noteOnAccepted(view, accepted),
-    ...(suspects.length > 0 ? noteOnUnjudged(view, stuckAfter) : []),
+    ...noteOnIgnored(view, accepted),
+    ...(suspects.length > 0 ? noteOnRecentDeletions(view, stuckAfter) : []),
   ];
 
   const report: Report = {
@@ -172,7 +174,7 @@ export function diagnose(view: View, query: Query): Diagnosis {
     },
     notes: notes.length > 0 ? notes : undefined,
     coverage: coverageOf(view),
-    objects: objectsOf(view, inScope, graph, all, oldIn(view, query)),
+    objects: objectsOf(view, inScope, graph, all, oldEnoughTest(view, query)),
     disksAtRisk: stakes.disks.map((disk) => diskRecord(view, disk)),
     rescues: rescueOffers(view, stakes, picked.inScope, stuckAfter),
     edges: edgesOf(graph),
@@ -180,8 +182,8 @@ export function diagnose(view: View, query: Query): Diagnosis {
     temporaryChanges: temporaryChanges(view),
   };
   const unpicked = picks ? all.filter((each) => !causes.includes(each)) : [];
-  const cleared = suspects.filter((suspect) => !culprits.includes(suspect));
-  return { ...scene, ...picked, stuckAfter, stakes, bounds, causes, unpicked, cleared, accepted, report };
+  const notBlocking = suspects.filter((suspect) => !culprits.includes(suspect));
+  return { ...scene, ...picked, stuckAfter, stakes, bounds, causes, unpicked, notBlocking, accepted, report };
 }
 
 function objectsOf(
@@ -234,9 +236,9 @@ function edgesOf(graph: Graph): Edge[] {
 }
 
 export function coverageOf(view: View): Report['coverage'] {
-  const { types, reads, gaps: census } = view.snapshot;
+  const { types, reads, gaps: scanGaps } = view.snapshot;
   const missed = new Map([...view.missed].map((gap) => [`${gap.resource}|${gap.reason}`, gap]));
-  const gaps = [...census, ...missed.values()].sort(
+  const gaps = [...scanGaps, ...missed.values()].sort(
     (a, b) => compareText(a.resource, b.resource) || compareText(a.message, b.message),
   );
   const read = new Set(reads.map(({ type }) => type));

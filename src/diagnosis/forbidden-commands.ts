@@ -1,4 +1,4 @@
-import { type Call, callsOf, type Word } from '../model/command.ts';
+import { callsOf, type ProgramCall, type ShellWord } from '../model/command.ts';
 import { UserError } from '../model/errors.ts';
 import type { Remedy } from '../model/report.ts';
 import { typeKey } from '../snapshot/types.ts';
@@ -31,7 +31,7 @@ function hasDenials(view: View): boolean {
 }
 
 /** Returns the forbidden read that shows that the user cannot run the call, as in `list leases cluster-wide`. */
-function deniedAccessOf(view: View, call: Call): string | undefined {
+function deniedAccessOf(view: View, call: ProgramCall): string | undefined {
   const { args } = call;
   const [verb] = args;
   const namespace = args.includes('-n') ? String(args[args.indexOf('-n') + 1]) : undefined;
@@ -55,11 +55,11 @@ function cannotReadLogs(view: View, namespace: string | undefined): boolean {
 }
 
 /** Returns the types that a call reads or writes, each with the object's name if the call gives one. */
-function targetsOfCall(view: View, { program, args }: Call): { type: string; name?: string }[] {
+function targetsOfCall(view: View, { program, args }: ProgramCall): { type: string; name?: string }[] {
   // Helm stores its releases in Secrets.
   if (program === 'helm') return [{ type: 'secrets' }];
   if (program !== 'kubectl' && program !== 'stuckctl') return [];
-  const word: Word | undefined = args[args[0] === 'rollout' ? 2 : 1];
+  const word: ShellWord | undefined = args[args[0] === 'rollout' ? 2 : 1];
   // A command substitution stands for the output of `kubectl api-resources`, which never includes Secrets.
   if (typeof word === 'object')
     return view.snapshot.types

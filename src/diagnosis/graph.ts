@@ -1,13 +1,13 @@
 import { mergeKey } from '../causes/finding.ts';
 import { traitsOf } from '../causes/registry.ts';
 import { directWaitersIn, type Wait } from '../graph/wait.ts';
-import { cyclesIn, onOneCycle, reachable } from '../model/traversal.ts';
-import { likenessOf } from '../snapshot/finalizers.ts';
+import { findCycles, onOneCycle, reachable } from '../model/traversal.ts';
+import { similarityKeyOf } from '../snapshot/finalizers.ts';
 import { compareRefs } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { SAMPLE_SIZE, type View } from '../snapshot/view.ts';
 import { examine } from './examine.ts';
-import { applyRules, type Blockage, definite, type Outcome } from './outcome.ts';
+import { applyRules, type Blockage, type Outcome, withoutPossibleFindings } from './outcome.ts';
 
 /** The waits between objects, from the roots down, with a finding at the end of each chain. */
 export interface Graph {
@@ -16,7 +16,7 @@ export interface Graph {
 }
 
 /** With more similar objects than this, the tail of a log no longer has a line for each. */
-const CROWD = 100;
+const LARGE_GROUP = 100;
 
 /** `samplesOnly` skips most similar objects. That is much faster, and enough to learn what data to request. */
 export function buildGraph(
@@ -27,16 +27,16 @@ export function buildGraph(
   samplesOnly: boolean,
 ): Graph {
   const outcomes = new Map<KubeObject, Outcome[]>();
-  const crowds = new Map<string, KubeObject[]>();
+  const similarGroups = new Map<string, KubeObject[]>();
   reachable(roots, (object) => {
     if (!object.deletionTimestamp) return [];
-    const likeness = likenessOf(object);
-    const crowd = crowds.get(likeness) ?? [];
-    if (crowd.push(object) === 1) crowds.set(likeness, crowd);
-    if (samplesOnly && crowd.length > CROWD) return [];
+    const likeness = similarityKeyOf(object);
+    const similar = similarGroups.get(likeness) ?? [];
+    if (similar.push(object) === 1) similarGroups.set(likeness, similar);
+    if (samplesOnly && similar.length > LARGE_GROUP) return [];
     // A recent deletion has not had time to finish, so keep only the findings that are certain to block it.
     const all = examine(view, object, stuckAfter);
-    const found = isOld(object) ? all : all.map(definite);
+    const found = isOld(object) ? all : all.map(withoutPossibleFindings);
     outcomes.set(object, found);
     return found
       .flatMap(({ waits, open }) => [...waits, ...(open?.guesses.flat().filter(({ on }) => isOld(on)) ?? [])])
@@ -49,17 +49,19 @@ export function buildGraph(
   const blockages = new Map(
     [...outcomes].map(([object, found]) => [object, found.flatMap((outcome) => outcome.blockages)]),
   );
-  for (const blockage of settleGuesses(outcomes, waits, isOld)) {
+  for (const blockage of resolveInferredWaits(outcomes, waits, isOld)) {
     if (
       traitsOf(blockage.finding).yieldsToOtherFinalizers &&
-      blockages.get(blockage.holder)?.some(({ finding }) => finding.confidence !== 'possible')
+      blockages.get(blockage.chainEnd)?.some(({ finding }) => finding.confidence !== 'possible')
     )
       continue;
-    const crowd = crowds.get(likenessOf(blockage.holder)) ?? [];
+    const similar = similarGroups.get(similarityKeyOf(blockage.chainEnd)) ?? [];
     blockages
-      .get(blockage.holder)
+      .get(blockage.chainEnd)
       ?.push(
-        crowd.length > CROWD || !blockage.holder.body ? likeItsSamples(blockage, crowd, blockages) : blockage,
+        similar.length > LARGE_GROUP || !blockage.chainEnd.body
+          ? inheritFromSamples(blockage, similar, blockages)
+          : blockage,
       );
   }
 
@@ -84,7 +86,7 @@ export function waitersIn(graph: Graph): (objects: KubeObject[]) => Set<KubeObje
  * Adds the most certain inferred waits that create no cycle. Returns the fallback findings of the finalizers that got
  * no wait, and of those whose own error or status explains more than the inferred wait does.
  */
-function settleGuesses(
+function resolveInferredWaits(
   outcomes: Map<KubeObject, Outcome[]>,
   waits: Map<KubeObject, Wait[]>,
   isOld: (object: KubeObject) => boolean,
@@ -93,21 +95,21 @@ function settleGuesses(
   let open = all;
   for (let tier = 0; open.some(({ guesses }) => tier < guesses.length); tier++) {
     const guessed = new Map<KubeObject, Wait[]>();
-    const guessesOf = (hold: (typeof open)[number]): Wait[] =>
-      hold.guesses[tier]?.filter(({ on }) => isOld(on)) ?? [];
-    for (const hold of open) {
-      const guesses = guessesOf(hold);
+    const guessesOf = (pending: (typeof open)[number]): Wait[] =>
+      pending.guesses[tier]?.filter(({ on }) => isOld(on)) ?? [];
+    for (const pending of open) {
+      const guesses = guessesOf(pending);
       if (guesses.length > 0)
-        guessed.set(hold.fallback.holder, guesses.concat(guessed.get(hold.fallback.holder) ?? []));
+        guessed.set(pending.fallback.chainEnd, guesses.concat(guessed.get(pending.fallback.chainEnd) ?? []));
     }
     if (guessed.size === 0) continue;
     const closesCycle = onOneCycle(guessed.keys(), (object) =>
       [...(waits.get(object) ?? []), ...(guessed.get(object) ?? [])].map(({ on }) => on),
     );
-    open = open.filter((hold) => {
-      const { holder } = hold.fallback;
-      const kept = guessesOf(hold).filter(({ on }) => !closesCycle(holder, on));
-      waits.set(holder, (waits.get(holder) ?? []).concat(kept));
+    open = open.filter((pending) => {
+      const { chainEnd } = pending.fallback;
+      const kept = guessesOf(pending).filter(({ on }) => !closesCycle(chainEnd, on));
+      waits.set(chainEnd, (waits.get(chainEnd) ?? []).concat(kept));
       return kept.length === 0;
     });
   }
@@ -120,27 +122,27 @@ function settleGuesses(
   const waitersOf = directWaitersIn({ waits });
   const above = (blockages: Blockage[]): Set<KubeObject> =>
     reachable(
-      blockages.map(({ holder }) => holder),
+      blockages.map(({ chainEnd }) => chainEnd),
       waitersOf,
     );
   const explained = above(pinned);
   // A deliberate wait further down the chain does not show that this object's controller exists.
   const broken = above(pinned.filter(({ finding }) => !traitsOf(finding).deliberate));
-  const isExplained = ({ finding, holder }: Blockage): boolean =>
-    (traitsOf(finding).permitsRemoval ? broken : explained).has(holder);
+  const isExplained = ({ finding, chainEnd }: Blockage): boolean =>
+    (traitsOf(finding).permitsRemoval ? broken : explained).has(chainEnd);
   return all
-    .filter((hold) => ends.has(hold) || (hasCause(hold.fallback) && !isExplained(hold.fallback)))
+    .filter((pending) => ends.has(pending) || (hasCause(pending.fallback) && !isExplained(pending.fallback)))
     .map(({ fallback }) => fallback);
 }
 
 /** If all samples of a large group have the same cause, gives that cause to an unexplained member of the group. */
-function likeItsSamples(
+function inheritFromSamples(
   blockage: Blockage,
-  crowd: KubeObject[],
+  similar: KubeObject[],
   blockages: Map<KubeObject, Blockage[]>,
 ): Blockage {
-  const samples = crowd.slice(0, SAMPLE_SIZE);
-  if (!traitsOf(blockage.finding).unexplained || samples.includes(blockage.holder)) return blockage;
+  const samples = similar.slice(0, SAMPLE_SIZE);
+  if (!traitsOf(blockage.finding).unexplained || samples.includes(blockage.chainEnd)) return blockage;
   const findings = samples.map(
     (sample) => blockages.get(sample)?.find(({ finalizer }) => finalizer === blockage.finalizer)?.finding,
   );
@@ -171,7 +173,7 @@ function distinct(waits: Wait[]): Wait[] {
 
 function cycleBlockages(view: View, waits: Map<KubeObject, Wait[]>): Blockage[] {
   const waiting = [...waits].flatMap(([object, list]) => (list.length > 0 ? object : []));
-  return cyclesIn(waiting, (object) => waits.get(object)?.map(({ on }) => on) ?? []).flatMap((cycle) => {
+  return findCycles(waiting, (object) => waits.get(object)?.map(({ on }) => on) ?? []).flatMap((cycle) => {
     const members = new Set(cycle.sort(compareRefs));
     const links = cycle.flatMap((owner) =>
       (waits.get(owner) ?? []).filter(({ on }) => members.has(on)).map((wait) => ({ owner, wait })),

@@ -11,18 +11,20 @@ export const IGNORE = 'stuckctl.io/ignore';
 
 const LONGEST_REASON = 200;
 
-function bearerOf(view: View, object: KubeObject): KubeObject | undefined {
+function annotatedObjectFor(view: View, object: KubeObject): KubeObject | undefined {
   const namespace = object.namespace && view.objects.get({ type: Types.namespace, name: object.namespace });
   return [object, namespace || undefined].find((each) => each?.annotations?.[IGNORE] !== undefined);
 }
 
 export function whyIgnored(view: View, object: KubeObject): string | undefined {
-  const bearer = object.deletionTimestamp && bearerOf(view, object);
-  return bearer ? bearer.annotations?.[IGNORE]?.slice(0, LONGEST_REASON) || 'no reason was given' : undefined;
+  const annotated = object.deletionTimestamp && annotatedObjectFor(view, object);
+  return annotated
+    ? annotated.annotations?.[IGNORE]?.slice(0, LONGEST_REASON) || 'no reason was given'
+    : undefined;
 }
 
 /** Returns a test for ignored objects to skip. Naming the object or its annotated namespace overrides the skip. */
-export function passedOverIn(view: View, scope: Scope): (object: KubeObject) => boolean {
+export function skipTestFor(view: View, scope: Scope): (object: KubeObject) => boolean {
   const targets = resolveTargets(scope, view.snapshot.types);
   const isNamed = (object: KubeObject): boolean =>
     targets.some(
@@ -30,8 +32,8 @@ export function passedOverIn(view: View, scope: Scope): (object: KubeObject) => 
         type === object.type && name === object.name && namespace === object.namespace,
     );
   return (object) => {
-    const bearer = object.deletionTimestamp && bearerOf(view, object);
-    return !!bearer && !isNamed(object) && !isNamed(bearer);
+    const annotated = object.deletionTimestamp && annotatedObjectFor(view, object);
+    return !!annotated && !isNamed(object) && !isNamed(annotated);
   };
 }
 
@@ -42,12 +44,12 @@ export function behindIgnored(
   inScope: KubeObject[],
   { waits }: Graph,
 ): Map<KubeObject, KubeObject> {
-  const isPassedOver = passedOverIn(view, scope);
-  const ignored = [...waits.keys()].filter(isPassedOver);
+  const isSkipped = skipTestFor(view, scope);
+  const ignored = [...waits.keys()].filter(isSkipped);
   if (ignored.length === 0) return new Map();
   const below = (object: KubeObject): KubeObject[] => waits.get(object)?.map(({ on }) => on) ?? [];
-  const heeded = (objects: KubeObject[]): KubeObject[] => objects.filter((each) => !isPassedOver(each));
-  const wanted = reachable(heeded(inScope), (object) => heeded(below(object)));
+  const notSkipped = (objects: KubeObject[]): KubeObject[] => objects.filter((each) => !isSkipped(each));
+  const wanted = reachable(notSkipped(inScope), (object) => notSkipped(below(object)));
   const behind = new Map(ignored.map((object) => [object, object]));
   for (const object of ignored)
     for (const each of reachable([object], (above) =>
@@ -57,7 +59,7 @@ export function behindIgnored(
   return behind;
 }
 
-export function noteOnAccepted(view: View, accepted: KubeObject[]): string[] {
+export function noteOnIgnored(view: View, accepted: KubeObject[]): string[] {
   const names = listOf(accepted.map((object) => view.label(object)));
   return names ? [`Skipped because of ${IGNORE}: ${names}. To unblock one, name it.`] : [];
 }

@@ -15,19 +15,19 @@ export function notesOn(view: View, scope: Scope, inScope: KubeObject[]): string
   if (missing) return [`${missing.message}. ${missing.hint}`];
   const { namespace } = scope;
   const named = inScope.flatMap(({ type, name }) => (type === Types.namespace ? name : []));
-  const homes = scope.targets.length > 0 && !namespace ? named : [namespace ?? scope.defaultNamespace];
+  const namespaces = scope.targets.length > 0 && !namespace ? named : [namespace ?? scope.defaultNamespace];
   const isAbsent = (ref: ObjectRef): boolean =>
     view.coverage(ref.type, ref.namespace) === 'whole' && !view.objects.get(ref);
-  const home = namespace ? { type: Types.namespace, name: namespace } : undefined;
+  const namespaceRef = namespace ? { type: Types.namespace, name: namespace } : undefined;
   const targets = resolveTargets(scope, view.snapshot.types).flatMap(({ type, namespace, name }) =>
     name ? { type, namespace, name } : [],
   );
-  const absent = home && isAbsent(home) ? [home] : targets.filter(isAbsent);
+  const absent = namespaceRef && isAbsent(namespaceRef) ? [namespaceRef] : targets.filter(isAbsent);
   return absent.length > 0
     ? absent.map(
         (ref) => `${view.label(ref)} does not exist. Its deletion has finished, or the name is wrong.`,
       )
-    : homes.flatMap((name) => (name && lostAccess(view, name)) || []);
+    : namespaces.flatMap((name) => (name && lostAccess(view, name)) || []);
 }
 
 /** Every default namespace role can list pods, so a user who cannot has no role in that namespace. */
@@ -46,7 +46,7 @@ function lostAccess(view: View, name: string): string | undefined {
 }
 
 /** Warns that a suspect may still block deletions that are too recent to have been examined. */
-export function noteOnUnjudged(view: View, stuckAfter: number): string[] {
+export function noteOnRecentDeletions(view: View, stuckAfter: number): string[] {
   const young = view
     .terminating()
     .map(({ deletionTimestamp }) => view.since(deletionTimestamp))

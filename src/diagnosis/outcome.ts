@@ -1,11 +1,11 @@
-import type { Held } from '../actions/change.ts';
-import { listed, type Traits } from '../causes/cause.ts';
+import type { FixSubject } from '../actions/change.ts';
+import { type Traits, toList } from '../causes/cause.ts';
 import type { Finding } from '../causes/finding.ts';
 import { type Ranked, ranking, traitsOf } from '../causes/registry.ts';
 import type { Wait } from '../graph/wait.ts';
 
 /** A finding, attached to the object at the end of the chain. */
-export interface Blockage extends Held {
+export interface Blockage extends FixSubject {
   finding: Finding;
 }
 
@@ -28,15 +28,20 @@ export function applyRules<S extends keyof Ranked>(name: S, subject: Ranked[S], 
   const findings: Finding[] = [];
   for (const { role, find } of ranking[name]) {
     if ((role === 'otherwise' || role === 'guess') && (explained || findings.length > 0)) continue;
-    const found = listed(find(subject, findings));
+    const found = toList(find(subject, findings));
     for (const each of found) {
       if ('on' in each) {
         outcome.waits.push(each);
         continue;
       }
-      const finalizer = 'finalizer' in subject && !each.holder ? subject.finalizer : undefined;
+      const finalizer = 'finalizer' in subject && !each.chainEnd ? subject.finalizer : undefined;
       const { stopsController } = traitsOf(each);
-      const blockage = { finding: each, holder: each.holder ?? subject.object, finalizer, stopsController };
+      const blockage = {
+        finding: each,
+        chainEnd: each.chainEnd ?? subject.object,
+        finalizer,
+        stopsController,
+      };
       if (role === 'guess') return { ...outcome, open: { guesses: [], fallback: blockage } };
       findings.push(each);
       outcome.blockages.push(blockage);
@@ -51,6 +56,6 @@ export function without({ blockages, waits }: Outcome, trait: keyof Traits): Out
 }
 
 /** Drops `possible` findings, which are only noise next to a cause that explains the wait. */
-export function definite({ blockages, waits }: Outcome): Outcome {
+export function withoutPossibleFindings({ blockages, waits }: Outcome): Outcome {
   return { blockages: blockages.filter(({ finding }) => finding.confidence !== 'possible'), waits };
 }

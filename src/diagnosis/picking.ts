@@ -52,8 +52,8 @@ export function noteOnUnmatched(all: RootCause[], picks: string[]): string[] {
 export function pickedReport(report: Report, picked: RootCause[]): Report {
   const causes = picked.map(({ cause }) => cause);
   const ids = new Set(causes.map(({ id }) => id));
-  const held = report.objects.filter((object) => object.causes.some((id) => ids.has(id)));
-  const shown = new Set(held.map(({ id }) => id));
+  const blocked = report.objects.filter((object) => object.causes.some((id) => ids.has(id)));
+  const shown = new Set(blocked.map(({ id }) => id));
   const others = report.causes.filter(({ id }) => !ids.has(id));
   const beside = others.filter(({ blocks }) => blocks.some((id) => shown.has(id)));
   const notes = [
@@ -64,7 +64,7 @@ export function pickedReport(report: Report, picked: RootCause[]): Report {
   return {
     ...report,
     notes: notes.length > 0 ? notes : undefined,
-    objects: held.map((object) => ({ ...object, causes: object.causes.filter((id) => ids.has(id)) })),
+    objects: blocked.map((object) => ({ ...object, causes: object.causes.filter((id) => ids.has(id)) })),
     edges: report.edges.filter(({ from, to }) => shown.has(from) && shown.has(to)),
     causes,
   };

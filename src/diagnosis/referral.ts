@@ -1,4 +1,4 @@
-import { objectWords } from '../actions/command.ts';
+import { objectArgs } from '../actions/command.ts';
 import type { Finding } from '../causes/finding.ts';
 import { invoke, Message } from '../model/command.ts';
 import type { Remedy } from '../model/report.ts';
@@ -12,12 +12,12 @@ import type { Blockage } from './outcome.ts';
 const NEEDED = [Types.deployment, Types.pod, Types.clusterRoleBinding];
 
 /** Returns a message for a cluster admin if the user cannot see the controller. An admin may not need to force. */
-export function referral(view: View, { attribution }: Finding, blockages: Blockage[]): Remedy[] {
+export function adminReferral(view: View, { attribution }: Finding, blockages: Blockage[]): Remedy[] {
   const [first] = blockages;
   const unseen = attribution?.candidates.every(({ standing }) => standing !== 'controller');
   if (!first?.finalizer || !unseen || !NEEDED.some((type) => isForbidden(view, type))) return [];
-  const { holder, finalizer } = first;
-  const more = new Set(blockages.map((each) => each.holder)).size - 1;
+  const { chainEnd, finalizer } = first;
+  const more = new Set(blockages.map((each) => each.chainEnd)).size - 1;
   const { server } = view.snapshot.source;
   return [
     {
@@ -26,10 +26,10 @@ export function referral(view: View, { attribution }: Finding, blockages: Blocka
       automatic: false,
       message: new Message(
         [
-          `${view.label(holder)}${server ? ` on ${server}` : ''} has been Terminating for ${age(view.since(holder.deletionTimestamp))}, blocked by finalizer ${finalizer}${more > 0 ? ` (and ${count(more, 'similar object')})` : ''}.`,
+          `${view.label(chainEnd)}${server ? ` on ${server}` : ''} has been Terminating for ${age(view.since(chainEnd.deletionTimestamp))}, blocked by finalizer ${finalizer}${more > 0 ? ` (and ${count(more, 'similar object')})` : ''}.`,
           "I don't have permission to see its controller. Could you check that it is running? This shows the cause:",
         ],
-        invoke('stuckctl', 'diagnose', ...objectWords(holder)),
+        invoke('stuckctl', 'diagnose', ...objectArgs(chainEnd)),
       ),
     },
   ];

@@ -15,7 +15,7 @@ export const MANAGED_BY = { key: 'app.kubernetes.io/managed-by', value: 'Helm' }
 
 const isSame = (a: Partial<Named>, b: Named): boolean => a.name === b.name && a.namespace === b.namespace;
 
-export function bearsRelease(object: KubeObject, release: Named): boolean {
+export function isAnnotatedWithRelease(object: KubeObject, release: Named): boolean {
   return isSame(releaseOf(object), release);
 }
 
@@ -44,11 +44,11 @@ function namespacesWith(view: View, name: string): string[] {
 }
 
 /** Returns true if Helm's Secrets could not be listed. Always false for a dump, which rarely includes Secrets. */
-export function hidesRecords(view: View, namespace: string): boolean {
+export function cannotListReleaseSecrets(view: View, namespace: string): boolean {
   return view.snapshot.source.type === 'cluster' && view.coverage('secrets', namespace) === 'none';
 }
 
-export function hasTrace(view: View, release: Named): boolean {
+export function isKnownRelease(view: View, release: Named): boolean {
   return namespacesWith(view, release.name).includes(release.namespace);
 }
 
@@ -70,7 +70,7 @@ export function releaseNotFound(
   view: View,
   { name, namespace }: { name: string; namespace?: string },
 ): UserError {
-  if (namespace && hidesRecords(view, namespace))
+  if (namespace && cannotListReleaseSecrets(view, namespace))
     return new UserError(
       `no objects of Helm release ${name} are visible in namespace ${namespace}`,
       'Check the name, and that you can list Secrets there. Helm stores releases in Secrets.',
@@ -96,7 +96,7 @@ function isLabelled(view: View, object: KubeObject, release: Named): boolean {
   const tool = labels[MANAGED_BY.key];
   return tool
     ? tool === MANAGED_BY.value
-    : view.memo(`trace|${release.name}|${namespace}`, () => hasTrace(view, release));
+    : view.memo(`trace|${release.name}|${namespace}`, () => isKnownRelease(view, release));
 }
 
 /** Returns the objects that belong to the release, directly or through an owner. The nearest annotation decides. */
@@ -114,7 +114,7 @@ export function inRelease(view: View, objects: KubeObject[], release: Named): Ku
   );
   const below = (starts: KubeObject[]): Set<KubeObject> =>
     reachable(starts, (owner) => dependents.get(owner)?.map(({ object }) => object) ?? []);
-  const own = below(lineage.filter((object) => bearsRelease(object, release)));
+  const own = below(lineage.filter((object) => isAnnotatedWithRelease(object, release)));
   const claimed = below(lineage.filter((object) => isAnnotated(object) || managedBy(view, object)));
   return objects.filter(
     (object) => own.has(object) || (!claimed.has(object) && isLabelled(view, object, release)),

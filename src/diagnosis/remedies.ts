@@ -1,4 +1,4 @@
-import type { Scene } from '../actions/change.ts';
+import type { PlanContext } from '../actions/change.ts';
 import type { Fix } from '../actions/fix.ts';
 import { remedyFrom, retainRemedies } from '../actions/remedy.ts';
 import type { Finding } from '../causes/finding.ts';
@@ -9,15 +9,15 @@ import { footprint } from '../safety/footprint.ts';
 import { isInScope } from '../safety/scope.ts';
 import { withAdminNotices } from './forbidden-commands.ts';
 import type { Blockage } from './outcome.ts';
-import { referral } from './referral.ts';
+import { adminReferral } from './referral.ts';
 
 /** Returns the fixes for one cause, best first. The risk of each includes its knock-on effects. */
-export function remediesFor(scene: Scene, best: Finding, blockages: Blockage[]): Remedy[] {
+export function remediesFor(scene: PlanContext, best: Finding, blockages: Blockage[]): Remedy[] {
   // Advice on where to look finishes no deletion. A stale cache should be fixed whatever it is blocking.
   const { unexplained, taintsReads, stopsController } = traitsOf(best);
   const proposals = [...blockages]
     .sort((a, b) => Number(b.finding === best) - Number(a.finding === best))
-    .flatMap(({ finding, ...held }) => finding.fixes.map((fix) => ({ fix, finding, ...held })));
+    .flatMap(({ finding, ...blocked }) => finding.fixes.map((fix) => ({ fix, finding, ...blocked })));
   // A merged finding with another code contributes only its workarounds, and none while a controller is stopped.
   // Its repairs are offered too if the leading finding has a fix that forces the finalizer.
   const isForced = best.fixes.some(({ forces }) => forces);
@@ -31,7 +31,7 @@ export function remediesFor(scene: Scene, best: Finding, blockages: Blockage[]):
     .map((alike) => remedyFrom(scene, alike, alike.every(endsNothing)));
   const ending = footprint(
     scene.view,
-    blockages.map(({ holder }) => ({ releases: holder })),
+    blockages.map(({ chainEnd }) => ({ releases: chainEnd })),
     scene.premises,
   );
   // A disk outside the scope that only a later fix endangers is listed with that fix, not with the whole cause.
@@ -49,7 +49,7 @@ export function remediesFor(scene: Scene, best: Finding, blockages: Blockage[]):
   const disks = others.reduce((all, more) => scene.view.memoFor(more, all, () => all.concat(more)), first);
   return withAdminNotices(view, [
     ...scene.view.memoFor(disks, retainRemedies, () => retainRemedies(scene.view, disks)),
-    ...(isForced ? referral(scene.view, best, blockages) : []),
+    ...(isForced ? adminReferral(scene.view, best, blockages) : []),
     ...judged.map(({ remedy }) => remedy),
   ]);
 }

@@ -1,5 +1,11 @@
-import { isGone } from '../actions/disks.ts';
-import { canRescue, doomOf, isCustom, isSnapshot, rescueCommand } from '../actions/rescuable.ts';
+import { isDiskGone } from '../actions/disks.ts';
+import {
+  canRescue,
+  isCustom,
+  isSnapshot,
+  rescueCommand,
+  terminatingAncestorOf,
+} from '../actions/rescuable.ts';
 import { nonEmpty } from '../model/json.ts';
 import type { Report } from '../model/report.ts';
 import { harmOf } from '../safety/cleanups.ts';
@@ -27,12 +33,12 @@ export function rescueOffers(
     return (finalizers.length > 0 && view.waited(object) < stuckAfter) || !!harmOf(view, object, finalizers);
   });
   const deleted = new Set([
-    ...stakes.disks.flatMap((disk) => (isGone(view, disk) ? [] : deletedFor(view, stakes, disk))),
+    ...stakes.disks.flatMap((disk) => (isDiskGone(view, disk) ? [] : deletedFor(view, stakes, disk))),
     ...cleanups,
   ]);
   // rescue refuses a dependent of a terminating owner that it could rescue, so offer the owner.
   const roots = [...deleted].map((object) => {
-    const root = doomOf(view, object);
+    const root = terminatingAncestorOf(view, object);
     return root && canRescue(view, root) ? root : object;
   });
   return nonEmpty(

@@ -10,7 +10,13 @@ import { parseSelector, selects } from '../snapshot/selector.ts';
 import { Types, typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { listOf } from '../text/phrases.ts';
-import { hasTrace, hidesRecords, inRelease, releaseNamed, releaseNotFound } from './release.ts';
+import {
+  cannotListReleaseSecrets,
+  inRelease,
+  isKnownRelease,
+  releaseNamed,
+  releaseNotFound,
+} from './release.ts';
 import { parseTargets, resolveType, type TargetWords, UnknownType } from './targets.ts';
 
 /** The objects to report on. Their chains of blockers are followed outside the scope too. */
@@ -128,10 +134,10 @@ export function releaseIn(view: View, { release, namespace, defaultNamespace }: 
 /** Returns an error if the scope's release is not found. A typo and a finished uninstall look the same. */
 export function missingRelease(view: View, scope: Scope): UserError | undefined {
   const release = releaseIn(view, scope);
-  if (!release || hasTrace(view, release) || inRelease(view, view.terminating(), release).length > 0)
+  if (!release || isKnownRelease(view, release) || inRelease(view, view.terminating(), release).length > 0)
     return undefined;
   // Helm's record is a Secret. If Secrets cannot be listed, the report shows that as a gap instead.
-  return hidesRecords(view, release.namespace) ? undefined : releaseNotFound(view, release);
+  return cannotListReleaseSecrets(view, release.namespace) ? undefined : releaseNotFound(view, release);
 }
 
 const SOME_EVENTS: Gap = {
@@ -188,15 +194,15 @@ export function coverOf(
 }
 
 function reportMissing(view: View, scope: Scope, ref: ObjectRef): void {
-  const namesakes = view.objects.select(
+  const sameNamed = view.objects.select(
     ref.type,
     undefined,
     ({ name, deletionTimestamp }) => name === ref.name && (!scope.mayBeGone || !!deletionTimestamp),
   );
   // Without -n, a terminating object of that name elsewhere is surely what the user meant. Do not report it deleted.
-  if (scope.mayBeGone && (scope.namespace || namesakes.length === 0)) return;
+  if (scope.mayBeGone && (scope.namespace || sameNamed.length === 0)) return;
   const source = view.snapshot.source.type === 'dump' ? ' in the dump' : '';
-  const spaces = namesakes.flatMap(({ namespace }) => namespace ?? []);
+  const spaces = sameNamed.flatMap(({ namespace }) => namespace ?? []);
   throw new UserError(
     `${view.label(ref)} was not found${source}`,
     spaces.length > 0

@@ -1,6 +1,6 @@
-import type { Scene } from '../actions/change.ts';
+import type { PlanContext } from '../actions/change.ts';
 import type { Cascade } from '../safety/cascade.ts';
-import { doomedIn } from '../safety/cascade.ts';
+import { allDeletions } from '../safety/cascade.ts';
 import type { Disk } from '../safety/disks.ts';
 import { claimOf, isRetained, isVolume } from '../safety/disks.ts';
 import { reachOf } from '../safety/reach.ts';
@@ -21,22 +21,22 @@ export interface Stakes {
   /** Returns true if the user asked about the object, or can be assumed to expect its deletion. */
   covers(object: KubeObject): boolean;
   /** Returns why an at-risk PV must not be written to, if only a message links it to the scope. */
-  whyHearsay(volume: KubeObject): string | undefined;
+  whyMessageOnly(volume: KubeObject): string | undefined;
 }
 
 export function stakesOf(
-  { view, premises }: Scene,
+  { view, premises }: PlanContext,
   scope: Scope,
   inScope: KubeObject[],
   graph: Graph,
   bounds: Bounds,
 ): Stakes {
-  const going = [
-    ...inScope.filter((object) => object.deletionTimestamp || doomedIn(view).has(object)),
+  const deleting = [
+    ...inScope.filter((object) => object.deletionTimestamp || allDeletions(view).has(object)),
     ...[...graph.waits.keys()].filter((object) => object.deletionTimestamp),
   ];
   const emptied = new Map(
-    going.flatMap((object) => (object.type === Types.namespace ? [[object.name, object]] : [])),
+    deleting.flatMap((object) => (object.type === Types.namespace ? [[object.name, object]] : [])),
   );
   // The PVC or VolumeSnapshot may already be deleted while its sidecar has not yet acted.
   const types = emptied.size > 0 ? [Types.volume, Types.volumeSnapshotContent] : [];
@@ -45,10 +45,10 @@ export function stakesOf(
     .flatMap((volume) => {
       const namespace =
         isReleased(volume) && !isRetained(volume) && emptied.get(claimOf(volume)?.namespace ?? '');
-      return namespace ? { object: volume, hearsay: bounds.whyHearsay(namespace) } : [];
+      return namespace ? { object: volume, messageOnlyReason: bounds.whyMessageOnly(namespace) } : [];
     });
   const starts = [
-    ...[...new Set(going)].map((object) => ({ object, hearsay: bounds.whyHearsay(object) })),
+    ...[...new Set(deleting)].map((object) => ({ object, messageOnlyReason: bounds.whyMessageOnly(object) })),
     ...released,
   ];
   const reach = (some: typeof starts): Cascade =>
@@ -59,18 +59,24 @@ export function stakesOf(
       Tie.field,
     );
   const { deletions, disks, leadingTo } = reach(starts);
-  const sure = disks.length > 0 ? reach(starts.filter(({ hearsay }) => !hearsay)).deletions : deletions;
-  const whyHearsay = (volume: KubeObject): string | undefined =>
+  const sure =
+    disks.length > 0
+      ? reach(starts.filter(({ messageOnlyReason }) => !messageOnlyReason)).deletions
+      : deletions;
+  const whyMessageOnly = (volume: KubeObject): string | undefined =>
     sure.has(volume) || isInScope(view, premises.covers, volume)
       ? undefined
-      : ([...leadingTo([volume])].map((each) => bounds.whyHearsay(each)).find(Boolean) ??
+      : ([...leadingTo([volume])].map((each) => bounds.whyMessageOnly(each)).find(Boolean) ??
         `Only a message links ${view.label(volume)} to the scope.`);
   const asked = new Set(inScope);
   const unnarrowed = scope.targets.length === 0 && !scope.selector;
-  const homes = new Set(inScope.map(homeOf));
+  const namespaces = new Set(inScope.map(namespaceOrSelf));
   const covers = (object: KubeObject): boolean => {
     if (premises.ordered) return premises.ordered.has(object);
-    if (asked.has(object) || (unnarrowed && (!scope.namespace || homeOf(object) === scope.namespace)))
+    if (
+      asked.has(object) ||
+      (unnarrowed && (!scope.namespace || namespaceOrSelf(object) === scope.namespace))
+    )
       return true;
     const named = isVolume(object) ? claimOf(object) : undefined;
     const claim = named && view.objects.get(named);
@@ -78,17 +84,17 @@ export function stakesOf(
     const deletion = deletions.get(object);
     if (deletion?.as === 'volume' && deletion.through) return covers(deletion.through);
     if (deletion?.as === 'instance' && deletion.through)
-      return asked.has(deletion.through) || homes.has(homeOf(object));
-    return (!!deletion?.direct || graph.waits.has(object)) && homes.has(homeOf(object));
+      return asked.has(deletion.through) || namespaces.has(namespaceOrSelf(object));
+    return (!!deletion?.direct || graph.waits.has(object)) && namespaces.has(namespaceOrSelf(object));
   };
   return {
     disks: disks.toSorted((a, b) => compareRefs(a.lostWith, b.lostWith)),
     deletions,
     covers,
-    whyHearsay,
+    whyMessageOnly,
   };
 }
 
-function homeOf({ type, namespace, name }: KubeObject): string | undefined {
+function namespaceOrSelf({ type, namespace, name }: KubeObject): string | undefined {
   return type === Types.namespace ? name : namespace;
 }

@@ -8,13 +8,13 @@ import type { Snapshot } from '../snapshot/schema/snapshot.ts';
 import { isBuiltInGroup, typeKey } from '../snapshot/types.ts';
 import { captureTime } from './capture-time.ts';
 import type { Contents } from './contents.ts';
-import { type DumpedObject, retyped } from './dumped-object.ts';
+import { type DumpedObject, withResolvedType } from './dumped-object.ts';
 import { collectionGaps, fileGaps } from './gaps.ts';
 import { logAnswers, logFailures } from './logs.ts';
 import { readsOf } from './reads.ts';
 import { isFullyDiscovered, kindKey, resolveTypes } from './types/resolve.ts';
 
-export const WHAT_IS_READ =
+export const SUPPORTED_INPUTS_HINT =
   'Pass a stuckctl snapshot, the output of `kubectl get -o yaml` or `-o json`, a must-gather, a support bundle or a `kubectl cluster-info dump`.';
 
 /** Builds a Snapshot from the contents of a dump's files. `label` names the dump in messages. */
@@ -23,7 +23,8 @@ export function assemble(contents: Contents, label: string): Snapshot {
   const inFiles = fileGaps(contents);
   const broken = inFiles.filter(({ reason }) => reason !== 'not-collected');
   // An empty list is a valid dump. A broken or unrelated file is not.
-  if (dumpedObjects.length === 0 && (broken.length > 0 || !contents.hasList)) throw unusable(label, broken);
+  if (dumpedObjects.length === 0 && (broken.length > 0 || !contents.hasList))
+    throw unusableDumpError(label, broken);
 
   const byKind = resolveTypes(contents, dumpedObjects);
   const types = [...byKind.values()];
@@ -32,7 +33,7 @@ export function assemble(contents: Contents, label: string): Snapshot {
   const names = new Set(dumpedObjects.map(({ object }) => object.name));
   for (const dumped of dumpedObjects) {
     const type = byKind.get(kindKey(dumped));
-    const object = type ? retyped(dumped, typeKey(type)) : dumped.object;
+    const object = type ? withResolvedType(dumped, typeKey(type)) : dumped.object;
     if (object.body && dumped.words) Object.assign(object.body, namesAmong(dumped.words, names, types));
     objects.push(object);
     if (dumped.loose) loose.push(object);
@@ -71,9 +72,9 @@ function objectsOfCluster({ dumpedObjects, layouts }: Contents): DumpedObject[] 
   });
 }
 
-function unusable(label: string, [first, ...others]: Gap[]): UserError {
-  if (!first) return new UserError(`there are no Kubernetes objects in ${label}`, WHAT_IS_READ);
+function unusableDumpError(label: string, [first, ...others]: Gap[]): UserError {
+  if (!first) return new UserError(`there are no Kubernetes objects in ${label}`, SUPPORTED_INPUTS_HINT);
   const more = others.length > 0 ? ` (and ${others.length} more)` : '';
   const within = first.message.startsWith(label) ? '' : `${label}: `;
-  return new UserError(`cannot read ${within}${first.message}${more}`, WHAT_IS_READ);
+  return new UserError(`cannot read ${within}${first.message}${more}`, SUPPORTED_INPUTS_HINT);
 }

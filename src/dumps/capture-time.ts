@@ -14,11 +14,11 @@ export function captureTime({ statedAt, namedAt, modifiedAt }: Contents, objects
   const latest = (timesOf: (object: KubeObject) => number[]): number =>
     objects.flatMap(timesOf).reduce((a, b) => (b > a && b < LAST_ISO_TIME ? b : a), 0);
   const deletion = latest((object) => [deletionRequested(object)]);
-  const pulse = latest(pulses);
-  const newest = Math.max(deletion, pulse, latest(writes));
-  const heartbeat = latest((object) => (isHeartbeat(object) ? pulses(object) : []));
+  const latestPeriodic = latest(periodicTimes);
+  const newest = Math.max(deletion, latestPeriodic, latest(writeTimes));
+  const heartbeat = latest((object) => (isHeartbeat(object) ? periodicTimes(object) : []));
 
-  const hasClock = pulse > deletion + MINUTE || (heartbeat > 0 && heartbeat > newest - MINUTE);
+  const hasClock = latestPeriodic > deletion + MINUTE || (heartbeat > 0 && heartbeat > newest - MINUTE);
   // Time zones differ by less than a day, so a later mtime means that the file was copied.
   const saved = namedAt && modifiedAt > namedAt + DAY ? namedAt : modifiedAt;
   const time = Math.max(newest, statedAt || (hasClock ? 0 : saved));
@@ -36,14 +36,14 @@ function deletionRequested({ deletionTimestamp, gracePeriodSeconds, type }: Kube
 }
 
 /** Returns the object's timestamps that are updated regularly while a cluster runs. */
-function pulses({ type, body }: KubeObject): number[] {
+function periodicTimes({ type, body }: KubeObject): number[] {
   const reported = type === Types.node ? (body?.conditions ?? []) : [];
   return parsed(body?.lease?.renewedAt, body?.event?.time).concat(
     reported.flatMap(({ time }) => parsed(time)),
   );
 }
 
-function writes({ createdAt, managers = [], body }: KubeObject): number[] {
+function writeTimes({ createdAt, managers = [], body }: KubeObject): number[] {
   return parsed(createdAt).concat(
     [...managers, ...(body?.conditions ?? [])].flatMap(({ time }) => parsed(time)),
   );

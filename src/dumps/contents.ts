@@ -2,10 +2,10 @@ import type { Catalog } from '../catalog/catalog.ts';
 import type { Gap } from '../model/report.ts';
 import type { ObjectType, Read } from '../snapshot/schema/snapshot.ts';
 import type { DumpedObject } from './dumped-object.ts';
-import { describeFlaw, type Flaw } from './flaw.ts';
+import { describeFileError, type FileError } from './file-error.ts';
 import type { Layout } from './layouts/role.ts';
 import type { LogTails } from './logs.ts';
-import type { Discovery } from './types/discovery.ts';
+import type { DumpDiscovery } from './types/discovery.ts';
 
 /** The data from the files read so far. An archive's files come in any order, so nothing is interpreted yet. */
 export interface Contents {
@@ -18,7 +18,7 @@ export interface Contents {
   reads: (Read & { layout: Layout })[];
   /** A `foreign` file has no sign of a stored object. In a known layout that is normal, and not a gap. */
   gaps: (Gap & { foreign?: boolean })[];
-  discovery: Discovery;
+  discovery: DumpDiscovery;
   definedTypes: ObjectType[];
   /** Resource plurals taken from file paths, keyed by group and kind. */
   plurals: Map<string, string>;
@@ -34,7 +34,7 @@ export interface Contents {
   modifiedAt: number;
 }
 
-export function noContents(catalog?: Catalog): Contents {
+export function emptyContents(catalog?: Catalog): Contents {
   return {
     catalog,
     layouts: new Set(),
@@ -44,11 +44,11 @@ export function noContents(catalog?: Catalog): Contents {
     discovery: { types: [], partial: false },
     definedTypes: [],
     plurals: new Map(),
-    logs: { tails: new Map(), bytes: 0, dropped: 0, unplaced: 0, pages: [] },
+    logs: { tails: new Map(), bytes: 0, dropped: 0, withoutPod: 0, webPages: [] },
     modifiedAt: 0,
   };
 }
 
-export function unreadable(label: string, flaw: Flaw): Gap {
-  return { resource: label, reason: 'unreadable', message: describeFlaw(label, flaw) };
+export function unreadableGap(label: string, fileError: FileError): Gap {
+  return { resource: label, reason: 'unreadable', message: describeFileError(label, fileError) };
 }

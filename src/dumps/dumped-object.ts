@@ -6,7 +6,7 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { namespaceIn } from '../snapshot/secrets/values.ts';
 import { groupOf, Types, typeKey } from '../snapshot/types.ts';
 import type { Item } from './items.ts';
-import { homeGroup, versionOf } from './types/built-in.ts';
+import { canonicalGroup, versionOf } from './types/built-in.ts';
 import { guessPlural } from './types/plural.ts';
 
 /** An object as read from one file. Its type is a guess until the whole dump is read. */
@@ -30,14 +30,14 @@ export function dumpedObjectOf(item: Item, loose: boolean, catalog?: Catalog): D
   const isProject =
     typeKey({ group: groupOf(item.apiVersion), resource: guessPlural(item.kind) }) === Types.project;
   const { apiVersion, kind, raw } = isProject ? { ...item, apiVersion: 'v1', kind: 'Namespace' } : item;
-  const group = homeGroup(groupOf(apiVersion), kind);
+  const group = canonicalGroup(groupOf(apiVersion), kind);
   const type = typeKey({ group, resource: guessPlural(kind) });
   const words = wordsIn(type, raw);
   // The namespaces are not known until all files are read. The whole snapshot is masked again then.
   const object = distil(type, raw, catalog, undefined, (word) => !!namespaceIn(word));
   // The server always prints a Namespace's spec. If it is missing, the file was cut and the finalizers are unknown.
   if (object.body?.namespace && at(raw, 'spec') === undefined) object.body.namespace = undefined;
-  return detached({
+  return detachedCopy({
     group,
     version: group === groupOf(apiVersion) ? versionOf(apiVersion) : undefined,
     kind,
@@ -50,12 +50,12 @@ export function dumpedObjectOf(item: Item, loose: boolean, catalog?: Catalog): D
 }
 
 /** Returns a deep copy. A parsed string is a slice that would keep its whole file in memory. */
-export function detached<T>(value: T): T {
+export function detachedCopy<T>(value: T): T {
   return JSON.parse(JSON.stringify(value));
 }
 
 /** Returns the object with its resolved type. A placeholder UID contains the type, so it is updated too. */
-export function retyped({ object, stored }: DumpedObject, type: string): KubeObject {
+export function withResolvedType({ object, stored }: DumpedObject, type: string): KubeObject {
   if (object.type === type) return object;
   return { ...object, type, uid: stored ? object.uid : type + object.uid.slice(object.type.length) };
 }

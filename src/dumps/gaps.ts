@@ -4,7 +4,7 @@ import { splitTypeKey, Types, typeKey } from '../snapshot/types.ts';
 import type { Contents } from './contents.ts';
 
 /** Types in order of usefulness for finding a controller. A message names only the first few. */
-const TELLING: string[] = [
+const TYPES_BY_PRIORITY: string[] = [
   Types.pod,
   Types.deployment,
   Types.clusterRole,
@@ -20,7 +20,7 @@ const TELLING: string[] = [
   Types.mutatingWebhooks,
   Types.apiService,
 ];
-const NAMED = 4;
+const MAX_NAMED = 4;
 
 /** Returns a gap for each file that could not be read. */
 export function fileGaps({ gaps, layouts }: Contents): Gap[] {
@@ -43,14 +43,17 @@ export function collectionGaps({ logs }: Contents, types: ObjectType[], reads: R
   const assumed = typesOf(reads.filter((one) => one.assumed));
   const unread = types.map(typeKey).filter((type) => !read.has(type));
 
-  if (unread.length > 0) add('other types', `the dump has no list of ${naming(unread)}`);
+  if (unread.length > 0) add('other types', `the dump has no list of ${listTypes(unread)}`);
   if (partial.length > 0) {
     const namespaces = [...new Set(partial.flatMap(({ namespace }) => namespace ?? []))].sort();
-    add('other namespaces', `the dump has ${naming([...typesOf(partial)])} only for ${some(namespaces)}`);
+    add(
+      'other namespaces',
+      `the dump has ${listTypes([...typesOf(partial)])} only for ${listFirstFew(namespaces)}`,
+    );
   }
-  if (assumed.size > 0) add('other objects', `the dump may have only some of the ${naming([...assumed])}`);
+  if (assumed.size > 0) add('other objects', `the dump may have only some of the ${listTypes([...assumed])}`);
   if (logs.dropped > 0) add('pods/log', `the dump has too many logs, so stuckctl skipped ${logs.dropped}`);
-  else if (logs.tails.size === 0 && logs.unplaced > 0)
+  else if (logs.tails.size === 0 && logs.withoutPod > 0)
     add(
       'pods/log',
       'no logs were read, because only a must-gather or support bundle shows which pod wrote a log',
@@ -60,12 +63,13 @@ export function collectionGaps({ logs }: Contents, types: ObjectType[], reads: R
   return gaps;
 }
 
-function naming(types: string[]): string {
-  const rank = (type: string): number => (TELLING.includes(type) ? TELLING.indexOf(type) : TELLING.length);
-  return some(types.toSorted((a, b) => rank(a) - rank(b)).map((type) => splitTypeKey(type).resource));
+function listTypes(types: string[]): string {
+  const rank = (type: string): number =>
+    TYPES_BY_PRIORITY.includes(type) ? TYPES_BY_PRIORITY.indexOf(type) : TYPES_BY_PRIORITY.length;
+  return listFirstFew(types.toSorted((a, b) => rank(a) - rank(b)).map((type) => splitTypeKey(type).resource));
 }
 
-function some(names: string[]): string {
-  const shown = [...new Set(names)].slice(0, NAMED);
+function listFirstFew(names: string[]): string {
+  const shown = [...new Set(names)].slice(0, MAX_NAMED);
   return shown.join(', ') + (names.length > shown.length ? ` and ${names.length - shown.length} more` : '');
 }

@@ -1,16 +1,16 @@
 import { legacyHookDecode as decode } from '@exodus/bytes/encoding-lite.js';
 import { UserError } from '../model/errors.ts';
 import { textAt } from '../model/json.ts';
-import { type Contents, unreadable } from './contents.ts';
-import { detached } from './dumped-object.ts';
-import { checkSize, lastChunks, unwrap, whole } from './files/bytes.ts';
+import { type Contents, unreadableGap } from './contents.ts';
+import { detachedCopy } from './dumped-object.ts';
+import { toFileError } from './file-error.ts';
+import { checkSize, lastChunks, readAllBytes, unwrap } from './files/bytes.ts';
 import type { DumpFile, Unlisted } from './files/file.ts';
-import { flawOf } from './flaw.ts';
-import { clusterInfoRole, splitLogs, withOpening } from './layouts/cluster-info.ts';
+import { clusterInfoRole, splitLogs, withStartLine } from './layouts/cluster-info.ts';
 import { latestTimestamp, mustGatherRole } from './layouts/must-gather.ts';
 import { bundleTimeIn, rancherBundleRole } from './layouts/rancher-bundle.ts';
-import type { Role } from './layouts/role.ts';
-import { collectorGap, DISCOVERY_ERRORS, supportBundleRole, timeInName } from './layouts/support-bundle.ts';
+import type { FileRole } from './layouts/role.ts';
+import { bundleErrorGap, DISCOVERY_ERRORS, supportBundleRole, timeInName } from './layouts/support-bundle.ts';
 import { Limits } from './limits.ts';
 import { keepTail } from './logs.ts';
 import { addObjects } from './objects.ts';
@@ -22,7 +22,7 @@ const OBJECT_FILE = /\.(json|ya?ml)(\.gz)?$/i;
 const TEXT_FILE = /\.(txt|out)$/i;
 const LOG_FILE = /\.log(\.\d+)?(\.gz)?$/i;
 /** macOS adds a `._` file with extended attributes next to each file in an archive. */
-const TWIN = /(?:^|\/)\._[^/]*$/;
+const APPLE_DOUBLE_FILE = /(?:^|\/)\._[^/]*$/;
 const MAX_PATH = 4096;
 
 export async function addFiles(contents: Contents, files: AsyncIterable<DumpFile | Unlisted>): Promise<void> {
@@ -34,8 +34,8 @@ export async function addFiles(contents: Contents, files: AsyncIterable<DumpFile
         'Pass the directory that contains only the dump.',
       );
     }
-    if ('flaw' in file) contents.gaps.push(unreadable(file.label, file.flaw));
-    else if (file.path.length <= MAX_PATH && !TWIN.test(file.path)) {
+    if ('flaw' in file) contents.gaps.push(unreadableGap(file.label, file.flaw));
+    else if (file.path.length <= MAX_PATH && !APPLE_DOUBLE_FILE.test(file.path)) {
       const role =
         supportBundleRole(file.path) ??
         mustGatherRole(file.path) ??
@@ -44,8 +44,8 @@ export async function addFiles(contents: Contents, files: AsyncIterable<DumpFile
       try {
         await (role ? addLayoutFile(contents, file, role) : addLooseFile(contents, file));
       } catch (error) {
-        contents.gaps.push({ ...unreadable(file.label, flawOf(error)), foreign: !role });
-        if (role?.holds === 'discovery') contents.discovery.partial = true;
+        contents.gaps.push({ ...unreadableGap(file.label, toFileError(error)), foreign: !role });
+        if (role?.content === 'discovery') contents.discovery.partial = true;
       }
     }
   }
@@ -65,11 +65,11 @@ function takeLogs(contents: Contents, text: string): string {
 async function textOf(file: DumpFile): Promise<string> {
   checkSize(file.size);
   const bytes = file.path.endsWith('.gz') ? (await unwrap(file.open())).bytes : file.open();
-  return decode(await whole(bytes));
+  return decode(await readAllBytes(bytes));
 }
 
 async function addLooseFile(contents: Contents, file: DumpFile): Promise<void> {
-  if (LOG_FILE.test(file.path)) contents.logs.unplaced++;
+  if (LOG_FILE.test(file.path)) contents.logs.withoutPod++;
   const expected = OBJECT_FILE.test(file.path);
   if (!expected && !TEXT_FILE.test(file.path)) return;
   const text = await textOf(file);
@@ -80,10 +80,10 @@ async function addLooseFile(contents: Contents, file: DumpFile): Promise<void> {
   addObjects(contents, await parseOutput(contents, text), { ...file, foreign });
 }
 
-async function addLayoutFile(contents: Contents, file: DumpFile, role: Role): Promise<void> {
+async function addLayoutFile(contents: Contents, file: DumpFile, role: FileRole): Promise<void> {
   if (role.layout === 'support-bundle') contents.namedAt ??= timeInName(file.path);
-  if (!role.ambiguous && role.holds !== 'objects') contents.layouts.add(role.layout);
-  switch (role.holds) {
+  if (!role.ambiguous && role.content !== 'objects') contents.layouts.add(role.layout);
+  switch (role.content) {
     case 'objects': {
       const text = await textOf(file);
       // Go writes null for a list that it failed to get. The bundle's errors file has the reason.
@@ -96,7 +96,7 @@ async function addLayoutFile(contents: Contents, file: DumpFile, role: Role): Pr
       takeLogs(
         contents,
         file.size > Limits.markedLogBytes
-          ? withOpening(decode(await lastChunks(file.open(), Limits.markedLogBytes)))
+          ? withStartLine(decode(await lastChunks(file.open(), Limits.markedLogBytes)))
           : await textOf(file),
       );
       return;
@@ -107,13 +107,13 @@ async function addLayoutFile(contents: Contents, file: DumpFile, role: Role): Pr
       contents.serverVersion = textAt(await documentOf(file), 'string');
       return;
     case 'discovery': {
-      const { types, partial } = detached(discoveryIn(await documentOf(file)));
+      const { types, partial } = detachedCopy(discoveryIn(await documentOf(file)));
       contents.discovery.types = contents.discovery.types.concat(types);
       contents.discovery.partial ||= partial;
       return;
     }
     case 'errors': {
-      const gap = collectorGap(role.about, await documentOf(file));
+      const gap = bundleErrorGap(role.about, await documentOf(file));
       if (gap) contents.gaps.push(gap);
       if (gap && role.about === DISCOVERY_ERRORS) contents.discovery.partial = true;
       return;

@@ -5,7 +5,7 @@ import { keyOf } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { Answers, Snapshot } from '../snapshot/schema/snapshot.ts';
 import { Types } from '../snapshot/types.ts';
-import { detached } from './dumped-object.ts';
+import { detachedCopy } from './dumped-object.ts';
 import type { Container } from './layouts/role.ts';
 import { Limits } from './limits.ts';
 
@@ -19,14 +19,14 @@ export interface LogTails {
   /** How many logs did not fit. */
   dropped: number;
   /** How many files or pasted blocks may be logs, but do not identify their pod. */
-  unplaced: number;
+  withoutPod: number;
   /** The containers whose log file contains a web page instead of a log. */
-  pages: Container[];
+  webPages: Container[];
 }
 
 export function keepTail(logs: LogTails, container: Container, log: Buffer): void {
   if (isWebPage(log.toString('utf8', 0, 1000))) {
-    logs.pages.push(detached(container));
+    logs.webPages.push(detachedCopy(container));
     return;
   }
   const key = keyOf({ ask: 'logs', ...container });
@@ -42,28 +42,28 @@ export function keepTail(logs: LogTails, container: Container, log: Buffer): voi
   // Copy the result to free the unused space in zlib's buffer.
   const packed = Buffer.from(deflateRawSync(log.subarray(start), { level: 1 }));
   logs.bytes += packed.length;
-  logs.tails.set(key, { ...detached(container), packed });
+  logs.tails.set(key, { ...detachedCopy(container), packed });
 }
 
 export function logAnswers({ tails }: LogTails, objects: KubeObject[], observedAt: string): Answers['logs'] {
   const names = new Set(objects.filter((object) => object.deletionTimestamp).map(({ name }) => name));
   if (names.size === 0) return {};
   const crashing = new Set(objects.filter(({ type }) => type === Types.pod).flatMap(stoppedContainers));
-  const telling = tellingPattern(names);
+  const relevant = relevantLogPattern(names);
   const answers: Answers['logs'] = {};
   for (const [key, tail] of [...tails].sort(([a], [b]) => (a < b ? -1 : 1))) {
     const log = inflateRawSync(tail.packed).toString().replaceAll('\r', '');
     const crashed = tail.previous || crashing.has(`${tail.namespace}/${tail.pod}/${tail.container}`);
     answers[key] =
-      crashed || telling.test(log) ? detached(evidenceLines(log, names, observedAt, crashed)) : [];
+      crashed || relevant.test(log) ? detachedCopy(evidenceLines(log, names, observedAt, crashed)) : [];
   }
   return answers;
 }
 
 /** Returns a failure for each log that is a web page, so that it is not mistaken for a log with no errors. */
-export function logFailures({ pages }: LogTails): Snapshot['failures'] {
+export function logFailures({ webPages }: LogTails): Snapshot['failures'] {
   return Object.fromEntries(
-    pages.map((container) => [
+    webPages.map((container) => [
       keyOf({ ask: 'logs', ...container }),
       {
         resource: 'pods/log',
@@ -80,7 +80,7 @@ function stoppedContainers({ namespace, name, body }: KubeObject): string[] {
 }
 
 /** Returns a pattern that finds logs worth parsing. Most logs have no line that `evidenceLines` would keep. */
-function tellingPattern(names: ReadonlySet<string>): RegExp {
+function relevantLogPattern(names: ReadonlySet<string>): RegExp {
   if (names.size > 1000) return /^/;
   const escaped = [...names].map((name) => name.slice(0, 253).replace(/[^\w-]/g, '.'));
   return new RegExp(['is forbidden: User', 'Unauthorized', ...escaped].join('|'));

@@ -5,8 +5,8 @@ import { legacyHookDecode as decode } from '@exodus/bytes/encoding-lite.js';
 import { UserError } from '../model/errors.ts';
 import { mapAt } from '../model/json.ts';
 import type { Manifest } from '../preflight/target.ts';
-import { type Bytes, bytesOf, whole } from './files/bytes.ts';
-import { describeFlaw, Flaw, flawOf } from './flaw.ts';
+import { describeFileError, FileError, toFileError } from './file-error.ts';
+import { type Bytes, bytesOf, readAllBytes } from './files/bytes.ts';
 import { itemsIn } from './items.ts';
 import { parseText } from './text/parse.ts';
 
@@ -23,10 +23,10 @@ export async function readManifests(
     if (/^https?:\/\//.test(path)) {
       throw new UserError('-f does not fetch URLs', 'Download the file, or pipe it to `-f -`.');
     }
-    if (path === '-') found.push(await naming('standard input', () => manifestsIn(bytesOf(stdin))));
+    if (path === '-') found.push(await withFileLabel('standard input', () => manifestsIn(bytesOf(stdin))));
     else {
-      for (const file of await naming(path, () => filesAt(path, recursive))) {
-        found.push(await naming(file, () => manifestsIn(createReadStream(file))));
+      for (const file of await withFileLabel(path, () => filesAt(path, recursive))) {
+        found.push(await withFileLabel(file, () => manifestsIn(createReadStream(file))));
       }
     }
   }
@@ -36,11 +36,11 @@ export async function readManifests(
   throw new UserError(`there are no Kubernetes objects in ${labels.join(', ')}`, HINT);
 }
 
-async function naming<T>(label: string, read: () => Promise<T>): Promise<T> {
+async function withFileLabel<T>(label: string, read: () => Promise<T>): Promise<T> {
   try {
     return await read();
   } catch (error) {
-    throw new UserError(`cannot read ${describeFlaw(label, flawOf(error))}`, HINT);
+    throw new UserError(`cannot read ${describeFileError(label, toFileError(error))}`, HINT);
   }
 }
 
@@ -58,16 +58,16 @@ async function filesAt(path: string, recursive: boolean): Promise<string[]> {
 }
 
 async function manifestsIn(bytes: Bytes): Promise<Manifest[]> {
-  const text = decode(await whole(bytes));
+  const text = decode(await readAllBytes(bytes));
   const { documents, flaws } = await parseText(text, false);
   if (flaws[0]) throw flaws[0];
   if (documents.length === 0) {
     const stray = text.split('\n').findIndex((line) => !/^\s*(#|---|\.\.\.|null\s*$|$)/.test(line));
-    if (stray >= 0) throw new Flaw('not a Kubernetes object', stray + 1);
+    if (stray >= 0) throw new FileError('not a Kubernetes object', stray + 1);
   }
   return documents.flatMap(({ value, line }) =>
     [...itemsIn(value)].map((item) => {
-      if ('problem' in item) throw new Flaw(item.problem, line);
+      if ('problem' in item) throw new FileError(item.problem, line);
       const { apiVersion, kind, namespace, name, raw } = item;
       const resourcePolicy = mapAt(raw, 'metadata', 'annotations')?.['helm.sh/resource-policy'];
       return {

@@ -2,12 +2,12 @@ import { UserError } from '../model/errors.ts';
 import { at, textAt } from '../model/json.ts';
 import { apiVersionOf, splitTypeKey, Types } from '../snapshot/types.ts';
 import { listOf } from '../text/phrases.ts';
-import { type Contents, unreadable } from './contents.ts';
-import { type DumpedObject, detached, dumpedObjectOf, supersedes } from './dumped-object.ts';
-import { Flaw } from './flaw.ts';
+import { type Contents, unreadableGap } from './contents.ts';
+import { type DumpedObject, detachedCopy, dumpedObjectOf, supersedes } from './dumped-object.ts';
+import { FileError } from './file-error.ts';
 import { type Item, isList, itemsIn, listedKind } from './items.ts';
 import { streamedReads } from './layouts/cluster-info.ts';
-import type { ObjectsRole, Role } from './layouts/role.ts';
+import type { FileRole, ObjectsRole } from './layouts/role.ts';
 import { Limits } from './limits.ts';
 import type { Document, Parsed } from './text/document.ts';
 import { builtInType } from './types/built-in.ts';
@@ -17,7 +17,7 @@ import { kindKey } from './types/resolve.ts';
 export interface Origin {
   label: string;
   modifiedAt: number;
-  role?: Role & ObjectsRole;
+  role?: FileRole & ObjectsRole;
   /** True if neither the file's path nor its text suggests that it has objects from a cluster. */
   foreign?: boolean;
 }
@@ -30,7 +30,7 @@ export function addObjects(
   { documents, flaws, skipped = [] }: Parsed,
   origin: Origin,
 ): void {
-  const role = origin.role && isTrusted(origin.role, documents) ? origin.role : undefined;
+  const role = origin.role && matchesLayout(origin.role, documents) ? origin.role : undefined;
   const loose = !role || role.ambiguous === true;
   const { items, flaw } = itemsOf(documents, origin.role?.type);
   const added = items.map((item) => addItem(contents, item, loose));
@@ -41,7 +41,7 @@ export function addObjects(
   contents.hasList ||= documents.some(({ value }) => isList(value) && !!textAt(value, 'kind'));
 
   const first = flaws[0] ?? flaw;
-  if (first) contents.gaps.push({ ...unreadable(origin.label, first), foreign: origin.foreign });
+  if (first) contents.gaps.push({ ...unreadableGap(origin.label, first), foreign: origin.foreign });
   else if (fitsPath) addRead(contents, documents, role);
   addStreamedReads(contents, documents);
 
@@ -52,21 +52,21 @@ export function addObjects(
     ({ text, fenced }) => fenced || stuck.some(({ object }) => text.includes(object.name)),
   );
   if (unread.length === 0) return;
-  contents.logs.unplaced++;
+  contents.logs.withoutPod++;
   const message = `skipped the text at ${unread.length > 1 ? 'lines' : 'line'} ${listOf(unread.map(({ line }) => `${line}`))}, which is not a Kubernetes object`;
   contents.gaps.push({ resource: origin.label, reason: 'not-collected', message, foreign: origin.foreign });
 }
 
 /** Returns the documents' objects. `type` comes from the file's path, and supplies the kind of items without one. */
-function itemsOf(documents: Document[], type = ''): { items: Item[]; flaw?: Flaw } {
-  if (documents.length === 0) return { items: [], flaw: new Flaw(NO_OBJECTS) };
+function itemsOf(documents: Document[], type = ''): { items: Item[]; flaw?: FileError } {
+  if (documents.length === 0) return { items: [], flaw: new FileError(NO_OBJECTS) };
   const builtIn = builtInType(type);
   const implied = builtIn && { apiVersion: apiVersionOf(builtIn), kind: builtIn.kind };
   const items: Item[] = [];
-  let flaw: Flaw | undefined;
+  let flaw: FileError | undefined;
   for (const { value, line } of documents) {
     for (const item of itemsIn(value, implied)) {
-      if ('problem' in item) flaw ??= new Flaw(item.problem, line);
+      if ('problem' in item) flaw ??= new FileError(item.problem, line);
       else items.push(item);
     }
   }
@@ -92,7 +92,7 @@ function learnPlurals(
   return fitting.length === objects.length;
 }
 
-function addRead(contents: Contents, documents: Document[], role: Role & ObjectsRole): void {
+function addRead(contents: Contents, documents: Document[], role: FileRole & ObjectsRole): void {
   const { layout, type, namespace, covers } = role;
   if (!type || !covers || !documents.every(isLastPage)) return;
   // A plain List comes from `kubectl get`, and may have been filtered by a selector.
@@ -104,11 +104,11 @@ function addStreamedReads(contents: Contents, documents: Document[]): void {
   const reads = streamedReads(documents.map(({ value }) => value));
   if (!reads) return;
   contents.layouts.add('cluster-info');
-  for (const read of detached(reads)) contents.reads.push({ ...read, layout: 'cluster-info' });
+  for (const read of detachedCopy(reads)) contents.reads.push({ ...read, layout: 'cluster-info' });
 }
 
 /** Returns true if the file has the structure that its layout writes at this path. */
-function isTrusted({ covers }: ObjectsRole, documents: Document[]): boolean {
+function matchesLayout({ covers }: ObjectsRole, documents: Document[]): boolean {
   const value = documents[0]?.value;
   if (documents.length !== 1) return false;
   if (covers === 'typed-list') return listedKind(value) !== undefined;
@@ -127,7 +127,7 @@ function addItem(contents: Contents, item: Item, loose: boolean): DumpedObject {
   const known = contents.dumpedObjects.get(key);
   if (!known || supersedes(dumped, known)) contents.dumpedObjects.set(key, dumped);
   const defined = type === Types.crd ? typeDefinedBy(item.raw) : undefined;
-  if (defined) contents.definedTypes.push(detached(defined));
+  if (defined) contents.definedTypes.push(detachedCopy(defined));
   if (contents.dumpedObjects.size > Limits.objects) {
     throw new UserError(
       `the dump exceeds the limit of ${Limits.objects.toLocaleString('en')} objects`,

@@ -5,12 +5,18 @@ import type { Catalog } from '../catalog/catalog.ts';
 import { isSnapshotDocument, parseSnapshot, SNAPSHOT_FORMAT } from '../files/snapshot.ts';
 import { UserError } from '../model/errors.ts';
 import type { Snapshot } from '../snapshot/schema/snapshot.ts';
-import { assemble, WHAT_IS_READ } from './assemble.ts';
-import { noContents } from './contents.ts';
-import { type Bytes, bytesOf, unwrap, whole } from './files/bytes.ts';
+import { assemble, SUPPORTED_INPUTS_HINT } from './assemble.ts';
+import { emptyContents } from './contents.ts';
+import {
+  DamagedFileError,
+  describeFileError,
+  EditedFileError,
+  FileError,
+  toFileError,
+} from './file-error.ts';
+import { type Bytes, bytesOf, readAllBytes, unwrap } from './files/bytes.ts';
 import { filesUnder } from './files/directory.ts';
 import type { DumpFile, Unlisted } from './files/file.ts';
-import { Altered, Damage, describeFlaw, Flaw, flawOf } from './flaw.ts';
 import { addFiles, parseOutput } from './intake.ts';
 import { addObjects } from './objects.ts';
 import { parseJson } from './text/json.ts';
@@ -32,14 +38,16 @@ export async function readSource(
     return await readStream(createReadStream(path), label, stats.mtimeMs, catalog);
   } catch (error) {
     if (error instanceof UserError) throw error;
-    const flaw = flawOf(error);
-    throw new UserError(`cannot read ${describeFlaw(label, flaw)}`, hintFor(flaw));
+    const flaw = toFileError(error);
+    throw new UserError(`cannot read ${describeFileError(label, flaw)}`, hintFor(flaw));
   }
 }
 
-function hintFor(flaw: Flaw): string {
-  if (flaw instanceof Altered) return `Use the unedited output of: ${flaw.command}`;
-  return flaw instanceof Damage ? 'Copy the file again, or take a new dump.' : WHAT_IS_READ;
+function hintFor(flaw: FileError): string {
+  if (flaw instanceof EditedFileError) return `Use the unedited output of: ${flaw.command}`;
+  return flaw instanceof DamagedFileError
+    ? 'Copy the file again, or take a new dump.'
+    : SUPPORTED_INPUTS_HINT;
 }
 
 async function readFiles(
@@ -47,7 +55,7 @@ async function readFiles(
   label: string,
   catalog?: Catalog,
 ): Promise<Snapshot> {
-  const contents = noContents(catalog);
+  const contents = emptyContents(catalog);
   await addFiles(contents, files);
   return assemble(contents, label);
 }
@@ -63,12 +71,12 @@ async function readStream(
     const { filesIn } = await import('./files/archive.ts');
     return readFiles(filesIn(bytes, label), label, catalog);
   }
-  const text = decode(await whole(bytes));
-  if (!/\S/.test(text)) throw new Flaw('the input is empty');
+  const text = decode(await readAllBytes(bytes));
+  if (!/\S/.test(text)) throw new FileError('the input is empty');
   if (SNAPSHOT_START.test(text)) return snapshotIn(text, label);
-  const contents = noContents(catalog);
+  const contents = emptyContents(catalog);
   const parsed = await parseOutput(contents, text);
-  if (parsed.flaws[0] instanceof Altered) throw parsed.flaws[0];
+  if (parsed.flaws[0] instanceof EditedFileError) throw parsed.flaws[0];
   // SNAPSHOT_START misses a snapshot that went through `jq -S` or has a shell prompt above it.
   const first = parsed.documents[0]?.value;
   if (isSnapshotDocument(first)) return parseSnapshot(first, label);

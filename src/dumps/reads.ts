@@ -18,19 +18,19 @@ export function readsOf(
 ): Read[] {
   const scopes: Scopes = new Map();
   for (const { layout, type, namespace, assumed = false } of contents.reads) {
-    if (contents.layouts.has(layout)) note(scopes, type, namespace, assumed);
+    if (contents.layouts.has(layout)) addScope(scopes, type, namespace, assumed);
   }
   const spansNamespaces = new Set(loose.flatMap(({ namespace }) => namespace ?? [])).size > 1;
   for (const { type, namespace } of loose) {
     // A layout covers selected namespaces, so its extra files do not imply `-A`.
-    note(scopes, type, spansNamespaces && contents.layouts.size === 0 ? undefined : namespace, true);
+    addScope(scopes, type, spansNamespaces && contents.layouts.size === 0 ? undefined : namespace, true);
   }
 
   if (scopes.get(Types.namespace)?.get(CLUSTER) === false) {
     const namespaces = objects.filter(({ type }) => type === Types.namespace).map(({ name }) => name);
     for (const [type, read] of scopes) {
       if (namespaces.length === 0 || !namespaces.every((name) => read.has(name))) continue;
-      note(
+      addScope(
         scopes,
         type,
         undefined,
@@ -38,13 +38,13 @@ export function readsOf(
       );
     }
     if (hasAllCustomResources(contents)) {
-      for (const type of contents.definedTypes) note(scopes, typeKey(type), undefined, true);
+      for (const type of contents.definedTypes) addScope(scopes, typeKey(type), undefined, true);
     }
   }
-  return types.map(typeKey).flatMap((type) => listed(type, scopes.get(type) ?? new Map()));
+  return types.map(typeKey).flatMap((type) => readsForType(type, scopes.get(type) ?? new Map()));
 }
 
-function note(scopes: Scopes, type: string, namespace: string | undefined, assumed: boolean): void {
+function addScope(scopes: Scopes, type: string, namespace: string | undefined, assumed: boolean): void {
   const read = scopes.get(type) ?? new Map<string, boolean>();
   read.set(namespace ?? CLUSTER, assumed && read.get(namespace ?? CLUSTER) !== false);
   scopes.set(type, read);
@@ -60,7 +60,7 @@ function hasAllCustomResources({ reads, gaps }: Contents): boolean {
   );
 }
 
-function listed(type: string, read: Map<string, boolean>): Read[] {
+function readsForType(type: string, read: Map<string, boolean>): Read[] {
   const cluster = read.get(CLUSTER);
   return [...read]
     .filter(([scope, assumed]) => scope === CLUSTER || cluster === undefined || (cluster && !assumed))

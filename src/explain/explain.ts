@@ -3,9 +3,9 @@ import type { CatalogEntry } from '../catalog/entry.ts';
 import { causeNamed, causes } from '../causes/registry.ts';
 import { UserError } from '../model/errors.ts';
 import { printable } from '../text/terminal.ts';
-import { guideTo } from './finalizer.ts';
+import { finalizerGuide } from './finalizer.ts';
 import { glossary, hyphenated, meaningsOf } from './glossary.ts';
-import { nearMatches } from './near.ts';
+import { nearMatches } from './near-matches.ts';
 import { causeText, finalizerText, listText, termText } from './text.ts';
 
 /** Explains a cause code, a finalizer or a term, or lists them all. The result ends with a newline. */
@@ -31,7 +31,7 @@ export function explain(topic: string | undefined, catalog: Catalog, format: 'te
     return render(finalizerText(name, entries), {
       type: 'finalizer',
       finalizer: name,
-      entries: entries.map((entry) => ({ ...entry, ...guideTo(entry, name) })),
+      entries: entries.map((entry) => ({ ...entry, ...finalizerGuide(entry, name) })),
     });
 
   const meanings = meaningsOf(name);

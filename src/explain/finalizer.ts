@@ -1,4 +1,4 @@
-import type { CatalogEntry, Placement, Release, Setting, Switch } from '../catalog/entry.ts';
+import type { CatalogEntry, Placement, ReleaseSwitch, Setting, Switch } from '../catalog/entry.ts';
 import { adviceRisk, releaseRisk, removalRisk } from '../catalog/risk.ts';
 import { describeSetting } from '../catalog/setting.ts';
 import type { Guide, GuideFix, GuideStep } from '../causes/article.ts';
@@ -6,7 +6,7 @@ import { showEvents, showObject } from '../causes/article-steps.ts';
 import { risks } from '../model/risk.ts';
 import { quote } from '../text/shell.ts';
 
-const RUNS: Record<Placement, string> = {
+const PLACEMENT_TEXT: Record<Placement, string> = {
   'control-plane': 'In the control plane, which is not visible in a managed cluster.',
   'in-cluster': 'In the cluster.',
   'maybe-outside': 'Inside or outside the cluster, so it may be running without a pod.',
@@ -15,13 +15,13 @@ const RUNS: Record<Placement, string> = {
 };
 
 /** `unblock` never removes these finalizers while content remains, even when forced: it would stay in etcd. */
-const NEVER_STRIPPED = ['kubernetes', 'customresourcecleanup.apiextensions.k8s.io'];
+const NEVER_REMOVED = ['kubernetes', 'customresourcecleanup.apiextensions.k8s.io'];
 
 function describeSwitch({ setting, onlyIf, unless = [] }: Switch): string {
-  const needs = onlyIf ? `, with ${describeSetting(onlyIf)}` : '';
-  const overruled =
+  const onlyIfClause = onlyIf ? `, with ${describeSetting(onlyIf)}` : '';
+  const unlessClause =
     unless.length > 0 ? `, unless the object has ${unless.map(describeSetting).join(' or ')}` : '';
-  return describeSetting(setting) + needs + overruled;
+  return describeSetting(setting) + onlyIfClause + unlessClause;
 }
 
 function cleanupFacts({ cleanup }: CatalogEntry): [string, string][] {
@@ -39,13 +39,13 @@ function sourcesOf({ sources }: CatalogEntry): string[] {
 }
 
 /** Returns a label and a text for each fact in the entry. */
-export function factsOf(entry: CatalogEntry): [string, string][] {
+export function entryFacts(entry: CatalogEntry): [string, string][] {
   const { controller, blockers = [], harmless = [] } = entry;
   const labels = Object.entries(controller.labels ?? {}).map(([key, value]) => `${key}=${value}`);
   const facts: [string, string | undefined][] = [
     ['Kinds', entry.kinds?.join(', ')],
     ['Controller', controller.description],
-    ['Runs', RUNS[controller.runs]],
+    ['Runs', PLACEMENT_TEXT[controller.runs]],
     ['Workloads', controller.workloads?.join(', ')],
     ['Pod labels', labels.join(', ')],
     ['Containers', controller.containers?.join(', ')],
@@ -87,7 +87,7 @@ function commandsToSet(setting: Setting): string[] {
   return [`kubectl ${verb} ${object} --overwrite ${quote(`${key}=${setting.value ?? 'true'}`)}`];
 }
 
-function releaseFix(release: Release): GuideFix {
+function switchFix(release: ReleaseSwitch): GuideFix {
   const { setting, effect, onlyIf, unless = [] } = release;
   const sentences = [
     `Set ${describeSetting(setting)}.`,
@@ -102,7 +102,7 @@ function releaseFix(release: Release): GuideFix {
   };
 }
 
-function stripFix(entry: CatalogEntry, finalizer: string): GuideFix {
+function removeFinalizerFix(entry: CatalogEntry, finalizer: string): GuideFix {
   const risk = removalRisk(finalizer, entry, entry.kinds ?? []);
   const name = finalizer.endsWith('*') ? 'FINALIZER' : quote(finalizer);
   return {
@@ -113,7 +113,7 @@ function stripFix(entry: CatalogEntry, finalizer: string): GuideFix {
 }
 
 /** Returns the steps to confirm and fix a stuck finalizer. `finalizer` is its full name, which a prefix entry lacks. */
-export function guideTo(entry: CatalogEntry, finalizer: string): Guide {
+export function finalizerGuide(entry: CatalogEntry, finalizer: string): Guide {
   const fixes: GuideFix[] = [
     {
       risk: 'repair',
@@ -122,9 +122,9 @@ export function guideTo(entry: CatalogEntry, finalizer: string): Guide {
         : 'Find out what blocks the controller and fix it, so that the cleanup runs.',
       commands: ['stuckctl diagnose TYPE/NAME -n NAMESPACE'],
     },
-    ...(entry.releases ?? []).map(releaseFix),
+    ...(entry.releases ?? []).map(switchFix),
     ...(entry.advice ? [{ risk: adviceRisk(entry), text: entry.advice }] : []),
-    ...(NEVER_STRIPPED.includes(finalizer) ? [] : [stripFix(entry, finalizer)]),
+    ...(NEVER_REMOVED.includes(finalizer) ? [] : [removeFinalizerFix(entry, finalizer)]),
   ];
   return {
     confirm: [

@@ -5,15 +5,15 @@ import type { CauseRecord } from '../causes/cause.ts';
 import { causes } from '../causes/registry.ts';
 import { groupBy } from '../model/group-by.ts';
 import { printable, wrap } from '../text/terminal.ts';
-import { factsOf, guideTo } from './finalizer.ts';
+import { entryFacts, finalizerGuide } from './finalizer.ts';
 import { glossary, type Term } from './glossary.ts';
 import { wrapCommand } from './wrap-command.ts';
 
 const WIDTH = 80;
-const FILL_IN = 'Replace the words in capitals.';
+const PLACEHOLDER_NOTE = 'Replace the words in capitals.';
 
 /** Wraps text beside `lead`. A name or path that is too long for that column moves left, so that it stays whole. */
-function hanging(lead: string, text: string): string[] {
+function hangingIndent(lead: string, text: string): string[] {
   const room = WIDTH - lead.length;
   const lines = text
     .split(new RegExp(`(?<=\\s)(\\S{${room + 1},})`))
@@ -26,7 +26,7 @@ function hanging(lead: string, text: string): string[] {
 
 function numbered(steps: GuideStep[]): string[] {
   return steps.flatMap(({ text, commands = [] }, index) => [
-    ...hanging(`  ${index + 1}. `, text),
+    ...hangingIndent(`  ${index + 1}. `, text),
     ...commands.flatMap((command) => wrapCommand('     $ ', printable(command), WIDTH)),
   ]);
 }
@@ -45,8 +45,8 @@ function guideLines({ confirm, fixes }: Guide): string[] {
 export function causeText({ code, article }: CauseRecord): string[] {
   const guide = guideLines(article);
   const footer = guide.some((line) => line.includes('INDEX'))
-    ? `${FILL_IN} INDEX is a position in the list, from 0.`
-    : FILL_IN;
+    ? `${PLACEHOLDER_NOTE} INDEX is a position in the list, from 0.`
+    : PLACEHOLDER_NOTE;
   return [`${code}: ${article.title}`, '', ...wrap(article.meaning, WIDTH), '', ...guide, footer];
 }
 
@@ -55,11 +55,11 @@ export function finalizerText(finalizer: string, entries: CatalogEntry[]): strin
     ...entries.flatMap((entry) => [
       ...wrap(`${entry.finalizer} (${entry.project})`, WIDTH),
       '',
-      ...factsOf(entry).flatMap(([label, text]) => hanging(`  ${label.padEnd(13)}`, text)),
+      ...entryFacts(entry).flatMap(([label, text]) => hangingIndent(`  ${label.padEnd(13)}`, text)),
       '',
-      ...guideLines(guideTo(entry, finalizer)),
+      ...guideLines(finalizerGuide(entry, finalizer)),
     ]),
-    FILL_IN,
+    PLACEHOLDER_NOTE,
   ];
 }
 
@@ -67,7 +67,7 @@ export function termText(meanings: Term[]): string[] {
   return meanings.flatMap(({ term, group, meaning }, index) => [
     ...(index > 0 ? [''] : []),
     `${term} (${group})`,
-    ...hanging('  ', meaning),
+    ...hangingIndent('  ', meaning),
   ]);
 }
 
@@ -75,7 +75,7 @@ function termList(): string[] {
   const groups = [...groupBy(glossary, ({ group }) => group)];
   const column = Math.max(...groups.map(([group]) => group.length)) + 2;
   return groups.flatMap(([group, terms]) =>
-    hanging(`  ${group.padEnd(column)}`, terms.map(({ term }) => term).join(', ')),
+    hangingIndent(`  ${group.padEnd(column)}`, terms.map(({ term }) => term).join(', ')),
   );
 }
 
@@ -88,12 +88,12 @@ export function listText(catalog: Catalog): string[] {
     [...new Set(catalog.filter((entry) => entry.project === project).map((entry) => entry.finalizer))].sort();
   return [
     'Causes',
-    ...causes.flatMap(({ code, article }) => hanging(`  ${code.padEnd(column)}`, article.title)),
+    ...causes.flatMap(({ code, article }) => hangingIndent(`  ${code.padEnd(column)}`, article.title)),
     '',
     'Finalizers (* stands for any ending)',
     ...projects.flatMap((project) => [
-      ...hanging('  ', project),
-      ...namesOf(project).flatMap((name) => hanging('    ', name)),
+      ...hangingIndent('  ', project),
+      ...namesOf(project).flatMap((name) => hangingIndent('    ', name)),
     ]),
     '',
     'Terms',

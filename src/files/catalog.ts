@@ -8,8 +8,8 @@ import { entrySchema } from '../catalog/schema.ts';
 import { UserError } from '../model/errors.ts';
 import { distilAnyKind } from '../snapshot/distil/any-kind.ts';
 import { printable } from '../text/terminal.ts';
-import { whyFailed } from './system-error.ts';
-import { lineOf, loadWithLines, type YamlNode } from './yaml-lines.ts';
+import { describeSystemError } from './system-error.ts';
+import { loadWithLines, type YamlNode, yamlLineOf } from './yaml-lines.ts';
 
 interface Problem {
   line: number;
@@ -37,7 +37,7 @@ async function readText(path: string): Promise<string> {
   try {
     return decode(await readFile(path));
   } catch (error) {
-    throw new UserError(printable(`cannot read the catalog ${path}: ${whyFailed(error)}`));
+    throw new UserError(printable(`cannot read the catalog ${path}: ${describeSystemError(error)}`));
   }
 }
 
@@ -47,12 +47,12 @@ function parseCatalog(text: string, file: string): CatalogEntry[] {
   const firstSeen = new Map<string, number>();
 
   for (const item of itemsIn(text, file)) {
-    const result = entrySchema.safeParse(item.value, { error: wording });
+    const result = entrySchema.safeParse(item.value, { error: issueMessage });
     if (!result.success) {
       problems.push(...result.error.issues.flatMap((issue) => problemsOf(issue, item)));
       continue;
     }
-    problems.push(...unreadFields(result.data, item));
+    problems.push(...unsupportedFieldProblems(result.data, item));
     // Reject duplicates: the second entry would never be used, even if it is the more cautious one.
     const { finalizer, kinds = [] } = result.data;
     const key = [finalizer, ...kinds.toSorted()].join(' ');
@@ -61,17 +61,17 @@ function parseCatalog(text: string, file: string): CatalogEntry[] {
     else problems.push({ line: item.line, message: `${finalizer} already has an entry on line ${first}` });
     entries.push(result.data);
   }
-  if (problems.length > 0) throw refusal(file, problems);
+  if (problems.length > 0) throw invalidCatalogError(file, problems);
   return entries;
 }
 
 /** Reports keptBy fields that a snapshot does not store. An unseen `unless` would make a cleanup look harmless. */
-function unreadFields({ cleanup }: CatalogEntry, item: YamlNode): Problem[] {
+function unsupportedFieldProblems({ cleanup }: CatalogEntry, item: YamlNode): Problem[] {
   return (cleanup?.keptBy ?? []).flatMap(({ setting, onlyIf, unless = [] }, index) =>
     [setting, onlyIf, ...unless].flatMap((each) =>
-      each && 'field' in each && !isRead(each)
+      each && 'field' in each && !isStoredInSnapshot(each)
         ? {
-            line: lineOf(item, ['cleanup', 'keptBy', index]),
+            line: yamlLineOf(item, ['cleanup', 'keptBy', index]),
             message: `cleanup.keptBy names ${each.field}, which stuckctl does not read; use an annotation, a label, or a boolean or policy field of the spec`,
           }
         : [],
@@ -79,12 +79,12 @@ function unreadFields({ cleanup }: CatalogEntry, item: YamlNode): Problem[] {
   );
 }
 
-function isRead({ field, value }: Extract<Setting, { field: string }>): boolean {
+function isStoredInSnapshot({ field, value }: Extract<Setting, { field: string }>): boolean {
   const object = field.split('.').reduceRight<unknown>((inner, key) => ({ [key]: inner }), value);
   return distilAnyKind(object).switches?.[field] === value;
 }
 
-function refusal(file: string, problems: Problem[]): UserError {
+function invalidCatalogError(file: string, problems: Problem[]): UserError {
   const lines = problems
     .sort((a, b) => a.line - b.line)
     .slice(0, MAX_PROBLEMS)
@@ -103,12 +103,12 @@ function itemsIn(text: string, file: string): YamlNode[] {
       .filter(({ value }) => value !== null)
       .flatMap((document) => (Array.isArray(document.value) ? document.children : document));
   } catch (error) {
-    throw error instanceof YAMLException ? refusal(file, [syntaxProblem(error, text)]) : error;
+    throw error instanceof YAMLException ? invalidCatalogError(file, [syntaxProblem(error, text)]) : error;
   }
 }
 
 /** Mistakes that are hard to see, and for which the parser's own message is misleading. */
-const HIDDEN_CAUSES: [RegExp, string][] = [
+const INVISIBLE_MISTAKES: [RegExp, string][] = [
   [/^ *\t/, 'indent with spaces, not tabs'],
   [/\u00a0/, 'the line has a no-break space; type a plain one'],
   [/^```/, 'remove the Markdown code fence'],
@@ -118,13 +118,13 @@ function syntaxProblem({ mark, reason }: YAMLException, text: string): Problem {
   const lines = text.split('\n');
   // The parser may report the error one line late.
   for (const index of [mark.line - 1, mark.line]) {
-    const cause = HIDDEN_CAUSES.find(([pattern]) => pattern.test(lines[index] ?? ''))?.[1];
+    const cause = INVISIBLE_MISTAKES.find(([pattern]) => pattern.test(lines[index] ?? ''))?.[1];
     if (cause) return { line: index + 1, message: `not valid YAML: ${cause}` };
   }
   return { line: mark.line + 1, message: `not valid YAML: ${reason}` };
 }
 
-function wording(issue: z.core.$ZodRawIssue): string | undefined {
+function issueMessage(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.input === undefined) return 'is missing';
   if (issue.input === null || issue.code === 'too_small') return 'is empty';
   if (issue.code === 'invalid_type') return `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}`;
@@ -137,10 +137,10 @@ function wording(issue: z.core.$ZodRawIssue): string | undefined {
 function problemsOf(issue: z.core.$ZodIssue, entry: YamlNode): Problem[] {
   const name = issue.path.filter((key) => typeof key === 'string').join('.') || 'an entry';
   if (issue.code !== 'unrecognized_keys') {
-    return [{ line: lineOf(entry, issue.path), message: `${name} ${issue.message}` }];
+    return [{ line: yamlLineOf(entry, issue.path), message: `${name} ${issue.message}` }];
   }
   return issue.keys.map((key) => ({
-    line: lineOf(entry, [...issue.path, key]),
+    line: yamlLineOf(entry, [...issue.path, key]),
     message: `unknown key ${JSON.stringify(key)} in ${name}`,
   }));
 }

@@ -17,29 +17,29 @@ export async function writeOutput(path: string, data: string | Buffer, mode?: nu
     textAt(error, 'code') === 'ENOENT' && !path.endsWith('/') ? undefined : Promise.reject(error),
   );
   if (found && !found.isFile()) return writeFile(path, data);
-  const target = await endOfLinks(path);
+  const target = await resolveLinks(path);
   if (DESCRIPTOR.test(target)) return appendFile(path, data);
-  const kept = found && mode === undefined ? found.mode & 0o777 : undefined;
+  const existingMode = found && mode === undefined ? found.mode & 0o777 : undefined;
   try {
-    await writeAtomically(target, data, mode ?? kept ?? 0o666);
+    await writeAtomically(target, data, mode ?? existingMode ?? 0o666);
   } catch (error) {
-    if (kept === undefined || !NOT_REPLACEABLE.includes(textAt(error, 'code') ?? '')) throw error;
+    if (existingMode === undefined || !NOT_REPLACEABLE.includes(textAt(error, 'code') ?? '')) throw error;
     return writeFile(target, data);
   }
   // The umask may have removed permissions.
-  if (kept !== undefined) await chmod(target, kept);
+  if (existingMode !== undefined) await chmod(target, existingMode);
 }
 
 /** Returns true if a second `writeOutput` replaces the first. That is false for a FIFO, device or descriptor. */
 export async function isRewritable(path: string): Promise<boolean> {
   const found = await stat(path).catch(() => undefined);
-  return !found || found.isDirectory() || (found.isFile() && !DESCRIPTOR.test(await endOfLinks(path)));
+  return !found || found.isDirectory() || (found.isFile() && !DESCRIPTOR.test(await resolveLinks(path)));
 }
 
 /** Like realpath, but also follows a link to a file that does not exist yet. Call `stat` first to rule out a loop. */
-async function endOfLinks(path: string): Promise<string> {
+async function resolveLinks(path: string): Promise<string> {
   const folder = await realpath(dirname(path));
   const here = join(folder, basename(path));
   const link = DESCRIPTOR.test(here) ? undefined : await readlink(here).catch(() => undefined);
-  return link === undefined ? here : endOfLinks(isAbsolute(link) ? link : `${folder}/${link}`);
+  return link === undefined ? here : resolveLinks(isAbsolute(link) ? link : `${folder}/${link}`);
 }

@@ -8,7 +8,7 @@ import type { SavedPlan } from '../plan/saved.ts';
 import { PLAN_FORMAT, PLAN_VERSION, savedPlan } from '../plan/saved.ts';
 import { json } from '../report/formats.ts';
 import { writeAtomically } from './atomic-write.ts';
-import { whyFailed } from './system-error.ts';
+import { describeSystemError } from './system-error.ts';
 
 /** Detects corruption and manual edits. This is not a signature: anyone who can write the file can recompute it. */
 const checksumOf = (plan: Json): string => createHash('sha256').update(canonicalJson(plan)).digest('hex');
@@ -17,20 +17,20 @@ export async function writePlan(path: string, plan: SavedPlan): Promise<void> {
   try {
     await writeAtomically(path, json({ ...plan, checksum: checksumOf(plan) }), 0o666);
   } catch (error) {
-    throw new UserError(`cannot write the plan to ${path}: ${whyFailed(error)}`);
+    throw new UserError(`cannot write the plan to ${path}: ${describeSystemError(error)}`);
   }
 }
 
 export async function readPlan(path: string): Promise<SavedPlan> {
   const bytes = await readFile(path).catch((error: unknown) => {
-    throw new UserError(`cannot read the plan ${path}: ${whyFailed(error)}`);
+    throw new UserError(`cannot read the plan ${path}: ${describeSystemError(error)}`);
   });
-  const again = 'Nothing was changed. Save the plan again with --dry-run --save-plan.';
+  const saveAgainHint = 'Nothing was changed. Save the plan again with --dry-run --save-plan.';
   let document: unknown;
   try {
     document = JSON.parse(decode(bytes));
   } catch {
-    throw new UserError(`the plan ${path} is damaged: it is not valid JSON`, again);
+    throw new UserError(`the plan ${path} is damaged: it is not valid JSON`, saveAgainHint);
   }
   const { checksum, ...content } = recordAt(document);
   if (content.format !== PLAN_FORMAT)
@@ -45,6 +45,6 @@ export async function readPlan(path: string): Promise<SavedPlan> {
     );
   const { data } = savedPlan.safeParse(content);
   if (!data || checksum !== checksumOf(content))
-    throw new UserError(`the plan ${path} is damaged, or was edited after it was saved`, again);
+    throw new UserError(`the plan ${path} is damaged, or was edited after it was saved`, saveAgainHint);
   return data;
 }

@@ -4,7 +4,7 @@ import { at, numberAt } from '../model/json.ts';
 import { maskSnapshot } from '../snapshot/mask.ts';
 import type { Snapshot } from '../snapshot/schema/snapshot.ts';
 import { writeOutput } from './output.ts';
-import { whyFailed } from './system-error.ts';
+import { describeSystemError } from './system-error.ts';
 
 export const SNAPSHOT_FORMAT = 'stuckctl-snapshot';
 /** Adding an optional field keeps the version. Any other change raises it, and needs a migration here. */
@@ -16,7 +16,7 @@ export async function writeSnapshot(path: string, snapshot: Snapshot): Promise<v
     await writeOutput(path, path.endsWith('.gz') ? gzipSync(json) : json, 0o600);
   } catch (error) {
     throw new UserError(
-      `cannot write the snapshot to ${path}: ${whyFailed(error)}`,
+      `cannot write the snapshot to ${path}: ${describeSystemError(error)}`,
       'Name a file in a directory that you can write to.',
     );
   }

@@ -26,9 +26,9 @@ export function loadWithLines(text: string): YamlNode[] {
 }
 
 /** Returns the line of the deepest key or item on the path that exists in the document. */
-export function lineOf({ value, line, children }: YamlNode, [step, ...rest]: PropertyKey[]): number {
+export function yamlLineOf({ value, line, children }: YamlNode, [step, ...rest]: PropertyKey[]): number {
   const child = Array.isArray(value)
     ? children.find((item) => item.value === value[Number(step)])
     : children.find((_, index) => index % 2 === 1 && children[index - 1]?.value === step);
-  return child ? lineOf(child, rest) : line;
+  return child ? yamlLineOf(child, rest) : line;
 }

@@ -1,7 +1,7 @@
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Link, linksFrom, linksTo } from './links.ts';
-import { isAbove } from './references.ts';
+import { isContainerOrOwner } from './references.ts';
 import type { Wait } from './wait.ts';
 
 /**
@@ -10,11 +10,12 @@ import type { Wait } from './wait.ts';
  * outlives its users.
  */
 export function guessedWaits(view: View, object: KubeObject): Wait[][] {
-  const mayHold = (other: KubeObject): boolean => !!other.deletionTimestamp && !isAbove(other, object);
+  const mayBlock = (other: KubeObject): boolean =>
+    !!other.deletionTimestamp && !isContainerOrOwner(other, object);
   const inward = linksTo(view, object).filter(({ from, by }) =>
-    by === 'owner' ? from.deletionTimestamp : mayHold(from),
+    by === 'owner' ? from.deletionTimestamp : mayBlock(from),
   );
-  const outward = linksFrom(view, object).filter(({ to }) => mayHold(to));
+  const outward = linksFrom(view, object).filter(({ to }) => mayBlock(to));
   const referenced = (section: string): Wait[] =>
     outward
       .filter(({ path }) => path.startsWith(section))

@@ -24,15 +24,15 @@ export interface Link {
 /** A name found in an object. `targetNamespace` is the namespace that it refers to; undefined for any. */
 interface Pointer extends Omit<Link, 'to'> {
   name: string;
-  home: string | undefined;
+  targetNamespace: string | undefined;
   reference?: Reference;
 }
 
 function pointersOf(view: View, from: KubeObject): Pointer[] {
   const { values = [] } = from.body ?? {};
   const pointer = (by: Link['by'], reference: Reference): Pointer => {
-    const { path, name, namespace: home = from.namespace } = reference;
-    return { from, by, path, name, home, reference };
+    const { path, name, namespace: targetNamespace = from.namespace } = reference;
+    return { from, by, path, name, targetNamespace, reference };
   };
   return [
     ...referencesOf(from).map((reference) => pointer('field', reference)),
@@ -44,11 +44,13 @@ function pointersOf(view: View, from: KubeObject): Pointer[] {
 /** A bare name may refer to the object's own namespace, to a namespace that it also names, or to the cluster scope. */
 function wordsOf(view: View, from: KubeObject): Pointer[] {
   const names = from.body?.names ?? [];
-  const homes = [
+  const namespaces = [
     from.namespace,
     ...names.filter((name) => view.objects.get({ type: Types.namespace, name })),
   ];
-  return names.flatMap((name) => homes.map((home): Pointer => ({ from, by: 'word', path: '', name, home })));
+  return names.flatMap((name) =>
+    namespaces.map((targetNamespace): Pointer => ({ from, by: 'word', path: '', name, targetNamespace })),
+  );
 }
 
 /** Returns the owners named in labels and annotations, which replace owner references across namespaces. */
@@ -57,12 +59,14 @@ function marksOf(from: KubeObject): Pointer[] {
     .filter(([key]) => /owner|primary-resource$|tracking-id$|toolkit\.fluxcd\.io\/name$/i.test(key))
     .flatMap(([path, value]) => {
       const name = (value.split(':')[0] ?? '').split('/').at(-1) ?? '';
-      return homesOfOwner(from, path, value).map((home): Pointer => ({ from, by: 'mark', path, name, home }));
+      return namespacesOfOwner(from, path, value).map(
+        (targetNamespace): Pointer => ({ from, by: 'mark', path, name, targetNamespace }),
+      );
     });
 }
 
 /** An `owner` is often a team. Unless the key clearly means an object, the namespace must be given too. */
-function homesOfOwner(from: KubeObject, key: string, value: string): (string | undefined)[] {
+function namespacesOfOwner(from: KubeObject, key: string, value: string): (string | undefined)[] {
   if (value.includes(':')) return [undefined];
   if (value.includes('/')) return value.split('/');
   const beside = key.endsWith('name') && from.labels?.[`${key}space`];
@@ -75,8 +79,8 @@ function homesOfOwner(from: KubeObject, key: string, value: string): (string | u
 }
 
 /** Looks up by name and namespace. Tenants reuse names, so a lookup by name alone would be quadratic. */
-function pointersAt(view: View, { namespace, name }: KubeObject, heldBy = pointersOf): Pointer[] {
-  const byName = view.memoFor(pointersAt, heldBy, () => {
+function pointersAt(view: View, { namespace, name }: KubeObject, findPointers = pointersOf): Pointer[] {
+  const byName = view.memoFor(pointersAt, findPointers, () => {
     const read = view.objects.select(
       undefined,
       undefined,
@@ -84,23 +88,29 @@ function pointersAt(view: View, { namespace, name }: KubeObject, heldBy = pointe
         !!(deletionTimestamp || body?.references || body?.values || body?.names || body?.attachment),
     );
     return groupBy(
-      read.flatMap((from) => heldBy(view, from)),
+      read.flatMap((from) => findPointers(view, from)),
       (pointer) => pointer.name,
     );
   });
   const all = byName.get(name) ?? [];
   if (!namespace) return all;
-  const byHome = view.memoFor(heldBy, name, () => groupBy(all, ({ home }) => home));
-  return [namespace, undefined].flatMap((home) => byHome.get(home) ?? []);
+  const byNamespace = view.memoFor(findPointers, name, () =>
+    groupBy(all, ({ targetNamespace }) => targetNamespace),
+  );
+  return [namespace, undefined].flatMap((targetNamespace) => byNamespace.get(targetNamespace) ?? []);
 }
 
-function strengthOf(view: View, { from, by, home, reference }: Pointer, to: KubeObject): Link['by'] {
+function strengthOf(
+  view: View,
+  { from, by, targetNamespace, reference }: Pointer,
+  to: KubeObject,
+): Link['by'] {
   if (!reference) return by;
   const types = targetsOf(view, from, reference);
   if (types.some(({ type }) => type === to.type)) return 'field';
   // `siloRef` means a Silo and nothing else, but a key such as `source` may be a kind by chance.
   const meansAnother = by === 'field' && (reference.typed || types.length > 0);
-  const isPlaced = to.namespace ? home === to.namespace : !reference.namespace;
+  const isPlaced = to.namespace ? targetNamespace === to.namespace : !reference.namespace;
   return isPlaced && !meansAnother && to.name !== from.name ? 'value' : 'word';
 }
 
@@ -121,7 +131,7 @@ export function linksTo(view: View, to: KubeObject): Link[] {
 
 /** Returns the `field` links from an object. A bare name in a cluster-scoped object must be unique in the cluster. */
 export function linksFrom(view: View, from: KubeObject): Link[] {
-  const namesakes = (type: string, name: string): KubeObject[] =>
+  const sameNamed = (type: string, name: string): KubeObject[] =>
     view.memoFor(linksFrom, type, () => groupBy(view.objects.select(type), (each) => each.name)).get(name) ??
     [];
   return pointersOf(view, from).flatMap(({ reference, path }) =>
@@ -129,7 +139,7 @@ export function linksFrom(view: View, from: KubeObject): Link[] {
       .flatMap((ref) =>
         ref.namespace || !view.type(ref.type)?.namespaced
           ? (view.objects.get(ref) ?? [])
-          : namesakes(ref.type, ref.name).filter((_, __, all) => all.length === 1),
+          : sameNamed(ref.type, ref.name).filter((_, __, all) => all.length === 1),
       )
       .flatMap((to): Link[] => (to === from ? [] : [{ from, to, by: 'field', path }])),
   );
@@ -142,7 +152,7 @@ export function referrersOf(view: View, object: KubeObject, ...types: string[]):
 }
 
 /** Returns the objects that contain this object's name in any field. This is an upper bound on its users. */
-export function namersOf(view: View, object: KubeObject): KubeObject[] {
+export function objectsContainingName(view: View, object: KubeObject): KubeObject[] {
   return [...pointersAt(view, object), ...pointersAt(view, object, wordsOf)].flatMap(({ from, by }) =>
     by === 'mark' || from === object ? [] : from,
   );

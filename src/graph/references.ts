@@ -1,6 +1,6 @@
 import { groupBy } from '../model/group-by.ts';
 import { keysOf } from '../snapshot/distil/values.ts';
-import { distance, endingsOf } from '../snapshot/kinds.ts';
+import { groupDistance, wordSuffixesOf } from '../snapshot/kinds.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import type { FieldValue, Reference } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -15,20 +15,21 @@ function typesMeant(view: View, fromType: string, { kind, typed, group }: Refere
   return view.memo(`types meant|${fromType}|${kind}|${typed}|${group}`, () => {
     const nearest = (types: ObjectType[]): ObjectType[] => {
       const fitting = types.filter((type) => group === undefined || type.group === group);
-      const byDistance = groupBy(fitting, (type) => distance(fromType, type.group));
+      const byDistance = groupBy(fitting, (type) => groupDistance(fromType, type.group));
       return byDistance.get(Math.min(...byDistance.keys()) as 0) ?? [];
     };
     if (typed) return nearest(view.typesNamed(kind));
     // In `adminPasswordSecretRef` only the end is the kind, and `poolRef` may mean a project's StoragePool.
-    const endings = endingsOf(kind);
+    const endings = wordSuffixesOf(kind);
     const spelled = endings.map((word) =>
       view.typesNamed(word).filter((type) => type.kind.toLowerCase() === word),
     );
     const shortened = view.snapshot.types.filter(
-      (type) => distance(fromType, type.group) <= 1 && endingsOf(type.kind).includes(endings[0] ?? ''),
+      (type) =>
+        groupDistance(fromType, type.group) <= 1 && wordSuffixesOf(type.kind).includes(endings[0] ?? ''),
     );
     const [longest = []] = spelled.filter((types) => types.length > 0);
-    const own = longest.filter((type) => distance(fromType, type.group) <= 1);
+    const own = longest.filter((type) => groupDistance(fromType, type.group) <= 1);
     const builtIn = longest.filter((type) => isBuiltInGroup(type.group));
     return nearest(own.length > 0 ? own : shortened.length > 0 ? shortened : longest).concat(
       own.length + shortened.length > 0 ? builtIn : [],
@@ -70,7 +71,7 @@ export function asReference(
 }
 
 /** Returns true if `other` is the object or its namespace, CRD or owner. An object never waits for one of those. */
-export function isAbove(other: KubeObject, object: KubeObject): boolean {
+export function isContainerOrOwner(other: KubeObject, object: KubeObject): boolean {
   return (
     other === object ||
     (other.type === Types.namespace && other.name === object.namespace) ||

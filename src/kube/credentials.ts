@@ -1,12 +1,12 @@
 import { readFile } from 'node:fs/promises';
-import { whyFailed } from '../files/system-error.ts';
+import { describeSystemError } from '../files/system-error.ts';
 import { UserError } from '../model/errors.ts';
 import { isRecord, textAt } from '../model/json.ts';
+import type { AuthContext } from './auth-context.ts';
 import type { Endpoint } from './endpoint.ts';
 import { type Entry, pathIn, settingOf } from './entry.ts';
 import type { Selection } from './kubeconfig.ts';
-import type { Credential } from './material.ts';
-import type { Surroundings } from './surroundings.ts';
+import type { Credential } from './static-auth.ts';
 
 export interface Credentials {
   current(): Promise<Credential>;
@@ -25,10 +25,10 @@ export function createCredentials(
   selection: Selection,
   endpoint: Endpoint,
   fixed: Credential,
-  surroundings: Surroundings,
+  authContext: AuthContext,
 ): Credentials {
   const source: Source = endpoint.secure
-    ? sourceOf(selection, endpoint, fixed, surroundings)
+    ? sourceOf(selection, endpoint, fixed, authContext)
     : async () => fixed;
   let shared: Promise<Credential> | undefined;
   let latest: Credential | undefined;
@@ -67,7 +67,7 @@ function sourceOf(
   selection: Selection,
   endpoint: Endpoint,
   fixed: Credential,
-  surroundings: Surroundings,
+  authContext: AuthContext,
 ): Source {
   const { user } = selection;
   const tokenFile = settingOf(user.fields.tokenFile);
@@ -84,14 +84,14 @@ function sourceOf(
     requireOidc(user);
     return async () => {
       const { oidcToken } = await import('./oidc.ts');
-      const { token, expiresAt } = await oidcToken(user, surroundings);
+      const { token, expiresAt } = await oidcToken(user, authContext);
       return { ...fixed, authorization: bearer(user, token), expiresAt };
     };
     // kubectl runs a plugin only for a user that has no other credential.
   } else if (isRecord(user.fields.exec) && !fixed.cert) {
     return async () => {
       const { runExecPlugin } = await import('./exec-plugin.ts');
-      const { token, ...rest } = await runExecPlugin(selection, endpoint, surroundings);
+      const { token, ...rest } = await runExecPlugin(selection, endpoint, authContext);
       return { ...rest, authorization: token && bearer(user, token) };
     };
   }
@@ -116,7 +116,7 @@ async function readToken(user: Entry, tokenFile: string): Promise<string> {
     const token = (await readFile(path, 'utf8')).trim();
     if (token) return token;
   } catch (error) {
-    problem = whyFailed(error);
+    problem = describeSystemError(error);
   }
   const fallback = settingOf(user.fields.token);
   if (fallback) return fallback;

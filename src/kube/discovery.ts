@@ -28,8 +28,8 @@ interface GroupVersion {
   notFound?: boolean;
 }
 
-const MOST_LOOKS = 4;
-const BETWEEN_LOOKS_MS = 300;
+const MAX_ATTEMPTS = 4;
+const RETRY_DELAY_MS = 300;
 
 export async function discover(reader: Reader): Promise<Discovery> {
   const [core, named, serverVersion] = await Promise.all([
@@ -79,14 +79,18 @@ async function readRoot(reader: Reader, path: '/api' | '/apis'): Promise<GroupVe
   const versions = await Promise.all(
     served.map(({ group, version }) => legacyVersion(reader, group, version)),
   );
-  return path === '/api' ? versions : settled(reader, versions);
+  return path === '/api' ? versions : retryNotFound(reader, versions);
 }
 
 /**
  * Retries the group versions that returned 404. A group is listed briefly before its first CRD is served and after its
  * last CRD is deleted. Such a group is not broken: it soon responds or disappears from the list.
  */
-async function settled(reader: Reader, versions: GroupVersion[], looks = 1): Promise<GroupVersion[]> {
+async function retryNotFound(
+  reader: Reader,
+  versions: GroupVersion[],
+  attempts = 1,
+): Promise<GroupVersion[]> {
   if (versions.every(({ failure }) => failure === undefined)) return versions;
   const still = await reader.getPath('/apis').then(
     (again) => legacyGroups(recordAt(again)),
@@ -100,12 +104,12 @@ async function settled(reader: Reader, versions: GroupVersion[], looks = 1): Pro
     ...versions.filter((one) => one.failure === undefined || still.length === 0 || isIn(still, one)),
     ...(await Promise.all(added.map(({ group, version }) => legacyVersion(reader, group, version)))),
   ];
-  if (looks === MOST_LOOKS || !kept.some(({ notFound }) => notFound)) return kept;
-  await sleep(BETWEEN_LOOKS_MS * looks);
+  if (attempts === MAX_ATTEMPTS || !kept.some(({ notFound }) => notFound)) return kept;
+  await sleep(RETRY_DELAY_MS * attempts);
   const again = await Promise.all(
     kept.map((one) => (one.notFound ? legacyVersion(reader, one.group, one.version) : one)),
   );
-  return settled(reader, again, looks + 1);
+  return retryNotFound(reader, again, attempts + 1);
 }
 
 /** The server lists a group's versions in order of preference. */

@@ -1,12 +1,12 @@
 import { UserError } from '../model/errors.ts';
 import { settingOf } from './entry.ts';
 import type { Selection } from './kubeconfig.ts';
-import { type Material, materialOf } from './material.ts';
 import { chooseProxy, hostOf, isLoopback, portOf } from './proxy.ts';
+import { loadStaticAuth, type StaticAuth } from './static-auth.ts';
 import { systemTrust } from './trust.ts';
 
 /** The API server's address, and the TLS settings that verify it. */
-export interface Endpoint extends Omit<Material, 'credential'> {
+export interface Endpoint extends Omit<StaticAuth, 'credential'> {
   /** The server's URL, without user or password, so it is safe to print. */
   server: string;
   secure: boolean;
@@ -24,7 +24,7 @@ export interface Endpoint extends Omit<Material, 'credential'> {
 export async function endpointOf(
   { cluster, user }: Pick<Selection, 'cluster' | 'user'>,
   env: NodeJS.ProcessEnv,
-): Promise<{ endpoint: Endpoint; credential: Material['credential'] }> {
+): Promise<{ endpoint: Endpoint; credential: StaticAuth['credential'] }> {
   const invalid = (problem: string): UserError =>
     new UserError(`Cluster "${cluster.name}" ${problem}.`, `Correct it in ${cluster.file}.`);
   const server = settingOf(cluster.fields.server);
@@ -40,7 +40,7 @@ export async function endpointOf(
     throw invalid('has a server that is not an http(s) URL');
 
   const url = new URL(text);
-  const { credential, ...tls } = await materialOf(url, cluster, user);
+  const { credential, ...tls } = await loadStaticAuth(url, cluster, user);
   const { ca, insecure } = tls;
   if (ca !== undefined && insecure)
     throw invalid('has both a certificate authority and insecure-skip-tls-verify');

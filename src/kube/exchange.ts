@@ -5,7 +5,7 @@ import { ApiError } from './api-error.ts';
 import { type BodySink, MalformedBody } from './body.ts';
 import type { Endpoint } from './endpoint.ts';
 import { errorSink } from './status.ts';
-import type { Answer, Wire } from './wire.ts';
+import type { Wire, WireResponse } from './wire.ts';
 
 export interface Exchange<T> {
   endpoint: Endpoint;
@@ -17,7 +17,7 @@ export interface Exchange<T> {
   timeoutMs: number;
   signal: AbortSignal;
   sink(contentType: string): BodySink<T | Promise<T>>;
-  onAnswer?(answer: Answer): void;
+  onAnswer?(answer: WireResponse): void;
 }
 
 export interface Failure {
@@ -79,7 +79,7 @@ export function exchange<T>(options: Exchange<T>): Promise<{ value: T } | Failur
     }, timeoutMs);
     signal.addEventListener('abort', cancel);
 
-    function receive(answer: Answer): void {
+    function receive(answer: WireResponse): void {
       options.onAnswer?.(answer);
       const { status, headers: fields, body: response } = answer;
       const contentType = fields['content-type'] ?? '';

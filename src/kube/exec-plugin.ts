@@ -2,15 +2,15 @@ import { spawn } from 'node:child_process';
 import { sep } from 'node:path';
 import { isatty } from 'node:tty';
 import pLimit from 'p-limit';
-import { whyFailed } from '../files/system-error.ts';
+import { describeSystemError } from '../files/system-error.ts';
 import { UserError } from '../model/errors.ts';
 import { type Json, listAt, recordAt, recordsAt, textAt } from '../model/json.ts';
+import type { AuthContext } from './auth-context.ts';
 import type { Endpoint } from './endpoint.ts';
 import { type Entry, pathIn, settingOf } from './entry.ts';
 import type { Selection } from './kubeconfig.ts';
 import { parseDocuments } from './kubeconfig-files.ts';
 import { allowedCommand } from './kuberc.ts';
-import type { Surroundings } from './surroundings.ts';
 
 const API_VERSIONS = ['client.authentication.k8s.io/v1', 'client.authentication.k8s.io/v1beta1'];
 /** A person may have to log in through a browser. */
@@ -33,7 +33,7 @@ export interface Issued {
 export async function runExecPlugin(
   { user, cluster }: Selection,
   endpoint: Endpoint,
-  { env, warn, closed }: Surroundings,
+  { env, warn, closed }: AuthContext,
 ): Promise<Issued> {
   const exec = recordAt(user.fields.exec);
   const name = settingOf(exec.command);
@@ -135,7 +135,7 @@ function run(
     child.on('error', (error: NodeJS.ErrnoException) => {
       if (error.code === 'ENOENT')
         fail('was not found', installHint?.trim() ?? 'Install it, or add it to PATH.');
-      else fail(`cannot be run: ${whyFailed(error)}`, 'Check that it is an executable file.');
+      else fail(`cannot be run: ${describeSystemError(error)}`, 'Check that it is an executable file.');
     });
     child.on('close', (code, signal) => {
       release();

@@ -1,4 +1,4 @@
-import { MARK_KEYS } from '../catalog/marks.ts';
+import { MANAGED_BY_KEYS } from '../catalog/managed-by-markers.ts';
 import { at, isRecord, listAt, nonEmpty, recordAt, textAt, textsAt } from '../model/json.ts';
 import { HANDS_OFF } from '../snapshot/hands-off.ts';
 import { type BodySink, jsonSink, MalformedBody } from './body.ts';
@@ -51,7 +51,7 @@ export function metadataOf(item: unknown, details: boolean): RawMetadata {
         .map(({ manager, time }) => ({ manager, time })),
     );
     const all = Object.entries({ ...mapOf(fields.labels), ...mapOf(fields.annotations) });
-    const marks = all.filter(([key]) => MARK_KEYS.has(key));
+    const marks = all.filter(([key]) => MANAGED_BY_KEYS.has(key));
     if (marks.length > 0) metadata.marks = Object.fromEntries(marks);
   }
   return metadata;

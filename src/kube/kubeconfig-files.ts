@@ -3,7 +3,7 @@ import { delimiter, join, resolve } from 'node:path';
 import { legacyHookDecode as decode } from '@exodus/bytes/encoding-lite.js';
 import { findHomeDir } from '@kubernetes/client-node/dist/config.js';
 import { loadAll, Type, YAMLException } from 'js-yaml';
-import { whyFailed } from '../files/system-error.ts';
+import { describeSystemError } from '../files/system-error.ts';
 import { SCHEMA, safeReason } from '../files/yaml.ts';
 import { UserError } from '../model/errors.ts';
 import { isRecord, type Json, recordAt, recordsAt } from '../model/json.ts';
@@ -80,7 +80,7 @@ function readKubeconfig(path: string, required: boolean): Json {
     }
     if (!required && (error as NodeJS.ErrnoException).code === 'ENOENT') return {};
     throw new UserError(
-      `Cannot read the kubeconfig ${path}: ${whyFailed(error)}.`,
+      `Cannot read the kubeconfig ${path}: ${describeSystemError(error)}.`,
       'Check the path given by --kubeconfig or KUBECONFIG.',
     );
   }

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { YAMLException } from 'js-yaml';
 import which from 'which';
-import { whyFailed } from '../files/system-error.ts';
+import { describeSystemError } from '../files/system-error.ts';
 import { UserError } from '../model/errors.ts';
 import { at, type Json, listAt, recordsAt, textAt } from '../model/json.ts';
 import { inKubeDirectory, parseDocuments } from './kubeconfig-files.ts';
@@ -59,7 +59,9 @@ function readPreference(path: string, explicit: boolean, warn: (text: string) =>
   } catch (error) {
     if (!explicit && at(error, 'code') === 'ENOENT') return undefined;
     problem =
-      error instanceof YAMLException ? `line ${error.mark.line + 1} is not valid YAML` : whyFailed(error);
+      error instanceof YAMLException
+        ? `line ${error.mark.line + 1} is not valid YAML`
+        : describeSystemError(error);
   }
   if (explicit)
     throw new UserError(`Cannot use the kuberc ${path}: ${problem}.`, 'Repair it, or unset KUBERC.');

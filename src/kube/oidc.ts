@@ -3,30 +3,30 @@ import { OpenIDConnectAuth } from '@kubernetes/client-node/dist/oidc_auth.js';
 import { dump } from 'js-yaml';
 import * as oauth from 'oauth4webapi';
 import { writeAtomically } from '../files/atomic-write.ts';
-import { whyFailed } from '../files/system-error.ts';
+import { describeSystemError } from '../files/system-error.ts';
 import { UserError } from '../model/errors.ts';
 import { recordAt, recordsAt, textAt } from '../model/json.ts';
 import { ApiError } from './api-error.ts';
+import type { AuthContext } from './auth-context.ts';
 import { documentSink } from './body.ts';
 import { endpointOf } from './endpoint.ts';
 import { type Entry, settingOf } from './entry.ts';
 import { parseDocuments } from './kubeconfig-files.ts';
 import { exchangeFollowing } from './redirect.ts';
 import { createWires } from './sockets.ts';
-import type { Surroundings } from './surroundings.ts';
 
 const PROVIDER_TIMEOUT_MS = 30_000;
 
 /** Returns the ID token of the legacy `oidc` auth-provider, and refreshes the token if it has expired. */
 export async function oidcToken(
   user: Entry,
-  surroundings: Surroundings,
+  authContext: AuthContext,
 ): Promise<{ token: string; expiresAt: number }> {
   const config = recordAt(user.fields['auth-provider'], 'config');
   const stored = settingOf(config['id-token']);
   if (stored && expiryOf(stored) > Date.now()) return { token: stored, expiresAt: expiryOf(stored) };
 
-  const tokens = await refresh({ ...user, fields: config }, surroundings).catch((error: unknown) => {
+  const tokens = await refresh({ ...user, fields: config }, authContext).catch((error: unknown) => {
     if (!(error instanceof ApiError)) throw error;
     // A provider's error page may echo the request.
     throw expired(user, error.status === 0 ? error.message : `the provider returned ${error.status}`);
@@ -60,7 +60,7 @@ interface Tokens {
  * Refreshes the tokens with client-node's OAuth library. client-node's own refresh ignores the client secret, the
  * provider's CA and proxies. As in kubectl, the API server validates the ID token.
  */
-async function refresh(provider: Entry, surroundings: Surroundings): Promise<Tokens> {
+async function refresh(provider: Entry, authContext: AuthContext): Promise<Tokens> {
   const [issuer, clientId, secret, refreshToken] = [
     'idp-issuer-url',
     'client-id',
@@ -74,7 +74,7 @@ async function refresh(provider: Entry, surroundings: Surroundings): Promise<Tok
     if (url?.startsWith('https://') && URL.canParse(url)) return new URL(url);
     throw expired(provider, 'the provider has no https URL');
   };
-  const options = { [oauth.customFetch]: fetchFrom(provider, surroundings) };
+  const options = { [oauth.customFetch]: fetchFrom(provider, authContext) };
   const discovery = await (await oauth.discoveryRequest(https(issuer), options)).json();
   const server = { issuer, token_endpoint: https(textAt(discovery, 'token_endpoint')).href };
   const grant = (authentication: oauth.ClientAuth): Promise<Response> =>
@@ -98,7 +98,7 @@ function escapeQuery(text: string): string {
 }
 
 /** Returns a fetch function that supports a CA and a proxy, unlike Node's. It throws on a non-2xx response. */
-function fetchFrom(provider: Entry, { env, closed }: Surroundings) {
+function fetchFrom(provider: Entry, { env, closed }: AuthContext) {
   return async (url: string, request: oauth.CustomFetchOptions<string, unknown>): Promise<Response> => {
     const { origin, pathname, search } = new URL(url);
     const fields = {
@@ -134,7 +134,7 @@ async function save(user: Entry, tokens: Tokens): Promise<void> {
     await writeAtomically(file, dump(document, { lineWidth: -1 }), (await stat(file)).mode);
   } catch (error) {
     throw new UserError(
-      `Cannot save the refreshed OIDC token in ${user.file}: ${whyFailed(error)}.`,
+      `Cannot save the refreshed OIDC token in ${user.file}: ${describeSystemError(error)}.`,
       'Make the file and its directory writable, then log in to the cluster again.',
     );
   }

@@ -48,7 +48,7 @@ export function protobufListSink<T>(keep: (metadata: RawMetadata) => T, details:
     }
     while (cursor.at < cursor.end) {
       const start = cursor.at;
-      if (!holdsHeader(bytes, start)) {
+      if (!hasCompleteHeader(bytes, start)) {
         needed = bytes.length - start + 1;
         return bytes.subarray(start);
       }
@@ -73,7 +73,7 @@ export function protobufListSink<T>(keep: (metadata: RawMetadata) => T, details:
     return EMPTY;
   }
 
-  function holdBack(rest: Buffer): void {
+  function savePartial(rest: Buffer): void {
     partial = rest.length === 0 ? [] : [rest];
     partialSize = rest.length;
   }
@@ -86,9 +86,9 @@ export function protobufListSink<T>(keep: (metadata: RawMetadata) => T, details:
         at += piece.length;
         partial.push(piece);
         partialSize += piece.length;
-        if (partialSize === needed) holdBack(readFields(Buffer.concat(partial), 0));
+        if (partialSize === needed) savePartial(readFields(Buffer.concat(partial), 0));
       }
-      if (at < chunk.length) holdBack(readFields(chunk, at));
+      if (at < chunk.length) savePartial(readFields(chunk, at));
     },
     end() {
       if (!sawList || listLeft > 0 || partialSize > 0) throw malformed();
@@ -98,7 +98,7 @@ export function protobufListSink<T>(keep: (metadata: RawMetadata) => T, details:
 }
 
 /** Returns true if the two varints that start a field, its tag and its length, are complete. */
-function holdsHeader(bytes: Buffer, start: number): boolean {
+function hasCompleteHeader(bytes: Buffer, start: number): boolean {
   if (bytes.length - start >= 20) return true;
   let ends = 0;
   for (let at = start; at < bytes.length; at++) if ((bytes[at] as number) < 0x80) ends++;

@@ -1,4 +1,4 @@
-import { MARK_KEYS } from '../catalog/marks.ts';
+import { MANAGED_BY_KEYS } from '../catalog/managed-by-markers.ts';
 import { groupBy } from '../model/group-by.ts';
 import { HANDS_OFF } from '../snapshot/hands-off.ts';
 import { LAST_APPLIED, type RawManagedFields, type RawMetadata, type RawOwnerReference } from './metadata.ts';
@@ -76,7 +76,7 @@ export function decodeMetadata(cursor: Cursor, details: boolean): RawMetadata {
         const entry = cursor.message();
         const key = wantedKeyOf(entry);
         if (key === HANDS_OFF) handsOff ||= tag === ANNOTATION;
-        else if (MARK_KEYS.has(key)) {
+        else if (MANAGED_BY_KEYS.has(key)) {
           marks ??= {};
           marks[key] = entry.find(2)?.rest() ?? '';
         }
@@ -95,16 +95,18 @@ export function decodeMetadata(cursor: Cursor, details: boolean): RawMetadata {
   return metadata;
 }
 
-const WANTED_KEYS = groupBy([HANDS_OFF, ...MARK_KEYS], ({ length }) => length);
+const WANTED_KEYS = groupBy([HANDS_OFF, ...MANAGED_BY_KEYS], ({ length }) => length);
 
 /** Compares bytes, since making a string of every key of every object would cost more than the rest of the scan. */
 function wantedKeyOf(entry: Cursor): string {
   const key = entry.find(1);
-  return (key && WANTED_KEYS.get(key.end - key.at)?.find((wanted) => holds(key.bytes, key.at, wanted))) ?? '';
+  return (
+    (key && WANTED_KEYS.get(key.end - key.at)?.find((wanted) => bytesEqual(key.bytes, key.at, wanted))) ?? ''
+  );
 }
 
 /** Returns true if the bytes at `start` equal `text`. Always false for non-ASCII text. */
-function holds(bytes: Buffer, start: number, text: string): boolean {
+function bytesEqual(bytes: Buffer, start: number, text: string): boolean {
   for (let i = text.length - 1; i >= 0; i--) {
     const byte = bytes[start + i] as number;
     if (byte >= 0x80 || byte !== text.charCodeAt(i)) return false;
@@ -120,21 +122,21 @@ function append<T>(list: T[] | undefined, entry: T): T[] {
 }
 
 /** Returns a decoder for a field that often repeats between items, so that neighbours share one string. */
-function repeating(): (cursor: Cursor) => string {
+function internedDecoder(): (cursor: Cursor) => string {
   let last = '';
   return (cursor) => {
     const start = cursor.span();
-    if (cursor.at - start !== last.length || !holds(cursor.bytes, start, last))
+    if (cursor.at - start !== last.length || !bytesEqual(cursor.bytes, start, last))
       last = cursor.bytes.toString(undefined, start, cursor.at);
     return last;
   };
 }
 
-const decodeNamespace = repeating();
-const decodeFinalizer = repeating();
-const decodeOwnerKind = repeating();
-const decodeOwnerVersion = repeating();
-const decodeManager = repeating();
+const decodeNamespace = internedDecoder();
+const decodeFinalizer = internedDecoder();
+const decodeOwnerKind = internedDecoder();
+const decodeOwnerVersion = internedDecoder();
+const decodeManager = internedDecoder();
 
 const MAX_CACHED_TIMES = 20_000;
 /** Formatting a date costs more than the rest of an item, and objects are created in bursts. */

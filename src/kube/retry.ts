@@ -5,7 +5,7 @@ import type { Failure } from './exchange.ts';
 export type RetryPolicy = 'read' | 'logs' | 'write' | 'never';
 
 /** The failures of one request so far, including the current one. */
-export interface History {
+export interface RetryHistory {
   failures: number;
   timeouts: number;
   /** Time spent backing off. Time in the queue is not counted. */
@@ -34,20 +34,23 @@ const FINDINGS = /conversion webhook|Too large resource version|future revision|
 const DEAD_API_SERVICE = /^service unavailable$|unable to handle the request|error trying to reach service/;
 const COLD_CACHE = /storage is \(re\)initializing/;
 
-function isAnswer({ message }: ApiError): boolean {
+function isDeterministicError({ message }: ApiError): boolean {
   return ADMISSION.test(message) || FINDINGS.test(message);
 }
 
 /** Returns true if the server is throttling all requests, and not just one type whose cache is cold. */
 export function isThrottled(error: ApiError): boolean {
-  return error.status === 429 && !COLD_CACHE.test(error.message) && !isAnswer(error);
+  return error.status === 429 && !COLD_CACHE.test(error.message) && !isDeterministicError(error);
 }
 
 /** Returns true for the errors that a restarting API server causes, directly or through a gateway. */
 export function isOutage(error: ApiError): boolean {
   if (error.status === 0) return error.reason === 'Network';
   return (
-    error.status >= 502 && error.status <= 504 && !DEAD_API_SERVICE.test(error.message) && !isAnswer(error)
+    error.status >= 502 &&
+    error.status <= 504 &&
+    !DEAD_API_SERVICE.test(error.message) &&
+    !isDeterministicError(error)
   );
 }
 
@@ -61,10 +64,10 @@ export function mayHaveApplied({ error, sent }: Failure): boolean {
 export function retryDelay(
   policy: RetryPolicy,
   failure: Failure,
-  history: History,
+  history: RetryHistory,
   server: ServerState,
 ): number | undefined {
-  if (policy === 'never' || isAnswer(failure.error)) return undefined;
+  if (policy === 'never' || isDeterministicError(failure.error)) return undefined;
   if (policy === 'write' && failure.sent && failure.error.status !== 429) return undefined;
   if (history.timeouts > (policy === 'logs' || !server.hasAnswered ? 0 : 1)) return undefined;
 

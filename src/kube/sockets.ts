@@ -12,7 +12,7 @@ import {
 import { UserError } from '../model/errors.ts';
 import type { Endpoint } from './endpoint.ts';
 import { http2 } from './http2.ts';
-import type { Credential } from './material.ts';
+import type { Credential } from './static-auth.ts';
 import { openTunnel } from './tunnel.ts';
 import { http1, type Wire } from './wire.ts';
 

@@ -6,11 +6,11 @@ import type { Credentials } from './credentials.ts';
 import type { Endpoint } from './endpoint.ts';
 import type { Failure } from './exchange.ts';
 import type { Headers } from './impersonation.ts';
-import type { Credential } from './material.ts';
 import { exchangeFollowing } from './redirect.ts';
-import { type History, isThrottled, mayHaveApplied, type RetryPolicy, retryDelay } from './retry.ts';
-import { watchServer } from './server-watch.ts';
+import { isThrottled, mayHaveApplied, type RetryHistory, type RetryPolicy, retryDelay } from './retry.ts';
+import { createServerMonitor } from './server-monitor.ts';
 import { createWires, type Lane } from './sockets.ts';
+import type { Credential } from './static-auth.ts';
 import { createThrottle } from './throttle.ts';
 import { warningsTo } from './warnings.ts';
 
@@ -62,7 +62,7 @@ export function createTransport(options: TransportOptions): Transport {
   const wiresFor = createWires(endpoint, closed);
   const showWarnings = warningsTo(options.warn);
   const throttle = createThrottle();
-  const server = watchServer();
+  const server = createServerMonitor();
   setMaxListeners(0, interrupted, closed);
   interrupted.addEventListener('abort', throttle.resume);
   closed.addEventListener('abort', throttle.resume);
@@ -119,7 +119,7 @@ export function createTransport(options: TransportOptions): Transport {
 
   async function send<T>(request: Request<T>): Promise<T> {
     const signal = request.uninterruptible ? closed : interrupted;
-    const history: History = { failures: 0, timeouts: 0, waitedMs: 0 };
+    const history: RetryHistory = { failures: 0, timeouts: 0, waitedMs: 0 };
     let renewed = false;
     let slowedDown = false;
     for (;;) {

@@ -1,11 +1,11 @@
-import type { Answer } from './wire.ts';
+import type { WireResponse } from './wire.ts';
 
 /** A policy may produce a different warning for each of thousands of objects. */
 const MAX_WARNINGS = 20;
 const WARNING = /(?:^|,)\s*(\d{3}) \S+ "((?:[^"\\]|\\.)*)"/g;
 
 /** Reports each distinct `Warning: 299` header once, as kubectl does. */
-export function warningsTo(warn: (text: string) => void): (method: string, answer: Answer) => void {
+export function warningsTo(warn: (text: string) => void): (method: string, answer: WireResponse) => void {
   const seen = new Set<string>();
   return (method, { headers }) => {
     for (const [, code, quoted = ''] of headers.warning?.matchAll(WARNING) ?? []) {

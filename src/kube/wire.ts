@@ -2,7 +2,7 @@ import { type Agent, type IncomingHttpHeaders, type OutgoingHttpHeaders, request
 import type { Readable } from 'node:stream';
 import type { Endpoint } from './endpoint.ts';
 
-export interface Answer {
+export interface WireResponse {
   status: number;
   headers: IncomingHttpHeaders;
   body: Readable;
@@ -11,7 +11,7 @@ export interface Answer {
 /** Sends one request over some HTTP version, and returns a function that aborts it. */
 export type Wire = (
   message: { method: string; path: string; headers: OutgoingHttpHeaders; body: Buffer | undefined },
-  on: { sent(): void; answer(answer: Answer): void; lost(error: Error): void },
+  on: { sent(): void; answer(answer: WireResponse): void; lost(error: Error): void },
 ) => () => void;
 
 /** Sends over HTTP/1.1. The agent must supply only connected, verified sockets: no socket then means not sent. */

@@ -1,5 +1,5 @@
 import { groupBy } from '../model/group-by.ts';
-import { distance, endingsOf } from '../snapshot/kinds.ts';
+import { groupDistance, wordSuffixesOf } from '../snapshot/kinds.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { splitTypeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
@@ -12,7 +12,7 @@ import type { Statement } from './statements.ts';
 
 type LinesByName = Map<string, { line: Statement }[]>;
 
-export function byNames(lines: Statement[]): LinesByName {
+export function indexLinesByName(lines: Statement[]): LinesByName {
   const pairs = lines.flatMap((line) =>
     [
       ...new Set([
@@ -24,7 +24,7 @@ export function byNames(lines: Statement[]): LinesByName {
   return groupBy(pairs, (pair) => pair.name);
 }
 
-export function namingIn(view: View, lines: LinesByName, object: KubeObject): Statement[] {
+export function linesMentioning(view: View, lines: LinesByName, object: KubeObject): Statement[] {
   return (lines.get(object.name) ?? [])
     .map(({ line }) => line)
     .filter((line) => names(view, line, object) || namesInField(line, object));
@@ -62,7 +62,9 @@ function names(view: View, { subject, text }: Statement, { type, namespace, name
   return (
     /[\d-]/.test(name) ||
     text.toLowerCase().includes(kind) ||
-    endingsOf(view.type(type)?.kind ?? '').some((word) => text.toLowerCase().includes(`${word} ${name}`)) ||
+    wordSuffixesOf(view.type(type)?.kind ?? '').some((word) =>
+      text.toLowerCase().includes(`${word} ${name}`),
+    ) ||
     text.includes(`"${name}"`) ||
     text.includes(`/${name}`)
   );
@@ -72,8 +74,8 @@ function names(view: View, { subject, text }: Statement, { type, namespace, name
 export function isAbout(view: View, line: Statement, object: KubeObject): boolean {
   if (!names(view, line, object)) return false;
   const { subject, text } = line;
-  const isKin = (type: string): boolean =>
-    type === object.type || (type.includes('.') && distance(object.type, splitTypeKey(type).group) <= 1);
+  const isSameProject = (type: string): boolean =>
+    type === object.type || (type.includes('.') && groupDistance(object.type, splitTypeKey(type).group) <= 1);
   if (subject) {
     const reconciled = view.typesNamed(subject.controller ?? '').map(({ kind }) => kind);
     return !!subject.kind || reconciled.length === 0 || reconciled.includes(view.nameOf(object).kind);
@@ -86,7 +88,7 @@ export function isAbout(view: View, line: Statement, object: KubeObject): boolea
   // The word before a slash is a namespace or a type, not a name.
   for (const word of namesIn(text.replace(/[\w.-]{1,253}\/(?=\w)/g, ''))) {
     const others = [...mentioned.filter(({ name }) => name === word), ...terminatingNamed(view, word)].filter(
-      (other) => other !== object && isKin(other.type),
+      (other) => other !== object && isSameProject(other.type),
     );
     if (word === object.name)
       return hasKind(object) || !others.some((other) => other.type !== object.type && hasKind(other));

@@ -1,6 +1,6 @@
 import { denialsIn } from './denial.ts';
 import { refusalIn } from './kubernetes.ts';
-import { speaksOf } from './topics.ts';
+import { matchesTopic } from './topics.ts';
 
 /** The category of a message. The same categories apply to conditions, events and logs. */
 export type MessageKind = 'denial' | 'refusal' | 'routine' | 'wait' | 'error';
@@ -38,17 +38,19 @@ export function classify(text: string, flagged = false): MessageKind {
   const wait = WAIT.exec(text);
   // Errors nest from the outside in, so what follows a fault, as in "x509: not yet valid", only explains it.
   const lead = text.slice(0, wait?.index);
-  if (wait && !(lead.includes(': ') && speaksOf('fault', lead.replace(/timed? ?out $/i, '')))) return 'wait';
+  if (wait && !(lead.includes(': ') && matchesTopic('fault', lead.replace(/timed? ?out $/i, ''))))
+    return 'wait';
   // Some controllers post every step of a deletion as a warning.
-  if (flagged && STEP.test(text) && speaksOf('progress', text) && !soundsFailed(text)) return 'routine';
-  return flagged || soundsFailed(text) ? 'error' : 'routine';
+  if (flagged && STEP.test(text) && matchesTopic('progress', text) && !hasFailureWords(text))
+    return 'routine';
+  return flagged || hasFailureWords(text) ? 'error' : 'routine';
 }
 
 /** Returns true if the message reports a failure. A wait can fail too, as in "timed out waiting for the disk". */
 export function isFailure(text: string, kind = classify(text)): boolean {
-  return kind === 'wait' ? soundsFailed(text) : kind !== 'routine';
+  return kind === 'wait' ? hasFailureWords(text) : kind !== 'routine';
 }
 
-function soundsFailed(text: string): boolean {
+function hasFailureWords(text: string): boolean {
   return FAILURE.test(text) && !BENIGN.test(text);
 }

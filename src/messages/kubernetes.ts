@@ -1,5 +1,5 @@
 import { groupOf } from '../snapshot/types.ts';
-import { speaksOf } from './topics.ts';
+import { matchesTopic } from './topics.ts';
 
 // Parsers for Kubernetes' own messages. Their status codes overlap, so only the text tells them apart.
 
@@ -15,7 +15,7 @@ export function failedConversionsIn(text: string): { group: string; kind: string
 }
 
 export function refusalIn(text: string): QuotedRefusal | undefined {
-  if (!speaksOf('admission', text)) return undefined;
+  if (!matchesTopic('admission', text)) return undefined;
   const [conversion] = failedConversionsIn(text);
   if (conversion) return { by: 'conversion', ...conversion };
   const [, unreachable, denying] =

@@ -1,7 +1,7 @@
 import type { LogLine } from '../snapshot/schema/snapshot.ts';
 import { denialsIn } from './denial.ts';
 import { parseLog } from './log-line.ts';
-import { speaksOf } from './topics.ts';
+import { matchesTopic } from './topics.ts';
 
 export const MAX_LINES = 400;
 /** The number of error lines, and of other lines, to keep for each object. */
@@ -45,15 +45,15 @@ export function evidenceLines(
     if (alsoNames.length > 0) line.alsoNames = alsoNames;
     const names = [...own, ...alsoNames];
     const denials = denialsIn(line.text);
-    const lastWords = crashed && line.error && admit('last error', 1);
-    const unauthorized = speaksOf('deadToken', line.text) && admit('unauthorized', 1);
-    if (names.length + denials.length === 0 && !lastWords && !unauthorized) continue;
+    const isLastError = crashed && line.error && admit('last error', 1);
+    const unauthorized = matchesTopic('deadToken', line.text) && admit('unauthorized', 1);
+    if (names.length + denials.length === 0 && !isLastError && !unauthorized) continue;
     if (!admit(`${about}|${line.text}|${alsoNames}`, 1)) continue;
     const reasons = [
       ...names.map((name) => admit(`${about}|${name}|${line.error}`, PER_NAME)),
       ...denials.map((denial) => admit(`${about}|${names.join()}|${JSON.stringify(denial)}`, 1)),
     ];
-    if (lastWords || unauthorized || reasons.includes(true)) kept.push(line);
+    if (isLastError || unauthorized || reasons.includes(true)) kept.push(line);
   }
   return kept.reverse();
 }

@@ -9,7 +9,7 @@ import { isNameField, keyedObjectsIn, subjectInFields, subjectInText, valueIn } 
 
 /** Longer lines are truncated before any pattern is matched. */
 const MAX_LINE = 16_384;
-const KEPT = 1400;
+const MAX_KEPT_LENGTH = 1400;
 /** An epoch time above this value is in milliseconds. */
 const SECONDS_BELOW = 1e11;
 const PINO_WARN = 40;
@@ -28,7 +28,7 @@ const FRAME =
   /^[\w.-]{1,99}\/[\w./-]{1,200}\.[\w(*][^\s:]{0,200}$|^(?:Traceback|During handling of|The above exception|HTTP response headers)/;
 /** Matches the start of a multi-error. Other indented lines are stack frames, or manifests that may contain secrets. */
 const JOINED = /\berrors\b[\w ]{0,20}:$/m;
-const MOST_JOINED = 40;
+const MAX_JOINED = 40;
 const DENIED_OBJECT = /(?:[\w.-]+ )?(?:\\*"[^\s"]+" )?$/;
 
 /** `raw` is the record as printed. It may contain secrets, and is never stored. */
@@ -44,10 +44,18 @@ export function parseLog(log: string, observedAt: string): LogRecord[] {
     const late = Date.parse(time ?? '') - Date.parse(traced?.time ?? '') > 1000;
     traced = TRACE.test(raw) ? lines.at(-1) : headed || late ? undefined : traced;
     if (traced) {
-      traced.text = shorten(`${traced.text} ${withoutFrames(unescapeQuotes(raw))}`.trimEnd(), KEPT);
+      traced.text = shorten(
+        `${traced.text} ${withoutFrames(unescapeQuotes(raw))}`.trimEnd(),
+        MAX_KEPT_LENGTH,
+      );
       traced.error = true;
     } else
-      lines.push({ ...line, raw, time: time ?? line.time, text: shorten(unescapeQuotes(line.text), KEPT) });
+      lines.push({
+        ...line,
+        raw,
+        time: time ?? line.time,
+        text: shorten(unescapeQuotes(line.text), MAX_KEPT_LENGTH),
+      });
   }
   return lines;
 }
@@ -63,7 +71,7 @@ function recordsIn(log: string): { time: string | undefined; raw: string }[] {
     const [first = ''] = lines;
     const isOpen =
       (first.endsWith('=<') || JOINED.test(first)) &&
-      lines.length < MOST_JOINED &&
+      lines.length < MAX_JOINED &&
       !(Date.parse(time ?? '') - Date.parse(began) > 1000);
     if (isOpen && /^\s/.test(line)) lines.push(line);
     else records.push({ time, lines: [line] });

@@ -32,11 +32,11 @@ export function subjectInFields(fields: Json): Subject {
   if (own) return own;
   // In pino and bunyan, whose levels are numbers, `name` is the logger's.
   const top = numberAt(fields, 'level') === undefined || 'namespace' in fields ? fields : undefined;
-  for (const holder of [top, at(fields, 'object'), at(fields, 'request')]) {
+  for (const container of [top, at(fields, 'object'), at(fields, 'request')]) {
     for (const [nameKey, namespaceKey] of KEY_PAIRS) {
-      const name = textAt(holder, nameKey);
+      const name = textAt(container, nameKey);
       if (name && !name.includes('/'))
-        return { kind, namespace: textAt(holder, namespaceKey), name, controller };
+        return { kind, namespace: textAt(container, namespaceKey), name, controller };
     }
   }
   // Use a generic key as the subject only if no other field could be the subject.

@@ -8,7 +8,7 @@ import type { View } from '../snapshot/view.ts';
 import { age } from '../text/phrases.ts';
 import { classify, isFailure, type MessageKind } from './classify.ts';
 import { reduced } from './log-line.ts';
-import { speaksOf } from './topics.ts';
+import { matchesTopic } from './topics.ts';
 
 /** One parsed condition, event or log record. Its content is untrusted. */
 export interface Statement {
@@ -57,21 +57,21 @@ export function isSinceDeletion(statement: Statement, object: KubeObject): boole
   return Date.parse(statement.time ?? '') >= requested;
 }
 
-export function statementOf(said: Omit<Statement, 'kind' | 'error'>): Statement {
+export function statementOf(parsed: Omit<Statement, 'kind' | 'error'>): Statement {
   // Folding a long line, as YAML and people do, leaves runs of white space.
-  const text = said.text.replace(/\s+/g, ' ');
-  const spoken = classify(text, said.flagged);
+  const text = parsed.text.replace(/\s+/g, ' ');
+  const textKind = classify(text, parsed.flagged);
   // The message may only list names, while the reason, such as WaitingForWorkers, says that this is a wait.
-  const kind = spoken === 'routine' && classify(said.heading ?? '') === 'wait' ? 'wait' : spoken;
-  return { ...said, text, kind, error: isFailure(text, spoken) };
+  const kind = textKind === 'routine' && classify(parsed.heading ?? '') === 'wait' ? 'wait' : textKind;
+  return { ...parsed, text, kind, error: isFailure(text, textKind) };
 }
 
 export function statementInLog(stored: LogLine, source: string): Statement {
   const { text, time, subject, alsoNames, error: flagged } = reduced(stored);
   // The heading is controller-runtime's, and the same for every error.
-  const said = text.replace(/^Reconciler error: /, '');
+  const parsed = text.replace(/^Reconciler error: /, '');
   return statementOf({
-    text: said,
+    text: parsed,
     time,
     subject,
     alsoNames,
@@ -133,12 +133,22 @@ const NAMES_TROUBLE = /fail|error|degraded|stalled|blocked|terminal\b|recoverabl
 
 function fromCondition({ type, status, reason = '', message: text, time, current }: Condition): Statement[] {
   if (!text) return [];
-  const said = { text, time, source: `condition ${type}`, medium: 'condition', ofDeletion: current } as const;
+  const parsed = {
+    text,
+    time,
+    source: `condition ${type}`,
+    medium: 'condition',
+    ofDeletion: current,
+  } as const;
   const troubled = NAMES_TROUBLE.test(type);
   // With `Failed=False` or `Deleting=False`, the message no longer applies.
-  if (status !== 'True' && (troubled || (/ing$/.test(type) && speaksOf('deletion', type))))
-    return [{ ...said, kind: 'routine', error: false, flagged: false }];
+  if (status !== 'True' && (troubled || (/ing$/.test(type) && matchesTopic('deletion', type))))
+    return [{ ...parsed, kind: 'routine', error: false, flagged: false }];
   return [
-    statementOf({ ...said, heading: wordsOf(type, reason), flagged: troubled || NAMES_FAILURE.test(reason) }),
+    statementOf({
+      ...parsed,
+      heading: wordsOf(type, reason),
+      flagged: troubled || NAMES_FAILURE.test(reason),
+    }),
   ];
 }

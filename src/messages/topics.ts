@@ -56,6 +56,6 @@ const TOPICS = {
   use: /\b(in.use|used by|referenced|dependents|depends? on it|ha(s|ve) dependenc(y|ies)|still (has|exists?|attached|bound|us(es?|ed|ing)))\b/i,
 };
 
-export function speaksOf(topic: keyof typeof TOPICS, text: string): boolean {
+export function matchesTopic(topic: keyof typeof TOPICS, text: string): boolean {
   return TOPICS[topic].test(text);
 }

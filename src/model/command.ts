@@ -1,24 +1,24 @@
 export type Program = 'kubectl' | 'helm' | 'stuckctl' | 'jq' | 'grep' | 'paste' | 'date';
 
 /** A shell word. The parts of an array are joined into one word. */
-export type Word = string | readonly (string | { outputOf: Command['lines'] })[];
+export type ShellWord = string | readonly (string | { outputOf: Command['lines'] })[];
 
-export interface Call {
+export interface ProgramCall {
   program: Program;
-  args: readonly Word[];
+  args: readonly ShellWord[];
 }
 
 /** A comment, or a pipeline that usually has one call. */
-export interface Line {
-  calls: readonly Call[];
+export interface ShellLine {
+  calls: readonly ProgramCall[];
   comment?: string;
 }
 
 /** A command for the user to paste into a shell. Printing it needs a `Route`, which adds the connection flags. */
 export class Command {
-  readonly lines: readonly Line[];
+  readonly lines: readonly ShellLine[];
 
-  constructor(lines: readonly Line[]) {
+  constructor(lines: readonly ShellLine[]) {
     this.lines = lines;
   }
 
@@ -31,21 +31,24 @@ export class Command {
   }
 }
 
-type Arguments = (Word | undefined)[];
+type Arguments = (ShellWord | undefined)[];
 
-const given = (args: Arguments): Word[] => args.filter((word) => word !== undefined);
+const definedWords = (args: Arguments): ShellWord[] => args.filter((word) => word !== undefined);
 
 export const invoke = (program: Program, ...args: Arguments): Command =>
-  new Command([{ calls: [{ program, args: given(args) }] }]);
+  new Command([{ calls: [{ program, args: definedWords(args) }] }]);
 
 export const comment = (text: string): Command => new Command([{ calls: [], comment: text }]);
 
-export const callsOf = ({ lines }: Command): Call[] => lines.flatMap(({ calls }) => calls);
+export const callsOf = ({ lines }: Command): ProgramCall[] => lines.flatMap(({ calls }) => calls);
 
 export const pipe = (...commands: Command[]): Command => new Command([{ calls: commands.flatMap(callsOf) }]);
 
 /** Returns the word `PREFIX"$(COMMAND)"`. */
-export const outputOf = ({ lines }: Command, ...prefix: string[]): Word => [...prefix, { outputOf: lines }];
+export const outputOf = ({ lines }: Command, ...prefix: string[]): ShellWord => [
+  ...prefix,
+  { outputOf: lines },
+];
 
 /** Appends arguments to a command that has a single call. */
 export const withArguments = (command: Command, ...more: Arguments): Command =>
@@ -59,10 +62,10 @@ export function script(commands: Command[]): Command | undefined {
 }
 
 /** Returns a key that is equal for identical commands. */
-export const keyOf = ({ lines }: Command): string => JSON.stringify(lines);
+export const commandKey = ({ lines }: Command): string => JSON.stringify(lines);
 
 export const distinctCommands = (commands: Command[]): Command[] => [
-  ...new Map(commands.map((command) => [keyOf(command), command])).values(),
+  ...new Map(commands.map((command) => [commandKey(command), command])).values(),
 ];
 
 /** A text and a command to send to someone else. They have their own kubeconfig, so no connection flags are added. */

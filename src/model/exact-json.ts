@@ -6,13 +6,13 @@ import { isInteger, parse, stringify } from 'lossless-json';
 const LONG_NUMBER = new RegExp('\\d'.repeat(16));
 const MAY_ROUND = /[:,[]\s*-?\d{16}/;
 
-const exactly = (digits: string): number | bigint =>
+const parseNumberExactly = (digits: string): number | bigint =>
   isInteger(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits);
 
 /** Uses JSON.parse unless a number could be rounded, because it is several times faster. */
 export function parseExact(text: string): unknown {
   return LONG_NUMBER.test(text) && MAY_ROUND.test(text)
-    ? parse(text, null, { parseNumber: exactly, onDuplicateKey: ({ newValue }) => newValue })
+    ? parse(text, null, { parseNumber: parseNumberExactly, onDuplicateKey: ({ newValue }) => newValue })
     : JSON.parse(text);
 }
 

@@ -7,7 +7,7 @@ export function exceeds(risk: Risk, limit: Risk): boolean {
   return risks.indexOf(risk) > risks.indexOf(limit);
 }
 
-export function highest(levels: Iterable<Risk>): Risk {
+export function highestRisk(levels: Iterable<Risk>): Risk {
   let result: Risk = 'repair';
   for (const level of levels) if (exceeds(level, result)) result = level;
   return result;

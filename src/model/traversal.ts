@@ -2,7 +2,7 @@
  * Returns the strongly connected components that contain a cycle (Tarjan). Uses an explicit stack, because an owner
  * chain can be deeper than the call stack.
  */
-export function cyclesIn<T>(nodes: Iterable<T>, next: (node: T) => T[]): T[][] {
+export function findCycles<T>(nodes: Iterable<T>, next: (node: T) => T[]): T[][] {
   const marks = new Map<T, { order: number; low: number; open: boolean }>();
   const open: T[] = [];
   const cycles: T[][] = [];
@@ -38,7 +38,7 @@ export function cyclesIn<T>(nodes: Iterable<T>, next: (node: T) => T[]): T[][] {
 /** Returns a predicate that is true if two nodes are on the same cycle. */
 export function onOneCycle<T>(nodes: Iterable<T>, next: (node: T) => T[]): (a: T, b: T) => boolean {
   const cycleOf = new Map(
-    cyclesIn(nodes, next).flatMap((members) => members.map((member) => [member, members] as const)),
+    findCycles(nodes, next).flatMap((members) => members.map((member) => [member, members] as const)),
   );
   return (a, b) => cycleOf.has(a) && cycleOf.get(a) === cycleOf.get(b);
 }

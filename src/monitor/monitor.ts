@@ -17,8 +17,8 @@ export function createMonitor(
   clock: Clock,
   log: (line: string) => void,
 ): Monitor {
-  const own = new Registry();
-  const registers = [own];
+  const monitorRegistry = new Registry();
+  const registers = [monitorRegistry];
   const scans = new Counter({
     name: 'stuckctl_scans_total',
     help: 'Number of finished scans, by result.',
@@ -32,30 +32,30 @@ export function createMonitor(
   });
   for (const result of ['success', 'failure']) scans.inc({ result }, 0);
   let last: Scanned = {};
-  let told = '';
+  let lastLogged = '';
 
   return {
-    metrics: () => Registry.merge([registryOf([last]), own]),
+    metrics: () => Registry.merge([registryOf([last]), monitorRegistry]),
     async run(signal) {
       while (!signal.aborted) {
         const started = clock.now();
-        let news: string;
+        let statusLine: string;
         try {
           const report = await scan();
           last = { report };
           const [gap] = report.coverage.gaps;
-          news = `${verdict(report)}.${gap ? ` Not read: ${gap.resource}: ${gap.message}` : ''}`;
+          statusLine = `${verdict(report)}.${gap ? ` Not read: ${gap.resource}: ${gap.message}` : ''}`;
         } catch (error) {
           if (signal.aborted) return;
           // Keep the last report. Resetting the metrics to zero would resolve every alert.
           last = { ...last, failed: true };
-          news = `The scan failed: ${messageOf(error)}`;
+          statusLine = `The scan failed: ${messageOf(error)}`;
         }
         const took = clock.now() - started;
         scans.inc({ result: last.failed ? 'failure' : 'success' });
         duration.set(took / 1000);
-        if (news !== told) log(news);
-        told = news;
+        if (statusLine !== lastLogged) log(statusLine);
+        lastLogged = statusLine;
         // Pause even after a scan that took longer than the interval, to limit the load on the API server.
         await clock.sleep(Math.max(interval - took, interval / 10), signal).catch(() => undefined);
       }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { Registry } from 'prom-client';
-import { whyFailed } from '../files/system-error.ts';
+import { describeSystemError } from '../files/system-error.ts';
 import { UserError } from '../model/errors.ts';
 
 export interface ListenAddress {
@@ -25,7 +25,7 @@ export async function serve({ host, port }: ListenAddress, metrics: () => Regist
     await once(server.listen({ host, port }), 'listening');
   } catch (error) {
     throw new UserError(
-      `cannot listen on ${host ?? ''}:${port}: ${whyFailed(error)}`,
+      `cannot listen on ${host ?? ''}:${port}: ${describeSystemError(error)}`,
       'Choose another address with --listen.',
     );
   }

@@ -7,11 +7,11 @@ import type { Step } from './step.ts';
 export type Absences = ReadonlyMap<string, number>;
 
 /** Returns the absences. If no trace dates one, it counts from the first of the consecutive scans that show it. */
-export function absencesIn({ graph, view }: Diagnosis, before: Absences = new Map()): Absences {
+export function controllerAbsences({ graph, view }: Diagnosis, before: Absences = new Map()): Absences {
   return new Map(
-    graph.blockages.flatMap(({ finding, holder, finalizer }) => {
+    graph.blockages.flatMap(({ finding, chainEnd, finalizer }) => {
       if (!traitsOf(finding).permitsRemoval || finding.confidence === 'possible') return [];
-      const key = `${holder.uid}|${finalizer}`;
+      const key = `${chainEnd.uid}|${finalizer}`;
       return [
         [key, Math.min(view.now, Date.parse(finding.goneSince ?? '') || (before.get(key) ?? view.now))],
       ];
@@ -20,7 +20,7 @@ export function absencesIn({ graph, view }: Diagnosis, before: Absences = new Ma
 }
 
 /** Returns the ms left until the controller has been missing for --stuck-after. A reinstall looks like a removal. */
-export function waitBefore(step: Step, absences: Absences, { view, stuckAfter }: Diagnosis): number {
+export function reinstallWaitMs(step: Step, absences: Absences, { view, stuckAfter }: Diagnosis): number {
   if (step.origin !== 'cause') return 0;
   return step.actions.reduce((longest, action) => {
     const since =
@@ -29,6 +29,6 @@ export function waitBefore(step: Step, absences: Absences, { view, stuckAfter }:
   }, 0);
 }
 
-export function describeWait(wait: number): string {
+export function describeReinstallWait(wait: number): string {
   return `Waiting ${age(wait + 999)} in case the operator is being reinstalled.`;
 }

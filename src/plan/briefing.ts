@@ -1,17 +1,21 @@
 import { definitionOf } from '../actions/action.ts';
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
-import { mayNameExternals } from '../snapshot/distil/object.ts';
+import { mayHaveExternalIds } from '../snapshot/distil/object.ts';
 import { type Briefing, mainActions, type Step } from './step.ts';
 
 /** Large groups are diagnosed from samples. Objects past this limit are read only just before each write. */
-const MOST_FETCHED = 20;
+const MAX_FETCHED = 20;
 
 export function briefingFor({ view }: Diagnosis, step: Step): Briefing {
   const edits = mainActions(step).flatMap((action) => ('target' in action ? action : []));
-  const taken = edits.flatMap((action) => (definitionOf(action).removes === 'nothing' ? [] : action.target));
-  const removed = [...new Map([...taken, ...step.cleans].map((target) => [target.uid, target])).values()]
-    .filter(({ type }) => mayNameExternals(type))
-    .map((target, index) => ({ target, body: view.fetch(target, index < MOST_FETCHED)?.body }));
+  const removedTargets = edits.flatMap((action) =>
+    definitionOf(action).removes === 'nothing' ? [] : action.target,
+  );
+  const removed = [
+    ...new Map([...removedTargets, ...step.cleans].map((target) => [target.uid, target])).values(),
+  ]
+    .filter(({ type }) => mayHaveExternalIds(type))
+    .map((target, index) => ({ target, body: view.fetch(target, index < MAX_FETCHED)?.body }));
   const externalIds = removed.flatMap(({ target, body }) =>
     (body?.externalIds ?? []).map((id) => ({ object: view.nameOf(target), ...id })),
   );

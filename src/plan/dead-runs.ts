@@ -9,7 +9,7 @@ import type { Observation } from './policy.ts';
 import type { Proposal } from './step.ts';
 
 /** Proposes reverting the temporary changes of dead runs, regardless of the scope. */
-export function takeBackProposals({ view, runs }: Observation): Proposal[] {
+export function revertProposals({ view, runs }: Observation): Proposal[] {
   return MARKED_TYPES.flatMap((type) => view.objects.select(type)).flatMap((object) =>
     markersOn(object).flatMap(({ run, marker }): Proposal[] => {
       if (view.since(marker.expiresAt) <= 0 && runs?.get(run) !== 'dead') return [];
@@ -17,7 +17,7 @@ export function takeBackProposals({ view, runs }: Observation): Proposal[] {
       const adopted = isNamespace && isInUseAgain(view, object);
       const change: Change = {
         action: { do: 'take-back', target: targetOf(view, object), run, expiresAt: marker.expiresAt },
-        holder: object,
+        chainEnd: object,
         risk: adopted ? 'data-loss' : 'repair',
         loses: isNamespace
           ? `Deletes the namespace and everything in it${adopted ? '. Someone has created new objects in it' : ''}.`

@@ -1,7 +1,7 @@
 import { changesOf } from '../actions/change.ts';
-import { objectWords } from '../actions/command.ts';
+import { objectArgs } from '../actions/command.ts';
+import { releaseFixes, removeFinalizerAction, removeFinalizerFix } from '../actions/finalizer-fixes.ts';
 import { saferThan } from '../actions/fix.ts';
-import { releaseFixes, stripAction, stripFix } from '../actions/strip.ts';
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
 import { invoke } from '../model/command.ts';
 import { UserError } from '../model/errors.ts';
@@ -31,20 +31,20 @@ export function forcedProposals(
   const refusals: Refused[] = [];
   for (const object of [...chain].reverse()) {
     for (const finalizer of forcedOn(object)) {
-      const content = contentBehind(view, object, finalizer);
+      const content = describeRemainingContent(view, object, finalizer);
       if (content) {
         refusals.push({
           reason: `${finalizer} is not removed from ${view.label(object)}, because ${content}. Removing it would orphan any content in etcd. Delete the content first: stuckctl diagnose shows what blocks it.`,
-          command: invoke('stuckctl', 'diagnose', ...objectWords(object)),
+          command: invoke('stuckctl', 'diagnose', ...objectArgs(object)),
         });
         continue;
       }
-      const action = { ...stripAction(view, object, finalizer), forced: true } as const;
-      const [fix, held] = [
-        { ...stripFix(view, object, finalizer), actions: [action] },
-        { holder: object, finalizer },
+      const action = { ...removeFinalizerAction(view, object, finalizer), forced: true } as const;
+      const [fix, subject] = [
+        { ...removeFinalizerFix(view, object, finalizer), actions: [action] },
+        { chainEnd: object, finalizer },
       ];
-      const withheld = bounds.whyHandsOff(fix, held) ?? bounds.whyWithheld(action, object);
+      const withheld = bounds.whyHandsOff(fix, subject) ?? bounds.whyWithheld(action, object);
       if (withheld) {
         refusals.push({ reason: `${finalizer} is not removed from ${view.label(object)}. ${withheld}` });
         continue;
@@ -53,7 +53,7 @@ export function forcedProposals(
         summary: fix.summary,
         origin: 'force',
         reason: 'You asked to force-remove the finalizer.',
-        changes: changesOf(view, fix, held),
+        changes: changesOf(view, fix, subject),
         safer: saferThan(fix, releaseFixes(view, object, finalizer)),
       });
     }
@@ -61,7 +61,7 @@ export function forcedProposals(
   return { proposals, refusals };
 }
 
-function contentBehind(view: View, object: KubeObject, finalizer: string): string | undefined {
+function describeRemainingContent(view: View, object: KubeObject, finalizer: string): string | undefined {
   const isNamespace = object.type === Types.namespace && finalizer === Finalizers.namespace;
   if (!isNamespace && finalizer !== Finalizers.crd) return undefined;
   const content = isNamespace ? contentOf(view, object) : instancesOf(view, object);
@@ -71,10 +71,10 @@ function contentBehind(view: View, object: KubeObject, finalizer: string): strin
     return view.type(object.name) && view.coverage(object.name) === 'whole'
       ? undefined
       : 'its instances could not be listed';
-  const said = ['NamespaceContentRemaining', 'NamespaceDeletionContentFailure']
+  const reported = ['NamespaceContentRemaining', 'NamespaceDeletionContentFailure']
     .map((type) => conditionOf(object, type))
     .find((condition) => condition?.status === 'True');
-  if (said) return `its status reports remaining content: ${said.message}`;
+  if (reported) return `its status reports remaining content: ${reported.message}`;
   // An API that is down for everyone is the usual reason to force a namespace. A list that failed for us is not.
   const unlisted = view.snapshot.types.filter(
     (type) => type.namespaced && view.coverage(typeKey(type), object.name) !== 'whole',
@@ -89,12 +89,12 @@ export function checkForcedNames({ view, inScope, graph, stuckAfter }: Diagnosis
   const present = new Set(chain.flatMap(finalizersOf));
   // A recent deletion's chain is still growing, so any object may join it.
   const isForming = chain.some((object) => view.waited(object) < stuckAfter);
-  const mayCome = (name: string): boolean =>
+  const mayAppear = (name: string): boolean =>
     isForming &&
     view.snapshot.types.some((type) =>
       view.objects.select(typeKey(type)).some((object) => finalizersOf(object).includes(name)),
     );
-  const unknown = force.find((name) => !present.has(name) && !mayCome(name));
+  const unknown = force.find((name) => !present.has(name) && !mayAppear(name));
   if (unknown !== undefined && present.size > 0) {
     throw new UserError(
       `neither the target nor its blockers have the finalizer "${unknown}"`,

@@ -2,7 +2,7 @@ import { type Action, actionKey, describeAction } from '../actions/action.ts';
 import type { ExternalId } from '../snapshot/schema/body.ts';
 import { mainActions, type Step } from './step.ts';
 
-export const MOST_TRIES = 3;
+export const MAX_TRIES = 3;
 
 export interface WriteResult {
   /** `accepted` means that a dry run accepted the write. */
@@ -26,7 +26,8 @@ export const OUTDATED: WriteResult = {
   detail: 'the diagnosis has changed since the step was planned',
 };
 
-export const wentWrong = ({ status }: WriteResult): boolean => status === 'failed' || status === 'uncertain';
+export const failedOrUncertain = ({ status }: WriteResult): boolean =>
+  status === 'failed' || status === 'uncertain';
 
 export type StepStatus =
   | 'planned'
@@ -61,7 +62,7 @@ export type Entry = Readonly<{
 }>;
 
 /** Returns the ledger with the steps added, omitting changes that it already has and that are not due for a retry. */
-export function admit(ledger: readonly Entry[], steps: readonly Step[]): Entry[] {
+export function addToLedger(ledger: readonly Entry[], steps: readonly Step[]): Entry[] {
   const entries: Entry[] = [];
   const history = new Map<string, { entry: Entry; result?: WriteResult; tries: number }>();
   const enter = (entry: Entry): void => {
@@ -86,8 +87,10 @@ export function admit(ledger: readonly Entry[], steps: readonly Step[]): Entry[]
       // Retry after a rejected write or a changed diagnosis, but never after a no at the prompt.
       const { result, entry } = earlier;
       // A step stops after consecutive failures, so its remaining actions have no result.
-      const passing = result ? wentWrong(result) || result.reason === 'outdated' : entry.status === 'failed';
-      return earlier.entry.status === 'held-back' || (passing && earlier.tries < MOST_TRIES);
+      const isRetryable = result
+        ? failedOrUncertain(result) || result.reason === 'outdated'
+        : entry.status === 'failed';
+      return earlier.entry.status === 'held-back' || (isRetryable && earlier.tries < MAX_TRIES);
     };
     const actions = step.actions.filter((action) => !main.has(action) || isNew(action));
     const fresh = actions.find((action) => main.has(action));
@@ -114,9 +117,9 @@ export function withResults(entry: Entry, results: Entry['results']): Entry {
   ).map((status) => main.find((action) => results.get(action)?.status === status));
   if (skipped && [...results.values()].every(({ reason }) => reason === 'outdated'))
     return { ...entry, results, status: 'cancelled', detail: results.get(skipped)?.detail };
-  const telling = uncertain ?? failed ?? unchecked ?? skipped;
+  const decisive = uncertain ?? failed ?? unchecked ?? skipped;
   const detail =
-    telling && `${main.length > 1 ? `${describeAction(telling)}: ` : ''}${results.get(telling)?.detail}`;
+    decisive && `${main.length > 1 ? `${describeAction(decisive)}: ` : ''}${results.get(decisive)?.detail}`;
   const status = uncertain
     ? 'uncertain'
     : failed
@@ -133,7 +136,7 @@ export function withResults(entry: Entry, results: Entry['results']): Entry {
 export const succeeded = ({ status }: Entry): boolean => status === 'applied' || status === 'skipped';
 
 /** Returns true if the cluster may have changed, so that another scan is worthwhile. */
-export const sawChange = (entry: Entry): boolean =>
+export const mayHaveChanged = (entry: Entry): boolean =>
   succeeded(entry) ||
   entry.status === 'uncertain' ||
   (entry.status === 'cancelled' && entry.results.size > 0);

@@ -51,7 +51,7 @@ export interface Goal<State extends RunState, Seen> {
   /** Returns the state with the entries of a new round added. */
   plan(state: State, seen: Seen, now: number): State;
   /** Returns the reason why a planned step must be postponed. */
-  whyLater(state: State, seen: Seen, step: Step, now: number): string | undefined;
+  whyPostponed(state: State, seen: Seen, step: Step, now: number): string | undefined;
   review(state: State, seen: Seen, step: Step): [State, Review];
   /** Decides whether to scan again or end the run, once the round has no entries left. */
   afterRound(state: State, seen: Seen, now: number): [State, Extract<Turn, { to: 'look' | 'end' }>];
@@ -77,7 +77,7 @@ export function next<State extends RunState, Seen>(
   const pending = entries.find(({ status }) => status === 'planned');
   if (pending) {
     const unmet = pending.after.flatMap((id) => state.entries[id - 1] ?? []).find((each) => !succeeded(each));
-    const later = unmet ? undefined : goal.whyLater(state, seen, pending.step, now);
+    const later = unmet ? undefined : goal.whyPostponed(state, seen, pending.step, now);
     if (!unmet && !later) return [state, { to: 'apply', entry: pending }];
     const detail = later ?? `Step ${unmet?.id} must succeed first.`;
     const entry: Entry = {

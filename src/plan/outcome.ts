@@ -5,20 +5,20 @@ import { nonEmpty } from '../model/json.ts';
 import type { Cause, DiskAtRisk, ObjectName, Report } from '../model/report.ts';
 import { idOf } from '../snapshot/object-index.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
-import type { Account, Provenance } from './account.ts';
-import { type Leak, leaksOf } from './leaks.ts';
-import { type Entry, sawChange, type WriteResult } from './ledger.ts';
-import { liveTargets, unjudgedTargets } from './named.ts';
+import { type Entry, mayHaveChanged, type WriteResult } from './ledger.ts';
+import { liveTargets, notYetStuckTargets } from './named-targets.ts';
 import type { Ending } from './next.ts';
+import { type Orphaned, orphanedBy } from './orphaned.ts';
 import { planFor } from './plan.ts';
 import type { Observation } from './policy.ts';
 import { type Retained, retainedBy } from './retained.ts';
-import { isThere, type UnblockState } from './state.ts';
+import type { Provenance, RunSummary } from './run-summary.ts';
+import { mayStillExist, type UnblockState } from './state.ts';
 import type { Briefing, Refused, Step } from './step.ts';
-import { causeAccount, causesMet, deletionOf } from './timeline.ts';
+import { causeSummaryOf, causesSeen, deletionTimingOf } from './timeline.ts';
 
 /** An object's name, with the same `id` as in the report of `diagnose`. */
-export type Named = ObjectName & { id: string };
+export type NamedWithId = ObjectName & { id: string };
 
 /** These keys are symbols, so that they stay out of JSON and YAML output. */
 const TARGET = Symbol('target');
@@ -40,7 +40,7 @@ export interface StepRecord
     outsideScope?: true;
     [TARGET]?: ObjectRef;
   } & Partial<Pick<WriteResult, 'status' | 'detail'>>)[];
-  frees: Named[];
+  frees: NamedWithId[];
   /** The id of an earlier step with the same large footprint. See that step's `goes`. */
   sameFootprintAs?: number;
   /** The flags that would allow a held-back step. */
@@ -50,7 +50,7 @@ export interface StepRecord
 /** The document of `unblock -o json`. Scripts depend on it: add fields, never rename or drop one. */
 export interface Outcome
   extends Provenance,
-    Pick<Account, 'deletions' | 'causes'>,
+    Pick<RunSummary, 'deletions' | 'causes'>,
     Pick<Report, 'source' | 'scope' | 'coverage' | 'disksAtRisk' | 'notes'> {
   schemaVersion: 1;
   dryRun: boolean;
@@ -63,34 +63,34 @@ export interface Outcome
   refusals: string[];
   refused: Refused[];
   ended: Ending;
-  gone: Named[];
+  gone: NamedWithId[];
   /** `unchecked`: the run ended after a write for the object, so it may be deleted. `live`: not yet terminating. */
-  remaining: (Named & { causes: Pick<Cause, 'code' | 'summary'>[]; unchecked?: true; live?: true })[];
+  remaining: (NamedWithId & { causes: Pick<Cause, 'code' | 'summary'>[]; unchecked?: true; live?: true })[];
   /** The objects that were left alone because they are accepted as stuck. */
-  ignored?: Named[];
-  leaks: Leak<Named>[];
+  ignored?: NamedWithId[];
+  leaks: Orphaned<NamedWithId>[];
   retained?: Retained[];
   /** The leftovers of the operators whose finalizers were removed, or would be. */
-  remnants: Named[];
+  remnants: NamedWithId[];
   takenBack: (ObjectName & { failure?: string })[];
   /** Only `delete` sets this field and the next three. */
   command?: 'unblock' | 'delete';
   /** The named objects that were not found. */
   absent?: ObjectName[];
   /** The objects outside the target that caused the delete to be refused. */
-  stranded?: Named[];
+  stranded?: NamedWithId[];
   /** The objects that the target left behind, or in a dry run would leave. */
   leftovers?: Leftover[];
   [LAST_REPORT]?: Report;
 }
 
-export interface Leftover extends Named {
+export interface Leftover extends NamedWithId {
   reason: string;
   /** The command that would remove the object. stuckctl never runs it. */
   command: Command;
 }
 
-function named({ kinds }: Pick<UnblockState, 'kinds'>, ref: ObjectRef): Named {
+function named({ kinds }: Pick<UnblockState, 'kinds'>, ref: ObjectRef): NamedWithId {
   return { id: idOf(ref), kind: kinds.get(ref.type) ?? ref.type, namespace: ref.namespace, name: ref.name };
 }
 
@@ -110,9 +110,9 @@ export function recordOf(
     detail: results.get(action)?.detail,
   }));
   const frees = step.frees.map((object) => named(state, object));
-  const told = { id, summary, cause: cause?.code, reason, risk, loses, warning, safer };
+  const fields = { id, summary, cause: cause?.code, reason, risk, loses, warning, safer };
   return {
-    ...told,
+    ...fields,
     stage: step.origin === 'delete' || undefined,
     ...step.briefing,
     changes,
@@ -146,17 +146,17 @@ export function outcomeOf(state: UnblockState, latest: Observation, ended: Endin
   const refusals = [
     ...plan.refusals,
     ...liveTargets(state, latest),
-    ...(ended === 'dry-run' ? unjudgedTargets(state, latest) : []),
+    ...(ended === 'dry-run' ? notYetStuckTargets(state, latest) : []),
   ];
   const causeIds = new Map(objects.map((object) => [object.uid, object.causes]));
-  const tracked = groupBy(state.tracked.values(), (object) => isThere(latest, object));
+  const tracked = groupBy(state.tracked.values(), (object) => mayStillExist(latest, object));
   const remnants = state.entries
     .flatMap(({ step, status }) => (ended === 'dry-run' || status === 'applied' ? (step.remnants ?? []) : []))
     .filter((object) => latest.view.objects.get(object));
   const ignored = latest.accepted.map((object) => ({ id: idOf(object), ...latest.view.nameOf(object) }));
-  const written = ended === 'failed' || ended === 'interrupted' ? state.entries.filter(sawChange) : [];
+  const written = ended === 'failed' || ended === 'interrupted' ? state.entries.filter(mayHaveChanged) : [];
   const unchecked = new Set(
-    written.flatMap(({ step }) => [...step.holders, ...step.frees].map(({ uid }) => uid)),
+    written.flatMap(({ step }) => [...step.chainEnds, ...step.frees].map(({ uid }) => uid)),
   );
   return {
     schemaVersion: 1,
@@ -182,16 +182,16 @@ export function outcomeOf(state: UnblockState, latest: Observation, ended: Endin
       unchecked: unchecked.has(object.uid) || undefined,
     })),
     deletions: [...state.tracked.values()].flatMap((object) =>
-      deletionOf(
+      deletionTimingOf(
         named(state, object),
         object,
         state.goneAt.get(object.uid) ?? latest.view.now,
-        !isThere(latest, object),
+        !mayStillExist(latest, object),
       ),
     ),
-    causes: [...causesMet(state.causes, latest, true).values()].map(causeAccount),
+    causes: [...causesSeen(state.causes, latest, true).values()].map(causeSummaryOf),
     ignored: ignored.length > 0 ? ignored : undefined,
-    leaks: leaksOf(ended === 'dry-run' ? [] : state.entries, (ref) => named(state, ref)),
+    leaks: orphanedBy(ended === 'dry-run' ? [] : state.entries, (ref) => named(state, ref)),
     retained: nonEmpty(retainedBy(latest.view, state.entries)),
     remnants: [...new Map(remnants.map((object) => [object.uid, named(state, object)])).values()],
     takenBack: [],
@@ -200,22 +200,22 @@ export function outcomeOf(state: UnblockState, latest: Observation, ended: Endin
 }
 
 /** Returns the last diagnosis, without the causes that the run has fixed or may have fixed since that scan. */
-export function diagnosisLeft(outcome: Outcome): Report | undefined {
+export function remainingDiagnosis(outcome: Outcome): Report | undefined {
   const report = outcome[LAST_REPORT];
   if (!report) return undefined;
   const left = new Set(outcome.remaining.flatMap(({ id, unchecked }) => (unchecked ? [] : id)));
-  const holding = new Set(report.objects.flatMap(({ id, causes }) => (left.has(id) ? causes : [])));
+  const blocking = new Set(report.objects.flatMap(({ id, causes }) => (left.has(id) ? causes : [])));
   return {
     ...report,
-    causes: report.causes.filter(({ id }) => holding.has(id)),
-    disksAtRisk: disksLeft(outcome),
+    causes: report.causes.filter(({ id }) => blocking.has(id)),
+    disksAtRisk: disksStillAtRisk(outcome),
     temporaryChanges: [],
     teardown: undefined,
   };
 }
 
 /** Returns the disks at risk that the run did not retain, or a dry run would not. The last scan may predate writes. */
-export function disksLeft({ disksAtRisk, steps, dryRun }: Outcome): DiskAtRisk[] {
+export function disksStillAtRisk({ disksAtRisk, steps, dryRun }: Outcome): DiskAtRisk[] {
   const kept = new Set(
     steps.flatMap(({ status, changes }) =>
       changes

@@ -8,13 +8,13 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 export type Overruled = Pick<Cause, 'code' | 'confidence' | 'summary'> & { rule?: string; objects: string[] };
 type Agreed = Pick<Overruled, 'rule' | 'objects'> & { code: string };
 
-export function overruledBy({ causes }: Diagnosis, holders: readonly KubeObject[]): Overruled[] {
-  const own = new Set(holders);
+export function overruledBy({ causes }: Diagnosis, chainEnds: readonly KubeObject[]): Overruled[] {
+  const own = new Set(chainEnds);
   return causes
-    .filter(({ waiting }) => holders.some((holder) => waiting.has(holder)))
+    .filter(({ waiting }) => chainEnds.some((chainEnd) => waiting.has(chainEnd)))
     .map(({ cause: { code, confidence, summary, attribution }, blockages }) => ({
       ...{ code, confidence, summary, rule: attribution?.rule },
-      objects: [...new Set(blockages.flatMap(({ holder }) => (own.has(holder) ? holder.uid : [])))],
+      objects: [...new Set(blockages.flatMap(({ chainEnd }) => (own.has(chainEnd) ? chainEnd.uid : [])))],
     }));
 }
 
@@ -25,24 +25,28 @@ export function overruledBy({ causes }: Diagnosis, holders: readonly KubeObject[
  */
 export function whyNotAgreed(
   diagnosis: Diagnosis,
-  holders: readonly KubeObject[],
+  chainEnds: readonly KubeObject[],
   agreed: readonly Agreed[],
 ): string | undefined {
-  const now = overruledBy(diagnosis, holders);
-  const heldBy = (causes: readonly Agreed[]): Set<string> =>
+  const now = overruledBy(diagnosis, chainEnds);
+  const blockedBy = (causes: readonly Agreed[]): Set<string> =>
     new Set(causes.flatMap(({ objects }) => objects));
-  const [wasHeld, isHeld] = [heldBy(agreed), heldBy(now)];
+  const [wasBlocked, isBlocked] = [blockedBy(agreed), blockedBy(now)];
   const fresh = now.find((cause) => {
     const isMissing = traitsOf(cause).permitsRemoval;
     if (isMissing && cause.confidence !== 'possible') return false;
     const same = agreed.filter(({ code, rule }) => code === cause.code && rule === cause.rule);
-    const covered = heldBy(same);
+    const covered = blockedBy(same);
     return (
-      cause.objects.some((uid) => wasHeld.has(uid) && !covered.has(uid)) || (!isMissing && same.length === 0)
+      cause.objects.some((uid) => wasBlocked.has(uid) && !covered.has(uid)) ||
+      (!isMissing && same.length === 0)
     );
   });
   if (fresh) return `The step would now overrule a different diagnosis: ${fresh.summary}`;
   // An object that is not stuck gets no diagnosis, so its controller may have returned unnoticed.
-  const moving = holders.find(({ uid }) => wasHeld.has(uid) && !isHeld.has(uid));
-  return moving && `${diagnosis.view.label(moving)} is no longer diagnosed as stuck on a cause of its own.`;
+  const noLongerStuck = chainEnds.find(({ uid }) => wasBlocked.has(uid) && !isBlocked.has(uid));
+  return (
+    noLongerStuck &&
+    `${diagnosis.view.label(noLongerStuck)} is no longer diagnosed as stuck on a cause of its own.`
+  );
 }

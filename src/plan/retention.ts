@@ -14,7 +14,11 @@ import { type Policy, whyHeldBack } from './policy.ts';
 import { plainStep, type Refused, type Step } from './step.ts';
 
 /** Holds back a step that may destroy a disk despite --retain-volumes. No --max-risk overrides that flag. */
-export function whyNotKept(view: View, { retainVolumes }: Policy, follows: Footprint): Step['heldBack'] {
+export function whyDiskNotRetained(
+  view: View,
+  { retainVolumes }: Policy,
+  follows: Footprint,
+): Step['heldBack'] {
   if (!retainVolumes) return undefined;
   const lost = disksLost(follows, true).map(({ lostWith }) => view.label(lostWith));
   if (lost.length === 0 && !mayHideMore(view, follows)) return undefined;
@@ -45,7 +49,7 @@ export function withRetention(
   const volumes = [...atRisk].filter((volume) => {
     const reason =
       whyHandsOff(view, volume) ??
-      (relied.has(volume) ? undefined : stakes.whyHearsay(volume)) ??
+      (relied.has(volume) ? undefined : stakes.whyMessageOnly(volume)) ??
       (policy.saved && !policy.saved.stepWith(retainAction(view, volume))
         ? 'The change is not in the saved plan.'
         : undefined);
@@ -84,10 +88,10 @@ export function retentionOf(view: View, volumes: KubeObject[]): Step {
     loses: sentences(
       volumes.flatMap((volume) => {
         const { state } = dataOf(view, volume);
-        const hedge = state === 'exists' ? '' : ', if it still exists,';
+        const condition = state === 'exists' ? '' : ', if it still exists,';
         return state === 'gone'
           ? []
-          : `The ${describeData(volume)}${hedge} is kept until you delete it yourself.`;
+          : `The ${describeData(volume)}${condition} is kept until you delete it yourself.`;
       }),
       20,
     ),

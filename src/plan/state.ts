@@ -3,10 +3,10 @@ import type { Cause } from '../model/report.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { type Absences, absencesIn } from './absence.ts';
+import { type Absences, controllerAbsences } from './absence.ts';
 import type { RunState } from './next.ts';
 import type { Policy } from './policy.ts';
-import { causesMet } from './timeline.ts';
+import { causesSeen } from './timeline.ts';
 
 /** Everything that a run of `unblock` has seen and done. */
 export type UnblockState = RunState &
@@ -31,7 +31,7 @@ export type UnblockState = RunState &
     /** The number of rounds since the last write. */
     idle: number;
     /** The objects in scope that still existed when the last round began. */
-    owed: readonly KubeObject[];
+    outstanding: readonly KubeObject[];
     /** The last time that each applied step's workload was seen not ready, by the step's id. */
     unready: ReadonlyMap<number, number>;
     /** The objects of the steps that the last round postponed. */
@@ -49,7 +49,7 @@ export function startRun(run: string, first: Diagnosis, policy: Policy, deadline
     ),
     tracked: new Map(inScope.map((object) => [object.uid, object])),
     goneAt: new Map(),
-    causes: causesMet(new Map(), first, true),
+    causes: causesSeen(new Map(), first, true),
     kinds: new Map(),
     firstExpiry: new Map(),
     absences: new Map(),
@@ -64,7 +64,7 @@ export function startRun(run: string, first: Diagnosis, policy: Policy, deadline
     settled: true,
     timeIsUp: false,
   };
-  return track({ run, policy, entries: [], inScope, owed: inScope, ...seen, ...timing }, first);
+  return track({ run, policy, entries: [], inScope, outstanding: inScope, ...seen, ...timing }, first);
 }
 
 export function track(state: UnblockState, diagnosis: Diagnosis): UnblockState {
@@ -74,20 +74,20 @@ export function track(state: UnblockState, diagnosis: Diagnosis): UnblockState {
     if (object.deletionTimestamp) tracked.set(object.uid, object);
   const goneAt = new Map(state.goneAt);
   for (const [uid, object] of tracked)
-    if (!goneAt.has(uid) && !isThere(diagnosis, object)) goneAt.set(uid, diagnosis.view.now);
+    if (!goneAt.has(uid) && !mayStillExist(diagnosis, object)) goneAt.set(uid, diagnosis.view.now);
   return {
     ...state,
     tracked,
     goneAt,
-    causes: causesMet(state.causes, diagnosis, false),
+    causes: causesSeen(state.causes, diagnosis, false),
     kinds,
-    absences: absencesIn(diagnosis, state.absences),
-    owed: state.inScope.filter((object) => isThere(diagnosis, object)),
+    absences: controllerAbsences(diagnosis, state.absences),
+    outstanding: state.inScope.filter((object) => mayStillExist(diagnosis, object)),
   };
 }
 
 /** Returns true unless the object is known to be deleted. A failed list does not show that it is. */
-export function isThere({ view }: { view: View }, object: KubeObject): boolean {
+export function mayStillExist({ view }: { view: View }, object: KubeObject): boolean {
   const found = view.objects.get(object);
   return found ? found.uid === object.uid : !view.isAbsent(object);
 }

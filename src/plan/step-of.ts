@@ -1,10 +1,10 @@
 import { isIrreversible } from '../actions/action.ts';
 import { distinctActions, effectsOfChanges } from '../actions/change.ts';
-import { diskRecord, isGone, volumesOf } from '../actions/disks.ts';
+import { diskRecord, isDiskGone, volumesOf } from '../actions/disks.ts';
 import { describeLosses } from '../actions/losses.ts';
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
-import { exceeds, highest } from '../model/risk.ts';
-import { approvalOf, whyBeyond } from '../safety/authorize.ts';
+import { exceeds, highestRisk } from '../model/risk.ts';
+import { approvalOf, whyNotApproved } from '../safety/authorize.ts';
 import type { Footprint } from '../safety/footprint.ts';
 import { disksLost, footprint, lossesOf, riskOf } from '../safety/footprint.ts';
 import { workOf } from '../safety/reach.ts';
@@ -18,40 +18,40 @@ import { orderOf } from './order.ts';
 import { overruledBy, whyNotAgreed } from './overruled.ts';
 import type { Policy } from './policy.ts';
 import { whyHeldBack } from './policy.ts';
-import { whyNotKept } from './retention.ts';
-import type { Going, Proposal, Step } from './step.ts';
+import { whyDiskNotRetained } from './retention.ts';
+import type { FootprintEntry, Proposal, Step } from './step.ts';
 
 /** Merges similar proposals into one step, with the risk of its footprint. */
-export function stepOf(diagnosis: Diagnosis, policy: Policy, key: string, alike: Proposal[]): Step[] {
-  const [proposal] = alike;
+export function stepOf(diagnosis: Diagnosis, policy: Policy, key: string, similar: Proposal[]): Step[] {
+  const [proposal] = similar;
   if (!proposal) return [];
   const { view, premises } = diagnosis;
   const { retainVolumes } = policy;
   const { origin, summary, cause, reason, safer = [] } = proposal;
-  const changes = alike.flatMap((each) => each.changes);
+  const changes = similar.flatMap((each) => each.changes);
   const actions = distinctActions(changes).sort((a, b) => orderOf([a]) - orderOf([b]));
   const effects = effectsOfChanges(view, changes);
   const print = footprint(view, effects, premises);
-  const ownRisk = highest([print.leastRisk, ...changes.map((each) => each.risk)]);
-  const risk = highest([ownRisk, riskOf(view, print, retainVolumes)]);
+  const ownRisk = highestRisk([print.leastRisk, ...changes.map((each) => each.risk)]);
+  const risk = highestRisk([ownRisk, riskOf(view, print, retainVolumes)]);
   const lost = new Set(disksLost(print, retainVolumes));
   const retains = volumesOf(print.disks.filter((disk) => !lost.has(disk)));
-  const holders = [...new Set(changes.map(({ holder }) => holder))];
-  const overrules = origin === 'force' ? overruledBy(diagnosis, holders) : undefined;
+  const chainEnds = [...new Set(changes.map(({ chainEnd }) => chainEnd))];
+  const overrules = origin === 'force' ? overruledBy(diagnosis, chainEnds) : undefined;
   const inPlan = changes[0] && policy.saved?.stepWith(changes[0].action);
   const saved = inPlan?.approval;
-  const beyond =
+  const growth =
     saved &&
-    (whyBeyond(view, print, saved, retainVolumes) ??
-      (overrules && whyNotAgreed(diagnosis, holders, policy.saved?.steps[inPlan.index]?.overrules ?? [])) ??
+    (whyNotApproved(view, print, saved, retainVolumes) ??
+      (overrules && whyNotAgreed(diagnosis, chainEnds, policy.saved?.steps[inPlan.index]?.overrules ?? [])) ??
       (exceeds(risk, saved.risk) && `The step's risk is now ${risk}.`));
   const worked = [...new Set(effects.map((effect) => workOf(view, effect)))]
     .flat()
     .map(({ object }) => object);
   const refusal =
     print.handsOff ??
-    (beyond &&
-      `The step has grown since the plan was saved. ${beyond} Save a new plan and have it reviewed.`);
+    (growth &&
+      `The step has grown since the plan was saved. ${growth} Save a new plan and have it reviewed.`);
   // If the footprint loses data, any other fix for the same wait loses it too, so do not call that fix safer.
   const isLossless = lossesOf(print, retainVolumes).length === 0;
   return [
@@ -72,15 +72,15 @@ export function stepOf(diagnosis: Diagnosis, policy: Policy, key: string, alike:
               : undefined,
           ),
         ),
-        !retainVolumes && print.disks.some((disk) => disk.retainable && !isGone(view, disk))
+        !retainVolumes && print.disks.some((disk) => disk.retainable && !isDiskGone(view, disk))
           ? 'To keep the data, add --retain-volumes.'
           : undefined,
       ]),
-      holders,
+      chainEnds,
       overrules,
       frees: [],
       goes: view.memoFor(print.deletions, retainVolumes, () =>
-        goesOf(view, print, new Set(retains), diagnosis.stakes.covers),
+        footprintEntriesOf(view, print, new Set(retains), diagnosis.stakes.covers),
       ),
       cleans: [...new Set([...print.harms.map(({ object }) => object), ...print.outside, ...worked])].filter(
         isOperatorWaiter,
@@ -91,17 +91,18 @@ export function stepOf(diagnosis: Diagnosis, policy: Policy, key: string, alike:
       after: [],
       heldBack: refusal
         ? { reason: refusal }
-        : (whyNotKept(view, policy, print) ?? whyHeldBack(diagnosis, policy, { actions, risk, origin })),
+        : (whyDiskNotRetained(view, policy, print) ??
+          whyHeldBack(diagnosis, policy, { actions, risk, origin })),
     },
   ];
 }
 
-export function goesOf(
+export function footprintEntriesOf(
   view: View,
   { deletions }: Footprint,
   retained: Set<KubeObject>,
   covers: (object: KubeObject) => boolean,
-): Going[] {
+): FootprintEntry[] {
   return [...deletions]
     .filter(([object]) => !retained.has(object) || object.deletionTimestamp)
     .map(([object, { as, through }]) => ({

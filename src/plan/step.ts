@@ -5,14 +5,14 @@ import type { Command } from '../model/command.ts';
 import type { Cause, DiskAtRisk, ObjectName, Risk } from '../model/report.ts';
 import type { Approval } from '../safety/authorize.ts';
 import type { Deletion } from '../safety/cascade.ts';
-import { PRECIOUS_TYPES } from '../safety/unread.ts';
+import { DATA_TYPES } from '../safety/gaps.ts';
 import type { ExternalId } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { Overruled } from './overruled.ts';
 
 /** An object that a step deletes, or allows to finish deleting. */
-export interface Going extends ObjectName {
+export interface FootprintEntry extends ObjectName {
   id: string;
   uid: string;
   as: Deletion['as'];
@@ -49,11 +49,11 @@ export type Step = Readonly<{
   /** The safer manual fixes for the same cause. */
   safer: readonly string[];
   /** The objects at the ends of the chains that the step fixes. In a `delete` stage, the objects that it deletes. */
-  holders: readonly KubeObject[];
+  chainEnds: readonly KubeObject[];
   /** The objects that should finish deleting once this step and the others have run. */
   frees: readonly KubeObject[];
   /** Every object that the step may delete or release, in any namespace. */
-  goes: readonly Going[];
+  goes: readonly FootprintEntry[];
   /** The objects whose operator the step makes work, and those whose cleanup raises the step's risk. */
   cleans: readonly KubeObject[];
   /** The disks that the step releases, whether or not they are retained first. */
@@ -97,7 +97,7 @@ export type Proposal = Pick<Step, 'origin' | 'summary' | 'cause' | 'reason'> & {
 export function plainStep(
   own: Pick<Step, 'key' | 'origin' | 'summary' | 'reason' | 'actions' | 'risk'> & Partial<Step>,
 ): Step {
-  const goes = { holders: [], frees: [], goes: [], disks: [], unread: [], destroys: [], retains: [] };
+  const goes = { chainEnds: [], frees: [], goes: [], disks: [], unread: [], destroys: [], retains: [] };
   const approval = { risk: own.risk, objects: new Set<string>(), losses: new Set<string>(), unread: [] };
   return { safer: [], after: [], changes: [], cleans: [], ownRisk: own.risk, approval, ...goes, ...own };
 }
@@ -108,8 +108,8 @@ export function mainActions({ actions }: Step): readonly Action[] {
 }
 
 /** Returns true for a Namespace, CRD, PVC, PV or snapshot, which the output always lists. */
-export function isWeighty({ id }: { id: string }): boolean {
-  return [...PRECIOUS_TYPES, Types.volume, Types.volumeSnapshot, Types.volumeSnapshotContent].some((type) =>
+export function isAlwaysListed({ id }: { id: string }): boolean {
+  return [...DATA_TYPES, Types.volume, Types.volumeSnapshot, Types.volumeSnapshotContent].some((type) =>
     id.startsWith(`${type}/`),
   );
 }

@@ -1,10 +1,10 @@
 import type { Diagnosis } from '../diagnosis/diagnose.ts';
 import type { Cause, ObjectName } from '../model/report.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import type { CauseAccount, Deletion } from './account.ts';
+import type { CauseSummary, DeletionTiming } from './run-summary.ts';
 
 /** Adds new causes as first seen, since a repair changes the evidence. Guesses are often wrong just after a write. */
-export function causesMet(
+export function causesSeen(
   before: ReadonlyMap<string, Cause>,
   { causes }: Diagnosis,
   withGuesses: boolean,
@@ -15,12 +15,12 @@ export function causesMet(
   return met;
 }
 
-export function causeAccount({ key, code, confidence, summary, evidence }: Cause): CauseAccount {
+export function causeSummaryOf({ key, code, confidence, summary, evidence }: Cause): CauseSummary {
   return { key, code, confidence, summary, evidence: evidence.map(({ text, source }) => ({ text, source })) };
 }
 
 /** Times a deletion from its DELETE request, which for a pod is one grace period before its `deletionTimestamp`. */
-export function deletionOf(
+export function deletionTimingOf(
   { kind, namespace, name }: ObjectName,
   {
     deletionTimestamp = '',
@@ -28,7 +28,7 @@ export function deletionOf(
   }: Pick<KubeObject, 'deletionTimestamp' | 'gracePeriodSeconds'>,
   until: number,
   gone?: boolean,
-): Deletion[] {
+): DeletionTiming[] {
   const at = Date.parse(deletionTimestamp) - gracePeriodSeconds * 1000;
   if (Number.isNaN(new Date(at).getTime() + until)) return [];
   const seconds = Math.max(0, Math.round((until - at) / 1000));

@@ -1,5 +1,5 @@
 import { definitionOf } from '../actions/action.ts';
-import { byHand, type Fix } from '../actions/fix.ts';
+import { type Fix, manualFix } from '../actions/fix.ts';
 import { type Finding, mergeKey } from '../causes/finding.ts';
 import { traitsOf } from '../causes/registry.ts';
 import { coverageOf } from '../diagnosis/diagnose.ts';
@@ -9,9 +9,9 @@ import type { Covers } from '../safety/scope.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { hazardsOf } from './folding.ts';
 import type { Hazard } from './hazard.ts';
-import { isIn, type Lead, type Screening } from './screening.ts';
+import { mergeHazards } from './merge.ts';
+import { isInAuditScope, type Screening, type SuspectGroup } from './screening.ts';
 
 /** The document of `audit -o json`. Scripts depend on it: add fields, never rename or drop one. */
 export interface Audit {
@@ -28,14 +28,15 @@ export interface Audit {
   doubts: Hazard[];
 }
 
-type Found = Finding & { object: KubeObject };
+type ObjectFinding = Finding & { object: KubeObject };
 
 /** Audits the live objects. Pure, like `diagnose`: requests for missing data are left in `view.wanted`. */
-export function audit(view: View, scope: Scope, { leads, live, missed }: Screening): Audit {
+export function audit(view: View, scope: Scope, { suspectGroups, live, missed }: Screening): Audit {
   const { namespace } = scope;
-  const found = leads.flatMap((lead) => follow(view, lead));
-  const isSure = (each: Found): boolean => each.confidence !== 'possible' && !traitsOf(each).deliberate;
-  const covers: Covers = (ref) => isIn(namespace, ref);
+  const found = suspectGroups.flatMap((group) => examineGroup(view, group));
+  const isSure = (each: ObjectFinding): boolean =>
+    each.confidence !== 'possible' && !traitsOf(each).deliberate;
+  const covers: Covers = (ref) => isInAuditScope(namespace, ref);
   const scene = { view, premises: { covers } };
   const missing =
     namespace &&
@@ -54,9 +55,9 @@ export function audit(view: View, scope: Scope, { leads, live, missed }: Screeni
       missing: missing ? true : undefined,
     },
     live,
-    terminating: view.terminating().filter((object) => isIn(namespace, object)).length,
-    hazards: hazardsOf(scene, found.filter(isSure)),
-    doubts: hazardsOf(
+    terminating: view.terminating().filter((object) => isInAuditScope(namespace, object)).length,
+    hazards: mergeHazards(scene, found.filter(isSure)),
+    doubts: mergeHazards(
       scene,
       found.filter((each) => !isSure(each)),
     ),
@@ -65,31 +66,31 @@ export function audit(view: View, scope: Scope, { leads, live, missed }: Screeni
 }
 
 /** Replaces a temporary grant with a permanent fix. A grant covers one deletion, and no deletion is planned. */
-function lasting(view: View, fix: Fix): Fix {
+function asPermanentFix(view: View, fix: Fix): Fix {
   return fix.actions?.some((action) => definitionOf(action).grants)
     ? {
         summary: "Add that permission to the controller's own role.",
         risk: 'repair',
-        effects: byHand(view, fix.actions).effects,
+        effects: manualFix(view, fix.actions).effects,
       }
     : fix;
 }
 
 /** Examines a group of similar objects. If the first and last have the same findings, all are assumed to. */
-function follow(view: View, { objects: screened, examine }: Lead): Found[] {
+function examineGroup(view: View, { objects: screened, examine }: SuspectGroup): ObjectFinding[] {
   // Some objects may have been deleted or reread since the screening.
   const objects = screened.flatMap((each) => view.objects.get(each) ?? []);
   const findingsOn = (object: KubeObject | undefined): Finding[] =>
     object ? examine(view, object).filter((finding) => !traitsOf(finding).mayLiftOnDeletion) : [];
-  const gist = (findings: Finding[]): string => findings.map(mergeKey).join();
+  const signature = (findings: Finding[]): string => findings.map(mergeKey).join();
   const shared = findingsOn(objects[0]);
   if (shared.length === 0) return [];
-  const agree = objects.length === 1 || gist(shared) === gist(findingsOn(objects.at(-1)));
+  const agree = objects.length === 1 || signature(shared) === signature(findingsOn(objects.at(-1)));
   return objects.flatMap((object) =>
     (agree ? shared : findingsOn(object)).map((finding) => ({
       ...finding,
       object,
-      fixes: finding.fixes.map((fix) => lasting(view, fix)),
+      fixes: finding.fixes.map((fix) => asPermanentFix(view, fix)),
     })),
   );
 }

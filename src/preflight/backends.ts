@@ -6,20 +6,20 @@ import type { Named } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import type { Threat } from './hazard.ts';
+import type { ObjectHazard } from './hazard.ts';
 import { describeDeletion } from './lineage.ts';
 
 /** Returns the Services that a webhook configuration or an APIService sends requests to. */
-export function servicesOf(view: View, front: KubeObject): KubeObject[] {
+export function servicesOf(view: View, frontend: KubeObject): KubeObject[] {
   const named = [
-    ...allWebhooks(view).map(({ configuration, webhook }) => configuration === front && webhook.service),
-    view.fetch(front)?.body?.apiService?.service,
+    ...allWebhooks(view).map(({ configuration, webhook }) => configuration === frontend && webhook.service),
+    view.fetch(frontend)?.body?.apiService?.service,
   ];
   return named.flatMap((service) => (service && view.objects.get({ type: Types.service, ...service })) || []);
 }
 
 /** Finds the webhooks, conversion webhooks and APIServices that would lose their backend. */
-export function backendThreats(view: View, cascade: Cascade): Threat[] {
+export function backendHazards(view: View, cascade: Cascade): ObjectHazard[] {
   const { deletions } = cascade;
   const backends: string[] = [Types.service, Types.deployment, Types.statefulSet, Types.daemonSet];
   const touched = new Set(
@@ -27,7 +27,12 @@ export function backendThreats(view: View, cascade: Cascade): Threat[] {
   );
   if (touched.size === 0) return [];
 
-  const threat = (front: KubeObject, service: Named | undefined, what: string, harm: string): Threat[] => {
+  const hazardFor = (
+    frontend: KubeObject,
+    service: Named | undefined,
+    what: string,
+    harm: string,
+  ): ObjectHazard[] => {
     const object =
       service && touched.has(service.namespace)
         ? view.objects.get({ type: Types.service, ...service })
@@ -43,21 +48,21 @@ export function backendThreats(view: View, cascade: Cascade): Threat[] {
     return [
       {
         code: 'outlives-backend',
-        key: front.uid,
+        key: frontend.uid,
         confidence: 'confirmed',
         summary: `${what} would outlive its backend, and ${harm}.`,
-        subject: view.nameOf(front),
+        subject: view.nameOf(frontend),
         evidence: [
-          { text: `The backend is ${view.label(object)}.`, source: view.label(front) },
+          { text: `The backend is ${view.label(object)}.`, source: view.label(frontend) },
           ...needs.map((each) => ({ text: describeDeletion(view, cascade, each), source: 'the delete' })),
         ],
         fixes: [],
         advice:
-          front.type === Types.crd && !deletions.has(front)
+          frontend.type === Types.crd && !deletions.has(frontend)
             ? 'Keep the backend if you still need the CRD. If not, delete the CRD first.'
-            : `Delete the ${view.nameOf(front).kind} first.`,
-        object: front,
-        first: front,
+            : `Delete the ${view.nameOf(frontend).kind} first.`,
+        object: frontend,
+        first: frontend,
         needs,
       },
     ];
@@ -70,7 +75,7 @@ export function backendThreats(view: View, cascade: Cascade): Threat[] {
           webhook.failsClosed && webhook.match.rules.length > 0 && !deletions.has(configuration),
       )
       .flatMap(({ configuration, webhook }) =>
-        threat(
+        hazardFor(
           configuration,
           webhook.service,
           view.label(configuration),
@@ -81,7 +86,7 @@ export function backendThreats(view: View, cascade: Cascade): Threat[] {
       .bodies(Types.apiService)
       .items.filter((apiService) => !deletions.has(apiService))
       .flatMap((apiService) =>
-        threat(
+        hazardFor(
           apiService,
           apiService.body?.apiService?.service,
           view.label(apiService),
@@ -96,7 +101,7 @@ export function backendThreats(view: View, cascade: Cascade): Threat[] {
         new Set([...facts.served, ...facts.stored]).size > 1 &&
         (!deletions.has(crd) || instancesOf(view, crd).length > 0);
       return converts
-        ? threat(
+        ? hazardFor(
             crd,
             facts.conversion?.service,
             `The conversion webhook of ${crd.name}`,

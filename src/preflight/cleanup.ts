@@ -4,7 +4,7 @@ import { attribute } from '../attribution/attribution.ts';
 import { imageNameOf } from '../attribution/principals.ts';
 import { describeSetting } from '../catalog/setting.ts';
 import { rolesAllow } from '../rbac/grants.ts';
-import { type Cascade, cascadeOf, type Deletion, deleting, type Propagation } from '../safety/cascade.ts';
+import { type Cascade, cascadeOf, type Deletion, deleteStarts, type Propagation } from '../safety/cascade.ts';
 import { harmOf } from '../safety/cleanups.ts';
 import { templateOf } from '../snapshot/facts.ts';
 import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
@@ -12,8 +12,8 @@ import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { splitTypeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import type { Threat } from './hazard.ts';
-import { managersOf } from './managers.ts';
+import type { ObjectHazard } from './hazard.ts';
+import { recreatorsOf } from './managers.ts';
 import type { Stage } from './order.ts';
 
 export const hasOperatorFinalizer = (object: KubeObject): boolean => operatorFinalizersOf(object).length > 0;
@@ -23,7 +23,7 @@ export const prunedBy = (view: View, object: KubeObject): KubeObject[] =>
   harmOf(view, object, operatorFinalizersOf(object))?.managed ?? [];
 
 export const cascadeWithPruning = (view: View, objects: KubeObject[], propagation: Propagation): Cascade =>
-  cascadeOf(view, deleting(objects, propagation), {
+  cascadeOf(view, deleteStarts(objects, propagation), {
     further: (each) => prunedBy(view, each).map((object) => ({ object, as: 'managed' })),
   });
 
@@ -41,18 +41,23 @@ export function withPruned(
 }
 
 /** Returns why the object cannot be deleted yet, if its cleanup is known to prune something that the cleanup needs. */
-export function selfPruning(view: View, { object, needs = [] }: Threat): string | undefined {
+export function whySelfPruning(view: View, { object, needs = [] }: ObjectHazard): string | undefined {
   const harm = object.deletionTimestamp ? undefined : harmOf(view, object, operatorFinalizersOf(object));
   const cleanup = harm?.known.find(({ does }) => does === 'prunes');
   const part =
-    cleanup && needs.find((each) => managersOf(view, each).includes(object) && harm?.managed.includes(each));
+    cleanup &&
+    needs.find((each) => recreatorsOf(view, each).includes(object) && harm?.managed.includes(each));
   if (!part) return undefined;
   const [off] = cleanup.keptBy ?? [];
   return `The cleanup of ${view.label(object)} needs ${view.label(part)} but may prune it, and would then never finish. Turn off pruning${off ? ` with ${describeSetting(off.setting)}` : ''}, and rerun this command. The objects that it manages are then deleted only if your delete includes them.`;
 }
 
 /** Returns true if RBAC lets a user remove the finalizers of objects of this type in this namespace. */
-export const mayUpdate = (view: View, user: string, { type, namespace }: Omit<ObjectRef, 'name'>): boolean =>
+export const canUpdateType = (
+  view: View,
+  user: string,
+  { type, namespace }: Omit<ObjectRef, 'name'>,
+): boolean =>
   ['update', 'patch'].some((verb) => rolesAllow(view, { ...splitTypeKey(type), namespace, user, verb }));
 
 /**

@@ -2,7 +2,7 @@ import { describeDestruction, diskRecord } from '../actions/disks.ts';
 import { coverageOf } from '../diagnosis/diagnose.ts';
 import type { Command } from '../model/command.ts';
 import type { DiskAtRisk, ObjectName, Report, Risk } from '../model/report.ts';
-import { type Deletion, deleting, type Propagation } from '../safety/cascade.ts';
+import { type Deletion, deleteStarts, type Propagation } from '../safety/cascade.ts';
 import type { Disk } from '../safety/disks.ts';
 import { reachOf } from '../safety/reach.ts';
 import { Tie } from '../safety/ties.ts';
@@ -10,12 +10,19 @@ import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import { compareRefs, idOf } from '../snapshot/object-index.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import type { View } from '../snapshot/view.ts';
-import { type Averting, hazardsOf } from './folding.ts';
-import { type Hazard, isSure, type Named, named, type Threat } from './hazard.ts';
+import { type Hazard, isSure, type NameWithId, nameWithId, type ObjectHazard } from './hazard.ts';
 import { keptAmong } from './kept.ts';
+import { mergeHazards, type Prevention } from './merge.ts';
+import { objectHazardsOf } from './object-hazards.ts';
 import { deleteCommands, effectsOfStages } from './order.ts';
-import { costOf, type Order, type Request, requestOf, safeOrder, stagesUpTo } from './safe-order.ts';
-import { threatsOf } from './threats.ts';
+import {
+  costOf,
+  type DeleteRequest,
+  deleteRequestOf,
+  type SafeOrder,
+  safeOrder,
+  stagesUpTo,
+} from './safe-order.ts';
 import { unforeseenCleanups, unforeseenHooks } from './unforeseen.ts';
 import type { Uninstall } from './uninstall.ts';
 
@@ -28,7 +35,7 @@ export interface Forecast {
   /** The release that would be uninstalled. Only set with --release. */
   release?: Uninstall['release'];
   /** Every object that would be deleted. `through` is the id of the object that causes its deletion. */
-  objects: (Named & { as: Deletion['as']; through?: string })[];
+  objects: (NameWithId & { as: Deletion['as']; through?: string })[];
   /** The objects that are in the manifests, but not in the cluster. */
   absent: ObjectName[];
   hazards: Hazard[];
@@ -37,13 +44,13 @@ export interface Forecast {
   /** The number of `objects` that have an operator's finalizer. */
   cleanups: number;
   /** Objects that have the release's annotations but may not be Helm's, and so are left out of this forecast. */
-  uncertain: (Named & { reason: string; disks: number })[];
+  uncertain: (NameWithId & { reason: string; disks: number })[];
   /** The `stuckctl delete` that would run the order. */
   deleteCommand?: Command;
   /** Objects in the manifests that are marked for Helm to keep, and so are left out of this forecast. */
-  kept: Named[];
+  kept: NameWithId[];
   /** Objects that are marked for Helm to keep, but would be deleted anyway. */
-  notKept: (Named & { reason: string })[];
+  notKept: (NameWithId & { reason: string })[];
   /** The number of extra disks that `kubectl delete -f` would destroy, because it also deletes the `kept` objects. */
   keptDisks: number;
   destroyedVolumes: (DiskAtRisk & { text: string })[];
@@ -56,9 +63,9 @@ export interface Forecast {
   orderLoses?: string;
   orderDestroys: Forecast['destroyedVolumes'];
   /** Objects that the order deletes although the delete itself would not. */
-  alsoDeleted: Named[];
+  alsoDeleted: NameWithId[];
   /** Objects that the order leaves out, because Helm is told to keep them or something that they would delete. */
-  leftOut: Named[];
+  leftOut: NameWithId[];
 }
 
 /** Predicts the result of a delete. Pure, like `diagnose`: requests for missing data are left in `view.wanted`. */
@@ -71,21 +78,21 @@ export function forecast(
   uninstall?: Uninstall,
 ): Forecast {
   const kept = marked ?? [];
-  const request = requestOf(view, { objects: roots, propagation }, marked, uninstall?.roots);
-  const going = [...request.asked.keys()].sort(compareRefs);
-  const threats = threatsOf(view, deleting(roots, propagation));
-  const sure = threats.filter(isSure);
+  const request = deleteRequestOf(view, { objects: roots, propagation }, marked, uninstall?.roots);
+  const deleted = [...request.asked.keys()].sort(compareRefs);
+  const objectHazards = objectHazardsOf(view, deleteStarts(roots, propagation));
+  const sure = objectHazards.filter(isSure);
   const { order, noSafeOrder, doubts = [] } = orderToPrint(request, sure);
   const notKept =
     uninstall?.notKept ??
-    (order && !marked ? keptAmong(view, going) : []).map((object) => ({
+    (order && !marked ? keptAmong(view, deleted) : []).map((object) => ({
       object,
       reason: `${view.label(object)} would be deleted, because only Helm obeys the annotation.`,
     }));
   const disksOf = (objects: KubeObject[]): Disk[] =>
     reachOf(view, effectsOfStages([{ objects, propagation }]), request.premises, Tie.field).disks;
   const disks = disksOf(roots);
-  const told = (disk: Disk): DiskAtRisk & { text: string } => ({
+  const withText = (disk: Disk): DiskAtRisk & { text: string } => ({
     ...diskRecord(view, disk),
     text: describeDestruction(view, disk),
   });
@@ -94,28 +101,28 @@ export function forecast(
     source: view.snapshot.source,
     cascade: propagation,
     release: uninstall?.release,
-    objects: going.map((object) => {
+    objects: deleted.map((object) => {
       const { as = 'named', through } = request.asked.get(object) ?? {};
-      return { ...named(view, object), as, through: through && idOf(through) };
+      return { ...nameWithId(view, object), as, through: through && idOf(through) };
     }),
     absent,
-    hazards: hazardsOf(request, sure, avertingBy(request, order)),
+    hazards: mergeHazards(request, sure, preventionBy(request, order)),
     doubts: [
       ...unforeseenCleanups(view, request.own, sure),
       ...(uninstall ? [unforeseenHooks(uninstall.release)] : []),
-      ...hazardsOf(request, [...threats.filter((threat) => !isSure(threat)), ...doubts]),
+      ...mergeHazards(request, [...objectHazards.filter((hazard) => !isSure(hazard)), ...doubts]),
     ],
-    cleanups: going.filter((object) => operatorFinalizersOf(object).length > 0).length,
+    cleanups: deleted.filter((object) => operatorFinalizersOf(object).length > 0).length,
     uncertain:
       uninstall?.uncertain.map(({ object, reason }) => ({
-        ...named(view, object),
+        ...nameWithId(view, object),
         reason,
         disks: disksOf([object]).length,
       })) ?? [],
-    kept: kept.map((object) => named(view, object)),
-    notKept: notKept.map(({ object, reason }) => ({ ...named(view, object), reason })),
+    kept: kept.map((object) => nameWithId(view, object)),
+    notKept: notKept.map(({ object, reason }) => ({ ...nameWithId(view, object), reason })),
     keptDisks: kept.length > 0 ? disksOf([...roots, ...kept]).length - disks.length : 0,
-    destroyedVolumes: disks.map(told),
+    destroyedVolumes: disks.map(withText),
     safeOrder: order
       ? [
           ...order.early.flatMap((stage) => deleteCommands(stage)),
@@ -125,32 +132,33 @@ export function forecast(
     noSafeOrder,
     orderRisk: order?.cost.risk,
     orderLoses: order?.cost.loses,
-    orderDestroys: order?.cost.disks.map(told) ?? [],
-    leftOut: order?.leftOut.map((root) => named(view, root)) ?? [],
-    alsoDeleted: order?.cost.alsoDeleted.toSorted(compareRefs).map((object) => named(view, object)) ?? [],
+    orderDestroys: order?.cost.disks.map(withText) ?? [],
+    leftOut: order?.leftOut.map((root) => nameWithId(view, root)) ?? [],
+    alsoDeleted:
+      order?.cost.alsoDeleted.toSorted(compareRefs).map((object) => nameWithId(view, object)) ?? [],
     coverage: coverageOf(view),
   };
 }
 
 /** Returns no order if the delete needs no reordering, or if no order affects its hazards. */
 function orderToPrint(
-  request: Request,
-  sure: Threat[],
-): { order?: Order; noSafeOrder?: string; doubts?: Threat[] } {
-  const isCalledFor = !!request.helmTypes || sure.some(({ first }) => first);
-  if (!isCalledFor && sure.length > 0) return {};
+  request: DeleteRequest,
+  sure: ObjectHazard[],
+): { order?: SafeOrder; noSafeOrder?: string; doubts?: ObjectHazard[] } {
+  const needsOrder = !!request.helmTypes || sure.some(({ first }) => first);
+  if (!needsOrder && sure.length > 0) return {};
   const order = safeOrder(request, sure);
-  if (!isCalledFor && order.early.length === 0) return {};
+  if (!needsOrder && order.early.length === 0) return {};
   const noSafeOrder = order.refusal ?? order.obstacle;
   if (!noSafeOrder) return { order, doubts: order.doubts };
   // These hazards only follow from what a cleanup may prune, so report them as possible.
   const doubts = (sure.length > 0 ? [] : order.unaverted).map(
-    (each): Threat => ({ ...each, confidence: 'possible', advice: undefined }),
+    (each): ObjectHazard => ({ ...each, confidence: 'possible', advice: undefined }),
   );
   return { noSafeOrder, doubts };
 }
 
-function avertingBy(request: Request, order: Order | undefined): Averting {
+function preventionBy(request: DeleteRequest, order: SafeOrder | undefined): Prevention {
   return (alike) => {
     const advice = alike[0]?.advice;
     const stages = order

@@ -16,7 +16,7 @@ export type HazardCode =
   'controller-goes-first' | 'strands-objects' | 'outlives-backend' | 'detaches-mounted' | CauseCode;
 
 /** A hazard for one object. Entries with the same code and key are merged into one `Hazard`. */
-export interface Threat extends Omit<Finding, 'code'> {
+export interface ObjectHazard extends Omit<Finding, 'code'> {
   code: HazardCode;
   /** The object that would get stuck or be harmed. */
   object: KubeObject;
@@ -30,11 +30,11 @@ export interface Threat extends Omit<Finding, 'code'> {
   advice?: string;
 }
 
-export const isSure = ({ confidence }: Threat): boolean => confidence !== 'possible';
+export const isSure = ({ confidence }: ObjectHazard): boolean => confidence !== 'possible';
 
-export type Named = ObjectName & { id: string };
+export type NameWithId = ObjectName & { id: string };
 
-export const named = (view: View, object: KubeObject): Named => ({
+export const nameWithId = (view: View, object: KubeObject): NameWithId => ({
   id: idOf(object),
   ...view.nameOf(object),
 });
@@ -46,7 +46,7 @@ export interface Hazard {
   subject: ObjectName;
   evidence: Evidence[];
   /** The objects that would get stuck or be harmed. */
-  objects: Named[];
+  objects: NameWithId[];
   /** The deletes to run first to prevent the hazard. Empty if no order is safe. */
   deleteFirst: Command[];
   remedies: Omit<Remedy, 'automatic'>[];

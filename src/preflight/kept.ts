@@ -8,10 +8,10 @@ import type { View } from '../snapshot/view.ts';
 export { KEEP };
 
 /** `helm uninstall` keeps an object with any resource policy, although it only reports those set to `keep`. */
-export const saysKeep = (policy: string | undefined): boolean => policy !== undefined;
+export const isKeepPolicy = (policy: string | undefined): boolean => policy !== undefined;
 
 export const hasKeepPolicy = ({ deletionTimestamp, annotations }: KubeObject): boolean =>
-  !deletionTimestamp && saysKeep(annotations?.[KEEP]);
+  !deletionTimestamp && isKeepPolicy(annotations?.[KEEP]);
 
 /** Returns the objects marked for Helm to keep. The metadata scan omits annotations, so this reads the objects. */
 export function keptAmong(view: View, objects: KubeObject[]): KubeObject[] {
@@ -20,7 +20,7 @@ export function keptAmong(view: View, objects: KubeObject[]): KubeObject[] {
 }
 
 /** Returns the objects whose deletion would also delete a kept object. `known` are kept by their manifests. */
-export function harmingKept(view: View, starts: Start[], known: KubeObject[]): Set<KubeObject> {
+export function deletingKept(view: View, starts: Start[], known: KubeObject[]): Set<KubeObject> {
   const { deletions, leadingTo } = cascadeOf(view, starts);
   return leadingTo([...known, ...keptAmong(view, [...deletions.keys()])]);
 }

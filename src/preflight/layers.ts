@@ -1,25 +1,26 @@
-import { cyclesIn } from '../model/traversal.ts';
+import { findCycles } from '../model/traversal.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { splitTypeKey, Types } from '../snapshot/types.ts';
 
 /** Each stage is forecast separately, so limit their number. Deeper layers are merged into the first stage. */
-const MOST_STAGES = 20;
+const MAX_STAGES = 20;
 
 /** Returns true for a webhook configuration or APIService, which forwards requests to a backend. */
-export const isFront = ({ type }: KubeObject): boolean =>
+export const isWebhookOrApiService = ({ type }: KubeObject): boolean =>
   type === Types.validatingWebhooks || type === Types.mutatingWebhooks || type === Types.apiService;
 
-export const isContainer = ({ type }: KubeObject): boolean => type === Types.namespace || type === Types.crd;
+export const isNamespaceOrCrd = ({ type }: KubeObject): boolean =>
+  type === Types.namespace || type === Types.crd;
 
-export const grantsRights = ({ type }: KubeObject): boolean =>
+export const isRbacObject = ({ type }: KubeObject): boolean =>
   splitTypeKey(type).group === 'rbac.authorization.k8s.io';
 
 /** Higher ranks are deleted later. Any cleanup may need Secrets, ConfigMaps, RBAC, webhooks and its namespace. */
-export function latenessOf(object: KubeObject): number {
-  if (isContainer(object)) return 3;
-  if (isFront(object)) return 2;
+export function deletionRank(object: KubeObject): number {
+  if (isNamespaceOrCrd(object)) return 3;
+  if (isWebhookOrApiService(object)) return 2;
   const supporting: string[] = [Types.secret, Types.configMap, Types.serviceAccount];
-  return supporting.includes(object.type) || grantsRights(object) ? 1 : 0;
+  return supporting.includes(object.type) || isRbacObject(object) ? 1 : 0;
 }
 
 /**
@@ -30,9 +31,11 @@ export function layersOf(
   objects: KubeObject[],
   before: (object: KubeObject) => KubeObject[],
 ): KubeObject[][] {
-  const heads = new Map(cyclesIn(objects, before).flatMap((cycle) => cycle.map((each) => [each, cycle[0]])));
+  const heads = new Map(
+    findCycles(objects, before).flatMap((cycle) => cycle.map((each) => [each, cycle[0]])),
+  );
   const headOf = (object: KubeObject): KubeObject => heads.get(object) ?? object;
-  const lateness = (object: KubeObject): number => (heads.has(object) ? 0 : latenessOf(object));
+  const rank = (object: KubeObject): number => (heads.has(object) ? 0 : deletionRank(object));
   const layers: KubeObject[][] = [];
   for (let left = objects; left.length > 0; ) {
     const sooner = new Set(
@@ -43,9 +46,9 @@ export function layersOf(
       ),
     );
     const free = left.filter((object) => !sooner.has(headOf(object)));
-    const latest = free.reduce((most, object) => Math.max(most, lateness(object)), 0);
+    const latest = free.reduce((most, object) => Math.max(most, rank(object)), 0);
     const layer = new Set(
-      layers.length + 1 >= MOST_STAGES ? left : free.filter((object) => lateness(object) === latest),
+      layers.length + 1 >= MAX_STAGES ? left : free.filter((object) => rank(object) === latest),
     );
     layers.unshift([...layer]);
     left = left.filter((object) => !layer.has(object));

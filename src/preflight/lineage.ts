@@ -11,7 +11,7 @@ function lineageOf({ deletions }: Cascade, object: KubeObject): KubeObject[] {
 }
 
 /** Returns true if `first` is certain to finish deleting before the deletion of `second` begins. */
-export function goesBefore(cascade: Cascade, first: KubeObject, second: KubeObject): boolean {
+export function isDeletedBefore(cascade: Cascade, first: KubeObject, second: KubeObject): boolean {
   const deletionOf = (object: KubeObject): Deletion | undefined => cascade.deletions.get(object);
   // With background deletion, a dependent is not deleted until its owner has finished deleting.
   const awaited = lineageOf(cascade, second).flatMap((object) => {

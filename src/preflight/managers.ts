@@ -16,7 +16,7 @@ function customObjectsNamed(view: View, name: string): KubeObject[] {
 }
 
 /** Returns the objects whose controller may recreate this one: its owners, and those named in its GitOps labels. */
-export function managersOf(view: View, object: KubeObject): KubeObject[] {
+export function recreatorsOf(view: View, object: KubeObject): KubeObject[] {
   // Helm itself recreates nothing, and a tool that drives Helm adds its own labels or annotations.
   const marked = managersNamedBy(object).flatMap(({ mark, name, namespace }) =>
     (mark.release ? [] : customObjectsNamed(view, name)).filter(
@@ -30,5 +30,5 @@ export function managersOf(view: View, object: KubeObject): KubeObject[] {
 }
 
 /** Returns the object and all its direct and indirect owners. */
-export const lineOf = (view: View, object: KubeObject): Set<KubeObject> =>
+export const withAllOwners = (view: View, object: KubeObject): Set<KubeObject> =>
   reachable([object], (each) => ownersOf(view, each));

@@ -1,5 +1,5 @@
 // Infers from field managers, without running Helm, which objects with a release's annotations are in its manifest.
-import { bearsRelease, hidesRecords } from '../diagnosis/release.ts';
+import { cannotListReleaseSecrets, isAnnotatedWithRelease } from '../diagnosis/release.ts';
 import { recordsOf } from '../snapshot/managed-by.ts';
 import { ownersOf } from '../snapshot/ownership.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
@@ -20,7 +20,7 @@ export interface Installed {
 export interface Member extends Omit<Installed, 'ref'> {
   object: KubeObject;
   /** True if the chart set the resource policy. Helm reads the policy from its stored manifest, not the live object. */
-  spared: boolean;
+  keptByChart: boolean;
   /** Why the object may not be in the manifest. */
   doubt?: string;
 }
@@ -29,51 +29,54 @@ export interface Member extends Omit<Installed, 'ref'> {
 const HELM = 'helm';
 const HOOK = 'helm.sh/hook';
 
-const managersOf = ({ managers = [] }: KubeObject): string[] => managers.map(({ name }) => name);
+const fieldManagersOf = ({ managers = [] }: KubeObject): string[] => managers.map(({ name }) => name);
 
 export function membersOf(view: View, release: Named, installed: Installed[]): Member[] {
-  const bearers = installed.flatMap(({ ref, ...managers }) => {
+  const annotated = installed.flatMap(({ ref, ...managers }) => {
     const object = view.objects.get(ref);
     // A hook is not part of the manifest, even if the chart gives it the annotations.
     return object && object.annotations?.[HOOK] === undefined ? { object, ...managers } : [];
   });
   const isDependent = (object: KubeObject): boolean =>
-    ownersOf(view, object).some((owner) => bearsRelease(owner, release));
+    ownersOf(view, object).some((owner) => isAnnotatedWithRelease(owner, release));
   const helms = helmManagers(
     view,
     release,
-    bearers.filter(({ object }) => !object.owners || !isDependent(object)),
+    annotated.filter(({ object }) => !object.owners || !isDependent(object)),
   );
   const isHelm = (manager: string): boolean => helms.has(manager.toLowerCase());
-  const all = new Set(bearers.map(({ object }) => object));
+  const all = new Set(annotated.map(({ object }) => object));
 
-  return bearers.flatMap(({ object, installedBy, keptBy }) => {
-    const written = managersOf(object).some(isHelm);
+  return annotated.flatMap(({ object, installedBy, keptBy }) => {
+    const written = fieldManagersOf(object).some(isHelm);
     // A controller may copy annotations to a dependent, as the Deployment controller does to each ReplicaSet.
     if (!written && isDependent(object)) return [];
-    const spared =
+    const keptByChart =
       hasKeepPolicy(object) &&
       (keptBy.length === 0 || keptBy.some((manager) => isHelm(manager) || installedBy.includes(manager)));
     // Restoring a backup into another namespace copies the field managers too.
-    const namesake = view.objects.get({ type: object.type, namespace: release.namespace, name: object.name });
+    const sameName = view.objects.get({ type: object.type, namespace: release.namespace, name: object.name });
     const doubt = !written
       ? `${view.label(object)} got the release's annotations from ${listOf(installedBy) || 'an unknown client'}, and may be a copy.`
-      : object.namespace && namesake && namesake !== object && all.has(namesake)
-        ? `${view.label(object)} may be a copy of ${view.label(namesake)}.`
+      : object.namespace && sameName && sameName !== object && all.has(sameName)
+        ? `${view.label(object)} may be a copy of ${view.label(sameName)}.`
         : undefined;
-    return { object, installedBy, keptBy, spared, doubt };
+    return { object, installedBy, keptBy, keptByChart: keptByChart, doubt };
   });
 }
 
 /** Returns Helm's field managers in lower case, because a release record is written under the User-Agent's name. */
-function helmManagers(view: View, release: Named, bearers: Omit<Member, 'spared'>[]): Set<string> {
+function helmManagers(view: View, release: Named, annotated: Omit<Member, 'keptByChart'>[]): Set<string> {
   const lower = (names: string[]): string[] => names.map((name) => name.toLowerCase());
   const records = recordsOf(view, release);
-  const known = new Set([HELM, ...lower(records.flatMap(managersOf))]);
-  if (bearers.some(({ object }) => lower(managersOf(object)).some((name) => known.has(name)))) return known;
+  const known = new Set([HELM, ...lower(records.flatMap(fieldManagersOf))]);
+  if (annotated.some(({ object }) => lower(fieldManagersOf(object)).some((name) => known.has(name))))
+    return known;
   // After an uninstall only copies may be left, and their field manager is not Helm.
-  if (records.length === 0 && !hidesRecords(view, release.namespace)) return known;
-  const near = bearers.filter(({ object }) => (object.namespace ?? release.namespace) === release.namespace);
+  if (records.length === 0 && !cannotListReleaseSecrets(view, release.namespace)) return known;
+  const near = annotated.filter(
+    ({ object }) => (object.namespace ?? release.namespace) === release.namespace,
+  );
   const common = near[0]?.installedBy.filter((name) => near.every((each) => each.installedBy.includes(name)));
   return new Set(lower(common ?? []));
 }

@@ -1,13 +1,13 @@
-import { mountWarning } from '../actions/detaching.ts';
+import { mountWarning } from '../actions/mount-warning.ts';
 import type { Cascade } from '../safety/cascade.ts';
 import { isMounted } from '../snapshot/nodes.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import type { Threat } from './hazard.ts';
+import type { ObjectHazard } from './hazard.ts';
 
 /** Finds VolumeAttachments whose deletion would not hang, but would detach a disk that is still mounted. */
-export function mountThreats(view: View, { deletions }: Cascade): Threat[] {
-  return [...deletions.keys()].flatMap((object): Threat[] => {
+export function mountHazards(view: View, { deletions }: Cascade): ObjectHazard[] {
+  return [...deletions.keys()].flatMap((object): ObjectHazard[] => {
     const text = object.type === Types.attachment && mountWarning(view, object);
     if (!text) return [];
     const mounted = isMounted(view, object);

@@ -4,7 +4,7 @@ import type { Forecast } from './forecast.ts';
 import { type Hazard, isUnforeseen } from './hazard.ts';
 
 /** Adds the `stuckctl delete` command for the same target, if its order would help and it would not refuse. */
-export function offeringDelete(forecast: Forecast, target: (string | undefined)[]): Forecast {
+export function addDeleteCommand(forecast: Forecast, target: (string | undefined)[]): Forecast {
   const { doubts, hazards, safeOrder, noSafeOrder, alsoDeleted, cascade, orderRisk, orderLoses } = forecast;
   const helps = safeOrder.length > 0 || (hazards.length === 0 && doubts.some(isUnforeseen));
   if (noSafeOrder || !helps) return forecast;

@@ -1,4 +1,4 @@
-import { cascadeFlag, objectWords } from '../actions/command.ts';
+import { cascadeFlag, objectArgs } from '../actions/command.ts';
 import { type Command, invoke } from '../model/command.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Propagation } from '../safety/cascade.ts';
@@ -24,20 +24,20 @@ export const effectsOfStages = (stages: Stage[]): Effect[] =>
  */
 export function deleteCommands(
   { objects, started = [], propagation }: Stage,
-  crowds: string[][] = [],
+  selectors: string[][] = [],
 ): Command[] {
   const selecting = (some: KubeObject[]): (string | undefined)[][] =>
     [...groupBy(some, ({ namespace }) => namespace)].flatMap(([namespace, alike]) =>
       Array.from({ length: Math.ceil(alike.length / NAMES_PER_COMMAND) }, (_, index) => [
         ...alike
           .slice(index * NAMES_PER_COMMAND, (index + 1) * NAMES_PER_COMMAND)
-          .map((each) => objectWords(each)[0]),
+          .map((each) => objectArgs(each)[0]),
         ...(namespace ? ['-n', namespace] : []),
         cascadeFlag(propagation),
         '--ignore-not-found',
       ]),
     );
-  const all = [...crowds, ...selecting(objects)];
+  const all = [...selectors, ...selecting(objects)];
   const leading = all.slice(0, -1);
   return [
     ...[...selecting(started), ...leading].map((words) =>

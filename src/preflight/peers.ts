@@ -1,14 +1,14 @@
 import { requestOf } from '../admission/dry-run.ts';
-import { inquiryInto, managerOf } from '../attribution/inquiry.ts';
+import { buildInquiry, finalizerManagerOf } from '../attribution/inquiry.ts';
 import { subjectsWithRules } from '../attribution/permissions.ts';
 import { allPrincipals } from '../attribution/principals.ts';
 import { groupBy } from '../model/group-by.ts';
 import { grantsBySubject } from '../rbac/grants.ts';
 import { allWebhooks, coversType, webhooksFor } from '../snapshot/admission.ts';
+import { blockingSettingsOn } from '../snapshot/blocking-settings.ts';
 import { readBodies } from '../snapshot/bodies.ts';
 import { templateOf } from '../snapshot/facts.ts';
-import { likenessOf } from '../snapshot/finalizers.ts';
-import { intentsOn } from '../snapshot/intent.ts';
+import { similarityKeyOf } from '../snapshot/finalizers.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
@@ -16,7 +16,7 @@ import type { View } from '../snapshot/view.ts';
 // Peers are objects of one type that the rules cannot tell apart, so checking one of them is enough.
 
 /** Returns the names, namespaces and classes that appear in a role or in a workload's settings. */
-function singledOut(view: View): Set<unknown> {
+function referencedValues(view: View): Set<unknown> {
   return view.memo('singled out', () => {
     const rules = [...grantsBySubject(view).values()].flat().flatMap((grant) => grant.rules);
     const limits = allPrincipals(view).flatMap(({ workload }) => templateOf(workload)?.limits ?? []);
@@ -28,22 +28,22 @@ function singledOut(view: View): Set<unknown> {
 export function peersByController(view: View, objects: KubeObject[], finalizer: string): KubeObject[][] {
   const [first] = objects;
   if (!first) return [];
-  const bound = subjectsWithRules(view, inquiryInto(view, first, finalizer, objects));
-  const special = singledOut(view);
+  const bound = subjectsWithRules(view, buildInquiry(view, first, finalizer, objects));
+  const special = referencedValues(view);
   const keyOf = (object: KubeObject): string => {
     const { name, namespace, labels, annotations, body } = object;
     const settings = { ...labels, ...annotations, ...body?.switches };
     return [
-      likenessOf(object),
-      managerOf(object, finalizer),
-      managerOf(object, finalizer, true),
+      similarityKeyOf(object),
+      finalizerManagerOf(object, finalizer),
+      finalizerManagerOf(object, finalizer, true),
       body?.volume?.driver ?? body?.attachment?.driver,
       // A node's drain depends on the pods that it runs.
       object.type === Types.node && name,
       bound.has(namespace) && namespace,
       Object.keys(settings),
       [name, namespace, ...Object.values(settings)].filter((value) => special.has(value)),
-      intentsOn(view, object, finalizer).map(({ description }) => description),
+      blockingSettingsOn(view, object, finalizer).map(({ description }) => description),
     ].join('|');
   };
   return [...groupBy(objects, keyOf).values()];

@@ -1,6 +1,6 @@
 import { prerequisiteMissing } from '../causes/prerequisite-missing.ts';
 import { linksFrom } from '../graph/links.ts';
-import { isAbove } from '../graph/references.ts';
+import { isContainerOrOwner } from '../graph/references.ts';
 import { groupBy } from '../model/group-by.ts';
 import { reachable } from '../model/traversal.ts';
 import { grantsBySubject } from '../rbac/grants.ts';
@@ -14,56 +14,59 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { hasOperatorFinalizer, prunedBy } from './cleanup.ts';
-import type { Threat } from './hazard.ts';
-import { describeDeletion, goesBefore } from './lineage.ts';
-import { lineOf } from './managers.ts';
+import type { ObjectHazard } from './hazard.ts';
+import { describeDeletion, isDeletedBefore } from './lineage.ts';
+import { withAllOwners } from './managers.ts';
 
 /** Finds the objects that the delete would remove while other objects refer to them and may need them for cleanup. */
-export function prerequisiteThreats(view: View, cascade: Cascade): Threat[] {
+export function prerequisiteHazards(view: View, cascade: Cascade): ObjectHazard[] {
   const { deletions } = cascade;
-  const homes = new Set([...deletions.keys()].map(({ namespace }) => namespace));
-  const staying = view.objects.select(
+  const namespaces = new Set([...deletions.keys()].map(({ namespace }) => namespace));
+  const remaining = view.objects.select(
     undefined,
     undefined,
     (object) =>
       !!object.finalizers &&
-      (!object.namespace || homes.has(object.namespace)) &&
+      (!object.namespace || namespaces.has(object.namespace)) &&
       !deletions.has(object) &&
       isCustomType(object.type) &&
       hasOperatorFinalizer(object),
   );
-  readBodies(view, staying);
-  const going = [...deletions.keys()].filter(hasOperatorFinalizer);
-  const shareOperator = operatorSharing(view, going);
+  readBodies(view, remaining);
+  const deleted = [...deletions.keys()].filter(hasOperatorFinalizer);
+  const shareOperator = operatorSharing(view, deleted);
 
-  return [...going, ...staying].flatMap((object) =>
-    linksFrom(view, object).flatMap(({ to, path }): Threat[] => {
+  return [...deleted, ...remaining].flatMap((object) =>
+    linksFrom(view, object).flatMap(({ to, path }): ObjectHazard[] => {
       // The status refers to objects that the operator created. Only the spec refers to its inputs.
-      if (!deletions.has(to) || !path.startsWith('spec') || isAbove(to, object)) return [];
-      const goes = deletions.has(object);
+      if (!deletions.has(to) || !path.startsWith('spec') || isContainerOrOwner(to, object)) return [];
+      const isInDelete = deletions.has(object);
       if (
-        goes &&
-        (finalizersOf(to).length > 0 || goesBefore(cascade, object, to) || shareOperator(object, to))
+        isInDelete &&
+        (finalizersOf(to).length > 0 || isDeletedBefore(cascade, object, to) || shareOperator(object, to))
       )
         return [];
       const [user, needed] = [view.label(object), view.label(to)];
-      const threat = {
+      const hazard = {
         code: prerequisiteMissing.code,
         key: to.uid,
         subject: view.nameOf(to),
         evidence: [
           { text: `${user} has finalizer ${operatorFinalizersOf(object)[0]}.`, source: user },
-          { text: `Its ${path} refers to ${needed}${goes ? ', which has no finalizer' : ''}.`, source: user },
+          {
+            text: `Its ${path} refers to ${needed}${isInDelete ? ', which has no finalizer' : ''}.`,
+            source: user,
+          },
           { text: describeDeletion(view, cascade, to), source: 'the delete' },
         ],
         fixes: [],
         object,
       };
       // An object outside the delete only gets stuck if someone deletes it later, so an order must not delete it.
-      if (!goes)
+      if (!isInDelete)
         return [
           {
-            ...threat,
+            ...hazard,
             confidence: 'possible',
             needs: [to],
             summary: `${needed} would be deleted, but remaining objects refer to it and may need it for cleanup later.`,
@@ -71,7 +74,7 @@ export function prerequisiteThreats(view: View, cascade: Cascade): Threat[] {
         ];
       return [
         {
-          ...threat,
+          ...hazard,
           confidence: 'likely',
           summary: `${needed} would be deleted before, or along with, objects whose cleanup may need it.`,
           advice: 'Delete the affected objects first, and wait for them.',
@@ -98,19 +101,19 @@ function partsOf(view: View, object: KubeObject): KubeObject[] {
  * Returns a test for whether the cleanup of the first object, or of one of its owners, deletes the second. An operator
  * deletes its dependents in its own order. Objects that are only pruned by label or annotation are all deleted at once.
  */
-function operatorSharing(view: View, going: KubeObject[]): (a: KubeObject, b: KubeObject) => boolean {
+function operatorSharing(view: View, deleted: KubeObject[]): (a: KubeObject, b: KubeObject) => boolean {
   const above = (object: KubeObject): KubeObject[] => {
-    const pruners = view.memoFor(operatorSharing, going, () =>
+    const pruners = view.memoFor(operatorSharing, deleted, () =>
       groupBy(
-        going.flatMap((pruner) => prunedBy(view, pruner).map((pruned) => ({ pruner, pruned }))),
+        deleted.flatMap((pruner) => prunedBy(view, pruner).map((pruned) => ({ pruner, pruned }))),
         ({ pruned }) => pruned,
       ),
     );
     return [...ownersOf(view, object), ...(pruners.get(object) ?? []).map(({ pruner }) => pruner)];
   };
-  const held = new Set(going);
+  const deletedSet = new Set(deleted);
   return (a, b) => {
-    const line = lineOf(view, a);
-    return [...reachable([b], above)].some((each) => held.has(each) && line.has(each));
+    const line = withAllOwners(view, a);
+    return [...reachable([b], above)].some((each) => deletedSet.has(each) && line.has(each));
   };
 }

@@ -1,51 +1,51 @@
 // An order is a series of deletes, so each of its stages is forecast like any other delete.
-import type { Scene } from '../actions/change.ts';
+import type { PlanContext } from '../actions/change.ts';
 import { describeLosses } from '../actions/losses.ts';
 import type { Risk } from '../model/report.ts';
 import { reachable } from '../model/traversal.ts';
 import {
+  allDeletions,
   type Cascade,
   cascadeOf,
-  deleting,
-  doomedIn,
+  deleteStarts,
   type Propagation,
   type Start,
 } from '../safety/cascade.ts';
 import { awaitsReclaim } from '../safety/disks.ts';
 import { type Footprint, footprint, riskOf } from '../safety/footprint.ts';
-import { heldIn } from '../safety/links.ts';
+import { contentLinks } from '../safety/links.ts';
 import { reachOf } from '../safety/reach.ts';
 import { Tie } from '../safety/ties.ts';
 import { idOf } from '../snapshot/object-index.ts';
-import { ownerless } from '../snapshot/ownership.ts';
+import { objectsWithDeletedOwners } from '../snapshot/ownership.ts';
 import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { prunedBy, selfPruning } from './cleanup.ts';
-import { isSure, type Threat } from './hazard.ts';
-import { harmingKept, KEEP } from './kept.ts';
+import { prunedBy, whySelfPruning } from './cleanup.ts';
+import { isSure, type ObjectHazard } from './hazard.ts';
+import { deletingKept, KEEP } from './kept.ts';
+import { objectHazardsOf } from './object-hazards.ts';
 import { effectsOfStages, type Stage } from './order.ts';
 import { type Staging, stagesFor } from './staging.ts';
-import { threatsOf } from './threats.ts';
 
 /** The cost of some stages, in addition to the user's own delete. */
-export interface Cost extends Pick<Footprint, 'disks' | 'handsOff'> {
+export interface OrderCost extends Pick<Footprint, 'disks' | 'handsOff'> {
   risk: Risk;
   loses?: string;
   alsoDeleted: KubeObject[];
 }
 
-export interface Order extends Omit<Staging, 'flaws'> {
+export interface SafeOrder extends Omit<Staging, 'flaws'> {
   /** The roots that the order does not delete, to protect objects that Helm keeps. */
   leftOut: KubeObject[];
-  cost: Cost;
+  cost: OrderCost;
   /** The hazards that the order prevents. */
-  threats: Threat[];
+  hazards: ObjectHazard[];
   /** The hazards of the order that are only possible. */
-  doubts: Threat[];
+  doubts: ObjectHazard[];
   /** The hazards that the order does not prevent. */
-  unaverted: Threat[];
+  unaverted: ObjectHazard[];
   /** Why the order would do harm, and what to do about it. If set, `delete` does not start. */
   refusal?: string;
   /** Why the order may still hang. If set, `preflight` prints no order, and `delete` fixes what it can as it runs. */
@@ -53,7 +53,7 @@ export interface Order extends Omit<Staging, 'flaws'> {
 }
 
 /** The user's own delete. */
-export interface Request extends Scene {
+export interface DeleteRequest extends PlanContext {
   own: Stage;
   /** Every object that the delete removes. */
   asked: Cascade['deletions'];
@@ -63,17 +63,19 @@ export interface Request extends Scene {
   helmTypes?: ReadonlySet<string>;
 }
 
-type Heeds = (threat: Threat) => boolean;
+type HazardFilter = (hazard: ObjectHazard) => boolean;
 
 const startsOf = (stages: Stage[]): Start[] =>
-  stages.flatMap(({ objects, started = [], propagation }) => deleting([...objects, ...started], propagation));
+  stages.flatMap(({ objects, started = [], propagation }) =>
+    deleteStarts([...objects, ...started], propagation),
+  );
 
-export function requestOf(
+export function deleteRequestOf(
   view: View,
   own: Stage,
-  kept: Request['kept'],
+  kept: DeleteRequest['kept'],
   release?: readonly ObjectRef[],
-): Request {
+): DeleteRequest {
   const asked = cascadeOf(view, startsOf([own])).deletions;
   const helmTypes = release && new Set(release.map(({ type }) => type));
   const ids = new Set([...asked.keys()].map(idOf));
@@ -81,66 +83,83 @@ export function requestOf(
 }
 
 /** Returns the order that `preflight` prints and `delete` runs. It prevents the hazards that match `shouldPrevent`. */
-export function safeOrder(request: Request, threats: Threat[], heeds: Heeds = () => true): Order {
+export function safeOrder(
+  request: DeleteRequest,
+  hazards: ObjectHazard[],
+  shouldPrevent: HazardFilter = () => true,
+): SafeOrder {
   const { view, asked } = request;
   // Deleting an object outside the delete first does not help if its controller is already being deleted.
-  const isAverted: Heeds = (threat) =>
-    !!threat.first &&
-    heeds(threat) &&
-    (asked.has(threat.first) || !threat.needs?.some((part) => isLeaving(view, part)));
-  const order = orderWith(request, threats, request.own.propagation, isAverted);
+  const isAverted: HazardFilter = (hazard) =>
+    !!hazard.first &&
+    shouldPrevent(hazard) &&
+    (asked.has(hazard.first) || !hazard.needs?.some((part) => isBeingDeleted(view, part)));
+  const order = orderWith(request, hazards, request.own.propagation, isAverted);
   if (!(order.refusal ?? order.obstacle) || request.own.propagation !== 'foreground') return order;
   // Background deletion removes the same objects, but keeps a controller running until its owner is deleted.
-  return orderWith(request, threats, 'background', isAverted);
+  return orderWith(request, hazards, 'background', isAverted);
 }
 
-function orderWith(request: Request, all: Threat[], propagation: Propagation, isAverted: Heeds): Order {
-  const threats = all.filter(isAverted);
+function orderWith(
+  request: DeleteRequest,
+  all: ObjectHazard[],
+  propagation: Propagation,
+  isAverted: HazardFilter,
+): SafeOrder {
+  const hazards = all.filter(isAverted);
   const { view, own, asked, kept, helmTypes } = request;
-  const holding = kept && !helmTypes ? harmingKept(view, startsOf([own]), kept) : new Set();
-  const roots = { ...own, objects: own.objects.filter((root) => !holding.has(root)) };
-  const { flaws, ...staging } = stagesFor(view, roots, threats, propagation, serving(view, helmTypes));
+  const protectedRoots = kept && !helmTypes ? deletingKept(view, startsOf([own]), kept) : new Set();
+  const roots = { ...own, objects: own.objects.filter((root) => !protectedRoots.has(root)) };
+  const { flaws, ...staging } = stagesFor(
+    view,
+    roots,
+    hazards,
+    propagation,
+    crdsAndApiServicesOf(view, helmTypes),
+  );
   const stages = [...staging.early, staging.rest];
-  const foreseen = staging.early.length > 0 ? rehearse(view, stages) : all;
+  const foreseen = staging.early.length > 0 ? stageHazards(view, stages) : all;
   const found = foreseen.filter(isSure);
-  const keyOf = ({ first, key }: Threat): string => `${first?.uid}|${key}`;
-  const known = new Set(threats.map(keyOf));
-  const more = found.filter((threat) => isAverted(threat) && !known.has(keyOf(threat)));
+  const keyOf = ({ first, key }: ObjectHazard): string => `${first?.uid}|${key}`;
+  const known = new Set(hazards.map(keyOf));
+  const more = found.filter((hazard) => isAverted(hazard) && !known.has(keyOf(hazard)));
   if (more.length > 0) return orderWith(request, [...all, ...more], propagation, isAverted);
 
   const live = staging.early.flatMap(({ objects }) => objects).filter((each) => !each.deletionTimestamp);
   const guarded = kept ? live : live.filter((object) => !asked.has(object));
-  const harming = harmingKept(view, deleting(guarded, propagation), kept ?? []);
-  const keeper = guarded.find((object) => harming.has(object));
+  const harming = deletingKept(view, deleteStarts(guarded, propagation), kept ?? []);
+  const violatesKeep = guarded.find((object) => harming.has(object));
   // Harm from the user's own delete is the user's choice, so only refuse harm that the order adds.
-  const harm = flaws.find(({ object, harms }) => harms && !asked.has(object) && !isLeaving(view, object));
+  const harm = flaws.find(
+    ({ object, harms }) => harms && !asked.has(object) && !isBeingDeleted(view, object),
+  );
   const cost = costOf(request, stages);
   const [disk] = own.propagation === 'orphan' ? cost.disks : [];
   const [left] = found;
   return {
     ...staging,
-    leftOut: own.objects.filter((root) => holding.has(root)),
+    leftOut: own.objects.filter((root) => protectedRoots.has(root)),
     cost,
-    threats,
+    hazards,
     unaverted: found,
-    doubts: foreseen.filter((threat) => !isSure(threat)),
+    doubts: foreseen.filter((hazard) => !isSure(hazard)),
     refusal:
-      (keeper &&
-        `Deleting ${view.label(keeper)} first would violate ${KEEP}: keep. If the annotation is no longer needed, remove it.`) ??
+      (violatesKeep &&
+        `Deleting ${view.label(violatesKeep)} first would violate ${KEEP}: keep. If the annotation is no longer needed, remove it.`) ??
       harm?.text ??
-      found.map((threat) => selfPruning(view, threat)).find(Boolean) ??
+      found.map((hazard) => whySelfPruning(view, hazard)).find(Boolean) ??
       (disk &&
         `The order would destroy the disk of ${view.label(disk.claim ?? disk.lostWith)}, which your delete with --cascade=orphan keeps. Set the PV's reclaim policy to Retain first.`) ??
       cost.handsOff,
     obstacle:
-      (threats.length > 0 ? flaws[0]?.text : undefined) ??
+      (hazards.length > 0 ? flaws[0]?.text : undefined) ??
       (left &&
         `${view.label(left.object)} would get stuck in any order. ${left.summary} Fix that first, then rerun preflight.`),
   };
 }
 
 /** Returns the CRDs and APIServices of these types. Helm can never uninstall a manifest whose kind is not served. */
-function serving(view: View, types: Iterable<string> = []): KubeObject[] {
+function crdsAndApiServicesOf(view: View, types: Iterable<string> = []): KubeObject[] {
   return [...types].flatMap((name) => {
     const { version, group } = view.type(name) ?? {};
     const apiService = { type: Types.apiService, name: `${version}.${group}` };
@@ -149,18 +168,21 @@ function serving(view: View, types: Iterable<string> = []): KubeObject[] {
 }
 
 /** Returns true if the object is being deleted, or Kubernetes is about to delete it. */
-export function isLeaving(view: View, object: KubeObject): boolean {
-  const collected = view.memoFor(isLeaving, undefined, () => {
-    const starts = deleting(ownerless(view), 'background');
+export function isBeingDeleted(view: View, object: KubeObject): boolean {
+  const collected = view.memoFor(isBeingDeleted, undefined, () => {
+    const starts = deleteStarts(objectsWithDeletedOwners(view), 'background');
     return cascadeOf(view, starts).deletions;
   });
   return (
-    !!object.deletionTimestamp || doomedIn(view).has(object) || collected.has(object) || awaitsReclaim(object)
+    !!object.deletionTimestamp ||
+    allDeletions(view).has(object) ||
+    collected.has(object) ||
+    awaitsReclaim(object)
   );
 }
 
 /** Returns the hazards of each stage, given the objects that the earlier stages have removed. */
-function rehearse(view: View, stages: Stage[]): Threat[] {
+function stageHazards(view: View, stages: Stage[]): ObjectHazard[] {
   const gone = new Set<KubeObject>();
   return stages.flatMap(({ objects }, index) => {
     const starts = startsOf(stages.slice(0, index + 1));
@@ -168,17 +190,17 @@ function rehearse(view: View, stages: Stage[]): Threat[] {
     const pruned = [...deletions.keys()]
       .flatMap((each) => prunedBy(view, each))
       .filter((each) => !deletions.has(each));
-    const found = threatsOf(view, [...starts, ...deleting(pruned, 'background')]).filter(
-      (threat) => !gone.has(threat.object),
+    const found = objectHazardsOf(view, [...starts, ...deleteStarts(pruned, 'background')]).filter(
+      (hazard) => !gone.has(hazard.object),
     );
     // Waiting for an object also waits for its content, but its dependents may outlast it.
-    for (const each of reachable(objects, (object) => heldIn(view, object).map((link) => link.object)))
+    for (const each of reachable(objects, (object) => contentLinks(view, object).map((link) => link.object)))
       gone.add(each);
     return found;
   });
 }
 
-export function costOf(request: Request, stages: Stage[]): Cost {
+export function costOf(request: DeleteRequest, stages: Stage[]): OrderCost {
   const { view, premises, own, asked } = request;
   const [likely, possibly] = view.memoFor(costOf, request, () =>
     [Tie.field, Tie.message].map((tie) => reachOf(view, effectsOfStages([own]), premises, tie).deletions),
@@ -192,7 +214,7 @@ export function costOf(request: Request, stages: Stage[]): Cost {
     direct && !asked.has(object) ? object : [],
   );
   const live = alsoDeleted.filter(({ deletionTimestamp }) => !deletionTimestamp);
-  const beyond = {
+  const extra = {
     ...print,
     disks: print.disks.filter(({ lostWith }) => isExtra(lostWith)),
     collected: [...new Set([...print.collected.filter(isExtra), ...live])],
@@ -202,18 +224,18 @@ export function costOf(request: Request, stages: Stage[]): Cost {
     outside: print.outside.filter(isExtra),
     unread: alsoDeleted.length > 0 ? print.unread : [],
   };
-  const loses = describeLosses(view, beyond, false).join(' ') || undefined;
+  const loses = describeLosses(view, extra, false).join(' ') || undefined;
   return {
-    risk: riskOf(view, beyond, false),
+    risk: riskOf(view, extra, false),
     loses,
     alsoDeleted,
-    disks: beyond.disks,
+    disks: extra.disks,
     handsOff: print.handsOff,
   };
 }
 
 /** Returns the part of an order that these objects need. */
-export function stagesUpTo({ early, before }: Order, firsts: KubeObject[]): Stage[] {
+export function stagesUpTo({ early, before }: SafeOrder, firsts: KubeObject[]): Stage[] {
   const all = reachable(firsts, before);
   const needed = (objects: KubeObject[] = []): KubeObject[] => objects.filter((each) => all.has(each));
   return early

@@ -1,9 +1,9 @@
 import { attribute } from '../attribution/attribution.ts';
-import { readEventsOfWorkloads } from '../attribution/departures.ts';
+import { readEventsOfWorkloads } from '../attribution/deleted-workloads.ts';
 import { groupsWrittenBy } from '../attribution/permissions.ts';
 import { allPrincipals, podsOf } from '../attribution/principals.ts';
 import type { Finding } from '../causes/finding.ts';
-import { builtInHoldOf } from '../diagnosis/built-in.ts';
+import { pendingBuiltInFinalizerOf } from '../diagnosis/built-in.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Gap } from '../model/report.ts';
 import { grantsOf } from '../rbac/grants.ts';
@@ -16,47 +16,50 @@ import {
   isBuiltInFinalizer,
   operatorFinalizersOf,
 } from '../snapshot/finalizers.ts';
-import { blocks, ownersOf, referenceFlawOf } from '../snapshot/ownership.ts';
+import { blocks, ownerReferenceProblem, ownersOf } from '../snapshot/ownership.ts';
 import type { ObjectRef, Question } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { splitTypeKey, Types, typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { awaitsKubelet, foresee, forOperator } from './lying-in-wait.ts';
+import { awaitsKubelet, forOperator, predictFindings } from './latent-causes.ts';
 import { peersByController, peersByWebhooks } from './peers.ts';
 
 /** Similar objects that may get stuck, and the function that examines one of them. */
-export interface Lead {
+export interface SuspectGroup {
   objects: KubeObject[];
   examine(view: View, object: KubeObject): Finding[];
 }
 
 export interface Screening {
-  leads: Lead[];
+  suspectGroups: SuspectGroup[];
   /** The number of live objects that were screened. */
   live: number;
   missed: Gap[];
 }
 
-export function isIn(namespace: string | undefined, object: ObjectRef): boolean {
+export function isInAuditScope(namespace: string | undefined, object: ObjectRef): boolean {
   return !namespace || (object.type === Types.namespace ? object.name : object.namespace) === namespace;
 }
 
-const isHeld = (object: KubeObject): boolean => !!object.finalizers || object.type === Types.namespace;
+const canHaveFinalizers = (object: KubeObject): boolean =>
+  !!object.finalizers || object.type === Types.namespace;
 
 /** Requests the data that `screen` will read, so that `screen` usually has to run only once. */
-export function prepare(view: View, namespace: string | undefined): void {
-  const held = view.objects.select(
+export function prefetchForScreening(view: View, namespace: string | undefined): void {
+  const withFinalizers = view.objects.select(
     undefined,
     undefined,
-    (object) => isHeld(object) && !object.deletionTimestamp && isIn(namespace, object),
+    (object) => canHaveFinalizers(object) && !object.deletionTimestamp && isInAuditScope(namespace, object),
   );
   // A namespace has a second list of finalizers in its body.
-  const told = held.filter((each) => each.type === Types.namespace || operatorFinalizersOf(each).length > 0);
-  readBodies(view, told);
+  const needBodies = withFinalizers.filter(
+    (each) => each.type === Types.namespace || operatorFinalizersOf(each).length > 0,
+  );
+  readBodies(view, needBodies);
   allWebhooks(view);
   view.bodies(Types.node);
   const types = new Set(
-    told.flatMap((object) => (operatorFinalizersOf(object).length > 0 ? object.type : [])),
+    needBodies.flatMap((object) => (operatorFinalizersOf(object).length > 0 ? object.type : [])),
   );
   const groups = new Set([...types].map((type) => splitTypeKey(type).group));
   const operators = (groups.size > 0 ? allPrincipals(view) : []).filter(({ user }) =>
@@ -70,7 +73,7 @@ export function prepare(view: View, namespace: string | undefined): void {
 }
 
 /** Returns true for a question that costs a request per controller or object, and can only add negative evidence. */
-function isCloseLook(question: Question): boolean {
+function isExpensive(question: Question): boolean {
   if (question.ask === 'bodies') return question.type === Types.event;
   return question.ask !== 'object' && question.ask !== 'secondLook';
 }
@@ -80,12 +83,13 @@ function isCloseLook(question: Question): boolean {
  * logs or access reviews, and dry runs only where a webhook applies.
  */
 export function screen(view: View, namespace: string | undefined): Screening {
-  const isLive = (object: KubeObject): boolean => !object.deletionTimestamp && isIn(namespace, object);
+  const isLive = (object: KubeObject): boolean =>
+    !object.deletionTimestamp && isInAuditScope(namespace, object);
   const byType = view.snapshot.types.map(typeKey).map((type) => ({
     type,
     objects: view.objects.select(type, undefined, isLive),
   }));
-  const leads = [
+  const suspectGroups = [
     ...byType.flatMap(({ type, objects }) => [
       ...onFinalizers(view, objects),
       // Events never block a namespace.
@@ -95,41 +99,41 @@ export function screen(view: View, namespace: string | undefined): Screening {
     ...onOwners(view, isLive),
     ...onNodes(view, isLive),
   ];
-  for (const [key, question] of view.wanted) if (isCloseLook(question)) view.wanted.delete(key);
+  for (const [key, question] of view.wanted) if (isExpensive(question)) view.wanted.delete(key);
   return {
-    leads,
+    suspectGroups,
     live: byType.reduce((sum, { objects }) => sum + objects.length, 0),
     missed: [...view.missed],
   };
 }
 
-function onFinalizers(view: View, objects: KubeObject[]): Lead[] {
+function onFinalizers(view: View, objects: KubeObject[]): SuspectGroup[] {
   const pairs = objects
-    .filter(isHeld)
+    .filter(canHaveFinalizers)
     .flatMap((object) => finalizersOf(object).map((finalizer) => ({ object, finalizer })));
   return [...groupBy(pairs, ({ finalizer }) => finalizer)].flatMap(([finalizer, alike]) => {
-    const carriers = alike.map(({ object }) => object);
+    const withFinalizer = alike.map(({ object }) => object);
     return [
-      ...onAdmission(view, carriers, finalizer),
+      ...onAdmission(view, withFinalizer, finalizer),
       ...(isBuiltInFinalizer(finalizer)
         ? [
             {
-              objects: carriers,
+              objects: withFinalizer,
               examine: (later: View, object: KubeObject) => forBuiltIn(later, object, finalizer),
             },
           ]
-        : onOperator(view, carriers, finalizer)),
+        : onOperator(view, withFinalizer, finalizer)),
     ];
   });
 }
 
 /** Applies the rules for a built-in finalizer, except admission, which is screened separately. */
 function forBuiltIn(view: View, object: KubeObject, finalizer: string): Finding[] {
-  const hold = builtInHoldOf({ view, object, finalizer, sampled: false }, []);
-  return foresee('builtIn', { ...hold, attempt: undefined });
+  const hold = pendingBuiltInFinalizerOf({ view, object, finalizer, sampled: false }, []);
+  return predictFindings('builtIn', { ...hold, attempt: undefined });
 }
 
-function onOperator(view: View, carriers: KubeObject[], finalizer: string): Lead[] {
+function onOperator(view: View, withFinalizer: KubeObject[], finalizer: string): SuspectGroup[] {
   const isFine = (object: KubeObject): boolean => {
     const attribution = attribute(view, object, finalizer);
     return (
@@ -138,7 +142,7 @@ function onOperator(view: View, carriers: KubeObject[], finalizer: string): Lead
       forOperator({ view, object, finalizer, sampled: false }).length === 0
     );
   };
-  return peersByController(view, carriers, finalizer)
+  return peersByController(view, withFinalizer, finalizer)
     .filter(([first]) => first && !isFine(first))
     .map((objects) => ({
       objects,
@@ -146,16 +150,16 @@ function onOperator(view: View, carriers: KubeObject[], finalizer: string): Lead
     }));
 }
 
-function onAdmission(view: View, objects: KubeObject[], finalizer?: string): Lead[] {
+function onAdmission(view: View, objects: KubeObject[], finalizer?: string): SuspectGroup[] {
   return peersByWebhooks(view, objects, finalizer).map((peers) => ({
     objects: peers,
     examine: (later, object) =>
-      foresee('request', { view: later, object, sampled: true, attempt: { object, finalizer } }),
+      predictFindings('request', { view: later, object, sampled: true, attempt: { object, finalizer } }),
   }));
 }
 
 /** Screens a type's conversion webhook. If conversion prevents listing the instances, the CRD represents them. */
-function onConversion(view: View, type: string, instances: KubeObject[]): Lead[] {
+function onConversion(view: View, type: string, instances: KubeObject[]): SuspectGroup[] {
   const crd = view.objects.get({ type: Types.crd, name: type });
   const { versions = [], conversionFailure } = view.type(type) ?? {};
   if (!crd || crd.deletionTimestamp || !(conversionFailure || versions.length > 1)) return [];
@@ -163,12 +167,19 @@ function onConversion(view: View, type: string, instances: KubeObject[]): Lead[]
   return [{ objects, examine: (later) => forBuiltIn(later, crd, Finalizers.crd) }];
 }
 
-function onOwners(view: View, isLive: (object: KubeObject) => boolean): Lead[] {
+function onOwners(view: View, isLive: (object: KubeObject) => boolean): SuspectGroup[] {
   const dependents = view.objects.select(undefined, undefined, ({ owners }) => !!owners);
   return dependents.flatMap((dependent) =>
     ownersOf(view, dependent)
-      .filter((owner) => isLive(owner) && blocks(dependent, owner) && referenceFlawOf(view, dependent, owner))
-      .map((owner): Lead => ({ objects: [owner], examine: (later) => forOwner(later, owner, dependent) })),
+      .filter(
+        (owner) => isLive(owner) && blocks(dependent, owner) && ownerReferenceProblem(view, dependent, owner),
+      )
+      .map(
+        (owner): SuspectGroup => ({
+          objects: [owner],
+          examine: (later) => forOwner(later, owner, dependent),
+        }),
+      ),
   );
 }
 
@@ -178,14 +189,16 @@ function forOwner(view: View, waiter: KubeObject, object: KubeObject): Finding[]
     text: 'Only a delete with --cascade=foreground waits for the dependent.',
     source: 'the delete',
   };
-  return foresee('blocker', { view, object, sampled: false, waiter, edge: 'owns' }).map((finding) => ({
-    ...finding,
-    key: `${waiter.type}|${object.type}`,
-    evidence: [...finding.evidence, when],
-  }));
+  return predictFindings('blocker', { view, object, sampled: false, waiter, edge: 'owns' }).map(
+    (finding) => ({
+      ...finding,
+      key: `${waiter.type}|${object.type}`,
+      evidence: [...finding.evidence, when],
+    }),
+  );
 }
 
-function onNodes(view: View, isLive: (object: KubeObject) => boolean): Lead[] {
+function onNodes(view: View, isLive: (object: KubeObject) => boolean): SuspectGroup[] {
   return view
     .bodies(Types.node)
     .items.filter((node) => conditionOf(node, 'Ready')?.status !== 'True')
@@ -193,6 +206,6 @@ function onNodes(view: View, isLive: (object: KubeObject) => boolean): Lead[] {
       objects: view
         .bodies(Types.pod, undefined, `spec.nodeName=${name}`)
         .items.filter((pod) => pod.body?.pod?.node === name && awaitsKubelet(pod) && isLive(pod)),
-      examine: (later, object) => foresee('pod', { view: later, object, sampled: false }),
+      examine: (later, object) => predictFindings('pod', { view: later, object, sampled: false }),
     }));
 }

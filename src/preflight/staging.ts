@@ -1,5 +1,5 @@
 import { reachable } from '../model/traversal.ts';
-import { cascadeOf, deleting, type Propagation } from '../safety/cascade.ts';
+import { cascadeOf, deleteStarts, type Propagation } from '../safety/cascade.ts';
 import { isCustomType } from '../snapshot/names.ts';
 import { compareRefs } from '../snapshot/object-index.ts';
 import { ownersOf } from '../snapshot/ownership.ts';
@@ -7,12 +7,12 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { cascadeWithPruning, hasOperatorFinalizer } from './cleanup.ts';
-import type { Threat } from './hazard.ts';
-import { grantsRights, isContainer, isFront, latenessOf, layersOf } from './layers.ts';
-import { lineOf, managersOf } from './managers.ts';
+import type { ObjectHazard } from './hazard.ts';
+import { deletionRank, isNamespaceOrCrd, isRbacObject, isWebhookOrApiService, layersOf } from './layers.ts';
+import { recreatorsOf, withAllOwners } from './managers.ts';
 import type { Stage } from './order.ts';
 import { precedenceAmong } from './precedence.ts';
-import { namersAmong, storageUsersOf } from './users.ts';
+import { referrersAmong, storageUsersOf } from './users.ts';
 
 export interface Staging {
   early: Stage[];
@@ -32,41 +32,44 @@ export interface Staging {
 export function stagesFor(
   view: View,
   own: Stage,
-  threats: Threat[],
+  hazards: ObjectHazard[],
   propagation: Propagation,
   pinned: KubeObject[],
 ): Staging {
-  const threatened = threats.flatMap(({ first }) => first ?? []);
-  const going = cascadeOf(view, deleting([...own.objects, ...threatened], own.propagation)).deletions;
-  const direct = [...going].flatMap(([object, deletion]) => (deletion.direct ? object : []));
+  const atRisk = hazards.flatMap(({ first }) => first ?? []);
+  const deleted = cascadeOf(view, deleteStarts([...own.objects, ...atRisk], own.propagation)).deletions;
+  const direct = [...deleted].flatMap(([object, deletion]) => (deletion.direct ? object : []));
   // Other objects need their Namespace and CRD, and the user may need the RBAC objects for the next stage. So move
   // these forward only if their own controller is at risk.
-  const held = direct.filter(
-    (each) => hasOperatorFinalizer(each) && !isContainer(each) && !grantsRights(each),
+  const withFinalizer = direct.filter(
+    (each) => hasOperatorFinalizer(each) && !isNamespaceOrCrd(each) && !isRbacObject(each),
   );
-  const firsts = [...new Set([...threatened, ...held])];
-  const fronts = direct.filter(isFront);
+  const firsts = [...new Set([...atRisk, ...withFinalizer])];
+  const frontends = direct.filter(isWebhookOrApiService);
   // kubectl cannot name an instance after its CRD is deleted. Deleting the CRD deletes it, but orphans nothing.
   const crds = new Set(
     [...own.objects, ...firsts].flatMap(({ type, name }) => (type === Types.crd ? name : [])),
   );
   const orphaning = own.objects.filter(({ type }) => propagation === 'orphan' && crds.has(type));
-  const namersOf = namersAmong(view, firsts);
+  const referrersOf = referrersAmong(view, firsts);
   const isUsedBy = (used: KubeObject, user: KubeObject): boolean =>
-    namersOf(used).includes(user) || Object.values(user.labels ?? {}).includes(used.name);
+    referrersOf(used).includes(user) || Object.values(user.labels ?? {}).includes(used.name);
   // An operator deletes its own dependents, whatever they name. An object's cleanup may need what it names in return.
-  const strangersTo = (object: KubeObject): KubeObject[] =>
-    (hasOperatorFinalizer(object) || isCustomType(object.type) ? namersOf(object) : []).filter(
-      (each) => !lineOf(view, each).has(object) && (hasOperatorFinalizer(each) || !isUsedBy(each, object)),
+  const unrelatedReferrers = (object: KubeObject): KubeObject[] =>
+    (hasOperatorFinalizer(object) || isCustomType(object.type) ? referrersOf(object) : []).filter(
+      (each) =>
+        !withAllOwners(view, each).has(object) && (hasOperatorFinalizer(each) || !isUsedBy(each, object)),
     );
-  const members = reachable([...firsts, ...fronts, ...orphaning], (object) =>
-    isFront(object)
+  const members = reachable([...firsts, ...frontends, ...orphaning], (object) =>
+    isWebhookOrApiService(object)
       ? []
       : [
-          ...[...managersOf(view, object), ...strangersTo(object)].filter(
-            (each) => going.has(each) && latenessOf(each) === 0,
+          ...[...recreatorsOf(view, object), ...unrelatedReferrers(object)].filter(
+            (each) => deleted.has(each) && deletionRank(each) === 0,
           ),
-          ...(storageUsersOf(view, object) ?? []).filter((each) => going.has(each) || each.deletionTimestamp),
+          ...(storageUsersOf(view, object) ?? []).filter(
+            (each) => deleted.has(each) || each.deletionTimestamp,
+          ),
         ],
   );
 
@@ -74,7 +77,13 @@ export function stagesFor(
     for (const each of cascadeWithPruning(view, [...members], propagation).leadingTo(pinned))
       members.delete(each);
 
-  const before = precedenceAmong(view, { members, held, threats, propagation, usersOf: namersOf });
+  const before = precedenceAmong(view, {
+    members,
+    withFinalizer,
+    hazards,
+    propagation,
+    usersOf: referrersOf,
+  });
   const early = layersOf([...members].sort(compareRefs), before);
 
   const stageOf = new Map(early.flatMap((objects, index) => objects.map((object) => [object, index])));
@@ -93,17 +102,17 @@ export function stagesFor(
         `${name} would be deleted while ${view.label(user)} still uses it. Move or delete whatever uses that storage first.`,
         true,
       );
-    const stays = (each: KubeObject): boolean => !going.has(each) && !each.deletionTimestamp;
-    const owner = ownersOf(view, object).find(stays);
+    const remains = (each: KubeObject): boolean => !deleted.has(each) && !each.deletionTimestamp;
+    const owner = ownersOf(view, object).find(remains);
     if (owner)
       return flaw(
         `${view.label(owner)} is not being deleted, and may recreate ${name}. If you do not need this owner, add it to the delete.`,
         true,
       );
-    const namer = hasOperatorFinalizer(object) ? strangersTo(object).find(stays) : undefined;
-    return namer
+    const referrer = hasOperatorFinalizer(object) ? unrelatedReferrers(object).find(remains) : undefined;
+    return referrer
       ? flaw(
-          `${name} may be blocked while ${view.label(namer)}, which is not being deleted, refers to it. If you do not need that ${view.nameOf(namer).kind}, add it to the delete. Otherwise delete ${name} yourself, check that it finishes deleting, and rerun preflight.`,
+          `${name} may be blocked while ${view.label(referrer)}, which is not being deleted, refers to it. If you do not need that ${view.nameOf(referrer).kind}, add it to the delete. Otherwise delete ${name} yourself, check that it finishes deleting, and rerun preflight.`,
           false,
         )
       : [];
@@ -112,7 +121,7 @@ export function stagesFor(
   const started = early
     .slice(1)
     .flat()
-    .filter((object) => before(object).length === 0 && latenessOf(object) === 0);
+    .filter((object) => before(object).length === 0 && deletionRank(object) === 0);
   return {
     early: early.map((objects, index) => ({ objects, started: index === 0 ? started : [], propagation })),
     rest: { ...own, objects: own.objects.filter((object) => !members.has(object) && !crds.has(object.type)) },

@@ -4,7 +4,7 @@ import type { ObjectRef } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { groupOf, typeKey } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { keptAmong, saysKeep } from './kept.ts';
+import { isKeepPolicy, keptAmong } from './kept.ts';
 
 export interface Manifest {
   apiVersion: string;
@@ -16,7 +16,7 @@ export interface Manifest {
 }
 
 /** The objects that a delete names, as found in one scan. */
-export interface Found {
+export interface FoundTargets {
   roots: KubeObject[];
   /** Every named object, including absent ones, except those of a type that the cluster does not serve. */
   named: ObjectRef[];
@@ -25,7 +25,7 @@ export interface Found {
   kept?: KubeObject[];
 }
 
-export function findTargets(view: View, scope: Scope): Found {
+export function findTargets(view: View, scope: Scope): FoundTargets {
   const named = resolveTargets(scope, view.snapshot.types).map(({ type, namespace, name = '' }) => ({
     type,
     namespace,
@@ -38,7 +38,7 @@ export function findTargets(view: View, scope: Scope): Found {
   return { roots: [...new Set(matches.flat())], named, absent };
 }
 
-export function findManifests(view: View, manifests: Manifest[], defaultNamespace: string): Found {
+export function findManifests(view: View, manifests: Manifest[], defaultNamespace: string): FoundTargets {
   const [named, absent]: [ObjectRef[], ObjectName[]] = [[], []];
   const [present, marked] = [new Set<KubeObject>(), new Set<KubeObject>()];
   for (const { apiVersion, kind, name, namespace: stated, resourcePolicy } of manifests) {
@@ -49,7 +49,7 @@ export function findManifests(view: View, manifests: Manifest[], defaultNamespac
     if (ref) named.push(ref);
     if (object) present.add(object);
     else absent.push({ kind, namespace, name });
-    if (object && saysKeep(resourcePolicy)) marked.add(object);
+    if (object && isKeepPolicy(resourcePolicy)) marked.add(object);
   }
   const kept = new Set([...marked, ...keptAmong(view, [...present])]);
   return { roots: [...present].filter((root) => !kept.has(root)), named, absent, kept: [...kept] };

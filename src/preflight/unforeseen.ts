@@ -1,6 +1,6 @@
 // Doubts that no scan can resolve. They apply to a delete as a whole, so orders and audits do not include them.
 import { reachable } from '../model/traversal.ts';
-import { cascadeOf, deleting } from '../safety/cascade.ts';
+import { cascadeOf, deleteStarts } from '../safety/cascade.ts';
 import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import { compareRefs } from '../snapshot/object-index.ts';
 import { ownersOf } from '../snapshot/ownership.ts';
@@ -9,15 +9,19 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
 import { count } from '../text/phrases.ts';
-import { type Hazard, named, type Threat } from './hazard.ts';
-import { goesBefore } from './lineage.ts';
+import { type Hazard, nameWithId, type ObjectHazard } from './hazard.ts';
+import { isDeletedBefore } from './lineage.ts';
 import type { Stage } from './order.ts';
 
 const DOUBT = { confidence: 'possible', deleteFirst: [], remedies: [] } satisfies Partial<Hazard>;
 
 /** Reports the cleanups that would run while other objects are deleted, except those that already have a hazard. */
-export function unforeseenCleanups(view: View, { objects, propagation }: Stage, sure: Threat[]): Hazard[] {
-  const cascade = cascadeOf(view, deleting(objects, propagation));
+export function unforeseenCleanups(
+  view: View,
+  { objects, propagation }: Stage,
+  sure: ObjectHazard[],
+): Hazard[] {
+  const cascade = cascadeOf(view, deleteStarts(objects, propagation));
   const going = [...cascade.deletions].flatMap(([object, { direct }]) => (direct ? object : []));
   const told = new Set(sure.map(({ object }) => object));
   const companionOf = (object: KubeObject): KubeObject | undefined => {
@@ -25,7 +29,7 @@ export function unforeseenCleanups(view: View, { objects, propagation }: Stage, 
     if (home && cascade.deletions.get(home)?.direct) return home;
     // A dependent is deleted after its owner in any order.
     const line = reachable([object], (each) => ownersOf(view, each));
-    return going.find((other) => !line.has(other) && !goesBefore(cascade, object, other));
+    return going.find((other) => !line.has(other) && !isDeletedBefore(cascade, object, other));
   };
   const exposed = going
     .filter((object) => operatorFinalizersOf(object).length > 0 && !told.has(object))
@@ -53,7 +57,7 @@ export function unforeseenCleanups(view: View, { objects, propagation }: Stage, 
           source: 'the delete',
         },
       ],
-      objects: exposed.map((each) => named(view, each.object)),
+      objects: exposed.map((each) => nameWithId(view, each.object)),
     },
   ];
 }

@@ -3,7 +3,7 @@ import { releaseNotFound } from '../diagnosis/release.ts';
 import { type Command, invoke } from '../model/command.ts';
 import { UserError } from '../model/errors.ts';
 import type { Propagation } from '../safety/cascade.ts';
-import { cascadeOf, deleting } from '../safety/cascade.ts';
+import { cascadeOf, deleteStarts } from '../safety/cascade.ts';
 import { recordsOf } from '../snapshot/managed-by.ts';
 import type { Named } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -34,7 +34,7 @@ export interface Uninstall {
   /** True if a Secret or ConfigMap records the release. If none does, it may still be installed with SQL storage. */
   recorded: boolean;
   /** True if the release has no such record, and all its roots are already terminating. */
-  isSpent: boolean;
+  isUninstalled: boolean;
 }
 
 export function uninstallCommand({ name, namespace }: Named, propagation: Propagation): Command {
@@ -59,28 +59,28 @@ export function releaseContentOf(
   propagation: Propagation,
 ): Uninstall {
   const members = membersOf(view, release, installed);
-  const roots = members.flatMap(({ object, spared, doubt }) => (spared || doubt ? [] : object));
-  const cascade = cascadeOf(view, deleting(roots, propagation));
-  const goes = ({ object }: { object: KubeObject }): boolean => cascade.deletions.has(object);
+  const roots = members.flatMap(({ object, keptByChart, doubt }) => (keptByChart || doubt ? [] : object));
+  const cascade = cascadeOf(view, deleteStarts(roots, propagation));
+  const isDeleted = ({ object }: { object: KubeObject }): boolean => cascade.deletions.has(object);
   const recorded = recordsOf(view, release).length > 0;
   return {
     release,
     command: uninstallCommand(release, propagation),
     roots,
-    kept: members.flatMap((each) => (each.spared && !goes(each) ? each.object : [])),
+    kept: members.flatMap((each) => (each.keptByChart && !isDeleted(each) ? each.object : [])),
     notKept: members
-      .filter((each) => hasKeepPolicy(each.object) && goes(each))
-      .map(({ object, keptBy, spared }) => ({
+      .filter((each) => hasKeepPolicy(each.object) && isDeleted(each))
+      .map(({ object, keptBy, keptByChart }) => ({
         object,
-        reason: spared
+        reason: keptByChart
           ? describeDeletion(view, cascade, object)
           : `${view.label(object)} got the annotation from ${listOf(keptBy)}, and Helm obeys only the one in the chart.`,
       })),
-    uncertain: members.flatMap(({ object, spared, doubt }) =>
-      doubt && !spared && !goes({ object }) ? { object, reason: doubt } : [],
+    uncertain: members.flatMap(({ object, keptByChart, doubt }) =>
+      doubt && !keptByChart && !isDeleted({ object }) ? { object, reason: doubt } : [],
     ),
     recorded,
-    isSpent: !recorded && roots.every(({ deletionTimestamp }) => deletionTimestamp),
+    isUninstalled: !recorded && roots.every(({ deletionTimestamp }) => deletionTimestamp),
   };
 }
 
@@ -92,8 +92,8 @@ export function uninstallOf(
   propagation: Propagation,
 ): Uninstall {
   const uninstall = releaseContentOf(view, release, installed, propagation);
-  const { isSpent, roots, kept, uncertain } = uninstall;
-  if (!isSpent || uncertain.some(({ object }) => !object.deletionTimestamp)) return uninstall;
+  const { isUninstalled, roots, kept, uncertain } = uninstall;
+  if (!isUninstalled || uncertain.some(({ object }) => !object.deletionTimestamp)) return uninstall;
   const left = roots.length + kept.length + uncertain.length;
   if (left === 0) throw releaseNotFound(view, release);
   throw new UserError(

@@ -1,5 +1,5 @@
 // Finds the objects that may block another object's deletion for as long as they exist.
-import { namersOf } from '../graph/links.ts';
+import { objectsContainingName } from '../graph/links.ts';
 import { claimOf, volumeOf } from '../safety/disks.ts';
 import { readBodies } from '../snapshot/bodies.ts';
 import { Finalizers, finalizersOf } from '../snapshot/finalizers.ts';
@@ -14,14 +14,14 @@ import type { View } from '../snapshot/view.ts';
  * VolumeAttachment for its pod, and deleting the VolumeAttachment detaches the disk.
  */
 export function storageUsersOf(view: View, object: KubeObject): KubeObject[] | undefined {
-  const holding = (held: KubeObject, finalizers: string[]): KubeObject[] =>
-    finalizers.flatMap((name) => storageWaits(view, held, name) ?? []).map(({ on }) => on);
+  const blockersOf = (blocked: KubeObject, finalizers: string[]): KubeObject[] =>
+    finalizers.flatMap((name) => storageWaits(view, blocked, name) ?? []).map(({ on }) => on);
   if (object.type === Types.volumeSnapshotContent) {
     const snapshot = claimOf(object);
     return object.body && [snapshot && view.objects.get(snapshot)].flatMap((each) => each ?? []);
   }
   if (object.type !== Types.volume && object.type !== Types.attachment)
-    return holding(object, finalizersOf(object));
+    return blockersOf(object, finalizersOf(object));
   const volume = volumeOf(view, object);
   const claim = volume && claimOf(volume);
   if (!volume?.body) return undefined;
@@ -30,7 +30,7 @@ export function storageUsersOf(view: View, object: KubeObject): KubeObject[] | u
     [Types.claim, Types.pod].some((type) => view.bodies(type, claim.namespace).coverage === 'none')
   )
     return undefined;
-  if (volume === object) return holding(volume, [Finalizers.volume, ...finalizersOf(volume)]);
+  if (volume === object) return blockersOf(volume, [Finalizers.volume, ...finalizersOf(volume)]);
   return claim ? usersOf(view, claim) : [];
 }
 
@@ -38,18 +38,20 @@ export function storageUsersOf(view: View, object: KubeObject): KubeObject[] | u
  * Returns a function that finds the objects that name a given object in any field. It searches `known`, and other
  * objects of the same API groups. A PV names its PVC, but does not count as using it.
  */
-export function namersAmong(view: View, known: KubeObject[]): (object: KubeObject) => KubeObject[] {
+export function referrersAmong(view: View, known: KubeObject[]): (object: KubeObject) => KubeObject[] {
   const groupOf = ({ type }: KubeObject): string => splitTypeKey(type).group;
-  const homes = new Set(known.map((each) => `${groupOf(each)}|${each.namespace}`));
-  const kin = view.objects.select(
+  const groupScopes = new Set(known.map((each) => `${groupOf(each)}|${each.namespace}`));
+  const related = view.objects.select(
     undefined,
     undefined,
     (each) =>
       isCustomType(each.type) &&
-      [each.namespace, undefined].some((home) => homes.has(`${groupOf(each)}|${home}`)),
+      [each.namespace, undefined].some((namespace) => groupScopes.has(`${groupOf(each)}|${namespace}`)),
   );
-  readBodies(view, kin);
-  const among = new Set([...known, ...kin]);
+  readBodies(view, related);
+  const among = new Set([...known, ...related]);
   return (object) =>
-    namersOf(view, object).filter((from) => among.has(from) && !storageUsersOf(view, from)?.includes(object));
+    objectsContainingName(view, object).filter(
+      (from) => among.has(from) && !storageUsersOf(view, from)?.includes(object),
+    );
 }

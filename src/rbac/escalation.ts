@@ -21,7 +21,7 @@ const NEVER_DELETED = [
   'volumesnapshotcontents',
 ];
 const ADMISSION = 'admissionregistration.k8s.io';
-const SCRATCH: string[] = ['configmaps', Types.event, 'events.events.k8s.io'];
+const WRITABLE_TYPES: string[] = ['configmaps', Types.event, 'events.events.k8s.io'];
 
 /** Returns the resourceName that a rule for this access can be limited to, if any. */
 export function nameInRule({ verb, name }: Access): string | undefined {
@@ -29,7 +29,7 @@ export function nameInRule({ verb, name }: Access): string | undefined {
 }
 
 /** Returns true if the grant must be cluster-wide, because a terminating namespace accepts no new RoleBinding. */
-export function isWidened(view: View, { namespace }: Access): boolean {
+export function needsClusterWideGrant(view: View, { namespace }: Access): boolean {
   return !!namespace && !!view.objects.get({ type: Types.namespace, name: namespace })?.deletionTimestamp;
 }
 
@@ -61,7 +61,13 @@ export function whyNotGranted(view: View, stuck: KubeObject, access: Access): st
   const [, resource, subresource = ''] = /^([a-z0-9-]+)(?:\/([a-z]+))?$/.exec(access.resource) ?? [];
   const type = resource && typeKey({ resource, group: access.group });
   if (!type || !view.type(type)) return 'the resource type is unknown';
-  const rule = { ...access, type, subresource, name: nameInRule(access), widened: isWidened(view, access) };
+  const rule = {
+    ...access,
+    type,
+    subresource,
+    name: nameInRule(access),
+    widened: needsClusterWideGrant(view, access),
+  };
   if (updatesItself(stuck, rule)) return whyNotWidened(view, stuck, rule);
   if (subresource) return `the permission is for the ${subresource} subresource`;
   if (isRead(rule)) return whyNotRead(view, stuck, rule);
@@ -88,12 +94,12 @@ function whyNotWidened(view: View, stuck: KubeObject, { widened, group, type }: 
   if (!widened || !isBuiltInGroup(group)) return undefined;
   if (view.coverage(type) !== 'whole')
     return 'the permission would apply in namespaces that could not be read';
-  const [namesake] = view.objects.select(
+  const [sameNamed] = view.objects.select(
     type,
     undefined,
     ({ name, namespace }) => name === stuck.name && namespace !== stuck.namespace,
   );
-  return namesake && `the permission would also apply to ${view.label(namesake)}`;
+  return sameNamed && `the permission would also apply to ${view.label(sameNamed)}`;
 }
 
 function whyNotRead(view: View, stuck: KubeObject, rule: Rule): string | undefined {
@@ -125,7 +131,8 @@ function whyNotDeleted(view: View, stuck: KubeObject, rule: Rule): string | unde
 
 function whyNotWritten(stuck: KubeObject, { verb, type, namespace }: Rule): string | undefined {
   if (!['create', ...UPDATES].includes(verb)) return `${verb} is never granted automatically`;
-  if (!SCRATCH.includes(type)) return 'only writes to the stuck object, ConfigMaps and Events are granted';
+  if (!WRITABLE_TYPES.includes(type))
+    return 'only writes to the stuck object, ConfigMaps and Events are granted';
   return namespace && namespace === stuck.namespace
     ? undefined
     : "the permission allows writes outside the object's namespace";

@@ -6,7 +6,7 @@ import { canKeep, DISK_LEGEND, diskName, disksVerdict } from './disks.ts';
 import { ignoredSentences, verdict } from './overview.ts';
 import { indented, type Style } from './style.ts';
 
-const MOST_WAITS = 5;
+const MAX_WAITS = 5;
 
 /** Prints the deletions that are not stuck, with similar ones in one line. */
 export function progressLines({ objects, source, scope }: Report, style: Style): string[] {
@@ -25,12 +25,12 @@ export function progressLines({ objects, source, scope }: Report, style: Style):
       ({ kind, waitsFor, waited }) => `${kind}|${waited < 0 || waitsFor}`,
     ).values(),
   ];
-  const items = groups.slice(0, MOST_WAITS).flatMap(([first, ...rest]) => {
+  const items = groups.slice(0, MAX_WAITS).flatMap(([first, ...rest]) => {
     if (!first) return [];
     const names = `${label(first)}${rest.length > 0 ? ` and ${count(rest.length, 'more', 'more')}` : ''}`;
     return `${names}${first.waited >= 0 ? `, for ${age(first.waited)}` : ''}: waiting for ${first.waitsFor}.`;
   });
-  const omitted = groups.slice(MOST_WAITS).flat().length;
+  const omitted = groups.slice(MAX_WAITS).flat().length;
   return [
     'Still being deleted, and not yet stuck:',
     ...[

@@ -10,7 +10,7 @@ import { sectionLines } from './section.ts';
 import { coloured, paragraphs, type Style } from './style.ts';
 
 /** The overview has to fit the last screen. */
-const MOST_ROWS = 12;
+const MAX_ROWS = 12;
 
 export function auditText(audit: Audit, style: Style): string {
   const { chalk } = style;
@@ -63,10 +63,10 @@ function overview(hazards: Hazard[], style: Style): string[] {
   return [
     style.chalk.dim(row('#', 'CAUSE', 'OBJECTS', 'SUBJECT')),
     ...hazards
-      .slice(0, MOST_ROWS)
+      .slice(0, MAX_ROWS)
       .map(({ code, objects, subject }, index) =>
         row(`${index + 1}`, code, `${objects.length}`, label(subject)),
       ),
-    ...(hazards.length > MOST_ROWS ? [`   and ${hazards.length - MOST_ROWS} more, above`] : []),
+    ...(hazards.length > MAX_ROWS ? [`   and ${hazards.length - MAX_ROWS} more, above`] : []),
   ];
 }

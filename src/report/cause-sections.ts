@@ -16,9 +16,9 @@ import { age, count, label, listOf } from '../text/phrases.ts';
 import { deletedAt } from './headline.ts';
 import { firstOf, type Item, type Section, section } from './section.ts';
 
-const MOST_MANAGERS = 3;
-const MOST_OBJECTS = 20;
-const MOST_COMMANDS = 3;
+const MAX_MANAGERS = 3;
+const MAX_OBJECTS = 20;
+const MAX_COMMANDS = 3;
 
 export const causeFacts = ({ confidence, blocks, key }: Cause): string =>
   `Confidence: ${confidence}. Blocks ${count(blocks.length, 'object')}. Key: ${key}.`;
@@ -32,18 +32,18 @@ export function fullSectionsIn({ objects, source }: Report): (cause: Cause) => S
     return `${label(object)}${Number.isNaN(waited) ? '' : `, Terminating for ${age(waited)}`}`;
   };
   return (cause) => [
-    section('Blocks', firstOf(lookUp(cause.holds).map(describe), MOST_OBJECTS)),
+    section('Blocks', firstOf(lookUp(cause.holds).map(describe), MAX_OBJECTS)),
     section('Finalizers', cause.finalizers),
     ...causeSections(cause, lookUp(cause.blocks)),
   ];
 }
 
-/** Returns a cause's sections. With `mostFacts`, returns only the deciding evidence and the main fixes. */
-export function causeSections(cause: Cause, chain: ReportObject[], mostFacts?: number): Section[] {
-  const isShort = mostFacts !== undefined;
+/** Returns a cause's sections. With `maxFacts`, returns only the deciding evidence and the main fixes. */
+export function causeSections(cause: Cause, chain: ReportObject[], maxFacts?: number): Section[] {
+  const isShort = maxFacts !== undefined;
   return [
     section('Managed by', managerTexts(cause, chain)),
-    evidenceSection(isShort ? decidingEvidence(cause.evidence, mostFacts) : cause.evidence),
+    evidenceSection(isShort ? decidingEvidence(cause.evidence, maxFacts) : cause.evidence),
     section('Ruled out', isShort ? [] : cause.ruledOut),
     ...fixSections(cause.remedies, isShort),
   ];
@@ -57,7 +57,7 @@ function managerTexts(cause: Cause, objects: ReportObject[]): string[] {
   const texts = [...groupBy(managed, ({ manager }) => manager)].map(
     ([manager, alike]) => `${manager}: ${listOf([...new Set(alike.map(({ name }) => name))], 2)}`,
   );
-  return firstOf(texts, MOST_MANAGERS);
+  return firstOf(texts, MAX_MANAGERS);
 }
 
 /** A quotation is followed by its source. Other evidence names its source in its own text. */
@@ -96,7 +96,7 @@ function fixItem({ summary, risk, loses, command, message, automatic }: Remedy, 
   const lines = command?.lines ?? [];
   // `unblock` applies an automatic fix, so its command is only worth the space if it is a single plain one.
   const isHidden = isShort && !!command && (isJsonPatch(command) || (automatic && lines.length > 1));
-  const shown = isHidden ? [] : lines.slice(0, isShort ? MOST_COMMANDS : undefined);
+  const shown = isHidden ? [] : lines.slice(0, isShort ? MAX_COMMANDS : undefined);
   const omitted = automatic ? 0 : lines.length - shown.length;
   return {
     text: risk === 'repair' && !automatic ? summary : `${summary} [${risk}]`,

@@ -7,7 +7,7 @@ import type { ChainRow } from './chain.ts';
 import { sectionLines } from './section.ts';
 import { indented, MARGIN, type Style } from './style.ts';
 
-const MOST_ROWS = 12;
+const MAX_ROWS = 12;
 
 interface Shown {
   cause: Cause;
@@ -16,19 +16,19 @@ interface Shown {
   waited: string;
   chain: ChainRow[];
   /** The most evidence to show; undefined to show every detail. */
-  mostFacts?: number;
+  maxFacts?: number;
 }
 
 /** Prints one cause for a terminal: its title, its summary, its chain as a tree, and its sections. */
-export function causeLines({ cause, number, waited, chain, mostFacts }: Shown, style: Style): string[] {
+export function causeLines({ cause, number, waited, chain, maxFacts }: Shown, style: Style): string[] {
   const { chalk, width } = style;
   const isUnproven = cause.confidence === 'possible' && !traitsOf(cause).unexplained;
   const title = `${number ? `${number}. ` : ''}${isUnproven ? 'Possible cause: ' : ''}${causeNamed(cause.code)?.title}`;
   const tag = `${cause.code}, ${cause.confidence}, ${waited}`;
   const gap = width - title.length - tag.length;
   const rows =
-    chain.length > MOST_ROWS
-      ? [...chain.slice(0, MOST_ROWS / 2), undefined, ...chain.slice(-MOST_ROWS / 2)]
+    chain.length > MAX_ROWS
+      ? [...chain.slice(0, MAX_ROWS / 2), undefined, ...chain.slice(-MAX_ROWS / 2)]
       : chain;
   const objects = chain.flatMap((row) => row.objects);
   return [
@@ -41,10 +41,10 @@ export function causeLines({ cause, number, waited, chain, mostFacts }: Shown, s
     ...indented(style, cause.summary),
     '',
     ...rows.flatMap((row) =>
-      row ? rowLines(row, cause, style) : `   ... ${chain.length - MOST_ROWS} more levels`,
+      row ? rowLines(row, cause, style) : `   ... ${chain.length - MAX_ROWS} more levels`,
     ),
     '',
-    ...sectionLines(causeSections(cause, objects, mostFacts), style),
+    ...sectionLines(causeSections(cause, objects, maxFacts), style),
   ];
 }
 

@@ -1,4 +1,4 @@
-import type { Command, Line } from '../model/command.ts';
+import type { Command, ShellLine } from '../model/command.ts';
 import { shellWords } from '../text/command.ts';
 import { printable } from '../text/terminal.ts';
 import { MARGIN, type Style } from './style.ts';
@@ -37,7 +37,7 @@ export function labelledCommand(style: Style, label: string, { lines }: Command)
 }
 
 /** A flag that is too long for a line of its own is separated from its value. */
-function wordsOf(style: Style, line: Line): string[] {
+function wordsOf(style: Style, line: ShellLine): string[] {
   const room = style.width - MARGIN - CONTINUATION_COLUMNS;
   return shellWords(line, style).flatMap(
     (word) => (word.length > room && /^(--[\w-]+)=(.+)$/.exec(word)?.slice(1)) || word,

@@ -5,8 +5,8 @@ import { count, listOf } from '../text/phrases.ts';
 import { firstOf, section, sectionLines } from './section.ts';
 import type { Style } from './style.ts';
 
-const MOST_GAPS = 6;
-const MOST_PERMISSIONS = 6;
+const MAX_GAPS = 6;
+const MAX_PERMISSIONS = 6;
 /** The types whose stuck objects are most often overlooked, which are named first as examples. */
 const OFTEN_STUCK: string[] = ['secrets', Types.namespace, Types.volume, Types.crd];
 const CONTROLLER_TYPES = [
@@ -36,7 +36,7 @@ export function coverageLines(report: Report, style: Style): string[] {
   );
   const sections = [
     section('Forbidden', [unlistedText(report, typesNeeding('list', needs))]),
-    section('Not read', firstOf(failures, MOST_GAPS)),
+    section('Not read', firstOf(failures, MAX_GAPS)),
     section('Ask for', helpfulPermissions(report, needs)),
   ];
   return [style.chalk.bold.yellow('Not everything could be read'), ...sectionLines(sections, style)];
@@ -77,7 +77,7 @@ function helpfulPermissions({ causes, objects }: Report, needs: Set<string>): (s
   };
   const among = (...permissions: string[]): string[] => permissions.filter((each) => needs.has(each));
   const on = (verb: string, types = typesNeeding(verb, needs)): string[] =>
-    types.length > 0 ? [`${verb} ${listOf(types.map(short), MOST_PERMISSIONS)}`] : [];
+    types.length > 0 ? [`${verb} ${listOf(types.map(short), MAX_PERMISSIONS)}`] : [];
   const unread = typesNeeding('get', needs).filter(
     (type) => type !== 'pods/log' && !needs.has(`list ${type}`),
   );

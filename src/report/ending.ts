@@ -2,8 +2,8 @@
 
 import { groupBy } from '../model/group-by.ts';
 import type { Cause } from '../model/report.ts';
-import { changesIn } from '../plan/account.ts';
-import { diagnosisLeft, type Outcome } from '../plan/outcome.ts';
+import { type Outcome, remainingDiagnosis } from '../plan/outcome.ts';
+import { changesIn } from '../plan/run-summary.ts';
 import { count, label, listOf } from '../text/phrases.ts';
 import { wrap } from '../text/terminal.ts';
 import { causeSections } from './cause-sections.ts';
@@ -17,28 +17,28 @@ import { coloured, indented, MARGIN, SCREEN_HEIGHT, type Style } from './style.t
 import { tableWithin } from './table.ts';
 
 /** Above this many causes without a step, each gets a line or two and no instructions. */
-const MOST_IN_FULL = 3;
-const MOST_FACTS = 3;
+const MAX_IN_FULL = 3;
+const MAX_FACTS = 3;
 /** A run with more steps and manual causes than this ends on their counts. */
 const FEW = 5;
-const LEAST_TABLE_LINES = 3;
+const MIN_TABLE_LINES = 3;
 
 /** Prints the refusals, and the causes that have no automatic step, with their manual fixes. */
 export function instructionsText(outcome: Outcome, style: Style): string {
   const { manual, refused, command } = outcome;
   const { chalk } = style;
-  const objects = new Map(diagnosisLeft(outcome)?.objects.map((object) => [object.id, object]));
+  const objects = new Map(remainingDiagnosis(outcome)?.objects.map((object) => [object.id, object]));
   const blocked = ({ blocks }: Cause): string =>
     listOf(blocks.flatMap((id) => objects.get(id) ?? []).map(label), style.why ? Infinity : 2);
   // Nobody has run diagnose before a delete, so its evidence is new to the reader.
-  const mostFacts = style.why ? undefined : command === 'delete' ? MOST_FACTS : 0;
+  const maxFacts = style.why ? undefined : command === 'delete' ? MAX_FACTS : 0;
   const instructions =
-    style.why || manual.length <= MOST_IN_FULL
+    style.why || manual.length <= MAX_IN_FULL
       ? manual.map((cause) => [
           `${chalk.bold('No automatic step')}  ${cause.code}, ${cause.confidence}`,
           ...indented(style, cause.summary),
           ...sectionLines(
-            [section('Blocks', [blocked(cause)]), ...causeSections(cause, [], mostFacts)],
+            [section('Blocks', [blocked(cause)]), ...causeSections(cause, [], maxFacts)],
             style,
           ),
         ])
@@ -115,17 +115,14 @@ function stepCounts({ steps, manual, refused, dryRun }: Outcome): Section[] {
 
 /** Prints as many of the remaining causes as fit in `room` lines, and the command that opens the first. */
 function causesLeftLines(outcome: Outcome, room: number, style: Style, origin: string[]): string[] {
-  const left = diagnosisLeft(outcome);
+  const left = remainingDiagnosis(outcome);
   const [first] = left?.causes ?? [];
   if (!left || !first) return [];
   // diagnose does not take all of delete's arguments, and a key needs no scope.
   const scope = outcome.command === 'delete' ? { ...left.scope, arguments: [] } : left.scope;
   const open = openCause({ scope }, first.key, style, origin);
   const lines = room - open.length - 1;
-  return [
-    ...(lines >= LEAST_TABLE_LINES ? ['', ...tableWithin(left, style, lines, 'diagnose')] : []),
-    ...open,
-  ];
+  return [...(lines >= MIN_TABLE_LINES ? ['', ...tableWithin(left, style, lines, 'diagnose')] : []), ...open];
 }
 
 function adviceOf(outcome: Outcome, { why }: Style): string[] {

@@ -4,14 +4,14 @@ import { script } from '../model/command.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { DiskAtRisk } from '../model/report.ts';
 import type { StepRecord } from '../plan/outcome.ts';
-import { type Going, isWeighty } from '../plan/step.ts';
+import { type FootprintEntry, isAlwaysListed } from '../plan/step.ts';
 import { idOf } from '../snapshot/object-index.ts';
 import { Types } from '../snapshot/types.ts';
 import { count, label, listOf } from '../text/phrases.ts';
 import { countDisks, diskSentence } from './disks.ts';
 import { type Section, section } from './section.ts';
 
-const MOST_NAMED = 3;
+const MAX_NAMED = 3;
 
 const volumeId = ({ snapshot, volume = '' }: DiskAtRisk): string =>
   idOf({ type: snapshot ? Types.volumeSnapshotContent : Types.volume, name: volume });
@@ -29,27 +29,27 @@ export function footprintSections(
   const destroyed = new Map(
     disks.flatMap((disk) => (disk.retained || disk.state === 'gone' ? [] : [[volumeId(disk), disk]])),
   );
-  const isShownElsewhere = (each: Going): boolean =>
-    isWeighty(each) && !(stage && each.as === 'named')
+  const isShownElsewhere = (each: FootprintEntry): boolean =>
+    isAlwaysListed(each) && !(stage && each.as === 'named')
       ? named.has(each.id) && !destroyed.has(each.id)
       : unblocked.has(each.id) || each.as === 'named';
-  const describe = (each: Going): string => {
+  const describe = (each: FootprintEntry): string => {
     const disk = destroyed.get(each.id);
     return `${label(each)}${disk ? `, and its ${disk.snapshot ? 'snapshot' : 'disk'}${disk.handle ? ` ${disk.handle}` : ''}` : ''}`;
   };
-  const items = (objects: Going[]): string[] => {
-    const ordinary = objects.filter((each) => !isWeighty(each));
+  const items = (objects: FootprintEntry[]): string[] => {
+    const ordinary = objects.filter((each) => !isAlwaysListed(each));
     return [
-      ...objects.filter(isWeighty).map(describe),
+      ...objects.filter(isAlwaysListed).map(describe),
       ...(all ? ordinary.map(label) : countedByKind(ordinary)),
     ];
   };
-  const isNeighbour = ({ as }: Going): boolean => as === 'neighbour';
+  const isNeighbour = ({ as }: FootprintEntry): boolean => as === 'neighbour';
   // A stage of `delete` does not delete terminating objects again, so list only those that store data.
   const listed = goes
-    .filter((each) => !stage || each.live || isWeighty(each))
+    .filter((each) => !stage || each.live || isAlwaysListed(each))
     .filter((each) => each.outsideScope || !isShownElsewhere(each));
-  const commands = rebind.slice(0, all ? undefined : MOST_NAMED);
+  const commands = rebind.slice(0, all ? undefined : MAX_NAMED);
   const omitted = rebind.length - commands.length;
   return [
     section('Also deleted', [
@@ -92,8 +92,8 @@ export function destroyedSections({ goes, disks }: StepRecord): Section[] {
   ];
 }
 
-function countedByKind(objects: Going[]): string[] {
-  if (objects.length <= MOST_NAMED) return objects.map(label);
+function countedByKind(objects: FootprintEntry[]): string[] {
+  if (objects.length <= MAX_NAMED) return objects.map(label);
   const kinds = [...groupBy(objects, ({ kind }) => kind)].map(([kind, alike]) =>
     alike.length === 1 ? alike.map(label).join() : `${alike.length} ${kind}`,
   );

@@ -7,7 +7,7 @@ import { evidenceSection, fixSections } from './cause-sections.ts';
 import { firstOf, type Section, section, sectionLines } from './section.ts';
 import { indented, type Style } from './style.ts';
 
-const MOST_DOUBTS = 6;
+const MAX_DOUBTS = 6;
 const TITLES: Partial<Record<Hazard['code'], string>> = {
   'strands-objects': 'Strands',
   'outlives-backend': 'Breaks',
@@ -35,7 +35,7 @@ export function doubtSection(title: string, doubts: Hazard[]): Section {
   const texts = doubts.map(({ summary, objects }) =>
     objects.length > 0 ? `${summary} Affects ${listOf(objects.map(label), 2)}.` : summary,
   );
-  return section(title, firstOf(texts, MOST_DOUBTS));
+  return section(title, firstOf(texts, MAX_DOUBTS));
 }
 
 export const unreadSection = ({ gaps }: Report['coverage']): Section =>

@@ -1,4 +1,4 @@
-import { changesIn, type RunAccount, type StepAccount } from '../plan/account.ts';
+import { changesIn, type RunHistoryEntry, type StepSummary } from '../plan/run-summary.ts';
 import { count } from '../text/phrases.ts';
 import { commandLine } from '../text/shell.ts';
 import { printable } from '../text/terminal.ts';
@@ -7,15 +7,15 @@ import { changedSection, fileSections, leakSections, runSections } from './run-s
 import { type Section, section, sectionLines } from './section.ts';
 import { coloured, indented, paragraphs, type Style } from './style.ts';
 
-const MOST_IN_LIST = 3;
+const MAX_IN_LIST = 3;
 
 export const timeText = (time: string | undefined): string =>
   time?.replace(/^(\d{4}-\d\d-\d\d)T([\d:]{8}).*Z$/, '$1 $2 UTC') ?? 'at an unknown time';
 
-export const commandText = ({ command, scope, controllerStopped }: RunAccount): string =>
+export const commandText = ({ command, scope, controllerStopped }: RunHistoryEntry): string =>
   commandLine(command, ...scope, ...(controllerStopped ? ['--controller-stopped'] : []));
 
-function whoText({ user, login, host }: RunAccount): string {
+function whoText({ user, login, host }: RunHistoryEntry): string {
   const local = login ? `${login}@${host}` : host;
   return user && user !== login
     ? `${user}${local ? `, from ${local}` : ''}`
@@ -25,7 +25,7 @@ function whoText({ user, login, host }: RunAccount): string {
 }
 
 /** Says who ran the command, where and why, and warns if the journal is incomplete. */
-export function originSections(run: RunAccount): Section[] {
+export function originSections(run: RunHistoryEntry): Section[] {
   const { journal, context, server, reason, complete, damagedLines } = run;
   return [
     section('Who', [journal && whoText(run)]),
@@ -38,10 +38,10 @@ export function originSections(run: RunAccount): Section[] {
   ];
 }
 
-export const changedOrNothing = ({ steps }: RunAccount, most = Infinity, listedBy?: string): Section =>
+export const changedOrNothing = ({ steps }: RunHistoryEntry, most = Infinity, listedBy?: string): Section =>
   changesIn(steps).length > 0 ? changedSection(steps, most, listedBy) : section('Changed', ['Nothing.']);
 
-function headLines(run: RunAccount, style: Style): string[] {
+function headLines(run: RunHistoryEntry, style: Style): string[] {
   return [
     ...coloured(style.chalk.bold, `${run.run} ${timeText(run.startedAt)} ${commandText(run)}`, style),
     ...sectionLines(originSections(run), style),
@@ -49,11 +49,11 @@ function headLines(run: RunAccount, style: Style): string[] {
 }
 
 /** Prints the newest run last, where it stays on the screen. */
-export function historyText(runs: readonly RunAccount[], style: Style): string {
+export function historyText(runs: readonly RunHistoryEntry[], style: Style): string {
   const summaries = runs.toReversed().map((run) => {
     const whole = `\`${style.program} history ${run.run}\``;
     const sections = [
-      changedOrNothing(run, MOST_IN_LIST, whole),
+      changedOrNothing(run, MAX_IN_LIST, whole),
       ...leakSections(run.leaks, false, whole),
       ...fileSections({ backups: run.backups }),
     ];
@@ -63,7 +63,7 @@ export function historyText(runs: readonly RunAccount[], style: Style): string {
   return `${paragraphs([...summaries, [next]])}\n`;
 }
 
-function stepLines({ id, status, detail, risk, at, summary, reason }: StepAccount, style: Style): string[] {
+function stepLines({ id, status, detail, risk, at, summary, reason }: StepSummary, style: Style): string[] {
   const facts = [statusWords(status), risk, at && timeText(at)].filter(Boolean).join(', ');
   return [
     `${style.chalk.bold(`Step ${id}`)}  ${printable(facts)}`,
@@ -72,7 +72,7 @@ function stepLines({ id, status, detail, risk, at, summary, reason }: StepAccoun
   ];
 }
 
-export function runText(run: RunAccount, style: Style): string {
+export function runText(run: RunHistoryEntry, style: Style): string {
   return `${paragraphs([
     headLines(run, style),
     ...run.steps.map((step) => stepLines(step, style)),

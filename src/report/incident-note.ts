@@ -1,5 +1,10 @@
-import { accountOf, type Deletion, type RunAccount, type StepAccount } from '../plan/account.ts';
-import { diagnosisLeft, type Outcome } from '../plan/outcome.ts';
+import { type Outcome, remainingDiagnosis } from '../plan/outcome.ts';
+import {
+  type DeletionTiming,
+  type RunHistoryEntry,
+  runSummaryOf,
+  type StepSummary,
+} from '../plan/run-summary.ts';
 import { compareText } from '../snapshot/object-index.ts';
 import { NO_ROUTE, type Route } from '../text/command.ts';
 import { age, label } from '../text/phrases.ts';
@@ -14,7 +19,7 @@ import { verdictOf } from './run-verdict.ts';
 import { type Item, type Section, section, sectionMarkdown } from './section.ts';
 
 function stepItem(
-  { id, status, risk, summary, reason, loses, detail, changes }: StepAccount,
+  { id, status, risk, summary, reason, loses, detail, changes }: StepSummary,
   isDryRun: boolean,
 ): Item {
   const planned = isDryRun
@@ -26,7 +31,7 @@ function stepItem(
   };
 }
 
-const lasted = ({ seconds, gone }: Deletion): string =>
+const lasted = ({ seconds, gone }: DeletionTiming): string =>
   `${age(seconds * 1000)}, ${gone ? 'until it was seen to be deleted' : 'when it was last seen'}`;
 
 interface JustEnded {
@@ -36,7 +41,7 @@ interface JustEnded {
 }
 
 /** Prints one run as Markdown, with nothing cut. A run that has just ended knows more than its journal does. */
-export function incidentNote(run: RunAccount, justEnded?: JustEnded): string {
+export function incidentNote(run: RunHistoryEntry, justEnded?: JustEnded): string {
   const { outcome, route = NO_ROUTE, error } = justEnded ?? {};
   const isDryRun = run.ended === 'dry-run';
   const { causes = [] } = run;
@@ -96,7 +101,7 @@ export function runNote(
   const { context, server } = source;
   const about = { run, startedAt, user, reason, journal, backups, context, server };
   return incidentNote(
-    { ...about, ...accountOf(outcome), command, scope: scope.arguments, complete: true },
+    { ...about, ...runSummaryOf(outcome), command, scope: scope.arguments, complete: true },
     { outcome, route, error },
   );
 }
@@ -110,7 +115,7 @@ export function runSummaryWithin(run: EndedRun, route: Route, maxBytes: number):
     const end = kept.lastIndexOf('\n');
     return end < 0 ? '' : kept.subarray(0, end + 1) + notice;
   }
-  const left = run.outcome && diagnosisLeft(run.outcome);
+  const left = run.outcome && remainingDiagnosis(run.outcome);
   const diagnosis = left?.causes.length ? markdownWithin(left, route, maxBytes - note.length - 1) : '';
   return diagnosis ? `${note}\n${diagnosis}` : `${note}`;
 }

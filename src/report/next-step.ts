@@ -1,6 +1,6 @@
 import { invoke } from '../model/command.ts';
 import type { Report } from '../model/report.ts';
-import { exceeds, highest } from '../model/risk.ts';
+import { exceeds, highestRisk } from '../model/risk.ts';
 import { commandLines, labelledCommand } from './command-lines.ts';
 import { RESCUE_OFFER, rescueScript } from './rescue-offer.ts';
 import { coloured, type Style } from './style.ts';
@@ -45,7 +45,7 @@ function unblockStep({ causes, scope, disksAtRisk }: Report, style: Style, origi
       ? labelledCommand({ ...style, connection: [] }, 'Next:', invoke('stuckctl', 'explain', first.code))
       : [];
   // Never suggest --max-risk data-loss. The dry run lists such steps as held back.
-  const risk = highest(risks.filter((each) => !exceeds(each, 'skip-cleanup')));
+  const risk = highestRisk(risks.filter((each) => !exceeds(each, 'skip-cleanup')));
   // unblock does not take a culprit as its target, so select the culprit's causes by key.
   const selection = scope.culprits ? causes.map(({ key }) => `--cause=${key}`) : scope.arguments;
   const limit = risk === 'repair' ? [] : ['--max-risk', risk];

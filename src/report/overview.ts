@@ -32,16 +32,16 @@ export function provenance({ source, scope, coverage, objects, notes = [] }: Rep
   ].join(' ');
 }
 
-const MOST_REASONS = 10;
+const MAX_REASONS = 10;
 
 export function ignoredSentences({ objects }: Pick<Report, 'objects'>): string[] {
   const accepted = objects.filter(({ state, ignored }) => state === 'stuck' && ignored);
   const sentences = [...groupBy(accepted, ({ ignored }) => ignored)].map(
     ([reason, alike]) => `Ignored: ${listOf(alike.map(label))} ("${reason}").`,
   );
-  const more = sentences.length - MOST_REASONS;
+  const more = sentences.length - MAX_REASONS;
   return more > 0
-    ? [...sentences.slice(0, MOST_REASONS), `And ${count(more, 'more reason')}, which -o json lists.`]
+    ? [...sentences.slice(0, MAX_REASONS), `And ${count(more, 'more reason')}, which -o json lists.`]
     : sentences;
 }
 

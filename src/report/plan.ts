@@ -7,8 +7,8 @@ import { firstOf, type Section, section, sectionLines } from './section.ts';
 import { foldSteps, type ShownStep } from './similar-steps.ts';
 import { coloured, indented, MARGIN, riskTag, type Style } from './style.ts';
 
-const MOST_CHANGES = 3;
-const MOST_IDS = 12;
+const MAX_CHANGES = 3;
+const MAX_IDS = 12;
 
 /** Ends each group of lines with a blank line. */
 export const spaced = (groups: string[][]): string =>
@@ -66,7 +66,7 @@ export function effectSections(step: StepRecord, all: boolean): Section[] {
   return [
     section('Risk', [step.loses]),
     section('External', [
-      ...firstOf(externalIdTexts(externalIds), all ? Infinity : MOST_IDS, '--why'),
+      ...firstOf(externalIdTexts(externalIds), all ? Infinity : MAX_IDS, '--why'),
       !!unread &&
         `The external IDs of ${count(unread, 'object')} were not read yet. The run lists them when it ends.`,
     ]),
@@ -113,7 +113,7 @@ export function stepLines(step: StepRecord, style: Style, allChanges = false): s
         'Change',
         step.changes.map(({ description, command }) => ({ text: description, command })),
       )
-    : changeSection(step, allChanges ? Infinity : MOST_CHANGES);
+    : changeSection(step, allChanges ? Infinity : MAX_CHANGES);
   return [
     ...stepHeading(step, style),
     ...sectionLines(

@@ -12,7 +12,7 @@ const ROWS = SCREEN_HEIGHT - 1;
 /** The card is shorter after `?`, so that half of the screen still shows the details. */
 const ROWS_AFTER_DETAILS = 12;
 /** The list of destroyed disks keeps room for a count and two disks. */
-const LEAST_DISK_ROWS = 6;
+const MIN_DISK_ROWS = 6;
 
 export interface Question {
   /** Everything that the user needs to answer. With the prompt, the card fits one screen. */
@@ -46,7 +46,7 @@ function fitted(groups: string[][], rows: number, prompt: string, style: Style, 
 /** Shortens the longest groups, but `disks` only to LEAST_DISK_ROWS. If that is not enough, drops the last groups. */
 function cutTo(groups: string[][], room: number, style: Style, disks?: string[]): string[] {
   const limit = (lines: string[], most: number): number =>
-    lines === disks ? Math.max(most, LEAST_DISK_ROWS) : most;
+    lines === disks ? Math.max(most, MIN_DISK_ROWS) : most;
   const height = (most: number): number =>
     groups.reduce((sum, lines) => sum + Math.min(lines.length, limit(lines, most)), 0);
   let most = room;

@@ -2,14 +2,14 @@ import { type Command, comment, script } from '../model/command.ts';
 import type { Report } from '../model/report.ts';
 import { type Route, shellText } from '../text/command.ts';
 
-const MOST_OFFERED = 3;
+const MAX_OFFERED = 3;
 
 export const RESCUE_OFFER = 'Deleted by accident? Run this now:';
 
 export function rescueScript({ rescues = [] }: Report): Command | undefined {
-  const more = rescues.length - MOST_OFFERED;
+  const more = rescues.length - MAX_OFFERED;
   return script([
-    ...rescues.slice(0, MOST_OFFERED).map(({ command }) => command),
+    ...rescues.slice(0, MAX_OFFERED).map(({ command }) => command),
     ...(more > 0 ? [comment(`and ${more} more, which -o json lists`)] : []),
   ]);
 }

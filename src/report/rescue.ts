@@ -1,4 +1,4 @@
-import type { RescueOutcome, Result } from '../plan/rescue/task.ts';
+import type { RescueOutcome, RescueResult } from '../plan/rescue/task.ts';
 import { label } from '../text/phrases.ts';
 import { commandLines } from './command-lines.ts';
 import { changedSection, fileSections } from './run-sections.ts';
@@ -6,7 +6,7 @@ import { COMMON_VERDICTS } from './run-verdict.ts';
 import { sectionLines } from './section.ts';
 import { coloured, indented, type Style } from './style.ts';
 
-const RESULTS: Record<Result, { words: string; good: boolean }> = {
+const RESULTS: Record<RescueResult, { words: string; good: boolean }> = {
   rescued: { words: 'is rescued.', good: true },
   saved: { words: 'cannot be rescued, but its remaining contents are saved.', good: true },
   live: { words: 'is not being deleted, and needs no rescue.', good: true },
@@ -19,7 +19,7 @@ const RESULTS: Record<Result, { words: string; good: boolean }> = {
   unfinished: { words: 'is not rescued yet.', good: false },
 };
 
-export const isGood = (result: Result): boolean => RESULTS[result].good;
+export const isGood = (result: RescueResult): boolean => RESULTS[result].good;
 
 const ENDINGS: Record<RescueOutcome['ended'], string | undefined> = {
   ...COMMON_VERDICTS,

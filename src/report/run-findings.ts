@@ -1,6 +1,6 @@
 import { groupBy } from '../model/group-by.ts';
 import type { Report } from '../model/report.ts';
-import { diagnosisLeft, type Outcome } from '../plan/outcome.ts';
+import { type Outcome, remainingDiagnosis } from '../plan/outcome.ts';
 import { type Route, shellText } from '../text/command.ts';
 import { count, label, listOf } from '../text/phrases.ts';
 import { leakText, leakTitle } from './run-sections.ts';
@@ -45,7 +45,7 @@ export function findingsOf(run: EndedRun, route: Route): { diagnosis?: Report; f
   if (!outcome) return { findings: errors };
   const { dryRun, ended, remaining, leftovers = [] } = outcome;
   const severity = failed ? 'error' : 'warning';
-  const left = diagnosisLeft(outcome);
+  const left = remainingDiagnosis(outcome);
   // A dry run that has a step for every cause has passed.
   const diagnosis = left && (failed ? left : { ...left, causes: [] });
   const findings = [

@@ -3,34 +3,34 @@
 import { invoke, script } from '../model/command.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { ObjectName } from '../model/report.ts';
-import { type Account, changesIn, type Provenance, type StepAccount } from '../plan/account.ts';
-import type { Leak } from '../plan/leaks.ts';
-import { disksLeft, type Outcome } from '../plan/outcome.ts';
+import type { Orphaned } from '../plan/orphaned.ts';
+import { disksStillAtRisk, type Outcome } from '../plan/outcome.ts';
+import { changesIn, type Provenance, type RunSummary, type StepSummary } from '../plan/run-summary.ts';
 import { count, label, listOf } from '../text/phrases.ts';
 import { canKeep, diskSentence, disksVerdict } from './disks.ts';
 import { externalIdTexts } from './plan.ts';
 import { firstOf, type Section, section } from './section.ts';
 
-const MOST_NAMED = 3;
-const MOST_IDS = 20;
-const MOST_CHANGES = 20;
+const MAX_NAMED = 3;
+const MAX_IDS = 20;
+const MAX_CHANGES = 20;
 const HISTORY = '`stuckctl history last`';
 
-/** A journal has an `Account`. A run that has just ended has an `Outcome`, which knows more. */
-type RunFacts = Account & Pick<Provenance, 'journal' | 'backups'>;
+/** A journal has an `RunSummary`. A run that has just ended has an `Outcome`, which knows more. */
+type RunFacts = RunSummary & Pick<Provenance, 'journal' | 'backups'>;
 
 const names = (objects: readonly ObjectName[], all: boolean): string[] =>
-  all ? objects.map(label) : [listOf(objects.map(label), MOST_NAMED)];
+  all ? objects.map(label) : [listOf(objects.map(label), MAX_NAMED)];
 
-export const leakTitle = ({ dataLoss }: Leak): string => (dataLoss ? 'Data loss' : 'May be orphaned');
+export const leakTitle = ({ dataLoss }: Orphaned): string => (dataLoss ? 'Data loss' : 'May be orphaned');
 
-export function leakText({ objects, text, uncertain }: Leak, all = false): string {
-  const labels = listOf(objects.map(label), all ? Infinity : MOST_NAMED);
+export function leakText({ objects, text, uncertain }: Orphaned, all = false): string {
+  const labels = listOf(objects.map(label), all ? Infinity : MAX_NAMED);
   if (uncertain) return `The change to ${labels} may have been applied. If so: ${text}`;
   return objects.every((object) => text.includes(label(object))) ? text : `${labels}: ${text}`;
 }
 
-export function leakSections(leaks: readonly Leak[], all: boolean, listedBy = HISTORY): Section[] {
+export function leakSections(leaks: readonly Orphaned[], all: boolean, listedBy = HISTORY): Section[] {
   const ids = externalIdTexts(leaks.flatMap(({ externalIds }) => externalIds ?? []));
   return [
     ...[...groupBy(leaks, leakTitle)].map(([title, alike]) =>
@@ -42,15 +42,15 @@ export function leakSections(leaks: readonly Leak[], all: boolean, listedBy = HI
     ),
     section(
       'External',
-      firstOf(ids, all ? Infinity : MOST_IDS, listedBy),
+      firstOf(ids, all ? Infinity : MAX_IDS, listedBy),
       `${count(ids.length, 'ID')}, listed above.`,
     ),
   ];
 }
 
 export function changedSection(
-  steps: readonly StepAccount[],
-  most = MOST_CHANGES,
+  steps: readonly StepSummary[],
+  most = MAX_CHANGES,
   listedBy = HISTORY,
 ): Section {
   const changes = changesIn(steps);
@@ -113,7 +113,7 @@ function remainingSections({ remaining }: RunFacts, outcome: Outcome | undefined
     section(
       'Still stuck',
       [...groupBy(stuck, ({ causes }) => causes.map(({ summary }) => summary).join(' '))].map(
-        ([reason, objects]) => `${listOf(objects.map(label), all ? Infinity : MOST_NAMED)}: ${reason}`,
+        ([reason, objects]) => `${listOf(objects.map(label), all ? Infinity : MAX_NAMED)}: ${reason}`,
       ),
       `${count(stuck.length, 'object')}.`,
     ),
@@ -122,7 +122,7 @@ function remainingSections({ remaining }: RunFacts, outcome: Outcome | undefined
 }
 
 function diskSections(outcome: Outcome): Section[] {
-  const left = disksLeft(outcome);
+  const left = disksStillAtRisk(outcome);
   if (left.length === 0) return [];
   const advice = outcome.retainVolumes || !canKeep(left) ? '' : ' To keep the data, add --retain-volumes.';
   const text = `${disksVerdict(left, ' when the deletion finishes')}.${advice}`;

@@ -1,5 +1,5 @@
-import { changesIn } from '../plan/account.ts';
 import type { Outcome } from '../plan/outcome.ts';
+import { changesIn } from '../plan/run-summary.ts';
 import { count, label, listOf } from '../text/phrases.ts';
 
 const SUCCESSFUL: Outcome['ended'][] = ['cleared', 'nothing-to-do', 'dry-run', 'progressing'];

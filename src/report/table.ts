@@ -11,8 +11,8 @@ import { coloured, type Style } from './style.ts';
 const HEAD = ['KEY', 'STUCK', 'CAUSE', 'AGE', 'UNBLOCK'];
 const GAP = '  ';
 /** The narrowest STUCK column, and the fewest characters that a cut name keeps. */
-const LEAST_CELL = 20;
-const LEAST_NAME = 12;
+const MIN_CELL = 20;
+const MIN_NAME = 12;
 const BORDERS =
   'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid';
 
@@ -36,7 +36,7 @@ export function tableLines(report: Report, { chalk, width }: Style, most = Infin
     widths.slice(0, columns).reduce((left, each, at) => (at === 1 ? left : left - each - GAP.length), width);
   const least = rows.reduce(
     (most, { cause, headline }) => Math.max(most, stuckCell(cause, headline, 0).length),
-    LEAST_CELL,
+    MIN_CELL,
   );
   const columns = [5, 4].find((each) => roomBeside(each) >= least) ?? 3;
   const room = Math.max(least, roomBeside(columns));
@@ -68,7 +68,7 @@ function stuckCell({ disksAtRisk }: Cause, { top, more }: Headline, room: number
   const left = room - before.length - after.length;
   if (label(top).length <= left) return `${before}${documentText(label(top))}${after}`;
   const kind = documentText(top.shortName ?? top.kind);
-  const most = Math.max(LEAST_NAME, left - kind.length - 1);
+  const most = Math.max(MIN_NAME, left - kind.length - 1);
   const { namespace, name } = top;
   const spare = most - name.length - 1;
   const shown =

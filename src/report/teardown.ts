@@ -3,7 +3,7 @@ import type { Report } from '../model/report.ts';
 import { count } from '../text/phrases.ts';
 
 /** Limits the words of the printed commands, since each word can take a line of its own. */
-const MOST_WORDS = 120;
+const MAX_WORDS = 120;
 
 export const TEARDOWN_TITLE = 'The teardown order that would have worked';
 
@@ -22,7 +22,7 @@ export function teardownAdvice({
     let words = 0;
     const tooMany = some.findIndex((command) => {
       for (const { args } of callsOf(command)) words += 1 + args.length;
-      return words > MOST_WORDS / 2;
+      return words > MAX_WORDS / 2;
     });
     return Math.max(1, tooMany < 0 ? some.length : tooMany);
   };

@@ -16,17 +16,17 @@ import { tableWithin } from './table.ts';
 import { TEARDOWN_TITLE, teardownAdvice } from './teardown.ts';
 
 /** Without --why, at most this many causes are printed in full, and each of the rest gets a row of the table. */
-const MOST_IN_FULL = 3;
-const MOST_FACTS = 3;
-const MOST_LINES = 120;
-const MOST_ROWS_IN_LOG = 99;
-const LEAST_ROWS = 3;
+const MAX_IN_FULL = 3;
+const MAX_FACTS = 3;
+const MAX_LINES = 120;
+const MAX_ROWS_IN_LOG = 99;
+const MIN_ROWS = 3;
 
 /** `origin` has the flags, besides scope and connection, that give another command the same diagnosis. */
 export function text(report: Report, style: Style, origin: string[] = []): string {
   const { causes } = report;
   const [chainOf, headlineOf] = [chainsOf(report), headlinesOf(report)];
-  const page = (inFull: number, mostFacts?: number): string =>
+  const page = (inFull: number, maxFacts?: number): string =>
     paragraphs([
       heading(report, style),
       teardownLines(report, style),
@@ -34,7 +34,7 @@ export function text(report: Report, style: Style, origin: string[] = []): strin
         const number = causes.length > 1 ? index + 1 : undefined;
         return [
           ...causeLines(
-            { cause, number, waited: headlineOf(cause).waited, chain: chainOf(cause), mostFacts },
+            { cause, number, waited: headlineOf(cause).waited, chain: chainOf(cause), maxFacts },
             style,
           ),
           ...(style.why ? reasoningLines(cause, style) : []),
@@ -51,8 +51,8 @@ export function text(report: Report, style: Style, origin: string[] = []): strin
   // One cause gives up a fact to fit the screen, and many causes give up a cause in full to fit MOST_LINES.
   const [limit, pages] =
     causes.length > 1
-      ? [MOST_LINES, [MOST_IN_FULL, 2, 1].map((inFull) => page(inFull, MOST_FACTS))]
-      : [SCREEN_HEIGHT, [MOST_FACTS, 2].map((mostFacts) => page(1, mostFacts))];
+      ? [MAX_LINES, [MAX_IN_FULL, 2, 1].map((inFull) => page(inFull, MAX_FACTS))]
+      : [SCREEN_HEIGHT, [MAX_FACTS, 2].map((maxFacts) => page(1, maxFacts))];
   return `${pages.find((each) => each.split('\n').length <= limit) ?? pages[0]}\n`;
 }
 
@@ -104,7 +104,7 @@ function overview(report: Report, inFull: number, style: Style, origin: string[]
   // A table much taller than the terminal would push the worst causes off it. The 2 are a blank line and the prompt.
   const room =
     style.height && report.causes.length > SCREEN_HEIGHT
-      ? Math.max(LEAST_ROWS + 2, style.height - above.length - commands.length - 2)
-      : MOST_ROWS_IN_LOG;
+      ? Math.max(MIN_ROWS + 2, style.height - above.length - commands.length - 2)
+      : MAX_ROWS_IN_LOG;
   return [...above, ...tableWithin(report, style, room, '-o table'), '', ...commands];
 }

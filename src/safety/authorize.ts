@@ -15,10 +15,10 @@ import type { Effect } from './effect.ts';
 import { disksLost, type Footprint, footprint, lossesOf, mayHideMore, riskOf } from './footprint.ts';
 import { type Premises, resolve } from './reach.ts';
 
-const OLDEST_READING = 10_000;
+const MAX_SCAN_AGE_MS = 10_000;
 
 /** One scan of the cluster. The times are from this machine's clock. */
-export interface Reading {
+export interface TimedScan {
   view: View;
   premises: Premises;
   startedAt: number;
@@ -79,12 +79,12 @@ export function approvalOf(view: View, print: Footprint, risk: Risk, retaining: 
   };
 }
 
-export function isFresh({ startedAt, endedAt }: Reading, { now, notBefore }: Terms): boolean {
-  return startedAt >= notBefore && now - endedAt <= OLDEST_READING;
+export function isFresh({ startedAt, endedAt }: TimedScan, { now, notBefore }: Terms): boolean {
+  return startedAt >= notBefore && now - endedAt <= MAX_SCAN_AGE_MS;
 }
 
 /** Returns the reason why a footprint exceeds the approval, or undefined if the approval covers it. */
-export function whyBeyond(
+export function whyNotApproved(
   view: View,
   print: Footprint,
   approved: Approval,
@@ -115,7 +115,7 @@ function whyNotAllowed(view: View, effect: Effect, terms: Terms): string | undef
 
 /** Returns a Permit for the effects, or the reason to refuse them. The kernel never proposes or changes an action. */
 export function authorize(
-  fresh: Reading,
+  fresh: TimedScan,
   effects: readonly Effect[],
   approved: Approval,
   terms: Terms,
@@ -124,13 +124,13 @@ export function authorize(
   if (!isFresh(fresh, terms)) return { refused: 'The last scan of the cluster is out of date.' };
   const print = footprint(view, effects, premises);
   // The Retain step has already run, so a disk that the scan still shows at risk was not retained.
-  const unkept = disksLost(print, false).map(({ lostWith }) => view.label(lostWith));
+  const unretained = disksLost(print, false).map(({ lostWith }) => view.label(lostWith));
   const refused =
     print.handsOff ??
-    (terms.retainVolumes && (unkept.length > 0 || mayHideMore(view, print))
-      ? `The step may destroy a disk that is not retained${unkept.length > 0 ? ` (${listOf(unkept)})` : ''}.`
+    (terms.retainVolumes && (unretained.length > 0 || mayHideMore(view, print))
+      ? `The step may destroy a disk that is not retained${unretained.length > 0 ? ` (${listOf(unretained)})` : ''}.`
       : undefined) ??
-    whyBeyond(view, print, approved, false) ??
+    whyNotApproved(view, print, approved, false) ??
     effects.map((effect) => whyNotAllowed(view, effect, terms)).find(Boolean);
   return refused ? { refused } : new Permit(effects, false);
 }

@@ -1,12 +1,12 @@
 import { groupBy } from '../model/group-by.ts';
 import { reachable } from '../model/traversal.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
-import { ownersOf, referenceFlawOf } from '../snapshot/ownership.ts';
+import { ownerReferenceProblem, ownersOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { DISK_DELETERS } from '../snapshot/storage.ts';
+import { DISK_DELETING_FINALIZERS } from '../snapshot/storage.ts';
 import type { View } from '../snapshot/view.ts';
 import { type Disk, diskLostWith } from './disks.ts';
-import { dependentLinks, heldIn, type Link, releasedBy, untouchedBelow } from './links.ts';
+import { contentLinks, dependentLinks, type Link, pendingLinksOf, releasedBy } from './links.ts';
 
 export const propagations = ['background', 'foreground', 'orphan'] as const;
 export type Propagation = (typeof propagations)[number];
@@ -45,16 +45,16 @@ export interface CascadeOptions {
   /** Returns extra links from a deleted object, which Kubernetes itself does not enforce. */
   further?: (object: KubeObject) => Link[];
   /** Returns true if an owner is going to be deleted regardless of this cascade. */
-  isDoomed?: (owner: KubeObject) => boolean;
+  isDeleted?: (owner: KubeObject) => boolean;
 }
 
-export function deleting(objects: KubeObject[], propagation?: Propagation): Start[] {
+export function deleteStarts(objects: KubeObject[], propagation?: Propagation): Start[] {
   return objects.map((object) => ({ object, as: 'named', propagation }));
 }
 
 /** Returns an upper bound on what the starts delete. Other blockers are ignored, since they may end at any time. */
 export function cascadeOf(view: View, starts: Start[], options: CascadeOptions = {}): Cascade {
-  const { further, isDoomed = (owner: KubeObject): boolean => doomedIn(view).has(owner) } = options;
+  const { further, isDeleted = (owner: KubeObject): boolean => allDeletions(view).has(owner) } = options;
   const deletions = new Map<KubeObject, Deletion>();
   const causes = new Map<KubeObject, KubeObject[]>();
   const startsOf = groupBy(starts, ({ object }) => object);
@@ -73,8 +73,8 @@ export function cascadeOf(view: View, starts: Start[], options: CascadeOptions =
     }
     return !known;
   };
-  const below = (from: KubeObject, linksOf: typeof heldIn): Link[] =>
-    from.deletionTimestamp && !whole.has(from) ? untouchedBelow(view, from, linksOf) : linksOf(view, from);
+  const below = (from: KubeObject, linksOf: typeof contentLinks): Link[] =>
+    from.deletionTimestamp && !whole.has(from) ? pendingLinksOf(view, from, linksOf) : linksOf(view, from);
   const descend = (from: KubeObject, { object, as }: Link, after = [from]): void => {
     if (whole.has(from)) whole.add(object);
     const foreground = as === 'dependent' && !!deletions.get(from)?.foreground;
@@ -82,7 +82,7 @@ export function cascadeOf(view: View, starts: Start[], options: CascadeOptions =
   };
   // The content of a Namespace or CRD is deleted no later than its container, whoever owns the content.
   const enterContent = (object: KubeObject): void => {
-    for (const link of below(object, heldIn)) descend(object, link);
+    for (const link of below(object, contentLinks)) descend(object, link);
   };
   const collectAfter = (owner: KubeObject): void => {
     if (orphans(owner, startsOf.get(owner))) return;
@@ -90,8 +90,8 @@ export function cascadeOf(view: View, starts: Start[], options: CascadeOptions =
       // The garbage collector keeps a dependent that has another live owner or an invalid owner reference.
       const owners = ownersOf(view, object);
       if (
-        owners.every((each) => deletions.has(each) || isDoomed(each)) &&
-        !referenceFlawOf(view, object, owner)
+        owners.every((each) => deletions.has(each) || isDeleted(each)) &&
+        !ownerReferenceProblem(view, object, owner)
       )
         descend(owner, { object, as: 'dependent' }, owners);
     }
@@ -112,9 +112,9 @@ export function cascadeOf(view: View, starts: Start[], options: CascadeOptions =
     collectAll();
   }
 
-  const spared = (object: KubeObject): boolean =>
-    !!startsOf.get(object)?.every(({ without }) => DISK_DELETERS.includes(without ?? ''));
-  const disks = queue.flatMap((object) => (spared(object) ? [] : (diskLostWith(view, object) ?? [])));
+  const keepsDisk = (object: KubeObject): boolean =>
+    !!startsOf.get(object)?.every(({ without }) => DISK_DELETING_FINALIZERS.includes(without ?? ''));
+  const disks = queue.flatMap((object) => (keepsDisk(object) ? [] : (diskLostWith(view, object) ?? [])));
   return {
     deletions,
     disks,
@@ -131,9 +131,10 @@ function orphans(owner: KubeObject, starts: Start[] = [{ object: owner, as: 'fre
 }
 
 /** Returns every object that may be deleted once all the deletions in progress have finished. */
-export function doomedIn(view: View): Cascade['deletions'] {
+export function allDeletions(view: View): Cascade['deletions'] {
   return view.memo(
     'doomed',
-    () => cascadeOf(view, deleting(view.terminating(), 'background'), { isDoomed: () => false }).deletions,
+    () =>
+      cascadeOf(view, deleteStarts(view.terminating(), 'background'), { isDeleted: () => false }).deletions,
   );
 }

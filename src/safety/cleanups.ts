@@ -23,7 +23,7 @@ function knownCleanups(view: View, object: KubeObject, finalizer: string): Clean
   );
 }
 
-function markedFor(view: View, manager: KubeObject, prunes: boolean): KubeObject[] {
+function managedBy(view: View, manager: KubeObject, prunes: boolean): KubeObject[] {
   // A chart often names a resource after its release. Such a resource is part of the release, not its installer.
   const isPart = managersNamedBy(manager).some(({ mark, name }) => mark.release && name === manager.name);
   return [view.nameOf(manager).kind, undefined]
@@ -45,6 +45,6 @@ export function harmOf(view: View, object: KubeObject, finalizers: string[]): Ha
   const known = each.flat().filter((cleanup) => !isKept(cleanup));
   const isSwitchedOff = known.length === 0 && each.every(({ length }) => length > 0);
   const prunes = known.some(({ does }) => does === 'prunes');
-  const managed = isSwitchedOff ? [] : [...new Set(markedFor(view, object, prunes))];
+  const managed = isSwitchedOff ? [] : [...new Set(managedBy(view, object, prunes))];
   return known.length + managed.length > 0 ? { object, known, managed } : undefined;
 }

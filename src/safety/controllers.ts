@@ -1,6 +1,6 @@
 // Finds the deletions that a workload could finish once it runs. RBAC is enough: it need not be their controller.
 
-import { tools } from '../catalog/tools.ts';
+import { generalTools } from '../catalog/tools.ts';
 import { groupBy } from '../model/group-by.ts';
 import { appliesIn, grantsOf, ruleAllows } from '../rbac/grants.ts';
 import { userOf } from '../rbac/identity.ts';
@@ -8,17 +8,17 @@ import { allWebhooks, coversObject, coversType } from '../snapshot/admission.ts'
 import { templateOf } from '../snapshot/facts.ts';
 import { domainOf, Finalizers, operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import { isCustomType } from '../snapshot/names.ts';
-import { ownerless, ownersOf } from '../snapshot/ownership.ts';
+import { objectsWithDeletedOwners, ownersOf } from '../snapshot/ownership.ts';
 import type { Named, RoleRule, Webhook } from '../snapshot/schema/body.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { selects } from '../snapshot/selector.ts';
 import { isBuiltInGroup, splitTypeKey, Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
-import { doomedIn } from './cascade.ts';
+import { allDeletions } from './cascade.ts';
 import { type HarmfulCleanup, harmOf } from './cleanups.ts';
 import { awaitsReclaim } from './disks.ts';
+import { gapsCount, isSeen, isUnreadable, placeholder, placeholders } from './gaps.ts';
 import { terminatingContainersOf } from './links.ts';
-import { allUnseen, gapsCount, isSeen, isUnreadable, unseen } from './unread.ts';
 
 const RBAC_TYPES = [Types.clusterRole, Types.clusterRoleBinding, Types.role, Types.roleBinding];
 const groupOf = ({ type }: { type: string }): string => splitTypeKey(type).group;
@@ -28,14 +28,14 @@ export function isDue(view: View, object: KubeObject): boolean {
   if (object.deletionTimestamp || terminatingContainersOf(view, object).length > 0) return true;
   return (
     ownersOf(view, object).some(({ finalizers }) => finalizers?.includes(Finalizers.foreground)) &&
-    doomedIn(view).has(object)
+    allDeletions(view).has(object)
   );
 }
 
 function dueByGroup(view: View): Map<string, KubeObject[]> {
   return view.memo('due by group', () =>
     groupBy(
-      [...doomedIn(view).keys(), ...allUnseen(view)].filter((object) => isDue(view, object)),
+      [...allDeletions(view).keys(), ...placeholders(view)].filter((object) => isDue(view, object)),
       groupOf,
     ),
   );
@@ -47,7 +47,7 @@ const allDue = (view: View): KubeObject[] => [...dueByGroup(view).values()].flat
 function refusedDeletes(view: View): Set<KubeObject> {
   return view.memo('refused deletes', () => {
     const pruned = view.terminating().flatMap((each) => harmOfAll(view, each)?.managed ?? []);
-    return new Set([...ownerless(view), ...pruned]);
+    return new Set([...objectsWithDeletedOwners(view), ...pruned]);
   });
 }
 
@@ -68,7 +68,7 @@ const harmOfAll = (view: View, object: KubeObject): HarmfulCleanup | undefined =
 
 function releasedVolumes(view: View): KubeObject[] {
   const released = view.bodies(Types.volume).items.filter(awaitsReclaim);
-  return isUnreadable(view, Types.volume) ? [...released, unseen(view, Types.volume)] : released;
+  return isUnreadable(view, Types.volume) ? [...released, placeholder(view, Types.volume)] : released;
 }
 
 /** Returns the deletions that `user` could finish under the rules that `counts` accepts; all, if RBAC is unread. */
@@ -123,10 +123,10 @@ export function freedByStarting(view: View, workload: KubeObject): KubeObject[] 
   // If the workload or the webhook configurations cannot be read, assume that the workload can unblock anything.
   if (!workload.body && isUnreadable(view, workload.type))
     return [...allPending(view), ...releasedVolumes(view)].filter(isSeen);
-  const isBlind = [Types.mutatingWebhooks, Types.validatingWebhooks].some((type) => isUnreadable(view, type));
+  const hasGap = [Types.mutatingWebhooks, Types.validatingWebhooks].some((type) => isUnreadable(view, type));
   // The catalog's general-purpose tools can write to everything, but remove only their own project's finalizers.
   const repositories = containers.map(({ image }) => `/${image.replace(/(:[^/]*)?(@.*)?$/, '')}`);
-  const tool = tools.find(
+  const tool = generalTools.find(
     ({ images }) =>
       containers.length > 0 && repositories.every((each) => images.some((end) => each.endsWith(`/${end}`))),
   );
@@ -148,7 +148,7 @@ export function freedByStarting(view: View, workload: KubeObject): KubeObject[] 
   const namespaces = due.filter(({ type }) => type === Types.namespace);
   return [
     ...finishedBy(view, accountUserOf(workload), counts),
-    ...(isBlind ? due.filter(isSeen) : []),
+    ...(hasGap ? due.filter(isSeen) : []),
     ...allWebhooks(view).flatMap(({ webhook }) =>
       serves(webhook.service) ? blockedByWebhook(view, webhook) : [],
     ),
@@ -167,21 +167,21 @@ export function freedByStarting(view: View, workload: KubeObject): KubeObject[] 
 
 /** Returns the deletions that a finalizer's controller could finish, including any kind in its API group. */
 export function freedByResuming(view: View, type: string, finalizer: string): KubeObject[] {
-  const kin = isCustomType(type) ? (dueByGroup(view).get(groupOf({ type })) ?? []).filter(hasOperator) : [];
-  const carriers = view.memo('due by finalizer', () =>
+  const peers = isCustomType(type) ? (dueByGroup(view).get(groupOf({ type })) ?? []).filter(hasOperator) : [];
+  const byFinalizer = view.memo('due by finalizer', () =>
     groupBy(
       allDue(view).flatMap((object) => (object.finalizers ?? []).map((name) => ({ name, object }))),
       ({ name }) => name,
     ),
   );
   // Operators of different API groups may use the same finalizer name.
-  const same = (carriers.get(finalizer) ?? []).flatMap(({ object }) =>
+  const same = (byFinalizer.get(finalizer) ?? []).flatMap(({ object }) =>
     isCustomType(object.type) && isCustomType(type) ? [] : object,
   );
   // A CSI driver's attacher and provisioner share a pod.
   const drivers = new Set(same.flatMap(({ body }) => body?.attachment?.driver ?? body?.volume?.driver ?? []));
   const volumes = drivers.size > 0 ? releasedVolumes(view) : [];
-  return [...kin, ...same, ...volumes.filter(({ body }) => drivers.has(body?.volume?.driver ?? ''))];
+  return [...peers, ...same, ...volumes.filter(({ body }) => drivers.has(body?.volume?.driver ?? ''))];
 }
 
 export function blockedByWebhook(view: View, { match, failsClosed }: Webhook): KubeObject[] {

@@ -1,10 +1,10 @@
 import { removalRisk } from '../catalog/risk.ts';
 import type { Risk } from '../model/report.ts';
-import { highest } from '../model/risk.ts';
+import { highestRisk } from '../model/risk.ts';
 import { objectOfAccess } from '../rbac/review.ts';
+import { blockingSettingsOn } from '../snapshot/blocking-settings.ts';
 import { operatorFinalizersOf } from '../snapshot/finalizers.ts';
 import { whyHandsOff } from '../snapshot/hands-off.ts';
-import { intentsOn } from '../snapshot/intent.ts';
 import { markersOn } from '../snapshot/marker.ts';
 import { isCustomType } from '../snapshot/names.ts';
 import { mayBeMounted } from '../snapshot/nodes.ts';
@@ -18,11 +18,11 @@ import { type HarmfulCleanup, harmOf } from './cleanups.ts';
 import { accountUserOf, finishedBy, namesItsGroups } from './controllers.ts';
 import { type Disk, isVolume } from './disks.ts';
 import type { Effect } from './effect.ts';
+import { gapsCount, storesData, unreadBelow } from './gaps.ts';
 import { type Premises, reachOf, resolve, unseenWorkOf } from './reach.ts';
 import { Removals } from './removals.ts';
 import { isInScope } from './scope.ts';
 import { Tie } from './ties.ts';
-import { gapsCount, isPrecious, unreadBelow } from './unread.ts';
 
 /** Everything that a set of effects may delete or release, and the losses that cannot be undone. */
 export interface Footprint extends Omit<Cascade, 'disks'>, Pick<Premises, 'ordered'> {
@@ -50,12 +50,12 @@ export function footprint(view: View, effects: readonly Effect[], premises: Prem
   const removals = new Removals(view, effects);
   const all = reach(Tie.message);
   const losses = view.memoFor(all, footprint, () => lossesIn(view, all, premises, removals, reach));
-  const strangers = losses.strangers.filter((object) => removals.cleanupsOf(object).length > 0);
-  const linked = strangers.length > 0 ? reach(Tie.named).deletions : undefined;
+  const outOfScope = losses.outOfScope.filter((object) => removals.cleanupsOf(object).length > 0);
+  const linked = outOfScope.length > 0 ? reach(Tie.named).deletions : undefined;
   // A controller that starts working may finish deletions of a type that could not be listed.
-  const isSetToWork = effects.some((effect) => 'starts' in effect || 'resumes' in effect);
+  const startsController = effects.some((effect) => 'starts' in effect || 'resumes' in effect);
   const unlisted = [
-    ...(isSetToWork ? releasedBy(view, effects) : []).flatMap(({ type }) =>
+    ...(startsController ? releasedBy(view, effects) : []).flatMap(({ type }) =>
       view.coverage(type) === 'none' ? type : [],
     ),
     ...effects.flatMap((effect) => unseenWorkOf(view, effect)),
@@ -64,11 +64,11 @@ export function footprint(view: View, effects: readonly Effect[], premises: Prem
     ...all,
     ...losses,
     ordered: premises.ordered,
-    outside: strangers.filter((object) => linked?.has(object)),
+    outside: outOfScope.filter((object) => linked?.has(object)),
     stopped: stoppedBy(view, effects),
     unread: [...new Set([...losses.unread, ...unlisted])].sort(),
-    handsOff: effects.map((effect) => whyNotTouched(view, effect)).find(Boolean) ?? losses.handsOff,
-    leastRisk: highest(effects.map((effect) => leastRiskOf(view, effect))),
+    handsOff: effects.map((effect) => whyForbidden(view, effect)).find(Boolean) ?? losses.handsOff,
+    leastRisk: highestRisk(effects.map((effect) => leastRiskOf(view, effect))),
   };
 }
 
@@ -79,49 +79,49 @@ function lossesIn(
   removals: Removals,
   reach: (tie: Tie) => Cascade,
 ): Pick<Footprint, 'disks' | 'collected' | 'harms' | 'mounted' | 'unread' | 'handsOff'> & {
-  strangers: KubeObject[];
+  outOfScope: KubeObject[];
 } {
-  const going = [...deletions.keys()];
+  const deleted = [...deletions.keys()];
   // The only cleanup of a live volume is its disk, and `disks` covers that.
-  const cleaned = going.filter(
+  const cleaned = deleted.filter(
     (object) => operatorFinalizersOf(object).length > 0 && (object.deletionTimestamp || !isVolume(object)),
   );
   // A namespace that stuckctl created is not a loss in itself. Its content still counts.
   const isOurs = (object: KubeObject): boolean =>
     deletions.get(object)?.as === 'named' && markersOn(object).length > 0;
   // The pods of a deleted Node are force-deleted, although they may still be writing to their disks.
-  const nodes = new Set<unknown>(going.flatMap(({ type, name }) => (type === Types.node ? name : [])));
-  const isTornFromDisk = ({ body }: KubeObject): boolean =>
+  const nodes = new Set<unknown>(deleted.flatMap(({ type, name }) => (type === Types.node ? name : [])));
+  const mayStillWrite = ({ body }: KubeObject): boolean =>
     !!body?.pod?.claims.length && nodes.has(body.pod.node);
   const harms = cleaned.flatMap((object) => harmOf(view, object, removals.cleanupsOf(object)) ?? []);
   const isForeign = ({ lostWith }: Disk): boolean => !isInScope(view, covers, lostWith);
-  const firm = disks.some(isForeign) ? reach(Tie.labelOrNamespace).deletions : deletions;
-  const places = new Set(going.map(({ namespace }) => namespace));
+  const tied = disks.some(isForeign) ? reach(Tie.labelOrNamespace).deletions : deletions;
+  const places = new Set(deleted.map(({ namespace }) => namespace));
   if (harms.some(({ known }) => known.some(({ does }) => does === 'prunes'))) places.add(undefined);
   return {
     disks: disks.map((disk) => ({
       ...disk,
       retainable:
-        !!disk.volume && !whyHandsOff(view, disk.volume) && (firm.has(disk.lostWith) || !isForeign(disk)),
+        !!disk.volume && !whyHandsOff(view, disk.volume) && (tied.has(disk.lostWith) || !isForeign(disk)),
     })),
     collected: [
-      ...new Set([...going.filter(isPrecious), ...cleaned, ...going.filter(isTornFromDisk)]),
+      ...new Set([...deleted.filter(storesData), ...cleaned, ...deleted.filter(mayStillWrite)]),
     ].filter((object) => !object.deletionTimestamp && !isOurs(object)),
     harms,
     // A live VolumeAttachment that is deleted after its pod is detached only once the volume is unmounted.
-    mounted: going.filter(
+    mounted: deleted.filter(
       (each) =>
         each.type === Types.attachment &&
         (each.deletionTimestamp || deletions.get(each)?.as === 'named') &&
         mayBeMounted(view, each),
     ),
-    strangers: cleaned.filter((object) => object.deletionTimestamp && !isInScope(view, covers, object)),
+    outOfScope: cleaned.filter((object) => object.deletionTimestamp && !isInScope(view, covers, object)),
     unread: [...places].flatMap((namespace) => unreadBelow(view, { namespace })),
-    handsOff: going.map((object) => whyHandsOff(view, object)).find(Boolean),
+    handsOff: deleted.map((object) => whyHandsOff(view, object)).find(Boolean),
   };
 }
 
-function whyNotTouched(view: View, effect: Effect): string | undefined {
+function whyForbidden(view: View, effect: Effect): string | undefined {
   if ('changes' in effect) return effect.reverts ? undefined : whyHandsOff(view, effect.changes);
   return 'grants' in effect ? whyHandsOff(view, objectOfAccess(effect.grants)) : undefined;
 }
@@ -130,7 +130,7 @@ function leastRiskOf(view: View, effect: Effect): Risk {
   if (!('strips' in effect) || effect.controller === 'told') return 'repair';
   const { strips, finalizer } = effect;
   const object = resolve(view, strips);
-  if (object && intentsOn(view, object, finalizer).length > 0) return 'data-loss';
+  if (object && blockingSettingsOn(view, object, finalizer).length > 0) return 'data-loss';
   return removalRisk(finalizer, view.catalogEntry(strips, finalizer), [view.nameOf(strips).kind]);
 }
 
@@ -145,12 +145,12 @@ function stoppedBy(view: View, effects: readonly Effect[]): Footprint['stopped']
   const finalizers =
     workloads.size > 0 ? [...new Set(releasedBy(view, effects).flatMap(operatorFinalizersOf))] : [];
   // A wildcard rule, or a rule for a built-in type, does not by itself show that the workload handles a deletion.
-  const answers = (rule: RoleRule, { type }: KubeObject, finalizer: string): boolean =>
+  const handles = (rule: RoleRule, { type }: KubeObject, finalizer: string): boolean =>
     finalizers.includes(finalizer) || (namesItsGroups(rule) && isCustomType(type));
   return [...workloads].flatMap((workload) =>
     view.memoFor(workload, `stopped|${finalizers}`, () => {
       const at = stoppedAt(view, workload);
-      const deletion = (at ? finishedBy(view, accountUserOf(workload), answers) : []).find(
+      const deletion = (at ? finishedBy(view, accountUserOf(workload), handles) : []).find(
         ({ deletionTimestamp }) => view.since(deletionTimestamp) > view.since(at),
       );
       return at && deletion ? [{ workload, deletion, at }] : [];

@@ -17,7 +17,7 @@ export interface Link {
 export const linked = (objects: readonly KubeObject[], as: Link['as']): Link[] =>
   objects.map((object) => ({ object, as }));
 
-export function heldIn(view: View, object: KubeObject): Link[] {
+export function contentLinks(view: View, object: KubeObject): Link[] {
   if (object.type === Types.namespace) return linked(contentOf(view, object), 'content');
   return object.type === Types.crd ? linked(instancesOf(view, object), 'instance') : [];
 }
@@ -88,7 +88,7 @@ export const dependentLinks = (view: View, owner: KubeObject): Link[] =>
   linked(ownedBy(view, owner), 'dependent');
 
 /** Returns the links that a deletion in progress has not acted on yet. Memoized: many causes share a namespace. */
-export function untouchedBelow(view: View, above: KubeObject, linksOf: typeof heldIn): Link[] {
+export function pendingLinksOf(view: View, above: KubeObject, linksOf: typeof contentLinks): Link[] {
   // The namespace controller deletes with background propagation, which ends any wait for dependents.
   const isOverruled = ({ object: { finalizers = [] }, as }: Link): boolean =>
     as === 'content' &&

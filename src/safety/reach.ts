@@ -1,25 +1,25 @@
 // Follows effects through the cluster: along Kubernetes' own links, and wherever an operator may propagate them.
 
 import { groupBy } from '../model/group-by.ts';
-import { isRead, isWidened } from '../rbac/escalation.ts';
+import { isRead, needsClusterWideGrant } from '../rbac/escalation.ts';
 import { objectOfAccess } from '../rbac/review.ts';
 import { readBodies } from '../snapshot/bodies.ts';
 import { readEventsOfAll } from '../snapshot/events.ts';
 import { Finalizers } from '../snapshot/finalizers.ts';
 import { ownedBy, ownersOf } from '../snapshot/ownership.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
-import { DISK_DELETERS } from '../snapshot/storage.ts';
+import { DISK_DELETING_FINALIZERS } from '../snapshot/storage.ts';
 import type { View } from '../snapshot/view.ts';
-import { type Cascade, cascadeOf, deleting, type Start } from './cascade.ts';
+import { type Cascade, cascadeOf, deleteStarts, type Start } from './cascade.ts';
 import { harmOf } from './cleanups.ts';
 import { blockedByWebhook, finishedBy, freedByResuming, freedByStarting, isPending } from './controllers.ts';
 import { isVolume } from './disks.ts';
 import type { Effect, Identity } from './effect.ts';
+import { isSeen, isUnreadable } from './gaps.ts';
 import { builtInWaitersOf, type Link, linked } from './links.ts';
 import { Removals } from './removals.ts';
 import type { Covers } from './scope.ts';
-import { isOperatorWaiter, isUnread, namedBy, naming, operatorWaiters, Tie } from './ties.ts';
-import { isSeen, isUnreadable } from './unread.ts';
+import { hasUnreadBody, isOperatorWaiter, mentionedBy, mentioning, operatorWaiters, Tie } from './ties.ts';
 
 /** The caller's inputs to a footprint. */
 export interface Premises {
@@ -96,7 +96,7 @@ export function startsOf(view: View, effect: Effect, premises: Premises, tie: Ti
   if ('grants' in effect) {
     const { type, namespace, name } = objectOfAccess(effect.grants);
     const object = view.objects.get({ type, namespace, name });
-    if (object && effect.grants.verb === 'delete') return deleting([object], 'background');
+    if (object && effect.grants.verb === 'delete') return deleteStarts([object], 'background');
     // A grant for a terminating namespace applies to that name in every namespace.
     const byName = view.memo(`terminating by name|${type}`, () =>
       groupBy(
@@ -104,13 +104,13 @@ export function startsOf(view: View, effect: Effect, premises: Premises, tie: Ti
         (each) => each.name,
       ),
     );
-    const isWide = isWidened(view, effect.grants);
+    const isWide = needsClusterWideGrant(view, effect.grants);
     return freed((byName.get(name) ?? []).filter((each) => each === object || isWide));
   }
   const identity = 'deletes' in effect ? effect.deletes : 'strips' in effect ? effect.strips : undefined;
   const object = 'releases' in effect ? resolve(view, effect.releases) : identity && resolve(view, identity);
   if (!object) return [];
-  if ('deletes' in effect) return deleting([object], effect.propagation);
+  if ('deletes' in effect) return deleteStarts([object], effect.propagation);
   if ('strips' in effect)
     return [
       {
@@ -128,12 +128,12 @@ export function startsOf(view: View, effect: Effect, premises: Premises, tie: Ti
 function tiedTo(view: View, object: KubeObject, premises: Premises, tie: Tie): KubeObject[] {
   const waiters = operatorWaiters(view);
   const owned = premises.replaced ? [] : ownedBy(view, object);
-  const unread = view.memo('unread waiters', () => waiters.filter(isUnread));
+  const unread = view.memo('unread waiters', () => waiters.filter(hasUnreadBody));
   // An object with unread fields is tied to everything. Link through the first such object, to avoid n² links.
   const isOpen =
-    object === unread[0] || (isUnread(object) && isUnreadable(view, object.type, object.namespace));
+    object === unread[0] || (hasUnreadBody(object) && isUnreadable(view, object.type, object.namespace));
   const unknown = isOpen ? waiters : unread.slice(0, 1);
-  const named = [...namedBy(view, object, tie), ...naming(view, object, tie)];
+  const named = [...mentionedBy(view, object, tie), ...mentioning(view, object, tie)];
   return [
     ...[...named, ...ownersOf(view, object), ...owned].filter(isOperatorWaiter),
     ...unknown,
@@ -151,26 +151,27 @@ export function reachOf(view: View, effects: readonly Effect[], premises: Premis
     as === 'freed' &&
     !propagation &&
     (!without ||
-      (![Finalizers.orphan, ...DISK_DELETERS].includes(without) && !harmOf(view, object, [without])));
+      (![Finalizers.orphan, ...DISK_DELETING_FINALIZERS].includes(without) &&
+        !harmOf(view, object, [without])));
   if (!starts.every(isPlain)) return follow([...starts, ...work.flat()]);
 
   // The rest is an optimization: reuse the cascade of some of the starts if it contains all of them.
   const known = view.memoFor(premises, `${tie}|${removals.key}`, () => new Map<unknown, Cascade>());
-  const holds = ({ deletions }: Cascade, list: Start[]): boolean =>
+  const contains = ({ deletions }: Cascade, list: Start[]): boolean =>
     list.every(({ object }) => deletions.has(object));
   for (const some of [freed(starts.slice(0, 1).map(({ object }) => object)), ...work]) {
     const key = work.includes(some) ? some : some[0]?.object;
     const cascade = known.get(key) ?? follow(some);
     if (cascade.deletions.size < SHARED_FROM) continue;
     // An object that leads back to a single start has the same cascade as that start.
-    const alike =
+    const equivalent =
       known.has(key) || !some[0] || some.length > 1 ? [] : [...cascade.leadingTo([some[0].object])];
     // Do not share it if an object has several owners: deleting only one may delete nothing else.
-    const isExact = alike.every((each) => ownersOf(view, each).length < 2);
-    for (const each of [key, ...(isExact ? alike : [])]) known.set(each, cascade);
+    const isExact = equivalent.every((each) => ownersOf(view, each).length < 2);
+    for (const each of [key, ...(isExact ? equivalent : [])]) known.set(each, cascade);
     if (
-      holds(cascade, starts) &&
-      work.every((list) => view.memoFor(cascade, list, () => holds(cascade, list)))
+      contains(cascade, starts) &&
+      work.every((list) => view.memoFor(cascade, list, () => contains(cascade, list)))
     )
       return cascade;
   }
@@ -195,13 +196,13 @@ function cascadeFrom(view: View, starts: Start[], premises: Premises, removals: 
     ...linked(harmOf(view, object, removals.cleanupsOf(object))?.managed ?? [], 'managed'),
     ...linked(
       tiedTo(view, object, premises, tie).filter(
-        (each) => !premises.replaced?.has(each.uid) && (isUnread(each) || removals.mayWait(each)),
+        (each) => !premises.replaced?.has(each.uid) && (hasUnreadBody(each) || removals.mayWait(each)),
       ),
       'waiter',
     ),
     ...linked(neighboursOf(object), 'neighbour'),
   ];
   const cascade = cascadeOf(view, starts, { further });
-  if (waiters.length > 0) readBodies(view, [...cascade.deletions.keys()].filter(isUnread));
+  if (waiters.length > 0) readBodies(view, [...cascade.deletions.keys()].filter(hasUnreadBody));
   return cascade;
 }

@@ -23,10 +23,10 @@ export class Removals {
       if (!('strips' in effect)) continue;
       const { strips, finalizer, controller } = effect;
       this.#stripped.add(`${strips.uid}|${finalizer}`);
-      const carriers = view.memo('finalizers of waiters', () =>
+      const byFinalizer = view.memo('finalizers of waiters', () =>
         groupBy(operatorWaiters(view).flatMap(operatorFinalizersOf), (name) => name),
       );
-      if ((carriers.get(finalizer)?.length ?? 0) < 2) continue;
+      if ((byFinalizer.get(finalizer)?.length ?? 0) < 2) continue;
       if (controller === 'absent') this.#absent.add(controllerOf(strips, finalizer));
       else this.#overruled.add(`${strips.type}|${finalizer}`);
     }

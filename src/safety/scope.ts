@@ -6,8 +6,8 @@ import type { KubeObject } from '../snapshot/schema/object.ts';
 import { storageWaits } from '../snapshot/storage.ts';
 import type { View } from '../snapshot/view.ts';
 import { claimOf, isVolume } from './disks.ts';
-import { builtInWaitersOf, heldIn } from './links.ts';
-import { namedBy, naming, Tie } from './ties.ts';
+import { builtInWaitersOf, contentLinks } from './links.ts';
+import { mentionedBy, mentioning, Tie } from './ties.ts';
 
 export type Covers = (ref: ObjectRef) => boolean;
 
@@ -20,14 +20,14 @@ export function isInScope(view: View, covers: Covers, object: KubeObject): boole
     const below = reachable(asked, (each) => [
       ...ownedBy(view, each),
       // Only a terminating Namespace or CRD waits for its content.
-      ...(each.deletionTimestamp ? heldIn(view, each) : []).map((link) => link.object),
-      ...namedBy(view, each, Tie.field),
+      ...(each.deletionTimestamp ? contentLinks(view, each) : []).map((link) => link.object),
+      ...mentionedBy(view, each, Tie.field),
       ...finalizersOf(each).flatMap((name) => storageWaits(view, each, name)?.map(({ on }) => on) ?? []),
     ]);
     const above = reachable(asked, (each) => [
       ...ownersOf(view, each).filter((owner) => owner.deletionTimestamp),
       ...builtInWaitersOf(view, each),
-      ...naming(view, each, Tie.field),
+      ...mentioning(view, each, Tie.field),
     ]);
     return new Set([...below, ...above]);
   });

@@ -10,13 +10,13 @@ import {
   type Mention,
   managersNamedBy,
   mentionsInLabels,
-  mentionsSaidOf,
+  mentionsInStatements,
 } from '../snapshot/names.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
 import { splitTypeKey, Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
+import { gapsCount } from './gaps.ts';
 import { terminatingContainersOf } from './links.ts';
-import { gapsCount } from './unread.ts';
 
 /** The kinds of tie. Each level includes the earlier ones, but `named` drops matches that may be coincidence. */
 export const Tie = { field: 0, labelOrNamespace: 1, message: 2, named: 3 } as const;
@@ -28,31 +28,31 @@ const address = (namespace: string | undefined, name: string): string => `${name
 /** Returns the keys under which others may mention the object. If its Namespace was not seen, a bare name matches. */
 function addressesOf(view: View, object: KubeObject): string[] {
   const { kind, namespace, name } = view.nameOf(object);
-  const isHomeless = gapsCount(view) && !view.objects.get({ type: Types.namespace, name: namespace ?? '' });
-  const homes = [
+  const isUnlisted = gapsCount(view) && !view.objects.get({ type: Types.namespace, name: namespace ?? '' });
+  const scopes = [
     namespace,
     ...(isInEveryNamespace(object) ? [] : [ANYWHERE]),
-    ...(namespace && isHomeless ? [undefined] : []),
+    ...(namespace && isUnlisted ? [undefined] : []),
   ];
   const { resource, group } = splitTypeKey(object.type);
   const names = [
     name,
     ...[kind.toLowerCase(), resource, group, namespace].flatMap((each) => (each ? `${name} ${each}` : [])),
   ];
-  return [address(kind, name), ...homes.flatMap((home) => names.map((each) => address(home, each)))];
+  return [address(kind, name), ...scopes.flatMap((scope) => names.map((each) => address(scope, each)))];
 }
 
 /** Returns the terminating objects that an operator may be keeping until another object is deleted. */
 export function operatorWaiters(view: View): KubeObject[] {
   return view.memo('operator waiters', () => {
     const waiters = view.terminating().filter(isOperatorWaiter);
-    readBodies(view, waiters.filter(isUnread));
+    readBodies(view, waiters.filter(hasUnreadBody));
     return waiters;
   });
 }
 
 /** Returns true for a custom resource whose fields were not read, and which may therefore mention any object. */
-export const isUnread = ({ type, body }: KubeObject): boolean => !body && isCustomType(type);
+export const hasUnreadBody = ({ type, body }: KubeObject): boolean => !body && isCustomType(type);
 
 /** Returns the keys that names may refer to: in the same namespace, in a mentioned one, or cluster-scoped. */
 function addressesAmong(
@@ -67,21 +67,21 @@ function addressesAmong(
     (name) => name !== from.namespace && view.objects.get({ type: Types.namespace, name }),
   );
   // A VolumeSnapshotContent gives its VolumeSnapshot's namespace, so do not match the name in other namespaces.
-  const knowsHome = from.type === Types.namespace || from.type === Types.volumeSnapshotContent;
-  const isAnywhere = tie > Tie.field && !from.namespace && !knowsHome;
+  const knowsNamespace = from.type === Types.namespace || from.type === Types.volumeSnapshotContent;
+  const isAnywhere = tie > Tie.field && !from.namespace && !knowsNamespace;
   const typed = mentions.flatMap(({ name, beside, unsure }) =>
     unsure && tie === Tie.named ? [] : beside.map((type) => `${name} ${type}`),
   );
   // Labels and messages are full of words such as `default`. Outside the namespace, such a word needs its kind too.
   const sure = [...fields, ...typed];
   const loose = tie === Tie.named ? [] : words;
-  const at = (home: string | undefined, names: string[]): string[] =>
-    names.map((name) => address(home, name));
+  const at = (scope: string | undefined, names: string[]): string[] =>
+    names.map((name) => address(scope, name));
   return [
-    ...named.flatMap((home) => at(home, words)),
+    ...named.flatMap((scope) => at(scope, words)),
     ...(from.namespace ? at(from.namespace, [...sure, ...loose]) : []),
-    ...[undefined, ...(isAnywhere ? [ANYWHERE] : [])].flatMap((home) =>
-      at(home, [...sure, ...loose.filter((word) => /[^a-z]/.test(word))]),
+    ...[undefined, ...(isAnywhere ? [ANYWHERE] : [])].flatMap((scope) =>
+      at(scope, [...sure, ...loose.filter((word) => /[^a-z]/.test(word))]),
     ),
   ];
 }
@@ -100,7 +100,7 @@ function addressesIn(view: View, from: KubeObject, tie: Tie): string[] {
   const fields = [body?.names, body?.pod?.node, body?.attachment?.node, body?.attachment?.volume].flat();
   const mentions = [
     ...(tie >= Tie.labelOrNamespace ? mentionsInLabels(from) : []),
-    ...(tie >= Tie.message && isOperatorWaiter(from) ? mentionsSaidOf(view, from) : []),
+    ...(tie >= Tie.message && isOperatorWaiter(from) ? mentionsInStatements(view, from) : []),
   ];
   return [
     ...references.flatMap(({ namespace, name }) => [
@@ -132,7 +132,7 @@ function indexed(objects: KubeObject[], keysOf: (object: KubeObject) => string[]
 }
 
 /** Looks up keys, skipping Namespace and CRD containment: labels often repeat those names, and links.ts covers it. */
-function found(view: View, from: KubeObject, index: Index, keys: string[]): KubeObject[] {
+function lookUp(view: View, from: KubeObject, index: Index, keys: string[]): KubeObject[] {
   const isIn = (a: KubeObject, b: KubeObject): boolean => terminatingContainersOf(view, a).includes(b);
   return keys
     .flatMap((key) => index.get(key) ?? [])
@@ -140,19 +140,19 @@ function found(view: View, from: KubeObject, index: Index, keys: string[]): Kube
 }
 
 /** Returns the terminating objects that `object` mentions. */
-export function namedBy(view: View, object: KubeObject, tie: Tie): KubeObject[] {
+export function mentionedBy(view: View, object: KubeObject, tie: Tie): KubeObject[] {
   const index = view.memo('terminating by address', () =>
     indexed(view.terminating(), (each) => addressesOf(view, each)),
   );
   return view.memoFor(object, `names|${tie}`, () =>
-    found(view, object, index, addressesIn(view, object, tie)),
+    lookUp(view, object, index, addressesIn(view, object, tie)),
   );
 }
 
 /** Returns the terminating objects that mention `object`. */
-export function naming(view: View, object: KubeObject, tie: Tie): KubeObject[] {
-  const index = view.memoFor(naming, tie, () =>
+export function mentioning(view: View, object: KubeObject, tie: Tie): KubeObject[] {
+  const index = view.memoFor(mentioning, tie, () =>
     indexed(view.terminating(), (each) => addressesIn(view, each, tie)),
   );
-  return view.memoFor(object, `named|${tie}`, () => found(view, object, index, addressesOf(view, object)));
+  return view.memoFor(object, `named|${tie}`, () => lookUp(view, object, index, addressesOf(view, object)));
 }

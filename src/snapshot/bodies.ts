@@ -10,13 +10,13 @@ const ITEMS_PER_GET = 50;
  * come only with its body. Secrets are never read.
  */
 export function readBodies(view: View, objects: KubeObject[]): void {
-  for (const [type, alike] of groupBy(objects, (object) => object.type)) {
-    const namespaces = new Set(alike.map(({ namespace }) => namespace));
+  for (const [type, ofType] of groupBy(objects, (object) => object.type)) {
+    const namespaces = new Set(ofType.map(({ namespace }) => namespace));
     if (type === 'secrets') continue;
-    const places = namespaces.size <= 3 ? [...namespaces] : [undefined];
-    const listed = places.reduce((sum, namespace) => sum + view.objects.select(type, namespace).length, 0);
-    if (alike.length <= 3 || alike.length * ITEMS_PER_GET <= listed)
-      for (const object of alike) view.fetch(object);
-    else for (const namespace of places) view.bodies(type, namespace);
+    const scopes = namespaces.size <= 3 ? [...namespaces] : [undefined];
+    const listed = scopes.reduce((sum, namespace) => sum + view.objects.select(type, namespace).length, 0);
+    if (ofType.length <= 3 || ofType.length * ITEMS_PER_GET <= listed)
+      for (const object of ofType) view.fetch(object);
+    else for (const namespace of scopes) view.bodies(type, namespace);
   }
 }

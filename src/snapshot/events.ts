@@ -8,19 +8,19 @@ import type { Coverage, View } from './view.ts';
 /** Past this many namespaces, one list of all events may be cheaper than a list for each. */
 const MANY_NAMESPACES = 6;
 /** One request costs about as much as listing this many events. */
-const EVENTS_A_REQUEST = 50;
-const MOST_SELECTED = 50;
+const EVENTS_PER_REQUEST = 50;
+const MAX_SELECTED = 50;
 
 /** Returns the namespace of an object's Events. Events about cluster-scoped objects are in `default`. */
-const homeOf = ({ namespace }: KubeObject): string => namespace ?? 'default';
+const eventNamespaceOf = ({ namespace }: KubeObject): string => namespace ?? 'default';
 
 function countsOf(view: View): Map<string, { events: number; deletions: number }> {
   return view.memo('events and deletions', () => {
-    const homes = [...groupBy(view.terminating(), homeOf)];
+    const namespaces = [...groupBy(view.terminating(), eventNamespaceOf)];
     return new Map(
-      homes.map(([home, { length }]) => [
-        home,
-        { events: view.objects.select(Types.event, home).length, deletions: length },
+      namespaces.map(([eventNamespace, { length }]) => [
+        eventNamespace,
+        { events: view.objects.select(Types.event, eventNamespace).length, deletions: length },
       ]),
     );
   });
@@ -32,22 +32,27 @@ export function listEvents(view: View, namespace: string | undefined, fieldSelec
 }
 
 /** Returns true if so few of a namespace's Events are relevant that a field selector is cheaper than a full list. */
-export function isCrowded(view: View, namespace: string): boolean {
+export function hasManyUnrelatedEvents(view: View, namespace: string): boolean {
   return view.memo(`crowded|${namespace}`, () => {
     const { events = view.objects.select(Types.event, namespace).length, deletions = 0 } =
       countsOf(view).get(namespace) ?? {};
-    return deletions <= MOST_SELECTED && events > EVENTS_A_REQUEST * Math.max(deletions, 4);
+    return deletions <= MAX_SELECTED && events > EVENTS_PER_REQUEST * Math.max(deletions, 4);
   });
 }
 
 /** Requests the Events of many objects. Uses one cluster-wide list if most of the cluster's Events are needed. */
 export function readEventsOfAll(view: View, objects: KubeObject[]): void {
-  const homes = [...new Set(objects.map(homeOf))].filter((home) => !isCrowded(view, home));
-  const wanted = homes.reduce((sum, home) => sum + (countsOf(view).get(home)?.events ?? 0), 0);
+  const namespaces = [...new Set(objects.map(eventNamespaceOf))].filter(
+    (eventNamespace) => !hasManyUnrelatedEvents(view, eventNamespace),
+  );
+  const wanted = namespaces.reduce(
+    (sum, eventNamespace) => sum + (countsOf(view).get(eventNamespace)?.events ?? 0),
+    0,
+  );
   const spare = view.objects.select(Types.event).length - wanted;
   if (
-    homes.length > MANY_NAMESPACES &&
-    spare <= EVENTS_A_REQUEST * homes.length &&
+    namespaces.length > MANY_NAMESPACES &&
+    spare <= EVENTS_PER_REQUEST * namespaces.length &&
     view.coverage(Types.event) === 'whole'
   ) {
     view.bodies(Types.event);
@@ -60,23 +65,27 @@ export function readEventsOfAll(view: View, objects: KubeObject[]): void {
 }
 
 export function readEventsAbout(view: View, object: KubeObject): Coverage {
-  const home = homeOf(object);
+  const eventNamespace = eventNamespaceOf(object);
   if (view.memo('events asked for', () => new Set()).has('everywhere'))
     return view.bodies(Types.event).coverage;
-  if (!listEvents(view, home)) return 'none';
+  if (!listEvents(view, eventNamespace)) return 'none';
   // Do not select by a name that would have to be escaped.
   const selects =
-    isCrowded(view, home) &&
+    hasManyUnrelatedEvents(view, eventNamespace) &&
     !/[\\,=]/.test(object.name) &&
-    view.isSample(`events|${home}`, object, MOST_SELECTED);
-  return view.bodies(Types.event, home, selects ? `involvedObject.name=${object.name}` : undefined).coverage;
+    view.isSample(`events|${eventNamespace}`, object, MAX_SELECTED);
+  return view.bodies(Types.event, eventNamespace, selects ? `involvedObject.name=${object.name}` : undefined)
+    .coverage;
 }
 
 /** Returns the Events whose involvedObject has the object's name. */
 export function eventsNaming(view: View, object: KubeObject): KubeObject[] {
   readEventsAbout(view, object);
-  const byName = view.memo(`events about|${homeOf(object)}`, () =>
-    groupBy(view.objects.select(Types.event, homeOf(object)), ({ body }) => body?.event?.about.name),
+  const byName = view.memo(`events about|${eventNamespaceOf(object)}`, () =>
+    groupBy(
+      view.objects.select(Types.event, eventNamespaceOf(object)),
+      ({ body }) => body?.event?.about.name,
+    ),
   );
   return byName.get(object.name) ?? [];
 }

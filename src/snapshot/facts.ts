@@ -47,7 +47,7 @@ export function hasExited({
 }
 
 /** Returns how overdue the deletion is: since the grace period ended, or since the pod's containers exited. */
-export function lateBy(view: View, object: KubeObject): number {
+export function overdueMs(view: View, object: KubeObject): number {
   if (!hasExited(object)) return view.waited(object);
   // The kubelet reported the exit no later than the pod's last write.
   const exited = Math.min(view.since(lastWriteOf(object)) || 0, sinceDeletion(view, object));

@@ -40,19 +40,19 @@ export function finalizersOf(object: KubeObject): string[] {
 }
 
 /** Cached because many rules ask in every round, and V8 does not rehash a reused string. */
-const likenesses = new WeakMap<KubeObject, string>();
+const similarityKeys = new WeakMap<KubeObject, string>();
 
 /** Returns a key for similar objects. They probably share a cause, so a few samples represent them all. */
-export function likenessOf(object: KubeObject): string {
-  let likeness = likenesses.get(object);
-  if (likeness === undefined) {
-    likeness = describeLikeness(object);
-    likenesses.set(object, likeness);
+export function similarityKeyOf(object: KubeObject): string {
+  let similarityKey = similarityKeys.get(object);
+  if (similarityKey === undefined) {
+    similarityKey = buildSimilarityKey(object);
+    similarityKeys.set(object, similarityKey);
   }
-  return likeness;
+  return similarityKey;
 }
 
-function describeLikeness(object: KubeObject): string {
+function buildSimilarityKey(object: KubeObject): string {
   const annotations = Object.keys(object.annotations ?? {}).filter((key) => !key.startsWith('stuckctl.io/'));
   return `${object.type}|${object.finalizers?.join() ?? ''}|${object.owners?.[0]?.kind ?? ''}|${annotations.join()}|${!object.deletionTimestamp}`;
 }

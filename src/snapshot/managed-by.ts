@@ -14,7 +14,7 @@ const FLUX_KINDS = { HelmRelease: 'helm.toolkit.fluxcd.io', Kustomization: 'kust
 export function managedBy(view: View, object: KubeObject | undefined): ManagedBy | undefined {
   if (!object?.labels && !object?.annotations) return undefined;
   const { labels = {}, annotations = {} } = object;
-  const claims: (Omit<ManagedBy, 'name'> & { name?: string })[] = [
+  const candidates: (Omit<ManagedBy, 'name'> & { name?: string })[] = [
     { tool: 'argocd', kind: 'Application', ...argoApplication(view, object) },
     ...Object.entries(FLUX_KINDS).map(([kind, group]) => ({
       tool: 'flux' as const,
@@ -46,8 +46,9 @@ export function managedBy(view: View, object: KubeObject | undefined): ManagedBy
       namespace: annotations['meta.helm.sh/release-namespace'],
     },
   ];
-  return claims.find(
-    (claim): claim is ManagedBy => NAME.test(claim.name ?? '') && NAME.test(claim.namespace ?? 'none'),
+  return candidates.find(
+    (candidate): candidate is ManagedBy =>
+      NAME.test(candidate.name ?? '') && NAME.test(candidate.namespace ?? 'none'),
   );
 }
 
@@ -103,18 +104,18 @@ export function revisionOf(view: View, release: ManagedBy): number | undefined {
  * Returns the object's Helm release, if the release appears to have been uninstalled from `namespace`. A missing record
  * is not enough, because records may be in SQL. The object must also be in a state that an uninstall leaves behind.
  */
-export function departedRelease(
+export function uninstalledReleaseOf(
   view: View,
   object: KubeObject | undefined,
   namespace: string | undefined,
 ): ManagedBy | undefined {
   const manager = managedBy(view, object);
   if (!object || !namespace || manager?.tool !== 'helm' || manager.namespace !== namespace) return undefined;
-  const home = view.objects.get({ type: Types.namespace, name: namespace });
-  const isLeft =
+  const releaseNamespace = view.objects.get({ type: Types.namespace, name: namespace });
+  const isLeftBehind =
     object.deletionTimestamp ||
     object.annotations?.[KEEP] !== undefined ||
-    (home ? home.deletionTimestamp : view.coverage(Types.namespace) === 'whole');
+    (releaseNamespace ? releaseNamespace.deletionTimestamp : view.coverage(Types.namespace) === 'whole');
   const isRead = RECORD_TYPES.every((type) => view.coverage(type, namespace) === 'whole');
-  return isLeft && isRead && !revisionOf(view, manager) ? manager : undefined;
+  return isLeftBehind && isRead && !revisionOf(view, manager) ? manager : undefined;
 }

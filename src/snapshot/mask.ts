@@ -16,7 +16,7 @@ const PLAIN_WORD = /^[\w./-]{0,15}$/;
 
 /** Texts that need no masking in any cluster. Events and logs repeat the same text thousands of times. */
 const harmless = new Set<string>();
-const MOST_HARMLESS = 2000;
+const MAX_HARMLESS = 2000;
 
 /** Truncates text at a word boundary, because half of a secret may no longer be recognized as one. */
 export function cutAtWord(text: string, limit: number): string {
@@ -39,15 +39,15 @@ function hide(text: string, isName: IsName): string {
 /** Shortens free text, and hides the values of secret-like keys, logins and random-looking tokens in it. */
 export function mask(text: string, isName: IsName = () => false): string {
   if (PLAIN_WORD.test(text) || harmless.has(text)) return text;
-  let restsOnNames = false;
+  let dependsOnNames = false;
   // The first cut limits the work. Make the final cut after masking, because it could split a secret.
   const masked = hide(cutAtWord(text, MAX_TEXT * 2), (word) => {
-    restsOnNames = true;
+    dependsOnNames = true;
     return isName(word);
   });
   if (masked.length > MAX_TEXT) return `${masked.slice(0, MAX_TEXT)}...`;
-  if (masked === text && !restsOnNames) {
-    if (harmless.size === MOST_HARMLESS) harmless.clear();
+  if (masked === text && !dependsOnNames) {
+    if (harmless.size === MAX_HARMLESS) harmless.clear();
     harmless.add(text);
   }
   return masked;

@@ -1,5 +1,5 @@
 // Finds the names of other objects in an object, in any field.
-import { type Mark, marks } from '../catalog/marks.ts';
+import { type ManagedByMarker, managedByMarkers } from '../catalog/managed-by-markers.ts';
 import { groupBy } from '../model/group-by.ts';
 import { at, isRecord, nonEmpty } from '../model/json.ts';
 import { WITHHELD } from './distil/annotations.ts';
@@ -77,23 +77,23 @@ export function namesAmong(
 }
 
 interface ManagerName {
-  mark: Mark;
+  mark: ManagedByMarker;
   name: string;
   namespace?: string;
 }
 
-const bears = ({ marks: kept, labels, annotations }: KubeObject, { name }: Mark): boolean =>
+const hasMark = ({ marks: kept, labels, annotations }: KubeObject, { name }: ManagedByMarker): boolean =>
   !!(kept?.[name] || labels?.[name] || annotations?.[name]);
 
 /** Returns the managing objects that the object's labels and annotations name. */
-export function managersNamedBy(object: KubeObject, among = marks): ManagerName[] {
+export function managersNamedBy(object: KubeObject, among = managedByMarkers): ManagerName[] {
   const { marks: kept, labels, annotations } = object;
-  const borne = among.filter((mark) => bears(object, mark));
+  const present = among.filter((mark) => hasMark(object, mark));
   const values = (key = ''): string[] =>
     [kept?.[key], labels?.[key], annotations?.[key]].flatMap((each) =>
       each && each !== WITHHELD ? each : [],
     );
-  return borne.flatMap((mark) =>
+  return present.flatMap((mark) =>
     values(mark.name).map((value) => {
       // The value may be `NAMESPACE/NAME`, or Argo CD's `NAMESPACE_NAME:GROUP/KIND:...`.
       const [name = '', namespace] = (value.split(':')[0] ?? '').split(/[/_]/).reverse();
@@ -108,14 +108,14 @@ export function markedObjects(
   kind: string | undefined,
 ): Map<string, (ManagerName & { object: KubeObject })[]> {
   return view.memoFor(markedObjects, kind, () => {
-    const among = marks.filter((mark) => mark.kind === kind);
+    const among = managedByMarkers.filter((mark) => mark.kind === kind);
     const objects =
       among.length > 0
         ? view.objects.select(
             undefined,
             undefined,
             (each) =>
-              !!(each.marks ?? each.labels ?? each.annotations) && among.some((mark) => bears(each, mark)),
+              !!(each.marks ?? each.labels ?? each.annotations) && among.some((mark) => hasMark(each, mark)),
           )
         : [];
     return groupBy(
@@ -173,15 +173,16 @@ function mentionsIn(text: string | undefined, kinds: ReadonlySet<string>): Menti
     // Matches `Crane yard/big`, `cranes.acme.io "big"` and `the big Crane`.
     const beside = [at - 2, at - 1, at + 1].flatMap((each) => plain[each] ?? []);
     if (kinds.has(plain[at - 1] ?? '')) return { name, beside };
-    const home = plain[at + 1] === 'in' && plain[at + 2] === 'namespace' ? words.slice(at + 3, at + 4) : [];
-    return { name, beside: [...beside, ...home, ...given.filter((word) => word !== plain[at])] };
+    const namespaceWords =
+      plain[at + 1] === 'in' && plain[at + 2] === 'namespace' ? words.slice(at + 3, at + 4) : [];
+    return { name, beside: [...beside, ...namespaceWords, ...given.filter((word) => word !== plain[at])] };
   });
 }
 
 /** Returns the mentions in the object's status, Events and log lines, including outdated ones. */
-export function mentionsSaidOf(view: View, object: KubeObject): Mention[] {
+export function mentionsInStatements(view: View, object: KubeObject): Mention[] {
   const { kind } = view.nameOf(object);
-  const lines = (loggedAbout(view).get(object.name) ?? []).filter(
+  const lines = (logLinesBySubject(view).get(object.name) ?? []).filter(
     ({ namespace }) => !namespace || namespace === object.namespace,
   );
   const texts = [
@@ -204,7 +205,7 @@ export function mentionsSaidOf(view: View, object: KubeObject): Mention[] {
 
 type Logged = { kind?: string; namespace?: string; text: string };
 
-function loggedAbout(view: View): Map<string, Logged[]> {
+function logLinesBySubject(view: View): Map<string, Logged[]> {
   return view.memo('log lines by subject', () => {
     const lines = new Map<string, Logged[]>();
     for (const { subject, text } of Object.values(view.snapshot.answers.logs).flat())

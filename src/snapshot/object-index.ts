@@ -49,7 +49,7 @@ export class ObjectIndex {
   names(): ReadonlySet<string> {
     const types = [...this.#types].filter(([type]) => type !== Types.event);
     this.#names ??= new Set(
-      types.flatMap(([, homes]) => [...homes.values()].flatMap((home) => [...home.keys()])),
+      types.flatMap(([, byNamespace]) => [...byNamespace.values()].flatMap((byName) => [...byName.keys()])),
     );
     return this.#names;
   }
@@ -60,7 +60,7 @@ export class ObjectIndex {
     if (name)
       return (
         !!this.get({ type: Types.namespace, name }) ||
-        [...this.#types.values()].some((homes) => homes.has(name))
+        [...this.#types.values()].some((byNamespace) => byNamespace.has(name))
       );
     return this.#referred.has(word) || this.names().has(word);
   }

@@ -38,16 +38,16 @@ export function ownerTypeOf(view: View, { apiVersion, kind }: Owner): string {
 }
 
 /** Returns the live objects whose owners no longer exist. The garbage collector deletes them as soon as it can. */
-export function ownerless(view: View): KubeObject[] {
-  const isGone = (owner: Owner, { namespace }: KubeObject): boolean =>
+export function objectsWithDeletedOwners(view: View): KubeObject[] {
+  const isDeleted = (owner: Owner, { namespace }: KubeObject): boolean =>
     !ownership(view).owners.has(owner.uid) && view.coverage(ownerTypeOf(view, owner), namespace) === 'whole';
   return view.objects.select(
     undefined,
     undefined,
     (each) =>
       !each.deletionTimestamp &&
-      !!each.owners?.every((owner) => isGone(owner, each)) &&
-      !referenceFlawOf(view, each, each),
+      !!each.owners?.every((owner) => isDeleted(owner, each)) &&
+      !ownerReferenceProblem(view, each, each),
   );
 }
 
@@ -57,7 +57,7 @@ export function blocks(dependent: KubeObject, owner: KubeObject): boolean {
 }
 
 /** Returns why the garbage collector will never delete this owner's dependent; undefined if it will. */
-export function referenceFlawOf(
+export function ownerReferenceProblem(
   view: View,
   dependent: KubeObject,
   owner: KubeObject,

@@ -1,11 +1,11 @@
-import type { CatalogEntry, Release, Setting, Switch } from '../catalog/entry.ts';
-import { matches } from './intent.ts';
+import type { CatalogEntry, ReleaseSwitch, Setting, Switch } from '../catalog/entry.ts';
+import { matches } from './blocking-settings.ts';
 import type { KubeObject } from './schema/object.ts';
 import { isBuiltInGroup, splitTypeKey, Types } from './types.ts';
 import type { View } from './view.ts';
 
 /** Returns the catalog entry's release switches that would work on this object. */
-export function workingReleases(view: View, object: KubeObject, entry: CatalogEntry): Release[] {
+export function workingReleases(view: View, object: KubeObject, entry: CatalogEntry): ReleaseSwitch[] {
   return (entry.releases ?? []).filter(
     (release) =>
       wouldWork(object, release) &&

@@ -15,14 +15,14 @@ const waitsOn = (objects: KubeObject[], type: EdgeType): Wait[] => objects.map((
 export const PROVISIONER_FINALIZER = 'external-provisioner.volume.kubernetes.io/finalizer';
 
 /** The finalizers whose cleanup deletes a disk or a storage snapshot. */
-export const DISK_DELETERS = [
+export const DISK_DELETING_FINALIZERS = [
   PROVISIONER_FINALIZER,
   Finalizers.reclaim,
   'snapshot.storage.kubernetes.io/volumesnapshotcontent-bound-protection',
 ];
 
 /** Returns the PVCs that a pod blocks. Mirrors podUsesPVC upstream: any scheduled pod counts, even a finished one. */
-export function claimsHeldBy(pod: KubeObject): string[] {
+export function claimsBlockedBy(pod: KubeObject): string[] {
   const facts = pod.body?.pod;
   if (!facts?.node) return [];
   const shutDown = !!pod.deletionTimestamp && pod.gracePeriodSeconds === 0;
@@ -33,7 +33,7 @@ export function usersOf(view: View, claim: { namespace?: string; name: string })
   const byClaim = view.memo(`claim users|${claim.namespace}`, () => {
     const pairs = view
       .bodies(Types.pod, claim.namespace)
-      .items.flatMap((pod) => claimsHeldBy(pod).map((name) => ({ name, pod })));
+      .items.flatMap((pod) => claimsBlockedBy(pod).map((name) => ({ name, pod })));
     return groupBy(pairs, ({ name }) => name);
   });
   return byClaim.get(claim.name)?.map(({ pod }) => pod) ?? [];
@@ -68,7 +68,7 @@ function boundClaimOf(view: View, volume: KubeObject): Wait[] {
   return claim && (!reference.uid || reference.uid === claim.uid) ? waitsOn([claim], 'bound-to') : [];
 }
 
-function naming(view: View, type: string, source: KubeObject, path: RegExp): KubeObject[] {
+function objectsReferencing(view: View, type: string, source: KubeObject, path: RegExp): KubeObject[] {
   const kind = view.nameOf(source).kind.toLowerCase();
   return view
     .bodies(type, source.namespace)
@@ -85,11 +85,11 @@ export function storageWaits(view: View, object: KubeObject, finalizer: string):
   if (finalizer === Finalizers.volume) return boundClaimOf(view, object);
   if (object.type === Types.volume) {
     if (finalizer.startsWith('external-attacher/')) return attachmentsOf(view, object);
-    if (DISK_DELETERS.includes(finalizer))
+    if (DISK_DELETING_FINALIZERS.includes(finalizer))
       return [...boundClaimOf(view, object), ...attachmentsOf(view, object)];
   }
   if (finalizer.endsWith('.storage.kubernetes.io/pvc-as-source-protection')) {
-    const snapshots = naming(view, Types.volumeSnapshot, object, /^spec\.source/);
+    const snapshots = objectsReferencing(view, Types.volumeSnapshot, object, /^spec\.source/);
     return waitsOn(
       snapshots.filter((snapshot) => snapshot.body?.switches?.['status.readyToUse'] !== true),
       'used-by',
@@ -101,7 +101,7 @@ export function storageWaits(view: View, object: KubeObject, finalizer: string):
   // snapshot-controller does not touch the content while a restore is pending. After that it waits for the content.
   if (!isSource && finalizer !== 'snapshot.storage.kubernetes.io/volumesnapshot-bound-protection')
     return undefined;
-  const copies = naming(view, Types.claim, object, /^spec\.dataSource/).filter(
+  const copies = objectsReferencing(view, Types.claim, object, /^spec\.dataSource/).filter(
     (claim) => !claim.body?.claim?.volume,
   );
   return isSource || copies.length > 0 ? waitsOn(copies, 'used-by') : undefined;

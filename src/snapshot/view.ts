@@ -1,4 +1,4 @@
-import { type Catalog, lookUp } from '../catalog/catalog.ts';
+import { type Catalog, findCatalogEntry } from '../catalog/catalog.ts';
 import type { CatalogEntry } from '../catalog/entry.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Gap, ObjectName } from '../model/report.ts';
@@ -144,7 +144,7 @@ export class View {
 
   catalogEntry(ref: ObjectRef, finalizer: string): CatalogEntry | undefined {
     return this.memo(`entry|${ref.type}|${finalizer}`, () =>
-      lookUp(this.catalog, finalizer, this.nameOf(ref).kind),
+      findCatalogEntry(this.catalog, finalizer, this.nameOf(ref).kind),
     );
   }
 
@@ -198,13 +198,14 @@ export class View {
     return this.memo(`bodies|${type}|${namespace}|${fieldSelector}`, () => {
       const listed = this.objects.select(type, namespace);
       const items = listed.filter((object) => object.body);
-      const census = this.coverage(type, namespace);
-      if (this.snapshot.source.type === 'dump') return { items, coverage: census };
-      if (census === 'whole' && items.length === listed.length) return { items, coverage: census };
-      if (census === 'none' && namespace === undefined && !this.isOnDemand(type)) {
+      const scanCoverage = this.coverage(type, namespace);
+      if (this.snapshot.source.type === 'dump') return { items, coverage: scanCoverage };
+      if (scanCoverage === 'whole' && items.length === listed.length)
+        return { items, coverage: scanCoverage };
+      if (scanCoverage === 'none' && namespace === undefined && !this.isOnDemand(type)) {
         // A user with access to only some namespaces still gets the objects in those namespaces.
         for (const read of this.#reads.get(type) ?? []) this.bodies(type, read.namespace, fieldSelector);
-        return { items, coverage: census };
+        return { items, coverage: scanCoverage };
       }
       const answered =
         this.coverage(type, namespace, true) === 'whole' ||

@@ -1,4 +1,4 @@
-import type { Call, Command, Line, Message, Word } from '../model/command.ts';
+import type { Command, Message, ProgramCall, ShellLine, ShellWord } from '../model/command.ts';
 import { quote } from './shell.ts';
 
 /** The program name and flags that make a printed command reach the same cluster. */
@@ -22,7 +22,7 @@ const HELM_FLAGS: Record<string, string> = {
 export const helmFlagsOf = (connection: Route['connection']): string[] =>
   connection.map(([name, value]) => `--${HELM_FLAGS[name] ?? name}=${value}`);
 
-function wordText(word: Word, route: Route): string {
+function wordText(word: ShellWord, route: Route): string {
   if (typeof word === 'string') return quote(word);
   return word
     .map((part) =>
@@ -31,7 +31,7 @@ function wordText(word: Word, route: Route): string {
     .join('');
 }
 
-function callWords({ program, args }: Call, route: Route): string[] {
+function callWords({ program, args }: ProgramCall, route: Route): string[] {
   const words = args.map((word) => wordText(word, route));
   const { connection } = route;
   const flags = (
@@ -43,7 +43,7 @@ function callWords({ program, args }: Call, route: Route): string[] {
 }
 
 /** Returns the quoted words of a line, with the connection flags of the diagnosed cluster. */
-export function shellWords({ calls, comment }: Line, route: Route): string[] {
+export function shellWords({ calls, comment }: ShellLine, route: Route): string[] {
   if (comment !== undefined) return [`# ${comment}`];
   return calls.flatMap((call, index) => [...(index > 0 ? ['|'] : []), ...callWords(call, route)]);
 }

@@ -20,7 +20,7 @@ const storedIn = (manifests) => (address) =>
 function traced(manifests, hooks = {}) {
   const trace = [];
   const rig = rigFor({
-    look({ clock }) {
+    scan({ clock }) {
       trace.push({ what: 'read', at: clock.time });
       return diagnosisOf(snapshotOf(manifests(clock.time)));
     },

@@ -30,7 +30,7 @@ function simulatedClock() {
 }
 
 /** Each hook is given the rig. What the run creates is kept; a patch changes only what `onWrite` does. */
-export function rigFor({ look, stored = () => undefined, onWrite, confirm, onRecord, onBackup }) {
+export function rigFor({ scan, stored = () => undefined, onWrite, confirm, onRecord, onBackup }) {
   const created = new Map();
   const interrupt = new AbortController();
   const abandon = new AbortController();
@@ -45,7 +45,7 @@ export function rigFor({ look, stored = () => undefined, onWrite, confirm, onRec
   };
   const cluster = {
     serverTime: rig.clock.now,
-    look: async () => look(rig),
+    scan: async () => scan(rig),
     reader: {
       get: async (address) => created.get(address.resource) ?? stored(address),
       review: async () => ({ allowed: false }),
@@ -81,13 +81,13 @@ export function rigFor({ look, stored = () => undefined, onWrite, confirm, onRec
     confirm: async () => confirm?.(rig) ?? 'yes',
   };
   rig.run = async (timeout = 120_000, allowed = policy) =>
-    unblock(await look(rig), allowed, timeout, {
+    unblock(await scan(rig), allowed, timeout, {
       cluster,
       clock: rig.clock,
       dialogue,
       signal: interrupt.signal,
       abandon: abandon.signal,
-      brokeOff: (outcome) => Object.assign(rig, { brokeOff: outcome }),
+      reportAborted: (outcome) => Object.assign(rig, { reportAborted: outcome }),
     });
   return rig;
 }

@@ -13,13 +13,13 @@ describe('the removal of a finalizer', () => {
   const thing = (name) =>
     terminating(object('departed.dev/v1', 'Thing', `shop/${name}`), ['departed.dev/hold']);
 
-  function removal({ onWrite, look, ...hooks } = {}, names = ['a']) {
+  function removal({ onWrite, scan, ...hooks } = {}, names = ['a']) {
     const things = new Map(names.map((name) => [name, thing(name)]));
     const world = { things, gone: true };
     const rules = [rule('departed.dev', ['things'], ['watch', 'update'])];
     const bystander = object('departed.dev/v1', 'Thing', 'shop/bystander');
     const rig = rigFor({
-      look: (rig) =>
+      scan: (rig) =>
         look?.(rig) ??
         diagnosisOf(
           snapshotOf([bystander, ...things.values(), ...operator('departed/manager', rules, world)]),
@@ -65,7 +65,7 @@ describe('the removal of a finalizer', () => {
   describe('from a controller that left 20 s before the run', () => {
     function recent(onLook) {
       const rig = removal({
-        look({ clock }) {
+        scan({ clock }) {
           onLook?.(rig);
           const rules = [rule('departed.dev', ['things'], ['watch', 'update'])];
           const controller = operator('departed/manager', rules, { gone: rig.world.gone, left: 20 });
@@ -148,7 +148,7 @@ describe('the removal of a finalizer', () => {
   test('may have been applied if the run is abandoned while it is under way', async () => {
     const rig = removal({ onWrite: (_, { abandon }) => abandon() });
     await rig.run();
-    expect(rig.brokeOff).toMatchObject({
+    expect(rig.reportAborted).toMatchObject({
       steps: [{ status: 'uncertain' }],
       leaks: [{ uncertain: true }],
       backups: ['backup of a'],
@@ -173,7 +173,7 @@ describe('the removal of a finalizer', () => {
   test('does not count the time at the prompt against the timeout', async () => {
     const rig = removal({
       confirm: ({ clock }) => clock.sleep(600_000).then(() => 'yes'),
-      look({ clock, writes }) {
+      scan({ clock, writes }) {
         if (writes.length > 0 && clock.time < 605_000) throw refusal(503);
       },
     });
@@ -182,17 +182,17 @@ describe('the removal of a finalizer', () => {
 
   test('is told of, though the API server then stays away until the time is up', async () => {
     const rig = removal({
-      look: ({ writes }) => (writes.length > 0 ? Promise.reject(refusal(503)) : undefined),
+      scan: ({ writes }) => (writes.length > 0 ? Promise.reject(refusal(503)) : undefined),
     });
     await expect(rig.run(10_000)).rejects.toMatchObject({ status: 503 });
     expect(rig.clock.time).toBeGreaterThan(10_000);
-    expect(statuses(rig.brokeOff)).toEqual(['applied']);
+    expect(statuses(rig.reportAborted)).toEqual(['applied']);
   });
 
   test('is not made if the run is interrupted during a diagnosis that hangs', async () => {
     const rig = removal({
       confirm: (rig) => Object.assign(rig, { asked: true }) && 'yes',
-      look: ({ asked, interrupt }) => asked && new Promise(() => setImmediate(interrupt)),
+      scan: ({ asked, interrupt }) => asked && new Promise(() => setImmediate(interrupt)),
     });
     expect((await rig.run()).ended).toBe('interrupted');
     expect(rig.writes).toEqual([]);
@@ -204,7 +204,7 @@ describe('a grant that does not help', async () => {
   for (const each of snapshot.objects)
     if (each.deletionTimestamp) each.deletionTimestamp = '2020-01-01T00:00:00Z';
   const diagnosis = diagnosisOf(snapshot);
-  const granting = (hooks) => rigFor({ look: () => diagnosis, ...hooks });
+  const granting = (hooks) => rigFor({ scan: () => diagnosis, ...hooks });
   const methods = ({ writes }) => writes.map((write) => write.split(' ')[0]).join(' ');
 
   test('is taken back when the time is up, binding first', async () => {
@@ -261,7 +261,7 @@ test.for([
     ];
     const times = [];
     const rig = rigFor({
-      look({ clock }) {
+      scan({ clock }) {
         const snapshot = snapshotOf(times.length > 0 ? rest : [thing, ...rest]);
         snapshot.source.observedAt = ago(-clock.time / 1000);
         return diagnosisOf(snapshot);
@@ -287,7 +287,7 @@ test('a pod on a silent node is force-deleted once it is overdue by --stuck-afte
   });
   let wroteAt = -1;
   const rig = rigFor({
-    look({ clock }) {
+    scan({ clock }) {
       const snapshot = snapshotOf(wroteAt < 0 ? [node, pod] : [node]);
       snapshot.source.observedAt = ago(-clock.time / 1000);
       return diagnosisOf(snapshot);

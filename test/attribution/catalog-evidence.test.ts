@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { describeCatalogController } from '../../src/attribution/grounds.ts';
+import { describeCatalogController } from '../../src/attribution/verdict-evidence.ts';
 import { builtInCatalog } from '../../src/catalog/catalog.ts';
 import { object, terminating } from '../snapshot/build.ts';
 import { judge, sceneOf } from './parts.ts';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { SETTLED } from '../../src/attribution/watches.ts';
+import { WATCH_SETTLE_MS } from '../../src/attribution/watches.ts';
 import { startCluster } from '../cluster/cluster.ts';
 import { createNamespace, deployment, manifest, serviceAccount } from '../cluster/manifests/core.ts';
 import { customType } from '../cluster/manifests/custom-type.ts';
@@ -222,7 +222,11 @@ beforeAll(async () => {
       await kind.act?.(kind);
     }),
   );
-  await until('the counts of watches to be proof', () => Date.now() > started + SETTLED, 2 * SETTLED);
+  await until(
+    'the counts of watches to be proof',
+    () => Date.now() > started + WATCH_SETTLE_MS,
+    2 * WATCH_SETTLE_MS,
+  );
 });
 afterAll(() => cluster?.stop());
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { attribute } from '../../src/attribution/attribution.ts';
-import { MOST } from '../../src/attribution/search.ts';
+import { MAX_SEARCHED } from '../../src/attribution/search.ts';
 import { builtInCatalog } from '../../src/catalog/catalog.ts';
 import { MAX_LINES } from '../../src/messages/log-evidence.ts';
 import { ObjectIndex } from '../../src/snapshot/object-index.ts';
@@ -47,12 +47,12 @@ const tenant = (index, rules, options) => operator(`t${index}/app`, rules, { pro
 /** By name: the sizes of crowd on both sides of its budgets, and then the crowd, the sign, and where that is logged. */
 const hidings = {
   'a log behind other wildcard workloads': {
-    crowds: [0, 20, MOST],
+    crowds: [0, 20, MAX_SEARCHED],
     around: (size) => [times(size, (index) => tenant(index, anything)), operator('zz/last', anything)],
     logs: () => ({ [LAST]: [AT_WORK] }),
   },
   'a denial behind other leaders': {
-    crowds: [0, 20, MOST],
+    crowds: [0, 20, MAX_SEARCHED],
     around: (size) =>
       [...times(size, (index) => `t${index}/app`), 'zz/last'].flatMap((path) => [
         operator(path, []),
@@ -62,7 +62,7 @@ const hidings = {
     alone: true,
   },
   'a denial behind namesakes': {
-    crowds: [0, 5, MOST],
+    crowds: [0, 5, MAX_SEARCHED],
     around: (size) => [
       times(size, (index) => tenant(index, [], { program: BY })),
       operator('zz/last', [], { program: BY }),
@@ -71,7 +71,7 @@ const hidings = {
     traced: true,
   },
   'the log of a last replica': {
-    crowds: [0, 3, MOST],
+    crowds: [0, 3, MAX_SEARCHED],
     around(size) {
       const [, pod] = workload('zz/last');
       const copy = (index) => ({
@@ -234,12 +234,12 @@ const settings = Object.entries(hidings).flatMap(([name, { crowds = [0] }]) =>
 );
 
 test.for(settings)('$name, in a crowd of $size, permits no removal whatever is lost', ({ name, size }) => {
-  for (const traced of size < MOST ? [false, true] : [false]) {
+  for (const traced of size < MAX_SEARCHED ? [false, true] : [false]) {
     const world = worldOf({ name, size, traced }, true);
     const { permits, asked } = investigate(world);
     expect(permits).toBe(false);
     // The twin shows that the sign, or past the last budget the crowd itself, is all that keeps the finalizer.
-    const isOver = size === MOST;
+    const isOver = size === MAX_SEARCHED;
     expect(investigate(worldOf({ name, size, traced }, false)).permits).toBe(!isOver);
 
     const gaps = world.reads.flatMap(({ type }) => (type === 'widgets.acme.io' ? [] : { gap: type }));
@@ -255,7 +255,7 @@ test.for(settings)('$name, in a crowd of $size, permits no removal whatever is l
     );
     fc.assert(
       fc.property(some, some, (a, b) => !investigate(world, { ...a, ...b }).permits),
-      { seed: 19, numRuns: size < MOST ? 10 : 1 },
+      { seed: 19, numRuns: size < MAX_SEARCHED ? 10 : 1 },
     );
   }
 });

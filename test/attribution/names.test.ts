@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isAmong, matchesGlob } from '../../src/attribution/names.ts';
+import { matchesAnyGlob, matchesGlob } from '../../src/attribution/names.ts';
 
 function means([first, ...glob], name) {
   if (first === undefined) return name === '';
@@ -17,7 +17,7 @@ test("in a catalog's glob only * is special, and it matches any text", () => {
       const filled = parts.flat().slice(0, -1).join('');
       for (const name of [filled, other, filled + other, other + filled, filled.toUpperCase()]) {
         expect(matchesGlob(glob, name)).toBe(means(glob, name));
-        expect(isAmong(['z', glob], name)).toBe(means(glob.toLowerCase(), name.toLowerCase()));
+        expect(matchesAnyGlob(['z', glob], name)).toBe(means(glob.toLowerCase(), name.toLowerCase()));
       }
     }),
     { numRuns: 2000 },

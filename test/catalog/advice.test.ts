@@ -2,12 +2,12 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { releaseFixes, stripFix } from '../../src/actions/strip.ts';
+import { releaseFixes, removeFinalizerFix } from '../../src/actions/finalizer-fixes.ts';
 import { builtInCatalog } from '../../src/catalog/catalog.ts';
 import { viewOf } from '../../src/cli/session.ts';
 import { explain } from '../../src/explain/explain.ts';
-import { guideTo } from '../../src/explain/finalizer.ts';
-import { intentsOn } from '../../src/snapshot/intent.ts';
+import { finalizerGuide } from '../../src/explain/finalizer.ts';
+import { blockingSettingsOn } from '../../src/snapshot/blocking-settings.ts';
 import { run } from '../cli/run.ts';
 import { printed } from '../report/printed.ts';
 import { diagnosisOf, object, snapshotOf, terminating } from '../snapshot/build.ts';
@@ -54,7 +54,7 @@ describe('the risk of a removal', () => {
     ['VirtualMachineInstance', 'kubevirt.io/foregroundDeleteVirtualMachine', /still be running/],
     ['VirtualMachineInstance', 'foregroundDeleteVirtualMachine', /still be running/],
   ])('is data-loss on a %s', (kind, finalizer, loses) => {
-    expect(stripFix(...about(stuck(kind, finalizer)))).toMatchObject({
+    expect(removeFinalizerFix(...about(stuck(kind, finalizer)))).toMatchObject({
       risk: 'data-loss',
       loses: expect.stringMatching(loses),
     });
@@ -63,10 +63,10 @@ describe('the risk of a removal', () => {
   test('is the same in explain and in a plan, for every entry', () => {
     for (const entry of builtInCatalog) {
       const finalizer = entry.finalizer.replace('*', 'x');
-      const told = guideTo(entry, finalizer).fixes.find(({ text }) =>
+      const told = finalizerGuide(entry, finalizer).fixes.find(({ text }) =>
         text.startsWith('Remove the finalizer'),
       );
-      const planned = stripFix(...about(stuck(entry.kinds?.[0] ?? 'Tank', finalizer)));
+      const planned = removeFinalizerFix(...about(stuck(entry.kinds?.[0] ?? 'Tank', finalizer)));
       if (told) expect(told.risk, finalizer).toBe(planned.risk);
     }
   });
@@ -144,9 +144,9 @@ describe('an intent', () => {
     stuck('Machine', 'machine.cluster.x-k8s.io', { metadata: { annotations } });
 
   test("is never the control plane's own hook", () => {
-    expect(intentsOn(...about(machine({ [`${HOOK}/kcp-cleanup`]: '' })))).toEqual([]);
+    expect(blockingSettingsOn(...about(machine({ [`${HOOK}/kcp-cleanup`]: '' })))).toEqual([]);
     expect(
-      intentsOn(...about(machine({ [`${HOOK}/kcp-cleanup`]: '', [`${HOOK}/backup`]: '' }))),
+      blockingSettingsOn(...about(machine({ [`${HOOK}/kcp-cleanup`]: '', [`${HOOK}/backup`]: '' }))),
     ).toMatchObject([{ setting: { annotation: `${HOOK}/backup` } }]);
   });
 

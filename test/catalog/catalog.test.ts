@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { builtInCatalog, lookUp } from '../../src/catalog/catalog.ts';
+import { builtInCatalog, findCatalogEntry } from '../../src/catalog/catalog.ts';
 import type { CatalogEntry } from '../../src/catalog/entry.ts';
 import { entrySchema } from '../../src/catalog/schema.ts';
 
@@ -18,17 +18,17 @@ describe('lookUp', () => {
     ['external-attacher/ebs-csi-aws-com', 'external-attacher/*'],
     ['kubernetes.example.com/cleanup', undefined],
   ])('%s finds %s', (finalizer, expected) => {
-    expect(lookUp(builtInCatalog, finalizer)?.finalizer).toBe(expected);
+    expect(findCatalogEntry(builtInCatalog, finalizer)?.finalizer).toBe(expected);
   });
 
   it('prefers an exact name, then the longest prefix, then the earlier entry', () => {
     const catalog = [own('a.io/*'), own('a.io/b*'), own('a.io/b', 'First'), own('a.io/b', 'Second')];
-    expect(lookUp(catalog, 'a.io/b')?.project).toBe('First');
-    expect(lookUp(catalog, 'a.io/bc')?.finalizer).toBe('a.io/b*');
+    expect(findCatalogEntry(catalog, 'a.io/b')?.project).toBe('First');
+    expect(findCatalogEntry(catalog, 'a.io/bc')?.finalizer).toBe('a.io/b*');
   });
 
   it("lets a team's prefix outrank a built-in exact name", () => {
-    expect(lookUp([own('longhorn.*'), ...builtInCatalog], 'longhorn.io')?.project).toBe('Ours');
+    expect(findCatalogEntry([own('longhorn.*'), ...builtInCatalog], 'longhorn.io')?.project).toBe('Ours');
   });
 
   it.each([
@@ -38,11 +38,11 @@ describe('lookUp', () => {
     ['resources-finalizer.argocd.argoproj.io', 'Application', 'application controller'],
     ['resources-finalizer.argocd.argoproj.io', undefined, 'application controller'],
   ])('tells %s apart on %s', (finalizer, kind, controller) => {
-    expect(lookUp(builtInCatalog, finalizer, kind)?.controller.description).toContain(controller);
+    expect(findCatalogEntry(builtInCatalog, finalizer, kind)?.controller.description).toContain(controller);
   });
 
   it("does not lend a kind another kind's controller", () => {
-    expect(lookUp(builtInCatalog, 'finalizers.fluxcd.io', 'ImagePolicy')).toBeUndefined();
+    expect(findCatalogEntry(builtInCatalog, 'finalizers.fluxcd.io', 'ImagePolicy')).toBeUndefined();
   });
 });
 
@@ -50,7 +50,7 @@ describe('the built-in entries', () => {
   it("pass the rules for a team's entries, and are each reachable", () => {
     for (const entry of builtInCatalog) {
       expect(entrySchema.parse(entry)).toEqual(entry);
-      expect(lookUp(builtInCatalog, entry.finalizer, entry.kinds?.[0])).toBe(entry);
+      expect(findCatalogEntry(builtInCatalog, entry.finalizer, entry.kinds?.[0])).toBe(entry);
     }
   });
 
@@ -95,7 +95,7 @@ describe('the built-in entries', () => {
     ['kopf.zalando.org/KopfFinalizerMarker', 'unknown'],
     ['wrangler.cattle.io/node', 'unknown'],
   ])('do not place the controller of %s in the cluster', (finalizer, runs) => {
-    expect(lookUp(builtInCatalog, finalizer)?.controller.runs).toBe(runs);
+    expect(findCatalogEntry(builtInCatalog, finalizer)?.controller.runs).toBe(runs);
   });
 
   it.each([
@@ -103,5 +103,7 @@ describe('the built-in entries', () => {
     'kubernetes.io/pvc-protection',
     'longhorn.io',
     'cnrm.cloud.google.com/deletion-defender',
-  ])('know that %s guards data', (finalizer) => expect(lookUp(builtInCatalog, finalizer)?.loss).toBe('data'));
+  ])('know that %s guards data', (finalizer) =>
+    expect(findCatalogEntry(builtInCatalog, finalizer)?.loss).toBe('data'),
+  );
 });

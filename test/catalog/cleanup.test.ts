@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import { builtInCatalog, lookUp } from '../../src/catalog/catalog.ts';
+import { builtInCatalog, findCatalogEntry } from '../../src/catalog/catalog.ts';
 import { destroys } from '../../src/catalog/cleanup.ts';
 import type { CatalogEntry, Setting } from '../../src/catalog/entry.ts';
+import { matches } from '../../src/snapshot/blocking-settings.ts';
 import { distil } from '../../src/snapshot/distil/object.ts';
-import { matches } from '../../src/snapshot/intent.ts';
 
 function manifestWith(setting: Setting): object {
   if ('field' in setting) {
@@ -42,7 +42,7 @@ describe('a cleanup', () => {
     ['resources-finalizer.argocd.argoproj.io/background', 'Application', /^prunes/],
     ['wrangler.cattle.io/on-helm-chart-remove', 'HelmChart', /^prunes/],
   ])('is stated for %s on %s', (finalizer, kind, expected) => {
-    const cleanup = lookUp(builtInCatalog, finalizer, kind)?.cleanup;
+    const cleanup = findCatalogEntry(builtInCatalog, finalizer, kind)?.cleanup;
     expect(`${cleanup?.does} ${cleanup?.what}`).toMatch(expected);
   });
 
@@ -53,7 +53,7 @@ describe('a cleanup', () => {
     ['service.k8s.aws/resources', 'Service'],
     ['external-provisioner.volume.kubernetes.io/finalizer', 'PersistentVolume'],
   ])('is not stated for %s on %s', (finalizer, kind) => {
-    expect(lookUp(builtInCatalog, finalizer, kind)).not.toHaveProperty('cleanup');
+    expect(findCatalogEntry(builtInCatalog, finalizer, kind)).not.toHaveProperty('cleanup');
   });
 });
 

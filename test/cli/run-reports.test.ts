@@ -38,7 +38,7 @@ function removal(onWrite?) {
     ...operator('departed/manager', [rule('departed.dev', ['things'], ['watch', 'update'])], { gone: true }),
   ];
   return rigFor({
-    look: () => diagnosisOf(snapshotOf([...things, ...rest])),
+    scan: () => diagnosisOf(snapshotOf([...things, ...rest])),
     stored: () => things[0],
     onWrite: (_, rig) => (onWrite ? onWrite(rig) : things.pop()),
   });
@@ -142,7 +142,7 @@ test('a run that is killed leaves a failure, and a second Ctrl-C what it had cha
   await as('unblock', async (keep) => {
     expect(failures()).toEqual(['error']);
     await rig.run(0);
-    keep(rig.brokeOff);
+    keep(rig.reportAborted);
     expect(JSON.parse(read('json'))).toMatchObject({
       ended: 'interrupted',
       steps: [{ status: 'uncertain' }],

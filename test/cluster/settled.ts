@@ -1,4 +1,4 @@
-import { SETTLED } from '../../src/attribution/watches.ts';
+import { WATCH_SETTLE_MS } from '../../src/attribution/watches.ts';
 import { controllerManagerLease } from './control-plane/controller-manager.ts';
 import { sleep } from './wait.ts';
 
@@ -7,5 +7,5 @@ export async function watchCountsSettled(cluster, crds) {
   const { spec } = await cluster.get(controllerManagerLease);
   const starts = [spec.acquireTime, ...crds.map(({ metadata }) => metadata.creationTimestamp)];
   // The server's stamps are cut to the second.
-  await sleep(Math.max(0, Math.max(...starts.map(Date.parse)) + SETTLED + 3000 - Date.now()));
+  await sleep(Math.max(0, Math.max(...starts.map(Date.parse)) + WATCH_SETTLE_MS + 3000 - Date.now()));
 }

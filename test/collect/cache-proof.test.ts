@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { cacheAheadOfEtcd, proveCache } from '../../src/collect/cache-proof.ts';
+import { cacheAheadOfEtcd, checkCacheAgainstEtcd } from '../../src/collect/cache-proof.ts';
 import { ApiError } from '../../src/kube/api-error.ts';
 
 const address = { group: '', version: 'v1', resource: 'pods', namespace: 'default' };
@@ -24,5 +24,5 @@ test.for([
   ['a refusal that lasts is', Infinity, [{ reason: 'stale' }], 'stale'],
 ])('%s taken for a restored etcd', async ([, times, gaps, verdict]) => {
   expect(await cacheAheadOfEtcd(refusing(times), [{ address, revision: '1000' }])).toMatchObject(gaps);
-  expect(await proveCache(refusing(times), address, 'a')).toMatchObject({ verdict });
+  expect(await checkCacheAgainstEtcd(refusing(times), address, 'a')).toMatchObject({ verdict });
 });

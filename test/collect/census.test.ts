@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { censusOf } from '../../src/collect/census.ts';
+import { scanType } from '../../src/collect/scan-type.ts';
 import { failing, failure, forbidden, notFound, page, WIDGETS, widget } from './collection.ts';
 
 const type = {
@@ -18,7 +18,7 @@ const listingOnly = (works, error) => async (address, keep) => {
 
 test('a type that is denied across the cluster is read where it is allowed, and stays a gap', async () => {
   const listMetadata = listingOnly(({ namespace }) => namespace === 'shop', forbidden);
-  expect(await censusOf({ listMetadata }, type, ['other', 'shop'])).toMatchObject({
+  expect(await scanType({ listMetadata }, type, ['other', 'shop'])).toMatchObject({
     objects: [{ name: 'a' }],
     reads: [{ type: WIDGETS, namespace: 'shop' }],
     gaps: [{ reason: 'forbidden', needs: `list ${WIDGETS}` }],
@@ -28,7 +28,7 @@ test('a type that is denied across the cluster is read where it is allowed, and 
 test('a type whose conversion fails is read in another version', async () => {
   const error = failure(500, '', 'conversion webhook for example.com/v1, Kind=Widget failed');
   const listMetadata = listingOnly(({ version }) => version === 'v1', error);
-  expect(await censusOf({ listMetadata }, type, [])).toMatchObject({
+  expect(await scanType({ listMetadata }, type, [])).toMatchObject({
     type: { version: 'v1', conversionFailure: { version: 'v2' } },
     objects: [{ name: 'a' }],
     gaps: [],
@@ -40,6 +40,6 @@ test.each([
   ['is there', async () => ({}), { gaps: [{ resource: WIDGETS }] }],
   ['cannot be read', failing(forbidden), { gaps: [{ resource: WIDGETS }] }],
 ])('a list gets a 404, which is a gap unless the CRD has gone: it %s', async (_, get, expected) => {
-  const census = await censusOf({ listMetadata: failing(notFound), get }, type, []);
+  const census = await scanType({ listMetadata: failing(notFound), get }, type, []);
   expect(census).toMatchObject({ reads: [], ...expected });
 });

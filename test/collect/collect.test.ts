@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { inquire } from '../../src/collect/inquire.ts';
+import { runRules } from '../../src/collect/run-rules.ts';
 import { terminating } from '../snapshot/build.ts';
 import { collectionOf, failing, failure, notFound, options, page, refTo, widget } from './collection.ts';
 
@@ -10,13 +10,17 @@ const namesAsked = (get) => get.mock.calls.map(([{ name }]) => name);
 test('an answer leads to the next question, and each is sent once', async () => {
   const get = serving();
   const rules = (view) => view.ask(fetch('a')) && view.ask(fetch('a')) && view.ask(fetch('b'));
-  expect(await inquire(collectionOf({ get }), options, rules)).toBe('found');
+  expect(await runRules(collectionOf({ get }), options, rules)).toBe('found');
   expect(namesAsked(get)).toEqual(['a', 'b']);
 });
 
 test('a question that failed is not sent again, and the rules learn what they missed', async () => {
   const get = vi.fn(failing(failure(503)));
-  const missed = await inquire(collectionOf({ get }), options, (view) => view.ask(fetch('a')) ?? view.missed);
+  const missed = await runRules(
+    collectionOf({ get }),
+    options,
+    (view) => view.ask(fetch('a')) ?? view.missed,
+  );
   expect([...missed]).toMatchObject([{ reason: 'unavailable' }]);
   expect(get).toHaveBeenCalledOnce();
 });
@@ -24,14 +28,14 @@ test('a question that failed is not sent again, and the rules learn what they mi
 test('a question that has neither an answer nor a failure is not sent again', async () => {
   const logs = vi.fn(failing(notFound));
   const question = { ask: 'logs', namespace: 'shop', pod: 'gone', container: 'app', previous: false };
-  const missed = await inquire(collectionOf({ logs }), options, (view) => view.ask(question) ?? view.missed);
+  const missed = await runRules(collectionOf({ logs }), options, (view) => view.ask(question) ?? view.missed);
   expect([...missed]).toEqual([]);
   expect(logs).toHaveBeenCalledOnce();
 });
 
 test('rules that never stop asking get 20 rounds, and a last run on the answers', async () => {
   const get = serving();
-  const answered = await inquire(collectionOf({ get }), options, (view) => {
+  const answered = await runRules(collectionOf({ get }), options, (view) => {
     let count = 0;
     while (view.ask(fetch(`w${count}`))) count++;
     return count;
@@ -43,7 +47,7 @@ test('a rehearsal takes the early rounds, and the rules may still ask for more',
   const get = serving();
   const rules = vi.fn((view) => view.ask(fetch('c')));
   const rehearsal = (view) => view.ask(fetch('a')) && view.ask(fetch('b'));
-  expect(await inquire(collectionOf({ get }), options, rules, rehearsal)).toBe('found');
+  expect(await runRules(collectionOf({ get }), options, rules, rehearsal)).toBe('found');
   expect(namesAsked(get)).toEqual(['a', 'b', 'c']);
   expect(rules).toHaveBeenCalledTimes(2);
 });
@@ -54,7 +58,7 @@ test.each([
 ])('with probe %s, %i dry runs are sent', async (probe, count) => {
   const dryRunDelete = vi.fn(async () => ({}));
   const rules = (view) => view.ask({ ask: 'dryRun', ...refTo('a') });
-  await inquire(collectionOf({ get: serving(), dryRunDelete }), { ...options, probe }, rules);
+  await runRules(collectionOf({ get: serving(), dryRunDelete }), { ...options, probe }, rules);
   expect(dryRunDelete).toHaveBeenCalledTimes(count);
 });
 
@@ -63,7 +67,7 @@ test.each([
   ['leaves it wanted', true, ['b', 'a']],
 ])('a second look waits for a quick answer that %s', async (_, stillWanted, asked) => {
   const get = serving();
-  await inquire(collectionOf({ get }), options, (view) => {
+  await runRules(collectionOf({ get }), options, (view) => {
     if (stillWanted || !view.objects.get(refTo('b'))) view.ask({ ask: 'secondLook', ...refTo('a') });
     view.ask(fetch('b'));
   });
@@ -82,13 +86,13 @@ test.concurrent.for([
       error && get.mock.calls.length > 1 ? Promise.reject(error) : leaving('second'),
     );
     const collection = collectionOf({ get, listMetadata: async () => page([]) }, [leaving('first')]);
-    await inquire(collection, options, (view) => view.ask({ ask: 'secondLook', ...refTo('a') }));
+    await runRules(collection, options, (view) => view.ask({ ask: 'secondLook', ...refTo('a') }));
     expect(collection.objects.terminating().map(({ uid }) => uid)).toEqual(uids);
   },
 );
 
 test('a refused credential ends the inquiry, and is no gap', async () => {
   const refused = failure(401);
-  const inquiry = inquire(collectionOf({ get: failing(refused) }), options, (view) => view.ask(fetch('a')));
+  const inquiry = runRules(collectionOf({ get: failing(refused) }), options, (view) => view.ask(fetch('a')));
   await expect(inquiry).rejects.toBe(refused);
 });

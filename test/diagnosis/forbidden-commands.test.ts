@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { kubectl, podLogs } from '../../src/actions/command.ts';
-import { everythingCommand } from '../../src/actions/fetching.ts';
+import { listAllCommand } from '../../src/actions/fetch-commands.ts';
 import { withAdminNotices } from '../../src/diagnosis/forbidden-commands.ts';
 import { invoke, pipe } from '../../src/model/command.ts';
 import { keyOf } from '../../src/snapshot/question.ts';
@@ -56,7 +56,7 @@ test.each([
   ],
   ['list namespaces cluster-wide', kubectl('edit', { type: 'namespaces', name: 'shop' })],
   ['list secrets cluster-wide', invoke('helm', 'rollback', 'acme', '1', '-n', 'acme')],
-  ['more cluster-wide', everythingCommand(undefined)],
+  ['more cluster-wide', listAllCommand(undefined)],
 ])('a tenant cannot %s (%#)', (access, command) => {
   expect(summaryFor(tenantScan(), command)).toMatch(new RegExp(`^Fix\\. ${NOTICE} .*${access}\\.$`));
 });
@@ -66,7 +66,7 @@ test.each([
   kubectl('describe', { type: 'namespaces', name: 'shop' }),
   invoke('stuckctl', 'unblock', 'widgets.acme.io/w-1', '-n', 'shop'),
   invoke('kubectl', 'create', '-f', 'backup.yaml'),
-  everythingCommand('shop'),
+  listAllCommand('shop'),
 ])("a command in the tenant's own namespace is unchanged (%#)", (command) => {
   expect(summaryFor(tenantScan(), command)).toBe('Fix.');
 });

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { builtInCatalog } from '../../src/catalog/catalog.ts';
 import { explain, topicsIn } from '../../src/explain/explain.ts';
-import { factsOf } from '../../src/explain/finalizer.ts';
+import { entryFacts } from '../../src/explain/finalizer.ts';
 import { wrapCommand } from '../../src/explain/wrap-command.ts';
 
 const topics = topicsIn(builtInCatalog);
@@ -31,7 +31,7 @@ test('every line fits 80 columns', () => {
 test('a name or path in a catalog entry is split only if it is wider than the screen', () => {
   const split = builtInCatalog.flatMap((entry) => {
     const printed = text(entry.finalizer);
-    return factsOf(entry)
+    return entryFacts(entry)
       .flatMap(([, fact]) => fact.split(' '))
       .filter((word) => word.length <= 80 && !printed.includes(word));
   });

@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { preferences } from '../../src/attribution/choice.ts';
-import { clearingRules } from '../../src/attribution/clearing.ts';
-import { objections } from '../../src/attribution/objections.ts';
+import { ruleOutRules } from '../../src/attribution/rule-out.ts';
+import { unlikelyRules } from '../../src/attribution/unlikely.ts';
 import { verdictRules } from '../../src/attribution/verdict.ts';
 import { builtInCatalog } from '../../src/catalog/catalog.ts';
 import { explain } from '../../src/explain/explain.ts';
@@ -69,7 +69,7 @@ describe('explain TERM', () => {
 
   test('knows exactly the rules that --why prints', () => {
     const rules = [
-      ...[...verdictRules, ...clearingRules, ...objections].map(({ name }) => name),
+      ...[...verdictRules, ...ruleOutRules, ...unlikelyRules].map(({ name }) => name),
       ...preferences.map(([name]) => name),
       ...literalsIn('src/attribution', /(?:\{\s+rule:|\[rule =) '([\w-]+)'/g),
     ];

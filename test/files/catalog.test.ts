@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
-import { builtInCatalog, type Catalog, lookUp } from '../../src/catalog/catalog.ts';
+import { builtInCatalog, type Catalog, findCatalogEntry } from '../../src/catalog/catalog.ts';
 import { loadCatalog } from '../../src/files/catalog.ts';
 import { UserError } from '../../src/model/errors.ts';
 
@@ -43,9 +43,11 @@ describe('loadCatalog', () => {
   it('loads the example in the manual', async () => {
     const page = readFileSync(new URL('../../docs/catalog.md', import.meta.url), 'utf8');
     const catalog = await ownEntries(page.match(/```yaml(.*?)```/s)?.[1] ?? '');
-    expect(lookUp(catalog, 'databases.example.com/cleanup')?.blockers?.[0]?.code).toBe('deletion-protected');
-    expect(lookUp(catalog, 'databases.example.com/cleanup')?.cleanup?.keptBy).toHaveLength(1);
-    expect(lookUp(catalog, 'dns.example.com/record')?.controller.runs).toBe('outside');
+    expect(findCatalogEntry(catalog, 'databases.example.com/cleanup')?.blockers?.[0]?.code).toBe(
+      'deletion-protected',
+    );
+    expect(findCatalogEntry(catalog, 'databases.example.com/cleanup')?.cleanup?.keptBy).toHaveLength(1);
+    expect(findCatalogEntry(catalog, 'dns.example.com/record')?.controller.runs).toBe('outside');
   });
 
   it('puts the files in order, before the built-in entries', async () => {

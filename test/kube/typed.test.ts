@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { bundling } from '../../esbuild.options.js';
 import { grant } from '../../src/actions/kinds/grant.ts';
 import { scale } from '../../src/actions/kinds/scale.ts';
-import { creation } from '../../src/actions/patches.ts';
+import { createWrite } from '../../src/actions/patches.ts';
 import { addressOf } from '../../src/apply/guarded-write.ts';
 import { connect } from '../../src/kube/connection.ts';
 import { createReader } from '../../src/kube/reader.ts';
@@ -38,7 +38,7 @@ const access = {
 const tenure = { run: 'r1', expiresAt: '2027-01-01T00:00:00.000Z' };
 const grants = [true, false].flatMap((clusterWide) =>
   grant.creates({ access, clusterWide }, tenure.run).map(({ manifest, ...ref }) => ({
-    ...creation(ref, manifest, tenure),
+    ...createWrite(ref, manifest, tenure),
     address: { ...addressOf(ref), name: undefined },
   })),
 );

@@ -6,7 +6,7 @@ const step = (key, risk, action, rest) => ({
   risk,
   actions: [{ do: action }],
   after: [],
-  holders: [key],
+  chainEnds: [key],
   frees: [],
   ...rest,
 });

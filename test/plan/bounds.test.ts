@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { scopeOf } from '../../src/diagnosis/scope.ts';
 import { withResults } from '../../src/plan/ledger.ts';
-import { admitWithin } from '../../src/plan/limit.ts';
+import { addWithinMaxChanges } from '../../src/plan/limit.ts';
 import { planFor } from '../../src/plan/plan.ts';
 import { printed } from '../report/printed.ts';
 import { ago, diagnosisOf, object, operator, rule, snapshotOf, terminating } from '../snapshot/build.ts';
@@ -98,7 +98,7 @@ describe('--max-changes', () => {
   const statuses = (ledger) => ledger.map(({ status }) => status);
 
   test('holds back whole the step that would pass it, and those after', () => {
-    const ledger = admitWithin([], [stepOn('a'), stepOn('b', 'c'), stepOn('d')], { maxChanges: 2 });
+    const ledger = addWithinMaxChanges([], [stepOn('a'), stepOn('b', 'c'), stepOn('d')], { maxChanges: 2 });
     expect(statuses(ledger)).toEqual(['planned', 'held-back', 'held-back']);
     expect(ledger[1].step.heldBack.flags).toBe('--max-changes 4');
   });
@@ -108,16 +108,16 @@ describe('--max-changes', () => {
     ['failed', 'held-back'],
     ['skipped', 'planned'],
   ])('after an earlier round whose write was %s, the next is %s', ([status, expected]) => {
-    const first = admitWithin([], [stepOn('a')], { maxChanges: 1 }).map(settled(status));
-    expect(admitWithin(first, [stepOn('b')], { maxChanges: 1 })[1].status).toBe(expected);
+    const first = addWithinMaxChanges([], [stepOn('a')], { maxChanges: 1 }).map(settled(status));
+    expect(addWithinMaxChanges(first, [stepOn('b')], { maxChanges: 1 })[1].status).toBe(expected);
   });
 
   test('counts an object once, and lists a step once', () => {
     const again = { ...stepOn('a'), key: 'wake', actions: [{ ...stepOn('a').actions[0], do: 'wake' }] };
     const steps = [stepOn('a'), again, stepOn('b')];
-    const ledger = admitWithin([], steps, { maxChanges: 1 });
+    const ledger = addWithinMaxChanges([], steps, { maxChanges: 1 });
     expect(statuses(ledger)).toEqual(['planned', 'planned', 'held-back']);
     const after = [...ledger.slice(0, 2).map(settled('done')), ledger[2]];
-    expect(admitWithin(after, steps, { maxChanges: 1 })).toHaveLength(3);
+    expect(addWithinMaxChanges(after, steps, { maxChanges: 1 })).toHaveLength(3);
   });
 });

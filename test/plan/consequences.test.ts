@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { scopeOf } from '../../src/diagnosis/scope.ts';
-import { admit } from '../../src/plan/ledger.ts';
+import { addToLedger } from '../../src/plan/ledger.ts';
 import { recordOf } from '../../src/plan/outcome.ts';
 import { planFor } from '../../src/plan/plan.ts';
 import { startRun } from '../../src/plan/state.ts';
@@ -103,7 +103,7 @@ test('a confirmed step is cancelled once it would take a claim that it did not n
   const before = [thing, ...disk('shop/data', under(thing))];
   const writesAfter = async (manifests) => {
     const rig = rigFor({
-      look: ({ asked }) => diagnosisOf(snapshotOf(asked ? manifests : before)),
+      scan: ({ asked }) => diagnosisOf(snapshotOf(asked ? manifests : before)),
       stored: () => thing,
       confirm: (rig) => (rig.asked ? 'no' : Object.assign(rig, { asked: true }) && 'yes'),
     });
@@ -122,7 +122,7 @@ test('the text folds ordinary objects, and no claim or disk', () => {
       ...many((path) => [object('v1', 'ConfigMap', path, under(thing)), ...disk(path, under(thing))]),
     ]),
   );
-  const [entry] = admit([], planFor(diagnosis, policy).steps);
+  const [entry] = addToLedger([], planFor(diagnosis, policy).steps);
   const text = stepsText([recordOf(startRun('me', diagnosis, policy, 0), entry)], style);
   expect(text).toContain('12 ConfigMap (in shop)');
   expect(text.match(/- PersistentVolumeClaim shop\/n\d+x/g)).toHaveLength(12);
@@ -154,7 +154,7 @@ describe('many like steps', () => {
   const textAt = (maxRisk) => {
     const diagnosis = diagnosisOf(snapshotOf(paths.flatMap(inUse)));
     const allowed = { ...policy, maxRisk };
-    const entries = admit([], planFor(diagnosis, allowed).steps);
+    const entries = addToLedger([], planFor(diagnosis, allowed).steps);
     expect(entries).toHaveLength(40);
     return stepsText(
       entries.map((entry) => recordOf(startRun('me', diagnosis, allowed, 0), entry)),

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { builtInCatalog } from '../../src/catalog/catalog.ts';
-import { leftoversIn, tracesOf } from '../../src/plan/leftovers/leftovers.ts';
+import { leftoverEvidenceOf, leftoversIn } from '../../src/plan/leftovers/leftovers.ts';
 import { leftoverLines } from '../../src/report/leftovers.ts';
 import { styleOf } from '../../src/report/style.ts';
-import { cascadeOf, deleting } from '../../src/safety/cascade.ts';
+import { cascadeOf, deleteStarts } from '../../src/safety/cascade.ts';
 import { ObjectIndex } from '../../src/snapshot/object-index.ts';
 import { View } from '../../src/snapshot/view.ts';
 import { NO_ROUTE, shellText } from '../../src/text/command.ts';
@@ -35,16 +35,16 @@ function refOf(text) {
 function departure(view, targets, { cascade = 'background', kept = [], release } = {}) {
   const named = targets.map(refOf);
   const roots = named.flatMap((ref) => view.objects.get(ref) ?? []);
-  const going = new Set(cascadeOf(view, deleting(roots, cascade)).deletions.keys());
-  return { view, going, named, kept: kept.map((text) => view.objects.get(refOf(text))), release };
+  const going = new Set(cascadeOf(view, deleteStarts(roots, cascade)).deletions.keys());
+  return { view, deletions: going, named, kept: kept.map((text) => view.objects.get(refOf(text))), release };
 }
 
 /** The leftovers of a dry run, of the run itself, and of the same command once more. `later` is written meanwhile. */
 function run(manifests, targets, { later = [], unread, ...options } = {}) {
   const all = manifests.flat(3);
   const first = departure(viewOf(snapshotOf(all, { unread })), targets, options);
-  const traces = tracesOf(first);
-  const gone = new Set([...first.going].map(({ uid }) => uid));
+  const traces = leftoverEvidenceOf(first);
+  const gone = new Set([...first.deletions].map(({ uid }) => uid));
   const last = snapshotOf([...all, ...later.flat(3)], { unread });
   const after = () =>
     viewOf(
@@ -55,7 +55,7 @@ function run(manifests, targets, { later = [], unread, ...options } = {}) {
   return {
     dry: leftoversIn(first.view, traces),
     real: leftoversIn(after(), traces),
-    again: leftoversIn(again.view, tracesOf(again)),
+    again: leftoversIn(again.view, leftoverEvidenceOf(again)),
   };
 }
 
@@ -387,9 +387,9 @@ describe('storage', () => {
 
   test('so is one that the run switched to Retain', () => {
     const before = departure(viewOf(snapshotOf([claim('db/a'), volume('db/a', 'Delete')])), ['ns/db']);
-    expect(names(leftoversIn(viewOf(snapshotOf([volume('db/a', 'Retain')])), tracesOf(before)))).toEqual([
-      'PersistentVolume pv-a',
-    ]);
+    expect(
+      names(leftoversIn(viewOf(snapshotOf([volume('db/a', 'Retain')])), leftoverEvidenceOf(before))),
+    ).toEqual(['PersistentVolume pv-a']);
   });
 
   test('and a retained snapshot', () => {

@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
-import { admit, OUTDATED, withResults } from '../../src/plan/ledger.ts';
+import { addToLedger, OUTDATED, withResults } from '../../src/plan/ledger.ts';
 import { next as nextFor, withEntry } from '../../src/plan/next.ts';
 import { planFor } from '../../src/plan/plan.ts';
 import { startRun } from '../../src/plan/state.ts';
-import { unblocking } from '../../src/plan/unblocking.ts';
+import { unblockGoal } from '../../src/plan/unblocking.ts';
 import { policy } from '../apply/rig.ts';
 import { ago, diagnosisOf, object, snapshotOf, terminating } from '../snapshot/build.ts';
 
-const next = (...args) => nextFor(unblocking, ...args);
+const next = (...args) => nextFor(unblockGoal, ...args);
 const claim = terminating(object('v1', 'PersistentVolumeClaim', 'shop/data', { spec: { volumeName: 'v' } }), [
   'departed.dev/hold',
 ]);
@@ -42,7 +42,7 @@ test.for([
 ])('how often a change that %s is proposed', ([, settle, times]) => {
   const steps = planFor(stuck, retaining).steps.slice(0, 1);
   let ledger = [];
-  for (let round = 0; round < 5; round++) ledger = admit(ledger, steps).map(settle);
+  for (let round = 0; round < 5; round++) ledger = addToLedger(ledger, steps).map(settle);
   expect(ledger).toHaveLength(times);
 });
 

@@ -27,7 +27,7 @@ const node = fc.record({
   foreground: fc.boolean(),
   paused: fc.boolean(),
   owner: fc.option(fc.nat(7)),
-  holder: fc.option(fc.constantFrom(...STATES)),
+  chainEnd: fc.option(fc.constantFrom(...STATES)),
   policy: fc.constantFrom('Delete', 'Retain'),
   claim: fc.nat(7),
 });
@@ -56,14 +56,14 @@ function manifestOf({ shape, claim }, index) {
 
 function clusterOf({ nodes, namespaceDeleted, crdDeleted }) {
   const bare = nodes.map(manifestOf);
-  const objects = nodes.map(({ deleted, foreground, paused, owner, holder, shape }, index) => {
+  const objects = nodes.map(({ deleted, foreground, paused, owner, chainEnd, shape }, index) => {
     const [manifest, own] = bare[index];
     const [parent] = bare[owner] ?? [];
     Object.assign(manifest.metadata, {
       finalizers: [
         ...new Set([
           ...own,
-          ...(holder && ['claim', 'pod'].includes(shape) ? [finalizerOf(holder)] : []),
+          ...(chainEnd && ['claim', 'pod'].includes(shape) ? [finalizerOf(chainEnd)] : []),
           ...(foreground && deleted ? ['foregroundDeletion'] : []),
         ]),
       ],

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { mendsFor, mentionsIn } from '../../src/plan/rescue/references.ts';
+import { uidMentionsIn, uidUpdatesFor } from '../../src/plan/rescue/references.ts';
 
 const uid = '0b9f6c1e-old';
 const target = { type: 'widgets.acme.io', kind: 'Widget', version: 'v1', namespace: 'shop', name: 'w', uid };
@@ -10,10 +10,10 @@ const later = { creationTimestamp: '2030-01-01T12:00:01Z' };
 
 function mended(objects, holder = {}) {
   const mentions = objects.flatMap((raw, index) =>
-    mentionsIn(search, { ...target, name: `other-${index}`, uid: `uid-${index}`, ...holder }, raw),
+    uidMentionsIn(search, { ...target, name: `other-${index}`, uid: `uid-${index}`, ...holder }, raw),
   );
   expect(mentions.length).toBeGreaterThanOrEqual(objects.length);
-  return mendsFor(mentions, target).flatMap(({ paths }) => paths.map((path) => path.at(-1)));
+  return uidUpdatesFor(mentions, target).flatMap(({ paths }) => paths.map((path) => path.at(-1)));
 }
 
 const owned = { metadata: { ownerReferences: [reference] } };

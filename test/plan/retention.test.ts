@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { effectsOf } from '../../src/actions/reach.ts';
+import { effectsOf } from '../../src/actions/effects.ts';
 import { dryRun } from '../../src/apply/unblock.ts';
 import { scopeOf } from '../../src/diagnosis/scope.ts';
 import { ApiError } from '../../src/kube/api-error.ts';
-import { disksLeft } from '../../src/plan/outcome.ts';
+import { disksStillAtRisk } from '../../src/plan/outcome.ts';
 import { stepQuestion } from '../../src/report/question.ts';
 import { styleOf } from '../../src/report/style.ts';
 import { footprint } from '../../src/safety/footprint.ts';
@@ -36,7 +36,7 @@ function disk(path, ofClaim, ofVolume) {
 
 const planned = (manifests, more, options) =>
   dryRun(diagnosisOf(snapshotOf(manifests, options), shop), { ...policy, ...more });
-const left = (outcome) => disksLeft(outcome).map(({ volume }) => volume);
+const left = (outcome) => disksStillAtRisk(outcome).map(({ volume }) => volume);
 
 describe('--retain-volumes', () => {
   test.for(['persistentvolumes', 'persistentvolumeclaims'])(
@@ -99,7 +99,7 @@ describe('--retain-volumes', () => {
     const manifests = [young, ...disk('shop/a'), ...disk('shop/b')];
     const run = (hooks, more) =>
       rigFor({
-        look: () => diagnosisOf(snapshotOf(manifests), shop),
+        scan: () => diagnosisOf(snapshotOf(manifests), shop),
         stored: ({ name }) => manifests.find(({ metadata }) => metadata.name === name),
         ...hooks,
       }).run(1000, { ...policy, ...more });
@@ -120,7 +120,7 @@ describe('--retain-volumes', () => {
     const manifests = [thing, ...down, ...disk('shop/data', under(thing))];
     const scope = scopeOf(['persistentvolumeclaims/data'], { namespace: 'shop' });
     const rig = rigFor({
-      look: () => diagnosisOf(snapshotOf(manifests), scope),
+      scan: () => diagnosisOf(snapshotOf(manifests), scope),
       stored: ({ name }) => manifests.find(({ metadata }) => metadata.name === name),
     });
     expect(await rig.run(1000, policy)).toMatchObject({
@@ -134,7 +134,7 @@ test('a scale-up is cancelled if a disk has come to depend on it during a long p
   const other = held('bank/vault');
   const manifests = [thing, ...down];
   const rig = rigFor({
-    look: () => diagnosisOf(snapshotOf(manifests), shop),
+    scan: () => diagnosisOf(snapshotOf(manifests), shop),
     stored: ({ name, resource }) =>
       resource === 'deployments' && name === 'manager' ? down.at(-1) : undefined,
     async confirm({ clock }) {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { itemsOf } from '../../src/plan/rescue/salvage/shelves.ts';
+import { itemsOf } from '../../src/plan/rescue/salvage/classify.ts';
 
 const stored = (kind, raw = {}, type = `${kind.toLowerCase()}s.acme.io`) => ({
   target: { type, kind, version: 'v1', namespace: 'shop', name: 'one', uid: kind },

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { dataByObject } from '../../src/actions/volume-data.ts';
+import { dataFromObject } from '../../src/actions/volume-data.ts';
 import { restorable } from '../../src/apply/restorable.ts';
 import { scopeOf } from '../../src/diagnosis/scope.ts';
-import { leaksOf } from '../../src/plan/leaks.ts';
+import { orphanedBy } from '../../src/plan/orphaned.ts';
 import { besideRows } from '../../src/report/asides.ts';
 import { leakLines } from '../../src/report/ending.ts';
 import { formats, render } from '../../src/report/formats.ts';
@@ -79,7 +79,7 @@ test.for([
   ['the same with its status cleared', content({ ...young, annotations: BEING_DELETED }, {}), 'gone'],
 ])('the data of a volume: %s', ([, raw, state]) => {
   const type = raw.kind === 'PersistentVolume' ? Types.volume : Types.volumeSnapshotContent;
-  expect(dataByObject(distil(type, raw)).state).toBe(state);
+  expect(dataFromObject(distil(type, raw)).state).toBe(state);
 });
 
 function reportWithLog(line, path = 'csi/sidecars', verbs = ['*'], others = []) {
@@ -217,6 +217,6 @@ test.for([
     step: { risk, loses: 'The disk.', actions: [action] },
     results: new Map([[action, { status: 'done' }]]),
   };
-  const leaks = leaksOf([entry], ({ name }) => ({ kind: 'Deployment', name }));
+  const leaks = orphanedBy([entry], ({ name }) => ({ kind: 'Deployment', name }));
   expect(leakLines(leaks, plain)).toEqual([expect.stringMatching(new RegExp(`^ +${heading} .*The disk`))]);
 });

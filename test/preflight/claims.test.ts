@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { builtInCatalog } from '../../src/catalog/catalog.ts';
 import { forecast } from '../../src/preflight/forecast.ts';
-import { offeringDelete } from '../../src/preflight/offer.ts';
+import { addDeleteCommand } from '../../src/preflight/offer.ts';
 import { forecastText } from '../../src/report/forecast.ts';
 import { styleOf } from '../../src/report/style.ts';
 import { ObjectIndex } from '../../src/snapshot/object-index.ts';
@@ -38,7 +38,7 @@ function preflight(manifests, targets, { cascade = 'background', replicas, ...op
   const snapshot = snapshotOf([node, ...controller({ replicas }), ...manifests], options);
   const view = new View(snapshot, new ObjectIndex(snapshot.objects), builtInCatalog);
   const roots = targets.map((target) => snapshot.objects.find(({ uid }) => uid === target));
-  const result = offeringDelete(forecast(view, roots, [], cascade), ['TARGET']);
+  const result = addDeleteCommand(forecast(view, roots, [], cascade), ['TARGET']);
   return { ...printed(result), text: forecastText(result, styleOf(false, NO_ROUTE, 400)) };
 }
 

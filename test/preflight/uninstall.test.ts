@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { builtInCatalog } from '../../src/catalog/catalog.ts';
 import { releaseContentOf, uninstallOf } from '../../src/preflight/uninstall.ts';
-import { departedRelease, revisionOf } from '../../src/snapshot/managed-by.ts';
+import { revisionOf, uninstalledReleaseOf } from '../../src/snapshot/managed-by.ts';
 import { ObjectIndex } from '../../src/snapshot/object-index.ts';
 import { View } from '../../src/snapshot/view.ts';
 import { ownerReference } from '../cluster/api/ref.ts';
@@ -65,22 +65,22 @@ test('a copy is no root, and an adopted object is one once Helm has written to i
 
 test('the copies that an uninstall leaves are not taken for a release', () => {
   const content = releaseContentOf(...argumentsFor([member('shop/copy', 'operator')]));
-  expect(content).toMatchObject({ roots: [], recorded: false, isSpent: true });
+  expect(content).toMatchObject({ roots: [], recorded: false, isUninstalled: true });
 });
 
 test('a release with no record in the cluster is not called uninstalled', () => {
   const stored = uninstallOf(...argumentsFor([member('shop/a', 'helm')]));
-  expect(stored).toMatchObject({ roots: [{ name: 'a' }], recorded: false, isSpent: false });
+  expect(stored).toMatchObject({ roots: [{ name: 'a' }], recorded: false, isUninstalled: false });
   const kept = argumentsFor([member('shop/a', 'helm', { keptBy: 'helm' })]);
   expect(() => uninstallOf(...kept)).toThrow('has nothing left to delete');
-  expect(releaseContentOf(...kept).isSpent).toBe(true);
+  expect(releaseContentOf(...kept).isUninstalled).toBe(true);
   expect(() => uninstallOf(...argumentsFor([]))).toThrow('was not found');
 });
 
 test('a release has departed only if it has no record, and left its object as an uninstall does', () => {
   const departed = (...manifests) => {
     const [view, , [{ ref }]] = argumentsFor(manifests);
-    return !!departedRelease(view, ref, 'shop');
+    return !!uninstalledReleaseOf(view, ref, 'shop');
   };
   const kept = member('shop/a', 'helm', { keptBy: 'helm' });
   expect([departed(kept), departed(kept, record('Helm')), departed(member('shop/a', 'helm'))]).toEqual([

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { everythingCommand } from '../../src/actions/fetching.ts';
+import { listAllCommand } from '../../src/actions/fetch-commands.ts';
 import { builtInCatalog } from '../../src/catalog/catalog.ts';
 import { viewOf } from '../../src/cli/session.ts';
 import { invoke } from '../../src/model/command.ts';
@@ -75,7 +75,7 @@ test.for([
 });
 
 test('a substitution gets the flags, and the filters in its pipeline get none', () => {
-  expect(printed(everythingCommand('shop'), prod)).toBe(
+  expect(printed(listAllCommand('shop'), prod)).toBe(
     'kubectl --context=prod get "$(kubectl --context=prod api-resources --verbs=list --namespaced -o name | grep -vx secrets | paste -sd, -)" -n shop -o yaml',
   );
 });

@@ -1,5 +1,5 @@
 // Everything that could be done to a model, whether or not a cause would propose it.
-import { effectsOf } from '../../src/actions/reach.ts';
+import { effectsOf } from '../../src/actions/effects.ts';
 import { footprint, riskOf } from '../../src/safety/footprint.ts';
 import { HOME, PAUSED } from './manifests.ts';
 import { CRD_CLEANUP, typeOf } from './model.ts';

@@ -2,11 +2,11 @@ import { at, listAt, textAt } from '../../model/json.ts';
 import { dueWithUid } from '../../safety/controllers.ts';
 import { count } from '../../text/phrases.ts';
 import { jsonPatch, kubectl } from '../command.ts';
-import type { Editing } from '../definition.ts';
-import { ALREADY, marked, type PatchOp, pointer, replace, testUid } from '../patches.ts';
+import type { EditDefinition } from '../definition.ts';
+import { ALREADY_DONE, type PatchOp, pointer, replace, temporaryPatch, testUid } from '../patches.ts';
 
 /** The API server limits the size of a CEL expression. */
-const MOST_UIDS = 2000;
+const MAX_UIDS = 2000;
 
 const exemption = (uids: string[]): string =>
   `oldObject == null || !(oldObject.metadata.uid in ${JSON.stringify(uids)})`;
@@ -16,7 +16,7 @@ const setPolicy = (index: number, value: string): PatchOp =>
   replace(['webhooks', index, 'failurePolicy'], value);
 
 /** Exempts these UIDs from a webhook. `all` sets failurePolicy to Ignore, for a server without matchConditions. */
-export const bypassWebhook: Editing<{ webhook: string; index: number; uids: string[] | 'all' }> = {
+export const bypassWebhook: EditDefinition<{ webhook: string; index: number; uids: string[] | 'all' }> = {
   order: 40,
   removes: 'nothing',
   effects: ({ target, webhook, uids }, view) =>
@@ -39,23 +39,23 @@ export const bypassWebhook: Editing<{ webhook: string; index: number; uids: stri
   },
   merge: {
     key: ({ target, webhook }) => `${target.uid}|${webhook}`,
-    into(first, alike) {
-      const uids = [...new Set(alike.flatMap((each) => each.uids))].sort();
-      return { ...first, uids: uids.includes('all') || uids.length > MOST_UIDS ? 'all' : uids };
+    into(first, similar) {
+      const uids = [...new Set(similar.flatMap((each) => each.uids))].sort();
+      return { ...first, uids: uids.includes('all') || uids.length > MAX_UIDS ? 'all' : uids };
     },
   },
-  request({ webhook, uids }, raw, { tenure }) {
+  request({ webhook, uids }, raw, { expiry }) {
     const index = listAt(raw, 'webhooks').findIndex((each) => textAt(each, 'name') === webhook);
     const found = listAt(raw, 'webhooks')[index];
-    if (!found || at(found, 'failurePolicy') === 'Ignore') return ALREADY;
-    if (uids === 'all') return marked(raw, tenure, [setPolicy(index, 'Ignore')], ['opened', webhook]);
+    if (!found || at(found, 'failurePolicy') === 'Ignore') return ALREADY_DONE;
+    if (uids === 'all') return temporaryPatch(raw, expiry, [setPolicy(index, 'Ignore')], ['opened', webhook]);
     const conditions = listAt(found, 'matchConditions');
     const expression = exemption(uids);
-    if (conditions.some((each) => isOfRun(each, tenure.run) && at(each, 'expression') === expression))
-      return ALREADY;
+    if (conditions.some((each) => isOfRun(each, expiry.run) && at(each, 'expression') === expression))
+      return ALREADY_DONE;
     const path = pointer('webhooks', index, 'matchConditions');
-    const value = [...conditions, { name: `stuckctl-${tenure.run}-${conditions.length}`, expression }];
-    return marked(raw, tenure, [{ op: 'add', path, value }], ['exempted', webhook]);
+    const value = [...conditions, { name: `stuckctl-${expiry.run}-${conditions.length}`, expression }];
+    return temporaryPatch(raw, expiry, [{ op: 'add', path, value }], ['exempted', webhook]);
   },
   undo: (raw, { opened }, run) =>
     listAt(raw, 'webhooks').flatMap((webhook, index) => {

@@ -2,10 +2,10 @@ import { at, textsAt } from '../../model/json.ts';
 import type { Propagation } from '../../safety/cascade.ts';
 import { Finalizers } from '../../snapshot/finalizers.ts';
 import { cascadeFlag, kubectl } from '../command.ts';
-import type { Editing } from '../definition.ts';
-import { ALREADY, deletion } from '../patches.ts';
+import type { EditDefinition } from '../definition.ts';
+import { ALREADY_DONE, deleteWrite } from '../patches.ts';
 
-export const deleteObject: Editing<{ force: boolean; propagation?: Propagation }> = {
+export const deleteObject: EditDefinition<{ force: boolean; propagation?: Propagation }> = {
   order: 110,
   undo: 'impossible',
   removes: 'target',
@@ -29,6 +29,6 @@ export const deleteObject: Editing<{ force: boolean; propagation?: Propagation }
     const done = force
       ? at(raw, 'metadata', 'deletionGracePeriodSeconds') === 0
       : at(raw, 'metadata', 'deletionTimestamp') && isSettled;
-    return done ? ALREADY : deletion(raw, force, propagation);
+    return done ? ALREADY_DONE : deleteWrite(raw, force, propagation);
   },
 };

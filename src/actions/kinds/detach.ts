@@ -1,9 +1,9 @@
 import { at, listAt } from '../../model/json.ts';
-import { ownersOf, referenceFlawOf } from '../../snapshot/ownership.ts';
+import { ownerReferenceProblem, ownersOf } from '../../snapshot/ownership.ts';
 import { label } from '../../text/phrases.ts';
 import { jsonPatch } from '../command.ts';
-import type { Editing, Target } from '../definition.ts';
-import { ALREADY, type PatchOp, patch, pointer, testUid } from '../patches.ts';
+import type { EditDefinition, Target } from '../definition.ts';
+import { ALREADY_DONE, type PatchOp, patch, pointer, testUid } from '../patches.ts';
 
 const removal = (owner: Target, index: number): PatchOp[] => [
   { op: 'test', path: pointer('metadata', 'ownerReferences', index, 'uid'), value: owner.uid },
@@ -20,7 +20,7 @@ const withoutOwner = (raw: unknown, owner: Target): PatchOp[] =>
   referencesTo(raw, owner.uid).flatMap((index) => removal(owner, index));
 
 /** Hides a dependent from the garbage collector while its owner is replaced. */
-export const detach: Editing<{ owner: Target; index: number }> = {
+export const detach: EditDefinition<{ owner: Target; index: number }> = {
   order: 112,
   undo: 'by-hand',
   removes: 'nothing',
@@ -31,7 +31,7 @@ export const detach: Editing<{ owner: Target; index: number }> = {
     const isLeftOwnerless =
       !!object &&
       others.length > 0 &&
-      !!referenceFlawOf(view, object, object) &&
+      !!ownerReferenceProblem(view, object, object) &&
       ownersOf(view, object).every(({ uid, deletionTimestamp }) => uid === owner.uid || deletionTimestamp);
     return isLeftOwnerless ? [{ deletes: target }] : [];
   },
@@ -42,7 +42,7 @@ export const detach: Editing<{ owner: Target; index: number }> = {
   command: ({ target, owner, index }) => jsonPatch(target, [testUid(target.uid), ...removal(owner, index)]),
   request({ owner }, raw) {
     const ops = withoutOwner(raw, owner);
-    return ops.length > 0 ? patch(raw, ops) : ALREADY;
+    return ops.length > 0 ? patch(raw, ops) : ALREADY_DONE;
   },
   // A mutating webhook can add the reference back.
   failure: ({ owner }, reply) =>

@@ -6,13 +6,13 @@ import { describeAccess } from '../../rbac/review.ts';
 import type { Access } from '../../snapshot/question.ts';
 import { typeKey } from '../../snapshot/types.ts';
 import { qualifiedName } from '../../text/phrases.ts';
-import type { Creating, Target } from '../definition.ts';
+import type { CreateDefinition, Target } from '../definition.ts';
 
 const apiGroup = 'rbac.authorization.k8s.io';
 const nameFor = (access: Access): string => `stuckctl-grant-${digest(access)}`;
 
 /** Grants a permission with a new role and binding, so that existing RBAC objects are never edited. */
-export const grant: Creating<{ access: Access; clusterWide: boolean; stuck: Target }> = {
+export const grant: CreateDefinition<{ access: Access; clusterWide: boolean; stuck: Target }> = {
   order: 60,
   undo: 'delete',
   removes: 'nothing',
@@ -24,22 +24,34 @@ export const grant: Creating<{ access: Access; clusterWide: boolean; stuck: Targ
     `let ${qualifiedName(accountOf(access.user) ?? { name: access.user })} ${describeAccess({ ...access, name: nameInRule(access) })}${clusterWide && access.namespace ? ', and in every other namespace' : ''}`,
   command({ access, clusterWide }) {
     const [resource = '', subresource] = access.resource.split('/');
-    const what = typeKey({ resource, group: access.group }) + (subresource ? `/${subresource}` : '');
-    const [name, only, account] = [nameFor(access), nameInRule(access), accountOf(access.user)];
+    const resourceArg = typeKey({ resource, group: access.group }) + (subresource ? `/${subresource}` : '');
+    const [name, resourceName, account] = [nameFor(access), nameInRule(access), accountOf(access.user)];
     const role = clusterWide ? 'clusterrole' : 'role';
-    const who = account ? `--serviceaccount=${account.namespace}:${account.name}` : `--user=${access.user}`;
+    const subjectFlag = account
+      ? `--serviceaccount=${account.namespace}:${account.name}`
+      : `--user=${access.user}`;
     const create = (kind: string, ...flags: (string | undefined)[]): Command =>
       invoke('kubectl', 'create', kind, name, ...(clusterWide ? [] : ['-n', access.namespace]), ...flags);
     return script([
-      create(role, `--verb=${access.verb}`, `--resource=${what}`, only && `--resource-name=${only}`),
-      create(`${role}binding`, `--${role}=${name}`, who),
+      create(
+        role,
+        `--verb=${access.verb}`,
+        `--resource=${resourceArg}`,
+        resourceName && `--resource-name=${resourceName}`,
+      ),
+      create(`${role}binding`, `--${role}=${name}`, subjectFlag),
     ]);
   },
   creates({ access, clusterWide }, run) {
     const { group, resource, verb, user } = access;
-    const [name, only] = [`${nameFor(access)}-${run}`, nameInRule(access)];
+    const [name, resourceName] = [`${nameFor(access)}-${run}`, nameInRule(access)];
     const role = clusterWide ? 'ClusterRole' : 'Role';
-    const rule = { apiGroups: [group], resources: [resource], verbs: [verb], resourceNames: only && [only] };
+    const rule = {
+      apiGroups: [group],
+      resources: [resource],
+      verbs: [verb],
+      resourceNames: resourceName && [resourceName],
+    };
     const subjects = [{ kind: 'ServiceAccount', ...accountOf(user) }];
     return [
       { kind: role, rules: [rule] },

@@ -1,11 +1,11 @@
 import type { Setting } from '../../catalog/entry.ts';
 import { at } from '../../model/json.ts';
 import { mergePatch } from '../command.ts';
-import type { Editing } from '../definition.ts';
-import { ALREADY, settingPath, swap } from '../patches.ts';
+import type { EditDefinition } from '../definition.ts';
+import { ALREADY_DONE, compareAndSwap, settingPath } from '../patches.ts';
 
 /** Turns off a pause or deletion-protection setting. */
-export const lift: Editing<{ setting: Setting; to?: string }> = {
+export const lift: EditDefinition<{ setting: Setting; to?: string }> = {
   order: 90,
   undo: 'impossible',
   removes: 'nothing',
@@ -23,8 +23,9 @@ export const lift: Editing<{ setting: Setting; to?: string }> = {
   request({ setting, to }, raw) {
     const value = at(raw, ...settingPath(setting));
     const expected = ('value' in setting ? setting.value : undefined) ?? value;
-    if (value === undefined || String(value).toLowerCase() !== String(expected).toLowerCase()) return ALREADY;
+    if (value === undefined || String(value).toLowerCase() !== String(expected).toLowerCase())
+      return ALREADY_DONE;
     // Removing a boolean would let the schema default it back to true.
-    return swap(raw, settingPath(setting), to ?? (value === true ? false : undefined));
+    return compareAndSwap(raw, settingPath(setting), to ?? (value === true ? false : undefined));
   },
 };

@@ -1,8 +1,8 @@
 import { invoke, script } from '../../model/command.ts';
 import { Types } from '../../snapshot/types.ts';
-import type { Creating } from '../definition.ts';
+import type { CreateDefinition } from '../definition.ts';
 
-export const recreateNamespace: Creating<{ name: string }> = {
+export const recreateNamespace: CreateDefinition<{ name: string }> = {
   order: 30,
   // Delete it immediately: a terminating namespace allows updates, and nobody can create objects in it.
   undo: 'delete-at-once',

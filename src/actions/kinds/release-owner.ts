@@ -1,8 +1,8 @@
 import { at, listAt } from '../../model/json.ts';
 import { ownersOf } from '../../snapshot/ownership.ts';
 import { jsonPatch } from '../command.ts';
-import type { Editing } from '../definition.ts';
-import { ALREADY, type PatchOp, patch, pointer, replace, testUid } from '../patches.ts';
+import type { EditDefinition } from '../definition.ts';
+import { ALREADY_DONE, type PatchOp, patch, pointer, replace, testUid } from '../patches.ts';
 
 const release = (uid: string, ownerUid: string, index: number): PatchOp[] => [
   testUid(uid),
@@ -10,7 +10,7 @@ const release = (uid: string, ownerUid: string, index: number): PatchOp[] => [
   replace(['metadata', 'ownerReferences', index, 'blockOwnerDeletion'], false),
 ];
 
-export const releaseOwner: Editing<{ ownerUid: string; index: number }> = {
+export const releaseOwner: EditDefinition<{ ownerUid: string; index: number }> = {
   order: 100,
   undo: 'by-hand',
   removes: 'nothing',
@@ -27,6 +27,6 @@ export const releaseOwner: Editing<{ ownerUid: string; index: number }> = {
     const index = listAt(raw, 'metadata', 'ownerReferences').findIndex(
       (owner) => at(owner, 'uid') === ownerUid && at(owner, 'blockOwnerDeletion'),
     );
-    return index < 0 ? ALREADY : patch(raw, release(target.uid, ownerUid, index));
+    return index < 0 ? ALREADY_DONE : patch(raw, release(target.uid, ownerUid, index));
   },
 };

@@ -1,12 +1,12 @@
 import { invoke, pipe } from '../../model/command.ts';
 import { textAt, textsAt } from '../../model/json.ts';
+import { blockingSettingsOn } from '../../snapshot/blocking-settings.ts';
 import { distil } from '../../snapshot/distil/object.ts';
-import { intentsOn } from '../../snapshot/intent.ts';
 import { jsonPatch, kubectl } from '../command.ts';
-import type { Editing } from '../definition.ts';
-import { ALREADY, patch, removeFinalizerPatch } from '../patches.ts';
+import type { EditDefinition } from '../definition.ts';
+import { ALREADY_DONE, patch, removeFinalizerPatch } from '../patches.ts';
 
-export const removeFinalizer: Editing<{
+export const removeFinalizer: EditDefinition<{
   finalizer: string;
   list: 'metadata' | 'spec';
   index: number;
@@ -34,12 +34,12 @@ export const removeFinalizer: Editing<{
   request({ target, finalizer, list }, raw, { view, risk }) {
     // The diagnosis samples similar objects, so this may be the first time that this object's body is read.
     const [intent] =
-      risk === 'data-loss' ? [] : intentsOn(view, distil(target.type, raw, view.catalog), finalizer);
+      risk === 'data-loss' ? [] : blockingSettingsOn(view, distil(target.type, raw, view.catalog), finalizer);
     if (intent) return { skip: `the object has ${intent.description}` };
     const deletedAt = textAt(raw, 'metadata', 'deletionTimestamp');
     if (!deletedAt) return { skip: 'the object is not Terminating' };
     const names = textsAt(raw, list, 'finalizers');
-    if (!names.includes(finalizer)) return ALREADY;
+    if (!names.includes(finalizer)) return ALREADY_DONE;
     if (list === 'spec') {
       const spec = { finalizers: names.filter((name) => name !== finalizer) };
       // The PUT includes the UID and resourceVersion that were just read.

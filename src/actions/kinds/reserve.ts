@@ -3,8 +3,8 @@ import { recordAt, textAt } from '../../model/json.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import { label } from '../../text/phrases.ts';
 import { mergePatch } from '../command.ts';
-import type { Editing, Target } from '../definition.ts';
-import { ALREADY, patch, Refused, replace, unchanged } from '../patches.ts';
+import type { EditDefinition, Target } from '../definition.ts';
+import { ALREADY_DONE, patch, replace, testResourceVersion, WriteRefusedError } from '../patches.ts';
 
 const PATH = ['spec', 'claimRef'];
 
@@ -16,7 +16,7 @@ export const rebindCommand = (volume: ObjectRef): Command =>
  * Reserves a PV before its old PVC is deleted. The PV is then never Released, so no reclaim policy applies, and the
  * PV controller binds it to the next PVC with that name, even if a StatefulSet creates that PVC first.
  */
-export const reserve: Editing<{ claim: Target }> = {
+export const reserve: EditDefinition<{ claim: Target }> = {
   order: 114,
   undo: 'by-hand',
   removes: 'nothing',
@@ -30,12 +30,12 @@ export const reserve: Editing<{ claim: Target }> = {
   command: ({ target }) => rebindCommand(target),
   request({ claim }, raw) {
     const { namespace, name, uid } = recordAt(raw, ...PATH);
-    if (!raw) throw new Refused('the PV no longer exists');
+    if (!raw) throw new WriteRefusedError('the PV no longer exists');
     if (namespace !== claim.namespace || name !== claim.name)
-      throw new Refused(`the PV's claimRef no longer names ${label(claim)}`);
-    if (uid !== claim.uid) return ALREADY;
+      throw new WriteRefusedError(`the PV's claimRef no longer names ${label(claim)}`);
+    if (uid !== claim.uid) return ALREADY_DONE;
     const stale = ['uid', 'resourceVersion'].filter((key) => textAt(raw, ...PATH, key));
-    return patch(raw, [unchanged(raw), ...stale.map((key) => replace([...PATH, key], undefined))]);
+    return patch(raw, [testResourceVersion(raw), ...stale.map((key) => replace([...PATH, key], undefined))]);
   },
   failure: ({ claim }, reply) =>
     textAt(reply, ...PATH, 'uid') === claim.uid

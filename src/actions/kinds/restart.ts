@@ -1,8 +1,8 @@
 import { kubectl } from '../command.ts';
-import type { Editing } from '../definition.ts';
+import type { EditDefinition } from '../definition.ts';
 import { stampOnce } from '../patches.ts';
 
-export const restart: Editing = {
+export const restart: EditDefinition = {
   order: 80,
   undo: 'by-hand',
   removes: 'nothing',

@@ -1,37 +1,37 @@
 import { stringifyExact } from '../../model/exact-json.ts';
 import { at, type Json, recordsAt } from '../../model/json.ts';
 import { kubectl } from '../command.ts';
-import type { Editing, Succession } from '../definition.ts';
-import { ALREADY, type Prepared, patch, unchanged } from '../patches.ts';
-import { RESCUED_FROM, successionOf } from '../successor.ts';
+import type { EditDefinition, RescueData } from '../definition.ts';
+import { ALREADY_DONE, type PreparedWrite, patch, testResourceVersion } from '../patches.ts';
+import { RESCUED_FROM, rescueDataOf } from '../rescued-from.ts';
 
 const managersOf = (raw: unknown): Json[] => recordsAt(raw, 'metadata', 'managedFields');
 const keyOf = ({ manager, operation, subresource }: Json): string => `${manager}|${operation}|${subresource}`;
 
 /** Restores the status. An operator finds its external resources through it, and would otherwise recreate them. */
-function status(raw: unknown, { manifest }: Succession): Prepared {
+function status(raw: unknown, { manifest }: RescueData): PreparedWrite {
   const value = manifest.status;
   const written = managersOf(raw).some(({ subresource }) => subresource === 'status');
-  if (!value || written || stringifyExact(at(raw, 'status')) === stringifyExact(value)) return ALREADY;
+  if (!value || written || stringifyExact(at(raw, 'status')) === stringifyExact(value)) return ALREADY_DONE;
   return {
-    ...patch(raw, [unchanged(raw), { op: 'add', path: '/status', value }]),
+    ...patch(raw, [testResourceVersion(raw), { op: 'add', path: '/status', value }]),
     subresource: 'status',
     unredacted: true,
   };
 }
 
 /** Restores managedFields. Otherwise stuckctl owns every field, and Helm's or Flux's next apply conflicts. */
-function managers(raw: unknown, { saved }: Succession): Prepared {
+function managers(raw: unknown, { saved }: RescueData): PreparedWrite {
   const isCreator = (entry: Json): boolean =>
     !!at(entry, 'fieldsV1', 'f:metadata', 'f:annotations', `f:${RESCUED_FROM}`);
   const [before, now] = [managersOf(saved).filter((entry) => !isCreator(entry)), managersOf(raw)];
   const creator = now.find(isCreator);
-  if (!creator || before.length === 0) return ALREADY;
+  if (!creator || before.length === 0) return ALREADY_DONE;
   const known = new Set(before.map(keyOf));
   const since = now.filter((entry) => entry.manager !== creator.manager && !known.has(keyOf(entry)));
   const value = [...before, ...since];
   return {
-    ...patch(raw, [unchanged(raw), { op: 'add', path: '/metadata/managedFields', value }]),
+    ...patch(raw, [testResourceVersion(raw), { op: 'add', path: '/metadata/managedFields', value }]),
     unredacted: true,
   };
 }
@@ -39,7 +39,7 @@ function managers(raw: unknown, { saved }: Succession): Prepared {
 const PARTS = { status, managedFields: managers };
 
 /** Restores the parts of a recreated object that the API server ignores in a create request. */
-export const restore: Editing<{ part: keyof typeof PARTS }> = {
+export const restore: EditDefinition<{ part: keyof typeof PARTS }> = {
   order: 126,
   undo: 'by-hand',
   removes: 'nothing',
@@ -51,10 +51,10 @@ export const restore: Editing<{ part: keyof typeof PARTS }> = {
   describe: ({ part }) => `restore its ${part}`,
   command: ({ target, part }) =>
     kubectl('edit', target, part === 'status' ? '--subresource=status' : '--show-managed-fields'),
-  request({ part }, raw, occasion) {
-    const succession = successionOf(occasion);
-    return succession.uid && at(raw, 'metadata', 'uid') === succession.uid
-      ? PARTS[part](raw, succession)
+  request({ part }, raw, context) {
+    const rescueData = rescueDataOf(context);
+    return rescueData.uid && at(raw, 'metadata', 'uid') === rescueData.uid
+      ? PARTS[part](raw, rescueData)
       : { skip: 'the object was not recreated' };
   },
 };

@@ -1,11 +1,11 @@
 import { startedWith } from '../../admission/pods.ts';
 import { at } from '../../model/json.ts';
 import { kubectl } from '../command.ts';
-import type { Editing } from '../definition.ts';
-import { ALREADY, patch, unchanged } from '../patches.ts';
+import type { EditDefinition } from '../definition.ts';
+import { ALREADY_DONE, patch, testResourceVersion } from '../patches.ts';
 
 /** Uses the scale subresource, as kubectl does: the workload that is down may serve a webhook on Deployments. */
-export const scale: Editing<{ replicas: number; from?: number }> = {
+export const scale: EditDefinition<{ replicas: number; from?: number }> = {
   order: 70,
   undo: 'by-hand',
   removes: 'nothing',
@@ -21,9 +21,12 @@ export const scale: Editing<{ replicas: number; from?: number }> = {
   command: ({ target, replicas, from = 0 }) =>
     kubectl('scale', target, `--current-replicas=${from}`, `--replicas=${replicas}`),
   request({ replicas }, raw) {
-    if ((at(raw, 'spec', 'replicas') === 0) === (replicas === 0)) return ALREADY;
+    if ((at(raw, 'spec', 'replicas') === 0) === (replicas === 0)) return ALREADY_DONE;
     // A Scale omits `replicas` when it is 0, so test the workload's resourceVersion instead.
-    const write = patch(raw, [unchanged(raw), { op: 'add', path: '/spec/replicas', value: replicas }]);
+    const write = patch(raw, [
+      testResourceVersion(raw),
+      { op: 'add', path: '/spec/replicas', value: replicas },
+    ]);
     return { ...write, subresource: 'scale', typed: true };
   },
 };

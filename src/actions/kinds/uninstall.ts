@@ -4,10 +4,14 @@ import type { Identity } from '../../safety/effect.ts';
 import type { Named } from '../../snapshot/schema/body.ts';
 import { qualifiedName } from '../../text/phrases.ts';
 import { cascadeFlag } from '../command.ts';
-import type { Delegating } from '../definition.ts';
+import type { DelegatedDefinition } from '../definition.ts';
 
 /** Runs `helm uninstall`. `objects` lists the objects that Helm is expected to delete. */
-export const uninstall: Delegating<{ release: Named; objects: Identity[]; propagation: Propagation }> = {
+export const uninstall: DelegatedDefinition<{
+  release: Named;
+  objects: Identity[];
+  propagation: Propagation;
+}> = {
   order: 110,
   undo: 'impossible',
   delegated: true,

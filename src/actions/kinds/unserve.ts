@@ -2,14 +2,14 @@ import { invoke, pipe } from '../../model/command.ts';
 import { at, listAt, textAt } from '../../model/json.ts';
 import { blockedByConversion } from '../../safety/controllers.ts';
 import { kubectl } from '../command.ts';
-import type { Editing } from '../definition.ts';
-import { ALREADY, marked, type PatchOp, replace } from '../patches.ts';
+import type { EditDefinition } from '../definition.ts';
+import { ALREADY_DONE, type PatchOp, replace, temporaryPatch } from '../patches.ts';
 
 const serve = (index: number, value: boolean): PatchOp[] => [
   replace(['spec', 'versions', index, 'served'], value),
 ];
 
-export const unserve: Editing<{ version: string }> = {
+export const unserve: EditDefinition<{ version: string }> = {
   order: 50,
   removes: 'nothing',
   effects: ({ target }, view) =>
@@ -24,11 +24,11 @@ export const unserve: Editing<{ version: string }> = {
       invoke('jq', '--arg', 'v', version, '(.spec.versions[] | select(.name == $v)).served = false'),
       invoke('kubectl', 'replace', '-f', '-'),
     ),
-  request({ version }, raw, { tenure }) {
+  request({ version }, raw, { expiry }) {
     const index = listAt(raw, 'spec', 'versions').findIndex(
       (each) => textAt(each, 'name') === version && at(each, 'served'),
     );
-    return index < 0 ? ALREADY : marked(raw, tenure, serve(index, false), ['unserved', version]);
+    return index < 0 ? ALREADY_DONE : temporaryPatch(raw, expiry, serve(index, false), ['unserved', version]);
   },
   undo: (raw, { unserved }) =>
     listAt(raw, 'spec', 'versions').flatMap((version, index) =>

@@ -1,11 +1,11 @@
 import { invoke, outputOf } from '../../model/command.ts';
 import { kubectl } from '../command.ts';
-import type { Editing } from '../definition.ts';
+import type { EditDefinition } from '../definition.ts';
 import { stampOnce } from '../patches.ts';
 
 const ANNOTATION = 'stuckctl.io/woken-at';
 
-export const wakeUp: Editing<{ annotation?: string }> = {
+export const wakeUp: EditDefinition<{ annotation?: string }> = {
   order: 130,
   undo: 'by-hand',
   removes: 'nothing',

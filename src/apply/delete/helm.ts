@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import which from 'which';
-import { type Call, type Command, callsOf, invoke, withArguments } from '../../model/command.ts';
+import { type Command, callsOf, invoke, type ProgramCall, withArguments } from '../../model/command.ts';
 import { digest } from '../../model/digest.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import { listAt, numberAt, textAt } from '../../model/json.ts';
@@ -27,24 +27,27 @@ export async function findHelm(env: NodeJS.ProcessEnv, connection: Route['connec
       'Nothing was deleted. Install Helm, or add its directory to PATH.',
     );
   // HELM_KUBECONTEXT, HELM_KUBEAPISERVER and similar variables would point Helm at a different cluster than stuckctl.
-  const own = Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith('HELM_KUBE')));
+  const helmEnv = Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith('HELM_KUBE')));
   const call = (command: Command, signal?: AbortSignal): Promise<{ stdout: string }> => {
-    const args = callsOf(command).flatMap((each: Call) => each.args.map(String));
+    const args = callsOf(command).flatMap((each: ProgramCall) => each.args.map(String));
     return promisify(execFile)(program, [...args, ...helmFlagsOf(connection)], {
-      env: own,
+      env: helmEnv,
       signal,
       maxBuffer: Number.POSITIVE_INFINITY,
     });
   };
   const errorOf = (error: unknown): string => {
-    const said = textAt(error, 'stderr') ?? '';
+    const stderr = textAt(error, 'stderr') ?? '';
     return mask(
-      (said.slice(Math.max(0, said.lastIndexOf('Error: '))).trim() || messageOf(error)).replace(/\s+/g, ' '),
+      (stderr.slice(Math.max(0, stderr.lastIndexOf('Error: '))).trim() || messageOf(error)).replace(
+        /\s+/g,
+        ' ',
+      ),
     );
   };
   return {
     async find({ name, namespace }) {
-      const ask = (...words: string[]): Promise<string | undefined> =>
+      const helmOutput = (...words: string[]): Promise<string | undefined> =>
         call(invoke('helm', ...words, name, '-n', namespace)).then(
           ({ stdout }) => stdout,
           (error) => {
@@ -56,9 +59,9 @@ export async function findHelm(env: NodeJS.ProcessEnv, connection: Route['connec
           },
         );
       const [history, manifest = '', hooks = ''] = await Promise.all([
-        ask('history', '--max=1', '--output=json'),
-        ask('get', 'manifest'),
-        ask('get', 'hooks'),
+        helmOutput('history', '--max=1', '--output=json'),
+        helmOutput('get', 'manifest'),
+        helmOutput('get', 'hooks'),
       ]);
       if (history === undefined) return undefined;
       const [latest] = listAt(JSON.parse(history));

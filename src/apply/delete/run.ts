@@ -1,12 +1,12 @@
 import { commandFor, targetOf } from '../../actions/action.ts';
-import { agendaFor } from '../../plan/agenda.ts';
-import { deleting, startDelete } from '../../plan/delete/deleting.ts';
+import { stepsToConfirm } from '../../plan/agenda.ts';
+import { deleteGoal, startDelete } from '../../plan/delete/deleting.ts';
 import { deleteOutcomeOf } from '../../plan/delete/outcome.ts';
-import { carriersIn } from '../../plan/delete/progress.ts';
-import type { DeleteReading } from '../../plan/delete/reading.ts';
+import { rootsWithEarlierContent } from '../../plan/delete/progress.ts';
+import type { DeleteScan } from '../../plan/delete/scan.ts';
 import { type DeleteState, isUninstall } from '../../plan/delete/state.ts';
 import { stageSteps } from '../../plan/delete/steps.ts';
-import { admit, type Entry, OUTDATED, type WriteResult, withResults } from '../../plan/ledger.ts';
+import { addToLedger, type Entry, OUTDATED, type WriteResult, withResults } from '../../plan/ledger.ts';
 import type { Ending } from '../../plan/next.ts';
 import { type Outcome, recordOf } from '../../plan/outcome.ts';
 import type { Policy } from '../../plan/policy.ts';
@@ -16,57 +16,59 @@ import { runToEnd } from '../driver.ts';
 import { checkOnServer } from '../dry-run.ts';
 import { applyStep, passGate } from '../gate.ts';
 import { newRunId, recorderFor } from '../recorder.ts';
-import { type Job, Run, type Surroundings, takenBackIn } from '../run.ts';
+import { type Job, Run, type RunContext, revertedChangesOf } from '../run.ts';
+import type { DeleteCluster, DeleteStart } from './cluster.ts';
 import type { Helm } from './helm.ts';
-import type { Site, Start } from './site.ts';
 
-const POLL = 200;
-const WATCHED = 20;
-const SHORTEST_HOOK = 10_000;
+const POLL_MS = 200;
+const MAX_POLLED = 20;
+const MIN_HOOK_TIMEOUT_MS = 10_000;
 
 export function runDelete(
-  start: Start,
+  start: DeleteStart,
   policy: Policy,
   timeout: number,
-  around: Surroundings<Outcome> & { site: Site },
+  runContext: RunContext<Outcome> & { cluster: DeleteCluster },
 ): Promise<Outcome> {
-  const { site, clock, dialogue, signal } = around;
+  const { cluster, clock, dialogue, signal } = runContext;
   const { target, first, traces } = start;
-  const recorder = recorderFor(site, clock, dialogue.journalAt);
-  const job: Job<DeleteState, DeleteReading> = {
-    goal: deleting,
-    read: (step) => site.look(run.state, !step && clock.now() > run.state.deadline, traces),
+  const recorder = recorderFor(cluster, clock, dialogue.journalAt);
+  const job: Job<DeleteState, DeleteScan> = {
+    goal: deleteGoal,
+    read: (step) => cluster.scan(run.state, !step && clock.now() > run.state.deadline, traces),
     async pause(longest, awaited) {
       const until = clock.now() + longest;
       // Every object must be deleted before the run continues, so polling a few of them is enough.
-      for (const object of awaited.slice(-WATCHED))
-        while (clock.now() < until && !(await site.isGone(object))) await clock.sleep(POLL, signal);
+      for (const object of awaited.slice(-MAX_POLLED))
+        while (clock.now() < until && !(await cluster.isGone(object))) await clock.sleep(POLL_MS, signal);
       // Always sleep, so that objects that were already absent do not cause back-to-back scans.
       await clock.sleep(
-        awaited.length === 0 ? longest : awaited.length > WATCHED ? POLL * 5 : POLL / 4,
+        awaited.length === 0 ? longest : awaited.length > MAX_POLLED ? POLL_MS * 5 : POLL_MS / 4,
         signal,
       );
     },
     termsOf: (state) => state.policy,
     recordOf,
-    carryOut: (_, entry) =>
-      site.helm && entry.step.origin === 'delete' ? stageOfRelease(run, entry, site.helm) : undefined,
+    applyEntry: (_, entry) =>
+      cluster.helm && entry.step.origin === 'delete'
+        ? applyReleaseStage(run, entry, cluster.helm)
+        : undefined,
   };
-  const run: Run<DeleteState, DeleteReading> = new Run(
+  const run: Run<DeleteState, DeleteScan> = new Run(
     job,
-    around,
+    runContext,
     recorder,
     startDelete(recorder.channel.run, first, target, policy),
     first,
   );
-  const sumUp = (state: DeleteState, ending: Ending): Outcome => ({
+  const summarize = (state: DeleteState, ending: Ending): Outcome => ({
     ...deleteOutcomeOf(state, run.seen, ending, traces),
-    takenBack: takenBackIn(run),
+    takenBack: revertedChangesOf(run),
   });
   dialogue.begin(first.report);
-  return runToEnd(run, around, sumUp, async () => {
+  return runToEnd(run, runContext, summarize, async () => {
     if (run.state.refusals.length > 0) return 'refused';
-    const refusals = await refusedCarriers(start, site, clock);
+    const refusals = await refusedParentDeletes(start, cluster, clock);
     run.state = { ...run.state, refusals };
     if (refusals.length > 0) return 'refused';
     const steps = stageSteps(first, target, policy);
@@ -84,9 +86,13 @@ export function runDelete(
  * Dry-runs the delete of each Namespace or other object that deletes others with it. Do not empty a Namespace for a
  * user who cannot delete it: their own `kubectl delete` would have deleted nothing.
  */
-async function refusedCarriers({ first, target }: Start, site: Site, clock: Clock): Promise<Refused[]> {
+async function refusedParentDeletes(
+  { first, target }: DeleteStart,
+  cluster: DeleteCluster,
+  clock: Clock,
+): Promise<Refused[]> {
   const { view, progress } = first;
-  const steps = carriersIn(progress).map((object) =>
+  const steps = rootsWithEarlierContent(progress).map((object) =>
     plainStep({
       ...{ key: object.uid, origin: 'delete', summary: view.label(object), reason: '', risk: 'repair' },
       actions: [
@@ -94,7 +100,7 @@ async function refusedCarriers({ first, target }: Start, site: Site, clock: Cloc
       ],
     }),
   );
-  const checked = await checkOnServer(admit([], steps), view, site, clock, newRunId());
+  const checked = await checkOnServer(addToLedger([], steps), view, cluster, clock, newRunId());
   return checked.flatMap(({ status, step, detail }) =>
     status === 'refused'
       ? {
@@ -108,13 +114,13 @@ async function refusedCarriers({ first, target }: Start, site: Site, clock: Cloc
  * Applies one stage of deleting a release, unless the release has changed since the run began. Helm makes the writes
  * of the last stage, after the safety kernel has authorized them.
  */
-async function stageOfRelease(
-  run: Run<DeleteState, DeleteReading>,
+async function applyReleaseStage(
+  run: Run<DeleteState, DeleteScan>,
   entry: Entry,
   helm: Helm,
 ): Promise<Entry> {
   const { step } = entry;
-  const { signal, dialogue, clock } = run.around;
+  const { signal, dialogue, clock } = run.runContext;
   const ending = (result: WriteResult): Entry =>
     withResults(entry, new Map(step.actions.map((action) => [action, result])));
   const { release } = run.state.target;
@@ -125,10 +131,10 @@ async function stageOfRelease(
   if (!step.actions.some(isUninstall)) return applyStep(run, entry);
   const passed = await passGate(run, step);
   if ('refused' in passed) return ending({ ...OUTDATED, detail: passed.refused });
-  const timeout = Math.max(run.state.deadline - clock.now(), SHORTEST_HOOK);
+  const timeout = Math.max(run.state.deadline - clock.now(), MIN_HOOK_TIMEOUT_MS);
   await run.recorder.beforeWriting();
-  const cutShort = ending({ status: 'uncertain', detail: 'the run ended before helm uninstall finished' });
-  run.underWay = () => cutShort;
+  const interrupted = ending({ status: 'uncertain', detail: 'the run ended before helm uninstall finished' });
+  run.inFlight = () => interrupted;
   try {
     for (const action of passed.actions) {
       await run.recorder.channel.record({
@@ -140,27 +146,30 @@ async function stageOfRelease(
       });
       dialogue.progress('Running helm uninstall');
       const error = await helm.run(commandFor(action), timeout, signal);
-      if (error) return signal.aborted ? cutShort : ending({ status: 'failed', detail: error });
+      if (error) return signal.aborted ? interrupted : ending({ status: 'failed', detail: error });
     }
     return ending({ status: 'done' });
   } finally {
-    run.underWay = undefined;
+    run.inFlight = undefined;
   }
 }
 
 /** Dry-runs every stage on the server, and the fixes for objects that are already stuck. */
 export async function deleteDryRun(
-  start: Start,
+  start: DeleteStart,
   policy: Policy,
-  site: Site,
+  cluster: DeleteCluster,
   clock: Clock,
 ): Promise<{ outcome: Outcome; steps: Step[] }> {
   const { target, first, traces } = start;
   const state = startDelete(newRunId(), first, target, policy);
-  const refusals = state.refusals.length > 0 ? state.refusals : await refusedCarriers(start, site, clock);
+  const refusals =
+    state.refusals.length > 0 ? state.refusals : await refusedParentDeletes(start, cluster, clock);
   const planned =
-    refusals.length > 0 ? [] : admit([], [...agendaFor(first, policy), ...stageSteps(first, target, policy)]);
-  const checked = await checkOnServer(planned, first.view, site, clock, state.run);
+    refusals.length > 0
+      ? []
+      : addToLedger([], [...stepsToConfirm(first, policy), ...stageSteps(first, target, policy)]);
+  const checked = await checkOnServer(planned, first.view, cluster, clock, state.run);
   // A webhook may refuse a delete only while the objects of an earlier stage still exist.
   const firstStage = planned.find(({ step }) => step.origin === 'delete')?.id ?? 0;
   const entries = checked.map(

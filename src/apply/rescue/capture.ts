@@ -1,18 +1,18 @@
 import { randomBytes } from 'node:crypto';
 import type { Target } from '../../actions/definition.ts';
 import type { Collection, CollectOptions } from '../../collect/collection.ts';
-import { inquire } from '../../collect/inquire.ts';
+import { runRules } from '../../collect/run-rules.ts';
 import { readStored } from '../../collect/stored.ts';
 import { ApiError } from '../../kube/api-error.ts';
 import { textAt } from '../../model/json.ts';
 import { contentsToBind } from '../../plan/rescue/disks.ts';
+import { itemsOf, type RawObject } from '../../plan/rescue/salvage/classify.ts';
 import type { Captured } from '../../plan/rescue/salvage/inventory.ts';
-import { itemsOf, type Stored } from '../../plan/rescue/salvage/shelves.ts';
 import { claimOf, isVolume } from '../../safety/disks.ts';
 import { distil } from '../../snapshot/distil/object.ts';
 import { idOf, ObjectIndex } from '../../snapshot/object-index.ts';
 import type { ObjectType } from '../../snapshot/schema/snapshot.ts';
-import { wholeVersionOf } from '../../snapshot/stored-version.ts';
+import { losslessVersionOf } from '../../snapshot/stored-version.ts';
 import { Types, typeKey } from '../../snapshot/types.ts';
 import { View } from '../../snapshot/view.ts';
 import { addressOf } from '../guarded-write.ts';
@@ -20,7 +20,7 @@ import { restorable } from '../restorable.ts';
 import { snapshotFor } from '../same-snapshot.ts';
 
 /** The namespace controller waits this long before it deletes anything. */
-const UNTOUCHED_FOR = 5000;
+const NAMESPACE_DELETION_DELAY_MS = 5000;
 
 /** Contains the values of Secrets, so it is never stored whole or passed to the planner. */
 export interface Capture extends Captured {
@@ -31,16 +31,16 @@ export interface Capture extends Captured {
 /** Pairs each VolumeSnapshot with one content. Returns their UIDs, and a manifest for each deleted VolumeSnapshot. */
 function snapshotPairs(
   { snapshot, catalog }: Collection,
-  all: Stored[],
-): { paired: Set<string>; added: Stored[] } {
-  const halves = all.filter(({ target }) =>
+  all: RawObject[],
+): { paired: Set<string>; added: RawObject[] } {
+  const snapshotObjects = all.filter(({ target }) =>
     [Types.volumeSnapshot, Types.volumeSnapshotContent].some((type) => type === target.type),
   );
-  const objects = halves.map(({ target, raw }) => distil(target.type, raw));
+  const objects = snapshotObjects.map(({ target, raw }) => distil(target.type, raw));
   const view = new View(snapshot, new ObjectIndex(objects), catalog);
-  const [paired, added] = [new Set<string>(), [] as Stored[]];
+  const [paired, added] = [new Set<string>(), [] as RawObject[]];
   for (const content of contentsToBind(view, objects)) {
-    const [claim, stored] = [claimOf(content), halves[objects.indexOf(content)]];
+    const [claim, stored] = [claimOf(content), snapshotObjects[objects.indexOf(content)]];
     if (!claim || !stored) continue;
     const own = view.objects.get(claim);
     const boundTo = content.body?.snapshotContent?.snapshotUid;
@@ -71,9 +71,9 @@ export async function capture(
       : typeKey(each) === container.name,
   );
   const unread: string[] = [];
-  const read = async (each: ObjectType): Promise<Stored[]> => {
+  const read = async (each: ObjectType): Promise<RawObject[]> => {
     const type = typeKey(each);
-    const version = await inquire(collection, options, (view) => wholeVersionOf(view, type));
+    const version = await runRules(collection, options, (view) => losslessVersionOf(view, type));
     const pinned = version !== each.version || undefined;
     try {
       const { items } = await reader.list({
@@ -84,10 +84,13 @@ export async function capture(
       return items
         .filter((raw) => each.namespaced || !namespace || claimOf(distil(type, raw))?.namespace === namespace)
         .map((raw) => {
-          const [name = '', uid = '', home] = ['name', 'uid', 'namespace'].map((key) =>
+          const [name = '', uid = '', itemNamespace] = ['name', 'uid', 'namespace'].map((key) =>
             textAt(raw, 'metadata', key),
           );
-          return { raw, target: { type, kind: each.kind, version, pinned, namespace: home, name, uid } };
+          return {
+            raw,
+            target: { type, kind: each.kind, version, pinned, namespace: itemNamespace, name, uid },
+          };
         });
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
@@ -104,7 +107,7 @@ export async function capture(
     container,
     items: itemsOf(all, paired),
     // Since Kubernetes 1.33 pods are deleted first, and the namespace's conditions do not record that.
-    wasLate: !namespace || Date.parse(snapshot.source.observedAt) - deletedAt >= UNTOUCHED_FOR,
+    wasLate: !namespace || Date.parse(snapshot.source.observedAt) - deletedAt >= NAMESPACE_DELETION_DELAY_MS,
     unread: unread.sort(),
     holding,
     bodies: new Map([

@@ -5,15 +5,15 @@ import { z } from 'zod';
 import type { Target } from '../../actions/definition.ts';
 import { asRetained } from '../../actions/kinds/retain.ts';
 import { writeAtomically } from '../../files/atomic-write.ts';
-import { whyFailed } from '../../files/system-error.ts';
+import { describeSystemError } from '../../files/system-error.ts';
 import { UserError } from '../../model/errors.ts';
 import { at } from '../../model/json.ts';
 import {
-  type Item,
-  onShelf,
-  type Saved,
+  type InventoryItem,
+  inSubfolder,
+  type SavedManifests,
   SECRETS_TEMPLATE,
-  shelves,
+  subfolders,
 } from '../../plan/rescue/salvage/inventory.ts';
 import { idOf } from '../../snapshot/object-index.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
@@ -22,7 +22,7 @@ import { label } from '../../text/phrases.ts';
 import { fileNameFor, saveManifest } from '../backup.ts';
 import { successorOf } from '../restorable.ts';
 import type { Capture } from './capture.ts';
-import { storedTarget } from './memory.ts';
+import { storedTarget } from './checkpoint.ts';
 import { templateFor } from './secret-copies.ts';
 
 /** The index has no file extension, so `kubectl apply` skips it. */
@@ -39,7 +39,7 @@ const index = z.object({
   items: z.array(
     storedTarget.extend({
       pinned: z.boolean().optional(),
-      shelf: z.enum(shelves),
+      shelf: z.enum(subfolders),
       finalizers: z.array(z.string()),
       hasStatus: z.boolean(),
       volume: z.string().optional(),
@@ -50,13 +50,13 @@ const index = z.object({
   ),
 });
 
-const rootOf = (journals: string): string => join(dirname(journals), 'manifests');
+const manifestsRoot = (journals: string): string => join(dirname(journals), 'manifests');
 
 /** Returns the folder for one deletion. A second run adds to it, so objects deleted in between stay saved. */
 export const manifestsFolder = (journals: string, container: Target): string =>
-  join(rootOf(journals), fileNameFor(label(container), container.uid));
+  join(manifestsRoot(journals), fileNameFor(label(container), container.uid));
 
-export function savedIn(folder: string): (Saved & { home: string }) | undefined {
+export function savedIn(folder: string): (SavedManifests & { home: string }) | undefined {
   const path = join(folder, INDEX);
   if (!existsSync(path)) return undefined;
   try {
@@ -69,7 +69,7 @@ export function savedIn(folder: string): (Saved & { home: string }) | undefined 
     };
   } catch (error) {
     throw new UserError(
-      `cannot read ${path}: ${at(error, 'errno') ? whyFailed(error) : 'the file is damaged, or from a newer stuckctl'}`,
+      `cannot read ${path}: ${at(error, 'errno') ? describeSystemError(error) : 'the file is damaged, or from a newer stuckctl'}`,
       'You can still apply the manifests in that folder. To save the remaining objects again, move the folder away.',
     );
   }
@@ -80,8 +80,8 @@ export function lastSaved(
   journals: string,
   home: string,
   ref: ObjectRef & { kind: string },
-): Saved | undefined {
-  const root = rootOf(journals);
+): SavedManifests | undefined {
+  const root = manifestsRoot(journals);
   const prefix = fileNameFor(label(ref), '').replace(/[^-]*$/, '');
   return (existsSync(root) ? readdirSync(root) : [])
     .flatMap((name) => (name.startsWith(prefix) && savedIn(join(root, name))) || [])
@@ -90,7 +90,7 @@ export function lastSaved(
     .at(-1);
 }
 
-function manifestOf(item: Item, raw: unknown): unknown {
+function manifestOf(item: InventoryItem, raw: unknown): unknown {
   // The PV was read before its reclaim policy was set to Retain.
   if (item.type === Types.volume && item.shelf === '') return asRetained(item, raw);
   return item.hasStatus && item.finalizers.length > 0 && item.shelf === 'content'
@@ -122,14 +122,14 @@ export async function saveManifests(
   const write = (name: string, text: string): Promise<void> =>
     writeAtomically(join(folder, name), text, 0o600).catch((error: unknown) => {
       throw new UserError(
-        `cannot write ${join(folder, name)}: ${whyFailed(error)}`,
+        `cannot write ${join(folder, name)}: ${describeSystemError(error)}`,
         'Free up disk space, and rerun this command immediately.',
       );
     });
-  const templates = onShelf(added, 'secrets').map((item) => templateFor(item, bodies.get(item.uid)));
+  const templates = inSubfolder(added, 'secrets').map((item) => templateFor(item, bodies.get(item.uid)));
   if (templates.length > 0) {
     const before =
-      earlier && onShelf(earlier.items, 'secrets').length > 0
+      earlier && inSubfolder(earlier.items, 'secrets').length > 0
         ? readFileSync(join(folder, SECRETS_TEMPLATE), 'utf8')
         : '';
     await write(SECRETS_TEMPLATE, before + templates.join(''));

@@ -3,13 +3,13 @@ import type { Target } from '../../actions/definition.ts';
 import { ApiError } from '../../kube/api-error.ts';
 import type { Reader } from '../../kube/reader.ts';
 import { mapAt, textAt } from '../../model/json.ts';
-import { amountOf } from '../../model/quantity.ts';
+import { parseQuantity } from '../../model/quantity.ts';
 import type { WriteResult } from '../../plan/ledger.ts';
 import { Types } from '../../snapshot/types.ts';
-import type { Workplace } from './site.ts';
+import type { TaskContext } from './cluster.ts';
 
 /** How long to wait for the quota controller, which frees the old object's usage only after the object is deleted. */
-const QUOTA_PATIENCE = 30_000;
+const QUOTA_WAIT_MS = 30_000;
 
 /** Returns the ResourceQuota entries that an object counts towards. */
 function entriesFor({ type }: Target, raw: unknown): string[] {
@@ -30,7 +30,7 @@ function entriesFor({ type }: Target, raw: unknown): string[] {
  * the same size, so the new one fits unless a quota is already over its limit. The server's error names only the
  * first quota, so all quotas are read.
  */
-async function whyNoRoom(reader: Reader, target: Target, raw: unknown): Promise<string | undefined> {
+async function whyOverQuota(reader: Reader, target: Target, raw: unknown): Promise<string | undefined> {
   const address = { group: '', version: 'v1', resource: 'resourcequotas', namespace: target.namespace };
   try {
     for (const quota of (await reader.list(address)).items) {
@@ -38,7 +38,10 @@ async function whyNoRoom(reader: Reader, target: Target, raw: unknown): Promise<
       const entry = entriesFor(target, raw).find(
         (key) =>
           key in hard &&
-          !(amountOf(used[key] ?? '') <= amountOf(hard[key] ?? '') && amountOf(hard[key] ?? '') > 0),
+          !(
+            parseQuantity(used[key] ?? '') <= parseQuantity(hard[key] ?? '') &&
+            parseQuantity(hard[key] ?? '') > 0
+          ),
       );
       if (entry)
         return `ResourceQuota ${textAt(quota, 'metadata', 'name')} has no room for the new object, even after the old one is deleted: ${entry} is limited to ${hard[entry]}, and ${used[entry] ?? 'an unknown amount'} is used. Raise the limit, then rerun this command.`;
@@ -51,7 +54,7 @@ async function whyNoRoom(reader: Reader, target: Target, raw: unknown): Promise<
 }
 
 /** Returns the result that a dry run would have had if the quota no longer counted the old object. */
-export async function countedOnce(
+export async function withoutDoubleCounting(
   reader: Reader,
   action: Action,
   raw: unknown,
@@ -59,18 +62,18 @@ export async function countedOnce(
 ): Promise<WriteResult> {
   if (result.reason !== 'over-quota' || action.do !== 'recreate') return result;
   // Quota is the last of the admission checks, so the create has passed all the others.
-  const detail = await whyNoRoom(reader, action.target, raw);
+  const detail = await whyOverQuota(reader, action.target, raw);
   return detail ? { status: 'failed', detail } : { status: 'accepted' };
 }
 
 /** Retries a create until the quota no longer counts the old object. */
-export async function onceThereIsRoom(
-  { recorder, timeout, progress }: Workplace,
+export async function retryWhileOverQuota(
+  { recorder, timeout, progress }: TaskContext,
   action: Action,
   attempt: () => Promise<WriteResult>,
 ): Promise<WriteResult> {
   const { clock } = recorder.channel;
-  const deadline = clock.now() + Math.max(timeout, QUOTA_PATIENCE);
+  const deadline = clock.now() + Math.max(timeout, QUOTA_WAIT_MS);
   for (let pause = 250; ; pause = Math.min(pause * 2, 5000)) {
     const result = await attempt();
     if (result.reason !== 'over-quota' || action.do !== 'recreate' || clock.now() >= deadline) return result;

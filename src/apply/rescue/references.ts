@@ -1,24 +1,24 @@
 import type { Action } from '../../actions/action.ts';
-import { whyUntouchable } from '../../actions/reach.ts';
+import { whyWriteForbidden } from '../../actions/effects.ts';
 import { storageOf } from '../../actions/volume-data.ts';
 import { readStored } from '../../collect/stored.ts';
 import { ApiError } from '../../kube/api-error.ts';
 import type { Reader } from '../../kube/reader.ts';
 import { at, textAt } from '../../model/json.ts';
 import {
-  describeMentions,
-  isMendedBy,
-  leftAdvice,
-  type Mention,
-  mendsFor,
-  mentionsIn,
+  describeUidMentions,
+  isUpdatedBy,
+  staleUidAdvice,
+  type UidMention,
   type UidSearch,
+  uidMentionsIn,
+  uidUpdatesFor,
 } from '../../plan/rescue/references.ts';
 import type { Advice, Replacement } from '../../plan/rescue/task.ts';
 import type { Step } from '../../plan/step.ts';
 import { distilCrd } from '../../snapshot/distil/crd.ts';
 import type { ObjectType } from '../../snapshot/schema/snapshot.ts';
-import { hasChoice } from '../../snapshot/stored-version.ts';
+import { hasSeveralVersions } from '../../snapshot/stored-version.ts';
 import { Types, typeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
@@ -33,28 +33,32 @@ const METADATA_ONLY = ['secrets', Types.crd];
 /** Like `wholeVersionOf`, but fetches the CRD, which the planner may not have read. */
 async function storedVersionOf(reader: Reader, type: ObjectType): Promise<string> {
   const { version, versions = [] } = type;
-  if (!hasChoice(type)) return version;
+  if (!hasSeveralVersions(type)) return version;
   const crd = await readStored(reader, addressOf({ type: Types.crd, name: typeKey(type) }));
   return versions.find((each) => each === distilCrd(crd).crd?.storage) ?? version;
 }
 
 /** Searches every type that has objects for the old UID: in all namespaces if allowed, or else in the object's. */
-async function findMentions(
+async function findUidMentions(
   reader: Reader,
   view: View,
   search: UidSearch,
-): Promise<{ mentions: Mention[]; unread: string[]; unreadElsewhere: string[] }> {
+): Promise<{ mentions: UidMention[]; unread: string[]; unreadElsewhere: string[] }> {
   const unread: string[] = [];
   const unreadElsewhere: string[] = [];
-  const list = async (type: ObjectType, namespace?: string): Promise<Mention[]> => {
+  const list = async (type: ObjectType, namespace?: string): Promise<UidMention[]> => {
     const key = typeKey(type);
     const version = await storedVersionOf(reader, type);
-    const keep = (raw: unknown): Mention[] => {
+    const keep = (raw: unknown): UidMention[] => {
       const [namespace, name = '', uid = ''] = ['namespace', 'name', 'uid'].map((field) =>
         textAt(at(raw, 'metadata'), field),
       );
       const pinned = version !== type.version || !!type.conversionFailure;
-      return mentionsIn(search, { type: key, kind: type.kind, version, pinned, namespace, name, uid }, raw);
+      return uidMentionsIn(
+        search,
+        { type: key, kind: type.kind, version, pinned, namespace, name, uid },
+        raw,
+      );
     };
     const address = { ...type, version, namespace };
     const { items } = await (METADATA_ONLY.includes(key)
@@ -103,7 +107,7 @@ function searchFor(
   return { target, dependents, bound, boundNames, deletedAt: textAt(saved, 'metadata', 'deletionTimestamp') };
 }
 
-interface Mender {
+interface ReferenceUpdater {
   /** The UID of the new object. */
   uid: string | undefined;
   /** Applies the actions, and returns those not applied. Undefined if, say, another client created the new object. */
@@ -114,38 +118,41 @@ interface Mender {
  * Finds every field that contains the old UID, and replaces the UID where that is certainly correct. Without an
  * `updater`, only reports what would happen. `isClean` is false if any field still contains the old UID.
  */
-export async function mendReferences(
+export async function updateUidReferences(
   reader: Reader,
   view: View,
   step: Step,
   replacement: Replacement,
   saved: unknown,
-  mender?: Mender,
+  updater?: ReferenceUpdater,
 ): Promise<{ isClean: boolean; advice: Advice[] }> {
   const { target } = replacement;
-  const { mentions, unread, unreadElsewhere } = await findMentions(
+  const { mentions, unread, unreadElsewhere } = await findUidMentions(
     reader,
     view,
     searchFor(view, step, replacement, saved),
   );
-  const proposed = mendsFor(mentions, target).filter(
-    (action) => !whyUntouchable(view, action) && (!mender || mender.write),
+  const proposed = uidUpdatesFor(mentions, target).filter(
+    (action) => !whyWriteForbidden(view, action) && (!updater || updater.write),
   );
-  const unapplied = (proposed.length > 0 && (await mender?.write?.(proposed))) || [];
-  const mends = proposed.filter((action) => !unapplied.includes(action));
-  const left = mentions.filter((each) => !isMendedBy(each, mends));
-  const mended = mentions.filter((each) => !left.includes(each));
+  const unapplied = (proposed.length > 0 && (await updater?.write?.(proposed))) || [];
+  const updates = proposed.filter((action) => !unapplied.includes(action));
+  const stale = mentions.filter((each) => !isUpdatedBy(each, updates));
+  const updated = mentions.filter((each) => !stale.includes(each));
   const gaps = [
     unread.length > 0 && listOf(unread),
     unreadElsewhere.length > 0 && `${listOf(unreadElsewhere)} in other namespaces`,
   ].filter(Boolean);
   const texts = [
-    !mender && mended.length > 0 && `The new UID would be written to ${describeMentions(mended)}.`,
+    !updater && updated.length > 0 && `The new UID would be written to ${describeUidMentions(updated)}.`,
     gaps.length > 0 &&
       `Could not list these types to search for the old UID ${target.uid}: ${gaps.join('; ')}.`,
   ];
   return {
-    isClean: left.length === 0,
-    advice: [...texts.flatMap((text) => (text ? { text } : [])), ...leftAdvice(left, target, mender?.uid)],
+    isClean: stale.length === 0,
+    advice: [
+      ...texts.flatMap((text) => (text ? { text } : [])),
+      ...staleUidAdvice(stale, target, updater?.uid),
+    ],
   };
 }

@@ -1,97 +1,101 @@
 import type { Action } from '../../actions/action.ts';
-import { succeeds } from '../../actions/successor.ts';
+import { isReplacementOf } from '../../actions/rescued-from.ts';
 import { readStored } from '../../collect/stored.ts';
 import { recordAt, textAt } from '../../model/json.ts';
-import { wentWrong } from '../../plan/ledger.ts';
+import { failedOrUncertain } from '../../plan/ledger.ts';
 import { isStorage } from '../../plan/rescue/obstacles.ts';
-import { WENT_BY_ITSELF } from '../../plan/rescue/replacement.ts';
+import { CLEANUP_MAY_HAVE_RUN } from '../../plan/rescue/replacement.ts';
 import type { Conclusion } from '../../plan/rescue/task.ts';
-import { homeOf, type Replacement, type Task } from '../../plan/rescue/task.ts';
+import { clusterIdOf, type Replacement, type RescueTask } from '../../plan/rescue/task.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
 import { inBatches } from '../batch.ts';
 import { perform } from '../executor.ts';
 import type { Passed } from '../gate.ts';
 import { addressOf, type Channel } from '../guarded-write.ts';
-import { Keeper } from '../keeper.ts';
-import { alterations } from './alterations.ts';
-import { forget, type Memo, remember } from './memory.ts';
-import { onceThereIsRoom } from './quota.ts';
-import { mendReferences } from './references.ts';
-import { lastState, type Note, ofKind, referencesOf, successionFrom } from './rehearsal.ts';
-import { ownerless, settle } from './settle.ts';
-import type { Workplace } from './site.ts';
+import { TemporaryChangeTracker } from '../temporary-change-tracker.ts';
+import { changedPaths } from './changed-paths.ts';
+import { type Checkpoint, deleteCheckpoint, saveCheckpoint } from './checkpoint.ts';
+import type { TaskContext } from './cluster.ts';
+import { actionsOfKind, lastState, type OnResult, readOwnerReferences, successionFrom } from './dry-run.ts';
+import { detachedDependentsAdvice, finishReplacement } from './finish.ts';
+import { retryWhileOverQuota } from './quota.ts';
+import { updateUidReferences } from './references.ts';
 
 /** Recreates one object. Writes are idempotent and the checkpoint survives a kill, so a rerun resumes at any point. */
-export async function replace(
-  place: Workplace,
+export async function replaceObject(
+  taskContext: TaskContext,
   view: View,
-  task: Task,
+  task: RescueTask,
   replacement: Replacement,
-  note: Note,
+  onResult: OnResult,
 ): Promise<Conclusion> {
-  const { site, recorder, signal } = place;
+  const { cluster, recorder, signal } = taskContext;
   const { step } = task;
   const { target, dependents } = replacement;
-  const [detaches, [letGo]] = [ofKind(step, 'detach'), ofKind(step, 'let-go')];
+  const [detaches, [finalizerRemoval]] = [actionsOfKind(step, 'detach'), actionsOfKind(step, 'let-go')];
   const cancel = (cancelled: string): Conclusion => ({ result: 'unfinished', advice: [], cancelled });
 
   // Save the object first: a controller, or the exit of the last pod, can finish its deletion at any moment.
-  const { object, memo: earlier } = await lastState(site, view, replacement);
+  const { object, checkpoint: earlier } = await lastState(cluster, view, replacement);
   if (!object) return cancel('The object finished deleting before it could be saved.');
-  if (letGo && 'target' in letGo) await recorder.saved(await recorder.channel.backUp(letGo, object));
-  let memo: Memo = {
-    ...{ format: 'stuckctl-rescue', version: 1, run: recorder.channel.run, home: homeOf(view, target) },
-    savedAt: (!letGo && earlier?.savedAt) || new Date(site.serverTime()).toISOString(),
-    ...{ target, object, dependents, released: !letGo && !!earlier?.released },
-    references: { ...earlier?.references, ...(await referencesOf(site, detaches)) },
+  if (finalizerRemoval && 'target' in finalizerRemoval)
+    await recorder.saved(await recorder.channel.backUp(finalizerRemoval, object));
+  let checkpoint: Checkpoint = {
+    ...{ format: 'stuckctl-rescue', version: 1, run: recorder.channel.run, home: clusterIdOf(view, target) },
+    savedAt: (!finalizerRemoval && earlier?.savedAt) || new Date(cluster.serverTime()).toISOString(),
+    ...{ target, object, dependents, released: !finalizerRemoval && !!earlier?.released },
+    references: { ...earlier?.references, ...(await readOwnerReferences(cluster, detaches)) },
   };
-  await remember(site.journals, memo);
-  const pass = await place.passGate(false);
+  await saveCheckpoint(cluster.journals, checkpoint);
+  const pass = await taskContext.passGate(false);
   if ('refused' in pass) {
     // Nothing was changed, so the checkpoint of an earlier run is still valid.
-    await (earlier ? remember(site.journals, earlier) : forget(site.journals, memo));
+    await (earlier
+      ? saveCheckpoint(cluster.journals, earlier)
+      : deleteCheckpoint(cluster.journals, checkpoint));
     return cancel(pass.refused);
   }
   let passed: Passed = pass;
 
   const backUp: Channel['backUp'] = async (action, raw) => {
     const path = await recorder.channel.backUp(action, raw);
-    memo = { ...memo, object: recordAt(raw), released: true };
-    await remember(site.journals, memo);
+    checkpoint = { ...checkpoint, object: recordAt(raw), released: true };
+    await saveCheckpoint(cluster.journals, checkpoint);
     return path;
   };
-  const keeper = new Keeper({ ...recorder.channel, backUp });
+  const tracker = new TemporaryChangeTracker({ ...recorder.channel, backUp });
   let created: string | undefined;
   const applied = new Set<Action>();
   const write = async (actions: Action[], uid?: string): Promise<boolean> => {
-    const succession = { ...successionFrom(replacement, memo), uid };
-    let whole = true;
+    const succession = { ...successionFrom(replacement, checkpoint), uid };
+    let allSucceeded = true;
     await inBatches(
       actions,
-      (action) => onceThereIsRoom(place, action, () => perform(keeper, passed, step, action, succession)),
+      (action) =>
+        retryWhileOverQuota(taskContext, action, () => perform(tracker, passed, step, action, succession)),
       (action, result) => {
-        whole &&= !wentWrong(result);
-        if (!wentWrong(result)) applied.add(action);
+        allSucceeded &&= !failedOrUncertain(result);
+        if (!failedOrUncertain(result)) applied.add(action);
         if (action.do === 'recreate') created = result.uid;
-        note(action, result);
+        onResult(action, result);
       },
     );
-    return whole;
+    return allSucceeded;
   };
   const unfinished: Conclusion = {
     result: 'unfinished',
     advice: [
       { text: 'The object is saved. Rerun this command to finish the rescue.' },
-      ...ownerless(replacement),
+      ...detachedDependentsAdvice(replacement),
     ],
   };
 
   signal.throwIfAborted();
   if (!(await write(detaches))) return unfinished;
-  if (letGo && detaches.length > 0) {
+  if (finalizerRemoval && detaches.length > 0) {
     // Check the footprint again, now that the dependents are detached.
-    const detached = await place.passGate(true);
+    const detached = await taskContext.passGate(true);
     if ('refused' in detached) return { ...unfinished, cancelled: detached.refused };
     if (detached.actions.some((action) => action.do === 'detach'))
       return { ...unfinished, cancelled: 'Another client attached a dependent to the object again.' };
@@ -99,32 +103,34 @@ export async function replace(
   }
   // Ctrl-C is deferred from here on: the worst place to stop is between removing the object and recreating it.
   signal.throwIfAborted();
-  for (const action of ofKind(step, 'reserve', 'let-go', 'recreate'))
+  for (const action of actionsOfKind(step, 'reserve', 'let-go', 'recreate'))
     if (!(await write([action]))) return unfinished;
 
-  const conclusion = await settle(place, step, replacement, write, created);
+  const conclusion = await finishReplacement(taskContext, step, replacement, write, created);
   if (conclusion.result !== 'rescued') return conclusion;
-  const successor = await readStored(site.reader, addressOf(target));
+  const successor = await readStored(cluster.reader, addressOf(target));
   const uid = textAt(successor, 'metadata', 'uid');
-  const changed = isStorage(target) ? [] : alterations(successionFrom(replacement, memo).manifest, successor);
-  const mend = async (actions: Action[]): Promise<Action[]> => {
-    const gate = await place.passGate(false, actions);
+  const changed = isStorage(target)
+    ? []
+    : changedPaths(successionFrom(replacement, checkpoint).manifest, successor);
+  const updateReferences = async (actions: Action[]): Promise<Action[]> => {
+    const gate = await taskContext.passGate(false, actions);
     if ('refused' in gate) return actions;
     passed = gate;
     await write(actions, uid);
     return actions.filter((action) => !applied.has(action));
   };
-  place.progress('Searching for references to the old UID');
-  const references = await mendReferences(site.reader, view, step, replacement, memo.object, {
+  taskContext.progress('Searching for references to the old UID');
+  const references = await updateUidReferences(cluster.reader, view, step, replacement, checkpoint.object, {
     uid,
-    write: uid === created || succeeds(successor, target) ? mend : undefined,
+    write: uid === created || isReplacementOf(successor, target) ? updateReferences : undefined,
   });
   signal.throwIfAborted();
-  await forget(site.journals, memo);
+  await deleteCheckpoint(cluster.journals, checkpoint);
   const texts = [
     changed.length > 0 &&
       `A webhook or controller changed ${listOf(changed, 8)} on the new object. The backup has the old values. Restore any that matter before the controller acts on the object.`,
-    replacement.hasCleanup && !memo.released && WENT_BY_ITSELF,
+    replacement.hasCleanup && !checkpoint.released && CLEANUP_MAY_HAVE_RUN,
   ];
   return {
     result: changed.length > 0 ? 'altered' : references.isClean ? 'rescued' : 'stale-references',

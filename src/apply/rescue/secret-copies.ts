@@ -4,15 +4,15 @@ import { COPY_OF } from '../../actions/kinds/copy.ts';
 import { digest } from '../../model/digest.ts';
 import { at, type Json, mapAt, recordAt } from '../../model/json.ts';
 import type { WriteResult } from '../../plan/ledger.ts';
-import { wentWrong } from '../../plan/ledger.ts';
+import { failedOrUncertain } from '../../plan/ledger.ts';
 import type { Step } from '../../plan/step.ts';
 import { MARKER_PREFIX } from '../../snapshot/marker.ts';
 import { Types } from '../../snapshot/types.ts';
 import { inBatches } from '../batch.ts';
 import { type Pass, perform } from '../executor.ts';
 import type { Channel } from '../guarded-write.ts';
-import { Keeper } from '../keeper.ts';
 import { restorable } from '../restorable.ts';
+import { TemporaryChangeTracker } from '../temporary-change-tracker.ts';
 import type { Capture } from './capture.ts';
 
 /** This annotation contains a second copy of the data, and `kubectl apply` rewrites it. */
@@ -24,7 +24,7 @@ const MAPS = ['labels', 'annotations'];
 function withheldOf(
   target: Target,
   original: unknown,
-): { map: string; key: string; slot: string; text: string }[] {
+): { map: string; key: string; dataKey: string; text: string }[] {
   const { metadata } = restorable(target, original);
   return MAPS.flatMap((map) =>
     Object.entries(mapAt(original, 'metadata', map) ?? {})
@@ -32,7 +32,7 @@ function withheldOf(
         ([key]) =>
           !(key in recordAt(metadata, map)) && key !== LAST_APPLIED && !key.startsWith(MARKER_PREFIX),
       )
-      .map(([key, text]) => ({ map, key, text, slot: `stuckctl-${map}-${digest(key)}` })),
+      .map(([key, text]) => ({ map, key, text, dataKey: `stuckctl-${map}-${digest(key)}` })),
   );
 }
 
@@ -51,8 +51,8 @@ function copyOf(target: Target, original: unknown): Json {
   const { type, kind, namespace, name, uid } = target;
   const manifest = { apiVersion: 'v1', kind, metadata: { namespace, name, annotations: { [COPY_OF]: uid } } };
   if (type !== Types.secret) return manifest;
-  const withheld = withheldOf(target, original).map(({ slot, text }) => [
-    slot,
+  const withheld = withheldOf(target, original).map(({ dataKey, text }) => [
+    dataKey,
     Buffer.from(text).toString('base64'),
   ]);
   return {
@@ -91,13 +91,13 @@ export function templateFor(target: Target, original: unknown): string {
       ...withheld
         .filter((each) => each.map === map)
         .map(
-          ({ key, slot }) =>
-            `{{with index .data "${slot}"}}${quoted(key)}: {{base64decode . | printf "%q"}}, {{end}}`,
+          ({ key, dataKey }) =>
+            `{{with index .data "${dataKey}"}}${quoted(key)}: {{base64decode . | printf "%q"}}, {{end}}`,
         ),
       literal('}, '),
     ]),
     literal('}, data: {'),
-    `{{range $key, $value := .data}}{{if not (eq $key ""${withheld.map(({ slot }) => ` "${slot}"`).join('')})}}`,
+    `{{range $key, $value := .data}}{{if not (eq $key ""${withheld.map(({ dataKey }) => ` "${dataKey}"`).join('')})}}`,
     '"{{$key}}": "{{$value}}", {{end}}{{end}}',
     literal('}}\n'),
     '{{end}}{{end}}',
@@ -110,21 +110,21 @@ export async function copySecrets(
   pass: Pass,
   step: Step,
   { bodies }: Capture,
-  note: (action: Action, result: WriteResult) => void,
+  onResult: (action: Action, result: WriteResult) => void,
 ): Promise<void> {
-  const keeper = new Keeper(channel);
+  const tracker = new TemporaryChangeTracker(channel);
   const create = async (action: Action): Promise<WriteResult> => {
     if (action.do !== 'copy') return { status: 'skipped' };
     const saved = bodies.get(action.target.uid);
-    return perform(keeper, pass, step, action, {
+    return perform(tracker, pass, step, action, {
       saved,
       manifest: copyOf(action.target, saved),
       references: {},
     });
   };
-  const [home, ...copies] = step.actions;
-  if (!home) return;
-  const result = await create(home);
-  note(home, result);
-  if (!wentWrong(result) && result.status !== 'accepted') await inBatches(copies, create, note);
+  const [createNamespace, ...copies] = step.actions;
+  if (!createNamespace) return;
+  const result = await create(createNamespace);
+  onResult(createNamespace, result);
+  if (!failedOrUncertain(result) && result.status !== 'accepted') await inBatches(copies, create, onResult);
 }

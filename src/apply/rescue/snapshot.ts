@@ -2,50 +2,56 @@ import type { Action } from '../../actions/action.ts';
 import { kubectl, mergePatch } from '../../actions/command.ts';
 import type { Target } from '../../actions/definition.ts';
 import { asRetained, retainCommand } from '../../actions/kinds/retain.ts';
-import { succeeds } from '../../actions/successor.ts';
-import { dataByObject, describeData } from '../../actions/volume-data.ts';
+import { isReplacementOf } from '../../actions/rescued-from.ts';
+import { dataFromObject, describeData } from '../../actions/volume-data.ts';
 import { readStored } from '../../collect/stored.ts';
 import { invoke } from '../../model/command.ts';
 import { at, type Json, recordAt, textAt } from '../../model/json.ts';
-import { type WriteResult, wentWrong } from '../../plan/ledger.ts';
-import { type Advice, type Conclusion, homeOf, type Replacement, type Task } from '../../plan/rescue/task.ts';
+import { failedOrUncertain, type WriteResult } from '../../plan/ledger.ts';
+import {
+  type Advice,
+  type Conclusion,
+  clusterIdOf,
+  type Replacement,
+  type RescueTask,
+} from '../../plan/rescue/task.ts';
 import type { Step } from '../../plan/step.ts';
 import { distil } from '../../snapshot/distil/object.ts';
 import { COPY_OF } from '../../snapshot/reclaim.ts';
 import type { View } from '../../snapshot/view.ts';
 import { dryRunPass, type Pass, perform } from '../executor.ts';
 import { addressOf, type Channel } from '../guarded-write.ts';
-import { Keeper } from '../keeper.ts';
 import { dryChannel } from '../recorder.ts';
 import { successorOf } from '../restorable.ts';
 import { snapshotFor } from '../same-snapshot.ts';
-import { forget, plainMemo, remember } from './memory.ts';
-import { countedOnce, onceThereIsRoom } from './quota.ts';
-import { mendReferences } from './references.ts';
-import { lastState, type Note, ofKind } from './rehearsal.ts';
-import type { Site, Workplace } from './site.ts';
+import { TemporaryChangeTracker } from '../temporary-change-tracker.ts';
+import { deleteCheckpoint, plainCheckpoint, saveCheckpoint } from './checkpoint.ts';
+import type { RescueCluster, TaskContext } from './cluster.ts';
+import { actionsOfKind, lastState, type OnResult } from './dry-run.ts';
+import { retryWhileOverQuota, withoutDoubleCounting } from './quota.ts';
+import { updateUidReferences } from './references.ts';
 
-type Pair = Replacement & Required<Pick<Replacement, 'content'>>;
+type SnapshotPair = Replacement & Required<Pick<Replacement, 'content'>>;
 type Write = (channel: Channel, pass: Pass, action: Action) => ReturnType<typeof perform>;
 
-const BETWEEN_READS = 250;
+const POLL_MS = 250;
 
-export const isSnapshotPair = (replacement: Replacement | undefined): replacement is Pair =>
+export const isSnapshotPair = (replacement: Replacement | undefined): replacement is SnapshotPair =>
   !!replacement?.content;
 
 /** Reads the VolumeSnapshotContent to copy. If it has just been deleted, an earlier run's copy may be used instead. */
 async function readContent(
-  { reader }: Site,
+  { reader }: RescueCluster,
   view: View,
   step: Step,
-  { target, content }: Pair,
+  { target, content }: SnapshotPair,
 ): Promise<{ source: Target; raw: unknown } | undefined> {
   // Do not fall back to the copy if the old content had policy Delete, because the snapshot was destroyed with it.
   // Also, only a new plan can decide whether a live VolumeSnapshot still has to be deleted.
   const needsOld =
-    ofKind(step, 'retain').length > 0 ||
-    ofKind(step, 'recreate').some((action) => isOn(content.copy, action)) ||
-    ofKind(step, 'delete').some((action) => isOn(target, action));
+    actionsOfKind(step, 'retain').length > 0 ||
+    actionsOfKind(step, 'recreate').some((action) => targetsTypeOf(content.copy, action)) ||
+    actionsOfKind(step, 'delete').some((action) => targetsTypeOf(target, action));
   const earlier = needsOld ? undefined : view.objects.get(content.copy);
   for (const source of [content.source, ...(earlier ? [{ ...content.copy, uid: earlier.uid }] : [])]) {
     const raw = await readStored(reader, addressOf(source));
@@ -57,13 +63,16 @@ async function readContent(
 
 /** Reads the VolumeSnapshot and its content, and returns a function to write them. Undefined if no content is left. */
 async function prepare(
-  site: Site,
+  cluster: RescueCluster,
   view: View,
   step: Step,
-  pair: Pair,
+  pair: SnapshotPair,
 ): Promise<{ object: Json; write: Write } | undefined> {
   const { target, content } = pair;
-  const [last, found] = await Promise.all([lastState(site, view, pair), readContent(site, view, step, pair)]);
+  const [last, found] = await Promise.all([
+    lastState(cluster, view, pair),
+    readContent(cluster, view, step, pair),
+  ]);
   if (!found) return undefined;
   const { source, raw } = found;
   const copy = successorOf({ ...pair, target: source, owners: [] }, asRetained(source, raw));
@@ -72,40 +81,41 @@ async function prepare(
   const object = last.object ?? snapshotFor(copy);
   const snapshot = successorOf(pair, object);
   recordAt(snapshot, 'spec').source = { volumeSnapshotContentName: content.copy.name };
-  const isReplaced = ofKind(step, 'delete', 'let-go').some((action) => isOn(target, action));
+  const isReplaced = actionsOfKind(step, 'delete', 'let-go').some((action) => targetsTypeOf(target, action));
   const write: Write = async (channel, pass, action) => {
-    const manifest = isOn(target, action) ? snapshot : copy;
-    const result = await perform(new Keeper(channel), pass, step, action, {
+    const manifest = targetsTypeOf(target, action) ? snapshot : copy;
+    const result = await perform(new TemporaryChangeTracker(channel), pass, step, action, {
       saved: object,
       references: {},
       manifest,
     });
-    return channel.dryRun && isReplaced && isOn(target, action)
-      ? countedOnce(site.reader, action, object, result)
+    return channel.dryRun && isReplaced && targetsTypeOf(target, action)
+      ? withoutDoubleCounting(cluster.reader, action, object, result)
       : result;
   };
   return { object, write };
 }
 
-const isOn = ({ type }: Target, action: Action): boolean => 'target' in action && action.target.type === type;
+const targetsTypeOf = ({ type }: Target, action: Action): boolean =>
+  'target' in action && action.target.type === type;
 
 /** A rescue only removes finalizers from terminating objects, and a dry-run delete does not make one terminating. */
-const canBeTried = ({ actions }: Step, action: Action): boolean =>
+const canDryRun = ({ actions }: Step, action: Action): boolean =>
   action.do !== 'let-go' ||
   !actions.some((each) => each.do === 'delete' && each.target.uid === action.target.uid);
 
-export async function rehearseSnapshot(
-  site: Site,
+export async function dryRunSnapshot(
+  cluster: RescueCluster,
   channel: Channel,
   view: View,
   step: Step,
-  pair: Pair,
-  note: Note,
+  pair: SnapshotPair,
+  onResult: OnResult,
 ): Promise<void> {
-  const prepared = await prepare(site, view, step, pair);
+  const prepared = await prepare(cluster, view, step, pair);
   for (const action of step.actions)
-    if (prepared && canBeTried(step, action))
-      note(action, await prepared.write(channel, dryRunPass(view, step, channel.run), action));
+    if (prepared && canDryRun(step, action))
+      onResult(action, await prepared.write(channel, dryRunPass(view, step, channel.run), action));
 }
 
 /**
@@ -113,15 +123,15 @@ export async function rehearseSnapshot(
  * content is retained, they can only finish deleting the old pair sooner. The copy and the checkpoint survive a kill.
  */
 export async function replaceSnapshot(
-  place: Workplace,
+  taskContext: TaskContext,
   view: View,
-  { step }: Task,
-  pair: Pair,
-  note: Note,
+  { step }: RescueTask,
+  pair: SnapshotPair,
+  onResult: OnResult,
 ): Promise<Conclusion> {
-  const { site, recorder, signal } = place;
+  const { cluster, recorder, signal } = taskContext;
   const { channel } = recorder;
-  const [retain] = ofKind(step, 'retain');
+  const [retain] = actionsOfKind(step, 'retain');
   const danger: Advice = {
     text: `VolumeSnapshotContent ${pair.content.source.name} still has deletion policy Delete, so its snapshot is being destroyed. Note the snapshot handle, then run this immediately:`,
     commands: [retainCommand(pair.content.source)],
@@ -131,26 +141,28 @@ export async function replaceSnapshot(
     advice,
     cancelled,
   });
-  const prepared = await prepare(site, view, step, pair);
+  const prepared = await prepare(cluster, view, step, pair);
   if (!prepared)
     return cancel(
       'The VolumeSnapshotContent just finished deleting. If this run set it to Retain, run kubectl create -f on its backup to restore the snapshot.',
     );
-  const pass = await place.passGate(false);
+  const pass = await taskContext.passGate(false);
   if ('refused' in pass) return cancel(pass.refused, ...(retain ? [{ text: pass.refused }, danger] : []));
   const { object, write } = prepared;
   const saved = { ...object, metadata: { ...recordAt(object, 'metadata'), uid: pair.target.uid } };
-  const memo = plainMemo(
-    { run: channel.run, home: homeOf(view, pair.target), target: pair.target, object: saved },
-    site.serverTime(),
+  const checkpoint = plainCheckpoint(
+    { run: channel.run, home: clusterIdOf(view, pair.target), target: pair.target, object: saved },
+    cluster.serverTime(),
   );
-  await remember(site.journals, memo);
+  await saveCheckpoint(cluster.journals, checkpoint);
   signal.throwIfAborted();
 
   const attempt = async (action: Action): Promise<WriteResult> => {
-    const go = (): Promise<WriteResult> => write(channel, pass, action);
-    const result = await (isOn(pair.target, action) ? onceThereIsRoom(place, action, go) : go());
-    note(action, result);
+    const tryWrite = (): Promise<WriteResult> => write(channel, pass, action);
+    const result = await (targetsTypeOf(pair.target, action)
+      ? retryWhileOverQuota(taskContext, action, tryWrite)
+      : tryWrite());
+    onResult(action, result);
     return result;
   };
   const unfinished = (...advice: Advice[]): Conclusion => ({
@@ -165,34 +177,34 @@ export async function replaceSnapshot(
     // The snapshot is being destroyed, so it is retained even if its content could not be copied.
     const copied = await Promise.all(urgent.map(attempt));
     const retained = await attempt(retain);
-    if (wentWrong(retained)) return unfinished(danger);
-    if (copied.some(wentWrong))
+    if (failedOrUncertain(retained)) return unfinished(danger);
+    if (copied.some(failedOrUncertain))
       return unfinished({
         text: 'The VolumeSnapshotContent could not be copied. It now has deletion policy Retain, so the driver lets it finish deleting and keeps the snapshot, if the snapshot still exists. While the content exists, a user who can create VolumeSnapshotContents can rerun this command. After the content and the VolumeSnapshot are deleted, restore both with:',
         commands: [invoke('kubectl', 'create', '-f', retained.backup ?? 'BACKUP')],
       });
   }
   // Keep the old VolumeSnapshot, and create no second content, unless the server would accept the new VolumeSnapshot.
-  for (const action of ofKind(step, 'recreate').filter((each) => isOn(pair.target, each))) {
+  for (const action of actionsOfKind(step, 'recreate').filter((each) => targetsTypeOf(pair.target, each))) {
     const result = await write(
-      dryChannel(site, channel.clock, channel.run),
+      dryChannel(cluster, channel.clock, channel.run),
       dryRunPass(view, step, channel.run),
       action,
     );
-    if (!wentWrong(result)) continue;
-    note(action, result);
+    if (!failedOrUncertain(result)) continue;
+    onResult(action, result);
     return unfinished();
   }
   for (const action of step.actions.filter((each) => each !== retain && !urgent.includes(each)))
-    if (wentWrong(await attempt(action))) return unfinished();
+    if (failedOrUncertain(await attempt(action))) return unfinished();
 
-  const { result, advice } = await awaitReady(place, pair);
-  const successor = await readStored(site.reader, addressOf(pair.target));
+  const { result, advice } = await awaitReady(taskContext, pair);
+  const successor = await readStored(cluster.reader, addressOf(pair.target));
   if (result === 'lost' || !successor) return { result, advice };
-  place.progress('Searching for references to the old UID');
+  taskContext.progress('Searching for references to the old UID');
   const uid = textAt(successor, 'metadata', 'uid');
-  const references = await mendReferences(site.reader, view, step, pair, object, { uid });
-  if (result === 'rescued') await forget(site.journals, memo);
+  const references = await updateUidReferences(cluster.reader, view, step, pair, object, { uid });
+  if (result === 'rescued') await deleteCheckpoint(cluster.journals, checkpoint);
   return {
     result: result === 'rescued' && !references.isClean ? 'stale-references' : result,
     advice: [...advice, ...references.advice, ...pair.afterwards],
@@ -200,12 +212,12 @@ export async function replaceSnapshot(
 }
 
 async function awaitReady(
-  { recorder, timeout, signal, progress }: Workplace,
-  { target, content }: Pair,
+  { recorder, timeout, signal, progress }: TaskContext,
+  { target, content }: SnapshotPair,
 ): Promise<Conclusion> {
   const { reader, clock } = recorder.channel;
   progress('Waiting for the VolumeSnapshot to be ready');
-  for (const deadline = clock.now() + timeout; ; await clock.sleep(BETWEEN_READS, signal)) {
+  for (const deadline = clock.now() + timeout; ; await clock.sleep(POLL_MS, signal)) {
     const [snapshot, raw] = await Promise.all(
       [target, content.copy].map((each) => readStored(reader, addressOf(each))),
     );
@@ -219,10 +231,10 @@ async function awaitReady(
         ],
       };
     const copy = distil(content.copy.type, raw);
-    const { text: doubt } = dataByObject(copy);
+    const { text: doubt } = dataFromObject(copy);
     const retained = doubt ?? `The ${describeData(copy)} has deletion policy Retain.`;
     if (
-      !succeeds(snapshot, target) &&
+      !isReplacementOf(snapshot, target) &&
       textAt(snapshot, 'spec', 'source', 'volumeSnapshotContentName') !== copy.name
     ) {
       const text = `Another client created a VolumeSnapshot with the same name and different data. stuckctl did not change it. ${retained} To go back to the old snapshot, delete the new VolumeSnapshot, wait until it is deleted, and rerun this command.`;

@@ -1,6 +1,6 @@
 import { cite, UNSOURCED } from '../cite.ts';
 import { prunes } from '../cleanup.ts';
-import type { Blocker, CatalogController, CatalogEntry, Source } from '../entry.ts';
+import type { CatalogBlocker, CatalogController, CatalogEntry, CatalogSource } from '../entry.ts';
 
 const ARGO = 'argoproj/argo-cd';
 
@@ -13,7 +13,7 @@ const argo: CatalogController = {
   namespaces: ['argocd'],
 };
 
-const skipReconcile: Blocker = {
+const skipReconcile: CatalogBlocker = {
   code: 'paused',
   setting: { annotation: 'argocd.argoproj.io/skip-reconcile', value: 'true' },
   note: 'Argo CD skips the Application, including its deletion.',
@@ -36,7 +36,7 @@ function application(finalizer: string, cleansUp: string): CatalogEntry {
   };
 }
 
-function deleteHooks(finalizer: string, cleansUp: string, sources: Source[]): CatalogEntry {
+function deleteHooks(finalizer: string, cleansUp: string, sources: CatalogSource[]): CatalogEntry {
   return {
     finalizer,
     project: 'Argo CD',

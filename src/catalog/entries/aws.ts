@@ -1,6 +1,6 @@
 import { cite, UNSOURCED } from '../cite.ts';
 import { destroys } from '../cleanup.ts';
-import type { Blocker, CatalogController, CatalogEntry, Setting } from '../entry.ts';
+import type { CatalogBlocker, CatalogController, CatalogEntry, Setting } from '../entry.ts';
 
 const loadBalancers: CatalogController = {
   description: 'the AWS Load Balancer Controller',
@@ -10,7 +10,7 @@ const loadBalancers: CatalogController = {
   namespaces: ['kube-system'],
 };
 
-function deletionProtection(annotation: string): Blocker {
+function deletionProtection(annotation: string): CatalogBlocker {
   return {
     code: 'deletion-protected',
     setting: { annotation },

@@ -1,6 +1,6 @@
 import { cite } from '../cite.ts';
 import { destroys } from '../cleanup.ts';
-import type { Blocker, CatalogController, CatalogEntry } from '../entry.ts';
+import type { CatalogBlocker, CatalogController, CatalogEntry } from '../entry.ts';
 
 function provider(name: string, description: string, prefix: string): CatalogController {
   return {
@@ -18,19 +18,19 @@ const AWS = 'kubernetes-sigs/cluster-api-provider-aws';
 const core = provider('cluster-api', 'the Cluster API controller', 'capi');
 const aws = provider('infrastructure-aws', 'the Cluster API provider for AWS', 'capa');
 
-const paused: Blocker = {
+const paused: CatalogBlocker = {
   code: 'paused',
   setting: { annotation: 'cluster.x-k8s.io/paused' },
   note: 'Cluster API skips paused objects. The pause may be part of a move to another management cluster.',
 };
 
-/** `own` lists the hooks that a control plane puts on all its Machines to keep etcd's quorum. */
-function hook(phase: string, ...own: string[]): Blocker {
+/** `builtInHooks` lists the hooks that a control plane puts on all its Machines to keep etcd's quorum. */
+function hook(phase: string, ...builtInHooks: string[]): CatalogBlocker {
   const annotationPrefix = `${phase}.delete.hook.machine.cluster.x-k8s.io`;
   return {
     code: 'deletion-protected',
     setting: { annotationPrefix },
-    except: own.map((name) => `${annotationPrefix}/${name}`),
+    except: builtInHooks.map((name) => `${annotationPrefix}/${name}`),
     note: `The Machine waits until the controller that set this ${phase} hook removes it.`,
   };
 }

@@ -1,6 +1,13 @@
 import { cite } from '../cite.ts';
 import { destroys, prunes } from '../cleanup.ts';
-import type { Blocker, CatalogController, CatalogEntry, Setting, Source, Switch } from '../entry.ts';
+import type {
+  CatalogBlocker,
+  CatalogController,
+  CatalogEntry,
+  CatalogSource,
+  Setting,
+  Switch,
+} from '../entry.ts';
 
 const core: CatalogController = {
   description: 'Crossplane',
@@ -17,24 +24,27 @@ const provider: CatalogController = {
   namespaces: ['crossplane-system'],
 };
 
-const paused: Blocker = {
+const paused: CatalogBlocker = {
   code: 'paused',
   setting: { annotation: 'crossplane.io/paused', value: 'true' },
   note: 'Crossplane checks for the pause first, so the pause also blocks deletion.',
 };
 
-const may = (value: string): Setting => ({ field: 'spec.managementPolicies', value });
+const managementPolicy = (value: string): Setting => ({ field: 'spec.managementPolicies', value });
 
 const orphan: Switch = {
   setting: { field: 'spec.deletionPolicy', value: 'Orphan' },
-  unless: [may('Delete')],
+  unless: [managementPolicy('Delete')],
 };
 // Match on Observe, because any explicit list of management policies includes it.
-const neverDeletes: Switch = { setting: may('Observe'), unless: [may('Delete'), may('*')] };
+const neverDeletes: Switch = {
+  setting: managementPolicy('Observe'),
+  unless: [managementPolicy('Delete'), managementPolicy('*')],
+};
 
 const RUNTIME = 'crossplane/crossplane-runtime';
 
-function reconciler(directory: string): Source[] {
+function reconciler(directory: string): CatalogSource[] {
   return cite('crossplane/crossplane', `internal/controller/${directory}/reconciler.go`);
 }
 

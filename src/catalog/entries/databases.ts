@@ -1,6 +1,6 @@
 import { cite } from '../cite.ts';
 import { destroys } from '../cleanup.ts';
-import type { CatalogEntry, Source } from '../entry.ts';
+import type { CatalogEntry, CatalogSource } from '../entry.ts';
 
 function rabbitMq(kind: 'queue' | 'vhost', what: string): CatalogEntry {
   return {
@@ -41,7 +41,7 @@ const backup: Effects = {
 };
 
 /** Older releases set these finalizers without the domain. */
-function percona(name: string, effects: Effects, sources: Source[], formerly = name): CatalogEntry[] {
+function percona(name: string, effects: Effects, sources: CatalogSource[], formerly = name): CatalogEntry[] {
   return [`percona.com/${name}`, formerly].map((finalizer) => ({
     finalizer,
     project: 'Percona',

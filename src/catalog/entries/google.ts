@@ -1,6 +1,6 @@
 import { cite } from '../cite.ts';
 import { destroys } from '../cleanup.ts';
-import type { CatalogController, CatalogEntry, Release } from '../entry.ts';
+import type { CatalogController, CatalogEntry, ReleaseSwitch } from '../entry.ts';
 
 function gke(finalizer: string, cleansUp: string): CatalogEntry {
   return {
@@ -27,7 +27,7 @@ const connector = cite(
   'pkg/controller/tf/controller.go',
 );
 
-const abandon: Release = {
+const abandon: ReleaseSwitch = {
   setting: { annotation: 'cnrm.cloud.google.com/deletion-policy', value: 'abandon' },
   effect: 'Keeps the cloud resource and lets the deletion finish.',
 };

@@ -16,7 +16,7 @@ const teardown = cite(REPOSITORY, 'Documentation/Storage-Configuration/ceph-tear
 const preservePools: Setting = { field: 'spec.preservePoolsOnDelete', value: true };
 
 /** Returns the entry for a Ceph resource that has no daemons, so removing its finalizer only orphans it in Ceph. */
-function part(kind: string, name: string, directory: string, ...keptBy: Setting[]): CatalogEntry {
+function cephResource(kind: string, name: string, directory: string, ...keptBy: Setting[]): CatalogEntry {
   return {
     finalizer: `${kind.toLowerCase()}.ceph.rook.io`,
     project: 'Rook',
@@ -99,9 +99,9 @@ export const rook: CatalogEntry[] = [
       'pkg/operator/ceph/object/objectstore.go',
     ),
   },
-  part('CephObjectZone', 'zone', 'object/zone', preservePools),
-  part('CephFilesystemSubVolumeGroup', 'subvolume group', 'file/subvolumegroup'),
-  part('CephBlockPoolRadosNamespace', 'RADOS namespace', 'pool/radosnamespace'),
+  cephResource('CephObjectZone', 'zone', 'object/zone', preservePools),
+  cephResource('CephFilesystemSubVolumeGroup', 'subvolume group', 'file/subvolumegroup'),
+  cephResource('CephBlockPoolRadosNamespace', 'RADOS namespace', 'pool/radosnamespace'),
   {
     finalizer: 'ceph.rook.io/disaster-protection',
     project: 'Rook',

@@ -17,7 +17,7 @@ const kueue: CatalogController = {
   namespaces: ['kueue-system'],
 };
 
-const signing: Omit<CatalogEntry, 'finalizer'> = {
+const tektonChainsEntry: Omit<CatalogEntry, 'finalizer'> = {
   project: 'Tekton Chains',
   controller: {
     description: 'the Tekton Chains controller',
@@ -35,7 +35,7 @@ const signing: Omit<CatalogEntry, 'finalizer'> = {
   ),
 };
 
-const guest: Omit<CatalogEntry, 'finalizer'> = {
+const virtualMachineEntry: Omit<CatalogEntry, 'finalizer'> = {
   project: 'KubeVirt',
   controller: {
     description: "KubeVirt's virt-controller",
@@ -51,7 +51,11 @@ const guest: Omit<CatalogEntry, 'finalizer'> = {
 
 const installation: Omit<CatalogEntry, 'finalizer'> = {
   project: 'KubeVirt',
-  controller: { ...guest.controller, description: "KubeVirt's virt-operator", workloads: ['virt-operator'] },
+  controller: {
+    ...virtualMachineEntry.controller,
+    description: "KubeVirt's virt-operator",
+    workloads: ['virt-operator'],
+  },
   cleansUp: "KubeVirt's CRDs, and then its components",
   cleanup: prunes('all of KubeVirt, including its CRDs and so every virtual machine'),
   loss: 'in-cluster',
@@ -123,9 +127,9 @@ export const workloads: CatalogEntry[] = [
     harmless: [{ annotationPrefix: 'autoscaling.keda.sh/paused' }],
     sources: cite('kedacore/keda', 'controllers/keda/scaledobject_finalizer.go'),
   },
-  { finalizer: 'chains.tekton.dev', ...signing },
-  { finalizer: 'chains.tekton.dev/taskrun', ...signing },
-  { finalizer: 'chains.tekton.dev/pipelinerun', ...signing },
+  { finalizer: 'chains.tekton.dev', ...tektonChainsEntry },
+  { finalizer: 'chains.tekton.dev/taskrun', ...tektonChainsEntry },
+  { finalizer: 'chains.tekton.dev/pipelinerun', ...tektonChainsEntry },
   {
     finalizer: 'results.tekton.dev/*',
     project: 'Tekton Results',
@@ -157,9 +161,9 @@ export const workloads: CatalogEntry[] = [
     loss: 'unknown',
     sources: cite('kubernetes-sigs/kueue', 'pkg/controller/jobs/pod/constants/constants.go'),
   },
-  { finalizer: 'kubevirt.io/foregroundDeleteVirtualMachine', ...guest },
+  { finalizer: 'kubevirt.io/foregroundDeleteVirtualMachine', ...virtualMachineEntry },
   // The finalizer's name before KubeVirt 1.7.
-  { finalizer: 'foregroundDeleteVirtualMachine', ...guest },
+  { finalizer: 'foregroundDeleteVirtualMachine', ...virtualMachineEntry },
   { finalizer: 'kubevirt.io/foregroundDeleteKubeVirt', ...installation },
   { finalizer: 'foregroundDeleteKubeVirt', ...installation },
 ];

@@ -18,11 +18,11 @@ export function controllerManagerLease(view: View): KubeObject | undefined {
 
 /** The rule for any object that waits for a controller in kube-controller-manager. */
 export function controllerManagerFault(view: View, waiter: KubeObject): Draft | undefined {
-  return controllerManagerDown(view) ?? namespaceUntouched(view, waiter);
+  return controllerManagerDown(view) ?? namespaceWithoutConditions(view, waiter);
 }
 
 /** The namespace controller sets conditions within seconds. Without a Lease, their absence is the only sign. */
-function namespaceUntouched(view: View, namespace: KubeObject): Draft | undefined {
+function namespaceWithoutConditions(view: View, namespace: KubeObject): Draft | undefined {
   const waited = view.since(namespace.deletionTimestamp);
   if (
     namespace.type !== Types.namespace ||
@@ -33,7 +33,7 @@ function namespaceUntouched(view: View, namespace: KubeObject): Draft | undefine
     controllerManagerLease(view)
   )
     return undefined;
-  return managerDown('possible', 'does not seem to be running', {
+  return controllerManagerFinding('possible', 'does not seem to be running', {
     text: `${view.label(namespace)} has no conditions ${age(waited)} after it was deleted.`,
     source: view.label(namespace),
   });
@@ -50,13 +50,13 @@ function controllerManagerDown(view: View): Draft | undefined {
     return undefined;
   // A list may come from a stale cache, where no Lease advances. A GET reads etcd.
   view.ask({ ask: 'object', ...refOf(lease) });
-  return managerDown(renewing ? 'likely' : 'confirmed', 'has no active leader', {
+  return controllerManagerFinding(renewing ? 'likely' : 'confirmed', 'has no active leader', {
     text: describeLease(view, lease),
     source: view.label(lease),
   });
 }
 
-function managerDown(confidence: Confidence, how: string, evidence: Evidence): Draft {
+function controllerManagerFinding(confidence: Confidence, how: string, evidence: Evidence): Draft {
   return {
     key: NAME,
     confidence,

@@ -1,15 +1,15 @@
-import { speaksOf } from '../../messages/topics.ts';
+import { matchesTopic } from '../../messages/topics.ts';
 import { conditionOf } from '../../snapshot/facts.ts';
 import { Finalizers } from '../../snapshot/finalizers.ts';
 import type { Draft } from '../finding.ts';
-import type { BuiltInHold } from '../subjects.ts';
+import type { PendingBuiltInFinalizer } from '../subjects.ts';
 
 /** A single object that the API server cannot decrypt or decode fails every list of its type, and so blocks deletion. */
-export function corruptObject({ view, object, finalizer }: BuiltInHold): Draft | undefined {
+export function corruptObject({ view, object, finalizer }: PendingBuiltInFinalizer): Draft | undefined {
   if (finalizer !== Finalizers.namespace && finalizer !== Finalizers.crd) return undefined;
   const type = finalizer === Finalizers.crd ? 'Terminating' : 'NamespaceDeletionContentFailure';
   const { status, message = '' } = conditionOf(object, type) ?? {};
-  if (status !== 'True' || !speaksOf('corruptObject', message)) return undefined;
+  if (status !== 'True' || !matchesTopic('corruptObject', message)) return undefined;
   return {
     key: `corrupt|${object.uid}`,
     // The condition may remain after the fault is fixed.

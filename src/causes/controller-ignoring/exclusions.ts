@@ -1,5 +1,5 @@
 import type { Candidate } from '../../attribution/candidates.ts';
-import { areRelated, sharedWord } from '../../attribution/names.ts';
+import { areRelatedDomains, sharedWord } from '../../attribution/names.ts';
 import { type Principal, principalsOf } from '../../attribution/principals.ts';
 import { groupBy } from '../../model/group-by.ts';
 import type { Confidence, Evidence } from '../../model/report.ts';
@@ -10,7 +10,7 @@ import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { storageWaits } from '../../snapshot/storage.ts';
 import { count, listOf } from '../../text/phrases.ts';
 import { nameOfController } from '../controller.ts';
-import type { Hold } from '../subjects.ts';
+import type { PendingFinalizer } from '../subjects.ts';
 
 /** Why a running controller ignores an object. */
 export interface Exclusion {
@@ -20,19 +20,22 @@ export interface Exclusion {
   advice: string;
 }
 
-export function outOfScope(hold: Hold, { principal, health }: Candidate): Exclusion | undefined {
-  const { view } = hold;
+export function outOfScope(
+  pending: PendingFinalizer,
+  { principal, health }: Candidate,
+): Exclusion | undefined {
+  const { view } = pending;
   // An operator often runs once per namespace or class, under one ServiceAccount.
-  const twins = principalsOf(view, principal.user).map((other) =>
+  const limitsByWorkload = principalsOf(view, principal.user).map((other) =>
     (templateOf(other.workload ?? health.pods[0])?.limits ?? [])
-      .filter((limit) => !namesHome(limit, principal))
+      .filter((limit) => !isOwnNamespace(limit, principal))
       .flatMap((limit) => {
-        const value = valueLimitedBy(hold, limit);
+        const value = valueLimitedBy(pending, limit);
         return value ? { ...limit, value } : [];
       }),
   );
   for (const on of ['namespace', 'class'] as const) {
-    const relevant = twins.map((limits) => limits.filter((limit) => limit.on === on));
+    const relevant = limitsByWorkload.map((limits) => limits.filter((limit) => limit.on === on));
     const limit = relevant[0]?.[0];
     const covered = relevant.some(
       (limits) => limits.length === 0 || limits.some(({ values, value }) => values.includes(value)),
@@ -42,13 +45,14 @@ export function outOfScope(hold: Hold, { principal, health }: Candidate): Exclus
     const setting = limit.setting.includes('=') ? limit.setting : `${limit.setting}=${limit.values.join()}`;
     // A bare --namespace is ambiguous, unless that namespace also has objects of this type.
     const isLimit =
-      on === 'class' || limit.values.some((each) => view.objects.select(hold.object.type, each).length > 0);
+      on === 'class' ||
+      limit.values.some((each) => view.objects.select(pending.object.type, each).length > 0);
     return {
       what: `${on} ${value}`,
       confidence: /watch/i.test(limit.setting) ? 'confirmed' : isLimit ? 'likely' : 'possible',
       evidence: {
         text: `The controller runs with ${setting}, but the object's ${on} is ${value}.`,
-        source: nameOfController(hold),
+        source: nameOfController(pending),
       },
       advice: `Configure a controller to handle ${on} ${value} until the object is deleted.`,
     };
@@ -57,12 +61,12 @@ export function outOfScope(hold: Hold, { principal, health }: Candidate): Exclus
 }
 
 /** Returns the object's value for a limit. `--ingress-class` matches `ingressClassName`, not `storageClassName`. */
-function valueLimitedBy({ view, object }: Hold, { on, setting }: Limit): string | undefined {
+function valueLimitedBy({ view, object }: PendingFinalizer, { on, setting }: Limit): string | undefined {
   if (on === 'namespace') return object.namespace;
-  const kind = wordsIn(view.nameOf(object).kind);
+  const kind = splitWords(view.nameOf(object).kind);
   // Ignore words before "class" that only name the object's own kind or its controller.
   const meaningOf = (name: string): string | undefined => {
-    const words = wordsIn(name);
+    const words = splitWords(name);
     const before = words.slice(0, words.lastIndexOf('class'));
     if (!words.includes('class') || words.length - before.length > (words.at(-1) === 'name' ? 2 : 1))
       return undefined;
@@ -87,7 +91,7 @@ function valueLimitedBy({ view, object }: Hold, { on, setting }: Limit): string 
   return field && String(field[1]);
 }
 
-function wordsIn(name: string): string[] {
+function splitWords(name: string): string[] {
   return name
     .replace(/([a-z0-9])([A-Z])/g, '$1 $2')
     .toLowerCase()
@@ -96,44 +100,46 @@ function wordsIn(name: string): string[] {
 }
 
 /** `--namespace` set to the controller's own namespace usually says only where it stores its own objects. */
-function namesHome({ on, setting, values }: Limit, { account }: Principal): boolean {
+function isOwnNamespace({ on, setting, values }: Limit, { account }: Principal): boolean {
   return on === 'namespace' && !/watch/i.test(setting) && values.join() === account.namespace;
 }
 
 /** Detects a finalizer that an upgrade dropped or renamed: new objects do not get it, and nothing removes it. */
-export function retired(hold: Hold, { health }: Candidate): Exclusion | undefined {
-  const { view, object, finalizer } = hold;
+export function retiredFinalizer(pending: PendingFinalizer, { health }: Candidate): Exclusion | undefined {
+  const { view, object, finalizer } = pending;
   // A storage finalizer is present only while the object is in use, so newer objects may rightly lack it.
   if (storageWaits(view, object, finalizer)) return undefined;
   const { newer, older } = view.memo(`without|${object.type}|${finalizer}`, () => {
     const all = view.objects.select(object.type);
     const age = ({ createdAt }: KubeObject): number => view.since(createdAt);
-    const carries = ({ finalizers }: KubeObject): boolean => !!finalizers?.includes(finalizer);
-    const lastCarrier = all.filter(carries).reduce((least, each) => Math.min(least, age(each)), Infinity);
-    const lacking = all.filter((each) => !carries(each) && !each.deletionTimestamp);
-    const byAge = groupBy(lacking, (each) => age(each) < lastCarrier);
+    const hasFinalizer = ({ finalizers }: KubeObject): boolean => !!finalizers?.includes(finalizer);
+    const newestWithFinalizer = all
+      .filter(hasFinalizer)
+      .reduce((least, each) => Math.min(least, age(each)), Infinity);
+    const lacking = all.filter((each) => !hasFinalizer(each) && !each.deletionTimestamp);
+    const byAge = groupBy(lacking, (each) => age(each) < newestWithFinalizer);
     return { newer: byAge.get(true) ?? [], older: byAge.get(false) ?? [] };
   });
-  const isKin = (name: string): boolean =>
-    areRelated(domainOf(name), domainOf(finalizer)) ||
+  const isRelatedFinalizer = (name: string): boolean =>
+    areRelatedDomains(domainOf(name), domainOf(finalizer)) ||
     sharedWord(domainOf(name), domainOf(finalizer)) !== undefined;
   // Objects created in the same second cannot be ordered, but a renamed finalizer is enough evidence.
   const renamed = [
-    ...new Set([...newer, ...older].flatMap(({ finalizers = [] }) => finalizers.filter(isKin))),
+    ...new Set([...newer, ...older].flatMap(({ finalizers = [] }) => finalizers.filter(isRelatedFinalizer))),
   ];
   if (renamed.some((name) => object.finalizers?.includes(name))) return undefined;
-  const carried = view.memo(`carried live|${object.type}|${finalizer}`, () =>
+  const isOnLiveObject = view.memo(`carried live|${object.type}|${finalizer}`, () =>
     view.objects
       .select(object.type)
       .some((each) => !each.deletionTimestamp && each.finalizers?.includes(finalizer)),
   );
-  const replaced = renamed.length > 0 && (newer.length > 0 || !carried);
+  const replaced = renamed.length > 0 && (newer.length > 0 || !isOnLiveObject);
   // An optional finalizer is missing from older objects too, and disappears without a controller rollout.
   const rolledOut = health.pods.every(
     ({ createdAt }) => view.since(createdAt) < view.since(object.createdAt),
   );
   const dropped =
-    hold.attribution.inquiry.native &&
+    pending.attribution.inquiry.native &&
     (rolledOut ? newer.length > 0 : newer.length > 1 && older.length === 0);
   if (!replaced && !dropped) return undefined;
   const { kind } = view.nameOf(object);

@@ -1,23 +1,23 @@
 import type { Fix } from '../../actions/fix.ts';
 import { rollbackOf } from '../../actions/workload.ts';
-import { hintedDeparture } from '../../attribution/grounds.ts';
-import { isPodOf } from '../../attribution/holders.ts';
 import { crdOf } from '../../attribution/identity.ts';
-import type { Case } from '../../attribution/verdict.ts';
+import { isPodOf } from '../../attribution/lease-holders.ts';
+import type { VerdictInput } from '../../attribution/verdict.ts';
+import { similarlyNamedDeletedWorkload } from '../../attribution/verdict-evidence.ts';
 import { pulledImageIn } from '../../messages/images.ts';
 import { invoke } from '../../model/command.ts';
 import type { ManagedBy, ObjectName } from '../../model/report.ts';
 import { templateOf } from '../../snapshot/facts.ts';
-import { departedRelease, describeManager, managedBy } from '../../snapshot/managed-by.ts';
+import { describeManager, managedBy, uninstalledReleaseOf } from '../../snapshot/managed-by.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { label, listOf, qualifiedName } from '../../text/phrases.ts';
 
-type Way = Pick<Fix, 'summary' | 'loses' | 'command'>;
+type InstallMethod = Pick<Fix, 'summary' | 'loses' | 'command'>;
 
 /** Argo CD, Flux and OLM deploy from a source that stuckctl cannot see, so their fixes have no command. */
-const WAYS: Record<Exclude<ManagedBy['tool'], 'helm'>, string> = {
+const REINSTALL_ADVICE: Record<Exclude<ManagedBy['tool'], 'helm'>, string> = {
   argocd: 'restore it in the source and sync',
   flux: 'restore it in the source and reconcile',
   olm: 'recreate the Subscription',
@@ -27,7 +27,11 @@ const isTerminating = (view: View, name = ''): boolean =>
   !!view.objects.get({ type: Types.namespace, name })?.deletionTimestamp;
 
 /** Returns the fix that reinstalls a deleted controller, based on its traces. Sends no requests. */
-export function reinstallFix(known: Case, departed: ObjectName | undefined, sure: boolean): Fix {
+export function reinstallFix(
+  known: VerdictInput,
+  deletedController: ObjectName | undefined,
+  sure: boolean,
+): Fix {
   const { view, inquiry, traces, candidates } = known;
   const [trace] = traces;
   // If a sibling survives, a shared word may point to another component of the project.
@@ -35,16 +39,18 @@ export function reinstallFix(known: Case, departed: ObjectName | undefined, sure
     kind = 'Deployment',
     namespace,
     name: last,
-  } = trace ?? (departed || known.passedOver.size > 0 ? undefined : hintedDeparture(known)) ?? {};
+  } = trace ??
+  (deletedController || known.unlikely.size > 0 ? undefined : similarlyNamedDeletedWorkload(known)) ??
+  {};
   const traced = last ? { kind, namespace, name: last } : undefined;
-  const ran = traced ?? departed;
+  const ran = traced ?? deletedController;
   // Mention a hint, but do not build a command from it.
-  const seen = trace ? ran : departed;
+  const seen = trace ? ran : deletedController;
   const leftover =
     trace?.account ??
     candidates.find(
       ({ principal: { account } }) =>
-        account.namespace === departed?.namespace && account.name === departed.name,
+        account.namespace === deletedController?.namespace && account.name === deletedController.name,
     );
   // A ServiceAccount that another workload now uses says nothing about the deleted controller.
   const { principal, permissions } = (leftover?.health.state === 'gone' && leftover) || {};
@@ -52,26 +58,28 @@ export function reinstallFix(known: Case, departed: ObjectName | undefined, sure
     principal?.workload,
     ...(permissions?.through ?? []).flatMap(({ binding, role }) => [binding, role]),
   ];
-  const witness =
+  const managedObject =
     [...own, crdOf(view, inquiry)].find((object) => managedBy(view, object)) ??
-    inquiry.objects.slice(0, 1).find((object) => departedRelease(view, object, seen?.namespace));
-  const home = (departed ?? seen)?.namespace;
-  const isClosed = isTerminating(view, home);
-  const way = witness && installation(view, witness, own.includes(witness), isClosed);
+    inquiry.objects.slice(0, 1).find((object) => uninstalledReleaseOf(view, object, seen?.namespace));
+  const controllerNamespace = (deletedController ?? seen)?.namespace;
+  const isNamespaceTerminating = isTerminating(view, controllerNamespace);
+  const method =
+    managedObject &&
+    installMethodOf(view, managedObject, own.includes(managedObject), isNamespaceTerminating);
   const programs = programsOf(view, principal?.workload, ran);
   const [usual] = inquiry.entry?.controller.workloads?.filter((each) => !each.includes('*')) ?? [];
-  const name = departed
-    ? qualifiedName(departed)
+  const name = deletedController
+    ? qualifiedName(deletedController)
     : inquiry.driver
       ? `the controller of CSI driver ${inquiry.driver}`
       : `the controller${usual && !traced ? ` (usually ${usual})` : ''}`;
   return {
-    ...way,
+    ...method,
     risk: 'repair',
     summary: [
-      `${sure ? `Reinstall ${name}` : `Check whether ${name} runs elsewhere. If not, reinstall it`}${isClosed ? ` outside the terminating namespace ${home}` : ''} so that it can clean up.`,
-      traced && !departed && `It may have been ${label(traced)}.`,
-      way?.summary ?? (sure && 'Use its original manifest or chart.'),
+      `${sure ? `Reinstall ${name}` : `Check whether ${name} runs elsewhere. If not, reinstall it`}${isNamespaceTerminating ? ` outside the terminating namespace ${controllerNamespace}` : ''} so that it can clean up.`,
+      traced && !deletedController && `It may have been ${label(traced)}.`,
+      method?.summary ?? (sure && 'Use its original manifest or chart.'),
       programs.length > 0 && `It ran ${listOf(programs)}.`,
     ]
       .filter(Boolean)
@@ -79,22 +87,28 @@ export function reinstallFix(known: Case, departed: ObjectName | undefined, sure
   };
 }
 
-function installation(view: View, witness: KubeObject, isOwn: boolean, isClosed: boolean): Way | undefined {
-  const manager = managedBy(view, witness);
+function installMethodOf(
+  view: View,
+  managedObject: KubeObject,
+  isOwn: boolean,
+  isNamespaceTerminating: boolean,
+): InstallMethod | undefined {
+  const manager = managedBy(view, managedObject);
   if (!manager) return undefined;
-  const chart = witness.labels?.['helm.sh/chart'];
-  const source = isOwn ? 'It' : witness.type === Types.crd ? 'The CRD' : 'The object';
+  const chart = managedObject.labels?.['helm.sh/chart'];
+  const source = isOwn ? 'It' : managedObject.type === Types.crd ? 'The CRD' : 'The object';
   const origin = `${source} came from ${describeManager(manager)}${chart ? ` (chart ${chart})` : ''}`;
-  if (manager.tool !== 'helm') return { summary: `${origin}${isClosed ? '' : `: ${WAYS[manager.tool]}`}.` };
+  if (manager.tool !== 'helm')
+    return { summary: `${origin}${isNamespaceTerminating ? '' : `: ${REINSTALL_ADVICE[manager.tool]}`}.` };
   // CRDs often have their own release, which would not bring the controller back.
-  if (!manager.namespace || (!isOwn && !departedRelease(view, witness, manager.namespace)))
+  if (!manager.namespace || (!isOwn && !uninstalledReleaseOf(view, managedObject, manager.namespace)))
     return { summary: `${origin}.` };
-  const mustMove = isClosed || isTerminating(view, manager.namespace);
+  const mustMove = isNamespaceTerminating || isTerminating(view, manager.namespace);
   const rollback = !mustMove && rollbackOf(view, manager);
   if (rollback) return { ...rollback, summary: `${origin}: ${rollback.summary}` };
 
   // Helm adopts only objects that are marked with the same release name and namespace.
-  const leftovers = listOf(leftoversOf(view, manager).map((object) => view.label(object)));
+  const leftovers = listOf(releaseLeftovers(view, manager).map((object) => view.label(object)));
   const version = /-(v?\d+\.\d+\.\d+[\w.-]*)$/.exec(chart ?? '')?.[1];
   const conflict = mustMove
     ? `Helm needs --take-ownership (Helm 3.17+) to adopt the leftovers (${leftovers}).`
@@ -118,7 +132,7 @@ function installation(view: View, witness: KubeObject, isOwn: boolean, isClosed:
 }
 
 /** Returns the cluster-scoped objects of a release, which outlive its namespace. */
-function leftoversOf(view: View, release: ManagedBy): KubeObject[] {
+function releaseLeftovers(view: View, release: ManagedBy): KubeObject[] {
   const types = [
     Types.clusterRole,
     Types.clusterRoleBinding,

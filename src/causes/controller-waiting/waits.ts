@@ -1,9 +1,9 @@
 import { guessedWaits } from '../../graph/inferred.ts';
-import { isAbove } from '../../graph/references.ts';
+import { isContainerOrOwner } from '../../graph/references.ts';
 import type { Wait } from '../../graph/wait.ts';
 import { mentionsIn, namesKind, resolve } from '../../messages/mentions.ts';
 import type { Statement } from '../../messages/statements.ts';
-import { speaksOf } from '../../messages/topics.ts';
+import { matchesTopic } from '../../messages/topics.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
@@ -17,21 +17,21 @@ export function statedWaits(view: View, object: KubeObject, statements: Statemen
   };
   // An error that only mentions another object, such as a cleanup pod, is not a wait for that object.
   return statements
-    .filter(({ error, text }) => !error || speaksOf('unfinished', text))
+    .filter(({ error, text }) => !error || matchesTopic('unfinished', text))
     .flatMap(({ text, kind, error, medium, source }) => {
       const named = mentionsIn(view, text, [object.namespace]).flatMap((mention) => {
         const other = resolve(view, mention);
-        if (!other?.deletionTimestamp || isAbove(other, object)) return [];
+        if (!other?.deletionTimestamp || isContainerOrOwner(other, object)) return [];
         // An operator that lists the instances of a terminating CRD is waiting for that CRD.
         const crd =
           other.type === object.type ? undefined : view.objects.get({ type: Types.crd, name: other.type });
         return crd?.deletionTimestamp ? crd : other;
       });
-      const meant =
+      const awaited =
         named.length === 0 && kind === 'wait' && !error
           ? [...relatives()].filter(({ type }) => type !== object.type && namesKind(view, text, type))
           : named;
       const via = medium === 'log' ? "the controller's log" : source;
-      return meant.map((on): Wait => ({ on, type: 'refers-to', via, messageOnly: !relatives().has(on) }));
+      return awaited.map((on): Wait => ({ on, type: 'refers-to', via, messageOnly: !relatives().has(on) }));
     });
 }

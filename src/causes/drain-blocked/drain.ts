@@ -1,23 +1,23 @@
 import { type Link, linksTo } from '../../graph/links.ts';
 import type { Wait } from '../../graph/wait.ts';
-import { speaksOf } from '../../messages/topics.ts';
+import { matchesTopic } from '../../messages/topics.ts';
 import { rolesAllow } from '../../rbac/grants.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { splitTypeKey, Types } from '../../snapshot/types.ts';
-import type { Hold } from '../subjects.ts';
+import type { PendingFinalizer } from '../subjects.ts';
 
 /** Returns the node that is deleted with the object: the Node itself, or the node of a Machine or similar. */
-export function drainedNode({ object, statements }: Hold): string | undefined {
+export function drainedNode({ object, statements }: PendingFinalizer): string | undefined {
   if (object.type === Types.node) return object.name;
-  const draining = statements.some(({ text }) => speaksOf('drain', text));
+  const draining = statements.some(({ text }) => matchesTopic('drain', text));
   return object.body?.references?.find(
     ({ kind, path }) => kind.toLowerCase() === 'node' && (draining || path.startsWith('status')),
   )?.name;
 }
 
-export function podsToEvict(hold: Hold, node: string): KubeObject[] {
-  const { view } = hold;
-  const selector = hold.sampled ? `spec.nodeName=${node}` : undefined;
+export function podsToEvict(pending: PendingFinalizer, node: string): KubeObject[] {
+  const { view } = pending;
+  const selector = pending.sampled ? `spec.nodeName=${node}` : undefined;
   return view
     .bodies(Types.pod, undefined, selector)
     .items.filter(
@@ -27,27 +27,27 @@ export function podsToEvict(hold: Hold, node: string): KubeObject[] {
 }
 
 /** After the pods are evicted, a controller that can list VolumeAttachments waits for the node's disks to detach. */
-export function attachmentsToDetach(hold: Hold): Link[] {
-  const { view, controller } = hold;
-  const node = view.objects.get({ type: Types.node, name: drainedNode(hold) ?? '' });
+export function attachmentsToDetach(pending: PendingFinalizer): Link[] {
+  const { view, controller } = pending;
+  const node = view.objects.get({ type: Types.node, name: drainedNode(pending) ?? '' });
   const user = controller?.principal.user;
   if (!node || (user && !rolesAllow(view, { user, verb: 'list', ...splitTypeKey(Types.attachment) })))
     return [];
-  if (podsToEvict(hold, node.name).length > 0) return [];
+  if (podsToEvict(pending, node.name).length > 0) return [];
   view.bodies(Types.attachment);
   return linksTo(view, node).filter(({ from }) => from.type === Types.attachment);
 }
 
 /** A drain waits for evicted pods until its controller times out on them, and then for volumes to detach. */
-export function drainWaits(hold: Hold): Wait[] {
-  const node = drainedNode(hold);
-  const { view, object, finalizer } = hold;
+export function drainWaits(pending: PendingFinalizer): Wait[] {
+  const node = drainedNode(pending);
+  const { view, object, finalizer } = pending;
   const patience = (view.catalogEntry(object, finalizer)?.drain?.patienceSeconds ?? Infinity) * 1000;
   const evicted = node
-    ? podsToEvict(hold, node).filter((pod) => view.since(pod.deletionTimestamp) <= patience)
+    ? podsToEvict(pending, node).filter((pod) => view.since(pod.deletionTimestamp) <= patience)
     : [];
-  const messageOnly = drainedNode({ ...hold, statements: [] }) !== node;
-  const detaching = attachmentsToDetach(hold).flatMap(({ from }) => (from.deletionTimestamp ? from : []));
+  const messageOnly = drainedNode({ ...pending, statements: [] }) !== node;
+  const detaching = attachmentsToDetach(pending).flatMap(({ from }) => (from.deletionTimestamp ? from : []));
   return [...evicted, ...detaching].map((on) => ({
     on,
     type: 'refers-to',

@@ -5,7 +5,7 @@ import { kubectl } from '../../actions/command.ts';
 import type { Fix } from '../../actions/fix.ts';
 import { hasFinished } from '../../graph/guards.ts';
 import { referencesOf, targetsOf } from '../../graph/references.ts';
-import { isOutdated } from '../../messages/bearing.ts';
+import { isOutdated } from '../../messages/relevance.ts';
 import { asEvidence, newestFirst, statementsOn } from '../../messages/statements.ts';
 import type { Evidence } from '../../model/report.ts';
 import { volumeOf } from '../../safety/disks.ts';
@@ -18,34 +18,34 @@ import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 
 /** Checking a blocker may cost one list of its namespace's events. */
-const MOST_CHECKED = 20;
-const MOST_QUOTED = 2;
+const MAX_CHECKED = 20;
+const MAX_QUOTED = 2;
 
-export interface Advice {
+export interface BlockerAdvice {
   evidence: Evidence[];
   fix: Fix;
 }
 
 /** Returns the blocker's errors and a fix, or undefined if it reports no errors. */
-export function failureOf(view: View, blocker: KubeObject): Advice | undefined {
+export function blockerFailureOf(view: View, blocker: KubeObject): BlockerAdvice | undefined {
   // Events remain for an hour after the problem is fixed.
   if (conditionOf(blocker, 'Ready')?.status === 'True') return undefined;
   const { kind } = view.nameOf(blocker);
-  const advise = (summary: string, evidence: Evidence[] = []): Advice => ({
+  const advise = (summary: string, evidence: Evidence[] = []): BlockerAdvice => ({
     evidence,
     fix: { summary, risk: 'repair', command: kubectl('describe', blocker) },
   });
-  if (!view.isSample(`blockers|${blocker.type}`, blocker, MOST_CHECKED))
+  if (!view.isSample(`blockers|${blocker.type}`, blocker, MAX_CHECKED))
     return advise(`Check that the ${kind} is making progress. Its events were not read.`);
-  const said = statementsOn(view, blocker).sort(newestFirst);
+  const statements = statementsOn(view, blocker).sort(newestFirst);
   // The volume controller keeps reporting that a PVC waits for its provisioner, even while provisioning fails.
-  const errors = said.filter(
+  const errors = statements.filter(
     (each) =>
       each.error &&
       !isOutdated(
         view,
         each,
-        said.filter(({ reporter }) => reporter === each.reporter || blocker.type !== Types.claim),
+        statements.filter(({ reporter }) => reporter === each.reporter || blocker.type !== Types.claim),
       ),
   );
   if (errors.length === 0) return undefined;
@@ -58,7 +58,7 @@ export function failureOf(view: View, blocker: KubeObject): Advice | undefined {
     absent
       ? `Create ${view.label(absent)}, which ${label} needs in order to finish.`
       : `Fix the error of ${label}, so that it can finish.`,
-    [...new Map(errors.map((each) => [each.text, each])).values()].slice(0, MOST_QUOTED).map((error) => {
+    [...new Map(errors.map((each) => [each.text, each])).values()].slice(0, MAX_QUOTED).map((error) => {
       const { text, source } = asEvidence(view, error);
       return { text: `${label} is failing: ${text}`, source };
     }),
@@ -80,7 +80,7 @@ export function mountEvidence({ body }: KubeObject): Evidence {
 }
 
 /** Returns advice for a VolumeAttachment that no pod needs any more. */
-export function detachAdvice(view: View, attachment: KubeObject): Advice {
+export function detachAdvice(view: View, attachment: KubeObject): BlockerAdvice {
   const node = { type: Types.node, name: attachment.body?.attachment?.node ?? '' };
   const { driver } = attachment.body?.attachment ?? {};
   const mounted = isMounted(view, attachment);
@@ -90,7 +90,7 @@ export function detachAdvice(view: View, attachment: KubeObject): Advice {
       ? `Wait for kube-controller-manager to delete the VolumeAttachment, or search its log for that name. Node ${node.name} does not list the PV as in use.`
       : `Check whether the PV is still mounted on node ${node.name}. It is detached only after it is unmounted.`;
   const command = kubectl('get', node, '-o', 'jsonpath={.status.volumesInUse}');
-  const failure = failureOf(view, attachment);
+  const failure = blockerFailureOf(view, attachment);
   return {
     evidence: [...(mounted ? [mountEvidence(attachment)] : []), ...(failure?.evidence ?? [])],
     fix: (!mounted && failure?.fix) || { summary, risk: 'repair', command },
@@ -120,7 +120,7 @@ export function deleteUserFix(view: View, user: KubeObject): Fix {
 }
 
 /** Returns advice for a blocker that Kubernetes itself waits for. */
-export function waitOrFix(view: View, blocker: KubeObject): Advice {
+export function waitOrFix(view: View, blocker: KubeObject): BlockerAdvice {
   const summary = `Wait until the ${view.nameOf(blocker).kind} stops using the terminating object.`;
-  return failureOf(view, blocker) ?? { evidence: [], fix: { summary, risk: 'repair' } };
+  return blockerFailureOf(view, blocker) ?? { evidence: [], fix: { summary, risk: 'repair' } };
 }

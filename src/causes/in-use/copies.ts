@@ -1,5 +1,5 @@
 // Decides whether a clone, restore or VolumeSnapshot can still finish and release its source.
-import { kubectl, objectWords } from '../../actions/command.ts';
+import { kubectl, objectArgs } from '../../actions/command.ts';
 import { attribute } from '../../attribution/attribution.ts';
 import { describePrincipal } from '../../attribution/principals.ts';
 import { describeSidecar } from '../../attribution/sidecars.ts';
@@ -10,26 +10,26 @@ import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { boundContentOf } from '../../snapshot/storage.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
-import { type Advice, failureOf, waitOrFix } from './blocker.ts';
+import { type BlockerAdvice, blockerFailureOf, waitOrFix } from './blocker.ts';
 
 /** The API server's default --event-ttl. */
 const EVENT_TTL = 3_600_000;
 
-export function copyAdvice(view: View, copy: KubeObject, source: KubeObject): Advice {
+export function copyAdvice(view: View, copy: KubeObject, source: KubeObject): BlockerAdvice {
   const label = view.label(copy);
   const isClaim = copy.type === Types.claim;
-  const failure = failureOf(view, copy);
+  const failure = blockerFailureOf(view, copy);
   // A copy that was not checked has advice, but no evidence.
   if (failure?.evidence.length === 0) return failure;
   const stopped = stoppedSidecar(view, isClaim ? source : boundContentOf(view, copy));
-  const said = statementsOn(view, copy);
-  const attempts = said.filter(({ heading }) => heading === 'Provisioning');
+  const statements = statementsOn(view, copy);
+  const attempts = statements.filter(({ heading }) => heading === 'Provisioning');
   const hasStarted = !isClaim || attempts.length > 0;
   // Events expire, so their absence proves nothing about an old clone.
   const isKnown =
     readEventsAbout(view, copy) === 'whole' &&
     (view.since(copy.createdAt) < EVENT_TTL ||
-      said.some(({ heading }) => heading === 'Wait For First Consumer'));
+      statements.some(({ heading }) => heading === 'Wait For First Consumer'));
   const idle = isKnown && !hasStarted && `No provisioner has reported any work on ${label}.`;
   const isClone = isClaim && source.type === Types.claim && !!source.deletionTimestamp;
   const refused =
@@ -44,7 +44,7 @@ export function copyAdvice(view: View, copy: KubeObject, source: KubeObject): Ad
     ...(stopped ? [{ text: stopped, source: 'workloads' }] : []),
     ...(halted && !failure ? [{ text: halted, source: 'events' }] : []),
   ];
-  const advise = (summary: string, command = kubectl('describe', copy)): Advice => ({
+  const advise = (summary: string, command = kubectl('describe', copy)): BlockerAdvice => ({
     evidence,
     fix: { summary, risk: 'repair', command },
   });
@@ -52,7 +52,7 @@ export function copyAdvice(view: View, copy: KubeObject, source: KubeObject): Ad
   if (isClone && (failure || halted)) {
     const { fix } = advise(
       `Rescue the source PVC to keep its data. A CSI provisioner does not clone a terminating PVC, so ${label} cannot ${failure || refused ? 'be retried' : 'start'} until then.${failure ? " Also fix the clone's first error." : ''}`,
-      invoke('stuckctl', 'rescue', ...objectWords(source), '--dry-run'),
+      invoke('stuckctl', 'rescue', ...objectArgs(source), '--dry-run'),
     );
     return { evidence, fix: { ...fix, prepares: true } };
   }

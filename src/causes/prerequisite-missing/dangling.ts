@@ -1,54 +1,54 @@
 import { linksFrom } from '../../graph/links.ts';
-import { asReference, isAbove, referencesOf, targetsOf } from '../../graph/references.ts';
+import { asReference, isContainerOrOwner, referencesOf, targetsOf } from '../../graph/references.ts';
 import { namesIn } from '../../messages/log-evidence.ts';
 import { mentionsIn } from '../../messages/mentions.ts';
 import type { Statement } from '../../messages/statements.ts';
-import { speaksOf } from '../../messages/topics.ts';
+import { matchesTopic } from '../../messages/topics.ts';
 import { rbacCoverage, rolesAllow } from '../../rbac/grants.ts';
-import { distance, endingsOf } from '../../snapshot/kinds.ts';
+import { groupDistance, wordSuffixesOf } from '../../snapshot/kinds.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import type { Reference } from '../../snapshot/schema/body.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { splitTypeKey } from '../../snapshot/types.ts';
-import { list } from '../in-use/user-search.ts';
-import type { Hold } from '../subjects.ts';
+import { listWithinBudget } from '../in-use/user-search.ts';
+import type { PendingFinalizer } from '../subjects.ts';
 
 /** Confirming a dangling reference costs one GET. */
-const MOST_CONFIRMED = 3;
+const MAX_CONFIRMED = 3;
 /** The types that store a cleanup's credentials and settings. Other built-in kinds, like Role, are common words. */
 const INPUTS = ['secrets', 'configmaps'];
 
 /** A spec field that refers to an object that does not exist. */
-export interface Dangling {
+export interface DanglingReference {
   /** The field, as the report shows it. */
   path: string;
   target: ObjectRef;
 }
 
 /** Returns the object's dangling references. With `statement`, returns only those that it mentions. */
-export function danglingIn(hold: Hold, said?: Statement): Dangling[] {
-  const { view, object, sampled } = hold;
+export function danglingReferences(pending: PendingFinalizer, statement?: Statement): DanglingReference[] {
+  const { view, object, sampled } = pending;
   // If the spec refers to the object's own dependents, the cleanup is expected to delete them.
-  if (!said && linksFrom(view, object).some(({ to }) => isAbove(object, to))) return [];
+  if (!statement && linksFrom(view, object).some(({ to }) => isContainerOrOwner(object, to))) return [];
   // Ignore the status: it lists objects that the controller created, and that its cleanup rightly deleted.
-  return [...referencesOf(object), ...(said ? namedByError(hold, said) : [])]
-    .filter(({ path }) => path.startsWith('spec') && !speaksOf('userList', path))
+  return [...referencesOf(object), ...(statement ? namedByError(pending, statement) : [])]
+    .filter(({ path }) => path.startsWith('spec') && !matchesTopic('userList', path))
     .flatMap((reference) => {
       const targets = targetsOf(view, object, reference);
       const [target] = targets;
       const found =
         target &&
-        targets.every((each) => isUnlisted(hold, object, reference, each)) &&
+        targets.every((each) => isUnlisted(pending, object, reference, each)) &&
         isPointer(object, reference, target) &&
-        (said ? isSpokenOf(hold, reference, target, said) : !isBare(reference)) &&
-        mayRead(hold, target) &&
-        !(isNotAReference(hold, reference) ?? !said);
+        (statement ? isMentioned(pending, reference, target, statement) : !isBare(reference)) &&
+        canRead(pending, target) &&
+        !(isNotAReference(pending, reference) ?? !statement);
       const isWithheld = object.body?.values?.some(({ path, name }) => path === reference.path && !name);
       const note =
         isWithheld && !referencesOf(object).includes(reference) ? ' (inferred from the message)' : '';
       return found ? { path: reference.path + note, target, targets } : [];
     })
-    .slice(0, MOST_CONFIRMED)
+    .slice(0, MAX_CONFIRMED)
     .filter(({ targets }) =>
       targets.every((each) => {
         const placed = each.namespace || !view.type(each.type)?.namespaced;
@@ -58,7 +58,7 @@ export function danglingIn(hold: Hold, said?: Statement): Dangling[] {
 }
 
 /** A scan drops plain values that match no object, so take the name from an error that mentions the same kind. */
-function namedByError({ view, object }: Hold, { text }: Statement): Reference[] {
+function namedByError({ view, object }: PendingFinalizer, { text }: Statement): Reference[] {
   const named = mentionsIn(view, text, [object.namespace]).flatMap(({ refs }) => refs);
   return (object.body?.values ?? []).flatMap((value) => {
     const reference = asReference(view, object, value);
@@ -71,7 +71,7 @@ function namedByError({ view, object }: Hold, { text }: Statement): Reference[] 
 
 /** A reference with no namespace may mean the controller's namespace, or any if the source is cluster-scoped. */
 function isUnlisted(
-  { view, controller }: Hold,
+  { view, controller }: PendingFinalizer,
   from: KubeObject,
   reference: Reference,
   target: ObjectRef,
@@ -87,26 +87,26 @@ function isUnlisted(
 
 /** `clusterName` could name a cloud resource, unless the project itself has that kind. */
 function isPointer({ type }: KubeObject, { typed, path }: Reference, target: ObjectRef): boolean {
-  const far = distance(type, splitTypeKey(target.type).group);
+  const far = groupDistance(type, splitTypeKey(target.type).group);
   if (typed || far <= 1 || INPUTS.includes(target.type)) return true;
   return far === 2 && !/Names?$/.test(path);
 }
 
-function isSpokenOf(
-  { view, object }: Hold,
+function isMentioned(
+  { view, object }: PendingFinalizer,
   reference: Reference,
   target: ObjectRef,
   { text, kind }: Statement,
 ): boolean {
   const words = new Set(namesIn(text.toLowerCase()));
-  const own = endingsOf(view.nameOf(object).kind);
+  const own = wordSuffixesOf(view.nameOf(object).kind);
   const field =
     reference.path
       .replace(/\.name$/, '')
       .split('.')
       .at(-1) ?? '';
   const terms = [
-    ...endingsOf(view.nameOf(target).kind),
+    ...wordSuffixesOf(view.nameOf(target).kind),
     ...field.split(/(?=[A-Z])/).slice(0, -1),
     field,
     'reference',
@@ -115,7 +115,7 @@ function isSpokenOf(
     .filter((term) => !own.includes(term));
   const named =
     terms.some((term) => words.has(term)) || (reference.name !== object.name && words.has(reference.name));
-  return named && !speaksOf('fault', text) && (kind === 'wait' || speaksOf('lack', text));
+  return named && !matchesTopic('fault', text) && (kind === 'wait' || matchesTopic('lack', text));
 }
 
 /** A field that is only named after a kind could name something outside the cluster. */
@@ -124,23 +124,23 @@ function isBare({ typed, path }: Reference): boolean {
 }
 
 /** A controller cannot depend on an object that it is not allowed to read. */
-function mayRead({ view, controller }: Hold, { type, namespace, name }: ObjectRef): boolean {
+function canRead({ view, controller }: PendingFinalizer, { type, namespace, name }: ObjectRef): boolean {
   if (!controller || rbacCoverage(view, namespace) !== 'whole') return true;
   const access = { user: controller.principal.user, ...splitTypeKey(type), name };
-  const home = namespace ?? controller.principal.account.namespace;
-  return ['get', 'list'].some((verb) => rolesAllow(view, { ...access, verb, namespace: home }));
+  const targetNamespace = namespace ?? controller.principal.account.namespace;
+  return ['get', 'list'].some((verb) => rolesAllow(view, { ...access, verb, namespace: targetNamespace }));
 }
 
 /**
  * Returns true if, in live objects of the same kind, the field points at nothing or at the object's own dependents.
  * Returns undefined if the objects that were read show neither, and the budget left some unread.
  */
-function isNotAReference(hold: Hold, { path, name }: Reference): boolean | undefined {
-  const { view, object } = hold;
+function isNotAReference(pending: PendingFinalizer, { path, name }: Reference): boolean | undefined {
+  const { view, object } = pending;
   return view.memo(
     `not a reference|${object.type}|${path}|${view.isSample(`not a reference|${object.type}|${path}`, object) && name}`,
     () => {
-      const read = list(view, object.type, object);
+      const read = listWithinBudget(view, object.type, object);
       const targets = view.objects
         .select(object.type, undefined, ({ deletionTimestamp }) => !deletionTimestamp)
         .flatMap((from) =>

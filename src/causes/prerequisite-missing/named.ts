@@ -2,11 +2,11 @@
 
 import { namespaceIn, unservedKindIn } from '../../messages/kubernetes.ts';
 import { mentionsIn, resolve } from '../../messages/mentions.ts';
-import { speaksOf } from '../../messages/topics.ts';
+import { matchesTopic } from '../../messages/topics.ts';
 import type { Confidence, ObjectName } from '../../model/report.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import { Types } from '../../snapshot/types.ts';
-import type { Hold } from '../subjects.ts';
+import type { PendingFinalizer } from '../subjects.ts';
 
 interface Missing {
   subject: ObjectName;
@@ -14,7 +14,10 @@ interface Missing {
   confidence: Confidence;
 }
 
-export function absentObject({ view, object, controller, sampled }: Hold, text: string): Missing | undefined {
+export function absentObject(
+  { view, object, controller, sampled }: PendingFinalizer,
+  text: string,
+): Missing | undefined {
   const referred = (object.body?.references ?? [])
     .filter(({ name }) => text.includes(name))
     .map(({ namespace }) => namespace);
@@ -23,7 +26,7 @@ export function absentObject({ view, object, controller, sampled }: Hold, text: 
     Boolean,
   );
   const mentions = mentionsIn(view, text, namespaces.length > 0 ? namespaces : [undefined]).filter(
-    ({ after }) => speaksOf('notFound', after),
+    ({ after }) => matchesTopic('notFound', after),
   );
   // Errors nest from the outside in, so the last name is the one that was not found.
   const mention = mentions.at(-1);
@@ -35,11 +38,11 @@ export function absentObject({ view, object, controller, sampled }: Hold, text: 
   const { refs } =
     mentions.find((each) => each.qualified && each.refs[0]?.name === mention.refs[0]?.name) ?? mention;
   // Databases also have roles, and vaults have secrets. Require Kubernetes' own wording, or a reference.
-  const ours =
+  const isKubernetesObject =
     mentions.some(({ quoted, after }) => quoted && after.startsWith('" not found')) ||
     referred.length > 0 ||
     (mention.qualified && namespaces.includes(mention.refs[0]?.namespace));
-  if (!ours) return undefined;
+  if (!isKubernetesObject) return undefined;
   const isAbsent = (ref: ObjectRef): boolean =>
     sampled ? view.isAbsent(ref) : view.coverage(ref.type, ref.namespace) === 'whole';
   const [ref] = refs;
@@ -53,7 +56,7 @@ export function absentObject({ view, object, controller, sampled }: Hold, text: 
   );
 }
 
-export function absentKind({ view }: Hold, text: string): Missing | undefined {
+export function absentKind({ view }: PendingFinalizer, text: string): Missing | undefined {
   const { kind, group } = unservedKindIn(text) ?? {};
   if (!kind || view.typesNamed(kind, group).length > 0) return undefined;
   const known = view.coverage(`${kind.toLowerCase()}.${group}`) === 'whole';

@@ -1,19 +1,25 @@
 import { type Action, targetOf } from '../../actions/action.ts';
 import type { Fix } from '../../actions/fix.ts';
-import { byHand } from '../../actions/fix.ts';
+import { manualFix } from '../../actions/fix.ts';
 import { wake } from '../../actions/workload.ts';
-import { leastOf } from '../../model/confidence.ts';
+import { lowestConfidence } from '../../model/confidence.ts';
 import { groupBy } from '../../model/group-by.ts';
 import type { Confidence, Evidence } from '../../model/report.ts';
-import { isRead, isWidened, mayEscalate, nameInRule, whyNotGranted } from '../../rbac/escalation.ts';
+import {
+  isRead,
+  mayEscalate,
+  nameInRule,
+  needsClusterWideGrant,
+  whyNotGranted,
+} from '../../rbac/escalation.ts';
 import { accountOf } from '../../rbac/identity.ts';
 import { type AccessDecision, describeAccess, objectOfAccess } from '../../rbac/review.ts';
 import type { Access } from '../../snapshot/question.ts';
 import { isBuiltInGroup } from '../../snapshot/types.ts';
 import { count, listOf, qualifiedName, sentences } from '../../text/phrases.ts';
 import type { Draft } from '../finding.ts';
-import type { Hold } from '../subjects.ts';
-import { type Gap, gapBehind } from './lasting-fix.ts';
+import type { PendingFinalizer } from '../subjects.ts';
+import { explainDenial, type MissingPermission } from './permanent-fix.ts';
 
 const CERTAINTY: Record<AccessDecision['by'], Confidence> = {
   review: 'confirmed',
@@ -22,7 +28,7 @@ const CERTAINTY: Record<AccessDecision['by'], Confidence> = {
 };
 
 export function deniedPermission(
-  hold: Hold,
+  pending: PendingFinalizer,
   access: Access,
   decision: AccessDecision | undefined,
   relevance: Confidence,
@@ -31,7 +37,7 @@ export function deniedPermission(
 ): Draft {
   const account = accountOf(access.user);
   const who = account ? `ServiceAccount ${qualifiedName(account)}` : `User ${access.user}`;
-  const confidence = leastOf(relevance, decision ? CERTAINTY[decision.by] : 'possible');
+  const confidence = lowestConfidence(relevance, decision ? CERTAINTY[decision.by] : 'possible');
   const verbs = [access, ...also].map(({ verb }) => verb).join(' or ');
   const what = describeAccess({ ...access, verb: verbs });
   const check: Evidence = !decision
@@ -43,11 +49,11 @@ export function deniedPermission(
         }
       : { text: `No role was found that allows ${who} to ${what}.`, source: 'RBAC' };
   const accesses = [access, ...also];
-  const gap = confidence === 'possible' ? undefined : gapBehind(hold, access);
-  const temporary = grantFix(hold, accesses, decision, confidence);
-  const lasting = gap && lastingFix(hold, access, gap);
-  const fixes = lasting
-    ? { right: [temporary, lasting], role: [lasting, temporary], many: [lasting] }[gap.extent]
+  const gap = confidence === 'possible' ? undefined : explainDenial(pending, access);
+  const temporary = grantFix(pending, accesses, decision, confidence);
+  const permanent = gap && permanentFix(pending, access, gap);
+  const fixes = permanent
+    ? { right: [temporary, permanent], role: [permanent, temporary], many: [permanent] }[gap.extent]
     : [temporary];
   return {
     key: `${access.user}|${gap?.key ?? `${access.verb}|${access.group}|${access.resource}`}`,
@@ -61,28 +67,32 @@ export function deniedPermission(
 }
 
 /** A denial can be forged, so never suggest a permanent grant to an unrelated user, or one that allows escalation. */
-function lastingFix(hold: Hold, access: Access, { fix, rights }: Gap): Fix | undefined {
-  if (!actsFor(hold, access.user) || rights.some(mayEscalate)) return undefined;
+function permanentFix(
+  pending: PendingFinalizer,
+  access: Access,
+  { fix, rights }: MissingPermission,
+): Fix | undefined {
+  if (!actsFor(pending, access.user) || rights.some(mayEscalate)) return undefined;
   // A ServiceAccount that a tenant's object names must not get cluster-wide permissions.
-  if (access.user !== hold.controller?.principal.user && rights.some(({ namespace }) => !namespace))
+  if (access.user !== pending.controller?.principal.user && rights.some(({ namespace }) => !namespace))
     return undefined;
   const accesses = rights.map((right) => ({ ...right, user: access.user }));
-  const { risk, loses } = harmOf(hold, accesses);
+  const { risk, loses } = grantRiskOf(pending, accesses);
   return {
     ...fix,
     risk,
     loses: loses ?? fix.loses,
-    warning: sentences([fix.warning, describeRights(hold, accesses)]),
+    warning: sentences([fix.warning, describePermissions(pending, accesses)]),
     effects: [
-      { grants: { ...access, name: undefined }, for: hold.object },
-      { grants: access, for: hold.object },
-      { resumes: hold.object.type, finalizer: hold.finalizer },
+      { grants: { ...access, name: undefined }, for: pending.object },
+      { grants: access, for: pending.object },
+      { resumes: pending.object.type, finalizer: pending.finalizer },
     ],
   };
 }
 
 /** Returns true if the user is the controller's ServiceAccount, or one that the object tells it to impersonate. */
-function actsFor({ object, controller }: Hold, user: string): boolean {
+function actsFor({ object, controller }: PendingFinalizer, user: string): boolean {
   const account = accountOf(user);
   return (
     user === controller?.principal.user ||
@@ -94,9 +104,9 @@ function actsFor({ object, controller }: Hold, user: string): boolean {
 }
 
 /** Describes the permissions. A role may have many, so those that stuckctl would not grant come first. */
-function describeRights(hold: Hold, accesses: Access[]): string | undefined {
-  const graveFirst = new Set([...accesses.filter((each) => isGrave(hold, each)), ...accesses]);
-  const rules = groupBy([...graveFirst], (each) => describeAccess({ ...each, verb: '' }));
+function describePermissions(pending: PendingFinalizer, accesses: Access[]): string | undefined {
+  const riskyFirst = new Set([...accesses.filter((each) => isRiskyGrant(pending, each)), ...accesses]);
+  const rules = groupBy([...riskyFirst], (each) => describeAccess({ ...each, verb: '' }));
   const phrases = [...rules].map(([what, alike]) => {
     const verbs = listOf([...new Set(alike.map(({ verb }) => verb))], 8);
     return `${verbs} ${alike[0]?.name || verbs === 'create' ? '' : 'all '}${what}${alike[0]?.namespace ? '' : ' cluster-wide'}`;
@@ -108,46 +118,46 @@ function describeRights(hold: Hold, accesses: Access[]): string | undefined {
 }
 
 /** Returns true if stuckctl would not grant this, unless it reads one object or updates the stuck type. */
-function isGrave({ view, object, controller }: Hold, access: Access): boolean {
-  const isDue =
+function isRiskyGrant({ view, object, controller }: PendingFinalizer, access: Access): boolean {
+  const updatesOwnType =
     access.user === controller?.principal.user &&
     !isBuiltInGroup(access.group) &&
     objectOfAccess(access).type === object.type &&
     ['update', 'patch'].includes(access.verb);
-  return !isDue && !(isRead(access) && nameInRule(access)) && !!whyNotGranted(view, object, access);
+  return !updatesOwnType && !(isRead(access) && nameInRule(access)) && !!whyNotGranted(view, object, access);
 }
 
-function harmOf(hold: Hold, accesses: Access[]): Pick<Fix, 'risk' | 'loses'> {
-  const grave = accesses.filter((each) => isGrave(hold, each));
-  if (grave.length === 0) return { risk: 'repair' };
+function grantRiskOf(pending: PendingFinalizer, accesses: Access[]): Pick<Fix, 'risk' | 'loses'> {
+  const risky = accesses.filter((each) => isRiskyGrant(pending, each));
+  if (risky.length === 0) return { risk: 'repair' };
   return {
     risk: 'data-loss',
-    loses: `The controller could ${grave.every(isRead) ? 'read and use other objects' : 'change or delete objects'} with this permission.`,
+    loses: `The controller could ${risky.every(isRead) ? 'read and use other objects' : 'change or delete objects'} with this permission.`,
   };
 }
 
 export function grantFix(
-  hold: Hold,
+  pending: PendingFinalizer,
   accesses: Access[],
   decision: AccessDecision | undefined,
   confidence: Confidence,
   objection?: string,
 ): Fix {
-  const { view, object, controller } = hold;
+  const { view, object, controller } = pending;
   const [access] = accesses;
-  const closed = !!access && isWidened(view, access);
+  const needsClusterWide = !!access && needsClusterWideGrant(view, access);
   const grants = accesses.map(
     (each): Action => ({
       do: 'grant',
       access: each,
-      clusterWide: closed || !each.namespace,
+      clusterWide: needsClusterWide || !each.namespace,
       stuck: targetOf(view, object),
     }),
   );
   // Only a sample of similar objects is reviewed here. Each is reviewed again just before its grant.
   const reviewed =
     decision?.by === 'review' ||
-    (!hold.sampled &&
+    (!pending.sampled &&
       decision?.by === 'roles' &&
       view.memo('reviews', () => Object.keys(view.snapshot.answers.access).length > 0));
   const unlisted = accesses.map((each) => whyNotGranted(view, object, each)).find(Boolean);
@@ -160,14 +170,14 @@ export function grantFix(
     confidence === 'possible' && 'it may be unrelated to this deletion',
     !reviewed && 'no access review confirmed the denial',
   ].find(Boolean);
-  const warning = closed
+  const warning = needsClusterWide
     ? `The grant must be cluster-wide, because the terminating namespace ${access?.namespace} accepts no new RoleBinding.`
     : undefined;
   if (refusal) {
     return {
       summary: `Grant the missing permission yourself if you trust the controller. stuckctl will not: ${refusal}.`,
-      ...harmOf(hold, accesses),
-      ...byHand(view, grants),
+      ...grantRiskOf(pending, accesses),
+      ...manualFix(view, grants),
       warning,
     };
   }

@@ -2,12 +2,12 @@
 
 import { targetOf } from '../../actions/action.ts';
 import { kubectl } from '../../actions/command.ts';
-import { everythingCommand, ownerCommand } from '../../actions/fetching.ts';
+import { listAllCommand, ownerCommand } from '../../actions/fetch-commands.ts';
+import { forceFix } from '../../actions/finalizer-fixes.ts';
 import type { Fix } from '../../actions/fix.ts';
-import { forceFix } from '../../actions/strip.ts';
 import { wake } from '../../actions/workload.ts';
 import { asEvidence, isSinceDeletion, statementsOn } from '../../messages/statements.ts';
-import { speaksOf } from '../../messages/topics.ts';
+import { matchesTopic } from '../../messages/topics.ts';
 import { script } from '../../model/command.ts';
 import type { Evidence } from '../../model/report.ts';
 import { conditionOf, nodeNamed } from '../../snapshot/facts.ts';
@@ -16,52 +16,52 @@ import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import type { Draft } from '../finding.ts';
-import { isRecent } from '../patience.ts';
-import type { BuiltInHold, LiveBlocker, Subject } from '../subjects.ts';
-import { lookAgain } from '../subjects.ts';
+import { isRecent } from '../slow-deletion.ts';
+import type { LiveBlocker, PendingBuiltInFinalizer, Subject } from '../subjects.ts';
+import { requestSecondRead } from '../subjects.ts';
 
-export function idleController(hold: BuiltInHold): Draft {
-  const { view, object, finalizer, actor } = hold;
+export function idleController(pending: PendingBuiltInFinalizer): Draft {
+  const { view, object, finalizer, actor } = pending;
   const isNamespace = object.type === Types.namespace;
-  const said = statementsOn(view, object)
+  const statements = statementsOn(view, object)
     .filter(
       (statement) =>
-        isSinceDeletion(statement, object) && (statement.error || speaksOf('remainder', statement.text)),
+        isSinceDeletion(statement, object) && (statement.error || matchesTopic('remainder', statement.text)),
     )
     .filter(
       ({ source }) =>
         !isNamespace || conditionOf(object, source.replace('condition ', ''))?.status === 'True',
     );
-  const evidence = said.slice(0, 3).map((each) => asEvidence(view, each));
+  const evidence = statements.slice(0, 3).map((each) => asEvidence(view, each));
   const partial = view.snapshot.gaps.length > 0;
   if (partial)
     evidence.push({ text: 'The blocker may be of a type that could not be read.', source: 'coverage' });
-  const mayHoldContent =
+  const mayHaveContent =
     (finalizer === Finalizers.namespace || finalizer === Finalizers.crd) && evidence.length > 0;
   const awaitsOthers = isNamespace || finalizer === Finalizers.foreground || finalizer === Finalizers.orphan;
   const fetch: Fix = {
     summary: 'Dump the possible blockers, and diagnose them with this object.',
     risk: 'repair',
-    command: everythingCommand(isNamespace ? object.name : object.namespace),
+    command: listAllCommand(isNamespace ? object.name : object.namespace),
   };
   const dump = view.snapshot.source.type === 'dump';
-  const finding = idle(hold, actor, `removed ${finalizer}`, evidence, [
+  const finding = unknownDelay(pending, actor, `removed ${finalizer}`, evidence, [
     ...(partial && awaitsOthers ? [fetch] : []),
     // A dump cannot show that a namespace is empty, and a reconcile does not help one that still has content.
     ...(isNamespace && !dump ? wakeFixes(view, object) : []),
-    ...(mayHoldContent ? [] : [forceFix(view, object, finalizer)]),
+    ...(mayHaveContent ? [] : [forceFix(view, object, finalizer)]),
   ]);
-  if (!said.some(({ error }) => error)) return finding;
+  if (!statements.some(({ error }) => error)) return finding;
   const summary = `The ${actor} has not removed ${finalizer}, and has reported an error.`;
   return { ...finding, key: `${finding.key}|error`, summary };
 }
 
-export function neglectedBlocker(blocker: LiveBlocker): Draft {
+export function undeletedBlocker(blocker: LiveBlocker): Draft {
   const { view, object, waiter, edge, attempt } = blocker;
   if (edge === 'contains')
-    return idle(blocker, 'namespace controller', 'deleted what is left', [], wakeFixes(view, waiter));
-  if (edge !== 'owns') return idle(blocker, 'API server', 'deleted what is left');
-  const deed = waiter.finalizers?.includes(Finalizers.orphan)
+    return unknownDelay(blocker, 'namespace controller', 'deleted what is left', [], wakeFixes(view, waiter));
+  if (edge !== 'owns') return unknownDelay(blocker, 'API server', 'deleted what is left');
+  const operation = waiter.finalizers?.includes(Finalizers.orphan)
     ? 'released the dependents'
     : 'deleted what is left';
   // The garbage collector backs off for many minutes, and no write to either object wakes it.
@@ -71,23 +71,23 @@ export function neglectedBlocker(blocker: LiveBlocker): Draft {
     loses: 'Deletes a live object that was due to be deleted with its owner.',
     actions: [{ do: 'delete', target: targetOf(view, object), force: false }],
   };
-  return idle(blocker, 'garbage collector', deed, [], attempt?.ownerUid ? [] : [remove]);
+  return unknownDelay(blocker, 'garbage collector', operation, [], attempt?.ownerUid ? [] : [remove]);
 }
 
 export function unfinishedPod(subject: Subject): Draft {
   const { view, object } = subject;
   const name = object.body?.pod?.node;
-  if (!name || nodeNamed(view, name)) return idle(subject, 'kubelet', 'finished the pod');
+  if (!name || nodeNamed(view, name)) return unknownDelay(subject, 'kubelet', 'finished the pod');
   const unread = {
     text: `The pod is on Node ${name}, which was not read. A pod stays Terminating while its node is unreachable.`,
     source: view.label(object),
   };
-  const look: Fix = {
+  const checkNode: Fix = {
     summary: `Check whether Node ${name} is Ready, and diagnose it with the pod.`,
     risk: 'repair',
     command: kubectl('get', { type: Types.node, name }, '-o', 'yaml'),
   };
-  return idle(subject, `kubelet of Node ${name}`, 'finished the pod', [unread], [look]);
+  return unknownDelay(subject, `kubelet of Node ${name}`, 'finished the pod', [unread], [checkNode]);
 }
 
 function wakeFixes(view: View, namespace: KubeObject): Fix[] {
@@ -104,19 +104,19 @@ const OPERATION_TEXT: Record<string, string> = {
 };
 
 /** Returns a finding that a Kubernetes component should have acted on the object by now. */
-export function idle(
+export function unknownDelay(
   subject: Subject,
   actor: string,
-  deed: string,
+  operation: string,
   evidence: Evidence[] = [],
   fixes: Fix[] = [],
 ): Draft {
   const { view, object } = subject;
-  lookAgain(subject);
+  requestSecondRead(subject);
   return {
-    key: `${actor}|${deed}`,
+    key: `${actor}|${operation}`,
     confidence: 'possible',
-    summary: `The ${actor} has not yet ${OPERATION_TEXT[deed] ?? deed}. No reason was found.`,
+    summary: `The ${actor} has not yet ${OPERATION_TEXT[operation] ?? operation}. No reason was found.`,
     subject: view.nameOf(object),
     evidence:
       evidence.length > 0
@@ -132,14 +132,16 @@ export function idle(
           ],
     fixes: [
       ...fixes.filter(({ risk }) => risk === 'repair'),
-      ...(fixes.some(({ command, risk }) => command && risk === 'repair') ? [] : [nextLook(subject, actor)]),
+      ...(fixes.some(({ command, risk }) => command && risk === 'repair')
+        ? []
+        : [nextCheckFix(subject, actor)]),
       ...fixes.filter(({ risk }) => risk !== 'repair'),
     ],
   };
 }
 
 /** Suggests what to check next. Often that is the owner: a finished pod's finalizer depends on its Job. */
-function nextLook(subject: Subject | LiveBlocker, actor: string): Fix {
+function nextCheckFix(subject: Subject | LiveBlocker, actor: string): Fix {
   const { view, object } = subject;
   const [owner] = 'waiter' in subject ? [] : (object.owners ?? []);
   const command = owner && ownerCommand(object, owner);

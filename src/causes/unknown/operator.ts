@@ -2,9 +2,9 @@
 
 import { commandFor } from '../../actions/action.ts';
 import { kubectl } from '../../actions/command.ts';
-import { fetchCommand, findPodCommand } from '../../actions/fetching.ts';
+import { fetchCommand, findPodCommand } from '../../actions/fetch-commands.ts';
+import { releaseFixes } from '../../actions/finalizer-fixes.ts';
 import type { Fix } from '../../actions/fix.ts';
-import { releaseFixes } from '../../actions/strip.ts';
 import { restartAdvice, wake } from '../../actions/workload.ts';
 import { dryRunOf } from '../../admission/dry-run.ts';
 import { denialsIn } from '../../messages/denial.ts';
@@ -13,20 +13,26 @@ import { script } from '../../model/command.ts';
 import type { Evidence } from '../../model/report.ts';
 import { describeAccess } from '../../rbac/review.ts';
 import { count } from '../../text/phrases.ts';
-import { lastResorts, logCommand, nameOfController, reputeOf, subjectOf } from '../controller.ts';
+import {
+  controllerSubject,
+  describeUnseenController,
+  lastResortFixes,
+  logCommand,
+  nameOfController,
+} from '../controller.ts';
 import type { Draft } from '../finding.ts';
-import { unsought } from '../in-use/user-search.ts';
-import { areRecent } from '../patience.ts';
-import type { Hold } from '../subjects.ts';
+import { unsearchedTypes } from '../in-use/user-search.ts';
+import { areRecent } from '../slow-deletion.ts';
+import type { PendingFinalizer } from '../subjects.ts';
 
 const RETRIED_WITHIN = 60_000;
 
-export function slowOperator(hold: Hold): Draft {
-  const { view, object, finalizer, controller, attribution, statements, standing } = hold;
+export function slowOperator(pending: PendingFinalizer): Draft {
+  const { view, object, finalizer, controller, attribution, statements, lingering } = pending;
   const sure = attribution.state === 'present' && attribution.confidence === 'confirmed';
   // Ignore a condition that is not about an error, a wait or the deletion.
-  const latest = hold.current.find(
-    ({ medium, kind, bearing }) => medium !== 'condition' || kind !== 'routine' || bearing === 'status',
+  const latest = pending.current.find(
+    ({ medium, kind, relevance }) => medium !== 'condition' || kind !== 'routine' || relevance === 'status',
   );
   const fixed = statements.flatMap(({ text }) => denialsIn(text))[0];
   const ruledOut = [
@@ -38,42 +44,43 @@ export function slowOperator(hold: Hold): Draft {
       'A dry run of the finalizer update passes admission.',
     ...attribution.ruledOut,
   ].filter((reason) => typeof reason === 'string');
-  const silence: Evidence = {
+  const noErrors: Evidence = {
     text: 'No error about the deletion was found.',
     source: 'conditions, events and logs',
   };
-  const repute = attribution.known.standing.length === 0 && reputeOf(attribution.inquiry);
+  const description =
+    attribution.known.remaining.length === 0 && describeUnseenController(attribution.inquiry);
   const silent = statements.length === 0;
-  const slow = areRecent(hold) ? ' It may just be slow.' : '';
-  const quotes = [latest, standing].flatMap((said) => (said ? asEvidence(view, said) : []));
+  const slow = areRecent(pending) ? ' It may just be slow.' : '';
+  const quotes = [latest, lingering].flatMap((statement) => (statement ? asEvidence(view, statement) : []));
   return {
-    key: `${controller ? nameOfController(hold) : `${object.type}|${attribution.rule}`}|${finalizer}`,
+    key: `${controller ? nameOfController(pending) : `${object.type}|${attribution.rule}`}|${finalizer}`,
     confidence: 'possible',
     summary: controller
-      ? `${nameOfController(hold)} ${sure ? 'handles' : 'probably handles'} ${finalizer} and is running.${silent ? ' No message from it about this deletion was found.' : slow || ' No reason for the delay was found.'}`
-      : repute
-        ? `The controller of ${finalizer} (${repute}) is not visible to stuckctl.`
+      ? `${nameOfController(pending)} ${sure ? 'handles' : 'probably handles'} ${finalizer} and is running.${silent ? ' No message from it about this deletion was found.' : slow || ' No reason for the delay was found.'}`
+      : description
+        ? `The controller of ${finalizer} (${description}) is not visible to stuckctl.`
         : `No workload could be identified as the controller of ${finalizer}.`,
-    subject: subjectOf(hold),
-    evidence: [...(quotes.length > 0 ? quotes : [silence]), ...attribution.evidence],
-    details: unsought(hold),
+    subject: controllerSubject(pending),
+    evidence: [...(quotes.length > 0 ? quotes : [noErrors]), ...attribution.evidence],
+    details: unsearchedTypes(pending),
     ruledOut,
     fixes: [
-      ...(controller ? inquiriesOf(hold) : searchesFor(hold)),
+      ...(controller ? controllerChecks(pending) : findControllerFixes(pending)),
       // Do not suggest force-removing the finalizer of a controller that may only be slow.
-      ...(controller && slow ? releaseFixes(view, object, finalizer) : lastResorts(hold)),
+      ...(controller && slow ? releaseFixes(view, object, finalizer) : lastResortFixes(pending)),
     ],
   };
 }
 
 /** Returns fixes that show whether the controller still works on the object: read its log, or wake it first. */
-function inquiriesOf(hold: Hold): Fix[] {
-  const { view, object, statements, controller } = hold;
+function controllerChecks(pending: PendingFinalizer): Fix[] {
+  const { view, object, statements, controller } = pending;
   const [latest] = statements;
   const read: Fix = {
     summary: "Wait, or read the controller's log.",
     risk: 'repair',
-    command: logCommand(hold),
+    command: logCommand(pending),
   };
   if (latest?.kind === 'denial' && view.since(latest.time) > RETRIED_WITHIN)
     return [
@@ -83,11 +90,11 @@ function inquiriesOf(hold: Hold): Fix[] {
         actions: [wake(view, object)],
       },
     ];
-  if (latest && areRecent(hold)) return [read];
+  if (latest && areRecent(pending)) return [read];
   const reconcile: Fix = {
     ...read,
     summary: "Trigger a reconcile, then read the controller's log.",
-    command: script([commandFor(wake(view, object)), logCommand(hold)]),
+    command: script([commandFor(wake(view, object)), logCommand(pending)]),
   };
   // The controller may have missed or filtered out the deletion event. That cannot be shown, so the user decides.
   const restarts = latest
@@ -100,7 +107,7 @@ function inquiriesOf(hold: Hold): Fix[] {
   return [reconcile, ...restarts];
 }
 
-function searchesFor({ view, object, attribution }: Hold): Fix[] {
+function findControllerFixes({ view, object, attribution }: PendingFinalizer): Fix[] {
   const pod = findPodCommand(attribution.inquiry);
   const rest = fetchCommand(view, object);
   const fixes: (Fix | false)[] = [

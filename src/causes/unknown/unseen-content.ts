@@ -1,5 +1,5 @@
-import { everythingCommand, listCommand } from '../../actions/fetching.ts';
-import { lookUp } from '../../catalog/catalog.ts';
+import { listAllCommand, listCommand } from '../../actions/fetch-commands.ts';
+import { findCatalogEntry } from '../../catalog/catalog.ts';
 import { remaindersIn } from '../../messages/kubernetes.ts';
 import type { Command } from '../../model/command.ts';
 import type { Evidence } from '../../model/report.ts';
@@ -7,52 +7,60 @@ import { conditionOf } from '../../snapshot/facts.ts';
 import { Finalizers } from '../../snapshot/finalizers.ts';
 import { count, listOf } from '../../text/phrases.ts';
 import type { Draft } from '../finding.ts';
-import type { BuiltInHold } from '../subjects.ts';
+import type { PendingBuiltInFinalizer } from '../subjects.ts';
 
 /** Finds a namespace or CRD that waits for objects that were not read. The real cause shows once they are read. */
-export function unseenContent(hold: BuiltInHold): Draft | undefined {
-  if (hold.finalizer === Finalizers.namespace) return ofNamespace(hold);
-  const { view, object, finalizer, waits } = hold;
+export function unseenContent(pending: PendingBuiltInFinalizer): Draft | undefined {
+  if (pending.finalizer === Finalizers.namespace) return unreadNamespaceContent(pending);
+  const { view, object, finalizer, waits } = pending;
   if (finalizer !== Finalizers.crd || waits.length > 0 || view.coverage(object.name) !== 'none')
     return undefined;
   const evidence = {
     text: 'A CRD is deleted only after its last instance. No instances were read.',
     source: 'coverage',
   };
-  return unseen(hold, 'its instances', [evidence], listCommand(view, [object.name]));
+  return unreadContentFinding(pending, 'its instances', [evidence], listCommand(view, [object.name]));
 }
 
-function ofNamespace(hold: BuiltInHold): Draft | undefined {
-  const { view, object, waits } = hold;
+function unreadNamespaceContent(pending: PendingBuiltInFinalizer): Draft | undefined {
+  const { view, object, waits } = pending;
   const isCutOff =
     view.snapshot.source.type === 'dump' && !object.body?.namespace && !object.body?.conditions;
   if (isCutOff && waits.length === 0) {
     const text =
       "A namespace is deleted only when empty. The dump lacks the namespace's spec and status, which show what remains.";
-    return unseen(hold, 'its objects', [{ text, source: 'the dump' }], everythingCommand(object.name));
+    return unreadContentFinding(
+      pending,
+      'its objects',
+      [{ text, source: 'the dump' }],
+      listAllCommand(object.name),
+    );
   }
-  const [content, held] = ['NamespaceContentRemaining', 'NamespaceFinalizersRemaining'].map((type) => {
-    const condition = conditionOf(object, type);
-    const message = condition?.status === 'True' ? (condition.message ?? '') : '';
-    return {
-      counted: remaindersIn(message),
-      evidence: { text: `"${message}"`, source: `condition ${type}` },
-    };
-  });
-  if (!content || !held || content.counted.length + held.counted.length === 0) return undefined;
+  const [content, remainingFinalizers] = ['NamespaceContentRemaining', 'NamespaceFinalizersRemaining'].map(
+    (type) => {
+      const condition = conditionOf(object, type);
+      const message = condition?.status === 'True' ? (condition.message ?? '') : '';
+      return {
+        counted: remaindersIn(message),
+        evidence: { text: `"${message}"`, source: `condition ${type}` },
+      };
+    },
+  );
+  if (!content || !remainingFinalizers || content.counted.length + remainingFinalizers.counted.length === 0)
+    return undefined;
   const types = content.counted.filter(({ name }) => view.coverage(name, object.name) === 'none');
   const seen = view.memo(
     `finalizers in|${object.name}`,
     () => new Set(waits.flatMap(({ on }) => on.finalizers ?? [])),
   );
-  const finalizers = held.counted.map(({ name }) => name).filter((name) => !seen.has(name));
+  const finalizers = remainingFinalizers.counted.map(({ name }) => name).filter((name) => !seen.has(name));
   // If the conditions list only finalizers, any unread type could have them.
   const untyped = content.counted.length === 0 && finalizers.length > 0 && view.snapshot.gaps.length > 0;
   if (types.length === 0 && !untyped) return undefined;
 
   const what = untyped ? 'objects' : listOf(types.map(({ name, amount }) => count(amount, name, name)));
   const known = finalizers.slice(0, 3).flatMap((name): Evidence[] => {
-    const entry = lookUp(view.catalog, name);
+    const entry = findCatalogEntry(view.catalog, name);
     return entry && entry.controller.runs !== 'unknown'
       ? [
           {
@@ -62,12 +70,17 @@ function ofNamespace(hold: BuiltInHold): Draft | undefined {
         ]
       : [];
   });
-  return unseen(
-    hold,
+  return unreadContentFinding(
+    pending,
     `${what}${finalizers.length > 0 ? ` with ${finalizers.length > 1 ? 'the finalizers' : 'the finalizer'} ${listOf(finalizers)}` : ''}`,
-    [...[content, held].flatMap(({ counted, evidence }) => (counted.length > 0 ? evidence : [])), ...known],
+    [
+      ...[content, remainingFinalizers].flatMap(({ counted, evidence }) =>
+        counted.length > 0 ? evidence : [],
+      ),
+      ...known,
+    ],
     untyped
-      ? everythingCommand(object.name)
+      ? listAllCommand(object.name)
       : listCommand(
           view,
           types.map(({ name }) => name),
@@ -76,7 +89,12 @@ function ofNamespace(hold: BuiltInHold): Draft | undefined {
   );
 }
 
-function unseen({ view, object }: BuiltInHold, what: string, evidence: Evidence[], command: Command): Draft {
+function unreadContentFinding(
+  { view, object }: PendingBuiltInFinalizer,
+  what: string,
+  evidence: Evidence[],
+  command: Command,
+): Draft {
   return {
     key: object.uid,
     confidence: 'possible',

@@ -3,16 +3,16 @@ import { risks } from '../../model/risk.ts';
 import {
   addClusterFlags,
   addReportFlags,
+  collectRepeated,
   outputOption,
   reasonOption,
-  repeated,
   stuckAfterOption,
   timeoutOption,
   whyOption,
 } from '../flags.ts';
-import type { Wiring } from './wiring.ts';
+import type { DeclarationContext } from './declaration-context.ts';
 
-export function declareDeleting({ program, io, examples, finish }: Wiring): void {
+export function declareDeleting({ program, io, examples, finish }: DeclarationContext): void {
   const command = program
     .command('delete')
     .summary('delete objects in an order that does not hang')
@@ -22,7 +22,7 @@ export function declareDeleting({ program, io, examples, finish }: Wiring): void
     .argument('[target...]', 'TYPE/NAME, or TYPE and names, as for kubectl delete')
     .addOption(
       new Option('-f, --filename <path>', 'manifest file or directory; - for stdin (repeatable)')
-        .argParser(repeated)
+        .argParser(collectRepeated)
         .conflicts('plan'),
     )
     .option('-R, --recursive', 'read the -f directories recursively')

@@ -4,17 +4,17 @@ import {
   addClusterFlags,
   addContextsFlags,
   addScopeFlags,
+  collectRepeated,
   listenAddress,
   outputOption,
-  period,
-  repeated,
+  positiveDurationArgument,
   stuckAfterOption,
-  timeout,
+  timeoutArgument,
 } from '../flags.ts';
-import type { Wiring } from './wiring.ts';
+import type { DeclarationContext } from './declaration-context.ts';
 
 /** Declares diagnose and monitor. */
-export function declareDiagnosing({ program, io, examples, finish }: Wiring): void {
+export function declareDiagnosing({ program, io, examples, finish }: DeclarationContext): void {
   const diagnose = addScopeFlags(program.command('diagnose'))
     .summary('show which objects are stuck, and why')
     .description(
@@ -28,13 +28,13 @@ export function declareDiagnosing({ program, io, examples, finish }: Wiring): vo
     )
     .addOption(
       new Option('--wait <duration>', 'wait this long for deletions to finish, then diagnose the rest')
-        .argParser(timeout)
+        .argParser(timeoutArgument)
         .conflicts(['from', 'demo']),
     )
     .option(
       '--report <format=file>',
       'also write a report in any -o format, or a snapshot with snapshot=FILE (repeatable)',
-      repeated,
+      collectRepeated,
     )
     .option('--exit-zero', 'exit with 0 instead of 2 or 3');
   addClusterFlags(addContextsFlags(diagnose))
@@ -74,10 +74,14 @@ export function declareDiagnosing({ program, io, examples, finish }: Wiring): vo
         .default(listenAddress('127.0.0.1:9464'), '127.0.0.1:9464'),
     )
     .addOption(
-      new Option('--interval <duration>', 'time between scans').argParser(period).default(300_000, '5m'),
+      new Option('--interval <duration>', 'time between scans')
+        .argParser(positiveDurationArgument)
+        .default(300_000, '5m'),
     )
     .addOption(
-      new Option('--timeout <duration>', 'time limit for each scan').argParser(period).default(240_000, '4m'),
+      new Option('--timeout <duration>', 'time limit for each scan')
+        .argParser(positiveDurationArgument)
+        .default(240_000, '4m'),
     )
     .addOption(stuckAfterOption())
     .option('-l, --selector <labels>', 'only objects with these labels')

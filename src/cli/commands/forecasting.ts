@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
-import { addClusterFlags, addContextsFlags, outputOption, repeated } from '../flags.ts';
-import type { Wiring } from './wiring.ts';
+import { addClusterFlags, addContextsFlags, collectRepeated, outputOption } from '../flags.ts';
+import type { DeclarationContext } from './declaration-context.ts';
 
 const EXIT_CODES =
   '\nExit codes: 0 no hazard, 1 could not run, 2 a hazard was found,\n3 no hazard found, but some resources could not be read.';
@@ -15,7 +15,7 @@ function addForecastFlags(command: Command): Command {
 }
 
 /** Declares preflight and audit, which check deletes that have not started. */
-export function declareForecasting({ program, io, examples, finish }: Wiring): void {
+export function declareForecasting({ program, io, examples, finish }: DeclarationContext): void {
   const preflight = program
     .command('preflight')
     .summary('check whether a delete would hang')
@@ -23,7 +23,7 @@ export function declareForecasting({ program, io, examples, finish }: Wiring): v
       'Show which objects a delete would remove, which would hang, and a safe order to delete them in. Changes nothing.',
     )
     .argument('[target...]', 'TYPE/NAME, or TYPE and names, as for kubectl delete')
-    .option('-f, --filename <path>', 'manifest file or directory; - for stdin (repeatable)', repeated)
+    .option('-f, --filename <path>', 'manifest file or directory; - for stdin (repeatable)', collectRepeated)
     .option('-R, --recursive', 'read the -f directories recursively')
     .addOption(
       // Helm has no --cluster or --user, so the printed helm command would use another cluster.

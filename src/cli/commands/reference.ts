@@ -1,8 +1,8 @@
 import { addClusterFlags, addCommonFlags, outputOption } from '../flags.ts';
-import type { Wiring } from './wiring.ts';
+import type { DeclarationContext } from './declaration-context.ts';
 
 /** Declares snapshot and explain. */
-export function declareReference({ program, io, examples, finish }: Wiring): void {
+export function declareReference({ program, io, examples, finish }: DeclarationContext): void {
   const snapshot = program
     .command('snapshot')
     .summary('save a scan of the cluster, to diagnose later')

@@ -4,17 +4,17 @@ import {
   addClusterFlags,
   addReportFlags,
   addScopeFlags,
+  collectRepeated,
   outputOption,
   reasonOption,
-  repeated,
   timeoutOption,
   wholeNumber,
   whyOption,
 } from '../flags.ts';
-import type { Wiring } from './wiring.ts';
+import type { DeclarationContext } from './declaration-context.ts';
 
 /** Declares unblock, rescue and history. */
-export function declareWriting({ program, io, examples, finish }: Wiring): void {
+export function declareWriting({ program, io, examples, finish }: DeclarationContext): void {
   const unblock = addScopeFlags(program.command('unblock'))
     .summary('fix stuck objects, confirming each step')
     .description(
@@ -40,7 +40,7 @@ export function declareWriting({ program, io, examples, finish }: Wiring): void 
     .option(
       '--force-finalizer <name>',
       'force-remove this finalizer from the target and the objects that block it (repeatable)',
-      repeated,
+      collectRepeated,
     )
     .option('--retain-volumes', 'first set reclaim policy Retain on each PV whose disk would be destroyed')
     .addOption(reasonOption())

@@ -1,8 +1,8 @@
 import { quote } from '../../text/shell.ts';
-import type { Flag, Value, Vocabulary } from './vocabulary.ts';
+import type { CompletionSpec, FlagCompletion, ValueCompletion } from './spec.ts';
 
 /** Returns a script that works in macOS's bash 3.2, without the bash-completion package. */
-export function bash({ flags, commands }: Vocabulary): string {
+export function bash({ flags, commands }: CompletionSpec): string {
   const names = commands.map((command) => command.name);
   const branches = [
     ...commands.map((command) => branch(quote(command.name), command.flags, command.operands)),
@@ -36,19 +36,19 @@ complete -F _stuckctl stuckctl
 `;
 }
 
-function branch(pattern: string, flags: readonly Flag[], operands: Value): string {
+function branch(pattern: string, flags: readonly FlagCompletion[], operands: ValueCompletion): string {
   const flagNames = { choices: flags.flatMap((flag) => flag.names), files: false };
   return [
     `    ${pattern})`,
     '      case $previous in',
     ...flags.flatMap(({ names, value }) =>
-      value ? `        ${names.join('|')}) ${proposal(value)} ;;` : [],
+      value ? `        ${names.join('|')}) ${completionAssignment(value)} ;;` : [],
     ),
-    `        *) if [[ $current == -* ]]; then ${proposal(flagNames)}; else ${proposal(operands)}; fi ;;`,
+    `        *) if [[ $current == -* ]]; then ${completionAssignment(flagNames)}; else ${completionAssignment(operands)}; fi ;;`,
     '      esac ;;',
   ].join('\n');
 }
 
-function proposal({ choices, files }: Value): string {
+function completionAssignment({ choices, files }: ValueCompletion): string {
   return `choices=${quote(choices.join(' '))}${files ? ' files=1' : ''}`;
 }

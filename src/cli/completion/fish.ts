@@ -1,6 +1,6 @@
-import type { Flag, Value, Vocabulary } from './vocabulary.ts';
+import type { CompletionSpec, FlagCompletion, ValueCompletion } from './spec.ts';
 
-export function fish({ flags, commands }: Vocabulary): string {
+export function fish({ flags, commands }: CompletionSpec): string {
   const atStart = `not __fish_seen_subcommand_from ${commands.map((command) => command.name).join(' ')}`;
   const rule = (condition: string, options: string): string =>
     `complete -c stuckctl -n ${quoted(condition)} ${options}`;
@@ -13,22 +13,22 @@ export function fish({ flags, commands }: Vocabulary): string {
       return [
         rule(atStart, `-a ${quoted(name)} -d ${quoted(description)}`),
         ...flags.map((flag) => rule(inside, flagOptions(flag))),
-        ...(operands.files || operands.choices.length > 0 ? [rule(inside, proposal(operands))] : []),
+        ...(operands.files || operands.choices.length > 0 ? [rule(inside, completionOptions(operands))] : []),
       ];
     }),
     '',
   ].join('\n');
 }
 
-function flagOptions({ names, description, value }: Flag): string {
+function flagOptions({ names, description, value }: FlagCompletion): string {
   return [
     ...names.map((name) => name.replace(/^--?/, (dashes) => (dashes === '-' ? '-s ' : '-l '))),
-    ...(value ? ['-r', proposal(value)] : []),
+    ...(value ? ['-r', completionOptions(value)] : []),
     `-d ${quoted(description)}`,
   ].join(' ');
 }
 
-function proposal({ choices, files }: Value): string {
+function completionOptions({ choices, files }: ValueCompletion): string {
   return `${files ? '-F' : '-f'}${choices.length > 0 ? ` -a ${quoted(choices.join(' '))}` : ''}`;
 }
 

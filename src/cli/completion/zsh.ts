@@ -1,8 +1,8 @@
 import { quote } from '../../text/shell.ts';
-import type { Flag, Value, Vocabulary } from './vocabulary.ts';
+import type { CompletionSpec, FlagCompletion, ValueCompletion } from './spec.ts';
 
 /** Returns a script that works both when sourced and as a file named _stuckctl on $fpath. */
-export function zsh({ flags, commands }: Vocabulary): string {
+export function zsh({ flags, commands }: CompletionSpec): string {
   const branches = commands.map((command) => {
     const specs = [...command.flags.flatMap(flagSpecs), `*:argument:${action(command.operands)}`];
     return `    ${quote(command.name)})\n      _arguments -s${continued(specs, 8)} ;;`;
@@ -28,7 +28,7 @@ if [[ $funcstack[1] == _stuckctl ]]; then _stuckctl "$@"; else compdef _stuckctl
 `;
 }
 
-function flagSpecs({ names, description, value }: Flag): string[] {
+function flagSpecs({ names, description, value }: FlagCompletion): string[] {
   const help = `[${description.replace(/[\\[\]:]/g, '\\$&')}]`;
   // A star lets a flag repeat. Commander does not say which ones do.
   return names.map((name) =>
@@ -36,7 +36,7 @@ function flagSpecs({ names, description, value }: Flag): string[] {
   );
 }
 
-function action({ choices, files }: Value): string {
+function action({ choices, files }: ValueCompletion): string {
   // With a blank action in place of an empty list, zsh would list a flag but not insert it.
   return files ? '_files' : `(${choices.join(' ')})`;
 }

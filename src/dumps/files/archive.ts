@@ -1,7 +1,7 @@
 import { pipeline, Readable } from 'node:stream';
 import { extract } from 'tar-stream';
 import { UserError } from '../../model/errors.ts';
-import { Damage, Flaw, flawOf } from '../flaw.ts';
+import { DamagedFileError, FileError, toFileError } from '../file-error.ts';
 import { Limits, sizeText } from '../limits.ts';
 import type { Bytes } from './bytes.ts';
 import type { DumpFile, Unlisted } from './file.ts';
@@ -27,19 +27,19 @@ export async function* filesIn(bytes: Bytes, archive: string): AsyncGenerator<Du
   const entries = extract();
   pipeline(Readable.from(counted(), { objectMode: false }), entries, () => undefined);
 
-  let announced = 0;
+  let declaredSize = 0;
   try {
     for await (const entry of entries) {
       const { name, type, size = 0, mtime } = entry.header;
-      announced += size;
-      checkTotal(announced);
+      declaredSize += size;
+      checkTotal(declaredSize);
       // Closing an entry's iterator would destroy the whole archive stream, so give readers a wrapper.
       const chunks = entry[Symbol.asyncIterator]() as AsyncIterator<Buffer>;
       const open = async function* (): Bytes {
         try {
           for (let next = await chunks.next(); !next.done; next = await chunks.next()) yield next.value;
         } catch (error) {
-          throw damage(error);
+          throw archiveError(error);
         }
       };
       if (type === 'file' || type === 'contiguous-file') {
@@ -49,14 +49,14 @@ export async function* filesIn(bytes: Bytes, archive: string): AsyncGenerator<Du
       for await (const _unread of open());
     }
   } catch (error) {
-    yield { label: archive, flaw: damage(error) };
+    yield { label: archive, flaw: archiveError(error) };
   }
 }
 
-function damage(error: unknown): Flaw {
+function archiveError(error: unknown): FileError {
   if (error instanceof UserError) throw error;
-  const ofSystem = error instanceof Error && 'errno' in error;
-  return ofSystem || error instanceof Flaw
-    ? flawOf(error)
-    : new Damage('the archive is truncated or damaged');
+  const isSystemError = error instanceof Error && 'errno' in error;
+  return isSystemError || error instanceof FileError
+    ? toFileError(error)
+    : new DamagedFileError('the archive is truncated or damaged');
 }

@@ -1,13 +1,13 @@
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { Flaw } from '../flaw.ts';
+import { FileError } from '../file-error.ts';
 import { Limits, sizeText } from '../limits.ts';
 import { checkMemory } from './memory.ts';
 
 export type Bytes = AsyncIterable<Buffer>;
 
 const TAR_HEADER = 512;
-const OTHER_PACKINGS = { zip: '504b0304', xz: 'fd377a585a', bzip2: '425a68', zstd: '28b52ffd' };
+const UNSUPPORTED_FORMATS = { zip: '504b0304', xz: 'fd377a585a', bzip2: '425a68', zstd: '28b52ffd' };
 
 export async function* bytesOf(stream: NodeJS.ReadableStream): Bytes {
   for await (const chunk of stream) yield typeof chunk === 'string' ? Buffer.from(chunk) : chunk;
@@ -21,9 +21,9 @@ export async function unwrap(source: Bytes): Promise<{ bytes: Bytes; archive: bo
     const gunzip = pipeline(Readable.from(bytes), createGunzip({ chunkSize: 256 * 1024 }), () => undefined);
     [head, bytes] = await peek(gunzip);
   }
-  for (const [name, magic] of Object.entries(OTHER_PACKINGS)) {
+  for (const [name, magic] of Object.entries(UNSUPPORTED_FORMATS)) {
     if (head.toString('hex', 0, 8).startsWith(magic)) {
-      throw new Flaw(`${name} is not supported, so unpack the file first`);
+      throw new FileError(`${name} is not supported, so unpack the file first`);
     }
   }
   return { bytes, archive: head.toString('latin1', 257, 262) === 'ustar' && head.includes(0) };
@@ -50,11 +50,11 @@ async function peek(source: Bytes): Promise<[Buffer, Bytes]> {
 
 export function checkSize(size: number): void {
   if (size > Limits.fileBytes) {
-    throw new Flaw(`the file is larger than the limit of ${sizeText(Limits.fileBytes)}`);
+    throw new FileError(`the file is larger than the limit of ${sizeText(Limits.fileBytes)}`);
   }
 }
 
-export async function whole(bytes: Bytes): Promise<Buffer> {
+export async function readAllBytes(bytes: Bytes): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of bytes) {
@@ -70,11 +70,11 @@ export async function whole(bytes: Bytes): Promise<Buffer> {
 /** Returns the last chunks of a stream: more than `size` bytes, or the whole stream if it is shorter. */
 export async function lastChunks(bytes: Bytes, size: number): Promise<Buffer> {
   const chunks: Buffer[] = [];
-  let held = 0;
+  let keptBytes = 0;
   for await (const chunk of bytes) {
     chunks.push(chunk);
-    held += chunk.length;
-    while (held - (chunks[0]?.length ?? 0) > size) held -= chunks.shift()?.length ?? 0;
+    keptBytes += chunk.length;
+    while (keptBytes - (chunks[0]?.length ?? 0) > size) keptBytes -= chunks.shift()?.length ?? 0;
   }
   return Buffer.concat(chunks);
 }

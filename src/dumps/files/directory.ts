@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { lstat, readdir } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
-import { flawOf } from '../flaw.ts';
+import { toFileError } from '../file-error.ts';
 import type { DumpFile, Unlisted } from './file.ts';
 
 /** Yields the regular files under a directory, in a fixed order. Skips links, pipes and devices. */
@@ -13,7 +13,7 @@ export async function* filesUnder(
   try {
     names = await readdir(directory);
   } catch (error) {
-    yield { label: directory, flaw: flawOf(error) };
+    yield { label: directory, flaw: toFileError(error) };
     return;
   }
   for (const name of names.sort()) {
@@ -32,7 +32,7 @@ export async function* filesUnder(
         };
       }
     } catch (error) {
-      yield { label, flaw: flawOf(error) };
+      yield { label, flaw: toFileError(error) };
     }
   }
 }

@@ -1,4 +1,4 @@
-import type { Flaw } from '../flaw.ts';
+import type { FileError } from '../file-error.ts';
 import type { Bytes } from './bytes.ts';
 
 /** A regular file in a directory or an archive. A file in an archive must be read before the next one. */
@@ -15,5 +15,5 @@ export interface DumpFile {
 /** A part of a directory or an archive that could not be listed. */
 export interface Unlisted {
   label: string;
-  flaw: Flaw;
+  flaw: FileError;
 }

@@ -3,7 +3,7 @@ import { listAt, textAt } from '../../model/json.ts';
 import type { Read } from '../../snapshot/schema/snapshot.ts';
 import { Types } from '../../snapshot/types.ts';
 import { listedKind } from '../items.ts';
-import type { Container, Role } from './role.ts';
+import type { Container, FileRole } from './role.ts';
 
 const layout = 'cluster-info';
 
@@ -18,10 +18,10 @@ const LISTS = [
   { file: 'pods', kind: 'Pod', type: Types.pod },
 ];
 
-export function clusterInfoRole(path: string): Role | undefined {
-  if (/[^/]\/[^/]+\/logs\.txt$/.test(path)) return { layout, holds: 'marked-logs', ambiguous: true };
+export function clusterInfoRole(path: string): FileRole | undefined {
+  if (/[^/]\/[^/]+\/logs\.txt$/.test(path)) return { layout, content: 'marked-logs', ambiguous: true };
   const [, namespace, file] = /(?:^|([^/]+)\/)([a-z-]+)\.(?:json|yaml)$/.exec(path.slice(-400)) ?? [];
-  const objects = { layout, holds: 'objects', covers: 'typed-list' } as const;
+  const objects = { layout, content: 'objects', covers: 'typed-list' } as const;
   if (file === 'nodes') return { ...objects, type: Types.node, ambiguous: true };
   const type = LISTS.find((list) => list.file === file)?.type;
   if (!type || !namespace) return undefined;
@@ -46,7 +46,7 @@ export function streamedReads(documents: unknown[]): Read[] | undefined {
 }
 
 /** Adds the missing START line to the tail of a log file, using the container name in the first END line. */
-export function withOpening(tail: string): string {
+export function withStartLine(tail: string): string {
   const closing = /^==== END logs for container .{1,600} ====$/m.exec(tail)?.[0] ?? '';
   return `${closing.replace('END', 'START')}${tail.slice(tail.indexOf('\n'))}`;
 }

@@ -1,6 +1,6 @@
 // Paths are those of openshift/oc, pkg/cli/admin/inspect.
 import { Types, typeKey } from '../../snapshot/types.ts';
-import type { Role } from './role.ts';
+import type { FileRole } from './role.ts';
 
 const layout = 'must-gather';
 const SCOPE = '(?:^|/)(?:cluster-scoped-resources|namespaces/([^/]+))';
@@ -11,23 +11,23 @@ const POD = /(?:^|\/)namespaces\/([^/]+)\/pods\/([^/]+)\/\2\.yaml$/;
 const LOG =
   /(?:^|\/)namespaces\/([^/]+)\/pods\/([^/]+)\/([^/]+)\/\3\/logs\/(current|previous)(?:\.insecure)?\.log$/;
 
-export function mustGatherRole(path: string): Role | undefined {
+export function mustGatherRole(path: string): FileRole | undefined {
   const log = LOG.exec(path);
   if (log) {
     const [, namespace = '', pod = '', container = '', which] = log;
-    return { layout, holds: 'log', namespace, pod, container, previous: which === 'previous' };
+    return { layout, content: 'log', namespace, pod, container, previous: which === 'previous' };
   }
   const pod = POD.exec(path);
-  if (pod) return { layout, holds: 'objects', type: Types.pod, namespace: pod[1], covers: 'some' };
-  if (NAMESPACE.test(path)) return { layout, holds: 'objects', type: Types.namespace };
+  if (pod) return { layout, content: 'objects', type: Types.pod, namespace: pod[1], covers: 'some' };
+  if (NAMESPACE.test(path)) return { layout, content: 'objects', type: Types.namespace };
   const objects = OBJECTS.exec(path);
   if (objects) {
     const [, namespace, group = '', resource = '', name] = objects;
     const type = typeKey({ group: group === 'core' ? '' : group, resource });
-    return { layout, holds: 'objects', type, namespace, covers: name ? 'some' : 'list' };
+    return { layout, content: 'objects', type, namespace, covers: name ? 'some' : 'list' };
   }
-  if (/(?:^|\/)aggregated-discovery-apis?\.yaml$/.test(path)) return { layout, holds: 'discovery' };
-  if (/(?:^|\/)timestamp$/.test(path)) return { layout, holds: 'timestamp', ambiguous: true };
+  if (/(?:^|\/)aggregated-discovery-apis?\.yaml$/.test(path)) return { layout, content: 'discovery' };
+  if (/(?:^|\/)timestamp$/.test(path)) return { layout, content: 'timestamp', ambiguous: true };
   return undefined;
 }
 

@@ -1,14 +1,14 @@
 // The support bundles of Rancher's projects, such as Longhorn and Harvester.
-import type { Role } from './role.ts';
+import type { FileRole } from './role.ts';
 
 const layout = 'rancher-bundle';
 
-export function rancherBundleRole(path: string): Role | undefined {
-  if (/(?:^|\/)yamls\/(?:namespaced|cluster)\/.+\.yaml$/.test(path)) return { layout, holds: 'objects' };
+export function rancherBundleRole(path: string): FileRole | undefined {
+  if (/(?:^|\/)yamls\/(?:namespaced|cluster)\/.+\.yaml$/.test(path)) return { layout, content: 'objects' };
   const [, namespace, pod = '', container = '', previous] =
     /(?:^|\/)logs\/([a-z0-9-]+)\/([^/]+)\/([a-z0-9-]+)\.log(\.1)?$/.exec(path) ?? [];
   if (!namespace) return undefined;
-  return { layout, holds: 'log', namespace, pod, container, previous: !!previous, ambiguous: true };
+  return { layout, content: 'log', namespace, pod, container, previous: !!previous, ambiguous: true };
 }
 
 /** Returns when the bundle was taken, if the text is the bundle's metadata.yaml. */

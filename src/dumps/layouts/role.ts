@@ -8,7 +8,7 @@ export interface Container {
 }
 
 export interface ObjectsRole {
-  holds: 'objects';
+  content: 'objects';
   /** The type that the path names. */
   type?: string;
   namespace?: string;
@@ -21,13 +21,13 @@ export interface ObjectsRole {
 }
 
 /** The role of a file in a dump, inferred from its path. */
-export type Role = {
+export type FileRole = {
   layout: Layout;
   /** True if ordinary directories have such paths too, so the path does not prove the layout. */
   ambiguous?: boolean;
 } & (
   | ObjectsRole
-  | ({ holds: 'log' } & Container)
-  | { holds: 'errors'; about: string }
-  | { holds: 'marked-logs' | 'discovery' | 'timestamp' | 'version' | 'nothing' }
+  | ({ content: 'log' } & Container)
+  | { content: 'errors'; about: string }
+  | { content: 'marked-logs' | 'discovery' | 'timestamp' | 'version' | 'nothing' }
 );

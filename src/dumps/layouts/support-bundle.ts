@@ -4,7 +4,7 @@ import type { Gap } from '../../model/report.ts';
 import { mask } from '../../snapshot/mask.ts';
 import { Types, typeKey } from '../../snapshot/types.ts';
 import { BUILT_IN_TYPES } from '../types/built-in.ts';
-import type { Role } from './role.ts';
+import type { FileRole } from './role.ts';
 
 const layout = 'support-bundle';
 export const DISCOVERY_ERRORS = 'groups-resources';
@@ -21,31 +21,31 @@ const TYPES = new Map([
   ['storage', 'storageclasses.storage.k8s.io'],
 ]);
 
-export function supportBundleRole(path: string): Role | undefined {
-  if (/(?:^|\/)cluster-info\/cluster_version\.json$/.test(path)) return { layout, holds: 'version' };
+export function supportBundleRole(path: string): FileRole | undefined {
+  if (/(?:^|\/)cluster-info\/cluster_version\.json$/.test(path)) return { layout, content: 'version' };
   const inner = /(?:^|\/)cluster-resources\/(.+)$/.exec(path)?.[1];
   if (!inner) return undefined;
 
   const log = /^pods\/logs\/([^/]+)\/([^/]+)\/([^/]+?)(-previous)?(?<!-logs-errors)\.log$/.exec(inner);
   if (log) {
     const [, namespace = '', pod = '', container = '', previous] = log;
-    return { layout, holds: 'log', namespace, pod, container, previous: previous !== undefined };
+    return { layout, content: 'log', namespace, pod, container, previous: previous !== undefined };
   }
-  if (inner === 'resources.json') return { layout, holds: 'discovery' };
+  if (inner === 'resources.json') return { layout, content: 'discovery' };
   // In deeper directories, such a file belongs to a namespace whose name ends in "-errors".
   const failed = /^(?:custom-resources\/)?([^/]+)-errors\.json$/.exec(inner)?.[1];
-  if (failed) return { layout, holds: 'errors', about: typeNamed(failed) ?? failed };
+  if (failed) return { layout, content: 'errors', about: typeNamed(failed) ?? failed };
 
   const custom = /^custom-resources\/([^/]+\.[^/]+?)(?:\/([^/]+))?\.(?:json|yaml)$/.exec(inner);
-  if (custom) return { layout, holds: 'objects', type: custom[1], namespace: custom[2], covers: 'all' };
+  if (custom) return { layout, content: 'objects', type: custom[1], namespace: custom[2], covers: 'all' };
   const [, name = '', namespace] = /^([^/]+?)(?:\/([^/]+))?\.json$/.exec(inner) ?? [];
   const type = typeNamed(name);
   if (!type)
     return /^(groups\.json|auth-cani-list\/|image-pull-secrets\/)/.test(inner)
-      ? { layout, holds: 'nothing' }
+      ? { layout, content: 'nothing' }
       : undefined;
   // Namespaces are an array if the dump tool was given a list of names.
-  return { layout, holds: 'objects', type, namespace, covers: type === Types.namespace ? 'list' : 'all' };
+  return { layout, content: 'objects', type, namespace, covers: type === Types.namespace ? 'list' : 'all' };
 }
 
 function typeNamed(name: string): string | undefined {
@@ -53,7 +53,7 @@ function typeNamed(name: string): string | undefined {
 }
 
 /** Converts an errors file to a gap. The file has the server's messages in an array, or keyed by namespace or type. */
-export function collectorGap(about: string, errors: unknown): Gap | undefined {
+export function bundleErrorGap(about: string, errors: unknown): Gap | undefined {
   const values: unknown[] = Array.isArray(errors) || isRecord(errors) ? Object.values(errors) : [];
   const [first, ...others] = values.filter((value) => typeof value === 'string');
   if (first === undefined) return undefined;

@@ -1,4 +1,4 @@
-import type { Flaw } from '../flaw.ts';
+import type { FileError } from '../file-error.ts';
 
 export interface Document {
   value: unknown;
@@ -8,7 +8,7 @@ export interface Document {
 /** The documents of a file. One broken document does not discard the others. */
 export interface Parsed {
   documents: Document[];
-  flaws: Flaw[];
+  flaws: FileError[];
   /** Pasted text around the objects, which was not read. `fenced` is true for a separate Markdown code block. */
   skipped?: { line: number; text: string; fenced: boolean }[];
 }

@@ -1,5 +1,5 @@
 import { messageOf } from '../../model/errors.ts';
-import { Damage, Flaw } from '../flaw.ts';
+import { DamagedFileError, FileError } from '../file-error.ts';
 import { Limits } from '../limits.ts';
 import { lineCounter, type Parsed } from './document.ts';
 
@@ -7,7 +7,7 @@ import { lineCounter, type Parsed } from './document.ts';
 export function parseJson(text: string): Parsed {
   const parsed: Parsed = { documents: [], flaws: [] };
   const lineAt = lineCounter(text);
-  const fail = (message: string, offset: number, Kind = Flaw): Parsed => {
+  const fail = (message: string, offset: number, Kind = FileError): Parsed => {
     parsed.flaws.push(new Kind(message, lineAt(offset)));
     return parsed;
   };
@@ -25,7 +25,7 @@ export function parseJson(text: string): Parsed {
       // V8 gives no position for a stray token, and its message quotes the file.
       const offset = Number(/at position (\d+)/.exec(messageOf(error))?.[1]);
       if (offset < length) return fail('not valid JSON', start + offset);
-      if (unclosed) return fail('the JSON is truncated', start + length, Damage);
+      if (unclosed) return fail('the JSON is truncated', start + length, DamagedFileError);
       return fail('the JSON that starts here has an unexpected token', start);
     }
     content.lastIndex = end;

@@ -1,6 +1,6 @@
 import { withoutColour } from '../../text/terminal.ts';
-import { alterationIn } from './altered.ts';
 import { lineCounter, type Parsed } from './document.ts';
+import { detectEdit } from './edits.ts';
 import { parseJson } from './json.ts';
 
 /** The first line that is JSON or YAML. A prompt such as `[me@host ~]$` is neither. */
@@ -17,11 +17,11 @@ const PROMPT =
 const FENCE = /^(?<![^\n])```[\w ]*$/m;
 const OBJECT = /\b(?:apiVersion|kind|metadata)"?:/;
 /** Limits the work, because each part is parsed with the blank lines of all earlier parts in front of it. */
-const MOST_PARTS = 100;
+const MAX_PARTS = 100;
 const KLOG = /^[IWE]\d{4} \d\d:.*/gm;
 
 /** Blanks out each line instead of removing it, so that line numbers still match the file. */
-const emptied = (text: string): string => text.replace(/[^\n]+/g, '');
+const blankLines = (text: string): string => text.replace(/[^\n]+/g, '');
 
 /**
  * Parses any number of JSON or YAML documents, ignoring prompts and other terminal output. With `appended`, YAML
@@ -29,10 +29,10 @@ const emptied = (text: string): string => text.replace(/[^\n]+/g, '');
  */
 export async function parseText(saved: string, appended: boolean): Promise<Parsed> {
   const plain = withoutColour(saved);
-  const altered = alterationIn(plain);
+  const altered = detectEdit(plain);
   if (altered) return { documents: [], flaws: [altered] };
   const parts = plain.replace(/^\uFEFF/gm, '').split(FENCE);
-  if (parts.length > MOST_PARTS) parts.push(parts.splice(MOST_PARTS).join(''));
+  if (parts.length > MAX_PARTS) parts.push(parts.splice(MAX_PARTS).join(''));
   const parsed: Required<Parsed> = { documents: [], flaws: [], skipped: [] };
   let above = '';
   // A Markdown fence ends a document.
@@ -48,7 +48,7 @@ export async function parseText(saved: string, appended: boolean): Promise<Parse
     } else if (/\S/.test(part.replace(PROMPT, ''))) {
       parsed.skipped.push({ line: lineAt(text.search(/\S/)), text: part, fenced: at % 2 === 1 });
     }
-    if (parts.length > 1) above += emptied(part);
+    if (parts.length > 1) above += blankLines(part);
   }
   return parsed;
 }
@@ -57,7 +57,7 @@ async function parseBlock(block: string, appended: boolean): Promise<Parsed> {
   const quiet = block.replace(MESSAGE, '').replace(PROMPT, '');
   const start = quiet.search(START);
   if (start < 0) return { documents: [], flaws: [] };
-  const text = emptied(quiet.slice(0, start)) + quiet.slice(start);
+  const text = blankLines(quiet.slice(0, start)) + quiet.slice(start);
   // JSON is YAML too, but parses many times faster. Only YAML has a separator between documents.
   if (JSON_START.test(text) && !text.includes('\n---')) return parseJson(text);
   const { parseYaml } = await import('./yaml.ts');

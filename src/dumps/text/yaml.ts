@@ -1,14 +1,14 @@
 import { type LoadOptions, load, YAMLException } from 'js-yaml';
 import { MANIFEST_SCHEMA, SCHEMA, safeReason } from '../../files/yaml.ts';
 import { at, listAt } from '../../model/json.ts';
-import { Damage, Flaw } from '../flaw.ts';
+import { DamagedFileError, FileError } from '../file-error.ts';
 import { Limits, sizeText } from '../limits.ts';
 import { lineCounter, type Parsed } from './document.ts';
 
 const OPTIONS: LoadOptions & { maxDepth: number } = { schema: SCHEMA, maxDepth: Limits.nesting };
 const TOO_DEEP = `nested deeper than the limit of ${Limits.nesting} levels`;
 const REDACTED = '***HIDDEN***';
-const MAX_FLAWS = 100;
+const MAX_ERRORS = 100;
 
 export function parseYaml(text: string, appended: boolean): Parsed {
   const parsed: Parsed = { documents: [], flaws: [] };
@@ -22,14 +22,14 @@ export function parseYaml(text: string, appended: boolean): Parsed {
     const line = lineAt(start + content);
     try {
       const value = appended ? loadRedacted(source) : loadManifest(source);
-      if (source.includes('*')) spend(value, budget, 0, line);
-      if (isCutList(value)) {
+      if (source.includes('*')) checkAliasBudget(value, budget, 0, line);
+      if (isTruncatedList(value)) {
         parsed.documents.push({ value: { items: listAt(value, 'items').slice(0, -1) }, line });
-        parsed.flaws.push(new Damage('the list is truncated', lineAt(end - 1)));
+        parsed.flaws.push(new DamagedFileError('the list is truncated', lineAt(end - 1)));
       } else if (value !== null && value !== undefined) parsed.documents.push({ value, line });
     } catch (error) {
-      parsed.flaws.push(flawIn(error, firstLine, lineAt(end - 1)));
-      if (budget.left < 0 || parsed.flaws.length >= MAX_FLAWS) break;
+      parsed.flaws.push(yamlError(error, firstLine, lineAt(end - 1)));
+      if (budget.left < 0 || parsed.flaws.length >= MAX_ERRORS) break;
     }
   }
   return parsed;
@@ -67,27 +67,30 @@ function* documentRanges(text: string, appended: boolean): Generator<[number, nu
 }
 
 /** Returns true for a truncated list. Truncated YAML often parses, but kubectl writes a list's kind after its items. */
-function isCutList(value: unknown): boolean {
+function isTruncatedList(value: unknown): boolean {
   const has = (key: string): boolean => at(value, key) !== undefined;
   return has('apiVersion') && has('items') && !has('metadata') && !/List$/.test(String(at(value, 'kind')));
 }
 
 /** Throws if expanding aliases exceeds the budget. Aliases are cheap to parse, but walking the result may never end. */
-function spend(value: unknown, budget: { left: number }, depth: number, line: number): void {
+function checkAliasBudget(value: unknown, budget: { left: number }, depth: number, line: number): void {
   budget.left -= typeof value === 'string' ? value.length + 1 : 1;
   if (budget.left < 0) {
-    throw new Flaw(`YAML aliases expand by more than the limit of ${sizeText(Limits.aliasGrowth)}`, line);
+    throw new FileError(
+      `YAML aliases expand by more than the limit of ${sizeText(Limits.aliasGrowth)}`,
+      line,
+    );
   }
-  if (depth > Limits.nesting) throw new Flaw(TOO_DEEP, line);
+  if (depth > Limits.nesting) throw new FileError(TOO_DEEP, line);
   if (typeof value !== 'object' || value === null) return;
   if (!Array.isArray(value)) for (const key of Object.keys(value)) budget.left -= key.length;
-  for (const child of Object.values(value)) spend(child, budget, depth + 1, line);
+  for (const child of Object.values(value)) checkAliasBudget(child, budget, depth + 1, line);
 }
 
-function flawIn(error: unknown, firstLine: number, lastLine: number): Flaw {
-  if (error instanceof Flaw) return error;
-  if (!(error instanceof YAMLException)) return new Flaw('not valid YAML', firstLine);
+function yamlError(error: unknown, firstLine: number, lastLine: number): FileError {
+  if (error instanceof FileError) return error;
+  if (!(error instanceof YAMLException)) return new FileError('not valid YAML', firstLine);
   const line = Math.min(firstLine + (error.mark?.line ?? 0), lastLine);
-  if (error.reason.includes('maxDepth')) return new Flaw(TOO_DEEP, line);
-  return new Flaw(`not valid YAML${safeReason(error)}`, line);
+  if (error.reason.includes('maxDepth')) return new FileError(TOO_DEEP, line);
+  return new FileError(`not valid YAML${safeReason(error)}`, line);
 }

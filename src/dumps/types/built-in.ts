@@ -51,7 +51,7 @@ export function versionOf(apiVersion: string): string {
 }
 
 /** Returns the group that the rules use for a kind. Some kinds are, or once were, served by a second group. */
-export function homeGroup(group: string, kind: string): string {
+export function canonicalGroup(group: string, kind: string): string {
   if (group === 'events.k8s.io') return '';
   if (group !== 'extensions') return group;
   return BUILT_IN_TYPES.find((type) => type.kind === kind)?.group ?? group;

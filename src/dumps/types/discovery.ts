@@ -3,7 +3,7 @@ import type { ObjectType } from '../../snapshot/schema/snapshot.ts';
 import { groupOf } from '../../snapshot/types.ts';
 import { versionOf } from './built-in.ts';
 
-export interface Discovery {
+export interface DumpDiscovery {
   /** Preferred versions come first. */
   types: ObjectType[];
   /** True if discovery failed for a group, so its types may be missing. */
@@ -11,7 +11,7 @@ export interface Discovery {
 }
 
 /** Reads an APIGroupDiscoveryList, or an array of APIResourceLists. */
-export function discoveryIn(document: unknown): Discovery {
+export function discoveryIn(document: unknown): DumpDiscovery {
   const types: ObjectType[] = [];
   const add = (raw: unknown, type: Omit<ObjectType, 'singular' | 'shortNames'>): void => {
     if (!type.kind || !/^[^/]+$/.test(type.resource) || !textsAt(raw, 'verbs').includes('list')) return;

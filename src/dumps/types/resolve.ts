@@ -3,7 +3,7 @@ import type { ObjectType } from '../../snapshot/schema/snapshot.ts';
 import { Types, typeKey } from '../../snapshot/types.ts';
 import type { Contents } from '../contents.ts';
 import type { DumpedObject } from '../dumped-object.ts';
-import { BUILT_IN_TYPES, homeGroup } from './built-in.ts';
+import { BUILT_IN_TYPES, canonicalGroup } from './built-in.ts';
 import { pluralAmong } from './plural.ts';
 
 export function kindKey({ group, kind }: { group: string; kind: string }): string {
@@ -22,7 +22,7 @@ export function resolveTypes(contents: Contents, dumpedObjects: DumpedObject[]):
   const seen = new Map(dumpedObjects.map((dumped) => [kindKey(dumped), dumped]));
   const builtIn = BUILT_IN_TYPES.filter((type) => !isFullyDiscovered(contents) || seen.has(kindKey(type)));
   for (const type of [...contents.discovery.types, ...contents.definedTypes, ...builtIn]) {
-    if (homeGroup(type.group, type.kind) !== type.group || types.has(kindKey(type))) continue;
+    if (canonicalGroup(type.group, type.kind) !== type.group || types.has(kindKey(type))) continue;
     const dumped = seen.get(kindKey(type));
     types.set(kindKey(type), { ...type, version: dumped?.version ?? type.version });
   }

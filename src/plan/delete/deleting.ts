@@ -1,46 +1,51 @@
-import { effectsOf } from '../../actions/reach.ts';
+import { effectsOf } from '../../actions/effects.ts';
 import { traitsOf } from '../../causes/registry.ts';
 import { hasOperatorFinalizer, withPruned } from '../../preflight/cleanup.ts';
-import { cascadeOf, deleting as startsOf } from '../../safety/cascade.ts';
+import { cascadeOf, deleteStarts as startsOf } from '../../safety/cascade.ts';
 import { awaitsReclaim, claimOf } from '../../safety/disks.ts';
 import { footprint, lossesOf } from '../../safety/footprint.ts';
 import { idOf } from '../../snapshot/object-index.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
-import { admit, type Entry, OUTDATED, sawChange, wentWrong } from '../ledger.ts';
+import { addToLedger, type Entry, failedOrUncertain, mayHaveChanged, OUTDATED } from '../ledger.ts';
 import type { Ending, Goal, Review } from '../next.ts';
-import { SETTLING, whyLater } from '../patience.ts';
 import type { Policy } from '../policy.ts';
+import { SETTLE_MS, whyPostponed } from '../settling.ts';
 import { startRun, track } from '../state.ts';
 import type { Step } from '../step.ts';
-import { unblocking } from '../unblocking.ts';
-import type { DeleteReading } from './reading.ts';
+import { unblockGoal } from '../unblocking.ts';
 import { refusalsOf } from './refusals.ts';
+import type { DeleteScan } from './scan.ts';
 import {
   attemptsIn,
   type DeleteState,
+  type DeleteTarget,
   isUninstall,
-  startCourse,
-  stillThere,
-  type Target,
+  startHistory,
+  stillExisting,
   targetUidOf,
 } from './state.ts';
 import { stepsAhead } from './steps.ts';
 import { managersOutside } from './warnings.ts';
 
 /** The ms to watch for a recreated object: if a controller is known to manage it, or if it only has a finalizer. */
-const WATCH = { managed: 5000, held: 1500 };
+const RECREATION_WATCH_MS = { managed: 5000, withFinalizer: 1500 };
 /** The ms that a provisioner gets to delete a Released PV before the PV is listed as a leftover. */
-const RECLAIM = 10_000;
-const LONGEST_PAUSE = 4000;
+const RECLAIM_WAIT_MS = 10_000;
+const MAX_PAUSE_MS = 4000;
 
 /** Deletes the target stage by stage. A stuck stage gets the steps that `unblock` would plan for it. */
-export const deleting: Goal<DeleteState, DeleteReading> = { plan, whyLater, review, afterRound };
+export const deleteGoal: Goal<DeleteState, DeleteScan> = { plan, whyPostponed, review, afterRound };
 
-export function startDelete(run: string, first: DeleteReading, target: Target, policy: Policy): DeleteState {
-  const taken = takenIn(first);
+export function startDelete(
+  run: string,
+  first: DeleteScan,
+  target: DeleteTarget,
+  policy: Policy,
+): DeleteState {
+  const taken = deletedWithTarget(first);
   return {
-    ...startCourse(target),
+    ...startHistory(target),
     ...startRun(run, first, policy, 0),
     taken: new Map(taken),
     original: new Set(taken.map(([uid]) => uid)),
@@ -51,21 +56,21 @@ export function startDelete(run: string, first: DeleteReading, target: Target, p
 }
 
 /** Returns the objects that the delete removes or its cleanups may prune. Only ones being deleted are waited for. */
-function takenIn({ view, progress }: DeleteReading): [string, KubeObject][] {
+function deletedWithTarget({ view, progress }: DeleteScan): [string, KubeObject][] {
   const { request, inTarget, stranded } = progress;
   const objects = [...request.own.objects, ...stranded.map(({ object }) => object)];
   const taken = withPruned(view, { ...request.own, objects }, ['waiter', 'volume'], new Set(inTarget));
   return [...taken].map((object) => [object.uid, object]);
 }
 
-function observe(state: DeleteState, seen: DeleteReading, now: number): DeleteState {
+function observe(state: DeleteState, seen: DeleteScan, now: number): DeleteState {
   const { view, progress } = seen;
   const vanished = [...state.watched.values()].filter(
-    ({ object }) => stillThere(view, [object]).length === 0,
+    ({ object }) => stillExisting(view, [object]).length === 0,
   );
   return {
     ...state,
-    taken: new Map([...state.taken, ...takenIn(seen)]),
+    taken: new Map([...state.taken, ...deletedWithTarget(seen)]),
     watched: new Map([...state.watched].filter(([, each]) => !vanished.includes(each))),
     watchUntil: vanished.reduce((until, { duration }) => Math.max(until, now + duration), state.watchUntil),
     clearedAt: progress.stages.length > 0 ? undefined : (state.clearedAt ?? now),
@@ -73,43 +78,45 @@ function observe(state: DeleteState, seen: DeleteReading, now: number): DeleteSt
   };
 }
 
-function plan(before: DeleteState, seen: DeleteReading, now: number): DeleteState {
+function plan(before: DeleteState, seen: DeleteScan, now: number): DeleteState {
   const observed = observe(before, seen, now);
   if (observed.refusals.length > 0) return { ...observed, ...track(observed, seen) };
-  const { detour, last } = seen;
+  const { earlyDelete, last } = seen;
   // Prefer an early delete to a fix: it stays within the user's own delete, and a fix would add risk.
-  const inScope = detour || last ? [] : seen.inScope;
-  const state = { ...observed, ...unblocking.plan({ ...observed, inScope }, seen, now) };
-  if (state.timeIsUp || (!detour && now < state.watchUntil)) return state;
+  const inScope = earlyDelete || last ? [] : seen.inScope;
+  const state = { ...observed, ...unblockGoal.plan({ ...observed, inScope }, seen, now) };
+  if (state.timeIsUp || (!earlyDelete && now < state.watchUntil)) return state;
   const steps = stepsAhead(seen, state.target, state.policy);
-  const deleted = steps.flatMap(({ origin, holders }) => (origin === 'delete' ? holders : []));
+  const deleted = steps.flatMap(({ origin, chainEnds }) => (origin === 'delete' ? chainEnds : []));
   const watched = deleted.flatMap((object) => {
     const duration =
-      managersOutside(seen, object).length > 0 ? WATCH.managed : hasOperatorFinalizer(object) && WATCH.held;
+      managersOutside(seen, object).length > 0
+        ? RECREATION_WATCH_MS.managed
+        : hasOperatorFinalizer(object) && RECREATION_WATCH_MS.withFinalizer;
     return duration ? [[object.uid, { object, duration }] as const] : [];
   });
-  const hastened = detour
-    ? cascadeOf(seen.view, startsOf(detour.objects, state.target.propagation)).deletions
+  const hastened = earlyDelete
+    ? cascadeOf(seen.view, startsOf(earlyDelete.objects, state.target.propagation)).deletions
     : [];
   return {
     ...state,
-    entries: admit(state.entries, steps),
+    entries: addToLedger(state.entries, steps),
     watched: new Map([...state.watched, ...watched]),
-    hastened: new Set([...state.hastened, ...[...hastened].map(([{ uid }]) => uid)]),
-    secondTries: [...state.secondTries, ...(detour?.again ?? [])],
+    deletedEarly: new Set([...state.deletedEarly, ...[...hastened].map(([{ uid }]) => uid)]),
+    deletedAgain: [...state.deletedAgain, ...(earlyDelete?.again ?? [])],
   };
 }
 
-function review(state: DeleteState, fresh: DeleteReading, step: Step): [DeleteState, Review] {
+function review(state: DeleteState, fresh: DeleteScan, step: Step): [DeleteState, Review] {
   if (step.origin !== 'delete') {
-    const [reviewed, result] = unblocking.review(state, fresh, step);
+    const [reviewed, result] = unblockGoal.review(state, fresh, step);
     return [{ ...state, ...reviewed }, result];
   }
   const { view, premises, progress } = fresh;
   const [refusal] = refusalsOf(fresh, state.target);
   if (refusal) return [state, { refused: refusal.reason }];
   const [stage] = progress.stages;
-  const ahead = [...progress.inTarget].filter(({ uid }) => state.hastened.has(uid));
+  const ahead = [...progress.inTarget].filter(({ uid }) => state.deletedEarly.has(uid));
   const due = new Set([...(stage?.due ?? []), ...ahead].map(({ uid }): unknown => uid));
   const actions = step.actions.filter((action) =>
     isUninstall(action) ? stage?.byHelm : due.has(targetUidOf(action)),
@@ -130,31 +137,31 @@ function review(state: DeleteState, fresh: DeleteReading, step: Step): [DeleteSt
 
 function afterRound(
   state: DeleteState,
-  seen: DeleteReading,
+  seen: DeleteScan,
   now: number,
-): ReturnType<typeof deleting.afterRound> {
+): ReturnType<typeof deleteGoal.afterRound> {
   const { progress, view } = seen;
   const entries = state.entries.slice(state.round?.from);
   const own = entries.filter(({ step }) => step.origin === 'delete' || step.origin === 'retention');
   const awaited = progress.stages[0]?.objects ?? [];
   const end = (ending: Ending): ReturnType<typeof afterRound> => [state, { to: 'end', ending }];
-  const look = (after: number, objects = awaited, from = state): ReturnType<typeof afterRound> => [
+  const rescan = (after: number, objects = awaited, from = state): ReturnType<typeof afterRound> => [
     from,
     {
       to: 'look',
-      after: Math.max(200, Math.min(after, LONGEST_PAUSE, state.deadline - now)),
+      after: Math.max(200, Math.min(after, MAX_PAUSE_MS, state.deadline - now)),
       awaited: objects,
     },
   ];
   if (state.refusals.length > 0) return end('refused');
   if (own.some(({ status }) => status === 'declined')) return end('stopped');
   if (own.some(isFinalFailure)) return end('no-more-steps');
-  if (entries.some(sawChange)) {
-    const deleted = own.flatMap(({ step }) => step.holders);
-    return look(LONGEST_PAUSE, seen.detour ? deleted : awaited, { ...state, lastChange: now });
+  if (entries.some(mayHaveChanged)) {
+    const deleted = own.flatMap(({ step }) => step.chainEnds);
+    return rescan(MAX_PAUSE_MS, seen.earlyDelete ? deleted : awaited, { ...state, lastChange: now });
   }
-  if (seen.detour && !state.timeIsUp) return look(1000);
-  if (now < state.watchUntil && !state.timeIsUp) return look(state.watchUntil - now, []);
+  if (seen.earlyDelete && !state.timeIsUp) return rescan(1000);
+  if (now < state.watchUntil && !state.timeIsUp) return rescan(state.watchUntil - now, []);
   if (progress.stages.length === 0 && progress.recreated.length === 0) {
     const claims = new Set(
       [...state.taken.values()].flatMap((each) => (each.type === Types.claim ? idOf(each) : [])),
@@ -167,14 +174,14 @@ function afterRound(
         (awaitsReclaim(volume) || volume.body?.volume?.reclaimPolicy === 'Delete')
       );
     });
-    const isPatient = state.target.failOnLeftovers || now < (state.clearedAt ?? now) + RECLAIM;
-    if (reclaimed.length > 0 && isPatient && !state.timeIsUp) return look(2000, reclaimed);
+    const keepsWaiting = state.target.failOnLeftovers || now < (state.clearedAt ?? now) + RECLAIM_WAIT_MS;
+    if (reclaimed.length > 0 && keepsWaiting && !state.timeIsUp) return rescan(2000, reclaimed);
     return end(progress.unread.length > 0 ? 'progressing' : state.rounds === 1 ? 'nothing-to-do' : 'cleared');
   }
-  if (state.timeIsUp) return seen.last ? end('timeout') : look(0, []);
-  return entries.every(({ status }) => status !== 'failed') && isHopeless(state, seen, now)
+  if (state.timeIsUp) return seen.last ? end('timeout') : rescan(0, []);
+  return entries.every(({ status }) => status !== 'failed') && needsManualFix(state, seen, now)
     ? end('no-more-steps')
-    : look(LONGEST_PAUSE);
+    : rescan(MAX_PAUSE_MS);
 }
 
 /** Returns true if the step is not retried. Helm never runs twice, since a failed hook may have done half its work. */
@@ -187,14 +194,14 @@ function isFinalFailure({ status, step }: Entry): boolean {
 }
 
 /** Returns true if only the user can unblock every object left in the stage. A slow cleanup gets the whole timeout. */
-function isHopeless(
+function needsManualFix(
   state: DeleteState,
-  { view, causes, progress, stuckAfter }: DeleteReading,
+  { view, causes, progress, stuckAfter }: DeleteScan,
   now: number,
 ): boolean {
-  const isRepairing = [...state.unready.values()].some((time) => now - time < SETTLING);
+  const isRepairing = [...state.unready.values()].some((time) => now - time < SETTLE_MS);
   if (!state.settled || isRepairing || state.postponed.length > 0) return false;
-  const withheld = new Set(
+  const notApplied = new Set(
     state.entries.flatMap(({ status, step }) =>
       status === 'held-back' || status === 'declined' ? step.cause?.key : [],
     ),
@@ -202,14 +209,14 @@ function isHopeless(
   const lasting = causes.filter(({ cause }) => {
     const { mayPass, symptom, unexplained } = traitsOf(cause);
     return (
-      cause.confidence !== 'possible' && (withheld.has(cause.key) || !(mayPass || symptom || unexplained))
+      cause.confidence !== 'possible' && (notApplied.has(cause.key) || !(mayPass || symptom || unexplained))
     );
   });
   const attempts = attemptsIn(state.entries);
   const [stage] = progress.stages;
   const isRefused = ({ uid }: KubeObject): boolean => {
     const result = attempts.get(uid)?.result;
-    return !!result && (wentWrong(result) || result.reason === 'outdated');
+    return !!result && (failedOrUncertain(result) || result.reason === 'outdated');
   };
   return !!stage?.objects.every((object) =>
     object.deletionTimestamp

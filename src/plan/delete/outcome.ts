@@ -1,38 +1,38 @@
 import { kubectl } from '../../actions/command.ts';
 import { nonEmpty } from '../../model/json.ts';
 import { hasOperatorFinalizer } from '../../preflight/cleanup.ts';
-import { named } from '../../preflight/hazard.ts';
+import { nameWithId } from '../../preflight/hazard.ts';
 import { idOf } from '../../snapshot/object-index.ts';
-import { leftoversIn, type Traces } from '../leftovers/leftovers.ts';
-import { lossOf } from '../leftovers/losses.ts';
-import { isSpared } from '../leftovers/spared.ts';
+import { type LeftoverEvidence, leftoversIn } from '../leftovers/leftovers.ts';
+import { describeLeftoverLoss } from '../leftovers/losses.ts';
+import { isStillNeeded } from '../leftovers/still-needed.ts';
 import type { Ending } from '../next.ts';
 import { type Leftover, type Outcome, outcomeOf } from '../outcome.ts';
-import type { DeleteReading } from './reading.ts';
-import { type DeleteState, stillThere } from './state.ts';
+import type { DeleteScan } from './scan.ts';
+import { type DeleteState, stillExisting } from './state.ts';
 
-export function leftoversOf({ view, progress }: DeleteReading, traces: Traces): Leftover[] {
-  const spared = progress.spared
-    .filter((object) => !isSpared(view, traces.departed, object))
+export function leftoversOf({ view, progress }: DeleteScan, evidence: LeftoverEvidence): Leftover[] {
+  const spared = progress.keptByHelm
+    .filter((object) => !isStillNeeded(view, evidence.deleted, object))
     .map((object) => ({
-      ...named(view, object),
+      ...nameWithId(view, object),
       reason: [
         'Part of the Helm release, but Helm did not delete it.',
-        lossOf(view, traces.departed, object, true),
+        describeLeftoverLoss(view, evidence.deleted, object, true),
       ]
         .filter(Boolean)
         .join(' '),
       command: kubectl('delete', object),
     }));
-  const found = leftoversIn(view, traces);
+  const found = leftoversIn(view, evidence);
   return [...found, ...spared.filter(({ id }) => !found.some((each) => each.id === id))];
 }
 
 export function deleteOutcomeOf(
   state: DeleteState,
-  latest: DeleteReading,
+  latest: DeleteScan,
   ended: Ending,
-  traces: Traces,
+  evidence: LeftoverEvidence,
 ): Outcome {
   const { view, progress, report } = latest;
   const outcome = outcomeOf(
@@ -42,16 +42,16 @@ export function deleteOutcomeOf(
   );
   const isGone = ended === 'cleared' || ended === 'nothing-to-do';
   // Omit most of a Namespace's content. It lasts as long as the Namespace, and would bury the objects that matter.
-  const telling = new Set(
+  const relevant = new Set(
     [
-      ...stillThere(view, state.tracked.values()),
+      ...stillExisting(view, state.tracked.values()),
       ...progress.request.own.objects,
       ...(progress.stages[0]?.objects ?? []).filter((each) => progress.inTarget.has(each)),
       ...progress.unread,
     ].map(idOf),
   );
   const live = new Set(
-    stillThere(view, state.taken.values()).flatMap((each) => (each.deletionTimestamp ? [] : idOf(each))),
+    stillExisting(view, state.taken.values()).flatMap((each) => (each.deletionTimestamp ? [] : idOf(each))),
   );
   const offered = new Set(state.entries.map(({ step }) => step.cause?.key));
   const recreated = new Set(progress.recreated.map(idOf));
@@ -70,9 +70,9 @@ export function deleteOutcomeOf(
     gone: outcome.gone.filter(({ id }) => !recreated.has(id)),
     remaining: [
       ...(isGone ? [] : outcome.remaining)
-        .filter(({ id }) => telling.has(id) && !recreated.has(id))
+        .filter(({ id }) => relevant.has(id) && !recreated.has(id))
         .map((each) => (live.has(each.id) ? { ...each, live: true as const } : each)),
-      ...progress.recreated.map((each) => ({ ...named(view, each), causes: [], live: true as const })),
+      ...progress.recreated.map((each) => ({ ...nameWithId(view, each), causes: [], live: true as const })),
     ],
     // The timeout may have expired before a cause got its step.
     manual: ended === 'timeout' ? report.causes.filter(({ key }) => !offered.has(key)) : outcome.manual,
@@ -81,7 +81,7 @@ export function deleteOutcomeOf(
     absent: nonEmpty(state.target.absent),
     stranded: state.target.includeStranded
       ? undefined
-      : nonEmpty(progress.stranded.map(({ object }) => named(view, object))),
-    leftovers: isGone || (ended === 'dry-run' && refused.length === 0) ? leftoversOf(latest, traces) : [],
+      : nonEmpty(progress.stranded.map(({ object }) => nameWithId(view, object))),
+    leftovers: isGone || (ended === 'dry-run' && refused.length === 0) ? leftoversOf(latest, evidence) : [],
   };
 }

@@ -1,10 +1,10 @@
 // Handles objects that a controller recreates. stuckctl does not keep deleting them.
-import { isNoOperator } from '../../attribution/names.ts';
+import { isClientOrComponent } from '../../attribution/names.ts';
 import { principalsNamed } from '../../attribution/principals.ts';
-import { namersOf } from '../../graph/links.ts';
+import { objectsContainingName } from '../../graph/links.ts';
 import { hasOperatorFinalizer } from '../../preflight/cleanup.ts';
-import { isFront } from '../../preflight/layers.ts';
-import { managersOf } from '../../preflight/managers.ts';
+import { isWebhookOrApiService } from '../../preflight/layers.ts';
+import { recreatorsOf } from '../../preflight/managers.ts';
 import { rolesAllow } from '../../rbac/grants.ts';
 import { readBodies } from '../../snapshot/bodies.ts';
 import { isCustomType } from '../../snapshot/names.ts';
@@ -13,9 +13,9 @@ import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { splitTypeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
-import { type Detour, sparable } from './detours.ts';
+import { deletableEarly, type EarlyDelete } from './early-deletes.ts';
 import type { Progress } from './progress.ts';
-import type { Course } from './state.ts';
+import type { DeleteHistory } from './state.ts';
 
 /** Returns the field managers that may have created the object. One that added a finalizer usually came later. */
 function authorsOf({ managers = [] }: KubeObject): string[] {
@@ -30,7 +30,7 @@ function authorsOf({ managers = [] }: KubeObject): string[] {
 }
 
 /** Returns the workload that created the object, if RBAC leaves only one. Field manager names are often shared. */
-function workloadBehind(view: View, object: KubeObject): KubeObject[] {
+function creatorWorkloadOf(view: View, object: KubeObject): KubeObject[] {
   const access = { verb: 'create', ...splitTypeKey(object.type), namespace: object.namespace };
   const workloads = new Set(
     authorsOf(object)
@@ -41,20 +41,23 @@ function workloadBehind(view: View, object: KubeObject): KubeObject[] {
 }
 
 /** Returns an early delete of the recreated objects' creator if it is in the target, or else the reason to stop. */
-export function againstRecreation(progress: Progress, course: Course): Detour | string | undefined {
+export function handleRecreation(
+  progress: Progress,
+  history: DeleteHistory,
+): EarlyDelete | string | undefined {
   const { request, inTarget, stages, recreated } = progress;
   const { view } = request;
   const isDone = stages.length === 0;
   // An object outside the stages blocks nothing, and its creator may be among the last objects to be deleted.
   const again = recreated.filter(
-    (each) => isDone || (!isFront(each) && (inTarget.has(each) || hasOperatorFinalizer(each))),
+    (each) => isDone || (!isWebhookOrApiService(each) && (inTarget.has(each) || hasOperatorFinalizer(each))),
   );
   if (again.length === 0) return undefined;
   readBodies(view, again);
-  const managers = again.flatMap((each) => managersOf(view, each));
+  const managers = again.flatMap((each) => recreatorsOf(view, each));
   const outside = managers.filter((each) => !request.asked.has(each));
   const authors = [...new Set(again.flatMap(authorsOf))];
-  const workloads = again.flatMap((each) => workloadBehind(view, each));
+  const workloads = again.flatMap((each) => creatorWorkloadOf(view, each));
   // A matching name is weak evidence. Accept it for objects that the target deletes anyway, not for a recreated root.
   const content = again.filter((each) => inTarget.has(each));
   const custom =
@@ -65,19 +68,20 @@ export function againstRecreation(progress: Progress, course: Course): Detour | 
       !again.includes(other) &&
       content.some(
         (each) =>
-          Object.values(each.labels ?? {}).includes(other.name) || namersOf(view, each).includes(other),
+          Object.values(each.labels ?? {}).includes(other.name) ||
+          objectsContainingName(view, each).includes(other),
       ),
   );
   const names = view.labels(again);
-  const tried = new Set(course.secondTries.map(idOf));
+  const tried = new Set(history.deletedAgain.map(idOf));
   // An object that a person or pipeline created with kubectl or Helm may be the next deployment.
-  const isMeant = managers.length === 0 && authors.some(isNoOperator);
-  if (outside.length === 0 && !isMeant && !again.some((each) => tried.has(idOf(each)))) {
+  const isIntentional = managers.length === 0 && authors.some(isClientOrComponent);
+  if (outside.length === 0 && !isIntentional && !again.some((each) => tried.has(idOf(each)))) {
     const objects = [managers, linked, workloads]
-      .map((some) => sparable(progress, some))
+      .map((some) => deletableEarly(progress, some))
       .find(({ length }) => length > 0);
     // A webhook configuration or APIService is usually restored by its own backend, which is deleted by now.
-    const hasLostCreator = isDone && workloads.length === 0 && again.every(isFront);
+    const hasLostCreator = isDone && workloads.length === 0 && again.every(isWebhookOrApiService);
     if (objects || hasLostCreator)
       return {
         objects: objects ?? [],

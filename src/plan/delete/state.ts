@@ -1,5 +1,5 @@
 import type { Action } from '../../actions/action.ts';
-import type { Found, Manifest } from '../../preflight/target.ts';
+import type { FoundTargets, Manifest } from '../../preflight/target.ts';
 import type { Propagation } from '../../safety/cascade.ts';
 import type { Named } from '../../snapshot/schema/body.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
@@ -17,7 +17,7 @@ export interface StoredRelease {
 }
 
 /** The objects that the user asked to delete, as of the first scan. A later object with the same name is excluded. */
-export interface Target extends Found {
+export interface DeleteTarget extends FoundTargets {
   propagation: Propagation;
   includeStranded: boolean;
   /** If true, a leftover fails the run, so a provisioner gets the whole timeout to delete a PV. */
@@ -27,21 +27,21 @@ export interface Target extends Found {
 }
 
 /** The history of the run that a scan needs. An empty history also works, which is how a new run resumes a delete. */
-export type Course = Readonly<{
-  target: Target;
+export type DeleteHistory = Readonly<{
+  target: DeleteTarget;
   entries: readonly Entry[];
   /** Every object seen to be deleted with the target, by UID. Dependents have no other link to a deleted owner. */
   taken: ReadonlyMap<string, KubeObject>;
   /** The UIDs in `taken` at the first scan; undefined before that scan. */
   original?: ReadonlySet<string>;
   /** The UIDs of the objects that are deleted ahead of their stage, and of everything deleted with them. */
-  hastened: ReadonlySet<string>;
+  deletedEarly: ReadonlySet<string>;
   /** The recreated objects that are deleted a second time, now that their creator is deleted. */
-  secondTries: readonly KubeObject[];
+  deletedAgain: readonly KubeObject[];
 }>;
 
 export type DeleteState = UnblockState &
-  Course &
+  DeleteHistory &
   Readonly<{
     /** By UID: how long to watch, after an object is deleted, for a controller that recreates it. */
     watched: ReadonlyMap<string, { object: KubeObject; duration: number }>;
@@ -52,12 +52,12 @@ export type DeleteState = UnblockState &
     refusals: readonly Refused[];
   }>;
 
-export const startCourse = (target: Target): Course => ({
+export const startHistory = (target: DeleteTarget): DeleteHistory => ({
   target,
   entries: [],
   taken: new Map(),
-  hastened: new Set(),
-  secondTries: [],
+  deletedEarly: new Set(),
+  deletedAgain: [],
 });
 
 /** Returns each object that a stage has tried to delete, with the last result, by UID. */
@@ -68,7 +68,7 @@ export function attemptsIn(
     entries.flatMap(({ step, results }) => {
       if (step.origin !== 'delete') return [];
       const byUid = new Map([...results].map(([action, result]) => [targetUidOf(action), result]));
-      return step.holders.flatMap((object) => {
+      return step.chainEnds.flatMap((object) => {
         const result = byUid.get(object.uid);
         return result ? [[object.uid, { object, result }] as const] : [];
       });
@@ -85,11 +85,12 @@ export const isUninstall = (action: Action): action is Extract<Action, { release
 export const uninstallIn = (entries: readonly Entry[]): Entry | undefined =>
   entries.find(({ step, status }) => status === 'applied' && step.actions.some(isUninstall));
 
-export function stillThere(view: View, objects: Iterable<KubeObject>): KubeObject[] {
+export function stillExisting(view: View, objects: Iterable<KubeObject>): KubeObject[] {
   return [...objects].flatMap((each) => {
     const found = view.objects.get(each);
     return found?.uid === each.uid ? found : [];
   });
 }
 
-export const isNew = ({ original }: Course, { uid }: KubeObject): boolean => !!original && !original.has(uid);
+export const isNew = ({ original }: DeleteHistory, { uid }: KubeObject): boolean =>
+  !!original && !original.has(uid);

@@ -2,8 +2,14 @@
 import { resolveTargets, type Scope } from '../../diagnosis/scope.ts';
 import { UserError } from '../../model/errors.ts';
 import { hasOperatorFinalizer } from '../../preflight/cleanup.ts';
-import { saysKeep } from '../../preflight/kept.ts';
-import { type Found, findManifests, findTargets, isUnread, type Manifest } from '../../preflight/target.ts';
+import { isKeepPolicy } from '../../preflight/kept.ts';
+import {
+  type FoundTargets,
+  findManifests,
+  findTargets,
+  isUnread,
+  type Manifest,
+} from '../../preflight/target.ts';
 import type { Uninstall } from '../../preflight/uninstall.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
@@ -11,21 +17,21 @@ import type { ObjectType } from '../../snapshot/schema/snapshot.ts';
 import { groupOf, isBuiltInGroup, splitTypeKey, Types, typeKey } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { label, listOf } from '../../text/phrases.ts';
-import type { StoredRelease, Target } from './state.ts';
+import type { DeleteTarget, StoredRelease } from './state.ts';
 
 /** Throws if an unserved type looks like a typo, and not a deleted CRD: a similar type has an object of that name. */
-function refuseMistake(
+function rejectMistypedType(
   view: View,
-  { roots, named }: Found,
+  { roots, named }: FoundTargets,
   group: string,
   ref: ObjectRef,
-  isAlike: (type: ObjectType) => boolean,
+  isSimilar: (type: ObjectType) => boolean,
 ): void {
   // A repeated run finds that the first run has deleted the target's own CRDs.
   const crds = named.filter(({ type, name }) => type === Types.crd && splitTypeKey(name).group === group);
   if (crds.some((crd) => !view.objects.get(crd))) return;
   const meant = view.snapshot.types
-    .filter(isAlike)
+    .filter(isSimilar)
     .flatMap(
       (type) =>
         view.objects.get({
@@ -42,16 +48,16 @@ function refuseMistake(
     );
 }
 
-export function namedTarget(view: View, scope: Scope, namespace: string): Found {
+export function namedTarget(view: View, scope: Scope, namespace: string): FoundTargets {
   const found = findTargets(view, scope);
   const unserved = scope.targets.filter(
     (target) => resolveTargets({ ...scope, targets: [target] }, view.snapshot.types).length === 0,
   );
   for (const { type, name = '' } of unserved) {
     const [word = ''] = type.toLowerCase().split('.');
-    const isAlike = ({ kind, resource, group, shortNames }: ObjectType): boolean =>
+    const isSimilar = ({ kind, resource, group, shortNames }: ObjectType): boolean =>
       [resource, kind.toLowerCase(), ...shortNames].includes(word) || type.endsWith(`.${group}`);
-    refuseMistake(view, found, splitTypeKey(type).group, { type, namespace, name }, isAlike);
+    rejectMistypedType(view, found, splitTypeKey(type).group, { type, namespace, name }, isSimilar);
   }
   return {
     ...found,
@@ -65,7 +71,7 @@ export function manifestsTarget(
   manifests: Manifest[],
   namespace: string,
   isGiven: boolean,
-): Found {
+): FoundTargets {
   const found = findManifests(view, manifests, namespace);
   const foreign = isGiven && found.named.find((ref) => ref.namespace && ref.namespace !== namespace);
   if (foreign)
@@ -79,9 +85,15 @@ export function manifestsTarget(
   for (const { apiVersion, kind, name, namespace: home = namespace } of unserved) {
     // A built-in type cannot disappear with a CRD, so in a built-in group the kind may be misspelt.
     const group = groupOf(apiVersion);
-    const isAlike = (type: ObjectType): boolean =>
+    const isSimilar = (type: ObjectType): boolean =>
       type.kind === kind || (type.group === group && isBuiltInGroup(group));
-    refuseMistake(view, found, group, { type: `${kind} in ${apiVersion}`, namespace: home, name }, isAlike);
+    rejectMistypedType(
+      view,
+      found,
+      group,
+      { type: `${kind} in ${apiVersion}`, namespace: home, name },
+      isSimilar,
+    );
   }
   const unread = [
     ...found.named.filter((ref) => isUnread(view, ref)).map((ref) => view.label(ref)),
@@ -104,7 +116,7 @@ export function releaseTarget(
   view: View,
   { release, roots: marked, kept, recorded }: Uninstall,
   stored: StoredRelease | undefined,
-): Found & Pick<Target, 'release'> {
+): FoundTargets & Pick<DeleteTarget, 'release'> {
   if (!stored && recorded)
     throw new UserError(
       `helm cannot find release ${release.name}, although namespace ${release.namespace} has a record of it`,
@@ -112,19 +124,19 @@ export function releaseTarget(
     );
   if (!stored) return { roots: marked, named: marked, absent: [], kept, release };
   const { manifests } = stored;
-  const find = (isKept: boolean): Found & { objects: KubeObject[] } => {
-    const some = manifests.filter(({ resourcePolicy }) => saysKeep(resourcePolicy) === isKept);
+  const find = (isKept: boolean): FoundTargets & { objects: KubeObject[] } => {
+    const some = manifests.filter(({ resourcePolicy }) => isKeepPolicy(resourcePolicy) === isKept);
     const found = findManifests(view, some, release.namespace);
     return { ...found, objects: [...found.roots, ...(found.kept ?? [])] };
   };
   const { objects, named } = find(false);
   // Wait for objects that an upgrade dropped: their cleanup may need the rest of the release.
   // After --keep-history, only the annotations show which objects are left.
-  const leaving = marked.filter(
+  const terminating = marked.filter(
     (each) => each.deletionTimestamp && (manifests.length === 0 || hasOperatorFinalizer(each)),
   );
   return {
-    roots: [...new Set([...objects, ...leaving])],
+    roots: [...new Set([...objects, ...terminating])],
     named,
     absent: [],
     kept: find(true).objects,

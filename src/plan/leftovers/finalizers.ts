@@ -6,12 +6,16 @@ import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { splitTypeKey, Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
+import type { LeftoverCandidate } from './candidate.ts';
 import { isOfGroup } from './crds.ts';
-import type { Departed } from './departed.ts';
-import type { Suspect } from './suspect.ts';
+import type { DeletedSet } from './deleted-set.ts';
 
 /** Returns the objects that still have a finalizer of the deleted controller of these types. */
-export function finalizerHolders(view: View, departed: Departed, types: ReadonlySet<string>): Suspect[] {
+export function leftoverFinalizers(
+  view: View,
+  deleted: DeletedSet,
+  types: ReadonlySet<string>,
+): LeftoverCandidate[] {
   if (types.size === 0) return [];
   const groupOf = (type: string): string => splitTypeKey(type).group;
   const others = view.objects.select(Types.crd, undefined, ({ name }) => !types.has(name));
@@ -22,18 +26,18 @@ export function finalizerHolders(view: View, departed: Departed, types: Readonly
       : [...types].some((each) => `.${domainOf(finalizer)}`.endsWith(`.${groupOf(each)}`)) &&
         !others.some(({ name }) => isOfGroup(finalizer, groupOf(name)));
   return view.objects
-    .select(undefined, undefined, (object) => !!object.finalizers && !departed.takes(object))
+    .select(undefined, undefined, (object) => !!object.finalizers && !deleted.has(object))
     .flatMap((object) => {
-      const held = (object.finalizers ?? []).flatMap((name, index) =>
+      const finalizers = (object.finalizers ?? []).flatMap((name, index) =>
         isTheirs(object, name) ? { name, index } : [],
       );
-      if (held.length === 0) return [];
-      const patch = held
+      if (finalizers.length === 0) return [];
+      const patch = finalizers
         .toReversed()
         .flatMap(({ name, index }) => removeFinalizerPatch(object.uid, name, index));
       return {
         object,
-        reason: `Still has ${listOf(held.map(({ name }) => name))}, whose controller was deleted with the target. Removing the finalizer skips its cleanup, so external resources may be orphaned.`,
+        reason: `Still has ${listOf(finalizers.map(({ name }) => name))}, whose controller was deleted with the target. Removing the finalizer skips its cleanup, so external resources may be orphaned.`,
         part: jsonPatch(targetOf(view, object), patch),
       };
     });

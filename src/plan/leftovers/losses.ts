@@ -1,4 +1,4 @@
-import { cascadeOf, deleting } from '../../safety/cascade.ts';
+import { cascadeOf, deleteStarts } from '../../safety/cascade.ts';
 import { awaitsReclaim, isRetained, isVolume, volumeOf } from '../../safety/disks.ts';
 import { contentOf, instancesOf, isInEveryNamespace } from '../../snapshot/content.ts';
 import { operatorFinalizersOf } from '../../snapshot/finalizers.ts';
@@ -6,7 +6,7 @@ import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { count, listOf, qualifiedName } from '../../text/phrases.ts';
-import type { Departed } from './departed.ts';
+import type { DeletedSet } from './deleted-set.ts';
 
 function diskOf({ type, name, body }: KubeObject): string {
   const { handle, driver } = body?.volume ?? body?.snapshotContent ?? {};
@@ -14,9 +14,9 @@ function diskOf({ type, name, body }: KubeObject): string {
 }
 
 /** Describes what deleting a leftover would destroy or orphan. */
-export function lossOf(
+export function describeLeftoverLoss(
   view: View,
-  departed: Departed,
+  deleted: DeletedSet,
   object: KubeObject,
   cleansUp: boolean,
 ): string | undefined {
@@ -29,11 +29,11 @@ export function lossOf(
     return `Deleting it keeps the ${diskOf(volume)} and its data, which you must delete separately.`;
   if (awaitsReclaim(object))
     return `Repair the provisioner instead: deleting the PV by hand may orphan the ${diskOf(object)}.`;
-  const stays = (each: KubeObject): boolean => !departed.takes(each) && !isInEveryNamespace(each);
-  const held = (
+  const stays = (each: KubeObject): boolean => !deleted.has(each) && !isInEveryNamespace(each);
+  const content = (
     type === Types.namespace ? contentOf(view, object) : type === Types.crd ? instancesOf(view, object) : []
   ).filter(stays);
-  const disks = cascadeOf(view, deleting([object], 'background')).disks.filter(({ lostWith }) =>
+  const disks = cascadeOf(view, deleteStarts([object], 'background')).disks.filter(({ lostWith }) =>
     stays(lostWith),
   );
   const names = disks.map((disk) =>
@@ -43,8 +43,8 @@ export function lossOf(
     type === Types.crd &&
       view.coverage(object.name) !== 'whole' &&
       "Deleting it destroys all the CRD's instances, which could not be listed.",
-    held.length > 0 &&
-      `Deleting it destroys its ${count(held.length, type === Types.crd ? 'instance' : 'object')}: ${listOf(held.map(qualifiedName))}.`,
+    content.length > 0 &&
+      `Deleting it destroys its ${count(content.length, type === Types.crd ? 'instance' : 'object')}: ${listOf(content.map(qualifiedName))}.`,
     disks.length > 0 && `Deleting it destroys data: the ${listOf(names)}.`,
     cleansUp &&
       operatorFinalizersOf(object).length > 0 &&

@@ -1,11 +1,11 @@
-import { ORDINAL } from '../../attribution/holders.ts';
+import { ORDINAL } from '../../attribution/lease-holders.ts';
 import { claimOf, isRetained } from '../../safety/disks.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { selects } from '../../snapshot/selector.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
-import type { Departed } from './departed.ts';
-import { readDetails, type Suspect } from './suspect.ts';
+import { type LeftoverCandidate, readDetails } from './candidate.ts';
+import type { DeletedSet } from './deleted-set.ts';
 
 /** Returns the volumeClaimTemplate from a PVC name of the form `TEMPLATE-STATEFULSET-ORDINAL`. */
 export function claimTemplateOf({ name }: KubeObject, statefulSet: string): string | undefined {
@@ -15,10 +15,10 @@ export function claimTemplateOf({ name }: KubeObject, statefulSet: string): stri
     : undefined;
 }
 
-export function claimsOfStatefulSets(view: View, departed: Departed): Suspect[] {
-  return departed.workloads.flatMap((set) => {
+export function claimsOfStatefulSets(view: View, deleted: DeletedSet): LeftoverCandidate[] {
+  return deleted.workloads.flatMap((set) => {
     if (set.type !== Types.statefulSet) return [];
-    const claims = view.objects.select(Types.claim, set.namespace, (each) => !departed.takes(each));
+    const claims = view.objects.select(Types.claim, set.namespace, (each) => !deleted.has(each));
     return claims.flatMap((object) => {
       const template = claimTemplateOf(object, set.name);
       if (!template) return [];
@@ -39,23 +39,23 @@ export function claimsOfStatefulSets(view: View, departed: Departed): Suspect[] 
 }
 
 /** Returns the PVs and VolumeSnapshotContents that outlive their PVC or VolumeSnapshot. */
-export function releasedVolumes(view: View, departed: Departed): Suspect[] {
-  const claimed = new Set([...departed.refs.values()].map(({ type }) => type));
+export function leftoverVolumes(view: View, deleted: DeletedSet): LeftoverCandidate[] {
+  const claimed = new Set([...deleted.refs.values()].map(({ type }) => type));
   const pairs = [
     [Types.volume, Types.claim],
     [Types.volumeSnapshotContent, Types.volumeSnapshot],
   ] as const;
   return pairs
     .flatMap(([type, claim]) =>
-      claimed.has(claim) || departed.namespaces.size > 0 ? view.bodies(type).items : [],
+      claimed.has(claim) || deleted.namespaces.size > 0 ? view.bodies(type).items : [],
     )
     .flatMap((object) => {
       const claim = claimOf(object);
       const { volume, snapshotContent } = object.body ?? {};
       // Without a UID, the volume is only reserved for a future claim.
       const uid = volume?.claim?.uid ?? snapshotContent?.snapshotUid;
-      const holder = claim && view.objects.get(claim);
-      if (!claim || !uid || !departed.took(claim) || (holder?.uid === uid && !departed.takes(holder)))
+      const boundClaim = claim && view.objects.get(claim);
+      if (!claim || !uid || !deleted.hasRef(claim) || (boundClaim?.uid === uid && !deleted.has(boundClaim)))
         return [];
       const why = isRetained(object)
         ? 'its policy is Retain'

@@ -1,13 +1,13 @@
 import { commandFor, targetOf } from '../../actions/action.ts';
-import { kubectl, objectWords } from '../../actions/command.ts';
+import { kubectl, objectArgs } from '../../actions/command.ts';
 import { revertWarning } from '../../actions/workload.ts';
 import { type Attribution, attribute, withoutGuesses } from '../../attribution/attribution.ts';
-import { type Candidate, has } from '../../attribution/candidates.ts';
+import { type Candidate, hasTie } from '../../attribution/candidates.ts';
 import { isPlausible, isSibling } from '../../attribution/choice.ts';
-import { isMismatch } from '../../attribution/identity.ts';
+import { isFieldManagerMismatch } from '../../attribution/identity.ts';
 import { isRenewing } from '../../attribution/leases.ts';
-import { presentSign, signOfLife, writeSinceStop } from '../../attribution/life.ts';
 import { describePrincipal } from '../../attribution/principals.ts';
+import { currentSignOfLife, signOfLife, writeSinceStop } from '../../attribution/signs-of-life.ts';
 import { invoke } from '../../model/command.ts';
 import { operatorFinalizersOf } from '../../snapshot/finalizers.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
@@ -21,25 +21,26 @@ export const isStopped = ({ health }: Candidate): boolean =>
   health.state === 'gone' || (health.state === 'down' && health.outage === 'scaled-to-zero');
 
 /** Returns the candidates that the evidence points to. A successor may run too. Broad RBAC alone is not evidence. */
-function suspectsOf(attribution: Attribution): Candidate[] {
+function plausibleControllers(attribution: Attribution): Candidate[] {
   const { known, inquiry } = attribution;
-  if (attribution.state === 'missing') return [...known.passedOver.keys()];
+  if (attribution.state === 'missing') return [...known.unlikely.keys()];
   if (attribution.state === 'unseen')
-    return known.standing.filter((each) => isPlausible(inquiry, each) || each.ties.size > 0);
+    return known.remaining.filter((each) => isPlausible(inquiry, each) || each.ties.size > 0);
   const { controller } = attribution;
   const isRival = (each: Candidate): boolean => {
-    if (each.confined || (isSibling(each, controller) && isMismatch(inquiry, each))) return false;
-    if (has(controller, 'catalog'))
-      return each.permissions.reconcile || has(each, 'acts', 'mentions', 'catalog');
-    return has(each, 'mentions') || isPlausible(inquiry, each);
+    if (each.otherNamespacesOnly || (isSibling(each, controller) && isFieldManagerMismatch(inquiry, each)))
+      return false;
+    if (hasTie(controller, 'catalog'))
+      return each.permissions.reconcile || hasTie(each, 'acts', 'mentions', 'catalog');
+    return hasTie(each, 'mentions') || isPlausible(inquiry, each);
   };
-  return [...new Set([controller, ...known.standing.filter(isRival)])];
+  return [...new Set([controller, ...known.remaining.filter(isRival)])];
 }
 
 /** Returns true if a candidate is seen working, or has a controller's identity or role. No flag overrides this. */
-function isAtWork({ known: { view, watches } }: Attribution, candidate: Candidate): boolean {
+function hasStrongEvidence({ known: { view, watches } }: Attribution, candidate: Candidate): boolean {
   return (
-    has(candidate, 'acts', 'denied', 'wants', 'catalog', 'manager', 'lease', 'rule') ||
+    hasTie(candidate, 'acts', 'denied', 'wants', 'catalog', 'manager', 'lease', 'rule') ||
     candidate.permissions.reconcile ||
     (candidate.permissions.mayWatch && watches.extra > 0) ||
     candidate.principal.leases.some((lease) => isRenewing(view, lease))
@@ -80,16 +81,16 @@ interface Objection extends Advice {
 function objectionsOf(
   view: View,
   object: KubeObject,
-  reading: Attribution,
+  attribution: Attribution,
   named: Set<unknown>,
 ): Objection[] {
-  const why = invoke('stuckctl', 'diagnose', ...objectWords(object), '--stuck-after=0s', '--why');
-  const suspects = suspectsOf(reading);
-  const running = suspects.filter((each) => !isStopped(each));
+  const why = invoke('stuckctl', 'diagnose', ...objectArgs(object), '--stuck-after=0s', '--why');
+  const candidates = plausibleControllers(attribution);
+  const running = candidates.filter((each) => !isStopped(each));
   const objections = running.map((each): Objection => {
     if (named.has(each.principal)) return howToStop(view, each);
     const text = `${describePrincipal(view, each.principal)} could be the controller, and is not stopped.`;
-    const doubt = isAtWork(reading, each) ? undefined : text;
+    const doubt = hasStrongEvidence(attribution, each) ? undefined : text;
     return {
       text: `${text} If it is the controller, stop it. If not, ${doubt ? 'add --controller-stopped' : 'name the real controller in a --catalog entry'}. To see the evidence:`,
       commands: [why],
@@ -98,19 +99,19 @@ function objectionsOf(
   });
   if (objections.some(({ doubt }) => !doubt)) return objections;
 
-  const whose = `The controller of ${reading.inquiry.finalizer}`;
-  const stopped = suspects.filter(isStopped);
+  const subject = `The controller of ${attribution.inquiry.finalizer}`;
+  const stopped = candidates.filter(isStopped);
   const sign =
     stopped.length > 0
-      ? (presentSign(reading.known) ?? writeSinceStop(reading.known, stopped))
-      : reading.state !== 'present' && signOfLife(reading.known);
+      ? (currentSignOfLife(attribution.known) ?? writeSinceStop(attribution.known, stopped))
+      : attribution.state !== 'present' && signOfLife(attribution.known);
   if (sign) {
-    const text = `${whose} shows a sign of life, which --controller-stopped does not override. ${sign.text} Stop the controller wherever it runs, then rerun this command. A write made since the deletion still counts after that, so also copy the object while it exists:`;
+    const text = `${subject} shows a sign of life, which --controller-stopped does not override. ${sign.text} Stop the controller wherever it runs, then rerun this command. A write made since the deletion still counts after that, so also copy the object while it exists:`;
     return [{ text, commands: [kubectl('get', targetOf(view, object), '-o', 'yaml')] }];
   }
-  const reason = running.length === 0 && doubtOf(reading);
+  const reason = running.length === 0 && doubtOf(attribution);
   if (!reason) return objections;
-  const doubt = `${whose} is not known to be stopped. ${reason}`;
+  const doubt = `${subject} is not known to be stopped. ${reason}`;
   const text = `${doubt} Make sure that the controller is not running, in the cluster or outside it. Then rerun with --controller-stopped.`;
   return [{ text, doubt }];
 }
@@ -119,12 +120,12 @@ function objectionsOf(
  * Returns the objections to removing a custom resource's finalizers, and the warnings that apply if there are none.
  * With `only`, just those finalizers are checked: the controllers of the type and of other finalizers can keep running.
  */
-export function controllersOf(
+export function checkControllers(
   view: View,
   object: KubeObject,
   controllerStopped = false,
   only?: string[],
-): { against: Advice[]; doubts: string[]; restart: Advice[] } {
+): { reasonsToRefuse: Advice[]; doubts: string[]; restart: Advice[] } {
   const ofFinalizers = (only ?? operatorFinalizersOf(object)).map((finalizer) =>
     attribute(view, object, finalizer),
   );
@@ -136,30 +137,30 @@ export function controllersOf(
   const named = new Set(
     attributions.flatMap((each) => (each.state === 'present' ? each.controller.principal : [])),
   );
-  const readings = attributions.flatMap((each) => [each, withoutGuesses(each)]);
-  const all = readings.flatMap((each) => objectionsOf(view, object, each, named));
+  const variants = attributions.flatMap((each) => [each, withoutGuesses(each)]);
+  const all = variants.flatMap((each) => objectionsOf(view, object, each, named));
   const objections = [...new Map(all.map((each) => [each.text, each])).values()];
   const firm = objections.filter(({ doubt }) => !doubt);
   const doubts = objections.flatMap(({ doubt }) => doubt ?? []);
   return {
-    against:
+    reasonsToRefuse:
       firm.length > 0 || controllerStopped ? firm : objections.map(({ doubt: _, ...advice }) => advice),
     doubts: doubts.length > 0 ? [...doubts, 'The rescue relies on --controller-stopped.'] : [],
-    restart: restartAdvice(view, readings.flatMap(suspectsOf), attributions, doubts.length > 0),
+    restart: restartAdvice(view, variants.flatMap(plausibleControllers), attributions, doubts.length > 0),
   };
 }
 
 /** Returns how to restart the controllers. Do not restart all of several: one may be retired, and two would fight. */
 export function restartAdvice(
   view: View,
-  suspects: Candidate[],
+  candidates: Candidate[],
   attributions: Attribution[],
-  isOutOfSight: boolean,
+  isUnknown: boolean,
 ): Advice[] {
-  const stopped = [...new Set(suspects.flatMap(({ principal }) => principal.workload ?? []))].filter(
+  const stopped = [...new Set(candidates.flatMap(({ principal }) => principal.workload ?? []))].filter(
     ({ body }) => body?.workload?.replicas === 0,
   );
-  if (stopped.length === 0 && isOutOfSight)
+  if (stopped.length === 0 && isUnknown)
     return [
       {
         text: 'Restart the controller, wherever you stopped it.',

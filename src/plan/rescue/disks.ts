@@ -5,7 +5,7 @@ import { dataOf, describeData, storageOf } from '../../actions/volume-data.ts';
 import type { Command } from '../../model/command.ts';
 import { groupBy } from '../../model/group-by.ts';
 import { reachable } from '../../model/traversal.ts';
-import { cascadeOf, deleting, doomedIn } from '../../safety/cascade.ts';
+import { allDeletions, cascadeOf, deleteStarts } from '../../safety/cascade.ts';
 import { claimOf, isRetained } from '../../safety/disks.ts';
 import { whyHandsOff } from '../../snapshot/hands-off.ts';
 import { idOf } from '../../snapshot/object-index.ts';
@@ -16,8 +16,8 @@ import { groupOf, splitTypeKey, Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
 import { retentionOf } from '../retention.ts';
-import { canRescue, doomOf, isContainer, rescueCommand } from './obstacles.ts';
-import { type Advice, type RescuePlan, refusal, type Task } from './task.ts';
+import { canRescue, isContainer, rescueCommand, terminatingAncestorOf } from './obstacles.ts';
+import { type Advice, type RescuePlan, type RescueTask, refusal } from './task.ts';
 
 /** Returns the PVs and VolumeSnapshotContents that refer to a namespace. Their PVCs may already be deleted. */
 export function volumesIn(view: View, namespace: string): KubeObject[] {
@@ -39,7 +39,7 @@ export const retainable = (view: View, volumes: KubeObject[]): KubeObject[] =>
   );
 
 /** Returns a warning for each volume whose data is or may be lost. Report nothing as kept while there is one. */
-export const dataDoubts = (view: View, volumes: KubeObject[]): Advice[] =>
+export const dataLossWarnings = (view: View, volumes: KubeObject[]): Advice[] =>
   volumes.flatMap((volume) => {
     const { state, text } = dataOf(view, volume);
     const isLeft =
@@ -64,13 +64,13 @@ export const refusalRetaining = (
   volumes: KubeObject[],
   ...advice: Advice[]
 ): RescuePlan => ({
-  ...refusal(ref, ...advice, ...dataDoubts(view, volumes)),
+  ...refusal(ref, ...advice, ...dataLossWarnings(view, volumes)),
   tasks: retentionTask(view, retainable(view, volumes), [ref]),
 });
 
 /** Returns the plan with every result except `refused` changed to `unverified`, if any volume's data is in doubt. */
-export function withDataDoubts(view: View, plan: RescuePlan, volumes: KubeObject[]): RescuePlan {
-  const doubts = dataDoubts(view, volumes);
+export function withDataLossWarnings(view: View, plan: RescuePlan, volumes: KubeObject[]): RescuePlan {
+  const doubts = dataLossWarnings(view, volumes);
   if (doubts.length === 0) return plan;
   return {
     ...plan,
@@ -82,7 +82,7 @@ export function withDataDoubts(view: View, plan: RescuePlan, volumes: KubeObject
   };
 }
 
-export function retentionTask(view: View, volumes: KubeObject[], serves: ObjectRef[]): Task[] {
+export function retentionTask(view: View, volumes: KubeObject[], serves: ObjectRef[]): RescueTask[] {
   if (volumes.length === 0) return [];
   const step = {
     ...retentionOf(view, volumes),
@@ -128,27 +128,29 @@ export function withDisks(
   const object = view.objects.get(ref);
   const isReplaced = plan.tasks.some(({ replacement }) => replacement);
   const below = [...reachable(dependentsByName(view, ref), (each) => ownedBy(view, each))];
-  const going = isReplaced
+  const terminating = isReplaced
     ? below.filter((each) => each.deletionTimestamp && each !== object)
     : [...(object ? [object] : []), ...below].filter(
-        (each) => each.deletionTimestamp || doomedIn(view).has(each),
+        (each) => each.deletionTimestamp || allDeletions(view).has(each),
       );
   const planned = new Set(
     plan.tasks.flatMap(({ step }) =>
       step.actions.flatMap((each) => (each.do === 'retain' ? each.target.uid : [])),
     ),
   );
-  const { disks } = cascadeOf(view, deleting(going));
+  const { disks } = cascadeOf(view, deleteStarts(terminating));
   const unread = disks.some(({ volume, lostWith }) => !volume && lostWith !== object);
   const volumes = volumesOf(disks)
     .filter(({ uid }) => !planned.has(uid))
     .filter((volume) => dataOf(view, volume).state !== 'gone');
-  const doom = object && doomOf(view, object);
+  const deletedParent = object && terminatingAncestorOf(view, object);
   const isLeftAlone =
-    !!object && plan.verdicts.some(({ result }) => result === 'refused') && (!doom || canRescue(view, doom));
+    !!object &&
+    plan.verdicts.some(({ result }) => result === 'refused') &&
+    (!deletedParent || canRescue(view, deletedParent));
   const kept = isLeftAlone ? [] : retainable(view, volumes);
   const unkept = volumes.filter((volume) => !kept.includes(volume));
-  const claims = going.filter(
+  const claims = terminating.filter(
     (each) => each.type === Types.claim && each.deletionTimestamp && !named.map(idOf).includes(idOf(each)),
   );
   const advice: Advice[] = [
@@ -185,12 +187,12 @@ export function contentsToBind(view: View, volumes: KubeObject[]): KubeObject[] 
   const contents = volumes
     .filter((each) => each.type === Types.volumeSnapshotContent && storageOf(each).handle)
     .sort((a, b) => view.since(a.createdAt) - view.since(b.createdAt));
-  return [...groupBy(contents, (each) => idOf(claimOf(each) ?? each)).values()].flatMap((namesakes) => {
+  return [...groupBy(contents, (each) => idOf(claimOf(each) ?? each)).values()].flatMap((sameName) => {
     const isBound = (each: KubeObject): boolean => {
       const uid = each.body?.snapshotContent?.snapshotUid;
       return !!uid && uid === view.objects.get(claimOf(each) ?? each)?.uid;
     };
-    return namesakes.find(isBound) ?? namesakes.slice(0, 1);
+    return sameName.find(isBound) ?? sameName.slice(0, 1);
   });
 }
 
@@ -198,12 +200,12 @@ export function contentsToBind(view: View, volumes: KubeObject[]): KubeObject[] 
  * Returns the commands that free PVs for new PVCs. If two PVs are reserved for one name, a new PVC could bind either,
  * so only the last PVC's own PV is freed. A VolumeSnapshotContent needs a new manifest instead of a command.
  */
-export function rebinding(view: View, volumes: KubeObject[]): { commands: Command[]; doubts: Advice[] } {
+export function rebindPlan(view: View, volumes: KubeObject[]): { commands: Command[]; doubts: Advice[] } {
   const disks = volumes.filter((each) => each.type === Types.volume && dataOf(view, each).state !== 'gone');
   const claim = (volume: KubeObject): ObjectRef => claimOf(volume) ?? volume;
-  const choices = [...groupBy(disks, (each) => idOf(claim(each))).values()].map((namesakes) => {
-    const own = namesakes.filter((each) => view.fetch(claim(each))?.body?.claim?.volume === each.name);
-    return own.length > 0 ? own : namesakes;
+  const choices = [...groupBy(disks, (each) => idOf(claim(each))).values()].map((sameName) => {
+    const own = sameName.filter((each) => view.fetch(claim(each))?.body?.claim?.volume === each.name);
+    return own.length > 0 ? own : sameName;
   });
   return {
     commands: choices.flatMap((choice) =>

@@ -1,9 +1,9 @@
 // A rescue must not let any object finish deleting, except the objects that it recreates.
 
-import type { Scene } from '../../actions/change.ts';
-import { objectWords } from '../../actions/command.ts';
+import type { PlanContext } from '../../actions/change.ts';
+import { objectArgs } from '../../actions/command.ts';
+import { effectsOf } from '../../actions/effects.ts';
 import { describeLosses } from '../../actions/losses.ts';
-import { effectsOf } from '../../actions/reach.ts';
 import { invoke } from '../../model/command.ts';
 import { reachable } from '../../model/traversal.ts';
 import type { Footprint } from '../../safety/footprint.ts';
@@ -17,12 +17,12 @@ import type { KubeObject } from '../../snapshot/schema/object.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
 import { canRescue, rescueCommand } from './obstacles.ts';
-import type { Advice, RescuePlan, Task } from './task.ts';
+import type { Advice, RescuePlan, RescueTask } from './task.ts';
 import { refusal } from './task.ts';
 
-const MOST_NAMED = 50;
+const MAX_NAMES = 50;
 
-export function premisesFor(view: View, refs: readonly ObjectRef[], tasks: Task[]): Premises {
+export function premisesFor(view: View, refs: readonly ObjectRef[], tasks: RescueTask[]): Premises {
   const targets = tasks.flatMap(({ replacement }) =>
     replacement ? [replacement.target, ...(replacement.content ? [replacement.content.source] : [])] : [],
   );
@@ -40,14 +40,14 @@ export function premisesFor(view: View, refs: readonly ObjectRef[], tasks: Task[
 
 /** Approves the footprint of each replacement, or returns a refusal if one would also delete other objects. */
 export function withinFootprint(
-  { view, premises }: Scene,
+  { view, premises }: PlanContext,
   plan: RescuePlan,
   refs: readonly ObjectRef[],
 ): RescuePlan {
   const retained = plan.tasks.flatMap(({ step }) =>
     step.actions.flatMap((each) => (each.do === 'retain' ? each.target.uid : [])),
   );
-  const tasks: Task[] = [];
+  const tasks: RescueTask[] = [];
   for (const task of plan.tasks) {
     const { step, replacement } = task;
     const print = footprint(
@@ -60,13 +60,13 @@ export function withinFootprint(
     );
     if (replacement && others.length > 0)
       return {
-        ...refusal(replacement.target, whyTooMuch(view, print, others, refs)),
+        ...refusal(replacement.target, whyFootprintTooLarge(view, print, others, refs)),
         tasks: plan.instead ?? [],
       };
     const objects = premises.replaced ?? new Set();
     const approval = { risk: 'data-loss', objects, losses: objects, unread: print.unread } as const;
     const afterwards = replacement?.afterwards.flatMap((advice) =>
-      withWork(view, premises, new Set([replacement.target.uid]), advice),
+      withRestartWarning(view, premises, new Set([replacement.target.uid]), advice),
     );
     tasks.push(
       replacement && afterwards
@@ -77,7 +77,7 @@ export function withinFootprint(
   return { ...plan, tasks };
 }
 
-function whyTooMuch(
+function whyFootprintTooLarge(
   view: View,
   { deletions }: Footprint,
   others: KubeObject[],
@@ -86,18 +86,20 @@ function whyTooMuch(
   const waiters = others.filter((object) => deletions.get(object)?.as === 'waiter');
   const text = `${listOf((waiters.length > 0 ? waiters : others).map((each) => view.label(each)))} may be waiting for this object, and could finish deleting while it is recreated.`;
   const named = [...refs, ...waiters];
-  const homes = new Set(named.flatMap(({ namespace }) => namespace ?? []));
-  if (waiters.length === 0 || homes.size > 1 || !waiters.every((each) => canRescue(view, each)))
+  const namespaces = new Set(named.flatMap(({ namespace }) => namespace ?? []));
+  if (waiters.length === 0 || namespaces.size > 1 || !waiters.every((each) => canRescue(view, each)))
     return { text: `${text} Rescue or unblock the waiting objects first.` };
-  const words = named.flatMap((ref) => objectWords(ref).slice(0, 1));
+  const words = named.flatMap((ref) => objectArgs(ref).slice(0, 1));
   return {
     text: `${text} Rescue them together:`,
-    commands: [invoke('stuckctl', 'rescue', ...words, ...[...homes].flatMap((home) => ['-n', home]))],
+    commands: [
+      invoke('stuckctl', 'rescue', ...words, ...[...namespaces].flatMap((namespace) => ['-n', namespace])),
+    ],
   };
 }
 
 /** Adds a warning to restart advice: a restarted controller also finishes every other deletion that it handles. */
-export function withWork(
+export function withRestartWarning(
   view: View,
   { replaced }: Premises,
   own: ReadonlySet<string>,
@@ -114,12 +116,12 @@ export function withWork(
   );
   const commands = others
     .filter((each) => each.deletionTimestamp && canRescue(view, each))
-    .slice(0, MOST_NAMED)
+    .slice(0, MAX_NAMES)
     .map(rescueCommand);
   const names = (objects: KubeObject[]): string =>
     listOf(
       objects.map((each) => view.label(each)),
-      MOST_NAMED,
+      MAX_NAMES,
     );
   const texts = [
     pending.length > 0 &&

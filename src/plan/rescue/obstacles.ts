@@ -1,10 +1,10 @@
 import {
   canRescue,
-  doomOf,
   isContainer,
   isCustom,
   isStorage,
   rescueCommand,
+  terminatingAncestorOf,
 } from '../../actions/rescuable.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
@@ -14,10 +14,10 @@ import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
 import type { Advice } from './task.ts';
 
-export { canRescue, doomOf, isContainer, isCustom, isStorage, rescueCommand };
+export { canRescue, isContainer, isCustom, isStorage, rescueCommand, terminatingAncestorOf };
 
-export function whyDoomed(view: View, object: KubeObject): Advice | undefined {
-  const root = doomOf(view, object);
+export function whyDeletedWithParent(view: View, object: KubeObject): Advice | undefined {
+  const root = terminatingAncestorOf(view, object);
   if (!root) return undefined;
   const text = `${view.label(root)} is being deleted, and this object will be deleted with it.`;
   return canRescue(view, root)
@@ -28,11 +28,11 @@ export function whyDoomed(view: View, object: KubeObject): Advice | undefined {
 }
 
 /** Returns why a read may hide fields of a custom resource, which would then be missing from its backup. */
-export const whyNotWhole = (view: View, { type }: ObjectRef): string | undefined =>
+export const whyBackupIncomplete = (view: View, { type }: ObjectRef): string | undefined =>
   whyFieldsHidden(view, type);
 
 /** Returns why a dependent may have been missed. It would not be detached, so the garbage collector would delete it. */
-export function whyUnseen(view: View, { namespace }: ObjectRef): string | undefined {
+export function whyDependentsUnknown(view: View, { namespace }: ObjectRef): string | undefined {
   const unlisted = view.snapshot.types
     .filter((type) => (type.namespaced || !namespace) && view.coverage(typeKey(type), namespace) !== 'whole')
     .map(typeKey)

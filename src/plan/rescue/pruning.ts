@@ -1,7 +1,7 @@
 import { kubectl } from '../../actions/command.ts';
 import type { Target } from '../../actions/definition.ts';
 import type { ManagedBy } from '../../model/report.ts';
-import { departedRelease, describeManager, managedBy } from '../../snapshot/managed-by.ts';
+import { describeManager, managedBy, uninstalledReleaseOf } from '../../snapshot/managed-by.ts';
 import { managersNamedBy } from '../../snapshot/names.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import type { View } from '../../snapshot/view.ts';
@@ -13,7 +13,7 @@ const ARGO_OPTIONS = 'argocd.argoproj.io/sync-options';
  * Returns the tool that manages the object. Before 3.0, Argo CD tracks objects by a label that most charts also set,
  * so the label counts only if the Application exists.
  */
-function managerOf(view: View, object: KubeObject): ManagedBy | undefined {
+function managingToolOf(view: View, object: KubeObject): ManagedBy | undefined {
   const manager = managedBy(view, object);
   if (manager && manager.tool !== 'helm') return manager;
   const names = managersNamedBy(object).flatMap(({ mark, name }) =>
@@ -48,8 +48,8 @@ export function pruneAdvice(
   object: KubeObject,
   target: Target,
 ): { warning: string; afterwards: Advice } | undefined {
-  const manager = managerOf(view, object);
-  if (!manager || manager.tool === 'olm' || departedRelease(view, object, manager.namespace))
+  const manager = managingToolOf(view, object);
+  if (!manager || manager.tool === 'olm' || uninstalledReleaseOf(view, object, manager.namespace))
     return undefined;
   const annotation = protectionFrom(manager, object);
   if (!annotation) return undefined;

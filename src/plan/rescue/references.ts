@@ -3,7 +3,7 @@
 import type { ActionOf } from '../../actions/action.ts';
 import { kubectl } from '../../actions/command.ts';
 import type { Target } from '../../actions/definition.ts';
-import { RESCUED_FROM } from '../../actions/successor.ts';
+import { RESCUED_FROM } from '../../actions/rescued-from.ts';
 import { groupBy } from '../../model/group-by.ts';
 import { isRecord, type Json, recordAt, textAt } from '../../model/json.ts';
 import { mask } from '../../snapshot/mask.ts';
@@ -12,11 +12,11 @@ import { isBuiltInGroup, splitTypeKey, Types } from '../../snapshot/types.ts';
 import { count, label, listOf } from '../../text/phrases.ts';
 import type { Advice, Replacement } from './task.ts';
 
-export interface Mention {
-  holder: Target;
+export interface UidMention {
+  object: Target;
   path: string[];
   /** True if the field can only refer to the object. Other fields may name something created under the old UID. */
-  isMendable: boolean;
+  isUpdatable: boolean;
 }
 
 export interface UidSearch extends Pick<Replacement, 'target' | 'dependents'> {
@@ -31,19 +31,19 @@ export interface UidSearch extends Pick<Replacement, 'target' | 'dependents'> {
 const HISTORY = /^(managedFields|message|stuckctl\.io\/.*|.*last-applied-configuration)$/;
 /** Fields that a controller copies into other objects or selects by. Changing one may replace pods. */
 const EMBEDDED = /template|metadata|ownerReferences|labels|annotations|selector/i;
-const MOST_NAMED = 20;
+const MAX_NAMES = 20;
 
-export function mentionsIn(search: UidSearch, holder: Target, raw: unknown): Mention[] {
+export function uidMentionsIn(search: UidSearch, object: Target, raw: unknown): UidMention[] {
   const { target, dependents, bound, boundNames, deletedAt } = search;
-  const names = (text: string): boolean =>
+  const containsOldUid = (text: string): boolean =>
     text.includes(target.uid) &&
     boundNames.reduce((rest, name) => rest.replaceAll(name, ''), text).includes(target.uid);
-  const isOwn = idOf(holder) === idOf(target);
+  const isOwn = idOf(object) === idOf(target);
   const mayBeWritten =
     !isOwn &&
     // The step is confirmed only for the object's own namespace. A VolumeSnapshot rescue updates no references.
     !!target.namespace &&
-    holder.namespace === target.namespace &&
+    object.namespace === target.namespace &&
     target.type !== Types.volumeSnapshot &&
     // Do not point an object at the new one if it is terminating, or was created for the deletion.
     !textAt(raw, 'metadata', 'deletionTimestamp') &&
@@ -54,24 +54,24 @@ export function mentionsIn(search: UidSearch, holder: Target, raw: unknown): Men
     uid === target.uid &&
     name === target.name &&
     (path.join('.').startsWith('metadata.ownerReferences.') ||
-      (!isBuiltInGroup(splitTypeKey(holder.type).group) &&
+      (!isBuiltInGroup(splitTypeKey(object.type).group) &&
         (path[0] === 'spec' || path[0] === 'status') &&
         !path.some((key) => EMBEDDED.test(key))));
   const handled = [
     ...(isOwn ? ['metadata.uid'] : []),
     ...(isOwn && target.type === Types.volumeSnapshot ? ['spec.source', 'status'] : []),
-    ...(dependents.some(({ uid }) => uid === holder.uid) ? ['metadata.ownerReferences'] : []),
-    ...(bound.some((each) => idOf(each) === idOf(holder))
+    ...(dependents.some(({ uid }) => uid === object.uid) ? ['metadata.ownerReferences'] : []),
+    ...(bound.some((each) => idOf(each) === idOf(object))
       ? ['spec', 'status', 'metadata.name', 'metadata.uid']
       : []),
   ];
-  const found: Mention[] = [];
+  const found: UidMention[] = [];
   const visit = (parent: Json, above: string[]): void => {
     for (const [key, value] of Object.entries(parent)) {
       const path = [...above, key];
       if (HISTORY.test(key) || (path.length <= 2 && handled.includes(path.join('.')))) continue;
-      if (names(key) || (typeof value === 'string' && names(value)))
-        found.push({ holder, path, isMendable: mayBeWritten && isReference(path, parent) });
+      if (containsOldUid(key) || (typeof value === 'string' && containsOldUid(value)))
+        found.push({ object, path, isUpdatable: mayBeWritten && isReference(path, parent) });
       else if (isRecord(value) || Array.isArray(value)) visit({ ...value }, path);
     }
   };
@@ -79,45 +79,45 @@ export function mentionsIn(search: UidSearch, holder: Target, raw: unknown): Men
   return found;
 }
 
-export function mendsFor(mentions: Mention[], old: Target): ActionOf<'repoint'>[] {
-  const mendable = mentions.filter(({ isMendable }) => isMendable);
-  const byWrite = groupBy(mendable, ({ holder, path }) => `${holder.uid}|${path[0] === 'status'}`);
+export function uidUpdatesFor(mentions: UidMention[], old: Target): ActionOf<'repoint'>[] {
+  const updatable = mentions.filter(({ isUpdatable }) => isUpdatable);
+  const byWrite = groupBy(updatable, ({ object, path }) => `${object.uid}|${path[0] === 'status'}`);
   return [...byWrite.values()].flatMap((alike) =>
-    alike.slice(0, 1).map(({ holder }) => ({
+    alike.slice(0, 1).map(({ object }) => ({
       do: 'repoint' as const,
-      target: holder,
+      target: object,
       old,
       paths: alike.map(({ path }) => path),
     })),
   );
 }
 
-export const isMendedBy = ({ path }: Mention, mends: ActionOf<'repoint'>[]): boolean =>
-  mends.some(({ paths }) => paths.includes(path));
+export const isUpdatedBy = ({ path }: UidMention, updates: ActionOf<'repoint'>[]): boolean =>
+  updates.some(({ paths }) => paths.includes(path));
 
-export function describeMentions(mentions: Mention[]): string {
-  const byHolder = [...groupBy(mentions, ({ holder }) => label(holder))];
+export function describeUidMentions(mentions: UidMention[]): string {
+  const byObject = [...groupBy(mentions, ({ object }) => label(object))];
   return listOf(
-    byHolder.map(([name, own]) => `${name} (${listOf(own.map(({ path }) => mask(path.join('.'))))})`),
-    MOST_NAMED,
+    byObject.map(([name, own]) => `${name} (${listOf(own.map(({ path }) => mask(path.join('.'))))})`),
+    MAX_NAMES,
   );
 }
 
 /** Returns advice about the fields that still contain the old UID. `uid` is the new object's UID, if it exists yet. */
-export function leftAdvice(left: Mention[], old: Target, uid: string | undefined): Advice[] {
-  if (left.length === 0) return [];
-  const holders = groupBy(left, ({ holder, path }) => `${holder.uid}|${path[0] === 'status'}`).values();
-  const edits = [...holders].flatMap((own) => {
-    const [{ holder, path } = {}] = own.filter((each) => each.path.join('.') !== 'metadata.name');
-    return holder ? kubectl('edit', holder, path?.[0] === 'status' ? '--subresource=status' : undefined) : [];
+export function staleUidAdvice(stale: UidMention[], old: Target, uid: string | undefined): Advice[] {
+  if (stale.length === 0) return [];
+  const byObject = groupBy(stale, ({ object, path }) => `${object.uid}|${path[0] === 'status'}`).values();
+  const edits = [...byObject].flatMap((own) => {
+    const [{ object, path } = {}] = own.filter((each) => each.path.join('.') !== 'metadata.name');
+    return object ? kubectl('edit', object, path?.[0] === 'status' ? '--subresource=status' : undefined) : [];
   });
   const text = [
-    `The old UID ${old.uid} ${uid ? 'is still' : 'would still be'} in ${count(left.length, 'field')}: ${describeMentions(left)}.`,
-    left.some(({ path }) => path.join('.') === 'metadata.name') &&
+    `The old UID ${old.uid} ${uid ? 'is still' : 'would still be'} in ${count(stale.length, 'field')}: ${describeUidMentions(stale)}.`,
+    stale.some(({ path }) => path.join('.') === 'metadata.name') &&
       "A name cannot be changed. A controller that derives the name from the UID will create a second, empty object, so copy the old object's content to it.",
     uid &&
       edits.length > 0 &&
       `Do not change a field that refers to something still named after the old UID. If a field must identify this ${old.kind}, set it to the new UID ${uid} before a controller acts on it:`,
   ];
-  return [{ text: text.filter(Boolean).join(' '), commands: uid ? edits.slice(0, MOST_NAMED) : [] }];
+  return [{ text: text.filter(Boolean).join(' '), commands: uid ? edits.slice(0, MAX_NAMES) : [] }];
 }

@@ -5,24 +5,24 @@ import { idOf } from '../../snapshot/object-index.ts';
 import type { ObjectRef } from '../../snapshot/question.ts';
 import { withDisks } from './disks.ts';
 import { premisesFor, withinFootprint } from './footprint.ts';
-import { isContainer, isCustom, isStorage, whyDoomed } from './obstacles.ts';
-import { patientAt, replacementPlan, withoutPatient } from './replacement.ts';
+import { isContainer, isCustom, isStorage, whyDeletedWithParent } from './obstacles.ts';
+import { nothingToRescuePlan, replacementPlan, rescueTargetAt } from './replacement.ts';
 import { closingAdvice, salvagePlan } from './salvage/salvage.ts';
 import { snapshotPlan } from './snapshot.ts';
 import { storagePlan } from './storage.ts';
-import { type RescuePlan, refusal, type Situation, type Task } from './task.ts';
+import { type RescueInput, type RescuePlan, type RescueTask, refusal } from './task.ts';
 
-function planAt(situation: Situation, ref: ObjectRef): RescuePlan {
+function planAt(situation: RescueInput, ref: ObjectRef): RescuePlan {
   const { view } = situation;
   if (isContainer(ref)) return salvagePlan(situation, ref);
   if (isStorage(ref)) return storagePlan(situation, ref);
   if (isSnapshot(ref)) return snapshotPlan(situation, ref);
-  const patient = patientAt(situation, ref);
-  if (!patient) return withoutPatient(view, ref);
+  const patient = rescueTargetAt(situation, ref);
+  if (!patient) return nothingToRescuePlan(view, ref);
   if (isCustom(view, ref)) return replacementPlan(view, patient);
   return refusal(
     ref,
-    whyDoomed(view, patient.object) ?? {
+    whyDeletedWithParent(view, patient.object) ?? {
       text: 'stuckctl can rescue PVCs, PVs, VolumeSnapshots and custom resources, and save what is left of a namespace or CRD. Copy this object while it still exists:',
       commands: [kubectl('get', ref, '-o', 'yaml')],
     },
@@ -30,11 +30,11 @@ function planAt(situation: Situation, ref: ObjectRef): RescuePlan {
 }
 
 /** Orders the tasks: retain disks and stop operators first, then save manifests, and recreate objects last. */
-const rankOf = ({ salvage, replacement }: Task): number => (replacement ? 2 : salvage ? 1 : 0);
+const rankOf = ({ salvage, replacement }: RescueTask): number => (replacement ? 2 : salvage ? 1 : 0);
 
 /** Returns the remaining work for these objects, continuing from any earlier run. A pure function. */
 export function rescuePlan(
-  situation: Situation,
+  situation: RescueInput,
   refs: readonly ObjectRef[],
 ): RescuePlan & { premises: Premises } {
   const { view } = situation;

@@ -1,7 +1,7 @@
 import { type Action, commandFor, targetOf } from '../../actions/action.ts';
 import { retainAction } from '../../actions/disks.ts';
-import { whyUntouchable } from '../../actions/reach.ts';
-import { RESCUED_FROM } from '../../actions/successor.ts';
+import { whyWriteForbidden } from '../../actions/effects.ts';
+import { RESCUED_FROM } from '../../actions/rescued-from.ts';
 import { dataOf, describeDisk, storageOf } from '../../actions/volume-data.ts';
 import { invoke } from '../../model/command.ts';
 import { claimOf, isRetained } from '../../safety/disks.ts';
@@ -15,37 +15,48 @@ import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf, sentences } from '../../text/phrases.ts';
 import { plainStep } from '../step.ts';
-import { controllersOf } from './controllers.ts';
-import { contentsToBind, refusalRetaining, retainable, retentionTask, withDataDoubts } from './disks.ts';
-import { whyDoomed, whyUnseen } from './obstacles.ts';
+import { checkControllers } from './controllers.ts';
+import {
+  contentsToBind,
+  refusalRetaining,
+  retainable,
+  retentionTask,
+  withDataLossWarnings,
+} from './disks.ts';
+import { whyDeletedWithParent, whyDependentsUnknown } from './obstacles.ts';
 import { pruneAdvice } from './pruning.ts';
-import { withoutPatient } from './replacement.ts';
-import { type Advice, type RescuePlan, refusal, type Situation, type Unfinished } from './task.ts';
+import { nothingToRescuePlan } from './replacement.ts';
+import { type Advice, type RescueInput, type RescuePlan, refusal, type UnfinishedRescue } from './task.ts';
 
 const snapshotUidOf = (content: KubeObject | undefined): string | undefined =>
   content?.body?.snapshotContent?.snapshotUid;
 
 /** Returns the unfinished rescue if it still applies: its copy is not bound elsewhere, and the content is its own. */
 function stillOpen(
-  memo: Unfinished | undefined,
+  checkpoint: UnfinishedRescue | undefined,
   contents: KubeObject[],
   found: KubeObject | undefined,
   named: KubeObject | undefined,
-): Unfinished | undefined {
-  if (!memo || found?.deletionTimestamp) return undefined;
-  const { uid } = memo.was;
+): UnfinishedRescue | undefined {
+  if (!checkpoint || found?.deletionTimestamp) return undefined;
+  const { uid } = checkpoint.was;
   const copy = contents.find((each) => each.name === contentNameFor(uid) || each.uid === uid);
   const isSpent = ![undefined, found?.uid].includes(snapshotUidOf(copy));
-  return !isSpent && (!named || named === copy || snapshotUidOf(named) === uid) ? memo : undefined;
+  return !isSpent && (!named || named === copy || snapshotUidOf(named) === uid) ? checkpoint : undefined;
 }
 
 /** Returns a refusal that still retains every VolumeSnapshotContent that can be kept. */
-function keeping(view: View, ref: ObjectRef, contents: KubeObject[], ...advice: Advice[]): RescuePlan {
+function refusalRetainingContents(
+  view: View,
+  ref: ObjectRef,
+  contents: KubeObject[],
+  ...advice: Advice[]
+): RescuePlan {
   const plan = refusalRetaining(view, ref, contents, ...advice);
-  const vanishing = retainable(view, contents).filter(isReleased);
-  if (vanishing.length > 0)
+  const released = retainable(view, contents).filter(isReleased);
+  if (released.length > 0)
     plan.verdicts[0]?.advice.push({
-      text: `With policy Retain, the driver lets ${listOf(vanishing.map(describeDisk))} finish deleting and keeps the snapshot. To restore the snapshot after that, run kubectl create -f on this run's backup, once no VolumeSnapshot has the same name.`,
+      text: `With policy Retain, the driver lets ${listOf(released.map(describeDisk))} finish deleting and keeps the snapshot. To restore the snapshot after that, run kubectl create -f on this run's backup, once no VolumeSnapshot has the same name.`,
     });
   return plan;
 }
@@ -67,7 +78,10 @@ function whyDependedOn(view: View, owner: KubeObject): Advice[] {
 }
 
 /** Plans the rescue of a VolumeSnapshot and its content, whichever was named, even if the VolumeSnapshot is deleted. */
-export function snapshotPlan({ view, unfinished, controllerStopped }: Situation, ref: ObjectRef): RescuePlan {
+export function snapshotPlan(
+  { view, unfinished, controllerStopped }: RescueInput,
+  ref: ObjectRef,
+): RescuePlan {
   const { items, coverage } = view.bodies(Types.volumeSnapshotContent);
   if (coverage === 'none')
     return refusal(ref, {
@@ -78,14 +92,14 @@ export function snapshotPlan({ view, unfinished, controllerStopped }: Situation,
       ? (view.objects.get(ref) ?? items.find(({ annotations }) => annotations?.[COPY_OF] === ref.name))
       : undefined;
   const snapshotRef = ref.type === Types.volumeSnapshot ? ref : named && claimOf(named);
-  if (!snapshotRef) return withoutPatient(view, ref);
+  if (!snapshotRef) return nothingToRescuePlan(view, ref);
   const contents = items.filter((each) => idOf(claimOf(each) ?? each) === idOf(snapshotRef));
   const found = view.fetch(snapshotRef);
   const earlier = stillOpen(unfinished(snapshotRef), contents, found, named);
   const [latest] = named ? [named] : contentsToBind(view, contents);
   // The UID of the deleted VolumeSnapshot links the old content to its copy. An unbound content is its own copy.
   const first = earlier?.was.uid ?? found?.uid ?? snapshotUidOf(latest) ?? latest?.uid;
-  if (!first) return withoutPatient(view, ref);
+  if (!first) return nothingToRescuePlan(view, ref);
   // If a copy's own VolumeSnapshot has since been deleted, the copy cannot be bound again, so it is copied in turn.
   const uid = contents.reduce((last) => {
     const next = snapshotUidOf(contents.find(({ name }) => name === contentNameFor(last)));
@@ -107,12 +121,12 @@ export function snapshotPlan({ view, unfinished, controllerStopped }: Situation,
         : each.deletionTimestamp && (!isRetained(each) || dataOf(view, each).state !== 'exists')),
   );
   const refuse = (...advice: Advice[]): RescuePlan =>
-    keeping(view, ref, [...(content ? [content] : []), ...former], ...advice);
+    refusalRetainingContents(view, ref, [...(content ? [content] : []), ...former], ...advice);
   const isLive = !!snapshot && !snapshot.deletionTimestamp && !old?.deletionTimestamp;
   const taken = `A new ${view.label(snapshotRef)} has taken the name. To go back to the old snapshot, delete the new VolumeSnapshot, wait until it is deleted, and rescue the old VolumeSnapshotContent.`;
 
   if (former.length > 0 && (named || isLive))
-    return keeping(view, ref, former, {
+    return refusalRetainingContents(view, ref, former, {
       text: found ? taken : `This is not the latest VolumeSnapshotContent of ${view.label(snapshotRef)}.`,
     });
   if (
@@ -125,14 +139,14 @@ export function snapshotPlan({ view, unfinished, controllerStopped }: Situation,
     return refuse({
       text: `Run ${earlier.run} did not finish the rescue of ${content ? describeDisk(content) : 'the VolumeSnapshotContent'}. ${taken} To abandon that rescue, delete ${earlier.file}.`,
     });
-  const namesake = items.find(({ name }) => name === contentNameFor(uid));
-  if (old && namesake && (namesake !== copy || (storageOf(old).handle && isAnother(namesake))))
+  const sameName = items.find(({ name }) => name === contentNameFor(uid));
+  if (old && sameName && (sameName !== copy || (storageOf(old).handle && isAnother(sameName))))
     return refuse({
-      text: `The name for the new VolumeSnapshotContent is taken by ${describeDisk(namesake)}, which belongs to another snapshot.`,
+      text: `The name for the new VolumeSnapshotContent is taken by ${describeDisk(sameName)}, which belongs to another snapshot.`,
     });
-  if (isLive) return withDataDoubts(view, withoutPatient(view, named ?? ref), old ? [old] : []);
-  const doomed = whyDoomed(view, snapshot ?? { ...snapshotRef, uid });
-  if (doomed) return refusal(ref, doomed);
+  if (isLive) return withDataLossWarnings(view, nothingToRescuePlan(view, named ?? ref), old ? [old] : []);
+  const parentAdvice = whyDeletedWithParent(view, snapshot ?? { ...snapshotRef, uid });
+  if (parentAdvice) return refusal(ref, parentAdvice);
   if (!content)
     return refuse({
       text: 'The VolumeSnapshot has no VolumeSnapshotContent, so no snapshot is known to exist.',
@@ -143,15 +157,15 @@ export function snapshotPlan({ view, unfinished, controllerStopped }: Situation,
     return refuse({
       text: 'The snapshot has not been taken yet. Rerun this command once the VolumeSnapshotContent has a snapshot handle.',
     });
-  const home = { type: Types.namespace, name: snapshotRef.namespace ?? '' };
-  if (!view.fetch(home) && view.isAbsent(home))
+  const namespaceRef = { type: Types.namespace, name: snapshotRef.namespace ?? '' };
+  if (!view.fetch(namespaceRef) && view.isAbsent(namespaceRef))
     return refuse({
       text: `The namespace of ${view.label(snapshotRef)} does not exist. Create it, then rerun this command:`,
-      commands: [invoke('kubectl', 'create', 'namespace', home.name)],
+      commands: [invoke('kubectl', 'create', 'namespace', namespaceRef.name)],
     });
-  const going = [snapshot, old].filter((each) => !!each);
-  const controllers = going.map((each) =>
-    controllersOf(
+  const toRemove = [snapshot, old].filter((each) => !!each);
+  const controllers = toRemove.map((each) =>
+    checkControllers(
       view,
       each,
       controllerStopped,
@@ -159,8 +173,8 @@ export function snapshotPlan({ view, unfinished, controllerStopped }: Situation,
     ),
   );
   const against = [
-    ...controllers.flatMap((each) => each.against),
-    ...going.flatMap((each) => whyDependedOn(view, each)),
+    ...controllers.flatMap((each) => each.reasonsToRefuse),
+    ...toRemove.flatMap((each) => whyDependedOn(view, each)),
   ];
   if (against.length > 0) return refuse(...against);
 
@@ -168,21 +182,21 @@ export function snapshotPlan({ view, unfinished, controllerStopped }: Situation,
   const source = targetOf(view, content);
   const copyTarget = { ...source, name: copy?.name ?? contentNameFor(uid) };
   // Once a released content is set to Retain, the sidecar removes its finalizer at once, so copy it first.
-  const isVanishing = isReleased(content);
+  const isContentReleased = isReleased(content);
   const unretained = isRetained(content) ? [] : [content];
   const retention = retentionTask(
     view,
-    [...(isVanishing ? [] : unretained), ...retainable(view, former)],
+    [...(isContentReleased ? [] : unretained), ...retainable(view, former)],
     [ref],
   );
   const actions: Action[] = [
     ...(old && !copy ? [{ do: 'recreate', target: copyTarget } as const] : []),
-    ...(isVanishing ? unretained.map((each) => retainAction(view, each)) : []),
+    ...(isContentReleased ? unretained.map((each) => retainAction(view, each)) : []),
     ...removalOf(view, snapshot),
     { do: 'recreate', target },
     ...removalOf(view, old),
   ];
-  const untouchable = actions.map((action) => whyUntouchable(view, action)).find(Boolean);
+  const untouchable = actions.map((action) => whyWriteForbidden(view, action)).find(Boolean);
   if (untouchable) return refusal(ref, { text: untouchable });
   const was = snapshot ?? earlier?.was;
   const pruning = was && pruneAdvice(view, was, target);
@@ -199,7 +213,7 @@ export function snapshotPlan({ view, unfinished, controllerStopped }: Situation,
         data.text,
         ...controllers.flatMap(({ doubts }) => doubts),
         pruning?.warning,
-        snapshot && whyUnseen(view, snapshot),
+        snapshot && whyDependentsUnknown(view, snapshot),
         !was
           ? 'The VolumeSnapshot no longer exists, so its labels and annotations are not restored.'
           : undefined,

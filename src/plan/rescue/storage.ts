@@ -12,27 +12,33 @@ import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
 import { listOf } from '../../text/phrases.ts';
 import {
-  dataDoubts,
-  rebinding,
+  dataLossWarnings,
+  rebindPlan,
   refusalRetaining,
   retainable,
   retentionTask,
-  withDataDoubts,
+  withDataLossWarnings,
 } from './disks.ts';
-import { whyDoomed } from './obstacles.ts';
-import { type Particulars, type Patient, patientAt, replacementPlan, withoutPatient } from './replacement.ts';
-import { type Advice, type RescuePlan, refusal, type Situation } from './task.ts';
+import { whyDeletedWithParent } from './obstacles.ts';
+import {
+  nothingToRescuePlan,
+  type RescueTarget,
+  replacementPlan,
+  rescueTargetAt,
+  type StorageDetails,
+} from './replacement.ts';
+import { type Advice, type RescueInput, type RescuePlan, refusal } from './task.ts';
 
 /** Plans the rescue of a PVC and its PV together, whichever was named, because neither is useful alone. */
-export function storagePlan(situation: Situation, ref: ObjectRef): RescuePlan {
+export function storagePlan(situation: RescueInput, ref: ObjectRef): RescuePlan {
   const { view } = situation;
   const known = (each: ObjectRef): KubeObject | undefined =>
-    patientAt(situation, each)?.object ?? view.fetch(each);
+    rescueTargetAt(situation, each)?.object ?? view.fetch(each);
   const [claimRef, volumeRef] = pairOf(ref, known);
-  const [claim, volume] = [claimRef, volumeRef].map((each) => each && patientAt(situation, each));
+  const [claim, volume] = [claimRef, volumeRef].map((each) => each && rescueTargetAt(situation, each));
   if (!claim && !volume)
     return ref.type === Types.claim
-      ? goneClaimPlan(situation, ref)
+      ? deletedClaimPlan(situation, ref)
       : liveVolumePlan(situation, ref, claimRef);
   const disk = volumeRef && known(volumeRef);
   if (volumeRef && !disk?.body?.volume) return refusal(ref, whyNoVolume(view, volumeRef));
@@ -65,7 +71,7 @@ export function storagePlan(situation: Situation, ref: ObjectRef): RescuePlan {
 
   const tasks = [...(first?.tasks ?? []), ...(second?.tasks ?? [])];
   const verdicts = [...(first?.verdicts ?? []), ...(second?.verdicts ?? [])];
-  return withDataDoubts(
+  return withDataLossWarnings(
     view,
     { tasks: tasks.length > 0 ? [...retention, ...tasks] : [], verdicts },
     disk ? [disk] : [],
@@ -108,10 +114,10 @@ function keptAdvice(volume: KubeObject): Advice[] {
   ];
 }
 
-type Own = Pick<Particulars, 'summary' | 'before' | 'warnings'> & Partial<Particulars>;
+type OwnDetails = Pick<StorageDetails, 'summary' | 'before' | 'warnings'> & Partial<StorageDetails>;
 
 /** Returns the details of a PV's rescue. If its PVC is rescued next, the PVC's step waits for the binding. */
-function forVolume(view: View, { object }: Patient, claim: Patient | undefined): Own {
+function forVolume(view: View, { object }: RescueTarget, claim: RescueTarget | undefined): OwnDetails {
   return {
     summary: `Recreate ${view.label(object)} on the same disk.`,
     before: [],
@@ -120,9 +126,9 @@ function forVolume(view: View, { object }: Patient, claim: Patient | undefined):
   };
 }
 
-function forClaim(view: View, { object, isThere }: Patient, volume: KubeObject | undefined): Own {
+function forClaim(view: View, { object, exists }: RescueTarget, volume: KubeObject | undefined): OwnDetails {
   const claim = targetOf(view, object);
-  const others = (isThere ? (object.finalizers ?? []) : []).filter((name) => name !== Finalizers.claim);
+  const others = (exists ? (object.finalizers ?? []) : []).filter((name) => name !== Finalizers.claim);
   return {
     summary: `Recreate ${view.label(object)}${volume ? ' on the same PV. Its pods keep running' : ''}.`,
     before: volume ? [{ do: 'reserve', target: targetOf(view, volume), claim }] : [],
@@ -135,48 +141,45 @@ function forClaim(view: View, { object, isThere }: Patient, volume: KubeObject |
 }
 
 /** Returns the plan for a deleted PVC. Only a backup can restore the PVC, but its disk may still exist. */
-function goneClaimPlan(situation: Situation, ref: ObjectRef): RescuePlan {
+function deletedClaimPlan(situation: RescueInput, ref: ObjectRef): RescuePlan {
   const { view } = situation;
-  const namesake = view.objects.get(ref);
+  const newClaim = view.objects.get(ref);
   const volumes = view.bodies(Types.volume).items.filter((volume) => {
     const named = volume.body?.volume?.claim;
     // A StatefulSet creates a new PVC at once. If it has, report only a disk that is being destroyed.
     return (
       named?.namespace === ref.namespace &&
       named?.name === ref.name &&
-      (!namesake || (named.uid !== namesake.uid && dataOf(view, volume).state !== 'exists'))
+      (!newClaim || (named.uid !== newClaim.uid && dataOf(view, volume).state !== 'exists'))
     );
   });
-  if (volumes.length === 0) return withoutPatient(view, ref);
-  const gone = `The original PVC no longer exists${namesake ? ', and a new PVC has its name' : ''}.`;
+  if (volumes.length === 0) return nothingToRescuePlan(view, ref);
+  const gone = `The original PVC no longer exists${newClaim ? ', and a new PVC has its name' : ''}.`;
   const left = volumes.filter((volume) => dataOf(view, volume).state !== 'gone');
   if (left.length === 0) return refusalRetaining(view, ref, volumes, { text: gone });
   // Retain alone would let a terminating PV finish deleting, so recreate the PV too.
   const replaced = left.filter((each) => each.deletionTimestamp).map((each) => storagePlan(situation, each));
-  const staying = volumes.filter((each) => !each.deletionTimestamp);
-  const { commands, doubts } = rebinding(
+  const live = volumes.filter((each) => !each.deletionTimestamp);
+  const { commands, doubts } = rebindPlan(
     view,
     left.map((each) => (each.deletionTimestamp ? { ...each, deletionTimestamp: undefined } : each)),
   );
   const text = `${gone} Once ${listOf(left.map(describeDisk))} ${left.length === 1 ? 'has' : 'have'} reclaim policy Retain, run this, then recreate the PVC with spec.volumeName set to the PV:`;
-  const { verdicts } = refusal(ref, ...dataDoubts(view, volumes), { text, commands }, ...doubts);
+  const { verdicts } = refusal(ref, ...dataLossWarnings(view, volumes), { text, commands }, ...doubts);
   return {
-    tasks: [
-      ...retentionTask(view, retainable(view, staying), [ref]),
-      ...replaced.flatMap(({ tasks }) => tasks),
-    ],
+    tasks: [...retentionTask(view, retainable(view, live), [ref]), ...replaced.flatMap(({ tasks }) => tasks)],
     verdicts: [...replaced.flatMap((plan) => plan.verdicts), ...verdicts],
   };
 }
 
 /** Returns the plan for a PV that is not terminating. Its disk can still be destroyed when its PVC is deleted. */
-function liveVolumePlan(situation: Situation, ref: ObjectRef, claimRef: ObjectRef | undefined): RescuePlan {
+function liveVolumePlan(situation: RescueInput, ref: ObjectRef, claimRef: ObjectRef | undefined): RescuePlan {
   const { view } = situation;
   const [volume, claim] = [ref, claimRef].map((each) => each && view.objects.get(each));
   const named = volume && claimOf(volume);
-  if (volume && named && awaitsReclaim(volume)) return goneClaimPlan(situation, named);
-  const doomed = claim && whyDoomed(view, claim);
-  return doomed
-    ? refusal(claim, doomed)
-    : withDataDoubts(view, withoutPatient(view, ref), volume ? [volume] : []);
+  if (volume && named && awaitsReclaim(volume)) return deletedClaimPlan(situation, named);
+  const parentAdvice = claim && whyDeletedWithParent(view, claim);
+  return parentAdvice
+    ? refusal(claim, parentAdvice)
+    : withDataLossWarnings(view, nothingToRescuePlan(view, ref), volume ? [volume] : []);
 }

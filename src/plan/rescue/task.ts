@@ -1,4 +1,4 @@
-import type { Scene } from '../../actions/change.ts';
+import type { PlanContext } from '../../actions/change.ts';
 import type { Target } from '../../actions/definition.ts';
 import type { Command } from '../../model/command.ts';
 import type { ObjectName, Report } from '../../model/report.ts';
@@ -7,13 +7,13 @@ import type { ObjectRef } from '../../snapshot/question.ts';
 import type { KubeObject } from '../../snapshot/schema/object.ts';
 import { Types } from '../../snapshot/types.ts';
 import type { View } from '../../snapshot/view.ts';
-import type { Provenance } from '../account.ts';
 import type { StepRecord } from '../outcome.ts';
+import type { Provenance } from '../run-summary.ts';
 import type { Step } from '../step.ts';
 import type { Inventory } from './salvage/inventory.ts';
 
 /** A rescue that was started but not finished, as recorded on the machine that started it. */
-export interface Unfinished {
+export interface UnfinishedRescue {
   run: string;
   savedAt: string;
   /** The path of the checkpoint file. */
@@ -26,9 +26,9 @@ export interface Unfinished {
   released: boolean;
 }
 
-export interface Situation {
+export interface RescueInput {
   view: View;
-  unfinished(ref: ObjectRef): Unfinished | undefined;
+  unfinished(ref: ObjectRef): UnfinishedRescue | undefined;
   /** True if the user has stated that no controller is running (--controller-stopped). */
   controllerStopped?: boolean;
   /** True if a step is allowed to scale an operator to zero. */
@@ -58,7 +58,7 @@ export interface Salvage {
   does: 'save' | 'copy';
 }
 
-export interface Task {
+export interface RescueTask {
   step: Step;
   /** The objects whose rescue depends on this task. */
   serves: ObjectRef[];
@@ -81,7 +81,7 @@ export interface Advice {
  * - `stale-references`: the object was recreated, but some fields still contain its old UID.
  * - `unverified`: the PV or VolumeSnapshotContent is retained, but its data may be lost.
  */
-export type Result =
+export type RescueResult =
   | 'stale-references'
   | 'unverified'
   | 'rescued'
@@ -93,18 +93,18 @@ export type Result =
   | 'altered'
   | 'unfinished';
 
-export interface Verdict {
+export interface RescueVerdict {
   ref: ObjectRef;
-  result: Result;
+  result: RescueResult;
   advice: Advice[];
 }
 
 export interface RescuePlan {
-  tasks: Task[];
+  tasks: RescueTask[];
   /** One verdict for each object that the user named, and for its PVC or PV. */
-  verdicts: Verdict[];
+  verdicts: RescueVerdict[];
   /** The tasks to run instead if a replacement is refused because of its footprint. */
-  instead?: Task[];
+  instead?: RescueTask[];
   /** The pods of stopped operators. The plan is recomputed after they are deleted. */
   awaited?: KubeObject[];
   /** The operators to restart after restoring a Namespace or CRD. `last` is the advice that follows. */
@@ -118,7 +118,7 @@ export interface RescueOutcome extends Provenance, Pick<Report, 'source' | 'scop
   dryRun: boolean;
   steps: StepRecord[];
   ended: 'dry-run' | 'finished' | 'stopped' | 'interrupted' | 'unconfirmed' | 'failed';
-  objects: (ObjectName & Omit<Verdict, 'ref'> & { id: string })[];
+  objects: (ObjectName & Omit<RescueVerdict, 'ref'> & { id: string })[];
 }
 
 export const refusal = (ref: ObjectRef, ...advice: Advice[]): RescuePlan => ({
@@ -130,16 +130,16 @@ export const refusal = (ref: ObjectRef, ...advice: Advice[]): RescuePlan => ({
  * Returns an ID for the cluster and this instance of the namespace: the namespace's UID, if readable. The server's
  * address is only a fallback, because it changes with each tunnel and stays the same when a local cluster is recreated.
  */
-export function homeOf(view: View, { namespace = 'default' }: ObjectRef): string {
+export function clusterIdOf(view: View, { namespace = 'default' }: ObjectRef): string {
   return view.fetch({ type: Types.namespace, name: namespace })?.uid ?? view.snapshot.source.server ?? '';
 }
 
 /** A plan, with the scan that it was made from. */
-export type Sight = RescuePlan & Scene;
+export type PlannedScan = RescuePlan & PlanContext;
 
 /** How a task ended for the objects that it serves. `cancelled` is the reason why it was stopped early. */
 export interface Conclusion {
-  result: Result;
+  result: RescueResult;
   advice: Advice[];
   cancelled?: string;
 }

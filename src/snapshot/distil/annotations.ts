@@ -1,6 +1,6 @@
 import { builtInCatalog, type Catalog } from '../../catalog/catalog.ts';
 import type { Setting } from '../../catalog/entry.ts';
-import { MARK_KEYS } from '../../catalog/marks.ts';
+import { MANAGED_BY_KEYS } from '../../catalog/managed-by-markers.ts';
 import { groupBy } from '../../model/group-by.ts';
 import { MARKER_PREFIX } from '../marker.ts';
 import { mask, maskIdentifier } from '../mask.ts';
@@ -13,7 +13,7 @@ const MARK = /^[\w.-]{1,317}$/;
 const NAME = /^[a-z0-9][a-z0-9./-]{0,252}$/;
 
 /** The annotations that rules read, each with the value format that the rules accept. */
-const UNDERSTOOD: [key: RegExp, value: RegExp][] = [
+const READ_BY_RULES: [key: RegExp, value: RegExp][] = [
   [/^meta\.helm\.sh\/release-name(space)?$/, NAME],
   [/^helm\.sh\/resource-policy$/, /^\s*keep\s*$/i],
   [/^argocd\.argoproj\.io\/tracking-id$/, /^[\w./-]{1,317}:[\w./-]{1,317}:[\w.:/-]{1,317}$/],
@@ -54,11 +54,11 @@ function storedValue(key: string, value: string, catalog: Catalog): string {
   const switches = switchesOf(catalog).get(key) ?? [];
   if (switches.some((each) => String(each.value ?? '').toLowerCase() === value.toLowerCase())) return value;
   // Removing one entry from a list means writing the others back, so keep them unless one may be a secret.
-  const held = switches.flatMap(({ contains }) => (contains && value.includes(contains) ? contains : []));
-  if (held.length > 0) return mask(value) === value ? value : [WITHHELD, ...new Set(held)].join(' ');
+  const matched = switches.flatMap(({ contains }) => (contains && value.includes(contains) ? contains : []));
+  if (matched.length > 0) return mask(value) === value ? value : [WITHHELD, ...new Set(matched)].join(' ');
   const understood =
-    UNDERSTOOD.some(([name, form]) => name.test(key) && form.test(value)) ||
-    (MARK_KEYS.has(key) && MARK.test(value));
+    READ_BY_RULES.some(([name, form]) => name.test(key) && form.test(value)) ||
+    (MANAGED_BY_KEYS.has(key) && MARK.test(value));
   return understood && !isSecretKey(key.slice(key.indexOf('/') + 1)) && maskIdentifier(value) === value
     ? value
     : WITHHELD;
@@ -75,7 +75,7 @@ export function distilAnnotations(
   return Object.fromEntries(entries.map(([key, value]) => [key, storedValue(key, value, catalog)]));
 }
 
-const MOST_SHARED_MARKS = 5000;
+const MAX_SHARED_MARKS = 5000;
 const marksByCatalog = new WeakMap<Catalog, Map<string, Record<string, string> | undefined>>();
 
 /** Distils management labels and annotations. All objects of a release have the same ones, so they share a copy. */
@@ -88,7 +88,7 @@ export function distilMarks(
   let key = '';
   for (const name in marks) key += `${name}=${marks[name]?.length}:${marks[name]}`;
   if (!shared.has(key)) {
-    if (shared.size === MOST_SHARED_MARKS) shared.clear();
+    if (shared.size === MAX_SHARED_MARKS) shared.clear();
     shared.set(key, distilAnnotations(marks, catalog));
   }
   return shared.get(key);

@@ -5,9 +5,9 @@ import { groupOf } from '../types.ts';
 const MAX_DEPTH = 6;
 const MAX_KEPT = 200;
 const NAME = /^[a-z0-9]([a-z0-9.:-]{0,251}[a-z0-9])?$/;
-export const POINTER_KEY = /^(.+?)(Ref|Reference|Name)s?$/;
+export const REFERENCE_KEY = /^(.+?)(Ref|Reference|Name)s?$/;
 /** A key whose value may be a credential. Keys that name a Secret, such as `tokenSecretRef`, do not match. */
-export const PERSONAL_KEY = /^(?!.*secret(ref|reference|name)s?$).*(user|login|pass|token|credential|key)/i;
+export const CREDENTIAL_KEY = /^(?!.*secret(ref|reference|name)s?$).*(user|login|pass|token|credential|key)/i;
 const POLICY_KEY = /(polic(y|ies)|class(name)?|protection|actuationMode|managementState)$/i;
 const WORDS = /^[\w.,*/-]{0,100}$/;
 const MESSAGE_PATH =
@@ -23,7 +23,7 @@ export const OPAQUE_KEY = /^(conditions|env|data|stringData|values|template|para
  * Extracts the facts that any kind may have. `siblingKinds` are the words for the other kinds in its API group, which
  * make a field such as `spec.cluster` a reference. Other plain fields are dropped, because they may contain anything.
  */
-export function distilAnyKind(raw: unknown, kinWords?: ReadonlySet<string>): Body {
+export function distilAnyKind(raw: unknown, siblingKinds?: ReadonlySet<string>): Body {
   const references: Reference[] = [];
   const messages: NonNullable<Body['messages']> = [];
   const switches: NonNullable<Body['switches']> = {};
@@ -33,15 +33,15 @@ export function distilAnyKind(raw: unknown, kinWords?: ReadonlySet<string>): Bod
     path: string,
     key: string,
     depth: number,
-    holder?: Json,
+    parent?: Json,
     time?: string,
   ): void => {
     const inSpec = path.startsWith('spec');
     if (
       inSpec &&
       depth === 1 &&
-      kinWords?.has(key.toLowerCase()) &&
-      !PERSONAL_KEY.test(key) &&
+      siblingKinds?.has(key.toLowerCase()) &&
+      !CREDENTIAL_KEY.test(key) &&
       !/secret/i.test(key)
     ) {
       const name = textAt(value) ?? (textAt(value, 'kind') ? undefined : textAt(value, 'name'));
@@ -58,7 +58,7 @@ export function distilAnyKind(raw: unknown, kinWords?: ReadonlySet<string>): Bod
       if (inSpec && POLICY_KEY.test(key) && value.every((item) => typeof item === 'string')) {
         visit(value.join(','), path, key, depth);
       } else if (depth < MAX_DEPTH)
-        for (const item of value.slice(0, MAX_KEPT)) visit(item, path, key, depth + 1, holder, time);
+        for (const item of value.slice(0, MAX_KEPT)) visit(item, path, key, depth + 1, parent, time);
     } else if (isRecord(value)) {
       const reference = referenceIn(value, path, key);
       if (reference) references.push(reference);
@@ -73,8 +73,8 @@ export function distilAnyKind(raw: unknown, kinWords?: ReadonlySet<string>): Bod
     } else if (typeof value === 'string') {
       if (inSpec && POLICY_KEY.test(key) && WORDS.test(value)) switches[path] = value;
       if (!inSpec && MESSAGE_PATH.test(path) && value !== '')
-        messages.push({ path, text: value, time, failed: hasFailed(holder) || undefined });
-      const reference = pointerIn(value, path, key, holder);
+        messages.push({ path, text: value, time, failed: hasFailed(parent) || undefined });
+      const reference = bareReferenceIn(value, path, key, parent);
       if (reference) references.push(reference);
     }
   };
@@ -92,43 +92,43 @@ export function distilAnyKind(raw: unknown, kinWords?: ReadonlySet<string>): Bod
   };
 }
 
-function textsUnder(holder: Json | undefined, keys: RegExp): string[] {
-  return Object.entries(holder ?? {}).flatMap(([key, value]) =>
+function textsUnder(parent: Json | undefined, keys: RegExp): string[] {
+  return Object.entries(parent ?? {}).flatMap(([key, value]) =>
     typeof value === 'string' && keys.test(key) ? value : [],
   );
 }
 
-function timeIn(holder: Json): string | undefined {
-  return textsUnder(holder, TIME_KEY)
+function timeIn(parent: Json): string | undefined {
+  return textsUnder(parent, TIME_KEY)
     .filter((value) => TIME.test(value))
     .sort()
     .at(-1);
 }
 
-function hasFailed(holder: Json | undefined): boolean {
-  return textsUnder(holder, STATE_KEY).some((value) => /fail|error/i.test(value));
+function hasFailed(parent: Json | undefined): boolean {
+  return textsUnder(parent, STATE_KEY).some((value) => /fail|error/i.test(value));
 }
 
 /** Parses a bare name, as in `poolRef: blue` or `secretName: db`. A sibling key may give its namespace or kind. */
-function pointerIn(
+function bareReferenceIn(
   value: string,
   path: string,
   key: string,
-  holder: Json | undefined,
+  parent: Json | undefined,
 ): Reference | undefined {
-  const stem = POINTER_KEY.exec(key)?.[1];
+  const stem = REFERENCE_KEY.exec(key)?.[1];
   const [, given, name = ''] = /^(?:([a-z0-9-]{1,63})\/)?(.*)$/.exec(value) ?? [];
-  if (!stem || !NAME.test(name) || PERSONAL_KEY.test(key) || (given && !/Ref/.test(key))) return undefined;
-  const kind = textAt(holder, `${stem}Kind`);
+  if (!stem || !NAME.test(name) || CREDENTIAL_KEY.test(key) || (given && !/Ref/.test(key))) return undefined;
+  const kind = textAt(parent, `${stem}Kind`);
   const namespace =
-    given ?? textAt(holder, `${stem}Namespace`) ?? (holder?.name ? undefined : textAt(holder, 'namespace'));
+    given ?? textAt(parent, `${stem}Namespace`) ?? (parent?.name ? undefined : textAt(parent, 'namespace'));
   return { path, kind: kind ?? stem, typed: kind !== undefined, namespace, name };
 }
 
 function referenceIn(value: Json, path: string, key: string): Reference | undefined {
   const name = textAt(value, 'name') ?? (/Refs?$/.test(key) ? textAt(value, 'from', 'name') : undefined);
   const stated = textAt(value, 'kind') ?? textAt(value, 'resource');
-  const kind = stated ?? POINTER_KEY.exec(key)?.[1];
+  const kind = stated ?? REFERENCE_KEY.exec(key)?.[1];
   if (!name || !kind || !NAME.test(name)) return undefined;
   const apiVersion = textAt(value, 'apiVersion');
   const group = apiVersion ? groupOf(apiVersion) : (textAt(value, 'apiGroup') ?? textAt(value, 'group'));

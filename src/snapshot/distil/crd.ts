@@ -5,7 +5,7 @@ import { namedAt } from './admission.ts';
 /** Switches are near the top of a spec, and a full schema can be megabytes. */
 const MAX_DEPTH = 2;
 const MAX_FIELDS = 60;
-const UNCHANGING = /^\s*(self\s*==\s*oldSelf|oldSelf\s*==\s*self)\s*$/;
+const IMMUTABLE_RULE = /^\s*(self\s*==\s*oldSelf|oldSelf\s*==\s*self)\s*$/;
 
 export function distilCrd(raw: unknown): Body {
   const versions = (flag: string): string[] =>
@@ -22,13 +22,13 @@ export function distilCrd(raw: unknown): Body {
         textAt(conversion, 'strategy') === 'Webhook'
           ? { service: namedAt(conversion, 'webhook', 'clientConfig', 'service') }
           : undefined,
-      ...outlineOf(raw),
+      ...schemaOutline(raw),
     },
   };
 }
 
 /** Returns enough of the schema to tell whether a switch can be set. */
-function outlineOf(raw: unknown): { fields?: Record<string, string[]>; immutable?: string[] } {
+function schemaOutline(raw: unknown): { fields?: Record<string, string[]>; immutable?: string[] } {
   const served = listAt(raw, 'spec', 'versions').filter((version) => at(version, 'served'));
   const root = at(served.find((version) => at(version, 'storage')) ?? served[0], 'schema', 'openAPIV3Schema');
   if (!isRecord(root)) return {};
@@ -36,7 +36,7 @@ function outlineOf(raw: unknown): { fields?: Record<string, string[]>; immutable
   const immutable: string[] = [];
   const visit = (schema: unknown, path: string, depth: number): void => {
     const rules = listAt(schema, 'x-kubernetes-validations');
-    if (rules.some((rule) => UNCHANGING.test(textAt(rule, 'rule') ?? ''))) immutable.push(path);
+    if (rules.some((rule) => IMMUTABLE_RULE.test(textAt(rule, 'rule') ?? ''))) immutable.push(path);
     const properties = at(schema, 'properties');
     if (depth >= MAX_DEPTH || !isRecord(properties)) return;
     const names = Object.keys(properties);

@@ -10,9 +10,9 @@ const MAX_KEPT = 20;
 const ONE_WORD = /^[\w/[][\w.:/@#=+,~*%[\]-]{0,499}$/;
 
 /** Keys that may contain a credential. A login is half of one, and a webhook URL is a whole one. */
-const PERSONAL = /user|login|client|session|hook/i;
+const LOGIN_KEY = /user|login|client|session|hook/i;
 /** Keys that describe other objects or earlier states. */
-const ELSEWHERE = /(Ref|Reference|Selector)s?$|^history$/;
+const SKIPPED_KEY = /(Ref|Reference|Selector)s?$|^history$/;
 
 /** Returns the identifiers of external resources in an object's spec and status, the most certain first. */
 export function externalIdsIn(type: string, raw: unknown): ExternalId[] | undefined {
@@ -23,7 +23,7 @@ export function externalIdsIn(type: string, raw: unknown): ExternalId[] | undefi
     if (Array.isArray(value)) for (const item of value.slice(0, MAX_KEPT)) visit(item, keys, depth + 1);
     else if (isRecord(value)) {
       for (const [key, item] of Object.entries(value))
-        if (!OPAQUE_KEY.test(key) && !ELSEWHERE.test(key)) visit(item, [...keys, key], depth + 1);
+        if (!OPAQUE_KEY.test(key) && !SKIPPED_KEY.test(key)) visit(item, [...keys, key], depth + 1);
     } else if (
       typeof value === 'string' ||
       ((typeof value === 'number' || typeof value === 'bigint') && value > 0)
@@ -33,7 +33,7 @@ export function externalIdsIn(type: string, raw: unknown): ExternalId[] | undefi
       const [hasShape, hasRole] = [hasProviderFormat(text), isCandidateField(keys.join('.'))];
       if (!hasShape && !hasRole) return;
       // Under a secret-like key, require both signs: `secretArn` is an ARN, but `secretId` may be the secret.
-      if (!(hasShape && hasRole) && keys.some((key) => isSecretKey(key) || PERSONAL.test(key))) return;
+      if (!(hasShape && hasRole) && keys.some((key) => isSecretKey(key) || LOGIN_KEY.test(key))) return;
       (hasShape ? shaped : named).push({ path: mask(keys.join('.')), value: maskIdentifier(text) });
     }
   };

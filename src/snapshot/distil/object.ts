@@ -1,6 +1,6 @@
 import type { Catalog } from '../../catalog/catalog.ts';
 import { at, listAt, mapAt, numberAt, textAt, textsAt } from '../../model/json.ts';
-import { kinWordsOf } from '../kinds.ts';
+import { siblingKindWords } from '../kinds.ts';
 import { maskTexts, namesOf } from '../mask.ts';
 import type { Body } from '../schema/body.ts';
 import type { KubeObject } from '../schema/object.ts';
@@ -29,11 +29,11 @@ export function distil(
   const object = distilMetadata(type, at(raw, 'metadata'), catalog);
   object.body = isBuiltInGroup(splitTypeKey(type).group)
     ? { conditions: conditionsOf(raw), ...BUILT_IN.get(type)?.(raw) }
-    : distilAnyKind(raw, types && kinWordsOf(type, types));
+    : distilAnyKind(raw, types && siblingKindWords(type, types));
   Object.assign(object.body, distilVolumeData(type, raw));
   // Store an empty list, to distinguish this body from one in an older snapshot that did not keep references.
   if (REFERRING_TYPES.includes(type)) object.body.references = distilAnyKind(raw).references ?? [];
-  if (mayNameExternals(type)) object.body.externalIds = externalIdsIn(type, raw);
+  if (mayHaveExternalIds(type)) object.body.externalIds = externalIdsIn(type, raw);
   const isOwn = namesOf([object]);
   maskTexts(object.body, (word) => isOwn(word) || !!isName?.(word));
   return object;
@@ -48,11 +48,17 @@ export const REFERRING_TYPES: string[] = [
   Types.resourceClaim,
 ];
 
-const BACKED_OUTSIDE: string[] = [Types.volume, Types.attachment, Types.node, Types.service, Types.ingress];
+const EXTERNALLY_BACKED_TYPES: string[] = [
+  Types.volume,
+  Types.attachment,
+  Types.node,
+  Types.service,
+  Types.ingress,
+];
 
 /** Returns true for custom types, and for the few built-in types that represent something outside the cluster. */
-export function mayNameExternals(type: string): boolean {
-  return BACKED_OUTSIDE.includes(type) || !isBuiltInGroup(splitTypeKey(type).group);
+export function mayHaveExternalIds(type: string): boolean {
+  return EXTERNALLY_BACKED_TYPES.includes(type) || !isBuiltInGroup(splitTypeKey(type).group);
 }
 
 const role = (raw: unknown): Body => ({

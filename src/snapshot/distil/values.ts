@@ -1,10 +1,10 @@
 // The plain fields that may be references, such as `status.admission.queue` or `spec.flavors[].name`.
 import { at, isRecord, nonEmpty, textAt } from '../../model/json.ts';
-import { endingsOf } from '../kinds.ts';
+import { wordSuffixesOf } from '../kinds.ts';
 import { mask } from '../mask.ts';
 import type { FieldValue } from '../schema/body.ts';
 import { isSecretKey } from '../secrets/keys.ts';
-import { OPAQUE_KEY, PERSONAL_KEY, POINTER_KEY } from './any-kind.ts';
+import { CREDENTIAL_KEY, OPAQUE_KEY, REFERENCE_KEY } from './any-kind.ts';
 
 const MAX_KEYS = 8;
 const MAX_ITEMS = 200;
@@ -14,16 +14,16 @@ const ADDRESS = /^(?:([a-z0-9-]{1,63})\/)?([a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])
 /** Returns every value that looks like a name. Any may be a password, so store only what `valuesAmong` returns. */
 export function valuesIn(raw: unknown): FieldValue[] {
   const found: FieldValue[] = [];
-  const visit = (value: unknown, path: string, depth: number, beside?: string): void => {
+  const visit = (value: unknown, path: string, depth: number, siblingNamespace?: string): void => {
     if (Array.isArray(value)) for (const item of value.slice(0, MAX_ITEMS)) visit(item, path, depth + 1);
     else if (typeof value === 'string') {
-      const [, namespace = beside, name] = ADDRESS.exec(value) ?? [];
+      const [, namespace = siblingNamespace, name] = ADDRESS.exec(value) ?? [];
       if (name) found.push({ path, namespace, name });
     } else if (isRecord(value) && depth < MAX_KEYS) {
       // Skip fields that state their kind or are named `xRef` or `xName`. They are already stored as references.
       const isTyped = textAt(value, 'kind') ?? textAt(value, 'resource');
       for (const [key, item] of Object.entries(value)) {
-        if (OPAQUE_KEY.test(key) || POINTER_KEY.test(key) || /namespaces?$/i.test(key)) continue;
+        if (OPAQUE_KEY.test(key) || REFERENCE_KEY.test(key) || /namespaces?$/i.test(key)) continue;
         const namespace = textAt(value, key === 'name' ? 'namespace' : `${key}Namespace`);
         if (key !== 'name' || !isTyped) visit(item, `${path}.${key}`, depth + 1, namespace);
       }
@@ -60,11 +60,11 @@ export function valuesAmong(values: FieldValue[], known: Known): FieldValue[] | 
     const isName =
       known.names.has(name) &&
       (!namespace || known.names.has(namespace)) &&
-      (PERSONAL_KEY.test(key) || keys.some(isSecretKey)
+      (CREDENTIAL_KEY.test(key) || keys.some(isSecretKey)
         ? /secrets?$/i.test(key) && known.hasSecret(name, namespace)
         : true);
     if (isName) return [{ path: mask(path), namespace, name }];
-    const endsInKind = path.startsWith('spec') && endingsOf(key).some((word) => known.kinds.has(word));
+    const endsInKind = path.startsWith('spec') && wordSuffixesOf(key).some((word) => known.kinds.has(word));
     return endsInKind ? [{ path: mask(path) }] : [];
   });
   return nonEmpty([...new Map(kept.map((each) => [JSON.stringify(each), each])).values()].slice(0, MAX_KEPT));

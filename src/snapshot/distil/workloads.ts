@@ -18,7 +18,7 @@ export function distilPod(raw: unknown): Body {
   ];
   const grace = numberAt(raw, 'spec', 'terminationGracePeriodSeconds') ?? 0;
   // Pods are many and their specs large, so only the parts that name other objects are walked.
-  const naming = {
+  const referenceFields = {
     volumes: volumes.filter((volume) => at(volume, 'secret') ?? at(volume, 'csi')),
     envFrom: listAt(raw, 'spec', 'containers').flatMap((container) => listAt(container, 'envFrom')),
     runtimeClassName: at(raw, 'spec', 'runtimeClassName'),
@@ -26,7 +26,7 @@ export function distilPod(raw: unknown): Body {
     resourceClaims: at(raw, 'spec', 'resourceClaims'),
   };
   return {
-    references: distilAnyKind({ spec: naming }).references,
+    references: distilAnyKind({ spec: referenceFields }).references,
     drivers: nonEmpty(volumes.flatMap((volume) => textAt(volume, 'csi', 'driver') ?? [])),
     pod: {
       template: templateOf(raw, textAt(raw, 'metadata', 'namespace')),

@@ -18,8 +18,8 @@ const FIELD_ERROR = /[\w.[\]-]{0,100}: (?:Invalid|Unsupported|Duplicate) value: 
 const NEW_VALUE = new RegExp(`(?:${QUOTE}|[)\\]}])? [=-]> `, 'y');
 const OLD_VALUE = / {1,60}= (?=\\{0,15}"[^\n]{0,500}?" -> )/y;
 /** A key in a sentence or in SQL. "secret" is not included, because `secret "name"` names an object. */
-const SPOKEN_KEY = /^(?:password|passphrase|token|\w+ key)$/i;
-const SPOKEN = new RegExp(
+const PROSE_KEY = /^(?:password|passphrase|token|\w+ key)$/i;
+const PROSE_SEPARATOR = new RegExp(
   String.raw`(?:(?: is)? |\()(?=${QUOTE}[^\s"']|(?=[^\s\d]{0,100}\d)[^\s"']{6})`,
   'y',
 );
@@ -56,7 +56,7 @@ const AFTER_NAME = /(?<= )[a-z]{1,20} [a-z(]|(?<=:)(?:\d{2,5}|v?\d+\.[\d.]+)(?![
 /** How a structured log writes a reference. */
 const REFERENCE = /^(?:\\*"name(?:space)?\\*": ?\\*"[a-z0-9.-]+\\*",? ?){1,2}$/;
 /** Text that is clearly an error: `Unauthorized`, `AccessDenied`, `oauth2: cannot ...` or `403 Forbidden`. */
-const MORE_PROSE =
+const ERROR_TEXT =
   /(?:Unauthorized|Forbidden|(?:No|Invalid|Expired)[A-Z][A-Za-z]{1,40}(?=: )|[A-Za-z]{1,40}(?:Error|Exception|Denied|NotFound))(?![^\s:,"])|EOF\b|(?:oauth2|x509|tls|http): |[45]\d\d [A-Z]/y;
 
 const SCHEME = /(?:Bearer|Basic|Digest|Negotiate|Token|ApiKey) /iy;
@@ -87,7 +87,7 @@ function assigned(text: string, { word, before, end }: Key): Span | undefined {
   const isName = /\/$|\w \\*"$/.test(before) || /^(?:v1\.Secret|secrets)$/.test(word);
   if (matchAt(SCHEME, text, index)) return valueAt(text, index, SCHEME);
   if (matchAt(NEXT_ERROR, text, index) || (isName && matchAt(AFTER_NAME, text, index))) return undefined;
-  if ((isName || isNoun(word, before)) && /\s$/.test(separator) && matchAt(MORE_PROSE, text, index))
+  if ((isName || isNoun(word, before)) && /\s$/.test(separator) && matchAt(ERROR_TEXT, text, index))
     return undefined;
   return valueAt(text, index, /\n *$/.test(before) ? REST_OF_LINE : COOKIES);
 }
@@ -113,7 +113,7 @@ function valueAfter(text: string, key: Key): Span | undefined {
     enclosed(text, key) ??
     (isPair ? following(NEXT_ITEM, text, key) : undefined) ??
     (isFlag ? following(NEXT_ARGUMENT, text, key) : undefined) ??
-    (SPOKEN_KEY.test(key.word) ? following(SPOKEN, text, key) : undefined)
+    (PROSE_KEY.test(key.word) ? following(PROSE_SEPARATOR, text, key) : undefined)
   );
 }
 

@@ -2,7 +2,7 @@ import { wordsOf } from './keys.ts';
 import { type IsName, type Span, spansOf } from './values.ts';
 
 /** Credentials with a recognizable format. They are masked even if they have few random characters. */
-const DECLARED = [
+const KNOWN_FORMATS = [
   /-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----.*/gs,
   /\b((?:[Bb]earer|Basic) )(?=[a-z]{0,40}[A-Z0-9._=-])[\w.~+/=-]{6,}/g,
   /\beyJ[\w-]{8,}(?:\.[\w-]*){0,2}/g,
@@ -16,7 +16,7 @@ const DECLARED = [
 
 /** A possible token. ARNs and node paths are skipped, because the generated names in them look random. */
 const LONG_WORD = /(?:\barn:|(?<![\w/])\/(?:var\/lib|dev)\/)[\w:./@+=~-]+|([\w+/-]{20,}={0,2})/g;
-const LEAST_RANDOM = 16;
+const MIN_RANDOM_LENGTH = 16;
 /** A word that precedes an ID that the user may need to look up. */
 const ID_LABEL =
   /^(?:u?u?ids?|sha|digest|hash|checksum|commit|revision|container|containerd|cri|docker|sandbox|task|volume|disk|snapshot|bucket|balancer|zone|hostedzone|name)s?$/;
@@ -32,7 +32,7 @@ function isRandomMixedCase(part: string): boolean {
 function mixedCaseToken(word: string): Span | undefined {
   const parts = [...word.matchAll(/[A-Za-z\d]+/g)].filter(([part]) => isRandomMixedCase(part));
   const [first, last] = [parts[0], parts.at(-1)];
-  if (!first || !last || parts.map(([part]) => part).join('').length < LEAST_RANDOM) return undefined;
+  if (!first || !last || parts.map(([part]) => part).join('').length < MIN_RANDOM_LENGTH) return undefined;
   const slash = word.indexOf('/', last.index);
   return { start: word.lastIndexOf('/', first.index) + 1, end: slash < 0 ? word.length : slash };
 }
@@ -54,14 +54,14 @@ function oneCaseTokens(text: string, isName: IsName): Span[] {
 
 /** Returns the secrets that have no key in front of them. */
 export function tokensIn(text: string, isName: IsName): Span[] {
-  const spans = spansOf(DECLARED, text);
-  const passed: Span[] = [];
+  const spans = spansOf(KNOWN_FORMATS, text);
+  const skipped: Span[] = [];
   for (const { 0: all, 1: word, index } of text.matchAll(LONG_WORD)) {
     const token = word && mixedCaseToken(word);
     if (token) spans.push({ start: index + token.start, end: index + token.end });
-    if (!word) passed.push({ start: index, end: index + all.length });
+    if (!word) skipped.push({ start: index, end: index + all.length });
   }
-  const isPassed = ({ start }: Span): boolean =>
-    passed.some((each) => each.start < start && start < each.end);
-  return [...spans, ...oneCaseTokens(text, isName).filter((span) => !isPassed(span))];
+  const isSkipped = ({ start }: Span): boolean =>
+    skipped.some((each) => each.start < start && start < each.end);
+  return [...spans, ...oneCaseTokens(text, isName).filter((span) => !isSkipped(span))];
 }

@@ -7,45 +7,45 @@ import type { View } from '../../../snapshot/view.ts';
 import { label, listOf } from '../../../text/phrases.ts';
 import { isCustom } from '../obstacles.ts';
 import type { Advice } from '../task.ts';
-import { type Item, onShelf, type Saved } from './inventory.ts';
+import { type InventoryItem, inSubfolder, type SavedManifests } from './inventory.ts';
 
-export const MOST_NAMED = 10;
+export const MAX_RESTORE_NAMES = 10;
 
 /** Returns notes on the objects that the restore commands leave out, or restore with changes. */
 export function caveats(
   view: View,
-  { folder, items, container }: Saved,
+  { folder, items, container }: SavedManifests,
   volumes: KubeObject[],
-  restored: Item[],
+  restored: InventoryItem[],
 ): Advice[] {
   const ids = new Set(restored.map(idOf));
   const claims = volumes.flatMap((volume) => {
     const claim = volume.type === Types.volume && claimOf(volume);
     return claim && !ids.has(idOf(claim)) ? { ...claim, ...view.nameOf(claim) } : [];
   });
-  const namesakes = view.objects.get(container)?.deletionTimestamp
+  const nameConflicts = view.objects.get(container)?.deletionTimestamp
     ? []
     : restored.filter((item) => {
-        const found = holdsData(item) && view.objects.get(item);
+        const found = hasUserData(item) && view.objects.get(item);
         const isOwn = item.volume && view.fetch(item)?.body?.claim?.volume === item.volume;
         return found && found.uid !== item.uid && !isOwn;
       });
   const notes: [ObjectName[], (names: string) => string][] = [
     [
-      onShelf(items, 'jobs'),
+      inSubfolder(items, 'jobs'),
       (names) =>
         `Not restored, because they may run again and could overwrite the restored data: ${names}. To apply one yourself, see ${folder}/jobs`,
     ],
     [
-      onShelf(items, 'owned').filter((item) => item.finalizers.length > 0 && isCustom(view, item)),
+      inSubfolder(items, 'owned').filter((item) => item.finalizers.length > 0 && isCustom(view, item)),
       (names) => `Left for their owners to recreate, without their status: ${names}. See ${folder}/owned`,
     ],
     [
-      onShelf(items, 'volumes').filter(({ type }) => type === Types.volumeSnapshot),
+      inSubfolder(items, 'volumes').filter(({ type }) => type === Types.volumeSnapshot),
       (names) => `Not restored, because no snapshot was found to bind: ${names}.`,
     ],
     [
-      onShelf(items, '').filter((item) => !ids.has(idOf(item))),
+      inSubfolder(items, '').filter((item) => !ids.has(idOf(item))),
       (names) => `Not restored, because the PV no longer exists: ${names}.`,
     ],
     [
@@ -64,15 +64,15 @@ export function caveats(
         `Restored with 0 replicas, as saved: ${names}. If you stopped one for the rescue, scale it up last.`,
     ],
     [
-      namesakes,
+      nameConflicts,
       (names) =>
         `These names are in use, and the restore does not overwrite them: ${names}. Unless the restore created these objects, first stop the workloads that create or use them, and delete the objects. Deleting a PVC may destroy its new disk.`,
     ],
   ];
-  return notes.flatMap(([objects, say]) =>
-    objects.length > 0 ? { text: say(listOf([...new Set(objects.map(label))], MOST_NAMED)) } : [],
+  return notes.flatMap(([objects, describe]) =>
+    objects.length > 0 ? { text: describe(listOf([...new Set(objects.map(label))], MAX_RESTORE_NAMES)) } : [],
   );
 }
 
-const holdsData = ({ type }: Item): boolean =>
+const hasUserData = ({ type }: InventoryItem): boolean =>
   [Types.claim, Types.secret, Types.volumeSnapshot].some((each) => each === type);

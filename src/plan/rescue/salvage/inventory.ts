@@ -1,12 +1,12 @@
 import type { Target } from '../../../actions/definition.ts';
 
 /** The subfolders of saved manifests. The restore applies only the top folder, the Secrets and `content`. */
-export const shelves = ['', 'secrets', 'content', 'jobs', 'owned', 'volumes'] as const;
-export type Shelf = (typeof shelves)[number];
+export const subfolders = ['', 'secrets', 'content', 'jobs', 'owned', 'volumes'] as const;
+export type Subfolder = (typeof subfolders)[number];
 
 /** One object in a terminating Namespace or CRD, as it was first read. */
-export interface Item extends Target {
-  shelf: Shelf;
+export interface InventoryItem extends Target {
+  shelf: Subfolder;
   /** The object's operator finalizers. */
   finalizers: string[];
   /** True if the status was written through the status subresource, so that a create does not restore it. */
@@ -21,7 +21,7 @@ export interface Item extends Target {
 /** The objects that this run has read and has in memory. */
 export interface Captured {
   container: Target;
-  items: Item[];
+  items: InventoryItem[];
   /** True if Kubernetes had already started deleting the content when it was read. */
   wasLate?: boolean;
   /** The types that could not be listed. */
@@ -31,21 +31,21 @@ export interface Captured {
 }
 
 /** The manifests that this run and earlier runs have saved to disk. */
-export interface Saved extends Pick<Captured, 'container' | 'holding' | 'wasLate'> {
+export interface SavedManifests extends Pick<Captured, 'container' | 'holding' | 'wasLate'> {
   folder: string;
   /** The path of the Namespace's or CRD's own manifest. */
   file: string;
   savedAt: string;
-  items: (Item & { file: string })[];
+  items: (InventoryItem & { file: string })[];
 }
 
 export interface Inventory {
   captured?: Captured;
-  saved?: Saved;
+  saved?: SavedManifests;
 }
 
 /** The file name of a go-template that turns the copies in the holding namespace into the original Secrets. */
 export const SECRETS_TEMPLATE = 'secrets.tmpl';
 
-export const onShelf = <T extends Item>(items: T[], shelf: Shelf): T[] =>
+export const inSubfolder = <T extends InventoryItem>(items: T[], shelf: Subfolder): T[] =>
   items.filter((item) => item.shelf === shelf);

@@ -17,18 +17,18 @@ import { Types } from '../../../snapshot/types.ts';
 import type { View } from '../../../snapshot/view.ts';
 import { listOf } from '../../../text/phrases.ts';
 import { plainStep } from '../../step.ts';
-import { controllersOf, isStopped, restartAdvice } from '../controllers.ts';
+import { checkControllers, isStopped, restartAdvice } from '../controllers.ts';
 import { isCustom } from '../obstacles.ts';
-import type { Advice, Situation, Task } from '../task.ts';
+import type { Advice, RescueInput, RescueTask } from '../task.ts';
 
 export interface Operators {
   /** The reasons why a cleanup may still run. The rescue is not safe until this is empty. */
-  threats: Advice[];
-  tasks: Task[];
+  warnings: Advice[];
+  tasks: RescueTask[];
   /** The pods of operators that are scaled to zero. */
   awaited: KubeObject[];
   /** The finalizers that no controller will remove, by object. */
-  held: Map<KubeObject, Set<string>>;
+  unhandled: Map<KubeObject, Set<string>>;
   restart: Advice[];
 }
 
@@ -46,7 +46,7 @@ export function mayDestroy(view: View, ref: ObjectRef, finalizer: string): boole
   );
 }
 
-function threatOf(view: View, { principal }: Candidate, objects: KubeObject[]): string {
+function cleanupWarning(view: View, { principal }: Candidate, objects: KubeObject[]): string {
   const lost = objects.flatMap((each) => harmOf(view, each, operatorFinalizersOf(each))?.known ?? []);
   const outside = objects.flatMap(
     (each) =>
@@ -56,7 +56,7 @@ function threatOf(view: View, { principal }: Candidate, objects: KubeObject[]): 
   return `${describePrincipal(view, principal)} is not stopped, and runs the cleanup of ${view.labels(objects)}. That may destroy ${listOf(what) || 'data outside the cluster'}.`;
 }
 
-function costOfStopping(view: View, workload: KubeObject): string {
+function stopWarning(view: View, workload: KubeObject): string {
   const hooks = allWebhooks(view).flatMap(({ webhook }) =>
     webhook.failsClosed && backendOf(view, webhook.service).workloads.includes(workload) ? webhook.name : [],
   );
@@ -75,7 +75,7 @@ function stopTask(
   workload: KubeObject,
   from: number,
   reason: string,
-): Task {
+): RescueTask {
   const action = { do: 'scale', target: targetOf(view, workload), from, replicas: 0 } as const;
   const step = plainStep({
     key: `stop|${workload.uid}`,
@@ -85,20 +85,20 @@ function stopTask(
     actions: [action],
     writesOutside: workload.namespace === container.name ? undefined : new Set([action]),
     risk: 'skip-cleanup',
-    warning: costOfStopping(view, workload),
+    warning: stopWarning(view, workload),
     briefing: { targets: [view.nameOf(workload)] },
   });
   return { step, serves: [container] };
 }
 
 export function operatorsOf(
-  { view, controllerStopped, mayStopOperators }: Situation,
+  { view, controllerStopped, mayStopOperators }: RescueInput,
   container: ObjectRef,
   content: KubeObject[],
 ): Operators {
-  const result: Operators = { threats: [], tasks: [], awaited: [], held: new Map(), restart: [] };
-  const hold = (object: KubeObject, finalizers: string[]): unknown =>
-    result.held.set(object, new Set([...(result.held.get(object) ?? []), ...finalizers]));
+  const result: Operators = { warnings: [], tasks: [], awaited: [], unhandled: new Map(), restart: [] };
+  const addUnhandled = (object: KubeObject, finalizers: string[]): unknown =>
+    result.unhandled.set(object, new Set([...(result.unhandled.get(object) ?? []), ...finalizers]));
   const finalizers = content.flatMap((object) =>
     operatorFinalizersOf(object)
       // Never remove a CSI driver's finalizers without a check. `diagnose` reports a stopped driver.
@@ -110,13 +110,13 @@ export function operatorsOf(
     if (verdict.state !== 'present' || verdict.confidence === 'possible' || !isStopped(verdict.controller))
       continue;
     // The stopped controller may have a successor, or may now run somewhere else.
-    const { against } = view.memoFor(verdict, controllerStopped, () =>
-      controllersOf(view, object, controllerStopped, [finalizer]),
+    const { reasonsToRefuse } = view.memoFor(verdict, controllerStopped, () =>
+      checkControllers(view, object, controllerStopped, [finalizer]),
     );
-    if (against.length === 0) hold(object, [finalizer]);
+    if (reasonsToRefuse.length === 0) addUnhandled(object, [finalizer]);
     else if (!isCustom(view, object) && mayDestroy(view, object, finalizer))
-      result.threats.push(
-        ...against.map((each) => ({ ...each, text: `${view.label(object)}: ${each.text}` })),
+      result.warnings.push(
+        ...reasonsToRefuse.map((each) => ({ ...each, text: `${view.label(object)}: ${each.text}` })),
       );
     result.restart.push(...restartAdvice(view, [verdict.controller], [verdict], false));
   }
@@ -128,26 +128,26 @@ export function operatorsOf(
   for (const [{ workload }, own] of groupBy(running, ({ operator }) => operator.principal)) {
     const operator = own[0]?.operator;
     if (!operator) continue;
-    const threat = threatOf(view, operator, [...new Set(own.map(({ object }) => object))]);
+    const warning = cleanupWarning(view, operator, [...new Set(own.map(({ object }) => object))]);
     const replicas = workload?.body?.workload?.replicas;
     if (replicas === 0) result.awaited.push(...operator.health.pods);
     if (!workload || !replicas) {
-      result.threats.push({
-        text: `${threat} ${replicas === 0 ? 'The operator is scaled to zero, but still has a pod.' : "Stop all the operator's pods."}`,
+      result.warnings.push({
+        text: `${warning} ${replicas === 0 ? 'The operator is scaled to zero, but still has a pod.' : "Stop all the operator's pods."}`,
       });
       continue;
     }
-    if (mayStopOperators) result.tasks.push(stopTask(view, container, workload, replicas, threat));
-    result.threats.push({
-      text: `${threat} ${costOfStopping(view, workload)} Stop the operator now, with --stop-operators or with:`,
+    if (mayStopOperators) result.tasks.push(stopTask(view, container, workload, replicas, warning));
+    result.warnings.push({
+      text: `${warning} ${stopWarning(view, workload)} Stop the operator now, with --stop-operators or with:`,
       commands: [kubectl('scale', workload, '--replicas=0')],
     });
   }
 
   // For a built-in kind, a controller cannot be proven absent, so only a controller that was found counts.
-  const threatened = new Set(running.map(({ object }) => object));
+  const withRunningOperator = new Set(running.map(({ object }) => object));
   const others = [...new Set(cleanups.map(({ object }) => object))].filter(
-    (object) => !threatened.has(object) && isCustom(view, object),
+    (object) => !withRunningOperator.has(object) && isCustom(view, object),
   );
   for (const alike of groupBy(
     others,
@@ -158,9 +158,11 @@ export function operatorsOf(
     const own = finalizers.flatMap(({ object, finalizer }) => (object === first ? finalizer : []));
     // The CSI controllers of a VolumeSnapshot can keep running, because its content is retained.
     const only = first.type === Types.volumeSnapshot ? own : undefined;
-    const { against, restart } = controllersOf(view, first, controllerStopped, only);
-    result.threats.push(...against.map((each) => ({ ...each, text: `${view.labels(alike)}: ${each.text}` })));
-    for (const object of against.length === 0 ? alike : []) hold(object, own);
+    const { reasonsToRefuse, restart } = checkControllers(view, first, controllerStopped, only);
+    result.warnings.push(
+      ...reasonsToRefuse.map((each) => ({ ...each, text: `${view.labels(alike)}: ${each.text}` })),
+    );
+    for (const object of reasonsToRefuse.length === 0 ? alike : []) addUnhandled(object, own);
     result.restart.push(...restart);
   }
   return result;

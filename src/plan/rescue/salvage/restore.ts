@@ -8,13 +8,18 @@ import type { KubeObject } from '../../../snapshot/schema/object.ts';
 import { Types } from '../../../snapshot/types.ts';
 import type { View } from '../../../snapshot/view.ts';
 import { count, listOf } from '../../../text/phrases.ts';
-import { rebinding } from '../disks.ts';
+import { rebindPlan } from '../disks.ts';
 import { isCustom } from '../obstacles.ts';
 import type { Advice } from '../task.ts';
-import { caveats, MOST_NAMED } from './caveats.ts';
-import { type Item, onShelf, type Saved, SECRETS_TEMPLATE } from './inventory.ts';
+import { caveats, MAX_RESTORE_NAMES } from './caveats.ts';
+import {
+  detachCommands,
+  failurePolicyCommands,
+  removeFinalizersCommand,
+  stoppedWebhooks,
+} from './commands.ts';
+import { type InventoryItem, inSubfolder, type SavedManifests, SECRETS_TEMPLATE } from './inventory.ts';
 import type { Operators } from './operators.ts';
-import { detaching, letGo, setPolicy, stoppedWebhooks } from './release.ts';
 
 /** A separate field manager makes the restore conflict with, not overwrite, a Secret that kubectl created since. */
 const OWN_MANAGER = '--field-manager=stuckctl-restore';
@@ -25,11 +30,11 @@ const apply = (...paths: string[]): Command =>
 /** Returns the Secrets that have a copy in the holding namespace. */
 export function copiedSecrets(
   view: View,
-  { holding, items }: Pick<Saved, 'holding'> & { items: Item[] },
-): Item[] {
-  const secrets = onShelf(items, 'secrets');
-  const home = secrets.length > 0 && view.fetch({ type: Types.namespace, name: holding });
-  if (!home || home.deletionTimestamp) return [];
+  { holding, items }: Pick<SavedManifests, 'holding'> & { items: InventoryItem[] },
+): InventoryItem[] {
+  const secrets = inSubfolder(items, 'secrets');
+  const holdingNamespace = secrets.length > 0 && view.fetch({ type: Types.namespace, name: holding });
+  if (!holdingNamespace || holdingNamespace.deletionTimestamp) return [];
   return secrets.filter(({ type, name }) => {
     const ref = { type, namespace: holding, name };
     const copy = view.objects.get(ref) ?? view.fetch(ref);
@@ -40,13 +45,13 @@ export function copiedSecrets(
 /** Returns the restore commands. `unhandled` lists the finalizers of stopped operators, even on deleted objects. */
 export function restoreAdvice(
   view: View,
-  saved: Saved,
+  saved: SavedManifests,
   volumes: KubeObject[],
-  held: Operators['held'],
+  unhandled: Operators['unhandled'],
 ): Advice[] {
   const { container, folder, holding, items } = saved;
-  const waiting = [...held].filter(([object]) => view.objects.get(object)?.uid === object.uid);
-  const detached = detaching(
+  const waiting = [...unhandled].filter(([object]) => view.objects.get(object)?.uid === object.uid);
+  const detached = detachCommands(
     view,
     saved,
     waiting.map(([object]) => object),
@@ -58,9 +63,13 @@ export function restoreAdvice(
     const claim = idOf(claimOf(each) ?? each);
     return !staying.has(claim) && (bound.get(claim) ?? each.name) === each.name;
   });
-  const { commands: rebind, doubts } = rebinding(view, own);
+  const { commands: rebind, doubts } = rebindPlan(view, own);
 
-  const [all, content, copies] = [onShelf(items, ''), onShelf(items, 'content'), copiedSecrets(view, saved)];
+  const [all, content, copies] = [
+    inSubfolder(items, ''),
+    inSubfolder(items, 'content'),
+    copiedSecrets(view, saved),
+  ];
   const top = all.filter(
     ({ volume: name }) =>
       !name ||
@@ -70,19 +79,21 @@ export function restoreAdvice(
   const restored = [...top, ...content, ...copies];
   // An operator finds its resources through the status, so restore the status before any workload. Skip the status
   // if the cleanup may have run, because it would mislead the operator.
-  const isHeld = new Set([...held.keys()].map(({ uid }) => uid));
-  const withStatus = content.filter((item) => item.hasStatus && isHeld.has(item.uid) && isCustom(view, item));
-  const dead = stoppedWebhooks(view, saved, [
-    ...held.keys(),
+  const unhandledUids = new Set([...unhandled.keys()].map(({ uid }) => uid));
+  const withStatus = content.filter(
+    (item) => item.hasStatus && unhandledUids.has(item.uid) && isCustom(view, item),
+  );
+  const downWebhooks = stoppedWebhooks(view, saved, [
+    ...unhandled.keys(),
     ...restored.map((item) => view.objects.get(item) ?? item),
   ]);
-  const closed = dead.filter(({ webhook }) => webhook.failsClosed);
-  const open = dead.filter((each) => !closed.includes(each));
+  const failClosed = downWebhooks.filter(({ webhook }) => webhook.failsClosed);
+  const failOpen = downWebhooks.filter((each) => !failClosed.includes(each));
   const template = ['-o=go-template-file', '--template', `${folder}/${SECRETS_TEMPLATE}`];
   const commands = [
-    ...setPolicy(view, closed, 'Ignore'),
+    ...failurePolicyCommands(view, failClosed, 'Ignore'),
     ...detached.values(),
-    ...waiting.map(([object, finalizers]) => letGo(view, object, finalizers)),
+    ...waiting.map(([object, finalizers]) => removeFinalizersCommand(view, object, finalizers)),
     view.objects.get(container)?.uid === container.uid &&
       kubectl('wait', container, '--for=delete', '--timeout=10m'),
     ...rebind,
@@ -98,21 +109,21 @@ export function restoreAdvice(
       kubectl('patch', item, '--subresource=status', '--type=merge', `--patch-file=${item.file}`),
     ]),
     content.length > withStatus.length && apply(`${folder}/content`),
-    ...setPolicy(view, closed, 'Fail'),
+    ...failurePolicyCommands(view, failClosed, 'Fail'),
   ].filter((each) => each !== false);
   const texts = [
     `To restore the ${container.kind} and ${count(restored.length, 'object')}, run these commands in order.`,
-    closed.length && 'The commands bypass the webhooks that are down until the objects are restored.',
-    open.length &&
-      `If an earlier attempt set failurePolicy to Ignore on webhook ${listOf(open.map(({ webhook }) => webhook.name))}, set it back to Fail afterwards.`,
+    failClosed.length && 'The commands bypass the webhooks that are down until the objects are restored.',
+    failOpen.length &&
+      `If an earlier attempt set failurePolicy to Ignore on webhook ${listOf(failOpen.map(({ webhook }) => webhook.name))}, set it back to Fail afterwards.`,
     detached.size &&
-      `The commands remove the owner reference from ${view.labels([...detached.keys()], MOST_NAMED)}, to prevent garbage collection.`,
+      `The commands remove the owner reference from ${view.labels([...detached.keys()], MAX_RESTORE_NAMES)}, to prevent garbage collection.`,
     withStatus.some((item) => !view.objects.get(item)) &&
       'Skip the status patch for any object that its operator has cleaned up.',
     waiting.length &&
       `The commands remove the operator's finalizers from ${view.labels(
         waiting.map(([object]) => object),
-        MOST_NAMED,
+        MAX_RESTORE_NAMES,
       )}, so that no cleanup runs.`,
   ];
   return [
@@ -122,7 +133,7 @@ export function restoreAdvice(
   ];
 }
 
-export function copiesAdvice(view: View, saved: Saved): Advice[] {
+export function copiesAdvice(view: View, saved: SavedManifests): Advice[] {
   const copies = copiedSecrets(view, saved);
   if (copies.length === 0) return [];
   return [

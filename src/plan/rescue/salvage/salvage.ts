@@ -2,11 +2,11 @@
 // The verdict is based on what the last scan shows for each of those, not on the steps that were applied.
 import { volumesOf } from '../../../actions/disks.ts';
 import { retainCommand } from '../../../actions/kinds/retain.ts';
-import { RESCUED_FROM } from '../../../actions/successor.ts';
+import { RESCUED_FROM } from '../../../actions/rescued-from.ts';
 import { distinctCommands } from '../../../model/command.ts';
-import { cascadeOf, deleting } from '../../../safety/cascade.ts';
+import { cascadeOf, deleteStarts } from '../../../safety/cascade.ts';
 import { awaitsReclaim, isRetained, volumeOf } from '../../../safety/disks.ts';
-import { heldIn } from '../../../safety/links.ts';
+import { contentLinks } from '../../../safety/links.ts';
 import { whyHandsOff } from '../../../snapshot/hands-off.ts';
 import { compareRefs } from '../../../snapshot/object-index.ts';
 import { ownersOf } from '../../../snapshot/ownership.ts';
@@ -17,37 +17,37 @@ import { Types } from '../../../snapshot/types.ts';
 import type { View } from '../../../snapshot/view.ts';
 import { count } from '../../../text/phrases.ts';
 import {
-  dataDoubts,
+  dataLossWarnings,
   dependentsByName,
-  rebinding,
+  rebindPlan,
   retainable,
   retentionTask,
   VOLUMES_UNREAD,
   volumesIn,
 } from '../disks.ts';
-import { withWork } from '../footprint.ts';
+import { withRestartWarning } from '../footprint.ts';
 import { isCustom, rescueCommand } from '../obstacles.ts';
-import { withoutPatient } from '../replacement.ts';
-import { type Advice, type RescuePlan, type Result, refusal, type Situation } from '../task.ts';
-import type { Inventory, Saved } from './inventory.ts';
+import { nothingToRescuePlan } from '../replacement.ts';
+import { type Advice, type RescueInput, type RescuePlan, type RescueResult, refusal } from '../task.ts';
+import type { Inventory, SavedManifests } from './inventory.ts';
 import { operatorsOf } from './operators.ts';
 import { copiesAdvice, restoreAdvice } from './restore.ts';
-import { cameTooLate, lossesOf, notCopied, remarksOn, unsavedOf } from './shortfalls.ts';
 import { savingTasks } from './tasks.ts';
+import { cameTooLate, lossesSinceSave, notCopied, restoreNotes, unsavedOf } from './warnings.ts';
 
-const RESTORE_WITHIN = 24 * 3_600_000;
+const RESTORE_WINDOW_MS = 24 * 3_600_000;
 
 /** Returns the volumes that the deletion affects, and the reasons why any of them is not kept. */
-function storageOf(
+function affectedStorage(
   view: View,
   ref: ObjectRef,
   found: KubeObject | undefined,
 ): { volumes: KubeObject[]; unkept: Advice[] } {
   const successor = found?.deletionTimestamp ? undefined : found;
-  const going = (ref.type === Types.crd ? dependentsByName(view, ref) : []).filter(
+  const terminating = (ref.type === Types.crd ? dependentsByName(view, ref) : []).filter(
     (each) => each.deletionTimestamp && ownersOf(view, each).length === 0,
   );
-  const cascade = cascadeOf(view, deleting(found && !successor ? [found, ...going] : going));
+  const cascade = cascadeOf(view, deleteStarts(found && !successor ? [found, ...terminating] : terminating));
   // GitOps recreates a namespace at once, while the old namespace's disks may still be waiting for their provisioner.
   const own = (ref.type === Types.namespace ? volumesIn(view, ref.name) : []).filter(
     (volume) =>
@@ -66,12 +66,12 @@ function storageOf(
   });
   return {
     volumes,
-    unkept: [...dataDoubts(view, volumes), ...handsOff, ...(isUnread ? [VOLUMES_UNREAD] : [])],
+    unkept: [...dataLossWarnings(view, volumes), ...handsOff, ...(isUnread ? [VOLUMES_UNREAD] : [])],
   };
 }
 
 /** Returns the saved objects that are now deleted, with just the fields needed to find their operators. */
-function goneOf(view: View, saved: Saved | undefined): KubeObject[] {
+function deletedSavedObjects(view: View, saved: SavedManifests | undefined): KubeObject[] {
   return (saved?.items ?? [])
     .filter(
       (item) =>
@@ -81,11 +81,11 @@ function goneOf(view: View, saved: Saved | undefined): KubeObject[] {
 }
 
 /** Returns the plan for a Namespace or CRD that was deleted, or recreated, before this run. */
-function afterDeletion(situation: Situation, ref: ObjectRef, inventory: Inventory): RescuePlan {
+function afterDeletion(situation: RescueInput, ref: ObjectRef, inventory: Inventory): RescuePlan {
   const { view } = situation;
   const { saved } = inventory;
   const found = view.fetch(ref);
-  const { volumes, unkept } = storageOf(view, ref, found);
+  const { volumes, unkept } = affectedStorage(view, ref, found);
   const tasks = retentionTask(view, retainable(view, volumes), [ref]);
   const unbound = (saved?.items ?? [])
     .flatMap(
@@ -94,7 +94,7 @@ function afterDeletion(situation: Situation, ref: ObjectRef, inventory: Inventor
     .filter(({ body }) => body?.volume?.phase !== 'Bound');
   const copies = saved ? copiesAdvice(view, saved) : [];
   // Missing objects are normal in a namespace that has long been back in use, unless its restore was never finished.
-  const isRecent = copies.length > 0 || view.since(found?.createdAt) < RESTORE_WITHIN;
+  const isRecent = copies.length > 0 || view.since(found?.createdAt) < RESTORE_WINDOW_MS;
   const lacksSome =
     isRecent &&
     saved?.items.some(
@@ -107,9 +107,9 @@ function afterDeletion(situation: Situation, ref: ObjectRef, inventory: Inventor
   if (saved && (!found || unbound.length > 0 || lacksSome || (!isRestored && copies.length > 0))) {
     // The saved manifests may be from a different deletion than the one that the user means, so give the time.
     const text = `The ${saved.container.kind} ${found ? 'was recreated without some of the saved objects' : 'no longer exists'}. A rescue saved a ${saved.container.kind} with this name at ${saved.savedAt}.`;
-    const { held, restart } = operatorsOf(situation, ref, goneOf(view, saved));
-    const restore = restoreAdvice(view, saved, found ? unbound : volumes, held);
-    const losses = found ? [] : lossesOf(view, inventory, saved);
+    const { unhandled, restart } = operatorsOf(situation, ref, deletedSavedObjects(view, saved));
+    const restore = restoreAdvice(view, saved, found ? unbound : volumes, unhandled);
+    const losses = found ? [] : lossesSinceSave(view, inventory, saved);
     return {
       ...refusal(ref, { text }, ...unkept, ...losses, ...restore),
       tasks,
@@ -118,53 +118,56 @@ function afterDeletion(situation: Situation, ref: ObjectRef, inventory: Inventor
       last: found ? [] : copies,
     };
   }
-  if (volumes.length === 0) return { ...withoutPatient(view, ref), last: copies };
-  const { commands, doubts } = rebinding(view, volumes);
+  if (volumes.length === 0) return { ...nothingToRescuePlan(view, ref), last: copies };
+  const { commands, doubts } = rebindPlan(view, volumes);
   const text = `The ${view.nameOf(ref).kind} ${found ? 'is not being deleted, and may have been recreated' : 'no longer exists'}. The deletion left ${count(volumes.length, 'volume')} behind. To reuse one, run its command, then create its PVC with spec.volumeName set to the PV:`;
   return { ...refusal(ref, ...unkept, { text, commands }, ...doubts), tasks };
 }
 
-export function salvagePlan(situation: Situation, ref: ObjectRef): RescuePlan {
+export function salvagePlan(situation: RescueInput, ref: ObjectRef): RescuePlan {
   const { view } = situation;
   const found = view.objects.get(ref);
   const inventory = situation.inventory?.(ref) ?? {};
   const { captured, saved } = inventory;
   if (!found?.deletionTimestamp && !captured) return afterDeletion(situation, ref, inventory);
 
-  const { volumes, unkept } = storageOf(view, ref, found);
-  const content = found?.deletionTimestamp ? heldIn(view, found).map(({ object }) => object) : [];
-  const { threats, tasks: stops, awaited, ...present } = operatorsOf(situation, ref, content);
+  const { volumes, unkept } = affectedStorage(view, ref, found);
+  const content = found?.deletionTimestamp ? contentLinks(view, found).map(({ object }) => object) : [];
+  const { warnings, tasks: stops, awaited, ...present } = operatorsOf(situation, ref, content);
   const tasks = [
     ...retentionTask(view, retainable(view, volumes), [ref]),
     ...stops,
     ...savingTasks(view, inventory),
   ];
-  const conclude = (result: Result, ...advice: Advice[]): RescuePlan => ({
+  const conclude = (result: RescueResult, ...advice: Advice[]): RescuePlan => ({
     tasks,
     awaited,
     verdicts: [{ ref, result, advice }],
   });
   const unsaved = unsavedOf(view, inventory);
-  const losses = [...unkept, ...(saved ? lossesOf(view, inventory, saved) : [])];
-  if (threats.length + unsaved.length + losses.length === 0 && cameTooLate(view, inventory, volumes)) {
+  const losses = [...unkept, ...(saved ? lossesSinceSave(view, inventory, saved) : [])];
+  if (warnings.length + unsaved.length + losses.length === 0 && cameTooLate(view, inventory, volumes)) {
     const text = `The rescue came too late: no PV, Secret or custom resource is left. Only a backup can restore the deleted objects.${saved ? ` The remaining objects are saved in ${saved.folder}` : ''}`;
     return conclude('refused', { text });
   }
   if (!saved) {
-    const unmet = [...(stops.length < threats.length ? threats : []), ...losses, ...unsaved];
+    const unmet = [...(stops.length < warnings.length ? warnings : []), ...losses, ...unsaved];
     return conclude(unmet.length > 0 ? 'unfinished' : 'planned', ...unmet);
   }
   const unsafe = [...unsaved, ...notCopied(view, inventory)];
-  if (threats.length > 0) {
+  if (warnings.length > 0) {
     const text = 'Then rerun the rescue, which also prints the restore commands:';
-    return conclude('unfinished', ...threats, ...losses, ...unsafe, { text, commands: [rescueCommand(ref)] });
+    return conclude('unfinished', ...warnings, ...losses, ...unsafe, {
+      text,
+      commands: [rescueCommand(ref)],
+    });
   }
   // An object that was deleted during this run was cleaned up by its operator, so its saved status is out of date.
   const seen = new Set(captured?.items.map(({ uid }) => uid));
   const gone = operatorsOf(
     situation,
     ref,
-    goneOf(view, saved).filter(({ uid }) => !seen.has(uid)),
+    deletedSavedObjects(view, saved).filter(({ uid }) => !seen.has(uid)),
   );
   const pending = tasks.length > 0 ? 'planned' : 'saved';
   return {
@@ -172,8 +175,8 @@ export function salvagePlan(situation: Situation, ref: ObjectRef): RescuePlan {
       losses.length > 0 ? 'unverified' : unsafe.length > 0 ? 'unfinished' : pending,
       ...losses,
       ...unsafe,
-      ...remarksOn(view, inventory, volumes, [...present.held.keys()]),
-      ...restoreAdvice(view, saved, volumes, new Map([...present.held, ...gone.held])),
+      ...restoreNotes(view, inventory, volumes, [...present.unhandled.keys()]),
+      ...restoreAdvice(view, saved, volumes, new Map([...present.unhandled, ...gone.unhandled])),
     ),
     restart: [...present.restart, ...gone.restart],
     last: copiesAdvice(view, saved),
@@ -185,7 +188,7 @@ export function closingAdvice(view: View, containers: { ref: ObjectRef; plan: Re
   const restored = containers.flatMap(({ ref, plan }) => (plan.restart && view.objects.get(ref)) || []);
   const replaced = new Set(
     restored
-      .flatMap((each) => [each, ...heldIn(view, each).map(({ object }) => object)])
+      .flatMap((each) => [each, ...contentLinks(view, each).map(({ object }) => object)])
       .map(({ uid }) => uid),
   );
   const restarts = containers.flatMap(({ plan }) => plan.restart ?? []);
@@ -198,7 +201,9 @@ export function closingAdvice(view: View, containers: { ref: ObjectRef; plan: Re
     effects: restarts.flatMap(({ effects }) => effects ?? []),
   };
   return [
-    ...(restarts.length > 0 ? withWork(view, { covers: () => true, replaced }, replaced, restart) : []),
+    ...(restarts.length > 0
+      ? withRestartWarning(view, { covers: () => true, replaced }, replaced, restart)
+      : []),
     ...containers.flatMap(({ plan }) => plan.last ?? []),
   ];
 }

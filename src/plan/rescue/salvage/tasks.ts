@@ -5,12 +5,12 @@ import type { View } from '../../../snapshot/view.ts';
 import { count, label, sentences } from '../../../text/phrases.ts';
 import { plainStep } from '../../step.ts';
 import { retainable, retentionTask, volumesIn } from '../disks.ts';
-import type { Task } from '../task.ts';
-import { type Inventory, onShelf } from './inventory.ts';
+import type { RescueTask } from '../task.ts';
+import { type Inventory, inSubfolder } from './inventory.ts';
 import { copiedSecrets } from './restore.ts';
 
 /** Returns the task that retains a namespace's disks. It needs only namespaces and volumes, not a full scan. */
-export function urgentRetention(view: View, namespace: ObjectRef): Task[] {
+export function urgentRetention(view: View, namespace: ObjectRef): RescueTask[] {
   if (!view.objects.get(namespace)?.deletionTimestamp) return [];
   const warning = 'Kubernetes is emptying the namespace now, and a disk may be destroyed within seconds.';
   return retentionTask(view, retainable(view, volumesIn(view, namespace.name)), [namespace]).map((task) => ({
@@ -20,7 +20,7 @@ export function urgentRetention(view: View, namespace: ObjectRef): Task[] {
 }
 
 /** Returns the tasks that save the objects that this run has read. They do not need a full scan. */
-export function savingTasks(view: View, { captured, saved }: Inventory): Task[] {
+export function savingTasks(view: View, { captured, saved }: Inventory): RescueTask[] {
   if (!captured) return [];
   const { container, items, holding } = captured;
   const onDisk = new Set(saved?.items.map(({ uid }) => uid));
@@ -35,7 +35,7 @@ export function savingTasks(view: View, { captured, saved }: Inventory): Task[] 
   const saves = saved && items.every(({ uid }) => onDisk.has(uid)) ? [] : [save];
 
   const copied = new Set(copiedSecrets(view, captured));
-  const secrets = onShelf(items, 'secrets').filter((item) => !copied.has(item));
+  const secrets = inSubfolder(items, 'secrets').filter((item) => !copied.has(item));
   const actions = [
     { ...container, name: holding },
     ...secrets.map(({ kind, version, name, uid }) => ({
@@ -59,9 +59,9 @@ export function savingTasks(view: View, { captured, saved }: Inventory): Task[] 
     after: saves.map(({ key }) => key),
   });
   return [
-    ...saves.map((step): Task => ({ step, serves: [container], salvage: { container, does: 'save' } })),
+    ...saves.map((step): RescueTask => ({ step, serves: [container], salvage: { container, does: 'save' } })),
     ...(secrets.length > 0
-      ? [{ step: copy, serves: [container], salvage: { container, does: 'copy' } } as Task]
+      ? [{ step: copy, serves: [container], salvage: { container, does: 'copy' } } as RescueTask]
       : []),
   ];
 }

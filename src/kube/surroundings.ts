@@ -1,6 +1,0 @@
-/** The context that a credential plugin or a token refresh runs in. */
-export interface Surroundings {
-  env: NodeJS.ProcessEnv;
-  warn(text: string): void;
-  closed: AbortSignal;
-}
