@@ -6,6 +6,7 @@ import type { View } from '../snapshot/view.ts';
 import { count, listOf } from '../text/phrases.ts';
 import { describeDestruction } from './disks.ts';
 import { mountWarning } from './mount-warning.ts';
+import { dataOf } from './volume-data.ts';
 
 const MAX_NAMED = 3;
 
@@ -58,6 +59,9 @@ export function describeLosses(view: View, print: Footprint, retaining: boolean)
       `The cleanup of ${withIdentifier(view, object)} ${operations.join(', and ')}.`,
     );
   };
+  const disks = disksLost(print, retaining);
+  const isCertain = ({ volume, lostWith }: (typeof disks)[number]): boolean =>
+    !!volume && dataOf(view, volume).state === 'exists' && !neighbourOnPath(print, lostWith);
   const mounts = print.mounted.flatMap((attachment) => mountWarning(view, attachment) ?? []);
   return [
     ...describeFirst(mounts, String, (rest) => `${count(rest, 'more volume')} may still be mounted.`),
@@ -66,9 +70,10 @@ export function describeLosses(view: View, print: Footprint, retaining: boolean)
         `${view.label(workload)} was stopped at ${at}, after ${withIdentifier(view, deletion)} was deleted. Someone may have stopped it to save that object.`,
     ),
     ...describeFirst(
-      disksLost(print, retaining),
+      disks,
       (disk) => withCondition(disk.lostWith, describeDestruction(view, disk)),
-      (rest) => `${count(rest, 'more disk')} will be destroyed.`,
+      (rest) =>
+        `${count(rest, 'more disk')} ${disks.slice(MAX_NAMED).every(isCertain) ? 'will' : 'may'} be destroyed.`,
     ),
     ...describeFirst(harms, harmText, (rest) => `${count(rest, 'more cleanup')} may destroy data.`),
     ...(collected.length > 0 ? [`${labelList(view, collected)} will be deleted too.`] : []),

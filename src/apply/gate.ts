@@ -12,6 +12,7 @@ import type { Step } from '../plan/step.ts';
 import { mainActions } from '../plan/step.ts';
 import type { Refusal } from '../safety/authorize.ts';
 import { authorize, isFresh } from '../safety/authorize.ts';
+import { label } from '../text/phrases.ts';
 import { inBatches } from './batch.ts';
 import type { Pass } from './executor.ts';
 import { perform } from './executor.ts';
@@ -113,8 +114,10 @@ export async function applyStep<State extends RunState, Seen extends PlanContext
     followUps ? { ...entry, results: all } : withResults(entry, all);
   const onResult = (action: Action, result: WriteResult): void => {
     const done = results.set(action, result).size - entry.results.size;
-    const bar = '#'.repeat(Math.floor((done / actions.length) * 30)).padEnd(30, '-');
-    dialogue.progress(`Step ${entry.id} [${bar}] ${done} of ${actions.length}`);
+    const bar = '#'.repeat(Math.floor((done / actions.length) * 10)).padEnd(10, '-');
+    dialogue.progress(
+      `Step ${entry.id} [${bar}] ${done} of ${actions.length}${'target' in action ? `: ${label(action.target)}` : ''}`,
+    );
   };
   run.inFlight = () => {
     const unanswered = [...inFlight].map((action): [Action, WriteResult] => {

@@ -3,7 +3,7 @@ import { denialsIn } from '../messages/denial.ts';
 import { isSinceDeletion, type Statement } from '../messages/statements.ts';
 import { matchesTopic } from '../messages/topics.ts';
 import { groupBy } from '../model/group-by.ts';
-import type { Evidence } from '../model/report.ts';
+import { background, type Evidence } from '../model/report.ts';
 import { grantsOf } from '../rbac/grants.ts';
 import type { QuestionOf } from '../snapshot/question.ts';
 import type { KubeObject } from '../snapshot/schema/object.ts';
@@ -161,7 +161,7 @@ function buildCandidate(
     health,
     logsError: own.some(({ error }) => error),
     otherNamespacesOnly: coversOtherNamespacesOnly(inquiry, facts),
-    evidence: [...(capability ? [capability] : []), ...ties.values()],
+    evidence: [...(capability ? [capability] : []), ...ties.values()].map(background),
   };
 }
 

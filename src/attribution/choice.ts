@@ -27,7 +27,7 @@ export function isPlausible(inquiry: Inquiry, candidate: Candidate): boolean {
   return update === 'wildcard' ? hasTie(candidate, 'release') : watch && hasTie(candidate, 'default-name');
 }
 
-type Preference = [name: string, reason: string, holds: (each: Candidate, inquiry: Inquiry) => boolean];
+type Preference = [name: string, reason: string, applies: (each: Candidate, inquiry: Inquiry) => boolean];
 
 /** Tie-breakers, in order. The first one that differs between two plausible candidates decides. */
 export const preferences: Preference[] = [

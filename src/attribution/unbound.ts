@@ -25,7 +25,7 @@ export function stoppedWorkloadsWithoutRbac(
         !workload.deletionTimestamp,
     ),
   );
-  // It is normal for a CronJob, or a DaemonSet that matches no node, to have no pod.
+  // A CronJob, or a DaemonSet that matches no node, normally has no pod.
   const lacksPod = ({ workload }: Principal): boolean =>
     workload?.type !== Types.cronJob && workload?.body?.workload?.nodes !== 0;
   const near = view.memo('the same by namespace', () =>

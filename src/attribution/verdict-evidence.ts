@@ -1,5 +1,5 @@
 import type { CatalogEntry } from '../catalog/entry.ts';
-import type { Evidence, ObjectName } from '../model/report.ts';
+import { background, decisive, type Evidence, type ObjectName } from '../model/report.ts';
 import { lastWriteOf } from '../snapshot/facts.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
@@ -78,27 +78,30 @@ export function evidenceForVerdict(
     );
   // Omit an inconclusive watch count when a trace has already decided the verdict.
   const isNoise = watches.inconclusive && verdict.state === 'missing' && verdict.confidence !== 'possible';
-  const watchEvidence = (isNoise ? [] : watches.evidence).filter(
+  const counts = (isNoise ? [] : watches.evidence).filter(
     ({ text }) => !verdict.because.some((each) => each.text.includes(text)),
   );
-  if (verdict.state === 'missing' && watches.extra > 0)
-    watchEvidence.push({
-      text: 'Running workloads with RBAC to watch the type explain those watches.',
-      source: 'RBAC',
-    });
-  // Put this first: the report shows only a few facts, and this one tells the user what to do.
+  const explanation = {
+    text: 'Running workloads with RBAC to watch the type explain those watches.',
+    source: 'RBAC',
+  };
+  const watchEvidence =
+    verdict.state === 'missing' && watches.extra > 0 ? [...counts, explanation].map(background) : counts;
+  const because = verdict.because.map(decisive);
+  // Put a refused /metrics first, because it tells the user which permission to ask for.
   const refusal = watches.evidence.filter(({ text }) => text === watches.unread);
   const evidence =
     verdict.state === 'unseen'
-      ? [...verdict.because, ...(traces[0]?.evidence ?? []), ...watchEvidence]
+      ? [...because, ...(traces[0]?.evidence ?? []), ...watchEvidence]
       : [
           ...refusal,
           ...missingControllerEvidence(known),
-          ...verdict.because.slice(0, known.unlikely.size),
+          ...because.slice(0, known.unlikely.size),
           ...watchEvidence,
-          ...verdict.because,
+          ...because,
         ];
-  return { evidence: [...new Map(evidence.map((each) => [each.text, each])).values()], ruledOut };
+  const distinct = new Map([...evidence, ...refusal.map(decisive)].map((each) => [each.text, each]));
+  return { evidence: [...distinct.values()], ruledOut };
 }
 
 /** Describes an entry's controller as a noun phrase. Names the project only if the description does not. */
@@ -106,8 +109,8 @@ export function describeCatalogController({ project, controller }: CatalogEntry)
   const { description, workloads } = controller;
   const namesProject = description.toLowerCase().includes(project.toLowerCase());
   const usual = workloads?.find((name) => !name.includes('*'));
-  const details = [!namesProject && `part of ${project}`, usual && `usually named ${usual}`].filter(Boolean);
-  return details.length > 0 ? `${description} (${details.join(', ')})` : description;
+  const isUsualNamed = !usual || description.includes(usual);
+  return `${description}${namesProject ? '' : ` of ${project}`}${isUsualNamed ? '' : `, usually named ${usual}`}`;
 }
 
 function missingControllerEvidence(known: VerdictInput): Evidence[] {
@@ -128,11 +131,12 @@ function missingControllerEvidence(known: VerdictInput): Evidence[] {
           noPodEvidence(view, unusedAccount.principal),
         ]
       : []),
-    noneHasRbac && {
-      text: `No ServiceAccount has specific RBAC to update ${type.kind} objects.`,
-      source: 'RBAC',
-    },
-    ...(trace ? [trace.tie, ...trace.evidence.slice(0, 2)] : hintEvidence(known)),
+    noneHasRbac &&
+      background({
+        text: `No ServiceAccount has specific RBAC to update ${type.kind} objects.`,
+        source: 'RBAC',
+      }),
+    ...(trace ? [background(trace.tie), ...trace.evidence.slice(0, 2)] : hintEvidence(known)),
     !trace && orphanedWebhookOf(view, inquiry)?.evidence,
     !trace &&
       entry &&
@@ -140,9 +144,12 @@ function missingControllerEvidence(known: VerdictInput): Evidence[] {
         text: `The finalizer's controller was not found: ${describeCatalogController(entry)}.`,
         source: 'catalog',
       },
-    !trace && manager && { text: `The finalizer was added by "${manager}".`, source: 'managedFields' },
     !trace &&
-      installer && { text: `The CRD was installed by ${installer}.`, source: 'labels and annotations' },
+      manager &&
+      background({ text: `The finalizer was added by "${manager}".`, source: 'managedFields' }),
+    !trace &&
+      installer &&
+      background({ text: `The CRD was installed by ${installer}.`, source: 'labels and annotations' }),
   ].filter((each) => !!each);
 }
 

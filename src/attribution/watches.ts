@@ -12,6 +12,8 @@ import { permissionsOf } from './permissions.ts';
 import { allPrincipals } from './principals.ts';
 import { couldAsk } from './search.ts';
 
+const COLLECTOR_CANNOT_READ = 'the garbage collector cannot read the type';
+
 /** The API servers' counts of open watches on a custom type. */
 export interface Watches {
   /**
@@ -98,10 +100,13 @@ export function watchesOn(view: View, inquiry: Inquiry): Watches {
 
     const early = whyTooEarly(view, counts, crd, general);
     if (early)
-      return result(`The count of watches on ${type.kind} objects is inconclusive: ${early}.`, {
-        byName,
-        inconclusive: true,
-      });
+      return result(
+        `The count of watches on ${type.kind} objects is inconclusive: ${early}.${early === COLLECTOR_CANNOT_READ ? '' : ' Run stuckctl again in a minute.'}`,
+        {
+          byName,
+          inconclusive: true,
+        },
+      );
     return others <= 0
       ? result(`Nothing but the garbage collector watches ${type.kind} objects.`, {
           only: 'collector',
@@ -146,7 +151,7 @@ function whyTooEarly(
   open: number,
 ): string | undefined {
   if (!(view.since(crd.createdAt) >= WATCH_SETTLE_MS)) return 'the CRD is under a minute old';
-  if (!isWatchable(view, crd)) return 'the garbage collector cannot read the type';
+  if (!isWatchable(view, crd)) return COLLECTOR_CANNOT_READ;
   if (servers.some(({ startedAt }) => !(view.since(startedAt) >= WATCH_SETTLE_MS)))
     return 'an API server has just started';
   // A starting garbage collector opens its watches one by one, so the watch counted as its own may be the controller's.

@@ -7,6 +7,7 @@ import { describeLease } from '../attribution/leases.ts';
 import { describeSidecar } from '../attribution/sidecars.ts';
 import { controllerLastSeenAt, deletedControllerName } from '../attribution/verdict-evidence.ts';
 import { asEvidence } from '../messages/statements.ts';
+import { decisive } from '../model/report.ts';
 import { qualifiedName } from '../text/phrases.ts';
 import { removeFinalizer, showObject } from './article-steps.ts';
 import { defineCause } from './cause.ts';
@@ -121,7 +122,7 @@ function missingFinding(
     evidence: [
       ...evidence,
       ...(error ? [asEvidence(view, error)] : []),
-      ...(restartUseless ? [restartUseless] : []),
+      ...(restartUseless ? [decisive(restartUseless)] : []),
     ],
     // The sidecars of one driver merge into one cause, whose summary names only the first.
     part: sidecar ? `the ${sidecar}` : undefined,

@@ -5,6 +5,8 @@ import type { Fix } from '../actions/fix.ts';
 import type { Inquiry } from '../attribution/inquiry.ts';
 import { isDistinctive } from '../attribution/names.ts';
 import { describePrincipal } from '../attribution/principals.ts';
+import { describeCatalogController } from '../attribution/verdict-evidence.ts';
+import type { CatalogEntry } from '../catalog/entry.ts';
 import { asEvidence, type Statement } from '../messages/statements.ts';
 import type { Command } from '../model/command.ts';
 import type { Confidence, ObjectName } from '../model/report.ts';
@@ -20,14 +22,21 @@ export function nameOfController({ view, controller, attribution }: PendingFinal
 }
 
 /** Identifies the controller in a finding's key. Users save the hashed keys, so do not reword this. */
-export function controllerKey(pending: PendingFinalizer): string {
-  return nameOfController(pending).replace(/^The controller/, 'Its controller');
+export function controllerKey({ view, controller, attribution: { inquiry } }: PendingFinalizer): string {
+  if (controller) return describePrincipal(view, controller.principal);
+  const { entry } = inquiry;
+  const known = isIdentified(entry)
+    ? `${entry.project}: ${entry.controller.description}`
+    : describeUnseenController(inquiry);
+  return known ? `Its controller (${known})` : 'Its controller';
 }
+
+const isIdentified = (entry: CatalogEntry | undefined): entry is CatalogEntry =>
+  !!entry && entry.controller.runs !== 'unknown';
 
 /** Describes a controller that stuckctl cannot see, using the catalog or managedFields. */
 export function describeUnseenController({ entry, manager }: Inquiry): string | undefined {
-  if (entry && entry.controller.runs !== 'unknown')
-    return `${entry.project}: ${entry.controller.description}`;
+  if (isIdentified(entry)) return describeCatalogController(entry);
   return manager && isDistinctive(manager) ? `field manager "${manager}"` : undefined;
 }
 

@@ -63,9 +63,9 @@ function blockedEvictions(pending: PendingFinalizer): Draft[] {
     /unschedulable|disrupt/.test(taint),
   );
   if (!drainStatement && !cordoned && pending.object.type !== Types.node) return [];
-  const heldBy = view.catalogEntry(pending.object, pending.finalizer)?.drain?.heldBy;
+  const annotation = view.catalogEntry(pending.object, pending.finalizer)?.drain?.heldBy;
   return pods.flatMap((pod): Draft[] => {
-    const blocker = evictionBlockerOf(view, pod, heldBy);
+    const blocker = evictionBlockerOf(view, pod, annotation);
     const [culprit] = blocker?.culprits ?? [];
     if (!blocker || !culprit) return [];
     const names = blocker.culprits.map((each) => view.label(each));
@@ -103,12 +103,12 @@ function blockedEvictions(pending: PendingFinalizer): Draft[] {
 function evictionBlockerOf(
   view: View,
   pod: KubeObject,
-  heldBy: string | undefined,
+  annotation: string | undefined,
 ): { culprits: KubeObject[]; why: string; advice: string } | undefined {
-  if (heldBy && pod.annotations?.[heldBy] === 'true')
+  if (annotation && pod.annotations?.[annotation] === 'true')
     return {
       culprits: [pod],
-      why: `${view.label(pod)} has the annotation ${heldBy}.`,
+      why: `${view.label(pod)} has the annotation ${annotation}.`,
       advice: 'Wait for the pod to finish, or ask its owner to remove the annotation.',
     };
   const culprits = view.bodies(Types.budget).items.filter(({ namespace, body }) => {

@@ -1,6 +1,7 @@
 import { describeDisk } from '../actions/disks.ts';
 import type { Answer, Dialogue } from '../apply/run.ts';
 import type { Source } from '../model/report.ts';
+import { clipped } from '../report/document-text.ts';
 import { clusterLine, orderText, overviewText, resultLine, stepsText } from '../report/plan.ts';
 import { type Question, retainQuestion, stepQuestion } from '../report/question.ts';
 import { count, label, listOf } from '../text/phrases.ts';
@@ -30,6 +31,8 @@ export function createDialogue(
     stream.write(text);
   };
   const say = (text: string): void => print(`${wrap(text, style.width).join('\n')}\n`, io.stderr);
+  // The spinner has one line, and takes two columns of it.
+  const showProgress = (text: string): void => progress.update(clipped(text, style.width - 3));
   let announced: { text: string; at: number } | undefined;
 
   /** Asks a question. Anything but a yes is a no, and the end of the input stops the run. */
@@ -73,21 +76,16 @@ export function createDialogue(
     },
     waiting(objects) {
       if (objects.length === 0) return progress.update('Checking the cluster again');
-      // A log has no spinner, and a spinner has only one line.
+      // Print the wait as well, because a log has no spinner.
       const text = `Waiting for ${listOf(objects.map(label))}.`;
       if (!announced || (text !== announced.text && io.clock.now() - announced.at > BETWEEN_UPDATES)) {
         say(text);
         announced = { text, at: io.clock.now() };
       }
-      progress.update(
-        wrap(
-          `Waiting for ${count(objects.length, 'object')}: ${listOf(objects.map(label), 1)}`,
-          style.width - 3,
-        )[0] ?? '',
-      );
+      showProgress(`Waiting for ${count(objects.length, 'object')}: ${listOf(objects.map(label), 1)}`);
     },
     note: say,
-    progress: progress.update,
+    progress: showProgress,
     stopping: () =>
       say('Finishing the current writes and reverting temporary changes. Press Ctrl-C again to exit now.'),
   };

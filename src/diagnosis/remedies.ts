@@ -4,7 +4,7 @@ import { remedyFrom, retainRemedies } from '../actions/remedy.ts';
 import type { Finding } from '../causes/finding.ts';
 import { traitsOf } from '../causes/registry.ts';
 import { groupBy } from '../model/group-by.ts';
-import type { Remedy } from '../model/report.ts';
+import { IS_NEXT_STEP, type Remedy } from '../model/report.ts';
 import { footprint } from '../safety/footprint.ts';
 import { isInScope } from '../safety/scope.ts';
 import { withAdminNotices } from './forbidden-commands.ts';
@@ -19,16 +19,24 @@ export function remediesFor(scene: PlanContext, best: Finding, blockages: Blocka
     .sort((a, b) => Number(b.finding === best) - Number(a.finding === best))
     .flatMap(({ finding, ...blocked }) => finding.fixes.map((fix) => ({ fix, finding, ...blocked })));
   // A merged finding with another code contributes only its workarounds, and none while a controller is stopped.
-  // Its repairs are offered too if the leading finding has a fix that forces the finalizer.
+  // The merged finding's repairs are offered too if the leading finding has a fix that forces the finalizer.
   const isForced = best.fixes.some(({ forces }) => forces);
   const isOffered = ({ fix, finding }: (typeof proposals)[number]): boolean =>
     (finding.code === best.code && finding.actsAs === best.actsAs) ||
     (fix.risk === 'repair' ? isForced : !stopsController);
   const endsNothing = ({ fix }: { fix: Fix }): boolean =>
     !!fix.prepares || (fix.risk === 'repair' && !!(unexplained || taintsReads));
-  const judged = [...groupBy(proposals, ({ fix }) => fix.summary).values()]
-    .filter((alike) => alike.some(isOffered))
-    .map((alike) => remedyFrom(scene, alike, alike.every(endsNothing)));
+  const offered = [...groupBy(proposals, ({ fix }) => fix.summary).values()].filter((alike) =>
+    alike.some(isOffered),
+  );
+  const judged = offered.map((alike) => remedyFrom(scene, alike, alike.every(endsNothing)));
+  // A fix is an alternative to the previous one only if it can finish the deletion, and is for the same finalizer.
+  const subjectOf = ({ chainEnd, finalizer }: (typeof proposals)[number]): string =>
+    `${chainEnd.uid}|${finalizer}`;
+  const isNextStep = offered.map((alike, index) => {
+    const previous = new Set(offered[index - 1]?.map(subjectOf));
+    return alike.every(endsNothing) || !alike.some((each) => previous.has(subjectOf(each)));
+  });
   const ending = footprint(
     scene.view,
     blockages.map(({ chainEnd }) => ({ releases: chainEnd })),
@@ -50,6 +58,6 @@ export function remediesFor(scene: PlanContext, best: Finding, blockages: Blocka
   return withAdminNotices(view, [
     ...scene.view.memoFor(disks, retainRemedies, () => retainRemedies(scene.view, disks)),
     ...(isForced ? adminReferral(scene.view, best, blockages) : []),
-    ...judged.map(({ remedy }) => remedy),
+    ...judged.map(({ remedy }, index) => ({ ...remedy, [IS_NEXT_STEP]: isNextStep[index] })),
   ]);
 }

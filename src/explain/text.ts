@@ -4,30 +4,20 @@ import type { Guide, GuideStep } from '../causes/article.ts';
 import type { CauseRecord } from '../causes/cause.ts';
 import { causes } from '../causes/registry.ts';
 import { groupBy } from '../model/group-by.ts';
-import { printable, wrap } from '../text/terminal.ts';
+import { printable, wrap, wrapIndented } from '../text/terminal.ts';
+import { quotedWordsIn, wrapCommands } from '../text/wrap-command.ts';
 import { entryFacts, finalizerGuide } from './finalizer.ts';
 import { glossary, type Term } from './glossary.ts';
-import { wrapCommand } from './wrap-command.ts';
 
 const WIDTH = 80;
 const PLACEHOLDER_NOTE = 'Replace the words in capitals.';
 
-/** Wraps text beside `lead`. A name or path that is too long for that column moves left, so that it stays whole. */
-function hangingIndent(lead: string, text: string): string[] {
-  const room = WIDTH - lead.length;
-  const lines = text
-    .split(new RegExp(`(?<=\\s)(\\S{${room + 1},})`))
-    .flatMap((part, index) => (part.trim() || index === 0 ? wrap(part, index % 2 === 1 ? WIDTH : room) : []));
-  return lines.map(
-    (line, index) =>
-      (index ? ' '.repeat(Math.max(0, Math.min(lead.length, WIDTH - line.length))) : lead) + line,
-  );
-}
+const hangingIndent = (lead: string, text: string): string[] => wrapIndented(text, WIDTH, lead.length, lead);
 
 function numbered(steps: GuideStep[]): string[] {
   return steps.flatMap(({ text, commands = [] }, index) => [
     ...hangingIndent(`  ${index + 1}. `, text),
-    ...commands.flatMap((command) => wrapCommand('     $ ', printable(command), WIDTH)),
+    ...wrapCommands(commands.map(printable).map(quotedWordsIn), WIDTH, '     $ ', '  $ '),
   ]);
 }
 

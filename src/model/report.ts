@@ -132,7 +132,7 @@ export interface Edge {
 export type Confidence = 'confirmed' | 'likely' | 'possible';
 export type Risk = 'repair' | 'skip-cleanup' | 'data-loss';
 
-/** These two keys only guide the text report. They are symbols, so that they stay out of the JSON. */
+/** WEIGHT and IS_NEXT_STEP only guide the text report. They are symbols, so that they stay out of the JSON. */
 export const WEIGHT = Symbol('weight');
 export const IS_NEXT_STEP = Symbol('is next step');
 
@@ -142,6 +142,9 @@ export interface Evidence {
   text: string;
   source: string;
 }
+
+export const decisive = (evidence: Evidence): Evidence => ({ ...evidence, [WEIGHT]: 'decisive' });
+export const background = (evidence: Evidence): Evidence => ({ ...evidence, [WEIGHT]: 'background' });
 
 export interface Remedy {
   /** True if this fix follows the previous one, and is not an alternative to it. */

@@ -20,7 +20,7 @@ export function revertProposals({ view, runs }: Observation): Proposal[] {
         chainEnd: object,
         risk: adopted ? 'data-loss' : 'repair',
         loses: isNamespace
-          ? `Deletes the namespace and everything in it${adopted ? '. Someone has created new objects in it' : ''}.`
+          ? `Deletes the namespace and everything in it${adopted ? '. Someone may have created new objects in it' : ''}.`
           : undefined,
         intended: [],
       };

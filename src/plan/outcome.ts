@@ -1,4 +1,4 @@
-import { type Action, commandFor, describeAction } from '../actions/action.ts';
+import { type Action, commandFor, definitionOf, describeAction } from '../actions/action.ts';
 import type { Command } from '../model/command.ts';
 import { groupBy } from '../model/group-by.ts';
 import { nonEmpty } from '../model/json.ts';
@@ -22,6 +22,7 @@ export type NamedWithId = ObjectName & { id: string };
 
 /** These keys are symbols, so that they stay out of JSON and YAML output. */
 const TARGET = Symbol('target');
+const EDIT = Symbol('edit');
 const LAST_REPORT = Symbol('last report');
 
 export interface StepRecord
@@ -38,7 +39,9 @@ export interface StepRecord
     description: string;
     command: Command;
     outsideScope?: true;
-    [TARGET]?: ObjectRef;
+    [TARGET]?: ObjectRef & ObjectName;
+    /** The description without the target's name. */
+    [EDIT]?: string;
   } & Partial<Pick<WriteResult, 'status' | 'detail'>>)[];
   frees: NamedWithId[];
   /** The id of an earlier step with the same large footprint. See that step's `goes`. */
@@ -94,6 +97,11 @@ function named({ kinds }: Pick<UnblockState, 'kinds'>, ref: ObjectRef): NamedWit
   return { id: idOf(ref), kind: kinds.get(ref.type) ?? ref.type, namespace: ref.namespace, name: ref.name };
 }
 
+/** Returns the object that a change writes to, if any, and what it does to that object. */
+export function partsOfChange(change: StepRecord['changes'][number]): { target?: ObjectName; edit: string } {
+  return { target: change[TARGET], edit: change[EDIT] ?? change.description };
+}
+
 export function recordOf(
   state: Pick<UnblockState, 'kinds'>,
   { id, step, after, status, detail, results }: Entry,
@@ -105,6 +113,7 @@ export function recordOf(
     description: describeAction(action),
     command: commandFor(action),
     [TARGET]: 'target' in action ? action.target : undefined,
+    [EDIT]: definitionOf(action).describe(action),
     outsideScope: step.writesOutside?.has(action) || undefined,
     status: results.get(action)?.status,
     detail: results.get(action)?.detail,

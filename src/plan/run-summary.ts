@@ -106,3 +106,7 @@ export function changesIn(steps: readonly StepSummary[]): string[] {
     ),
   );
 }
+
+export function statusWords(status: string): string {
+  return status === 'uncertain' ? 'may have been applied' : status.replace('-', ' ');
+}

@@ -7,7 +7,7 @@ import type { View } from '../snapshot/view.ts';
 
 /** The codes for things that could not be checked, each with the words that the headline uses for it. */
 export const UNFORESEEN = {
-  'cleanup-unforeseen': "its operators' cleanup",
+  'cleanup-unforeseen': "the operators' cleanup",
   'hooks-unforeseen': "the chart's hooks",
 } as const;
 

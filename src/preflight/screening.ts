@@ -129,8 +129,8 @@ function onFinalizers(view: View, objects: KubeObject[]): SuspectGroup[] {
 
 /** Applies the rules for a built-in finalizer, except admission, which is screened separately. */
 function forBuiltIn(view: View, object: KubeObject, finalizer: string): Finding[] {
-  const hold = pendingBuiltInFinalizerOf({ view, object, finalizer, sampled: false }, []);
-  return predictFindings('builtIn', { ...hold, attempt: undefined });
+  const pending = pendingBuiltInFinalizerOf({ view, object, finalizer, sampled: false }, []);
+  return predictFindings('builtIn', { ...pending, attempt: undefined });
 }
 
 function onOperator(view: View, withFinalizer: KubeObject[], finalizer: string): SuspectGroup[] {

@@ -1,4 +1,4 @@
-import { causeNamed, traitsOf } from '../causes/registry.ts';
+import { causeTitle } from '../causes/registry.ts';
 import type { Cause } from '../model/report.ts';
 import { label, listOf } from '../text/phrases.ts';
 import { printable, wrap } from '../text/terminal.ts';
@@ -22,8 +22,7 @@ interface Shown {
 /** Prints one cause for a terminal: its title, its summary, its chain as a tree, and its sections. */
 export function causeLines({ cause, number, waited, chain, maxFacts }: Shown, style: Style): string[] {
   const { chalk, width } = style;
-  const isUnproven = cause.confidence === 'possible' && !traitsOf(cause).unexplained;
-  const title = `${number ? `${number}. ` : ''}${isUnproven ? 'Possible cause: ' : ''}${causeNamed(cause.code)?.title}`;
+  const title = `${number ? `${number}. ` : ''}${causeTitle(cause)}`;
   const tag = `${cause.code}, ${cause.confidence}, ${waited}`;
   const gap = width - title.length - tag.length;
   const rows =

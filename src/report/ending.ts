@@ -3,13 +3,13 @@
 import { groupBy } from '../model/group-by.ts';
 import type { Cause } from '../model/report.ts';
 import { type Outcome, remainingDiagnosis } from '../plan/outcome.ts';
-import { changesIn } from '../plan/run-summary.ts';
+import { changesIn, statusWords } from '../plan/run-summary.ts';
 import { count, label, listOf } from '../text/phrases.ts';
 import { wrap } from '../text/terminal.ts';
 import { causeSections } from './cause-sections.ts';
 import { commandLines } from './command-lines.ts';
 import { openCause } from './next-step.ts';
-import { spaced, statusWords } from './plan.ts';
+import { spaced } from './plan.ts';
 import { changedSection, runSections } from './run-sections.ts';
 import { heldBackAdvice, isSuccessful, verdictOf } from './run-verdict.ts';
 import { type Section, section, sectionLines } from './section.ts';
@@ -71,9 +71,10 @@ export function instructionsText(outcome: Outcome, style: Style): string {
 export function endingText(outcome: Outcome, style: Style, origin: string[] = []): string {
   const { chalk } = style;
   const { steps, manual, dryRun } = outcome;
+  const hint = dryRun && steps.length > 0 && !style.why ? ' Add --why to see the commands.' : '';
   const verdict = coloured(
     isSuccessful(outcome) ? chalk.bold.green : chalk.bold.red,
-    verdictOf(outcome),
+    `${verdictOf(outcome)}${hint}`,
     style,
   );
   const sections = [
@@ -82,7 +83,7 @@ export function endingText(outcome: Outcome, style: Style, origin: string[] = []
     ...runSections(outcome, outcome, !!style.why),
   ];
   const details = sectionLines(sections, style);
-  const advice = adviceOf(outcome, style).flatMap((text) => wrap(text, style.width));
+  const advice = adviceOf(outcome).flatMap((text) => wrap(text, style.width));
   // The shell's prompt takes the last line.
   const height = (style.height ?? SCREEN_HEIGHT) - 1;
   if (steps.length + manual.length <= FEW && verdict.length + details.length + advice.length <= height)
@@ -125,8 +126,8 @@ function causesLeftLines(outcome: Outcome, room: number, style: Style, origin: s
   return [...(lines >= MIN_TABLE_LINES ? ['', ...tableWithin(left, style, lines, 'diagnose')] : []), ...open];
 }
 
-function adviceOf(outcome: Outcome, { why }: Style): string[] {
-  const { ended, steps, command, dryRun } = outcome;
+function adviceOf(outcome: Outcome): string[] {
+  const { ended, steps, command } = outcome;
   const isUnfinished = command === 'delete' && !isSuccessful(outcome) && changesIn(steps).length > 0;
   return [
     ended === 'progressing' &&
@@ -135,6 +136,5 @@ function adviceOf(outcome: Outcome, { why }: Style): string[] {
     isUnfinished &&
       `To finish, ${ended === 'interrupted' || ended === 'stopped' ? '' : 'fix the problems above and '}run the same command again.`,
     ended !== 'cleared' && heldBackAdvice(outcome),
-    dryRun && steps.length > 0 && !why && 'Add --why to see each change as a command.',
   ].filter((text) => typeof text === 'string');
 }

@@ -55,7 +55,7 @@ function verdictLines(forecast: Forecast, style: Style, suffix = ''): string[] {
   const unforeseen = doubts.filter(isUnforeseen).map(({ code }) => UNFORESEEN[code]);
   const verdict =
     unforeseen.length > 0
-      ? `may hang: ${listOf(unforeseen)} could not be checked`
+      ? `may hang: stuckctl cannot predict ${listOf(unforeseen)}`
       : `leaves ${count(doubts.length, 'doubt')}`;
   const unread = coverage.complete ? '' : ' Not everything could be read.';
   return print(destroys ? 'red' : 'yellow', `${what} ${both}${verdict}.${unread}${suffix}`);

@@ -1,8 +1,7 @@
-import { changesIn, type RunHistoryEntry, type StepSummary } from '../plan/run-summary.ts';
+import { changesIn, type RunHistoryEntry, type StepSummary, statusWords } from '../plan/run-summary.ts';
 import { count } from '../text/phrases.ts';
 import { commandLine } from '../text/shell.ts';
 import { printable } from '../text/terminal.ts';
-import { statusWords } from './plan.ts';
 import { changedSection, fileSections, leakSections, runSections } from './run-sections.ts';
 import { type Section, section, sectionLines } from './section.ts';
 import { coloured, indented, paragraphs, type Style } from './style.ts';

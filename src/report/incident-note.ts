@@ -4,6 +4,7 @@ import {
   type RunHistoryEntry,
   runSummaryOf,
   type StepSummary,
+  statusWords,
 } from '../plan/run-summary.ts';
 import { compareText } from '../snapshot/object-index.ts';
 import { NO_ROUTE, type Route } from '../text/command.ts';
@@ -12,7 +13,6 @@ import { evidenceText } from './cause-sections.ts';
 import { changedOrNothing, commandText, originSections, timeText } from './history.ts';
 import { markdownWithin } from './markdown.ts';
 import { code, prose } from './markdown-text.ts';
-import { statusWords } from './plan.ts';
 import type { EndedRun } from './run-findings.ts';
 import { runSections } from './run-sections.ts';
 import { verdictOf } from './run-verdict.ts';

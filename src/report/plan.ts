@@ -1,6 +1,8 @@
 // Prints the steps of a plan for a terminal.
 
-import type { Outcome, StepRecord } from '../plan/outcome.ts';
+import { groupBy } from '../model/group-by.ts';
+import { type Outcome, partsOfChange, type StepRecord } from '../plan/outcome.ts';
+import { statusWords } from '../plan/run-summary.ts';
 import { count, label, listOf } from '../text/phrases.ts';
 import { footprintSections } from './footprint.ts';
 import { firstOf, type Section, section, sectionLines } from './section.ts';
@@ -87,19 +89,15 @@ const heldBackSection = ({ status, detail, allowedBy }: StepRecord): Section =>
     status === 'held-back' && `${detail}${allowedBy ? ` Allow it with ${allowedBy}.` : ''}`,
   ]);
 
-/** Lists a step's changes in words. The summary of a stage of `delete` already names its first three objects. */
+/** Lists a step's changes in words, with one item for the same change to many objects. */
 export function changeSection({ stage, status, changes }: StepRecord, most = Infinity): Section {
-  const isInSummary = stage && status === 'planned' && changes.length <= 3;
-  return section(
-    'Change',
-    isInSummary
-      ? []
-      : firstOf(
-          changes.map(({ description }) => description),
-          most,
-          '--why',
-        ),
-  );
+  // The summary of a stage of `delete` already names its first three objects.
+  if (stage && status === 'planned' && changes.length <= 3) return section('Change', []);
+  const items = [...groupBy(changes.map(partsOfChange), ({ edit }) => edit)].map(([edit, same]) => {
+    const objects = same.flatMap(({ target }) => (target ? label(target) : []));
+    return objects.length > 0 ? `${listOf(objects, most)}: ${edit}` : edit;
+  });
+  return section('Change', firstOf(items, most, '--why'));
 }
 
 export function stepLines(step: StepRecord, style: Style, allChanges = false): string[] {
@@ -127,10 +125,6 @@ export function stepLines(step: StepRecord, style: Style, allChanges = false): s
       style,
     ),
   ];
-}
-
-export function statusWords(status: string): string {
-  return status === 'uncertain' ? 'may have been applied' : status.replace('-', ' ');
 }
 
 /** Prints the result of a step as it ends, with the objects that it wrote to or was meant to unblock. */

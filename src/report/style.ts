@@ -1,7 +1,7 @@
 import { Chalk, type ChalkInstance } from 'chalk';
 import type { Risk } from '../model/report.ts';
 import { NO_ROUTE, type Route } from '../text/command.ts';
-import { wrap } from '../text/terminal.ts';
+import { wrap, wrapIndented } from '../text/terminal.ts';
 
 export const WIDTH = 80;
 /** The height that a short report is made to fit when the output is not a terminal. */
@@ -27,23 +27,9 @@ export function riskTag({ chalk }: Style, risk: Risk): string {
   return { repair: chalk.green, 'skip-cleanup': chalk.yellow, 'data-loss': chalk.red }[risk](risk);
 }
 
-/**
- * Wraps untrusted text at an indent. `lead` replaces the indent of the first line. A long name is moved to the left
- * if that makes it fit, since it must not be split.
- */
-export function indented(
-  { width }: Style,
-  text: string,
-  indent = MARGIN,
-  lead = ' '.repeat(indent),
-): string[] {
-  return wrap(text, width - indent).flatMap((line, index) => {
-    const spare = width - line.length;
-    if (spare >= indent || spare < 0) return `${index === 0 ? lead : ' '.repeat(indent)}${line}`;
-    const shifted = `${' '.repeat(spare)}${line}`;
-    return index === 0 && lead.trim() ? [lead.trimEnd(), shifted] : shifted;
-  });
-}
+/** Wraps untrusted text at an indent. `lead` replaces the indent of the first line. */
+export const indented = ({ width }: Style, text: string, indent = MARGIN, lead?: string): string[] =>
+  wrapIndented(text, width, indent, lead);
 
 /** Wraps untrusted text at the left edge, in a colour. */
 export const coloured = (colour: ChalkInstance, text: string, { width }: Style): string[] =>

@@ -10,9 +10,8 @@ import { coloured, type Style } from './style.ts';
 
 const HEAD = ['KEY', 'STUCK', 'CAUSE', 'AGE', 'UNBLOCK'];
 const GAP = '  ';
-/** The narrowest STUCK column, and the fewest characters that a cut name keeps. */
-const MIN_CELL = 20;
-const MIN_NAME = 12;
+/** The fewest characters that a cut name keeps. */
+const MIN_NAME = 8;
 const BORDERS =
   'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid';
 
@@ -22,31 +21,38 @@ function fixOf({ remedies, ignored }: Cause): string {
   return remedies.find(({ automatic, flag }) => automatic && !flag)?.risk ?? 'no';
 }
 
-/** Prints a row for each cause. If a name would become unreadable, the last columns are dropped. */
+/** Prints a row for each cause. If a name would become unreadable, AGE is dropped, and then UNBLOCK. */
 export function tableLines(report: Report, { chalk, width }: Style, most = Infinity): string[] {
   const headlineOf = headlinesOf(report);
-  const rows = report.causes.slice(0, most).map((cause) => {
-    const headline = headlineOf(cause);
-    return { cause, headline, cells: [cause.key, '', cause.code, headline.waited, fixOf(cause)] };
-  });
-  const widths = HEAD.map((title, at) =>
-    rows.reduce((widest, { cells }) => Math.max(widest, cells[at]?.length ?? 0), title.length),
+  const causes = report.causes.slice(0, most).map((cause) => ({ cause, headline: headlineOf(cause) }));
+  const rowsWithin = (room: number): string[][] => [
+    HEAD,
+    ...causes.map(({ cause, headline }) => [
+      cause.key,
+      stuckCell(cause, headline, room),
+      cause.code,
+      headline.waited,
+      fixOf(cause),
+    ]),
+  ];
+  const narrowest = rowsWithin(0);
+  const widths = HEAD.map((_, at) =>
+    narrowest.reduce((widest, cells) => Math.max(widest, cells[at]?.length ?? 0), 0),
   );
-  const roomBeside = (columns: number): number =>
-    widths.slice(0, columns).reduce((left, each, at) => (at === 1 ? left : left - each - GAP.length), width);
-  const least = rows.reduce(
-    (most, { cause, headline }) => Math.max(most, stuckCell(cause, headline, 0).length),
-    MIN_CELL,
+  const spareWith = (columns: number[]): number =>
+    columns.reduce((left, at) => left - (widths[at] ?? 0) - GAP.length, width + GAP.length);
+  const columns = [
+    [0, 1, 2, 3, 4],
+    [0, 1, 2, 4],
+  ].find((each) => spareWith(each) >= 0) ?? [0, 1, 2];
+  const [head = [], ...rows] = rowsWithin((widths[1] ?? 0) + spareWith(columns)).map((cells) =>
+    cells.filter((_, at) => columns.includes(at)),
   );
-  const columns = [5, 4].find((each) => roomBeside(each) >= least) ?? 3;
-  const room = Math.max(least, roomBeside(columns));
-  const [top = '', ...lines] = aligned(
-    HEAD.slice(0, columns),
-    rows.map(({ cause, headline, cells }) =>
-      cells.with(1, stuckCell(cause, headline, room)).slice(0, columns),
-    ),
-  );
-  return [chalk.dim(top), ...lines.map((line, at) => (rows[at]?.cause.disksAtRisk ? chalk.red(line) : line))];
+  const [top = '', ...lines] = aligned(head, rows);
+  return [
+    chalk.dim(top),
+    ...lines.map((line, at) => (causes[at]?.cause.disksAtRisk ? chalk.red(line) : line)),
+  ];
 }
 
 /** Prints the table in at most `room` lines, with a footnote that counts the omitted rows. */
@@ -71,10 +77,11 @@ function stuckCell({ disksAtRisk }: Cause, { top, more }: Headline, room: number
   const most = Math.max(MIN_NAME, left - kind.length - 1);
   const { namespace, name } = top;
   const spare = most - name.length - 1;
+  const fitsNamespace = !namespace || spare >= namespace.length;
   const shown =
-    namespace && spare > 0 && spare < namespace.length
+    !fitsNamespace && spare > 0
       ? documentText(`${namespace.slice(0, spare - 1)}…/${name}`)
-      : clipped(namespace && spare <= 0 ? `…/${name}` : qualifiedName(top), most);
+      : clipped(fitsNamespace ? qualifiedName(top) : name, most);
   return `${before}${kind} ${shown}${after}`;
 }
 

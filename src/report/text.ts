@@ -48,7 +48,7 @@ export function text(report: Report, style: Style, origin: string[] = []): strin
       causes.length > 1 ? overview(report, inFull, style, origin) : nextStep(report, style, origin),
     ]);
   if (style.why) return `${page(causes.length)}\n`;
-  // One cause gives up a fact to fit the screen, and many causes give up a cause in full to fit MOST_LINES.
+  // One cause gives up a fact to fit the screen, and many causes give up a cause in full to fit MAX_LINES.
   const [limit, pages] =
     causes.length > 1
       ? [MAX_LINES, [MAX_IN_FULL, 2, 1].map((inFull) => page(inFull, MAX_FACTS))]

@@ -35,6 +35,24 @@ export function wrap(text: string, width: number): string[] {
   return lines.map(printable);
 }
 
+/**
+ * Wraps untrusted text at an indent. `lead` replaces the indent of the first line. A long name is moved to the left
+ * if that makes it fit, since it must not be split.
+ */
+export function wrapIndented(
+  text: string,
+  width: number,
+  indent: number,
+  lead = ' '.repeat(indent),
+): string[] {
+  return wrap(text, width - indent).flatMap((line, index) => {
+    const spare = width - line.length;
+    if (spare >= indent || spare < 0) return `${index === 0 ? lead : ' '.repeat(indent)}${line}`;
+    const shifted = `${' '.repeat(spare)}${line}`;
+    return index === 0 && lead.trim() ? [lead.trimEnd(), shifted] : shifted;
+  });
+}
+
 /** Returns true if output should be coloured. chalk cannot decide this, because it ignores NO_COLOR. */
 export function wantsColour(env: NodeJS.ProcessEnv, isTerminal: boolean): boolean {
   if (env.NO_COLOR) return false;

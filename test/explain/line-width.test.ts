@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { builtInCatalog } from '../../src/catalog/catalog.ts';
 import { explain, topicsIn } from '../../src/explain/explain.ts';
 import { entryFacts } from '../../src/explain/finalizer.ts';
-import { wrapCommand } from '../../src/explain/wrap-command.ts';
+import { quotedWordsIn, wrapCommands } from '../../src/text/wrap-command.ts';
 
 const topics = topicsIn(builtInCatalog);
 const text = (topic?: string) => explain(topic, builtInCatalog, 'text');
@@ -21,19 +21,20 @@ function argumentsOf(commands: string[]) {
     .map((call) => call.split('\0').map((word) => (/^(\{"|\[\{)/.test(word) ? JSON.parse(word) : word)));
 }
 
-const pasted = (command: string, width: number) => wrapCommand('       ', command, width).join('\n');
+const pasted = (command: string, width: number) =>
+  wrapCommands([quotedWordsIn(command)], width, '       ').join('\n');
 
-test('every line fits 80 columns', () => {
+test('every line fits 80 columns, unless it is one word that is wider', () => {
   const lines = [undefined, ...topics].flatMap((topic) => text(topic).split('\n'));
-  expect(lines.filter((line) => line.length > 80)).toEqual([]);
+  expect(lines.filter((line) => line.length > 80 && !/\S{81}/.test(line))).toEqual([]);
 });
 
-test('a name or path in a catalog entry is split only if it is wider than the screen', () => {
+test('a name or path in a catalog entry is never split', () => {
   const split = builtInCatalog.flatMap((entry) => {
     const printed = text(entry.finalizer);
     return entryFacts(entry)
       .flatMap(([, fact]) => fact.split(' '))
-      .filter((word) => word.length <= 80 && !printed.includes(word));
+      .filter((word) => !printed.includes(word));
   });
   expect(split).toEqual([]);
 });

@@ -65,5 +65,5 @@ export const retain: EditDefinition = {
   failure: ({ target }, reply) =>
     (at(reply, ...policyPath(target)) ?? 'Retain') === 'Retain'
       ? undefined
-      : 'the API server accepted the patch, but the reclaim policy is not Retain',
+      : 'the API server accepted the patch, but the policy is not Retain',
 };

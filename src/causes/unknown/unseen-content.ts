@@ -1,4 +1,5 @@
 import { listAllCommand, listCommand } from '../../actions/fetch-commands.ts';
+import { describeCatalogController } from '../../attribution/verdict-evidence.ts';
 import { findCatalogEntry } from '../../catalog/catalog.ts';
 import { remaindersIn } from '../../messages/kubernetes.ts';
 import type { Command } from '../../model/command.ts';
@@ -64,7 +65,7 @@ function unreadNamespaceContent(pending: PendingBuiltInFinalizer): Draft | undef
     return entry && entry.controller.runs !== 'unknown'
       ? [
           {
-            text: `${name} is handled by ${entry.controller.description}${entry.controller.description.includes(entry.project) ? '' : ` (${entry.project})`}.`,
+            text: `${name} is handled by ${describeCatalogController(entry)}.`,
             source: 'catalog',
           },
         ]

@@ -51,7 +51,7 @@ function webhooks(view: View, deleted: DeletedSet): LeftoverCandidate[] {
   return [...groupBy(dead, ({ configuration }) => configuration)].map(([object, own]) => {
     const harm = own.some(({ webhook }) => webhook.failsClosed) ? ' Matching requests are rejected.' : '';
     const backends = [...new Set(own.map(({ backend }) => backend))];
-    const backendText = `${listOf(backends)}, which ${backends.length > 1 ? 'were' : 'was'} deleted with the target.${harm}`;
+    const backendText = `${listOf(backends)}, which ${backends.length > 1 ? 'are' : 'is'} deleted with the target.${harm}`;
     if (own.length === object.body?.webhooks?.length) return { object, reason: `Calls only ${backendText}` };
     const patch = own.toReversed().flatMap(({ webhook, index }): PatchOp[] => [
       { op: 'test', path: pointer('webhooks', index, 'name'), value: webhook.name },
@@ -68,7 +68,7 @@ export function withoutBackend(view: View, deleted: DeletedSet): LeftoverCandida
     ...webhooks(view, deleted),
     ...view.bodies(Types.apiService).items.flatMap((object) => {
       const backend = deletedBackendOf(view, deleted, object.body?.apiService?.service);
-      const reason = `Served by ${backend}, which was deleted with the target. This APIService blocks every namespace deletion.`;
+      const reason = `Served by ${backend}, which is deleted with the target. This APIService blocks every namespace deletion.`;
       return backend ? { object, reason } : [];
     }),
   ];

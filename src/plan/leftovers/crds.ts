@@ -105,7 +105,7 @@ function controllerEvidence(view: View, deleted: DeletedSet, crd: KubeObject): s
   const isConverted = view.type(crd.name)?.versions?.length !== 1;
   const converter =
     isConverted && deletedBackendOf(view, deleted, view.fetch(crd)?.body?.crd?.conversion?.service);
-  if (converter) return `The CRD's conversion webhook calls ${converter}, which was deleted with the target.`;
+  if (converter) return `The CRD's conversion webhook calls ${converter}, which is deleted with the target.`;
 
   const instances = instancesOf(view, crd);
   const controlling = grantsOfDeleted(view, deleted).filter((grant) => reconciles([grant], crd));
@@ -122,7 +122,7 @@ function controllerEvidence(view: View, deleted: DeletedSet, crd: KubeObject): s
   const lease = electionLeases(view).items.find(
     (each) => groupOfLease(each) === group && deletedLeaseHolderOf(view, deleted, each),
   );
-  if (lease) return `The CRD's controller held ${view.label(lease)}, and was deleted with the target.`;
+  if (lease) return `The CRD's controller held ${view.label(lease)}, and is deleted with the target.`;
   const isLocal = !grantsOfDeleted(view, deleted).some((grant) => mayUpdate(grant, crd));
   if (isLocal && hasOtherCandidate(view, deleted, crd)) return undefined;
   const handler = finalizingWorkloads(view, crd, instances).find(({ workload }) => deleted.has(workload));

@@ -26,7 +26,7 @@ export function strandedDependents(
       if (!owner) return [];
       const flaw = ownerReferenceProblem(view, object, object);
       if (flaw)
-        return { object, reason: `Its owner ${view.label(owner)} was deleted with the target. ${flaw.long}` };
+        return { object, reason: `Its owner ${view.label(owner)} is deleted with the target. ${flaw.long}` };
       // The garbage collector deletes a dependent whose owner is not in the dependent's namespace.
       const isOrphaned =
         orphansToo && !!owner.uid && (!owner.namespace || owner.namespace === object.namespace);

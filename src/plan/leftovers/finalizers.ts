@@ -37,7 +37,7 @@ export function leftoverFinalizers(
         .flatMap(({ name, index }) => removeFinalizerPatch(object.uid, name, index));
       return {
         object,
-        reason: `Still has ${listOf(finalizers.map(({ name }) => name))}, whose controller was deleted with the target. Removing the finalizer skips its cleanup, so external resources may be orphaned.`,
+        reason: `Still has ${listOf(finalizers.map(({ name }) => name))}, whose controller is deleted with the target. Removing the finalizer skips its cleanup, so external resources may be orphaned.`,
         part: jsonPatch(targetOf(view, object), patch),
       };
     });

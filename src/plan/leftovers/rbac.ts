@@ -96,7 +96,7 @@ export function leftoverBindings(view: View, deleted: DeletedSet): LeftoverCandi
     const state =
       after.length > 0
         ? 'no workload uses any more'
-        : `${names.length > 1 ? 'were' : 'was'} deleted with the target`;
+        : `${names.length > 1 ? 'are' : 'is'} deleted with the target`;
     return { object, after, reason: `Binds only ${listOf(names)}, which ${state}.` };
   });
 }

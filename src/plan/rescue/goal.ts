@@ -6,6 +6,7 @@ import type { ObjectRef } from '../../snapshot/question.ts';
 import type { Entry } from '../ledger.ts';
 import { succeeded } from '../ledger.ts';
 import type { Goal, Review, RunState } from '../next.ts';
+import { statusWords } from '../run-summary.ts';
 import type { Step } from '../step.ts';
 import { isContainer } from './obstacles.ts';
 import type { Conclusion, PlannedScan, RescueTask, RescueVerdict } from './task.ts';
@@ -119,7 +120,7 @@ export function conclusionsOf({ entries, tasks, conclusions }: RescueState): Map
     if (endedAt !== undefined && !succeeded(entry) && !isExplained)
       conclude(serves, {
         result: 'unfinished',
-        advice: [{ text: `Step ${id} ${status}${detail ? `: ${detail}` : '.'}` }],
+        advice: [{ text: `Step ${id} ${statusWords(status)}${detail ? `: ${detail}` : '.'}` }],
       });
   }
   return verdicts;

@@ -120,7 +120,7 @@ function afterDeletion(situation: RescueInput, ref: ObjectRef, inventory: Invent
   }
   if (volumes.length === 0) return { ...nothingToRescuePlan(view, ref), last: copies };
   const { commands, doubts } = rebindPlan(view, volumes);
-  const text = `The ${view.nameOf(ref).kind} ${found ? 'is not being deleted, and may have been recreated' : 'no longer exists'}. The deletion left ${count(volumes.length, 'volume')} behind. To reuse one, run its command, then create its PVC with spec.volumeName set to the PV:`;
+  const text = `The ${view.nameOf(ref).kind} ${found ? 'is not being deleted, and may have been recreated' : 'no longer exists'}. The deletion left ${count(volumes.length, 'volume')} behind. To reuse one, run its command. For a PV, then create its PVC with spec.volumeName set to the PV:`;
   return { ...refusal(ref, ...unkept, { text, commands }, ...doubts), tasks };
 }
 
