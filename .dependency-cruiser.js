@@ -1,4 +1,4 @@
-// Each folder of src/ imports only from those before it. docs/architecture.md says what each is for.
+// Each folder of src/ imports only from those before it. docs/contributing.md says what each is for.
 const pure = [
   'model',
   'text',

@@ -33,7 +33,13 @@ export interface Journal {
   close(): Promise<void>;
 }
 
-/** Creates a journal with one JSON document per line, so that a kill during a write loses only the last entry. */
+/**
+ * Creates a journal with one JSON document per line, so that a kill during a write loses only the last entry.
+ *
+ * The file is TIME-RUN.jsonl. Line 1 is the header: format, version, run, command, context, server, user, reason and,
+ * if given, controllerStopped. Then come a `write` entry before each attempt (request, masked prior state, backup
+ * path), a `saved` entry for each backup without a write, and one `end` entry with the steps, leaks and backups.
+ */
 export async function openJournal(
   directory: string,
   run: string,

@@ -41,6 +41,11 @@ const SOURCE = '/metrics';
 
 type Server = WatchCounts['servers'][number];
 
+/**
+ * The baseline is the lowest watch count among podtemplates and the custom types of the same scope. One watch in it is
+ * the garbage collector's, and one belongs to each identified general tool. Any other could be the controller's. A
+ * count above the baseline is a sign of life, unless a running workload with a rule for the type explains it.
+ */
 export function watchesOn(view: View, inquiry: Inquiry): Watches {
   const { typeKey, type, builtIn } = inquiry;
   return view.memo(`watches|${typeKey}`, () => {

@@ -8,6 +8,7 @@ import { ObjectIndex } from '../snapshot/object-index.ts';
 import { keyOf, noAnswers, type ObjectRef } from '../snapshot/question.ts';
 import type { ObjectType, Snapshot } from '../snapshot/schema/snapshot.ts';
 import { isBuiltInGroup, Types, typeKey } from '../snapshot/types.ts';
+import { count } from '../text/phrases.ts';
 import { answer } from './answers.ts';
 import { cacheAheadOfEtcd } from './cache-proof.ts';
 import type { Collection, CollectOptions } from './collection.ts';
@@ -49,7 +50,7 @@ export async function scanMetadata(connection: Connection, options: CollectOptio
       const atMost = typeKey(type) === Types.event && !asksForEvents ? FEW_EVENTS : undefined;
       const result = await scanType(reader, type, ownNamespaces, catalog, atMost);
       done.objects += result.objects.length;
-      progress(`Scanning: ${++done.types} of ${scanned.length} types, ${done.objects} objects`);
+      progress(`Scanning: ${++done.types} of ${scanned.length} types, ${count(done.objects, 'object')}`);
       // Index each type now, while the server is busy with others. The indexes are merged below in a fixed order.
       const objects = new ObjectIndex(result.objects);
       prefetch.onTerminating(objects.terminating());

@@ -31,11 +31,13 @@ export function remediesFor(scene: PlanContext, best: Finding, blockages: Blocka
   );
   const judged = offered.map((alike) => remedyFrom(scene, alike, alike.every(endsNothing)));
   // A fix is an alternative to the previous one only if it can finish the deletion, and is for the same finalizer.
+  // Never present a fix that loses data as the thing to do next.
   const subjectOf = ({ chainEnd, finalizer }: (typeof proposals)[number]): string =>
     `${chainEnd.uid}|${finalizer}`;
   const isNextStep = offered.map((alike, index) => {
     const previous = new Set(offered[index - 1]?.map(subjectOf));
-    return alike.every(endsNothing) || !alike.some((each) => previous.has(subjectOf(each)));
+    const isForOthers = !alike.some((each) => previous.has(subjectOf(each)));
+    return alike.every(endsNothing) || (isForOthers && alike.every(({ fix }) => fix.risk !== 'data-loss'));
   });
   const ending = footprint(
     scene.view,

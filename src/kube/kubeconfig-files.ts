@@ -16,7 +16,14 @@ export interface Kubeconfig {
   context: Map<string, Entry>;
 }
 
-/** Mirrors ClientConfigLoadingRules.Load in client-go: the first file to define something wins. */
+/**
+ * Mirrors ClientConfigLoadingRules.Load in client-go: the first file to define something wins.
+ *
+ * client-node's loader is not used: it lets the last file win, and throws on a missing file, a repeated name or
+ * UTF-16. It also ignores tokenFile and kuberc, impersonates only a user, passes no cluster to a plugin, and supports
+ * no intermediate CA, system trust or HTTPS_PROXY. The kubectl cluster test in test/kube/ compares stuckctl and the
+ * library with kubectl.
+ */
 export function loadKubeconfig(explicit: string | undefined, env: NodeJS.ProcessEnv): Kubeconfig {
   const merged: Kubeconfig = {
     currentContext: undefined,

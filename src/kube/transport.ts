@@ -57,6 +57,12 @@ export interface TransportOptions {
   closed: AbortSignal;
 }
 
+/**
+ * The transport is built on Node's HTTP modules because undici 7.30 fails test/kube/: over HTTP/2 it cannot send a
+ * DELETE with a body (every dry-run delete), it retries on a silent connection, and it does not fall back when a
+ * gateway refuses HTTP/2. Its redirects drop the dry-run query, and large downloads cost more CPU. client-node's
+ * requests cannot tell whether a write was sent.
+ */
 export function createTransport(options: TransportOptions): Transport {
   const { endpoint, credentials, trace, interrupted, closed } = options;
   const wiresFor = createWires(endpoint, closed);

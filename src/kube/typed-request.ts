@@ -1,3 +1,7 @@
+// client-node's generated APIs build only access reviews, the user lookup, log reads, scaling and grants. Other
+// requests use raw JSON, because they apply to any type and a model drops unknown fields. Lists use our own decoder,
+// because client-node keeps a whole list in memory as JSON.
+
 import { createConfiguration } from '@kubernetes/client-node/dist/gen/configuration.js';
 import { type RequestContext, ResponseContext } from '@kubernetes/client-node/dist/gen/http/http.js';
 import { ServerConfiguration } from '@kubernetes/client-node/dist/gen/servers.js';

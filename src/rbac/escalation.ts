@@ -55,6 +55,9 @@ interface Rule extends Access {
 /**
  * Returns why a permission is not granted automatically for `stuck`; undefined if it may be. A denial in a log can be
  * forged, so this is a short allowlist and everything else is refused.
+ *
+ * A permanent RBAC fix is rated by the same list: `repair` if every right that it adds is allowed here, or updates the
+ * controller's own custom type, and otherwise `data-loss`.
  */
 export function whyNotGranted(view: View, stuck: KubeObject, access: Access): string | undefined {
   if (Object.values(access).some((part) => part?.includes('*'))) return 'the permission has a wildcard';

@@ -1,6 +1,6 @@
 // The sections of one cause, for every format.
 
-import { Command, callsOf } from '../model/command.ts';
+import { type Command, callsOf } from '../model/command.ts';
 import { groupBy } from '../model/group-by.ts';
 import {
   type Cause,
@@ -19,6 +19,8 @@ import { firstOf, type Item, type Section, section } from './section.ts';
 const MAX_MANAGERS = 3;
 const MAX_OBJECTS = 20;
 const MAX_COMMANDS = 3;
+/** Background evidence is shown only to reach this many facts. */
+const MIN_FACTS = 2;
 
 export const causeFacts = ({ confidence, blocks, key }: Cause): string =>
   `Confidence: ${confidence}. Blocks ${count(blocks.length, 'object')}. Key: ${key}.`;
@@ -68,22 +70,24 @@ export const evidenceSection = (evidence: Evidence[]): Section => section('Why',
 
 function decidingEvidence(evidence: Evidence[], most: number): Evidence[] {
   const rank = (each: Evidence): number => ['decisive', undefined, 'background'].indexOf(each[WEIGHT]);
-  const chosen = new Set(evidence.toSorted((a, b) => rank(a) - rank(b)).slice(0, most));
+  const ranked = evidence.toSorted((a, b) => rank(a) - rank(b)).slice(0, most);
+  const chosen = new Set(ranked.filter((each, index) => index < MIN_FACTS || each[WEIGHT] !== 'background'));
   return evidence.filter((each) => chosen.has(each));
 }
 
 /** A fix that retains data, or asks an admin for help, comes before the best fix and does not replace it. */
 const isPreliminary = ({ flag, message }: Remedy): boolean => !!(flag || message);
 
-/** Returns a section for each fix. A short report has only the best fix, and the one that `unblock` would apply. */
+/** Returns a section for each fix. A short report has the best fix, and the one that its next command leads to. */
 export function fixSections(remedies: Remedy[], isShort = false): Section[] {
   const best = remedies.find((remedy) => !isPreliminary(remedy));
   const automatic = remedies.find((remedy) => remedy.automatic && !isPreliminary(remedy));
+  const suggested = automatic?.risk === 'data-loss' ? undefined : automatic;
   let isShown = true;
   return remedies.flatMap((remedy) => {
     if (isPreliminary(remedy)) return section('First', [fixItem(remedy, isShort)]);
-    const isNext = remedy !== best && remedy[IS_NEXT_STEP];
-    isShown = !isShort || remedy === best || remedy === automatic || (!!isNext && isShown);
+    const isNext = isShown && remedy !== best && !!remedy[IS_NEXT_STEP];
+    isShown = !isShort || remedy === best || remedy === suggested || isNext;
     const title = remedy === best ? 'Best fix' : isNext ? 'Then' : 'Or';
     return isShown ? section(title, [fixItem(remedy, isShort)]) : [];
   });
@@ -93,20 +97,13 @@ const isJsonPatch = (command: Command): boolean =>
   callsOf(command).some(({ args }) => args.includes('--type=json'));
 
 function fixItem({ summary, risk, loses, command, message, automatic }: Remedy, isShort: boolean): Item {
-  const lines = command?.lines ?? [];
-  // `unblock` applies an automatic fix, so its command is only worth the space if it is a single plain one.
-  const isHidden = isShort && !!command && (isJsonPatch(command) || (automatic && lines.length > 1));
-  const shown = isHidden ? [] : lines.slice(0, isShort ? MAX_COMMANDS : undefined);
-  const omitted = automatic ? 0 : lines.length - shown.length;
+  // Print all of a fix's commands or none, because half of them would not work. `unblock` runs an automatic fix.
+  const isHidden =
+    isShort && !!command && (isJsonPatch(command) || command.lines.length > (automatic ? 1 : MAX_COMMANDS));
   return {
     text: risk === 'repair' && !automatic ? summary : `${summary} [${risk}]`,
-    notes: [
-      ...(loses ? [loses] : []),
-      ...(omitted > 0
-        ? [`Add --why to see ${count(omitted, shown.length > 0 ? 'more command' : 'command')}.`]
-        : []),
-    ],
+    notes: [...(loses ? [loses] : []), ...(isHidden && !automatic ? ['Add --why to see the commands.'] : [])],
     message,
-    command: shown.length > 0 ? new Command(shown) : undefined,
+    command: isHidden ? undefined : command,
   };
 }

@@ -1,7 +1,7 @@
 import { script } from '../model/command.ts';
 import type { DiskAtRisk } from '../model/report.ts';
 import { count, listOf, qualifiedName } from '../text/phrases.ts';
-import { type Section, section, sectionLines } from './section.ts';
+import { firstOf, type Section, section, sectionLines } from './section.ts';
 import { coloured, type Style } from './style.ts';
 
 /** Formats disks as `2 disks and 1 snapshot`. */
@@ -84,12 +84,13 @@ export function keepSection(all: readonly DiskAtRisk[], when: string): Section {
   ]);
 }
 
-export function disksLines(disks: readonly DiskAtRisk[], style: Style): string[] {
+export function disksLines(disks: readonly DiskAtRisk[], style: Style, most = Infinity): string[] {
   if (disks.length === 0) return [];
+  const listed = (some: DiskAtRisk[]): string[] => firstOf(some.map(diskSentence), most, '--why');
   const sections = [
-    section('At risk', keepable(disks).map(diskSentence)),
+    section('At risk', listed(keepable(disks))),
     keepSection(disks, 'now'),
-    section('Destroyed', disks.filter(({ state }) => state === 'gone').map(diskSentence)),
+    section('Destroyed', listed(disks.filter(({ state }) => state === 'gone'))),
   ];
   return [
     ...coloured(style.chalk.bold.red, `${disksVerdict(disks, ' when the deletion finishes')}.`, style),

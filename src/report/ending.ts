@@ -92,14 +92,14 @@ export function endingText(outcome: Outcome, style: Style, origin: string[] = []
   const counts = [...verdict, ...sectionLines([...stepCounts(outcome), ...sections.map(briefOf)], style)];
   const left = dryRun ? [] : causesLeftLines(outcome, height - counts.length - advice.length, style, origin);
   const above = sectionLines(
-    sections.filter(({ brief }) => brief),
+    sections.filter(({ brief }) => brief !== undefined),
     style,
   );
   return `${spaced([above.length > 0 ? [chalk.bold('Details'), ...above] : []])}${[...counts, ...left, ...advice].join('\n')}\n`;
 }
 
 const briefOf = (whole: Section): Section =>
-  whole.brief && whole.items.length > 0 ? section(whole.title, [whole.brief]) : whole;
+  whole.brief !== undefined && whole.items.length > 0 ? section(whole.title, [whole.brief]) : whole;
 
 function stepCounts({ steps, manual, refused, dryRun }: Outcome): Section[] {
   const groups = groupBy(steps, ({ status, risk }) =>

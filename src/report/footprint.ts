@@ -21,7 +21,7 @@ const volumeId = ({ snapshot, volume = '' }: DiskAtRisk): string =>
  * VolumeSnapshot is always named. Other objects are counted by kind, unless `all` is set.
  */
 export function footprintSections(
-  { goes, disks, frees, unread, rebind = [], sameFootprintAs, stage }: StepRecord,
+  { goes, disks, frees, unread, rebind = [], targets = [], sameFootprintAs, stage }: StepRecord,
   all: boolean,
 ): Section[] {
   const unblocked = new Set(frees.map(({ id }) => id));
@@ -29,9 +29,13 @@ export function footprintSections(
   const destroyed = new Map(
     disks.flatMap((disk) => (disk.retained || disk.state === 'gone' ? [] : [[volumeId(disk), disk]])),
   );
+  const isInChange = (each: FootprintEntry): boolean =>
+    targets.length <= MAX_NAMED &&
+    each.as === 'named' &&
+    targets.some((target) => label(target) === label(each));
   const isShownElsewhere = (each: FootprintEntry): boolean =>
     isAlwaysListed(each) && !(stage && each.as === 'named')
-      ? named.has(each.id) && !destroyed.has(each.id)
+      ? (named.has(each.id) || isInChange(each)) && !destroyed.has(each.id)
       : unblocked.has(each.id) || each.as === 'named';
   const describe = (each: FootprintEntry): string => {
     const disk = destroyed.get(each.id);
@@ -95,7 +99,7 @@ export function destroyedSections({ goes, disks }: StepRecord): Section[] {
 function countedByKind(objects: FootprintEntry[]): string[] {
   if (objects.length <= MAX_NAMED) return objects.map(label);
   const kinds = [...groupBy(objects, ({ kind }) => kind)].map(([kind, alike]) =>
-    alike.length === 1 ? alike.map(label).join() : `${alike.length} ${kind}`,
+    alike.length === 1 ? alike.map(label).join() : `${kind} (${alike.length})`,
   );
   const namespaces = [...new Set(objects.flatMap(({ namespace }) => namespace ?? []))];
   return [`${listOf(kinds, 8)}${namespaces.length > 0 ? ` (in ${listOf(namespaces)})` : ''}`];

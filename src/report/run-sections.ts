@@ -111,7 +111,7 @@ function remainingSections({ remaining }: RunFacts, outcome: Outcome | undefined
   return [
     section('Deleting', names(terminating, all), `${count(terminating.length, 'object')}, not stuck.`),
     section(
-      'Still stuck',
+      'Stuck',
       [...groupBy(stuck, ({ causes }) => causes.map(({ summary }) => summary).join(' '))].map(
         ([reason, objects]) => `${listOf(objects.map(label), all ? Infinity : MAX_NAMED)}: ${reason}`,
       ),
@@ -126,7 +126,7 @@ function diskSections(outcome: Outcome): Section[] {
   if (left.length === 0) return [];
   const advice = outcome.retainVolumes || !canKeep(left) ? '' : ' To keep the data, add --retain-volumes.';
   const text = `${disksVerdict(left, ' when the deletion finishes')}.${advice}`;
-  return [section('At risk', [{ text, notes: left.map((disk) => `- ${diskSentence(disk)}`) }], text)];
+  return [section('At risk', [text], text), section('', left.map(diskSentence), '')];
 }
 
 function unrevertedSections({ takenBack }: RunFacts, outcome: Outcome | undefined): Section[] {

@@ -21,7 +21,7 @@ export interface Item {
 export interface Section {
   title: string;
   items: readonly Item[];
-  /** The section in a few words, for the last screen of a long run. */
+  /** The section in a few words, for the last screen of a long run. If it is empty, that screen omits the section. */
   brief?: string;
 }
 

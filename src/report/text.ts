@@ -1,4 +1,4 @@
-import type { Report } from '../model/report.ts';
+import type { Cause, Remedy, Report } from '../model/report.ts';
 import { count, label, listOf } from '../text/phrases.ts';
 import { wrap } from '../text/terminal.ts';
 import { asides, progressLines } from './asides.ts';
@@ -18,6 +18,7 @@ import { TEARDOWN_TITLE, teardownAdvice } from './teardown.ts';
 /** Without --why, at most this many causes are printed in full, and each of the rest gets a row of the table. */
 const MAX_IN_FULL = 3;
 const MAX_FACTS = 3;
+const MAX_DISKS = 3;
 const MAX_LINES = 120;
 const MAX_ROWS_IN_LOG = 99;
 const MIN_ROWS = 3;
@@ -26,7 +27,7 @@ const MIN_ROWS = 3;
 export function text(report: Report, style: Style, origin: string[] = []): string {
   const { causes } = report;
   const [chainOf, headlineOf] = [chainsOf(report), headlinesOf(report)];
-  const page = (inFull: number, maxFacts?: number): string =>
+  const page = (inFull: number, maxFacts?: number, maxDisks?: number): string =>
     paragraphs([
       heading(report, style),
       teardownLines(report, style),
@@ -34,7 +35,13 @@ export function text(report: Report, style: Style, origin: string[] = []): strin
         const number = causes.length > 1 ? index + 1 : undefined;
         return [
           ...causeLines(
-            { cause, number, waited: headlineOf(cause).waited, chain: chainOf(cause), maxFacts },
+            {
+              cause: maxFacts ? withoutRetainFix(cause, report) : cause,
+              number,
+              waited: headlineOf(cause).waited,
+              chain: chainOf(cause),
+              maxFacts,
+            },
             style,
           ),
           ...(style.why ? reasoningLines(cause, style) : []),
@@ -43,17 +50,29 @@ export function text(report: Report, style: Style, origin: string[] = []): strin
       progressLines(report, style),
       asides(report).flatMap((aside) => wrap(aside, style.width)),
       coverageLines(report, style),
-      disksLines(report.disksAtRisk, style),
+      disksLines(report.disksAtRisk, style, maxDisks),
       (report.notes ?? []).flatMap((note) => coloured(style.chalk.yellow, note, style)),
       causes.length > 1 ? overview(report, inFull, style, origin) : nextStep(report, style, origin),
     ]);
   if (style.why) return `${page(causes.length)}\n`;
-  // One cause gives up a fact to fit the screen, and many causes give up a cause in full to fit MAX_LINES.
-  const [limit, pages] =
-    causes.length > 1
-      ? [MAX_LINES, [MAX_IN_FULL, 2, 1].map((inFull) => page(inFull, MAX_FACTS))]
-      : [SCREEN_HEIGHT, [MAX_FACTS, 2].map((maxFacts) => page(1, maxFacts))];
-  return `${pages.find((each) => each.split('\n').length <= limit) ?? pages[0]}\n`;
+  const firstWithin = (limit: number, pages: string[]): string | undefined =>
+    pages.find((each) => each.split('\n').length <= limit);
+  if (causes.length < 2) {
+    const usual = page(1, MAX_FACTS);
+    return `${firstWithin(SCREEN_HEIGHT, [usual, page(1, MAX_FACTS - 1)]) ?? usual}\n`;
+  }
+  const pages = [MAX_IN_FULL, 2, 1].map((inFull) => page(inFull, MAX_FACTS));
+  return `${firstWithin(MAX_LINES, pages) ?? page(1, MAX_FACTS, MAX_DISKS)}\n`;
+}
+
+/** Drops the fix that retains a cause's disks, if the list of disks at risk below gives the same advice. */
+function withoutRetainFix(cause: Cause, { disksAtRisk }: Report): Cause {
+  const listed = new Set(
+    disksAtRisk.flatMap(({ command }) => command?.lines ?? []).map((line) => JSON.stringify(line)),
+  );
+  const isRepeated = ({ flag, command }: Remedy): boolean =>
+    !!flag && !!command?.lines.every((line) => listed.has(JSON.stringify(line)));
+  return { ...cause, remedies: cause.remedies.filter((remedy) => !isRepeated(remedy)) };
 }
 
 function verdictLines(report: Report, style: Style): string[] {

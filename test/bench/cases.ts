@@ -30,7 +30,15 @@ async function compare(cluster, { runs, kubectl: withKubectl }, url = cluster.ur
   return { report, results };
 }
 
-/** In order of running. Neighbours with one population share a cluster. `earlier` holds the results so far. */
+/**
+ * In order of running. Neighbours with one population share a cluster. `earlier` holds the results so far.
+ *
+ * Baseline for the cases that docs/reference.md omits, measured as described there (seconds/peak MiB/requests):
+ * latency 2.2/143/317, mixed 2.0/149/355, types 2.7/148/703, trips at 100 ms 1.5/85/94 (7 round trips in sequence),
+ * events 0.6/70/69 when healthy and 4.2/83/118 with a missing controller, delete 6.0/109/217 (kubectl: 5.7 s), monitor
+ * 211/234/53,412 (5% memory growth). diagnose takes 2.6 to 4.8 times the floor, and 15 times in crowd; that ratio
+ * varies by a third between benchmarks. With etcd 3.4, the API server's reads from etcd take most of the time.
+ */
 export const cases = {
   typical: {
     title: '100 CRDs, 30,000 objects of realistic size, 50 stuck',

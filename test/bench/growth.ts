@@ -1,3 +1,7 @@
+// Baseline: ten times the input costs 3.1 to 9.8 times the CPU, with events the worst. In more-causes, preflight and
+// audit compare each finalizer with each deleted operator in its namespace, so they would miss the target at larger
+// sizes.
+
 import assert from 'node:assert/strict';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';

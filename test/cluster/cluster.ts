@@ -22,6 +22,10 @@ import { startKubelet } from './node/kubelet.ts';
  * created up front but nothing else; `apiServerFlags`; `controllerManagerFlags`; `goRuntime`;
  * `ownProcesses`, with which `stuckctl` starts a process for every run, and not only for one with a `cwd`.
  * A real node passes `startNode` and `serviceAddress`.
+ *
+ * Test files do not share a control plane: one starts in about 2 s of CPU, but every CRD in it slows every scan and
+ * namespace deletion. To use etcd 3.5, unpack Debian's etcd-server and etcd-client with dpkg -x and set
+ * STUCKCTL_TEST_ETCD.
  */
 export async function startCluster(options = {}) {
   const cleanups = [];

@@ -8,6 +8,10 @@ const SIGN_OF_LIFE = 3000;
 /**
  * Fills in a scenario's defaults, and turns the manifests in `expected`, `twins` and `targets` into
  * refs and arguments. A `sibling` (see operator/sample.ts) is set up alongside and counts as a twin.
+ *
+ * Each expected cause has a code and objects, and optionally a confidence and strings that it mentions or omits.
+ * trigger resolves once the deletion hangs and the evidence exists. targets scope a run to this scenario. unblockFlags
+ * are the flags that unblock needs besides the risk level clearsAt. parts are objects that tests refer to by name.
  */
 export function defineScenario({ sibling, expected, twins = [], install, trigger, ...rest }) {
   const crds = [...(rest.crds ?? []), ...(sibling?.crds ?? [])];

@@ -1,3 +1,7 @@
+// Each --image NAME:TAG=PATH is busybox with a folder laid over it, or with a static executable as its entrypoint. The
+// printed enter script runs a command in the node's namespaces, where logs are in /var/log. The kubelet is stopped
+// while /run/stop-kubelet exists, and containerd while /run/stop-containerd exists.
+
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';

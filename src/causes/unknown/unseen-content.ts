@@ -6,7 +6,7 @@ import type { Command } from '../../model/command.ts';
 import type { Evidence } from '../../model/report.ts';
 import { conditionOf } from '../../snapshot/facts.ts';
 import { Finalizers } from '../../snapshot/finalizers.ts';
-import { count, listOf } from '../../text/phrases.ts';
+import { listOf } from '../../text/phrases.ts';
 import type { Draft } from '../finding.ts';
 import type { PendingBuiltInFinalizer } from '../subjects.ts';
 
@@ -59,7 +59,7 @@ function unreadNamespaceContent(pending: PendingBuiltInFinalizer): Draft | undef
   const untyped = content.counted.length === 0 && finalizers.length > 0 && view.snapshot.gaps.length > 0;
   if (types.length === 0 && !untyped) return undefined;
 
-  const what = untyped ? 'objects' : listOf(types.map(({ name, amount }) => count(amount, name, name)));
+  const what = untyped ? 'objects' : listOf(types.map(({ name, amount }) => `${name} (${amount})`));
   const known = finalizers.slice(0, 3).flatMap((name): Evidence[] => {
     const entry = findCatalogEntry(view.catalog, name);
     return entry && entry.controller.runs !== 'unknown'

@@ -119,6 +119,9 @@ function objectionsOf(
 /**
  * Returns the objections to removing a custom resource's finalizers, and the warnings that apply if there are none.
  * With `only`, just those finalizers are checked: the controllers of the type and of other finalizers can keep running.
+ *
+ * A controller counts as stopped if it is at zero replicas with no pod, or is missing at `confirmed` or `likely`.
+ * Unlike unblock, rescue does not wait for --stuck-after.
  */
 export function checkControllers(
   view: View,
