@@ -1,12 +1,11 @@
-// Keep these limits in sync with docs/dumps.md.
 const KIB = 1024;
 const MIB = 1024 * KIB;
 const GIB = 1024 * MIB;
 
 /**
- * Measured on generated dumps, with Node 20 on two shared AMD EPYC cores: a 1.1 GB must-gather with 4,200 pods takes
- * 25 to 46 s and 350 MiB (94 s and 460 MiB if every log line names a terminating object). One YAML List of 239 MiB
- * takes 23 s and 1.6 GiB.
+ * docs/dumps.md states the main limits. Measured on generated dumps, with Node 20 on two shared AMD EPYC cores: a 1.1
+ * GB must-gather with 4,200 pods takes 25 to 46 s and 350 MiB (94 s and 460 MiB if every log line names a terminating
+ * object). One YAML List of 239 MiB takes 23 s and 1.6 GiB.
  */
 export const Limits = {
   /** One file of objects, after decompression. It is parsed whole. */

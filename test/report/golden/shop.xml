@@ -5,41 +5,41 @@
       <failure type="controller-missing" message="Nothing runs as ServiceAccount ops/widget-operator any more.">Nothing runs as ServiceAccount ops/widget-operator any more.
 Confidence: likely. Blocks 3 objects. Key: 7f3a9c.
 
-Holds:
-  Widget shop/w1
+Blocks:
+  Widget shop/w1, Terminating for 42m
 
 Finalizers:
   example.com/cleanup
 
 Why:
-  Its Lease last renewed 42m ago. (Lease ops/widget-lock)
+  Its Lease last renewed 42m ago.
 
 Ruled out:
   ops/gadget-operator runs, but may not update Widgets.
 
-Best fix (repair):
+Best fix:
   Run the operator again.
 
-Otherwise (skip-cleanup):
-  Remove the finalizer.
-  What is lost: Whatever the operator would have cleaned up.
+Or:
+  Remove the finalizer. [skip-cleanup]
+  Whatever the operator would have cleaned up.
     kubectl -n shop patch widget w1 --type json -p '[{&quot;op&quot;:&quot;remove&quot;,&quot;path&quot;:&quot;/metadata/finalizers/0&quot;}]'</failure>
     </testcase>
     <testcase classname="stuckctl" name="in-use: Pod shop/db-0" time="0">
       <failure type="in-use" message="Pod shop/db-0 still mounts the claim.">Pod shop/db-0 still mounts the claim.
 Confidence: confirmed. Blocks 2 objects. Key: 20b1e4.
 
-Holds:
-  PersistentVolumeClaim shop/data
+Blocks:
+  PersistentVolumeClaim shop/data, Terminating for 42m
 
 Finalizers:
   kubernetes.io/pvc-protection
 
 Why:
-  Volume &quot;data&quot; names the claim. (spec.volumes[0])
+  Volume &quot;data&quot; names the claim.
 
-Best fix (data-loss):
-  Delete the pod.
+Best fix:
+  Delete the pod. [data-loss]
     kubectl -n shop delete pod db-0</failure>
     </testcase>
     <testcase classname="stuckctl" name="read secrets" time="0">
