@@ -97,8 +97,12 @@ export const axes = {
 /** The cost of each command on the two dumps of an axis. No cluster is used. */
 export async function grow(axis, runs) {
   const directory = mkdtempSync(join(tmpdir(), 'stuckctl-growth-'));
-  const foresee = join(directory, 'foresee.cjs');
-  await build({ ...bundling, entryPoints: [join(import.meta.dirname, 'foresee.ts')], outfile: foresee });
+  const fromList = join(directory, 'preflight-from-list.cjs');
+  await build({
+    ...bundling,
+    entryPoints: [join(import.meta.dirname, 'preflight-from-list.ts')],
+    outfile: fromList,
+  });
   const machine = {
     audit: { mark: () => 0, requests: () => [] },
     spawn: (command, args, { env }) => spawnCommand(command, args, { env: commandEnvironment(env) }),
@@ -111,8 +115,8 @@ export async function grow(axis, runs) {
     writeFileSync(file, JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
     const commands = {
       diagnose: [stuckctlBin, 'diagnose', '--stuck-after=0s', '--from', file, '--exit-zero'],
-      preflight: [foresee, 'preflight', file],
-      audit: [foresee, 'audit', file],
+      preflight: [fromList, 'preflight', file],
+      audit: [fromList, 'audit', file],
     };
     return Object.entries(commands).map(([name, args]) => ({
       name: `${name} ${scale}x`,
