@@ -27,21 +27,21 @@ async function outcomeOf(reader, question, manifests) {
 
 const unserved = failure(404, 'NotFound', 'the server could not find the requested resource');
 
-describe('an object that the census listed', () => {
+describe('an object that the metadata scan listed', () => {
   const question = { ask: 'object', ...refTo('a') };
   const listMetadata = async () => page([], '7');
 
-  test('has gone if the server says that it is not found', async () => {
+  test('is absent if the API server returns NotFound', async () => {
     const outcome = await outcomeOf({ get: failing(notFound), listMetadata }, question);
     expect(outcome).toEqual({ answer: 'absent', left: [] });
   });
 
-  test('has gone if its path is not served and its CRD is not found', async () => {
+  test('is absent if its path is not served and its CRD is not found', async () => {
     const get = ({ name }) => Promise.reject(name === WIDGETS ? notFound : unserved);
     expect(await outcomeOf({ get, listMetadata }, question)).toEqual({ answer: 'absent', left: [] });
   });
 
-  test('stays in sight if only the cache has it', async () => {
+  test('stays in the index if only the watch cache has it', async () => {
     const stale = async (_, __, { resourceVersion }) =>
       page(resourceVersion === '0' ? [widget('a').metadata] : [], '7');
     const outcome = await outcomeOf({ get: failing(notFound), listMetadata: stale }, question);
@@ -55,7 +55,7 @@ describe('an object that the census listed', () => {
     ["a firewall's 403", failure(403), { reason: 'error' }],
     ['a timeout', failure(0, 'Timeout'), { reason: 'timeout' }],
     ['throttling', failure(429), { reason: 'unavailable' }],
-  ])('is unread, and not absent, after %s', async (_, error, gap) => {
+  ])('is a gap, and not absent, after %s', async (_, error, gap) => {
     expect(await outcomeOf({ get: failingButForCrd(error), listMetadata: failing(error) }, question)).toEqual(
       {
         gap: { resource: WIDGETS, message: error.message, ...gap },
@@ -73,25 +73,25 @@ describe('an object that the census listed', () => {
   });
 });
 
-describe('a list of bodies', () => {
+describe('a list of full objects', () => {
   const question = { ask: 'bodies', type: WIDGETS, namespace: 'shop' };
   const both = [widget('a'), widget('b')];
   const list = async () => page([widget('a')]);
 
-  test('shows that what it lacks has gone, unless it is filtered', async () => {
+  test('drops the objects that it omits, unless it is filtered', async () => {
     expect(await outcomeOf({ list }, question, both)).toEqual({ answer: true, left: ['a'] });
     const filtered = { ...question, fieldSelector: 'metadata.name=a' };
     expect(await outcomeOf({ list }, filtered, both)).toEqual({ answer: true, left: ['a', 'b'] });
   });
 
-  test('that is denied shows nothing of the kind', async () => {
+  test('drops no objects if it is denied', async () => {
     expect(await outcomeOf({ list: failing(forbidden) }, question, both)).toEqual({
       gap: expect.objectContaining({ needs: `list ${WIDGETS}` }),
       left: ['a', 'b'],
     });
   });
 
-  test('does not bring back what a GET found absent', async () => {
+  test('does not restore an object that a GET found absent', async () => {
     const collection = collectionOf({ get: failing(notFound), list }, [widget('b')]);
     await answer(collection, { ask: 'object', ...refTo('a') });
     await answer(collection, question);
@@ -99,7 +99,7 @@ describe('a list of bodies', () => {
   });
 });
 
-test('at most 30 of the objects that only a cache lists are put to the proof', async () => {
+test('at most 30 suspected stale cache entries are checked', async () => {
   const cached = Array.from({ length: 100 }, (_, index) => widget(`w${index}`).metadata);
   const listMetadata = vi.fn(async (_, keep, { resourceVersion }) =>
     page(resourceVersion === '0' ? cached.map(keep) : [], '7'),

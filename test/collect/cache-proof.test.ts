@@ -4,7 +4,7 @@ import { ApiError } from '../../src/kube/api-error.ts';
 
 const address = { group: '', version: 'v1', resource: 'pods', namespace: 'default' };
 
-/** It refuses the first `times` lists at an exact revision. */
+/** Returns a reader that rejects the first `times` lists at an exact revision. */
 function refusing(times) {
   let refused = 0;
   return {
@@ -20,9 +20,9 @@ function refusing(times) {
 }
 
 test.for([
-  ['a cache that lags for a moment is not', 2, [], 'fresh'],
-  ['a refusal that lasts is', Infinity, [{ reason: 'stale' }], 'stale'],
-])('%s taken for a restored etcd', async ([, times, gaps, verdict]) => {
+  ['etcd that lags for a moment is not', 2, [], 'fresh'],
+  ['a lasting "Too large resource version" is', Infinity, [{ reason: 'stale' }], 'stale'],
+])('%s reported as a restore from backup', async ([, times, gaps, verdict]) => {
   expect(await cacheAheadOfEtcd(refusing(times), [{ address, revision: '1000' }])).toMatchObject(gaps);
   expect(await checkCacheAgainstEtcd(refusing(times), address, 'a')).toMatchObject({ verdict });
 });

@@ -37,9 +37,9 @@ test('a type whose conversion fails is read in another version', async () => {
 
 test.each([
   ['is not found', failing(notFound), { type: undefined, gaps: [] }],
-  ['is there', async () => ({}), { gaps: [{ resource: WIDGETS }] }],
+  ['exists', async () => ({}), { gaps: [{ resource: WIDGETS }] }],
   ['cannot be read', failing(forbidden), { gaps: [{ resource: WIDGETS }] }],
-])('a list gets a 404, which is a gap unless the CRD has gone: it %s', async (_, get, expected) => {
-  const census = await scanType({ listMetadata: failing(notFound), get }, type, []);
-  expect(census).toMatchObject({ reads: [], ...expected });
+])('a 404 for a list is a gap unless the CRD was deleted: the CRD %s', async (_, get, expected) => {
+  const scan = await scanType({ listMetadata: failing(notFound), get }, type, []);
+  expect(scan).toMatchObject({ reads: [], ...expected });
 });

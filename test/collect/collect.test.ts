@@ -43,11 +43,11 @@ test('rules that never stop asking get 20 rounds, and a last run on the answers'
   expect([answered, get.mock.calls.length]).toEqual([20, 20]);
 });
 
-test('a rehearsal takes the early rounds, and the rules may still ask for more', async () => {
+test('the quick rules run in the early rounds, and the full rules can still ask for more', async () => {
   const get = serving();
   const rules = vi.fn((view) => view.ask(fetch('c')));
-  const rehearsal = (view) => view.ask(fetch('a')) && view.ask(fetch('b'));
-  expect(await runRules(collectionOf({ get }), options, rules, rehearsal)).toBe('found');
+  const quickRules = (view) => view.ask(fetch('a')) && view.ask(fetch('b'));
+  expect(await runRules(collectionOf({ get }), options, rules, quickRules)).toBe('found');
   expect(namesAsked(get)).toEqual(['a', 'b', 'c']);
   expect(rules).toHaveBeenCalledTimes(2);
 });
@@ -63,9 +63,9 @@ test.each([
 });
 
 test.each([
-  ['makes it needless', false, ['b']],
-  ['leaves it wanted', true, ['b', 'a']],
-])('a second look waits for a quick answer that %s', async (_, stillWanted, asked) => {
+  ['makes it unnecessary', false, ['b']],
+  ['leaves it necessary', true, ['b', 'a']],
+])('a recheck waits for a quick answer that %s', async (_, stillWanted, asked) => {
   const get = serving();
   await runRules(collectionOf({ get }), options, (view) => {
     if (stillWanted || !view.objects.get(refTo('b'))) view.ask({ ask: 'secondLook', ...refTo('a') });
@@ -75,24 +75,24 @@ test.each([
 });
 
 test.concurrent.for([
-  ['is dropped if it goes', [], notFound],
-  ['is kept if it stays', ['second'], undefined],
+  ['is dropped if it finishes deleting', [], notFound],
+  ['is kept if it still exists', ['second'], undefined],
 ])(
-  'a terminating namesake gets a second look of its own, and %s',
+  'a terminating object that was recreated under the same name gets its own recheck, and %s',
   { timeout: 20_000 },
   async ([, uids, error]) => {
-    const leaving = (uid) => terminating(widget('a', { metadata: { uid } }), ['example.com/hold']);
+    const withUid = (uid) => terminating(widget('a', { metadata: { uid } }), ['example.com/hold']);
     const get = vi.fn(async () =>
-      error && get.mock.calls.length > 1 ? Promise.reject(error) : leaving('second'),
+      error && get.mock.calls.length > 1 ? Promise.reject(error) : withUid('second'),
     );
-    const collection = collectionOf({ get, listMetadata: async () => page([]) }, [leaving('first')]);
+    const collection = collectionOf({ get, listMetadata: async () => page([]) }, [withUid('first')]);
     await runRules(collection, options, (view) => view.ask({ ask: 'secondLook', ...refTo('a') }));
     expect(collection.objects.terminating().map(({ uid }) => uid)).toEqual(uids);
   },
 );
 
-test('a refused credential ends the inquiry, and is no gap', async () => {
+test('a rejected credential is an error, not a gap', async () => {
   const refused = failure(401);
-  const inquiry = runRules(collectionOf({ get: failing(refused) }), options, (view) => view.ask(fetch('a')));
-  await expect(inquiry).rejects.toBe(refused);
+  const result = runRules(collectionOf({ get: failing(refused) }), options, (view) => view.ask(fetch('a')));
+  await expect(result).rejects.toBe(refused);
 });

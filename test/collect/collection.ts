@@ -4,7 +4,7 @@ import { ApiError } from '../../src/kube/api-error.ts';
 import { ObjectIndex } from '../../src/snapshot/object-index.ts';
 import { object, snapshotOf } from '../snapshot/build.ts';
 
-// The readers here are fakes: these tests are about what the collector makes of an answer.
+// The readers here are fakes, because these tests cover only how src/collect interprets a response.
 
 export const WIDGETS = 'widgets.example.com';
 export const widget = (name, more) => object('example.com/v1', 'Widget', `shop/${name}`, more);
@@ -17,7 +17,7 @@ export const forbidden = failure(403, 'Forbidden');
 export const failing = (error) => () => Promise.reject(error);
 export const page = (items, resourceVersion = '') => ({ items, resourceVersion });
 
-/** Fails every request but the one for a CRD, which shows that the type is still there. */
+/** Fails every request except one for a CRD, which shows that the type still exists. */
 export const failingButForCrd = (error) => async (address) => {
   if (address.resource !== 'customresourcedefinitions') throw error;
   return {};
@@ -25,7 +25,7 @@ export const failingButForCrd = (error) => async (address) => {
 
 export const options = { scope: everything, catalog: builtInCatalog, probe: true, progress: () => undefined };
 
-/** As a census that listed these leaves it: metadata, and no bodies. */
+/** Returns the collection after a metadata scan of these manifests: metadata, and no bodies. */
 export function collectionOf(reader, manifests = [widget('a')]) {
   const { objects, reads, ...snapshot } = snapshotOf(manifests);
   return {

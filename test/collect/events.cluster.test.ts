@@ -18,7 +18,7 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-/** The lists of Events that a command sent, without their page size. */
+/** Runs a command, and adds the Event list requests that it sent to its result. */
 async function eventLists(command) {
   return withProxy(
     cluster,
@@ -35,17 +35,17 @@ test('a healthy cluster costs one page of Events, and the report says so', async
   expect(lists).toEqual(['/api/v1/events?limit=500']);
   expect(code).toBe(0);
   expect(coverage).toMatchObject({ complete: true, eventsOnDemand: true, typesRead: coverage.typesTotal });
-  expect((await cluster.stuckctl(['diagnose'])).stdout).toContain('Events only in part');
+  expect((await cluster.stuckctl(['diagnose'])).stdout).toMatch(/\(Events\s+partly\)/);
 });
 
 test.for([
   ['few', (space) => createNamespace(cluster, space)],
   ['many', (space) => addEvents(cluster, space)],
-])('an Event that holds a namespace with %s Events is foreseen, and then found', async ([space, fill]) => {
+])('preflight and diagnose find the Event that blocks a namespace with %s Events', async ([space, fill]) => {
   await fill(space);
   await cluster.create(archived(space));
-  const foreseen = await cluster.stuckctl(['preflight', `ns/${space}`, '-ojson']);
-  expect(foreseen.stdout).toContain(`events/${space}/zz-archived`);
+  const preflight = await cluster.stuckctl(['preflight', `ns/${space}`, '-ojson']);
+  expect(preflight.stdout).toContain(`events/${space}/zz-archived`);
 
   await cluster.delete(namespace(space));
   await cluster.waitTerminating(archived(space));
@@ -66,7 +66,7 @@ test.for([
   expect(await cluster.exists(namespace(space))).toBe(true);
 });
 
-test('a stuck Event in a live namespace is found with -n, or as the target, and no snapshot denies it', async () => {
+test('a stuck Event in a live namespace is found with -n or by type, and a snapshot without it exits 3', async () => {
   await createNamespace(cluster, 'quiet');
   await cluster.create(archived('quiet'));
   await cluster.delete(archived('quiet'));
@@ -86,21 +86,21 @@ test('a stuck Event in a live namespace is found with -n, or as the target, and 
     expect((await diagnose(cluster, [target, '-n', 'quiet', '--from', file])).code).toBe(3);
 });
 
-test('delete sees a named Event go', async () => {
+test('delete reports whether a named Event finished deleting', async () => {
   const event = await cluster.create(podEvent('zz-unwanted', 'a-noisy'));
   const { code, stderr } = await cluster.stuckctl(['delete', 'event/zz-unwanted', '-n', 'a-noisy', '--yes']);
   expect([code, await cluster.exists(event)], stderr).toEqual([0, false]);
-  const held = await cluster.create(archived('a-noisy'));
+  const stuck = await cluster.create(archived('a-noisy'));
   const words = ['delete', 'event/zz-archived', '-n', 'a-noisy', '--yes', '--timeout=2s'];
   expect((await cluster.stuckctl(words)).code).toBe(2);
-  await cluster.patch(held, { metadata: { finalizers: null } });
+  await cluster.patch(stuck, { metadata: { finalizers: null } });
 });
 
 test("an object's own Events are read in a namespace that is crowded with others", async () => {
-  const held = await cluster.create(
+  const stuck = await cluster.create(
     configMap('a-noisy', 'held', { metadata: { finalizers: ['example.net/keep'] } }),
   );
-  await cluster.delete(held);
+  await cluster.delete(stuck);
   await cluster.create({
     ...podEvent('zz-refusal', 'a-noisy'),
     involvedObject: {
@@ -108,7 +108,7 @@ test("an object's own Events are read in a namespace that is crowded with others
       kind: 'ConfigMap',
       namespace: 'a-noisy',
       name: 'held',
-      uid: held.metadata.uid,
+      uid: stuck.metadata.uid,
     },
     type: 'Warning',
     reason: 'CleanupFailed',

@@ -4,6 +4,9 @@ import { countWatches } from '../../src/collect/watches.ts';
 import { ApiError } from '../../src/kube/api-error.ts';
 import { departed, judge, sceneOf, widget } from '../attribution/parts.ts';
 
+// The baseline type is PodTemplates. Normally only the garbage collector watches it, and `control` is its watch count.
+// `open` is the watch count of Widgets, the type of the stuck object.
+
 const metricsOf = (started, { open, control = 1 }) => [
   `process_start_time_seconds ${started}`,
   `apiserver_longrunning_requests{group="",resource="podtemplates",scope="cluster",verb="WATCH"} ${control}`,
@@ -15,7 +18,7 @@ const identity = (name, label = 'apiserver.kubernetes.io/identity') => ({
 });
 const twoServers = [identity('a'), identity('b')];
 const ago = (seconds) => new Date(Date.now() - seconds * 1000).toISOString();
-/** `led` is how long the leader had held the Lease at its last renewal, and `skew` how far its clock is behind. */
+/** Returns kube-controller-manager's Lease. `led` is the leader's time in office, and `skew` its clock's lag, in seconds. */
 const manager = (age, { led = 3600, skew = 0 } = {}) => ({
   metadata: { name: 'kube-controller-manager', managedFields: [{ manager: 'leader', time: ago(age) }] },
   spec: {
@@ -52,7 +55,7 @@ async function count(lists, answer, manifests = [widget()], scanEnded = undefine
   };
 }
 
-test.concurrent('a server that was heard only while a watch was being reopened proves nothing', async () => {
+test.concurrent('a server that responded only while a watch was being reopened proves nothing', async () => {
   const { verdict } = await count({ leases: twoServers }, (n) =>
     n === 2 ? metricsOf(2000, { open: 0 }) : metricsOf(1000, { open: 1 }),
   );
@@ -61,15 +64,11 @@ test.concurrent('a server that was heard only while a watch was being reopened p
 
 test.concurrent.for([
   [
-    'shares its Lease with the only one heard, which lacks the collector',
+    'shares its Lease with the first server, which has no garbage collector watch',
     { leases: [identity('a'), manager(0)] },
     0,
   ],
-  [
-    'shares an address with the only one heard, where there are no Leases',
-    { endpointslices: [oneAddress] },
-    1,
-  ],
+  ['shares an address with the first server, and there are no Leases', { endpointslices: [oneAddress] }, 1],
 ])("the controller's server is found although it %s", async ([, lists, control]) => {
   const { verdict } = await count(lists, (n) =>
     n % 5 === 0 ? metricsOf(2000, { open: 2 }) : metricsOf(1000, { open: control, control }),
@@ -77,7 +76,7 @@ test.concurrent.for([
   expect(verdict).toBe('unknown possible sign-of-life');
 });
 
-test.concurrent('a lone server with its Lease and the collector is asked no more than needed', async () => {
+test.concurrent('a single server with its Lease and the garbage collector needs only 4 connections', async () => {
   expect(await count({ leases: [identity('a')] }, () => metricsOf(1000, { open: 1 }))).toEqual({
     connections: 4,
     verdict: 'controller-missing confirmed unwatched',
@@ -85,13 +84,16 @@ test.concurrent('a lone server with its Lease and the collector is asked no more
 });
 
 test.concurrent.for([
-  ['has lapsed', 60, 'controller-missing confirmed unwatched'],
+  ['has expired', 60, 'controller-missing confirmed unwatched'],
   ['is renewed', 0, 'controller-missing possible no-proof'],
-])("no server shows the collector, and the controller manager's Lease %s", async ([, age, wanted]) => {
-  const leases = [identity('a'), manager(age)];
-  const { verdict } = await count({ leases }, () => metricsOf(1000, { open: 0, control: 0 }));
-  expect(verdict).toBe(wanted);
-});
+])(
+  "no server shows the garbage collector, and kube-controller-manager's Lease %s",
+  async ([, age, wanted]) => {
+    const leases = [identity('a'), manager(age)];
+    const { verdict } = await count({ leases }, () => metricsOf(1000, { open: 0, control: 0 }));
+    expect(verdict).toBe(wanted);
+  },
+);
 
 test.concurrent.for([
   ['has run for an hour', 1, [0], 'controller-missing confirmed unwatched'],
@@ -110,14 +112,14 @@ test.concurrent.for([
     'controller-missing confirmed unwatched',
   ],
   ['is down', 1, [60], 'controller-missing possible no-proof'],
-])('the control has one watch, and kube-controller-manager %s', async ([, open, lease, wanted]) => {
+])('the baseline has one watch, and kube-controller-manager %s', async ([, open, lease, wanted]) => {
   const { verdict } = await count({ leases: [identity('a'), manager(...lease)] }, () =>
     metricsOf(1000, { open }),
   );
   expect(verdict).toBe(wanted);
 });
 
-test.concurrent('a server that is no longer listed at a recount still has to be heard', async () => {
+test.concurrent('a server that is no longer listed at a recount still has to respond', async () => {
   const lists = { leases: twoServers };
   const { verdict } = await count(lists, (n) => {
     if (n > 2) lists.leases = [identity('a')];
@@ -126,7 +128,7 @@ test.concurrent('a server that is no longer listed at a recount still has to be 
   expect(verdict).toBe('controller-missing possible no-proof');
 });
 
-test.concurrent("the collector's server is sought although a slow clock stamped the leader's Lease", async () => {
+test.concurrent("the garbage collector's server is sought although a slow clock stamped the leader's Lease", async () => {
   const leases = [identity('a'), manager(20, { skew: -20 })];
   const { verdict } = await count({ leases }, (n) =>
     n % 5 === 0 ? metricsOf(2000, { open: 2 }) : metricsOf(1000, { open: 0, control: 0 }),
@@ -134,7 +136,7 @@ test.concurrent("the collector's server is sought although a slow clock stamped 
   expect(verdict).toBe('unknown possible sign-of-life');
 });
 
-test.concurrent('no watch is put down to a collector whose Lease expired during the scan', async () => {
+test.concurrent('no watch is attributed to a garbage collector whose Lease expired during the scan', async () => {
   const leases = [identity('a'), manager(14.5)];
   const { verdict } = await count({ leases }, () => metricsOf(1000, { open: 1 }), [widget()], sleep(1000));
   expect(verdict).toBe('controller-missing possible no-proof');
@@ -150,10 +152,13 @@ test.concurrent('a leader that takes over during the count hides no controller',
 });
 
 test.concurrent.for([
-  ['their Leases tell of more', twoServers],
-  ['their Leases tell of more, as in 1.26', ['a', 'b'].map((name) => identity(name, 'k8s.io/component'))],
+  ['their Leases show more servers', twoServers],
+  [
+    'their Leases show more servers, as in 1.26',
+    ['a', 'b'].map((name) => identity(name, 'k8s.io/component')),
+  ],
   ['their Leases cannot be read', timeout],
-])('a balancer that always picks one of the servers proves nothing, if %s', async ([, leases]) => {
+])('a load balancer that always picks the same server proves nothing, if %s', async ([, leases]) => {
   const { verdict } = await count({ leases, endpointslices: [oneAddress] }, () =>
     metricsOf(1000, { open: 1 }),
   );
@@ -161,7 +166,7 @@ test.concurrent.for([
 });
 
 test.concurrent.for([1, 2, 5, 8])(
-  'a high count outranks a departure, although connection %i fails',
+  'a high watch count outranks a deleted workload, although connection %i fails',
   async (failing) => {
     const moved = [widget({ by: 'widget-operator' }), departed('ops/widget-operator', 'widget-operator')];
     const answer = (n) => (n === failing ? Promise.reject(timeout) : metricsOf(1000, { open: 2 }));
@@ -174,7 +179,7 @@ test.concurrent.for([1, 2, 5, 8])(
 test.concurrent.for([
   ['is no sign of a controller', 1, 'controller-missing confirmed unwatched'],
   ['hides no controller', 2, 'unknown possible sign-of-life'],
-])("the reopening of the collector's watch on the control %s", async ([, open, wanted]) => {
+])("the garbage collector's reopening of its baseline watch %s", async ([, open, wanted]) => {
   const counts = [1, 2, 3, 4].map((reopening) =>
     count({ leases: [identity('a')] }, (n) => metricsOf(1000, { open, control: n === reopening ? 0 : 1 })),
   );
@@ -182,15 +187,15 @@ test.concurrent.for([
 });
 
 test.concurrent.for([
-  ['a watch on the control that has ended', (n) => ({ open: 1, control: n === 1 ? 1 : 0 })],
-  ['a collector that is starting', (n) => ({ open: n > 6 ? 2 : 1, control: n > 2 ? 1 : 0 })],
-  ['a watch on the control that comes and goes', (n) => ({ open: 1, control: n % 2 })],
+  ['a baseline watch that has ended', (n) => ({ open: 1, control: n === 1 ? 1 : 0 })],
+  ['a garbage collector that is starting', (n) => ({ open: n > 6 ? 2 : 1, control: n > 2 ? 1 : 0 })],
+  ['an intermittent baseline watch', (n) => ({ open: 1, control: n % 2 })],
 ])('%s hides no controller', async ([, countsAt]) => {
   const { verdict } = await count({ leases: [identity('a')] }, (n) => metricsOf(1000, countsAt(n)));
   expect(verdict).toBe('unknown possible sign-of-life');
 });
 
-test.concurrent('a low count proves nothing if the second look fails', async () => {
+test.concurrent('a low count proves nothing if the second pass fails', async () => {
   const answer = (n) => (n > 2 ? Promise.reject(timeout) : metricsOf(1000, { open: 1 }));
   expect(await count({ leases: [identity('a')] }, answer)).toEqual({
     connections: 4,
@@ -217,19 +222,19 @@ test.concurrent('every address is sought although the Leases cannot be read', as
   expect((await count(lists, answer)).verdict).toBe('unknown possible sign-of-life');
 });
 
-describe.concurrent('for a diagnosis', () => {
+describe.concurrent('a count that overlaps the scan', () => {
   const lone = { leases: [identity('a')] };
   const scanned = Promise.resolve();
   const idleServer = metricsOf(2000, { open: 0, control: 0 });
 
-  test('a lone server is asked no more than needed', async () => {
+  test('a single server needs only 4 connections', async () => {
     expect(await count(lone, () => metricsOf(1000, { open: 1 }), undefined, scanned)).toEqual({
       connections: 4,
       verdict: 'controller-missing confirmed unwatched',
     });
   });
 
-  test('a watch that is being reopened at the first is seen at the second', async () => {
+  test('a watch that is being reopened in the first pass is seen in the second', async () => {
     const reopened = performance.now() + 200;
     const answer = () => metricsOf(1000, { open: performance.now() < reopened ? 1 : 2 });
     expect((await count(lone, answer, undefined, scanned)).verdict).toBe('unknown possible sign-of-life');
@@ -254,7 +259,7 @@ describe.concurrent('for a diagnosis', () => {
     expect(verdict).toBe('unknown possible sign-of-life');
   });
 
-  test('a watch that moves to a server whose answers are all in is seen', async () => {
+  test('a watch is seen after it moves to a server that has already responded', async () => {
     // Connections 2 and 4 go to the server that the watch has left by the time it answers.
     const answer = async (n) => {
       if (n === 2 || n === 4) await sleep(800);
@@ -264,7 +269,7 @@ describe.concurrent('for a diagnosis', () => {
     expect(verdict).toBe('unknown possible sign-of-life');
   });
 
-  test('two counts of one moment are one look, though they arrive apart', async () => {
+  test('two counts taken at the same moment are one sample, though they arrive apart', async () => {
     // The second server is first reached by connections 5 and 6, while its watch is being reopened.
     const answer = async (n) => {
       if (n === 6) await sleep(400);
@@ -292,7 +297,7 @@ describe.concurrent('for a diagnosis', () => {
     });
   });
 
-  test('a server that joins during the scan has to be heard', async () => {
+  test('a server that joins during the scan has to respond', async () => {
     const scan = slowScan();
     const lists = {
       get leases() {

@@ -1,5 +1,5 @@
-// Stand-ins for must-gather and troubleshoot.sh. They write what a real API server returns, in those
-// tools' layouts, and leave out what those tools leave out.
+// Stand-ins for must-gather and troubleshoot.sh. They write a real API server's responses in each tool's layout, and
+// omit the same types as that tool.
 import { groupOf, objectPath, pluralOf } from '../cluster/api/ref.ts';
 import { under } from './samples.ts';
 
@@ -43,7 +43,7 @@ async function logsOf(cluster) {
   );
 }
 
-/** As `oc adm inspect` of every namespace and type. An operator's own image may add RBAC, as here. */
+/** Mimics `oc adm inspect` of every namespace and type. Adds RBAC, as an operator's own must-gather image may. */
 export async function mustGather(cluster) {
   const files = { timestamp: `${new Date().toISOString().replace('T', ' ').replace('Z', ' +0000 UTC')}\n` };
   const namespaces = await namespacesOf(cluster);
@@ -73,7 +73,7 @@ export async function mustGather(cluster) {
   return under('must-gather.local.1/registry-example-com-gather-sha256-0', files);
 }
 
-/** As the clusterResources collector, with a logs collector for every pod. */
+/** Mimics the clusterResources collector, with a logs collector for every pod. */
 export async function supportBundle(cluster) {
   const files = {};
   const namespaces = await namespacesOf(cluster);

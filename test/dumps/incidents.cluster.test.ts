@@ -60,7 +60,7 @@ async function dumpWithKubectl() {
   const custom = ['get', ['crd', ...new Set(crds)].join(), '-A', '-oyaml'];
   const clusterInfo = ['cluster-info', 'dump', '--namespaces=cnv,hostpath-provisioner'];
   const save = async (name, ...args) => writeFiles(pathOf(''), { [name]: await kubectl(...args) });
-  // Side by side, since kubectl throttles itself.
+  // Run in parallel, because kubectl throttles itself.
   await Promise.all([
     save('all.yaml', everything, '-oyaml'),
     save('all.json', everything, '-ojson', '--show-managed-fields'),
@@ -100,8 +100,8 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-// Incident B shows only in its operator's log, which `kubectl get` does not give. Incident C leaves
-// nothing of its operator, so it takes the workloads of all namespaces, and a must-gather lists no namespaces.
+// Incident B shows only in its operator's log, which `kubectl get` omits. Incident C leaves nothing of its operator,
+// so the diagnosis needs the workloads of all namespaces, and a must-gather has no list of namespaces.
 test.each([
   ['all.yaml', 'ad'],
   ['all.json', 'acd'],
@@ -133,7 +133,7 @@ test.each([
 });
 
 test.each(['cluster-info', 'cluster-info.txt', 'cluster-info.yaml'])(
-  '%s holds the workloads but none of the stuck objects, and is not called clean',
+  '%s has the workloads but none of the stuck objects, and exits 3',
   async (name) => {
     const snapshot = await read(pathOf(name));
     expect(snapshot.source.layout).toBe('cluster-info');
@@ -144,7 +144,7 @@ test.each(['cluster-info', 'cluster-info.txt', 'cluster-info.yaml'])(
   },
 );
 
-test("without managedFields, which kubectl's YAML leaves out, a departed operator is only a hint", async () => {
+test("without managedFields, which kubectl's YAML leaves out, a deleted operator is only a hint", async () => {
   const { causes } = await diagnose('--from', pathOf('all.yaml'));
   const cause = causes.find(({ finalizers }) => finalizers.includes('example.com'));
   expect(cause).toMatchObject({ code: 'controller-missing', confidence: 'possible' });

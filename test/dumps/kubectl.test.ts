@@ -36,7 +36,7 @@ describe.each([
   const text = write(list(items));
   const bare = ({ kind, apiVersion, ...rest }) => list([rest], `${kind}List`, apiVersion);
   test.each([
-    ['as it is', text],
+    ['unchanged', text],
     ['with CRLF', text.replaceAll('\n', '\r\n')],
     ['with a BOM', `\uFEFF${text}`],
     ['in UTF-16', utf16(`\uFEFF${text.replaceAll('\n', '\r\n')}`)],
@@ -68,7 +68,7 @@ test('a directory and standard input give the same objects', async () => {
   expect((await readPiped(json(list(items)))).objects).toEqual(expected.objects);
 });
 
-test('an empty List is an answer', async () => {
+test('an empty List is valid input', async () => {
   expect((await readFile(yaml(list([])))).objects).toEqual([]);
 });
 
@@ -107,7 +107,7 @@ test('no secret is kept', async () => {
   expect(JSON.stringify(await readFile(yaml(secret)))).not.toContain('aHVudGVyMg');
 });
 
-describe('reads are only assumed', () => {
+describe('a list is only assumed to be complete', () => {
   test('in the one namespace seen', async () => {
     const snapshot = await readFile(yaml(list(items)));
     expect(readsIn(snapshot)).toEqual(['namespaces?', 'pods in shop?', 'widgets.example.com in shop?']);

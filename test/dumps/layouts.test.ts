@@ -98,7 +98,7 @@ describe('must-gather', () => {
     expect(logOf(await readFile(await tarGz(files)))).toEqual(EVIDENCE);
   });
 
-  test('is discovered only with both discovery files', async () => {
+  test('has API discovery only with both discovery files', async () => {
     const core = { 'aggregated-discovery-api.yaml': discovered('', 'pods', 'Pod') };
     const groups = { 'aggregated-discovery-apis.yaml': discovered('apps', 'deployments', 'Deployment') };
     expect((await readDirectory(gather(core))).discovered).toBe(false);
@@ -106,7 +106,7 @@ describe('must-gather', () => {
   });
 
   test.each([
-    ['cut short', yaml(list([pod('ops/ctl'), pod('ops/other')], 'PodList')).replace(/kind: PodList.*/s, '')],
+    ['truncated', yaml(list([pod('ops/ctl'), pod('ops/other')], 'PodList')).replace(/kind: PodList.*/s, '')],
     ['a first page', { ...list([pod('ops/ctl')], 'PodList'), metadata: { continue: 'more' } }],
     ['from kubectl get', list([pod('ops/ctl')])],
     ['empty', ''],
@@ -162,7 +162,7 @@ describe('support bundle', () => {
     expect(await readDirectory(bundle())).toEqual(snapshot);
   });
 
-  test('is known from inside cluster-resources too', async () => {
+  test('is recognised from inside cluster-resources too', async () => {
     const snapshot = await read(join(directory(bundle()), 'bundle/cluster-resources'));
     expect(readsIn(snapshot)).toContain('pods');
   });
@@ -176,7 +176,7 @@ describe('support bundle', () => {
     expect(reads).not.toContain('pods');
   });
 
-  test("reports the collector's errors", async () => {
+  test('reports the errors in the bundle as gaps', async () => {
     const snapshot = await readDirectory(
       bundle({
         'roles-errors.json': { ops: 'roles is forbidden', shop: 'roles is forbidden' },

@@ -29,20 +29,20 @@ test('follows anchors and merge keys', async () => {
   expect(await namesIn(['-'], false, text)).toEqual(['web']);
 });
 
-test('takes a repeated key and a tag, as kubectl does', async () => {
+test('accepts a repeated key and a tag, as kubectl does', async () => {
   const text = 'kind: Secret\napiVersion: v1\nmetadata: {name: a, name: web}\ndata: {x: !!binary eA==}\n';
   expect(await namesIn(['-'], false, text)).toEqual(['web']);
 });
 
 test.each([
-  ['a: b\n c: d\n', /bad.yaml, line 2: it is not valid YAML/],
+  ['a: b\n c: d\n', /bad.yaml, line 2: not valid YAML/],
   [
     '---\n---\napiVersion: v1\nkind: Pod\nmetadata:\n  generateName: a-\n',
     /line 3: an object has no metadata.name/,
   ],
   [yaml(namespace('a')) + yaml(namespace('b')), /line 8: .*duplicated mapping key/],
-  ['\nJust words\n', /line 2: it is not a Kubernetes object/],
-])('one broken file stops it (%#)', async (content, cause) => {
+  ['\nJust words\n', /line 2: not a Kubernetes object/],
+])('one broken file fails the whole read (%#)', async (content, cause) => {
   const root = directory({ 'a.yaml': namespace('a'), 'bad.yaml': content });
   await expect(manifests([root])).rejects.toMatchObject({
     name: 'UserError',

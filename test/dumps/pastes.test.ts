@@ -88,16 +88,16 @@ test.for([
     ['weave'],
   ],
   [
-    "the collector's finalizer in a namespace's spec",
+    "the garbage collector's finalizer in a namespace's spec",
     namespace({}, ['orphan']),
     'controller-ignoring',
-    ['orphan in spec.finalizers'],
+    ['orphan is in spec.finalizers'],
   ],
   [
     "the namespace's finalizer on another kind",
     loom({}, { finalizers: ['kubernetes'] }),
     'controller-ignoring',
-    ['kubernetes in metadata'],
+    ['kubernetes is in metadata'],
   ],
   [
     'a PVC',
@@ -107,7 +107,7 @@ test.for([
       finalizers: ['kubernetes.io/pvc-protection'],
     }),
     'in-use',
-    ['A Pod probably', 'kubectl get pods -n mill -o yaml'],
+    ['A Pod may still use', 'kubectl get pods -n mill -o yaml'],
   ],
   [
     'a CRD',
@@ -130,7 +130,7 @@ test.for([
     ['kubectl get job card -n mill'],
   ],
   [
-    'a finalizer of the catalog',
+    'a finalizer that is in the catalog',
     loom({}, { finalizers: ['resources-finalizer.argocd.argoproj.io'] }),
     'unknown',
     ['Argo CD', 'kubectl get pods -A'],
@@ -152,7 +152,7 @@ test.for([
     ['weaverd', '--show-managed-fields'],
   ],
   [
-    'an error with a time of its own',
+    'an error with its own timestamp',
     loom({ error: { time: later, message: 'the shuttle is wedged' } }),
     'controller-error',
     ['wedged', 'confirmed'],
@@ -179,7 +179,7 @@ test.for([
     ['night shift'],
   ],
   [
-    'an old condition of the present generation',
+    'an old condition of the current generation',
     loom(
       {
         conditions: [
@@ -205,7 +205,7 @@ test.for([
     ['wedged'],
   ],
   [
-    'a message that was folded',
+    'a message that was wrapped',
     loom({
       conditions: [
         {
@@ -219,18 +219,20 @@ test.for([
     'cleanup-needs-create',
     ['mill'],
   ],
-])('%s, alone', async ([, object, code, words]) => {
+])('diagnoses a dump that has only %s', async ([, object, code, words]) => {
   const { causes } = await paste(yaml(object));
   expect(causes.map((cause) => cause.code)).toEqual([code]);
   for (const word of words) expect(JSON.stringify(causes)).toContain(word);
-  expect(JSON.stringify(causes)).not.toMatch(/Give it time|just be slow|controller.manager/);
+  expect(JSON.stringify(causes)).not.toMatch(
+    /Wait for the [^"]+ to retry|Wait, or read|just be slow|controller.manager/,
+  );
   expect((await paste(yaml(object), 'unblock', '--dry-run')).steps).toEqual([]);
 });
 
 test.for([
   ['40 seconds', '2024-05-01T09:00:40Z', []],
   ['an hour', '2024-05-01T10:00:00Z', ['controller-down']],
-])("the controller manager's Lease, %s behind one of another namespace", async ([, renewTime, down]) => {
+])("kube-controller-manager's Lease, %s behind a Lease in another namespace", async ([, renewTime, down]) => {
   const lease = (namespace, name, renewTime) => ({
     apiVersion: 'coordination.k8s.io/v1',
     kind: 'Lease',
@@ -261,7 +263,7 @@ describe('a must-gather without RBAC', () => {
     });
   const line = '2024-05-01T08:05:00.000000000Z unthreading mill/jacquard failed: the shuttle is wedged\n';
 
-  test('has its log heard, however long', async () => {
+  test('finds the error at the end of a long log', async () => {
     const { causes } = await gather(`${'2024-05-01T08:01:00.000000000Z tick\n'.repeat(50_000)}${line}`);
     expect(causes).toMatchObject([{ code: 'controller-error', confidence: 'likely' }]);
   });
@@ -270,7 +272,7 @@ describe('a must-gather without RBAC', () => {
     expect((await gather(line, 'quay.io/argoproj/argocd:v3')).causes).toMatchObject([{ code: 'unknown' }]);
   });
 
-  test('has a gap where a sign-in page stands for the log', async () => {
+  test('has a gap if the log is a sign-in page', async () => {
     const { coverage } = await gather('<!DOCTYPE html>\n<html><body>Sign in</body></html>');
     expect(coverage.gaps).toContainEqual(
       expect.objectContaining({ resource: 'pods/log', reason: 'unreadable' }),
@@ -284,16 +286,20 @@ describe('text that a person has changed', () => {
   const rest = `  deletionTimestamp: "${deletionTimestamp}"\n  finalizers:\n  - mill.example.org/unthread\n`;
 
   test.for([
-    ['dots at the margin', `${whole}...\n${rest}`, /line 6: a part was cut/],
-    ['dots for a map', `${whole}  labels:\n    ...\n${rest}`, /line 7: a part was cut/],
-    ['a snip for the status', `${whole}${rest}status: <snip>\n`, /line 9: a part was cut/],
+    ['dots at the margin', `${whole}...\n${rest}`, /line 6: part of the object was cut/],
+    ['dots for a map', `${whole}  labels:\n    ...\n${rest}`, /line 7: part of the object was cut/],
+    ['a snip for the status', `${whole}${rest}status: <snip>\n`, /line 9: part of the object was cut/],
     [
       'dots for an item, after a whole object',
       `${whole}---\n${whole}${rest}  - [...]\n`,
-      /line 15: a part was cut/,
+      /line 15: part of the object was cut/,
     ],
-    ['a masked value', `${whole}  uid: *****\n${rest}`, /line 6: a value was masked/],
-    ['a quoted reply', (whole + rest).replace(/^(?=.)/gm, '> '), /line 1: it is quoted/],
+    ['a masked value', `${whole}  uid: *****\n${rest}`, /line 6: not valid YAML: a value was masked/],
+    [
+      'a quoted reply',
+      (whole + rest).replace(/^(?=.)/gm, '> '),
+      /line 1: not valid YAML: the text is quoted/,
+    ],
     ['no-break spaces', (whole + rest).replace(/^ {2}/gm, '\u00a0\u00a0'), /line 4: .* no-break space/],
     [
       'describe below a prompt',
@@ -315,10 +321,16 @@ describe('text that a person has changed', () => {
   });
 
   test.for([
-    ["YAML's own end of a document", `${whole}${rest}...\n---\n${whole.replace('jacquard', 'dobby')}...\n`],
-    ['a no-break space within a text', `${whole}${rest}spec:\n  by: A\u00a0B\n  notes: |\n    \u00a0warp\n`],
-    ['marks within a text', `${whole}${rest}spec:\n  notes: |\n    warp:\n      ...\n    code: *****\n`],
-  ])('%s is no change', async ([, text]) => {
+    ["YAML's document end marker", `${whole}${rest}...\n---\n${whole.replace('jacquard', 'dobby')}...\n`],
+    [
+      'a no-break space inside a string',
+      `${whole}${rest}spec:\n  by: A\u00a0B\n  notes: |\n    \u00a0warp\n`,
+    ],
+    [
+      'a string with dots and stars',
+      `${whole}${rest}spec:\n  notes: |\n    warp:\n      ...\n    code: *****\n`,
+    ],
+  ])('%s is not taken for an edit', async ([, text]) => {
     expect((await paste(text)).code).toBe(2);
   });
 });
@@ -338,21 +350,23 @@ describe('text beside a pasted object', () => {
   test.for([yaml, json])('a fence ends a document', async (format) => {
     const report = await paste(fenced(table, format(loom({ conditions: [failed] })), table));
     expect(report.causes).toMatchObject([{ code: 'controller-error' }]);
-    expect(gapsIn(report)).toMatch(/lines 2 and \d+ is no Kubernetes object/);
+    expect(gapsIn(report)).toMatch(/skipped the text at lines 2 and \d+, which is not a Kubernetes object/);
   });
 
   test.for([fenced(yaml(loom({})), log), yaml(loom({})) + log])(
-    'a log is said not to have been read',
+    'a log line is reported as skipped',
     async (text) => {
       const gaps = gapsIn(await paste(text));
-      expect(gaps).toContain(`line ${text.split('\n').indexOf(log.trim()) + 1} is no Kubernetes object`);
+      expect(gaps).toContain(
+        `line ${text.split('\n').indexOf(log.trim()) + 1}, which is not a Kubernetes object`,
+      );
       expect(gaps).not.toContain('has no pod logs');
     },
   );
 
-  test("kubectl's own messages and a lone fenced object leave nothing unread", async () => {
+  test("kubectl's own messages and a Markdown fence are not reported as skipped", async () => {
     const throttled = 'I0501 08:00:09.000000       1 request.go:12] Waited for 1s due to throttling\n';
-    expect(gapsIn(await paste(fenced(throttled + yaml(loom({})))))).not.toContain('was not read');
+    expect(gapsIn(await paste(fenced(throttled + yaml(loom({})))))).not.toContain('skipped the text');
   });
 });
 
@@ -375,21 +389,21 @@ describe("a bundle of one of Rancher's projects", () => {
     expect(coverage.gaps.filter(({ reason }) => reason === 'unreadable')).toEqual([]);
   });
 
-  test('a log in another place is not said not to exist', async () => {
+  test('a log at an unknown path is reported as unread, not as missing', async () => {
     const { coverage } = await bundle('weaver.log');
     expect(coverage.gaps.find(({ resource }) => resource === 'pods/log').message).toContain(
-      'no log was read',
+      'no logs were read',
     );
   });
 });
 
 test('a Namespace that was cut off before its spec waits for its content', async () => {
   const [cause] = (await paste(yaml(stuck('v1', 'Namespace', { name: 'mill' })))).causes;
-  expect(cause.summary).toContain('Namespace mill waits for the objects in it');
+  expect(cause.summary).toContain('Namespace mill waits for its objects');
   expect(cause.remedies[0].command).toMatch(/api-resources.* -n mill -o yaml/);
 });
 
-test('a pod whose node is not in the dump names that node, and claims no check', async () => {
+test('a pod whose Node is not in the dump names that Node, and does not claim that admission was checked', async () => {
   const metadata = { name: 'w-0', namespace: 'mill', deletionGracePeriodSeconds: 30 };
   const [cause] = (await paste(yaml(stuck('v1', 'Pod', metadata, { spec: { nodeName: 'loft-1' } })))).causes;
   expect(cause.remedies[0].command).toBe('kubectl get nodes/loft-1 -o yaml');

@@ -7,7 +7,7 @@ import { crd, faultsIn, json, list, object, pod, readPiped, readsIn, tar, widget
 
 // For a long search: FUZZ_RUNS=20000 FUZZ_SEED=$RANDOM npx vitest run test/dumps/properties --testTimeout 0
 const options = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 100) };
-const holds = (...parts) => fc.assert(fc.asyncProperty(...parts), options);
+const assertProperty = (...parts) => fc.assert(fc.asyncProperty(...parts), options);
 
 const qualifiedName = fc
   .tuple(fc.constantFrom('ops', 'shop'), fc.constantFrom('a', 'no', '1e3', '007'))
@@ -49,12 +49,18 @@ test('format, encoding, order and chunk boundaries change nothing', () => {
     (text) => gzipSync(text),
     (text) => tar({ 'dump.yaml': text }),
   );
-  return holds(objects, write, encode, fc.array(fc.nat(1500)), async (items, written, encoded, cuts) => {
-    const bytes = await encoded(written(items.toReversed()));
-    const ends = [...cuts.sort((a, b) => a - b), bytes.length + 1500];
-    const chunks = ends.map((end, index) => bytes.subarray(ends[index - 1] ?? 0, end));
-    expect(timeless(await readPiped(...chunks))).toEqual(timeless(await readPiped(json(list(items)))));
-  });
+  return assertProperty(
+    objects,
+    write,
+    encode,
+    fc.array(fc.nat(1500)),
+    async (items, written, encoded, cuts) => {
+      const bytes = await encoded(written(items.toReversed()));
+      const ends = [...cuts.sort((a, b) => a - b), bytes.length + 1500];
+      const chunks = ends.map((end, index) => bytes.subarray(ends[index - 1] ?? 0, end));
+      expect(timeless(await readPiped(...chunks))).toEqual(timeless(await readPiped(json(list(items)))));
+    },
+  );
 });
 
 test('damaged bytes give a valid snapshot or a refusal, and both occur', async () => {
@@ -66,13 +72,19 @@ test('damaged bytes give a valid snapshot or a refusal, and both occur', async (
   );
   const edits = fc.array(fc.tuple(fc.nat(), fc.nat(255)), { minLength: 1, maxLength: 4 });
   const outcomes = new Set();
-  await holds(objects, pack, edits, fc.option(fc.nat(), { freq: 2 }), async (items, packed, changes, end) => {
-    const bytes = Buffer.from(await packed(list(items)));
-    expect((await readPiped(bytes)).objects).not.toEqual([]);
-    for (const [offset, byte] of changes) bytes[offset % bytes.length] = byte;
-    const snapshot = await validOrRefused(end === null ? bytes : bytes.subarray(0, end % bytes.length));
-    outcomes.add(snapshot ? 'read' : 'refused');
-  });
+  await assertProperty(
+    objects,
+    pack,
+    edits,
+    fc.option(fc.nat(), { freq: 2 }),
+    async (items, packed, changes, end) => {
+      const bytes = Buffer.from(await packed(list(items)));
+      expect((await readPiped(bytes)).objects).not.toEqual([]);
+      for (const [offset, byte] of changes) bytes[offset % bytes.length] = byte;
+      const snapshot = await validOrRefused(end === null ? bytes : bytes.subarray(0, end % bytes.length));
+      outcomes.add(snapshot ? 'read' : 'refused');
+    },
+  );
   expect(outcomes).toEqual(new Set(['read', 'refused']));
 });
 
@@ -94,7 +106,7 @@ test('fields of any type give a valid snapshot', () => {
     fc.jsonValue(),
     fc.date().map((date) => date.toJSON()),
   );
-  return holds(base, field, value, value, async (item, key, first, second) => {
+  return assertProperty(base, field, value, value, async (item, key, first, second) => {
     const odd = { ...item, metadata: { ...item.metadata, [key]: first }, spec: second, status: second };
     expect(await validOrRefused(json(odd))).toBeDefined();
   });
@@ -103,7 +115,7 @@ test('fields of any type give a valid snapshot', () => {
 test('a list that is cut anywhere never proves that one of its objects is absent', () => {
   const pods = list([pod('ops/a'), pod('ops/b')], 'PodList');
   const path = fc.constantFrom('namespaces/ops/core/pods.yaml', 'cluster-resources/pods/ops.json');
-  return holds(path, fc.nat(), async (name, end) => {
+  return assertProperty(path, fc.nat(), async (name, end) => {
     const text = name.endsWith('.json') ? json(pods) : yaml(pods);
     const cut = text.slice(0, end % text.length);
     const snapshot = await readPiped(await tar({ [name]: cut, 'w.yaml': widget('shop/w1') }));

@@ -38,7 +38,7 @@ export const crd = (kind, plural, shortNames = []) =>
 
 export const list = (items, kind = 'List', apiVersion = 'v1') => ({ apiVersion, items, kind, metadata: {} });
 export const json = (value) => `${JSON.stringify(value, null, 4)}\n`;
-/** In kubectl's style, and by another library than the one that reads it. */
+/** Writes YAML in kubectl's style, with a different library from the one that stuckctl reads it with. */
 export const yaml = (value) =>
   stringify(value, { sortMapEntries: true, indentSeq: false, aliasDuplicateObjects: false, version: '1.1' });
 
@@ -60,7 +60,7 @@ export function writeFiles(root, files, savedAt = new Date()) {
   return root;
 }
 
-/** Writes files, by path, into a directory that goes when the test ends. */
+/** Writes files, by path, into a directory that is deleted when the test ends. */
 export function directory(files, savedAt = SAVED) {
   const root = mkdtempSync(join(tmpdir(), 'stuckctl-dump-'));
   onTestFinished(() => rmSync(root, { recursive: true, force: true }));
@@ -86,7 +86,7 @@ export const readFile = (content, savedAt) => read(join(directory({ dump: conten
 
 export const idsIn = ({ objects }) =>
   objects.map(({ type, namespace, name }) => [type, namespace, name].filter(Boolean).join('/'));
-/** As `pods in shop`, with `?` for a read that is only assumed. */
+/** Formats each read as `pods in shop`, with `?` for a read that is only assumed. */
 export const readsIn = ({ reads }) =>
   reads.map(
     ({ type, namespace, assumed }) => type + (namespace ? ` in ${namespace}` : '') + (assumed ? '?' : ''),

@@ -14,8 +14,8 @@ let cluster = null;
 let churning = null;
 let rounds = 0;
 
-/** Most names are used again, so that a later read finds a namesake as often as nothing. */
-const lives = {
+/** Each function creates and deletes objects. Most reuse names, so a later read often finds a recreated object. */
+const lifecycles = {
   async task(round) {
     const task = project.object(`task-${round % 2}`, { drainSeconds: 1 });
     await cluster.create(task);
@@ -47,7 +47,7 @@ const lives = {
     await remove(namespace(`brief-${round}`));
   },
   async type(round) {
-    // A CRD that is back just after its list got a 404 is rightly a gap, so these names are never reused.
+    // A CRD that is recreated just after its list got a 404 is rightly a gap, so these names are never reused.
     const type = customType(`brief-${round}.example.com`, 'Whim');
     await establish(cluster, [type.crd]);
     await cluster.create(type.named('only', 'busy'));
@@ -65,9 +65,9 @@ beforeAll(async () => {
   cluster = await startCluster({ crds: project.crds });
   await Promise.all([project.install(cluster), createNamespace(cluster, 'busy')]);
   churning = Promise.allSettled(
-    Object.values(lives).map(async (live) => {
+    Object.values(lifecycles).map(async (lifecycle) => {
       for (let round = 0; !stop.signal.aborted; round++, rounds++) {
-        await live(round);
+        await lifecycle(round);
         await sleep(30);
       }
     }),

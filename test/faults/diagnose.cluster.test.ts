@@ -51,7 +51,7 @@ function expectClean({ report, stderr, calls }) {
 beforeAll(async () => {
   cluster = await startCluster({ scenarios });
   await stage(cluster, scenarios);
-  // A report says so while the watch counts prove nothing, and would change under the tests.
+  // Wait until the watch counts are conclusive. A report mentions when they are not, so it would change between tests.
   const crds = await cluster.list({
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
@@ -62,7 +62,7 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-describe('a fault that passes leaves the report as it was', () => {
+describe('a transient fault does not change the report', () => {
   test.concurrent.each([1, 2, 3])('15 in 100 requests fail at random, seed %i', async (seed) => {
     const rolls = fc.sample(fc.noBias(fc.nat(999)), { seed, numRuns: 2000 });
     const inject = ({ type }) => {
@@ -150,8 +150,8 @@ describe('a fault that passes leaves the report as it was', () => {
   });
 });
 
-describe('a fault that stays is named', () => {
-  test('whichever kind of request fails, nothing stuck is lost and nobody healthy is accused', async () => {
+describe('a persistent fault is reported', () => {
+  test('whichever kind of request fails, no stuck object is omitted and no healthy controller is blamed', async () => {
     const cases = lastingFaults(clean.calls, process.env.STUCKCTL_TEST_THOROUGH);
     const found = [];
     const worker = async () => {
@@ -184,13 +184,13 @@ describe('a fault that stays is named', () => {
     expect(stdout).toContain('persistentvolumeclaims: Internal Server Error');
   });
 
-  test.concurrent("a gateway's 404 is not the end of a deletion", async () => {
+  test.concurrent("a gateway's 404 does not count as a finished deletion", async () => {
     const inject = ({ type }) => type === queues && faults.noRoute;
     const { code, stderr } = await through(inject, ...scaledToZero.targets, '--wait=1s');
     expect([code, stderr]).toEqual([1, expect.stringContaining('cannot read')]);
   });
 
-  test.concurrent.each([5, 90])('the token expires for good at request %i', async (limit) => {
+  test.concurrent.each([5, 90])('the token expires permanently at request %i', async (limit) => {
     let seen = 0;
     const { code, stdout, stderr } = await through(() => ++seen >= limit && faults.expiredToken);
     const refusal = expect.stringContaining('did not accept your credentials');
@@ -204,7 +204,7 @@ test('the API server restarts in mid-scan', async () => {
     if (kind === 'census pods') restart ??= cluster.apiServer.restart();
   });
   await restart;
-  // Leases lapse while the server is down, so what the controllers look like may rightly differ.
+  // Leases expire while the server is down, so the controllers' health may rightly differ.
   expect(report.causes.map(({ code }) => code)).not.toContain('controller-missing');
   // On a busy machine the restart can outlast the retries, and must then show as gaps.
   if (report.coverage.complete) expect(stuckIn(report)).toEqual(stuckIn(clean.report));

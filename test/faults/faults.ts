@@ -38,13 +38,13 @@ export const faults = {
     await hangInBody(call);
     reset(call);
   },
-  /** Half of the body, framed as if it were all. */
+  /** Sends half of the body, framed as if it were complete. */
   async truncated({ forward, response }) {
     const { status, headers, body } = await forward();
     response.writeHead(status, { 'content-type': headers['content-type'] });
     response.end(body.subarray(0, body.length >> 1));
   },
-  /** The 401 is the API server's own. */
+  /** Forwards the call with a bad token, so that the 401 is the API server's own. */
   expiredToken(call) {
     call.headers.authorization = 'Bearer expired';
     return pass(call);

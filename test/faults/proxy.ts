@@ -19,7 +19,7 @@ function sharedBy(cluster) {
 
 /**
  * Runs `work({ kubeconfig, url, calls })` with a TLS proxy in front of the cluster's API server.
- * `inject(call)` may give a fault from faults.ts, which then answers. Every other call passes.
+ * `inject(call)` may return a fault from faults.ts, which then responds. Every other call is forwarded.
  */
 export async function withProxy(cluster, inject, work) {
   const { agent, serving } = sharedBy(cluster);
@@ -37,7 +37,7 @@ export async function withProxy(cluster, inject, work) {
       call.faulted = !!fault;
       await (fault || pass)(call);
     } catch {
-      // The API server is down or the client has left, and a load balancer would hang up too.
+      // The API server is down or the client has disconnected. A load balancer would also close the connection.
       response.destroy();
     }
   });
@@ -85,7 +85,7 @@ const endToEnd = (headers) =>
 const RESOURCE_PATH =
   /^\/(?:api|apis\/([^/]+))\/[^/]+\/(?:namespaces\/([^/]+)\/)?([^/]+)(?:\/([^/]+))?(?:\/([^/]+))?$/;
 
-/** `kind` says what the call is for, whichever object it is about: `census pods`, `get pods/log`. */
+/** `kind` is the verb and type, such as `get pods/log`. The verb `census` is a list of the metadata scan. */
 function classify({ method, url: path, headers: received }, body) {
   const headers = endToEnd(received);
   const url = new URL(path, 'https://127.0.0.1');

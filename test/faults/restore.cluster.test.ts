@@ -6,7 +6,7 @@ import { incidentE } from '../cluster/scenarios/incident-e.ts';
 import { causesOf, entryFor, mistakes } from '../diagnosis/verdict.ts';
 import { diagnose } from './run.ts';
 
-// What a list shows of a stale cache depends on etcd: STUCKCTL_TEST_ETCD runs this on another version.
+// The etcd version decides whether a list shows a stale cache. Set STUCKCTL_TEST_ETCD to test another version.
 async function restored(etcdCatchesUp, ...objects) {
   const scenario = incidentE({ etcdCatchesUp });
   const cluster = await startCluster();
@@ -21,14 +21,14 @@ async function restored(etcdCatchesUp, ...objects) {
   return cluster;
 }
 
-test('a ghost is proven once etcd has caught up with the cache', async () => {
+test('a stale cache entry is confirmed once etcd has caught up with the cache', async () => {
   await restored(true);
 });
 
-test('a ghost is proven while etcd is behind, and a named target shows a deletion that the cache hides', async () => {
+test('a stale cache entry is confirmed while etcd is behind, and a named target shows a deletion that the cache hides', async () => {
   const hidden = configMap('default', 'hidden', { metadata: { finalizers: ['example.com/hold'] } });
   const cluster = await restored(false, hidden);
-  // The cache skips every write until etcd's revision passes its own, and never learns of those.
+  // The cache skips every write until etcd's revision passes its own, and never sees the skipped writes.
   await cluster.delete(hidden);
   const expectFound = async () => {
     const cached = await cluster.list(hidden, { namespace: 'default', resourceVersion: '0' });

@@ -6,27 +6,27 @@ const lasting = ['noRoute', 'plainError', 'firewall', 'emptyJson', 'resetInBody'
 const distinct = (calls, key) => [...new Set(calls.map((call) => call[key]))].filter(Boolean).sort();
 
 /**
- * One run for each way to fail a clean run's `calls` for good: by kind, by type and by verb. Unless
- * `thorough`, the faults take turns, and one custom type stands for all.
+ * Returns one case for each way to fail a clean run's `calls` persistently: by kind, by type and by verb. Unless
+ * `thorough`, each selection gets one fault in rotation, and one custom type stands for all.
  */
 export function lastingFaults(calls, thorough) {
   const focused = distinct(
     calls.filter(({ verb }) => verb !== 'census'),
     'type',
   );
-  const isBystander = ({ verb, type }) => verb === 'census' && !focused.includes(type);
+  const isOnlyScanned = ({ verb, type }) => verb === 'census' && !focused.includes(type);
   const isCustom = ({ type = '' }) => /\.(example\.com|kubevirt\.io|openshift\.io)$/.test(type);
   const chosen = calls.filter(
-    (call) => !isBystander(call) && (thorough || !isCustom(call) || call.type.startsWith('zones.')),
+    (call) => !isOnlyScanned(call) && (thorough || !isCustom(call) || call.type.startsWith('zones.')),
   );
   const by = (key, among) => distinct(among, key).map((value) => [value, (call) => call[key] === value]);
   const selections = [
     ...by('kind', thorough ? chosen : chosen.filter(({ verb }) => verb !== 'census')),
     ...by('type', chosen),
     ...by('verb', chosen),
-    ['the census of all other types', isBystander],
+    ['the metadata scan of all other types', isOnlyScanned],
   ];
-  const afterCensus = ['all after the census', ({ verb }) => verb !== 'discover' && verb !== 'census'];
+  const afterScan = ['all after the metadata scan', ({ verb }) => verb !== 'discover' && verb !== 'census'];
   const pair = ([what, selects], name) => ({
     title: `${name} on ${what}`,
     inject: (call) => selects(call) && faults[name],
@@ -35,24 +35,24 @@ export function lastingFaults(calls, thorough) {
     ...selections.flatMap((selection, index) =>
       (thorough ? lasting : [lasting[index % lasting.length]]).map((name) => pair(selection, name)),
     ),
-    ...lasting.map((name) => pair(afterCensus, name)),
+    ...lasting.map((name) => pair(afterScan, name)),
   ];
 }
 
-/** What misleads in a run with a fault, on a cluster where no controller is missing. */
+/** Lists the misleading results of a run with a fault, on a cluster where no controller is missing. */
 export function untruths({ code, report, stderr }, clean, twins) {
-  if (!report) return code === 1 && !stderr.includes('fault in stuckctl') ? [] : [stderr];
-  const accusations = [
+  if (!report) return code === 1 && !stderr.includes('bug in stuckctl') ? [] : [stderr];
+  const falseCauses = [
     ...report.causes.filter((cause) => ['controller-missing', 'stale-cache'].includes(cause.code)),
     ...twins.flatMap((twin) => causesOf(report, twin)).filter((cause) => cause.code !== 'unknown'),
   ];
-  // A gap is of a type, or with legacy discovery of a whole group and version.
+  // A gap names a type or, with legacy discovery, a whole group and version.
   const covers = (resource, type) =>
     type === resource || (resource.includes('/') && type.endsWith(`.${resource.split('/')[0]}`));
-  const isExcused = (id) => report.coverage.gaps.some(({ resource }) => covers(resource, id.split('/')[0]));
-  const lost = stuckIn(clean).filter((id) => !stuckIn(report).includes(id) && !isExcused(id));
+  const hasGap = (id) => report.coverage.gaps.some(({ resource }) => covers(resource, id.split('/')[0]));
+  const lost = stuckIn(clean).filter((id) => !stuckIn(report).includes(id) && !hasGap(id));
   return [
-    ...accusations.map((cause) => `${cause.code} (${cause.confidence}): ${cause.summary}`),
+    ...falseCauses.map((cause) => `${cause.code} (${cause.confidence}): ${cause.summary}`),
     ...lost.map((id) => `${id} is silently left out`),
   ];
 }

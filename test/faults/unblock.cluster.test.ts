@@ -30,7 +30,7 @@ function unblock(inject, ...args) {
   });
 }
 
-async function held(name) {
+async function stuckConfigMap(name) {
   const object = withMetadata(configMap('default', name), { finalizers: [finalizer] });
   await cluster.apply(object);
   await cluster.delete(object);
@@ -41,9 +41,9 @@ async function held(name) {
 const loseEveryReply = ({ verb }) => verb === 'write' && replyLost();
 
 test.concurrent.each(['reset', 'badGateway', 'plainError'])(
-  'a write that landed, and got %s for a reply, is read back and not repeated',
+  'a write that was applied, but got %s for a reply, is read back and not repeated',
   async (name) => {
-    const { object, args } = await held(name.toLowerCase());
+    const { object, args } = await stuckConfigMap(name.toLowerCase());
     const inject = ({ verb }) => verb === 'write' && replyLost(faults[name]);
     const { code, outcome, writes } = await unblock(inject, ...args);
     expect([code, writes.length, await cluster.exists(object)]).toEqual([0, 1, false]);
@@ -51,8 +51,8 @@ test.concurrent.each(['reset', 'badGateway', 'plainError'])(
   },
 );
 
-test.concurrent('a write that never arrived is made again, after a read', async () => {
-  const { object, args } = await held('dropped');
+test.concurrent('a write that never arrived is repeated after a read', async () => {
+  const { object, args } = await stuckConfigMap('dropped');
   const verbs = [];
   const inject = ({ verb, name }) => {
     if (name === 'dropped') verbs.push(verb);
@@ -63,8 +63,8 @@ test.concurrent('a write that never arrived is made again, after a read', async 
   expect(verbs.join(' ')).toContain('write get write');
 });
 
-test.concurrent('a namesake that appears while the reply is lost keeps its finalizer', async () => {
-  const { object, args } = await held('namesake');
+test.concurrent('an object that is recreated while the reply is lost keeps its finalizer', async () => {
+  const { object, args } = await stuckConfigMap('namesake');
   const replace = async (call) => {
     await cluster.create(object);
     faults.reset(call);
@@ -79,10 +79,10 @@ test.concurrent('a controller is scaled up once, though no write is ever answere
   expect([code, writes.map(({ kind }) => kind)]).toEqual([0, ['write deployments.apps/scale']]);
 });
 
-test.concurrent('a grant is made and taken back, though no write is ever answered', async () => {
+test.concurrent('a grant is created and reverted, though no write is ever answered', async () => {
   const { code, outcome, writes } = await unblock(loseEveryReply, ...rbacGap.targets, '--allow-grants');
   expect(code).toBe(0);
-  // A DELETE that crosses the renewal of its grant is refused, and made again. One that is repeated blindly gets a 404.
+  // A DELETE that races with its grant's renewal gets a 409 and is retried. A blindly repeated DELETE gets a 404.
   const isOvertaken = ({ method, lostStatus }) => method === 'DELETE' && lostStatus === 409;
   const count = (method) => writes.filter((write) => write.method === method && !isOvertaken(write)).length;
   const sent = writes.map(({ method, name, lostStatus }) => `${method} ${name} ${lostStatus}`).join('\n');
@@ -100,9 +100,9 @@ test.concurrent('a grant is made and taken back, though no write is ever answere
 });
 
 test.concurrent.each(['plainError', 'noRoute'])(
-  'a write that never arrived is in doubt when the read back gets %s, and is made again after a diagnosis',
+  'a write that never arrived is uncertain when the read back gets %s, and is repeated after a diagnosis',
   async (name) => {
-    const { object, args } = await held(`unread-${name.toLowerCase()}`);
+    const { object, args } = await stuckConfigMap(`unread-${name.toLowerCase()}`);
     let phase = 'before';
     const inject = ({ verb, kind }) => {
       if (verb === 'write' && phase === 'before') phase = 'reading back';

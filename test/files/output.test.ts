@@ -26,7 +26,7 @@ describe.for(['json', 'snapshot'])('a %s file', (format) => {
   const write = async (path) =>
     (await run(['diagnose', '--demo', '--exit-zero', `--report=${format}=${path}`])).code;
 
-  test('replaces an earlier one whole, and leaves nothing beside it', async () => {
+  test('replaces an existing file atomically, and leaves no temporary file', async () => {
     writeFileSync(at('old'), 'old');
     chmodSync(at('old'), 0o664);
     const { ino } = statSync(at('old'));
@@ -36,7 +36,7 @@ describe.for(['json', 'snapshot'])('a %s file', (format) => {
     expect(readdirSync(scratch).filter((name) => name.endsWith('.tmp'))).toEqual([]);
   });
 
-  test('goes through symlinks, whether or not their target exists', async () => {
+  test('is written through symlinks, whether or not their target exists', async () => {
     symlinkSync(`${format}-target`, at('inner'));
     symlinkSync(at('inner'), at('outer'));
     for (const _ of ['absent', 'present']) {
@@ -46,7 +46,7 @@ describe.for(['json', 'snapshot'])('a %s file', (format) => {
     }
   });
 
-  test('goes into a FIFO, which stays', async () => {
+  test('is written into a FIFO without replacing the FIFO', async () => {
     execFileSync('mkfifo', [at('fifo')]);
     const [text, code] = await Promise.all([readFile(at('fifo'), 'utf8'), write(at('fifo'))]);
     expect(JSON.parse(text)).toHaveProperty('objects');
@@ -74,7 +74,7 @@ describe('stdout', () => {
   test
     .skipIf(!existsSync('/dev/full'))
     .for(['demo >/dev/full', "trap '' XFSZ; ulimit -f 1; demo --exit-zero >short"])(
-    'that fails is exit 1: %s',
+    'exits 1 if the write fails: %s',
     (script) => {
       expect(shell(script)).toMatchObject({
         status: 1,
@@ -83,11 +83,11 @@ describe('stdout', () => {
     },
   );
 
-  test('that is a closed pipe leaves the exit code alone', () => {
+  test('keeps the exit code if it is a closed pipe', () => {
     expect(shell('set -o pipefail; demo | true')).toMatchObject({ status: 2, stderr: '' });
   });
 
-  test('that is a file is not replaced by a report to its descriptor', () => {
+  test('is not replaced by a report to /dev/fd/1 if it is a file', () => {
     shell('demo --report=dot=/dev/fd/1 >both');
     expect(readFileSync(join(scratch, 'both'), 'utf8')).toMatch(/schemaVersion.*digraph/s);
   });

@@ -48,7 +48,7 @@ test('protobuf metadata equals the metadata of the full JSON', async () => {
   expect(items[0].annotations).toEqual({ note: 'żółw' });
 });
 
-test('protobuf pages join up', async () => {
+test('protobuf pages combine into the full list', async () => {
   const { reader, connection } = await open(cluster.kubeconfig);
   const paged = await listAll(
     connection.transport,
@@ -137,7 +137,7 @@ test('aggregated and legacy discovery agree, also on a dead APIService', async (
   }
 });
 
-test('reads outlast a restart of the API server', async () => {
+test('reads survive a restart of the API server', async () => {
   const { reader } = await open(await cluster.userKubeconfig('lister', { clusterRoles: ['cluster-admin'] }));
   const before = await reader.list(secrets);
   await cluster.apiServer.stop();

@@ -18,7 +18,7 @@ test.each([
   ['.mjs', ESM],
   ['.cjs', { format: 'cjs' }],
 ])(
-  'bundled as %s, it runs an allowed plugin, sends a request, and lets the process end',
+  'bundled as %s, src/kube runs an allowed plugin, sends a request, and lets the process exit',
   async (extension, format) => {
     const { directory, write } = scratch();
     const { url } = await serve(
@@ -82,7 +82,7 @@ async function loadedBy(...names) {
   return [...chunks].flatMap(({ inputs }) => Object.entries(inputs));
 }
 
-test('what an offline run imports does not bring client-node', async () => {
+test('the modules that an offline run imports do not load client-node', async () => {
   const loaded = await loadedBy('reader', 'writer', 'discovery');
   expect(loaded.find(([path]) => path.includes('client-node'))).toBeUndefined();
 });

@@ -153,7 +153,7 @@ test.each([
   ['process.exit(3)', 'exit code 3'],
   [`console.log('hunter2: [')`, 'did not print an ExecCredential'],
   ['{}', 'neither a token nor a certificate'],
-  [`{ token: 'hunter2\\nx' }`, 'cannot be sent'],
+  [`{ token: 'hunter2\\nx' }`, 'contains invalid characters'],
 ])('a plugin that fails runs once and is not quoted: %s', async (expression, message) => {
   const { as, plugin, runs } = await secure();
   const { reader } = await as({ exec: plugin(expression) });

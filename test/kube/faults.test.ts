@@ -40,7 +40,7 @@ test('with 15% of requests failing, 200 lists lose and repeat nothing', async ()
   expect(requests.length).toBeGreaterThan(440);
 });
 
-test('connections are reused and bounded, and time in the queue is not on the deadline', async () => {
+test('connections are reused and bounded, and time in the queue does not count towards the timeout', async () => {
   const slow = (response) => setTimeout(() => json(response, anObject), 250);
   const { reader, requests, sockets } = await mock(slow, { requestTimeoutMs: 4000 });
   await times(100 * 18, () => reader.get(pod));
@@ -48,7 +48,7 @@ test('connections are reused and bounded, and time in the queue is not on the de
   expect(sockets.size).toBe(100);
 });
 
-test('Retry-After holds back other requests too', async () => {
+test('Retry-After delays other requests too', async () => {
   let trace = null;
   const throttled = new Promise((resolve) => {
     trace = () => setImmediate(resolve);
@@ -71,11 +71,16 @@ test.each([
   [429, 'come back tomorrow', { 'retry-after': 86_400 }, 1],
   [503, 'service unavailable', {}, 8],
   [429, 'storage is (re)initializing', { 'retry-after': 1 }, 4],
-])('a lasting %i "%s" ends soon', async (code, message, headers, attempts) => {
-  const { reader, requests } = await mock((response) => status(response, code, message, undefined, headers));
-  expect(await failureOf(reader.list(pods))).toMatchObject({ status: code, message, uncertain: false });
-  expect(requests).toHaveLength(attempts);
-});
+])(
+  'a persistent %i "%s" is retried only a few times, if at all',
+  async (code, message, headers, attempts) => {
+    const { reader, requests } = await mock((response) =>
+      status(response, code, message, undefined, headers),
+    );
+    expect(await failureOf(reader.list(pods))).toMatchObject({ status: code, message, uncertain: false });
+    expect(requests).toHaveLength(attempts);
+  },
+);
 
 test('a body that hangs is tried twice, and a log that hangs once', async () => {
   const { reader, requests } = await mock((response) => response.write('{'), { requestTimeoutMs: 2500 });
@@ -117,7 +122,7 @@ test('a continue token that never advances is an error', async () => {
   await expect(namesIn(reader)).rejects.toThrow('same page');
 });
 
-test('a list can take a fresh connection, and go without retries', async () => {
+test('a list can use a fresh connection, and can turn off retries', async () => {
   const { reader, sockets, requests } = await mock((response, _, n) =>
     json(response, page([]), n < 3 ? 200 : 500),
   );
@@ -180,11 +185,11 @@ test.each([
 ])('discovery refuses a web server that answers %i %j', async (code, body) => {
   const { reader, connection } = await mock((response) => response.writeHead(code).end(body));
   const { message } = explainFailure(await failureOf(discover(reader)), connection, NO_ROUTE);
-  expect(message).toMatch(/^[^<\n]+does not answer like a Kubernetes API server[^<\n]+$/);
+  expect(message).toMatch(/^[^<\n]+does not respond like a Kubernetes API server[^<\n]+$/);
 });
 
 test.for([
-  ['leaves the list a moment later is gone', { listings: 2 }, ['', 'apps'], []],
+  ['leaves the list a moment later is dropped', { listings: 2 }, ['', 'apps'], []],
   ['is served a moment later is read', { refusals: 2 }, ['', 'apps', 'brief.example.com'], []],
   ['stays in the list is a failure', {}, ['', 'apps'], ['brief.example.com']],
 ])('without aggregated discovery, a group that answers 404 and %s', async ([, counts, read, failed]) => {
@@ -204,7 +209,7 @@ test.for([
   expect(failures.map(({ group }) => group)).toEqual(failed);
 });
 
-test('without aggregated discovery, a version that takes the place of another is read', async () => {
+test('without aggregated discovery, a version that replaces another is read', async () => {
   let listed = 0;
   const { reader } = await mock((response, { path }) => {
     if (path === '/api') json(response, { versions: [] });
@@ -216,11 +221,11 @@ test('without aggregated discovery, a version that takes the place of another is
   expect(await discover(reader)).toMatchObject({ types: [{ kind: 'Widget', version: 'v2' }], failures: [] });
 });
 
-test('a connection that was opened for logs is not used once it has lain idle', async () => {
+test('a connection that was opened for logs is not used after it has been idle', async () => {
   const { reader, sockets } = await mock((response) => response.end('2027-01-01T00:00:00Z started\n'));
   reader.openLogConnections();
   await expect.poll(() => sockets.size).toBe(4);
-  // As a balancer does when no request comes.
+  // A load balancer does this when no request arrives.
   for (const socket of sockets) socket.end('HTTP/1.1 408 Request Timeout\r\nContent-Length: 0\r\n\r\n');
   await sleep(1500);
   const log = await reader.logs({ namespace: 'a', name: 'b', container: 'c', tailLines: 1 });

@@ -12,8 +12,8 @@ export const jwt = (exp) =>
   [{}, { exp }, {}].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
 
 /**
- * What stands between a client and a cluster: TLS, proxies and an OIDC provider. It answers /version with how the
- * request arrived, in the one field of which kubectl prints any text.
+ * Starts the services between a client and a cluster: TLS, proxies and an OIDC provider. The response to /version
+ * describes how the request arrived, in `platform`, the only field in which kubectl prints arbitrary text.
  */
 export async function startGateway() {
   const files = scratch();
@@ -46,7 +46,7 @@ export async function startGateway() {
   }
   const secure = await serve(handle, { ...certificate, ...clients });
 
-  // Whatever name a proxy is asked for, it leads to the one server.
+  // Every proxy connects to the same server, whichever name it is asked for.
   function splice(socket, via) {
     const upstream = net.connect(secure.port, '127.0.0.1', () => tunnels.set(upstream.localPort, via));
     socket.pipe(upstream.on('error', () => {})).pipe(socket);

@@ -6,7 +6,7 @@ import { anObject, failureOf, json, kubeconfig, listen, open, pod, scratch } fro
 const times = (count, action) => Promise.all(Array.from({ length: count }, action));
 const answer = (response) => json(response, anObject);
 
-/** A server of both versions, whose first request meets `first`. */
+/** Starts a server for HTTP/1.1 and HTTP/2. `first` handles its first request. */
 async function both(first = answer, options = {}) {
   const { directory, write } = scratch();
   const { cert, key } = await (await createAuthority(directory)).server('api.test');
@@ -19,7 +19,7 @@ async function both(first = answer, options = {}) {
   return { versions, sockets, server, ...(await open(write('config', kubeconfig(cluster)), options)) };
 }
 
-test('reads share one connection, while a real write and a log keep to HTTP/1.1', async () => {
+test('reads share one connection, while a real write and a log use HTTP/1.1', async () => {
   const { reader, writer, versions, sockets } = await both();
   await times(50, () => reader.get(pod));
   await reader.dryRunDelete(pod, 'u');
@@ -32,7 +32,7 @@ test('reads share one connection, while a real write and a log keep to HTTP/1.1'
 test.each([
   ['DISABLE_HTTP2', answer, { env: { DISABLE_HTTP2: '1' } }, [1, 1]],
   [
-    'a gateway that offers it and then refuses',
+    'a gateway offers HTTP/2 and then refuses it',
     ({ stream }) => stream.close(constants.NGHTTP2_HTTP_1_1_REQUIRED),
     {},
     [2, 1, 1],
@@ -46,16 +46,16 @@ test.each([
 test.each([
   ['a GOAWAY', (response) => response.stream.session.goaway() ?? answer(response)],
   [
-    'a connection lost in mid-answer',
+    'a connection lost during the response',
     (response) => response.write('{', () => response.stream.session.destroy()),
   ],
-])('after %s, reads go on over a new connection', async (_, first) => {
+])('after %s, reads continue over a new connection', async (_, first) => {
   const { reader, versions, sockets } = await both(first);
   expect([await reader.get(pod), await reader.get(pod)]).toEqual([anObject, anObject]);
   expect([sockets.size, new Set(versions)]).toEqual([2, new Set([2])]);
 });
 
-test('a connection that has gone silent is not used for the retry', async () => {
+test('a connection that stopped responding is not used for the retry', async () => {
   const { reader, sockets, server } = await both(answer, { requestTimeoutMs: 4000 });
   await reader.get(pod);
   const [listener] = server.listeners('request');

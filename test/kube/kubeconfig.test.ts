@@ -25,7 +25,7 @@ test('the first file wins, and missing, empty and repeated files are skipped', a
   expect(await connectionOf({ cluster: 'b' })).toMatchObject({ context: 'a', server: 'https://127.0.0.1:2' });
 });
 
-test('the home directory is the default, and JSON will do', async () => {
+test('the home directory is the default, and JSON is accepted', async () => {
   const { directory, write } = scratch();
   const config = kubeconfig({ server: 'https://me:hunter2@127.0.0.1:1/k8s/c-1/' });
   config.contexts[0].context.namespace = 'shop';
@@ -34,7 +34,7 @@ test('the home directory is the default, and JSON will do', async () => {
   expect(connection).toMatchObject({ server: `${server}/k8s/c-1`, namespace: 'shop' });
 });
 
-test('on Windows, the home is the first that holds a kubeconfig', () => {
+test('on Windows, the first home directory that has a kubeconfig is used', () => {
   const { directory, write } = scratch();
   onTestFinished(vi.unstubAllEnvs);
   vi.stubEnv('HOME', join(directory, 'home'));
@@ -122,7 +122,7 @@ test.each([
     'has both',
   ],
   [kubeconfig({ server }, { 'client-certificate-data': pem }), {}, 'no key'],
-  [kubeconfig({ server }, { 'auth-provider': { name: 'gcp' } }), {}, 'no longer supports'],
+  [kubeconfig({ server }, { 'auth-provider': { name: 'gcp' } }), {}, 'stuckctl and kubectl do not support'],
 ])('a broken configuration gives a next step and quotes no secret: %#', async (config, options, message) => {
   const error = await failureOf(open(scratch().write('config', config), options));
   expect(error).toBeInstanceOf(UserError);

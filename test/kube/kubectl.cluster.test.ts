@@ -16,8 +16,8 @@ const REFUSED = 'refused';
 const bearer = (token) => ({ authorization: [`Bearer ${token}`] });
 
 /**
- * Each row is what the server must see, of kubectl and of stuckctl alike. `own` says that client-node alone
- * gives something else, which is what earns src/kube its own code for the case.
+ * In each row, `sees` is the request that the server must get from both kubectl and stuckctl. `own` marks the cases
+ * in which client-node alone behaves differently, which is why src/kube has its own code for them.
  */
 function table({ url, ca, alice, directory, write, ...gateway }) {
   const own = true;

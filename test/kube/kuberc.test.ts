@@ -11,12 +11,12 @@ function home(kuberc) {
   const { directory, write } = scratch();
   const warnings = [];
   const path = write('.kube/kuberc', kuberc);
-  const [program, namesake] = ['bin/login', 'other/login'].map((name) => write(name, '', 0o700));
+  const [program, sameName] = ['bin/login', 'other/login'].map((name) => write(name, '', 0o700));
   const check = (command, env) =>
     allowedCommand(command, { HOME: directory, PATH: join(directory, 'bin'), ...env }, (text) =>
       warnings.push(text),
     );
-  return { check, path, program, namesake, warnings };
+  return { check, path, program, sameName, warnings };
 }
 
 test.each([
@@ -31,9 +31,9 @@ test.each([
 });
 
 test.each(['name', 'command'])('an allowlist by %s admits one program, by its whole path', (field) => {
-  const { check, program, namesake } = home(allow(`[{ ${field}: login }]`));
+  const { check, program, sameName } = home(allow(`[{ ${field}: login }]`));
   expect([check('login'), check(program)]).toEqual([program, program]);
-  expect(() => check(namesake)).toThrow('not in credentialPluginAllowlist');
+  expect(() => check(sameName)).toThrow('not in credentialPluginAllowlist');
   expect(() => check('absent')).toThrow('was not found');
 });
 

@@ -30,6 +30,6 @@ test('protobuf and text give the same lines', () => {
   expect(read('application/vnd.google.protobuf', PROTOBUF)).toEqual(wanted);
 });
 
-test('protobuf that is cut short is no count', () => {
+test('truncated protobuf is an error', () => {
   expect(() => read('application/vnd.google.protobuf', PROTOBUF.subarray(0, -3))).toThrow(MalformedBody);
 });

@@ -85,7 +85,7 @@ test('a SOCKS5 proxy works', async () => {
 });
 
 test.each(['http', 'https', 'socks5'])(
-  'a silent %s proxy meets the deadline, and is hung up on',
+  'a silent %s proxy times out, and its connection is closed',
   async (scheme) => {
     const { write } = scratch();
     const silent = net.createServer((socket) => socket.resume());

@@ -28,14 +28,14 @@ test('a write does not follow a 302, and is known not to have been applied', asy
 test('another origin gets no request, and the rest of its URL is not quoted', async () => {
   const other = await serve();
   const { reader } = await mock(redirectOnce(307, `${other.url}/login?state=hunter2`));
-  expect((await failureOf(reader.get(pod))).message).toBe(`it redirects to another origin, ${other.url}`);
+  expect((await failureOf(reader.get(pod))).message).toBe(`redirected to another origin, ${other.url}`);
   expect(other.requests).toEqual([]);
 });
 
 test.each([
-  ['/again', 'again and again', 11],
+  ['/again', 'too many redirects', 11],
   ['http://[', 'not a URL', 1],
-])('a redirect to %s ends', async (location, message, count) => {
+])('a redirect to %s fails', async (location, message, count) => {
   const { reader, requests } = await mock((response) => response.writeHead(308, { location }).end());
   await expect(reader.get(pod)).rejects.toThrow(message);
   expect(requests).toHaveLength(count);

@@ -35,10 +35,10 @@ const access = {
   namespace: 'shop',
   name: 'key',
 };
-const tenure = { run: 'r1', expiresAt: '2027-01-01T00:00:00.000Z' };
+const expiry = { run: 'r1', expiresAt: '2027-01-01T00:00:00.000Z' };
 const grants = [true, false].flatMap((clusterWide) =>
-  grant.creates({ access, clusterWide }, tenure.run).map(({ manifest, ...ref }) => ({
-    ...createWrite(ref, manifest, tenure),
+  grant.creates({ access, clusterWide }, expiry.run).map(({ manifest, ...ref }) => ({
+    ...createWrite(ref, manifest, expiry),
     address: { ...addressOf(ref), name: undefined },
   })),
 );
@@ -61,10 +61,10 @@ describe.each(['sources', 'bundle'])('in the %s', (name) => {
   }
   const replying = (reply) => serving((response) => json(response, reply, 201));
 
-  test.each(writes)('client-node writes to %s all that a raw request would', async (_, write) => {
+  test.each(writes)('client-node sends the same write to %s as a raw request would', async (_, write) => {
     const { writer, requests } = await replying({ metadata: { uid: 'new', creationTimestamp: TIME } });
     for (const dryRun of [false, true]) {
-      // Only a model makes a Date of a time.
+      // Only a client-node model turns a timestamp into a Date, so this shows that one was used.
       expect((await writer.send(write, { dryRun })).metadata).toEqual({
         uid: 'new',
         creationTimestamp: new Date(TIME),
@@ -87,10 +87,10 @@ describe.each(['sources', 'bundle'])('in the %s', (name) => {
     expect(requests[0].body).toBe(JSON.stringify(body));
   });
 
-  test('a write whose reply is cut short is uncertain, is not sent again, and is not quoted', async () => {
+  test('a write whose reply is truncated is uncertain, is not sent again, and is not quoted', async () => {
     const { writer, requests } = await serving((response) => response.end('{"data": hunter2'));
     expect(await failureOf(writer.send(grants[0], { dryRun: false }))).toMatchObject({
-      message: 'the answer is not complete JSON',
+      message: 'the response is not complete JSON',
       uncertain: true,
     });
     expect(requests).toHaveLength(1);
@@ -99,7 +99,7 @@ describe.each(['sources', 'bundle'])('in the %s', (name) => {
   test.each([
     ['subjectaccessreviews', 'SubjectAccessReview', ''],
     ['localsubjectaccessreviews', 'LocalSubjectAccessReview', 'namespaces/shop/'],
-  ])('%s carry the whole question', async (resource, kind, scope) => {
+  ])('%s send the whole spec', async (resource, kind, scope) => {
     const { reader, requests } = await replying({ status: { allowed: false, reason: 'no' } });
     const { user, ...attributes } = access;
     const spec = { user, groups: ['a'], resourceAttributes: { ...attributes, subresource: 'status' } };
@@ -113,7 +113,7 @@ describe.each(['sources', 'bundle'])('in the %s', (name) => {
     });
   });
 
-  test('a review without a verdict is asked again, and is no denial', async () => {
+  test('an access review without a verdict is retried, and is not a denial', async () => {
     const replies = [null, {}, { status: { allowed: 'false' } }, { status: { allowed: true } }];
     const { reader } = await serving((response, _, n) => json(response, replies[n]));
     expect(await reader.review('subjectaccessreviews', {})).toEqual({ allowed: true });
@@ -130,7 +130,7 @@ describe.each(['sources', 'bundle'])('in the %s', (name) => {
     expect([await reader.serverTime(), await reader.whoAmI()]).toEqual([undefined, undefined]);
   });
 
-  test('a log is asked for by its tail, and is text whatever the server calls it', async () => {
+  test('a log is requested with tailLines, and is read as text whatever its content type', async () => {
     const line = `${TIME} {"msg":"hello"}\n`;
     const { reader, requests } = await serving((response) =>
       response.writeHead(200, { 'content-type': 'application/json' }).end(line),

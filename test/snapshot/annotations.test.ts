@@ -30,7 +30,7 @@ test.each([
   expect(stored(key, value)).toBe(value);
 });
 
-test('of a list that may hold a secret, only the entry that holds the deletion is kept', () => {
+test('in a list that may contain a secret, only the entry that blocks the deletion is kept', () => {
   expect(stored(ATTRIBUTES, 'token=hunter2,deletion_protection.enabled=true')).toBe(
     '(withheld) deletion_protection.enabled=true',
   );

@@ -10,7 +10,7 @@ import { Types, typeKey } from '../../src/snapshot/types.ts';
 import { View } from '../../src/snapshot/view.ts';
 import { groupOf, pluralOf } from '../cluster/api/ref.ts';
 
-// Snapshots made by hand, for the pure rules. What Kubernetes does is tested on the real control plane.
+// Builds snapshots for tests of the pure rules. Kubernetes' own behaviour is tested on the real control plane.
 
 const NOW = Date.parse('2030-01-01T12:00:00Z');
 export const ago = (seconds) => new Date(NOW - seconds * 1000).toISOString();
@@ -38,7 +38,7 @@ export function terminating(manifest, finalizers, metadata = {}) {
   };
 }
 
-/** An account with its role, and a Deployment with `replicas` ready pods or, if it is `gone`, a lapsed Lease. */
+/** Returns a ServiceAccount with its role, and a Deployment with `replicas` ready pods or, if `gone`, an expired Lease. */
 export function operator(path, rules, { gone, left = 900, replicas = 1, env = [] } = {}) {
   const [namespace, name] = path.split('/');
   const rbac = 'rbac.authorization.k8s.io/v1';
@@ -48,7 +48,7 @@ export function operator(path, rules, { gone, left = 900, replicas = 1, env = []
     nodeName: 'node',
     containers: [{ name: 'manager', image: 'operator:1', command: ['/manager'], env }],
   };
-  const lapsed = object('coordination.k8s.io/v1', 'Lease', `${path}.${rules[0]?.apiGroups[0]}`, {
+  const expiredLease = object('coordination.k8s.io/v1', 'Lease', `${path}.${rules[0]?.apiGroups[0]}`, {
     spec: { holderIdentity: `${name}-7f6b8c9d5-q4w2z_1`, renewTime: ago(left), leaseDurationSeconds: 15 },
   });
   const status = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] };
@@ -59,14 +59,14 @@ export function operator(path, rules, { gone, left = 900, replicas = 1, env = []
       roleRef: { kind: 'ClusterRole', name: role },
       subjects: [{ kind: 'ServiceAccount', namespace, name }],
     }),
-    gone ? lapsed : object('apps/v1', 'Deployment', path, { spec: { replicas, template: { spec } } }),
+    gone ? expiredLease : object('apps/v1', 'Deployment', path, { spec: { replicas, template: { spec } } }),
     ...(gone || replicas === 0 ? [] : [object('v1', 'Pod', `${path}-5d9c7b6f4-x2k8p`, { spec, status })]),
   ];
 }
 
 export const rule = (group, resources, verbs) => ({ apiGroups: [group], resources, verbs });
 
-/** `logs` maps an operator's path to its log. `unread` are types that the census could not list. */
+/** `logs` maps an operator's path to its log. `unread` are types that the metadata scan could not list. */
 export function snapshotOf(manifests, { logs = {}, unread = [] } = {}) {
   const typeOf = (manifest) => ({
     group: groupOf(manifest),

@@ -25,7 +25,7 @@ test.for([
   [{ status: { atProvider: { id: 'x' } } }],
   [{ status: { subnetIDs: ['x'] } }],
   [{ status: { loadBalancer: { ingress: [{ hostname: 'x' }] } } }],
-])('%j is found by its role', ([raw]) => {
+])('%j is found by its field name', ([raw]) => {
   expect(found(raw)).toEqual(['x']);
 });
 
@@ -37,11 +37,11 @@ test.for([
   [{ status: { webhookURL: 'https://chat.example/hunter2' } }],
   [{ spec: { values: { id: 'hunter2' } } }],
   [{ spec: { providerRef: { id: 'x' }, endpoint: 'https://api.example', uid: 'x', id: 'two words' } }],
-])('%j holds none', ([raw]) => {
+])('%j has no external id', ([raw]) => {
   expect(found(raw)).toEqual([]);
 });
 
-test('a URL loses its login and its query, and the address of a key is no secret', () => {
+test('a URL loses its login and its query, and the ARN of a key is kept', () => {
   const status = {
     url: 'postgres://admin:hun/ter2@db.example/orders?x=hunter2',
     keyArn: 'arn:aws:kms:r:1:key/a',

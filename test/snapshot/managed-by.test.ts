@@ -51,28 +51,32 @@ test.for([
   ['a tracking id that was copied from another object', tracking('web:apps/Deployment:shop/web')],
   ['the label that any chart sets', { labels: { 'app.kubernetes.io/instance': 'web' } }],
   ['a name that could pass for a flag', { annotations: helm('--post-renderer=x', 'shop') }],
-])('%s names nobody', ([, metadata]) => {
+])('%s does not set managedBy', ([, metadata]) => {
   expect(diagnosisOf(snapshotOf([widget(metadata)])).report.objects[0].managedBy).toBeUndefined();
 });
 
-const departed = operator('ops/widget-operator', [rule('example.com', ['widgets'], ['*'])], { gone: true });
+const deletedOperator = operator('ops/widget-operator', [rule('example.com', ['widgets'], ['*'])], {
+  gone: true,
+});
 
-test('a release that was uninstalled is to be installed again', () => {
+test('the fix for an uninstalled Helm release is to install it again', () => {
   const labels = { 'helm.sh/chart': 'widgets-1.2.0' };
   const { report } = diagnosisOf(
-    snapshotOf([...departed, widget({ labels, annotations: helm('widgets', 'ops') })]),
+    snapshotOf([...deletedOperator, widget({ labels, annotations: helm('widgets', 'ops') })]),
   );
   const [{ summary, command }] = report.causes[0].remedies;
-  expect(summary).toContain('Helm release ops/widgets (chart widgets-1.2.0): install that again');
+  expect(summary).toContain('Helm release ops/widgets (chart widgets-1.2.0): install it with your CHART');
   expect(shellText(command, NO_ROUTE)).toBe(
     'helm install widgets CHART --version=1.2.0 -n ops --create-namespace',
   );
 });
 
 test("the object's own release is not taken for its operator's", () => {
-  const { report } = diagnosisOf(snapshotOf([...departed, widget({ annotations: helm('web', 'shop') })]));
+  const { report } = diagnosisOf(
+    snapshotOf([...deletedOperator, widget({ annotations: helm('web', 'shop') })]),
+  );
   expect(report.causes[0].remedies[0].summary).toBe(
-    'Run ops/widget-operator again, so that it can clean up. Nothing that is left says how it was installed: apply its own manifest or chart.',
+    'Reinstall ops/widget-operator so that it can clean up. Use its original manifest or chart.',
   );
 });
 
@@ -81,8 +85,8 @@ const bestFix = (manifests) => {
   return { summary, command: command && shellText(command, NO_ROUTE) };
 };
 
-test('a release whose namespace is terminating goes into another, and takes its leftovers over', () => {
-  const marked = departed.map((each) => ({
+test('a release whose namespace is terminating is installed in another, and adopts its leftovers', () => {
+  const marked = deletedOperator.map((each) => ({
     ...each,
     metadata: { ...each.metadata, annotations: helm('widgets', 'ops') },
   }));
@@ -95,20 +99,20 @@ test('a release whose namespace is terminating goes into another, and takes its 
   );
 });
 
-test('an operator that is only named after a release does not get that rolled back', () => {
+test("a release is not rolled back just because its name resembles the operator's", () => {
   const record = object('v1', 'Secret', 'ops/sh.helm.release.v1.widget.v2');
-  expect(bestFix([...departed, record, widget({})]).command).toBeUndefined();
+  expect(bestFix([...deletedOperator, record, widget({})]).command).toBeUndefined();
 });
 
 test.each([
   [{}, true],
   [{ deletionTimestamp: ago(600) }, false],
-])('a kopf operator is started again only while its CRD is not terminating', (metadata, isOffered) => {
+])('reinstalling a kopf operator is offered only while its CRD is not terminating', (metadata, isOffered) => {
   const crd = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'widgets.example.com', {
     metadata,
   });
-  const held = widget({ finalizers: ['kopf.zalando.org/KopfFinalizerMarker'] });
-  const { causes } = diagnosisOf(snapshotOf([...departed, crd, held])).report;
+  const stuck = widget({ finalizers: ['kopf.zalando.org/KopfFinalizerMarker'] });
+  const { causes } = diagnosisOf(snapshotOf([...deletedOperator, crd, stuck])).report;
   const [{ summary }] = causes.find(({ code }) => code === 'controller-missing').remedies;
-  expect(/ again/.test(summary)).toBe(isOffered);
+  expect(/reinstall/i.test(summary)).toBe(isOffered);
 });

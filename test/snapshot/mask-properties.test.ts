@@ -24,7 +24,7 @@ const secretKey = keyAround(
   ...['password', 'passwd', 'pwd', 'pass', 'token', 'secret', 'credentials', 'api key', 'encryption key'],
 );
 
-/** Every separator has a marker on both sides, so a value that is cut short shows. */
+/** Every separator has a marker on both sides, so a partly masked value is detected. */
 const MARK = 'qz';
 const valueWith = (separators) =>
   fc
@@ -56,7 +56,7 @@ const syntaxes = [
   [phrase, (key, value) => `<add key="${key}" value=${json(value)} />`],
 ];
 
-/** A pair, in up to two layers of JSON string, as a log of a log has it. */
+/** A key and value, escaped as a JSON string up to twice, as when one log quotes another. */
 const pairOf = (keys) =>
   fc
     .tuple(keys, fc.constantFrom(...syntaxes), fc.nat(2))
@@ -80,7 +80,7 @@ test('no value of a secret-like key survives, and the denial after it does', () 
 test('the same pairs under other keys are left alone', () => {
   const otherKey = keyAround('region', 'bypass', 'design', 'monkey', 'author');
   const property = fc.property(pairOf(otherKey), (pair) => {
-    // With an @ it may be a login, whatever its key.
+    // A value with an @ may be a login, whatever its key.
     fc.pre(!pair.includes('@'));
     expect(mask(pair)).toBe(pair);
   });

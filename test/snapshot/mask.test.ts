@@ -170,7 +170,7 @@ test.each([
   expect(mask(text)).toBe(text);
 });
 
-test('a secret that straddles the cut is hidden, not halved', () => {
+test('a secret that spans the length limit is masked before the text is truncated', () => {
   const masked = mask(`${'x '.repeat(735)}postgres://app:correct-horse-battery@db ${'y '.repeat(100)}`);
   expect(masked).not.toContain('correct');
   expect(masked.length).toBeLessThanOrEqual(1503);
@@ -183,7 +183,7 @@ test.each([
   expect(mask(text)).not.toContain('hunter2');
 });
 
-test('the name of an object stays after a key that may name a Secret, and never after a password', () => {
+test("an object's name is kept after a key that may name a Secret, but never after a password", () => {
   const isName = (word) => word === 'postgres';
   expect(mask('secret=postgres password=postgres', isName)).toBe('secret=postgres password=***');
   expect(mask('secret=postgres')).toBe('secret=***');

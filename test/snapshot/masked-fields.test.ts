@@ -53,7 +53,7 @@ test('a log keeps the name of a Secret that exists, and loses any other value', 
   expect(JSON.stringify(answers.logs)).toContain('secret=gate1 or secret=***');
 });
 
-test('the name of an absent Secret stays if its namespace exists, and a login of the same form goes', async () => {
+test('the name of an absent Secret is kept if its namespace exists, and a login of the same form is masked', async () => {
   const message =
     'could not read secret: "depot/gate-login", tlsSecret=depot/gate-tls credentials=admin/hunter2';
   const masked = message.replace('admin/hunter2', '***');
@@ -72,12 +72,15 @@ test('a field that is added later is masked by default', () => {
   expect(leaksIn(maskTexts({ pod: { remarks: [LEAK] }, verdict: LEAK }))).toEqual([]);
 });
 
-const said = { reason: LEAK, message: LEAK };
+const leaking = { reason: LEAK, message: LEAK };
 test.each([
-  ['safes.example.io', { status: { ...said, conditions: [{ type: 'Ready', ...said }], error: said } }],
-  ['events', { ...said, source: { component: LEAK } }],
-  ['pods', { status: { conditions: [said], containerStatuses: [{ state: { waiting: said } }] } }],
-  ['volumeattachments.storage.k8s.io', { status: { detachError: said } }],
+  [
+    'safes.example.io',
+    { status: { ...leaking, conditions: [{ type: 'Ready', ...leaking }], error: leaking } },
+  ],
+  ['events', { ...leaking, source: { component: LEAK } }],
+  ['pods', { status: { conditions: [leaking], containerStatuses: [{ state: { waiting: leaking } }] } }],
+  ['volumeattachments.storage.k8s.io', { status: { detachError: leaking } }],
 ])('the reasons and messages of %s are masked', (type, fields) => {
   const distilled = distil(type, object('v1', 'Any', 'depot/a', fields));
   expect(JSON.stringify(distilled)).toContain('password=***');

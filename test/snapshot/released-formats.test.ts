@@ -9,7 +9,7 @@ import { readPlan } from '../../src/files/plan.ts';
 import { parseSnapshot } from '../../src/files/snapshot.ts';
 import { run } from '../cli/run.ts';
 
-// These files stand for what users have on disk. They are never recorded again: a new version adds its own.
+// These fixtures stand for the files that users have on disk. Never record them again: a new version adds its own.
 const snapshot = 'fixtures/formats/snapshot-v1.json.gz';
 const journal = 'fixtures/formats/journal-v1.jsonl';
 
@@ -18,7 +18,7 @@ test('a version 1 snapshot opens whole', async () => {
   expect(await parseSnapshot({ format, version, ...content }, snapshot)).toEqual(content);
 });
 
-test('and its stored answers are still found', async () => {
+test('the stored answers of a version 1 snapshot are still found', async () => {
   const { causes } = JSON.parse(
     (await run(['diagnose', '--from', snapshot, '--stuck-after=0s', '-ojson'])).stdout,
   );

@@ -59,15 +59,15 @@ beforeAll(async () => {
   cluster = await startCluster({ crds: project.crds });
   await project.install(cluster, account);
   const metadata = { namespace: 'bank', name: 'login', finalizers: ['elsewhere.example.net/keep'] };
-  const held = [
+  const stuck = [
     { apiVersion: 'v1', kind: 'Secret', metadata, stringData: { password: SECRET } },
     { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { password: SECRET } },
   ];
   // A client-side apply copies the data into an annotation, which even a metadata-only list returns.
   const file = join(cluster.directory, 'held.json');
-  writeFileSync(file, JSON.stringify({ apiVersion: 'v1', kind: 'List', items: held }));
+  writeFileSync(file, JSON.stringify({ apiVersion: 'v1', kind: 'List', items: stuck }));
   await cluster.kubectl('apply', '-f', file);
-  for (const object of [account, ...held]) await cluster.delete(object);
+  for (const object of [account, ...stuck]) await cluster.delete(object);
   await project.operator.logged(cluster, 'postgres://');
 });
 afterAll(() => cluster?.stop());
@@ -77,7 +77,7 @@ function expectNoSecret(text) {
   expect(text).not.toContain('last-applied-configuration');
 }
 
-test('a snapshot, the report and --verbose hold no secret, and the error is still quoted', async () => {
+test('a snapshot, the report and --verbose contain no secret, and the error is still quoted', async () => {
   const file = join(cluster.directory, 'snapshot.json');
   const { stdout, stderr } = await cluster.stuckctl([
     'diagnose',
@@ -95,7 +95,7 @@ test('a snapshot, the report and --verbose hold no secret, and the error is stil
   for (const sample of masked) expect(quoted).toContain(sample);
 });
 
-test('nor does the journal', async () => {
+test('the journal contains no secret', async () => {
   const { code, journal } = await unblock(cluster, [
     'secret/login',
     'cm/login',
