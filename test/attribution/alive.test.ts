@@ -43,7 +43,7 @@ const cases = [
     'unknown possible sign-of-life',
   ],
   [
-    'outside, with a clock that is ten minutes behind',
+    'outside the cluster, with a clock that is ten minutes behind',
     [
       widget({ by: 'widgetd' }),
       departed('ops/old', 'widgetd'),
@@ -53,7 +53,7 @@ const cases = [
     { moved: ['dev'] },
   ],
   [
-    'outside, with such a clock and a Lease too slow for two looks',
+    'outside the cluster, with a slow clock and a Lease that is not renewed between two reads',
     [
       widget({ by: 'widgetd' }),
       departed('ops/old', 'widgetd'),
@@ -76,17 +76,17 @@ const cases = [
     { servers: [server(1)] },
   ],
   [
-    'outside, and writing after the pod had left',
+    'outside the cluster, and writing after the pod was deleted',
     [widget({ by: 'widgetd', wrote: 500 }), departed('ops/old', 'widgetd')],
     'unknown possible sign-of-life',
   ],
   [
-    'outside, and writing in the second of the deletion',
+    'outside the cluster, and writing in the same second as the deletion',
     [widget({ by: 'widgetd', wrote: 600 }), departed('ops/old', 'widgetd')],
     'unknown possible sign-of-life',
   ],
   [
-    'outside, and posting an event by a clock that is behind',
+    'outside the cluster, and posting an event with a clock that is behind',
     [
       widget({ by: 'widgetd' }),
       departed('ops/old', 'widgetd'),
@@ -104,19 +104,19 @@ const cases = [
     { servers: [server(2)] },
   ],
   [
-    'behind an API server that went unheard',
+    'connected to an API server whose metrics were not read',
     [widget({ by: 'widgetd' })],
     'controller-missing possible no-proof',
     { servers: [server(1)], expected: 2 },
   ],
   [
-    'behind the other API server',
+    'connected to the second API server',
     [widget({ by: 'widgetd' })],
     'unknown possible sign-of-life',
     { servers: [server(1), server(1, { control: 0, up: 5000 })] },
   ],
   [
-    'the one watcher of a CRD in its first minute',
+    'the only watcher of a CRD that is under a minute old',
     [widget({ by: 'widgetd' })],
     'controller-missing possible no-proof',
     { servers: [server(1)], crdAge: 20 },
@@ -162,7 +162,7 @@ const cases = [
     { servers: [server(1)] },
   ],
   [
-    'a successor to a departed install',
+    'a successor to a deleted install',
     [
       widget({ by: 'widgetd' }),
       departed('ops/old', 'widgetd'),
@@ -242,9 +242,9 @@ const cases = [
     ],
     'unknown possible acts-as-another',
   ],
-  ['anywhere, since nothing is known but the object', [widget()], 'controller-missing possible no-proof'],
+  ['anywhere, since only the object is known', [widget()], 'controller-missing possible no-proof'],
   [
-    'anywhere, beside a stranger that left under the same generic name',
+    'anywhere, when an unrelated deleted workload had the same generic field manager',
     [
       widget({ by: 'manager' }),
       deleted('other/op'),
@@ -253,7 +253,7 @@ const cases = [
     'controller-missing possible no-proof',
   ],
   [
-    'anywhere, beside a stopped client of the type',
+    'anywhere, when a client of the type is stopped',
     [
       widget({ by: 'widgetd' }),
       operator('tools/sync', [rule('acme.io', ['widgets'], ['get', 'patch'])], { replicas: 0 }),
@@ -261,7 +261,7 @@ const cases = [
     'controller-missing possible no-proof',
   ],
   [
-    'stopped, having let go of a Lease that bears another name than its program',
+    'stopped, after releasing a Lease whose field manager differs from its program name',
     [
       widget({ by: 'widgetd' }),
       operator('ops/op', manages, { replicas: 0 }),
@@ -271,7 +271,7 @@ const cases = [
     { servers: [server(1)] },
   ],
   [
-    'of a kind of workload that is not read',
+    'a kind of workload that stuckctl does not read',
     [
       widget({ by: 'widgetd' }),
       departed('ops/old', 'widgetd'),
@@ -287,13 +287,13 @@ const cases = [
     { servers: [server(1)], unread: ['deployments.apps', 'pods'] },
   ],
   [
-    'in a log that could not be read',
+    'visible only in a log that could not be read',
     [widget({ by: 'widgetd' }), departed('ops/old', 'widgetd'), operator('db/op', anything)],
     'controller-missing possible not-ruled-out',
     { failed: ['logs'] },
   ],
   ...[
-    ['a CronJob that nothing ties to it', operator('ci/sweep', anything, { cron: true })],
+    ['a CronJob with no link to the finalizer', operator('ci/sweep', anything, { cron: true })],
     [
       'a CronJob whose last run was before the deletion',
       operator('ci/sweep', anything, { cron: true, succeeded: 700 }),
@@ -303,11 +303,11 @@ const cases = [
       operator('ci/sweep', anything, { cron: true, succeeded: 500 }),
       job('ci/sweep-1', 'sweep', { age: 700, done: true, owner: 'ci/sweep' }),
     ],
-    ['a workload that may not watch', operator('ci/sweep', polls)],
-    ['outside, with the token of an account that may not watch', account('ci/sweep', polls)],
-    ['a Job that has no pod just now', account('ci/sweep', anything), job('ci/sweep', 'sweep')],
+    ['a workload that is not allowed to watch', operator('ci/sweep', polls)],
+    ['outside the cluster, using a ServiceAccount that cannot watch', account('ci/sweep', polls)],
+    ['a Job that currently has no pod', account('ci/sweep', anything), job('ci/sweep', 'sweep')],
     [
-      'a pod of an unknown kind of workload, on the account of a cleared one',
+      'a pod of an unknown kind of workload, sharing the ServiceAccount of a ruled-out candidate',
       operator('ci/ui', anything),
       workload('ci/sweep', { as: 'ui' }).slice(1),
     ],
@@ -318,15 +318,18 @@ const cases = [
     counted(1),
   ]),
   [
-    'a User that may not watch',
+    'a User that is not allowed to watch',
     [widget({ by: 'widgetd' }), binding('hub', polls, { kind: 'User', name: 'hub' })],
     'controller-missing possible may-run-elsewhere',
     counted(1),
   ],
   ...[
-    ['outside, and writing to another object'],
-    ['doing so after its pod had left', departed('ops/old', 'widgetd')],
-    ['doing so, while nothing tells when its pod left', deleted('ops/widgetd').slice(0, 1)],
+    ['outside the cluster, and writing to another object'],
+    ['writing to another object after its pod was deleted', departed('ops/old', 'widgetd')],
+    [
+      'writing to another object, when its pod was deleted at an unknown time',
+      deleted('ops/widgetd').slice(0, 1),
+    ],
   ].map(([name, ...manifests]) => [
     name,
     [widget({ by: 'widgetd' }), written('widgetd', 300), ...manifests],
@@ -334,14 +337,14 @@ const cases = [
     counted(1),
   ]),
   ...[
-    ['hidden by a watch on the control', []],
-    ['hidden so, having moved out of the cluster', departed('ops/old', 'widgetd')],
+    ['hidden by an extra watch on the baseline type', []],
+    ['hidden by an extra baseline watch, after moving out of the cluster', departed('ops/old', 'widgetd')],
     [
-      'hidden so, beside a tool that watches nothing',
+      'hidden by an extra baseline watch, next to a tool that watches nothing',
       operator('x/y', anything, { image: 'velero/velero:v1' }),
     ],
     [
-      'hidden so, beside an Argo CD that is stopped',
+      'hidden by an extra baseline watch, next to a stopped Argo CD',
       edit(structuredClone(argo).slice(0, -1), 'Deployment', (d) => Object.assign(d.spec, { replicas: 0 })),
     ],
   ].map(([name, manifests]) => [
@@ -351,7 +354,7 @@ const cases = [
     { servers: [server(2, { control: 2 })] },
   ]),
   [
-    'behind an API server that went unheard, having moved out of the cluster',
+    'outside the cluster now, and connected to an API server whose metrics were not read',
     [widget({ by: 'widgetd' }), departed('ops/old', 'widgetd')],
     'controller-missing possible not-all-read',
     { servers: [server(1)], expected: 2 },
@@ -362,7 +365,7 @@ test.for(cases)('nothing is changed for a controller that may be %s', ([, manife
   expect(judge(sceneOf(manifests, options))).toMatchObject({ verdicts: [verdict], changes: [] });
 });
 
-test('a watch above the count of another custom type is a sign of life, whatever the control shows', () => {
+test('more watches than another custom type has is a sign of life, regardless of the baseline type', () => {
   const other = [
     object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'gadgets.acme.io'),
     object('acme.io/v1', 'Gadget', 'shop/g-1'),
@@ -375,10 +378,14 @@ test('a watch above the count of another custom type is a sign of life, whatever
 
 test.for([
   ['a role for the status', [rule('', ['services', 'services/status'], ['*'])], 'sh'],
-  ['that role, and a program of another name', [rule('', ['services', 'services/status'], ['*'])], 'proxy'],
+  [
+    'a role for the status and a different program name',
+    [rule('', ['services', 'services/status'], ['*'])],
+    'proxy',
+  ],
   ['a plain role', [rule('', ['services'], ['*'])], 'sh'],
   ['a wildcard', anything, 'sh'],
-])('a second install on a built-in kind is not cleared, with %s', ([, rules, program]) => {
+])('a second install for a built-in kind is not ruled out, with %s', ([, rules, program]) => {
   const service = terminating(object('v1', 'Service', 'shop/web'), ['acme.io/route'], {
     managedFields: [addedBy('routerd', 'acme.io/route')],
   });

@@ -27,7 +27,7 @@ const helm = { 'meta.helm.sh/release-name': 'old', 'meta.helm.sh/release-namespa
 
 const cases = [
   [
-    'a retired install is at zero, and its successor has no rule for the status',
+    'a retired install is scaled to zero, and its successor has no rule for the status',
     [
       widget({ by: 'widgetd' }),
       operator('ops/old', manages, { program: 'widgetd', replicas: 0 }),
@@ -36,7 +36,7 @@ const cases = [
     counted(2),
   ],
   [
-    'another kubebuilder operator only reads the type, and the controller is gone',
+    'another kubebuilder operator only reads the type, and the controller is missing',
     [
       widget({ by: 'manager' }),
       operator('apps/other', [...reads, rule('other.io', ['things', 'things/status'], ['*'])]),
@@ -45,7 +45,7 @@ const cases = [
     counted(2),
   ],
   [
-    'a monitor is denied the list, and the controller is gone',
+    'a monitor is not allowed to list the type, and the controller is missing',
     [
       widget({ by: 'widgetd' }),
       departed('ops/old', 'widgetd'),
@@ -54,7 +54,7 @@ const cases = [
     { ...counted(1), logs: { 'monitoring/state': denied('monitoring:state', 'list') } },
   ],
   [
-    'a monitor may list but not watch, and the controller is healthy',
+    'a monitor can list but not watch, and the controller is healthy',
     [
       widget({ by: 'manager' }),
       operator('ops/op', manages),
@@ -65,7 +65,7 @@ const cases = [
     { ...counted(2), logs: { 'monitoring/state': denied('monitoring:state', 'watch') } },
   ],
   [
-    'a stopped client, and the controller is a Ready cluster-admin',
+    'a client is stopped, and the controller is a Ready cluster-admin',
     [
       widget({ by: 'manager' }),
       operator('ops/op', anything),
@@ -74,12 +74,12 @@ const cases = [
     ],
   ],
   [
-    'a stopped client, and the controller is gone',
+    'a client is stopped, and the controller is missing',
     [widget({ by: 'manager' }), operator('tools/ui', edits, { program: 'ui', replicas: 0 })],
     counted(1),
   ],
   [
-    'the retired release that brought the CRD is at zero, and its successor leads',
+    'the retired release that installed the CRD is scaled to zero, and its successor is the leader',
     [
       widget({ by: 'manager' }),
       edit(operator('ops/old', manages, { replicas: 0, age: MONTH }), 'Deployment', (d) => {
@@ -91,7 +91,7 @@ const cases = [
     { ...counted(2), crd: { annotations: helm } },
   ],
   [
-    'the retired install at zero keeps its lapsed Lease, and its successor has no election',
+    'a retired install has an expired Lease, and its successor has no leader election',
     [
       widget({ by: 'manager' }),
       operator('ops/old', manages, { replicas: 0, age: 2 * MONTH }),
@@ -102,7 +102,7 @@ const cases = [
   ],
 ];
 
-test.for(cases)('nothing is scaled up or granted where %s', ([, manifests, { crd, ...options } = {}]) => {
+test.for(cases)('nothing is scaled up or granted if %s', ([, manifests, { crd, ...options } = {}]) => {
   const scene = sceneOf(manifests, options);
   Object.assign(
     scene.objects.find(({ name }) => name === 'widgets.acme.io'),
@@ -111,13 +111,13 @@ test.for(cases)('nothing is scaled up or granted where %s', ([, manifests, { crd
   const { changes, verdicts } = judge(scene);
   expect(verdicts).not.toEqual([]);
   expect(changes.filter((action) => action.do !== 'remove-finalizer')).toEqual([]);
-  // With an access review, which these scenes lack, such a gap would get a grant.
+  // These snapshots have no access review. With one, a likely or confirmed rbac-gap would get a grant.
   expect(verdicts.join()).not.toMatch(/rbac-gap (likely|confirmed)/);
 });
 
 const harmless = [
   [
-    'an unrelated cluster-admin CronJob that has run since',
+    'an unrelated cluster-admin CronJob that has run since the deletion',
     [
       widget({ by: 'widgetd' }),
       operator('ci/backup', anything, { program: 'etcdctl', cron: true, succeeded: 60 }),
@@ -125,7 +125,7 @@ const harmless = [
     counted(1),
   ],
   [
-    'an unrelated cluster-admin kubebuilder operator, generic names',
+    'an unrelated cluster-admin kubebuilder operator with the same generic field manager',
     [
       widget({ by: 'manager' }),
       departed('ops/old', 'manager'),
@@ -147,11 +147,11 @@ const harmless = [
   ],
 ];
 
-test.for(harmless)('the finalizer is removed in spite of %s', ([, manifests, options]) => {
+test.for(harmless)('the finalizer is removed despite %s', ([, manifests, options]) => {
   expect(removals(sceneOf(manifests, options))).toEqual([`w-1 ${FINALIZER}`]);
 });
 
-test('a newer part of the install, with the role that all parts share, is not taken for a successor', () => {
+test("a newer workload that shares the install's role is not mistaken for a successor", () => {
   const manifests = [
     widget({ by: 'widgetd' }),
     departed('ops/old', 'widgetd'),

@@ -17,15 +17,16 @@ test('a missing controller that has the name of its project is named once', () =
 test('the project and the usual workload name are added to a description that lacks them', () => {
   const controller = { description: 'the sync loop', workloads: ['*-sync', 'syncer'] };
   expect(describeCatalogController({ project: 'Acme', controller })).toBe(
-    'the sync loop (part of Acme, usually named syncer)',
+    'the sync loop of Acme, usually named syncer',
   );
 });
 
-test('every catalog entry names its project, and never as a part of itself', () => {
+test('every catalog entry names its project, and does not repeat it', () => {
   for (const entry of builtInCatalog) {
     const project = entry.project.toLowerCase();
     const text = describeCatalogController(entry).toLowerCase();
     expect(text).toContain(project);
-    expect(text.split('(part of ').slice(0, -1).join()).not.toContain(project);
+    const description = entry.controller.description.toLowerCase();
+    expect(text.startsWith(`${description} of ${project}`), text).toBe(!description.includes(project));
   }
 });

@@ -82,12 +82,12 @@ test.for([
     [byDefault, account('ops/old', manages), workload('ops/op', { cron: true, program: 'backup' })],
   ],
   [
-    'was installed again elsewhere, without its binding',
+    'was reinstalled in another namespace, without its binding',
     [byDefault, departed('ops/op', 'manager'), workload('new/op', { ...stopped, age: 700 })],
     [byDefault, departed('ops/op', 'manager'), workload('new/op', stopped)],
   ],
   [
-    'is a DaemonSet beside its ServiceAccount',
+    'is a DaemonSet in the namespace of its ServiceAccount',
     [byDefault, account('ops/op', manages), agent(3)],
     [byDefault, account('ops/op', manages), agent(0)],
   ],
@@ -97,7 +97,7 @@ test.for([
     [left, successor, mayWriteMonitors('new', 'servicemonitors/status')],
   ],
   [
-    'may write a group in which nothing has a finalizer',
+    'can write an API group in which no object has a finalizer',
     [byDefault, workload('ops/op', stopped), mayWriteMonitors('ops'), monitor([])],
     [
       byDefault,
@@ -107,7 +107,7 @@ test.for([
     ],
   ],
   [
-    'bears the name of the kind',
+    'is named after the kind',
     [byDefault, workload('shop/widget-db', byEntryPoint)],
     [
       byDefault,
@@ -186,7 +186,7 @@ test.for([
       }),
     ],
   ],
-])('a controller that is down and %s keeps its finalizer, and a bystander does not', ([, down, twin]) => {
+])('a stopped controller that %s keeps its finalizer, unlike an unrelated workload', ([, down, twin]) => {
   expect(removals(sceneOf(down, counted(1)))).toEqual([]);
   expect(removals(sceneOf(twin, counted(1)))).toHaveLength(1);
 });

@@ -27,7 +27,7 @@ const cases = [
     { servers: [server(1)] },
   ],
   [
-    'at zero, beside a running sibling',
+    'at zero replicas, next to a running sibling',
     [
       widget({ by: 'widgetd' }),
       operator('ops/op', manages, { program: 'widgetd', replicas: 0 }),
@@ -37,7 +37,7 @@ const cases = [
     { servers: [server(2)] },
   ],
   [
-    'retired, beside a successor',
+    'retired, next to a successor',
     [
       widget({ by: 'widgetd' }),
       operator('ops/op', manages, { program: 'widgetd', replicas: 0 }),
@@ -61,7 +61,7 @@ const cases = [
     'unknown possible workload-found',
   ],
   [
-    'renewing by a clock that is behind',
+    'renewing its Lease with a clock that is behind',
     [widget(), operator('ops/op', manages), lease('ops/leader', podOf('ops/op'), { skew: 600 })],
     'unknown possible workload-found',
     { moved: ['leader'] },
@@ -76,7 +76,7 @@ const cases = [
     'controller-down confirmed workload-found',
   ],
   [
-    'with a stale lock that is no election',
+    'with an expired Lease that is not for leader election',
     [widget(), operator('ops/op', manages), lease('ops/migration-lock', podOf('ops/op'), { renewed: 900 })],
     'unknown possible workload-found',
   ],
@@ -86,7 +86,7 @@ const cases = [
     'controller-ignoring confirmed workload-found',
   ],
   [
-    'with a --namespace that only names its home',
+    'with a --namespace flag that only names its own namespace',
     [widget(), operator('ops/op', manages, { args: ['--namespace=ops'] })],
     'unknown possible workload-found',
   ],
@@ -103,7 +103,7 @@ const cases = [
     { logs: { 'ops/op': failure(590) } },
   ],
   [
-    'with an error in a log that has no times',
+    'with an error in a log that has no timestamps',
     [widget(), operator('ops/op', manages)],
     'controller-error likely workload-found',
     { logs: { 'ops/op': '[ERROR][shop/w-1] bucket is not empty' } },

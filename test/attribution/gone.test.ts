@@ -28,7 +28,7 @@ import {
 
 const cases = [
   [
-    'nothing is left, and nothing watches',
+    'the controller left no trace, and nothing watches the type',
     [widget()],
     'controller-missing confirmed unwatched',
     { servers: [server(1)] },
@@ -46,37 +46,37 @@ const cases = [
     { servers: [server(1), server(0, { control: 0, up: 5000 })] },
   ],
   [
-    'its Lease bears the name that added the finalizer',
+    "the controller's expired Lease has the finalizer's field manager",
     [widget({ by: 'widgetd' }), lease('ops/lock', podOf('ops/op'), { by: 'widgetd', renewed: 900 })],
     'controller-missing likely departed',
   ],
   [
-    'its Deployment bore that name',
+    "a deleted Deployment was named after the finalizer's field manager",
     [widget({ by: 'widgetd' }), deleted('ops/widgetd')],
     'controller-missing likely departed',
   ],
   [
-    'its Lease is named after the API group',
+    'an expired Lease is named after the API group',
     [widget({ by: 'manager' }), lease('ops/1a2b.acme.io', podOf('ops/op'), { renewed: 900 })],
     'controller-missing likely departed',
   ],
   [
-    'it went by a generic name, and left its role',
+    'the controller had a generic field manager, and its role remains',
     [widget({ by: 'manager' }), departed('ops/old', 'manager')],
     'controller-missing likely departed',
   ],
   [
-    'its binding outlived its ServiceAccount',
+    "the controller's binding outlived its ServiceAccount",
     [widget({ by: 'manager' }), account('ops/op', manages).slice(1)],
     'controller-missing likely departed',
   ],
   [
-    'its own Lease has not yet expired',
+    "the deleted controller's Lease has not yet expired",
     [widget({ by: 'widgetd' }), departed('ops/old', 'widgetd', { left: 5, seconds: 137 })],
     'controller-missing likely departed',
   ],
   [
-    'its clock was ahead, so that its Lease seems fresh',
+    "the controller's clock was ahead, so that its Lease looks current",
     [
       widget({ by: 'widgetd' }),
       lease('ops/lock', podOf('ops/op'), { by: 'widgetd', renewed: 900, skew: -1000 }),
@@ -84,7 +84,7 @@ const cases = [
     'controller-missing likely departed',
   ],
   [
-    'it wrote after the deletion, before it left',
+    "the controller wrote after the object's deletion, but before its own",
     [widget({ by: 'widgetd', wrote: 500 }), departed('ops/old', 'widgetd', { left: 400 })],
     'controller-missing likely departed',
   ],
@@ -134,13 +134,13 @@ const cases = [
     { servers: [server(2)] },
   ],
   [
-    'a wildcard workload shares a word',
+    "a wildcard workload's name shares a word with the kind",
     [widget({ by: 'widgetd' }), operator('ops/widget-backup', anything)],
     'controller-missing confirmed unwatched',
     { servers: [server(1)] },
   ],
   [
-    'a wildcard workload shares a word, and the count of watches proves nothing',
+    "a wildcard workload's name shares a word with the kind, and the watch count proves nothing",
     [widget({ by: 'widgetd' }), departed('ops/old', 'widgetd'), operator('ops/widget-backup', anything)],
     'controller-missing likely departed',
   ],
@@ -163,7 +163,7 @@ const cases = [
     'controller-missing likely departed',
   ],
   [
-    'a stranger renews a Lease of a similar name',
+    'an unrelated workload renews a Lease with a similar name',
     [
       widget({ by: 'widgetd' }),
       departed('ops/old', 'widgetd'),
@@ -199,7 +199,7 @@ const cases = [
     { servers: [server(1)] },
   ],
   [
-    'such a CronJob has never run, and the controller left a trace',
+    'a cluster-admin CronJob has never run, and the controller left a trace',
     [
       widget({ by: 'widgetd' }),
       departed('ops/old', 'widgetd'),
@@ -215,27 +215,27 @@ const cases = [
     { servers: [server(1)] },
   ],
   [
-    'it wrote to another object after the deletion, before it left',
+    "the controller wrote to another object after this one's deletion, but before its own",
     [widget({ by: 'widgetd' }), written('widgetd', 500), departed('ops/old', 'widgetd', { left: 400 })],
     'controller-missing likely departed',
   ],
   [
-    'others write to other objects',
+    'other clients write to other objects',
     [widget({ by: 'widgetd' }), written('kubectl-edit', 5)],
     'controller-missing confirmed unwatched',
     { servers: [server(1)] },
   ],
 ];
 
-test.for(cases)('the finalizer is removed where %s', ([, manifests, verdict, options = early]) => {
+test.for(cases)('the finalizer is removed if %s', ([, manifests, verdict, options = early]) => {
   const scene = sceneOf(manifests, options);
   expect(judge(scene).verdicts).toEqual([verdict]);
   expect(removals(scene)).toEqual([`w-1 ${FINALIZER}`]);
-  // The same, for a user who is refused /metrics.
+  // A user who cannot read /metrics removes nothing.
   expect(removals(sceneOf(manifests))).toEqual([]);
 });
 
-test('of two finalizers on one object, only that of the departed operator is removed', () => {
+test("of two finalizers on one object, only the deleted operator's is removed", () => {
   const both = widget({
     by: 'backupd',
     finalizers: ['acme.io/backup', FINALIZER],
@@ -249,7 +249,7 @@ test('of two finalizers on one object, only that of the departed operator is rem
   expect(removals(sceneOf(manifests, { servers: [server(2)] }))).toEqual(['w-1 acme.io/backup']);
 });
 
-test('a user who may not count watches is told the controller, and the permission to ask for', () => {
+test('a user who cannot count watches is shown the controller, and the permission to ask for', () => {
   const [cause] = judge(sceneOf([widget({ by: 'widgetd' }), departed('ops/old', 'widgetd')])).causes;
   expect(cause).toMatchObject({
     code: 'controller-missing',
@@ -259,7 +259,7 @@ test('a user who may not count watches is told the controller, and the permissio
   expect(cause.evidence[0].text).toContain('nonResourceURL /metrics');
 });
 
-test('an operator that had long been down is gone only since its pod went', () => {
+test('an operator that was down for a long time counts as missing only since its pod was deleted', () => {
   const manifests = [
     widget({ by: 'widgetd' }),
     lease('ops/lock', podOf('ops/op'), { by: 'widgetd', renewed: 7200 }),

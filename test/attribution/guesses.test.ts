@@ -23,7 +23,7 @@ import {
   widget,
 } from './parts.ts';
 
-// A guess may change whom the report names, and never what may be written.
+// Weak evidence can change which workload the report names. It must never permit a write.
 
 function rescue(snapshot) {
   const view = new View(snapshot, new ObjectIndex(snapshot.objects), builtInCatalog);
@@ -46,22 +46,22 @@ const annotations = { 'meta.helm.sh/release-name': 'all', 'meta.helm.sh/release-
 const gears = rule('core.acme.io', ['gears', 'gears/status'], ['get', 'list', 'watch', 'update']);
 const quiet = widget({ by: 'manager' });
 
-const guesses = [
+const weakEvidence = [
   ['a webhook with no Service', [webhook]],
-  ["a departure from the webhook's namespace", [webhook, left('lock')]],
+  ["a deleted workload in the webhook's namespace", [webhook, left('lock')]],
   [
-    "another project's departure from there",
+    "another project's deleted workload in the webhook's namespace",
     [webhook, left('1a2b.other.example'), object('other.example/v1', 'Gizmo', 'depot/g')],
   ],
   [
-    "a departure from a namespace of the CRD's release",
+    "a deleted workload in a namespace of the CRD's Helm release",
     [left('lock'), object('v1', 'Namespace', 'ops', { metadata: { annotations } })],
   ],
 ];
 
 describe.for([
-  ['a fresh write', [widget({ by: 'widgetd', wrote: 30 })], counted(1)],
-  ['a write under a default name', [widget({ by: 'manager', wrote: 400 })], counted(1)],
+  ['a recent write', [widget({ by: 'widgetd', wrote: 30 })], counted(1)],
+  ['a write by a default field manager', [widget({ by: 'manager', wrote: 400 })], counted(1)],
   [
     'a write and a watch',
     [widget({ by: 'widgetd', wrote: 30 }), operator('ui/board', reads, { program: 'board' })],
@@ -69,31 +69,31 @@ describe.for([
   ],
   ['a User with the role', [quiet, binding('widgets', manages, { kind: 'User', name: 'maker' })], counted(1)],
   [
-    'a cluster-admin at zero',
+    'a cluster-admin workload that is scaled to zero',
     [quiet, operator('infra/all', anything, { program: 'all', replicas: 0 })],
     counted(1),
   ],
-  ['counts that prove nothing', [quiet], early],
-])('beside %s', ([, manifests, counts]) => {
+  ['watch counts that prove nothing', [quiet], early],
+])('given %s', ([, manifests, counts]) => {
   function scene(more) {
     const snapshot = sceneOf([...manifests, ...more], counts);
     snapshot.objects.find(({ name }) => name === 'widgets.acme.io').annotations = annotations;
     return snapshot;
   }
 
-  test.for(guesses)('%s permits no removal, and no rescue that was refused', ([, more]) => {
+  test.for(weakEvidence)('%s permits no removal, and no rescue that was otherwise refused', ([, more]) => {
     expect([removals(scene([])), removals(scene(more))]).toEqual([[], []]);
     expect([rescue(scene([])), 'refused']).toContain(rescue(scene(more)));
   });
 });
 
-test("the one that left the webhook's namespace is named, unless it is of another project", () => {
+test("a deleted workload in the webhook's namespace is named, unless it belongs to another project", () => {
   const subjectOf = (more) => judge(sceneOf([quiet, ...more], early)).causes[0].subject.name;
-  expect(subjectOf(guesses[1][1])).toBe('gizmos');
-  expect(subjectOf(guesses[2][1])).not.toBe('gizmos');
+  expect(subjectOf(weakEvidence[1][1])).toBe('gizmos');
+  expect(subjectOf(weakEvidence[2][1])).not.toBe('gizmos');
 });
 
-test('a stopped workload that is passed over hides no running successor from rescue', () => {
+test('a stopped, unlikely candidate does not hide a running successor from rescue', () => {
   const status = { conditions: [{ type: 'Ready', status: 'True' }] };
   const old = operator('ops/old', [gears, ...edits], { replicas: 0 });
   const next = operator('new/platform', anything, { age: 3000 });

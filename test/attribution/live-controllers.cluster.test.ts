@@ -8,8 +8,8 @@ import { until } from '../cluster/wait.ts';
 import { diagnose, unblock } from '../diagnosis/commands.ts';
 import { causesOf } from '../diagnosis/verdict.ts';
 
-// Live controllers that hold no watch, or whose watch is hidden. Each has a twin whose controller is gone. Every
-// object has a namespace of its own, and a wildcard is bound only there, so that no kind shields another.
+// Live controllers that have no watch, or whose watch is hidden. Each has a twin whose controller is missing. Every
+// object has its own namespace, and wildcard roles are bound only there, so that the cases do not affect each other.
 
 const FINALIZER = 'works.example.org/cleanup';
 const FLAGS = ['-A', '--yes', '--max-risk=skip-cleanup', '--timeout=30s'];
@@ -45,7 +45,7 @@ function routeIn(namespace) {
   return { namespace, manager: `${namespace}-router`, object };
 }
 
-/** A ServiceAccount beside the first side, with these rules in the namespace of each. */
+/** Creates a ServiceAccount in the first side's namespace, with these rules in the namespace of each side. */
 async function accountFor(name, rules, ...sides) {
   const account = serviceAccount(sides[0].namespace, name);
   const roles = sides.map(({ namespace }) => role(namespace, name, rules));
@@ -77,20 +77,20 @@ async function schedule(side, when) {
 }
 
 async function watch(path) {
-  const stream = await until('the server to take a watch', async () => {
+  const stream = await until('the server to accept a watch', async () => {
     const opened = await cluster.open('GET', `${path}?watch=true&resourceVersion=0`);
     return opened.resume().statusCode === 200 && opened;
   });
   cluster.onStop(() => void stream.on('error', () => {}).destroy());
 }
 
-/** Times are cut to the second, so what is to count as later has to wait for the next. */
+/** Waits for the next second. Timestamps are truncated to seconds, so an earlier write would not count as later. */
 async function secondAfterDeletion({ object }) {
   const deleted = Date.parse((await cluster.get(object)).metadata.deletionTimestamp);
   await until('the next second', () => Date.now() >= deleted + 1000);
 }
 
-/** `install` runs before the objects are made, and `act` once they are being deleted. */
+/** `install` runs before the objects are created, and `act` once they are Terminating. */
 const kinds = [
   {
     name: 'a CronJob between its runs',
@@ -99,7 +99,7 @@ const kinds = [
     async act({ live, twin }) {
       cluster.kubelet.images.set(container('sweep').image, { state: 'completed' });
       await schedule(live, '0 3 29 2 *');
-      // The twin has such a CronJob too, which runs and leaves the finalizer.
+      // The twin has a CronJob too, which runs and does not remove the finalizer.
       await secondAfterDeletion(twin);
       const other = await schedule(twin, '* * * * *');
       await until(
@@ -111,7 +111,7 @@ const kinds = [
     },
   },
   {
-    name: 'a poller that may not watch',
+    name: 'a poller that is not allowed to watch',
     rule: 'not-ruled-out',
     ...pairOf('Loom', 'Spindle'),
     async install({ live, twin }) {
@@ -153,14 +153,14 @@ const kinds = [
         await cluster.delete(first);
         const query = { namespace, labelSelector: `app=${manager}` };
         await until(
-          'its pod to go',
+          'its pod to be deleted',
           async () => (await cluster.list({ apiVersion: 'v1', kind: 'Pod' }, query)).length === 0,
         );
       }
     },
   },
   {
-    name: 'a controller outside the cluster, beside one more watch on podtemplates',
+    name: 'a controller outside the cluster, with an extra watch on podtemplates',
     rule: 'sign-of-life',
     ...pairOf('Sluice', 'Weir'),
     async act({ live: { type } }) {
@@ -169,7 +169,7 @@ const kinds = [
     },
   },
   {
-    name: 'the 21st workload with a wildcard, which shows in its log',
+    name: 'the 21st workload with a wildcard, which logs the object',
     rule: 'workload-found',
     ...pairOf('Quern', 'Mortar'),
     async install(kind) {
@@ -215,7 +215,7 @@ beforeAll(async () => {
         await cluster.create(object);
         await writer(manager).patch(object, { metadata: { finalizers: [FINALIZER] } });
       }
-      // Otherwise the write that added the finalizer could pass for an answer to the deletion.
+      // Otherwise the write that added the finalizer could look like a response to the deletion.
       const added = Math.floor(Date.now() / 1000);
       await until('the next second', () => Date.now() >= (added + 1) * 1000);
       await Promise.all([kind.live, kind.twin].map(({ object }) => cluster.delete(object)));
@@ -223,7 +223,7 @@ beforeAll(async () => {
     }),
   );
   await until(
-    'the counts of watches to be proof',
+    'the watch counts to settle',
     () => Date.now() > started + WATCH_SETTLE_MS,
     2 * WATCH_SETTLE_MS,
   );
@@ -232,7 +232,7 @@ afterAll(() => cluster?.stop());
 
 const writesTo = ({ writes }, { namespace }) => writes.filter((write) => write.namespace === namespace);
 
-test('a user who is refused /metrics removes nothing from a custom type, and is told what to ask for', async () => {
+test('a user who cannot read /metrics removes nothing from a custom type, and is shown what to ask for', async () => {
   const kubeconfig = await cluster.userKubeconfig('tenant', { rules: everything('*') });
   const report = await diagnose(cluster, [], { kubeconfig });
   for (const { object, manager, namespace } of [moved.live, moved.twin]) {
@@ -260,7 +260,7 @@ describe('after one run of unblock', () => {
       expect(causesOf(report, live.object).map(({ attribution }) => attribution.rule)).toEqual([rule]);
     });
 
-    test('and its twin, whose controller is gone, loses it', async () => {
+    test('has a twin whose controller is missing, which loses its finalizer', async () => {
       expect(writesTo(outcome, twin), JSON.stringify(causesOf(report, twin.object))).toMatchObject([
         { verb: 'patch', name: 'one' },
       ]);

@@ -6,7 +6,7 @@ import { View } from '../../src/snapshot/view.ts';
 import { addedBy, ago, object, rule, terminating } from '../snapshot/build.ts';
 import { anything, counted, departed, edit, judge, operator, removals, sceneOf, widget } from './parts.ts';
 
-// A record is reduced to its message and its error. No object that it names may get lost on the way.
+// A log record is reduced to its message and its error. That must not drop any object that the record names.
 
 function rescue(snapshot) {
   const view = new View(snapshot, new ObjectIndex(snapshot.objects), builtInCatalog);
@@ -44,11 +44,11 @@ test.each(Object.keys(LOGS))('a polling controller that logs the object keeps it
   expect(removals(polling(LOGS[name]))).toEqual([]);
 });
 test.each(['a plain record', 'a key field'])(
-  'a controller that logs the object stands against a rescue: %s',
+  'a controller that logs the object prevents a rescue: %s',
   (name) => expect(rescue(polling(LOGS[name]))).toBe('refused'),
 );
 test.each(['a plain record', 'a key field', 'four fields first'])(
-  'so does one that watches a built-in kind: %s',
+  'a controller that logs an object of a built-in kind keeps its finalizer: %s',
   (name) => {
     const all = [rule('', ['services', 'services/status'], ['get', 'list', 'watch', 'update', 'patch'])];
     const service = terminating(object('v1', 'Service', 'shop/w-1'), ['acme.io/cleanup'], {
@@ -65,7 +65,7 @@ test.each(['a plain record', 'a key field', 'four fields first'])(
   },
 );
 
-test('a denial in a field other than err still shows the controller', () => {
+test('a denial in a field other than err still identifies the controller', () => {
   const denial =
     'widgets.acme.io "w-1" is forbidden: User "system:serviceaccount:ops:op" cannot update resource "widgets" in API group "acme.io" in the namespace "shop"';
   const log = klog(`"Could not remove finalizer" widget="shop/w-1" cause=${JSON.stringify(denial)}`);

@@ -22,9 +22,9 @@ import {
   workload,
 } from './parts.ts';
 
-// Controllers that exist, beside something that looks like the trace of their departure.
+// Controllers that still exist, next to something that looks like the trace of a deleted controller.
 
-/** The image's own ENTRYPOINT starts it, as in most Helm charts. */
+/** A container that is started by the image's ENTRYPOINT, as in most Helm charts. */
 const entrypoint = { command: undefined, image: 'acme/operator:1' };
 const kopf = { command: ['python', '-m', 'kopf', 'run'], image: 'acme/operator:1' };
 const node = (name) => object('v1', 'Node', name);
@@ -65,13 +65,17 @@ const after = { program: 'next', age: 800 };
 
 const cases = [
   ['a successor with no rule for the status', [before, operator('new/next', edits, after)], counted(2)],
-  ['the same, at zero', [before, operator('new/next', edits, { ...after, replicas: 0 })], counted(1)],
+  [
+    'a successor with no rule for the status, scaled to zero',
+    [before, operator('new/next', edits, { ...after, replicas: 0 })],
+    counted(1),
+  ],
   [
     'a successor that also manages another group',
     [before, operator('new/next', [...anything, rule('other.io', ['things'], ['*'])], after)],
   ],
   [
-    'cluster-admin, a month after the old pod left, and the finalizer came with the manifest',
+    'cluster-admin, a month after the old pod was deleted, with a finalizer from the manifest',
     [
       widget(),
       departed('ops/old', 'manager', { left: MONTH }),
@@ -79,7 +83,7 @@ const cases = [
     ],
   ],
   [
-    'hostNetwork, crash loop, Lease held under the name of its node',
+    'hostNetwork, in a crash loop, with its Node as the Lease holder',
     [
       widget({ by: 'widgetd' }),
       crashing(operator('ops/op', manages, entrypoint)),
@@ -89,7 +93,7 @@ const cases = [
     counted(1),
   ],
   [
-    'the same, scaled to zero, no counts',
+    'hostNetwork, scaled to zero, with no watch counts',
     [
       widget({ by: 'widgetd' }),
       operator('ops/op', manages, { ...entrypoint, replicas: 0 }),
@@ -98,7 +102,7 @@ const cases = [
     ],
   ],
   [
-    'at zero with its Lease let go, while another tenant uninstalled its copy',
+    'scaled to zero with its Lease released, while another tenant uninstalled its copy',
     [
       widget({ by: 'widgetd' }),
       operator('shop/op', manages, { ...entrypoint, replicas: 0, boundIn: 'shop' }),
@@ -108,11 +112,11 @@ const cases = [
     counted(1),
   ],
   [
-    'outside, and added the finalizer a month after the old pod left',
+    'outside the cluster, and added the finalizer a month after the old pod was deleted',
     [widget({ by: 'widgetd' }), lease('ops/lock', podOf('ops/old'), { by: 'widgetd', renewed: MONTH })],
   ],
   [
-    'Ready and watching with no election, a month after the old pod left',
+    'Ready and watching with no leader election, a month after the old pod was deleted',
     [
       widget({ by: 'widgetd' }),
       operator('ops/op', manages, entrypoint),
@@ -121,7 +125,7 @@ const cases = [
     counted(2),
   ],
   [
-    'Ready cluster-admin, a month after the old pod left',
+    'Ready cluster-admin, a month after the old pod was deleted',
     [
       widget({ by: 'widgetd' }),
       operator('ops/op', anything, entrypoint),
@@ -129,7 +133,7 @@ const cases = [
     ],
   ],
   [
-    'kopf, Ready and watching, beside the stale binding of an earlier install',
+    'kopf, Ready and watching, next to the stale binding of an earlier install',
     [
       widget({ by: 'kopf' }),
       operator('ops/op', edits, kopf),
@@ -138,11 +142,11 @@ const cases = [
     counted(2),
   ],
   [
-    'kopf as cluster-admin, Ready, beside a stale binding',
+    'kopf as cluster-admin, Ready, next to a stale binding',
     [widget({ by: 'kopf' }), operator('ops/op', anything, kopf), staleBinding('dev/op')],
   ],
   [
-    'kopf as cluster-admin, in a crash loop, beside a stale binding',
+    'kopf as cluster-admin, in a crash loop, next to a stale binding',
     [widget({ by: 'kopf' }), crashing(operator('ops/op', anything, kopf)), staleBinding('dev/op')],
     counted(1),
   ],
@@ -170,7 +174,7 @@ const cases = [
     counted(1),
   ],
   [
-    'specific role and own name, container just restarted, beside an old trace',
+    'specific role and field manager, container just restarted, next to an old trace',
     [
       widget({ by: 'widgetd' }),
       restarted(operator('ops/op', manages, { program: 'widgetd' })),
@@ -179,7 +183,7 @@ const cases = [
     ],
     counted(1),
   ],
-  ['Velero at zero, and its own finalizer', velero({ replicas: 0 }), veleroCounts],
+  ['Velero scaled to zero, and its own finalizer', velero({ replicas: 0 }), veleroCounts],
   ['Velero in a crash loop, and its own finalizer', crashing(velero()), veleroCounts],
   [
     'in a hub cluster as a User, in a crash loop there',
@@ -200,7 +204,7 @@ const cases = [
     counted(1),
   ],
   [
-    'at zero with its binding gone, last holder of the Lease named after the group',
+    'scaled to zero with its binding deleted, last holder of the Lease named after the API group',
     [
       widget({ by: 'manager' }),
       object('v1', 'ServiceAccount', 'ops/op'),
@@ -210,7 +214,7 @@ const cases = [
     counted(1),
   ],
   [
-    'crash loop, signs in with a mounted kubeconfig, last holder of that Lease',
+    'in a crash loop, uses a mounted kubeconfig, last holder of the Lease named after the API group',
     [
       widget({ by: 'manager' }),
       object('v1', 'ServiceAccount', 'ops/op'),
@@ -220,7 +224,7 @@ const cases = [
     counted(1),
   ],
   [
-    'cluster-admin that may also write ServiceMonitors, five seconds into a reinstall',
+    'cluster-admin that can also write ServiceMonitors, five seconds into a reinstall',
     [
       widget({ by: 'kopf' }),
       operator(

@@ -28,8 +28,8 @@ import {
   written,
 } from './parts.ts';
 
-// Each world has a live controller that shows in one way only, often behind a crowd that uses up a budget. The
-// rules start from the census and get just what they ask for, as they do from the collector.
+// Each world has a live controller with a single sign of life, often behind enough other objects to use up a search
+// budget. As in a live scan, the rules start from the metadata scan and get only the data that they ask for.
 
 const BY = 'widgetd';
 const AT_WORK = { time: ago(30), error: false, text: 'draining shop/w-1' };
@@ -44,8 +44,11 @@ const logKey = (pod, container = 'manager') =>
 const LAST = logKey(podOf('zz/last'));
 const tenant = (index, rules, options) => operator(`t${index}/app`, rules, { program: 'app', ...options });
 
-/** By name: the sizes of crowd on both sides of its budgets, and then the crowd, the sign, and where that is logged. */
-const hidings = {
+/**
+ * The ways in which a sign of life can be hidden. `crowds` has sizes on both sides of each budget, `around` builds the
+ * other objects, and `sign` or `logs` builds the sign of life.
+ */
+const hiddenSigns = {
   'a log behind other wildcard workloads': {
     crowds: [0, 20, MAX_SEARCHED],
     around: (size) => [times(size, (index) => tenant(index, anything)), operator('zz/last', anything)],
@@ -61,7 +64,7 @@ const hidings = {
     logs: () => ({ [LAST]: [DENIED] }),
     alone: true,
   },
-  'a denial behind namesakes': {
+  'a denial behind workloads with the same program name': {
     crowds: [0, 5, MAX_SEARCHED],
     around: (size) => [
       times(size, (index) => tenant(index, [], { program: BY })),
@@ -70,7 +73,7 @@ const hidings = {
     logs: () => ({ [LAST]: [DENIED] }),
     traced: true,
   },
-  'the log of a last replica': {
+  'the log of the last replica': {
     crowds: [0, 3, MAX_SEARCHED],
     around(size) {
       const [, pod] = workload('zz/last');
@@ -82,7 +85,7 @@ const hidings = {
     },
     logs: () => ({ [LAST]: [AT_WORK] }),
   },
-  'the log of a last container': {
+  'the log of the last container': {
     crowds: [0, 6],
     around(size) {
       const manifests = operator('zz/last', anything);
@@ -98,23 +101,23 @@ const hidings = {
     around: () => operator('zz/last', anything),
     logs: (size) => ({ [LAST]: times(size, (index) => ({ ...AT_WORK, text: `draining other/x-${index}` })) }),
   },
-  'a write to the last of many like objects': {
+  'a write to the last of many similar objects': {
     crowds: [0, 201],
     around: (size) => times(size, (index) => widget({ by: BY, path: `shop/w-1${index}` })),
     sign: () => widget({ by: BY, path: 'shop/z', others: [{ manager: 'remote', time: ago(100) }] }),
   },
-  'an event about the last of them': {
+  'an event about the last of many similar objects': {
     crowds: [0, 201],
     around: (size) =>
       [...times(size, (index) => `w-1${index}`), 'z'].map((name) => widget({ by: BY, path: `shop/${name}` })),
     sign: () => event('Widget', 'shop/z', 'Draining', 100, { source: { component: 'remote' } }),
   },
-  'a stopped Rollout, to which only events behind other namespaces lead': {
+  'a stopped Rollout, found only through events that sort after those of other namespaces': {
     crowds: [0, 11],
     around: (size) => [times(size, (index) => deleted(`t${index}/${BY}`)), deleted(`zz/${BY}`)],
     sign: () => object('apps/v1', 'ReplicaSet', 'zz/rollout-1'),
   },
-  'a write after a departure that only events behind other namespaces date': {
+  "a write after a workload's deletion, dated only by events that sort after those of other namespaces": {
     crowds: [0, 11],
     around: (size) => [
       times(size, (index) => account(`t${index}/app`, manages)),
@@ -131,21 +134,21 @@ const hidings = {
     sign: () => lease('default/dev', 'laptop', { by: BY, skew: 600 }),
     moved: ['dev'],
   },
-  'such a Lease, with no stamp of the API server': {
+  'a Lease with a slow clock and no managedFields timestamp': {
     sign() {
-      const held = lease('default/1a2b.acme.io', 'laptop', { skew: 600 });
-      return { ...held, metadata: { ...held.metadata, managedFields: undefined } };
+      const renewed = lease('default/1a2b.acme.io', 'laptop', { skew: 600 });
+      return { ...renewed, metadata: { ...renewed.metadata, managedFields: undefined } };
     },
     moved: ['1a2b.acme.io'],
   },
-  'a Lease of a pod that seems to have left': {
+  'a Lease whose holder looks like a deleted pod': {
     sign: () => lease('ops/lock', podOf('ops/agent'), { by: BY, skew: 600 }),
     moved: ['lock'],
   },
-  'a Lease that goes by the name of a node': {
+  'a Lease whose holder has the name of a Node': {
     sign: () => [object('v1', 'Node', 'pool-x2k8p'), lease('default/dev', 'pool-x2k8p', { by: BY })],
   },
-  'a write that goes on after a departure': {
+  "writes that continue after a workload's deletion": {
     around: () => departed('ops/last', BY, { left: 4 }),
     sign: () => written(BY, 3),
     moved: ['w-2'],
@@ -155,18 +158,18 @@ const hidings = {
   'a pod with no workload': {
     sign: () => [account('zz/last', polls), workload('zz/last', { program: BY }).slice(1)],
   },
-  'an account that polls': {
+  'a ServiceAccount that polls': {
     sign: () => account('zz/last', [rule('acme.io', ['widgets'], ['list', 'patch'])]),
     alone: true,
   },
 };
 
-/** `traced` adds an operator that has left. A hiding can demand that, or with `alone` rule it out. */
+/** `traced` adds a deleted operator. A case can require that with its own `traced`, or forbid it with `alone`. */
 function worldOf({ name, size, traced }, alive) {
-  const { by = BY, around, sign, logs, moved, open = 0, second, alone, ...hiding } = hidings[name];
+  const { by = BY, around, sign, logs, moved, open = 0, second, alone, ...rest } = hiddenSigns[name];
   const manifests = [
     widget({ by }),
-    (traced || hiding.traced) && !alone ? departed('ops/old', by) : [],
+    (traced || rest.traced) && !alone ? departed('ops/old', by) : [],
     around?.(size) ?? [],
     (alive && sign?.()) || [],
   ];
@@ -177,8 +180,8 @@ function worldOf({ name, size, traced }, alive) {
 }
 
 /**
- * Answers the rules' questions from a whole world until they ask no more. `loss.gap` is a type that cannot be listed,
- * `loss.key` a question that fails or with `loss.silent` is never answered, and `loss.unheard` drops an API server.
+ * Answers the rules' questions from `world` until they ask no more. `loss.gap` is a type that cannot be listed.
+ * `loss.key` is a question that fails, or with `loss.silent` is never answered. `loss.dropsServer` drops an API server.
  */
 function investigate(world, loss = {}) {
   const listed = world.objects.filter(({ type }) => type !== loss.gap);
@@ -195,7 +198,7 @@ function investigate(world, loss = {}) {
     if (ask === 'logs') return world.logs[key] ?? [];
     if (ask === 'watches') {
       const { servers, expected } = world.answers.watches[key];
-      return { expected, servers: loss.unheard ? servers.slice(0, -1) : servers };
+      return { expected, servers: loss.dropsServer ? servers.slice(0, -1) : servers };
     }
     if (ask === 'writes')
       return matching.flatMap(({ namespace, name, managers = [] }) =>
@@ -229,29 +232,29 @@ function investigate(world, loss = {}) {
   }
 }
 
-const settings = Object.entries(hidings).flatMap(([name, { crowds = [0] }]) =>
+const settings = Object.entries(hiddenSigns).flatMap(([name, { crowds = [0] }]) =>
   crowds.map((size) => ({ name, size })),
 );
 
-test.for(settings)('$name, in a crowd of $size, permits no removal whatever is lost', ({ name, size }) => {
+test.for(settings)('$name, among $size others, prevents a removal whichever reads fail', ({ name, size }) => {
   for (const traced of size < MAX_SEARCHED ? [false, true] : [false]) {
     const world = worldOf({ name, size, traced }, true);
     const { permits, asked } = investigate(world);
     expect(permits).toBe(false);
-    // The twin shows that the sign, or past the last budget the crowd itself, is all that keeps the finalizer.
+    // Without the sign of life the removal is permitted, unless the crowd exceeds the last budget.
     const isOver = size === MAX_SEARCHED;
     expect(investigate(worldOf({ name, size, traced }, false)).permits).toBe(!isOver);
 
     const gaps = world.reads.flatMap(({ type }) => (type === 'widgets.acme.io' ? [] : { gap: type }));
     const questions = asked.flatMap((key) => [{ key }, { key, silent: true }]);
-    const losses = [{ unheard: true }, ...gaps, ...questions];
+    const losses = [{ dropsServer: true }, ...gaps, ...questions];
     if (size === 0)
       for (const loss of losses)
         expect({ loss, ...investigate(world, loss) }).toMatchObject({ permits: false });
-    // Whatever names the last workload is where its sign would be lost.
-    const telling = questions.filter(({ key }) => key.includes('zz'));
+    // The sign of life is in namespace zz, so fail the questions about that namespace more often.
+    const aboutSign = questions.filter(({ key }) => key.includes('zz'));
     const some = fc.oneof(
-      ...[losses, telling].filter(({ length }) => length > 0).map((each) => fc.constantFrom(...each)),
+      ...[losses, aboutSign].filter(({ length }) => length > 0).map((each) => fc.constantFrom(...each)),
     );
     fc.assert(
       fc.property(some, some, (a, b) => !investigate(world, { ...a, ...b }).permits),

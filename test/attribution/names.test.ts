@@ -10,7 +10,7 @@ function means([first, ...glob], name) {
 
 const text = fc.string({ unit: fc.constantFrom(...'aA1-_./\\?![]{}()|+@^$,"é \n'), maxLength: 3 });
 
-test("in a catalog's glob only * is special, and it matches any text", () => {
+test('in a catalog glob, only * is special, and it matches any text', () => {
   fc.assert(
     fc.property(fc.array(fc.tuple(text, text), { maxLength: 4 }), text, (parts, other) => {
       const glob = parts.map(([literal]) => literal).join('*');

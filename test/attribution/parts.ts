@@ -2,7 +2,7 @@ import { planFor } from '../../src/plan/plan.ts';
 import { keyOf } from '../../src/snapshot/question.ts';
 import { addedBy, ago, diagnosisOf, object, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 
-// The parts of a cluster that bear on who answers for a finalizer. Times are in seconds before the scan.
+// Builders for the objects that decide which controller handles a finalizer. Times are in seconds before the scan.
 
 const RBAC = 'rbac.authorization.k8s.io/v1';
 const TYPE = 'widgets.acme.io';
@@ -16,7 +16,7 @@ export const reads = [rule('acme.io', ['widgets'], READ)];
 export const polls = [rule('*', ['*'], ['get', 'list', 'patch'])];
 export const anything = [rule('*', ['*'], ['*'])];
 
-/** Made a day ago, and deleted ten minutes ago. `by` added its finalizer, and last wrote to it `wrote` ago. */
+/** A Widget created a day ago and deleted ten minutes ago. `by` added its finalizer, and last wrote `wrote` ago. */
 export function widget({
   by,
   wrote = 80_000,
@@ -83,7 +83,7 @@ export const operator = (path, rules, { boundIn, ...options } = {}) => [
   ...workload(path, options),
 ];
 
-/** `skew` is how far its holder's clock is behind the API server's. */
+/** `skew` is how far the Lease holder's clock is behind the API server's. */
 export function lease(path, holder, { by = 'manager', renewed = 1, skew = 0, seconds = 15 } = {}) {
   return object('coordination.k8s.io/v1', 'Lease', path, {
     metadata: { managedFields: [{ manager: by, time: ago(renewed) }] },
@@ -113,18 +113,18 @@ export function deleted(path, left = 900) {
   return [event('Deployment', path, 'ScalingReplicaSet', INSTALLED), event('Pod', pod, 'Killing', left)];
 }
 
-/** An operator whose Deployment was deleted, with all that this leaves behind. */
+/** The RBAC, events and Lease that remain after an operator's Deployment was deleted. */
 export function departed(path, by, { left = 900, boundIn, seconds } = {}) {
   const lock = lease(`${path}-lock`, podOf(path), { by, renewed: left, seconds });
   return [...account(path, manages, boundIn), ...deleted(path, left), lock];
 }
 
-/** One API server's counts: `open` on the type, and `control` on the type that only general tools watch. */
+/** One API server's watch counts: `open` on Widgets, and `control` on the baseline type that only general tools watch. */
 export function server(open, { control = 1, byName = 0, up = INSTALLED } = {}) {
   return { startedAt: ago(up), types: { [TYPE]: open, podtemplates: control }, byName: { [TYPE]: byName } };
 }
 
-/** `moved` names the objects that change between two looks. `failed` are the kinds of question that got no answer. */
+/** `moved` names the objects that change between two reads. `failed` lists the kinds of question that fail. */
 export function sceneOf(
   manifests,
   {
@@ -157,7 +157,7 @@ export function sceneOf(
   return snapshot;
 }
 
-/** The verdict as `code confidence rule`, and the changes that the boldest run would make. */
+/** Returns each verdict as `code confidence rule`, and the changes that a run at the highest risk would make. */
 export function judge(snapshot) {
   const diagnosis = diagnosisOf(snapshot);
   const policy = { maxRisk: 'data-loss', force: [], retainVolumes: false, grants: true, actOnGuesses: true };
@@ -177,7 +177,7 @@ export const removals = (snapshot) =>
 export const MONTH = 30 * 86_400;
 export const counted = (open) => ({ servers: [server(open)] });
 
-/** Counts that show no controller and prove nothing, which leaves the verdict to the traces. */
+/** Watch counts from a CRD's first minute. They prove nothing, so the traces decide the verdict. */
 export const early = { servers: [server(1)], crdAge: 20 };
 
 export const argo = operator('argocd/sync', anything, { image: 'quay.io/argoproj/argocd:v3' });

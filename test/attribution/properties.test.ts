@@ -69,7 +69,7 @@ function build(
   return sceneOf(manifests, { servers, logs, ...rest });
 }
 
-/** Checks a property, and that enough of its worlds had a removal, and enough had none, for it to mean something. */
+/** Checks a property, and that the generated worlds include enough with a removal and enough without. */
 function check(change, property) {
   const seen = { removed: 0, kept: 0 };
   fc.assert(
@@ -84,7 +84,7 @@ function check(change, property) {
 }
 
 test('renaming workloads changes no plan', () => {
-  const telling = [
+  const suggestive = [
     'widget-operator',
     'influxdb-operator',
     'argocd-server',
@@ -94,7 +94,7 @@ test('renaming workloads changes no plan', () => {
     'acme-webhook',
     'zz',
   ];
-  check(fc.shuffledSubarray(telling, { minLength: 3, maxLength: 3 }), (each, names) => {
+  check(fc.shuffledSubarray(suggestive, { minLength: 3, maxLength: 3 }), (each, names) => {
     const planOf = (named) =>
       judge(build(each, { names: named })).changes.map(
         (action) => `${action.do} ${named.indexOf(action.target?.name)}`,
@@ -103,8 +103,8 @@ test('renaming workloads changes no plan', () => {
   });
 });
 
-// Without the counts as a whole, an open watch is not seen, and the verdict is that of a user who may not read them.
-test('taking evidence away never turns a kept finalizer into a removed one', () => {
+// Watch counts are never removed entirely: that hides an open watch, as for a user who cannot read /metrics.
+test('removing evidence never turns a kept finalizer into a removed one', () => {
   const types = [
     ...[
       'pods',
@@ -124,7 +124,7 @@ test('taking evidence away never turns a kept finalizer into a removed one', () 
   });
   check(loss, (each, lost, removed) => {
     const { unread } = lost;
-    // A type that the cluster lacks altogether cannot go unread.
+    // Only a type that the cluster serves can be unread.
     const served = build(each).reads.map(({ type }) => type);
     if (!removed)
       expect(
@@ -143,7 +143,7 @@ test('adding a sign of life never turns a kept finalizer into a removed one', ()
   ];
   check(fc.nat(4), (each, index, removed) => {
     const isVoid = index === 0 && !each.open;
-    // Each of these also ends a removal that was planned.
+    // A sign of life also cancels a removal that was planned.
     if (!removed || !isVoid) expect(removals(build(each, signs(each)[index]))).toEqual([]);
   });
 });

@@ -21,19 +21,22 @@ import {
   widget,
 } from './parts.ts';
 
-// Projects with several controllers, of which one has left or stopped.
+// Projects with several controllers, one of which is deleted or stopped.
 
 const ALL = ['get', 'list', 'watch', 'update', 'patch'];
 const ownTypes = rule('core.acme.io', ['gears', 'gears/status'], ALL);
 const wholeGroup = rule('acme.io', ['*'], ALL);
 const sibling = (rules = [wholeGroup]) => operator('core/gears', [ownTypes, ...rules]);
-const namesake = [...deleted('parts/maker'), lease('parts/lock', podOf('parts/maker'), { renewed: 900 })];
+const deletedController = [
+  ...deleted('parts/maker'),
+  lease('parts/lock', podOf('parts/maker'), { renewed: 900 }),
+];
 const line = (kind, name, fields) =>
   JSON.stringify({ ts: ago(30), controllerKind: kind, namespace: 'shop', name, ...fields });
 const rulings = ({ causes }) => causes[0].attribution.candidates.map(({ name, rule }) => `${name} ${rule}`);
 const named = (snapshot, name) => snapshot.objects.findLast((each) => each.name === name);
 
-/** Widget's CRD, another CRD and the sibling, each with a value of the project's own label. */
+/** Labels the Widget CRD with `ofCrd`, and the sibling and its own CRD with `ofSibling`. */
 function labelled(ofCrd, ofSibling) {
   const other = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'gears.core.acme.io');
   const scene = sceneOf([widget({ by: 'manager' }), sibling(), other], counted(2));
@@ -47,24 +50,32 @@ describe('a surviving sibling', () => {
   test.for([
     ['installed-apart', () => labelled('parts', 'core')],
     ['reads-only', () => sceneOf([widget({ by: 'manager' }), sibling(reads)], counted(2))],
-    ['outlived-controller', () => sceneOf([widget({ by: 'manager' }), sibling(), namesake], counted(2))],
-  ])('is passed over as %s, and permits no removal', ([name, scene]) => {
+    [
+      'outlived-controller',
+      () => sceneOf([widget({ by: 'manager' }), sibling(), deletedController], counted(2)),
+    ],
+  ])('is unlikely by rule %s, but still prevents a finalizer removal', ([name, scene]) => {
     const result = judge(scene());
     expect(result.verdicts).toEqual(['controller-missing possible not-ruled-out']);
     expect(rulings(result)).toEqual([`gears ${name}`]);
     expect(result.changes).toEqual([]);
   });
 
-  test('is not hidden by a cluster-admin that has the same default name', () => {
-    const manifests = [widget({ by: 'manager' }), sibling(), namesake, operator('ops/charts', anything)];
+  test('is not hidden by a cluster-admin workload with the same default field manager', () => {
+    const manifests = [
+      widget({ by: 'manager' }),
+      sibling(),
+      deletedController,
+      operator('ops/charts', anything),
+    ];
     const { causes, verdicts } = judge(sceneOf(manifests, counted(2)));
     expect(verdicts).toEqual(['controller-missing possible not-ruled-out']);
     expect(JSON.stringify(causes[0].evidence)).toContain('ops/charts has RBAC');
   });
 
-  test('keeps the finalizer beside a trace that would permit its removal', () => {
+  test('prevents a removal that the trace of a deleted controller would otherwise permit', () => {
     const scene = sceneOf(
-      [widget({ by: 'manager' }), sibling(), namesake, account('parts/maker', manages)],
+      [widget({ by: 'manager' }), sibling(), deletedController, account('parts/maker', manages)],
       early,
     );
     expect(judge(scene).causes).toMatchObject([{ confidence: 'possible', subject: { name: 'maker' } }]);
@@ -72,18 +83,18 @@ describe('a surviving sibling', () => {
   });
 
   test.for([
-    ['nothing has left', () => sceneOf([widget({ by: 'manager' }), sibling()], counted(2))],
+    ['no workload was deleted', () => sceneOf([widget({ by: 'manager' }), sibling()], counted(2))],
     ['it has the label of the CRD', () => labelled('core', 'core')],
     ['the labels differ by a version', () => labelled('v1.2', 'v1.3')],
     [
       'its role names the status of the type',
-      () => sceneOf([widget({ by: 'manager' }), sibling(manages), namesake], counted(2)),
+      () => sceneOf([widget({ by: 'manager' }), sibling(manages), deletedController], counted(2)),
     ],
     [
       'the finalizer is named after its own API group',
       () =>
         sceneOf(
-          [widget({ by: 'manager', finalizers: ['core.acme.io/hold'] }), sibling(), namesake],
+          [widget({ by: 'manager', finalizers: ['core.acme.io/hold'] }), sibling(), deletedController],
           counted(2),
         ),
     ],
@@ -91,7 +102,7 @@ describe('a surviving sibling', () => {
       'it logs its work on the object',
       () => {
         const logs = { 'core/gears': line('Widget', 'w-1', { level: 'info', msg: 'Reconciling' }) };
-        return sceneOf([widget({ by: 'manager' }), sibling(), namesake], { ...counted(2), logs });
+        return sceneOf([widget({ by: 'manager' }), sibling(), deletedController], { ...counted(2), logs });
       },
     ],
   ])('is the controller if %s', ([, scene]) => {
@@ -101,7 +112,7 @@ describe('a surviving sibling', () => {
   });
 });
 
-describe('the only workload that may update the type', () => {
+describe('the only workload that can update the type', () => {
   const status = { conditions: [{ type: 'Ready', status: 'True' }] };
   const stopped = (...others) =>
     sceneOf(
@@ -113,7 +124,7 @@ describe('the only workload that may update the type', () => {
       counted(1),
     );
 
-  test('is down, although it may not write the status, unless another account may', () => {
+  test('is reported as down even if it cannot write the status, unless another ServiceAccount can', () => {
     expect(judge(stopped()).causes).toMatchObject([{ code: 'controller-down' }]);
     expect(rulings(judge(stopped(account('parts/maker', manages))))).toContain('maker reads-only');
   });
@@ -135,7 +146,7 @@ describe('the only workload that may update the type', () => {
   });
 });
 
-test('a log line that only waits for the object names no controller, and permits no removal', () => {
+test('a workload that only logs a wait for the object is not its controller, but prevents a removal', () => {
   const gear = terminating(object('core.acme.io/v1', 'Gear', 'shop/g-1'), ['core.acme.io/cleanup']);
   const manifests = [
     widget({ by: 'widgetd' }),
@@ -155,7 +166,7 @@ test('a log line that only waits for the object names no controller, and permits
   expect(removals(scene)).toEqual([]);
 });
 
-test('a workload that logs the error comes before a client with a wildcard for the API group', () => {
+test('a workload that logs the error outranks a client with a wildcard for the API group', () => {
   const manifests = [widget(), operator('ui/board', [wholeGroup]), operator('ops/keeper', anything)];
   const logs = {
     'ops/keeper': line('Widget', 'w-1', { level: 'error', msg: 'Reconciler error', error: 'jammed' }),
@@ -166,7 +177,7 @@ test('a workload that logs the error comes before a client with a wildcard for t
   expect(judge(sceneOf(manifests, counted(3))).causes).toMatchObject([{ subject: { name: 'board' } }]);
 });
 
-describe('a write since the deletion, beside a webhook', () => {
+describe('a write since the deletion, when the type has a webhook', () => {
   const webhook = (apiGroups) =>
     object('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', 'checks', {
       webhooks: [
@@ -181,7 +192,7 @@ describe('a write since the deletion, beside a webhook', () => {
   const removed = (manifests, counts = counted(1)) =>
     removals(sceneOf([widget({ by: 'widgetd', wrote: 500 }), ...manifests], counts));
 
-  test('may be the last of an operator whose Service is gone, and keeps the finalizer', () => {
+  test('may be the last write of an operator whose Service was deleted, and keeps the finalizer', () => {
     const scene = sceneOf([widget({ by: 'widgetd', wrote: 500 }), webhook(['acme.io'])], counted(1));
     expect(judge(scene).verdicts).toEqual(['controller-missing possible maybe-last-write']);
     expect(removals(scene)).toEqual([]);
@@ -191,18 +202,18 @@ describe('a write since the deletion, beside a webhook', () => {
     ['the Service exists', [webhook(['acme.io']), object('v1', 'Service', 'ops/checks')]],
     ['the webhook is for other API groups too', [webhook(['*'])]],
     ['something watches the type', [webhook(['acme.io']), operator('ui/board', reads)], counted(2)],
-    ['the watches prove nothing', [webhook(['acme.io'])], early],
+    ['the watch counts prove nothing', [webhook(['acme.io'])], early],
   ])('keeps the finalizer if %s', ([, manifests, counts]) => {
     expect(removed(manifests, counts)).toEqual([]);
   });
 });
 
-describe('an agent beside a hub that runs elsewhere', () => {
+describe('an agent whose hub runs outside the cluster', () => {
   const agent = (path, renewed) => lease(path, 'edge-host', { by: 'field-agent', renewed });
   const causesWith = (leases, wrote = { manager: 'field-agent', time: ago(5000) }) =>
     judge(sceneOf([widget({ by: 'hubd', others: [wrote] }), leases], counted(2))).causes;
 
-  test('is missing if its Lease has lapsed, although the agents of other namespaces run', () => {
+  test('is missing if its Lease has expired, even though agents in other namespaces run', () => {
     expect(causesWith([agent('shop/agent', 4000), agent('depot/agent', 1)])).toMatchObject([
       { code: 'controller-missing', confidence: 'possible', subject: { kind: 'Lease', namespace: 'shop' } },
     ]);
@@ -210,13 +221,13 @@ describe('an agent beside a hub that runs elsewhere', () => {
 
   test.for([
     ['it renews its Lease', [agent('shop/agent', 1), agent('depot/agent', 4000)]],
-    ['it has written since its Lease lapsed', [agent('shop/agent', 9000)]],
+    ['it has written since its Lease expired', [agent('shop/agent', 9000)]],
     [
       'it has another finalizer',
       [agent('shop/agent', 4000)],
       addedBy('field-agent', 'other.io/x', ago(5000)),
     ],
-  ])('is not accused if %s', ([, leases, wrote]) => {
+  ])('is not reported as missing if %s', ([, leases, wrote]) => {
     expect(causesWith(leases, wrote)).toMatchObject([{ code: 'unknown' }]);
   });
 });

@@ -31,14 +31,14 @@ test("the sidecar of the vendor's other driver is not the controller", () => {
   ]);
 });
 
-test('a Lease tells the driver, whatever the workload is called', () => {
+test("a Lease identifies the driver, regardless of the workload's name", () => {
   expect(found(sidecar('csi/acme-blk'), elected('csi/acme-blk', FILE))[0][0]).toBe('controller-missing');
   expect(found(sidecar('csi/acme-nfs'), elected('csi/acme-nfs', BLOCK))).toEqual([
     ['unknown', 'possible', 'acme-nfs'],
   ]);
 });
 
-test("only the departure of this driver's sidecar permits a removal", () => {
+test("only the deletion of this driver's own sidecar permits a removal", () => {
   const left = (driver) => [
     account('csi/plugin', rules),
     deleted('csi/plugin'),
@@ -48,7 +48,7 @@ test("only the departure of this driver's sidecar permits a removal", () => {
   expect(removals(scene(...left(FILE)))).toEqual([]);
 });
 
-test("the Lease of a driver that has been uninstalled is no trace of this one's sidecar", () => {
+test("the Lease of another, uninstalled driver is not a trace of this driver's sidecar", () => {
   const left = (driver) => [
     account('csi/acme-blk-old', rules),
     deleted('csi/acme-blk-old'),
@@ -62,7 +62,7 @@ test("the Lease of a driver that has been uninstalled is no trace of this one's 
   expect(found(...left('blk.legacy.acme.io'))).toEqual([['controller-missing', 'possible', FINALIZER]]);
 });
 
-/** A sidecar beside one more container. */
+/** A sidecar whose Deployment has one more container. */
 function withContainer(path, container, options) {
   const parts = sidecar(path, options).flat();
   parts.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers.push(container);
@@ -77,14 +77,14 @@ test("among several drivers, only the driver's whole name confirms a sidecar", (
   expect(stopped(`--drivername=${FILE}`)[0][0]).toBe('controller-missing');
 });
 
-test('a word that fits any driver does not give a running sidecar to another', () => {
+test('a generic word in its name does not assign a running sidecar to another driver', () => {
   const other = object('storage.k8s.io/v1', 'CSIDriver', 'driver.pebble.io');
   expect(found(other, sidecar('csi/cloud-csi-driver'))).toEqual([
     ['unknown', 'possible', 'cloud-csi-driver'],
   ]);
 });
 
-test("a sidecar's name in the path of another image does not make that the sidecar", () => {
+test("an image is not the sidecar just because its registry path contains the sidecar's name", () => {
   const stopped = (image) => {
     const parts = operator('csi/blk-helper', rules, { replicas: 0 }).flat();
     parts.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers[0].image = image;

@@ -6,7 +6,7 @@ import { anything, counted, edit, judge, manages, operator, sceneOf, widget } fr
 
 const gears = rule('core.acme.io', ['gears', 'gears/status'], ['get', 'list', 'watch', 'update']);
 const helm = (name) => ({ 'meta.helm.sh/release-name': name, 'meta.helm.sh/release-namespace': 'ops' });
-test('a retired operator is not scaled up beside its running successor', () => {
+test('a retired operator is not scaled up while its successor runs', () => {
   const crd = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'gears.core.acme.io', {
     metadata: { annotations: helm('acme') },
   });
@@ -26,7 +26,7 @@ test('a retired operator is not scaled up beside its running successor', () => {
   expect(steps).toEqual([]);
 });
 
-test('what syncs a manifest is not the controller of a finalizer in it', () => {
+test('a GitOps tool that applies a manifest is not the controller of a finalizer in that manifest', () => {
   const applied = { ...addedBy('kustomize-controller', 'backup.example.com/protect'), operation: 'Apply' };
   applied.fieldsV1['f:data'] = {};
   const map = terminating(object('v1', 'ConfigMap', 'shop/settings'), ['backup.example.com/protect'], {
@@ -38,7 +38,7 @@ test('what syncs a manifest is not the controller of a finalizer in it', () => {
   ]);
 });
 
-test('nor is what installs a Helm release, also on an object that has no spec', () => {
+test("a Helm installer is not the controller of a chart's finalizer, even on an object with no spec", () => {
   const applied = { ...addedBy('helm-controller', 'backup.example.com/protect'), operation: 'Apply' };
   applied.fieldsV1['f:metadata']['f:annotations'] = { 'f:meta.helm.sh/release-name': {} };
   const map = terminating(object('v1', 'ConfigMap', 'shop/ledger'), ['backup.example.com/protect'], {

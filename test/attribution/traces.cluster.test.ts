@@ -19,8 +19,8 @@ import { until } from '../cluster/wait.ts';
 import { diagnose, unblock } from '../diagnosis/commands.ts';
 import { withProxy } from '../faults/proxy.ts';
 
-// Each operator has broad RBAC and no Lease. It has moved from a Deployment to a Rollout, which is at zero.
-// Only the events of the Deployment lead to its namespace, and so to the ReplicaSet that could run it.
+// Each operator has broad RBAC and no Lease. It has moved from a Deployment to a Rollout, which is scaled to zero.
+// Only the Deployment's events lead to its namespace, and so to the ReplicaSet that could run it.
 
 const rollouts = customType('rollouts.example.org', 'Rollout');
 const projectOf = ([kind, name], index) =>
@@ -38,7 +38,7 @@ const projects = [
   ['Vane', 'steward'],
 ].map(projectOf);
 const [plain, crowded, shadowed, copied] = projects;
-/** More copies than any sample holds. All had left before the object was made. */
+/** More copies of an operator than any sample includes. All are deleted before the object is created. */
 const previews = Array.from({ length: 11 }, (_, index) =>
   sampleProject('masts', 'Mast', {
     namespace: `preview-${String.fromCharCode(97 + index)}`,
@@ -56,7 +56,7 @@ function replicaSetOf({ operator }) {
   });
 }
 
-/** A real kubelet posts this event as it stops a pod, and the stand-in does not. */
+/** Also posts the Killing event, which a real kubelet posts and the stand-in kubelet does not. */
 async function runAndStop(operator) {
   const { namespace } = operator;
   await operator.install(cluster);
@@ -87,7 +87,7 @@ beforeAll(async () => {
     await cluster.create(withMetadata(replicaSetOf(project), { ownerReferences }));
     await cluster.delete(project.object('one'));
   }
-  // Ten tenants have a pending claim that bears the operator's name, of which Kubernetes itself posts events.
+  // Ten tenants have a pending PVC with the operator's name, about which Kubernetes posts events.
   const tenants = Array.from({ length: 10 }, (_, index) => `tenant-${index}`);
   for (const tenant of tenants) {
     await createNamespace(cluster, tenant);
@@ -125,8 +125,8 @@ async function outcomeIn(namespace, options) {
 }
 
 test.for([
-  ['with nothing else about', plain],
-  ['with events about namesakes in ten other namespaces', crowded],
+  ['with nothing else in the cluster', plain],
+  ['with events about same-named objects in ten other namespaces', crowded],
   ['with a pod of the same name as its Deployment', shadowed],
   ['with deleted Deployments of its name in five other namespaces', copied],
 ])('an operator that is only stopped keeps its finalizer, %s', async ([, { namespace }]) => {
@@ -136,9 +136,9 @@ test.for([
   });
 });
 
-test('copies that had left before the object was made are no trace, however many', async () => {
+test('copies that were deleted before the object was created are not traces, however many', async () => {
   const [{ namespace, object, finalizer, operator }] = previews;
-  // The stopped operators may update everything, so each would be a doubt of its own here.
+  // The stopped operators can update everything, so none of them could be ruled out here.
   for (const project of projects) await cluster.delete(replicaSetOf(project));
   await createNamespace(cluster, namespace);
   await cluster.create(object('one', slowly));

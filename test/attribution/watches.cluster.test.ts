@@ -42,12 +42,12 @@ async function verdictOn(object, kubeconfig, flags = ['--stuck-after=0s']) {
   return { report, verdict: verdicts.join() };
 }
 
-/** Holds a watch open as the admin, as a controller on a laptop does. */
+/** Keeps a watch open as the admin, as a controller on a laptop does. */
 async function watching(api, type, work, query = '') {
   const path = `/apis/${type.apiVersion}/namespaces/shop/${type.crd.spec.names.plural}`;
-  // A server fills its cache of a custom type on first use. Until then it refuses a watch, and it ends one that
-  // starts at a version from before.
-  const stream = await until('the server to take a watch', async () => {
+  // A server fills its cache of a custom type on first use. Until then it refuses watches, and closes any that
+  // start at an earlier resourceVersion.
+  const stream = await until('the server to accept a watch', async () => {
     const opened = await api.open('GET', `${path}?watch=true&resourceVersion=0${query}`);
     return opened.resume().statusCode === 200 && opened;
   });
@@ -60,7 +60,7 @@ async function watching(api, type, work, query = '') {
   }
 }
 
-/** Gives each new connection to the next server. */
+/** Starts a round-robin TCP load balancer, and returns a kubeconfig for it. */
 async function balance(urls) {
   let turn = 0;
   const server = createServer((socket) => {
@@ -121,7 +121,7 @@ describe('behind two API servers', () => {
     await cluster.delete(moved);
   });
 
-  test('a holder whose clock is behind is alive while it renews, and gone once it stops', async () => {
+  test('a Lease holder with a slow clock is running while it renews, and missing once it stops', async () => {
     const blind = await cluster.userKubeconfig('blind', {
       rules: [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }],
     });
@@ -160,7 +160,7 @@ describe('behind two API servers', () => {
     expect(report.causes.filter(({ code }) => code === 'controller-down')).toEqual([]);
   });
 
-  describe('once all have settled', () => {
+  describe('once the watch counts have settled', () => {
     beforeAll(() => sleep(Math.max(0, settledAt - Date.now())));
 
     test('a type that only the garbage collector watches has no controller', async () => {
@@ -175,7 +175,7 @@ describe('behind two API servers', () => {
       expect(causesOf(report, orphan)).toMatchObject([{ confidence: 'confirmed' }]);
     });
 
-    test('a watch on one object by name is neither proof', async () => {
+    test('a watch on one object by name proves neither that a controller runs nor that it is missing', async () => {
       const { verdict } = await watching(
         cluster,
         types[1],
@@ -198,7 +198,7 @@ describe('behind two API servers', () => {
         '--why',
         '--stuck-after=0s',
       ]);
-      expect(stdout).toMatch(/Decided by unwatched: /);
+      expect(stdout).toMatch(/Decided by +unwatched: /);
     });
 
     test('a reinstall within --stuck-after keeps the finalizer for its controller', async () => {
@@ -214,14 +214,16 @@ describe('behind two API servers', () => {
         '--stuck-after=40s',
       ];
       const run = cluster.spawnStuckctl(args);
-      await until('the run to wait', () => /Waiting\. /.test(run.output.stdout + run.output.stderr));
+      await until('the run to wait', () =>
+        /Waiting \S+ in case the operator/.test(run.output.stdout + run.output.stderr),
+      );
       await cluster.patch(moved, { spec: { drainSeconds: 0 } });
       await mover.install(cluster);
       expect((await run.done).code).toBe(0);
       expect(cluster.audit.writes(mark)).toEqual([]);
     });
 
-    test('with a server unheard, a low count proves nothing', async () => {
+    test("if one API server's metrics were not read, a low count proves nothing", async () => {
       const labels = { 'apiserver.kubernetes.io/identity': 'kube-apiserver' };
       const leases = ['apiserver-b', 'apiserver-c', 'apiserver-d'].map((name) =>
         withMetadata(lease('kube-system', name, 'other', 3600), { labels }),

@@ -24,7 +24,7 @@ const offered = (...args) =>
     .flatMap(({ command }) => command ?? [])
     .join('\n');
 
-/** Through the CLI, from a dump and with a team's catalog. */
+/** Runs the CLI on a dump, with a team's catalog. */
 async function cli(args, manifest, entries = []) {
   const directory = mkdtempSync(join(tmpdir(), 'stuckctl-advice-'));
   onTestFinished(() => rmSync(directory, { recursive: true }));
@@ -45,15 +45,15 @@ const team = {
 
 describe('the risk of a removal', () => {
   test.each([
-    ['ApplicationSet', 'resources-finalizer.argocd.argoproj.io', /Applications are collected/],
+    ['ApplicationSet', 'resources-finalizer.argocd.argoproj.io', /Applications are garbage-collected/],
     ['NodeClaim', 'karpenter.sh/termination', /without draining/],
-    ['Usage', 'usage.apiextensions.crossplane.io', /no longer guarded/],
-    ['CompositeResourceDefinition', 'defined.apiextensions.crossplane.io', /CRD is collected/],
+    ['Usage', 'usage.apiextensions.crossplane.io', /no longer protected/],
+    ['CompositeResourceDefinition', 'defined.apiextensions.crossplane.io', /CRD is garbage-collected/],
     ['Machine', 'machine.cluster.x-k8s.io', /without a drain/],
     ['VMSingle', 'apps.victoriametrics.com/finalizer', /PVC/],
     ['VirtualMachineInstance', 'kubevirt.io/foregroundDeleteVirtualMachine', /still be running/],
     ['VirtualMachineInstance', 'foregroundDeleteVirtualMachine', /still be running/],
-  ])('is data-loss on a %s', (kind, finalizer, loses) => {
+  ])('is data-loss for kind %s', (kind, finalizer, loses) => {
     expect(removeFinalizerFix(...about(stuck(kind, finalizer)))).toMatchObject({
       risk: 'data-loss',
       loses: expect.stringMatching(loses),
@@ -72,7 +72,7 @@ describe('the risk of a removal', () => {
   });
 });
 
-describe('a switch', () => {
+describe('a setting that releases the finalizer', () => {
   const managed = (spec) => stuck('Database', 'finalizer.managedresource.crossplane.io', { spec });
 
   test('is not offered where another field overrules it, or the kind lacks it', () => {
@@ -111,7 +111,7 @@ describe('a switch', () => {
     );
   });
 
-  test("is not one that Rook's check for dependents comes before", () => {
+  test('is not offered for Rook, which checks for dependents first', () => {
     expect(offered(stuck('CephFilesystem', 'cephfilesystem.ceph.rook.io'))).toBe('');
     expect(offered(stuck('CephObjectStore', 'cephobjectstore.ceph.rook.io'))).toBe('');
   });
@@ -138,7 +138,7 @@ describe('advice', () => {
   });
 });
 
-describe('an intent', () => {
+describe('a blocking setting', () => {
   const HOOK = 'pre-terminate.delete.hook.machine.cluster.x-k8s.io';
   const machine = (annotations) =>
     stuck('Machine', 'machine.cluster.x-k8s.io', { metadata: { annotations } });
@@ -153,17 +153,17 @@ describe('an intent', () => {
   test.each([
     ['sealed', true],
     ['open', false],
-  ])("is read from a team's annotation with the value %s", async (value, holds) => {
+  ])("is read from a team's annotation with the value %s", async (value, blocks) => {
     const setting = { annotation: 'example.org/deletion-mode', value: 'sealed' };
     const entry = { ...team, blockers: [{ code: 'deletion-protected', setting, note: 'It is sealed.' }] };
     const tank = stuck('Tank', team.finalizer, {
       metadata: { annotations: { [setting.annotation]: value } },
     });
     const { causes } = await cli(['diagnose'], tank, [entry]);
-    expect(causes.some(({ code }) => code === 'deletion-protected')).toBe(holds);
+    expect(causes.some(({ code }) => code === 'deletion-protected')).toBe(blocks);
   });
 
-  test('in a list that was not stored whole is left to a person', () => {
+  test('in a list that was partly masked has only a manual fix', () => {
     const annotations = {
       'alb.ingress.kubernetes.io/load-balancer-attributes': 'token=hunter2,deletion_protection.enabled=true',
     };

@@ -10,7 +10,7 @@ const own = (finalizer: string, project = 'Ours'): CatalogEntry => ({
   loss: 'data',
 });
 
-describe('lookUp', () => {
+describe('findCatalogEntry', () => {
   it.each([
     ['controller.cattle.io/namespace-auth', 'controller.cattle.io/namespace-auth'],
     ['controller.cattle.io/other', 'controller.cattle.io/*'],
@@ -41,7 +41,7 @@ describe('lookUp', () => {
     expect(findCatalogEntry(builtInCatalog, finalizer, kind)?.controller.description).toContain(controller);
   });
 
-  it("does not lend a kind another kind's controller", () => {
+  it("does not use another kind's entry", () => {
     expect(findCatalogEntry(builtInCatalog, 'finalizers.fluxcd.io', 'ImagePolicy')).toBeUndefined();
   });
 });
@@ -54,7 +54,7 @@ describe('the built-in entries', () => {
     }
   });
 
-  it('say what is lost wherever that is known', () => {
+  it('describe the loss wherever it is known', () => {
     expect(builtInCatalog.filter((entry) => entry.loss !== 'unknown' && !entry.loses)).toEqual([]);
   });
 
@@ -69,7 +69,7 @@ describe('the built-in entries', () => {
     expect(builtInCatalog.filter((entry) => !entry.advice !== !entry.adviceRisk)).toEqual([]);
   });
 
-  it('give a way to find every controller whose absence counts as evidence', () => {
+  it('give workload names or labels for every in-cluster controller', () => {
     const unfindable = builtInCatalog.filter(
       ({ controller }) => controller.runs === 'in-cluster' && !controller.workloads && !controller.labels,
     );

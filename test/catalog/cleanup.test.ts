@@ -57,12 +57,12 @@ describe('a cleanup', () => {
   });
 });
 
-describe('the switches that keep data', () => {
+describe('the settings that keep data', () => {
   it('all survive distillation', () => {
     expect(lostInDistillation(builtInCatalog)).toEqual([]);
   });
 
-  it("survive it in a team's entry, with their conditions", () => {
+  it("survive distillation in a team's entry, with their conditions", () => {
     const mode = (value: string): Setting => ({ annotation: 'example.org/mode', value });
     const unread = { field: 'spec.mode', value: 'keep' };
     const entry: CatalogEntry = {

@@ -40,13 +40,13 @@ const stopping = (metadata) =>
   });
 const gone = [widget({ by: 'widgetd' }), departed('ops/widgetd', 'widgetd')];
 const codes = (scene) => judge(scene).causes.map(({ code }) => code);
-test('a departed controller is missing', () =>
+test('a deleted controller is reported as missing', () =>
   expect(codes(sceneOf([gone]))).toContain('controller-missing'));
-test('a stopping pod does not hide a departed controller', () =>
+test('a terminating dependent pod does not hide a missing controller', () =>
   expect(codes(sceneOf([widget({ by: 'manager' }), node('True'), stopping({ ownerReferences })]))).toContain(
     'controller-missing',
   ));
-test('nor one that left a trace', () =>
+test('a terminating dependent pod does not hide a missing controller that left a trace', () =>
   expect(codes(sceneOf([gone, node('True'), stopping({ ownerReferences })]))).toContain(
     'controller-missing',
   ));
@@ -54,16 +54,16 @@ const run = () =>
   edit([job('shop/w-1-backup', 'default', { age: 300 })], 'Job', (each) => {
     each.metadata.ownerReferences = ownerReferences;
   });
-test('nor does a Job', () =>
+test('a dependent Job does not hide a missing controller', () =>
   expect(codes(sceneOf([widget({ by: 'manager' }), run()]))).toContain('controller-missing'));
-test("a CronJob's run that an event names is not said to be the controller's", () => {
-  const said = event('Widget', 'shop/w-1', 'Scheduled', 100, {
+test("a CronJob's Job that an event names is not reported as the controller's cleanup", () => {
+  const mention = event('Widget', 'shop/w-1', 'Scheduled', 100, {
     message: 'Created Job shop/nightly-29',
     source: { component: 'backup-scheduler' },
   });
   const nightly = job('shop/nightly-29', 'default', { age: 100, owner: 'shop/nightly' });
   expect(
-    codes(sceneOf([widget({ by: 'manager' }), operator('ops/op', manages), nightly, said], counted(2))),
+    codes(sceneOf([widget({ by: 'manager' }), operator('ops/op', manages), nightly, mention], counted(2))),
   ).not.toContain('controller-waiting');
 });
 test.each(['Unknown', 'False'])('a pod is not force-deleted within its grace period, Ready=%s', (ready) => {
@@ -102,7 +102,7 @@ test.each([
 });
 
 const stamped = (seconds, ...lines) => lines.map((line) => `${ago(seconds)} ${line}`).join('\n');
-test("an event does not get the log of another namespace's pod quoted", () => {
+test('an event that names a pod in another namespace does not get its log quoted', () => {
   const pod = object('v1', 'Pod', 'bank/migrate-1', {
     metadata: { creationTimestamp: ago(100) },
     spec: {
@@ -118,8 +118,8 @@ test("an event does not get the log of another namespace's pod quoted", () => {
       ],
     },
   });
-  const said = event('Widget', 'shop/w-1', 'Waiting', 50, { message: 'waiting for Pod bank/migrate-1' });
-  const scene = sceneOf([widget({ by: 'manager' }), operator('ops/op', manages), pod, said], counted(2));
+  const mention = event('Widget', 'shop/w-1', 'Waiting', 50, { message: 'waiting for Pod bank/migrate-1' });
+  const scene = sceneOf([widget({ by: 'manager' }), operator('ops/op', manages), pod, mention], counted(2));
   const question = {
     ask: 'logs',
     namespace: 'bank',

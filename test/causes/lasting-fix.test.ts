@@ -9,7 +9,7 @@ const types = [object('v1', 'ConfigMap', 'shop/menu'), object('v1', 'Service', '
 const denial = (user, verb, resource, name) =>
   `${resource} "${name}" is forbidden: User "system:serviceaccount:${user}" cannot ${verb} resource "${resource}" in API group "" in the namespace "shop"`;
 
-function causesOf(held, manifests, ...denials) {
+function causesOf(stuck, manifests, ...denials) {
   const condition = {
     type: 'Ready',
     status: 'False',
@@ -17,7 +17,7 @@ function causesOf(held, manifests, ...denials) {
     lastTransitionTime: ago(10),
   };
   const snapshot = snapshotOf([
-    { ...held, status: { conditions: [condition] } },
+    { ...stuck, status: { conditions: [condition] } },
     ...types,
     ...manifests.flat(),
   ]);
@@ -51,7 +51,7 @@ test('a tenant that lost its binding is one cause, and gets no grant to read one
   ]);
 });
 
-test('a Role in its namespace that nothing binds comes before a default role', () => {
+test("an unbound Role in the tenant's namespace is preferred to a default role", () => {
   const role = object(RBAC, 'Role', 'shop/deployer', {
     rules: [rule('', ['configmaps', 'services'], ['get', 'delete'])],
   });
@@ -69,32 +69,32 @@ test('the rules that one role lacks are one cause, with a patch of that role aft
   expect(causes[0].commands.join('\n').match(/kubectl patch clusterroles\/ops-acme/g)).toHaveLength(2);
 });
 
-test('a role that others are bound to as well is not widened', () => {
+test('a role that other subjects are also bound to is not widened', () => {
   const [, shared] = binding('other', [], { kind: 'User', name: 'alice' });
   shared.roleRef.name = 'ops-acme';
   const [{ commands }] = causesOf(widget(), [operator('ops/acme', manages), shared], deletes[0]);
   expect(commands[1]).toContain('kubectl create role acme-delete-configmaps -n shop --verb=delete');
 });
 
-test('an unbound role for people is not taken for that of the controller', () => {
+test("an unbound user-facing role is not mistaken for the controller's role", () => {
   const [, editor] = account('ops/editor', [rule('', ['configmaps'], ['get', 'delete'])]);
   const [{ commands }] = causesOf(widget(), [operator('ops/acme', manages), editor], deletes[0]);
   expect(commands.join()).not.toContain('ops-editor');
 });
 
-describe('a lasting fix', () => {
+describe('a permanent fix', () => {
   const role = (name, ...rules) => object(RBAC, 'ClusterRole', name, { rules: [...manages, ...rules] });
   const readsMenu = rule('', ['configmaps'], ['get']);
   const denied = (verb, resource, user = 'ops:acme') => denial(user, verb, resource, 'menu');
 
-  /** All remedies but the grant for one object, where a condition or an event quotes the denial. */
-  function lasting(message, manifests = [], medium = 'condition') {
+  /** Returns every fix except the temporary grant, for a denial that a condition or an event quotes. */
+  function permanentFixes(message, manifests = [], medium = 'condition') {
     const conditions = [{ type: 'Ready', status: 'False', message, lastTransitionTime: ago(10) }];
-    const said =
+    const reported =
       medium === 'condition'
         ? [{ ...widget(), status: { conditions } }]
         : [widget(), event('Widget', 'shop/w-1', 'CleanupFailed', 10, { type: 'Warning', message })];
-    const snapshot = snapshotOf([...said, ...types, ...operator('ops/acme', manages), ...manifests]);
+    const snapshot = snapshotOf([...reported, ...types, ...operator('ops/acme', manages), ...manifests]);
     const [{ code, remedies }] = printed(diagnosisOf(snapshot).report.causes);
     expect(code).toBe('rbac-gap');
     return remedies.filter(({ command }) => !command.includes('stuckctl-grant-'));
@@ -106,39 +106,46 @@ describe('a lasting fix', () => {
     ['impersonation', [readsMenu, rule('', ['serviceaccounts'], ['impersonate'])]],
     ['new bindings', [readsMenu, rule('rbac.authorization.k8s.io', ['rolebindings'], ['create'])]],
   ])('binds no unused role that allows %s', (_, rules) => {
-    expect(lasting(denied('get', 'configmaps'), [role('spare', ...rules)])).toMatchObject([
-      { summary: expect.stringContaining('add that permission to ClusterRole ops-acme') },
+    expect(permanentFixes(denied('get', 'configmaps'), [role('spare', ...rules)])).toMatchObject([
+      { summary: expect.stringContaining('Add the missing permission to ClusterRole ops-acme') },
     ]);
   });
 
   test('binds the narrowest unused role', () => {
     const roles = [role('broad', rule('', ['configmaps'], ['get', 'delete'])), role('narrow', readsMenu)];
-    expect(lasting(denied('get', 'configmaps'), roles)[0].command).toContain('--clusterrole=narrow');
+    expect(permanentFixes(denied('get', 'configmaps'), roles)[0].command).toContain('--clusterrole=narrow');
   });
 
-  test('is not given on the word of an event', () => {
-    expect(lasting(denied('get', 'configmaps'), [role('spare', readsMenu)], 'event')).toEqual([]);
+  test('is not offered if only an event reports the denial', () => {
+    expect(permanentFixes(denied('get', 'configmaps'), [role('spare', readsMenu)], 'event')).toEqual([]);
   });
 
-  test("is not given to an account that is neither the controller's nor named by the object", () => {
-    expect(lasting(denied('get', 'configmaps', 'shop:intern'), [role('spare', readsMenu)])).toEqual([]);
+  test("is not offered for a ServiceAccount that is neither the controller's nor named by the object", () => {
+    expect(permanentFixes(denied('get', 'configmaps', 'shop:intern'), [role('spare', readsMenu)])).toEqual(
+      [],
+    );
   });
 
-  test('adds no rule that leads to further rights', () => {
-    expect(lasting(denied('impersonate', 'serviceaccounts'))).toEqual([]);
+  test('adds no rule that allows privilege escalation', () => {
+    expect(permanentFixes(denied('impersonate', 'serviceaccounts'))).toEqual([]);
   });
 
   test.each([
     ['get', 'configmaps', 'repair'],
     ['get', 'secrets', 'data-loss'],
     ['delete', 'configmaps', 'data-loss'],
-  ])('to %s all %s says so, and is %s', (verb, resource, risk) => {
+  ])('that allows %s on all %s says so, and has risk %s', (verb, resource, risk) => {
     const ownerReferences = [
       { apiVersion: 'acme.io/v1', kind: 'Widget', name: 'w-1', uid: 'Widget:shop/w-1' },
     ];
     const owned = object('v1', 'ConfigMap', 'shop/part', { metadata: { ownerReferences } });
-    expect(lasting(denial('ops:acme', verb, resource, 'part'), [owned])).toMatchObject([
-      { risk, summary: expect.stringContaining(`That lets it ${verb} all ${resource} cluster-wide.`) },
+    expect(permanentFixes(denial('ops:acme', verb, resource, 'part'), [owned])).toMatchObject([
+      {
+        risk,
+        summary: expect.stringContaining(
+          `This allows the ServiceAccount to ${verb} all ${resource} cluster-wide.`,
+        ),
+      },
     ]);
   });
 });

@@ -40,17 +40,17 @@ describe('a field whose value is the name of the stuck object', () => {
 
   test.for([
     ['the name is a plain word', 'east', { via: 'east' }, []],
-    ['something else there has that name', 'east-1', { via: 'east-1' }, [ticket('yard/east-1')]],
-    ['the key gives another kind', 'east-1', { ticketRef: 'east-1' }, [ticket('yard/t')]],
-    ['it lies in another namespace', 'depot/east-1', { track: 'east-1' }, []],
-    ['it stands in an embedded manifest', 'east-1', { template: { track: 'east-1' } }, []],
-  ])('makes none if %s', ([, path, spec, others]) => {
+    ['another object in the namespace has that name', 'east-1', { via: 'east-1' }, [ticket('yard/east-1')]],
+    ['the key names another kind', 'east-1', { ticketRef: 'east-1' }, [ticket('yard/t')]],
+    ['the stuck object is in another namespace', 'depot/east-1', { track: 'east-1' }, []],
+    ['the field is in an embedded manifest', 'east-1', { template: { track: 'east-1' } }, []],
+  ])('is not a reference if %s', ([, path, spec, others]) => {
     expect(causesOf([stuck(path), train('yard/express', { spec }), ...others])).toMatchObject([
       { code: 'unknown' },
     ]);
   });
 
-  test('counts under any key once the controller speaks of that kind of user', () => {
+  test('counts under any key if the controller mentions that kind of user', () => {
     const all = [stuck('yard/east'), train('yard/express', { spec: { via: 'east' } })];
     const [cause] = causesOf(all, 'ERROR cannot delete yard/east: still in use by 1 Train');
     expect(cause).toMatchObject({ code: 'in-use', confidence: 'likely', subject: { name: 'express' } });
@@ -60,18 +60,18 @@ describe('a field whose value is the name of the stuck object', () => {
   test.for([
     [{ region: 'east-1' }, 'possible', false],
     [{ track: 'east-1' }, 'likely', true],
-  ])('%j is a %s user if the controller says only that there is one', ([spec, confidence, deletes]) => {
+  ])('%j is a %s user if the controller only reports "in use"', ([spec, confidence, deletes]) => {
     const all = [stuck('yard/east-1'), train('yard/express', { spec })];
     const [cause] = causesOf(all, 'ERROR cannot delete yard/east-1: it is still in use');
     expect(cause).toMatchObject({ code: 'in-use', confidence, subject: { name: 'express' } });
-    expect(advice(cause).includes('Delete what uses it')).toBe(deletes);
+    expect(advice(cause).includes('Delete the blocking objects')).toBe(deletes);
   });
 
   test.for([
     ['', 'possible'],
     ['INFO Ticket update event for yard/east-1', 'possible'],
     ['ERROR yard/east-1 is still in use', 'likely'],
-  ])('in several kinds names them all, and deletes none after "%s"', ([log, confidence]) => {
+  ])('in several kinds: all are named, and no delete is suggested, after "%s"', ([log, confidence]) => {
     const tickets = Array.from({ length: 9 }, (_, index) =>
       ticket(`yard/t${index}`, { spec: { track: 'east-1' } }),
     );
@@ -123,7 +123,7 @@ describe('a plain value', () => {
       'controller-error',
     ],
     ['', [], 'unknown'],
-  ])('that names no Secret takes its name from "%s"', ([log, others, code]) => {
+  ])('that matches no existing Secret is recovered from the log line "%s"', ([log, others, code]) => {
     const all = [stuck('yard/east', { spec: { leverSecret: 'points' } }), ...others];
     expect(causesOf(all, log)).toMatchObject([{ code }]);
   });
@@ -170,24 +170,24 @@ describe('a blocker that Kubernetes waits for', () => {
     lastTimestamp: ago(30),
   });
 
-  test('is left alone once it is Ready, whatever went wrong before', () => {
+  test('is waited for once it is Ready, despite earlier errors', () => {
     const [cause] = causesOf([group, stoker('Running', 'True'), warning]);
     expect(cause).toMatchObject({ code: 'in-use', confidence: 'confirmed', subject: { name: 'stoker' } });
-    expect(advice(cause)).toContain('Leave it');
+    expect(advice(cause)).toContain('Wait until the Pod stops using');
   });
 
   test('has its error quoted while it fails', () => {
     const [cause] = causesOf([group, stoker('Pending', 'False'), warning]);
     expect(JSON.stringify(cause.evidence)).toContain('shovel:2');
     expect(advice(cause)).toMatch(/^Fix the error of Pod yard\/stoker/);
-    expect(advice(cause)).not.toContain('Leave it');
+    expect(advice(cause)).not.toContain('Wait until the Pod stops using');
   });
 
-  test('holds no PodGroup once it has finished', () => {
+  test('does not block a PodGroup once it has finished', () => {
     expect(causesOf([group, stoker('Succeeded', 'False')]).map(({ code }) => code)).not.toContain('in-use');
   });
 
-  test('is named by a Bound volume, where PVCs were not read', () => {
+  test("is found through a Bound PV's claimRef if PVCs were not read", () => {
     const volume = object('v1', 'PersistentVolume', 'coal', {
       spec: { claimRef: { namespace: 'yard', name: 'bunker' } },
       status: { phase: 'Bound' },
@@ -202,9 +202,9 @@ describe('a blocker that Kubernetes waits for', () => {
 });
 
 test.for([
-  ['its attachment', 'n1', ['volumeattachments'], 'in-use'],
-  ['the attachment of another', 'n2', ['volumeattachments'], 'unknown'],
-  ['an attachment that its controller may not read', 'n1', [], 'unknown'],
+  ['its own VolumeAttachment', 'n1', ['volumeattachments'], 'in-use'],
+  ["another Node's VolumeAttachment", 'n2', ['volumeattachments'], 'unknown'],
+  ['a VolumeAttachment that its controller cannot read', 'n1', [], 'unknown'],
 ])('a Node with %s', ([, nodeName, readable, code]) => {
   const all = [
     terminating(object('v1', 'Node', 'n1'), ['rail.io/shunter'], {
@@ -223,7 +223,7 @@ test.for([
   ['cleanup failed: it is in use: Train express', true],
   ['cleanup failed: Train express still uses it', true],
   ['cannot clear the cargo of Train express: the crane is in use', false],
-])('an object that only a message names, in "%s", is its user: %s', ([text, isUser]) => {
+])('an object that is named only in the message "%s" is a user: %s', ([text, isUser]) => {
   const causes = causesOf([stuck('yard/east-1'), train('yard/express')], `ERROR yard/east-1 ${text}`);
   expect(causes.some(({ code, subject }) => code === 'in-use' && subject.name === 'express')).toBe(isUser);
 });

@@ -27,7 +27,7 @@ const volume = object('v1', 'PersistentVolume', 'pv-1', {
 });
 const claim = object('v1', 'PersistentVolumeClaim', 'shop/data', { spec: { volumeName: 'pv-1' } });
 
-/** Deleted ten minutes ago. `exited` is how long ago the kubelet reported that its container had. */
+/** A pod deleted ten minutes ago. `exited` is how long ago the kubelet reported that its container had exited. */
 function pod({ grace = 3600, exited, volumes, init, specGrace } = {}) {
   const status = {
     containerStatuses: [{ name: 'app', state: exited ? { terminated: {} } : { running: {} } }],
@@ -86,8 +86,8 @@ describe('a pod within its grace period', () => {
       failed(8, 3, { reason: 'FailedPreStopHook', message: 'PreStopHook failed' }),
       [],
     ],
-  ])('%s', ([, said, expected]) => {
-    expect(verdicts([node(), pod(), said])).toEqual(expected);
+  ])('%s', ([, failure, expected]) => {
+    expect(verdicts([node(), pod(), failure])).toEqual(expected);
   });
 
   test('shares a cause with the pods that fail in the same way, and with no others', () => {
@@ -111,7 +111,7 @@ describe('a pod within its grace period', () => {
     expect(verdicts([node(), pod({ grace, exited: 300, init })])).toEqual(['grace-period confirmed']);
   });
 
-  test('is as old as its delete', () => {
+  test('has its age counted from the delete request', () => {
     const { report } = diagnosisOf(snapshotOf([node(), pod({ grace: 6 * 86_400 })]));
     expect(headlinesOf(report)(report.causes[0]).waited).toBe('10m');
   });
@@ -134,7 +134,7 @@ describe('--stuck-after', () => {
     ['one old failure', [node(), once], ''],
     ['a node that is shutting down', [shuttingDown], ''],
     ['a plugin that is not registered', [node(), csiNode()], ''],
-    ['a silent node', [node({ ready: 'Unknown' })], 'node-unreachable'],
+    ['an unreachable node', [node({ ready: 'Unknown' })], 'node-unreachable'],
   ])('has to pass after the grace period before a forced delete, with %s', ([, others, early]) => {
     expect(judged([...others, pod({ grace: 599, volumes })], 60_000)).toEqual([early, 0]);
     expect(judged([...others, pod({ grace: 599, volumes })], 0)[1]).toBe(1);
@@ -151,7 +151,7 @@ describe('--stuck-after', () => {
   });
 });
 
-test('containers that outlast a shortened grace period are no fault of the runtime', () => {
+test('containers that outlast a shortened grace period are not a runtime failure', () => {
   const [cause, ...others] = causesOf([node(), pod({ grace: 1, specGrace: 6 * 86_400 })]);
   expect([cause.code, others]).toEqual(['grace-period', []]);
   expect(cause.remedies.at(-1)).toMatchObject({
@@ -169,7 +169,7 @@ test('a container that had stopped before the delete may have restarted', () => 
   expect(loss(590)).toContain('have exited');
 });
 
-test('a user who cannot read Nodes gets the cause, less surely', () => {
+test('a user who cannot read Nodes gets the same cause, with lower confidence', () => {
   const failing = event('Pod', 'shop/web', 'FailedKillPod', 8, {
     type: 'Warning',
     message: 'error killing pod',
@@ -205,7 +205,7 @@ test('of thousands of stopping pods only a few are read, and a failing one is am
   expect(report.notes.join()).toContain('the other 2950');
 });
 
-describe('the source of a copy', () => {
+describe('the source of a clone or restore', () => {
   const rules = [
     rule('', ['persistentvolumeclaims'], ['list', 'watch', 'update']),
     rule('snapshot.storage.k8s.io', ['volumesnapshots'], ['list', 'watch', 'update']),
@@ -215,10 +215,10 @@ describe('the source of a copy', () => {
     diagnosisOf(sceneOf([volume, provisioner, ...manifests])).report.causes[0];
 
   test.for([
-    ['began before the delete', 900, [700], 'Leave it'],
-    ['was tried again after the delete', 900, [60], 'cannot be retried'],
-    ['never began', 900, [], 'cannot start now'],
-    ['is older than its events', 7200, [], 'no event tells'],
+    ['began before the delete', 900, [700], 'Wait until the PersistentVolumeClaim stops using'],
+    ['was retried after the delete', 900, [60], 'cannot be retried'],
+    ['never began', 900, [], 'cannot start until'],
+    ['is older than its events', 7200, [], 'no event shows it'],
   ])('a clone that %s', ([, created, attempts, advice]) => {
     const clone = object('v1', 'PersistentVolumeClaim', 'shop/copy', {
       metadata: { creationTimestamp: ago(created) },
@@ -231,7 +231,7 @@ describe('the source of a copy', () => {
     expect(causeWith(source, clone, events).remedies[0].summary).toContain(advice);
   });
 
-  test("a snapshot whose restore has gone waits for the provisioner's sweep", () => {
+  test("a VolumeSnapshot whose restore no longer exists waits for the provisioner's sweep", () => {
     const snapshot = (name, metadata) =>
       object('snapshot.storage.k8s.io/v1', 'VolumeSnapshot', `shop/${name}`, { metadata });
     const cause = causeWith(
@@ -255,11 +255,11 @@ describe('the Lease of a node', () => {
     ['True', heartbeat(45), 'node-unreachable confirmed'],
     ['False', heartbeat(5, 900), 'kubelet-error likely'],
     ['False', heartbeat(45), 'node-unreachable confirmed'],
-  ])("with Ready=%s goes by the API server's clock", ([ready, beat, expected]) => {
+  ])("with Ready=%s is judged by the API server's clock", ([ready, beat, expected]) => {
     expect(verdicts([node({ ready }), beat, pod({ grace: 30 })])).toEqual([expected]);
   });
 
-  test('leads to no forced delete before Kubernetes has given the node up', () => {
+  test('permits no forced delete until Kubernetes marks the Node unreachable', () => {
     const steps = (ready) =>
       planFor(diagnosisOf(snapshotOf([node({ ready }), heartbeat(45), pod({ grace: 30 })])), {
         maxRisk: 'data-loss',
@@ -286,14 +286,14 @@ describe('a CSI node plugin', () => {
     expect(isMissing([...mounting(), csiNode(DRIVER)])).toBe(false);
   });
 
-  test('is not missing for want of a CSINode, nor while the pod still runs', () => {
+  test('is not missing if the CSINode is absent or unread, or while the pod still runs', () => {
     expect(isMissing([...mounting(), csiNode()], { unread: ['csinodes.storage.k8s.io'] })).toBe(false);
     expect(isMissing(mounting())).toBe(false);
     expect(isMissing([...mounting({ exited: undefined }), csiNode()])).toBe(false);
   });
 });
 
-describe("removing an attachment's finalizer", () => {
+describe('a VolumeAttachment whose volume is mounted', () => {
   const attachment = terminating(
     object(STORAGE, 'VolumeAttachment', 'va-1', {
       spec: { attacher: DRIVER, nodeName: 'n1', source: { persistentVolumeName: 'pv-1' } },
@@ -308,7 +308,7 @@ describe("removing an attachment's finalizer", () => {
 
   const mounting = (handle) => node({ volumesInUse: [`kubernetes.io/csi/${DRIVER}^${handle}`] });
 
-  test('by starting its attacher says so too', () => {
+  test('adds a warning to the fix that scales up its attacher', () => {
     const rules = [rule('storage.k8s.io', ['volumeattachments'], ['list', 'watch', 'patch'])];
     const attacher = operator('csi/disk', rules, { program: 'csi-attacher', replicas: 0 });
     const scaleUp = (handle) =>
@@ -321,7 +321,7 @@ describe("removing an attachment's finalizer", () => {
     expect([scaleUp('vol-2').loses, scaleUp('vol-2').risk]).toEqual([undefined, 'repair']);
   });
 
-  test('and deleting one that is mounted is a hazard', () => {
+  test('is a hazard to delete', () => {
     const hazards = (handle) => {
       const snapshot = snapshotOf([
         mounting(handle),
@@ -340,7 +340,7 @@ describe("removing an attachment's finalizer", () => {
     expect(hazards('vol-2')).toEqual([]);
   });
 
-  test('says that the volume is mounted, or may be', () => {
+  test('adds a warning to the fix that removes its finalizer, also if the Node was not read', () => {
     expect(removal('vol-1')).toMatchObject({
       risk: 'data-loss',
       loses: expect.stringContaining('is still mounted on Node n1'),

@@ -11,7 +11,7 @@ import { ago, diagnosisOf, object, rule, snapshotOf, terminating } from '../snap
 const WIDGETS = { apiGroups: ['acme.io'], resources: ['widgets'], operations: ['UPDATE'] };
 const PODS = { apiGroups: [''], resources: ['pods'], operations: ['CREATE'] };
 
-/** A workload behind a Service of its name. Without `ready`, it has no pod. */
+/** A workload behind a Service of the same name. The workload has a pod only if `ready`. */
 function server(path, replicas, ready = false) {
   const labels = { app: path.split('/')[1] };
   const [deployment, pod] = workload(path, { replicas });
@@ -36,7 +36,7 @@ const changes = (diagnosis, more) =>
     [action.do, action.target.name, heldBack && 'held back'].filter(Boolean).join(' '),
   );
 
-/** Its last attempt to create a pod failed a minute ago. */
+/** Marks the Deployment as having failed to create a pod a minute ago. */
 function failing(manifests, message) {
   manifests.find(({ kind }) => kind === 'Deployment').status = {
     conditions: [{ type: 'ReplicaFailure', status: 'True', message, lastTransitionTime: ago(60) }],
@@ -68,20 +68,20 @@ describe('a Service that selects two workloads', () => {
   });
 });
 
-describe('one thing to fix is one cause', () => {
-  test('the scale-up for its webhooks is still offered where it would not help the controller', () => {
+describe('findings with the same fix merge into one cause', () => {
+  test("the scale-up is still offered for a controller's webhooks, even if it would not help the controller", () => {
     const crd = terminating(
       object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'widgets.acme.io'),
       [],
     );
-    const held = widget({ finalizers: ['kopf.zalando.org/KopfFinalizerMarker'] });
-    const { causes } = diagnosisOf(snapshotOf([held, crd, ...acme(0), ...guards('ops/acme')])).report;
+    const stuck = widget({ finalizers: ['kopf.zalando.org/KopfFinalizerMarker'] });
+    const { causes } = diagnosisOf(snapshotOf([stuck, crd, ...acme(0), ...guards('ops/acme')])).report;
     const { evidence, remedies } = causes.find(({ code }) => code === 'controller-down');
     expect(JSON.stringify(evidence)).toContain('will not help');
     expect(remedies.map(({ summary }) => summary)).toContain('Scale Deployment ops/acme back up.');
   });
 
-  test('a controller at zero is one with the webhooks that it serves, under the same key', () => {
+  test('a controller at zero replicas merges with the webhooks that it serves, and keeps its key', () => {
     const diagnosis = diagnosed([acme(0), guards('ops/acme')]);
     const [cause, ...others] = diagnosis.report.causes;
     expect([cause.code, others]).toEqual(['controller-down', []]);
@@ -91,19 +91,19 @@ describe('one thing to fix is one cause', () => {
     expect(changes(diagnosis)).toEqual(['scale acme']);
   });
 
-  test('the webhooks of a workload that is no controller are one among themselves', () => {
+  test('the webhooks of a workload that is not a controller merge with each other', () => {
     const diagnosis = diagnosed([acme(1, true), server('gate/gate', 0), guards('gate/gate')]);
     expect(codes(diagnosis)).toEqual(['webhook-unavailable']);
     expect(diagnosis.report.causes[0].summary).toContain('Deployment gate/gate is scaled to zero');
   });
 
-  test('so are the webhooks that one uninstall left behind', () => {
+  test('the webhooks that one uninstall left behind merge with each other', () => {
     const diagnosis = diagnosed([acme(1, true), server('other/other', 1, true), guards('gate/gate')]);
     expect(codes(diagnosis)).toEqual(['webhook-unavailable']);
     expect(planFor(diagnosis, policy).steps.flatMap(({ actions }) => actions)).toHaveLength(2);
   });
 
-  test('two workloads at zero are two', () => {
+  test('two workloads at zero replicas are two causes', () => {
     expect(codes(diagnosed([acme(0), server('gate/gate', 0), guards('gate/gate')]))).toEqual([
       'controller-down',
       'webhook-unavailable',
@@ -133,7 +133,7 @@ describe('one thing to fix is one cause', () => {
 describe('a controller whose pod a webhook refuses', () => {
   const onPods = (path, more) => webhook('pods.example.org', path, PODS, more);
 
-  test('is held by the workload behind that webhook, and so are its own webhooks', () => {
+  test("is blocked by that webhook's workload, and so are the controller's own webhooks", () => {
     const diagnosis = diagnosed([acme(1), guards('ops/acme'), server('gate/gate', 0), onPods('gate/gate')]);
     expect(codes(diagnosis)).toEqual(['webhook-unavailable']);
     expect(diagnosis.report.causes[0].summary).toMatch(
@@ -146,19 +146,19 @@ describe('a controller whose pod a webhook refuses', () => {
     ['is up', server('gate/gate', 1, true), {}],
     ['fails open', server('gate/gate', 0), { failurePolicy: 'Ignore' }],
     ['selects other pods', server('gate/gate', 0), { objectSelector: { matchLabels: { app: 'web' } } }],
-    ['may pass it over', server('gate/gate', 0), { matchConditions: [{ name: 'some' }] }],
-  ])('is not held by one that %s', (_, backend, more) => {
+    ['may skip the pod', server('gate/gate', 0), { matchConditions: [{ name: 'some' }] }],
+  ])('is not blocked by a webhook that %s', (_, backend, more) => {
     expect(codes(diagnosed([acme(1), backend, onPods('gate/gate', more)]))).toEqual(['controller-down']);
   });
 
-  test('has to get around a webhook that it serves itself', () => {
+  test('has to bypass a webhook that it serves itself', () => {
     const [{ remedies }] = diagnosed([acme(1), onPods('ops/acme')]).report.causes;
-    expect(remedies.map(({ summary }) => summary)).toEqual([expect.stringContaining('fail open')]);
+    expect(remedies.map(({ summary }) => summary)).toEqual([expect.stringContaining('failurePolicy Ignore')]);
   });
 
   test.each([
     [
-      'is restarted if the webhook became Ready after that, since its ReplicaSet has backed off',
+      'is restarted if the webhook became Ready after the failure, since its ReplicaSet has backed off',
       10,
       ['restart acme'],
     ],
@@ -179,7 +179,7 @@ describe('a controller whose pod a webhook refuses', () => {
       expect(JSON.stringify(evidence)).toContain('exceeded quota');
   });
 
-  test("does not hide the own failure of another webhook's backend", () => {
+  test("does not hide a separate failure of another webhook's backend", () => {
     const backend = failing(server('audit/audit', 1), QUOTA);
     const { causes } = diagnosed([acme(0), onPods('ops/acme'), backend, guards('audit/audit')]).report;
     expect(JSON.stringify(printed(causes))).toContain('exceeded quota');
@@ -217,14 +217,14 @@ describe('a controller whose pod a webhook refuses', () => {
   });
 });
 
-test('after a scale-up, a run waits for an object that a webhook holds and that the step did not name', () => {
+test('after a scale-up, a run waits for an object that a webhook blocks and that the step did not name', () => {
   const [step] = planFor(diagnosed([acme(0)]), policy).steps;
   const stuck = widget();
   const latest = diagnosisOf(
     snapshotOf([stuck, ...acme(1, true), ...server('gate/gate', 1), ...guards('gate/gate')]),
   );
   const entries = [{ step: { ...step, frees: [{ uid: 'another' }] }, status: 'applied', results: new Map() }];
-  const state = { owed: latest.inScope, progressing: new Set(), entries };
+  const state = { outstanding: latest.inScope, progressing: new Set(), entries };
   expect(codes(latest)).toContain('webhook-unavailable');
   expect(awaited(state, latest, false).map(({ name }) => name)).toEqual([stuck.metadata.name]);
   expect(awaited(state, latest, true)).toEqual([]);

@@ -7,7 +7,7 @@ const deployment = object('apps/v1', 'Deployment', 'shop/web');
 test.each([
   ['Deployment web', under(deployment)],
   ['ReplicaSet web-7c', {}],
-])('to be rid of a pod that uses a PVC, %s is to be scaled down', (name, metadata) => {
+])('the fix that deletes a pod that uses a PVC warns that %s will recreate it', (name, metadata) => {
   const replicaSet = object('apps/v1', 'ReplicaSet', 'shop/web-7c', { metadata });
   const pod = object('v1', 'Pod', 'shop/web-7c-a', {
     metadata: under(replicaSet),
@@ -18,5 +18,5 @@ test.each([
     'kubernetes.io/pvc-protection',
   ]);
   const [{ remedies }] = diagnosisOf(snapshotOf([deployment, replicaSet, pod, claim])).report.causes;
-  expect(remedies.at(-1).summary).toContain(`${name} will make a new one`);
+  expect(remedies.at(-1).summary).toContain(`${name} will recreate the Pod`);
 });

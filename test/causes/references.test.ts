@@ -6,7 +6,7 @@ const kind = (name) => (path, fields) => object('farm.io/v1', name, path, fields
 const [barn, goat, silo] = ['HayBarn', 'Goat', 'Silo'].map(kind);
 const stuck = (fields) => terminating(barn('farm/red', fields), ['farm.io/sweep']);
 const farmer = operator('ops/farmer', [rule('farm.io', ['*'], ['*']), rule('', ['secrets'], ['get'])]);
-const said = (level, text, seconds = 5) => `${ago(seconds)} ${level} ${text}`;
+const logLine = (level, text, seconds = 5) => `${ago(seconds)} ${level} ${text}`;
 
 function diagnose(manifests, ...log) {
   const snapshot = snapshotOf([...manifests, ...farmer], { logs: { 'ops/farmer': log.join('\n') } });
@@ -19,7 +19,7 @@ const verdicts = (...args) =>
 const crowdOf = (make, namespace) =>
   Array.from({ length: 2001 }, (_, index) => make(`${namespace}/n${index}`));
 
-/** The live objects of those types are known from the census alone. */
+/** Drops the bodies of the live objects of `types`, as if only the metadata scan had read them. */
 function unread(snapshot, types) {
   for (const each of snapshot.objects)
     if (types.test(each.type) && !each.deletionTimestamp) each.body = undefined;
@@ -62,7 +62,7 @@ describe('a live object that refers to the stuck one', () => {
       { barnName: 'red' },
       { ownerReferences: [{ kind: 'HayBarn', name: 'red', uid: 'HayBarn:farm/red' }] },
     ],
-  ])('is none if it means %s', ([, spec, metadata]) => {
+  ])('is not a user if the reference is to %s', ([, spec, metadata]) => {
     expect(verdicts([stuck(), billy(spec, metadata), silo('farm/tall')])).toEqual(['unknown possible']);
   });
 
@@ -80,10 +80,10 @@ describe('a live object that refers to the stuck one', () => {
     ['ERROR', 'farm/red: the broom is broken', 'controller-error confirmed'],
     ['ERROR', 'farm/red: moving goat billy: connection refused', 'controller-error confirmed'],
   ])('and a controller that logs %s %s', ([level, text, verdict]) => {
-    expect(verdicts([stuck(), billy({ barnName: 'red' })], said(level, text))).toEqual([verdict]);
+    expect(verdicts([stuck(), billy({ barnName: 'red' })], logLine(level, text))).toEqual([verdict]);
   });
 
-  test('is sought within a budget of lists', () => {
+  test('is searched for with a limited number of lists', () => {
     const crowd = Array.from({ length: 60 }, (_, index) => kind(`Pen${index}`)('farm/p'));
     const snapshot = snapshotOf([stuck(), ...crowd, ...farmer]);
     const lists = listsOf(unread(snapshot, /^pen/), /^pen/);
@@ -91,7 +91,7 @@ describe('a live object that refers to the stuck one', () => {
     expect(lists.length).toBeLessThanOrEqual(15);
   });
 
-  test('is sought for each stuck type, however many others are stuck', () => {
+  test('is searched for once per stuck type, however many types are stuck', () => {
     const groups = Array.from({ length: 30 }, (_, index) => `farm${index}.io`);
     const snapshot = snapshotOf(
       groups.flatMap((group, index) => [
@@ -105,7 +105,7 @@ describe('a live object that refers to the stuck one', () => {
     expect(listsOf(unread(snapshot, flock), flock)).toHaveLength(60);
   });
 
-  test('is sought in no namespace that has none of the type, which would use up the budget', () => {
+  test('is not searched for in namespaces that have no objects of the type', () => {
     const empty = Array.from({ length: 50 }, (_, index) =>
       terminating(barn(`a${index}/b`), ['farm.io/sweep']),
     );
@@ -120,55 +120,55 @@ describe('a live object that refers to the stuck one', () => {
     };
     const tall = silo('farm/tall', { spec: { barnName: 'red' } });
 
-    test('is said not to have been sought', () => {
+    test('the evidence says that the search was incomplete', () => {
       const [{ code, evidence }] = diagnosed([]);
       expect(code).toBe('unknown');
-      expect(evidence.map(({ text }) => text).join()).toContain('not sought in all goats.farm.io');
+      expect(evidence.map(({ text }) => text).join()).toContain('Not all goats.farm.io were searched');
     });
 
     test.for([
       ['1 goat', 'controller-error'],
       ['others', 'in-use'],
-    ])('and a user of another kind, when the controller speaks of %s', ([whom, code]) => {
-      const log = said('ERROR', `cannot delete farm/red: still in use by ${whom}`);
+    ])('with a user of another kind, and a controller that mentions %s', ([whom, code]) => {
+      const log = logLine('ERROR', `cannot delete farm/red: still in use by ${whom}`);
       expect(diagnosed([tall], log)).toMatchObject([{ code }]);
     });
 
-    test('a word that merely ends the name of the unread kind hides no user', () => {
+    test("a word that only matches the end of the unread kind's name does not hide a user", () => {
       const all = [stuck(), tall, ...crowdOf(kind('FeedRequest'), 'farm'), ...farmer];
-      const logs = { 'ops/farmer': said('ERROR', 'request to delete farm/red rejected: still in use') };
+      const logs = { 'ops/farmer': logLine('ERROR', 'request to delete farm/red rejected: still in use') };
       const [cause] = diagnosisOf(unread(snapshotOf(all, { logs }), /^feed/)).report.causes;
       expect(cause).toMatchObject({ code: 'in-use', subject: { name: 'tall' } });
-      expect(cause.evidence.at(-1).text).toContain('not sought in all feedrequests');
+      expect(cause.evidence.at(-1).text).toContain('Not all feedrequests.farm.io were searched');
     });
   });
 });
 
-describe('a field of the stuck object that names nothing', () => {
+describe('a field of the stuck object that names an absent object', () => {
   const secret = (path, metadata) => object('v1', 'Secret', path, { metadata });
   const tall = silo('farm/tall');
 
   test.for([
     ['a Secret', { spec: { keySecretRef: { name: 'gate' } } }, []],
-    ["an object of the project's own", { spec: { siloName: 'squat' } }, [tall]],
+    ['an object of the same project', { spec: { siloName: 'squat' } }, [tall]],
   ])('%s may be a prerequisite', ([, fields, others]) => {
     expect(verdicts([stuck(fields), ...others])).toEqual(['prerequisite-missing possible']);
   });
 
   test.for([
-    ['it stands in the status', { status: { siloName: 'squat' } }, [tall]],
-    ["it is in the controller's namespace", { spec: { secretName: 'gate' } }, [secret('ops/gate')]],
+    ['the field is in the status', { status: { siloName: 'squat' } }, [tall]],
+    ["the object is in the controller's namespace", { spec: { secretName: 'gate' } }, [secret('ops/gate')]],
     ['the field is only named after a kind', { spec: { silo: 'squat' } }, [tall]],
     ['the kind is an everyday word', { spec: { deploymentName: 'spring' } }, []],
-    ['the controller may not read the type', { spec: { podRef: { name: 'p' } } }, []],
-    ["it is the object's own name elsewhere", { spec: { barnName: 'barn-0042' } }, []],
+    ['the controller cannot read the type', { spec: { podRef: { name: 'p' } } }, []],
+    ["the value is the object's own external name", { spec: { barnName: 'barn-0042' } }, []],
     [
-      'it names nothing in live objects either',
+      'the field names absent objects in live objects too',
       { spec: { siloName: 'squat' } },
       [tall, barn('farm/blue', { spec: { siloName: 'round' } })],
     ],
     [
-      'live objects make what it names',
+      'live objects own the object that the field names',
       { spec: { secretName: 'red-tls' } },
       [
         barn('farm/blue', { spec: { secretName: 'blue-tls' } }),
@@ -177,18 +177,18 @@ describe('a field of the stuck object that names nothing', () => {
         }),
       ],
     ],
-  ])('is none if %s', ([, fields, others]) => {
+  ])('is not a prerequisite if %s', ([, fields, others]) => {
     expect(verdicts([stuck(fields), ...others])).toEqual(['unknown possible']);
   });
 
-  test('is no guess if too many live objects of its kind are unread', () => {
+  test('is not a prerequisite if too many live objects of the stuck kind are unread', () => {
     const all = [stuck({ spec: { secretName: 'gate' } }), ...crowdOf(barn, 'farm'), ...farmer];
     const codes = (snapshot) => diagnosisOf(snapshot).report.causes.map(({ code }) => code);
     expect(codes(snapshotOf(all))).toEqual(['prerequisite-missing']);
     expect(codes(unread(snapshotOf(all), /^haybarn/))).toEqual(['unknown']);
   });
 
-  test('is none if the type could not be read', () => {
+  test('is not a prerequisite if the type could not be read', () => {
     const snapshot = snapshotOf([stuck({ spec: { secretName: 'gate' } }), ...farmer], {
       unread: ['secrets'],
     });
@@ -200,7 +200,7 @@ describe('a field of the stuck object that names nothing', () => {
     ['farm/red: cannot load the credentials', 'prerequisite-missing likely'],
     ['farm/red: the broom is broken', 'controller-error confirmed'],
   ])('and the error "%s"', ([text, verdict]) => {
-    expect(verdicts([stuck({ spec: { credentialsSecretName: 'gate' } })], said('ERROR', text))).toEqual([
+    expect(verdicts([stuck({ spec: { credentialsSecretName: 'gate' } })], logLine('ERROR', text))).toEqual([
       verdict,
     ]);
   });
@@ -212,49 +212,49 @@ describe('a log line', () => {
     diagnose(...args).report.edges.map(({ from, to }) => `${from} ${to}`.replace(/\S*\//g, ''));
 
   test('is about the first object that it names', () => {
-    expect(edgesOf([first, second], said('INFO', 'HayBarn b-1 is waiting for HayBarn b-2'))).toEqual([
+    expect(edgesOf([first, second], logLine('INFO', 'HayBarn b-1 is waiting for HayBarn b-2'))).toEqual([
       'b-1 b-2',
     ]);
   });
 
-  test('is not about a namesake of another kind', () => {
+  test('is not about a same-named object of another kind', () => {
     const namesake = terminating(silo('farm/b-1'), ['farm.io/empty']);
-    const { causes } = diagnose([first, namesake], said('ERROR', 'emptying Silo farm/b-1 failed')).report;
+    const { causes } = diagnose([first, namesake], logLine('ERROR', 'emptying Silo farm/b-1 failed')).report;
     expect(causes.find(({ code }) => code === 'controller-error').holds).toEqual(['silos.farm.io/farm/b-1']);
   });
 
   test.for([
     ['a live object', first, 'failed to feed Goat farm/billy: HayBarn b-1 is being deleted'],
     [
-      'an object in a namespace of its name',
+      'an object in a namespace with the same name as the stuck object',
       terminating(barn('farm/farm'), ['farm.io/sweep']),
       'failed to feed Goat "farm/billy" in its HayBarn',
     ],
     [
-      'a namesake, by the name of its controller',
+      'a same-named object of another reconciler',
       first,
       JSON.stringify({ controller: 'goat', namespace: 'farm', name: 'b-1', error: 'no hay' }),
     ],
-  ])('about %s is not its error', ([, object, text]) => {
+  ])("about %s is not the stuck object's error", ([, object, text]) => {
     expect(verdicts([object, goat('farm/billy')], `${ago(5)} ${text}`)).toEqual(['unknown possible']);
   });
 
-  test('is found under a key of its own', () => {
+  test('can name the object under a custom key', () => {
     const line = JSON.stringify({ level: 'error', msg: 'sweeping', shed: 'farm/b-1', error: 'no broom' });
     expect(verdicts([first], `${ago(5)} ${line}`)).toEqual(['controller-error confirmed']);
   });
 
-  test('is not overtaken by the start of the next try', () => {
-    const log = [said('ERROR', 'sweeping farm/b-1 failed', 400), said('INFO', 'reconciling farm/b-1')];
+  test('with an error is not superseded by the start of the next retry', () => {
+    const log = [logLine('ERROR', 'sweeping farm/b-1 failed', 400), logLine('INFO', 'reconciling farm/b-1')];
     expect(verdicts([first], ...log)).toEqual(['controller-error confirmed']);
   });
 
-  test('that only warns is overtaken by progress, and one that tells of a failure is not', () => {
-    const after = said('INFO', 'farm/b-1 is half swept', 2);
-    expect(verdicts([first], said('WARN', 'farm/b-1 uses an old field', 9), after)).toEqual([
+  test('that only warns is superseded by progress, but one that reports a failure is not', () => {
+    const after = logLine('INFO', 'farm/b-1 is half swept', 2);
+    expect(verdicts([first], logLine('WARN', 'farm/b-1 uses an old field', 9), after)).toEqual([
       'unknown possible',
     ]);
-    expect(verdicts([first], said('WARN', 'sweeping farm/b-1 failed', 9), after)).toEqual([
+    expect(verdicts([first], logLine('WARN', 'sweeping farm/b-1 failed', 9), after)).toEqual([
       'controller-error confirmed',
     ]);
   });
@@ -263,10 +263,10 @@ describe('a log line', () => {
 test.for([
   [600, true],
   [7200, false],
-])('after %i seconds, advice to wait is %s', ([seconds, patient]) => {
+])('after %i seconds, advice to wait is %s', ([seconds, suggestsWaiting]) => {
   const old = terminating(barn('farm/red'), ['farm.io/sweep'], { deletionTimestamp: ago(seconds) });
-  const [cause] = printed(diagnose([old], said('INFO', 'reconciling farm/red')).report.causes);
-  expect(/Give it time|just be slow/.test(JSON.stringify(cause))).toBe(patient);
+  const [cause] = printed(diagnose([old], logLine('INFO', 'reconciling farm/red')).report.causes);
+  expect(/Wait, or read|just be slow/.test(JSON.stringify(cause))).toBe(suggestsWaiting);
   expect(cause.remedies[0].command).toContain('kubectl logs');
 });
 
@@ -276,7 +276,7 @@ test.for([
 ])('after "%s", a dry run that passes leads to a reconcile: %s', ([text, woken]) => {
   const crd = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'haybarns.farm.io');
   const snapshot = snapshotOf([stuck(), crd, ...farmer], {
-    logs: { 'ops/farmer': said('ERROR', `farm/red: ${text}`) },
+    logs: { 'ops/farmer': logLine('ERROR', `farm/red: ${text}`) },
   });
   for (const [key, { ask }] of diagnosisOf(snapshot).view.wanted)
     if (ask === 'dryRun') snapshot.answers.dryRun[key] = { outcome: 'accepted' };

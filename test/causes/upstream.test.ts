@@ -22,12 +22,16 @@ const generous = { disruptionsAllowed: 1 };
 
 test.for([
   [
-    'two budgets, however generous',
+    'two PodDisruptionBudgets, even if both allow a disruption',
     [pod('True'), budget('a', generous), budget('b', generous)],
     /^drain-blocked: .*shop\/a and .*shop\/b/,
   ],
-  ['one generous budget', [pod('True'), budget('a', generous)], /^unknown/],
-  ['an unready pod under a broken budget', [pod('False'), budget('a', broken)], /^drain-blocked: .*shop\/a/],
+  ['one PodDisruptionBudget that allows a disruption', [pod('True'), budget('a', generous)], /^unknown/],
+  [
+    'an unready pod under a budget that is not met',
+    [pod('False'), budget('a', broken)],
+    /^drain-blocked: .*shop\/a/,
+  ],
   [
     'an unready pod under AlwaysAllow',
     [pod('False'), budget('a', broken, { unhealthyPodEvictionPolicy: 'AlwaysAllow' })],
@@ -39,7 +43,7 @@ test.for([
     /^unknown/,
   ],
   [
-    'a pod that asks not to be disrupted',
+    'a pod with the do-not-disrupt annotation',
     [pod('True', { annotations: { 'karpenter.sh/do-not-disrupt': 'true' } })],
     /^drain-blocked: Pod shop\/web/,
   ],
@@ -75,7 +79,7 @@ test.for([
   ['Exact', 'v2', /^unknown/],
   ['Exact', 'v1', /^webhook-unavailable/],
   ['Equivalent', 'v2', /^webhook-unavailable/],
-])('a dead webhook with matchPolicy %s for %s, on a v1 object', ([matchPolicy, version, verdict]) => {
+])('an unavailable webhook with matchPolicy %s for %s, on a v1 object', ([matchPolicy, version, verdict]) => {
   const rules = [
     { operations: ['UPDATE'], apiGroups: ['acme.io'], apiVersions: [version], resources: ['ships'] },
   ];

@@ -7,13 +7,13 @@ import { diagnosisOf, object, snapshotOf, terminating } from '../snapshot/build.
 test.each([
   ['finalizers.fluxcd.io', 'reconcile.fluxcd.io/requestedAt'],
   ['example.com/cleanup', 'stuckctl.io/woken-at'],
-])('an object held by %s is woken by %s', (finalizer, annotation) => {
-  const held = terminating(object('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', 'shop/web'), [
+])('an object with finalizer %s is woken with annotation %s', (finalizer, annotation) => {
+  const stuck = terminating(object('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', 'shop/web'), [
     finalizer,
   ]);
-  const { view } = diagnosisOf(snapshotOf([held]));
+  const { view } = diagnosisOf(snapshotOf([stuck]));
   const action = wake(view, view.terminating()[0]);
   expect(callsOf(commandFor(action))[0].args.at(-1)[0]).toBe(`${annotation}=`);
-  const write = definitionOf(action).request(action, held, { stamp: 'now' });
+  const write = definitionOf(action).request(action, stuck, { stamp: 'now' });
   expect(JSON.stringify(write.body).replaceAll('~1', '/')).toContain(annotation);
 });

@@ -42,24 +42,24 @@ const verdicts = (...args) =>
 
 const noise = klog(1, 'Connect failed', { error: 'Secret "upper-radio" not found', reconciler: 'radio' });
 
-describe('the reason is what bears most on the deletion', () => {
-  test("another reconciler's newer error does not replace the error of the object's own", () => {
+describe('the cause comes from the statement that is most relevant to the deletion', () => {
+  test("another reconciler's newer error does not replace the error of the object's own reconciler", () => {
     const own = klog(40, 'Reconciler error', { error: 'the sluice returned 503' });
     expect(verdicts([mill()], own, noise)).toEqual(['controller-error confirmed "the sluice returned 503"']);
   });
 
-  test('nor its wait, nor its silence', () => {
+  test("another reconciler's error does not replace the wait or silence of the object's own reconciler", () => {
     expect(verdicts([mill()], klog(40, 'Waiting for the wheel to stop'), noise)).toEqual([
       'controller-waiting confirmed "Waiting for the wheel to stop"',
     ]);
     expect(causes([mill()], klog(900, 'Mill is set up'), noise)).toMatchObject([{ code: 'unknown' }]);
   });
 
-  test('a reconciler of unknown standing is not grounds for confirmed', () => {
+  test('an error from a reconciler that may not handle the object is likely, not confirmed', () => {
     expect(causes([mill()], noise)).toMatchObject([{ code: 'prerequisite-missing', confidence: 'likely' }]);
   });
 
-  test('a condition for the deletion outranks those that sum up health', () => {
+  test('a condition about the deletion outranks general health conditions', () => {
     const conditions = [
       condition('Deleting', 'True', 'WaitingForSacks', '3 sacks', 500),
       condition('Ready', 'False', 'NotReady', 'Waiting for the first harvest', 10),
@@ -67,7 +67,7 @@ describe('the reason is what bears most on the deletion', () => {
     expect(verdicts([mill(conditions)], noise)).toEqual(['controller-waiting confirmed "3 sacks"']);
   });
 
-  test('an error beside a stated wait is likely, and both are quoted', () => {
+  test('an error next to a reported wait is likely, and both are quoted', () => {
     const waiting = mill([condition('Deleting', 'True', 'Waiting', 'Waiting for the pond to drain')]);
     const [{ code, confidence, evidence }] = causes(
       [waiting],
@@ -92,7 +92,7 @@ describe('the reason is what bears most on the deletion', () => {
     expect(causes([mill()], ...(failed > waited ? lines : lines.reverse()))).toMatchObject([{ code }]);
   });
 
-  test('an old wait that is not about the deletion is no cause', () => {
+  test('an old wait that is not about the deletion is not a cause', () => {
     expect(
       causes([mill([condition('Ready', 'False', 'Pending', 'Waiting for the first harvest', 9000)])]),
     ).toMatchObject([{ code: 'unknown' }]);
@@ -112,7 +112,7 @@ describe('the reason is what bears most on the deletion', () => {
       'controller-error',
     ],
     [
-      'an error and word of the next try',
+      'an error followed by a retry notice',
       [fails('AccessDenied', 9), klog(5, 'Waiting for next retry')],
       'controller-error',
     ],
@@ -122,7 +122,7 @@ describe('the reason is what bears most on the deletion', () => {
       'controller-error',
     ],
     [
-      'an error that progress has overtaken',
+      'an error that is superseded by progress',
       [fails('AccessDenied', 400), klog(5, 'Draining the pond')],
       'unknown',
     ],
@@ -132,16 +132,16 @@ describe('the reason is what bears most on the deletion', () => {
       'controller-error',
     ],
     [
-      'a warning beside a wait',
+      'a warning next to a wait',
       [waits, klog(4, 'spec.stone is deprecated').replace(' I0101', ' W0101')],
       'controller-waiting',
     ],
     [
-      'an error that is shrugged off',
+      'an error that the controller ignores',
       [waits, klog(4, 'Secret already deleted, ignoring', { error: 'secrets "key" not found' })],
       'controller-waiting',
     ],
-    ['a count of what remains', [klog(5, '2 sacks remaining')], 'controller-waiting'],
+    ['a count of remaining items', [klog(5, '2 sacks remaining')], 'controller-waiting'],
     [
       'a type that is no longer served',
       [fails('the server could not find the requested resource (get sacks.mills.io)')],
@@ -151,14 +151,14 @@ describe('the reason is what bears most on the deletion', () => {
     expect(causes([mill()], ...log)).toMatchObject([{ code }]);
   });
 
-  test('an error that says "suspended" confirms no protection', () => {
+  test('an error that says "suspended" does not confirm deletion protection', () => {
     const annotations = { 'mills.io/prevent-deletion': 'true' };
     expect(
       causes([mill([], undefined, { annotations })], fails('403 the account is suspended')),
     ).toMatchObject([{ code: 'controller-error' }]);
   });
 
-  test("a status that only another finalizer's controller writes is not this one's", () => {
+  test("a status that only another finalizer's controller writes is not attributed to this finalizer", () => {
     const status = {
       manager: 'carter',
       operation: 'Update',
@@ -181,7 +181,7 @@ describe('the reason is what bears most on the deletion', () => {
   test.for([
     ['Never', 'controller-waiting'],
     ['Always', 'unknown'],
-  ])('a new pod that it owns, with restartPolicy %s, gives %s', ([restartPolicy, code]) => {
+  ])('a new dependent pod with restartPolicy %s gives %s', ([restartPolicy, code]) => {
     const ownerReferences = [
       { apiVersion: 'mills.io/v1', kind: 'Mill', name: 'upper', uid: mill().metadata.uid },
     ];
@@ -193,13 +193,13 @@ describe('the reason is what bears most on the deletion', () => {
     expect(causes([mill(), pod])).toMatchObject([{ code }]);
   });
 
-  test('an error that progress has followed is only possible', () => {
+  test('an error that is followed by progress is only possible', () => {
     expect(causes([mill()], fails('429 Throttling', 60), klog(5, 'Draining the pond'))).toMatchObject([
       { code: 'controller-error', confidence: 'possible' },
     ]);
   });
 
-  test('a part that says it is paused joins the pause of its owner', () => {
+  test("a dependent that reports a pause joins its paused owner's cause", () => {
     const parent = mill([], 'river/upper');
     parent.spec = { paused: true };
     const ownerReferences = [
@@ -217,7 +217,7 @@ describe('the reason is what bears most on the deletion', () => {
     ]);
   });
 
-  test('good news is no reason', () => {
+  test('a healthy condition is not quoted as the reason', () => {
     expect(
       verdicts([mill([condition('Finished', 'True', 'Done', 'The flour is fine')])]).join(),
     ).not.toContain('flour');
@@ -234,7 +234,7 @@ describe('the reason is what bears most on the deletion', () => {
     expect(causes([namespace])[0].summary).toContain('has reported an error');
   });
 
-  test('a denial in one namespace is not given for a namesake in another', () => {
+  test('a denial in one namespace is not attributed to a same-named object in another', () => {
     const error =
       'configmaps "upper" is forbidden: User "system:serviceaccount:ops:miller" cannot delete resource "configmaps" in API group "" in the namespace "lake"';
     const found = causes(
@@ -250,7 +250,7 @@ describe('the reason is what bears most on the deletion', () => {
   test.for([
     ['Waiting for the pond to drain', 'controller-waiting'],
     ['Waiting for deletion protection to be lifted', 'deletion-protected'],
-  ])('a protection beside "%s" gives %s', ([message, code]) => {
+  ])('deletion protection next to "%s" gives %s', ([message, code]) => {
     const annotations = { 'mills.io/prevent-deletion': 'true' };
     expect(
       causes([mill([condition('Deleting', 'True', 'Waiting', message)], undefined, { annotations })]),
@@ -261,7 +261,7 @@ describe('the reason is what bears most on the deletion', () => {
 describe('fixes', () => {
   const commands = ([{ remedies }]) => remedies.map(({ command }) => command).join('\n');
 
-  test('force is offered for an error, and neither for a wait nor for slow work', () => {
+  test('--force-finalizer is offered for an error, but not for a wait or slow work', () => {
     expect(commands(causes([mill()], klog(5, 'Reconciler error', { error: 'pump returned 500' })))).toContain(
       '--force-finalizer',
     );
@@ -295,7 +295,7 @@ describe('a record is quoted as its message and its error', () => {
       `teardown failed: ${flat}`,
     ],
     [
-      'a field that the message speaks of',
+      'a field that the message mentions',
       klog(1, 'Waiting for volume', { more: ' volume="vol-12" Farm="river/a"' }),
       'Waiting for volume: volume=vol-12',
     ],
@@ -311,7 +311,7 @@ describe('a record is quoted as its message and its error', () => {
     expect(quote(log)).toEqual([text]);
   });
 
-  test('a record that a snapshot holds whole is read the same way', () => {
+  test('a record that a snapshot stores unparsed is read the same way', () => {
     const text =
       '"Connect failed" err="Secret "upper-radio" not found" controller="radio" controllerKind="Mill" Mill="river/upper"';
     expect(statementInLog({ text, error: true }, 'log')).toMatchObject({

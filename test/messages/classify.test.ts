@@ -47,15 +47,15 @@ test.for(sentences)('%s, in a condition, an event and a log: %s', ([kind, text])
     ]),
   );
   const log = [text, `INFO ${text}`, JSON.stringify({ level: 'info', msg: text })].join('\n');
-  const said = [
+  const statements = [
     ...statementsOn(view, view.objects.select('widgets.example.com')[0]),
     ...parseLog(log, view.snapshot.source.observedAt).map((line) => statementInLog(line, 'log')),
   ];
-  expect(said.map((each) => each.kind)).toEqual(Array(6).fill(kind));
-  expect(new Set(said.map(({ error }) => error)).size).toBe(1);
+  expect(statements.map((each) => each.kind)).toEqual(Array(6).fill(kind));
+  expect(new Set(statements.map(({ error }) => error)).size).toBe(1);
 });
 
-test('the mark of its speaker counts only where the words say nothing', () => {
+test("the source's error flag counts only if the wording is neutral", () => {
   expect([classify('quota exhausted'), classify('quota exhausted', true)]).toEqual(['routine', 'error']);
   expect(classify('waiting for the volume', true)).toBe('wait');
 });

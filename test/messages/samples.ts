@@ -18,7 +18,7 @@ const klog = 'E0102 03:04:05.000006       1 sync.go:42]';
 const zap = { controller: 'widget', namespace: 'shop', name: 'w1', error: message };
 const pythonBytes = `b'${quote({ message, code: 403 }).replaceAll('\\', '\\\\')}'`;
 
-/** One denial as each framework logs it. `subject`: the shape has a field for the object. */
+/** One denial as each framework logs it. `subject` is true if the format has a field for the object. */
 export const shapes = {
   'zap JSON': { subject: true, log: quote({ level: 'error', ts: stamp, msg: 'Reconciler error', ...zap }) },
   'zap JSON in epoch seconds': {

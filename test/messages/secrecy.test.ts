@@ -39,7 +39,7 @@ test.each([
     stamped(10, 'ERROR cannot apply for shop/w-1:', '  kind: Secret', '  data:', '    db: aHVudGVyMg=='),
     'aHVudGVyMg',
   ],
-])('keeps out %s', (_, log, secret) => {
+])('log evidence omits %s', (_, log, secret) => {
   const text = evidenceLines(log, new Set(['w-1']), ago(0), false)
     .map((line) => mask(line.text))
     .join('\n');
@@ -48,7 +48,7 @@ test.each([
 test.each([
   ['+ vault login s.4fGh7kLm2n', '4fGh7'],
   ['+ mc alias set s3 http://minio:9000 admin hunter2', 'hunter2'],
-])('keeps no last line that is no error: %s', (line, secret) => {
+])("log evidence omits a crashed container's last line if it is not an error: %s", (line, secret) => {
   const text = evidenceLines(stamped(10, line), new Set(['w-1']), ago(0), true)
     .map((line) => mask(line.text))
     .join('\n');

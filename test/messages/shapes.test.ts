@@ -19,7 +19,7 @@ describe.each(Object.entries(shapes))('%s', (_, { log, subject, untimed }) => {
     expect(denialsIn(line.text)).toEqual([denied]);
   });
 
-  test("keeps its denial as evidence behind the kubelet's timestamp, which wins", () => {
+  test("keeps its denial as evidence, and uses the kubelet's timestamp if there is one", () => {
     const stamped = log.replace(/^/gm, '2025-01-02T09:00:00.123456789Z ').replaceAll('\n', '\r\n');
     const [line] = evidence(`${stamped}\r\n`);
     expect(line.time).toBe('2025-01-02T09:00:00.123Z');
@@ -51,7 +51,7 @@ test.each([
   'pods "p" is forbidden: User "tenant" cannot get resource "pods" in API group "" in the',
   'AccessDenied: User: arn:aws:iam::1:user/ctl is not authorized to perform: s3:DeleteBucket, status code: 403',
   'Widget.example.io "w1" is invalid: metadata.finalizers: Forbidden: no new finalizers can be added',
-])('%s is no RBAC denial', (text) => {
+])('%s is not an RBAC denial', (text) => {
   expect(denialsIn(text)).toEqual([]);
 });
 
@@ -94,7 +94,7 @@ test('evidence is masked, and leaves out other lines and other fields', () => {
   ]);
 });
 
-test('a trace ends at the next line with a heading, and a plain line after an error is no trace', () => {
+test('a stack trace ends at the next log header, and a plain line after an error is not part of it', () => {
   const next = 'E0102 03:04:06.000000       1 sync.go:42] w2 is late';
   const lines = parse([shapes['kopf with a traceback'].log, next, 'w3 is fine'].join('\n'));
   expect(lines.map(({ text }) => /w[23]/.exec(text)?.[0])).toEqual([undefined, 'w2', 'w3']);

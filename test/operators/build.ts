@@ -25,7 +25,7 @@ const toolEnvironment = {
   RUFF_NO_CACHE: 'true',
 };
 
-/** Gives the tool's standard output, and throws unless it succeeds. */
+/** Returns the tool's standard output, and throws if the tool fails. */
 export function runTool(cwd, command, ...args) {
   const result = spawnSync(command, args, { cwd, env: toolEnvironment, encoding: 'utf8' });
   if (result.error) throw new Error(`The test operators need ${command}: ${result.error.message}`);
@@ -34,7 +34,7 @@ export function runTool(cwd, command, ...args) {
   return result.stdout;
 }
 
-/** The path of the Go operator. Its name is kubebuilder's, and client-go makes that the field manager. */
+/** Returns the path of the Go operator. The binary has kubebuilder's name, which client-go uses as the field manager. */
 export function provideManager() {
   const inputs = readdirSync(goSource).map((name) => join(goSource, name));
   const directory = builtOnce('controller-runtime', inputs, (staging) =>
@@ -43,7 +43,7 @@ export function provideManager() {
   return join(directory, 'manager');
 }
 
-/** The path of a virtual environment with kopf and ruff. */
+/** Returns the path of a virtual environment with kopf and ruff. */
 export function providePythonEnvironment() {
   const requirements = join(pythonSource, 'requirements.txt');
   return builtOnce('kopf', [requirements], (staging) => {

@@ -1,7 +1,7 @@
 import { pluralOf } from '../cluster/api/ref.ts';
 import { until } from '../cluster/wait.ts';
 
-// What a state does to a healthy operator before its Bucket is deleted.
+// Ways to disrupt a healthy operator before its Bucket is deleted.
 
 export const signal =
   (name) =>
@@ -21,7 +21,7 @@ export async function addStandby(cluster, { operator, output }) {
   await until('a second candidate for the Lease', () => candidates().length === 2);
 }
 
-/** As `helm uninstall` does, it leaves the namespace, the CRD and the Lease. */
+/** Leaves the namespace, the CRD and the Lease, as `helm uninstall` does. */
 export const uninstall = (cluster, { operator }) => operator.uninstall(cluster);
 
 /** Takes verbs on a kind out of the operator's role, and waits until the server enforces that. */

@@ -20,7 +20,7 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-describe('the states are what the table says', () => {
+describe('each operator is in the state that the table describes', () => {
   let metrics = '';
   beforeAll(async () => {
     metrics = await cluster.request('GET', '/metrics');
@@ -35,7 +35,7 @@ describe('the states are what the table says', () => {
     });
   }
 
-  test('only the administrator may read /metrics', async () => {
+  test('only the administrator can read /metrics', async () => {
     const codes = [];
     for (const viewer of viewers) {
       const kubeconfig = await viewer.kubeconfig(cluster);
@@ -87,7 +87,7 @@ describe('unblock', () => {
   }
 
   for (const { title, project, bucket } of cases.filter(({ state }) => state.removal === 'always')) {
-    test.concurrent(`${title}: loses its finalizer, and nobody cleans up`, async ({ expect }) => {
+    test.concurrent(`${title}: loses its finalizer, and its cleanup is skipped`, async ({ expect }) => {
       const { code, stderr, remaining } = await free(bucket, ['--max-risk=skip-cleanup']);
       expect(code, stderr + JSON.stringify(remaining)).toBe(0);
       expect(await cluster.exists(bucket)).toBe(false);

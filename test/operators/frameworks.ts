@@ -4,8 +4,8 @@ import { controllerRules, rule } from '../cluster/manifests/rbac.ts';
 import { provideManager, providePythonEnvironment, pythonSource } from './build.ts';
 
 /**
- * How each framework's users deploy it. `executable()` builds the program if need be, and gives what
- * stands for the container's `command` on this machine.
+ * The usual deployment of each framework. `executable()` builds the program if needed, and returns the
+ * local equivalent of the container's `command`.
  */
 export const frameworks = [
   {

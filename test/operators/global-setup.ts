@@ -2,7 +2,7 @@ import { provideBinaries } from '../cluster/binaries.ts';
 import { assertHostNamesWork } from '../cluster/node/host-process.ts';
 import { frameworks } from './frameworks.ts';
 
-/** Builds ahead of the control plane, since a build blocks the process that the stand-in kubelet lives in. */
+/** Builds before the control plane starts, since a build blocks the process that runs the stand-in kubelet. */
 export default function provideEverything() {
   assertHostNamesWork();
   provideBinaries();

@@ -1,7 +1,7 @@
 import { causesOf, entryFor } from '../diagnosis/verdict.ts';
 import { cases, hangs } from './cases.ts';
 
-/** Where a report, and the plan of a dry run at `data-loss`, depart from a case's answer. Empty if nowhere. */
+/** Lists how a report, and the plan of a dry run at `data-loss`, differ from a case's expected answer. */
 export function mistakes({ report, plan }, viewer, { state, project, bucket }) {
   const answer = viewer.answerIn(state);
   const causes = causesOf(report, bucket);
@@ -10,7 +10,7 @@ export function mistakes({ report, plan }, viewer, { state, project, bucket }) {
         ...(causes.length === 1 ? [] : [`${causes.length} causes instead of one`]),
         ...causes.flatMap((cause) => causeMistakes(cause, answer, project)),
       ]
-    : accusations(report, project, bucket);
+    : falseAlarms(report, project, bucket);
 
   const wanted = answer.removal === 'always';
   if (removesFinalizer(plan, project) !== wanted)
@@ -22,20 +22,20 @@ function causeMistakes(cause, answer, project) {
   const { code, confidence, summary, subject, evidence } = cause;
   if (!answer.causes[code]?.includes(confidence))
     return [`${code} (${confidence}) instead of ${JSON.stringify(answer.causes)}: ${summary}`];
-  const said = JSON.stringify([summary, evidence]);
+  const reported = JSON.stringify([summary, evidence]);
   return [
     ...(isRightSubject(subject, answer.names, project)
       ? []
       : [`names ${JSON.stringify(subject)}: ${summary}`]),
     ...(answer.quotes ?? [])
-      .filter((text) => !said.includes(text))
+      .filter((text) => !reported.includes(text))
       .map((text) => `omits "${text}": ${summary}`),
   ];
 }
 
 function isRightSubject(subject, names, { operator }) {
   if (names === 'nobody') {
-    // Its own traces, such as a Lease, may be named. Another operator may not.
+    // The cause may name this operator's traces, such as a Lease, but not another operator.
     const others = cases.map(({ project }) => project.operator).filter((other) => other !== operator);
     return others.every(({ namespace }) => namespace !== subject?.namespace);
   }
@@ -43,12 +43,12 @@ function isRightSubject(subject, names, { operator }) {
   return subject?.kind === kind && subject.namespace === metadata.namespace && subject.name === metadata.name;
 }
 
-function accusations(report, { operator }, bucket) {
+function falseAlarms(report, { operator }, bucket) {
   return [
-    ...(entryFor(report, bucket) ? ['its Bucket is still there'] : []),
+    ...(entryFor(report, bucket) ? ['the Bucket still exists'] : []),
     ...report.causes
       .filter(({ subject }) => subject?.namespace === operator.namespace)
-      .map(({ code, summary }) => `accused of ${code}: ${summary}`),
+      .map(({ code, summary }) => `wrongly reported as ${code}: ${summary}`),
   ];
 }
 

@@ -47,13 +47,13 @@ export function defineProject(framework, name) {
     type,
     operator,
     finalizer: framework.finalizer(type),
-    /** All that its processes have printed, those that have ended included. */
+    /** The output of all the operator's processes, including those that have exited. */
     output,
     bucket: (bucketName, spec = {}) => type.named(bucketName, name, { spec }),
-    /** What the operator makes for a Bucket, and removes in its cleanup. */
+    /** The ConfigMap that the operator creates for a Bucket, and deletes in its cleanup. */
     settingsOf: ({ metadata }) => configMap(name, metadata.name),
 
-    /** Runs it as its developer would, with an administrator's certificate and no workload. */
+    /** Runs the operator as its developer would, with an administrator's certificate and no workload. */
     async runOutside(cluster) {
       await createNamespace(cluster, operator.namespace);
       const admin = await cluster.authority.user('kubernetes-admin', ['system:masters']);

@@ -4,20 +4,20 @@ const shown = ['confirmed', 'likely'];
 const any = ['confirmed', 'likely', 'possible'];
 
 /**
- * What each operator is taken through, and what stuckctl must say about it.
+ * The states that each operator is put in, and the diagnosis that stuckctl must give for each.
  *
- *   project          names its API group and namespaces. It is no clue, as a name like "denied" would be
+ *   project          names the API group and namespaces. Neutral, so that the name gives no hint
  *   only             the one framework that has this state
  *   outside          runs with an administrator's kubeconfig and no workload
  *   cleanup          the Bucket's `spec.cleanup`, which the operators obey
  *   disrupt          happens before the Bucket is deleted
- *   logs             what the operator prints once it has met the deletion
- *   watches          how many watches it then holds on its type
+ *   logs             text that the operator logs once it has seen the deletion
+ *   watches          how many watches the operator then has on its type
  *   causes           each acceptable code, with its acceptable confidences. Empty if nothing is stuck
- *   names            the cause's subject: the operator's `workload`, its `account`, or `nobody` who is there
- *   quotes           what the cause must mention
+ *   names            the cause's subject: the operator's `workload`, its `account`, or `nobody` that exists
+ *   quotes           text that the cause must contain
  *   removal          whether a dry run at `data-loss` plans to remove the finalizer: `never` or `always`
- *   withoutMetrics   what differs for a user who may not read /metrics
+ *   withoutMetrics   overrides for a user who cannot read /metrics
  *   repair           the flags with which `unblock` lets the operator finish its own cleanup
  */
 export const states = [
@@ -139,7 +139,7 @@ export const states = [
     causes: { unknown: any },
     names: 'nobody',
     removal: 'never',
-    // Its watch is the only sign of life that is tied to the type.
+    // The watch is the only sign of life that is tied to the type.
     withoutMetrics: { causes: { unknown: any, 'controller-missing': ['possible'] } },
   },
 ];

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 const recording = (name) =>
   fileURLToPath(new URL(`../../fixtures/operators/${name}.json.gz`, import.meta.url));
 
-/** Who runs stuckctl, and which answer of a state applies to them. */
+/** The users who run stuckctl, and the expected answer for each. */
 export const viewers = [
   {
     title: 'an administrator',
@@ -12,7 +12,7 @@ export const viewers = [
     answerIn: (state) => state,
   },
   {
-    title: 'a user who may not read /metrics',
+    title: 'a user who cannot read /metrics',
     recording: recording('without-metrics'),
     // Every resource and no URL, so /metrics is the only difference.
     kubeconfig: (cluster) =>

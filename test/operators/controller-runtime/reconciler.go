@@ -63,7 +63,7 @@ func (r *BucketReconciler) cleanUp(ctx context.Context, bucket *Bucket) error {
 	return nil
 }
 
-// It has no owner reference, so its absence shows that the cleanup ran.
+// The ConfigMap has no owner reference, so its absence shows that the cleanup ran.
 func settingsOf(bucket *Bucket) *corev1.ConfigMap {
 	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: bucket.Namespace, Name: bucket.Name}}
 }

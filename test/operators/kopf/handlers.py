@@ -22,7 +22,7 @@ def login(**kwargs):
 
 @kopf.on.create(*BUCKETS)
 def provision(name, namespace, **_):
-    # It has no owner reference, so its absence shows that the cleanup ran.
+    # The ConfigMap has no owner reference, so its absence shows that the cleanup ran.
     core.create_namespaced_config_map(namespace, {"metadata": {"name": name}})
 
 
