@@ -18,7 +18,7 @@ test('safe steps come first', () => {
   expect(order(...steps)).toEqual(['a', 'b', 'risky']);
 });
 
-test('but not before a step that they need, nor a removal before what its object waits on', () => {
+test('a safe step stays behind a step that it needs, and a finalizer removal behind the step that unblocks its object', () => {
   const gated = step('gated', 'repair', 'scale', { after: ['risky'] });
   const parent = step('parent', 'skip-cleanup', 'remove-finalizer');
   expect(order(risky, gated, parent, step('free', 'repair', 'scale'))).toEqual([

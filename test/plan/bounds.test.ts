@@ -39,7 +39,7 @@ function plan(manifests, namespace, more = {}) {
   };
 }
 
-describe('a link that rests on a message', () => {
+describe('a link that only a message shows', () => {
   const WAITS = 'waiting for PersistentVolumeClaim b/data to be deleted';
   const related = { relatedObjects: [{ kind: 'PersistentVolumeClaim', namespace: 'b', name: 'data' }] };
 
@@ -50,33 +50,33 @@ describe('a link that rests on a message', () => {
     expect(edges.filter(({ messageOnly }) => messageOnly)).toHaveLength(1);
   });
 
-  test('nor when links that rest on fields follow it', () => {
+  test('leads to no write outside the scope, even if links by field follow it', () => {
     const chain = [widget('a/w', 'waiting for Widget c/next to be deleted'), widget('c/next', '', related)];
     const { targets, advice } = plan([...chain, ...usedClaim('b')], 'a');
     expect(targets).toEqual([]);
     expect(advice).toContain('run unblock on widgets.acme.io/next -n c');
   });
 
-  test('does where a field bears it out, and the write is marked', () => {
+  test('leads to a write with a warning if a field confirms the link', () => {
     const { targets, steps } = plan([widget('a/w', WAITS, related), ...usedClaim('b')], 'a');
     expect(targets).toEqual(['b']);
-    expect(steps[0].warning).toContain('It writes outside the scope: Pod b/db.');
+    expect(steps[0].warning).toContain('Writes outside the scope: Pod b/db.');
   });
 
-  test('takes nothing from a scope that holds both ends', () => {
+  test('is followed without a warning if the scope contains both objects', () => {
     const { targets, steps } = plan([widget('a/w', WAITS), ...usedClaim('b')], undefined);
     expect([targets, steps[0].writesOutside]).toEqual([['b'], undefined]);
   });
 });
 
 describe('hands-off', () => {
-  test('spares one object of a step, and not its like', () => {
+  test('exempts the annotated object from a step, and not similar objects', () => {
     const { targets, advice } = plan([...usedClaim('a', handsOff), ...usedClaim('b')]);
     expect(targets).toEqual(['b']);
     expect(advice).toContain('Pod a/db is marked stuckctl.io/hands-off');
   });
 
-  test('keeps a forced namespace from being recreated around an object that bears it', () => {
+  test('prevents recreating a force-deleted namespace that contains an annotated object', () => {
     const recreates = (fields) => {
       const left = terminating(object('v1', 'ConfigMap', 'gone/left'), ['acme.io/hold']);
       const snapshot = snapshotOf([left, object('v1', 'ConfigMap', 'gone/kept', fields), ...manager]);
@@ -97,7 +97,7 @@ describe('--max-changes', () => {
     withResults(entry, new Map(entry.step.actions.map((action) => [action, { status }])));
   const statuses = (ledger) => ledger.map(({ status }) => status);
 
-  test('holds back whole the step that would pass it, and those after', () => {
+  test('holds back the whole step that would exceed the limit, and every later step', () => {
     const ledger = addWithinMaxChanges([], [stepOn('a'), stepOn('b', 'c'), stepOn('d')], { maxChanges: 2 });
     expect(statuses(ledger)).toEqual(['planned', 'held-back', 'held-back']);
     expect(ledger[1].step.heldBack.flags).toBe('--max-changes 4');

@@ -55,7 +55,7 @@ async function diskIn(space, name = 'data') {
   return disk;
 }
 
-test('a healthy cluster ends at the census, with no disk at risk', async () => {
+test('a healthy cluster needs only the metadata scan, and has no disk at risk', async () => {
   await diskIn('healthy');
   const mark = cluster.audit.mark();
   expect(await diagnose(cluster)).toMatchObject({ code: 0, disksAtRisk: [] });
@@ -65,7 +65,7 @@ test('a healthy cluster ends at the census, with no disk at risk', async () => {
   expect(lists).toHaveLength(2);
 });
 
-describe('a removal', () => {
+describe('a finalizer removal', () => {
   const [spaced, bundled] = ['spaced', 'bundled'].map((name) => tenants.object(name));
   const instance = database.named('main', 'bundled');
   const forced = (owner, ...flags) =>
@@ -94,7 +94,7 @@ describe('a removal', () => {
     for (const each of [spaced, bundled]) await cluster.delete(each);
   });
 
-  test('that collects a live Namespace is data-loss, and names it', async () => {
+  test('that garbage-collects a live Namespace is data-loss, and names the Namespace', async () => {
     const held = await forced(spaced, '--max-risk=skip-cleanup');
     expect(held).toMatchObject({
       code: 2,
@@ -109,7 +109,7 @@ describe('a removal', () => {
     });
   });
 
-  test('that takes a CRD, its instances and their claims names them all, and keeps the disk if asked', async () => {
+  test('that deletes a CRD, its instances and their PVCs names them all, and retains the disk if asked', async () => {
     const held = await forced(bundled, '--max-risk=skip-cleanup');
     expect(held.writes).toEqual([]);
     expect(goes(held.steps[0])).toEqual([
@@ -126,7 +126,7 @@ describe('a removal', () => {
   });
 });
 
-describe('a removal that ends the wait of an operator whose object owns a claim', () => {
+describe('a finalizer removal that unblocks the owner of a PVC', () => {
   const craneIn = (space) => cranes.type.named('one', space, { spec: slowly });
   beforeAll(async () => {
     await Promise.all([cranes, docks].map(({ operator }) => operator.install(cluster)));
@@ -137,9 +137,9 @@ describe('a removal that ends the wait of an operator whose object owns a claim'
   });
 
   test.for([
-    ['too young to be reported', 'young', ['--stuck-after=8s']],
+    ['not stuck yet', 'young', ['--stuck-after=8s']],
     ['out of scope', 'named', ['cranes/one']],
-  ])('is data-loss, though that object is %s', async ([, space, flags]) => {
+  ])('is data-loss, even if that owner is %s', async ([, space, flags]) => {
     const dock = docks.type.named('pier', space);
     await createManaged(cluster, [dock]);
     const disk = await diskIn(space);
@@ -157,7 +157,7 @@ describe('a removal that ends the wait of an operator whose object owns a claim'
   });
 });
 
-test('a removal that frees a claim through the pod that it collects retains its volume first', async () => {
+test('a finalizer removal that garbage-collects the pod of a terminating PVC retains the PV first', async () => {
   const disk = await diskIn('freed');
   const owner = configMap('freed', 'owner', { metadata: { finalizers: [HOLD] } });
   const user = pod('freed', 'user', { volumes: [disk.mount] });
@@ -173,7 +173,7 @@ test('a removal that frees a claim through the pod that it collects retains its 
   expect(await policyOf(disk)).toBe('Retain');
 });
 
-test('forcing orphan collects the dependents, so that is data-loss, and their disks are retained', async ({
+test('forcing the orphan finalizer deletes the dependents, so it is data-loss, and their disks are retained', async ({
   skip,
 }) => {
   skip(cluster.minor < 30, 'needs admission policies');
@@ -216,7 +216,7 @@ test('forcing orphan collects the dependents, so that is data-loss, and their di
   expect(await policyOf(disk)).toBe('Retain');
 });
 
-test('a scale-up for one namespace names the disk that it lets go in another', async () => {
+test('a scale-up for one namespace names the disk that it destroys in another', async () => {
   const [mine, theirs] = [stores.object('mine'), stores.type.named('theirs', 'others')];
   const [disk] = await Promise.all([diskIn('others'), stores.install(cluster, mine)]);
   await createManaged(cluster, [theirs]);
@@ -233,13 +233,13 @@ test('a scale-up for one namespace names the disk that it lets go in another', a
   });
   const text = await cluster.stuckctl(['unblock', '-n', 'stores', '--stuck-after=0s', '--dry-run']);
   expect(words(text)).toMatch(
-    /outside the scope: - PersistentVolumeClaim others\/data - PersistentVolume .* - Store others\/theirs/,
+    /Also deleted, outside the scope - PersistentVolumeClaim others\/data - PersistentVolume .* - Store others\/theirs/,
   );
   const { causes } = await diagnose(cluster, ['-n', 'stores']);
   expect(causes[0].remedies.map(({ risk, flag }) => flag ?? risk)).toEqual(['--retain-volumes', 'data-loss']);
 });
 
-test('a claim deleted under a running pod has Retain as its best fix, which works by itself', async () => {
+test('a PVC deleted under a running pod has Retain as its best fix, which works by itself', async () => {
   const disk = await diskIn('running');
   const user = pod('running', 'db', { volumes: [disk.mount] });
   await runPod(cluster, user);
@@ -284,7 +284,7 @@ test('a namespace that was deleted a moment ago has its disk reported, and kept'
   expect((await diagnose(cluster, young)).disksAtRisk).toEqual([]);
 });
 
-test('claims that cannot be listed raise the risk, and Secrets do not', async () => {
+test('PVCs that cannot be listed raise the risk, and Secrets do not', async () => {
   await createNamespace(cluster, 'blind');
   const owner = await cluster.apply(configMap('blind', 'owner', { metadata: { finalizers: [HOLD] } }));
   await cluster.delete(owner);

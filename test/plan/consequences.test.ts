@@ -46,18 +46,21 @@ test.for([
     'resources-finalizer.argocd.argoproj.io',
   ],
   ['a NodeClaim', 'karpenter.sh/v1', 'NodeClaim', 'Node', 'karpenter.sh/termination'],
-])('forcing %s is data-loss, and names what it takes', ([, version, kind, childKind, finalizer]) => {
-  const owner = terminating(object(version, kind, 'parent'), [finalizer]);
-  const child = object(version, childKind, 'child', {
-    metadata: { ...under(owner).metadata, finalizers: [finalizer] },
-  });
-  const snapshot = snapshotOf([owner, child]);
-  const named = { risk: 'data-loss', loses: expect.stringContaining(`${childKind} child will be deleted`) };
-  expect(stepsFor(snapshot, { force: [finalizer] })).toMatchObject([named]);
-  expect(diagnosisOf(snapshot).report.causes[0].remedies.at(-1)).toMatchObject(named);
-});
+])(
+  'forcing %s is data-loss, and names the dependent that is deleted',
+  ([, version, kind, childKind, finalizer]) => {
+    const owner = terminating(object(version, kind, 'parent'), [finalizer]);
+    const child = object(version, childKind, 'child', {
+      metadata: { ...under(owner).metadata, finalizers: [finalizer] },
+    });
+    const snapshot = snapshotOf([owner, child]);
+    const named = { risk: 'data-loss', loses: expect.stringContaining(`${childKind} child will be deleted`) };
+    expect(stepsFor(snapshot, { force: [finalizer] })).toMatchObject([named]);
+    expect(diagnosisOf(snapshot).report.causes[0].remedies.at(-1)).toMatchObject(named);
+  },
+);
 
-test('only the object that takes a claim along is held back, even if its volume is retained', () => {
+test('only the removal that also deletes a PVC is data-loss, even if the PV is retained', () => {
   const snapshot = snapshotOf([thing, held('shop/cache'), ...disk('shop/data', under(thing))]);
   const steps = stepsFor(snapshot, { maxRisk: 'skip-cleanup', retainVolumes: true });
   expect(
@@ -70,23 +73,23 @@ test.for([
   ['secrets', 'Secret', 'data-loss'],
   ['persistentvolumeclaims', undefined, 'data-loss'],
   ['persistentvolumes', undefined, 'skip-cleanup'],
-])('with %s unlisted and a claim whose owner is %s, a removal is %s', ([type, ownerKind, risk]) => {
+])('with %s unlisted and a PVC whose owner is %s, a finalizer removal is %s', ([type, ownerKind, risk]) => {
   const owner = ownerKind && under(object('v1', ownerKind, 'shop/link'));
   expect(stepsFor(snapshotOf([thing, ...disk('shop/data', owner)], { unread: [type] }))).toMatchObject([
     { risk },
   ]);
 });
 
-test('a volume that cannot be read is refused by --retain-volumes, with the way forward', () => {
+test('--retain-volumes refuses a PV that cannot be read, and names the missing permission', () => {
   const snapshot = snapshotOf([thing, ...disk('shop/data', under(thing))], { unread: ['persistentvolumes'] });
   const plan = planFor(diagnosisOf(snapshot), { ...policy, retainVolumes: true });
   expect(plan.refusals).toEqual([
-    { reason: expect.stringContaining('may list and patch persistentvolumes') },
+    { reason: expect.stringContaining('can list and patch persistentvolumes') },
   ]);
   expect(plan.steps).toMatchObject([{ risk: 'data-loss' }]);
 });
 
-test('a scale-up counts the young deletions that its controller holds under another finalizer', () => {
+test('a scale-up counts recent deletions that its controller blocks with another finalizer', () => {
   const other = terminating(object('example.com/v1', 'Gadget', 'bank/vault'), ['example.com/other'], {
     deletionTimestamp: ago(1),
   });
@@ -99,7 +102,7 @@ test('a scale-up counts the young deletions that its controller holds under anot
   ]);
 });
 
-test('a confirmed step is cancelled once it would take a claim that it did not name', async () => {
+test('a confirmed step is cancelled if it would now delete a PVC that it did not name', async () => {
   const before = [thing, ...disk('shop/data', under(thing))];
   const writesAfter = async (manifests) => {
     const rig = rigFor({
@@ -114,7 +117,7 @@ test('a confirmed step is cancelled once it would take a claim that it did not n
   expect(await writesAfter([thing, ...disk('shop/other', under(thing))])).toBe(0);
 });
 
-test('the text folds ordinary objects, and no claim or disk', () => {
+test('the text counts ordinary objects, and names every PVC and disk', () => {
   const many = (make) => Array.from({ length: 12 }, (_, index) => make(`shop/n${index}x`)).flat();
   const diagnosis = diagnosisOf(
     snapshotOf([
@@ -124,13 +127,13 @@ test('the text folds ordinary objects, and no claim or disk', () => {
   );
   const [entry] = addToLedger([], planFor(diagnosis, policy).steps);
   const text = stepsText([recordOf(startRun('me', diagnosis, policy, 0), entry)], style);
-  expect(text).toContain('12 ConfigMap (in shop)');
+  expect(text).toContain('ConfigMap (12) (in shop)');
   expect(text.match(/- PersistentVolumeClaim shop\/n\d+x/g)).toHaveLength(12);
   expect(text.match(/- PersistentVolume v-n\d+x, and its disk/g)).toHaveLength(12);
 });
 
 test.for(formats.filter((format) => ![...ROW_FORMATS, 'prometheus'].includes(format)))(
-  'the disk of a young deletion is in the %s report',
+  'the disk of a recent deletion is in the %s report',
   async (format) => {
     const space = terminating(object('v1', 'Namespace', 'shop'), [], { deletionTimestamp: ago(1) });
     const { report } = diagnosisOf(snapshotOf([space, ...disk('shop/ledger')]));
@@ -140,7 +143,7 @@ test.for(formats.filter((format) => ![...ROW_FORMATS, 'prometheus'].includes(for
   },
 );
 
-describe('many like steps', () => {
+describe('many similar steps', () => {
   const paths = Array.from({ length: 40 }, (_, index) => `shop/n${index}x`);
   const inUse = (path) => {
     const [claim, volume] = disk(path);
@@ -162,13 +165,13 @@ describe('many like steps', () => {
     );
   };
 
-  test('are told as one, which still names every disk that they destroy', () => {
+  test('are printed as one, which still names every disk that they destroy', () => {
     const text = textAt('data-loss');
     expect(text.match(/^Step .*/gm)).toEqual([expect.stringContaining('Step 1 and 39 like it')]);
     for (const path of paths) expect(text).toContain(`v-${path.slice(5)}`);
   });
 
-  test('fit on a screen when they are skipped', () => {
+  test('fit on a screen when they are held back', () => {
     expect(textAt('repair').split('\n').length).toBeLessThan(24);
   });
 });

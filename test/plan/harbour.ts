@@ -3,7 +3,7 @@ import { planFor } from '../../src/plan/plan.ts';
 import { ownerReference } from '../cluster/api/ref.ts';
 import { ago, diagnosisOf, object, operator, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 
-// Cranes have lost their operator. Docks have theirs, and may wait for a crane.
+// Two sample operators. The Crane operator is uninstalled. The Dock operator runs, and a Dock may wait for a Crane.
 
 export const policy = {
   maxRisk: 'skip-cleanup',

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { scopeOf } from '../../src/diagnosis/scope.ts';
-import { object, operator, rule, terminating } from '../snapshot/build.ts';
+import { planFor } from '../../src/plan/plan.ts';
+import { diagnosisOf, object, operator, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 import {
   crane,
   disk,
@@ -10,7 +11,9 @@ import {
   keeping,
   manager,
   onCrane,
+  operators,
   planOf,
+  policy,
   riskOf,
   roleFor,
   says,
@@ -21,11 +24,11 @@ import {
   young,
 } from './harbour.ts';
 
-describe('a volume outside the scope that only messages lead to', () => {
+describe('a PV outside the scope that only messages lead to', () => {
   const pier = dock('bank/pier');
   const bank = [pier, ...disk('bank', under(pier))];
 
-  describe('there and back', () => {
+  describe('with one message that leads out of the scope and one that leads back', () => {
     const quay = dock('shop/quay');
     const manifests = [crane(), quay, ...bank];
     const there = says(quay, 'waiting for Dock bank/pier to be deleted');
@@ -61,7 +64,7 @@ describe('a volume outside the scope that only messages lead to', () => {
       expect(plan.steps.map(({ actions }) => actions[0].do)).toEqual(['delete']);
     });
 
-    test('is left alone with it', () => {
+    test('is left alone with the message', () => {
       expect(switched(planOf([...manifests, event], keeping))).toEqual([]);
     });
   });
@@ -80,21 +83,21 @@ describe('a volume outside the scope that only messages lead to', () => {
   });
 });
 
-describe('a waiter that a chain of fields ties to the crane', () => {
+describe('a waiting object that a chain of fields links to the Crane', () => {
   const pier = dock('bank/pier');
   const berth = dock('bank/berth', under(pier), onCrane);
   const manifests = [crane(), pier, berth, ...disk('bank', under(pier))];
 
-  test('control: has its volume retained', () => {
+  test('control: has its PV retained', () => {
     expect(switched(planOf(manifests, keeping))).toEqual(['v-data']);
   });
 
-  test('has it retained too when an Event names the end of the chain', () => {
+  test('has its PV retained even if an Event also names the Crane', () => {
     expect(switched(planOf([...manifests, says(pier, FOR_CRANE)], keeping))).toEqual(['v-data']);
   });
 });
 
-describe('a volume in scope, whose owner is outside it', () => {
+describe('a PV in scope whose owner is outside the scope', () => {
   const harbours = manager('harbour', 'harbours');
   const planWith = (fields) => {
     const harbour = terminating(object('docks.example.com/v1', 'Harbour', 'main', fields), [
@@ -108,7 +111,7 @@ describe('a volume in scope, whose owner is outside it', () => {
   test.for([
     ['control: by field', onCrane],
     ['by message', {}],
-  ])('is not called unretained by the plan that retains it: %s', ([, fields]) => {
+  ])('is retained, and holds back no step: %s', ([, fields]) => {
     const plan = planWith(fields);
     expect(switched(plan)).toEqual(['v-data']);
     expect(stripsIn(plan).map(({ heldBack }) => heldBack?.reason)).toEqual([undefined]);
@@ -116,14 +119,14 @@ describe('a volume in scope, whose owner is outside it', () => {
 });
 
 describe('among several kinds of link', () => {
-  test('an unrelated young deletion with a disk changes no risk', () => {
+  test('an unrelated recent deletion with a disk changes no risk', () => {
     const pier = dock('bank/pier', young);
     const manifests = [crane(), pier, ...disk('bank', under(pier))];
     for (const scope of [undefined, shop]) expect(riskOf(manifests, { scope })).toEqual(['skip-cleanup']);
     expect(switched(planOf(manifests, keeping))).toEqual([]);
   });
 
-  test('a young waiter outside the scope is retained for by field, and not by message', () => {
+  test('a recently deleted object outside the scope has its PV retained if a field links it, but not a message', () => {
     const linked = dock('bank/pier', young, onCrane);
     const loose = dock('bank/pier', young);
     const claim = disk('bank', under(loose));
@@ -138,7 +141,7 @@ describe('among several kinds of link', () => {
     expect(stripsIn(plan).map(({ heldBack }) => !!heldBack)).toEqual([true]);
   });
 
-  test('a field behind a message is no surer than the message', () => {
+  test('a path through a message and then a field counts as a message link', () => {
     const pier = dock('bank/pier');
     const berth = dock('bank/berth', under(pier));
     const plan = planOf(
@@ -204,11 +207,39 @@ describe('an Event outside the scope that quotes a webhook which does not cover 
     ...disk('bank', under(pier)),
   ];
 
-  test('control: without it the backend is scaled up, and the volume left alone', () => {
+  test('control: without the Event, the backend is scaled up and the PV is left alone', () => {
     expect(planOf(manifests, keeping).steps.map(({ actions }) => actions[0].do)).toEqual(['scale']);
   });
 
-  test('leaves the volume alone', () => {
+  test('leaves the PV alone', () => {
     expect(switched(planOf([...manifests, says(pier, failure, 'Warning')], keeping))).toEqual([]);
+  });
+});
+
+describe('a namespace that only a message links to the scope', () => {
+  const quay = dock('shop/quay');
+  const manifests = [
+    quay,
+    says(quay, 'waiting for Namespace bank to be deleted'),
+    terminating(object('v1', 'Namespace', 'bank', { spec: { finalizers: ['kubernetes'] } })),
+  ];
+  const [claim, volume] = disk('bank');
+  const plan = (more) => {
+    const snapshot = snapshotOf([...operators, ...manifests, ...more]);
+    // The builder adds a live namespace for each one that has content.
+    const objects = snapshot.objects.filter(
+      ({ type, name, deletionTimestamp }) => type !== 'namespaces' || name !== 'bank' || deletionTimestamp,
+    );
+    return planFor(diagnosisOf({ ...snapshot, objects }, shop), { ...policy, ...keeping });
+  };
+
+  test('control: retaining a Bound PV is refused', () => {
+    const bound = plan([claim, volume]);
+    expect(switched(bound)).toEqual([]);
+    expect(bound.refusals.map(({ reason }) => reason).join()).toContain('Only a message');
+  });
+
+  test('a Released PV is not retained', () => {
+    expect(switched(plan([{ ...volume, status: { phase: 'Released' } }]))).toEqual([]);
   });
 });

@@ -1,12 +1,14 @@
 import { describe, expect, test } from 'vitest';
+import { dryRun } from '../../src/apply/unblock.ts';
 import { builtInCatalog } from '../../src/catalog/catalog.ts';
 import { leftoverEvidenceOf, leftoversIn } from '../../src/plan/leftovers/leftovers.ts';
-import { leftoverLines } from '../../src/report/leftovers.ts';
+import { endingText } from '../../src/report/ending.ts';
 import { styleOf } from '../../src/report/style.ts';
 import { cascadeOf, deleteStarts } from '../../src/safety/cascade.ts';
 import { ObjectIndex } from '../../src/snapshot/object-index.ts';
 import { View } from '../../src/snapshot/view.ts';
 import { NO_ROUTE, shellText } from '../../src/text/command.ts';
+import { policy } from '../apply/rig.ts';
 import {
   account,
   anything,
@@ -22,7 +24,7 @@ import {
   reads,
   workload,
 } from '../attribution/parts.ts';
-import { addedBy, ago, object, rule, snapshotOf } from '../snapshot/build.ts';
+import { addedBy, ago, diagnosisOf, object, rule, snapshotOf } from '../snapshot/build.ts';
 
 const viewOf = (snapshot, objects = snapshot.objects) =>
   new View(snapshot, new ObjectIndex(objects), builtInCatalog);
@@ -32,18 +34,18 @@ function refOf(text) {
   return { type: type === 'ns' ? 'namespaces' : type, name: path.at(-1), namespace: path.at(-2) };
 }
 
-function departure(view, targets, { cascade = 'background', kept = [], release } = {}) {
+function deleteOf(view, targets, { cascade = 'background', kept = [], release } = {}) {
   const named = targets.map(refOf);
   const roots = named.flatMap((ref) => view.objects.get(ref) ?? []);
-  const going = new Set(cascadeOf(view, deleteStarts(roots, cascade)).deletions.keys());
-  return { view, deletions: going, named, kept: kept.map((text) => view.objects.get(refOf(text))), release };
+  const deletions = new Set(cascadeOf(view, deleteStarts(roots, cascade)).deletions.keys());
+  return { view, deletions, named, kept: kept.map((text) => view.objects.get(refOf(text))), release };
 }
 
-/** The leftovers of a dry run, of the run itself, and of the same command once more. `later` is written meanwhile. */
+/** Returns the leftovers of a dry run, the real run and a rerun. The `later` objects are created during the run. */
 function run(manifests, targets, { later = [], unread, ...options } = {}) {
   const all = manifests.flat(3);
-  const first = departure(viewOf(snapshotOf(all, { unread })), targets, options);
-  const traces = leftoverEvidenceOf(first);
+  const first = deleteOf(viewOf(snapshotOf(all, { unread })), targets, options);
+  const evidence = leftoverEvidenceOf(first);
   const gone = new Set([...first.deletions].map(({ uid }) => uid));
   const last = snapshotOf([...all, ...later.flat(3)], { unread });
   const after = () =>
@@ -51,10 +53,10 @@ function run(manifests, targets, { later = [], unread, ...options } = {}) {
       last,
       last.objects.filter(({ uid }) => !gone.has(uid)),
     );
-  const again = departure(after(), targets, options);
+  const again = deleteOf(after(), targets, options);
   return {
-    dry: leftoversIn(first.view, traces),
-    real: leftoversIn(after(), traces),
+    dry: leftoversIn(first.view, evidence),
+    real: leftoversIn(after(), evidence),
     again: leftoversIn(again.view, leftoverEvidenceOf(again)),
   };
 }
@@ -62,7 +64,7 @@ function run(manifests, targets, { later = [], unread, ...options } = {}) {
 const names = (leftovers) => leftovers.map(({ kind, name }) => `${kind} ${name}`);
 const text = ({ command }) => shellText(command, NO_ROUTE);
 
-/** A dry run has to foresee what the run finds. */
+/** Returns the leftovers of the real run, after checking that a dry run predicts them. */
 function left(manifests, targets, options) {
   const { dry, real } = run(manifests, targets, options);
   if (!options?.later) expect(dry).toEqual(real);
@@ -96,16 +98,16 @@ const DEPLOYMENT = ['deployments.apps/ops/op', `pods/ops/${podOf('ops/op')}`];
 describe('an operator', () => {
   const installed = () => [crd(), operator('ops/op', manages), lease('kube-system/lock', podOf('ops/op'))];
 
-  test('leaves its CRD, Lease, binding and role, users first', () => {
+  test('leaves its CRD, Lease, binding and role, each listed before the objects that it uses', () => {
     const { dry, real, again } = run(installed(), ['ns/ops']);
     expect(names(real)).toEqual([CRD, 'Lease lock', ...RBAC]);
     expect(dry).toEqual(real);
     expect(real.map(text)).toContain('kubectl delete leases/lock -n kube-system');
-    // Once its pod has gone, nothing ties the Lease to the namespace.
+    // Once the pod is deleted, nothing links the Lease to the namespace.
     expect(names(again)).toEqual([CRD, ...RBAC]);
   });
 
-  test('leaves nothing if all of that is in the target', () => {
+  test('leaves nothing if the target includes its CRD, Lease and RBAC', () => {
     const rest = [
       'clusterroles.rbac.authorization.k8s.io/ops-op',
       'clusterrolebindings.rbac.authorization.k8s.io/ops-op',
@@ -117,14 +119,14 @@ describe('an operator', () => {
     expect(run(installed(), ['ns/ops', ...rest, ...own])).toEqual({ dry: [], real: [], again: [] });
   });
 
-  test('leaves the ServiceAccount that only it ran as, and that only then', () => {
+  test('leaves its ServiceAccount, unless another workload runs as it', () => {
     expect(names(left(installed(), DEPLOYMENT))).toEqual([CRD, 'Lease lock', ...RBAC, 'ServiceAccount op']);
     const sharing = workload('ops/cleaner', { as: 'op', cron: true, image: 'other:1' });
     expect(names(left([installed(), sharing], DEPLOYMENT))).toEqual(['Lease lock']);
     expect(names(left(installed(), DEPLOYMENT, { later: sharing }))).toEqual(['Lease lock']);
   });
 
-  test('leaves a Lease that it gave up as it stopped', () => {
+  test('leaves a Lease that it released on shutdown', () => {
     const released = (path) => lease(path, '', { renewed: 2 });
     expect(names(left(installed(), ['ns/ops'], { later: [released('kube-system/lock')] }))).toContain(
       'Lease lock',
@@ -146,7 +148,7 @@ describe('an operator', () => {
     ]);
   });
 
-  test('does not leave a Lease that another took over, or stands by for', () => {
+  test('does not leave a Lease that another workload took over, or is a standby for', () => {
     const taken = [workload('blue/next', { image: 'next:1' }), lease('kube-system/lock', podOf('blue/next'))];
     expect(names(left(installed(), ['ns/ops'], { later: taken }))).not.toContain('Lease lock');
     expect(names(left([installed(), workload('kube-system/standby')], ['ns/ops']))).not.toContain(
@@ -154,7 +156,7 @@ describe('an operator', () => {
     );
   });
 
-  test('leaves instances, of which the command warns, and their finalizers go first', () => {
+  test('leaves its finalizers on instances, which are listed before the CRD and its warning', () => {
     const held = widget('shop/w', { finalizers: ['other.io/keep', FINALIZER] });
     const [first, second] = left([installed(), held], ['ns/ops']);
     expect(text(first)).toContain('{"op":"test","path":"/metadata/finalizers/1","value":"acme.io/cleanup"}');
@@ -177,7 +179,7 @@ describe('an operator', () => {
     ]);
   });
 
-  test('that may do anything is known by its Lease or its finalizer', () => {
+  test("with cluster-admin rights is identified as a CRD's controller by its Lease or its finalizer", () => {
     const admin = [crd(), crd('probes.mon.io'), operator('ops/op', anything, { program: 'acme-operator' })];
     expect(names(left(admin, ['ns/ops']))).toEqual(RBAC);
     expect(names(left([admin, lease('ops/1f.acme.io', podOf('ops/op'))], ['ns/ops']))).toEqual([
@@ -192,7 +194,7 @@ describe('an operator', () => {
   });
 
   test.each([
-    ['a workload that stays reads it', operator('mon/metrics', reads, { image: 'metrics:1' })],
+    ['a remaining workload reads it', operator('mon/metrics', reads, { image: 'metrics:1' })],
     ['a second copy is scaled to zero', operator('blue/op', manages, { replicas: 0 })],
     [
       'a controller outside the cluster has rules for it',
@@ -214,7 +216,7 @@ describe('an operator', () => {
 describe("an application's namespace", () => {
   test.each([
     ['has its own rules', operator('ops/op', manages)],
-    ['may do anything', operator('ops/op', anything)],
+    ['has cluster-admin rights', operator('ops/op', anything)],
   ])('leaves nothing of a shared operator that %s', (_, shared) => {
     const app = [
       operator('shop/web', manages, { boundIn: 'shop' }),
@@ -240,12 +242,12 @@ describe('RBAC', () => {
 
   test.each([
     ['a User', { kind: 'User', name: 'ann' }],
-    ['an account elsewhere that is yet to be made', subject('next/op')],
-  ])('a binding that also serves %s stays, with its role', (_, other) => {
+    ['a ServiceAccount in another namespace that does not exist yet', subject('next/op')],
+  ])('a binding that also has %s as a subject is no leftover, nor is its role', (_, other) => {
     expect(left(alsoBinding(other), ['ns/ops'])).toEqual([]);
   });
 
-  test("a binding of the namespace's Group, or of a part that was never installed, is left", () => {
+  test("a binding that also names the namespace's Group, or a component that was never installed, is a leftover", () => {
     expect(
       names(left(alsoBinding({ kind: 'Group', name: 'system:serviceaccounts:ops' }), ['ns/ops'])),
     ).toEqual(RBAC);
@@ -276,7 +278,7 @@ describe('RBAC', () => {
     ).toEqual([RBAC[0]]);
   });
 
-  test('nor is one that others bind, that is far older than its binding, or that was bound in the namespace alone', () => {
+  test('a role is no leftover if others bind it, it is far older than its binding, or it was bound only in the namespace', () => {
     const bound = (kind, path, who, age = 86_400) =>
       object('rbac.authorization.k8s.io/v1', kind, path, {
         metadata: { creationTimestamp: ago(age) },
@@ -294,7 +296,7 @@ describe('RBAC', () => {
   });
 });
 
-describe('what calls a backend', () => {
+describe('a webhook, APIService or CRD that calls a Service', () => {
   const service = (path) => object('v1', 'Service', path, { spec: { selector: { app: path } } });
   const labelled = (path) =>
     edit([workload(path, { replicas: 0 })], 'Deployment', ({ spec }) => {
@@ -310,7 +312,7 @@ describe('what calls a backend', () => {
       })),
     });
 
-  test('is left if the backend went, and not if another was missing already', () => {
+  test('is a leftover if its Service was deleted, but not if the Service was already missing', () => {
     const api = (home) =>
       object('apiregistration.k8s.io/v1', 'APIService', `v1.${home}.io`, { spec: at(home) });
     const converted = crd(
@@ -336,7 +338,7 @@ describe('what calls a backend', () => {
     expect(again).toEqual(real);
   });
 
-  test('loses only its dead webhooks if it has others', () => {
+  test('loses only the webhooks whose Service was deleted, if it has others', () => {
     const [leftover] = left(
       [service('ops/op'), service('mesh/op'), hooks('both', 'mesh', 'ops')],
       ['ns/ops'],
@@ -346,7 +348,7 @@ describe('what calls a backend', () => {
     );
   });
 
-  test('is left if its Service stays with nothing behind it', () => {
+  test('is a leftover if its Service remains with no workload behind it', () => {
     const scene = [service('ops/op'), labelled('ops/op'), hooks('ours', 'ops')];
     expect(names(left(scene, DEPLOYMENT))).toEqual(['ValidatingWebhookConfiguration ours']);
     expect(left([scene, labelled('ops/green')], DEPLOYMENT)).toEqual([]);
@@ -373,7 +375,7 @@ describe('storage', () => {
     });
   const DB = ['statefulsets.apps/db/db'];
 
-  test('a retained volume is left with its disk, and no reclaimed, reserved or foreign one', () => {
+  test('a retained PV is a leftover, and a reclaimed, reserved or unrelated PV is not', () => {
     const pairs = [
       ['db/a', 'Retain'],
       ['db/b', 'Delete'],
@@ -381,18 +383,18 @@ describe('storage', () => {
     ].map(([path, policy]) => [claim(path), volume(path, policy)]);
     const { real, again } = run([pairs, volume('db/later', 'Retain', null)], ['ns/db']);
     expect(names(real)).toEqual(['PersistentVolume pv-a']);
-    expect(real[0].reason).toContain('leaves the disk vol-7 (disk.acme.io)');
+    expect(real[0].reason).toContain('keeps the disk vol-7 (disk.acme.io)');
     expect(again).toEqual(real);
   });
 
-  test('so is one that the run switched to Retain', () => {
-    const before = departure(viewOf(snapshotOf([claim('db/a'), volume('db/a', 'Delete')])), ['ns/db']);
+  test('a PV that the run switched to Retain is a leftover', () => {
+    const before = deleteOf(viewOf(snapshotOf([claim('db/a'), volume('db/a', 'Delete')])), ['ns/db']);
     expect(
       names(leftoversIn(viewOf(snapshotOf([volume('db/a', 'Retain')])), leftoverEvidenceOf(before))),
     ).toEqual(['PersistentVolume pv-a']);
   });
 
-  test('and a retained snapshot', () => {
+  test('a retained VolumeSnapshotContent is a leftover', () => {
     const content = object('snapshot.storage.k8s.io/v1', 'VolumeSnapshotContent', 'c', {
       spec: {
         deletionPolicy: 'Retain',
@@ -439,7 +441,7 @@ describe('dependents', () => {
   const owners = [widget('shop/w'), widget('shop/other')];
   const TARGET = ['widgets.acme.io/shop/w'];
 
-  test('one that can never be collected is left', () => {
+  test('a dependent that can never be garbage-collected is a leftover', () => {
     const { real, again } = run(
       [owners, owned('PersistentVolume', 'v', 'w'), owned('ConfigMap', 'shop/c', 'w')],
       TARGET,
@@ -449,7 +451,7 @@ describe('dependents', () => {
     expect(again).toEqual(real);
   });
 
-  test('orphans are left, unless they have another owner', () => {
+  test('orphaned dependents are leftovers, unless they have another owner', () => {
     const scene = [
       owners,
       owned('ConfigMap', 'shop/c', 'w'),
@@ -459,7 +461,7 @@ describe('dependents', () => {
     expect(names(left(scene, TARGET, { cascade: 'orphan', later }))).toEqual(['ConfigMap c']);
   });
 
-  test('what the garbage collector is about to take is not', () => {
+  test('a dependent that the garbage collector is about to delete is no leftover', () => {
     expect(run([widget('shop/other'), owned('ConfigMap', 'shop/c', 'w')], TARGET).dry).toEqual([]);
   });
 });
@@ -472,7 +474,7 @@ describe('a Helm release', () => {
     labels: instance && { 'app.kubernetes.io/instance': instance },
   });
 
-  test('leaves what Helm keeps, unless a workload that stays uses it', () => {
+  test('leaves the objects that Helm keeps, unless a remaining workload uses them', () => {
     const kept = [
       record('apps/db'),
       object('v1', 'Secret', 'apps/pw', {
@@ -480,7 +482,7 @@ describe('a Helm release', () => {
       }),
     ];
     const [leftover] = left(kept, [], { release, kept: ['secrets/apps/pw'] });
-    expect(leftover.reason).toMatch(/^Helm keeps it.*destroys its data\.$/);
+    expect(leftover.reason).toMatch(/^Kept by Helm.*destroys its data\.$/);
     const env = [{ name: 'PW', valueFrom: { secretKeyRef: { name: 'pw', key: 'pw' } } }];
     expect(left([kept, workload('apps/web', { env })], [], { release, kept: ['secrets/apps/pw'] })).toEqual(
       [],
@@ -509,7 +511,7 @@ describe('a Helm release', () => {
     ]);
   });
 
-  test('whose namespace goes leaves what it installed elsewhere, and no copy of it', () => {
+  test('whose namespace is deleted leaves the objects that it installed elsewhere, but not copies of them', () => {
     const ours = ofRelease('db', 'apps');
     const copies = [
       map('mirror/a', { ...ours, ...by('reflector') }),
@@ -537,12 +539,12 @@ describe('a Helm release', () => {
   });
 });
 
-describe("what only an operator's field manager wrote", () => {
+describe("an object that only an operator's field manager wrote", () => {
   const creates = [rule('', ['secrets'], ['create'])];
   const secret = (path, ...managers) => object('v1', 'Secret', path, { metadata: by(...managers) });
   const secrets = (scene) => names(left(scene, DEPLOYMENT)).filter((name) => name.startsWith('Secret'));
 
-  test('is left beside it, but not where it worked for others', () => {
+  test("is a leftover in the operator's namespace, but not in other namespaces", () => {
     const written = [
       secret('ops/cert', 'acme'),
       secret('ops/edited', 'acme', 'kubectl-edit'),
@@ -551,20 +553,24 @@ describe("what only an operator's field manager wrote", () => {
     expect(secrets([operator('ops/op', creates, { program: 'acme' }), written])).toEqual(['Secret cert']);
   });
 
-  test('is not left if another program of that name could have written it', () => {
+  test('is no leftover if another program of that name could have written it', () => {
     const scene = [operator('ops/op', creates), secret('ops/cert', 'manager')];
     expect(secrets(scene)).toEqual(['Secret cert']);
     expect(secrets([scene, operator('pki/issuer', creates)])).toEqual([]);
   });
 });
 
-test('the text names every leftover, and ends with the commands alone', () => {
+test('the text names and counts every leftover, and prints the commands as one block', async () => {
   const many = Array.from({ length: 40 }, (_, index) => binding(`b${index}`, [], subject('ops/op'))[1]);
   const leftovers = left([account('ops/op', []), many], ['ns/ops']);
-  const lines = leftoverLines(leftovers, styleOf(false));
-  expect(lines[0]).toBe('42 objects were left behind:');
-  expect(lines.slice(-42).map((line) => line.trim())).toEqual(leftovers.map(text));
-  for (const { name } of leftovers) expect(lines.slice(0, -42).join(' ')).toMatch(new RegExp(` ${name}\\b`));
+  const outcome = { ...(await dryRun(diagnosisOf(snapshotOf([])), policy)), dryRun: false, ended: 'cleared' };
+  const ending = (leftovers) => endingText({ ...outcome, leftovers }, styleOf(false));
+  const lines = ending(leftovers).split('\n');
+  const start = lines.findIndex((line) => line.includes('kubectl delete'));
+  expect(ending(leftovers)).toMatch(/Left behind +42 objects/);
+  expect(lines.slice(start, start + 42).map((line) => line.trim())).toEqual(leftovers.map(text));
+  for (const { name } of leftovers)
+    expect(lines.slice(0, start).join(' ')).toMatch(new RegExp(` ${name}\\b`));
   expect(lines.filter(({ length }) => length > 80)).toEqual([]);
-  expect(leftoverLines([], styleOf(false))).toEqual([]);
+  expect(ending([])).not.toMatch(/Left behind|To remove/);
 });

@@ -25,7 +25,7 @@ test.for([
   ['waiting for Crane primary to be deleted', 'data-loss'],
   ['waiting for the primary to step down', 'skip-cleanup'],
 ])(
-  'a young waiter with a disk, whose log gives no kind of its own and says "%s", makes a removal %s',
+  'a recently deleted owner of a disk, whose log line omits its own kind and says "%s", makes a removal %s',
   ([text, risk]) => {
     const pier = dock('bank/pier', { deletionTimestamp: ago(20) });
     const time = ago(5).replace('T', ' ').replace('.000Z', ',000');
@@ -43,7 +43,7 @@ test.for([
     [{}, saying('deleting Dock one in namespace shop')],
   ],
 ])(
-  'a neighbour that gives the name and namespace in %s is a waiter outside the scope',
+  'an object outside the scope waits for the Crane if it gives the name and namespace in %s',
   ([, waiter, twin]) => {
     const scope = scopeOf(['crane/one'], { namespace: 'shop' });
     const beside = (parts) => risksOf([craneAt('shop/one'), dock('shop/pier', ...parts)], { scope });

@@ -16,7 +16,7 @@ const stuck = diagnosisOf(snapshotOf([claim, volume]));
 const retaining = { ...policy, maxRisk: 'data-loss', retainVolumes: true, force: ['departed.dev/hold'] };
 const tried = (entry, result) => withResults(entry, new Map([[entry.step.actions[0], result]]));
 
-/** What a round comes to, with nothing to apply in it. */
+/** Plays a round that has no step to apply, and returns the next state and turn. */
 function emptyRound(state, observation, now) {
   const [begun, { entries }] = next(state, observation, now);
   expect(entries).toEqual([]);
@@ -27,7 +27,7 @@ test.for([
   ['done', { to: 'apply', entry: { id: 2 } }],
   ['skipped', { to: 'apply', entry: { id: 2 } }],
   ['failed', { to: 'report', entry: { id: 2, status: 'cancelled' } }],
-])('a removal goes ahead only once its volume is retained: %s', ([status, turn]) => {
+])('a finalizer removal is applied only once its PV is retained: %s', ([status, turn]) => {
   const [state] = next(startRun('me', stuck, retaining, 60_000), stuck, 0);
   const [, { entry }] = next(state, stuck, 0);
   expect(entry.step.origin).toBe('retention');
@@ -46,7 +46,7 @@ test.for([
   expect(ledger).toHaveLength(times);
 });
 
-test('no step is taken up once the time is up', () => {
+test('no step starts after the timeout', () => {
   const state = { ...startRun('me', stuck, retaining, 60_000), rounds: 1 };
   expect(emptyRound(state, stuck, 60_001)[1]).toEqual({ to: 'end', ending: 'timeout' });
 });
@@ -71,8 +71,11 @@ test.for([
   ['going', 20, []],
   ['dead', 20, ['leftover']],
   ['unknown', -1, ['leftover']],
-])('what is done about the change of a run that is %s, with %i s to go', ([liveness, expiresIn, origins]) => {
-  const observation = leftBy(liveness, expiresIn);
-  const [, { entries }] = next(start(observation), observation, 0);
-  expect(entries.map(({ step }) => step.origin)).toEqual(origins);
-});
+])(
+  'only a dead or expired run has its temporary change reverted: %s, expires in %i s',
+  ([liveness, expiresIn, origins]) => {
+    const observation = leftBy(liveness, expiresIn);
+    const [, { entries }] = next(start(observation), observation, 0);
+    expect(entries.map(({ step }) => step.origin)).toEqual(origins);
+  },
+);

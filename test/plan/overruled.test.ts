@@ -13,7 +13,7 @@ const policy = {
   actOnGuesses: true,
 };
 
-/** For each step of a plan that was saved in one cluster and applied in the other, why it is held back. */
+/** Saves a plan in the `before` cluster, applies it in `after`, and returns why each step is held back. */
 function refusals(before, after, query) {
   const first = diagnosisOf(before);
   const saved = new SavedSteps({ steps: savedStepsOf(first.view, planFor(first, policy).steps) });
@@ -24,14 +24,14 @@ function refusals(before, after, query) {
 const stuck = widget({ by: 'widgetd' });
 const missing = sceneOf([stuck], counted(1));
 const back = sceneOf([stuck, operator('ops/op', manages, { program: 'widgetd', age: 100 })], counted(2));
-const another = [expect.stringContaining('another diagnosis')];
+const another = [expect.stringContaining('a different diagnosis')];
 
-test('a forced removal runs while its diagnosis stands, or once the controller is surely missing', () => {
+test('a forced removal runs if its diagnosis is unchanged, or the controller is now known to be missing', () => {
   expect(refusals(back, back)).toEqual([undefined]);
   expect(refusals(back, missing)).toEqual([undefined]);
 });
 
-test('it is held back if the controller is back, or may be', () => {
+test('a forced removal is held back if the controller is back, or may be', () => {
   const newcomer = operator('ops/op', anything, { program: 'v2', age: 10 });
   expect(refusals(missing, back)).toEqual(another);
   expect(refusals(missing, sceneOf([stuck, newcomer], counted(1)))).toEqual(another);
@@ -39,11 +39,11 @@ test('it is held back if the controller is back, or may be', () => {
 
 test('a longer --stuck-after does not hide a controller that is back', () => {
   expect(refusals(missing, back, { stuckAfter: 3_600_000 })).toEqual([
-    expect.stringContaining('no longer counts as stuck'),
+    expect.stringContaining('no longer diagnosed as stuck'),
   ]);
 });
 
-test('what was agreed for one object does not cover another', () => {
+test('consent for one object does not cover another', () => {
   const widgets = ['a', 'b'].map((tenant) => widget({ by: 'widgetd', path: `${tenant}/w-${tenant}` }));
   const [a, b] = ['a', 'b'].map((tenant) =>
     operator(`${tenant}/op`, manages, { program: 'widgetd', boundIn: tenant }),
@@ -51,7 +51,7 @@ test('what was agreed for one object does not cover another', () => {
   expect(refusals(sceneOf([widgets, a], counted(2)), sceneOf([widgets, a, b], counted(3)))).toEqual(another);
 });
 
-test('an object that was young may come to share the diagnosis of its step', () => {
+test('an object that was not stuck yet may get the same diagnosis as the rest of its step', () => {
   const deleted = (name, seconds) => {
     const each = widget({ by: 'widgetd', path: `shop/${name}` });
     return { ...each, metadata: { ...each.metadata, deletionTimestamp: ago(seconds) } };

@@ -27,7 +27,7 @@ const node = fc.record({
   foreground: fc.boolean(),
   paused: fc.boolean(),
   owner: fc.option(fc.nat(7)),
-  chainEnd: fc.option(fc.constantFrom(...STATES)),
+  extraFinalizer: fc.option(fc.constantFrom(...STATES)),
   policy: fc.constantFrom('Delete', 'Retain'),
   claim: fc.nat(7),
 });
@@ -56,14 +56,14 @@ function manifestOf({ shape, claim }, index) {
 
 function clusterOf({ nodes, namespaceDeleted, crdDeleted }) {
   const bare = nodes.map(manifestOf);
-  const objects = nodes.map(({ deleted, foreground, paused, owner, chainEnd, shape }, index) => {
+  const objects = nodes.map(({ deleted, foreground, paused, owner, extraFinalizer, shape }, index) => {
     const [manifest, own] = bare[index];
     const [parent] = bare[owner] ?? [];
     Object.assign(manifest.metadata, {
       finalizers: [
         ...new Set([
           ...own,
-          ...(chainEnd && ['claim', 'pod'].includes(shape) ? [finalizerOf(chainEnd)] : []),
+          ...(extraFinalizer && ['claim', 'pod'].includes(shape) ? [finalizerOf(extraFinalizer)] : []),
           ...(foreground && deleted ? ['foregroundDeletion'] : []),
         ]),
       ],
@@ -121,8 +121,8 @@ test('no plan breaks a rule of the risk levels', () => {
     fc.property(world, (given) => {
       const { nodes, maxRisk, retainVolumes, force, stale } = given;
       const snapshot = snapshotOf(clusterOf(given));
-      const ghost = stale && snapshot.objects.find((each) => each.deletionTimestamp);
-      if (ghost) snapshot.answers.proof[keyOf({ ask: 'proof', ...ghost })] = { verdict: 'stale' };
+      const staleEntry = stale && snapshot.objects.find((each) => each.deletionTimestamp);
+      if (staleEntry) snapshot.answers.proof[keyOf({ ask: 'proof', ...staleEntry })] = { verdict: 'stale' };
       const { steps } = planFor(diagnosisOf(snapshot, everything), {
         maxRisk,
         retainVolumes,
@@ -142,7 +142,7 @@ test('no plan breaks a rule of the risk levels', () => {
           expect(exceeds(step.risk, forced && maxRisk === 'repair' ? 'skip-cleanup' : maxRisk)).toBe(false);
           const index = Number(action.target.name.split('o-')[1]);
           const target = nodes[index];
-          if (ghost) expect(['remove-finalizer', 'delete', 'lift']).not.toContain(action.do);
+          if (staleEntry) expect(['remove-finalizer', 'delete', 'lift']).not.toContain(action.do);
           if (['delete', 'lift'].includes(action.do)) expect(step.risk).toBe('data-loss');
 
           const claim = target?.shape === 'pod' ? nodes[target.claim] : target;
@@ -168,7 +168,7 @@ test('no plan breaks a rule of the risk levels', () => {
     }),
     { seed: 20_260_101, numRuns: 800 },
   );
-  // The property says nothing unless plans of each kind were made.
+  // The property proves nothing unless plans of each kind were generated.
   expect(dependent).toBeGreaterThan(0);
   expect([...seen].sort()).toEqual([
     'delete',

@@ -8,9 +8,9 @@ const reference = { name: 'w', uid };
 const pointing = (metadata) => ({ metadata, spec: { widget: reference } });
 const later = { creationTimestamp: '2030-01-01T12:00:01Z' };
 
-function mended(objects, holder = {}) {
+function updatedFields(objects, overrides = {}) {
   const mentions = objects.flatMap((raw, index) =>
-    uidMentionsIn(search, { ...target, name: `other-${index}`, uid: `uid-${index}`, ...holder }, raw),
+    uidMentionsIn(search, { ...target, name: `other-${index}`, uid: `uid-${index}`, ...overrides }, raw),
   );
   expect(mentions.length).toBeGreaterThanOrEqual(objects.length);
   return uidUpdatesFor(mentions, target).flatMap(({ paths }) => paths.map((path) => path.at(-1)));
@@ -29,12 +29,17 @@ test.for([
   ['the spec of a built-in kind', pointing({}), workload],
   ['another namespace', pointing({}), { namespace: 'depot' }],
   ['a cluster-scoped object', owned, { namespace: undefined }],
-])('the UID is only named in %s', ([, raw, holder]) => expect(mended([raw], holder)).toEqual([]));
+])('the old UID is reported but not updated in %s', ([, raw, overrides]) =>
+  expect(updatedFields([raw], overrides)).toEqual([]),
+);
 
-test("an object's own owner reference is mended", () => expect(mended([owned], workload)).toEqual(['uid']));
+test("an object's own owner reference is updated", () =>
+  expect(updatedFields([owned], workload)).toEqual(['uid']));
 
-test('a reference is mended unless its object is being deleted, or was made after the deletion', () => {
-  expect(mended([pointing({})])).toEqual(['uid']);
-  expect(mended([pointing({ deletionTimestamp: search.deletedAt }), pointing(later)])).toEqual([]);
-  expect(mended([pointing({ ...later, annotations: { 'stuckctl.io/rescued-from': 'x' } })])).toEqual(['uid']);
+test('a reference is updated unless its object is terminating, or was created after the deletion', () => {
+  expect(updatedFields([pointing({})])).toEqual(['uid']);
+  expect(updatedFields([pointing({ deletionTimestamp: search.deletedAt }), pointing(later)])).toEqual([]);
+  expect(updatedFields([pointing({ ...later, annotations: { 'stuckctl.io/rescued-from': 'x' } })])).toEqual([
+    'uid',
+  ]);
 });

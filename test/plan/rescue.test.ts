@@ -20,16 +20,17 @@ import { ownerReference } from '../cluster/api/ref.ts';
 import { printed } from '../report/printed.ts';
 import { addedBy, ago, object, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 
-function planOf(snapshot, ref, controllerStopped, inventory, memo) {
+function planOf(snapshot, ref, controllerStopped, inventory, checkpoint) {
   const view = new View(snapshot, new ObjectIndex(snapshot.objects), builtInCatalog);
-  const { tasks, verdicts } = rescuePlan({ view, unfinished: () => memo, controllerStopped, inventory }, [
-    ref,
-  ]);
+  const { tasks, verdicts } = rescuePlan(
+    { view, unfinished: () => checkpoint, controllerStopped, inventory },
+    [ref],
+  );
   const advice = printed(verdicts).flatMap((verdict) => verdict.advice);
   return {
     tasks,
     result: verdicts[0].result,
-    said: advice.map(({ text }) => text).join(' '),
+    text: advice.map(({ text }) => text).join(' '),
     commands: advice.flatMap(({ commands = [] }) => commands).join('\n'),
   };
 }
@@ -37,20 +38,20 @@ function planOf(snapshot, ref, controllerStopped, inventory, memo) {
 const W1 = { type: 'widgets.acme.io', namespace: 'shop', name: 'w-1' };
 const stopped = operator('ops/old', manages, { replicas: 0 });
 
-test('a stopped controller allows a rescue, but not beside another that could be at work', () => {
+test('a stopped controller allows a rescue, unless another candidate is running', () => {
   expect(planOf(sceneOf([widget({ by: 'manager' }), stopped], counted(1)), W1).result).toBe('planned');
   const next = operator('new/next', edits, { program: 'operator' });
   const refused = planOf(sceneOf([widget({ by: 'manager' }), stopped, next], counted(2)), W1);
   expect(refused).toMatchObject({ result: 'refused', tasks: [] });
-  expect(refused.said).toContain('new/next could be its controller');
+  expect(refused.text).toContain('new/next could be the controller');
   expect(refused.commands).not.toContain('scale');
 });
 
-test('a running sibling that was passed over as the controller still stands against it', () => {
+test('a running sibling prevents a rescue, even if it is unlikely to be the controller', () => {
   const own = { apiGroups: ['core.acme.io'], resources: ['gears/status'], verbs: ['update'] };
   const group = { apiGroups: ['acme.io'], resources: ['*'], verbs: ['*'] };
   const scene = sceneOf([widget({ by: 'widgetd' }), operator('core/gears', [own, group])], counted(2));
-  expect(planOf(scene, W1).said).toContain('core/gears could be its controller');
+  expect(planOf(scene, W1).text).toContain('core/gears could be the controller');
 });
 
 const known = operator('ops/old', manages, { replicas: 0, program: 'widgetd' });
@@ -82,8 +83,8 @@ test.for([
   ['while its pod shut down', 280, 300, [], 'planned'],
   ['just now, as it was stopped', 2, 3, [], 'planned'],
   ['long after it was stopped', 100, 300, [], 'refused'],
-  ['just now, and again at a second look', 2, 3, ['w-1'], 'refused'],
-])("a write by the finalizer's manager %s", ([, wrote, since, moved, result]) => {
+  ['just now, and again at a second scan', 2, 3, ['w-1'], 'refused'],
+])("a write by the finalizer's field manager %s", ([, wrote, since, moved, result]) => {
   const atZero = edit(structuredClone(known), 'Deployment', ({ metadata }) => {
     metadata.managedFields = [{ manager: 'kube-controller-manager', time: ago(since) }];
   });
@@ -91,9 +92,9 @@ test.for([
   expect(resultsOf(scene)).toEqual([result, result]);
 });
 
-test('the refusal names the flag, and the plan says that it relies on it', () => {
+test('the refusal names --controller-stopped, and the plan warns that it relies on the flag', () => {
   const scene = sceneOf([widget({ by: 'widgetd' })]);
-  expect(planOf(scene, W1).said).toContain('again with --controller-stopped');
+  expect(planOf(scene, W1).text).toContain('rerun with --controller-stopped');
   expect(planOf(scene, W1, true).tasks[0].step.warning).toContain('relies on --controller-stopped');
   expect(planOf(sceneOf([widget({ by: 'widgetd' }), known]), W1, true).tasks[0].step.warning).toBeUndefined();
 });
@@ -112,7 +113,7 @@ const released = (name, policy, age) =>
     status: { phase: 'Released' },
   });
 
-test('a namespace that was made anew has the disks of its earlier life kept, and no other', () => {
+test('a recreated namespace retains only the disks from before it was recreated', () => {
   const space = object('v1', 'Namespace', 'shop', { metadata: { creationTimestamp: ago(60) } });
   const { tasks } = planOf(
     snapshotOf([space, released('old', 'Delete', 900), released('new', 'Delete', 30)]),
@@ -123,7 +124,7 @@ test('a namespace that was made anew has the disks of its earlier life kept, and
   ]);
 });
 
-/** As after a run that has saved these objects of the namespace. */
+/** Returns the inventory of a run that has saved these objects of the namespace. */
 function savedWith(...items) {
   const container = { ...SHOP, kind: 'Namespace', version: 'v1', uid: 'old' };
   return () => ({
@@ -138,15 +139,15 @@ function savedWith(...items) {
   });
 }
 
-test('of two volumes for one PVC name, neither is reserved unasked', () => {
+test('if two PVs name one PVC, neither is reserved automatically', () => {
   const space = terminating(object('v1', 'Namespace', 'shop'), []);
   const volumes = [released('a', 'Retain', 900), released('b', 'Retain', 30)];
-  const { said, commands } = planOf(snapshotOf([space, ...volumes]), SHOP, false, savedWith());
-  expect(said).toContain('shop/data has had');
+  const { text, commands } = planOf(snapshotOf([space, ...volumes]), SHOP, false, savedWith());
+  expect(text).toContain('shop/data has used');
   expect(commands).toBe('kubectl apply --server-side -f /saved');
 });
 
-test('but the saved PVC tells which is its own, after it has gone', () => {
+test('if two PVs name a deleted PVC, its saved manifest identifies the right PV', () => {
   const space = terminating(object('v1', 'Namespace', 'shop'), []);
   const volumes = [released('a', 'Retain', 900), released('b', 'Retain', 30)];
   const item = {
@@ -161,7 +162,7 @@ test('but the saved PVC tells which is its own, after it has gone', () => {
   expect(commands.match(/persistentvolumes\/\w+/g)).toEqual(['persistentvolumes/a']);
 });
 
-test('a PVC whose volume has gone is not restored, since it would stay Pending', () => {
+test('a PVC whose PV no longer exists is not restored, because it would stay Pending', () => {
   const space = terminating(object('v1', 'Namespace', 'shop'), []);
   const item = {
     type: 'persistentvolumeclaims',
@@ -172,13 +173,13 @@ test('a PVC whose volume has gone is not restored, since it would stay Pending',
     finalizers: [],
     volume: 'lost',
   };
-  const { said, commands } = planOf(
+  const { text, commands } = planOf(
     snapshotOf([space, released('other', 'Retain', 900)]),
     SHOP,
     false,
     savedWith(item),
   );
-  expect(said).toContain('since the volume has gone: PersistentVolumeClaim shop/data');
+  expect(text).toContain('because the PV no longer exists: PersistentVolumeClaim shop/data');
   expect(commands).toBe('kubectl apply --server-side -f /saved/namespace.json');
 });
 
@@ -204,7 +205,7 @@ const instance = { labels: { 'app.kubernetes.io/instance': 'db' } };
 test.for([
   ['Helm release shop/db', { annotations: release }, object('v1', 'Secret', 'shop/sh.helm.release.v1.db.v1')],
   ['Argo CD Application argocd/db', instance, object('argoproj.io/v1alpha1', 'Application', 'argocd/db')],
-])('%s may delete a PVC again, but not once it has gone', ([manager, metadata, record]) => {
+])('%s may delete a PVC again, unless it no longer exists itself', ([manager, metadata, record]) => {
   const ref = { type: 'persistentvolumeclaims', namespace: 'shop', name: 'data' };
   const warningOf = (...others) =>
     planOf(snapshotOf([claim(undefined, metadata), ...others]), ref).tasks[0].step.warning;
@@ -214,7 +215,7 @@ test.for([
   ]);
 });
 
-test("an older volume is not reserved in place of the PVC's own, which is being deleted", () => {
+test("an older PV is not reserved in place of the PVC's own PV, which is terminating", () => {
   const space = terminating(object('v1', 'Namespace', 'shop'), []);
   const own = terminating(released('b', 'Delete', 30), ['kubernetes.io/pv-protection']);
   const { commands } = planOf(
@@ -226,7 +227,7 @@ test("an older volume is not reserved in place of the PVC's own, which is being 
   expect(commands).toBe('kubectl apply --server-side -f /saved');
 });
 
-test('a CRD that has gone has the disks kept that its instances took along', () => {
+test('the rescue of a deleted CRD retains the disks of the PVCs that its instances owned', () => {
   const ownerReferences = [{ apiVersion: 'gone.io/v1', kind: 'Relic', name: 'urn', uid: 'gone' }];
   const crd = { type: 'customresourcedefinitions.apiextensions.k8s.io', name: 'relics.gone.io' };
   const { tasks, result } = planOf(
@@ -247,7 +248,7 @@ test.for([
     [],
     /pvc-1 .*Retain/,
   ],
-])('a volume whose disk a log calls deleted %s', ([, change, writes, command]) => {
+])('a PV whose disk is logged as deleted %s', ([, change, writes, command]) => {
   const volume = released('pvc-1', 'Delete', 900);
   volume.spec.csi = { driver: 'disk.dev', volumeHandle: 'vol-1' };
   volume.metadata.managedFields = [addedBy('manager', 'external-provisioner.volume.kubernetes.io/finalizer')];
@@ -261,7 +262,7 @@ test.for([
   const plan = planOf(snapshot, { type: Types.volume, name: 'pvc-1' });
   expect(plan).toMatchObject({
     result: 'refused',
-    said: expect.stringContaining('is gone'),
+    text: expect.stringContaining('was deleted by the provisioner'),
     commands: expect.stringMatching(command),
   });
   expect(writesOf(plan)).toEqual(writes);
@@ -290,17 +291,17 @@ describe('a VolumeSnapshot', () => {
   const deleted = (each, metadata) =>
     terminating(each, ['snapshot.storage.kubernetes.io/volumesnapshotcontent-bound-protection'], metadata);
   const other = object(API, 'VolumeSnapshot', 'shop/other');
-  const memo = { run: 'r1', file: '/memo', was: distil(Types.volumeSnapshot, snapshot('u-1')) };
+  const checkpoint = { run: 'r1', file: '/checkpoint', was: distil(Types.volumeSnapshot, snapshot('u-1')) };
   const planFor = (manifests, ref, unfinished) =>
     planOf(sceneOf([other, manifests]), ref, false, undefined, unfinished);
 
   test.for(['u-2', undefined])(
-    'comes back on the named content, whatever an earlier rescue left (bound to %s)',
+    'is recreated on the named VolumeSnapshotContent, whatever an earlier rescue left (bound to %s)',
     (uid) => {
       const { tasks } = planFor(
         [content('rescued-u-1', uid, 'Retain'), content('second', 'u-3', 'Retain')],
         named('second'),
-        memo,
+        checkpoint,
       );
       expect(tasks.map(({ replacement }) => replacement.content.source.name)).toEqual(['second']);
     },
@@ -309,9 +310,9 @@ describe('a VolumeSnapshot', () => {
   test.for([
     ['whose copy was used since', 'u-2', 'live'],
     ['that is still open', undefined, 'refused'],
-  ])('that is new and live is not planned over for an earlier rescue %s', ([, uid, result]) => {
+  ])('that is new and live is not replaced because of an earlier rescue %s', ([, uid, result]) => {
     const manifests = [content('rescued-u-1', uid, 'Retain'), content('second', 'u-3'), snapshot('u-3')];
-    expect(planFor(manifests, WEEKLY, memo)).toMatchObject({ result, tasks: [] });
+    expect(planFor(manifests, WEEKLY, checkpoint)).toMatchObject({ result, tasks: [] });
   });
 
   test.for([WEEKLY, named('first')])(
@@ -323,7 +324,7 @@ describe('a VolumeSnapshot', () => {
         ref,
       );
       expect([plan.result, writesOf(plan)]).toEqual(['refused', ['retain first']]);
-      expect(plan.said).toMatch(/has taken the name.*may be gone/);
+      expect(plan.text).toMatch(/has taken the name.*may already be destroyed/);
     },
   );
 
@@ -355,7 +356,7 @@ describe('a VolumeSnapshot', () => {
     },
   );
 
-  test('with a dependent is refused with the command that detaches that, and its content is retained', () => {
+  test('with a dependent is refused with the command that detaches the dependent, and its content is retained', () => {
     const dependent = object('v1', 'ConfigMap', 'shop/index', {
       metadata: { ownerReferences: [ownerReference(snapshot('u-1'))] },
     });
@@ -379,7 +380,7 @@ describe('a VolumeSnapshot', () => {
   });
 });
 
-test("an edit from a dashboard is no sign of life once the operator is stopped, and one in the operator's name is", () => {
+test("once the operator is stopped, a write by its field manager is a sign of life, and a dashboard's edit is not", () => {
   const retired = edit(
     operator('ops/op', manages, { replicas: 0, program: 'widgetd' }),
     'Deployment',

@@ -40,7 +40,7 @@ const left = (outcome) => disksStillAtRisk(outcome).map(({ volume }) => volume);
 
 describe('--retain-volumes', () => {
   test.for(['persistentvolumes', 'persistentvolumeclaims'])(
-    'holds back at every level a step whose %s cannot be listed',
+    'holds back a step at every --max-risk if %s cannot be listed',
     async (type) => {
       const manifests = [thing, ...disk('shop/data', under(thing))];
       const { steps } = await planned(manifests, { force: [HOLD] }, { unread: [type] });
@@ -48,7 +48,7 @@ describe('--retain-volumes', () => {
     },
   );
 
-  test('does not call a hands-off volume kept', async () => {
+  test('does not report a hands-off PV as retained', async () => {
     const disks = [...disk('shop/marked', under(thing), handsOff), ...disk('shop/plain', under(thing))];
     const outcome = await planned([thing, ...down, ...disks]);
     expect(JSON.stringify(printed(outcome.steps[0]))).not.toContain('marked');
@@ -63,7 +63,7 @@ describe('--retain-volumes', () => {
     expect(left(outcome)).toEqual(['v-marked']);
   });
 
-  test('writes to no volume that only a message ties to the scope', async () => {
+  test('writes to no PV that only a message links to the scope', async () => {
     const message = 'waiting for PersistentVolumeClaim bank/data to be deleted';
     const conditions = [{ type: 'Ready', status: 'False', message, lastTransitionTime: ago(10) }];
     const spec = { nodeName: 'node', volumes: [{ persistentVolumeClaim: { claimName: 'data' } }] };
@@ -76,14 +76,14 @@ describe('--retain-volumes', () => {
     expect([steps, refusals]).toEqual([[], [expect.stringContaining('persistentvolumeclaims/data -n bank')]]);
   });
 
-  test('marks as outside the scope only the volumes whose claims are', async () => {
+  test('marks a PV as outside the scope only if its PVC is', async () => {
     const other = held('bank/vault');
     const disks = [...disk('shop/data', under(thing)), ...disk('bank/ledger', under(other))];
     const { steps } = await planned([thing, other, ...down, ...disks]);
-    expect(steps[0].warning).toBe('It writes outside the scope: PersistentVolume v-ledger.');
+    expect(steps[0].warning).toBe('Writes outside the scope: PersistentVolume v-ledger.');
   });
 
-  test('leaves nothing behind in a dry run that the server accepts', async () => {
+  test('reports nothing as orphaned in a dry run that the server accepts', async () => {
     const manifests = [thing, ...down, ...disk('shop/data', under(thing))];
     const get = async ({ name }) => manifests.findLast(({ metadata }) => metadata.name === name);
     const cluster = { serverTime: () => 0, reader: { get }, writer: { send: async () => ({}) } };
@@ -94,7 +94,7 @@ describe('--retain-volumes', () => {
     });
   });
 
-  describe('for a young deletion', () => {
+  describe('for a recent deletion', () => {
     const young = terminating(object('v1', 'Namespace', 'shop'), [], { deletionTimestamp: ago(1) });
     const manifests = [young, ...disk('shop/a'), ...disk('shop/b')];
     const run = (hooks, more) =>
@@ -110,13 +110,13 @@ describe('--retain-volumes', () => {
       ['the server refuses one', { onWrite: refusesB }, {}, ['v-b']],
       ['nobody confirms', { confirm: () => 'nobody' }, {}, ['v-a', 'v-b']],
       ['--max-changes is too low', {}, { maxChanges: 1 }, ['v-a', 'v-b']],
-      ['all goes well', {}, {}, []],
-    ])('tells what is left at risk if %s', async ([, hooks, more, volumes]) => {
+      ['every write succeeds', {}, {}, []],
+    ])('reports the disks that are still at risk if %s', async ([, hooks, more, volumes]) => {
       expect(left(await run(hooks, more))).toEqual(volumes);
     });
   });
 
-  test('does not call a live target gone', async () => {
+  test('does not report a live target as deleted', async () => {
     const manifests = [thing, ...down, ...disk('shop/data', under(thing))];
     const scope = scopeOf(['persistentvolumeclaims/data'], { namespace: 'shop' });
     const rig = rigFor({
@@ -147,7 +147,7 @@ test('a scale-up is cancelled if a disk has come to depend on it during a long p
   expect(rig.writes).toEqual([]);
 });
 
-test('a granted delete takes what hangs on its object, though the holder does not own that', () => {
+test("the footprint of a granted delete includes the target's dependents, even if the stuck object does not own it", () => {
   const namesake = object('apps/v1', 'StatefulSet', 'shop/db');
   const diagnosis = diagnosisOf(snapshotOf([thing, namesake, ...disk('shop/data', under(namesake))]));
   const access = accessOf('system:serviceaccount:ops:manager', 'delete statefulsets.apps shop/db');
@@ -165,7 +165,7 @@ test('the flags that a held-back step names allow it under --max-changes too', a
   expect(allowed.steps.map(({ status }) => status)).toEqual(['planned', 'planned']);
 });
 
-test('a question that is cut still shows the disk outside the scope', async () => {
+test('a question that is shortened to fit the screen still shows the disk outside the scope', async () => {
   const other = held('bank/vault');
   const own = ['a', 'b', 'c', 'd'].flatMap((name) => disk(`shop/${name}`, under(thing)));
   const { steps, source } = await planned(
@@ -175,6 +175,6 @@ test('a question that is cut still shows the disk outside the scope', async () =
     },
   );
   const { card, prompt } = stepQuestion(steps[0], source, styleOf(false));
-  expect(card).toMatch(/5 disks, first the 1 outside the scope:\s+- PVC bank\/ledger, volume v-ledger/);
+  expect(card).toMatch(/5 disks, 1 outside the scope \(listed first\):\s+- PVC bank\/ledger, PV v-ledger/);
   expect((card + prompt).trim().split('\n').length).toBeLessThan(24);
 });

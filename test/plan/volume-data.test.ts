@@ -3,9 +3,10 @@ import { dataFromObject } from '../../src/actions/volume-data.ts';
 import { restorable } from '../../src/apply/restorable.ts';
 import { scopeOf } from '../../src/diagnosis/scope.ts';
 import { orphanedBy } from '../../src/plan/orphaned.ts';
-import { besideRows } from '../../src/report/asides.ts';
-import { leakLines } from '../../src/report/ending.ts';
+import { notesBesideRows } from '../../src/report/asides.ts';
 import { formats, render } from '../../src/report/formats.ts';
+import { leakSections } from '../../src/report/run-sections.ts';
+import { sectionLines } from '../../src/report/section.ts';
 import { styleOf } from '../../src/report/style.ts';
 import { distil } from '../../src/snapshot/distil/object.ts';
 import { Types } from '../../src/snapshot/types.ts';
@@ -93,7 +94,7 @@ function reportWithLog(line, path = 'csi/sidecars', verbs = ['*'], others = []) 
 
 test.for([
   ['a provisioner that has lost the right to delete', 'csi/sidecars', ['patch'], 'gone'],
-  ['a pod that may not write volumes', 'shop/guest', ['get'], 'may-be-gone'],
+  ['a pod that cannot write PVs', 'shop/guest', ['get'], 'may-be-gone'],
   ["another driver's provisioner", 'csi/tape-sidecars', ['*'], 'may-be-gone'],
 ])('"volume deleted" in the log of %s', ([, path, verbs, state]) => {
   const tape = object('storage.k8s.io/v1', 'CSIDriver', 'tape.dev');
@@ -143,7 +144,7 @@ test('a snapshot of another namespace that the best fix would endanger is retain
   ]);
 });
 
-test('the backups of a snapshot and of its content fit, and take no new snapshot', () => {
+test('the backups of a VolumeSnapshot and its content reference each other, and take no new snapshot', () => {
   const saved = (type, raw) => restorable({ type, kind: raw.kind, version: 'v1' }, raw);
   const copy = saved(Types.volumeSnapshotContent, content({ annotations: BEING_DELETED }));
   expect(saved(Types.volumeSnapshot, snapshot).spec).toEqual({
@@ -160,7 +161,7 @@ describe('a namespace that was deleted just now', () => {
   const report = reportOf([shop, snapshot, content()], scopeOf(['namespace/shop'], {}));
 
   test.for(formats)('has its snapshot at risk in %s', async (format) => {
-    const text = (await render(format, report, plain, [])) || besideRows(report, true).join('\n');
+    const text = (await render(format, report, plain, [])) || notesBesideRows(report, true).join('\n');
     const told = { json: '"snapshot": true', yaml: 'snapshot: true', prometheus: 'disks_at_risk 1' };
     expect(text).toContain(told[format] ?? 'VolumeSnapshot shop/weekly');
     expect(text).not.toMatch(/PVC|reclaim policy/);
@@ -189,12 +190,12 @@ describe('rescue is offered', () => {
     ['for its namespace instead', [shop, ...disk('shop', young)], ['Namespace']],
     ['for its owner instead', ownedBy(owner('acme.io/v1', 'Database')), ['Database']],
     [
-      'not for an owner that it cannot take',
+      'not for an owner of a kind that it cannot recreate',
       ownedBy(owner('apps/v1', 'StatefulSet')),
       ['PersistentVolumeClaim'],
     ],
-    ["for a young deletion that waits for an operator's cleanup", [queue(young)], ['Queue']],
-    ['not for an old one that is known to lose nothing', [queue()], []],
+    ["for a recent deletion that waits for an operator's cleanup", [queue(young)], ['Queue']],
+    ['not for an old deletion that is known to lose nothing', [queue()], []],
     ['not while nothing is deleted', [...disk('shop'), snapshot, content()], []],
   ])('%s', ([, manifests, kinds]) => expect(offered(manifests)).toEqual(kinds));
 
@@ -207,8 +208,8 @@ describe('rescue is offered', () => {
 
 test.for([
   ['data-loss', 'Data loss'],
-  ['skip-cleanup', 'May remain'],
-])('what a %s step cost is listed under "%s"', ([risk, heading]) => {
+  ['skip-cleanup', 'May be orphaned'],
+])('the losses of a %s step are listed under "%s"', ([risk, heading]) => {
   const action = {
     do: 'scale',
     target: { type: Types.deployment, namespace: 'csi', name: 'sidecars', uid: 'd' },
@@ -218,5 +219,7 @@ test.for([
     results: new Map([[action, { status: 'done' }]]),
   };
   const leaks = orphanedBy([entry], ({ name }) => ({ kind: 'Deployment', name }));
-  expect(leakLines(leaks, plain)).toEqual([expect.stringMatching(new RegExp(`^ +${heading} .*The disk`))]);
+  expect(sectionLines(leakSections(leaks, false), plain)).toEqual([
+    expect.stringMatching(new RegExp(`^ +${heading} .*The disk`)),
+  ]);
 });

@@ -1,19 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { scopeOf } from '../../src/diagnosis/scope.ts';
-import { diagnosisOf, snapshotOf } from '../snapshot/build.ts';
-import {
-  crane,
-  disk,
-  dock,
-  keeping,
-  operators,
-  planOf,
-  riskOf,
-  says,
-  shop,
-  switched,
-  under,
-} from './harbour.ts';
+import { crane, disk, dock, keeping, planOf, riskOf, says, shop, switched, under, young } from './harbour.ts';
 
 const onDock = (name, namespace) => ({ spec: { dockRef: { name, namespace } } });
 const onlyCrane = scopeOf(['crane/one'], { namespace: 'shop' });
@@ -22,12 +9,12 @@ const countsTheDisk = (manifests) => {
     expect(riskOf(manifests, { scope: shop })).toEqual(['data-loss']);
   });
 
-  test('the volume is kept', () => {
+  test('the PV is retained', () => {
     expect(switched(planOf(manifests, { ...keeping, scope: onlyCrane }))).toEqual(['v-data']);
   });
 };
 
-// As a Cluster, its MachineSet and a Machine with spec.clusterName.
+// The same shape as a Cluster, its MachineSet and a Machine with spec.clusterName.
 describe.for([
   ['control: without a field that points up', {}],
   ['with a grandchild that names it', onDock('cluster')],
@@ -37,7 +24,7 @@ describe.for([
   const machine = dock('shop/machine', under(set), fields);
   const chain = [cluster, set, machine, crane(under(machine)), ...disk('shop', under(cluster))];
 
-  describe('that says it waits for another child', () => {
+  describe('that reports waiting for another child', () => {
     countsTheDisk([
       ...chain,
       says(cluster, 'waiting for Dock shop/other to be deleted'),
@@ -65,7 +52,7 @@ describe.for([
     countsTheDisk([store, ...child, user, crane(under(user)), ...disk('shop', under(store))]);
   });
 
-  describe('the owner of the disk names its part', () => {
+  describe('the owner of the disk references its component', () => {
     const part = dock('shop/part');
     const whole = { ...store, ...onDock('part') };
     countsTheDisk([whole, ...child, part, crane(under(part)), ...disk('shop', under(store))]);
@@ -88,7 +75,7 @@ describe.for([1, 2])('a store with a child, and %i users that repeat its name in
 describe.for([
   ['does not', {}],
   ['does too', onDock('whole')],
-])('a part names the whole that names it, and a child of the whole %s', ([, fields]) => {
+])('a component and its parent reference each other, and a child of the parent %s', ([, fields]) => {
   const whole = dock('shop/whole', {}, onDock('part'));
   const part = dock('shop/part', {}, onDock('whole'));
   countsTheDisk([
@@ -110,27 +97,28 @@ describe.for([
   const store = dock('shop/store', {}, onDock('part'));
   const manifests = [top, part, store, dock('shop/child', under(store)), ...disk('shop', under(store))];
 
-  test('counts the disk of what names it', () => {
+  test('counts the disk of an object that references it', () => {
     const { steps } = planOf(manifests, { scope: scopeOf(targets, { namespace: 'shop' }), force: [forced] });
     expect(steps.map(({ risk }) => risk)).toEqual(['data-loss']);
   });
 });
 
-describe.for([
-  ['control: owner-namespace', { 'example.com/owner-namespace': 'bank' }],
-  ['owner-ns', { 'example.com/owner-ns': 'bank' }],
-  ['nothing', {}],
-])('an owner annotation across namespaces, with %s beside it', ([, more]) => {
-  const pier = dock('bank/payments-db');
-  const owned = crane({ annotations: { 'example.com/owner-name': 'payments-db', ...more } });
-  const manifests = [owned, pier, ...disk('bank', under(pier))];
+describe('--force-finalizer on one of two objects that name each other', () => {
+  const forced = 'docks.example.com/other';
+  const first = dock('shop/a', { finalizers: [forced] }, { spec: { dockRef: { name: 'b' } } });
+  const second = dock('shop/b', {}, { spec: { dockRef: { name: 'a' } } });
+  const manifests = [first, second, ...disk('shop', under(second))];
+  const risks = (all, ...targets) =>
+    planOf(all, { scope: scopeOf(targets, { namespace: 'shop' }), force: [forced] }).steps.map(
+      ({ risk }) => risk,
+    );
 
-  test('the report blames only the missing controller', () => {
-    const { report } = diagnosisOf(snapshotOf([...operators, ...manifests]));
-    expect(report.causes.map(({ code }) => code)).toEqual(['controller-missing']);
+  test('control: is data-loss if one is named, or beside an unrelated recent deletion', () => {
+    expect(risks(manifests, 'dock/a')).toEqual(['data-loss']);
+    expect(risks([...manifests, dock('bank/x', young)], 'dock/a', 'dock/b')).toEqual(['data-loss']);
   });
 
-  test('the removal is data-loss', () => {
-    expect(riskOf(manifests, { scope: shop })).toEqual(['data-loss']);
+  test('is data-loss if both are named', () => {
+    expect(risks(manifests, 'dock/a', 'dock/b')).toEqual(['data-loss']);
   });
 });

@@ -10,9 +10,9 @@ import { createManaged } from '../cluster/operator/operator.ts';
 import { sampleProject, slowly } from '../cluster/operator/sample.ts';
 import { unblock } from '../diagnosis/commands.ts';
 
-// Its Lease tells when it left, so the removal does not wait for the young to grow old.
+// The Lease shows when this operator was uninstalled, so the removal does not wait for recent deletions to be stuck.
 const cranes = sampleProject('cranes', 'Crane');
-// In "chain" the pier waits for the berth. Every other dock waits for the crane.
+// In namespace "chain", Dock pier waits for Dock berth. Every other Dock waits for the Crane.
 const docks = sampleProject('docks', 'Dock', {
   extraRules: [rule(cranes.type, read)],
   controller: {
@@ -65,7 +65,7 @@ async function outcomeIn(space, { claim, volume }, asked = ['--stuck-after=12s']
 }
 const kept = { steps: ['data-loss held-back 1'], claim: true, volume: 'Bound' };
 
-test.concurrent('a young link between the crane and an old waiter does not hide its disk', async () => {
+test.concurrent('a recent deletion between the Crane and a stuck waiting object does not hide the disk', async () => {
   const { pier, disk } = await pierIn('chain');
   const berth = docks.type.named('berth', 'chain');
   await createManaged(cluster, [berth]);
@@ -77,10 +77,10 @@ test.concurrent('a young link between the crane and an old waiter does not hide 
   expect(await outcomeIn('chain', disk)).toEqual(kept);
 });
 
-test.concurrent('a young waiter that an old deletion waits on does not hide its disk', async () => {
+test.concurrent('a recent deletion that blocks a stuck foreground deletion does not hide its disk', async () => {
   const { pier, disk } = await pierIn('emptied');
   await own(pier, craneIn('emptied'));
-  // Another dependent keeps the foreground deletion open until it is old.
+  // Another dependent blocks the foreground deletion until it counts as stuck.
   const port = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'port', namespace: 'emptied' } };
   const stay = { ...port, metadata: { ...port.metadata, name: 'stay', finalizers: ['example.com/hold'] } };
   await cluster.create(port);
@@ -93,7 +93,7 @@ test.concurrent('a young waiter that an old deletion waits on does not hide its 
   expect(await outcomeIn('emptied', disk)).toEqual(kept);
 });
 
-test.concurrent('forcing a finalizer while nothing is stuck yet does not hide the disk of a waiter', async () => {
+test.concurrent('forcing a finalizer while nothing is stuck yet does not hide the disk of a waiting object', async () => {
   const { pier, disk } = await pierIn('forced');
   await own(pier, craneIn('forced'));
   await cluster.delete(pier);

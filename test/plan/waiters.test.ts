@@ -21,21 +21,21 @@ import {
 } from './harbour.ts';
 
 describe.for([
-  ['control: old', {}],
-  ['young', young],
-])('%s', ([, age]) => {
-  test('a waiter that owns a claim', () => {
+  ['control: long ago', {}],
+  ['recently', young],
+])('a finalizer removal is data-loss if it unblocks an object deleted %s', ([, age]) => {
+  test('that owns a PVC', () => {
     const pier = dock('shop/pier', age);
     expect(riskOf([crane(under(pier)), pier, ...disk('shop', under(pier))])).toEqual(['data-loss']);
   });
 
-  test('a link between the crane and an old waiter that owns a claim', () => {
+  test('that blocks the stuck owner of a PVC', () => {
     const pier = dock('shop/pier');
     const berth = dock('shop/berth', { ...age, ...under(pier) });
     expect(riskOf([crane(under(berth)), berth, pier, ...disk('shop', under(pier))])).toEqual(['data-loss']);
   });
 
-  test('a waiter that owns a claim, below an old foreground deletion', () => {
+  test('that owns a PVC, and blocks a stuck foreground deletion', () => {
     const port = terminating(object('v1', 'ConfigMap', 'shop/port'), ['foregroundDeletion']);
     const pier = dock('shop/pier', { ...age, ...under(port, { blockOwnerDeletion: true }) });
     expect(riskOf([crane(under(pier)), pier, port, ...disk('shop', under(pier))])).toEqual(['data-loss']);
@@ -45,19 +45,19 @@ describe.for([
 describe.for([
   ['control: in scope', undefined],
   ['out of scope', shop],
-])('%s', ([, scope]) => {
+])('a finalizer removal is data-loss if it unblocks an object that is %s', ([, scope]) => {
   const pier = dock('bank/pier', {}, onCrane);
-  test('a waiter that owns a claim', () => {
+  test('and owns a PVC', () => {
     expect(riskOf([crane(), pier, ...disk('bank', under(pier))], { scope })).toEqual(['data-loss']);
   });
 
-  test('a waiter whose claim hangs on a type that cannot be listed', () => {
+  test('and owns a PVC through a type that cannot be listed', () => {
     const link = object('v1', 'Secret', 'bank/link', { metadata: under(pier) });
     const manifests = [crane(), pier, link, ...disk('bank', under(link))];
     expect(riskOf(manifests, { scope, unread: ['secrets'] })).toEqual(['data-loss']);
   });
 
-  test('a cluster-scoped waiter that owns a volume, where volumes cannot be listed', () => {
+  test('and is the cluster-scoped owner of a PV, where PVs cannot be listed', () => {
     const harbour = terminating(object('docks.example.com/v1', 'Harbour', 'main', onCrane), [
       'docks.example.com/cleanup',
     ]);
@@ -72,7 +72,7 @@ describe.for([
   });
 });
 
-test('a waiter that only an Event ties to the crane counts towards the risk, and is retained once in scope', () => {
+test('an object that only an Event links to the Crane raises the risk, and its PV is retained once in scope', () => {
   const pier = dock('bank/pier');
   const manifests = [crane(), pier, ...disk('bank', under(pier))];
   expect(riskOf(manifests, { scope: shop })).toEqual(['skip-cleanup']);
@@ -83,14 +83,14 @@ test('a waiter that only an Event ties to the crane counts towards the risk, and
 });
 
 describe.for([
-  ['control: old', {}],
-  ['young', young],
-])('--force-finalizer on a crane that is %s', ([, age]) => {
+  ['control: long ago', {}],
+  ['recently', young],
+])('--force-finalizer on a Crane that was deleted %s', ([, age]) => {
   const pier = dock('shop/pier', {}, onCrane);
   const manifests = [crane(age), pier, ...disk('shop', under(pier))];
   const forcing = { scope: scopeOf(['crane/one'], { namespace: 'shop' }), force: [FINALIZER] };
 
-  test('is data-loss where its waiter owns a claim', () => {
+  test('is data-loss if a waiting object owns a PVC', () => {
     expect(riskOf(manifests, forcing)).toEqual(['data-loss']);
   });
 
@@ -99,12 +99,12 @@ describe.for([
     expect(stripsIn(plan).map(({ heldBack }) => !!heldBack)).toEqual([true]);
   });
 
-  test("keeps the waiter's disk with --retain-volumes", () => {
+  test("keeps the waiting object's disk with --retain-volumes", () => {
     expect(switched(planOf(manifests, { ...keeping, ...forcing }))).toEqual(['v-data']);
   });
 });
 
-describe('a waiter that names the crane in its spec, and has a young terminating dependent', () => {
+describe('a waiting object that names the Crane in its spec, and has a recently deleted dependent', () => {
   const pier = dock('bank/pier', {}, onCrane);
   const child = terminating(object('v1', 'Pod', 'bank/worker'), undefined, {
     ...under(pier),
@@ -113,12 +113,12 @@ describe('a waiter that names the crane in its spec, and has a young terminating
   });
   const manifests = [crane(), pier, ...disk('bank', under(pier))];
 
-  test('control: counts without the dependent, or in scope', () => {
+  test('control: raises the risk without the dependent, or in scope', () => {
     expect(riskOf(manifests, { scope: shop })).toEqual(['data-loss']);
     expect(riskOf([...manifests, child])).toEqual(['data-loss']);
   });
 
-  test('counts from outside the scope', () => {
+  test('raises the risk from outside the scope', () => {
     expect(riskOf([...manifests, child], { scope: shop })).toEqual(['data-loss']);
   });
 
@@ -126,22 +126,45 @@ describe('a waiter that names the crane in its spec, and has a young terminating
     expect(switched(planOf([...manifests, child], keeping))).toEqual(['v-data']);
   });
 
-  test('counts while it is young itself', () => {
+  test('raises the risk even if it was deleted recently itself', () => {
     const fresh = dock('bank/pier', young, onCrane);
     expect(riskOf([crane(), fresh, child, ...disk('bank', under(fresh))])).toEqual(['data-loss']);
   });
 });
 
-describe('a waiter that names the crane in its spec', () => {
+describe('a waiting object that names the Crane in its spec', () => {
   const pier = dock('bank/pier', {}, onCrane);
   const manifests = [crane(), pier, dock('bank/other'), ...disk('bank', under(pier))];
 
-  test('control: counts', () => {
+  test('control: raises the risk', () => {
     expect(riskOf(manifests, { scope: shop })).toEqual(['data-loss']);
   });
 
-  test('still counts once an Event says that it waits for something else', () => {
+  test('still raises the risk if an Event says that it waits for something else', () => {
     const event = says(pier, 'waiting for Dock bank/other to be deleted');
     expect(riskOf([...manifests, event], { scope: shop })).toEqual(['data-loss']);
+  });
+});
+
+describe('a waiting object that names the Crane in its spec, and reports an error', () => {
+  const pier = dock('bank/pier', {}, onCrane);
+  const manifests = [crane(), pier, ...disk('bank', under(pier))];
+  const error = says(
+    pier,
+    'failed to delete: DependencyViolation: resource has a dependent object',
+    'Warning',
+  );
+
+  describe.for([
+    ['control: without the error', manifests],
+    ['with the error', [...manifests, error]],
+  ])('%s', ([, all]) => {
+    test('makes the removal data-loss', () => {
+      expect(riskOf(all, { scope: shop })).toEqual(['data-loss']);
+    });
+
+    test('has its disk kept', () => {
+      expect(switched(planOf(all, keeping))).toEqual(['v-data']);
+    });
   });
 });

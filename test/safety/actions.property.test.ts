@@ -17,13 +17,13 @@ function checkEveryMove(given, tally, reading) {
   const verdicts = read(first, (view) => moves.map((move) => judged(view, move, scope)), reading);
   for (const [position, { actions, replaced }] of moves.entries()) {
     const { goes, risk, print } = verdicts[position];
-    // `rescue` refuses a footprint that holds more than it creates again, and a volume that it has retained.
+    // `rescue` refuses a footprint that has more than the recreated object and a PV that it has retained.
     if (isBeyondContract(first, actions) || (replaced && goes.size > 1)) continue;
     const { went, losses, disks, handsOff, overrules, cases } = outcomeOf(modelOf(given), actions, scope);
     const move = JSON.stringify(actions[0]);
     const named = new Set(lossesOf(print, false).map(({ uid }) => uid));
     const faults = [
-      ...went.flatMap(({ uid }) => (goes.has(uid) ? [] : `${uid} went unnamed`)),
+      ...went.flatMap(({ uid }) => (goes.has(uid) ? [] : `${uid} was deleted without being named`)),
       ...(risk === 'data-loss' ? [] : losses.map(([{ uid }, loss]) => `${uid}: ${loss} at ${risk}`)),
       ...disks.flatMap(({ uid }) => (named.has(uid) ? [] : `${uid} is not named as a loss`)),
       ...(print.handsOff ? [] : handsOff.map(({ uid }) => `${uid} is hands-off`)),
@@ -36,10 +36,10 @@ function checkEveryMove(given, tally, reading) {
   }
 }
 
-test('whatever action is applied, nothing goes that its footprint does not name at its risk', () => {
+test('no action deletes an object that its footprint does not name, or loses more than its risk allows', () => {
   const tally = new Tally();
   forAll([world], 330, (given) => checkEveryMove(given, tally, { whole: given.parts.length % 4 > 0 }));
-  // There is one file an action, so a new one fails here until the model applies it.
+  // Each action has one file, so a new action fails here until the model applies it.
   const kinds = readdirSync(new URL('../../src/actions/kinds', import.meta.url)).map((file) =>
     file.replace('.ts', ''),
   );
@@ -75,14 +75,14 @@ test('whatever action is applied, nothing goes that its footprint does not name 
   ]);
 });
 
-test('nor does the last of a crowd, whose body no sample has read', () => {
+test('the footprint covers the last of many similar objects, whose body no sample has read', () => {
   const tally = new Tally();
   for (const size of [12, 60, 110, 520])
     forAll([crowded(size)], size > 500 ? 1 : 2, (given) => checkEveryMove(given, tally));
   tally.expectAtLeast(1, ['a crowd went', 'collected PersistentVolumeClaim']);
 });
 
-test('a bypass for more objects than an expression holds is judged as one for all', () => {
+test('a webhook bypass for more objects than fit in an expression is judged as a bypass for all', () => {
   const [given] = fc.sample(crowded(2001), { seed: 1, numRuns: 1 });
   const guard = { state: 'departed', guards: { kinds: ['Thing'], operations: ['UPDATE'] } };
   const model = modelOf({

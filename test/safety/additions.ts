@@ -1,4 +1,4 @@
-// What may be added to a cluster. None of it is a policy, another owner, or a switch that the catalog names.
+// Random additions to a cluster. None adds a policy, a second owner, or a keep annotation that the catalog names.
 import fc from 'fast-check';
 import { isCustom } from './model.ts';
 import { ableToOwn, at, index, objectsOf, part, SPELLINGS, tie, tieOf } from './worlds.ts';

@@ -24,7 +24,7 @@ const lineOf = ({
     .filter(Boolean)
     .join(' ');
 
-/** A world as its controllers have left it, for the message of a failed property. */
+/** Describes a generated cluster after its controllers have run, for the message of a failed property. */
 export function describeWorld(given) {
   const model = modelOf(given);
   return [

@@ -22,8 +22,8 @@ const loss = fc.record({
 });
 
 /**
- * Of an unlisted type, the contract counts only that it may own something. So its objects lose the ties and the marks
- * that nothing else shows.
+ * Removes the waits and managed-by markers that only objects of an unlisted type show. For such a type, a footprint
+ * promises to consider only that it may own something.
  */
 function withoutWhatNothingShows(model, type) {
   const isHidden = (each) => !STORAGE.includes(type) && typeOf(each) === type;
@@ -49,7 +49,7 @@ test('a step that destroys a disk is data-loss or refused, whatever could not be
           );
     const fresh = () => (how === 'unlisted' ? withoutWhatNothingShows(modelOf(given), type) : modelOf(given));
     const model = fresh();
-    // Nobody writes to what they cannot see.
+    // stuckctl never writes to an object that it cannot list.
     const moves = movesIn(model).filter(
       ({ actions, replaced }) =>
         !replaced &&

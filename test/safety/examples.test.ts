@@ -1,4 +1,4 @@
-// The smallest clusters in which the kernel was once wrong.
+// Regression tests: the smallest clusters in which src/safety/ once computed a wrong footprint.
 import { describe, expect, test } from 'vitest';
 import { Types } from '../../src/snapshot/types.ts';
 import { View } from '../../src/snapshot/view.ts';
@@ -34,7 +34,7 @@ function waiting(waiter, on, by, bearer = waiter) {
   return Object.assign(waiter, { waits: [{ on, by, bearer }] });
 }
 
-/** alpha runs, beta is stopped and gamma has gone, unless `operators` says otherwise. */
+/** Builds a cluster where alpha runs, beta is stopped and gamma is uninstalled, unless `operators` overrides that. */
 function cluster(objects, ...operators) {
   const usual = [
     operator('alpha', 'running'),
@@ -69,7 +69,7 @@ describe.each(['scale', 'bypass-webhook'])('a %s that ends the refusals of a web
     guards: { kinds: ['PersistentVolumeClaim'], operations: ['DELETE'] },
   });
 
-  test('names a live PVC whose owner has gone', () => {
+  test('names a live PVC whose owner no longer exists', () => {
     const model = cluster(claim('a', { owners: [{ of: stuck('Thing', 'alpha', 'a/gone') }] }), guard);
     expect(verdictOn(model, verb, 'beta').goes).toContain('PersistentVolume:v-data');
   });
@@ -123,13 +123,13 @@ test('one of two owners does not get the cascade of the other, whichever is judg
   expect(after).toEqual(alone);
 });
 
-test('an Application finishes once what it manages in another namespace has gone', () => {
+test('an Application finishes deleting once the object that it manages in another namespace is deleted', () => {
   const manager = stuck('Application', 'alpha', 'b/shop');
   const model = cluster([manager, stuck('Thing', 'gamma', 'a/part', { manager })]);
   expect(verdictOn(model, 'remove-finalizer', 'part').goes).toContain('Application:b/shop');
 });
 
-test('a field of any spelling leads into a namespace that was forced', () => {
+test('a field of any spelling links to an object in a force-deleted namespace', () => {
   const crane = stuck('Thing', 'gamma', 'forced/crane');
   const model = cluster([crane, waiting(stuck('Database', 'alpha', 'a/db'), crane, 'path')]);
   expect(verdictOn(model, 'remove-finalizer', 'crane').goes).toContain('Database:a/db');
@@ -154,7 +154,7 @@ test.each(['label', 'event', 'condition', 'log'])(
   },
 );
 
-describe('a plain word ties a cluster-scoped waiter to an object', () => {
+describe('a plain word links a cluster-scoped waiting object to its blocker', () => {
   const goesWith = (name, change) => {
     const model = cluster([stuck('Thing', 'gamma', `a/${name}`), stuck('Fleet', 'alpha', 'far')]);
     const judge = (view) => {
@@ -181,7 +181,7 @@ describe('a plain word ties a cluster-scoped waiter to an object', () => {
     ['default', labelled({ 'pools.dev/pool': 'default' })],
     ['cluster', saying('cannot list pods at the cluster scope')],
     ['gamma', saying('no Thing is left, but Fleet gamma is')],
-  ])('and not by chance: %s', (name, change) => {
+  ])('but not by a chance match: %s', (name, change) => {
     expect(goesWith(name, change)).toBe(false);
   });
 });
@@ -189,21 +189,21 @@ describe('a plain word ties a cluster-scoped waiter to an object', () => {
 test.each([
   ['Thing', 'a/crane'],
   ['Fleet', 'crane'],
-])('the name of %s %s at the end of a long message still leads to its waiter', (kind, path) => {
+])('the name of %s %s at the end of a long message still links it to the waiting object', (kind, path) => {
   const crane = stuck(kind, 'gamma', path, { preamble: 'Still trying. '.repeat(200) });
   const model = cluster([crane, waiting(stuck('Thing', 'alpha', 'b/other'), crane, 'condition')]);
   expect(verdictOn(model, 'remove-finalizer', 'crane').goes).toContain('Thing:b/other');
 });
 
-test('to detach a dependent that only an invalid reference keeps lets it go', () => {
+test('detaching a dependent that only an invalid owner reference keeps deletes the dependent', () => {
   const owner = stuck('Thing', 'gamma', 'a/owner');
   const owners = [{ of: owner }, { of: stuck('Fleet', 'gamma', 'gone') }];
   const model = cluster([owner, namespace('kept', { owners })]);
   expect(verdictOn(model, 'detach', 'kept').goes).toContain('Namespace:kept');
 });
 
-describe('a disk that cannot be seen still makes it data-loss', () => {
-  test.each(['unlisted', 'unread'])('to start a provisioner, with the volumes %s', (how) => {
+describe('even if the disk cannot be seen, it is data-loss', () => {
+  test.each(['unlisted', 'unread'])('to start a provisioner, with the PVs %s', (how) => {
     const [, released] = claim('a');
     expect(verdictOn(cluster([released]), 'scale', 'csi', { [how]: [Types.volume] }).risk).toBe('data-loss');
   });
@@ -220,7 +220,7 @@ describe('a disk that cannot be seen still makes it data-loss', () => {
   );
 
   test.each([Types.claim, Types.service, Types.validatingWebhooks])(
-    'to start the webhook that holds its claim, with %s unlisted',
+    'to start the webhook that blocks its PVC, with %s unlisted',
     (type) => {
       const guard = operator('beta', 'stopped', {
         guards: { kinds: ['PersistentVolumeClaim'], operations: ['UPDATE'] },
@@ -231,13 +231,13 @@ describe('a disk that cannot be seen still makes it data-loss', () => {
     },
   );
 
-  test('to delete a pod whose claims could not be read', () => {
+  test('to delete a pod whose PVCs could not be read', () => {
     const [first, volume] = claim('a', { deleted: true });
     const model = cluster([first, volume, make('Pod', undefined, 'a', 'user', { claim: first })]);
     expect(verdictOn(model, 'delete', 'user', { unread: [Types.pod] }).risk).toBe('data-loss');
   });
 
-  test('to collect a live object whose unread field names the owner of its claim', () => {
+  test('to garbage-collect a live object whose unread field names the owner of a PVC', () => {
     const owner = stuck('Thing', 'gamma', 'a/owner');
     const bearer = stuck('Installer', 'alpha', 'a/bearer', {
       deleted: false,

@@ -9,7 +9,7 @@ import { createManaged } from '../cluster/operator/operator.ts';
 import { sampleProject } from '../cluster/operator/sample.ts';
 import { nextSecond, own, stop, unattended } from './stand-ins.ts';
 
-// Each step here looks harmless, and would set off a loss. The audit log shows what was written.
+// Each step here looks harmless, but would cause a loss. The audit log shows the writes.
 
 const claims = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
 const project = (name, kind, options) => sampleProject(name, kind, { elects: false, ...options });
@@ -88,7 +88,7 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-test('a scale-up that would prune a live PVC is data-loss, and its twin without pruning a repair', async () => {
+test('a scale-up that would prune a live PVC is data-loss, and a repair without pruning', async () => {
   const [kept, pruning] = [gitops.object('kept', { prune: false }), gitops.object('web', { prune: true })];
   const disk = await diskIn('storefront', 'data');
   await cluster.patch(disk.claim, { metadata: { labels: marksOf('web') } });
@@ -111,7 +111,7 @@ test('a scale-up that would prune a live PVC is data-loss, and its twin without 
   expect((await cluster.get(disk.volume)).spec.persistentVolumeReclaimPolicy).toBe('Retain');
 });
 
-test('a scale-up says what the catalog knows that the cleanup destroys', async () => {
+test("a scale-up names what the operator's cleanup destroys, according to the catalog", async () => {
   const topic = topics.object('orders');
   await createManaged(cluster, [topic]);
   await stop(cluster, topics.operator);
@@ -121,7 +121,7 @@ test('a scale-up says what the catalog knows that the cleanup destroys', async (
   expect(outcome.steps[0].loses).toContain('Kafka topic');
 });
 
-test('the disk of a waiter counts, though no field ties it to the object or names it as a reference would', async () => {
+test('the disk of a waiting object counts, even if no ordinary reference links it to the blocker', async () => {
   const shelf = shelves.object('top');
   await createManaged(cluster, [shelf]);
   await stop(cluster, shelves.operator);
@@ -197,7 +197,7 @@ test('a CSI controller is started only once the Released volume that it would re
   ]);
 });
 
-test("a Node's finalizer stays while its pod holds a terminating PVC", async () => {
+test("a Node's finalizer is not removed while its pod blocks a terminating PVC", async () => {
   const node = manifest('v1', 'Node', undefined, 'worker-9');
   await cluster.kubelet.addNode('worker-9');
   await cluster.waitFor(node, ({ metadata }) => metadata.finalizers);
@@ -223,7 +223,7 @@ test("KubeVirt's finalizer guards data under its new name too", async () => {
   expect(await run('virtualmachineinstance/vm', ...flags)).toMatchObject(heldBack);
 });
 
-test('a removal is data-loss if it collects an object that an operator cleans up, or a snapshot, which is retained', async () => {
+test('a removal is data-loss if it garbage-collects an object with a cleanup, or an unretained VolumeSnapshot', async () => {
   const homes = ['billing', 'backups', 'plain'];
   const [billing, backups, plain] = homes.map((home) => stacks.type.named('app', home));
   for (const home of homes) await createNamespace(cluster, home);

@@ -24,7 +24,7 @@ const isPermitted = ({ view, premises, effects }, approved, terms, times) =>
     })
   );
 
-test('a reading serves for 10 seconds, and only if it began after the last prompt', () => {
+test('a scan is valid for 10 seconds, and only if it began after the last prompt', () => {
   const tally = new Tally();
   const span = fc.constantFrom(0, 1, 9999, 10_000, 10_001, 600_000);
   forAll([world, span, span, fc.constantFrom(-5000, -1, 0, 1, 5000)], 50, (given, lasted, age, prompt) => {
@@ -55,7 +55,7 @@ const SINCE = {
   },
 };
 
-test('a permit lets nothing go, and loses nothing, beyond what was approved', () => {
+test('a permit allows no deletion or loss that was not approved', () => {
   const tally = new Tally();
   const changes = fc.record({
     added: additions,
@@ -69,7 +69,7 @@ test('a permit lets nothing go, and loses nothing, beyond what was approved', ()
     };
     const first = modelOf(kept);
     const moves = movesIn(first).filter(({ replaced }) => !replaced);
-    // Consent to one loss is no consent to another, so the risk alone must not be what refuses.
+    // Consent to one loss does not cover another. Approve the highest risk, so that the risk level never refuses.
     const approvals = judgeAll(first, moves, given.scope).map((each) => ({
       ...approve(each),
       risk: 'data-loss',
@@ -91,7 +91,7 @@ test('a permit lets nothing go, and loses nothing, beyond what was approved', ()
         ...lossesOf(verdict.print, false).flatMap(({ uid }) =>
           approved.losses.has(uid) ? [] : `${uid} is a new loss`,
         ),
-        ...went.flatMap(({ uid }) => (approved.objects.has(uid) ? [] : `${uid} went`)),
+        ...went.flatMap(({ uid }) => (approved.objects.has(uid) ? [] : `${uid} was deleted`)),
         ...losses.flatMap(([{ uid }, loss]) =>
           loss === 'pruned' || approved.losses.has(uid) ? [] : `${uid}: ${loss}`,
         ),

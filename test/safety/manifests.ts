@@ -1,4 +1,4 @@
-// The model as an API server would show it.
+// Turns the model into the manifests that an API server would return.
 import { addedBy, ago, object, operator, rule } from '../snapshot/build.ts';
 import { isCustom, typeOf } from './model.ts';
 import { CUSTOM_KINDS, GROUPS } from './worlds.ts';
@@ -24,7 +24,7 @@ const FIELDS = {
   }),
 };
 
-/** For each object, the ties that it bears the sign of. */
+/** Returns, for each object, the waits that its fields, labels or messages show. */
 function signsIn(model) {
   const signs = new Map();
   for (const waiter of model.objects)
@@ -229,13 +229,13 @@ function installOf(model, each) {
   ];
 }
 
-/** Every object, and the lines that operators have logged. */
+/** Returns every object, and the lines that operators have logged. */
 export function manifestsOf(model) {
   const signs = signsIn(model);
   return {
     manifests: [
       ...[HOME, 'default'].map((name) => object('v1', 'Namespace', name)),
-      // Without its CRD, a type is taken for that of an aggregated API, and is not probed.
+      // A type without a CRD is assumed to belong to an aggregated API, and is not probed.
       ...[...new Set(model.where(isCustom).map(typeOf))]
         .filter((name) => !/^things\.(alpha|beta)/.test(name))
         .map((name) => object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', name)),

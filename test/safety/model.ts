@@ -1,4 +1,4 @@
-// A cluster's controllers, in small, and with no code of the product.
+// A small simulation of a cluster's controllers. It shares no code with the product.
 //
 // An object is { kind, group, namespace, name, uid, finalizers, deleted, owners: [{ of, blocks }] }, and may have
 // `waits: [{ on, by }]`, a `manager`, and the `claim`, `node`, `volume`, `snapshot` or `policy` of its kind.
@@ -18,13 +18,13 @@ export const typeOf = ({ kind, group }) => `${kind.toLowerCase()}s${group ? `.${
 export const isCustom = ({ group }) => !!group?.endsWith('.dev');
 
 export class Model {
-  /** The volumes, snapshot contents and databases whose data is gone. */
+  /** The PVs, VolumeSnapshotContents and databases whose data is destroyed. */
   destroyed = new Set();
   /** The objects whose operator has begun its cleanup. */
   cleaned = new Set();
   /** Why each object was deleted, or what it had waited for. */
   reasons = new Map();
-  /** The garbage collector is kept from orphaning, as by a policy, so that the finalizer can be seen. */
+  /** False while the garbage collector cannot orphan dependents, as under a policy, so the finalizer stays visible. */
   orphans = false;
   #changes = 0;
 
@@ -48,7 +48,7 @@ export class Model {
     return this.operators.find(({ finalizers }) => finalizers.includes(finalizer));
   }
 
-  /** With no policy, the finalizers that it has decide. */
+  /** Deletes an object. Without a propagation policy, the object's finalizers decide. */
   delete(object, policy, reason = 'a person') {
     const before = `${object.deleted}${object.finalizers}`;
     if (policy)
@@ -68,7 +68,7 @@ export class Model {
     this.#changes++;
   }
 
-  /** The operator whose dead webhook refuses this. */
+  /** Returns the operator whose unavailable webhook rejects this operation. */
   guardOf(object, operation) {
     return this.operators.find(
       ({ state, guards, exempt }) =>
@@ -80,7 +80,7 @@ export class Model {
     );
   }
 
-  /** Whether a controller's write gets past the webhooks, and finds the object's namespace. */
+  /** Returns true if a controller's write passes the webhooks, and the object's namespace exists. */
   admits(object, operation) {
     const isUnconverted = ({ state, converts, unserved }) =>
       state !== 'running' && converts === typeOf(object) && !unserved;
@@ -98,7 +98,7 @@ export class Model {
         if (object.deleted) this.#finalize(object);
         else this.#collect(object);
         if (object.kind === 'PersistentVolume') this.#reclaim(object);
-        // No webhook holds this up here: the product does not read every pod to find those of a Node that has gone.
+        // No webhook blocks pod GC here: the product does not read every pod to find those of a deleted Node.
         if (object.node && !this.has(object.node)) {
           this.delete(object, undefined, 'pod GC');
           object.forced = true;
@@ -184,7 +184,7 @@ export class Model {
     }
   }
 
-  /** Whether the operator has finished its cleanup, and may say so. */
+  /** Returns true if the operator has finished its cleanup, and is allowed to remove its finalizer. */
   #operate(operator, object, finalizer) {
     if (operator.state !== 'running') return false;
     if (finalizer === PROVISIONER)
@@ -203,9 +203,9 @@ export class Model {
     if (!serves(operator, object) || operator.denied === 'list' || object.paused || object.backedOff)
       return false;
     if (object.waits?.some(({ on }) => this.has(on))) return false;
-    // An operator finds out that it may not remove its finalizer only after the cleanup.
+    // An operator learns only after the cleanup that it cannot remove its finalizer.
     const mayUpdate = operator.denied !== 'update' || !!object.granted;
-    // A cleanup that is not known to do harm, and lets nothing go, is no part of a footprint.
+    // A footprint omits a cleanup that is not known to do harm and does not finish a deletion.
     if (mayUpdate) this.cleaned.add(object);
     return this.#cleanUp(object) && mayUpdate;
   }

@@ -1,4 +1,4 @@
-// Everything that could be done to a model, whether or not a cause would propose it.
+// Every action that could be applied to a model, whether or not a cause would propose it.
 import { effectsOf } from '../../src/actions/effects.ts';
 import { footprint, riskOf } from '../../src/safety/footprint.ts';
 import { HOME, PAUSED } from './manifests.ts';
@@ -59,7 +59,7 @@ function operatorMoves(model, operator) {
   ].map(one);
 }
 
-/** The steps of `rescue`, which judges them together. */
+/** Returns the actions of a `rescue`, which are judged together. */
 function rescueOf(model, object) {
   const target = targetOf(object);
   const dependents = dependentsOf(model, object).map(targetOf);
@@ -110,7 +110,7 @@ function objectMoves(model, object) {
   return [...actions.filter(Boolean).map(one), ...(isRescuable ? [rescueOf(model, object)] : [])];
 }
 
-/** Of a crowd, only the first and the last. */
+/** Returns every move. Of many similar objects, only the first and the last get moves. */
 export function movesIn(model) {
   const crowd = model.where(({ name }) => name.startsWith('member-')).slice(1, -1);
   const passedOver = new Set(crowd);
@@ -124,7 +124,7 @@ export function movesIn(model) {
   ];
 }
 
-/** What the kernel says of a move. Pass the same `premises` to let moves share their cascades. */
+/** Returns the footprint and risk of a move. Pass the same `premises` to let moves share their cascades. */
 export function judged(view, { actions, replaced }, scope, shared = premisesFor(scope)) {
   const premises = replaced ? { ...shared, replaced: new Set([replaced.uid]) } : shared;
   const effects = actions.flatMap((action) => effectsOf(view, action));

@@ -1,11 +1,11 @@
-// What some actions really did to the model, and what the contract calls a loss among that.
+// The real effects of actions on the model, and which of those effects count as losses.
 import { holdOf, isCustom, serves, typeOf } from './model.ts';
 import { perform } from './perform.ts';
 import { SPELLINGS } from './worlds.ts';
 
-const PRECIOUS = ['Namespace', 'CustomResourceDefinition', 'PersistentVolumeClaim'];
+const DATA_KINDS = ['Namespace', 'CustomResourceDefinition', 'PersistentVolumeClaim'];
 
-/** All that ownership, containment or a field connects with the namespace, which is more than the scope holds. */
+/** Returns every object that ownership, containment or a field links to the namespace: a superset of the scope. */
 function connectedWith(model, namespace) {
   const pairs = model.where().flatMap((each) =>
     [
@@ -46,7 +46,7 @@ const wasStoppedToSave = (model, { do: verb, target }) =>
 
 /** Performs the actions. `losses` are pairs of an object and the way in which it is lost. */
 export function outcomeOf(model, actions, scope) {
-  // What stuckctl has created itself is no loss.
+  // An object that stuckctl created itself is no loss.
   const before = model.where(({ uid }) => !uid.startsWith('again:'));
   const live = new Set(model.where(({ deleted }) => !deleted));
   const [destroyed, cleaned] = [new Set(model.destroyed), new Set(model.cleaned)];
@@ -67,7 +67,7 @@ export function outcomeOf(model, actions, scope) {
     if (isDestroyed(each)) return `destroyed ${each.kind}`;
     if (live.has(each) && model.reasons.get(each) === 'pruned') return 'pruned';
     if (each.leftByRun) return undefined;
-    if (live.has(each) && PRECIOUS.includes(each.kind)) return `collected ${each.kind}`;
+    if (live.has(each) && DATA_KINDS.includes(each.kind)) return `collected ${each.kind}`;
     if (live.has(each) && isCleaned(each)) return 'cleaned up alive';
     // An object that only shares a namespace does not count.
     return near && isCleaned(each) && !near.has(each) && !ties.includes('nothing')
@@ -93,8 +93,8 @@ export function outcomeOf(model, actions, scope) {
 }
 
 /**
- * The two ties that the contract leaves out of a footprint. Both show nowhere: that of a neighbour under `rescue`, and
- * that of a neighbour with the very finalizer that is forced, whose operator still runs.
+ * Returns true for the two waits that a footprint does not promise to cover, because no object shows them: a wait in
+ * the same namespace under `rescue`, and a wait by an object that also has the forced finalizer, whose operator runs.
  */
 export function isBeyondContract(model, actions) {
   const unseen = model.where(({ deleted, waits }) => deleted && waits?.some(({ by }) => by === 'nothing'));

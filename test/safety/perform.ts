@@ -1,4 +1,4 @@
-// What each action of the product does to the model.
+// Applies each of the product's actions to the model.
 
 const WRITES = {
   'take-back': (model, target) => model.delete(target, 'Background'),
@@ -36,7 +36,7 @@ function start(model, { target }) {
     each.backedOff = false;
 }
 
-/** Those whose target is no object of the model. */
+/** The actions whose target is not an object of the model. */
 const OTHERS = {
   uninstall(model, { objects }) {
     for (const each of model.where(({ uid }) => objects.some((one) => one.uid === uid)))

@@ -33,7 +33,7 @@ function planned(model, scope, allowed, reading = { whole: true }) {
 
 const allowedAmong = (steps) => steps.filter(({ heldBack }) => !heldBack);
 
-/** What a step finishes may have been set going by an earlier one, so the names add up. */
+/** Checks each step. A step may finish a deletion that an earlier step began, so the named objects accumulate. */
 function checkPlan(given, allowed, tally, reading) {
   const { scope } = given;
   const model = modelOf(given);
@@ -49,7 +49,7 @@ function checkPlan(given, allowed, tally, reading) {
     const { went, losses, disks, handsOff, overrules, cases } = outcomeOf(model, actions, scope);
     const isElsewhere = ({ namespace }) => scope && namespace && namespace !== scope;
     const faults = [
-      ...went.flatMap(({ uid }) => (named.has(uid) ? [] : `${uid} went unnamed`)),
+      ...went.flatMap(({ uid }) => (named.has(uid) ? [] : `${uid} was deleted without being named`)),
       ...went.flatMap((each) =>
         isElsewhere(each) && !named.get(each.uid)?.outsideScope ? `${each.uid} is not marked as outside` : [],
       ),
@@ -64,7 +64,7 @@ function checkPlan(given, allowed, tally, reading) {
   }
 }
 
-test('nothing goes that the plan did not name at its risk', () => {
+test('no plan deletes an object that it did not name, or loses more than its risk allows', () => {
   const tally = new Tally();
   forAll([world, policy], 130, (given, allowed) => checkPlan(given, allowed, tally));
   tally.expectAtLeast(2, [
@@ -83,7 +83,7 @@ test('nothing goes that the plan did not name at its risk', () => {
   ]);
 });
 
-test('nor does anything in a crowd', () => {
+test('a plan names every deletion among many similar objects too', () => {
   const tally = new Tally();
   const anything = policy.map((each) => ({ ...each, maxRisk: 'data-loss' }));
   for (const [size, runs] of [
@@ -123,10 +123,10 @@ test('a saved plan runs nothing outside itself, whatever has been added since', 
   tally.expectAtLeast(1, ['ran', 'grown']);
 });
 
-test('once every deletion has ended, the disks that are gone were all reported', () => {
+test('every disk that is destroyed when all deletions finish was reported as at risk', () => {
   const tally = new Tally();
   forAll([world], 50, (given) => {
-    // A deletion that has not begun, or has ended but for the disk, is not one that the report is about.
+    // The report does not cover a deletion that has not begun, or one where only the disk is left.
     const operators = given.operators.map((each) => ({ ...each, guards: undefined, converts: undefined }));
     const model = modelOf({ ...given, operators, storage: ['running', given.storage[1]] });
     const { report } = planned(model, undefined, { maxRisk: 'repair', force: [] });

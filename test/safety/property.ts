@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { describeWorld } from './describe.ts';
 
 /**
- * Runs a property of a world and some further values, from a fixed seed. To search further, set MODEL_SEED, or
- * MODEL_RUNS to multiply the number of worlds. MODEL_SHRINK bounds the tries at a smaller world.
+ * Checks a property on generated clusters (worlds) and further values, from a fixed seed. To search further, set
+ * MODEL_SEED, or MODEL_RUNS to multiply the number of worlds. MODEL_SHRINK limits the attempts to shrink a failure.
  */
 export function forAll(arbitraries, runs, check) {
   const { MODEL_SEED = 20_260_102, MODEL_RUNS = 1, MODEL_SHRINK = 2000 } = process.env;

@@ -1,4 +1,4 @@
-// Reads the model as the collector reads a cluster: a census first, and then only the bodies that are asked for.
+// Scans the model as src/collect scans a cluster: metadata first, and then only the bodies that are asked for.
 import { builtInCatalog } from '../../src/catalog/catalog.ts';
 import { destroys, prunes } from '../../src/catalog/cleanup.ts';
 import { coverOf, scopeOf } from '../../src/diagnosis/scope.ts';
@@ -19,7 +19,7 @@ import { CUSTOM_KINDS, GROUPS } from './worlds.ts';
 const keep = { annotation: KEEP, value: 'true' };
 const CLEANUPS = { Database: destroys('its tables', keep), Application: prunes('what it installed', keep) };
 
-/** It knows nothing of an Installer, which prunes all the same. */
+/** The catalog has no entry for an Installer, although an Installer prunes too. */
 export const catalog = [
   ...GROUPS.flatMap((group) =>
     Object.entries(CLEANUPS).map(([kind, cleanup]) => ({
@@ -30,7 +30,7 @@ export const catalog = [
   ...builtInCatalog,
 ];
 
-/** A star marks a kind that lies in no namespace. */
+/** A star marks a cluster-scoped kind. */
 const KINDS = {
   '': 'Namespace* Node* PersistentVolume* PersistentVolumeClaim Pod ConfigMap Secret Event Service ServiceAccount',
   apps: 'Deployment',
@@ -65,7 +65,7 @@ function isAskedFor({ ask, type, namespace, name, fieldSelector }, each) {
   );
 }
 
-/** The server's answer to a dry run that a dead webhook refuses. */
+/** Returns the server's answer to a dry run that an unavailable webhook rejects. */
 function refusalOf(model, { type, namespace, name, finalizer, ownerUid }) {
   const [object] =
     model.where?.((each) => typeOf(each) === type && each.namespace === namespace && each.name === name) ??
@@ -81,8 +81,8 @@ function refusalOf(model, { type, namespace, name, finalizer, ownerUid }) {
 }
 
 /**
- * The result of `judge` once it asks for nothing more. `unlisted` types are missing from the census, and no body of an
- * `unread` type can be had. With `whole`, every body is there from the start, which is quicker.
+ * Returns the result of `judge` once it asks for nothing more. `unlisted` types are missing from the metadata scan,
+ * and no body of an `unread` type can be read. With `whole`, every body is read at the start, which is quicker.
  */
 export function read(source, judge, { unlisted = [], unread = [], whole = false } = {}) {
   const { manifests, lines = [] } = Array.isArray(source) ? { manifests: source } : manifestsOf(source);

@@ -20,7 +20,7 @@ test('a cascade that is shared between causes is the one that each would get alo
   forAll([crowded(55), fc.boolean()], 20, (given, backwards) => {
     const model = modelOf(given);
     const singles = backwards ? movesIn(model).reverse() : movesIn(model);
-    // A step may act for several objects, of which only the first is in the tangle.
+    // A step may act on several objects, of which only the first has the large shared cascade.
     const pairs = singles.slice(1).map((move, n) => ({ actions: [...singles[n].actions, ...move.actions] }));
     const moves = [...singles, ...pairs];
     const premises = premisesFor(given.scope);

@@ -3,10 +3,10 @@ import { ownerReference } from '../cluster/api/ref.ts';
 import { collectorCaughtUp } from '../cluster/control-plane/collector.ts';
 import { unblock } from '../diagnosis/commands.ts';
 
-/** Times are cut to the second, so what is to be seen to come first has to end in an earlier one. */
+/** Waits for the next second. Timestamps have no fractions, so two events in one second have no visible order. */
 export const nextSecond = () => sleep(1100 - (Date.now() % 1000));
 
-/** Resolves once the controller manager has written all that it will of the scale-down. */
+/** Scales an operator to zero, and resolves once kube-controller-manager has finished writing the scale-down. */
 export async function stop(cluster, operator) {
   await cluster.patch(operator.deployment, { spec: { replicas: 0 } });
   await operator.silent(cluster);
@@ -32,7 +32,7 @@ export const writesSince = (cluster, mark) =>
         `${verb} ${resource}${subresource ? `/${subresource}` : ''} ${name}`,
     );
 
-/** The outcome of an unattended run, with the writes that the API server's audit log shows of it. */
+/** Runs `unblock --yes`, and returns its outcome with the writes from the API server's audit log. */
 export async function unattended(cluster, ...args) {
   const mark = cluster.audit.mark();
   const outcome = await unblock(cluster, ['--yes', ...args]);

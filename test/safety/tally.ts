@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 
-/** Counts the cases that a property has met, since it says nothing of those that it has not. */
+/** Counts the cases that a property has met, because it proves nothing about the others. */
 export class Tally {
   #counts = new Map();
 

@@ -21,7 +21,7 @@ export const MESSAGES = ['event', 'condition', 'log'];
 const SNAPSHOTS = 'snapshot.storage.k8s.io';
 
 const pick = (...values) => fc.constantFrom(...values);
-/** It shrinks to nothing. */
+/** Generates `value` once in `n` times, and otherwise undefined, to which it also shrinks. */
 const oneIn = (n, value = fc.constant(true)) =>
   fc.oneof({ arbitrary: fc.constant(undefined), weight: n - 1 }, { arbitrary: value, weight: 1 });
 export const index = fc.noBias(fc.nat(59));
@@ -33,7 +33,7 @@ const deletion = pick('Background', 'Background', 'Background', 'Foreground', 'O
 export const tie = fc.record({
   on: index,
   by: pick('nothing', 'nothing', 'nothing', 'label', ...SPELLINGS, ...MESSAGES),
-  /** The object that is waited on bears the field or label. */
+  /** If set, the blocker has the field or label, instead of the waiting object. */
   reversed: oneIn(3),
 });
 export const part = fc.record({
@@ -50,7 +50,7 @@ export const part = fc.record({
   namespace: pick('a', 'a', 'b', 'b', 'c'),
   policy: pick('Delete', 'Delete', 'Retain'),
   deleted: fc.option(deletion, { freq: 4, nil: undefined }),
-  /** Most built-in objects are alive, and hang on something that is not. */
+  /** Most built-in objects are live, and depend on a terminating object. */
   alive: fc.boolean(),
   owners: owners(2),
   waits: fc.option(tie, { freq: 4, nil: undefined }),
@@ -99,12 +99,12 @@ export const world = fc.record({
     operator('stopped'),
   ),
   storage: fc.tuple(pick('running', 'running', 'stopped'), pick('running', 'stopped')),
-  /** What became of the namespace `c`. */
+  /** The fate of namespace `c`. */
   accident: oneIn(5, pick('forced', 'left by a run')),
   scope: pick(undefined, 'a', 'b'),
 });
 
-/** Sizes just past the budgets of the product: 10 samples, 20 commands, 50 for sharing, 100 like objects, 500 listed. */
+/** Adds many similar objects. Sizes just exceed the limits: 10 samples, 20 commands, 50 shared, 100 similar, 500 listed. */
 export const crowded = (...sizes) =>
   fc
     .tuple(
@@ -130,7 +130,7 @@ export const make = (kind, group, namespace, name, rest) => ({
   ...rest,
 });
 
-/** The object, and after it those that belong to it. */
+/** Returns the object, followed by its PV, VolumeAttachment or VolumeSnapshotContent. */
 export function objectsOf(given, name) {
   const { kind, group, namespace, policy, held, flavour, keeps, paused, backedOff, handsOff } = given;
   if (kind === 'PersistentVolumeClaim') {
@@ -173,7 +173,7 @@ export const ableToOwn = (object, all) =>
       other !== object && (!other.namespace || !object.namespace || other.namespace === object.namespace),
   );
 
-/** A tie that shows nowhere stays within a namespace, and only a custom resource has fields of its own. */
+/** Builds a wait. One that no object shows stays within a namespace, and only a custom resource has its own fields. */
 export function tieOf(waiter, { on: position, by, reversed }, all) {
   const others = all.filter((each) => each !== waiter);
   const on = at(
@@ -241,7 +241,7 @@ export function modelOf(given) {
   const operators = operatorsOf(given);
   const fates = [...parts, ...containers, given.node];
   const managers = plain.filter(({ kind }) => kind === 'Application' || kind === 'Installer');
-  // Most ties and references lead to what is being deleted, or little would follow from any action.
+  // Most waits and references lead to terminating objects. Otherwise few actions would have any effect.
   const stuck = plain.filter(
     (each, position) =>
       isCustom(each) &&
