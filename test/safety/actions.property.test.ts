@@ -6,7 +6,7 @@ import { lossesOf } from '../../src/safety/footprint.ts';
 import { judged, movesIn } from './moves.ts';
 import { isBeyondContract, outcomeOf } from './outcome.ts';
 import { forAll } from './property.ts';
-import { read } from './reading.ts';
+import { read } from './scan.ts';
 import { Tally } from './tally.ts';
 import { crowded, MESSAGES, modelOf, SPELLINGS, world } from './worlds.ts';
 

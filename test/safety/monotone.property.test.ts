@@ -4,7 +4,7 @@ import { riskOf } from '../../src/safety/footprint.ts';
 import { additions, extend } from './additions.ts';
 import { judged, movesIn } from './moves.ts';
 import { forAll } from './property.ts';
-import { read } from './reading.ts';
+import { read } from './scan.ts';
 import { Tally } from './tally.ts';
 import { MESSAGES, modelOf, SPELLINGS, world } from './worlds.ts';
 

@@ -3,7 +3,7 @@ import { effectsOf } from '../../src/actions/effects.ts';
 import { footprint, riskOf } from '../../src/safety/footprint.ts';
 import { HOME, PAUSED } from './manifests.ts';
 import { CRD_CLEANUP, typeOf } from './model.ts';
-import { premisesFor } from './reading.ts';
+import { premisesFor } from './scan.ts';
 
 export function targetOf(object) {
   const { kind, namespace, name, uid } = object;

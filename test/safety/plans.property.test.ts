@@ -8,7 +8,7 @@ import { additions, extend } from './additions.ts';
 import { CLAIM_PROTECTION, holdOf } from './model.ts';
 import { isBeyondContract, outcomeOf } from './outcome.ts';
 import { forAll } from './property.ts';
-import { read, scopeFor } from './reading.ts';
+import { read, scopeFor } from './scan.ts';
 import { Tally } from './tally.ts';
 import { crowded, GROUPS, modelOf, world } from './worlds.ts';
 

@@ -4,7 +4,7 @@ import { Types } from '../../src/snapshot/types.ts';
 import { View } from '../../src/snapshot/view.ts';
 import { holdOf, Model, PROVISIONER } from './model.ts';
 import { judged, movesIn } from './moves.ts';
-import { catalog, premisesFor, read } from './reading.ts';
+import { catalog, premisesFor, read } from './scan.ts';
 import { make, objectsOf } from './worlds.ts';
 
 const namespace = (name, rest) =>

@@ -7,7 +7,7 @@ import { additions, extend } from './additions.ts';
 import { judged, movesIn } from './moves.ts';
 import { isBeyondContract, outcomeOf } from './outcome.ts';
 import { forAll } from './property.ts';
-import { read } from './reading.ts';
+import { read } from './scan.ts';
 import { Tally } from './tally.ts';
 import { modelOf, world } from './worlds.ts';
 

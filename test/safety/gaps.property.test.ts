@@ -6,7 +6,7 @@ import { typeOf } from './model.ts';
 import { judged, movesIn } from './moves.ts';
 import { isBeyondContract, outcomeOf } from './outcome.ts';
 import { forAll } from './property.ts';
-import { read } from './reading.ts';
+import { read } from './scan.ts';
 import { Tally } from './tally.ts';
 import { at, index, modelOf, world } from './worlds.ts';
 

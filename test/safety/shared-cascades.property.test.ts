@@ -4,7 +4,7 @@ import { lossesOf } from '../../src/safety/footprint.ts';
 import { View } from '../../src/snapshot/view.ts';
 import { judged, movesIn } from './moves.ts';
 import { forAll } from './property.ts';
-import { catalog, premisesFor, read } from './reading.ts';
+import { catalog, premisesFor, read } from './scan.ts';
 import { Tally } from './tally.ts';
 import { crowded, modelOf } from './worlds.ts';
 
