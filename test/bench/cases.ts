@@ -31,7 +31,7 @@ async function compare(cluster, { runs, kubectl: withKubectl }, url = cluster.ur
 }
 
 /**
- * In order of running. Neighbours with one population share a cluster. `earlier` holds the results so far.
+ * The cases, in the order in which they run. Cases with the same population share a cluster. `earlier` has the results so far.
  *
  * Baseline for the cases that docs/reference.md omits, measured as described there (seconds/peak MiB/requests):
  * latency 2.2/143/317, mixed 2.0/149/355, types 2.7/148/703, trips at 100 ms 1.5/85/94 (7 round trips in sequence),

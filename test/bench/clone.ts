@@ -24,7 +24,7 @@ function keyOf(type, namespace, name) {
 }
 
 /**
- * Makes `count` objects from `make(name, namespace)`, a core or custom kind, and gives their UIDs. The API
+ * Makes `count` objects from `make(name, namespace)`, a core or custom kind, and returns their UIDs. The API
  * server creates the first. The rest are copies of what it stored, put straight into etcd, which is far
  * quicker and leaves the same bytes. With `terminating`, they were deleted an hour ago.
  */

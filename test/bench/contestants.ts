@@ -13,7 +13,7 @@ function assertReadAll({ coverage }) {
   assert.deepEqual(gaps, []);
 }
 
-/** The three ways to find what is terminating, and the audit of what is not, each reaching the cluster at `url`. */
+/** Returns three commands that find terminating objects, and audit. Each reaches the cluster at `url`. */
 export async function contestantsFor(cluster, url) {
   const server = { directory: cluster.directory, url, ca: cluster.authority.cert };
   const { admin: token } = cluster.apiServer.tokens;
@@ -24,7 +24,7 @@ export async function contestantsFor(cluster, url) {
   const assertFinds = (name, uids) =>
     assert.deepEqual(uids.toSorted(), cluster.stuck.toSorted(), `${name} found other objects`);
 
-  // Untimed. It also makes the server fill the caches that it only fills on demand.
+  // This run is not timed. It also makes the server fill the caches that it only fills on demand.
   const first = await cluster.stuckctl(['diagnose', '--stuck-after=0s', '-o', 'json'], { env });
   assert.equal(first.code, Exit.stuck, first.stderr);
   const report = JSON.parse(first.stdout);
@@ -67,11 +67,11 @@ export async function contestantsFor(cluster, url) {
       assert.equal(code, Exit.clean, stderr);
       const { hazards, coverage } = JSON.parse(stdout);
       assertReadAll({ coverage });
-      // The controller manager is stopped too, and holds whatever has a finalizer of Kubernetes' own.
-      const held = hazards.flatMap(({ subject, objects }) =>
+      // kube-controller-manager is stopped too, which is a hazard for every object with a built-in finalizer.
+      const atRisk = hazards.flatMap(({ subject, objects }) =>
         subject.name === 'kube-controller-manager' ? [] : objects,
       );
-      assert.deepEqual(held.map(({ id }) => id).sort(), abandoned, 'audit found other objects');
+      assert.deepEqual(atRisk.map(({ id }) => id).sort(), abandoned, 'audit found other objects');
     },
   };
   const floor = {

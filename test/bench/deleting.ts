@@ -9,7 +9,7 @@ import { sizedConfigMap, sizedSecret } from './objects.ts';
 export const NAMESPACE_SIZE = 1000;
 const DOOMED = 'doomed';
 
-/** Each run deletes a namespace of its own making, so the namespace controller has to run. */
+/** Each run deletes a new namespace, so the namespace controller has to run. */
 export async function raceDeletes(cluster, runs) {
   const env = { KUBECONFIG: cluster.kubeconfig, KUBECACHEDIR: join(cluster.directory, 'kubectl-cache') };
   const contestant = (name, command, args) => ({
@@ -27,7 +27,7 @@ export async function raceDeletes(cluster, runs) {
       assert.equal(
         await cluster.exists(namespace(DOOMED)),
         false,
-        `${name} ended before the namespace had gone`,
+        `${name} ended before the namespace was deleted`,
       );
     },
   });

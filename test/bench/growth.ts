@@ -18,7 +18,7 @@ import { race } from './measure.ts';
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index)).flat();
 const VERBS = ['get', 'list', 'watch', 'update'];
 
-/** A type whose operator is gone, with one live and one stuck object in each of `namespaces`. */
+/** A type whose operator was deleted, with one live and one stuck object in each of `namespaces`. */
 function abandoned(stem, namespaces) {
   const { group, plural, apiVersion, kind, crd } = customType(`${stem}.example.com`, 'Bucket');
   const metadata = { finalizers: [`${group}/empty`] };
@@ -67,7 +67,7 @@ function eventful(count) {
   return [...objects, ...events];
 }
 
-/** Deletions that each fail in their own way, each take a disk along, and all name one terminating object. */
+/** Deletions that each fail in their own way, each destroy a disk, and all refer to one terminating object. */
 function aroundOneNeighbour(count) {
   const { group, plural, apiVersion, kind } = customType('docks.example.com', 'Dock');
   const dock = (name, fields) =>
@@ -84,7 +84,7 @@ function aroundOneNeighbour(count) {
   return [...operator('operators/docks', [rule(group, [plural], VERBS)]), dock('pier'), ...failing];
 }
 
-/** Each gives the smaller dump for 1, and the larger for 10. */
+/** Each function returns the smaller dump for 1, and the larger for 10. */
 export const axes = {
   workloads: (scale) => [...abandoned('store', teams(50 * scale)), ...workloads(500 * scale, 50 * scale)],
   namespaces: (scale) => [...abandoned('store', teams(200 * scale)), ...workloads(500, 50)],

@@ -22,7 +22,7 @@ function childCpu() {
 export const mebibytesOf = ({ pid }, field) =>
   Number(new RegExp(`${field}:\\s*(\\d+)`).exec(fromProc(`${pid}/status`))?.[1]) / 1024;
 
-/** Runs one whole process, from its start to its exit. One that never ends by itself needs `attend` to end it. */
+/** Runs one whole process, from its start to its exit. A process that never exits needs `attend` to end it. */
 export async function measure(cluster, { command, args, env, attend }) {
   const mark = cluster.audit.mark();
   const [load] = loadavg();
@@ -60,7 +60,7 @@ export function summarise(runs) {
   };
 }
 
-/** Takes turns, so that a busy moment on the machine hits all alike. Every run's result is checked. */
+/** Alternates the commands, so that load on the machine affects them equally. Every run's result is checked. */
 export async function race(cluster, contestants, rounds) {
   const runs = new Map(contestants.map((contestant) => [contestant, []]));
   for (let round = 0; round < rounds; round++) {

@@ -4,7 +4,7 @@ import { stuckctlBin } from '../cluster/command.ts';
 import { sleep } from '../cluster/wait.ts';
 import { measure, mebibytesOf, summarise } from './measure.ts';
 
-/** Has one monitor scan back to back, and notes its resident memory after each scan. */
+/** Runs one monitor with scans back to back, and records its resident memory after each scan. */
 export async function watchMonitor(cluster, scans) {
   const resident = [];
   const attend = async (child) => {

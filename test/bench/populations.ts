@@ -34,7 +34,7 @@ export async function installOperators(cluster, types, gone = 1) {
     await createNamespace(cluster, operator.namespace);
     await cluster.apply(operator.manifests.filter((each) => index >= gone || each !== operator.deployment));
     if (index >= gone) await cluster.waitFor(operator.deployment, ({ status }) => status.readyReplicas > 0);
-    // The trace that it once ran, without which its finalizers would not be removed.
+    // An expired Lease is the trace of the deleted operator. Without a trace, unblock would keep its finalizers.
     if (index < gone)
       await cluster.apply(
         lease(operator.namespace, `1a2b3c4d.${group}`, `${operator.name}-5d9c7b6f4-x2k8p_1`, 1),
@@ -42,8 +42,8 @@ export async function installOperators(cluster, types, gone = 1) {
   }
 }
 
-/** Its Lease lapses within seconds. Until it has, stuckctl would search for the API server that its collector watches through. */
-async function stopManager(cluster) {
+/** Stops kube-controller-manager and expires its Lease. Until then, stuckctl would search for the garbage collector's watches. */
+async function stopControllerManager(cluster) {
   await cluster.controllerManager.stop();
   await cluster.patch(controllerManagerLease, { spec: { leaseDurationSeconds: 1, renewTime: microTime() } });
   await cluster.waitFor(controllerManagerLease, hasExpired);
@@ -56,12 +56,12 @@ async function fiftyStuck(cluster, types, namespaces) {
   return (await Promise.all(uids)).flat();
 }
 
-/** With `stuck`, that many of them are held by a finalizer of which nothing else tells. */
+/** Adds `count` objects, of which `stuck` are blocked by a finalizer with no known controller. */
 async function addMany(cluster, make, count, namespaces, stuck = 0) {
   await clone(cluster, make, { count: Math.round((count * 2) / 3) - stuck, namespaces });
   await clone(cluster, (...place) => applied(make(...place)), { count: Math.round(count / 3), namespaces });
-  const held = (...place) => withMetadata(make(...place), { finalizers: ['acme.test/hold'] });
-  return stuck > 0 ? clone(cluster, held, { count: stuck, namespaces, terminating: true }) : [];
+  const blocked = (...place) => withMetadata(make(...place), { finalizers: ['acme.test/hold'] });
+  return stuck > 0 ? clone(cluster, blocked, { count: stuck, namespaces, terminating: true }) : [];
 }
 
 const onlyStuck = (count) => ({
@@ -72,7 +72,7 @@ const onlyStuck = (count) => ({
     clone(cluster, customResource(type), { count, namespaces, terminating: true }),
 });
 
-/** Each `load` gives the UIDs of the objects that it left stuck. */
+/** Each `load` returns the UIDs of the objects that it left stuck. */
 export const populations = {
   typical: {
     crds: 100,
@@ -96,8 +96,8 @@ export const populations = {
     objects: 30_000,
     async load(cluster, types, namespaces) {
       const stuck = [];
-      const add = async (make, count, held) =>
-        stuck.push(...(await addMany(cluster, make, count, namespaces, held)));
+      const add = async (make, count, stuckCount) =>
+        stuck.push(...(await addMany(cluster, make, count, namespaces, stuckCount)));
       await add(sizedConfigMap(5), 7500, 14);
       await add(sizedSecret(5), 4500, 9);
       await add((...place) => withMetadata(workloadPod(...place), { ownerReferences: undefined }), 6000, 12);
@@ -146,16 +146,16 @@ export const populations = {
   },
 };
 
-/** A loaded cluster in which nothing runs but etcd and the API server, so that it holds still, unless it `runsControllers`. */
+/** Starts a loaded cluster. Unless `runsControllers` is set, only etcd and the API server run, so nothing changes. */
 export async function startPopulated(population) {
-  // The server has every core: one that is slow would flatter each ratio to the floor.
+  // The server has every core: a slow server would make each ratio to the floor look better.
   const cluster = await startCluster({ apiServerFlags: [], goRuntime: { GOGC: '200' } });
   try {
     const types = customTypes(population.crds);
     const namespaces = range(population.namespaces).map(teamNamespace);
     await Promise.all(namespaces.map((name) => createNamespace(cluster, name)));
     await installOperators(cluster, types);
-    if (!population.runsControllers) await stopManager(cluster);
+    if (!population.runsControllers) await stopControllerManager(cluster);
     await cluster.kubelet.stop();
     await establish(
       cluster,

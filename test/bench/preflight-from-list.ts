@@ -1,4 +1,5 @@
-// The rules and text of preflight or audit on a List, since those commands read no dump: foresee COMMAND FILE
+// Runs the rules and text of preflight or audit on a List, since those commands read no dump.
+// Arguments: COMMAND FILE
 import { readFileSync } from 'node:fs';
 import { builtInCatalog } from '../../src/catalog/catalog.ts';
 import { scopeOf } from '../../src/diagnosis/scope.ts';
@@ -14,7 +15,7 @@ import { snapshotOf } from '../snapshot/build.ts';
 
 const [command, file] = process.argv.slice(2);
 const { items } = JSON.parse(readFileSync(file, 'utf8'));
-// It makes the namespaces itself.
+// snapshotOf adds the namespaces.
 const snapshot = snapshotOf(items.filter(({ kind }) => kind !== 'Namespace'));
 const objects = new ObjectIndex(snapshot.objects);
 const view = () => new View(snapshot, objects, builtInCatalog);

@@ -42,10 +42,10 @@ test('a healthy cluster costs discovery, one list of each type and one check of 
   expect(others.filter((uri) => !legacy(uri)).sort()).toEqual(['/api', '/apis', '/version']);
 });
 
-/** The watches are counted once more if a busy server answered both looks at once. */
+/** The watches are counted once more if a busy server answered both reads of /metrics at once. */
 const costOf = ({ requests }) => requests.filter(({ uri }) => uri !== '/metrics').length;
 
-test('600 like objects cost no more requests than 30, and make one cause on one screen', async () => {
+test('600 similar objects cost no more requests than 30, and make one cause on one screen', async () => {
   await addObjects(cluster, { count: 30, terminating: true });
   const few = await diagnose();
   await addObjects(cluster, { count: 570, terminating: true });

@@ -3,11 +3,11 @@ import { groupBy } from '../../src/model/group-by.ts';
 /** The height of a default terminal. */
 export const SCREEN_LINES = 24;
 
-/** The census's first page of a type. Lists of bodies have smaller pages, and probes have selectors. */
+/** Matches the first page of a type in the metadata scan. Lists of bodies have smaller pages, and probes have selectors. */
 export const isScan = ({ verb, uri }) =>
   verb === 'list' && (uri.endsWith('?limit=5000') || uri === '/api/v1/events?limit=500');
 
-/** It lists one name that no object has, in whichever type was written last. */
+/** The revision check lists one name that no object has, in whichever type was written last. */
 export const isRevisionCheck = ({ uri }) => uri.includes('stuckctl-revision-check');
 
 /** A refused request is retried, so only the answered ones count. */

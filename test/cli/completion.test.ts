@@ -29,7 +29,7 @@ const home = mkdtempSync(join(tmpdir(), 'stuckctl-completion-'));
 writeFileSync(join(home, 'dump.yaml'), '');
 afterAll(() => rmSync(home, { recursive: true }));
 
-/** Each prints what its shell offers for the command line in $LINE. */
+/** Each script prints the completions that its shell offers for the command line in $LINE. */
 const drivers = {
   bash: `source ./.script
     read -ra COMP_WORDS <<< "\${LINE//=/ = }"
@@ -38,7 +38,7 @@ const drivers = {
     _stuckctl
     printf '%s\\n' "\${COMPREPLY[@]}"`,
   fish: 'source ./.script; complete -C "$LINE" | string replace -r "^--\\\\w+=" ""; true',
-  // Zsh completes only in its line editor, so a second shell is typed at through a terminal.
+  // Zsh completes only in its line editor, so the script types into a second shell through a pseudo-terminal.
   zsh: `zmodload zsh/zpty
     zpty editor $SHELL -f -i
     zpty -w editor 'autoload compinit; compinit -u -D; source ./.script; bindkey -e; : > .offers'

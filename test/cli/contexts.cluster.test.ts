@@ -15,7 +15,7 @@ const scenario = scenarioNamed('scaled-to-zero');
 const [stuck] = scenario.expected[0].objects;
 let [east, west, mute, kubeconfig, logins] = [];
 
-// A login that takes a while, and notes when it begins and ends.
+// A slow credential plugin that logs when it starts and ends.
 const PLUGIN = `const [log, token] = process.argv.slice(1), { appendFileSync } = require('fs');
 appendFileSync(log, '(');
 setTimeout(() => {
@@ -26,7 +26,7 @@ setTimeout(() => {
 beforeAll(async () => {
   [east, west] = await Promise.all([startCluster({ scenarios: [scenario] }), startCluster()]);
   await stage(east, [scenario]);
-  // It completes the handshake, which has a shorter deadline of its own.
+  // This server completes the TLS handshake, which has its own shorter deadline, and never answers a request.
   mute = createServer(await east.authority.server('localhost'), () => {}).unref();
   await once(mute.listen(0, '127.0.0.1'), 'listening');
   logins = join(east.directory, 'logins');
@@ -62,7 +62,7 @@ afterAll(() => Promise.all([east?.stop(), west?.stop(), mute?.close()]));
 const fleet = (...args) => east.stuckctl(args, { kubeconfig });
 const diagnose = (...args) => fleet('diagnose', '--stuck-after=0s', ...args);
 
-test('the text ends on a row for each cluster, and logins take turns', async () => {
+test('the text ends on a row for each cluster, and logins run one at a time', async () => {
   const { code, stdout } = await diagnose('--contexts=prod-*');
   expect(code).toBe(2);
   expect(stdout).toContain('--context=prod-east');
@@ -73,7 +73,7 @@ test('the text ends on a row for each cluster, and logins take turns', async () 
   expect(readFileSync(logins, 'utf8')).toBe('()()');
 });
 
-test('a server that never answers is an error within the deadline, and hides no other', async () => {
+test('a server that never answers is an error within the deadline, and the other cluster is still reported', async () => {
   const { code, stdout } = await diagnose(
     '--contexts=mute',
     '--contexts=*west',
@@ -99,7 +99,7 @@ test.concurrent.for([
   expect((await diagnose(...args)).code).toBe(code);
 });
 
-test('the metrics of a dead cluster say only that it was not scanned', async () => {
+test('the metrics of an unreachable cluster say only that it was not scanned', async () => {
   const { stdout } = await diagnose('--contexts=prod-*', '-oprometheus');
   expect(stdout.match(/^.*prod-dead.*$/gm)).toEqual(['stuckctl_scan_complete{context="prod-dead"} 0']);
   expect(stdout).toContain('stuckctl_scan_complete{context="prod-eu/west"} 1');
@@ -124,7 +124,7 @@ test('audit takes several clusters too', async () => {
 test.concurrent.for([
   [['diagnose', '--contexts=prod-[a'], /not a valid glob/],
   [['audit', '--contexts=porod-*'], /no context matches "porod-\*"/],
-  [['diagnose', '--contexts=*', '-ojunit'], /holds one cluster/],
+  [['diagnose', '--contexts=*', '-ojunit'], /supports only one cluster/],
   [['diagnose', '--contexts=*', '--context=mute'], /cannot be used with/],
   [['unblock', '--contexts=*'], /unknown option/],
 ])('%j is a short error', async ([args, message], { expect }) => {
@@ -141,11 +141,11 @@ describe('stuckctl.io/ignore', () => {
     return { code, ...JSON.parse(stdout) };
   };
 
-  test('on a namespace, it keeps what is in it listed, and out of the exit code and the metrics', async () => {
-    const held = configMap('attic', 'heirloom', { metadata: { finalizers: ['example.net/keep'] } });
+  test('on a namespace, keeps its objects listed, but out of the exit code and the metrics', async () => {
+    const blocked = configMap('attic', 'heirloom', { metadata: { finalizers: ['example.net/keep'] } });
     await createNamespace(west, 'attic');
-    await west.apply(held);
-    await west.delete(held);
+    await west.apply(blocked);
+    await west.delete(blocked);
     expect((await json(west, 'diagnose')).code).toBe(2);
     await west.patch(namespace('attic'), ignore('case 4711'));
     expect(await json(west, 'diagnose')).toMatchObject({
@@ -159,7 +159,7 @@ describe('stuckctl.io/ignore', () => {
     expect(await shown('prometheus')).not.toMatch(/^stuckctl_stuck_objects/m);
   });
 
-  test('its disk is still kept by --retain-volumes', async () => {
+  test('--retain-volumes still retains the disk of an ignored PVC', async () => {
     const { claim, volume } = await diskInUse(west, 'cellar', ignore('known').metadata);
     await west.delete(claim);
     const { code, steps } = await json(west, 'unblock', '-n=cellar', '--yes', '--retain-volumes');
@@ -168,12 +168,12 @@ describe('stuckctl.io/ignore', () => {
     expect((await json(west, 'unblock', '-n=cellar', '--yes')).notes.join()).toContain('cellar/data');
   });
 
-  test('a key that matches nothing does not make a stuck target read as clean', async () => {
+  test('a cause key that matches nothing does not report a stuck target as clean', async () => {
     const { code, notes } = await json(east, 'unblock', ...scenario.targets, '--cause=000000', '--yes');
     expect([code, notes]).toEqual([2, [expect.stringContaining('No cause in scope matches 000000')]]);
   });
 
-  test('unblock passes it over, also down the chain of a namespace, until it is named', async () => {
+  test('unblock skips an ignored object, even if it blocks a namespace, unless it is named', async () => {
     await east.patch(stuck, ignore('being migrated'));
     const mark = east.audit.mark();
     const only = ['-l', 'kubernetes.io/metadata.name', '--yes', '--timeout=1s'];

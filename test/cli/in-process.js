@@ -1,7 +1,7 @@
 // Plain JavaScript, since a worker thread loads it without vitest.
 import { PassThrough, Readable } from 'node:stream';
 
-/** Runs the CLI, from its source or its bundle, with no process of its own. Gives `{ code, stdout, stderr }`. */
+/** Runs the CLI, from its source or its bundle, with no process of its own. Returns `{ code, stdout, stderr }`. */
 export async function runInProcess({ main, systemClock }, { args, env, stdin = '' }) {
   const output = { stdout: '', stderr: '' };
   const [stdout, stderr] = ['stdout', 'stderr'].map((name) =>

@@ -12,12 +12,12 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-async function hold(space) {
-  const held = configMap(space, 'held', { metadata: { finalizers: ['example.net/keep'] } });
+async function createTerminating(space) {
+  const object = configMap(space, 'held', { metadata: { finalizers: ['example.net/keep'] } });
   await createNamespace(cluster, space);
-  await cluster.create(held);
-  await cluster.delete(held);
-  return held;
+  await cluster.create(object);
+  await cluster.delete(object);
+  return object;
 }
 
 test('a healthy cluster is clean, and the output names its scope', async () => {
@@ -27,34 +27,34 @@ test('a healthy cluster is clean, and the output names its scope', async () => {
 });
 
 test('a fresh deletion is only progressing', async () => {
-  await hold('fresh');
+  await createTerminating('fresh');
   const { code, stdout } = await cluster.stuckctl(['diagnose', '-ojson', '-n', 'fresh']);
   expect(code).toBe(0);
   expect(JSON.parse(stdout)).toMatchObject({ objects: [{ state: 'progressing' }], causes: [] });
 });
 
-test('--wait diagnoses what is left, however young', async () => {
-  await hold('young');
+test('--wait diagnoses the remaining objects, however recent their deletion', async () => {
+  await createTerminating('young');
   const { code, stdout } = await cluster.stuckctl(['diagnose', '-ojson', '-n', 'young', '--wait=1s']);
   expect(code).toBe(2);
   expect(JSON.parse(stdout).objects).toMatchObject([{ state: 'stuck' }]);
 });
 
-test('--wait says that its target does not exist, which is no error', async () => {
+test('--wait says that its target does not exist, and exits with 0', async () => {
   const { code, stdout } = await cluster.stuckctl(['diagnose', 'ns/mistyped', '--wait=1h']);
   expect(code).toBe(0);
   expect(stdout).toContain('Namespace mistyped does not exist.');
 });
 
-test('--wait returns once its target has gone', async () => {
-  const held = await hold('going');
+test('--wait returns once its target is deleted', async () => {
+  const object = await createTerminating('going');
   const mark = cluster.audit.mark();
   const running = cluster.stuckctl(['diagnose', 'cm/held', '-n', 'going', '--wait=1h']);
   await until(
-    'it to be waiting',
+    'stuckctl to poll its target',
     () => cluster.audit.requests(mark).filter(({ name }) => name === 'held').length > 1,
   );
-  await cluster.patch(held, { metadata: { finalizers: [] } });
+  await cluster.patch(object, { metadata: { finalizers: [] } });
   expect((await running).code).toBe(0);
 });
 
@@ -63,7 +63,7 @@ test('-l with the type ns selects namespaces, and their chains are followed', as
     ['run-1', 'true'],
     ['kept-1', 'false'],
   ]) {
-    await hold(name);
+    await createTerminating(name);
     await cluster.patch(namespace(name), { metadata: { labels: { ci } } });
     await cluster.delete(namespace(name));
     await cluster.waitCondition(namespace(name), 'NamespaceFinalizersRemaining');

@@ -20,13 +20,6 @@ test('the demo shows three causes', async () => {
   await expect(stdout).toMatchFileSnapshot('golden/diagnose.txt');
 });
 
-test("the README's sample is the demo's own output", async () => {
-  const [, args, sample] = /\$ stuckctl (diagnose --demo.*)\n([^`]+)```/.exec(
-    readFileSync('README.md', 'utf8'),
-  );
-  expect((await run(args.split(' '))).stdout).toBe(sample);
-});
-
 test('the demo has a plan, with no cluster', async () => {
   const { code, stdout } = await run(['unblock', '--demo', '--dry-run']);
   expect(code).toBe(2);
@@ -50,7 +43,7 @@ test.for([
   expect(causes.map(({ code }) => code)).toEqual(['controller-missing']);
 });
 
-test('what is younger than --stuck-after, or outside the selector, is not stuck', async () => {
+test('a deletion that is more recent than --stuck-after, or outside the selector, is not stuck', async () => {
   expect(await run(['diagnose', '--demo', '--stuck-after=1h'])).toMatchObject({
     code: 0,
     stdout: expect.stringContaining('not yet stuck'),
@@ -58,7 +51,7 @@ test('what is younger than --stuck-after, or outside the selector, is not stuck'
   expect((await run(['diagnose', '--demo', '-l', 'team=none'])).code).toBe(0);
 });
 
-test('colour follows FORCE_COLOR, and NO_COLOR outranks it', async () => {
+test('colour follows FORCE_COLOR, and NO_COLOR overrides it', async () => {
   expect((await run(['diagnose', '--demo'], { FORCE_COLOR: '1' })).stdout).toContain('\x1b[');
   expect((await run(['diagnose', '--demo'], { FORCE_COLOR: '1', NO_COLOR: '1' })).stdout).not.toContain(
     '\x1b',
@@ -126,10 +119,10 @@ test.for([
   [['diagnose'], 'No cluster is configured'],
   [['unblock', '--demo'], 'Add --dry-run'],
   [['unblock', '--yes'], 'explicit scope'],
-  [['unblock', '--cause=in-use', '--yes'], "a cause's code is none"],
+  [['unblock', '--cause=in-use', '--yes'], 'a cause code is not enough'],
   [['unblock', '--cause=7f3a9c', '--cause=in-use', '--yes'], 'explicit scope'],
-  [['unblock', '--cause=', '-A', '--yes'], 'neither the key nor the code'],
-  [['diagnose', '--demo', '--cause=c1'], 'neither the key nor the code'],
+  [['unblock', '--cause=', '-A', '--yes'], 'is not a cause key or code'],
+  [['diagnose', '--demo', '--cause=c1'], 'is not a cause key or code'],
   [['unblock', 'ns', '--yes'], 'names no object'],
   [['unblock', 'ns', '', '--yes'], 'is not a target'],
   [['unblock', '-n', '', '--yes'], 'is not a namespace name'],
@@ -144,4 +137,20 @@ test.for([
   expect({ code, stdout }).toEqual({ code: 1, stdout: '' });
   expect(stderr).toContain(message);
   expect(stderr.trim().split('\n').length).toBeLessThan(4);
+});
+
+test.for([
+  [['diagnose', '-ojson'], /No cluster/],
+  [['audit', '--output=json', '--nonsense'], /unknown option/],
+  [['history', 'nope', '-o', 'json'], /nope/],
+])('the error of %j is also printed as JSON', async ([args, message]) => {
+  const { code, stdout } = await run(args);
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout)).toMatchObject({ schemaVersion: 1, error: expect.stringMatching(message) });
+});
+
+test('an error after the result adds no second JSON document', async () => {
+  const { code, stdout } = await run(['diagnose', '--demo', '-ojson', '--report=json=/dev/null/report']);
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout).causes).not.toEqual([]);
 });

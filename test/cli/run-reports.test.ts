@@ -30,7 +30,7 @@ function pipeline() {
   return { folder, read, args, env, log, failures, as };
 }
 
-/** A run that removes the finalizer of a departed operator. */
+/** A run that removes the finalizer of a deleted operator. */
 function removal(onWrite?) {
   const things = [terminating(object('departed.dev/v1', 'Thing', 'shop/a'), ['departed.dev/hold'])];
   const rest = [
@@ -71,12 +71,12 @@ test('a dry run that has a step for every cause has no failure', async () => {
   expect(stderr).not.toContain('::error');
 });
 
-test('a run that cleared its scope passes, and warns of what may have leaked', async () => {
+test('a run that cleared its scope passes, and warns of resources that may be orphaned', async () => {
   const { as, failures, log, read } = pipeline();
   expect(await as('unblock', ending(await removal().run(), 0))).toBe(0);
   expect(failures()).toEqual([]);
   expect(read('junit')).toMatch(/<skipped message="Thing shop\/a/);
-  expect(log.join('')).toMatch(/^::warning title=stuckctl%3A may remain/m);
+  expect(log.join('')).toMatch(/^::warning title=stuckctl%3A may be orphaned/m);
 });
 
 test.for([
@@ -128,14 +128,14 @@ test('an error is in every report, with the writes before it', async () => {
   }
 });
 
-test('so is one that comes before the cluster was read', async () => {
+test('an error before the cluster was read is in every report too', async () => {
   const { args, env, failures, read } = pipeline();
   expect((await run(['unblock', '--yes', '--exit-zero', ...args], env)).code).toBe(1);
   expect(failures()).toEqual(['error']);
   for (const name of [...FORMATS, 'summary']) expect(read(name)).toContain('--yes');
 });
 
-test('a run that is killed leaves a failure, and a second Ctrl-C what it had changed', async () => {
+test('a killed run leaves a failure in the reports, and a second Ctrl-C adds the changes so far', async () => {
   const { as, failures, read } = pipeline();
   await as('unblock', ending(await removal().run(), 0));
   const rig = removal(({ abandon }) => abandon());
@@ -162,7 +162,7 @@ test.for(['junit=FILE/x.xml', 'junit=FOLDER', 'dot=FOLDER/x', 'junit='])(
   },
 );
 
-test('the job summary keeps to the room that is left', async () => {
+test('the job summary fits in the bytes that are left', async () => {
   const ended = { command: 'unblock', outcome: await removal().run(0, { maxRisk: 'repair', force: [] }) };
   for (let room = 0; room < 4000; room += 37)
     expect(Buffer.byteLength(runSummaryWithin(ended, NO_ROUTE, room))).toBeLessThanOrEqual(room);

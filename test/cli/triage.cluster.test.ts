@@ -10,7 +10,7 @@ import { orphanedAttachment } from '../cluster/scenarios/orphaned-attachment.ts'
 import { until } from '../cluster/wait.ts';
 import { diagnose, unblock } from '../diagnosis/commands.ts';
 
-// With no Lease to lapse, an operator is known to have stopped as soon as its pod has gone.
+// With no Lease to expire, an operator is known to have stopped as soon as its pod is deleted.
 const projectOf = (name, kind, options) => sampleProject(name, kind, { elects: false, ...options });
 const [mail, shop] = [projectOf('mail', 'Queue'), projectOf('shop', 'Cart')];
 const traces = projectOf('traces', 'Collector', { name: 'trace-operator', manager: 'trace-operator' });
@@ -66,12 +66,12 @@ beforeAll(async () => {
 afterAll(() => cluster?.stop());
 
 const text = (args, options) => cluster.stuckctl(['diagnose', '--stuck-after=0s', ...args], options);
-const flowing = ({ stdout }) => stdout.replace(/( \\)?\s+/g, ' ');
+const unwrapped = ({ stdout }) => stdout.replace(/( \\)?\s+/g, ' ');
 const keyOf = (name) => whole.causes.find(({ holds }) => holds.some((id) => id.endsWith(`/${name}`))).key;
 const keysIn = ({ causes }) => causes.map(({ key }) => key);
 
-describe('reading', () => {
-  test.concurrent('the table puts the disk first, then what blocks most, with the keys of any other run', async () => {
+describe('diagnose', () => {
+  test.concurrent('the table lists a disk at risk first, then the cause that blocks most, with stable keys', async () => {
     const { code, stdout, stderr } = await text(['-otable']);
     const rows = stdout
       .trimEnd()
@@ -84,10 +84,10 @@ describe('reading', () => {
       ['Namespace traces +1', 'controller-missing', 'skip-cleanup'],
       ['Cart shop/basket', 'controller-down', 'repair'],
     ]);
-    expect(stderr).toContain('1 disk may be gone already');
+    expect(stderr).toContain('1 disk may already be destroyed');
   });
 
-  test.concurrent('-o name prints what kubectl does', async () => {
+  test.concurrent('-o name prints the same names as kubectl', async () => {
     const { stdout } = await cluster.kubectl('get', 'carts', '-n', 'shop', '-oname');
     expect((await text(['-oname', '-n', 'shop'])).stdout).toBe(stdout);
   });
@@ -96,12 +96,12 @@ describe('reading', () => {
     ['a stopped operator', ['deploy/controller-manager', '-n', 'shop-system'], 'basket'],
     ['a deleted operator', ['deploy/trace-operator', '-n', 'traces-system'], 'default'],
     ['a deleted node', ['node/retired-1'], 'csi-metrics-tsdb'],
-  ])('%s, as a target, shows what it holds', async ([, args, held]) => {
+  ])('%s, as a target, shows the objects that it blocks', async ([, args, blocked]) => {
     const report = await diagnose(cluster, args);
-    expect([report.code, keysIn(report)]).toEqual([2, [keyOf(held)]]);
+    expect([report.code, keysIn(report)]).toEqual([2, [keyOf(blocked)]]);
   });
 
-  test.concurrent('a healthy node holds nothing, and a namespace that is not there is pointed out', async () => {
+  test.concurrent('a healthy node blocks nothing, and a namespace that does not exist is reported', async () => {
     expect(await diagnose(cluster, ['node/worker-1'])).toMatchObject({ code: 0, causes: [] });
     expect(await text(['-n', 'nowhere'])).toMatchObject({
       code: 0,
@@ -109,35 +109,37 @@ describe('reading', () => {
     });
   });
 
-  test.concurrent('a young deletion is shown with what it waits for, and the flag that judges it', async () => {
-    expect(flowing(await cluster.stuckctl(['diagnose', '-n', 'mail', '--stuck-after=1h']))).toMatch(
+  test.concurrent('a recent deletion is shown with its pending finalizer, and the flag that diagnoses it now', async () => {
+    expect(unwrapped(await cluster.stuckctl(['diagnose', '-n', 'mail', '--stuck-after=1h']))).toMatch(
       /Queue mail\/outbox, for \w+: waiting for the finalizer mail.example.com\/finalizer\..* add --stuck-after=0s/,
     );
   });
 });
 
-test.concurrent('a tenant gets a text for the admin before any force, and is told why their access has gone', async () => {
+test.concurrent('a tenant gets a message for the admin before --force-finalizer, and is told why they lost access', async () => {
   const own = role('shop', 'tenant', [rule(shop.type, read), rule(pod('shop', 'any'), read)]);
   const kubeconfig = await cluster.userKubeconfig('tenant');
-  const may = async (...question) =>
+  const canI = async (...question) =>
     (await cluster.kubectl('auth', 'can-i', '--as=tenant', ...question)).code === 0;
   await cluster.apply(own, binding('tenant', own, 'tenant'));
-  await until('the tenant to be let in', () => may('list', 'pods', '-n', 'shop'));
+  await until('the tenant to be let in', () => canI('list', 'pods', '-n', 'shop'));
   const [{ remedies }] = (await diagnose(cluster, ['-n', 'shop'], { kubeconfig })).causes;
   expect(remedies.at(-1).command).toContain('--force-finalizer');
   const [, ...forAdmin] = remedies[0].message.split('\n').at(-1).split(' ');
   expect(keysIn(await diagnose(cluster, forAdmin.slice(1)))).toEqual([keyOf('basket')]);
 
   await cluster.delete(namespace('shop'));
-  await until('the tenant to be locked out', async () => !(await may('list', 'pods', '-n', 'shop')));
-  expect(flowing(await text(['-n', 'shop'], { kubeconfig }))).toContain('it is probably being deleted');
+  await until('the tenant to be locked out', async () => !(await canI('list', 'pods', '-n', 'shop')));
+  expect(unwrapped(await text(['-n', 'shop'], { kubeconfig }))).toContain(
+    'the namespace is probably being deleted',
+  );
   const seeing = role(undefined, 'see-shop', [rule(namespace('shop'), ['get'], { resourceNames: ['shop'] })]);
   await cluster.apply(seeing, binding('see-shop', seeing, 'tenant'));
-  await until('the tenant to see the namespace', () => may('get', 'namespace/shop', '-n', 'shop'));
-  expect(flowing(await text(['-n', 'shop'], { kubeconfig }))).toContain('took away the access');
+  await until('the tenant to see the namespace', () => canI('get', 'namespace/shop', '-n', 'shop'));
+  expect(unwrapped(await text(['-n', 'shop'], { kubeconfig }))).toContain('you lost the access they granted');
 });
 
-test.concurrent('unblock --cause KEY --yes mends that cause, and leaves its like alone', async () => {
+test.concurrent('unblock --cause KEY --yes fixes that cause, and not another with the same code', async () => {
   const { code, gone, writes } = await unblock(cluster, [`--cause=${keyOf('outbox')}`, '--yes']);
   expect([code, gone.map(({ name }) => name)]).toEqual([0, ['outbox']]);
   expect(
@@ -146,7 +148,7 @@ test.concurrent('unblock --cause KEY --yes mends that cause, and leaves its like
   expect(await cluster.exists(cart)).toBe(true);
 });
 
-test.concurrent('a missing operator is told how to come back, and the teardown order does work', async () => {
+test.concurrent('the fix for a missing operator says how to reinstall it, and the teardown order works', async () => {
   await cluster.patch(traces.operator.binding, { metadata: { annotations: release } });
   await cluster.patch(collector, { metadata: { annotations: release } });
   const record = secret('traces-system', 'sh.helm.release.v1.tracer.v3', {});

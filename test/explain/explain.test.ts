@@ -9,6 +9,7 @@ import { causesPage } from '../../src/explain/markdown.ts';
 const text = (topic?: string, catalog: Catalog = builtInCatalog) => explain(topic, catalog, 'text');
 const json = (topic?: string, catalog: Catalog = builtInCatalog) =>
   JSON.parse(explain(topic, catalog, 'json'));
+const unwrapped = (topic: string) => text(topic).replace(/( \\)?\s+/g, ' ');
 const causeCodes = causes.map(({ code }) => code);
 const topics = [...causeCodes, ...builtInCatalog.map((entry) => entry.finalizer)];
 
@@ -42,11 +43,6 @@ describe('explain', () => {
     }
   });
 
-  it('fits 80 columns, except for commands', () => {
-    const lines = [undefined, ...topics].flatMap((topic) => text(topic).split('\n'));
-    expect(lines.filter((line) => line.length > 80 && !/^ +\$ /.test(line))).toEqual([]);
-  });
-
   it('lists every topic when given none', () => {
     const list = text();
     for (const topic of topics) expect(list).toContain(topic);
@@ -57,35 +53,34 @@ describe('explain', () => {
     await expect(text('finalizer.managedresource.crossplane.io')).toMatchFileSnapshot('finalizer.golden');
   });
 
-  it('says what a cleanup takes, and what keeps it', () => {
-    const flowing = (topic: string) => text(topic).replace(/\s+/g, ' ');
-    expect(flowing('strimzi.io/topic-operator')).toMatch(
+  it('says which resources a cleanup destroys, and which setting keeps them', () => {
+    expect(unwrapped('strimzi.io/topic-operator')).toMatch(
       /destroys the Kafka topic.* Kept by the annotation strimzi.io\/managed=false/,
     );
-    expect(flowing('finalizers.fluxcd.io')).toContain(
-      'Kept by spec.prune: false, unless it has spec.deletionPolicy: Delete or',
+    expect(unwrapped('finalizers.fluxcd.io')).toContain(
+      'Kept by spec.prune: false, unless the object has spec.deletionPolicy: Delete or',
     );
     expect(text('service.k8s.aws/resources')).not.toContain('If it runs');
     expect(json('cephfilesystem.ceph.rook.io').entries).toMatchObject([{ cleanup: { does: 'destroys' } }]);
   });
 
-  it('shows every entry that shares a name, but none that is outranked', () => {
+  it('shows every entry that shares a name, but none that is overridden', () => {
     expect(json('finalizers.fluxcd.io').entries).toHaveLength(3);
     expect(json('controller.cattle.io/namespace-auth').entries).toHaveLength(1);
     expect(json('longhorn.io', [own, ...builtInCatalog]).entries).toMatchObject([{ loss: 'none' }]);
   });
 
   it('puts the name that was asked for into the commands of a prefix entry', () => {
-    expect(text('external-attacher/ebs-csi')).toContain('--force-finalizer external-attacher/ebs-csi ');
+    expect(unwrapped('external-attacher/ebs-csi')).toContain('--force-finalizer external-attacher/ebs-csi ');
   });
 
-  it('offers no strip for a namespace or CRD, and only data-loss for a guard of data', () => {
+  it('never offers to remove the finalizer of a namespace or CRD, and rates removing pvc-protection as data-loss', () => {
     expect(text('kubernetes')).not.toContain('--force-finalizer');
     expect(text('customresourcecleanup.apiextensions.k8s.io')).not.toContain('--force-finalizer');
-    expect(text('kubernetes.io/pvc-protection')).toContain('--max-risk data-loss');
+    expect(unwrapped('kubernetes.io/pvc-protection')).toContain('--max-risk data-loss');
   });
 
-  it("defuses and quotes a team's text", () => {
+  it("escapes and quotes the text of a team's own catalog", () => {
     expect(text(undefined, [own]) + text('longhorn.io', [own])).not.toContain('\x1b');
     expect(text('longhorn.io', [own])).toContain("'a=$(x) y'");
   });
@@ -95,7 +90,7 @@ describe('explain', () => {
     ['RBAC_GAP', 'Did you mean rbac-gap?'],
     ['pvc-protection', 'kubernetes.io/pvc-protection'],
     ['constructor', 'Run stuckctl explain'],
-  ])('suggests what %s may mean', (topic, hint) => {
+  ])('gives a hint for the unknown topic %s', (topic, hint) => {
     expect(() => text(topic)).toThrow(
       expect.objectContaining({ name: 'UserError', hint: expect.stringContaining(hint) }),
     );

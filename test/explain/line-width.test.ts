@@ -5,10 +5,11 @@ import { explain, topicsIn } from '../../src/explain/explain.ts';
 import { entryFacts } from '../../src/explain/finalizer.ts';
 import { quotedWordsIn, wrapCommands } from '../../src/text/wrap-command.ts';
 
+const INDENT = '       ';
 const topics = topicsIn(builtInCatalog);
 const text = (topic?: string) => explain(topic, builtInCatalog, 'text');
 
-/** Returns the words that bash makes of each command. They are only printed: no command runs. */
+/** Returns the words that bash makes of each command. The words are only printed: no command runs. */
 function argumentsOf(commands: string[]) {
   const input = [
     `PATH=/nonexistent; show() { printf '%s\\0' "$@"; printf '\\1'; }; date() { echo 1; }`,
@@ -21,8 +22,14 @@ function argumentsOf(commands: string[]) {
     .map((call) => call.split('\0').map((word) => (/^(\{"|\[\{)/.test(word) ? JSON.parse(word) : word)));
 }
 
+/** A `--flag=value` that is too long for a line is printed as two words, which mean the same. */
+const withFlagsSplit = (command: string, width: number) =>
+  quotedWordsIn(command)
+    .map((word) => (`${INDENT}  ${word} \\`.length > width ? word.replace(/^(--[\w-]+)=/, '$1 ') : word))
+    .join(' ');
+
 const pasted = (command: string, width: number) =>
-  wrapCommands([quotedWordsIn(command)], width, '       ').join('\n');
+  wrapCommands([quotedWordsIn(command)], width, INDENT).join('\n');
 
 test('every line fits 80 columns, unless it is one word that is wider', () => {
   const lines = [undefined, ...topics].flatMap((topic) => text(topic).split('\n'));
@@ -51,7 +58,7 @@ test.each([80, 50])('a command wrapped at %d columns has the same arguments when
     `kubectl patch x -p '{"a":"a string, with commas, that is much too long to fit on one line","b":"\\",\\""}'`,
   ];
   const all = [...new Set(commands), ...awkward];
-  const expected = argumentsOf(all);
+  const expected = argumentsOf(all.map((command) => withFlagsSplit(command, width)));
   expect(expected).toHaveLength(all.length);
   expect(argumentsOf(all.map((command) => pasted(command, width)))).toEqual(expected);
 });

@@ -7,7 +7,7 @@ import { UserError } from '../../src/model/errors.ts';
 import { parseSelector, selects } from '../../src/snapshot/selector.ts';
 import { runs } from './runs.ts';
 
-const holds = (...parts) => fc.assert(fc.property(...parts), runs);
+const assertProperty = (...parts) => fc.assert(fc.property(...parts), runs);
 const madeOf = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 8 });
 const some = (arbitrary) => fc.array(arbitrary, { minLength: 1, maxLength: 4 });
 
@@ -30,7 +30,7 @@ const types = [
 
 test("kubectl's two forms name the same targets", () => {
   const name = fc.stringMatching(/^[a-z0-9][a-z0-9.:-]{0,20}$/);
-  holds(fc.constantFrom('po', 'Widget', 'widgets.v1.example.com'), some(name), (word, names) => {
+  assertProperty(fc.constantFrom('po', 'Widget', 'widgets.v1.example.com'), some(name), (word, names) => {
     const targets = names.map((each) => ({ type: word, name: each }));
     expect(parseTargets([word, ...names])).toEqual(targets);
     expect(parseTargets(names.map((each) => `${word}/${each}`))).toEqual(targets);
@@ -38,7 +38,7 @@ test("kubectl's two forms name the same targets", () => {
 });
 
 test('any words are refused, or give targets whose paths stay in their collection', () => {
-  holds(
+  assertProperty(
     some(madeOf('pods', 'pods/', 'wd', 'a', '/', '.', '..', ',', '%2f', '?', '#', '\\', ' ', 'é')),
     (words) => {
       for (const { type: word, name } of unlessRefused(() => parseTargets(words)) ?? []) {
@@ -51,8 +51,8 @@ test('any words are refused, or give targets whose paths stay in their collectio
   );
 });
 
-test('every spelling with the group finds that very type', () => {
-  holds(
+test('every spelling with the group finds exactly that type', () => {
+  assertProperty(
     fc.constantFrom(...types.slice(1)),
     fc.nat(3),
     fc.constantFrom('', '.v1'),
@@ -63,7 +63,7 @@ test('every spelling with the group finds that very type', () => {
   );
 });
 
-test('a selector selects what each of its requirements says', () => {
+test('a selector matches the labels that meet all of its requirements', () => {
   const key = fc.constantFrom('app', 'in', 'example.com/tier', 'constructor');
   const value = fc.constantFrom('web', 'in', 'v1.2', '7');
   const requirement = fc
@@ -82,7 +82,7 @@ test('a selector selects what each of its requirements says', () => {
       ][form];
       return { name, text: gap + text, accepts };
     });
-  holds(some(requirement), fc.array(fc.tuple(key, value)), (requirements, labels) => {
+  assertProperty(some(requirement), fc.array(fc.tuple(key, value)), (requirements, labels) => {
     const selector = parseSelector(requirements.map(({ text }) => text).join(','));
     expect(selects(selector, Object.fromEntries(labels))).toBe(
       requirements.every(({ name, accepts }) => accepts(new Map(labels).get(name))),
@@ -91,14 +91,14 @@ test('a selector selects what each of its requirements says', () => {
 });
 
 test('any text is refused, or is a selector that requires something', () => {
-  holds(madeOf('a', ' in ', '(', ')', ',', '=', '!', '>', ' ', '1'), (text) => {
+  assertProperty(madeOf('a', ' in ', '(', ')', ',', '=', '!', '>', ' ', '1'), (text) => {
     expect(unlessRefused(() => parseSelector(text))?.matchExpressions).not.toEqual([]);
   });
 });
 
 test('a duration is the sum of its parts', () => {
   const unit = fc.constantFrom(['ms', 1], ['s', 1e3], ['m', 6e4], ['h', 36e5], ['d', 864e5]);
-  holds(some(fc.tuple(fc.nat(4000), unit)), (parts) => {
+  assertProperty(some(fc.tuple(fc.nat(4000), unit)), (parts) => {
     const text = parts.map(([quarters, [suffix]]) => `${quarters / 4}${suffix}`).join('');
     const total = parts.reduce((sum, [quarters, [, size]]) => sum + (quarters / 4) * size, 0);
     expect(parseDuration(text)).toBe(total);
@@ -106,7 +106,7 @@ test('a duration is the sum of its parts', () => {
 });
 
 test('any text is refused, or is a finite duration that is not negative', () => {
-  holds(madeOf('0', '9', '9'.repeat(200), '.', '-', 'e', 's', 'm', 'd', ' ', '\n'), (text) => {
+  assertProperty(madeOf('0', '9', '9'.repeat(200), '.', '-', 'e', 's', 'm', 'd', ' ', '\n'), (text) => {
     const duration = parseDuration(text) ?? 0;
     expect(Number.isFinite(duration) && duration >= 0).toBe(true);
   });

@@ -10,7 +10,7 @@ const suites = [
 ];
 const seconds = Number(process.argv[2] ?? 60);
 const runs = process.env.FUZZ_RUNS ?? '1000';
-/** A round that outlasts this has found an input that takes for ever. */
+/** A round that takes longer than this has found an input that hangs. */
 const ROUND_LIMIT = 300_000;
 
 if (!(seconds > 0)) {
@@ -37,5 +37,5 @@ do {
     console.error(`${stdout}${stderr}\nTo repeat: FUZZ_SEED=${seed} FUZZ_RUNS=${runs} npm run fuzz -- 1`);
     process.exit(1);
   }
-  console.log(`seed ${seed++}: every property held for ${runs} inputs`);
+  console.log(`seed ${seed++}: every property passed for ${runs} inputs`);
 } while (Date.now() < deadline);

@@ -16,7 +16,7 @@ const view = viewOf(
   builtInCatalog,
 );
 
-/** The beginnings of what the patterns look for, which is where they could backtrack. */
+/** Prefixes of the parsers' patterns, at which a regular expression could backtrack. */
 const fragments = [
   ...' \t\\"\'a1A.-/:{[='.split(''),
   ...['\\"', 'a.', 'a-', 'a:', 'a ', 'pod/', 'pod ', 'pods.a', '://', '://a:', 'eyJ', '--', '\t{', '{"a":'],
@@ -34,7 +34,7 @@ function readEveryWay(text) {
   return evidenceLines(text, new Set(['a', 'w1']), observedAt, true);
 }
 
-/** Time on the processor, which a busy machine does not stretch. Quadratic work on 1 MB takes minutes. */
+/** Measures CPU time, which does not grow on a busy machine. Quadratic work on 1 MB takes minutes. */
 function expectQuick(text) {
   const before = process.cpuUsage();
   readEveryWay(text);

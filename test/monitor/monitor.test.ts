@@ -3,7 +3,7 @@ import { createMonitor } from '../../src/monitor/monitor.ts';
 import { run } from '../cli/run.ts';
 import { shop } from '../report/samples.ts';
 
-/** Runs one scan for each of `durations`, on a clock that only they and the pauses move. */
+/** Runs one scan for each of `durations`, on a fake clock that only scans and pauses advance. */
 async function monitored(durations, result) {
   const stop = new AbortController();
   const [starts, lines, seen] = [[], [], []];
@@ -31,14 +31,14 @@ test('scans keep to the interval, and one that overruns delays the next', async 
   expect(lines).toHaveLength(1);
 });
 
-test('no figure is served before a scan succeeds, and none is lost when one fails', async () => {
+test('no metric is served before a scan succeeds, and none is lost when one fails', async () => {
   const { seen, lines } = await monitored([1, 1, 1], (turn) =>
     turn === 2 ? shop : Promise.reject(new Error('no route')),
   );
-  const figures = seen.map((text) => text.match(/^stuckctl_(stuck|oldest|disks|last).*/gm) ?? []);
-  expect(figures[0]).toEqual([]);
-  expect(figures[1].length).toBeGreaterThan(3);
-  expect(figures[2]).toEqual(figures[1]);
+  const metrics = seen.map((text) => text.match(/^stuckctl_(stuck|oldest|disks|last).*/gm) ?? []);
+  expect(metrics[0]).toEqual([]);
+  expect(metrics[1].length).toBeGreaterThan(3);
+  expect(metrics[2]).toEqual(metrics[1]);
   expect(seen[2]).toMatch(/^stuckctl_scan_complete 0$/m);
   expect(lines[2]).toBe('The scan failed: no route');
 });
@@ -54,20 +54,4 @@ test.for([
   expect(code).toBe(1);
   expect(stderr).toMatch(message);
   expect(stderr.trim().split('\n').length).toBeLessThan(4);
-});
-
-test.for([
-  [['diagnose', '-ojson'], /No cluster/],
-  [['audit', '--output=json', '--nonsense'], /unknown option/],
-  [['history', 'nope', '-o', 'json'], /nope/],
-])('the error of %j is a document too', async ([args, message]) => {
-  const { code, stdout } = await run(args);
-  expect(code).toBe(1);
-  expect(JSON.parse(stdout)).toMatchObject({ schemaVersion: 1, error: expect.stringMatching(message) });
-});
-
-test('an error after the result adds no second document', async () => {
-  const { code, stdout } = await run(['diagnose', '--demo', '-ojson', '--report=json=/dev/null/report']);
-  expect(code).toBe(1);
-  expect(JSON.parse(stdout).causes).not.toEqual([]);
 });

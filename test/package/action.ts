@@ -13,7 +13,7 @@ export function jobIn(directory, cluster) {
   const action = parse(readFileSync(join(actionPath, 'action.yml'), 'utf8'));
   const npm = Object.entries(userEnvironment(directory)).filter(([name]) => /^(PATH$|npm_)/.test(name));
 
-  /** `whileRunning` is given the process of the last step. */
+  /** `whileRunning` receives the process of the last step. */
   async function use(given, { env: jobEnv = {}, whileRunning } = {}) {
     const files = mkdtempSync(join(directory, 'files-'));
     const file = (name) => {

@@ -206,7 +206,7 @@ describe('in the cluster', () => {
     );
   });
 
-  test('Prometheus scrapes the monitor, which writes nothing, and keeps its figures when a scan fails', async () => {
+  test('Prometheus scrapes the monitor, which writes nothing, and keeps its metrics when a scan fails', async () => {
     const [port, ui] = [await freePort(), await freePort()];
     const mark = cluster.audit.mark();
     const monitor = await inPod(
@@ -232,7 +232,7 @@ describe('in the cluster', () => {
       `--web.listen-address=127.0.0.1:${ui}`,
       `--storage.tsdb.path=${join(cluster.directory, 'tsdb')}`,
     ]);
-    const holds = (query) =>
+    const untilMatches = (query) =>
       until(query, async () => {
         const response = await fetch(
           `http://127.0.0.1:${ui}/api/v1/query?${new URLSearchParams({ query })}`,
@@ -240,7 +240,7 @@ describe('in the cluster', () => {
         return response?.ok && (await response.json()).data.result.length > 0;
       });
     const counted = `stuckctl_stuck_objects{code="controller-down",namespace="${stuck.namespace}"} > 0`;
-    await holds(`${counted} and on() stuckctl_scan_complete == 1`);
+    await untilMatches(`${counted} and on() stuckctl_scan_complete == 1`);
     const scraped = await (await fetch(`http://127.0.0.1:${port}/metrics`)).text();
     if (PROMTOOL) await promtool(['check', 'metrics'], scraped);
     expect(scraped).not.toContain(`"${stuck.name}"`);
@@ -250,10 +250,10 @@ describe('in the cluster', () => {
       sent.filter(({ verb, resource }) => !['get', 'list'].includes(verb) && !resource?.endsWith('reviews')),
     ).toEqual([]);
 
-    // A token dies with its ServiceAccount, and the kubelet then mounts another.
+    // Deleting a ServiceAccount invalidates its token, and the kubelet then mounts a new one.
     const account = serviceAccount('stuckctl', 'stuckctl-monitor');
     await cluster.delete(account);
-    await holds(
+    await untilMatches(
       `${counted} and on() stuckctl_scan_complete == 0 and on() stuckctl_scans_total{result="failure"} > 0`,
     );
     expect((await fetch(`http://127.0.0.1:${port}/healthz`)).status).toBe(200);
@@ -263,19 +263,19 @@ describe('in the cluster', () => {
       code: 1,
       stderr: expect.stringMatching(/^error: cannot listen on .*already in use/),
     });
-    await holds('stuckctl_scan_complete == 1');
+    await untilMatches('stuckctl_scan_complete == 1');
 
     for (const { child } of [monitor, prometheus]) child.kill('SIGTERM');
     expect((await monitor.done).code).toBe(130);
   });
 
-  test('the clean-up job frees a labelled namespace', async () => {
+  test('the clean-up job unblocks a labelled namespace', async () => {
     const role = objects.find(({ metadata }) => metadata.name === 'stuckctl-unblock');
     await cluster.patch(role, { rules: documentedRoles([stuck.apiVersion.split('/')[0]])[1].rules });
-    const doomed = namespace(stuck.namespace);
-    await cluster.patch(doomed, { metadata: { labels: { 'stuckctl.io/clean-up': 'true' } } });
-    await cluster.delete(doomed);
-    await cluster.waitCondition(doomed, 'NamespaceFinalizersRemaining');
+    const labelled = namespace(stuck.namespace);
+    await cluster.patch(labelled, { metadata: { labels: { 'stuckctl.io/clean-up': 'true' } } });
+    await cluster.delete(labelled);
+    await cluster.waitCondition(labelled, 'NamespaceFinalizersRemaining');
     const { done } = await inPod(specOf('CronJob').jobTemplate.spec.template.spec);
     const { stdout, stderr } = await done;
     expect(stdout, stderr).toContain('Scale');

@@ -22,7 +22,7 @@ import { checkout, copyCheckout, install, userEnvironment } from './installation
 
 const tarball = `stuckctl-${manifest.version}.tgz`;
 
-/** As the README gives them. `npm install --global git+URL` cannot build, so git goes through a tarball too. */
+/** The install commands of the README. `npm install --global git+URL` cannot build, so git goes through a tarball too. */
 const routes = {
   checkout: ['npm ci', 'npm pack', `npm install --global ./${tarball}`],
   git: ['npm pack git+URL', `npm install --global ./${tarball}`],
@@ -40,7 +40,7 @@ beforeAll(async () => {
   const fromGit = routes.git.map((command) => command.replace('URL', pathToFileURL(source).href));
   await install(routes.checkout, source, prefixOf('checkout'));
   await install(fromGit, join(scratch, 'elsewhere'), prefixOf('git'));
-  // An installed command must not lean on the sources, or on their node_modules.
+  // An installed command must not depend on the sources, or on their node_modules.
   rmSync(source, { recursive: true });
 
   cluster = await startCluster();
@@ -67,7 +67,7 @@ describe.each(Object.keys(routes))('installed from %s', (route) => {
       },
     );
 
-  test('it gives its version, and diagnoses the demo', async () => {
+  test('stuckctl prints its version, and diagnoses the demo', async () => {
     expect((await run('stuckctl', '--version')).stdout).toContain(manifest.version);
     const { code, stdout, stderr } = await run('stuckctl', 'diagnose', '--demo', '-o', 'json');
     expect(code, stderr).toBe(2);
@@ -102,7 +102,7 @@ describe.each(Object.keys(routes))('installed from %s', (route) => {
     expect(await offers('diagnose', '--from', '')).toBe(':0\n');
   });
 
-  test('it is the bundle, the schema and the licences, with no dependencies', () => {
+  test('the package contains the bundle, the schema and the licences, with no dependencies', () => {
     expect(readdirSync(installed).sort()).toEqual([
       'CHANGELOG.md',
       'LICENSE',
@@ -136,7 +136,7 @@ describe('the GitHub Action', () => {
     first = { withoutNode, built: await job.use(held) };
   });
 
-  test('says so if there is no Node for it', () => {
+  test('reports that no suitable Node is installed', () => {
     expect(first.withoutNode).toMatchObject({
       code: 1,
       stdout: expect.stringContaining('actions/setup-node'),
@@ -166,7 +166,7 @@ describe('the GitHub Action', () => {
     });
   });
 
-  test.concurrent('unblocks, and passes on an input as the text that it is', async () => {
+  test.concurrent('unblocks, and passes an input on with no shell expansion', async () => {
     const object = await cluster.create(
       configMap('default', 'forced', { metadata: { finalizers: ['a.test/hold'] } }),
     );
@@ -233,7 +233,7 @@ describe('the GitHub Action', () => {
     expect(readdirSync(job.workspace)).toEqual([]);
   });
 
-  test.concurrent('stops in good order when the job is cancelled', async () => {
+  test.concurrent('stops cleanly when the job is cancelled', async () => {
     const whileRunning = async ({ child, output }) => {
       await until('the wait', () => output.stderr.includes('Waiting for'));
       child.kill('SIGINT');

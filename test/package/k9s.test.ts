@@ -26,13 +26,13 @@ const SHOWN = {
 describe.each(['diagnose', 'unblock'])('the k9s plugin for %s', (name) => {
   const { command, args } = plugins[`stuckctl-${name}`];
 
-  /** What stuckctl is given. k9s fills in each argument, in any case of letters, and leaves unknown keys alone. */
+  /** Returns stuckctl's arguments. k9s fills in placeholders in upper or lower case, and leaves unknown ones alone. */
   function press(shown, inherited = '') {
     const values = { ...SHOWN, ...shown };
     const filled = args.map((arg) =>
       arg.replace(/\$([\w-]+)/g, (all, key) => values[key.toUpperCase()] ?? all),
     );
-    expect(filled[1], 'the script holds no placeholder').toBe(args[1]);
+    expect(filled[1], 'the script contains no placeholder').toBe(args[1]);
     const env = { PATH: `${directory}:${process.env.PATH}`, KUBECONFIG: inherited };
     const [variable, ...given] = execFileSync(command, filled, { env, input: '\n', encoding: 'utf8' }).split(
       '\n',
@@ -51,7 +51,7 @@ describe.each(['diagnose', 'unblock'])('the k9s plugin for %s', (name) => {
     expect(press({ KUBECONFIG: list }, list)).toEqual({ variable: list, given: usual });
   });
 
-  test("does not fall back on the environment's cluster when the file is gone", () => {
+  test("does not fall back on the environment's cluster when the file does not exist", () => {
     const gone = join(directory, 'gone');
     expect(press({ KUBECONFIG: gone }, '/another/config').variable).toBe(gone);
   });

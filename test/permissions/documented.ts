@@ -8,7 +8,7 @@ const blocks = (language) =>
     .filter((match) => match[1] === language)
     .map((match) => match[2]);
 
-/** The page's ClusterRoles, with `groups` in place of the one that it tells the reader to fill in. */
+/** Returns the ClusterRoles of docs/access.md, with `groups` in place of the example API group. */
 export const documentedRoles = (groups) =>
   blocks('yaml').map((text) => parse(text.replace('widgets.example.com', groups.join(', '))));
 

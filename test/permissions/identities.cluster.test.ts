@@ -21,7 +21,7 @@ const scenarios = [claimInUse, scaledToZero, operatorInNamespace, deadWebhook, r
 const groups = [...new Set(scenarios.flatMap(({ crds }) => crds.map(({ spec }) => spec.group)))];
 const roles = documentedRoles(groups);
 const [diagnoseRole] = roles;
-const heldSecret = withMetadata(secret('vault', 'held', { key: 'value' }), {
+const stuckSecret = withMetadata(secret('vault', 'held', { key: 'value' }), {
   finalizers: ['example.com/hold'],
 });
 let cluster = null;
@@ -32,10 +32,10 @@ beforeAll(async () => {
   const labels = { 'rbac.authorization.k8s.io/aggregate-to-view': 'true' };
   await cluster.apply(roles, withMetadata(viewable, { labels }));
   await createNamespace(cluster, 'vault');
-  await cluster.apply(heldSecret);
+  await cluster.apply(stuckSecret);
   await cluster.delete(namespace('vault'));
   await stage(cluster, scenarios);
-  await cluster.waitTerminating(heldSecret);
+  await cluster.waitTerminating(stuckSecret);
 });
 afterAll(() => cluster?.stop());
 
@@ -81,16 +81,19 @@ describe.concurrent('the documented role for diagnose', () => {
   test.each([
     ['pods/log', 'get pods/log'],
     ['subjectaccessreviews', 'create subjectaccessreviews'],
-  ])('without %s, the cause is no longer confirmed and the right is named', async (resource, right) => {
-    const rules = diagnoseRole.rules.filter(({ resources }) => !resources?.includes(resource));
-    const kubeconfig = await user(`no-${resource.replace('/', '-')}`, { rules });
-    const result = await text(kubeconfig, '--no-probe', ...rbacGap.targets);
-    expect(result.code).toBe(2);
-    expect(result.stdout).not.toMatch(/, confirmed,|controller-missing/);
-    expect(gapText(result)).toContain(right);
-  });
+  ])(
+    'without %s, the cause is no longer confirmed and the missing permission is named',
+    async (resource, permission) => {
+      const rules = diagnoseRole.rules.filter(({ resources }) => !resources?.includes(resource));
+      const kubeconfig = await user(`no-${resource.replace('/', '-')}`, { rules });
+      const result = await text(kubeconfig, '--no-probe', ...rbacGap.targets);
+      expect(result.code).toBe(2);
+      expect(result.stdout).not.toMatch(/, confirmed,|controller-missing/);
+      expect(gapText(result)).toContain(permission);
+    },
+  );
 
-  test('without Secrets, only what hangs on a Secret is lost', async () => {
+  test('without Secrets, only a stuck Secret and its cause are missed', async () => {
     const env = { PATH: `${dirname(cluster.binaries.kubectl)}:${process.env.PATH}`, HOME: cluster.directory };
     const command = documentedCommand('kubectl create clusterrole stuckctl-list');
     expect(await cluster.run('sh', ['-c', command], { env })).toMatchObject({ code: 0 });
@@ -106,8 +109,8 @@ describe.concurrent('the documented role for diagnose', () => {
   });
 });
 
-describe.concurrent('limited rights', () => {
-  test('view sees all that hangs in its types, and accuses no controller', async () => {
+describe.concurrent('limited permissions', () => {
+  test('the view role finds every stuck object of its types, and reports no controller as missing', async () => {
     const kubeconfig = await user('viewer', { clusterRoles: ['view'] }, 'list', 'queues.queues.example.com');
     const { report } = await diagnose(kubeconfig);
     expect(mistakes(report, claimInUse)).toEqual([]);
@@ -117,11 +120,13 @@ describe.concurrent('limited rights', () => {
     expect(report.causes.map(({ code }) => code)).not.toContain('controller-missing');
 
     const result = await text(kubeconfig, ...scaledToZero.targets);
-    expect(gapText(result)).toMatch(/not shown: secrets, .* To find the controller: list leases, roles,/);
+    expect(gapText(result)).toMatch(
+      /not shown: secrets, .* Ask for (- )?list leases, roles,[^(]*\(to find the controller\)/,
+    );
     expect(gapLines(await text(kubeconfig)).split('\n').length).toBeLessThanOrEqual(12);
   });
 
-  test('the admin of a namespace gets its causes, and only the rights that bear on them', async () => {
+  test('the admin of a namespace gets its causes, and is told only of the permissions that matter to them', async () => {
     const kubeconfig = await cluster.userKubeconfig('tenant');
     for (const name of ['wiki', 'queues']) {
       const admin = binding('tenant', role(name, 'admin'), 'tenant');
@@ -130,18 +135,18 @@ describe.concurrent('limited rights', () => {
     }
     expect(mistakes((await diagnose(kubeconfig, '-n', 'wiki')).report, claimInUse)).toEqual([]);
     const wiki = gapText(await text(kubeconfig, '-n', 'wiki'));
-    expect(wiki).toContain('only what you may list in namespace wiki was read');
-    expect(wiki).toMatch(/Would help To see whether a disk is at risk: list persistentvolumes\.$/);
+    expect(wiki).toContain('They were read only in namespace wiki, where allowed.');
+    expect(wiki).toMatch(/Ask for list persistentvolumes \(to see whether a disk is at risk\)$/);
 
     const queues = await text(kubeconfig, '-n', 'queues');
     expect(queues.stdout).toContain('unknown, possible');
-    expect(gapText(queues)).toContain('To find the controller: list deployments, pods,');
+    expect(gapText(queues)).toMatch(/list deployments, pods,[^(]*\(to find the controller\)/);
     expect(gapLines(queues).split('\n').length).toBeLessThanOrEqual(10);
 
     const lost = await text(kubeconfig);
     expect([lost.code, gapText(lost)]).toEqual([
       3,
-      expect.stringContaining('Name a namespace of yours with -n'),
+      expect.stringContaining('Name one of your namespaces with -n'),
     ]);
   });
 });
@@ -166,7 +171,7 @@ describe('the documented roles for unblock', () => {
     await expectCleared(await user(scenario.name, { clusterRoles: base }, 'patch', 'deployments'), scenario);
   });
 
-  test.concurrent('step around a webhook with the right that the table names', async () => {
+  test.concurrent('bypass a webhook with the permission that the table names', async () => {
     const resources = ['validatingwebhookconfigurations'];
     const rules = [{ apiGroups: ['admissionregistration.k8s.io'], resources, verbs: ['get', 'patch'] }];
     await expectCleared(
@@ -175,7 +180,7 @@ describe('the documented roles for unblock', () => {
     );
   });
 
-  test.concurrent('grant only with stuckctl-grants, and take the grant back', async () => {
+  test.concurrent('grant only with stuckctl-grants, and revert the grant', async () => {
     const refused = await unblock(
       await user('plain', { clusterRoles: base }, 'patch', 'deployments'),
       rbacGap,

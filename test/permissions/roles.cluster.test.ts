@@ -62,7 +62,7 @@ function manifestsOf({ rules, subjects, boundIn, roleIn, builtIn }, index) {
   const { kind, metadata } = builtIn ? role(undefined, builtIn) : own;
   const fields = {
     roleRef: { apiGroup: rbac, kind, name: metadata.name },
-    // Only a RoleBinding may leave out an account's namespace.
+    // Only a RoleBinding may leave out a ServiceAccount's namespace.
     subjects: subjects.map((each) =>
       each.kind === 'ServiceAccount' && !boundIn ? { ...each, namespace: each.namespace ?? 'east' } : each,
     ),
@@ -109,7 +109,7 @@ async function viewOfRoles() {
   );
 }
 
-test("the roles in a dump give the server's own verdicts", async () => {
+test('the roles in a dump allow the same requests as the API server does', async () => {
   const verdicts = [];
   let worlds = 0;
   const grants = fc.array(grant, { minLength: 12, maxLength: 12 });

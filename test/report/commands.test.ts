@@ -7,7 +7,7 @@ import { rescuePlan } from '../../src/plan/rescue/rescue.ts';
 import { forecast } from '../../src/preflight/forecast.ts';
 import { run } from '../cli/run.ts';
 import { recordingOf } from '../recordings/recording.ts';
-import { addedBy, object, operator, rule, snapshotOf, terminating } from '../snapshot/build.ts';
+import { addedBy, diagnosisOf, object, operator, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 import { printed } from './printed.ts';
 
 const prod = { program: 'stuckctl', connection: [['context', 'prod']] };
@@ -39,7 +39,7 @@ function rescue() {
   return printed(rescuePlan({ view, unfinished: () => undefined }, [claim]).verdicts, prod);
 }
 
-/** Each call in any string of a document, with the name of its field. */
+/** Returns each command in the strings of a JSON document, with the name of its field. */
 function callsIn(value, key) {
   if (typeof value === 'string')
     return value
@@ -80,8 +80,36 @@ test('a substitution gets the flags, and the filters in its pipeline get none', 
   );
 });
 
-test('a command cannot be printed without a route', () => {
+test('a command cannot be printed without its connection flags', () => {
   const command = invoke('kubectl', 'get', 'pods');
   expect(() => `Run ${command}`).toThrow('connection flags');
   expect(() => JSON.stringify({ command })).toThrow('connection flags');
+});
+
+test.for(['text', 'json', 'yaml', 'markdown', 'junit'])('commands carry --context in %s', async (format) => {
+  const { stdout } = await run(['diagnose', '--demo', '--context=prod', '-o', format], { CI: 'true' });
+  expect(new Set(stdout.match(/kubectl \S+/g))).toEqual(new Set(['kubectl --context=prod']));
+});
+
+test("Helm's commands get Helm's flags", () => {
+  const connection = Object.entries({ context: 'a b', as: 'kim', kubeconfig: 'k' });
+  expect(printed(invoke('helm', 'uninstall', 'x'), { connection })).toBe(
+    "helm uninstall x '--kube-context=a b' --kube-as-user=kim --kubeconfig=k",
+  );
+});
+
+test('an object that is marked hands-off gets a manual step, and no --force-finalizer', () => {
+  const remediesWith = (annotations) => {
+    const blocked = terminating(object('v1', 'ConfigMap', 'shop/held'), ['example.net/keep'], {
+      annotations,
+    });
+    return printed(diagnosisOf(snapshotOf([blocked])).report).causes[0].remedies;
+  };
+  expect(remediesWith({}).at(-1).command).toContain('--force-finalizer');
+  expect(remediesWith({ 'stuckctl.io/hands-off': 'ask Kim' }).at(-1)).toMatchObject({
+    summary: expect.stringContaining('ask Kim'),
+    command: expect.stringMatching(/^kubectl patch/),
+    risk: 'skip-cleanup',
+    automatic: false,
+  });
 });

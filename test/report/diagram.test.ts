@@ -27,7 +27,7 @@ test('a small graph is drawn object by object', () => {
   expect(arrows(ring(1))).toEqual(['n1>n1', 'n1>c1']);
 });
 
-test('like objects become one box', () => {
+test('similar objects become one box', () => {
   expect(texts(wide(10_000)).slice(0, -1)).toEqual(['Namespace | shop', 'Widget | shop/w0 | and 9,999 more']);
   expect(arrows(wide(10_000))).toEqual(['n1>n2', 'n2>c1']);
 });
@@ -55,13 +55,13 @@ test('a few namespaces stay apart, and many are folded', () => {
   expect(texts(spread(50))).toContain('Widget | t0/w0 | and 99 more, in 50 namespaces');
 });
 
-test('when nothing is alike, what is nearest to the cause is kept', () => {
+test('when no objects are similar, those nearest to the cause are kept', () => {
   const boxes = texts(chain(10_000, (index) => `Kind${index}`));
   expect(boxes).toContain('Kind9999 | w9999');
   expect(boxes).toContain('9,971 other objects');
 });
 
-test('what is left out is counted', () => {
+test('causes and links that are left out are counted', () => {
   expect(texts(manyCauses(25))).toContain('Not drawn: 15 causes');
   expect(texts(tangle(12))).toContain('Not drawn: 45 links');
   expect(arrows(tangle(12))).toContain('n12>c1');

@@ -10,7 +10,7 @@ import { parseXml, withClass } from './xml.ts';
 
 const graphviz = await provideProgram('dot', 'graphviz');
 
-/** One process draws them all, since starting Graphviz costs more than a small graph does. */
+/** One process draws all the reports, since starting Graphviz costs more than a small graph does. */
 function expectDrawnAsWritten(reports: readonly Report[]): void {
   const input = reports.map(dot).join('');
   expectInertInLogs(input);
@@ -24,7 +24,7 @@ function expectDrawnAsWritten(reports: readonly Report[]): void {
   expect(drawings).toHaveLength(reports.length);
   reports.map(diagram).forEach(({ boxes, links }, index) => {
     const elements = drawings[index] ?? [];
-    // A node's text is its title, which is its id, and then its label.
+    // The text of an SVG node is its id followed by its label.
     expect(
       withClass(elements, 'node')
         .map((node) => withoutBlanks(node.text))
@@ -34,8 +34,7 @@ function expectDrawnAsWritten(reports: readonly Report[]): void {
   });
 }
 
-test('a report reads as the golden file does', () =>
-  expect(dot(shop)).toMatchFileSnapshot('golden/shop.dot'));
+test('a report matches the golden file', () => expect(dot(shop)).toMatchFileSnapshot('golden/shop.dot'));
 
 describe.skipIf(!graphviz)('Graphviz', () => {
   test('draws a report, clean or not', () => expectDrawnAsWritten([shop, clean]));

@@ -58,7 +58,7 @@ test('hostile text adds no command and no property', () =>
     expect(parsed[0]?.message.split('\n')[0]).toBe(clipped(text, 1000));
   }));
 
-test('the summary is the Markdown report, after what was there', async () => {
+test('the Markdown report is appended to the job summary', async () => {
   expect(await summaryAfter(shop)).toBe(markdown(shop, NO_ROUTE));
   expect(await summaryAfter(shop, 'Earlier')).toBe(`Earlier\n\n${markdown(shop, NO_ROUTE)}`);
 });

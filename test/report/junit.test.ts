@@ -41,7 +41,7 @@ test('causes with one subject get different names', () => {
 
 test('10,000 objects with one cause make a short file', () => {
   const xml = junit(wide(10_000), NO_ROUTE);
-  expect(xml).toContain('and 9,980 more');
+  expect(xml).toContain('And 9,980 more');
   expect(xml.length).toBeLessThan(3000);
 });
 

@@ -23,7 +23,7 @@ function tokens(text: string): Token[] {
   return parser.parse(text, {}).flatMap((token: Token) => token.children ?? token);
 }
 
-test('a report reads as the golden file does, with its graph as Mermaid', async () => {
+test('a report matches the golden file, with its graph as Mermaid', async () => {
   await expect(markdown(shop, NO_ROUTE)).toMatchFileSnapshot('golden/shop.md');
   expect(tokens(markdown(shop, NO_ROUTE)).find((token) => token.info === 'mermaid')?.content).toBe(
     mermaid(shop),
@@ -36,7 +36,7 @@ test('an incomplete scan does not read as a clean one', () => {
 });
 
 test('10,000 objects with one cause make a short page', () => {
-  expect(markdown(wide(10_000), NO_ROUTE)).toContain('- and 9,990 more');
+  expect(markdown(wide(10_000), NO_ROUTE)).toContain('- And 9,980 more');
   expect(markdown(wide(10_000), NO_ROUTE).length).toBeLessThan(3000);
   expect(markdown(chain(10_000), NO_ROUTE).length).toBeLessThan(3000);
 });

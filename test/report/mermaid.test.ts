@@ -34,7 +34,7 @@ test.each(Object.entries(large))('Mermaid draws %s', (_name, make) => expectDraw
 test('hostile text is drawn as text', () =>
   forHostileText((text) => expectDrawnAsWritten(reportSaying(text))));
 
-test('what Mermaid 11 would still act on after decoding is broken up', () => {
+test('syntax that Mermaid 11 would interpret after decoding entities is broken up', () => {
   const source = mermaid(reportSaying('$$x$$ fa:fa-car \\n \ufb02\u00b0\u00b060\u00b6\u00df'));
   const decoded = source.replace(/#(\d+);/g, (_entity, code) => String.fromCodePoint(Number(code)));
   expect(decoded).not.toMatch(/\$\$|fa:fa-|\\n|\ufb02\u00b0|\u00b6\u00df/);

@@ -10,7 +10,7 @@ const page = readFileSync(new URL('../../docs/automation.md', import.meta.url), 
 const recipes = [...page.matchAll(/^```yaml\n(.*?)^```$/gms)].map(([, yaml = '']) => yaml);
 const workflows = recipes.filter((yaml) => parse(yaml).jobs);
 
-/** As a local action, ours has its inputs and outputs checked too. */
+/** Refers to action.yml as a local action, so that actionlint also checks its inputs and outputs. */
 const lint = (workflow) =>
   spawnSync(actionlint ?? '', ['-stdin-filename', '.github/workflows/release.yml', '-'], {
     input: workflow.replaceAll(/uses: OWNER\/stuckctl@\S+/g, 'uses: ./'),
@@ -27,7 +27,7 @@ test.skipIf(!actionlint)('actionlint accepts the GitHub workflows, and their use
   }
 });
 
-test('the page has every input and output of the action, and no step has an expression in its script', () => {
+test('docs/automation.md has every input and output of the action, and no step has an expression in its script', () => {
   const { inputs, outputs, runs } = parse(readFileSync(new URL('../../action.yml', import.meta.url), 'utf8'));
   for (const name of Object.keys({ ...inputs, ...outputs })) expect(page).toContain(`\`${name}\``);
   for (const { run } of runs.steps) expect(run).not.toContain('${{');

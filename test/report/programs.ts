@@ -10,8 +10,8 @@ const installers = ['micromamba', 'mamba', 'conda'];
 const isOnPath = (name: string): boolean => !spawnSync(name, ['--version']).error;
 
 /**
- * A program from the PATH, or else from conda-forge. When it cannot be had, this throws in CI; elsewhere
- * it warns and gives undefined, for the caller to skip its tests.
+ * Returns a program from the PATH, or else from conda-forge. If neither has it, throws in CI. Elsewhere,
+ * warns and returns undefined, so that the caller can skip its tests.
  */
 export async function provideProgram(name: string, condaPackage = name): Promise<string | undefined> {
   if (isOnPath(name)) return name;
@@ -33,7 +33,7 @@ export async function provideProgram(name: string, condaPackage = name): Promise
 async function install(condaPackage: string, prefix: string): Promise<void> {
   const installer = installers.find(isOnPath);
   if (!installer) throw new Error(`None of ${installers.join(', ')} is on the PATH.`);
-  // Linked once it is whole, and not renamed: Graphviz and the shells hold the path they were installed to.
+  // Link the finished install and do not rename it: Graphviz and the shells store their install path.
   const actual = `${prefix}.${process.pid}`;
   const args = ['create', '-y', '-q', '-p', actual, '--override-channels', '-c', 'conda-forge', condaPackage];
   await mkdir(dirname(prefix), { recursive: true });

@@ -29,14 +29,16 @@ const ask = (record, context = 'prod') =>
     styleOf(false),
   );
 
-test('a question fits 80 by 24 and keeps its context, change and loss, whatever the step holds', () => {
+test('a question fits 80 by 24 and keeps its context, change and risk, whatever the step contains', () => {
   fc.assert(
     fc.property(step, text, (record, context) => {
       const { card, prompt } = ask(record, context);
       const lines = (card + prompt).trim().split('\n');
-      expect(lines.length).toBeLessThan(24);
-      expect(lines.filter((line) => line.length > 80)).toEqual([]);
-      expect(card).toMatch(/Context +x.*Change +(- )?x.*May lose +x.*External/s);
+      // A name is never split, so the terminal wraps one that is wider than the screen.
+      const rows = lines.reduce((sum, line) => sum + Math.max(1, Math.ceil(line.length / 80)), 0);
+      expect(rows).toBeLessThan(24);
+      expect(lines.filter((line) => line.length > 80 && !/^ *(- )?\S+$/.test(line))).toEqual([]);
+      expect(card).toMatch(/Context +x.*Change +(- )?x.*Risk +x.*External/s);
     }),
     { seed: 1, numRuns: 50, endOnFailure: true },
   );

@@ -176,7 +176,7 @@ export function manyCauses(size: number): Report {
 }
 
 export const large: Record<string, () => Report> = {
-  '10,000 like objects': () => wide(10_000),
+  '10,000 similar objects': () => wide(10_000),
   'a chain 10,000 deep': () => chain(10_000),
   'a chain of 10,000 kinds': () => chain(10_000, (index) => `Kind${index}`),
   'a cycle of 10,000': () => ring(10_000),

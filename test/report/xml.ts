@@ -3,7 +3,7 @@ import { SaxesParser } from 'saxes';
 export interface XmlElement {
   name: string;
   attributes: Record<string, string>;
-  /** Its own, and that of its descendants. */
+  /** The text of the element and of its descendants. */
   text: string;
   descendants: XmlElement[];
 }
