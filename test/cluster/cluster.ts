@@ -42,8 +42,8 @@ export async function startCluster(options = {}) {
 }
 
 /**
- * Before identity Leases, only this tells how many API servers there are. One on loopback cannot publish it, so
- * it has an address that is reserved for documentation, and that nothing dials.
+ * Before identity Leases, only this EndpointSlice shows how many API servers there are. A server on loopback cannot
+ * publish it, so it has an address that is reserved for documentation, and that nothing dials.
  */
 const OWN_ENDPOINTS = {
   apiVersion: 'discovery.k8s.io/v1',

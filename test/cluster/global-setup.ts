@@ -11,7 +11,7 @@ export default function setup() {
     const rule = '='.repeat(80);
     const banner = `\n${rule}\nSKIPPED: every *.cluster.test.ts, so nothing ran on a real control plane.\n${problem}\n${rule}\n`;
     console.error(banner);
-    // Said again after the summary, which is the only part that most people read.
+    // Repeat the warning after the summary, which is the only part that most people read.
     return () => console.error(banner);
   }
 }

@@ -9,7 +9,7 @@ import { spawnCommand } from './command.ts';
 import { configMap } from './manifests/core.ts';
 import { until } from './wait.ts';
 
-// Every claim that stuckctl "changed nothing" rests on this.
+// Every test that asserts that stuckctl "changed nothing" depends on this.
 test('the audit log tells writes from dry runs, and the tool from the harness', async () => {
   const cluster = await startCluster();
   onTestFinished(cluster.stop);
@@ -21,7 +21,7 @@ test('the audit log tells writes from dry runs, and the tool from the harness', 
   const dryRunPath = `${objectPath(object)}?dryRun=All`;
   await tool.request('PATCH', dryRunPath, { data: { a: 'b' } }, 'application/merge-patch+json');
   await tool.delete(object, { dryRun: ['All'] });
-  // With a body, the query is ignored and the object really goes.
+  // With a body, the query is ignored and the object is really deleted.
   await tool.request('DELETE', dryRunPath, {});
 
   expect(await cluster.exists(object)).toBe(false);

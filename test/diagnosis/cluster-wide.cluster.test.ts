@@ -13,7 +13,7 @@ async function clusterWith(...names) {
   return { cluster, scenarios };
 }
 
-test('a restored etcd is proven stale, nothing is stripped, and the advised restarts cure it', async () => {
+test('a stale cache after an etcd restore is confirmed, no finalizer is removed, and the advised restarts fix it', async () => {
   const {
     cluster,
     scenarios: [scenario],
@@ -37,7 +37,7 @@ test('a restored etcd is proven stale, nothing is stripped, and the advised rest
   await cluster.waitGone(claim);
 });
 
-test('a dead kube-controller-manager is named, and nothing is stripped in its place', async () => {
+test('a stopped kube-controller-manager is reported, and its finalizers are not removed', async () => {
   const {
     cluster,
     scenarios: [scenario],
@@ -49,14 +49,14 @@ test('a dead kube-controller-manager is named, and nothing is stripped in its pl
   });
 });
 
-test('a dead APIService is a gap, is blamed only for namespaces, and goes at skip-cleanup', async () => {
+test('an unavailable APIService is a gap, blocks only namespaces, and is cleared at skip-cleanup', async () => {
   const { cluster, scenarios } = await clusterWith('dead-apiservice', 'incident-d');
   const report = await diagnose(cluster);
   expect(scenarios.flatMap((scenario) => mistakes(report, scenario))).toEqual([]);
   expect(report.coverage.gaps).toMatchObject([{ reason: 'unavailable' }]);
   expect((await diagnose(cluster, ['-n', 'default'])).code).toBe(3);
 
-  // An object of the dead API may well exist, so it must not pass for gone.
+  // An object of the unavailable API may still exist, so it must not be treated as deleted.
   const [group] = report.coverage.gaps[0].resource.split('/');
   expect(await unblock(cluster, [`things.${group}/x`, '--yes'])).toMatchObject({ code: 1, writes: [] });
 

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { expectValidReport } from '../report/schema.ts';
 
-/** Runs `diagnose` with no patience, and gives its report. */
+/** Runs `diagnose` with --stuck-after=0s, and returns its report. */
 export async function diagnose(cluster, args = [], options = {}) {
   const { code, stdout, stderr } = await cluster.stuckctl(
     ['diagnose', '--stuck-after=0s', '-ojson', ...args],
@@ -13,7 +13,7 @@ export async function diagnose(cluster, args = [], options = {}) {
   return { ...report, code };
 }
 
-/** Runs `unblock` with no patience, and gives its outcome and the writes that the audit log shows. */
+/** Runs `unblock` with --stuck-after=0s, and returns its outcome and the writes in the audit log. */
 export async function unblock(cluster, args, options = {}) {
   const mark = cluster.audit.mark();
   const { code, stdout, stderr } = await cluster.stuckctl(

@@ -44,13 +44,13 @@ const inScope = (...args) =>
     .inScope.map(({ name }) => name)
     .sort();
 
-test('a release is what names it, what descends from that, and what its workloads left', () => {
+test('a release covers its annotated objects, their dependents, and the objects that its workloads left', () => {
   expect(inScope({ release: 'shop', namespace: 'a' })).toEqual(['abroad', 'grandchild', 'orphan', 'own']);
   expect(inScope({ release: 'shop', namespace: 'b' })).toEqual(['labelled', 'namesake']);
   expect(inScope({ release: 'blog' })).toEqual(['rivals']);
 });
 
-test('the rest of its namespace is outside the scope', () => {
+test("other objects in the release's namespace are outside the scope", () => {
   const { view, bounds, stakes } = diagnosed({ release: 'shop', namespace: 'a' });
   const covered = (name) =>
     [bounds, stakes].map(({ covers }) =>
@@ -62,13 +62,13 @@ test('the rest of its namespace is outside the scope', () => {
   ]);
 });
 
-test('a release with nothing terminating is known by its record, unless Secrets are unread', () => {
+test('a release with no terminating object is found by its Secret, and is a gap if Secrets cannot be read', () => {
   expect(inScope({ release: 'idle', namespace: 'a' })).toEqual([]);
   const blind = diagnosed({ release: 'idle', namespace: 'a' }, { unread: ['secrets'] });
   expect(blind.report).toMatchObject({ objects: [], coverage: { complete: false } });
 });
 
-test('a finished uninstall is no error where one is awaited', () => {
+test('a release that no longer exists is not an error while waiting for its uninstall', () => {
   expect(inScope({ release: 'gone', namespace: 'a' }, {}, true)).toEqual([]);
 });
 
@@ -76,7 +76,7 @@ test.each([
   [{ release: 'shpo', namespace: 'a' }, 'shpo was not found in namespace a'],
   [{ release: 'shop', namespace: 'c' }, 'shop was not found in namespace c'],
   [{ release: 'idle', namespace: 'b' }, 'idle was not found in namespace b'],
-  [{ release: 'shop' }, 'each of the namespaces a and b'],
+  [{ release: 'shop' }, 'exists in namespaces a and b'],
   [{ release: 'shop', allNamespaces: true }, 'cannot be combined with -A'],
   [{ release: 'a/shop' }, 'not the name of a Helm release'],
   [{ release: '' }, 'not the name of a Helm release'],

@@ -17,7 +17,7 @@ let mark = 0;
 
 beforeAll(async () => {
   cluster = await startCluster({ scenarios: shareable });
-  // Every cause must show without a list of all Events. The recordings have them all.
+  // Every cause must be found without listing all Events. The recordings cover the case with a full list.
   await addEvents(cluster, 'noisy');
   // In a CRD's first minute, the count of its watches proves nothing.
   await Promise.all([stage(cluster, shareable), sleep(62_000)]);
@@ -26,7 +26,7 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-const gist = ({ objects, causes }) =>
+const causeKeys = ({ objects, causes }) =>
   causes
     .filter(({ code }) => code !== 'recreate-loop' && code !== 'unknown')
     .map(({ code, confidence, subject, holds }) =>
@@ -40,10 +40,13 @@ const gist = ({ objects, causes }) =>
     .sort();
 
 describe('with every scenario in one cluster', () => {
-  test.for(shareable)('$name gets its cause, and its twins get none', (scenario, { skip }) => {
-    skip(!runsOn(cluster, scenario), 'needs a newer Kubernetes');
-    expect(mistakes(report, scenario)).toEqual([]);
-  });
+  test.for(shareable)(
+    '$name has its expected cause, and its healthy twins have none',
+    (scenario, { skip }) => {
+      skip(!runsOn(cluster, scenario), 'needs a newer Kubernetes');
+      expect(mistakes(report, scenario)).toEqual([]);
+    },
+  );
 
   test('everything was read, and the exit code says that something is stuck', () => {
     expect(report.coverage.gaps).toEqual([]);
@@ -68,13 +71,20 @@ describe('with every scenario in one cluster', () => {
     expect(objects).toHaveLength(5);
   });
 
-  test('the text fits 80 columns, and has no colour in a pipe', async () => {
-    const { stdout } = await cluster.stuckctl(['diagnose', '--stuck-after=0s']);
-    expect(stdout).not.toContain('\x1b');
-    expect(stdout.split('\n').filter((line) => line.length > 80)).toEqual([]);
-  });
+  // A name, a shell word or a JSON string is never split, so that it can be pasted.
+  const isOneWord = (line) => /^ *(\S+|"[^"]+":"(?:[^"\\]|\\.)*"\S*)( \\)?$/.test(line);
 
-  test('a snapshot gives the very report that its scan gave', async () => {
+  test.for(['', '--why'])(
+    'the text of `diagnose %s` fits 80 columns, and has no colour in a pipe',
+    async (flag) => {
+      const { stdout } = await cluster.stuckctl(['diagnose', '--stuck-after=0s', ...(flag ? [flag] : [])]);
+      expect(stdout).toContain('objects are stuck');
+      expect(stdout).not.toContain('\x1b');
+      expect(stdout.split('\n').filter((line) => line.length > 80 && !isOneWord(line))).toEqual([]);
+    },
+  );
+
+  test('a snapshot produces the same report as the live scan', async () => {
     const file = join(cluster.directory, 'with-report.json');
     const live = await diagnose(cluster, [`--report=snapshot=${file}`]);
     expect(await diagnose(cluster, ['--from', file])).toEqual(live);
@@ -84,7 +94,7 @@ describe('with every scenario in one cluster', () => {
     const file = join(cluster.directory, 'snapshot.json.gz');
     expect((await cluster.stuckctl(['snapshot', file])).code).toBe(0);
     expect(statSync(file).mode & 0o777).toBe(0o600);
-    expect(gist(await diagnose(cluster, ['--from', file]))).toEqual(gist(report));
+    expect(causeKeys(await diagnose(cluster, ['--from', file]))).toEqual(causeKeys(report));
   });
 
   test('with --no-probe no dry run is sent, and a dead webhook is found by its rules', async () => {
@@ -93,8 +103,8 @@ describe('with every scenario in one cluster', () => {
     expect(cluster.audit.requests(before).filter(({ dryRun }) => dryRun)).toEqual([]);
     const [object] = scenarioNamed('dead-webhook').expected[0].objects;
     expect(causesOf(unprobed, object)).toMatchObject([{ code: 'webhook-unavailable', confidence: 'likely' }]);
-    const accused = shareable.flatMap(({ twins }) => mistakes(unprobed, { expected: [], twins }));
-    expect(accused).toEqual([]);
+    const wrongCauses = shareable.flatMap(({ twins }) => mistakes(unprobed, { expected: [], twins }));
+    expect(wrongCauses).toEqual([]);
   });
 
   test('a dry run of unblock has the server check its steps', async () => {
@@ -108,7 +118,7 @@ describe('with every scenario in one cluster', () => {
     expect(steps.some(({ status, after }) => status === 'unchecked' && after.length > 0)).toBe(true);
   });
 
-  test('none of that changed anything', () => {
+  test('the commands above wrote nothing to the cluster', () => {
     expect(cluster.audit.requests(mark).some(({ dryRun }) => dryRun)).toBe(true);
     expect(cluster.audit.writes(mark)).toEqual([]);
   });
@@ -143,7 +153,8 @@ describe('unblock', () => {
     );
   }
 
-  // A type that has just become readable, or has just gone, has no watch. The collector's watch on any other then looks like a controller's.
+  // A type that has just become readable, or was just deleted, has no watch. The garbage collector's watch on any
+  // other type then looks like a controller's, so these scenarios run one at a time.
   const changesWatches = ({ expected }) =>
     expected.some(
       ({ code, objects }) =>
@@ -154,7 +165,7 @@ describe('unblock', () => {
   test.concurrent.for(clearable.filter((each) => !changesWatches(each)))(title, clears);
   test.for(clearable.filter(changesWatches))(title, clears);
 
-  test('waits out a short grace period on a silent node, and then takes its step', async () => {
+  test('waits out a short grace period on an unreachable node, and then deletes the pod', async () => {
     const late = pod('edge', 'broker-2', { nodeName: 'edge-1', terminationGracePeriodSeconds: 10 });
     await cluster.apply(late);
     await cluster.delete(late);
@@ -168,7 +179,7 @@ describe('unblock', () => {
     expect(code, stderr).toBe(0);
   });
 
-  test('removes no finalizer of the others, at any level, and leaves nothing temporary', async () => {
+  test('removes no finalizer in the scenarios that it cannot clear, and leaves no temporary change', async () => {
     const others = shareable.filter((scenario) => !scenario.clearsAt && runsOn(cluster, scenario));
     const { steps } = await unblock(cluster, ['--dry-run', '--max-risk=data-loss']);
     expect(

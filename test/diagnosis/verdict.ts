@@ -16,7 +16,7 @@ export function causesOf(report, object) {
   return report.causes.filter(({ id }) => entryFor(report, object)?.causes.includes(id));
 }
 
-/** Where a report departs from what a scenario expects. Empty when it is right. */
+/** Lists the differences between a report and the scenario's expectations. Empty if the report is right. */
 export function mistakes(report, { expected, twins }) {
   const found = [];
   const objects = new Map(
@@ -37,7 +37,7 @@ export function mistakes(report, { expected, twins }) {
       const alike = causes.filter((cause) => cause.code === code);
       if (confidence && !alike.some((cause) => [confidence].flat().includes(cause.confidence)))
         found.push(`${name}: ${code} is ${alike[0].confidence}, not ${confidence}`);
-      const said = JSON.stringify(
+      const text = JSON.stringify(
         alike.map(({ summary, subject, evidence, remedies, finalizers }) => [
           finalizers,
           summary,
@@ -49,13 +49,13 @@ export function mistakes(report, { expected, twins }) {
       for (const word of omits)
         if (JSON.stringify(alike).includes(word)) found.push(`${name}: ${code} mentions ${word}`);
       for (const word of mentions)
-        if (!said.includes(word)) found.push(`${name}: ${code} does not mention ${word}`);
+        if (!text.includes(word)) found.push(`${name}: ${code} does not mention ${word}`);
     }
   }
   for (const twin of twins) {
-    const accusations = causesOf(report, twin).filter(({ code }) => code !== 'unknown');
-    for (const { code, summary, evidence } of accusations)
-      found.push(`the healthy ${describeRef(twin)} is accused of ${code} (${summary} ${evidence[0]?.text})`);
+    const wrongCauses = causesOf(report, twin).filter(({ code }) => code !== 'unknown');
+    for (const { code, summary, evidence } of wrongCauses)
+      found.push(`the healthy ${describeRef(twin)} has the cause ${code} (${summary} ${evidence[0]?.text})`);
   }
   return found;
 }

@@ -9,7 +9,7 @@ import { deadConversion } from '../cluster/scenarios/dead-conversion.ts';
 import { incidentD } from '../cluster/scenarios/incident-d.ts';
 import { until } from '../cluster/wait.ts';
 
-// The scenarios' own tests show that each of these faults does hold a deletion.
+// The scenario tests show that each of these faults really blocks a deletion.
 
 const projects = ['well', 'asleep', 'gone', 'guarded'].map((name) => sampleProject(name, 'Unit'));
 const [well, asleep, gone, guarded] = projects;
@@ -46,7 +46,7 @@ async function audit(args = [], options = {}) {
   return { code, ...JSON.parse(stdout) };
 }
 
-const held = (hazards) =>
+const objectsByCode = (hazards) =>
   Object.fromEntries(
     hazards.map(({ code, objects }) => [code, objects.map(({ namespace, name }) => `${namespace}/${name}`)]),
   );
@@ -60,13 +60,13 @@ test('a healthy cluster passes, with no log read and one dry run', async () => {
   expect(costly).toMatchObject([{ name: 'checked', dryRun: true }]);
 });
 
-test('it passes for a user who may only list', async () => {
+test('a healthy cluster passes for a user who can only list', async () => {
   const rules = [{ apiGroups: ['*'], resources: ['*'], verbs: ['list'] }];
   const kubeconfig = await cluster.userKubeconfig('reader', { rules });
   expect(await audit([], { kubeconfig })).toMatchObject({ code: 0, hazards: [], doubts: [] });
 });
 
-test('each fault is one hazard, with the objects that it would hold and no others', async () => {
+test('each fault is one hazard, with only the objects that it would block', async () => {
   const { crd, object: workflow } = deadConversion.parts;
   await Promise.all([
     owners.install(cluster),
@@ -84,19 +84,23 @@ test('each fault is one hazard, with the objects that it would hold and no other
     ),
   );
   const result = await audit();
-  expect(held(result.hazards)).toEqual({
+  expect(objectsByCode(result.hazards)).toEqual({
     'controller-down': ['asleep/a', 'asleep/b'],
     'controller-missing': ['gone/a', 'gone/b'],
     'conversion-unavailable': ['etl/nightly', 'etl-staging/hourly'],
     'invalid-owner-reference': ['kubevirt-hyperconverged/kubevirt-hyperconverged'],
     'webhook-unavailable': ['guarded/checked'],
   });
-  expect([result.code, result.hazards.length, held(result.doubts)]).toEqual([2, 5, { paused: ['well/b'] }]);
+  expect([result.code, result.hazards.length, objectsByCode(result.doubts)]).toEqual([
+    2,
+    5,
+    { paused: ['well/b'] },
+  ]);
   expect((await audit(['-n', 'well'])).code).toBe(0);
   expect(await audit(['-n', 'asleep', '--exit-zero'])).toMatchObject({ code: 0, hazards: [{}] });
 });
 
-test('a dead APIService would hold every namespace', async () => {
+test('an unavailable APIService would block every namespace', async () => {
   const { apiService } = deadApiService.parts;
   await cluster.apply(apiService);
   await cluster.waitCondition(apiService, 'Available', 'False');

@@ -43,18 +43,18 @@ describe("an operator's objects", () => {
   test.each([
     ['runs', {}, []],
     ['is scaled to zero', { replicas: 0 }, ['controller-down w1,w2,w3']],
-    ['is gone', { gone: true }, ['controller-missing w1,w2,w3']],
+    ['was deleted', { gone: true }, ['controller-missing w1,w2,w3']],
     [
-      'leaves out one namespace in the middle',
+      'does not watch one of their namespaces',
       { env: [{ name: 'WATCH_NAMESPACE', value: 'a,c' }] },
       ['controller-ignoring w2'],
     ],
     [
-      'leaves out two, each a cause of its own',
+      'does not watch two of their namespaces, which are two causes',
       { env: [{ name: 'WATCH_NAMESPACE', value: 'a' }] },
       ['controller-ignoring w2', 'controller-ignoring w3'],
     ],
-  ])('while it %s', (_, options, expected) => {
+  ])('when the operator %s', (_, options, expected) => {
     expect(hazardsIn([...widgets, ...operatorWith(options)])).toEqual(expected);
   });
 
@@ -67,15 +67,15 @@ describe("an operator's objects", () => {
     });
 
   test.each([
-    ['one where it has objects', 'a', ['controller-ignoring w2', 'controller-ignoring w3'], []],
-    ['one where it has none', 'd', [], ['w1', 'w2', 'w3'].map((name) => `controller-ignoring ${name}`)],
-    ['its own', 'ops', [], []],
-  ])('while its --namespace names %s', (_, namespace, hazards, doubts) => {
+    ['a namespace with objects', 'a', ['controller-ignoring w2', 'controller-ignoring w3'], []],
+    ['an empty namespace', 'd', [], ['w1', 'w2', 'w3'].map((name) => `controller-ignoring ${name}`)],
+    ['its own namespace', 'ops', [], []],
+  ])("when the operator's --namespace is %s", (_, namespace, hazards, doubts) => {
     const found = auditOf([...widgets, ...startedWith(`--namespace=${namespace}`)]);
     expect([brief(found.hazards), brief(found.doubts)]).toEqual([hazards, doubts]);
   });
 
-  test('hang only where it has no RBAC', () => {
+  test('would hang only in namespaces where the operator has no RBAC', () => {
     const boundIn = (manifest, namespace) => {
       const { apiVersion, roleRef, subjects } = manifest;
       return object(apiVersion, 'RoleBinding', `${namespace}/widgets`, { roleRef, subjects });
@@ -88,13 +88,13 @@ describe("an operator's objects", () => {
     expect(JSON.stringify(printed([hazards, doubts]))).not.toContain('until the deletion ends');
   });
 
-  test('are only a doubt where nothing shows that it has left', () => {
+  test('are only a doubt if nothing shows that the operator was deleted', () => {
     const { hazards, doubts } = auditOf(widgets);
     expect([hazards, brief(doubts)]).toEqual([[], ['controller-missing w1,w2,w3']]);
   });
 
   test.each([
-    ['that has left a sibling of the same binary behind', { gone: true }, ['unknown w1,w2,w3']],
+    ['that was deleted, while a sibling with the same binary runs', { gone: true }, ['unknown w1,w2,w3']],
     ['that runs beside a sibling', {}, []],
   ])('are a doubt or fine, for an operator %s', (_, own, expected) => {
     const sibling = operator('ops/api', rules);
@@ -103,14 +103,14 @@ describe("an operator's objects", () => {
     expect([hazards, brief(doubts)]).toEqual([[], expected]);
   });
 
-  test('are no hazard for a protection that someone set', () => {
+  test('are a doubt, not a hazard, if they have deletion protection', () => {
     const manifests = [...widgets, widget('b/db', { spec: { deletionProtection: true } }), ...operatorWith()];
     const { hazards, doubts } = auditOf(manifests);
     expect([hazards, brief(doubts)]).toEqual([[], ['deletion-protected db']]);
     expect(textOf(manifests)).toContain('On purpose');
   });
 
-  test('are left to diagnose once they are being deleted, and narrowed by -n', () => {
+  test('are left to diagnose once they are terminating, and are narrowed by -n', () => {
     const manifests = [
       ...widgets,
       terminating(widget('b/old'), [FINALIZER]),
@@ -140,7 +140,7 @@ test.each([
   expect(hazardsIn([configuration, ...maps])).toEqual(expected);
 });
 
-test('invalid owner references of one kind are one hazard, and one that does not block is none', () => {
+test('invalid owner references of one kind are one hazard, and a non-blocking reference is not a hazard', () => {
   const family = (name, path, blockOwnerDeletion) => {
     const owner = object('example.com/v1', 'Widget', `shop/${name}`);
     const ownerReferences = [{ ...ownerReference(owner), blockOwnerDeletion }];
@@ -161,7 +161,7 @@ test('invalid owner references of one kind are one hazard, and one that does not
   ]);
 });
 
-test('a pod on a silent node would hang, unless it has finished', () => {
+test('a pod on an unreachable node would hang, unless it has finished', () => {
   const pod = (name, nodeName, phase) =>
     object('v1', 'Pod', `shop/${name}`, { spec: { nodeName }, status: { phase } });
   const pods = [
@@ -172,7 +172,7 @@ test('a pod on a silent node would hang, unless it has finished', () => {
   expect(hazardsIn([nodeWith('rack7', 'Unknown'), ...pods])).toEqual(['node-unreachable lost']);
 });
 
-test('a PodDisruptionBudget is a doubt about the one node whose drain it holds', () => {
+test('a PodDisruptionBudget is a doubt only for the node whose drain it blocks', () => {
   const drained = (name) => ({
     ...nodeWith(name, 'True'),
     metadata: { name, uid: name, finalizers: [FINALIZER] },
@@ -213,7 +213,7 @@ describe('a conversion webhook with no backend', () => {
     expect([hazards, brief(doubts)]).toEqual([[], ['conversion-unavailable g1']]);
   });
 
-  test('is pinned on the CRD where none can', () => {
+  test('is a hazard for the CRD if no object can be read', () => {
     const amend = served({ conversionFailure: { version: 'v2', message: 'failed' } });
     expect(hazardsIn(manifests, { amend, unread: ['gadgets.example.com'] })).toEqual([
       'conversion-unavailable gadgets.example.com',
@@ -221,7 +221,7 @@ describe('a conversion webhook with no backend', () => {
   });
 });
 
-test('neither a mistyped namespace nor an unread type reads as a pass', () => {
+test('a mistyped namespace or an unread type is not reported as a pass', () => {
   expect(textOf(widgets, { namespace: 'typo' })).toContain('does not exist');
   expect(textOf([], { unread: ['secrets'] })).toContain('not everything could be read');
 });

@@ -4,7 +4,7 @@ import { object, terminating } from '../snapshot/build.ts';
 import { deleting, FINALIZER, forecastOf, hazardsIn, names, operatorIn, widget } from './forecasting.ts';
 
 describe("an object with an operator's finalizer", () => {
-  test('can go with its namespace if the operator runs elsewhere', () => {
+  test('can be deleted with its namespace if the operator runs elsewhere', () => {
     const result = forecastOf([widget, ...operatorIn('ops')], ['Namespace:shop']);
     expect(result).toMatchObject({ hazards: [], doubts: [{ code: 'cleanup-unforeseen' }] });
     expect(result.safeOrder).toEqual([
@@ -14,7 +14,7 @@ describe("an object with an operator's finalizer", () => {
     expect(result.objects).toMatchObject([{ name: 'shop' }, { name: 'w1', as: 'content' }]);
   });
 
-  test('has to go first if the operator is in that namespace', () => {
+  test('must be deleted first if the operator is in that namespace', () => {
     const result = forecastOf([widget, ...operatorIn('shop')], ['Namespace:shop']);
     expect(hazardsIn(result)).toEqual(['controller-goes-first w1']);
     expect(result.safeOrder).toEqual([
@@ -48,7 +48,7 @@ describe("an object with an operator's finalizer", () => {
     expect(result.safeOrder).toEqual([]);
   });
 
-  test('is told what else a scale-up would let go', () => {
+  test('has a scale-up fix that names the other objects that it would finish deleting', () => {
     const other = terminating(object('example.com/v1', 'Widget', 'far/w2'), [FINALIZER]);
     const remedyBeside = (...more) =>
       forecastOf([widget, ...more, ...operatorIn('ops', { replicas: 0 })], ['Widget:shop/w1']).hazards[0]
@@ -60,20 +60,20 @@ describe("an object with an operator's finalizer", () => {
     });
   });
 
-  test('would hang on an operator that is gone, and removing the finalizer is not advised yet', () => {
+  test('would hang on a deleted operator, and removing the finalizer is not advised yet', () => {
     const result = forecastOf([widget, ...operatorIn('ops', { gone: true })], ['Widget:shop/w1']);
     expect(hazardsIn(result)).toEqual(['controller-missing w1']);
     expect(JSON.stringify(result.hazards[0].remedies)).not.toContain('/metadata/finalizers');
   });
 
-  test('is no sure hazard if workloads cannot be read', () => {
+  test('is not a hazard if workloads cannot be read, and the coverage is incomplete', () => {
     const unread = ['pods', 'deployments.apps'];
     const result = forecastOf([widget, ...operatorIn('ops')], ['Widget:shop/w1'], { unread });
     expect(result).toMatchObject({ hazards: [], coverage: { complete: false } });
   });
 });
 
-describe('a webhook whose Service goes', () => {
+describe('a webhook whose Service is deleted', () => {
   const service = object('v1', 'Service', 'guard/hook');
   const configuration = (failurePolicy) =>
     object('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', 'guard', {
@@ -89,7 +89,7 @@ describe('a webhook whose Service goes', () => {
       ],
     });
 
-  test('has to go first if it fails closed', () => {
+  test('must be deleted first if it fails closed', () => {
     const result = forecastOf([service, configuration('Fail')], ['Namespace:guard']);
     expect(hazardsIn(result)).toEqual(['outlives-backend guard']);
     expect(result.safeOrder).toEqual([
@@ -100,7 +100,7 @@ describe('a webhook whose Service goes', () => {
 
   test.each([
     ['fails open', 'Ignore', []],
-    ['goes too', 'Fail', ['ValidatingWebhookConfiguration:guard']],
+    ['is deleted too', 'Fail', ['ValidatingWebhookConfiguration:guard']],
   ])('is harmless if it %s', (_, policy, more) => {
     expect(hazardsIn(forecastOf([service, configuration(policy)], ['Namespace:guard', ...more]))).toEqual([]);
   });
@@ -127,7 +127,7 @@ describe('a PVC that a pod mounts', () => {
     }),
   ];
 
-  test('would hang, unless the pod goes too', () => {
+  test('would hang, unless the pod is deleted too', () => {
     expect(hazardsIn(forecastOf(storage('Delete'), [CLAIM]))).toEqual(['in-use data']);
     expect(hazardsIn(forecastOf(storage('Delete'), [CLAIM, 'Pod:shop/db']))).toEqual([]);
   });
@@ -152,7 +152,7 @@ describe('an owner', () => {
     ['background', ['child', 'owner']],
     ['foreground', ['child', 'owner']],
     ['orphan', ['owner']],
-  ])('with --cascade=%s, takes %j', (cascade, gone) => {
+  ])('with --cascade=%s, deletes %j', (cascade, gone) => {
     const result = withChild('shop/child', cascade);
     expect([names(result.objects), result.hazards]).toEqual([gone, []]);
   });

@@ -18,7 +18,7 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-test('preflight counts disks, and its order spares what Helm keeps', async () => {
+test('preflight counts disks, and its order spares the objects that Helm keeps', async () => {
   await createNamespace(cluster, 'charts');
   const chart = charts.object('release');
   const [kept, lost] = ['kept', 'lost'].map((name) => provisionedVolume('charts', name));
@@ -54,7 +54,7 @@ async function json(...args) {
 
 const labelsOf = (objects) => objects.map(({ kind, name }) => `${kind}/${name}`).sort();
 
-/** An operator, with its CRD in `crds/`. `inChart` says whether the chart holds its one object too. */
+/** An operator, with its CRD in `crds/`. With `inChart`, the chart also contains the operator's one object. */
 async function operatorRelease(namespace, inChart) {
   const name = `${namespace}-operator`;
   const project = sampleProject(namespace, 'Unit', { namespace, name, manager: name, elects: false });
@@ -73,7 +73,7 @@ async function operatorRelease(namespace, inChart) {
 }
 
 describe.concurrent('--release', () => {
-  test('an uninstall that preflight warns of hangs, and unblock frees that release alone', async () => {
+  test('an uninstall that preflight warns of hangs, and unblock clears only that release', async () => {
     const [blind, namesake] = await Promise.all(['blind', 'namesake'].map((ns) => operatorRelease(ns, true)));
     const text = await cluster.stuckctl(['preflight', ...blind.scope]);
     expect(text).toMatchObject({ code: 2, stdout: expect.stringMatching(/^helm uninstall shop would hang/) });
@@ -93,7 +93,7 @@ describe.concurrent('--release', () => {
       'nothing left to delete',
     );
 
-    await until('the operator to be known to have left', async () =>
+    await until('diagnose to be sure that the operator was deleted', async () =>
       (await json('diagnose', ...now)).causes.some(({ confidence }) => confidence !== 'possible'),
     );
     const run = await cluster.stuckctl(['unblock', ...now, '--yes', '--max-risk=skip-cleanup']);
@@ -120,7 +120,7 @@ describe.concurrent('--release', () => {
     expect(await cluster.exists(crds[0])).toBe(true);
   });
 
-  test('an object of a CRD that Helm leaves is stranded, but does not hold up the uninstall', async () => {
+  test('an object of a CRD that Helm leaves is stranded, but does not block the uninstall', async () => {
     const { scope } = await operatorRelease('apart', false);
     const { code, stdout } = await cluster.stuckctl(['preflight', ...scope, '--exit-zero']);
     expect(code).toBe(0);
@@ -128,7 +128,7 @@ describe.concurrent('--release', () => {
     expect(stdout).toMatch(/strands-objects.*also deletes Unit apart\/main/s);
   });
 
-  test('any resource policy keeps, and a hook or a copy is no part of a release in ConfigMaps', async () => {
+  test('with HELM_DRIVER=configmap, any resource policy keeps an object, and hooks and copies are not deleted', async () => {
     const annotated = (name, annotations) => configMap('stored', name, { metadata: { annotations } });
     const marks = {
       labels: { 'app.kubernetes.io/managed-by': 'Helm' },
@@ -158,7 +158,7 @@ describe.concurrent('--release', () => {
     });
     expect(labelsOf(forecast.kept)).toEqual(['ConfigMap/empty-value', 'ConfigMap/other-value']);
     const { stdout } = await cluster.stuckctl(['preflight', ...scope]);
-    expect(stdout).toMatch(/^helm uninstall stored may hang: the chart's hooks could not be foreseen/);
+    expect(stdout).toMatch(/^helm uninstall stored may hang: stuckctl cannot predict the chart's hooks/);
 
     await inConfigMaps.paste(forecast.safeOrder);
     expect(await Promise.all([...templates, copy].map(cluster.exists))).toEqual([
@@ -171,7 +171,7 @@ describe.concurrent('--release', () => {
     expect(await json('preflight', ...scope)).toMatchObject({ objects: [], uncertain: [{ name: 'copy' }] });
   });
 
-  test('preflight names just what Helm deletes, and reads no Secret', async () => {
+  test('preflight lists exactly the objects that Helm deletes, and reads no Secret data', async () => {
     const container = { name: 'web', image: 'registry.example/web:v1' };
     const relabelled = { labels: { 'app.kubernetes.io/managed-by': 'kustomize' } };
     const templates = [
@@ -205,7 +205,7 @@ describe.concurrent('--release', () => {
     });
     expect((await cluster.stuckctl(['unblock', '--release=plian', '--yes'])).code).toBe(1);
     expect((await json('diagnose', '--release=plian', '--wait=1s')).notes.join()).toContain('plian');
-    expect((await preflight('--release=plain', '--as=nobody')).stderr).toContain('may list Secrets');
+    expect((await preflight('--release=plain', '--as=nobody')).stderr).toContain('can list Secrets');
     expect((await json('diagnose', '--release=plain', '-n', 'plain')).code).toBe(0);
     expect((await cluster.stuckctl(['diagnose', '--release=plain'])).stderr).toContain('use -n plain');
 

@@ -15,14 +15,14 @@ const stores = Object.fromEntries(
 );
 
 /**
- * By their names, what is used sorts before its users. A Lane is held by a Ticket, which has no finalizer, and by
- * a Voyage, which names it in no field.
+ * The names sort each used object before its users, which is the wrong order. A Lane is blocked by a Ticket, which
+ * has no finalizer, and by a Voyage, which has no field that refers to the Lane.
  */
 function harbour() {
   const group = 'harbour.example.com';
   const [berths, lanes] = ['Berth', 'Lane'].map((kind) => customType(group, kind, { scope: 'Cluster' }));
   const [tickets, voyages] = ['Ticket', 'Voyage'].map((kind) => customType(group, kind));
-  const heldBy = (type, ...users) => ({
+  const blockedBy = (type, ...users) => ({
     type,
     finalizer: `${group}/in-use`,
     async cleanup(_, { api }) {
@@ -34,15 +34,15 @@ function harbour() {
     namespace: 'harbour-system',
     elects: false,
     extraRules: [rule(tickets, read)],
-    controllers: [heldBy(berths, lanes), heldBy(lanes, tickets, voyages), heldBy(voyages)],
+    controllers: [blockedBy(berths, lanes), blockedBy(lanes, tickets, voyages), blockedBy(voyages)],
   });
-  const held = [
+  const managed = [
     berths.named('north'),
     lanes.named('deep', undefined, { spec: { endsAt: 'north' } }),
     voyages.named('maiden', 'harbour'),
   ];
   const ticket = tickets.named('season', 'harbour', { spec: { goodFor: 'deep' } });
-  return { operator, held, ticket, crds: [berths, lanes, tickets, voyages].map(({ crd }) => crd) };
+  return { operator, managed, ticket, crds: [berths, lanes, tickets, voyages].map(({ crd }) => crd) };
 }
 const port = harbour();
 let cluster = null;
@@ -98,7 +98,7 @@ describe.concurrent('the printed order', () => {
     expect([metadata.deletionTimestamp, metadata.ownerReferences]).toEqual([undefined, undefined]);
   });
 
-  test('costs nothing more where the delete itself destroys the disk', async () => {
+  test('adds no risk if the delete itself destroys the disk', async () => {
     const { operator, store, disk } = await storeWithDisk('cellar');
     const forecast = await preflight([operator.deployment, store]);
     expect(forecast).toMatchObject({ destroyedVolumes: [{ handle: disk.handle }], orderRisk: 'repair' });
@@ -127,7 +127,7 @@ describe.concurrent('the printed order', () => {
     expect(volume.metadata.deletionTimestamp).toBeUndefined();
   });
 
-  test('takes no storage from a pod that stays, and waits for one that goes', async () => {
+  test("never deletes a remaining pod's storage, and waits for a pod that is deleted", async () => {
     const { operator, attachedVolume } = csiDriver('slate');
     const disk = attachedVolume('mill', 'data', 'node-1');
     const container = { name: 'app', image: 'registry.example/app:v1' };
@@ -149,12 +149,15 @@ describe.concurrent('the printed order', () => {
     await cluster.waitGone([disk.volume, disk.attachment, namespace('mill'), operator.deployment]);
   });
 
-  test('deletes users before what they use, and is withheld while a user stays', async () => {
-    const { operator, held, ticket, crds } = port;
+  test('deletes users before the objects that they use, and is withheld while a user remains', async () => {
+    const { operator, managed, ticket, crds } = port;
     await Promise.all([operator.install(cluster), createNamespace(cluster, 'harbour')]);
-    await createManaged(cluster, held);
+    await createManaged(cluster, managed);
     await cluster.apply(ticket);
-    expectNoOrder(await preflight(operator.manifests), /Ticket harbour\/season names it/);
+    expectNoOrder(
+      await preflight(operator.manifests),
+      /Ticket harbour\/season, which is not being deleted, refers to it/,
+    );
 
     const forecast = await preflight([...crds, ...operator.manifests]);
     expect(forecast).toMatchObject({ orderRisk: 'repair', alsoDeleted: [] });

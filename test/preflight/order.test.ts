@@ -8,7 +8,7 @@ describe('the order', () => {
   const controller = operator('ops/widget-operator', [
     rule('example.com', ['widgets'], ['get', 'list', 'watch', 'update']),
   ]);
-  const held = (path, spec = {}, metadata = {}) =>
+  const widgetAt = (path, spec = {}, metadata = {}) =>
     object('example.com/v1', 'Widget', path, {
       spec,
       metadata: { ...metadata, finalizers: [FINALIZER], managedFields: widget.metadata.managedFields },
@@ -30,12 +30,12 @@ describe('the order', () => {
     return noSafeOrder;
   };
 
-  test('deletes users first, whatever the field, and what shows no tie at once, to wait for it last', () => {
+  test('deletes users first, whatever the field, and starts unrelated objects early but waits for them last', () => {
     const result = orderOf([
-      held('shop/a'),
-      held('shop/b', { x: ['a'] }),
-      held('shop/c', { y: 'b' }),
-      held('shop/d'),
+      widgetAt('shop/a'),
+      widgetAt('shop/b', { x: ['a'] }),
+      widgetAt('shop/c', { y: 'b' }),
+      widgetAt('shop/d'),
     ]);
     expect(steps(result)).toEqual(['d&', 'c', 'b', 'a,d', 'widget-operator']);
     expect(result.hazards[0].deleteFirst).toEqual(result.safeOrder.slice(0, -1));
@@ -43,47 +43,58 @@ describe('the order', () => {
 
   test('follows a chain of users through one that has no finalizer', () => {
     const link = object('example.com/v1', 'Link', 'shop/b', { spec: { to: 'a' } });
-    const result = orderOf([held('shop/a'), link, held('shop/c', { via: 'b' })], ['Link:shop/b']);
+    const result = orderOf([widgetAt('shop/a'), link, widgetAt('shop/c', { via: 'b' })], ['Link:shop/b']);
     expect(steps(result)).toEqual(['c', 'b', 'a', 'widget-operator']);
   });
 
-  test('deletes together what names each other, and owners before their dependents', () => {
-    const owner = held('shop/z');
-    const result = orderOf([held('shop/a', { x: 'b' }, ownedBy(owner)), held('shop/b', { x: 'a' }), owner]);
+  test('deletes objects that refer to each other together, and owners before their dependents', () => {
+    const owner = widgetAt('shop/z');
+    const result = orderOf([
+      widgetAt('shop/a', { x: 'b' }, ownedBy(owner)),
+      widgetAt('shop/b', { x: 'a' }),
+      owner,
+    ]);
     expect(steps(result)).toEqual(['z', 'a,b', 'widget-operator']);
   });
 
-  test('waits for nothing until all of a stage is deleted', () => {
-    expect(steps(orderOf([held('east/a'), held('west/b')]))).toEqual(['a&', 'b', 'a', 'widget-operator']);
+  test('starts every delete of a stage before it waits', () => {
+    expect(steps(orderOf([widgetAt('east/a'), widgetAt('west/b')]))).toEqual([
+      'a&',
+      'b',
+      'a',
+      'widget-operator',
+    ]);
   });
 
-  test('deletes an owner first if that goes anyway, and is withheld if it stays', () => {
+  test('deletes an owner first if it is in the delete, and is withheld if the owner remains', () => {
     const owner = object('batch/v1', 'Job', 'shop/job');
-    const manifests = [owner, held('shop/a', {}, ownedBy(owner))];
+    const manifests = [owner, widgetAt('shop/a', {}, ownedBy(owner))];
     expect(steps(orderOf(manifests, ['Job:shop/job']))).toEqual(['job', 'a', 'widget-operator']);
     for (const targets of [[], ['Widget:shop/a']])
-      expect(refusalOf(orderOf(manifests, targets))).toContain('Job shop/job stays');
+      expect(refusalOf(orderOf(manifests, targets))).toContain(
+        'Job shop/job is not being deleted, and may recreate',
+      );
   });
 
-  test('deletes what an owner that stays names only after its deeper dependents', () => {
+  test("deletes an object that a remaining owner refers to after that owner's indirect dependents", () => {
     const site = object('other.org/v1', 'Site', 'shop/site', { spec: { network: 'net' } });
     const host = object('other.org/v1', 'Host', 'shop/host', { metadata: ownedBy(site) });
-    const parts = [held('shop/net', {}, ownedBy(site)), held('shop/vm', {}, ownedBy(host))];
+    const parts = [widgetAt('shop/net', {}, ownedBy(site)), widgetAt('shop/vm', {}, ownedBy(host))];
     const result = forecastOf([...controller, site, host, ...parts], ['Widget:shop/net', 'Widget:shop/vm']);
     expect(steps(result)).toEqual(['vm', 'net']);
   });
 
-  test('keeps an owner that takes the controller along until its dependents have gone', () => {
+  test("deletes the controller's owner only after that owner's other dependents", () => {
     const owner = object('example.com/v1', 'Suite', 'ops/suite');
     const owned = controller.map((each) =>
       each.kind === 'Deployment' ? { ...each, metadata: { ...each.metadata, ...ownedBy(owner) } } : each,
     );
-    const result = forecastOf([owner, ...owned, held('ops/a', {}, ownedBy(owner))], ['Suite:ops/suite']);
+    const result = forecastOf([owner, ...owned, widgetAt('ops/a', {}, ownedBy(owner))], ['Suite:ops/suite']);
     expect(steps(result)).toEqual(['a', 'suite']);
   });
 
-  test('leaves the foreground only where that would take the controller too soon', () => {
-    const owner = held('ops/a');
+  test('drops --cascade=foreground only if it would delete the controller too soon', () => {
+    const owner = widgetAt('ops/a');
     const owned = controller.map((each) =>
       each.kind === 'Deployment' ? { ...each, metadata: { ...each.metadata, ...ownedBy(owner) } } : each,
     );
@@ -94,7 +105,7 @@ describe('the order', () => {
     expect(orderOf([owner], [], options).safeOrder[0]).toContain('--cascade=foreground');
   });
 
-  test('orphans a named instance itself, which its CRD would not', () => {
+  test('deletes a named custom resource with --cascade=orphan first, since deleting its CRD would not orphan', () => {
     const gadget = object('other.io/v1', 'Gadget', 'shop/g');
     const crd = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'gadgets.other.io');
     const result = orderOf(
@@ -106,7 +117,7 @@ describe('the order', () => {
     expect(result).toMatchObject({ destroyedVolumes: [], orderDestroys: [] });
   });
 
-  test('names a disk that a cleanup prunes, and is withheld if the cascade policy keeps that', () => {
+  test('names a disk that a cleanup prunes, and is withheld if --cascade=orphan would keep the disk', () => {
     const manifests = [widget, ...disk({ labels: { 'olm.owner': 'w1' } })];
     expect(orderOf(manifests)).toMatchObject({
       orderRisk: 'data-loss',
@@ -120,7 +131,7 @@ describe('the order', () => {
     expect(refusalOf(orderOf(manifests, [], { cascade: 'orphan' }))).toContain('--cascade=orphan keeps');
   });
 
-  test('is withheld if a cleanup prunes its own controller, until it is switched off', () => {
+  test('is withheld if a cleanup prunes its own controller, until pruning is turned off', () => {
     const [group, finalizer] = ['kustomize.toolkit.fluxcd.io', 'finalizers.fluxcd.io'];
     const labels = { [`${group}/name`]: 'self', [`${group}/namespace`]: 'ops' };
     const flux = operator('ops/applier', [rule(group, ['kustomizations'], ['list', 'watch', 'update'])]).map(
@@ -132,7 +143,7 @@ describe('the order', () => {
       return forecastOf([...flux, self], [target]);
     };
     expect(refusalOf(forecastWith({ prune: true }))).toMatch(
-      /prune Deployment ops\/applier.*spec.suspend: true/,
+      /needs Deployment ops\/applier but may prune it.*spec.suspend: true/,
     );
     expect(forecastWith({ prune: true }, 'Kustomization:ops/self').doubts).toMatchObject([
       { code: 'controller-goes-first' },
@@ -140,7 +151,7 @@ describe('the order', () => {
     expect(steps(forecastWith({ prune: true, suspend: true }))).toEqual(['self', 'ops']);
   });
 
-  test('is withheld if it reaches what is hands-off', () => {
+  test('is withheld if it would delete a hands-off object', () => {
     const metadata = { ...ownedBy(widget), annotations: { 'stuckctl.io/hands-off': 'audit' } };
     expect(refusalOf(orderOf([widget, ...disk(metadata)]))).toContain(
       'shop/data is marked stuckctl.io/hands-off',
@@ -149,10 +160,10 @@ describe('the order', () => {
 
   test('is withheld if it would wait on a controller that is down', () => {
     const result = forecastOf([widget, ...operatorIn('ops', { replicas: 0 })], [OPERATOR]);
-    expect(refusalOf(result)).toContain('Widget shop/w1 would be left to hang');
+    expect(refusalOf(result)).toContain('Widget shop/w1 would get stuck in any order');
   });
 
-  test('is withheld if it cannot tell whether a pod uses an attachment', () => {
+  test('is withheld if it cannot tell whether a pod uses a VolumeAttachment', () => {
     const finalizer = 'external-attacher/disk-example-com';
     const attachment = object('storage.k8s.io/v1', 'VolumeAttachment', 'csi-1', {
       metadata: { finalizers: [finalizer], managedFields: [addedBy('attacher', finalizer)] },

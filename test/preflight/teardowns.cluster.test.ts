@@ -86,7 +86,7 @@ test('preflight changed nothing', () => {
   expect(cluster.audit.writes().filter(({ userAgent }) => userAgent.startsWith('stuckctl'))).toEqual([]);
 });
 
-test('manifests come from stdin, and ones that match nothing are an error', async () => {
+test('manifests are read from stdin, and are an error if they match no object', async () => {
   const stdin = 'apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: default\n';
   expect(await cluster.stuckctl(['preflight', '-f', '-'], { stdin })).toMatchObject({
     code: 0,

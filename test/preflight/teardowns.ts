@@ -63,7 +63,7 @@ export const safe = [
     const base = app(prefix, 'types');
     return {
       ...base,
-      name: 'a CRD, while its operator runs on',
+      name: 'a CRD, while its operator keeps running',
       targets: base.crds,
       goes: [base.object, ...base.crds],
     };
@@ -114,7 +114,7 @@ export const safe = [
     return {
       ...base,
       forecast,
-      name: 'a pod together with its claim, whose disk is named',
+      name: 'a pod together with its PVC, whose disk is reported',
       targets: [base.user, base.disk.claim],
       goes: [base.user, base.disk.claim],
     };
@@ -153,7 +153,7 @@ export const hazardous = [
       id,
       crds,
       install,
-      name: 'an object together with the Secret that it names',
+      name: 'an object together with the Secret that it refers to',
       manifests: [login, object],
       codes: ['prerequisite-missing'],
       hangs: [object],
@@ -271,7 +271,7 @@ export const hazardous = [
     return {
       ...base,
       unavoidable: true,
-      name: 'a claim in use',
+      name: 'a PVC in use',
       targets: [base.disk.claim],
       codes: ['in-use'],
       hangs: [base.disk.claim],

@@ -37,17 +37,20 @@ function sorted(...manifests) {
     .map(([name, list]) => `${name} ${list.map((each) => (each.object ?? each).name)}`);
 }
 
-test.each(['fleetagent', 'Helm'])('a program that embeds Helm is trusted, with a record by %s', (agent) => {
-  const members = [
-    member('shop/a', 'fleetagent'),
-    member('shop/b', 'fleetagent', { keptBy: 'fleetagent' }),
-    member('shop/c', 'fleetagent', { keptBy: 'helm-janitor' }),
-    member('far/d', 'helm-reflector'),
-  ];
-  expect(sorted(record(agent), ...members)).toEqual(['roots a,c', 'kept b', 'notKept c', 'uncertain d']);
-});
+test.each(['fleetagent', 'Helm'])(
+  'a program that embeds Helm is trusted, with a release record by %s',
+  (agent) => {
+    const members = [
+      member('shop/a', 'fleetagent'),
+      member('shop/b', 'fleetagent', { keptBy: 'fleetagent' }),
+      member('shop/c', 'fleetagent', { keptBy: 'helm-janitor' }),
+      member('far/d', 'helm-reflector'),
+    ];
+    expect(sorted(record(agent), ...members)).toEqual(['roots a,c', 'kept b', 'notKept c', 'uncertain d']);
+  },
+);
 
-test('a copy is no root, and an adopted object is one once Helm has written to it', () => {
+test('a copied object is not part of the release, and an adopted object is once Helm has written to it', () => {
   const owner = member('shop/a', 'helm');
   expect(
     sorted(
@@ -63,7 +66,7 @@ test('a copy is no root, and an adopted object is one once Helm has written to i
   ).toEqual(['roots a,own,adopted', 'uncertain a,marked,stripped']);
 });
 
-test('the copies that an uninstall leaves are not taken for a release', () => {
+test('copies that remain after an uninstall are not mistaken for a release', () => {
   const content = releaseContentOf(...argumentsFor([member('shop/copy', 'operator')]));
   expect(content).toMatchObject({ roots: [], recorded: false, isUninstalled: true });
 });
@@ -77,16 +80,16 @@ test('a release with no record in the cluster is not called uninstalled', () => 
   expect(() => uninstallOf(...argumentsFor([]))).toThrow('was not found');
 });
 
-test('a release has departed only if it has no record, and left its object as an uninstall does', () => {
-  const departed = (...manifests) => {
+test('a release counts as uninstalled only if it has no record, and the object has the keep policy', () => {
+  const isUninstalled = (...manifests) => {
     const [view, , [{ ref }]] = argumentsFor(manifests);
     return !!uninstalledReleaseOf(view, ref, 'shop');
   };
   const kept = member('shop/a', 'helm', { keptBy: 'helm' });
-  expect([departed(kept), departed(kept, record('Helm')), departed(member('shop/a', 'helm'))]).toEqual([
-    true,
-    false,
-    false,
-  ]);
+  expect([
+    isUninstalled(kept),
+    isUninstalled(kept, record('Helm')),
+    isUninstalled(member('shop/a', 'helm')),
+  ]).toEqual([true, false, false]);
   expect(revisionOf(argumentsFor([record('Helm')])[0], { tool: 'helm', ...release })).toBe(3);
 });

@@ -18,11 +18,11 @@ async function replay(name, ...command) {
 }
 
 describe.for(scenarios)('the recording of $name', (scenario) => {
-  test('gets its cause, and its twins get none', async () => {
+  test('reports the expected cause, and none for the healthy twins', async () => {
     expect(mistakes(await replay(scenario.name, 'diagnose'), scenario)).toEqual([]);
   });
 
-  test('gives the pinned causes and plan', async () => {
+  test('matches the pinned causes and plan', async () => {
     const { objects, edges, causes } = await replay(scenario.name, 'diagnose');
     const { steps, manual } = await replay(scenario.name, 'unblock', '--dry-run', '--max-risk=data-loss');
     const pinned = {

@@ -6,14 +6,14 @@ function absentAsUndefined(error) {
   if (error.code !== 404) throw error;
 }
 
-/** A small Kubernetes client. Wherever it takes an object, a manifest or a ref will do. */
+/** A small Kubernetes client. Each method that takes an object also accepts a manifest or a ref. */
 export function connect(identity) {
   const transport = createTransport(identity);
   const { request } = transport;
 
   const api = {
     ...transport,
-    /** Gives undefined for an object that does not exist. */
+    /** Returns undefined for an object that does not exist. */
     get: (object) => request('GET', objectPath(object)).catch(absentAsUndefined),
     exists: async (object) => (await api.get(object)) !== undefined,
     async list({ apiVersion, kind }, { namespace, ...query } = {}) {
@@ -28,7 +28,7 @@ export function connect(identity) {
       const type = `application/${Array.isArray(patch) ? 'json' : 'merge'}-patch+json`;
       return request('PATCH', objectPath(object, subresource), patch, type);
     },
-    /** Creates or merges each manifest in turn, and gives the last as the server has it. */
+    /** Creates or merges each manifest in turn, and returns the server's copy of the last one. */
     async apply(...manifests) {
       let applied = null;
       for (const manifest of manifests.flat()) {
@@ -58,7 +58,7 @@ export function connect(identity) {
     waitTerminating: (object) => api.waitFor(object, (found) => found.metadata.deletionTimestamp),
     async waitGone(objects, timeout) {
       for (const object of [objects].flat()) {
-        await until(`${describeRef(object)} to go`, async () => !(await api.exists(object)), timeout);
+        await until(`${describeRef(object)} to be deleted`, async () => !(await api.exists(object)), timeout);
       }
     },
   };

@@ -14,7 +14,7 @@ const staticUsers = {
   'system:kube-controller-manager': '',
 };
 
-/** They are nine tenths of /metrics, and writing them out would be much of what a test's server does. */
+/** These metrics are nine tenths of /metrics, and serving them would be much of a test server's work. */
 const HISTOGRAMS = [
   'apiserver_request_duration_seconds',
   'apiserver_request_sli_duration_seconds',

@@ -21,7 +21,7 @@ export const auditPolicy = {
   ],
 };
 
-/** Reads what the API server was asked. `toolUsers` are the users whose kubeconfigs were handed out. */
+/** Reads the API server's audit log. `toolUsers` are the users whose kubeconfigs were handed out. */
 export function readAudit(file, toolUsers) {
   function all(mark = 0) {
     const lines = readFileSync(file).subarray(mark).toString().split('\n');

@@ -18,7 +18,7 @@ export async function clusterTrafficFlags(directory, socket) {
     }),
   );
 
-  // An aggregated API server believes the user's name in a header only from a client with this certificate.
+  // An aggregated API server trusts the user name in a header only from a client with this certificate.
   const authority = await createAuthority(directory);
   const client = await authority.user('front-proxy-client');
   return [

@@ -42,7 +42,7 @@ export function createControllerManager({
       hasChildren: false,
     });
     running = started;
-    // It exits when it cannot renew its Lease, and a kubelet would start it again.
+    // kube-controller-manager exits when it cannot renew its Lease. Restart it, as a kubelet would.
     void started.exited.then(async () => {
       await sleep(2000);
       if (running === started) launch();
@@ -57,7 +57,7 @@ export function createControllerManager({
       }
       launch();
       const { exited, assertRunning } = running;
-      // The garbage collector is the last controller to get going.
+      // The garbage collector is the last controller to start.
       await Promise.race([collectorCaughtUp(api), exited.then(assertRunning)]);
     },
     async stop() {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 
 // The kernel closes our end of the child's stdin however we die, SIGKILL included. A subshell waits
 // for that and kills the program, or the process group that it shares with nothing but the program.
-// It outlives a signal to our whole group, after which an API server would wait for its etcd for ever.
+// The subshell survives a signal to our whole group, after which an API server would wait for etcd for ever.
 const tethered = (victim) =>
   `exec 3<&0; (trap '' HUP INT TERM; read -r _ <&3; kill -9 ${victim}) & exec "$@" </dev/null 3<&-`;
 

@@ -16,7 +16,7 @@ export const serviceAccount = (namespace, name) => manifest('v1', 'ServiceAccoun
 
 const addresses = new Map();
 
-/** It has a fixed address in the default range: the allocator would draw one from any range, such as a scenario's own. */
+/** A Service with a fixed address in the default range. The allocator could otherwise use a scenario's own range. */
 export function service(namespace, name, spec) {
   const key = `${namespace}/${name}`;
   if (!addresses.has(key)) addresses.set(key, `127.96.0.${addresses.size + 2}`);

@@ -1,6 +1,6 @@
 import { manifest } from './core.ts';
 
-/** A claim and the CSI volume that was provisioned for it, with reclaim policy Delete. */
+/** A PVC and the CSI PV that was provisioned for it, with reclaim policy Delete. */
 export function provisionedVolume(namespace, name, { driver = 'disk.csi.example.com', finalizers } = {}) {
   const common = { accessModes: ['ReadWriteOnce'], storageClassName: 'standard' };
   const handle = `vol-${namespace}-${name}`;

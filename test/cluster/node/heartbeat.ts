@@ -9,7 +9,7 @@ export const node = (name, metadata = {}) => ({
 });
 
 /**
- * Registers a Node, and renews its Lease until the signal aborts. It is Ready unless `state.notReady` says why not.
+ * Registers a Node, and renews its Lease until the signal aborts. The Node is Ready unless `state.notReady` is set.
  */
 export async function registerNode(api, manifest, logPort, signal, state = {}) {
   const { name } = manifest.metadata;
@@ -32,7 +32,7 @@ export async function registerNode(api, manifest, logPort, signal, state = {}) {
 
   async function beat() {
     await api.patch(nodeLease, { spec: { renewTime: microTime() } });
-    // After an API server outage the node controller may have given this node up.
+    // After an API server outage, the node controller may have marked this node as unreachable.
     const { status } = await api.get(manifest);
     if (
       !status.conditions.some((c) => c.type === 'Ready' && c.status === (state.notReady ? 'False' : 'True'))

@@ -77,7 +77,7 @@ export async function startKubelet({ api, serving }) {
     });
   }
 
-  /** What a process does changes no object, so the work loop would not notice it. */
+  /** A change in a process does not change any object, so the work loop would not notice it. */
   async function reportChange(pod, container) {
     const current = await api.get(pod).catch(() => undefined);
     if (current?.metadata.uid !== pod.metadata.uid || current.metadata.deletionTimestamp) return;
@@ -132,7 +132,10 @@ export async function startKubelet({ api, serving }) {
 
   const kubelet = {
     images,
-    /** Adds a Ready node. Pods land on it only through `spec.nodeName` or `preferNode`. For `state`, see heartbeat.ts. */
+    /**
+     * Adds a Ready node. Pods land on it only through `spec.nodeName` or `preferNode`. For `state`, see
+     * heartbeat.ts.
+     */
     addNode(name, metadata, state) {
       nodes.set(name, new AbortController());
       return registerNode(api, node(name, metadata), logServer.port, nodes.get(name).signal, state);

@@ -1,4 +1,4 @@
-// What a pod may be given, in its environment and in its volumes alike.
+// The data that a pod can get through its environment or its volumes.
 
 /** The keys of a Secret or ConfigMap, as Buffers. Throws if it is missing and not optional. */
 export async function dataOf(api, pod, kind, { name, optional }) {
@@ -26,7 +26,7 @@ export function downwardValue(pod, container, { fieldRef, resourceFieldRef }) {
     .join('\n');
 }
 
-/** Stands for what the node has, which a container with no limit is told. */
+/** The node's capacity, which the downward API reports for a container with no limit. */
 const allocatable = { cpu: '2', memory: '8Gi', 'ephemeral-storage': '20Gi' };
 
 function resourceValue({ resources }, { resource, divisor }) {

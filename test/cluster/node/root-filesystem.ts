@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 
 /** Where a container sees the machine's files. */
 const host = '/.host';
-/** These hold the machine's sockets and other programs' files, so a container has its own. */
+/** These directories contain the machine's sockets and other programs' files, so a container has its own. */
 const unshared = ['/tmp', '/run', '/var/run'];
 
 const entryAt = (path) => lstatSync(path, { throwIfNoEntry: false });
@@ -42,7 +42,7 @@ export function createRootFilesystem(root, program) {
     if (existing && !empty) linkEntries(path);
   }
 
-  /** The program and what lies around it stay visible, even under /tmp or a volume. */
+  /** The program and its surrounding files stay visible, even under /tmp or a volume. */
   function keepProgram(path = program) {
     if (path === '/') return true;
     if (!keepProgram(dirname(path))) return false;
@@ -61,10 +61,10 @@ export function createRootFilesystem(root, program) {
   }
 
   return {
-    /** Makes the volumes hold these `mountedFiles`. */
+    /** Writes these `mountedFiles` to the volumes. */
     project(entries) {
       const wanted = new Map(entries.map(([path, content]) => [resolve('/', path), content]));
-      // A volume that holds the mount point of another comes first.
+      // A volume that contains the mount point of another comes first.
       for (const path of [...wanted.keys()].sort()) {
         if (wanted.get(path) === undefined) ownDirectory(path, { empty: true });
         else write(path, Buffer.from(wanted.get(path)));

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { dataOf, downwardValue } from './pod-data.ts';
 
 /**
- * What a container's mounts hold, as `[path, content]`, where a directory has no content. Secrets, ConfigMaps,
+ * The files in a container's mounts, as `[path, content]`, where a directory has no content. Secrets, ConfigMaps,
  * the downward API and projections have files. Any other volume, a hostPath too, is an empty directory.
  */
 export async function mountedFiles(api, pod, container, token) {

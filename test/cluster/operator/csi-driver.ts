@@ -47,7 +47,7 @@ export function csiDriver(stem) {
     ],
   });
 
-  /** A bound volume with an attachment that a vanished node left behind. */
+  /** A bound PV with a VolumeAttachment that a deleted node left behind. */
   function attachedVolume(namespace, name, nodeName) {
     const disk = provisionedVolume(namespace, name, { driver });
     const attachment = manifest(

@@ -2,7 +2,7 @@ import { customType } from '../manifests/custom-type.ts';
 import { read, rule } from '../manifests/rbac.ts';
 import { defineOperator } from './operator.ts';
 
-// Who adds and who removes each finalizer follows external-snapshotter and external-provisioner.
+// Each finalizer is added and removed by the same component as in external-snapshotter and external-provisioner.
 
 const group = 'snapshot.storage.k8s.io';
 const annotations = { 'api-approved.kubernetes.io': 'unapproved, a stand-in for tests' };
@@ -32,7 +32,7 @@ async function hasNoPendingCopy({ kind, metadata }, { api }) {
   );
 }
 
-/** It adds the finalizer of a content, and leaves its removal to the driver's csi-snapshotter. */
+/** snapshot-controller adds a VolumeSnapshotContent's finalizer, and the driver's csi-snapshotter removes it. */
 export function snapshotController(namespace, snapshots, sources) {
   const contents = snapshots.map((each) => contentOf(each));
   const inNamespace = { namespace, covers: among([...snapshots, ...sources]) };

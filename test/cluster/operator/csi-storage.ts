@@ -26,7 +26,7 @@ function setFinalizers(api, object, add, remove = []) {
 }
 
 /**
- * `stored` holds the handles of the disks and snapshots that exist, and the driver fails to delete those in `locked`.
+ * `stored` has the handles of the disks and snapshots that exist, and the driver fails to delete those in `locked`.
  * Without `mayDelete`, the provisioner lacks the right to delete a PersistentVolume. Without `lists`, the driver cannot
  * look a snapshot up, so the sidecar calls any handle ready, with no size.
  */
@@ -89,7 +89,7 @@ export function csiStorage(stem, { mayDelete = true, lists = true } = {}) {
     ],
   });
 
-  /** A bound PVC, and a disk behind its volume. */
+  /** A bound PVC, and a disk behind its PV. */
   async function provide(cluster, namespace, name) {
     const disk = provisionedVolume(namespace, name, { driver });
     stored.add(disk.handle);

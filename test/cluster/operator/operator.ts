@@ -72,7 +72,7 @@ export function defineOperator(options) {
       await cluster.waitFor(workload, ({ status }) => status.readyReplicas > 0);
       if (operator.lease) await cluster.waitFor(operator.lease);
     },
-    /** Resolves once a running pod has logged a line that holds all of these strings. */
+    /** Resolves once a running pod has logged a line that contains all of these strings. */
     logged: (cluster, ...parts) =>
       until(`${namespace}/${name} to log ${parts.join(' and ')}`, () =>
         cluster.kubelet.logOf(image).some((line) => parts.every((part) => line.includes(part))),
@@ -87,7 +87,7 @@ export function defineOperator(options) {
     /** Resolves once the program has stopped. */
     stopped: (cluster) =>
       until(`${namespace}/${name} to stop`, () => cluster.kubelet.logOf(image).length === 0),
-    /** Resolves once its Lease no longer passes for a sign of life. */
+    /** Resolves once the operator's Lease no longer counts as a sign of life. */
     async silent(cluster) {
       await operator.stopped(cluster);
       if (operator.lease) await cluster.waitFor(operator.lease, hasExpired);
@@ -96,7 +96,7 @@ export function defineOperator(options) {
     async uninstall(cluster, manifests = operator.manifests) {
       await cluster.delete(workload);
       await operator.stopped(cluster);
-      // Times are cut to the second, so its last write would pass for an answer to a deletion in the same one.
+      // Times are cut to the second, so the last write would look like a response to a deletion in the same second.
       await sleep(1010 - (Date.now() % 1000));
       for (const manifest of manifests) await cluster.delete(manifest);
     },

@@ -5,7 +5,7 @@ import { sleep } from '../wait.ts';
 import { runController } from './controller.ts';
 import { logShapes } from './log-shapes.ts';
 
-/** What runs in an operator's pod: leader election, then its controllers, all with the pod's token. */
+/** The program in an operator's pod: leader election, then its controllers, all with the pod's token. */
 export function operatorProgram(cluster, options) {
   const { name, manager = 'manager', logShape = 'zap-json', leaseName, controllers, background } = options;
   let leader = null;
@@ -34,7 +34,7 @@ export function operatorProgram(cluster, options) {
   };
 }
 
-/** Like controller-runtime by default, it leaves its name in the Lease when it stops. */
+/** Like controller-runtime by default, leaves the pod's name in the Lease when it stops. */
 async function holdLease(name, { api, log, pod, signal }, acquired) {
   const wanted = lease(pod.metadata.namespace, name, `${pod.metadata.name}_${randomUUID()}`);
   let held = null;

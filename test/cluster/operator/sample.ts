@@ -25,7 +25,7 @@ export function sampleProject(project, kind, { controller, scope, ...options } =
     await createManaged(cluster, objects);
   }
 
-  /** A healthy operator next door, in the same namespace and API group, with one slow deletion. */
+  /** A second, healthy operator in the same namespace and API group, with one slow deletion. */
   function sibling(siblingKind) {
     const stem = siblingKind.toLowerCase();
     const other = sampleProject(project, siblingKind, {

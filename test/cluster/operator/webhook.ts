@@ -42,7 +42,7 @@ export function webhookServer(namespace, name, selector, answer) {
           JSON.stringify({ apiVersion, kind, response: { uid: request.uid, ...answer(request) } }),
         );
       });
-      // A new pod can start a moment before the old one lets go of the port.
+      // A new pod can start a moment before the old one releases the port.
       server.on('error', () => setTimeout(() => signal.aborted || server.listen(port, host), 500).unref());
       server.listen(port, host);
       // closeAllConnections() would miss one that is still in its TLS handshake, which then serves on.

@@ -77,7 +77,7 @@ import { unservedOwnerKind } from './unserved-owner-kind.ts';
 import { watchNamespace } from './watch-namespace.ts';
 import { webhookScaledToZero } from './webhook-scaled-to-zero.ts';
 
-/** The founding incidents that can share a cluster. Tests that build their own do without the twins. */
+/** The original incidents that can share a cluster. Tests that build an incident themselves get no twins. */
 export const incidents = [
   incidentA({ twin: true }),
   incidentB({ twin: true }),

@@ -83,9 +83,10 @@ const carOf = ({ metadata }) =>
   });
 
 /**
- * One program with several reconcilers, which talks as real ones do. A background error is the newest line about every
- * tram, a Normal event starts with "Cannot", and a condition tells of an old wait. One tram has a protection that it has
- * not come to yet. The causes lie with the cars: a joined error, and a Depot that only the line of a car's tram names.
+ * One program with several reconcilers and realistic noise. A background error is the newest log line about every Tram,
+ * a Normal event starts with "Cannot", and a condition reports an old wait. One Tram has a deletion protection that its
+ * cleanup has not reached yet. The real causes are on the Tramcars: a joined error, and a missing Depot that only the
+ * TramLine of the owning Tram refers to.
  */
 export const chatter = defineScenario({
   name: 'chatter',

@@ -23,7 +23,7 @@ const sandbox = namespace('sandbox');
 const stack = project.type.named('network', 'sandbox');
 const slow = project.object('storage', slowly);
 
-/** The cleanup runs as a Job beside the object, and a terminating namespace takes no new Job. */
+/** The cleanup runs as a Job in the object's namespace, and a terminating namespace accepts no new Job. */
 export const cleanupNeedsCreate = defineScenario({
   name: 'cleanup-needs-create',
   crds: project.crds,

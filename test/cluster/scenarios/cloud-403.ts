@@ -12,10 +12,10 @@ function cleanup(object, context) {
 
 const project = sampleProject('buckets', 'Bucket', { controller: { cleanup } });
 const denied = project.object('assets', { account: '111122223333' });
-// Its name starts with the other's, so a careless match on the log blames it too.
+// This name starts with the other Bucket's, so a careless match on the log blames both.
 const slow = project.object('assets-archive', slowly);
 
-/** A 403 that comes from a cloud, which no Kubernetes role can mend. */
+/** A 403 from a cloud API, which no Kubernetes role can fix. */
 export const cloud403 = defineScenario({
   name: 'cloud-403',
   crds: project.crds,

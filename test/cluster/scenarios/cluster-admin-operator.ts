@@ -11,7 +11,10 @@ const project = sampleProject('charts', 'Release', { clusterRole: 'cluster-admin
 const failing = project.object('ingress', { locked: true });
 const slow = project.object('monitoring', slowly);
 
-/** No rule names this operator's type, and it may update every other one. It is neither missing nor theirs. */
+/**
+ * A cluster-admin operator has no rule that names its type. Do not report it as missing, or as the controller of
+ * other types.
+ */
 export const clusterAdminOperator = defineScenario({
   name: 'cluster-admin-operator',
   crds: project.crds,

@@ -9,7 +9,7 @@ const disk = provisionedVolume('reports', 'exports');
 const owner = configMap('reports', 'layout');
 const empty = namespace('reports-preview');
 
-/** Three deletions that only kube-controller-manager can finish. `controllerManager.start()` frees them. */
+/** Three deletions that only kube-controller-manager can finish. `controllerManager.start()` unblocks them. */
 export const controllerManagerDown = defineScenario({
   name: 'controller-manager-down',
   shareable: false,

@@ -67,8 +67,8 @@ const [stating, held, cooling, scraping] = ovens;
 const sound = project.object('deck-5', slowly);
 
 /**
- * The reason stands in a status message behind a routine log line, in an old condition behind a vague one, in a Job that
- * is still at work, and in the log of a pod that failed. The twin owns a Job too, which is older than its deletion.
+ * Four places for the reason: a status message (with a routine log line), an old condition (with a vague log line), a
+ * running Job, and the log of a failed pod. The twin also owns a Job, but that Job is older than the twin's deletion.
  */
 export const controllerWaiting = defineScenario({
   name: 'controller-waiting',

@@ -6,7 +6,7 @@ import { defineScenario } from '../scenario.ts';
 const kiln = customType('pottery.example.com', 'Kiln');
 const recipe = configMap('pottery', 'glaze-recipe', { metadata: { finalizers: ['example.net/archive'] } });
 
-// Its lines have no field for the object that they are about.
+// These log lines have no field that identifies their object.
 function coolDown({ metadata }, { log }) {
   log({ message: `${metadata.name} is waiting for ConfigMap pottery/glaze-recipe to be deleted` });
   return false;
@@ -27,7 +27,7 @@ const waiting = kiln.named('kiln-1', 'pottery');
 const jammed = project.object('kick', { clayClassName: 'stoneware', jammed: true });
 const bystander = project.object('electric', { clayClassName: 'porcelain' });
 
-/** One controller's line about a kiln is no wait of its wheel, and its flag for glazes says nothing of clay. */
+/** A log line about a Kiln must not be read as a wait of a Wheel, nor --glaze-class as a filter on `clayClassName`. */
 export const crossedWires = defineScenario({
   name: 'crossed-wires',
   crds: [...project.crds, kiln.crd],

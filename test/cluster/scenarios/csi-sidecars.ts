@@ -12,6 +12,8 @@ import { createManaged } from '../operator/operator.ts';
 import { defineScenario } from '../scenario.ts';
 import { until } from '../wait.ts';
 
+/** Waiting is the wrong advice when the blocker is failing. */
+const WAIT_ADVICE = 'stops using the terminating object';
 const namespace = 'screening';
 const [reel, vault] = ['reel', 'vault'].map((stem) => `${stem}.csi.studio.example.com`);
 const [edit, cut] = ['edit', 'cut'].map((name) => provisionedVolume(namespace, name, { driver: vault }));
@@ -61,7 +63,7 @@ const controller = snapshotController(
   [edit.claim],
 );
 const leaving = sidecarsOf(reel, { namespace, objects, sources: [trailer.snapshot] });
-// Its provisioner is from before the finalizer on snapshots, and so removes none.
+// This provisioner predates the finalizer on VolumeSnapshots, so it never removes one.
 const staying = sidecarsOf(vault, {
   namespace,
   objects,
@@ -71,8 +73,8 @@ const staying = sidecarsOf(vault, {
 });
 
 /**
- * Two drivers of one vendor. One is uninstalled, while snapshot-controller and the other's sidecars run on. The other
- * is slow to delete a snapshot, which is no fault, and fails a snapshot, a clone and a restore.
+ * Two CSI drivers of one vendor. One is uninstalled, while snapshot-controller and the other's sidecars keep running.
+ * The other is slow to delete a VolumeSnapshot, which is not a fault, and fails a snapshot, a clone and a restore.
  */
 export const csiSidecars = defineScenario({
   name: 'csi-sidecars',
@@ -127,10 +129,10 @@ export const csiSidecars = defineScenario({
       code: 'in-use',
       objects: [cut.claim],
       mentions: ['no free extents'],
-      omits: ['Leave it', 'so that it can finish'],
+      omits: [WAIT_ADVICE, 'so that it can finish'],
     },
-    { code: 'in-use', objects: [edit.claim], mentions: ['the pool is full'], omits: ['Leave it'] },
-    { code: 'in-use', objects: [master.snapshot], mentions: ['no free extents'], omits: ['Leave it'] },
+    { code: 'in-use', objects: [edit.claim], mentions: ['the pool is full'], omits: [WAIT_ADVICE] },
+    { code: 'in-use', objects: [master.snapshot], mentions: ['no free extents'], omits: [WAIT_ADVICE] },
   ],
   twins: [archive.snapshot, archive.content],
   targets: [rushes.snapshot, trailer.snapshot, master.snapshot, cut.claim, edit.claim],

@@ -25,7 +25,7 @@ const heath = apiary.named('heath', 'bees', { spec: { paused: false } });
 const homeless = project.object('buckfast', { apiaryRef: { name: 'meadow' } });
 const lockedOut = project.object('carniolan', { gateKeySecretName: 'gate-1' });
 const resting = project.object('italian', { apiaryRef: { name: 'orchard' } });
-// A Role and a Service are kinds too, but these fields mean neither.
+// `roleName` and `serviceName` look like references to a Role and a Service, but are not.
 const provided = project.object('russian', {
   apiaryRef: { name: 'heath' },
   gateKeySecretName: 'gate-2',
@@ -33,7 +33,7 @@ const provided = project.object('russian', {
   serviceName: 'honey',
 });
 
-/** What an object refers to is gone, or paused. Its controller says so in its own words, or not at all. */
+/** A referenced object was deleted, or is paused. The controller reports that in its own words, or not at all. */
 export const danglingReference = defineScenario({
   name: 'dangling-reference',
   crds: [...project.crds, apiary.crd],

@@ -2,7 +2,7 @@ import { createManaged, defineOperator } from '../operator/operator.ts';
 import { sampleProject, slowly } from '../operator/sample.ts';
 import { defineScenario } from '../scenario.ts';
 
-// The database has to outlast whatever else still works on it, so its operator goes last.
+// The Database must outlast every other cleanup, so its operator removes its finalizer last.
 const cleanup = ({ metadata, spec }) => metadata.finalizers.length === 1 && !spec.drainSeconds;
 
 const project = sampleProject('databases', 'Database', { controller: { cleanup } });
@@ -13,8 +13,8 @@ const backups = defineOperator({
   controllers: [{ type: project.type, finalizer: deadFinalizer }],
 });
 const database = project.object('customers');
-// Created after the uninstall, so it has only the live finalizer. A log line about it would tell
-// whose that is, for both objects, so the operator keeps quiet.
+// Created after the uninstall, so it has only the live finalizer. The operator logs nothing, because a log line
+// would reveal who handles that finalizer on both objects.
 const newer = project.object('orders', slowly);
 
 /** Two operators share an object, and one was uninstalled. Only its finalizer may be removed. */

@@ -16,7 +16,10 @@ const apiService = manifest('apiregistration.k8s.io/v1', 'APIService', undefined
 });
 const preview = namespace('preview-42');
 
-/** An aggregated API has lost its backend. That holds every namespace, so it needs a cluster to itself. */
+/**
+ * An aggregated API has lost its backend. This blocks every namespace deletion, so the scenario needs its own
+ * cluster.
+ */
 export const deadApiService = defineScenario({
   name: 'dead-apiservice',
   shareable: false,

@@ -16,7 +16,7 @@ const workflow = type.named('nightly', 'etl');
 const elsewhere = type.named('hourly', 'etl-staging');
 const preferred = { ...workflow, apiVersion: `${type.group}/v1` };
 
-/** The namespace controller asks for the preferred version, which takes a webhook that is gone. */
+/** The namespace controller asks for the preferred version, which needs a conversion webhook that was uninstalled. */
 export const deadConversion = defineScenario({
   name: 'dead-conversion',
   crds: [type.crd],

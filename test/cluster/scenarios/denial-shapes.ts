@@ -44,7 +44,7 @@ const cases = [
   deniedCleanup('Archiver', { reports: ['event'] }),
 ];
 
-// A namesake in the same namespace, whose operator has the permission that the others lack.
+// An object with the same name and namespace, whose operator has the permission that the others lack.
 const permitted = sampleProject(namespace, 'Router', {
   elects: false,
   logShape: 'klog',

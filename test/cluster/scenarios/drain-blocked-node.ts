@@ -37,7 +37,7 @@ const karpenter = defineOperator({
   ],
 });
 
-/** A Node's finalizer waits for a drain that one budget forbids, or two between them. The twin's drain is only slow. */
+/** One drain is blocked by a PodDisruptionBudget, and another by two that overlap. The twin's drain is only slow. */
 export const drainBlockedNode = defineScenario({
   name: 'drain-blocked-node',
   async install(cluster) {

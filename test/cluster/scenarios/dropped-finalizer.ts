@@ -14,7 +14,7 @@ const after = sampleProject('garden', 'Trellis', {
 const old = before.object('east-wall');
 const [oldPlot, newPlot] = [plot.named('herbs', 'garden'), plot.named('roses', 'garden')];
 
-/** After an upgrade, new objects of one kind get no finalizer at all. Those of the twin's kind still do. */
+/** After an upgrade, new objects of one kind get no finalizer. New objects of the twin's kind still get one. */
 export const droppedFinalizer = defineScenario({
   name: 'dropped-finalizer',
   crds: [...before.crds, plot.crd],

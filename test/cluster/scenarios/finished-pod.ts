@@ -5,7 +5,7 @@ import { defineScenario } from '../scenario.ts';
 const image = 'registry.example/builds/compile:v1';
 const disk = provisionedVolume('builds', 'cache');
 const finished = pod('builds', 'compile-417', { image, restartPolicy: 'Never', volumes: [disk.mount] });
-// It names the claim too, but a pod that was never scheduled does not hold it.
+// This pod refers to the PVC too, but a pod that was never scheduled does not block a PVC.
 const unscheduled = pod('builds', 'compile-418', { nodeSelector: { pool: 'gpu' }, volumes: [disk.mount] });
 
 export const finishedPod = defineScenario({

@@ -15,7 +15,7 @@ const project = sampleProject('dashboards', 'Dashboard', { controller: { cleanup
 const { operator } = project;
 const dashboard = project.object('latency', slowly);
 
-/** The log still holds a 403, but the role has been mended and the cleanup is under way. */
+/** The log still has a 403, but the role has been fixed and the cleanup is running. */
 export const fixedDenial = defineScenario({
   name: 'fixed-denial',
   crds: project.crds,

@@ -6,7 +6,7 @@ const broker = slowPod('video', 'broker-0', { terminationGracePeriodSeconds: 7 *
 const replica = slowPod('video-store', 'replica-0', { terminationGracePeriodSeconds: 6 * 86_400 });
 const worker = slowPod('video', 'transcoder');
 
-/** One pod may take a week to stop. Its twin finishes its work within two hours, which is nobody's fault. */
+/** One pod has a grace period of a week. The twin's is two hours, which is not a fault. */
 export const gracePeriod = defineScenario({
   name: 'grace-period',
   async install(cluster) {

@@ -33,7 +33,10 @@ const device = manifest('resource.k8s.io/v1', 'ResourceClaim', namespace, 'accel
 });
 const tracer = pod(namespace, 'tracer');
 
-/** Kubernetes' own guards keep a range, a class and a device for their users. The twins use others. */
+/**
+ * Built-in finalizers protect a ServiceCIDR, a VolumeAttributesClass and a ResourceClaim in use. The twins use
+ * others.
+ */
 export const guarded = defineScenario({
   name: 'guarded',
   minVersion: 34,

@@ -6,7 +6,7 @@ const project = sampleProject('licences', 'Licence');
 const { operator } = project;
 const licence = project.object('trial');
 
-/** The pod is Ready, and its process is deadlocked. Only the Lease shows it, and a restart cures it. */
+/** The pod is Ready, and its process is deadlocked. Only the Lease shows it, and a restart fixes it. */
 export const hungLeader = defineScenario({
   name: 'hung-leader',
   crds: project.crds,

@@ -9,7 +9,7 @@ import { defineScenario } from '../scenario.ts';
 export const hyperConvergedType = (prefix) =>
   customType(`${prefix}hco.kubevirt.io`, 'HyperConverged', { version: 'v1beta1' });
 
-/** A foreground delete collects the controller that its own dependents need. */
+/** A foreground delete garbage-collects the controller that the owner's other dependents need. */
 export function incidentA({ prefix = '', twin = false } = {}) {
   const namespace = `${prefix}cnv`;
   const hcoType = hyperConvergedType(prefix);
@@ -116,8 +116,8 @@ function cdiOperator({ namespace, cdiType, cronType }) {
 }
 
 function cdiDeployment({ namespace, cronType, cdi }) {
-  // The collector deletes this pod and the CRD at once. The pod always loses that race here, so that
-  // the outcome does not depend on load; one that is started afterwards cleans up as usual.
+  // The garbage collector deletes this pod and the CRD at once. The pod always loses that race here, so that
+  // the outcome does not depend on load. A pod that starts afterwards cleans up as usual.
   async function cleanup(_, { cluster, pod }) {
     const doomedAt = (await cluster.get(cdi))?.metadata.deletionTimestamp;
     return !doomedAt || pod.metadata.creationTimestamp > doomedAt;
@@ -132,7 +132,7 @@ function cdiDeployment({ namespace, cronType, cdi }) {
 }
 
 function sspOperator({ namespace, cronType, crons }) {
-  // It keeps quiet while the CRD is healthy, so that a teardown in the right order can finish.
+  // Do nothing until the CRD is terminating, so that a teardown in the right order can finish.
   async function background({ api, cluster }) {
     if (!(await cluster.get(cronType.crd))?.metadata.deletionTimestamp) return;
     await api.create(withMetadata(crons[0], { labels: { 'app.kubernetes.io/managed-by': 'ssp-operator' } }));

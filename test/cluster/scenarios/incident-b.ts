@@ -8,7 +8,7 @@ import { defineScenario } from '../scenario.ts';
 
 const FIXED_NAME = 'hostpath-provisioner';
 
-/** An operator may delete only objects with one fixed name, and this instance's have another. */
+/** An operator's role allows deletes for only one resource name, and this instance's objects have another. */
 export function incidentB({ prefix = '', logShape = 'zap-json', twin = false } = {}) {
   const namespace = `${prefix}hostpath-provisioner`;
   const scope = 'Cluster';

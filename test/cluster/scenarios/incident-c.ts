@@ -4,7 +4,7 @@ import { sampleProject, slowly } from '../operator/sample.ts';
 import { defineScenario } from '../scenario.ts';
 
 /**
- * A CI teardown tires of a slow finalizer and removes the operator, then the CRD.
+ * A CI teardown stops waiting for a slow finalizer and deletes the operator, then the CRD.
  * `trigger` runs both stages; `deleteInstance` and `removeOperator` run one each.
  */
 export function incidentC({ prefix = '', cleanupSeconds = 75, twin = false } = {}) {
@@ -78,7 +78,7 @@ function stillInstalled(namespace, group) {
   return { crds, object: slow, install: (cluster) => install(cluster, slow) };
 }
 
-/** The first stage alone, held for good: the deletion is only slow. */
+/** Only the first stage of incident C: the operator keeps running, and the deletion is just slow. */
 export function incidentCSlow({ prefix = 'slow-' } = {}) {
   const { crds, parts, install, deleteInstance } = incidentC({ prefix, cleanupSeconds: slowly.drainSeconds });
   return defineScenario({

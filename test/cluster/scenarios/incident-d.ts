@@ -8,7 +8,7 @@ import { defineScenario } from '../scenario.ts';
 import { until } from '../wait.ts';
 import { hyperConvergedType } from './incident-a.ts';
 
-/** A cluster-scoped child names a namespaced owner, so the collector never deletes it. */
+/** A cluster-scoped dependent has a namespaced owner, so the garbage collector never deletes it. */
 export function incidentD({ prefix = '', twin = false } = {}) {
   const namespace = `${prefix}kubevirt-hyperconverged`;
   const ownerType = hyperConvergedType(prefix);
@@ -17,7 +17,7 @@ export function incidentD({ prefix = '', twin = false } = {}) {
   });
   const owner = ownerType.named('kubevirt-hyperconverged', namespace);
   const child = childType.named('cluster', undefined, { spec: { multus: {} } });
-  // The twin's child is in its namespace, so the reference is valid and the collector deletes it.
+  // The twin's dependent is in its namespace, so the reference is valid and the garbage collector deletes it.
   const validOwner = ownerType.named('staging', namespace);
   const validChild = slowPod(namespace, 'network-addons');
 
@@ -37,8 +37,8 @@ export function incidentD({ prefix = '', twin = false } = {}) {
       await createNamespace(cluster, namespace);
       const reference = ownerReference(await cluster.apply(owner), { controller: true });
       await cluster.apply(withMetadata(child, { ownerReferences: [reference] }));
-      // The event shows that the collector has seen the child, without which the owner would just go.
-      await until('the collector to reject the reference', async () => {
+      // The event shows that the garbage collector has seen the dependent. Before that, the owner would not hang.
+      await until('the garbage collector to reject the reference', async () => {
         const events = await eventsAbout(cluster, child, 'OwnerRefInvalidNamespace');
         return events.some(({ message }) => message.includes(reference.uid));
       });

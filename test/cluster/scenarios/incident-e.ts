@@ -19,7 +19,7 @@ export function incidentE({ etcdCatchesUp = true } = {}) {
   const annotations = { 'volumes.kubernetes.io/controller-managed-attach-detach': 'true' };
   const ghostNode = node('worker-9', { annotations });
   const ghost = pod(namespace, 'integration-test', { nodeName: 'worker-9', volumes: [disk.mount] });
-  // The whole cache is stale, so the nearest twin is a claim whose pod etcd has too.
+  // The whole cache is stale, so the closest twin is a PVC whose pod also exists in etcd.
   const soundDisk = provisionedVolume(namespace, 'artifacts');
   const realPod = slowPod(namespace, 'unit-test', { volumes: [soundDisk.mount] });
   const twins = [realPod, soundDisk.claim];
@@ -52,7 +52,7 @@ export function incidentE({ etcdCatchesUp = true } = {}) {
 
       await cluster.etcd.restore(backup);
       await until('the API server to reach etcd', () => cluster.exists(claim).catch(() => false));
-      // A slow restore costs the controller manager its Lease, and it would rightly be found down.
+      // After a slow restore, kube-controller-manager has lost its Lease and would be reported as down.
       const restored = Date.now();
       await until('the controller manager to renew its Lease', async () => {
         const { spec } = await cluster.get(controllerManagerLease);

@@ -12,7 +12,7 @@ const project = sampleProject('streams', 'Stream', { webhook, manager: 'streams-
 const { operator } = project;
 const stream = project.object('clicks');
 
-/** An operator was uninstalled, all but its webhook, which now also guards the dead finalizer. */
+/** An operator was uninstalled except for its webhook configuration, which now blocks removing the finalizer. */
 export const leftoverWebhook = defineScenario({
   name: 'leftover-webhook',
   crds: project.crds,

@@ -3,7 +3,7 @@ import { sampleProject } from '../operator/sample.ts';
 import { defineScenario } from '../scenario.ts';
 import { until } from '../wait.ts';
 
-/** `rank` is the place of the lasting fix among the remedies, and `advice` a part of its summary. */
+/** `rank` is the index of the permanent fix in `remedies`, and `advice` is a part of its summary. */
 function lost(name, stem, kind, rank, advice, takeAway) {
   const project = sampleProject(stem, kind, { elects: false });
   const { operator, type } = project;
@@ -29,7 +29,7 @@ function lost(name, stem, kind, rank, advice, takeAway) {
   });
 }
 
-/** Three ways to lose the right to remove a finalizer, each with another thing to restore. */
+/** Three ways to lose the permission to remove a finalizer, each with a different object to restore. */
 export const lostRights = [
   lost(
     'a lost binding',
@@ -47,7 +47,7 @@ export const lostRights = [
     'Restore ClusterRole looms-controller-manager-role',
     (cluster, { operator }) => cluster.delete(operator.role),
   ),
-  lost('a lost rule', 'mints', 'Mint', 1, 'add that permission', (cluster, { operator, type }) =>
+  lost('a lost rule', 'mints', 'Mint', 1, 'Add the missing permission', (cluster, { operator, type }) =>
     cluster.patch(operator.role, { rules: [rule(type, read), ...operator.role.rules.slice(1)] }),
   ),
 ];

@@ -15,7 +15,7 @@ const lit = (name, rigName) =>
   stage.named(name, undefined, { spec: { zones: [{ rigs: [{ name: rigName, channels: 12 }] }] } });
 const [grand, studio, attic] = [lit('grand', 'flood'), lit('studio', 'spot'), lit('attic', 'flood')];
 const [flood, spot, strobe] = ['flood', 'spot', 'strobe'].map((name) => rig.named(name));
-// A Booking only points at a Stage. The Show that was granted it is what holds it.
+// A Booking only refers to a Stage. The blocker is the Show that was granted the Stage.
 const matinees = booking.named('matinees', namespace, { spec: { stage: 'grand', mood: 'attic' } });
 const tempest = show.named('tempest', namespace, { spec: { bookingName: 'matinees' } });
 const [alto, tenor, soloist] = ['alto', 'tenor', 'soloist'].map((name) =>
@@ -26,7 +26,7 @@ const [sound, prompt] = ['sound', 'prompt'].map((name) =>
 );
 const door = (name) => secret(namespace, name, { code: 'not-a-real-code' });
 
-/** Like a real controller, it tells of every pass and of the objects around, and never of its reason. */
+/** Like a real controller, logs every reconcile and nearby objects, but never why it waits. */
 const reconciling = (type, isFree) => ({
   type,
   finalizer,
@@ -64,7 +64,10 @@ const operator = defineOperator({
     log({ message: 'Refreshing the programme', error: 'the printer is offline' }),
 });
 
-/** References that only their values reveal, a pod that is kept for its group, and a plain field whose Secret is gone. */
+/**
+ * References that only their values reveal, a pod that is kept for its group, and a plain field whose Secret was
+ * deleted.
+ */
 export const namedByValue = defineScenario({
   name: 'named-by-value',
   crds: [stage, rig, booking, show, booth].map(({ crd }) => crd),

@@ -8,7 +8,7 @@ const forced = namespace('campaign');
 const site = project.type.named('landing', 'campaign', { spec: { drainSeconds: 15 } });
 const slow = project.object('blog', slowly);
 
-/** Someone forced the namespace away during a cleanup. The operator can no longer write to what is left. */
+/** Someone force-deleted the namespace during a cleanup. The operator can no longer update the remaining object. */
 export const namespaceGone = defineScenario({
   name: 'namespace-gone',
   crds: project.crds,

@@ -12,7 +12,7 @@ const meter = defineOperator({
   manager: 'usage-meter',
   controllers: [{ type: worker, finalizer, namespace: 'batch' }],
 });
-// Its conditions look the same, but its pod has no finalizer and is inside its grace period.
+// This namespace has the same conditions, but its pod has no finalizer and is within its grace period.
 const nightly = namespace('batch-nightly');
 const finishing = slowPod('batch-nightly', 'worker');
 

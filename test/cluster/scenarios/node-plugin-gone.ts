@@ -16,7 +16,7 @@ const crusher = pod('quarry', 'crusher', { image, nodeName, volumes: [used.mount
 const sound = provisionedVolume('quarry-office', 'maps', { driver: staying });
 const twin = slowPod('quarry-office', 'surveyor', { nodeName, volumes: [sound.mount] });
 
-// Its pod was force-deleted, and its mount has stayed.
+// This PV's pod was force-deleted, and the PV is still mounted.
 const left = provisionedVolume('quarry-office', 'spoil', {
   driver: gone,
   finalizers: ['external-attacher/slate-csi-example-com'],
@@ -25,7 +25,7 @@ const attachment = manifest('storage.k8s.io/v1', 'VolumeAttachment', undefined, 
   spec: { attacher: gone, nodeName, source: { persistentVolumeName: left.volume.metadata.name } },
 });
 
-/** One of a node's two CSI plugins has gone, so the kubelet cannot unmount that driver's volumes. */
+/** One of a node's two CSI plugins was removed, so the kubelet cannot unmount that driver's volumes. */
 export const nodePluginGone = defineScenario({
   name: 'node-plugin-gone',
   async install(cluster) {
@@ -60,7 +60,7 @@ export const nodePluginGone = defineScenario({
       code: 'kubelet-error',
       objects: [left.volume],
       mentions: ['still mounted', 'can corrupt'],
-      omits: ['Leave it'],
+      omits: ['stops using the terminating object', 'Wait for kube-controller-manager'],
     },
   ],
   twins: [twin],

@@ -9,7 +9,7 @@ import { watchCountsSettled } from '../settled.ts';
 const [beacon, buoy] = ['Beacon', 'Buoy'].map((kind) => customType('lights.example.com', kind));
 const deafness = new WeakMap();
 
-/** The first pod's informer for beacons can be stopped, while the rest of it runs on. */
+/** The first pod's informer for Beacons can be stopped, while the rest of the operator keeps running. */
 async function background(context) {
   if (deafness.has(context)) return;
   const stop = new AbortController();
@@ -27,7 +27,7 @@ const operator = defineOperator({
 });
 const [unheard, watched] = [beacon.named('headland', 'lights'), buoy.named('shoal', 'lights')];
 
-/** A Ready leader has lost its watch on one type. It is as silent about the twin, whose type it does watch. */
+/** A Ready leader has lost its watch on one type. The twin's type is watched, and has no log lines either. */
 export const notListening = defineScenario({
   name: 'not-listening',
   crds: [beacon.crd, buoy.crd],
@@ -42,10 +42,15 @@ export const notListening = defineScenario({
     await watchCountsSettled(cluster, [await cluster.get(buoy.crd)]);
   },
   expected: [
-    { code: 'controller-ignoring', confidence: 'likely', objects: [unheard], mentions: ['not listening'] },
+    {
+      code: 'controller-ignoring',
+      confidence: 'likely',
+      objects: [unheard],
+      mentions: ['does not watch Beacon objects'],
+    },
   ],
   twins: [watched],
   targets: [unheard],
-  // The restart also lets the twin's cleanup run, which lies outside the scope.
+  // The restart also lets the twin's cleanup run, which is outside the scope.
   clearsAt: 'data-loss',
 });

@@ -12,7 +12,7 @@ const hosted = sampleProject('spans', 'Collector');
 const slow = hosted.object('default', slowly);
 const spans = namespace('spans');
 
-/** A namespace is deleted with the operator in it. It cannot be reinstalled there. */
+/** A namespace is deleted with the operator in it, so the operator cannot be reinstalled there. */
 export const operatorInNamespace = defineScenario({
   name: 'operator-in-namespace',
   crds: [...project.crds, ...hosted.crds],

@@ -6,7 +6,7 @@ const { operator, attachedVolume } = csiDriver('block');
 const disk = attachedVolume('metrics', 'tsdb', 'retired-1');
 const healthy = attachedVolume('metrics', 'wal', 'worker-1');
 
-/** Incident E's symptom with a sound cache: the attachment is real, and its Node is gone. */
+/** Incident E's symptom without a stale cache: the VolumeAttachment is real, and its Node was deleted. */
 export const orphanedAttachment = defineScenario({
   name: 'orphaned-attachment',
   parts: { volume: disk.volume, attachment: disk.attachment, handle: disk.handle },

@@ -39,7 +39,10 @@ async function reportProgress(object, { api, record }) {
 const silent = outsideOperator('hub-agent', 'Placement');
 const working = outsideOperator('fleet-sync', 'Enrollment', reportProgress);
 
-/** One outside operator has gone quiet, which nothing here can prove. The other shows signs of life. */
+/**
+ * One operator outside the cluster has stopped, which nothing in the cluster can prove. The other shows signs of
+ * life.
+ */
 export const outsideUser = defineScenario({
   name: 'outside-user',
   crds: [silent.type.crd, working.type.crd],

@@ -33,7 +33,7 @@ export const ownershipCycle = defineScenario({
     await setOwner(cluster, own, own);
   },
   async trigger(cluster) {
-    // The collector breaks a cycle by itself, unless its members were terminating before it began.
+    // The garbage collector breaks a cycle by itself, unless the members were terminating before it began.
     for (const member of members) await cluster.delete(member);
     await collectorCaughtUp(cluster);
     for (const object of [...members, patient])

@@ -30,7 +30,7 @@ export const passedRefusal = defineScenario({
     frozen = false;
     await cluster.delete(later);
   },
-  expected: [{ code: 'controller-error', objects: [booking], mentions: ['has not tried again', 'frozen'] }],
+  expected: [{ code: 'controller-error', objects: [booking], mentions: ['has not retried', 'frozen'] }],
   twins: [later],
   targets: [booking],
   clearsAt: 'repair',

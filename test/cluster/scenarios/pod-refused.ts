@@ -10,7 +10,7 @@ const labels = { 'tolls.example.org/enabled': 'true' };
 const pier = project.object('moored', {}, { labels });
 const pods = { apiVersion: 'v1', kind: 'Pod' };
 
-/** The operator has its replica, and gets no pod: the webhook of another project, which is scaled to zero, refuses it. */
+/** The operator's pod cannot be created: another project's webhook on pods has a backend that is scaled to zero. */
 export const podRefused = defineScenario({
   name: 'pod-refused',
   crds: project.crds,

@@ -29,7 +29,7 @@ function guarded(name, expression, message) {
 
 const cases = [
   guarded('legal-hold', 'false', 'records under legal hold cannot be deleted'),
-  // An admin's own dry run passes this one. Only asking as the collector shows the denial.
+  // An admin's own dry run passes this policy. Only a dry run as the garbage collector shows the denial.
   guarded(
     'admins-only',
     "'system:masters' in request.userInfo.groups",
@@ -38,7 +38,7 @@ const cases = [
 ];
 const bystander = configMap(namespace, 'drafts');
 
-/** A policy denies the collector's delete. The blocker stays live, and no event or condition says why. */
+/** A policy denies the garbage collector's delete. The dependent stays live, and no event or condition says why. */
 export const policyDeniesCollector = defineScenario({
   name: 'policy-denies-collector',
   minVersion: 30,

@@ -12,13 +12,13 @@ const podType = { apiVersion: 'v1', kind: 'Pod' };
 const runnersIn = async (api) =>
   (await api.list(podType, { namespace })).filter(({ metadata }) => metadata.name.startsWith('linux-'));
 
-// The bug: it never looks at the pool's deletionTimestamp.
+// The bug: the operator never checks the pool's deletionTimestamp.
 async function background({ api, log }) {
   const owner = await api.get(pool);
   const pods = await runnersIn(api);
   if (!owner || pods.some(({ metadata }) => !metadata.deletionTimestamp)) return;
   const metadata = { generateName: 'linux-', ownerReferences: [ownerReference(owner, { controller: true })] };
-  // Each pod is still stopping when the next arrives, so the collector never finds the pool empty.
+  // Each pod is still stopping when the next arrives, so the garbage collector never finds the pool empty.
   const spec = { image, nodeName: 'worker-1', terminationGracePeriodSeconds: 15 };
   const created = await api.create(pod(namespace, undefined, { metadata, ...spec }));
   log({ object: owner, message: `Created runner pod ${created.metadata.name}` });
@@ -34,7 +34,7 @@ const pool = project.object('linux');
 const retired = project.object('windows');
 const lastRunner = slowPod(namespace, 'windows-0');
 
-/** An operator replaces each dependent that a foreground deletion collects. */
+/** An operator recreates each dependent that a foreground deletion deletes. */
 export const recreateLoop = defineScenario({
   name: 'recreate-loop',
   crds: project.crds,
@@ -51,7 +51,7 @@ export const recreateLoop = defineScenario({
   async trigger(cluster) {
     await cluster.delete(pool, { propagationPolicy: 'Foreground' });
     const { deletionTimestamp } = (await cluster.get(pool)).metadata;
-    await until('a replacement to be collected and replaced in its turn', async () => {
+    await until('a replacement pod to be deleted and replaced again', async () => {
       const pods = await runnersIn(cluster);
       return pods.filter(({ metadata }) => metadata.creationTimestamp >= deletionTimestamp).length >= 2;
     });

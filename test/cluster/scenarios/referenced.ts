@@ -7,7 +7,7 @@ import { defineScenario } from '../scenario.ts';
 const boat = customType('marina.example.com', 'Boat');
 const ferry = customType('ferries.example.org', 'Ferry');
 
-/** It keeps a berth while anything lies there, and its manner says how much it tells. */
+/** Keeps the finalizer while any object refers to the BerthClass. `spec.manner` sets what the controller reports. */
 async function cleanup({ metadata, spec }, { api }) {
   if (spec.manner === 'broken') throw new Error('the harbour office answered 503');
   if (spec.manner === 'slow') return false;
@@ -37,12 +37,12 @@ const users = [
     spec: { home: { kind: 'BerthClass', namespace: 'marina', name: 'east' } },
   }),
   boat.named('plover', 'marina', { spec: { berthClassRef: { name: 'west' } } }),
-  // These two mean a namesake in another namespace, and a word that is no kind.
+  // Not references to `inner`: the first is in another namespace, and "channel" is not a kind.
   boat.named('gannet', 'crossings', { spec: { berthClassRef: { name: 'inner' } } }),
   boat.named('skua', 'marina', { spec: { channelName: 'inner' } }),
 ];
 
-/** Live objects refer to a deleted one, in each form of reference. An error about something else stays the cause. */
+/** Live objects refer to a terminating one, in each form of reference. An unrelated error still wins as the cause. */
 export const referenced = defineScenario({
   name: 'referenced',
   crds: [...project.crds, boat.crd, ferry.crd],

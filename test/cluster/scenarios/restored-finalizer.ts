@@ -13,7 +13,7 @@ const labels = { 'safeguards.example.org/managed': 'true' };
 const repository = project.object('base-images', {}, { labels });
 const unselected = project.object('nightlies', slowly);
 
-/** A defaulting webhook ignores the deletionTimestamp. Every removal answers 200 and changes nothing. */
+/** A defaulting webhook ignores the deletionTimestamp. Every finalizer removal returns 200 and changes nothing. */
 export const restoredFinalizer = defineScenario({
   name: 'restored-finalizer',
   crds: project.crds,

@@ -6,7 +6,7 @@ const { operator } = project;
 // The cleanup outlasts the ten seconds for which the API server remembers a good token.
 const receiver = project.object('pager', { drainSeconds: 15 });
 
-/** The pod runs on with a token that no longer authenticates, while access reviews still say yes. */
+/** The pod keeps running with a token that no longer authenticates, while access reviews still allow it. */
 export const serviceAccountGone = defineScenario({
   name: 'service-account-gone',
   crds: project.crds,

@@ -16,7 +16,7 @@ const jobPod = pod('migrations', 'migrate-x7k2p', {
   restartPolicy: 'Never',
 });
 
-/** An injector also fires on updates, which makes them invalid, so the job controller cannot let a pod go. */
+/** An injector also fires on updates and makes them invalid, so the Job controller cannot remove a pod's finalizer. */
 export const sidecarInjector = defineScenario({
   name: 'sidecar-injector',
   async install(cluster) {

@@ -4,7 +4,7 @@ import { defineScenario } from '../scenario.ts';
 const project = sampleProject('archives', 'Archive', { controller: { cleanup: () => false } });
 const archive = project.object('2029');
 
-/** A healthy operator keeps its finalizer and says nothing, so there is no cause to name. */
+/** A healthy operator keeps its finalizer and reports nothing, so the cause is unknown. */
 export const silentOperator = defineScenario({
   name: 'silent-operator',
   crds: project.crds,

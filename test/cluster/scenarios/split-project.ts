@@ -9,7 +9,7 @@ import { defineScenario } from '../scenario.ts';
 const finalizerOf = ({ kind, group }) => `${kind.toLowerCase()}.${group}`;
 const owning = (type, cleanup = () => false) => ({ type, finalizer: finalizerOf(type), cleanup });
 
-/** The core may do anything in its providers' API group, and a provider reads the core's type. Each watches both. */
+/** The core can do anything in its providers' API group, and a provider reads the core's type. Each watches both. */
 function project(name, coreKind, providedKinds) {
   const type = customType(`${name}.example.com`, coreKind);
   const provided = providedKinds.map((kind) => customType(`infra.${type.group}`, kind));
@@ -107,5 +107,5 @@ function coreGone() {
   });
 }
 
-/** One provider was uninstalled and one was never installed, or the core was uninstalled. The others run on. */
+/** One provider was uninstalled and one was never installed, or the core was uninstalled. The others keep running. */
 export const splitProjects = [providerGone(), coreGone()];

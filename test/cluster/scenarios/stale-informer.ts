@@ -26,7 +26,7 @@ const project = sampleProject('ledger', 'Ledger', {
 const ledger = project.object('payments');
 const slow = project.object('refunds', slowly);
 
-/** A healthy controller waits for something that is already gone. Restarting it helps. */
+/** A healthy controller waits for an object that no longer exists. A restart fixes it. */
 export const staleInformer = defineScenario({
   name: 'stale-informer',
   crds: [...project.crds, shardType.crd],
@@ -42,6 +42,6 @@ export const staleInformer = defineScenario({
   expected: [{ code: 'stale-cache', confidence: 'possible', objects: [ledger], mentions: ['payments-0'] }],
   twins: [slow],
   targets: [ledger],
-  // The restart also lets the twin's cleanup run, which lies outside the scope.
+  // The restart also lets the twin's cleanup run, which is outside the scope.
   clearsAt: 'data-loss',
 });

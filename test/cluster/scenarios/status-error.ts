@@ -32,7 +32,7 @@ const casks = [
 ];
 const [leaking, locked, sound] = casks;
 
-/** One error stands in a plain status field, and one in a condition that has not changed since before the deletion. */
+/** One error is in a plain status field, and one in a condition that has not changed since before the deletion. */
 export const statusError = defineScenario({
   name: 'status-error',
   crds: project.crds,

@@ -9,7 +9,7 @@ const till = pod('kiosk', 'till', { image, nodeName: 'kiosk-1', terminationGrace
 const healthy = slowPod('kiosk', 'display', { nodeName: 'worker-1' });
 const state = {};
 
-/** The container runtime has stopped. The kubelet lives: it renews its Lease, and reports that it is not ready. */
+/** The container runtime has stopped. The kubelet still renews its Lease, and reports the node as NotReady. */
 export const runtimeStopped = defineScenario({
   name: 'runtime-stopped',
   async install(cluster) {

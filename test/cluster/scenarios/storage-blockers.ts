@@ -73,7 +73,7 @@ const porter = defineOperator({
   ],
 });
 
-/** One clone fails and one is merely slow. A Node with no pods waits for its attachment, and its twin has none. */
+/** One clone fails and one is only slow. A Node with no pods waits for its VolumeAttachment, and its twin has none. */
 export const storageBlockers = defineScenario({
   name: 'storage-blockers',
   async install(cluster) {

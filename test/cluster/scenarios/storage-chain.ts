@@ -18,7 +18,7 @@ const snapshot = snapshotType.named('before-upgrade', namespace, {
   spec: { source: { persistentVolumeClaimName: 'facts' } },
 });
 
-// The same chain, but the Node exists, the pod is on its way out and the snapshot is ready.
+// The same chain, but the Node exists, the pod is terminating and the VolumeSnapshot is ready.
 const sound = csi.attachedVolume(namespace, 'dimensions', 'worker-1');
 const leaving = slowPod(namespace, 'exporter', { nodeName: 'worker-1', volumes: [sound.mount] });
 const taken = snapshotType.named('nightly', namespace, {
@@ -55,7 +55,10 @@ const snapshotter = defineOperator({
   ],
 });
 
-/** A volume waits on its claim and on an attachment to a missing Node; the claim, on a pod and a snapshot. */
+/**
+ * A PV waits for its PVC and for a VolumeAttachment to a missing Node. The PVC waits for a pod and a
+ * VolumeSnapshot.
+ */
 export const storageChain = defineScenario({
   name: 'storage-chain',
   crds: [snapshotType.crd],

@@ -12,7 +12,7 @@ const labels = { 'change-control.example.org/frozen': 'true' };
 const owner = configMap('releases', 'release-7');
 const dependent = configMap('releases', 'release-7-values');
 
-// The webhook does not select this one's dependent. A slow operator keeps it in sight once it has orphaned.
+// The webhook does not select this owner's dependent. A slow operator keeps the owner Terminating after orphaning.
 const draft = configMap('releases', 'release-8');
 const archiver = defineOperator({
   namespace: 'release-archive',

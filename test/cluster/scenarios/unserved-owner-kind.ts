@@ -14,7 +14,10 @@ const unserved = {
   uid: randomUUID(),
 };
 
-/** A blocking dependent also names an owner whose kind or version is no longer served, so the collector cannot judge it. */
+/**
+ * A blocking dependent has a second owner whose kind or version is not served, so the garbage collector cannot
+ * check it.
+ */
 export const unservedOwnerKind = defineScenario({
   name: 'unserved-owner-kind',
   async install(cluster) {

@@ -8,7 +8,7 @@ const labels = { 'defaults.example.org/enabled': 'true' };
 const flag = project.object('new-checkout', {}, { labels });
 const unselected = project.object('old-checkout', slowly);
 
-/** The webhook's backend still exists, so it can be brought back instead of stepped around. */
+/** The webhook's backend still exists, so it can be scaled up instead of bypassed. */
 export const webhookScaledToZero = defineScenario({
   name: 'webhook-scaled-to-zero',
   crds: project.crds,
