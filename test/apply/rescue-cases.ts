@@ -14,11 +14,11 @@ import {
 import { customType } from '../cluster/manifests/custom-type.ts';
 import { provisionedVolume } from '../cluster/manifests/storage.ts';
 
-// Accidents, each in a namespace of its own: what to run, and what has to hold once it has.
+// Accidental deletions, each in its own namespace. Each has `args` for rescue, and a `check` of the state afterwards.
 
 export const databases = customType('rescue.example.com', 'Database');
 export const FINALIZER = 'rescue.example.com/cleanup';
-/** A Database has no controller, and nothing can prove that of a CRD under a minute old. */
+/** A Database has no controller, but stuckctl cannot prove that for a CRD less than a minute old. */
 export const STOPPED = '--controller-stopped';
 export const PASSWORD = 'hunter2-not-for-files';
 
@@ -104,8 +104,8 @@ export async function customAccident(cluster, namespace) {
   return { ...accident, args: [...accident.args, STOPPED] };
 }
 
-/** `others(old)` gives the manifests that name the Database before it is deleted. */
-export async function deleteNamedBy(cluster, namespace, others) {
+/** Deletes a Database after applying `others(old)`, the manifests that refer to it. */
+export async function deleteReferenced(cluster, namespace, others) {
   await createNamespace(cluster, namespace);
   const old = await cluster.apply(
     databases.named('main', namespace, { metadata: { finalizers: [FINALIZER] } }),
@@ -117,7 +117,7 @@ export async function deleteNamedBy(cluster, namespace, others) {
 
 export async function referencedAccident(cluster, namespace) {
   const [replica, standby] = ['replica', 'standby'].map((name) => databases.named(name, namespace));
-  const { old, args } = await deleteNamedBy(cluster, namespace, ({ metadata: { name, uid } }) => [
+  const { old, args } = await deleteReferenced(cluster, namespace, ({ metadata: { name, uid } }) => [
     { ...replica, spec: { sources: [{ name, uid }] } },
     { ...standby, spec: { source: { name, uid } } },
   ]);
@@ -132,29 +132,32 @@ export async function referencedAccident(cluster, namespace) {
   };
 }
 
-/** A pod with a finalizer holds the namespace, and from 1.33 all its content. Each object has one too. */
+/** A pod with a finalizer blocks the namespace, and from 1.33 all its content. The other objects have finalizers too. */
 export async function namespaceAccident(cluster, name) {
-  const held = { finalizers: [FINALIZER] };
+  const withFinalizer = { finalizers: [FINALIZER] };
   const disk = await diskInUse(cluster, name);
   const second = provisionedVolume(name, 'logs');
   await second.install(cluster);
-  await cluster.patch(disk.user, { metadata: held });
-  // The namespace controller deletes the PVC after five seconds, which a rescue on a busy machine does not beat.
+  await cluster.patch(disk.user, { metadata: withFinalizer });
+  // The namespace controller deletes the PVC after five seconds. On a busy machine, a rescue takes longer.
   const { metadata } = await cluster.waitFor(second.claim, (claim) => claim.metadata.finalizers);
   await cluster.patch(second.claim, { metadata: { finalizers: [...metadata.finalizers, FINALIZER] } });
   const content = [
-    configMap(name, 'settings', { data: { colour: 'blue' }, metadata: held }),
-    withMetadata(secret(name, 'login', { password: PASSWORD }), held),
+    configMap(name, 'settings', { data: { colour: 'blue' }, metadata: withFinalizer }),
+    withMetadata(secret(name, 'login', { password: PASSWORD }), withFinalizer),
   ];
   const template = {
     spec: { restartPolicy: 'Never', containers: [{ name: 'reset', image: 'registry.example/db:v1' }] },
   };
   content.push(
-    manifest('batch/v1', 'Job', name, 'reset', { metadata: held, spec: { suspend: true, template } }),
+    manifest('batch/v1', 'Job', name, 'reset', {
+      metadata: withFinalizer,
+      spec: { suspend: true, template },
+    }),
   );
   content.push(
-    withMetadata(serviceAccount(name, 'runner'), held),
-    pod(name, 'helper', { serviceAccountName: 'runner', metadata: held }),
+    withMetadata(serviceAccount(name, 'runner'), withFinalizer),
+    pod(name, 'helper', { serviceAccountName: 'runner', metadata: withFinalizer }),
   );
   for (const each of content) await cluster.apply(each);
   const namespace = manifest('v1', 'Namespace', undefined, name);
@@ -162,7 +165,7 @@ export async function namespaceAccident(cluster, name) {
   return {
     ...disk,
     namespace,
-    held: [disk.user, second.claim, ...content],
+    blockers: [disk.user, second.claim, ...content],
     args: [`ns/${name}`],
     async check() {
       for (const { volume } of [disk, second])

@@ -15,12 +15,12 @@ import {
   doneIn,
   filesOf,
   history,
-  podsGone,
   policyOf,
   rescue,
   shell,
   stateOf,
   textOf,
+  waitPodsDeleted,
 } from './rescue/rig.ts';
 import {
   claimAccident,
@@ -39,6 +39,7 @@ import {
 import { atTerminal } from './terminal.ts';
 import './rescue/controllers.ts';
 import './rescue/disks.ts';
+import './rescue/volumes.ts';
 import { unservedVersion } from './rescue/fields.ts';
 import { restoredCrd } from './rescue/namespaces.ts';
 import './rescue/quotas.ts';
@@ -50,19 +51,19 @@ const topics = sampleProject('topics', 'Topic', { elects: false });
 const doomedType = customType('doomed.example.com', 'Relic');
 crds.push(...[databases, doomedType, queues.type, topics.type].map(({ crd }) => crd));
 
-/** An API server tells who is asking from 1.28. */
+/** The API server reports the caller's identity only from Kubernetes 1.28. */
 const whoRan = () => (cluster.minor < 28 ? userInfo().username : 'admin');
 
 describe.concurrent.for([
   { kind: 'claim', accident: claimAccident, writes: 5, result: 'rescued' },
-  // Its writes are the first four of the pair's.
+  // A PV's writes are the first four of the pair's, so the pair covers the kills.
   { kind: 'volume', accident: volumeAccident, writes: 4, kills: 0, result: 'rescued' },
   { kind: 'pair', accident: pairAccident, writes: 8, result: 'rescued' },
   { kind: 'custom', accident: customAccident, writes: 8, result: 'rescued' },
   { kind: 'referenced', accident: referencedAccident, writes: 5, result: 'rescued' },
   { kind: 'namespace', accident: namespaceAccident, writes: 4, result: 'saved' },
 ])('a deleted $kind', ({ kind, accident, writes, kills = writes, result }) => {
-  test('is left alone by a dry run, and then rescued', async () => {
+  test('is not changed by a dry run, and is rescued by a real run', async () => {
     const { args, check } = await accident(cluster, kind);
     const dry = await rescue(kind, [...args, '--dry-run']);
     expect(dry).toMatchObject({ code: 0, writes: [] });
@@ -71,18 +72,18 @@ describe.concurrent.for([
     const real = await rescue(kind, [...args, '--yes', '--reason=INC-7']);
     expect([real.code, real.writes.length, real.results[0]]).toEqual([0, writes, result]);
     await check();
-    const [told] = JSON.parse(await history(kind, '-ojson')).runs;
-    expect(told).toMatchObject({
+    const [recorded] = JSON.parse(await history(kind, '-ojson')).runs;
+    expect(recorded).toMatchObject({
       command: 'rescue',
       user: whoRan(),
       reason: 'INC-7',
       backups: real.outcome.backups,
     });
-    expect(doneIn(told.steps)).toHaveLength(writes);
+    expect(doneIn(recorded.steps)).toHaveLength(writes);
     const files = filesOf(kind);
     expect(new Set(files.map((path) => statSync(path).mode & 0o777))).toEqual(new Set([0o600]));
     for (const value of [PASSWORD, btoa(PASSWORD)]) expect(textOf(files)).not.toContain(value);
-    expect(textOf([told.journal]) + JSON.stringify(real.outcome)).not.toContain('only-in-backups');
+    expect(textOf([recorded.journal]) + JSON.stringify(real.outcome)).not.toContain('only-in-backups');
   });
 
   test.for(Array.from({ length: kills }, (_, index) => index + 1))(
@@ -91,7 +92,7 @@ describe.concurrent.for([
       const name = `${kind}-kill-${last}`;
       const { args, check } = await accident(cluster, name);
       let [running, landed, queue] = [null, 0, Promise.resolve()];
-      // One at a time, so that no write runs side by side with the last.
+      // Forward one write at a time, so that none is in flight when the process is killed.
       const passOrKill = async ({ forward, response }) => {
         if (landed === last) return;
         const { status, headers, body } = await forward();
@@ -122,7 +123,7 @@ describe.concurrent.for([
 describe.concurrent('a PVC', () => {
   const rival = (claim, spec) => ({ ...claim, spec: { ...claim.spec, volumeName: undefined, ...spec } });
 
-  test('keeps its disk when a StatefulSet makes the new one first', async () => {
+  test('keeps its disk when a StatefulSet creates the new PVC first', async () => {
     await createNamespace(cluster, 'set');
     const disk = provisionedVolume('set', 'data-db-0');
     await disk.install(cluster);
@@ -146,21 +147,25 @@ describe.concurrent('a PVC', () => {
       ['pvc/data-db-0', '-n=set', '--yes'],
       before('POST', 'persistentvolumeclaims', restart),
     );
-    expect(raced).toMatchObject({ code: 0, results: ['rescued'], said: expect.stringContaining('first') });
+    expect(raced).toMatchObject({
+      code: 0,
+      results: ['rescued'],
+      adviceText: expect.stringContaining('first'),
+    });
     expect(await cluster.get(disk.claim)).toMatchObject({
       spec: { volumeName: disk.volume.metadata.name },
       status: { phase: 'Bound' },
     });
   });
 
-  test('that loses its name is said to, keeps its disk, and is rescued once the name is free', async () => {
+  test('whose name another PVC takes is reported, keeps its disk, and is rescued once the name is free', async () => {
     const { args, claim, volume, user, check } = await claimAccident(cluster, 'lost');
     const take = () => cluster.create(rival(claim, { volumeName: 'another' }));
     const lost = await rescue('lost', [...args, '--yes'], before('POST', 'persistentvolumeclaims', take));
     expect(lost).toMatchObject({
       code: 2,
       results: ['lost'],
-      said: expect.stringContaining('race was lost'),
+      adviceText: expect.stringContaining('Another client created PVC lost/data first'),
     });
     expect((await cluster.get(volume)).spec.persistentVolumeReclaimPolicy).toBe('Retain');
     expect((await cluster.get(claim)).spec.volumeName).toBe('another');
@@ -172,7 +177,7 @@ describe.concurrent('a PVC', () => {
     expect(await cluster.exists(user)).toBe(true);
   });
 
-  test('comes back though its last pod ends in mid-run', async () => {
+  test('is recreated even if its last pod is deleted during the run', async () => {
     const { args, claim, volume, user } = await claimAccident(cluster, 'ended');
     let volumeWrites = 0;
     const endPod = async ({ verb, type }) => {
@@ -187,7 +192,7 @@ describe.concurrent('a PVC', () => {
     expect((await cluster.get(claim)).spec.volumeName).toBe(volume.metadata.name);
   });
 
-  test('that has gone still has its disk kept, even if a new one has its name', async () => {
+  test('that no longer exists has its PV retained, even if a new PVC has its name', async () => {
     const { args, claim, volume, user } = await claimAccident(cluster, 'gone');
     await cluster.delete(user);
     await cluster.waitFor(volume, ({ status }) => status.phase === 'Released');
@@ -198,7 +203,7 @@ describe.concurrent('a PVC', () => {
     expect((await cluster.get(volume)).spec.persistentVolumeReclaimPolicy).toBe('Retain');
   });
 
-  test('that goes with its pod cannot be rescued, but has its disk kept', async () => {
+  test('that is deleted with its owner pod cannot be rescued, but has its PV retained', async () => {
     const { args, claim, volume, user } = {
       ...(await diskInUse(cluster, 'scaled')),
       args: ['pvc/data', '-n=scaled'],
@@ -216,7 +221,7 @@ describe.concurrent('a PVC', () => {
     const terminal = atTerminal(cluster, ['rescue', ...args]);
     await terminal.answer('y\n');
     await terminal.prompted();
-    expect(terminal.screen()).toMatch(/Step 2 .* Context .* reserve .* create it again/);
+    expect(terminal.screen()).toMatch(/Step 2 .* Context .* reserve .* recreate/);
     await terminal.answer('y\n');
     expect((await terminal.done).code).toBe(0);
     await check();
@@ -224,7 +229,7 @@ describe.concurrent('a PVC', () => {
 });
 
 describe.concurrent('a custom resource', () => {
-  test('is refused while its controller runs, and the printed commands stop and start that', async () => {
+  test('is refused while its controller runs, and the printed commands stop and restart the controller', async () => {
     const queue = queues.object('orders', slow);
     await queues.install(cluster, queue);
     const { args, check } = await deleteWithDependents(cluster, queue);
@@ -232,22 +237,22 @@ describe.concurrent('a custom resource', () => {
     expect(refused).toMatchObject({ code: 2, results: ['refused'], writes: [] });
 
     await shell(refused.commands[0]);
-    await podsGone(queues);
-    const { code, commands, said } = await rescue('queues', [...args, '--yes']);
-    expect(code, said).toBe(0);
+    await waitPodsDeleted(queues);
+    const { code, commands, adviceText } = await rescue('queues', [...args, '--yes']);
+    expect(code, adviceText).toBe(0);
     await check();
     await shell(commands[0]);
     expect((await cluster.get(queues.operator.deployment)).spec.replicas).toBe(1);
   });
 
-  test('keeps its finalizer if the controller comes back in mid-run', async () => {
+  test('keeps its finalizer if the controller restarts during the run', async () => {
     const topic = topics.object('news', slow);
     await topics.install(cluster, topic);
     const scale = (replicas) => cluster.patch(topics.operator.deployment, { spec: { replicas } });
     const { args, old, check } = await deleteWithDependents(cluster, topic);
     const stop = async () => {
       await scale(0);
-      await podsGone(topics);
+      await waitPodsDeleted(topics);
     };
     await stop();
     const broken = await rescue(
@@ -266,7 +271,7 @@ describe.concurrent('a custom resource', () => {
     await check();
   });
 
-  test('is not let go while a dependent that came in mid-run is attached', async () => {
+  test('keeps its finalizer while a dependent created during the run is attached', async () => {
     const { args, old, object, check } = await customAccident(cluster, 'late');
     const late = configMap('late', 'late', { metadata: { ownerReferences: [ownerReference(old)] } });
     const broken = await rescue(
@@ -282,7 +287,7 @@ describe.concurrent('a custom resource', () => {
     ]);
   });
 
-  test('leaves a new object of its name alone, and gives it no dependent', async () => {
+  test('does not change a new object with the same name, or attach dependents to it', async () => {
     const { args, object, dependents, check } = await customAccident(cluster, 'namesake');
     const take = () => cluster.create(databases.named('main', 'namesake', { spec: { size: 1 } }));
     const lost = await rescue('namesake', [...args, '--yes'], before('POST', 'databases', take));
@@ -315,7 +320,7 @@ describe.concurrent('a custom resource', () => {
     await check();
   });
 
-  test('is rescued from a foreground deletion, and then the PVC that it took along', async () => {
+  test('is rescued from a foreground deletion, together with its dependent PVC', async () => {
     await createNamespace(cluster, 'foreground');
     const owner = await cluster.apply(databases.named('main', 'foreground'));
     const { claim } = await diskInUse(cluster, 'foreground', { ownerReferences: [ownerReference(owner)] });
@@ -326,7 +331,7 @@ describe.concurrent('a custom resource', () => {
     expect(alone.commands[0]).toBe('stuckctl rescue databases.rescue.example.com/main -n foreground');
 
     const both = await rescue('foreground', ['pvc/data', 'database/main', '-n=foreground', '--yes', STOPPED]);
-    expect(both, both.said).toMatchObject({ code: 0, results: ['rescued', 'rescued'] });
+    expect(both, both.adviceText).toMatchObject({ code: 0, results: ['rescued', 'rescued'] });
     const [{ metadata }, successor] = [await cluster.get(claim), await cluster.get(owner)];
     expect([metadata.deletionTimestamp, metadata.ownerReferences]).toEqual([
       undefined,
@@ -335,7 +340,7 @@ describe.concurrent('a custom resource', () => {
     expect(successor.metadata.finalizers).toBeUndefined();
   });
 
-  test('has the disk kept of a PVC that its deletion has reached', async () => {
+  test('has the PV of a terminating dependent PVC retained', async () => {
     await createNamespace(cluster, 'reached');
     const owner = await cluster.apply(databases.named('main', 'reached'));
     const { claim, volume } = await diskInUse(cluster, 'reached', {
@@ -348,7 +353,7 @@ describe.concurrent('a custom resource', () => {
     expect(await policyOf(volume)).toBe('Retain');
   });
 
-  test('that admission changes on its way back is said to be altered, and gets its dependents', async () => {
+  test('that admission mutates when it is recreated is reported as altered, and gets its dependents', async () => {
     const { args, object, dependents } = await customAccident(cluster, 'altered');
     const mutate = ({ verb, method }) =>
       verb === 'write' &&
@@ -360,15 +365,15 @@ describe.concurrent('a custom resource', () => {
         call.headers['content-length'] = String(call.body.length);
         return pass(call);
       });
-    const { code, results, said } = await rescue('altered', [...args, '--yes'], mutate);
+    const { code, results, adviceText } = await rescue('altered', [...args, '--yes'], mutate);
     expect([code, results]).toEqual([2, ['altered']]);
-    expect(said).toContain('at spec.size.');
+    expect(adviceText).toContain('changed spec.size on the new object.');
     const now = await cluster.get(object);
     expect(now.status).toEqual({ instanceId: 'db-4711' });
     expect((await cluster.get(dependents[0])).metadata.ownerReferences[0].uid).toBe(now.metadata.uid);
   });
 
-  test('does not keep a generation that the new object has yet to reach', async () => {
+  test("does not keep an observedGeneration above the new object's generation", async () => {
     await createNamespace(cluster, 'generations');
     const object = await cluster.apply(
       databases.named('main', 'generations', { metadata: { finalizers: [FINALIZER] } }),
@@ -383,7 +388,7 @@ describe.concurrent('a custom resource', () => {
     });
   });
 
-  test('is refused if a dependent is hands-off, or may hide in a type that cannot be listed', async () => {
+  test('is refused if a dependent is hands-off, or if a type that may have dependents cannot be listed', async () => {
     const { args, dependents } = await customAccident(cluster, 'guarded');
     const blind = ({ kind }) =>
       kind === 'census secrets' &&
@@ -395,16 +400,16 @@ describe.concurrent('a custom resource', () => {
     expect(unseen).toMatchObject({
       code: 2,
       writes: [],
-      said: expect.stringContaining('secrets could not be listed'),
+      adviceText: expect.stringContaining('secrets could not be listed'),
     });
     await cluster.patch(dependents[0], {
       metadata: { annotations: { 'stuckctl.io/hands-off': 'ask first' } },
     });
     const marked = await rescue('guarded', [...args, '--yes']);
-    expect(marked).toMatchObject({ code: 2, writes: [], said: expect.stringContaining('ask first') });
+    expect(marked).toMatchObject({ code: 2, writes: [], adviceText: expect.stringContaining('ask first') });
   });
 
-  test('whose CRD is going is refused, and the rescue of the CRD saves it', async () => {
+  test('whose CRD is Terminating is refused, and a rescue of the CRD saves it', async () => {
     await createNamespace(cluster, 'relics');
     await cluster.apply(doomedType.named('urn', 'relics', { metadata: { finalizers: [FINALIZER] } }));
     const vase = await cluster.apply(doomedType.named('vase', 'relics'));
@@ -421,7 +426,7 @@ describe.concurrent('a custom resource', () => {
   });
 });
 
-test.concurrent('a Secret, a live object and an absent one are not written to', async () => {
+test.concurrent('rescue writes nothing for a Secret, a live object or a missing object', async () => {
   const login = withMetadata(secret('default', 'login', { password: PASSWORD }), { finalizers: [FINALIZER] });
   await cluster.apply(login);
   await cluster.delete(login);
@@ -434,6 +439,6 @@ test.concurrent('a Secret, a live object and an absent one are not written to', 
   expect([code, writes, results]).toEqual([2, [], ['refused', 'live', 'refused']]);
 });
 
-// While a type comes or goes, a scan cannot list it, and the rescue of any custom resource is refused. So these run alone.
+// These run alone. While a CRD is added or removed, a scan cannot list its type, so rescue refuses every custom resource.
 test('rescue refuses and unblock warns if the version that a CRD stores is not served', unservedVersion);
 test("the restore of a CRD leaves its instances' dependents in place", restoredCrd);

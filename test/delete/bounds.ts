@@ -1,4 +1,4 @@
-// What delete refuses, and what it asks consent for.
+// Tests of the cases in which delete refuses, or asks for consent.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
@@ -16,7 +16,7 @@ const [shared, guarded, tenant, reviewed, typed] = ['shared', 'guarded', 'tenant
 const mistyped = project('mistyped');
 
 export const bounds = {
-  async 'objects elsewhere that would lose their controller take --include-stranded, which is data-loss'(
+  async 'objects outside the target that would lose their controller need --include-stranded and data-loss'(
     cluster,
   ) {
     const object = shared.object('main', { drainSeconds: 2 });
@@ -41,7 +41,7 @@ export const bounds = {
     await expectLive(cluster, namespace('shared'));
   },
 
-  async 'a hands-off object in a later stage keeps the first from beginning'(cluster) {
+  async 'a hands-off object in a later stage stops the first stage from starting'(cluster) {
     await guarded.install(cluster, guarded.object('main'));
     await cluster.apply(
       configMap('guarded', 'ledger', { metadata: { annotations: { 'stuckctl.io/hands-off': 'audit' } } }),
@@ -52,7 +52,7 @@ export const bounds = {
     expect(user.writes()).toEqual([]);
   },
 
-  async 'a namespace is not emptied by someone who may not delete it'(cluster) {
+  async 'a namespace is not emptied by a user who is not allowed to delete it'(cluster) {
     await tenant.install(cluster, tenant.object('main'));
     const rules = [
       { apiGroups: ['*'], resources: ['*'], verbs: read },
@@ -89,7 +89,7 @@ export const bounds = {
     expect(user.changes()).toEqual(['delete namespaces/idle']);
   },
 
-  async "the target's own disk needs no --max-risk, and --retain-volumes keeps it first"(cluster) {
+  async "the target's own disk needs no --max-risk, and --retain-volumes retains it first"(cluster) {
     const user = await deleterOn(cluster);
     const [lost, kept] = ['lost', 'kept'].map((name) => provisionedVolume(`disk-${name}`, 'data'));
     for (const disk of [lost, kept]) {
@@ -107,7 +107,7 @@ export const bounds = {
     ]);
   },
 
-  async 'at a terminal a stage takes a y and a disk its name, and what came since goes too, unless it is a disk'(
+  async 'at a terminal, a stage needs a y and a disk needs a typed name, and only a new disk causes a new prompt'(
     cluster,
   ) {
     await typed.install(cluster, typed.object('main'));
@@ -127,11 +127,11 @@ export const bounds = {
     await terminal.answer('typed\n');
     expect(await terminal.done).toMatchObject({
       code: 0,
-      stdout: expect.stringContaining('The target is gone.'),
+      stdout: expect.stringContaining('The target is deleted.'),
     });
   },
 
-  async 'a saved plan deletes what was reviewed, and nothing that has come since'(cluster) {
+  async 'a saved plan deletes the reviewed objects, and none that were created later'(cluster) {
     await reviewed.install(cluster, reviewed.object('main'));
     const user = await deleterOn(cluster);
     const file = join(cluster.directory, 'reviewed.json');
@@ -146,7 +146,7 @@ export const bounds = {
     expect(await user.delete('--plan', file, '--yes')).toMatchObject({ code: 0, ended: 'cleared' });
   },
 
-  async 'a wrong namespace or type is an error, and a type that has gone is none'(cluster) {
+  async 'a wrong namespace or type is an error, but a type that no longer exists is not'(cluster) {
     const policy = manifest('networking.k8s.io/v1', 'NetworkPolicy', 'filed', 'deny', {
       spec: { podSelector: {} },
     });
@@ -156,7 +156,7 @@ export const bounds = {
     const fileOf = (object) => argumentsOf(cluster, { id: 'filed', manifests: [object] });
     expect(await user.stuckctl('delete', fileOf(policy), '-n', 'default', '--yes')).toMatchObject({
       code: 1,
-      stderr: expect.stringContaining('and -n is default'),
+      stderr: expect.stringContaining('but -n is default'),
     });
     for (const mistake of [{ apiVersion: 'extensions/v1beta1' }, { kind: 'NetworkPolcy' }])
       expect(await user.stuckctl('delete', fileOf({ ...policy, ...mistake }), '--yes')).toMatchObject({

@@ -1,4 +1,4 @@
-// Each teardown hangs under `kubectl delete`. It is made from a prefix, so that it can be set up twice in one cluster.
+// Teardowns that hang under `kubectl delete`. Each takes a name prefix, so that it can be set up twice in one cluster.
 import { ownerReference } from '../cluster/api/ref.ts';
 import { manifest, namespace, pod, secret, withMetadata } from '../cluster/manifests/core.ts';
 import { customType } from '../cluster/manifests/custom-type.ts';
@@ -15,8 +15,8 @@ import { incidentD } from '../cluster/scenarios/incident-d.ts';
 const drainSeconds = 8;
 
 /**
- * An operator outside the namespace, whose cleanup drains and then does `work`. `cleaned` has each that ended.
- * No drain ends while `drains.paused` is set.
+ * Defines an operator outside the namespace, whose cleanup drains and then calls `work`. `cleaned` lists the objects
+ * whose cleanup finished. No drain finishes while `drains.paused` is set.
  */
 function tenant(id, work, options = {}) {
   const [cleaned, drains] = [[], { paused: false }];
@@ -76,7 +76,7 @@ export const hangs = [
       await base.project.install(cluster, base.object);
       await cluster.apply(credentials);
     }
-    return { ...base, install, name: 'a cleanup that needs a Secret which no field names, as that of Flux' };
+    return { ...base, install, name: 'a cleanup that needs a Secret that no field names, as in Flux' };
   },
   (prefix) => {
     const id = `${prefix}jobs`;
@@ -85,13 +85,13 @@ export const hangs = [
     const work = async (_, { api }) => (await api.exists(job)) || api.create(job);
     const base = tenant(id, work, { extraRules: [rule(job, [...read, 'create'])] });
     const install = (cluster) => base.project.install(cluster, base.object);
-    return { ...base, install, name: 'a cleanup that creates a Job, as that of KubeRay' };
+    return { ...base, install, name: 'a cleanup that creates a Job, as in KubeRay' };
   },
   (prefix) => {
     const id = `${prefix}fleet`;
     const [machines, sites] = ['Machine', 'Site'].map((kind) => customType(`${id}.example.com`, kind));
     const [machine, site] = [machines.named('m1', id, { spec: { drainSeconds } }), sites.named('s1', id)];
-    // The owner takes its machine down first, since that needs the site.
+    // The owner deletes the Machine first, because the Machine's cleanup needs the Site.
     async function work(_, { api }) {
       for (const each of [machine, site]) {
         const found = await api.get(each);
@@ -121,7 +121,7 @@ export const hangs = [
     return {
       ...base,
       install,
-      name: 'an owner that takes its dependents down in its own order, as that of Cluster API',
+      name: 'an owner that deletes its dependents in its own order, as in Cluster API',
       crds: [...base.crds, machines.crd, sites.crd],
       hangs: [base.object, machine],
     };

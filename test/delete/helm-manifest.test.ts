@@ -8,7 +8,7 @@ const keptIn = (...documents) =>
     ({ name, resourcePolicy }) => [name, resourcePolicy !== undefined],
   );
 
-test('takes the YAML that Helm takes', () => {
+test('accepts the YAML that Helm accepts', () => {
   const documents = [
     '',
     object('a', '  labels: {x: a, x: b}'),
@@ -21,7 +21,7 @@ test('takes the YAML that Helm takes', () => {
   ]);
 });
 
-test('keeps by the annotation of the document, whatever its value, and not by that of an item', () => {
+test('reads the resource policy from the document, whatever its value, and not from a List item', () => {
   const item = (name, annotations) => ({ apiVersion: 'v1', kind: 'Secret', metadata: { name, annotations } });
   const list = (items, annotations) => ({ apiVersion: 'v1', kind: 'List', metadata: { annotations }, items });
   const documents = [

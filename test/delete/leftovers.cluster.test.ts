@@ -36,7 +36,7 @@ const nameOf = ({ kind, metadata }) => `${kind}/${metadata.name}`;
 const existing = async (objects) =>
   (await Promise.all(objects.map((each) => cluster.exists(each)))).filter(Boolean).length;
 
-test.concurrent('an untidy uninstall fails, and the printed commands remove what it left', async () => {
+test.concurrent('--fail-on-leftovers fails an incomplete uninstall, and the printed commands delete the leftovers', async () => {
   const { operator, type } = untidy;
   await untidy.install(cluster);
   const left = [type.crd, operator.lease, operator.binding, operator.role];
@@ -63,12 +63,12 @@ test.concurrent('a clean uninstall leaves nothing', async () => {
   });
 });
 
-test.concurrent("an application's namespace leaves nothing of the operator that served it", async () => {
+test.concurrent("the leftovers of an application's namespace do not include the operator that served it", async () => {
   await shared.install(cluster, shared.object('main'));
   expect(await remove(['ns/shared'])).toMatchObject({ code: 0, names: [] });
 });
 
-test.concurrent('a release leaves its CRD, its hook, what Helm keeps, and the Secret that its operator wrote', async () => {
+test.concurrent('a release leaves its CRD, its hook, its kept objects, and the Secret that its operator wrote', async () => {
   const { operator, crds } = sampleProject('chart', 'Unit', {
     manager: 'chart-operator',
     elects: false,

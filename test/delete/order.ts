@@ -1,4 +1,4 @@
-// What goes ahead of its stage, and what does not.
+// Tests of the order of deletes, including the objects that are deleted ahead of their stage.
 import { expect } from 'vitest';
 import { objectPath } from '../cluster/api/ref.ts';
 import { configMap, namespace, pod, runPod, serviceAccount } from '../cluster/manifests/core.ts';
@@ -16,7 +16,7 @@ import { until } from '../cluster/wait.ts';
 import { project } from './projects.ts';
 import { adopt, deleterOn, expectGone, expectLive } from './rig.ts';
 
-/** The Unit names the Part, and so goes first. Its cleanup does not end while the Part is there. */
+/** The Unit refers to the Part, so the Unit is deleted first. The Unit's cleanup waits while the Part exists. */
 function waiting(name, message) {
   const type = customType(`${name}.example.com`, 'Part');
   const part = type.named('wheel', name);
@@ -66,14 +66,14 @@ const landlord = project('landlord', {
   },
 });
 
-// Its rights do not name its type, and another operator holds its Deployment.
+// This operator's RBAC rules do not name its type, and another operator has a finalizer on its Deployment.
 const wild = project('wild', {
   namespace: 'wild',
   namespaced: true,
   rules: [{ apiGroups: ['*'], resources: ['*'], verbs: manage }],
   controller: { namespace: 'wild' },
 });
-// A second install, whose rights do name the type, but which watches another namespace.
+// A second install, whose RBAC rules do name the type, but which watches another namespace.
 const central = project('wild', { controller: { namespace: 'default' } });
 const deployments = { apiVersion: 'apps/v1', kind: 'Deployment' };
 const monitor = project('monitor', {
@@ -81,13 +81,13 @@ const monitor = project('monitor', {
 });
 
 export const order = {
-  async 'what a controller says that it waits for goes ahead of its stage'(cluster) {
+  async 'an object that a controller reports waiting for is deleted ahead of its stage'(cluster) {
     const run = await stating(cluster);
     expect(run.steps[1].reason, run.stderr).toContain('waits for Part stating/wheel');
     expect(run.changes).toEqual(['delete units/main', 'delete parts/wheel', 'delete namespaces/stating']);
   },
 
-  async 'what a cleanup may still be using does not, and is named at the end'(cluster) {
+  async 'an object that a cleanup may still be using is not deleted early, and is named at the end'(cluster) {
     for (const run of await Promise.all(
       [needing, flushing, working, silent].map((each) => each(cluster, '--timeout=20s', '--stuck-after=5s')),
     ))
@@ -98,7 +98,7 @@ export const order = {
       });
   },
 
-  async 'a pod goes first if a webhook refuses a delete for its sake'(cluster) {
+  async 'a pod is deleted first if a webhook refuses a delete because of that pod'(cluster) {
     const [object, web] = [mounted.object('main'), pod('mounted', 'web')];
     let isUsed = true;
     const backend = webhookBackend('mounted-guard', 'guard', () =>
@@ -125,9 +125,9 @@ export const order = {
     expect(user.changes()).toEqual(['delete pods/web', 'delete units/main', 'delete namespaces/mounted']);
   },
 
-  async 'so does a pod that mounts a ConfigMap whose finalizer stays'(cluster) {
+  async 'a pod is deleted early if it mounts a ConfigMap that a finalizer blocks'(cluster) {
     await cited.install(cluster, settings);
-    // As for leader election. That does not make the pod the controller, which is known.
+    // The pod can write ConfigMaps, as for leader election. The real controller is known, so the pod is no candidate.
     const [account, rights] = [
       serviceAccount('cited', 'web'),
       role('cited', 'web', [rule(settings, manage)]),
@@ -144,7 +144,7 @@ export const order = {
     ]);
   },
 
-  async 'what the user may not delete goes with its namespace, with a warning'(cluster) {
+  async 'an object that the user cannot delete is deleted with its namespace, with a warning'(cluster) {
     await confined.install(cluster, confined.object('main'));
     const user = await deleterOn(cluster, {
       rules: [{ apiGroups: ['*'], resources: ['*'], verbs: read }, rule(namespace('confined'), ['delete'])],
@@ -155,7 +155,9 @@ export const order = {
     await expectGone(cluster, namespace('confined'));
   },
 
-  async 'the owner of a Namespace goes before its content, which it may mean to keep'(cluster) {
+  async "the owner of a Namespace is deleted before the Namespace's content, which its cleanup may keep"(
+    cluster,
+  ) {
     const [owner, content] = [landlord.object('acme'), housed.object('db')];
     await Promise.all([landlord.install(cluster, owner), housed.install(cluster, content)]);
     await adopt(cluster, namespace('housed'), owner);
@@ -164,7 +166,9 @@ export const order = {
     await expectLive(cluster, namespace('housed'), content);
   },
 
-  async 'a workload with wildcard rights outlasts the objects that it may answer for'(cluster) {
+  async 'a workload with wildcard RBAC rules is deleted after the objects whose finalizers it may handle'(
+    cluster,
+  ) {
     await Promise.all([
       wild.install(cluster, wild.object('main', { drainSeconds: 3 })),
       monitor.install(cluster),

@@ -1,6 +1,6 @@
 import { sampleProject } from '../cluster/operator/sample.ts';
 
-/** The CRDs of every case, which are created before the controller manager starts. */
+/** The CRDs of every test. They are created before kube-controller-manager starts. */
 export const crds = [];
 
 export function project(name, options = {}) {

@@ -1,4 +1,4 @@
-// Objects that are created again once they have been deleted.
+// Tests of objects that are recreated after they are deleted.
 import { expect } from 'vitest';
 import { configMap, createNamespace, namespace, withMetadata } from '../cluster/manifests/core.ts';
 import { customType } from '../cluster/manifests/custom-type.ts';
@@ -15,7 +15,7 @@ const [seeded, fought, synced, redeployed] = ['seeded', 'fought', 'synced', 'red
 const applications = customType('argoproj.example.com', 'Application');
 crds.push(applications.crd);
 
-/** Keeps `object` in existence, for as long as `source` is. */
+/** Defines a workload that recreates `object` for as long as `source` exists. */
 function syncer(home, object, source) {
   return defineOperator({
     namespace: home,
@@ -38,7 +38,7 @@ function syncer(home, object, source) {
 const managedBy = (object, name) => withMetadata(object, { labels: { 'argocd.argoproj.io/instance': name } });
 
 export const recreation = {
-  async 'a manager in the target goes before what it would create again'(cluster) {
+  async 'an Application in the target is deleted before the object that it would recreate'(cluster) {
     const [application, object] = [
       applications.named('synced', 'synced'),
       managedBy(synced.object('main'), 'synced'),
@@ -55,7 +55,7 @@ export const recreation = {
     ]);
   },
 
-  async 'a manager outside the target is named, and not fought'(cluster) {
+  async 'an Application outside the target is named, and its object is not deleted again'(cluster) {
     const [application, object] = [
       applications.named('fought', 'fought-cd'),
       managedBy(fought.object('main'), 'fought'),
@@ -67,15 +67,13 @@ export const recreation = {
     const run = await user.delete('ns/fought', '--yes');
     expect(run).toMatchObject({
       code: 2,
-      refusals: [expect.stringMatching(/created again.*Application fought-cd\/fought/)],
+      refusals: [expect.stringMatching(/deleted, then recreated.*Application fought-cd\/fought/)],
     });
     expect(user.changes()).toEqual(['delete units/main']);
     await expectLive(cluster, application, namespace('fought'));
   },
 
-  async 'a workload in the target that is seen to create an object again is deleted, and then the object'(
-    cluster,
-  ) {
+  async 'a workload in the target that recreates an object is deleted, and then the object'(cluster) {
     const object = seeded.object('main');
     await seeded.install(cluster, object);
     await syncer('seeded', object).install(cluster);
@@ -91,7 +89,7 @@ export const recreation = {
     await expectGone(cluster, object);
   },
 
-  async 'a new object under the name of a target is not deleted'(cluster) {
+  async 'a new object with the name of a target is not deleted'(cluster) {
     const [object, settings] = [redeployed.object('main'), configMap('redeployed', 'settings')];
     await redeployed.install(cluster, object);
     await cluster.apply(settings);
@@ -104,7 +102,7 @@ export const recreation = {
       'redeployed',
       '--yes',
     );
-    expect(run).toMatchObject({ code: 2, refusals: [expect.stringContaining('created again')] });
+    expect(run).toMatchObject({ code: 2, refusals: [expect.stringContaining('deleted, then recreated')] });
     expect(user.changes()).toEqual(['delete units/main']);
     await expectLive(cluster, object, settings);
   },

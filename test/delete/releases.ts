@@ -1,4 +1,4 @@
-// Real Helm, and runs that are cut short.
+// Tests of --release with real Helm, and of interrupted runs.
 import { expect } from 'vitest';
 import { atTerminal } from '../apply/terminal.ts';
 import { configMap, manifest, pod, secret, withMetadata } from '../cluster/manifests/core.ts';
@@ -10,7 +10,7 @@ import { adopt, argumentsOf, deleterOn, expectGone, expectLive, helmEnv, namesIn
 
 const keep = { annotations: { 'helm.sh/resource-policy': 'keep' } };
 
-/** An operator, its webhook and its object, which take three stages. A chart has their CRD in `crds/`. */
+/** Defines an operator, its webhook and its object, which take three stages to delete. A chart has the CRD in `crds/`. */
 function application(name) {
   const cleaned = [];
   const cleanup = ({ metadata }) =>
@@ -99,7 +99,9 @@ const cuts = [
 export const releases = {
   ...Object.fromEntries(cuts),
 
-  async 'a release ends in helm uninstall on the same cluster, and what Helm keeps stays'(cluster) {
+  async 'a release ends with helm uninstall on the same cluster, and objects that Helm keeps are not deleted'(
+    cluster,
+  ) {
     const kept = configMap('chart', 'kept', { metadata: keep });
     const target = await chart.asRelease(cluster, [kept]);
     const helmless = await deleterOn(cluster, { env: { PATH: cluster.directory } });
@@ -140,8 +142,8 @@ export const releases = {
     expect(user.writes()).toEqual([]);
   },
 
-  async "a hook that fails is told in Helm's words, and Helm is run once"(cluster) {
-    // The server refuses a Job whose pods restart for ever.
+  async "a failed hook is reported with Helm's error, and Helm runs only once"(cluster) {
+    // The API server refuses a Job whose restartPolicy is Always.
     const spec = { template: { spec: pod('hooked', 'hook').spec } };
     const hook = manifest('batch/v1', 'Job', 'hooked', 'hook', {
       metadata: { annotations: { 'helm.sh/hook': 'pre-delete' } },
@@ -156,7 +158,7 @@ export const releases = {
     await expectLive(cluster, hooked.operator.deployment);
   },
 
-  async "Helm's stored manifest decides what goes, and not the marks on the live objects"(cluster) {
+  async "Helm's stored manifest decides what is deleted, not the annotations on the live objects"(cluster) {
     const [helm, user] = [helmOn(cluster), await withHelm(cluster)];
     const [left, kept] = [dropped.object('db'), unmarked.object('db', {}, keep)];
     await Promise.all([dropped.install(cluster), unmarked.install(cluster)]);
@@ -174,7 +176,7 @@ export const releases = {
     }
   },
 
-  async 'hands-off holds for an object of the manifest that has lost its marks'(cluster) {
+  async 'hands-off applies to an object in the manifest that has lost its Helm annotations'(cluster) {
     const restored = configMap('restored', 'data');
     await helmOn(cluster).install('shop', 'restored', [restored]);
     await cluster.delete(restored);
@@ -184,7 +186,7 @@ export const releases = {
     await expectLive(cluster, restored);
   },
 
-  async 'what an upgrade has dropped keeps its Secret until its cleanup has ended'(cluster) {
+  async 'an object that an upgrade removed keeps its Secret until its cleanup finishes'(cluster) {
     const [helm, user] = [helmOn(cluster), await withHelm(cluster)];
     const [db, login] = [draining.object('db'), secret('draining', 'login')];
     await draining.install(cluster);
@@ -199,7 +201,7 @@ export const releases = {
     await expectGone(cluster, db, login);
   },
 
-  async 'a release that Helm stores elsewhere is not taken for gone'(cluster) {
+  async 'a release stored by another HELM_DRIVER is not treated as uninstalled'(cluster) {
     const [object, env] = [configMap('driver', 'app'), { HELM_DRIVER: 'configmap' }];
     await helmOn(cluster, env).install('shop', 'driver', [object]);
     const target = ['--release', 'shop', '-n', 'driver', '--yes'];
@@ -211,7 +213,7 @@ export const releases = {
     await expectGone(cluster, object);
   },
 
-  async 'a release that was upgraded while the question was open is left alone'(cluster) {
+  async 'a release that is upgraded while the prompt is open is not deleted'(cluster) {
     const [helm, objects] = [helmOn(cluster), [upgraded.object('db'), configMap('upgraded', 'more')]];
     await upgraded.install(cluster);
     await helm.install('shop', 'upgraded', objects.slice(0, 1));
@@ -226,7 +228,7 @@ export const releases = {
     await expectLive(cluster, ...objects);
   },
 
-  async 'objects that have lost their marks still go in order'(cluster) {
+  async 'objects that have lost their Helm annotations are still deleted in order'(cluster) {
     const target = await stripped.asRelease(cluster);
     for (const each of [stripped.object, ...stripped.operator.manifests])
       await cluster.patch(each, { metadata: { annotations: null } });

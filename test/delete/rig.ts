@@ -13,12 +13,12 @@ export function argumentsOf(cluster, { id, targets, manifests, cascade = 'backgr
   return ['-f', file, `--cascade=${cascade}`];
 }
 
-/** On a busy machine a healthy namespace can take over a minute, and would get a step that wakes it. A test's own flag wins. */
+/** On a busy machine a healthy namespace can take over a minute, and would get a wake step. A test's own flag wins. */
 const STUCK_AFTER = '--stuck-after=4m';
 
 let users = 0;
 
-/** Runs each command as a cluster admin of its own, so that `writes` has those of this test alone. */
+/** Runs each command as a new user (a cluster admin by default), so that `writes` returns only this test's writes. */
 export async function deleterOn(cluster, { env, ...rights } = {}) {
   const user = `deleter-${++users}`;
   const kubeconfig = await cluster.userKubeconfig(
@@ -31,7 +31,7 @@ export async function deleterOn(cluster, { env, ...rights } = {}) {
   return {
     kubeconfig,
     writes,
-    /** As in `delete widgets/a`, of the writes that the server accepted. */
+    /** Returns the writes that the API server accepted, each in the form `delete widgets/a`. */
     changes: () =>
       writes().flatMap(({ verb, resource, name, code }) => (code < 300 ? `${verb} ${resource}/${name}` : [])),
     stuckctl: (...args) => cluster.stuckctl(args.flat(), options),

@@ -1,4 +1,4 @@
-// A stage that does not go by itself.
+// Tests of stages that do not finish by themselves.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
@@ -37,7 +37,9 @@ const orphaning = project('orphaning', {
 });
 
 export const sticking = {
-  async 'a controller at zero is scaled up, though its cleanup destroys a disk of the target'(cluster) {
+  async 'a controller with zero replicas is scaled up, even if its cleanup destroys a disk of the target'(
+    cluster,
+  ) {
     const [object, disk] = [asleep.object('main'), provisionedVolume('asleep', 'data')];
     await asleep.install(cluster, object);
     await disk.install(cluster);
@@ -49,7 +51,7 @@ export const sticking = {
     expect(actionsOf(run)).toEqual(['delete', 'scale', 'delete']);
   },
 
-  async 'a delete that a stopped webhook refuses is sent again once that runs'(cluster) {
+  async 'a delete that fails on a stopped webhook is retried once the webhook runs'(cluster) {
     const object = gated.object('main');
     const backend = webhookBackend('gated-guard', 'guard');
     await gated.install(cluster, object);
@@ -72,7 +74,9 @@ export const sticking = {
     expect(actionsOf(run)).toEqual(['scale', 'delete', 'delete']);
   },
 
-  async 'a cleanup that keeps failing ends the run with its cause, and its controller stands'(cluster) {
+  async 'a cleanup that keeps failing ends the run with its cause, and its controller is not deleted'(
+    cluster,
+  ) {
     await failing.install(cluster, failing.object('main'));
     const user = await deleterOn(cluster);
     const junit = join(cluster.directory, 'failing.xml');
@@ -93,7 +97,7 @@ export const sticking = {
     });
   },
 
-  async 'a delete that hangs already is finished, and a finalizer goes only at its risk'(cluster) {
+  async 'a deletion that is already stuck is finished, and removing a finalizer needs --max-risk'(cluster) {
     await hung.install(cluster, hung.object('main'));
     await hung.operator.uninstall(cluster);
     await cluster.delete(namespace('hung'));
@@ -128,7 +132,7 @@ export const sticking = {
     await expectLive(cluster, saved);
   },
 
-  async 'a repair does not destroy the disk of an object elsewhere that the target only names'(cluster) {
+  async 'a repair does not destroy the disk of an outside object that the target only refers to'(cluster) {
     const [source, disk] = [cloned.object('db'), provisionedVolume('cloned', 'data')];
     const spec = { sourceRef: { kind: 'Unit', name: 'db', namespace: 'cloned' } };
     await createNamespace(cluster, 'cloned-pr');
@@ -144,7 +148,7 @@ export const sticking = {
     expect(user.changes()).toEqual(['delete units/clone']);
   },
 
-  async 'a second run waits for the dependents of an owner that has gone'(cluster) {
+  async 'a second run waits for the dependents of an owner that no longer exists'(cluster) {
     const [owner, object] = [configMap('bereft', 'stack'), bereft.object('db', slowly)];
     await bereft.install(cluster, object);
     await cluster.apply(owner);
@@ -155,7 +159,7 @@ export const sticking = {
     expect(run).toMatchObject({ code: 2, ended: 'timeout', remaining: [{ name: 'db' }] });
   },
 
-  async '--cascade=orphan spares the dependents of a deletion that is under way'(cluster) {
+  async '--cascade=orphan keeps the dependents of an object that is already Terminating'(cluster) {
     const [object, dependent] = [regretted.object('db', slowly), configMap('regretted', 'data')];
     await regretted.install(cluster, object);
     await cluster.apply(dependent);

@@ -1,4 +1,4 @@
-// Objects of a release's manifest that another release has taken over.
+// Tests of objects in a release's manifest that another release has taken over.
 import { expect } from 'vitest';
 import { configMap, namespace, secret } from '../cluster/manifests/core.ts';
 import { helmOn } from '../preflight/helm.ts';
@@ -16,7 +16,9 @@ let hasDrained = false;
 const slow = project('overtaken', { controller: { cleanup: () => hasDrained } });
 
 export const takeovers = {
-  async 'what another release has taken over is a refusal, whose advice keeps it'(cluster) {
+  async 'an object that another release has taken over causes a refusal, and the advice keeps the object'(
+    cluster,
+  ) {
     const [helm, user] = [helmOn(cluster), await withHelm(cluster)];
     const [home, login, app] = [
       namespace('adopted-data'),
@@ -43,7 +45,9 @@ export const takeovers = {
     await expectLive(cluster, home, login);
   },
 
-  async 'the refusal names every object, since its advice deletes any other'(cluster) {
+  async 'the refusal names every object, because following its advice deletes any that it leaves out'(
+    cluster,
+  ) {
     const objects = Array.from({ length: 22 }, (_, index) => configMap('many', `part-${index}`));
     await helmOn(cluster).install('shop', 'many', objects);
     for (const each of objects) await annotate(cluster, each, { 'meta.helm.sh/release-name': 'next' });
@@ -51,7 +55,7 @@ export const takeovers = {
     expect(new Set(run.refusals[0].match(/many\/part-\d+/g)).size).toBe(objects.length);
   },
 
-  async 'a takeover while a stage is waited for keeps Helm from running'(cluster) {
+  async 'a takeover during the wait for a stage stops helm uninstall from running'(cluster) {
     const [db, data] = [slow.object('db'), configMap('overtaken', 'data')];
     await slow.install(cluster);
     await helmOn(cluster).install('shop', 'overtaken', [db, data]);

@@ -15,7 +15,7 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-describe.concurrent('what hangs under kubectl delete goes under stuckctl delete', () => {
+describe.concurrent('a teardown that hangs under kubectl delete finishes under stuckctl delete', () => {
   test.for(pairs)('$blind.name', async ({ blind, ordered }, { expect }) => {
     // On a busy machine, one pass of the namespace controller takes longer than a drain.
     const { drains = {} } = blind;
@@ -43,7 +43,7 @@ describe.concurrent('what hangs under kubectl delete goes under stuckctl delete'
     expect(user.writes().length - deletes.length).toBe(ordered.repairs?.length ?? 0);
     if (ordered.order) expect(deletes.map(({ resource }) => resource)).toEqual(ordered.order);
 
-    // The deletes of one stage are sent side by side, and may take several commands.
+    // The deletes of one stage are sent concurrently, and may match several preflight commands.
     const placeOf = ({ command }) =>
       safeOrder.findIndex((each) => each.includes(` ${command.split(' ')[2]} `));
     const places = run.steps.flatMap(({ stage, changes }) => (stage ? changes.map(placeOf).toSorted() : []));
@@ -56,7 +56,7 @@ describe.concurrent('what hangs under kubectl delete goes under stuckctl delete'
     }
     expect(await user.delete(target, '--yes')).toMatchObject({ code: 0, ended: 'nothing-to-do', steps: [] });
 
-    // Several times as long as any of these cleanups takes.
+    // Wait several times as long as any of these cleanups takes.
     await sleep(Math.max(0, hungAt + 30_000 - Date.now()));
     for (const object of blind.hangs) expect(await cluster.exists(object)).toBe(true);
   });

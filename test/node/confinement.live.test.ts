@@ -8,16 +8,16 @@ import { commandEnvironment, spawnCommand } from '../cluster/command.ts';
 import { until } from '../cluster/wait.ts';
 import { BUSYBOX } from './parts/images.ts';
 
-// These runs are nested in the one that runs this file. That one is their machine, and nothing else changes it.
+// These runs are nested in the run that executes this file. The outer run is their machine, so nothing else changes it.
 
 const script = (file) => [process.execPath, '--import=tsx', `test/node/${file}`];
 const start = ([command, ...args], env) => spawnCommand(command, args, { env: commandEnvironment(env) });
-/** A whole run, which ends before it has started a node. */
+/** Starts a complete run that ends before it starts a node. */
 const shortRun = (...prefix) => start([...prefix, ...script('run.ts'), '--help'], { CI: 'true' }).done;
 
 function machineState() {
   const commands = [
-    // A new /proc shows the kernel's own values, where this run has files in their place.
+    // A new /proc shows the kernel's own values, which the outer run has covered with files.
     'unshare --mount-proc sh -c "cd /proc/sys; grep . vm/overcommit_memory vm/panic* kernel/panic* kernel/keys/*"',
     'cat /proc/self/mountinfo /proc/sys/net/ipv4/ip_forward',
     'ip -brief address',
@@ -28,7 +28,7 @@ function machineState() {
   return execFileSync('sh', ['-ec', commands.join('\n')], { encoding: 'utf8' }).split('\n');
 }
 
-test('a run leaves a live one alone, and clears all that a killed one left', async () => {
+test('a run does not disturb a live run, and removes everything that a killed run left', async () => {
   const before = machineState();
   const lab = start(script('lab.ts'));
   onTestFinished(() => {
@@ -49,7 +49,7 @@ test('a run leaves a live one alone, and clears all that a killed one left', asy
   expect(await shortRun('unshare', '--pid', '--fork', '--mount-proc')).toMatchObject({ code: 0 });
   expect(await inside('kubectl exec app -- echo alive')).toMatchObject({ stdout: 'alive\n' });
 
-  // A frozen pod outlives even the end of its PID namespace.
+  // A frozen pod survives even the end of its PID namespace.
   const cgroups = readFileSync(join(dirname(enter), 'cgroups'), 'utf8').split('\n');
   expect(await inside('echo FROZEN >/sys/fs/cgroup/freezer/kubepods/freezer.state')).toMatchObject({
     code: 0,
@@ -65,23 +65,26 @@ test('a run leaves a live one alone, and clears all that a killed one left', asy
 const withoutCgroupV1 = ['unshare', '--mount', 'sh', '-c', 'umount -R /sys/fs/cgroup && exec "$@"', 'sh'];
 
 test.for([
-  { reason: 'It needs root', prefix: ['unshare', '--user'] },
-  { reason: 'It needs cgroup v1', prefix: withoutCgroupV1 },
-  { reason: 'It needs namespaces', prefix: ['setpriv', '--bounding-set=-sys_admin'] },
+  { reason: 'The node needs root', prefix: ['unshare', '--user'] },
+  { reason: 'The node needs cgroup v1', prefix: withoutCgroupV1 },
+  { reason: 'The node needs namespaces', prefix: ['setpriv', '--bounding-set=-sys_admin'] },
   { reason: 'Not on the PATH: unshare', env: { PATH: '' } },
-])('where it cannot run it says why, and in CI it fails: $reason', async ({ reason, prefix = [], env }) => {
-  const before = machineState();
-  for (const [CI, code] of [
-    ['', 0],
-    ['true', 1],
-  ]) {
-    const result = await start([...prefix, ...script('run.ts')], { ...env, CI }).done;
-    expect(result).toMatchObject({ code, stderr: expect.stringContaining(reason) });
-  }
-  expect(machineState()).toEqual(before);
-});
+])(
+  'an unsuitable machine is reported, and fails the run in CI: $reason',
+  async ({ reason, prefix = [], env }) => {
+    const before = machineState();
+    for (const [CI, code] of [
+      ['', 0],
+      ['true', 1],
+    ]) {
+      const result = await start([...prefix, ...script('run.ts')], { ...env, CI }).done;
+      expect(result).toMatchObject({ code, stderr: expect.stringContaining(reason) });
+    }
+    expect(machineState()).toEqual(before);
+  },
+);
 
-test('it says so when there is no source for its packages', async () => {
+test('an unreachable package mirror is reported', async () => {
   const env = {
     CI: 'true',
     XDG_CACHE_HOME: mkdtempSync(join(tmpdir(), 'cache-')),
@@ -89,5 +92,5 @@ test('it says so when there is no source for its packages', async () => {
     STUCKCTL_TEST_DEBIAN_MIRROR: 'file:/nonexistent',
   };
   const { code, stderr } = await start(script('run.ts'), env).done;
-  expect([code, stderr]).toEqual([1, expect.stringContaining("Debian's packages could not be had")]);
+  expect([code, stderr]).toEqual([1, expect.stringContaining("Debian's packages could not be downloaded")]);
 });

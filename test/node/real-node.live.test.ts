@@ -28,7 +28,7 @@ async function stuckctl(...args) {
 const diagnose = (name) => stuckctl('diagnose', '-n', name, '--stuck-after', '0s');
 const codes = ({ causes }) => causes.map(({ code }) => code);
 
-/** What a new pod finds on the PVC of that name. The old pod's mount would prove nothing about the PVC. */
+/** Reads the PVC's file from a new pod. The old pod's mount would prove nothing about the PVC. */
 async function readInNewPod(app) {
   await cluster.delete(app.pod);
   await cluster.waitGone(app.pod);
@@ -65,7 +65,7 @@ describe.concurrent('on a healthy node', () => {
     expect(await readInNewPod(app)).toBe(`${app.text} and more`);
   });
 
-  test('rescue of a volume keeps its file when its PVC was deleted too', async ({ expect }) => {
+  test('rescue of a PV keeps its file when its PVC was deleted too', async ({ expect }) => {
     const app = await podWithFile(cluster, 'volume');
     await cluster.delete(app.volume);
     await cluster.delete(app.claim);
@@ -76,9 +76,7 @@ describe.concurrent('on a healthy node', () => {
     expect((await cluster.get(app.volume)).metadata.deletionTimestamp).toBeUndefined();
   });
 
-  test('a namespace comes back by the printed commands alone, with its file and its Secret', async ({
-    expect,
-  }) => {
+  test('the printed commands alone restore a namespace, with its file and its Secret', async ({ expect }) => {
     const password = randomUUID();
     const labels = { app: 'ledger' };
     const volumes = [
@@ -91,7 +89,7 @@ describe.concurrent('on a healthy node', () => {
         template: {
           metadata: { labels },
           spec: {
-            // It ignores SIGTERM, and so holds the namespace until the test ends it, however slow the machine is.
+            // The container ignores SIGTERM, so it blocks the namespace until the test ends it, even on a slow machine.
             containers: [
               {
                 ...container('data', 'login', 'scratch'),
@@ -139,14 +137,14 @@ describe.concurrent('on a healthy node', () => {
     expect(rescue.output).not.toMatch(new RegExp(`${password}|${btoa(password)}`));
   });
 
-  test("a busy mount is the kubelet's error, and the file outlasts it", async ({ expect }) => {
+  test('a busy mount is a kubelet-error, and the file survives', async ({ expect }) => {
     const app = await podWithFile(cluster, 'busy', { terminationGracePeriodSeconds: 1 });
     const mount = `/var/lib/kubelet/pods/${app.podUid}/volumes/kubernetes.io~local-volume/${app.volume.metadata.name}`;
     const holder = openSync(`${mount}/file`, 'r');
     await cluster.delete(app.pod);
     await waitContainerExited(app.pod);
 
-    // A failed unmount makes no Event, so only time tells it from a slow one.
+    // A failed unmount creates no Event, so only the delay distinguishes it from a slow one.
     const report = await until(
       'a known cause',
       async () => {
@@ -162,9 +160,7 @@ describe.concurrent('on a healthy node', () => {
     expect(await readInNewPod(app)).toBe(app.text);
   });
 
-  test("a failed network teardown is the kubelet's error, though the grace period lasts", async ({
-    expect,
-  }) => {
+  test('a failed network teardown is a kubelet-error, even within the grace period', async ({ expect }) => {
     const app = await podWithFile(cluster, 'network', { terminationGracePeriodSeconds: 3600 });
     const repair = cluster.cni.failTeardown('network');
     await cluster.delete(app.pod);
@@ -191,7 +187,7 @@ describe.concurrent('on a healthy node', () => {
   });
 });
 
-test("a stopped container runtime is the kubelet's error, and no unreachable node", async ({ expect }) => {
+test('a stopped container runtime is a kubelet-error, not an unreachable node', async ({ expect }) => {
   const app = await podWithFile(cluster, 'runtime', { terminationGracePeriodSeconds: 1 });
   await cluster.containerd.stop();
   await cluster.delete(app.pod);

@@ -11,8 +11,8 @@ import { createKubelet, node } from './parts/kubelet.ts';
 import { startProvisioner } from './parts/provisioner.ts';
 
 /**
- * Like `startCluster`, but with a real scheduler, `kubelet`, `containerd` and `cni`. `images` has the path of an
- * executable or a folder for each extra image.
+ * Like `startCluster`, but with a real scheduler, `kubelet`, `containerd` and `cni`. `images` maps the name of each
+ * extra image to the path of an executable or a folder.
  */
 export async function startRealNode({ images = {} } = {}) {
   const { directory } = confinement();

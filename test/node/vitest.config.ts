@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/node/*.live.test.ts'],
-    // A run has one set of namespaces, and so room for one node.
+    // A run has one set of Linux namespaces, so it has room for only one node.
     fileParallelism: false,
     // The tests mostly wait for the kubelet.
     maxConcurrency: 10,

@@ -17,7 +17,7 @@ export const container = (...volumes) => ({
   volumeMounts: volumes.map((name) => ({ name, mountPath: `/${name}` })),
 });
 
-/** Runs a shell command in a pod, and gives its output. */
+/** Runs a shell command in a pod, and returns its output. */
 export async function exec(cluster, { metadata }, script) {
   const { code, stdout, stderr } = await cluster.kubectl(
     'exec',
@@ -40,14 +40,14 @@ export const waitRunning = (cluster, pod) =>
     600_000,
   );
 
-/** Writes text that no other run could have written, and gives it. */
+/** Writes a random UUID to the file, and returns the UUID. */
 export async function writeFile(cluster, pod, path) {
   const text = randomUUID();
   await exec(cluster, pod, `printf ${text} >${path}`);
   return text;
 }
 
-/** A new namespace with the running pod `app`, which has written `text` to /data/file on the PVC `data`. */
+/** Creates a namespace with the running pod `app`, which has written `text` to /data/file on the PVC `data`. */
 export async function podWithFile(cluster, namespace, podSpec = {}) {
   const claim = manifest('v1', 'PersistentVolumeClaim', namespace, 'data', { spec: claimSpec });
   const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }];

@@ -5,7 +5,7 @@ import { binding, role } from '../../cluster/manifests/rbac.ts';
 import { createManaged } from '../../cluster/operator/operator.ts';
 import { sampleProject, slowly } from '../../cluster/operator/sample.ts';
 import { claimAccident, customAccident, STOPPED } from '../rescue-cases.ts';
-import { asNobody, cluster, crds, history, podsGone, rescue, shell } from './rig.ts';
+import { asNobody, cluster, crds, history, rescue, shell, waitPodsDeleted } from './rig.ts';
 
 const mirrors = customType('streams.example.com', 'Mirror');
 const streams = sampleProject('streams', 'Stream', {
@@ -18,21 +18,21 @@ const refusing = (wanted) => (call) => wanted(call) && asNobody;
 const withoutMetrics = refusing(({ url }) => url.pathname === '/metrics');
 
 describe.concurrent('the controller of a custom resource', () => {
-  test('that was merely not found takes --controller-stopped, which is journalled', async () => {
+  test('that was not found needs --controller-stopped, which the journal records', async () => {
     const { args, check } = await customAccident(cluster, 'unfound');
     const refused = await rescue(
       'unfound',
       [...args.filter((word) => word !== STOPPED), '--yes'],
       withoutMetrics,
     );
-    expect(refused).toMatchObject({ code: 2, writes: [], said: expect.stringContaining(STOPPED) });
-    const { code, said } = await rescue('unfound', [...args, '--yes'], withoutMetrics);
-    expect([code, said]).toEqual([0, expect.stringContaining('Start its controller again, wherever')]);
+    expect(refused).toMatchObject({ code: 2, writes: [], adviceText: expect.stringContaining(STOPPED) });
+    const { code, adviceText } = await rescue('unfound', [...args, '--yes'], withoutMetrics);
+    expect([code, adviceText]).toEqual([0, expect.stringContaining('Restart the controller, wherever')]);
     await check();
     expect(await history('unfound')).toContain(STOPPED);
   });
 
-  test('has to be stopped, a cluster-admin beside it need not be, and the ending names its other deletions', async () => {
+  test('must be stopped, unlike a cluster-admin workload beside it, and its other deletions are listed', async () => {
     const stream = streams.object('clicks', slowly);
     await streams.install(cluster, stream);
     await createNamespace(cluster, 'streams-far');
@@ -46,9 +46,9 @@ describe.concurrent('the controller of a custom resource', () => {
     const running = await rescue('streams', [...args, STOPPED]);
     expect(running).toMatchObject({ code: 2, writes: [] });
     await shell(running.commands[0]);
-    await podsGone(streams);
+    await waitPodsDeleted(streams);
 
-    // Its rights end at this namespace, or it would be a suspect in every other test.
+    // Bind it in this namespace only, or the workload would be a candidate in every other test.
     const account = serviceAccount('streams', 'portal');
     const admin = binding('portal', role('streams', 'cluster-admin'), account);
     admin.roleRef.kind = 'ClusterRole';
@@ -62,8 +62,8 @@ describe.concurrent('the controller of a custom resource', () => {
 
     const noCreate = refusing(({ verb, method }) => verb === 'write' && method === 'POST');
     expect((await rescue('streams', args, noCreate)).results).toEqual(['unfinished']);
-    const { code, said, commands } = await rescue('streams', args);
-    expect([code, said]).toEqual([
+    const { code, adviceText, commands } = await rescue('streams', args);
+    expect([code, adviceText]).toEqual([
       0,
       expect.stringContaining(
         'deleting Mirror streams-far/copy, Stream streams-far/a, Stream streams-far/b and Stream streams-far/c.',
@@ -71,10 +71,10 @@ describe.concurrent('the controller of a custom resource', () => {
     ]);
     expect(commands.at(-1)).toMatch(/^kubectl scale .*--replicas=1/);
     const next = await rescue('streams', [...commands[0].split(' ').slice(2), 'stream/c', '--yes']);
-    expect([next.code, next.said]).toEqual([
+    expect([next.code, next.adviceText]).toEqual([
       0,
       expect.stringContaining(
-        'rescue of Stream streams-far/c has succeeded too. Once its controller runs, it may finish deleting Stream streams-far/a and',
+        'rescue of Stream streams-far/c has also succeeded. Once the controller runs, it may finish deleting Stream streams-far/a and',
       ),
     ]);
   });
@@ -105,13 +105,14 @@ test.concurrent.for([
   async ([tool, manager, metadata, value]) => {
     const { args, claim } = await claimAccident(cluster, `pruned-${tool}`);
     await cluster.patch(claim, { metadata });
-    const { code, outcome, said, commands } = await rescue('pruned', [...args, '--yes']);
+    const { code, outcome, adviceText, commands } = await rescue('pruned', [...args, '--yes']);
     expect(code).toBe(0);
-    for (const text of [outcome.steps.at(-1).warning, said]) expect(text).toContain(`${manager} manages`);
+    for (const text of [outcome.steps.at(-1).warning, adviceText])
+      expect(text).toContain(`${manager} manages`);
     await shell(commands[0]);
     expect(Object.values((await cluster.get(claim)).metadata.annotations)).toContain(value);
     await cluster.delete(claim);
     const again = await rescue('pruned', [...args, '--yes']);
-    expect([again.code, again.said]).toEqual([0, expect.not.stringContaining('prune it')]);
+    expect([again.code, again.adviceText]).toEqual([0, expect.not.stringContaining('prune it')]);
   },
 );

@@ -9,7 +9,7 @@ import { run } from '../../faults/run.ts';
 import { customAccident, FINALIZER, STOPPED } from '../rescue-cases.ts';
 import { asNobody, cluster, crds, direct, rescue, stateOf } from './rig.ts';
 
-/** It stores v1alpha1. The server prefers v1, whose schema lacks `spec.shards`. */
+/** Defines a CRD that stores v1alpha1. The API server prefers v1, whose schema lacks `spec.shards`. */
 function twoVersions(group) {
   const type = customType(group, 'Ledger', { version: 'v1alpha1' });
   const spec = { type: 'object', properties: { size: { type: 'integer' } } };
@@ -81,10 +81,10 @@ export async function unservedVersion() {
   const { args } = await deleteLedger(hidden, 'unserved');
   await cluster.patch(hidden.crd, [{ op: 'replace', path: '/spec/versions/0/served', value: false }]);
   await until(
-    'discovery to follow',
+    'discovery to drop the version',
     async () => (await direct('unserved', [...args, STOPPED, '--dry-run'])).code === 2,
   );
-  const said = expect.stringContaining('stores version v1alpha1, which it does not serve');
-  expect(await rescue('unserved', [...args, STOPPED])).toMatchObject({ code: 2, writes: [], said });
-  expect((await unblock([...args, '--dry-run'])).steps).toMatchObject([{ warning: said }]);
+  const adviceText = expect.stringContaining('stores version v1alpha1, which it does not serve');
+  expect(await rescue('unserved', [...args, STOPPED])).toMatchObject({ code: 2, writes: [], adviceText });
+  expect((await unblock([...args, '--dry-run'])).steps).toMatchObject([{ warning: adviceText }]);
 }

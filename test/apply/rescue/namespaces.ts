@@ -21,10 +21,10 @@ import { atTerminal } from '../terminal.ts';
 import { asNobody, cluster, crds, direct, filesOf, rescue, shell, textOf } from './rig.ts';
 
 const imports = customType('imports.example.com', 'Import');
-const held = { finalizers: [FINALIZER] };
+const withFinalizer = { finalizers: [FINALIZER] };
 const namespaceOf = (name) => manifest('v1', 'Namespace', undefined, name);
 
-/** Its cleanup takes until `finish`, and then drops the database. */
+/** Defines an operator whose cleanup waits for `state.finish`, and then drops the database. */
 function databaseProject(name, options) {
   const state = { finish: false, dropped: [] };
   const cleanup = (object) => state.finish && !!state.dropped.push(object.metadata.name);
@@ -47,7 +47,7 @@ async function release(...objects) {
   for (const each of objects) await cluster.patch(each, { metadata: { finalizers: null } });
 }
 
-/** Before 1.33 the default ServiceAccount may have gone unsaved, and admission refuses a pod until it is back. */
+/** Before 1.33 the default ServiceAccount may be deleted before the save. Admission refuses pods until it is back. */
 async function restore(name, commands) {
   for (const command of commands) {
     if (command.endsWith('/content')) await cluster.waitFor(serviceAccount(name, 'default'));
@@ -73,9 +73,9 @@ describe.concurrent('a namespace', () => {
     expect(kinds.findLastIndex((kind) => kind.startsWith('write'))).toBeLessThan(
       kinds.indexOf('census pods'),
     );
-    await release(...accident.held);
+    await release(...accident.blockers);
     await cluster.waitGone(accident.namespace);
-    // Whoever has lost the first run's output gets the commands again.
+    // A user who lost the first run's output gets the commands again.
     const late = await rescue('shop', [...args, '--yes']);
     expect([late.code, late.commands]).toEqual([2, first.commands.slice(1)]);
 
@@ -105,7 +105,7 @@ describe.concurrent('a namespace', () => {
         type: 'kubernetes.io/tls',
       },
       secret('keys', 'empty'),
-    ].map((each) => withMetadata(each, held));
+    ].map((each) => withMetadata(each, withFinalizer));
     const before = [];
     for (const each of secrets) before.push(await cluster.apply(each));
     await cluster.delete(namespaceOf('keys'));
@@ -129,9 +129,9 @@ describe.concurrent('a namespace', () => {
     }
   });
 
-  test('is not restored with what has run to an end, nor with the PVC of an ephemeral volume', async () => {
+  test('is restored without its completed objects, and without the PVC of an ephemeral volume', async () => {
     await createNamespace(cluster, 'lots');
-    const user = await runPod(cluster, pod('lots', 'app', { metadata: held }));
+    const user = await runPod(cluster, pod('lots', 'app', { metadata: withFinalizer }));
     const disk = provisionedVolume('lots', 'app-scratch');
     await disk.install(cluster);
     const owned = { ownerReferences: [ownerReference(user, { controller: true })] };
@@ -144,8 +144,8 @@ describe.concurrent('a namespace', () => {
     await cluster.patch(standing, { status: { phase: 'Ready' } }, 'status');
     await cluster.delete(namespaceOf('lots'));
 
-    const { code, said, commands } = await rescue('lots', ['ns/lots', '--yes', '--controller-stopped']);
-    expect([code, said]).toEqual([
+    const { code, adviceText, commands } = await rescue('lots', ['ns/lots', '--yes', '--controller-stopped']);
+    expect([code, adviceText]).toEqual([
       0,
       expect.stringMatching(/run again.*Import lots\/done\..*lots\/app-scratch/),
     ]);
@@ -156,7 +156,7 @@ describe.concurrent('a namespace', () => {
     expect((await cluster.get(disk.volume)).spec.claimRef).toEqual(disk.volume.spec.claimRef);
   });
 
-  test('is not safe while its operator runs, and comes back with its database once that is stopped', async () => {
+  test('is not safe while its operator runs, and is restored with its database once the operator is stopped', async () => {
     const ledger = books.object('main', { size: 3 });
     const clientConfig = await hook.expose(cluster);
     await books.install(cluster, ledger);
@@ -171,7 +171,7 @@ describe.concurrent('a namespace', () => {
 
     const running = await rescue('books', ['ns/books', '--yes']);
     expect(running).toMatchObject({ code: 2, writes: [], results: ['unfinished'] });
-    expect(running.said).toMatch(
+    expect(running.adviceText).toMatch(
       /^Deployment books-system\/controller-manager .*Ledger books\/main.*db-4711.*check\.books/,
     );
     expect(running.commands[0]).toBe(
@@ -200,10 +200,10 @@ describe.concurrent('a namespace', () => {
     expect(books.state.dropped).toEqual([]);
   });
 
-  test('asks first about its operator at a terminal, and owns up to a cleanup that ran', async () => {
+  test('gets a prompt to stop its operator first, and a later run reports a cleanup that ran', async () => {
     const ledger = tills.object('main');
     await tills.install(cluster, ledger);
-    const keeper = await cluster.apply(configMap('tills', 'settings', { metadata: held }));
+    const keeper = await cluster.apply(configMap('tills', 'settings', { metadata: withFinalizer }));
     await cluster.delete(namespaceOf('tills'));
     const terminal = atTerminal(cluster, ['rescue', 'ns/tills']);
     await terminal.prompted();
@@ -217,13 +217,15 @@ describe.concurrent('a namespace', () => {
     tills.state.finish = true;
     await cluster.waitGone(ledger);
     const { code, stdout } = await cluster.stuckctl(['rescue', 'ns/tills', '--yes', '-ojson']);
-    expect([code, stdout]).toEqual([2, expect.stringContaining('Gone since the save: Ledger tills/main')]);
+    expect([code, stdout]).toEqual([2, expect.stringContaining('Deleted since the save: Ledger tills/main')]);
     await release(keeper);
   });
 
-  test('that was created again is not called live while its Secrets are only in the copy', async () => {
+  test('that was recreated is not reported as live while its Secrets are only in the holding namespace', async () => {
     await createNamespace(cluster, 'again');
-    const login = await cluster.apply(withMetadata(secret('again', 'login', { password: PASSWORD }), held));
+    const login = await cluster.apply(
+      withMetadata(secret('again', 'login', { password: PASSWORD }), withFinalizer),
+    );
     await cluster.delete(namespaceOf('again'));
     expect((await rescue('again', ['ns/again', '--yes'])).code).toBe(0);
     await release(login);
@@ -233,7 +235,7 @@ describe.concurrent('a namespace', () => {
     const taken = await rescue('again', ['ns/again', '--yes']);
     expect(taken).toMatchObject({
       code: 2,
-      said: expect.stringMatching(/names are taken.*Secret again\/login/),
+      adviceText: expect.stringMatching(/names are in use.*Secret again\/login/),
     });
     await cluster.delete(login);
     await shell(taken.commands.join(' && '));
@@ -244,10 +246,10 @@ describe.concurrent('a namespace', () => {
     });
   });
 
-  test('that has been emptied is not called saved', async () => {
+  test('that is already empty is not reported as saved', async () => {
     await cluster.apply(namespaceOf('emptied'));
     const settings = await cluster.apply(configMap('emptied', 'settings'));
-    await cluster.apply(configMap('emptied', 'stray', { metadata: held }));
+    await cluster.apply(configMap('emptied', 'stray', { metadata: withFinalizer }));
     await cluster.waitFor(serviceAccount('emptied', 'default'));
     await cluster.delete(namespaceOf('emptied'));
     await cluster.waitGone(settings);

@@ -8,7 +8,7 @@ describe.concurrent('under a quota', () => {
     ['size', claimAccident, { 'requests.storage': '15Gi' }],
     ['class', claimAccident, { 'standard.storageclass.storage.k8s.io/persistentvolumeclaims': '1' }],
     ['count', customAccident, { 'count/databases.rescue.example.com': '1' }],
-  ])('with room for one and not for two, by %s, it is rescued', async ([by, accident, hard]) => {
+  ])('with room for only one object (by %s), the rescue succeeds', async ([by, accident, hard]) => {
     const { args, check } = await accident(cluster, `quota-${by}`);
     await limit(`quota-${by}`, 'tight', hard);
     expect(await rescue('quotas', [...args, '--dry-run'])).toMatchObject({ code: 0, writes: [] });
@@ -16,7 +16,7 @@ describe.concurrent('under a quota', () => {
     await check();
   });
 
-  test('that still counts the old PVC, the create is tried until it no longer does', async () => {
+  test('that still counts the old PVC, the create is retried until it succeeds', async () => {
     const { args, check } = await claimAccident(cluster, 'quota-slow');
     const quota = await limit('quota-slow', 'tight', { 'requests.storage': '15Gi' });
     const setLimit = async (size) => {
@@ -24,7 +24,7 @@ describe.concurrent('under a quota', () => {
       await cluster.waitFor(quota, ({ status }) => status.hard['requests.storage'] === size);
       await sleep(300);
     };
-    // The quota controller cannot be held back alone, and a lower limit gives the same refusal.
+    // The quota controller cannot be paused on its own, but a lower limit causes the same refusal.
     const lower = before('POST', 'persistentvolumeclaims', () => setLimit('5Gi'));
     let creates = 0;
     const { code } = await rescue('quotas', [...args, '--yes'], async (call) => {
@@ -39,7 +39,7 @@ describe.concurrent('under a quota', () => {
     ['none', { persistentvolumeclaims: '0' }],
     ['small', { 'requests.storage': '9000M' }],
   ])(
-    'that has no room (%s), it is not let go, though the server names another quota first',
+    'that has no room (%s), the PVC keeps its finalizers, even if the API server names another quota first',
     async ([name, hard]) => {
       const { args, claim, volume } = await claimAccident(cluster, `quota-${name}`);
       await limit(`quota-${name}`, 'a-tight', { 'requests.storage': '15Gi' });
@@ -47,7 +47,7 @@ describe.concurrent('under a quota', () => {
       expect(await rescue('quotas', [...args, '--yes'])).toMatchObject({
         code: 2,
         writes: ['PATCH persistentvolumes'],
-        said: expect.stringContaining(`the quota ${name} has no room`),
+        adviceText: expect.stringContaining(`ResourceQuota ${name} has no room`),
       });
       expect([(await cluster.get(claim)).status.phase, await policyOf(volume)]).toEqual(['Bound', 'Retain']);
     },

@@ -14,17 +14,17 @@ import { manage, read, role, rule } from '../../cluster/manifests/rbac.ts';
 import { provisionedVolume } from '../../cluster/manifests/storage.ts';
 import { sleep } from '../../cluster/wait.ts';
 import { run } from '../../faults/run.ts';
-import { databases, deleteNamedBy } from '../rescue-cases.ts';
+import { databases, deleteReferenced } from '../rescue-cases.ts';
 import { asNobody, cluster, rescue, stateOf } from './rig.ts';
 
 const KEY = 'example.com/database-uid';
 const uidOf = async (object) => (await cluster.get(object)).metadata.uid;
 
-describe.concurrent('what names the old UID', () => {
-  test('is mended in the status of a custom resource beside it, and an Event is left', async () => {
+describe.concurrent('a reference to the old UID', () => {
+  test('is updated in the status of a custom resource in the same namespace, but not in an Event', async () => {
     const replica = databases.named('replica', 'mended');
     const event = manifest('v1', 'Event', 'mended', 'seen');
-    const { old, args } = await deleteNamedBy(cluster, 'mended', async (owner) => {
+    const { old, args } = await deleteReferenced(cluster, 'mended', async (owner) => {
       const { name, namespace, uid } = owner.metadata;
       await cluster.apply(replica);
       const conditions = [{ type: 'Ready', status: 'True', message: `follows ${uid}` }];
@@ -35,16 +35,16 @@ describe.concurrent('what names the old UID', () => {
     expect(dry).toMatchObject({
       code: 0,
       writes: [],
-      said: expect.stringContaining('Database mended/replica (status.source.uid)'),
+      adviceText: expect.stringContaining('Database mended/replica (status.source.uid)'),
     });
     expect(await rescue('mended', [...args, '--yes'])).toMatchObject({ code: 0, results: ['rescued'] });
     expect((await cluster.get(replica)).status.source.uid).toBe(await uidOf(old));
     expect((await cluster.get(event)).related.uid).toBe(old.metadata.uid);
   });
 
-  test('is named and left alone where a change could do harm, and the result is not rescued', async () => {
+  test('is reported and not changed where a change could do harm, and the result is stale-references', async () => {
     await createNamespace(cluster, 'left-far');
-    const { old, args } = await deleteNamedBy(cluster, 'left', async (owner) => {
+    const { old, args } = await deleteReferenced(cluster, 'left', async (owner) => {
       const { name, uid } = owner.metadata;
       const pointing = (which, metadata) =>
         databases.named(which, 'left', { spec: { source: { name, uid } }, metadata });
@@ -63,11 +63,11 @@ describe.concurrent('what names the old UID', () => {
         pointing('guarded', { annotations: { 'stuckctl.io/hands-off': 'ask first' } }),
       ];
     });
-    // Creation times are cut to the second.
+    // creationTimestamp has a resolution of one second.
     await sleep(1100);
     const source = { name: 'main', uid: old.metadata.uid };
     await cluster.apply(databases.named('cleanup', 'left', { spec: { source } }));
-    const { code, results, said, writes, commands } = await rescue('left', [...args, '--yes']);
+    const { code, results, adviceText, writes, commands } = await rescue('left', [...args, '--yes']);
     expect([code, results]).toEqual([2, ['stale-references']]);
     expect(writes.filter((write) => !write.includes('databases'))).toEqual([]);
     for (const text of [
@@ -81,23 +81,23 @@ describe.concurrent('what names the old UID', () => {
       `spec.selector.matchLabels.${KEY}`,
       `new UID ${await uidOf(old)}`,
     ])
-      expect(said).toContain(text);
+      expect(adviceText).toContain(text);
     expect(commands).toContain('kubectl edit databases.rescue.example.com/main -n left --subresource=status');
   });
 
-  test('is named if the server refuses the change', async () => {
-    const { args } = await deleteNamedBy(cluster, 'frozen', ({ metadata: { name, uid } }) => [
+  test('is reported if the API server refuses the update', async () => {
+    const { args } = await deleteReferenced(cluster, 'frozen', ({ metadata: { name, uid } }) => [
       databases.named('replica', 'frozen', { spec: { source: { name, uid } } }),
     ]);
     const refusing = ({ verb, url }) => verb === 'write' && url.pathname.endsWith('/replica') && asNobody;
     expect(await rescue('frozen', [...args, '--yes'], refusing)).toMatchObject({
       code: 2,
       results: ['stale-references'],
-      said: expect.stringContaining('Database frozen/replica (spec.source.uid)'),
+      adviceText: expect.stringContaining('Database frozen/replica (spec.source.uid)'),
     });
   });
 
-  test.for(['admin', 'tenant'])("is not the name of a PVC's volume, for the %s", async (user) => {
+  test.for(['admin', 'tenant'])("is not reported in the name of a PVC's PV, for the %s", async (user) => {
     const namespace = `named-${user}`;
     await createNamespace(cluster, namespace);
     const { claim, volume, mount } = provisionedVolume(namespace, 'data');
@@ -133,6 +133,6 @@ describe.concurrent('what names the old UID', () => {
       stateOf(namespace),
     );
     expect(stdout).toContain('is rescued.');
-    expect([code, stdout.includes('Not searched')]).toEqual([0, user === 'tenant']);
+    expect([code, stdout.includes('Could not list these types')]).toEqual([0, user === 'tenant']);
   });
 });

@@ -7,16 +7,16 @@ import { sleep, until } from '../../cluster/wait.ts';
 import { pass, withProxy } from '../../faults/proxy.ts';
 import { run } from '../../faults/run.ts';
 
-// The one control plane of rescue.cluster.test.ts and the files that it imports, and the ways to run rescue on it.
+// The control plane shared by rescue.cluster.test.ts and the files that it imports, and helpers that run rescue on it.
 
-// Most of a case is waiting, for a controller or for a second look at one.
+// The tests mostly wait, for a controller or for a second check of its health.
 vi.setConfig({ maxConcurrency: 12 });
 
 /** Each file adds its CRDs as it is loaded. */
 export const crds = [];
 export let cluster = null;
 
-/** The controller manager exits if it cannot renew its Lease for 10 s, and twelve scans at once slow the API server. */
+/** kube-controller-manager exits if it cannot renew its Lease for 10 s, and twelve scans at once slow the API server. */
 const controllerManagerFlags = ['--leader-elect-renew-deadline=2m', '--leader-elect-lease-duration=3m'];
 
 beforeAll(async () => {
@@ -31,7 +31,7 @@ export const filesOf = (name) =>
     .map((entry) => join(entry.parentPath, entry.name));
 export const textOf = (paths) => paths.map((path) => readFileSync(path, 'utf8')).join('\n');
 
-/** `inject` sees each call before the server does. */
+/** Runs rescue through a proxy. `inject` sees each call before the API server does. */
 export function rescue(name, args, inject = () => undefined) {
   return withProxy(cluster, inject, async ({ kubeconfig, calls }) => {
     const { code, stdout, stderr } = await run(kubeconfig, ['rescue', '-ojson', ...args], stateOf(name));
@@ -40,7 +40,7 @@ export function rescue(name, args, inject = () => undefined) {
     return {
       ...{ code, stderr, outcome },
       results: outcome.objects.map(({ result }) => result),
-      said: advice.map(({ text }) => text).join(' '),
+      adviceText: advice.map(({ text }) => text).join(' '),
       commands: advice.flatMap(({ commands = [] }) => commands),
       writes: calls
         .filter(({ verb, response }) => verb === 'write' && response.statusCode < 300)
@@ -49,7 +49,7 @@ export function rescue(name, args, inject = () => undefined) {
   });
 }
 
-/** Does `work` once, just before the server gets the first write that matches. */
+/** Returns an `inject` that runs `work` once, just before the API server gets the first matching write. */
 export function before(method, type, work) {
   let done = null;
   return async (call) => {
@@ -62,9 +62,9 @@ export function before(method, type, work) {
 export const direct = (name, args) => run(cluster.kubeconfig, ['rescue', '-ojson', ...args], stateOf(name));
 export const doneIn = (steps) =>
   steps.flatMap(({ changes }) => changes).filter(({ status }) => status === 'done');
-export const podsGone = ({ operator }) =>
+export const waitPodsDeleted = ({ operator }) =>
   until(
-    'its pods to go',
+    "the operator's pods to be deleted",
     async () =>
       (await cluster.list({ apiVersion: 'v1', kind: 'Pod' }, { namespace: operator.namespace })).length === 0,
   );
@@ -77,7 +77,7 @@ export async function limit(namespace, name, hard) {
   await cluster.waitFor(quota, ({ spec, status }) =>
     Object.keys(hard).every((key) => status.used?.[key] && status.hard[key] === spec.hard[key]),
   );
-  // The API server learns of it by a watch.
+  // The API server's quota admission learns of the change through a watch.
   await sleep(300);
   return quota;
 }
@@ -91,7 +91,7 @@ export async function shell(command) {
   expect(code, stderr).toBe(0);
 }
 
-/** For `inject`: the server refuses the call. */
+/** For `inject`: forwards the call as a user with no permissions, so that the API server refuses it. */
 export function asNobody(call) {
   call.headers['impersonate-user'] = 'nobody';
   return pass(call);

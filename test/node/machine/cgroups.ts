@@ -20,7 +20,7 @@ export function hierarchies() {
 
 export function createCgroup(path) {
   mkdirSync(path);
-  // A new cpuset has no CPU and no memory, and takes no process until it does.
+  // A new cpuset has no CPUs and no memory nodes, and accepts no process until it has both.
   for (const file of ['cpuset.cpus', 'cpuset.mems'].filter((name) => existsSync(join(path, name)))) {
     writeFileSync(join(path, file), readFileSync(join(dirname(path), file)));
   }
@@ -28,14 +28,14 @@ export function createCgroup(path) {
   if (existsSync(join(path, 'cpu.shares'))) writeFileSync(join(path, 'cpu.shares'), '4096');
 }
 
-/** A cgroup and all below it, the deepest first. */
+/** Returns a cgroup and its descendants, deepest first. */
 function subtree(path) {
   if (!existsSync(path)) return [];
   const children = readdirSync(path, { withFileTypes: true }).filter((entry) => entry.isDirectory());
   return [...children.flatMap(({ name }) => subtree(join(path, name))), path];
 }
 
-/** Kills what is in these cgroups, and removes them. */
+/** Kills the processes in these cgroups, and removes the cgroups. */
 export function removeCgroups(paths) {
   function attempt() {
     const all = paths.flatMap(subtree);
@@ -54,7 +54,7 @@ export function removeCgroups(paths) {
     try {
       return attempt();
     } catch (error) {
-      // Processes are still dying, or another run is clearing the same leftovers.
+      // Processes are still exiting, or another run is removing the same cgroups.
       if (['EBUSY', 'ESRCH', 'ENOENT', 'ENODEV'].includes(error.code)) return false;
       throw error;
     }

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 
-/** The machine's folders that a node writes to. It gets empty ones in their place. */
+/** The host folders that a node writes to. Empty folders are mounted over them. */
 export const COVERED = ['/var/lib', '/var/log', '/run'];
 export const NODE_NAME = 'real-node';
 /** These addresses exist only in the node's network namespace, which has no route out. */
 export const NODE_ADDRESS = '10.95.0.1';
 export const SERVICE_ADDRESS = '10.96.0.1';
 
-/** A kubelet sets these for the whole machine unless it finds them so. It is shown files that say they are. */
+/** A kubelet sets these for the whole machine unless they already have these values, so it is shown fake files. */
 const KERNEL_SETTINGS = {
   'vm/overcommit_memory': 1,
   'vm/panic_on_oom': 0,
@@ -32,7 +32,7 @@ function setUp({ directory, cgroups }) {
   const own = (name) => quote(join(directory, name));
   return [
     `mkdir -p ${own('tmp')} ${own('var/lib')} ${own('var/log')}`,
-    // The tmpfs comes first, since mount keeps notes in /run.
+    // Mount the tmpfs first, because mount stores state in /run.
     'mount -n -t tmpfs -o mode=755 tmpfs /run',
     `mount --bind ${own('var/lib')} /var/lib`,
     `mount --bind ${own('var/log')} /var/log`,
@@ -53,13 +53,13 @@ function setUp({ directory, cgroups }) {
     `ip address add ${NODE_ADDRESS}/24 dev node0`,
     'ip link set node0 up',
     `export TMPDIR=${own('tmp')} STUCKCTL_NODE_DIRECTORY=${quote(directory)}`,
-    // The shell stays as PID 1, to reap containerd's orphans. When it ends, so does every process and mount.
+    // The shell stays as PID 1, to reap containerd's orphans. When it exits, every process and mount ends too.
     '"$@"',
     'exit',
   ];
 }
 
-/** The command line that runs `command` in the run's cgroups and in new namespaces. It dies with this process. */
+/** Returns the command line that runs `command` in the run's cgroups and in new namespaces, until this process exits. */
 export function confined(run, command) {
   const shell = (lines) => ['sh', '-ec', lines.join('\n'), 'sh'];
   const enterCgroups = run.cgroups.map(
@@ -75,7 +75,7 @@ export function confined(run, command) {
   ];
 }
 
-/** The run's `directory`, and the `pid` by which the machine knows its namespaces. Throws outside them. */
+/** Returns the run's `directory`, and the host `pid` that identifies its namespaces. Throws outside them. */
 export function confinement() {
   const { STUCKCTL_NODE_DIRECTORY: directory, STUCKCTL_NODE_PID: pid } = process.env;
   if (directory && pid) return { directory, pid };

@@ -15,7 +15,7 @@ async function prepare(interruption) {
   checkMachine();
   await removeDeadRuns();
   provideNodePrograms();
-  // From here on there is something to clear up.
+  // From here on, an interruption must clean up.
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => interruption.abort());
   const run = await createRun();
   try {
@@ -27,7 +27,7 @@ async function prepare(interruption) {
   return run;
 }
 
-/** Runs a command where it may start a real node, clears up, and gives its exit code: 130 if it was interrupted. */
+/** Runs a command where it can start a real node, cleans up, and returns the exit code: 130 if interrupted. */
 export async function launch(command) {
   const interruption = new AbortController();
   const run = await prepare(interruption).catch((error) => Promise.reject(new CannotRun(error)));

@@ -12,9 +12,9 @@ const PACKAGES = [
   'runc/bookworm',
 ];
 
-/** The paths of the node's programs, installing them first if need be. Throws if it cannot. */
+/** Returns the paths of the node's programs, and installs them first if necessary. Throws if that fails. */
 export function provideNodePrograms() {
-  // conda-forge's control plane comes with both.
+  // conda-forge's control plane package includes the kubelet and the scheduler.
   const kubernetes = dirname(provideBinaries()['kube-apiserver']);
   const [kubelet, scheduler] = ['kubelet', 'kube-scheduler'].map((name) => join(kubernetes, name));
   const root = join(cacheDirectory(), 'container-runtime-trixie');
@@ -39,7 +39,7 @@ function removeKilledInstalls(root) {
   }
 }
 
-/** The archive from which this machine's apt takes its main suite. */
+/** Returns the URL of the archive that apt uses for this machine's main suite. */
 function configuredMirror() {
   const format = ['indextargets', '--no-release-info', '--format', '$(REPO_URI) $(RELEASE)'];
   const [, mirror] = execFileSync('apt-get', format, { encoding: 'utf8' }).match(/^(\S+) [a-z]+$/m) ?? [];
@@ -81,7 +81,9 @@ function unpack(root) {
       run('dpkg', '-x', file, 'root');
     if (!existsSync(root)) renameSync(join(staging, 'root'), root);
   } catch (error) {
-    throw new Error(`Debian's packages could not be had from ${mirror}:\n${error.stderr ?? error.message}`);
+    throw new Error(
+      `Debian's packages could not be downloaded from ${mirror}:\n${error.stderr ?? error.message}`,
+    );
   } finally {
     rmSync(staging, { recursive: true, force: true });
   }

@@ -9,18 +9,18 @@ import { COVERED, confined } from './confine.ts';
 const TOOLS = ['unshare', 'nsenter', 'setpriv', 'mount', 'ip', 'tar'];
 const CONTROLLERS = ['cpu', 'cpuacct', 'cpuset', 'memory', 'devices', 'freezer', 'pids'];
 
-/** Throws, with the reason, if a look at this machine shows that it cannot run a node. */
+/** Throws, with the reason, if this machine cannot run a node. */
 export function checkMachine() {
-  if (process.platform !== 'linux') throw new Error('It needs Linux.');
+  if (process.platform !== 'linux') throw new Error('The node needs Linux.');
   if (process.getuid() !== 0)
-    throw new Error('It needs root, since a kubelet mounts volumes and makes cgroups.');
+    throw new Error('The node needs root, since a kubelet mounts volumes and makes cgroups.');
   const tools = TOOLS.filter((tool) => !which.sync(tool, { nothrow: true }));
   if (tools.length > 0) throw new Error(`Not on the PATH: ${tools.join(', ')}.`);
 
   const mounted = hierarchies().flatMap(({ controllers }) => controllers);
   if (mounted.length === 0) {
     throw new Error(
-      'It needs cgroup v1, and this machine has no v1 hierarchy. On cgroup v2, the node would get controllers ' +
+      'The node needs cgroup v1, and this machine has no v1 hierarchy. On cgroup v2, the node would get controllers ' +
         "only if the machine's own cgroups were changed.",
     );
   }
@@ -47,6 +47,6 @@ export function checkKernel(run) {
   for (const [feature, script] of Object.entries(probes)) {
     const [command, ...args] = confined(run, ['sh', '-c', script]);
     const { status, stderr } = spawnSync(command, args, { encoding: 'utf8' });
-    if (status !== 0) throw new Error(`It needs ${feature}: ${stderr.trim()}`);
+    if (status !== 0) throw new Error(`The node needs ${feature}: ${stderr.trim()}`);
   }
 }

@@ -14,7 +14,7 @@ import { createCgroup, hierarchies, removeCgroups } from './cgroups.ts';
 
 const pidNamespace = () => statSync('/proc/self/ns/pid').ino;
 
-/** A PID is used again, but not with the same start time. Undefined once the process is dead. */
+/** Returns undefined once the process has exited. The name includes the start time, because PIDs are reused. */
 function nameOfRun(pid) {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
@@ -26,19 +26,19 @@ function nameOfRun(pid) {
   }
 }
 
-/** All that a run has on the machine: one directory, and one child in each of this process's cgroups. */
+/** Creates everything that a run has on the host: one directory, and one child in each of this process's cgroups. */
 export async function createRun() {
   const name = nameOfRun(process.pid);
   const directory = join(tmpdir(), name);
   const cgroups = hierarchies().map((each) => ({ ...each, directory: join(each.directory, name) }));
   mkdirSync(directory, { mode: 0o700 });
   try {
-    // Written first, since the run that clears up after this one may be in other cgroups.
+    // Write the list first, because the run that cleans up after this one may be in other cgroups.
     writeFileSync(join(directory, 'cgroups'), cgroups.map((each) => each.directory).join('\n'));
     for (const each of cgroups) createCgroup(each.directory);
   } catch (error) {
     await removeRun(directory);
-    throw new Error(`It needs cgroups of its own: ${error.message}`);
+    throw new Error(`The node needs cgroups of its own: ${error.message}`);
   }
   return { directory, cgroups };
 }
@@ -50,15 +50,15 @@ export async function removeRun(directory) {
   rmSync(directory, { recursive: true, force: true, maxRetries: 3 });
 }
 
-/** Removes what killed runs have left. */
+/** Removes the directories and cgroups of killed runs. */
 export async function removeDeadRuns() {
   for (const name of readdirSync(tmpdir())) {
     const [, pid, namespace] = name.match(/^stuckctl-node-(\d+)-\d+-(\d+)$/) ?? [];
-    // Whether a run of another PID namespace is alive cannot be seen from this one.
+    // Skip runs in another PID namespace: this process cannot see whether they are alive.
     if (Number(namespace) !== pidNamespace() || nameOfRun(pid) === name) continue;
     const directory = join(tmpdir(), name);
     const found = lstatSync(directory, { throwIfNoEntry: false });
-    // Anyone may write to the temporary directory, and so name cgroups for root to empty.
+    // Check the owner. Any user can write to the temporary directory, and could list cgroups for root to empty.
     if (found?.isDirectory() && found.uid === process.getuid()) await removeRun(directory);
   }
 }

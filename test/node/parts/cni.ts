@@ -25,7 +25,7 @@ exec ${quote(join(plugins, 'bridge'))}
   writeFileSync(join(CNI_DIRECTORY, 'pods.conflist'), JSON.stringify(network));
 
   return {
-    /** Gives the function that repairs it. */
+    /** Makes the network teardown fail in a namespace. Returns a function that repairs it. */
     failTeardown(namespace) {
       writeFileSync(marker(namespace), '');
       return () => rmSync(marker(namespace), { force: true });

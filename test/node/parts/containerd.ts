@@ -6,7 +6,7 @@ import { CNI_DIRECTORY } from './cni.ts';
 import { daemon } from './daemon.ts';
 import { PAUSE } from './images.ts';
 
-// It asks for nothing that takes CAP_SYS_RESOURCE, which root lacks in many sandboxes. The opt plugin writes to /opt.
+// Avoid anything that needs CAP_SYS_RESOURCE, which root lacks in many sandboxes. The opt plugin writes to /opt.
 const CONFIG = `version = 2
 disabled_plugins = ["io.containerd.internal.v1.opt"]
 

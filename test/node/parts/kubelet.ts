@@ -27,14 +27,14 @@ export async function createKubelet({
     cgroupDriver: 'cgroupfs',
     failCgroupV1: false,
     failSwapOn: false,
-    // Each of these would otherwise change the machine, or take CAP_SYS_RESOURCE.
+    // The defaults of these settings would change the host, or need CAP_SYS_RESOURCE.
     protectKernelDefaults: true,
     makeIPTablesUtilChains: false,
     volumePluginDir: '/var/lib/kubelet/volume-plugins',
     oomScoreAdj: 0,
     maxOpenFiles: 4096,
     resolvConf: '',
-    // A full disk is the machine's affair, and an image that was collected cannot be pulled again.
+    // Ignore a full host disk: an image that was garbage-collected cannot be pulled again.
     imageGCHighThresholdPercent: 100,
     evictionHard: { 'memory.available': '1Mi' },
   };

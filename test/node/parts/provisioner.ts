@@ -38,7 +38,7 @@ async function reclaim(api, found) {
   if (metadata.annotations?.[PROVISIONED_BY] !== PROVISIONER) return;
   if (spec.persistentVolumeReclaimPolicy === 'Delete') {
     if (status.phase !== 'Released') return;
-    // As with a CSI provisioner, the disk goes first.
+    // As a CSI provisioner does, delete the disk before the PV.
     rmSync(spec.local.path, { recursive: true, force: true });
     if (!metadata.deletionTimestamp) return api.delete(found, { preconditions: { uid: metadata.uid } });
   }
@@ -56,7 +56,7 @@ export async function startProvisioner({ api, onStop }) {
   onStop(() => stopping.abort());
   const watch = (kind, reconcile) =>
     workLoop({ api, type: { apiVersion: 'v1', kind }, signal: stopping.signal, reconcile });
-  // The binder names the provisioner only once it has found no volume that fits, such as a reserved one.
+  // The PV controller names the provisioner only after it has found no PV that fits, such as a reserved one.
   const asked = ({ metadata }) => metadata.annotations?.['volume.kubernetes.io/storage-provisioner'];
   void watch('PersistentVolumeClaim', async (claim) => asked(claim) && provision(api, claim));
   void watch('PersistentVolume', (found) => reclaim(api, found));
