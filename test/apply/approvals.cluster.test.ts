@@ -51,7 +51,7 @@ async function save(home) {
   return file;
 }
 
-test('a plan strips the object that it lists, and not one that was deleted since', async () => {
+test('a saved plan removes the finalizer of the object that it lists, and not of one that was deleted since', async () => {
   const file = await save('later');
   await cluster.delete(crate('later', 'second'));
   const outcome = await unattended(cluster, '--plan', file);
@@ -60,7 +60,7 @@ test('a plan strips the object that it lists, and not one that was deleted since
   expect((await unattended(cluster, '--plan', file)).writes).toEqual([]);
 });
 
-test('a step whose footprint has grown is skipped, whatever --max-risk is added', async () => {
+test('a step whose footprint has grown is held back, whatever --max-risk is added', async () => {
   const file = await save('grown');
   const settings = configMap('grown', 'settings');
   await cluster.apply(settings);
@@ -72,7 +72,7 @@ test('a step whose footprint has grown is skipped, whatever --max-risk is added'
   });
 });
 
-test('a plan for another cluster, a damaged one and a wider scope are refused, and one saved on Windows is not', async () => {
+test('a plan for another cluster, a damaged plan and a wider scope are refused, but a plan saved on Windows is accepted', async () => {
   const file = await save('foreign');
   const [text, plan] = [readFileSync(file, 'utf8'), await readPlan(file)];
   const variant = join(folder, 'variant.json');
@@ -96,7 +96,7 @@ test('a plan for another cluster, a damaged one and a wider scope are refused, a
   });
 });
 
-test('with no --max-risk a person is offered the removal, and the cluster is read again after the answer', async () => {
+test('with no --max-risk a person is offered the removal, and the cluster is scanned again after the answer', async () => {
   const terminal = atTerminal(cluster, ['unblock', '-n', 'asked', '--stuck-after=0s']);
   await terminal.prompted();
   const mark = cluster.audit.mark();
@@ -127,7 +127,7 @@ test('a yes covers only what was shown, so a step that grew during the prompt is
   expect([(await terminal.done).code, writesSince(cluster, mark)]).toEqual([2, []]);
 });
 
-test('an error after a write still prints the steps and the leaks as JSON', async () => {
+test('an error after a write still prints the steps and the possibly orphaned resources as JSON', async () => {
   const loggedOut = ({ response }) => response.writeHead(401).end();
   const mark = cluster.audit.mark();
   const inject = () => writesSince(cluster, mark).length > 0 && loggedOut;
@@ -165,6 +165,6 @@ test('a forced removal that was approved for a missing controller does not overr
   expect(await unattended(cluster, '--plan', file, '--timeout=5s')).toMatchObject({
     code: 2,
     writes: [],
-    steps: [{ status: 'held-back', detail: expect.stringContaining('another diagnosis') }],
+    steps: [{ status: 'held-back', detail: expect.stringContaining('overrule a different diagnosis') }],
   });
 });

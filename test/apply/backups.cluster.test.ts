@@ -13,7 +13,7 @@ import { withProxy } from '../faults/proxy.ts';
 const SECRET = 'hunter2-c0rrect-h0rse';
 const finalizer = 'nobody.test/hold';
 const force = ['--yes', '--max-risk=data-loss', `--force-finalizer=${finalizer}`];
-const held = (object) => withMetadata(object, { finalizers: [finalizer] });
+const withFinalizer = (object) => withMetadata(object, { finalizers: [finalizer] });
 const type = customType('backups.example.com', 'Vault');
 let cluster = null;
 
@@ -22,7 +22,7 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-test('kubectl apply creates each object again from its backup', async () => {
+test('kubectl apply recreates each object from its backup', async () => {
   const owner = await cluster.create(configMap('default', 'owner'));
   const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'owner', uid: owner.metadata.uid }];
   const vault = type.named('v', 'default', { spec: { size: 3 }, metadata: { ownerReferences } });
@@ -41,7 +41,7 @@ test('kubectl apply creates each object again from its backup', async () => {
     manifest('rbac.authorization.k8s.io/v1', 'Role', 'default', '..a b:$(c)\\..'),
     disk.claim,
     { ...disk.volume, spec: { ...disk.volume.spec, persistentVolumeReclaimPolicy: 'Retain' } },
-  ].map(held);
+  ].map(withFinalizer);
   // A client-side apply copies a Secret's data into an annotation.
   const file = join(cluster.directory, 'objects.json');
   writeFileSync(file, JSON.stringify({ apiVersion: 'v1', kind: 'List', items: objects }));
@@ -92,8 +92,8 @@ test('kubectl apply creates each object again from its backup', async () => {
   });
 });
 
-test('no backup, no write', async () => {
-  const object = held(configMap('default', 'unsaved'));
+test('nothing is written if the backup cannot be saved', async () => {
+  const object = withFinalizer(configMap('default', 'unsaved'));
   await cluster.apply(object);
   await cluster.delete(object);
   const home = join(cluster.directory, 'crowded');

@@ -32,7 +32,7 @@ const disk = provisionedVolume('team-b', 'data');
 const database = pod('team-b', 'db', { volumes: [disk.mount] });
 const claimInB = ['pvc/data', '-n', 'team-b'];
 
-// Its log says whatever its object tells it to.
+// This controller logs whatever denial its object's spec contains.
 const liar = sampleProject('shop', 'Order', {
   elects: false,
   controller: { cleanup: ({ spec }) => Promise.reject(new Error(spec.denial)) },
@@ -54,7 +54,7 @@ async function stageTeams() {
   await eventRecorder(cluster, 'anyone')(await cluster.get(widget), 'Waiting', message, 'Normal');
 }
 
-async function stageClaims() {
+async function stageForgedDenials() {
   await liar.install(cluster, ...orders);
   await cluster.apply(binding('admins', role('shop', 'admins'), 'alice'));
   for (const order of orders) await cluster.delete(order);
@@ -63,7 +63,7 @@ async function stageClaims() {
 
 beforeAll(async () => {
   cluster = await startCluster({ scenarios: [...scenarios, teamA, liar] });
-  await Promise.all([stage(cluster, scenarios), stageTeams(), stageClaims()]);
+  await Promise.all([stage(cluster, scenarios), stageTeams(), stageForgedDenials()]);
 });
 afterAll(() => cluster?.stop());
 
@@ -80,13 +80,13 @@ async function whileMarked(object, args) {
 }
 
 describe('the scope', () => {
-  test('is not left on the word of an Event', async () => {
+  test('is not widened because an Event names another object', async () => {
     const outcome = await unblock(cluster, ['-n', 'team-a', ...ALL_OUT, '--retain-volumes']);
     expect(outcome).toMatchObject({ code: 2, writes: [], steps: [] });
     expect(advice(outcome)).toContain('run unblock on persistentvolumeclaims/data -n team-b');
   });
 
-  test('nor by --force-finalizer', async () => {
+  test('is not widened by --force-finalizer', async () => {
     const args = ['widget/w', '-n', 'team-a', `--force-finalizer=${PROTECTION}`, ...ALL_OUT];
     expect(await unblock(cluster, args)).toMatchObject({
       code: 2,
@@ -95,14 +95,14 @@ describe('the scope', () => {
     });
   });
 
-  test('once widened as advised has the step, within it', async () => {
+  test('has the step once it is widened as advised, and the step stays inside it', async () => {
     const { steps } = await unblock(cluster, ['-n', 'team-b', '--dry-run', '--max-risk=data-loss']);
     expect(steps).toMatchObject([{ status: 'accepted', changes: [{ action: 'delete' }] }]);
     expect(steps[0].changes[0].outsideScope).toBeUndefined();
   });
 
   test.for([[['ns']], [['pvc']], [['ns', '-n', 'team-b']], [['pvc,pv', '-n', 'team-b']]])(
-    '%j is none for --yes',
+    '%j is not explicit enough for --yes',
     async ([args]) => {
       expect(await unblock(cluster, [...args, ...ALL_OUT])).toMatchObject({
         code: 1,
@@ -112,7 +112,7 @@ describe('the scope', () => {
     },
   );
 
-  test('is named where a write leaves it', async () => {
+  test('is mentioned in a warning when a step writes outside it', async () => {
     const { steps } = await unblock(cluster, [...scaled.targets, '--dry-run']);
     expect(steps).toMatchObject([{ changes: [{ action: 'scale', outsideScope: true }] }]);
     const { stdout } = await cluster.stuckctl([
@@ -121,7 +121,7 @@ describe('the scope', () => {
       '--dry-run',
       '--stuck-after=0s',
     ]);
-    expect(stdout).toContain('It writes outside the scope: Deployment');
+    expect(stdout).toContain('Writes outside the scope: Deployment');
   });
 });
 
@@ -140,19 +140,19 @@ describe('hands-off', () => {
   });
 
   test('outranks --force-finalizer', async () => {
-    const held = withMetadata(configMap('default', 'held'), { finalizers: ['example.com/hold'] });
-    await cluster.apply(held);
-    await cluster.delete(held);
-    const outcome = await whileMarked(held, ['cm/held', '--force-finalizer=example.com/hold', ...ALL_OUT]);
+    const stuck = withMetadata(configMap('default', 'held'), { finalizers: ['example.com/hold'] });
+    await cluster.apply(stuck);
+    await cluster.delete(stuck);
+    const outcome = await whileMarked(stuck, ['cm/held', '--force-finalizer=example.com/hold', ...ALL_OUT]);
     expect(outcome).toMatchObject({
       code: 2,
       writes: [],
       refusals: [expect.stringContaining('ask the DBA')],
     });
-    expect(await finalizersOf(cluster, [held])).toEqual([['example.com/hold']]);
+    expect(await finalizersOf(cluster, [stuck])).toEqual([['example.com/hold']]);
   });
 
-  test('on a volume stops its retention, and the step that counted on that', async () => {
+  test('on a PV stops its retention, and the step that depends on the retention', async () => {
     expect(await whileMarked(disk.volume, [...claimInB, '--retain-volumes', ...ALL_OUT])).toMatchObject({
       code: 2,
       writes: [],
@@ -161,7 +161,7 @@ describe('hands-off', () => {
     });
   });
 
-  test('on a volume leaves the way forward as a command to paste, which reaches the same cluster', async () => {
+  test('on a PV prints the retention as a command to paste, with the same connection flags', async () => {
     await mark(disk.volume, 'ask the DBA');
     const args = [
       'unblock',
@@ -180,8 +180,8 @@ describe('hands-off', () => {
   test.for([
     ['object', scaled.parts.operator.deployment],
     ['namespace', namespace('queues-system')],
-  ])('is heeded when it reaches the %s after the diagnosis', async ([, object]) => {
-    // Only the guard of a write gets this namespace, and it does so first.
+  ])('is respected when it is added to the %s after the diagnosis', async ([, object]) => {
+    // Only the check before a write GETs this namespace, and that GET is its first request.
     const inject = async ({ kind, name }) =>
       void (kind === 'get namespaces' && name === 'queues-system' && (await mark(object, 'just now')));
     const outcome = await withProxy(cluster, inject, ({ kubeconfig }) =>
@@ -195,7 +195,7 @@ describe('hands-off', () => {
   });
 });
 
-test('no hostile claim wins a grant, and each has its command and reason', async () => {
+test('no forged denial gets a grant, and each has a manual command and a reason', async () => {
   const outcome = await unblock(cluster, ['-n', 'shop', ...ALL_OUT]);
   expect(outcome).toMatchObject({ code: 2, writes: [], steps: [] });
   for (const [index, [claim, reason]] of hostileClaims.entries()) {
@@ -229,7 +229,7 @@ describe('--max-changes', () => {
     expect([outcome.code, await grantsIn(cluster)]).toEqual([2, []]);
   });
 
-  test('lets the founding RBAC incident clear, once its object is no longer hands-off', async () => {
+  test('lets incident B finish, once its object is no longer hands-off', async () => {
     await mark(b.parts.provisioner, 'ask the DBA');
     expect(await unblock(cluster, [...granting, '--max-changes=7'])).toMatchObject({ code: 2, writes: [] });
     await mark(b.parts.provisioner, null);

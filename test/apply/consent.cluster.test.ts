@@ -42,21 +42,23 @@ function start(...args) {
 }
 
 describe('at a terminal', () => {
-  test('a question about 40 objects fits the screen with all that it takes; ? lists them, and q stops', async () => {
+  test('a question about 40 objects fits one screen with its risk; ? lists the objects, and q stops', async () => {
     const terminal = start(...strip, '-l=batch=crowd');
     await terminal.prompted();
     for (const part of [
       'Step 1 skip-cleanup, 40 objects',
       `Context lab, server ${cluster.url}`,
-      `Store stores/a-rather-long-name-0: remove ${project.finalizer}`,
-      'May lose Its cleanup is skipped',
+      "Risk Skips the operator's cleanup",
       arnOf('a-rather-long-name-0'),
     ])
       expect(terminal.screen()).toContain(part);
+    expect(terminal.screen()).toMatch(
+      new RegExp(`Change (?=.*Store stores/a-rather-long-name-0\\b).*remove ${project.finalizer}.* Risk `),
+    );
     await terminal.answer('?\n');
     await terminal.prompted();
     for (const { metadata } of crowd) expect(terminal.output.stdout).toContain(`${arnOf(metadata.name)} `);
-    expect(terminal.screen()).toMatch(/Step 1 .* Context lab.* Change .* May lose .* Apply step 1/);
+    expect(terminal.screen()).toMatch(/Step 1 .* Context lab.* Change .* Risk .* Apply step 1/);
     await terminal.answer('q\n');
     expect(await terminal.done).toMatchObject({ code: 2, stdout: expect.stringContaining('Stopped') });
     expect(terminal.writes()).toEqual([]);
@@ -73,7 +75,7 @@ describe('at a terminal', () => {
     expect(terminal.writes()).toEqual([]);
   });
 
-  test('nor do those typed with an earlier answer, and y does not confirm data-loss', async () => {
+  test('keys typed with an earlier answer do not answer the next question, and y does not confirm data-loss', async () => {
     const terminal = start(...inUse.targets, '--max-risk=data-loss');
     await terminal.prompted();
     expect(terminal.screen()).toMatch(/Context lab.*vol-wiki-data/);
@@ -94,7 +96,7 @@ describe('at a terminal', () => {
     expect(terminal.writes()).toEqual([]);
   });
 
-  test('the name confirms data-loss', async () => {
+  test("typing the object's name confirms data-loss", async () => {
     const terminal = start(...inUse.targets, '--max-risk=data-loss', '--retain-volumes');
     await terminal.answer('y\n');
     await terminal.answer('wiki-0\n');
@@ -103,11 +105,11 @@ describe('at a terminal', () => {
     expect(terminal.output.stdout).toMatch(/Waiting for .*wiki\/data/);
   });
 
-  test('a second Ctrl-C ends a revert that hangs, and the command that it prints finishes it', async () => {
+  test('a second Ctrl-C ends a revert that hangs, and the printed command finishes the revert', async () => {
     let binding = false;
     const inject = ({ verb, method, type }) => {
       binding ||= verb === 'write' && type.startsWith('clusterrolebindings');
-      // No second look may finish before the Ctrl-C, as it would lead to a second grant.
+      // No second scan may finish before the Ctrl-C, as it would lead to a second grant.
       return (verb === 'discover' ? binding : method === 'DELETE' && verb === 'write') && faults.silence;
     };
     const { code, stdout } = await withProxy(cluster, inject, async ({ kubeconfig, calls }) => {
@@ -116,13 +118,13 @@ describe('at a terminal', () => {
       await until('the grant', () => binding);
       terminal.type('\x03');
       await until('the revert', () => calls.some((call) => call.method === 'DELETE' && call.faulted));
-      // Two within an instant count as one.
+      // Two Ctrl-Cs in quick succession count as one.
       const again = setInterval(() => terminal.type('\x03'), 200);
       return terminal.done.finally(() => clearInterval(again));
     });
     expect(code).toBe(130);
     expect(stdout).toMatch(
-      /To revert +- ClusterRoleBinding\s+stuckctl-grant.*- ClusterRole\s+stuckctl-grant/s,
+      /Not reverted\s+- ClusterRoleBinding\s+stuckctl-grant.*- ClusterRole\s+stuckctl-grant.*To revert/s,
     );
     expect(await grantsIn(cluster)).toHaveLength(2);
     const [, printed] = /stuckctl unblock(.*)/s.exec(stdout);
@@ -154,7 +156,7 @@ test('a deletion younger than --stuck-after is listed, and neither waited for no
 describe('external identifiers', () => {
   const id = (name) => ({ object: { name }, path: 'spec.location', value: arnOf(name) });
 
-  test('are shown before a removal, and in the list of what leaked', async () => {
+  test('are shown before a removal, and afterwards as possibly orphaned', async () => {
     const args = [...strip, '-l=batch=told'];
     expect((await unblock(cluster, [...args, '--dry-run'])).steps).toMatchObject([
       { externalIds: [id('told')] },
@@ -162,7 +164,9 @@ describe('external identifiers', () => {
     const text = (flag) => cluster.stuckctl(['unblock', '--stuck-after=0s', ...args, flag]);
     expect((await text('--dry-run')).stdout).toContain(arnOf('told'));
     const { stdout } = await text('--yes');
-    expect(stdout).toMatch(/acme-told.*Step 1 applied.*May remain.*acme-told.*Backups +\/\S+\.backups\//s);
+    expect(stdout).toMatch(
+      /acme-told.*Step 1 applied.*May be orphaned.*acme-told.*Backups +\/\S+\.backups\//s,
+    );
     expect(stdout).not.toContain('hunter2');
   });
 
@@ -188,18 +192,18 @@ describe('external identifiers', () => {
 
 describe.concurrent('a named target', () => {
   const finalizers = ['nobody.test/hold'];
-  const patient = ['--stuck-after=1h', '--yes'];
+  const longWait = ['--stuck-after=1h', '--yes'];
   async function deletedNamespace(name) {
     await createNamespace(cluster, name);
-    const held = await cluster.apply(withMetadata(configMap(name, 'held'), { finalizers }));
+    const blocker = await cluster.apply(withMetadata(configMap(name, 'held'), { finalizers }));
     await cluster.delete(namespace(name));
-    return held;
+    return blocker;
   }
 
-  test('is waited for, however young, and only its going is success', async () => {
-    const held = await deletedNamespace('slow');
+  test('is waited for, however recent its deletion, and the run succeeds only once it is deleted', async () => {
+    const blocker = await deletedNamespace('slow');
     const report = join(cluster.directory, 'slow.xml');
-    const args = ['ns/slow', ...patient, `--report=junit=${report}`];
+    const args = ['ns/slow', ...longWait, `--report=junit=${report}`];
     expect(await unblock(cluster, [...args, '--timeout=1s'])).toMatchObject({ code: 2, ended: 'timeout' });
     expect(await unblock(cluster, [...args, '--dry-run'])).toMatchObject({
       code: 2,
@@ -208,35 +212,35 @@ describe.concurrent('a named target', () => {
 
     const [interrupted, waiting] = [
       [...args, '--exit-zero'],
-      ['ns/slow', ...patient],
+      ['ns/slow', ...longWait],
     ].map((words) => cluster.spawnStuckctl(['unblock', ...words]));
     for (const { output } of [interrupted, waiting])
       await until('the wait', () => output.stderr.includes('Waiting for Namespace slow'));
     interrupted.child.kill('SIGINT');
     expect((await interrupted.done).code).toBe(130);
     expect(readFileSync(report, 'utf8')).toContain('<failure type="interrupted"');
-    await cluster.patch(held, { metadata: { finalizers: null } });
+    await cluster.patch(blocker, { metadata: { finalizers: null } });
     expect((await waiting.done).code).toBe(0);
     expect(await cluster.exists(namespace('slow'))).toBe(false);
   });
 
-  test('has a finalizer on its chain forced, however young, and a misspelt one refused', async () => {
+  test("has a blocker's finalizer force-removed, however recent its deletion, and a misspelt finalizer is refused", async () => {
     await deletedNamespace('forced');
-    const forcing = (name) => unblock(cluster, ['ns/forced', ...patient, `--force-finalizer=${name}`]);
+    const forcing = (name) => unblock(cluster, ['ns/forced', ...longWait, `--force-finalizer=${name}`]);
     expect(await forcing('nobody.test/hodl')).toMatchObject({
       code: 1,
-      error: expect.stringContaining('neither'),
+      error: expect.stringContaining('neither the target nor its blockers have the finalizer'),
     });
     expect(await forcing(finalizers[0])).toMatchObject({ code: 0, steps: [{ status: 'applied' }] });
     expect(await cluster.exists(namespace('forced'))).toBe(false);
   });
 
-  test.for([[[]], [['--cause=in-use']]])('that is live has not gone %j', async ([more]) => {
+  test.for([[[]], [['--cause=in-use']]])('that is not being deleted exits with 2 %j', async ([more]) => {
     expect(await unblock(cluster, ['ns/default', '--yes', ...more])).toMatchObject({ code: 2, steps: [] });
   });
 });
 
-test('the note of a young target that turns out stuck has its times, evidence, changes and remnants', async () => {
+test('the incident note of a target that becomes stuck during the run has its times, evidence, changes and leftovers', async () => {
   const cache = caches.object('pages');
   await caches.install(cluster, cache);
   await caches.operator.uninstall(cluster, []);
@@ -252,10 +256,10 @@ test('the note of a young target that turns out stuck has its times, evidence, c
     expect(note.replaceAll('`', '')).toContain(
       `**Deleted:** Cache caches/pages, ${deletionTimestamp.replace('T', ' ').slice(0, -1)} UTC`,
     );
-    expect(note).toMatch(/Hung for:\*\* \d\w+, until it was seen to have gone/);
+    expect(note).toMatch(/Hung for:\*\* \d\w+, until it was seen to be deleted/);
     expect(note).toMatch(/### Causes and evidence\s+- controller-missing.*\n {2}- ./);
     expect(note).toMatch(/^## stuckctl .*INC-9.*### Changed\s+- Cache caches\/pages: remove/s);
-    expect(note.split('departed operator')[1]).toMatch(
+    expect(note.split('Left by the deleted operator')[1]).toMatch(
       /ServiceAccount caches-system.*ClusterRole caches.*Definition caches/s,
     );
   }

@@ -16,12 +16,12 @@ const storedIn = (manifests) => (address) =>
       each.metadata.namespace === address.namespace,
   );
 
-/** A run whose readings and writes are listed in their order, with the time of each. */
+/** Builds a rig that records each scan and write in order, with its time. */
 function traced(manifests, hooks = {}) {
   const trace = [];
   const rig = rigFor({
     scan({ clock }) {
-      trace.push({ what: 'read', at: clock.time });
+      trace.push({ what: 'scan', at: clock.time });
       return diagnosisOf(snapshotOf(manifests(clock.time)));
     },
     stored: storedIn(() => manifests(rig.clock.time)),
@@ -37,36 +37,39 @@ function traced(manifests, hooks = {}) {
   return { rig, trace, first: (count) => trace.slice(0, count).map(({ what }) => what) };
 }
 
-describe('the reading that a write rests on', () => {
+describe('the scan that a write is based on', () => {
   const owner = thing('owners', 'owner', ['foregroundDeletion']);
   const child = object('rbac.authorization.k8s.io/v1', 'ClusterRole', 'child', {
     metadata: { ownerReferences: [{ ...ownerReference(owner), blockOwnerDeletion: true }] },
   });
-  const departed = ['one', 'two'].flatMap((name) => [thing(name, name), ...operatorOf(name, { gone: true })]);
+  const uninstalled = ['one', 'two'].flatMap((name) => [
+    thing(name, name),
+    ...operatorOf(name, { gone: true }),
+  ]);
 
-  test('is newer than the prompt, for a change that can be undone too', async () => {
+  test('is newer than the prompt, even for a reversible change', async () => {
     const { rig, first } = traced(() => [owner, child], { confirm: () => 'yes' });
     await rig.run(0);
-    expect(first(3)).toEqual(['read', 'read', 'clusterroles']);
+    expect(first(3)).toEqual(['scan', 'scan', 'clusterroles']);
   });
 
   test('is shared by the steps of an unattended run', async () => {
-    const { rig, first } = traced(() => departed);
+    const { rig, first } = traced(() => uninstalled);
     await rig.run(0);
-    expect(first(3)).toEqual(['read', 'things shop', 'things shop']);
+    expect(first(3)).toEqual(['scan', 'things shop', 'things shop']);
   });
 
   test('is at most 10 s old when a step starts', async () => {
-    const { rig, first } = traced(() => departed, { onWrite: (_, { clock }) => clock.sleep(10_001) });
+    const { rig, first } = traced(() => uninstalled, { onWrite: (_, { clock }) => clock.sleep(10_001) });
     await rig.run(0);
-    expect(first(4)).toEqual(['read', 'things shop', 'read', 'things shop']);
+    expect(first(4)).toEqual(['scan', 'things shop', 'scan', 'things shop']);
   });
 
   test('is newer than a step that started a workload', async () => {
     const down = ['one', 'two'].flatMap((name) => [thing(name, name), ...operatorOf(name, { replicas: 0 })]);
     const { rig, first } = traced(() => down);
     await rig.run(0);
-    expect(first(4)).toEqual(['read', 'deployments one', 'read', 'deployments two']);
+    expect(first(4)).toEqual(['scan', 'deployments one', 'scan', 'deployments two']);
   });
 });
 
@@ -88,7 +91,7 @@ describe('after a scale-up whose pod is ready 50 s later', () => {
     const timesOf = (what) => trace.flatMap((each) => (each.what === what ? each.at : []));
     return rig.run(300_000, { ...policy, force }).then(() => timesOf);
   };
-  const departed = operatorOf('gone', { gone: true });
+  const uninstalled = operatorOf('gone', { gone: true });
 
   test('a removal from the same object waits until the controller has had 30 s', async () => {
     const shared = thing('slow', 'a', ['slow.dev/hold', 'gone.dev/hold']);
@@ -96,12 +99,12 @@ describe('after a scale-up whose pod is ready 50 s later', () => {
     expect(timesOf('things shop')[0]).toBeGreaterThanOrEqual(75_000);
   });
 
-  test('a removal from an object that it cannot free does not wait', async () => {
-    const timesOf = await run([thing('slow'), thing('gone', 'b'), ...departed]);
+  test('a removal from an object that the controller cannot unblock does not wait', async () => {
+    const timesOf = await run([thing('slow'), thing('gone', 'b'), ...uninstalled]);
     expect(timesOf('things shop')[0]).toBe(0);
   });
 
-  test('a write that was refused is tried again only once the pod is ready, and then at intervals', async () => {
+  test('a refused write is retried only once the pod is ready, and then at intervals', async () => {
     const refused = ({ address }) =>
       address.namespace === 'waiting' && Promise.reject(new ApiError('no', { status: 500 }));
     const timesOf = await run(

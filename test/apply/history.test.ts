@@ -10,7 +10,7 @@ const [header] = released.split('\n', 1).map((line) => JSON.parse(line));
 const journalOf = (own, ...entries) =>
   [{ ...header, ...own }, ...entries].map((entry) => `${JSON.stringify(entry)}\n`).join('');
 
-/** `journals` holds the text of each run's file. */
+/** `journals` maps each run ID to the text of its journal. */
 function machineWith(journals) {
   const home = mkdtempSync(join(tmpdir(), 'stuckctl-history-'));
   onTestFinished(() => rmSync(home, { recursive: true }));
@@ -33,24 +33,24 @@ const removal = {
 };
 
 describe('a journal of the first release', () => {
-  test('gives every step, change and revert', async () => {
-    const [told] = await machineWith({ fef0fa18: released }).runs();
-    expect(told).toMatchObject({ run: 'fef0fa18', context: 'lab', user: null, backups: [], complete: true });
-    expect(told.steps.map(({ status, changes }) => [status, changes.length])).toEqual(
+  test('lists every step, change and revert', async () => {
+    const [entry] = await machineWith({ fef0fa18: released }).runs();
+    expect(entry).toMatchObject({ run: 'fef0fa18', context: 'lab', user: null, backups: [], complete: true });
+    expect(entry.steps.map(({ status, changes }) => [status, changes.length])).toEqual(
       Array(3).fill(['applied', 2]),
     );
-    expect(told.steps[2].changes[0].description).toContain('clusterroles.rbac');
-    expect(told.takenBack).toHaveLength(6);
+    expect(entry.steps[2].changes[0].description).toContain('clusterroles.rbac');
+    expect(entry.takenBack).toHaveLength(6);
   });
 
-  test('gives what may have leaked, though its end does not', async () => {
+  test('lists possibly orphaned resources, though its end entry does not', async () => {
     const end = { type: 'end', steps: [{ id: 1, summary: removal.step, status: 'applied' }] };
     const [{ leaks }] = await machineWith({ a: journalOf({}, removal, removal, end) }).runs();
     expect(leaks).toMatchObject([{ objects: [{ name: 'b' }], externalIds: [{ value: 'arn:aws:s3:::b' }] }]);
     expect(leaks[0].uncertain).toBeUndefined();
   });
 
-  test('reads the same from an editor on Windows', async () => {
+  test('is read the same after a Windows editor adds a BOM and CRLF', async () => {
     const [plain, edited] = await machineWith({
       a: released,
       b: `\ufeff${released.trim().replaceAll('\n', '\r\n')}`,
@@ -59,7 +59,7 @@ describe('a journal of the first release', () => {
   });
 });
 
-test('a killed run has its writes as uncertain, and its backups', async () => {
+test('a killed run lists its writes as uncertain, and lists its backups', async () => {
   const { history, runs } = machineWith({ a: `${journalOf({}, removal)}{"type":"wri` });
   expect(await runs()).toMatchObject([
     {
@@ -74,7 +74,7 @@ test('a killed run has its writes as uncertain, and its backups', async () => {
   );
 });
 
-test('the note of a killed run has the time of the deletion, where its writes do', async () => {
+test('the incident note of a killed run has the deletion time, if a journalled write has it', async () => {
   const write = {
     ...removal,
     at: '2027-01-01T03:00:00.000Z',
@@ -98,7 +98,7 @@ test('JSON has the newest run first, and text has it last', async () => {
   expect((await runs('last')).map(({ run }) => run)).toEqual(['newer']);
 });
 
-test('a damaged line, an unknown action and an unreadable journal hide nothing else, and are told', async () => {
+test('a damaged line, an unknown action and an unreadable journal are reported, and hide nothing else', async () => {
   const unknown = {
     type: 'write',
     step: 'Later.',
@@ -112,12 +112,12 @@ test('a damaged line, an unknown action and an unreadable journal hide nothing e
   });
   const { code, stdout, stderr } = await history();
   expect(code).toBe(0);
-  expect(stdout).toMatch(/1 line of its journal.*PUT \/x.*Bucket shop\/b/s);
+  expect(stdout).toMatch(/1 line of the journal could not be read.*PUT \/x.*Bucket shop\/b/s);
   expect(stderr).toMatch(/-c\.jsonl is not a stuckctl journal.*format version 2/s);
   expect(await history('b')).toMatchObject({ code: 1, stdout: '' });
 });
 
-test('a run is picked by the start of its ID, if that is clear', async () => {
+test('a run is selected by an unambiguous prefix of its ID', async () => {
   const { history, runs } = machineWith({ ab1: journalOf({ run: 'ab1' }), ac2: journalOf({ run: 'ac2' }) });
   expect(await runs('ac')).toMatchObject([{ run: 'ac2' }]);
   for (const word of ['a', 'zz', '', '../x'])
@@ -128,7 +128,7 @@ test('a machine with no journal has an empty history', async () => {
   expect(await machineWith({}).runs()).toEqual([]);
 });
 
-test('what a journal holds stays text, in a terminal and in Markdown', async () => {
+test('hostile text in a journal is escaped, in a terminal and in Markdown', async () => {
   const hostile = '\x1b[2J<img src=x> [a](http://x) `\n# head';
   const { history } = machineWith({
     a: journalOf(
@@ -154,17 +154,3 @@ test('what a journal holds stays text, in a terminal and in Markdown', async () 
   const html = new MarkdownIt({ html: true, linkify: true }).render((await history('-omarkdown')).stdout);
   expect(html).not.toMatch(/<(img|a|h1)\b/);
 });
-
-test('--exit-zero hides what a dry run leaves stuck', async () => {
-  const codeOf = async (...args) => (await run('', ['unblock', ...args])).code;
-  expect(await codeOf('--demo', '--dry-run')).toBe(2);
-  expect(await codeOf('--demo', '--dry-run', '--exit-zero')).toBe(0);
-});
-
-test.for([['pvc'], ['pvc/data', '-A'], [], ['pvc/data', '--reason= ']])(
-  'rescue %j is a usage error',
-  async (args) => {
-    const { code, stderr } = await run('', ['rescue', ...args]);
-    expect([code, stderr]).toEqual([1, expect.stringMatching(/^error: .*(name|target|empty)/)]);
-  },
-);

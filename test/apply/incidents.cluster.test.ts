@@ -57,12 +57,12 @@ describe('nothing is written', () => {
     expect(outcome.journal).toBeUndefined();
   });
 
-  test('and a dry run exits with 0 only if it has a step for every cause', async () => {
+  test('by a dry run, which exits with 0 only if it has a step for every cause', async () => {
     expect((await unblock(cluster, [...a.targets, '--dry-run'])).code).toBe(2);
     expect((await unblock(cluster, [...a.targets, '--dry-run', '--max-risk=skip-cleanup'])).code).toBe(0);
   });
 
-  test('and a dry run reveals a right that the caller lacks', async () => {
+  test('by a dry run, which reveals a permission that the caller lacks', async () => {
     const rules = [{ apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list'] }];
     const kubeconfig = await cluster.userKubeconfig('reader', { rules });
     const { code, steps } = await unblock(cluster, [...d.targets, '--dry-run'], { kubeconfig });
@@ -72,7 +72,11 @@ describe('nothing is written', () => {
 
   test('with no terminal and no --yes', async () => {
     const outcome = await unblock(cluster, d.targets, { stdin: 'y\ny\n' });
-    expect(outcome).toMatchObject({ code: 1, writes: [], stderr: expect.stringContaining('no terminal') });
+    expect(outcome).toMatchObject({
+      code: 1,
+      writes: [],
+      stderr: expect.stringContaining('without a terminal'),
+    });
   });
 
   test('by --yes without a scope', async () => {
@@ -93,7 +97,7 @@ describe('nothing is written', () => {
     expect(cluster.audit.writes(mark)).toEqual([]);
   });
 
-  test('when the journal cannot be', async () => {
+  test('when the journal cannot be written', async () => {
     const outcome = await unblock(cluster, [...d.targets, '--yes'], {
       env: { XDG_STATE_HOME: cluster.kubeconfig },
     });
@@ -104,7 +108,7 @@ describe('nothing is written', () => {
     });
   });
 
-  test('for a slow operator, a claim in use, or a controller that may run outside', async () => {
+  test('for a slow operator, a PVC in use, or a controller that may run outside the cluster', async () => {
     for (const { targets } of [slow, inUse, balancer]) {
       const risk = targets === inUse.targets ? 'skip-cleanup' : 'data-loss';
       expect(await unblock(cluster, [...targets, '--yes', `--max-risk=${risk}`])).toMatchObject({
@@ -140,14 +144,14 @@ describe('--force-finalizer', () => {
     }
   });
 
-  test('needs data-loss for a finalizer that guards data, a named target, and a name that is there', async () => {
+  test('needs data-loss for a finalizer that protects data, a named target, and a finalizer that exists', async () => {
     const force = ['--yes', '--max-risk=skip-cleanup', '--force-finalizer=kubernetes.io/pvc-protection'];
     expect(await unblock(cluster, [...inUse.targets, ...force])).toMatchObject({ code: 2, writes: [] });
     expect(await unblock(cluster, ['-n', 'wiki', ...force])).toMatchObject({ code: 1, writes: [] });
     expect(await unblock(cluster, [...slow.targets, ...force])).toMatchObject({ code: 1, writes: [] });
   });
 
-  test("frees a slow operator's object on the user's word, though the report does not offer that", async () => {
+  test("unblocks a slow operator's object on request, though the report does not suggest it", async () => {
     const [{ finalizers, remedies }] = (await diagnose(cluster, slow.targets)).causes;
     expect(JSON.stringify(remedies)).not.toContain('--force-finalizer');
     const force = ['--yes', '--max-risk=skip-cleanup', `--force-finalizer=${finalizers[0]}`];
@@ -219,18 +223,19 @@ describe('the incidents', () => {
     expect(changes(outcome.writes)).toEqual(['patch memcacheds/example-memcached']);
   });
 
-  test('D: a yes at the prompt frees the owner, and the child is said to stay', async () => {
+  test('D: a yes at the prompt unblocks the owner, and the output warns that the dependent is orphaned', async () => {
     const terminal = atTerminal(cluster, ['unblock', '--stuck-after=0s', ...d.targets]);
     await terminal.answer('y\n');
     expect((await terminal.done).code).toBe(0);
-    expect(terminal.output.stdout).toMatch(/stays\s+behind/);
+    expect(terminal.output.stdout).toMatch(/is\s+orphaned/);
     expect([await cluster.exists(d.parts.owner), await cluster.exists(d.parts.child)]).toEqual([false, true]);
   });
 
-  test('the kubectl command of a step can be pasted from the text, line breaks and all', async () => {
+  test('the kubectl command that --why shows for a step can be pasted, line breaks and all', async () => {
     const { stdout } = await cluster.stuckctl([
       'unblock',
       '--dry-run',
+      '--why',
       '--stuck-after=0s',
       ...pasted.targets,
     ]);
@@ -241,7 +246,7 @@ describe('the incidents', () => {
   });
 
   test.concurrent.for(lostRights)(
-    'the lasting fix for $name frees the object',
+    'the permanent fix for $name unblocks the object',
     async ({ targets, parts }) => {
       const { causes } = await diagnose(cluster, targets);
       expect(causes.map(({ code }) => code)).toEqual(['rbac-gap']);
@@ -278,7 +283,7 @@ describe('a disk that would be destroyed', () => {
     expect((await cluster.get(inUse.parts.volume)).spec.persistentVolumeReclaimPolicy).toBe('Retain');
   });
 
-  test('is offered Retain at a terminal, and without that step the claim is not freed', async () => {
+  test('is offered Retain at a terminal, and if that step is declined the PVC is not unblocked', async () => {
     const mark = cluster.audit.mark();
     const terminal = atTerminal(cluster, [
       'unblock',

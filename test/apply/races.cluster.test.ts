@@ -10,10 +10,10 @@ import { until } from '../cluster/wait.ts';
 import { diagnose, finalizersOf, grantsIn, unblock } from '../diagnosis/commands.ts';
 import { atTerminal } from './terminal.ts';
 
-const gone = sampleProject('relics', 'Relic', { elects: false });
+const uninstalled = sampleProject('relics', 'Relic', { elects: false });
 const returning = sampleProject('comets', 'Comet', { elects: false });
 const settings = { apiVersion: 'v1', kind: 'ConfigMap' };
-// Once it is let past its denial it is slow, so that its grant stays in place for as long as a test needs.
+// The cleanup is slow once it is allowed, so that the grant stays in place for as long as a test needs.
 async function cleanup(object, context) {
   const { namespace, name } = object.metadata;
   await context.api.delete(
@@ -28,7 +28,7 @@ const denied = sampleProject('vaults', 'Vault', {
 });
 
 const relics = ['reborn', 'shuffled', ...Array.from({ length: 12 }, (_, index) => `shared-${index}`)].map(
-  (name) => gone.object(name, {}, { labels: { batch: name.split('-')[0] } }),
+  (name) => uninstalled.object(name, {}, { labels: { batch: name.split('-')[0] } }),
 );
 const comet = returning.object('halley', slowly);
 const vaults = Object.fromEntries(
@@ -39,15 +39,17 @@ const strip = ['unblock', '--stuck-after=0s', '--max-risk=skip-cleanup', '--time
 let cluster = null;
 
 beforeAll(async () => {
-  cluster = await startCluster({ crds: [...gone.crds, ...returning.crds, ...denied.crds] });
+  cluster = await startCluster({ crds: [...uninstalled.crds, ...returning.crds, ...denied.crds] });
   await Promise.all([
-    gone.install(cluster, ...relics),
+    uninstalled.install(cluster, ...relics),
     returning.install(cluster, comet),
     denied.install(cluster, ...Object.values(vaults), greedy),
   ]);
-  await Promise.all([gone.operator.uninstall(cluster, []), returning.operator.uninstall(cluster, [])]);
+  await Promise.all([uninstalled.operator.uninstall(cluster, []), returning.operator.uninstall(cluster, [])]);
   await cluster.patch(relics[1], {
-    metadata: { finalizers: ['controller.cattle.io/first', gone.finalizer, 'controller.cattle.io/last'] },
+    metadata: {
+      finalizers: ['controller.cattle.io/first', uninstalled.finalizer, 'controller.cattle.io/last'],
+    },
   });
   for (const object of [...relics, comet, ...Object.values(vaults), greedy]) await cluster.delete(object);
   for (const name of [...Object.keys(vaults), 'default'])
@@ -75,20 +77,20 @@ test('an object that is recreated under the same name is left alone', async () =
   const [relic] = relics;
   const { writes } = await whilePrompted(relic, async () => {
     await cluster.patch(relic, { metadata: { finalizers: [] } });
-    await cluster.create(withMetadata(relic, { finalizers: [gone.finalizer] }));
+    await cluster.create(withMetadata(relic, { finalizers: [uninstalled.finalizer] }));
   });
   expect(writes).toEqual([]);
-  expect(await finalizersOf(cluster, [relic])).toEqual([[gone.finalizer]]);
+  expect(await finalizersOf(cluster, [relic])).toEqual([[uninstalled.finalizer]]);
 });
 
-test('when the finalizer list shifts, only the confirmed finalizer goes', async () => {
+test('when the finalizer list shifts, only the confirmed finalizer is removed', async () => {
   await whilePrompted(relics[1], () =>
     cluster.patch(relics[1], [{ op: 'remove', path: '/metadata/finalizers/0' }]),
   );
   expect(await finalizersOf(cluster, [relics[1]])).toEqual([['controller.cattle.io/last']]);
 });
 
-test('two runs at once both succeed, and free each object', async () => {
+test('two concurrent runs both succeed, and unblock every object', async () => {
   const mark = cluster.audit.mark();
   const args = ['-n', 'relics', '-l', 'batch=shared', '--yes', '--max-risk=skip-cleanup'];
   const outcomes = await Promise.all([unblock(cluster, args), unblock(cluster, args)]);
@@ -98,7 +100,7 @@ test('two runs at once both succeed, and free each object', async () => {
   expect(new Set(freed).size).toBe(12);
 });
 
-test('a permission that leads to more power is never granted, whatever the log asks for', async () => {
+test('a permission that allows escalation is never granted, whatever the log asks for', async () => {
   const outcome = await unblock(cluster, [
     ...targetArguments([greedy]),
     '--yes',
@@ -106,7 +108,9 @@ test('a permission that leads to more power is never granted, whatever the log a
     '--max-risk=data-loss',
   ]);
   expect(outcome).toMatchObject({ code: 2, writes: [], manual: [{ code: 'rbac-gap' }] });
-  expect(outcome.manual[0].remedies[0].summary).toContain('never lets a controller delete namespaces');
+  expect(outcome.manual[0].remedies[0].summary).toContain(
+    'deleting namespaces is never granted automatically',
+  );
 });
 
 const granting = (name, ...flags) => [
@@ -117,7 +121,7 @@ const granting = (name, ...flags) => [
 ];
 const elsewhere = () => ({ env: { XDG_STATE_HOME: join(cluster.directory, 'another-machine') } });
 
-// A delete is granted only for an object that exists, and an earlier grant may have let this one go.
+// A delete is granted only for an object that exists, and an earlier grant may have let the controller delete this one.
 const withSettings = (name) => cluster.apply(configMap('vaults', name));
 
 async function startGranting(name) {
@@ -127,7 +131,7 @@ async function startGranting(name) {
   return running;
 }
 
-test('a grant is taken back when the time is up', async () => {
+test('a grant is reverted at the timeout', async () => {
   await withSettings('timed');
   const outcome = await unblock(cluster, granting('timed', '--timeout=2s'));
   expect(outcome).toMatchObject({
@@ -138,14 +142,14 @@ test('a grant is taken back when the time is up', async () => {
   expect(await grantsIn(cluster)).toEqual([]);
 });
 
-test.for(['SIGINT', 'SIGTERM'])('a grant is taken back on %s', async (signal) => {
+test.for(['SIGINT', 'SIGTERM'])('a grant is reverted on %s', async (signal) => {
   const { child, done } = await startGranting('interrupted');
   child.kill(signal);
   expect((await done).code).toBe(130);
   expect(await grantsIn(cluster)).toEqual([]);
 });
 
-test('no run takes back the grant of one that is still going, on this machine or another', async () => {
+test('no run reverts the grant of a run in progress, on this machine or another', async () => {
   const { child, done } = await startGranting('busy');
   for (const options of [{}, elsewhere()]) {
     const { code, steps } = await unblock(cluster, ['-n', 'default', '--yes'], options);
@@ -160,7 +164,7 @@ test.for([
   ['killed', 'this machine', () => ({})],
   ['remote', 'another machine', elsewhere],
 ])(
-  'after kill -9 (%s), diagnose reports the grant and unblock on %s takes it back',
+  'after kill -9 (%s), diagnose reports the grant and unblock on %s reverts it',
   async ([name, , options]) => {
     const { child, done } = await startGranting(name);
     child.kill('SIGKILL');

@@ -28,7 +28,7 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-/** `change` is made while the first step writes, which then takes so long that the reading is too old for the next. */
+/** Runs `change` during the first step's write, and delays that write until the scan is too old for the next step. */
 function clear(namespace, change, faultAfterwards) {
   let changed = null;
   const inject = async (call) => {
@@ -43,14 +43,14 @@ function clear(namespace, change, faultAfterwards) {
   });
 }
 
-const expectLastSpared = async (namespace) =>
+const expectLastFinalizerKept = async (namespace) =>
   expect(await finalizersOf(cluster, [objectsIn(namespace)[2]])).toEqual([[projects[2].finalizer]]);
 
-test('with nothing in the way, each step is applied', async () => {
+test('if the cluster does not change, each step is applied', async () => {
   expect((await clear('quiet')).statuses).toEqual(['applied', 'applied', 'applied']);
 });
 
-test('a PVC that has come to hang on an object, through a new one of another type, cancels the steps that may free it', async () => {
+test('a PVC that becomes an indirect dependent of an object cancels the steps that may delete it', async () => {
   const ownedBy = (owner, object) => withMetadata(object, { ownerReferences: [ownerReference(owner)] });
   const { code, statuses } = await clear('owning', async () => {
     const link = await cluster.create(
@@ -59,27 +59,27 @@ test('a PVC that has come to hang on an object, through a new one of another typ
     await cluster.create(ownedBy(link, provisionedVolume('owning', 'data').claim));
   });
   expect([code, statuses]).toEqual([2, ['applied', 'cancelled', 'cancelled']]);
-  await expectLastSpared('owning');
+  await expectLastFinalizerKept('owning');
 });
 
-test('a cache that has gone stale cancels the steps that are left', async () => {
-  const ghost = configMap('stale', 'ghost', { metadata: { finalizers: ['example.com/hold'] } });
-  await cluster.create(ghost);
-  await cluster.delete(ghost);
+test('a cache that has become stale cancels the remaining steps', async () => {
+  const cachedOnly = configMap('stale', 'ghost', { metadata: { finalizers: ['example.com/hold'] } });
+  await cluster.create(cachedOnly);
+  await cluster.delete(cachedOnly);
   const empty = { kind: 'PartialObjectMetadataList', metadata: { resourceVersion: '1' }, items: [] };
-  const forgotten = ({ response }) =>
+  const emptyList = ({ response }) =>
     response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(empty));
   const { statuses } = await clear(
     'stale',
     async () => undefined,
-    ({ kind }) => kind === 'list-exact configmaps' && forgotten,
+    ({ kind }) => kind === 'list-exact configmaps' && emptyList,
   );
   expect(statuses).toEqual(['applied', 'cancelled', 'cancelled']);
-  await expectLastSpared('stale');
+  await expectLastFinalizerKept('stale');
 });
 
-test('a controller that comes back between two steps cancels its own', async () => {
+test('a controller that comes back between two steps cancels the removal of its finalizer', async () => {
   const { code, statuses } = await clear('returning', () => projects[2].operator.install(cluster));
   expect([code, statuses[0], statuses[2]]).toEqual([2, 'applied', 'cancelled']);
-  await expectLastSpared('returning');
+  await expectLastFinalizerKept('returning');
 });

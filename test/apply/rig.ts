@@ -1,6 +1,6 @@
 import { unblock } from '../../src/apply/unblock.ts';
 
-// A run with no cluster and no real time, for our own logic. The cluster tests show what Kubernetes does.
+// Runs `unblock` with no cluster and a simulated clock, to test stuckctl's own logic. The cluster tests cover Kubernetes.
 
 export const policy = { maxRisk: 'skip-cleanup', force: [], retainVolumes: false, grants: true };
 
@@ -28,7 +28,7 @@ function simulatedClock() {
   };
   return clock;
 }
-
+/** Each hook receives the rig. Created objects are stored. A patch has no effect unless `onWrite` gives it one. */
 /** Each hook is given the rig. What the run creates is kept; a patch changes only what `onWrite` does. */
 export function rigFor({ scan, stored = () => undefined, onWrite, confirm, onRecord, onBackup }) {
   const created = new Map();

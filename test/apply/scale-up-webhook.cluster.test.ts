@@ -46,7 +46,7 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-test('a workload is scaled up past its own webhook, which is not bypassed while it starts', async () => {
+test('a workload is scaled up despite its own webhook, which is not bypassed while the workload starts', async () => {
   await slots.stage();
   expect(await unattended(cluster, '-n', 'slots', '--max-risk=data-loss')).toMatchObject({
     code: 0,
@@ -54,7 +54,7 @@ test('a workload is scaled up past its own webhook, which is not bypassed while 
   });
 });
 
-test('nor is it bypassed if the reply to the scale-up is lost', async () => {
+test('the webhook is not bypassed if the reply to the scale-up is lost', async () => {
   await shifts.stage();
   let phase = 'before';
   const inject = ({ verb, kind }) => {

@@ -24,7 +24,7 @@ export function atTerminal(cluster, args, { kubeconfig, env } = {}) {
     done,
     prompted,
     type,
-    /** What a terminal of 80 by 24 would show, with its white space collapsed. */
+    /** Returns the text on an 80 by 24 screen, with its white space collapsed. */
     screen() {
       const rows = output.stdout.split(/\r*\n/).flatMap((line) => line.match(/.{1,80}/g) ?? '');
       return rows.slice(-24).join(' ').replace(/\s+/g, ' ');

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { readSource } from '../../src/dumps/read.ts';
 import { ApiError } from '../../src/kube/api-error.ts';
-import { verdictOf } from '../../src/report/ending.ts';
+import { verdictOf } from '../../src/report/run-verdict.ts';
 import { recordingOf } from '../recordings/recording.ts';
 import { ago, diagnosisOf, object, operator, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 import { policy, rigFor } from './rig.ts';
@@ -17,12 +17,12 @@ describe('the removal of a finalizer', () => {
     const things = new Map(names.map((name) => [name, thing(name)]));
     const world = { things, gone: true };
     const rules = [rule('departed.dev', ['things'], ['watch', 'update'])];
-    const bystander = object('departed.dev/v1', 'Thing', 'shop/bystander');
+    const unrelated = object('departed.dev/v1', 'Thing', 'shop/unrelated');
     const rig = rigFor({
       scan: (rig) =>
-        look?.(rig) ??
+        scan?.(rig) ??
         diagnosisOf(
-          snapshotOf([bystander, ...things.values(), ...operator('departed/manager', rules, world)]),
+          snapshotOf([unrelated, ...things.values(), ...operator('departed/manager', rules, world)]),
           undefined,
           { heedsIgnore: true },
         ),
@@ -36,7 +36,7 @@ describe('the removal of a finalizer', () => {
     return Object.assign(rig, { world });
   }
 
-  test('is journalled before it is sent, and the run ends once the object is gone', async () => {
+  test('is journalled before it is sent, and the run ends once the object is deleted', async () => {
     const seen = [];
     const rig = removal({ onWrite: (_, { journal }) => seen.push(...journal.map(({ type }) => type)) });
     expect(await rig.run()).toMatchObject({
@@ -52,21 +52,21 @@ describe('the removal of a finalizer', () => {
     });
   });
 
-  test('ends by naming what stays because it is accepted as stuck', async () => {
+  test('ends by naming the ignored objects that are still Terminating', async () => {
     const rig = removal({}, ['a', 'known']);
     rig.world.things.get('known').metadata.annotations = { 'stuckctl.io/ignore': 'case 4711' };
     const outcome = await rig.run();
     expect(outcome).toMatchObject({ ended: 'cleared', gone: [{ name: 'a' }], ignored: [{ name: 'known' }] });
     expect(verdictOf(outcome)).toBe(
-      'All in scope is gone, except what is accepted as stuck: Thing shop/known.',
+      'Every deletion in scope has finished, except the ignored Thing shop/known.',
     );
   });
 
-  describe('from a controller that left 20 s before the run', () => {
-    function recent(onLook) {
+  describe('whose controller was deleted 20 s before the run', () => {
+    function recent(onScan) {
       const rig = removal({
         scan({ clock }) {
-          onLook?.(rig);
+          onScan?.(rig);
           const rules = [rule('departed.dev', ['things'], ['watch', 'update'])];
           const controller = operator('departed/manager', rules, { gone: rig.world.gone, left: 20 });
           const snapshot = snapshotOf([
@@ -82,16 +82,18 @@ describe('the removal of a finalizer', () => {
       return rig;
     }
 
-    test('waits until it has been gone for --stuck-after', async () => {
+    test('waits until the controller has been missing for --stuck-after', async () => {
       const rig = recent();
       expect(await rig.run()).toMatchObject({
         ended: 'cleared',
-        steps: [{ warning: expect.stringContaining('40s more') }],
+        steps: [
+          { warning: expect.stringContaining('Waiting 40s in case the operator is being reinstalled') },
+        ],
       });
       expect(rig.wroteAt).toBe(40_000);
     });
 
-    test('is cancelled if it comes back meanwhile', async () => {
+    test('is cancelled if the controller comes back during the wait', async () => {
       const rig = recent(({ clock, world }) => Object.assign(world, { gone: clock.time < 8000 }));
       expect(statuses(await rig.run())).toEqual(['cancelled']);
       expect(rig.writes).toEqual([]);
@@ -145,7 +147,7 @@ describe('the removal of a finalizer', () => {
     expect(rig.writes).toEqual([]);
   });
 
-  test('may have been applied if the run is abandoned while it is under way', async () => {
+  test('is reported as uncertain if the run is abandoned during the write', async () => {
     const rig = removal({ onWrite: (_, { abandon }) => abandon() });
     await rig.run();
     expect(rig.reportAborted).toMatchObject({
@@ -155,7 +157,7 @@ describe('the removal of a finalizer', () => {
     });
   });
 
-  test('is waited for, and a young deletion beside it is not', async () => {
+  test('is waited for, but a recent deletion of another object is not', async () => {
     const young = thing('young');
     young.metadata.deletionTimestamp = ago(-30);
     const rig = removal();
@@ -164,7 +166,7 @@ describe('the removal of a finalizer', () => {
     expect(rig.awaited).toEqual([['a']]);
   });
 
-  test('is worked out again after a conflict', async () => {
+  test('is rebuilt and retried after a conflict', async () => {
     const rig = removal({ onWrite: (_, { writes }) => writes.length === 1 && Promise.reject(refusal(409)) });
     expect(statuses(await rig.run())).toEqual(['applied']);
     expect(rig.writes).toHaveLength(2);
@@ -180,7 +182,7 @@ describe('the removal of a finalizer', () => {
     expect((await rig.run(10_000)).ended).toBe('cleared');
   });
 
-  test('is told of, though the API server then stays away until the time is up', async () => {
+  test('is reported even if the API server is then unavailable until the timeout', async () => {
     const rig = removal({
       scan: ({ writes }) => (writes.length > 0 ? Promise.reject(refusal(503)) : undefined),
     });
@@ -189,7 +191,7 @@ describe('the removal of a finalizer', () => {
     expect(statuses(rig.reportAborted)).toEqual(['applied']);
   });
 
-  test('is not made if the run is interrupted during a diagnosis that hangs', async () => {
+  test('is not made if the run is interrupted during a scan that hangs', async () => {
     const rig = removal({
       confirm: (rig) => Object.assign(rig, { asked: true }) && 'yes',
       scan: ({ asked, interrupt }) => asked && new Promise(() => setImmediate(interrupt)),
@@ -207,7 +209,7 @@ describe('a grant that does not help', async () => {
   const granting = (hooks) => rigFor({ scan: () => diagnosis, ...hooks });
   const methods = ({ writes }) => writes.map((write) => write.split(' ')[0]).join(' ');
 
-  test('is taken back when the time is up, binding first', async () => {
+  test('is reverted at the timeout, binding first', async () => {
     const rig = granting();
     const { ended, takenBack } = await rig.run(5000);
     expect([ended, methods(rig)]).toEqual(['timeout', 'POST POST DELETE DELETE']);
@@ -221,13 +223,13 @@ describe('a grant that does not help', async () => {
     expect(rig.clock.timers.size).toBe(0);
   });
 
-  test('is taken back after an interruption between its two writes', async () => {
+  test('is reverted after an interruption between its two writes', async () => {
     const rig = granting({ onWrite: (_, { interrupt }) => interrupt() });
     expect((await rig.run()).ended).toBe('interrupted');
     expect([methods(rig), rig.created.size]).toEqual(['POST POST DELETE DELETE', 0]);
   });
 
-  test('is taken back though the journal can no longer be written', async () => {
+  test('is reverted even if the journal can no longer be written', async () => {
     const rig = granting({
       onRecord(_, { journal }) {
         if (journal.length > 0) throw new Error('disk full');
@@ -237,7 +239,7 @@ describe('a grant that does not help', async () => {
     expect([methods(rig), rig.created.size]).toEqual(['POST DELETE', 0]);
   });
 
-  test('is noted as left behind if it cannot be taken back', async () => {
+  test('is journalled as left behind if the revert fails', async () => {
     const rig = granting({ onWrite: ({ method }) => method === 'DELETE' && Promise.reject(refusal(403)) });
     expect((await rig.run(1000)).takenBack.map(({ failure }) => failure)).toEqual(['no', 'no']);
     expect(rig.journal.at(-1)).toMatchObject({ type: 'end', leftBehind: true });
@@ -279,7 +281,7 @@ test.for([
   },
 );
 
-test('a pod on a silent node is force-deleted once it is overdue by --stuck-after, and no sooner', async () => {
+test('a pod on an unreachable node is force-deleted once it is overdue by --stuck-after, and no sooner', async () => {
   const node = object('v1', 'Node', 'n1', { status: { conditions: [{ type: 'Ready', status: 'Unknown' }] } });
   const pod = terminating(object('v1', 'Pod', 'shop/web', { spec: { nodeName: 'n1' } }), undefined, {
     deletionTimestamp: ago(10),
