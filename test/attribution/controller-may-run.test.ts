@@ -393,3 +393,11 @@ test.for([
   expect(removals(sceneOf(first))).toEqual(['web acme.io/route']);
   expect(removals(sceneOf([...first, operator('two/public', rules, { program })]))).toEqual([]);
 });
+
+test('on a built-in kind, neither a watch count nor a similar name proves that the controller is missing', () => {
+  const stuck = terminating(object('v1', 'ConfigMap', 'shop/c'), ['corp.io/backup']);
+  const manifests = [stuck, lease('db/backup-lock', 'job-x2k8p', { renewed: 900_000 })];
+  expect(judge(sceneOf(manifests, { servers: [server(1)] })).verdicts).toEqual([
+    'controller-missing possible no-proof',
+  ]);
+});

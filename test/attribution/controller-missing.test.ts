@@ -268,3 +268,9 @@ test('an operator that was down for a long time counts as missing only since its
   const [{ finding }] = diagnosisOf(sceneOf(manifests, early)).graph.blockages;
   expect(finding).toMatchObject({ confidence: 'likely', goneSince: ago(3) });
 });
+
+test('an agent that is limited by resourceNames handles only its own object', () => {
+  const limited = [{ ...manages[0], verbs: ['get', 'patch'], resourceNames: ['w-2'] }];
+  const manifests = [widget(), widget({ path: 'shop/w-2' }), operator('shop/agent', limited)];
+  expect(removals(sceneOf(manifests, { servers: [server(1)] }))).toEqual([`w-1 ${FINALIZER}`]);
+});

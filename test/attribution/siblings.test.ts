@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { addedBy, ago, object, rule, terminating } from '../snapshot/build.ts';
+import { planFor } from '../../src/plan/plan.ts';
+import * as harbour from '../plan/harbour.ts';
+import { addedBy, ago, diagnosisOf, object, rule, terminating } from '../snapshot/build.ts';
 import {
   account,
   anything,
@@ -242,4 +244,26 @@ test.for([
   expect(cause.code).toBe(code);
   expect(cause.summary.includes('CRD is terminating')).toBe(open === 1);
   expect(judge(scene).changes).toEqual([]);
+});
+
+test('a retired operator is not scaled up while its successor runs', () => {
+  const helm = (name) => ({ 'meta.helm.sh/release-name': name, 'meta.helm.sh/release-namespace': 'ops' });
+  const gears = rule('core.acme.io', ['gears', 'gears/status'], ['get', 'list', 'watch', 'update']);
+  const crd = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'gears.core.acme.io', {
+    metadata: { annotations: helm('acme') },
+  });
+  const next = edit(
+    operator('ops/acme-operator', [gears, rule('acme.io', ['*'], ['*'])], { age: 3000 }),
+    'Deployment',
+    (each) => {
+      each.metadata.annotations = helm('acme');
+    },
+  );
+  const scene = sceneOf(
+    [widget({ by: 'manager' }), operator('ops/old', manages, { replicas: 0 }), next, crd],
+    counted(2),
+  );
+  scene.objects.find(({ name }) => name === 'widgets.acme.io').annotations = helm('widgets');
+  const { steps } = planFor(diagnosisOf(scene), { ...harbour.policy, maxRisk: 'repair' });
+  expect(steps).toEqual([]);
 });

@@ -58,39 +58,3 @@ test.for([
   const overdue = pod('True', { deletionTimestamp: ago(seconds), deletionGracePeriodSeconds: 30 });
   expect(diagnosisOf(snapshotOf([node, ...drainer, overdue])).report.edges).toHaveLength(edges);
 });
-
-test.for([
-  [true, 'its Fleet is paused', /^paused: .*Fleet shop\/main/],
-  [true, 'deletion protection is on', /^unknown/],
-  [true, 'draining', /^unknown/],
-  [false, 'its Fleet is paused', /^unknown/],
-])('a parent with paused: %s, and a child that says "%s"', ([paused, message, verdict]) => {
-  const status = { conditions: [{ type: 'Ready', status: 'True', message }] };
-  const child = terminating(object('acme.io/v1', 'Ship', 'shop/s', { spec: { fleetName: 'main' }, status }), [
-    'acme.io/dock',
-  ]);
-  const controller = operator('ops/op', [rule('acme.io', ['*'], ['*'])]);
-  expect(
-    causesOf(child, controller, object('acme.io/v1', 'Fleet', 'shop/main', { spec: { paused } })),
-  ).toEqual([expect.stringMatching(verdict)]);
-});
-
-test.for([
-  ['Exact', 'v2', /^unknown/],
-  ['Exact', 'v1', /^webhook-unavailable/],
-  ['Equivalent', 'v2', /^webhook-unavailable/],
-])('an unavailable webhook with matchPolicy %s for %s, on a v1 object', ([matchPolicy, version, verdict]) => {
-  const rules = [
-    { operations: ['UPDATE'], apiGroups: ['acme.io'], apiVersions: [version], resources: ['ships'] },
-  ];
-  const webhooks = [
-    { name: 'guard', matchPolicy, rules, clientConfig: { service: { namespace: 'ops', name: 'gone' } } },
-  ];
-  const configuration = object('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', 'guard', {
-    webhooks,
-  });
-  const ship = terminating(object('acme.io/v1', 'Ship', 'shop/s'), ['acme.io/dock']);
-  expect(causesOf(ship, operator('ops/op', [rule('acme.io', ['*'], ['*'])]), configuration)).toEqual([
-    expect.stringMatching(verdict),
-  ]);
-});

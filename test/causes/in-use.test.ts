@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { under } from '../plan/harbour.ts';
 import {
   addedBy,
   ago,
@@ -226,4 +227,23 @@ test.for([
 ])('an object that is named only in the message "%s" is a user: %s', ([text, isUser]) => {
   const causes = causesOf([stuck('yard/east-1'), train('yard/express')], `ERROR yard/east-1 ${text}`);
   expect(causes.some(({ code, subject }) => code === 'in-use' && subject.name === 'express')).toBe(isUser);
+});
+
+const deployment = object('apps/v1', 'Deployment', 'shop/web');
+
+test.each([
+  ['Deployment web', under(deployment)],
+  ['ReplicaSet web-7c', {}],
+])('the fix that deletes a pod that uses a PVC warns that %s will recreate it', (name, metadata) => {
+  const replicaSet = object('apps/v1', 'ReplicaSet', 'shop/web-7c', { metadata });
+  const pod = object('v1', 'Pod', 'shop/web-7c-a', {
+    metadata: under(replicaSet),
+    spec: { nodeName: 'node', volumes: [{ persistentVolumeClaim: { claimName: 'data' } }] },
+    status: { phase: 'Running' },
+  });
+  const claim = terminating(object('v1', 'PersistentVolumeClaim', 'shop/data'), [
+    'kubernetes.io/pvc-protection',
+  ]);
+  const [{ remedies }] = diagnosisOf(snapshotOf([deployment, replicaSet, pod, claim])).report.causes;
+  expect(remedies.at(-1).summary).toContain(`${name} will recreate the Pod`);
 });
