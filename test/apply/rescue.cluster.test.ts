@@ -38,12 +38,12 @@ import {
 } from './rescue-cases.ts';
 import { atTerminal } from './terminal.ts';
 import './rescue/controllers.ts';
-import './rescue/disks.ts';
+import './rescue/snapshots.ts';
 import './rescue/volumes.ts';
-import { unservedVersion } from './rescue/fields.ts';
 import { restoredCrd } from './rescue/namespaces.ts';
+import { unservedVersion } from './rescue/preserved-fields.ts';
 import './rescue/quotas.ts';
-import './rescue/references.ts';
+import './rescue/uid-references.ts';
 
 const slow = { drainSeconds: 86_400 };
 const queues = sampleProject('queues', 'Queue', { elects: false });

@@ -1,12 +1,12 @@
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { startCluster } from '../cluster/cluster.ts';
-import { bounds } from './bounds.ts';
+import { helmReleases } from './helm-releases.ts';
+import { helmTakeovers } from './helm-takeovers.ts';
 import { order } from './order.ts';
 import { crds } from './projects.ts';
 import { recreation } from './recreation.ts';
-import { releases } from './releases.ts';
-import { sticking } from './sticking.ts';
-import { takeovers } from './takeovers.ts';
+import { refusalsAndConsent } from './refusals-and-consent.ts';
+import { stuckStages } from './stuck-stages.ts';
 
 let cluster = null;
 
@@ -17,12 +17,12 @@ afterAll(() => cluster?.stop());
 
 describe.concurrent('delete', () => {
   for (const [name, check] of Object.entries({
-    ...sticking,
+    ...stuckStages,
     ...order,
     ...recreation,
-    ...releases,
-    ...takeovers,
-    ...bounds,
+    ...helmReleases,
+    ...helmTakeovers,
+    ...refusalsAndConsent,
   }))
     test(name, () => check(cluster));
 });

@@ -39,7 +39,7 @@ function tenant(id, work, options = {}) {
   };
 }
 
-export const hangs = [
+export const hangingTeardowns = [
   (prefix) => {
     const { crds, install, parts } = incidentA({ prefix });
     const hangs = [parts.cdi, ...parts.crons];

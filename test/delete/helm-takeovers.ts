@@ -15,7 +15,7 @@ async function takeOver(cluster, home, object) {
 let hasDrained = false;
 const slow = project('overtaken', { controller: { cleanup: () => hasDrained } });
 
-export const takeovers = {
+export const helmTakeovers = {
   async 'an object that another release has taken over causes a refusal, and the advice keeps the object'(
     cluster,
   ) {

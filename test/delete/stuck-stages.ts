@@ -36,7 +36,7 @@ const orphaning = project('orphaning', {
   },
 });
 
-export const sticking = {
+export const stuckStages = {
   async 'a controller with zero replicas is scaled up, even if its cleanup destroys a disk of the target'(
     cluster,
   ) {

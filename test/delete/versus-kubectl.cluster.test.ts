@@ -2,10 +2,10 @@ import { afterAll, beforeAll, describe, test } from 'vitest';
 import { startCluster } from '../cluster/cluster.ts';
 import { namespace } from '../cluster/manifests/core.ts';
 import { sleep } from '../cluster/wait.ts';
-import { hangs } from './hangs.ts';
+import { hangingTeardowns } from './hanging-teardowns.ts';
 import { argumentsOf, deleterOn, expectGone, expectLive, namesIn } from './rig.ts';
 
-const pairs = hangs.map((make) => ({ blind: make('blind-'), ordered: make('ordered-') }));
+const pairs = hangingTeardowns.map((make) => ({ blind: make('blind-'), ordered: make('ordered-') }));
 let cluster = null;
 
 beforeAll(async () => {

@@ -15,7 +15,7 @@ const [shared, guarded, tenant, reviewed, typed] = ['shared', 'guarded', 'tenant
 );
 const mistyped = project('mistyped');
 
-export const bounds = {
+export const refusalsAndConsent = {
   async 'objects outside the target that would lose their controller need --include-stranded and data-loss'(
     cluster,
   ) {

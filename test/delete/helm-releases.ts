@@ -96,7 +96,7 @@ const cuts = [
   ];
 });
 
-export const releases = {
+export const helmReleases = {
   ...Object.fromEntries(cuts),
 
   async 'a release ends with helm uninstall on the same cluster, and objects that Helm keeps are not deleted'(
