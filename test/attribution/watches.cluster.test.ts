@@ -214,8 +214,9 @@ describe('behind two API servers', () => {
         '--stuck-after=40s',
       ];
       const run = cluster.spawnStuckctl(args);
+      // The plan has the same sentence as an indented warning, before the wait begins.
       await until('the run to wait', () =>
-        /Waiting \S+ in case the operator/.test(run.output.stdout + run.output.stderr),
+        /^Waiting \S+ in case the operator/m.test(run.output.stdout + run.output.stderr),
       );
       await cluster.patch(moved, { spec: { drainSeconds: 0 } });
       await mover.install(cluster);
