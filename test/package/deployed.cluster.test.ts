@@ -131,7 +131,7 @@ describe('the commands for other tools exit with 0 on a stuck object', () => {
         kubeconfig: '',
         env: { PATH: `${build}:${process.env.PATH}` },
       });
-      expect({ code, stderr: /error: (?!there is no terminal)/.test(stderr) }, stderr).toEqual({
+      expect({ code, stderr: /error: (?!cannot ask for confirmation)/.test(stderr) }, stderr).toEqual({
         code: 0,
         stderr: false,
       });
