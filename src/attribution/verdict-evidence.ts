@@ -1,5 +1,5 @@
 import type { CatalogEntry } from '../catalog/entry.ts';
-import { background, decisive, type Evidence, type ObjectName } from '../model/report.ts';
+import { background, decisive, detail, type Evidence, type ObjectName } from '../model/report.ts';
 import { lastWriteOf } from '../snapshot/facts.ts';
 import { Types } from '../snapshot/types.ts';
 import type { View } from '../snapshot/view.ts';
@@ -85,8 +85,9 @@ export function evidenceForVerdict(
     text: 'Running workloads with RBAC to watch the type explain those watches.',
     source: 'RBAC',
   };
+  // Without its explanation, the count would read as a sign of life, so a short report shows neither.
   const watchEvidence =
-    verdict.state === 'missing' && watches.extra > 0 ? [...counts, explanation].map(background) : counts;
+    verdict.state === 'missing' && watches.extra > 0 ? [...counts, explanation].map(detail) : counts;
   const because = verdict.because.map(decisive);
   // Put a refused /metrics first, because it tells the user which permission to ask for.
   const refusal = watches.evidence.filter(({ text }) => text === watches.unread);

@@ -23,8 +23,7 @@ export const forceFinalizer: GuideFix = {
   commands: ['stuckctl unblock TYPE/NAME -n NAMESPACE --force-finalizer FINALIZER --max-risk skip-cleanup'],
 };
 
-const listDependents =
-  'kubectl get DEPENDENT_TYPE -A -o custom-columns=NAME:.metadata.name,OWNERS:.metadata.ownerReferences';
+const listDependents = 'kubectl get DEPENDENT_TYPE -A -o yaml | grep -B8 OWNER_UID';
 
 export const clearBlockOwnerDeletion =
   'kubectl patch DEPENDENT_TYPE DEPENDENT -n DEPENDENT_NAMESPACE --type=json -p ' +

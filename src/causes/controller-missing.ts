@@ -65,7 +65,7 @@ export const controllerMissing = defineCause({
         commands: [
           'kubectl get deployments,statefulsets,daemonsets -A',
           'kubectl get clusterrolebindings,rolebindings -A -o wide',
-          'kubectl get leases -A -o custom-columns=NAME:.metadata.name,RENEWED:.spec.renewTime',
+          'kubectl get leases -A -o custom-columns=NS:..namespace,NAME:.metadata.name,RENEWED:..renewTime',
         ],
       },
     ],

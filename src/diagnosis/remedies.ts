@@ -30,14 +30,15 @@ export function remediesFor(scene: PlanContext, best: Finding, blockages: Blocka
     alike.some(isOffered),
   );
   const judged = offered.map((alike) => remedyFrom(scene, alike, alike.every(endsNothing)));
-  // A fix is an alternative to the previous one only if it can finish the deletion, and is for the same finalizer.
+  // A fix follows the previous one if it is only a place to look, or is for another finalizer or object.
   // Never present a fix that loses data as the thing to do next.
   const subjectOf = ({ chainEnd, finalizer }: (typeof proposals)[number]): string =>
     `${chainEnd.uid}|${finalizer}`;
   const isNextStep = offered.map((alike, index) => {
+    const risk = judged[index]?.remedy.risk;
     const previous = new Set(offered[index - 1]?.map(subjectOf));
     const isForOthers = !alike.some((each) => previous.has(subjectOf(each)));
-    return alike.every(endsNothing) || (isForOthers && alike.every(({ fix }) => fix.risk !== 'data-loss'));
+    return alike.every(endsNothing) ? risk === 'repair' : isForOthers && risk !== 'data-loss';
   });
   const ending = footprint(
     scene.view,

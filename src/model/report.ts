@@ -137,13 +137,14 @@ export const WEIGHT = Symbol('weight');
 export const IS_NEXT_STEP = Symbol('is next step');
 
 export interface Evidence {
-  /** A short report shows decisive evidence first, and background only if there is room. */
-  [WEIGHT]?: 'decisive' | 'background';
+  /** A short report shows decisive evidence first, background only if there is room, and never a detail. */
+  [WEIGHT]?: 'decisive' | 'background' | 'detail';
   text: string;
   source: string;
 }
 
 export const decisive = (evidence: Evidence): Evidence => ({ ...evidence, [WEIGHT]: 'decisive' });
+export const detail = (evidence: Evidence): Evidence => ({ ...evidence, [WEIGHT]: 'detail' });
 export const background = (evidence: Evidence): Evidence => ({ ...evidence, [WEIGHT]: 'background' });
 
 export interface Remedy {

@@ -70,7 +70,10 @@ export const evidenceSection = (evidence: Evidence[]): Section => section('Why',
 
 function decidingEvidence(evidence: Evidence[], most: number): Evidence[] {
   const rank = (each: Evidence): number => ['decisive', undefined, 'background'].indexOf(each[WEIGHT]);
-  const ranked = evidence.toSorted((a, b) => rank(a) - rank(b)).slice(0, most);
+  const ranked = evidence
+    .filter((each) => each[WEIGHT] !== 'detail')
+    .toSorted((a, b) => rank(a) - rank(b))
+    .slice(0, most);
   const chosen = new Set(ranked.filter((each, index) => index < MIN_FACTS || each[WEIGHT] !== 'background'));
   return evidence.filter((each) => chosen.has(each));
 }
@@ -96,13 +99,23 @@ export function fixSections(remedies: Remedy[], isShort = false): Section[] {
 const isJsonPatch = (command: Command): boolean =>
   callsOf(command).some(({ args }) => args.includes('--type=json'));
 
-function fixItem({ summary, risk, loses, command, message, automatic }: Remedy, isShort: boolean): Item {
-  // Print all of a fix's commands or none, because half of them would not work. `unblock` runs an automatic fix.
+function fixItem(
+  { summary, risk, loses, command, message, automatic, flag }: Remedy,
+  isShort: boolean,
+): Item {
+  // `unblock` runs an automatic fix, unless it needs a flag that the user may not give.
+  const isLeftToUnblock = automatic && !flag;
+  // Print all of a fix's commands or none, because half of them would not work.
   const isHidden =
-    isShort && !!command && (isJsonPatch(command) || command.lines.length > (automatic ? 1 : MAX_COMMANDS));
+    isShort &&
+    !!command &&
+    (isJsonPatch(command) || command.lines.length > (isLeftToUnblock ? 1 : MAX_COMMANDS));
   return {
     text: risk === 'repair' && !automatic ? summary : `${summary} [${risk}]`,
-    notes: [...(loses ? [loses] : []), ...(isHidden && !automatic ? ['Add --why to see the commands.'] : [])],
+    notes: [
+      ...(loses ? [loses] : []),
+      ...(isHidden && !isLeftToUnblock ? ['Add --why to see the commands.'] : []),
+    ],
     message,
     command: isHidden ? undefined : command,
   };

@@ -89,15 +89,21 @@ const heldBackSection = ({ status, detail, allowedBy }: StepRecord): Section =>
     status === 'held-back' && `${detail}${allowedBy ? ` Allow it with ${allowedBy}.` : ''}`,
   ]);
 
-/** Lists a step's changes in words, with one item for the same change to many objects. */
-export function changeSection({ stage, status, changes }: StepRecord, most = Infinity): Section {
-  // The summary of a stage of `delete` already names its first three objects.
-  if (stage && status === 'planned' && changes.length <= 3) return section('Change', []);
-  const items = [...groupBy(changes.map(partsOfChange), ({ edit }) => edit)].map(([edit, same]) => {
+/** The summary of a stage of `delete` already names its first three objects. */
+const isInSummary = ({ stage, status, changes }: StepRecord): boolean =>
+  !!stage && status === 'planned' && changes.length <= 3;
+
+/** Lists each change of a step with its object, so that a list that is cut short still says what is changed. */
+export const changeSection = (step: StepRecord): Section =>
+  section('Change', isInSummary(step) ? [] : step.changes.map(({ description }) => description));
+
+/** Lists the first changes of a step, with one item for the same change to many objects. */
+function groupedChangeSection(step: StepRecord): Section {
+  const items = [...groupBy(step.changes.map(partsOfChange), ({ edit }) => edit)].map(([edit, same]) => {
     const objects = same.flatMap(({ target }) => (target ? label(target) : []));
-    return objects.length > 0 ? `${listOf(objects, most)}: ${edit}` : edit;
+    return objects.length > 0 ? `${listOf(objects, MAX_CHANGES)}: ${edit}` : edit;
   });
-  return section('Change', firstOf(items, most, '--why'));
+  return section('Change', isInSummary(step) ? [] : firstOf(items, MAX_CHANGES, '--why'));
 }
 
 export function stepLines(step: StepRecord, style: Style, allChanges = false): string[] {
@@ -111,7 +117,9 @@ export function stepLines(step: StepRecord, style: Style, allChanges = false): s
         'Change',
         step.changes.map(({ description, command }) => ({ text: description, command })),
       )
-    : changeSection(step, allChanges ? Infinity : MAX_CHANGES);
+    : allChanges
+      ? changeSection(step)
+      : groupedChangeSection(step);
   return [
     ...stepHeading(step, style),
     ...sectionLines(

@@ -1,4 +1,4 @@
-import type { Cause, Remedy, Report } from '../model/report.ts';
+import type { Report } from '../model/report.ts';
 import { count, label, listOf } from '../text/phrases.ts';
 import { wrap } from '../text/terminal.ts';
 import { asides, progressLines } from './asides.ts';
@@ -36,7 +36,7 @@ export function text(report: Report, style: Style, origin: string[] = []): strin
         return [
           ...causeLines(
             {
-              cause: maxFacts ? withoutRetainFix(cause, report) : cause,
+              cause,
               number,
               waited: headlineOf(cause).waited,
               chain: chainOf(cause),
@@ -63,16 +63,6 @@ export function text(report: Report, style: Style, origin: string[] = []): strin
   }
   const pages = [MAX_IN_FULL, 2, 1].map((inFull) => page(inFull, MAX_FACTS));
   return `${firstWithin(MAX_LINES, pages) ?? page(1, MAX_FACTS, MAX_DISKS)}\n`;
-}
-
-/** Drops the fix that retains a cause's disks, if the list of disks at risk below gives the same advice. */
-function withoutRetainFix(cause: Cause, { disksAtRisk }: Report): Cause {
-  const listed = new Set(
-    disksAtRisk.flatMap(({ command }) => command?.lines ?? []).map((line) => JSON.stringify(line)),
-  );
-  const isRepeated = ({ flag, command }: Remedy): boolean =>
-    !!flag && !!command?.lines.every((line) => listed.has(JSON.stringify(line)));
-  return { ...cause, remedies: cause.remedies.filter((remedy) => !isRepeated(remedy)) };
 }
 
 function verdictLines(report: Report, style: Style): string[] {

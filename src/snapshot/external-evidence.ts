@@ -15,16 +15,16 @@ const PROVIDER_FORMATS = [
 ];
 /** The last words of a field that contains an identifier. */
 const ID_FIELD =
-  /(^| )(ids?|arns?|ocid|identifier|handle|self link|bucket|disk uri|(bucket|external|database|db|disk|pd) name)$/;
-/** The last words of a field that names an external resource as often as another Kubernetes object. */
-const AMBIGUOUS_FIELD = /(?:^| )(queue|topic|share|instance) name$/;
+  /(^| )(ids?|arns?|ocid|identifier|handle|self link|bucket|disk uri|(bucket|external|database|db|disk|pd|topic|share|instance) name)$/;
+/** A queue name refers to another Kubernetes object, such as a scheduler's queue, as often as to an external queue. */
+const AMBIGUOUS_FIELD = /(?:^| )(queue) name$/;
 /** In a status, these fields give the address of what was created. In a spec, they give a service that is only used. */
 const ADDRESS_FIELD = /(^| )(url|uri|endpoint|host ?name|host|fqdn|dns name|domain name|ips?|address(es)?)$/;
 
 /** The Kubernetes API's names for in-cluster IPs. These IPs may be in a public range, as with IPv6. */
 const CLUSTER_IP_PATH = /(\.p|P)odIP|(\.h|H)ostIP|(\.s|S)erviceIP|(\.c|C)lusterIP/;
-/** A load balancer is outside the cluster even if its address is private. */
-const LOAD_BALANCER_PATH = /loadBalancer/i;
+/** A load balancer is outside the cluster, and so is a resource that calls one of its addresses private. */
+const EXTERNAL_ADDRESS_PATH = /loadBalancer|private/i;
 const CLUSTER_DNS_NAME = /\.(svc|svc\.[\w-]+\.local|cluster\.local)\.?$/;
 const PRIVATE_RANGES = [
   ...['0.0.0.0/8', '10.0.0.0/8', '100.64.0.0/10', '127.0.0.0/8', '169.254.0.0/16', '172.16.0.0/12'],
@@ -66,7 +66,7 @@ function isExternal({ path, value }: ExternalId): boolean {
   const field = fieldWords(path);
   if (ID_FIELD.test(field)) return !OBJECT_ID.test(value);
   if (!ADDRESS_FIELD.test(field) || CLUSTER_IP_PATH.test(path)) return false;
-  return LOAD_BALANCER_PATH.test(path) || isExternalAddress(value);
+  return EXTERNAL_ADDRESS_PATH.test(path) || isExternalAddress(value);
 }
 
 /** Returns false for a private IP, a cluster DNS name, or a host with no domain, such as a Service's short name. */
