@@ -15,7 +15,7 @@ export function verdict({ objects, causes, coverage, scope }: Report): string {
 }
 
 export const eventsNote = ({ eventsOnDemand }: Report['coverage']): string =>
-  eventsOnDemand ? ' (Events partly)' : '';
+  eventsOnDemand ? ' (not all Events)' : '';
 
 /** Says what was scanned, and when. */
 export function provenance({ source, scope, coverage, objects, notes = [] }: Report): string {

@@ -43,7 +43,7 @@ function fitted(groups: string[][], rows: number, prompt: string, style: Style, 
   }
 }
 
-/** Shortens the longest groups, but `disks` only to LEAST_DISK_ROWS. If that is not enough, drops the last groups. */
+/** Shortens the longest groups, but `disks` only to MIN_DISK_ROWS. If that is not enough, drops the last groups. */
 function cutTo(groups: string[][], room: number, style: Style, disks?: string[]): string[] {
   const limit = (lines: string[], most: number): number =>
     lines === disks ? Math.max(most, MIN_DISK_ROWS) : most;

@@ -16,7 +16,7 @@ const MAX_IDS = 20;
 const MAX_CHANGES = 20;
 const HISTORY = '`stuckctl history last`';
 
-/** A journal has an `RunSummary`. A run that has just ended has an `Outcome`, which knows more. */
+/** A journal has a `RunSummary`. A run that has just ended has an `Outcome`, which knows more. */
 type RunFacts = RunSummary & Pick<Provenance, 'journal' | 'backups'>;
 
 const names = (objects: readonly ObjectName[], all: boolean): string[] =>

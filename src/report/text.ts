@@ -82,7 +82,7 @@ function heading(report: Report, style: Style): string[] {
   const { source, scope, coverage } = report;
   const where =
     source.type === 'dump'
-      ? `${source.layout ?? 'dump'} of ${source.observedAt.slice(0, 16).replace('T', ' ')} UTC`
+      ? `${source.layout ? `dump (${source.layout})` : 'dump'} of ${source.observedAt.slice(0, 16).replace('T', ' ')} UTC`
       : `context ${source.context}`;
   const read =
     source.type === 'dump'
