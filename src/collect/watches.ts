@@ -55,7 +55,7 @@ export async function countWatches(
   });
   const servers = new Map<string, Server>();
   const samplesByServer = new Map<string, MetricsSample[]>();
-  /** The servers on which the watches on CONTROL_TYPE are being recounted. */
+  /** The servers on which the watches on BASELINE_TYPE are being recounted. */
   const recounting = new Set<string>();
   const failures: Gap[] = [];
   let countedAt = 0;
@@ -120,7 +120,7 @@ export async function countWatches(
   if (!isEnough)
     await sleep(Math.max(0, countedAt + PASS_INTERVAL_MS - performance.now()), undefined, { signal });
   const passes = isEnough ? [first] : [first, await runPass(false)];
-  // The garbage collector reopens its watches too. If its watch on CONTROL_TYPE was missed, recount: otherwise its
+  // The garbage collector reopens its watches too. If its watch on BASELINE_TYPE was missed, recount: otherwise its
   // watch on a custom type would be mistaken for a controller's.
   for (const [id, each] of samplesByServer)
     if (each.some(({ showsControl }) => showsControl) && !servers.get(id)?.types[BASELINE_TYPE])
@@ -130,7 +130,7 @@ export async function countWatches(
     await sleep(PASS_INTERVAL_MS, undefined, { signal });
     passes.push(await runPass(false));
   }
-  // A watch on CONTROL_TYPE that appeared during the count may belong to a new leader's garbage collector.
+  // A watch on BASELINE_TYPE that appeared during the count may belong to a new leader's garbage collector.
   const latest = isRecounted ? await readNow() : controlPlane;
   const all = [...servers].map(
     ([id, server]): Server =>
@@ -182,7 +182,7 @@ function parseServerMetrics(lines: string[]): Server[] {
     : [];
 }
 
-/** Merges two counts: the maximum per type, but the minimum for CONTROL_TYPE. Both favour "the controller runs". */
+/** Merges two counts: the maximum per type, but the minimum for BASELINE_TYPE. Both favour "the controller runs". */
 function mergeCounts(server: Server, before = server): Server {
   const most = (a: Record<string, number>, b: Record<string, number>): Record<string, number> =>
     Object.fromEntries(

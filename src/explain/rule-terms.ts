@@ -10,7 +10,7 @@ const chosen: Record<string, string> = {
   ...Object.fromEntries(preferences.map(([name, reason]) => [name, reason])),
 };
 
-/** The rules in `clearingRules` word their reason for one workload, so each needs a general description here. */
+/** The rules in `ruleOutRules` word their reason for one workload, so each needs a general description here. */
 const ruledOut: Record<string, string> = {
   'general-tool': 'is a tool, such as Argo CD or Velero, that removes only its own finalizers',
   'added-another': 'added a different finalizer to the object, under a different field manager',

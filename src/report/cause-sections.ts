@@ -96,8 +96,15 @@ export function fixSections(remedies: Remedy[], isShort = false): Section[] {
   });
 }
 
-const isJsonPatch = (command: Command): boolean =>
-  callsOf(command).some(({ args }) => args.includes('--type=json'));
+const hasArgument = (command: Command, word: string): boolean =>
+  callsOf(command).some(({ args }) => args.includes(word));
+
+/** A short report prints all of a fix's commands or none, because half of them would not work. */
+function isTooLong(command: Command, isLeftToUnblock: boolean): boolean {
+  return isLeftToUnblock
+    ? command.lines.length > 1 || hasArgument(command, '-p')
+    : command.lines.length > MAX_COMMANDS || hasArgument(command, '--type=json');
+}
 
 function fixItem(
   { summary, risk, loses, command, message, automatic, flag }: Remedy,
@@ -105,11 +112,7 @@ function fixItem(
 ): Item {
   // `unblock` runs an automatic fix, unless it needs a flag that the user may not give.
   const isLeftToUnblock = automatic && !flag;
-  // Print all of a fix's commands or none, because half of them would not work.
-  const isHidden =
-    isShort &&
-    !!command &&
-    (isJsonPatch(command) || command.lines.length > (isLeftToUnblock ? 1 : MAX_COMMANDS));
+  const isHidden = isShort && !!command && isTooLong(command, isLeftToUnblock);
   return {
     text: risk === 'repair' && !automatic ? summary : `${summary} [${risk}]`,
     notes: [

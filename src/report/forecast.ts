@@ -82,7 +82,7 @@ function summaryLines(forecast: Forecast, style: Style): string[] {
   const { objects, destroyedVolumes, kept, notKept, absent, doubts, coverage } = forecast;
   const kinds = [...groupBy(objects, ({ kind }) => kind)]
     .sort(([, a], [, b]) => b.length - a.length)
-    .map(([kind, alike]) => `${kind} (${alike.length})`);
+    .map(([kind, alike]) => (alike.length > 1 ? `${kind} (${alike.length})` : kind));
   const sections = [
     section('Deletes', [`${count(objects.length, 'object')}: ${listOf(kinds, 12) || 'none'}.`]),
     section('Disks', destroyedVolumes.map(diskSentence)),

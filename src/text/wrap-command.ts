@@ -20,8 +20,8 @@ function piecesOf(word: string, room: number): string[] {
 }
 
 /**
- * Wraps commands, each given as its quoted words. Each command starts with `lead`, or with `narrowLead` if a word
- * would not fit. A command moves left as a whole, so that it keeps its shape.
+ * Wraps commands, each given as its quoted words. Each command starts with `lead`, or with `narrowLead` or no
+ * indent if a word would not fit. A command moves left as a whole, so that it keeps its shape.
  */
 export function wrapCommands(commands: string[][], width: number, lead: string, narrowLead = lead): string[] {
   const fitsAfter = (start: string, word: string): boolean =>
@@ -32,7 +32,8 @@ export function wrapCommands(commands: string[][], width: number, lead: string, 
       (word) => (!fitsAfter(narrowLead, word) && /^(--[\w-]+)=(.+)$/.exec(word)?.slice(1)) || word,
     ),
   );
-  const chosen = separated.flat().every((word) => fitsAfter(lead, word)) ? lead : narrowLead;
+  const leads = [lead, narrowLead, narrowLead.trimStart()];
+  const chosen = leads.find((each) => separated.flat().every((word) => fitsAfter(each, word))) ?? narrowLead;
   return separated.flatMap((words) => wrapWords(words, width, chosen));
 }
 

@@ -30,7 +30,7 @@ const isHistory = (type: ObjectType): boolean =>
 /** Secret values are never read, and a CRD's schema is large and refers to no object. */
 const METADATA_ONLY = ['secrets', Types.crd];
 
-/** Like `wholeVersionOf`, but fetches the CRD, which the planner may not have read. */
+/** Like `losslessVersionOf`, but fetches the CRD, which the planner may not have read. */
 async function storedVersionOf(reader: Reader, type: ObjectType): Promise<string> {
   const { version, versions = [] } = type;
   if (!hasSeveralVersions(type)) return version;
