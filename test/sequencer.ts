@@ -18,7 +18,7 @@ const SLOWEST = [
   'safety/footprint',
   'apply/bounds',
   'preflight/teardowns',
-  'delete/twins',
+  'delete/versus-kubectl',
   'apply/incidents',
   'diagnosis/cluster-wide',
 ];

@@ -34,7 +34,7 @@ export function fullSectionsIn({ objects, source }: Report): (cause: Cause) => S
     return `${label(object)}${Number.isNaN(waited) ? '' : `, Terminating for ${age(waited)}`}`;
   };
   return (cause) => [
-    section('Blocks', firstOf(lookUp(cause.holds).map(describe), MAX_OBJECTS)),
+    section('Blocks', firstOf(lookUp(cause.holds).map(describe), MAX_OBJECTS, 'the JSON report')),
     section('Finalizers', cause.finalizers),
     ...causeSections(cause, lookUp(cause.blocks)),
   ];

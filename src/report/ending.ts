@@ -123,7 +123,12 @@ function causesLeftLines(outcome: Outcome, room: number, style: Style, origin: s
   const scope = outcome.command === 'delete' ? { ...left.scope, arguments: [] } : left.scope;
   const open = openCause({ scope }, first.key, style, origin);
   const lines = room - open.length - 1;
-  return [...(lines >= MIN_TABLE_LINES ? ['', ...tableWithin(left, style, lines, 'diagnose')] : []), ...open];
+  return [
+    ...(lines >= MIN_TABLE_LINES
+      ? ['', ...tableWithin(left, style, lines, 'which diagnose lists').lines]
+      : []),
+    ...open,
+  ];
 }
 
 function adviceOf(outcome: Outcome): string[] {

@@ -24,7 +24,7 @@ export function markdown(report: Report, route: Route): string {
 export function markdownWithin(report: Report, route: Route, maxBytes: number): string {
   const sectionsOf = fullSectionsIn(report);
   const notes = (title: string, sentences: string[], most = MAX_NOTES): string =>
-    sectionMarkdown([section(title, firstOf(sentences, most))], route);
+    sectionMarkdown([section(title, firstOf(sentences, most, 'the JSON report'))], route);
   const heading = block(
     `## stuckctl: ${verdict(report)}${report.disksAtRisk.length > 0 ? `; ${disksVerdict(report.disksAtRisk)}` : ''}`,
   );

@@ -2,6 +2,7 @@
 
 import type { Command, Message } from '../model/command.ts';
 import { messageText, NO_ROUTE, type Route, shellText } from '../text/command.ts';
+import { count } from '../text/phrases.ts';
 import { printable } from '../text/terminal.ts';
 import { commandLines } from './command-lines.ts';
 import { code, codeBlock, prose } from './markdown-text.ts';
@@ -41,7 +42,9 @@ export function section(
 /** Returns the first `most` items, and then a sentence that counts the rest and names the option that lists them. */
 export function firstOf<T>(items: readonly T[], most: number, listedBy = '-o json'): (T | string)[] {
   const rest = items.length - most;
-  return rest > 1 ? [...items.slice(0, most), `And ${rest} more, which ${listedBy} lists.`] : [...items];
+  return rest > 1
+    ? [...items.slice(0, most), `And ${count(rest, 'more', 'more')}, which ${listedBy} lists.`]
+    : [...items];
 }
 
 const TITLE_WIDTH = 11;
@@ -97,7 +100,8 @@ export function sectionMarkdown(
   const itemText = ({ text, isPath, notes = [], message, command }: Item): string =>
     [
       `- ${isPath ? code(text) : prose(text)}`,
-      ...notes.map((note) => `  - ${prose(note)}`),
+      // Markdown would read an empty item as the underline of a heading.
+      ...notes.map((note) => `  - ${prose(note) || '(empty)'}`),
       // A code block stands outside the list, so that its lines need no indent and can be pasted from the source.
       ...(message ? ['', ...codeBlock('text', messageText(message)), ''] : []),
       ...(command ? ['', ...codeBlock('sh', shellText(command, route)), ''] : []),

@@ -2,7 +2,7 @@ import Table from 'cli-table3';
 import { type Cause, type Report, type ReportObject, stuckIn } from '../model/report.ts';
 import { describeManager } from '../snapshot/managed-by.ts';
 import { groupOf } from '../snapshot/types.ts';
-import { label, qualifiedName } from '../text/phrases.ts';
+import { count, label, qualifiedName } from '../text/phrases.ts';
 import { DISK_LEGEND, DISK_MARK } from './disks.ts';
 import { clipped, documentText } from './document-text.ts';
 import { type Headline, headlinesOf } from './headline.ts';
@@ -10,7 +10,7 @@ import { coloured, type Style } from './style.ts';
 
 const HEAD = ['KEY', 'STUCK', 'CAUSE', 'AGE', 'UNBLOCK'];
 const GAP = '  ';
-/** The fewest characters that a cut name keeps. */
+/** A column is dropped before a name is cut shorter than this. */
 const MIN_NAME = 8;
 const BORDERS =
   'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid';
@@ -25,17 +25,17 @@ function fixOf({ remedies, ignored }: Cause): string {
 export function tableLines(report: Report, { chalk, width }: Style, most = Infinity): string[] {
   const headlineOf = headlinesOf(report);
   const causes = report.causes.slice(0, most).map((cause) => ({ cause, headline: headlineOf(cause) }));
-  const rowsWithin = (room: number): string[][] => [
+  const rowsWithin = (room: number, minName: number): string[][] => [
     HEAD,
     ...causes.map(({ cause, headline }) => [
       cause.key,
-      stuckCell(cause, headline, room),
+      stuckCell(cause, headline, room, minName),
       cause.code,
       headline.waited,
       fixOf(cause),
     ]),
   ];
-  const narrowest = rowsWithin(0);
+  const narrowest = rowsWithin(0, MIN_NAME);
   const widths = HEAD.map((_, at) =>
     narrowest.reduce((widest, cells) => Math.max(widest, cells[at]?.length ?? 0), 0),
   );
@@ -45,7 +45,7 @@ export function tableLines(report: Report, { chalk, width }: Style, most = Infin
     [0, 1, 2, 3, 4],
     [0, 1, 2, 4],
   ].find((each) => spareWith(each) >= 0) ?? [0, 1, 2];
-  const [head = [], ...rows] = rowsWithin((widths[1] ?? 0) + spareWith(columns)).map((cells) =>
+  const [head = [], ...rows] = rowsWithin((widths[1] ?? 0) + spareWith(columns), MIN_NAME / 2).map((cells) =>
     cells.filter((_, at) => columns.includes(at)),
   );
   const [top = '', ...lines] = aligned(head, rows);
@@ -55,26 +55,34 @@ export function tableLines(report: Report, { chalk, width }: Style, most = Infin
   ];
 }
 
-/** Prints the table in at most `room` lines, with a footnote that counts the omitted rows. */
-export function tableWithin(report: Report, style: Style, room: number, listedBy: string): string[] {
+/** Prints the table in at most `room` lines. A footnote counts the omitted causes, and says `where` they are. */
+export function tableWithin(
+  report: Report,
+  style: Style,
+  room: number,
+  where: string,
+): { lines: string[]; omitted: Cause[] } {
   const { causes } = report;
   const legend = causes.some(({ disksAtRisk }) => disksAtRisk > 0) ? DISK_LEGEND : '';
   const footnote = (omitted: number): string[] => {
-    const note = `${omitted > 0 ? `And ${omitted} more, which ${listedBy} lists.` : ''} ${legend}`;
+    const note = `${omitted > 0 ? `And ${count(omitted, 'more', 'more')}, ${where}.` : ''} ${legend}`;
     return note.trim() ? coloured(style.chalk.dim, note, style) : [];
   };
   const fitsWhole = 1 + causes.length + footnote(0).length <= room;
   const most = fitsWhole ? causes.length : Math.max(1, room - 1 - footnote(causes.length).length);
-  return [...tableLines(report, style, most), ...footnote(causes.length - most)];
+  return {
+    lines: [...tableLines(report, style, most), ...footnote(causes.length - most)],
+    omitted: causes.slice(most),
+  };
 }
 
 /** Cuts the namespace first, and then the middle of the name. The kind is whole, or kubectl's short name for it. */
-function stuckCell({ disksAtRisk }: Cause, { top, more }: Headline, room: number): string {
+function stuckCell({ disksAtRisk }: Cause, { top, more }: Headline, room: number, minName: number): string {
   const [before, after] = [disksAtRisk > 0 ? `${DISK_MARK} ` : '', more > 0 ? ` +${more}` : ''];
   const left = room - before.length - after.length;
   if (label(top).length <= left) return `${before}${documentText(label(top))}${after}`;
   const kind = documentText(top.shortName ?? top.kind);
-  const most = Math.max(MIN_NAME, left - kind.length - 1);
+  const most = Math.max(minName, left - kind.length - 1);
   const { namespace, name } = top;
   const spare = most - name.length - 1;
   const fitsNamespace = !namespace || spare >= namespace.length;

@@ -12,7 +12,7 @@ import { nextStep, openCause } from './next-step.ts';
 import { eventsNote, verdict } from './overview.ts';
 import { reasoningLines } from './reasoning.ts';
 import { coloured, indented, MARGIN, paragraphs, SCREEN_HEIGHT, type Style } from './style.ts';
-import { tableWithin } from './table.ts';
+import { tableLines, tableWithin } from './table.ts';
 import { TEARDOWN_TITLE, teardownAdvice } from './teardown.ts';
 
 /** Without --why, at most this many causes are printed in full, and each of the rest gets a row of the table. */
@@ -21,6 +21,7 @@ const MAX_FACTS = 3;
 const MAX_DISKS = 3;
 const MAX_LINES = 120;
 const MAX_ROWS_IN_LOG = 99;
+const MAX_ROWS_AT_TERMINAL = 30;
 const MIN_ROWS = 3;
 
 /** `origin` has the flags, besides scope and connection, that give another command the same diagnosis. */
@@ -110,10 +111,20 @@ function overview(report: Report, inFull: number, style: Style, origin: string[]
     ...(unopened ? openCause(report, unopened.key, style, origin) : []),
     ...nextStep(report, style, origin),
   ];
-  // A table much taller than the terminal would push the worst causes off it. The 2 are a blank line and the prompt.
-  const room =
-    style.height && report.causes.length > SCREEN_HEIGHT
-      ? Math.max(MIN_ROWS + 2, style.height - above.length - commands.length - 2)
-      : MAX_ROWS_IN_LOG;
-  return [...above, ...tableWithin(report, style, room, '-o table'), '', ...commands];
+  // The last screen has the worst causes. The 2 lines are a blank one and the shell's prompt.
+  const room = style.height
+    ? Math.max(MIN_ROWS + 2, style.height - above.length - commands.length - 2)
+    : MAX_ROWS_IN_LOG;
+  const listsAll = report.causes.length <= MAX_ROWS_AT_TERMINAL;
+  const { lines, omitted } = tableWithin(
+    report,
+    style,
+    room,
+    listsAll ? 'listed above' : 'which -o table lists',
+  );
+  const lesser =
+    listsAll && omitted.length > 0
+      ? [style.chalk.bold('Less urgent causes'), ...tableLines({ ...report, causes: omitted }, style), '']
+      : [];
+  return [...lesser, ...above, ...lines, '', ...commands];
 }
