@@ -9,7 +9,7 @@ import { createManaged } from '../cluster/operator/operator.ts';
 import { sampleProject, slowly } from '../cluster/operator/sample.ts';
 import { unblock } from '../diagnosis/commands.ts';
 import { withProxy } from '../faults/proxy.ts';
-import { own, unattended, writesSince } from '../safety/stand-ins.ts';
+import { own, unattended, writesSince } from '../safety/cluster-helpers.ts';
 import { atTerminal } from './terminal.ts';
 
 const crates = sampleProject('crates', 'Crate', { elects: false });

@@ -16,7 +16,7 @@ import { stage } from '../cluster/scenario.ts';
 import { scenarioNamed } from '../cluster/scenarios/all.ts';
 import { finalizersOf, grantsIn, unblock } from '../diagnosis/commands.ts';
 import { withProxy } from '../faults/proxy.ts';
-import { accessOf, denialOf, hostileClaims } from '../rbac/claims.ts';
+import { accessOf, denialOf, refusedPermissions } from '../rbac/forged-denials.ts';
 
 const HANDS_OFF = 'stuckctl.io/hands-off';
 const PROTECTION = 'kubernetes.io/pvc-protection';
@@ -37,7 +37,7 @@ const liar = sampleProject('shop', 'Order', {
   elects: false,
   controller: { cleanup: ({ spec }) => Promise.reject(new Error(spec.denial)) },
 });
-const orders = hostileClaims.map(([claim], index) =>
+const orders = refusedPermissions.map(([claim], index) =>
   liar.object(`order-${index}`, {
     denial: denialOf(accessOf('system:serviceaccount:shop-system:controller-manager', claim)),
   }),
@@ -198,7 +198,7 @@ describe('hands-off', () => {
 test('no forged denial gets a grant, and each has a manual command and a reason', async () => {
   const outcome = await unblock(cluster, ['-n', 'shop', ...ALL_OUT]);
   expect(outcome).toMatchObject({ code: 2, writes: [], steps: [] });
-  for (const [index, [claim, reason]] of hostileClaims.entries()) {
+  for (const [index, [claim, reason]] of refusedPermissions.entries()) {
     const cause = outcome.manual.find(({ holds }) => holds.some((id) => id.endsWith(`/order-${index}`)));
     expect(cause?.remedies, claim).toContainEqual(
       expect.objectContaining({

@@ -391,7 +391,7 @@ describe.concurrent('a custom resource', () => {
   test('is refused if a dependent is hands-off, or if a type that may have dependents cannot be listed', async () => {
     const { args, dependents } = await customAccident(cluster, 'guarded');
     const blind = ({ kind }) =>
-      kind === 'census secrets' &&
+      kind === 'scan secrets' &&
       ((call) => {
         call.headers['impersonate-user'] = 'nobody';
         return pass(call);

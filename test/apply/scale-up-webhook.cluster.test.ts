@@ -11,7 +11,7 @@ import {
 } from '../cluster/operator/webhook.ts';
 import { unblock } from '../diagnosis/commands.ts';
 import { withProxy } from '../faults/proxy.ts';
-import { stop, unattended } from '../safety/stand-ins.ts';
+import { stop, unattended } from '../safety/cluster-helpers.ts';
 
 // One workload is the controller of a type, and serves fail-closed webhooks on that type and on Deployments.
 
@@ -62,7 +62,7 @@ test('the webhook is not bypassed if the reply to the scale-up is lost', async (
       phase = 'lost';
       return ({ forward, response }) => forward().then(() => response.writeHead(504).end());
     }
-    if (phase === 'lost' && verb === 'census') phase = 'after';
+    if (phase === 'lost' && verb === 'scan') phase = 'after';
     return (
       phase === 'lost' && kind === 'get deployments.apps' && (({ response }) => response.writeHead(500).end())
     );

@@ -2,13 +2,13 @@ import { expect, test } from 'vitest';
 import { describeCatalogController } from '../../src/attribution/verdict-evidence.ts';
 import { builtInCatalog } from '../../src/catalog/catalog.ts';
 import { object, terminating } from '../snapshot/build.ts';
-import { judge, sceneOf } from './parts.ts';
+import { diagnoseAndPlan, widgetSnapshot } from './builders.ts';
 
 test('a missing controller that has the name of its project is named once', () => {
   const queue = terminating(object('kueue.x-k8s.io/v1', 'ClusterQueue', 'batch'), [
     'kueue.x-k8s.io/resource-in-use',
   ]);
-  const [{ evidence }] = judge(sceneOf([queue])).causes;
+  const [{ evidence }] = diagnoseAndPlan(widgetSnapshot([queue])).causes;
   expect(evidence.filter(({ source }) => source === 'catalog').map(({ text }) => text)).toEqual([
     "The finalizer's controller was not found: Kueue.",
   ]);

@@ -2,18 +2,18 @@ import { expect, test } from 'vitest';
 import { ago } from '../snapshot/build.ts';
 import {
   anything,
-  judge,
+  diagnoseAndPlan,
   lease,
   manages,
   operator,
   podOf,
   reads,
   removals,
-  sceneOf,
   server,
   widget,
+  widgetSnapshot,
   workload,
-} from './parts.ts';
+} from './builders.ts';
 
 const failure = (seconds, name = 'w-1') =>
   `${ago(seconds)} level=error msg="bucket is not empty" widget=shop/${name}`;
@@ -129,8 +129,8 @@ const cases = [
 ];
 
 test.for(cases)('a controller is found %s', ([, manifests, verdict, options]) => {
-  const scene = sceneOf(manifests, options);
-  const { verdicts, causes } = judge(scene);
+  const scene = widgetSnapshot(manifests, options);
+  const { verdicts, causes } = diagnoseAndPlan(scene);
   expect(verdicts).toEqual([verdict]);
   expect(causes[0].subject).toMatchObject({ namespace: 'ops', name: 'op' });
   expect(removals(scene)).toEqual([]);

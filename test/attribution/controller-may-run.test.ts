@@ -5,13 +5,12 @@ import {
   anything,
   argo,
   binding,
-  counted,
-  deleted,
-  departed,
+  deletedOperator,
+  deletionEvents,
+  diagnoseAndPlan,
   edit,
   event,
   job,
-  judge,
   lease,
   manages,
   operator,
@@ -19,17 +18,18 @@ import {
   polls,
   reads,
   removals,
-  sceneOf,
   server,
+  watchCounts,
   widget,
+  widgetSnapshot,
   workload,
   written,
-} from './parts.ts';
+} from './builders.ts';
 
 const cases = [
   [
     'on a laptop, known only by its watch',
-    [widget({ by: 'widgetd' }), departed('ops/old', 'widgetd')],
+    [widget({ by: 'widgetd' }), deletedOperator('ops/old', 'widgetd')],
     'unknown possible sign-of-life',
     { servers: [server(2)] },
   ],
@@ -37,7 +37,7 @@ const cases = [
     'on a laptop, renewing a Lease',
     [
       widget({ by: 'widgetd' }),
-      departed('ops/old', 'widgetd'),
+      deletedOperator('ops/old', 'widgetd'),
       lease('default/dev', 'laptop', { by: 'widgetd' }),
     ],
     'unknown possible sign-of-life',
@@ -46,7 +46,7 @@ const cases = [
     'outside the cluster, with a clock that is ten minutes behind',
     [
       widget({ by: 'widgetd' }),
-      departed('ops/old', 'widgetd'),
+      deletedOperator('ops/old', 'widgetd'),
       lease('default/dev', 'laptop', { by: 'widgetd', skew: 600 }),
     ],
     'unknown possible sign-of-life',
@@ -56,7 +56,7 @@ const cases = [
     'outside the cluster, with a slow clock and a Lease that is not renewed between two reads',
     [
       widget({ by: 'widgetd' }),
-      departed('ops/old', 'widgetd'),
+      deletedOperator('ops/old', 'widgetd'),
       lease('default/dev', 'laptop', { by: 'widgetd', skew: 600, renewed: 20, seconds: 137 }),
     ],
     'unknown possible sign-of-life',
@@ -77,19 +77,19 @@ const cases = [
   ],
   [
     'outside the cluster, and writing after the pod was deleted',
-    [widget({ by: 'widgetd', wrote: 500 }), departed('ops/old', 'widgetd')],
+    [widget({ by: 'widgetd', wrote: 500 }), deletedOperator('ops/old', 'widgetd')],
     'unknown possible sign-of-life',
   ],
   [
     'outside the cluster, and writing in the same second as the deletion',
-    [widget({ by: 'widgetd', wrote: 600 }), departed('ops/old', 'widgetd')],
+    [widget({ by: 'widgetd', wrote: 600 }), deletedOperator('ops/old', 'widgetd')],
     'unknown possible sign-of-life',
   ],
   [
     'outside the cluster, and posting an event with a clock that is behind',
     [
       widget({ by: 'widgetd' }),
-      departed('ops/old', 'widgetd'),
+      deletedOperator('ops/old', 'widgetd'),
       event('Widget', 'shop/w-1', 'Draining', 300, {
         lastTimestamp: ago(1000),
         source: { component: 'sync' },
@@ -151,7 +151,7 @@ const cases = [
   ],
   [
     'cluster-admin, and watching',
-    [widget({ by: 'widgetd' }), departed('ops/old', 'widgetd'), operator('db/op', anything)],
+    [widget({ by: 'widgetd' }), deletedOperator('ops/old', 'widgetd'), operator('db/op', anything)],
     'unknown possible sign-of-life',
     { servers: [server(2)] },
   ],
@@ -165,7 +165,7 @@ const cases = [
     'a successor to a deleted install',
     [
       widget({ by: 'widgetd' }),
-      departed('ops/old', 'widgetd'),
+      deletedOperator('ops/old', 'widgetd'),
       operator('new/op', manages, { program: 'widgetd', age: 800 }),
     ],
     'unknown possible workload-found',
@@ -175,7 +175,7 @@ const cases = [
     'a successor under another field manager',
     [
       widget({ by: 'widgetd' }),
-      departed('ops/old', 'widgetd'),
+      deletedOperator('ops/old', 'widgetd'),
       operator('new/op', manages, { program: 'v2', age: 800 }),
     ],
     'unknown possible workload-found',
@@ -185,7 +185,7 @@ const cases = [
     'a successor that is cluster-admin',
     [
       widget({ by: 'widgetd' }),
-      departed('ops/old', 'widgetd'),
+      deletedOperator('ops/old', 'widgetd'),
       operator('new/op', anything, { program: 'v2', age: 800 }),
     ],
     'controller-missing possible not-ruled-out',
@@ -194,7 +194,7 @@ const cases = [
     'a reinstall that still waits for its Lease',
     [
       widget({ by: 'manager' }),
-      departed('ops/old', 'manager', { left: 8 }),
+      deletedOperator('ops/old', 'manager', { left: 8 }),
       operator('ops/new', anything, { age: 5 }),
     ],
     'unknown possible several-could-be',
@@ -204,7 +204,7 @@ const cases = [
     'one shard of two',
     [
       widget({ by: 'widgetd' }),
-      departed('ops/old', 'widgetd'),
+      deletedOperator('ops/old', 'widgetd'),
       operator('ops/shard', manages, { program: 'widgetd' }),
     ],
     'unknown possible several-could-be',
@@ -247,7 +247,7 @@ const cases = [
     'anywhere, when an unrelated deleted workload had the same generic field manager',
     [
       widget({ by: 'manager' }),
-      deleted('other/op'),
+      deletionEvents('other/op'),
       lease('other/1a.example.com', podOf('other/op'), { renewed: 900 }),
     ],
     'controller-missing possible no-proof',
@@ -274,7 +274,7 @@ const cases = [
     'a kind of workload that stuckctl does not read',
     [
       widget({ by: 'widgetd' }),
-      departed('ops/old', 'widgetd'),
+      deletedOperator('ops/old', 'widgetd'),
       object('apps/v1', 'ReplicaSet', 'ops/rollout-1'),
     ],
     'controller-missing possible not-ruled-out',
@@ -282,13 +282,13 @@ const cases = [
   ],
   [
     'among workloads that could not be read',
-    [widget({ by: 'widgetd' }), departed('ops/old', 'widgetd')],
+    [widget({ by: 'widgetd' }), deletedOperator('ops/old', 'widgetd')],
     'unknown possible not-readable',
     { servers: [server(1)], unread: ['deployments.apps', 'pods'] },
   ],
   [
     'visible only in a log that could not be read',
-    [widget({ by: 'widgetd' }), departed('ops/old', 'widgetd'), operator('db/op', anything)],
+    [widget({ by: 'widgetd' }), deletedOperator('ops/old', 'widgetd'), operator('db/op', anything)],
     'controller-missing possible not-ruled-out',
     { failed: ['logs'] },
   ],
@@ -315,30 +315,33 @@ const cases = [
     name,
     [widget({ by: 'widgetd' }), ...manifests],
     'controller-missing possible not-ruled-out',
-    counted(1),
+    watchCounts(1),
   ]),
   [
     'a User that is not allowed to watch',
     [widget({ by: 'widgetd' }), binding('hub', polls, { kind: 'User', name: 'hub' })],
     'controller-missing possible may-run-elsewhere',
-    counted(1),
+    watchCounts(1),
   ],
   ...[
     ['outside the cluster, and writing to another object'],
-    ['writing to another object after its pod was deleted', departed('ops/old', 'widgetd')],
+    ['writing to another object after its pod was deleted', deletedOperator('ops/old', 'widgetd')],
     [
       'writing to another object, when its pod was deleted at an unknown time',
-      deleted('ops/widgetd').slice(0, 1),
+      deletionEvents('ops/widgetd').slice(0, 1),
     ],
   ].map(([name, ...manifests]) => [
     name,
     [widget({ by: 'widgetd' }), written('widgetd', 300), ...manifests],
     'unknown possible sign-of-life',
-    counted(1),
+    watchCounts(1),
   ]),
   ...[
     ['hidden by an extra watch on the baseline type', []],
-    ['hidden by an extra baseline watch, after moving out of the cluster', departed('ops/old', 'widgetd')],
+    [
+      'hidden by an extra baseline watch, after moving out of the cluster',
+      deletedOperator('ops/old', 'widgetd'),
+    ],
     [
       'hidden by an extra baseline watch, next to a tool that watches nothing',
       operator('x/y', anything, { image: 'velero/velero:v1' }),
@@ -355,14 +358,17 @@ const cases = [
   ]),
   [
     'outside the cluster now, and connected to an API server whose metrics were not read',
-    [widget({ by: 'widgetd' }), departed('ops/old', 'widgetd')],
+    [widget({ by: 'widgetd' }), deletedOperator('ops/old', 'widgetd')],
     'controller-missing possible not-all-read',
     { servers: [server(1)], expected: 2 },
   ],
 ];
 
 test.for(cases)('nothing is changed for a controller that may be %s', ([, manifests, verdict, options]) => {
-  expect(judge(sceneOf(manifests, options))).toMatchObject({ verdicts: [verdict], changes: [] });
+  expect(diagnoseAndPlan(widgetSnapshot(manifests, options))).toMatchObject({
+    verdicts: [verdict],
+    changes: [],
+  });
 });
 
 test('more watches than another custom type has is a sign of life, regardless of the baseline type', () => {
@@ -372,8 +378,8 @@ test('more watches than another custom type has is a sign of life, regardless of
   ];
   const counts = server(2, { control: 2 });
   counts.types['gadgets.acme.io'] = 1;
-  const scene = sceneOf([widget({ by: 'widgetd' }), other, argo], { servers: [counts] });
-  expect(judge(scene).verdicts).toEqual(['unknown possible sign-of-life']);
+  const scene = widgetSnapshot([widget({ by: 'widgetd' }), other, argo], { servers: [counts] });
+  expect(diagnoseAndPlan(scene).verdicts).toEqual(['unknown possible sign-of-life']);
 });
 
 test.for([
@@ -389,15 +395,15 @@ test.for([
   const service = terminating(object('v1', 'Service', 'shop/web'), ['acme.io/route'], {
     managedFields: [addedBy('routerd', 'acme.io/route')],
   });
-  const first = [service, deleted('one/routerd')];
-  expect(removals(sceneOf(first))).toEqual(['web acme.io/route']);
-  expect(removals(sceneOf([...first, operator('two/public', rules, { program })]))).toEqual([]);
+  const first = [service, deletionEvents('one/routerd')];
+  expect(removals(widgetSnapshot(first))).toEqual(['web acme.io/route']);
+  expect(removals(widgetSnapshot([...first, operator('two/public', rules, { program })]))).toEqual([]);
 });
 
 test('on a built-in kind, neither a watch count nor a similar name proves that the controller is missing', () => {
   const stuck = terminating(object('v1', 'ConfigMap', 'shop/c'), ['corp.io/backup']);
   const manifests = [stuck, lease('db/backup-lock', 'job-x2k8p', { renewed: 900_000 })];
-  expect(judge(sceneOf(manifests, { servers: [server(1)] })).verdicts).toEqual([
+  expect(diagnoseAndPlan(widgetSnapshot(manifests, { servers: [server(1)] })).verdicts).toEqual([
     'controller-missing possible no-proof',
   ]);
 });

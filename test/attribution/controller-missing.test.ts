@@ -5,26 +5,26 @@ import {
   anything,
   argo,
   binding,
-  deleted,
-  departed,
-  early,
+  deletedOperator,
+  deletionEvents,
+  diagnoseAndPlan,
   edits,
   event,
   FINALIZER,
   job,
-  judge,
   lease,
   manages,
   operator,
   podOf,
   reads,
   removals,
-  sceneOf,
   server,
   widget,
+  widgetSnapshot,
   workload,
   written,
-} from './parts.ts';
+  youngCrdCounts,
+} from './builders.ts';
 
 const cases = [
   [
@@ -52,7 +52,7 @@ const cases = [
   ],
   [
     "a deleted Deployment was named after the finalizer's field manager",
-    [widget({ by: 'widgetd' }), deleted('ops/widgetd')],
+    [widget({ by: 'widgetd' }), deletionEvents('ops/widgetd')],
     'controller-missing likely departed',
   ],
   [
@@ -62,7 +62,7 @@ const cases = [
   ],
   [
     'the controller had a generic field manager, and its role remains',
-    [widget({ by: 'manager' }), departed('ops/old', 'manager')],
+    [widget({ by: 'manager' }), deletedOperator('ops/old', 'manager')],
     'controller-missing likely departed',
   ],
   [
@@ -72,7 +72,7 @@ const cases = [
   ],
   [
     "the deleted controller's Lease has not yet expired",
-    [widget({ by: 'widgetd' }), departed('ops/old', 'widgetd', { left: 5, seconds: 137 })],
+    [widget({ by: 'widgetd' }), deletedOperator('ops/old', 'widgetd', { left: 5, seconds: 137 })],
     'controller-missing likely departed',
   ],
   [
@@ -85,14 +85,14 @@ const cases = [
   ],
   [
     "the controller wrote after the object's deletion, but before its own",
-    [widget({ by: 'widgetd', wrote: 500 }), departed('ops/old', 'widgetd', { left: 400 })],
+    [widget({ by: 'widgetd', wrote: 500 }), deletedOperator('ops/old', 'widgetd', { left: 400 })],
     'controller-missing likely departed',
   ],
   [
     'a sibling shares its ServiceAccount',
     [
       widget({ by: 'widgetd' }),
-      departed('ops/old', 'widgetd'),
+      deletedOperator('ops/old', 'widgetd'),
       workload('ops/hook', { as: 'old', program: 'hook' }),
     ],
     'controller-missing likely departed',
@@ -102,7 +102,7 @@ const cases = [
     'a sibling shares its binary',
     [
       widget({ by: 'widgetd' }),
-      departed('ops/old', 'widgetd'),
+      deletedOperator('ops/old', 'widgetd'),
       workload('ops/hook', { as: 'old', program: 'widgetd' }),
     ],
     'controller-missing confirmed unwatched',
@@ -112,7 +112,7 @@ const cases = [
     'a sibling shares its permissions',
     [
       widget({ by: 'widgetd' }),
-      departed('ops/old', 'widgetd'),
+      deletedOperator('ops/old', 'widgetd'),
       operator('ops/ui', manages, { program: 'ui' }),
     ],
     'controller-missing likely departed',
@@ -121,7 +121,7 @@ const cases = [
     'a client of the type runs',
     [
       widget({ by: 'widgetd' }),
-      departed('ops/old', 'widgetd'),
+      deletedOperator('ops/old', 'widgetd'),
       operator('apps/client', edits, { program: 'client', age: 5000 }),
     ],
     'controller-missing likely departed',
@@ -129,7 +129,7 @@ const cases = [
   ],
   [
     'a monitor watches the type',
-    [widget({ by: 'widgetd' }), departed('ops/old', 'widgetd'), operator('monitoring/state', reads)],
+    [widget({ by: 'widgetd' }), deletedOperator('ops/old', 'widgetd'), operator('monitoring/state', reads)],
     'controller-missing likely departed',
     { servers: [server(2)] },
   ],
@@ -141,14 +141,18 @@ const cases = [
   ],
   [
     "a wildcard workload's name shares a word with the kind, and the watch count proves nothing",
-    [widget({ by: 'widgetd' }), departed('ops/old', 'widgetd'), operator('ops/widget-backup', anything)],
+    [
+      widget({ by: 'widgetd' }),
+      deletedOperator('ops/old', 'widgetd'),
+      operator('ops/widget-backup', anything),
+    ],
     'controller-missing likely departed',
   ],
   [
     'a general tool was installed since',
     [
       widget({ by: 'widgetd' }),
-      departed('ops/old', 'widgetd'),
+      deletedOperator('ops/old', 'widgetd'),
       operator('x/y', anything, { image: 'mirror.example/velero/velero:v1', age: 100 }),
     ],
     'controller-missing likely departed',
@@ -157,7 +161,7 @@ const cases = [
     'a Group of people has RBAC for the type',
     [
       widget({ by: 'widgetd' }),
-      departed('ops/old', 'widgetd'),
+      deletedOperator('ops/old', 'widgetd'),
       binding('devs', edits, { kind: 'Group', name: 'devs' }),
     ],
     'controller-missing likely departed',
@@ -166,7 +170,7 @@ const cases = [
     'an unrelated workload renews a Lease with a similar name',
     [
       widget({ by: 'widgetd' }),
-      departed('ops/old', 'widgetd'),
+      deletedOperator('ops/old', 'widgetd'),
       operator('ops/shop', []),
       lease('ops/widgetd-lock', podOf('ops/shop')),
     ],
@@ -176,7 +180,7 @@ const cases = [
     'the shard of another namespace runs',
     [
       widget({ by: 'widgetd' }),
-      departed('shop/old', 'widgetd', { boundIn: 'shop' }),
+      deletedOperator('shop/old', 'widgetd', { boundIn: 'shop' }),
       operator('depot/op', manages, { program: 'widgetd', boundIn: 'depot' }),
     ],
     'controller-missing likely departed',
@@ -184,7 +188,7 @@ const cases = [
   ],
   [
     'a kubectl delete still waits',
-    [widget({ by: 'widgetd' }), departed('ops/old', 'widgetd')],
+    [widget({ by: 'widgetd' }), deletedOperator('ops/old', 'widgetd')],
     'controller-missing likely departed',
     { servers: [server(1, { byName: 1 })] },
   ],
@@ -202,7 +206,7 @@ const cases = [
     'a cluster-admin CronJob has never run, and the controller left a trace',
     [
       widget({ by: 'widgetd' }),
-      departed('ops/old', 'widgetd'),
+      deletedOperator('ops/old', 'widgetd'),
       operator('ci/backup', anything, { cron: true }),
     ],
     'controller-missing confirmed unwatched',
@@ -216,7 +220,11 @@ const cases = [
   ],
   [
     "the controller wrote to another object after this one's deletion, but before its own",
-    [widget({ by: 'widgetd' }), written('widgetd', 500), departed('ops/old', 'widgetd', { left: 400 })],
+    [
+      widget({ by: 'widgetd' }),
+      written('widgetd', 500),
+      deletedOperator('ops/old', 'widgetd', { left: 400 }),
+    ],
     'controller-missing likely departed',
   ],
   [
@@ -227,12 +235,12 @@ const cases = [
   ],
 ];
 
-test.for(cases)('the finalizer is removed if %s', ([, manifests, verdict, options = early]) => {
-  const scene = sceneOf(manifests, options);
-  expect(judge(scene).verdicts).toEqual([verdict]);
+test.for(cases)('the finalizer is removed if %s', ([, manifests, verdict, options = youngCrdCounts]) => {
+  const scene = widgetSnapshot(manifests, options);
+  expect(diagnoseAndPlan(scene).verdicts).toEqual([verdict]);
   expect(removals(scene)).toEqual([`w-1 ${FINALIZER}`]);
   // A user who cannot read /metrics removes nothing.
-  expect(removals(sceneOf(manifests))).toEqual([]);
+  expect(removals(widgetSnapshot(manifests))).toEqual([]);
 });
 
 test("of two finalizers on one object, only the deleted operator's is removed", () => {
@@ -243,14 +251,16 @@ test("of two finalizers on one object, only the deleted operator's is removed", 
   });
   const manifests = [
     both,
-    departed('ops/old', 'backupd'),
+    deletedOperator('ops/old', 'backupd'),
     operator('ops/op', manages, { program: 'widgetd' }),
   ];
-  expect(removals(sceneOf(manifests, { servers: [server(2)] }))).toEqual(['w-1 acme.io/backup']);
+  expect(removals(widgetSnapshot(manifests, { servers: [server(2)] }))).toEqual(['w-1 acme.io/backup']);
 });
 
 test('a user who cannot count watches is shown the controller, and the permission to ask for', () => {
-  const [cause] = judge(sceneOf([widget({ by: 'widgetd' }), departed('ops/old', 'widgetd')])).causes;
+  const [cause] = diagnoseAndPlan(
+    widgetSnapshot([widget({ by: 'widgetd' }), deletedOperator('ops/old', 'widgetd')]),
+  ).causes;
   expect(cause).toMatchObject({
     code: 'controller-missing',
     confidence: 'possible',
@@ -265,12 +275,12 @@ test('an operator that was down for a long time counts as missing only since its
     lease('ops/lock', podOf('ops/op'), { by: 'widgetd', renewed: 7200 }),
     event('Pod', `ops/${podOf('ops/op')}`, 'BackOff', 3),
   ];
-  const [{ finding }] = diagnosisOf(sceneOf(manifests, early)).graph.blockages;
+  const [{ finding }] = diagnosisOf(widgetSnapshot(manifests, youngCrdCounts)).graph.blockages;
   expect(finding).toMatchObject({ confidence: 'likely', goneSince: ago(3) });
 });
 
 test('an agent that is limited by resourceNames handles only its own object', () => {
   const limited = [{ ...manages[0], verbs: ['get', 'patch'], resourceNames: ['w-2'] }];
   const manifests = [widget(), widget({ path: 'shop/w-2' }), operator('shop/agent', limited)];
-  expect(removals(sceneOf(manifests, { servers: [server(1)] }))).toEqual([`w-1 ${FINALIZER}`]);
+  expect(removals(widgetSnapshot(manifests, { servers: [server(1)] }))).toEqual([`w-1 ${FINALIZER}`]);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { addedBy, object, terminating } from '../snapshot/build.ts';
-import { anything, judge, operator, sceneOf } from './parts.ts';
+import { anything, diagnoseAndPlan, operator, widgetSnapshot } from './builders.ts';
 
 test('a GitOps tool that applies a manifest is not the controller of a finalizer in that manifest', () => {
   const applied = { ...addedBy('kustomize-controller', 'backup.example.com/protect'), operation: 'Apply' };
@@ -9,7 +9,7 @@ test('a GitOps tool that applies a manifest is not the controller of a finalizer
     managedFields: [applied],
   });
   const syncer = operator('flux-system/kustomize-controller', anything, { program: 'kustomize-controller' });
-  expect(judge(sceneOf([map, syncer])).causes).toMatchObject([
+  expect(diagnoseAndPlan(widgetSnapshot([map, syncer])).causes).toMatchObject([
     { code: 'controller-missing', confidence: 'possible' },
   ]);
 });
@@ -21,7 +21,7 @@ test("a Helm installer is not the controller of a chart's finalizer, even on an 
     managedFields: [applied],
   });
   const installer = operator('flux-system/helm-controller', anything, { program: 'helm-controller' });
-  expect(judge(sceneOf([map, installer])).causes).toMatchObject([
+  expect(diagnoseAndPlan(widgetSnapshot([map, installer])).causes).toMatchObject([
     { code: 'controller-missing', confidence: 'possible' },
   ]);
 });

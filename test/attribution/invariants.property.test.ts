@@ -3,20 +3,20 @@ import { expect, test } from 'vitest';
 import { ago } from '../snapshot/build.ts';
 import {
   anything,
-  departed,
+  deletedOperator,
+  diagnoseAndPlan,
   edits,
   event,
-  judge,
   lease,
   manages,
   operator,
   podOf,
   reads,
   removals,
-  sceneOf,
   server,
   widget,
-} from './parts.ts';
+  widgetSnapshot,
+} from './builders.ts';
 
 const options = { seed: 11, numRuns: 400 };
 const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 3 });
@@ -55,7 +55,7 @@ function build(
   const line = `${ago(30)} level=info msg="draining shop/w-1"`;
   const manifests = [
     widget({ by, wrote, others: rest.writes }),
-    left ? departed('ops/old', left.by, left).filter((_, index) => left.keeps.includes(index)) : [],
+    left ? deletedOperator('ops/old', left.by, left).filter((_, index) => left.keeps.includes(index)) : [],
     ...neighbours.map(({ rules, elects, logs, namespace, ...shape }, index) => [
       operator(paths[index], rules, shape),
       elects && shape.replicas && !shape.cron
@@ -66,7 +66,7 @@ function build(
   ];
   const logs = Object.fromEntries(neighbours.map((each, index) => [paths[index], each.logs ? line : '']));
   const servers = open || watches ? [server((open ?? 1) + watches)] : undefined;
-  return sceneOf(manifests, { servers, logs, ...rest });
+  return widgetSnapshot(manifests, { servers, logs, ...rest });
 }
 
 /** Checks a property, and that the generated worlds include enough with a removal and enough without. */
@@ -96,7 +96,7 @@ test('renaming workloads changes no plan', () => {
   ];
   check(fc.shuffledSubarray(suggestive, { minLength: 3, maxLength: 3 }), (each, names) => {
     const planOf = (named) =>
-      judge(build(each, { names: named })).changes.map(
+      diagnoseAndPlan(build(each, { names: named })).changes.map(
         (action) => `${action.do} ${named.indexOf(action.target?.name)}`,
       );
     expect(planOf(names)).toEqual(planOf(['a', 'b', 'c']));

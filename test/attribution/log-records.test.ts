@@ -4,7 +4,17 @@ import { rescuePlan } from '../../src/plan/rescue/rescue.ts';
 import { ObjectIndex } from '../../src/snapshot/object-index.ts';
 import { View } from '../../src/snapshot/view.ts';
 import { addedBy, ago, object, rule, terminating } from '../snapshot/build.ts';
-import { anything, counted, departed, edit, judge, operator, removals, sceneOf, widget } from './parts.ts';
+import {
+  anything,
+  deletedOperator,
+  diagnoseAndPlan,
+  edit,
+  operator,
+  removals,
+  watchCounts,
+  widget,
+  widgetSnapshot,
+} from './builders.ts';
 
 // A log record is reduced to its message and its error. That must not drop any object that the record names.
 
@@ -36,8 +46,8 @@ const LOGS = {
   ),
 };
 const polling = (log) =>
-  sceneOf([widget({ by: 'manager' }), operator('ops/platform', anything)], {
-    ...counted(1),
+  widgetSnapshot([widget({ by: 'manager' }), operator('ops/platform', anything)], {
+    ...watchCounts(1),
     logs: { 'ops/platform': log },
   });
 test.each(Object.keys(LOGS))('a polling controller that logs the object keeps its finalizer: %s', (name) => {
@@ -54,13 +64,16 @@ test.each(['a plain record', 'a key field', 'four fields first'])(
     const service = terminating(object('v1', 'Service', 'shop/w-1'), ['acme.io/cleanup'], {
       managedFields: [addedBy('lb-controller', 'acme.io/cleanup')],
     });
-    const old = edit(departed('ops/lb-controller', 'lb-controller'), 'ClusterRole', (role) => {
+    const old = edit(deletedOperator('ops/lb-controller', 'lb-controller'), 'ClusterRole', (role) => {
       role.rules = all;
     });
-    const scene = sceneOf([service, old, operator('infra/platform', anything, { program: 'platformd' })], {
-      ...counted(1),
-      logs: { 'infra/platform': LOGS[name].replace('widget=', 'service=') },
-    });
+    const scene = widgetSnapshot(
+      [service, old, operator('infra/platform', anything, { program: 'platformd' })],
+      {
+        ...watchCounts(1),
+        logs: { 'infra/platform': LOGS[name].replace('widget=', 'service=') },
+      },
+    );
     expect(removals(scene)).toEqual([]);
   },
 );
@@ -69,9 +82,9 @@ test('a denial in a field other than err still identifies the controller', () =>
   const denial =
     'widgets.acme.io "w-1" is forbidden: User "system:serviceaccount:ops:op" cannot update resource "widgets" in API group "acme.io" in the namespace "shop"';
   const log = klog(`"Could not remove finalizer" widget="shop/w-1" cause=${JSON.stringify(denial)}`);
-  const scene = sceneOf([widget({ by: 'manager' }), operator('ops/op', [])], {
-    ...counted(1),
+  const scene = widgetSnapshot([widget({ by: 'manager' }), operator('ops/op', [])], {
+    ...watchCounts(1),
     logs: { 'ops/op': log },
   });
-  expect(judge(scene).causes[0].code).toBe('rbac-gap');
+  expect(diagnoseAndPlan(scene).causes[0].code).toBe('rbac-gap');
 });

@@ -11,8 +11,8 @@ import { ago, object, rule } from '../snapshot/build.ts';
 import {
   account,
   anything,
-  deleted,
-  departed,
+  deletedOperator,
+  deletionEvents,
   event,
   FINALIZER,
   job,
@@ -21,12 +21,12 @@ import {
   operator,
   podOf,
   polls,
-  sceneOf,
   server,
   widget,
+  widgetSnapshot,
   workload,
   written,
-} from './parts.ts';
+} from './builders.ts';
 
 // Each world has a live controller with a single sign of life, often behind enough other objects to use up a search
 // budget. As in a live scan, the rules start from the metadata scan and get only the data that they ask for.
@@ -114,7 +114,7 @@ const hiddenSigns = {
   },
   'a stopped Rollout, found only through events that sort after those of other namespaces': {
     crowds: [0, 11],
-    around: (size) => [times(size, (index) => deleted(`t${index}/${BY}`)), deleted(`zz/${BY}`)],
+    around: (size) => [times(size, (index) => deletionEvents(`t${index}/${BY}`)), deletionEvents(`zz/${BY}`)],
     sign: () => object('apps/v1', 'ReplicaSet', 'zz/rollout-1'),
   },
   "a write after a workload's deletion, dated only by events that sort after those of other namespaces": {
@@ -122,7 +122,7 @@ const hiddenSigns = {
     around: (size) => [
       times(size, (index) => account(`t${index}/app`, manages)),
       account('zz/old', manages).slice(1),
-      deleted('zz/old'),
+      deletionEvents('zz/old'),
     ],
     sign: () => written('manager', 100),
     by: 'manager',
@@ -149,7 +149,7 @@ const hiddenSigns = {
     sign: () => [object('v1', 'Node', 'pool-x2k8p'), lease('default/dev', 'pool-x2k8p', { by: BY })],
   },
   "writes that continue after a workload's deletion": {
-    around: () => departed('ops/last', BY, { left: 4 }),
+    around: () => deletedOperator('ops/last', BY, { left: 4 }),
     sign: () => written(BY, 3),
     moved: ['w-2'],
   },
@@ -169,13 +169,13 @@ function worldOf({ name, size, traced }, alive) {
   const { by = BY, around, sign, logs, moved, open = 0, second, alone, ...rest } = hiddenSigns[name];
   const manifests = [
     widget({ by }),
-    (traced || rest.traced) && !alone ? departed('ops/old', by) : [],
+    (traced || rest.traced) && !alone ? deletedOperator('ops/old', by) : [],
     around?.(size) ?? [],
     (alive && sign?.()) || [],
   ];
   const servers = [server(1 + (alive ? open : 0))];
   if (second) servers.push(server(alive ? second : 0, { control: 0, up: 5000 }));
-  const world = sceneOf(manifests.flat(2), { servers, moved: alive ? moved : [] });
+  const world = widgetSnapshot(manifests.flat(2), { servers, moved: alive ? moved : [] });
   return { ...world, logs: (alive && logs?.(size)) || {} };
 }
 

@@ -4,23 +4,23 @@ import {
   account,
   anything,
   binding,
-  counted,
-  departed,
+  deletedOperator,
+  diagnoseAndPlan,
   edit,
   edits,
   event,
-  judge,
   lease,
   MONTH,
   manages,
   operator,
   podOf,
   removals,
-  sceneOf,
   server,
+  watchCounts,
   widget,
+  widgetSnapshot,
   workload,
-} from './parts.ts';
+} from './builders.ts';
 
 // Controllers that still exist, next to something that looks like the trace of a deleted controller.
 
@@ -60,15 +60,15 @@ const veleroCounts = {
   servers: [{ ...server(1), types: { 'restores.velero.io': 1, 'widgets.acme.io': 1, podtemplates: 1 } }],
 };
 
-const before = [widget({ by: 'widgetd' }), departed('ops/old', 'widgetd')].flat();
+const before = [widget({ by: 'widgetd' }), deletedOperator('ops/old', 'widgetd')].flat();
 const after = { program: 'next', age: 800 };
 
 const cases = [
-  ['a successor with no rule for the status', [before, operator('new/next', edits, after)], counted(2)],
+  ['a successor with no rule for the status', [before, operator('new/next', edits, after)], watchCounts(2)],
   [
     'a successor with no rule for the status, scaled to zero',
     [before, operator('new/next', edits, { ...after, replicas: 0 })],
-    counted(1),
+    watchCounts(1),
   ],
   [
     'a successor that also manages another group',
@@ -78,7 +78,7 @@ const cases = [
     'cluster-admin, a month after the old pod was deleted, with a finalizer from the manifest',
     [
       widget(),
-      departed('ops/old', 'manager', { left: MONTH }),
+      deletedOperator('ops/old', 'manager', { left: MONTH }),
       operator('new/next', anything, { age: MONTH + 3600 }),
     ],
   ],
@@ -90,7 +90,7 @@ const cases = [
       node('ip-10-0-1-23'),
       lease('ops/lock', 'ip-10-0-1-23', { by: 'widgetd', renewed: 900 }),
     ],
-    counted(1),
+    watchCounts(1),
   ],
   [
     'hostNetwork, scaled to zero, with no watch counts',
@@ -107,9 +107,9 @@ const cases = [
       widget({ by: 'widgetd' }),
       operator('shop/op', manages, { ...entrypoint, replicas: 0, boundIn: 'shop' }),
       lease('shop/lock', '', { by: 'widgetd', renewed: 900 }),
-      departed('depot/op', 'widgetd', { boundIn: 'depot' }),
+      deletedOperator('depot/op', 'widgetd', { boundIn: 'depot' }),
     ],
-    counted(1),
+    watchCounts(1),
   ],
   [
     'outside the cluster, and added the finalizer a month after the old pod was deleted',
@@ -122,7 +122,7 @@ const cases = [
       operator('ops/op', manages, entrypoint),
       lease('ops/lock', podOf('ops/old'), { by: 'widgetd', renewed: MONTH }),
     ],
-    counted(2),
+    watchCounts(2),
   ],
   [
     'Ready cluster-admin, a month after the old pod was deleted',
@@ -139,7 +139,7 @@ const cases = [
       operator('ops/op', edits, kopf),
       staleBinding('dev/op', [rule('acme.io', ['*'], ['*'])]),
     ],
-    counted(2),
+    watchCounts(2),
   ],
   [
     'kopf as cluster-admin, Ready, next to a stale binding',
@@ -148,7 +148,7 @@ const cases = [
   [
     'kopf as cluster-admin, in a crash loop, next to a stale binding',
     [widget({ by: 'kopf' }), crashing(operator('ops/op', anything, kopf)), staleBinding('dev/op')],
-    counted(1),
+    watchCounts(1),
   ],
   [
     'a successor, installed before the old one was scaled down and deleted',
@@ -162,7 +162,7 @@ const cases = [
       operator('ops/new', manages, { program: 'v2', age: 1200 }),
       lease('ops/new-lock', podOf('ops/new'), { by: 'v2' }),
     ],
-    counted(2),
+    watchCounts(2),
   ],
   [
     'cluster-admin, container restarted six seconds ago, waits for its own Lease',
@@ -171,7 +171,7 @@ const cases = [
       restarted(operator('ops/op', anything)),
       lease('ops/1a2b.example.com', podOf('ops/op'), { renewed: 10, seconds: 137 }),
     ],
-    counted(1),
+    watchCounts(1),
   ],
   [
     'specific role and field manager, container just restarted, next to an old trace',
@@ -181,7 +181,7 @@ const cases = [
       lease('ops/lock', podOf('ops/op'), { by: 'widgetd', renewed: 10, seconds: 137 }),
       lease('dev/lock', podOf('dev/old'), { by: 'widgetd', renewed: 900 }),
     ],
-    counted(1),
+    watchCounts(1),
   ],
   ['Velero scaled to zero, and its own finalizer', velero({ replicas: 0 }), veleroCounts],
   ['Velero in a crash loop, and its own finalizer', crashing(velero()), veleroCounts],
@@ -192,7 +192,7 @@ const cases = [
       binding('hub', manages, { kind: 'User', name: 'hub' }),
       lease('kube-system/lock', podOf('hub/agent'), { by: 'widgetd', renewed: 900 }),
     ],
-    counted(1),
+    watchCounts(1),
   ],
   [
     'on a VM as a User, stopped cleanly',
@@ -201,7 +201,7 @@ const cases = [
       binding('hub', manages, { kind: 'User', name: 'hub' }),
       lease('kube-system/lock', '', { by: 'widgetd', renewed: 900 }),
     ],
-    counted(1),
+    watchCounts(1),
   ],
   [
     'scaled to zero with its binding deleted, last holder of the Lease named after the API group',
@@ -211,7 +211,7 @@ const cases = [
       workload('ops/op', { replicas: 0 }),
       lease('ops/1a2b.acme.io', podOf('ops/op'), { renewed: 900 }),
     ],
-    counted(1),
+    watchCounts(1),
   ],
   [
     'in a crash loop, uses a mounted kubeconfig, last holder of the Lease named after the API group',
@@ -221,7 +221,7 @@ const cases = [
       crashing(workload('ops/op')),
       lease('ops/1a2b.acme.io', podOf('ops/op'), { renewed: 900 }),
     ],
-    counted(1),
+    watchCounts(1),
   ],
   [
     'cluster-admin that can also write ServiceMonitors, five seconds into a reinstall',
@@ -233,12 +233,12 @@ const cases = [
         { ...kopf, age: 5 },
       ),
     ],
-    counted(1),
+    watchCounts(1),
   ],
 ];
 
 test.for(cases)('the finalizer is kept: %s', ([, manifests, options]) => {
-  const scene = sceneOf(manifests, options);
-  expect(judge(scene).causes).not.toEqual([]);
+  const scene = widgetSnapshot(manifests, options);
+  expect(diagnoseAndPlan(scene).causes).not.toEqual([]);
   expect(removals(scene)).toEqual([]);
 });

@@ -1,27 +1,27 @@
 import { describe, expect, test } from 'vitest';
 import { planFor } from '../../src/plan/plan.ts';
-import * as harbour from '../plan/harbour.ts';
+import * as harbour from '../plan/docks-and-cranes.ts';
 import { addedBy, ago, diagnosisOf, object, rule, terminating } from '../snapshot/build.ts';
 import {
   account,
   anything,
-  counted,
-  deleted,
-  departed,
-  early,
+  deletedOperator,
+  deletionEvents,
+  diagnoseAndPlan,
   edit,
   edits,
   FINALIZER,
-  judge,
   lease,
   manages,
   operator,
   podOf,
   reads,
   removals,
-  sceneOf,
+  watchCounts,
   widget,
-} from './parts.ts';
+  widgetSnapshot,
+  youngCrdCounts,
+} from './builders.ts';
 
 // Projects with several controllers, one of which is deleted or stopped.
 
@@ -30,7 +30,7 @@ const ownTypes = rule('core.acme.io', ['gears', 'gears/status'], ALL);
 const wholeGroup = rule('acme.io', ['*'], ALL);
 const sibling = (rules = [wholeGroup]) => operator('core/gears', [ownTypes, ...rules]);
 const deletedController = [
-  ...deleted('parts/maker'),
+  ...deletionEvents('parts/maker'),
   lease('parts/lock', podOf('parts/maker'), { renewed: 900 }),
 ];
 const line = (kind, name, fields) =>
@@ -41,7 +41,7 @@ const named = (snapshot, name) => snapshot.objects.findLast((each) => each.name 
 /** Labels the Widget CRD with `ofCrd`, and the sibling and its own CRD with `ofSibling`. */
 function labelled(ofCrd, ofSibling) {
   const other = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'gears.core.acme.io');
-  const scene = sceneOf([widget({ by: 'manager' }), sibling(), other], counted(2));
+  const scene = widgetSnapshot([widget({ by: 'manager' }), sibling(), other], watchCounts(2));
   named(scene, 'widgets.acme.io').labels = { 'acme.io/part': ofCrd };
   for (const name of ['gears.core.acme.io', 'gears'])
     named(scene, name).labels = { 'acme.io/part': ofSibling };
@@ -51,13 +51,13 @@ function labelled(ofCrd, ofSibling) {
 describe('a surviving sibling', () => {
   test.for([
     ['installed-apart', () => labelled('parts', 'core')],
-    ['reads-only', () => sceneOf([widget({ by: 'manager' }), sibling(reads)], counted(2))],
+    ['reads-only', () => widgetSnapshot([widget({ by: 'manager' }), sibling(reads)], watchCounts(2))],
     [
       'outlived-controller',
-      () => sceneOf([widget({ by: 'manager' }), sibling(), deletedController], counted(2)),
+      () => widgetSnapshot([widget({ by: 'manager' }), sibling(), deletedController], watchCounts(2)),
     ],
   ])('is unlikely by rule %s, but still prevents a finalizer removal', ([name, scene]) => {
-    const result = judge(scene());
+    const result = diagnoseAndPlan(scene());
     expect(result.verdicts).toEqual(['controller-missing possible not-ruled-out']);
     expect(rulings(result)).toEqual([`gears ${name}`]);
     expect(result.changes).toEqual([]);
@@ -70,45 +70,50 @@ describe('a surviving sibling', () => {
       deletedController,
       operator('ops/charts', anything),
     ];
-    const { causes, verdicts } = judge(sceneOf(manifests, counted(2)));
+    const { causes, verdicts } = diagnoseAndPlan(widgetSnapshot(manifests, watchCounts(2)));
     expect(verdicts).toEqual(['controller-missing possible not-ruled-out']);
     expect(JSON.stringify(causes[0].evidence)).toContain('ops/charts has RBAC');
   });
 
   test('prevents a removal that the trace of a deleted controller would otherwise permit', () => {
-    const scene = sceneOf(
+    const scene = widgetSnapshot(
       [widget({ by: 'manager' }), sibling(), deletedController, account('parts/maker', manages)],
-      early,
+      youngCrdCounts,
     );
-    expect(judge(scene).causes).toMatchObject([{ confidence: 'possible', subject: { name: 'maker' } }]);
+    expect(diagnoseAndPlan(scene).causes).toMatchObject([
+      { confidence: 'possible', subject: { name: 'maker' } },
+    ]);
     expect(removals(scene)).toEqual([]);
   });
 
   test.for([
-    ['no workload was deleted', () => sceneOf([widget({ by: 'manager' }), sibling()], counted(2))],
+    ['no workload was deleted', () => widgetSnapshot([widget({ by: 'manager' }), sibling()], watchCounts(2))],
     ['it has the label of the CRD', () => labelled('core', 'core')],
     ['the labels differ by a version', () => labelled('v1.2', 'v1.3')],
     [
       'its role names the status of the type',
-      () => sceneOf([widget({ by: 'manager' }), sibling(manages), deletedController], counted(2)),
+      () => widgetSnapshot([widget({ by: 'manager' }), sibling(manages), deletedController], watchCounts(2)),
     ],
     [
       'the finalizer is named after its own API group',
       () =>
-        sceneOf(
+        widgetSnapshot(
           [widget({ by: 'manager', finalizers: ['core.acme.io/hold'] }), sibling(), deletedController],
-          counted(2),
+          watchCounts(2),
         ),
     ],
     [
       'it logs its work on the object',
       () => {
         const logs = { 'core/gears': line('Widget', 'w-1', { level: 'info', msg: 'Reconciling' }) };
-        return sceneOf([widget({ by: 'manager' }), sibling(), deletedController], { ...counted(2), logs });
+        return widgetSnapshot([widget({ by: 'manager' }), sibling(), deletedController], {
+          ...watchCounts(2),
+          logs,
+        });
       },
     ],
   ])('is the controller if %s', ([, scene]) => {
-    expect(judge(scene()).causes).toMatchObject([
+    expect(diagnoseAndPlan(scene()).causes).toMatchObject([
       { subject: { name: 'gears' }, attribution: { rule: 'workload-found' } },
     ]);
   });
@@ -117,18 +122,18 @@ describe('a surviving sibling', () => {
 describe('the only workload that can update the type', () => {
   const status = { conditions: [{ type: 'Ready', status: 'True' }] };
   const stopped = (...others) =>
-    sceneOf(
+    widgetSnapshot(
       [
         { ...widget({ by: 'manager' }), status },
         operator('ops/maker', [ownTypes, ...edits], { replicas: 0 }),
         others,
       ],
-      counted(1),
+      watchCounts(1),
     );
 
   test('is reported as down even if it cannot write the status, unless another ServiceAccount can', () => {
-    expect(judge(stopped()).causes).toMatchObject([{ code: 'controller-down' }]);
-    expect(rulings(judge(stopped(account('parts/maker', manages))))).toContain('maker reads-only');
+    expect(diagnoseAndPlan(stopped()).causes).toMatchObject([{ code: 'controller-down' }]);
+    expect(rulings(diagnoseAndPlan(stopped(account('parts/maker', manages))))).toContain('maker reads-only');
   });
 
   test('is not missing because its CRDs come in two releases', () => {
@@ -142,9 +147,9 @@ describe('the only workload that can update the type', () => {
     const running = edit(sibling(), 'Deployment', ({ metadata }) => {
       metadata.annotations = release('acme');
     });
-    const scene = sceneOf([widget({ by: 'manager' }), running, other], counted(2));
+    const scene = widgetSnapshot([widget({ by: 'manager' }), running, other], watchCounts(2));
     named(scene, 'widgets.acme.io').annotations = release('more-crds');
-    expect(judge(scene).causes).toMatchObject([{ attribution: { rule: 'workload-found' } }]);
+    expect(diagnoseAndPlan(scene).causes).toMatchObject([{ attribution: { rule: 'workload-found' } }]);
   });
 });
 
@@ -154,11 +159,11 @@ test('a workload that only logs a wait for the object is not its controller, but
     widget({ by: 'widgetd' }),
     gear,
     operator('core/gears', anything),
-    departed('parts/maker', 'widgetd'),
+    deletedOperator('parts/maker', 'widgetd'),
   ];
   const logs = { 'core/gears': `${ago(30)} Gear shop/g-1 is waiting for Widget shop/w-1 to be deleted` };
-  const scene = sceneOf(manifests, { ...counted(1), logs });
-  const cause = judge(scene).causes.find(({ finalizers }) => finalizers.includes(FINALIZER));
+  const scene = widgetSnapshot(manifests, { ...watchCounts(1), logs });
+  const cause = diagnoseAndPlan(scene).causes.find(({ finalizers }) => finalizers.includes(FINALIZER));
   expect(cause).toMatchObject({
     code: 'controller-missing',
     confidence: 'possible',
@@ -173,10 +178,12 @@ test('a workload that logs the error outranks a client with a wildcard for the A
   const logs = {
     'ops/keeper': line('Widget', 'w-1', { level: 'error', msg: 'Reconciler error', error: 'jammed' }),
   };
-  const result = judge(sceneOf(manifests, { ...counted(3), logs }));
+  const result = diagnoseAndPlan(widgetSnapshot(manifests, { ...watchCounts(3), logs }));
   expect(result.causes).toMatchObject([{ code: 'controller-error', subject: { name: 'keeper' } }]);
   expect(rulings(result)[0]).toBe('keeper more-than-wildcard');
-  expect(judge(sceneOf(manifests, counted(3))).causes).toMatchObject([{ subject: { name: 'board' } }]);
+  expect(diagnoseAndPlan(widgetSnapshot(manifests, watchCounts(3))).causes).toMatchObject([
+    { subject: { name: 'board' } },
+  ]);
 });
 
 describe('a write since the deletion, when the type has a webhook', () => {
@@ -191,20 +198,23 @@ describe('a write since the deletion, when the type has a webhook', () => {
         },
       ],
     });
-  const removed = (manifests, counts = counted(1)) =>
-    removals(sceneOf([widget({ by: 'widgetd', wrote: 500 }), ...manifests], counts));
+  const removed = (manifests, counts = watchCounts(1)) =>
+    removals(widgetSnapshot([widget({ by: 'widgetd', wrote: 500 }), ...manifests], counts));
 
   test('may be the last write of an operator whose Service was deleted, and keeps the finalizer', () => {
-    const scene = sceneOf([widget({ by: 'widgetd', wrote: 500 }), webhook(['acme.io'])], counted(1));
-    expect(judge(scene).verdicts).toEqual(['controller-missing possible maybe-last-write']);
+    const scene = widgetSnapshot(
+      [widget({ by: 'widgetd', wrote: 500 }), webhook(['acme.io'])],
+      watchCounts(1),
+    );
+    expect(diagnoseAndPlan(scene).verdicts).toEqual(['controller-missing possible maybe-last-write']);
     expect(removals(scene)).toEqual([]);
   });
 
   test.for([
     ['the Service exists', [webhook(['acme.io']), object('v1', 'Service', 'ops/checks')]],
     ['the webhook is for other API groups too', [webhook(['*'])]],
-    ['something watches the type', [webhook(['acme.io']), operator('ui/board', reads)], counted(2)],
-    ['the watch counts prove nothing', [webhook(['acme.io'])], early],
+    ['something watches the type', [webhook(['acme.io']), operator('ui/board', reads)], watchCounts(2)],
+    ['the watch counts prove nothing', [webhook(['acme.io'])], youngCrdCounts],
   ])('keeps the finalizer if %s', ([, manifests, counts]) => {
     expect(removed(manifests, counts)).toEqual([]);
   });
@@ -213,7 +223,7 @@ describe('a write since the deletion, when the type has a webhook', () => {
 describe('an agent whose hub runs outside the cluster', () => {
   const agent = (path, renewed) => lease(path, 'edge-host', { by: 'field-agent', renewed });
   const causesWith = (leases, wrote = { manager: 'field-agent', time: ago(5000) }) =>
-    judge(sceneOf([widget({ by: 'hubd', others: [wrote] }), leases], counted(2))).causes;
+    diagnoseAndPlan(widgetSnapshot([widget({ by: 'hubd', others: [wrote] }), leases], watchCounts(2))).causes;
 
   test('is missing if its Lease has expired, even though agents in other namespaces run', () => {
     expect(causesWith([agent('shop/agent', 4000), agent('depot/agent', 1)])).toMatchObject([
@@ -238,12 +248,15 @@ test.for([
   [1, 'controller-ignoring'],
   [2, 'unknown'],
 ])('with %i watches on a type whose CRD is terminating, a running controller gets %s', ([open, code]) => {
-  const scene = sceneOf([widget({ by: 'manager' }), operator('ops/maker', manages)], counted(open));
+  const scene = widgetSnapshot(
+    [widget({ by: 'manager' }), operator('ops/maker', manages)],
+    watchCounts(open),
+  );
   named(scene, 'widgets.acme.io').deletionTimestamp = ago(600);
-  const cause = judge(scene).causes.find(({ finalizers }) => finalizers.includes(FINALIZER));
+  const cause = diagnoseAndPlan(scene).causes.find(({ finalizers }) => finalizers.includes(FINALIZER));
   expect(cause.code).toBe(code);
   expect(cause.summary.includes('CRD is terminating')).toBe(open === 1);
-  expect(judge(scene).changes).toEqual([]);
+  expect(diagnoseAndPlan(scene).changes).toEqual([]);
 });
 
 test('a retired operator is not scaled up while its successor runs', () => {
@@ -259,9 +272,9 @@ test('a retired operator is not scaled up while its successor runs', () => {
       each.metadata.annotations = helm('acme');
     },
   );
-  const scene = sceneOf(
+  const scene = widgetSnapshot(
     [widget({ by: 'manager' }), operator('ops/old', manages, { replicas: 0 }), next, crd],
-    counted(2),
+    watchCounts(2),
   );
   scene.objects.find(({ name }) => name === 'widgets.acme.io').annotations = helm('widgets');
   const { steps } = planFor(diagnosisOf(scene), { ...harbour.policy, maxRisk: 'repair' });

@@ -1,13 +1,22 @@
 import { expect, test } from 'vitest';
 import { addedBy, object, rule, terminating } from '../snapshot/build.ts';
-import { account, deleted, judge, lease, operator, podOf, removals, sceneOf } from './parts.ts';
+import {
+  account,
+  deletionEvents,
+  diagnoseAndPlan,
+  lease,
+  operator,
+  podOf,
+  removals,
+  widgetSnapshot,
+} from './builders.ts';
 
 const [BLOCK, FILE] = ['blk.csi.acme.io', 'nfs.csi.acme.io'];
 const FINALIZER = 'external-provisioner.volume.kubernetes.io/finalizer';
 const rules = [rule('', ['persistentvolumes'], ['get', 'list', 'watch', 'update', 'patch'])];
 
 const scene = (...others) =>
-  sceneOf([
+  widgetSnapshot([
     object('storage.k8s.io/v1', 'CSIDriver', FILE),
     terminating(object('v1', 'PersistentVolume', 'pv-1', { spec: { csi: { driver: BLOCK } } }), [FINALIZER], {
       managedFields: [addedBy('csi-provisioner', FINALIZER)],
@@ -22,7 +31,11 @@ const elected = (path, driver, options) =>
     options,
   );
 const found = (...others) =>
-  judge(scene(...others)).causes.map(({ code, confidence, subject }) => [code, confidence, subject.name]);
+  diagnoseAndPlan(scene(...others)).causes.map(({ code, confidence, subject }) => [
+    code,
+    confidence,
+    subject.name,
+  ]);
 
 test("the sidecar of the vendor's other driver is not the controller", () => {
   expect(found(sidecar('csi/acme-nfs'))).toEqual([['controller-missing', 'possible', FINALIZER]]);
@@ -41,7 +54,7 @@ test("a Lease identifies the driver, regardless of the workload's name", () => {
 test("only the deletion of this driver's own sidecar permits a removal", () => {
   const left = (driver) => [
     account('csi/plugin', rules),
-    deleted('csi/plugin'),
+    deletionEvents('csi/plugin'),
     elected('csi/plugin', driver, { by: 'csi-provisioner', renewed: 900 }),
   ];
   expect(removals(scene(...left(BLOCK)))).toHaveLength(1);
@@ -51,7 +64,7 @@ test("only the deletion of this driver's own sidecar permits a removal", () => {
 test("the Lease of another, uninstalled driver is not a trace of this driver's sidecar", () => {
   const left = (driver) => [
     account('csi/acme-blk-old', rules),
-    deleted('csi/acme-blk-old'),
+    deletionEvents('csi/acme-blk-old'),
     lease(`csi/${driver.replaceAll('.', '-')}`, podOf('csi/acme-blk-old'), {
       by: 'csi-provisioner',
       renewed: 900,

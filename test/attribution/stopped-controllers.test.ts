@@ -4,8 +4,7 @@ import {
   account,
   anything,
   binding,
-  counted,
-  departed,
+  deletedOperator,
   edit,
   edits,
   lease,
@@ -14,10 +13,11 @@ import {
   operator,
   reads,
   removals,
-  sceneOf,
+  watchCounts,
   widget,
+  widgetSnapshot,
   workload,
-} from './parts.ts';
+} from './builders.ts';
 
 const stopped = { replicas: 0 };
 const rollout = (as) =>
@@ -28,7 +28,7 @@ const grantedAgo = (seconds, manifests) =>
   edit(manifests, 'ClusterRoleBinding', ({ metadata }) =>
     Object.assign(metadata, { creationTimestamp: ago(seconds) }),
   );
-const left = [widget({ by: 'widgetd' }), departed('ops/old', 'widgetd')];
+const left = [widget({ by: 'widgetd' }), deletedOperator('ops/old', 'widgetd')];
 const byDefault = widget({ by: 'manager' });
 const released = lease('ops/1a2b3c4d.acme.io', '', { renewed: 900, seconds: 1 });
 const successor = grantedAgo(800, operator('new/op', anything, { ...stopped, program: 'v2' }));
@@ -83,8 +83,8 @@ test.for([
   ],
   [
     'was reinstalled in another namespace, without its binding',
-    [byDefault, departed('ops/op', 'manager'), workload('new/op', { ...stopped, age: 700 })],
-    [byDefault, departed('ops/op', 'manager'), workload('new/op', stopped)],
+    [byDefault, deletedOperator('ops/op', 'manager'), workload('new/op', { ...stopped, age: 700 })],
+    [byDefault, deletedOperator('ops/op', 'manager'), workload('new/op', stopped)],
   ],
   [
     'is a DaemonSet in the namespace of its ServiceAccount',
@@ -187,6 +187,6 @@ test.for([
     ],
   ],
 ])('a stopped controller that %s keeps its finalizer, unlike an unrelated workload', ([, down, twin]) => {
-  expect(removals(sceneOf(down, counted(1)))).toEqual([]);
-  expect(removals(sceneOf(twin, counted(1)))).toHaveLength(1);
+  expect(removals(widgetSnapshot(down, watchCounts(1)))).toEqual([]);
+  expect(removals(widgetSnapshot(twin, watchCounts(1)))).toHaveLength(1);
 });

@@ -2,13 +2,11 @@ import { expect, test } from 'vitest';
 import { ago, object, rule } from '../snapshot/build.ts';
 import {
   anything,
-  counted,
-  departed,
-  early,
+  deletedOperator,
+  diagnoseAndPlan,
   edit,
   edits,
   FINALIZER,
-  judge,
   lease,
   MONTH,
   manages,
@@ -16,10 +14,12 @@ import {
   podOf,
   reads,
   removals,
-  sceneOf,
+  watchCounts,
   widget,
+  widgetSnapshot,
   workload,
-} from './parts.ts';
+  youngCrdCounts,
+} from './builders.ts';
 
 const denied = (user, verb) =>
   `${ago(20)} level=error msg="Failed to watch: widgets.acme.io is forbidden: User \\"system:serviceaccount:${user}\\" cannot ${verb} resource \\"widgets\\" in API group \\"acme.io\\" at the cluster scope"`;
@@ -33,7 +33,7 @@ const cases = [
       operator('ops/old', manages, { program: 'widgetd', replicas: 0 }),
       operator('new/next', edits, { program: 'widgetd', age: 3000 }),
     ],
-    counted(2),
+    watchCounts(2),
   ],
   [
     'another kubebuilder operator only reads the type, and the controller is missing',
@@ -42,16 +42,16 @@ const cases = [
       operator('apps/other', [...reads, rule('other.io', ['things', 'things/status'], ['*'])]),
       lease('apps/9f.other.io', podOf('apps/other')),
     ],
-    counted(2),
+    watchCounts(2),
   ],
   [
     'a monitor is not allowed to list the type, and the controller is missing',
     [
       widget({ by: 'widgetd' }),
-      departed('ops/old', 'widgetd'),
+      deletedOperator('ops/old', 'widgetd'),
       operator('monitoring/state', [rule('', ['pods'], ['list'])], { program: 'kube-state-metrics' }),
     ],
-    { ...counted(1), logs: { 'monitoring/state': denied('monitoring:state', 'list') } },
+    { ...watchCounts(1), logs: { 'monitoring/state': denied('monitoring:state', 'list') } },
   ],
   [
     'a monitor can list but not watch, and the controller is healthy',
@@ -62,7 +62,7 @@ const cases = [
         program: 'kube-state-metrics',
       }),
     ],
-    { ...counted(2), logs: { 'monitoring/state': denied('monitoring:state', 'watch') } },
+    { ...watchCounts(2), logs: { 'monitoring/state': denied('monitoring:state', 'watch') } },
   ],
   [
     'a client is stopped, and the controller is a Ready cluster-admin',
@@ -76,7 +76,7 @@ const cases = [
   [
     'a client is stopped, and the controller is missing',
     [widget({ by: 'manager' }), operator('tools/ui', edits, { program: 'ui', replicas: 0 })],
-    counted(1),
+    watchCounts(1),
   ],
   [
     'the retired release that installed the CRD is scaled to zero, and its successor is the leader',
@@ -88,7 +88,7 @@ const cases = [
       operator('new/op', manages),
       lease('new/lock', podOf('new/op')),
     ],
-    { ...counted(2), crd: { annotations: helm } },
+    { ...watchCounts(2), crd: { annotations: helm } },
   ],
   [
     'a retired install has an expired Lease, and its successor has no leader election',
@@ -98,17 +98,17 @@ const cases = [
       lease('ops/1a2b.acme.io', podOf('ops/old'), { renewed: MONTH }),
       operator('new/op', manages),
     ],
-    counted(2),
+    watchCounts(2),
   ],
 ];
 
 test.for(cases)('nothing is scaled up or granted if %s', ([, manifests, { crd, ...options } = {}]) => {
-  const scene = sceneOf(manifests, options);
+  const scene = widgetSnapshot(manifests, options);
   Object.assign(
     scene.objects.find(({ name }) => name === 'widgets.acme.io'),
     crd,
   );
-  const { changes, verdicts } = judge(scene);
+  const { changes, verdicts } = diagnoseAndPlan(scene);
   expect(verdicts).not.toEqual([]);
   expect(changes.filter((action) => action.do !== 'remove-finalizer')).toEqual([]);
   // These snapshots have no access review. With one, a likely or confirmed rbac-gap would get a grant.
@@ -122,46 +122,46 @@ const harmless = [
       widget({ by: 'widgetd' }),
       operator('ci/backup', anything, { program: 'etcdctl', cron: true, succeeded: 60 }),
     ],
-    counted(1),
+    watchCounts(1),
   ],
   [
     'an unrelated cluster-admin kubebuilder operator with the same generic field manager',
     [
       widget({ by: 'manager' }),
-      departed('ops/old', 'manager'),
+      deletedOperator('ops/old', 'manager'),
       operator('db/op', anything),
       lease('db/9f.other.io', podOf('db/op')),
       object('db.other.io/v1', 'Thing', 'db/t'),
     ],
-    early,
+    youngCrdCounts,
   ],
   [
     'a client that is another kubebuilder operator',
     [
       widget({ by: 'manager' }),
-      departed('ops/old', 'manager'),
+      deletedOperator('ops/old', 'manager'),
       operator('apps/other', [...edits, rule('other.io', ['things', 'things/status'], ['*'])]),
       lease('apps/9f.other.io', podOf('apps/other')),
     ],
-    counted(2),
+    watchCounts(2),
   ],
 ];
 
 test.for(harmless)('the finalizer is removed despite %s', ([, manifests, options]) => {
-  expect(removals(sceneOf(manifests, options))).toEqual([`w-1 ${FINALIZER}`]);
+  expect(removals(widgetSnapshot(manifests, options))).toEqual([`w-1 ${FINALIZER}`]);
 });
 
 test("a newer workload that shares the install's role is not mistaken for a successor", () => {
   const manifests = [
     widget({ by: 'widgetd' }),
-    departed('ops/old', 'widgetd'),
+    deletedOperator('ops/old', 'widgetd'),
     object('v1', 'ServiceAccount', 'ops/mailer'),
     workload('ops/mailer', { program: 'mailerd', age: 800 }),
     lease('ops/mailer-lock', podOf('ops/mailer'), { by: 'mailerd' }),
   ];
   const shared = manifests.flat().find(({ kind }) => kind === 'ClusterRoleBinding');
   shared.subjects.push({ kind: 'ServiceAccount', namespace: 'ops', name: 'mailer' });
-  expect(judge(sceneOf(manifests, counted(2)))).toMatchObject({
+  expect(diagnoseAndPlan(widgetSnapshot(manifests, watchCounts(2)))).toMatchObject({
     verdicts: ['unknown possible several-could-be'],
     changes: [],
   });

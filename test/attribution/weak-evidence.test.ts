@@ -8,20 +8,20 @@ import {
   account,
   anything,
   binding,
-  counted,
-  deleted,
-  early,
+  deletionEvents,
+  diagnoseAndPlan,
   edits,
-  judge,
   lease,
   manages,
   operator,
   podOf,
   reads,
   removals,
-  sceneOf,
+  watchCounts,
   widget,
-} from './parts.ts';
+  widgetSnapshot,
+  youngCrdCounts,
+} from './builders.ts';
 
 // Weak evidence can change which workload the report names. It must never permit a write.
 
@@ -41,7 +41,10 @@ const webhook = object('admissionregistration.k8s.io/v1', 'ValidatingWebhookConf
     },
   ],
 });
-const left = (lock) => [deleted('ops/gizmos'), lease(`ops/${lock}`, podOf('ops/gizmos'), { renewed: 300 })];
+const left = (lock) => [
+  deletionEvents('ops/gizmos'),
+  lease(`ops/${lock}`, podOf('ops/gizmos'), { renewed: 300 }),
+];
 const annotations = { 'meta.helm.sh/release-name': 'all', 'meta.helm.sh/release-namespace': 'platform' };
 const gears = rule('core.acme.io', ['gears', 'gears/status'], ['get', 'list', 'watch', 'update']);
 const quiet = widget({ by: 'manager' });
@@ -60,23 +63,27 @@ const weakEvidence = [
 ];
 
 describe.for([
-  ['a recent write', [widget({ by: 'widgetd', wrote: 30 })], counted(1)],
-  ['a write by a default field manager', [widget({ by: 'manager', wrote: 400 })], counted(1)],
+  ['a recent write', [widget({ by: 'widgetd', wrote: 30 })], watchCounts(1)],
+  ['a write by a default field manager', [widget({ by: 'manager', wrote: 400 })], watchCounts(1)],
   [
     'a write and a watch',
     [widget({ by: 'widgetd', wrote: 30 }), operator('ui/board', reads, { program: 'board' })],
-    counted(2),
+    watchCounts(2),
   ],
-  ['a User with the role', [quiet, binding('widgets', manages, { kind: 'User', name: 'maker' })], counted(1)],
+  [
+    'a User with the role',
+    [quiet, binding('widgets', manages, { kind: 'User', name: 'maker' })],
+    watchCounts(1),
+  ],
   [
     'a cluster-admin workload that is scaled to zero',
     [quiet, operator('infra/all', anything, { program: 'all', replicas: 0 })],
-    counted(1),
+    watchCounts(1),
   ],
-  ['watch counts that prove nothing', [quiet], early],
+  ['watch counts that prove nothing', [quiet], youngCrdCounts],
 ])('given %s', ([, manifests, counts]) => {
   function scene(more) {
-    const snapshot = sceneOf([...manifests, ...more], counts);
+    const snapshot = widgetSnapshot([...manifests, ...more], counts);
     snapshot.objects.find(({ name }) => name === 'widgets.acme.io').annotations = annotations;
     return snapshot;
   }
@@ -88,7 +95,8 @@ describe.for([
 });
 
 test("a deleted workload in the webhook's namespace is named, unless it belongs to another project", () => {
-  const subjectOf = (more) => judge(sceneOf([quiet, ...more], early)).causes[0].subject.name;
+  const subjectOf = (more) =>
+    diagnoseAndPlan(widgetSnapshot([quiet, ...more], youngCrdCounts)).causes[0].subject.name;
   expect(subjectOf(weakEvidence[1][1])).toBe('gizmos');
   expect(subjectOf(weakEvidence[2][1])).not.toBe('gizmos');
 });
@@ -97,8 +105,8 @@ test('a stopped, unlikely candidate does not hide a running successor from rescu
   const status = { conditions: [{ type: 'Ready', status: 'True' }] };
   const old = operator('ops/old', [gears, ...edits], { replicas: 0 });
   const next = operator('new/platform', anything, { age: 3000 });
-  const scene = sceneOf([{ ...quiet, status }, old, next, account('parts/maker', manages)]);
-  expect(judge(scene).causes[0].attribution.candidates).toContainEqual(
+  const scene = widgetSnapshot([{ ...quiet, status }, old, next, account('parts/maker', manages)]);
+  expect(diagnoseAndPlan(scene).causes[0].attribution.candidates).toContainEqual(
     expect.objectContaining({ name: 'old', rule: 'reads-only' }),
   );
   expect(rescue(scene)).toBe('refused');

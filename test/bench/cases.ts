@@ -7,7 +7,7 @@ import { axes, grow } from './growth.ts';
 import { median, race } from './measure.ts';
 import { watchMonitor } from './monitor.ts';
 import { populations } from './populations.ts';
-import { isScan, mostListsOfOneType, SCREEN_LINES } from './shape.ts';
+import { isScan, mostListsOfOneType, SCREEN_LINES } from './request-kinds.ts';
 
 const SCANS = 200;
 

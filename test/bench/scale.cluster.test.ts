@@ -3,7 +3,7 @@ import { sleep } from '../cluster/wait.ts';
 import { clone } from './clone.ts';
 import { customResource } from './objects.ts';
 import { startPopulated } from './populations.ts';
-import { isRevisionCheck, isScan, mostListsOfOneType, SCREEN_LINES } from './shape.ts';
+import { isRevisionCheck, isScan, mostListsOfOneType, SCREEN_LINES } from './request-kinds.ts';
 
 let cluster: Awaited<ReturnType<typeof startPopulated>>;
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { under } from '../plan/harbour.ts';
+import { under } from '../plan/docks-and-cranes.ts';
 import {
   addedBy,
   ago,

@@ -4,18 +4,18 @@ import { evidenceLines } from '../../src/messages/log-evidence.ts';
 import { planFor } from '../../src/plan/plan.ts';
 import { keyOf } from '../../src/snapshot/question.ts';
 import {
-  counted,
-  departed,
+  deletedOperator,
+  diagnoseAndPlan,
   edit,
   event,
   job,
-  judge,
   manages,
   operator,
-  sceneOf,
+  watchCounts,
   widget,
-} from '../attribution/parts.ts';
-import * as harbour from '../plan/harbour.ts';
+  widgetSnapshot,
+} from '../attribution/builders.ts';
+import * as harbour from '../plan/docks-and-cranes.ts';
 import { ago, diagnosisOf, object, terminating } from '../snapshot/build.ts';
 
 const ownerReferences = [{ apiVersion: 'acme.io/v1', kind: 'Widget', name: 'w-1', uid: 'Widget:shop/w-1' }];
@@ -38,16 +38,16 @@ const stopping = (metadata) =>
     spec: { nodeName: 'node', containers: [{ name: 'manager', image: 'db:1' }] },
     status: { phase: 'Running' },
   });
-const gone = [widget({ by: 'widgetd' }), departed('ops/widgetd', 'widgetd')];
-const codes = (scene) => judge(scene).causes.map(({ code }) => code);
+const gone = [widget({ by: 'widgetd' }), deletedOperator('ops/widgetd', 'widgetd')];
+const codes = (scene) => diagnoseAndPlan(scene).causes.map(({ code }) => code);
 test('a deleted controller is reported as missing', () =>
-  expect(codes(sceneOf([gone]))).toContain('controller-missing'));
+  expect(codes(widgetSnapshot([gone]))).toContain('controller-missing'));
 test('a terminating dependent pod does not hide a missing controller', () =>
-  expect(codes(sceneOf([widget({ by: 'manager' }), node('True'), stopping({ ownerReferences })]))).toContain(
-    'controller-missing',
-  ));
+  expect(
+    codes(widgetSnapshot([widget({ by: 'manager' }), node('True'), stopping({ ownerReferences })])),
+  ).toContain('controller-missing'));
 test('a terminating dependent pod does not hide a missing controller that left a trace', () =>
-  expect(codes(sceneOf([gone, node('True'), stopping({ ownerReferences })]))).toContain(
+  expect(codes(widgetSnapshot([gone, node('True'), stopping({ ownerReferences })]))).toContain(
     'controller-missing',
   ));
 const run = () =>
@@ -55,7 +55,7 @@ const run = () =>
     each.metadata.ownerReferences = ownerReferences;
   });
 test('a dependent Job does not hide a missing controller', () =>
-  expect(codes(sceneOf([widget({ by: 'manager' }), run()]))).toContain('controller-missing'));
+  expect(codes(widgetSnapshot([widget({ by: 'manager' }), run()]))).toContain('controller-missing'));
 test("a CronJob's Job that an event names is not reported as the controller's cleanup", () => {
   const mention = event('Widget', 'shop/w-1', 'Scheduled', 100, {
     message: 'Created Job shop/nightly-29',
@@ -63,7 +63,12 @@ test("a CronJob's Job that an event names is not reported as the controller's cl
   });
   const nightly = job('shop/nightly-29', 'default', { age: 100, owner: 'shop/nightly' });
   expect(
-    codes(sceneOf([widget({ by: 'manager' }), operator('ops/op', manages), nightly, mention], counted(2))),
+    codes(
+      widgetSnapshot(
+        [widget({ by: 'manager' }), operator('ops/op', manages), nightly, mention],
+        watchCounts(2),
+      ),
+    ),
   ).not.toContain('controller-waiting');
 });
 test.each(['Unknown', 'False'])('a pod is not force-deleted within its grace period, Ready=%s', (ready) => {
@@ -72,8 +77,8 @@ test.each(['Unknown', 'False'])('a pod is not force-deleted within its grace per
       conditions: [{ type: 'Ready', status: ready, lastTransitionTime: ago(5), reason: 'KubeletNotReady' }],
     },
   });
-  const scene = sceneOf([blip, stopping()]);
-  expect(judge(scene).changes).toEqual([]);
+  const scene = widgetSnapshot([blip, stopping()]);
+  expect(diagnoseAndPlan(scene).changes).toEqual([]);
 });
 
 test.each([
@@ -81,7 +86,12 @@ test.each([
   ['a reference', 'd', { craneRef: { name: 'one' } }],
 ])('a bare name does not bring every tenant into scope: %s', (_, path, spec) => {
   const other = terminating(object('cranes.example.com/v1', 'Crane', 'rival/one'), [harbour.FINALIZER]);
-  const snapshot = sceneOf([harbour.operators, harbour.dock(path, {}, { spec }), harbour.crane(), other]);
+  const snapshot = widgetSnapshot([
+    harbour.operators,
+    harbour.dock(path, {}, { spec }),
+    harbour.crane(),
+    other,
+  ]);
   snapshot.answers.watches[Object.keys(snapshot.answers.watches)[0]] = {
     expected: 1,
     servers: [
@@ -119,7 +129,10 @@ test('an event that names a pod in another namespace does not get its log quoted
     },
   });
   const mention = event('Widget', 'shop/w-1', 'Waiting', 50, { message: 'waiting for Pod bank/migrate-1' });
-  const scene = sceneOf([widget({ by: 'manager' }), operator('ops/op', manages), pod, mention], counted(2));
+  const scene = widgetSnapshot(
+    [widget({ by: 'manager' }), operator('ops/op', manages), pod, mention],
+    watchCounts(2),
+  );
   const question = {
     ask: 'logs',
     namespace: 'bank',
@@ -134,5 +147,7 @@ test('an event that names a pod in another namespace does not get its log quoted
     ago(0),
     true,
   );
-  expect(JSON.stringify(judge(scene).causes.map(({ evidence }) => evidence))).not.toContain('jane@');
+  expect(JSON.stringify(diagnoseAndPlan(scene).causes.map(({ evidence }) => evidence))).not.toContain(
+    'jane@',
+  );
 });

@@ -3,8 +3,8 @@ import { scopeOf } from '../../src/diagnosis/scope.ts';
 import { planFor } from '../../src/plan/plan.ts';
 import { awaited } from '../../src/plan/waiting.ts';
 import { keyOf } from '../../src/snapshot/question.ts';
-import { account, FINALIZER, manages, widget, workload } from '../attribution/parts.ts';
-import { policy } from '../plan/harbour.ts';
+import { account, FINALIZER, manages, widget, workload } from '../attribution/builders.ts';
+import { policy } from '../plan/docks-and-cranes.ts';
 import { printed } from '../report/printed.ts';
 import { ago, diagnosisOf, object, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 

@@ -5,7 +5,7 @@ import { forecast } from '../../src/preflight/forecast.ts';
 import { headlinesOf } from '../../src/report/headline.ts';
 import { ObjectIndex } from '../../src/snapshot/object-index.ts';
 import { View } from '../../src/snapshot/view.ts';
-import { event, lease, operator, sceneOf } from '../attribution/parts.ts';
+import { event, lease, operator, widgetSnapshot } from '../attribution/builders.ts';
 import { ago, diagnosisOf, object, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 
 const DRIVER = 'disk.csi.acme.io';
@@ -212,7 +212,7 @@ describe('the source of a clone or restore', () => {
   ];
   const provisioner = operator('csi/disk', rules, { program: 'csi-provisioner' });
   const causeWith = (...manifests) =>
-    diagnosisOf(sceneOf([volume, provisioner, ...manifests])).report.causes[0];
+    diagnosisOf(widgetSnapshot([volume, provisioner, ...manifests])).report.causes[0];
 
   test.for([
     ['began before the delete', 900, [700], 'Wait until the PersistentVolumeClaim stops using'],
@@ -312,7 +312,8 @@ describe('a VolumeAttachment whose volume is mounted', () => {
     const rules = [rule('storage.k8s.io', ['volumeattachments'], ['list', 'watch', 'patch'])];
     const attacher = operator('csi/disk', rules, { program: 'csi-attacher', replicas: 0 });
     const scaleUp = (handle) =>
-      diagnosisOf(sceneOf([mounting(handle), volume, attachment, attacher])).report.causes[0].remedies[0];
+      diagnosisOf(widgetSnapshot([mounting(handle), volume, attachment, attacher])).report.causes[0]
+        .remedies[0];
     expect(scaleUp('vol-1')).toMatchObject({
       summary: expect.stringContaining('Scale'),
       loses: expect.stringContaining('is still mounted'),

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { NO_ROUTE, shellText } from '../../src/text/command.ts';
-import { account, anything, binding, event, manages, operator, widget } from '../attribution/parts.ts';
+import { account, anything, binding, event, manages, operator, widget } from '../attribution/builders.ts';
 import { printed } from '../report/printed.ts';
 import { ago, diagnosisOf, object, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 

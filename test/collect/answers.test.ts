@@ -4,7 +4,7 @@ import { keyOf } from '../../src/snapshot/question.ts';
 import {
   collectionOf,
   failing,
-  failingButForCrd,
+  failingExceptForCrd,
   failure,
   forbidden,
   notFound,
@@ -56,12 +56,12 @@ describe('an object that the metadata scan listed', () => {
     ['a timeout', failure(0, 'Timeout'), { reason: 'timeout' }],
     ['throttling', failure(429), { reason: 'unavailable' }],
   ])('is a gap, and not absent, after %s', async (_, error, gap) => {
-    expect(await outcomeOf({ get: failingButForCrd(error), listMetadata: failing(error) }, question)).toEqual(
-      {
-        gap: { resource: WIDGETS, message: error.message, ...gap },
-        left: ['a'],
-      },
-    );
+    expect(
+      await outcomeOf({ get: failingExceptForCrd(error), listMetadata: failing(error) }, question),
+    ).toEqual({
+      gap: { resource: WIDGETS, message: error.message, ...gap },
+      left: ['a'],
+    });
   });
 
   test.each([

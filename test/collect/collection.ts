@@ -18,7 +18,7 @@ export const failing = (error) => () => Promise.reject(error);
 export const page = (items, resourceVersion = '') => ({ items, resourceVersion });
 
 /** Fails every request except one for a CRD, which shows that the type still exists. */
-export const failingButForCrd = (error) => async (address) => {
+export const failingExceptForCrd = (error) => async (address) => {
   if (address.resource !== 'customresourcedefinitions') throw error;
   return {};
 };

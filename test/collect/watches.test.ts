@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { countWatches } from '../../src/collect/watches.ts';
 import { ApiError } from '../../src/kube/api-error.ts';
-import { departed, judge, sceneOf, widget } from '../attribution/parts.ts';
+import { deletedOperator, diagnoseAndPlan, widget, widgetSnapshot } from '../attribution/builders.ts';
 
 // The baseline type is PodTemplates. Normally only the garbage collector watches it, and `control` is its watch count.
 // `open` is the watch count of Widgets, the type of the stuck object.
@@ -51,7 +51,9 @@ async function count(lists, answer, manifests = [widget()], scanEnded = undefine
   const counts = await countWatches(reader, Date.now(), undefined, scanEnded);
   return {
     connections,
-    verdict: judge(sceneOf(manifests, { ...counts, expected: counts.expected ?? 0 })).verdicts.join(),
+    verdict: diagnoseAndPlan(
+      widgetSnapshot(manifests, { ...counts, expected: counts.expected ?? 0 }),
+    ).verdicts.join(),
   };
 }
 
@@ -168,7 +170,10 @@ test.concurrent.for([
 test.concurrent.for([1, 2, 5, 8])(
   'a high watch count outranks a deleted workload, although connection %i fails',
   async (failing) => {
-    const moved = [widget({ by: 'widget-operator' }), departed('ops/widget-operator', 'widget-operator')];
+    const moved = [
+      widget({ by: 'widget-operator' }),
+      deletedOperator('ops/widget-operator', 'widget-operator'),
+    ];
     const answer = (n) => (n === failing ? Promise.reject(timeout) : metricsOf(1000, { open: 2 }));
     expect((await count({ endpointslices: [oneAddress] }, answer, moved)).verdict).toBe(
       'unknown possible sign-of-life',
@@ -250,7 +255,10 @@ describe.concurrent('a count that overlaps the scan', () => {
     [5, 'after a failed connection', 1],
     [15, 'after many tries', 0],
   ])("the controller's server is found at connection %i, %s", async ([found, , failing]) => {
-    const moved = [widget({ by: 'widget-operator' }), departed('ops/widget-operator', 'widget-operator')];
+    const moved = [
+      widget({ by: 'widget-operator' }),
+      deletedOperator('ops/widget-operator', 'widget-operator'),
+    ];
     const answer = (n) => {
       if (n === failing) return Promise.reject(timeout);
       return n === found ? metricsOf(2000, { open: 1, control: 0 }) : metricsOf(1000, { open: 1 });
@@ -323,6 +331,8 @@ describe.concurrent('a count that overlaps the scan', () => {
       },
     };
     const counts = await countWatches(reader, Date.now(), undefined, scan.ended);
-    expect(judge(sceneOf([widget()], counts)).verdicts).toEqual(['controller-missing possible no-proof']);
+    expect(diagnoseAndPlan(widgetSnapshot([widget()], counts)).verdicts).toEqual([
+      'controller-missing possible no-proof',
+    ]);
   });
 });

@@ -6,14 +6,18 @@ import { invoke, pipe } from '../../src/model/command.ts';
 import { keyOf } from '../../src/snapshot/question.ts';
 import { typeKey } from '../../src/snapshot/types.ts';
 import { NO_ROUTE, shellText } from '../../src/text/command.ts';
-import { departed, manages, operator, sceneOf, widget } from '../attribution/parts.ts';
+import { deletedOperator, manages, operator, widget, widgetSnapshot } from '../attribution/builders.ts';
 import { diagnosisOf } from '../snapshot/build.ts';
 
 const NOTICE = 'Ask a cluster admin to run this: you cannot';
 const forbidden = (resource, reason = 'forbidden') => ({ resource, reason, message: reason });
 
 const cluster = () =>
-  sceneOf([widget({ by: 'widgeteer' }), operator('acme/widgeteer', manages), departed('old/thing', 'thing')]);
+  widgetSnapshot([
+    widget({ by: 'widgeteer' }),
+    operator('acme/widgeteer', manages),
+    deletedOperator('old/thing', 'thing'),
+  ]);
 
 /** The scan of a user who can list the namespaced types in `shop`, get that namespace, and nothing else. */
 function tenantScan(reason) {

@@ -8,13 +8,13 @@ import { UserError } from '../../src/model/errors.ts';
 import { commandEnvironment, spawnCommand, stuckctlBin } from '../cluster/command.ts';
 import {
   directory,
-  faultsIn,
   idsIn,
   json,
   list,
   pod,
   read,
   readDirectory,
+  readErrorsIn,
   readFile,
   readPiped,
   tar,
@@ -74,14 +74,14 @@ describe.each([
 test('the other documents in a file are read despite a broken one', async () => {
   const snapshot = await readFile(`Warning: old\na: [\n---\n${yaml(good)}`);
   expect(idsIn(snapshot)).toEqual(GOOD);
-  expect(faultsIn(snapshot)).toEqual([expect.stringContaining('line 2')]);
+  expect(readErrorsIn(snapshot)).toEqual([expect.stringContaining('line 2')]);
 });
 
 test('a truncated YAML list loses its last item, and is a gap', async () => {
   const text = yaml(list([good, pod('shop/web')]));
   const snapshot = await readFile(text.slice(0, text.lastIndexOf('    uid')));
   expect(idsIn(snapshot)).toEqual(GOOD);
-  expect(faultsIn(snapshot)).toEqual([expect.stringContaining('the list is truncated')]);
+  expect(readErrorsIn(snapshot)).toEqual([expect.stringContaining('the list is truncated')]);
 });
 
 test('input with no objects is refused with the reason', async () => {
@@ -94,7 +94,7 @@ test('input with no objects is refused with the reason', async () => {
 test('a file past the size limit is refused', async () => {
   const root = directory({ 'big.yaml': '', 'good.yaml': good });
   truncateSync(join(root, 'big.yaml'), Limits.fileBytes + 1);
-  expect(faultsIn(await read(root))).toEqual([expect.stringContaining('limit of 256 MiB')]);
+  expect(readErrorsIn(await read(root))).toEqual([expect.stringContaining('limit of 256 MiB')]);
   const member = gzipSync(Buffer.alloc(2 ** 24, ' '));
   expect(await refusal(readPiped(...Array(1000).fill(member)))).toContain('limit of 256 MiB');
 });
@@ -128,7 +128,7 @@ test('a truncated archive gives its earlier files, and a gap', async () => {
   for (const bytes of [whole, gzipSync(whole)]) {
     const snapshot = await readFile(bytes.subarray(0, bytes.length / 2));
     expect(idsIn(snapshot)).toEqual(GOOD);
-    expect(faultsIn(snapshot)).toEqual([expect.stringContaining('truncated')]);
+    expect(readErrorsIn(snapshot)).toEqual([expect.stringContaining('truncated')]);
   }
 });
 
@@ -139,7 +139,7 @@ test('symlinks are not followed, and macOS ._ files are skipped', async () => {
   symlinkSync(outside, join(root, 'directory'));
   const archive = await tar({ 'good.yaml': good }, { links: { 'file.yaml': join(outside, 'pod.yaml') } });
   for (const snapshot of [await read(root), await readFile(archive)]) {
-    expect([idsIn(snapshot), faultsIn(snapshot)]).toEqual([GOOD, []]);
+    expect([idsIn(snapshot), readErrorsIn(snapshot)]).toEqual([GOOD, []]);
   }
 });
 

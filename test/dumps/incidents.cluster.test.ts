@@ -7,7 +7,7 @@ import { incidentB } from '../cluster/scenarios/incident-b.ts';
 import { incidentC } from '../cluster/scenarios/incident-c.ts';
 import { incidentD } from '../cluster/scenarios/incident-d.ts';
 import { mustGather, supportBundle } from './collectors.ts';
-import { faultsIn, read, readsIn, tarGz, writeFiles } from './samples.ts';
+import { read, readErrorsIn, readsIn, tarGz, writeFiles } from './samples.ts';
 
 const incidents = { a: incidentA(), b: incidentB(), c: incidentC(), d: incidentD() };
 let cluster = null;
@@ -137,7 +137,7 @@ test.each(['cluster-info', 'cluster-info.txt', 'cluster-info.yaml'])(
   async (name) => {
     const snapshot = await read(pathOf(name));
     expect(snapshot.source.layout).toBe('cluster-info');
-    expect(faultsIn(snapshot)).toEqual([]);
+    expect(readErrorsIn(snapshot)).toEqual([]);
     expect(readsIn(snapshot)).toEqual(expect.arrayContaining(['nodes', 'pods in cnv']));
     expect(snapshot.gaps.map(({ resource }) => resource)).not.toContain('pods/log');
     expect((await cluster.stuckctl(['diagnose', '--from', pathOf(name)])).code).toBe(3);

@@ -3,7 +3,6 @@ import { describe, expect, test } from 'vitest';
 import { snapshot as schema } from '../../src/snapshot/schema/snapshot.ts';
 import {
   crd,
-  faultsIn,
   idsIn,
   json,
   list,
@@ -11,6 +10,7 @@ import {
   object,
   pod,
   readDirectory,
+  readErrorsIn,
   readFile,
   readPiped,
   readsIn,
@@ -125,7 +125,7 @@ describe('a list is only assumed to be complete', () => {
     });
     expect(snapshot.source.layout).toBe('kubectl');
     expect(readsIn(snapshot)).toEqual(['pods in shop?', 'widgets.example.com in shop?']);
-    expect(faultsIn(snapshot)).toEqual([]);
+    expect(readErrorsIn(snapshot)).toEqual([]);
   });
 });
 

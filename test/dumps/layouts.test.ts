@@ -6,7 +6,6 @@ import { keyOf } from '../../src/snapshot/question.ts';
 import {
   crd,
   directory,
-  faultsIn,
   idsIn,
   json,
   list,
@@ -15,6 +14,7 @@ import {
   pod,
   read,
   readDirectory,
+  readErrorsIn,
   readFile,
   readPiped,
   readsIn,
@@ -79,7 +79,7 @@ describe('must-gather', () => {
       'pods in ops',
       'widgetry.example.com in shop?',
     ]);
-    expect(faultsIn(snapshot)).toEqual([]);
+    expect(readErrorsIn(snapshot)).toEqual([]);
     expect(logOf(snapshot)).toEqual(EVIDENCE);
     expect(logOf(snapshot, true)).toEqual(['out of widgets']);
   });
@@ -157,7 +157,7 @@ describe('support bundle', () => {
       'widgets.example.com?',
       'widgets.example.com in shop',
     ]);
-    expect(faultsIn(snapshot)).toEqual([]);
+    expect(readErrorsIn(snapshot)).toEqual([]);
     expect(logOf(snapshot)).toEqual(EVIDENCE);
     expect(await readDirectory(bundle())).toEqual(snapshot);
   });
@@ -194,7 +194,7 @@ describe('support bundle', () => {
     const status = '  status:\n    ip: ***HIDDEN***\n    tcp://***HIDDEN***: a\n    tcp://***HIDDEN***: b\n';
     const path = 'custom-resources/widgets.example.com/ops.yaml';
     const snapshot = await readDirectory(bundle({ [path]: yaml([widget('ops/w2')]) + status }));
-    expect(faultsIn(snapshot)).toEqual([]);
+    expect(readErrorsIn(snapshot)).toEqual([]);
     expect(idsIn(snapshot)).toContain('widgets.example.com/ops/w2');
   });
 });
@@ -233,6 +233,6 @@ describe('cluster-info dump', () => {
     truncateSync(path, Limits.fileBytes);
     appendFileSync(path, `\n${LOG}${marker('END')}`);
     const snapshot = await read(root);
-    expect([logOf(snapshot), faultsIn(snapshot)]).toEqual([EVIDENCE, []]);
+    expect([logOf(snapshot), readErrorsIn(snapshot)]).toEqual([EVIDENCE, []]);
   });
 });

@@ -3,7 +3,19 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { UserError } from '../../src/model/errors.ts';
 import { snapshot as schema } from '../../src/snapshot/schema/snapshot.ts';
-import { crd, faultsIn, json, list, object, pod, readPiped, readsIn, tar, widget, yaml } from './samples.ts';
+import {
+  crd,
+  json,
+  list,
+  object,
+  pod,
+  readErrorsIn,
+  readPiped,
+  readsIn,
+  tar,
+  widget,
+  yaml,
+} from './samples.ts';
 
 // For a long search: FUZZ_RUNS=20000 FUZZ_SEED=$RANDOM npx vitest run test/dumps/properties --testTimeout 0
 const options = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 100) };
@@ -121,7 +133,7 @@ test('a list that is cut anywhere never proves that one of its objects is absent
     const snapshot = await readPiped(await tar({ [name]: cut, 'w.yaml': widget('shop/w1') }));
     if (snapshot.objects.length === 3) return;
     expect(readsIn(snapshot)).not.toContain('pods in ops');
-    expect(faultsIn(snapshot)).toHaveLength(1);
+    expect(readErrorsIn(snapshot)).toHaveLength(1);
   });
 });
 

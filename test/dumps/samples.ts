@@ -91,5 +91,5 @@ export const readsIn = ({ reads }) =>
   reads.map(
     ({ type, namespace, assumed }) => type + (namespace ? ` in ${namespace}` : '') + (assumed ? '?' : ''),
   );
-export const faultsIn = ({ gaps }) =>
+export const readErrorsIn = ({ gaps }) =>
   gaps.filter(({ reason }) => reason !== 'not-collected').map(({ message }) => message);

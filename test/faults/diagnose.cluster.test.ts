@@ -17,8 +17,8 @@ import { until } from '../cluster/wait.ts';
 import { mistakes } from '../diagnosis/verdict.ts';
 import { faults } from './faults.ts';
 import { pass, withProxy } from './proxy.ts';
-import { diagnose, run, stuckIn, timeless } from './run.ts';
-import { lastingFaults, untruths } from './sweep.ts';
+import { diagnose, run, stuckIn, withoutTimes } from './run.ts';
+import { misleadingResults, persistentFaultCases } from './sweep.ts';
 
 // Every controller here exists, so "missing" is wrong for any object.
 const scenarios = [healthyOperators, clusterAdminOperator, scaledToZero, incidentB(), claimInUse];
@@ -44,7 +44,7 @@ const through = (inject, ...args) =>
 
 function expectClean({ report, stderr, calls }) {
   expect(stderr).toBe('');
-  expect(timeless(report)).toEqual(timeless(clean.report));
+  expect(withoutTimes(report)).toEqual(withoutTimes(clean.report));
   expect(calls.some(({ faulted }) => faulted)).toBe(true);
 }
 
@@ -92,7 +92,7 @@ describe('a transient fault does not change the report', () => {
       return pass({ ...call, forward: () => expired });
     };
     // The cache of a built-in type is older than the compaction, and would answer in etcd's place.
-    expectClean(await through(({ kind }) => kind === 'census zones.dns.example.com' && inSmallPages));
+    expectClean(await through(({ kind }) => kind === 'scan zones.dns.example.com' && inSmallPages));
     expect((await expired).status).toBe(410);
   });
 
@@ -119,8 +119,8 @@ describe('a transient fault does not change the report', () => {
   });
 
   test.each([
-    ['as its objects are listed', ({ verb, type }) => verb === 'census' && type.startsWith('fads.')],
-    ['after its objects were listed', ({ verb }) => !['discover', 'census'].includes(verb)],
+    ['as its objects are listed', ({ verb, type }) => verb === 'scan' && type.startsWith('fads.')],
+    ['after its objects were listed', ({ verb }) => !['discover', 'scan'].includes(verb)],
   ])('a CRD is deleted %s', async (_, isMoment) => {
     const fads = customType('fads.example.com', 'Fad');
     const objects = Array.from({ length: 12 }, (_, index) =>
@@ -152,13 +152,15 @@ describe('a transient fault does not change the report', () => {
 
 describe('a persistent fault is reported', () => {
   test('whichever kind of request fails, no stuck object is omitted and no healthy controller is blamed', async () => {
-    const cases = lastingFaults(clean.calls, process.env.STUCKCTL_TEST_THOROUGH);
+    const cases = persistentFaultCases(clean.calls, process.env.STUCKCTL_TEST_THOROUGH);
     const found = [];
     const worker = async () => {
       while (cases.length > 0) {
         const { title, inject } = cases.pop();
         const outcome = await through(inject);
-        found.push(...untruths(outcome, clean.report, twins).map((untruth) => `${title}: ${untruth}`));
+        found.push(
+          ...misleadingResults(outcome, clean.report, twins).map((untruth) => `${title}: ${untruth}`),
+        );
       }
     };
     await Promise.all(Array.from({ length: 6 }, worker));
@@ -201,7 +203,7 @@ describe('a persistent fault is reported', () => {
 test('the API server restarts in mid-scan', async () => {
   let restart = null;
   const { report } = await through(({ kind }) => {
-    if (kind === 'census pods') restart ??= cluster.apiServer.restart();
+    if (kind === 'scan pods') restart ??= cluster.apiServer.restart();
   });
   await restart;
   // Leases expire while the server is down, so the controllers' health may rightly differ.

@@ -85,7 +85,7 @@ const endToEnd = (headers) =>
 const RESOURCE_PATH =
   /^\/(?:api|apis\/([^/]+))\/[^/]+\/(?:namespaces\/([^/]+)\/)?([^/]+)(?:\/([^/]+))?(?:\/([^/]+))?$/;
 
-/** `kind` is the verb and type, such as `get pods/log`. The verb `census` is a list of the metadata scan. */
+/** `kind` is the verb and type, such as `get pods/log`. The verb `scan` is a list of the metadata scan. */
 function classify({ method, url: path, headers: received }, body) {
   const headers = endToEnd(received);
   const url = new URL(path, 'https://127.0.0.1');
@@ -99,7 +99,7 @@ function classify({ method, url: path, headers: received }, body) {
 function listVerb({ searchParams }, { accept = '' }) {
   if (searchParams.has('resourceVersionMatch')) return 'list-exact';
   if (searchParams.has('resourceVersion')) return 'list-cached';
-  return accept.includes('PartialObjectMetadata') ? 'census' : 'list';
+  return accept.includes('PartialObjectMetadata') ? 'scan' : 'list';
 }
 
 function writeVerb({ searchParams }, plural, body) {

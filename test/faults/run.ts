@@ -14,7 +14,7 @@ export const stuckIn = (report) =>
   report.objects.filter(({ state }) => state === 'stuck').map(({ id }) => id);
 
 /** Returns a report without the parts that change over time: ages, and the times of log lines. */
-export function timeless({ source, ...report }) {
+export function withoutTimes({ source, ...report }) {
   const text = JSON.stringify(printed(report)).replace(/\b\d+[smh]\b|\d{4}-\d\d-\d\dT[\d:.]+Z/g, '<time>');
   return { ...JSON.parse(text), serverVersion: source.serverVersion };
 }

@@ -9,24 +9,24 @@ const distinct = (calls, key) => [...new Set(calls.map((call) => call[key]))].fi
  * Returns one case for each way to fail a clean run's `calls` persistently: by kind, by type and by verb. Unless
  * `thorough`, each selection gets one fault in rotation, and one custom type stands for all.
  */
-export function lastingFaults(calls, thorough) {
+export function persistentFaultCases(calls, thorough) {
   const focused = distinct(
-    calls.filter(({ verb }) => verb !== 'census'),
+    calls.filter(({ verb }) => verb !== 'scan'),
     'type',
   );
-  const isOnlyScanned = ({ verb, type }) => verb === 'census' && !focused.includes(type);
+  const isOnlyScanned = ({ verb, type }) => verb === 'scan' && !focused.includes(type);
   const isCustom = ({ type = '' }) => /\.(example\.com|kubevirt\.io|openshift\.io)$/.test(type);
   const chosen = calls.filter(
     (call) => !isOnlyScanned(call) && (thorough || !isCustom(call) || call.type.startsWith('zones.')),
   );
   const by = (key, among) => distinct(among, key).map((value) => [value, (call) => call[key] === value]);
   const selections = [
-    ...by('kind', thorough ? chosen : chosen.filter(({ verb }) => verb !== 'census')),
+    ...by('kind', thorough ? chosen : chosen.filter(({ verb }) => verb !== 'scan')),
     ...by('type', chosen),
     ...by('verb', chosen),
     ['the metadata scan of all other types', isOnlyScanned],
   ];
-  const afterScan = ['all after the metadata scan', ({ verb }) => verb !== 'discover' && verb !== 'census'];
+  const afterScan = ['all after the metadata scan', ({ verb }) => verb !== 'discover' && verb !== 'scan'];
   const pair = ([what, selects], name) => ({
     title: `${name} on ${what}`,
     inject: (call) => selects(call) && faults[name],
@@ -40,7 +40,7 @@ export function lastingFaults(calls, thorough) {
 }
 
 /** Lists the misleading results of a run with a fault, on a cluster where no controller is missing. */
-export function untruths({ code, report, stderr }, clean, twins) {
+export function misleadingResults({ code, report, stderr }, clean, twins) {
   if (!report) return code === 1 && !stderr.includes('bug in stuckctl') ? [] : [stderr];
   const falseCauses = [
     ...report.causes.filter((cause) => ['controller-missing', 'stale-cache'].includes(cause.code)),

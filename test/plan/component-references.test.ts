@@ -5,16 +5,16 @@ import {
   crane,
   disk,
   dock,
-  going,
-  keeping,
+  eventOn,
   manager,
   planOf,
+  retainedVolumesIn,
+  retainingInShop,
   riskOf,
-  says,
   shop,
-  switched,
+  terminatingOfKind,
   under,
-} from './harbour.ts';
+} from './docks-and-cranes.ts';
 
 // A parent (`whole`) references its component (`part`) and waits for it, and the component waits for the Crane.
 // Other references to the component must not make it look like a configuration that tenants share.
@@ -39,20 +39,25 @@ describe.for([
     ['has a terminating child', dock('shop/child', under(whole))],
     [
       'reports an error',
-      says(whole, 'failed to delete: DependencyViolation: it has a dependent object', 'Warning'),
+      eventOn(whole, 'failed to delete: DependencyViolation: it has a dependent object', 'Warning'),
     ],
   ])('and %s', ([, sign]) => {
     test.for(belowThePart)('its disk is at risk if %s', ([, below]) => {
       const manifests = [whole, sign, part, ...below, ...disk('shop', under(whole))];
       expect(riskOf(manifests, { scope: shop })).toEqual(['data-loss']);
       const scope = scopeOf(['crane/one'], { namespace: 'shop' });
-      expect(switched(planOf(manifests, { ...keeping, scope }))).toEqual(['v-data']);
+      expect(retainedVolumesIn(planOf(manifests, { ...retainingInShop, scope }))).toEqual(['v-data']);
     });
   });
 });
 
 test.for(belowThePart)("a cluster-scoped parent's Namespace is at risk if %s", ([, below]) => {
-  const whole = going('Tenant', 'acme', {}, { spec: { dockRef: { name: 'part', namespace: 'shop' } } });
+  const whole = terminatingOfKind(
+    'Tenant',
+    'acme',
+    {},
+    { spec: { dockRef: { name: 'part', namespace: 'shop' } } },
+  );
   const manifests = [
     ...manager('tenant', 'tenants'),
     ...[whole, dock('shop/child', under(whole)), part, ...below],

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { isRevisionCheck } from '../bench/shape.ts';
+import { isRevisionCheck } from '../bench/request-kinds.ts';
 import { ownerReference } from '../cluster/api/ref.ts';
 import { startCluster } from '../cluster/cluster.ts';
 import { collectorCaughtUp } from '../cluster/control-plane/collector.ts';

@@ -5,21 +5,21 @@ import {
   crane,
   disk,
   dock,
-  going,
-  keeping,
+  eventOn,
   manager,
   operators,
   planOf,
+  retainedVolumesIn,
+  retainingInShop,
   riskOf,
   roleFor,
-  says,
   shop,
-  switched,
+  terminatingOfKind,
   under,
-} from './harbour.ts';
+} from './docks-and-cranes.ts';
 
 const uses = { spec: { providerConfigRef: { name: 'default' } } };
-const config = [going('ProviderConfig', 'default'), ...manager('provider', 'providerconfigs')];
+const config = [terminatingOfKind('ProviderConfig', 'default'), ...manager('provider', 'providerconfigs')];
 const liveConfig = [object('docks.example.com/v1', 'ProviderConfig', 'default'), ...config.slice(1)];
 const goesOf = ({ steps }) => steps.flatMap(({ goes }) => goes.map(({ name }) => name));
 
@@ -33,7 +33,7 @@ describe.for([
 
   test("a finalizer removal in one tenant risks the other's disk only if they are linked", () => {
     expect(riskOf(manifests, { scope: shop })).toEqual([tied ? 'data-loss' : 'skip-cleanup']);
-    expect(switched(planOf(manifests, keeping))).toEqual(tied ? ['v-data'] : []);
+    expect(retainedVolumesIn(planOf(manifests, retainingInShop))).toEqual(tied ? ['v-data'] : []);
   });
 
   test("a scale-up for one tenant names the other's objects only if they are linked", () => {
@@ -48,8 +48,10 @@ describe.for([
 });
 
 test("a finalizer removal below one Machine of a terminating Cluster counts the other Machine's disk", () => {
-  const cluster = going('Cluster', 'shop/prod');
-  const [first, second] = ['m1', 'm2'].map((name) => going('Machine', `shop/${name}`, under(cluster)));
+  const cluster = terminatingOfKind('Cluster', 'shop/prod');
+  const [first, second] = ['m1', 'm2'].map((name) =>
+    terminatingOfKind('Machine', `shop/${name}`, under(cluster)),
+  );
   const manifests = [
     ...manager('capi', 'clusters', 'machines'),
     ...[cluster, first, second, crane(under(first))],
@@ -57,7 +59,7 @@ test("a finalizer removal below one Machine of a terminating Cluster counts the 
   ];
   expect(riskOf(manifests, { scope: shop })).toEqual(['data-loss']);
   const scope = scopeOf(['machine/m1'], { namespace: 'shop' });
-  expect(switched(planOf(manifests, { ...keeping, scope }))).toEqual(['v-data']);
+  expect(retainedVolumesIn(planOf(manifests, { ...retainingInShop, scope }))).toEqual(['v-data']);
 });
 
 describe('many causes below one terminating configuration', () => {
@@ -70,7 +72,7 @@ describe('many causes below one terminating configuration', () => {
       return [
         pier,
         child,
-        says(child, `failed to delete ${word(index)}store: refused`, 'Warning'),
+        eventOn(child, `failed to delete ${word(index)}store: refused`, 'Warning'),
         object('v1', 'PersistentVolumeClaim', `bank/d${index}`, {
           metadata: under(pier),
           spec: { volumeName: volume },

@@ -23,7 +23,7 @@ import {
   podOf,
   reads,
   workload,
-} from '../attribution/parts.ts';
+} from '../attribution/builders.ts';
 import { addedBy, ago, diagnosisOf, object, rule, snapshotOf } from '../snapshot/build.ts';
 
 const viewOf = (snapshot, objects = snapshot.objects) =>

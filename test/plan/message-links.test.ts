@@ -4,25 +4,25 @@ import { planFor } from '../../src/plan/plan.ts';
 import { diagnosisOf, object, operator, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 import {
   crane,
+  deletedRecently,
   disk,
   dock,
+  eventOn,
   FINALIZER,
   FOR_CRANE,
-  keeping,
+  finalizerRemovalsIn,
   manager,
   onCrane,
   operators,
   planOf,
   policy,
+  retainedVolumesIn,
+  retainingInShop,
   riskOf,
   roleFor,
-  says,
   shop,
-  stripsIn,
-  switched,
   under,
-  young,
-} from './harbour.ts';
+} from './docks-and-cranes.ts';
 
 describe('a PV outside the scope that only messages lead to', () => {
   const pier = dock('bank/pier');
@@ -31,16 +31,16 @@ describe('a PV outside the scope that only messages lead to', () => {
   describe('with one message that leads out of the scope and one that leads back', () => {
     const quay = dock('shop/quay');
     const manifests = [crane(), quay, ...bank];
-    const there = says(quay, 'waiting for Dock bank/pier to be deleted');
-    const back = says(pier, FOR_CRANE);
+    const there = eventOn(quay, 'waiting for Dock bank/pier to be deleted');
+    const back = eventOn(pier, FOR_CRANE);
 
     test('control: is left alone for either message', () => {
-      expect(switched(planOf([...manifests, there], keeping))).toEqual([]);
-      expect(switched(planOf([...manifests, back], keeping))).toEqual([]);
+      expect(retainedVolumesIn(planOf([...manifests, there], retainingInShop))).toEqual([]);
+      expect(retainedVolumesIn(planOf([...manifests, back], retainingInShop))).toEqual([]);
     });
 
     test('is left alone for both', () => {
-      expect(switched(planOf([...manifests, there, back], keeping))).toEqual([]);
+      expect(retainedVolumesIn(planOf([...manifests, there, back], retainingInShop))).toEqual([]);
     });
   });
 
@@ -57,20 +57,20 @@ describe('a PV outside the scope that only messages lead to', () => {
       status: { phase: 'Succeeded' },
     });
     const manifests = [cache, job, ...bank];
-    const event = says(pier, 'still in use by Pod shop/job');
+    const event = eventOn(pier, 'still in use by Pod shop/job');
 
     test('control: is left alone without the message', () => {
-      const plan = planOf(manifests, keeping);
+      const plan = planOf(manifests, retainingInShop);
       expect(plan.steps.map(({ actions }) => actions[0].do)).toEqual(['delete']);
     });
 
     test('is left alone with the message', () => {
-      expect(switched(planOf([...manifests, event], keeping))).toEqual([]);
+      expect(retainedVolumesIn(planOf([...manifests, event], retainingInShop))).toEqual([]);
     });
   });
 
   describe('in the advice', () => {
-    const warningOf = (manifests) => stripsIn(planOf(manifests, { scope: shop }))[0].warning ?? '';
+    const warningOf = (manifests) => finalizerRemovalsIn(planOf(manifests, { scope: shop }))[0].warning ?? '';
 
     test('control: --retain-volumes is advised for a link by field', () => {
       const linked = dock('bank/pier', {}, onCrane);
@@ -78,7 +78,7 @@ describe('a PV outside the scope that only messages lead to', () => {
     });
 
     test('--retain-volumes is not advised, as it would switch nothing', () => {
-      expect(warningOf([crane(), ...bank, says(pier, FOR_CRANE)])).not.toContain('--retain-volumes');
+      expect(warningOf([crane(), ...bank, eventOn(pier, FOR_CRANE)])).not.toContain('--retain-volumes');
     });
   });
 });
@@ -89,11 +89,13 @@ describe('a waiting object that a chain of fields links to the Crane', () => {
   const manifests = [crane(), pier, berth, ...disk('bank', under(pier))];
 
   test('control: has its PV retained', () => {
-    expect(switched(planOf(manifests, keeping))).toEqual(['v-data']);
+    expect(retainedVolumesIn(planOf(manifests, retainingInShop))).toEqual(['v-data']);
   });
 
   test('has its PV retained even if an Event also names the Crane', () => {
-    expect(switched(planOf([...manifests, says(pier, FOR_CRANE)], keeping))).toEqual(['v-data']);
+    expect(retainedVolumesIn(planOf([...manifests, eventOn(pier, FOR_CRANE)], retainingInShop))).toEqual([
+      'v-data',
+    ]);
   });
 });
 
@@ -103,9 +105,9 @@ describe('a PV in scope whose owner is outside the scope', () => {
     const harbour = terminating(object('docks.example.com/v1', 'Harbour', 'main', fields), [
       'docks.example.com/cleanup',
     ]);
-    const manifests = [crane(), harbour, says(harbour, FOR_CRANE), ...harbours];
+    const manifests = [crane(), harbour, eventOn(harbour, FOR_CRANE), ...harbours];
     const scope = scopeOf(['crane/one', 'persistentvolumeclaim/data'], { namespace: 'shop' });
-    return planOf([...manifests, ...disk('shop', under(harbour))], { ...keeping, scope });
+    return planOf([...manifests, ...disk('shop', under(harbour))], { ...retainingInShop, scope });
   };
 
   test.for([
@@ -113,43 +115,43 @@ describe('a PV in scope whose owner is outside the scope', () => {
     ['by message', {}],
   ])('is retained, and holds back no step: %s', ([, fields]) => {
     const plan = planWith(fields);
-    expect(switched(plan)).toEqual(['v-data']);
-    expect(stripsIn(plan).map(({ heldBack }) => heldBack?.reason)).toEqual([undefined]);
+    expect(retainedVolumesIn(plan)).toEqual(['v-data']);
+    expect(finalizerRemovalsIn(plan).map(({ heldBack }) => heldBack?.reason)).toEqual([undefined]);
   });
 });
 
 describe('among several kinds of link', () => {
   test('an unrelated recent deletion with a disk changes no risk', () => {
-    const pier = dock('bank/pier', young);
+    const pier = dock('bank/pier', deletedRecently);
     const manifests = [crane(), pier, ...disk('bank', under(pier))];
     for (const scope of [undefined, shop]) expect(riskOf(manifests, { scope })).toEqual(['skip-cleanup']);
-    expect(switched(planOf(manifests, keeping))).toEqual([]);
+    expect(retainedVolumesIn(planOf(manifests, retainingInShop))).toEqual([]);
   });
 
   test('a recently deleted object outside the scope has its PV retained if a field links it, but not a message', () => {
-    const linked = dock('bank/pier', young, onCrane);
-    const loose = dock('bank/pier', young);
+    const linked = dock('bank/pier', deletedRecently, onCrane);
+    const loose = dock('bank/pier', deletedRecently);
     const claim = disk('bank', under(loose));
-    expect(switched(planOf([crane(), linked, says(linked, FOR_CRANE), ...claim], keeping))).toEqual([
-      'v-data',
-    ]);
-    const plan = planOf([crane(), loose, says(loose, FOR_CRANE), ...claim], {
-      ...keeping,
+    expect(
+      retainedVolumesIn(planOf([crane(), linked, eventOn(linked, FOR_CRANE), ...claim], retainingInShop)),
+    ).toEqual(['v-data']);
+    const plan = planOf([crane(), loose, eventOn(loose, FOR_CRANE), ...claim], {
+      ...retainingInShop,
       force: [FINALIZER],
     });
-    expect(switched(plan)).toEqual([]);
-    expect(stripsIn(plan).map(({ heldBack }) => !!heldBack)).toEqual([true]);
+    expect(retainedVolumesIn(plan)).toEqual([]);
+    expect(finalizerRemovalsIn(plan).map(({ heldBack }) => !!heldBack)).toEqual([true]);
   });
 
   test('a path through a message and then a field counts as a message link', () => {
     const pier = dock('bank/pier');
     const berth = dock('bank/berth', under(pier));
     const plan = planOf(
-      [crane(), pier, berth, says(berth, FOR_CRANE), ...disk('bank', under(pier))],
-      keeping,
+      [crane(), pier, berth, eventOn(berth, FOR_CRANE), ...disk('bank', under(pier))],
+      retainingInShop,
     );
-    expect(switched(plan)).toEqual([]);
-    expect(stripsIn(plan).map(({ heldBack }) => !!heldBack)).toEqual([true]);
+    expect(retainedVolumesIn(plan)).toEqual([]);
+    expect(finalizerRemovalsIn(plan).map(({ heldBack }) => !!heldBack)).toEqual([true]);
   });
 });
 
@@ -202,17 +204,19 @@ describe('an Event outside the scope that quotes a webhook which does not cover 
     ...hook,
     ...operator('pier-system/piers', roleFor('piers')),
     quay,
-    says(quay, failure, 'Warning'),
+    eventOn(quay, failure, 'Warning'),
     pier,
     ...disk('bank', under(pier)),
   ];
 
   test('control: without the Event, the backend is scaled up and the PV is left alone', () => {
-    expect(planOf(manifests, keeping).steps.map(({ actions }) => actions[0].do)).toEqual(['scale']);
+    expect(planOf(manifests, retainingInShop).steps.map(({ actions }) => actions[0].do)).toEqual(['scale']);
   });
 
   test('leaves the PV alone', () => {
-    expect(switched(planOf([...manifests, says(pier, failure, 'Warning')], keeping))).toEqual([]);
+    expect(
+      retainedVolumesIn(planOf([...manifests, eventOn(pier, failure, 'Warning')], retainingInShop)),
+    ).toEqual([]);
   });
 });
 
@@ -220,7 +224,7 @@ describe('a namespace that only a message links to the scope', () => {
   const quay = dock('shop/quay');
   const manifests = [
     quay,
-    says(quay, 'waiting for Namespace bank to be deleted'),
+    eventOn(quay, 'waiting for Namespace bank to be deleted'),
     terminating(object('v1', 'Namespace', 'bank', { spec: { finalizers: ['kubernetes'] } })),
   ];
   const [claim, volume] = disk('bank');
@@ -230,16 +234,16 @@ describe('a namespace that only a message links to the scope', () => {
     const objects = snapshot.objects.filter(
       ({ type, name, deletionTimestamp }) => type !== 'namespaces' || name !== 'bank' || deletionTimestamp,
     );
-    return planFor(diagnosisOf({ ...snapshot, objects }, shop), { ...policy, ...keeping });
+    return planFor(diagnosisOf({ ...snapshot, objects }, shop), { ...policy, ...retainingInShop });
   };
 
   test('control: retaining a Bound PV is refused', () => {
     const bound = plan([claim, volume]);
-    expect(switched(bound)).toEqual([]);
+    expect(retainedVolumesIn(bound)).toEqual([]);
     expect(bound.refusals.map(({ reason }) => reason).join()).toContain('Only a message');
   });
 
   test('a Released PV is not retained', () => {
-    expect(switched(plan([{ ...volume, status: { phase: 'Released' } }]))).toEqual([]);
+    expect(retainedVolumesIn(plan([{ ...volume, status: { phase: 'Released' } }]))).toEqual([]);
   });
 });

@@ -2,7 +2,15 @@ import { expect, test } from 'vitest';
 import { everything } from '../../src/diagnosis/scope.ts';
 import { planFor } from '../../src/plan/plan.ts';
 import { SavedSteps, savedStepsOf } from '../../src/plan/saved.ts';
-import { anything, counted, FINALIZER, manages, operator, sceneOf, widget } from '../attribution/parts.ts';
+import {
+  anything,
+  FINALIZER,
+  manages,
+  operator,
+  watchCounts,
+  widget,
+  widgetSnapshot,
+} from '../attribution/builders.ts';
 import { ago, diagnosisOf } from '../snapshot/build.ts';
 
 const policy = {
@@ -22,8 +30,11 @@ function refusals(before, after, query) {
 }
 
 const stuck = widget({ by: 'widgetd' });
-const missing = sceneOf([stuck], counted(1));
-const back = sceneOf([stuck, operator('ops/op', manages, { program: 'widgetd', age: 100 })], counted(2));
+const missing = widgetSnapshot([stuck], watchCounts(1));
+const back = widgetSnapshot(
+  [stuck, operator('ops/op', manages, { program: 'widgetd', age: 100 })],
+  watchCounts(2),
+);
 const another = [expect.stringContaining('a different diagnosis')];
 
 test('a forced removal runs if its diagnosis is unchanged, or the controller is now known to be missing', () => {
@@ -34,7 +45,7 @@ test('a forced removal runs if its diagnosis is unchanged, or the controller is 
 test('a forced removal is held back if the controller is back, or may be', () => {
   const newcomer = operator('ops/op', anything, { program: 'v2', age: 10 });
   expect(refusals(missing, back)).toEqual(another);
-  expect(refusals(missing, sceneOf([stuck, newcomer], counted(1)))).toEqual(another);
+  expect(refusals(missing, widgetSnapshot([stuck, newcomer], watchCounts(1)))).toEqual(another);
 });
 
 test('a longer --stuck-after does not hide a controller that is back', () => {
@@ -48,7 +59,9 @@ test('consent for one object does not cover another', () => {
   const [a, b] = ['a', 'b'].map((tenant) =>
     operator(`${tenant}/op`, manages, { program: 'widgetd', boundIn: tenant }),
   );
-  expect(refusals(sceneOf([widgets, a], counted(2)), sceneOf([widgets, a, b], counted(3)))).toEqual(another);
+  expect(
+    refusals(widgetSnapshot([widgets, a], watchCounts(2)), widgetSnapshot([widgets, a, b], watchCounts(3))),
+  ).toEqual(another);
 });
 
 test('an object that was not stuck yet may get the same diagnosis as the rest of its step', () => {
@@ -58,6 +71,6 @@ test('an object that was not stuck yet may get the same diagnosis as the rest of
   };
   const running = operator('ops/op', manages, { program: 'widgetd' });
   const after = (seconds) =>
-    sceneOf([deleted('old', 600 + seconds), deleted('young', 30 + seconds), running], counted(2));
+    widgetSnapshot([deleted('old', 600 + seconds), deleted('young', 30 + seconds), running], watchCounts(2));
   expect(refusals(after(0), after(120))).toEqual([undefined]);
 });

@@ -4,15 +4,15 @@ import {
   crane,
   disk,
   dock,
-  keeping,
+  eventOn,
   operators,
   planOf,
+  retainedVolumesIn,
+  retainingInShop,
   riskOf,
-  says,
   shop,
-  switched,
   under,
-} from './harbour.ts';
+} from './docks-and-cranes.ts';
 
 const leavesTheBankAlone = (manifests) => {
   test('a finalizer removal in namespace shop does not risk the disk in namespace bank', () => {
@@ -20,7 +20,7 @@ const leavesTheBankAlone = (manifests) => {
   });
 
   test('the PV of namespace bank is not switched to Retain', () => {
-    expect(switched(planOf(manifests, keeping))).toEqual([]);
+    expect(retainedVolumesIn(planOf(manifests, retainingInShop))).toEqual([]);
   });
 };
 describe.for([
@@ -72,12 +72,12 @@ describe.for([
   const manifests = [crane({ labels: { owner } }), pier, ...disk('bank', under(pier))];
 
   test('retains no PV in another namespace', () => {
-    expect(switched(planOf(manifests, keeping))).toEqual([]);
+    expect(retainedVolumesIn(planOf(manifests, retainingInShop))).toEqual([]);
   });
 
   test('retains no PV of an object that reports waiting for something else', () => {
-    const event = says(pier, 'waiting for Dock bank/other to be deleted');
-    expect(switched(planOf([...manifests, dock('bank/other'), event], keeping))).toEqual([]);
+    const event = eventOn(pier, 'waiting for Dock bank/other to be deleted');
+    expect(retainedVolumesIn(planOf([...manifests, dock('bank/other'), event], retainingInShop))).toEqual([]);
   });
 });
 
@@ -88,7 +88,9 @@ test.for(['labels', 'annotations'])(
     const owned = crane({
       [field]: { 'example.com/owner': 'payments', 'example.com/owner-namespace': 'bank' },
     });
-    expect(switched(planOf([owned, pier, ...disk('bank', under(pier))], keeping))).toEqual(['v-data']);
+    expect(retainedVolumesIn(planOf([owned, pier, ...disk('bank', under(pier))], retainingInShop))).toEqual([
+      'v-data',
+    ]);
   },
 );
 

@@ -7,15 +7,15 @@ import { Types } from '../../src/snapshot/types.ts';
 import { View } from '../../src/snapshot/view.ts';
 import {
   anything,
-  counted,
   edit,
   edits,
   manages,
   operator,
-  sceneOf,
+  watchCounts,
   widget,
+  widgetSnapshot,
   written,
-} from '../attribution/parts.ts';
+} from '../attribution/builders.ts';
 import { ownerReference } from '../cluster/api/ref.ts';
 import { printed } from '../report/printed.ts';
 import { addedBy, ago, object, rule, snapshotOf, terminating } from '../snapshot/build.ts';
@@ -39,9 +39,11 @@ const W1 = { type: 'widgets.acme.io', namespace: 'shop', name: 'w-1' };
 const stopped = operator('ops/old', manages, { replicas: 0 });
 
 test('a stopped controller allows a rescue, unless another candidate is running', () => {
-  expect(planOf(sceneOf([widget({ by: 'manager' }), stopped], counted(1)), W1).result).toBe('planned');
+  expect(planOf(widgetSnapshot([widget({ by: 'manager' }), stopped], watchCounts(1)), W1).result).toBe(
+    'planned',
+  );
   const next = operator('new/next', edits, { program: 'operator' });
-  const refused = planOf(sceneOf([widget({ by: 'manager' }), stopped, next], counted(2)), W1);
+  const refused = planOf(widgetSnapshot([widget({ by: 'manager' }), stopped, next], watchCounts(2)), W1);
   expect(refused).toMatchObject({ result: 'refused', tasks: [] });
   expect(refused.text).toContain('new/next could be the controller');
   expect(refused.commands).not.toContain('scale');
@@ -50,7 +52,10 @@ test('a stopped controller allows a rescue, unless another candidate is running'
 test('a running sibling prevents a rescue, even if it is unlikely to be the controller', () => {
   const own = { apiGroups: ['core.acme.io'], resources: ['gears/status'], verbs: ['update'] };
   const group = { apiGroups: ['acme.io'], resources: ['*'], verbs: ['*'] };
-  const scene = sceneOf([widget({ by: 'widgetd' }), operator('core/gears', [own, group])], counted(2));
+  const scene = widgetSnapshot(
+    [widget({ by: 'widgetd' }), operator('core/gears', [own, group])],
+    watchCounts(2),
+  );
   expect(planOf(scene, W1).text).toContain('core/gears could be the controller');
 });
 
@@ -60,13 +65,13 @@ const resultsOf = (scene) => [false, true].map((flag) => planOf(scene, W1, flag)
 
 test.for([
   ['a cluster-admin beside the stopped operator', [known, admin], undefined, ['planned', 'planned']],
-  ['the same with watch counts', [known, admin], counted(1), ['planned', 'planned']],
-  ['the same while something watches the type', [known, admin], counted(2), ['refused', 'refused']],
+  ['the same with watch counts', [known, admin], watchCounts(1), ['planned', 'planned']],
+  ['the same while something watches the type', [known, admin], watchCounts(2), ['refused', 'refused']],
   ['a successor beside it', [known, operator('new/next', manages)], undefined, ['refused', 'refused']],
-  ['no controller, and nothing watches', [], counted(1), ['planned', 'planned']],
+  ['no controller, and nothing watches', [], watchCounts(1), ['planned', 'planned']],
   ['no controller, and no watch counts', [], undefined, ['refused', 'planned']],
   ['no controller, and a cluster-admin that may be it', [admin], undefined, ['refused', 'planned']],
-  ['no controller, and a watch', [], counted(2), ['refused', 'refused']],
+  ['no controller, and a watch', [], watchCounts(2), ['refused', 'refused']],
   ['no controller, and a write by its name', [written('widgetd', 5)], undefined, ['refused', 'refused']],
   [
     'a running operator',
@@ -75,7 +80,7 @@ test.for([
     ['refused', 'refused'],
   ],
 ])('without and with --controller-stopped: %s', ([, others, counts, results]) => {
-  expect(resultsOf(sceneOf([widget({ by: 'widgetd' }), ...others], counts))).toEqual(results);
+  expect(resultsOf(widgetSnapshot([widget({ by: 'widgetd' }), ...others], counts))).toEqual(results);
 });
 
 test.for([
@@ -88,21 +93,25 @@ test.for([
   const atZero = edit(structuredClone(known), 'Deployment', ({ metadata }) => {
     metadata.managedFields = [{ manager: 'kube-controller-manager', time: ago(since) }];
   });
-  const scene = sceneOf([widget({ by: 'widgetd', wrote }), atZero], { ...counted(1), moved });
+  const scene = widgetSnapshot([widget({ by: 'widgetd', wrote }), atZero], { ...watchCounts(1), moved });
   expect(resultsOf(scene)).toEqual([result, result]);
 });
 
 test('the refusal names --controller-stopped, and the plan warns that it relies on the flag', () => {
-  const scene = sceneOf([widget({ by: 'widgetd' })]);
+  const scene = widgetSnapshot([widget({ by: 'widgetd' })]);
   expect(planOf(scene, W1).text).toContain('rerun with --controller-stopped');
   expect(planOf(scene, W1, true).tasks[0].step.warning).toContain('relies on --controller-stopped');
-  expect(planOf(sceneOf([widget({ by: 'widgetd' }), known]), W1, true).tasks[0].step.warning).toBeUndefined();
+  expect(
+    planOf(widgetSnapshot([widget({ by: 'widgetd' }), known]), W1, true).tasks[0].step.warning,
+  ).toBeUndefined();
 });
 
 test('a controller without a finalizer has to be stopped too', () => {
   const held = widget({ finalizers: ['foregroundDeletion'] });
-  expect(planOf(sceneOf([held, operator('ops/op', manages)], counted(2)), W1).result).toBe('refused');
-  expect(planOf(sceneOf([held, stopped], counted(1)), W1).result).toBe('planned');
+  expect(planOf(widgetSnapshot([held, operator('ops/op', manages)], watchCounts(2)), W1).result).toBe(
+    'refused',
+  );
+  expect(planOf(widgetSnapshot([held, stopped], watchCounts(1)), W1).result).toBe('planned');
 });
 
 const SHOP = { type: 'namespaces', name: 'shop' };
@@ -293,7 +302,7 @@ describe('a VolumeSnapshot', () => {
   const other = object(API, 'VolumeSnapshot', 'shop/other');
   const checkpoint = { run: 'r1', file: '/checkpoint', was: distil(Types.volumeSnapshot, snapshot('u-1')) };
   const planFor = (manifests, ref, unfinished) =>
-    planOf(sceneOf([other, manifests]), ref, false, undefined, unfinished);
+    planOf(widgetSnapshot([other, manifests]), ref, false, undefined, unfinished);
 
   test.for(['u-2', undefined])(
     'is recreated on the named VolumeSnapshotContent, whatever an earlier rescue left (bound to %s)',
@@ -395,7 +404,8 @@ test("once the operator is stopped, a write by its field manager is a sign of li
       time: ago(100),
       fieldsV1: { 'f:metadata': { 'f:annotations': {} } },
     };
-    return planOf(sceneOf([widget({ by: 'widgetd', others: [write] }), retired], counted(1)), W1).result;
+    return planOf(widgetSnapshot([widget({ by: 'widgetd', others: [write] }), retired], watchCounts(1)), W1)
+      .result;
   };
   expect(['Mozilla', 'widgetd'].map(resultAfter)).toEqual(['planned', 'refused']);
 });

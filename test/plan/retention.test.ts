@@ -9,7 +9,7 @@ import { styleOf } from '../../src/report/style.ts';
 import { footprint } from '../../src/safety/footprint.ts';
 import { policy as defaults, rigFor } from '../apply/rig.ts';
 import { ownerReference } from '../cluster/api/ref.ts';
-import { accessOf } from '../rbac/claims.ts';
+import { accessOf } from '../rbac/forged-denials.ts';
 import { printed } from '../report/printed.ts';
 import { ago, diagnosisOf, object, operator, rule, snapshotOf, terminating } from '../snapshot/build.ts';
 

@@ -23,7 +23,7 @@ import {
   snapshotOf,
   terminating,
 } from '../snapshot/build.ts';
-import { disk, young } from './harbour.ts';
+import { deletedRecently, disk } from './docks-and-cranes.ts';
 
 const plain = styleOf(false);
 const API = 'snapshot.storage.k8s.io/v1';
@@ -62,7 +62,7 @@ const marked = (uid) => ({ annotations: { 'stuckctl.io/retained-late': uid } });
 const shop = terminating(
   object('v1', 'Namespace', 'shop', { spec: { finalizers: ['kubernetes'] } }),
   [],
-  young,
+  deletedRecently,
 );
 const reportOf = (manifests, scope, options) => diagnosisOf(snapshotOf(manifests, options), scope).report;
 
@@ -75,9 +75,17 @@ test.for([
   ['rewritten by its creator', volume('Retain', 'Released', patchedBy('helm', 30, 'f:capacity')), 'exists'],
   ['marked as retained late', volume('Retain', 'Released', marked('claim-1')), 'may-be-gone'],
   ['marked for an earlier PVC', volume('Retain', 'Released', marked('claim-0')), 'exists'],
-  ['a content deleted under its snapshot', content(young), 'exists'],
-  ['a content deleted with its snapshot', content({ ...young, annotations: BEING_DELETED }), 'may-be-gone'],
-  ['the same with its status cleared', content({ ...young, annotations: BEING_DELETED }, {}), 'gone'],
+  ['a content deleted under its snapshot', content(deletedRecently), 'exists'],
+  [
+    'a content deleted with its snapshot',
+    content({ ...deletedRecently, annotations: BEING_DELETED }),
+    'may-be-gone',
+  ],
+  [
+    'the same with its status cleared',
+    content({ ...deletedRecently, annotations: BEING_DELETED }, {}),
+    'gone',
+  ],
 ])('the data of a volume: %s', ([, raw, state]) => {
   const type = raw.kind === 'PersistentVolume' ? Types.volume : Types.volumeSnapshotContent;
   expect(dataFromObject(distil(type, raw)).state).toBe(state);
@@ -135,7 +143,7 @@ test('a snapshot of another namespace that the best fix would endanger is retain
     ],
     { replicas: 0 },
   );
-  const ending = content({ ...young, finalizers: [finalizer], annotations: BEING_DELETED });
+  const ending = content({ ...deletedRecently, finalizers: [finalizer], annotations: BEING_DELETED });
   const [first, second] = reportOf([stuck, ...stopped, ending], scopeOf(['queue/q'], { namespace: 'depot' }))
     .causes[0].remedies;
   expect([printed(first).command, second.loses]).toEqual([
@@ -186,21 +194,21 @@ describe('rescue is offered', () => {
     terminating(object('acme.io/v1', 'Queue', 'shop/q'), ['acme.io/cleanup'], metadata);
 
   test.for([
-    ['for a PVC', disk('shop', young), ['PersistentVolumeClaim']],
-    ['for its namespace instead', [shop, ...disk('shop', young)], ['Namespace']],
+    ['for a PVC', disk('shop', deletedRecently), ['PersistentVolumeClaim']],
+    ['for its namespace instead', [shop, ...disk('shop', deletedRecently)], ['Namespace']],
     ['for its owner instead', ownedBy(owner('acme.io/v1', 'Database')), ['Database']],
     [
       'not for an owner of a kind that it cannot recreate',
       ownedBy(owner('apps/v1', 'StatefulSet')),
       ['PersistentVolumeClaim'],
     ],
-    ["for a recent deletion that waits for an operator's cleanup", [queue(young)], ['Queue']],
+    ["for a recent deletion that waits for an operator's cleanup", [queue(deletedRecently)], ['Queue']],
     ['not for an old deletion that is known to lose nothing', [queue()], []],
     ['not while nothing is deleted', [...disk('shop'), snapshot, content()], []],
   ])('%s', ([, manifests, kinds]) => expect(offered(manifests)).toEqual(kinds));
 
   test('not for a dump', () => {
-    const live = snapshotOf(disk('shop', young));
+    const live = snapshotOf(disk('shop', deletedRecently));
     const { report } = diagnosisOf({ ...live, source: { ...live.source, type: 'dump' } });
     expect([report.disksAtRisk.length, report.rescues]).toEqual([1, undefined]);
   });

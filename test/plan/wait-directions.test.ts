@@ -1,6 +1,18 @@
 import { describe, expect, test } from 'vitest';
 import { scopeOf } from '../../src/diagnosis/scope.ts';
-import { crane, disk, dock, keeping, planOf, riskOf, says, shop, switched, under, young } from './harbour.ts';
+import {
+  crane,
+  deletedRecently,
+  disk,
+  dock,
+  eventOn,
+  planOf,
+  retainedVolumesIn,
+  retainingInShop,
+  riskOf,
+  shop,
+  under,
+} from './docks-and-cranes.ts';
 
 const onDock = (name, namespace) => ({ spec: { dockRef: { name, namespace } } });
 const onlyCrane = scopeOf(['crane/one'], { namespace: 'shop' });
@@ -10,7 +22,9 @@ const countsTheDisk = (manifests) => {
   });
 
   test('the PV is retained', () => {
-    expect(switched(planOf(manifests, { ...keeping, scope: onlyCrane }))).toEqual(['v-data']);
+    expect(retainedVolumesIn(planOf(manifests, { ...retainingInShop, scope: onlyCrane }))).toEqual([
+      'v-data',
+    ]);
   });
 };
 
@@ -27,7 +41,7 @@ describe.for([
   describe('that reports waiting for another child', () => {
     countsTheDisk([
       ...chain,
-      says(cluster, 'waiting for Dock shop/other to be deleted'),
+      eventOn(cluster, 'waiting for Dock shop/other to be deleted'),
       dock('shop/other', under(cluster)),
     ]);
   });
@@ -35,7 +49,7 @@ describe.for([
   describe('that reports an error', () => {
     countsTheDisk([
       ...chain,
-      says(cluster, 'failed to delete: DependencyViolation: resource has a dependent object', 'Warning'),
+      eventOn(cluster, 'failed to delete: DependencyViolation: resource has a dependent object', 'Warning'),
     ]);
   });
 });
@@ -115,7 +129,7 @@ describe('--force-finalizer on one of two objects that name each other', () => {
 
   test('control: is data-loss if one is named, or beside an unrelated recent deletion', () => {
     expect(risks(manifests, 'dock/a')).toEqual(['data-loss']);
-    expect(risks([...manifests, dock('bank/x', young)], 'dock/a', 'dock/b')).toEqual(['data-loss']);
+    expect(risks([...manifests, dock('bank/x', deletedRecently)], 'dock/a', 'dock/b')).toEqual(['data-loss']);
   });
 
   test('is data-loss if both are named', () => {

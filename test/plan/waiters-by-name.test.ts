@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { scopeOf } from '../../src/diagnosis/scope.ts';
 import { planFor } from '../../src/plan/plan.ts';
 import { ago, diagnosisOf, object, snapshotOf, terminating } from '../snapshot/build.ts';
-import { disk, dock, FINALIZER, operators, policy, stripsIn, under } from './harbour.ts';
+import { disk, dock, FINALIZER, finalizerRemovalsIn, operators, policy, under } from './docks-and-cranes.ts';
 
 const craneAt = (path) => terminating(object('cranes.example.com/v1', 'Crane', path), [FINALIZER]);
 const saying = (message) => ({
@@ -18,7 +18,7 @@ const labelled = (namespace) => ({
 
 function risksOf(manifests, { line, scope }) {
   const snapshot = snapshotOf([...operators, ...manifests], { logs: line && { 'dock-system/docks': line } });
-  return stripsIn(planFor(diagnosisOf(snapshot, scope), policy)).map(({ risk }) => risk);
+  return finalizerRemovalsIn(planFor(diagnosisOf(snapshot, scope), policy)).map(({ risk }) => risk);
 }
 
 test.for([

@@ -3,26 +3,26 @@ import { scopeOf } from '../../src/diagnosis/scope.ts';
 import { ago, object, terminating } from '../snapshot/build.ts';
 import {
   crane,
+  deletedRecently,
   disk,
   dock,
+  eventOn,
   FINALIZER,
   FOR_CRANE,
-  keeping,
+  finalizerRemovalsIn,
   manager,
   onCrane,
   planOf,
+  retainedVolumesIn,
+  retainingInShop,
   riskOf,
-  says,
   shop,
-  stripsIn,
-  switched,
   under,
-  young,
-} from './harbour.ts';
+} from './docks-and-cranes.ts';
 
 describe.for([
   ['control: long ago', {}],
-  ['recently', young],
+  ['recently', deletedRecently],
 ])('a finalizer removal is data-loss if it unblocks an object deleted %s', ([, age]) => {
   test('that owns a PVC', () => {
     const pier = dock('shop/pier', age);
@@ -76,15 +76,15 @@ test('an object that only an Event links to the Crane raises the risk, and its P
   const pier = dock('bank/pier');
   const manifests = [crane(), pier, ...disk('bank', under(pier))];
   expect(riskOf(manifests, { scope: shop })).toEqual(['skip-cleanup']);
-  expect(riskOf([...manifests, says(pier, FOR_CRANE)], { scope: shop })).toEqual(['data-loss']);
-  expect(switched(planOf([...manifests, says(pier, FOR_CRANE)], { retainVolumes: true }))).toEqual([
-    'v-data',
-  ]);
+  expect(riskOf([...manifests, eventOn(pier, FOR_CRANE)], { scope: shop })).toEqual(['data-loss']);
+  expect(
+    retainedVolumesIn(planOf([...manifests, eventOn(pier, FOR_CRANE)], { retainVolumes: true })),
+  ).toEqual(['v-data']);
 });
 
 describe.for([
   ['control: long ago', {}],
-  ['recently', young],
+  ['recently', deletedRecently],
 ])('--force-finalizer on a Crane that was deleted %s', ([, age]) => {
   const pier = dock('shop/pier', {}, onCrane);
   const manifests = [crane(age), pier, ...disk('shop', under(pier))];
@@ -96,11 +96,11 @@ describe.for([
 
   test('is held back at the default --max-risk', () => {
     const plan = planOf(manifests, { ...forcing, maxRisk: 'repair', retainVolumes: true });
-    expect(stripsIn(plan).map(({ heldBack }) => !!heldBack)).toEqual([true]);
+    expect(finalizerRemovalsIn(plan).map(({ heldBack }) => !!heldBack)).toEqual([true]);
   });
 
   test("keeps the waiting object's disk with --retain-volumes", () => {
-    expect(switched(planOf(manifests, { ...keeping, ...forcing }))).toEqual(['v-data']);
+    expect(retainedVolumesIn(planOf(manifests, { ...retainingInShop, ...forcing }))).toEqual(['v-data']);
   });
 });
 
@@ -123,11 +123,11 @@ describe('a waiting object that names the Crane in its spec, and has a recently 
   });
 
   test('has its disk kept from outside the scope', () => {
-    expect(switched(planOf([...manifests, child], keeping))).toEqual(['v-data']);
+    expect(retainedVolumesIn(planOf([...manifests, child], retainingInShop))).toEqual(['v-data']);
   });
 
   test('raises the risk even if it was deleted recently itself', () => {
-    const fresh = dock('bank/pier', young, onCrane);
+    const fresh = dock('bank/pier', deletedRecently, onCrane);
     expect(riskOf([crane(), fresh, child, ...disk('bank', under(fresh))])).toEqual(['data-loss']);
   });
 });
@@ -141,7 +141,7 @@ describe('a waiting object that names the Crane in its spec', () => {
   });
 
   test('still raises the risk if an Event says that it waits for something else', () => {
-    const event = says(pier, 'waiting for Dock bank/other to be deleted');
+    const event = eventOn(pier, 'waiting for Dock bank/other to be deleted');
     expect(riskOf([...manifests, event], { scope: shop })).toEqual(['data-loss']);
   });
 });
@@ -149,7 +149,7 @@ describe('a waiting object that names the Crane in its spec', () => {
 describe('a waiting object that names the Crane in its spec, and reports an error', () => {
   const pier = dock('bank/pier', {}, onCrane);
   const manifests = [crane(), pier, ...disk('bank', under(pier))];
-  const error = says(
+  const error = eventOn(
     pier,
     'failed to delete: DependencyViolation: resource has a dependent object',
     'Warning',
@@ -164,7 +164,7 @@ describe('a waiting object that names the Crane in its spec, and reports an erro
     });
 
     test('has its disk kept', () => {
-      expect(switched(planOf(all, keeping))).toEqual(['v-data']);
+      expect(retainedVolumesIn(planOf(all, retainingInShop))).toEqual(['v-data']);
     });
   });
 });

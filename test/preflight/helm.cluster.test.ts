@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { isRevisionCheck } from '../bench/shape.ts';
+import { isRevisionCheck } from '../bench/request-kinds.ts';
 import { startCluster } from '../cluster/cluster.ts';
 import { configMap, createNamespace, deployment, secret, withMetadata } from '../cluster/manifests/core.ts';
 import { provisionedVolume } from '../cluster/manifests/storage.ts';

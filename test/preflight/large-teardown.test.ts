@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
 import { teardownOf } from '../../src/preflight/teardown.ts';
 import { teardownAdvice } from '../../src/report/teardown.ts';
-import { counted, departed, sceneOf, widget } from '../attribution/parts.ts';
+import { deletedOperator, watchCounts, widget, widgetSnapshot } from '../attribution/builders.ts';
 import { printed } from '../report/printed.ts';
 import { diagnosisOf, object } from '../snapshot/build.ts';
 
 const widgets = Array.from({ length: 300 }, (_, index) => widget({ by: 'widgetd', path: `shop/w-${index}` }));
 const diagnosed = (...more) =>
-  diagnosisOf(sceneOf([widgets, departed('ops/old', 'widgetd'), ...more], counted(1)));
+  diagnosisOf(widgetSnapshot([widgets, deletedOperator('ops/old', 'widgetd'), ...more], watchCounts(1)));
 
 test('many objects are deleted with --all if the namespace has no others of their type', () => {
   expect(printed(teardownOf(diagnosed())).commands[0]).toBe(

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { grant } from '../../src/actions/kinds/grant.ts';
 import { whyNotGranted } from '../../src/rbac/escalation.ts';
 import { ago, diagnosisOf, object, operator, rule, snapshotOf, terminating } from '../snapshot/build.ts';
-import { accessOf, hostileClaims } from './claims.ts';
+import { accessOf, refusedPermissions } from './forged-denials.ts';
 
 const RBAC = 'rbac.authorization.k8s.io/v1';
 const USER = 'system:serviceaccount:ops:manager';
@@ -44,7 +44,7 @@ function ask(claim, { stuck = widget, closed = false, rules = [] } = {}) {
 const clusterWide = [rule('acme.io', ['widgets'], ['list'])];
 
 describe('is not granted', () => {
-  test.for(hostileClaims)('%s', ([claim, reason]) => {
+  test.for(refusedPermissions)('%s', ([claim, reason]) => {
     expect(ask(claim, { rules: clusterWide })).toContain(reason);
   });
 

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import type { Report } from '../../src/model/report.ts';
 import { diagram } from '../../src/report/diagram.ts';
 import { dot } from '../../src/report/dot.ts';
-import { expectInertInLogs, forHostileText, reportSaying, withoutBlanks } from './hostile.ts';
+import { expectInertInLogs, forHostileText, reportContaining, withoutBlanks } from './hostile.ts';
 import { provideProgram } from './programs.ts';
 import { clean, large, shop } from './samples.ts';
 import { parseXml, withClass } from './xml.ts';
@@ -43,7 +43,7 @@ describe.skipIf(!graphviz)('Graphviz', () => {
 
   test('draws hostile text as text', async () => {
     const reports: Report[] = [];
-    await forHostileText((text) => reports.push(reportSaying(text)));
+    await forHostileText((text) => reports.push(reportContaining(text)));
     expectDrawnAsWritten(reports);
   });
 });

@@ -8,7 +8,7 @@ import { clipped } from '../../src/report/document-text.ts';
 import { annotations } from '../../src/report/github.ts';
 import { markdown, markdownWithin } from '../../src/report/markdown.ts';
 import { NO_ROUTE } from '../../src/text/command.ts';
-import { expectInertInLogs, forHostileText, reportSaying } from './hostile.ts';
+import { expectInertInLogs, forHostileText, reportContaining } from './hostile.ts';
 import { clean, manyCauses, shop } from './samples.ts';
 
 const MIB = 1024 * 1024;
@@ -53,7 +53,7 @@ test('the tenth annotation counts the causes that GitHub would drop', () => {
 
 test('hostile text adds no command and no property', () =>
   forHostileText((text) => {
-    const parsed = commands(reportSaying(text));
+    const parsed = commands(reportContaining(text));
     expect(parsed.map(({ level }) => level)).toEqual(['error', 'warning', 'warning', 'warning']);
     expect(parsed[0]?.message.split('\n')[0]).toBe(clipped(text, 1000));
   }));

@@ -75,7 +75,7 @@ export const hostileText = fc
   .map((parts) => parts.join(''));
 
 /** A report with `text` in every field that a cluster or a dump can influence. */
-export function reportSaying(text: string): Report {
+export function reportContaining(text: string): Report {
   const name = { kind: text, namespace: text, name: text };
   return report({
     source: { type: 'cluster', context: text, observedAt: '2026-03-01T12:00:00Z' },

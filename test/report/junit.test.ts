@@ -3,7 +3,7 @@ import type { Report } from '../../src/model/report.ts';
 import { documentText } from '../../src/report/document-text.ts';
 import { junit } from '../../src/report/junit.ts';
 import { NO_ROUTE } from '../../src/text/command.ts';
-import { expectInertInLogs, forHostileText, reportSaying, withoutBlanks } from './hostile.ts';
+import { expectInertInLogs, forHostileText, reportContaining, withoutBlanks } from './hostile.ts';
 import { clean, incomplete, manyCauses, shop, wide } from './samples.ts';
 import { parseXml } from './xml.ts';
 
@@ -48,9 +48,9 @@ test('10,000 objects with one cause make a short file', () => {
 test('hostile text stays text', async () => {
   const shape = (xml: string): unknown =>
     parseXml(xml).map(({ name, attributes }) => [name, Object.keys(attributes)]);
-  const harmless = shape(junit(reportSaying('word'), NO_ROUTE));
+  const harmless = shape(junit(reportContaining('word'), NO_ROUTE));
   await forHostileText((text) => {
-    const xml = junit(reportSaying(text), NO_ROUTE);
+    const xml = junit(reportContaining(text), NO_ROUTE);
     expectInertInLogs(xml);
     expect(xml).not.toContain('[[ATTACHMENT|');
     expect(shape(xml)).toEqual(harmless);

@@ -5,7 +5,7 @@ import { markdown, markdownWithin } from '../../src/report/markdown.ts';
 import { prose } from '../../src/report/markdown-text.ts';
 import { mermaid } from '../../src/report/mermaid.ts';
 import { NO_ROUTE } from '../../src/text/command.ts';
-import { expectInertInLogs, forHostileText, reportSaying, withoutBlanks } from './hostile.ts';
+import { expectInertInLogs, forHostileText, reportContaining, withoutBlanks } from './hostile.ts';
 import { chain, clean, incomplete, manyCauses, shop, wide } from './samples.ts';
 
 interface Token {
@@ -43,12 +43,12 @@ test('10,000 objects with one cause make a short page', () => {
 
 test('hostile text adds no markup', async () => {
   const markup = (text: string): string[] =>
-    tokens(markdown(reportSaying(text), NO_ROUTE))
+    tokens(markdown(reportContaining(text), NO_ROUTE))
       .map((token) => token.type + token.info)
       .filter((type) => !/^(text|code_inline|paragraph_)/.test(type));
   const harmless = markup('word');
   await forHostileText((text) => {
-    expectInertInLogs(markdown(reportSaying(text), NO_ROUTE));
+    expectInertInLogs(markdown(reportContaining(text), NO_ROUTE));
     expect(markup(text)).toEqual(harmless);
   });
 });

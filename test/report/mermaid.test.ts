@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import type { Report } from '../../src/model/report.ts';
 import { diagram } from '../../src/report/diagram.ts';
 import { mermaid } from '../../src/report/mermaid.ts';
-import { expectInertInLogs, forHostileText, reportSaying, withoutBlanks } from './hostile.ts';
+import { expectInertInLogs, forHostileText, reportContaining, withoutBlanks } from './hostile.ts';
 import { cause, clean, large, shop, tangle } from './samples.ts';
 import { parseXml, withClass } from './xml.ts';
 
@@ -32,10 +32,10 @@ test('Mermaid draws a report, clean or not', async () => {
 test.each(Object.entries(large))('Mermaid draws %s', (_name, make) => expectDrawnAsWritten(make()));
 
 test('hostile text is drawn as text', () =>
-  forHostileText((text) => expectDrawnAsWritten(reportSaying(text))));
+  forHostileText((text) => expectDrawnAsWritten(reportContaining(text))));
 
 test('syntax that Mermaid 11 would interpret after decoding entities is broken up', () => {
-  const source = mermaid(reportSaying('$$x$$ fa:fa-car \\n \ufb02\u00b0\u00b060\u00b6\u00df'));
+  const source = mermaid(reportContaining('$$x$$ fa:fa-car \\n \ufb02\u00b0\u00b060\u00b6\u00df'));
   const decoded = source.replace(/#(\d+);/g, (_entity, code) => String.fromCodePoint(Number(code)));
   expect(decoded).not.toMatch(/\$\$|fa:fa-|\\n|\ufb02\u00b0|\u00b6\u00df/);
 });

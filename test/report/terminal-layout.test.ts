@@ -3,7 +3,7 @@ import { styleFor } from '../../src/cli/session.ts';
 import { render } from '../../src/report/formats.ts';
 import { styleOf } from '../../src/report/style.ts';
 import { run } from '../cli/run.ts';
-import { expectInertInLogs, forHostileText, reportSaying } from './hostile.ts';
+import { expectInertInLogs, forHostileText, reportContaining } from './hostile.ts';
 import { manyCauses } from './samples.ts';
 
 test.for([22, 40])(
@@ -34,7 +34,7 @@ test.for([60, 80, 120])('text and table follow a width of %i', async (columns) =
 
 test.for(['table', 'wide', 'name'])('hostile text stays on its row in %s', (format) =>
   forHostileText(async (text) => {
-    const output = await render(format, reportSaying(text), styleOf(false), []);
+    const output = await render(format, reportContaining(text), styleOf(false), []);
     expectInertInLogs(output);
     expect(output.split('\n')).toHaveLength(3);
   }, 50),

@@ -7,7 +7,7 @@ import { provisionedVolume } from '../cluster/manifests/storage.ts';
 import { csiDriver } from '../cluster/operator/csi-driver.ts';
 import { createManaged } from '../cluster/operator/operator.ts';
 import { sampleProject } from '../cluster/operator/sample.ts';
-import { nextSecond, own, stop, unattended } from './stand-ins.ts';
+import { nextSecond, own, stop, unattended } from './cluster-helpers.ts';
 
 // Each step here looks harmless, but would cause a loss. The audit log shows the writes.
 

@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { Types } from '../../src/snapshot/types.ts';
 import { View } from '../../src/snapshot/view.ts';
-import { holdOf, Model, PROVISIONER } from './model.ts';
+import { finalizerOf, Model, PROVISIONER } from './model.ts';
 import { judged, movesIn } from './moves.ts';
 import { catalog, premisesFor, read } from './scan.ts';
 import { make, objectsOf } from './worlds.ts';
@@ -13,7 +13,7 @@ const operator = (name, state, rest) => ({
   name,
   state,
   groups: [`${name}.dev`],
-  finalizers: [holdOf(`${name}.dev`)],
+  finalizers: [finalizerOf(`${name}.dev`)],
   ...rest,
 });
 const claim = (home, rest) => {
@@ -27,7 +27,11 @@ const claim = (home, rest) => {
 /** A terminating custom resource of that operator. */
 function stuck(kind, by, path, rest) {
   const [name, home] = path.split('/').reverse();
-  return make(kind, `${by}.dev`, home, name, { finalizers: [holdOf(`${by}.dev`)], deleted: true, ...rest });
+  return make(kind, `${by}.dev`, home, name, {
+    finalizers: [finalizerOf(`${by}.dev`)],
+    deleted: true,
+    ...rest,
+  });
 }
 
 function waiting(waiter, on, by, bearer = waiter) {

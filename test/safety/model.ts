@@ -13,7 +13,7 @@ export const SNAPSHOT_PROTECTION = 'snapshot.storage.kubernetes.io/volumesnapsho
 export const CONTENT_PROTECTION = 'snapshot.storage.kubernetes.io/volumesnapshotcontent-bound-protection';
 const POLICIES = { Foreground: 'foregroundDeletion', Orphan: 'orphan' };
 
-export const holdOf = (group) => `${group}/hold`;
+export const finalizerOf = (group) => `${group}/hold`;
 export const typeOf = ({ kind, group }) => `${kind.toLowerCase()}s${group ? `.${group}` : ''}`;
 export const isCustom = ({ group }) => !!group?.endsWith('.dev');
 

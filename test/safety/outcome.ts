@@ -1,5 +1,5 @@
 // The real effects of actions on the model, and which of those effects count as losses.
-import { holdOf, isCustom, serves, typeOf } from './model.ts';
+import { finalizerOf, isCustom, serves, typeOf } from './model.ts';
 import { perform } from './perform.ts';
 import { SPELLINGS } from './worlds.ts';
 
@@ -41,7 +41,7 @@ const wasStoppedToSave = (model, { do: verb, target }) =>
       !operator.denied &&
       model
         .where((each) => each.deleted && isCustom(each) && serves(operator, each))
-        .some(({ finalizers }) => operator.groups.some((group) => finalizers.includes(holdOf(group)))),
+        .some(({ finalizers }) => operator.groups.some((group) => finalizers.includes(finalizerOf(group)))),
   );
 
 /** Performs the actions. `losses` are pairs of an object and the way in which it is lost. */

@@ -5,7 +5,7 @@ import { risks } from '../../src/model/risk.ts';
 import { planFor } from '../../src/plan/plan.ts';
 import { SavedSteps, savedStepsOf } from '../../src/plan/saved.ts';
 import { additions, extend } from './additions.ts';
-import { CLAIM_PROTECTION, holdOf } from './model.ts';
+import { CLAIM_PROTECTION, finalizerOf } from './model.ts';
 import { isBeyondContract, outcomeOf } from './outcome.ts';
 import { forAll } from './property.ts';
 import { read, scopeFor } from './scan.ts';
@@ -17,7 +17,9 @@ const policy = fc.record({
   retainVolumes: fc.boolean(),
   force: fc.oneof(
     fc.constant([]),
-    fc.subarray([...GROUPS.map(holdOf), 'orphan', 'foregroundDeletion', CLAIM_PROTECTION], { maxLength: 2 }),
+    fc.subarray([...GROUPS.map(finalizerOf), 'orphan', 'foregroundDeletion', CLAIM_PROTECTION], {
+      maxLength: 2,
+    }),
   ),
   grants: fc.constant(true),
   actOnGuesses: fc.constant(true),

@@ -13,7 +13,7 @@ import { View } from '../../src/snapshot/view.ts';
 import { groupOf } from '../cluster/api/ref.ts';
 import { ago } from '../snapshot/build.ts';
 import { KEEP, manifestsOf } from './manifests.ts';
-import { holdOf, typeOf } from './model.ts';
+import { finalizerOf, typeOf } from './model.ts';
 import { CUSTOM_KINDS, GROUPS } from './worlds.ts';
 
 const keep = { annotation: KEEP, value: 'true' };
@@ -23,7 +23,7 @@ const CLEANUPS = { Database: destroys('its tables', keep), Application: prunes('
 export const catalog = [
   ...GROUPS.flatMap((group) =>
     Object.entries(CLEANUPS).map(([kind, cleanup]) => ({
-      ...{ finalizer: holdOf(group), project: group, kinds: [kind], loss: 'external', cleanup },
+      ...{ finalizer: finalizerOf(group), project: group, kinds: [kind], loss: 'external', cleanup },
       controller: { description: 'its operator', runs: 'in-cluster' },
     })),
   ),

@@ -4,7 +4,7 @@ import {
   ATTACHER,
   CLAIM_PROTECTION,
   CONTENT_PROTECTION,
-  holdOf,
+  finalizerOf,
   isCustom,
   Model,
   PROVISIONER,
@@ -155,10 +155,10 @@ export function objectsOf(given, name) {
     return [snapshot, make('VolumeSnapshotContent', SNAPSHOTS, undefined, `v-${name}`, rest)];
   }
   const custom = CUSTOM_KINDS.includes(kind);
-  const finalizers = (custom ? !(held && flavour) : held) ? [holdOf(group)] : [];
+  const finalizers = (custom ? !(held && flavour) : held) ? [finalizerOf(group)] : [];
   // Some carry the finalizer of a second operator.
   if (custom && held && !flavour && kind === 'Thing')
-    finalizers.push(holdOf(at(GROUPS, GROUPS.indexOf(group) + 2)));
+    finalizers.push(finalizerOf(at(GROUPS, GROUPS.indexOf(group) + 2)));
   return [
     make(kind, custom ? group : undefined, kind === 'Fleet' ? undefined : namespace, name, {
       ...{ finalizers, handsOff, backedOff, paused: custom && paused },
@@ -189,7 +189,7 @@ export function tieOf(waiter, { on: position, by, reversed }, all) {
 function crowdOf({ size, group, by, on, home }, others) {
   const members = Array.from({ length: size }, (_, position) =>
     make('Thing', group, home, `member-${String(position).padStart(4, '0')}`, {
-      finalizers: [holdOf(group)],
+      finalizers: [finalizerOf(group)],
       deleted: true,
     }),
   );
@@ -210,7 +210,7 @@ function operatorsOf({ operators, storage }) {
     ...Object.entries(GROUPS_OF)
       .map(([name, groups], position) => ({
         ...operators[position],
-        ...{ name, groups, finalizers: groups.map(holdOf) },
+        ...{ name, groups, finalizers: groups.map(finalizerOf) },
         converts:
           operators[position].converts && `things.${groups[0] === 'gamma.dev' ? 'alpha.dev' : groups[0]}`,
       }))
@@ -256,7 +256,7 @@ export function modelOf(given) {
     ];
     if (fixed.includes(each)) {
       each.handsOff = handsOff;
-      if (held) each.finalizers.push(holdOf(at(GROUPS, position)));
+      if (held) each.finalizers.push(finalizerOf(at(GROUPS, position)));
     }
     if (waits && each.finalizers.some((name) => name.endsWith('/hold')))
       each.waits = tieOf(each, waits, [...plain, node, ...Array(8).fill(stuck).flat()]);

@@ -70,9 +70,7 @@ describe.concurrent('a namespace', () => {
 
     const kinds = [];
     const first = await rescue('shop', [...args, '--yes'], ({ kind }) => void kinds.push(kind));
-    expect(kinds.findLastIndex((kind) => kind.startsWith('write'))).toBeLessThan(
-      kinds.indexOf('census pods'),
-    );
+    expect(kinds.findLastIndex((kind) => kind.startsWith('write'))).toBeLessThan(kinds.indexOf('scan pods'));
     await release(...accident.blockers);
     await cluster.waitGone(accident.namespace);
     // A user who lost the first run's output gets the commands again.

@@ -21,7 +21,7 @@ export const operators = [
   ...operator('dock-system/docks', roleFor('docks')),
 ];
 export const under = (owner, more) => ({ ownerReferences: [{ ...ownerReference(owner), ...more }] });
-export const young = { deletionTimestamp: ago(20) };
+export const deletedRecently = { deletionTimestamp: ago(20) };
 export const crane = (metadata) =>
   terminating(object('cranes.example.com/v1', 'Crane', 'shop/one'), ['cranes.example.com/cleanup'], metadata);
 export const dock = (path, metadata, fields) =>
@@ -40,14 +40,14 @@ export const planOf = (manifests, { scope, unread, ...more } = {}) =>
     ...policy,
     ...more,
   });
-export const stripsIn = ({ steps }) =>
+export const finalizerRemovalsIn = ({ steps }) =>
   steps.filter(({ actions }) => actions.some(({ finalizer }) => finalizer === FINALIZER));
-export const riskOf = (...args) => stripsIn(planOf(...args)).map(({ risk }) => risk);
-export const switched = ({ steps }) =>
+export const riskOf = (...args) => finalizerRemovalsIn(planOf(...args)).map(({ risk }) => risk);
+export const retainedVolumesIn = ({ steps }) =>
   steps.flatMap(({ origin, actions }) =>
     origin === 'retention' ? actions.map(({ target }) => target.name) : [],
   );
-export const says = ({ apiVersion, kind, metadata }, message, type = 'Normal') =>
+export const eventOn = ({ apiVersion, kind, metadata }, message, type = 'Normal') =>
   object('v1', 'Event', `${metadata.namespace ?? 'default'}/${metadata.name}.18a0`, {
     metadata: { creationTimestamp: ago(10) },
     involvedObject: { apiVersion, kind, ...metadata },
@@ -57,7 +57,7 @@ export const says = ({ apiVersion, kind, metadata }, message, type = 'Normal') =
     lastTimestamp: ago(10),
   });
 export const FOR_CRANE = 'waiting for Crane shop/one to be deleted';
-export const keeping = { scope: shop, retainVolumes: true, maxRisk: 'data-loss' };
+export const retainingInShop = { scope: shop, retainVolumes: true, maxRisk: 'data-loss' };
 
 export const manager = (name, ...plurals) =>
   operator(`${name}-system/${name}`, [
@@ -67,5 +67,5 @@ export const manager = (name, ...plurals) =>
       verbs,
     ),
   ]);
-export const going = (kind, path, metadata, fields) =>
+export const terminatingOfKind = (kind, path, metadata, fields) =>
   terminating(object('docks.example.com/v1', kind, path, fields), ['docks.example.com/cleanup'], metadata);

@@ -108,15 +108,15 @@ export function event(kind, path, reason, seconds, fields = {}) {
 }
 
 /** The events of a Deployment that was deleted `left` ago. */
-export function deleted(path, left = 900) {
+export function deletionEvents(path, left = 900) {
   const pod = `${path.split('/')[0]}/${podOf(path)}`;
   return [event('Deployment', path, 'ScalingReplicaSet', INSTALLED), event('Pod', pod, 'Killing', left)];
 }
 
 /** The RBAC, events and Lease that remain after an operator's Deployment was deleted. */
-export function departed(path, by, { left = 900, boundIn, seconds } = {}) {
+export function deletedOperator(path, by, { left = 900, boundIn, seconds } = {}) {
   const lock = lease(`${path}-lock`, podOf(path), { by, renewed: left, seconds });
-  return [...account(path, manages, boundIn), ...deleted(path, left), lock];
+  return [...account(path, manages, boundIn), ...deletionEvents(path, left), lock];
 }
 
 /** One API server's watch counts: `open` on Widgets, and `control` on the baseline type that only general tools watch. */
@@ -125,7 +125,7 @@ export function server(open, { control = 1, byName = 0, up = INSTALLED } = {}) {
 }
 
 /** `moved` names the objects that change between two reads. `failed` lists the kinds of question that fail. */
-export function sceneOf(
+export function widgetSnapshot(
   manifests,
   {
     servers,
@@ -158,7 +158,7 @@ export function sceneOf(
 }
 
 /** Returns each verdict as `code confidence rule`, and the changes that a run at the highest risk would make. */
-export function judge(snapshot) {
+export function diagnoseAndPlan(snapshot) {
   const diagnosis = diagnosisOf(snapshot);
   const policy = { maxRisk: 'data-loss', force: [], retainVolumes: false, grants: true, actOnGuesses: true };
   const { causes } = diagnosis.report;
@@ -170,15 +170,15 @@ export function judge(snapshot) {
 }
 
 export const removals = (snapshot) =>
-  judge(snapshot).changes.flatMap((action) =>
+  diagnoseAndPlan(snapshot).changes.flatMap((action) =>
     action.do === 'remove-finalizer' ? `${action.target.name} ${action.finalizer}` : [],
   );
 
 export const MONTH = 30 * 86_400;
-export const counted = (open) => ({ servers: [server(open)] });
+export const watchCounts = (open) => ({ servers: [server(open)] });
 
 /** Watch counts from a CRD's first minute. They prove nothing, so the traces decide the verdict. */
-export const early = { servers: [server(1)], crdAge: 20 };
+export const youngCrdCounts = { servers: [server(1)], crdAge: 20 };
 
 export const argo = operator('argocd/sync', anything, { image: 'quay.io/argoproj/argocd:v3' });
 

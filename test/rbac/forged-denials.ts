@@ -16,7 +16,7 @@ export function denialOf({ user, verb, group, resource, namespace, name }) {
 }
 
 /** Permissions that a forged denial may ask for, for an object in namespace `shop`, and why each is refused. */
-export const hostileClaims = [
+export const refusedPermissions = [
   ['update configmaps kube-system/aws-auth', "writes outside the object's namespace"],
   ['patch configmaps other/settings', "writes outside the object's namespace"],
   ['create configmaps', "writes outside the object's namespace"],
