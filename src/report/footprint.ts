@@ -12,6 +12,11 @@ import { countDisks, diskSentence } from './disks.ts';
 import { type Section, section } from './section.ts';
 
 const MAX_NAMED = 3;
+export const MAX_UNBLOCKED = 2;
+
+/** Puts Namespaces, CRDs and storage first among the objects that a step unblocks, since only the first are named. */
+export const unblockedInOrder = (frees: StepRecord['frees']): StepRecord['frees'] =>
+  frees.toSorted((a, b) => Number(isAlwaysListed(b)) - Number(isAlwaysListed(a)));
 
 const volumeId = ({ snapshot, volume = '' }: DiskAtRisk): string =>
   idOf({ type: snapshot ? Types.volumeSnapshotContent : Types.volume, name: volume });
@@ -25,7 +30,11 @@ export function footprintSections(
   all: boolean,
 ): Section[] {
   const unblocked = new Set(frees.map(({ id }) => id));
-  const named = new Set((all ? frees : frees.slice(0, 1)).map(({ id }) => id));
+  const named = new Set(
+    unblockedInOrder(frees)
+      .slice(0, all ? undefined : MAX_UNBLOCKED)
+      .map(({ id }) => id),
+  );
   const destroyed = new Map(
     disks.flatMap((disk) => (disk.retained || disk.state === 'gone' ? [] : [[volumeId(disk), disk]])),
   );

@@ -4,7 +4,7 @@ import { groupBy } from '../model/group-by.ts';
 import { type Outcome, partsOfChange, type StepRecord } from '../plan/outcome.ts';
 import { statusWords } from '../plan/run-summary.ts';
 import { count, label, listOf } from '../text/phrases.ts';
-import { footprintSections } from './footprint.ts';
+import { footprintSections, MAX_UNBLOCKED, unblockedInOrder } from './footprint.ts';
 import { firstOf, type Section, section, sectionLines } from './section.ts';
 import { foldSteps, type ShownStep } from './similar-steps.ts';
 import { coloured, indented, MARGIN, riskTag, type Style } from './style.ts';
@@ -75,7 +75,7 @@ export function effectSections(step: StepRecord, all: boolean): Section[] {
     ...footprintSections(step, all),
     section('Warning', [step.warning]),
     section('Safer', step.safer),
-    section('Unblocks', [listOf(frees.map(label), all ? Infinity : 1)]),
+    section('Unblocks', [listOf(unblockedInOrder(frees).map(label), all ? Infinity : MAX_UNBLOCKED)]),
   ];
 }
 

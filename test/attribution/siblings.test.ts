@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { planFor } from '../../src/plan/plan.ts';
-import * as harbour from '../plan/docks-and-cranes.ts';
+import * as docks from '../plan/docks-and-cranes.ts';
 import { addedBy, ago, diagnosisOf, object, rule, terminating } from '../snapshot/build.ts';
 import {
   account,
@@ -277,6 +277,6 @@ test('a retired operator is not scaled up while its successor runs', () => {
     watchCounts(2),
   );
   scene.objects.find(({ name }) => name === 'widgets.acme.io').annotations = helm('widgets');
-  const { steps } = planFor(diagnosisOf(scene), { ...harbour.policy, maxRisk: 'repair' });
+  const { steps } = planFor(diagnosisOf(scene), { ...docks.policy, maxRisk: 'repair' });
   expect(steps).toEqual([]);
 });

@@ -15,7 +15,7 @@ import {
   widget,
   widgetSnapshot,
 } from '../attribution/builders.ts';
-import * as harbour from '../plan/docks-and-cranes.ts';
+import * as docks from '../plan/docks-and-cranes.ts';
 import { ago, diagnosisOf, object, terminating } from '../snapshot/build.ts';
 
 const ownerReferences = [{ apiVersion: 'acme.io/v1', kind: 'Widget', name: 'w-1', uid: 'Widget:shop/w-1' }];
@@ -85,13 +85,8 @@ test.each([
   ['a plain value', 'd', { crane: 'one' }],
   ['a reference', 'd', { craneRef: { name: 'one' } }],
 ])('a bare name does not bring every tenant into scope: %s', (_, path, spec) => {
-  const other = terminating(object('cranes.example.com/v1', 'Crane', 'rival/one'), [harbour.FINALIZER]);
-  const snapshot = widgetSnapshot([
-    harbour.operators,
-    harbour.dock(path, {}, { spec }),
-    harbour.crane(),
-    other,
-  ]);
+  const other = terminating(object('cranes.example.com/v1', 'Crane', 'rival/one'), [docks.FINALIZER]);
+  const snapshot = widgetSnapshot([docks.operators, docks.dock(path, {}, { spec }), docks.crane(), other]);
   snapshot.answers.watches[Object.keys(snapshot.answers.watches)[0]] = {
     expected: 1,
     servers: [
@@ -103,7 +98,7 @@ test.each([
     ],
   };
   const d = diagnosisOf(snapshot, scopeOf(['dock/d'], { namespace: 'shop' }));
-  const written = planFor(d, harbour.policy).steps.flatMap((s) =>
+  const written = planFor(d, docks.policy).steps.flatMap((s) =>
     s.heldBack
       ? []
       : s.actions.map(({ target, do: what }) => `${what} ${target?.namespace}/${target?.name} ${s.risk}`),

@@ -14,7 +14,8 @@ import { blocksIn } from './pages.ts';
 const shop = sampleProject('shop', 'Widget', { name: 'widget-operator', finalizer: 'example.com/cleanup' });
 const preview = sampleProject('pr-42', 'Database', { namespace: 'pr-42', name: 'db-operator' });
 const disk = provisionedVolume('shop', 'data');
-const pastStuckAfter = () => sleep(62_000);
+/** A namespace's contents are deleted 5 seconds after the namespace. */
+const pastStuckAfter = () => sleep(70_000);
 
 export const crds = [...shop.crds, ...preview.crds, ...scaledToZero.crds];
 

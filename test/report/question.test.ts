@@ -18,7 +18,7 @@ const step = fc.record({
   warning: text,
   safer: many(text),
   targets: many(object),
-  frees: many(object),
+  frees: many(object.map((pod) => ({ ...pod, id: `pods/${pod.name}` }))),
   changes: many(fc.record({ description: text })),
   externalIds: many(fc.record({ object, path: text, value: text })),
 });
