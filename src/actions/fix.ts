@@ -24,6 +24,8 @@ export interface Fix {
   effects?: Effect[];
   /** True if the fix only makes another fix safe, and unblocks nothing by itself. */
   prepares?: boolean;
+  /** True if the fix is the next step after the previous one, and not an alternative to it. */
+  followsPrevious?: boolean;
   /** The action that `command` applies, if it is an `unblock` that overrules the diagnosis. */
   forces?: Action;
   /** Warns that something may undo the fix, or that the fix affects more than the user would expect. */

@@ -16,29 +16,17 @@ import { belongsToDriver, driverOfPrincipal, runsSidecar } from './sidecars.ts';
 
 /** The ways to tie a workload to a finalizer, by class. Only `identity` protects it from being marked unlikely. */
 export const TIE_CLASSES = {
-  /** The workload matches the catalog entry. */
   catalog: 'identity',
-  /** The workload uses the distinctive field manager name that added the finalizer. */
   manager: 'identity',
-  /** The workload's Lease is named after the API group. */
   lease: 'identity',
-  /** The workload's role lists this object in resourceNames. */
   rule: 'identity',
-  /** The workload's log shows an RBAC denial for the type. */
   denied: 'identity',
-  /** Like `denied`, but only reads were denied, which could also happen to a monitor. */
   wants: 'identity',
-  /** The workload writes to the objects, or logs work on them. */
   acts: 'identity',
-  /** The workload manages the API group that the finalizer is named after. */
   domain: 'identity',
-  /** The workload was installed with the CRD. */
   release: 'identity',
-  /** Like `manager`, but the name is generic and many programs use it. */
   'default-name': 'hint',
-  /** The workload runs the sidecar, and its name shares a word with this CSI driver. */
   'driver-word': 'hint',
-  /** The workload's log mentions the objects in lines about other objects, as if it were waiting for them. */
   mentions: 'hint',
 } as const;
 export type CandidateTie = keyof typeof TIE_CLASSES;

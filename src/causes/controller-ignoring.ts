@@ -154,6 +154,7 @@ function missingWatch(pending: PendingFinalizer): Draft | undefined {
         summary:
           "Check the controller's log to see whether this version and configuration still handle the type.",
         risk: 'repair',
+        followsPrevious: true,
         command: logCommand(pending),
       },
       ...lastResortFixes(pending),

@@ -74,7 +74,7 @@ function stillStopping(subject: Subject): Draft | undefined {
         command: podLogs(pod),
       },
       {
-        summary: `Kill the pod's containers; a shorter grace period does not stop them. On ${pod.body?.pod?.node ?? 'the node'}, run "crictl ps --label io.kubernetes.pod.uid=${pod.uid}", then "crictl stop --timeout 0" on each.`,
+        summary: `Kill the pod's containers; a shorter grace period does not stop them. On ${pod.body?.pod?.node ?? 'the node'}, run \`crictl ps --label io.kubernetes.pod.uid=${pod.uid}\` and then \`crictl stop --timeout 0\` on each.`,
         risk: 'data-loss',
         loses: 'Data that the pod has not yet saved or handed over is lost.',
         effects: [{ releases: pod }],

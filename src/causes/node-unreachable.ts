@@ -116,7 +116,7 @@ function onUnreachableNode(subject: Subject): Draft | undefined {
         prepares: gone,
       },
       // Until Kubernetes marks the node unreachable, its kubelet may only be restarting.
-      ...(heartbeat ? last.map((fix) => asManualFix(view, fix)) : last),
+      ...last.map((fix) => ({ ...(heartbeat ? asManualFix(view, fix) : fix), followsPrevious: gone })),
     ],
   };
 }

@@ -31,10 +31,11 @@ export function remediesFor(scene: PlanContext, best: Finding, blockages: Blocka
   );
   const judged = offered.map((alike) => remedyFrom(scene, alike, alike.every(endsNothing)));
   // A fix follows the previous one if it is only a place to look, or is for another finalizer or object.
-  // Never present a fix that loses data as the thing to do next.
+  // Only the cause itself can present a fix that loses data as the thing to do next.
   const subjectOf = ({ chainEnd, finalizer }: (typeof proposals)[number]): string =>
     `${chainEnd.uid}|${finalizer}`;
   const isNextStep = offered.map((alike, index) => {
+    if (alike.every(({ fix }) => fix.followsPrevious)) return true;
     const risk = judged[index]?.remedy.risk;
     const previous = new Set(offered[index - 1]?.map(subjectOf));
     const isForOthers = !alike.some((each) => previous.has(subjectOf(each)));

@@ -1,5 +1,8 @@
 import type { Confidence, ReportObject, Risk } from '../model/report.ts';
+import type { StepStatus } from '../plan/ledger.ts';
+import type { RescueResult } from '../plan/rescue/task.ts';
 import type { UNFORESEEN } from '../preflight/hazard.ts';
+import { factTerms } from './fact-terms.ts';
 
 // The words that the output uses as terms. Each key is lower case, with hyphens for spaces.
 
@@ -67,6 +70,9 @@ const diagnosis = {
     "A disk that will be destroyed when a pending deletion finishes, because its PV's reclaim policy is Delete. To keep it, use --retain-volumes.",
   ignore:
     'The annotation stuckctl.io/ignore, on an object or its namespace, marks the object as known to be stuck. It is listed but does not affect the exit code, and is unblocked only if you name it.',
+  culprit: 'The object at fault in a cause, such as the Deployment that is scaled to zero.',
+  'managed-by':
+    'The Helm release, Argo CD Application, Flux object or OLM operator that installed an object, and that may undo a change to it.',
   candidate: "A workload or ServiceAccount that may be a finalizer's controller.",
   'ruled-out':
     'Evidence shows that this candidate is not the controller, or that this explanation is not the cause.',
@@ -93,6 +99,14 @@ const changes = {
     "Everything that a step may delete or release, in any namespace, including dependents and disks. It is an upper bound, and sets the step's risk level.",
   'held-back':
     'The step did not run because its risk is above --max-risk. Rerun with a higher level to allow it.',
+  'dry-run':
+    'A run that prints its steps and asks the API server whether it would accept them, but changes nothing.',
+  stage:
+    'One step of `stuckctl delete`, which deletes a part of the target. A stage that deletes only what you named is marked "your delete".',
+  unblocks:
+    'The terminating objects that should finish deleting once the step, and any others for them, have run.',
+  overrules: 'The cause that --force-finalizer sets aside in order to remove the finalizer.',
+  safer: 'A fix with a lower risk than the step, which you have to apply yourself.',
   'manual-step': 'A fix that stuckctl will not apply itself. Follow the printed instructions.',
   'temporary-change':
     'A change, such as an RBAC grant, that stuckctl reverts when the run ends. If the run is killed first, diagnose lists the change.',
@@ -107,6 +121,31 @@ const changes = {
     'The local record of every write in a run, in ~/.local/state/stuckctl/journal or under $XDG_STATE_HOME. Read it with `stuckctl history`.',
   backup:
     "A local copy of a whole object, without a Secret's data, saved before a change that cannot be undone. `stuckctl history` shows where it is.",
+};
+
+const stepStatuses: Record<Exclude<StepStatus, 'held-back'>, string> = {
+  planned: 'The step has not run yet.',
+  accepted: "The API server accepted the step's dry run.",
+  refused:
+    "The API server rejected the step's dry run, or stuckctl will not do what was asked. The output says why.",
+  unchecked: 'The step could not be checked with a dry run.',
+  declined: 'You did not confirm the step.',
+  cancelled: 'The step did not run, because the diagnosis changed or an earlier step did not succeed.',
+  applied: "The step's changes were written.",
+  skipped: 'The step had nothing left to change.',
+  failed: 'A write of the step was rejected, or ended in an error.',
+  uncertain: 'The step may have been applied: the reply was lost, and the object could not be read back.',
+};
+
+const rescueResults: Record<Exclude<RescueResult, 'live' | 'planned' | 'refused'>, string> = {
+  rescued: 'The object exists again, and is not being deleted.',
+  saved: 'The namespace or CRD cannot be kept, but its remaining contents were saved for a restore.',
+  unfinished: 'The rescue stopped part way. Run the same command again to finish it.',
+  lost: "Another object took the name before the original could be recreated. The original's backup remains.",
+  altered: 'The object was recreated, but a webhook or controller changed it.',
+  'stale-references': 'The object was recreated, but other objects still refer to its old UID.',
+  unverified:
+    'The PV or snapshot is retained, but its data may already be destroyed. Check at the storage provider.',
 };
 
 const hazards = {
@@ -160,14 +199,18 @@ export const termsByGroup: Record<string, Record<string, string>> = {
   'Exit codes': exitCodes,
   Diagnosis: diagnosis,
   Changes: changes,
+  'Step results': stepStatuses,
+  'Rescue results': rescueResults,
   Preflight: { ...hazards, ...doubts },
   Leftovers: leftovers,
+  'Facts in --why': factTerms,
 };
 
 /** Other spellings of terms. Plurals need no entry. */
 export const aliases: Record<string, string> = {
   risk: 'risk-level',
   manual: 'manual-step',
+  'your-delete': 'stage',
   ignored: 'ignore',
   'at-risk': 'disk-at-risk',
   'disks-at-risk': 'disk-at-risk',

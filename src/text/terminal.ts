@@ -9,21 +9,20 @@ export function printable(text: string): string {
     .replace(/^(\s*):(?=:)/, '$1: ');
 }
 
-/** Text with no space for this long is no name, path or cloud identifier, so it may be split. */
-const LONGEST_WORD = 600;
+/**
+ * Matches a command in backticks that can fit a screen of 80 columns, or else a word. Text with no space for 600
+ * characters is no name, path or cloud identifier, so it may be split.
+ */
+const UNBREAKABLE = /[^ `]{0,2}`[^`]{1,76}`[^ ]{0,2}(?= |$)|[^ ]{1,600}/g;
 
 /**
- * Breaks untrusted text into printable lines, only at spaces, so that a name can be pasted. A longer word than
- * `width` gets a line of its own. A short command in backticks stays on one line.
+ * Breaks untrusted text into printable lines, only at spaces, so that a name can be pasted. A word, or a command
+ * in backticks, that is longer than `width` gets a line of its own.
  */
 export function wrap(text: string, width: number): string[] {
-  const words = new RegExp(
-    `[^ \`]{0,2}\`[^\`]{1,${Math.max(1, width - 6)}}\`[^ ]{0,2}(?= |$)|[^ ]{1,${LONGEST_WORD}}`,
-    'g',
-  );
   const lines: string[] = [];
   let line = '';
-  for (const word of printable(text).match(words) ?? []) {
+  for (const word of printable(text).match(UNBREAKABLE) ?? []) {
     if (line !== '' && line.length + 1 + word.length <= width) line += ` ${word}`;
     else {
       if (line !== '') lines.push(line);

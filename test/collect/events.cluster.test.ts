@@ -35,7 +35,7 @@ test('a healthy cluster costs one page of Events, and the report says so', async
   expect(lists).toEqual(['/api/v1/events?limit=500']);
   expect(code).toBe(0);
   expect(coverage).toMatchObject({ complete: true, eventsOnDemand: true, typesRead: coverage.typesTotal });
-  expect((await cluster.stuckctl(['diagnose'])).stdout).toMatch(/\(Events\s+partly\)/);
+  expect((await cluster.stuckctl(['diagnose'])).stdout).toMatch(/\(not\s+all\s+Events\)/);
 });
 
 test.for([

@@ -93,12 +93,30 @@ describe('explain TERM', () => {
   });
 
   test.each([
-    ['skip', ['skip-cleanup']],
-    ['rbac', ['rbac-gap']],
+    ['skip-', ['skip-cleanup']],
+    ['rbac-', ['rbac-gap']],
     ['kubernetes.io/pvc', ['kubernetes.io/pvc-protection']],
   ])('is completed from "%s"', async (typed, offers) => {
     const { stdout: script } = await run(['completion', 'bash']);
     const input = `${script}\nCOMP_WORDS=(stuckctl explain ${typed}); COMP_CWORD=2; _stuckctl; echo "\${COMPREPLY[@]}"`;
     expect(execFileSync('bash', { input, encoding: 'utf8' }).trim().split(' ')).toEqual(offers);
   });
+});
+
+test('explain knows every rule, fact, class and status that the reports of the lab print', async () => {
+  const documentOf = async (...args) =>
+    JSON.parse((await run([...args, '--from', 'fixtures/lab.json.gz', '-ojson'])).stdout);
+  const { causes, objects } = await documentOf('diagnose');
+  const { steps } = await documentOf('unblock', '--dry-run');
+  const attributions = causes.flatMap(({ attribution }) => attribution ?? []);
+  const candidates = attributions.flatMap(({ candidates }) => candidates);
+  const terms = new Set([
+    ...causes.flatMap(({ code, confidence }) => [code, confidence]),
+    ...objects.map(({ state }) => state),
+    ...steps.flatMap(({ risk, status }) => [risk, status]),
+    ...[...attributions, ...candidates].flatMap(({ rule }) => rule ?? []),
+    ...candidates.flatMap(({ evidence }) => evidence.flatMap((each) => [each.class, each.fact])),
+  ]);
+  expect(terms.size).toBeGreaterThan(60);
+  for (const term of terms) expect(() => text(term), term).not.toThrow();
 });

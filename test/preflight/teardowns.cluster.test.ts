@@ -90,7 +90,7 @@ test('manifests are read from stdin, and are an error if they match no object', 
   const stdin = 'apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: default\n';
   expect(await cluster.stuckctl(['preflight', '-f', '-'], { stdin })).toMatchObject({
     code: 0,
-    stdout: expect.stringContaining('1 object: ServiceAccount (1).'),
+    stdout: expect.stringContaining('1 object: ServiceAccount.'),
   });
   expect(await cluster.stuckctl(['preflight', '-f', '-', '-n', 'nowhere'], { stdin })).toMatchObject({
     code: 1,
