@@ -10,7 +10,6 @@ import { UserError } from '../model/errors.ts';
 import type { Outcome } from '../plan/outcome.ts';
 import type { Policy } from '../plan/policy.ts';
 import { type SavedPlan, SavedSteps } from '../plan/saved.ts';
-import { endingText } from '../report/ending.ts';
 import type { Propagation } from '../safety/cascade.ts';
 import { listOf } from '../text/phrases.ts';
 import { createDialogue } from './dialogue.ts';
@@ -19,7 +18,7 @@ import { withFailureReport } from './failed-run.ts';
 import { handleInterrupts } from './interruptions.ts';
 import { Exit, type ExitCode, type Io } from './io.ts';
 import type { Progress } from './progress.ts';
-import { printOutcome, withReports } from './run-reports.ts';
+import { endingFor, printOutcome, withReports } from './run-reports.ts';
 import { checkCluster, checkSavePlan, planToSave, savedNote, withPlan } from './saved-plan.ts';
 import { catalogFor, inContext, styleFor, withCluster } from './session.ts';
 import { type RawUnblockFlags, type UnblockFlags, withDefaults } from './unblock-flags.ts';
@@ -120,7 +119,7 @@ async function deleteAndPrint(
   const result = await withFailureReport(
     flags,
     io,
-    endingText,
+    endingFor(flags),
     (reportAborted) =>
       withCluster(flags, io, (connection, progress) => onCluster(connection, progress, reportAborted)),
     keep,

@@ -15,7 +15,7 @@ import { printable } from '../text/terminal.ts';
 import { parseReportFlags, publishToGitHub, type ReportDestination, writeReports } from './destinations.ts';
 import type { ClusterFlags } from './flags.ts';
 import { Exit, type ExitCode, type Io } from './io.ts';
-import { styleFor } from './session.ts';
+import { originFor, styleFor } from './session.ts';
 
 const FORMATS = ['junit', 'markdown', 'json', 'text'] as const;
 type Format = (typeof FORMATS)[number];
@@ -86,20 +86,25 @@ export async function withReports(
   return flags.exitZero && (code === Exit.stuck || code === Exit.incomplete) ? Exit.clean : code;
 }
 
+/** A run can end on deletions that are younger than --stuck-after, so the command that opens a cause turns that off. */
+export const endingFor =
+  (flags: ClusterFlags) =>
+  (outcome: Outcome, style: Style): string =>
+    endingText(outcome, style, originFor({ ...flags, stuckAfter: 0 }));
+
 /** Prints the result on stdout. The steps of a real run have already been printed as they ran. */
 export function printOutcome(
   command: RunCommand,
   outcome: Outcome,
   flags: ClusterFlags & { output: Exclude<Format, 'junit'> },
   io: Io,
-  origin: string[] = [],
 ): void {
   const style = styleFor(flags, io, io.stdout);
   io.stdout.write(
     flags.output === 'text' && !outcome.dryRun
       ? (outcome.steps.length > 0 ? '\n' : '') +
           instructionsText(outcome, style) +
-          endingText(outcome, style, origin)
+          endingFor(flags)(outcome, style)
       : rendered(flags.output, { command, outcome, failed: false, at: outcome.source.observedAt }, style),
   );
 }
@@ -114,7 +119,7 @@ function rendered(format: Format, run: EndedRun, style: Style): string {
     ? clusterLine(outcome, style) +
       stepsText(outcome.steps, style) +
       instructionsText(outcome, style) +
-      endingText(outcome, style)
+      endingText(outcome, style, ['--stuck-after=0s'])
     : '';
   const lines = error
     ? [`error: ${error.message}`, error.hint ?? []].flat().flatMap((each) => each.split('\n'))

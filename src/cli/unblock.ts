@@ -15,25 +15,15 @@ import { addWithinMaxChanges } from '../plan/limit.ts';
 import { disksStillAtRisk, type Outcome } from '../plan/outcome.ts';
 import type { Observation, Policy } from '../plan/policy.ts';
 import { SavedSteps } from '../plan/saved.ts';
-import { endingText } from '../report/ending.ts';
 import { createDialogue } from './dialogue.ts';
 import { checkExplicitScope } from './explicit-scope.ts';
 import { withFailureReport } from './failed-run.ts';
 import { handleInterrupts } from './interruptions.ts';
 import { Exit, type ExitCode, type Io } from './io.ts';
 import type { Progress } from './progress.ts';
-import { printOutcome, withReports } from './run-reports.ts';
+import { endingFor, printOutcome, withReports } from './run-reports.ts';
 import { checkCluster, checkSavePlan, planToSave, savedNote, withPlan } from './saved-plan.ts';
-import {
-  catalogFor,
-  inContext,
-  loadSnapshot,
-  originFor,
-  originOf,
-  styleFor,
-  viewOf,
-  withCluster,
-} from './session.ts';
+import { catalogFor, inContext, loadSnapshot, originOf, styleFor, viewOf, withCluster } from './session.ts';
 import type { RawUnblockFlags, UnblockFlags } from './unblock-flags.ts';
 import { withDefaults } from './unblock-flags.ts';
 
@@ -132,7 +122,7 @@ async function unblockAndPrint(
       : await withFailureReport(
           flags,
           io,
-          endingText,
+          endingFor(flags),
           (reportAborted) =>
             withCluster(flags, io, (connection, progress) => onCluster(connection, progress, reportAborted)),
           keep,
@@ -140,7 +130,7 @@ async function unblockAndPrint(
 
   const outcome = { ...result, reason: flags.reason };
   keep(outcome);
-  printOutcome('unblock', outcome, flags, io, originFor(flags));
+  printOutcome('unblock', outcome, flags, io);
   if (flags.savePlan !== undefined)
     io.stderr.write(savedNote(flags.savePlan, outcome, styleFor(flags, io, io.stderr)));
   if (outcome.ended === 'unconfirmed')

@@ -8,8 +8,8 @@ import { isForbidden } from './notes.ts';
 import { resolveType } from './targets.ts';
 
 /**
- * Adds "ask a cluster admin" to each fix whose command needs a type, a namespace or a log that the scan was forbidden
- * to read. A user who cannot read an object is assumed to be unable to change it too.
+ * Replaces the command of a manual fix with "ask a cluster admin" if it needs a type, a namespace or a log that the scan
+ * was forbidden to read. A user who cannot read an object is assumed to be unable to change it too.
  */
 export function withAdminNotices(view: View, remedies: Remedy[]): Remedy[] {
   // The gaps of a dump are those of whoever collected it, and say nothing about the user.
@@ -17,9 +17,12 @@ export function withAdminNotices(view: View, remedies: Remedy[]): Remedy[] {
   return remedies.map((remedy) => {
     const calls = remedy.command ? callsOf(remedy.command) : [];
     const denial = calls.map((call) => deniedAccessOf(view, call)).find(Boolean);
-    return denial
-      ? { ...remedy, summary: `${remedy.summary} Ask a cluster admin to run this: you cannot ${denial}.` }
-      : remedy;
+    if (!denial) return remedy;
+    return {
+      ...remedy,
+      summary: `${remedy.summary.replace(/:$/, '.')} Ask a cluster admin to do this: you cannot ${denial}.`,
+      command: remedy.automatic ? remedy.command : undefined,
+    };
   });
 }
 

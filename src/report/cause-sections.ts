@@ -87,11 +87,14 @@ export function fixSections(remedies: Remedy[], isShort = false): Section[] {
   const automatic = remedies.find((remedy) => remedy.automatic && !isPreliminary(remedy));
   const suggested = automatic?.risk === 'data-loss' ? undefined : automatic;
   let isShown = true;
+  let isAlternative = false;
   return remedies.flatMap((remedy) => {
     if (isPreliminary(remedy)) return section('First', [fixItem(remedy, isShort)]);
     const isNext = isShown && remedy !== best && !!remedy[IS_NEXT_STEP];
     isShown = !isShort || remedy === best || remedy === suggested || isNext;
-    const title = remedy === best ? 'Best fix' : isNext ? 'Then' : 'Or';
+    isAlternative = remedy !== best && (isAlternative || !isNext);
+    // After an alternative, "Then" would read as a step that follows the best fix too.
+    const title = remedy === best ? 'Best fix' : !isNext ? 'Or' : isAlternative ? 'And' : 'Then';
     return isShown ? section(title, [fixItem(remedy, isShort)]) : [];
   });
 }

@@ -46,7 +46,7 @@ export function instructionsText(outcome: Outcome, style: Style): string {
           [
             ...coloured(
               chalk.bold,
-              `${count(manual.length, 'cause has', 'causes have')} no automatic step. Add --why to see the fixes.`,
+              `${count(manual.length, 'cause has', 'causes have')} no automatic step. For the fixes of one, use \`diagnose --cause KEY\`.`,
               style,
             ),
             ...manual.flatMap(({ key, code, summary }) =>
@@ -82,7 +82,8 @@ export function endingText(outcome: Outcome, style: Style, origin: string[] = []
     changedSection(dryRun ? [] : steps.filter(({ stage }) => !stage), style.why ? Infinity : undefined),
     ...runSections(outcome, outcome, !!style.why),
   ];
-  const details = sectionLines(sections, style);
+  const hasFailure = steps.some(({ status }) => status === 'failed' || status === 'uncertain');
+  const details = sectionLines([...(hasFailure ? stepCounts(outcome) : []), ...sections], style);
   const advice = adviceOf(outcome).flatMap((text) => wrap(text, style.width));
   // The shell's prompt takes the last line.
   const height = (style.height ?? SCREEN_HEIGHT) - 1;

@@ -97,13 +97,22 @@ const isInSummary = ({ stage, status, changes }: StepRecord): boolean =>
 export const changeSection = (step: StepRecord): Section =>
   section('Change', isInSummary(step) ? [] : step.changes.map(({ description }) => description));
 
-/** Lists the first changes of a step, with one item for the same change to many objects. */
+/** Lists everything that a step creates, such as a grant, and its first other changes, each once for all its objects. */
 function groupedChangeSection(step: StepRecord): Section {
-  const items = [...groupBy(step.changes.map(partsOfChange), ({ edit }) => edit)].map(([edit, same]) => {
-    const objects = same.flatMap(({ target }) => (target ? label(target) : []));
-    return objects.length > 0 ? `${listOf(objects, MAX_CHANGES)}: ${edit}` : edit;
-  });
-  return section('Change', isInSummary(step) ? [] : firstOf(items, MAX_CHANGES, '--why'));
+  const parts = isInSummary(step) ? [] : step.changes.map(partsOfChange);
+  const created = new Set(parts.flatMap(({ target, edit }) => (target ? [] : edit)));
+  const edited = groupBy(
+    parts.flatMap(({ target, edit }) => (target ? { target, edit } : [])),
+    ({ edit }) => edit,
+  );
+  const edits = [...edited].map(
+    ([edit, same]) =>
+      `${listOf(
+        same.map(({ target }) => label(target)),
+        MAX_CHANGES,
+      )}: ${edit}`,
+  );
+  return section('Change', [...created, ...firstOf(edits, MAX_CHANGES, '--why')]);
 }
 
 export function stepLines(step: StepRecord, style: Style, allChanges = false): string[] {

@@ -9,7 +9,7 @@ import { NO_ROUTE, shellText } from '../../src/text/command.ts';
 import { deletedOperator, manages, operator, widget, widgetSnapshot } from '../attribution/builders.ts';
 import { diagnosisOf } from '../snapshot/build.ts';
 
-const NOTICE = 'Ask a cluster admin to run this: you cannot';
+const NOTICE = 'Ask a cluster admin to do this: you cannot';
 const forbidden = (resource, reason = 'forbidden') => ({ resource, reason, message: reason });
 
 const cluster = () =>
@@ -34,9 +34,7 @@ function tenantScan(reason) {
 
 const fixesOf = (snapshot) =>
   diagnosisOf(snapshot).report.causes.flatMap(({ remedies }) =>
-    remedies.flatMap(({ summary, command }) =>
-      command ? { summary, command: shellText(command, NO_ROUTE) } : [],
-    ),
+    remedies.map(({ summary, command }) => ({ summary, command: command && shellText(command, NO_ROUTE) })),
   );
 
 const summaryFor = (snapshot, command) =>
@@ -44,10 +42,12 @@ const summaryFor = (snapshot, command) =>
 
 test("a tenant's diagnosis leaves cluster-wide commands to an admin, and no others", () => {
   const fixes = fixesOf(tenantScan());
-  const wide = fixes.filter(({ command }) => command.includes(' -A'));
-  expect(wide).not.toEqual([]);
-  expect(fixes.length).toBeGreaterThan(wide.length);
-  expect(fixes.filter(({ summary }) => summary.includes(NOTICE))).toEqual(wide);
+  const leftToAdmin = fixes.filter(({ summary }) => summary.includes(NOTICE));
+  expect(leftToAdmin).not.toEqual([]);
+  expect(leftToAdmin.filter(({ command }) => command)).toEqual([]);
+  const commands = fixes.flatMap(({ command }) => command ?? []);
+  expect(commands).not.toEqual([]);
+  expect(commands.filter((command) => command.includes(' -A'))).toEqual([]);
 });
 
 test.each([

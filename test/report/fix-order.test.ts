@@ -5,7 +5,7 @@ import { recordingOf } from '../recordings/recording.ts';
 /** Returns the titles of the fixes that a recording's report prints, in order. */
 async function fixTitles(name, ...flags) {
   const { stdout } = await run(['diagnose', '--from', recordingOf(name), '--stuck-after=0s', ...flags]);
-  return [...stdout.matchAll(/^ {3}(First|Best fix|Then|Or) /gm)].map(([, title]) => title);
+  return [...stdout.matchAll(/^ {3}(First|Best fix|Then|Or|And) /gm)].map(([, title]) => title);
 }
 
 test('the advice to retain a disk comes before a fix that destroys it', async () => {
@@ -21,6 +21,6 @@ test('the step that follows a check of the machine is "Then", and is always show
   expect(await fixTitles('orphaned-attachment')).toEqual(['First', 'Best fix', 'Then']);
 });
 
-test('the removal of a controller\'s second finalizer is "Then"', async () => {
-  expect(await fixTitles('namespace-finalizers')).toEqual(['Best fix', 'Or', 'Then']);
+test("the removal of a controller's second finalizer is a part of the alternative", async () => {
+  expect(await fixTitles('namespace-finalizers')).toEqual(['Best fix', 'Or', 'And']);
 });

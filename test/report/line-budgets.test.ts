@@ -126,3 +126,11 @@ describe('unblock -A on the whole lab', () => {
     expect(screen).toContain('--max-risk skip-cleanup');
   });
 });
+
+test('a step lists every permission that it grants, however many', async () => {
+  const { steps } = await jsonOf('unblock', '-A', ...LAB, '--dry-run');
+  const text = (await linesOf('unblock', '-A', ...LAB, '--dry-run')).join(' ').replace(/ +/g, ' ');
+  const grants = steps.flatMap(({ changes }) => changes).filter(({ action }) => action === 'grant');
+  expect(grants.length).toBeGreaterThan(10);
+  expect(grants.filter(({ description }) => !text.includes(description))).toEqual([]);
+});
