@@ -14,7 +14,10 @@ import { groupsWrittenBy, type Permissions } from './permissions.ts';
 import { describePrincipal, type Principal, repositoryOf, usesName } from './principals.ts';
 import { belongsToDriver, driverOfPrincipal, runsSidecar } from './sidecars.ts';
 
-/** The ways to tie a workload to a finalizer, by class. Only `identity` protects it from being marked unlikely. */
+/**
+ * The ways to tie a workload to a finalizer, by class. Only `identity` protects it from being marked unlikely.
+ * explain/fact-terms.ts describes each.
+ */
 export const TIE_CLASSES = {
   catalog: 'identity',
   manager: 'identity',

@@ -12,8 +12,6 @@ import { permissionsOf } from './permissions.ts';
 import { allPrincipals } from './principals.ts';
 import { couldAsk } from './search.ts';
 
-const COLLECTOR_CANNOT_READ = 'the garbage collector cannot read the type';
-
 /** The API servers' counts of open watches on a custom type. */
 export interface Watches {
   /**
@@ -105,13 +103,10 @@ export function watchesOn(view: View, inquiry: Inquiry): Watches {
 
     const early = whyTooEarly(view, counts, crd, general);
     if (early)
-      return result(
-        `The count of watches on ${type.kind} objects is inconclusive: ${early}.${early === COLLECTOR_CANNOT_READ ? '' : ' Run stuckctl again in a minute.'}`,
-        {
-          byName,
-          inconclusive: true,
-        },
-      );
+      return result(`The count of watches on ${type.kind} objects is inconclusive: ${early}`, {
+        byName,
+        inconclusive: true,
+      });
     return others <= 0
       ? result(`Nothing but the garbage collector watches ${type.kind} objects.`, {
           only: 'collector',
@@ -155,10 +150,13 @@ function whyTooEarly(
   crd: KubeObject,
   open: number,
 ): string | undefined {
-  if (!(view.since(crd.createdAt) >= WATCH_SETTLE_MS)) return 'the CRD is under a minute old';
-  if (!isWatchable(view, crd)) return COLLECTOR_CANNOT_READ;
+  const retry = 'Run stuckctl again in a minute.';
+  if (!(view.since(crd.createdAt) >= WATCH_SETTLE_MS)) return `the CRD is under a minute old. ${retry}`;
+  if (!isWatchable(view, crd)) return 'the garbage collector cannot read the type.';
   if (servers.some(({ startedAt }) => !(view.since(startedAt) >= WATCH_SETTLE_MS)))
-    return 'an API server has just started';
+    return `an API server has just started. ${retry}`;
   // A starting garbage collector opens its watches one by one, so the watch counted as its own may be the controller's.
-  return collector === 'starting' && open > 0 ? 'kube-controller-manager has just started' : undefined;
+  return collector === 'starting' && open > 0
+    ? `kube-controller-manager has just started. ${retry}`
+    : undefined;
 }

@@ -228,3 +228,7 @@ export interface TemporaryChange {
 export function stuckIn({ objects }: Pick<Report, 'objects'>): ReportObject[] {
   return objects.filter(({ state, ignored }) => state === 'stuck' && !ignored);
 }
+
+/** Returns the best fix that `unblock` applies without an extra flag. */
+export const automaticFix = (remedies: readonly Remedy[]): Remedy | undefined =>
+  remedies.find(({ automatic, flag }) => automatic && !flag);

@@ -3,6 +3,7 @@
 import { type Command, callsOf } from '../model/command.ts';
 import { groupBy } from '../model/group-by.ts';
 import {
+  automaticFix,
   type Cause,
   type Evidence,
   IS_NEXT_STEP,
@@ -84,7 +85,7 @@ const isPreliminary = ({ flag, message }: Remedy): boolean => !!(flag || message
 /** Returns a section for each fix. A short report has the best fix, and the one that its next command leads to. */
 export function fixSections(remedies: Remedy[], isShort = false): Section[] {
   const best = remedies.find((remedy) => !isPreliminary(remedy));
-  const automatic = remedies.find((remedy) => remedy.automatic && !isPreliminary(remedy));
+  const automatic = automaticFix(remedies);
   const suggested = automatic?.risk === 'data-loss' ? undefined : automatic;
   let isShown = true;
   let isAlternative = false;

@@ -9,11 +9,10 @@ import { wrap } from '../text/terminal.ts';
 import { causeSections } from './cause-sections.ts';
 import { commandLines } from './command-lines.ts';
 import { openCause } from './next-step.ts';
-import { spaced } from './plan.ts';
 import { changedSection, runSections } from './run-sections.ts';
 import { heldBackAdvice, isSuccessful, verdictOf } from './run-verdict.ts';
 import { type Section, section, sectionLines } from './section.ts';
-import { coloured, indented, MARGIN, SCREEN_HEIGHT, type Style } from './style.ts';
+import { coloured, indented, MARGIN, SCREEN_HEIGHT, type Style, spaced } from './style.ts';
 import { tableWithin } from './table.ts';
 
 /** Above this many causes without a step, each gets a line or two and no instructions. */

@@ -1,5 +1,5 @@
 import { invoke } from '../model/command.ts';
-import type { Report } from '../model/report.ts';
+import { automaticFix, type Report } from '../model/report.ts';
 import { exceeds, highestRisk } from '../model/risk.ts';
 import { commandLines, labelledCommand } from './command-lines.ts';
 import { RESCUE_OFFER, rescueScript } from './rescue-offer.ts';
@@ -33,9 +33,7 @@ export function nextStep(report: Report, style: Style, origin: string[]): string
 }
 
 function unblockStep({ causes, scope, disksAtRisk }: Report, style: Style, origin: string[]): string[] {
-  const risks = causes.flatMap(
-    ({ remedies }) => remedies.find(({ automatic, flag }) => automatic && !flag)?.risk ?? [],
-  );
+  const risks = causes.flatMap(({ remedies }) => automaticFix(remedies)?.risk ?? []);
   const flags = new Set(causes.flatMap(({ remedies }) => remedies.flatMap(({ flag }) => flag ?? [])));
   if (disksAtRisk.some(({ reclaimPolicy, command }) => reclaimPolicy && command))
     flags.add('--retain-volumes');

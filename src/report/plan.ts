@@ -7,14 +7,10 @@ import { count, label, listOf } from '../text/phrases.ts';
 import { footprintSections, MAX_UNBLOCKED, unblockedInOrder } from './footprint.ts';
 import { firstOf, type Section, section, sectionLines } from './section.ts';
 import { foldSteps, type ShownStep } from './similar-steps.ts';
-import { coloured, indented, MARGIN, riskTag, type Style } from './style.ts';
+import { coloured, indented, MARGIN, riskTag, type Style, spaced } from './style.ts';
 
 const MAX_CHANGES = 3;
 const MAX_IDS = 12;
-
-/** Ends each group of lines with a blank line. */
-export const spaced = (groups: string[][]): string =>
-  groups.map((lines) => (lines.length > 0 ? `${lines.join('\n')}\n\n` : '')).join('');
 
 export function clusterLine({ source, scope }: Pick<Outcome, 'source' | 'scope'>, style: Style): string {
   const where =

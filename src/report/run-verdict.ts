@@ -70,7 +70,12 @@ function deleteVerdict({ ended, steps, remaining, gone }: Outcome): string {
 export function heldBackAdvice({ steps }: Outcome): string | undefined {
   const heldBack = steps.filter(({ status, allowedBy }) => status === 'held-back' && allowedBy);
   const flags = [...new Set(heldBack.map(({ allowedBy }) => `\`${allowedBy}\``))];
-  return flags.length > 0
-    ? `To allow ${flags.length > 1 ? 'held-back steps' : `the ${count(heldBack.length, 'held-back step').replace(/^1 /, '')}`}, rerun with ${flags.join(' or ')}.`
-    : undefined;
+  if (flags.length === 0) return undefined;
+  const which =
+    flags.length > 1
+      ? 'held-back steps'
+      : heldBack.length > 1
+        ? `the ${count(heldBack.length, 'held-back step')}`
+        : 'the held-back step';
+  return `To allow ${which}, rerun with ${flags.join(' or ')}.`;
 }

@@ -48,7 +48,7 @@ export function firstOf<T>(items: readonly T[], most: number, listedBy = '-o jso
 }
 
 const TITLE_WIDTH = 11;
-export const TEXT_COLUMN = MARGIN + TITLE_WIDTH;
+const TEXT_COLUMN = MARGIN + TITLE_WIDTH;
 
 /** Prints sections for a terminal: each title in a column at the left, and its items beside it. */
 export const sectionLines = (sections: readonly Section[], style: Style): string[] =>

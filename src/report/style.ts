@@ -35,6 +35,9 @@ export const indented = ({ width }: Style, text: string, indent = MARGIN, lead?:
 export const coloured = (colour: ChalkInstance, text: string, { width }: Style): string[] =>
   wrap(text, width).map((line) => colour(line));
 
+/** Ends each group of lines with a blank line, for text that more text follows. */
+export const spaced = (groups: string[][]): string =>
+  groups.map((lines) => (lines.length > 0 ? `${lines.join('\n')}\n\n` : '')).join('');
+
 /** Joins groups of lines with a blank line between them. The result has no newline at its end. */
-export const paragraphs = (groups: string[][]): string =>
-  groups.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n');
+export const paragraphs = (groups: string[][]): string => spaced(groups).slice(0, -2);

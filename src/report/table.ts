@@ -1,5 +1,5 @@
 import Table from 'cli-table3';
-import { type Cause, type Report, type ReportObject, stuckIn } from '../model/report.ts';
+import { automaticFix, type Cause, type Report, type ReportObject, stuckIn } from '../model/report.ts';
 import { describeManager } from '../snapshot/managed-by.ts';
 import { groupOf } from '../snapshot/types.ts';
 import { count, label, qualifiedName } from '../text/phrases.ts';
@@ -18,7 +18,7 @@ const BORDERS =
 /** Returns the risk of the best step that `unblock` has for the cause. */
 function fixOf({ remedies, ignored }: Cause): string {
   if (ignored) return 'ignored';
-  return remedies.find(({ automatic, flag }) => automatic && !flag)?.risk ?? 'no';
+  return automaticFix(remedies)?.risk ?? 'no';
 }
 
 /** Prints a row for each cause. If a name would become unreadable, AGE is dropped, and then UNBLOCK. */

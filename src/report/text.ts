@@ -56,14 +56,18 @@ export function text(report: Report, style: Style, origin: string[] = []): strin
       causes.length > 1 ? overview(report, inFull, style, origin) : nextStep(report, style, origin),
     ]);
   if (style.why) return `${page(causes.length)}\n`;
-  const firstWithin = (limit: number, pages: string[]): string | undefined =>
-    pages.find((each) => each.split('\n').length <= limit);
+  const fits = (printed: string, limit: number): boolean => printed.split('\n').length <= limit;
   if (causes.length < 2) {
     const usual = page(1, MAX_FACTS);
-    return `${firstWithin(SCREEN_HEIGHT, [usual, page(1, MAX_FACTS - 1)]) ?? usual}\n`;
+    if (fits(usual, SCREEN_HEIGHT)) return `${usual}\n`;
+    const shorter = page(1, MAX_FACTS - 1);
+    return `${fits(shorter, SCREEN_HEIGHT) ? shorter : usual}\n`;
   }
-  const pages = [MAX_IN_FULL, 2, 1].map((inFull) => page(inFull, MAX_FACTS));
-  return `${firstWithin(MAX_LINES, pages) ?? page(1, MAX_FACTS, MAX_DISKS)}\n`;
+  for (let inFull = MAX_IN_FULL; inFull > 0; inFull--) {
+    const printed = page(inFull, MAX_FACTS);
+    if (fits(printed, MAX_LINES)) return `${printed}\n`;
+  }
+  return `${page(1, MAX_FACTS, MAX_DISKS)}\n`;
 }
 
 function verdictLines(report: Report, style: Style): string[] {

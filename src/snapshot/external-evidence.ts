@@ -17,7 +17,7 @@ const PROVIDER_FORMATS = [
 const ID_FIELD =
   /(^| )(ids?|arns?|ocid|identifier|handle|self link|bucket|disk uri|(bucket|external|database|db|disk|pd|topic|share|instance) name)$/;
 /** A queue name refers to another Kubernetes object, such as a scheduler's queue, as often as to an external queue. */
-const AMBIGUOUS_FIELD = /(?:^| )(queue) name$/;
+const QUEUE_FIELD = /(^| )queue name$/;
 /** In a status, these fields give the address of what was created. In a spec, they give a service that is only used. */
 const ADDRESS_FIELD = /(^| )(url|uri|endpoint|host ?name|host|fqdn|dns name|domain name|ips?|address(es)?)$/;
 
@@ -43,7 +43,7 @@ export function isCandidateField(path: string): boolean {
   const field = fieldWords(path);
   return (
     ID_FIELD.test(field) ||
-    AMBIGUOUS_FIELD.test(field) ||
+    QUEUE_FIELD.test(field) ||
     (path.startsWith('status.') && ADDRESS_FIELD.test(field))
   );
 }
@@ -56,8 +56,7 @@ export function externalOnly(type: string, candidates: ExternalId[]): ExternalId
   return candidates.filter((id) => {
     if (proven.includes(id)) return true;
     // A queue name is external if the object is that queue, or has another external identifier.
-    const noun = AMBIGUOUS_FIELD.exec(fieldWords(id.path))?.[1];
-    return !!noun && (isExternalObject || type.includes(noun));
+    return QUEUE_FIELD.test(fieldWords(id.path)) && (isExternalObject || type.includes('queue'));
   });
 }
 
